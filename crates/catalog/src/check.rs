@@ -1,0 +1,46 @@
+//! What must hold between a catalog's files.
+
+use report::Result;
+
+use crate::{Catalog, Record, Scope};
+
+impl Catalog {
+    /// Every broken rule, a sentence each.
+    pub fn problems(&self) -> Result<Vec<String>> {
+        let mut problems = Vec::new();
+        for (path, record) in &self.files {
+            let expected = self.record_path(record);
+            let misplaced = (*path != expected).then(|| format!("belongs at `{}`", expected.display()));
+            for problem in misplaced.into_iter().chain(self.record_problems(record)) {
+                problems.push(format!("`{}` {problem}", path.display()));
+            }
+        }
+        for scope in Scope::ALL {
+            if !self.index_is_current(scope)? {
+                problems.push(format!("`{}` is not what its records generate", self.index_path(scope).display()));
+            }
+        }
+        Ok(problems)
+    }
+
+    fn record_problems(&self, record: &Record) -> Vec<String> {
+        let scope = Scope::of(record);
+        let mut problems = Vec::new();
+        if !record.acceptance.passed() {
+            problems.push("does not show that every check passed".to_owned());
+        }
+        if self.records_in(scope).filter(|other| other.manifest_digest == record.manifest_digest).count() > 1 {
+            problems.push(format!("shares `{}` with another record", record.manifest_digest));
+        }
+        if let Some(parent) = &record.parent {
+            match self.record(parent).map(Scope::of) {
+                None => problems.push(format!("names the parent `{parent}`, which has no record")),
+                Some(Scope::Local) if scope == Scope::Tracked => {
+                    problems.push(format!("is tracked, but its parent `{parent}` is local"));
+                }
+                Some(_) => {}
+            }
+        }
+        problems
+    }
+}

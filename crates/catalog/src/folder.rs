@@ -1,0 +1,127 @@
+//! A catalog on disk: `records/FAMILY/LINE/VERSION.json` and `catalog.json`, and the same again under `local/`.
+
+use std::path::{Path, PathBuf};
+
+use report::{Error, Result, files};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::{FORMAT, Index, Location, Record, Reference};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Published to a registry, and committed.
+    Tracked,
+    /// Published to an OCI layout on this machine, and ignored by git.
+    Local,
+}
+
+impl Scope {
+    pub const ALL: [Self; 2] = [Self::Tracked, Self::Local];
+
+    pub fn of(record: &Record) -> Self {
+        if record.published == Location::Registry { Self::Tracked } else { Self::Local }
+    }
+}
+
+#[derive(Debug)]
+pub struct Catalog {
+    folder: PathBuf,
+    /// Each record with the file that it came from.
+    pub(crate) files: Vec<(PathBuf, Record)>,
+}
+
+impl Catalog {
+    /// A folder that does not exist yet is an empty catalog.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let mut catalog = Self { folder: folder.to_owned(), files: Vec::new() };
+        for scope in Scope::ALL {
+            for path in json_files(&catalog.scope_folder(scope).join("records"))? {
+                let record = read_versioned(&path)?;
+                catalog.files.push((path, record));
+            }
+        }
+        Ok(catalog)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.files.iter().map(|(_, record)| record)
+    }
+
+    pub fn records_in(&self, scope: Scope) -> impl Iterator<Item = &Record> {
+        self.records().filter(move |record| Scope::of(record) == scope)
+    }
+
+    pub fn record(&self, reference: &Reference) -> Option<&Record> {
+        self.records().find(|record| record.reference() == *reference)
+    }
+
+    /// Tracked and local releases together.
+    pub fn index(&self) -> Index {
+        Index::of(self.records())
+    }
+
+    pub fn scope_folder(&self, scope: Scope) -> PathBuf {
+        match scope {
+            Scope::Tracked => self.folder.clone(),
+            Scope::Local => self.folder.join("local"),
+        }
+    }
+
+    pub fn record_path(&self, record: &Record) -> PathBuf {
+        self.scope_folder(Scope::of(record)).join(format!("records/{}/{}.json", record.image, record.version))
+    }
+
+    pub fn index_path(&self, scope: Scope) -> PathBuf {
+        self.scope_folder(scope).join("catalog.json")
+    }
+
+    /// Brings one `catalog.json` up to date with its records.
+    pub fn generate(&self, scope: Scope) -> Result<()> {
+        if self.index_is_current(scope)? {
+            return Ok(());
+        }
+        files::write_json(&self.index_path(scope), &Index::of(self.records_in(scope)))
+    }
+
+    pub(crate) fn index_is_current(&self, scope: Scope) -> Result<bool> {
+        let index = Index::of(self.records_in(scope));
+        let path = self.index_path(scope);
+        Ok(if path.exists() {
+            fs_err::read(path)? == files::json_text(&index)?.as_bytes()
+        } else {
+            index.releases.is_empty()
+        })
+    }
+}
+
+/// Reads the `format` field first, so that a newer file is named as such and not as a damaged one.
+pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let restore = |error: Error| error.hint("restore the file from git or a backup; the catalog's files are generated");
+    let Versioned { format } = files::read_json(path).map_err(restore)?;
+    if format != FORMAT {
+        return Err(Error::usage(format!("`{}` has format {format}, and this program reads {FORMAT}", path.display()))
+            .hint("update this program"));
+    }
+    files::read_json(path).map_err(restore)
+}
+
+fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    if folder.is_dir() {
+        for entry in fs_err::read_dir(folder)? {
+            let path = entry?.path();
+            if path.is_dir() {
+                found.extend(json_files(&path)?);
+            } else if path.extension().is_some_and(|extension| extension == "json") {
+                found.push(path);
+            }
+        }
+    }
+    found.sort();
+    Ok(found)
+}

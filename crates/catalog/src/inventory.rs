@@ -1,0 +1,81 @@
+//! What was found in an image.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inventory {
+    pub os: Option<OperatingSystem>,
+    pub packages: BTreeSet<Package>,
+    /// What the image answered when asked: tool versions, extensions.
+    pub facts: BTreeMap<String, Fact>,
+    /// The projects that were installed from source, by lock name.
+    pub sources: BTreeMap<String, SourceHashes>,
+}
+
+/// From `os-release`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OperatingSystem {
+    pub id: String,
+    pub version: String,
+    pub codename: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ecosystem {
+    Debian,
+    Conda,
+    Pypi,
+    Npm,
+    Cargo,
+}
+
+impl fmt::Display for Ecosystem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Debian => "debian",
+            Self::Conda => "conda",
+            Self::Pypi => "pypi",
+            Self::Npm => "npm",
+            Self::Cargo => "cargo",
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Package {
+    pub ecosystem: Ecosystem,
+    pub name: String,
+    pub version: String,
+    /// conda publishes one version in several builds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
+}
+
+impl fmt::Display for Package {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{} {}", self.ecosystem, self.name, self.version)?;
+        self.build.as_ref().map_or(Ok(()), |build| write!(f, " {build}"))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a string or a list of strings")]
+pub enum Fact {
+    Text(String),
+    List(Vec<String>),
+}
+
+/// The links of a source project's chain, each hashed from its copy in the image.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceHashes {
+    pub source: Digest,
+    pub upstream_lock: Digest,
+    pub patch: Digest,
+    pub effective_lock: Digest,
+}

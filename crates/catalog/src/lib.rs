@@ -1,0 +1,42 @@
+//! Release records and their lookup. No network and no engine.
+//!
+//! [`Catalog::open`] reads the [`Record`]s of a catalog folder. The generated [`Index`] is their summary, and
+//! answers every lookup.
+
+mod check;
+mod digest;
+mod folder;
+mod index;
+mod inventory;
+mod names;
+mod record;
+
+pub use digest::{Digest, Hasher};
+pub use folder::{Catalog, Scope};
+pub use index::{Entry, Index};
+pub use inventory::{Ecosystem, Fact, Inventory, OperatingSystem, Package, SourceHashes};
+pub use names::{ImageName, Reference};
+pub use record::{Acceptance, CheckResult, CheckStatus, LayerSize, Lifecycle, Location, Metrics, Record, Scan, Source};
+
+/// The version of the record and index formats.
+pub const FORMAT: u32 = 1;
+
+/// Lets `#[serde(try_from = "String", into = "String")]` use a type's `FromStr` and `Display`.
+#[macro_export]
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl TryFrom<String> for $type {
+            type Error = String;
+
+            fn try_from(text: String) -> std::result::Result<Self, String> {
+                text.parse().map_err(|error: report::Error| error.message)
+            }
+        }
+
+        impl From<$type> for String {
+            fn from(value: $type) -> Self {
+                value.to_string()
+            }
+        }
+    };
+}

@@ -1,0 +1,96 @@
+//! Builds a folder's Dockerfile, with no network, into a tar archive of its last stage.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use report::{Error, Result, quote_tail};
+
+use crate::{Engine, Kind, host};
+
+/// A failed step's own output is followed by several lines from the engine.
+const QUOTED_BUILD_LINES: usize = 25;
+
+impl Engine {
+    /// Writes the last stage of `context`'s Dockerfile to `folder/output.tar`, giving each line of the log to
+    /// `on_line`. The engine's own cache is not used, since the caller's keys decide what is rebuilt.
+    pub fn build(
+        &self,
+        context: &Path,
+        arguments: &[(&str, String)],
+        folder: &Path,
+        mut on_line: impl FnMut(&str),
+    ) -> Result<std::path::PathBuf> {
+        let mut command = self.command();
+        // Relative names, because `--output` is a list that a comma in the folder's name would split.
+        command.current_dir(folder).args([
+            "build",
+            "--network=none",
+            "--no-cache",
+            "--output=type=tar,dest=output.tar",
+        ]);
+        command.args(host::container_options(self.kind));
+        match self.kind {
+            // Docker's format, because Podman ignores `SHELL` in the other.
+            Kind::Podman => command.args(["--format=docker", "--layers=false", "--pull=never", "--iidfile=image-id"]),
+            Kind::Docker => command.arg("--progress=plain").env("DOCKER_BUILDKIT", "1"),
+        };
+        command.args(arguments.iter().map(|(name, value)| format!("--build-arg={name}={value}"))).arg(context);
+
+        let (log, writer) = std::io::pipe()?;
+        let mut child =
+            command.stdout(writer.try_clone()?).stderr(writer).spawn().map_err(|e| self.cannot_start(&e))?;
+        // The command holds the pipe's other end, and the log would never end.
+        drop(command);
+        let mut tail = VecDeque::new();
+        for line in BufReader::new(log).split(b'\n') {
+            let line = String::from_utf8_lossy(&line?).into_owned();
+            on_line(&line);
+            tail.push_back(line);
+            if tail.len() > QUOTED_BUILD_LINES {
+                tail.pop_front();
+            }
+        }
+        if !child.wait()?.success() {
+            let said = quote_tail(&Vec::from(tail).join("\n"), QUOTED_BUILD_LINES);
+            return Err(Error::refused(format!("`{} build` failed{said}", self.kind)));
+        }
+        // Podman also keeps the result as a nameless image. Failing to remove it costs only disk.
+        if let Ok(id) = fs_err::read_to_string(folder.join("image-id")) {
+            let _ = self.read(["rmi", id.trim()]);
+        }
+        Ok(folder.join("output.tar"))
+    }
+
+    /// Proves that the engine works, by a build that runs a program and exports a file.
+    pub fn probe(&self) -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let context = folder.path().join("context");
+        fs_err::create_dir(&context)?;
+        fs_err::write(context.join("probe"), program_that_succeeds())?;
+        fs_err::set_permissions(context.join("probe"), PermissionsExt::from_mode(0o755))?;
+        let dockerfile = "FROM scratch AS run\nCOPY probe /probe\nRUN --mount=type=bind,target=/context [\"/probe\"]\n\
+                          FROM scratch\nCOPY --from=run /probe /\n";
+        fs_err::write(context.join("Dockerfile"), dockerfile)?;
+        fs_err::metadata(self.build(&context, &[], folder.path(), |_| {})?)?;
+        Ok(())
+    }
+}
+
+/// A complete x86-64 Linux executable that exits with 0, so that the probe needs no base image.
+fn program_that_succeeds() -> Vec<u8> {
+    const LOAD_AT: u64 = 0x40_0000;
+    const HEADERS: u64 = 64 + 56;
+    // mov eax, 60 (exit); xor edi, edi; syscall
+    const CODE: [u8; 9] = [0xb8, 60, 0, 0, 0, 0x31, 0xff, 0x0f, 0x05];
+    let size = HEADERS + CODE.len() as u64;
+    let mut elf = b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0".to_vec();
+    elf.extend([2u16, 0x3e, 1, 0].map(u16::to_le_bytes).concat()); // executable, x86-64, version 1
+    elf.extend([LOAD_AT + HEADERS, 64, 0].map(u64::to_le_bytes).concat()); // entry, segments, no sections
+    elf.extend([0u16, 0, 64, 56, 1, 0, 0, 0].map(u16::to_le_bytes).concat()); // no flags, header sizes, one segment
+    elf.extend([1u32, 5].map(u32::to_le_bytes).concat()); // loadable, read and execute
+    elf.extend([0, LOAD_AT, LOAD_AT, size, size, 0x1000].map(u64::to_le_bytes).concat());
+    elf.extend(CODE);
+    elf
+}

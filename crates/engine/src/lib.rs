@@ -1,0 +1,109 @@
+//! Docker and Podman behind one small interface.
+//!
+//! [`Engine::installed`] lists the clients on the `PATH`. An [`Engine`] builds a folder into a tar archive,
+//! loads an [`Image`], and starts a [`Container`] in a [`Sandbox`]. It never pulls.
+
+mod build;
+mod container;
+mod host;
+mod images;
+mod sandbox;
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::str::FromStr;
+
+pub use container::{Container, Finished};
+pub use images::Image;
+use report::{Error, Result, quote_tail};
+pub use sandbox::{Mount, Sandbox};
+
+/// Enough of an engine's output to show the cause of a failure.
+const QUOTED_LINES: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Podman,
+    Docker,
+}
+
+impl Kind {
+    /// In order of preference: Podman needs no daemon.
+    pub const ALL: [Self; 2] = [Self::Podman, Self::Docker];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Podman => "podman",
+            Self::Docker => "docker",
+        }
+    }
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let known = Self::ALL.into_iter().find(|kind| kind.name() == text);
+        known.ok_or_else(|| Error::unknown("engine", text, Self::ALL.map(Self::name)))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Engine {
+    pub kind: Kind,
+    pub program: PathBuf,
+    /// Options that go before the subcommand.
+    global_options: Vec<String>,
+}
+
+impl Engine {
+    /// Every client on the `PATH`, whether it works or not. There can be several of a kind, such as a Docker
+    /// client that cannot build in front of one that can.
+    pub fn installed(only: Option<Kind>) -> Vec<Self> {
+        let mut seen = Vec::new();
+        let mut engines = Vec::new();
+        for kind in Kind::ALL.into_iter().filter(|kind| only.is_none_or(|only| only == *kind)) {
+            for program in which::which_all(kind.name()).into_iter().flatten() {
+                let real = program.canonicalize().unwrap_or_else(|_| program.clone());
+                if !seen.contains(&real) {
+                    seen.push(real);
+                    engines.push(Self { kind, program, global_options: host::global_options(kind) });
+                }
+            }
+        }
+        engines
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.global_options).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a short command and gives its output, trimmed.
+    fn read<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Result<String> {
+        self.finish(self.command().args(arguments))
+    }
+
+    fn finish(&self, command: &mut Command) -> Result<String> {
+        let output = command.output().map_err(|error| self.cannot_start(&error))?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+        }
+        let verb = command.get_args().nth(self.global_options.len()).unwrap_or_default().to_string_lossy();
+        let said = quote_tail(&String::from_utf8_lossy(&output.stderr), QUOTED_LINES);
+        Err(Error::environment(format!("`{} {verb}` failed{said}", self.kind)))
+    }
+
+    fn cannot_start(&self, error: &std::io::Error) -> Error {
+        Error::environment(format!("cannot start `{}`: {error}", self.program.display()))
+    }
+}

@@ -1,0 +1,62 @@
+//! Writes Serena's configuration, and a copy of the project's memories, to a folder that ends with the container.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::options::Options;
+use crate::settings::Settings;
+use crate::{Refusal, Result};
+
+/// Off in stock Serena, and the only ways to see errors and to recover from a dead server.
+const EXTRA_APIS: [&str; 3] =
+    ["lsp.restart_language_server", "lsp.get_diagnostics_for_file", "lsp.get_diagnostics_for_symbol"];
+
+pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Options) -> Result<()> {
+    let data = state.join("project");
+    let global = json!({
+        "projects": [],
+        "trusted_project_path_patterns": [],
+        "project_serena_folder_location": data.to_string_lossy(),
+        "agent_interface": "REPL",
+        "language_backend": "LSP",
+        "web_dashboard": false,
+        "gui_log_window": false,
+        "token_count_estimator": "CHAR_COUNT",
+        "included_apis": EXTRA_APIS,
+        // Serena gives language servers 5 s less than this, and refuses less than 10 s. The plugin times the cells.
+        "tool_timeout": u64::from(options.request_timeout.max(5)) + 5,
+    });
+    let mut own = settings.kept.clone();
+    own.entry("project_name").or_insert(json!(project.file_name().unwrap_or_default().to_string_lossy()));
+    own.insert("language_servers".into(), json!(settings.languages));
+    own.insert("read_only".into(), json!(!options.write || settings.is_read_only()));
+
+    // JSON is YAML. Without a project.yml here, Serena would fall back to the checkout's own.
+    put(&state.join("serena/serena_config.yml"), global.to_string().as_bytes())?;
+    put(&data.join("project.yml"), Value::Object(own).to_string().as_bytes())?;
+    fs::create_dir_all(state.join("home")).map_err(|error| Refusal::io("create", state, &error))?;
+    copy_memories(&project.join(".serena/memories"), &data.join("memories"))
+}
+
+/// Links are left out: they could lead anywhere.
+fn copy_memories(from: &Path, to: &Path) -> Result<()> {
+    let Ok(metadata) = from.symlink_metadata() else { return Ok(()) };
+    let unreadable = |error| Refusal::io("read", from, &error);
+    if metadata.is_file() {
+        put(to, &fs::read(from).map_err(unreadable)?)?;
+    } else if metadata.is_dir() {
+        for entry in fs::read_dir(from).map_err(unreadable)? {
+            let name = entry.map_err(unreadable)?.file_name();
+            copy_memories(&from.join(&name), &to.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+fn put(path: &Path, content: &[u8]) -> Result<()> {
+    fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, content)).map_err(|error| {
+        Refusal::new(format!("cannot write `{}`: {error}", path.display()), "give the container a writable `/tmp`")
+    })
+}

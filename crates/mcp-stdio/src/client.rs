@@ -1,0 +1,186 @@
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Direction, Error, Transcript, stream};
+
+/// The first revision with `structuredContent`.
+const PROTOCOL_VERSION: &str = "2025-06-18";
+/// How long a server that closed stdout gets to exit and finish its last words on stderr.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+const QUOTED_STDERR_LINES: usize = 10;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// For each request, and for the server to exit after EOF. Default: 180 s.
+    pub timeout: Duration,
+    /// The longest message accepted, in bytes. Default: 64 MiB.
+    pub message_cap: usize,
+    pub transcript: Transcript,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(180), message_cap: 64 << 20, transcript: Transcript::default() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolResult {
+    pub content: Vec<Value>,
+    #[serde(default)]
+    pub structured_content: Value,
+    #[serde(default)]
+    pub is_error: bool,
+}
+
+impl ToolResult {
+    /// The text blocks, a line break between each two.
+    pub fn text(&self) -> String {
+        self.content.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Dropping a client kills its server; [`Client::close`] lets it end by itself.
+pub struct Client {
+    child: Child,
+    input: Option<Sender<String>>,
+    messages: Receiver<Result<Value, Error>>,
+    stderr_closed: Receiver<()>,
+    options: Options,
+    last_id: u64,
+}
+
+impl Client {
+    pub fn start(command: &mut Command, options: Options) -> Result<Self, Error> {
+        let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(Error::Start)?;
+        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(Error::Start(std::io::ErrorKind::BrokenPipe.into()));
+        };
+        Ok(Self {
+            child,
+            input: Some(stream::writer(stdin)),
+            messages: stream::reader(stdout, options.message_cap, options.transcript.clone()),
+            stderr_closed: stream::logger(stderr, options.transcript.clone()),
+            options,
+            last_id: 0,
+        })
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn initialize(&mut self) -> Result<Value, Error> {
+        let client = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
+        let parameters = json!({ "protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client });
+        let result = self.request("initialize", parameters)?;
+        if !result["protocolVersion"].is_string() {
+            return Err(Error::Malformed { method: "initialize".into(), reason: "it has no `protocolVersion`".into() });
+        }
+        self.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        Ok(result)
+    }
+
+    pub fn call_tool(&mut self, name: &str, arguments: Value) -> Result<ToolResult, Error> {
+        let result = self.request("tools/call", json!({ "name": name, "arguments": arguments }))?;
+        serde_json::from_value(result)
+            .map_err(|error| Error::Malformed { method: "tools/call".into(), reason: error.to_string() })
+    }
+
+    /// Sends a request once, and waits for its result.
+    pub fn request(&mut self, method: &str, parameters: Value) -> Result<Value, Error> {
+        self.last_id += 1;
+        self.send(json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": parameters }));
+        let timeout = self.options.timeout;
+        let start = Instant::now();
+        loop {
+            let mut message = match self.next_message(start) {
+                Ok(message) => message?,
+                Err(RecvTimeoutError::Timeout) => return Err(Error::Timeout { method: method.into(), timeout }),
+                Err(RecvTimeoutError::Disconnected) => return Err(self.ended(method)),
+            };
+            // The server numbers its own requests, so `method` decides what a message is, and `id` does not.
+            if message.get("method").is_some() {
+                self.answer(&message);
+            } else if message["id"] == self.last_id {
+                let Some(error) = message.get("error") else { return Ok(message["result"].take()) };
+                let (code, text) = (error["code"].as_i64().unwrap_or(0), error["message"].as_str().unwrap_or(""));
+                return Err(Error::Refused { method: method.into(), code, message: text.into() });
+            } else if !message["id"].as_u64().is_some_and(|id| (1..self.last_id).contains(&id)) {
+                // An earlier id is a late answer to a request that timed out.
+                return Err(Error::UnknownId(message["id"].to_string()));
+            }
+        }
+    }
+
+    /// Closes the server's input, and waits for it to exit with nothing but protocol on stdout.
+    pub fn close(mut self) -> Result<ExitStatus, Error> {
+        self.input = None;
+        let timeout = self.options.timeout;
+        let start = Instant::now();
+        while let Ok(message) = self.next_message(start) {
+            message?;
+        }
+        self.wait(timeout.saturating_sub(start.elapsed())).ok_or(Error::IgnoredEof(timeout))
+    }
+
+    /// The timeout counts from `start`, so a stream of notifications cannot put it off.
+    fn next_message(&self, start: Instant) -> Result<Result<Value, Error>, RecvTimeoutError> {
+        self.messages.recv_timeout(self.options.timeout.checked_sub(start.elapsed()).ok_or(RecvTimeoutError::Timeout)?)
+    }
+
+    fn answer(&self, request: &Value) {
+        let Some(id) = request.get("id") else { return };
+        self.send(match request["method"].as_str() {
+            Some("ping") => json!({ "jsonrpc": "2.0", "id": id, "result": {} }),
+            _ => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "method not found" } }),
+        });
+    }
+
+    fn send(&self, message: Value) {
+        let line = message.to_string();
+        self.options.transcript.push(Direction::Sent, message);
+        // A server that is gone shows as the end of its output, with its status.
+        let _ = self.input.as_ref().map(|input| input.send(line));
+    }
+
+    fn ended(&mut self, method: &str) -> Error {
+        let status = self.wait(LAST_WORDS).map_or("it closed stdout".to_owned(), |status| status.to_string());
+        let said = self.options.transcript.stderr();
+        let tail = &said[said.len().saturating_sub(QUOTED_STDERR_LINES)..];
+        Error::Ended {
+            method: method.into(),
+            status,
+            stderr: tail.iter().map(|line| format!("\n  | {line}")).collect(),
+        }
+    }
+
+    fn wait(&mut self, timeout: Duration) -> Option<ExitStatus> {
+        const POLL: Duration = Duration::from_millis(10);
+        let start = Instant::now();
+        loop {
+            match self.child.try_wait().ok()? {
+                Some(status) => {
+                    let _ = self.stderr_closed.recv_timeout(LAST_WORDS);
+                    return Some(status);
+                }
+                None if start.elapsed() >= timeout => return None,
+                None => std::thread::sleep(POLL),
+            }
+        }
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,68 @@
+//! The threads on a server's three pipes. With them, no read or write can outlast a timeout.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread;
+
+use serde_json::Value;
+
+use crate::{Direction, Error, Transcript};
+
+/// Enough of a stray line to recognise it.
+const QUOTED_CHARACTERS: usize = 200;
+
+/// Dropping the sender closes the pipe.
+pub(crate) fn writer(mut pipe: impl Write + Send + 'static) -> Sender<String> {
+    let (sender, lines) = channel::<String>();
+    thread::spawn(move || lines.iter().try_for_each(|line| pipe.write_all((line + "\n").as_bytes())));
+    sender
+}
+
+/// Gives each message, then ends with the stream or after the first fault.
+pub(crate) fn reader(pipe: impl Read + Send + 'static, cap: usize, log: Transcript) -> Receiver<Result<Value, Error>> {
+    let (sender, messages) = channel();
+    thread::spawn(move || {
+        let mut pipe = BufReader::new(pipe);
+        loop {
+            let mut line = Vec::new();
+            if !matches!((&mut pipe).take(cap as u64 + 1).read_until(b'\n', &mut line), Ok(1..)) {
+                return;
+            }
+            let line = line.strip_suffix(b"\n").unwrap_or(&line);
+            let message = if line.len() > cap { Err(Error::TooLarge(cap)) } else { parse(line) };
+            match &message {
+                Ok(message) => log.push(Direction::Received, message.clone()),
+                Err(_) => log.push(Direction::Received, excerpt(line).into()),
+            }
+            let is_fault = message.is_err();
+            if sender.send(message).is_err() || is_fault {
+                return;
+            }
+        }
+    });
+    messages
+}
+
+/// Copies stderr to the transcript. The receiver disconnects when the pipe closes.
+pub(crate) fn logger(pipe: impl Read + Send + 'static, log: Transcript) -> Receiver<()> {
+    let (open, closed) = channel();
+    thread::spawn(move || {
+        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
+            log.push(Direction::Stderr, String::from_utf8_lossy(&line).into());
+        }
+        drop(open);
+    });
+    closed
+}
+
+fn parse(line: &[u8]) -> Result<Value, Error> {
+    let is_message = |value: &Value| {
+        let has = |key| value.get(key).is_some();
+        value["jsonrpc"] == "2.0" && (value["method"].is_string() || (has("id") && has("result") != has("error")))
+    };
+    serde_json::from_slice(line).ok().filter(is_message).ok_or_else(|| Error::NotProtocol(excerpt(line)))
+}
+
+fn excerpt(line: &[u8]) -> String {
+    String::from_utf8_lossy(line).chars().take(QUOTED_CHARACTERS).collect()
+}

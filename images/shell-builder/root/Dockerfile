@@ -1,0 +1,2 @@
+FROM scratch
+ADD inputs/builder-debian/root.tar /

@@ -1,0 +1,126 @@
+//! One component to one layer: stage its inputs, let the engine build with no network, seal what comes out.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Instant;
+
+use catalog::{Digest, Hasher};
+use report::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+
+use super::plan::{Base, Part};
+use super::{ParentImage, make_image};
+use crate::archive::{self, Archive};
+use crate::oci::Image;
+use crate::progress::seconds_since;
+use crate::project::Project;
+use crate::store::Store;
+use crate::tree;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Layer {
+    pub digest: Digest,
+    pub size: u64,
+    /// The hash before compression.
+    pub diff_id: Digest,
+}
+
+pub(super) struct Built {
+    pub layer: Layer,
+    /// `None` when it came from the cache.
+    pub seconds: Option<f64>,
+}
+
+pub(super) fn build(project: &Project, part: &Part, parent: &ParentImage<'_>) -> Result<Built> {
+    let parent = if matches!(part.base, Base::Parent) { parent()? } else { None };
+    let entry = project.cache.join("components").join(part.key(parent.map(|parent| parent.digest)).hex());
+    // Two parts can share a builder, and two runs a cache: the second waits, then finds the first one's layer.
+    let _hold =
+        files::hold(&entry.with_extension("lock"), || project.progress.say(format!("waiting for `{}`", part.title)))?;
+    let cached = files::read_json::<Layer>(&entry.with_extension("json")).ok();
+    if let Some(layer) = cached.filter(|layer| project.blobs().has(layer.digest)) {
+        return Ok(Built { layer, seconds: None });
+    }
+    let start = Instant::now();
+    let layer = make_layer(project, part, parent, &entry.with_extension("log")).inspect_err(|_| {
+        project
+            .progress
+            .say(format!("`{}` failed; components that are still building will finish and be kept", part.title));
+    })?;
+    files::write_json(&entry.with_extension("json"), &layer)?;
+    project.progress.say(format!("built `{}` in {} s", part.title, start.elapsed().as_secs()));
+    Ok(Built { layer, seconds: Some(seconds_since(start)) })
+}
+
+/// Builds a part that is not a layer of the image, and unpacks it into `folder`.
+pub fn unpack(project: &Project, part: &Part, parent: Option<&Image>, folder: &Path) -> Result<()> {
+    let layer = build(project, part, &|| Ok(parent))?.layer;
+    let file = fs_err::File::open(project.blobs().checked(layer.digest, "layer")?)?;
+    tree::make_folder(folder)?;
+    Ok(tar::Archive::new(flate2::read::GzDecoder::new(file)).unpack(folder)?)
+}
+
+fn make_layer(project: &Project, part: &Part, parent: Option<&Image>, log_path: &Path) -> Result<Layer> {
+    let engine = project.engine()?;
+    let scratch = project.scratch()?;
+    let context = scratch.path().join("context");
+    stage(project, part, &context)?;
+
+    let builder;
+    let base = match &part.base {
+        Base::Builder(plan) => {
+            builder = make_image(project, plan, &|| Ok(None))?.0;
+            Some((&builder, plan.definition.name.local_repository()))
+        }
+        _ => parent.map(|parent| (parent, "localhost/build-parent".to_owned())),
+    };
+    let mut arguments = vec![("SOURCE_DATE_EPOCH", archive::EPOCH.to_string())];
+    if let Some((image, repository)) = base {
+        image.load(project, &repository)?;
+        arguments.push(("BASE", image.reference(&repository).loaded_tag()));
+    }
+
+    let task = project.progress.task(format!("building `{}`", part.title));
+    let mut log = fs_err::File::create(log_path)?;
+    let output = engine.build(&context, &arguments, scratch.path(), |line| {
+        task.detail(line);
+        let _ = writeln!(log, "{line}");
+    });
+    let in_part = |error: Error| error.within(format_args!("component `{}`", part.title));
+    let output = output.map_err(|error| in_part(error).hint(format!("the whole log is `{}`", log_path.display())))?;
+    task.detail("sealing");
+    seal(&output, part.compressed, &project.blobs()).map_err(in_part)
+}
+
+/// The component's own files, and each lock under `inputs/NAME`, which Dockerfiles mount at `/inputs`.
+fn stage(project: &Project, part: &Part, context: &Path) -> Result<()> {
+    part.files.write(context)?;
+    let inputs = context.join("inputs");
+    tree::make_folder(&inputs)?;
+    for lock in part.own_locks() {
+        lock.stage(&project.fetcher, &inputs.join(lock.name()), &format!("/inputs/{}", lock.name()))?;
+    }
+    if let Some(member) = &part.workspace_crate {
+        project.fetcher.fetch(&member.name, &member.dependencies, None)?;
+        project.fetcher.link_all(&member.dependencies, &inputs.join(&member.name).join("packages"))?;
+        member.source.write(&inputs.join(&member.name).join("source"))?;
+    }
+    Ok(())
+}
+
+fn seal(output: &Path, compressed: bool, blobs: &Store) -> Result<Layer> {
+    let mut archive = Archive::default();
+    archive.add(fs_err::File::open(output)?.into_file())?;
+    let mut diff_id = None;
+    let (digest, size) = blobs.add_with(|blob| {
+        if !compressed {
+            return archive.write(blob);
+        }
+        let mut plain = Hasher::new(archive::compress(blob));
+        archive.write(&mut plain)?;
+        let (digest, _, encoder) = plain.finish();
+        diff_id = Some(digest);
+        Ok(encoder.finish().map(drop)?)
+    })?;
+    Ok(Layer { digest, size, diff_id: diff_id.unwrap_or(digest) })
+}

@@ -1,0 +1,183 @@
+//! From locks to a [`Candidate`]: [`plan`] reads and hashes every input, [`component`] makes a layer of each part,
+//! [`assemble`] puts them on the [`parent`], and the inventory gate compares the result with the locks.
+
+mod assemble;
+mod component;
+mod parent;
+mod plan;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use catalog::{Digest, ImageName, Inventory, Metrics, Reference};
+pub use component::unpack;
+pub use parent::{Parent, published_image};
+pub use plan::{Part, Plan};
+use report::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+
+use crate::definition::Definition;
+use crate::oci::Image;
+use crate::progress::seconds_since;
+use crate::project::Project;
+use crate::{inventory, parallel};
+
+/// An image whose inventory agrees with its locks and its definition. It has not been verified.
+pub struct Candidate {
+    plan: Plan,
+    image: Image,
+    parent: Option<Parent>,
+    inventory: Inventory,
+    metrics: Metrics,
+}
+
+/// `candidate.json`, through which `verify` and `publish` find what `build` made.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    digest: Digest,
+    parent: Option<Reference>,
+    build_key: Digest,
+    metrics: Metrics,
+}
+
+impl Saved {
+    fn path(project: &Project, image: &ImageName) -> PathBuf {
+        project.out(image).join("candidate.json")
+    }
+}
+
+/// Builds on `parent`, or else on the accepted release that the parent's inputs give.
+pub fn build(project: &Project, definition: &Definition, parent: Option<&Reference>) -> Result<Candidate> {
+    let start = Instant::now();
+    let plan = Plan::read(project, definition)?;
+    let chosen = parent.map(|reference| Parent::accepted(project, definition, reference)).transpose()?;
+    let parent_plan = definition.parent.as_ref().filter(|_| chosen.is_none());
+    let parent_plan =
+        parent_plan.map(|name| Plan::read(project, project.definitions()?.image(name.as_str())?)).transpose()?;
+
+    // Releasing a parent takes minutes, and parts that do not build on it need not wait.
+    let parent = LazyLock::new(|| parent_plan.map_or(Ok(chosen), |plan| Parent::current(project, &plan).map(Some)));
+    let parent_image = || Ok(parent.as_ref().map_err(Error::clone)?.as_ref().map(|parent| &parent.image));
+    let (image, mut metrics) = std::thread::scope(|scope| {
+        scope.spawn(|| LazyLock::force(&parent));
+        make_image(project, &plan, &parent_image)
+    })?;
+    metrics.seconds.insert("build".into(), seconds_since(start));
+
+    let candidate = Candidate::measure(project, plan, image, parent.clone()?, metrics)?;
+    let saved = Saved {
+        digest: candidate.image.digest,
+        parent: candidate.parent().map(Parent::reference),
+        build_key: candidate.build_key(),
+        metrics: candidate.metrics.clone(),
+    };
+    files::write_json(&Saved::path(project, &definition.name), &saved)?;
+    Ok(candidate)
+}
+
+/// Gives the parent's image once it is there.
+pub type ParentImage<'a> = dyn Fn() -> Result<Option<&'a Image>> + Sync + 'a;
+
+/// Builds the parts side by side, and assembles them.
+pub fn make_image(project: &Project, plan: &Plan, parent: &ParentImage<'_>) -> Result<(Image, Metrics)> {
+    let built = parallel::map(&plan.parts, plan.parts.len(), |part| component::build(project, part, parent))?;
+    let mut metrics = Metrics::default();
+    for (part, built) in plan.parts.iter().zip(&built) {
+        let list = if built.seconds.is_some() { &mut metrics.cache_misses } else { &mut metrics.cache_hits };
+        list.push(part.name.clone());
+        metrics.seconds.extend(built.seconds.map(|seconds| (format!("build {}", part.name), seconds)));
+    }
+    let layers: Vec<_> = plan.parts.iter().zip(built).map(|(part, built)| (part.name.as_str(), built.layer)).collect();
+    Ok((assemble::assemble(&project.blobs(), &plan.definition, parent()?, &layers)?, metrics))
+}
+
+impl Candidate {
+    /// What `build` last made, provided that nothing it was made from has changed.
+    pub fn last_built(project: &Project, definition: &Definition) -> Result<Self> {
+        let name = &definition.name;
+        let rebuild = format!("run `cargo xtask build {name}`");
+        let plan = Plan::read(project, definition)?;
+        let path = Saved::path(project, name);
+        let missing = || Error::environment(format!("there is no candidate of `{name}`")).hint(&rebuild);
+        let saved: Saved =
+            if path.exists() { files::read_json(&path).map_err(|e| e.hint(&rebuild))? } else { return Err(missing()) };
+        if saved.build_key != plan.key(saved.parent.as_ref().map(|parent| parent.digest)) {
+            return Err(Error::refused(format!("the inputs of `{name}` have changed since its candidate was built"))
+                .hint(rebuild));
+        }
+        let parent = saved.parent.map(|reference| Parent::accepted(project, definition, &reference)).transpose()?;
+        let image = Image::open_if_whole(&project.blobs(), saved.digest)?.ok_or_else(missing)?;
+        Self::measure(project, plan, image, parent, saved.metrics)
+    }
+
+    fn measure(
+        project: &Project,
+        plan: Plan,
+        image: Image,
+        parent: Option<Parent>,
+        mut metrics: Metrics,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        let expected = inventory::Expected::of(project, &plan, parent.as_ref().map(|parent| &parent.record.inventory))?;
+        let measured = inventory::measure(project, &plan.definition.name, &image, &expected)?;
+        metrics.layers = measured.layers;
+        metrics.seconds.entry("inventory".into()).or_insert(seconds_since(start));
+        let candidate = Self { plan, image, parent, inventory: measured.inventory, metrics };
+        // Written before the gate, so that a refusal can be looked into.
+        let path = project.out(candidate.name()).join("inventory.json");
+        files::write_json(&path, &candidate.report())?;
+        expected.check(&candidate.inventory).map_err(|error| {
+            error.hint(format!(
+                "`{}` has what was measured; correct the component, its locks or image.toml",
+                path.display()
+            ))
+        })?;
+        Ok(candidate)
+    }
+
+    /// The inventory with its metrics beside it.
+    pub fn report(&self) -> serde_json::Value {
+        serde_json::json!({
+            "image": self.name(),
+            "digest": self.image.digest,
+            "parent": self.parent().map(Parent::reference),
+            "build_key": self.build_key(),
+            "inventory": self.inventory,
+            "metrics": self.metrics,
+        })
+    }
+
+    pub fn name(&self) -> &ImageName {
+        &self.plan.definition.name
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    pub fn parent(&self) -> Option<&Parent> {
+        self.parent.as_ref()
+    }
+
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    pub fn metrics(&self) -> &Metrics {
+        &self.metrics
+    }
+
+    pub fn build_key(&self) -> Digest {
+        self.plan.key(self.parent().map(|parent| parent.image.digest))
+    }
+
+    pub fn lock_digests(&self) -> BTreeMap<String, Digest> {
+        self.plan.locks().into_iter().map(|lock| (lock.name().to_owned(), lock.digest())).collect()
+    }
+}

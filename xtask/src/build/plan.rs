@@ -1,0 +1,116 @@
+//! Everything that an image is built from, read and checked before any work, and the keys that follow from it.
+
+use catalog::Digest;
+use report::{Error, Result};
+
+use crate::definition::{Component, Definition, PARENT};
+use crate::lock::Locked;
+use crate::project::Project;
+use crate::tree::{self, Tree};
+use crate::workspace::{Crate, Workspace};
+
+/// Raise this when the same inputs would now give other bytes: a change to staging, sealing or assembly.
+const SEALER_VERSION: u32 = 1;
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub definition: Definition,
+    pub parts: Vec<Part>,
+}
+
+/// A component with its inputs.
+#[derive(Debug, Clone)]
+pub struct Part {
+    pub name: String,
+    /// For messages: the image's family and the name.
+    pub(super) title: String,
+    pub(super) files: Tree,
+    pub(super) base: Base,
+    pub installs: Vec<Locked>,
+    pub(super) tools: Vec<Locked>,
+    pub workspace_crate: Option<Crate>,
+    /// A builder never leaves this machine, so compressing it would only cost time.
+    pub(super) compressed: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Base {
+    None,
+    Parent,
+    Builder(Box<Plan>),
+}
+
+impl Plan {
+    pub fn read(project: &Project, definition: &Definition) -> Result<Self> {
+        let parts = definition.components.iter().map(|component| Part::read(project, definition, component));
+        Ok(Self { definition: definition.clone(), parts: parts.collect::<Result<_>>()? })
+    }
+
+    /// The build key. It needs nothing to be built.
+    pub fn key(&self, parent: Option<Digest>) -> Digest {
+        let parts: Vec<_> = self.parts.iter().map(|part| (&part.name, part.key(parent))).collect();
+        tree::key(&(SEALER_VERSION, parent, &self.definition.config, parts))
+    }
+
+    pub fn locks(&self) -> Vec<&Locked> {
+        self.parts.iter().flat_map(Part::locks).collect()
+    }
+}
+
+impl Part {
+    pub fn read(project: &Project, definition: &Definition, component: &Component) -> Result<Self> {
+        let folder = definition.folder_of(component);
+        if !folder.join("Dockerfile").is_file() {
+            return Err(Error::usage(format!(
+                "the component `{}` has no `{}/Dockerfile`",
+                component.name,
+                folder.display()
+            ))
+            .hint("create it, or correct `name` or `folder` in image.toml"));
+        }
+        if folder.join("inputs").exists() {
+            return Err(Error::usage(format!("`{}/inputs` is where locked files are placed", folder.display()))
+                .hint("rename it"));
+        }
+        let base = match component.base.as_deref() {
+            None => Base::None,
+            Some(PARENT) => Base::Parent,
+            Some(builder) => Base::Builder(Box::new(Plan::read(project, project.definitions()?.builder(builder)?)?)),
+        };
+        let locks =
+            |names: &[String]| names.iter().map(|name| Locked::read(&project.root, name)).collect::<Result<_>>();
+        let member = component.workspace_crate.as_ref();
+        Ok(Self {
+            name: component.name.clone(),
+            title: format!("{}:{}", definition.name.family(), component.name),
+            files: Tree::read(&folder)?,
+            base,
+            installs: locks(&component.installs)?,
+            tools: locks(&component.tools)?,
+            workspace_crate: member.map(|name| Workspace::open(&project.root)?.standalone(name)).transpose()?,
+            compressed: !definition.builder,
+        })
+    }
+
+    /// A builder counts by its key and not its digest, so a cached part does not need its builder to exist.
+    pub fn key(&self, parent: Option<Digest>) -> Digest {
+        let base = match &self.base {
+            Base::None => None,
+            Base::Parent => parent,
+            Base::Builder(builder) => Some(builder.key(None)),
+        };
+        let locks: Vec<Digest> = self.own_locks().map(Locked::digest).collect();
+        let member = self.workspace_crate.as_ref().map(Crate::digest);
+        tree::key(&(SEALER_VERSION, self.compressed, base, self.files.digest(), locks, member))
+    }
+
+    pub(super) fn own_locks(&self) -> impl Iterator<Item = &Locked> {
+        self.installs.iter().chain(&self.tools)
+    }
+
+    /// Its builder's too.
+    pub fn locks(&self) -> Vec<&Locked> {
+        let builder = if let Base::Builder(builder) = &self.base { builder.locks() } else { Vec::new() };
+        self.own_locks().chain(builder).collect()
+    }
+}

@@ -1,0 +1,221 @@
+//! The commands that take an image through the stages.
+
+use std::path::PathBuf;
+
+use catalog::{Metrics, Reference};
+use report::{Error, Result, files};
+use serde_json::json;
+
+use super::print;
+use crate::build::{self, Candidate};
+use crate::definition::Definition;
+use crate::project::Project;
+use crate::release::{self, Bump};
+use crate::verify::{self, Verified};
+use crate::{process, reproduce, setup, workspace};
+
+#[derive(clap::Args)]
+pub struct Named {
+    /// `FAMILY/LINE` [default: the image whose image.toml says `default = true`]
+    image: Option<String>,
+}
+
+impl Named {
+    pub fn definition(&self, project: &Project) -> Result<Definition> {
+        project.definitions()?.image_or_default(self.image.as_deref()).cloned()
+    }
+}
+
+#[derive(clap::Args)]
+struct ToBuild {
+    #[command(flatten)]
+    image: Named,
+    /// Build on this accepted release [default: the newest whose inputs still match]
+    #[arg(long, value_name = "REPOSITORY@DIGEST")]
+    parent: Option<String>,
+}
+
+impl ToBuild {
+    fn prepare(&self, project: &Project) -> Result<(Definition, Option<Reference>)> {
+        let definition = self.image.definition(project)?;
+        let parent = self.parent.as_deref().map(str::parse).transpose()?;
+        parent.as_ref().map(|parent| build::Parent::accepted(project, &definition, parent)).transpose()?;
+        setup::prepare(project, &definition)?;
+        Ok((definition, parent))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Build {
+    #[command(flatten)]
+    image: ToBuild,
+    /// Also load the candidate into the engine under this name
+    #[arg(long, value_name = "NAME")]
+    tag: Option<String>,
+    /// Also write the inventory and metrics to this file
+    #[arg(long, value_name = "FILE")]
+    inventory: Option<PathBuf>,
+}
+
+impl Build {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let (definition, parent) = self.image.prepare(project)?;
+        let candidate = build::build(project, &definition, parent.as_ref())?;
+        if let Some(path) = &self.inventory {
+            files::write_json(path, &candidate.report())?;
+        }
+        if let Some(tag) = &self.tag {
+            project.engine()?.tag(&candidate.image().load(project, &definition.name.local_repository())?, tag)?;
+        }
+        say_sizes(project, candidate.metrics());
+        print(project, &candidate.report(), [candidate.image().digest.to_string()])
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Verify {
+    #[command(flatten)]
+    image: Named,
+}
+
+impl Verify {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let verified = verify::verify(project, Candidate::last_built(project, &self.image.definition(project)?)?)?;
+        let evidence = verified.evidence();
+        let (checks, path) = (&evidence.acceptance.checks, verify::evidence_path(project, &evidence.image));
+        let summary = json!({ "image": evidence.image, "digest": evidence.digest, "checks": checks, "evidence": path.to_string_lossy() });
+        print(
+            project,
+            &summary,
+            [format!("{} passed {} checks; the evidence is {}", evidence.digest, checks.len(), path.display())],
+        )
+    }
+}
+
+#[derive(clap::Args)]
+struct Versioning {
+    /// The part of the version that a new digest raises
+    #[arg(long, value_enum, default_value = "patch")]
+    bump: Bump,
+}
+
+#[derive(clap::Args)]
+pub struct Publish {
+    #[command(flatten)]
+    image: Named,
+    #[command(flatten)]
+    version: Versioning,
+}
+
+impl Publish {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let definition = self.image.definition(project)?;
+        let verified = Verified::from_evidence(project, Candidate::last_built(project, &definition)?)?;
+        announce(project, &definition, &release::publish_verified(project, &verified, self.version.bump)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Release {
+    #[command(flatten)]
+    image: ToBuild,
+    #[command(flatten)]
+    version: Versioning,
+}
+
+impl Release {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let (definition, parent) = self.image.prepare(project)?;
+        announce(project, &definition, &release::release(project, &definition, parent.as_ref(), self.version.bump)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Reproduce {
+    #[command(flatten)]
+    image: ToBuild,
+}
+
+impl Reproduce {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let (definition, parent) = self.image.prepare(project)?;
+        let digest = reproduce::reproduce(project, &definition, parent.as_ref())?;
+        project.progress.say("both builds have the same digest");
+        print(project, &json!({ "image": definition.name, "digest": digest }), [digest.to_string()])
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Load {
+    #[arg(value_name = "REPOSITORY@DIGEST")]
+    release: String,
+}
+
+impl Load {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let (reference, catalog): (Reference, _) = (self.release.parse()?, project.catalog()?);
+        catalog.index().find(reference.digest)?;
+        let image = catalog.record(&reference).map(|record| build::published_image(project, record)).transpose()?;
+        let image = image.flatten().ok_or_else(|| {
+            Error::environment(format!("`{reference}` is not a release on this machine"))
+                .hint("`cargo xtask catalog list` shows them")
+        })?;
+        image.load(project, &reference.repository)?;
+        print(project, &json!({ "reference": reference, "tag": reference.loaded_tag() }), [reference.loaded_tag()])
+    }
+}
+
+/// Leaves the release in the engine, and prints how to use it.
+fn announce(project: &Project, definition: &Definition, release: &release::Release) -> Result<()> {
+    let record = &release.record;
+    release.image.load(project, &record.repository)?;
+    say_sizes(project, &record.metrics);
+    let catalog::Scan::NotRun { reason } = &record.scan;
+    project.progress.say(format!("vulnerability scan: not run, since {reason}"));
+
+    let (reference, path) = (record.reference(), project.catalog()?.record_path(record));
+    let usage = usage(project, definition, &reference)?;
+    let state = if release.is_new { "released" } else { "already released" };
+    let lines = [
+        format!("{} {} is {state}", record.image, record.version),
+        format!("digest: {reference}"),
+        format!("record: {}", path.display()),
+        format!("use it: {}", process::command_line(&usage)),
+    ];
+    let summary = json!({
+        "image": record.image,
+        "version": record.version,
+        "reference": reference,
+        "digest": record.manifest_digest,
+        "new": release.is_new,
+        "record": path.to_string_lossy(),
+        "usage": usage,
+    });
+    print(project, &summary, lines)
+}
+
+fn usage(project: &Project, definition: &Definition, reference: &Reference) -> Result<Vec<String>> {
+    let engine = project.engine()?;
+    let fill =
+        |word: &String| word.replace("{reference}", &reference.to_string()).replace("{engine}", engine.kind.name());
+    let mut words: Vec<String> = definition.usage.iter().map(fill).collect();
+    let Some(program) = words.first_mut() else { return Ok(engine.run_command_line(&reference.loaded_tag())) };
+    if let Some(acceptance) = definition.acceptance.as_ref().filter(|it| it.workspace_programs.contains(program)) {
+        let folder = workspace::build_programs(project, &acceptance.workspace_programs)?;
+        *program = folder.join(&*program).to_string_lossy().into_owned();
+    }
+    Ok(words)
+}
+
+fn say_sizes(project: &Project, metrics: &Metrics) {
+    let mib = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+    let rows = metrics.layers.iter().map(|layer| (layer.name.as_str(), layer.unpacked_bytes, layer.compressed_bytes));
+    let total = rows.clone().fold(("total", 0, 0), |sum, row| (sum.0, sum.1 + row.1, sum.2 + row.2));
+    for (name, unpacked, compressed) in rows.chain([total]) {
+        project.progress.say(format!(
+            "  {name:<12} {:>7.1} MiB unpacked, {:>6.1} MiB compressed",
+            mib(unpacked),
+            mib(compressed)
+        ));
+    }
+}

@@ -1,0 +1,88 @@
+//! The commands about locks and downloads.
+
+use std::collections::BTreeSet;
+
+use report::Result;
+use serde_json::json;
+
+use super::images::Named;
+use super::print;
+use crate::build::Part;
+use crate::lock::{self, Locked};
+use crate::project::Project;
+use crate::setup;
+
+#[derive(clap::Subcommand)]
+pub enum Lock {
+    /// Check every lock against its pins and documents, with no network and no engine
+    Check,
+    /// Resolve locks again, and print what changed
+    Update {
+        /// Locks or packages [default: every lock]
+        #[arg(value_name = "PACKAGE")]
+        names: Vec<String>,
+    },
+}
+
+impl Lock {
+    pub fn run(self, project: &Project) -> Result<()> {
+        match self {
+            Self::Check => check(project),
+            Self::Update { names } => {
+                let mut changes = Vec::new();
+                // What changed before a failure is on disk, and is printed too.
+                let outcome = lock::update::update(project, &names, |change| changes.push(change));
+                if changes.is_empty() && outcome.is_ok() {
+                    project.progress.say("nothing changed");
+                }
+                print(project, &changes, changes.iter().map(ToString::to_string))?;
+                outcome
+            }
+        }
+    }
+}
+
+fn check(project: &Project) -> Result<()> {
+    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    for name in lock::names(&project.root)? {
+        let lock = Locked::read(&project.root, &name)?;
+        let is_whole = lock.check_against_source(&project.fetcher)?;
+        let note = if is_whole { "" } else { " (not run: the comparison with its source, which is not downloaded)" };
+        lines.push(format!("{name}: {} files{note}", lock.files().len()));
+        let not_run: &[&str] = if is_whole { &[] } else { &["source"] };
+        rows.push(json!({ "lock": name, "files": lock.files().len(), "digest": lock.digest(), "not_run": not_run }));
+    }
+    // The images must name only locks and folders that exist.
+    project.definitions()?.iter().try_for_each(|definition| setup::all_parts(project, definition).map(drop))?;
+    print(project, &rows, lines)
+}
+
+#[derive(clap::Args)]
+pub struct Fetch {
+    #[command(flatten)]
+    image: Named,
+}
+
+impl Fetch {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let definition = self.image.definition(project)?;
+        if project.options.setup {
+            setup::relock_superseded(project, &definition)?;
+        }
+        let parts = setup::all_parts(project, &definition)?;
+        let mut files = BTreeSet::new();
+        for lock in parts.iter().flat_map(Part::locks) {
+            lock.fetch(&project.fetcher)?;
+            files.extend(lock.files());
+        }
+        for member in parts.iter().filter_map(|part| part.workspace_crate.as_ref()) {
+            project.fetcher.fetch(&member.name, &member.dependencies, None)?;
+            files.extend(&member.dependencies);
+        }
+        files.iter().try_for_each(|file| project.fetcher.path(file).map(drop))?;
+        let (count, store) =
+            (files.iter().map(|file| file.hash).collect::<BTreeSet<_>>().len(), project.fetcher.store.folder());
+        let summary = json!({ "image": definition.name, "files": count, "store": store.to_string_lossy() });
+        print(project, &summary, [format!("{count} files of {} are in {}", definition.name, store.display())])
+    }
+}

@@ -1,0 +1,85 @@
+//! The command line. A subcommand is a flags struct with a `run` method that calls the stages and prints.
+
+mod catalog;
+mod images;
+mod lint;
+mod locks;
+mod test;
+
+use std::io::Write;
+
+use clap::{Parser, Subcommand};
+use report::{Result, files};
+use serde::Serialize;
+
+use crate::project::{Options, Project};
+
+/// Builds, verifies and releases MCP server images.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build, verify and publish an image, and write its record
+    Release(images::Release),
+    /// Build an image's candidate, and compare its inventory with the locks
+    Build(images::Build),
+    /// Run acceptance on the candidate
+    Verify(images::Verify),
+    /// Copy the verified candidate to the local layout, verify the copy, and write its record
+    Publish(images::Publish),
+    /// Build an image again with no component cache, and compare the digests
+    Reproduce(images::Reproduce),
+    /// Load a local release into the engine
+    Load(images::Load),
+    /// Download everything that an image needs, for a later `--offline` run
+    Fetch(locks::Fetch),
+    /// Check or update the locks
+    #[command(subcommand)]
+    Lock(locks::Lock),
+    /// Read the catalog
+    #[command(subcommand)]
+    Catalog(catalog::Command),
+    /// Run every test, with real engines, and release the default image
+    Test(test::Test),
+    /// Run the formatters' checks, the linters and the type checker
+    Lint(lint::Lint),
+}
+
+impl Cli {
+    pub fn run(self) -> Result<()> {
+        let project = Project::open(self.options)?;
+        match self.command {
+            Command::Release(command) => command.run(&project),
+            Command::Build(command) => command.run(&project),
+            Command::Verify(command) => command.run(&project),
+            Command::Publish(command) => command.run(&project),
+            Command::Reproduce(command) => command.run(&project),
+            Command::Load(command) => command.run(&project),
+            Command::Fetch(command) => command.run(&project),
+            Command::Lock(command) => command.run(&project),
+            Command::Catalog(command) => command.run(&project),
+            Command::Test(command) => command.run(&project),
+            Command::Lint(command) => command.run(&project),
+        }
+    }
+}
+
+/// Prints a command's result: `json` under `--json`, and otherwise `lines`.
+fn print<S: AsRef<str>>(project: &Project, json: &impl Serialize, lines: impl IntoIterator<Item = S>) -> Result<()> {
+    let text = match project.options.json {
+        true => files::json_text(json)?,
+        false => lines.into_iter().map(|line| format!("{}\n", line.as_ref())).collect(),
+    };
+    match std::io::stdout().write_all(text.as_bytes()) {
+        // The reader, such as `head`, has what it wants.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => Ok(outcome?),
+    }
+}

@@ -1,0 +1,131 @@
+//! Brings locked files into the store. [`Fetcher::fetch`] downloads what is missing; [`Fetcher::path`] and
+//! [`Fetcher::link`] hand a file out, and hash it again when they do.
+
+mod git;
+mod http;
+mod mirrors;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+pub use mirrors::Mirrors;
+use report::{Error, Result};
+
+use crate::lock::{File, Origin};
+use crate::progress::Progress;
+use crate::store::Store;
+use crate::{parallel, tree};
+
+/// For each lock. Enough to hide latency, and few enough for a company's mirror.
+const PARALLEL_DOWNLOADS: usize = 6;
+
+pub struct Fetcher {
+    pub store: Store,
+    pub mirrors: Mirrors,
+    offline: bool,
+    progress: Arc<Progress>,
+    http: http::Client,
+}
+
+#[derive(Debug)]
+pub struct FetchError {
+    pub error: Error,
+    /// The archive answered that it no longer has a Debian file, and the snapshot service did not help.
+    pub superseded: bool,
+}
+
+impl From<FetchError> for Error {
+    fn from(failure: FetchError) -> Self {
+        failure.error
+    }
+}
+
+impl Fetcher {
+    pub fn new(store: Store, mirrors: Mirrors, offline: bool, progress: Arc<Progress>) -> Self {
+        Self { store, mirrors, offline, progress, http: http::Client::default() }
+    }
+
+    /// `snapshot` is a moment at which Debian's archive had the files.
+    pub fn fetch(&self, name: &str, files: &[File], snapshot: Option<&str>) -> Result<(), FetchError> {
+        let missing: Vec<&File> = files.iter().filter(|file| !self.store.has(file.hash)).collect();
+        let Some(first) = missing.first() else { return Ok(()) };
+        if self.offline {
+            let error = Error::environment(format!(
+                "the store lacks {} of the files of `{name}`, such as `{}`",
+                missing.len(),
+                first.file_name()
+            ));
+            return Err(FetchError {
+                error: error.hint("run `cargo xtask fetch` without `--offline`"),
+                superseded: false,
+            });
+        }
+        let task = self.progress.task(format!("downloading `{name}`"));
+        let (done, superseded) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let fetched = parallel::map(&missing, PARALLEL_DOWNLOADS, |file| {
+            self.fetch_one(file, snapshot, &superseded)?;
+            task.detail(&format!("{} of {} files", done.fetch_add(1, Ordering::Relaxed) + 1, missing.len()));
+            Ok(())
+        });
+        fetched.map(drop).map_err(|error| FetchError { error, superseded: superseded.into_inner() })
+    }
+
+    fn fetch_one(&self, file: &File, snapshot: Option<&str>, superseded: &AtomicBool) -> Result<()> {
+        let changed = |found| {
+            Error::mismatch(format!("the download of `{}` is not the locked file", file.file_name()), file.hash, found)
+                .hint("nothing was stored; check the mirror or proxy, and trust new bytes only after a review")
+        };
+        if file.origin == Origin::Git {
+            let found = self.archive_commit(&file.path)?.into();
+            return if file.hash == found { Ok(()) } else { Err(changed(found)) };
+        }
+        let mut failures = String::new();
+        let mut is_gone = false;
+        for (index, url) in self.mirrors.addresses(file, snapshot).iter().enumerate() {
+            match self.http.download(url, file.hash, &self.store)? {
+                http::Outcome::Stored => return Ok(()),
+                http::Outcome::WrongHash(found) => return Err(changed(found)),
+                http::Outcome::Failed { reason, absent } => {
+                    is_gone |= absent && index == 0 && snapshot.is_some();
+                    failures += &format!("\n  {}: {reason}", mirrors::without_secrets(url));
+                }
+            }
+        }
+        superseded.fetch_or(is_gone, Ordering::Relaxed);
+        Err(Error::environment(format!("cannot download `{}` ({}){failures}", file.file_name(), file.hash)).hint(
+            if is_gone {
+                "Debian has replaced this file; add `--setup`, or run `cargo xtask lock update`, to lock its successor"
+            } else {
+                "check the network and `HTTPS_PROXY`, or name a mirror with `--mirror ORIGIN=URL`"
+            },
+        ))
+    }
+
+    /// Stores the canonical archive of `REPOSITORY#COMMIT`, and gives its hash.
+    pub fn archive_commit(&self, source: &str) -> Result<catalog::Digest> {
+        git::archive(source, &self.store)
+    }
+
+    pub fn path(&self, file: &File) -> Result<PathBuf> {
+        self.store.checked(file.hash, &format!("`{}`", file.file_name()))
+    }
+
+    pub fn link(&self, file: &File, destination: &Path) -> Result<()> {
+        let path = self.path(file)?;
+        destination.parent().map_or(Ok(()), tree::make_folder)?;
+        if fs_err::hard_link(&path, destination).is_err() {
+            // Copying onto a link that is already there would write into the store.
+            if destination.exists() {
+                return Err(Error::refused(format!("two locked files are called `{}`", file.file_name())));
+            }
+            fs_err::copy(path, destination)?;
+        }
+        Ok(())
+    }
+
+    pub fn link_all<'a>(&self, files: impl IntoIterator<Item = &'a File>, folder: &Path) -> Result<()> {
+        tree::make_folder(folder)?;
+        files.into_iter().try_for_each(|file| self.link(file, &folder.join(file.file_name())))
+    }
+}

@@ -1,0 +1,93 @@
+//! What is in an image, measured from the image: [`packages`] are read from the [`Filesystem`] that its layers
+//! make, and facts are asked of a running container. [`Expected`] is the gate.
+
+mod filesystem;
+mod gate;
+mod packages;
+
+use std::time::Duration;
+
+use catalog::{Digest, Fact, ImageName, Inventory, LayerSize, SourceHashes};
+use engine::Sandbox;
+pub use filesystem::Filesystem;
+pub use gate::Expected;
+pub use packages::python_name;
+use report::{Error, Result, files, quote_tail};
+use serde::{Deserialize, Serialize};
+
+use crate::definition::Question;
+use crate::lock::SOURCE_COPIES;
+use crate::oci::Image;
+use crate::project::Project;
+use crate::{parallel, tree};
+
+/// Raise this when the same image would now measure differently.
+const MEASURE_VERSION: u32 = 1;
+const QUESTION_TIMEOUT: Duration = Duration::from_secs(120);
+const PARALLEL_QUESTIONS: usize = 4;
+
+#[derive(Serialize, Deserialize)]
+pub struct Measured {
+    pub inventory: Inventory,
+    pub layers: Vec<LayerSize>,
+}
+
+/// `expected` says only what to ask. The answers are kept by digest, so an unchanged image needs no engine.
+pub fn measure(project: &Project, name: &ImageName, image: &Image, expected: &Expected) -> Result<Measured> {
+    let key = tree::key(&(MEASURE_VERSION, image.digest, &expected.facts, expected.sources.keys().collect::<Vec<_>>()));
+    let cached = project.cache.join("inventories").join(key.hex());
+    if let Ok(measured) = files::read_json(&cached) {
+        return Ok(measured);
+    }
+    let _task = project.progress.task(format!("measuring `{name}`"));
+    let is_source_copy =
+        |path: &str| path.starts_with("usr/src/") && SOURCE_COPIES.iter().any(|copy| path.ends_with(copy));
+    let filesystem = Filesystem::read(image, &|path| packages::is_metadata(path) || is_source_copy(path))?;
+    let mut inventory = packages::read(&filesystem)?;
+    for lock in expected.sources.keys() {
+        let hashes = SOURCE_COPIES.map(|copy| filesystem.content(&format!("usr/src/{lock}/{copy}")).map(Digest::of));
+        if let [Some(source), Some(upstream_lock), Some(patch), Some(effective_lock)] = hashes {
+            inventory.sources.insert(lock.clone(), SourceHashes { source, upstream_lock, patch, effective_lock });
+        }
+    }
+    let questions: Vec<_> = expected.facts.iter().collect();
+    if !questions.is_empty() {
+        let sandbox = Sandbox { image: image.load(project, &name.local_repository())?, ..Sandbox::default() };
+        inventory.facts.extend(parallel::map(&questions, PARALLEL_QUESTIONS, |(fact, question)| {
+            let answer =
+                ask(project, &sandbox, question).map_err(|error| error.within(format_args!("fact `{fact}`")))?;
+            Ok(((*fact).clone(), answer))
+        })?);
+    }
+    let sizes = image.manifest.layers().iter().zip(&image.layers).zip(filesystem.layer_bytes());
+    let layers = (image.layer_names().into_iter().zip(sizes))
+        .map(|(name, ((descriptor, digest), unpacked))| LayerSize {
+            name,
+            digest: *digest,
+            compressed_bytes: descriptor.size(),
+            unpacked_bytes: *unpacked,
+        })
+        .collect();
+    let measured = Measured { inventory, layers };
+    files::write_json(&cached, &measured)?;
+    Ok(measured)
+}
+
+fn ask(project: &Project, sandbox: &Sandbox, question: &Question) -> Result<Fact> {
+    let finished = project.engine()?.run(&sandbox.clone().running(&question.command), b"", QUESTION_TIMEOUT)?;
+    if finished.code != Some(0) {
+        return Err(Error::refused(format!(
+            "`{}` failed{}",
+            question.command.join(" "),
+            quote_tail(&finished.stderr, 5)
+        ))
+        .hint("correct the command in image.toml, or install what it needs"));
+    }
+    Ok(match question.expect {
+        Fact::Text(_) => Fact::Text(finished.stdout.trim().to_owned()),
+        Fact::List(_) => {
+            let lines = finished.stdout.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned);
+            Fact::List(lines.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
+        }
+    })
+}

@@ -1,0 +1,38 @@
+//! The pipeline: locks → candidate → inventory → evidence → published copy → record. docs/code-map.md is the guide.
+
+mod archive;
+mod build;
+mod cli;
+mod definition;
+mod fetch;
+mod inventory;
+mod lock;
+mod oci;
+mod parallel;
+mod process;
+mod progress;
+mod project;
+mod publish;
+mod release;
+mod reproduce;
+mod setup;
+mod store;
+mod toml_file;
+mod tree;
+mod verify;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    report::exit(cli::Cli::parse().run().map(|()| ExitCode::SUCCESS))
+}
+
+/// Property tests take the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases: 128, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,176 @@
+//! What a machine needs before a build, and what `--setup` does about it.
+
+use std::path::Path;
+
+use engine::{Engine, Kind};
+use report::{Error, Result};
+use xshell::cmd;
+
+use crate::build::{Part, Plan};
+use crate::definition::Definition;
+use crate::lock::{self, Locked};
+use crate::process;
+use crate::project::Project;
+
+const GIB: u64 = 1 << 30;
+
+/// Reports an unfit machine before anything is downloaded. With `--setup`, makes it fit.
+pub fn prepare(project: &Project, definition: &Definition) -> Result<()> {
+    check_platform(std::env::consts::OS, std::env::consts::ARCH)?;
+    check_disk(project, definition)?;
+    project.sweep();
+    if project.options.setup {
+        project.engine()?;
+        relock_superseded(project, definition)?;
+    }
+    Ok(())
+}
+
+fn check_platform(os: &str, processor: &str) -> Result<()> {
+    if (os, processor) == ("linux", "x86_64") {
+        return Ok(());
+    }
+    Err(Error::environment(format!("the locks are for Linux on x86_64, and this is {os} on {processor}"))
+        .hint("build on an x86_64 Linux machine"))
+}
+
+fn check_disk(project: &Project, definition: &Definition) -> Result<()> {
+    fs_err::create_dir_all(&project.cache)?;
+    let disk = rustix::fs::statvfs(&project.cache).map_err(std::io::Error::from)?;
+    let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+    // What earlier builds left is in the engine too, and does not have to be made again.
+    let size = |folder: &Path| -> u64 {
+        let files = fs_err::read_dir(folder.join("sha256")).into_iter().flatten().flatten();
+        files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
+    };
+    let done = size(project.fetcher.store.folder()) + 2 * size(project.blobs().folder());
+    let needed = definition.build_space_gib.saturating_mul(GIB).saturating_sub(done);
+    if free >= needed {
+        return Ok(());
+    }
+    let (name, cache) = (&definition.name, project.cache.display());
+    Err(Error::environment(format!(
+        "building `{name}` needs {} GiB, and `{cache}` has {} GiB free",
+        needed.div_ceil(GIB),
+        free / GIB
+    ))
+    .hint("free some space, or give `--cache-dir` on a larger disk"))
+}
+
+/// The first engine that passes a real build.
+pub fn working_engine(project: &Project) -> Result<Engine> {
+    let wanted = project.options.engine;
+    let mut found = first_working(wanted);
+    if found.is_err() && project.options.setup && wanted != Some(Kind::Docker) {
+        project.progress.say("no container engine works; installing Podman from the system's packages");
+        install_podman(project)?;
+        found = first_working(Some(Kind::Podman));
+    }
+    let engine = found.map_err(|failures| {
+        let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        let arguments: Vec<String> = arguments.collect();
+        let hint = match wanted {
+            Some(Kind::Docker) => {
+                "start Docker and install its buildx plugin, or use `--engine podman --setup`".to_owned()
+            }
+            _ if project.options.setup => {
+                "correct what Podman reports; docs/building.md lists what it needs".to_owned()
+            }
+            // A mirror's address can hold a password.
+            _ if arguments.iter().any(|word| word.contains("://")) => "add `--setup` to install Podman".to_owned(),
+            _ => format!("run `cargo xtask {} --setup` to install Podman", process::command_line(arguments)),
+        };
+        Error::environment(format!("no container engine can build here{failures}")).hint(hint)
+    })?;
+    project.progress.say(format!("using `{}`, which passed a trial build", engine.program.display()));
+    Ok(engine)
+}
+
+/// The error has a line for each engine that was tried.
+fn first_working(wanted: Option<Kind>) -> Result<Engine, String> {
+    let mut failures = String::new();
+    for engine in Engine::installed(wanted) {
+        match engine.probe() {
+            Ok(()) => return Ok(engine),
+            Err(error) => failures += &format!("\n  {}: {}", engine.program.display(), error.message),
+        }
+    }
+    Err(failures)
+}
+
+fn install_podman(project: &Project) -> Result<()> {
+    let is_root = rustix::process::geteuid().is_root();
+    let mut packages = vec!["podman", "runc", "uidmap"];
+    // Without it, rootless Podman copies the whole image for each container.
+    packages.extend((!is_root).then_some("fuse-overlayfs"));
+    let by_hand =
+        format!("install `{}` with the system's package manager, then run the command again", packages.join(" "));
+    if project.options.offline {
+        return Err(Error::environment("Podman cannot be installed with `--offline`").hint(by_hand));
+    }
+    if let Some(missing) =
+        ["apt-get"].into_iter().chain((!is_root).then_some("sudo")).find(|tool| which::which(tool).is_err())
+    {
+        return Err(Error::environment(format!("Podman cannot be installed without `{missing}`")).hint(by_hand));
+    }
+    let sh = process::shell()?;
+    let apt = |arguments: &[&str]| {
+        let prefix = if is_root { &["apt-get"][..] } else { &["sudo", "--preserve-env=DEBIAN_FRONTEND", "apt-get"] };
+        let words = [prefix, arguments].concat();
+        project.progress.say(format!("running `{}`", words.join(" ")));
+        let (program, rest) = (words[0], &words[1..]);
+        process::show(cmd!(sh, "{program} {rest...}").env("DEBIAN_FRONTEND", "noninteractive"))
+    };
+    // One unreachable third-party source fails the update, and Debian's own lists may be fine all the same.
+    apt(&["update", "-q"])?;
+    let install = ["install", "-q", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"];
+    if apt(&[&install[..], &packages].concat())? {
+        Ok(())
+    } else {
+        Err(Error::environment("`apt-get install` failed").hint(by_hand))
+    }
+}
+
+/// Every part that a release of the image can need: its own, its ancestors', and those of their acceptance.
+pub fn all_parts(project: &Project, definition: &Definition) -> Result<Vec<Part>> {
+    let mut parts = Vec::new();
+    for ancestor in project.definitions()?.lineage(definition)? {
+        parts.extend(Plan::read(project, ancestor)?.parts);
+        for input in ancestor.acceptance.iter().flat_map(|program| &program.inputs) {
+            parts.push(Part::read(project, ancestor, input)?);
+        }
+    }
+    Ok(parts)
+}
+
+/// Debian removes a file once it has a successor. Where no service has it any more, only a new lock helps.
+pub fn relock_superseded(project: &Project, definition: &Definition) -> Result<()> {
+    let parts = all_parts(project, definition)?;
+    let locks = parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian());
+    for name in locks.map(Locked::name).collect::<std::collections::BTreeSet<_>>() {
+        let lock = Locked::read(&project.root, name)?;
+        match project.fetcher.fetch(name, lock.files(), lock.snapshot()) {
+            Err(failure) if failure.superseded => {
+                project.progress.say(failure.error.message);
+                project
+                    .progress
+                    .say(format!("locking `{name}` again from Debian's signed metadata; the digest will differ"));
+                lock::update::update_lock(project, name, &[])?.iter().for_each(|change| project.progress.say(change));
+            }
+            outcome => outcome?,
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_processor_is_refused_by_name() {
+        let error = check_platform("linux", "aarch64").unwrap_err();
+        assert_eq!(error.message, "the locks are for Linux on x86_64, and this is linux on aarch64");
+        assert_eq!(error.kind, report::Kind::Environment);
+    }
+}
