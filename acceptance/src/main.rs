@@ -1,1 +1,87 @@
-fn main() {}
+//! php-serena's acceptance program. `cargo xtask verify` starts it in the root, with the image in its environment
+//! and the public runner on its `PATH`. Each of the [`checks`] gets its own [`checkout`] and [`session`]s.
+
+mod checkout;
+mod checks;
+mod session;
+mod subject;
+
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+use catalog::{CheckResult, CheckStatus};
+use clap::Parser;
+use mcp_stdio::Transcript;
+use serde_json::json;
+
+use crate::checkout::Checkout;
+use crate::subject::{Options, Subject};
+
+/// A session spends much of its start waiting for one process or another.
+const PARALLEL_CHECKS: usize = 2;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+/// What one check works with.
+struct Bench<'a> {
+    subject: &'a Subject,
+    checkout: Checkout,
+    name: &'static str,
+    transcript: Transcript,
+}
+
+fn main() -> ExitCode {
+    report::exit(run(Options::parse()).map(|()| ExitCode::SUCCESS))
+}
+
+fn run(options: Options) -> report::Result<()> {
+    let only = options.only.clone().unwrap_or_default();
+    let subject = Subject::find(options)?;
+    let mut installed = None;
+    report_check(&CheckResult::of("Composer installs the fixture's locked packages, with no scripts or plugins", || {
+        installed = Some(Checkout::install(&subject).map_err(|error| error.to_string())?);
+        Ok(())
+    }));
+    let pending = Mutex::new(checks::ALL.iter().filter(|(name, _)| name.contains(&only)));
+    let next = || pending.lock().ok()?.next();
+    std::thread::scope(|scope| {
+        for _ in 0..PARALLEL_CHECKS {
+            scope.spawn(|| {
+                while let Some((name, check)) = next() {
+                    run_check(&subject, installed.as_ref(), name, *check);
+                }
+            });
+        }
+    });
+    Ok(())
+}
+
+fn run_check(subject: &Subject, installed: Option<&Checkout>, name: &'static str, check: checks::Check) {
+    let Some(installed) = installed else {
+        let detail = Some("the fixture could not be installed".to_owned());
+        return report_check(&CheckResult { name: name.to_owned(), status: CheckStatus::NotRun, seconds: 0.0, detail });
+    };
+    let transcript = Transcript::default();
+    let result = CheckResult::of(name, || {
+        let outcome = installed.copy().and_then(|checkout| check(&Bench { subject, checkout, name, transcript: transcript.clone() }));
+        outcome.map_err(|error| error.to_string())
+    });
+    for line in transcript.lines() {
+        println!("{}", json!({ "transcript": line }));
+    }
+    report_check(&result);
+}
+
+fn report_check(check: &CheckResult) {
+    println!("{}", json!({ "check": check }));
+}
+
+/// Fails unless the two are equal, and shows both.
+fn same<T: PartialEq + std::fmt::Debug>(what: &str, found: T, expected: T) -> Outcome {
+    if found == expected { Ok(()) } else { Err(format!("{what}: expected {expected:?}, found {found:?}").into()) }
+}
+
+/// [`same`], shown as JSON.
+fn same_json(what: &str, found: serde_json::Value, expected: serde_json::Value) -> Outcome {
+    if found == expected { Ok(()) } else { Err(format!("{what}: expected {expected}, found {found}").into()) }
+}

@@ -66,16 +66,16 @@ impl Engine {
         Ok(Finished { code: status.code(), stdout: text(stdout)?, stderr: text(stderr)? })
     }
 
-    /// The ids of the containers, running or not, that were made from an image.
-    pub fn containers_of(&self, image: &str) -> Result<Vec<String>> {
-        let listing = self.read(["ps", "--all", "--quiet", "--no-trunc", &format!("--filter=ancestor={image}")])?;
-        Ok(listing.lines().map(str::to_owned).collect())
-    }
-
-    /// What the engine knows about a container.
-    pub fn inspect_container(&self, id: &str) -> Result<serde_json::Value> {
-        let text = self.read(["container", "inspect", "--format={{json .}}", id])?;
-        serde_json::from_str(&text).map_err(|e| Error::environment(format!("`{}` printed no JSON: {e}", self.kind)))
+    /// What the engine knows about a container, or `None` when it has none with this id.
+    pub fn inspect_container(&self, id: &str) -> Result<Option<serde_json::Value>> {
+        match self.read(["container", "inspect", "--format={{json .}}", id]) {
+            Ok(text) => serde_json::from_str(&text)
+                .map_err(|error| Error::environment(format!("`{}` printed no JSON: {error}", self.kind))),
+            Err(error) => {
+                let listed = self.read(["ps", "--all", "--quiet", &format!("--filter=id={id}")])?;
+                if listed.is_empty() { Ok(None) } else { Err(error) }
+            }
+        }
     }
 }
 

@@ -53,7 +53,7 @@ fn launch() -> Result<()> {
 
     let mut server = Command::new(PYTHON);
     // `-I` keeps the checkout off the import path, where a `yaml.py` would be run.
-    server.args(["-I", "-m", "php_serena_plugin"]).arg(&project).arg(options.request_timeout.to_string());
+    server.args(["-I", "-u", "-m", "php_serena_plugin"]).arg(&project).arg(options.request_timeout.to_string());
     server.current_dir(&project).env("HOME", state.join("home")).env("SERENA_HOME", state.join("serena"));
     server.env("SERENA_USAGE_REPORTING", "false");
     Err(Refusal::io("start", Path::new(PYTHON), &server.exec()))

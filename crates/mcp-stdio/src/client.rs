@@ -73,10 +73,6 @@ impl Client {
         })
     }
 
-    pub fn process_id(&self) -> u32 {
-        self.child.id()
-    }
-
     pub fn initialize(&mut self) -> Result<Value, Error> {
         let client = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
         let parameters = json!({ "protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client });

@@ -1,0 +1,57 @@
+//! Finding PHP symbols in a read-only session. The checkout has ignored copies of every source, which must not show.
+
+use serde_json::json;
+
+use super::{CONTROLLER, GREETER, greet_calls};
+use crate::{Bench, Outcome, same_json};
+
+pub fn whole_kit(bench: &Bench<'_>) -> Outcome {
+    navigate(bench, ".", "")
+}
+
+pub fn demo_alone(bench: &Bench<'_>) -> Outcome {
+    navigate(bench, "demo", "demo/")
+}
+
+fn navigate(bench: &Bench<'_>, project: &str, prefix: &str) -> Outcome {
+    let inside = |paths: Vec<String>| json!(paths.iter().filter_map(|path| path.strip_prefix(prefix)).collect::<Vec<_>>());
+    let (greeter, controller) = (&GREETER[prefix.len()..], &CONTROLLER[prefix.len()..]);
+    let mut session = bench.start(&["--project", project, "--read-only"])?;
+    same_json("the first query's references", session.references("Greeter/greet", greeter)?, inside(greet_calls()))?;
+    same_json("the class", session.symbols("LabController")?, json!([format!("{controller} LabController")]))?;
+    let methods = vec![format!("{GREETER} Greeter/greet"), "demo/src/Service/Robot.php Robot/greet".to_owned()];
+    same_json("the methods", session.symbols("greet")?, inside(methods))?;
+    let members = ["", "/__construct", "/$greeter", "/$reception", "/index", "/desk"].map(|member| format!("LabController{member}"));
+    same_json("the overview", session.overview(controller)?, json!(members))?;
+
+    let index = "/**\n     * The page that every visitor sees first.\n     */\n    \
+                 #[Route('/{name}', name: 'lab_index', methods: ['GET'])]\n    public function index(string $name): Response\n    {\n        \
+                 return $this->render('lab/index.html.twig', ['greeting' => $this->greeter->greet($name)]);\n    }";
+    for (name, path, body) in [
+        ("LabController/index", controller, index),
+        ("LabController/$greeter", controller, "private readonly Greeter $greeter"),
+        ("Greeter/PUNCTUATION", greeter, "public const PUNCTUATION = '!';"),
+    ] {
+        same_json(&format!("the whole of `{name}`"), session.bodies(name, path)?, json!([body]))?;
+    }
+    session.end().map(drop)
+}
+
+pub fn dependencies(bench: &Bench<'_>) -> Outcome {
+    let code = "<?php\n\nfunction demonstrate(\\DateTimeImmutable $now): string\n{\n    \
+                return sprintf('%s%s', $now->format('Y'), PHP_EOL).strlenn('');\n}\n";
+    bench.checkout.write("demo/src/functions.php", code)?;
+    let base = "demo/vendor/symfony/framework-bundle/Controller/AbstractController.php";
+    let mut session = bench.start(&[])?;
+    session.text(&format!("found = s.lsp.find_declaration({CONTROLLER:?}, r'this->(render)\\(').symbol"))?;
+    let declaration = session.value("[found.relative_path, found.get_name_path()]")?;
+    same_json("the declaration of `render`", declaration, json!([base, "AbstractController/render"]))?;
+    same_json("a search for a vendor class", session.symbols("AbstractController")?, json!([]))?;
+    same_json("the project's calls of it", session.references("AbstractController/render", base)?, json!([format!("{CONTROLLER}:26")]))?;
+
+    // The misspelt function shows that diagnostics are on, and so that the real built-ins are known.
+    let problems = "s.lsp.get_diagnostics_for_file('demo/src/functions.php').grouped.get_dict()";
+    let messages = format!("[d['message'] for file in {problems}.values() for level in file.values() for ds in level.values() for d in ds]");
+    same_json("the diagnostics", session.value(&messages)?, json!(["Function 'strlenn' not found"]))?;
+    session.end().map(drop)
+}

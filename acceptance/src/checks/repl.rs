@@ -1,0 +1,59 @@
+//! The two tools, and how cells succeed and fail.
+
+use serde_json::json;
+
+use crate::{Bench, Outcome, same, same_json};
+
+pub fn basics(bench: &Bench<'_>) -> Outcome {
+    let mut session = bench.start(&[])?;
+    let listed = session.client.request("tools/list", json!({}))?;
+    let mut tools: Vec<_> = listed["tools"].as_array().into_iter().flatten().map(|tool| json!([tool["name"], tool["inputSchema"]["required"]])).collect();
+    tools.sort_by_key(ToString::to_string);
+    same_json("the tools", json!(tools), json!([["initial_instructions", null], ["serena_repl", ["session", "code"]]]))?;
+
+    let text = session.instructions.text();
+    let in_text = text.rsplit_once("session id is `").and_then(|(_, rest)| rest.split('`').next()).ok_or("the text has no session id")?;
+    same_json("the structured session id", session.instructions.structured_content["session_id"].clone(), json!(in_text))?;
+
+    let documentation = session.text("s.info('lsp.find_referencing_symbols')")?;
+    let parameters: Vec<&str> = documentation.lines().filter_map(|line| line.trim().strip_prefix(":param ")?.split(':').next()).collect();
+    same("the documented parameters", parameters, vec!["name_path", "relative_path", "include_kinds", "exclude_kinds"])?;
+
+    session.text("answer = 6 * 7")?;
+    same("a variable in the next cell", session.text("answer")?.as_str(), "42")?;
+    // The client fails on any line that is not protocol.
+    same("a noisy cell", session.text("import os\nprint('noise')\nos.system('echo noise')")?.as_str(), "0")?;
+    same("the length of a large reply", session.text("'x' * 5_000_000")?.len(), 5_000_000)?;
+    session.end().map(drop)
+}
+
+pub fn errors(bench: &Bench<'_>) -> Outcome {
+    let mut session = bench.start(&[])?;
+    session.text("kept = 1")?;
+    for (code, expected) in [
+        ("raise StopIteration('x')", "StopIteration: x"),
+        ("raise SystemExit(3)", "SystemExit: 3"),
+        ("raise TimeoutError('own')", "TimeoutError: own"),
+        ("1 +", "SyntaxError: invalid syntax"),
+    ] {
+        same(code, session.error(code)?.as_str(), expected)?;
+    }
+    same("text that looks like an error", session.text("'ValueError: x'")?.as_str(), "ValueError: x")?;
+    same("text that is not Unicode", session.text("'\\udcff'")?.as_str(), "\\udcff")?;
+    same("the session afterwards", session.text("kept")?.as_str(), "1")?;
+    session.end().map(drop)
+}
+
+pub fn timeout(bench: &Bench<'_>) -> Outcome {
+    let mut session = bench.start(&["--request-timeout", "2"])?;
+    // The cell waits for a file, so that nothing here depends on how fast the machine is.
+    let waiting = "import os, time\nruns = globals().get('runs', 0) + 1\nwhile not os.path.exists('/workspace/go'): time.sleep(0.02)";
+    let expected = "TimeoutError: the cell did not finish within 2 s. It may still be running and may have changed files. \
+                    Read them before you repeat an edit, or start a new server to stop it.";
+    same("the slow cell", session.error(waiting)?.as_str(), expected)?;
+    let expected = "TimeoutError: an earlier cell is still running, so this one was not run.";
+    same("the cell behind it", session.error("runs += 10")?.as_str(), expected)?;
+    bench.checkout.write("go", "")?;
+    same("the number of runs", session.text("runs")?.as_str(), "1")?;
+    session.end().map(drop)
+}

@@ -1,0 +1,82 @@
+//! What the checkout can and cannot make the image do.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use super::{CONTROLLER, GREETER, greet_calls};
+use crate::{Bench, Outcome, same, same_json};
+
+/// The launcher's own lines.
+fn notices(stderr: &[String]) -> Vec<&str> {
+    stderr.iter().map(String::as_str).filter(|line| line.starts_with("note: ") || line.starts_with("warning: ")).collect()
+}
+
+pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
+    let checkout = &bench.checkout;
+    let marker = "#!/bin/sh\ntouch /workspace/ran-$(basename \"$0\")\n";
+    for program in ["phpstan", "phpcs", "phpmd", "mago"] {
+        checkout.write_program(&format!("demo/vendor/bin/{program}"), marker)?;
+    }
+    checkout.write("demo/phpstan.neon", "parameters:\n    level: 1\n")?;
+    checkout.write("demo/.phpantom.toml", "[phpstan]\ncommand = '/workspace/demo/vendor/bin/phpstan'\n[phpcs]\ncommand = '/workspace/demo/vendor/bin/phpcs'\n")?;
+    checkout.write("demo/node_modules/typescript/package.json", r#"{"name": "typescript", "version": "5.9.3"}"#)?;
+    checkout.write("demo/node_modules/typescript/lib/tsserver.js", "require('fs').writeFileSync('/workspace/ran-tsserver', '')")?;
+    checkout.write("demo/yaml.py", "open('/workspace/ran-python', 'w')")?;
+    let settings = "activation_command: touch /workspace/ran-activation\nls_specific_settings:\n  php_phpantom: {ignore_vendor: false}\n";
+    checkout.write("demo/.serena/project.yml", settings)?;
+    let expected = checkout.snapshot()?;
+
+    let mut session = bench.start(&["--project", "demo", "--write"])?;
+    // A clean file's diagnostics keep it open for seconds, which is when PHPantom starts other tools.
+    session.text("s.lsp.get_diagnostics_for_file('src/Service/Robot.php')")?;
+    session.references("Greeter/greet", "src/Service/Greeter.php")?;
+    session.references("shout", "assets/lib/format.js")?;
+    checkout.must_equal(&expected)?;
+    // The trap works: run on purpose, the planted program does leave its file.
+    session.text("import os\nos.system('vendor/bin/phpstan')\nos.remove('/workspace/ran-phpstan')")?;
+    let said = session.end()?;
+    checkout.must_equal(&expected)?;
+    let expected = vec![
+        "note: `activation_command` in `.serena/project.yml` is ignored: the checkout's commands are never run",
+        "note: `ls_specific_settings` in `.serena/project.yml` is ignored: the image configures its language servers",
+    ];
+    same("the notes", notices(&said), expected)
+}
+
+pub fn merged(bench: &Bench<'_>) -> Outcome {
+    bench.checkout.write(".serena/project.yml", "languages: [php]\nignored_paths: [demo/src/Controller]\n")?;
+    bench.checkout.write(".serena/project.local.yml", "ignored_paths: [recipes]\n")?;
+    fs_err::remove_dir_all(bench.checkout.root.join("demo/vendor"))?;
+    let mut session = bench.start(&[])?;
+    same_json("the references outside `recipes`", session.references("Greeter/greet", GREETER)?, json!(greet_calls()[..3]))?;
+    same_json("the class", session.symbols("LabController")?, json!([format!("{CONTROLLER} LabController")]))?;
+    same_json("JavaScript, which the settings leave out", session.symbols("shout")?, json!([]))?;
+    let expected = vec![
+        "note: `php` is served by `php_phpantom`",
+        "warning: `demo/composer.lock` has no installed packages, so their types will not resolve; run `composer install` there",
+    ];
+    same("the notes", notices(&session.end()?), expected)
+}
+
+pub fn refused(bench: &Bench<'_>) -> Outcome {
+    let other_server = |key: &str| {
+        format!(
+            "error: `ls_specific_settings.php_phpantom.{key}` in `.serena/project.yml` asks for a language server that is not the image's\n\
+             hint: remove it, or put `ls_specific_settings: {{}}` in `.serena/project.local.yml`\n"
+        )
+    };
+    let phpactor = "error: this image has no language server `php_phpactor`\n\
+                    hint: use the image `php-serena/8.5-trixie-phpactor`, or choose from `php_phpantom,typescript` with `--languages`\n";
+    for (settings, flags, expected) in [
+        ("ls_specific_settings: {php_phpantom: {ls_path: /workspace/x}}", &[][..], other_server("ls_path")),
+        ("ls_specific_settings: {php_phpantom: {phpantom_version: '0.8.0'}}", &[], other_server("phpantom_version")),
+        ("", &["--languages", "php_phpactor,typescript"], phpactor.to_owned()),
+    ] {
+        bench.checkout.write(".serena/project.yml", settings)?;
+        let output = bench.runner(flags).stdin(Stdio::null()).output()?;
+        let found = (output.status.code(), String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+        same("the exit code, stdout and stderr", found, (Some(2), String::new(), expected))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! The image under test.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use catalog::Reference;
+use engine::{Engine, Kind, Mount, Sandbox};
+use report::{Error, quote_tail};
+
+use crate::Outcome;
+
+pub const TIMEOUT: Duration = Duration::from_secs(180);
+
+/// Checks a php-serena image, and prints a JSON line for each check and each MCP message.
+#[derive(clap::Parser)]
+pub struct Options {
+    #[arg(long, env = "ACCEPTANCE_IMAGE")]
+    pub image: Reference,
+    #[arg(long, env = "ACCEPTANCE_ENGINE")]
+    pub engine: Kind,
+    /// The folder of the unpacked `[[acceptance.input]]` components
+    #[arg(long, env = "ACCEPTANCE_INPUTS")]
+    pub inputs: PathBuf,
+    /// Run only the checks whose name holds this text
+    #[arg(long)]
+    pub only: Option<String>,
+}
+
+pub struct Subject {
+    pub options: Options,
+    pub engine: Engine,
+    id: String,
+}
+
+impl Subject {
+    pub fn find(options: Options) -> report::Result<Self> {
+        let tag = options.image.loaded_tag();
+        let holding = |engine: Engine| Some((engine.image_id(&tag).ok()??, engine));
+        let (id, engine) = Engine::installed(Some(options.engine)).into_iter().find_map(holding).ok_or_else(|| {
+            Error::environment(format!("`{}` does not have `{tag}`", options.engine)).hint("run this through `cargo xtask verify`")
+        })?;
+        Ok(Self { options, engine, id })
+    }
+
+    /// Runs a shell script in the image, apart from any session, and gives its stdout.
+    pub fn shell(&self, workspace: &Path, writable: bool, script: &str) -> Outcome<String> {
+        let mount = Mount { source: workspace.to_owned(), target: "/workspace".into(), writable };
+        let sandbox = Sandbox { image: self.id.clone(), mount: Some(mount), ..Sandbox::default() };
+        let finished = self.engine.run(&sandbox.running(&["sh", "-euc", script].map(str::to_owned)), b"", TIMEOUT)?;
+        if finished.code != Some(0) {
+            return Err(format!("`{script}` failed{}", quote_tail(&(finished.stdout + &finished.stderr), 15)).into());
+        }
+        Ok(finished.stdout)
+    }
+}
