@@ -1,0 +1,195 @@
+<?php
+
+// One real use of each extension, with its exact result. An extension that is loaded and has none here fails too.
+
+declare(strict_types=1);
+
+chdir('/tmp');
+
+/** The message of what $action throws or warns of. Clients with no server to talk to are judged by it. */
+function failure(Closure $action): string
+{
+    set_error_handler(fn (int $level, string $message) => throw new ErrorException($message));
+    try {
+        $action();
+
+        return 'no failure';
+    } catch (Throwable $error) {
+        return $error->getMessage();
+    } finally {
+        restore_error_handler();
+    }
+}
+
+/** Runs $child in a copy of this process, and gives its id. */
+function forked(Closure $child): int
+{
+    return pcntl_fork() ?: exit($child());
+}
+
+function file_with(string $name, string $content): string
+{
+    file_put_contents($name, $content);
+
+    return realpath($name);
+}
+
+// Only libpq knows this rule.
+const BAD_POSTGRES = 'host=/tmp sslmode=never';
+const POSTGRES_ANSWER = 'invalid sslmode value: "never"';
+
+$uses = [
+    'bcmath' => [fn () => bcadd('0.1', '0.2', 20), '0.30000000000000000000'],
+    'bz2' => [fn () => bzdecompress(bzcompress('text')), 'text'],
+    'calendar' => [fn () => easter_days(2024), 10],
+    'core' => [fn () => [ini_get('memory_limit'), strlen('é')], ['1G', 2]],
+    'ctype' => [fn () => [ctype_digit('12'), ctype_digit('1a')], [true, false]],
+    'curl' => [function () {
+        $transfer = curl_init('file://'.file_with('page', 'text'));
+        curl_setopt($transfer, CURLOPT_RETURNTRANSFER, true);
+
+        return curl_exec($transfer);
+    }, 'text'],
+    'date' => [fn () => new DateTime('2024-07-01 12:00 UTC')->setTimezone(new DateTimeZone('Europe/Paris'))->format('G'), '14'],
+    'dom' => [fn () => Dom\XMLDocument::createFromString('<a><b>text</b></a>')->documentElement->textContent, 'text'],
+    'exif' => [fn () => exif_read_data(file_with('a.tif', "II*\0\10\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0\0\0\0\0"))['Orientation'], 6],
+    'fileinfo' => [fn () => new finfo(FILEINFO_MIME_TYPE)->buffer(gzencode('text')), 'application/gzip'],
+    'filter' => [fn () => filter_var('0x1f', FILTER_VALIDATE_INT, FILTER_FLAG_ALLOW_HEX), 31],
+    'ftp' => [function () {
+        $server = stream_socket_server('tcp://127.0.0.1:0');
+        $child = forked(function () use ($server) {
+            fwrite($client = stream_socket_accept($server), "220 ready\r\n");
+            fwrite($client, '215 '.fgets($client));
+
+            return 0;
+        });
+        $answer = ftp_systype(ftp_connect('127.0.0.1', parse_url(stream_socket_get_name($server, false), PHP_URL_PORT)));
+        pcntl_waitpid($child, $status);
+
+        return $answer;
+    }, 'SYST'],
+    'gmp' => [fn () => gmp_strval(gmp_pow(2, 70)), '1180591620717411303424'],
+    'hash' => [fn () => hash('crc32b', '123456789'), 'cbf43926'],
+    'iconv' => [fn () => iconv('UTF-8', 'ISO-8859-15', '€'), "\xa4"],
+    'intl' => [fn () => NumberFormatter::create('de_DE', NumberFormatter::DECIMAL)->format(1234.5), '1.234,5'],
+    'json' => [fn () => json_decode('{"a": [1]}', true), ['a' => [1]]],
+    'lexbor' => [fn () => Dom\HTMLDocument::createFromString('<!DOCTYPE html><p>a<p>b')->querySelector('p + p')->textContent, 'b'],
+    'libxml' => [function () {
+        libxml_use_internal_errors(true);
+        simplexml_load_string("<a>\n</b>");
+
+        return libxml_get_errors()[0]->line;
+    }, 2],
+    'mbstring' => [fn () => mb_strtoupper('été'), 'ÉTÉ'],
+    'openssl' => [function () {
+        $key = openssl_pkey_new(['private_key_type' => OPENSSL_KEYTYPE_EC, 'curve_name' => 'prime256v1']);
+        openssl_sign('text', $signature, $key, 'sha256');
+        $firstRoot = file_get_contents(openssl_get_cert_locations()['default_cert_file']);
+
+        return [
+            openssl_verify('text', $signature, openssl_pkey_get_details($key)['key'], 'sha256'),
+            openssl_x509_parse($firstRoot)['extensions']['basicConstraints'],
+        ];
+    }, [1, 'CA:TRUE']],
+    'pcntl' => [function () {
+        pcntl_waitpid(forked(fn () => 7), $status);
+
+        return pcntl_wexitstatus($status);
+    }, 7],
+    'pcre' => [fn () => preg_replace('/\p{Lu}/u', '_', 'aÉb'), 'a_b'],
+    'pdo' => [fn () => PDO::connect('sqlite::memory:')->quote("it's"), "'it''s'"],
+    'pdo_pgsql' => [fn () => str_contains(failure(fn () => new PDO('pgsql:'.BAD_POSTGRES)), POSTGRES_ANSWER), true],
+    'pdo_sqlite' => [fn () => new PDO('sqlite::memory:')->query('select 6 * 7')->fetchColumn(), 42],
+    'pgsql' => [fn () => str_contains(failure(fn () => pg_connect(BAD_POSTGRES)), POSTGRES_ANSWER), true],
+    'phar' => [function () {
+        new PharData('a.tar')->addFromString('b', 'text');
+
+        return file_get_contents('phar://a.tar/b');
+    }, 'text'],
+    'posix' => [fn () => posix_getpwnam('dev')['uid'], 1000],
+    'random' => [fn () => unpack('V', new Random\Engine\Mt19937(5489)->generate())[1], 3499211612],
+    'readline' => [fn () => readline_add_history('text') ? readline_list_history() : null, ['text']],
+    'reflection' => [fn () => new ReflectionFunction('file_with')->getNumberOfParameters(), 2],
+    'session' => [function () {
+        session_start(['use_cookies' => false, 'cache_limiter' => '']);
+        $_SESSION['a'] = 1;
+        session_write_close();
+
+        return file_get_contents('sess_'.session_id());
+    }, 'a|i:1;'],
+    'shmop' => [function () {
+        shmop_write($memory = shmop_open(1, 'n', 0o600, 4), 'text', 0);
+        shmop_delete($memory);
+
+        return shmop_read($memory, 1, 3);
+    }, 'ext'],
+    'simplexml' => [fn () => (string) simplexml_load_string('<a b="text"/>')['b'], 'text'],
+    'soap' => [function () {
+        $server = new SoapServer(null, ['uri' => 'urn:a']);
+        $server->addFunction('strrev');
+        ob_start();
+        @$server->handle('<Envelope xmlns="http://schemas.xmlsoap.org/soap/envelope/"><Body><strrev><a>text</a></strrev></Body></Envelope>');
+
+        return trim(strip_tags(ob_get_clean()));
+    }, 'txet'],
+    'sockets' => [function () {
+        socket_create_pair(AF_UNIX, SOCK_STREAM, 0, $pair);
+        socket_write($pair[0], 'text');
+
+        return socket_read($pair[1], 4);
+    }, 'text'],
+    'sodium' => [function () {
+        $keys = sodium_crypto_box_keypair();
+
+        return sodium_crypto_box_seal_open(sodium_crypto_box_seal('text', sodium_crypto_box_publickey($keys)), $keys);
+    }, 'text'],
+    'spl' => [fn () => iterator_to_array(new LimitIterator(new ArrayIterator([1, 2, 3]), 2)), [2 => 3]],
+    'sqlite3' => [fn () => new SQLite3(':memory:')->querySingle('select 6 * 7'), 42],
+    'standard' => [fn () => password_verify('text', password_hash('text', PASSWORD_BCRYPT, ['cost' => 4])), true],
+    'sysvmsg' => [function () {
+        msg_send($queue = msg_get_queue(2), 1, 'text');
+        msg_receive($queue, 1, $type, 100, $message);
+        msg_remove_queue($queue);
+
+        return $message;
+    }, 'text'],
+    'sysvsem' => [fn () => [sem_acquire($lock = sem_get(3)), sem_acquire($lock, true), sem_remove($lock)], [true, false, true]],
+    'sysvshm' => [fn () => [shm_put_var($memory = shm_attach(4), 1, 'text'), shm_get_var($memory, 1), shm_remove($memory)], [true, 'text', true]],
+    'tokenizer' => [fn () => PhpToken::tokenize('<?php fn')[1]->getTokenName(), 'T_FN'],
+    'uri' => [fn () => new Uri\Rfc3986\Uri('a://b/c/d')->resolve('../e')->toString(), 'a://b/e'],
+    'xml' => [fn () => xml_parse_into_struct(xml_parser_create(), '<a>text</a>', $nodes) ? $nodes[0]['value'] : null, 'text'],
+    'xmlreader' => [fn () => ($reader = XMLReader::fromString('<a>text</a>'))->read() ? $reader->readString() : null, 'text'],
+    'xmlwriter' => [fn () => ($writer = XMLWriter::toMemory())->writeElement('a', '<') ? $writer->outputMemory() : null, '<a>&lt;</a>'],
+    'xsl' => [function () {
+        $sheet = '<stylesheet xmlns="http://www.w3.org/1999/XSL/Transform" version="1.0"><output method="text"/>'
+            .'<template match="/"><value-of select="count(//b)"/></template></stylesheet>';
+        ($processor = new XSLTProcessor())->importStylesheet(simplexml_load_string($sheet));
+
+        return $processor->transformToXml(simplexml_load_string('<a><b/><b/></a>'));
+    }, '2'],
+    'zend opcache' => [fn () => opcache_compile_file($file = file_with('a.php', '<?php ')) && opcache_is_script_cached($file), true],
+    'zip' => [function () {
+        ($archive = new ZipArchive())->open('a.zip', ZipArchive::CREATE);
+        $archive->addFromString('b', 'text');
+        $archive->close();
+
+        return file_get_contents('zip://a.zip#b');
+    }, 'text'],
+    'zlib' => [fn () => gzdecode(gzencode('text')), 'text'],
+];
+
+$faults = [];
+foreach (array_diff(array_map(strtolower(...), get_loaded_extensions()), array_keys($uses)) as $name) {
+    $faults[] = "$name: it has no use here";
+}
+foreach ($uses as $name => [$use, $expected]) {
+    try {
+        $found = $use();
+    } catch (Throwable $error) {
+        $found = $error->getMessage();
+    }
+    if ($found !== $expected) {
+        $faults[] = sprintf('%s: expected %s, found %s', $name, var_export($expected, true), var_export($found, true));
+    }
+}
+echo implode("\n", $faults ?: ['every extension works']), "\n";

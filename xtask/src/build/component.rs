@@ -42,14 +42,17 @@ pub(super) fn build(project: &Project, part: &Part, parent: &ParentImage<'_>) ->
         return Ok(Built { layer, seconds: None });
     }
     let start = Instant::now();
-    let layer = make_layer(project, part, parent, &entry.with_extension("log")).inspect_err(|_| {
-        project
-            .progress
-            .say(format!("`{}` failed; components that are still building will finish and be kept", part.title));
-    })?;
+    let layer = make_layer(project, part, parent, &entry.with_extension("log"))
+        .inspect_err(|error| say_failed(project, error))?;
     files::write_json(&entry.with_extension("json"), &layer)?;
     project.progress.say(format!("built `{}` in {} s", part.title, start.elapsed().as_secs()));
     Ok(Built { layer, seconds: Some(seconds_since(start)) })
+}
+
+/// The error itself is printed only when every build has ended, which can be many minutes away.
+pub(super) fn say_failed(project: &Project, error: &Error) {
+    let cause = error.message.lines().next().unwrap_or_default();
+    project.progress.say(format!("{cause}; components that are still building will finish and be kept"));
 }
 
 /// Builds a part that is not a layer of the image, and unpacks it into `folder`.

@@ -48,7 +48,8 @@ impl Parent {
         let name = &plan.definition.name;
         project.progress.say(format!("no accepted release of `{name}` has today's inputs; releasing it locally first"));
         let release = release::release(project, &plan.definition, None, Bump::Patch)
-            .map_err(|error| error.within(format_args!("parent `{name}`")))?;
+            .map_err(|error| error.within(format_args!("parent `{name}`")))
+            .inspect_err(|error| super::component::say_failed(project, error))?;
         Ok(Self { record: release.record, image: release.image })
     }
 
