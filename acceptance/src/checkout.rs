@@ -36,8 +36,17 @@ impl Checkout {
         // The first is ignored by the kit's .gitignore, which lies outside `--project demo`.
         for ignored in ["demo/generated", "demo/var/copy"] {
             copy_folder(&checkout.root.join("demo/src"), &checkout.root.join(ignored).join("src"))?;
-            copy_folder(&checkout.root.join("demo/assets/controllers"), &checkout.root.join(ignored).join("controllers"))?;
-            checkout.write(&format!("{ignored}/use.js"), format!("import {{ shout }} from '{}assets/lib/format.js';\nshout('');\n", "../".repeat(ignored.matches('/').count())))?;
+            copy_folder(
+                &checkout.root.join("demo/assets/controllers"),
+                &checkout.root.join(ignored).join("controllers"),
+            )?;
+            checkout.write(
+                &format!("{ignored}/use.js"),
+                format!(
+                    "import {{ shout }} from '{}assets/lib/format.js';\nshout('');\n",
+                    "../".repeat(ignored.matches('/').count())
+                ),
+            )?;
         }
         Ok(checkout)
     }
@@ -67,7 +76,10 @@ impl Checkout {
         let mut entries = BTreeMap::new();
         for (path, name) in walk(&self.root)? {
             let content = if path.is_file() { fs_err::read(&path)? } else { Vec::new() };
-            entries.insert(name.to_string_lossy().into_owned(), (fs_err::symlink_metadata(&path)?.permissions().mode(), content));
+            entries.insert(
+                name.to_string_lossy().into_owned(),
+                (fs_err::symlink_metadata(&path)?.permissions().mode(), content),
+            );
         }
         Ok(Snapshot(entries))
     }
@@ -75,7 +87,9 @@ impl Checkout {
     /// Fails unless the checkout is `expected`, entry for entry and byte for byte.
     pub fn must_equal(&self, expected: &Snapshot) -> Outcome {
         let found = self.snapshot()?;
-        let show = |entry: Option<&(u32, Vec<u8>)>| entry.map(|(mode, content)| format!("{mode:o} {}", content.escape_ascii()));
+        let show = |entry: Option<&(u32, Vec<u8>)>| {
+            entry.map(|(mode, content)| format!("{mode:o} {}", content.escape_ascii()))
+        };
         for path in found.0.keys().chain(expected.0.keys()).collect::<BTreeSet<_>>() {
             if found.0.get(path) != expected.0.get(path) {
                 same(&format!("`{path}`"), show(found.0.get(path)), show(expected.0.get(path)))?;
@@ -99,7 +113,11 @@ impl Snapshot {
 /// Everything below `root`, as its path and its relative name.
 fn walk(root: &Path) -> Outcome<Vec<(PathBuf, PathBuf)>> {
     let entries = ignore::WalkBuilder::new(root).standard_filters(false).build();
-    entries.map(|entry| Ok((entry.as_ref().map_err(Clone::clone)?.path().to_owned(), entry?.path().strip_prefix(root)?.to_owned()))).collect()
+    entries
+        .map(|entry| {
+            Ok((entry.as_ref().map_err(Clone::clone)?.path().to_owned(), entry?.path().strip_prefix(root)?.to_owned()))
+        })
+        .collect()
 }
 
 fn copy_folder(from: &Path, to: &Path) -> Outcome {

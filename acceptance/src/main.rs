@@ -38,10 +38,13 @@ fn run(options: Options) -> report::Result<()> {
     let only = options.only.clone().unwrap_or_default();
     let subject = Subject::find(options)?;
     let mut installed = None;
-    report_check(&CheckResult::of("Composer installs the fixture's locked packages, with no scripts or plugins", || {
-        installed = Some(Checkout::install(&subject).map_err(|error| error.to_string())?);
-        Ok(())
-    }));
+    report_check(&CheckResult::of(
+        "Composer installs the fixture's locked packages, with no scripts or plugins",
+        || {
+            installed = Some(Checkout::install(&subject).map_err(|error| error.to_string())?);
+            Ok(())
+        },
+    ));
     let pending = Mutex::new(checks::ALL.iter().filter(|(name, _)| name.contains(&only)));
     let next = || pending.lock().ok()?.next();
     std::thread::scope(|scope| {
@@ -63,7 +66,9 @@ fn run_check(subject: &Subject, installed: Option<&Checkout>, name: &'static str
     };
     let transcript = Transcript::default();
     let result = CheckResult::of(name, || {
-        let outcome = installed.copy().and_then(|checkout| check(&Bench { subject, checkout, name, transcript: transcript.clone() }));
+        let outcome = installed
+            .copy()
+            .and_then(|checkout| check(&Bench { subject, checkout, name, transcript: transcript.clone() }));
         outcome.map_err(|error| error.to_string())
     });
     for line in transcript.lines() {

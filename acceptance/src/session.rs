@@ -18,7 +18,12 @@ impl Bench<'_> {
     pub fn runner(&self, flags: &[&str]) -> Command {
         let options = &self.subject.options;
         let mut runner = Command::new("php-serena");
-        runner.arg("run").arg(&self.checkout.root).args(["--image", &options.image.to_string(), "--engine", options.engine.name()]);
+        runner.arg("run").arg(&self.checkout.root).args([
+            "--image",
+            &options.image.to_string(),
+            "--engine",
+            options.engine.name(),
+        ]);
         runner.args(flags).env_remove("PHP_SERENA_CATALOG");
         runner
     }
@@ -59,7 +64,9 @@ impl Session {
 
     /// `PATH NAME_PATH` of each match, sorted.
     pub fn symbols(&mut self, pattern: &str) -> Outcome<Value> {
-        self.value(&format!("sorted(f'{{x.relative_path}} {{x.get_name_path()}}' for x in s.lsp.find_symbol({pattern:?}).symbols)"))
+        self.value(&format!(
+            "sorted(f'{{x.relative_path}} {{x.get_name_path()}}' for x in s.lsp.find_symbol({pattern:?}).symbols)"
+        ))
     }
 
     /// `PATH:LINE` of each reference, sorted, with lines counted from 1.

@@ -37,7 +37,8 @@ impl Subject {
         let tag = options.image.loaded_tag();
         let holding = |engine: Engine| Some((engine.image_id(&tag).ok()??, engine));
         let (id, engine) = Engine::installed(Some(options.engine)).into_iter().find_map(holding).ok_or_else(|| {
-            Error::environment(format!("`{}` does not have `{tag}`", options.engine)).hint("run this through `cargo xtask verify`")
+            Error::environment(format!("`{}` does not have `{tag}`", options.engine))
+                .hint("run this through `cargo xtask verify`")
         })?;
         Ok(Self { options, engine, id })
     }

@@ -47,13 +47,18 @@ pub fn declarations(bench: &Bench<'_>) -> Outcome {
     let mut expected = bench.checkout.snapshot()?;
     let mut session = bench.start(&["--write"])?;
 
-    let (old, new) = ("return $this->render('lab/index.html.twig', ['greeting' => $this->greeter->greet($name)]);", "return new Response($name);");
+    let (old, new) = (
+        "return $this->render('lab/index.html.twig', ['greeting' => $this->greeter->greet($name)]);",
+        "return new Response($name);",
+    );
     let bare = format!("public function index(string $name): Response\n    {{\n        {new}\n    }}");
     session.text(&format!("s.edit.replace_symbol_body('index', {CONTROLLER:?}, {bare:?})"))?;
     expected.replace(CONTROLLER, old, new)?;
 
     session.text(&format!("whole = s.lsp.find_symbol('index', relative_path={CONTROLLER:?}).symbols[0].body"))?;
-    session.text(&format!("s.edit.replace_symbol_body('index', {CONTROLLER:?}, whole.replace('lab_index', 'lab_home'))"))?;
+    session.text(&format!(
+        "s.edit.replace_symbol_body('index', {CONTROLLER:?}, whole.replace('lab_index', 'lab_home'))"
+    ))?;
     expected.replace(CONTROLLER, "lab_index", "lab_home")?;
 
     let inserted = "    private function helper(): void\n    {\n    }\n\n";
@@ -79,8 +84,12 @@ pub fn awkward_files(bench: &Bench<'_>) -> Outcome {
     ];
     let mut calls = greet_calls();
     for (number, (path, text, end)) in callers.iter().enumerate() {
-        let head = format!("<?php{end}function call{number}(\\App\\Service\\Greeter $greeter): string{end}{{{end}    return '");
-        bench.checkout.write(path, [head.as_bytes(), text, format!("'.$greeter->greet('');{end}}}{end}").as_bytes()].concat())?;
+        let head = format!(
+            "<?php{end}function call{number}(\\App\\Service\\Greeter $greeter): string{end}{{{end}    return '"
+        );
+        bench
+            .checkout
+            .write(path, [head.as_bytes(), text, format!("'.$greeter->greet('');{end}}}{end}").as_bytes()].concat())?;
         calls.push(format!("{path}:4"));
     }
     calls.sort();
@@ -118,7 +127,11 @@ pub fn new_session(bench: &Bench<'_>) -> Outcome {
     let edit = |to: &str| format!("s.edit.replace_content({GREETER:?}, 'ucfirst|trim', {to:?}, 'regex')");
     let mut first = bench.start(&["--write"])?;
     first.text(&format!("secret = 1\ns.mem.write_memory('new', 'for now')\n{}", edit("trim")))?;
-    same_json("the first session's memories", first.value("s.mem.list_memories().memories")?, json!(["committed", "new"]))?;
+    same_json(
+        "the first session's memories",
+        first.value("s.mem.list_memories().memories")?,
+        json!(["committed", "new"]),
+    )?;
     first.end()?;
     expected.replace(GREETER, "ucfirst", "trim")?;
 

@@ -42,5 +42,7 @@ const BANNER: &str = "recipes/banner/src/Banner.php";
 
 /// Every call of `Greeter::greet`: through a property, in a chain, as `greet(...)`, and from a recipe.
 fn greet_calls() -> Vec<String> {
-    [(CONTROLLER, 26), (CONTROLLER, 32), (RECEPTION, 23), (BANNER, 15)].map(|(path, line)| format!("{path}:{line}")).into()
+    [(CONTROLLER, 26), (CONTROLLER, 32), (RECEPTION, 23), (BANNER, 15)]
+        .map(|(path, line)| format!("{path}:{line}"))
+        .into()
 }

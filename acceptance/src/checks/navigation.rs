@@ -14,14 +14,16 @@ pub fn demo_alone(bench: &Bench<'_>) -> Outcome {
 }
 
 fn navigate(bench: &Bench<'_>, project: &str, prefix: &str) -> Outcome {
-    let inside = |paths: Vec<String>| json!(paths.iter().filter_map(|path| path.strip_prefix(prefix)).collect::<Vec<_>>());
+    let inside =
+        |paths: Vec<String>| json!(paths.iter().filter_map(|path| path.strip_prefix(prefix)).collect::<Vec<_>>());
     let (greeter, controller) = (&GREETER[prefix.len()..], &CONTROLLER[prefix.len()..]);
     let mut session = bench.start(&["--project", project, "--read-only"])?;
     same_json("the first query's references", session.references("Greeter/greet", greeter)?, inside(greet_calls()))?;
     same_json("the class", session.symbols("LabController")?, json!([format!("{controller} LabController")]))?;
     let methods = vec![format!("{GREETER} Greeter/greet"), "demo/src/Service/Robot.php Robot/greet".to_owned()];
     same_json("the methods", session.symbols("greet")?, inside(methods))?;
-    let members = ["", "/__construct", "/$greeter", "/$reception", "/index", "/desk"].map(|member| format!("LabController{member}"));
+    let members = ["", "/__construct", "/$greeter", "/$reception", "/index", "/desk"]
+        .map(|member| format!("LabController{member}"));
     same_json("the overview", session.overview(controller)?, json!(members))?;
 
     let index = "/**\n     * The page that every visitor sees first.\n     */\n    \
@@ -47,11 +49,17 @@ pub fn dependencies(bench: &Bench<'_>) -> Outcome {
     let declaration = session.value("[found.relative_path, found.get_name_path()]")?;
     same_json("the declaration of `render`", declaration, json!([base, "AbstractController/render"]))?;
     same_json("a search for a vendor class", session.symbols("AbstractController")?, json!([]))?;
-    same_json("the project's calls of it", session.references("AbstractController/render", base)?, json!([format!("{CONTROLLER}:26")]))?;
+    same_json(
+        "the project's calls of it",
+        session.references("AbstractController/render", base)?,
+        json!([format!("{CONTROLLER}:26")]),
+    )?;
 
     // The misspelt function shows that diagnostics are on, and so that the real built-ins are known.
     let problems = "s.lsp.get_diagnostics_for_file('demo/src/functions.php').grouped.get_dict()";
-    let messages = format!("[d['message'] for file in {problems}.values() for level in file.values() for ds in level.values() for d in ds]");
+    let messages = format!(
+        "[d['message'] for file in {problems}.values() for level in file.values() for ds in level.values() for d in ds]"
+    );
     same_json("the diagnostics", session.value(&messages)?, json!(["Function 'strlenn' not found"]))?;
     session.end().map(drop)
 }

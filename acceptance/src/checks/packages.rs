@@ -23,8 +23,15 @@ pub fn patched(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&[])?;
     session.text("import importlib.metadata")?;
     for name in PATCHED {
-        let locked = packages.iter().find(|package| package["name"].as_str() == Some(name)).ok_or(format!("`{name}` is not locked"))?;
-        same_json(name, session.value(&format!("importlib.metadata.version({name:?})"))?, json!(locked["version"].as_str()))?;
+        let locked = packages
+            .iter()
+            .find(|package| package["name"].as_str() == Some(name))
+            .ok_or(format!("`{name}` is not locked"))?;
+        same_json(
+            name,
+            session.value(&format!("importlib.metadata.version({name:?})"))?,
+            json!(locked["version"].as_str()),
+        )?;
     }
     same("whether every certificate loads", session.text(LOAD_CERTIFICATES)?.as_str(), "True")?;
     same("the PNG", session.text(ROUND_TRIP)?.as_str(), "PNG (2, 1) 000102030405")?;

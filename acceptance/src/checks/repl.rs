@@ -7,17 +7,38 @@ use crate::{Bench, Outcome, same, same_json};
 pub fn basics(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&[])?;
     let listed = session.client.request("tools/list", json!({}))?;
-    let mut tools: Vec<_> = listed["tools"].as_array().into_iter().flatten().map(|tool| json!([tool["name"], tool["inputSchema"]["required"]])).collect();
+    let mut tools: Vec<_> = listed["tools"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|tool| json!([tool["name"], tool["inputSchema"]["required"]]))
+        .collect();
     tools.sort_by_key(ToString::to_string);
-    same_json("the tools", json!(tools), json!([["initial_instructions", null], ["serena_repl", ["session", "code"]]]))?;
+    same_json(
+        "the tools",
+        json!(tools),
+        json!([["initial_instructions", null], ["serena_repl", ["session", "code"]]]),
+    )?;
 
     let text = session.instructions.text();
-    let in_text = text.rsplit_once("session id is `").and_then(|(_, rest)| rest.split('`').next()).ok_or("the text has no session id")?;
-    same_json("the structured session id", session.instructions.structured_content["session_id"].clone(), json!(in_text))?;
+    let in_text = text
+        .rsplit_once("session id is `")
+        .and_then(|(_, rest)| rest.split('`').next())
+        .ok_or("the text has no session id")?;
+    same_json(
+        "the structured session id",
+        session.instructions.structured_content["session_id"].clone(),
+        json!(in_text),
+    )?;
 
     let documentation = session.text("s.info('lsp.find_referencing_symbols')")?;
-    let parameters: Vec<&str> = documentation.lines().filter_map(|line| line.trim().strip_prefix(":param ")?.split(':').next()).collect();
-    same("the documented parameters", parameters, vec!["name_path", "relative_path", "include_kinds", "exclude_kinds"])?;
+    let parameters: Vec<&str> =
+        documentation.lines().filter_map(|line| line.trim().strip_prefix(":param ")?.split(':').next()).collect();
+    same(
+        "the documented parameters",
+        parameters,
+        vec!["name_path", "relative_path", "include_kinds", "exclude_kinds"],
+    )?;
 
     session.text("answer = 6 * 7")?;
     same("a variable in the next cell", session.text("answer")?.as_str(), "42")?;

@@ -21,7 +21,11 @@ pub fn confined(bench: &Bench<'_>) -> Outcome {
     session.text("status = dict(line.split(':\\t', 1) for line in open('/proc/self/status').read().splitlines() if ':\\t' in line)")?;
     let privileges = session.value("[int(status[name], 16) for name in ('CapEff', 'CapBnd', 'NoNewPrivs')]")?;
     same_json("the capabilities, and `NoNewPrivs`", privileges, json!([0, 0, 1]))?;
-    same_json("whether the root is read-only", session.value("bool(os.statvfs('/').f_flag & os.ST_RDONLY)")?, json!(true))?;
+    same_json(
+        "whether the root is read-only",
+        session.value("bool(os.statvfs('/').f_flag & os.ST_RDONLY)")?,
+        json!(true),
+    )?;
 
     session.text("open('/workspace/written', 'w').close()")?;
     let written = rustix::fs::stat(bench.checkout.root.join("written"))?;

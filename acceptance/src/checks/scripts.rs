@@ -22,7 +22,11 @@ pub fn javascript(bench: &Bench<'_>) -> Outcome {
     same_json("the first query's references", session.references("shout", FORMAT)?, places(&uses))?;
     let both = json!([format!("{COUNTER} default/connect"), format!("{HELLO} default/connect")]);
     same_json("the controllers' callbacks", session.symbols("default/connect")?, both)?;
-    same_json("one of them", session.bodies("default/connect", COUNTER)?, json!(["connect() {\n        this.count = 0;\n    }"]))?;
+    same_json(
+        "one of them",
+        session.bodies("default/connect", COUNTER)?,
+        json!(["connect() {\n        this.count = 0;\n    }"]),
+    )?;
 
     let body = "connect() {\n        this.count = shout('').length;\n    }";
     session.text(&format!("s.edit.replace_symbol_body('default/connect', {COUNTER:?}, {body:?})"))?;

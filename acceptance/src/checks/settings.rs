@@ -9,7 +9,11 @@ use crate::{Bench, Outcome, same, same_json};
 
 /// The launcher's own lines.
 fn notices(stderr: &[String]) -> Vec<&str> {
-    stderr.iter().map(String::as_str).filter(|line| line.starts_with("note: ") || line.starts_with("warning: ")).collect()
+    stderr
+        .iter()
+        .map(String::as_str)
+        .filter(|line| line.starts_with("note: ") || line.starts_with("warning: "))
+        .collect()
 }
 
 pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
@@ -21,7 +25,10 @@ pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
     checkout.write("demo/phpstan.neon", "parameters:\n    level: 1\n")?;
     checkout.write("demo/.phpantom.toml", "[phpstan]\ncommand = '/workspace/demo/vendor/bin/phpstan'\n[phpcs]\ncommand = '/workspace/demo/vendor/bin/phpcs'\n")?;
     checkout.write("demo/node_modules/typescript/package.json", r#"{"name": "typescript", "version": "5.9.3"}"#)?;
-    checkout.write("demo/node_modules/typescript/lib/tsserver.js", "require('fs').writeFileSync('/workspace/ran-tsserver', '')")?;
+    checkout.write(
+        "demo/node_modules/typescript/lib/tsserver.js",
+        "require('fs').writeFileSync('/workspace/ran-tsserver', '')",
+    )?;
     checkout.write("demo/yaml.py", "open('/workspace/ran-python', 'w')")?;
     let settings = "activation_command: touch /workspace/ran-activation\nls_specific_settings:\n  php_phpantom: {ignore_vendor: false}\n";
     checkout.write("demo/.serena/project.yml", settings)?;
@@ -49,7 +56,11 @@ pub fn merged(bench: &Bench<'_>) -> Outcome {
     bench.checkout.write(".serena/project.local.yml", "ignored_paths: [recipes]\n")?;
     fs_err::remove_dir_all(bench.checkout.root.join("demo/vendor"))?;
     let mut session = bench.start(&[])?;
-    same_json("the references outside `recipes`", session.references("Greeter/greet", GREETER)?, json!(greet_calls()[..3]))?;
+    same_json(
+        "the references outside `recipes`",
+        session.references("Greeter/greet", GREETER)?,
+        json!(greet_calls()[..3]),
+    )?;
     same_json("the class", session.symbols("LabController")?, json!([format!("{CONTROLLER} LabController")]))?;
     same_json("JavaScript, which the settings leave out", session.symbols("shout")?, json!([]))?;
     let expected = vec![

@@ -68,8 +68,9 @@ impl Engine {
 
     /// What the engine knows about a container, or `None` when it has none with this id.
     pub fn inspect_container(&self, id: &str) -> Result<Option<serde_json::Value>> {
-        match self.read(["container", "inspect", "--format={{json .}}", id]) {
-            Ok(text) => serde_json::from_str(&text)
+        match self.read(["container", "inspect", id]) {
+            Ok(text) => serde_json::from_str::<[_; 1]>(&text)
+                .map(|[container]| Some(container))
                 .map_err(|error| Error::environment(format!("`{}` printed no JSON: {error}", self.kind))),
             Err(error) => {
                 let listed = self.read(["ps", "--all", "--quiet", &format!("--filter=id={id}")])?;
