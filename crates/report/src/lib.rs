@@ -104,6 +104,11 @@ pub fn quote_tail(output: &str, count: usize) -> String {
     lines[lines.len().saturating_sub(count)..].iter().map(|line| format!("\n  | {line}")).collect()
 }
 
+/// "1 file" or "2 files", for nouns that take an `s`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// Ends `main`: prints the error, if any, and gives the exit code.
 pub fn exit(result: Result<ExitCode>) -> ExitCode {
     result.unwrap_or_else(|error| {

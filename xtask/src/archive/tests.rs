@@ -109,7 +109,7 @@ fn sealing_and_compression_give_the_bytes_they_always_gave() {
         .unwrap()
         .write_compressed(&mut compressed)
         .unwrap();
-    assert_eq!(Digest::of(compressed).hex(), "GOLDEN");
+    assert_eq!(Digest::of(compressed).hex(), "ab636049fffae912c95f60ef478d7c0473204c2595cf367e0db912e6502fe247");
 }
 
 proptest! {

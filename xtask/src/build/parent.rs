@@ -54,7 +54,12 @@ impl Parent {
     }
 
     fn published(project: &Project, record: &Record) -> Result<Option<Self>> {
-        Ok(published_image(project, record)?.map(|image| Self { record: record.clone(), image }))
+        // The cache can stand in for a layout that has lost a file: the digest says that they are the same.
+        let image = match published_image(project, record)? {
+            None => Image::open_if_whole(&project.blobs(), record.manifest_digest)?,
+            whole => whole,
+        };
+        Ok(image.map(|image| Self { record: record.clone(), image }))
     }
 }
 

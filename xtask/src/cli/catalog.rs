@@ -113,5 +113,9 @@ fn check(project: &Project, catalog: &Catalog) -> Result<()> {
         ));
     }
     let count = catalog.records().count();
-    print(project, &json!({ "records": count }), [format!("{count} records are consistent")])
+    print(
+        project,
+        &json!({ "records": count }),
+        [format!("the catalog is consistent, with {}", report::count(count, "record"))],
+    )
 }

@@ -48,7 +48,7 @@ fn check(project: &Project) -> Result<()> {
         let lock = Locked::read(&project.root, &name)?;
         let is_whole = lock.check_against_source(&project.fetcher)?;
         let note = if is_whole { "" } else { " (not run: the comparison with its source, which is not downloaded)" };
-        lines.push(format!("{name}: {} files{note}", lock.files().len()));
+        lines.push(format!("{name}: {}{note}", report::count(lock.files().len(), "file")));
         let not_run: &[&str] = if is_whole { &[] } else { &["source"] };
         rows.push(json!({ "lock": name, "files": lock.files().len(), "digest": lock.digest(), "not_run": not_run }));
     }
@@ -83,6 +83,10 @@ impl Fetch {
         let (count, store) =
             (files.iter().map(|file| file.hash).collect::<BTreeSet<_>>().len(), project.fetcher.store.folder());
         let summary = json!({ "image": definition.name, "files": count, "store": store.to_string_lossy() });
-        print(project, &summary, [format!("{count} files of {} are in {}", definition.name, store.display())])
+        print(
+            project,
+            &summary,
+            [format!("{} has {} of {}", store.display(), report::count(count, "file"), definition.name)],
+        )
     }
 }

@@ -65,9 +65,9 @@ fn parse(patch: &[u8]) -> Result<Option<Patch<'_, str>>> {
 
 /// The requirement on a line that is exactly one element of a list.
 fn requirement(line: &str) -> Result<String> {
-    let parsed = toml::from_str::<BTreeMap<String, [String; 1]>>(&format!("line = [\n{line}\n]")).ok();
+    let parsed = toml::from_str::<BTreeMap<String, Vec<String>>>(&format!("line = [\n{line}\n]")).ok();
     let only = parsed.filter(|table| table.len() == 1).and_then(|mut table| table.remove("line"));
-    only.map(|[requirement]| requirement).ok_or_else(|| not_a_pin(line))
+    only.filter(|list| list.len() == 1).and_then(|mut list| list.pop()).ok_or_else(|| not_a_pin(line))
 }
 
 fn requirement_name(requirement: &str) -> String {
@@ -123,7 +123,7 @@ mod tests {
     fn patch(from: &str, to: &str) -> Vec<u8> {
         let mut options = diffy::DiffOptions::new();
         options.set_original_filename("a/pyproject.toml").set_modified_filename("b/pyproject.toml");
-        options.create_patch(MANIFEST, &MANIFEST.replace(from, to)).to_bytes()
+        options.create_patch(MANIFEST, &MANIFEST.replace(from, to)).to_string().into_bytes()
     }
 
     #[test]

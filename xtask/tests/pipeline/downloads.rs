@@ -1,0 +1,159 @@
+//! Downloads, from servers on loopback.
+
+use std::process::Command;
+use std::sync::Barrier;
+
+use catalog::Digest;
+use insta::assert_snapshot;
+
+use crate::root::Root;
+use crate::server::{Server, response};
+
+const CONTENT: &str = "the package";
+const LOCK: &str = "locks/busybox/lock.toml";
+
+/// A root whose one locked file is `pool/a.deb` with [`CONTENT`].
+fn root() -> Root {
+    let root = Root::new();
+    let mut lock: toml::Table = root.read(LOCK).parse().unwrap();
+    lock["snapshot"] = "20260101T000000Z".into();
+    let file = &mut lock["file"][0];
+    (file["origin"], file["path"]) = ("debian".into(), "pool/a.deb".into());
+    file["hash"] = Digest::of(CONTENT).to_string().into();
+    root.write(LOCK, lock.to_string());
+    root
+}
+
+fn command(root: &Root, server: &Server, line: &str) -> Command {
+    let mut command = root.command(line);
+    let mirrors = format!("debian=http://me:secret@{0}/mirror debian-snapshot=http://{0}/snapshot", server.address);
+    command.env("XTASK_MIRRORS", mirrors).env("NO_PROXY", "127.0.0.1");
+    command
+}
+
+fn fetch(root: &Root, server: &Server, flags: &str) -> String {
+    root.finish(&mut command(root, server, &format!("fetch {flags}"))).to_string().replace(&server.address, "[SERVER]")
+}
+
+fn stored(root: &Root) -> Vec<Digest> {
+    root.files("cache/store").into_values().collect()
+}
+
+#[test]
+fn a_busy_server_and_a_broken_connection_are_tried_again() {
+    let server = Server::start(|_, earlier| match earlier {
+        0 => response(503, ""),
+        1 => response(200, CONTENT).replace("package", ""),
+        2 => response(429, ""),
+        _ => response(200, CONTENT),
+    });
+    let root = root();
+    assert_snapshot!(fetch(&root, &server, ""), @r"
+    exit 0
+    [ROOT]/cache/store has 1 file of tiny-server/1
+    ");
+    assert_eq!(server.requests(), ["/mirror/pool/a.deb"; 4]);
+    assert_eq!(stored(&root), [Digest::of(CONTENT)]);
+}
+
+#[test]
+fn retries_end_and_the_error_has_no_password() {
+    let server = Server::start(|target, _| response(if target.starts_with("/mirror") { 500 } else { 403 }, ""));
+    assert_snapshot!(fetch(&root(), &server, ""), @r"
+    exit 3
+    error: cannot download `a.deb` (sha256:[A])
+      http://[SERVER]/mirror/pool/a.deb: 500 Internal Server Error, after 5 attempts
+      http://[SERVER]/snapshot/debian/20260101T000000Z/pool/a.deb: 403 Forbidden
+    hint: check the network and `HTTPS_PROXY`, or name a mirror with `--mirror ORIGIN=URL`
+    ");
+    assert_eq!(server.requests().len(), 6);
+}
+
+#[test]
+fn other_bytes_never_enter_the_store() {
+    let (root, server) = (root(), Server::start(|_, _| response(200, "the packagE")));
+    assert_snapshot!(fetch(&root, &server, ""), @r"
+    exit 1
+    error: the download of `a.deb` is not the locked file: expected `sha256:[A]`, found `sha256:[B]`
+    hint: nothing was stored; check the mirror or proxy, and trust new bytes only after a review
+    ");
+    assert_eq!(stored(&root), []);
+}
+
+#[test]
+fn a_file_that_left_the_archive_comes_from_the_snapshot_service() {
+    let server = Server::start(|target, _| response(if target.starts_with("/mirror") { 404 } else { 200 }, CONTENT));
+    let root = root();
+    fetch(&root, &server, "");
+    assert_eq!(server.requests(), ["/mirror/pool/a.deb", "/snapshot/debian/20260101T000000Z/pool/a.deb"]);
+    assert_eq!(stored(&root), [Digest::of(CONTENT)]);
+}
+
+#[test]
+fn a_file_that_nobody_has_names_setup_and_the_lock_stays() {
+    let (root, server) = (root(), Server::start(|_, _| response(404, "")));
+    let before = root.read(LOCK);
+    assert_snapshot!(fetch(&root, &server, ""), @r"
+    exit 3
+    error: cannot download `a.deb` (sha256:[A])
+      http://[SERVER]/mirror/pool/a.deb: 404 Not Found
+      http://[SERVER]/snapshot/debian/20260101T000000Z/pool/a.deb: 404 Not Found
+    hint: Debian has replaced this file; add `--setup`, or run `cargo xtask lock update`, to lock its successor
+    ");
+    assert_eq!(root.read(LOCK), before);
+}
+
+#[test]
+fn offline_uses_the_store_alone() {
+    let (root, server) = (root(), Server::start(|_, _| response(200, CONTENT)));
+    assert_snapshot!(fetch(&root, &server, "--offline"), @r"
+    exit 3
+    error: the store lacks 1 of the files of `busybox`, such as `a.deb`
+    hint: run `cargo xtask fetch` without `--offline`
+    ");
+    assert_eq!(server.requests().len(), 0);
+    assert_eq!(fetch(&root, &server, ""), fetch(&root, &server, "--offline"));
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn a_proxy_is_used() {
+    let (mirror, proxy) = (Server::start(|_, _| response(404, "")), Server::start(|_, _| response(200, CONTENT)));
+    let root = root();
+    let mut command = command(&root, &mirror, "fetch");
+    command.env_remove("NO_PROXY").env_remove("no_proxy").env("HTTP_PROXY", format!("http://{}", proxy.address));
+    assert_eq!(root.finish(&mut command).code, 0);
+    assert_eq!(proxy.requests(), [format!("http://{}/mirror/pool/a.deb", mirror.address)]);
+    assert_eq!(mirror.requests().len(), 0);
+}
+
+#[test]
+fn plain_downloads_run_side_by_side() {
+    // No file is served until all three have been asked for.
+    let together = Barrier::new(3);
+    let server = Server::start(move |target, _| {
+        together.wait();
+        response(200, target)
+    });
+    let pin = |name| {
+        let (address, hash) = (&server.address, Digest::of(format!("/{name}")));
+        format!("[[download]]\nname = '{name}'\nversion = '1'\nurl = 'http://{address}/{name}'\nhash = '{hash}'\n")
+    };
+    let root = root();
+    root.write("locks/busybox/pins.toml", ["a", "b", "c"].map(pin).concat());
+    root.ok("lock update");
+    assert_snapshot!(fetch(&root, &server, ""), @r"
+    exit 0
+    [ROOT]/cache/store has 3 files of tiny-server/1
+    ");
+    assert_eq!(server.requests().len(), 3);
+}
+
+#[test]
+fn a_misspelt_origin_gets_a_suggestion() {
+    assert_snapshot!(Root::new().run("fetch --mirror debain=http://127.0.0.1"), @r"
+    exit 2
+    error: unknown origin `debain`
+    hint: did you mean `debian`?
+    ");
+}
