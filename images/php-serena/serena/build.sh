@@ -39,7 +39,7 @@ if ! sha256sum --check --quiet /build/before.sha256; then
 fi
 
 # The dependencies' scripts were written for the build tools' interpreter, and nothing here runs them.
-find "$environment/bin" -type f -exec grep -l '^#!/build/' {} + | xargs -r rm
+find "$environment/bin" -type f -exec grep -q '^#!/build/' {} \; -delete
 echo /opt/serena/plugin >"$site/php_serena_plugin.pth"
 cd /opt/serena/python
 rm -rf conda-meta/history include man share/doc share/man lib/python3.13/ensurepip lib/python3.13/idlelib \

@@ -13,9 +13,14 @@ from solidlsp.language_servers.phpantom import PHPantomServer
 
 class Seams(unittest.TestCase):
     def test_a_changed_private_method_stops_the_start(self):
-        with mock.patch.object(SerenaRepl, "_run", lambda self, code: None), self.assertRaises(seams.SeamError) as caught:
+        with (
+            mock.patch.object(SerenaRepl, "_run", lambda self, code: None),
+            self.assertRaises(seams.SeamError) as caught,
+        ):
             seams.install()
-        expected = "Serena's `SerenaRepl._run` has changed: expected ['self', 'code', 'namespace'], found ['self', 'code']"
+        expected = (
+            "Serena's `SerenaRepl._run` has changed: expected ['self', 'code', 'namespace'], found ['self', 'code']"
+        )
         self.assertEqual(str(caught.exception), expected)
 
     def test_a_changed_overridden_method_stops_the_start(self):

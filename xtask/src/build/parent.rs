@@ -32,7 +32,12 @@ impl Parent {
             Error::refused(format!("`{reference}` is not an accepted release of `{name}`"))
                 .hint(format!("`cargo xtask catalog lookup {name}` prints one that is"))
         })?;
-        Self::published(project, record)?.ok_or_else(|| {
+        // The cache can stand in for a layout that has lost a file: the digest says that they are the same.
+        let image = match published_image(project, record)? {
+            None => Image::open_if_whole(&project.blobs(), record.manifest_digest)?,
+            whole => whole,
+        };
+        image.map(|image| Self { record: record.clone(), image }).ok_or_else(|| {
             Error::environment(format!("the layers of `{reference}` are not on this machine"))
                 .hint(format!("run `cargo xtask release {name}` at the commit that its record names"))
         })
@@ -54,12 +59,7 @@ impl Parent {
     }
 
     fn published(project: &Project, record: &Record) -> Result<Option<Self>> {
-        // The cache can stand in for a layout that has lost a file: the digest says that they are the same.
-        let image = match published_image(project, record)? {
-            None => Image::open_if_whole(&project.blobs(), record.manifest_digest)?,
-            whole => whole,
-        };
-        Ok(image.map(|image| Self { record: record.clone(), image }))
+        Ok(published_image(project, record)?.map(|image| Self { record: record.clone(), image }))
     }
 }
 

@@ -1,12 +1,16 @@
 """Puts our language servers in the place of Serena's own, through its entry point."""
 
+from solidlsp.ls import SolidLanguageServer
 from solidlsp.ls_config import ExternalLanguageServerId, LanguageServerId, LanguageServerRegistry
 
 from . import seams
 from .php import Php
 from .typescript import TypeScript
 
-_SERVERS = {LanguageServerId.PHP_PHPANTOM: Php, LanguageServerId.TYPESCRIPT: TypeScript}
+_SERVERS: dict[LanguageServerId, type[SolidLanguageServer]] = {
+    LanguageServerId.PHP_PHPANTOM: Php,
+    LanguageServerId.TYPESCRIPT: TypeScript,
+}
 
 
 def register() -> None:
