@@ -1,10 +1,14 @@
 //! The pipeline: locks → candidate → inventory → evidence → published copy → record. docs/code-map.md is the guide.
 
 mod archive;
+mod bench;
 mod build;
 mod cli;
 mod definition;
+mod evidence;
 mod fetch;
+mod generated;
+mod git;
 mod inventory;
 mod lock;
 mod oci;
@@ -13,13 +17,17 @@ mod process;
 mod progress;
 mod project;
 mod publish;
+mod registry;
 mod release;
 mod reproduce;
+mod scan;
 mod setup;
 mod store;
 mod toml_file;
 mod tree;
+mod upkeep;
 mod verify;
+mod web;
 mod workspace;
 
 use std::process::ExitCode;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
+const TICK: Duration = Duration::from_millis(200);
 const DETAIL_CHARACTERS: usize = 100;
 
 pub struct Progress {
@@ -39,10 +40,15 @@ impl Progress {
     pub fn task(&self, title: impl Into<String>) -> Task<'_> {
         let title = title.into();
         self.say(&title);
+        self.quiet_task(title)
+    }
+
+    /// For what is usually quick: a log hears of it only if it lasts.
+    pub fn quiet_task(&self, title: String) -> Task<'_> {
         let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}) {wide_msg}");
         let bar = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
         let bar = self.bars.add(bar.with_prefix(title));
-        bar.enable_steady_tick(Duration::from_millis(200));
+        bar.enable_steady_tick(TICK);
         self.running().push(bar.clone());
         Task { progress: self, bar }
     }
@@ -53,6 +59,17 @@ impl Progress {
 }
 
 impl Task<'_> {
+    /// Keeps the detail up to date while the task lasts.
+    pub fn watch(&self, detail: impl Fn() -> String + Send + 'static) {
+        let bar = self.bar.clone();
+        std::thread::spawn(move || {
+            while !bar.is_finished() {
+                bar.set_message(detail());
+                std::thread::sleep(TICK);
+            }
+        });
+    }
+
     pub fn detail(&self, detail: &str) {
         let detail: String = detail.trim().chars().filter(|c| !c.is_control()).take(DETAIL_CHARACTERS).collect();
         if !detail.is_empty() {

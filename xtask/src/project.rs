@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use catalog::{Catalog, ImageName};
+use catalog::{Catalog, Digest, ImageName};
 use engine::Engine;
 use report::{Error, Result};
 
@@ -48,22 +48,29 @@ pub struct Project {
     pub progress: Arc<Progress>,
     pub fetcher: Arc<Fetcher>,
     engine: OnceLock<Result<Engine>>,
+    /// Every command shares it, and `gc` waits to have it alone.
+    cache_hold: Arc<std::fs::File>,
 }
 
 impl Project {
-    pub fn open(options: Options) -> Result<Self> {
-        let root = find_root(options.root.as_deref())?;
+    /// A command that reads nothing of the root works outside a checkout too.
+    pub fn open(options: Options, needs_root: bool) -> Result<Self> {
+        let root = if needs_root { find_root(options.root.as_deref())? } else { std::env::current_dir()? };
         let cache = std::path::absolute(options.cache_dir.clone().map_or_else(default_cache, Ok)?)?;
         let progress = Progress::start();
         let store = Store::new(cache.join("store"));
         let fetcher = Fetcher::new(store, Mirrors::parse(&options.mirror)?, options.offline, Arc::clone(&progress));
-        Ok(Self { root, cache, options, progress, fetcher: Arc::new(fetcher), engine: OnceLock::new() })
+        fs_err::create_dir_all(&cache)?;
+        let cache_hold = Arc::new(fs_err::File::open(&cache)?.into_file());
+        cache_hold.lock_shared()?;
+        Ok(Self { root, cache, options, progress, fetcher: Arc::new(fetcher), engine: OnceLock::new(), cache_hold })
     }
 
     /// Another root and cache, with this project's downloads and engine.
     pub fn elsewhere(&self, root: PathBuf, cache: PathBuf) -> Self {
         let (progress, fetcher) = (Arc::clone(&self.progress), Arc::clone(&self.fetcher));
-        Self { root, cache, options: self.options.clone(), progress, fetcher, engine: self.engine.clone() }
+        let (options, engine, cache_hold) = (self.options.clone(), self.engine.clone(), Arc::clone(&self.cache_hold));
+        Self { root, cache, options, progress, fetcher, engine, cache_hold }
     }
 
     /// Found on first use, so that a command with nothing to build or run needs no engine.
@@ -81,6 +88,37 @@ impl Project {
 
     pub fn catalog(&self) -> Result<Catalog> {
         Catalog::open(&self.catalog_folder())
+    }
+
+    /// For every change to the catalog, its layout and its tags.
+    pub fn hold_catalog(&self) -> Result<std::fs::File> {
+        // The folder itself, so that no lock file appears in git.
+        fs_err::create_dir_all(self.catalog_folder())?;
+        let hold = fs_err::File::open(self.catalog_folder())?.into_file();
+        self.wait_for(&hold, "another release").map(|()| hold)
+    }
+
+    /// Lasts until the program ends.
+    pub fn hold_cache_alone(&self) -> Result<()> {
+        self.wait_for(&self.cache_hold, "the other commands that use this cache")
+    }
+
+    fn wait_for(&self, hold: &std::fs::File, whom: &str) -> Result<()> {
+        if hold.try_lock().is_err() {
+            self.progress.say(format!("waiting for {whom}"));
+            hold.lock()?;
+        }
+        Ok(())
+    }
+
+    pub fn warn_if_deprecated(&self, digest: Digest) -> Result<()> {
+        self.catalog()?.index().warning(digest).inspect(|warning| eprintln!("warning: {warning}"));
+        Ok(())
+    }
+
+    /// A file for each image that was loaded into an engine, with a line `ENGINE TAG` for each time.
+    pub fn loaded_folder(&self) -> PathBuf {
+        self.cache.join("loaded")
     }
 
     /// Layers, configs and manifests that were built here.

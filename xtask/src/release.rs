@@ -1,33 +1,13 @@
-//! Build, verify and publish in one go, or return the record that the digest already has.
+//! Verify and publish a candidate, or return the record that its digest already has.
 
-use catalog::{Record, Reference};
+use catalog::Record;
 use report::Result;
-use semver::Version;
 
-use crate::build::{self, Candidate};
-use crate::definition::Definition;
+use crate::build::Candidate;
 use crate::oci::Image;
 use crate::project::Project;
-use crate::publish;
+use crate::publish::{self, Bump, Publisher};
 use crate::verify::{self, Suite, Verified};
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum Bump {
-    Patch,
-    Minor,
-    Major,
-}
-
-impl Bump {
-    pub fn after(self, latest: Option<&Version>) -> Version {
-        match (latest, self) {
-            (None, _) => Version::new(1, 0, 0),
-            (Some(latest), Self::Patch) => Version::new(latest.major, latest.minor, latest.patch + 1),
-            (Some(latest), Self::Minor) => Version::new(latest.major, latest.minor + 1, 0),
-            (Some(latest), Self::Major) => Version::new(latest.major + 1, 0, 0),
-        }
-    }
-}
 
 pub struct Release {
     pub record: Record,
@@ -35,32 +15,35 @@ pub struct Release {
     pub is_new: bool,
 }
 
-pub fn release(project: &Project, definition: &Definition, parent: Option<&Reference>, bump: Bump) -> Result<Release> {
-    let candidate = build::build(project, definition, parent)?;
-    let Some(record) = publish::existing_record(&project.catalog()?, &candidate)? else {
-        return publish_verified(project, &verify::verify(project, candidate)?, bump);
+pub fn release(project: &Project, publisher: &Publisher, candidate: Candidate, bump: Bump) -> Result<Release> {
+    let Some(record) = publish::existing_record(&project.catalog()?, publisher, &candidate)? else {
+        // A run that was cut short after verifying need not do it again. The copy is verified in any case.
+        let verified = match Suite::for_candidate(project, &candidate)?.last_evidence(project, &candidate) {
+            Ok(_) => Verified::from_evidence(project, candidate)?,
+            Err(_) => verify::verify(project, candidate)?,
+        };
+        return publish_verified(project, publisher, &verified, bump);
     };
-    let release = existing(project, &candidate, record)?;
-    let suite = Suite::of(project, &candidate)?;
-    if release.record.acceptance.suite != suite.digest && suite.last_evidence(project, &candidate).is_err() {
-        project.progress.say(format!("the checks of `{}` have changed since its release", definition.name));
-        suite.run(project, &candidate, &release.image)?;
+    let suite = Suite::for_candidate(project, &candidate)?;
+    if record.acceptance.suite != suite.digest && suite.last_evidence(project, &candidate).is_err() {
+        project.progress.say(format!("the checks of `{}` have changed since its release", record.image));
+        suite.run(project, &candidate, candidate.image())?;
     }
-    Ok(release)
+    existing(project, publisher, &candidate, record)
 }
 
-pub fn publish_verified(project: &Project, verified: &Verified, bump: Bump) -> Result<Release> {
-    if let Some(record) = publish::existing_record(&project.catalog()?, verified.candidate())? {
-        return existing(project, verified.candidate(), record);
+pub fn publish_verified(project: &Project, publisher: &Publisher, verified: &Verified, bump: Bump) -> Result<Release> {
+    let candidate = verified.candidate();
+    if let Some(record) = publish::existing_record(&project.catalog()?, publisher, candidate)? {
+        return existing(project, publisher, candidate, record);
     }
-    let published = publish::publish(project, verified)?;
-    let (record, is_new) = published.write_record(project, bump)?;
+    let (record, is_new) = publish::publish(project, publisher, verified)?.write_record(project, bump)?;
     project.progress.say(format!("released `{}` {}", record.image, record.version));
-    Ok(Release { record, image: published.image().clone(), is_new })
+    Ok(Release { record, image: candidate.image().clone(), is_new })
 }
 
-fn existing(project: &Project, candidate: &Candidate, record: Record) -> Result<Release> {
-    let image = publish::copy_and_read_back(project, candidate)?;
-    publish::index_record(project, &record, &image)?;
-    Ok(Release { record, image, is_new: false })
+fn existing(project: &Project, publisher: &Publisher, candidate: &Candidate, record: Record) -> Result<Release> {
+    publish::complete(project, publisher, &record, candidate.image(), candidate.parent())?;
+    project.warn_if_deprecated(record.manifest_digest)?;
+    Ok(Release { record, image: candidate.image().clone(), is_new: false })
 }

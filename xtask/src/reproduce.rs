@@ -9,12 +9,13 @@ use crate::build::{self, Plan};
 use crate::definition::Definition;
 use crate::inventory::Filesystem;
 use crate::project::Project;
+use crate::publish::Publisher;
 use crate::tree::Tree;
 use crate::workspace::Workspace;
 
 /// Gives the digest that both builds have. The parent is an input of both, and is not built again.
 pub fn reproduce(project: &Project, definition: &Definition, parent: Option<&Reference>) -> Result<Digest> {
-    let first = build::build(project, definition, parent)?;
+    let first = build::build(project, definition, parent, &Publisher::local())?;
     let scratch = project.scratch()?;
     let other = project.elsewhere(scratch.path().join("sources"), scratch.path().join("cache"));
     sources(project, first.plan())?.write(&other.root)?;
@@ -26,14 +27,15 @@ pub fn reproduce(project: &Project, definition: &Definition, parent: Option<&Ref
     if second.digest == first.image().digest {
         return Ok(second.digest);
     }
-    let differences = Filesystem::read(first.image(), &|_| false)?.differences(&Filesystem::read(&second, &|_| false)?);
+    let differences = Filesystem::read(project, first.image())?.differences(&Filesystem::read(&other, &second)?);
     let mut error =
         Error::mismatch(format!("`{}` did not reproduce", definition.name), first.image().digest, second.digest);
     error.message.extend(differences.iter().map(|line| format!("\n  {line}")));
     Err(error.hint("remove these files in their component, or make them independent of time, order and chance"))
 }
 
-fn sources(project: &Project, plan: &Plan) -> Result<Tree> {
+/// Everything that `plan` is read from.
+pub fn sources(project: &Project, plan: &Plan) -> Result<Tree> {
     let mut paths: Vec<PathBuf> = ["images", "locks"].map(|name| project.root.join(name)).into();
     paths.extend(plan.definition.components.iter().map(|component| plan.definition.folder_of(component)));
     if plan.parts.iter().any(|part| part.workspace_crate.is_some()) {

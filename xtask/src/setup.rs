@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use catalog::Scope;
 use engine::{Engine, Kind};
 use report::{Error, Result};
 use xshell::cmd;
@@ -15,13 +16,16 @@ use crate::project::Project;
 const GIB: u64 = 1 << 30;
 
 /// Reports an unfit machine before anything is downloaded. With `--setup`, makes it fit.
-pub fn prepare(project: &Project, definition: &Definition) -> Result<()> {
+pub fn prepare(project: &Project, definition: &Definition, scope: Scope) -> Result<()> {
     check_platform(std::env::consts::OS, std::env::consts::ARCH)?;
     check_disk(project, definition)?;
     project.sweep();
     if project.options.setup {
         project.engine()?;
-        relock_superseded(project, definition)?;
+        // A registry release is of the committed locks, and of no others.
+        if scope == Scope::Local {
+            relock_superseded(project, definition)?;
+        }
     }
     Ok(())
 }
@@ -60,11 +64,11 @@ fn check_disk(project: &Project, definition: &Definition) -> Result<()> {
 /// The first engine that passes a real build.
 pub fn working_engine(project: &Project) -> Result<Engine> {
     let wanted = project.options.engine;
-    let mut found = first_working(wanted);
+    let mut found = first_working(project, wanted);
     if found.is_err() && project.options.setup && wanted != Some(Kind::Docker) {
         project.progress.say("no container engine works; installing Podman from the system's packages");
         install_podman(project)?;
-        found = first_working(Some(Kind::Podman));
+        found = first_working(project, Some(Kind::Podman));
     }
     let engine = found.map_err(|failures| {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
@@ -87,15 +91,30 @@ pub fn working_engine(project: &Project) -> Result<Engine> {
 }
 
 /// The error has a line for each engine that was tried.
-fn first_working(wanted: Option<Kind>) -> Result<Engine, String> {
+fn first_working(project: &Project, wanted: Option<Kind>) -> Result<Engine, String> {
     let mut failures = String::new();
     for engine in Engine::installed(wanted) {
-        match engine.probe() {
+        match probe(project, &engine) {
             Ok(()) => return Ok(engine),
             Err(error) => failures += &format!("\n  {}: {}", engine.program.display(), error.message),
         }
     }
     Err(failures)
+}
+
+/// Podman has no daemon that could have stopped, so its trial holds until it is updated or the machine restarts.
+fn probe(project: &Project, engine: &Engine) -> Result<()> {
+    let boot = fs_err::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    let trial = format!("{engine:?} {:?} {boot}", engine.program.metadata().and_then(|it| it.modified()).ok());
+    let path = project.cache.join("trial");
+    if engine.kind == Kind::Podman
+        && !project.options.setup
+        && fs_err::read_to_string(&path).is_ok_and(|it| it == trial)
+    {
+        return Ok(());
+    }
+    engine.probe()?;
+    report::files::write(&path, trial)
 }
 
 fn install_podman(project: &Project) -> Result<()> {
@@ -146,8 +165,11 @@ pub fn all_parts(project: &Project, definition: &Definition) -> Result<Vec<Part>
 /// Debian removes a file once it has a successor. Where no service has it any more, only a new lock helps.
 pub fn relock_superseded(project: &Project, definition: &Definition) -> Result<()> {
     let parts = all_parts(project, definition)?;
-    let locks = parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian());
-    for name in locks.map(Locked::name).collect::<std::collections::BTreeSet<_>>() {
+    relock(project, parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian()).map(Locked::name).collect())
+}
+
+pub fn relock(project: &Project, names: std::collections::BTreeSet<&str>) -> Result<()> {
+    for name in names {
         let lock = Locked::read(&project.root, name)?;
         match project.fetcher.fetch(name, lock.files(), lock.snapshot()) {
             Err(failure) if failure.superseded => {

@@ -24,6 +24,13 @@ pub enum Checksum {
 }
 
 impl Checksum {
+    pub fn hex(self) -> String {
+        match self {
+            Self::Sha256(digest) => digest.hex(),
+            Self::Sha512(bytes) => hex::encode(bytes),
+        }
+    }
+
     /// Copies `input` to `output`, and hashes it with this checksum's algorithm.
     fn measure(self, input: impl Read, mut output: impl Write) -> io::Result<Self> {
         let mut input = io::BufReader::with_capacity(BUFFER_BYTES, input);

@@ -13,7 +13,7 @@ use serde::Serialize;
 pub struct Tree(BTreeMap<PathBuf, (Vec<u8>, bool)>);
 
 /// Left behind by tools, and never a source.
-const LITTER: [&str; 5] = [".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".DS_Store"];
+pub const LITTER: [&str; 5] = [".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".DS_Store"];
 
 impl Tree {
     /// Every file below `folder`. No ignore rules apply: a user's own could otherwise change an image.

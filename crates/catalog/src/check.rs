@@ -1,12 +1,10 @@
-//! What must hold between a catalog's files.
-
-use report::Result;
+//! What must hold between a catalog's records.
 
 use crate::{Catalog, Record, Scope};
 
 impl Catalog {
     /// Every broken rule, a sentence each.
-    pub fn problems(&self) -> Result<Vec<String>> {
+    pub fn problems(&self) -> Vec<String> {
         let mut problems = Vec::new();
         for (path, record) in &self.files {
             let expected = self.record_path(record);
@@ -15,12 +13,7 @@ impl Catalog {
                 problems.push(format!("`{}` {problem}", path.display()));
             }
         }
-        for scope in Scope::ALL {
-            if !self.index_is_current(scope)? {
-                problems.push(format!("`{}` is not what its records generate", self.index_path(scope).display()));
-            }
-        }
-        Ok(problems)
+        problems
     }
 
     fn record_problems(&self, record: &Record) -> Vec<String> {

@@ -1,12 +1,13 @@
 //! A catalog on disk: `records/FAMILY/LINE/VERSION.json` and `catalog.json`, and the same again under `local/`.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use report::{Error, Result, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::{FORMAT, Index, Location, Record, Reference};
+use crate::{FORMAT, Index, LARGEST_FILE, Record, Reference};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -20,7 +21,7 @@ impl Scope {
     pub const ALL: [Self; 2] = [Self::Tracked, Self::Local];
 
     pub fn of(record: &Record) -> Self {
-        if record.published == Location::Registry { Self::Tracked } else { Self::Local }
+        if record.published.is_local() { Self::Local } else { Self::Tracked }
     }
 }
 
@@ -56,6 +57,21 @@ impl Catalog {
         self.records().find(|record| record.reference() == *reference)
     }
 
+    /// The records that lie on `ancestor`, directly or through others.
+    pub fn descendants(&self, ancestor: &Record) -> Vec<&Record> {
+        let mut found: Vec<&Record> = Vec::new();
+        let mut pending = vec![ancestor.manifest_digest];
+        while let Some(digest) = pending.pop() {
+            for child in self.records().filter(|it| it.parent.as_ref().is_some_and(|parent| parent.digest == digest)) {
+                if !found.contains(&child) {
+                    pending.push(child.manifest_digest);
+                    found.push(child);
+                }
+            }
+        }
+        found
+    }
+
     /// Tracked and local releases together.
     pub fn index(&self) -> Index {
         Index::of(self.records())
@@ -84,7 +100,7 @@ impl Catalog {
         files::write_json(&self.index_path(scope), &Index::of(self.records_in(scope)))
     }
 
-    pub(crate) fn index_is_current(&self, scope: Scope) -> Result<bool> {
+    pub fn index_is_current(&self, scope: Scope) -> Result<bool> {
         let index = Index::of(self.records_in(scope));
         let path = self.index_path(scope);
         Ok(if path.exists() {
@@ -95,19 +111,33 @@ impl Catalog {
     }
 }
 
-/// Reads the `format` field first, so that a newer file is named as such and not as a damaged one.
 pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let mut content = Vec::new();
+    fs_err::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut content)?;
+    parse_versioned(&content, &path.display().to_string())
+}
+
+/// Reads the `format` field first, so that a newer file is named as such and not as a damaged one.
+pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
-    let restore = |error: Error| error.hint("restore the file from git or a backup; the catalog's files are generated");
-    let Versioned { format } = files::read_json(path).map_err(restore)?;
+    let refuse = |why: String| {
+        Error::refused(format!("`{name}` {why}"))
+            .hint("restore the file from git or a backup; the catalog's files are generated")
+    };
+    if content.len() as u64 > LARGEST_FILE {
+        return Err(refuse(format!("is larger than {} MiB", LARGEST_FILE >> 20)));
+    }
+    let invalid = |error: serde_json::Error| refuse(format!("is not valid: {error}"));
+    let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
+    let Versioned { format } = serde_json::from_slice(content).map_err(invalid)?;
     if format != FORMAT {
-        return Err(Error::usage(format!("`{}` has format {format}, and this program reads {FORMAT}", path.display()))
+        return Err(Error::usage(format!("`{name}` has format {format}, and this program reads {FORMAT}"))
             .hint("update this program"));
     }
-    files::read_json(path).map_err(restore)
+    serde_json::from_slice(content).map_err(invalid)
 }
 
 fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -3,18 +3,19 @@
 use std::path::Path;
 
 use report::{Error, Result};
+use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::{Catalog, Digest, FORMAT, ImageName, Lifecycle, Location, Record, Reference};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Index {
     pub format: u32,
     pub releases: Vec<Entry>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
     pub image: ImageName,
     pub version: Version,
@@ -28,7 +29,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn is_local(&self) -> bool {
-        self.published != Location::Registry
+        self.published.is_local()
     }
 }
 
@@ -54,6 +55,11 @@ impl Index {
         Self { format: FORMAT, releases }
     }
 
+    /// From the bytes of a `catalog.json`. `name` is for messages.
+    pub fn parse(content: &[u8], name: &str) -> Result<Self> {
+        crate::folder::parse_versioned(content, name)
+    }
+
     /// Reads a catalog folder, or a `catalog.json` on its own.
     pub fn read(path: &Path) -> Result<Self> {
         if path.is_dir() {
@@ -64,39 +70,5 @@ impl Index {
             Err(Error::usage(format!("there is no catalog at `{}`", path.display()))
                 .hint("give a `catalog` folder or a `catalog.json` file"))
         }
-    }
-
-    /// The accepted releases of `image`, best first: tracked before local, then newest.
-    pub fn accepted(&self, image: &str) -> Vec<&Entry> {
-        let mut found: Vec<&Entry> = (self.releases.iter())
-            .filter(|entry| entry.image.as_str() == image && entry.lifecycle == Lifecycle::Accepted)
-            .filter(|entry| self.withdrawal(entry.reference.digest).is_none())
-            .collect();
-        found.sort_by(|a, b| a.is_local().cmp(&b.is_local()).then(b.version.cmp(&a.version)));
-        found
-    }
-
-    pub fn lookup(&self, image: &str) -> Result<&Entry> {
-        self.accepted(image).first().copied().ok_or_else(|| {
-            Error::refused(format!("no accepted release of `{image}`"))
-                .hint(format!("make one with `cargo xtask release {image}`"))
-        })
-    }
-
-    /// The release with this digest, if there is one. A withdrawn digest is an error.
-    pub fn find(&self, digest: Digest) -> Result<Option<&Entry>> {
-        if let Some((entry, reason)) = self.withdrawal(digest) {
-            return Err(Error::refused(format!("`{}` was withdrawn: {reason}", entry.reference))
-                .hint(format!("`cargo xtask catalog lookup {}` prints the accepted release", entry.image)));
-        }
-        Ok(self.releases.iter().find(|entry| entry.reference.digest == digest))
-    }
-
-    /// A withdrawal holds for the bytes, whichever record of them carries it.
-    fn withdrawal(&self, digest: Digest) -> Option<(&Entry, &str)> {
-        self.releases.iter().find_map(|entry| match &entry.lifecycle {
-            Lifecycle::Withdrawn { reason } if entry.reference.digest == digest => Some((entry, reason.as_str())),
-            _ => None,
-        })
     }
 }

@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Inventory {
     pub os: Option<OperatingSystem>,
     pub packages: BTreeSet<Package>,
+    /// `NAME VERSION` of the source of each Debian package where that differs. Advisories name sources.
+    pub debian_sources: BTreeMap<String, String>,
     /// What the image answered when asked: tool versions, extensions.
     pub facts: BTreeMap<String, Fact>,
     /// The projects that were installed from source, by lock name.
@@ -18,14 +21,14 @@ pub struct Inventory {
 }
 
 /// From `os-release`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct OperatingSystem {
     pub id: String,
     pub version: String,
     pub codename: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Ecosystem {
     Debian,
@@ -47,7 +50,7 @@ impl fmt::Display for Ecosystem {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Package {
     pub ecosystem: Ecosystem,
     pub name: String,
@@ -64,7 +67,7 @@ impl fmt::Display for Package {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a string or a list of strings")]
 pub enum Fact {
     Text(String),
@@ -72,7 +75,7 @@ pub enum Fact {
 }
 
 /// The links of a source project's chain, each hashed from its copy in the image.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SourceHashes {
     pub source: Digest,
     pub upstream_lock: Digest,

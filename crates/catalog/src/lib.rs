@@ -8,18 +8,29 @@ mod digest;
 mod folder;
 mod index;
 mod inventory;
+mod lifecycle;
 mod names;
+mod query;
 mod record;
+mod scan;
 
 pub use digest::{Digest, Hasher};
 pub use folder::{Catalog, Scope};
 pub use index::{Entry, Index};
 pub use inventory::{Ecosystem, Fact, Inventory, OperatingSystem, Package, SourceHashes};
+pub use lifecycle::{Lifecycle, Notice};
 pub use names::{ImageName, Reference};
-pub use record::{Acceptance, CheckResult, CheckStatus, LayerSize, Lifecycle, Location, Metrics, Record, Scan, Source};
+pub use query::Query;
+pub use record::{
+    Acceptance, Attachment, CheckResult, CheckStatus, EvidenceKind, LayerSize, Location, Metrics, Record, Signer,
+    Source,
+};
+pub use scan::{Database, Finding, Report, Scan, Severity};
 
 /// The version of the record and index formats.
 pub const FORMAT: u32 = 1;
+/// For a record or an index, in bytes. A real record has about 100 KiB.
+pub const LARGEST_FILE: u64 = 16 << 20;
 
 /// Lets `#[serde(try_from = "String", into = "String")]` use a type's `FromStr` and `Display`.
 #[macro_export]

@@ -2,12 +2,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use report::{Error, Result};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 
 /// `FAMILY/LINE`, such as `php-serena/8.5-trixie`. The family names the repository, and the line starts its tags.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct ImageName(String);
 
@@ -51,14 +52,20 @@ impl fmt::Display for ImageName {
 crate::serde_as_text!(ImageName);
 
 /// `REPOSITORY@sha256:…`: the only way that a release is named, since a tag can move.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(extend("pattern" = "^[^@]+@sha256:[0-9a-f]{64}$"))]
 pub struct Reference {
     pub repository: String,
     pub digest: Digest,
 }
 
 impl Reference {
+    /// Whether `text` can stand before the `@`.
+    pub fn is_repository(text: &str) -> bool {
+        is_repository(text)
+    }
+
     /// The tag that an image has in an engine after a load, which records no repository digest.
     pub fn loaded_tag(&self) -> String {
         format!("{}:{}", self.repository, self.digest.hex())

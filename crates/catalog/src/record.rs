@@ -1,14 +1,16 @@
 //! One release: which bytes, made from what, and what they passed.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, ImageName, Inventory, Reference};
+use crate::{Digest, ImageName, Inventory, Lifecycle, Reference, Scan};
 
 /// Immutable once written, apart from `lifecycle`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     pub format: u32,
     pub image: ImageName,
@@ -18,8 +20,12 @@ pub struct Record {
     pub config_digest: Digest,
     pub platform: String,
     pub parent: Option<Reference>,
-    /// A hash of every input. It names a cache entry, never a release.
-    pub build_key: Digest,
+    /// Where an image that was built elsewhere came from. This may name an index.
+    pub adopted_from: Option<Reference>,
+    /// A hash of every input. It names a cache entry, never a release. An adopted image has none.
+    pub build_key: Option<Digest>,
+    /// A hash of each component's inputs, by name.
+    pub components: BTreeMap<String, Digest>,
     pub source: Source,
     pub published: Location,
     pub released_at: String,
@@ -29,6 +35,8 @@ pub struct Record {
     pub locks: BTreeMap<String, Digest>,
     pub acceptance: Acceptance,
     pub scan: Scan,
+    pub evidence: Vec<Attachment>,
+    pub signer: Signer,
     pub metrics: Metrics,
     pub inventory: Inventory,
 }
@@ -37,9 +45,19 @@ impl Record {
     pub fn reference(&self) -> Reference {
         Reference { repository: self.repository.clone(), digest: self.manifest_digest }
     }
+
+    /// The tag that never moves.
+    pub fn exact_tag(&self) -> String {
+        format!("{}-v{}", self.image.line(), self.version)
+    }
+
+    /// The tag that follows the newest accepted release of this major version.
+    pub fn alias(&self) -> String {
+        format!("{}-v{}", self.image.line(), self.version.major)
+    }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Source {
     /// Absent outside a git repository.
     pub commit: Option<String>,
@@ -47,23 +65,81 @@ pub struct Source {
     pub dirty: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Location {
     /// An OCI layout, relative to the catalog folder.
     Layout { path: String },
     /// The record's `repository`.
-    Registry,
+    Registry {
+        /// Whether reading it takes credentials.
+        #[serde(default)]
+        private: bool,
+    },
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "state", rename_all = "snake_case")]
-pub enum Lifecycle {
-    Accepted,
-    Withdrawn { reason: String },
+impl Location {
+    pub fn is_local(&self) -> bool {
+        matches!(self, Self::Layout { .. })
+    }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// A document that is stored beside the image, as an OCI referrer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Attachment {
+    pub kind: EvidenceKind,
+    /// The referrer's manifest.
+    pub manifest: Digest,
+    /// The document, without any signature around it.
+    pub document: Digest,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceKind {
+    Sbom,
+    Scan,
+    Acceptance,
+    Provenance,
+}
+
+impl EvidenceKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sbom => "sbom",
+            Self::Scan => "scan",
+            Self::Acceptance => "acceptance",
+            Self::Provenance => "provenance",
+        }
+    }
+}
+
+/// Who signed the provenance and the acceptance result.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Signer {
+    Unsigned,
+    Key {
+        /// PEM.
+        public_key: String,
+    },
+    Keyless {
+        identity: String,
+        issuer: String,
+    },
+}
+
+impl fmt::Display for Signer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsigned => f.write_str("unsigned"),
+            Self::Key { public_key } => write!(f, "signed with the key {}", Digest::of(public_key)),
+            Self::Keyless { identity, .. } => write!(f, "signed by {identity}"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Acceptance {
     /// A hash of the checks, their fixtures and the programs that ran them.
     pub suite: Digest,
@@ -77,7 +153,7 @@ impl Acceptance {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckResult {
     pub name: String,
     pub status: CheckStatus,
@@ -97,7 +173,7 @@ impl CheckResult {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckStatus {
     Passed,
@@ -105,13 +181,7 @@ pub enum CheckStatus {
     NotRun,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "status", rename_all = "snake_case")]
-pub enum Scan {
-    NotRun { reason: String },
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Metrics {
     pub layers: Vec<LayerSize>,
     /// Wall time by stage. Components build side by side, so the parts add up to more than the whole.
@@ -120,7 +190,7 @@ pub struct Metrics {
     pub cache_misses: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LayerSize {
     pub name: String,
     pub digest: Digest,

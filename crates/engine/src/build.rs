@@ -63,6 +63,14 @@ impl Engine {
         Ok(folder.join("output.tar"))
     }
 
+    /// An ordinary build into the engine, with its layer cache. The benchmark's baseline.
+    pub fn cached_build(&self, context: &Path, tag: &str) -> std::process::Command {
+        let mut command = self.command();
+        command.args(["build", "--network=none", "--tag", tag]).args(host::container_options(self.kind));
+        command.env("DOCKER_BUILDKIT", "1").arg(context);
+        command
+    }
+
     /// Proves that the engine works, by a build that runs a program and exports a file.
     pub fn probe(&self) -> Result<()> {
         let folder = tempfile::tempdir()?;

@@ -14,6 +14,7 @@ use crate::{Engine, Kind};
 pub struct Image<'a> {
     /// The folder that holds the blobs.
     pub blobs: &'a Path,
+    pub media_type: &'a str,
     pub manifest: String,
     pub config: String,
     pub layers: Vec<String>,
@@ -104,7 +105,7 @@ fn find_digest<'a>(listing: &'a str, hex: &str) -> Option<&'a str> {
 
 fn layout_files(image: &Image<'_>, tag: Option<&str>) -> io::Result<[(&'static str, String); 2]> {
     let mut manifest = json!({
-        "mediaType": "application/vnd.oci.image.manifest.v1+json",
+        "mediaType": image.media_type,
         "digest": format!("sha256:{}", image.manifest),
         "size": fs_err::metadata(image.blobs.join(&image.manifest))?.len(),
     });

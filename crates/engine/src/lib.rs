@@ -82,7 +82,8 @@ impl Engine {
         engines
     }
 
-    fn command(&self) -> Command {
+    /// The client, ready for a subcommand.
+    pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.global_options).stdin(Stdio::null());
         command

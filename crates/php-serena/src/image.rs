@@ -74,6 +74,7 @@ impl Choice {
             (reference.digest, Some(reference))
         };
         let entry = index.as_ref().map(|index| index.find(digest)).transpose()?.flatten().cloned();
+        index.as_ref().and_then(|index| index.warning(digest)).inspect(|warning| eprintln!("warning: {warning}"));
         if index.is_some() && entry.is_none() {
             eprintln!("warning: the catalog has no record of `{digest}`");
         }

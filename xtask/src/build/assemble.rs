@@ -22,7 +22,7 @@ pub(super) fn assemble(
 ) -> Result<Image> {
     parent.map_or(Ok(()), |parent| parent.copy_to(blobs))?;
     let created = jiff::Timestamp::from_second(EPOCH as i64).map_err(oci::invalid)?.to_string();
-    let mut descriptors = parent.map(|parent| parent.manifest.layers().clone()).unwrap_or_default();
+    let mut descriptors = parent.map(|parent| parent.descriptors.clone()).unwrap_or_default();
     let mut config = parent.map_or_else(ImageConfiguration::default, |parent| parent.config.clone());
     for (name, layer) in layers {
         let media_type = if layer.digest == layer.diff_id { MediaType::ImageLayer } else { MediaType::ImageLayerGzip };

@@ -1,7 +1,7 @@
 //! One component to one layer: stage its inputs, let the engine build with no network, seal what comes out.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use catalog::{Digest, Hasher};
@@ -33,7 +33,7 @@ pub(super) struct Built {
 
 pub(super) fn build(project: &Project, part: &Part, parent: &ParentImage<'_>) -> Result<Built> {
     let parent = if matches!(part.base, Base::Parent) { parent()? } else { None };
-    let entry = project.cache.join("components").join(part.key(parent.map(|parent| parent.digest)).hex());
+    let entry = cache_entry(project, part.key(parent.map(|parent| parent.digest)));
     // Two parts can share a builder, and two runs a cache: the second waits, then finds the first one's layer.
     let _hold =
         files::hold(&entry.with_extension("lock"), || project.progress.say(format!("waiting for `{}`", part.title)))?;
@@ -47,6 +47,14 @@ pub(super) fn build(project: &Project, part: &Part, parent: &ParentImage<'_>) ->
     files::write_json(&entry.with_extension("json"), &layer)?;
     project.progress.say(format!("built `{}` in {} s", part.title, start.elapsed().as_secs()));
     Ok(Built { layer, seconds: Some(seconds_since(start)) })
+}
+
+fn cache_entry(project: &Project, key: Digest) -> PathBuf {
+    project.cache.join("components").join(key.hex())
+}
+
+pub fn cached_layer(project: &Project, key: Digest) -> Option<Digest> {
+    files::read_json::<Layer>(&cache_entry(project, key).with_extension("json")).ok().map(|layer| layer.digest)
 }
 
 /// The error itself is printed only when every build has ended, which can be many minutes away.
@@ -67,21 +75,8 @@ fn make_layer(project: &Project, part: &Part, parent: Option<&Image>, log_path: 
     let engine = project.engine()?;
     let scratch = project.scratch()?;
     let context = scratch.path().join("context");
-    stage(project, part, &context)?;
-
-    let builder;
-    let base = match &part.base {
-        Base::Builder(plan) => {
-            builder = make_image(project, plan, &|| Ok(None))?.0;
-            Some((&builder, plan.definition.name.local_repository()))
-        }
-        _ => parent.map(|parent| (parent, "localhost/build-parent".to_owned())),
-    };
     let mut arguments = vec![("SOURCE_DATE_EPOCH", archive::EPOCH.to_string())];
-    if let Some((image, repository)) = base {
-        image.load(project, &repository)?;
-        arguments.push(("BASE", image.reference(&repository).loaded_tag()));
-    }
+    arguments.extend(prepare(project, part, parent, &context)?.map(|base| ("BASE", base)));
 
     let task = project.progress.task(format!("building `{}`", part.title));
     let mut log = fs_err::File::create(log_path)?;
@@ -93,6 +88,22 @@ fn make_layer(project: &Project, part: &Part, parent: Option<&Image>, log_path: 
     let output = output.map_err(|error| in_part(error).hint(format!("the whole log is `{}`", log_path.display())))?;
     task.detail("sealing");
     seal(&output, part.compressed, &project.blobs()).map_err(in_part)
+}
+
+/// Writes the build context, loads what the part builds on, and gives that image's tag.
+pub fn prepare(project: &Project, part: &Part, parent: Option<&Image>, context: &Path) -> Result<Option<String>> {
+    stage(project, part, context)?;
+    let builder;
+    let (image, repository) = match (&part.base, parent) {
+        (Base::Builder(plan), _) => {
+            builder = make_image(project, plan, &|| Ok(None))?.0;
+            (&builder, plan.definition.name.local_repository())
+        }
+        (Base::Parent, Some(parent)) => (parent, "localhost/build-parent".to_owned()),
+        _ => return Ok(None),
+    };
+    image.load(project, &repository)?;
+    Ok(Some(image.reference(&repository).loaded_tag()))
 }
 
 /// The component's own files, and each lock under `inputs/NAME`, which Dockerfiles mount at `/inputs`.

@@ -6,31 +6,39 @@ mod component;
 mod parent;
 mod plan;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Instant;
 
 use catalog::{Digest, ImageName, Inventory, Metrics, Reference};
-pub use component::unpack;
-pub use parent::{Parent, published_image};
+pub use component::{cached_layer, prepare, unpack};
+pub use parent::{Parent, current_release, has_inputs, obtain, published_image};
 pub use plan::{Part, Plan};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 
 use crate::definition::Definition;
+use crate::inventory::Expected;
 use crate::oci::Image;
 use crate::progress::seconds_since;
 use crate::project::Project;
+use crate::publish::Publisher;
+use crate::registry::{Access, Repository};
 use crate::{inventory, parallel};
 
 /// An image whose inventory agrees with its locks and its definition. It has not been verified.
 pub struct Candidate {
     plan: Plan,
     image: Image,
-    parent: Option<Parent>,
+    origin: Origin,
     inventory: Inventory,
     metrics: Metrics,
+}
+
+enum Origin {
+    /// Here, on this parent.
+    Built(Option<Box<Parent>>),
+    Adopted(Reference),
 }
 
 /// `candidate.json`, through which `verify` and `publish` find what `build` made.
@@ -48,8 +56,18 @@ impl Saved {
     }
 }
 
-/// Builds on `parent`, or else on the accepted release that the parent's inputs give.
-pub fn build(project: &Project, definition: &Definition, parent: Option<&Reference>) -> Result<Candidate> {
+pub fn last_digest(project: &Project, image: &ImageName) -> Option<Digest> {
+    files::read_json::<Saved>(&Saved::path(project, image)).ok().map(|saved| saved.digest)
+}
+
+/// Builds on `parent`, or else on the accepted release that the parent's inputs give. If there is none,
+/// `publisher` makes it.
+pub fn build(
+    project: &Project,
+    definition: &Definition,
+    parent: Option<&Reference>,
+    publisher: &Publisher,
+) -> Result<Candidate> {
     let start = Instant::now();
     let plan = Plan::read(project, definition)?;
     let chosen = parent.map(|reference| Parent::accepted(project, definition, reference)).transpose()?;
@@ -58,7 +76,8 @@ pub fn build(project: &Project, definition: &Definition, parent: Option<&Referen
         parent_plan.map(|name| Plan::read(project, project.definitions()?.image(name.as_str())?)).transpose()?;
 
     // Releasing a parent takes minutes, and parts that do not build on it need not wait.
-    let parent = LazyLock::new(|| parent_plan.map_or(Ok(chosen), |plan| Parent::current(project, &plan).map(Some)));
+    let parent =
+        LazyLock::new(|| parent_plan.map_or(Ok(chosen), |plan| Parent::current(project, &plan, publisher).map(Some)));
     let parent_image = || Ok(parent.as_ref().map_err(Error::clone)?.as_ref().map(|parent| &parent.image));
     let (image, mut metrics) = std::thread::scope(|scope| {
         scope.spawn(|| LazyLock::force(&parent));
@@ -66,7 +85,7 @@ pub fn build(project: &Project, definition: &Definition, parent: Option<&Referen
     })?;
     metrics.seconds.insert("build".into(), seconds_since(start));
 
-    let candidate = Candidate::measure(project, plan, image, parent.clone()?, metrics)?;
+    let candidate = Candidate::measure(project, plan, image, Origin::Built(parent.clone()?.map(Box::new)), metrics)?;
     let saved = Saved {
         digest: candidate.image.digest,
         parent: candidate.parent().map(Parent::reference),
@@ -109,22 +128,27 @@ impl Candidate {
         }
         let parent = saved.parent.map(|reference| Parent::accepted(project, definition, &reference)).transpose()?;
         let image = Image::open_if_whole(&project.blobs(), saved.digest)?.ok_or_else(missing)?;
-        Self::measure(project, plan, image, parent, saved.metrics)
+        Self::measure(project, plan, image, Origin::Built(parent.map(Box::new)), saved.metrics)
     }
 
-    fn measure(
-        project: &Project,
-        plan: Plan,
-        image: Image,
-        parent: Option<Parent>,
-        mut metrics: Metrics,
-    ) -> Result<Self> {
+    /// An image that was built elsewhere. No lock describes it, so its packages are only recorded.
+    pub fn adopt(project: &Project, definition: &Definition, source: &Reference) -> Result<Self> {
+        let image =
+            Repository::open(project, &source.repository, Access::WithLogin)?.pull(source.digest, &project.blobs())?;
+        let plan = Plan { definition: definition.clone(), parts: Vec::new() };
+        Self::measure(project, plan, image, Origin::Adopted(source.clone()), Metrics::default())
+    }
+
+    fn measure(project: &Project, plan: Plan, image: Image, origin: Origin, mut metrics: Metrics) -> Result<Self> {
         let start = Instant::now();
-        let expected = inventory::Expected::of(project, &plan, parent.as_ref().map(|parent| &parent.record.inventory))?;
+        let expected = match &origin {
+            Origin::Built(parent) => Expected::of(project, &plan, parent.as_ref().map(|it| &it.record.inventory))?,
+            Origin::Adopted(_) => Expected::of(project, &plan, None)?.of_a_stranger(),
+        };
         let measured = inventory::measure(project, &plan.definition.name, &image, &expected)?;
         metrics.layers = measured.layers;
         metrics.seconds.entry("inventory".into()).or_insert(seconds_since(start));
-        let candidate = Self { plan, image, parent, inventory: measured.inventory, metrics };
+        let candidate = Self { plan, image, origin, inventory: measured.inventory, metrics };
         // Written before the gate, so that a refusal can be looked into.
         let path = project.out(candidate.name()).join("inventory.json");
         files::write_json(&path, &candidate.report())?;
@@ -162,7 +186,16 @@ impl Candidate {
     }
 
     pub fn parent(&self) -> Option<&Parent> {
-        self.parent.as_ref()
+        if let Origin::Built(parent) = &self.origin { parent.as_deref() } else { None }
+    }
+
+    pub fn adopted_from(&self) -> Option<&Reference> {
+        if let Origin::Adopted(source) = &self.origin { Some(source) } else { None }
+    }
+
+    /// What an acceptance input with `base = "parent"` builds on. An adopted image has only itself.
+    pub fn input_base(&self) -> &Image {
+        self.parent().map_or(&self.image, |parent| &parent.image)
     }
 
     pub fn inventory(&self) -> &Inventory {
@@ -175,9 +208,5 @@ impl Candidate {
 
     pub fn build_key(&self) -> Digest {
         self.plan.key(self.parent().map(|parent| parent.image.digest))
-    }
-
-    pub fn lock_digests(&self) -> BTreeMap<String, Digest> {
-        self.plan.locks().into_iter().map(|lock| (lock.name().to_owned(), lock.digest())).collect()
     }
 }

@@ -1,13 +1,15 @@
 //! Chooses the accepted release that an image is built on.
 
-use catalog::{Catalog, Location, Record, Reference};
+use catalog::{Catalog, Digest, Entry, Location, Record, Reference, Scope};
 use report::{Error, Result, files};
 
 use super::{Plan, Saved};
 use crate::definition::Definition;
 use crate::oci::{Image, Layout};
 use crate::project::Project;
-use crate::release::{self, Bump};
+use crate::publish::{self, Bump, Publisher};
+use crate::registry::Repository;
+use crate::release;
 
 #[derive(Clone)]
 pub struct Parent {
@@ -27,68 +29,88 @@ impl Parent {
             .as_ref()
             .ok_or_else(|| Error::usage(format!("`{}` has no parent", child.name)).hint("leave `--parent` out"))?;
         let catalog = project.catalog()?;
-        catalog.index().find(reference.digest)?;
-        let record = catalog.record(reference).filter(|record| record.image == *name).ok_or_else(|| {
+        // An adopted image is also known by the address that it came from.
+        let adopted = || catalog.records().find(|record| record.adopted_from.as_ref() == Some(reference));
+        let record = catalog.record(reference).or_else(adopted);
+        catalog.index().find(record.map_or(reference.digest, |record| record.manifest_digest))?;
+        let record = record.filter(|record| record.image == *name).ok_or_else(|| {
             Error::refused(format!("`{reference}` is not an accepted release of `{name}`"))
                 .hint(format!("`cargo xtask catalog lookup {name}` prints one that is"))
         })?;
-        // The cache can stand in for a layout that has lost a file: the digest says that they are the same.
-        let image = match published_image(project, record)? {
-            None => Image::open_if_whole(&project.blobs(), record.manifest_digest)?,
-            whole => whole,
-        };
-        image.map(|image| Self { record: record.clone(), image }).ok_or_else(|| {
-            Error::environment(format!("the layers of `{reference}` are not on this machine"))
-                .hint(format!("run `cargo xtask release {name}` at the commit that its record names"))
-        })
+        Ok(Self { record: record.clone(), image: obtain(project, record)? })
     }
 
     /// The newest accepted release that has `plan`'s inputs. If there is none, it is released first.
-    pub(super) fn current(project: &Project, plan: &Plan) -> Result<Self> {
-        if let Some(record) = matching(project, &project.catalog()?, plan)?
-            && let Some(parent) = Self::published(project, record)?
-        {
-            return Ok(parent);
-        }
+    pub(super) fn current(project: &Project, plan: &Plan, publisher: &Publisher) -> Result<Self> {
         let name = &plan.definition.name;
-        project.progress.say(format!("no accepted release of `{name}` has today's inputs; releasing it locally first"));
-        let release = release::release(project, &plan.definition, None, Bump::Patch)
-            .map_err(|error| error.within(format_args!("parent `{name}`")))
-            .inspect_err(|error| super::component::say_failed(project, error))?;
-        Ok(Self { record: release.record, image: release.image })
-    }
-
-    fn published(project: &Project, record: &Record) -> Result<Option<Self>> {
-        Ok(published_image(project, record)?.map(|image| Self { record: record.clone(), image }))
+        let find = || {
+            let catalog = project.catalog()?;
+            if let Some(record) = current_release(project, &catalog, plan, &|it| publisher.sees(&it.published))?
+                && (!record.published.is_local() || published_image(project, record)?.is_some())
+            {
+                let parent = Self { record: record.clone(), image: obtain(project, record)? };
+                publish::complete(project, publisher, record, &parent.image, None)?;
+                return Ok(parent);
+            }
+            let place = if publisher.scope() == Scope::Local { "locally" } else { "to the registry" };
+            project
+                .progress
+                .say(format!("no accepted release of `{name}` has today's inputs; releasing it {place} first"));
+            let candidate = super::build(project, &plan.definition, None, publisher)?;
+            let release = release::release(project, publisher, candidate, Bump::Patch)?;
+            Ok(Self { record: release.record, image: release.image })
+        };
+        find()
+            .map_err(|error: Error| error.within(format_args!("parent `{name}`")))
+            .inspect_err(|error| super::component::say_failed(project, error))
     }
 }
 
-/// A release's bytes, if this machine has them.
+/// A local release's bytes in its layout, or a tracked one's in the cache.
 pub fn published_image(project: &Project, record: &Record) -> Result<Option<Image>> {
     let store = match &record.published {
         Location::Layout { path } => Layout::at(&project.catalog_folder().join(path)).blobs(),
-        Location::Registry => project.blobs(),
+        Location::Registry { .. } => project.blobs(),
     };
     Image::open_if_whole(&store, record.manifest_digest)
 }
 
-fn matching<'a>(project: &Project, catalog: &'a Catalog, plan: &Plan) -> Result<Option<&'a Record>> {
+/// A release's bytes from wherever they are. The digest says that every copy is the same.
+pub fn obtain(project: &Project, record: &Record) -> Result<Image> {
+    let here = match published_image(project, record)? {
+        None => Image::open_if_whole(&project.blobs(), record.manifest_digest)?,
+        whole => whole,
+    };
+    match here {
+        Some(image) => Ok(image),
+        None if record.published.is_local() => {
+            Err(Error::environment(format!("the layers of `{}` are not on this machine", record.reference()))
+                .hint(format!("run `cargo xtask release {}` at the commit that its record names", record.image)))
+        }
+        None => Repository::of(project, record)?.pull(record.manifest_digest, &project.blobs()),
+    }
+}
+
+/// The best accepted release that `counts`, and that has today's inputs, its ancestors' too.
+pub fn current_release<'a>(
+    project: &Project,
+    catalog: &'a Catalog,
+    plan: &Plan,
+    counts: &dyn Fn(&Entry) -> bool,
+) -> Result<Option<&'a Record>> {
     let mut parent = None;
     if let Some(name) = &plan.definition.parent {
         let parent_plan = Plan::read(project, project.definitions()?.image(name.as_str())?)?;
-        let Some(record) = matching(project, catalog, &parent_plan)? else { return Ok(None) };
+        let Some(record) = current_release(project, catalog, &parent_plan, counts)? else { return Ok(None) };
         parent = Some(record.manifest_digest);
     }
-    let (name, key) = (&plan.definition.name, plan.key(parent));
+    let (index, key) = (catalog.index(), plan.key(parent));
+    let entries = index.accepted(plan.definition.name.as_str()).into_iter().filter(|entry| counts(entry));
+    Ok(entries.filter_map(|entry| catalog.record(&entry.reference)).find(|record| has_inputs(project, record, key)))
+}
+
+pub fn has_inputs(project: &Project, record: &Record, key: Digest) -> bool {
     // An edited comment gives a new key and the old digest, whose record keeps the old key.
-    let built = files::read_json::<Saved>(&Saved::path(project, name)).ok().filter(|saved| saved.build_key == key);
-    let is_current = |record: &&Record| {
-        record.build_key == key || built.as_ref().is_some_and(|it| it.digest == record.manifest_digest)
-    };
-    Ok(catalog
-        .index()
-        .accepted(name.as_str())
-        .iter()
-        .filter_map(|entry| catalog.record(&entry.reference))
-        .find(is_current))
+    let built = files::read_json::<Saved>(&Saved::path(project, &record.image));
+    record.build_key == Some(key) || built.is_ok_and(|it| (it.build_key, it.digest) == (key, record.manifest_digest))
 }

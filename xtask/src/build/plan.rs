@@ -1,5 +1,7 @@
 //! Everything that an image is built from, read and checked before any work, and the keys that follow from it.
 
+use std::collections::BTreeMap;
+
 use catalog::Digest;
 use report::{Error, Result};
 
@@ -50,6 +52,14 @@ impl Plan {
     pub fn key(&self, parent: Option<Digest>) -> Digest {
         let parts: Vec<_> = self.parts.iter().map(|part| (&part.name, part.key(parent))).collect();
         tree::key(&(SEALER_VERSION, parent, &self.definition.config, parts))
+    }
+
+    pub fn component_keys(&self, parent: Option<Digest>) -> BTreeMap<String, Digest> {
+        self.parts.iter().map(|part| (part.name.clone(), part.key(parent))).collect()
+    }
+
+    pub fn lock_digests(&self) -> BTreeMap<String, Digest> {
+        self.locks().into_iter().map(|lock| (lock.name().to_owned(), lock.digest())).collect()
     }
 
     pub fn locks(&self) -> Vec<&Locked> {

@@ -1,17 +1,22 @@
-//! The commands that read the catalog.
+//! The commands that read and maintain the catalog.
 
-use catalog::{Catalog, Entry, Index, Lifecycle, Record, Scope};
+use std::path::PathBuf;
+
+use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Reference, Scope};
 use report::{Error, Result, files};
 use serde_json::json;
 
 use super::print;
-use crate::build::published_image;
 use crate::project::Project;
+use crate::scan::policy::Policy;
+use crate::upkeep::audit::{Auditor, Trusted};
+use crate::upkeep::{self, check, retire};
+use crate::{generated, registry, scan};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print the accepted `REPOSITORY@DIGEST` of an image, and nothing else
-    Lookup { image: String },
+    Lookup(Lookup),
     /// List the releases
     List { image: Option<String> },
     /// Print a record
@@ -19,103 +24,228 @@ pub enum Command {
         /// An image for its accepted release, `IMAGE@VERSION`, or `[REPOSITORY@]DIGEST`
         release: String,
     },
-    /// Check the records, the generated catalog and the local layout
-    Check,
-    /// Write `catalog.json` again from the records
-    Generate,
+    /// Check the records, what is generated from them, and the local layout
+    Check {
+        /// Also refuse a record that was edited or deleted since this commit
+        #[arg(long, value_name = "GIT_REF")]
+        against: Option<String>,
+    },
+    /// Write `catalog.json`, the page and the JSON Schemas again
+    Generate {
+        /// Write nothing, and fail if anything would change
+        #[arg(long)]
+        check: bool,
+    },
+    /// Check the tracked records against their registries, with no engine
+    Audit(Audit),
+    /// Stop choosing a release. Whoever has pinned it gets a warning
+    Deprecate(Retire),
+    /// Refuse a release everywhere, for good
+    Withdraw(Retire),
 }
 
 impl Command {
+    pub fn needs_root(&self) -> bool {
+        !matches!(self, Self::Lookup(Lookup { catalog: Some(_), .. }))
+    }
+
     pub fn run(self, project: &Project) -> Result<()> {
-        let catalog = project.catalog()?;
-        let index = catalog.index();
         match self {
-            Self::Lookup { image } => {
-                let entry = lookup(project, &index, &image)?;
-                print(project, entry, [entry.reference.to_string()])
-            }
+            Self::Lookup(lookup) => lookup.run(project),
             Self::List { image } => {
+                let index = project.catalog()?.index();
                 image.as_deref().map_or(Ok(()), |image| check_name(project, &index, image))?;
                 let is_listed = |entry: &&Entry| image.as_ref().is_none_or(|image| entry.image.as_str() == image);
                 let entries: Vec<&Entry> = index.releases.iter().filter(is_listed).collect();
                 print(project, &entries, entries.iter().map(|entry| row(entry)))
             }
             Self::Show { release } => {
-                let record = find(project, &catalog, &index, &release)?;
+                let catalog = project.catalog()?;
+                let record = find(project, &catalog, &release)?;
                 print(project, record, [files::json_text(record)?.trim_end()])
             }
-            Self::Check => check(project, &catalog),
-            Self::Generate => Scope::ALL.into_iter().try_for_each(|scope| catalog.generate(scope)),
+            Self::Check { against } => {
+                let rewritten = against.map(|revision| check::rewritten(project, &revision)).transpose()?;
+                let hint = "restore them from git; `cargo xtask catalog withdraw` takes a release back";
+                upkeep::refuse_any("records never change", &rewritten.unwrap_or_default(), hint)?;
+                let hint = "`cargo xtask catalog generate` rewrites the generated files, `cargo xtask release` \
+                            restores the layout, and git has the tracked records";
+                upkeep::refuse_any("the catalog is not consistent", &check::inconsistencies(project)?, hint)?;
+                let count = project.catalog()?.records().count();
+                let line = format!("the catalog is consistent, with {}", report::count(count, "record"));
+                print(project, &json!({ "records": count }), [line])
+            }
+            Self::Generate { check: true } => {
+                let stale: Vec<String> = generated::stale(project)?.iter().map(|it| it.display().to_string()).collect();
+                upkeep::refuse_any("generated files are out of date", &stale, "run `cargo xtask catalog generate`")
+            }
+            Self::Generate { check: false } => {
+                let _hold = project.hold_catalog()?;
+                Scope::ALL.into_iter().try_for_each(|scope| generated::write(project, scope))
+            }
+            Self::Audit(audit) => audit.run(project),
+            Self::Deprecate(retire) => retire.run(project, Lifecycle::Deprecated),
+            Self::Withdraw(retire) => retire.run(project, Lifecycle::Withdrawn),
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Lookup {
+    /// `FAMILY/LINE`, or a family where only one of its lines suits
+    image: String,
+    /// Such as `^1.2` or `=1.0.3`
+    #[arg(long, value_name = "REQUIREMENT")]
+    version: Option<semver::VersionReq>,
+    /// Can be given several times
+    #[arg(long)]
+    capability: Vec<String>,
+    /// Such as `linux/amd64`
+    #[arg(long)]
+    platform: Option<String>,
+    /// A catalog folder, a `catalog.json` or its HTTPS address [default: the root's]
+    #[arg(long, value_name = "PATH|URL")]
+    catalog: Option<String>,
+    /// Print this release if it is still good, and never another
+    #[arg(long, value_name = "[REPOSITORY@]DIGEST")]
+    pin: Option<String>,
+}
+
+impl Lookup {
+    fn run(self, project: &Project) -> Result<()> {
+        let index = match &self.catalog {
+            None => project.catalog()?.index(),
+            Some(address) if address.contains("://") => {
+                let name = crate::web::without_secrets(address);
+                Index::parse(&registry::read_url(address, catalog::LARGEST_FILE)?, &name)?
+            }
+            Some(path) => Index::read(path.as_ref())?,
+        };
+        let query =
+            Query { image: self.image, version: self.version, capabilities: self.capability, platform: self.platform };
+        let Some(pin) = self.pin else {
+            let entry = select(project, &index, &query)?;
+            return print(project, entry, [entry.reference.to_string()]);
+        };
+        let reference = (!pin.starts_with("sha256:")).then(|| pin.parse::<Reference>()).transpose()?;
+        let digest = reference.as_ref().map_or_else(|| pin.parse(), |reference| Ok(reference.digest))?;
+        let best = index.pinned(&query, digest)?;
+        let entry = reference.as_ref().map_or(Some(best), |pin| index.releases.iter().find(|it| it.reference == *pin));
+        let entry = entry.ok_or_else(|| {
+            Error::mismatch("the pin is in another repository", &best.reference, &pin)
+                .hint("correct it, or pin the digest alone")
+        })?;
+        index.warning(digest).inspect(|warning| eprintln!("warning: {warning}"));
+        print(project, entry, [entry.reference.to_string()])
     }
 }
 
 /// A name is known if it is defined or was ever released.
 fn check_name(project: &Project, index: &Index, image: &str) -> Result<()> {
-    if index.releases.iter().any(|entry| entry.image.as_str() == image) {
+    let definitions = project.definitions().ok();
+    let defined = definitions.iter().flat_map(|it| it.iter()).filter(|it| !it.builder).map(|it| &it.name);
+    let known: std::collections::BTreeSet<_> = defined.chain(index.releases.iter().map(|entry| &entry.image)).collect();
+    if known.iter().any(|name| [name.as_str(), name.family()].contains(&image)) {
         return Ok(());
     }
-    project.definitions()?.image(image).map(drop)
+    Err(Error::unknown("image", image, known.iter().map(|name| name.as_str())))
 }
 
-fn lookup<'a>(project: &Project, index: &'a Index, image: &str) -> Result<&'a Entry> {
-    let entry = index.lookup(image).map_err(|error| match check_name(project, index, image) {
+fn select<'a>(project: &Project, index: &'a Index, query: &Query) -> Result<&'a Entry> {
+    let entry = index.select(query).map_err(|error| match check_name(project, index, &query.image) {
         Err(unknown) => Error { hint: unknown.hint, ..error },
         Ok(()) => error,
     })?;
     if entry.is_local() {
-        eprintln!("note: `{image}` {} is a local release, which exists on this machine only", entry.version);
+        eprintln!("note: `{}` {} is a local release, which exists on this machine only", entry.image, entry.version);
     }
     Ok(entry)
 }
 
-fn find<'a>(project: &Project, catalog: &'a Catalog, index: &Index, release: &str) -> Result<&'a Record> {
-    let is_named = |record: &&Record| {
-        [
-            record.reference().to_string(),
-            record.manifest_digest.to_string(),
-            format!("{}@{}", record.image, record.version),
-        ]
-        .contains(&release.to_owned())
-    };
-    let record = match release.contains(['@', ':']) {
-        true => catalog.records().find(is_named),
-        false => catalog.record(&lookup(project, index, release)?.reference),
-    };
-    record.ok_or_else(|| {
-        Error::refused(format!("`{release}` has no record")).hint("`cargo xtask catalog list` shows the releases")
-    })
+/// An image's name stands for its accepted release.
+pub fn find<'a>(project: &Project, catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
+    if release.contains(['@', ':']) {
+        return upkeep::named_record(catalog, release);
+    }
+    let query = Query { image: release.to_owned(), ..Query::default() };
+    upkeep::named_record(catalog, &select(project, &catalog.index(), &query)?.reference.to_string())
 }
 
 fn row(entry: &Entry) -> String {
-    let state = if entry.lifecycle == Lifecycle::Accepted { "accepted" } else { "withdrawn" };
-    let scope = if entry.is_local() { "local" } else { "tracked" };
-    format!("{:<24} {:<8} {state:<9} {scope:<7} {}", entry.image, entry.version.to_string(), entry.reference)
+    let (state, scope) = (entry.lifecycle.state(), if entry.is_local() { "local" } else { "tracked" });
+    format!("{:<24} {:<8} {state:<10} {scope:<7} {}", entry.image, entry.version.to_string(), entry.reference)
 }
 
-fn check(project: &Project, catalog: &Catalog) -> Result<()> {
-    let mut problems = catalog.problems()?;
-    for record in catalog.records_in(Scope::Local).filter(|record| record.lifecycle == Lifecycle::Accepted) {
-        let checked = published_image(project, record).and_then(|image| {
-            let image = image.ok_or_else(|| Error::refused("the layout lacks some of its files"))?;
-            if image.config_digest != record.config_digest {
-                return Err(Error::mismatch("its config digest", record.config_digest, image.config_digest));
-            }
-            image.check_layers()
-        });
-        problems.extend(checked.err().map(|error| format!("`{}` {}: {}", record.image, record.version, error.message)));
+#[derive(clap::Args)]
+pub struct Retire {
+    /// `IMAGE@VERSION` or `[REPOSITORY@]DIGEST`
+    release: String,
+    /// What its users are told
+    #[arg(long)]
+    reason: String,
+    /// The release that they should move to
+    #[arg(long, value_name = "RELEASE")]
+    replacement: Option<String>,
+}
+
+impl Retire {
+    fn run(self, project: &Project, state: fn(Notice) -> Lifecycle) -> Result<()> {
+        let (record, children) =
+            retire::retire(project, &self.release, state, &self.reason, self.replacement.as_deref())?;
+        let affected = children
+            .iter()
+            .map(|child| format!("{} is built on it, and is {}", upkeep::title(child), child.lifecycle.state()));
+        let lines = [format!("{} is {}", upkeep::title(&record), record.lifecycle)].into_iter().chain(affected);
+        let children: Vec<Entry> = children.iter().map(Entry::from).collect();
+        print(project, &json!({ "release": Entry::from(&record), "affected": children }), lines)
     }
-    if !problems.is_empty() {
-        let listed: String = problems.iter().map(|problem| format!("\n  {problem}")).collect();
-        return Err(Error::refused(format!("the catalog is not consistent{listed}")).hint(
-            "`cargo xtask catalog generate` rewrites `catalog.json`, `cargo xtask release` restores the layout, \
-             and git has the tracked records",
-        ));
+}
+
+#[derive(clap::Args)]
+pub struct Audit {
+    /// Scan the recorded inventories again, with today's advisories
+    #[arg(long, requires = "advisories")]
+    rescan: bool,
+    #[command(flatten)]
+    scan: scan::Options,
+    /// Require every release to be signed with this public key [default: each record names its signer]
+    #[arg(long, value_name = "FILE", conflicts_with = "identity")]
+    key: Option<PathBuf>,
+    /// Require every release to be signed by this GitHub workflow
+    #[arg(long, value_name = "URL")]
+    identity: Option<String>,
+    /// Also download and hash every layer
+    #[arg(long)]
+    deep: bool,
+}
+
+impl Audit {
+    fn run(self, project: &Project) -> Result<()> {
+        let catalog = project.catalog()?;
+        let key = self.key.map(fs_err::read_to_string).transpose()?;
+        let auditor = Auditor {
+            project,
+            catalog: &catalog,
+            policy: Policy::read(&project.root)?,
+            trusted: key.map(Trusted::Key).or(self.identity.map(Trusted::Identity)),
+            rescan: self.rescan.then_some(self.scan),
+            deep: self.deep,
+        };
+        let (mut rows, mut lines, mut problems) = (Vec::new(), Vec::new(), catalog.problems());
+        for record in catalog.records_in(Scope::Tracked).filter(|record| !record.lifecycle.is_withdrawn()) {
+            let title = upkeep::title(record);
+            let outcome = auditor.audit(record).map_err(|error| error.within(&title))?;
+            lines.push(format!("{title}: {}", if outcome.problems.is_empty() { "passed" } else { "FAILED" }));
+            lines.extend(outcome.not_run.iter().map(|what| format!("  not run: {what}")));
+            lines.extend(outcome.new_findings.iter().map(|finding| format!("  new: {finding}")));
+            problems.extend(outcome.problems.iter().map(|problem| format!("{title}, {problem}")));
+            rows.push(json!({ "release": Entry::from(record), "audit": outcome }));
+        }
+        if rows.is_empty() {
+            project.progress.say("nothing was audited: no tracked release is in use");
+        }
+        print(project, &rows, lines)?;
+        let hint = "`cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one";
+        upkeep::refuse_any("the audit failed", &problems, hint)
     }
-    let count = catalog.records().count();
-    print(
-        project,
-        &json!({ "records": count }),
-        [format!("the catalog is consistent, with {}", report::count(count, "record"))],
-    )
 }

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use catalog::{Metrics, Reference};
-use report::{Error, Result, files};
+use catalog::{Metrics, Reference, Scope};
+use report::{Result, files};
 use serde_json::json;
 
 use super::print;
 use crate::build::{self, Candidate};
 use crate::definition::Definition;
 use crate::project::Project;
-use crate::release::{self, Bump};
+use crate::publish::{self, Publisher};
+use crate::release;
 use crate::verify::{self, Verified};
 use crate::{process, reproduce, setup, workspace};
 
@@ -36,11 +37,13 @@ struct ToBuild {
 }
 
 impl ToBuild {
-    fn prepare(&self, project: &Project) -> Result<(Definition, Option<Reference>)> {
+    fn prepare(&self, project: &Project, scope: Scope) -> Result<(Definition, Option<Reference>)> {
         let definition = self.image.definition(project)?;
         let parent = self.parent.as_deref().map(str::parse).transpose()?;
-        parent.as_ref().map(|parent| build::Parent::accepted(project, &definition, parent)).transpose()?;
-        setup::prepare(project, &definition)?;
+        if let Some(parent) = &parent {
+            project.warn_if_deprecated(build::Parent::accepted(project, &definition, parent)?.image.digest)?;
+        }
+        setup::prepare(project, &definition, scope)?;
         Ok((definition, parent))
     }
 }
@@ -59,8 +62,8 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (definition, parent) = self.image.prepare(project)?;
-        let candidate = build::build(project, &definition, parent.as_ref())?;
+        let (definition, parent) = self.image.prepare(project, Scope::Local)?;
+        let candidate = build::build(project, &definition, parent.as_ref(), &Publisher::local())?;
         if let Some(path) = &self.inventory {
             files::write_json(path, &candidate.report())?;
         }
@@ -93,25 +96,19 @@ impl Verify {
 }
 
 #[derive(clap::Args)]
-struct Versioning {
-    /// The part of the version that a new digest raises
-    #[arg(long, value_enum, default_value = "patch")]
-    bump: Bump,
-}
-
-#[derive(clap::Args)]
 pub struct Publish {
     #[command(flatten)]
     image: Named,
     #[command(flatten)]
-    version: Versioning,
+    publication: publish::Options,
 }
 
 impl Publish {
     pub fn run(self, project: &Project) -> Result<()> {
         let definition = self.image.definition(project)?;
+        let publisher = Publisher::prepare(project, self.publication)?;
         let verified = Verified::from_evidence(project, Candidate::last_built(project, &definition)?)?;
-        announce(project, &definition, &release::publish_verified(project, &verified, self.version.bump)?)
+        announce(project, &definition, &release::publish_verified(project, &publisher, &verified, publisher.bump())?)
     }
 }
 
@@ -120,13 +117,35 @@ pub struct Release {
     #[command(flatten)]
     image: ToBuild,
     #[command(flatten)]
-    version: Versioning,
+    publication: publish::Options,
 }
 
 impl Release {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (definition, parent) = self.image.prepare(project)?;
-        announce(project, &definition, &release::release(project, &definition, parent.as_ref(), self.version.bump)?)
+        let publisher = Publisher::prepare(project, self.publication)?;
+        let (definition, parent) = self.image.prepare(project, publisher.scope())?;
+        let candidate = build::build(project, &definition, parent.as_ref(), &publisher)?;
+        announce(project, &definition, &release::release(project, &publisher, candidate, publisher.bump())?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Adopt {
+    /// The line whose checks it must pass
+    image: String,
+    /// An image, or an index that has one for `linux/amd64`
+    #[arg(value_name = "REPOSITORY@DIGEST")]
+    source: String,
+    #[command(flatten)]
+    publication: publish::Options,
+}
+
+impl Adopt {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let (definition, source) = (project.definitions()?.image(&self.image)?.clone(), self.source.parse()?);
+        let publisher = Publisher::prepare(project, self.publication)?;
+        let candidate = Candidate::adopt(project, &definition, &source)?;
+        announce(project, &definition, &release::release(project, &publisher, candidate, publisher.bump())?)
     }
 }
 
@@ -138,7 +157,7 @@ pub struct Reproduce {
 
 impl Reproduce {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (definition, parent) = self.image.prepare(project)?;
+        let (definition, parent) = self.image.prepare(project, Scope::Local)?;
         let digest = reproduce::reproduce(project, &definition, parent.as_ref())?;
         project.progress.say("both builds have the same digest");
         print(project, &json!({ "image": definition.name, "digest": digest }), [digest.to_string()])
@@ -155,12 +174,8 @@ impl Load {
     pub fn run(self, project: &Project) -> Result<()> {
         let (reference, catalog): (Reference, _) = (self.release.parse()?, project.catalog()?);
         catalog.index().find(reference.digest)?;
-        let image = catalog.record(&reference).map(|record| build::published_image(project, record)).transpose()?;
-        let image = image.flatten().ok_or_else(|| {
-            Error::environment(format!("`{reference}` is not a release on this machine"))
-                .hint("`cargo xtask catalog list` shows them")
-        })?;
-        image.load(project, &reference.repository)?;
+        let record = crate::upkeep::named_record(&catalog, &self.release)?;
+        build::obtain(project, record)?.load(project, &reference.repository)?;
         print(project, &json!({ "reference": reference, "tag": reference.loaded_tag() }), [reference.loaded_tag()])
     }
 }
@@ -170,8 +185,6 @@ fn announce(project: &Project, definition: &Definition, release: &release::Relea
     let record = &release.record;
     release.image.load(project, &record.repository)?;
     say_sizes(project, &record.metrics);
-    let catalog::Scan::NotRun { reason } = &record.scan;
-    project.progress.say(format!("vulnerability scan: not run, since {reason}"));
 
     let (reference, path) = (record.reference(), project.catalog()?.record_path(record));
     let usage = usage(project, definition, &reference)?;
@@ -180,6 +193,8 @@ fn announce(project: &Project, definition: &Definition, release: &release::Relea
         format!("{} {} is {state}", record.image, record.version),
         format!("digest: {reference}"),
         format!("record: {}", path.display()),
+        format!("scan:   {}", record.scan),
+        format!("proof:  SBOM, scan, acceptance and provenance, {}", record.signer),
         format!("use it: {}", process::command_line(&usage)),
     ];
     let summary = json!({
@@ -189,6 +204,8 @@ fn announce(project: &Project, definition: &Definition, release: &release::Relea
         "digest": record.manifest_digest,
         "new": release.is_new,
         "record": path.to_string_lossy(),
+        "scan": record.scan,
+        "signer": record.signer,
         "usage": usage,
     });
     print(project, &summary, lines)

@@ -15,8 +15,8 @@ pub struct Lint;
 impl Lint {
     pub fn run(self, project: &Project) -> Result<()> {
         let tools = lock::install_tools(project, "linters")?;
-        let [ruff, mypy, shellcheck, actionlint] =
-            ["ruff", "mypy", "shellcheck", "actionlint"].map(|name| tools.join(name));
+        let [ruff, mypy, shellcheck, actionlint, zizmor] =
+            ["ruff", "mypy", "shellcheck", "actionlint", "zizmor"].map(|name| tools.join(name));
         let sh = process::shell()?;
         sh.change_dir(&project.root);
         let files = files(&project.root);
@@ -51,6 +51,7 @@ impl Lint {
             ("mypy", cmd!(sh, "{mypy} --cache-dir {cache} {sources...}").env("MYPYPATH", libraries)),
             ("shellcheck", cmd!(sh, "{shellcheck} {scripts...}")),
             ("actionlint", cmd!(sh, "{actionlint} -shellcheck {shellcheck} {workflows...}")),
+            ("zizmor", cmd!(sh, "{zizmor} --offline --quiet .github")),
         ];
         let mut failed = Vec::new();
         for (name, command) in steps {

@@ -5,10 +5,12 @@ mod images;
 mod lint;
 mod locks;
 mod test;
+mod upkeep;
 
 use std::io::Write;
 
 use clap::{Parser, Subcommand};
+pub use images::Named;
 use report::{Result, files};
 use serde::Serialize;
 
@@ -32,20 +34,33 @@ enum Command {
     Build(images::Build),
     /// Run acceptance on the candidate
     Verify(images::Verify),
-    /// Copy the verified candidate to the local layout, verify the copy, and write its record
+    /// Copy the verified candidate to the local layout or a registry, verify the copy, and write its record
     Publish(images::Publish),
+    /// Accept an image that was built elsewhere, so that it can be a parent
+    Adopt(images::Adopt),
     /// Build an image again with no component cache, and compare the digests
     Reproduce(images::Reproduce),
-    /// Load a local release into the engine
+    /// Load a release into the engine
     Load(images::Load),
     /// Download everything that an image needs, for a later `--offline` run
     Fetch(locks::Fetch),
     /// Check or update the locks
     #[command(subcommand)]
     Lock(locks::Lock),
-    /// Read the catalog
+    /// Read and maintain the catalog
     #[command(subcommand)]
     Catalog(catalog::Command),
+    /// Show what changed between two releases or candidates
+    Diff(upkeep::Diff),
+    /// Print the CycloneDX SBOM of a release or a candidate
+    Sbom(upkeep::Sbom),
+    /// Say which images are stale, and why
+    Status(upkeep::Status),
+    /// Free what neither today's sources nor any record needs
+    Gc(upkeep::Gc),
+    /// Measure beside the usual tools
+    #[command(subcommand)]
+    Bench(crate::bench::Command),
     /// Run every test, with real engines, and release the default image
     Test(test::Test),
     /// Run the formatters' checks, the linters and the type checker
@@ -54,7 +69,8 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
-        let project = Project::open(self.options)?;
+        let needs_root = if let Command::Catalog(command) = &self.command { command.needs_root() } else { true };
+        let project = Project::open(self.options, needs_root)?;
         match self.command {
             Command::Release(command) => command.run(&project),
             Command::Build(command) => command.run(&project),
@@ -65,6 +81,12 @@ impl Cli {
             Command::Fetch(command) => command.run(&project),
             Command::Lock(command) => command.run(&project),
             Command::Catalog(command) => command.run(&project),
+            Command::Adopt(command) => command.run(&project),
+            Command::Diff(command) => command.run(&project),
+            Command::Sbom(command) => command.run(&project),
+            Command::Status(command) => command.run(&project),
+            Command::Gc(command) => command.run(&project),
+            Command::Bench(command) => command.run(&project),
             Command::Test(command) => command.run(&project),
             Command::Lint(command) => command.run(&project),
         }
@@ -72,7 +94,11 @@ impl Cli {
 }
 
 /// Prints a command's result: `json` under `--json`, and otherwise `lines`.
-fn print<S: AsRef<str>>(project: &Project, json: &impl Serialize, lines: impl IntoIterator<Item = S>) -> Result<()> {
+pub fn print<S: AsRef<str>>(
+    project: &Project,
+    json: &impl Serialize,
+    lines: impl IntoIterator<Item = S>,
+) -> Result<()> {
     let text = match project.options.json {
         true => files::json_text(json)?,
         false => lines.into_iter().map(|line| format!("{}\n", line.as_ref())).collect(),

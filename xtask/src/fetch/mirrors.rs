@@ -54,10 +54,3 @@ impl Mirrors {
 fn name(origin: Origin) -> Option<&'static str> {
     DEFAULTS.iter().find(|(_, known, _)| *known == Some(origin)).map(|(name, ..)| *name)
 }
-
-pub(super) fn without_secrets(address: &str) -> String {
-    let Ok(mut url) = reqwest::Url::parse(address) else { return address.to_owned() };
-    let _ = (url.set_username(""), url.set_password(None));
-    url.set_query(None);
-    url.into()
-}

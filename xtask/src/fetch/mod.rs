@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use catalog::Digest;
 pub use mirrors::Mirrors;
 use report::{Error, Result};
 
 use crate::lock::{File, Origin};
 use crate::progress::Progress;
-use crate::store::Store;
-use crate::{parallel, tree};
+use crate::store::{Checksum, Store};
+use crate::{parallel, tree, web};
 
 /// For each lock. Enough to hide latency, and few enough for a company's mirror.
 const PARALLEL_DOWNLOADS: usize = 6;
@@ -88,7 +89,7 @@ impl Fetcher {
                 http::Outcome::WrongHash(found) => return Err(changed(found)),
                 http::Outcome::Failed { reason, absent } => {
                     is_gone |= absent && index == 0 && snapshot.is_some();
-                    failures += &format!("\n  {}: {reason}", mirrors::without_secrets(url));
+                    failures += &format!("\n  {}: {reason}", web::without_secrets(url));
                 }
             }
         }
@@ -102,8 +103,22 @@ impl Fetcher {
         ))
     }
 
+    /// Remembers a lock's files after the lock itself has moved on, so that `gc` can keep them for a record.
+    pub fn note_files(&self, lock: Digest, files: &[File]) -> Result<()> {
+        let (path, hashes) = (self.note_path(lock), files.iter().map(|file| file.hash).collect::<Vec<_>>());
+        if path.exists() { Ok(()) } else { report::files::write_json(&path, &hashes) }
+    }
+
+    pub fn files_of(&self, lock: Digest) -> Vec<Checksum> {
+        report::files::read_json(&self.note_path(lock)).unwrap_or_default()
+    }
+
+    fn note_path(&self, lock: Digest) -> PathBuf {
+        self.store.folder().with_file_name("lock-files").join(lock.hex())
+    }
+
     /// Stores the canonical archive of `REPOSITORY#COMMIT`, and gives its hash.
-    pub fn archive_commit(&self, source: &str) -> Result<catalog::Digest> {
+    pub fn archive_commit(&self, source: &str) -> Result<Digest> {
         git::archive(source, &self.store)
     }
 

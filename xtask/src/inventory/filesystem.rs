@@ -1,17 +1,16 @@
 //! The files that a container of an image would see, worked out from its layers without unpacking them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Read};
 
-use catalog::{Digest, Hasher};
+use catalog::Digest;
 use report::{Error, Result};
-use tar::EntryType;
 
-use crate::archive::normal_path;
+use super::listing::{Kind, Listing, Node};
 use crate::oci::Image;
+use crate::parallel;
+use crate::project::Project;
 
-const WHITEOUT: &str = ".wh.";
-const OPAQUE: &str = ".wh..wh..opq";
+const PARALLEL_LAYERS: usize = 4;
 
 #[derive(Default)]
 pub struct Filesystem {
@@ -19,42 +18,38 @@ pub struct Filesystem {
     layer_bytes: Vec<u64>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-struct Node {
-    mode: u32,
-    owner: (u64, u64),
-    kind: Kind,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-enum Kind {
-    Folder,
-    Link(String),
-    File { digest: Digest, content: Option<Vec<u8>> },
-}
-
 impl Filesystem {
-    /// Holds the content of the files that `keep` chooses, and a hash of every other.
-    pub fn read(image: &Image, keep: &dyn Fn(&str) -> bool) -> Result<Self> {
+    pub fn read(project: &Project, image: &Image) -> Result<Self> {
+        let names: Vec<_> = image.layer_names().into_iter().enumerate().collect();
+        let within = |name: &String| {
+            let place = format!("layer `{name}`");
+            |error: Error| error.within(place)
+        };
+        let listings = parallel::map(&names, PARALLEL_LAYERS, |(index, name)| {
+            Listing::of(project, image, *index).map_err(within(name))
+        })?;
         let mut filesystem = Self::default();
-        for (index, name) in image.layer_names().iter().enumerate() {
-            filesystem
-                .apply(image.read_layer(index)?, keep)
-                .map_err(|error| error.within(format_args!("layer `{name}`")))?;
+        for (listing, (_, name)) in listings.into_iter().zip(&names) {
+            filesystem.apply(listing).map_err(within(name))?;
         }
         Ok(filesystem)
     }
 
-    pub fn content(&self, path: &str) -> Option<&[u8]> {
-        match &self.nodes.get(path)?.kind {
-            Kind::File { content, .. } => content.as_deref(),
-            _ => None,
-        }
+    /// Only installers' records have their content kept.
+    pub fn content(&self, path: &str) -> Option<&str> {
+        if let Kind::File { content, .. } = &self.nodes.get(path)?.kind { content.as_deref() } else { None }
+    }
+
+    pub fn digest(&self, path: &str) -> Option<Digest> {
+        if let Kind::File { digest, .. } = &self.nodes.get(path)?.kind { digest.parse().ok() } else { None }
     }
 
     /// The files whose content was kept.
-    pub fn kept(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.nodes.keys().filter_map(|path| Some((path.as_str(), self.content(path)?)))
+    pub fn kept(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.nodes.iter().filter_map(|(path, node)| match &node.kind {
+            Kind::File { content, .. } => Some((path.as_str(), content.as_deref()?)),
+            _ => None,
+        })
     }
 
     /// The size of each layer's files.
@@ -74,37 +69,16 @@ impl Filesystem {
         paths.into_iter().filter_map(|path| Some(format!("/{path}: {}", difference(path)?))).collect()
     }
 
-    fn apply(&mut self, layer: impl Read, keep: &dyn Fn(&str) -> bool) -> Result<()> {
-        // Whiteouts hide only what lower layers have, so this layer's own files are set aside until the end.
-        let mut added: BTreeMap<String, Node> = BTreeMap::new();
-        let (mut hidden, mut bytes) = (Vec::new(), 0);
-        for entry in tar::Archive::new(layer).entries()? {
-            let mut entry = entry?;
-            let path = String::from_utf8_lossy(&normal_path(&entry.path_bytes())).into_owned();
-            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-            if name == OPAQUE {
-                hidden.push((None, folder.to_owned()));
-                continue;
-            } else if let Some(name) = name.strip_prefix(WHITEOUT) {
-                hidden.push((Some(format!("{folder}{name}")), format!("{folder}{name}/")));
-                continue;
+    fn apply(&mut self, Listing { mut added, hidden, bytes }: Listing) -> Result<()> {
+        // A hard link into a lower layer keeps its content, even if this layer hides the original.
+        for (path, node) in &mut added {
+            if let Kind::HardLink(target) = &node.kind {
+                let original = self.nodes.get(target);
+                node.kind = original
+                    .ok_or_else(|| Error::refused(format!("`/{path}` is a hard link to nothing")))?
+                    .kind
+                    .clone();
             }
-            let target = entry.link_name_bytes().unwrap_or_default().into_owned();
-            let kind = match entry.header().entry_type() {
-                EntryType::Directory => Kind::Folder,
-                EntryType::Symlink => Kind::Link(String::from_utf8_lossy(&target).into_owned()),
-                EntryType::Link => {
-                    let target = String::from_utf8_lossy(&normal_path(&target)).into_owned();
-                    let original = added.get(&target).or(self.nodes.get(&target));
-                    original.ok_or_else(|| Error::refused(format!("`/{path}` is a hard link to nothing")))?.kind.clone()
-                }
-                _ => {
-                    bytes += entry.size();
-                    read_file(&mut entry, keep(&path))?
-                }
-            };
-            let header = entry.header();
-            added.insert(path, Node { mode: header.mode()?, owner: (header.uid()?, header.gid()?), kind });
         }
         for (path, below) in hidden {
             self.nodes.retain(|known, _| Some(known) != path.as_ref() && !known.starts_with(&below));
@@ -128,17 +102,6 @@ impl Filesystem {
     }
 }
 
-fn read_file(mut file: impl Read, keep: bool) -> io::Result<Kind> {
-    if keep {
-        let mut content = Vec::new();
-        file.read_to_end(&mut content)?;
-        return Ok(Kind::File { digest: Digest::of(&content), content: Some(content) });
-    }
-    let mut hasher = Hasher::new(io::sink());
-    io::copy(&mut file, &mut hasher)?;
-    Ok(Kind::File { digest: hasher.finish().0, content: None })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -146,7 +109,7 @@ mod tests {
 
     fn filesystem(layers: &[&[Item<'_>]]) -> Result<Filesystem> {
         let mut filesystem = Filesystem::default();
-        layers.iter().try_for_each(|layer| filesystem.apply(tar_of(layer, 0).as_slice(), &|_| true))?;
+        layers.iter().try_for_each(|layer| filesystem.apply(Listing::read(tar_of(layer, 0).as_slice(), &|_| true)?))?;
         Ok(filesystem)
     }
 
@@ -155,7 +118,7 @@ mod tests {
         let lower = [Item::File("d/old", "1"), Item::File("a", "2"), Item::HardLink("b", "a"), Item::File("ab", "4")];
         let upper = [Item::File("d/new", "3"), Item::File("d/.wh..wh..opq", ""), Item::File(".wh.a", "")];
         let merged = filesystem(&[&lower, &upper]).unwrap();
-        assert_eq!(merged.kept().collect::<Vec<_>>(), [("ab", &b"4"[..]), ("b", b"2"), ("d/new", b"3")]);
+        assert_eq!(merged.kept().collect::<Vec<_>>(), [("ab", "4"), ("b", "2"), ("d/new", "3")]);
     }
 
     #[test]

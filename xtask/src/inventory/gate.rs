@@ -19,6 +19,8 @@ pub struct Expected {
     /// A `Cargo.lock` also names the crates of other platforms and of build scripts, which are not linked.
     optional: BTreeSet<Package>,
     own: Vec<String>,
+    /// The image was built elsewhere: its packages and lists are recorded, and only the rest is compared.
+    stranger: bool,
     pub(super) facts: BTreeMap<String, Question>,
     pub(super) sources: BTreeMap<String, SourceHashes>,
 }
@@ -34,6 +36,13 @@ impl Expected {
             expected.os = ancestor.inventory.os.clone().or(expected.os);
             expected.facts.extend(ancestor.inventory.facts.clone());
         }
+        // An adopted parent has its own lists, and the child must keep those.
+        for (name, fact) in parent.iter().flat_map(|parent| &parent.facts).filter(|it| matches!(it.1, Fact::List(_))) {
+            let is_inherited = !plan.definition.inventory.facts.contains_key(name);
+            if let Some(question) = expected.facts.get_mut(name).filter(|_| is_inherited) {
+                question.expect = fact.clone();
+            }
+        }
         for part in &plan.parts {
             for lock in &part.installs {
                 lock.files().iter().for_each(|file| expected.add(file));
@@ -46,6 +55,10 @@ impl Expected {
             }
         }
         Ok(expected)
+    }
+
+    pub fn of_a_stranger(self) -> Self {
+        Self { stranger: true, own: Vec::new(), ..self }
     }
 
     fn add(&mut self, file: &File) {
@@ -80,11 +93,11 @@ impl Expected {
         let unlocked = inventory
             .packages
             .difference(&self.required)
-            .filter(|it| !self.optional.contains(it) && !self.own.contains(&id(it)));
+            .filter(|it| !self.stranger && !self.optional.contains(it) && !self.own.contains(&id(it)));
         lines.extend(unlocked.map(|it| format!("installed, and not locked: `{it}`")));
         let absent = self.own.iter().filter(|own| !inventory.packages.iter().any(|package| id(package) == **own));
         lines.extend(absent.map(|own| format!("declared, and not installed: `{own}`")));
-        for (name, question) in &self.facts {
+        for (name, question) in self.facts.iter().filter(|it| !self.stranger || matches!(it.1.expect, Fact::Text(_))) {
             lines.extend(
                 fact_difference(&question.expect, inventory.facts.get(name)).map(|how| format!("fact `{name}`: {how}")),
             );
@@ -153,6 +166,7 @@ mod tests {
             required: [package(Ecosystem::Pypi, "anyio", "2")].into(),
             optional: [package(Ecosystem::Cargo, "linked", "1"), package(Ecosystem::Cargo, "windows", "1")].into(),
             own: vec!["pypi:plugin".into()],
+            stranger: false,
             facts: [
                 ("fine".into(), question(Fact::Text("8.*".into()))),
                 ("modules".into(), question(list(&["a", "b"]))),
@@ -163,6 +177,7 @@ mod tests {
         };
         let inventory = Inventory {
             os: None,
+            debian_sources: BTreeMap::new(),
             packages: [package(Ecosystem::Pypi, "anyio", "1"), package(Ecosystem::Cargo, "linked", "1")].into(),
             facts: [
                 ("fine".into(), Fact::Text("8.4".into())),

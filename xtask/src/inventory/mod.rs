@@ -3,11 +3,12 @@
 
 mod filesystem;
 mod gate;
+mod listing;
 mod packages;
 
 use std::time::Duration;
 
-use catalog::{Digest, Fact, ImageName, Inventory, LayerSize, SourceHashes};
+use catalog::{Fact, ImageName, Inventory, LayerSize, SourceHashes};
 use engine::Sandbox;
 pub use filesystem::Filesystem;
 pub use gate::Expected;
@@ -22,7 +23,7 @@ use crate::project::Project;
 use crate::{parallel, tree};
 
 /// Raise this when the same image would now measure differently.
-const MEASURE_VERSION: u32 = 1;
+const MEASURE_VERSION: u32 = 2;
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(120);
 const PARALLEL_QUESTIONS: usize = 4;
 
@@ -34,18 +35,16 @@ pub struct Measured {
 
 /// `expected` says only what to ask. The answers are kept by digest, so an unchanged image needs no engine.
 pub fn measure(project: &Project, name: &ImageName, image: &Image, expected: &Expected) -> Result<Measured> {
-    let key = tree::key(&(MEASURE_VERSION, image.digest, &expected.facts, expected.sources.keys().collect::<Vec<_>>()));
-    let cached = project.cache.join("inventories").join(key.hex());
+    let key = tree::key(&(MEASURE_VERSION, &expected.facts, expected.sources.keys().collect::<Vec<_>>()));
+    let cached = project.cache.join("inventories").join(format!("{}.{}", image.digest.hex(), key.hex()));
     if let Ok(measured) = files::read_json(&cached) {
         return Ok(measured);
     }
     let _task = project.progress.task(format!("measuring `{name}`"));
-    let is_source_copy =
-        |path: &str| path.starts_with("usr/src/") && SOURCE_COPIES.iter().any(|copy| path.ends_with(copy));
-    let filesystem = Filesystem::read(image, &|path| packages::is_metadata(path) || is_source_copy(path))?;
+    let filesystem = Filesystem::read(project, image)?;
     let mut inventory = packages::read(&filesystem)?;
     for lock in expected.sources.keys() {
-        let hashes = SOURCE_COPIES.map(|copy| filesystem.content(&format!("usr/src/{lock}/{copy}")).map(Digest::of));
+        let hashes = SOURCE_COPIES.map(|copy| filesystem.digest(&format!("usr/src/{lock}/{copy}")));
         if let [Some(source), Some(upstream_lock), Some(patch), Some(effective_lock)] = hashes {
             inventory.sources.insert(lock.clone(), SourceHashes { source, upstream_lock, patch, effective_lock });
         }
@@ -59,7 +58,7 @@ pub fn measure(project: &Project, name: &ImageName, image: &Image, expected: &Ex
             Ok(((*fact).clone(), answer))
         })?);
     }
-    let sizes = image.manifest.layers().iter().zip(&image.layers).zip(filesystem.layer_bytes());
+    let sizes = image.descriptors.iter().zip(&image.layers).zip(filesystem.layer_bytes());
     let layers = (image.layer_names().into_iter().zip(sizes))
         .map(|(name, ((descriptor, digest), unpacked))| LayerSize {
             name,

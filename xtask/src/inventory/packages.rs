@@ -28,17 +28,25 @@ fn ecosystem_of(path: &str) -> Option<Ecosystem> {
 
 pub(super) fn read(filesystem: &Filesystem) -> Result<Inventory> {
     let os = OS_RELEASE.iter().find_map(|path| filesystem.content(path));
-    let mut inventory =
-        Inventory { os: os.map(|text| os_release(&String::from_utf8_lossy(text))), ..Inventory::default() };
+    let mut inventory = Inventory { os: os.map(os_release), ..Inventory::default() };
     for (path, content) in filesystem.kept() {
         if let Some(ecosystem) = ecosystem_of(path) {
-            inventory.packages.extend(parse(ecosystem, &String::from_utf8_lossy(content)).ok_or_else(|| {
+            inventory.packages.extend(parse(ecosystem, content).ok_or_else(|| {
                 Error::refused(format!("cannot read a package's name and version in `/{path}`"))
                     .hint("correct or remove the file")
             })?);
         }
     }
+    let status = filesystem.content("var/lib/dpkg/status").unwrap_or_default();
+    inventory.debian_sources = status.split("\n\n").filter_map(debian_source).collect();
     Ok(inventory)
+}
+
+/// From `Source: NAME` or `Source: NAME (VERSION)`.
+fn debian_source(entry: &str) -> Option<(String, String)> {
+    let source = field(entry, "Source")?;
+    let (name, version) = source.split_once(' ').unwrap_or((source, field(entry, "Version")?));
+    Some((field(entry, "Package")?.to_owned(), format!("{name} {}", version.trim_matches(['(', ')']))))
 }
 
 fn parse(ecosystem: Ecosystem, text: &str) -> Option<Vec<Package>> {
@@ -113,6 +121,10 @@ mod tests {
         ] {
             let packages = parse(ecosystem_of(path).unwrap(), text).unwrap();
             assert_eq!(packages.iter().map(Package::to_string).collect::<Vec<_>>(), [expected]);
+        }
+        for (source, expected) in [("b", "b 2+b1"), ("b (2)", "b 2")] {
+            let found = debian_source(&format!("Package: a\nSource: {source}\nVersion: 2+b1"));
+            assert_eq!(found, Some(("a".into(), expected.into())));
         }
         assert_eq!(ecosystem_of("x/node_modules/n/lib/package.json"), None);
         assert_eq!(parse(Ecosystem::Debian, "Package: a\n"), None);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use catalog::Digest;
-use report::{Error, Result, files};
+use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -126,24 +126,9 @@ pub(super) fn stage(locked: &Locked, fetcher: &Fetcher, folder: &Path, seen_at: 
     tree::put(&folder.join("explicit.txt"), format!("@EXPLICIT\n{}", urls.collect::<String>()), false)
 }
 
-/// Installs a conda lock for use on the host, once, and gives its `bin` folder.
-pub fn install_tools(project: &Project, name: &str) -> Result<PathBuf> {
-    let locked = Locked::read(&project.root, name)?;
-    // Short, because the prefix is written into binaries in place of a placeholder of fixed length.
-    let prefix = project.cache.join("tools").join(&locked.digest().hex()[..16]);
-    let _hold = files::hold(&prefix.with_extension("lock"), || {})?;
-    let finished = prefix.join(".finished");
-    if !finished.exists() {
-        let _task = project.progress.task(format!("installing the tools of `{name}`"));
-        if prefix.exists() {
-            fs_err::remove_dir_all(&prefix)?;
-        }
-        let scratch = project.scratch()?;
-        locked.stage(&project.fetcher, scratch.path(), &scratch.path().to_string_lossy())?;
-        let mut command = create(&scratch.path().join("micromamba"), scratch.path(), &prefix);
-        command.args(["--offline", "--no-rc", "--file"]).arg(scratch.path().join("explicit.txt"));
-        process::read(command)?;
-        fs_err::write(finished, "")?;
-    }
-    Ok(prefix.join("bin"))
+/// Installs on the host what [`stage`] laid out in `folder`.
+pub(super) fn install_staged(folder: &Path, prefix: &Path) -> Result<()> {
+    let mut command = create(&folder.join("micromamba"), folder, prefix);
+    command.args(["--offline", "--no-rc", "--file"]).arg(folder.join("explicit.txt"));
+    process::read(command).map(drop)
 }

@@ -10,6 +10,7 @@ mod debian;
 mod model;
 mod npm;
 mod python;
+mod tools;
 pub mod update;
 
 use std::collections::BTreeMap;
@@ -17,10 +18,10 @@ use std::path::{Path, PathBuf};
 
 pub use cargo::registry_crate;
 use catalog::{Digest, SourceHashes};
-pub use conda::install_tools;
 pub use model::{File, Lock, Origin, Pins, Role};
 pub use python::SOURCE_COPIES;
 use report::{Error, Result};
+pub use tools::{install_tools, own_tools};
 
 use crate::fetch::Fetcher;
 use crate::tree::{self, Tree};
@@ -154,7 +155,8 @@ impl Locked {
     }
 
     pub fn fetch(&self, fetcher: &Fetcher) -> Result<()> {
-        fetcher.fetch(&self.name, self.files(), self.lock.snapshot.as_deref()).map_err(Error::from)
+        fetcher.fetch(&self.name, self.files(), self.lock.snapshot.as_deref())?;
+        fetcher.note_files(self.digest(), self.files())
     }
 
     pub fn snapshot(&self) -> Option<&str> {

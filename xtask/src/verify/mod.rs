@@ -7,12 +7,13 @@ mod program;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use catalog::{Acceptance, CheckResult, CheckStatus, Digest, ImageName};
+use catalog::{Acceptance, CheckResult, CheckStatus, Digest, ImageName, Record};
 use mcp_stdio::{Line, Transcript};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 
 use crate::build::Candidate;
+use crate::definition::Definition;
 use crate::oci::Image;
 use crate::progress::seconds_since;
 use crate::project::Project;
@@ -47,14 +48,14 @@ pub fn evidence_path(project: &Project, image: &ImageName) -> PathBuf {
 }
 
 pub fn verify(project: &Project, candidate: Candidate) -> Result<Verified> {
-    let evidence = Suite::of(project, &candidate)?.run(project, &candidate, candidate.image())?;
+    let evidence = Suite::for_candidate(project, &candidate)?.run(project, &candidate, candidate.image())?;
     Ok(Verified { candidate, evidence })
 }
 
 impl Verified {
     /// Takes the last run's word for it, if that run was of this digest and these checks.
     pub fn from_evidence(project: &Project, candidate: Candidate) -> Result<Self> {
-        let evidence = Suite::of(project, &candidate)?.last_evidence(project, &candidate)?;
+        let evidence = Suite::for_candidate(project, &candidate)?.last_evidence(project, &candidate)?;
         Ok(Self { candidate, evidence })
     }
 
@@ -74,18 +75,23 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn of(project: &Project, candidate: &Candidate) -> Result<Self> {
+    pub fn for_candidate(project: &Project, candidate: &Candidate) -> Result<Self> {
+        Self::of(project, &candidate.plan().definition, Some(candidate.input_base().digest))
+    }
+
+    /// `base` is what acceptance inputs build on.
+    pub fn of(project: &Project, image: &Definition, base: Option<Digest>) -> Result<Self> {
         let (mut checks, mut programs) = (Vec::new(), Vec::new());
-        for definition in project.definitions()?.lineage(&candidate.plan().definition)? {
+        for definition in project.definitions()?.lineage(image)? {
             for check in &definition.checks {
                 checks.push(declared::Declared::read(definition, check)?);
             }
             if let Some(program) = &definition.acceptance {
-                programs.push(program::Prepared::read(project, definition, program, candidate)?);
+                programs.push(program::Prepared::read(project, definition, program, base)?);
             }
         }
         if checks.is_empty() && programs.is_empty() {
-            return Err(Error::usage(format!("`{}` has no checks, so nothing could accept it", candidate.name()))
+            return Err(Error::usage(format!("`{}` has no checks, so nothing could accept it", image.name))
                 .hint("add a `[[check]]` to its image.toml"));
         }
         let digest = tree::key(&(RUNNER_VERSION, &checks, programs.iter().map(|it| it.digest).collect::<Vec<_>>()));
@@ -137,19 +143,23 @@ impl Suite {
     }
 
     pub fn last_evidence(&self, project: &Project, candidate: &Candidate) -> Result<Evidence> {
-        let name = candidate.name();
+        self.evidence_of(project, candidate.name(), candidate.image().digest)
+    }
+
+    /// Whether the last run on this machine was a pass of these checks by this release.
+    pub fn has_passed(&self, project: &Project, record: &Record) -> bool {
+        self.evidence_of(project, &record.image, record.manifest_digest).is_ok()
+    }
+
+    fn evidence_of(&self, project: &Project, name: &ImageName, digest: Digest) -> Result<Evidence> {
         let path = evidence_path(project, name);
         let read = || {
             if !path.exists() {
                 return Err(Error::refused(format!("the candidate of `{name}` has not been verified")));
             }
             let evidence: Evidence = files::read_json(&path)?;
-            if evidence.digest != candidate.image().digest {
-                return Err(Error::mismatch(
-                    "the evidence is for another digest",
-                    candidate.image().digest,
-                    evidence.digest,
-                ));
+            if evidence.digest != digest {
+                return Err(Error::mismatch("the evidence is for another digest", digest, evidence.digest));
             }
             if evidence.acceptance.suite != self.digest {
                 return Err(Error::mismatch(

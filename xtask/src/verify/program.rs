@@ -35,7 +35,7 @@ enum Report {
 }
 
 impl Prepared {
-    pub fn read(project: &Project, definition: &Definition, program: &Program, candidate: &Candidate) -> Result<Self> {
+    pub fn read(project: &Project, definition: &Definition, program: &Program, base: Option<Digest>) -> Result<Self> {
         let inputs: Vec<Part> =
             program.inputs.iter().map(|input| Part::read(project, definition, input)).collect::<Result<_>>()?;
         let mut sources = Tree::default();
@@ -44,8 +44,7 @@ impl Prepared {
             [] => None,
             packages => Some(Workspace::open(&project.root)?.sources_digest(packages)?),
         };
-        let parent = candidate.parent().map(|parent| parent.image.digest);
-        let keys: Vec<_> = inputs.iter().map(|input| (&input.name, input.key(parent))).collect();
+        let keys: Vec<_> = inputs.iter().map(|input| (&input.name, input.key(base))).collect();
         let digest = tree::key(&(&program.command, sources.digest(), compiled, keys));
         Ok(Self { program: program.clone(), inputs, digest })
     }
@@ -60,12 +59,7 @@ impl Prepared {
         let programs = workspace::build_programs(project, &self.program.workspace_programs)?;
         let inputs = project.scratch()?;
         for input in &self.inputs {
-            build::unpack(
-                project,
-                input,
-                candidate.parent().map(|parent| &parent.image),
-                &inputs.path().join(&input.name),
-            )?;
+            build::unpack(project, input, Some(candidate.input_base()), &inputs.path().join(&input.name))?;
         }
         let mut child = self.start(project, candidate, &programs, inputs.path())?;
         let mut reported = 0;

@@ -43,7 +43,7 @@ fn stored(root: &Root) -> Vec<Digest> {
 fn a_busy_server_and_a_broken_connection_are_tried_again() {
     let server = Server::start(|_, earlier| match earlier {
         0 => response(503, ""),
-        1 => response(200, CONTENT).replace("package", ""),
+        1 => response(200, "the ").with("content-length", CONTENT.len()),
         2 => response(429, ""),
         _ => response(200, CONTENT),
     });
@@ -52,13 +52,14 @@ fn a_busy_server_and_a_broken_connection_are_tried_again() {
     exit 0
     [ROOT]/cache/store has 1 file of tiny-server/1
     ");
-    assert_eq!(server.requests(), ["/mirror/pool/a.deb"; 4]);
+    assert_eq!(server.targets(), ["/mirror/pool/a.deb"; 4]);
     assert_eq!(stored(&root), [Digest::of(CONTENT)]);
 }
 
 #[test]
 fn retries_end_and_the_error_has_no_password() {
-    let server = Server::start(|target, _| response(if target.starts_with("/mirror") { 500 } else { 403 }, ""));
+    let server =
+        Server::start(|request, _| response(if request.target().starts_with("/mirror") { 500 } else { 403 }, ""));
     assert_snapshot!(fetch(&root(), &server, ""), @r"
     exit 3
     error: cannot download `a.deb` (sha256:[A])
@@ -82,10 +83,11 @@ fn other_bytes_never_enter_the_store() {
 
 #[test]
 fn a_file_that_left_the_archive_comes_from_the_snapshot_service() {
-    let server = Server::start(|target, _| response(if target.starts_with("/mirror") { 404 } else { 200 }, CONTENT));
+    let server =
+        Server::start(|request, _| response(if request.target().starts_with("/mirror") { 404 } else { 200 }, CONTENT));
     let root = root();
     fetch(&root, &server, "");
-    assert_eq!(server.requests(), ["/mirror/pool/a.deb", "/snapshot/debian/20260101T000000Z/pool/a.deb"]);
+    assert_eq!(server.targets(), ["/mirror/pool/a.deb", "/snapshot/debian/20260101T000000Z/pool/a.deb"]);
     assert_eq!(stored(&root), [Digest::of(CONTENT)]);
 }
 
@@ -123,7 +125,7 @@ fn a_proxy_is_used() {
     let mut command = command(&root, &mirror, "fetch");
     command.env_remove("NO_PROXY").env_remove("no_proxy").env("HTTP_PROXY", format!("http://{}", proxy.address));
     assert_eq!(root.finish(&mut command).code, 0);
-    assert_eq!(proxy.requests(), [format!("http://{}/mirror/pool/a.deb", mirror.address)]);
+    assert_eq!(proxy.targets(), [format!("http://{}/mirror/pool/a.deb", mirror.address)]);
     assert_eq!(mirror.requests().len(), 0);
 }
 
@@ -131,9 +133,9 @@ fn a_proxy_is_used() {
 fn plain_downloads_run_side_by_side() {
     // No file is served until all three have been asked for.
     let together = Barrier::new(3);
-    let server = Server::start(move |target, _| {
+    let server = Server::start(move |request, _| {
         together.wait();
-        response(200, target)
+        response(200, request.target())
     });
     let pin = |name| {
         let (address, hash) = (&server.address, Digest::of(format!("/{name}")));

@@ -4,13 +4,23 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
 
+mod adoption;
+mod assurance;
 mod both_engines;
+mod credentials;
 mod definitions;
 mod downloads;
+mod faults;
 mod gates;
 mod locks;
+mod protocol;
+mod publishing;
 mod real_image;
+#[path = "../../src/bench/registry.rs"]
+mod registry;
 mod releases;
 mod resolvers;
 mod root;
 mod server;
+mod stage;
+mod upkeep;

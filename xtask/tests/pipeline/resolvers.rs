@@ -1,21 +1,13 @@
 //! `lock update` with each ecosystem's real resolver and registry.
 
-use std::process::Command;
-
 use insta::assert_snapshot;
 
-use crate::root::{Root, Said};
+use crate::root::Root;
 use crate::server::{Server, response};
-
-/// With the resolvers installed once, in the cache that `cargo xtask test` names.
-fn run(root: &Root, line: &str) -> Said {
-    let cache = std::env::var_os("XTASK_CACHE_DIR").unwrap_or(env!("CARGO_TARGET_TMPDIR").into());
-    root.finish(root.command(line).env("XTASK_CACHE_DIR", cache))
-}
 
 fn with_pins(pins: &str) -> Root {
     let root = Root::fetched();
-    root.borrow_lock("resolvers");
+    root.share_tools();
     root.write("locks/new/pins.toml", pins);
     root
 }
@@ -42,14 +34,14 @@ fn setup_locks_a_superseded_debian_file_again_and_prints_the_change() {
 #[ignore = "needs npm's registry"]
 fn npm_resolves_and_the_lock_names_no_registry() {
     let root = with_pins("[npm.dependencies]\nis-odd = '3.0.1'\n");
-    assert_snapshot!(run(&root, "lock update new"), @r"
+    assert_snapshot!(root.run("lock update new"), @r"
     exit 0
     new: added is-number 6.0.0
     new: added is-odd 3.0.1
     new: added package-lock.json sha256:[A]
     ");
     root.edit("locks/new/pins.toml", "3.0.1", "2.0.0");
-    assert_snapshot!(run(&root, "lock update new"), @r"
+    assert_snapshot!(root.run("lock update new"), @r"
     exit 0
     new: is-number 6.0.0 -> 4.0.0
     new: is-odd 3.0.1 -> 2.0.0
@@ -70,10 +62,7 @@ fn a_git_commit_goes_through_the_chain_and_is_checked_after_fetching() {
     let root = with_pins("");
     root.write("upstream/pyproject.toml", MANIFEST);
     root.write("upstream/uv.lock", UPSTREAM_LOCK);
-    let script = "git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm first \
-                  && git rev-parse HEAD";
-    let mut git = Command::new("sh");
-    let commit = root.finish(git.args(["-c", script]).current_dir(root.path("upstream"))).stdout.trim().to_owned();
+    let commit = root.commit_in("upstream");
     let repository = root.path("upstream").display().to_string();
     let pins = |commit: &str| {
         format!(
@@ -83,13 +72,13 @@ fn a_git_commit_goes_through_the_chain_and_is_checked_after_fetching() {
     };
     root.write("locks/new/dependencies.patch", PATCH);
     root.write("locks/new/pins.toml", pins("main"));
-    assert_snapshot!(run(&root, "lock update new"), @r"
+    assert_snapshot!(root.run("lock update new"), @r"
     exit 2
     error: lock `new`: `main` is not a full commit hash
     hint: a branch, a tag or a short hash can come to mean other code; give all the digits
     ");
     root.write("locks/new/pins.toml", pins(&commit));
-    assert_snapshot!(run(&root, "lock update new"), @r"
+    assert_snapshot!(root.run("lock update new"), @r"
     exit 0
     new: added dependencies.patch sha256:[A]
     new: added effective.uv.lock sha256:[B]
@@ -99,7 +88,7 @@ fn a_git_commit_goes_through_the_chain_and_is_checked_after_fetching() {
     new: added upstream.uv.lock sha256:[C]
     ");
 
-    // This root's own store does not have the archive yet.
+    root.remove("cache/store");
     root.require_lock("new");
     let lock = root.read("locks/new/lock.toml");
     let table: toml::Table = lock.parse().unwrap();

@@ -116,9 +116,7 @@ impl Root {
     }
 
     pub fn withdraw(&self, image: &str) {
-        let record = format!("catalog/local/records/{image}/1.0.0.json");
-        self.edit(&record, r#""state": "accepted""#, r#""state": "withdrawn", "reason": "it has a fault""#);
-        self.ok("catalog generate");
+        self.ok(&format!("catalog withdraw {image}@1.0.0 --reason 'it has a fault'"));
     }
 
     /// The hash of every file below a folder.
@@ -131,15 +129,44 @@ impl Root {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
         command.args(shlex::split(line).unwrap()).current_dir(self.path("images"));
-        command.env("XTASK_CACHE_DIR", self.path("cache"));
+        self.isolate(&mut command).env("XTASK_CACHE_DIR", self.path("cache"));
         command
+    }
+
+    /// Keeps the user's own logins, advisories and workflow out of a command.
+    pub fn isolate<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env("REGISTRY_AUTH_FILE", self.path("scratch/podman.json")).env("DOCKER_CONFIG", self.path("scratch"));
+        if self.path("scratch/ca.pem").exists() {
+            command.env("SSL_CERT_FILE", self.path("scratch/ca.pem"));
+        }
+        command.env("COSIGN_PASSWORD", "key password").env_remove("XTASK_ADVISORIES").env_remove("GITHUB_WORKFLOW_REF")
+    }
+
+    /// Uses the host tools that `cargo xtask test` has installed. Not for a test of `gc`.
+    pub fn share_tools(&self) {
+        let cache = PathBuf::from(std::env::var_os("XTASK_CACHE_DIR").expect("run this through `cargo xtask test`"));
+        fs_err::create_dir_all(self.path("cache")).unwrap();
+        fs_err::os::unix::fs::symlink(cache.join("tools"), self.path("cache/tools")).unwrap();
+    }
+
+    /// Commits every file, and gives the commit.
+    pub fn commit(&self) -> String {
+        self.commit_in("")
+    }
+
+    pub fn commit_in(&self, folder: &str) -> String {
+        let script = "git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit \
+                      -qm change --allow-empty && git rev-parse HEAD";
+        let mut git = Command::new("sh");
+        git.args(["-ec", script]).current_dir(self.path(folder)).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        self.finish(&mut git).stdout.trim().to_owned()
     }
 
     pub fn finish(&self, command: &mut Command) -> Said {
         let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let root = self.path("").display().to_string().trim_end_matches('/').to_owned();
-        Said { code: output.status.code().unwrap(), stdout, stderr, root }
+        Said { code: output.status.code().unwrap_or(-1), stdout, stderr, root }
     }
 
     pub fn run(&self, line: &str) -> Said {

@@ -1,0 +1,97 @@
+//! Chooses a release, or checks one that was chosen earlier.
+
+use std::collections::BTreeSet;
+
+use report::{Error, Result};
+use semver::VersionReq;
+
+use crate::{Digest, Entry, Index, Lifecycle};
+
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    /// `FAMILY/LINE`, or a family alone where the rest leaves one line.
+    pub image: String,
+    pub version: Option<VersionReq>,
+    pub capabilities: Vec<String>,
+    pub platform: Option<String>,
+}
+
+impl Query {
+    /// Why `entry` is not an answer, if it is not.
+    fn objection(&self, entry: &Entry) -> Option<String> {
+        if ![entry.image.as_str(), entry.image.family()].contains(&self.image.as_str()) {
+            return Some(format!("is a release of `{}`", entry.image));
+        }
+        if self.version.as_ref().is_some_and(|wanted| !wanted.matches(&entry.version)) {
+            return Some(format!("is version {}", entry.version));
+        }
+        if self.platform.as_ref().is_some_and(|wanted| *wanted != entry.platform) {
+            return Some(format!("is for `{}`", entry.platform));
+        }
+        let lacking = self.capabilities.iter().find(|wanted| !entry.capabilities.contains(wanted));
+        lacking.map(|capability| format!("lacks `{capability}`"))
+    }
+}
+
+impl Index {
+    /// The accepted releases of an image or a family, best first: tracked before local, then newest.
+    pub fn accepted(&self, image: &str) -> Vec<&Entry> {
+        let mut found: Vec<&Entry> = (self.releases.iter())
+            .filter(|entry| [entry.image.as_str(), entry.image.family()].contains(&image))
+            .filter(|entry| self.of_digest(entry.reference.digest).all(|it| it.lifecycle == Lifecycle::Accepted))
+            .collect();
+        found.sort_by(|a, b| a.is_local().cmp(&b.is_local()).then(b.version.cmp(&a.version)));
+        found
+    }
+
+    pub fn lookup(&self, image: &str) -> Result<&Entry> {
+        self.select(&Query { image: image.to_owned(), ..Query::default() })
+    }
+
+    pub fn select(&self, query: &Query) -> Result<&Entry> {
+        let (image, accepted) = (&query.image, self.accepted(&query.image));
+        let suitable: Vec<&Entry> = accepted.iter().copied().filter(|entry| query.objection(entry).is_none()).collect();
+        let lines: BTreeSet<&str> = suitable.iter().map(|entry| entry.image.as_str()).collect();
+        if lines.len() > 1 {
+            return Err(Error::usage(format!("`{image}` has several lines that suit"))
+                .hint(format!("name one of `{}`, or add a `--capability`", Vec::from_iter(lines).join("`, `"))));
+        }
+        suitable.first().copied().ok_or_else(|| match accepted.first().and_then(|best| query.objection(best)) {
+            Some(why) => Error::refused(format!("no accepted release of `{image}` suits; the newest {why}"))
+                .hint("`cargo xtask catalog list` shows the releases"),
+            None => Error::refused(format!("no accepted release of `{image}`"))
+                .hint(format!("make one with `cargo xtask release {image}`")),
+        })
+    }
+
+    /// The pinned release itself, or an error. Another is never given in its place.
+    pub fn pinned(&self, query: &Query, digest: Digest) -> Result<&Entry> {
+        let hint = "leave the pin out to see the accepted release, and pin that if you want it";
+        let entry = self.find(digest)?;
+        let entry = entry.ok_or_else(|| Error::refused(format!("the pin `{digest}` has no record")).hint(hint))?;
+        match query.objection(entry) {
+            Some(why) => Err(Error::refused(format!("the pin `{digest}` {why}")).hint(hint)),
+            None => Ok(entry),
+        }
+    }
+
+    /// The release with this digest, if there is one. A withdrawn digest is an error.
+    pub fn find(&self, digest: Digest) -> Result<Option<&Entry>> {
+        // A withdrawal holds for the bytes, whichever record of them carries it.
+        if let Some(entry) = self.of_digest(digest).find(|entry| entry.lifecycle.is_withdrawn()) {
+            return Err(Error::refused(format!("`{}` was {}", entry.reference, entry.lifecycle))
+                .hint(format!("`cargo xtask catalog lookup {}` prints the accepted release", entry.image)));
+        }
+        Ok(self.of_digest(digest).min_by_key(|entry| entry.is_local()))
+    }
+
+    /// What to tell someone who is about to use this digest.
+    pub fn warning(&self, digest: Digest) -> Option<String> {
+        let deprecated = self.of_digest(digest).find(|entry| entry.lifecycle != Lifecycle::Accepted);
+        deprecated.map(|entry| format!("`{}` is {}", entry.reference, entry.lifecycle))
+    }
+
+    fn of_digest(&self, digest: Digest) -> impl Iterator<Item = &Entry> {
+        self.releases.iter().filter(move |entry| entry.reference.digest == digest)
+    }
+}

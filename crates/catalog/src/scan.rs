@@ -1,0 +1,114 @@
+//! What a vulnerability scan found.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Ecosystem;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Scan {
+    NotRun {
+        reason: String,
+        /// Whether `--allow-unscanned` let it into a registry.
+        #[serde(default)]
+        allowed: bool,
+    },
+    Completed(Report),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// Its name and version.
+    pub scanner: String,
+    /// `YYYY-MM-DD`.
+    pub date: String,
+    pub databases: Vec<Database>,
+    /// The image has packages of these, and nothing is known about them.
+    pub not_covered: Vec<Ecosystem>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Database {
+    pub ecosystem: Ecosystem,
+    /// Days from its newest advisory to the scan.
+    pub age_days: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub ecosystem: Ecosystem,
+    /// For Debian, the source package.
+    pub package: String,
+    pub version: String,
+    pub id: String,
+    /// Other ids of the same flaw.
+    pub aliases: Vec<String>,
+    pub severity: Severity,
+    /// Empty when there is no fix.
+    pub fixed_in: Vec<String>,
+    /// The reason and expiry date of the exception that let it pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exception: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Unknown,
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+impl Scan {
+    pub fn findings(&self) -> Option<&[Finding]> {
+        match self {
+            Self::NotRun { .. } => None,
+            Self::Completed(report) => Some(&report.findings),
+        }
+    }
+}
+
+impl Finding {
+    pub fn is_called(&self, id: &str) -> bool {
+        self.id == id || self.aliases.iter().any(|alias| alias == id)
+    }
+
+    /// The same flaw in the same package, in whichever version and under whichever of its ids.
+    pub fn is_same_flaw(&self, other: &Self) -> bool {
+        (self.ecosystem, &self.package) == (other.ecosystem, &other.package)
+            && other.aliases.iter().chain([&other.id]).any(|id| self.is_called(id))
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = format!("{:?}", self.severity).to_lowercase();
+        write!(f, "{} ({severity}) in {}:{} {}, ", self.id, self.ecosystem, self.package, self.version)?;
+        if self.fixed_in.is_empty() {
+            f.write_str("no fix")
+        } else {
+            write!(f, "fixed in {}", self.fixed_in.join(", "))
+        }
+    }
+}
+
+impl fmt::Display for Scan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let report = match self {
+            Self::NotRun { reason, allowed: false } => return write!(f, "not run, since {reason}"),
+            Self::NotRun { reason, allowed: true } => return write!(f, "not run and allowed, since {reason}"),
+            Self::Completed(report) => report,
+        };
+        write!(f, "{}", report::count(report.findings.len(), "finding"))?;
+        for Database { ecosystem, age_days } in &report.databases {
+            write!(f, "; {ecosystem} advisories {} old", report::count((*age_days).max(0) as usize, "day"))?;
+        }
+        report.not_covered.iter().try_for_each(|ecosystem| write!(f, "; {ecosystem} not covered"))
+    }
+}

@@ -1,0 +1,81 @@
+//! Benchmarks. Each [`Row`] is ours beside a baseline from the same run, so that the ratio holds on any machine.
+
+mod monolith;
+mod pipeline;
+mod registry;
+
+use std::time::Instant;
+
+use report::Result;
+use serde::Serialize;
+
+use crate::cli::{Named, print};
+use crate::project::Project;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Builds and pushes, beside the engine and skopeo
+    Pipeline {
+        #[command(flatten)]
+        image: Named,
+        /// Each figure is the median of this many runs
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+    },
+    /// One push, in a process of its own so that its memory can be measured
+    #[command(hide = true)]
+    Push { digest: catalog::Digest, repository: String },
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    unit: &'static str,
+    ours: f64,
+    baseline: f64,
+    /// `baseline / ours`, so more is better.
+    ratio: f64,
+    /// The least ratio that meets it.
+    target: f64,
+    met: bool,
+}
+
+impl Row {
+    fn new(name: &str, unit: &'static str, (ours, baseline): (f64, f64), target: f64) -> Self {
+        let ratio = baseline / ours;
+        Self { name: name.to_owned(), unit, ours, baseline, ratio, target, met: ratio >= target }
+    }
+
+    fn line(&self) -> String {
+        let Self { name, unit, ours, baseline, ratio, target, met } = self;
+        let verdict = if *met { "met" } else { "MISSED" };
+        format!("{name:<52} {ours:>9.3} {baseline:>9.3} {unit:<6} {ratio:>7.2}x  target {target:.2}x  {verdict}")
+    }
+}
+
+impl Command {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let rows = match self {
+            Self::Pipeline { image, runs } => pipeline::run(project, &image.definition(project)?, runs)?,
+            Self::Push { digest, repository } => return pipeline::push(project, digest, &repository),
+        };
+        let head = format!("{:<52} {:>9} {:>9}", "", "ours", "baseline");
+        print(project, &rows, [head].into_iter().chain(rows.iter().map(Row::line)))
+    }
+}
+
+fn seconds<T>(action: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    action().map(|_| start.elapsed().as_secs_f64())
+}
+
+/// The medians of ours and of the baseline. Each run measures both, so that they meet the same load.
+fn medians(runs: u8, mut run: impl FnMut() -> Result<(f64, f64)>) -> Result<(f64, f64)> {
+    let (ours, baseline): (Vec<f64>, Vec<f64>) =
+        (0..runs).map(|_| run()).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let median = |mut all: Vec<f64>| {
+        all.sort_by(f64::total_cmp);
+        all[all.len() / 2]
+    };
+    Ok((median(ours), median(baseline)))
+}

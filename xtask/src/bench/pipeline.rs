@@ -1,0 +1,175 @@
+//! `bench pipeline`. Ours runs as the program that users start, on a copy of the sources.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use catalog::{Digest, Scope};
+use engine::Kind;
+use report::{Error, Result};
+use serde_json::Value;
+
+use super::registry::Registry;
+use super::{Row, medians, monolith, seconds};
+use crate::build;
+use crate::definition::Definition;
+use crate::oci::{Image, Layout};
+use crate::project::Project;
+use crate::publish::Publisher;
+use crate::registry::{Access, Repository};
+use crate::{lock, process, reproduce, setup};
+
+struct Bench<'a> {
+    project: &'a Project,
+    image: &'a str,
+    /// Holds `sources`, `context` and `layout`.
+    folder: &'a Path,
+    registry: PathBuf,
+    skopeo: PathBuf,
+}
+
+pub(super) fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<Row>> {
+    setup::prepare(project, definition, Scope::Local)?;
+    let candidate = build::build(project, definition, None, &Publisher::local())?;
+    let scratch = project.scratch()?;
+    let folder = scratch.path();
+    let [registry, skopeo] = [("test-registry", "docker-registry"), ("test-tools", "skopeo")]
+        .map(|(lock, program)| lock::install_tools(project, lock).map(|tools| tools.join(program)));
+    let bench = Bench { project, image: definition.name.as_str(), folder, registry: registry?, skopeo: skopeo? };
+    reproduce::sources(project, candidate.plan())?.write(&folder.join("sources"))?;
+    fs_err::os::unix::fs::symlink(project.catalog_folder(), folder.join("sources/catalog"))?;
+    monolith::write(project, &candidate, &folder.join("context"))?;
+    {
+        let _task = project.progress.task("warming the engine's cache, which the first time is a whole build");
+        bench.engine_build()?;
+        bench.build()?;
+    }
+    let _task = project.progress.task("measuring");
+    let unchanged = medians(runs, || Ok((seconds(|| bench.build())?, seconds(|| bench.engine_build())?)))?;
+    let (edit, layers_sent) = bench.edit_and_push(definition, runs)?;
+    let (first_push, memory) = bench.first_push(candidate.image(), runs)?;
+    Ok(vec![
+        Row::new("build with nothing changed", "s", unchanged, 10.0),
+        Row::new("edit of the last component to pushed image", "s", edit, 3.0),
+        Row::new("layers sent after that edit, beside one", "layers", (layers_sent, 1.0), 1.0),
+        Row::new("first push, beside skopeo", "s", first_push, 1.0),
+        // Several transfers at once take a little more than one.
+        Row::new("peak memory of that push, beside one of 1 MiB", "MiB", memory, 0.8),
+    ])
+}
+
+impl Bench<'_> {
+    fn xtask(&self, arguments: &[&str]) -> Result<String> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args(arguments)
+            .arg("--root")
+            .arg(self.folder.join("sources"))
+            .arg("--cache-dir")
+            .arg(&self.project.cache);
+        command.args(["--engine", self.project.engine()?.kind.name()]);
+        process::read(command)
+    }
+
+    fn build(&self) -> Result<Digest> {
+        self.xtask(&["build", self.image])?.trim().parse()
+    }
+
+    /// The layers sent, and the peak memory in MiB.
+    fn push(&self, digest: Digest, registry: &Registry) -> Result<(f64, f64)> {
+        let said = self.xtask(&["bench", "push", &digest.to_string(), &format!("{}/ours", registry.host)])?;
+        serde_json::from_str(&said)
+            .map_err(|error| Error::environment(format!("cannot read the push's figures: {error}")))
+    }
+
+    fn baseline_tag(&self) -> String {
+        format!("localhost/bench-baseline:{}", self.image.replace('/', "-"))
+    }
+
+    fn engine_build(&self) -> Result<String> {
+        process::read(self.project.engine()?.cached_build(&self.folder.join("context"), &self.baseline_tag()))
+    }
+
+    fn engine_push(&self, registry: &Registry) -> Result<String> {
+        let (engine, name) = (self.project.engine()?, format!("{}/baseline", registry.host));
+        engine.tag(&self.baseline_tag(), &name)?;
+        let mut push = engine.command();
+        push.arg("push").args((engine.kind == Kind::Podman).then_some("--tls-verify=false")).arg(&name);
+        let pushed = process::read(push);
+        engine.untag(&name).and(pushed)
+    }
+
+    fn edit_and_push(&self, definition: &Definition, runs: u8) -> Result<((f64, f64), f64)> {
+        let registry = Registry::start(&self.registry, |_| {})?;
+        self.push(self.build()?, &registry)?;
+        self.engine_push(&registry)?;
+        let component = &definition.components[definition.components.len() - 1];
+        let relative = definition.folder_of(component).strip_prefix(&self.project.root).map(Path::to_owned);
+        let ours = self.folder.join("sources").join(relative.unwrap_or_default());
+        let script = script_in(&ours)?;
+        let mut layers_sent: f64 = 0.0;
+        let times = medians(runs, || {
+            let comment = format!("# {}\n", jiff::Timestamp::now());
+            for folder in [&ours, &self.folder.join("context").join(&component.name)] {
+                fs_err::write(folder.join(&script), fs_err::read_to_string(folder.join(&script))? + &comment)?;
+            }
+            let ours =
+                seconds(|| self.push(self.build()?, &registry).map(|(sent, _)| layers_sent = layers_sent.max(sent)))?;
+            Ok((ours, seconds(|| self.engine_build().and_then(|_| self.engine_push(&registry)))?))
+        })?;
+        Ok((times, layers_sent))
+    }
+
+    /// The times, and the peak memory for this image and for a small one.
+    fn first_push(&self, image: &Image, runs: u8) -> Result<((f64, f64), (f64, f64))> {
+        let layout = Layout::at(&self.folder.join("layout"));
+        image.copy_to(&layout.blobs())?;
+        layout.name("image", Some(image.digest))?;
+        let (registry, mut peak) = (Registry::start(&self.registry, |_| {})?, 0.0);
+        let empty = || fs_err::remove_dir_all(registry.storage()).or(Ok::<_, Error>(()));
+        let times = medians(runs, || {
+            empty()?;
+            let ours = seconds(|| self.push(image.digest, &registry).map(|(_, memory)| peak = memory.max(peak)))?;
+            empty()?;
+            let mut skopeo = Command::new(&self.skopeo);
+            skopeo.args([
+                "--insecure-policy",
+                "copy",
+                "--preserve-digests",
+                "--dest-tls-verify=false",
+                "oci:layout:image",
+            ]);
+            skopeo.arg(format!("docker://{}/baseline", registry.host)).current_dir(self.folder);
+            Ok((ours, seconds(|| process::read(skopeo))?))
+        })?;
+        Ok((times, (peak, self.push(small_twin(self.project, image)?, &registry)?.1)))
+    }
+}
+
+/// The same image with each layer replaced by 1 MiB. It is only pushed, never run.
+fn small_twin(project: &Project, image: &Image) -> Result<Digest> {
+    let mut manifest: Value = serde_json::from_slice(&image.manifest.bytes).map_err(crate::oci::invalid)?;
+    for (number, layer) in manifest["layers"].as_array_mut().into_iter().flatten().enumerate() {
+        let (digest, size) = project.blobs().add(&vec![number as u8; 1 << 20])?;
+        (layer["digest"], layer["size"]) = (digest.to_string().into(), size.into());
+    }
+    Ok(project.blobs().add(manifest.to_string().as_bytes())?.0)
+}
+
+/// A file of the component that takes a `#` comment.
+fn script_in(folder: &Path) -> Result<PathBuf> {
+    let files = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build().flatten();
+    let mut scripts = files.filter(|it| it.path().extension().is_some_and(|ending| ending == "py" || ending == "sh"));
+    scripts.find_map(|it| it.path().strip_prefix(folder).ok().map(Path::to_owned)).ok_or_else(|| {
+        Error::usage("the image's last component has no `.py` or `.sh` file to edit").hint("benchmark another image")
+    })
+}
+
+pub(super) fn push(project: &Project, digest: Digest, repository: &str) -> Result<()> {
+    let image = Image::open(&project.blobs(), digest)?;
+    let sent = Repository::open(project, repository, Access::Anonymous)?.push(&image, None)?;
+    let status = fs_err::read_to_string("/proc/self/status")?;
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());
+    println!("[{sent}, {}]", peak.unwrap_or(f64::NAN) / 1024.0);
+    Ok(())
+}

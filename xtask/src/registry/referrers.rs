@@ -1,0 +1,70 @@
+//! Manifests that point at an image. A registry without the referrers API lists them in an index under a tag.
+
+use catalog::Digest;
+use report::Result;
+use reqwest::{Method, Url};
+use serde_json::{Value, json};
+
+use super::Repository;
+use super::http::Request;
+use crate::oci::{self, Manifest};
+use crate::store::Store;
+use crate::web;
+
+const MOST_PAGES: usize = 100;
+
+impl Repository<'_> {
+    /// Pushes a manifest that has `subject`, with its blobs from `store`.
+    pub fn attach(&self, subject: Digest, referrer: &Manifest, store: &Store) -> Result<()> {
+        self.upload_all(store, &referrer.blobs()?, None)?;
+        if self.put_manifest(referrer, &referrer.digest.to_string())? {
+            return Ok(());
+        }
+        let mut listed = self.listed_under_tag(subject)?;
+        if !digests(&listed).contains(&referrer.digest) {
+            listed.push(referrer.descriptor());
+            let index = json!({ "schemaVersion": 2, "mediaType": oci::INDEX, "manifests": listed });
+            self.put_manifest(&Manifest::parse(oci::canonical_json(&index)?)?, &fallback_tag(subject))?;
+        }
+        Ok(())
+    }
+
+    pub fn referrers(&self, subject: Digest) -> Result<Vec<Digest>> {
+        let mut request = self.session.request(Method::GET, &format!("referrers/{subject}"));
+        let mut found = Vec::new();
+        for _ in 0..MOST_PAGES {
+            let response = self.session.send(&request, &[200, 404])?;
+            if response.status() == 404 {
+                return Ok(digests(&self.listed_under_tag(subject)?));
+            }
+            let next = web::header(&response, "link").and_then(|link| next_page(response.url(), link));
+            let page = web::read_within(response, oci::LARGEST_DOCUMENT).map_err(|error| request.failed(error))?;
+            let page = page.ok_or_else(|| oci::too_large("the list of referrers", oci::LARGEST_DOCUMENT))?;
+            found.extend(digests(Manifest::parse(page)?.entries()));
+            let Some(next) = next else { break };
+            request = Request::new(Method::GET, next);
+        }
+        Ok(found)
+    }
+
+    /// Other tools' entries are kept as they are. Some registries take the tag for a digest, and answer with the
+    /// subject itself, which lists nothing.
+    fn listed_under_tag(&self, subject: Digest) -> Result<Vec<Value>> {
+        let index = self.manifest(&fallback_tag(subject))?.filter(|index| index.digest != subject);
+        Ok(index.map(|index| index.entries().to_vec()).unwrap_or_default())
+    }
+}
+
+fn fallback_tag(subject: Digest) -> String {
+    format!("sha256-{}", subject.hex())
+}
+
+fn digests(descriptors: &[Value]) -> Vec<Digest> {
+    descriptors.iter().filter_map(|descriptor| descriptor["digest"].as_str()?.parse().ok()).collect()
+}
+
+/// From `Link: <ADDRESS>; rel="next"`.
+fn next_page(page: &Url, link: &str) -> Option<Url> {
+    let (address, relation) = link.trim().strip_prefix('<')?.split_once('>')?;
+    relation.contains("next").then(|| page.join(address).ok())?
+}

@@ -1,0 +1,217 @@
+//! The scan with the real scanner, signatures with the real cosign, and the audit.
+
+use std::io::Write;
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::root::{BASE, Root};
+use crate::server::{Server, response};
+use crate::stage::{Stage, tool};
+
+const CRITICAL: &str = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H";
+const LOW: &str = "CVSS:3.1/AV:L/AC:H/PR:H/UI:R/S:U/C:L/I:N/A:N";
+const SCANNED: &str = "--advisories ../scratch";
+
+/// Writes a database of made-up advisories for BusyBox's source package: id, score, and the version with the fix.
+pub fn advisories(root: &Root, entries: &[(&str, &str, Option<&str>)]) {
+    let modified = (jiff::Timestamp::now() - std::time::Duration::from_secs(3 * 24 * 3600)).to_string();
+    let mut database = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (id, score, fixed) in entries {
+        let events: Vec<Value> =
+            [json!({ "introduced": "0" })].into_iter().chain(fixed.map(|it| json!({ "fixed": it }))).collect();
+        let affected = json!({ "package": { "ecosystem": "Debian:13", "name": "busybox" }, "ranges": [{ "type": "ECOSYSTEM", "events": events }] });
+        let advisory = json!({ "id": id, "modified": modified, "severity": [{ "type": "CVSS_V3", "score": score }], "affected": [affected] });
+        database.start_file(format!("{id}.json"), zip::write::SimpleFileOptions::default()).unwrap();
+        database.write_all(advisory.to_string().as_bytes()).unwrap();
+    }
+    root.write("scratch/osv-scanner/Debian/all.zip", database.finish().unwrap().into_inner());
+}
+
+/// With BusyBox's version, which moves with the lock, left out.
+fn run(stage: &Stage, line: &str) -> String {
+    let record = stage.root.read_json("catalog/local/records/tiny-base/1/1.0.0.json");
+    let source = record["inventory"]["debian_sources"]["busybox-static"].as_str().unwrap();
+    stage.run(line).replace(source, "busybox")
+}
+
+fn release(stage: &Stage, flags: &str) -> String {
+    let said = run(stage, &format!("release {BASE} --registry {}/team {flags}", stage.host));
+    said.lines()
+        .filter(|line| !["digest", "record", "use it"].iter().any(|it| line.starts_with(it)))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[test]
+#[ignore = "needs an engine, a registry and the scanner"]
+fn a_fixable_serious_finding_blocks_until_an_exception_holds() {
+    let stage = Stage::new();
+    let entries = [
+        ("T-1", CRITICAL, Some("9:9")),
+        ("T-2", CRITICAL, None),
+        ("T-3", LOW, Some("9:9")),
+        ("T-4", CRITICAL, Some("0.1")),
+    ];
+    advisories(&stage.root, &entries);
+    let except = |expires: &str| {
+        stage.root.write(
+            "policy.toml",
+            format!("format = 1\n[[exception]]\nid = 'T-1'\nreason = 'unused'\nexpires = {expires}\n"),
+        );
+        stage.root.commit();
+    };
+    assert_snapshot!(release(&stage, &format!("{SCANNED} --allow-unscanned")), @"");
+    except("2020-01-01");
+    assert_snapshot!(release(&stage, SCANNED), @"");
+    assert!(!stage.registry.storage().exists() && !stage.root.path("catalog/records").exists());
+    except("2999-01-01");
+    assert_snapshot!(release(&stage, SCANNED), @"");
+    assert_eq!(stage.record(BASE, "1.0.0")["scan"]["findings"][0]["exception"], "unused (until 2999-01-01)");
+    stage.root.ok("catalog audit");
+
+    advisories(&stage.root, &[&entries[..], &[("T-5", CRITICAL, Some("9:9")), ("T-6", LOW, None)]].concat());
+    assert_snapshot!(run(&stage, &format!("catalog audit --rescan {SCANNED}")), @"");
+    except("2020-01-01");
+    assert_snapshot!(run(&stage, "catalog audit"), @"");
+}
+
+#[test]
+#[ignore = "needs an engine, a registry and the scanner"]
+fn a_missing_damaged_or_empty_database_is_not_run_and_never_clean() {
+    let stage = Stage::new();
+    stage.root.write("scratch/osv-scanner/npm/all.zip", "");
+    let missing = release(&stage, SCANNED);
+    assert_snapshot!(missing, @"");
+    stage.root.write("scratch/osv-scanner/Debian/all.zip", "damaged");
+    assert_eq!(release(&stage, SCANNED), missing);
+    advisories(&stage.root, &[]);
+    assert_eq!(release(&stage, SCANNED), missing);
+
+    // The download is led to a proxy that refuses it.
+    let proxy = Server::start(|_, _| response(403, ""));
+    let mut online = stage.root.command(&format!("release {BASE} --registry {}/team --advisories online", stage.host));
+    online.env("HTTPS_PROXY", format!("http://{}", proxy.address)).env_remove("NO_PROXY").env_remove("no_proxy");
+    assert_eq!((stage.shown(&stage.root.finish(&mut online)), proxy.requests().is_empty()), (missing, false));
+
+    assert_snapshot!(release(&stage, &format!("{SCANNED} --allow-unscanned")), @"");
+    assert_snapshot!(run(&stage, &format!("catalog audit --rescan {SCANNED}")), @"");
+}
+
+#[test]
+#[ignore = "needs an engine and the scanner"]
+fn a_local_release_is_scanned_too_and_a_diff_shows_findings() {
+    let root = Root::released();
+    root.share_tools();
+    advisories(&root, &[("T-1", LOW, None)]);
+    let conda = r#"mkdir -p /out/conda-meta; echo '{"name": "own", "version": "1"}' >/out/conda-meta/own.json"#;
+    root.append(crate::root::BASE_SCRIPT, conda);
+    root.edit(
+        "images/base/image.toml",
+        "[inventory.facts]",
+        "[inventory]\nown-packages = ['conda:own']\n[inventory.facts]",
+    );
+    let said = root.ok(&format!("release {BASE} {SCANNED}")).stdout;
+    assert_snapshot!(said.lines().find(|line| line.starts_with("scan")).unwrap(), @"");
+
+    advisories(&root, &[("T-2", LOW, None)]);
+    root.append(crate::root::BASE_SCRIPT, "; touch /out/more");
+    root.ok(&format!("release {BASE} {SCANNED}"));
+    let findings = root.json("diff tiny-base/1@1.0.1 tiny-base/1@1.0.2")["findings"].take();
+    assert_eq!([&findings["new"][0]["id"], &findings["gone"][0]["id"]], ["T-2", "T-1"]);
+}
+
+#[test]
+#[ignore = "needs an engine, a registry and cosign"]
+fn cosign_verifies_the_statements_and_the_audit_holds_them_to_the_trusted_key() {
+    let stage = Stage::new();
+    stage.root.write("scratch/.keep", "");
+    for name in ["ours", "other"] {
+        stage.tool(&format!("cosign generate-key-pair --output-key-prefix scratch/{name}"));
+    }
+    let said = stage.refused(&format!("{BASE} --sign-key ../scratch/ours.pub"));
+    assert!(said.starts_with("exit 2\nerror: cannot use the signing key"), "{said}");
+    let reference =
+        stage.release(&format!("{BASE} --sign-key ../scratch/ours.key"))["reference"].as_str().unwrap().to_owned();
+
+    stage
+        .root
+        .write("scratch/root.json", r#"{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}"#);
+    let verify =
+        "cosign verify-attestation --key scratch/ours.pub --insecure-ignore-tlog --trusted-root scratch/root.json";
+    for kind in ["slsaprovenance1", "https://in-toto.io/attestation/test-result/v0.1"] {
+        let envelope: Value =
+            serde_json::from_str(&stage.tool(&format!("{verify} --type {kind} {reference}"))).unwrap();
+        assert_eq!(envelope["payloadType"], "application/vnd.in-toto+json");
+    }
+    assert_snapshot!(stage.run("catalog audit --key ../scratch/ours.pub"), @"");
+    assert_snapshot!(stage.run("catalog audit --key ../scratch/other.pub"), @"");
+
+    let mut record = stage.record(BASE, "1.0.0");
+    record["signer"]["public_key"] = stage.root.read("scratch/other.pub").into();
+    stage.root.write("catalog/records/tiny-base/1/1.0.0.json", record.to_string());
+    assert_snapshot!(stage.run("catalog audit"), @"");
+}
+
+#[test]
+#[ignore = "needs an engine and a registry"]
+fn the_attached_sbom_is_valid_cyclonedx_and_the_one_that_is_printed() {
+    let stage = Stage::new();
+    stage.release(BASE);
+    let referrer = stage.record(BASE, "1.0.0")["evidence"][0]["manifest"].take();
+    stage.tool(&format!("oras pull --plain-http --output scratch @/tiny-base@{}", referrer.as_str().unwrap()));
+    assert_eq!(stage.root.read_json("scratch/sbom.json"), stage.root.json("sbom tiny-base/1"));
+    assert_valid_sbom(&stage.root, "scratch/sbom.json");
+
+    // The local release has the same evidence, in its layout.
+    let local =
+        stage.tool("oras discover --oci-layout --format json --oci-layout-path catalog/local/oci tiny-base:1-v1");
+    assert!(local.contains(referrer.as_str().unwrap()), "{local}");
+}
+
+pub fn assert_valid_sbom(root: &Root, file: &str) {
+    let script = "import sys\nfrom cyclonedx.schema import SchemaVersion\nfrom cyclonedx.validation.json import JsonStrictValidator\n\
+                  print(JsonStrictValidator(SchemaVersion.V1_6).validate_str(open(sys.argv[1]).read()))";
+    let said = root.finish(std::process::Command::new(tool("python")).args(["-c", script]).arg(root.path(file)));
+    assert_eq!(said.stdout, "None\n", "{}", said.stderr);
+}
+
+#[test]
+#[ignore = "needs an engine and a registry"]
+fn the_audit_notices_each_thing_that_was_changed_afterwards() {
+    let stage = Stage::new();
+    stage.release("");
+    let audit = |flags: &str| {
+        stage
+            .shown(&stage.root.run_without_engine(&format!("catalog audit {flags}")))
+            .lines()
+            .filter(|it| it.starts_with("  `"))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let record = stage.record("tiny-server/1", "1.0.0");
+
+    let layer = stage.stored(&record["metrics"]["layers"][1]["digest"]);
+    let bytes = fs_err::read(&layer).unwrap();
+    stage.root.change_one_byte(layer.to_str().unwrap());
+    assert_eq!(audit(""), "");
+    assert_snapshot!(audit("--deep"), @"");
+    fs_err::write(&layer, bytes).unwrap();
+
+    let path = "catalog/records/tiny-server/1/1.0.0.json";
+    let text = stage.root.read(path);
+    stage.root.write(
+        path,
+        text.replace("it greets", "it flies")
+            .replace("busybox-static", "safe")
+            .replace("\"allowed\": true", "\"allowed\": false"),
+    );
+    assert_snapshot!(audit(""), @"");
+    stage.root.write(path, text);
+
+    stage.tool("crane copy @/tiny-base:1-v1 @/tiny-server:1-v1");
+    stage.tool("crane copy @/tiny-base:1-v1 @/tiny-server:1-v1.0.0");
+    stage.tool(&format!("crane delete @/tiny-server@{}", record["evidence"][3]["manifest"].as_str().unwrap()));
+    fs_err::remove_file(layer).unwrap();
+    assert_snapshot!(audit(""), @"");
+}
