@@ -44,6 +44,7 @@ pub fn publish_verified(project: &Project, publisher: &Publisher, verified: &Ver
 
 fn existing(project: &Project, publisher: &Publisher, candidate: &Candidate, record: Record) -> Result<Release> {
     publish::complete(project, publisher, &record, candidate.image(), candidate.parent())?;
+    publisher.scan_again(project, &record)?;
     project.warn_if_deprecated(record.manifest_digest)?;
     Ok(Release { record, image: candidate.image().clone(), is_new: false })
 }

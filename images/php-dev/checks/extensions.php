@@ -1,6 +1,7 @@
 <?php
 
-// One real use of each extension, with its exact result. An extension that is loaded and has none here fails too.
+// One real use of each extension, with its exact result.
+// The inventory gate decides which must be loaded, since an adopted parent has others.
 
 declare(strict_types=1);
 
@@ -42,7 +43,7 @@ $uses = [
     'bcmath' => [fn () => bcadd('0.1', '0.2', 20), '0.30000000000000000000'],
     'bz2' => [fn () => bzdecompress(bzcompress('text')), 'text'],
     'calendar' => [fn () => easter_days(2024), 10],
-    'core' => [fn () => [ini_get('memory_limit'), strlen('é')], ['1G', 2]],
+    'core' => [fn () => strlen('é'), 2],
     'ctype' => [fn () => [ctype_digit('12'), ctype_digit('1a')], [true, false]],
     'curl' => [function () {
         $transfer = curl_init('file://'.file_with('page', 'text'));
@@ -179,10 +180,7 @@ $uses = [
 ];
 
 $faults = [];
-foreach (array_diff(array_map(strtolower(...), get_loaded_extensions()), array_keys($uses)) as $name) {
-    $faults[] = "$name: it has no use here";
-}
-foreach ($uses as $name => [$use, $expected]) {
+foreach (array_filter($uses, extension_loaded(...), ARRAY_FILTER_USE_KEY) as $name => [$use, $expected]) {
     try {
         $found = $use();
     } catch (Throwable $error) {

@@ -54,7 +54,7 @@ pub fn make(
     let (document, mut media_type) = document(record, kind);
     let mut content = oci::canonical_json(&document)?;
     let document = Digest::of(&content);
-    let mut annotations = json!({});
+    let mut annotations = json!({ "org.opencontainers.image.description": kind.name() });
     if let Some(predicate) = predicate_type(kind) {
         annotations["in-toto.io/predicate-type"] = predicate.into();
         if let Some(bundle) = signing.sign(project, &content, image.digest, predicate)? {

@@ -131,6 +131,15 @@ impl Publisher {
         Ok(Cleared(scan))
     }
 
+    /// A record keeps the scan of its day. Whoever asks for a scan of a known digest gets today's, and its verdict.
+    pub fn scan_again(&self, project: &Project, record: &catalog::Record) -> Result<()> {
+        if self.options.scan.advisories.is_some() {
+            let Cleared(scan) = self.scan(project, &record.image, &record.inventory)?;
+            project.progress.say(format!("today's scan, which is not recorded: {scan}"));
+        }
+        Ok(())
+    }
+
     /// What the record says about its sources. For a registry, they must not have moved since the start.
     pub(super) fn source(&self, project: &Project) -> Result<Source> {
         let Some(before) = &self.commit else { return Ok(git::source(&project.root)) };

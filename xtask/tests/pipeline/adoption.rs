@@ -50,7 +50,11 @@ fn a_parent_in_dockers_media_types_is_copied_as_it_is_and_its_child_has_one_fami
     let stage = Stage::new();
     let image = foreign(&stage, DOCKER, |_| {});
     let source = reference(&stage, &image);
-    assert_snapshot!(stage.shown(&stage.root.refused(&format!("build --parent {source}"))), @"");
+    assert_snapshot!(stage.shown(&stage.root.refused(&format!("build --parent {source}"))), @r"
+    exit 1
+    error: `[HOST]/team/foreign@sha256:[A]` is not an accepted release of `tiny-base/1`
+    hint: `cargo xtask catalog lookup tiny-base/1` prints one that is
+    ");
     stage.root.ok(&format!("adopt {BASE} {source} {}", stage.flags()));
     let parent = stage.record(BASE, "1.0.0");
     assert_eq!(
@@ -66,7 +70,11 @@ fn a_parent_in_dockers_media_types_is_copied_as_it_is_and_its_child_has_one_fami
     assert_eq!(child["layers"][0]["digest"], parent["metrics"]["layers"][0]["digest"]);
     stage.tool("crane validate --remote @/tiny-server:1-v1");
     stage.root.ok("catalog audit --deep");
-    assert_snapshot!(stage.run("status"), @"");
+    assert_snapshot!(stage.run("status"), @r"
+    exit 0
+    tiny-base/1 1.0.0 is current
+    tiny-server/1 1.0.0 is current
+    ");
 }
 
 #[test]
@@ -83,8 +91,16 @@ fn an_index_gives_its_image_for_our_platform() {
             json!({ "schemaVersion": 2, "mediaType": "application/vnd.oci.image.index.v1+json", "manifests": entries });
         reference(&stage, &push_manifest(&stage, &index))
     };
-    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {}", index(&[&arm]))), @"");
-    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {}", reference(&stage, &arm))), @"");
+    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {}", index(&[&arm]))), @r"
+    exit 1
+    error: the index has no image for `linux/amd64`, only for `linux/arm64`
+    hint: use an OCI or Docker image for `linux/amd64`, with plain or gzip layers
+    ");
+    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {}", reference(&stage, &arm))), @r"
+    exit 1
+    error: the image is for `linux/arm64`
+    hint: use an OCI or Docker image for `linux/amd64`, with plain or gzip layers
+    ");
     let source = index(&[&arm, &amd]);
     let adopted = stage.root.json(&format!("adopt {BASE} {source}"));
     assert_eq!([&adopted["digest"], &adopted["version"]], [&amd["digest"], &json!("1.0.1")]);
@@ -98,9 +114,27 @@ fn an_image_that_is_not_of_the_line_is_not_adopted() {
     let stage = Stage::new();
     let source = reference(&stage, &foreign(&stage, OCI, |_| {}));
     stage.root.edit("images/base/image.toml", "42", "43");
-    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {source}")), @"");
+    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {source}")), @r#"
+    exit 1
+    error: `tiny-base/1` did not pass acceptance
+      `the shell counts` failed: expected "43\n", found "42\n"
+    hint: `[ROOT]/out/tiny-base/1/acceptance.json` has the MCP transcript
+    "#);
     stage.root.edit("images/base/image.toml", "\"/usr/bin/busybox\"", "\"dash\"");
-    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {source}")), @"");
-    assert_snapshot!(stage.run(&format!("adopt {BASE} {}/team/foreign:any", stage.host)), @"");
-    assert_snapshot!(stage.run(&format!("adopt {BASE} {}/team/foreign@{}", stage.host, Digest::of(""))), @"");
+    assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {source}")), @r"
+    exit 1
+    error: the image is not what its locks and image.toml say
+      fact `shell`: expected `dash`, found `/usr/bin/busybox`
+    hint: `[ROOT]/out/tiny-base/1/inventory.json` has what was measured; correct the component, its locks or image.toml
+    ");
+    assert_snapshot!(stage.run(&format!("adopt {BASE} {}/team/foreign:any", stage.host)), @r"
+    exit 2
+    error: `[HOST]/team/foreign:any` is not pinned by digest, and a tag can move
+    hint: give `REPOSITORY@sha256:…`, as `cargo xtask catalog lookup IMAGE` prints it
+    ");
+    assert_snapshot!(stage.run(&format!("adopt {BASE} {}/team/foreign@{}", stage.host, Digest::of(""))), @r"
+    exit 1
+    error: `[HOST]/team/foreign` has no manifest `sha256:[A]`
+    hint: check the digest, and that no clean-up rule of the registry has removed it
+    ");
 }

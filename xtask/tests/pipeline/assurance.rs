@@ -61,19 +61,50 @@ fn a_fixable_serious_finding_blocks_until_an_exception_holds() {
         );
         stage.root.commit();
     };
-    assert_snapshot!(release(&stage, &format!("{SCANNED} --allow-unscanned")), @"");
+    assert_snapshot!(release(&stage, &format!("{SCANNED} --allow-unscanned")), @r"
+    exit 1
+    error: the policy blocks `tiny-base/1`
+      T-1 (critical) in debian:busybox, fixed in 9:9
+    hint: run `cargo xtask lock update`, or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`
+    ");
     except("2020-01-01");
-    assert_snapshot!(release(&stage, SCANNED), @"");
+    assert_snapshot!(release(&stage, SCANNED), @r"
+    exit 1
+    error: the policy blocks `tiny-base/1`
+      T-1 (critical) in debian:busybox, fixed in 9:9; its exception expired on 2020-01-01
+    hint: run `cargo xtask lock update`, or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`
+    ");
     assert!(!stage.registry.storage().exists() && !stage.root.path("catalog/records").exists());
     except("2999-01-01");
-    assert_snapshot!(release(&stage, SCANNED), @"");
+    assert_snapshot!(release(&stage, SCANNED), @r"
+    exit 0
+    tiny-base/1 1.0.0 is released
+    scan:   3 findings; debian advisories 3 days old
+    proof:  SBOM, scan, acceptance and provenance, unsigned
+    ");
     assert_eq!(stage.record(BASE, "1.0.0")["scan"]["findings"][0]["exception"], "unused (until 2999-01-01)");
     stage.root.ok("catalog audit");
 
     advisories(&stage.root, &[&entries[..], &[("T-5", CRITICAL, Some("9:9")), ("T-6", LOW, None)]].concat());
-    assert_snapshot!(run(&stage, &format!("catalog audit --rescan {SCANNED}")), @"");
+    assert_snapshot!(run(&stage, &format!("catalog audit --rescan {SCANNED}")), @r"
+    exit 1
+    `tiny-base/1` 1.0.0: FAILED
+      not run: signatures: the release is unsigned
+      new: T-5 (critical) in debian:busybox, fixed in 9:9
+      new: T-6 (low) in debian:busybox, no fix
+    error: the audit failed
+      `tiny-base/1` 1.0.0, policy: T-5 (critical) in debian:busybox, fixed in 9:9
+    hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
+    ");
     except("2020-01-01");
-    assert_snapshot!(run(&stage, "catalog audit"), @"");
+    assert_snapshot!(run(&stage, "catalog audit"), @r"
+    exit 1
+    `tiny-base/1` 1.0.0: FAILED
+      not run: signatures: the release is unsigned
+    error: the audit failed
+      `tiny-base/1` 1.0.0, policy: T-1 (critical) in debian:busybox, fixed in 9:9; its exception expired on 2020-01-01
+    hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
+    ");
 }
 
 #[test]
@@ -82,7 +113,11 @@ fn a_missing_damaged_or_empty_database_is_not_run_and_never_clean() {
     let stage = Stage::new();
     stage.root.write("scratch/osv-scanner/npm/all.zip", "");
     let missing = release(&stage, SCANNED);
-    assert_snapshot!(missing, @"");
+    assert_snapshot!(missing, @r"
+    exit 1
+    error: a registry release must be scanned, and no advisory database for the image's packages could be loaded
+    hint: give `--advisories online` or `--advisories DIR`, or publish all the same with `--allow-unscanned`
+    ");
     stage.root.write("scratch/osv-scanner/Debian/all.zip", "damaged");
     assert_eq!(release(&stage, SCANNED), missing);
     advisories(&stage.root, &[]);
@@ -94,8 +129,17 @@ fn a_missing_damaged_or_empty_database_is_not_run_and_never_clean() {
     online.env("HTTPS_PROXY", format!("http://{}", proxy.address)).env_remove("NO_PROXY").env_remove("no_proxy");
     assert_eq!((stage.shown(&stage.root.finish(&mut online)), proxy.requests().is_empty()), (missing, false));
 
-    assert_snapshot!(release(&stage, &format!("{SCANNED} --allow-unscanned")), @"");
-    assert_snapshot!(run(&stage, &format!("catalog audit --rescan {SCANNED}")), @"");
+    assert_snapshot!(release(&stage, &format!("{SCANNED} --allow-unscanned")), @r"
+    exit 0
+    tiny-base/1 1.0.0 is released
+    scan:   not run and allowed, since no advisory database for the image's packages could be loaded
+    proof:  SBOM, scan, acceptance and provenance, unsigned
+    ");
+    assert_snapshot!(run(&stage, &format!("catalog audit --rescan {SCANNED}")), @r"
+    exit 3
+    error: `tiny-base/1` 1.0.0: the rescan was not run, since no advisory database for the image's packages could be loaded
+    hint: check `--advisories`
+    ");
 }
 
 #[test]
@@ -103,6 +147,8 @@ fn a_missing_damaged_or_empty_database_is_not_run_and_never_clean() {
 fn a_local_release_is_scanned_too_and_a_diff_shows_findings() {
     let root = Root::released();
     root.share_tools();
+    advisories(&root, &[("T-0", CRITICAL, Some("9:9"))]);
+    assert!(root.refused(&format!("release {SCANNED}")).stderr.contains("the policy blocks `tiny-server/1`"));
     advisories(&root, &[("T-1", LOW, None)]);
     let conda = r#"mkdir -p /out/conda-meta; echo '{"name": "own", "version": "1"}' >/out/conda-meta/own.json"#;
     root.append(crate::root::BASE_SCRIPT, conda);
@@ -112,7 +158,7 @@ fn a_local_release_is_scanned_too_and_a_diff_shows_findings() {
         "[inventory]\nown-packages = ['conda:own']\n[inventory.facts]",
     );
     let said = root.ok(&format!("release {BASE} {SCANNED}")).stdout;
-    assert_snapshot!(said.lines().find(|line| line.starts_with("scan")).unwrap(), @"");
+    assert_snapshot!(said.lines().find(|line| line.starts_with("scan")).unwrap(), @r"scan:   1 finding; debian advisories 3 days old; conda not covered");
 
     advisories(&root, &[("T-2", LOW, None)]);
     root.append(crate::root::BASE_SCRIPT, "; touch /out/more");
@@ -144,28 +190,46 @@ fn cosign_verifies_the_statements_and_the_audit_holds_them_to_the_trusted_key() 
             serde_json::from_str(&stage.tool(&format!("{verify} --type {kind} {reference}"))).unwrap();
         assert_eq!(envelope["payloadType"], "application/vnd.in-toto+json");
     }
-    assert_snapshot!(stage.run("catalog audit --key ../scratch/ours.pub"), @"");
-    assert_snapshot!(stage.run("catalog audit --key ../scratch/other.pub"), @"");
+    assert_snapshot!(stage.run("catalog audit --key ../scratch/ours.pub"), @r"
+    exit 0
+    `tiny-base/1` 1.0.0: passed
+      not run: policy: the release was not scanned, since `--advisories` was not given
+    ");
+    assert_snapshot!(stage.run("catalog audit --key ../scratch/other.pub"), @r"
+    exit 1
+    `tiny-base/1` 1.0.0: FAILED
+      not run: policy: the release was not scanned, since `--advisories` was not given
+    error: the audit failed
+      `tiny-base/1` 1.0.0, signer: it is signed with the key sha256:[A], which is not the trusted signer
+    hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
+    ");
 
     let mut record = stage.record(BASE, "1.0.0");
     record["signer"]["public_key"] = stage.root.read("scratch/other.pub").into();
     stage.root.write("catalog/records/tiny-base/1/1.0.0.json", record.to_string());
-    assert_snapshot!(stage.run("catalog audit"), @"");
+    assert_snapshot!(stage.run("catalog audit"), @r"
+    exit 1
+    `tiny-base/1` 1.0.0: FAILED
+      not run: policy: the release was not scanned, since `--advisories` was not given
+    error: the audit failed
+      `tiny-base/1` 1.0.0, acceptance: its signature does not verify: failed to verify signature: could not verify envelope: accepted signatures do not match threshold, Found: 0, Expected 1
+      `tiny-base/1` 1.0.0, provenance: its signature does not verify: failed to verify signature: could not verify envelope: accepted signatures do not match threshold, Found: 0, Expected 1
+    hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
+    ");
 }
 
 #[test]
 #[ignore = "needs an engine and a registry"]
 fn the_attached_sbom_is_valid_cyclonedx_and_the_one_that_is_printed() {
     let stage = Stage::new();
-    stage.release(BASE);
+    let digest = stage.release(BASE)["digest"].as_str().unwrap().to_owned();
     let referrer = stage.record(BASE, "1.0.0")["evidence"][0]["manifest"].take();
     stage.tool(&format!("oras pull --plain-http --output scratch @/tiny-base@{}", referrer.as_str().unwrap()));
     assert_eq!(stage.root.read_json("scratch/sbom.json"), stage.root.json("sbom tiny-base/1"));
     assert_valid_sbom(&stage.root, "scratch/sbom.json");
 
     // The local release has the same evidence, in its layout.
-    let local =
-        stage.tool("oras discover --oci-layout --format json --oci-layout-path catalog/local/oci tiny-base:1-v1");
+    let local = stage.tool(&format!("oras discover --oci-layout --format json catalog/local/oci@{digest}"));
     assert!(local.contains(referrer.as_str().unwrap()), "{local}");
 }
 
@@ -195,7 +259,7 @@ fn the_audit_notices_each_thing_that_was_changed_afterwards() {
     let bytes = fs_err::read(&layer).unwrap();
     stage.root.change_one_byte(layer.to_str().unwrap());
     assert_eq!(audit(""), "");
-    assert_snapshot!(audit("--deep"), @"");
+    assert_snapshot!(audit("--deep"), @r"  `tiny-server/1` 1.0.0, image: `[HOST]/team/tiny-server` gave other bytes for a blob: expected `sha256:[A]`, found `sha256:[B]`");
     fs_err::write(&layer, bytes).unwrap();
 
     let path = "catalog/records/tiny-server/1/1.0.0.json";
@@ -206,12 +270,22 @@ fn the_audit_notices_each_thing_that_was_changed_afterwards() {
             .replace("busybox-static", "safe")
             .replace("\"allowed\": true", "\"allowed\": false"),
     );
-    assert_snapshot!(audit(""), @"");
+    assert_snapshot!(audit(""), @r"
+    `tiny-server/1` 1.0.0, sbom: it differs from the record at `/components`
+    `tiny-server/1` 1.0.0, scan: it differs from the record at `/`
+    `tiny-server/1` 1.0.0, acceptance: it differs from the record at `/predicate`
+    `tiny-server/1` 1.0.0, policy: it was not scanned, and nobody allowed that
+    ");
     stage.root.write(path, text);
 
     stage.tool("crane copy @/tiny-base:1-v1 @/tiny-server:1-v1");
     stage.tool("crane copy @/tiny-base:1-v1 @/tiny-server:1-v1.0.0");
     stage.tool(&format!("crane delete @/tiny-server@{}", record["evidence"][3]["manifest"].as_str().unwrap()));
     fs_err::remove_file(layer).unwrap();
-    assert_snapshot!(audit(""), @"");
+    assert_snapshot!(audit(""), @r"
+    `tiny-server/1` 1.0.0, image: the blob `sha256:[A]` is missing or cut short
+    `tiny-server/1` 1.0.0, exact tag: `1-v1.0.0`: expected `sha256:[B]`, found `sha256:[C]`
+    `tiny-server/1` 1.0.0, alias: `1-v1`: expected `sha256:[B]`, found `sha256:[C]`
+    `tiny-server/1` 1.0.0, provenance: `[HOST]/team/tiny-server` has no manifest `sha256:[D]`
+    ");
 }

@@ -50,12 +50,24 @@ fn a_private_registry_with_tls_needs_its_certificate_a_login_and_the_flag() {
     let said = stage.refused(BASE);
     assert!(said.contains("invalid peer certificate") && said.ends_with("or in `SSL_CERT_FILE`"), "{said}");
     stage.root.write("scratch/ca.pem", stage.root.read("scratch/own.pem"));
-    assert_snapshot!(stage.refused(BASE), @"");
+    assert_snapshot!(stage.refused(BASE), @r"
+    exit 3
+    error: `HEAD https://[HOST]/v2/team/tiny-base/blobs/sha256:[A]` failed: 401 Unauthorized
+    hint: there is no login for `[HOST]`; run `podman login [HOST]` or `docker login [HOST]`
+    ");
     log_in(&stage.root, "config.json", &format!("https://{}/v1/", stage.host), json!({ "auth": "bWU6d3Jvbmc=" }));
-    assert_snapshot!(stage.refused(BASE), @"");
+    assert_snapshot!(stage.refused(BASE), @r"
+    exit 3
+    error: `HEAD https://[HOST]/v2/team/tiny-base/blobs/sha256:[A]` failed: 401 Unauthorized
+    hint: check that your login for `[HOST]` is current, and has rights to `team/tiny-base`
+    ");
     // Podman's login comes first, and can be for a namespace.
     log_in(&stage.root, "podman.json", &format!("{}/team", stage.host), json!({ "auth": BASIC }));
-    assert_snapshot!(stage.refused(BASE), @"");
+    assert_snapshot!(stage.refused(BASE), @r"
+    exit 3
+    error: `GET https://[HOST]/v2/team/tiny-base/manifests/sha256:[A]` failed: 401 Unauthorized (authentication required)
+    hint: a stranger cannot read it; make it public, or release with `--private`
+    ");
 
     let said = stage.root.ok(&format!("release {} --private", stage.flags()));
     holds_no_secret(&stage, &(said.stdout + &said.stderr));
@@ -82,7 +94,11 @@ fn a_helper_gives_the_login_and_its_output_is_never_shown() {
         holds_no_secret(&stage, &said.stderr);
         said
     };
-    assert_snapshot!(stage.shown(&release(1)), @"");
+    assert_snapshot!(stage.shown(&release(1)), @r"
+    exit 3
+    error: `HEAD http://[HOST]/v2/team/tiny-base/blobs/sha256:[A]` failed: 401 Unauthorized
+    hint: `docker-credential-test` gave no login for `[HOST]`; run `podman login [HOST]` or `docker login [HOST]`
+    ");
     assert_eq!(release(0).code, 0);
 }
 
@@ -174,5 +190,9 @@ fn an_error_that_repeats_the_login_is_censored() {
         None => response(401, "").with("www-authenticate", "Basic realm=\"test\""),
     });
     log_in(&stage.root, "config.json", &stage.host, json!({ "auth": BASIC }));
-    assert_snapshot!(stage.refused(BASE), @"");
+    assert_snapshot!(stage.refused(BASE), @r"
+    exit 3
+    error: `POST http://[HOST]/v2/team/tiny-base/blobs/uploads/` failed: 403 Forbidden (Basic [hidden] is [hidden])
+    hint: check that your login for `[HOST]` is current, and has rights to `team/tiny-base`
+    ");
 }

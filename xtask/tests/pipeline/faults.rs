@@ -37,14 +37,19 @@ fn strike_in_turn(strike: fn(&Message, &str, Pid) -> Message) {
     let shared = Arc::clone(&trial);
     let stage = Stage::behind(move |request, _, real| {
         let mut trial = shared.lock().unwrap();
+        let Some(publisher) = trial.publisher else { return request.forward(real) };
         let kind = kind_of(request);
         let turn = format!("{kind} #{}", trial.seen.iter().filter(|seen| **seen == kind).count());
         trial.seen.push(kind);
-        if trial.has_struck || !trial.struck.insert(turn) {
+        // A request beside the one that was struck must not slip by without its own turn.
+        if trial.has_struck {
+            return response(418, "");
+        }
+        if !trial.struck.insert(turn) {
             return request.forward(real);
         }
         trial.has_struck = true;
-        strike(request, real, trial.publisher.unwrap())
+        strike(request, real, publisher)
     });
     let record = stage.root.path("catalog/records/tiny-base/1/1.0.0.json");
     loop {
@@ -55,7 +60,8 @@ fn strike_in_turn(strike: fn(&Message, &str, Pid) -> Message) {
         drop(state);
         let status = publisher.wait().unwrap();
         let mut state = trial.lock().unwrap();
-        let was_struck = std::mem::replace(&mut state.has_struck, true);
+        let was_struck = std::mem::take(&mut state.has_struck);
+        state.publisher = None;
         drop(state);
         if record.exists() {
             // Only what comes after the record may be missing.
@@ -65,6 +71,7 @@ fn strike_in_turn(strike: fn(&Message, &str, Pid) -> Message) {
                 "{audit}"
             );
         }
+        assert!(trial.lock().unwrap().struck.len() < 200, "the release never ends");
         if !was_struck {
             assert!(status.success());
             break;
@@ -74,6 +81,7 @@ fn strike_in_turn(strike: fn(&Message, &str, Pid) -> Message) {
     for step in ["PUT /v2/team/tiny-base/manifests/1-v1.0.0 #0", "PUT /v2/team/tiny-base/manifests/1-v1 #0"] {
         assert!(struck.contains(step) && struck.len() > 30, "{struck:#?}");
     }
+    assert_eq!(struck.iter().filter(|turn| turn.starts_with("PUT /v2/team/tiny-base/blobs")).count(), 7);
     is_as_if_undisturbed(&stage);
 }
 

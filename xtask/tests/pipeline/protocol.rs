@@ -45,7 +45,11 @@ fn a_blob_that_is_stored_cut_short_fails_the_read_back_and_is_sent_again() {
     });
     let layer = stage.root.json("catalog show tiny-base/1")["metrics"]["layers"][0]["digest"].take();
     *storage.lock().unwrap() = Some(stage.stored(&layer));
-    assert_snapshot!(stage.refused(BASE), @"");
+    assert_snapshot!(stage.refused(BASE), @r"
+    exit 1
+    error: `[HOST]/team/tiny-base` gave other bytes for a blob: expected `sha256:[A]`, found `sha256:[B]`
+    hint: run the command again; if that does not help, delete the blob from the registry
+    ");
     // This registry does not overwrite a blob that it believes it has, so the hint must be followed.
     fs_err::remove_dir_all(stage.stored(&layer).parent().unwrap()).unwrap();
     stage.release(BASE);
@@ -91,7 +95,11 @@ fn only_a_404_means_that_a_tag_is_free() {
         true => response(403, ""),
         false => request.forward(real),
     });
-    assert_snapshot!(stage.refused(BASE), @"");
+    assert_snapshot!(stage.refused(BASE), @r"
+    exit 3
+    error: `GET http://[HOST]/v2/team/tiny-base/manifests/1-v1.0.0` failed: 403 Forbidden
+    hint: check that your login for `[HOST]` is current, and has rights to `team/tiny-base`
+    ");
     assert_eq!(stage.requests("PUT", "/manifests/1-").len(), 0);
 }
 
@@ -104,9 +112,21 @@ fn a_manifest_is_believed_by_its_hash_alone_and_within_a_limit() {
         });
         stage.refused(BASE)
     };
-    assert_snapshot!(refusal(|answer| answer.clone().with_body([&answer.body[..], b" "].concat())), @"");
-    assert_snapshot!(refusal(|answer| answer.with("docker-content-digest", Digest::of("other"))), @"");
-    assert_snapshot!(refusal(|answer| answer.with("content-length", 1u64 << 40)), @"");
+    assert_snapshot!(refusal(|answer| answer.clone().with_body([&answer.body[..], b" "].concat())), @r"
+    exit 1
+    error: the manifest `sha256:[A]` of `[HOST]/team/tiny-base` has other bytes than its digest says: expected `sha256:[A]`, found `sha256:[B]`
+    hint: the registry, or something on the way to it, changes content; nothing was accepted
+    ");
+    assert_snapshot!(refusal(|answer| answer.with("docker-content-digest", Digest::of("other"))), @r"
+    exit 1
+    error: the manifest `sha256:[A]` of `[HOST]/team/tiny-base` has other bytes than its digest says: expected `sha256:[B]`, found `sha256:[A]`
+    hint: the registry, or something on the way to it, changes content; nothing was accepted
+    ");
+    assert_snapshot!(refusal(|answer| answer.with("content-length", 1u64 << 40)), @r"
+    exit 1
+    error: the manifest `sha256:[A]` of `[HOST]/team/tiny-base` is larger than 4 MiB
+    hint: docs/publishing.md lists the limits
+    ");
 }
 
 #[test]
@@ -127,7 +147,13 @@ fn a_fallback_tag_that_answers_with_the_subject_lists_nothing_and_others_referre
         serde_json::from_str(&stage.tool(&format!("oras discover --plain-http --format json {reference}"))).unwrap();
     let types: Vec<&str> =
         found["manifests"].as_array().unwrap().iter().map(|it| it["artifactType"].as_str().unwrap()).collect();
-    assert_snapshot!(types.join("\n"), @"");
+    assert_snapshot!(types.join("\n"), @r"
+    application/vnd.cyclonedx+json
+    application/vnd.php-serena.scan.v1+json
+    application/vnd.in-toto+json
+    application/vnd.in-toto+json
+    text/other
+    ");
 }
 
 #[test]
@@ -135,7 +161,10 @@ fn a_fallback_tag_that_answers_with_the_subject_lists_nothing_and_others_referre
 fn with_the_referrers_api_no_fallback_tag_is_written_and_pages_are_followed() {
     let referrers = Mutex::new(Vec::new());
     let stage = Stage::behind(move |request, _, real| {
-        let subject = serde_json::from_slice::<Value>(&request.body).unwrap_or_default()["subject"]["digest"].take();
+        let subject = serde_json::from_slice::<Value>(&request.body)
+            .ok()
+            .and_then(|it| it.pointer("/subject/digest").cloned())
+            .unwrap_or_default();
         if let Some(subject) = subject.as_str().filter(|_| request.is("PUT", "/manifests/")) {
             referrers.lock().unwrap().push(json!({ "digest": Digest::of(&request.body) }));
             return request.forward(real).with("oci-subject", subject);
@@ -158,6 +187,14 @@ fn plain_http_is_for_loopback_alone() {
     let elsewhere =
         crate::server::Server::start(|_, _| response(307, "").with("location", "http://host.invalid/a?secret"));
     let root = crate::root::Root::new();
-    assert_snapshot!(root.run("catalog lookup a/b --catalog http://host.invalid/catalog.json"), @"");
-    assert_snapshot!(root.run(&format!("catalog lookup a/b --catalog http://{}/", elsewhere.address)), @"");
+    assert_snapshot!(root.run("catalog lookup a/b --catalog http://host.invalid/catalog.json"), @r"
+    exit 1
+    error: `http://host.invalid/catalog.json` is not HTTPS
+    hint: plain HTTP is for loopback alone; give the server a certificate
+    ");
+    assert_snapshot!(root.run(&format!("catalog lookup a/b --catalog http://{}/", elsewhere.address)), @r"
+    exit 1
+    error: `http://host.invalid/a` is not HTTPS
+    hint: plain HTTP is for loopback alone; give the server a certificate
+    ");
 }

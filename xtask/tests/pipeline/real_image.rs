@@ -50,3 +50,12 @@ fn the_plugins_own_tests_pass() {
     let tests = checkout().join("images/php-serena/tests");
     assert_eq!(cell(Command::new("sh").args(["-c", &printed_command()]), &tests, code), "OK");
 }
+
+#[test]
+fn every_declared_php_extension_has_a_use_in_its_check() {
+    let read = |name: &str| fs_err::read_to_string(checkout().join("images/php-dev").join(name)).unwrap();
+    let (definition, check): (toml::Table, _) = (read("image.toml").parse().unwrap(), read("checks/extensions.php"));
+    let declared = definition["inventory"]["facts"]["php_extensions"]["expect"].as_array().unwrap();
+    let used = check.lines().filter_map(|line| Some(line.strip_prefix("    '")?.split_once("' => [")?.0));
+    assert_eq!(used.collect::<Vec<_>>(), declared.iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>());
+}

@@ -55,6 +55,7 @@ impl Root {
     fn copy_of(source: &Path) -> Self {
         let root = Self(tempfile::Builder::new().prefix("Tiny Root,").tempdir().unwrap());
         copy(source, root.0.path());
+        root.write("scratch/podman.json", "{}");
         root
     }
 
@@ -216,7 +217,12 @@ fn progress_text(line: &str) -> Option<&str> {
 /// For snapshots: no progress and no temporary path, and each hash as a letter, so that equal ones show as equal.
 impl fmt::Display for Said {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let messages = self.stderr.lines().filter(|line| progress_text(line).is_none());
+        // Progress can quote another program, on lines of its own.
+        let mut is_progress = false;
+        let messages = self.stderr.lines().filter(|line| {
+            is_progress = progress_text(line).is_some() || (is_progress && line.starts_with("  | "));
+            !is_progress
+        });
         let lines: Vec<&str> = self.stdout.lines().chain(messages).collect();
         let mut text = lines.join("\n").replace(&self.root, "[ROOT]");
         for letter in 'A'..='Z' {

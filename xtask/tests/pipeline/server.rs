@@ -58,14 +58,15 @@ impl Message {
         // A client that tries TLS first is turned away.
         stream.fill_buf().ok()?.first().filter(|byte| byte.is_ascii_uppercase())?;
         let head: Vec<String> = (&mut stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-        let words: Vec<&str> = head[0].split(' ').collect();
+        let words: Vec<&str> = head.first()?.split(' ').collect();
         let headers = head[1..].iter().filter_map(|line| line.split_once(": "));
         let headers = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
         let line = if is_request { words[..2].join(" ") } else { words[1].to_owned() };
         let mut message = Self { line, headers, body: Vec::new() };
         let length = message.header("content-length").map_or(0, |length| length.parse().unwrap());
         stream.take(if is_request { length } else { u64::MAX }).read_to_end(&mut message.body).ok()?;
-        Some(message)
+        // A client that was killed can leave half a request.
+        (!is_request || message.body.len() as u64 == length).then_some(message)
     }
 
     fn write(&self, first_line: &str, stream: &mut TcpStream) -> std::io::Result<()> {

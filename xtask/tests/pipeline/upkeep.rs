@@ -45,8 +45,34 @@ fn lookup_selects_from_an_address_and_never_swaps_a_pin() {
         format!("a/x --pin host.invalid/b@{}", digest("1.9.0")),
     ];
     let all = cases.into_iter().chain(pins.iter().chain(&more).map(String::as_str));
-    assert_snapshot!(all.map(|flags| lookup("", flags).replacen('\n', ": ", 1)).collect::<Vec<_>>().join("\n"), @"");
-    assert_snapshot!(lookup("large", "a/x"), @"");
+    assert_snapshot!(all.map(|flags| lookup("", flags).replacen('\n', ": ", 1)).collect::<Vec<_>>().join("\n"), @r"
+    exit 0: host.invalid/2.0.0@sha256:[A]
+    exit 0: host.invalid/1.10.0@sha256:[A]
+    exit 0: host.invalid/1.9.0@sha256:[A]
+    exit 0: host.invalid/3.0.0@sha256:[A]
+    exit 2: error: `a` has several lines that suit
+    hint: name one of `a/x`, `a/y`, or add a `--capability`
+    exit 1: error: no accepted release of `a/x` suits; the newest is for `linux/amd64`
+    hint: `cargo xtask catalog list` shows the releases
+    exit 0: host.invalid/1.9.0@sha256:[A]
+    exit 0: host.invalid/2.1.0@sha256:[A]
+    warning: `host.invalid/2.1.0@sha256:[A]` is deprecated: too old
+    exit 1: error: `host.invalid/1.0.0@sha256:[A]` was withdrawn: too old
+    hint: `cargo xtask catalog lookup a/x` prints the accepted release
+    exit 1: error: the pin `sha256:[A]` is a release of `a/y`
+    hint: leave the pin out to see the accepted release, and pin that if you want it
+    exit 1: error: the pin `sha256:[A]` has no record
+    hint: leave the pin out to see the accepted release, and pin that if you want it
+    exit 1: error: the pin `sha256:[A]` is version 1.9.0
+    hint: leave the pin out to see the accepted release, and pin that if you want it
+    exit 1: error: the pin is in another repository: expected `host.invalid/1.9.0@sha256:[A]`, found `host.invalid/b@sha256:[A]`
+    hint: correct it, or pin the digest alone
+    ");
+    assert_snapshot!(lookup("large", "a/x"), @r"
+    exit 1
+    error: `http://[SERVER]/large` is larger than 16 MiB
+    hint: docs/publishing.md lists the limits
+    ");
 }
 
 #[test]
@@ -56,9 +82,18 @@ fn the_projects_generated_files_are_current_and_a_stale_one_is_named() {
     assert_eq!(said.code, 0, "{said}");
     root.ok("catalog generate");
     root.append("catalog/README.md", "edited");
-    assert_snapshot!(root.refused("catalog generate --check"), @"");
+    assert_snapshot!(root.refused("catalog generate --check"), @r"
+    exit 1
+    error: generated files are out of date
+      [ROOT]/catalog/README.md
+    hint: run `cargo xtask catalog generate`
+    ");
     root.write("catalog/records/a/b/1.0.0.json", " ".repeat(17 << 20));
-    assert_snapshot!(root.refused("catalog list"), @"");
+    assert_snapshot!(root.refused("catalog list"), @r"
+    exit 1
+    error: `[ROOT]/catalog/records/a/b/1.0.0.json` is larger than 16 MiB
+    hint: restore the file from git or a backup; the catalog's files are generated
+    ");
 }
 
 #[test]
@@ -70,13 +105,29 @@ fn retiring_moves_the_alias_names_the_children_and_is_the_only_edit_allowed() {
     let before = stage.root.commit();
     let alias = || stage.tool("crane digest @/tiny-server:1-v1");
 
-    assert_snapshot!(stage.run("catalog deprecate tiny-server/1@1.0.1 --reason slow --replacement tiny-server/1@1.0.0"), @"");
+    assert_snapshot!(stage.run("catalog deprecate tiny-server/1@1.0.1 --reason slow --replacement tiny-server/1@1.0.0"), @r"
+    exit 0
+    `tiny-server/1` 1.0.1 is deprecated: slow; its replacement is `[HOST]/team/tiny-server@sha256:[A]`
+    ");
     assert_eq!(alias(), first);
-    assert_snapshot!(stage.run("catalog withdraw tiny-server/1@1.0.0 --reason bad --replacement tiny-server/1@1.0.1"), @"");
+    assert_snapshot!(stage.run("catalog withdraw tiny-server/1@1.0.0 --reason bad --replacement tiny-server/1@1.0.1"), @r"
+    exit 1
+    error: `tiny-server/1` 1.0.1 cannot replace `tiny-server/1` 1.0.0
+    hint: name another accepted release, and a tracked one for a tracked one
+    ");
     stage.root.ok("catalog withdraw tiny-server/1@1.0.0 --reason 'a | b'");
     assert_eq!(alias(), second);
-    assert_snapshot!(stage.run("catalog deprecate tiny-server/1@1.0.0 --reason milder"), @"");
-    assert_snapshot!(stage.run("catalog withdraw tiny-base/1@1.0.0 --reason bad"), @"");
+    assert_snapshot!(stage.run("catalog deprecate tiny-server/1@1.0.0 --reason milder"), @r"
+    exit 1
+    error: `tiny-server/1` 1.0.0 is withdrawn: a | b
+    hint: a withdrawal is final
+    ");
+    assert_snapshot!(stage.run("catalog withdraw tiny-base/1@1.0.0 --reason bad"), @r"
+    exit 0
+    `tiny-base/1` 1.0.0 is withdrawn: bad
+    `tiny-server/1` 1.0.1 is built on it, and is deprecated
+    `tiny-server/1` 1.0.0 is built on it, and is accepted
+    ");
     assert!(stage.root.read("catalog/README.md").contains("| withdrawn: a \\| b |"));
     stage.root.ok(&format!("catalog check --against {before}"));
 
@@ -84,8 +135,19 @@ fn retiring_moves_the_alias_names_the_children_and_is_the_only_edit_allowed() {
     stage.root.edit("catalog/records/tiny-server/1/1.0.0.json", "withdrawn", "accepted");
     stage.root.edit("catalog/records/tiny-server/1/1.0.1.json", "linux/amd64", "linux/arm64");
     stage.root.remove("catalog/records/tiny-base");
-    assert_snapshot!(stage.run("catalog check --against HEAD"), @"");
-    assert_snapshot!(stage.run("catalog check --against absent"), @"");
+    assert_snapshot!(stage.run("catalog check --against HEAD"), @r"
+    exit 1
+    error: records never change
+      `catalog/records/tiny-base/1/1.0.0.json` was deleted
+      `catalog/records/tiny-server/1/1.0.0.json` went back from withdrawn to accepted
+      `catalog/records/tiny-server/1/1.0.1.json` has another `platform`
+    hint: restore them from git; `cargo xtask catalog withdraw` takes a release back
+    ");
+    assert_snapshot!(stage.run("catalog check --against absent"), @r"
+    exit 2
+    error: git has no commit `absent`
+    hint: check the name; a shallow clone needs to fetch it
+    ");
 }
 
 #[test]
@@ -93,9 +155,18 @@ fn retiring_moves_the_alias_names_the_children_and_is_the_only_edit_allowed() {
 fn status_says_why_and_diff_says_what() {
     let root = Root::released();
     let status = || root.run_without_engine("status --offline");
-    assert_snapshot!(status(), @"");
+    assert_snapshot!(status(), @r"
+    exit 0
+    tiny-base/1 1.0.0 is current
+    tiny-server/1 1.0.0 is current
+    ");
     root.edit(SERVER_TOML, "it greets", "it waves");
-    assert_snapshot!(status(), @"");
+    assert_snapshot!(status(), @r"
+    exit 0
+    tiny-base/1 1.0.0 is current
+    tiny-server/1 1.0.0 is stale
+      its checks have changed
+    ");
     root.append(SERVER_SCRIPT, "#\n");
     root.append(BASE_SCRIPT, "printf '\\nPackage: own\\nVersion: 2\\n' >>/out/var/lib/dpkg/status\n");
     root.edit(
@@ -103,9 +174,22 @@ fn status_says_why_and_diff_says_what() {
         "[inventory.facts]",
         "[inventory]\nown-packages = ['debian:own']\n[inventory.facts]",
     );
-    assert_snapshot!(status(), @"");
+    assert_snapshot!(status(), @r"
+    exit 0
+    tiny-base/1 1.0.0 is stale
+      the component `root` has changed
+    tiny-server/1 1.0.0 is stale
+      its parent `tiny-base/1` is stale
+      the component `server` has changed
+    ");
     root.ok(&format!("release {BASE}"));
-    assert_snapshot!(status(), @"");
+    assert_snapshot!(status(), @r"
+    exit 0
+    tiny-base/1 1.0.1 is current
+    tiny-server/1 1.0.0 is stale
+      its parent `tiny-base/1` is now 1.0.1
+      the component `server` has changed
+    ");
 
     root.ok("build");
     let difference = root.json("diff tiny-server/1 tiny-server/1@candidate");
@@ -115,7 +199,17 @@ fn status_says_why_and_diff_says_what() {
     };
     let sizes: Vec<_> = difference["sizes"].as_array().unwrap().iter().map(growth).collect();
     assert_eq!(json!(sizes), json!([["root", 25], ["server", 2], ["the whole image", 27]]));
-    assert_snapshot!(root.run("diff tiny-server/1 tiny-server/1@1.0.0"), @"");
+    assert_snapshot!(root.run("diff tiny-server/1 tiny-server/1@1.0.0"), @r"
+    exit 0
+    from sha256:[A]
+    to   sha256:[A]
+    packages: no change
+    facts: no change
+    sizes: no change
+    findings:
+      not compared, since one of the two was not scanned; give `--advisories`
+    note: `tiny-server/1` 1.0.0 is a local release, which exists on this machine only
+    ");
 }
 
 #[test]
