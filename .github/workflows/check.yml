@@ -20,6 +20,7 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
+          fetch-depth: 0
       # Entries are named by the hash of their inputs, so an older cache is never wrong.
       - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
         with:
@@ -28,6 +29,8 @@ jobs:
           restore-keys: xtask-
       - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
       - run: .ci/run
+      - if: github.event_name == 'pull_request'
+        run: cargo xtask catalog check --against "origin/$GITHUB_BASE_REF"
       - if: always()
         uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:

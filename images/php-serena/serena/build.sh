@@ -40,6 +40,8 @@ fi
 
 # The dependencies' scripts were written for the build tools' interpreter, and nothing here runs them.
 find "$environment/bin" -type f -exec grep -q '^#!/build/' {} \; -delete
+# Windows and Android binaries, for a dashboard that is switched off. No inventory would name them.
+rm -r "$site/webview/lib"
 echo /opt/serena/plugin >"$site/php_serena_plugin.pth"
 cd /opt/serena/python
 rm -rf conda-meta/history include man share/doc share/man lib/python3.13/ensurepip lib/python3.13/idlelib \

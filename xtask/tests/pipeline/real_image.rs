@@ -1,12 +1,14 @@
 //! The project's own default image, which `cargo xtask test` has released by now.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mcp_stdio::{Client, Options};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::root::{Root, checkout};
+use crate::stage::tool;
 
 /// The `use it:` line of `release`.
 fn printed_command() -> String {
@@ -58,4 +60,50 @@ fn every_declared_php_extension_has_a_use_in_its_check() {
     let declared = definition["inventory"]["facts"]["php_extensions"]["expect"].as_array().unwrap();
     let used = check.lines().filter_map(|line| Some(line.strip_prefix("    '")?.split_once("' => [")?.0));
     assert_eq!(used.collect::<Vec<_>>(), declared.iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>());
+}
+
+#[test]
+#[ignore = "needs the released image"]
+fn the_sbom_is_valid_and_has_everything_that_syft_finds() {
+    let root = Root::new();
+    let xtask = |line: &str| {
+        let said = root.finish(Command::new(env!("CARGO_BIN_EXE_xtask")).args(line.split(' ')).current_dir(checkout()));
+        serde_json::from_str::<Value>(&said.stdout).expect(&said.stderr)
+    };
+    let sbom = xtask("sbom php-serena/8.5-trixie@candidate");
+    root.write("sbom.json", sbom.to_string());
+    crate::assurance::assert_valid_sbom(&root, "sbom.json");
+
+    // Syft wants a layout with one image, and no links out of it.
+    let cache = PathBuf::from(std::env::var_os("XTASK_CACHE_DIR").unwrap());
+    let path = |digest: &Value| format!("blobs/{}", digest.as_str().unwrap().replace(':', "/"));
+    let digest = &sbom["metadata"]["component"]["version"];
+    let text = fs_err::read_to_string(cache.join(path(digest))).unwrap();
+    let manifest: Value = serde_json::from_str(&text).unwrap();
+    let entry = json!({ "mediaType": manifest["mediaType"], "digest": digest, "size": text.len() });
+    root.write("layout/index.json", json!({ "schemaVersion": 2, "manifests": [entry] }).to_string());
+    root.write("layout/oci-layout", r#"{"imageLayoutVersion":"1.0.0"}"#);
+    for blob in manifest["layers"].as_array().unwrap().iter().chain([&manifest["config"], &entry]) {
+        root.write(
+            &format!("layout/{}", path(&blob["digest"])),
+            fs_err::read(cache.join(path(&blob["digest"]))).unwrap(),
+        );
+    }
+    let mut syft = Command::new(tool("syft"));
+    syft.args(["oci-dir:layout", "--output=syft-json"]).env("SYFT_CHECK_FOR_APP_UPDATE", "false");
+    let theirs: Value = serde_json::from_str(&root.finish(syft.current_dir(root.path(""))).stdout).unwrap();
+
+    let names = |packages: &Value| -> BTreeSet<String> {
+        let name = |it: &Value| it["name"].as_str().unwrap().to_lowercase().replace(['_', '.'], "-");
+        packages
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| format!("{} {}", name(it), it["version"].as_str().unwrap()))
+            .collect()
+    };
+    // Syft names conda's `php` after its program.
+    let theirs: BTreeSet<_> = names(&theirs["artifacts"]).iter().map(|it| it.replace("php-cli ", "php ")).collect();
+    assert!(theirs.len() > 100);
+    assert_eq!(theirs.difference(&names(&sbom["components"])).collect::<Vec<_>>(), [""; 0]);
 }
