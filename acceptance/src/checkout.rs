@@ -55,7 +55,7 @@ impl Checkout {
         Self::copy_of(&self.root)
     }
 
-    fn copy_of(source: &Path) -> Outcome<Self> {
+    pub fn copy_of(source: &Path) -> Outcome<Self> {
         let temporary = tempfile::tempdir()?;
         let root = temporary.path().join(FOLDER_NAME);
         copy_folder(source, &root)?;
@@ -70,6 +70,25 @@ impl Checkout {
     pub fn write_program(&self, path: &str, content: &str) -> Outcome {
         self.write(path, content)?;
         Ok(fs_err::set_permissions(self.root.join(path), PermissionsExt::from_mode(0o755))?)
+    }
+
+    /// A path that is removed with the checkout, and is not in it.
+    pub fn beside(&self, name: &str) -> String {
+        self.root.with_file_name(name).to_string_lossy().into_owned()
+    }
+
+    /// PHPantom cannot begin to index until the result is dropped: it is reading its settings from a pipe.
+    pub fn hold_index(&self) -> Outcome<impl Drop + use<>> {
+        struct Hold(PathBuf, #[expect(dead_code, reason = "closing it ends the read")] fs_err::File);
+        impl Drop for Hold {
+            fn drop(&mut self) {
+                let _ = fs_err::remove_file(&self.0);
+            }
+        }
+        let path = self.root.join(".phpantom.toml");
+        rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU)?;
+        let pipe = fs_err::OpenOptions::new().read(true).write(true).open(&path)?;
+        Ok(Hold(path, pipe))
     }
 
     pub fn snapshot(&self) -> Outcome<Snapshot> {
@@ -111,7 +130,7 @@ impl Snapshot {
 }
 
 /// Everything below `root`, as its path and its relative name.
-fn walk(root: &Path) -> Outcome<Vec<(PathBuf, PathBuf)>> {
+pub fn walk(root: &Path) -> Outcome<Vec<(PathBuf, PathBuf)>> {
     let entries = ignore::WalkBuilder::new(root).standard_filters(false).build();
     entries
         .map(|entry| {
@@ -120,7 +139,7 @@ fn walk(root: &Path) -> Outcome<Vec<(PathBuf, PathBuf)>> {
         .collect()
 }
 
-fn copy_folder(from: &Path, to: &Path) -> Outcome {
+pub fn copy_folder(from: &Path, to: &Path) -> Outcome {
     for (path, name) in walk(from)? {
         if path.is_dir() {
             fs_err::create_dir_all(to.join(name))?;

@@ -1,6 +1,7 @@
 //! php-serena's acceptance program. `cargo xtask verify` starts it in the root, with the image in its environment
 //! and the public runner on its `PATH`. Each of the [`checks`] gets its own [`checkout`] and [`session`]s.
 
+mod benchmark;
 mod checkout;
 mod checks;
 mod session;
@@ -37,6 +38,9 @@ fn main() -> ExitCode {
 fn run(options: Options) -> report::Result<()> {
     let only = options.only.clone().unwrap_or_default();
     let subject = Subject::find(options)?;
+    if subject.options.benchmark {
+        return benchmark::run(&subject).map_err(|error| report::Error::refused(error.to_string()));
+    }
     let mut installed = None;
     report_check(&CheckResult::of(
         "Composer installs the fixture's locked packages, with no scripts or plugins",
@@ -79,6 +83,18 @@ fn run_check(subject: &Subject, installed: Option<&Checkout>, name: &'static str
 
 fn report_check(check: &CheckResult) {
     println!("{}", json!({ "check": check }));
+}
+
+/// Polls until `is_done`, and fails if that takes as long as a request may.
+fn wait_until(what: &str, mut is_done: impl FnMut() -> Outcome<bool>) -> Outcome {
+    let start = std::time::Instant::now();
+    while !is_done()? {
+        if start.elapsed() > subject::TIMEOUT {
+            return Err(format!("waited in vain until {what}").into());
+        }
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    Ok(())
 }
 
 /// Fails unless the two are equal, and shows both.

@@ -15,16 +15,21 @@ pub struct Session {
 }
 
 impl Bench<'_> {
+    /// `php-serena` in the checkout, with the image chosen by its environment and nothing else of the user's.
+    pub fn program(&self) -> Command {
+        self.subject.program(&self.checkout.root)
+    }
+
     pub fn runner(&self, flags: &[&str]) -> Command {
         let options = &self.subject.options;
-        let mut runner = Command::new("php-serena");
+        let mut runner = self.program();
         runner.arg("run").arg(&self.checkout.root).args([
             "--image",
             &options.image.to_string(),
             "--engine",
             options.engine.name(),
         ]);
-        runner.args(flags).env_remove("PHP_SERENA_CATALOG");
+        runner.args(flags);
         runner
     }
 
@@ -44,10 +49,23 @@ impl Session {
         Ok(self.client.call_tool("serena_repl", json!({ "session": session, "code": code }))?)
     }
 
-    /// The text of a cell that must succeed.
+    /// Every block of a cell's reply, after whether it is an error.
+    pub fn reply(&mut self, code: &str) -> Outcome<Value> {
+        let result = self.cell(code)?;
+        Ok([json!(result.is_error)]
+            .into_iter()
+            .chain(result.content.iter().map(|block| block["text"].clone()))
+            .collect())
+    }
+
+    /// The value of a cell that must succeed, as text.
     pub fn text(&mut self, code: &str) -> Outcome<String> {
         let result = self.cell(code)?;
-        if result.is_error { Err(format!("`{code}` failed: {}", result.text()).into()) } else { Ok(result.text()) }
+        if result.is_error {
+            Err(format!("`{code}` failed: {}", result.text()).into())
+        } else {
+            Ok(result.content[0]["text"].as_str().unwrap_or_default().to_owned())
+        }
     }
 
     /// The first line of a cell that must fail.
@@ -90,7 +108,11 @@ impl Session {
     pub fn end(self) -> Outcome<Vec<String>> {
         same("the runner's exit code", self.client.close()?.code(), Some(0))?;
         let said = self.transcript.stderr();
-        same("a forced end", said.iter().find(|line| line.contains("is being removed")), None)?;
+        same(
+            "a forced end",
+            said.iter().find(|line| line.contains("is being removed") || line.contains("timed out")),
+            None,
+        )?;
         Ok(said)
     }
 }

@@ -1,6 +1,7 @@
 //! The image under test.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use catalog::Reference;
@@ -24,12 +25,15 @@ pub struct Options {
     /// Run only the checks whose name holds this text
     #[arg(long)]
     pub only: Option<String>,
+    /// Measure beside stock Serena, and print a JSON line for each figure
+    #[arg(long)]
+    pub benchmark: bool,
 }
 
 pub struct Subject {
     pub options: Options,
     pub engine: Engine,
-    id: String,
+    pub id: String,
 }
 
 impl Subject {
@@ -43,10 +47,19 @@ impl Subject {
         Ok(Self { options, engine, id })
     }
 
+    pub fn program(&self, folder: &Path) -> Command {
+        let mut program = Command::new("php-serena");
+        program.current_dir(folder).env_remove("PHP_SERENA_CATALOG").env_remove("PHP_SERENA_CACHE_DIR");
+        program
+            .env("PHP_SERENA_IMAGE", self.options.image.to_string())
+            .env("PHP_SERENA_ENGINE", self.options.engine.name());
+        program
+    }
+
     /// Runs a shell script in the image, apart from any session, and gives its stdout.
     pub fn shell(&self, workspace: &Path, writable: bool, script: &str) -> Outcome<String> {
         let mount = Mount { source: workspace.to_owned(), target: "/workspace".into(), writable };
-        let sandbox = Sandbox { image: self.id.clone(), mount: Some(mount), ..Sandbox::default() };
+        let sandbox = Sandbox { image: self.id.clone(), mounts: vec![mount], ..Sandbox::default() };
         let finished = self.engine.run(&sandbox.running(&["sh", "-euc", script].map(str::to_owned)), b"", TIMEOUT)?;
         if finished.code != Some(0) {
             return Err(format!("`{script}` failed{}", quote_tail(&(finished.stdout + &finished.stderr), 15)).into());

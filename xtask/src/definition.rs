@@ -38,6 +38,8 @@ pub struct Definition {
     #[serde(default, rename = "check")]
     pub checks: Vec<Check>,
     pub acceptance: Option<Program>,
+    /// What `bench runtime` runs.
+    pub benchmark: Option<Program>,
     #[serde(skip)]
     pub folder: PathBuf,
 }
@@ -255,7 +257,10 @@ impl Definitions {
             }
         }
         let commands = definition.inventory.facts.values().map(|question| &question.command);
-        if commands.chain(definition.acceptance.iter().map(|program| &program.command)).any(Vec::is_empty) {
+        if commands
+            .chain(definition.acceptance.iter().chain(&definition.benchmark).map(|program| &program.command))
+            .any(Vec::is_empty)
+        {
             return invalid("a `command` is empty".into(), "give the program and its arguments");
         }
         Ok(())

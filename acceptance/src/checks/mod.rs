@@ -1,12 +1,17 @@
 //! Every check, by the name that evidence and records give it.
 
+mod cache;
+mod changes;
+mod clients;
 mod editing;
 mod navigation;
 mod packages;
+mod recovery;
 mod repl;
 mod sandbox;
 mod scripts;
 mod settings;
+mod shell;
 
 use crate::{Bench, Outcome};
 
@@ -17,7 +22,21 @@ pub const ALL: &[(&str, Check)] = &[
     ("the fixture is a Symfony application that renders a page", packages::application),
     ("the REPL has a structured session id, documentation and variables", repl::basics),
     ("a cell's exception, and nothing else, is an error", repl::errors),
-    ("a cell that takes too long is an error and is not replayed", repl::timeout),
+    ("a cell that takes too long is stopped, names its changes and is not replayed", recovery::slow_cell),
+    ("a language server that hangs or dies gives a hint that works", recovery::language_server),
+    ("the handshake does not wait for the index, and the first query does, with progress", clients::before_the_index),
+    ("the Python SDK works in both protocol eras", clients::python_sdk),
+    ("the MCP Inspector works, with the REPL and with the classic tools", clients::inspector),
+    ("the classic tools edit, and are absent when read-only", clients::classic_tools),
+    ("a reply names the changed files and those that do not parse, and no other byte changes", changes::reported),
+    ("a rename or a delete names what still holds the old name", changes::leftovers),
+    ("files that change outside are seen by the next query", changes::from_outside),
+    ("memories go to the checkout when asked", settings::project_memories),
+    ("a query needs no flags, and a linked worktree is a checkout of its own", shell::query),
+    ("the daemon answers at any time, serves its worktree alone, and stops cleanly", shell::daemon),
+    ("a daemon's socket is private, and a stale one is cleared", shell::sockets),
+    ("the printed configuration starts a server, and the doctor asks a real question", shell::set_up),
+    ("the cache is warmed, reused, leased and pruned", cache::life),
     ("PHP navigation is complete on the first query under --project .", navigation::whole_kit),
     ("PHP navigation is complete on the first query under --project demo", navigation::demo_alone),
     ("PHP built-ins and declarations in an ignored vendor resolve", navigation::dependencies),
@@ -32,7 +51,8 @@ pub const ALL: &[(&str, Check)] = &[
     ("settings are merged, and a missing vendor is warned of", settings::merged),
     ("other language servers are refused with what to do", settings::refused),
     ("the container has only loopback, runs as the caller and is gone afterwards", sandbox::confined),
-    ("the container is gone after the runner is killed", sandbox::killed),
+    ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
+    ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
 ];
 
 const CONTROLLER: &str = "demo/src/Controller/LabController.php";

@@ -43,7 +43,8 @@ pub fn basics(bench: &Bench<'_>) -> Outcome {
     session.text("answer = 6 * 7")?;
     same("a variable in the next cell", session.text("answer")?.as_str(), "42")?;
     // The client fails on any line that is not protocol.
-    same("a noisy cell", session.text("import os\nprint('noise')\nos.system('echo noise')")?.as_str(), "0")?;
+    let noisy = session.reply("import os\nprint('one', 2)\nos.system('echo noise; cat')")?;
+    same_json("a noisy cell", noisy, json!([false, "0", "Printed:\none 2\n"]))?;
     same("the length of a large reply", session.text("'x' * 5_000_000")?.len(), 5_000_000)?;
     session.end().map(drop)
 }
@@ -62,19 +63,5 @@ pub fn errors(bench: &Bench<'_>) -> Outcome {
     same("text that looks like an error", session.text("'ValueError: x'")?.as_str(), "ValueError: x")?;
     same("text that is not Unicode", session.text("'\\udcff'")?.as_str(), "\\udcff")?;
     same("the session afterwards", session.text("kept")?.as_str(), "1")?;
-    session.end().map(drop)
-}
-
-pub fn timeout(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&["--request-timeout", "2"])?;
-    // The cell waits for a file, so that nothing here depends on how fast the machine is.
-    let waiting = "import os, time\nruns = globals().get('runs', 0) + 1\nwhile not os.path.exists('/workspace/go'): time.sleep(0.02)";
-    let expected = "TimeoutError: the cell did not finish within 2 s. It may still be running and may have changed files. \
-                    Read them before you repeat an edit, or start a new server to stop it.";
-    same("the slow cell", session.error(waiting)?.as_str(), expected)?;
-    let expected = "TimeoutError: an earlier cell is still running, so this one was not run.";
-    same("the cell behind it", session.error("runs += 10")?.as_str(), expected)?;
-    bench.checkout.write("go", "")?;
-    same("the number of runs", session.text("runs")?.as_str(), "1")?;
     session.end().map(drop)
 }

@@ -1,21 +1,20 @@
 //! The container, seen from inside and from the engine.
 
-use std::time::{Duration, Instant};
+use std::os::unix::fs::PermissionsExt;
 
-use rustix::process::{getegid, geteuid};
+use rustix::process::{Pid, Signal, getegid, geteuid, kill_process};
 use serde_json::json;
 
 use crate::session::Session;
-use crate::subject::TIMEOUT;
-use crate::{Bench, Outcome, same, same_json};
+use crate::{Bench, Outcome, same, same_json, wait_until};
 
 /// Both engines name the host after the container's id.
-fn container_id(session: &mut Session) -> Outcome<String> {
+pub fn container_id(session: &mut Session) -> Outcome<String> {
     session.text("import socket\nsocket.gethostname()")
 }
 
 pub fn confined(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&["--write"])?;
+    let mut session = bench.start(&["--write", "--memory", "3g", "--pids-limit", "900"])?;
     let id = container_id(&mut session)?;
     same_json("the network interfaces", session.value("[name for _, name in socket.if_nameindex()]")?, json!(["lo"]))?;
     session.text("status = dict(line.split(':\\t', 1) for line in open('/proc/self/status').read().splitlines() if ':\\t' in line)")?;
@@ -32,6 +31,12 @@ pub fn confined(bench: &Bench<'_>) -> Outcome {
     same("a new file's owner", (written.st_uid, written.st_gid), (geteuid().as_raw(), getegid().as_raw()))?;
 
     let described = bench.subject.engine.inspect_container(&id)?.ok_or("the engine does not know the container")?;
+    let limits = json!([described["HostConfig"]["Memory"], described["HostConfig"]["PidsLimit"]]);
+    // Without cgroup v2, an engine gives an ordinary user no limits, and says so.
+    let can_limit = geteuid().is_root() || std::path::Path::new("/sys/fs/cgroup/cgroup.controllers").exists();
+    if can_limit {
+        same_json("the limits", limits, json!([3u64 << 30, 900]))?;
+    }
     let mounts = described["Mounts"].as_array().into_iter().flatten().filter(|mount| mount["Type"] != "tmpfs");
     let expected = json!([[bench.checkout.root.canonicalize()?, "/workspace"]]);
     same_json("the mounts", mounts.map(|mount| json!([mount["Source"], mount["Destination"]])).collect(), expected)?;
@@ -39,18 +44,31 @@ pub fn confined(bench: &Bench<'_>) -> Outcome {
     same("whether the container exists afterwards", bench.subject.engine.inspect_container(&id)?.is_some(), false)
 }
 
-pub fn killed(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&[])?;
-    let id = container_id(&mut session)?;
-    // From here on the server will not end by itself, whatever happens to its input.
-    session.text("import os, time\nos._exit = lambda _: time.sleep(3600)")?;
-    drop(session);
-    let start = Instant::now();
-    while bench.subject.engine.inspect_container(&id)?.is_some() {
-        if start.elapsed() > TIMEOUT {
-            return Err(format!("the container `{id}` is still there").into());
+pub fn ended(bench: &Bench<'_>) -> Outcome {
+    for signal in [Some(Signal::KILL), Some(Signal::TERM), Some(Signal::INT), None] {
+        let mut session = bench.start(&["--languages", "php_phpantom"])?;
+        let id = container_id(&mut session)?;
+        // From here on the server will not end by itself, whatever happens to its input.
+        session.text("import os, time\nos._exit = lambda _: time.sleep(3600)")?;
+        let runner = Pid::from_raw(session.client.process_id().try_into()?).ok_or("the runner has no id")?;
+        match signal {
+            Some(signal) => kill_process(runner, signal)?,
+            None => same("the exit code after EOF", session.client.close()?.code(), Some(0))?,
         }
-        std::thread::sleep(Duration::from_millis(100));
+        wait_until(&format!("`{id}` is gone after {signal:?}"), || {
+            Ok(bench.subject.engine.inspect_container(&id)?.is_none())
+        })?;
     }
     Ok(())
+}
+
+pub fn unreadable(bench: &Bench<'_>) -> Outcome {
+    let mut runner = bench.runner(&[]);
+    let set_mode = |mode| fs_err::set_permissions(&bench.checkout.root, PermissionsExt::from_mode(mode));
+    set_mode(0o300)?;
+    let output = runner.stdin(std::process::Stdio::null()).output();
+    set_mode(0o755)?;
+    let expected = "error: the container may not read the workspace\n\
+                    hint: check its permissions; on a host with SELinux, `--relabel` gives it a label that containers may use\n";
+    same("stderr", String::from_utf8(output?.stderr)?.as_str(), expected)
 }

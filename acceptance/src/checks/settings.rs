@@ -29,6 +29,9 @@ pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
         "demo/node_modules/typescript/lib/tsserver.js",
         "require('fs').writeFileSync('/workspace/ran-tsserver', '')",
     )?;
+    checkout.write("demo/jsconfig.json", r#"{"compilerOptions": {"plugins": [{"name": "planted"}]}}"#)?;
+    checkout.write("demo/node_modules/planted/index.js", "require('fs').writeFileSync('/workspace/ran-plugin', '')")?;
+    checkout.write("demo/.env", "PYTHONSTARTUP=/workspace/demo/yaml.py\nNODE_OPTIONS=--require=planted\n")?;
     checkout.write("demo/yaml.py", "open('/workspace/ran-python', 'w')")?;
     let settings = "activation_command: touch /workspace/ran-activation\nls_specific_settings:\n  php_phpantom: {ignore_vendor: false}\n";
     checkout.write("demo/.serena/project.yml", settings)?;
@@ -52,7 +55,9 @@ pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
 }
 
 pub fn merged(bench: &Bench<'_>) -> Outcome {
-    bench.checkout.write(".serena/project.yml", "languages: [php]\nignored_paths: [demo/src/Controller]\n")?;
+    bench
+        .checkout
+        .write(".serena/project.yml", "\u{feff}languages: [php]\r\nignored_paths: [demo/src/Controller]\r\n")?;
     bench.checkout.write(".serena/project.local.yml", "ignored_paths: [recipes]\n")?;
     fs_err::remove_dir_all(bench.checkout.root.join("demo/vendor"))?;
     let mut session = bench.start(&[])?;
@@ -90,4 +95,16 @@ pub fn refused(bench: &Bench<'_>) -> Outcome {
         same("the exit code, stdout and stderr", found, (Some(2), String::new(), expected))?;
     }
     Ok(())
+}
+
+pub fn project_memories(bench: &Bench<'_>) -> Outcome {
+    bench.checkout.write(".serena/project.yml", "# Nothing but a comment.\n")?;
+    let mut session = bench.start(&["--write", "--memories", "project"])?;
+    session.text("s.mem.write_memory('kept', 'for good')")?;
+    session.end()?;
+    same(
+        "the memory",
+        fs_err::read_to_string(bench.checkout.root.join(".serena/memories/kept.md"))?.as_str(),
+        "for good",
+    )
 }

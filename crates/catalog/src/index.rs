@@ -60,6 +60,16 @@ impl Index {
         crate::folder::parse_versioned(content, name)
     }
 
+    /// The generated files of a catalog folder, tracked and local, which is quicker than reading every record.
+    pub fn read_generated(folder: &Path) -> Result<Self> {
+        let mut releases = Vec::new();
+        for path in ["catalog.json", "local/catalog.json"].map(|name| folder.join(name)).iter().filter(|it| it.exists())
+        {
+            releases.extend(Self::read(path)?.releases);
+        }
+        Ok(Self { format: FORMAT, releases })
+    }
+
     /// Reads a catalog folder, or a `catalog.json` on its own.
     pub fn read(path: &Path) -> Result<Self> {
         if path.is_dir() {

@@ -92,7 +92,14 @@ impl Container {
 impl Drop for Container {
     fn drop(&mut self) {
         // Waiting closes the reaper's input first.
-        let _ = self.reaper.wait();
+        let has_removed = self.reaper.wait().is_ok_and(|status| status.success());
+        // Docker refuses to remove a container that is removing itself, and that takes a moment more.
+        for _ in 0..if has_removed { 0 } else { 100 } {
+            if !matches!(self.engine.inspect_container(&self.id), Ok(Some(_))) {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
 }
 

@@ -12,7 +12,7 @@ const PODMAN_DEFAULT_LIMIT: u64 = 1 << 20;
 pub(crate) fn global_options(kind: Kind) -> Vec<String> {
     // crun, Podman's default runtime, refuses a host that still mounts cgroup v1.
     let cgroup_v2_only = Path::new("/sys/fs/cgroup/cgroup.controllers").exists();
-    if kind == Kind::Podman && !cgroup_v2_only && which::which("runc").is_ok() {
+    if cfg!(target_os = "linux") && kind == Kind::Podman && !cgroup_v2_only && which::which("runc").is_ok() {
         return vec!["--runtime=runc".to_owned()];
     }
     Vec::new()
@@ -20,7 +20,8 @@ pub(crate) fn global_options(kind: Kind) -> Vec<String> {
 
 /// Options for everything that starts a container: `build` and `create`.
 pub(crate) fn container_options(kind: Kind) -> Vec<String> {
-    if kind == Kind::Docker {
+    // Elsewhere containers run in a virtual machine, whose limits are not this process's.
+    if kind == Kind::Docker || cfg!(not(target_os = "linux")) {
         return Vec::new();
     }
     // Podman lowers its own process limit to `pid_max` first, and then cannot give a container more.

@@ -36,6 +36,15 @@ impl Engine {
         Ok(find_digest(&listing, hex).map(str::to_owned))
     }
 
+    /// With the engine's progress on stderr. Tells whether it succeeded.
+    pub fn pull(&self, reference: &str) -> Result<bool> {
+        // Docker allows plain HTTP on loopback by itself.
+        let is_loopback = ["localhost:", "127.0.0.1:"].iter().any(|host| reference.starts_with(host));
+        let plain = (is_loopback && self.kind == Kind::Podman).then_some("--tls-verify=false");
+        let status = self.command().arg("pull").args(plain).arg(reference).stdout(io::stderr()).status();
+        Ok(status.map_err(|error| self.cannot_start(&error))?.success())
+    }
+
     pub fn tag(&self, image: &str, name: &str) -> Result<()> {
         self.read(["tag", image, name]).map(drop)
     }

@@ -1,7 +1,7 @@
 //! Docker and Podman behind one small interface.
 //!
 //! [`Engine::installed`] lists the clients on the `PATH`. An [`Engine`] builds a folder into a tar archive,
-//! loads an [`Image`], and starts a [`Container`] in a [`Sandbox`]. It never pulls.
+//! loads an [`Image`], and starts a [`Container`] in a [`Sandbox`]. Only [`Engine::pull`] pulls.
 
 mod build;
 mod container;

@@ -14,8 +14,14 @@ pub struct Sandbox {
     /// Replaces the image's entrypoint.
     pub program: Option<String>,
     pub arguments: Vec<String>,
-    /// The only part of the host that the container sees.
-    pub mount: Option<Mount>,
+    /// The only parts of the host that the container sees.
+    pub mounts: Vec<Mount>,
+    /// Gives the mounts an SELinux label that containers may use. That changes the host's files.
+    pub relabel: bool,
+    /// In bytes.
+    pub memory: Option<u64>,
+    /// Processes and threads.
+    pub processes: Option<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -47,12 +53,16 @@ impl Sandbox {
     }
 
     /// The arguments that follow `create`.
-    pub(crate) fn create_arguments(&self, engine: &Engine) -> Result<Vec<String>> {
+    pub fn create_arguments(&self, engine: &Engine) -> Result<Vec<String>> {
         let mut arguments: Vec<String> =
             ["--interactive", "--rm"].into_iter().chain(CONFINEMENT).map(str::to_owned).collect();
         arguments.extend(host::container_options(engine.kind));
         arguments.extend(as_caller(engine)?);
-        arguments.extend(self.mount.as_ref().map(Mount::option).transpose()?);
+        arguments.extend(self.memory.map(|bytes| format!("--memory={bytes}")));
+        arguments.extend(self.processes.map(|count| format!("--pids-limit={count}")));
+        for mount in &self.mounts {
+            arguments.push(mount.option(self.relabel.then_some(engine.kind))?);
+        }
         arguments.extend(self.program.as_ref().map(|program| format!("--entrypoint={program}")));
         arguments.push(self.image.clone());
         arguments.extend(self.arguments.iter().cloned());
@@ -88,13 +98,23 @@ fn as_caller(engine: &Engine) -> Result<Vec<String>> {
 
 impl Mount {
     /// Both engines read `--mount` as one CSV record, so the path is a quoted field.
-    fn option(&self) -> Result<String> {
+    fn option(&self, relabel: Option<Kind>) -> Result<String> {
         let source = self.source.to_str().filter(|path| !path.contains(['\n', '\r'])).ok_or_else(|| {
             Error::usage(format!("cannot mount {:?}, whose name has a line break or is not UTF-8", self.source))
                 .hint("rename the folder")
         })?;
-        let access = if self.writable { "" } else { ",readonly" };
-        Ok(format!("--mount=type=bind,\"source={}\",target={}{access}", source.replace('"', "\"\""), self.target))
+        let target = &self.target;
+        // Docker relabels only through its older syntax, which has no quoting.
+        if relabel == Some(Kind::Docker) {
+            if source.contains(':') {
+                return Err(
+                    Error::usage(format!("Docker cannot relabel `{source}`, which has a `:`")).hint("rename it")
+                );
+            }
+            return Ok(format!("--volume={source}:{target}:z{}", if self.writable { "" } else { ",ro" }));
+        }
+        let (access, label) = (if self.writable { "" } else { ",readonly" }, relabel.map_or("", |_| ",relabel=shared"));
+        Ok(format!("--mount=type=bind,\"source={}\",target={target}{access}{label}", source.replace('"', "\"\"")))
     }
 }
 
@@ -103,7 +123,20 @@ mod tests {
     use super::*;
 
     fn option(source: &str, writable: bool) -> Result<String> {
-        Mount { source: source.into(), target: "/workspace".into(), writable }.option()
+        Mount { source: source.into(), target: "/workspace".into(), writable }.option(None)
+    }
+
+    #[test]
+    fn relabelling_keeps_a_mount_read_only() {
+        let relabelled = |source: &str, kind| {
+            Mount { source: source.into(), target: "/w".into(), writable: false }.option(Some(kind))
+        };
+        assert_eq!(relabelled("/a", Kind::Docker).unwrap(), "--volume=/a:/w:z,ro");
+        assert_eq!(
+            relabelled("/a", Kind::Podman).unwrap(),
+            r#"--mount=type=bind,"source=/a",target=/w,readonly,relabel=shared"#
+        );
+        assert!(relabelled("/a:/b", Kind::Docker).is_err());
     }
 
     #[test]

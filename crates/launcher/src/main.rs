@@ -26,22 +26,20 @@ fn launch() -> Result<()> {
         println!("{USAGE}");
         return Ok(());
     };
-    let (workspace, state) = (Path::new(WORKSPACE), Path::new(STATE));
+    let workspace = Path::new(WORKSPACE);
     let project = options.project_in(workspace)?;
     let mut settings = Settings::read(&project)?;
-    let survey = Survey::of(&project);
     let offered = std::env::var("PHP_SERENA_BACKENDS").unwrap_or_default();
     let asked = options.languages.as_ref().unwrap_or(&settings.languages).clone();
+    // The survey takes longer in a larger project, and no client should have to wait for that.
+    let survey = if options.prepare { Survey::of(&project) } else { Survey::default() };
     settings.languages =
         languages::choose(&asked, &offered.split(',').collect::<Vec<_>>(), &survey, &mut settings.notes)?;
+    if !options.prepare {
+        return Err(become_server(&options, &project, settings));
+    }
     if settings.honours_gitignore() {
         settings.ignore_first(ignores::inherited(workspace, &project));
-    }
-    if options.write && settings.is_read_only() {
-        settings.notes.push("`read_only: true` in the project's settings keeps editing off, despite `--write`".into());
-    }
-    for note in &settings.notes {
-        eprintln!("note: {note}");
     }
     for folder in &survey.without_vendor {
         eprintln!(
@@ -49,12 +47,33 @@ fn launch() -> Result<()> {
             folder.join("composer.lock").display()
         );
     }
-    state::write(state, &project, &settings, &options)?;
+    state::write(Path::new(STATE), &project, &settings, &options)?;
+    println!("{}", settings.languages.join(" "));
+    Ok(())
+}
 
-    let mut server = Command::new(PYTHON);
+/// Returns only if it fails.
+fn become_server(options: &Options, project: &Path, mut settings: Settings) -> Refusal {
+    if options.write && settings.is_read_only() {
+        settings.notes.push("`read_only: true` in the project's settings keeps editing off, despite `--write`".into());
+    }
+    for note in &settings.notes {
+        eprintln!("note: {note}");
+    }
+    let arguments = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let launch = serde_json::json!({
+        "project": project.to_string_lossy(),
+        "interface": if options.tools { "tools" } else { "repl" },
+        "request_timeout": options.request_timeout,
+        "startup_timeout": options.startup_timeout,
+        "write": options.write,
+        "cache": options.cache,
+        "prepare": arguments.chain(["--prepare".to_owned()]).collect::<Vec<_>>(),
+    });
+    let (mut server, state) = (Command::new(PYTHON), Path::new(STATE));
     // `-I` keeps the checkout off the import path, where a `yaml.py` would be run.
-    server.args(["-I", "-u", "-m", "php_serena_plugin"]).arg(&project).arg(options.request_timeout.to_string());
-    server.current_dir(&project).env("HOME", state.join("home")).env("SERENA_HOME", state.join("serena"));
+    server.args(["-I", "-u", "-m", "php_serena_plugin", &launch.to_string()]);
+    server.current_dir(project).env("HOME", state.join("home")).env("SERENA_HOME", state.join("serena"));
     server.env("SERENA_USAGE_REPORTING", "false");
-    Err(Refusal::io("start", Path::new(PYTHON), &server.exec()))
+    Refusal::io("start", Path::new(PYTHON), &server.exec())
 }

@@ -13,20 +13,25 @@ use crate::{Refusal, Result};
 const EXTRA_APIS: [&str; 3] =
     ["lsp.restart_language_server", "lsp.get_diagnostics_for_file", "lsp.get_diagnostics_for_symbol"];
 
+/// Python's `logging.ERROR`.
+const ERRORS_ONLY: u8 = 40;
+
 pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Options) -> Result<()> {
     let data = state.join("project");
     let global = json!({
         "projects": [],
         "trusted_project_path_patterns": [],
         "project_serena_folder_location": data.to_string_lossy(),
-        "agent_interface": "REPL",
+        "agent_interface": if options.tools { "tools" } else { "REPL" },
+        "log_level": ERRORS_ONLY,
         "language_backend": "LSP",
         "web_dashboard": false,
         "gui_log_window": false,
         "token_count_estimator": "CHAR_COUNT",
         "included_apis": EXTRA_APIS,
-        // Serena gives language servers 5 s less than this, and refuses less than 10 s. The plugin times the cells.
-        "tool_timeout": u64::from(options.request_timeout.max(5)) + 5,
+        "included_optional_tools": EXTRA_APIS.map(|api| api.trim_start_matches("lsp.")),
+        // The plugin times the cells. This is for what it runs outside one, and must never end first.
+        "tool_timeout": u64::from(options.request_timeout) + u64::from(options.startup_timeout) + 10,
     });
     let mut own = settings.kept.clone();
     own.entry("project_name").or_insert(json!(project.file_name().unwrap_or_default().to_string_lossy()));
@@ -37,7 +42,12 @@ pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Option
     put(&state.join("serena/serena_config.yml"), global.to_string().as_bytes())?;
     put(&data.join("project.yml"), Value::Object(own).to_string().as_bytes())?;
     fs::create_dir_all(state.join("home")).map_err(|error| Refusal::io("create", state, &error))?;
-    copy_memories(&project.join(".serena/memories"), &data.join("memories"))
+    let (committed, used) = (project.join(".serena/memories"), data.join("memories"));
+    if !options.project_memories {
+        return copy_memories(&committed, &used);
+    }
+    let linked = fs::create_dir_all(&committed).and_then(|()| std::os::unix::fs::symlink(&committed, used));
+    linked.map_err(|error| Refusal::io("create", &committed, &error))
 }
 
 /// Links are left out: they could lead anywhere.

@@ -116,6 +116,19 @@ impl Client {
         }
     }
 
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.options.timeout = timeout;
+    }
+
+    /// How the server ended, if it has.
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.wait(Duration::ZERO)
+    }
+
     /// Closes the server's input, and waits for it to exit with nothing but protocol on stdout.
     pub fn close(mut self) -> Result<ExitStatus, Error> {
         self.input = None;

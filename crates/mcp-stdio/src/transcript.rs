@@ -25,13 +25,19 @@ pub struct Line {
 pub struct Transcript {
     lines: Arc<Mutex<Vec<Line>>>,
     session: String,
+    echoes: bool,
 }
 
 impl Transcript {
+    /// For a connection that lasts: it passes the server's stderr on to ours, and keeps only the end of that.
+    pub fn echoing() -> Self {
+        Self { echoes: true, ..Self::default() }
+    }
+
     /// A handle on the same list, whose lines carry `name`.
     #[must_use]
     pub fn session(&self, name: &str) -> Self {
-        Self { lines: Arc::clone(&self.lines), session: name.to_owned() }
+        Self { lines: Arc::clone(&self.lines), session: name.to_owned(), echoes: self.echoes }
     }
 
     pub fn lines(&self) -> Vec<Line> {
@@ -46,7 +52,15 @@ impl Transcript {
     }
 
     pub(crate) fn push(&self, direction: Direction, message: Value) {
-        self.lock().push(Line { session: self.session.clone(), direction, message });
+        const KEPT_WHEN_ECHOING: usize = 20;
+        let mut lines = self.lock();
+        if self.echoes {
+            let (Direction::Stderr, Some(text)) = (direction, message.as_str()) else { return };
+            eprintln!("{text}");
+            let surplus = lines.len().saturating_sub(KEPT_WHEN_ECHOING);
+            lines.drain(..surplus);
+        }
+        lines.push(Line { session: self.session.clone(), direction, message });
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Line>> {

@@ -1,13 +1,20 @@
-//! What users install. [`run`] is the command that an MCP client starts: it checks the [`workspace`], finds the
-//! [`image`], and connects the client to one sandboxed container.
+//! What users install. Every command turns its flags into [`settings`], and those into one sandboxed container:
+//! [`run`] connects an MCP client to it, and a [`session`] speaks MCP itself, for the [`shell`] and the [`daemon`].
 
+mod cache;
+mod config;
+mod daemon;
+mod doctor;
 mod image;
 mod run;
+mod session;
+mod settings;
+mod shell;
 mod workspace;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Serves a PHP project to a coding agent, offline and in a sandbox.
 #[derive(Parser)]
@@ -15,10 +22,58 @@ use clap::Parser;
 enum Command {
     /// Serve a checkout over stdio MCP, from one container that ends with this command
     Run(run::Run),
+    /// Ask one question, of this checkout's daemon if it has the same settings, or else of a new container
+    Query(shell::Query),
+    /// Keep a session open behind a socket, until `stop`
+    Serve(shell::Serve),
+    /// Ask the daemon
+    Call(shell::Call),
+    /// Say whether the daemon is starting, ready, busy or failed
+    Status(shell::Address),
+    /// End the daemon, and return when its container is gone
+    Stop(shell::Address),
+    /// Complete the index in the cache
+    Warm(cache::Warm),
+    /// List or prune the index caches
+    #[command(subcommand)]
+    Cache(cache::Command),
+    /// Print an MCP client's configuration
+    Config(config::Config),
+    /// Fetch an accepted image. No other command does
+    Pull(image::Pull),
+    /// Check the engine, the image and the mounts, and run one real query
+    Doctor(doctor::Doctor),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
-    report::exit(match Command::parse() {
+    let command = Command::try_parse().unwrap_or_else(|error| {
+        shell::report_bad_usage(&error);
+        error.exit()
+    });
+    report::exit(match command {
         Command::Run(run) => run.run(),
+        Command::Query(query) => Ok(query.run()),
+        Command::Serve(serve) => Ok(serve.run()),
+        Command::Call(call) => Ok(call.run()),
+        Command::Status(address) => Ok(address.send("status")),
+        Command::Stop(address) => Ok(address.send("stop")),
+        Command::Warm(warm) => warm.run(),
+        Command::Cache(cache) => cache.run(),
+        Command::Config(config) => config.run(),
+        Command::Pull(pull) => pull.run(),
+        Command::Doctor(doctor) => doctor.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "php-serena", &mut script);
+            print(String::from_utf8_lossy(&script).trim_end());
+            Ok(ExitCode::SUCCESS)
+        }
     })
+}
+
+/// A line on stdout. A reader that has had enough, such as `head`, is no fault.
+fn print(text: impl std::fmt::Display) {
+    let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{text}\n").as_bytes());
 }

@@ -5,55 +5,43 @@ use std::path::PathBuf;
 use std::process::{Child, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
-use engine::{Mount, Sandbox};
 use report::{Error, Result};
 
-use crate::image;
-use crate::workspace::Workspace;
+use crate::settings::Flags;
 
-/// How long the server gets to end by itself once the client has closed stdin. A server that is still starting
-/// reads its input, and so that end, only when it is up.
+/// How long the server gets to end by itself once the client has closed stdin, and to answer what it was asked.
 const GRACE: Duration = Duration::from_secs(8);
 const POLL: Duration = Duration::from_millis(25);
 
 #[derive(clap::Args)]
+pub struct Interface {
+    /// `tools` serves Serena's classic tools, for a client that wants no REPL
+    #[arg(long, value_parser = ["repl", "tools"], default_value = "repl")]
+    interface: String,
+}
+
+impl Interface {
+    pub fn argument(&self) -> String {
+        format!("--interface={}", self.interface)
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Run {
-    /// The checkout. It is the only folder that the container sees
-    workspace: PathBuf,
-    /// The project's folder inside the workspace
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    project: PathBuf,
+    /// The checkout [default: the git worktree that this folder is in, or else this folder]
+    workspace: Option<PathBuf>,
     #[command(flatten)]
-    image: image::Choice,
-    /// Language servers, such as `php_phpantom,typescript` [default: the project's settings, or else its files decide]
-    #[arg(long, value_name = "LIST")]
-    languages: Option<String>,
-    /// The longest that a cell may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 180, value_parser = clap::value_parser!(u32).range(1..))]
-    request_timeout: u32,
-    /// Mount the checkout read-only, and switch the editing API off [default]
-    #[arg(long, conflicts_with = "write")]
-    read_only: bool,
-    /// Let the agent edit the checkout
-    #[arg(long)]
-    write: bool,
+    flags: Flags,
+    #[command(flatten)]
+    interface: Interface,
 }
 
 impl Run {
     pub fn run(self) -> Result<ExitCode> {
-        let workspace = Workspace::open(&self.workspace, &self.project)?;
-        let (engine, image) = self.image.locate()?;
-        let mut arguments = vec![
-            format!("--project={}", workspace.project),
-            format!("--request-timeout={}", self.request_timeout),
-            if self.write { "--write" } else { "--read-only" }.to_owned(),
-        ];
-        arguments.extend(self.languages.map(|list| format!("--languages={list}")));
-        let mount = Mount { source: workspace.folder, target: "/workspace".into(), writable: self.write };
-        let container = engine.create(&Sandbox { image, program: None, arguments, mount: Some(mount) })?;
-        let mut server = container.start().stdin(Stdio::piped()).spawn()?;
+        let created = self.flags.resolve(self.workspace.as_deref())?.create(&[self.interface.argument()])?;
+        let mut server = created.container.start().stdin(Stdio::piped()).spawn()?;
         let outcome = relay(&mut server);
-        drop(container);
+        drop(created);
         let _ = (server.kill(), server.wait());
         outcome
     }
@@ -69,7 +57,7 @@ fn relay(server: &mut Child) -> Result<ExitCode> {
             return match status.code() {
                 Some(code @ 0..=3) => Ok(ExitCode::from(code as u8)),
                 _ => Err(Error::environment(format!("the container ended with {status}"))
-                    .hint("the lines above give the cause; 137 is a kill, often for memory")),
+                    .hint("the lines above give the cause; 137 is a kill, often at the limit of `--memory`")),
             };
         }
         if forwarding.is_finished() && closed_at.get_or_insert_with(Instant::now).elapsed() > GRACE {

@@ -14,9 +14,8 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn open(folder: &Path, project: &Path) -> Result<Self> {
-        let folder =
-            existing_folder("workspace", folder).map_err(|error| error.hint("give the folder of your checkout"))?;
+    pub fn open(given: Option<&Path>, project: &Path) -> Result<Self> {
+        let folder = folder(given)?;
         if let Some(private) = private_places().iter().find(|place| place.starts_with(&folder)) {
             return Err(Error::usage(format!(
                 "the workspace `{}` would expose `{}`",
@@ -32,6 +31,15 @@ impl Workspace {
         })?;
         Ok(Self { project: if inside.is_empty() { "." } else { inside }.to_owned(), folder })
     }
+}
+
+/// The real path of the given folder, or else of the git worktree around this one, or else of this one.
+pub fn folder(given: Option<&Path>) -> Result<PathBuf> {
+    let real = existing_folder("workspace", given.unwrap_or(Path::new(".")))
+        .map_err(|error| error.hint("give the folder of your checkout"))?;
+    // In a linked worktree `.git` is a file. A home folder under git is no checkout.
+    let is_worktree = |it: &&Path| it.join(".git").exists() && Some(*it) != std::env::home_dir().as_deref();
+    Ok(real.ancestors().find(is_worktree).filter(|_| given.is_none()).unwrap_or(&real).to_owned())
 }
 
 fn existing_folder(what: &str, path: &Path) -> Result<PathBuf> {

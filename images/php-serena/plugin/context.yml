@@ -2,11 +2,12 @@ description: One PHP project, offline, in a sandbox
 single_project: true
 prompt: |
   You work on one project, in a container with no network. Paths are relative to the project's root.
-  Prefer the symbol operations of `s.lsp` and `s.edit` to reading whole files.
+  Prefer the symbol operations to reading whole files.
 
   A PHP symbol's body includes its docblock and attributes. `replace_symbol_body` keeps the old docblock or
   attributes when your text brings none; remove them with `replace_content`.
   Searches skip ignored files. Declarations in `vendor/` can be reached with `find_declaration`, or by their path.
 
   A cell that fails keeps the edits that it made before the error. It is never run again for you.
-  Variables and new memories last as long as this server.
+  Each reply names the files that changed. After a rename or a delete it also lists where the old name remains: read those.
+  Variables last as long as this server.

@@ -3,6 +3,7 @@
 mod monolith;
 mod pipeline;
 mod registry;
+mod runtime;
 
 use std::time::Instant;
 
@@ -22,6 +23,11 @@ pub enum Command {
         #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
         runs: u8,
     },
+    /// The image's own benchmark, which its image.toml names
+    Runtime {
+        #[command(flatten)]
+        image: Named,
+    },
     /// One push, in a process of its own so that its memory can be measured
     #[command(hide = true)]
     Push { digest: catalog::Digest, repository: String },
@@ -30,7 +36,7 @@ pub enum Command {
 #[derive(Serialize)]
 struct Row {
     name: String,
-    unit: &'static str,
+    unit: String,
     ours: f64,
     baseline: f64,
     /// `baseline / ours`, so more is better.
@@ -41,15 +47,15 @@ struct Row {
 }
 
 impl Row {
-    fn new(name: &str, unit: &'static str, (ours, baseline): (f64, f64), target: f64) -> Self {
+    fn new(name: &str, unit: &str, (ours, baseline): (f64, f64), target: f64) -> Self {
         let ratio = baseline / ours;
-        Self { name: name.to_owned(), unit, ours, baseline, ratio, target, met: ratio >= target }
+        Self { name: name.to_owned(), unit: unit.to_owned(), ours, baseline, ratio, target, met: ratio >= target }
     }
 
     fn line(&self) -> String {
         let Self { name, unit, ours, baseline, ratio, target, met } = self;
         let verdict = if *met { "met" } else { "MISSED" };
-        format!("{name:<52} {ours:>9.3} {baseline:>9.3} {unit:<6} {ratio:>7.2}x  target {target:.2}x  {verdict}")
+        format!("{name:<58} {ours:>9.3} {baseline:>9.3} {unit:<6} {ratio:>7.2}x  target {target:.2}x  {verdict}")
     }
 }
 
@@ -57,9 +63,10 @@ impl Command {
     pub fn run(self, project: &Project) -> Result<()> {
         let rows = match self {
             Self::Pipeline { image, runs } => pipeline::run(project, &image.definition(project)?, runs)?,
+            Self::Runtime { image } => runtime::run(project, &image.definition(project)?)?,
             Self::Push { digest, repository } => return pipeline::push(project, digest, &repository),
         };
-        let head = format!("{:<52} {:>9} {:>9}", "", "ours", "baseline");
+        let head = format!("{:<58} {:>9} {:>9}", "", "ours", "baseline");
         print(project, &rows, [head].into_iter().chain(rows.iter().map(Row::line)))
     }
 }

@@ -2,7 +2,7 @@
 //! those [`declared`] in image.toml, and those of an acceptance [`program`]. Running it leaves [`Evidence`].
 
 mod declared;
-mod program;
+pub mod program;
 
 use std::path::PathBuf;
 use std::time::Instant;

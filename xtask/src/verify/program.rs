@@ -21,7 +21,7 @@ use crate::workspace::{self, Workspace};
 /// A program is taken to hang after this long without a line. Its own timeouts should be far shorter.
 const SILENCE: Duration = Duration::from_secs(900);
 
-pub(super) struct Prepared {
+pub struct Prepared {
     program: Program,
     inputs: Vec<Part>,
     pub digest: Digest,
@@ -56,12 +56,7 @@ impl Prepared {
         on_check: &mut dyn FnMut(CheckResult),
         transcript: &mut Vec<Line>,
     ) -> Result<()> {
-        let programs = workspace::build_programs(project, &self.program.workspace_programs)?;
-        let inputs = project.scratch()?;
-        for input in &self.inputs {
-            build::unpack(project, input, Some(candidate.input_base()), &inputs.path().join(&input.name))?;
-        }
-        let mut child = self.start(project, candidate, &programs, inputs.path())?;
+        let (mut child, _inputs) = self.launch(project, candidate)?;
         let mut reported = 0;
         let outcome = follow(&mut child, |report| match report {
             Report::Transcript(line) => transcript.push(line),
@@ -76,6 +71,16 @@ impl Prepared {
             on_check(CheckResult::of(&self.program.command.join(" "), || outcome));
         }
         Ok(())
+    }
+
+    /// The running program, and the folder of its inputs.
+    pub fn launch(&self, project: &Project, candidate: &Candidate) -> Result<(Child, tempfile::TempDir)> {
+        let programs = workspace::build_programs(project, &self.program.workspace_programs)?;
+        let inputs = project.scratch()?;
+        for input in &self.inputs {
+            build::unpack(project, input, Some(candidate.input_base()), &inputs.path().join(&input.name))?;
+        }
+        Ok((self.start(project, candidate, &programs, inputs.path())?, inputs))
     }
 
     fn start(&self, project: &Project, candidate: &Candidate, programs: &Path, inputs: &Path) -> Result<Child> {

@@ -1,2 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Adapts an unmodified Serena to the image. `__main__` starts the server, and `seams` lists what it relies on."""
+"""Adapts an unmodified Serena to the image.
+
+`protocol` answers the client while `phpantom` indexes and Serena is imported, so those two use the standard library
+alone. `backend` then runs each call through `cells`. `seams` lists everything that is relied on inside Serena.
+"""

@@ -1,22 +1,47 @@
-"""`python -m php_serena_plugin PROJECT REQUEST_TIMEOUT`, as the launcher starts it."""
+"""`python -m php_serena_plugin LAUNCH`, as the launcher starts it."""
 
-import logging
+import gc
 import os
 import signal
 import sys
+import time
+import traceback
+
+from .launch import Launch
+from .protocol import Connection
 
 
-def main() -> None:
-    # As process 1 of the container, this would otherwise ignore TERM.
-    signal.signal(signal.SIGTERM, lambda number, _frame: os._exit(128 + number))
-    logging.basicConfig(level=logging.WARNING, stream=sys.stderr, format="serena: %(levelname)s: %(message)s")
+def serve() -> None:
+    started = time.time_ns()
+    launch = Launch.parse(sys.argv[1])
+    connection = Connection.take_standard_streams(launch.interface)
 
-    from . import server
+    import logging
 
-    server.serve(project=sys.argv[1], request_timeout=float(sys.argv[2]))
-    # A cell that timed out may still be running, and must not keep the container alive.
-    sys.stderr.flush()
-    os._exit(0)
+    from . import phpantom
+
+    logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="serena: %(message)s")
+    if "php_phpantom" in launch.languages():
+        phpantom.start_early(launch.project)
+    # Importing makes many objects and little garbage.
+    gc.disable()
+    from .backend import Backend
+
+    backend = Backend(launch, started)
+    gc.freeze()
+    gc.enable()
+    # On the main thread, because only there can a signal end a cell that waits.
+    for call in connection.calls():
+        backend.answer(call)
 
 
-main()
+# As process 1 of the container, this would otherwise ignore these.
+for number in (signal.SIGTERM, signal.SIGINT):
+    signal.signal(number, lambda number, _frame: os._exit(128 + number))
+try:
+    serve()
+except Exception:
+    traceback.print_exc()
+    os._exit(1)
+# The language servers end with the container, and have nothing to save.
+os._exit(0)

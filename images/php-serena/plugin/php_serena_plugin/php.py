@@ -2,36 +2,64 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any, override
 
 from solidlsp import ls_types
 from solidlsp.language_servers.phpantom import PHPantomServer
-from solidlsp.ls import SolidLanguageServer
+from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
 from solidlsp.ls_exceptions import SolidLSPException
+from solidlsp.util.subprocess_util import ManagedSubprocess
 
-from .columns import ExactColumns
+from . import phpantom
+from .servers import Server
 
-_STARTUP_SECONDS = 600
 
+class Php(Server, PHPantomServer):
+    # Serena opens each file that has a reference, only to read it. PHPantom would parse and analyse each again.
+    _only_reading = False
 
-class Php(ExactColumns, PHPantomServer):
     @override
     def _start_server(self) -> None:
-        # PHPantom registers its file watchers once it knows every class. Queries then wait for its index themselves.
-        ready = threading.Event()
-        self.server.on_request("client/registerCapability", lambda _: ready.set())
+        process = phpantom.take(self.repository_root_path)
+        if not process.wait():
+            raise SolidLSPException("PHPantom ended while it read the project")
+        for request in ("client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create"):
+            self.server.on_request(request, lambda _: None)
         for notification in ("window/logMessage", "$/progress", "textDocument/publishDiagnostics"):
             self.server.on_notification(notification, lambda _: None)
-        self.server.start()
-        self.server.send.initialize(self._create_initialize_params())
-        self.server.notify.initialized({})
-        for _ in range(_STARTUP_SECONDS):
-            if ready.wait(1):
-                return
-            if not self.is_running():
-                raise SolidLSPException("PHPantom ended while it read the project")
-        raise SolidLSPException(f"PHPantom did not finish reading the project within {_STARTUP_SECONDS} s")
+        connection: Any = self.server
+        connection._process = ManagedSubprocess(process.popen, "PHPantom", start_new_session=False)
+        for reader in (connection._read_ls_process_stdout, connection._read_ls_process_stderr):
+            threading.Thread(target=reader, daemon=True).start()
+
+    @override
+    @contextmanager
+    def open_file(self, relative_file_path: str, open_in_ls: bool = True) -> Iterator[LSPFileBuffer]:
+        with super().open_file(relative_file_path, open_in_ls and not self._only_reading) as file:
+            yield file
+
+    @override
+    def request_referencing_symbols(
+        self,
+        relative_file_path: str,
+        line: int,
+        column: int,
+        include_imports: bool = True,
+        include_self: bool = False,
+        include_body: bool = False,
+        include_file_symbols: bool = False,
+    ) -> Any:
+        with self.open_file(relative_file_path):
+            self._only_reading = True
+            try:
+                return super().request_referencing_symbols(
+                    relative_file_path, line, column, include_imports, include_self, include_body, include_file_symbols
+                )
+            finally:
+                self._only_reading = False
 
     @override
     def _get_wait_time_for_cross_file_referencing(self) -> float:

@@ -14,15 +14,14 @@ from solidlsp.language_servers.typescript_language_server import TypeScriptLangu
 from solidlsp.ls import LSPFileBuffer
 from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 
-from .columns import ExactColumns
+from .servers import Server
+from .sources import Stamp, stamp_of
 
 _NODE = "/opt/node/bin/node"
 _MODULES = "/opt/typescript/node_modules"
 
-type Stamp = tuple[int, int, int, int]
 
-
-class TypeScript(ExactColumns, TypeScriptLanguageServer):
+class TypeScript(Server, TypeScriptLanguageServer):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._held: dict[str, tuple[Stamp, ExitStack, LSPFileBuffer]] = {}
@@ -36,7 +35,8 @@ class TypeScript(ExactColumns, TypeScriptLanguageServer):
     def _create_tsserver_initialization_options(self) -> dict[str, Any]:
         # The path keeps the project's own tsserver from being run. A separate syntax server would answer from
         # one file while the project loads; with a single server, a request waits its turn.
-        return {"tsserver": {"path": f"{_MODULES}/typescript/lib/tsserver.js", "useSyntaxServer": "never"}}
+        tsserver = {"path": f"{_MODULES}/typescript/lib/tsserver.js", "useSyntaxServer": "never"}
+        return {"tsserver": tsserver, "disableAutomaticTypingAcquisition": True}
 
     @override
     def _get_language_id_for_file(self, relative_file_path: str) -> str:
@@ -84,8 +84,7 @@ class TypeScript(ExactColumns, TypeScriptLanguageServer):
             raise
 
     def _hold(self, path: str) -> None:
-        status = os.stat(os.path.join(self.repository_root_path, path))
-        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        stamp = stamp_of(os.stat(os.path.join(self.repository_root_path, path)))
         if path in self._held:
             if self._held[path][0] == stamp:
                 return

@@ -1,0 +1,180 @@
+//! `cargo xtask bench runtime`: the public runner beside stock Serena, in the same image and sandbox, on the same
+//! language server. A figure counts only if both gave the same answer.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use engine::{Mount, Sandbox};
+use mcp_stdio::{Client, Options};
+use serde_json::json;
+
+use crate::checkout::{Checkout, walk};
+use crate::subject::Subject;
+use crate::{Outcome, same};
+
+const RUNS: usize = 3;
+const LANGUAGES: &str = "--languages=php_phpantom";
+
+/// Serena's own command, with the launcher's settings, and with the plugin off the import path.
+const STOCK: &str = r#"
+php-serena-launcher --prepare --languages=php_phpantom >/dev/null
+HOME=/tmp SERENA_HOME=/tmp/php-serena/serena SERENA_USAGE_REPORTING=false exec /opt/serena/environment/bin/python -I -c "
+import sys
+sys.path.remove('/opt/serena/plugin')
+from serena.cli import top_level
+top_level(['start-mcp-server', '--project', '/workspace'])""#;
+
+const PEAK_MIB: &str = "import glob
+sum(int(line.split()[1]) for status in glob.glob('/proc/[0-9]*/status') for line in open(status) if line.startswith('VmHWM')) / 1024";
+
+struct Tree<'a> {
+    title: &'a str,
+    root: &'a Path,
+    /// A method and its file.
+    method: (&'a str, &'a str),
+    class: &'a str,
+}
+
+/// Seconds, apart from `memory`.
+#[derive(Default)]
+struct Run {
+    initialize: f64,
+    first: f64,
+    repeat: f64,
+    search: f64,
+    trivial: f64,
+    memory: f64,
+    answers: [String; 2],
+}
+
+pub fn run(subject: &Subject) -> Outcome {
+    let fixture = Checkout::install(subject)?;
+    let large = Checkout::copy_of(&subject.options.inputs.join("large"))?;
+    let small = Tree {
+        title: "fixture",
+        root: &fixture.root,
+        method: ("Greeter/greet", "demo/src/Service/Greeter.php"),
+        class: "LabController",
+    };
+    let tree = Tree {
+        title: "large tree",
+        root: &large.root,
+        method: ("Request/getPathInfo", "src/Component/HttpFoundation/Request.php"),
+        class: "RouterListener",
+    };
+    let (on_small, on_large) = (compare(subject, &small)?, compare(subject, &tree)?);
+    // Twice the time for a hundred times the files is flat.
+    row("start to initialize, large tree beside fixture", "s", on_large.initialize, on_small.initialize, 0.5);
+    cache_check(subject, &large)?;
+
+    let files = walk(&large.root.join("src"))?;
+    eprintln!("the large tree has {} files", files.iter().filter(|(path, _)| path.is_file()).count());
+    for (path, name) in files.iter().filter(|(path, _)| path.is_file()) {
+        let text = String::from_utf8_lossy(&fs_err::read(path)?).into_owned();
+        for copy in 1..10 {
+            large.write(
+                &format!("copy{copy}/{}", name.display()),
+                text.replace("Symfony\\", &format!("Copy{copy}\\")),
+            )?;
+        }
+    }
+    let tenfold = measure(subject, &tree, false)?;
+    row("first references at ten times the tree, beside once", "s", tenfold.first, on_large.first, 0.1);
+    row("first find_symbol at ten times the tree, beside once", "s", tenfold.search, on_large.search, 0.1);
+    row("peak memory at ten times the tree, beside once", "MiB", tenfold.memory, on_large.memory, 0.1);
+    Ok(())
+}
+
+fn row(name: &str, unit: &str, ours: f64, baseline: f64, target: f64) {
+    println!("{}", json!({ "name": name, "unit": unit, "ours": ours, "baseline": baseline, "target": target }));
+}
+
+fn median(mut all: Vec<f64>) -> f64 {
+    all.sort_by(f64::total_cmp);
+    all[all.len() / 2]
+}
+
+/// Prints the rows of one tree, and gives our medians.
+fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome<Run> {
+    let (mut ours, mut stock) = (Vec::new(), Vec::new());
+    for _ in 0..RUNS {
+        let pair = (measure(subject, tree, false)?, measure(subject, tree, true)?);
+        same("our answers, beside stock Serena's", &pair.0.answers, &pair.1.answers)?;
+        ours.push(pair.0);
+        stock.push(pair.1);
+    }
+    let figure = |name: &str, unit: &str, of: fn(&Run) -> f64, target: f64| {
+        let [ours, stock] = [&ours, &stock].map(|runs| median(runs.iter().map(of).collect()));
+        row(&format!("{name}, {}", tree.title), unit, ours, stock, target);
+        ours
+    };
+    let is_large = tree.title != "fixture";
+    Ok(Run {
+        initialize: figure("start to initialize", "s", |run| run.initialize, 5.0),
+        first: figure("start to first complete references", "s", |run| run.first, 2.0),
+        repeat: figure("repeated references", "s", |run| run.repeat, 5.0),
+        search: figure("first find_symbol with no path", "s", |run| run.search, if is_large { 10.0 } else { 1.0 }),
+        trivial: figure("trivial cell", "s", |run| run.trivial, 5.0),
+        memory: figure("peak memory", "MiB", |run| run.memory, 1.0 / 1.1),
+        ..Run::default()
+    })
+}
+
+fn measure(subject: &Subject, tree: &Tree<'_>, is_stock: bool) -> Outcome<Run> {
+    let start = Instant::now();
+    let mount = Mount { source: tree.root.to_owned(), target: "/workspace".into(), writable: false };
+    let sandbox = Sandbox { image: subject.id.clone(), mounts: vec![mount], ..Sandbox::default() };
+    let container = is_stock
+        .then(|| subject.engine.create(&sandbox.running(&["sh", "-ec", STOCK].map(str::to_owned))))
+        .transpose()?;
+    let mut runner = subject.program(tree.root);
+    runner.args(["run", ".", LANGUAGES]);
+    let options = Options { timeout: Duration::from_secs(800), ..Options::default() };
+    let mut client = Client::start(&mut container.as_ref().map_or(runner, engine::Container::start), options)?;
+    client.initialize()?;
+    let initialize = start.elapsed().as_secs_f64();
+    let mut cell = |code: &str| -> Outcome<(f64, String)> {
+        let start = Instant::now();
+        let result = client.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
+        Ok((start.elapsed().as_secs_f64(), result.text()))
+    };
+    let found = format!("s.lsp.find_referencing_symbols{:?}.references", tree.method);
+    let references = format!("str(sorted((r.symbol.relative_path, r.line) for r in {found}))");
+    let (_, answer) = cell(&references)?;
+    let first = start.elapsed().as_secs_f64();
+    same(&format!("whether `{answer}` is a list of references"), answer.starts_with("[("), true)?;
+    let mut timed = |code: &str, times: usize| {
+        Ok::<_, Box<dyn std::error::Error>>(median((0..times).map(|_| Ok(cell(code)?.0)).collect::<Outcome<_>>()?))
+    };
+    let (repeat, trivial) = (timed(&references, 3)?, timed("1 + 1", 15)?);
+    let (search, symbols) = cell(&format!(
+        "str(sorted(x.relative_path for x in s.lsp.find_symbol({:?}, include_kinds=[5]).symbols))",
+        tree.class
+    ))?;
+    Ok(Run {
+        initialize,
+        first,
+        repeat,
+        search,
+        trivial,
+        memory: cell(PEAK_MIB)?.1.parse()?,
+        answers: [answer, symbols],
+    })
+}
+
+fn cache_check(subject: &Subject, large: &Checkout) -> Outcome {
+    let timed = |command: &mut Command| -> Outcome<f64> {
+        let start = Instant::now();
+        same(&format!("whether {command:?} succeeded"), command.stdout(Stdio::null()).status()?.success(), true)?;
+        Ok(start.elapsed().as_secs_f64())
+    };
+    let (mut warm, mut hash) = (subject.program(&large.root), Command::new("find"));
+    warm.args(["warm", "--workspace=.", LANGUAGES, "--cache-dir", &large.beside("cache")]);
+    hash.args([".", "-type", "f", "-exec", "sha256sum", "{}", "+"]).current_dir(&large.root);
+    eprintln!("warming the large tree took {:.1} s", timed(&mut warm)?);
+    let [ours, baseline] =
+        [warm, hash].map(|mut command| (0..9).map(|_| timed(&mut command)).collect::<Outcome<_>>().map(median));
+    row("cache check, beside sha256sum, large tree", "s", ours?, baseline?, 5.0);
+    Ok(())
+}

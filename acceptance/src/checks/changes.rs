@@ -1,0 +1,96 @@
+//! What a reply says about edits, and edits that are not ours.
+
+use std::time::SystemTime;
+
+use serde_json::json;
+
+use super::{BANNER, CONTROLLER, GREETER, RECEPTION, greet_calls};
+use crate::{Bench, Outcome, same_json};
+
+pub fn reported(bench: &Bench<'_>) -> Outcome {
+    bench.checkout.write_program("crlf.php", "<?php\r\necho 'old';\r\n")?;
+    bench.checkout.write("latin.php", b"<?php\necho 'caf\xe9', 'old';\n")?;
+    let mut expected = bench.checkout.snapshot()?;
+    let mut session = bench.start(&["--write"])?;
+    let both =
+        session.reply("for name in 'crlf.php', 'latin.php': s.edit.replace_content(name, 'old', 'new', 'literal')")?;
+    same_json("two edits", both, json!([false, "None", "Changed files:\ncrlf.php\nlatin.php"]))?;
+    ["crlf.php", "latin.php"].iter().try_for_each(|path| expected.replace(path, "old", "new"))?;
+    bench.checkout.must_equal(&expected)?;
+
+    bench.checkout.write("by-an-editor.php", "<?php }")?;
+    same_json("a cell that only reads", session.reply("len(open('crlf.php').read())")?, json!([false, "18"]))?;
+    let breaking = session.reply("s.edit.replace_content('crlf.php', 'echo', 'echo )', 'literal')")?;
+    let broken = "The changes are on disk, and these files do not parse:\ncrlf.php, line 2: Unmatched ')'";
+    same_json("an edit that breaks a file", breaking, json!([true, "OK", "Changed files:\ncrlf.php", broken]))?;
+    let others = session.reply("import os\nos.system('rm latin.php')\nopen('demo/vendor/note', 'w').close()")?;
+    same_json(
+        "a program's change, and an ignored file",
+        others,
+        json!([false, "None", "Changed files:\ndemo/vendor/note\nlatin.php"]),
+    )?;
+    session.end().map(drop)
+}
+
+pub fn leftovers(bench: &Bench<'_>) -> Outcome {
+    bench.checkout.write("demo/templates/a.twig", "{{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}\n")?;
+    bench.checkout.write("demo/config/a.yaml", "calls:\n  - greet: []\n")?;
+    let code = "<?php\nfunction f($unknown, \\App\\Service\\Robot $robot, $greet)\n{\n    $unknown->greet();\n    \
+                $robot->greet('');\n    return 'greet';\n}\n";
+    bench.checkout.write("demo/src/a.php", code)?;
+    let mut session = bench.start(&["--write"])?;
+    let twig = "demo/templates/a.twig:1: {{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}";
+    let renamed = session.reply(&format!("s.lsp.rename_symbol('Greeter/greet', {GREETER:?}, 'salute')"))?;
+    let places = [
+        "demo/config/a.yaml:2: - greet: []",
+        "demo/src/a.php:4: $unknown->greet();",
+        "demo/src/a.php:6: return 'greet';",
+        twig,
+    ];
+    let expected = json!([
+        (["Changed files:", CONTROLLER, GREETER, RECEPTION, BANNER].join("\n")),
+        format!("`greet` is still in these places, which were not changed:\n{}", places.join("\n")),
+    ]);
+    same_json("the rename", json!([renamed[2], renamed[3]]), expected)?;
+    let deleted = session.reply(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?})"))?;
+    same_json(
+        "the delete",
+        deleted[3].clone(),
+        json!(format!("`desk` is still in these places, which were not changed:\n{twig}")),
+    )?;
+
+    let moved = session.reply("s.lsp.rename_symbol('Robot', 'demo/src/Service/Robot.php', 'Android')")?;
+    let files = "Changed files:\ndemo/src/Service/Android.php\ndemo/src/Service/Robot.php\ndemo/src/a.php";
+    same_json("a class's rename", json!([moved[0], moved[2]]), json!([false, files]))?;
+    same_json("the class", session.symbols("Android")?, json!(["demo/src/Service/Android.php Android"]))?;
+    session.end().map(drop)
+}
+
+pub fn from_outside(bench: &Bench<'_>) -> Outcome {
+    let (checkout, added) = (&bench.checkout, "demo/src/cache/added.php");
+    let caller =
+        |blank: &str| format!("<?php\n{blank}function added(\\App\\Service\\Greeter $it) {{ $it->greet(''); }}\n");
+    let with = |line: u32| json!([&greet_calls()[..3], &[format!("{added}:{line}")]].concat());
+    let mut session = bench.start(&[])?;
+    same_json("at first", session.references("Greeter/greet", GREETER)?, json!(greet_calls()))?;
+    session.references("shout", "demo/assets/lib/format.js")?;
+
+    checkout.write(added, caller(""))?;
+    fs_err::remove_file(checkout.root.join(BANNER))?;
+    same_json("one added and one removed", session.references("Greeter/greet", GREETER)?, with(2))?;
+    checkout.write(added, caller("\n"))?;
+    std::fs::File::open(checkout.root.join(added))?.set_modified(SystemTime::UNIX_EPOCH)?;
+    same_json("one replaced by an older one", session.references("Greeter/greet", GREETER)?, with(3))?;
+
+    fs_err::remove_dir_all(checkout.root.join("demo/assets/controllers"))?;
+    checkout.write("demo/assets/new.js", "import { shout } from './lib/format.js';\n")?;
+    same_json(
+        "JavaScript",
+        session.references("shout", "demo/assets/lib/format.js")?,
+        json!(["demo/assets/new.js:1"]),
+    )?;
+    same_json("a search", session.symbols("added")?, json!([format!("{added} added")]))?;
+    checkout.write("demo/src/.gitignore", "/cache\n")?;
+    same_json("a new ignore rule", session.references("Greeter/greet", GREETER)?, json!(greet_calls()[..3]))?;
+    session.end().map(drop)
+}

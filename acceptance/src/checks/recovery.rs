@@ -1,0 +1,52 @@
+//! Cells and language servers that do not finish.
+
+use serde_json::json;
+
+use super::{GREETER, greet_calls};
+use crate::{Bench, Outcome, same, same_json};
+
+const STOPPED: &str = "TimeoutError: the cell was stopped after 4 s.";
+const HINT: &str = "It was not run again. If a language server does not answer, run `s.lsp.restart_language_server()`, \
+                    or start a new session.";
+const FLAGS: [&str; 5] = ["--write", "--request-timeout", "4", "--languages", "php_phpantom"];
+
+pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
+    let mut session = bench.start(&FLAGS)?;
+    let slow = "import time\nwith open('runs', 'a') as file: file.write('x')\ntime.sleep(3600)";
+    same_json("the slow cell", session.reply(slow)?, json!([true, STOPPED, "Changed files:\nruns", HINT]))?;
+    same("its runs", session.text("open('runs').read()")?.as_str(), "x")?;
+
+    let stuck = "could not be stopped, and may still change files. Start a new session: restart this server.";
+    let deaf = "import signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\ntime.sleep(3600)";
+    same(
+        "a cell that cannot be stopped",
+        session.error(deaf)?,
+        format!("TimeoutError: the cell ran for more than 4 s. It {stuck}"),
+    )?;
+    same(
+        "the cell behind it",
+        session.error("1")?,
+        format!("TimeoutError: this was not run. An earlier cell {stuck}"),
+    )?;
+    session.end().map(drop)
+}
+
+pub fn language_server(bench: &Bench<'_>) -> Outcome {
+    let mut session = bench.start(&FLAGS)?;
+    session.text("import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if p.name() == 'phpantom_lsp')")?;
+    let query = format!("s.lsp.find_referencing_symbols('Greeter/greet', {GREETER:?})");
+    let hanging = session.reply(&format!("server().suspend()\n{query}"))?;
+    same_json("a server that never answers", hanging, json!([true, STOPPED, "No file has changed.", HINT]))?;
+    session.text("s.lsp.restart_language_server()")?;
+    same_json("the references after a restart", session.references("Greeter/greet", GREETER)?, json!(greet_calls()))?;
+
+    let dying = session.reply(&format!("server().suspend()\nthreading.Timer(1, server().kill).start()\n{query}"))?;
+    same_json(
+        "a server that dies",
+        json!([dying[0], dying[2], dying[3]]),
+        json!([true, "No file has changed.", HINT]),
+    )?;
+    session.text("s.lsp.restart_language_server()")?;
+    same_json("the references after another", session.references("Greeter/greet", GREETER)?, json!(greet_calls()))?;
+    session.end().map(drop)
+}

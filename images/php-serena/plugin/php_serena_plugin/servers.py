@@ -1,0 +1,71 @@
+"""What our language servers have in common: exact columns, stored symbols, and an end that does not wait."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Iterator
+from typing import Any, override
+
+import psutil
+from solidlsp import ls_types
+from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
+
+from . import symbol_store
+from .text import column
+
+
+class Server(SolidLanguageServer):
+    @override
+    def apply_text_edits_to_file(self, relative_path: str, edits: list[ls_types.TextEdit]) -> None:
+        with self.open_file(relative_path) as file:
+            lines = file.split_lines()
+            for edit in edits:
+                _convert(edit["range"], lines)
+            super().apply_text_edits_to_file(relative_path, edits)
+
+    @override
+    def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
+        with self.open_file(relative_file_path, open_in_ls=False) as file:
+            key = symbol_store.key(relative_file_path, file.contents)
+            if (symbols := symbol_store.read(key)) is not None:
+                return symbols
+            symbols = super()._request_raw_document_symbols(relative_file_path, file)
+            if not file.contents.isascii():
+                lines = file.split_lines()
+                # `selectionRange` stays as it is, since it goes back to the server.
+                for symbol in _walk(symbols or []):
+                    _convert(symbol["range"], lines)
+            symbol_store.write(key, symbols or [])
+            return symbols
+
+    def store_symbols(self, relative_path: str) -> str:
+        """Makes sure that the file's symbols are stored, without keeping them in memory, and gives their key."""
+        with self.open_file(relative_path, open_in_ls=False) as file:
+            key = symbol_store.key(relative_path, file.contents)
+            if not symbol_store.has(key):
+                self._request_raw_document_symbols(relative_path, file)
+            return key
+
+    @override
+    def stop(self, shutdown_timeout: float = 2.0) -> None:
+        # A server that is being restarted may hang, and neither of ours has anything to save.
+        process = self.server._process  # type: ignore[attr-defined]
+        self.server._is_stopping, self.server_started = True, False
+        if process is not None:
+            with contextlib.suppress(psutil.Error, ProcessLookupError):
+                for each in [*psutil.Process(process._popen.pid).children(recursive=True), process._popen]:
+                    os.kill(each.pid, signal.SIGKILL)
+            process._popen.wait()
+
+
+def _walk(symbols: list[Any]) -> Iterator[Any]:
+    for symbol in symbols:
+        yield symbol
+        yield from _walk(symbol.get("children") or [])
+
+
+def _convert(span: ls_types.Range, lines: list[str]) -> None:
+    """From a language server's UTF-16 columns to Serena's, wherever they decide what an edit replaces."""
+    for position in (span["start"], span["end"]):
+        if position["line"] < len(lines):
+            position["character"] = column(lines[position["line"]], position["character"])

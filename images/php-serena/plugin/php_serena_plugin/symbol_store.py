@@ -1,0 +1,43 @@
+"""Each file's symbols under `--cache-dir`, named by the file's content, so that an entry cannot be stale."""
+
+import contextlib
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+folder: Path | None = None
+
+
+def key(relative_path: str, content: str) -> str:
+    # The ending decides how the text is parsed.
+    return hashlib.sha256(f"{Path(relative_path).suffix}\0{content}".encode(errors="replace")).hexdigest()
+
+
+def has(key: str) -> bool:
+    return read(key) is not None
+
+
+def read(key: str) -> Any:
+    try:
+        return json.loads((folder / key).read_bytes()) if folder else None
+    except (OSError, ValueError):
+        return None
+
+
+def write(key: str, symbols: Any) -> None:
+    # A cache that cannot be written costs only time.
+    with contextlib.suppress(OSError):
+        if folder:
+            (folder / "new").write_text(json.dumps(symbols, separators=(",", ":")))
+            os.replace(folder / "new", folder / key)
+
+
+def keep_only(keys: set[str]) -> None:
+    """Raises unless every one of `keys` is stored."""
+    stored = set(os.listdir(folder)) if folder else set()
+    if missing := keys - stored:
+        raise OSError(f"the symbols of {len(missing)} files could not be written to the cache")
+    for name in stored - keys:
+        os.remove(f"{folder}/{name}")
