@@ -19,7 +19,7 @@ use crate::checkout::Checkout;
 use crate::subject::{Options, Subject};
 
 /// A session spends much of its start waiting for one process or another.
-const PARALLEL_CHECKS: usize = 2;
+const PARALLEL_CHECKS: usize = 3;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 

@@ -60,7 +60,7 @@ pub fn leftovers(bench: &Bench<'_>) -> Outcome {
     )?;
 
     let moved = session.reply("s.lsp.rename_symbol('Robot', 'demo/src/Service/Robot.php', 'Android')")?;
-    let files = "Changed files:\ndemo/src/Service/Android.php\ndemo/src/Service/Robot.php\ndemo/src/a.php";
+    let files = "Changed files:\ndemo/src/Service/Android.php\ndemo/src/Service/Reception.php\ndemo/src/Service/Robot.php\ndemo/src/a.php";
     same_json("a class's rename", json!([moved[0], moved[2]]), json!([false, files]))?;
     same_json("the class", session.symbols("Android")?, json!(["demo/src/Service/Android.php Android"]))?;
     session.end().map(drop)

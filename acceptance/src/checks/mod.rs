@@ -17,7 +17,9 @@ use crate::{Bench, Outcome};
 
 pub type Check = fn(&Bench<'_>) -> Outcome;
 
+/// Those that wait longest come early, so that their waiting overlaps the others' work.
 pub const ALL: &[(&str, Check)] = &[
+    ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
     ("the patched packages are the effective lock's, and work", packages::patched),
     ("the fixture is a Symfony application that renders a page", packages::application),
     ("the REPL has a structured session id, documentation and variables", repl::basics),
@@ -51,7 +53,6 @@ pub const ALL: &[(&str, Check)] = &[
     ("settings are merged, and a missing vendor is warned of", settings::merged),
     ("other language servers are refused with what to do", settings::refused),
     ("the container has only loopback, runs as the caller and is gone afterwards", sandbox::confined),
-    ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
     ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
 ];
 

@@ -5,10 +5,10 @@ use serde_json::json;
 use super::{GREETER, greet_calls};
 use crate::{Bench, Outcome, same, same_json};
 
-const STOPPED: &str = "TimeoutError: the cell was stopped after 4 s.";
+const STOPPED: &str = "TimeoutError: the cell was stopped after 6 s.";
 const HINT: &str = "It was not run again. If a language server does not answer, run `s.lsp.restart_language_server()`, \
                     or start a new session.";
-const FLAGS: [&str; 5] = ["--write", "--request-timeout", "4", "--languages", "php_phpantom"];
+const FLAGS: [&str; 5] = ["--write", "--request-timeout", "6", "--languages", "php_phpantom"];
 
 pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&FLAGS)?;
@@ -21,7 +21,7 @@ pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
     same(
         "a cell that cannot be stopped",
         session.error(deaf)?,
-        format!("TimeoutError: the cell ran for more than 4 s. It {stuck}"),
+        format!("TimeoutError: the cell ran for more than 6 s. It {stuck}"),
     )?;
     same(
         "the cell behind it",

@@ -94,7 +94,7 @@ impl Drop for Container {
         // Waiting closes the reaper's input first.
         let has_removed = self.reaper.wait().is_ok_and(|status| status.success());
         // Docker refuses to remove a container that is removing itself, and that takes a moment more.
-        for _ in 0..if has_removed { 0 } else { 100 } {
+        for _ in 0..if has_removed || self.id.is_empty() { 0 } else { 100 } {
             if !matches!(self.engine.inspect_container(&self.id), Ok(Some(_))) {
                 return;
             }

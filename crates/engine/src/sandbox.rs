@@ -9,7 +9,7 @@ use crate::{Engine, Kind, host};
 
 #[derive(Debug, Clone, Default)]
 pub struct Sandbox {
-    /// An image id, so that nothing is ever pulled.
+    /// An id or a name that the engine has. Nothing is pulled.
     pub image: String,
     /// Replaces the image's entrypoint.
     pub program: Option<String>,

@@ -27,6 +27,13 @@ fn the_local_file_wins_key_by_key_under_any_name_for_languages() {
 }
 
 #[test]
+fn a_file_with_no_settings_is_as_good_as_none() {
+    for text in ["", "\u{feff}", "# A comment.\r\n", "---\n", "{}"] {
+        assert_eq!(merge(text, text), Ok(Settings::default()), "{text:?}");
+    }
+}
+
+#[test]
 fn what_is_dropped_gets_a_note_unless_it_changed_nothing() {
     let settings =
         merge("activation_command: make\nadded_modes: []\nlanguage_backend: LSP", "fixed_tools: [x]").unwrap();
@@ -104,6 +111,8 @@ fn the_generated_configuration_trusts_nothing_and_is_read_only_by_default() {
 fn options_that_conflict_or_leave_the_workspace_are_refused() {
     assert_eq!(options("--write --read-only").unwrap_err(), "`--read-only` and `--write` exclude each other");
     assert!(options("--request-timeout 0").is_err());
+    assert_eq!(options("--memories project").unwrap_err(), "`--memories project` needs `--write`");
+    assert_eq!(options("--interface gui").unwrap_err(), "`gui` is neither `repl` nor `tools`");
     let folder = tempfile::tempdir().unwrap();
     let workspace = folder.path().canonicalize().unwrap();
     std::os::unix::fs::symlink("..", workspace.join("link")).unwrap();

@@ -94,6 +94,17 @@ impl Wanted {
         }
     }
 
+    /// Where the image most likely is. Trying to use it there saves asking, which takes as long.
+    pub fn guess(&self) -> Option<(Engine, String)> {
+        // An id is the bytes, whatever has become of a tag.
+        let name = self
+            .entry
+            .as_ref()
+            .map(|entry| entry.config_digest.to_string())
+            .or(self.reference.as_ref().map(engine_name))?;
+        Some((Engine::installed(self.engine).into_iter().next()?, name))
+    }
+
     /// The first engine that has the image, or else the first that works.
     pub fn search(&self) -> Result<(Engine, Option<String>)> {
         let (mut working, mut broken) = (None, None);
@@ -117,11 +128,10 @@ impl Wanted {
 
     fn find_in(&self, engine: &Engine) -> Result<Option<String>> {
         // Asking by name is quick. Listing every image is not, but also finds one under another repository.
-        if let Some(reference) = &self.reference {
-            let name = if is_local(reference) { reference.loaded_tag() } else { reference.to_string() };
-            if let Some(id) = engine.image_id(&name)? {
-                return Ok(Some(id));
-            }
+        if let Some(reference) = &self.reference
+            && let Some(id) = engine.image_id(&engine_name(reference))?
+        {
+            return Ok(Some(id));
         }
         engine.image_id_by_digest(&self.digest.hex())
     }
@@ -151,6 +161,10 @@ impl Wanted {
             ),
         }
     }
+}
+
+fn engine_name(reference: &Reference) -> String {
+    if is_local(reference) { reference.loaded_tag() } else { reference.to_string() }
 }
 
 /// Local releases are in `localhost/…`, where no registry answers.

@@ -67,7 +67,8 @@ fn main() -> ExitCode {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "php-serena", &mut script);
-            print(String::from_utf8_lossy(&script).trim_end());
+            // For bash, the generator spells a name with a hyphen in two ways, and then finds no subcommand.
+            print(String::from_utf8_lossy(&script).replace("php__subcmd__serena", "php__serena").trim_end());
             Ok(ExitCode::SUCCESS)
         }
     })

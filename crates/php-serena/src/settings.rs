@@ -157,10 +157,13 @@ impl Settings {
     }
 
     pub fn create_with(&self, lease: Option<Lease>, more: &[String]) -> Result<Created> {
-        let (engine, image) = self.image.locate()?;
-        let mut sandbox = self.sandbox(image);
-        sandbox.arguments.extend_from_slice(more);
-        Ok(Created { container: engine.create(&sandbox)?, _lease: lease })
+        let create = |(engine, image): (Engine, String)| {
+            let mut sandbox = self.sandbox(image);
+            sandbox.arguments.extend_from_slice(more);
+            engine.create(&sandbox)
+        };
+        let guessed = self.image.guess().and_then(|guess| create(guess).ok());
+        Ok(Created { container: guessed.map_or_else(|| create(self.image.locate()?), Ok)?, _lease: lease })
     }
 }
 

@@ -1,7 +1,8 @@
-//! `php-serena run` up to the start of a container. Acceptance covers what happens in it.
+//! The commands up to the start of a container. Acceptance covers what happens in it.
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -23,10 +24,34 @@ impl Home {
     }
 
     fn command(&self, line: &str) -> Command {
+        self.program(&format!("run {line}"))
+    }
+
+    fn program(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_php-serena"));
-        command.arg("run").args(line.split(' ')).current_dir(self.path("checkout"));
-        command.env_remove("PHP_SERENA_CATALOG").env_remove("PHP_SERENA_ENGINE");
+        command.args(line.split(' ')).current_dir(self.path("checkout"));
+        for name in ["CATALOG", "ENGINE", "IMAGE", "CACHE_DIR"] {
+            command.env_remove(format!("PHP_SERENA_{name}"));
+        }
         command
+    }
+
+    /// The exit code and stdout of a command that has no engine, and this home for its sockets.
+    fn printed(&self, line: &str) -> String {
+        let mut command = self.program(line);
+        command
+            .env("PHP_SERENA_IMAGE", absent().to_string())
+            .env("PATH", self.path("bin"))
+            .env("XDG_RUNTIME_DIR", self.path(""));
+        let output = command.output().unwrap();
+        let home = self.path("").components().as_path().display().to_string();
+        let stdout =
+            String::from_utf8(output.stdout).unwrap().replace(&home, "[HOME]").replace(&absent().hex(), "[HEX]");
+        format!(
+            "exit {}: {}",
+            output.status.code().unwrap(),
+            stdout.replace(env!("CARGO_BIN_EXE_php-serena"), "[PROGRAM]")
+        )
     }
 
     fn said(&self, command: &mut Command) -> String {
@@ -105,11 +130,6 @@ fn the_workspace_must_exist_and_hold_the_project() {
 #[test]
 fn the_image_is_a_digest_or_an_accepted_release() {
     let home = Home::new();
-    assert_snapshot!(home.without_engine("."), @r"
-    exit 2
-    error: no image was chosen
-    hint: give `--image DIGEST`, or a catalog with `--catalog` or `PHP_SERENA_CATALOG`
-    ");
     assert_snapshot!(home.without_engine(". --image php-serena:latest"), @r"
     exit 2
     error: `php-serena:latest` is not pinned by digest, and a tag can move
@@ -129,7 +149,7 @@ fn the_image_is_a_digest_or_an_accepted_release() {
     assert_snapshot!(home.without_engine(". --catalog catalog.json"), @r"
     exit 1
     error: no accepted release of `php-serena/8.5-trixie`
-    hint: make one with `cargo xtask release php-serena/8.5-trixie`
+    hint: give `--image` or `--catalog`, or make one with `cargo xtask release php-serena/8.5-trixie`
     ");
     assert_snapshot!(home.without_engine(&format!(". --catalog catalog.json --image {}", absent())), @r"
     exit 1
@@ -153,4 +173,112 @@ fn a_missing_image_gives_the_exact_pull_command() {
     error: `[ENGINE]` does not have the image `localhost/php-serena@sha256:[HEX]`
     hint: run `cargo xtask load localhost/php-serena@sha256:[HEX] --engine [ENGINE]` in the checkout that released it
     ");
+}
+
+#[test]
+fn a_deprecated_digest_warns_and_a_withdrawn_one_names_its_replacement() {
+    let home = Home::new();
+    let notice = format!(r#""reason": "too slow", "replacement": "registry.example/new@{}""#, absent());
+    let said = |state: &str| {
+        home.catalog(&format!(r#""state": "{state}", {notice}"#));
+        home.without_engine(&format!(". --catalog catalog.json --image {}", absent()))
+    };
+    assert_snapshot!(said("deprecated"), @r"
+    exit 3
+    warning: `registry.example/team/php-serena@sha256:[HEX]` is deprecated: too slow; its replacement is `registry.example/new@sha256:[HEX]`
+    error: there is no `podman` or `docker` on the `PATH`
+    hint: install it, or give its folder in your MCP client's `PATH`
+    ");
+    assert_snapshot!(said("withdrawn"), @r"
+    exit 1
+    error: `registry.example/team/php-serena@sha256:[HEX]` was withdrawn: too slow; its replacement is `registry.example/new@sha256:[HEX]`
+    hint: `cargo xtask catalog lookup php-serena/8.5-trixie` prints the accepted release
+    ");
+}
+
+#[test]
+fn every_failure_of_a_shell_command_is_one_json_line_with_a_kind() {
+    let home = Home::new();
+    std::fs::create_dir(home.path("open")).unwrap();
+    std::fs::set_permissions(home.path("open"), PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::write(home.path("large.py"), "#".repeat(5 << 20)).unwrap();
+    let lines = [
+        "query find_symbol",
+        "query find_symbols A",
+        "query find_referencing_symbols A",
+        "query repl",
+        "query find_symbol A",
+        "query find_symbol A --cache-dir cache",
+        "query find_symbol A --memories project",
+        "serve --socket ../open/socket",
+        "call --code 1",
+        "call --socket ../absent --file ../large.py",
+        "status --socket ../absent",
+    ];
+    assert_snapshot!(lines.map(|line| home.printed(line)).concat(), @r#"
+    exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_symbol NAME [--path FILE]`"}
+    exit 2: {"ok":false,"kind":"usage","error":"invalid value 'find_symbols' for '[OPERATION]'\n  [possible values: find_symbol, find_referencing_symbols, get_symbols_overview, repl]"}
+    exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_referencing_symbols NAME --path FILE`"}
+    exit 2: {"ok":false,"kind":"usage","error":"there is no code to run","hint":"give `--code`, `--file`, or code on stdin"}
+    exit 1: {"ok":false,"kind":"environment","error":"there is no `podman` or `docker` on the `PATH`","hint":"install it, or give its folder in your MCP client's `PATH`"}
+    exit 2: {"ok":false,"kind":"usage","error":"the cache `[HOME]/checkout/cache` is inside the workspace","hint":"give a `--cache-dir` outside it, such as `~/.cache/php-serena`"}
+    exit 2: {"ok":false,"kind":"usage","error":"`--memories project` writes to the checkout","hint":"add `--write`"}
+    exit 2: {"ok":false,"kind":"usage","error":"the socket's folder `[HOME]/checkout/../open` is not yours alone","hint":"use a folder that you own, with mode 0700"}
+    exit 1: {"ok":false,"kind":"no_daemon","error":"no daemon runs for `[HOME]/checkout`","hint":"start one with `php-serena serve`"}
+    exit 2: {"ok":false,"kind":"usage","error":"the request is larger than 4 MiB","hint":"let the cell read a file"}
+    exit 1: {"ok":false,"kind":"no_daemon","error":"no daemon runs at `../absent`","hint":"start one with `php-serena serve`"}
+    "#);
+    assert!(!home.path("checkout/cache").exists());
+}
+
+#[test]
+fn each_client_gets_its_own_form_with_absolute_paths_and_the_digest() {
+    let home = Home::new();
+    // A stand-in engine that has no images. `config` only looks for one.
+    std::fs::create_dir(home.path("bin")).unwrap();
+    std::os::unix::fs::symlink("/bin/true", home.path("bin/docker")).unwrap();
+    let config =
+        |client: &str| home.printed(&format!("config {client} --write --cache-dir ../cache")).replace("exit 0: ", "");
+    assert_snapshot!(config("claude-code"), @r#"
+    {
+      "mcpServers": {
+        "php-serena": {
+          "type": "stdio",
+          "command": "[PROGRAM]",
+          "args": [
+            "run",
+            "[HOME]/checkout",
+            "--image=sha256:[HEX]",
+            "--engine=docker",
+            "--project=.",
+            "--write",
+            "--request-timeout=180",
+            "--startup-timeout=600",
+            "--memory=8589934592",
+            "--pids-limit=2048",
+            "--cache-dir=[HOME]/cache",
+            "--interface=repl"
+          ],
+          "env": {
+            "PATH": "[HOME]/bin:/usr/local/bin:/usr/bin:/bin"
+          }
+        }
+      }
+    }
+    "#);
+    let json = |client: &str| serde_json::from_str::<serde_json::Value>(&config(client)).unwrap();
+    let server = &json("claude-code")["mcpServers"]["php-serena"];
+    for (client, key) in [("cursor", "mcpServers"), ("json", "mcpServers"), ("vscode", "servers")] {
+        assert_eq!(json(client), serde_json::json!({ key: { "php-serena": server } }));
+    }
+    let codex = serde_json::json!(config("codex").parse::<toml::Table>().unwrap()["mcp_servers"]["php-serena"]);
+    assert_eq!(["command", "args", "env"].map(|key| &codex[key]), ["command", "args", "env"].map(|key| &server[key]));
+}
+
+#[test]
+fn bash_completes_a_subcommands_flag() {
+    let script = Home::new().program("completions bash").output().unwrap().stdout;
+    let complete = "; COMP_WORDS=(php-serena serve --so); COMP_CWORD=2; _php__serena php-serena --so; echo $COMPREPLY";
+    let script = String::from_utf8(script).unwrap().trim_end().to_owned() + complete;
+    assert_eq!(Command::new("bash").args(["-c", &script]).output().unwrap().stdout, b"--socket\n");
 }

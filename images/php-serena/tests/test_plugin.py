@@ -1,12 +1,14 @@
 """The plugin's parts that need no language server. `cargo xtask test` runs this inside the image."""
 
+import io
+import json
 import random
 import tempfile
 import unittest
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin import declarations, registration, seams, text
+from php_serena_plugin import declarations, protocol, registration, seams, search, text
 from serena.repl.repl import SerenaRepl
 from solidlsp.language_servers.phpantom import PHPantomServer
 
@@ -70,3 +72,68 @@ class Preamble(unittest.TestCase):
             ("#[B]\n/** New. */\nfunction g()", "#[B]\n/** New. */\nfunction g()"),
         ]:
             self.assertEqual(declarations.keep_preamble(f"{docblock}{attribute}function f(#[P] $p)", new), expected)
+
+
+class Search(unittest.TestCase):
+    def test_every_declaration_passes_and_a_mere_use_does_not(self):
+        for pattern, is_substring, code, expected in [
+            ("get", False, "function /* a */ &get()", True),
+            ("A/B[1]", False, "class A { const C = 1, B = 2; }", True),
+            ("$get", False, "public int $get;", True),
+            ("et", True, "$a->get()", True),
+            ("café", False, "anything, in any encoding", True),
+            ("get", False, "$a->get(); A::get(); $a?->get; getter(); forget()", False),
+            ("Other/get", False, "class A { function get() {} }", False),
+        ]:
+            self.assertEqual(search.text_test(pattern, is_substring, True)(code.encode()), expected, pattern)
+
+    def test_a_name_that_tsserver_makes_up_rules_no_file_out(self):
+        for pattern, is_substring in [
+            ("<class>", False),
+            ("map() callback", False),
+            ("callb", True),
+            ("default", False),
+        ]:
+            self.assertTrue(search.text_test(pattern, is_substring, False)(b"x"), pattern)
+
+
+class Protocol(unittest.TestCase):
+    def replies(self, *messages):
+        """The error code of each reply, or else its result."""
+        lines = [line if isinstance(line, bytes) else json.dumps(line).encode() for line in messages]
+        output = io.BytesIO()
+        with mock.patch("os._exit"):
+            self.connection = protocol.Connection(io.BytesIO(b"\n".join(lines)), output, "repl")
+            self.connection._read()
+        replies = map(json.loads, output.getvalue().splitlines())
+        return [reply["error"]["code"] if "error" in reply else reply["result"] for reply in replies]
+
+    def test_each_bad_message_gets_its_error_and_the_connection_goes_on(self):
+        later = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}}
+        messages = [b"{", b"\xff", b"", [], {"id": [], "method": "ping"}, {"id": 1, "method": "x"}]
+        messages += [{"id": 1, "method": "ping", "params": later}, {"method": "x"}, {"id": 1, "result": 1}]
+        found = self.replies(*messages, {"id": 0, "method": "ping", "params": 1})
+        self.assertEqual(found, [-32700, -32700, -32600, -32600, -32601, -32022, {}])
+
+    def test_a_cancelled_call_is_not_run(self):
+        calls = [{"id": number, "method": "tools/call"} for number in (1, 2)]
+        self.replies(*calls, {"method": "notifications/cancelled", "params": {"requestId": 1}})
+        self.assertEqual([call.id for call in self.connection.calls()], [2])
+
+    def test_any_json_is_survived(self):
+        chance = random.Random(1)
+        values = [
+            None,
+            1,
+            1.5,
+            "",
+            "\ud800",
+            [],
+            {},
+            {"_meta": []},
+            "initialize",
+            "notifications/cancelled",
+            "tools/list",
+        ]
+        noise = [{key: chance.choice(values) for key in ("id", "method", "params")} for _ in range(500)]
+        self.assertEqual(self.replies(*noise, {"id": "last", "method": "ping"})[-1], {})

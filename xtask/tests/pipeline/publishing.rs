@@ -218,3 +218,28 @@ fn what_could_not_be_rebuilt_or_was_not_scanned_is_refused_before_any_work() {
     hint: commit or remove them, so that the record's commit rebuilds the image
     ");
 }
+
+#[test]
+#[ignore = "needs an engine, a registry and the released runner"]
+fn the_runner_pulls_an_accepted_digest_and_no_other() {
+    let stage = Stage::new();
+    let released = stage.release("");
+    let pull = |image: &str| {
+        let mut runner = std::process::Command::new(crate::root::checkout().join("out/bin/php-serena"));
+        runner.args(["pull", "--image", image, "--catalog"]).arg(stage.root.path("catalog/catalog.json"));
+        stage.shown(&stage.root.finish(runner.args(["--engine", released["usage"][0].as_str().unwrap()])))
+    };
+    assert_snapshot!(pull(&catalog::Digest::of("").to_string()), @"");
+
+    // A digest of this test's own, which can leave the engine without disturbing another test.
+    stage.root.append(SERVER_SCRIPT, &format!("# {}\n", stage.host));
+    stage.root.commit();
+    let reference: catalog::Reference = stage.release("")["reference"].as_str().unwrap().parse().unwrap();
+    let engine = &engine::Engine::installed(Some(released["usage"][0].as_str().unwrap().parse().unwrap()))[0];
+    let id = engine.image_id(&reference.loaded_tag()).unwrap().unwrap();
+    let remove = || assert!(engine.command().args(["rmi", "--force", &id]).output().unwrap().status.success());
+    remove();
+    assert!(pull(&reference.digest.to_string()).starts_with("exit 0\n[HOST]/team/tiny-server@sha256:[A]"));
+    assert_eq!(engine.image_id(&reference.to_string()).unwrap(), Some(id.clone()));
+    remove();
+}

@@ -38,8 +38,10 @@ struct Marker {
 impl Scope {
     pub fn of(root: &Path, workspace: &Workspace, image: Digest) -> Result<Self> {
         let root = std::path::absolute(root)?;
-        let existing = root.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
-        if existing.starts_with(&workspace.folder) {
+        // It need not exist yet, so only its start can be resolved.
+        let real = |start: &Path| Some(start.canonicalize().ok()?.join(root.strip_prefix(start).ok()?));
+        let root = root.ancestors().find_map(real).unwrap_or(root.clone());
+        if root.starts_with(&workspace.folder) {
             return Err(Error::usage(format!("the cache `{}` is inside the workspace", root.display()))
                 .hint("give a `--cache-dir` outside it, such as `~/.cache/php-serena`"));
         }

@@ -18,14 +18,15 @@ def serve() -> None:
 
     import logging
 
-    from . import phpantom
+    from . import deferred, phpantom
 
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="serena: %(message)s")
     if "php_phpantom" in launch.languages():
         phpantom.start_early(launch.project)
     # Importing makes many objects and little garbage.
     gc.disable()
-    from .backend import Backend
+    with deferred.mcp_sdk():
+        from .backend import Backend
 
     backend = Backend(launch, started)
     gc.freeze()

@@ -54,8 +54,14 @@ class Backend:
         elif not all(isinstance(arguments.get(key), str) for key in ("session", "code")):
             call.reply(result("`session` and `code` must be texts. `initial_instructions` gives a session.", "usage"))
         elif self._wait_for_index(call):
-            repl, session, code = self._agent.get_repl(), self._agent.get_session(arguments["session"]), arguments["code"]
-            self._cells.run(call, lambda: seams.run_cell(repl, session, code), lambda error: seams.describe(repl, error, code))
+            repl, session, code = (
+                self._agent.get_repl(),
+                self._agent.get_session(arguments["session"]),
+                arguments["code"],
+            )
+            self._cells.run(
+                call, lambda: seams.run_cell(repl, session, code), lambda error: seams.describe(repl, error, code)
+            )
 
     def _instructions(self) -> Json:
         text = self._agent.create_system_prompt()
@@ -97,7 +103,7 @@ class Backend:
         try:
             self._sources.is_fresh = False
             self._sources.synchronise()
-            keys = []
+            keys: list[str] = []
             for server in self._project.get_language_server_manager_or_raise().iter_language_servers():
                 assert isinstance(server, Server)
                 keys += map(server.store_symbols, self._sources.served_by(server))

@@ -49,7 +49,9 @@ class Changes:
             for path in batch:
                 if f"No syntax errors detected in {path}\n" not in said:
                     found = re.search(rf"(?:Parse|Fatal) error: +(.*) in {re.escape(path)} on line (\d+)", said)
-                    errors[path.removeprefix(self._root)] = f"line {found[2]}: {found[1]}" if found else "`php -l` failed"
+                    errors[path.removeprefix(self._root)] = (
+                        f"line {found[2]}: {found[1]}" if found else "`php -l` failed"
+                    )
         return errors
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -71,7 +71,9 @@ class Sources:
         elif files != self.files:
             events = [self._event(path, FileChangeType.Deleted) for path in self.files.keys() - files.keys()]
             for path, _ in files.items() - self.files.items():
-                events.append(self._event(path, FileChangeType.Changed if path in self.files else FileChangeType.Created))
+                events.append(
+                    self._event(path, FileChangeType.Changed if path in self.files else FileChangeType.Created)
+                )
             for server in self.project.get_language_server_manager_or_raise().iter_language_servers():
                 server.server.notify.did_change_watched_files({"changes": events})
         self.files, self.is_fresh = files, True
