@@ -110,7 +110,7 @@ fn one_byte_in_a_published_layer() {
     error: the catalog is not consistent
       `tiny-base/1` 1.0.0: the layout lacks some of its files
       `tiny-server/1` 1.0.0: the layout lacks some of its files
-    hint: `cargo xtask catalog generate` rewrites `catalog.json`, `cargo xtask release` restores the layout, and git has the tracked records
+    hint: `cargo xtask catalog generate` rewrites the generated files, `cargo xtask release` restores the layout, and git has the tracked records
     ");
     root.ok("publish");
     root.ok("catalog check");

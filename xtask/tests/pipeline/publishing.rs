@@ -229,7 +229,12 @@ fn the_runner_pulls_an_accepted_digest_and_no_other() {
         runner.args(["pull", "--image", image, "--catalog"]).arg(stage.root.path("catalog/catalog.json"));
         stage.shown(&stage.root.finish(runner.args(["--engine", released["usage"][0].as_str().unwrap()])))
     };
-    assert_snapshot!(pull(&catalog::Digest::of("").to_string()), @"");
+    assert_snapshot!(pull(&catalog::Digest::of("").to_string()), @r"
+    exit 1
+    warning: the catalog has no record of `sha256:[A]`
+    error: `sha256:[A]` is not an accepted release
+    hint: give the `--catalog` that has its record; only what a catalog accepts is pulled
+    ");
 
     // A digest of this test's own, which can leave the engine without disturbing another test.
     stage.root.append(SERVER_SCRIPT, &format!("# {}\n", stage.host));

@@ -28,8 +28,8 @@ fn a_first_release_makes_the_parent_and_a_child_on_its_very_layers() {
     assert!(said.progress().contains(&announcement), "{}", said.stderr);
     assert_snapshot!(root.run("catalog list"), @r"
     exit 0
-    tiny-base/1              1.0.0    accepted  local   localhost/tiny-base@sha256:[A]
-    tiny-server/1            1.0.0    accepted  local   localhost/tiny-server@sha256:[B]
+    tiny-base/1              1.0.0    accepted   local   localhost/tiny-base@sha256:[A]
+    tiny-server/1            1.0.0    accepted   local   localhost/tiny-server@sha256:[B]
     ");
     assert_snapshot!(root.run("catalog lookup tiny-server/1"), @r"
     exit 0
@@ -98,10 +98,10 @@ fn a_changed_parent_is_released_first_and_an_older_one_can_be_chosen() {
     root.ok("release");
     assert_snapshot!(root.run("catalog list"), @r"
     exit 0
-    tiny-base/1              1.0.0    accepted  local   localhost/tiny-base@sha256:[A]
-    tiny-base/1              1.0.1    accepted  local   localhost/tiny-base@sha256:[B]
-    tiny-server/1            1.0.0    accepted  local   localhost/tiny-server@sha256:[C]
-    tiny-server/1            1.0.1    accepted  local   localhost/tiny-server@sha256:[D]
+    tiny-base/1              1.0.0    accepted   local   localhost/tiny-base@sha256:[A]
+    tiny-base/1              1.0.1    accepted   local   localhost/tiny-base@sha256:[B]
+    tiny-server/1            1.0.0    accepted   local   localhost/tiny-server@sha256:[C]
+    tiny-server/1            1.0.1    accepted   local   localhost/tiny-server@sha256:[D]
     ");
     assert_eq!(root.json("catalog show tiny-server/1")["parent"], root.lookup(BASE));
     assert_eq!(root.json(&format!("release --parent {old_parent}"))["reference"], old_child);
@@ -156,7 +156,7 @@ fn a_release_restores_a_lost_layout_and_a_tag_names_the_candidate() {
     error: the catalog is not consistent
       `tiny-base/1` 1.0.0: the layout lacks some of its files
       `tiny-server/1` 1.0.0: the layout lacks some of its files
-    hint: `cargo xtask catalog generate` rewrites `catalog.json`, `cargo xtask release` restores the layout, and git has the tracked records
+    hint: `cargo xtask catalog generate` rewrites the generated files, `cargo xtask release` restores the layout, and git has the tracked records
     ");
     let tag = format!("localhost/tiny-tagged:{}", std::process::id());
     let summary = root.json("release");
