@@ -15,8 +15,7 @@ const COMPOSER_INSTALL: &str = r#"
 export HOME=/tmp COMPOSER_ALLOW_SUPERUSER=1 COMPOSER_DISABLE_NETWORK=1
 composer config --global repositories.packagist false
 composer config --global repositories.locked '{"type": "path", "url": "/workspace/.packages/*", "options": {"symlink": false}}'
-composer install --working-dir=demo --no-scripts --no-plugins --no-interaction
-rm -r .packages"#;
+composer install --no-scripts --no-plugins --no-interaction"#;
 
 pub struct Checkout {
     pub root: PathBuf,
@@ -31,8 +30,7 @@ impl Checkout {
     /// The fixture with its `vendor/`, and with generated copies of its sources where git ignores them.
     pub fn install(subject: &Subject) -> Outcome<Self> {
         let checkout = Self::copy_of(Path::new(FIXTURE))?;
-        copy_folder(&subject.options.inputs.join("symfony"), &checkout.root.join(".packages"))?;
-        subject.shell(&checkout.root, true, COMPOSER_INSTALL)?;
+        checkout.composer_install(subject, "--working-dir=demo --no-dev")?;
         // The first is ignored by the kit's .gitignore, which lies outside `--project demo`.
         for ignored in ["demo/generated", "demo/var/copy"] {
             copy_folder(&checkout.root.join("demo/src"), &checkout.root.join(ignored).join("src"))?;
@@ -49,6 +47,13 @@ impl Checkout {
             )?;
         }
         Ok(checkout)
+    }
+
+    pub fn composer_install(&self, subject: &Subject, flags: &str) -> Outcome {
+        for input in ["symfony", "phpunit"] {
+            copy_folder(&subject.options.inputs.join(input), &self.root.join(".packages"))?;
+        }
+        subject.shell(&self.root, true, &format!("{COMPOSER_INSTALL} {flags}\nrm -r .packages")).map(drop)
     }
 
     pub fn copy(&self) -> Outcome<Self> {
@@ -77,15 +82,15 @@ impl Checkout {
         self.root.with_file_name(name).to_string_lossy().into_owned()
     }
 
-    /// PHPantom cannot begin to index until the result is dropped: it is reading its settings from a pipe.
-    pub fn hold_index(&self) -> Outcome<impl Drop + use<>> {
+    /// The index cannot be completed until the result is dropped: a file that it needs is a pipe.
+    pub fn hold_index(&self, subject: &Subject) -> Outcome<impl Drop + use<>> {
         struct Hold(PathBuf, #[expect(dead_code, reason = "closing it ends the read")] fs_err::File);
         impl Drop for Hold {
             fn drop(&mut self) {
                 let _ = fs_err::remove_file(&self.0);
             }
         }
-        let path = self.root.join(".phpantom.toml");
+        let path = self.root.join(if subject.backend() == "php_phpantom" { ".phpantom.toml" } else { "held.php" });
         rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU)?;
         let pipe = fs_err::OpenOptions::new().read(true).write(true).open(&path)?;
         Ok(Hold(path, pipe))

@@ -12,6 +12,7 @@ pub struct Session {
     pub client: Client,
     pub instructions: ToolResult,
     pub transcript: Transcript,
+    probe: &'static str,
 }
 
 impl Bench<'_> {
@@ -39,7 +40,7 @@ impl Bench<'_> {
         let mut client = Client::start(&mut self.runner(flags), options)?;
         client.initialize()?;
         let instructions = client.call_tool("initial_instructions", json!({}))?;
-        Ok(Session { client, instructions, transcript })
+        Ok(Session { client, instructions, transcript, probe: self.probe().symbol })
     }
 }
 
@@ -91,6 +92,11 @@ impl Session {
     pub fn references(&mut self, name: &str, path: &str) -> Outcome<Value> {
         let found = format!("s.lsp.find_referencing_symbols({name:?}, {path:?}).references");
         self.value(&format!("sorted(f'{{r.symbol.relative_path}}:{{r.line + 1}}' for r in {found})"))
+    }
+
+    /// The references of the [`Probe`](crate::checks::Probe).
+    pub fn probe(&mut self) -> Outcome<Value> {
+        self.references(self.probe, crate::checks::GREETER)
     }
 
     /// The bodies of the matches in one file.

@@ -22,6 +22,12 @@ pub struct Options {
     /// The folder of the unpacked `[[acceptance.input]]` components
     #[arg(long, env = "ACCEPTANCE_INPUTS")]
     pub inputs: PathBuf,
+    /// The image's, from its image.toml
+    #[arg(long, env = "ACCEPTANCE_CAPABILITIES", value_delimiter = ',', required = true)]
+    pub capabilities: Vec<String>,
+    /// The image's effective Serena lock
+    #[arg(long, default_value = "locks/serena/effective.uv.lock")]
+    pub lock: PathBuf,
     /// Run only the checks whose name holds this text
     #[arg(long)]
     pub only: Option<String>,
@@ -45,6 +51,20 @@ impl Subject {
                 .hint("run this through `cargo xtask verify`")
         })?;
         Ok(Self { options, engine, id })
+    }
+
+    pub fn can(&self, capability: &str) -> bool {
+        self.options.capabilities.iter().any(|it| it == capability)
+    }
+
+    /// The image's language servers, the default for PHP first.
+    pub fn backends(&self) -> Vec<&str> {
+        let is_backend = |it: &&str| it.starts_with("php_") || *it == "typescript";
+        self.options.capabilities.iter().map(String::as_str).filter(is_backend).collect()
+    }
+
+    pub fn backend(&self) -> &str {
+        self.backends().first().copied().unwrap_or_default()
     }
 
     pub fn program(&self, folder: &Path) -> Command {

@@ -31,6 +31,12 @@ impl Checksum {
         }
     }
 
+    /// A file's SHA-256, then its SHA-512.
+    pub fn all_of<R: Read>(open: impl Fn() -> Result<R>) -> Result<[Self; 2]> {
+        let measure = |kind: Self| Ok::<_, Error>(kind.measure(open()?, io::sink())?);
+        Ok([measure(Digest::of("").into())?, measure(Self::Sha512([0; 64]))?])
+    }
+
     /// Copies `input` to `output`, and hashes it with this checksum's algorithm.
     fn measure(self, input: impl Read, mut output: impl Write) -> io::Result<Self> {
         let mut input = io::BufReader::with_capacity(BUFFER_BYTES, input);

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::json;
 
-use super::{BANNER, CONTROLLER, GREETER, RECEPTION, greet_calls};
+use super::{BANNER, CONTROLLER, GREETER, RECEPTION, RENAME};
 use crate::{Bench, Outcome, same_json};
 
 pub fn reported(bench: &Bench<'_>) -> Outcome {
@@ -40,6 +40,14 @@ pub fn leftovers(bench: &Bench<'_>) -> Outcome {
     bench.checkout.write("demo/src/a.php", code)?;
     let mut session = bench.start(&["--write"])?;
     let twig = "demo/templates/a.twig:1: {{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}";
+    if !bench.subject.can(RENAME) {
+        bench.checkout.write("demo/src/b.php", "<?php\nfunction desk()\n{\n}\n")?;
+        fs_err::remove_file(bench.checkout.root.join(CONTROLLER))?;
+        let deleted = session.reply("s.lsp.safe_delete_symbol('desk', 'demo/src/b.php')")?;
+        let places = format!("`desk` is still in these places, which were not changed:\n{twig}");
+        same_json("a function's delete", deleted[3].clone(), json!(places))?;
+        return session.end().map(drop);
+    }
     let renamed = session.reply(&format!("s.lsp.rename_symbol('Greeter/greet', {GREETER:?}, 'salute')"))?;
     let places = [
         "demo/config/a.yaml:2: - greet: []",
@@ -70,17 +78,17 @@ pub fn from_outside(bench: &Bench<'_>) -> Outcome {
     let (checkout, added) = (&bench.checkout, "demo/src/cache/added.php");
     let caller =
         |blank: &str| format!("<?php\n{blank}function added(\\App\\Service\\Greeter $it) {{ $it->greet(''); }}\n");
-    let with = |line: u32| json!([&greet_calls()[..3], &[format!("{added}:{line}")]].concat());
+    let with = |line: u32| json!([bench.probe().in_demo(), vec![format!("{added}:{line}")]].concat());
     let mut session = bench.start(&[])?;
-    same_json("at first", session.references("Greeter/greet", GREETER)?, json!(greet_calls()))?;
+    same_json("at first", session.probe()?, json!(bench.probe().uses))?;
     session.references("shout", "demo/assets/lib/format.js")?;
 
     checkout.write(added, caller(""))?;
     fs_err::remove_file(checkout.root.join(BANNER))?;
-    same_json("one added and one removed", session.references("Greeter/greet", GREETER)?, with(2))?;
+    same_json("one added and one removed", session.probe()?, with(2))?;
     checkout.write(added, caller("\n"))?;
     std::fs::File::open(checkout.root.join(added))?.set_modified(SystemTime::UNIX_EPOCH)?;
-    same_json("one replaced by an older one", session.references("Greeter/greet", GREETER)?, with(3))?;
+    same_json("one replaced by an older one", session.probe()?, with(3))?;
 
     fs_err::remove_dir_all(checkout.root.join("demo/assets/controllers"))?;
     checkout.write("demo/assets/new.js", "import { shout } from './lib/format.js';\n")?;
@@ -91,6 +99,6 @@ pub fn from_outside(bench: &Bench<'_>) -> Outcome {
     )?;
     same_json("a search", session.symbols("added")?, json!([format!("{added} added")]))?;
     checkout.write("demo/src/.gitignore", "/cache\n")?;
-    same_json("a new ignore rule", session.references("Greeter/greet", GREETER)?, json!(greet_calls()[..3]))?;
+    same_json("a new ignore rule", session.probe()?, json!(bench.probe().in_demo()))?;
     session.end().map(drop)
 }

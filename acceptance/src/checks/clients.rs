@@ -3,7 +3,7 @@
 use mcp_stdio::{Client, Options};
 use serde_json::{Value, json};
 
-use super::{GREETER, greet_calls};
+use super::GREETER;
 use crate::checkout::copy_folder;
 use crate::subject::TIMEOUT;
 use crate::{Bench, Outcome, same, same_json, wait_until};
@@ -27,7 +27,7 @@ anyio.run(main)
 "#;
 
 pub fn before_the_index(bench: &Bench<'_>) -> Outcome {
-    let hold = bench.checkout.hold_index()?;
+    let hold = bench.checkout.hold_index(bench.subject)?;
     let transcript = bench.transcript.session(bench.name);
     let options = Options { timeout: TIMEOUT, transcript: transcript.clone(), ..Options::default() };
     let mut client = Client::start(&mut bench.runner(&["--request-timeout", "60"]), options)?;
@@ -39,7 +39,7 @@ pub fn before_the_index(bench: &Bench<'_>) -> Outcome {
 
     let is_progress =
         |message: &Value| message["method"] == "notifications/progress" && message["params"]["progressToken"] == "t";
-    let code = format!("len(s.lsp.find_referencing_symbols('Greeter/greet', {GREETER:?}).references)");
+    let code = format!("len(s.lsp.find_referencing_symbols({:?}, {GREETER:?}).references)", bench.probe().symbol);
     let call = json!({ "name": "serena_repl", "arguments": { "session": "a", "code": code }, "_meta": { "progressToken": "t" } });
     let answer = std::thread::scope(|scope| -> Outcome<Value> {
         let asking = scope.spawn(|| client.request("tools/call", call));
@@ -50,7 +50,11 @@ pub fn before_the_index(bench: &Bench<'_>) -> Outcome {
         drop(hold);
         Ok(asking.join().map_err(|_| "the client panicked")??)
     })?;
-    same_json("the number of references", answer["content"][0]["text"].clone(), json!(greet_calls().len().to_string()))
+    same_json(
+        "the number of references",
+        answer["content"][0]["text"].clone(),
+        json!(bench.probe().uses.len().to_string()),
+    )
 }
 
 pub fn python_sdk(bench: &Bench<'_>) -> Outcome {
@@ -83,7 +87,7 @@ pub fn inspector(bench: &Bench<'_>) -> Outcome {
 pub fn classic_tools(bench: &Bench<'_>) -> Outcome {
     let mut expected = bench.checkout.snapshot()?;
     for (access, can_edit) in [("--read-only", false), ("--write", true)] {
-        let mut session = bench.start(&["--interface", "tools", access, "--languages", "php_phpantom"])?;
+        let mut session = bench.start(&["--interface", "tools", access, "--languages", "php"])?;
         let listed = session.client.request("tools/list", json!({}))?;
         let has =
             |name: &str| listed["tools"].as_array().is_some_and(|tools| tools.iter().any(|tool| tool["name"] == name));

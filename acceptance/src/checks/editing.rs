@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::{BANNER, CONTROLLER, GREETER, RECEPTION, greet_calls};
+use super::{BANNER, CONTROLLER, GREETER, MEMBER_REFERENCES, RECEPTION, RENAME};
 use crate::checkout::Snapshot;
 use crate::{Bench, Outcome, same, same_json};
 
-const RENAME: &str = "s.lsp.rename_symbol('Greeter/greet', 'demo/src/Service/Greeter.php', 'salute')";
+const RENAME_CELL: &str = "s.lsp.rename_symbol('Greeter/greet', 'demo/src/Service/Greeter.php', 'salute')";
 
 fn expect_rename(expected: &mut Snapshot) -> Outcome {
     expected.replace(GREETER, "function greet(", "function salute(")?;
@@ -27,18 +27,23 @@ pub fn three_edits(bench: &Bench<'_>) -> Outcome {
 
     session.text(&format!("s.edit.replace_content({GREETER:?}, \"'!'\", \"'?'\", 'literal')"))?;
     expected.replace(GREETER, "'!'", "'?'")?;
-    same_json("the constant", session.bodies("PUNCTUATION", GREETER)?, json!(["public const PUNCTUATION = '?';"]))?;
+    let constant =
+        if bench.subject.can("php-property-symbols") { "public const PUNCTUATION = '?';" } else { "PUNCTUATION = '?'" };
+    same_json("the constant", session.bodies("PUNCTUATION", GREETER)?, json!([constant]))?;
 
     let body = "public function greeter(): Greeter\n    {\n        return clone $this->greeter;\n    }";
     session.text(&format!("s.edit.replace_symbol_body('Reception/greeter', {RECEPTION:?}, {body:?})"))?;
     expected.replace(RECEPTION, "return $this->greeter;", "return clone $this->greeter;")?;
     same_json("the method", session.bodies("Reception/greeter", RECEPTION)?, json!([body]))?;
 
-    session.text(RENAME)?;
-    expect_rename(&mut expected)?;
+    if bench.subject.can(RENAME) {
+        session.text(RENAME_CELL)?;
+        expect_rename(&mut expected)?;
+        let references = session.references("Greeter/salute", GREETER)?;
+        same_json("the new name's references", references, json!(bench.probe().uses))?;
+        same_json("the old name", session.symbols("greet")?, json!(["demo/src/Service/Robot.php Robot/greet"]))?;
+    }
     bench.checkout.must_equal(&expected)?;
-    same_json("the new name's references", session.references("Greeter/salute", GREETER)?, json!(greet_calls()))?;
-    same_json("the old name", session.symbols("greet")?, json!(["demo/src/Service/Robot.php Robot/greet"]))?;
     session.end()?;
     must_parse(bench, &[GREETER, RECEPTION, CONTROLLER, BANNER])
 }
@@ -65,10 +70,12 @@ pub fn declarations(bench: &Bench<'_>) -> Outcome {
     session.text(&format!("s.edit.insert_before_symbol('index', {CONTROLLER:?}, {inserted:?})"))?;
     expected.replace(CONTROLLER, "    /**\n", &format!("{inserted}    /**\n"))?;
 
-    session.text(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?})"))?;
-    let desk = "    #[Route('/desk/{name}', name: 'lab_desk')]\n    public function desk(string $name): Response\n    {\n        \
-                return new Response($this->reception->greeter()->greet($name));\n    }\n";
-    expected.replace(CONTROLLER, desk, "")?;
+    if bench.subject.can(MEMBER_REFERENCES) {
+        session.text(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?})"))?;
+        let desk = "    #[Route('/desk/{name}', name: 'lab_desk')]\n    public function desk(string $name): Response\n    {\n        \
+                    return new Response($this->reception->greeter()->greet($name));\n    }\n";
+        expected.replace(CONTROLLER, desk, "")?;
+    }
     session.end()?;
     bench.checkout.must_equal(&expected)?;
     must_parse(bench, &[CONTROLLER])
@@ -82,7 +89,7 @@ pub fn awkward_files(bench: &Bench<'_>) -> Outcome {
         ("demo/src/emoji.php", "\u{1F600}".as_bytes(), "\n"),
         ("demo/src/latin.php", b"caf\xe9", "\n"),
     ];
-    let mut calls = greet_calls();
+    let mut calls = bench.probe().uses;
     for (number, (path, text, end)) in callers.iter().enumerate() {
         let head = format!(
             "<?php{end}function call{number}(\\App\\Service\\Greeter $greeter): string{end}{{{end}    return '"
@@ -90,17 +97,38 @@ pub fn awkward_files(bench: &Bench<'_>) -> Outcome {
         bench
             .checkout
             .write(path, [head.as_bytes(), text, format!("'.$greeter->greet('');{end}}}{end}").as_bytes()].concat())?;
-        calls.push(format!("{path}:4"));
+        calls.push(format!("{path}:{}", if bench.subject.can(MEMBER_REFERENCES) { 4 } else { 2 }));
     }
     calls.sort();
     let mut expected = bench.checkout.snapshot()?;
     let mut session = bench.start(&["--write"])?;
-    same_json("the references", session.references("Greeter/greet", GREETER)?, json!(calls))?;
-    session.text(RENAME)?;
+    same_json("the references", session.probe()?, json!(calls))?;
+    if bench.subject.can(RENAME) {
+        session.text(RENAME_CELL)?;
+        expect_rename(&mut expected)?;
+        callers.iter().try_for_each(|(path, ..)| expected.replace(path, "->greet(", "->salute("))?;
+    }
     session.end()?;
-    expect_rename(&mut expected)?;
-    callers.iter().try_for_each(|(path, ..)| expected.replace(path, "->greet(", "->salute("))?;
     bench.checkout.must_equal(&expected)
+}
+
+/// Each operation works exactly if the image says that it does. None may answer with nothing instead.
+pub fn lacking(bench: &Bench<'_>) -> Outcome {
+    let expected = bench.checkout.snapshot()?;
+    let mut session = bench.start(&["--write", "--languages", "php"])?;
+    for (capability, cell) in [
+        (MEMBER_REFERENCES, format!("s.lsp.find_referencing_symbols('Greeter/greet', {GREETER:?})")),
+        (MEMBER_REFERENCES, format!("s.lsp.safe_delete_symbol('Greeter/greet', {GREETER:?})")),
+        (RENAME, RENAME_CELL.to_owned()),
+    ] {
+        let (result, can) = (session.cell(&cell)?, bench.subject.can(capability));
+        let is_refused = result.is_error && result.text().starts_with("NotImplementedError: ");
+        same(&format!("whether `{cell}` works, and is refused"), (!result.is_error, is_refused), (can, !can))?;
+        if capability != RENAME || !can {
+            bench.checkout.must_equal(&expected)?;
+        }
+    }
+    session.end().map(drop)
 }
 
 pub fn edit_then_exception(bench: &Bench<'_>) -> Outcome {
@@ -141,7 +169,7 @@ pub fn new_session(bench: &Bench<'_>) -> Outcome {
     let body = "public function greet(string $name): string\n    {\n        \
                 return sprintf('%s, %s%s', $this->salutation, trim($name), self::PUNCTUATION);\n    }";
     same_json("the edit", second.bodies("Greeter/greet", GREETER)?, json!([body]))?;
-    for code in [edit("lcfirst"), RENAME.to_owned()] {
+    for code in [edit("lcfirst"), RENAME_CELL.to_owned()] {
         same(&format!("the API's answer to `{code}`"), second.error(&code)?.split(':').next(), Some("AttributeError"))?;
     }
     let through_mount = second.error(&format!("open({GREETER:?}, 'a')"))?;

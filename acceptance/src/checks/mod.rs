@@ -3,8 +3,10 @@
 mod cache;
 mod changes;
 mod clients;
+mod conventions;
 mod editing;
 mod navigation;
+mod oracle;
 mod packages;
 mod recovery;
 mod repl;
@@ -22,6 +24,13 @@ pub const ALL: &[(&str, Check)] = &[
     ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
     ("the patched packages are the effective lock's, and work", packages::patched),
     ("the fixture is a Symfony application that renders a page", packages::application),
+    ("the fixture's own PHPUnit tests run, with coverage", packages::tests),
+    ("a company's CA that is mounted is trusted by PHP, curl, git and Composer", packages::company_ca),
+    ("routes, services, listeners and templates are those of Symfony and Twig themselves", oracle::conventions),
+    ("the same holds for the kit, whose application is in a folder", oracle::kit),
+    ("a symbol that is used by convention does not seem unused", conventions::usages),
+    ("an edit's broken links are seen, from the REPL and from the shell", conventions::check),
+    ("an operation that the server lacks is refused, and changes nothing", editing::lacking),
     ("the REPL has a structured session id, documentation and variables", repl::basics),
     ("a cell's exception, and nothing else, is an error", repl::errors),
     ("a cell that takes too long is stopped, names its changes and is not replayed", recovery::slow_cell),
@@ -56,14 +65,38 @@ pub const ALL: &[(&str, Check)] = &[
     ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
 ];
 
+pub const MEMBER_REFERENCES: &str = "php-member-references";
+const RENAME: &str = "php-rename";
+
 const CONTROLLER: &str = "demo/src/Controller/LabController.php";
-const GREETER: &str = "demo/src/Service/Greeter.php";
+pub const GREETER: &str = "demo/src/Service/Greeter.php";
 const RECEPTION: &str = "demo/src/Service/Reception.php";
 const BANNER: &str = "recipes/banner/src/Banner.php";
 
-/// Every call of `Greeter::greet`: through a property, in a chain, as `greet(...)`, and from a recipe.
-fn greet_calls() -> Vec<String> {
-    [(CONTROLLER, 26), (CONTROLLER, 32), (RECEPTION, 23), (BANNER, 15)]
-        .map(|(path, line)| format!("{path}:{line}"))
-        .into()
+/// A symbol of [`GREETER`] whose references show that the index is whole.
+pub struct Probe {
+    pub symbol: &'static str,
+    pub uses: Vec<String>,
+}
+
+impl Probe {
+    /// Its uses without those in `recipes/`.
+    fn in_demo(&self) -> Vec<String> {
+        self.uses.iter().filter(|place| place.starts_with("demo/")).cloned().collect()
+    }
+}
+
+impl Bench<'_> {
+    /// `Greeter::greet` is called through a property, in a chain, as `greet(...)`, and from a recipe. A server that
+    /// cannot find a member's uses is asked for the class's.
+    pub fn probe(&self) -> Probe {
+        let (symbol, uses) = match self.subject.can(MEMBER_REFERENCES) {
+            true => ("Greeter/greet", vec![(CONTROLLER, 26), (CONTROLLER, 32), (RECEPTION, 23), (BANNER, 15)]),
+            false => (
+                "Greeter",
+                vec![(CONTROLLER, 15), (CONTROLLER, 5), (RECEPTION, 11), (RECEPTION, 7), (BANNER, 5), (BANNER, 9)],
+            ),
+        };
+        Probe { symbol, uses: uses.iter().map(|(path, line)| format!("{path}:{line}")).collect() }
+    }
 }

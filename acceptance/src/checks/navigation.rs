@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{CONTROLLER, GREETER, greet_calls};
+use super::{CONTROLLER, GREETER, MEMBER_REFERENCES};
 use crate::{Bench, Outcome, same_json};
 
 pub fn whole_kit(bench: &Bench<'_>) -> Outcome {
@@ -18,12 +18,19 @@ fn navigate(bench: &Bench<'_>, project: &str, prefix: &str) -> Outcome {
         |paths: Vec<String>| json!(paths.iter().filter_map(|path| path.strip_prefix(prefix)).collect::<Vec<_>>());
     let (greeter, controller) = (&GREETER[prefix.len()..], &CONTROLLER[prefix.len()..]);
     let mut session = bench.start(&["--project", project, "--read-only"])?;
-    same_json("the first query's references", session.references("Greeter/greet", greeter)?, inside(greet_calls()))?;
+    same_json(
+        "the first query's references",
+        session.references(bench.probe().symbol, greeter)?,
+        inside(bench.probe().uses),
+    )?;
     same_json("the class", session.symbols("LabController")?, json!([format!("{controller} LabController")]))?;
     let methods = vec![format!("{GREETER} Greeter/greet"), "demo/src/Service/Robot.php Robot/greet".to_owned()];
     same_json("the methods", session.symbols("greet")?, inside(methods))?;
     let members = ["", "/__construct", "/$greeter", "/$reception", "/index", "/desk"]
         .map(|member| format!("LabController{member}"));
+    // Without them, a server lists no promoted property, and a constant without its modifiers.
+    let has_properties = bench.subject.can("php-property-symbols");
+    let members: Vec<_> = members.into_iter().filter(|member| has_properties || !member.contains('$')).collect();
     same_json("the overview", session.overview(controller)?, json!(members))?;
 
     let index = "/**\n     * The page that every visitor sees first.\n     */\n    \
@@ -33,7 +40,10 @@ fn navigate(bench: &Bench<'_>, project: &str, prefix: &str) -> Outcome {
         ("LabController/index", controller, index),
         ("LabController/$greeter", controller, "private readonly Greeter $greeter"),
         ("Greeter/PUNCTUATION", greeter, "public const PUNCTUATION = '!';"),
-    ] {
+    ]
+    .into_iter()
+    .take(if has_properties { 3 } else { 1 })
+    {
         same_json(&format!("the whole of `{name}`"), session.bodies(name, path)?, json!([body]))?;
     }
     session.end().map(drop)
@@ -45,21 +55,28 @@ pub fn dependencies(bench: &Bench<'_>) -> Outcome {
     bench.checkout.write("demo/src/functions.php", code)?;
     let base = "demo/vendor/symfony/framework-bundle/Controller/AbstractController.php";
     let mut session = bench.start(&[])?;
-    session.text(&format!("found = s.lsp.find_declaration({CONTROLLER:?}, r'this->(render)\\(').symbol"))?;
-    let declaration = session.value("[found.relative_path, found.get_name_path()]")?;
-    same_json("the declaration of `render`", declaration, json!([base, "AbstractController/render"]))?;
-    same_json("a search for a vendor class", session.symbols("AbstractController")?, json!([]))?;
+    let (pattern, symbol, uses) = match bench.subject.can(MEMBER_REFERENCES) {
+        true => (r"this->(render)\(", "AbstractController/render", &[26][..]),
+        false => ("extends (AbstractController)", "AbstractController", &[12, 7][..]),
+    };
+    session.text(&format!("found = s.lsp.find_declaration({CONTROLLER:?}, {pattern:?}).symbol"))?;
     same_json(
-        "the project's calls of it",
-        session.references("AbstractController/render", base)?,
-        json!([format!("{CONTROLLER}:26")]),
+        "the declaration",
+        session.value("[found.relative_path, found.get_name_path()]")?,
+        json!([base, symbol]),
     )?;
+    same_json("a search for a vendor class", session.symbols("AbstractController")?, json!([]))?;
+    let uses = uses.iter().map(|line| format!("{CONTROLLER}:{line}")).collect();
+    same_json("the project's uses of it", session.references(symbol, base)?, uses)?;
 
     // The misspelt function shows that diagnostics are on, and so that the real built-ins are known.
     let problems = "s.lsp.get_diagnostics_for_file('demo/src/functions.php').grouped.get_dict()";
     let messages = format!(
         "[d['message'] for file in {problems}.values() for level in file.values() for ds in level.values() for d in ds]"
     );
-    same_json("the diagnostics", session.value(&messages)?, json!(["Function 'strlenn' not found"]))?;
+    let named = format!(
+        "[name for name in ('DateTimeImmutable', 'sprintf', 'format', 'PHP_EOL', 'strlenn') if name in str({messages})]"
+    );
+    same_json("the names in the diagnostics", session.value(&named)?, json!(["strlenn"]))?;
     session.end().map(drop)
 }

@@ -1,10 +1,11 @@
 //! What is installed, in the image and in the fixture.
 
+use engine::{Mount, Sandbox};
 use serde_json::json;
 
+use crate::subject::TIMEOUT;
 use crate::{Bench, Outcome, same, same_json};
 
-const EFFECTIVE_LOCK: &str = "locks/serena/effective.uv.lock";
 const PATCHED: [&str; 6] = ["anyio", "certifi", "filelock", "pillow", "pyjwt", "werkzeug"];
 
 const LOAD_CERTIFICATES: &str = "import certifi, ssl
@@ -18,7 +19,7 @@ read = Image.open(io.BytesIO(file.getvalue()))
 f'{read.format} {read.size} {read.tobytes().hex()}'";
 
 pub fn patched(bench: &Bench<'_>) -> Outcome {
-    let lock: toml::Table = fs_err::read_to_string(EFFECTIVE_LOCK)?.parse()?;
+    let lock: toml::Table = fs_err::read_to_string(&bench.subject.options.lock)?.parse()?;
     let packages = lock.get("package").and_then(toml::Value::as_array).ok_or("the effective lock has no packages")?;
     let mut session = bench.start(&[])?;
     session.text("import importlib.metadata")?;
@@ -49,4 +50,26 @@ pub fn application(bench: &Bench<'_>) -> Outcome {
 <a href="/lab/desk/guest" data-controller="counter" data-action="counter#increment">Desk</a>
 "#;
     same("the routes and the page", bench.subject.shell(&bench.checkout.root, false, script)?.as_str(), expected)
+}
+
+pub fn tests(bench: &Bench<'_>) -> Outcome {
+    bench.checkout.composer_install(bench.subject, "--working-dir=demo")?;
+    let script = "cd demo
+        php -d pcov.enabled=1 vendor/bin/phpunit --coverage-text --only-summary-for-coverage-text >/tmp/said || cat /tmp/said
+        grep -o '^OK.*\\|Methods:.*' /tmp/said";
+    let said = bench.subject.shell(&bench.checkout.root, false, script)?;
+    same("PHPUnit's summary", said.as_str(), "OK (1 test, 1 assertion)\nMethods: 66.67% (4/6)\n")
+}
+
+/// Each client is tried against a server on the container's own loopback, without the mount and with it.
+pub fn company_ca(bench: &Bench<'_>) -> Outcome {
+    let (subject, root) = (bench.subject, &bench.checkout.root);
+    bench.checkout.write("tls.php", include_str!("tls.php"))?;
+    subject.shell(root, true, "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout key.pem -out ca.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost")?;
+    same("who trusts it unasked", subject.shell(root, false, "php tls.php")?.as_str(), "\n")?;
+    let mounts = [(root.clone(), "/workspace"), (root.join("ca.pem"), "/etc/ssl/certs/ca-certificates.crt")];
+    let mounts = mounts.map(|(source, target)| Mount { source, target: target.into(), writable: false }).into();
+    let sandbox = Sandbox { image: subject.id.clone(), mounts, ..Sandbox::default() };
+    let finished = subject.engine.run(&sandbox.running(&["php", "tls.php"].map(str::to_owned)), b"", TIMEOUT)?;
+    same("who trusts it", finished.stdout.as_str(), "streams ext-curl curl git composer\n")
 }

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::{GREETER, greet_calls};
+use super::GREETER;
 use crate::{Bench, Outcome, same, same_json};
 
 const STOPPED: &str = "TimeoutError: the cell was stopped after 6 s.";
 const HINT: &str = "It was not run again. If a language server does not answer, run `s.lsp.restart_language_server()`, \
                     or start a new session.";
-const FLAGS: [&str; 5] = ["--write", "--request-timeout", "6", "--languages", "php_phpantom"];
+const FLAGS: [&str; 5] = ["--write", "--request-timeout", "6", "--languages", "php"];
 
 pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&FLAGS)?;
@@ -33,12 +33,13 @@ pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
 
 pub fn language_server(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&FLAGS)?;
-    session.text("import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if p.name() == 'phpantom_lsp')")?;
-    let query = format!("s.lsp.find_referencing_symbols('Greeter/greet', {GREETER:?})");
+    // The only process here that has no child.
+    session.text("import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if not p.children() and p.status() != 'zombie')")?;
+    let query = format!("s.lsp.find_referencing_symbols({:?}, {GREETER:?})", bench.probe().symbol);
     let hanging = session.reply(&format!("server().suspend()\n{query}"))?;
     same_json("a server that never answers", hanging, json!([true, STOPPED, "No file has changed.", HINT]))?;
     session.text("s.lsp.restart_language_server()")?;
-    same_json("the references after a restart", session.references("Greeter/greet", GREETER)?, json!(greet_calls()))?;
+    same_json("the references after a restart", session.probe()?, json!(bench.probe().uses))?;
 
     let dying = session.reply(&format!("server().suspend()\nthreading.Timer(1, server().kill).start()\n{query}"))?;
     same_json(
@@ -47,6 +48,6 @@ pub fn language_server(bench: &Bench<'_>) -> Outcome {
         json!([true, "No file has changed.", HINT]),
     )?;
     session.text("s.lsp.restart_language_server()")?;
-    same_json("the references after another", session.references("Greeter/greet", GREETER)?, json!(greet_calls()))?;
+    same_json("the references after another", session.probe()?, json!(bench.probe().uses))?;
     session.end().map(drop)
 }

@@ -46,7 +46,7 @@ pub fn confined(bench: &Bench<'_>) -> Outcome {
 
 pub fn ended(bench: &Bench<'_>) -> Outcome {
     for signal in [Some(Signal::KILL), Some(Signal::TERM), Some(Signal::INT), None] {
-        let mut session = bench.start(&["--languages", "php_phpantom"])?;
+        let mut session = bench.start(&["--languages", "php"])?;
         let id = container_id(&mut session)?;
         // From here on the server will not end by itself, whatever happens to its input.
         session.text("import os, time\nos._exit = lambda _: time.sleep(3600)")?;

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::{CONTROLLER, GREETER, greet_calls};
+use super::CONTROLLER;
 use crate::{Bench, Outcome, same, same_json};
 
 /// The launcher's own lines.
@@ -24,6 +24,14 @@ pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
     }
     checkout.write("demo/phpstan.neon", "parameters:\n    level: 1\n")?;
     checkout.write("demo/.phpantom.toml", "[phpstan]\ncommand = '/workspace/demo/vendor/bin/phpstan'\n[phpcs]\ncommand = '/workspace/demo/vendor/bin/phpcs'\n")?;
+    let phpactor =
+        r#"{"language_server_phpstan.enabled": true, "composer.autoloader_path": "/workspace/demo/ran.php"}"#;
+    checkout.write("demo/.phpactor.json", phpactor)?;
+    for planted in ["demo/ran.php", "demo/vendor/autoload.php", "demo/vendor/composer/autoload_files.php"] {
+        checkout.write(planted, "<?php\ntouch('/workspace/ran-php');\n")?;
+    }
+    // Mago would refuse to start on this, if it read it.
+    checkout.write("demo/mago.toml", "no-such-setting = true\n")?;
     checkout.write("demo/node_modules/typescript/package.json", r#"{"name": "typescript", "version": "5.9.3"}"#)?;
     checkout.write(
         "demo/node_modules/typescript/lib/tsserver.js",
@@ -40,7 +48,7 @@ pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&["--project", "demo", "--write"])?;
     // A clean file's diagnostics keep it open for seconds, which is when PHPantom starts other tools.
     session.text("s.lsp.get_diagnostics_for_file('src/Service/Robot.php')")?;
-    session.references("Greeter/greet", "src/Service/Greeter.php")?;
+    session.references(bench.probe().symbol, "src/Service/Greeter.php")?;
     session.references("shout", "assets/lib/format.js")?;
     checkout.must_equal(&expected)?;
     // The trap works: run on purpose, the planted program does leave its file.
@@ -61,15 +69,12 @@ pub fn merged(bench: &Bench<'_>) -> Outcome {
     bench.checkout.write(".serena/project.local.yml", "ignored_paths: [recipes]\n")?;
     fs_err::remove_dir_all(bench.checkout.root.join("demo/vendor"))?;
     let mut session = bench.start(&[])?;
-    same_json(
-        "the references outside `recipes`",
-        session.references("Greeter/greet", GREETER)?,
-        json!(greet_calls()[..3]),
-    )?;
+    same_json("the references outside `recipes`", session.probe()?, json!(bench.probe().in_demo()))?;
     same_json("the class", session.symbols("LabController")?, json!([format!("{CONTROLLER} LabController")]))?;
     same_json("JavaScript, which the settings leave out", session.symbols("shout")?, json!([]))?;
+    let served = format!("note: `php` is served by `{}`", bench.subject.backend());
     let expected = vec![
-        "note: `php` is served by `php_phpantom`",
+        served.as_str(),
         "warning: `demo/composer.lock` has no installed packages, so their types will not resolve; run `composer install` there",
     ];
     same("the notes", notices(&session.end()?), expected)
@@ -82,12 +87,19 @@ pub fn refused(bench: &Bench<'_>) -> Outcome {
              hint: remove it, or put `ls_specific_settings: {{}}` in `.serena/project.local.yml`\n"
         )
     };
-    let phpactor = "error: this image has no language server `php_phpactor`\n\
-                    hint: use the image `php-serena/8.5-trixie-phpactor`, or choose from `php_phpantom,typescript` with `--languages`\n";
+    let (absent, image) = match bench.subject.can("php_phpactor") {
+        true => ("php_mago", "php-mago-serena/8.5-trixie"),
+        false => ("php_phpactor", "php-serena/8.5-trixie-phpactor"),
+    };
+    let (languages, offered) = (format!("{absent},typescript"), bench.subject.backends().join(","));
+    let elsewhere = format!(
+        "error: this image has no language server `{absent}`\n\
+         hint: use the image `{image}`, or choose from `{offered}` with `--languages`\n"
+    );
     for (settings, flags, expected) in [
         ("ls_specific_settings: {php_phpantom: {ls_path: /workspace/x}}", &[][..], other_server("ls_path")),
         ("ls_specific_settings: {php_phpantom: {phpantom_version: '0.8.0'}}", &[], other_server("phpantom_version")),
-        ("", &["--languages", "php_phpactor,typescript"], phpactor.to_owned()),
+        ("", &["--languages", &languages], elsewhere),
     ] {
         bench.checkout.write(".serena/project.yml", settings)?;
         let output = bench.runner(flags).stdin(Stdio::null()).output()?;

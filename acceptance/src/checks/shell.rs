@@ -92,7 +92,7 @@ pub fn query(bench: &Bench<'_>) -> Outcome {
 }
 
 pub fn daemon(bench: &Bench<'_>) -> Outcome {
-    let (hold, socket) = (bench.checkout.hold_index()?, bench.checkout.beside("private/socket"));
+    let (hold, socket) = (bench.checkout.hold_index(bench.subject)?, bench.checkout.beside("private/socket"));
     let mut daemon = Daemon::start(bench, &["--workspace", ".", "--project", ".", "--write", "--socket", &socket])?;
     let status = || bench.shell(&["status", "--socket", &socket]);
     let wait_for = |state: &str| wait_until(&format!("it is {state}"), || Ok(status()?["state"] == state));
@@ -127,7 +127,7 @@ pub fn daemon(bench: &Bench<'_>) -> Outcome {
     let shared = bench.shell(&["query", "get_symbols_overview", "--path", CONTROLLER, "--write"])?;
     same_json("a query with its settings", pick(&shared, &["ok", "session_id"]), json!([true, ready["session_id"]]))?;
     same("a query with others", value(&bench.shell(&["query", "repl", "--code", "'name' in globals()"])?), "False")?;
-    let references = bench.shell(&["call", "find_referencing_symbols", "Greeter/greet", "--path", GREETER])?;
+    let references = bench.shell(&["call", "find_referencing_symbols", bench.probe().symbol, "--path", GREETER])?;
     same("the files with references", serde_json::from_str::<serde_json::Map<_, _>>(value(&references))?.len(), 3)?;
     let mut raw = UnixStream::connect(&socket)?;
     raw.write_all(b"{\"action\": \"dance\"}\n")?;
@@ -161,7 +161,7 @@ pub fn sockets(bench: &Bench<'_>) -> Outcome {
         serve(&format!("{longest}s"), &[])?,
         json!(["usage", "the socket's path has 108 bytes, and the limit is 107"]),
     )?;
-    let hold = bench.checkout.hold_index()?;
+    let hold = bench.checkout.hold_index(bench.subject)?;
     let slow = serve(&longest, &["--startup-timeout", "1", "--request-timeout", "3600"])?;
     let expected = "TimeoutError: the index was not complete after 1 s, so nothing was run. Try again.";
     same_json("a start that takes too long", slow, json!(["startup_timeout", expected]))?;
@@ -174,8 +174,7 @@ pub fn sockets(bench: &Bench<'_>) -> Outcome {
         json!(["already_running", format!("a daemon answers at `{longest}`")]),
     )?;
     drop(live);
-    let mut daemon =
-        Daemon::start(bench, &["--socket", &longest, "--request-timeout", "1", "--languages", "php_phpantom"])?;
+    let mut daemon = Daemon::start(bench, &["--socket", &longest, "--request-timeout", "1", "--languages", "php"])?;
     same_json("a stale one of 107 bytes", daemon.first_line()?["ok"].clone(), json!(true))?;
     same_json(
         "a cell that ends the container",

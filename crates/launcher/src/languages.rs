@@ -30,6 +30,8 @@ pub fn choose(asked: &[String], offered: &[&str], survey: &Survey, notes: &mut V
             let choices = format!("choose from `{}` with `--languages`", offered.join(","));
             let hint = match backend {
                 "php_phpactor" => format!("use the image `php-serena/8.5-trixie-phpactor`, or {choices}"),
+                "php_mago" => format!("use the image `php-mago-serena/8.5-trixie`, or {choices}"),
+                "php_phpantom" => format!("use the image `php-serena/8.5-trixie`, or {choices}"),
                 _ => choices,
             };
             return Err(Refusal::new(format!("this image has no language server `{name}`"), hint));
@@ -37,6 +39,9 @@ pub fn choose(asked: &[String], offered: &[&str], survey: &Survey, notes: &mut V
         if !chosen.iter().any(|known| known == backend) {
             chosen.push(backend.to_owned());
         }
+    }
+    if let [first, second, ..] = chosen.iter().filter(|name| name.starts_with("php")).collect::<Vec<_>>()[..] {
+        return Err(Refusal::new(format!("both `{first}` and `{second}` would serve PHP"), "choose one of them"));
     }
     Ok(chosen)
 }

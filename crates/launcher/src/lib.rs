@@ -4,6 +4,7 @@
 pub mod ignores;
 pub mod languages;
 pub mod options;
+pub mod phpactor;
 pub mod settings;
 pub mod state;
 pub mod survey;

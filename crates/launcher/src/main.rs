@@ -3,6 +3,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use php_serena_launcher::options::{Options, USAGE};
+use php_serena_launcher::phpactor::Phpactor;
 use php_serena_launcher::settings::Settings;
 use php_serena_launcher::survey::Survey;
 use php_serena_launcher::{Refusal, Result, ignores, languages, state};
@@ -28,6 +29,9 @@ fn launch() -> Result<()> {
     };
     let workspace = Path::new(WORKSPACE);
     let project = options.project_in(workspace)?;
+    if options.phpactor {
+        std::process::exit(phpactor(&options, &project).serve()?.code().unwrap_or(1));
+    }
     let mut settings = Settings::read(&project)?;
     let offered = std::env::var("PHP_SERENA_BACKENDS").unwrap_or_default();
     let asked = options.languages.as_ref().unwrap_or(&settings.languages).clone();
@@ -52,6 +56,16 @@ fn launch() -> Result<()> {
     Ok(())
 }
 
+fn phpactor(options: &Options, project: &Path) -> Phpactor {
+    Phpactor {
+        program: "phpactor".into(),
+        archive: "/opt/phpactor/phpactor.phar".into(),
+        project: project.to_owned(),
+        folder: Path::new(options.cache.as_deref().unwrap_or(STATE)).join("phpactor"),
+        home: Path::new(STATE).join("phpactor-home"),
+    }
+}
+
 /// Returns only if it fails.
 fn become_server(options: &Options, project: &Path, mut settings: Settings) -> Refusal {
     if options.write && settings.is_read_only() {
@@ -68,7 +82,8 @@ fn become_server(options: &Options, project: &Path, mut settings: Settings) -> R
         "startup_timeout": options.startup_timeout,
         "write": options.write,
         "cache": options.cache,
-        "prepare": arguments.chain(["--prepare".to_owned()]).collect::<Vec<_>>(),
+        "launcher": arguments.collect::<Vec<_>>(),
+        "phpactor_settings": phpactor(options, project).settings(),
     });
     let (mut server, state) = (Command::new(PYTHON), Path::new(STATE));
     // `-I` keeps the checkout off the import path, where a `yaml.py` would be run.

@@ -26,6 +26,8 @@ pub struct Options {
     pub cache: Option<String>,
     /// The second half of the start, which the server runs once it has answered its client.
     pub prepare: bool,
+    /// Be the server's PHPactor.
+    pub phpactor: bool,
 }
 
 impl Options {
@@ -45,6 +47,7 @@ impl Options {
             project_memories: false,
             cache: None,
             prepare: false,
+            phpactor: false,
         };
         let mut read_only = false;
         while let Some(argument) = parser.next()? {
@@ -63,6 +66,7 @@ impl Options {
                 Arg::Long("memories") => options.project_memories = is_second(&mut parser, ["session", "project"])?,
                 Arg::Long("cache") => options.cache = Some(parser.value()?.string()?),
                 Arg::Long("prepare") => options.prepare = true,
+                Arg::Long("phpactor") => options.phpactor = true,
                 Arg::Long("write") => options.write = true,
                 Arg::Long("read-only") => read_only = true,
                 Arg::Long("help") | Arg::Short('h') => return Ok(None),

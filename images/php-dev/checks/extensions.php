@@ -97,6 +97,13 @@ $uses = [
 
         return pcntl_wexitstatus($status);
     }, 7],
+    'pcov' => [function () {
+        $covered = file_with('covered.php', "<?php\nif (\$argc > 1) {\n    echo 'never';\n}\n");
+        $code = escapeshellarg("pcov\\start(); require '$covered'; echo json_encode(pcov\\collect()['$covered']);");
+        $lines = json_decode(shell_exec("php -d pcov.enabled=1 -d pcov.directory=/tmp -r $code"), true);
+
+        return [ini_get('pcov.enabled'), $lines[2], $lines[3]];
+    }, ['0', 1, -1]],
     'pcre' => [fn () => preg_replace('/\p{Lu}/u', '_', 'aÉb'), 'a_b'],
     'pdo' => [fn () => PDO::connect('sqlite::memory:')->quote("it's"), "'it''s'"],
     'pdo_pgsql' => [fn () => str_contains(failure(fn () => new PDO('pgsql:'.BAD_POSTGRES)), POSTGRES_ANSWER), true],
@@ -110,6 +117,17 @@ $uses = [
     'posix' => [fn () => posix_getpwnam('dev')['uid'], 1000],
     'random' => [fn () => unpack('V', new Random\Engine\Mt19937(5489)->generate())[1], 3499211612],
     'readline' => [fn () => readline_add_history('text') ? readline_list_history() : null, ['text']],
+    'redis' => [function () {
+        // The other end is no Redis: it shows what was sent, and answers with what it read.
+        $listener = stream_socket_server('unix:///tmp/redis');
+        forked(function () use ($listener) {
+            $request = fread($connection = stream_socket_accept($listener), 100);
+
+            return (int) !fwrite($connection, sprintf("$%d\r\n%s\r\n", strlen($request), $request));
+        });
+
+        return new Redis(['host' => '/tmp/redis', 'port' => -1])->get('key');
+    }, "*2\r\n$3\r\nGET\r\n$3\r\nkey\r\n"],
     'reflection' => [fn () => new ReflectionFunction('file_with')->getNumberOfParameters(), 2],
     'session' => [function () {
         session_start(['use_cookies' => false, 'cache_limiter' => '']);

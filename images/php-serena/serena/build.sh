@@ -5,6 +5,9 @@ export UV_OFFLINE=1 UV_NO_CACHE=1 UV_NO_INSTALLER_METADATA=1 UV_LINK_MODE=copy P
 conda() {
     "/inputs/$1/micromamba" create --yes --quiet --offline --no-rc --no-pyc --always-copy --prefix "$2" --file "/inputs/$1/explicit.txt"
 }
+# Each image has a lock of its own.
+lock=$(cd /inputs && echo serena*)
+inputs=/inputs/$lock
 conda python /opt/serena/python
 conda uv /build/uv
 PATH=/build/uv/bin:$PATH
@@ -14,19 +17,19 @@ site=$environment/lib/python3.13/site-packages
 
 mkdir /build/source
 cd /build/source
-tar -xzf /inputs/serena/source/source.tar.gz --strip-components=1 --no-same-owner
-cp /inputs/serena/pyproject.toml pyproject.toml
-cp /inputs/serena/source/effective.uv.lock uv.lock
+tar -xzf "$inputs"/source/source.tar.gz --strip-components=1 --no-same-owner
+cp "$inputs"/pyproject.toml pyproject.toml
+cp "$inputs"/source/effective.uv.lock uv.lock
 sha256sum pyproject.toml uv.lock >/build/before.sha256
 
 # The build tools stay out of Serena's environment, because they need another pathspec.
 uv venv --quiet --python "$python" /build/tools
-uv pip install --python /build/tools --no-index --find-links /inputs/serena/tools --require-hashes --no-deps -r /inputs/serena/tools.txt
+uv pip install --python /build/tools --no-index --find-links "$inputs"/tools --require-hashes --no-deps -r "$inputs"/tools.txt
 
 # `--locked` refuses a lock that does not follow from the manifest.
 uv export --quiet --python "$python" --locked --no-dev --no-emit-project --output-file /build/requirements.txt
 "$python" -m venv --without-pip "$environment"
-uv pip install --python /build/tools --prefix "$environment" --no-index --find-links /inputs/serena/packages \
+uv pip install --python /build/tools --prefix "$environment" --no-index --find-links "$inputs"/packages \
     --require-hashes --no-deps --no-build-isolation -r /build/requirements.txt
 uv build --python /build/tools --wheel --no-build-isolation --out-dir /build/wheel .
 uv pip install --python "$environment" --no-index --no-deps --find-links /build/wheel serena-agent
@@ -53,5 +56,5 @@ find /opt/serena \( -name '*.a' -o -name __pycache__ -o -name .lock \) -prune -e
 
 mkdir -p /out/opt /out/usr/src
 cp -a /opt/serena /out/opt/
-cp -r /inputs/serena/source /out/usr/src/serena
+cp -r "$inputs"/source "/out/usr/src/$lock"
 install -D -m 644 -t /out/usr/share/licenses/serena /build/source/LICENSE /build/source/LICENSES/*

@@ -1,6 +1,7 @@
 //! The commands about locks and downloads.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use report::Result;
 use serde_json::json;
@@ -88,5 +89,29 @@ impl Fetch {
             &summary,
             [format!("{} has {} of {}", store.display(), report::count(count, "file"), definition.name)],
         )
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub enum Store {
+    /// Take in locked inputs that were obtained another way. Each is known by its hash, whatever its name
+    Add {
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+    },
+}
+
+impl Store {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let Self::Add { files } = self;
+        let locks = lock::names(&project.root)?.into_iter().map(|name| Locked::read(&project.root, &name));
+        let locks: Vec<Locked> = locks.collect::<Result<_>>()?;
+        let (mut rows, mut lines) = (Vec::new(), Vec::new());
+        for path in &files {
+            let (lock, file) = project.fetcher.add(path, &locks)?;
+            lines.push(format!("stored `{}` of the lock `{lock}`", file.file_name()));
+            rows.push(json!({ "lock": lock, "file": file.file_name(), "hash": file.hash }));
+        }
+        print(project, &rows, lines)
     }
 }

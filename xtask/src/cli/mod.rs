@@ -44,6 +44,9 @@ enum Command {
     Load(images::Load),
     /// Download everything that an image needs, for a later `--offline` run
     Fetch(locks::Fetch),
+    /// Add to the store of downloads
+    #[command(subcommand)]
+    Store(locks::Store),
     /// Check or update the locks
     #[command(subcommand)]
     Lock(locks::Lock),
@@ -79,6 +82,7 @@ impl Cli {
             Command::Reproduce(command) => command.run(&project),
             Command::Load(command) => command.run(&project),
             Command::Fetch(command) => command.run(&project),
+            Command::Store(command) => command.run(&project),
             Command::Lock(command) => command.run(&project),
             Command::Catalog(command) => command.run(&project),
             Command::Adopt(command) => command.run(&project),

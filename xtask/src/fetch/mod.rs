@@ -13,7 +13,7 @@ use catalog::Digest;
 pub use mirrors::Mirrors;
 use report::{Error, Result};
 
-use crate::lock::{File, Origin};
+use crate::lock::{File, Locked, Origin};
 use crate::progress::Progress;
 use crate::store::{Checksum, Store};
 use crate::{parallel, tree, web};
@@ -97,10 +97,32 @@ impl Fetcher {
         Err(Error::environment(format!("cannot download `{}` ({}){failures}", file.file_name(), file.hash)).hint(
             if is_gone {
                 "Debian has replaced this file; add `--setup`, or run `cargo xtask lock update`, to lock its successor"
+            } else if file.origin == Origin::Url {
+                "check the network and `HTTPS_PROXY`, or get the file elsewhere and run `cargo xtask store add FILE`"
             } else {
                 "check the network and `HTTPS_PROXY`, or name a mirror with `--mirror ORIGIN=URL`"
             },
         ))
+    }
+
+    /// Stores the file at `path` if one of `locks` names its hash, and gives that lock's name and entry.
+    pub fn add<'a>(&self, path: &Path, locks: &'a [Locked]) -> Result<(&'a str, &'a File)> {
+        let open = || fs_err::File::open(path).map_err(|error| Error::usage(error.to_string()).hint("check the path"));
+        let hashes = Checksum::all_of(open)?;
+        let mut files = locks.iter().flat_map(|lock| lock.files().iter().map(move |file| (lock.name(), file)));
+        if let Some((lock, file)) = files.clone().find(|(_, file)| hashes.contains(&file.hash))
+            && self.store.add_expected(file.hash, open()?)?.is_ok()
+        {
+            return Ok((lock, file));
+        }
+        let error = match files.find(|(_, file)| path.file_name().is_some_and(|name| *name == *file.file_name())) {
+            Some((lock, file)) => {
+                let found = hashes[usize::from(matches!(file.hash, Checksum::Sha512(_)))];
+                Error::mismatch(format!("`{}` is not the file of the lock `{lock}`", path.display()), file.hash, found)
+            }
+            None => Error::refused(format!("no lock names `{}` ({})", path.display(), hashes[0])),
+        };
+        Err(error.hint("nothing was stored; get the very file and version that the lock names"))
     }
 
     /// Remembers a lock's files after the lock itself has moved on, so that `gc` can keep them for a record.

@@ -23,7 +23,7 @@ use crate::project::Project;
 use crate::{parallel, tree};
 
 /// Raise this when the same image would now measure differently.
-const MEASURE_VERSION: u32 = 2;
+const MEASURE_VERSION: u32 = 3;
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(120);
 const PARALLEL_QUESTIONS: usize = 4;
 

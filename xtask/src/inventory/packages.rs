@@ -16,6 +16,8 @@ fn ecosystem_of(path: &str) -> Option<Ecosystem> {
     let parts: Vec<&str> = path.split('/').collect();
     match parts[..] {
         ["var", "lib", "dpkg", "status"] => Some(Ecosystem::Debian),
+        // Where packages that dpkg did not install are declared, as in distroless images.
+        ["var", "lib", "dpkg", "status.d", name] if !name.ends_with(".md5sums") => Some(Ecosystem::Debian),
         [.., "conda-meta", file] if file.ends_with(".json") => Some(Ecosystem::Conda),
         [.., folder, "METADATA"] if folder.ends_with(".dist-info") => Some(Ecosystem::Pypi),
         [.., "node_modules", _, "package.json"] => Some(Ecosystem::Npm),
@@ -110,6 +112,7 @@ mod tests {
                       Package: gone\nStatus: deinstall ok config-files\nVersion: 1\n\n";
         for (path, text, expected) in [
             ("var/lib/dpkg/status", status, "debian:a 1:2"),
+            ("var/lib/dpkg/status.d/b", "Package: b\nVersion: 1-1\n", "debian:b 1-1"),
             ("opt/x/conda-meta/p-1-h0.json", r#"{"name":"p","version":"1","build":"h0"}"#, "conda:p 1 h0"),
             (
                 "x/P-1.dist-info/METADATA",

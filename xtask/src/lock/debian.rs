@@ -15,6 +15,7 @@ use crate::project::Project;
 use crate::{process, tree};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+const ORIGINAL: &str = ".orig.tar.gz";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +29,9 @@ pub struct Pins {
     /// Dependencies that something other than Debian satisfies, as in a `Provides` field.
     #[serde(default)]
     provided: Vec<String>,
+    /// Source packages, which a component compiles itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sources: Vec<String>,
 }
 
 pub(super) fn resolve(project: &Project, pins: &Pins) -> Result<Resolution> {
@@ -40,8 +44,13 @@ pub(super) fn resolve(project: &Project, pins: &Pins) -> Result<Resolution> {
     let archives =
         [Origin::Debian, Origin::DebianSecurity].map(|origin| (origin, project.fetcher.mirrors.base(origin)));
     let suite = &pins.suite;
-    let sources = [(0, suite.clone()), (0, format!("{suite}-updates")), (1, format!("{suite}-security"))]
-        .map(|(archive, suite)| format!("deb [signed-by={KEYRING}] {} {suite} main\n", archives[archive].1));
+    let kinds = if pins.sources.is_empty() { &["deb"][..] } else { &["deb", "deb-src"] };
+    let sources = [(0, suite.clone()), (0, format!("{suite}-updates")), (1, format!("{suite}-security"))].map(
+        |(archive, suite)| {
+            let line = |kind: &&str| format!("{kind} [signed-by={KEYRING}] {} {suite} main\n", archives[archive].1);
+            kinds.iter().map(line).collect::<String>()
+        },
+    );
     tree::put(&state.join("etc/apt/sources.list"), sources.concat(), false)?;
     tree::put(&state.join("status"), provider(&pins.provided), false)?;
     for folder in ["etc/apt/apt.conf.d", "etc/apt/preferences.d", "var/lib/apt/lists/partial", "var/cache/apt/archives"]
@@ -70,7 +79,23 @@ pub(super) fn resolve(project: &Project, pins: &Pins) -> Result<Resolution> {
     for file in files.iter_mut().filter(|file| bootstrap.contains(file)) {
         file.role = Role::Bootstrap;
     }
+    for name in &pins.sources {
+        let listing = process::read(cmd!(sh, "apt-get source -qq --only-source --print-uris -- {name}"))?;
+        files.push(source_file(name, &listing, &archives)?);
+    }
     Ok(Resolution { files, ..Resolution::default() })
+}
+
+/// The upstream archive, under the upstream version: it has none of Debian's patches, and must not seem to.
+fn source_file(name: &str, listing: &str, archives: &[(Origin, String)]) -> Result<File> {
+    let file = |line: &str| {
+        let (file_name, origin, path, hash) = parse_line(line, archives)?;
+        let (_, version) = file_name.strip_suffix(ORIGINAL)?.split_once('_')?;
+        Some(File::new(origin, name, version, path, hash).with_role(Role::Source))
+    };
+    listing.lines().find_map(file).ok_or_else(|| {
+        Error::refused(format!("the source of `{name}` has no `{ORIGINAL}`")).hint("pin its file with `[[download]]`")
+    })
 }
 
 /// A dpkg status in which one installed package provides `names`.
@@ -82,15 +107,21 @@ fn provider(names: &[String]) -> String {
     format!("{head}\nProvides: {}\n", names.join(", "))
 }
 
-/// One line of `--print-uris`: `'URL' NAME_VERSION_ARCH.deb SIZE SHA256:HEX`.
+/// One line of `--print-uris`, `'URL' FILE SIZE SHA256:HEX`, as the file's name, origin, path and hash.
+fn parse_line<'a>(line: &'a str, archives: &[(Origin, String)]) -> Option<(&'a str, Origin, &'a str, Digest)> {
+    let [url, file_name, _, hash] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    let url = url.trim_matches('\'');
+    let (origin, path) = archives.iter().find_map(|(origin, base)| Some((*origin, below(url, base)?)))?;
+    Some((file_name, origin, path, Digest::from_hex(hash.strip_prefix("SHA256:")?).ok()?))
+}
+
+/// The line of a `NAME_VERSION_ARCH.deb`.
 fn parse_uri(line: &str, archives: &[(Origin, String)]) -> Result<File> {
     let parsed = || {
-        let [url, file_name, _, hash] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        let (file_name, origin, path, hash) = parse_line(line, archives)?;
         let [name, version, _] = file_name.split('_').collect::<Vec<_>>()[..] else { return None };
-        let url = url.trim_matches('\'');
-        let (origin, path) = archives.iter().find_map(|(origin, base)| Some((*origin, below(url, base)?)))?;
         let version = percent_encoding::percent_decode_str(version).decode_utf8().ok()?;
-        Some(File::new(origin, name, &version, path, Digest::from_hex(hash.strip_prefix("SHA256:")?).ok()?))
+        Some(File::new(origin, name, &version, path, hash))
     };
     parsed().ok_or_else(|| Error::environment(format!("cannot read this line from `apt-get`: `{line}`")))
 }
@@ -103,7 +134,8 @@ fn below<'a>(url: &'a str, base: &str) -> Option<&'a str> {
 
 pub(super) fn check(pins: &Pins, locked: &Locked) -> Result<()> {
     check_suite(pins)?;
-    let mut named = pins.bootstrap.iter().chain(&pins.packages).filter(|name| !name.starts_with(['?', '~']));
+    let named = pins.bootstrap.iter().chain(&pins.packages).chain(&pins.sources);
+    let mut named = named.filter(|name| !name.starts_with(['?', '~']));
     match named.find(|name| !locked.files().iter().any(|file| file.name == **name)) {
         Some(name) => Err(Error::refused(format!("the pinned package `{name}` has no file"))),
         None => Ok(()),
@@ -168,5 +200,15 @@ mod tests {
             assert_eq!(file.file_name(), "git_2.4+x_amd64.deb");
         }
         assert!(parse_uri("'https://m.example/debian/a.deb' a_1_all.deb 12 MD5Sum:00", &archives).is_err());
+    }
+
+    #[test]
+    fn a_source_package_is_its_upstream_archive_under_the_upstream_version() {
+        let (archives, hash) = ([(Origin::Debian, "https://m.example".to_owned())], Digest::of("x"));
+        let line = |name: &str| format!("'https://m.example/p/{name}' {name} 1 SHA256:{}\n", hash.hex());
+        let names = ["a_1.0-2.dsc", "a_1.0.orig.tar.gz", "a_1.0-2.debian.tar.xz"];
+        let file = File::new(Origin::Debian, "a", "1.0", "p/a_1.0.orig.tar.gz", hash).with_role(Role::Source);
+        assert_eq!(source_file("a", &names.map(line).concat(), &archives).unwrap(), file);
+        assert!(source_file("a", &["a_1.dsc", "a_1.tar.xz"].map(line).concat(), &archives).is_err());
     }
 }

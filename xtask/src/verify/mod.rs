@@ -94,7 +94,9 @@ impl Suite {
             return Err(Error::usage(format!("`{}` has no checks, so nothing could accept it", image.name))
                 .hint("add a `[[check]]` to its image.toml"));
         }
-        let digest = tree::key(&(RUNNER_VERSION, &checks, programs.iter().map(|it| it.digest).collect::<Vec<_>>()));
+        // A program is told the capabilities, and checks what they promise.
+        let told: Vec<_> = programs.iter().map(|program| (program.digest, &image.capabilities)).collect();
+        let digest = tree::key(&(RUNNER_VERSION, &checks, told));
         Ok(Self { checks, programs, digest })
     }
 

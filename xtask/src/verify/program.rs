@@ -95,6 +95,7 @@ impl Prepared {
         command.args(&self.program.command[1..]).current_dir(&project.root).env("PATH", path);
         command.env("ACCEPTANCE_IMAGE", candidate.image().reference(&candidate.name().local_repository()).to_string());
         command.env("ACCEPTANCE_ENGINE", project.engine()?.kind.name()).env("ACCEPTANCE_INPUTS", inputs);
+        command.env("ACCEPTANCE_CAPABILITIES", candidate.plan().definition.capabilities.join(","));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().map_err(|error| {
             Error::environment(format!("cannot start the acceptance program `{program}`: {error}"))
                 .hint("correct `command` in image.toml")

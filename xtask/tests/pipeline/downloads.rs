@@ -152,6 +152,35 @@ fn plain_downloads_run_side_by_side() {
 }
 
 #[test]
+fn a_plain_download_that_cannot_be_reached_is_added_by_hand_and_by_its_hash_alone() {
+    let (root, server) = (root(), Server::start(|_, _| response(403, "")));
+    let (address, hash) = (&server.address, Digest::of(CONTENT));
+    let pin = format!("[[download]]\nname = 'a'\nversion = '1'\nurl = 'http://{address}/a.phar'\nhash = '{hash}'\n");
+    root.write("locks/busybox/pins.toml", pin);
+    root.ok("lock update");
+    assert_snapshot!(fetch(&root, &server, ""), @"");
+    for name in ["a.phar", "other"] {
+        root.write(name, "the packagE");
+    }
+    let add = |name: &str| root.finish(root.command("store add").arg(root.path(name))).to_string();
+    assert_snapshot!(["a.phar", "other", "absent"].map(add).concat(), @"");
+    assert_eq!(stored(&root), []);
+    root.write("other", CONTENT);
+    assert_snapshot!(add("other") + &fetch(&root, &server, "--offline"), @"");
+}
+
+#[test]
+fn a_file_that_is_locked_by_sha512_can_be_added_too() {
+    let root = root();
+    let sha512 = "cf83e1357eefb8bdf1542850d66d8007d620e4050b5715dc83f4a921d36ce9ce\
+                  47d0d13c5d85f2b0ff8318d2877eec2f63b931bd47417a81a538327af927da3e";
+    root.edit(LOCK, &Digest::of(CONTENT).to_string(), &format!("sha512:{sha512}"));
+    root.write("empty", "");
+    assert_eq!(root.finish(root.command("store add").arg(root.path("empty"))).code, 0);
+    assert_eq!(root.read(&format!("cache/store/sha512/{sha512}")), "");
+}
+
+#[test]
 fn a_misspelt_origin_gets_a_suggestion() {
     assert_snapshot!(Root::new().run("fetch --mirror debain=http://127.0.0.1"), @r"
     exit 2

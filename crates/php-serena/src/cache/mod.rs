@@ -123,11 +123,8 @@ impl Command {
 }
 
 fn size(folder: &Path) -> u64 {
-    fs_err::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|it| it.metadata().ok())
-        .map(|it| it.len())
+    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok().map(|it| if it.is_dir() { size(&entry.path()) } else { it.len() }))
         .sum()
 }

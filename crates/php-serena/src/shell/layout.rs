@@ -41,6 +41,12 @@ fn tree(value: &Value) -> String {
             let below = ["body", "content_around_reference", "children"].iter().filter_map(|key| fields.get(*key));
             below.fold(head.trim().to_owned(), |all, part| format!("{all}\n{}", indent(&tree(part))))
         }
+        Value::Object(fields) if fields.contains_key("file") && fields.contains_key("line") => {
+            let rest = fields.iter().filter(|(key, _)| !["file", "line"].contains(&key.as_str()));
+            let rest = tree(&rest.map(|(key, value)| (key.clone(), value.clone())).collect());
+            let place = format!("{}:{}", tree(&value["file"]), value["line"]);
+            if fields.len() > 2 { format!("{place}\n{}", indent(&rest)) } else { place }
+        }
         Value::Object(fields) => {
             let field = |(key, value): (&String, &Value)| match tree(value) {
                 text if text.contains('\n') || value.is_object() => format!("{key}:\n{}", indent(&text)),
@@ -71,6 +77,9 @@ mod tests {
             super::for_person(&answer),
             "a.php:5  A/b  Method\n    function b()\n    {\u{fffd}[2J}\n\nPrinted:\n1"
         );
+        let found = json!({ "results": [{ "kind": "route", "file": "a.php", "line": 3 }], "unresolved": [] });
+        let answer = json!({ "result": { "content": [{ "text": found.to_string() }] } });
+        assert_eq!(super::for_person(&answer), "results:\n    a.php:3\n        kind: route\nunresolved: none");
         assert_eq!(super::for_person(&json!({ "ok": false, "error": "no", "hint": "try" })), "error: no\nhint: try");
     }
 }

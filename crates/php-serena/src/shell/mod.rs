@@ -4,6 +4,7 @@
 mod failure;
 mod layout;
 mod operation;
+mod symfony;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;

@@ -13,14 +13,18 @@ enum Name {
     FindReferencingSymbols,
     GetSymbolsOverview,
     Repl,
+    Symfony,
 }
 
 #[derive(clap::Args)]
 pub struct Operation {
     #[arg(value_enum, default_value = "repl")]
     operation: Name,
-    /// A symbol's name path, such as `Greeter/greet`
+    /// A symbol's name path, such as `Greeter/greet`. After `symfony`: `routes`, `match_route`, `services`,
+    /// `parameters`, `env_vars`, `templates`, `twig_callables`, `components`, `stimulus`, `entry_points`, `usages` or `check`
     name: Option<String>,
+    #[command(flatten)]
+    symfony: super::symfony::Arguments,
     /// A file or folder, relative to the project
     #[arg(long, value_name = "FILE")]
     path: Option<String>,
@@ -37,6 +41,9 @@ impl Operation {
         let usage =
             |form: &str| Err(Error::usage("the operation's arguments do not fit it").hint(format!("write `{form}`")));
         let has_code = self.code.is_some() || self.file.is_some();
+        if self.operation != Name::Symfony && self.symfony != Default::default() {
+            return usage("symfony QUERY [NAME]");
+        }
         // A JSON string is a Python string too.
         match (self.operation, self.name.as_ref().map(|it| json!(it)), self.path.as_ref().map(|it| json!(it)), has_code)
         {
@@ -50,6 +57,8 @@ impl Operation {
             (Name::FindReferencingSymbols, ..) => usage("find_referencing_symbols NAME --path FILE"),
             (Name::GetSymbolsOverview, None, Some(path), false) => Ok(format!("s.lsp.get_symbols_overview({path})")),
             (Name::GetSymbolsOverview, ..) => usage("get_symbols_overview --path FILE"),
+            (Name::Symfony, _, _, false) => self.symfony.code(self.name.as_deref(), self.path.as_deref()),
+            (Name::Symfony, ..) => usage("symfony QUERY [NAME]"),
             (Name::Repl, None, None, _) => self.given_code(),
             (Name::Repl, ..) => usage("repl --code CODE"),
         }

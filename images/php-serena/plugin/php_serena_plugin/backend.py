@@ -14,6 +14,7 @@ from serena.tools import Tool
 from . import phpantom, registration, seams, symbol_store
 from .cells import Cells, result
 from .launch import Launch
+from .php_phpactor import Phpactor
 from .protocol import INDEX_METHOD, INVALID_PARAMETERS, Call, Json
 from .servers import Server
 from .sources import Sources
@@ -27,6 +28,7 @@ class Backend:
     def __init__(self, launch: Launch, started: int) -> None:
         self._launch = launch
         symbol_store.folder = Path(launch.cache) if launch.cache else None
+        Phpactor.launch = launch
         seams.install()
         registration.check()
         context, config = SerenaAgentContext.load(str(_CONTEXT)), SerenaConfig.from_config_file()

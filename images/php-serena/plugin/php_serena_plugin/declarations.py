@@ -39,3 +39,12 @@ def _attribute_end(body: str, start: int) -> int | None:
         if depth == 0:
             return token.end()
     return None
+
+
+def docblock_start(lines: list[str], line: int, column: int) -> tuple[int, int]:
+    """Where the docblock directly in front of this place begins, or else this place."""
+    before = "\n".join([*lines[:line], lines[line][:column]]).rstrip()
+    start = before.rfind("/**")
+    if start < 0 or before.find("*/", start + 2) != len(before) - 2:
+        return line, column
+    return before.count("\n", 0, start), start - before.rfind("\n", 0, start) - 1

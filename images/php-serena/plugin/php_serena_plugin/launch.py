@@ -13,7 +13,8 @@ class Launch:
     startup_timeout: float
     write: bool
     cache: str | None
-    prepare: list[str]
+    launcher: list[str]
+    phpactor_settings: dict[str, object]
 
     @staticmethod
     def parse(text: str) -> "Launch":
@@ -21,4 +22,5 @@ class Launch:
 
     def languages(self) -> list[str]:
         """Has the launcher survey the project and write Serena's configuration. That takes longer in a large one."""
-        return subprocess.run(self.prepare, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+        command = [*self.launcher, "--prepare"]
+        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split()

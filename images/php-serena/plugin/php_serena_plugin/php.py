@@ -1,39 +1,26 @@
-"""PHPantom: real readiness in place of fixed sleeps, and a `vendor/` that is hidden but can be reached."""
+"""What the PHP servers have in common: no fixed waits, and a `vendor/` that is hidden but can be reached."""
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any, override
 
 from solidlsp import ls_types
-from solidlsp.language_servers.phpantom import PHPantomServer
 from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
-from solidlsp.ls_exceptions import SolidLSPException
-from solidlsp.util.subprocess_util import ManagedSubprocess
 
-from . import phpantom
 from .servers import Server
 
 
-class Php(Server, PHPantomServer):
-    # Serena opens each file that has a reference, only to read it. PHPantom would parse and analyse each again.
+class Php(Server):
+    # Serena opens each file that has a reference, only to read it. The server would parse and analyse each again.
     _only_reading = False
 
-    @override
-    def _start_server(self) -> None:
-        process = phpantom.take(self.repository_root_path)
-        if not process.wait():
-            raise SolidLSPException("PHPantom ended while it read the project")
+    def _ignore_chatter(self) -> None:
         for request in ("client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create"):
             self.server.on_request(request, lambda _: None)
-        for notification in ("window/logMessage", "$/progress", "textDocument/publishDiagnostics"):
+        for notification in ("window/logMessage", "window/showMessage", "$/progress", "textDocument/publishDiagnostics"):
             self.server.on_notification(notification, lambda _: None)
-        connection: Any = self.server
-        connection._process = ManagedSubprocess(process.popen, "PHPantom", start_new_session=False)
-        for reader in (connection._read_ls_process_stdout, connection._read_ls_process_stderr):
-            threading.Thread(target=reader, daemon=True).start()
 
     @override
     @contextmanager
@@ -66,17 +53,9 @@ class Php(Server, PHPantomServer):
         return 0
 
     @override
-    def _send_references_request(self, relative_file_path: str, line: int, column: int) -> Any:
-        return SolidLanguageServer._send_references_request(self, relative_file_path, line, column)
-
-    @override
-    def _send_definition_request(self, definition_params: Any) -> Any:
-        return SolidLanguageServer._send_definition_request(self, definition_params)
-
-    @override
     def is_ignored_dirname(self, dirname: str) -> bool:
-        # Serena also hides every folder called `cache`, and with it any source there.
-        return dirname != "cache" and super().is_ignored_dirname(dirname)
+        # Serena's adapters also hide every folder called `cache`, and with it any source there.
+        return dirname in ("node_modules", "vendor") or SolidLanguageServer.is_ignored_dirname(self, dirname)
 
     @override
     def is_ignored_path(

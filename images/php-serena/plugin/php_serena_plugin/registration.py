@@ -1,27 +1,52 @@
-"""Puts our language servers in the place of Serena's own, through its entry point."""
+"""Gives Serena our language servers and our backend, through its entry points."""
 
+from typing import override
+
+from serena.agent import SerenaAgent
+from serena.language_backend import LanguageBackendRegistry
+from serena.lsp.lsp_backend import LSPLanguageBackend
+from serena.repl.facade import ApiScope, Facade
 from solidlsp.ls import SolidLanguageServer
 from solidlsp.ls_config import ExternalLanguageServerId, LanguageServerId, LanguageServerRegistry
 
 from . import seams
-from .php import Php
+from .php_mago import Mago
+from .php_phpactor import Phpactor
+from .php_phpantom import Phpantom
+from .symfony import SymfonyApi
 from .typescript import TypeScript
 
-_SERVERS: dict[LanguageServerId, type[SolidLanguageServer]] = {
-    LanguageServerId.PHP_PHPANTOM: Php,
-    LanguageServerId.TYPESCRIPT: TypeScript,
+# Each with the server of Serena's own whose files it serves.
+_SERVERS: dict[str, tuple[type[SolidLanguageServer], LanguageServerId]] = {
+    "php_mago": (Mago, LanguageServerId.PHP_PHPANTOM),
+    "php_phpactor": (Phpactor, LanguageServerId.PHP_PHPACTOR),
+    "php_phpantom": (Phpantom, LanguageServerId.PHP_PHPANTOM),
+    "typescript": (TypeScript, LanguageServerId.TYPESCRIPT),
 }
 
 
+class WithSymfony(LSPLanguageBackend):
+    @override
+    def create_facades(self, agent: SerenaAgent, api_scope: ApiScope) -> list[Facade]:
+        return [*super().create_facades(agent, api_scope), Facade.from_api(SymfonyApi(agent), api_scope)]
+
+
 def register() -> None:
-    for stock, ours in _SERVERS.items():
-        replacement = ExternalLanguageServerId(stock.get_key(), stock.get_source_fn_matcher(), ours)
-        LanguageServerRegistry.get_instance().register(replacement, allow_override=True)
+    for key, (ours, stock) in _SERVERS.items():
+        server = ExternalLanguageServerId(key, stock.get_source_fn_matcher(), ours)
+        LanguageServerRegistry.get_instance().register(server, allow_override=True)
+
+
+def register_backend() -> None:
+    LanguageBackendRegistry.get_instance().register(WithSymfony(), allow_override=True)
 
 
 def check() -> None:
-    """Serena only logs an entry point that fails, and would go on with its own servers."""
-    for stock, ours in _SERVERS.items():
+    """Serena only logs an entry point that fails, and would go on with its own parts."""
+    for key, (ours, stock) in _SERVERS.items():
         seams.check_overrides(ours, stock.get_ls_class())
-        if LanguageServerRegistry.get_instance().resolve(stock.get_key()).get_ls_class() is not ours:
-            raise RuntimeError(f"the plugin's `{stock.get_key()}` was not registered")
+        if LanguageServerRegistry.get_instance().resolve(key).get_ls_class() is not ours:
+            raise RuntimeError(f"the plugin's `{key}` was not registered")
+    seams.check_overrides(WithSymfony, LSPLanguageBackend)
+    if not isinstance(LanguageBackendRegistry.get_instance().resolve("LSP"), WithSymfony):
+        raise RuntimeError("the plugin's backend was not registered")

@@ -15,6 +15,9 @@ from .text import column
 
 
 class Server(SolidLanguageServer):
+    # Whether the next request sees a change that was announced before it. If not, the server is started anew.
+    follows_changes = True
+
     @override
     def apply_text_edits_to_file(self, relative_path: str, edits: list[ls_types.TextEdit]) -> None:
         with self.open_file(relative_path) as file:
@@ -26,7 +29,7 @@ class Server(SolidLanguageServer):
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
         with self.open_file(relative_file_path, open_in_ls=False) as file:
-            key = symbol_store.key(relative_file_path, file.contents)
+            key = symbol_store.key(self.ls_id.get_key(), relative_file_path, file.contents)
             if (symbols := symbol_store.read(key)) is not None:
                 return symbols
             symbols = super()._request_raw_document_symbols(relative_file_path, file)
@@ -35,20 +38,24 @@ class Server(SolidLanguageServer):
                 # `selectionRange` stays as it is, since it goes back to the server.
                 for symbol in _walk(symbols or []):
                     _convert(symbol["range"], lines)
+            self._correct_symbols(list(_walk(symbols or [])), file.split_lines())
             symbol_store.write(key, symbols or [])
             return symbols
+
+    def _correct_symbols(self, symbols: list[Any], lines: list[str]) -> None:
+        """For a server whose symbols are not as Serena needs them."""
 
     def store_symbols(self, relative_path: str) -> str:
         """Makes sure that the file's symbols are stored, without keeping them in memory, and gives their key."""
         with self.open_file(relative_path, open_in_ls=False) as file:
-            key = symbol_store.key(relative_path, file.contents)
+            key = symbol_store.key(self.ls_id.get_key(), relative_path, file.contents)
             if not symbol_store.has(key):
                 self._request_raw_document_symbols(relative_path, file)
             return key
 
     @override
     def stop(self, shutdown_timeout: float = 2.0) -> None:
-        # A server that is being restarted may hang, and neither of ours has anything to save.
+        # A server that is being restarted may hang, and none of ours has anything to save.
         process = self.server._process  # type: ignore[attr-defined]
         self.server._is_stopping, self.server_started = True, False
         if process is not None:

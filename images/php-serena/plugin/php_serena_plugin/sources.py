@@ -12,7 +12,7 @@ from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType, FileEvent
 # These decide what the language servers index. A change to one starts them anew.
 _SETTINGS = (".gitignore", "composer.json", "installed.json", ".phpantom.toml", "tsconfig.json", "jsconfig.json")
 # File times are coarser than the clock.
-_SLACK_NANOSECONDS = 50_000_000
+SLACK_NANOSECONDS = 50_000_000
 
 
 class Stamp(NamedTuple):
@@ -36,8 +36,8 @@ class Sources:
         self._served: dict[tuple[str, str], bool] = {}
         self.files = self.scan()
         self._settings = self._settings_of(self.files)
-        # PHPantom has been reading since `started`, and may have seen these before they changed.
-        self.files = {path: it for path, it in self.files.items() if it.changed < started - _SLACK_NANOSECONDS}
+        # The PHP server has been reading since `started`, and may have seen these before they changed.
+        self.files = {path: it for path, it in self.files.items() if it.changed < started - SLACK_NANOSECONDS}
 
     def scan(self) -> dict[str, Stamp]:
         """Every regular file that is not ignored."""
@@ -61,20 +61,27 @@ class Sources:
         if self.is_fresh:
             return
         files = self.scan()
-        if self._settings_of(files) != self._settings:
+        servers = list(self.project.get_language_server_manager_or_raise().iter_language_servers())
+        changed = {path for path, _ in files.items() ^ self.files.items()}
+        is_behind = any(
+            not getattr(server, "follows_changes", True)
+            and any(map(server.get_source_fn_matcher().is_relevant_filename, changed))
+            for server in servers
+        )
+        if is_behind or self._settings_of(files) != self._settings:
             self.project._gather_ignorespec()
             self._ignored.clear()
             self._served.clear()
             files = self.scan()
             self.project.create_language_server_manager()
             self._settings = self._settings_of(files)
-        elif files != self.files:
+        elif changed:
             events = [self._event(path, FileChangeType.Deleted) for path in self.files.keys() - files.keys()]
             for path, _ in files.items() - self.files.items():
                 events.append(
                     self._event(path, FileChangeType.Changed if path in self.files else FileChangeType.Created)
                 )
-            for server in self.project.get_language_server_manager_or_raise().iter_language_servers():
+            for server in servers:
                 server.server.notify.did_change_watched_files({"changes": events})
         self.files, self.is_fresh = files, True
 

@@ -10,9 +10,9 @@ from typing import Any
 folder: Path | None = None
 
 
-def key(relative_path: str, content: str) -> str:
+def key(server: str, relative_path: str, content: str) -> str:
     # The ending decides how the text is parsed.
-    return hashlib.sha256(f"{Path(relative_path).suffix}\0{content}".encode(errors="replace")).hexdigest()
+    return hashlib.sha256(f"{server}\0{Path(relative_path).suffix}\0{content}".encode(errors="replace")).hexdigest()
 
 
 def has(key: str) -> bool:
@@ -36,7 +36,8 @@ def write(key: str, symbols: Any) -> None:
 
 def keep_only(keys: set[str]) -> None:
     """Raises unless every one of `keys` is stored."""
-    stored = set(os.listdir(folder)) if folder else set()
+    # A folder is a language server's own index.
+    stored = {entry.name for entry in os.scandir(folder) if not entry.is_dir()} if folder else set()
     if missing := keys - stored:
         raise OSError(f"the symbols of {len(missing)} files could not be written to the cache")
     for name in stored - keys:

@@ -1,0 +1,9 @@
+<?php
+
+namespace Acme\Shop\src;
+
+use Symfony\Component\HttpKernel\Bundle\AbstractBundle;
+
+final class AcmeShopBundle extends AbstractBundle
+{
+}

@@ -1,0 +1,10 @@
+<?php
+
+namespace App\Controller\Api;
+
+use Symfony\Component\Routing\Attribute\Route;
+
+#[Route('/api/tags', name: 'tag_')]
+final class TagController extends Crud
+{
+}

@@ -1,0 +1,7 @@
+<?php
+
+namespace App\Notify;
+
+interface Notifier
+{
+}

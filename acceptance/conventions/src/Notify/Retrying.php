@@ -1,0 +1,10 @@
+<?php
+
+namespace App\Notify;
+
+final class Retrying implements Notifier
+{
+    public function __construct(public Notifier $inner)
+    {
+    }
+}

@@ -1,0 +1,10 @@
+<?php
+
+namespace App\Twig;
+
+use Symfony\UX\TwigComponent\Attribute\AsTwigComponent;
+
+#[AsTwigComponent]
+final class Alert
+{
+}

@@ -1,0 +1,13 @@
+//! Answers questions about Symfony's conventions from source alone. It never runs the project's code.
+//!
+//! [`files`] keeps what [`parse`] found in each file for as long as the file is unchanged. For each question,
+//! [`model`] works out what the application defines and every link to it, and [`query`] words the answer.
+
+mod files;
+mod model;
+mod parse;
+mod query;
+mod value;
+
+pub use files::Files;
+pub use query::answer;

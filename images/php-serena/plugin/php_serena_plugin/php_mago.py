@@ -1,0 +1,107 @@
+"""Mago's language server. It knows classes and functions by name, and nothing of who uses a member."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, override
+
+from solidlsp import ls_types
+from solidlsp.ls import LSPFileBuffer
+from solidlsp.ls_config import LanguageServerConfig
+from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType
+from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
+from solidlsp.settings import SolidLSPSettings
+
+from .php import Php
+from .sources import SLACK_NANOSECONDS
+
+_INSTEAD = "Search for the name with `s.fs.search_for_pattern`, or use the image `php-serena/8.5-trixie`."
+
+
+class Mago(Php):
+    _is_diagnosing = False
+
+    def __init__(self, config: LanguageServerConfig, root: str, settings: SolidLSPSettings) -> None:
+        # Named outright, so that the checkout's `mago.toml` is never read.
+        self._config = Path.home() / "mago.json"
+        command = ["mago", "--workspace", root, "--config", str(self._config)]
+        command += ["language-server", "--no-linter", "--no-formatter"]
+        super().__init__(config, root, ProcessLaunchInfo(cmd=command, cwd=root), "php", settings)
+
+    @override
+    def _create_base_initialize_params(self) -> dict[str, Any]:
+        return {"capabilities": {}}
+
+    @override
+    def _start_server(self) -> None:
+        source: dict[str, list[str]] = {"paths": ["."], "includes": [], "excludes": [], "extensions": ["php", "phtml"]}
+        self._sort_folders("", source)
+        self._config.write_text(json.dumps({"php-version": "8.5", "source": source}))
+        self._ignore_chatter()
+        self._started = time.time_ns()
+        self.server.start()
+        # It answers once it has analysed the project.
+        self.server.send.initialize(self._create_initialize_params())
+        self.server.notify.initialized({})
+
+    def _sort_folders(self, folder: str, source: dict[str, list[str]]) -> None:
+        for entry in os.scandir(os.path.join(self.repository_root_path, folder)):
+            path = os.path.join(folder, entry.name)
+            if not entry.is_dir(follow_symlinks=False):
+                continue
+            if entry.name == "vendor":
+                source["includes"].append(path)
+            elif self.is_ignored_path(path, dir_entry=entry):
+                source["excludes"].append(path)
+            else:
+                self._sort_folders(path, source)
+
+    @override
+    @contextmanager
+    def open_file(self, relative_file_path: str, open_in_ls: bool = True) -> Iterator[LSPFileBuffer]:
+        # It would take each of Serena's partial changes for the whole file. So it reads the disk alone.
+        with super().open_file(relative_file_path, open_in_ls and self._is_diagnosing) as file:
+            yield file
+
+    @override
+    def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
+        # Symbols are stored under the text on disk, so they must never be those of an earlier text.
+        path = Path(self.repository_root_path, relative_file_path)
+        if path.stat().st_ctime_ns > self._started - SLACK_NANOSECONDS:
+            change: Any = {"uri": path.as_uri(), "type": FileChangeType.Changed}
+            self.server.notify.did_change_watched_files({"changes": [change]})
+        return super()._request_raw_document_symbols(relative_file_path, file_data)
+
+    @override
+    def _supports_pull_diagnostics(self) -> bool:
+        return False
+
+    @override
+    def request_text_document_diagnostics(
+        self, relative_file_path: str, start_line: int = 0, end_line: int = -1, min_severity: int = 4
+    ) -> list[ls_types.Diagnostic]:
+        # Opening a file is what makes it publish them.
+        self._is_diagnosing = True
+        try:
+            return super().request_text_document_diagnostics(relative_file_path, start_line, end_line, min_severity)
+        finally:
+            self._is_diagnosing = False
+
+    @override
+    def request_references(self, relative_file_path: str, line: int, column: int) -> list[ls_types.Location]:
+        # An empty answer would read as "unused".
+        for owner in self.request_document_symbols(relative_file_path).root_symbols:
+            starts = [member["selectionRange"]["start"] for member in owner["children"]]
+            if any((start["line"], start["character"]) == (line, column) for start in starts):
+                raise NotImplementedError(f"Mago cannot find the uses of a member. {_INSTEAD}")
+        return super().request_references(relative_file_path, line, column)
+
+    @override
+    def request_rename_symbol_edit(
+        self, relative_file_path: str, line: int, column: int, new_name: str
+    ) -> ls_types.WorkspaceEdit | None:
+        # Its rename skips members, and drops the namespace from a class's imports.
+        raise NotImplementedError(f"Mago cannot rename safely, so nothing was changed. {_INSTEAD}")

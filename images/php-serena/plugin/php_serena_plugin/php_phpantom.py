@@ -1,0 +1,33 @@
+"""PHPantom, with real readiness in place of fixed sleeps."""
+
+import threading
+from typing import Any, override
+
+from solidlsp.language_servers.phpantom import PHPantomServer
+from solidlsp.ls import SolidLanguageServer
+from solidlsp.ls_exceptions import SolidLSPException
+from solidlsp.util.subprocess_util import ManagedSubprocess
+
+from . import phpantom
+from .php import Php
+
+
+class Phpantom(Php, PHPantomServer):
+    @override
+    def _start_server(self) -> None:
+        process = phpantom.take(self.repository_root_path)
+        if not process.wait():
+            raise SolidLSPException("PHPantom ended while it read the project")
+        self._ignore_chatter()
+        connection: Any = self.server
+        connection._process = ManagedSubprocess(process.popen, "PHPantom", start_new_session=False)
+        for reader in (connection._read_ls_process_stdout, connection._read_ls_process_stderr):
+            threading.Thread(target=reader, daemon=True).start()
+
+    @override
+    def _send_references_request(self, relative_file_path: str, line: int, column: int) -> Any:
+        return SolidLanguageServer._send_references_request(self, relative_file_path, line, column)
+
+    @override
+    def _send_definition_request(self, definition_params: Any) -> Any:
+        return SolidLanguageServer._send_definition_request(self, definition_params)
