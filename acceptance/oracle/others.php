@@ -13,6 +13,7 @@ use Symfony\Component\Routing;
 require 'Symfony/Bundle/FrameworkBundle/autoload.php';
 require 'Twig/autoload.php';
 require __DIR__.'/twig.php';
+spl_autoload_register(fn (string $class) => ($file = stream_resolve_include_path(strtr($class, '\\', '/').'.php')) && require $file);
 
 function ours(string $root, string $query): array
 {
@@ -55,7 +56,7 @@ function templates(string $root): array
             return $this->tag;
         }
     });
-    foreach (['true', 'false', 'numeric_string'] as $test) {
+    foreach (['true', 'false', 'numeric', 'numeric_string', 'rootform', 'selectedchoice'] as $test) {
         $twig->addTest(new Twig\TwigTest($test, fn () => true));
     }
     $theirs = array_map(fn (array $load) => implode(' ', $load), [...graph($twig, $root)]);

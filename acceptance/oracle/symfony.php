@@ -24,7 +24,8 @@ $run = function (array $arguments) use ($console): string {
 
     return $output->fetch();
 };
-$json = fn (string $command, array $more = []): array => json_decode($run(['command' => $command, '--format' => 'json', ...$more]), true, flags: JSON_THROW_ON_ERROR);
+// A hint for people follows the JSON.
+$json = fn (string $command): array => json_decode(preg_replace('~^\s*// .*~m', '', $run(['command' => $command, '--format' => 'json'])), true, flags: JSON_THROW_ON_ERROR);
 $isOwn = fn (string $name): bool => str_starts_with($name, 'App\\') || str_starts_with($name, 'app.');
 $said = array_fill_keys(['routes', 'matches', 'services', 'entry points'], []);
 

@@ -8,11 +8,14 @@ mkdir -p /out/phpunit
 cd /out/phpunit
 cp -r /tmp/unpacked/usr/share/php library
 find library -type l -delete
+# Debian's autoloaders name each other by their installed paths.
+find library -iname autoload.php -exec sed -i "s,'/usr/share/php/,'," {} +
 cat >phpunit <<'PHP'
 #!/usr/bin/env php
 <?php
 require $GLOBALS['_composer_autoload_path'];
-require __DIR__.'/library/PHPUnit/Autoload.php';
+set_include_path(__DIR__.'/library');
+require 'PHPUnit/Autoload.php';
 exit((new PHPUnit\TextUI\Application())->run($_SERVER['argv']));
 PHP
 chmod +x phpunit

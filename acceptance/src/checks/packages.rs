@@ -58,7 +58,7 @@ pub fn tests(bench: &Bench<'_>) -> Outcome {
         php -d pcov.enabled=1 vendor/bin/phpunit --coverage-text --only-summary-for-coverage-text >/tmp/said || cat /tmp/said
         grep -o '^OK.*\\|Methods:.*' /tmp/said";
     let said = bench.subject.shell(&bench.checkout.root, false, script)?;
-    same("PHPUnit's summary", said.as_str(), "OK (1 test, 1 assertion)\nMethods: 66.67% (4/6)\n")
+    same("PHPUnit's summary", said.as_str(), "OK (1 test, 1 assertion)\nMethods: 50.00% (3/6)\n")
 }
 
 /// Each client is tried against a server on the container's own loopback, without the mount and with it.

@@ -1,6 +1,8 @@
 //! The answers on `acceptance/conventions`, with no `vendor/`, and on forms that Symfony 6.4 cannot boot.
 //! Acceptance compares the former with Symfony's own.
 
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
 use std::path::Path;
 
 use insta::assert_snapshot;
@@ -90,13 +92,13 @@ fn names_lead_to_their_definitions_and_uses() {
         ("stimulus", "user-card"),
         ("stimulus", "assets/controllers/admin/chart-controller.ts"),
     ];
-    assert_snapshot!(questions.map(|(query, name)| format!("# {query} {name}\n{}", project.ask(query, name))).concat(), @r"
-    # routes blog_list
+    assert_snapshot!(questions.map(|(query, name)| format!("# {query}({name})\n{}", project.ask(query, name))).concat(), @r"
+    # routes(blog_list)
     src/Controller/BlogController.php:16 blog_list /blog/{page} [GET] App\Controller\BlogController::list
     config/routes.yaml:20 alias blog_list
     src/Admin/Dashboard.php:28 route name articles
     templates/base.html.twig:2 route name blog_list
-    # services App\Notify\Mailer
+    # services(App\Notify\Mailer)
     config/services.yaml:27 App\Notify\Mailer App\Notify\Logging src/Notify/Logging.php [App\Notify\Retrying, App\Notify\Logging] App\Notify\Mailer
     config/packages/twig.yaml:6 injected app.notifier
     config/services.yaml:25 alias App\Notify\Mailer
@@ -104,29 +106,29 @@ fn names_lead_to_their_definitions_and_uses() {
     config/services.yaml:45 service class App\Notify\Mailer
     config/services/reports.php:10 injected app.notifier
     src/Notify/Logging.php:10 decorates App\Notify\Mailer
-    # parameters app.domain
+    # parameters(app.domain)
     config/services.yaml:7 app.domain example.com
     config/services.yaml:6 injected app.domain
     src/Controller/BlogController.php:32 read app.domain
-    # env_vars
+    # env_vars()
     .env:1 MAILER_DSN declared
     .env:2 PAGE_SIZE declared
-    # env_vars PAGE_SIZE
+    # env_vars(PAGE_SIZE)
     .env:2 PAGE_SIZE declared
     src/Admin/Dashboard.php:21 injected PAGE_SIZE
-    # twig_callables excerpt
+    # twig_callables(excerpt)
     src/Twig/Words.php:13 excerpt filter App\Twig\Words::shorten
     templates/blog/show.html.twig:6 twig filter excerpt
-    # twig_callables word_count
+    # twig_callables(word_count)
     src/Twig/Words.php:18 word_count function App\Twig\Words::count
     templates/blog/show.html.twig:6 twig function word_count
-    # components Alert
+    # components(Alert)
     src/Twig/Alert.php:7 Alert App\Twig\Alert components/Alert.html.twig templates/components/Alert.html.twig
     templates/blog/show.html.twig:8 component Alert
-    # components Badge:Small
+    # components(Badge:Small)
     templates/components/Badge/Small.html.twig:1 Badge:Small components/Badge/Small.html.twig templates/components/Badge/Small.html.twig
     templates/blog/show.html.twig:8 component Badge:Small
-    # stimulus user-card
+    # stimulus(user-card)
     assets/controllers/user_card_controller.js:3 user-card [forgotten, save] [name] [maxLength] [connect, maxLengthValueChanged]
     templates/blog/show.html.twig:9 stimulus controller user-card
     templates/blog/show.html.twig:10 stimulus action user-card#save
@@ -135,7 +137,7 @@ fn names_lead_to_their_definitions_and_uses() {
     templates/blog/show.html.twig:12 stimulus target user-card#name
     assets/controllers/user_card_controller.js:12 stimulus property user-card#maxLength
     templates/blog/show.html.twig:9 stimulus value user-card#maxLength
-    # stimulus assets/controllers/admin/chart-controller.ts
+    # stimulus(assets/controllers/admin/chart-controller.ts)
     assets/controllers/admin/chart-controller.ts:3 admin--chart [draw] [] [points] []
     templates/blog/show.html.twig:14 stimulus controller admin--chart
     templates/blog/show.html.twig:11 stimulus action admin--chart#draw

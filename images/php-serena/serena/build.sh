@@ -47,8 +47,12 @@ find "$environment/bin" -type f -exec grep -q '^#!/build/' {} \; -delete
 rm -r "$site/webview/lib"
 echo /opt/serena/plugin >"$site/php_serena_plugin.pth"
 cd /opt/serena/python
-rm -rf conda-meta/history include man share/doc share/man lib/python3.13/ensurepip lib/python3.13/idlelib \
-    lib/python3.13/test lib/python3.13/tkinter lib/python3.13/turtledemo
+# The interpreter is linked statically, so libpython would serve only programs that embed it. Nothing has a terminal.
+rm -rf conda-meta/history include man share/doc share/man share/terminfo lib/terminfo lib/cmake lib/pkgconfig lib/libpython3* \
+    lib/python3.13/config-* lib/python3.13/ensurepip lib/python3.13/idlelib lib/python3.13/test lib/python3.13/tkinter \
+    lib/python3.13/turtledemo
+find bin ! -type d ! -name python ! -name python3 ! -name python3.13 -delete
+find "$site" -type f \( -name '*.h' -o -name '*.c' \) -delete
 find /opt/serena \( -name '*.a' -o -name __pycache__ -o -name .lock \) -prune -exec rm -rf {} +
 
 # Sealing resets file times, which would make ordinary .pyc files stale. With more than one job they vary.

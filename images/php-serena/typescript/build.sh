@@ -10,7 +10,8 @@ rm package.json package-lock.json node_modules/.package-lock.json
 
 # npm has done its job, and would bring two hundred packages of its own.
 cd /opt/node
-rm -rf conda-meta/history include lib/node_modules man share bin/corepack bin/npm bin/npx
+rm -rf conda-meta/history include lib/node_modules man share lib/cmake lib/icu lib/pkgconfig
+find bin ! -type d ! -name node -delete
 find . -name '*.a' -delete
 
 mkdir -p /out/opt

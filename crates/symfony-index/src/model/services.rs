@@ -36,13 +36,16 @@ impl Service {
     }
 }
 
+/// A class's name, and its file.
+type Found = (String, Arc<File>);
+
 #[derive(Default)]
 pub struct Services {
     defined: BTreeMap<String, Service>,
     /// The decorated id, the priority and the decorator, innermost first.
     decorations: Vec<(String, i64, String)>,
-    /// The files of each `resource`.
-    groups: Vec<(Place, Vec<(String, Arc<File>)>)>,
+    /// What each `resource` found.
+    groups: Vec<(Place, Vec<Found>)>,
     implied: OnceCell<BTreeMap<String, Service>>,
 }
 
@@ -88,8 +91,8 @@ impl Services {
         let namespace = definition.get("namespace").text().unwrap_or(&prototype.id);
         let pattern = app.expand(definition.get("resource").text().unwrap_or_default());
         let base = files::join(files::folder_of(from), split_pattern(&pattern).0).filter(|it| app.files.is_folder(it));
-        let Some(base) = base.map(|base| files::prefix(&base)) else {
-            return app.opaque(Area::Service, prototype.place.clone(), "this resource names no folder");
+        let Some(base) = base.filter(|_| !pattern.is_empty()).map(|base| files::prefix(&base)) else {
+            return app.opaque(Area::Service, prototype.place.clone(), "this resource is computed, or names no folder");
         };
         let excluded = definition.get("exclude").list().into_iter().flat_map(|it| app.resource(from, it));
         let excluded: std::collections::HashSet<String> = excluded.map(|file| file.path.clone()).collect();

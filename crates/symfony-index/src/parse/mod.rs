@@ -18,7 +18,7 @@ pub use html::COMPUTED;
 use crate::value::{Item, Node, Value};
 
 /// Far past any real source, and well within the stack.
-const MOST_DEPTH: usize = 500;
+const MOST_DEPTH: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -139,15 +139,18 @@ impl Call {
 
 /// Whether PHP source can hold anything that `model` looks for, other than a plain class.
 pub fn has_marks(source: &[u8]) -> bool {
-    static MARKS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        let calls = ["render", "display(", "generate(", "generateUrl(", "forward(", "getParameter("];
-        let calls = calls.map(|name| format!("->{name}"));
-        let others =
-            ["#[", "twig", "Twig", "Template(", "ToRoute(", "ontainer->", "ontainer()->", "ContainerInterface"];
-        let more = ["ParameterBag", "CompilerPass", "ContainerBuilder", "Listener(", "Configurator", "@Route", "data-"];
-        AhoCorasick::new(calls.iter().map(String::as_str).chain(others).chain(more)).ok()
-    });
-    MARKS.as_ref().is_none_or(|marks| marks.is_match(source))
+    const WORDS: &str = "#[ .twig wig-> Twig\\ ->render ->display( ->generate( ->generateUrl( ->forward( ->stream( \
+                         ->getParameter( Template( ToRoute( ontainer->get( ontainer->has( ontainer()->get( \
+                         ContainerInterface; ParameterBagInterface; ContainerBagInterface; ContainerBuilder; \
+                         CompilerPassInterface \
+                         ->addListener( @Route( 'data- \"data-";
+    static MARKS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(WORDS.split(' ')).ok());
+    // PHP's own attributes, as in `#[\SensitiveParameter]`, have no second backslash.
+    let is_built_in = |rest: &[u8]| {
+        let after = rest.strip_prefix(b"#[\\").and_then(|name| name.iter().find(|it| !it.is_ascii_alphanumeric()));
+        after.is_some_and(|it| b"(]".contains(it))
+    };
+    MARKS.as_ref().is_none_or(|marks| marks.find_iter(source).any(|found| !is_built_in(&source[found.start()..])))
 }
 
 pub fn parse(path: &str, text: &str) -> Facts {
@@ -213,11 +216,17 @@ fn syntax(language: &tree_sitter::Language, text: &str) -> (Option<tree_sitter::
     if is_deeper(tree.root_node(), MOST_DEPTH) {
         return (None, Some((1, "it is nested too deeply".into())));
     }
-    let faulty = std::iter::successors(Some(tree.root_node()).filter(Syntax::has_error), |node| {
-        node.children(&mut node.walk()).find(Syntax::has_error)
-    });
-    let error = faulty.last().map(|node| (line_of(node), "syntax error".to_owned()));
+    let error = first_fault(tree.root_node()).map(|line| (line, "syntax error".to_owned()));
     (Some(tree), error)
+}
+
+/// The grammar stumbles over some valid interpolations, and nothing in a string is lost by that.
+fn first_fault(node: Syntax<'_>) -> Option<u32> {
+    if !node.has_error() || ["encapsed_string", "heredoc"].contains(&node.kind()) {
+        return None;
+    }
+    let inner = node.children(&mut node.walk()).find_map(first_fault);
+    inner.or((node.is_error() || node.is_missing()).then(|| line_of(node)))
 }
 
 fn is_deeper(node: Syntax<'_>, depth: usize) -> bool {
@@ -312,6 +321,13 @@ mod tests {
         ];
         let faults = || texts.each_ref().map(|(name, text)| parse(name, text).error.is_some());
         assert_eq!(std::thread::scope(|scope| crate::files::spawn(scope, faults).unwrap().join().unwrap()), [true; 7]);
+    }
+
+    #[test]
+    fn what_symfony_and_php_accept_is_no_fault() {
+        let loose = parse("a.yaml", "a:\n  b: {\n  c: [\n1,\n  ]\n  }\n  d: !tagged_iterator x\n").document;
+        assert_eq!(loose.json(), serde_json::json!({ "a": { "b": { "c": ["1"] }, "d": "x" } }));
+        assert_eq!(parse("a.php", r#"<?php $a = "\0$item->class\0$key";"#).error, None);
     }
 
     #[test]

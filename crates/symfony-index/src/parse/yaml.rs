@@ -1,5 +1,6 @@
 //! YAML with lines, merge keys and Symfony's tags.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use yaml_rust2::parser::{Event, Parser};
@@ -10,6 +11,8 @@ use crate::value::{Item, Node, Value};
 
 /// How many values aliases may add, since each can double the document.
 const MOST_ALIASED: usize = 200_000;
+/// Each such line costs another pass.
+const MOST_INDENTED: usize = 200;
 
 type Fault = (u32, String);
 
@@ -20,6 +23,21 @@ struct Reader<'a> {
 }
 
 pub fn parse(text: &str) -> Result<Node, Fault> {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MOST_INDENTED {
+        match strictly(&text) {
+            // Inside `[…]` and `{…}`, Symfony takes any indentation, and YAML does not.
+            Err((line, reason)) if reason.starts_with("invalid indentation") => {
+                let indent = |(it, number)| format!("{}{it}", " ".repeat(if number == line { 80 } else { 0 }));
+                text = text.split_inclusive('\n').zip(1..).map(indent).collect();
+            }
+            outcome => return outcome,
+        }
+    }
+    strictly(&text)
+}
+
+fn strictly(text: &str) -> Result<Node, Fault> {
     let mut reader = Reader { parser: Parser::new_from_str(text), anchors: HashMap::new(), aliased: 0 };
     Ok(reader.node(0)?.unwrap_or_default())
 }
