@@ -23,14 +23,11 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - run: |
-          cargo build --locked --release --package php-serena
-          cp target/release/php-serena .
-          tar -czf "php-serena-$(rustc --print host-tuple).tar.gz" php-serena README.md LICENSE-MIT LICENSE-APACHE
+      - run: .ci/archive
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
           name: ${{ matrix.runner }}
-          path: php-serena-*.tar.gz
+          path: out/php-serena-*.tar.gz
 
   release:
     needs: build

@@ -25,7 +25,7 @@ jobs:
       - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
         with:
           path: ~/.cache/php-serena-xtask
-          key: xtask-${{ hashFiles('locks/**', 'images/**', 'crates/launcher/**') }}
+          key: xtask-${{ hashFiles('locks/**', 'images/**', 'crates/launcher/**', 'crates/symfony-index/**') }}
           restore-keys: xtask-
       - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
       - run: .ci/run
@@ -35,4 +35,31 @@ jobs:
         uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
           name: evidence
+          path: out/**/*.json
+
+  # `.ci/run` checks their locks alone: one compiles for minutes, and the other needs a download from its makers.
+  variants:
+    strategy:
+      fail-fast: false
+      matrix:
+        image: [php-serena/8.5-trixie-phpactor, php-mago-serena/8.5-trixie]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+        with:
+          path: ~/.cache/php-serena-xtask
+          key: ${{ matrix.image }}-${{ hashFiles('locks/**', 'images/**', 'crates/launcher/**', 'crates/symfony-index/**') }}
+          restore-keys: ${{ matrix.image }}-
+      - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
+      - run: cargo xtask build "$IMAGE" --setup && cargo xtask verify "$IMAGE"
+        env:
+          IMAGE: ${{ matrix.image }}
+      - if: always()
+        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        with:
+          name: evidence-${{ strategy.job-index }}
           path: out/**/*.json

@@ -5,7 +5,8 @@ on:
     inputs:
       image:
         description: The image to release, with its parents
-        default: php-serena/8.5-trixie
+        type: choice
+        options: [php-serena/8.5-trixie, php-serena/8.5-trixie-phpactor, php-mago-serena/8.5-trixie]
       bump:
         description: The part of the version that a new digest raises
         type: choice

@@ -13,6 +13,13 @@ from serena.repl.repl import SerenaRepl
 from solidlsp.language_servers.phpantom import PHPantomServer
 
 
+class Docblocks(unittest.TestCase):
+    def test_only_a_docblock_directly_in_front_joins_its_declaration(self):
+        lines = ["/** a */ class A {", "    /**", "     * b", "     */", "    function b() {} /* c */ function c() {}"]
+        starts = [declarations.docblock_start(lines, *place) for place in [(0, 9), (4, 4), (4, 28)]]
+        self.assertEqual(starts, [(0, 0), (1, 4), (4, 28)])
+
+
 class Seams(unittest.TestCase):
     def test_a_changed_private_method_stops_the_start(self):
         with (

@@ -13,6 +13,7 @@ mod downloads;
 mod faults;
 mod gates;
 mod locks;
+mod manual;
 mod protocol;
 mod publishing;
 mod real_image;

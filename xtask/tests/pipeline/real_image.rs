@@ -53,6 +53,47 @@ fn the_plugins_own_tests_pass() {
     assert_eq!(cell(Command::new("sh").args(["-c", &printed_command()]), &tests, code), "OK");
 }
 
+/// The plugin's side of PHPactor, which cannot be downloaded everywhere. The stand-in records what it is asked, and
+/// lets PHPantom answer. It lives in the project, and enters no image.
+#[test]
+#[ignore = "needs the released image"]
+fn a_stand_in_for_phpactor_indexes_before_it_serves_and_again_after_a_change() {
+    let project = tempfile::tempdir().unwrap();
+    let stand_in = "#!/bin/sh\necho $1 >>/tmp/asked\n[ $1 = index:build ] || tee -a /tmp/heard | phpantom_lsp --stdio\n";
+    fs_err::write(project.path().join("phpactor"), stand_in).unwrap();
+    let code = r#"
+import json, os, re, subprocess
+os.chmod('phpactor', 0o755)
+env = {**os.environ, 'PHP_SERENA_BACKENDS': 'php_phpactor,typescript', 'PATH': '/workspace:' + os.environ['PATH']}
+server = subprocess.Popen('php-serena-launcher', env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+def ask(code):
+    call = {'name': 'serena_repl', 'arguments': {'session': 'a', 'code': code}}
+    print(json.dumps({'jsonrpc': '2.0', 'id': 1, 'method': 'tools/call', 'params': call}), file=server.stdin, flush=True)
+    return json.loads(server.stdout.readline())['result']['content'][0]['text']
+ask('1')
+open('a.php', 'w').write('<?php class Added {}')
+found = ask('s.lsp.find_symbol("Added").symbols[0].relative_path')
+' '.join([found, *open('/tmp/asked').read().split(), *re.findall(r'auto_config": ?(\w+)', open('/tmp/heard').read())])"#;
+    let said = cell(Command::new("sh").args(["-c", &(printed_command() + " --write")]), project.path(), code);
+    assert_eq!(said, "a.php index:build language-server index:build language-server false false");
+}
+
+#[test]
+#[ignore = "needs the released image"]
+fn the_image_is_small_and_has_its_licences_and_source_and_nothing_to_build_with() {
+    let report = fs_err::read(checkout().join("out/php-serena/8.5-trixie/inventory.json")).unwrap();
+    let layers = serde_json::from_slice::<Value>(&report).unwrap()["metrics"]["layers"].take();
+    let bytes: u64 = layers.as_array().unwrap().iter().map(|layer| layer["unpacked_bytes"].as_u64().unwrap()).sum();
+    assert!(bytes < 800 << 20, "{} MiB", bytes >> 20);
+    let code = r#"
+import os, re
+paths = [f'{folder}/{name}' for top in ('/opt', '/usr') for folder, _, names in os.walk(top) for name in names]
+str([path for path in paths if re.search(r'(\.a|\.h|\.cmake|\.pc|/bin/(cc|gcc|ld|make|npm|pip3?|phpize|uv))$', path)]
+    + [path for path in ('/usr/src/serena/source.tar.gz', '/usr/share/licenses/serena/LICENSE') if path not in paths])"#;
+    let project = tempfile::tempdir().unwrap();
+    assert_eq!(cell(Command::new("sh").args(["-c", &printed_command()]), project.path(), code), "[]");
+}
+
 #[test]
 fn every_declared_php_extension_has_a_use_in_its_check() {
     let read = |name: &str| fs_err::read_to_string(checkout().join("images/php-dev").join(name)).unwrap();

@@ -52,8 +52,12 @@ impl Root {
         Self::copy_of(KEPT.get_or_init(|| Self::fetched().kept_after("release")))
     }
 
+    pub fn empty() -> Self {
+        Self(tempfile::Builder::new().prefix("Tiny Root,").tempdir().unwrap())
+    }
+
     fn copy_of(source: &Path) -> Self {
-        let root = Self(tempfile::Builder::new().prefix("Tiny Root,").tempdir().unwrap());
+        let root = Self::empty();
         copy(source, root.0.path());
         root.write("scratch/podman.json", "{}");
         root

@@ -1,6 +1,8 @@
 //! `cargo xtask bench runtime`: the public runner beside stock Serena, in the same image and sandbox, on the same
 //! language server. A figure counts only if both gave the same answer.
 
+mod backends;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -63,6 +65,11 @@ pub fn run(subject: &Subject) -> Outcome {
         method: ("Request/getPathInfo", "src/Component/HttpFoundation/Request.php"),
         class: "RouterListener",
     };
+    if subject.backend() != "php_phpantom" {
+        return [small, tree].iter().try_for_each(|tree| backends::compare(subject, tree));
+    }
+    symfony_index(subject, &small)?;
+    symfony_index(subject, &tree)?;
     let (on_small, on_large) = (compare(subject, &small)?, compare(subject, &tree)?);
     // Twice the time for a hundred times the files is flat.
     row("start to initialize, large tree beside fixture", "s", on_large.initialize, on_small.initialize, 0.5);
@@ -176,5 +183,20 @@ fn cache_check(subject: &Subject, large: &Checkout) -> Outcome {
     let [ours, baseline] =
         [warm, hash].map(|mut command| (0..9).map(|_| timed(&mut command)).collect::<Outcome<_>>().map(median));
     row("cache check, beside sha256sum, large tree", "s", ours?, baseline?, 5.0);
+    Ok(())
+}
+
+/// A new process reads every file and answers `check`, which needs every link. Nothing of it runs at start-up.
+fn symfony_index(subject: &Subject, tree: &Tree<'_>) -> Outcome {
+    let script = r#"
+        timed() { start=$(date +%s%N); "$@" >/dev/null || [ "$1" = rg ]; printf '%s ' $(($(date +%s%N) - start)); }
+        for run in 1 2 3 4 5; do
+            echo '{"query": "check"}' | timed php-serena-symfony .
+            timed rg --count 'no such text' .
+        done"#;
+    let said = subject.shell(tree.root, false, script)?;
+    let times: Vec<f64> = said.split_whitespace().map(|it| Ok(it.parse::<f64>()? / 1e9)).collect::<Outcome<_>>()?;
+    let [ours, ripgrep] = [0, 1].map(|side| median(times.iter().skip(side).step_by(2).copied().collect()));
+    row(&format!("cold Symfony check, beside ripgrep, {}", tree.title), "s", ours, ripgrep, 1.0 / 3.0);
     Ok(())
 }
