@@ -46,7 +46,11 @@ fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<[f64
         Ok((start.elapsed().as_secs_f64(), result.text().parse()?))
     };
     let (method, file) = tree.method;
-    let files = |name: &str| format!("len({{r.symbol.relative_path for r in s.lsp.find_referencing_symbols({name:?}, {file:?}).references}})");
+    let files = |name: &str| {
+        format!(
+            "len({{r.symbol.relative_path for r in s.lsp.find_referencing_symbols({name:?}, {file:?}).references}})"
+        )
+    };
     let of_class = files(method.split('/').next().unwrap_or(method));
     let (_, found) = cell(&of_class)?;
     let first = start.elapsed().as_secs_f64();

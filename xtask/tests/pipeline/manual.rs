@@ -50,9 +50,14 @@ fn follow(name: &str, folder: Option<&str>) {
             Some((_, file)) => root.write(&format!("project/{file}"), content),
             None if opening == "sh" => drop(run(content)),
             None if opening == "console" => {
-                for (command, shown) in format!("\n{content}").split("\n$ ").skip(1).map(|it| it.split_once('\n').unwrap()) {
+                for (command, shown) in
+                    format!("\n{content}").split("\n$ ").skip(1).map(|it| it.split_once('\n').unwrap())
+                {
                     // As on a terminal.
-                    let said = run(&format!("script -qec {} /dev/null", shlex::try_quote(&format!("{command} 2>/dev/null")).unwrap()));
+                    let said = run(&format!(
+                        "script -qec {} /dev/null",
+                        shlex::try_quote(&format!("{command} 2>/dev/null")).unwrap()
+                    ));
                     assert_eq!(said.replace('\r', "").trim_end(), shown.trim_end(), "{name}: {command}");
                 }
             }
@@ -89,17 +94,30 @@ fn every_command_and_link_in_the_manual_exists() {
     let mut commands = 0;
     for path in pages.chain([checkout().join("README.md")]) {
         let text = fs_err::read_to_string(&path).unwrap();
-        for target in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()).filter(|it| !it.contains("://")) {
+        for target in
+            text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()).filter(|it| !it.contains("://"))
+        {
             assert!(path.with_file_name(target).exists(), "{path:?} links to {target}");
         }
         let lines = blocks(&text).flat_map(|(_, content)| content.lines());
         for line in lines.chain(text.replace("```", "").split('`').skip(1).step_by(2)) {
-            let words: Vec<&str> = line.trim_start_matches("$ ").trim_start_matches("cargo ").split(' ').take_while(|it| !["|", "#"].contains(it)).collect();
+            let words: Vec<&str> = line
+                .trim_start_matches("$ ")
+                .trim_start_matches("cargo ")
+                .split(' ')
+                .take_while(|it| !["|", "#"].contains(it))
+                .collect();
             let [program @ ("xtask" | "php-serena"), rest @ ..] = &words[..] else { continue };
             let (mut help, mut subcommands) = (String::new(), Vec::new());
             for word in rest.iter().map(Some).chain([None]) {
-                help = String::from_utf8(Command::new(INSTALLED.join(program)).args(&subcommands).arg("--help").output().unwrap().stdout).unwrap();
-                let Some(word) = word.filter(|it| help.contains("\nCommands:") && it.starts_with(char::is_lowercase)) else { break };
+                help = String::from_utf8(
+                    Command::new(INSTALLED.join(program)).args(&subcommands).arg("--help").output().unwrap().stdout,
+                )
+                .unwrap();
+                let Some(word) = word.filter(|it| help.contains("\nCommands:") && it.starts_with(char::is_lowercase))
+                else {
+                    break;
+                };
                 assert!(help.contains(&format!("\n  {word} ")), "{path:?}: `{line}`");
                 subcommands.push(word);
             }

@@ -59,7 +59,8 @@ fn the_plugins_own_tests_pass() {
 #[ignore = "needs the released image"]
 fn a_stand_in_for_phpactor_indexes_before_it_serves_and_again_after_a_change() {
     let project = tempfile::tempdir().unwrap();
-    let stand_in = "#!/bin/sh\necho $1 >>/tmp/asked\n[ $1 = index:build ] || tee -a /tmp/heard | phpantom_lsp --stdio\n";
+    let stand_in =
+        "#!/bin/sh\necho $1 >>/tmp/asked\n[ $1 = index:build ] || tee -a /tmp/heard | phpantom_lsp --stdio\n";
     fs_err::write(project.path().join("phpactor"), stand_in).unwrap();
     let code = r#"
 import json, os, re, subprocess

@@ -1,6 +1,6 @@
 //! The links in PHP's calls and attributes, and in the bundles' configuration.
 
-use super::services::{link_placeholders, link_reference};
+use super::references::{link_placeholders, link_reference};
 use super::{App, Area, Place, Routes, Services, Strength, short_name};
 use crate::parse::{Attribute, Call, Class, Kind, Language, Member};
 use crate::value::Node;

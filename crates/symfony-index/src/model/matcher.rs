@@ -3,7 +3,7 @@
 use regex_lite::{Regex, escape};
 use serde_json::{Map, Value};
 
-use super::routes::Route;
+use super::Route;
 use crate::value::Node;
 
 const SEPARATORS: &str = "/,;.:-_~+*=@|";

@@ -1,104 +1,14 @@
-//! Routes from configuration and attributes, in the order that Symfony tries them.
+//! The routes that the configuration names or imports, in the order that Symfony tries them.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::services::link_placeholders;
-use super::{App, Area, Place, Services, Strength, matcher};
+use super::references::link_placeholders;
+use super::route::{blank, rooted};
+use super::route_attributes::of_class;
+use super::{App, Area, Place, Route, Services, Strength, matcher};
 use crate::files::File;
 use crate::parse::{Class, Kind, Language};
-use crate::value::{Item, NULL, Node};
-
-/// The attribute's parameters, in their order.
-const PARAMETERS: [&str; 16] = [
-    "path",
-    "name",
-    "requirements",
-    "options",
-    "defaults",
-    "host",
-    "methods",
-    "schemes",
-    "condition",
-    "priority",
-    "locale",
-    "format",
-    "utf8",
-    "stateless",
-    "env",
-    "alias",
-];
-
-#[derive(Debug, Clone)]
-pub struct Route {
-    pub name: String,
-    pub place: Place,
-    /// Without inline requirements and defaults, like `host`.
-    pub path: String,
-    pub host: String,
-    pub methods: Vec<String>,
-    pub schemes: Vec<String>,
-    pub defaults: BTreeMap<String, Node>,
-    pub requirements: BTreeMap<String, String>,
-    pub has_condition: bool,
-    priority: i64,
-    /// For one of the routes that a localised path gives.
-    locale: Option<String>,
-}
-
-impl Route {
-    pub fn controller(&self) -> Option<String> {
-        let controller = self.defaults.get("_controller")?;
-        controller.is_known().then(|| controller.texts().collect::<Vec<_>>().join("::"))
-    }
-
-    /// The name without its locale.
-    pub fn canonical(&self) -> &str {
-        &self.name[..self.name.len() - self.locale.as_ref().map_or(0, |it| it.len() + 1)]
-    }
-
-    /// Lets a route's or an import's own settings override these.
-    fn configure(&mut self, settings: &Node) {
-        let set = |list: &mut Vec<String>, key: &str, form: fn(&str) -> String| {
-            if !settings.get(key).list().is_empty() {
-                *list = settings.get(key).texts().flat_map(|it| it.split('|')).map(form).collect();
-            }
-        };
-        set(&mut self.methods, "methods", str::to_uppercase);
-        set(&mut self.schemes, "schemes", str::to_lowercase);
-        let host = settings.get("host");
-        if let Some(host) = host.text().or(self.locale.as_ref().and_then(|it| host.get(it).text())) {
-            self.host = host.to_owned();
-        }
-        self.has_condition |= !settings.get("condition").is_null();
-        self.defaults.extend(settings.get("defaults").entries().map(|(key, it)| (key.to_owned(), it.clone())));
-        for key in ["controller", "locale", "format"].into_iter().filter(|key| !settings.get(key).is_null()) {
-            self.defaults.insert(format!("_{key}"), settings.get(key).clone());
-        }
-        // One that is computed becomes a pattern that cannot be compiled, so that a match is only possible.
-        let requirements = settings.get("requirements").entries();
-        self.requirements.extend(requirements.map(|(key, it)| (key.to_owned(), it.text().unwrap_or("(").to_owned())));
-    }
-
-    fn localised(&self, locale: &str) -> Self {
-        let mut route = Self { name: format!("{}.{locale}", self.name), locale: Some(locale.into()), ..self.clone() };
-        route.defaults.insert("_locale".into(), Node::of(0, locale));
-        route.requirements.insert("_locale".into(), regex_lite::escape(locale));
-        route
-    }
-
-    /// One for each locale of `texts`, unless that is one text or this route has a locale already.
-    fn spread(self, texts: &Node, combine: impl Fn(&str, &str) -> String) -> Vec<Self> {
-        let with =
-            |route: Self, text: &Node| Self { path: combine(&route.path, text.text().unwrap_or_default()), ..route };
-        match &self.locale {
-            None if texts.entries().next().is_some() => {
-                texts.entries().map(|(it, text)| with(self.localised(it), text)).collect()
-            }
-            locale => vec![with(self.clone(), locale.as_ref().map_or(&NULL, |it| texts.get(it)).or(texts))],
-        }
-    }
-}
+use crate::value::Node;
 
 #[derive(Default)]
 pub struct Routes {
@@ -120,7 +30,7 @@ impl Routes {
             app.config_files(&pattern).iter().for_each(|file| routes.add(loader.file(file)));
         }
         for kernel in app.class("App\\Kernel").filter(|kernel| kernel.file.starts_with(&app.root)).iter() {
-            routes.add(loader.class(kernel));
+            routes.add(of_class(app, kernel));
             for (method, area) in [("configureRoutes", Area::Route), ("configureContainer", Area::Service)] {
                 if let Some(member) = kernel.member(method) {
                     app.opaque(
@@ -166,34 +76,13 @@ impl Routes {
     }
 
     /// A name that comes again replaces the earlier route.
-    fn add(&mut self, other: Self) {
+    pub(super) fn add(&mut self, other: Self) {
         for route in other.all {
             self.all.retain(|known| known.name != route.name);
             self.all.push(route);
         }
         self.aliases.extend(other.aliases);
     }
-}
-
-fn blank(name: String, place: Place) -> Route {
-    let (path, host, methods, schemes, defaults, requirements) = Default::default();
-    Route {
-        name,
-        place,
-        path,
-        host,
-        methods,
-        schemes,
-        defaults,
-        requirements,
-        has_condition: false,
-        priority: 0,
-        locale: None,
-    }
-}
-
-fn rooted(path: &str) -> String {
-    format!("/{}", path.trim().trim_start_matches('/'))
 }
 
 impl Loader<'_> {
@@ -203,7 +92,7 @@ impl Loader<'_> {
             for call in file.facts().calls.iter().filter(|call| call.kind == Kind::Annotation) {
                 app.opaque(Area::Route, Place::new(&file.path, call.line), "a route in a docblock is not read");
             }
-            file.facts().classes.iter().take(1).for_each(|class| routes.add(self.class(class)));
+            file.facts().classes.iter().take(1).for_each(|class| routes.add(of_class(app, class)));
         }
         if self.importers.contains(&file.path) {
             return routes;
@@ -243,9 +132,9 @@ impl Loader<'_> {
         } else if resource.text() == Some("routing.controllers") {
             // Since Symfony 7.4: every service that has the attribute.
             let is_service = |class: &&Arc<Class>| self.services.own(app, &class.name).is_some();
-            app.marked_classes().filter(is_service).for_each(|class| found.add(self.class(class)));
+            app.marked_classes().filter(is_service).for_each(|class| found.add(of_class(app, class)));
         } else if let Some(class) = resource.text().filter(|_| files.is_empty()).and_then(|name| app.class(name)) {
-            found.add(self.class(&class));
+            found.add(of_class(app, &class));
         } else if files.is_empty()
             && !crate::files::join(crate::files::folder_of(&place.file), resource.text().unwrap_or("?"))
                 .is_some_and(|it| app.files.is_folder(&it))
@@ -277,92 +166,4 @@ impl Loader<'_> {
             |(alias, name): (String, String)| (format!("{name_prefix}{alias}"), format!("{name_prefix}{name}"));
         Routes { all, aliases: found.aliases.into_iter().map(renamed).collect() }
     }
-
-    fn class(&self, class: &Class) -> Routes {
-        let read = |attributes| {
-            self.app.attributes(attributes, "Route").iter().map(|it| it.named(&PARAMETERS)).collect::<Vec<_>>()
-        };
-        let (on_class, mut routes) = (read(&class.attributes), Routes::default());
-        let is_here = |it: &Node| it.get("env").is_null() || it.get("env").texts().any(|env| env == self.app.env);
-        if !class.is_concrete || !on_class.first().is_none_or(is_here) {
-            return routes;
-        }
-        self.app.members(&class.name, |owner, member| {
-            let own: Vec<_> = self
-                .app
-                .attributes(&member.attributes, "Route")
-                .iter()
-                .map(|it| it.named(&PARAMETERS))
-                .filter(is_here)
-                .collect();
-            routes.add(self.method(class, &owner.file, &member.name, on_class.first().unwrap_or(&NULL), &own));
-        });
-        if routes.all.is_empty() && matches!(self.app.method(&class.name, "__invoke"), super::Method::Found(..)) {
-            let own: Vec<_> = on_class.into_iter().filter(is_here).collect();
-            routes.add(self.method(class, &class.file, "__invoke", &NULL, &own));
-        }
-        routes
-    }
-
-    fn method(&self, class: &Class, file: &str, method: &str, shared: &Node, attributes: &[Node]) -> Routes {
-        let (mut routes, mut unnamed) = (Routes::default(), 0);
-        let controller = if method == "__invoke" { class.name.clone() } else { format!("{}::{method}", class.name) };
-        for own in attributes {
-            let place = Place::new(file, own.line);
-            if [shared, own].iter().any(|it| !it.get("path").is_known() || !it.get("name").is_known()) {
-                self.app.opaque(Area::Route, place, "this route's name or path is computed");
-                continue;
-            }
-            let name = own.get("name").text().map(str::to_owned).unwrap_or_else(|| {
-                unnamed += 1;
-                default_name(&class.name, method, unnamed - 1)
-            });
-            let name = format!("{}{name}", shared.get("name").text().unwrap_or_default());
-            routes.aliases.extend(own.get("alias").texts().map(|alias| (alias.to_owned(), name.clone())));
-            if attributes.len() == 1 {
-                routes.aliases.push((controller.clone(), name.clone()));
-            }
-            let prefixes = blank(name, place).spread(shared.get("path"), |_, prefix| prefix.to_owned());
-            for mut route in prefixes
-                .into_iter()
-                .flat_map(|it| it.spread(own.get("path"), |prefix, path| rooted(&format!("{prefix}{path}"))))
-            {
-                // On a class these add up, where an import's would replace.
-                let both = ["methods", "schemes"].map(|key| {
-                    let mut all: Vec<&str> = Vec::new();
-                    [shared, own]
-                        .iter()
-                        .flat_map(|it| it.get(key).texts())
-                        .for_each(|it| all.extend((!all.contains(&it)).then_some(it)));
-                    Item::keyed(key, Node::array(0, all.into_iter().map(|it| Node::of(0, it))))
-                });
-                [shared, own, &Node::array(0, both)].into_iter().for_each(|settings| route.configure(settings));
-                route.priority = own.get("priority").or(shared.get("priority")).number();
-                route.defaults.insert("_controller".into(), Node::of(0, &controller));
-                self.app.members(&class.name, |_, member| {
-                    for parameter in member.parameters.iter().filter(|_| member.name == method) {
-                        let name = parameter.name.trim_start_matches('$');
-                        if let Some(default) =
-                            parameter.results.first().filter(|_| matcher::has_variable(&route.path, name))
-                        {
-                            route.defaults.entry(name.to_owned()).or_insert(self.app.evaluate(default));
-                        }
-                    }
-                });
-                routes.all.push(route);
-            }
-        }
-        routes
-    }
-}
-
-fn default_name(class: &str, method: &str, number: usize) -> String {
-    let mut name = format!("{}_{method}", class.replace('\\', "_")).to_lowercase();
-    if method.ends_with("Action") || method.ends_with("_action") {
-        name.truncate(name.len() - "action".len());
-    }
-    if number > 0 {
-        name += &format!("_{number}");
-    }
-    name.replace("bundle_", "_").replace("controller_", "_").replace("__", "_")
 }

@@ -1,10 +1,12 @@
 //! From a file's text to its [`Facts`]. Nothing here looks at another file.
 
+mod data;
 mod fluent;
 mod html;
 mod php;
 mod php_value;
 mod script;
+mod syntax;
 mod twig;
 mod twig_lexer;
 mod xml;
@@ -13,9 +15,11 @@ mod yaml;
 use std::sync::{Arc, LazyLock};
 
 use aho_corasick::AhoCorasick;
+use data::{dotenv, json};
 pub use html::COMPUTED;
+use syntax::{Syntax, children, line_of, syntax};
 
-use crate::value::{Item, Node, Value};
+use crate::value::{Item, Node};
 
 /// Far past any real source, and well within the stack.
 const MOST_DEPTH: usize = 2000;
@@ -168,70 +172,6 @@ pub fn parse(path: &str, text: &str) -> Facts {
         Ok(document) => Facts { document, ..Facts::default() },
         Err(error) => Facts { error: Some(error), ..Facts::default() },
     }
-}
-
-fn json(value: serde_json::Value) -> Node {
-    match value {
-        serde_json::Value::Null => Node::default(),
-        serde_json::Value::Bool(flag) => Node { line: 1, value: Value::Flag(flag) },
-        serde_json::Value::String(text) => Node::of(1, text),
-        serde_json::Value::Number(number) => Node::of(1, number.to_string()),
-        serde_json::Value::Array(items) => Node::array(1, items.into_iter().map(json)),
-        serde_json::Value::Object(map) => Node::array(1, map.into_iter().map(|(key, it)| Item::keyed(&key, json(it)))),
-    }
-}
-
-/// The names alone. The values can be secrets, and so can the lines of a quoted one.
-fn dotenv(text: &str) -> Node {
-    let (mut names, mut open) = (Node::default(), None);
-    for (line, number) in text.lines().zip(1..) {
-        let (name, value) = line.trim_start().trim_start_matches("export ").split_once('=').unwrap_or_default();
-        if open.is_some() {
-            open = open.filter(|quote| !line.replace("\\\"", "").contains(*quote));
-        } else if !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_') {
-            names.push(Node::of(number, name));
-            let quote = value.chars().next().filter(|it| "'\"".contains(*it));
-            open = quote.filter(|quote| !value[1..].replace("\\\"", "").contains(*quote));
-        }
-    }
-    names
-}
-
-type Syntax<'a> = tree_sitter::Node<'a>;
-
-fn line_of(node: Syntax<'_>) -> u32 {
-    node.start_position().row as u32 + 1
-}
-
-fn children(node: Syntax<'_>) -> Vec<Syntax<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
-}
-
-/// The tree, and its first fault. There is no tree if it is too deep to follow.
-fn syntax(language: &tree_sitter::Language, text: &str) -> (Option<tree_sitter::Tree>, Option<(u32, String)>) {
-    let mut parser = tree_sitter::Parser::new();
-    let Some(tree) = parser.set_language(language).ok().and_then(|()| parser.parse(text, None)) else {
-        return (None, Some((1, "the parser gave up".into())));
-    };
-    if is_deeper(tree.root_node(), MOST_DEPTH) {
-        return (None, Some((1, "it is nested too deeply".into())));
-    }
-    let error = first_fault(tree.root_node()).map(|line| (line, "syntax error".to_owned()));
-    (Some(tree), error)
-}
-
-/// The grammar stumbles over some valid interpolations, and nothing in a string is lost by that.
-fn first_fault(node: Syntax<'_>) -> Option<u32> {
-    if !node.has_error() || ["encapsed_string", "heredoc"].contains(&node.kind()) {
-        return None;
-    }
-    let inner = node.children(&mut node.walk()).find_map(first_fault);
-    inner.or((node.is_error() || node.is_missing()).then(|| line_of(node)))
-}
-
-fn is_deeper(node: Syntax<'_>, depth: usize) -> bool {
-    node.descendant_count() > depth
-        && (depth == 0 || node.children(&mut node.walk()).any(|child| is_deeper(child, depth - 1)))
 }
 
 #[cfg(test)]

@@ -19,7 +19,12 @@ class Php(Server):
     def _ignore_chatter(self) -> None:
         for request in ("client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create"):
             self.server.on_request(request, lambda _: None)
-        for notification in ("window/logMessage", "window/showMessage", "$/progress", "textDocument/publishDiagnostics"):
+        for notification in (
+            "window/logMessage",
+            "window/showMessage",
+            "$/progress",
+            "textDocument/publishDiagnostics",
+        ):
             self.server.on_notification(notification, lambda _: None)
 
     @override

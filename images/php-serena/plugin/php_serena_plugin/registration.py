@@ -38,7 +38,7 @@ def register() -> None:
 
 
 def register_backend() -> None:
-    LanguageBackendRegistry.get_instance().register(WithSymfony(), allow_override=True)
+    LanguageBackendRegistry.get_instance().register(WithSymfony(), allow_override=True)  # type: ignore[no-untyped-call]
 
 
 def check() -> None:

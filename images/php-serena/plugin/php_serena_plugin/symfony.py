@@ -11,7 +11,6 @@ from . import symfony_index
 
 # More is of no use to a reader, and the whole answer stays at hand for code.
 _MOST_SHOWN = 150_000
-_MOST_LISTED = 50
 
 
 class SymfonyAnswer(dict[str, Any]):
@@ -53,7 +52,9 @@ class SymfonyApi(FacadeApi):
         answer = self._ask("usages", name=found.get_name_path(), path=found.relative_path)
         assert found.relative_path is not None and found.line is not None and found.column is not None
         try:
-            places = retriever.get_language_server(path).request_references(found.relative_path, found.line, found.column)
+            places = retriever.get_language_server(path).request_references(
+                found.relative_path, found.line, found.column
+            )
         except NotImplementedError as error:
             places = []
             answer["unresolved"].append({"file": found.relative_path, "line": found.line + 1, "reason": str(error)})
@@ -170,23 +171,3 @@ class SymfonyApi(FacadeApi):
         :param env: the Symfony environment
         """
         return self._ask("entry_points", env=env)
-
-
-def note_on_unused(root: str, name_path: str, path: str) -> str | None:
-    """What to say of a symbol that has no explicit reference, if it has other uses."""
-    uses = symfony_index.ask(root, "usages", name=name_path, path=path)["results"]
-    if not uses:
-        return None
-    certain = [use for use in uses if not use.get("possible")]
-    first, how = (certain or uses)[0], "is" if certain else "may be"
-    return (
-        f"`{name_path}` has no explicit reference, but {how} used by convention: {first['kind']}, at "
-        f"{first['file']}:{first['line']}. `s.symfony.usages({name_path!r}, {path!r})` lists every use."
-    )
-
-
-def note_on_deleted(root: str, name_path: str, path: str) -> str | None:
-    """To be asked while the symbol is still there."""
-    uses = symfony_index.ask(root, "usages", name=name_path, path=path)["results"]
-    places = [f"{use['file']}:{use['line']}: {use['kind']}" for use in uses if not use.get("possible")]
-    return "\n".join([f"`{name_path}` was used by convention:", *places[:_MOST_LISTED]]) if places else None
