@@ -158,15 +158,32 @@ fn a_plain_download_that_cannot_be_reached_is_added_by_hand_and_by_its_hash_alon
     let pin = format!("[[download]]\nname = 'a'\nversion = '1'\nurl = 'http://{address}/a.phar'\nhash = '{hash}'\n");
     root.write("locks/busybox/pins.toml", pin);
     root.ok("lock update");
-    assert_snapshot!(fetch(&root, &server, ""), @"");
+    assert_snapshot!(fetch(&root, &server, ""), @r"
+    exit 3
+    error: cannot download `a.phar` (sha256:[A])
+      http://[SERVER]/a.phar: 403 Forbidden
+    hint: check the network and `HTTPS_PROXY`, or get the file elsewhere and run `cargo xtask store add FILE`
+    ");
     for name in ["a.phar", "other"] {
         root.write(name, "the packagE");
     }
     let add = |name: &str| root.finish(root.command("store add").arg(root.path(name))).to_string();
-    assert_snapshot!(["a.phar", "other", "absent"].map(add).concat(), @"");
+    assert_snapshot!(["a.phar", "other", "absent"].map(add).concat(), @r"
+    exit 1
+    error: `[ROOT]/a.phar` is not the file of the lock `busybox`: expected `sha256:[A]`, found `sha256:[B]`
+    hint: nothing was stored; get the very file and version that the lock namesexit 1
+    error: no lock names `[ROOT]/other` (sha256:[A])
+    hint: nothing was stored; get the very file and version that the lock namesexit 2
+    error: failed to open file `[ROOT]/absent`: No such file or directory (os error 2)
+    hint: check the path
+    ");
     assert_eq!(stored(&root), []);
     root.write("other", CONTENT);
-    assert_snapshot!(add("other") + &fetch(&root, &server, "--offline"), @"");
+    assert_snapshot!(add("other") + &fetch(&root, &server, "--offline"), @r"
+    exit 0
+    stored `a.phar` of the lock `busybox`exit 0
+    [ROOT]/cache/store has 1 file of tiny-server/1
+    ");
 }
 
 #[test]

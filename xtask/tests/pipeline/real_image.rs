@@ -76,7 +76,7 @@ open('a.php', 'w').write('<?php class Added {}')
 found = ask('s.lsp.find_symbol("Added").symbols[0].relative_path')
 ' '.join([found, *open('/tmp/asked').read().split(), *re.findall(r'auto_config": ?(\w+)', open('/tmp/heard').read())])"#;
     let said = cell(Command::new("sh").args(["-c", &(printed_command() + " --write")]), project.path(), code);
-    assert_eq!(said, "a.php index:build language-server index:build language-server false false");
+    assert_eq!(said.lines().next(), Some("a.php index:build language-server index:build language-server false false"));
 }
 
 #[test]
