@@ -20,6 +20,7 @@ mod publish;
 mod registry;
 mod release;
 mod reproduce;
+mod rootless;
 mod scan;
 mod setup;
 mod store;

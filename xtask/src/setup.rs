@@ -12,6 +12,7 @@ use crate::definition::Definition;
 use crate::lock::{self, Locked};
 use crate::process;
 use crate::project::Project;
+use crate::rootless::Storage;
 
 const GIB: u64 = 1 << 30;
 
@@ -113,7 +114,18 @@ fn probe(project: &Project, engine: &Engine) -> Result<()> {
     {
         return Ok(());
     }
-    engine.probe()?;
+    match Storage::of_this_user().filter(|_| project.options.setup && engine.kind == Kind::Podman) {
+        Some(storage) if storage.choose_overlay()? => {
+            if engine.probe().is_ok() {
+                project.progress.say(format!("chose Podman's `overlay` driver in `{}`", storage.settings.display()));
+            } else {
+                storage.undo();
+                engine.probe()?;
+            }
+        }
+        _ => engine.probe()?,
+    }
+    engine.slowness().inspect(|warning| eprintln!("warning: {warning}"));
     report::files::write(&path, trial)
 }
 

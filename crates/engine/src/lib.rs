@@ -89,6 +89,15 @@ impl Engine {
         command
     }
 
+    /// A warning, if every container begins with a copy of its whole image.
+    pub fn slowness(&self) -> Option<&'static str> {
+        let driver = if self.kind == Kind::Podman { "{{.Store.GraphDriverName}}" } else { "{{.Driver}}" };
+        (self.read(["info", "--format", driver]).ok()? == "vfs").then_some(
+            "the engine's `vfs` storage driver makes each container take many seconds to start; \
+             docs/troubleshooting.md says how to change it",
+        )
+    }
+
     /// Runs a short command and gives its output, trimmed.
     fn read<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Result<String> {
         self.finish(self.command().args(arguments))

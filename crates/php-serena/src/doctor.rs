@@ -59,6 +59,7 @@ fn examine(settings: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Res
     passed("workspace", format!("{}, project {}", settings.workspace.folder.display(), settings.workspace.project));
     passed("engine", settings.image.search()?.0.program.display().to_string());
     let (engine, id) = settings.image.locate()?;
+    engine.slowness().inspect(|warning| eprintln!("warning: {warning}"));
     passed("image", settings.image.to_string());
     passed("sandbox", settings.sandbox(id).create_arguments(&engine)?.join(" "));
 

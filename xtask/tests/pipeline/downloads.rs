@@ -167,13 +167,15 @@ fn a_plain_download_that_cannot_be_reached_is_added_by_hand_and_by_its_hash_alon
     for name in ["a.phar", "other"] {
         root.write(name, "the packagE");
     }
-    let add = |name: &str| root.finish(root.command("store add").arg(root.path(name))).to_string();
+    let add = |name: &str| root.finish(root.command("store add").arg(root.path(name))).to_string() + "\n";
     assert_snapshot!(["a.phar", "other", "absent"].map(add).concat(), @r"
     exit 1
     error: `[ROOT]/a.phar` is not the file of the lock `busybox`: expected `sha256:[A]`, found `sha256:[B]`
-    hint: nothing was stored; get the very file and version that the lock namesexit 1
+    hint: nothing was stored; get the very file and version that the lock names
+    exit 1
     error: no lock names `[ROOT]/other` (sha256:[A])
-    hint: nothing was stored; get the very file and version that the lock namesexit 2
+    hint: nothing was stored; get the very file and version that the lock names
+    exit 2
     error: failed to open file `[ROOT]/absent`: No such file or directory (os error 2)
     hint: check the path
     ");
@@ -181,7 +183,8 @@ fn a_plain_download_that_cannot_be_reached_is_added_by_hand_and_by_its_hash_alon
     root.write("other", CONTENT);
     assert_snapshot!(add("other") + &fetch(&root, &server, "--offline"), @r"
     exit 0
-    stored `a.phar` of the lock `busybox`exit 0
+    stored `a.phar` of the lock `busybox`
+    exit 0
     [ROOT]/cache/store has 1 file of tiny-server/1
     ");
 }
