@@ -217,7 +217,7 @@ fn every_failure_of_a_shell_command_is_one_json_line_with_a_kind() {
     ];
     assert_snapshot!(lines.map(|line| home.printed(line)).concat(), @r#"
     exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_symbol NAME [--path FILE]`"}
-    exit 2: {"ok":false,"kind":"usage","error":"invalid value 'find_symbols' for '[OPERATION]'\n  [possible values: find_symbol, find_referencing_symbols, get_symbols_overview, repl]"}
+    exit 2: {"ok":false,"kind":"usage","error":"invalid value 'find_symbols' for '[OPERATION]'\n  [possible values: find_symbol, find_referencing_symbols, get_symbols_overview, repl, symfony]"}
     exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_referencing_symbols NAME --path FILE`"}
     exit 2: {"ok":false,"kind":"usage","error":"there is no code to run","hint":"give `--code`, `--file`, or code on stdin"}
     exit 1: {"ok":false,"kind":"environment","error":"there is no `podman` or `docker` on the `PATH`","hint":"install it, or give its folder in your MCP client's `PATH`"}

@@ -20,13 +20,16 @@ struct Figure {
 }
 
 pub(super) fn run(project: &Project, definition: &Definition) -> Result<Vec<Row>> {
-    let program = definition.benchmark.as_ref().ok_or_else(|| {
+    let definitions = project.definitions()?;
+    let owner = definitions.lineage(definition)?.into_iter().rev().find_map(|it| Some((it, it.benchmark.clone()?)));
+    let (owner, mut program) = owner.ok_or_else(|| {
         Error::usage(format!("`{}` has no benchmark", definition.name)).hint("add `[benchmark]` to its image.toml")
     })?;
+    program.inputs.extend(owner.acceptance.iter().flat_map(|acceptance| acceptance.inputs.clone()));
     setup::prepare(project, definition, catalog::Scope::Local)?;
     let candidate = build::build(project, definition, None, &Publisher::local())?;
     candidate.image().load(project, &definition.name.local_repository())?;
-    let prepared = Prepared::read(project, definition, program, Some(candidate.input_base().digest))?;
+    let prepared = Prepared::read(project, owner, &program, Some(candidate.input_base().digest))?;
     let (child, _inputs) = prepared.launch(project, &candidate)?;
     let _task = project.progress.task("measuring");
     let output = child.wait_with_output()?;

@@ -217,7 +217,9 @@ fn usage(project: &Project, definition: &Definition, reference: &Reference) -> R
         |word: &String| word.replace("{reference}", &reference.to_string()).replace("{engine}", engine.kind.name());
     let mut words: Vec<String> = definition.usage.iter().map(fill).collect();
     let Some(program) = words.first_mut() else { return Ok(engine.run_command_line(&reference.loaded_tag())) };
-    if let Some(acceptance) = definition.acceptance.as_ref().filter(|it| it.workspace_programs.contains(program)) {
+    let definitions = project.definitions()?;
+    let mut inherited = definitions.lineage(definition)?.into_iter().filter_map(|it| it.acceptance.as_ref());
+    if let Some(acceptance) = inherited.find(|it| it.workspace_programs.contains(program)) {
         let folder = workspace::build_programs(project, &acceptance.workspace_programs)?;
         *program = folder.join(&*program).to_string_lossy().into_owned();
     }
