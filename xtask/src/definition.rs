@@ -219,7 +219,7 @@ impl Definitions {
         if let Some(name) = repeated(checks.map(|check| &check.name)) {
             return invalid(format!("two checks are called `{name}`"), "rename one; an image inherits its parent's");
         }
-        let inputs = definition.acceptance.iter().flat_map(|program| &program.inputs);
+        let inputs = definition.acceptance.iter().chain(&definition.benchmark).flat_map(|program| &program.inputs);
         let components: Vec<&Component> = definition.components.iter().chain(inputs).collect();
         if let Some(name) = repeated(components.iter().map(|component| &component.name)) {
             return invalid(format!("two components are called `{name}`"), "rename one of them");

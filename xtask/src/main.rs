@@ -20,7 +20,6 @@ mod publish;
 mod registry;
 mod release;
 mod reproduce;
-mod rootless;
 mod scan;
 mod setup;
 mod store;

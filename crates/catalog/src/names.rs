@@ -63,7 +63,12 @@ pub struct Reference {
 impl Reference {
     /// Whether `text` can stand before the `@`.
     pub fn is_repository(text: &str) -> bool {
-        is_repository(text)
+        let Some((first, path)) = text.split_once('/') else { return is_segment(text) };
+        let host_is_valid = match first.split_once(':') {
+            Some((host, port)) => is_segment(host) && port.parse::<u16>().is_ok(),
+            None => is_segment(first),
+        };
+        host_is_valid && path.split('/').all(is_segment)
     }
 
     /// The tag that an image has in an engine after a load, which records no repository digest.
@@ -80,7 +85,7 @@ impl FromStr for Reference {
         let Some((repository, digest)) = text.split_once('@') else {
             return Err(Error::usage(format!("`{text}` is not pinned by digest, and a tag can move")).hint(hint));
         };
-        if !is_repository(repository) {
+        if !Self::is_repository(repository) {
             return Err(Error::usage(format!("`{repository}` is not a repository name without a tag")).hint(hint));
         }
         Ok(Self { repository: repository.to_owned(), digest: digest.parse().map_err(|error: Error| error.hint(hint))? })
@@ -98,13 +103,4 @@ crate::serde_as_text!(Reference);
 fn is_segment(text: &str) -> bool {
     let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     text.starts_with(plain) && text.ends_with(plain) && text.chars().all(|c| plain(c) || ".-_".contains(c))
-}
-
-fn is_repository(text: &str) -> bool {
-    let Some((first, path)) = text.split_once('/') else { return is_segment(text) };
-    let host_is_valid = match first.split_once(':') {
-        Some((host, port)) => is_segment(host) && port.parse::<u16>().is_ok(),
-        None => is_segment(first),
-    };
-    host_is_valid && path.split('/').all(is_segment)
 }

@@ -4,6 +4,7 @@ mod catalog;
 mod images;
 mod lint;
 mod locks;
+mod private_docker;
 mod test;
 mod upkeep;
 

@@ -78,6 +78,12 @@ fn definitions_that_cannot_work_are_refused() {
     error: `[ROOT]/images/server/image.toml`: two checks are called `the shell counts`
     hint: rename one; an image inherits its parent's
     ");
+    let benchmark = "[benchmark]\ncommand = ['true']\n[[benchmark.input]]\nname = 'server'\n[[check]]";
+    assert_snapshot!(release_after("[[check]]", benchmark), @r"
+    exit 2
+    error: `[ROOT]/images/server/image.toml`: two components are called `server`
+    hint: rename one of them
+    ");
 }
 
 #[test]
