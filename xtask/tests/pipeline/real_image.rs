@@ -82,6 +82,7 @@ found = ask('s.lsp.find_symbol("Added").symbols[0].relative_path')
 #[test]
 #[ignore = "needs the released image"]
 fn the_image_is_small_and_has_its_licences_and_source_and_nothing_to_build_with() {
+    let command = printed_command();
     let report = fs_err::read(checkout().join("out/php-serena/8.5-trixie/inventory.json")).unwrap();
     let layers = serde_json::from_slice::<Value>(&report).unwrap()["metrics"]["layers"].take();
     let bytes: u64 = layers.as_array().unwrap().iter().map(|layer| layer["unpacked_bytes"].as_u64().unwrap()).sum();
@@ -92,7 +93,7 @@ paths = [f'{folder}/{name}' for top in ('/opt', '/usr') for folder, _, names in 
 str([path for path in paths if re.search(r'(\.a|\.h|\.cmake|\.pc|/bin/(cc|gcc|ld|make|npm|pip3?|phpize|uv))$', path)]
     + [path for path in ('/usr/src/serena/source.tar.gz', '/usr/share/licenses/serena/LICENSE') if path not in paths])"#;
     let project = tempfile::tempdir().unwrap();
-    assert_eq!(cell(Command::new("sh").args(["-c", &printed_command()]), project.path(), code), "[]");
+    assert_eq!(cell(Command::new("sh").args(["-c", &command]), project.path(), code), "[]");
 }
 
 #[test]

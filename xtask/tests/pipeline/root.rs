@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -204,6 +205,17 @@ impl Root {
         assert_ne!(said.code, 0, "{}", said.stdout);
         assert_eq!(self.files("catalog"), before);
         said
+    }
+}
+
+/// Leaves its notes of loaded images with the user's cache, so that `cargo xtask gc` frees those images.
+impl Drop for Root {
+    fn drop(&mut self) {
+        let Some(folder) = std::env::var_os("XTASK_CACHE_DIR").map(|it| Path::new(&it).join("loaded")) else { return };
+        for note in fs_err::read_dir(self.path("cache/loaded")).into_iter().flatten().flatten() {
+            let kept = fs_err::OpenOptions::new().create(true).append(true).open(folder.join(note.file_name()));
+            let _ = kept.and_then(|mut kept| kept.write_all(&fs_err::read(note.path())?));
+        }
     }
 }
 
