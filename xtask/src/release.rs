@@ -1,9 +1,10 @@
 //! Verify and publish a candidate, or return the record that its digest already has.
 
-use catalog::Record;
+use catalog::{Record, Reference};
 use report::Result;
 
-use crate::build::Candidate;
+use crate::build::{self, Candidate};
+use crate::definition::Definition;
 use crate::oci::Image;
 use crate::project::Project;
 use crate::publish::{self, Bump, Publisher};
@@ -13,6 +14,21 @@ pub struct Release {
     pub record: Record,
     pub image: Image,
     pub is_new: bool,
+}
+
+/// The whole way from the sources.
+pub fn build_and_release(
+    project: &Project,
+    publisher: &Publisher,
+    definition: &Definition,
+    parent: Option<&Reference>,
+) -> Result<Release> {
+    let candidate = std::thread::scope(|scope| {
+        // A build leaves cores idle now and then. Whatever fails here is tried again, and reported, by acceptance.
+        scope.spawn(|| verify::program::make_ahead(project, definition));
+        build::build(project, definition, parent, publisher)
+    })?;
+    release(project, publisher, candidate, publisher.bump())
 }
 
 pub fn release(project: &Project, publisher: &Publisher, candidate: Candidate, bump: Bump) -> Result<Release> {

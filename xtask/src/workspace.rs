@@ -155,7 +155,7 @@ pub fn build_programs(project: &Project, packages: &[String]) -> Result<PathBuf>
     if packages.is_empty() {
         return Ok(folder);
     }
-    let _task = project.progress.task(format!("compiling `{}`", packages.join("`, `")));
+    let _task = project.progress.quiet_task(format!("compiling `{}`", packages.join("`, `")));
     let sh = process::shell()?;
     sh.change_dir(&project.root);
     let selection = packages.iter().map(|package| format!("--package={package}"));

@@ -1,4 +1,5 @@
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
@@ -47,6 +48,8 @@ impl ToolResult {
 
 /// Dropping a client kills its server; [`Client::close`] lets it end by itself.
 pub struct Client {
+    /// First, so that it is dropped before the server sees its input close.
+    _alive: Arc<()>,
     child: Child,
     input: Option<Sender<String>>,
     messages: Receiver<Result<Value, Error>>,
@@ -63,11 +66,13 @@ impl Client {
         else {
             return Err(Error::Start(std::io::ErrorKind::BrokenPipe.into()));
         };
+        let alive = Arc::new(());
         Ok(Self {
             child,
             input: Some(stream::writer(stdin)),
             messages: stream::reader(stdout, options.message_cap, options.transcript.clone()),
-            stderr_closed: stream::logger(stderr, options.transcript.clone()),
+            stderr_closed: stream::logger(stderr, options.transcript.clone(), Arc::downgrade(&alive)),
+            _alive: alive,
             options,
             last_id: 0,
         })

@@ -1,6 +1,7 @@
 //! The threads on a server's three pipes. With them, no read or write can outlast a timeout.
 
 use std::io::{BufRead, BufReader, Read, Write};
+use std::sync::Weak;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
@@ -43,11 +44,12 @@ pub(crate) fn reader(pipe: impl Read + Send + 'static, cap: usize, log: Transcri
     messages
 }
 
-/// Copies stderr to the transcript. The receiver disconnects when the pipe closes.
-pub(crate) fn logger(pipe: impl Read + Send + 'static, log: Transcript) -> Receiver<()> {
+/// Copies stderr to the transcript while `client` lives. The receiver disconnects when the pipe closes.
+pub(crate) fn logger(pipe: impl Read + Send + 'static, log: Transcript, client: Weak<()>) -> Receiver<()> {
     let (open, closed) = channel();
     thread::spawn(move || {
-        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
+        // What comes later is about the kill itself. Rootless Podman, for one, logs an error as it cleans up.
+        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok).filter(|_| client.strong_count() > 0) {
             log.push(Direction::Stderr, String::from_utf8_lossy(&line).into());
         }
         drop(open);
@@ -65,4 +67,19 @@ fn parse(line: &[u8]) -> Result<Value, Error> {
 
 fn excerpt(line: &[u8]) -> String {
     String::from_utf8_lossy(line).chars().take(QUOTED_CHARACTERS).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn stderr_counts_only_while_the_client_lives() {
+        let (log, client) = (Transcript::default(), Arc::new(()));
+        logger(&b"early\n"[..], log.clone(), Arc::downgrade(&client)).recv().unwrap_err();
+        logger(&b"late\n"[..], log.clone(), Weak::new()).recv().unwrap_err();
+        assert_eq!(log.stderr(), ["early"]);
+    }
 }

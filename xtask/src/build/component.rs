@@ -63,6 +63,11 @@ pub(super) fn say_failed(project: &Project, error: &Error) {
     project.progress.say(format!("{cause}; components that are still building will finish and be kept"));
 }
 
+/// Fills the cache with a part, unless it has to wait for the parent.
+pub fn build_ahead(project: &Project, part: &Part) -> Result<()> {
+    if matches!(part.base, Base::Parent) { Ok(()) } else { build(project, part, &|| Ok(None)).map(drop) }
+}
+
 /// Builds a part that is not a layer of the image, and unpacks it into `folder`.
 pub fn unpack(project: &Project, part: &Part, parent: Option<&Image>, folder: &Path) -> Result<()> {
     let layer = build(project, part, &|| Ok(parent))?.layer;

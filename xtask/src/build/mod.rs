@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use catalog::{Digest, ImageName, Inventory, Metrics, Reference};
-pub use component::{cached_layer, prepare, unpack};
+pub use component::{build_ahead, cached_layer, prepare, unpack};
 pub use parent::{Parent, current_release, has_inputs, obtain, published_image};
 pub use plan::{Part, Plan};
 use report::{Error, Result, files};

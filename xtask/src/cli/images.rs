@@ -124,8 +124,7 @@ impl Release {
     pub fn run(self, project: &Project) -> Result<()> {
         let publisher = Publisher::prepare(project, self.publication)?;
         let (definition, parent) = self.image.prepare(project, publisher.scope())?;
-        let candidate = build::build(project, &definition, parent.as_ref(), &publisher)?;
-        announce(project, &definition, &release::release(project, &publisher, candidate, publisher.bump())?)
+        announce(project, &definition, &release::build_and_release(project, &publisher, &definition, parent.as_ref())?)
     }
 }
 

@@ -7,8 +7,8 @@ use report::{Error, Result};
 
 use super::private_docker::PrivateDocker;
 use crate::project::Project;
-use crate::publish::{Bump, Publisher};
-use crate::{build, lock, process, release, setup, workspace};
+use crate::publish::Publisher;
+use crate::{lock, process, release, setup, workspace};
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -41,9 +41,7 @@ impl Test {
         cargo_test("the tests that need no engine", &[])?;
 
         // Tests that start the released image find it in the engine and in the catalog.
-        let publisher = Publisher::local();
-        let candidate = build::build(project, &definition, None, &publisher)?;
-        let release = release::release(project, &publisher, candidate, Bump::Patch)?;
+        let release = release::build_and_release(project, &Publisher::local(), &definition, None)?;
         release.image.load(project, &release.record.repository)?;
         cargo_test(&format!("the tests on {kind}"), &["--ignored", "--skip", BOTH_ENGINES])?;
 

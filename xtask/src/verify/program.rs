@@ -103,6 +103,18 @@ impl Prepared {
     }
 }
 
+/// Makes what the image's acceptance programs need, as far as that takes no candidate.
+pub fn make_ahead(project: &Project, image: &Definition) -> Result<()> {
+    for definition in project.definitions()?.lineage(image)? {
+        let Some(program) = &definition.acceptance else { continue };
+        workspace::build_programs(project, &program.workspace_programs)?;
+        for input in &program.inputs {
+            build::build_ahead(project, &Part::read(project, definition, input)?)?;
+        }
+    }
+    Ok(())
+}
+
 /// An error is the reason that the program itself failed.
 fn follow(child: &mut Child, mut on_report: impl FnMut(Report)) -> Result<(), String> {
     let stdout = child.stdout.take().ok_or("it has no stdout")?;
