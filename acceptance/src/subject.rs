@@ -68,7 +68,9 @@ impl Subject {
     }
 
     pub fn program(&self, folder: &Path) -> Command {
-        let mut program = Command::new("php-serena");
+        // A script's background job ignores INT, and its children would too. A check must not depend on who started it.
+        let mut program = Command::new("env");
+        program.args(["--default-signal", "php-serena"]);
         program.current_dir(folder).env_remove("PHP_SERENA_CATALOG").env_remove("PHP_SERENA_CACHE_DIR");
         program
             .env("PHP_SERENA_IMAGE", self.options.image.to_string())
