@@ -51,6 +51,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("PHP navigation is complete on the first query under --project .", navigation::whole_kit),
     ("PHP navigation is complete on the first query under --project demo", navigation::demo_alone),
     ("PHP built-ins and declarations in an ignored vendor resolve", navigation::dependencies),
+    ("an expression of thousands of terms, as generators write, hides no reference", navigation::long_expression),
     ("a text edit, a body edit and a rename are on disk, parse and are reread", editing::three_edits),
     ("docblocks and attributes stay with their methods", editing::declarations),
     ("awkward callers are found, and a rename changes only their calls", editing::awkward_files),

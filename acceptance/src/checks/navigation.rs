@@ -80,3 +80,14 @@ pub fn dependencies(bench: &Bench<'_>) -> Outcome {
     same_json("the names in the diagnostics", session.value(&named)?, json!(["strlenn"]))?;
     session.end().map(drop)
 }
+
+pub fn long_expression(bench: &Bench<'_>) -> Outcome {
+    let terms = ["$part"; 2000].join(" . ");
+    bench.checkout.write("demo/src/Part.php", "<?php\n\nclass Part\n{\n}\n")?;
+    bench
+        .checkout
+        .write("demo/src/joined.php", format!("<?php\n\nfunction joined(Part $part)\n{{\n    return {terms};\n}}\n"))?;
+    let mut session = bench.start(&[])?;
+    same_json("the references", session.references("Part", "demo/src/Part.php")?, json!(["demo/src/joined.php:3"]))?;
+    session.end().map(drop)
+}

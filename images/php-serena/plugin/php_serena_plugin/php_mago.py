@@ -19,6 +19,11 @@ from .php import Php
 from .sources import SLACK_NANOSECONDS
 
 _INSTEAD = "Search for the name with `s.fs.search_for_pattern`, or use the image `php-serena/8.5-trixie`."
+# It recurses over each expression, and a few hundred concatenations overflow a thread's usual stack. This is the most
+# that it accepts, and only what is used takes memory.
+_STACK_BYTES = 256 << 20
+_WITH_STACKS = ["sh", "-c", f'ulimit -s {_STACK_BYTES >> 10}; exec "$@"', "sh", "env"]
+_WITH_STACKS += [f"RUST_MIN_STACK={_STACK_BYTES}", f"MAGO_STACK_SIZE={_STACK_BYTES}"]
 
 
 class Mago(Php):
@@ -27,7 +32,7 @@ class Mago(Php):
     def __init__(self, config: LanguageServerConfig, root: str, settings: SolidLSPSettings) -> None:
         # Named outright, so that the checkout's `mago.toml` is never read.
         self._config = Path.home() / "mago.json"
-        command = ["mago", "--workspace", root, "--config", str(self._config)]
+        command = [*_WITH_STACKS, "mago", "--workspace", root, "--config", str(self._config)]
         command += ["language-server", "--no-linter", "--no-formatter"]
         super().__init__(config, root, ProcessLaunchInfo(cmd=command, cwd=root), "php", settings)
 
