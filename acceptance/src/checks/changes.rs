@@ -84,8 +84,9 @@ pub fn from_outside(bench: &Bench<'_>) -> Outcome {
     session.references("shout", "demo/assets/lib/format.js")?;
 
     checkout.write(added, caller(""))?;
+    checkout.write("demo/src/example.md", caller(""))?;
     fs_err::remove_file(checkout.root.join(BANNER))?;
-    same_json("one added and one removed", session.probe()?, with(2))?;
+    same_json("one added, one removed, and one that only quotes PHP", session.probe()?, with(2))?;
     checkout.write(added, caller("\n"))?;
     std::fs::File::open(checkout.root.join(added))?.set_modified(SystemTime::UNIX_EPOCH)?;
     same_json("one replaced by an older one", session.probe()?, with(3))?;

@@ -52,7 +52,9 @@ fn navigate(bench: &Bench<'_>, project: &str, prefix: &str) -> Outcome {
 pub fn dependencies(bench: &Bench<'_>) -> Outcome {
     let code = "<?php\n\nfunction demonstrate(\\DateTimeImmutable $now): string\n{\n    \
                 return sprintf('%s%s', $now->format('Y'), PHP_EOL).strlenn('');\n}\n";
-    bench.checkout.write("demo/src/functions.php", code)?;
+    // Clients and servers differ on whether `@` is escaped in an address.
+    let functions = "demo/src/functions@2.php";
+    bench.checkout.write(functions, code)?;
     let base = "demo/vendor/symfony/framework-bundle/Controller/AbstractController.php";
     let mut session = bench.start(&[])?;
     let (pattern, symbol, uses) = match bench.subject.can(MEMBER_REFERENCES) {
@@ -70,7 +72,7 @@ pub fn dependencies(bench: &Bench<'_>) -> Outcome {
     same_json("the project's uses of it", session.references(symbol, base)?, uses)?;
 
     // The misspelt function shows that diagnostics are on, and so that the real built-ins are known.
-    let problems = "s.lsp.get_diagnostics_for_file('demo/src/functions.php').grouped.get_dict()";
+    let problems = format!("s.lsp.get_diagnostics_for_file({functions:?}).grouped.get_dict()");
     let messages = format!(
         "[d['message'] for file in {problems}.values() for level in file.values() for ds in level.values() for d in ds]"
     );
@@ -78,6 +80,8 @@ pub fn dependencies(bench: &Bench<'_>) -> Outcome {
         "[name for name in ('DateTimeImmutable', 'sprintf', 'format', 'PHP_EOL', 'strlenn') if name in str({messages})]"
     );
     same_json("the names in the diagnostics", session.value(&named)?, json!(["strlenn"]))?;
+    bench.checkout.write(functions, code.replace("strlenn", "strlen"))?;
+    same_json("the same once it is corrected", session.value(&named)?, json!([]))?;
     session.end().map(drop)
 }
 

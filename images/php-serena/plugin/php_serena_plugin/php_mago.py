@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, override
 
@@ -72,6 +72,13 @@ class Mago(Php):
             yield file
 
     @override
+    def _open_file_context(
+        self, relative_file_path: str, file_buffer: LSPFileBuffer | None = None, open_in_ls: bool = True
+    ) -> AbstractContextManager[LSPFileBuffer]:
+        # Serena's other way to open a file. Each opening and each closing costs an analysis.
+        return super()._open_file_context(relative_file_path, file_buffer, open_in_ls=False)
+
+    @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
         # Symbols are stored under the text on disk, so they must never be those of an earlier text.
         path = Path(self.repository_root_path, relative_file_path)
@@ -83,6 +90,15 @@ class Mago(Php):
     @override
     def _supports_pull_diagnostics(self) -> bool:
         return False
+
+    @override
+    def _accept_published_diagnostics(self, diagnostics: list[ls_types.Diagnostic]) -> bool:
+        return True
+
+    @override
+    def _get_published_diagnostics_wait_timeout(self, pull_diagnostics_failed: bool) -> float:
+        # Giving up would read as "no problems". It answers for every opened file, and the cell has its own limit.
+        return 24 * 3600
 
     @override
     def request_text_document_diagnostics(
