@@ -1,5 +1,6 @@
 //! Another PHP backend beside the default image's, on the same queries. Stock Serena has no Mago to compare with.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -11,27 +12,38 @@ use crate::checks::MEMBER_REFERENCES;
 use crate::subject::Subject;
 use crate::{Outcome, same};
 
-const FIGURES: [(&str, &str); 6] = [
+const FIGURES: [(&str, &str); 4] = [
     ("start to a class's references", "s"),
-    ("files with references of the class", "files"),
     ("repeated references", "s"),
     ("first find_symbol with no path", "s"),
     ("peak memory", "MiB"),
-    ("files with references of a method", "files"),
 ];
+
+struct Run {
+    figures: [f64; FIGURES.len()],
+    /// The places that refer to a class, and to a method unless the other server refuses that question.
+    answers: Vec<BTreeSet<String>>,
+}
 
 pub fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome {
     let runs = (0..RUNS).map(|_| Ok([measure(subject, tree, false)?, measure(subject, tree, true)?]));
     let runs: Vec<_> = runs.collect::<Outcome<_>>()?;
-    // The last is left out where the server refuses the question.
-    for (at, (name, unit)) in FIGURES.iter().enumerate().take(5 + usize::from(subject.can(MEMBER_REFERENCES))) {
-        let [ours, default] = [0, 1].map(|side| median(runs.iter().map(|run| run[side][at]).collect()));
+    for (at, (name, unit)) in FIGURES.iter().enumerate() {
+        let [ours, default] = [0, 1].map(|side| median(runs.iter().map(|run| run[side].figures[at]).collect()));
         row(&format!("{name}, {}", tree.title), unit, ours, default, 1.0);
+    }
+    let [ours, default] = &runs[0];
+    for ((ours, default), symbol) in ours.answers.iter().zip(&default.answers).zip(["class", "method"]) {
+        // Neither server is an oracle, so the ratio is how far they agree.
+        let (either, both) = (ours.union(default).count(), ours.intersection(default).count());
+        eprintln!("the {symbol} in the {}: {} lines, and {} by default", tree.title, ours.len(), default.len());
+        let name = format!("{symbol}'s uses in either answer, beside both, {}", tree.title);
+        row(&name, "lines", either as f64, both as f64, 1.0);
     }
     Ok(())
 }
 
-fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<[f64; 6]> {
+fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<Run> {
     let (start, mut runner) = (Instant::now(), subject.program(tree.root));
     runner.args(["run", ".", "--languages=php"]);
     if is_default {
@@ -39,24 +51,26 @@ fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<[f64
     }
     let mut client = Client::start(&mut runner, Options { timeout: Duration::from_secs(800), ..Options::default() })?;
     client.initialize()?;
-    let mut cell = |code: &str| -> Outcome<(f64, f64)> {
+    let mut cell = |code: &str| -> Outcome<(f64, String)> {
         let start = Instant::now();
         let result = client.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
         same(&format!("`isError` of `{code}`, which gave {:?}", result.text()), result.is_error, false)?;
-        Ok((start.elapsed().as_secs_f64(), result.text().parse()?))
+        Ok((start.elapsed().as_secs_f64(), result.text()))
     };
     let (method, file) = tree.method;
-    let files = |name: &str| {
-        format!(
-            "len({{r.symbol.relative_path for r in s.lsp.find_referencing_symbols({name:?}, {file:?}).references}})"
-        )
+    let places = |name: &str| {
+        let found = format!("s.lsp.find_referencing_symbols({name:?}, {file:?}).references");
+        format!("' '.join(f'{{r.symbol.relative_path}}:{{r.line}}' for r in {found})")
     };
-    let of_class = files(method.split('/').next().unwrap_or(method));
-    let (_, found) = cell(&of_class)?;
+    let of_class = places(method.split('/').next().unwrap_or(method));
+    let mut answers = vec![cell(&of_class)?.1];
     let first = start.elapsed().as_secs_f64();
     let (repeat, _) = cell(&of_class)?;
     let (search, _) = cell(&format!("len(s.lsp.find_symbol({:?}, include_kinds=[5]).symbols)", tree.class))?;
-    let (_, memory) = cell(PEAK_MIB)?;
-    let callers = if is_default || subject.can(MEMBER_REFERENCES) { cell(&files(method))?.1 } else { 0.0 };
-    Ok([first, found, repeat, search, memory, callers])
+    let memory = cell(PEAK_MIB)?.1.parse()?;
+    if subject.can(MEMBER_REFERENCES) {
+        answers.push(cell(&places(method))?.1);
+    }
+    let answers = answers.iter().map(|text| text.split_whitespace().map(str::to_owned).collect()).collect();
+    Ok(Run { figures: [first, repeat, search, memory], answers })
 }
