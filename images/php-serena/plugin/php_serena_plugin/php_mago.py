@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, override
 
@@ -72,11 +72,13 @@ class Mago(Php):
             yield file
 
     @override
+    @contextmanager
     def _open_file_context(
         self, relative_file_path: str, file_buffer: LSPFileBuffer | None = None, open_in_ls: bool = True
-    ) -> AbstractContextManager[LSPFileBuffer]:
+    ) -> Iterator[LSPFileBuffer]:
         # Serena's other way to open a file. Each opening and each closing costs an analysis.
-        return super()._open_file_context(relative_file_path, file_buffer, open_in_ls=False)
+        with super()._open_file_context(relative_file_path, file_buffer, open_in_ls=False) as file:
+            yield file
 
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
