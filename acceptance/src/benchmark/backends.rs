@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use mcp_stdio::{Client, Options};
-use serde_json::json;
-
-use super::{PEAK_MIB, RUNS, Tree, median, row};
+use super::repl::Repl;
+use super::{RUNS, Tree, median, row};
+use crate::Outcome;
 use crate::checks::MEMBER_REFERENCES;
 use crate::subject::Subject;
-use crate::{Outcome, same};
 
 const FIGURES: [(&str, &str); 4] = [
     ("start to a class's references", "s"),
@@ -49,27 +47,20 @@ fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<Run>
     if is_default {
         runner.env_remove("PHP_SERENA_IMAGE").arg("--catalog").arg(std::path::absolute(Path::new("catalog"))?);
     }
-    let mut client = Client::start(&mut runner, Options { timeout: Duration::from_secs(800), ..Options::default() })?;
-    client.initialize()?;
-    let mut cell = |code: &str| -> Outcome<(f64, String)> {
-        let start = Instant::now();
-        let result = client.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
-        same(&format!("`isError` of `{code}`, which gave {:?}", result.text()), result.is_error, false)?;
-        Ok((start.elapsed().as_secs_f64(), result.text()))
-    };
+    let mut repl = Repl::start(&mut runner)?;
     let (method, file) = tree.method;
     let places = |name: &str| {
         let found = format!("s.lsp.find_referencing_symbols({name:?}, {file:?}).references");
         format!("' '.join(f'{{r.symbol.relative_path}}:{{r.line}}' for r in {found})")
     };
     let of_class = places(method.split('/').next().unwrap_or(method));
-    let mut answers = vec![cell(&of_class)?.1];
+    let mut answers = vec![repl.cell(&of_class)?.1];
     let first = start.elapsed().as_secs_f64();
-    let (repeat, _) = cell(&of_class)?;
-    let (search, _) = cell(&format!("len(s.lsp.find_symbol({:?}, include_kinds=[5]).symbols)", tree.class))?;
-    let memory = cell(PEAK_MIB)?.1.parse()?;
+    let (repeat, _) = repl.cell(&of_class)?;
+    let (search, _) = repl.cell(&format!("len(s.lsp.find_symbol({:?}, include_kinds=[5]).symbols)", tree.class))?;
+    let memory = repl.peak_mib()?;
     if subject.can(MEMBER_REFERENCES) {
-        answers.push(cell(&places(method))?.1);
+        answers.push(repl.cell(&places(method))?.1);
     }
     let answers = answers.iter().map(|text| text.split_whitespace().map(str::to_owned).collect()).collect();
     Ok(Run { figures: [first, repeat, search, memory], answers })

@@ -2,15 +2,16 @@
 //! language server. A figure counts only if both gave the same answer.
 
 mod backends;
+mod repl;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use engine::{Mount, Sandbox};
-use mcp_stdio::{Client, Options};
 use serde_json::json;
 
+use self::repl::Repl;
 use crate::checkout::{Checkout, walk};
 use crate::subject::Subject;
 use crate::{Outcome, same};
@@ -26,9 +27,6 @@ import sys
 sys.path.remove('/opt/serena/plugin')
 from serena.cli import top_level
 top_level(['start-mcp-server', '--project', '/workspace'])""#;
-
-const PEAK_MIB: &str = "import glob
-sum(int(line.split()[1]) for status in glob.glob('/proc/[0-9]*/status') for line in open(status) if line.startswith('VmHWM')) / 1024";
 
 struct Tree<'a> {
     title: &'a str,
@@ -137,37 +135,22 @@ fn measure(subject: &Subject, tree: &Tree<'_>, is_stock: bool) -> Outcome<Run> {
         .transpose()?;
     let mut runner = subject.program(tree.root);
     runner.args(["run", ".", LANGUAGES]);
-    let options = Options { timeout: Duration::from_secs(800), ..Options::default() };
-    let mut client = Client::start(&mut container.as_ref().map_or(runner, engine::Container::start), options)?;
-    client.initialize()?;
+    let mut repl = Repl::start(&mut container.as_ref().map_or(runner, engine::Container::start))?;
     let initialize = start.elapsed().as_secs_f64();
-    let mut cell = |code: &str| -> Outcome<(f64, String)> {
-        let start = Instant::now();
-        let result = client.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
-        Ok((start.elapsed().as_secs_f64(), result.text()))
-    };
     let found = format!("s.lsp.find_referencing_symbols{:?}.references", tree.method);
     let references = format!("str(sorted((r.symbol.relative_path, r.line) for r in {found}))");
-    let (_, answer) = cell(&references)?;
+    let (_, answer) = repl.cell(&references)?;
     let first = start.elapsed().as_secs_f64();
     same(&format!("whether `{answer}` is a list of references"), answer.starts_with("[("), true)?;
     let mut timed = |code: &str, times: usize| {
-        Ok::<_, Box<dyn std::error::Error>>(median((0..times).map(|_| Ok(cell(code)?.0)).collect::<Outcome<_>>()?))
+        Ok::<_, Box<dyn std::error::Error>>(median((0..times).map(|_| Ok(repl.cell(code)?.0)).collect::<Outcome<_>>()?))
     };
     let (repeat, trivial) = (timed(&references, 3)?, timed("1 + 1", 15)?);
-    let (search, symbols) = cell(&format!(
+    let (search, symbols) = repl.cell(&format!(
         "str(sorted(x.relative_path for x in s.lsp.find_symbol({:?}, include_kinds=[5]).symbols))",
         tree.class
     ))?;
-    Ok(Run {
-        initialize,
-        first,
-        repeat,
-        search,
-        trivial,
-        memory: cell(PEAK_MIB)?.1.parse()?,
-        answers: [answer, symbols],
-    })
+    Ok(Run { initialize, first, repeat, search, trivial, memory: repl.peak_mib()?, answers: [answer, symbols] })
 }
 
 fn cache_check(subject: &Subject, large: &Checkout) -> Outcome {
