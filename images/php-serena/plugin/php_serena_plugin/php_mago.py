@@ -22,8 +22,8 @@ _INSTEAD = "Search for the name with `s.fs.search_for_pattern`, or use the image
 # It recurses over each expression, and a few hundred concatenations overflow a thread's usual stack. This is the most
 # that it accepts, and only what is used takes memory.
 _STACK_BYTES = 256 << 20
-_WITH_STACKS = ["sh", "-c", f'ulimit -s {_STACK_BYTES >> 10}; exec "$@"', "sh", "env"]
-_WITH_STACKS += [f"RUST_MIN_STACK={_STACK_BYTES}", f"MAGO_STACK_SIZE={_STACK_BYTES}"]
+_WITH_MAIN_STACK = ["sh", "-c", f'ulimit -s {_STACK_BYTES >> 10}; exec "$@"', "sh"]
+_THREAD_STACKS = {"RUST_MIN_STACK": str(_STACK_BYTES), "MAGO_STACK_SIZE": str(_STACK_BYTES)}
 
 
 class Mago(Php):
@@ -32,9 +32,9 @@ class Mago(Php):
     def __init__(self, config: LanguageServerConfig, root: str, settings: SolidLSPSettings) -> None:
         # Named outright, so that the checkout's `mago.toml` is never read.
         self._config = Path.home() / "mago.json"
-        command = [*_WITH_STACKS, "mago", "--workspace", root, "--config", str(self._config)]
+        command = [*_WITH_MAIN_STACK, "mago", "--workspace", root, "--config", str(self._config)]
         command += ["language-server", "--no-linter", "--no-formatter"]
-        super().__init__(config, root, ProcessLaunchInfo(cmd=command, cwd=root), "php", settings)
+        super().__init__(config, root, ProcessLaunchInfo(cmd=command, env=_THREAD_STACKS, cwd=root), "php", settings)
 
     @override
     def _create_base_initialize_params(self) -> dict[str, Any]:
