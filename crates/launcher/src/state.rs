@@ -25,6 +25,8 @@ pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Option
         "agent_interface": if options.tools { "tools" } else { "REPL" },
         "log_level": ERRORS_ONLY,
         "language_backend": "LSP",
+        // Serena's `editing` mode tells the agent to trust a refactoring and to skip the tests.
+        "base_modes": ["interactive"],
         "web_dashboard": false,
         "gui_log_window": false,
         "token_count_estimator": "CHAR_COUNT",

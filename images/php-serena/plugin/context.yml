@@ -14,4 +14,5 @@ prompt: |
 
   A cell that fails keeps the edits that it made before the error. It is never run again for you.
   Each reply names the files that changed. After a rename or a delete it also lists where the old name remains: read those.
+  Run the project's tests after a refactoring.
   Variables last as long as this server.
