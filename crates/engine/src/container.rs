@@ -1,17 +1,16 @@
 //! A container that does not outlive the process that made it.
 
-use std::io::{Read, Seek, Write};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use report::{Error, Result};
 
-use crate::{Engine, Sandbox};
+use crate::{Engine, Sandbox, host};
 
-/// Waits for its input to close, which happens however its parent ends, KILL included. Then it removes the
-/// container whose id it was given.
-const REAPER: &str = r#"trap '' HUP INT TERM; read -r id || exit 0; read -r _; exec "$@" rm --force --volumes "$id""#;
+const REAPER: &str = include_str!("reaper.sh");
 
 pub struct Container {
     engine: Engine,
@@ -28,16 +27,34 @@ pub struct Finished {
 }
 
 impl Engine {
+    /// A container that gets KILL when it is dropped, or when this process ends.
     pub fn create(&self, sandbox: &Sandbox) -> Result<Container> {
-        let arguments = sandbox.create_arguments(self)?;
-        let mut reaper = Command::new("/bin/sh");
-        reaper.args(["-c", REAPER, "reaper"]).arg(&self.program).args(&self.global_options);
-        // Its own process group, so that a signal to the caller's group does not end it first.
-        reaper.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut container = Container { engine: self.clone(), id: String::new(), reaper: reaper.spawn()? };
-        container.id = self.finish(self.command().arg("create").args(arguments))?;
-        if let Some(pipe) = &mut container.reaper.stdin {
-            writeln!(pipe, "{}", container.id)?;
+        self.create_with_grace(sandbox, Duration::ZERO)
+    }
+
+    /// A container that gets TERM first, and then `grace`, in whole seconds, to end before KILL.
+    pub fn create_with_grace(&self, sandbox: &Sandbox, grace: Duration) -> Result<Container> {
+        let arguments = sandbox.create_arguments_with_grace(self, grace)?;
+        // Not a pipe: once this process had ended, a warning would end the engine's client halfway.
+        let stderr = tempfile::tempfile()?;
+        let mut reaper = Command::new("/bin/sh")
+            .args(["-c", REAPER, "reaper", &grace.as_secs().to_string()])
+            .arg(&self.program)
+            .arg(self.global_options.join(" "))
+            .args(arguments)
+            // Its own process group, so that a signal to the caller's group does not end it first.
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(stderr.try_clone()?)
+            .spawn()?;
+        let mut id = String::new();
+        if let Some(stdout) = reaper.stdout.take() {
+            BufReader::new(stdout).read_line(&mut id)?;
+        }
+        let container = Container { engine: self.clone(), id: id.trim().to_owned(), reaper };
+        if container.id.is_empty() {
+            return Err(self.failed("create", &read_from_start(stderr)?));
         }
         Ok(container)
     }
@@ -57,13 +74,7 @@ impl Engine {
             child.wait()?;
             return Err(Error::refused(format!("it did not finish within {} s", timeout.as_secs())));
         };
-        let text = |mut file: std::fs::File| -> Result<String> {
-            let mut bytes = Vec::new();
-            file.rewind()?;
-            file.read_to_end(&mut bytes)?;
-            Ok(String::from_utf8_lossy(&bytes).into_owned())
-        };
-        Ok(Finished { code: status.code(), stdout: text(stdout)?, stderr: text(stderr)? })
+        Ok(Finished { code: status.code(), stdout: read_from_start(stdout)?, stderr: read_from_start(stderr)? })
     }
 
     /// What the engine knows about a container, or `None` when it has none with this id.
@@ -85,6 +96,12 @@ impl Container {
     pub fn start(&self) -> Command {
         let mut command = self.engine.command();
         command.args(["start", "--attach", "--interactive", &self.id]);
+        // Signals to the caller's group are left to the reaper. Podman, if killed halfway through a start, leaves
+        // processes that it has no record of.
+        command.process_group(0);
+        if let Some(folder) = host::start_folder(self.engine.kind) {
+            command.current_dir(folder);
+        }
         command
     }
 }
@@ -92,15 +109,15 @@ impl Container {
 impl Drop for Container {
     fn drop(&mut self) {
         // Waiting closes the reaper's input first.
-        let has_removed = self.reaper.wait().is_ok_and(|status| status.success());
-        // Docker refuses to remove a container that is removing itself, and that takes a moment more.
-        for _ in 0..if has_removed || self.id.is_empty() { 0 } else { 100 } {
-            if !matches!(self.engine.inspect_container(&self.id), Ok(Some(_))) {
-                return;
-            }
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        let _ = self.reaper.wait();
     }
+}
+
+fn read_from_start(mut file: File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn wait_for(child: &mut Child, timeout: Duration) -> Result<Option<ExitStatus>> {

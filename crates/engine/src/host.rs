@@ -18,6 +18,12 @@ pub(crate) fn global_options(kind: Kind) -> Vec<String> {
     Vec::new()
 }
 
+/// The working directory in which to start a container, if the caller's will not do.
+pub(crate) fn start_folder(kind: Kind) -> Option<&'static Path> {
+    // At the memory limit, Podman's monitor, conmon, creates a file `oom` there. In `/proc` not even root can.
+    (cfg!(target_os = "linux") && kind == Kind::Podman).then_some(Path::new("/proc"))
+}
+
 /// Options for everything that starts a container: `build` and `create`.
 pub(crate) fn container_options(kind: Kind) -> Vec<String> {
     // Elsewhere containers run in a virtual machine, whose limits are not this process's.

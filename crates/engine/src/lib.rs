@@ -60,7 +60,7 @@ impl fmt::Display for Kind {
 pub struct Engine {
     pub kind: Kind,
     pub program: PathBuf,
-    /// Options that go before the subcommand.
+    /// Options that go before the subcommand. None has a space, at which the reaper would split it.
     global_options: Vec<String>,
 }
 
@@ -75,6 +75,8 @@ impl Engine {
                 let real = program.canonicalize().unwrap_or_else(|_| program.clone());
                 if !seen.contains(&real) {
                     seen.push(real);
+                    // The `PATH` can hold relative folders, and a container is started from another.
+                    let program = std::path::absolute(&program).unwrap_or(program);
                     engines.push(Self { kind, program, global_options: host::global_options(kind) });
                 }
             }
@@ -109,8 +111,11 @@ impl Engine {
             return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
         }
         let verb = command.get_args().nth(self.global_options.len()).unwrap_or_default().to_string_lossy();
-        let said = quote_tail(&String::from_utf8_lossy(&output.stderr), QUOTED_LINES);
-        Err(Error::environment(format!("`{} {verb}` failed{said}", self.kind)))
+        Err(self.failed(&verb, &String::from_utf8_lossy(&output.stderr)))
+    }
+
+    fn failed(&self, verb: &str, stderr: &str) -> Error {
+        Error::environment(format!("`{} {verb}` failed{}", self.kind, quote_tail(stderr, QUOTED_LINES)))
     }
 
     fn cannot_start(&self, error: &std::io::Error) -> Error {

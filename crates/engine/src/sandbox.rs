@@ -1,6 +1,7 @@
 //! The one way that this project runs an image. What is not a field here cannot be switched off.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use report::{Error, Result};
 use rustix::process::{getegid, geteuid};
@@ -31,7 +32,7 @@ pub struct Mount {
     pub writable: bool,
 }
 
-const CONFINEMENT: [&str; 8] = [
+const CONFINEMENT: [&str; 7] = [
     "--network=none",
     "--cap-drop=ALL",
     "--security-opt=no-new-privileges",
@@ -40,7 +41,6 @@ const CONFINEMENT: [&str; 8] = [
     "--pull=never",
     // The stream holds the user's source code, which is not for the host's logs.
     "--log-driver=none",
-    "--stop-timeout=0",
 ];
 
 impl Sandbox {
@@ -54,8 +54,14 @@ impl Sandbox {
 
     /// The arguments that follow `create`.
     pub fn create_arguments(&self, engine: &Engine) -> Result<Vec<String>> {
+        self.create_arguments_with_grace(engine, Duration::ZERO)
+    }
+
+    /// The same, for [`Engine::create_with_grace`].
+    pub fn create_arguments_with_grace(&self, engine: &Engine, grace: Duration) -> Result<Vec<String>> {
         let mut arguments: Vec<String> =
             ["--interactive", "--rm"].into_iter().chain(CONFINEMENT).map(str::to_owned).collect();
+        arguments.push(format!("--stop-timeout={}", grace.as_secs()));
         arguments.extend(host::container_options(engine.kind));
         arguments.extend(as_caller(engine)?);
         arguments.extend(self.memory.map(|bytes| format!("--memory={bytes}")));

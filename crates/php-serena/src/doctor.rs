@@ -61,7 +61,7 @@ fn examine(settings: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Res
     let (engine, id) = settings.image.locate()?;
     engine.slowness().inspect(|warning| eprintln!("warning: {warning}"));
     passed("image", settings.image.to_string());
-    passed("sandbox", settings.sandbox(id).create_arguments(&engine)?.join(" "));
+    passed("sandbox", settings.sandbox(id).create_arguments_with_grace(&engine, settings.grace())?.join(" "));
 
     let created = settings.create(&[])?;
     let result = Session::open(created.container.start(), settings.timeouts())?.answer(EXAMINATION)?["result"].take();

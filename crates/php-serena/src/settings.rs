@@ -12,6 +12,9 @@ use crate::image::{self, Wanted};
 use crate::session::Timeouts;
 use crate::workspace::Workspace;
 
+/// On TERM the server finishes or rolls back an edit of many files, which takes it milliseconds.
+const GRACE_FOR_EDITS: Duration = Duration::from_secs(3);
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// The project's folder inside the workspace
@@ -106,6 +109,11 @@ impl Settings {
         Timeouts { startup, request }
     }
 
+    /// How long the container has between TERM and KILL.
+    pub fn grace(&self) -> Duration {
+        if self.flags.write { GRACE_FOR_EDITS } else { Duration::ZERO }
+    }
+
     pub fn languages(&self) -> Option<&str> {
         self.flags.languages.as_deref()
     }
@@ -160,7 +168,7 @@ impl Settings {
         let create = |(engine, image): (Engine, String)| {
             let mut sandbox = self.sandbox(image);
             sandbox.arguments.extend_from_slice(more);
-            engine.create(&sandbox)
+            engine.create_with_grace(&sandbox, self.grace())
         };
         let guessed = self.image.guess().and_then(|guess| create(guess).ok());
         Ok(Created { container: guessed.map_or_else(|| create(self.image.locate()?), Ok)?, _lease: lease })
