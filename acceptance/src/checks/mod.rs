@@ -45,6 +45,8 @@ pub const ALL: &[(&str, Check)] = &[
     ("memories go to the checkout when asked", settings::project_memories),
     ("a query needs no flags, and a linked worktree is a checkout of its own", shell::query),
     ("the daemon answers at any time, serves its worktree alone, and stops cleanly", shell::daemon),
+    ("the daemon drops or stops a call whose client has gone", shell::abandoned),
+    ("the daemon has failed while a cell is stuck", shell::stuck),
     ("a daemon's socket is private, and a stale one is cleared", shell::sockets),
     ("the printed configuration starts a server, and the doctor asks a real question", shell::set_up),
     ("the cache is warmed, reused, leased and pruned", cache::life),

@@ -1,13 +1,16 @@
 //! The shell client and the daemon.
 
 use std::io::{BufRead, BufReader, Write};
+use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::{Child, Command, Stdio};
 
 use mcp_stdio::{Client, Options};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::{CONTROLLER, GREETER};
+use crate::subject::TIMEOUT;
 use crate::{Bench, Outcome, same, same_json, wait_until};
 
 /// A daemon that does not outlive its check.
@@ -145,6 +148,69 @@ pub fn daemon(bench: &Bench<'_>) -> Outcome {
     )?;
     same("the daemon's exit code", daemon.0.wait()?.code(), Some(0))?;
     same_json("the status afterwards", pick(&status()?, &["ok", "kind", "exit"]), json!([false, "no_daemon", 1]))
+}
+
+/// Sends a call as a client of the socket would, and does not wait for the answer.
+fn send_call(socket: &str, code: &str) -> Outcome<UnixStream> {
+    let mut client = UnixStream::connect(socket)?;
+    client.set_read_timeout(Some(TIMEOUT))?;
+    writeln!(client, "{}", json!({ "action": "call", "code": code }))?;
+    Ok(client)
+}
+
+pub fn abandoned(bench: &Bench<'_>) -> Outcome {
+    let socket = bench.checkout.beside("private/socket");
+    // No timeout must stop the first cell in place of the cancellation.
+    let flags = ["--write", "--languages", "php", "--request-timeout", "3600", "--socket", &socket];
+    let mut daemon = Daemon::start(bench, &flags)?;
+    same_json("its first line", daemon.first_line()?["ok"].clone(), json!(true))?;
+    let exists = |name: &str| bench.checkout.root.join(name).exists();
+
+    let waiting = "import time\nopen('running', 'w').close()\ntime.sleep(3600)";
+    let mut running = bench.program().args(["call", "--code", waiting]).stdout(Stdio::null()).spawn()?;
+    wait_until("the first cell runs", || Ok(exists("running")))?;
+    drop(send_call(&socket, "open('queued', 'w').close()")?);
+    let half_closed = send_call(&socket, "6 * 7")?;
+    half_closed.shutdown(Shutdown::Write)?;
+    kill_process(Pid::from_child(&running), Signal::INT)?;
+    running.wait()?;
+
+    let answer: Value = serde_json::from_reader(half_closed)?;
+    same("the answer to a client that shut down its writing", value(&answer), "42")?;
+    same("a later call", value(&bench.shell(&["call", "--code", "1"])?), "1")?;
+    wait_until("it is ready", || Ok(bench.shell(&["status"])?["state"] == "ready"))?;
+    same("whether the queued cell ran", exists("queued"), false)?;
+    same_json("the stop", bench.shell(&["stop"])?["ok"].clone(), json!(true))
+}
+
+pub fn stuck(bench: &Bench<'_>) -> Outcome {
+    let socket = bench.checkout.beside("private/socket");
+    let flags = ["--write", "--languages", "php", "--request-timeout", "2", "--socket", &socket];
+    let mut daemon = Daemon::start(bench, &flags)?;
+    same_json("its first line", daemon.first_line()?["ok"].clone(), json!(true))?;
+    let status = || bench.shell(&["status"]).map(|status| pick(&status, &["state", "kind", "exit"]));
+    let call = |code: &str| bench.shell(&["call", "--code", code]);
+    let (ready, failed) = (json!(["ready", null, 0]), json!(["failed", "stuck", 1]));
+
+    same_json("a cell that can be stopped", call("import time\ntime.sleep(3600)")?["kind"].clone(), json!("timeout"))?;
+    same_json("the status then", status()?, ready.clone())?;
+
+    let deaf = "import os, signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\nopen('deaf', 'w').close()\n\
+                while not os.path.exists('go'): time.sleep(0.02)\nos.remove('deaf'); os.remove('go')";
+    same_json("a cell that cannot", call(deaf)?["kind"].clone(), json!("stuck"))?;
+    same_json("the status then", status()?, failed.clone())?;
+    same_json("the call behind it", call("1")?["kind"].clone(), json!("stuck"))?;
+
+    bench.checkout.write("go", "")?;
+    wait_until("the cell has ended by itself", || Ok(call("1")?["ok"] == true))?;
+    same_json("the status then", status()?, ready)?;
+
+    let client = send_call(&socket, deaf)?;
+    wait_until("the cell runs", || Ok(bench.checkout.root.join("deaf").exists()))?;
+    drop(client);
+    wait_until("it is no longer busy", || Ok(status()?[0] != "busy"))?;
+    same_json("the status when the client of a stuck cell has gone", status()?, failed)?;
+    same_json("the stop", bench.shell(&["stop"])?["ok"].clone(), json!(true))
 }
 
 pub fn sockets(bench: &Bench<'_>) -> Outcome {

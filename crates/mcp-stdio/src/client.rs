@@ -13,6 +13,8 @@ const PROTOCOL_VERSION: &str = "2025-06-18";
 /// How long a server that closed stdout gets to exit and finish its last words on stderr.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 const QUOTED_STDERR_LINES: usize = 10;
+/// How often a request that waits asks whether it is still wanted.
+const CANCELLATION_POLL: Duration = Duration::from_millis(25);
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -97,28 +99,48 @@ impl Client {
 
     /// Sends a request once, and waits for its result.
     pub fn request(&mut self, method: &str, parameters: Value) -> Result<Value, Error> {
+        self.cancellable_request(method, parameters, || false).map(Option::unwrap_or_default)
+    }
+
+    /// Like [`Client::request`], but gives `None` once `is_cancelled`. A request that was cancelled beforehand is not
+    /// sent. Otherwise the server gets `notifications/cancelled`, and may still be at work when this returns.
+    pub fn cancellable_request(
+        &mut self,
+        method: &str,
+        parameters: Value,
+        is_cancelled: impl Fn() -> bool,
+    ) -> Result<Option<Value>, Error> {
+        if is_cancelled() {
+            return Ok(None);
+        }
         self.last_id += 1;
         self.send(json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": parameters }));
         let timeout = self.options.timeout;
         let start = Instant::now();
-        loop {
-            let mut message = match self.next_message(start) {
+        while !is_cancelled() {
+            let Some(remaining) = timeout.checked_sub(start.elapsed()) else {
+                return Err(Error::Timeout { method: method.into(), timeout });
+            };
+            let mut message = match self.messages.recv_timeout(remaining.min(CANCELLATION_POLL)) {
                 Ok(message) => message?,
-                Err(RecvTimeoutError::Timeout) => return Err(Error::Timeout { method: method.into(), timeout }),
+                Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => return Err(self.ended(method)),
             };
             // The server numbers its own requests, so `method` decides what a message is, and `id` does not.
             if message.get("method").is_some() {
                 self.answer(&message);
             } else if message["id"] == self.last_id {
-                let Some(error) = message.get("error") else { return Ok(message["result"].take()) };
+                let Some(error) = message.get("error") else { return Ok(Some(message["result"].take())) };
                 let (code, text) = (error["code"].as_i64().unwrap_or(0), error["message"].as_str().unwrap_or(""));
                 return Err(Error::Refused { method: method.into(), code, message: text.into() });
             } else if !message["id"].as_u64().is_some_and(|id| (1..self.last_id).contains(&id)) {
-                // An earlier id is a late answer to a request that timed out.
+                // An earlier id is a late answer to a request that timed out or was cancelled.
                 return Err(Error::UnknownId(message["id"].to_string()));
             }
         }
+        let parameters = json!({ "requestId": self.last_id });
+        self.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": parameters }));
+        Ok(None)
     }
 
     pub fn process_id(&self) -> u32 {

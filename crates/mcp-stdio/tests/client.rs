@@ -84,6 +84,22 @@ fn a_request_is_sent_once_and_its_late_answer_is_not_taken_for_the_next() {
 }
 
 #[test]
+fn a_cancelled_request_is_withdrawn_or_never_sent_and_the_next_gets_its_own_answer() {
+    let transcript = Transcript::default();
+    let script = r#"say '"method":"at work"'; read -r notice; read -r next
+        say '"id":1,"result":"late"'; say "\"id\":2,\"result\":[$request,$notice]""#;
+    let mut client = start(script, Options { transcript: transcript.clone(), ..Options::default() });
+    let is_at_work = || transcript.lines().iter().any(|line| line.message["method"] == "at work");
+    assert_eq!(client.cancellable_request("unsent", json!({}), || true).unwrap(), None);
+    assert_eq!(client.cancellable_request("slow", json!({}), is_at_work).unwrap(), None);
+    let received = json!([
+        { "jsonrpc": "2.0", "id": 1, "method": "slow", "params": {} },
+        { "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } },
+    ]);
+    assert_eq!(client.request("next", json!({})).unwrap(), received);
+}
+
+#[test]
 fn closing_waits_for_the_server_and_still_watches_its_output() {
     assert_eq!(start("exit 3", Options::default()).close().unwrap().code(), Some(3));
     assert!(matches!(start("echo bye", Options::default()).close(), Err(Error::NotProtocol(line)) if line == "bye"));

@@ -1,4 +1,5 @@
 //! `php-serena serve`: one [`Session`] behind a [`socket`]. Calls take turns; `status` and `stop` wait for none.
+//! A call whose client has gone is cancelled.
 
 pub mod socket;
 
@@ -78,7 +79,10 @@ impl Daemon {
             Ok(request) => match (request["action"].as_str(), request["code"].as_str()) {
                 (Some("stop"), _) => return drop(self.events.send(Event::Stop(stream))),
                 (Some("status"), _) => Ok(self.status()),
-                (Some("call"), Some(code)) => self.call(code),
+                (Some("call"), Some(code)) => match self.call(code, &stream).transpose() {
+                    Some(answer) => answer,
+                    None => return,
+                },
                 _ => Err(Failure::new("usage", "the `action` is not `status`, `stop`, or `call` with a `code`")),
             },
             Err(failure) => Err(failure),
@@ -86,10 +90,11 @@ impl Daemon {
         reply(&stream, &answer.unwrap_or_else(|failure| failure.json()));
     }
 
-    fn call(&self, code: &str) -> Result<Value, Failure> {
+    /// `None` when the client has gone.
+    fn call(&self, code: &str, client: &UnixStream) -> Result<Option<Value>, Failure> {
         let (_, session) = self.session.wait().as_ref().map_err(Failure::clone)?;
         let mut session: MutexGuard<'_, Session> = session.lock().unwrap_or_else(PoisonError::into_inner);
-        session.failure().map_or_else(|| session.answer(code), Err)
+        session.cancellable_answer(code, || socket::has_hung_up(client))
     }
 
     fn status(&self) -> Value {

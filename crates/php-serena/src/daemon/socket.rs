@@ -113,6 +113,12 @@ pub fn receive(stream: &UnixStream) -> Result<Value, Failure> {
     serde_json::from_slice(&line).map_err(|error| Failure::new("usage", format!("the request is not JSON: {error}")))
 }
 
+/// Whether the client can no longer take an answer.
+pub fn has_hung_up(mut client: &UnixStream) -> bool {
+    // A read cannot tell: it also ends for a client that has shut down only its writing, and still waits.
+    client.write(&[]).is_err_and(|error| matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::NotConnected))
+}
+
 pub fn no_daemon(place: &str) -> Failure {
     Failure::new("no_daemon", format!("no daemon runs {place}")).hint("start one with `php-serena serve`")
 }
