@@ -1,0 +1,93 @@
+"""Trials of rename and delete, to run in a cell of a server that may write. The working directory is the project.
+
+    import sys; sys.path.insert(0, "<the folder that holds refactoring/>")
+    from refactoring import trial
+    trial.programs(s, range(3))
+
+Both trials return `counts` by operation and verdict, every `wrong` case, and `samples` of the doubtful ones.
+`uncertain_changed` counts those of the `uncertain` whose behaviour did change.
+"""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import names
+from .generator import Symbol, generate
+from .judge import Judge, Operation
+from .names import Kind
+from .project import Project
+from .report import Report
+
+# The protocol has no kind for a trait, so language servers report one as a class or a struct.
+KINDS: dict[str, Kind] = {
+    "Class": "class",
+    "Struct": "trait",
+    "Interface": "interface",
+    "Enum": "enum",
+    "EnumMember": "case",
+    "Method": "method",
+    "Constructor": "method",
+    "Property": "property",
+    "Field": "property",
+    "Constant": "constant",
+    "Function": "function",
+}
+
+
+def programs(s: Any, seeds: Iterable[int]) -> dict[str, Any]:
+    """Tries every operation on every symbol of each seed's program, which replaces the project's files."""
+    project, report = Project(Path.cwd()), Report()
+    for seed in seeds:
+        program = generate(seed)
+        project.install(program)
+        judge = Judge(s, project, project.run_main, compare_output=True)
+        dice = random.Random(seed)
+        for symbol in program.symbols:
+            for operation in operations(dice, symbol, program.symbols):
+                report.add(seed, operation, judge.judge(operation))
+    return report.as_dict()
+
+
+def library(
+    s: Any, source_folder: str, test_command: str | Sequence[str], count: int, seed: int, test_seconds: float = 300
+) -> dict[str, Any]:
+    """Renames and deletes `count` of a library's symbols. The exit status of its tests is the judge."""
+    project, report = Project(Path.cwd()), Report()
+    judge = Judge(s, project, lambda: project.run(test_command, test_seconds), compare_output=False)
+    symbols: list[Symbol] = []
+    for file in sorted((project.root / source_folder).rglob("*.php")):
+        path = file.relative_to(project.root).as_posix()
+        symbols += declared_symbols(s.lsp.get_symbols_overview(path).symbols, path)
+    if not symbols:
+        raise RuntimeError(f"{source_folder} has no PHP symbols")
+    for symbol in random.Random(seed).sample(symbols, min(count, len(symbols))):
+        for operation in (Operation("rename_fresh", symbol, names.fresh(symbol.kind)), Operation("delete", symbol)):
+            report.add(seed, operation, judge.judge(operation))
+    return report.as_dict()
+
+
+def declared_symbols(nodes: Iterable[Any], path: str) -> Iterator[Symbol]:
+    for node in nodes:
+        if kind := KINDS.get(node.symbol_kind_name):
+            yield Symbol(node.get_name_path(), path, kind)
+        yield from declared_symbols(node.iter_children(), path)
+
+
+def operations(dice: random.Random, symbol: Symbol, symbols: list[Symbol]) -> Iterator[Operation]:
+    yield Operation("rename_fresh", symbol, names.fresh(symbol.kind))
+    yield Operation("rename_pool", symbol, colliding_name(dice, symbol, symbols))
+    if symbol.kind in names.CLASS_LIKE:
+        current = "\\".join(["App", *Path(symbol.file).parts[1:-1]])
+        namespace = dice.choice([other for other in ("App\\Moved", *names.NAMESPACES) if other != current])
+        yield Operation("move", symbol, names.qualify(namespace, symbol.name))
+    yield Operation("delete", symbol)
+
+
+def colliding_name(dice: random.Random, symbol: Symbol, symbols: list[Symbol]) -> str:
+    pool = [name for name in names.pool(symbol.kind) if name != symbol.name]
+    in_use = [other.name for other in symbols if other.kind == symbol.kind and other.name in pool]
+    name = dice.choice(in_use + pool)
+    # Names of methods, functions and types collide in any letter case, and the others must not.
+    return name.swapcase() if dice.random() < 0.1 else name
