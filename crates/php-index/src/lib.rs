@@ -1,0 +1,47 @@
+//! Finds who uses a PHP symbol, and plans its rename or deletion, from source alone. It writes no file.
+//!
+//! [`files`] knows the words of every file, and has [`syntax`] read those that a question needs. [`model`] joins them
+//! into classes and types. [`refactor`] then sorts every occurrence of a name into one of three groups: the symbol's,
+//! another symbol's, or uncertain. [`protocol`] has the questions and answers.
+
+mod dependencies;
+mod files;
+mod model;
+pub mod protocol;
+mod refactor;
+mod syntax;
+mod words;
+
+use std::path::PathBuf;
+
+pub use dependencies::builtins_from_php;
+use files::Files;
+use protocol::{Reply, Request};
+
+/// Syntax trees and types are followed by recursion. Only what is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+pub struct Index {
+    files: Files,
+    threads: rayon::ThreadPool,
+}
+
+impl Index {
+    /// `builtins` declares PHP's own classes, functions and constants, as PHP source.
+    pub fn new(root: PathBuf, builtins: String) -> std::io::Result<Self> {
+        let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(std::io::Error::other)?;
+        Ok(Self { files: Files::new(root, builtins), threads })
+    }
+
+    pub fn answer(&mut self, request: &Request) -> Reply {
+        let files = &mut self.files;
+        self.threads.install(|| match request {
+            Request::Update { changed, removed } => Reply::Updated(files.update(changed, removed)),
+            Request::Ask(question) => match refactor::answer(files, question) {
+                Ok(Some(findings)) => Reply::Found(Box::new(findings)),
+                Ok(None) => Reply::Undeclared,
+                Err(refusal) => Reply::Refused(refusal),
+            },
+        })
+    }
+}

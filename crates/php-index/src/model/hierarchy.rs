@@ -1,0 +1,141 @@
+//! Supertypes and subtypes, and the members that a class has through them.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use php_ast::Visibility;
+
+use super::{ClassRef, MemberRef, Model};
+use crate::syntax::{Class, MemberKind, short_name};
+use crate::words::Word;
+
+#[derive(Default)]
+pub struct Lineage<'a> {
+    /// The class and its traits, then its parent with its traits and so on, then the interfaces.
+    pub classes: Vec<ClassRef<'a>>,
+    /// How many of them are the class and its traits, whose private members are its own.
+    own_count: usize,
+    /// The supertypes that are declared nowhere, as when `vendor/` is not installed.
+    pub missing: Vec<&'a str>,
+}
+
+fn supertypes(class: &Class) -> impl Iterator<Item = &String> {
+    class.traits.iter().chain(&class.parent).chain(&class.interfaces)
+}
+
+impl<'a> Model<'a> {
+    pub fn lineage(&self, class: ClassRef<'a>) -> Rc<Lineage<'a>> {
+        if let Some(known) = self.lineages.borrow().get(&class) {
+            return Rc::clone(known);
+        }
+        let mut lineage = Lineage { classes: vec![class], ..Lineage::default() };
+        self.add_supertypes(&mut lineage, 0, |class| &class.traits);
+        lineage.own_count = lineage.classes.len();
+        let mut generation = 0;
+        while generation < lineage.classes.len() {
+            let next = lineage.classes.len();
+            let heirs = lineage.classes[generation..].to_vec();
+            for heir in heirs {
+                self.add_named(&mut lineage, heir, heir.get().parent.as_slice());
+            }
+            self.add_supertypes(&mut lineage, next, |class| &class.traits);
+            generation = next;
+        }
+        self.add_supertypes(&mut lineage, 0, |class| &class.interfaces);
+        let lineage = Rc::new(lineage);
+        self.lineages.borrow_mut().insert(class, Rc::clone(&lineage));
+        lineage
+    }
+
+    /// Adds what `names` gives for each class from `first` on, those that this adds among them.
+    fn add_supertypes(&self, lineage: &mut Lineage<'a>, first: usize, names: fn(&'a Class) -> &'a [String]) {
+        let mut next = first;
+        while let Some(&class) = lineage.classes.get(next) {
+            self.add_named(lineage, class, names(class.get()));
+            next += 1;
+        }
+    }
+
+    fn add_named(&self, lineage: &mut Lineage<'a>, heir: ClassRef<'a>, names: &'a [String]) {
+        for name in names {
+            let found = self.classes_named(name, heir.file());
+            if found.is_empty() {
+                lineage.missing.push(name);
+            }
+            for class in found {
+                if !lineage.classes.contains(&class) {
+                    lineage.classes.push(class);
+                }
+            }
+        }
+    }
+
+    /// A class is a subtype of itself, and of the traits that it uses.
+    pub fn is_subtype(&self, class: ClassRef<'a>, of: ClassRef<'a>) -> bool {
+        self.lineage(class).classes.contains(&of)
+    }
+
+    /// The class, and every subtype of it in the project.
+    pub fn with_subtypes(&self, class: ClassRef<'a>) -> Vec<ClassRef<'a>> {
+        let (mut all, mut seen, mut generation) = (vec![class], HashSet::from([class]), 0);
+        while generation < all.len() {
+            let parents = all[generation..].to_vec();
+            generation = all.len();
+            self.find_children(&parents);
+            let children = self.children.borrow();
+            all.extend(parents.iter().flat_map(|parent| &children[parent]).filter(|child| seen.insert(**child)));
+        }
+        all
+    }
+
+    /// One search serves a whole generation.
+    fn find_children(&self, parents: &[ClassRef<'a>]) {
+        let mut children = self.children.borrow_mut();
+        let new: HashSet<_> = parents.iter().copied().filter(|parent| !children.contains_key(parent)).collect();
+        if new.is_empty() {
+            return;
+        }
+        children.extend(new.iter().map(|parent| (*parent, Vec::new())));
+        let words: HashSet<Word> = new.iter().map(|parent| Word::of(short_name(&parent.get().full_name))).collect();
+        for class in self.files.with_any(words.iter().copied()).into_iter().flat_map(ClassRef::all_in) {
+            let likely = supertypes(class.get()).filter(|name| words.contains(&Word::of(short_name(name))));
+            for parent in likely.flat_map(|name| self.classes_named(name, class.file())) {
+                if new.contains(&parent) {
+                    children.entry(parent).or_default().push(class);
+                }
+            }
+        }
+    }
+
+    /// The declarations of a member that a class has, the one that is run first.
+    pub fn lookup(&self, class: ClassRef<'a>, kind: MemberKind, name: &str) -> Vec<MemberRef<'a>> {
+        let lineage = self.lineage(class);
+        let mut found = Vec::new();
+        for (position, owner) in lineage.classes.iter().enumerate() {
+            let is_visible = |member: &MemberRef<'a>| position < lineage.own_count || !is_private(*member);
+            found.extend(owner.members_named(kind, name).filter(is_visible));
+        }
+        found
+    }
+
+    /// Code `inside` a class gets that class's private member, even where a subclass has one of the same name.
+    pub fn lookup_from(
+        &self,
+        inside: Option<ClassRef<'a>>,
+        class: ClassRef<'a>,
+        kind: MemberKind,
+        name: &str,
+    ) -> Vec<MemberRef<'a>> {
+        if let Some(inside) = inside.filter(|inside| *inside != class && self.is_subtype(class, *inside)) {
+            let own = self.lookup(inside, kind, name);
+            if own.first().copied().is_some_and(is_private) {
+                return own;
+            }
+        }
+        self.lookup(class, kind, name)
+    }
+}
+
+fn is_private(member: MemberRef<'_>) -> bool {
+    member.get().visibility == Visibility::Private
+}

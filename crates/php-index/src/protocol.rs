@@ -1,0 +1,158 @@
+//! Requests and replies. Paths are relative to the project, and offsets count bytes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// The caller decides which files are the project's. Those that hold no PHP are passed over.
+    Update {
+        changed: Vec<String>,
+        removed: Vec<String>,
+    },
+    Ask(Question),
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Question {
+    pub operation: Operation,
+    /// Where the symbol is declared: the first declaration of `name` that does not end before this position.
+    pub position: Position,
+    pub name: String,
+    /// What a language server said of the [`Findings::receivers`] of an earlier reply.
+    pub hints: Vec<Hint>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    /// Only [`Findings::symbol`].
+    Declaration,
+    References,
+    Delete,
+    Rename(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Position {
+    pub file: String,
+    pub offset: u32,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Hint {
+    pub member: Position,
+    /// Where that member is declared.
+    pub declarations: Vec<Position>,
+    /// Where each class is declared that its receiver can be.
+    pub classes: Vec<Position>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Updated(Listing),
+    Found(Box<Findings>),
+    /// No class, member, function or constant is declared there.
+    Undeclared,
+    Refused(String),
+}
+
+/// About the files that changed.
+#[derive(Debug, Default, Serialize)]
+pub struct Listing {
+    /// Those that hold PHP without ending in `.php`.
+    pub also_php: Vec<String>,
+    /// Those that should hold PHP and cannot be read as such, each with the reason.
+    pub skipped: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Findings {
+    pub symbol: Symbol,
+    pub uses: Vec<Place>,
+    /// The likeliest first.
+    pub uncertain: Vec<Uncertain>,
+    /// The uncertain places that the type of a receiver would decide.
+    pub receivers: Vec<Receiver>,
+    /// Why the symbol is or may be needed, though nothing names it.
+    pub obstacles: Vec<String>,
+    pub edits: Vec<Edit>,
+    /// Where a renamed class's file goes.
+    pub new_path: Option<String>,
+    /// What a rename does beyond what was asked.
+    pub notes: Vec<String>,
+    /// The SHA-256 of the bytes that were read, for every file that is named above.
+    pub digests: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Symbol {
+    pub kind: SymbolKind,
+    /// With the namespace, unless it is a member.
+    pub name: String,
+    /// Its whole declaration.
+    pub extent: Place,
+    /// What takes it out of a list that it shares with others.
+    pub list_item: Option<Place>,
+    /// Whether it is a promoted parameter.
+    pub is_parameter: bool,
+    /// Whether its file would be empty without it.
+    pub fills_file: bool,
+    pub is_private: bool,
+    /// For a member, the classes that have it. For a class, its supertypes that are not PHP's own.
+    pub classes: Vec<String>,
+    /// Each declaration that goes with it, as a file and a name path.
+    pub family: Vec<(String, String)>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SymbolKind {
+    #[default]
+    Class,
+    Function,
+    Constant,
+    Method,
+    Property,
+    ClassConstant,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Place {
+    pub file: String,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Edit {
+    pub place: Place,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Uncertain {
+    pub likelihood: Likelihood,
+    pub place: Place,
+    pub reason: String,
+    /// What a rename would write there, if the place spells the name.
+    pub replacement: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Likelihood {
+    High,
+    Medium,
+    Low,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Receiver {
+    pub member: Position,
+    /// The offset of the receiver, if that is a variable.
+    pub variable: Option<u32>,
+}

@@ -1,0 +1,154 @@
+//! Why a member must keep its name or stay, though none of the project's code names it.
+
+use php_ast::Visibility;
+
+use super::family::Family;
+use super::{foreign_attribute, is_test_case};
+use crate::files::{File, Origin};
+use crate::model::{ClassRef, MemberRef, Model, Value};
+use crate::syntax::{Access, AccessForm, ClassKind, MemberForm, MemberKind, Type, short_name};
+use crate::words::Word;
+
+const MAGIC_METHODS: [&str; 17] = [
+    "__call",
+    "__callStatic",
+    "__clone",
+    "__construct",
+    "__debugInfo",
+    "__destruct",
+    "__get",
+    "__invoke",
+    "__isset",
+    "__serialize",
+    "__set",
+    "__set_state",
+    "__sleep",
+    "__toString",
+    "__unserialize",
+    "__unset",
+    "__wakeup",
+];
+
+pub fn is_magic_method(kind: MemberKind, name: &str) -> bool {
+    kind == MemberKind::Method && MAGIC_METHODS.iter().any(|magic| magic.eq_ignore_ascii_case(name))
+}
+
+fn has_override(member: MemberRef<'_>) -> bool {
+    member.get().declaration.attributes.iter().any(|attribute| attribute.eq_ignore_ascii_case("Override"))
+}
+
+/// Why the name is not the project's to choose.
+pub fn why_fixed<'a>(model: &Model<'a>, family: &Family<'a>) -> Option<String> {
+    if is_magic_method(family.kind, family.name) {
+        return Some(format!("PHP itself calls `{}`", family.name));
+    }
+    if let Some(theirs) = family.members.iter().find(|member| !member.class.is_own()) {
+        let owner = if theirs.file().origin == Origin::Php { "PHP" } else { "a dependency" };
+        return Some(format!("`{}` of {owner} requires it", theirs.full_name()));
+    }
+    for holder in &family.holders {
+        let lineage = model.lineage(*holder);
+        let mut theirs = lineage.classes.iter().filter(|class| class.file().origin == Origin::Dependency);
+        if let Some(base) = theirs.find(|class| names_on_this(class.file(), family)) {
+            return Some(format!("`{}` of a dependency uses it", base.name()));
+        }
+    }
+    let (_, missing) = missing_supertype(model, family).filter(|(member, _)| has_override(*member))?;
+    (family.members.len() == 1).then(|| format!("it overrides a member of `{missing}`, which is not installed"))
+}
+
+/// Whether a file names the member on `$this` or `static`.
+fn names_on_this(file: &File, family: &Family<'_>) -> bool {
+    let facts = file.facts();
+    let is_declared_here =
+        ClassRef::all_in(file).any(|class| class.members_named(family.kind, family.name).next().is_some());
+    !is_declared_here
+        && facts.accesses.iter().any(|access| {
+            let is_on_this = matches!(facts.types[access.receiver.0], Type::This(_));
+            is_on_this && access.kind == family.kind && family.kind.same(file.slice(access.name), family.name)
+        })
+}
+
+/// A declaration whose class has a supertype that cannot be looked at, with that supertype.
+pub fn missing_supertype<'a>(model: &Model<'a>, family: &Family<'a>) -> Option<(MemberRef<'a>, &'a str)> {
+    if family.is_all(Visibility::Private) || family.members[0].get().form == MemberForm::EnumCase {
+        return None;
+    }
+    family.holders.iter().find_map(|holder| {
+        let missing = *model.lineage(*holder).missing.first()?;
+        Some((*model.lookup(*holder, family.kind, family.name).first()?, missing))
+    })
+}
+
+pub fn is_test<'a>(model: &Model<'a>, family: &Family<'a>) -> bool {
+    let is_named_so = family.kind == MemberKind::Method && family.name.starts_with("test");
+    is_named_so && family.holders.iter().any(|holder| is_test_case(model, *holder))
+}
+
+/// The places that name one of `members` on an enum or on its cases.
+pub fn on_enum<'a>(
+    model: &Model<'a>,
+    the_enum: ClassRef<'a>,
+    kind: MemberKind,
+    members: &[&str],
+) -> Vec<(&'a File, &'a Access)> {
+    let is_the_enum = |receiver: &Value<'a>| match receiver {
+        Value::Object { classes, .. } => {
+            classes.iter().all(|class| class.is_own() && model.is_subtype(the_enum, *class))
+        }
+        _ => false,
+    };
+    let mut found = Vec::new();
+    for file in model.files.with_any(members.iter().map(|name| Word::of(name))) {
+        for access in file.facts().accesses.iter().filter(|it| it.kind == kind && it.form != AccessForm::Docblock) {
+            let is_named = members.iter().any(|name| kind.same(name, file.slice(access.name)));
+            if is_named && model.receivers(file, access.receiver).iter().any(is_the_enum) {
+                found.push((file, access));
+            }
+        }
+    }
+    found
+}
+
+pub fn against_deletion<'a>(model: &Model<'a>, family: &Family<'a>) -> Vec<String> {
+    let (member, others) = (family.members[0], &family.members[1..]);
+    let mut reasons = Vec::from_iter(why_fixed(model, family));
+    if let Some((_, missing)) = missing_supertype(model, family) {
+        reasons.push(format!("`{missing}` is not installed, and may require it"));
+    }
+    let is_abstract = |member: &MemberRef<'a>| member.get().form == MemberForm::Abstract;
+    if let Some(required) = others.iter().find(|other| is_abstract(other) && other.class.is_own())
+        && !is_abstract(&member)
+    {
+        reasons.push(format!("`{}` requires it", required.full_name()));
+    }
+    if others.iter().filter(|other| other.class.get().kind == ClassKind::Trait).count() > 1 {
+        reasons.push("it may settle a conflict between traits".to_owned());
+    }
+    let overrides_only_it = |other: &&MemberRef<'a>| {
+        let declarations = model.lookup(other.class, family.kind, family.name);
+        has_override(**other) && declarations.iter().all(|it| it == *other || *it == member)
+    };
+    if let Some(heir) = others.iter().find(overrides_only_it) {
+        reasons.push(format!("`{}` overrides it with `#[Override]`", heir.full_name()));
+    }
+    if let Some(attribute) = foreign_attribute(model, &member.get().declaration) {
+        reasons.push(format!("whatever reads its attribute `{attribute}` may use it"));
+    }
+    if is_test(model, family) {
+        reasons.push("PHPUnit runs it as a test".to_owned());
+    }
+    match member.get().form {
+        MemberForm::Promoted => reasons.push("it is also a parameter that the constructor's callers pass".to_owned()),
+        MemberForm::EnumCase => {
+            if let Some((file, call)) =
+                on_enum(model, member.class, MemberKind::Method, &["cases", "from", "tryFrom"]).first()
+            {
+                let (the_enum, method) = (short_name(member.class.name()), file.slice(call.name));
+                reasons.push(format!("`{the_enum}::{method}()` in `{}` may give it", file.path));
+            }
+        }
+        _ => {}
+    }
+    reasons
+}

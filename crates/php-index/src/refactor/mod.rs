@@ -1,0 +1,137 @@
+//! Sorts the occurrences of one symbol's name, and plans what is asked.
+//!
+//! A member is known by its receiver, and a class, function or constant by its namespace. So there are two sets of
+//! modules, `member_*` and `global_*`.
+
+mod family;
+mod global_rename;
+mod global_uses;
+mod member_constraints;
+mod member_rename;
+mod member_uses;
+mod relocation;
+mod report;
+mod respelling;
+mod verdict;
+
+use php_ast::Span;
+use report::Report;
+
+use crate::files::{File, Files, Origin};
+use crate::model::{ClassRef, GlobalRef, MemberRef, Model};
+use crate::protocol::{Findings, Operation, Question, Symbol, SymbolKind};
+use crate::syntax::{Declaration, MemberForm, MemberKind, NameKind, short_name};
+
+/// A refusal is one sentence.
+type Refusable<T> = Result<T, String>;
+
+#[derive(Clone, Copy)]
+enum Target<'a> {
+    Global(GlobalRef<'a>),
+    Member(MemberRef<'a>),
+}
+
+impl<'a> Target<'a> {
+    fn declaration(self) -> &'a Declaration {
+        match self {
+            Self::Global(global) => &global.get().declaration,
+            Self::Member(member) => &member.get().declaration,
+        }
+    }
+
+    fn find(file: &'a File, name: &str, offset: u32) -> Option<Self> {
+        let members = ClassRef::all_in(file).flat_map(ClassRef::members).map(Self::Member);
+        let name = short_name(name).trim_start_matches('$');
+        let is_it = |target: &Self| {
+            let declared = target.declaration().name;
+            declared.end >= offset && file.slice(declared) == name
+        };
+        let candidates = GlobalRef::all_in(file).map(Self::Global).chain(members).filter(is_it);
+        candidates.min_by_key(|target| target.declaration().name.start)
+    }
+
+    fn symbol(self, file: &File) -> Symbol {
+        let (kind, name) = match self {
+            Self::Global(global) => {
+                let kind = match global.get().kind {
+                    NameKind::Class => SymbolKind::Class,
+                    NameKind::Function => SymbolKind::Function,
+                    NameKind::Constant => SymbolKind::Constant,
+                };
+                (kind, &global.get().full_name)
+            }
+            Self::Member(member) => {
+                let kind = match member.get().kind {
+                    MemberKind::Method => SymbolKind::Method,
+                    MemberKind::Property => SymbolKind::Property,
+                    MemberKind::Constant => SymbolKind::ClassConstant,
+                };
+                (kind, &member.get().name)
+            }
+        };
+        let (facts, declaration) = (file.facts(), self.declaration());
+        let is_alone = facts.globals.len() == 1 && !facts.has_statements && facts.fault.is_none();
+        Symbol {
+            kind,
+            name: name.clone(),
+            extent: file.place(declaration.whole),
+            list_item: declaration.list_item.map(|item| file.place(item)),
+            is_parameter: matches!(self, Self::Member(member) if member.get().form == MemberForm::Promoted),
+            fills_file: kind == SymbolKind::Class && is_alone,
+            ..Symbol::default()
+        }
+    }
+}
+
+pub fn answer(files: &Files, question: &Question) -> Refusable<Option<Findings>> {
+    let Some(file) = files.get(&question.position.file) else { return Ok(None) };
+    let Some(target) = Target::find(file, &question.name, question.position.offset) else { return Ok(None) };
+    let changes_code = matches!(question.operation, Operation::Rename(_) | Operation::Delete);
+    if changes_code && file.origin != Origin::Project {
+        return Err(format!("`{}` belongs to a dependency", file.path));
+    }
+    let model = Model::new(files);
+    let mut report = Report::new(file, target.symbol(file));
+    match (&question.operation, target) {
+        (Operation::Declaration, _) => {}
+        (Operation::Rename(new_name), Target::Global(global)) => {
+            global_rename::plan(&model, global, new_name, &mut report)?
+        }
+        (Operation::Rename(new_name), Target::Member(member)) => {
+            member_rename::plan(&model, member, new_name, &question.hints, &mut report)?;
+        }
+        (operation, Target::Global(global)) => global_uses::find(&model, global, operation, &mut report),
+        (operation, Target::Member(member)) => {
+            member_uses::find(&model, member, operation, &question.hints, &mut report)
+        }
+    }
+    if question.operation == Operation::Delete {
+        // A symbol's uses of itself go with it.
+        let declaration = target.declaration();
+        report.leave_out(file, declaration.list_item.unwrap_or(declaration.whole));
+    }
+    Ok(Some(report.finish()))
+}
+
+fn contains(outer: Span, inner: Span) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// Whether PHP takes `declaration`, which the parser knows the reserved words of.
+fn is_valid_php(declaration: &str) -> bool {
+    php_rs_parser::parse(&format!("<?php {declaration}")).errors.is_empty()
+}
+
+/// The first of these attributes that is not PHP's own, and so is read by something through reflection.
+fn foreign_attribute<'d>(model: &Model<'_>, declaration: &'d Declaration) -> Option<&'d String> {
+    let is_phps =
+        |name: &str| model.declarations(NameKind::Class, name).iter().any(|it| it.file().origin == Origin::Php);
+    declaration.attributes.iter().find(|name| !is_phps(name))
+}
+
+/// PHPUnit finds tests by their names.
+fn is_test_case<'a>(model: &Model<'a>, class: ClassRef<'a>) -> bool {
+    let lineage = model.lineage(class);
+    let mut names = lineage.classes.iter().map(|class| class.name()).chain(lineage.missing.iter().copied());
+    names.any(|name| name.ends_with("TestCase"))
+}

@@ -1,0 +1,162 @@
+//! Where a renamed class's file goes, and what else knows that file's place.
+
+use php_ast::Span;
+
+use super::Refusable;
+use super::report::Report;
+use crate::dependencies::Manifest;
+use crate::files::File;
+use crate::model::{GlobalRef, Model};
+use crate::protocol::Likelihood;
+use crate::syntax::{NameKind, Role, namespace_of, short_name};
+use crate::words::{Word, words_in};
+
+pub fn refuse_unmovable(global: GlobalRef<'_>, new_name: &str) -> Refusable<()> {
+    let (file, name) = (global.file(), &global.get().full_name);
+    let scope = &file.facts().scopes[global.get().scope];
+    if global.get().kind != NameKind::Class {
+        return Err(format!("only a class can move to another namespace, and `{name}` is none"));
+    }
+    if namespace_of(new_name).is_empty() {
+        return Err("a class cannot move to the global namespace".to_owned());
+    }
+    let neighbours = file.facts().globals.iter().filter(|other| other.scope == global.get().scope).count();
+    let is_in_nameless_block = scope.namespace_span.is_none() && file.facts().scopes.len() > 1;
+    if neighbours > 1 || is_in_nameless_block {
+        return Err(format!(
+            "`{name}` shares `{}` with other declarations, and must first get a file of its own",
+            file.path
+        ));
+    }
+    match &file.facts().fault {
+        Some(fault) => Err(format!("`{}` was not understood: {fault}", file.path)),
+        None => Ok(()),
+    }
+}
+
+fn split_path(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// `path` as seen from `folder`. `None` outside the project.
+fn join(folder: &str, path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            name => parts.push(name),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// The way from `folder` to `path`.
+fn relative(folder: &str, path: &str) -> String {
+    let (from, to): (Vec<_>, Vec<_>) = (folder.split_terminator('/').collect(), path.split('/').collect());
+    let common = from.iter().zip(&to).take_while(|(left, right)| left == right).count();
+    "../".repeat(from.len() - common) + &to[common..].join("/")
+}
+
+/// A namespace with its closing backslash, and the folder of its classes.
+struct SourceRoot {
+    prefix: String,
+    folder: String,
+}
+
+impl SourceRoot {
+    fn path_of(&self, class: &str) -> Option<String> {
+        join(&self.folder, &format!("{}.php", class.strip_prefix(&self.prefix)?.replace('\\', "/")))
+    }
+
+    /// Without Composer, the folders that a file is in may still spell the end of its namespace.
+    fn implied_by(path: &str, class: &str) -> Self {
+        let (mut folder, mut namespace) = (split_path(path).0, namespace_of(class));
+        while !namespace.is_empty() && split_path(folder).1 == short_name(namespace) {
+            (folder, namespace) = (split_path(folder).0, namespace_of(namespace));
+        }
+        let prefix = if namespace.is_empty() { String::new() } else { format!("{namespace}\\") };
+        Self { prefix, folder: folder.to_owned() }
+    }
+}
+
+/// A file that is named after its class follows it.
+pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, report: &mut Report) -> Refusable<()> {
+    let (file, old_name) = (class.file(), &class.get().full_name);
+    let (folder, file_name) = split_path(&file.path);
+    let is_named_after_it = file_name.strip_suffix(".php") == Some(short_name(old_name));
+    let changes_namespace = namespace_of(old_name) != namespace_of(new_name);
+    let new_path = if !is_named_after_it {
+        None
+    } else if changes_namespace {
+        path_in_new_namespace(model, class, new_name)?
+    } else {
+        join(folder, &format!("{}.php", short_name(new_name)))
+    };
+    let new_path = new_path.filter(|path| *path != file.path);
+    let changes_folder = new_path.as_ref().is_some_and(|path| split_path(path).0 != folder);
+    for span in &file.facts().location_constants {
+        let is_namespace = file.slice(*span).eq_ignore_ascii_case("__NAMESPACE__");
+        if (is_namespace && changes_namespace) || (!is_namespace && changes_folder) {
+            report.doubt(file, *span, Likelihood::High, "its value changes with the move", None);
+        }
+    }
+    if let Some(new_path) = &new_path {
+        report_includes(model, file, Some(new_path), report);
+    }
+    report.findings.new_path = new_path;
+    Ok(())
+}
+
+fn path_in_new_namespace<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str) -> Refusable<Option<String>> {
+    let (path, old_name) = (&class.file().path, &class.get().full_name);
+    let places_it = |root: &SourceRoot| root.path_of(old_name).as_ref() == Some(path);
+    for manifest_path in &model.files.manifests {
+        let manifest = Manifest::read(&model.files.root.join(manifest_path));
+        let as_root = |(prefix, folder): (&str, &str)| {
+            Some(SourceRoot { prefix: prefix.to_owned(), folder: join(split_path(manifest_path).0, folder)? })
+        };
+        let roots: Vec<SourceRoot> = manifest.source_roots().into_iter().filter_map(as_root).collect();
+        if roots.iter().any(places_it) {
+            let fitting = roots.iter().filter(|root| new_name.starts_with(&root.prefix));
+            return match fitting.max_by_key(|root| (root.prefix.len(), places_it(root))) {
+                Some(root) => Ok(root.path_of(new_name)),
+                None => {
+                    Err(format!("no PSR-4 prefix in `{manifest_path}` covers `{new_name}`, so it could not be loaded"))
+                }
+            };
+        }
+    }
+    let implied = SourceRoot::implied_by(path, old_name).path_of(new_name);
+    implied.map(Some).ok_or_else(|| format!("no `composer.json` says which folder `{new_name}` belongs in"))
+}
+
+/// The strings that name a file which moves, or which is deleted if there is no `new_path`.
+pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, new_path: Option<&str>, report: &mut Report) {
+    let file_name = split_path(&moved.path).1;
+    let first_word = words_in(file_name).next().map(|(_, word)| Word::of(word));
+    for file in model.files.with_any(first_word) {
+        let folder = split_path(&file.path).0;
+        for literal in &file.facts().literals {
+            let written = file.slice(literal.span).trim_end_matches(['"', '\'']);
+            if split_path(written).1 != file_name {
+                continue;
+            }
+            let span = Span::new(literal.span.start, literal.span.start + written.len() as u32);
+            let is_certain =
+                matches!(literal.role, Role::IncludedPath) && join(folder, written).as_ref() == Some(&moved.path);
+            if !is_certain {
+                let beside = new_path.filter(|new| split_path(new).0 == split_path(&moved.path).0);
+                let replacement =
+                    beside.map(|new| written[..written.len() - file_name.len()].to_owned() + split_path(new).1);
+                report.doubt(file, span, Likelihood::Medium, "a path may name its file", replacement.as_deref());
+                continue;
+            }
+            report.add_use(file, span);
+            if let Some(new_path) = new_path {
+                let start = ["/", "./"].into_iter().find(|start| written.starts_with(start)).unwrap_or_default();
+                report.edit(file, span, &format!("{start}{}", relative(folder, new_path)));
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Calls, their arguments, and those of PHP's own functions that take a name or look into an object.
+
+use php_ast::{Arg, ArgKind, Attribute, Expr, ExprKind, FunctionCallExpr, Span};
+
+use super::strings::class_in_string;
+use super::{
+    AccessForm, Callee, Declaration, Global, MemberKind, NameKind, NamedArgument, Reach, Reader, Role, Signature, Type,
+    TypeId, short_name,
+};
+
+/// PHPUnit's attributes that name a method of the same class.
+const NAMING_A_METHOD: [&str; 2] =
+    ["PHPUnit\\Framework\\Attributes\\DataProvider", "PHPUnit\\Framework\\Attributes\\Depends"];
+
+/// An argument's expression, with its type.
+type Argument<'t, 'a, 's> = (&'t Expr<'a, 's>, TypeId);
+
+impl<'s> Reader<'s> {
+    pub(super) fn callee(&mut self, function: &Expr<'_, 's>) -> Callee {
+        if let ExprKind::Name(name) = &function.kind {
+            return Callee::Function(self.add_name(NameKind::Function, name.span()));
+        }
+        self.expression(function);
+        Callee::Unknown
+    }
+
+    pub(super) fn arguments<'t, 'a>(
+        &mut self,
+        callee: Callee,
+        arguments: &'t [Arg<'a, 's>],
+    ) -> Vec<Argument<'t, 'a, 's>> {
+        let mut read = Vec::new();
+        for (position, argument) in arguments.iter().enumerate() {
+            let name = argument.name.as_ref().map(php_ast::Name::span);
+            self.facts.named_arguments.extend(name.map(|name| NamedArgument { name, callee }));
+            match &argument.kind {
+                ArgKind::Value(value) | ArgKind::ByRef(value) => {
+                    read.push((value, self.with_role(value, Role::Argument { callee, position, name })));
+                }
+                ArgKind::Spread(array) => {
+                    self.expression(array);
+                    if let Callee::Method(access) = callee
+                        && let access = self.facts.accesses[access]
+                        && (access.form == AccessForm::Instantiation || self.text(access.name) == "__construct")
+                    {
+                        self.add_computed(argument.span, access.receiver, Reach::Spread);
+                    }
+                }
+                ArgKind::Placeholder | ArgKind::SpreadPlaceholder => {}
+                _ => _ = self.unknown_syntax(),
+            }
+        }
+        read
+    }
+
+    pub(super) fn function_call(&mut self, call: &FunctionCallExpr<'_, 's>, span: Span) -> TypeId {
+        let callee = self.callee(call.name);
+        let function = self.text(call.name.span).trim_start_matches('\\').to_ascii_lowercase();
+        if function == "assert"
+            && let [Arg { name: None, kind: ArgKind::Value(condition), .. }, rest @ ..] = &call.args[..]
+        {
+            self.frame.state = self.condition(condition).0;
+            self.arguments(callee, rest);
+            return TypeId::SCALAR;
+        }
+        let arguments = self.arguments(callee, &call.args);
+        match (function.as_str(), &arguments[..]) {
+            ("get_class", [(_, object)]) => return self.add_type(Type::ClassName(*object)),
+            ("get_called_class", []) => {
+                let class = self.this_type();
+                return self.add_type(Type::ClassName(class));
+            }
+            ("define", [(name, _), (_, value), ..]) => self.define(name, *value, span),
+            ("method_exists", [object, name]) => self.member_by_name(MemberKind::Method, *object, *name),
+            ("property_exists", [object, name]) => self.member_by_name(MemberKind::Property, *object, *name),
+            ("array_column", [(array, of), name, ..]) => {
+                let element = self.add_type(Type::Element(*of));
+                self.member_by_name(MemberKind::Property, (array, element), *name);
+            }
+            ("call_user_func" | "call_user_func_array" | "is_callable", [(callable, _), ..]) => {
+                // Here a pair is a callable, whatever is known of its second half.
+                if let Some(pair) = self.facts.computed_accesses.iter_mut().rfind(|pair| pair.span == callable.span)
+                    && let Reach::Pair(name) = pair.reach
+                {
+                    pair.reach = Reach::Named(MemberKind::Method, name);
+                }
+            }
+            ("json_encode", [(_, object), ..]) => self.add_computed(span, *object, Reach::Json),
+            (
+                "get_object_vars" | "get_class_vars" | "serialize" | "var_export" | "http_build_query",
+                [(_, object), ..],
+            ) => {
+                self.add_computed(span, *object, Reach::Properties);
+            }
+            ("get_class_methods", [(_, object)]) => {
+                self.add_computed(span, *object, Reach::Named(MemberKind::Method, TypeId::UNKNOWN));
+            }
+            ("array_push" | "array_unshift", [(array, _), added @ ..]) => {
+                let element =
+                    if added.is_empty() { TypeId::UNKNOWN } else { self.union(added.iter().map(|it| it.1).collect()) };
+                self.add_element(array, element);
+            }
+            ("array_splice", [(array, _), _, _, _]) => self.add_element(array, TypeId::UNKNOWN),
+            _ => {}
+        }
+        match callee {
+            Callee::Function(name) => self.add_type(Type::Global(name)),
+            _ => TypeId::UNKNOWN,
+        }
+    }
+
+    fn member_by_name(&mut self, kind: MemberKind, object: Argument<'_, '_, 's>, name: Argument<'_, '_, 's>) {
+        let (expression, text) = name;
+        if let ExprKind::String(_) = expression.kind {
+            self.member_in_string(kind, object, expression);
+        } else {
+            self.add_computed(expression.span, object.1, Reach::Named(kind, text));
+        }
+    }
+
+    /// Unlike `const`, `define` ignores the namespace that it stands in.
+    fn define(&mut self, name: &Expr<'_, 's>, value: TypeId, call: Span) {
+        let written = self.text(self.inside_quotes(name.span));
+        let (ExprKind::String(_), Some(full_name)) = (&name.kind, class_in_string(written)) else { return };
+        let after = self.source.get(call.end as usize..).unwrap_or_default();
+        let end = after.trim_start().strip_prefix(';').map_or(call.end, |rest| self.span_of(rest).start);
+        let name = self.span_of(short_name(written));
+        let declaration = Declaration { name, whole: Span::new(call.start, end), ..Declaration::default() };
+        let signature = Signature { inferred: value, ..Signature::default() };
+        let scope = self.scope;
+        self.facts.globals.push(Global {
+            kind: NameKind::Constant,
+            full_name,
+            declaration,
+            scope,
+            class: None,
+            signature,
+        });
+    }
+
+    pub(super) fn instantiate(&mut self, class: TypeId, written: Span, arguments: &[Arg<'_, 's>]) -> TypeId {
+        let constructor = self.add_access(MemberKind::Method, AccessForm::Instantiation, written, class);
+        let arguments = self.arguments(Callee::Method(constructor), arguments);
+        let made = match &self.facts.types[class.0] {
+            Type::Instance(name) => name.clone(),
+            _ => String::new(),
+        };
+        match (made.as_str(), &arguments[..]) {
+            ("ReflectionMethod", [object, name]) => self.member_by_name(MemberKind::Method, *object, *name),
+            ("ReflectionProperty", [object, name]) => self.member_by_name(MemberKind::Property, *object, *name),
+            ("ReflectionClassConstant", [object, name]) => self.member_by_name(MemberKind::Constant, *object, *name),
+            ("ReflectionClass" | "ReflectionObject" | "ReflectionEnum", [(_, object)]) => {
+                self.add_computed(written, *object, Reach::Everything);
+            }
+            (attribute, [name]) if NAMING_A_METHOD.contains(&attribute) => {
+                let test = self.this_type();
+                self.member_in_string(MemberKind::Method, (name.0, test), name.0);
+            }
+            _ => {}
+        }
+        self.add_type(Type::New(class))
+    }
+
+    /// Reads attributes, and gives their classes.
+    pub(super) fn attributes(&mut self, attributes: &[Attribute<'_, 's>]) -> Vec<String> {
+        let mut classes = Vec::new();
+        for attribute in attributes {
+            let full_name = self.class_name(&attribute.name);
+            let class = self.add_type(Type::Instance(full_name.clone()));
+            self.instantiate(class, attribute.name.span(), &attribute.args);
+            classes.push(full_name);
+        }
+        classes
+    }
+}

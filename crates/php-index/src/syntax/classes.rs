@@ -1,0 +1,280 @@
+//! Classes, interfaces, traits and enums, with their members.
+
+use php_ast::{
+    Attribute, ClassBody, ClassConstDecl, ClassDecl, ClassMemberKind, Comment, EnumCase, EnumDecl, EnumMemberKind,
+    Ident, InterfaceDecl, MethodDecl, Name, PropertyDecl, Span, TraitAdaptationKind, TraitDecl, TraitUseDecl,
+    Visibility,
+};
+
+use super::functions::is_promoted;
+use super::{
+    AccessForm, Class, ClassKind, Declaration, Member, MemberForm, MemberKind, NameKind, Reader, Signature, Type,
+    TypeId, list_item,
+};
+
+/// What the four kinds of class have in common.
+struct Header<'t, 'a, 's> {
+    kind: ClassKind,
+    name: Option<Ident<'s>>,
+    parent: Option<&'t Name<'a, 's>>,
+    interfaces: &'t [Name<'a, 's>],
+    attributes: &'t [Attribute<'a, 's>],
+    comment: Option<&'t Comment<'s>>,
+    span: Span,
+}
+
+impl<'s> Reader<'s> {
+    pub(super) fn class(&mut self, class: &ClassDecl<'_, 's>, span: Span) -> usize {
+        let header = Header {
+            kind: if class.modifiers.is_abstract { ClassKind::Abstract } else { ClassKind::Concrete },
+            name: class.name,
+            parent: class.extends.as_ref(),
+            interfaces: &class.implements,
+            attributes: &class.attributes,
+            comment: class.doc_comment.as_ref(),
+            span,
+        };
+        self.declare(&header, |reader| reader.members(&class.body))
+    }
+
+    pub(super) fn interface(&mut self, interface: &InterfaceDecl<'_, 's>, span: Span) {
+        let header = Header {
+            kind: ClassKind::Interface,
+            name: Some(interface.name),
+            parent: None,
+            interfaces: &interface.extends,
+            attributes: &interface.attributes,
+            comment: interface.doc_comment.as_ref(),
+            span,
+        };
+        self.declare(&header, |reader| reader.members(&interface.body));
+    }
+
+    pub(super) fn the_trait(&mut self, the_trait: &TraitDecl<'_, 's>, span: Span) {
+        let header = Header {
+            kind: ClassKind::Trait,
+            name: Some(the_trait.name),
+            parent: None,
+            interfaces: &[],
+            attributes: &the_trait.attributes,
+            comment: the_trait.doc_comment.as_ref(),
+            span,
+        };
+        self.declare(&header, |reader| reader.members(&the_trait.body));
+    }
+
+    pub(super) fn the_enum(&mut self, the_enum: &EnumDecl<'_, 's>, span: Span) {
+        let header = Header {
+            kind: ClassKind::Enum,
+            name: Some(the_enum.name),
+            parent: None,
+            interfaces: &the_enum.implements,
+            attributes: &the_enum.attributes,
+            comment: the_enum.doc_comment.as_ref(),
+            span,
+        };
+        let index = self.declare(&header, |reader| {
+            for member in the_enum.body.members.iter() {
+                match &member.kind {
+                    EnumMemberKind::Case(case) => reader.enum_case(case, member.span),
+                    EnumMemberKind::Method(method) => reader.method(method, member.span),
+                    EnumMemberKind::ClassConst(constant) => reader.constant(constant, member.span),
+                    EnumMemberKind::TraitUse(traits) => reader.trait_use(traits),
+                    EnumMemberKind::Property(property) => reader.property(property, member.span),
+                    _ => _ = reader.unknown_syntax(),
+                }
+            }
+        });
+        let implied = if the_enum.scalar_type.is_some() { "BackedEnum" } else { "UnitEnum" };
+        self.facts.classes[index].interfaces.push(implied.to_owned());
+    }
+
+    fn declare(&mut self, header: &Header<'_, '_, 's>, read_members: impl FnOnce(&mut Self)) -> usize {
+        let full_name = header.name.map(|name| self.scope().qualify(self.text(name.span))).unwrap_or_default();
+        let parent = header.parent.map(|parent| self.class_name(parent));
+        let interfaces = header.interfaces.iter().map(|interface| self.class_name(interface)).collect();
+        let index = self.facts.classes.len();
+        let (kind, traits, members) = (header.kind, Vec::new(), Vec::new());
+        self.facts.classes.push(Class { full_name, kind, parent, interfaces, traits, members });
+
+        let (outer_class, outer_frame) = (self.class.replace(index), std::mem::take(&mut self.frame));
+        let docblock = self.docblock(header.comment);
+        let attributes = [self.attributes(header.attributes), docblock.annotations.clone()].concat();
+        read_members(self);
+        self.share_statements(index);
+        for &(kind, name, declared) in &docblock.virtual_members {
+            let declaration = Declaration { name, whole: name, ..Declaration::default() };
+            self.add_member(
+                kind,
+                MemberForm::Virtual,
+                None,
+                declaration,
+                Signature { declared, ..Signature::default() },
+            );
+        }
+        (self.class, self.frame) = (outer_class, outer_frame);
+
+        if let Some(name) = header.name {
+            let declaration =
+                Declaration { name: name.span, whole: docblock.widen(header.span), list_item: None, attributes };
+            self.add_global(NameKind::Class, declaration, Some(index), Signature::default());
+        }
+        index
+    }
+
+    fn members(&mut self, body: &ClassBody<'_, 's>) {
+        for member in body.members.iter() {
+            match &member.kind {
+                ClassMemberKind::Property(property) => self.property(property, member.span),
+                ClassMemberKind::Method(method) => self.method(method, member.span),
+                ClassMemberKind::ClassConst(constant) => self.constant(constant, member.span),
+                ClassMemberKind::TraitUse(traits) => self.trait_use(traits),
+                _ => _ = self.unknown_syntax(),
+            }
+        }
+    }
+
+    /// The parser gives each name of `const A = 1, B = 2;` a part of the statement. This gives each the whole.
+    fn share_statements(&mut self, class: usize) {
+        let source = self.source;
+        let is_continued = |member: &Member| {
+            member.form == MemberForm::Plain && member.kind != MemberKind::Method && {
+                let rest = source.get(member.declaration.whole.end as usize..).unwrap_or_default();
+                super::skip_trivia(rest).starts_with(',')
+            }
+        };
+        for statement in self.facts.classes[class].members.chunk_by_mut(|member, _| is_continued(member)) {
+            let mut whole = statement[0].declaration.whole.merge(statement[statement.len() - 1].declaration.whole);
+            let rest = super::skip_trivia(source.get(whole.end as usize..).unwrap_or_default());
+            if rest.starts_with(';') && statement[0].form == MemberForm::Plain {
+                whole.end = (source.len() - rest.len() + 1) as u32;
+            }
+            if statement.len() == 1 {
+                statement[0].declaration.whole = whole;
+                continue;
+            }
+            let item = |member: &Member| {
+                let sigil = u32::from(member.kind == MemberKind::Property);
+                let end = member.declaration.whole.end.min(whole.end - 1);
+                Span::new(member.declaration.name.start - sigil, end.max(member.declaration.name.end))
+            };
+            let items: Vec<Span> = statement.iter().map(item).collect();
+            for (index, member) in statement.iter_mut().enumerate() {
+                member.declaration.whole = whole;
+                member.declaration.list_item = list_item(&items, index);
+            }
+        }
+    }
+
+    fn add_member(
+        &mut self,
+        kind: MemberKind,
+        form: MemberForm,
+        visibility: Option<Visibility>,
+        declaration: Declaration,
+        signature: Signature,
+    ) {
+        let name = self.text(declaration.name).to_owned();
+        let visibility = visibility.unwrap_or(Visibility::Public);
+        if let Some(class) = self.class.filter(|_| !name.is_empty()) {
+            self.facts.classes[class].members.push(Member { kind, name, form, visibility, declaration, signature });
+        }
+    }
+
+    fn is_in_interface(&self) -> bool {
+        self.class.is_some_and(|class| self.facts.classes[class].kind == ClassKind::Interface)
+    }
+
+    fn method(&mut self, method: &MethodDecl<'_, 's>, span: Span) {
+        let docblock = self.docblock(method.doc_comment.as_ref());
+        let attributes = [self.attributes(&method.attributes), docblock.annotations.clone()].concat();
+        let (signature, parameters) =
+            self.signature(&method.params, method.return_type.as_ref(), method.body, &docblock);
+        let form = if method.body.is_some() { MemberForm::Plain } else { MemberForm::Abstract };
+        let declaration =
+            Declaration { name: method.name.span, whole: docblock.widen(span), list_item: None, attributes };
+        self.add_member(MemberKind::Method, form, method.modifiers.visibility, declaration, signature);
+
+        let with_comment = |parameter: &php_ast::Param<'_, 's>| {
+            parameter.doc_comment.as_ref().map_or(parameter.span, |comment| comment.span.merge(parameter.span))
+        };
+        let items: Vec<Span> = method.params.iter().map(with_comment).collect();
+        for (index, (parameter, (declared, attributes))) in method.params.iter().zip(parameters).enumerate() {
+            if is_promoted(parameter) {
+                let name = self.bare_name(parameter.name.span);
+                let declaration =
+                    Declaration { name, whole: items[index], list_item: list_item(&items, index), attributes };
+                let signature = Signature { declared, ..Signature::default() };
+                let visibility = parameter.modifiers.visibility;
+                self.add_member(MemberKind::Property, MemberForm::Promoted, visibility, declaration, signature);
+            }
+        }
+    }
+
+    fn property(&mut self, property: &PropertyDecl<'_, 's>, span: Span) {
+        let docblock = self.docblock(property.doc_comment.as_ref());
+        let attributes = [self.attributes(&property.attributes), docblock.annotations.clone()].concat();
+        let name = self.bare_name(property.name.span);
+        let hint = self.type_hint(property.type_hint.as_ref());
+        let declared = self.documented(hint, docblock.variable(self.text(name)));
+        self.optional(property.default.as_ref());
+        self.hooks(&property.hooks, declared);
+        let is_abstract = property.modifiers.is_abstract || self.is_in_interface();
+        let form = if is_abstract { MemberForm::Abstract } else { MemberForm::Plain };
+        let declaration = Declaration { name, whole: docblock.widen(span), list_item: None, attributes };
+        let signature = Signature { declared, ..Signature::default() };
+        self.add_member(MemberKind::Property, form, property.modifiers.visibility, declaration, signature);
+    }
+
+    fn constant(&mut self, constant: &ClassConstDecl<'_, 's>, span: Span) {
+        let docblock = self.docblock(constant.doc_comment.as_ref());
+        let attributes = self.attributes(&constant.attributes);
+        let declared = self.type_hint(constant.type_hint);
+        let signature = Signature { declared, inferred: self.expression(&constant.value), ..Signature::default() };
+        let declaration =
+            Declaration { name: constant.name.span, whole: docblock.widen(span), list_item: None, attributes };
+        self.add_member(MemberKind::Constant, MemberForm::Plain, constant.modifiers.visibility, declaration, signature);
+    }
+
+    fn enum_case(&mut self, case: &EnumCase<'_, 's>, span: Span) {
+        let docblock = self.docblock(case.doc_comment.as_ref());
+        let attributes = self.attributes(&case.attributes);
+        self.optional(case.value.as_ref());
+        let signature = Signature { declared: self.this_type(), ..Signature::default() };
+        let declaration =
+            Declaration { name: case.name.span, whole: docblock.widen(span), list_item: None, attributes };
+        self.add_member(MemberKind::Constant, MemberForm::EnumCase, None, declaration, signature);
+    }
+
+    fn trait_use(&mut self, trait_use: &TraitUseDecl<'_, 's>) {
+        self.docblock(trait_use.doc_comment.as_ref());
+        let names: Vec<String> = trait_use.traits.iter().map(|name| self.class_name(name)).collect();
+        let Some(class) = self.class else { return };
+        self.facts.classes[class].traits.extend(names);
+        for adaptation in trait_use.adaptations.iter() {
+            match &adaptation.kind {
+                TraitAdaptationKind::Precedence { trait_name, method, insteadof } => {
+                    let receiver = self.class_type(trait_name.span(), false);
+                    self.add_access(MemberKind::Method, AccessForm::Code, method.span(), receiver);
+                    for excluded in insteadof.iter() {
+                        self.class_name(excluded);
+                    }
+                }
+                TraitAdaptationKind::Alias { trait_name, method, new_modifier, new_name, .. } => {
+                    let receiver = match trait_name {
+                        Some(name) => self.class_type(name.span(), false),
+                        None => self.add_type(Type::Own(class)),
+                    };
+                    let original = self.add_access(MemberKind::Method, AccessForm::Code, method.span(), receiver);
+                    let Some(alias) = new_name else { continue };
+                    let declaration =
+                        Declaration { name: alias.span(), whole: adaptation.span, ..Declaration::default() };
+                    let declared = self.add_type(Type::Member(original));
+                    let signature = Signature { declared, inferred: TypeId::UNKNOWN, ..Signature::default() };
+                    self.add_member(MemberKind::Method, MemberForm::TraitAlias, *new_modifier, declaration, signature);
+                }
+                _ => _ = self.unknown_syntax(),
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! The tags of a docblock that give a type or name a symbol. Its prose is left alone.
+
+use php_ast::{Comment, CommentKind, Span};
+
+use super::docblock_types::{leading_name, skip_margin, split_type};
+use super::{AccessForm, MemberKind, NameKind, Reader, TypeId, is_identifier};
+
+#[derive(Default)]
+pub struct Docblock<'s> {
+    pub text: &'s str,
+    span: Option<Span>,
+    pub result: Option<TypeId>,
+    parameters: Vec<(&'s str, TypeId)>,
+    /// `@var`, which need not name its variable.
+    pub variables: Vec<(Option<&'s str>, TypeId)>,
+    /// `@method` and `@property`.
+    pub virtual_members: Vec<(MemberKind, Span, TypeId)>,
+    /// The classes of annotations such as `@ORM\Column`.
+    pub annotations: Vec<String>,
+}
+
+impl Docblock<'_> {
+    /// A declaration's range, with this docblock.
+    pub fn widen(&self, declaration: Span) -> Span {
+        self.span.map_or(declaration, |span| span.merge(declaration))
+    }
+
+    /// The last tag counts, since `@phpstan-param` follows the `@param` that it refines.
+    pub fn parameter(&self, name: &str) -> Option<TypeId> {
+        self.parameters.iter().rfind(|(documented, _)| *documented == name).map(|(_, of)| *of)
+    }
+
+    pub fn variable(&self, name: &str) -> Option<TypeId> {
+        self.variables.iter().rfind(|(documented, _)| documented.is_none_or(|it| it == name)).map(|(_, of)| *of)
+    }
+}
+
+/// Each tag's name, and the rest of the comment after it.
+fn tags(comment: &str) -> impl Iterator<Item = (&str, &str)> {
+    comment.match_indices('@').filter_map(|(at, _)| {
+        let is_tag = comment[..at].ends_with([' ', '\t', '*', '{', '(', '=', ',']);
+        let name = leading_name(&comment[at + 1..]);
+        (is_tag && !name.is_empty()).then(|| (name, &comment[at + 1 + name.len()..]))
+    })
+}
+
+/// `@phpstan-var` and `@psalm-var` are `@var`.
+fn plain_tag(tag: &str) -> &str {
+    ["phpstan-", "psalm-", "phan-"].iter().find_map(|tool| tag.strip_prefix(tool)).unwrap_or(tag)
+}
+
+/// The name in ` $name`, ` &$name` or ` ...$name` at the start of `text`.
+fn leading_variable(text: &str) -> Option<&str> {
+    let name = leading_name(skip_margin(text).trim_start_matches(['&', '.']).strip_prefix('$')?);
+    is_identifier(name).then_some(name)
+}
+
+impl<'s> Reader<'s> {
+    /// A comment that belongs to no declaration or statement.
+    pub(super) fn loose_comment(&mut self, comment: &Comment<'s>) {
+        if comment.kind == CommentKind::Doc || comment.text.starts_with("/* @var ") {
+            self.docblock(Some(comment));
+        }
+    }
+
+    pub(super) fn docblock(&mut self, comment: Option<&Comment<'s>>) -> Docblock<'s> {
+        let Some(comment) = comment else { return Docblock::default() };
+        let text = self.text(comment.span);
+        let mut docblock = Docblock { text, span: Some(comment.span), ..Docblock::default() };
+        for (tag, rest) in tags(text) {
+            let tag = plain_tag(tag);
+            if ["template", "template-covariant", "template-contravariant", "type", "import-type"].contains(&tag) {
+                self.type_variables.insert(leading_name(rest.trim_start()));
+            }
+        }
+        for (tag, rest) in tags(text) {
+            self.tag(tag, rest.trim_start_matches([' ', '\t']), &mut docblock);
+        }
+        docblock
+    }
+
+    fn tag(&mut self, tag: &'s str, rest: &'s str, docblock: &mut Docblock<'s>) {
+        match plain_tag(tag) {
+            "param" => {
+                let (documented, after) = self.leading_type(rest);
+                docblock.parameters.extend(leading_variable(after).map(|name| (name, documented)));
+            }
+            "var" => {
+                // Some editors write the variable first.
+                let first = leading_variable(rest)
+                    .filter(|name| *name != "this" || rest[5..].trim_start().starts_with(char::is_alphabetic));
+                let (documented, after) =
+                    self.leading_type(first.map_or(rest, |name| rest[1 + name.len()..].trim_start()));
+                docblock.variables.push((first.or(leading_variable(after)), documented));
+            }
+            "return" => docblock.result = Some(self.leading_type(rest).0),
+            "property" | "property-read" | "property-write" => {
+                let (documented, after) = self.leading_type(rest);
+                if let Some(name) = leading_variable(after) {
+                    docblock.virtual_members.push((MemberKind::Property, self.span_of(name), documented));
+                }
+            }
+            "method" => self.virtual_method(rest, docblock),
+            "throws"
+            | "mixin"
+            | "extends"
+            | "implements"
+            | "use"
+            | "template-extends"
+            | "template-implements"
+            | "template-use"
+            | "require-extends"
+            | "require-implements"
+            | "assert"
+            | "assert-if-true"
+            | "assert-if-false"
+            | "param-out"
+            | "param-closure-this"
+            | "self-out"
+            | "this-out"
+            | "sealed"
+            | "inheritors" => _ = self.leading_type(rest.trim_start_matches(['!', '='])),
+            "template" | "template-covariant" | "template-contravariant" | "type" | "import-type" => {
+                let after_name = rest[leading_name(rest).len()..].trim_start_matches(' ');
+                let bound = ["of ", "as ", "from ", "="].iter().find_map(|word| after_name.strip_prefix(word));
+                if bound.is_some() || tag.ends_with("type") {
+                    self.leading_type(bound.unwrap_or(after_name).trim_start());
+                }
+            }
+            "see" | "link" | "uses" | "covers" | "coversDefaultClass" | "used-by" | "expectedException" => {
+                self.cross_reference(rest);
+            }
+            "dataProvider" | "depends" => {
+                let name = leading_name(rest);
+                if rest[name.len()..].starts_with("::") {
+                    self.cross_reference(rest);
+                } else {
+                    let test = self.this_type();
+                    self.add_access(MemberKind::Method, AccessForm::Docblock, self.span_of(name), test);
+                }
+            }
+            _ if tag.starts_with(|first: char| first.is_ascii_uppercase() || first == '\\') => {
+                self.annotation(tag, rest, docblock);
+            }
+            _ => {}
+        }
+    }
+
+    /// `@method static Box make(Lid $lid)`
+    fn virtual_method(&mut self, rest: &'s str, docblock: &mut Docblock<'s>) {
+        let is_call = |text: &str| text[leading_name(text).len()..].starts_with('(');
+        let mut rest = rest.strip_prefix("static ").map_or(rest, str::trim_start);
+        let mut result = TypeId::UNKNOWN;
+        if !is_call(rest) {
+            (result, rest) = self.leading_type(rest);
+            rest = rest.trim_start();
+        }
+        let name = leading_name(rest);
+        if is_identifier(name) && is_call(rest) {
+            docblock.virtual_members.push((MemberKind::Method, self.span_of(name), result));
+            self.names_in_type(split_type(&rest[name.len()..]).0);
+        }
+    }
+
+    /// `@see Box`, `@see Box::make()`, `@see Box::$size` or `@see make()`.
+    fn cross_reference(&mut self, rest: &'s str) {
+        let name = leading_name(rest);
+        let after = &rest[name.len()..];
+        if name.is_empty() || name.contains('-') || (after.starts_with(':') && !after.starts_with("::")) {
+            return;
+        }
+        if after.starts_with("()") {
+            let function = self.add_name(NameKind::Function, self.span_of(name));
+            self.facts.names[function].in_docblock = true;
+            if self.class.is_some() {
+                let own = self.this_type();
+                self.add_access(MemberKind::Method, AccessForm::Docblock, self.span_of(name), own);
+            }
+            return;
+        }
+        // `@see the manual` is prose.
+        if after.starts_with("::") || name.contains(|letter: char| letter.is_ascii_uppercase()) {
+            let class = self.class_type(self.span_of(name), true);
+            self.member_in_docblock(class, after);
+        }
+    }
+
+    /// `::$size`, `::make()` or `::LIMIT` at the start of `text`.
+    pub(super) fn member_in_docblock(&mut self, class: TypeId, text: &'s str) {
+        let Some(member) = text.strip_prefix("::") else { return };
+        let name = leading_name(member.trim_start_matches('$'));
+        let kinds: &[MemberKind] = if member.starts_with('$') {
+            &[MemberKind::Property]
+        } else if member[name.len()..].starts_with('(') {
+            &[MemberKind::Method]
+        } else {
+            &[MemberKind::Method, MemberKind::Constant]
+        };
+        for kind in kinds {
+            self.add_access(*kind, AccessForm::Docblock, self.span_of(name), class);
+        }
+    }
+
+    /// `@ORM\Entity(repositoryClass=BoxRepository::class)`
+    fn annotation(&mut self, name: &'s str, rest: &'s str, docblock: &mut Docblock<'s>) {
+        let is_imported = self.scope().import(NameKind::Class, name).is_some();
+        if !(is_imported || name.contains('\\') || rest.starts_with('(')) {
+            return;
+        }
+        self.class_type(self.span_of(name), true);
+        docblock.annotations.push(self.scope().resolve(NameKind::Class, name).full_name);
+        if !rest.starts_with('(') {
+            return;
+        }
+        let arguments = split_type(rest).0;
+        self.facts.literals.push(super::Literal { span: self.span_of(arguments), role: super::Role::Annotation });
+        for (index, _) in arguments.match_indices("::") {
+            let before =
+                arguments[..index].trim_end_matches(|letter: char| letter.is_alphanumeric() || "_\\".contains(letter));
+            if before.len() < index && !before.ends_with('"') {
+                let class = self.class_type(self.span_of(&arguments[before.len()..index]), true);
+                self.member_in_docblock(class, &arguments[index..]);
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Types as docblocks write them: `Box[]|null`, `array<string, Box>`, `class-string<Box>`.
+//!
+//! Every class in a type is recorded. Generics and shapes are not worked out, and are left to the language server.
+
+use super::{Reader, Type, TypeId, is_word_byte};
+
+/// Deeper types are unknown.
+const MOST_NESTING: usize = 8;
+const SCALARS: [&str; 14] = [
+    "bool", "boolean", "double", "false", "float", "int", "integer", "never", "null", "numeric", "resource", "scalar",
+    "true", "void",
+];
+const ARRAYS: [&str; 5] = ["array", "iterable", "list", "non-empty-array", "non-empty-list"];
+/// The other words that are no class.
+const KEYWORDS: [&str; 11] =
+    ["callable", "contravariant", "covariant", "empty", "is", "max", "min", "mixed", "not", "object", "string"];
+
+/// The name at the start of `text`, with its namespace or hyphens.
+pub fn leading_name(text: &str) -> &str {
+    let length = text.bytes().take_while(|byte| is_word_byte(*byte) || b"\\-".contains(byte)).count();
+    text[..length].trim_end_matches('-')
+}
+
+/// Skips white space, and the `*` that begins a docblock's line.
+pub fn skip_margin(text: &str) -> &str {
+    text.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '*')
+}
+
+/// Each byte that no bracket or quote encloses, with its index. Outermost brackets count as outside.
+fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let (mut depth, mut quote) = (0_usize, None);
+    text.bytes().enumerate().filter(move |&(index, byte)| {
+        match (quote, byte) {
+            (Some(open), _) => quote = (byte != open && byte != b'\n').then_some(open),
+            (None, b'\'' | b'"') => quote = Some(byte),
+            (None, b'<' | b'(' | b'[' | b'{') => {
+                depth += 1;
+                return depth == 1;
+            }
+            (None, b'>') if text[..index].ends_with(['=', '-']) => {}
+            (None, b'>' | b')' | b']' | b'}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0 && quote.is_none()
+    })
+}
+
+/// The type at the start of `text`, and what follows it. An unclosed type is empty.
+pub fn split_type(text: &str) -> (&str, &str) {
+    let ends = |&(index, byte): &(usize, u8)| {
+        if byte == b'*' {
+            return text[index..].starts_with("*/");
+        }
+        byte.is_ascii_whitespace() && {
+            let next = text[index..].trim_start_matches(' ');
+            let is_continued = next.starts_with('|') || next.starts_with("& ");
+            byte == b'\n' || !(is_continued || text[..index].trim_end().ends_with(['|', '&', ':']))
+        }
+    };
+    text.split_at(outside_brackets(text).find(ends).map_or(0, |(index, _)| index))
+}
+
+fn split_outside_brackets(text: &str, separator: u8) -> Vec<&str> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for (index, _) in outside_brackets(text).filter(|(_, byte)| *byte == separator) {
+        parts.push(&text[start..index]);
+        start = index + 1;
+    }
+    parts.push(&text[start..]);
+    parts
+}
+
+impl<'s> Reader<'s> {
+    /// Reads the type at the start of `text`, and gives what follows it.
+    pub(super) fn leading_type(&mut self, text: &'s str) -> (TypeId, &'s str) {
+        if text.trim_start_matches(['&', '.']).starts_with('$') && leading_name(&text[1..]) != "this" {
+            return (TypeId::UNKNOWN, text);
+        }
+        let (written, after) = split_type(text);
+        (self.docblock_type(written, 0), after)
+    }
+
+    fn is_class(&self, name: &str) -> bool {
+        let is_reserved = SCALARS.contains(&name) || ARRAYS.contains(&name) || KEYWORDS.contains(&name);
+        let is_name = name.trim_start_matches('\\').split('\\').all(super::is_identifier);
+        is_name && !is_reserved && !name.eq_ignore_ascii_case("null") && !self.type_variables.contains(name)
+    }
+
+    fn docblock_type(&mut self, written: &'s str, nesting: usize) -> TypeId {
+        let written = skip_margin(written).trim_end().trim_start_matches('?');
+        if nesting > MOST_NESTING {
+            return self.names_in_type(written);
+        }
+        let alternatives = split_outside_brackets(written, b'|');
+        if alternatives.len() > 1 {
+            // In `Box|string`, a member that is named is the object's.
+            let objects = alternatives.into_iter().filter(|part| part.trim() != "string");
+            let types = objects.map(|part| self.docblock_type(part, nesting + 1)).collect();
+            return self.union(types);
+        }
+        let parts = split_outside_brackets(written, b'&');
+        if parts.len() > 1 {
+            let types = parts.into_iter().map(|part| self.docblock_type(part, nesting + 1)).collect();
+            return self.intersection(types);
+        }
+        if let Some(element) = written.strip_suffix("[]") {
+            let element = self.docblock_type(element, nesting + 1);
+            return self.add_type(Type::Array(element));
+        }
+        if let Some(inner) = written.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+            return if inner.contains(" is ") {
+                self.names_in_type(inner)
+            } else {
+                self.docblock_type(inner, nesting + 1)
+            };
+        }
+        self.named_type(written, nesting)
+    }
+
+    fn named_type(&mut self, written: &'s str, nesting: usize) -> TypeId {
+        let name = leading_name(written);
+        let rest = &written[name.len()..];
+        let arguments = rest.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+        match arguments {
+            _ if written == "$this" => self.this_type(),
+            _ if SCALARS.contains(&name) || name.eq_ignore_ascii_case("null") => {
+                self.names_in_type(rest);
+                TypeId::SCALAR
+            }
+            Some(arguments) if ARRAYS.contains(&name) || name == "class-string" => {
+                let arguments = split_outside_brackets(arguments, b',');
+                let types: Vec<_> = arguments.into_iter().map(|it| self.docblock_type(it, nesting + 1)).collect();
+                let last = types.last().copied().unwrap_or_default();
+                self.add_type(if name == "class-string" { Type::ClassName(last) } else { Type::Array(last) })
+            }
+            _ if self.is_class(name) && (rest.is_empty() || arguments.is_some()) => {
+                self.names_in_type(rest);
+                self.class_type(self.span_of(name), true)
+            }
+            _ => self.names_in_type(written),
+        }
+    }
+
+    /// Records the classes and constants in a type that is not worked out.
+    pub(super) fn names_in_type(&mut self, mut written: &'s str) -> TypeId {
+        while let Some(first) = written.chars().next() {
+            let name = leading_name(written.trim_start_matches('$'));
+            if first == '\'' || first == '"' {
+                written = written[1..].split_once(first).map_or("", |(_, rest)| rest);
+            } else if name.is_empty() {
+                written = &written[first.len_utf8()..];
+            } else if first == '$' {
+                written = &written.trim_start_matches('$')[name.len()..];
+            } else {
+                written = &written[name.len()..];
+                let is_constant = written.starts_with("::");
+                let is_key = !is_constant && written.trim_start_matches('?').starts_with(':');
+                if self.is_class(name) && !is_key {
+                    let class = self.class_type(self.span_of(name), true);
+                    self.member_in_docblock(class, written);
+                }
+                if is_constant {
+                    written = &written[2 + leading_name(&written[2..]).len()..];
+                }
+            }
+        }
+        TypeId::UNKNOWN
+    }
+}

@@ -1,0 +1,328 @@
+//! What one file declares and names. Every place is a byte range of that file.
+
+use php_ast::{Span, Visibility};
+
+use super::scope::Scope;
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    /// The first syntax error. The other facts are then what the parser recovered.
+    pub fault: Option<String>,
+    pub scopes: Vec<Scope>,
+    pub globals: Vec<Global>,
+    pub classes: Vec<Class>,
+    pub names: Vec<NameUse>,
+    pub accesses: Vec<Access>,
+    pub computed_accesses: Vec<ComputedAccess>,
+    pub named_arguments: Vec<NamedArgument>,
+    pub literals: Vec<Literal>,
+    /// Strings that are put together at run time, and look like a qualified name.
+    pub computed_names: Vec<(Span, Pattern)>,
+    /// `__DIR__`, `__FILE__` and `__NAMESPACE__`, whose values follow a file that moves.
+    pub location_constants: Vec<Span>,
+    /// Whether the file does anything but declare and import.
+    pub has_statements: bool,
+    pub types: Vec<Type>,
+}
+
+/// The kinds of name that live in a namespace.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum NameKind {
+    Class,
+    Function,
+    Constant,
+}
+
+impl NameKind {
+    /// Whether two names of this kind, short or full, are one to PHP.
+    pub fn same(self, left: &str, right: &str) -> bool {
+        left.eq_ignore_ascii_case(right) && (self != Self::Constant || short_name(left) == short_name(right))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum MemberKind {
+    Method,
+    Property,
+    /// Enum cases too.
+    Constant,
+}
+
+impl MemberKind {
+    pub fn same(self, left: &str, right: &str) -> bool {
+        if self == Self::Method { left.eq_ignore_ascii_case(right) } else { left == right }
+    }
+}
+
+pub fn short_name(full_name: &str) -> &str {
+    full_name.rsplit_once('\\').map_or(full_name, |(_, short)| short)
+}
+
+pub fn namespace_of(full_name: &str) -> &str {
+    full_name.rsplit_once('\\').map_or("", |(namespace, _)| namespace)
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Declaration {
+    /// Without a property's `$`.
+    pub name: Span,
+    /// From the docblock to the closing brace or semicolon.
+    pub whole: Span,
+    /// In `const A = 1, B = 2;` and in a parameter list, the part that takes this one away with its comma.
+    pub list_item: Option<Span>,
+    /// The full names of its attributes and Doctrine-style annotations.
+    pub attributes: Vec<String>,
+}
+
+/// A named class, function or constant.
+#[derive(Debug)]
+pub struct Global {
+    pub kind: NameKind,
+    pub full_name: String,
+    pub declaration: Declaration,
+    pub scope: usize,
+    /// Its place in [`Facts::classes`].
+    pub class: Option<usize>,
+    pub signature: Signature,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ClassKind {
+    Concrete,
+    Abstract,
+    Interface,
+    Trait,
+    Enum,
+}
+
+#[derive(Debug)]
+pub struct Class {
+    /// Empty for an anonymous class.
+    pub full_name: String,
+    pub kind: ClassKind,
+    pub parent: Option<String>,
+    pub interfaces: Vec<String>,
+    pub traits: Vec<String>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MemberForm {
+    Plain,
+    /// Declared without a body, in an interface or as `abstract`.
+    Abstract,
+    Promoted,
+    EnumCase,
+    /// `use Saves { save as write; }`
+    TraitAlias,
+    /// `@method` or `@property`.
+    Virtual,
+}
+
+#[derive(Debug)]
+pub struct Member {
+    pub kind: MemberKind,
+    pub name: String,
+    pub form: MemberForm,
+    pub visibility: Visibility,
+    pub declaration: Declaration,
+    pub signature: Signature,
+}
+
+#[derive(Debug, Default)]
+pub struct Signature {
+    /// Of the result or value, by its type hint and docblock.
+    pub declared: TypeId,
+    /// By its `return` statements or its value.
+    pub inferred: TypeId,
+    pub parameters: Vec<Parameter>,
+    /// For a constructor that promotes parameters, every variable in it and in its docblock.
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub is_callable: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Variable {
+    /// Without its `$`.
+    pub name: Span,
+    /// Whether it is a promoted parameter, and not a local or a closure's own variable.
+    pub is_promoted: bool,
+}
+
+/// A class, function or constant, as it is written.
+#[derive(Debug)]
+pub struct NameUse {
+    pub kind: NameKind,
+    pub span: Span,
+    pub scope: usize,
+    pub in_docblock: bool,
+    /// The class that `self`, `static` or `parent` stands for.
+    pub keyword_for: Option<String>,
+}
+
+/// A member, named on some receiver.
+#[derive(Debug, Clone, Copy)]
+pub struct Access {
+    pub kind: MemberKind,
+    pub form: AccessForm,
+    /// Without a property's `$`.
+    pub name: Span,
+    pub receiver: TypeId,
+    /// The variable that is the receiver, for a language server to tell its type.
+    pub receiver_variable: Option<Span>,
+    /// The class whose private members are visible here.
+    pub inside: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AccessForm {
+    Code,
+    /// `new Box()` and `#[Box]` call the constructor. The access's name is then the class's.
+    Instantiation,
+    /// In a string, such as that of `[$this, 'order']`.
+    Text,
+    Docblock,
+}
+
+/// A place that reaches members without spelling their names.
+#[derive(Debug)]
+pub struct ComputedAccess {
+    pub span: Span,
+    pub receiver: TypeId,
+    pub reach: Reach,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// `$object->$name`, with the type of the name.
+    Named(MemberKind, TypeId),
+    /// `[$object, $name]`, which is a callable only if the name is known to be a string.
+    Pair(TypeId),
+    /// `json_encode`
+    Json,
+    /// `get_object_vars`, `serialize` or a cast to an array.
+    Properties,
+    /// Reflection.
+    Everything,
+    /// `new Box(...$arguments)`, whose keys name parameters.
+    Spread,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Callee {
+    Unknown,
+    /// Its place in [`Facts::names`].
+    Function(usize),
+    /// Its place in [`Facts::accesses`].
+    Method(usize),
+}
+
+#[derive(Debug)]
+pub struct NamedArgument {
+    pub name: Span,
+    pub callee: Callee,
+}
+
+/// The inside of a string, or of text that the parser does not read as PHP.
+#[derive(Debug)]
+pub struct Literal {
+    pub span: Span,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Role {
+    Value,
+    /// `['name' => …]`
+    Key,
+    /// `$row['name']`
+    Subscript,
+    /// With its name, or else its position.
+    Argument {
+        callee: Callee,
+        position: usize,
+        name: Option<Span>,
+    },
+    /// The path of an `include`, alone or after `__DIR__`.
+    IncludedPath,
+    /// The arguments of an annotation in a docblock.
+    Annotation,
+    /// Text with `<? ` in it, which is PHP where `short_open_tag` is on.
+    ShortTags,
+}
+
+/// What is known of a string that is put together at run time.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Pattern {
+    pub prefix: String,
+    /// `None` if the prefix is the whole string.
+    pub suffix: Option<String>,
+}
+
+impl Pattern {
+    /// Letter case is ignored, since names are often put through `ucfirst`.
+    pub fn matches(&self, name: &str) -> bool {
+        let name = name.to_ascii_lowercase();
+        let Some(rest) = name.strip_prefix(&self.prefix.to_ascii_lowercase()) else { return false };
+        match &self.suffix {
+            Some(suffix) => rest.ends_with(&suffix.to_ascii_lowercase()),
+            None => rest.is_empty(),
+        }
+    }
+
+    pub fn is_anything(&self) -> bool {
+        self.prefix.is_empty() && self.suffix.as_deref() == Some("")
+    }
+}
+
+/// A place in [`Facts::types`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct TypeId(pub usize);
+
+impl TypeId {
+    pub const UNKNOWN: Self = Self(0);
+    pub const SCALAR: Self = Self(1);
+}
+
+/// How to work out a type, once other files are at hand.
+#[derive(Debug)]
+pub enum Type {
+    Unknown,
+    /// Neither an object nor an array, and so without members.
+    Scalar,
+    Text(Pattern),
+    /// An instance of the class with this full name.
+    Instance(String),
+    /// An instance of one of [`Facts::classes`].
+    Own(usize),
+    /// `$this` or `static` in one of [`Facts::classes`].
+    This(usize),
+    /// The name of the class of another type, as in `Box::class`.
+    ClassName(TypeId),
+    /// What `new` makes of an object or a class's name.
+    New(TypeId),
+    Union(Vec<TypeId>),
+    /// An intersection, or the first after an `instanceof` of the second.
+    Both(TypeId, TypeId),
+    /// The first after a failed `instanceof` of the second.
+    Except(TypeId, TypeId),
+    /// A type hint, and the docblock that may say more.
+    Documented {
+        hint: TypeId,
+        docblock: TypeId,
+    },
+    Array(TypeId),
+    /// Any element, as in `foreach`.
+    Element(TypeId),
+    /// One element, as in `$row['key']`.
+    Subscript(TypeId),
+    /// The result of one of [`Facts::accesses`].
+    Member(usize),
+    /// The result or value of one of [`Facts::names`].
+    Global(usize),
+}

@@ -1,0 +1,194 @@
+//! Functions, closures and methods: their type hints, parameters and bodies.
+
+use php_ast::{
+    ArrowFunctionExpr, Block, BuiltinType, ClosureExpr, FunctionDecl, Param, PropertyHook, PropertyHookBody, Span,
+    TypeHint, TypeHintKind,
+};
+
+use super::docblock::Docblock;
+use super::variables::{Frame, State};
+use super::{Declaration, NameKind, Parameter, Reader, Signature, Type, TypeId};
+
+pub fn is_promoted(parameter: &Param<'_, '_>) -> bool {
+    let modifiers = &parameter.modifiers;
+    modifiers.visibility.is_some() || modifiers.set_visibility.is_some() || modifiers.is_readonly || modifiers.is_final
+}
+
+impl<'s> Reader<'s> {
+    pub(super) fn type_hint(&mut self, hint: Option<&TypeHint<'_, 's>>) -> TypeId {
+        let Some(hint) = hint else { return TypeId::UNKNOWN };
+        match &hint.kind {
+            TypeHintKind::Named(name) => self.class_type(name.span(), false),
+            TypeHintKind::Keyword(keyword, span) => match keyword {
+                BuiltinType::Self_ | BuiltinType::Static | BuiltinType::Parent_ => self.class_type(*span, false),
+                BuiltinType::Array => self.add_type(Type::Array(TypeId::UNKNOWN)),
+                // A string can name a class or a member.
+                BuiltinType::String
+                | BuiltinType::Mixed
+                | BuiltinType::Object
+                | BuiltinType::Iterable
+                | BuiltinType::Callable => TypeId::UNKNOWN,
+                _ => TypeId::SCALAR,
+            },
+            TypeHintKind::Nullable(inner) => self.type_hint(Some(inner)),
+            TypeHintKind::Union(parts) => {
+                // In `Box|string`, a member that is named is the object's.
+                let is_string =
+                    |part: &&TypeHint<'_, '_>| matches!(part.kind, TypeHintKind::Keyword(BuiltinType::String, _));
+                let has_class = parts.iter().any(|part| !matches!(part.kind, TypeHintKind::Keyword(..)));
+                let parts = parts.iter().filter(|part| !(has_class && is_string(part)));
+                let types = parts.map(|part| self.type_hint(Some(part))).collect();
+                self.union(types)
+            }
+            TypeHintKind::Intersection(parts) => {
+                let types: Vec<_> = parts.iter().map(|part| self.type_hint(Some(part))).collect();
+                self.intersection(types)
+            }
+            _ => self.unknown_syntax(),
+        }
+    }
+
+    pub(super) fn intersection(&mut self, types: Vec<TypeId>) -> TypeId {
+        types.into_iter().reduce(|left, right| self.add_type(Type::Both(left, right))).unwrap_or(TypeId::UNKNOWN)
+    }
+
+    pub(super) fn documented(&mut self, hint: TypeId, docblock: Option<TypeId>) -> TypeId {
+        docblock.map_or(hint, |docblock| self.add_type(Type::Documented { hint, docblock }))
+    }
+
+    /// Binds parameters in the present frame, and gives each with its type and attributes.
+    fn parameters(&mut self, parameters: &[Param<'_, 's>], docblock: &Docblock<'s>) -> Vec<(TypeId, Vec<String>)> {
+        let mut read = Vec::new();
+        for parameter in parameters {
+            let own_docblock = self.docblock(parameter.doc_comment.as_ref());
+            let attributes = self.attributes(&parameter.attributes);
+            let hint = self.type_hint(parameter.type_hint.as_ref());
+            self.optional(parameter.default.as_ref());
+            let name = self.variable(parameter.name.span);
+            let declared = self.documented(hint, own_docblock.variable(name).or(docblock.parameter(name)));
+            let bound = if parameter.variadic { self.add_type(Type::Array(declared)) } else { declared };
+            self.bind(name, bound);
+            self.hooks(&parameter.hooks, declared);
+            read.push((declared, attributes));
+        }
+        read
+    }
+
+    /// Reads a function or method. Beside its signature, gives each parameter's type and attributes.
+    pub(super) fn signature(
+        &mut self,
+        parameters: &[Param<'_, 's>],
+        result: Option<&TypeHint<'_, 's>>,
+        body: Option<&Block<'_, 's>>,
+        docblock: &Docblock<'s>,
+    ) -> (Signature, Vec<(TypeId, Vec<String>)>) {
+        let promoted: Vec<_> =
+            parameters.iter().filter(|it| is_promoted(it)).filter_map(|it| it.name.as_str()).collect();
+        let variables = (!promoted.is_empty()).then(Vec::new);
+        let outer = std::mem::replace(&mut self.frame, Frame { promoted, variables, ..Frame::default() });
+        for mention in self.variables_in(docblock.text) {
+            self.variable(mention);
+        }
+        let typed = self.parameters(parameters, docblock);
+        let hint = self.type_hint(result);
+        let declared = self.documented(hint, docblock.result);
+        self.block(body.map_or(&[], |body| &body.stmts));
+        let frame = std::mem::replace(&mut self.frame, outer);
+        let inferred = if frame.results.is_empty() { TypeId::UNKNOWN } else { self.union(frame.results) };
+        let describe = |parameter: &Param<'_, 's>| Parameter {
+            name: parameter.name.as_str().unwrap_or_default().to_owned(),
+            is_callable: parameter
+                .type_hint
+                .as_ref()
+                .is_some_and(|hint| self.text(hint.span).trim_start_matches('?').eq_ignore_ascii_case("callable")),
+        };
+        let parameters = parameters.iter().map(describe).collect();
+        (Signature { declared, inferred, parameters, variables: frame.variables.unwrap_or_default() }, typed)
+    }
+
+    /// Each `$name` in a docblock, if the present function needs them.
+    fn variables_in(&self, docblock: &'s str) -> Vec<Span> {
+        if self.frame.variables.is_none() {
+            return Vec::new();
+        }
+        let starts = docblock.match_indices('$').filter(|(start, _)| !docblock[..*start].ends_with("::"));
+        starts.map(|(start, _)| self.span_of(&docblock[start..])).collect()
+    }
+
+    pub(super) fn function(&mut self, function: &FunctionDecl<'_, 's>, span: Span) {
+        let class = self.class.take();
+        let docblock = self.docblock(function.doc_comment.as_ref());
+        let attributes = self.attributes(&function.attributes);
+        let result = function.return_type.as_ref();
+        let (signature, _) = self.signature(&function.params, result, Some(function.body), &docblock);
+        let declaration =
+            Declaration { name: function.name.span, whole: docblock.widen(span), list_item: None, attributes };
+        self.add_global(NameKind::Function, declaration, None, signature);
+        self.class = class;
+    }
+
+    pub(super) fn hooks(&mut self, hooks: &[PropertyHook<'_, 's>], property: TypeId) {
+        for hook in hooks {
+            let outer = std::mem::take(&mut self.frame);
+            self.attributes(&hook.attributes);
+            self.bind("value", property);
+            self.parameters(&hook.params, &Docblock::default());
+            match &hook.body {
+                PropertyHookBody::Block(block) => self.block(&block.stmts),
+                PropertyHookBody::Expression(value) => _ = self.expression(value),
+                PropertyHookBody::Abstract => {}
+                _ => _ = self.unknown_syntax(),
+            }
+            self.frame = outer;
+        }
+    }
+
+    pub(super) fn closure(&mut self, closure: &ClosureExpr<'_, 's>) -> TypeId {
+        self.attributes(&closure.attributes);
+        let (mut state, mut promoted, mut shared) = (State::default(), Vec::new(), Vec::new());
+        for captured in closure.use_vars.iter() {
+            let name = self.variable(captured.name.span);
+            let mut value = self.frame.state.get(name).unwrap_or(TypeId::UNKNOWN);
+            if captured.by_ref {
+                value = self.union(vec![value, TypeId::UNKNOWN]);
+                shared.push((name, value));
+            }
+            state.set(name, value);
+            promoted.extend(self.frame.promoted.contains(&name).then_some(name));
+        }
+        let made = self.nested(state, promoted, &closure.params, |reader| {
+            reader.type_hint(closure.return_type.as_ref());
+            reader.block(&closure.body.stmts);
+        });
+        for (name, value) in shared {
+            self.bind(name, value);
+        }
+        made
+    }
+
+    pub(super) fn arrow_function(&mut self, function: &ArrowFunctionExpr<'_, 's>) -> TypeId {
+        self.attributes(&function.attributes);
+        let mut promoted = self.frame.promoted.clone();
+        promoted.retain(|name| function.params.iter().all(|parameter| parameter.name != *name));
+        self.nested(self.frame.state.clone(), promoted, &function.params, |reader| {
+            reader.type_hint(function.return_type.as_ref());
+            reader.expression(function.body);
+        })
+    }
+
+    fn nested(
+        &mut self,
+        state: State<'s>,
+        promoted: Vec<&'s str>,
+        parameters: &[Param<'_, 's>],
+        body: impl FnOnce(&mut Self),
+    ) -> TypeId {
+        let inner = Frame { state, promoted, variables: self.frame.variables.take(), ..Frame::default() };
+        let outer = std::mem::replace(&mut self.frame, inner);
+        self.parameters(parameters, &Docblock::default());
+        body(self);
+        let inner = std::mem::replace(&mut self.frame, outer);
+        self.frame.variables = inner.variables;
+        self.add_type(Type::Instance("Closure".to_owned()))
+    }
+}

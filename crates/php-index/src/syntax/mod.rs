@@ -1,0 +1,182 @@
+//! From a file's text to its [`Facts`]. Nothing here looks at another file.
+//!
+//! One [`Reader`] walks the syntax tree. Its methods are spread over this folder by what they read.
+
+mod calls;
+mod classes;
+mod docblock;
+mod docblock_types;
+mod expressions;
+mod facts;
+mod functions;
+mod scope;
+mod statements;
+mod strings;
+mod variables;
+
+use std::collections::HashSet;
+
+pub use facts::*;
+use php_ast::{Name, Span};
+use php_rs_parser::bumpalo::Bump;
+pub use scope::{Import, Scope};
+pub use strings::class_in_string;
+use variables::Frame;
+
+/// Far past any real source, and well within [`crate::STACK_BYTES`].
+const MOST_DEPTH: usize = 10_000;
+
+struct Reader<'s> {
+    source: &'s str,
+    facts: Facts,
+    /// Places in [`Facts::scopes`] and [`Facts::classes`].
+    scope: usize,
+    class: Option<usize>,
+    frame: Frame<'s>,
+    /// The names that `@template` and type aliases have given to what is no class.
+    type_variables: HashSet<&'s str>,
+    depth: usize,
+}
+
+pub fn parse(source: &str) -> Facts {
+    let arena = Bump::new();
+    let options = php_rs_parser::ParseOptions::default().source_map(false);
+    let parsed = php_rs_parser::parse_arena_with(&arena, source, &options);
+    let fault = parsed.errors.iter().find(|error| error.leaves_ast_incomplete()).map(ToString::to_string);
+    let header_end = source.find("<?php").map_or(0, |start| start + "<?php".len()) as u32;
+    let scopes = vec![Scope { header_end, ..Scope::default() }];
+    let facts = Facts { fault, scopes, types: vec![Type::Unknown, Type::Scalar], ..Facts::default() };
+    let (frame, type_variables) = (Frame::default(), HashSet::new());
+    let mut reader = Reader { source, facts, scope: 0, class: None, frame, type_variables, depth: 0 };
+    reader.top_level(&parsed.program.stmts);
+    for comment in &parsed.comments {
+        reader.scope = reader.facts.scopes.iter().rposition(|scope| scope.start <= comment.span.start).unwrap_or(0);
+        reader.loose_comment(comment);
+    }
+    reader.facts
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+pub fn is_identifier(text: &str) -> bool {
+    text.bytes().next().is_some_and(|first| !first.is_ascii_digit()) && text.bytes().all(is_word_byte)
+}
+
+/// Empty if a recovered syntax tree gives a range that is not in the text.
+pub fn slice(source: &str, span: Span) -> &str {
+    source.get(span.start as usize..span.end as usize).unwrap_or_default()
+}
+
+/// What follows the white space and comments at the start of `code`.
+pub fn skip_trivia(mut code: &str) -> &str {
+    loop {
+        code = code.trim_start();
+        let end = if code.starts_with("/*") {
+            "*/"
+        } else if code.starts_with("//") || (code.starts_with('#') && !code.starts_with("#[")) {
+            "\n"
+        } else {
+            return code;
+        };
+        code = code.split_once(end).map_or("", |(_, rest)| rest);
+    }
+}
+
+/// What takes one item out of a list, with its comma. `None` if it is the only one.
+fn list_item(items: &[Span], index: usize) -> Option<Span> {
+    let item = items[index];
+    match items.get(index + 1) {
+        Some(next) => Some(Span::new(item.start, next.start)),
+        None => index.checked_sub(1).map(|previous| Span::new(items[previous].end, item.end)),
+    }
+}
+
+impl<'s> Reader<'s> {
+    fn text(&self, span: Span) -> &'s str {
+        slice(self.source, span)
+    }
+
+    /// Where a part of the source lies in it.
+    fn span_of(&self, part: &str) -> Span {
+        let start = part.as_ptr().addr() - self.source.as_ptr().addr();
+        Span::new(start as u32, (start + part.len()) as u32)
+    }
+
+    /// The name in `$name` or `${name}`.
+    fn bare_name(&self, span: Span) -> Span {
+        let written = self.text(span);
+        let name = written.trim_start_matches(['&', '$', '{']);
+        let start = span.start + (written.len() - name.len()) as u32;
+        Span::new(start, start + name.bytes().take_while(|byte| is_word_byte(*byte)).count() as u32)
+    }
+
+    fn add_type(&mut self, new: Type) -> TypeId {
+        self.facts.types.push(new);
+        TypeId(self.facts.types.len() - 1)
+    }
+
+    fn union(&mut self, mut types: Vec<TypeId>) -> TypeId {
+        types.dedup();
+        match types[..] {
+            [] => TypeId::SCALAR,
+            [only] => only,
+            _ => self.add_type(Type::Union(types)),
+        }
+    }
+
+    /// For syntax that a later release of the parser adds. The file then counts as not understood.
+    fn unknown_syntax(&mut self) -> TypeId {
+        self.facts.fault.get_or_insert_with(|| "it has syntax that the index does not know".to_owned());
+        TypeId::UNKNOWN
+    }
+
+    fn scope(&self) -> &Scope {
+        &self.facts.scopes[self.scope]
+    }
+
+    fn add_name(&mut self, kind: NameKind, span: Span) -> usize {
+        self.facts.names.push(NameUse { kind, span, scope: self.scope, in_docblock: false, keyword_for: None });
+        self.facts.names.len() - 1
+    }
+
+    /// Records a class's name, and gives it in full.
+    fn class_name(&mut self, name: &Name<'_, '_>) -> String {
+        self.add_name(NameKind::Class, name.span());
+        self.scope().resolve(NameKind::Class, self.text(name.span())).full_name
+    }
+
+    /// Records a class's name, or `self`, `static` or `parent`, and gives the type of its instances.
+    fn class_type(&mut self, span: Span, in_docblock: bool) -> TypeId {
+        let written = self.text(span);
+        let is = |keyword: &str| written.eq_ignore_ascii_case(keyword);
+        let class = self.class.map(|index| (index, &self.facts.classes[index]));
+        let (instance, keyword_for) = match class {
+            Some((index, class)) if is("static") || (is("self") && class.kind == ClassKind::Trait) => {
+                (Type::This(index), Some(class.full_name.clone()))
+            }
+            Some((index, class)) if is("self") => (Type::Own(index), Some(class.full_name.clone())),
+            Some((_, Class { parent: Some(parent), .. })) if is("parent") => {
+                (Type::Instance(parent.clone()), Some(parent.clone()))
+            }
+            _ if is("self") || is("static") || is("parent") => return TypeId::UNKNOWN,
+            _ => (Type::Instance(self.scope().resolve(NameKind::Class, written).full_name), None),
+        };
+        self.facts.names.push(NameUse { kind: NameKind::Class, span, scope: self.scope, in_docblock, keyword_for });
+        self.add_type(instance)
+    }
+
+    fn this_type(&mut self) -> TypeId {
+        self.class.map_or(TypeId::UNKNOWN, |class| self.add_type(Type::This(class)))
+    }
+
+    fn add_access(&mut self, kind: MemberKind, form: AccessForm, name: Span, receiver: TypeId) -> usize {
+        self.facts.accesses.push(Access { kind, form, name, receiver, receiver_variable: None, inside: self.class });
+        self.facts.accesses.len() - 1
+    }
+
+    fn add_computed(&mut self, span: Span, receiver: TypeId, reach: Reach) {
+        self.facts.computed_accesses.push(ComputedAccess { span, receiver, reach });
+    }
+}

@@ -1,0 +1,214 @@
+//! The types of a function's variables, as they change from statement to statement.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use php_ast::{ArrayElementKind, BinaryOp, Expr, ExprKind, Span, UnaryPrefixOp};
+
+use super::{Reader, Type, TypeId, Variable};
+
+/// The state at one point of a function. A copy is cheap until it changes.
+#[derive(Clone, Default)]
+pub struct State<'s> {
+    /// By a variable's name, or by the text of an expression that `instanceof` has narrowed.
+    types: Rc<BTreeMap<&'s str, TypeId>>,
+    /// After `return`, `throw` and the like.
+    pub has_ended: bool,
+}
+
+#[derive(Default)]
+pub struct Frame<'s> {
+    pub state: State<'s>,
+    /// Every assignment so far. A loop or a `try` can be left after any of those in it.
+    pub assignments: Vec<(&'s str, TypeId)>,
+    pub results: Vec<TypeId>,
+    /// In a constructor that promotes parameters: those that are in reach, and every variable so far.
+    pub promoted: Vec<&'s str>,
+    pub variables: Option<Vec<Variable>>,
+}
+
+fn is_variable(key: &str) -> bool {
+    super::is_identifier(key)
+}
+
+impl<'s> State<'s> {
+    pub fn get(&self, key: &str) -> Option<TypeId> {
+        self.types.get(key).copied()
+    }
+
+    pub fn set(&mut self, key: &'s str, new: TypeId) {
+        Rc::make_mut(&mut self.types).insert(key, new);
+    }
+}
+
+impl<'s> Reader<'s> {
+    /// Records a variable, and gives its name.
+    pub(super) fn variable(&mut self, span: Span) -> &'s str {
+        let span = self.bare_name(span);
+        let name = self.text(span);
+        if let Some(variables) = &mut self.frame.variables {
+            variables.push(Variable { name: span, is_promoted: self.frame.promoted.contains(&name) });
+        }
+        name
+    }
+
+    pub(super) fn bind(&mut self, name: &'s str, value: TypeId) {
+        // What was known of the old value's members no longer holds.
+        Rc::make_mut(&mut self.frame.state.types).retain(|key, _| is_variable(key) || !key.contains(name));
+        self.frame.state.set(name, value);
+        self.frame.assignments.push((name, value));
+    }
+
+    pub(super) fn assign(&mut self, target: &Expr<'_, 's>, value: TypeId) {
+        match &target.kind {
+            ExprKind::Variable(_) => {
+                let name = self.variable(target.span);
+                self.bind(name, value);
+            }
+            ExprKind::Array(elements) => {
+                let part = self.add_type(Type::Subscript(value));
+                for element in elements.iter() {
+                    self.optional(element.key.as_ref());
+                    if let ArrayElementKind::Value(inner) | ArrayElementKind::ByRef(inner) = &element.kind {
+                        self.assign(inner, part);
+                    }
+                }
+            }
+            _ => {
+                self.expression(target);
+                if self.frame.state.get(self.text(target.span)).is_some() {
+                    Rc::make_mut(&mut self.frame.state.types).remove(super::slice(self.source, target.span));
+                }
+                if let ExprKind::ArrayAccess(access) = &target.kind {
+                    self.add_element(access.array, value);
+                }
+            }
+        }
+    }
+
+    /// An array in a variable has gained an element.
+    pub(super) fn add_element(&mut self, array: &Expr<'_, 's>, element: TypeId) {
+        let added = self.add_type(Type::Array(element));
+        match &array.kind {
+            ExprKind::Variable(_) => {
+                let name = self.text(self.bare_name(array.span));
+                let before = self.frame.state.get(name).unwrap_or(TypeId::UNKNOWN);
+                let after = self.union(vec![before, added]);
+                self.bind(name, after);
+            }
+            ExprKind::ArrayAccess(outer) => self.add_element(outer.array, added),
+            _ => {}
+        }
+    }
+
+    /// The state where two paths meet.
+    pub(super) fn merge(&mut self, left: State<'s>, right: State<'s>) -> State<'s> {
+        if left.has_ended {
+            return right;
+        }
+        if right.has_ended || Rc::ptr_eq(&left.types, &right.types) {
+            return left;
+        }
+        let mut types = BTreeMap::new();
+        for (&key, &on_left) in left.types.iter() {
+            match right.get(key) {
+                Some(on_right) => _ = types.insert(key, self.union(vec![on_left, on_right])),
+                None if is_variable(key) => _ = types.insert(key, on_left),
+                None => {}
+            }
+        }
+        for (&key, &on_right) in right.types.iter().filter(|(key, _)| is_variable(key)) {
+            types.entry(key).or_insert(on_right);
+        }
+        State { types: Rc::new(types), has_ended: false }
+    }
+
+    /// `state`, or that after any assignment from the one with this number on.
+    pub(super) fn after_any_assignment(&mut self, mut state: State<'s>, first: usize) -> State<'s> {
+        let mut assigned: BTreeMap<&str, Vec<TypeId>> = BTreeMap::new();
+        for &(name, value) in &self.frame.assignments[first..] {
+            assigned.entry(name).or_insert_with(|| state.get(name).into_iter().collect()).push(value);
+        }
+        for (name, values) in assigned {
+            let any = self.union(values);
+            state.set(name, any);
+        }
+        state
+    }
+
+    /// Reads a loop's body once. Each variable enters it with a union that the body's assignments then complete.
+    pub(super) fn repeat(&mut self, body: impl FnOnce(&mut Self)) {
+        let before = self.frame.state.clone();
+        let first = self.frame.assignments.len();
+        let mut unions = BTreeMap::new();
+        for (&key, &value) in before.types.iter() {
+            unions.insert(key, self.add_type(Type::Union(vec![value])));
+        }
+        self.frame.state.types = Rc::new(unions.clone());
+        body(self);
+        for (name, value) in &self.frame.assignments[first..] {
+            if let Some(Type::Union(types)) = unions.get(name).map(|union| &mut self.facts.types[union.0]) {
+                types.push(*value);
+            }
+        }
+        self.frame.state = self.after_any_assignment(before, first);
+    }
+
+    /// Reads a condition, and gives the states in which it is true and false.
+    pub(super) fn condition(&mut self, condition: &Expr<'_, 's>) -> (State<'s>, State<'s>) {
+        self.depth += 1;
+        let states = self.narrowed_states(condition);
+        self.depth -= 1;
+        states
+    }
+
+    fn narrowed_states(&mut self, condition: &Expr<'_, 's>) -> (State<'s>, State<'s>) {
+        match &condition.kind {
+            _ if self.is_too_deep() => {}
+            ExprKind::Parenthesized(inner) => return self.condition(inner),
+            ExprKind::UnaryPrefix(unary) if unary.op == UnaryPrefixOp::BooleanNot => {
+                let (if_true, if_false) = self.condition(unary.operand);
+                return (if_false, if_true);
+            }
+            ExprKind::Binary(binary) => match binary.op {
+                BinaryOp::BooleanAnd | BinaryOp::LogicalAnd => {
+                    let (left_true, left_false) = self.condition(binary.left);
+                    self.frame.state = left_true;
+                    let (both_true, right_false) = self.condition(binary.right);
+                    return (both_true, self.merge(left_false, right_false));
+                }
+                BinaryOp::BooleanOr | BinaryOp::LogicalOr => {
+                    let (left_true, left_false) = self.condition(binary.left);
+                    self.frame.state = left_false;
+                    let (right_true, both_false) = self.condition(binary.right);
+                    return (self.merge(left_true, right_true), both_false);
+                }
+                BinaryOp::Instanceof => return self.instance_of(binary.left, binary.right),
+                _ => _ = self.expression(condition),
+            },
+            _ => _ = self.expression(condition),
+        }
+        (self.frame.state.clone(), self.frame.state.clone())
+    }
+
+    fn instance_of(&mut self, subject: &Expr<'_, 's>, class: &Expr<'_, 's>) -> (State<'s>, State<'s>) {
+        let before = self.expression(subject);
+        let tested = self.class_expression(class);
+        let (mut if_true, mut if_false) = (self.frame.state.clone(), self.frame.state.clone());
+        if matches!(class.kind, ExprKind::Name(_)) {
+            let key = self.narrowing_key(subject);
+            if_true.set(key, self.add_type(Type::Both(before, tested)));
+            if_false.set(key, self.add_type(Type::Except(before, tested)));
+        }
+        (if_true, if_false)
+    }
+
+    fn narrowing_key(&self, subject: &Expr<'_, 's>) -> &'s str {
+        match &subject.kind {
+            ExprKind::Variable(_) => self.text(self.bare_name(subject.span)),
+            ExprKind::Parenthesized(inner) => self.narrowing_key(inner),
+            ExprKind::Assign(assignment) => self.narrowing_key(assignment.target),
+            _ => self.text(subject.span),
+        }
+    }
+}
