@@ -76,6 +76,7 @@ fn become_server(options: &Options, project: &Path, mut settings: Settings) -> R
     }
     let arguments = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let launch = serde_json::json!({
+        "workspace": WORKSPACE,
         "project": project.to_string_lossy(),
         "interface": if options.tools { "tools" } else { "repl" },
         "request_timeout": options.request_timeout,

@@ -13,6 +13,9 @@ use crate::{Refusal, Result};
 const EXTRA_APIS: [&str; 3] =
     ["lsp.restart_language_server", "lsp.get_diagnostics_for_file", "lsp.get_diagnostics_for_symbol"];
 
+/// The PHP index finds references, so PHPantom need not parse every file before the first answer.
+const PHPANTOM_SETTINGS: &str = "[indexing]\nstrategy = \"self\"\n";
+
 /// Python's `logging.ERROR`.
 const ERRORS_ONLY: u8 = 40;
 
@@ -43,7 +46,7 @@ pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Option
     // JSON is YAML. Without a project.yml here, Serena would fall back to the checkout's own.
     put(&state.join("serena/serena_config.yml"), global.to_string().as_bytes())?;
     put(&data.join("project.yml"), Value::Object(own).to_string().as_bytes())?;
-    fs::create_dir_all(state.join("home")).map_err(|error| Refusal::io("create", state, &error))?;
+    put(&state.join("home/.config/phpantom_lsp/.phpantom.toml"), PHPANTOM_SETTINGS.as_bytes())?;
     let (committed, used) = (project.join(".serena/memories"), data.join("memories"));
     if !options.project_memories {
         return copy_memories(&committed, &used);

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::files::{self, Files};
 use crate::model::{App, Area, Link, Model, Place, Strength, roots};
-use crate::parse::Language;
+use crate::parse::{self, Language};
 
 /// What a query found in one application.
 #[derive(Default)]
@@ -51,7 +51,9 @@ const QUERIES: [(&str, Listing, &[Area]); 11] = [
 
 /// Looks at the files as they are now. An error says what is wrong with the question.
 pub fn answer(files: &mut Files, request: &Value) -> Result<Value, String> {
-    files.refresh();
+    if request["query"] != "syntax" {
+        files.refresh();
+    }
     let answered = std::thread::scope(|scope| files::spawn(scope, || ask(files, request)).ok()?.join().ok());
     answered.unwrap_or_else(|| Err("the index failed on this question; stderr has the cause".into()))
 }
@@ -67,6 +69,10 @@ fn ask(files: &Files, request: &Value) -> Result<Value, String> {
         path: text("path")?.unwrap_or_default(),
         method: text("method")?.unwrap_or("GET"),
     };
+    if query == "syntax" {
+        let fault = parse::parse(question.path, text("text")?.unwrap_or_default()).error;
+        return Ok(json!({ "fault": fault.map(|(line, reason)| json!({ "line": line, "reason": reason })) }));
+    }
     let listing = QUERIES.iter().find(|known| known.0 == query);
     if listing.is_none() && query != "check" {
         return Err(format!("there is no query `{query}`; choose from {}, check", QUERIES.map(|it| it.0).join(", ")));

@@ -2,11 +2,11 @@
 
 import gc
 import os
-import signal
 import sys
 import time
 import traceback
 
+from . import interrupts
 from .launch import Launch
 from .protocol import Connection
 
@@ -19,16 +19,21 @@ def serve() -> None:
     import logging
 
     from . import deferred, phpantom
+    from .php_index import PhpIndex
 
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="serena: %(message)s")
-    if "php_phpantom" in launch.languages():
+    opening_notes = _unfinished_edits(launch)
+    languages, index = launch.languages(), PhpIndex(launch.project)
+    if "php_phpantom" in languages:
         phpantom.start_early(launch.project)
+    if any(language.startswith("php") for language in languages):
+        index.program.start()
     # Importing makes many objects and little garbage.
     gc.disable()
     with deferred.mcp_sdk():
         from .backend import Backend
 
-    backend = Backend(launch, started)
+    backend = Backend(launch, started, index, opening_notes)
     gc.freeze()
     gc.enable()
     # On the main thread, because only there can a signal end a cell that waits.
@@ -36,13 +41,28 @@ def serve() -> None:
         backend.answer(call)
 
 
-# As process 1 of the container, this would otherwise ignore these.
-for number in (signal.SIGTERM, signal.SIGINT):
-    signal.signal(number, lambda number, _frame: os._exit(128 + number))
+def _unfinished_edits(launch: Launch) -> list[str]:
+    """Comes before anything reads the project."""
+    from pathlib import Path
+
+    from .editing import staging
+
+    workspace = Path(launch.workspace)
+    if launch.write:
+        with interrupts.shielded():
+            notes = staging.recover(workspace)
+    else:
+        unfinished = "An edit is under way or was killed, so files may disagree. A session with `--write` finishes it."
+        notes = [unfinished] if any(workspace.glob(f"{staging.PREFIX}*/steps-*")) else []
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+    return notes
+
+
+interrupts.install()
 try:
     serve()
 except Exception:
     traceback.print_exc()
     os._exit(1)
-# The language servers end with the container, and have nothing to save.
-os._exit(0)
+interrupts.end_server(0)

@@ -11,11 +11,15 @@ from serena.config.context_mode import SerenaAgentContext
 from serena.config.serena_config import SerenaConfig
 from serena.tools import Tool
 
-from . import phpantom, registration, seams, symbol_store
-from .cells import Cells, result
+from . import interrupts, phpantom, registration, seams, session, symbol_store, tools
+from .cells import Cells
+from .changes import Changes
+from .editing.editor import Editor
 from .launch import Launch
+from .php_index import PhpIndex
 from .php_phpactor import Phpactor
 from .protocol import INDEX_METHOD, INVALID_PARAMETERS, Call, Json
+from .reply import Remarks, result
 from .servers import Server
 from .sources import Sources
 
@@ -25,7 +29,7 @@ _PROGRESS_SECONDS = 1
 
 
 class Backend:
-    def __init__(self, launch: Launch, started: int) -> None:
+    def __init__(self, launch: Launch, started: int, index: PhpIndex, opening_notes: list[str]) -> None:
         self._launch = launch
         symbol_store.folder = Path(launch.cache) if launch.cache else None
         Phpactor.launch = launch
@@ -37,9 +41,16 @@ class Backend:
         # Serena's tasks run in order, so this one ends after the start of the language servers.
         self._started = self._agent.issue_task(lambda: None, name="started").future
         self._sources = Sources(self._project, started)
-        self._cells = Cells(self._sources, launch.request_timeout, launch.write)
-        seams.connect(self._sources, self._cells)
-        self._tools = {tool.get_name(): tool for tool in self._agent.get_exposed_tool_instances()}
+        remarks, changes = Remarks(), Changes(self._sources) if launch.write else None
+        settings = self._project.project_config
+        will_swap = changes.will_swap if changes else lambda _: None
+        editor = Editor(launch.workspace, launch.project, settings.encoding, will_swap, remarks.note)
+        interrupts.before_exit(editor.abandon)
+        self._session = session.Session(self._sources, index, editor, remarks, changes, not settings.read_only)
+        session.begin(self._session)
+        self._cells = Cells(self._session, launch.request_timeout)
+        self._tools = tools.exposed(self._agent, launch.interface == "repl", self._session.can_edit)
+        self._opening_notes = opening_notes
 
     def answer(self, call: Call) -> None:
         name, arguments = call.parameters.get("name"), call.parameters.get("arguments") or {}
@@ -56,14 +67,21 @@ class Backend:
         elif not all(isinstance(arguments.get(key), str) for key in ("session", "code")):
             call.reply(result("`session` and `code` must be texts. `initial_instructions` gives a session.", "usage"))
         elif self._wait_for_index(call):
-            repl, session, code = (
+            repl, variables, code = (
                 self._agent.get_repl(),
                 self._agent.get_session(arguments["session"]),
                 arguments["code"],
             )
+            # The shell client opens a session with this cell, and shows nobody its reply.
+            if code != "None":
+                self._say_opening_notes()
             self._cells.run(
-                call, lambda: seams.run_cell(repl, session, code), lambda error: seams.describe(repl, error, code)
+                call, lambda: seams.run_cell(repl, variables, code), lambda error: seams.describe(repl, error, code)
             )
+
+    def _say_opening_notes(self) -> None:
+        self._session.remarks.warnings += self._opening_notes
+        self._opening_notes = []
 
     def _instructions(self) -> Json:
         text = self._agent.create_system_prompt()
@@ -83,6 +101,7 @@ class Backend:
             return str(tool.get_apply_fn()(**checked.model_dump_one_level()))
 
         if self._wait_for_index(call):
+            self._say_opening_notes()
             self._cells.run(call, work, lambda error: f"{type(error).__name__}: {error}")
 
     def _wait_for_index(self, call: Call) -> bool:
@@ -104,7 +123,7 @@ class Backend:
             return
         try:
             self._sources.is_fresh = False
-            self._sources.synchronise()
+            self._session.synchronise()
             keys: list[str] = []
             for server in self._project.get_language_server_manager_or_raise().iter_language_servers():
                 assert isinstance(server, Server)

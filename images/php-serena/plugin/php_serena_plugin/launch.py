@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Launch:
+    workspace: str
     project: str
     interface: str
     request_timeout: float

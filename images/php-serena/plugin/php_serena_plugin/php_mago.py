@@ -18,7 +18,6 @@ from solidlsp.settings import SolidLSPSettings
 from .php import Php
 from .sources import SLACK_NANOSECONDS
 
-_INSTEAD = "Search for the name with `s.fs.search_for_pattern`, or use the image `php-serena/8.5-trixie`."
 # It recurses over each expression, and a few hundred concatenations overflow a thread's usual stack. This is the most
 # that it accepts, and only what is used takes memory.
 _STACK_BYTES = 256 << 20
@@ -27,6 +26,7 @@ _THREAD_STACKS = {"RUST_MIN_STACK": str(_STACK_BYTES), "MAGO_STACK_SIZE": str(_S
 
 
 class Mago(Php):
+    knows_receivers = False
     _is_diagnosing = False
 
     def __init__(self, config: LanguageServerConfig, root: str, settings: SolidLSPSettings) -> None:
@@ -114,17 +114,8 @@ class Mago(Php):
             self._is_diagnosing = False
 
     @override
-    def request_references(self, relative_file_path: str, line: int, column: int) -> list[ls_types.Location]:
-        # An empty answer would read as "unused".
-        for owner in self.request_document_symbols(relative_file_path).root_symbols:
-            starts = [member["selectionRange"]["start"] for member in owner["children"]]
-            if any((start["line"], start["character"]) == (line, column) for start in starts):
-                raise NotImplementedError(f"Mago cannot find the uses of a member. {_INSTEAD}")
-        return super().request_references(relative_file_path, line, column)
-
-    @override
     def request_rename_symbol_edit(
         self, relative_file_path: str, line: int, column: int, new_name: str
     ) -> ls_types.WorkspaceEdit | None:
-        # Its rename skips members, and drops the namespace from a class's imports.
-        raise NotImplementedError(f"Mago cannot rename safely, so nothing was changed. {_INSTEAD}")
+        # It is asked only for what the PHP index does not rename, such as a namespace. It would break the imports.
+        raise NotImplementedError("Mago cannot rename this safely, so nothing was changed. Move each class instead.")

@@ -1,10 +1,12 @@
 """PHPantom, with real readiness in place of fixed sleeps."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, override
 
 from solidlsp.language_servers.phpantom import PHPantomServer
-from solidlsp.ls import SolidLanguageServer
+from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
 from solidlsp.ls_exceptions import SolidLSPException
 from solidlsp.util.subprocess_util import ManagedSubprocess
 
@@ -23,6 +25,15 @@ class Phpantom(Php, PHPantomServer):
         connection._process = ManagedSubprocess(process.popen, "PHPantom", start_new_session=False)
         for reader in (connection._read_ls_process_stdout, connection._read_ls_process_stderr):
             threading.Thread(target=reader, daemon=True).start()
+
+    @override
+    @contextmanager
+    def _open_file_context(
+        self, relative_file_path: str, file_buffer: LSPFileBuffer | None = None, open_in_ls: bool = True
+    ) -> Iterator[LSPFileBuffer]:
+        # For its symbols it reads a file from the disk. One that is opened it would also analyse.
+        with super()._open_file_context(relative_file_path, file_buffer, open_in_ls=False) as file:
+            yield file
 
     @override
     def _send_references_request(self, relative_file_path: str, line: int, column: int) -> Any:

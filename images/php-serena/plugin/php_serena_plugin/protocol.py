@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
+from . import interrupts
 from .descriptions import INSTRUCTIONS, REPL_TOOLS, SERVER
 
 HANDSHAKE_VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
@@ -102,7 +103,7 @@ class Connection:
             else:
                 self._receive(_object(message))
         if not self.open:
-            os._exit(0)
+            interrupts.end_server(0)
         self._calls.put(None)
 
     def _receive(self, message: Json) -> None:

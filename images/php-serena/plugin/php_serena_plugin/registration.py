@@ -3,13 +3,18 @@
 from typing import override
 
 from serena.agent import SerenaAgent
+from serena.code_editor import LanguageServerCodeEditor
 from serena.language_backend import LanguageBackendRegistry
 from serena.lsp.lsp_backend import LSPLanguageBackend
+from serena.project import Project
+from serena.repl.api.lsp_api import LspApi
 from serena.repl.facade import ApiScope, Facade
+from serena.symbol import LanguageServerSymbolRetriever
 from solidlsp.ls import SolidLanguageServer
 from solidlsp.ls_config import ExternalLanguageServerId, LanguageServerId, LanguageServerRegistry
 
-from . import seams
+from . import facades, seams
+from .code_editor import PlanningEditor
 from .php_mago import Mago
 from .php_phpactor import Phpactor
 from .php_phpantom import Phpantom
@@ -25,10 +30,14 @@ _SERVERS: dict[str, tuple[type[SolidLanguageServer], LanguageServerId]] = {
 }
 
 
-class WithSymfony(LSPLanguageBackend):
+class LanguageBackend(LSPLanguageBackend):
     @override
     def create_facades(self, agent: SerenaAgent, api_scope: ApiScope) -> list[Facade]:
-        return [*super().create_facades(agent, api_scope), Facade.from_api(SymfonyApi(agent), api_scope)]
+        return [Facade.from_api(api, api_scope) for api in (facades.Lsp(agent), SymfonyApi(agent))]
+
+    @override
+    def create_code_editor(self, project: Project) -> PlanningEditor:
+        return PlanningEditor(LanguageServerSymbolRetriever(project))
 
 
 def register() -> None:
@@ -38,7 +47,7 @@ def register() -> None:
 
 
 def register_backend() -> None:
-    LanguageBackendRegistry.get_instance().register(WithSymfony(), allow_override=True)  # type: ignore[no-untyped-call]
+    LanguageBackendRegistry.get_instance().register(LanguageBackend(), allow_override=True)  # type: ignore[no-untyped-call]
 
 
 def check() -> None:
@@ -47,6 +56,11 @@ def check() -> None:
         seams.check_overrides(ours, stock.get_ls_class())
         if LanguageServerRegistry.get_instance().resolve(key).get_ls_class() is not ours:
             raise RuntimeError(f"the plugin's `{key}` was not registered")
-    seams.check_overrides(WithSymfony, LSPLanguageBackend)
-    if not isinstance(LanguageBackendRegistry.get_instance().resolve("LSP"), WithSymfony):
+    for subclass, base in [
+        (LanguageBackend, LSPLanguageBackend),
+        (PlanningEditor, LanguageServerCodeEditor),
+        (facades.Lsp, LspApi),
+    ]:
+        seams.check_overrides(subclass, base)
+    if not isinstance(LanguageBackendRegistry.get_instance().resolve("LSP"), LanguageBackend):
         raise RuntimeError("the plugin's backend was not registered")

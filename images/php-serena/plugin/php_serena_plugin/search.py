@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from solidlsp import ls_types
 from solidlsp.ls import SolidLanguageServer
 
+from . import session
 from .sources import Sources
 
 _WORD = re.compile(r"\w+", re.ASCII)
@@ -18,8 +19,9 @@ def top_level_symbols(
 ) -> Iterator[ls_types.UnifiedSymbolInformation]:
     prefix = "" if os.path.normpath(folder) == "." else f"{os.path.normpath(folder)}/"
     could_match = text_test(pattern, is_substring, is_php=server.language_id == "php")
+    skipped = session.current().index.skipped
     for path in sources.served_by(server):
-        if path.startswith(prefix) and (text := sources.read(path)) and could_match(text):
+        if path.startswith(prefix) and path not in skipped and (text := sources.read(path)) and could_match(text):
             yield from server.request_document_symbols(path).root_symbols
 
 

@@ -3,8 +3,9 @@
 import contextlib
 import os
 import signal
+import weakref
 from collections.abc import Iterator
-from typing import Any, override
+from typing import Any, ClassVar, override
 
 import psutil
 from solidlsp import ls_types
@@ -17,14 +18,17 @@ from .text import column
 class Server(SolidLanguageServer):
     # Whether the next request sees a change that was announced before it. If not, the server is started anew.
     follows_changes = True
+    all: ClassVar[weakref.WeakSet["Server"]] = weakref.WeakSet()
 
     @override
-    def apply_text_edits_to_file(self, relative_path: str, edits: list[ls_types.TextEdit]) -> None:
-        with self.open_file(relative_path) as file:
-            lines = file.split_lines()
-            for edit in edits:
-                _convert(edit["range"], lines)
-            super().apply_text_edits_to_file(relative_path, edits)
+    def start(self) -> SolidLanguageServer:
+        Server.all.add(self)
+        return super().start()
+
+    @property
+    def pid(self) -> int | None:
+        process = self.server._process  # type: ignore[attr-defined]
+        return process._popen.pid if process else None
 
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:

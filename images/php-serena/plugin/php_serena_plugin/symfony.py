@@ -7,7 +7,8 @@ from serena.agent import SerenaAgent
 from serena.repl.facade import FacadeApi, facade_method
 from serena.symbol import LanguageServerSymbolRetriever
 
-from . import symfony_index
+from . import session, symfony_index
+from .refactoring import references
 
 # More is of no use to a reader, and the whole answer stays at hand for code.
 _MOST_SHOWN = 150_000
@@ -50,15 +51,7 @@ class SymfonyApi(FacadeApi):
         retriever = LanguageServerSymbolRetriever(project)
         found = retriever.find_unique(symbol, within_relative_path=path)
         answer = self._ask("usages", name=found.get_name_path(), path=found.relative_path)
-        assert found.relative_path is not None and found.line is not None and found.column is not None
-        try:
-            places = retriever.get_language_server(path).request_references(
-                found.relative_path, found.line, found.column
-            )
-        except NotImplementedError as error:
-            places = []
-            answer["unresolved"].append({"file": found.relative_path, "line": found.line + 1, "reason": str(error)})
-        explicit = sorted({(place["relativePath"], place["range"]["start"]["line"] + 1) for place in places})
+        explicit = sorted({(it.path, it.line + 1) for it in references.find(session.current(), retriever, found)})
         answer["results"][:0] = [{"file": file, "line": line, "kind": "reference"} for file, line in explicit]
         return answer
 

@@ -4,8 +4,6 @@ from typing import Any
 
 from . import symfony_index
 
-_MOST_LISTED = 50
-
 
 def on_unused(root: str, name_path: str, path: str) -> str | None:
     """What to say of a symbol that has no explicit reference, if it has other uses."""
@@ -18,13 +16,6 @@ def on_unused(root: str, name_path: str, path: str) -> str | None:
         f"`{name_path}` has no explicit reference, but {how} used by convention: {first['kind']}, at "
         f"{first['file']}:{first['line']}. `s.symfony.usages({name_path!r}, {path!r})` lists every use."
     )
-
-
-def on_deleted(root: str, name_path: str, path: str) -> str | None:
-    """To be asked while the symbol is still there."""
-    uses = _uses(root, name_path, path)
-    places = [f"{use['file']}:{use['line']}: {use['kind']}" for use in uses if not use.get("possible")]
-    return "\n".join([f"`{name_path}` was used by convention:", *places[:_MOST_LISTED]]) if places else None
 
 
 def _uses(root: str, name_path: str, path: str) -> list[dict[str, Any]]:

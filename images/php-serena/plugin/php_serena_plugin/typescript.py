@@ -1,41 +1,76 @@
 """The image's TypeScript server, with complete references in projects that have no jsconfig or tsconfig.
 
-tsserver knows only the files that are open and what they import. Holding every source open shows it the
-importers, and loads the project of every package.
+tsserver knows only the files that are open, what they import, and the projects that they are in. So one file of each
+project is held open. All other sources are named by one more file, which exists only in tsserver: opening each would
+make it build its program again for each.
 """
 
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, override
 
 from solidlsp import ls_types
 from solidlsp.language_servers.typescript_language_server import TypeScriptLanguageServer
 from solidlsp.ls import LSPFileBuffer
+from solidlsp.ls_exceptions import SolidLSPException
+from solidlsp.ls_process import LanguageServerTerminatedException
 from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 
+from . import session
+from .scripts import MODULES, NODE
 from .servers import Server
-from .sources import Stamp, stamp_of
+from .sources import Sources, Stamp, stamp_of
 
-_NODE = "/opt/node/bin/node"
-_MODULES = "/opt/typescript/node_modules"
+_LIST_OF_SOURCES = "php-serena-sources.d.ts"
 
 
 class TypeScript(Server, TypeScriptLanguageServer):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._held: dict[str, tuple[Stamp, ExitStack, LSPFileBuffer]] = {}
+        # The sources as tsserver last heard of them.
+        self._told: dict[str, Stamp] | None = None
+        self._send_unchecked = self.server.send_request
+        self.server.send_request = self._send_checked  # type: ignore[method-assign]
+
+    def _send_checked(self, method: str, params: Any = None) -> Any:
+        """When tsserver has died, the language server in front of it lives on, and answers that it found nothing."""
+        try:
+            reply = self._send_unchecked(method, params)
+        except SolidLSPException as error:
+            if not error.is_language_server_terminated():
+                self._ask_tsserver("status")
+            raise
+        if not reply or (isinstance(reply, dict) and reply.get("items") == []):
+            self._ask_tsserver("status")
+        return reply
+
+    def _ask_tsserver(self, command: str, **arguments: object) -> Any:
+        request = {"command": "typescript.tsserverRequest", "arguments": [command, arguments]}
+        reply: Any = self._send_unchecked("workspace/executeCommand", request)
+        if not (reply and reply.get("type") == "response"):
+            # The next query then starts a new one.
+            self.stop()
+            cause = LanguageServerTerminatedException("it may have reached the limit of `--memory`", self.ls_id)
+            raise SolidLSPException("tsserver has ended", cause)
+        return reply.get("body")
+
+    @override
+    def is_running(self) -> bool:
+        return self.server_started and super().is_running()
 
     @override
     def _create_process_launch_info(self) -> ProcessLaunchInfo:
-        command = [_NODE, f"{_MODULES}/typescript-language-server/lib/cli.mjs", "--stdio"]
+        command = [NODE, f"{MODULES}/typescript-language-server/lib/cli.mjs", "--stdio"]
         return ProcessLaunchInfo(cmd=command, cwd=self.repository_root_path)
 
     @override
     def _create_tsserver_initialization_options(self) -> dict[str, Any]:
         # The path keeps the project's own tsserver from being run. A separate syntax server would answer from
         # one file while the project loads; with a single server, a request waits its turn.
-        tsserver = {"path": f"{_MODULES}/typescript/lib/tsserver.js", "useSyntaxServer": "never"}
+        tsserver = {"path": f"{MODULES}/typescript/lib/tsserver.js", "useSyntaxServer": "never"}
         return {"tsserver": tsserver, "disableAutomaticTypingAcquisition": True}
 
     @override
@@ -50,15 +85,59 @@ class TypeScript(Server, TypeScriptLanguageServer):
 
     @override
     def _pre_open_for_cross_file_references(self) -> None:
-        sources = set(self._sources(""))
-        for path in self._held.keys() - sources:
-            self._release(path)
-        for path in sorted(sources):
+        sources = session.current().sources
+        now = {path: sources.files[path] for path in sources.served_by(self)}
+        if now == self._told:
+            return
+        told, self._told = self._told, None
+        changed = [path for path, stamp in now.items() if told is not None and told.get(path) != stamp]
+        for path in list(self._held):
+            self._hold(path) if path in now else self._release(path)
+        if told is None or told.keys() != now.keys():
+            self._load_projects(sources, list(now), is_again=told is not None)
+        # Its own watchers would tell it too late. A file that is closed is read again.
+        closed = [self._absolute(path) for path in changed if path not in self._held]
+        if closed:
+            self._ask_tsserver("updateOpen", openFiles=[{"file": path, "fileContent": ""} for path in closed])
+            self._ask_tsserver("updateOpen", closedFiles=closed)
+        for path in now if told is None else changed:
+            if _is_read_differently(path, sources.read(path) or b""):
+                self._hold(path)
+        self._told = now
+
+    def _load_projects(self, sources: Sources, paths: list[str], is_again: bool) -> None:
+        configured = {os.path.dirname(it) for it in sources.files if it.endswith(("tsconfig.json", "jsconfig.json"))}
+        if configured and is_again:
+            self._ask_tsserver("reloadProjects")
+        in_projects, tried = set[str](), set[tuple[str, str]]()
+        for path in paths:
+            # Files of one folder and one ending are nearly always in one project.
+            kind = (os.path.dirname(path), os.path.splitext(path)[1])
+            is_near = any(not folder or path.startswith(f"{folder}/") for folder in configured)
+            if not is_near or kind in tried or self._absolute(path) in in_projects or sources.read(path) is None:
+                continue
+            tried.add(kind)
             self._hold(path)
+            project = self._ask_tsserver("projectInfo", file=self._absolute(path), needFileNameList=True)
+            if project["configFileName"].endswith(".json"):
+                in_projects.update(project["fileNames"])
+            else:
+                self._release(path)
+        loose = [path for path in paths if self._absolute(path) not in in_projects and '"' not in path]
+        text = "".join(f'/// <reference path="./{path}" />\n' for path in loose)
+        file = {
+            "file": self._absolute(_LIST_OF_SOURCES),
+            "fileContent": text,
+            "projectRootPath": self.repository_root_path,
+        }
+        self._ask_tsserver("updateOpen", openFiles=[file])
+
+    def _absolute(self, path: str) -> str:
+        return str(Path(self.repository_root_path, path))
 
     @override
     def _wait_for_cross_file_references_if_needed(self) -> None:
-        self._raise_if_crashed()
+        """A request waits its turn behind the loading of the projects."""
 
     @override
     def request_rename_symbol_edit(
@@ -71,17 +150,10 @@ class TypeScript(Server, TypeScriptLanguageServer):
     @contextmanager
     def open_file(self, relative_file_path: str, open_in_ls: bool = True) -> Iterator[LSPFileBuffer]:
         path = os.path.normpath(relative_file_path)
-        # With no other user of the buffer, no edit is under way, and the file on disk is the truth.
         if path in self._held and self._held[path][2].ref_count == 1:
             self._hold(path)
-        try:
-            with super().open_file(relative_file_path, open_in_ls) as file:
-                yield file
-        except BaseException:
-            # An edit that was not saved must not live on in the held buffer.
-            if path in self._held:
-                self._release(path)
-            raise
+        with super().open_file(relative_file_path, open_in_ls) as file:
+            yield file
 
     def _hold(self, path: str) -> None:
         stamp = stamp_of(os.stat(os.path.join(self.repository_root_path, path)))
@@ -95,8 +167,8 @@ class TypeScript(Server, TypeScriptLanguageServer):
     def _release(self, path: str) -> None:
         self._held.pop(path)[1].close()
 
-    def _sources(self, folder: str) -> Iterator[str]:
-        for entry in os.scandir(os.path.join(self.repository_root_path, folder)):
-            path = os.path.join(folder, entry.name)
-            if not entry.is_symlink() and not self.is_ignored_path(path, dir_entry=entry):
-                yield from self._sources(path) if entry.is_dir() else [path]
+
+def _is_read_differently(path: str, content: bytes) -> bool:
+    """From the disk, tsserver drops a byte order mark and knows no Latin-1, so its columns would not be ours."""
+    is_plain = content.isascii() or content.decode("utf-8-sig", errors="ignore").encode() == content
+    return '"' in path or not (is_plain or b"\0" in content)

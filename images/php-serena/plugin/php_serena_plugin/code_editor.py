@@ -1,0 +1,120 @@
+"""Serena's editing calls, each as one plan."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import override
+
+from serena.code_editor import CodeEditor, LanguageServerCodeEditor
+from serena.symbol import LanguageServerSymbol, PositionInFile
+from solidlsp.ls_utils import TextUtils
+
+from . import declarations, session
+from .editing import placement
+from .editing.placement import Extent
+from .editing.plan import Plan, refusal
+from .refactoring import javascript, php
+from .text import Document, Edit
+
+
+class _Buffer(CodeEditor.EditedFile):
+    """An edit lives here until it is planned, so a language server never hears of one that is refused."""
+
+    def __init__(self, relative_path: str, contents: str) -> None:
+        super().__init__(relative_path)
+        self._contents = contents
+
+    @override
+    def get_contents(self) -> str:
+        return self._contents
+
+    @override
+    def set_contents(self, contents: str) -> None:
+        self._contents = contents
+
+    @override
+    def delete_text_between_positions(self, start_pos: PositionInFile, end_pos: PositionInFile) -> None:
+        span = (start_pos.line, start_pos.col, end_pos.line, end_pos.col)
+        self._contents, _ = TextUtils.delete_text_between_positions(self._contents, *span)
+
+    @override
+    def insert_text_at_position(self, pos: PositionInFile, text: str) -> None:
+        self._contents, _, _ = TextUtils.insert_text_at_position(self._contents, pos.line, pos.col, text)
+
+
+class PlanningEditor(LanguageServerCodeEditor):
+    # While set, the edits of several files gather here.
+    _shared_plan: Plan | None = None
+
+    @classmethod
+    @contextlib.contextmanager
+    def one_operation(cls) -> Iterator[Plan]:
+        """Applies what is planned inside, unless an outer operation will."""
+        if cls._shared_plan is not None:
+            yield cls._shared_plan
+            return
+        current = session.current()
+        plan = cls._shared_plan = current.editor.plan()
+        try:
+            yield plan
+        finally:
+            cls._shared_plan = None
+        current.editor.apply(plan)
+        for path in filter(current.sources.is_dependency, plan.changes):
+            current.remarks.note(f"`{path}` belongs to a dependency, and the next install will overwrite it.")
+
+    @override
+    @contextlib.contextmanager
+    def edited_file_context(self, relative_path: str) -> Iterator[CodeEditor.EditedFile]:
+        with self.one_operation() as plan:
+            document = plan.read(relative_path)
+            buffer = _Buffer(relative_path, document.normalised())
+            yield buffer
+            plan.write(document, document.rewritten(buffer.get_contents()))
+
+    @override
+    def replace_body(self, name_path: str, relative_file_path: str, body: str) -> None:
+        with self._editing(name_path, relative_file_path) as (symbol, document, _, edits):
+            is_php = self._is_php(document)
+            if not is_php and (declaration := javascript.declaration_of(document, symbol)):
+                edits.append(javascript.replacement(document, declaration, body))
+            else:
+                extent = _servers_extent(document, symbol)
+                body = declarations.keep_preamble(symbol.body or "", body) if is_php else body
+                edits.append(Edit(extent.start, extent.end, body.strip()))
+
+    @override
+    def insert_after_symbol(self, name_path: str, relative_file_path: str, body: str) -> None:
+        with self._editing(name_path, relative_file_path) as (symbol, document, plan, edits):
+            if self._is_php(document) and symbol.body == symbol.name:
+                raise refusal(f"`{symbol.name}` has no body to insert after; use `insert_before_symbol`")
+            is_spaced = symbol.is_neighbouring_definition_separated_by_empty_line()
+            edits += placement.insert_after(document, self._extent(plan, document, symbol), body, is_spaced)
+
+    @override
+    def insert_before_symbol(self, name_path: str, relative_file_path: str, body: str) -> None:
+        with self._editing(name_path, relative_file_path) as (symbol, document, plan, edits):
+            is_spaced = symbol.is_neighbouring_definition_separated_by_empty_line()
+            edits += placement.insert_before(document, self._extent(plan, document, symbol), body, is_spaced)
+
+    @contextlib.contextmanager
+    def _editing(self, name_path: str, path: str) -> Iterator[tuple[LanguageServerSymbol, Document, Plan, list[Edit]]]:
+        with self.one_operation() as plan:
+            # Read first, so that a save during the search for the symbol refuses the plan.
+            document, edits = plan.read(path), list[Edit]()
+            yield self._find_unique_symbol(name_path, document.path), document, plan, edits
+            plan.write(document, document.edited(edits))
+
+    def _is_php(self, document: Document) -> bool:
+        return self._get_language_server(document.path).language_id == "php"
+
+    def _extent(self, plan: Plan, document: Document, symbol: LanguageServerSymbol) -> Extent:
+        if not self._is_php(document):
+            declaration = javascript.declaration_of(document, symbol)
+            return javascript.extent_of(declaration) if declaration else _servers_extent(document, symbol)
+        findings = php.find(session.current(), plan, self._get_language_server(document.path), symbol, "declaration")
+        return findings.extent if findings else _servers_extent(document, symbol)
+
+
+def _servers_extent(document: Document, symbol: LanguageServerSymbol) -> Extent:
+    start, end = symbol.get_body_start_position_or_raise(), symbol.get_body_end_position_or_raise()
+    return Extent(document.line_start(start.line) + start.col, document.line_start(end.line) + end.col)

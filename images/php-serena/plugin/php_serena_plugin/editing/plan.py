@@ -1,0 +1,115 @@
+"""What an operation will do, as data, and the checks that can refuse it before any byte moves."""
+
+import difflib
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..text import Document, read_bytes
+
+
+def refusal(reason: str) -> ValueError:
+    return ValueError(f"{reason}. Nothing was changed.")
+
+
+def digest(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Change:
+    """`None` stands for no file."""
+
+    path: str
+    before: bytes | None
+    after: bytes | None
+    # For a file that is created: the path that it is moved from, and its mode.
+    source: str | None = None
+    mode: int | None = None
+
+
+@dataclass
+class Plan:
+    """Paths are relative to `root`, and lead through no link, so that no file is edited twice."""
+
+    root: str
+    encoding: str
+    changes: dict[str, Change] = field(default_factory=dict)
+    _documents: dict[str, Document] = field(default_factory=dict)
+
+    def real_path(self, path: str) -> str:
+        real = os.path.relpath(os.path.realpath(os.path.join(self.root, path)), self.root)
+        if real.split("/")[0] == "..":
+            raise refusal(f"`{path}` is outside the project")
+        return real
+
+    def read(self, path: str) -> Document:
+        """A file is read once, and the plan holds only while it keeps those bytes."""
+        if path not in self._documents:
+            real = self.real_path(path)
+            if real not in self._documents:
+                self._documents[real] = Document(real, read_bytes(f"{self.root}/{real}"), self.encoding)
+            self._documents[path] = self._documents[real]
+        return self._documents[path]
+
+    def write(self, document: Document, content: bytes) -> None:
+        if content != document.content:
+            self.changes[document.path] = Change(document.path, document.content, content)
+
+    def create(self, path: str, content: bytes, source: str | None = None, mode: int | None = None) -> None:
+        if os.path.lexists(os.path.join(self.root, path)):
+            raise refusal(f"`{path}` exists")
+        real = self.real_path(path)
+        self.changes[real] = Change(real, None, content, source, mode)
+
+    def delete(self, document: Document) -> None:
+        self.changes[document.path] = Change(document.path, document.content, None)
+
+    def move(self, document: Document, new_path: str) -> None:
+        """With whatever this plan has written to it."""
+        written = self.changes.get(document.path)
+        content = written.after if written and written.after is not None else document.content
+        self.create(new_path, content, document.path, stat.S_IMODE(os.stat(f"{self.root}/{document.path}").st_mode))
+        self.delete(document)
+
+    def check(self) -> list[str]:
+        """Raises, or gives what the caller should know."""
+        notes = []
+        for path, change in self.changes.items():
+            absolute = f"{self.root}/{path}"
+            if change.before is None:
+                if os.path.lexists(absolute):
+                    raise refusal(f"`{path}` exists")
+                continue
+            if not os.path.lexists(absolute) or read_bytes(absolute) != change.before:
+                raise refusal(f"`{path}` has changed since it was read")
+            status = os.lstat(absolute)
+            if not status.st_mode & 0o222 or not os.access(absolute, os.W_OK):
+                raise refusal(f"`{path}` is read-only")
+            if status.st_nlink > 1 and change.after is not None:
+                notes.append(
+                    f"`{path}` had other hard links. It is now a file of its own, and they were not changed by that."
+                )
+        return notes
+
+    def diff(self) -> str:
+        """In the form that `git apply` takes."""
+        moved = {change.source for change in self.changes.values()}
+        return "".join(
+            line for path, change in sorted(self.changes.items()) if path not in moved for line in self._diff_of(change)
+        )
+
+    def _diff_of(self, change: Change) -> Iterator[str]:
+        old = self.changes[change.source] if change.source else change
+        if change.source:
+            yield f"diff --git a/{old.path} b/{change.path}\nrename from {old.path}\nrename to {change.path}\n"
+        old_name = "/dev/null" if old.before is None else f"a/{old.path}"
+        new_name = "/dev/null" if change.after is None else f"b/{change.path}"
+        for line in difflib.unified_diff(self._lines(old.before), self._lines(change.after), old_name, new_name, n=2):
+            yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+    def _lines(self, content: bytes | None) -> list[str]:
+        *lines, last = Document("", content or b"", self.encoding).text.split("\n")
+        return [f"{line}\n" for line in lines] + ([last] if last else [])

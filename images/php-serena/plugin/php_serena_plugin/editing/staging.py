@@ -1,0 +1,293 @@
+"""Writes an operation's files into a folder of the checkout, and then swaps them in.
+
+The folder holds all that is needed to finish or take back the swap, so that a later session can do so after a KILL:
+
+- `N`: a slot. Before its step it holds the new file, and afterwards the old one.
+- `steps-N.json`: the steps of one operation, written once its slots are whole.
+- `complete` or `roll-back`: what is to be done with those steps. One is renamed to the other, which needs no space.
+"""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import json
+import os
+import shutil
+import stat
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from .. import interrupts
+from ..text import read_bytes
+from .plan import Change, digest, refusal
+
+PREFIX = ".php-serena-edit-"
+_COMPLETE, _ROLL_BACK = "complete", "roll-back"
+# A file system commits the writes that wait together at once.
+_SYNC_THREADS = 16
+_AT_FDCWD, _RENAME_NOREPLACE, _RENAME_EXCHANGE = -100, 1, 2
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One file. Paths are relative to the workspace, and a digest is `None` for no file."""
+
+    path: str
+    slot: int
+    before: str | None
+    after: str | None
+    # Those that the file needs and that did not exist, the outermost first.
+    new_folders: list[str]
+
+
+class ConflictError(Exception):
+    """A file is not what a step expects."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+
+class Staging:
+    def __init__(self, workspace: Path, folder: Path) -> None:
+        """Raises `BlockingIOError` if a live session has the folder."""
+        self._workspace, self._folder = workspace, folder
+        self.steps: list[Step] = []
+        self._lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._lock)
+            raise
+
+    @classmethod
+    def begin(cls, workspace: Path) -> "Staging":
+        staging = cls(workspace, Path(tempfile.mkdtemp(prefix=PREFIX, dir=workspace)))
+        try:
+            (staging._folder / _ROLL_BACK).touch()
+            (staging._folder / ".gitignore").write_text("*\n")
+        except OSError:
+            staging.close()
+            raise
+        return staging
+
+    def stage(self, root: Path, changes: list[Change]) -> list[Step]:
+        """Writes the new files into slots. Nothing else has changed if this raises."""
+        first = max((int(path.name) for path in self._folder.iterdir() if path.name.isdigit()), default=0)
+        first = max([first, *(step.slot for step in self.steps)]) + 1
+        steps = []
+        # A file that moves is in its new place before it leaves the old one.
+        for slot, change in enumerate(sorted(changes, key=lambda change: change.after is None), first):
+            interrupts.checkpoint()
+            target = root / change.path
+            if change.after is not None:
+                self._fill(self._folder / str(slot), change, target)
+            missing = (
+                [folder for folder in reversed(target.parents) if not folder.exists()] if change.before is None else []
+            )
+            new_folders = [str(folder.relative_to(self._workspace)) for folder in missing]
+            path = str(target.relative_to(self._workspace))
+            steps.append(Step(path, slot, digest(change.before), digest(change.after), new_folders))
+        listing = self._folder / "listing"
+        listing.write_text(json.dumps([asdict(step) for step in steps]))
+        with ThreadPoolExecutor(_SYNC_THREADS) as threads:
+            list(threads.map(_sync, [listing, *(self._slot(step) for step in steps if step.after)]))
+        interrupts.checkpoint()
+        listing.rename(self._folder / f"steps-{first}.json")
+        return steps
+
+    def _fill(self, slot: Path, change: Change, target: Path) -> None:
+        slot.write_bytes(change.after or b"")
+        if change.before is not None:
+            old = target.stat()
+            # Only root can give a file away, and a group only a member.
+            with contextlib.suppress(PermissionError):
+                os.chown(slot, -1, old.st_gid)
+                os.chown(slot, old.st_uid, -1)
+            with contextlib.suppress(OSError):
+                for name in os.listxattr(target):
+                    os.setxattr(slot, name, os.getxattr(target, name))
+            with contextlib.suppress(PermissionError):
+                slot.chmod(stat.S_IMODE(old.st_mode))
+        elif change.mode is not None:
+            slot.chmod(change.mode)
+
+    def swap(self, steps: list[Step], is_last: bool) -> None:
+        """Takes all of the steps, or none. A KILL in the last operation leaves the whole to be completed."""
+        if is_last:
+            (self._folder / _ROLL_BACK).rename(self._folder / _COMPLETE)
+        first = len(self.steps)
+        try:
+            for step in steps:
+                self._take(step)
+                self.steps.append(step)
+        except (ConflictError, OSError) as error:
+            if is_last:
+                (self._folder / _COMPLETE).rename(self._folder / _ROLL_BACK)
+            kept = self.roll_back(first)
+            reason = f"`{error.path}` has changed since it was read" if isinstance(error, ConflictError) else str(error)
+            if kept:
+                raise OSError(f"{reason}. The edit was taken back, but for {not_taken_back(kept)}") from None
+            raise refusal(reason) from None
+
+    def roll_back(self, first: int = 0) -> list[str]:
+        """Takes back the steps from `first` on. Gives the files that have changed since, which are left as they are."""
+        kept = []
+        for step in reversed(self.steps[first:]):
+            try:
+                self._trade(step, expected=step.after, wanted=step.before)
+            except (ConflictError, OSError):
+                kept.append(step.path)
+            self._remove_new_folders(step)
+        del self.steps[first:]
+        return kept
+
+    def close(self) -> None:
+        # The steps go first: without their slots they could not be followed.
+        for listing in self._folder.glob("steps-*.json"):
+            listing.unlink()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        os.close(self._lock)
+
+    def _slot(self, step: Step) -> Path:
+        return self._folder / str(step.slot)
+
+    def _take(self, step: Step) -> None:
+        try:
+            for folder in step.new_folders:
+                (self._workspace / folder).mkdir(exist_ok=True)
+            self._trade(step, expected=step.before, wanted=step.after)
+        except (ConflictError, OSError):
+            self._remove_new_folders(step)
+            raise
+
+    def _remove_new_folders(self, step: Step) -> None:
+        for folder in reversed(step.new_folders):
+            with contextlib.suppress(OSError):
+                (self._workspace / folder).rmdir()
+
+    def _trade(self, step: Step, expected: str | None, wanted: str | None) -> None:
+        """Trades a file for its slot. What comes out is looked at afterwards, so that no save can slip in between."""
+        target, slot = self._workspace / step.path, self._slot(step)
+        try:
+            if expected is None:
+                return _rename_to_free_name(slot, target)
+            if wanted is None:
+                target.rename(slot)
+            else:
+                _exchange(slot, target)
+        except (FileExistsError, FileNotFoundError):
+            raise ConflictError(step.path) from None
+        if _digest_of(slot) != expected:
+            if wanted is None:
+                _rename_to_free_name(slot, target)
+            else:
+                _exchange(slot, target)
+            raise ConflictError(step.path)
+
+    def recover(self) -> str | None:
+        """Finishes what a dead session left, and says what that was."""
+        listings = sorted(self._folder.glob("steps-*.json"), key=lambda path: int(path.stem.removeprefix("steps-")))
+        steps = [Step(**fields) for listing in listings for fields in json.loads(listing.read_bytes())]
+        if not all(self._is_inside(path) for step in steps for path in [step.path, *step.new_folders]):
+            raise ValueError("it names a file outside the checkout, or in `.git`")
+        for step in steps:
+            _finish_exchange(self._slot(step), self._workspace / step.path)
+        self.steps = [step for step in steps if self._was_taken(step)]
+        files = f"{len({step.path for step in steps})} files"
+        if (self._folder / _COMPLETE).exists():
+            (self._folder / _COMPLETE).rename(self._folder / "completing")
+        if not (self._folder / "completing").exists():
+            was_begun, kept = bool(self.steps), self.roll_back()
+            outcome = f"was taken back, but for {not_taken_back(kept)}" if kept else "was taken back."
+            return f"An earlier session was killed in an edit of {files}. That edit {outcome}" if was_begun else None
+        left_out = []
+        for step in [step for step in steps if step not in self.steps]:
+            try:
+                self._take(step)
+            except (ConflictError, OSError):
+                left_out.append(f"`{step.path}`")
+        outcome = f", but for {', '.join(left_out)}, which changed since and must be edited again" if left_out else ""
+        return (
+            f"An earlier session was killed in an edit of {files}. That edit is now completed{outcome}."
+            if steps
+            else None
+        )
+
+    def _was_taken(self, step: Step) -> bool:
+        return _digest_of(self._slot(step)) != step.after
+
+    def _is_inside(self, path: str) -> bool:
+        """The folder could have come with the code."""
+        real = (self._workspace / path).resolve()
+        return real.is_relative_to(self._workspace) and ".git" not in real.relative_to(self._workspace).parts
+
+
+def not_taken_back(paths: list[str]) -> str:
+    return f"{', '.join(f'`{path}`' for path in sorted(set(paths)))}, which something else has changed since."
+
+
+def recover(workspace: Path) -> list[str]:
+    """Completes or takes back every edit that a killed session has left, and says so."""
+    notes = []
+    for folder in sorted(workspace.glob(f"{PREFIX}*")):
+        try:
+            staging = Staging(workspace, folder)
+            note = staging.recover()
+            staging.close()
+        except BlockingIOError:
+            continue
+        except (OSError, TypeError, ValueError) as error:
+            note = f"`{folder.name}` looks like an unfinished edit, and was left alone: {error}. Look at it, then remove it."
+        notes += [note] if note else []
+    return notes
+
+
+def _digest_of(path: Path) -> str | None:
+    try:
+        return digest(read_bytes(str(path)))
+    except FileNotFoundError:
+        return None
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fdatasync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _rename_with(flag: int, source: Path, target: Path) -> bool:
+    """False where the file system lacks the flag, as NFS and Docker Desktop's shared folders do."""
+    if _libc.renameat2(_AT_FDCWD, bytes(source), _AT_FDCWD, bytes(target), flag) == 0:
+        return True
+    number = ctypes.get_errno()
+    if number not in (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP):
+        raise OSError(number, os.strerror(number), str(target))
+    return False
+
+
+def _rename_to_free_name(source: Path, target: Path) -> None:
+    if not _rename_with(_RENAME_NOREPLACE, source, target):
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target))
+        source.rename(target)
+
+
+def _exchange(slot: Path, target: Path) -> None:
+    if not _rename_with(_RENAME_EXCHANGE, slot, target):
+        target.rename(slot.with_suffix(".out"))
+        _finish_exchange(slot, target)
+
+
+def _finish_exchange(slot: Path, target: Path) -> None:
+    """The second and third rename of an exchange that takes three."""
+    displaced = slot.with_suffix(".out")
+    if displaced.exists():
+        if slot.exists():
+            slot.rename(target)
+        displaced.rename(slot)

@@ -1,0 +1,152 @@
+"""Our `s.lsp`, `s.edit` and `s.fs`: Serena's, with every edit as a plan. The docstrings are what `s.info` shows."""
+
+import functools
+import os
+from contextlib import AbstractContextManager
+from typing import Any, override
+
+from serena.repl.api.edit_api import EditApi
+from serena.repl.api.fs_api import FsApi
+from serena.repl.api.lsp_api import LspApi
+from serena.repl.facade import SUCCESS_RESULT, facade_method
+from serena.symbol import ReferenceInLanguageServerSymbol
+from serena.tools import RenameSymbolTool, SafeDeleteSymbol
+
+from . import session, text, text_search
+from .code_editor import PlanningEditor
+from .editing.plan import Plan, refusal
+from .refactoring.operations import Outcome, Refactorings
+from .text import Document
+
+
+@functools.cache
+def _refactorings() -> Refactorings:
+    return Refactorings(session.current())
+
+
+def _require_editing(method: str, preview: bool) -> None:
+    # An `AttributeError`, as for every other editing call that a read-only session lacks.
+    if not (preview or session.current().can_edit):
+        raise AttributeError(
+            f"this session is read-only, so `{method}` needs `preview=True`. To edit, start it with `--write`."
+        )
+
+
+class Lsp(LspApi):
+    @facade_method(corresponding_tool=RenameSymbolTool)
+    def rename_symbol(self, name_path: str, relative_path: str, new_name: str, preview: bool = False) -> Outcome:
+        r"""
+        Renames a symbol everywhere, with the members that it overrides, implements or is overridden by.
+        Either every file changes or none. A name that is taken, invalid, or fixed by PHP or a dependency is refused.
+
+        The reply opens with the places that may use the symbol and were NOT changed, such as a call on an untyped
+        variable, a string or a template. Read each, and pass the true ones to `s.edit.rename_uncertain`.
+
+        :param name_path: name path of the symbol, such as `Box/area` or `Box/$size`
+        :param relative_path: the file that declares it
+        :param new_name: its new name. A class with a qualified one, such as `App\Shop\Box`, moves there with its file.
+        :param preview: return the diff, and change nothing
+        """
+        _require_editing("rename_symbol", preview)
+        return _refactorings().rename(name_path, relative_path, new_name, preview)
+
+    @facade_method(corresponding_tool=SafeDeleteSymbol)
+    def safe_delete_symbol(
+        self, name_path_pattern: str, relative_path: str, force: bool = False, preview: bool = False
+    ) -> Outcome:
+        """
+        Deletes a symbol, and a file with its only class. If it is or may be used (by name, through a supertype,
+        implicitly, or by a Symfony convention), nothing changes and the reply begins with `Cannot delete`.
+
+        :param name_path_pattern: name path of the symbol
+        :param relative_path: the file that declares it
+        :param force: delete it even so
+        :param preview: return the diff, and change nothing
+        """
+        _require_editing("safe_delete_symbol", preview)
+        return _refactorings().delete(name_path_pattern, relative_path, force, preview)
+
+    @override
+    def _retrieve_content_around_reference(self, reference: ReferenceInLanguageServerSymbol) -> str:
+        path = reference.symbol.location.relative_path or ""
+        return text_search.around(self._get_project(), path, reference.line, reference.character)
+
+
+class Edit(EditApi):
+    @functools.wraps(EditApi.replace_in_files)
+    def replace_in_files(self, *arguments: Any, **options: Any) -> Any:
+        with PlanningEditor.one_operation():
+            return super().replace_in_files(*arguments, **options)
+
+    @facade_method(can_edit=True)
+    def undo(self) -> str:
+        """
+        Takes back this session's last editing call or transaction. Call it again for the one before.
+        It is refused if one of those files has changed since. It does not cover what a cell or a program wrote itself.
+        """
+        return f"Restored: {', '.join(session.current().editor.undo())}"
+
+    @facade_method(can_edit=True)
+    def transaction(self) -> AbstractContextManager[None]:
+        """
+        `with s.edit.transaction():` makes the editing calls inside one operation. If the block raises or is stopped,
+        all are taken back. Each is on disk at once, so the block can run tests. A refused delete raises here.
+        """
+        return session.current().editor.transaction()
+
+    @facade_method(can_edit=True)
+    def rename_uncertain(self, places: list[str] | None = None) -> str:
+        """
+        Gives the new name to places that the last rename listed as uncertain.
+
+        :param places: each a `FILE:LINE` or a `FILE`, as listed. Default: every one that spells the old name.
+        """
+        return _refactorings().rename_uncertain([places] if isinstance(places, str) else places)
+
+
+class Fs(FsApi):
+    @functools.wraps(FsApi.create_text_file)
+    def create_text_file(self, relative_path: str, content: str) -> str:
+        project = self._get_project()
+        project.validate_relative_path(relative_path)
+        with PlanningEditor.one_operation() as plan:
+            path = plan.real_path(relative_path)
+            new = text.encode(path, content.replace("\n", project.line_ending.newline_str or "\n"), plan.encoding)
+            if exists := os.path.lexists(f"{plan.root}/{path}"):
+                plan.write(plan.read(path), new)
+            else:
+                plan.create(path, new)
+        return f"File created: {relative_path}.{' Overwrote existing file.' if exists else ''}"
+
+    @facade_method(can_edit=True)
+    def move_file(self, relative_path: str, new_path: str) -> str:
+        """
+        Moves a file to a path that is free, and makes the folders that it needs. Nothing that names the file follows:
+        to move a PHP class, use `s.lsp.rename_symbol`.
+
+        :param relative_path: the file
+        :param new_path: its new path, with its name
+        """
+        self._get_project().validate_relative_path(new_path)
+        with PlanningEditor.one_operation() as plan:
+            plan.move(self._plain_file(plan, relative_path), new_path)
+        return SUCCESS_RESULT
+
+    @facade_method(can_edit=True)
+    def delete_file(self, relative_path: str) -> str:
+        """
+        Deletes a file, without looking for what uses it. `s.edit.undo()` brings it back.
+
+        :param relative_path: the file
+        """
+        with PlanningEditor.one_operation() as plan:
+            plan.delete(self._plain_file(plan, relative_path))
+        return SUCCESS_RESULT
+
+    def _plain_file(self, plan: Plan, path: str) -> Document:
+        """Through a link, it is another file that would go."""
+        self._get_project().validate_relative_path(path)
+        absolute = os.path.join(plan.root, path)
+        if os.path.islink(absolute) or not os.path.isfile(absolute):
+            raise refusal(f"`{path}` is not a regular file")
+        return plan.read(path)

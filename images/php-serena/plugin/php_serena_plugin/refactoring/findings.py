@@ -1,0 +1,93 @@
+"""What is known of one symbol's uses, whatever its language."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal
+
+from ..editing.placement import Extent
+from ..reply import UncertainPlace
+from ..text import Document, Edit
+
+type Kind = Literal["class", "function", "constant", "method", "property", "class_constant", "script"]
+
+
+class Rank(IntEnum):
+    """How likely a place is to be a use. The likeliest are listed first."""
+
+    CONVENTION = 0
+    RECEIVER = 1
+    TEMPLATE = 2
+    STRING = 3
+    REMOTE = 4
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind
+    # With its namespace, unless it is a member.
+    name: str
+    # Each declaration that goes with it, as a file and a name path.
+    family: list[tuple[str, str]]
+    # For a member, the classes that have it. For a class, its supertypes.
+    classes: list[str] = field(default_factory=list)
+    is_private: bool = False
+
+    @property
+    def short_name(self) -> str:
+        return short_name(self.name)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A place that may use the symbol. A file that cannot be read has an empty document."""
+
+    rank: Rank
+    document: Document
+    start: int
+    end: int
+    reason: str
+    # What a rename would write there, if the place spells the name.
+    replacement: str | None = None
+
+    def place(self) -> UncertainPlace:
+        line, source = self.document.line_of(self.start) + 1, self.document.excerpt(self.start)
+        return {"file": self.document.path, "line": line, "reason": self.reason, "source": source}
+
+
+@dataclass
+class Findings:
+    subject: Subject
+    document: Document
+    extent: Extent
+    fills_file: bool = False
+    uses: list[tuple[Document, int]] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    # Why the symbol is or may be needed, though nothing names it.
+    obstacles: list[str] = field(default_factory=list)
+    # Of a rename.
+    edits: dict[Document, list[Edit]] = field(default_factory=dict)
+    new_path: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def short_name(name: str) -> str:
+    return name.rpartition("\\")[2]
+
+
+def unread(path: str, reason: str) -> Doubt:
+    return Doubt(Rank.RECEIVER, Document(path, b"", "utf-8"), 0, 0, reason)
+
+
+def places(doubts: list[Doubt]) -> list[UncertainPlace]:
+    """One for each line, the likeliest first."""
+    by_line: dict[tuple[str, int], UncertainPlace] = {}
+    for doubt in sorted(doubts, key=lambda doubt: (doubt.rank, doubt.document.path, doubt.start)):
+        place = doubt.place()
+        by_line.setdefault((place["file"], place["line"]), place)
+    return list(by_line.values())
+
+
+def listing(heading: str, uncertain: list[UncertainPlace], most: int) -> str:
+    lines = [f"{it['file']}:{it['line']}: {it['source']}  [{it['reason']}]" for it in uncertain[:most]]
+    rest = [f"and {len(uncertain) - most} more, in `_meta`"] if len(uncertain) > most else []
+    return "\n".join([heading, *lines, *rest])

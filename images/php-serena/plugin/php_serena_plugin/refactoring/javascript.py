@@ -1,0 +1,217 @@
+"""A JavaScript or TypeScript symbol's findings, from tsserver and from TypeScript's parser."""
+
+import os
+import re
+
+from serena.symbol import LanguageServerSymbol
+from solidlsp.ls import SolidLanguageServer
+
+from .. import scripts, syntax
+from ..editing.placement import Extent
+from ..editing.plan import Plan, refusal
+from ..sources import SCRIPT_ENDINGS, Sources
+from ..text import Document, Edit
+from . import workspace_edits
+from .findings import Doubt, Findings, Rank, Subject, unread
+
+_IDENTIFIER = re.compile(r"#?(?!\d)[\w$]+")
+# Beyond these, a place is listed without asking tsserver whose it is.
+_MOST_RESOLVED = 500
+_DECLARATION_KEYWORD = re.compile(
+    r"(const|let|var|using|(async\s+)?function|(abstract\s+)?class|enum|interface|type)\b[\s*]"
+)
+_LEADING_COMMENTS = re.compile(r"(/\*.*?\*/\s*|//[^\n]*\s*)*", re.DOTALL)
+
+
+def declaration_of(document: Document, symbol: LanguageServerSymbol) -> scripts.Declaration | None:
+    """`None` for what tsserver lists and is no declaration, such as a callback."""
+    assert symbol.line is not None and symbol.column is not None
+    return scripts.declaration(document.path, document.text, document.at_position(symbol.line, symbol.column))
+
+
+def extent_of(declaration: scripts.Declaration) -> Extent:
+    return Extent(declaration["start"], declaration["end"], declaration["shared_item"], declaration["is_in_list"])
+
+
+def replacement(document: Document, old: scripts.Declaration, body: str) -> Edit:
+    """The old JSDoc, decorators, `export`, `const` and semicolon stay wherever the new text has none."""
+    text, body = document.text, body.strip()
+    comments = _LEADING_COMMENTS.match(body)[0]  # type: ignore[index]
+    code = body[len(comments) :]
+    if old["shared_item"] or old["is_in_list"]:
+        code = re.sub(r"^(export\s+)?(const|let|var)\s+", "", code).rstrip(";,")
+    if old["shared_item"]:
+        return Edit(old["name_start"], old["name_end"], comments + code)
+    jsdoc = "" if "/**" in comments else text[old["start"] : old["code_start"]]
+    decorators = "" if code.startswith("@") else text[old["code_start"] : old["modifiers_start"]]
+    has_export = re.match(r"(export|declare)\b", code) or (code.startswith("@") and re.search(r"\bexport\s", code))
+    export = "" if has_export else text[old["modifiers_start"] : old["keyword_start"]]
+    has_keyword = has_export or _DECLARATION_KEYWORD.match(code)
+    keyword = "" if has_keyword else text[old["keyword_start"] : old["name_start"]]
+    is_block = re.match(r"(export\s+)?(default\s+)?(async\s+)?(function|class)\b", code)
+    semicolon = "" if code.endswith(";") or is_block else text[old["name_end"] : old["end"]]
+    return Edit(old["start"], old["end"], jsdoc + comments + decorators + export + keyword + code + semicolon)
+
+
+def for_deletion(sources: Sources, plan: Plan, server: SolidLanguageServer, symbol: LanguageServerSymbol) -> Findings:
+    findings, declaration = _begin(plan, symbol)
+    assert symbol.line is not None and symbol.column is not None
+    if declaration is None:
+        raise refusal(f"`{symbol.name}` is part of an expression, and no declaration; edit it with `replace_content`")
+    findings.obstacles = declaration["obstacles"]
+    path, (start, end) = (
+        findings.document.path,
+        findings.extent.shared_item or (findings.extent.start, findings.extent.end),
+    )
+    # Unlike `request_references`, this keeps those in dependencies, whose types can require a member.
+    server._pre_open_for_cross_file_references()
+    with server.open_file(path):
+        references = server._send_references_request(path, symbol.line, symbol.column) or []
+    for reference in references:
+        used_in = workspace_edits.relative_path(plan, reference["uri"])
+        if used_in.startswith("../") or sources.is_dependency(used_in):
+            findings.obstacles.append(f"a dependency has it too, in `{os.path.basename(used_in)}`")
+        elif used_in in sources.files:
+            document, position = plan.read(used_in), reference["range"]["start"]
+            index = document.at_position(position["line"], position["character"])
+            if not (used_in == path and start <= index < end):
+                findings.uses.append((document, index))
+    if not findings.uses:
+        doubts = _unresolved(sources, plan, server, symbol.name, declaration["is_member"], {}, None)
+        findings.doubts = [it for it in doubts if not (it.document.path == path and start <= it.start < end)]
+    if findings.fills_file:
+        findings.doubts += _imports_of(sources, plan, path)
+    return findings
+
+
+def for_rename(
+    sources: Sources, plan: Plan, server: SolidLanguageServer, symbol: LanguageServerSymbol, new_name: str
+) -> Findings:
+    findings, declaration = _begin(plan, symbol)
+    assert symbol.line is not None and symbol.column is not None
+    if not _IDENTIFIER.fullmatch(new_name) or new_name.startswith("#") != symbol.name.startswith("#"):
+        raise refusal(f"`{new_name}` is not a valid name for `{symbol.name}`")
+    if new_name == symbol.name:
+        raise refusal(f"`{symbol.name}` already has that name")
+    if declaration and (implicit := [it for it in declaration["obstacles"] if "by itself" in it]):
+        raise refusal(f"`{symbol.name}` must keep its name: {implicit[0]}")
+    renamed = server.request_rename_symbol_edit(findings.document.path, symbol.line, symbol.column, new_name)
+    findings.edits = workspace_edits.text_edits(sources, plan, renamed or {})
+    if not findings.edits:
+        raise refusal(f"tsserver cannot rename `{symbol.name}`")
+    for document, edits in findings.edits.items():
+        if any(document.text[edit.start : edit.end] != symbol.name.strip("'\"") for edit in edits):
+            raise refusal(f"tsserver's places in `{document.path}` do not hold `{symbol.name}`")
+    _refuse_conflicts(sources, plan, findings, new_name, symbol)
+    is_member = declaration is None or declaration["is_member"]
+    findings.doubts = _unresolved(sources, plan, server, symbol.name, is_member, findings.edits, new_name)
+    for obstacle in declaration["obstacles"] if declaration else []:
+        if "base class" in obstacle:
+            start = findings.document.at_position(symbol.line, symbol.column)
+            findings.doubts.append(Doubt(Rank.STRING, findings.document, start, start, obstacle))
+    return findings
+
+
+def _begin(plan: Plan, symbol: LanguageServerSymbol) -> tuple[Findings, scripts.Declaration | None]:
+    document = plan.read(symbol.relative_path or "")
+    declaration = declaration_of(document, symbol)
+    subject = Subject("script", symbol.name, [(document.path, symbol.get_name_path())])
+    extent = extent_of(declaration) if declaration else Extent(0, 0)
+    return Findings(subject, document, extent, fills_file=bool(declaration and declaration["fills_file"])), declaration
+
+
+def _scripts_with(sources: Sources, plan: Plan, word: str) -> tuple[list[Document], list[str]]:
+    """Those that hold the word, and those that cannot be read."""
+    holding, unreadable = [], []
+    for path in sorted(sources.files):
+        if path.endswith(SCRIPT_ENDINGS) and "vendor" not in path.split("/"):
+            content = sources.read(path)
+            if content is None:
+                unreadable.append(path)
+            elif word.encode() in content:
+                holding.append(plan.read(path))
+    return holding, unreadable
+
+
+def _refuse_conflicts(
+    sources: Sources, plan: Plan, findings: Findings, new_name: str, symbol: LanguageServerSymbol
+) -> None:
+    files: list[scripts.RenamedFile] = []
+    for document, edits in findings.edits.items():
+        after = Document(document.path, document.edited(edits), document.encoding).text
+        if document is findings.document and (error := scripts.first_error(document.path, after)):  # noqa: SIM102
+            if not scripts.first_error(document.path, document.text):
+                raise refusal(f"`{new_name}` is not a valid name here ({error})")
+        starts, shift = [], 0
+        for edit in sorted(edits):
+            # A shorthand becomes `old: new` or `new: old`.
+            starts.append(
+                edit.start + shift + (0 if edit.text.startswith(f"{new_name}:") else edit.text.rindex(new_name))
+            )
+            shift += len(edit.text) - (edit.end - edit.start)
+        if new_name in document.text or document is findings.document:
+            files.append(
+                {"path": f"{plan.root}/{document.path}", "before": document.text, "after": after, "starts": starts}
+            )
+    # A subclass that does not use the member can still have one of the new name.
+    owner = symbol.get_parent()
+    for document in _scripts_with(sources, plan, new_name)[0] if owner else []:
+        if document not in findings.edits and "extends" in document.text and len(document.content) <= syntax.MOST_BYTES:
+            files.append(
+                {"path": f"{plan.root}/{document.path}", "before": document.text, "after": document.text, "starts": []}
+            )
+    if taken_in := scripts.conflict(files, new_name):
+        raise refusal(f"the name `{new_name}` is taken in `{os.path.relpath(taken_in, plan.root)}`")
+
+
+def _unresolved(
+    sources: Sources,
+    plan: Plan,
+    server: SolidLanguageServer,
+    name: str,
+    is_member: bool,
+    edits: dict[Document, list[Edit]],
+    new_name: str | None,
+) -> list[Doubt]:
+    """The places of the name that tsserver gives to no symbol, as on a receiver of type `any`."""
+    holding, unreadable = _scripts_with(sources, plan, name)
+    doubts = [unread(path, "it cannot be read") for path in unreadable]
+    served, resolved = set(sources.served_by(server)), 0
+    for document in holding:
+        if len(document.content) > syntax.MOST_BYTES or "\0" in document.text:
+            start = document.text.find(name)
+            doubts.append(Doubt(Rank.REMOTE, document, start, start, "the file is too large, or is not text"))
+            continue
+        renamed = {edit.start for edit in edits.get(document, [])}
+        for occurrence in scripts.occurrences(document.path, document.text, name):
+            start, kind = occurrence["start"], occurrence["kind"]
+            if start in renamed or kind == ("variable" if is_member else "string"):
+                continue
+            if document.path in served and resolved < _MOST_RESOLVED:
+                resolved += 1
+                with server.open_file(document.path) as file:
+                    line, character = document.position_of(start)
+                    place = {"textDocument": {"uri": file.uri}, "position": {"line": line, "character": character}}
+                    targets = server.server.send.definition(place)  # type: ignore[arg-type]
+                # An import that cannot be followed leads to itself.
+                if any(not _is_at(target, file.uri, line) for target in targets or []):
+                    continue
+            rank, reason = (
+                (Rank.STRING, "a string may name it") if kind == "string" else (Rank.RECEIVER, "its type is unknown")
+            )
+            doubts.append(Doubt(rank, document, start, start + len(name), reason, new_name))
+    return doubts
+
+
+def _is_at(target: object, uri: str, line: int) -> bool:
+    return isinstance(target, dict) and target.get("uri") == uri and target["range"]["start"]["line"] == line
+
+
+def _imports_of(sources: Sources, plan: Plan, path: str) -> list[Doubt]:
+    """A file can be imported without any of its names."""
+    stem = os.path.basename(path).partition(".")[0]
+    specifier = re.compile(rf"""/{re.escape(stem)}(\.\w+)?['"]""")
+    matches = ((document, specifier.search(document.text)) for document in _scripts_with(sources, plan, stem)[0])
+    return [
+        Doubt(Rank.STRING, document, it.start(), it.start(), "it may import the file") for document, it in matches if it
+    ]

@@ -1,0 +1,214 @@
+"""Rename and safe delete: from a symbol's findings to an edit, or to its preview, and to the reply."""
+
+import json
+from dataclasses import replace
+
+from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
+
+from .. import symfony_index
+from ..editing import placement
+from ..editing.plan import Plan, refusal
+from ..reply import UncertainPlace
+from ..session import Session
+from ..text import Document, Edit
+from . import javascript, leftovers, php, workspace_edits
+from .findings import Doubt, Findings, Rank, listing, places
+
+_MOST_LISTED = 50
+_MOST_DIFF_CHARACTERS = 100_000
+
+
+class Outcome(str):
+    """
+    The reply of a rename or a delete, as text. `uncertain` has each place that may use the symbol and was not changed,
+    as a dict of `file`, `line` (counted from 1), `reason` and `source`. `diff` has the whole diff of a preview.
+    """
+
+    uncertain: list[UncertainPlace]
+    diff: str
+
+    def __new__(cls, text: str, uncertain: list[UncertainPlace] | None = None, diff: str = "") -> "Outcome":
+        outcome = super().__new__(cls, text)
+        outcome.uncertain, outcome.diff = uncertain or [], diff
+        return outcome
+
+
+class Refactorings:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        # The last rename's uncertain places, in the files as it left them.
+        self._left: list[Doubt] = []
+
+    def rename(self, name_path: str, path: str, new_name: str, preview: bool) -> Outcome:
+        session, plan = self._session, self._session.editor.plan()
+        retriever, symbol = self._find(name_path, path)
+        server = retriever.get_language_server(path)
+        if server.language_id == "php":
+            findings = php.find(session, plan, server, symbol, {"rename": new_name})
+            if findings is None:
+                return self._rename_by_server(retriever, symbol, new_name, preview)
+        else:
+            findings = javascript.for_rename(session.sources, plan, server, symbol, new_name)
+        namespace = findings.subject.name.rpartition("\\")[0]
+        full_name = new_name.lstrip("\\") if "\\" in new_name or not namespace else f"{namespace}\\{new_name}"
+        if findings.subject.kind == "property":
+            full_name = full_name.removeprefix("$")
+        doubts = findings.doubts + leftovers.find(session.sources, plan, findings, full_name)
+        for document, edits in findings.edits.items():
+            plan.write(document, document.edited(edits))
+        if findings.new_path:
+            plan.move(findings.document, findings.new_path)
+        if preview:
+            return self._preview(plan, doubts, findings.notes)
+        session.editor.apply(plan)
+        self._left = _after(doubts, findings.edits, {findings.document.path: findings.new_path})
+        count = len(findings.edits) + bool(findings.new_path)
+        summary = f"Successfully renamed '{name_path}' to '{new_name}' ({count} changes applied)"
+        heading = (
+            f"These places may use `{findings.subject.short_name}`, and were not changed. Read each. "
+            "`rename_uncertain` renames those that you choose:"
+        )
+        return self._outcome(heading, self._left, [summary, *findings.notes])
+
+    def _rename_by_server(
+        self, retriever: LanguageServerSymbolRetriever, symbol: LanguageServerSymbol, new_name: str, preview: bool
+    ) -> Outcome:
+        """For what the index does not declare, such as a namespace."""
+        assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
+        server, plan = retriever.get_language_server(symbol.relative_path), self._session.editor.plan()
+        renamed = server.request_rename_symbol_edit(symbol.relative_path, symbol.line, symbol.column, new_name) or {}
+        edits = workspace_edits.text_edits(self._session.sources, plan, renamed)
+        for document, own in edits.items():
+            plan.write(document, document.edited(own))
+        for old_path, new_path in workspace_edits.moves(plan, renamed):
+            plan.move(plan.read(old_path), new_path)
+        if not plan.changes:
+            raise refusal(f"the language server cannot rename `{symbol.name}`")
+        unchecked = "This rename is the language server's alone. Nothing looked for the places that it may have missed."
+        if preview:
+            return self._preview(plan, [], [unchecked])
+        self._session.editor.apply(plan)
+        self._session.remarks.warnings.append(unchecked)
+        return Outcome(
+            f"{unchecked}\nSuccessfully renamed '{symbol.name}' to '{new_name}' ({len(edits)} changes applied)"
+        )
+
+    def rename_uncertain(self, chosen: list[str] | None) -> str:
+        def names_of(doubt: Doubt) -> set[str]:
+            return {doubt.document.path, f"{doubt.document.path}:{doubt.place()['line']}"}
+
+        spelled = [doubt for doubt in self._left if doubt.replacement is not None]
+        if unknown := [name for name in chosen or [] if not any(name in names_of(doubt) for doubt in spelled)]:
+            raise refusal(f"`{unknown[0]}` is no uncertain place of the last rename that spells the old name")
+        taken = [doubt for doubt in spelled if chosen is None or names_of(doubt).intersection(chosen)]
+        if not taken:
+            raise refusal("the last rename has left no uncertain place that spells the old name")
+        plan, edits = self._session.editor.plan(), dict[Document, list[Edit]]()
+        for doubt in taken:
+            edits.setdefault(doubt.document, []).append(Edit(doubt.start, doubt.end, doubt.replacement or ""))
+        for document, own in edits.items():
+            plan.write(document, document.edited(set(own)))
+        self._session.editor.apply(plan)
+        self._left = _after([doubt for doubt in self._left if doubt not in taken], edits, {})
+        return f"Renamed {len(taken)} more places."
+
+    def delete(self, name_path: str, path: str, force: bool, preview: bool) -> Outcome:
+        session, plan = self._session, self._session.editor.plan()
+        retriever, symbol = self._find(name_path, path)
+        server = retriever.get_language_server(path)
+        if server.language_id != "php":
+            findings = javascript.for_deletion(session.sources, plan, server, symbol)
+        elif found := php.find(session, plan, server, symbol, "delete"):
+            findings = found
+        else:
+            raise refusal(f"`{symbol.name}` is no class, member, function or constant; edit it with `replace_content`")
+        doubts = findings.doubts + leftovers.find(session.sources, plan, findings, None)
+        reasons = self._reasons_to_keep(findings, symbol.get_name_path(), doubts)
+        if reasons and not force:
+            refused = "\n".join([*reasons, "Nothing was changed. `force=True` deletes it all the same."])
+            # The other operations of a transaction may count on this one.
+            if session.editor.is_in_transaction:
+                raise ValueError(refused)
+            session.remarks.uncertain += places(doubts)
+            return Outcome(refused, places(doubts))
+
+        document, edit = findings.document, placement.delete(findings.document, findings.extent)
+        if findings.fills_file:
+            plan.delete(document)
+        else:
+            plan.write(document, document.edited([edit]))
+        doubts += [Doubt(Rank.CONVENTION, used_in, start, start, "it uses it") for used_in, start in findings.uses]
+        notes = [f"Deleted although {obstacle}." for obstacle in findings.obstacles]
+        if preview:
+            return self._preview(plan, doubts, notes)
+        session.editor.apply(plan)
+        deleted = range(0, len(document.text) + 1) if findings.fills_file else range(edit.start, edit.end)
+        remaining = [it for it in doubts if not (it.document is document and it.start in deleted)]
+        heading = f"These places use `{findings.subject.short_name}` or may, and were not changed:"
+        return self._outcome(heading, _after(remaining, {document: [edit]}, {}), ["OK", *notes])
+
+    def _reasons_to_keep(self, findings: Findings, name_path: str, doubts: list[Doubt]) -> list[str]:
+        """The first begins with `Cannot delete`."""
+        if findings.subject.kind == "class" and findings.subject.classes and self._is_service(findings.subject.name):
+            findings.obstacles.append(
+                f"it is a service, which Symfony may inject or tag as a `{findings.subject.classes[0]}`"
+            )
+        lines: dict[str, list[int]] = {}
+        for document, start in findings.uses:
+            lines.setdefault(document.path, []).append(document.line_of(start))
+        reasons = [f"is referenced in: {json.dumps(lines, ensure_ascii=False)}"] if lines else []
+        reasons += [f"is needed, or may be: {obstacle}." for obstacle in findings.obstacles]
+        if doubts:
+            reasons.append(listing("is or may be used in these places:", places(doubts), _MOST_LISTED))
+        return [
+            f"{'It' if number else f'Cannot delete, the symbol {name_path}'} {reason}"
+            for number, reason in enumerate(reasons)
+        ]
+
+    def _is_service(self, class_name: str) -> bool:
+        services = symfony_index.ask(self._session.sources.root, "services", name=class_name)["results"]
+        return any(service.get("class") == class_name for service in services)
+
+    def _find(self, name_path: str, path: str) -> tuple[LanguageServerSymbolRetriever, LanguageServerSymbol]:
+        sources = self._session.sources
+        sources.project.validate_relative_path(path)
+        real_path = self._session.editor.plan().real_path(path)
+        if sources.is_dependency(real_path):
+            raise refusal(f"`{path}` belongs to a dependency")
+        # An editor may have saved a file since the cell began.
+        sources.is_fresh = False
+        retriever = LanguageServerSymbolRetriever(sources.project)
+        return retriever, retriever.find_unique(name_path, within_relative_path=real_path)
+
+    def _preview(self, plan: Plan, doubts: list[Doubt], notes: list[str]) -> Outcome:
+        diff = plan.diff()
+        shown = (
+            diff if len(diff) <= _MOST_DIFF_CHARACTERS else f"{diff[:_MOST_DIFF_CHARACTERS]}\n[The rest is in `.diff`.]"
+        )
+        outcome = self._outcome("These places may use it, and would not be changed:", doubts, [*notes, shown])
+        return Outcome(outcome, outcome.uncertain, diff)
+
+    def _outcome(self, heading: str, doubts: list[Doubt], lines: list[str]) -> Outcome:
+        uncertain = places(doubts)
+        if not uncertain:
+            return Outcome("\n".join(lines))
+        warning = listing(heading, uncertain, _MOST_LISTED)
+        self._session.remarks.warnings.append(warning)
+        self._session.remarks.uncertain += uncertain
+        return Outcome("\n".join([warning, *lines]), uncertain)
+
+
+def _after(doubts: list[Doubt], edits: dict[Document, list[Edit]], new_paths: dict[str, str | None]) -> list[Doubt]:
+    """The same places, in the documents that the edits have made."""
+    edited = {}
+    for document in {doubt.document for doubt in doubts}:
+        path = new_paths.get(document.path) or document.path
+        edited[document] = Document(path, document.edited(set(edits.get(document, []))), document.encoding)
+    moved = []
+    for doubt in doubts:
+        earlier = {
+            edit for edit in edits.get(doubt.document, []) if edit.end <= doubt.start and edit.start < doubt.start
+        }
+        shift = sum(len(doubt.document.in_own_line_ends(it.text)) - (it.end - it.start) for it in earlier)
+        moved.append(replace(doubt, document=edited[doubt.document], start=doubt.start + shift, end=doubt.end + shift))
+    return moved

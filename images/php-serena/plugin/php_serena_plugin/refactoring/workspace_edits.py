@@ -1,0 +1,58 @@
+"""Turns a language server's rename into edits of a plan."""
+
+import os
+from typing import Any
+
+from solidlsp.ls_utils import PathUtils
+
+from ..editing.plan import Plan, refusal
+from ..sources import Sources, stamp_of
+from ..text import Document, Edit
+
+
+def relative_path(plan: Plan, uri: str) -> str:
+    return os.path.relpath(PathUtils.uri_to_path(uri), plan.root)
+
+
+def text_edits(sources: Sources, plan: Plan, workspace_edit: Any) -> dict[Document, list[Edit]]:
+    by_uri = list(workspace_edit.get("changes", {}).items())
+    by_uri += [
+        (it["textDocument"]["uri"], it["edits"]) for it in workspace_edit.get("documentChanges", []) if "edits" in it
+    ]
+    edits: dict[Document, dict[Edit, None]] = {}
+    for uri, own in by_uri:
+        path = relative_path(plan, uri)
+        if path.startswith("../") or sources.is_dependency(path):
+            raise refusal(f"the name is fixed by a dependency: `{path}` has it too")
+        path = plan.real_path(path)
+        # An ignored file is a copy or a product of the sources.
+        if path not in sources.files:
+            continue
+        document = plan.read(path)
+        if stamp_of(os.stat(f"{plan.root}/{path}")) != sources.files[path]:
+            raise refusal(f"`{path}` has changed since it was read")
+        for edit in own:
+            start, end = (document.at_position(it["line"], it["character"]) for it in _ends(edit["range"]))
+            edits.setdefault(document, {})[Edit(start, end, edit["newText"])] = None
+    return {document: list(own) for document, own in edits.items()}
+
+
+def moves(plan: Plan, workspace_edit: Any) -> list[tuple[str, str]]:
+    """Each file's old and new path. A folder that moves stands for its files."""
+    found = []
+    for change in workspace_edit.get("documentChanges", []):
+        if "edits" in change:
+            continue
+        if change.get("kind") != "rename":
+            raise refusal(f"the language server asks to {change.get('kind')} a file, which a rename may not do")
+        old, new = relative_path(plan, change["oldUri"]), relative_path(plan, change["newUri"])
+        for folder, _, names in os.walk(f"{plan.root}/{old}"):
+            inner = [os.path.relpath(f"{folder}/{name}", f"{plan.root}/{old}") for name in names]
+            found += [(f"{old}/{path}", f"{new}/{path}") for path in inner]
+        if os.path.isfile(f"{plan.root}/{old}"):
+            found.append((old, new))
+    return found
+
+
+def _ends(span: Any) -> tuple[Any, Any]:
+    return span["start"], span["end"]

@@ -1,0 +1,68 @@
+"""Asks TypeScript's own parser about one JavaScript or TypeScript file. `scripts.cjs` answers."""
+
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from .programs import Program
+
+NODE = "/opt/node/bin/node"
+MODULES = "/opt/typescript/node_modules"
+
+_parser = Program("TypeScript's parser", [NODE, str(Path(__file__).with_suffix(".cjs")), f"{MODULES}/typescript"])
+
+
+class Declaration(TypedDict):
+    """Its numbers are indexes into the text, in the order in which they come."""
+
+    start: int
+    # After its JSDoc, after its decorators, after `export default`, and after `const`.
+    code_start: int
+    modifiers_start: int
+    keyword_start: int
+    name_start: int
+    # Before and after its semicolon.
+    name_end: int
+    end: int
+    shared_item: tuple[int, int] | None
+    is_in_list: bool
+    is_member: bool
+    fills_file: bool
+    # Why deleting it could change what the program does, though nothing names it.
+    obstacles: list[str]
+
+
+class Occurrence(TypedDict):
+    start: int
+    kind: Literal["property", "string", "variable"]
+
+
+class RenamedFile(TypedDict):
+    path: str
+    before: str
+    after: str
+    # Where the rename has written the new name.
+    starts: list[int]
+
+
+def first_error(path: str, text: str) -> str | None:
+    error: str | None = _parser.ask({"question": "firstError", "path": path, "text": text})
+    return error
+
+
+def declaration(path: str, text: str, name_start: int) -> Declaration | None:
+    found: Declaration | None = _parser.ask(
+        {"question": "declaration", "path": path, "text": text, "index": name_start}
+    )
+    return found
+
+
+def occurrences(path: str, text: str, name: str) -> list[Occurrence]:
+    """Those in code that declare nothing."""
+    found: list[Occurrence] = _parser.ask({"question": "occurrences", "path": path, "text": text, "name": name})
+    return found
+
+
+def conflict(files: list[RenamedFile], new_name: str) -> str | None:
+    """The absolute path of a file in which the new name already means something else."""
+    path: str | None = _parser.ask({"question": "conflict", "files": files, "name": new_name})
+    return path

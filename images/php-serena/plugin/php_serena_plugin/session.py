@@ -1,0 +1,52 @@
+"""The parts of the one session that a server has."""
+
+from dataclasses import dataclass, field
+
+from .changes import Changes
+from .editing.editor import Editor
+from .php_index import PhpIndex
+from .reply import Remarks
+from .sources import Sources
+
+_MOST_LISTED = 50
+
+
+@dataclass(frozen=True)
+class Session:
+    sources: Sources
+    index: PhpIndex
+    editor: Editor
+    remarks: Remarks
+    # `None` where the checkout is mounted read-only.
+    changes: Changes | None
+    can_edit: bool
+    _named: set[str] = field(default_factory=set)
+
+    def synchronise(self) -> None:
+        """Brings the language servers and the index up to date. Says once of each source that it cannot be read."""
+        if self.sources.is_fresh:
+            return
+        self.sources.synchronise()
+        if any(server.language_id == "php" for server in self.sources.servers()):
+            self.index.update(self.sources)
+        unread = {
+            path: why for path, why in (self.sources.unlisted | self.index.skipped).items() if path not in self._named
+        }
+        if unread:
+            self._named.update(unread)
+            lines = [f"{path}: {why}" for path, why in sorted(unread.items())]
+            self.remarks.note(
+                "\n".join(["These are not read as code, so answers leave them out:", *lines[:_MOST_LISTED]])
+            )
+
+
+_current: list[Session] = []
+
+
+def begin(session: Session) -> None:
+    _current[:] = [session]
+
+
+def current() -> Session:
+    """Serena makes our facades and tools itself, and cannot hand them this."""
+    return _current[0]
