@@ -166,6 +166,10 @@ impl<'a> Search<'_, 'a> {
                 continue;
             };
 
+            // The second half of `[$box, 'make']` names a member.
+            if file.facts().accesses.iter().any(|access| access.name == span) {
+                continue;
+            }
             let is_full = self.claim(file, kind, &name) == Claim::Ours;
             let is_whole = before.is_empty() && after.is_empty();
             let has_member =

@@ -193,7 +193,7 @@ impl<'a> Search<'_, 'a> {
             }
             Reach::Json if is_property && family.is_all(Visibility::Public) => ("its name is a key of the JSON", false),
             Reach::Properties if is_property => ("the object's properties are read by name", false),
-            Reach::Everything => ("reflection may find it", false),
+            Reach::Reflection if looks_up_members(file, family.kind) => ("reflection may find it", false),
             Reach::Spread if family.members.iter().any(|member| member.get().form == MemberForm::Promoted) => {
                 ("a key may name the constructor's parameter", false)
             }
@@ -243,4 +243,20 @@ impl<'a> Search<'_, 'a> {
             }
         }
     }
+}
+
+/// Whether a file asks reflection for members of this kind, other than by a name that it spells.
+fn looks_up_members(file: &File, kind: MemberKind) -> bool {
+    let lookups: &[&str] = match kind {
+        MemberKind::Method => &["getMethod", "getMethods"],
+        MemberKind::Property => &["getDefaultProperties", "getProperties", "getProperty", "newInstanceArgs"],
+        MemberKind::Constant => &["getCase", "getCases", "getConstant", "getConstants", "getReflectionConstants"],
+    };
+    let facts = file.facts();
+    let is_spelled = |call: usize| {
+        let is_its_argument = |role| matches!(role, Role::Argument { callee: Callee::Method(of), .. } if of == call);
+        facts.literals.iter().any(|literal| is_its_argument(literal.role))
+    };
+    let mut calls = facts.accesses.iter().enumerate();
+    calls.any(|(call, access)| lookups.contains(&file.slice(access.name)) && !is_spelled(call))
 }

@@ -150,7 +150,7 @@ impl<'s> Reader<'s> {
             ("ReflectionProperty", [object, name]) => self.member_by_name(MemberKind::Property, *object, *name),
             ("ReflectionClassConstant", [object, name]) => self.member_by_name(MemberKind::Constant, *object, *name),
             ("ReflectionClass" | "ReflectionObject" | "ReflectionEnum", [(_, object)]) => {
-                self.add_computed(written, *object, Reach::Everything);
+                self.add_computed(written, *object, Reach::Reflection);
             }
             (attribute, [name]) if NAMING_A_METHOD.contains(&attribute) => {
                 let test = self.this_type();

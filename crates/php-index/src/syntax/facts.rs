@@ -207,8 +207,8 @@ pub enum Reach {
     Json,
     /// `get_object_vars`, `serialize` or a cast to an array.
     Properties,
-    /// Reflection.
-    Everything,
+    /// `new ReflectionClass`
+    Reflection,
     /// `new Box(...$arguments)`, whose keys name parameters.
     Spread,
 }

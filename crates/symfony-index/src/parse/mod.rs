@@ -8,6 +8,7 @@ mod php_value;
 mod script;
 mod syntax;
 mod twig;
+mod twig_faults;
 mod twig_lexer;
 mod xml;
 mod yaml;
@@ -261,6 +262,57 @@ mod tests {
         ];
         let faults = || texts.each_ref().map(|(name, text)| parse(name, text).error.is_some());
         assert_eq!(std::thread::scope(|scope| crate::files::spawn(scope, faults).unwrap().join().unwrap()), [true; 7]);
+    }
+
+    #[test]
+    fn a_long_text_behind_aliases_meets_the_limit() {
+        let level =
+            |number: usize| format!("a{number}: &a{number} [{}]\n", vec![format!("*a{}", number - 1); 10].join(", "));
+        let text = format!("a0: &a0 {}\n{}", "x".repeat(100_000), (1..=5).map(level).collect::<String>());
+        assert_eq!(
+            parse("a.yaml", &text).error,
+            Some((4, "its anchors and aliases stand for more than 16 MiB".into()))
+        );
+    }
+
+    #[test]
+    fn a_twig_tag_is_a_fault_only_if_twig_refuses_it() {
+        let broken = [
+            "{{ }}",
+            "{{ a + }}",
+            "{{ a| }}",
+            "{{ a. }}",
+            "{{ a b }}",
+            "{{ f(a ~ ) }}",
+            "{% if %}{% endif %}",
+            "{% if a and %}{% endif %}",
+            "{% for a %}{% endfor %}",
+            "{% else %}",
+            "{% set a = %}",
+            "{% include %}",
+            "{% %}",
+            "{% if a %}",
+        ];
+        let valid = [
+            "{# #}",
+            "{{ a b-and c }}",
+            "{{ a is divisible by 3 }}",
+            "{{ a not in b }}",
+            "{{ a starts with 'b' }}",
+            "{{ a.in }}",
+            "{{ a[1:] }}",
+            "{{ f(a, ) }}",
+            "{{ a|map(x => x) }}",
+            "{{ \"a#{b}\" }}",
+            "{{ 1.5 }}",
+            "{% for a in b %}{% else %}{% endfor %}",
+            "{% include 'a' with b only %}",
+            "{% guard function a %}{% else %}{% endguard %}",
+            "{% props a, b = 1, %}",
+        ];
+        let is_fault = |text: &&&str| parse("a.twig", text).error.is_some();
+        assert_eq!(broken.iter().find(|text| !is_fault(text)), None);
+        assert_eq!(valid.iter().find(is_fault), None);
     }
 
     #[test]

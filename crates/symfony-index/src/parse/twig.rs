@@ -2,11 +2,26 @@
 
 use std::collections::HashMap;
 
+use super::twig_faults::fault_in;
 use super::twig_lexer::{Token, lex};
 use super::{Call, Facts, Kind, MOST_DEPTH, html};
 use crate::value::{Item, Node, Value};
 
-const WITH_AN_END: [&str; 9] = ["apply", "autoescape", "block", "embed", "for", "if", "macro", "set", "with"];
+const WITH_AN_END: [&str; 13] = [
+    "apply",
+    "autoescape",
+    "block",
+    "cache",
+    "embed",
+    "for",
+    "guard",
+    "if",
+    "macro",
+    "sandbox",
+    "set",
+    "stopwatch",
+    "with",
+];
 const WORD_OPERATORS: [&str; 9] = ["and", "or", "xor", "not", "in", "matches", "starts", "ends", "has"];
 
 #[derive(Default)]
@@ -26,6 +41,9 @@ pub fn parse(source: &str) -> Facts {
     let (lexed, mut parser) = (lex(source), Parser::default());
     parser.imported.insert("_self", (Node::default(), None));
     for tag in lexed.tags {
+        if let Some(reason) = fault_in(&tag, parser.open.last().map(|(name, ..)| *name)) {
+            parser.facts.error.get_or_insert((tag.line, reason));
+        }
         parser.tokens = tag.tokens.into_iter().rev().collect();
         if tag.is_statement
             && let Some(name) = parser.name()

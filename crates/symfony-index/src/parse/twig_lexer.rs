@@ -14,6 +14,7 @@ pub enum Token<'a> {
 pub struct Tag<'a> {
     /// `{% … %}`, and not `{{ … }}`.
     pub is_statement: bool,
+    pub line: u32,
     /// Each with its line.
     pub tokens: Vec<(Token<'a>, u32)>,
 }
@@ -51,7 +52,9 @@ pub fn lex(source: &str) -> Lexed<'_> {
         lexed
             .html
             .extend(start[..start.len() - lexer.rest.len()].chars().map(|it| if it == '\n' { it } else { blank }));
-        lexed.tags.push(Tag { is_statement: opening == "{%", tokens: std::mem::take(&mut lexer.tokens) });
+        if opening != "{#" {
+            lexed.tags.push(Tag { is_statement: opening == "{%", line, tokens: std::mem::take(&mut lexer.tokens) });
+        }
     }
 }
 

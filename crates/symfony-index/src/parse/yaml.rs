@@ -9,8 +9,8 @@ use yaml_rust2::scanner::TScalarStyle;
 use super::MOST_DEPTH;
 use crate::value::{Item, Node, Value};
 
-/// How many values aliases may add, since each can double the document.
-const MOST_ALIASED: usize = 200_000;
+/// How many bytes aliases may add, since each can double the document.
+const MOST_ALIASED: usize = 16 << 20;
 /// Each such line costs another pass.
 const MOST_INDENTED: usize = 200;
 
@@ -47,8 +47,11 @@ impl Reader<'_> {
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Fault> {
         let (event, mark) = self.parser.next_token().map_err(|it| (it.marker().line() as u32, it.info().to_owned()))?;
         let line = mark.line() as u32;
-        if depth > MOST_DEPTH || self.aliased > MOST_ALIASED {
+        if depth > MOST_DEPTH {
             return Err((line, "it is nested too deeply".into()));
+        }
+        if self.aliased > MOST_ALIASED {
+            return Err((line, format!("its anchors and aliases stand for more than {} MiB", MOST_ALIASED >> 20)));
         }
         let (value, anchor) = match event {
             Event::StreamStart | Event::DocumentStart => return self.node(depth),
@@ -69,6 +72,7 @@ impl Reader<'_> {
         };
         let node = Node { line, value };
         if anchor > 0 {
+            self.aliased += size(&node);
             self.anchors.insert(anchor, node.clone());
         }
         Ok(Some(node))
@@ -91,8 +95,15 @@ impl Reader<'_> {
     }
 }
 
+/// The bytes that a copy takes.
 fn size(node: &Node) -> usize {
-    1 + node.items().iter().map(|item| size(&item.node)).sum::<usize>()
+    let text = match &node.value {
+        Value::Text(text) => text.len(),
+        Value::Constant(class, name) => class.len() + name.len(),
+        _ => 0,
+    };
+    let parts = node.items().iter().flat_map(|item| item.key.iter().chain([&item.node]));
+    size_of::<Node>() + text + parts.map(size).sum::<usize>()
 }
 
 fn scalar(text: String, style: TScalarStyle, tag: Option<&str>) -> Value {

@@ -55,7 +55,7 @@ class Backend:
     def answer(self, call: Call) -> None:
         name, arguments = call.parameters.get("name"), call.parameters.get("arguments") or {}
         if call.method == "tools/list":
-            call.reply({"tools": [_describe(tool) for tool in self._tools.values()]})
+            call.reply({"tools": [_describe(tool, self._session.can_edit) for tool in self._tools.values()]})
         elif call.method == INDEX_METHOD:
             self._index(call)
         elif not (isinstance(name, str) and name in self._tools and isinstance(arguments, dict)):
@@ -135,9 +135,10 @@ class Backend:
             call.reply({"files": len(keys)})
 
 
-def _describe(tool: Tool) -> dict[str, Any]:
+def _describe(tool: Tool, can_edit: bool) -> dict[str, Any]:
     from serena.mcp import SerenaMCPFactory
 
     made = SerenaMCPFactory.make_mcp_tool(tool, openai_tool_compatible=False, structured_output=False)
-    hints = {"readOnlyHint": not tool.can_edit(), "destructiveHint": tool.can_edit(), "openWorldHint": False}
+    edits = can_edit and tool.can_edit()
+    hints = {"readOnlyHint": not edits, "destructiveHint": edits, "openWorldHint": False}
     return {"name": made.name, "description": made.description, "inputSchema": made.parameters, "annotations": hints}

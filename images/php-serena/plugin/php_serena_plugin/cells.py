@@ -33,7 +33,7 @@ class Cells:
         if session.changes:
             session.changes.begin()
         try:
-            with contextlib.redirect_stdout(printed), interrupts.deadline(self._timeout):  # type: ignore[type-var]
+            with contextlib.redirect_stdout(printed), interrupts.deadline(self._timeout):
                 call.on_cancel = interrupts.cancel_cell
                 if not call.is_open:
                     raise interrupts.Interrupted

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, override
 
@@ -22,6 +23,11 @@ from .text import Document
 @functools.cache
 def _refactorings() -> Refactorings:
     return Refactorings(session.current())
+
+
+def _in_place_of(theirs: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Gives a method the signature, documentation and facade settings of Serena's."""
+    return functools.wraps(theirs)
 
 
 def _require_editing(method: str, preview: bool) -> None:
@@ -73,7 +79,7 @@ class Lsp(LspApi):
 
 
 class Edit(EditApi):
-    @functools.wraps(EditApi.replace_in_files)
+    @_in_place_of(EditApi.replace_in_files)
     def replace_in_files(self, *arguments: Any, **options: Any) -> Any:
         with PlanningEditor.one_operation():
             return super().replace_in_files(*arguments, **options)
@@ -105,7 +111,7 @@ class Edit(EditApi):
 
 
 class Fs(FsApi):
-    @functools.wraps(FsApi.create_text_file)
+    @_in_place_of(FsApi.create_text_file)
     def create_text_file(self, relative_path: str, content: str) -> str:
         project = self._get_project()
         project.validate_relative_path(relative_path)

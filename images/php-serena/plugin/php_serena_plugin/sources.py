@@ -138,7 +138,7 @@ class Sources:
         return path.endswith(PHP_ENDINGS) or path in self.also_php
 
     def is_dependency(self, path: str) -> bool:
-        """A folder called `vendor` can also be the project's own, such as one of templates that override a package's."""
+        """A folder called `vendor` can also be the project's own, such as `templates/vendor`."""
         if "vendor/" not in path and "node_modules/" not in path:
             return False
         folders = path.split("/")[:-1]

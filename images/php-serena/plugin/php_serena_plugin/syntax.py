@@ -52,7 +52,7 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
 
 def php_errors(root: str, paths: list[str]) -> dict[str, str]:
     """`root` ends in a slash."""
-    errors = {}
+    errors: dict[str, str] = {}
     for start in range(0, len(paths), _LINT_BATCH):
         batch = [root + path for path in paths[start : start + _LINT_BATCH]]
         said = subprocess.run([*_LINT, *batch], capture_output=True, text=True, errors="replace").stdout

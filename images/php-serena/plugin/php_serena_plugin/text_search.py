@@ -1,4 +1,4 @@
-"""Searches by a regular expression, on the thread that a timeout can stop, and in memory that follows the text's size."""
+"""Searches by a regular expression, on the thread that a timeout can stop. Long lines are cut."""
 
 import functools
 import os

@@ -20,20 +20,6 @@ class SafeDeleteSymbolTool(Tool, ToolMarkerCanEdit):
     apply.__doc__ = Lsp.safe_delete_symbol.__doc__
 
 
-class PreviewRefactoringTool(Tool):
-    def apply(self, name_path: str, relative_path: str, new_name: str | None = None) -> str:
-        """
-        Gives the diff of a symbol's rename, or of its safe delete, and changes nothing.
-
-        :param name_path: name path of the symbol
-        :param relative_path: the file that declares it
-        :param new_name: its new name. Without one, the diff is that of its deletion.
-        """
-        if new_name is None:
-            return Lsp(self.agent).safe_delete_symbol(name_path, relative_path, preview=True)
-        return Lsp(self.agent).rename_symbol(name_path, relative_path, new_name, preview=True)
-
-
 class RenameUncertainTool(Tool, ToolMarkerCanEdit):
     def apply(self, places: list[str] | None = None) -> str:
         return Edit(self.agent).rename_uncertain(places)
@@ -62,7 +48,10 @@ class DeleteFileTool(Tool, ToolMarkerCanEdit):
 
 
 def exposed(agent: SerenaAgent, has_repl: bool, can_edit: bool) -> dict[str, Tool]:
-    """Serena's, with ours beside them or in their place. A read-only session lists no tool that could edit."""
-    editing = [RenameSymbolTool, SafeDeleteSymbolTool, RenameUncertainTool, UndoTool, MoveFileTool, DeleteFileTool]
-    ours: list[type[Tool]] = [] if has_repl else list(editing) if can_edit else [PreviewRefactoringTool]
+    """Serena's, with ours beside them or in their place."""
+    ours: list[type[Tool]] = []
+    if not has_repl:
+        # These two can preview in a read-only session.
+        ours += [RenameSymbolTool, SafeDeleteSymbolTool]
+        ours += [RenameUncertainTool, UndoTool, MoveFileTool, DeleteFileTool] if can_edit else []
     return {tool.get_name(): tool for tool in [*agent.get_exposed_tool_instances(), *(made(agent) for made in ours)]}
