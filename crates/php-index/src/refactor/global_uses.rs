@@ -185,7 +185,7 @@ impl<'a> Search<'_, 'a> {
             }
             // `'\\Box'` may follow a namespace, and `'Box::make()'` or `'make('` may be generated code.
             let could_be_use = match literal.role {
-                Role::ShortTags => true,
+                Role::Template => word == short || after.starts_with(['(', ':']),
                 _ if is_qualified => format!("\\{}", self.full_name()).ends_with(&format!("\\{name}")),
                 Role::Subscript | Role::Key => false,
                 _ if kind == NameKind::Class => {

@@ -110,7 +110,7 @@ impl<'a> Search<'_, 'a> {
             let is_call = after.starts_with('(');
             let is_whole = before.is_empty() && after.is_empty();
             let could_be_use = match (literal.role, kind) {
-                (Role::ShortTags, _) => true,
+                (Role::Template, _) => before.ends_with("->") || before.trim_end_matches('$').ends_with("::"),
                 (Role::Annotation, _) => before.ends_with(['"', '.']),
                 (Role::Subscript, _) => false,
                 (Role::Key, MemberKind::Property) if is_whole => names_a_holder,

@@ -252,8 +252,8 @@ pub enum Role {
     IncludedPath,
     /// The arguments of an annotation in a docblock.
     Annotation,
-    /// Text with `<? ` in it, which is PHP where `short_open_tag` is on.
-    ShortTags,
+    /// Text outside PHP's tags that may be code all the same: after a short `<?`, or in Blade's `{{ … }}`.
+    Template,
 }
 
 /// What is known of a string that is put together at run time.

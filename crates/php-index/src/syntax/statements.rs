@@ -173,8 +173,9 @@ impl<'s> Reader<'s> {
             StmtKind::Enum(the_enum) => self.the_enum(the_enum, statement.span),
             StmtKind::Const(constants) => self.constants(constants, statement.span),
             StmtKind::InlineHtml(html) => {
-                if html.split("<?").skip(1).any(|rest| !rest.starts_with("xml")) {
-                    self.facts.literals.push(Literal { span: statement.span, role: Role::ShortTags });
+                let has_short_tag = html.split("<?").skip(1).any(|rest| !rest.starts_with("xml"));
+                if has_short_tag || ["{{", "{!!", "@php", "@if"].iter().any(|blade| html.contains(blade)) {
+                    self.facts.literals.push(Literal { span: statement.span, role: Role::Template });
                 }
             }
             StmtKind::Namespace(_)

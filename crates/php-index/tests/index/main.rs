@@ -1,0 +1,11 @@
+//! Small programs in which `«…»` marks what a rename changes, and `‹…›` what it must call uncertain.
+//! The first `«…»` of the first file is the symbol. Acceptance has PHP itself judge generated programs.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests may panic too")]
+
+mod deleting;
+mod globals;
+mod members;
+mod project;
+mod properties;
+mod reading;
