@@ -60,11 +60,42 @@ impl Checkout {
         Self::copy_of(&self.root)
     }
 
-    pub fn copy_of(source: &Path) -> Outcome<Self> {
+    pub fn empty() -> Outcome<Self> {
         let temporary = tempfile::tempdir()?;
         let root = temporary.path().join(FOLDER_NAME);
-        copy_folder(source, &root)?;
+        fs_err::create_dir(&root)?;
         Ok(Self { root, _temporary: temporary })
+    }
+
+    /// `App\Greeter`, and so many classes that call its method `greet`.
+    pub fn with_callers(count: usize) -> Outcome<Self> {
+        let checkout = Self::empty()?;
+        let class = |name: &str, method: &str, statement: &str| {
+            let body = format!("    public function {method}: string\n    {{\n        return {statement};\n    }}\n");
+            checkout
+                .write(&format!("src/{name}.php"), format!("<?php\n\nnamespace App;\n\nclass {name}\n{{\n{body}}}\n"))
+        };
+        checkout.write("composer.json", r#"{"autoload": {"psr-4": {"App\\": "src/"}}}"#)?;
+        class("Greeter", "greet()", "'hello'")?;
+        for number in 0..count {
+            class(&format!("Caller{number}"), "call(Greeter $host)", "$host->greet()")?;
+        }
+        Ok(checkout)
+    }
+
+    /// Keeps the folder itself, which a container may have mounted.
+    pub fn clear(&self) -> Outcome {
+        for entry in fs_err::read_dir(&self.root)? {
+            let path = entry?.path();
+            if path.is_dir() { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
+        }
+        Ok(())
+    }
+
+    pub fn copy_of(source: &Path) -> Outcome<Self> {
+        let checkout = Self::empty()?;
+        copy_folder(source, &checkout.root)?;
+        Ok(checkout)
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Outcome {
@@ -90,7 +121,8 @@ impl Checkout {
                 let _ = fs_err::remove_file(&self.0);
             }
         }
-        let path = self.root.join(if subject.backend() == "php_phpantom" { ".phpantom.toml" } else { "held.php" });
+        let path =
+            self.root.join(if subject.backend() == "php_phpantom" { ".phpantom.toml" } else { "demo/vendor/held.php" });
         rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU)?;
         let pipe = fs_err::OpenOptions::new().read(true).write(true).open(&path)?;
         Ok(Hold(path, pipe))

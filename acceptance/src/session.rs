@@ -5,6 +5,7 @@ use std::process::Command;
 use mcp_stdio::{Client, Options, ToolResult, Transcript};
 use serde_json::{Value, json};
 
+use crate::checkout::Checkout;
 use crate::subject::TIMEOUT;
 use crate::{Bench, Outcome, same};
 
@@ -16,6 +17,11 @@ pub struct Session {
 }
 
 impl Bench<'_> {
+    /// The same check, on another project.
+    pub fn on(&self, checkout: Checkout) -> Self {
+        Self { subject: self.subject, checkout, name: self.name, transcript: self.transcript.clone() }
+    }
+
     /// `php-serena` in the checkout, with the image chosen by its environment and nothing else of the user's.
     pub fn program(&self) -> Command {
         self.subject.program(&self.checkout.root)

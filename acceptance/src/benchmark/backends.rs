@@ -5,9 +5,8 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::repl::Repl;
-use super::{RUNS, Tree, median, row};
+use super::{RUNS, Tree, median, references_cell, row};
 use crate::Outcome;
-use crate::checks::MEMBER_REFERENCES;
 use crate::subject::Subject;
 
 const FIGURES: [(&str, &str); 4] = [
@@ -19,7 +18,7 @@ const FIGURES: [(&str, &str); 4] = [
 
 struct Run {
     figures: [f64; FIGURES.len()],
-    /// The places that refer to a class, and to a method unless the other server refuses that question.
+    /// The places that refer to a class, and to a method.
     answers: Vec<BTreeSet<String>>,
 }
 
@@ -48,20 +47,13 @@ fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<Run>
         runner.env_remove("PHP_SERENA_IMAGE").arg("--catalog").arg(std::path::absolute(Path::new("catalog"))?);
     }
     let mut repl = Repl::start(&mut runner)?;
-    let (method, file) = tree.method;
-    let places = |name: &str| {
-        let found = format!("s.lsp.find_referencing_symbols({name:?}, {file:?}).references");
-        format!("' '.join(f'{{r.symbol.relative_path}}:{{r.line}}' for r in {found})")
-    };
-    let of_class = places(method.split('/').next().unwrap_or(method));
+    let of_class = references_cell(tree.much_used);
     let mut answers = vec![repl.cell(&of_class)?.1];
     let first = start.elapsed().as_secs_f64();
     let (repeat, _) = repl.cell(&of_class)?;
     let (search, _) = repl.cell(&format!("len(s.lsp.find_symbol({:?}, include_kinds=[5]).symbols)", tree.class))?;
     let memory = repl.peak_mib()?;
-    if subject.can(MEMBER_REFERENCES) {
-        answers.push(repl.cell(&places(method))?.1);
-    }
-    let answers = answers.iter().map(|text| text.split_whitespace().map(str::to_owned).collect()).collect();
+    answers.push(repl.cell(&references_cell(tree.method))?.1);
+    let answers = answers.iter().map(|text| text.lines().map(str::to_owned).collect()).collect();
     Ok(Run { figures: [first, repeat, search, memory], answers })
 }

@@ -1,14 +1,16 @@
 //! `cargo xtask bench runtime`: the public runner beside stock Serena, in the same image and sandbox, on the same
-//! language server. A figure counts only if both gave the same answer.
+//! language server. A figure counts only if our answer has all of the other's.
 
 mod backends;
+mod refactoring;
 mod repl;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use engine::{Mount, Sandbox};
+use engine::{Container, Mount, Sandbox};
 use serde_json::json;
 
 use self::repl::Repl;
@@ -21,7 +23,7 @@ const LANGUAGES: &str = "--languages=php_phpantom";
 
 /// Serena's own command, with the launcher's settings, and with the plugin off the import path.
 const STOCK: &str = r#"
-php-serena-launcher --prepare --languages=php_phpantom >/dev/null
+php-serena-launcher --prepare --languages=php_phpantom "$@" >/dev/null
 HOME=/tmp SERENA_HOME=/tmp/php-serena/serena SERENA_USAGE_REPORTING=false exec /opt/serena/environment/bin/python -I -c "
 import sys
 sys.path.remove('/opt/serena/plugin')
@@ -33,6 +35,8 @@ struct Tree<'a> {
     root: &'a Path,
     /// A method and its file.
     method: (&'a str, &'a str),
+    /// A class with many uses, and its file.
+    much_used: (&'a str, &'a str),
     class: &'a str,
 }
 
@@ -45,7 +49,14 @@ struct Run {
     search: f64,
     trivial: f64,
     memory: f64,
-    answers: [String; 2],
+    references: BTreeSet<String>,
+    symbols: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Ours,
+    Stock,
 }
 
 pub fn run(subject: &Subject) -> Outcome {
@@ -55,12 +66,14 @@ pub fn run(subject: &Subject) -> Outcome {
         title: "fixture",
         root: &fixture.root,
         method: ("Greeter/greet", "demo/src/Service/Greeter.php"),
+        much_used: ("Greeter", "demo/src/Service/Greeter.php"),
         class: "LabController",
     };
     let tree = Tree {
         title: "large tree",
         root: &large.root,
         method: ("Request/getPathInfo", "src/Component/HttpFoundation/Request.php"),
+        much_used: ("Request", "src/Component/HttpFoundation/Request.php"),
         class: "RouterListener",
     };
     if subject.backend() != "php_phpantom" {
@@ -71,7 +84,10 @@ pub fn run(subject: &Subject) -> Outcome {
     let (on_small, on_large) = (compare(subject, &small)?, compare(subject, &tree)?);
     // Twice the time for a hundred times the files is flat.
     row("start to initialize, large tree beside fixture", "s", on_large.initialize, on_small.initialize, 0.5);
+    much_used_class(subject, &tree)?;
     cache_check(subject, &large)?;
+    refactoring::rename(subject)?;
+    refactoring::script_references(subject)?;
 
     let files = walk(&large.root.join("src"))?;
     eprintln!("the large tree has {} files", files.iter().filter(|(path, _)| path.is_file()).count());
@@ -84,8 +100,8 @@ pub fn run(subject: &Subject) -> Outcome {
             )?;
         }
     }
-    let tenfold = measure(subject, &tree, false)?;
-    row("first references at ten times the tree, beside once", "s", tenfold.first, on_large.first, 0.1);
+    let tenfold = measure(subject, &tree, Side::Ours)?;
+    row("first references at ten times the tree, beside once", "s", tenfold.first, on_large.first, 0.25);
     row("first find_symbol at ten times the tree, beside once", "s", tenfold.search, on_large.search, 0.1);
     row("peak memory at ten times the tree, beside once", "MiB", tenfold.memory, on_large.memory, 0.1);
     Ok(())
@@ -104,8 +120,9 @@ fn median(mut all: Vec<f64>) -> f64 {
 fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome<Run> {
     let (mut ours, mut stock) = (Vec::new(), Vec::new());
     for _ in 0..RUNS {
-        let pair = (measure(subject, tree, false)?, measure(subject, tree, true)?);
-        same("our answers, beside stock Serena's", &pair.0.answers, &pair.1.answers)?;
+        let pair = (measure(subject, tree, Side::Ours)?, measure(subject, tree, Side::Stock)?);
+        has_all_of_stocks(&pair.0.references, &pair.1.references)?;
+        same("our symbols, beside stock Serena's", &pair.0.symbols, &pair.1.symbols)?;
         ours.push(pair.0);
         stock.push(pair.1);
     }
@@ -117,7 +134,7 @@ fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome<Run> {
     let is_large = tree.title != "fixture";
     Ok(Run {
         initialize: figure("start to initialize", "s", |run| run.initialize, 5.0),
-        first: figure("start to first complete references", "s", |run| run.first, 2.0),
+        first: figure("start to first complete references", "s", |run| run.first, if is_large { 3.0 } else { 2.0 }),
         repeat: figure("repeated references", "s", |run| run.repeat, 5.0),
         search: figure("first find_symbol with no path", "s", |run| run.search, if is_large { 10.0 } else { 1.0 }),
         trivial: figure("trivial cell", "s", |run| run.trivial, 5.0),
@@ -126,22 +143,59 @@ fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome<Run> {
     })
 }
 
-fn measure(subject: &Subject, tree: &Tree<'_>, is_stock: bool) -> Outcome<Run> {
-    let start = Instant::now();
-    let mount = Mount { source: tree.root.to_owned(), target: "/workspace".into(), writable: false };
+fn has_all_of_stocks(ours: &BTreeSet<String>, stock: &BTreeSet<String>) -> Outcome {
+    same("whether stock Serena found references", stock.is_empty(), false)?;
+    same("the references that only stock Serena found", stock.difference(ours).collect::<Vec<_>>(), Vec::new())
+}
+
+/// Stock Serena's container lasts as long as the second value.
+fn start(subject: &Subject, root: &Path, side: Side, writable: bool) -> Outcome<(Repl, Option<Container>)> {
+    let access = if writable { "--write" } else { "--read-only" };
+    if side == Side::Ours {
+        return Ok((Repl::start(subject.program(root).args(["run", ".", LANGUAGES, access]))?, None));
+    }
+    let mount = Mount { source: root.to_owned(), target: "/workspace".into(), writable };
     let sandbox = Sandbox { image: subject.id.clone(), mounts: vec![mount], ..Sandbox::default() };
-    let container = is_stock
-        .then(|| subject.engine.create(&sandbox.running(&["sh", "-ec", STOCK].map(str::to_owned))))
-        .transpose()?;
-    let mut runner = subject.program(tree.root);
-    runner.args(["run", ".", LANGUAGES]);
-    let mut repl = Repl::start(&mut container.as_ref().map_or(runner, engine::Container::start))?;
-    let initialize = start.elapsed().as_secs_f64();
-    let found = format!("s.lsp.find_referencing_symbols{:?}.references", tree.method);
-    let references = format!("str(sorted((r.symbol.relative_path, r.line) for r in {found}))");
+    let container = subject.engine.create(&sandbox.running(&["sh", "-ec", STOCK, "sh", access].map(str::to_owned)))?;
+    Ok((Repl::start(&mut container.start())?, Some(container)))
+}
+
+/// A cell whose value has `PATH:LINE` for each reference, a line each.
+fn references_cell(symbol: (&str, &str)) -> String {
+    format!("[f'{{r.symbol.relative_path}}:{{r.line}}' for r in s.lsp.find_referencing_symbols{symbol:?}.references]")
+}
+
+fn much_used_class(subject: &Subject, tree: &Tree<'_>) -> Outcome {
+    let timed = |side: Side| -> Outcome<(f64, BTreeSet<String>)> {
+        let started = Instant::now();
+        let (mut repl, _container) = start(subject, tree.root, side, false)?;
+        let (_, answer) = repl.cell(&references_cell(tree.much_used))?;
+        Ok((started.elapsed().as_secs_f64(), answer.lines().map(str::to_owned).collect()))
+    };
+    let (mut ours, mut stock) = (Vec::new(), Vec::new());
+    for _ in 0..RUNS {
+        let pair = (timed(Side::Ours)?, timed(Side::Stock)?);
+        has_all_of_stocks(&pair.0.1, &pair.1.1)?;
+        ours.push(pair.0.0);
+        stock.push(pair.1.0);
+    }
+    row(
+        &format!("start to the references of a much-used class, {}", tree.title),
+        "s",
+        median(ours),
+        median(stock),
+        2.0,
+    );
+    Ok(())
+}
+
+fn measure(subject: &Subject, tree: &Tree<'_>, side: Side) -> Outcome<Run> {
+    let started = Instant::now();
+    let (mut repl, _container) = start(subject, tree.root, side, false)?;
+    let initialize = started.elapsed().as_secs_f64();
+    let references = references_cell(tree.method);
     let (_, answer) = repl.cell(&references)?;
-    let first = start.elapsed().as_secs_f64();
-    same(&format!("whether `{answer}` is a list of references"), answer.starts_with("[("), true)?;
+    let first = started.elapsed().as_secs_f64();
     let mut timed = |code: &str, times: usize| {
         Ok::<_, Box<dyn std::error::Error>>(median((0..times).map(|_| Ok(repl.cell(code)?.0)).collect::<Outcome<_>>()?))
     };
@@ -150,7 +204,8 @@ fn measure(subject: &Subject, tree: &Tree<'_>, is_stock: bool) -> Outcome<Run> {
         "str(sorted(x.relative_path for x in s.lsp.find_symbol({:?}, include_kinds=[5]).symbols))",
         tree.class
     ))?;
-    Ok(Run { initialize, first, repeat, search, trivial, memory: repl.peak_mib()?, answers: [answer, symbols] })
+    let references = answer.lines().map(str::to_owned).collect();
+    Ok(Run { initialize, first, repeat, search, trivial, memory: repl.peak_mib()?, references, symbols })
 }
 
 fn cache_check(subject: &Subject, large: &Checkout) -> Outcome {

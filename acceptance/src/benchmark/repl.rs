@@ -21,13 +21,13 @@ impl Repl {
         Ok(Self(client))
     }
 
-    /// The seconds that it took, and its text.
+    /// The seconds that it took, and its value.
     pub fn cell(&mut self, code: &str) -> Outcome<(f64, String)> {
         let start = Instant::now();
         let result = self.0.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
         let (seconds, text) = (start.elapsed().as_secs_f64(), result.text());
         same(&format!("`isError` of `{code}`, which gave {text:?}"), result.is_error, false)?;
-        Ok((seconds, text))
+        Ok((seconds, result.content[0]["text"].as_str().unwrap_or_default().to_owned()))
     }
 
     pub fn peak_mib(&mut self) -> Outcome<f64> {

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::json;
 
-use super::{BANNER, CONTROLLER, GREETER, RECEPTION, RENAME};
+use super::{BANNER, CONTROLLER, GREETER, RECEPTION};
 use crate::{Bench, Outcome, same_json};
 
 pub fn reported(bench: &Bench<'_>) -> Outcome {
@@ -39,33 +39,26 @@ pub fn leftovers(bench: &Bench<'_>) -> Outcome {
                 $robot->greet('');\n    return 'greet';\n}\n";
     bench.checkout.write("demo/src/a.php", code)?;
     let mut session = bench.start(&["--write"])?;
-    let twig = "demo/templates/a.twig:1: {{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}";
-    if !bench.subject.can(RENAME) {
-        bench.checkout.write("demo/src/b.php", "<?php\nfunction desk()\n{\n}\n")?;
-        fs_err::remove_file(bench.checkout.root.join(CONTROLLER))?;
-        let deleted = session.reply("s.lsp.safe_delete_symbol('desk', 'demo/src/b.php')")?;
-        let places = format!("`desk` is still in these places, which were not changed:\n{twig}");
-        same_json("a function's delete", deleted[3].clone(), json!(places))?;
-        return session.end().map(drop);
-    }
-    let renamed = session.reply(&format!("s.lsp.rename_symbol('Greeter/greet', {GREETER:?}, 'salute')"))?;
-    let places = [
-        "demo/config/a.yaml:2: - greet: []",
-        "demo/src/a.php:4: $unknown->greet();",
-        "demo/src/a.php:6: return 'greet';",
-        twig,
+    let cell = format!("s.lsp.rename_symbol('Greeter/greet', {GREETER:?}, 'salute')");
+    let session_id = session.instructions.structured_content["session_id"].clone();
+    let call = json!({ "name": "serena_repl", "arguments": { "session": session_id, "code": cell } });
+    let renamed = session.client.request("tools/call", call)?;
+    let value = [
+        "These places may use `greet`, and were not changed. Read each. `rename_uncertain` renames those that you choose:",
+        "demo/src/a.php:4: $unknown->greet();  [the receiver's type is unknown]",
+        "demo/templates/a.twig:1: {{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}  [by convention: twig attribute]",
+        "demo/config/a.yaml:2: - greet: []  [configuration may name it]",
+        "demo/src/a.php:6: return 'greet';  [a string may name it]",
+        "Successfully renamed 'Greeter/greet' to 'salute' (4 changes applied)",
     ];
-    let expected = json!([
-        (["Changed files:", CONTROLLER, GREETER, RECEPTION, BANNER].join("\n")),
-        format!("`greet` is still in these places, which were not changed:\n{}", places.join("\n")),
-    ]);
-    same_json("the rename", json!([renamed[2], renamed[3]]), expected)?;
-    let deleted = session.reply(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?})"))?;
+    same_json("the rename's value", renamed["content"][0]["text"].clone(), json!(value.join("\n")))?;
     same_json(
-        "the delete",
-        deleted[3].clone(),
-        json!(format!("`desk` is still in these places, which were not changed:\n{twig}")),
+        "its files",
+        renamed["_meta"]["php-serena/changed"].clone(),
+        json!([CONTROLLER, GREETER, RECEPTION, BANNER]),
     )?;
+    let first = json!({ "file": "demo/src/a.php", "line": 4, "reason": "the receiver's type is unknown", "source": "$unknown->greet();" });
+    same_json("its first uncertain place", renamed["_meta"]["php-serena/uncertain"][0].clone(), first)?;
 
     let moved = session.reply("s.lsp.rename_symbol('Robot', 'demo/src/Service/Robot.php', 'Android')")?;
     let files = "Changed files:\ndemo/src/Service/Android.php\ndemo/src/Service/Reception.php\ndemo/src/Service/Robot.php\ndemo/src/a.php";

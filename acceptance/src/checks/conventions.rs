@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::shell::{pick, value};
-use super::{CONTROLLER, GREETER, MEMBER_REFERENCES};
+use super::{CONTROLLER, GREETER};
 use crate::{Bench, Outcome, same, same_json};
 
 const COUNTER: &str = "demo/assets/controllers/counter_controller.js";
@@ -43,12 +43,11 @@ pub fn usages(bench: &Bench<'_>) -> Outcome {
         session.reply("s.lsp.find_referencing_symbols('Dead', 'demo/src/Dead.php')")?,
         json!([false, "{}"]),
     )?;
-    if bench.subject.can(MEMBER_REFERENCES) {
-        let deleted = session.reply(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?})"))?;
-        let note =
-            format!("`LabController/desk` was used by convention:\n{CONTROLLER}:29: route\n{PAGE}:5: route name");
-        same_json("a controller's delete", deleted.as_array().and_then(|it| it.last()).cloned().into(), json!(note))?;
-    }
+    let refused = session.value(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?}).uncertain"))?;
+    let reasons: Vec<_> =
+        refused.as_array().into_iter().flatten().map(|it| pick(it, &["file", "line", "reason"])).collect();
+    let expected = json!([[CONTROLLER, 29, "by convention: route"], [PAGE, 5, "by convention: route name"]]);
+    same_json("what keeps a controller from being deleted", json!(reasons), expected)?;
     session.end().map(drop)
 }
 

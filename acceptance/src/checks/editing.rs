@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{BANNER, CONTROLLER, GREETER, MEMBER_REFERENCES, RECEPTION, RENAME};
+use super::{BANNER, CONTROLLER, GREETER, RECEPTION};
 use crate::checkout::Snapshot;
 use crate::{Bench, Outcome, same, same_json};
 
@@ -36,13 +36,11 @@ pub fn three_edits(bench: &Bench<'_>) -> Outcome {
     expected.replace(RECEPTION, "return $this->greeter;", "return clone $this->greeter;")?;
     same_json("the method", session.bodies("Reception/greeter", RECEPTION)?, json!([body]))?;
 
-    if bench.subject.can(RENAME) {
-        session.text(RENAME_CELL)?;
-        expect_rename(&mut expected)?;
-        let references = session.references("Greeter/salute", GREETER)?;
-        same_json("the new name's references", references, json!(bench.probe().uses))?;
-        same_json("the old name", session.symbols("greet")?, json!(["demo/src/Service/Robot.php Robot/greet"]))?;
-    }
+    session.text(RENAME_CELL)?;
+    expect_rename(&mut expected)?;
+    let references = session.references("Greeter/salute", GREETER)?;
+    same_json("the new name's references", references, json!(bench.probe().uses))?;
+    same_json("the old name", session.symbols("greet")?, json!(["demo/src/Service/Robot.php Robot/greet"]))?;
     bench.checkout.must_equal(&expected)?;
     session.end()?;
     must_parse(bench, &[GREETER, RECEPTION, CONTROLLER, BANNER])
@@ -70,12 +68,10 @@ pub fn declarations(bench: &Bench<'_>) -> Outcome {
     session.text(&format!("s.edit.insert_before_symbol('index', {CONTROLLER:?}, {inserted:?})"))?;
     expected.replace(CONTROLLER, "    /**\n", &format!("{inserted}    /**\n"))?;
 
-    if bench.subject.can(MEMBER_REFERENCES) {
-        session.text(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?})"))?;
-        let desk = "    #[Route('/desk/{name}', name: 'lab_desk')]\n    public function desk(string $name): Response\n    {\n        \
+    session.text(&format!("s.lsp.safe_delete_symbol('desk', {CONTROLLER:?}, force=True)"))?;
+    let desk = "    #[Route('/desk/{name}', name: 'lab_desk')]\n    public function desk(string $name): Response\n    {\n        \
                     return new Response($this->reception->greeter()->greet($name));\n    }\n";
-        expected.replace(CONTROLLER, desk, "")?;
-    }
+    expected.replace(CONTROLLER, desk, "")?;
     session.end()?;
     bench.checkout.must_equal(&expected)?;
     must_parse(bench, &[CONTROLLER])
@@ -97,38 +93,17 @@ pub fn awkward_files(bench: &Bench<'_>) -> Outcome {
         bench
             .checkout
             .write(path, [head.as_bytes(), text, format!("'.$greeter->greet('');{end}}}{end}").as_bytes()].concat())?;
-        calls.push(format!("{path}:{}", if bench.subject.can(MEMBER_REFERENCES) { 4 } else { 2 }));
+        calls.push(format!("{path}:4"));
     }
     calls.sort();
     let mut expected = bench.checkout.snapshot()?;
     let mut session = bench.start(&["--write"])?;
     same_json("the references", session.probe()?, json!(calls))?;
-    if bench.subject.can(RENAME) {
-        session.text(RENAME_CELL)?;
-        expect_rename(&mut expected)?;
-        callers.iter().try_for_each(|(path, ..)| expected.replace(path, "->greet(", "->salute("))?;
-    }
+    session.text(RENAME_CELL)?;
+    expect_rename(&mut expected)?;
+    callers.iter().try_for_each(|(path, ..)| expected.replace(path, "->greet(", "->salute("))?;
     session.end()?;
     bench.checkout.must_equal(&expected)
-}
-
-/// Each operation works exactly if the image says that it does. None may answer with nothing instead.
-pub fn lacking(bench: &Bench<'_>) -> Outcome {
-    let expected = bench.checkout.snapshot()?;
-    let mut session = bench.start(&["--write", "--languages", "php"])?;
-    for (capability, cell) in [
-        (MEMBER_REFERENCES, format!("s.lsp.find_referencing_symbols('Greeter/greet', {GREETER:?})")),
-        (MEMBER_REFERENCES, format!("s.lsp.safe_delete_symbol('Greeter/greet', {GREETER:?})")),
-        (RENAME, RENAME_CELL.to_owned()),
-    ] {
-        let (result, can) = (session.cell(&cell)?, bench.subject.can(capability));
-        let is_refused = result.is_error && result.text().starts_with("NotImplementedError: ");
-        same(&format!("whether `{cell}` works, and is refused"), (!result.is_error, is_refused), (can, !can))?;
-        if capability != RENAME || !can {
-            bench.checkout.must_equal(&expected)?;
-        }
-    }
-    session.end().map(drop)
 }
 
 pub fn edit_then_exception(bench: &Bench<'_>) -> Outcome {

@@ -1,6 +1,8 @@
 //! Every check, by the name that evidence and records give it.
 
+mod answers;
 mod cache;
+mod cases;
 mod changes;
 mod clients;
 mod conventions;
@@ -14,6 +16,7 @@ mod sandbox;
 mod scripts;
 mod settings;
 mod shell;
+mod whole;
 
 use crate::{Bench, Outcome};
 
@@ -22,6 +25,17 @@ pub type Check = fn(&Bench<'_>) -> Outcome;
 /// Those that wait longest come early, so that their waiting overlaps the others' work.
 pub const ALL: &[(&str, Check)] = &[
     ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
+    ("PHP's renames, deletes and references are right in every small case", cases::php),
+    ("so are JavaScript's and TypeScript's edits", cases::scripts),
+    ("a refactoring names what Symfony's conventions may use, and spares it", cases::symfony),
+    ("PHP runs a generated program as before after every rename and delete", cases::generated),
+    ("a search, a flood of output and a cell's processes end with its timeout", answers::runaways),
+    ("a dead tsserver gives an error, no edit and no cached answer", answers::dead_tsserver),
+    ("a source that cannot be read is named, and the rest answers", answers::awkward_sources),
+    ("a refused or failed edit leaves every byte as it was", whole::refusals),
+    ("a timeout or TERM leaves an edit whole or undone", whole::interruptions),
+    ("the next session finishes an edit that was killed", whole::killed),
+    ("a preview is the edit's diff, and undo and transactions restore every byte", whole::preview_and_undo),
     ("the patched packages are the effective lock's, and work", packages::patched),
     ("the fixture is a Symfony application that renders a page", packages::application),
     ("the fixture's own PHPUnit tests run, with coverage", packages::tests),
@@ -30,7 +44,6 @@ pub const ALL: &[(&str, Check)] = &[
     ("the same holds for the kit, whose application is in a folder", oracle::kit),
     ("a symbol that is used by convention does not seem unused", conventions::usages),
     ("an edit's broken links are seen, from the REPL and from the shell", conventions::check),
-    ("an operation that the server lacks is refused, and changes nothing", editing::lacking),
     ("the REPL has a structured session id, documentation and variables", repl::basics),
     ("a cell's exception, and nothing else, is an error", repl::errors),
     ("a cell that takes too long is stopped, names its changes and is not replayed", recovery::slow_cell),
@@ -40,7 +53,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("the MCP Inspector works, with the REPL and with the classic tools", clients::inspector),
     ("the classic tools edit, and are absent when read-only", clients::classic_tools),
     ("a reply names the changed files and those that do not parse, and no other byte changes", changes::reported),
-    ("a rename or a delete names what still holds the old name", changes::leftovers),
+    ("a rename opens with what may still use the old name", changes::leftovers),
     ("files that change outside are seen by the next query", changes::from_outside),
     ("memories go to the checkout when asked", settings::project_memories),
     ("a query needs no flags, and a linked worktree is a checkout of its own", shell::query),
@@ -68,9 +81,6 @@ pub const ALL: &[(&str, Check)] = &[
     ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
 ];
 
-pub const MEMBER_REFERENCES: &str = "php-member-references";
-const RENAME: &str = "php-rename";
-
 const CONTROLLER: &str = "demo/src/Controller/LabController.php";
 pub const GREETER: &str = "demo/src/Service/Greeter.php";
 const RECEPTION: &str = "demo/src/Service/Reception.php";
@@ -90,16 +100,9 @@ impl Probe {
 }
 
 impl Bench<'_> {
-    /// `Greeter::greet` is called through a property, in a chain, as `greet(...)`, and from a recipe. A server that
-    /// cannot find a member's uses is asked for the class's.
+    /// `Greeter::greet` is called through a property, in a chain, as `greet(...)`, and from a recipe.
     pub fn probe(&self) -> Probe {
-        let (symbol, uses) = match self.subject.can(MEMBER_REFERENCES) {
-            true => ("Greeter/greet", vec![(CONTROLLER, 26), (CONTROLLER, 32), (RECEPTION, 23), (BANNER, 15)]),
-            false => (
-                "Greeter",
-                vec![(CONTROLLER, 15), (CONTROLLER, 5), (RECEPTION, 11), (RECEPTION, 7), (BANNER, 5), (BANNER, 9)],
-            ),
-        };
+        let (symbol, uses) = ("Greeter/greet", [(CONTROLLER, 26), (CONTROLLER, 32), (RECEPTION, 23), (BANNER, 15)]);
         Probe { symbol, uses: uses.iter().map(|(path, line)| format!("{path}:{line}")).collect() }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{CONTROLLER, GREETER, MEMBER_REFERENCES};
+use super::{CONTROLLER, GREETER};
 use crate::{Bench, Outcome, same_json};
 
 pub fn whole_kit(bench: &Bench<'_>) -> Outcome {
@@ -57,10 +57,7 @@ pub fn dependencies(bench: &Bench<'_>) -> Outcome {
     bench.checkout.write(functions, code)?;
     let base = "demo/vendor/symfony/framework-bundle/Controller/AbstractController.php";
     let mut session = bench.start(&[])?;
-    let (pattern, symbol, uses) = match bench.subject.can(MEMBER_REFERENCES) {
-        true => (r"this->(render)\(", "AbstractController/render", &[26][..]),
-        false => ("extends (AbstractController)", "AbstractController", &[12, 7][..]),
-    };
+    let (pattern, symbol, uses) = (r"this->(render)\(", "AbstractController/render", [26]);
     session.text(&format!("found = s.lsp.find_declaration({CONTROLLER:?}, {pattern:?}).symbol"))?;
     same_json(
         "the declaration",

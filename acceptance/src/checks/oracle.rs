@@ -59,7 +59,7 @@ impl<'a> Bench<'a> {
     pub(super) fn on_conventions(&self) -> Outcome<Bench<'a>> {
         let checkout = Checkout::copy_of(Path::new("acceptance/conventions"))?;
         checkout.composer_install(self.subject, "")?;
-        Ok(Bench { checkout, transcript: self.transcript.clone(), ..*self })
+        Ok(self.on(checkout))
     }
 }
 

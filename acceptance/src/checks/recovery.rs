@@ -33,8 +33,10 @@ pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
 
 pub fn language_server(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&FLAGS)?;
-    // The only process here that has no child.
-    session.text("import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if not p.children() and p.status() != 'zombie')")?;
+    let is_server = "p.name() in ('phpantom_lsp', 'mago', 'php') and p.status() != 'zombie'";
+    session.text(&format!(
+        "import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if {is_server})"
+    ))?;
     let query = format!("s.lsp.find_referencing_symbols({:?}, {GREETER:?})", bench.probe().symbol);
     let hanging = session.reply(&format!("server().suspend()\n{query}"))?;
     same_json("a server that never answers", hanging, json!([true, STOPPED, "No file has changed.", HINT]))?;

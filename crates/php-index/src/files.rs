@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
 
 use php_ast::Span;
 use rayon::prelude::*;
@@ -17,6 +19,8 @@ use crate::words::{Word, Words};
 /// No source that people write is larger. A larger file is searched for names, and not parsed.
 const MOST_PARSED_BYTES: usize = 8 << 20;
 const MOST_READ_BYTES: u64 = 128 << 20;
+/// File times are coarse, so a file that has just changed can change again and keep them.
+const UNSETTLED: Duration = Duration::from_millis(50);
 const PHP_ENDINGS: [&str; 3] = ["php", "phtml", "inc"];
 /// These hold PHP if they begin with its opening tag, as does a file without an ending.
 const OPEN_ENDINGS: [&str; 11] =
@@ -147,14 +151,15 @@ pub struct Files {
     pub manifests: BTreeSet<String>,
     dependencies: OnceLock<Dependencies>,
     pub builtins: File,
+    read_ahead: ReadAhead,
 }
 
 impl Files {
-    pub fn new(root: PathBuf, builtins: String) -> Self {
+    pub fn new(root: PathBuf, builtins: String, read_ahead: ReadAhead) -> Self {
         let content = Content { facts: syntax::parse(&builtins), text: builtins, digest: String::new() };
         let builtins = File { content: content.into(), ..File::new(&root, "PHP".to_owned(), Origin::Php) };
         let (own, declaring, manifests) = Default::default();
-        Self { root, own, declaring, manifests, dependencies: OnceLock::new(), builtins }
+        Self { root, own, declaring, manifests, dependencies: OnceLock::new(), builtins, read_ahead }
     }
 
     pub fn update(&mut self, changed: &[String], removed: &[String]) -> Listing {
@@ -166,7 +171,13 @@ impl Files {
             }
         }
         self.manifests.extend(changed.iter().filter(|path| Path::new(path).ends_with("composer.json")).cloned());
-        let scanned: Vec<_> = changed.par_iter().filter_map(|path| scan(&self.root, path)).collect();
+        let ahead: Vec<_> = changed.iter().map(|path| (path, self.read_ahead.remove(path))).collect();
+        self.read_ahead = ReadAhead::new();
+        let scan_unless_current = |(path, ahead): (&String, Option<(Stamp, Scanned)>)| match ahead {
+            Some((stamp, scanned)) if Stamp::of(&scanned.0.absolute) == Some(stamp) => Some(scanned),
+            _ => scan(&self.root, path),
+        };
+        let scanned: Vec<_> = ahead.into_par_iter().filter_map(scan_unless_current).collect();
         let mut listing = Listing::default();
         for (file, skipped_because) in scanned {
             let file = Arc::new(file);
@@ -208,8 +219,38 @@ pub fn sorted(words: impl IntoIterator<Item = Word>) -> Vec<Word> {
     words.into_iter().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// The file with its words, and why it will not be parsed, if so.
-fn scan(root: &Path, path: &str) -> Option<(File, Option<String>)> {
+/// A file with its words, and why it will not be parsed, if so.
+type Scanned = (File, Option<String>);
+pub type ReadAhead = HashMap<String, (Stamp, Scanned)>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Stamp {
+    inode: u64,
+    changed: SystemTime,
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Option<Self> {
+        let status = path.metadata().ok()?;
+        let changed = Duration::new(status.ctime().try_into().ok()?, status.ctime_nsec().try_into().ok()?);
+        Some(Self { inode: status.ino(), changed: SystemTime::UNIX_EPOCH + changed })
+    }
+}
+
+/// Scans the files that will probably be the project's, while the caller is still starting.
+pub fn read_ahead(root: &Path) -> ReadAhead {
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.require_git(false).filter_entry(|entry| !["vendor", "node_modules"].iter().any(|it| entry.file_name() == *it));
+    let settled = SystemTime::now() - UNSETTLED;
+    let scan_entry = |entry: ignore::DirEntry| {
+        let path = entry.path().strip_prefix(root).ok()?.to_str().filter(|path| path.ends_with(".php"))?;
+        let stamp = Stamp::of(entry.path()).filter(|stamp| stamp.changed < settled)?;
+        Some((path.to_owned(), (stamp, scan(root, path)?)))
+    };
+    walk.build().flatten().par_bridge().filter_map(scan_entry).collect()
+}
+
+fn scan(root: &Path, path: &str) -> Option<Scanned> {
     let mut file = File::new(root, path.to_owned(), Origin::Project);
     if !holds_php(&file.absolute) {
         return None;

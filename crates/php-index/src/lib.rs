@@ -28,9 +28,10 @@ pub struct Index {
 
 impl Index {
     /// `builtins` declares PHP's own classes, functions and constants, as PHP source.
-    pub fn new(root: PathBuf, builtins: String) -> std::io::Result<Self> {
+    pub fn new(root: PathBuf, builtins: impl FnOnce() -> std::io::Result<String> + Send) -> std::io::Result<Self> {
         let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(std::io::Error::other)?;
-        Ok(Self { files: Files::new(root, builtins), threads })
+        let (builtins, read_ahead) = threads.join(builtins, || files::read_ahead(&root));
+        Ok(Self { files: Files::new(root, builtins?, read_ahead), threads })
     }
 
     pub fn answer(&mut self, request: &Request) -> Reply {

@@ -21,7 +21,7 @@ fn main() -> ExitCode {
 }
 
 fn serve(root: PathBuf) -> Result<(), Error> {
-    let mut index = Index::new(root, builtins_from_php()?)?;
+    let mut index = Index::new(root, builtins_from_php)?;
     for line in std::io::stdin().lines() {
         let reply = index.answer(&serde_json::from_str(&line?)?);
         writeln!(std::io::stdout(), "{}", serde_json::to_string(&reply)?)?;

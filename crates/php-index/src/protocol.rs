@@ -31,6 +31,8 @@ pub enum Operation {
     /// Only [`Findings::symbol`].
     Declaration,
     References,
+    /// As [`Findings::uses`]: the subclasses of a class, or the declarations that override a member.
+    Implementations,
     Delete,
     Rename(String),
 }

@@ -25,6 +25,8 @@ const DECLARING: [Word; 5] =
     [Word::of("class"), Word::of("interface"), Word::of("trait"), Word::of("enum"), Word::of("function")];
 const BEFORE_A_METHOD: [Word; 4] = [Word::of("public"), Word::of("protected"), Word::of("private"), Word::of("static")];
 
+const RECENT_WORDS: usize = 512;
+
 #[derive(Debug, Default)]
 pub struct Words {
     /// Sorted.
@@ -36,25 +38,26 @@ pub struct Words {
 impl Words {
     pub fn of(text: &str) -> Self {
         let (mut all, mut declared) = (Vec::new(), Vec::new());
+        // Most words are repeats, and this keeps nearly all of those from the sort.
+        let mut recent = [None; RECENT_WORDS];
         let (mut previous_end, mut previous) = (0, Word::of(""));
         for (start, spelled) in words_in(text) {
             let (word, end) = (Word::of(spelled), start + spelled.len());
-            let gap = &text[previous_end..start];
-            if DECLARING.contains(&word) && !(gap == " " && BEFORE_A_METHOD.contains(&previous)) {
+            if DECLARING.contains(&word) && !(&text[previous_end..start] == " " && BEFORE_A_METHOD.contains(&previous))
+            {
                 let rest = skip_trivia(skip_trivia(&text[end..]).trim_start_matches('&'));
                 declared.extend(words_in(rest).next().map(|(_, name)| Word::of(name)));
             }
-            let is_computed_static_call = gap.ends_with("::$") && text[end..].starts_with('(');
-            if gap.contains("->$") || gap.contains("->{") || gap.contains("::{") || is_computed_static_call {
-                all.push(Word::COMPUTED_MEMBER);
+            if recent[word.0 as usize % RECENT_WORDS].replace(word) != Some(word) {
+                all.push(word);
             }
-            all.push(word);
             (previous_end, previous) = (end, word);
         }
-        all.sort_unstable();
-        all.dedup();
-        declared.sort_unstable();
-        declared.dedup();
+        all.extend(has_computed_member(text).then_some(Word::COMPUTED_MEMBER));
+        for words in [&mut all, &mut declared] {
+            words.sort_unstable();
+            words.dedup();
+        }
         Self { all: all.into(), declared: declared.into() }
     }
 
@@ -63,6 +66,14 @@ impl Words {
         let (few, many) = if wanted.len() < self.all.len() { (wanted, &*self.all) } else { (&*self.all, wanted) };
         few.iter().any(|word| many.binary_search(word).is_ok())
     }
+}
+
+fn has_computed_member(text: &str) -> bool {
+    let is_called = |name: &str| name.bytes().find(|byte| !is_word_byte(*byte)) == Some(b'(');
+    memchr::memchr2_iter(b'$', b'{', text.as_bytes()).any(|index| {
+        let (before, rest) = text.split_at(index);
+        before.ends_with("->") || (before.ends_with("::") && (rest.starts_with('{') || is_called(&rest[1..])))
+    })
 }
 
 /// Each word with its offset.

@@ -6,6 +6,7 @@
 mod family;
 mod global_rename;
 mod global_uses;
+mod implementations;
 mod member_constraints;
 mod member_rename;
 mod member_uses;
@@ -94,6 +95,8 @@ pub fn answer(files: &Files, question: &Question) -> Refusable<Option<Findings>>
     let mut report = Report::new(file, target.symbol(file));
     match (&question.operation, target) {
         (Operation::Declaration, _) => {}
+        (Operation::Implementations, Target::Global(global)) => implementations::of_class(&model, global, &mut report),
+        (Operation::Implementations, Target::Member(member)) => implementations::of_member(&model, member, &mut report),
         (Operation::Rename(new_name), Target::Global(global)) => {
             global_rename::plan(&model, global, new_name, &mut report)?
         }

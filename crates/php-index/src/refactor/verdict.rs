@@ -171,7 +171,9 @@ impl<'j, 'a> Judge<'j, 'a> {
 /// `declarations` are one class's, the nearest first.
 fn vote<'a>(family: &Family<'a>, declarations: &[MemberRef<'a>], votes: &mut Votes<'a>) {
     let Some(&nearest) = declarations.first() else { return };
-    if family.has(nearest) {
+    // A dependency's own overrides of its member are in no family, and a call of one is a use all the same.
+    let asked = family.members[0];
+    if family.has(nearest) || (!asked.class.is_own() && !family.is_constructor() && declarations.contains(&asked)) {
         votes.ours = true;
     } else if declarations.iter().all(|member| member.get().form == MemberForm::Virtual && member.class.is_own()) {
         votes.unknown = Some(MAGIC);

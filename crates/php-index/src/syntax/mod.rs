@@ -57,7 +57,16 @@ pub fn parse(source: &str) -> Facts {
 }
 
 pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+    // Every byte of a project is asked, and a table is several times as quick as the tests.
+    const TABLE: [bool; 256] = {
+        let (mut table, mut index) = ([true; 256], 0_u8);
+        while index.is_ascii() {
+            table[index as usize] = index.is_ascii_alphanumeric() || index == b'_';
+            index += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 pub fn is_identifier(text: &str) -> bool {

@@ -153,6 +153,18 @@ fn a_fixed_taken_or_invalid_name_is_refused() {
 }
 
 #[test]
+fn implementations_are_the_declarations_that_run() {
+    let code = "interface I { function «go»(); } abstract class A implements I { abstract function go(); }
+        class B extends A { function go() {} } class C extends B {} class D { function go() {} }";
+    let mut project = Project::script(code);
+    let found = project.ask(Operation::Implementations).unwrap().uses;
+    assert_eq!(
+        found.iter().map(|place| place.start).collect::<Vec<_>>(),
+        [project.position_of("main.php", "go() {}").offset]
+    );
+}
+
+#[test]
 fn a_dependency_fixes_what_it_declares_or_calls() {
     let base = "<?php namespace Acme; class Command { function configure() { $this->hook(); } }";
     for (method, reason) in [

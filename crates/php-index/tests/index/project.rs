@@ -38,7 +38,7 @@ impl Project {
         let (before, rest) = files[0].1.split_once('«').unwrap();
         let position = Position { file: files[0].0.to_owned(), offset: unmarked(before).len() as u32 };
         let symbol = (position, unmarked(rest.split_once('»').unwrap().0));
-        let mut index = Index::new(folder.path().to_owned(), BUILTINS.to_owned()).unwrap();
+        let mut index = Index::new(folder.path().to_owned(), || Ok(BUILTINS.to_owned())).unwrap();
         let changed = texts.keys().filter(|path| !path.starts_with("vendor/")).cloned().collect();
         index.answer(&Request::Update { changed, removed: Vec::new() });
         Self { folder, index, texts, marked, symbol, hints: Vec::new() }

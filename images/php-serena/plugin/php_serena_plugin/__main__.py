@@ -30,7 +30,7 @@ def serve() -> None:
         index.program.start()
     # Importing makes many objects and little garbage.
     gc.disable()
-    with deferred.mcp_sdk():
+    with deferred.unused_libraries():
         from .backend import Backend
 
     backend = Backend(launch, started, index, opening_notes)

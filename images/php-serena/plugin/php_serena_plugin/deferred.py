@@ -1,4 +1,4 @@
-"""Serena's tools import the MCP SDK, which takes as long as all the rest, and the REPL never uses it."""
+"""Serena imports libraries that a session never uses, and they take longer than all the rest."""
 
 import contextlib
 import importlib
@@ -7,29 +7,44 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-_METADATA = "mcp.server.mcpserver.utilities.func_metadata"
-
-
-def _func_metadata(*arguments: Any, **options: Any) -> Any:
-    return importlib.import_module(_METADATA).func_metadata(*arguments, **options)
-
-
-# Everything that Serena takes from it while it is imported. The classes only annotate. Any other name fails loudly.
-_NAMES: dict[str, dict[str, Any]] = {
-    "mcp": {"Implementation": object},
-    "mcp.server.mcpserver": {"Context": object},
-    _METADATA: {"FuncMetadata": object, "func_metadata": _func_metadata},
+# Everything that Serena takes from each by name while it is imported. Any other such name fails loudly.
+_NAMES: dict[str, list[str]] = {
+    "bs4": ["BeautifulSoup"],
+    "flask": ["Flask", "Response", "abort", "redirect", "request", "send_from_directory"],
+    "joblib": ["Parallel", "delayed"],
+    "mcp": ["Implementation"],
+    "mcp.server.mcpserver": ["Context"],
+    "mcp.server.mcpserver.utilities.func_metadata": ["FuncMetadata", "func_metadata"],
+    "PIL": ["Image"],
+    "requests": ["Response"],
+    "webview": [],
 }
 
 
+def _stand_in(module: str, name: str) -> type:
+    """A class, so that it can annotate. Calling it calls the real thing."""
+
+    def call(_: type, *arguments: Any, **options: Any) -> Any:
+        return getattr(importlib.import_module(module), name)(*arguments, **options)
+
+    return type(name, (), {"__new__": call})
+
+
+class _Deferred(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if sys.modules.get(self.__name__) is self:
+            raise AttributeError(f"`{self.__name__}.{name}` is needed at the start, and cannot be deferred")
+        return getattr(importlib.import_module(self.__name__), name)
+
+
 @contextlib.contextmanager
-def mcp_sdk() -> Iterator[None]:
-    """Afterwards, whoever imports the SDK gets the real one."""
-    for name, members in _NAMES.items():
-        sys.modules[name] = ModuleType(name)
-        vars(sys.modules[name]).update(members)
+def unused_libraries() -> Iterator[None]:
+    """Afterwards, whoever imports one of them gets the real one."""
+    for module, names in _NAMES.items():
+        sys.modules[module] = _Deferred(module)
+        vars(sys.modules[module]).update({name: _stand_in(module, name) for name in names})
     try:
         yield
     finally:
-        for name in _NAMES:
-            del sys.modules[name]
+        for module in _NAMES:
+            del sys.modules[module]

@@ -56,11 +56,6 @@ class Php(Server):
         found = super().request_references(relative_file_path, line, column)
         return [place for place in found if not _is_dependency(place["relativePath"] or "")]
 
-    @override
-    def request_implementation(self, relative_file_path: str, line: int, column: int) -> list[ls_types.Location]:
-        found = super().request_implementation(relative_file_path, line, column)
-        return [place for place in found if not _is_dependency(place["relativePath"] or "")]
-
 
 def _is_dependency(relative_path: str) -> bool:
     return "vendor" in PurePath(relative_path).parts[:-1]

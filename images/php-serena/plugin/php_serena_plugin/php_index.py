@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # File times are coarse, so a file that has just changed can change again and keep them.
 _UNSETTLED_NANOSECONDS = 50_000_000
 
-type Operation = Literal["declaration", "references", "delete"] | dict[Literal["rename"], str]
+type Operation = Literal["declaration", "references", "implementations", "delete"] | dict[Literal["rename"], str]
 type Likelihood = Literal["high", "medium", "low"]
 
 

@@ -55,9 +55,13 @@ class Mago(Php):
     def _sort_folders(self, folder: str, source: dict[str, list[str]]) -> None:
         for entry in os.scandir(os.path.join(self.repository_root_path, folder)):
             path = os.path.join(folder, entry.name)
-            if not entry.is_dir(follow_symlinks=False):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            # It would wait for ever on a FIFO, and give up on what it may not read.
+            if not ((is_folder or entry.is_file()) and os.access(entry.path, os.R_OK)):
+                source["excludes"].append(path)
+            elif not is_folder:
                 continue
-            if entry.name == "vendor":
+            elif entry.name == "vendor":
                 source["includes"].append(path)
             elif self.is_ignored_path(path, dir_entry=entry):
                 source["excludes"].append(path)

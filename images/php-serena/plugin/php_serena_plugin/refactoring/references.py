@@ -41,6 +41,20 @@ def find(session: Session, retriever: LanguageServerSymbolRetriever, symbol: Lan
     return [Reference(document.path, *document.position_of(start)) for document, start in findings.uses]
 
 
+def implementations(
+    session: Session, retriever: LanguageServerSymbolRetriever, symbol: LanguageServerSymbol
+) -> list[LanguageServerSymbol]:
+    assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
+    server = retriever.get_language_server(symbol.relative_path)
+    if server.language_id != "php":
+        found = server.request_implementing_symbols(symbol.relative_path, symbol.line, symbol.column)
+        return [LanguageServerSymbol(each) for each in found]
+    findings = php.find(session, session.editor.plan(), server, symbol, "implementations")
+    names = [(document.path, *document.position_of(start)) for document, start in findings.uses] if findings else []
+    symbols = (server.request_symbol_at_location(*name) for name in names)
+    return [LanguageServerSymbol(each) for each in symbols if each]
+
+
 def with_symbols(
     retriever: LanguageServerSymbolRetriever, references: list[Reference]
 ) -> list[ReferenceInLanguageServerSymbol]:
