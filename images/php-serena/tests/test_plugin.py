@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin import declarations, protocol, registration, seams, search, text
+from php_serena_plugin import declarations, interrupts, protocol, registration, seams, search, text
 from serena.repl.repl import SerenaRepl
 from solidlsp.language_servers.phpantom import PHPantomServer
 
@@ -43,7 +43,8 @@ class Text(unittest.TestCase):
         self.file = Path(self.enterContext(tempfile.TemporaryDirectory())) / "a.php"
 
     def edit(self, old, new):
-        text.write(str(self.file), text.read(str(self.file), "utf-8").replace(old, new), "utf-8")
+        document = text.Document("a.php", self.file.read_bytes(), "utf-8")
+        self.file.write_bytes(document.rewritten(document.normalised().replace(old, new)))
 
     def test_an_edit_changes_no_other_byte(self):
         chance = random.Random(1)
@@ -64,6 +65,15 @@ class Text(unittest.TestCase):
         self.file.write_bytes(b"caf\xe9")
         self.assertRaisesRegex(ValueError, "is in latin-1, which has no '€'", self.edit, "caf", "€")
         self.assertEqual(self.file.read_bytes(), b"caf\xe9")
+
+    def test_bytes_characters_and_a_language_servers_positions_agree(self):
+        chance = random.Random(1)
+        for _ in range(300):
+            content = "".join(chance.choices(["a", "é", "😀", "\n", "\r\n", "\ufeff"], k=12)).encode()
+            document = text.Document("a.php", content + chance.choice([b"", b"\xe9"]), "utf-8")
+            for index in (at for at, letter in enumerate(document.text) if letter not in "\r\n"):
+                self.assertEqual(document.at_byte(document.byte_of(index)), index)
+                self.assertEqual(document.at_position(*document.position_of(index)), index)
 
     def test_an_emoji_is_two_columns_to_a_language_server(self):
         self.assertEqual([text.column("é😀b", units) for units in (1, 3, 4)], [1, 2, 3])
@@ -109,7 +119,7 @@ class Protocol(unittest.TestCase):
         """The error code of each reply, or else its result."""
         lines = [line if isinstance(line, bytes) else json.dumps(line).encode() for line in messages]
         output = io.BytesIO()
-        with mock.patch("os._exit"):
+        with mock.patch.object(interrupts, "end_server"):
             self.connection = protocol.Connection(io.BytesIO(b"\n".join(lines)), output, "repl")
             self.connection._read()
         replies = map(json.loads, output.getvalue().splitlines())

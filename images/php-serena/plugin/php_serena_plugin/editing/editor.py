@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .. import interrupts
 from .plan import Change, Plan, refusal
-from .staging import Staging, not_taken_back
+from .staging import Staging, changed_since
 
 # The oldest operations are forgotten beyond this many bytes of old and new content.
 _JOURNAL_BYTES = 256 << 20
@@ -118,14 +118,16 @@ class Editor:
         self._transactions.append((len(self._journal), len(self._staging.steps) if self._staging else 0))
         try:
             yield
+            with interrupts.shielded():
+                if len(self._transactions) > depth:
+                    self._commit()
         except BaseException:
             self.abandon(depth)
             raise
-        with interrupts.shielded():
-            if len(self._transactions) > depth:
-                self._commit()
 
     def _commit(self) -> None:
+        if self._staging and len(self._transactions) == 1:
+            self._staging.keep()
         first, _ = self._transactions.pop()
         whole = _Operation([], [])
         for operation in self._journal[first:]:
@@ -145,4 +147,4 @@ class Editor:
             del self._journal[first_operation:], self._transactions[depth:]
             self._close_staging()
             if paths:
-                self._say(f"The transaction was taken back{f', but for {not_taken_back(kept)}' if kept else '.'}")
+                self._say(f"The transaction was taken back{f', but for {changed_since(kept)}' if kept else '.'}")

@@ -5,6 +5,7 @@ The folder holds all that is needed to finish or take back the swap, so that a l
 - `N`: a slot. Before its step it holds the new file, and afterwards the old one.
 - `steps-N.json`: the steps of one operation, written once its slots are whole.
 - `complete` or `roll-back`: what is to be done with those steps. One is renamed to the other, which needs no space.
+  With neither, nothing is left to do.
 """
 
 import contextlib
@@ -55,7 +56,9 @@ class Staging:
     def __init__(self, workspace: Path, folder: Path) -> None:
         """Raises `BlockingIOError` if a live session has the folder."""
         self._workspace, self._folder = workspace, folder
+        # Those that have been taken.
         self.steps: list[Step] = []
+        self._next_slot = 0
         self._lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -76,8 +79,7 @@ class Staging:
 
     def stage(self, root: Path, changes: list[Change]) -> list[Step]:
         """Writes the new files into slots. Nothing else has changed if this raises."""
-        first = max((int(path.name) for path in self._folder.iterdir() if path.name.isdigit()), default=0)
-        first = max([first, *(step.slot for step in self.steps)]) + 1
+        first, self._next_slot = self._next_slot, self._next_slot + len(changes)
         steps = []
         # A file that moves is in its new place before it leaves the old one.
         for slot, change in enumerate(sorted(changes, key=lambda change: change.after is None), first):
@@ -130,7 +132,7 @@ class Staging:
             kept = self.roll_back(first)
             reason = f"`{error.path}` has changed since it was read" if isinstance(error, ConflictError) else str(error)
             if kept:
-                raise OSError(f"{reason}. The edit was taken back, but for {not_taken_back(kept)}") from None
+                raise OSError(f"{reason}. The edit was taken back, but for {changed_since(kept)}") from None
             raise refusal(reason) from None
 
     def roll_back(self, first: int = 0) -> list[str]:
@@ -145,15 +147,20 @@ class Staging:
         del self.steps[first:]
         return kept
 
+    def keep(self) -> None:
+        """From here on, a KILL leaves the steps as they are."""
+        for marker in (_COMPLETE, _ROLL_BACK):
+            (self._folder / marker).unlink(missing_ok=True)
+
     def close(self) -> None:
-        # The steps go first: without their slots they could not be followed.
-        for listing in self._folder.glob("steps-*.json"):
-            listing.unlink()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        # The edit itself is over, and the next session removes what this cannot.
+        with contextlib.suppress(OSError):
+            self.keep()
+            shutil.rmtree(self._folder)
         os.close(self._lock)
 
     def _slot(self, step: Step) -> Path:
-        return self._folder / str(step.slot)
+        return self._folder / f"{step.slot:d}"
 
     def _take(self, step: Step) -> None:
         try:
@@ -181,15 +188,20 @@ class Staging:
                 _exchange(slot, target)
         except (FileExistsError, FileNotFoundError):
             raise ConflictError(step.path) from None
-        if _digest_of(slot) != expected:
-            if wanted is None:
-                _rename_to_free_name(slot, target)
-            else:
-                _exchange(slot, target)
-            raise ConflictError(step.path)
+        with contextlib.suppress(OSError):
+            if _digest_of(slot) == expected:
+                return
+        if wanted is None:
+            _rename_to_free_name(slot, target)
+        else:
+            _exchange(slot, target)
+        raise ConflictError(step.path)
 
     def recover(self) -> str | None:
         """Finishes what a dead session left, and says what that was."""
+        must_complete = (self._folder / _COMPLETE).exists()
+        if not (must_complete or (self._folder / _ROLL_BACK).exists()):
+            return None
         listings = sorted(self._folder.glob("steps-*.json"), key=lambda path: int(path.stem.removeprefix("steps-")))
         steps = [Step(**fields) for listing in listings for fields in json.loads(listing.read_bytes())]
         if not all(self._is_inside(path) for step in steps for path in [step.path, *step.new_folders]):
@@ -197,25 +209,27 @@ class Staging:
         for step in steps:
             _finish_exchange(self._slot(step), self._workspace / step.path)
         self.steps = [step for step in steps if self._was_taken(step)]
-        files = f"{len({step.path for step in steps})} files"
-        if (self._folder / _COMPLETE).exists():
-            (self._folder / _COMPLETE).rename(self._folder / "completing")
-        if not (self._folder / "completing").exists():
-            was_begun, kept = bool(self.steps), self.roll_back()
-            outcome = f"was taken back, but for {not_taken_back(kept)}" if kept else "was taken back."
-            return f"An earlier session was killed in an edit of {files}. That edit {outcome}" if was_begun else None
-        left_out = []
-        for step in [step for step in steps if step not in self.steps]:
+        if must_complete:
+            left_out = self._take_rest(steps)
+            outcome = f"is now completed, but for {changed_since(left_out)}" if left_out else "is now completed."
+        elif self.steps:
+            kept = self.roll_back()
+            outcome = f"was taken back, but for {changed_since(kept)}" if kept else "was taken back."
+        else:
+            return None
+        count = len({step.path for step in steps})
+        return f"An earlier session was killed in an edit of {count} files. That edit {outcome}"
+
+    def _take_rest(self, steps: list[Step]) -> list[str]:
+        """Gives the files that have changed since, which are left as they are."""
+        taken, left_out = {step.slot for step in self.steps}, []
+        for step in steps:
             try:
-                self._take(step)
-            except (ConflictError, OSError):
-                left_out.append(f"`{step.path}`")
-        outcome = f", but for {', '.join(left_out)}, which changed since and must be edited again" if left_out else ""
-        return (
-            f"An earlier session was killed in an edit of {files}. That edit is now completed{outcome}."
-            if steps
-            else None
-        )
+                if step.slot not in taken:
+                    self._take(step)
+            except ConflictError:
+                left_out.append(step.path)
+        return left_out
 
     def _was_taken(self, step: Step) -> bool:
         return _digest_of(self._slot(step)) != step.after
@@ -226,7 +240,7 @@ class Staging:
         return real.is_relative_to(self._workspace) and ".git" not in real.relative_to(self._workspace).parts
 
 
-def not_taken_back(paths: list[str]) -> str:
+def changed_since(paths: list[str]) -> str:
     return f"{', '.join(f'`{path}`' for path in sorted(set(paths)))}, which something else has changed since."
 
 
@@ -279,15 +293,27 @@ def _rename_to_free_name(source: Path, target: Path) -> None:
 
 
 def _exchange(slot: Path, target: Path) -> None:
-    if not _rename_with(_RENAME_EXCHANGE, slot, target):
-        target.rename(slot.with_suffix(".out"))
-        _finish_exchange(slot, target)
+    if _rename_with(_RENAME_EXCHANGE, slot, target):
+        return
+    displaced = target.rename(slot.with_suffix(".out"))
+    try:
+        _rename_to_free_name(slot, target)
+    except OSError:
+        if not os.path.lexists(target):
+            displaced.rename(target)
+        raise
+    try:
+        displaced.rename(slot)
+    except OSError:
+        target.rename(slot)
+        displaced.rename(target)
+        raise
 
 
 def _finish_exchange(slot: Path, target: Path) -> None:
-    """The second and third rename of an exchange that takes three."""
+    """After a KILL in an exchange that takes three renames."""
     displaced = slot.with_suffix(".out")
     if displaced.exists():
-        if slot.exists():
+        if slot.exists() and not os.path.lexists(target):
             slot.rename(target)
         displaced.rename(slot)
