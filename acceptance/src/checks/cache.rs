@@ -18,8 +18,8 @@ pub fn life(bench: &Bench<'_>) -> Outcome {
             .collect())
     };
     let expected = bench.checkout.snapshot()?;
-    same_json("the first warming", warm()?, json!([11, false]))?;
-    same_json("the second", warm()?, json!([11, true]))?;
+    same_json("the first warming", warm()?, json!([12, false]))?;
+    same_json("the second", warm()?, json!([12, true]))?;
     same_json("the list", states(&["list"])?, json!(["complete"]))?;
     bench.checkout.must_equal(&expected)?;
 

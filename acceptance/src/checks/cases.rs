@@ -97,7 +97,7 @@ pub fn generated(bench: &Bench<'_>) -> Outcome {
     fs_err::create_dir(bench.checkout.root.join("program"))?;
     let mut session = bench.start(&["--write", "--languages", "php", "--project", "program"])?;
     session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring import trial")?;
-    let report = session.value("trial.programs(s, [1])")?;
+    let report = session.value("trial.programs(s, range(2))")?;
     session.end()?;
     crate::same_json("the wrong results", report["wrong"].clone(), json!([]))?;
     // Refusing everything would be wrong nowhere.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::GREETER;
+use super::CONTROLLER;
 use crate::{Bench, Outcome, same, same_json};
 
 const STOPPED: &str = "TimeoutError: the cell was stopped after 6 s.";
@@ -37,7 +37,7 @@ pub fn language_server(bench: &Bench<'_>) -> Outcome {
     session.text(&format!(
         "import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if {is_server})"
     ))?;
-    let query = format!("s.lsp.find_referencing_symbols({:?}, {GREETER:?})", bench.probe().symbol);
+    let query = format!("s.lsp.find_declaration({CONTROLLER:?}, r'greeter->(greet)\\(')");
     let hanging = session.reply(&format!("server().suspend()\n{query}"))?;
     same_json("a server that never answers", hanging, json!([true, STOPPED, "No file has changed.", HINT]))?;
     session.text("s.lsp.restart_language_server()")?;

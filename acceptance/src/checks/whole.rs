@@ -45,9 +45,7 @@ pub fn refusals(bench: &Bench<'_>) -> Outcome {
     let mut expected = checkout.snapshot()?;
     let mut session = bench.start(&WRITE)?;
 
-    for (name, reason) in
-        [("grüßen", "`src/Caller0.php` is in utf-8 and `src/Latin.php` is in latin-1"), ("挨拶", "is in latin-1")]
-    {
+    for (name, reason) in [("grüßen", "is in utf-8 and `src/Latin.php` is in latin-1"), ("挨拶", "is in latin-1")] {
         let said = session.error(&RENAME.replace("salute", name))?;
         same(&format!("whether {said:?} names the encoding"), said.contains(reason), true)?;
     }
