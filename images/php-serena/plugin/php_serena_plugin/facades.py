@@ -13,7 +13,7 @@ from serena.repl.facade import SUCCESS_RESULT, facade_method
 from serena.symbol import ReferenceInLanguageServerSymbol
 from serena.tools import RenameSymbolTool, SafeDeleteSymbol
 
-from . import session, text, text_search
+from . import session, syntax, text, text_search
 from .code_editor import PlanningEditor
 from .editing.plan import Plan, refusal
 from .refactoring.operations import Outcome, Refactorings
@@ -71,6 +71,24 @@ class Lsp(LspApi):
         """
         _require_editing("safe_delete_symbol", preview)
         return _refactorings().delete(name_path_pattern, relative_path, force, preview)
+
+    @_in_place_of(LspApi.get_diagnostics_for_file)
+    def get_diagnostics_for_file(self, relative_path: str, *arguments: Any, **options: Any) -> Any:
+        project = self._get_project()
+        project.validate_relative_path(relative_path)
+        current = session.current()
+        current.synchronise()
+        matchers = [server.get_source_fn_matcher() for server in current.sources.servers()]
+        if relative_path in current.sources.also_php or any(it.is_relevant_filename(relative_path) for it in matchers):
+            return super().get_diagnostics_for_file(relative_path, *arguments, **options)
+        # A server that does not know the file's language would find nothing wrong with it.
+        is_parsed = syntax.is_checked(relative_path)
+        content = text.read_bytes(os.path.join(project.project_root, relative_path))
+        error = syntax.first_error(project.project_root, relative_path, content) if is_parsed else None
+        known = f"It does not parse: {error}." if error else "It parses." if is_parsed else ""
+        raise ValueError(
+            f"diagnostics are not supported for `{relative_path}`, which no language server reads. {known}"
+        )
 
     @override
     def _retrieve_content_around_reference(self, reference: ReferenceInLanguageServerSymbol) -> str:

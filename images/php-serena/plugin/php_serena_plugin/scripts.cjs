@@ -85,11 +85,21 @@ function packageOfBase(owner) {
   return from && !from.startsWith('.') ? from : null;
 }
 
-function obstaclesTo(node) {
-  const obstacles = [];
+function isCalledImplicitly(node) {
   const name = ts.isConstructorDeclaration(node) ? 'constructor' : node.name?.getText() ?? '';
   const isMember = ts.isClassElement(node) || ts.isObjectLiteralExpression(node.parent);
-  if (isMember && (CALLED_IMPLICITLY.has(name) || name.startsWith('['))) obstacles.push('the language or the browser may call it by itself');
+  return isMember && (CALLED_IMPLICITLY.has(name) || name.startsWith('[Symbol.'));
+}
+
+/** The package whose base class can reach a member. What Stimulus calls is known to the Symfony index. */
+function basePackageOf(node) {
+  const isPrivate = node.name?.getText().startsWith('#') || ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Private;
+  const from = ts.isClassLike(node.parent) && !isPrivate ? packageOfBase(node.parent) : null;
+  return from?.includes('stimulus') ? null : from;
+}
+
+function obstaclesTo(node) {
+  const obstacles = [];
   if (runsCode(node.initializer ?? node.right ?? (ts.isExportAssignment(node) ? node.expression : null))) obstacles.push('its value runs code');
   if (ts.canHaveDecorators(node) && ts.getDecorators(node)?.length) obstacles.push('its decorator may use it');
   if (ts.isParameter(node) || ts.isArrayBindingPattern(node.parent)) obstacles.push('those after it are known by their position');
@@ -97,10 +107,6 @@ function obstaclesTo(node) {
     const next = node.parent.members[node.parent.members.indexOf(node) + 1];
     if (next && !next.initializer) obstacles.push('the value of the next member follows from it');
   }
-  const isPrivate = name.startsWith('#') || ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Private;
-  const from = ts.isClassLike(node.parent) && !isPrivate ? packageOfBase(node.parent) : null;
-  // What Stimulus calls is known to the Symfony index.
-  if (from && !from.includes('stimulus')) obstacles.push(`its base class from \`${from}\` may use it`);
   return obstacles;
 }
 
@@ -142,6 +148,8 @@ function declaration({ path, text, index }) {
     is_in_list: isListItem(node),
     is_member: !(list || ts.isStatement(node)),
     fills_file: ts.isClassDeclaration(node) && file.statements.every(isOnlyImport),
+    is_called_implicitly: isCalledImplicitly(node),
+    base_package: basePackageOf(node),
     obstacles: obstaclesTo(node),
   };
 }

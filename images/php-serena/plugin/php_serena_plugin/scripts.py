@@ -27,7 +27,10 @@ class Declaration(TypedDict):
     is_in_list: bool
     is_member: bool
     fills_file: bool
-    # Why deleting it could change what the program does, though nothing names it.
+    is_called_implicitly: bool
+    # The package of a base class that may use it.
+    base_package: str | None
+    # Why else deleting it could change what the program does, though nothing names it.
     obstacles: list[str]
 
 

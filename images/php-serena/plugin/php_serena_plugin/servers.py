@@ -43,7 +43,9 @@ class Server(SolidLanguageServer):
                 for symbol in _walk(symbols or []):
                     _convert(symbol["range"], lines)
             self._correct_symbols(list(_walk(symbols or [])), file.split_lines())
-            symbol_store.write(key, symbols or [])
+            # The server may have read the file from the disk, and later than we did.
+            if key == symbol_store.key(self.ls_id.get_key(), relative_file_path, file.contents):
+                symbol_store.write(key, symbols or [])
             return symbols
 
     def _correct_symbols(self, symbols: list[Any], lines: list[str]) -> None:

@@ -255,7 +255,7 @@ def recover(workspace: Path) -> list[str]:
         except BlockingIOError:
             continue
         except (OSError, TypeError, ValueError) as error:
-            note = f"`{folder.name}` looks like an unfinished edit, and was left alone: {error}. Look at it, then remove it."
+            note = f"`{folder.name}` may be an unfinished edit, and was left alone: {error}. Look, then remove it."
         notes += [note] if note else []
     return notes
 

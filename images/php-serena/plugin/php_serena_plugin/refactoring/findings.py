@@ -1,5 +1,6 @@
 """What is known of one symbol's uses, whatever its language."""
 
+import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
@@ -35,6 +36,10 @@ class Subject:
     @property
     def short_name(self) -> str:
         return short_name(self.name)
+
+    @property
+    def accessed_field(self) -> str | None:
+        return accessed_field(self.name) if self.kind == "method" else None
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,17 @@ class Findings:
 
 def short_name(name: str) -> str:
     return name.rpartition("\\")[2]
+
+
+def accessed_field(method: str) -> str | None:
+    """`price` for `getPrice`, as Twig and forms call it."""
+    accessor = re.fullmatch(r"(?:get|is|has)([A-Z])(\w*)", method)
+    return accessor[1].lower() + accessor[2] if accessor else None
+
+
+def letters(text: str) -> str:
+    """The same for `UserCard`, `user_card` and `user-card`."""
+    return re.sub(r"[-_]", "", text).lower()
 
 
 def unread(path: str, reason: str) -> Doubt:

@@ -15,6 +15,7 @@ from . import workspace_edits
 from .findings import Doubt, Findings, Rank, Subject, unread
 
 _IDENTIFIER = re.compile(r"#?(?!\d)[\w$]+")
+_IMPLICIT = "the language or the browser may call it by itself"
 # Beyond these, a place is listed without asking tsserver whose it is.
 _MOST_RESOLVED = 500
 _DECLARATION_KEYWORD = re.compile(
@@ -59,6 +60,10 @@ def for_deletion(sources: Sources, plan: Plan, server: SolidLanguageServer, symb
     if declaration is None:
         raise refusal(f"`{symbol.name}` is part of an expression, and no declaration; edit it with `replace_content`")
     findings.obstacles = declaration["obstacles"]
+    if declaration["is_called_implicitly"]:
+        findings.obstacles.append(_IMPLICIT)
+    if declaration["base_package"]:
+        findings.obstacles.append(_by_base_class(declaration))
     path, (start, end) = (
         findings.document.path,
         findings.extent.shared_item or (findings.extent.start, findings.extent.end),
@@ -93,8 +98,8 @@ def for_rename(
         raise refusal(f"`{new_name}` is not a valid name for `{symbol.name}`")
     if new_name == symbol.name:
         raise refusal(f"`{symbol.name}` already has that name")
-    if declaration and (implicit := [it for it in declaration["obstacles"] if "by itself" in it]):
-        raise refusal(f"`{symbol.name}` must keep its name: {implicit[0]}")
+    if declaration and declaration["is_called_implicitly"]:
+        raise refusal(f"`{symbol.name}` must keep its name: {_IMPLICIT}")
     renamed = server.request_rename_symbol_edit(findings.document.path, symbol.line, symbol.column, new_name)
     findings.edits = workspace_edits.text_edits(sources, plan, renamed or {})
     if not findings.edits:
@@ -105,11 +110,14 @@ def for_rename(
     _refuse_conflicts(sources, plan, findings, new_name, symbol)
     is_member = declaration is None or declaration["is_member"]
     findings.doubts = _unresolved(sources, plan, server, symbol.name, is_member, findings.edits, new_name)
-    for obstacle in declaration["obstacles"] if declaration else []:
-        if "base class" in obstacle:
-            start = findings.document.at_position(symbol.line, symbol.column)
-            findings.doubts.append(Doubt(Rank.STRING, findings.document, start, start, obstacle))
+    if declaration and declaration["base_package"]:
+        start = findings.document.at_position(symbol.line, symbol.column)
+        findings.doubts.append(Doubt(Rank.STRING, findings.document, start, start, _by_base_class(declaration)))
     return findings
+
+
+def _by_base_class(declaration: scripts.Declaration) -> str:
+    return f"its base class from `{declaration['base_package']}` may use it"
 
 
 def _begin(plan: Plan, symbol: LanguageServerSymbol) -> tuple[Findings, scripts.Declaration | None]:

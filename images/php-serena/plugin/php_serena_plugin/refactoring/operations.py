@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
 
-from .. import symfony_index
 from ..editing import placement
 from ..editing.plan import Plan, refusal
 from ..reply import UncertainPlace
 from ..session import Session
 from ..text import Document, Edit
-from . import javascript, leftovers, php, workspace_edits
+from . import conventions, javascript, mentions, php, workspace_edits
 from .findings import Doubt, Findings, Rank, listing, places
 
 _MOST_LISTED = 50
@@ -53,7 +52,8 @@ class Refactorings:
         full_name = new_name.lstrip("\\") if "\\" in new_name or not namespace else f"{namespace}\\{new_name}"
         if findings.subject.kind == "property":
             full_name = full_name.removeprefix("$")
-        doubts = findings.doubts + leftovers.find(session.sources, plan, findings, full_name)
+        doubts = findings.doubts + conventions.broken_by_rename(plan, findings)
+        doubts += mentions.find(session.sources, plan, findings.subject, full_name)
         for document, edits in findings.edits.items():
             plan.write(document, document.edited(edits))
         if findings.new_path:
@@ -122,8 +122,12 @@ class Refactorings:
             findings = found
         else:
             raise refusal(f"`{symbol.name}` is no class, member, function or constant; edit it with `replace_content`")
-        doubts = findings.doubts + leftovers.find(session.sources, plan, findings, None)
-        reasons = self._reasons_to_keep(findings, symbol.get_name_path(), doubts)
+        subject = findings.subject
+        doubts = findings.doubts + conventions.uses(plan, findings)
+        doubts += mentions.find(session.sources, plan, subject, None)
+        if subject.kind == "class" and subject.classes and conventions.is_service(plan, subject.name):
+            findings.obstacles.append(f"it is a service, which Symfony may inject or tag as a `{subject.classes[0]}`")
+        reasons = _reasons_to_keep(findings, symbol.get_name_path(), doubts)
         if reasons and not force:
             refused = "\n".join([*reasons, "Nothing was changed. `force=True` deletes it all the same."])
             # The other operations of a transaction may count on this one.
@@ -146,28 +150,6 @@ class Refactorings:
         remaining = [it for it in doubts if not (it.document is document and it.start in deleted)]
         heading = f"These places use `{findings.subject.short_name}` or may, and were not changed:"
         return self._outcome(heading, _after(remaining, {document: [edit]}, {}), ["OK", *notes])
-
-    def _reasons_to_keep(self, findings: Findings, name_path: str, doubts: list[Doubt]) -> list[str]:
-        """The first begins with `Cannot delete`."""
-        if findings.subject.kind == "class" and findings.subject.classes and self._is_service(findings.subject.name):
-            findings.obstacles.append(
-                f"it is a service, which Symfony may inject or tag as a `{findings.subject.classes[0]}`"
-            )
-        lines: dict[str, list[int]] = {}
-        for document, start in findings.uses:
-            lines.setdefault(document.path, []).append(document.line_of(start))
-        reasons = [f"is referenced in: {json.dumps(lines, ensure_ascii=False)}"] if lines else []
-        reasons += [f"is needed, or may be: {obstacle}." for obstacle in findings.obstacles]
-        if doubts:
-            reasons.append(listing("is or may be used in these places:", places(doubts), _MOST_LISTED))
-        return [
-            f"{'It' if number else f'Cannot delete, the symbol {name_path}'} {reason}"
-            for number, reason in enumerate(reasons)
-        ]
-
-    def _is_service(self, class_name: str) -> bool:
-        services = symfony_index.ask(self._session.sources.root, "services", name=class_name)["results"]
-        return any(service.get("class") == class_name for service in services)
 
     def _find(self, name_path: str, path: str) -> tuple[LanguageServerSymbolRetriever, LanguageServerSymbol]:
         sources = self._session.sources
@@ -196,6 +178,20 @@ class Refactorings:
         self._session.remarks.warnings.append(warning)
         self._session.remarks.uncertain += uncertain
         return Outcome("\n".join([warning, *lines]), uncertain)
+
+
+def _reasons_to_keep(findings: Findings, name_path: str, doubts: list[Doubt]) -> list[str]:
+    """The first begins with `Cannot delete`. Its lines of references count from 0, as Serena's do."""
+    lines: dict[str, list[int]] = {}
+    for document, start in findings.uses:
+        lines.setdefault(document.path, []).append(document.line_of(start))
+    reasons = [f"is referenced in: {json.dumps(lines, ensure_ascii=False)}"] if lines else []
+    reasons += [f"is needed, or may be: {obstacle}." for obstacle in findings.obstacles]
+    if doubts:
+        reasons.append(listing("is or may be used in these places:", places(doubts), _MOST_LISTED))
+    if not reasons:
+        return []
+    return [f"Cannot delete, the symbol {name_path} {reasons[0]}", *(f"It {reason}" for reason in reasons[1:])]
 
 
 def _after(doubts: list[Doubt], edits: dict[Document, list[Edit]], new_paths: dict[str, str | None]) -> list[Doubt]:

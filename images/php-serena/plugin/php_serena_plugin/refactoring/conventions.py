@@ -1,0 +1,77 @@
+"""The uses of a symbol that the Symfony index knows: routes, listeners, Twig attributes, Stimulus actions and so on."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import NotRequired, TypedDict
+
+from .. import symfony_index
+from ..editing.plan import Plan
+from ..programs import ProgramEndedError
+from ..text import Document
+from .findings import Doubt, Findings, Rank, Subject, letters, unread
+
+
+class _Use(TypedDict):
+    file: str
+    line: int
+    kind: str
+    name: NotRequired[str]
+    possible: NotRequired[bool]
+
+
+def uses(plan: Plan, findings: Findings) -> list[Doubt]:
+    """Each of them stands against a deletion."""
+    try:
+        return [_doubt(using, use) for _, using, use in _all(plan, findings.subject)]
+    except (OSError, ProgramEndedError, ValueError) as error:
+        return [_failure(findings, error)]
+
+
+def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
+    """Those that follow from the name, and that the rename does not rewrite."""
+    rewritten = {(it, it.line_of(edit.start) + 1) for it, edits in findings.edits.items() for edit in edits}
+    try:
+        return [
+            _doubt(using, use)
+            for declaring, using, use in _all(plan, findings.subject)
+            if (using, use["line"]) not in rewritten and _follows_name(findings.subject, declaring, using, use)
+        ]
+    except (OSError, ProgramEndedError, ValueError) as error:
+        return [_failure(findings, error)]
+
+
+def is_service(plan: Plan, class_name: str) -> bool:
+    services = symfony_index.ask(plan.root, "services", name=class_name)["results"]
+    return any(service.get("class") == class_name for service in services)
+
+
+def _all(plan: Plan, subject: Subject) -> Iterator[tuple[Document, Document, _Use]]:
+    """Each with the file that declares the symbol, and the file that uses it."""
+    for path, name_path in subject.family:
+        for use in symfony_index.ask(plan.root, "usages", name=name_path, path=path)["results"]:
+            # A link can lead out of the project.
+            with contextlib.suppress(ValueError):
+                yield plan.read(path), plan.read(use["file"]), use
+
+
+def _doubt(document: Document, use: _Use) -> Doubt:
+    line = document.line(use["line"] - 1)
+    start = document.line_start(use["line"] - 1) + len(line) - len(line.lstrip())
+    rank = Rank.TEMPLATE if use.get("possible") else Rank.CONVENTION
+    return Doubt(rank, document, start, start, f"by convention: {use['kind']}")
+
+
+def _failure(findings: Findings, error: Exception) -> Doubt:
+    return unread(findings.document.path, f"its uses by convention are unknown, as the Symfony index failed: {error}")
+
+
+def _follows_name(subject: Subject, declaring: Document, using: Document, use: _Use) -> bool:
+    """A route is a use of its method, but breaks with a rename only if its name was made from the method's."""
+    line = using.line(use["line"] - 1)
+    if use["kind"] == "implements" or (using is declaring and line.lstrip().startswith("#[")):
+        return False
+    has_own_name = any(f"{quote}{use.get('name')}{quote}" in declaring.text for quote in "'\"")
+    if has_own_name and using is not declaring and not use.get("possible"):
+        return False
+    word = subject.accessed_field or subject.short_name.removesuffix("Controller")
+    return letters(word) in letters(line)
