@@ -2,6 +2,7 @@
 //!
 //! A [`Model`] lasts for one question, so nothing in it can be stale.
 
+mod generics;
 mod hierarchy;
 mod types;
 

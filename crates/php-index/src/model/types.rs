@@ -6,7 +6,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::{ClassRef, FileRef, MemberRef, Model};
 use crate::files::{File, Origin};
-use crate::syntax::{Access, ClassKind, MemberKind, Pattern, Signature, Type, TypeId, class_in_string};
+use crate::syntax::{
+    Access, AccessForm, Callee, ClassKind, MemberKind, Pattern, Signature, Type, TypeId, class_in_string,
+};
 
 /// A type that feeds itself, as in `$node = $node->next`, settles within a few rounds or never.
 const MOST_ROUNDS: usize = 8;
@@ -141,7 +143,11 @@ impl<'a> Model<'a> {
     fn work_out(&self, file: &'a File, of: &'a Type) -> Values<'a> {
         let evaluate = |of: &TypeId| self.evaluate(file, *of);
         match of {
-            Type::Unknown => vec![Value::Unknown],
+            Type::Unknown | Type::CallbackParameter => vec![Value::Unknown],
+            Type::Passed { before, callee, position } => {
+                let changed = self.takes_reference(file, *callee, *position).then_some(Value::Unknown);
+                distinct(evaluate(before).into_iter().chain(changed))
+            }
             Type::Scalar => Vec::new(),
             Type::Text(pattern) => vec![Value::Text(pattern)],
             Type::Instance(name) => match self.classes_named(name, file) {
@@ -248,10 +254,46 @@ impl<'a> Model<'a> {
                 results.push(Value::Array(vec![receiver.clone()]));
                 continue;
             }
-            let signatures: Vec<_> = declarations.iter().map(|it| (it.file(), &it.get().signature)).collect();
-            results.extend(self.result(&signatures).into_iter().map(|result| result.on(&receiver)));
+            let mut given = self.result_of_member(&declarations);
+            // Without a declared type, nothing holds an override to what this body gives.
+            let is_untyped = |member: &MemberRef<'a>| member.get().signature.declared == TypeId::UNKNOWN;
+            if !given.contains(&Value::Unknown) && declarations.iter().all(is_untyped) {
+                for subtype in classes.iter().flat_map(|class| self.with_subtypes(*class)) {
+                    let overrides: Vec<_> = subtype.members_named(access.kind, name).collect();
+                    if !overrides.is_empty() && !classes.contains(&subtype) {
+                        given.extend(self.result_of_member(&overrides));
+                    }
+                }
+            }
+            results.extend(given.into_iter().map(|result| result.on(&receiver)));
         }
         distinct(results)
+    }
+
+    fn result_of_member(&self, declarations: &[MemberRef<'a>]) -> Values<'a> {
+        let signatures: Vec<_> = declarations.iter().map(|member| (member.file(), &member.get().signature)).collect();
+        self.result(&signatures)
+    }
+
+    /// PHP's own functions are left out: they sort or fill an array, and put no other object in an object's place.
+    fn takes_reference(&self, file: &'a File, callee: Callee, position: usize) -> bool {
+        let does = |declared_in: &File, signature: &Signature| {
+            let parameter = signature.parameters.get(position);
+            declared_in.origin != Origin::Php && parameter.is_some_and(|parameter| parameter.is_reference)
+        };
+        let access = match callee {
+            Callee::Unknown => return false,
+            Callee::Function(name) => {
+                return self.meant_by(file, name).iter().any(|global| does(global.file(), &global.get().signature));
+            }
+            Callee::Method(access) => &file.facts().accesses[access],
+        };
+        let name = if access.form == AccessForm::Instantiation { "__construct" } else { file.slice(access.name) };
+        self.as_classes(self.evaluate(file, access.receiver), file).iter().any(|receiver| {
+            let Value::Object { classes, .. } = receiver else { return false };
+            let declarations = self.reached(file, access, name, classes).concat();
+            declarations.iter().any(|member| does(member.file(), &member.get().signature))
+        })
     }
 
     /// The best that a declaration and those that it overrides say of their result.

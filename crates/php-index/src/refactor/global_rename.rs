@@ -58,7 +58,11 @@ fn full_new_name(global: GlobalRef<'_>, given: &str) -> Refusable<String> {
         NameKind::Function => format!("function {short}() {{}} {short}();"),
         NameKind::Constant => format!("const {short} = 1;"),
     };
-    if !new_name.split('\\').all(is_identifier) || !is_valid_php(&format!("namespace {namespace} {{ {declaration} }}"))
+    // PHP reads `Enum instanceof …` as a declaration, and deprecates the class `_`.
+    let is_reserved = global.get().kind == NameKind::Class && (short.eq_ignore_ascii_case("enum") || short == "_");
+    if is_reserved
+        || !new_name.split('\\').all(is_identifier)
+        || !is_valid_php(&format!("namespace {namespace} {{ {declaration} }}"))
     {
         return Err(format!("`{given}` is not a valid name for `{old_name}`"));
     }

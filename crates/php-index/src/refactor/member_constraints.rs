@@ -42,6 +42,9 @@ pub fn why_fixed<'a>(model: &Model<'a>, family: &Family<'a>) -> Option<String> {
     if is_magic_method(family.kind, family.name) {
         return Some(format!("PHP itself calls `{}`", family.name));
     }
+    if is_stream_callback(model, family) {
+        return Some(format!("PHP itself calls `{}` on a stream wrapper", family.name));
+    }
     if let Some(theirs) = family.members.iter().find(|member| !member.class.is_own()) {
         let owner = if theirs.file().origin == Origin::Php { "PHP" } else { "a dependency" };
         return Some(format!("`{}` of {owner} requires it", theirs.full_name()));
@@ -55,6 +58,18 @@ pub fn why_fixed<'a>(model: &Model<'a>, family: &Family<'a>) -> Option<String> {
     }
     let (_, missing) = missing_supertype(model, family).filter(|(member, _)| has_override(*member))?;
     (family.members.len() == 1).then(|| format!("it overrides a member of `{missing}`, which is not installed"))
+}
+
+/// A stream wrapper has no interface, and is known by the method that opens a file or a folder.
+fn is_stream_callback<'a>(model: &Model<'a>, family: &Family<'a>) -> bool {
+    let name = family.name;
+    let is_named_so = name.starts_with("stream_")
+        || name.starts_with("dir_")
+        || ["mkdir", "rename", "rmdir", "unlink", "url_stat"].contains(&name);
+    let is_wrapper = |class: &ClassRef<'a>| {
+        ["stream_open", "dir_opendir"].iter().any(|open| !model.lookup(*class, MemberKind::Method, open).is_empty())
+    };
+    family.kind == MemberKind::Method && is_named_so && family.holders.iter().any(is_wrapper)
 }
 
 /// Whether a file names the member on `$this` or `static`.

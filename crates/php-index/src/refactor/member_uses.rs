@@ -96,9 +96,11 @@ impl<'a> Search<'_, 'a> {
             (Verdict::Unknown(_), _) if access.form == AccessForm::Instantiation => {}
             (Verdict::Unknown(reason), _) => {
                 report.doubt(file, access.name, Likelihood::High, reason, self.new_name);
-                let member = Position { file: file.path.clone(), offset: access.name.start };
-                let variable = access.receiver_variable.map(|span| span.start);
-                report.findings.receivers.push(Receiver { member, variable });
+                if self.model.rests_on_generics(file, access.receiver) {
+                    let member = Position { file: file.path.clone(), offset: access.name.start };
+                    let variable = access.receiver_variable.map(|span| span.start);
+                    report.findings.receivers.push(Receiver { member, variable });
+                }
             }
         }
     }
@@ -161,7 +163,10 @@ impl<'a> Search<'_, 'a> {
     /// Reports the places that may reach the member without spelling it.
     pub fn report_unnamed(&self, report: &mut Report) {
         let class_words = self.family.class_words();
-        let mut files = self.model.files.with_any(class_words.iter().copied().chain([Word::COMPUTED_MEMBER]));
+        // What is encoded can hold the object at any depth, so such a file need not name the class.
+        let encodes = (self.family.kind == MemberKind::Property).then_some(Word::of("json_encode"));
+        let words = class_words.iter().copied().chain([Word::COMPUTED_MEMBER]).chain(encodes);
+        let mut files = self.model.files.with_any(words);
         // A base class or a trait can look into `$this` without naming the class that has the member.
         let mut seen: HashSet<FileRef<'a>> = files.iter().copied().map(FileRef).collect();
         for holder in &self.family.holders {
@@ -192,6 +197,9 @@ impl<'a> Search<'_, 'a> {
                 ("the name is computed", true)
             }
             Reach::Json if is_property && family.is_all(Visibility::Public) => ("its name is a key of the JSON", false),
+            Reach::Iteration if is_property && family.is_all(Visibility::Public) => {
+                ("its name is a key of the loop", false)
+            }
             Reach::Properties if is_property => ("the object's properties are read by name", false),
             Reach::Reflection if looks_up_members(file, family.kind) => ("reflection may find it", false),
             Reach::Spread if family.members.iter().any(|member| member.get().form == MemberForm::Promoted) => {
@@ -199,7 +207,10 @@ impl<'a> Search<'_, 'a> {
             }
             _ => return None,
         };
-        let receivers = self.model.receivers(file, computed.receiver);
+        let mut receivers = self.model.receivers(file, computed.receiver);
+        if computed.reach == Reach::Json {
+            receivers = self.encoded_with(receivers);
+        }
         let may_hold_it = receivers.iter().any(|receiver| match receiver {
             Value::Unknown => is_specific && !family.is_all(Visibility::Private),
             known => self.may_hold(known, computed.reach),
@@ -217,15 +228,50 @@ impl<'a> Search<'_, 'a> {
         self.model.values(file, name).into_iter().filter_map(matches).max()
     }
 
+    /// The values, and all that `json_encode` reaches through their declared types.
+    fn encoded_with(&self, mut values: Vec<Value<'a>>) -> Vec<Value<'a>> {
+        let mut next = 0;
+        while let Some(value) = values.get(next).cloned() {
+            let inside = match value {
+                Value::Array(elements) => elements,
+                Value::Object { classes, .. } => classes.iter().flat_map(|class| self.encoded_in(*class)).collect(),
+                _ => Vec::new(),
+            };
+            for value in inside {
+                if !values.contains(&value) {
+                    values.push(value);
+                }
+            }
+            next += 1;
+        }
+        values
+    }
+
+    fn encoded_in(&self, class: ClassRef<'a>) -> Vec<Value<'a>> {
+        if let Some(own) = self.model.lookup(class, MemberKind::Method, "jsonSerialize").first() {
+            return self.model.values(own.file(), own.get().signature.inferred);
+        }
+        let lineage = self.model.lineage(class);
+        let members = lineage.classes.iter().filter(|class| class.is_own()).flat_map(|class| class.members());
+        members
+            .filter(|member| member.get().kind == MemberKind::Property && member.get().visibility == Visibility::Public)
+            .flat_map(|property| self.model.values(property.file(), property.get().signature.declared))
+            .collect()
+    }
+
     fn may_hold(&self, value: &Value<'a>, reach: Reach) -> bool {
         match value {
             Value::Object { classes, .. } => self.family.holders.iter().any(|holder| {
-                let has_own_json = !self.model.lookup(*holder, MemberKind::Method, "jsonSerialize").is_empty();
+                let has = |method| !self.model.lookup(*holder, MemberKind::Method, method).is_empty();
+                let hides_properties = match reach {
+                    Reach::Json => has("jsonSerialize"),
+                    Reach::Iteration => has("getIterator") || has("current"),
+                    _ => false,
+                };
                 let is_instance = classes.iter().all(|class| self.model.is_subtype(*holder, *class));
                 let inherits = classes.iter().any(|class| self.model.is_subtype(*class, *holder));
-                (is_instance || (inherits && reach == Reach::Properties)) && !(reach == Reach::Json && has_own_json)
+                (is_instance || (inherits && reach == Reach::Properties)) && !hides_properties
             }),
-            Value::Array(elements) if reach == Reach::Json => elements.iter().any(|it| self.may_hold(it, reach)),
             _ => false,
         }
     }

@@ -87,7 +87,7 @@ pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, re
     let is_named_after_it = file_name.strip_suffix(".php") == Some(short_name(old_name));
     let changes_namespace = namespace_of(old_name) != namespace_of(new_name);
     let new_path = if !is_named_after_it {
-        None
+        path_by_underscores(&file.path, old_name, new_name)
     } else if changes_namespace {
         path_in_new_namespace(model, class, new_name)?
     } else {
@@ -106,6 +106,13 @@ pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, re
     }
     report.findings.new_path = new_path;
     Ok(())
+}
+
+/// By PSR-0, `Shop_Box` is in `Shop/Box.php`.
+fn path_by_underscores(path: &str, old_name: &str, new_name: &str) -> Option<String> {
+    let path_of = |class: &str| format!("/{}/{}.php", namespace_of(class), short_name(class).replace('_', "/"));
+    let [old_end, new_end] = [old_name, new_name].map(|class| path_of(class).replace('\\', "/").replace("//", "/"));
+    join(format!("/{path}").strip_suffix(&old_end)?, &new_end)
 }
 
 fn path_in_new_namespace<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str) -> Refusable<Option<String>> {

@@ -176,6 +176,10 @@ impl Rewrite<'_, '_> {
         if self.before.imports.is_empty() && !added.is_empty() {
             added.insert(0, '\n');
         }
+        // A closing tag can stand in for the semicolon.
+        if !added.is_empty() && !line.ends_with([';', '{']) && !line.ends_with("<?php") {
+            added.insert(0, ';');
+        }
         let mut insert = |offset: u32, text: &str| report.edit(self.file, Span::new(offset, offset), text);
         if !self.declares_it || self.after.namespace == self.before.namespace {
             return insert(end, &added);
@@ -186,11 +190,11 @@ impl Rewrite<'_, '_> {
                 insert(end, &added);
                 report.edit(self.file, name, namespace);
             }
-            (None, Some(first_import)) => {
+            (None, Some(first_import)) if first_import.statement.end <= end => {
                 insert(first_import.statement.start, &format!("namespace {namespace};\n\n"));
                 insert(end, &added);
             }
-            (None, None) => insert(end, &format!("\n\nnamespace {namespace};{added}")),
+            (None, _) => insert(end, &format!("\n\nnamespace {namespace};{added}")),
         }
     }
 }

@@ -6,7 +6,8 @@ use super::family::Family;
 use crate::files::File;
 use crate::model::{ClassRef, GlobalRef, MemberRef, Model, Value};
 use crate::protocol::{Hint, Position};
-use crate::syntax::{Access, AccessForm, MemberForm, MemberKind, NameKind};
+use crate::syntax::{Access, AccessForm, MemberForm, MemberKind, NameKind, short_name};
+use crate::words::Word;
 
 pub enum Verdict<'a> {
     Ours,
@@ -58,7 +59,8 @@ impl<'j, 'a> Judge<'j, 'a> {
                     };
                     // A name in a docblock that is declared nowhere may as well be a forgotten import of ours.
                     let is_namesake = |class: &ClassRef<'a>| is_forgotten_import(file, name, class.name());
-                    if family.holders.iter().any(|class| extends_it(class) || is_namesake(class)) {
+                    if family.holders.iter().any(|class| extends_it(class) || is_namesake(class)) || self.is_alias(name)
+                    {
                         votes.unknown = Some(UNKNOWN_TYPE);
                     } else {
                         votes.is_another = true;
@@ -119,6 +121,12 @@ impl<'j, 'a> Judge<'j, 'a> {
         } else if self.model.receivers(file, access.receiver).len() == 1 {
             votes.unknown = Some(NO_SUCH_MEMBER);
         }
+    }
+
+    /// Whether `class_alias` may give this name to a class.
+    fn is_alias(&self, name: &str) -> bool {
+        let aliasing = self.model.files.with_any([Word::of("class_alias")]);
+        aliasing.iter().any(|file| file.has_any(&[Word::of(short_name(name))]))
     }
 
     fn is_magic(&self, class: ClassRef<'a>, kind: MemberKind) -> bool {
@@ -185,6 +193,6 @@ fn vote<'a>(family: &Family<'a>, declarations: &[MemberRef<'a>], votes: &mut Vot
 
 /// Whether `missing` is `class`'s short name in one of the file's namespaces, as when its import was left out.
 fn is_forgotten_import(file: &File, missing: &str, class: &str) -> bool {
-    let short = crate::syntax::short_name(class);
+    let short = short_name(class);
     file.facts().scopes.iter().any(|scope| NameKind::Class.same(&scope.qualify(short), missing))
 }

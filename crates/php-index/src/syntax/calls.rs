@@ -50,6 +50,9 @@ impl<'s> Reader<'s> {
                 _ => _ = self.unknown_syntax(),
             }
         }
+        for (position, (argument, _)) in read.iter().enumerate() {
+            self.pass(argument, callee, position);
+        }
         read
     }
 
@@ -70,6 +73,29 @@ impl<'s> Reader<'s> {
                 let class = self.this_type();
                 return self.add_type(Type::ClassName(class));
             }
+            ("array_filter" | "array_reverse" | "array_slice" | "array_unique" | "array_values", [(_, array), ..]) => {
+                let element = self.add_type(Type::Element(*array));
+                return self.add_type(Type::Array(element));
+            }
+            ("array_merge" | "array_replace", arrays) if arrays.len() == call.args.len() => {
+                let elements = arrays.iter().map(|(_, array)| self.add_type(Type::Element(*array))).collect();
+                let element = self.union(elements);
+                return self.add_type(Type::Array(element));
+            }
+            (
+                "array_first" | "array_last" | "array_pop" | "array_shift" | "current" | "end" | "reset",
+                [(_, array)],
+            ) => {
+                return self.add_type(Type::Subscript(*array));
+            }
+            ("array_map", [(callback, _), (_, array)]) if self.text(callback.span).contains("get_object_vars") => {
+                let element = self.add_type(Type::Element(*array));
+                self.add_computed(span, element, Reach::Properties);
+            }
+            ("sprintf", [(Expr { kind: ExprKind::String(format), .. }, _), ..]) => {
+                return self.formatted_string(&format.to_string_lossy(), span);
+            }
+            ("extract", _) => self.doubt_every_variable(),
             ("define", [(name, _), (_, value), ..]) => self.define(name, *value, span),
             ("method_exists", [object, name]) => self.member_by_name(MemberKind::Method, *object, *name),
             ("property_exists", [object, name]) => self.member_by_name(MemberKind::Property, *object, *name),

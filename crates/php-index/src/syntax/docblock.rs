@@ -4,6 +4,7 @@ use php_ast::{Comment, CommentKind, Span};
 
 use super::docblock_types::{leading_name, skip_margin, split_type};
 use super::{AccessForm, MemberKind, NameKind, Reader, TypeId, is_identifier};
+use crate::words::words_in;
 
 #[derive(Default)]
 pub struct Docblock<'s> {
@@ -28,6 +29,19 @@ impl Docblock<'_> {
     /// The last tag counts, since `@phpstan-param` follows the `@param` that it refines.
     pub fn parameter(&self, name: &str) -> Option<TypeId> {
         self.parameters.iter().rfind(|(documented, _)| *documented == name).map(|(_, of)| *of)
+    }
+
+    pub fn merges_arguments(&self) -> bool {
+        let named = |wanted| tags(self.text).filter(move |(tag, _)| plain_tag(tag) == wanted).map(|(_, rest)| rest);
+        named("template").map(|rest| leading_name(rest.trim_start())).any(|template| {
+            let mut arguments = Vec::new();
+            for (before, after) in named("param").filter_map(|rest| rest.split_once('$')) {
+                if words_in(before).any(|(_, word)| word == template) {
+                    arguments.push((leading_name(after), before.ends_with("...")));
+                }
+            }
+            arguments.iter().any(|(name, is_variadic)| *is_variadic || *name != arguments[0].0)
+        })
     }
 
     pub fn variable(&self, name: &str) -> Option<TypeId> {
@@ -57,9 +71,22 @@ fn leading_variable(text: &str) -> Option<&str> {
 
 impl<'s> Reader<'s> {
     /// A comment that belongs to no declaration or statement.
-    pub(super) fn loose_comment(&mut self, comment: &Comment<'s>) {
-        if comment.kind == CommentKind::Doc || comment.text.starts_with("/* @var ") {
-            self.docblock(Some(comment));
+    pub(super) fn loose_comment(&mut self, comment: &Comment<'s>) -> Docblock<'s> {
+        let has_tags = comment.kind == CommentKind::Doc || comment.text.starts_with("/* @var ");
+        self.docblock(has_tags.then_some(comment))
+    }
+
+    /// Gives a type to the variables that nothing has assigned, and that a comment before `offset` annotates.
+    pub(super) fn bind_loose_annotations(&mut self, offset: u32) {
+        while self.loose_annotations.front().is_some_and(|comment| comment.span.start < offset) {
+            let Some(comment) = self.loose_annotations.pop_front() else { return };
+            for (name, annotation) in self.loose_comment(&comment).variables {
+                if let Some(name) =
+                    name.filter(|name| self.frame.state.get(name).is_none_or(|it| it == TypeId::UNKNOWN))
+                {
+                    self.bind(name, annotation);
+                }
+            }
         }
     }
 

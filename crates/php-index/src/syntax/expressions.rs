@@ -223,6 +223,8 @@ impl<'s> Reader<'s> {
             };
         }
         if assignment.by_ref {
+            self.alias(assignment.value);
+            self.alias(assignment.target);
             value = self.union(vec![value, TypeId::UNKNOWN]);
         }
         self.assign(assignment.target, value);

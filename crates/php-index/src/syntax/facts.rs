@@ -136,6 +136,8 @@ pub struct Signature {
     /// By its `return` statements or its value.
     pub inferred: TypeId,
     pub parameters: Vec<Parameter>,
+    /// Whether one `@template` takes its type from several arguments.
+    pub merges_arguments: bool,
     /// For a constructor that promotes parameters, every variable in it and in its docblock.
     pub variables: Vec<Variable>,
 }
@@ -144,6 +146,7 @@ pub struct Signature {
 pub struct Parameter {
     pub name: String,
     pub is_callable: bool,
+    pub is_reference: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -205,6 +208,8 @@ pub enum Reach {
     Pair(TypeId),
     /// `json_encode`
     Json,
+    /// `foreach`, which gives the public properties of an object that is not `Traversable`.
+    Iteration,
     /// `get_object_vars`, `serialize` or a cast to an array.
     Properties,
     /// `new ReflectionClass`
@@ -293,6 +298,14 @@ impl TypeId {
 #[derive(Debug)]
 pub enum Type {
     Unknown,
+    /// A closure's parameter without a type, which the function that is given the closure decides.
+    CallbackParameter,
+    /// A variable's type, after it was an argument. A parameter by reference can have changed it.
+    Passed {
+        before: TypeId,
+        callee: Callee,
+        position: usize,
+    },
     /// Neither an object nor an array, and so without members.
     Scalar,
     Text(Pattern),

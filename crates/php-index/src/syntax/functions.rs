@@ -97,13 +97,15 @@ impl<'s> Reader<'s> {
         let inferred = if frame.results.is_empty() { TypeId::UNKNOWN } else { self.union(frame.results) };
         let describe = |parameter: &Param<'_, 's>| Parameter {
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
+            is_reference: parameter.by_ref,
             is_callable: parameter
                 .type_hint
                 .as_ref()
                 .is_some_and(|hint| self.text(hint.span).trim_start_matches('?').eq_ignore_ascii_case("callable")),
         };
         let parameters = parameters.iter().map(describe).collect();
-        (Signature { declared, inferred, parameters, variables: frame.variables.unwrap_or_default() }, typed)
+        let (merges_arguments, variables) = (docblock.merges_arguments(), frame.variables.unwrap_or_default());
+        (Signature { declared, inferred, parameters, merges_arguments, variables }, typed)
     }
 
     /// Each `$name` in a docblock, if the present function needs them.
@@ -186,6 +188,10 @@ impl<'s> Reader<'s> {
         let inner = Frame { state, promoted, variables: self.frame.variables.take(), ..Frame::default() };
         let outer = std::mem::replace(&mut self.frame, inner);
         self.parameters(parameters, &Docblock::default());
+        for untyped in parameters.iter().filter(|parameter| parameter.type_hint.is_none()) {
+            let decided_by_caller = self.add_type(Type::CallbackParameter);
+            self.bind(self.text(self.bare_name(untyped.name.span)), decided_by_caller);
+        }
         body(self);
         let inner = std::mem::replace(&mut self.frame, outer);
         self.frame.variables = inner.variables;

@@ -14,10 +14,10 @@ mod statements;
 mod strings;
 mod variables;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 pub use facts::*;
-use php_ast::{Name, Span};
+use php_ast::{Comment, Name, Span};
 use php_rs_parser::bumpalo::Bump;
 pub use scope::{Import, Scope};
 pub use strings::class_in_string;
@@ -35,6 +35,8 @@ struct Reader<'s> {
     frame: Frame<'s>,
     /// The names that `@template` and type aliases have given to what is no class.
     type_variables: HashSet<&'s str>,
+    /// The comments ahead that belong to no statement and have a `@var`, as at the top of a template.
+    loose_annotations: VecDeque<Comment<'s>>,
     depth: usize,
 }
 
@@ -46,14 +48,24 @@ pub fn parse(source: &str) -> Facts {
     let header_end = source.find("<?php").map_or(0, |start| start + "<?php".len()) as u32;
     let scopes = vec![Scope { header_end, ..Scope::default() }];
     let facts = Facts { fault, scopes, types: vec![Type::Unknown, Type::Scalar], ..Facts::default() };
-    let (frame, type_variables) = (Frame::default(), HashSet::new());
-    let mut reader = Reader { source, facts, scope: 0, class: None, frame, type_variables, depth: 0 };
+    let (frame, type_variables) = (Frame { aliased: declared_global(source), ..Frame::default() }, HashSet::new());
+    let (loose_annotations, mut comments): (VecDeque<_>, _) =
+        parsed.comments.iter().cloned().partition(|comment| comment.text.contains("@var "));
+    let mut reader =
+        Reader { source, facts, scope: 0, class: None, frame, type_variables, loose_annotations, depth: 0 };
     reader.top_level(&parsed.program.stmts);
-    for comment in &parsed.comments {
+    comments.append(&mut reader.loose_annotations);
+    for comment in &comments {
         reader.scope = reader.facts.scopes.iter().rposition(|scope| scope.start <= comment.span.start).unwrap_or(0);
         reader.loose_comment(comment);
     }
     reader.facts
+}
+
+/// The variables of every `global` statement. A function can assign those while the top level runs.
+fn declared_global(source: &str) -> Vec<&str> {
+    let lists = source.split("global $").skip(1).filter_map(|rest| rest.split(';').next());
+    lists.flat_map(|list| list.split(',')).map(|variable| variable.trim().trim_start_matches('$')).collect()
 }
 
 pub fn is_word_byte(byte: u8) -> bool {

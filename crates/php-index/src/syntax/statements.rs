@@ -7,15 +7,29 @@ use php_ast::{
 
 use super::variables::State;
 use super::{
-    Declaration, Global, Import, Literal, MOST_DEPTH, NameKind, Reader, Role, Scope, Signature, Type, TypeId, list_item,
+    Declaration, Global, Import, Literal, MOST_DEPTH, NameKind, Reach, Reader, Role, Scope, Signature, Type, TypeId,
+    list_item,
 };
 
 impl<'s> Reader<'s> {
     pub(super) fn top_level(&mut self, statements: &[Stmt<'_, 's>]) {
+        // An import holds only for what follows it, so a new one must come before any code.
+        let mut is_header = true;
         for statement in statements {
+            is_header = match statement.kind {
+                StmtKind::Namespace(_) => true,
+                StmtKind::Declare(_) | StmtKind::Use(_) | StmtKind::Nop => is_header,
+                StmtKind::InlineHtml(_) => is_header && statement.span.start < self.scope().header_end,
+                _ => false,
+            };
             match &statement.kind {
                 StmtKind::Namespace(namespace) => self.namespace(namespace, statement.span),
-                StmtKind::Use(imports) => self.imports(imports, statement.span),
+                StmtKind::Use(imports) => {
+                    self.imports(imports, statement.span);
+                    if is_header {
+                        self.facts.scopes[self.scope].header_end = statement.span.end;
+                    }
+                }
                 StmtKind::Declare(declare) if declare.body.is_none() => {
                     self.facts.scopes[self.scope].header_end = statement.span.end;
                 }
@@ -64,7 +78,6 @@ impl<'s> Reader<'s> {
             let list_item = list_item(&items, index);
             let scope = &mut self.facts.scopes[self.scope];
             scope.imports.push(Import { kind, full_name, alias, name, statement, is_grouped, list_item });
-            scope.header_end = statement.end;
         }
     }
 
@@ -82,6 +95,7 @@ impl<'s> Reader<'s> {
     }
 
     fn statement(&mut self, statement: &Stmt<'_, 's>) {
+        self.bind_loose_annotations(statement.span.start);
         let docblock = self.docblock(statement.doc_comment);
         // `@var Box $box` speaks of the variable before this statement, and of what the statement assigns to it.
         let annotated: Vec<_> = docblock.variables.iter().filter_map(|(name, of)| Some(((*name)?, *of))).collect();
@@ -137,8 +151,10 @@ impl<'s> Reader<'s> {
             }
             StmtKind::Foreach(the_loop) => {
                 let iterated = self.expression(&the_loop.expr);
-                if self.text(the_loop.expr.span) == "$this" {
-                    self.add_computed(the_loop.expr.span, iterated, super::Reach::Properties);
+                let reach = if self.text(the_loop.expr.span) == "$this" { Reach::Properties } else { Reach::Iteration };
+                self.add_computed(the_loop.expr.span, iterated, reach);
+                if the_loop.by_ref {
+                    self.add_element(&the_loop.expr, TypeId::UNKNOWN);
                 }
                 let element = self.add_type(Type::Element(iterated));
                 self.repeat(|reader| {

@@ -130,6 +130,14 @@ impl<'s> Reader<'s> {
         self.computed_string(&pieces, whole.span)
     }
 
+    /// The result of `sprintf`.
+    pub(super) fn formatted_string(&mut self, format: &str, span: Span) -> TypeId {
+        let Some((prefix, _)) = format.split_once('%') else { return TypeId::UNKNOWN };
+        let last_conversion = format.rsplit('%').next().unwrap_or_default();
+        let suffix = last_conversion.split_once(char::is_alphabetic).map_or("", |(_, suffix)| suffix);
+        self.computed_string(&[Some(prefix.to_owned()), None, Some(suffix.to_owned())], span)
+    }
+
     fn computed_static_member(&mut self, span: Span, receiver: TypeId, name: TypeId) {
         for kind in [MemberKind::Method, MemberKind::Constant] {
             self.add_computed(span, receiver, super::Reach::Named(kind, name));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use php_ast::{ArrayElementKind, BinaryOp, Expr, ExprKind, Span, UnaryPrefixOp};
 
-use super::{Reader, Type, TypeId, Variable};
+use super::{Callee, Reader, Type, TypeId, Variable};
 
 /// The state at one point of a function. A copy is cheap until it changes.
 #[derive(Clone, Default)]
@@ -22,6 +22,8 @@ pub struct Frame<'s> {
     /// Every assignment so far. A loop or a `try` can be left after any of those in it.
     pub assignments: Vec<(&'s str, TypeId)>,
     pub results: Vec<TypeId>,
+    /// The variables that a reference or `global` lets other code assign.
+    pub aliased: Vec<&'s str>,
     /// In a constructor that promotes parameters: those that are in reach, and every variable so far.
     pub promoted: Vec<&'s str>,
     pub variables: Option<Vec<Variable>>,
@@ -52,11 +54,45 @@ impl<'s> Reader<'s> {
         name
     }
 
-    pub(super) fn bind(&mut self, name: &'s str, value: TypeId) {
+    pub(super) fn bind(&mut self, name: &'s str, mut value: TypeId) {
+        if self.frame.aliased.contains(&name) {
+            value = self.union(vec![value, TypeId::UNKNOWN]);
+        }
         // What was known of the old value's members no longer holds.
         Rc::make_mut(&mut self.frame.state.types).retain(|key, _| is_variable(key) || !key.contains(name));
         self.frame.state.set(name, value);
         self.frame.assignments.push((name, value));
+    }
+
+    /// From here on, a reference can change the variable that `place` is, or is an element of.
+    pub(super) fn alias(&mut self, place: &Expr<'_, 's>) {
+        match &place.kind {
+            ExprKind::Variable(_) => {
+                let name = self.text(self.bare_name(place.span));
+                self.frame.aliased.push(name);
+                self.bind(name, self.frame.state.get(name).unwrap_or(TypeId::UNKNOWN));
+            }
+            ExprKind::ArrayAccess(access) => self.alias(access.array),
+            _ => {}
+        }
+    }
+
+    /// As after `extract`.
+    pub(super) fn doubt_every_variable(&mut self) {
+        for (name, before) in (*self.frame.state.types).clone().into_iter().filter(|(key, _)| is_variable(key)) {
+            let after = self.union(vec![before, TypeId::UNKNOWN]);
+            self.bind(name, after);
+        }
+    }
+
+    /// `argument` has been read.
+    pub(super) fn pass(&mut self, argument: &Expr<'_, 's>, callee: Callee, position: usize) {
+        let ExprKind::Variable(_) = argument.kind else { return };
+        let name = self.text(self.bare_name(argument.span));
+        if let Some(before) = self.frame.state.get(name).filter(|before| *before != TypeId::UNKNOWN) {
+            let after = self.add_type(Type::Passed { before, callee, position });
+            self.frame.state.set(name, after);
+        }
     }
 
     pub(super) fn assign(&mut self, target: &Expr<'_, 's>, value: TypeId) {

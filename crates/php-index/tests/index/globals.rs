@@ -96,3 +96,20 @@ fn a_taken_or_invalid_name_is_refused() {
     let shared = "`A` shares `main.php` with other declarations, and must first get a file of its own";
     refused("class «A» {} class B {}", "N\\A", shared);
 }
+
+#[test]
+fn a_new_import_comes_before_the_first_use() {
+    for (before, after) in [
+        ("<?php namespace M; new Door; use O\\T;", "<?php namespace M;\nuse N\\Door; new Door; use O\\T;"),
+        ("<?php namespace M ?> <?= new Door ?>", "<?php namespace M;\n\nuse N\\Door; ?> <?= new Door ?>"),
+    ] {
+        let mut project = Project::of(&[("M/Door.php", "<?php namespace M; class «Door» {}"), ("M/u.php", before)]);
+        assert_eq!(project.renamed("N\\Door").0["M/u.php"], after);
+    }
+}
+
+#[test]
+fn a_file_follows_a_name_with_underscores() {
+    let mut project = Project::of(&[("lib/Old/Thing.php", "<?php class «Old_Thing» {}")]);
+    assert_eq!(project.renamed("Old_Big_Stuff").1.new_path.as_deref(), Some("lib/Old/Big/Stuff.php"));
+}

@@ -51,6 +51,7 @@ fn docblocks_give_types() {
         "/** @param list<A> $a\n * @param B[]|null $b */ function f(array $a, $b) { foreach ($a as $x) $x->«go»(); $b[0]->go(); }",
     );
     with_two_classes("/** @var A $x */ $x = unknown(); $x->«go»(); /** @see A::«go»() and go on */");
+    with_two_classes("/** @var A $x */ ?> <p> <?php /* @var B $y */ ?> <?= $x->«go»(), $y->go() ?>");
     with_two_classes("/** @template T\n * @return T */ function f() {} f()->‹go›();");
 }
 
@@ -98,7 +99,7 @@ fn callables_follow() {
 
 #[test]
 fn a_hint_counts_only_if_every_class_agrees() {
-    let code = format!("{TWO} function f($x) {{ $x->‹go›(); }}");
+    let code = format!("{TWO} f(function ($x) {{ $x->‹go›(); }});");
     let verdict = |declaration: &str, classes: &[&str]| {
         let mut project = Project::script(&code);
         let at = |text: &str| project.position_of("main.php", text);
@@ -110,6 +111,56 @@ fn a_hint_counts_only_if_every_class_agrees() {
     assert_eq!(verdict("class A", &["class A"]), (1, 0));
     assert_eq!(verdict("class B", &["class B"]), (0, 0));
     assert_eq!(verdict("class A", &["class A", "class B"]), (0, 1));
+}
+
+#[test]
+fn a_server_is_asked_only_where_generics_alone_hide_the_type() {
+    let generic = "/** @template T */ class Bag { /** @return T */ function get() {} public $any;
+        /** @template U\n * @param U $a\n * @param U $b\n * @return U */ function pick($a, $b) {} }";
+    for (body, is_asked) in [
+        ("$bag->get()->go();", true),
+        ("foreach ($bag as $x) { f($x); $x->go(); }", true),
+        ("array_map(fn ($x) => $x->go(), $bag);", true),
+        ("$any->go();", false),
+        ("$bag->any->go();", false),
+        ("$bag->pick(new B, new A)->go();", false),
+        ("if ($any instanceof B) { f(); } $any->go();", false),
+        ("$x = $any['key'] ?? new B; $x->go();", false),
+        ("$any ??= new B; $any->go();", false),
+        ("foreach (array_merge([new B], $any) as $x) $x->go();", false),
+    ] {
+        let mut project = Project::script(&format!("{TWO} {generic} function f(Bag $bag, object $any) {{ {body} }}"));
+        let findings = project.ask(Operation::References).unwrap();
+        assert_eq!((findings.uncertain.len(), findings.receivers.len()), (1, usize::from(is_asked)), "{body}");
+    }
+}
+
+#[test]
+fn a_variable_that_other_code_can_assign_is_uncertain() {
+    for code in [
+        "function swap(&$x) {} $x = new B; swap($x); $x->‹go›();",
+        "class S { function swap($a, &$b) {} } $x = new B; (new S)->swap($x, $y); $x->go(); (new S)->swap(1, $x); $x->‹go›();",
+        "$x = new B; $y = &$x; $x = new B; $y = new A; $x->‹go›();",
+        "$all = [new B]; foreach ($all as &$x) $x = new A; $all[0]->‹go›();",
+        "function f() { global $y, $x; $x = new A; } $x = new B; f(); $x->‹go›();",
+        "$x = new B; extract(f()); $x->‹go›();",
+        "class_alias(A::class, 'Old'); function f(Old $x) { $x->‹go›(); }",
+        "function f($x, $name) { $x->{‹sprintf('g%s', $name)›}(); $x->{sprintf('%sAction', $name)}(); }",
+    ] {
+        with_two_classes(code);
+    }
+}
+
+#[test]
+fn an_untyped_result_is_that_of_every_override() {
+    for code in [
+        "class P { function make() { return new B; } function f() { $this->make()->«go»(); } }
+        class C extends P { function make() { return new A; } }",
+        "class P { const K = B::class; function f() { $c = static::K; (new $c)->«go»(); } }
+        class C extends P { const K = A::class; }",
+    ] {
+        check(&format!("class A {{ function «go»() {{}} }} class B {{ function «go»() {{}} }} {code}"));
+    }
 }
 
 #[test]
@@ -125,6 +176,12 @@ fn a_promoted_property_is_a_parameter_too() {
 #[test]
 fn a_name_that_is_data_is_uncertain() {
     check("class A { public $«size»; } ‹json_encode(new A)›; json_encode(new stdClass);");
+    check("class A { public $«size»; } class W { /** @var list<A> */ public array $a; } ‹json_encode(new W)›;");
+    check("class A { public $«size»; } class W { private A $a; } json_encode(new W); foreach (‹new A› as $k => $v);");
+    check(
+        "class A { public $«size»; } ‹json_encode(new W)›;
+        class W implements JsonSerializable { private A $a; function jsonSerialize(): mixed { return [$this->a]; } }",
+    );
     check("enum E { case «One»; case Two; } function f(E $e) { return $e->‹name› . E::Two->name; }");
     check("class A extends Gone { function «‹go›»() {} }");
 }
@@ -144,6 +201,8 @@ fn a_fixed_taken_or_invalid_name_is_refused() {
         "the name is taken by `B::RUN`",
     );
     refused("class A { function «go»() {} }", "__get", "`__get` is a magic method, which PHP itself would call");
+    let stream = "`A::stream_eof` must keep its name: PHP itself calls `stream_eof` on a stream wrapper";
+    refused("class A { function stream_open() {} function «stream_eof»() {} }", "done", stream);
     refused("class A { const «B» = 1; }", "class", "`class` is not a valid name for `A::B`");
     refused("class A { function «go»() {} }", "a(){} function b", "`a(){} function b` is not a valid name for `A::go`");
     let variable = "`A::__construct` already has a variable `$b`";
