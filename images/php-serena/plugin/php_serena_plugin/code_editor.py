@@ -6,6 +6,7 @@ from typing import override
 
 from serena.code_editor import CodeEditor, LanguageServerCodeEditor
 from serena.symbol import LanguageServerSymbol, PositionInFile
+from solidlsp.ls_types import SymbolKind
 from solidlsp.ls_utils import TextUtils
 
 from . import declarations, session
@@ -13,7 +14,7 @@ from .editing import placement
 from .editing.placement import Extent
 from .editing.plan import Plan, refusal
 from .refactoring import javascript, php
-from .text import Document, Edit
+from .text import LONE_CARRIAGE_RETURN, Document, Edit
 
 
 class _Buffer(CodeEditor.EditedFile):
@@ -73,14 +74,28 @@ class PlanningEditor(LanguageServerCodeEditor):
 
     @override
     def replace_body(self, name_path: str, relative_file_path: str, body: str) -> None:
-        with self._editing(name_path, relative_file_path) as (symbol, document, _, edits):
-            is_php = self._is_php(document)
-            if not is_php and (declaration := javascript.declaration_of(document, symbol)):
+        with self._editing(name_path, relative_file_path) as (symbol, document, plan, edits):
+            if self._is_php(document):
+                edits.append(self._php_replacement(plan, document, symbol, body))
+            elif declaration := javascript.declaration_of(document, symbol):
+                if javascript.would_lose_preamble(document, declaration, symbol.name, body):
+                    raise _misplaced_preamble(symbol)
+                _warn_of_dropped(symbol, javascript.dropped_decorators(document, declaration, body))
                 edits.append(javascript.replacement(document, declaration, body))
             else:
                 extent = _servers_extent(document, symbol)
-                body = declarations.keep_preamble(symbol.body or "", body) if is_php else body
                 edits.append(Edit(extent.start, extent.end, body.strip()))
+
+    def _php_replacement(self, plan: Plan, document: Document, symbol: LanguageServerSymbol, body: str) -> Edit:
+        if symbol.symbol_kind in (SymbolKind.Constant, SymbolKind.Property):
+            whole = self._extent(plan, document, symbol)
+            if whole.shared_item:
+                return _item_replacement(document, symbol, whole, body)
+        old, extent = symbol.body or "", _servers_extent(document, symbol)
+        if declarations.would_lose_preamble(old, body):
+            raise _misplaced_preamble(symbol)
+        _warn_of_dropped(symbol, declarations.dropped_attributes(old, body))
+        return Edit(extent.start, extent.end, declarations.keep_preamble(old, body).strip())
 
     @override
     def insert_after_symbol(self, name_path: str, relative_file_path: str, body: str) -> None:
@@ -101,7 +116,10 @@ class PlanningEditor(LanguageServerCodeEditor):
         with self.one_operation() as plan:
             # Read first, so that a save during the search for the symbol refuses the plan.
             document, edits = plan.read(path), list[Edit]()
-            yield self._find_unique_symbol(name_path, document.path), document, plan, edits
+            symbol = self._find_unique_symbol(name_path, document.path)
+            if LONE_CARRIAGE_RETURN.search(document.content) and symbol.name not in document.line(symbol.line or 0):
+                raise refusal(f"the language server miscounts the lines of `{path}`; edit it with `replace_content`")
+            yield symbol, document, plan, edits
             plan.write(document, document.edited(edits))
 
     def _is_php(self, document: Document) -> bool:
@@ -118,3 +136,28 @@ class PlanningEditor(LanguageServerCodeEditor):
 def _servers_extent(document: Document, symbol: LanguageServerSymbol) -> Extent:
     start, end = symbol.get_body_start_position_or_raise(), symbol.get_body_end_position_or_raise()
     return Extent(document.line_start(start.line) + start.col, document.line_start(end.line) + end.col)
+
+
+def _item_replacement(document: Document, symbol: LanguageServerSymbol, whole: Extent, body: str) -> Edit:
+    """In `const A = 1, B = 2;`, the keywords and the semicolon belong to both."""
+    assert whole.shared_item and symbol.line is not None and symbol.column is not None
+    start = document.at_position(symbol.line, symbol.column)
+    start -= document.text[start - 1] == "$"
+    end = start + len(document.text[start : whole.shared_item[1]].rstrip().removesuffix(",").rstrip())
+    keywords, name, value = body.strip().rstrip(";").partition(symbol.name)
+    if not name or not set(keywords.split()) <= set(document.text[whole.start : start].split()):
+        raise refusal(f"`{symbol.name}` shares its declaration with others; edit that with `replace_content`")
+    return Edit(start, end, name + value)
+
+
+def _misplaced_preamble(symbol: LanguageServerSymbol) -> ValueError:
+    return refusal(
+        f"the new text puts another declaration first, which would take what stands in front of `{symbol.name}`; "
+        "add that one with `insert_before_symbol`"
+    )
+
+
+def _warn_of_dropped(symbol: LanguageServerSymbol, names: list[str]) -> None:
+    if names:
+        lost = "`, `".join(names)
+        session.current().remarks.warnings.append(f"`{symbol.name}` has lost `{lost}`, which the new text lacks.")

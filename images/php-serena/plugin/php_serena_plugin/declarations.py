@@ -6,6 +6,21 @@ _STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _COMMENT = r"/\*.*?\*/|//[^\n]*|#(?!\[)[^\n]*"
 _ATTRIBUTE_TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[\[\]]", re.DOTALL)
 _COMMENT_AND_SPACE = re.compile(rf"(?:{_COMMENT})\s*", re.DOTALL)
+_ATTRIBUTE_NAME = re.compile(r"(?:#\[|\)\s*,)\s*([\w\\]+)")
+_FUNCTION_NAME = re.compile(r"\bfunction\s+&?(\w+)")
+
+
+def dropped_attributes(old: str, new: str) -> list[str]:
+    """Attributes in the new text stand in place of all the old ones."""
+    before, after = (_ATTRIBUTE_NAME.findall(_split(body.strip())[1]) for body in (old, new))
+    return [name for name in before if after and name not in after]
+
+
+def would_lose_preamble(old: str, new: str) -> bool:
+    """Whether the docblock or attributes would go to a function that `new` puts in front of the old one."""
+    (comments, attributes, code), functions = _split(old), _FUNCTION_NAME.findall(_split(new.strip())[2])
+    own = _FUNCTION_NAME.search(code.partition("{")[0])
+    return bool((comments or attributes) and own and own[1] in functions[1:] and own[1] != functions[0])
 
 
 def keep_preamble(old: str, new: str) -> str:

@@ -152,6 +152,8 @@ class Fs(FsApi):
         :param new_path: its new path, with its name
         """
         self._get_project().validate_relative_path(new_path)
+        if new_path.endswith("/"):
+            raise refusal(f"`{new_path}` is a folder; give the file's name too")
         with PlanningEditor.one_operation() as plan:
             plan.move(self._plain_file(plan, relative_path), new_path)
         return SUCCESS_RESULT
@@ -171,6 +173,8 @@ class Fs(FsApi):
         """Through a link, it is another file that would go."""
         self._get_project().validate_relative_path(path)
         absolute = os.path.join(plan.root, path)
+        if not os.path.lexists(absolute):
+            raise refusal(f"`{path}` does not exist")
         if os.path.islink(absolute) or not os.path.isfile(absolute):
             raise refusal(f"`{path}` is not a regular file")
         return plan.read(path)

@@ -10,7 +10,7 @@ from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
 from solidlsp.ls_exceptions import SolidLSPException
 from solidlsp.util.subprocess_util import ManagedSubprocess
 
-from . import phpantom
+from . import phpantom, text
 from .php import Php
 
 
@@ -32,7 +32,10 @@ class Phpantom(Php, PHPantomServer):
         self, relative_file_path: str, file_buffer: LSPFileBuffer | None = None, open_in_ls: bool = True
     ) -> Iterator[LSPFileBuffer]:
         # For its symbols it reads a file from the disk. One that is opened it would also analyse.
-        with super()._open_file_context(relative_file_path, file_buffer, open_in_ls=False) as file:
+        # But from the disk it takes no lone carriage return for a line end, and Serena does.
+        content = text.read_bytes(f"{self.repository_root_path}/{relative_file_path}")
+        is_counted_otherwise = text.LONE_CARRIAGE_RETURN.search(content) is not None
+        with super()._open_file_context(relative_file_path, file_buffer, is_counted_otherwise) as file:
             yield file
 
     @override

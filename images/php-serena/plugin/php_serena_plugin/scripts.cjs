@@ -12,6 +12,15 @@ const CALLED_IMPLICITLY = new Set([
   'handleEvent', 'observedAttributes', 'then', 'toJSON', 'toString', 'valueOf',
 ]);
 const DUPLICATE_NAME_CODES = new Set([2300, 2323, 2393, 2395, 2440, 2451]);
+// Errors of syntax that only the checker reports: a reserved or repeated name, a misplaced keyword, a bad expression.
+const EARLY_ERROR_CODES = new Set([
+  1005, 1030, 1104, 1105, 1107, 1155, 1184, 1214, 1232, 1262, 1308, 1359, 1473, 1474, 2392, 2414, 2427, 2431, 2451, 2457, 5076,
+]);
+// The checker takes seconds over a larger file.
+const MOST_CHECKED_CHARACTERS = 200_000;
+// Only strict code forbids `010` and `'\1'`.
+const OCTAL_CODES = new Set([1121, 1487, 1488, 1489]);
+const LISTS_MEMBERS = /^(Object\.(assign|entries|keys|values)|JSON\.stringify|Reflect\.ownKeys|structuredClone)$/;
 
 const toUnits = (text, index) => (/[\ud800-\udbff]/.test(text) ? [...text].slice(0, index).join('').length : index);
 const toIndex = (text, units) => (/[\ud800-\udbff]/.test(text) ? [...text.slice(0, units)].length : units);
@@ -41,13 +50,22 @@ function programOf(texts, followsImports) {
   return ts.createProgram([...texts.keys()], options, host);
 }
 
-function firstError({ path, text }) {
-  const file = parse(path, text);
+function errorsIn(path, text) {
+  if (/\.jsonc?$/.test(path)) return parse(path, text).parseDiagnostics;
   // The parser takes TypeScript's syntax in a JavaScript file too, and only a program objects.
-  const isJavaScript = /\.[cm]?jsx?$/.test(path);
-  const [error] = isJavaScript ? programOf(new Map([[`/${path}`, text]]), false).getSyntacticDiagnostics() : file.parseDiagnostics;
+  const program = programOf(new Map([[`/${path}`, text]]), false);
+  const file = program.getSourceFile(`/${path}`);
+  const errors = program.getSyntacticDiagnostics(file).filter(({ code }) => ts.isExternalModule(file) || !OCTAL_CODES.has(code));
+  if (errors.length || text.length > MOST_CHECKED_CHARACTERS) return errors;
+  return program.getSemanticDiagnostics(file).filter(({ code }) => EARLY_ERROR_CODES.has(code));
+}
+
+function firstError({ path, text }) {
+  // Flow is another language.
+  if (/^\s*\/[/*][\s*]*@flow\b/.test(text)) return null;
+  const [error] = errorsIn(path, text);
   if (!error) return null;
-  const line = file.getLineAndCharacterOfPosition(error.start).line + 1;
+  const line = error.file.getLineAndCharacterOfPosition(error.start).line + 1;
   return `line ${line}: ${ts.flattenDiagnosticMessageText(error.messageText, ' ')}`;
 }
 
@@ -63,7 +81,9 @@ function declaredAt(file, position) {
     const isAssignment = ts.isBinaryExpression(node) && node.operatorToken.kind === Kind.EqualsToken && ts.isExpressionStatement(node.parent);
     const name = isAssignment ? node.left : node.name;
     const standsAlone = ts.isStatement(node) || ts.isClassElement(node) || ts.isTypeElement(node) || isListItem(node) || ts.isVariableDeclaration(node);
-    const isThere = name ? name.getStart() <= position && position < name.end : node.getStart() === position;
+    // Of several overloads, tsserver gives the name of the first alone.
+    const mayBeKnownByStart = !name || ts.isFunctionLike(node);
+    const isThere = (name && name.getStart() <= position && position < name.end) || (mayBeKnownByStart && node.getStart() === position);
     if ((standsAlone || isAssignment) && isThere && (!found || node.end - node.pos <= found.end - found.pos)) found = node;
   }
   return found;
@@ -103,11 +123,33 @@ function obstaclesTo(node) {
   if (runsCode(node.initializer ?? node.right ?? (ts.isExportAssignment(node) ? node.expression : null))) obstacles.push('its value runs code');
   if (ts.canHaveDecorators(node) && ts.getDecorators(node)?.length) obstacles.push('its decorator may use it');
   if (ts.isParameter(node) || ts.isArrayBindingPattern(node.parent)) obstacles.push('those after it are known by their position');
+  if (ts.isBindingElement(node) && node.parent.elements.some((element) => element !== node && element.dotDotDotToken)) {
+    obstacles.push('the rest element would get its value');
+  }
   if (ts.isEnumMember(node)) {
     const next = node.parent.members[node.parent.members.indexOf(node) + 1];
     if (next && !next.initializer) obstacles.push('the value of the next member follows from it');
   }
   return obstacles;
+}
+
+/** Whether a semicolon must take the place of a deleted statement or member. */
+function partsNeighbours(node) {
+  if (!ts.isStatement(node) && !ts.isClassElement(node)) return false;
+  const siblings = node.parent.statements ?? node.parent.members;
+  if (!siblings) return true;
+  const [previous, next] = [siblings[siblings.indexOf(node) - 1], siblings[siblings.indexOf(node) + 1]];
+  if (!previous || !next || previous.getText().endsWith(';')) return false;
+  const isClosed = ts.isFunctionLike(previous) || ts.isClassDeclaration(previous);
+  return !isClosed && /^([([`+\-*/<]|(in|instanceof)\b)/.test(next.getText());
+}
+
+function ownerOf(node) {
+  if (ts.isEnumMember(node)) return node.parent;
+  if (!ts.isObjectLiteralExpression(node.parent)) return null;
+  let holder = node.parent.parent;
+  while (ts.isAsExpression(holder) || ts.isSatisfiesExpression(holder) || ts.isParenthesizedExpression(holder)) holder = holder.parent;
+  return ts.isVariableDeclaration(holder) && ts.isIdentifier(holder.name) ? holder : null;
 }
 
 function declaration({ path, text, index }) {
@@ -141,6 +183,7 @@ function declaration({ path, text, index }) {
     name_end: list || text[whole.end - 1] !== ';' ? node.end : whole.end - 1,
     end: whole.end,
   };
+  const owner = ownerOf(node);
   const isOnlyImport = (statement) => statement === whole || (ts.isImportDeclaration(statement) && statement.importClause);
   return {
     ...Object.fromEntries(Object.entries(indexes).map(([key, units]) => [key, toIndex(text, units)])),
@@ -148,6 +191,10 @@ function declaration({ path, text, index }) {
     is_in_list: isListItem(node),
     is_member: !(list || ts.isStatement(node)),
     fills_file: ts.isClassDeclaration(node) && file.statements.every(isOnlyImport),
+    parts_neighbours: !sharedItem && partsNeighbours(whole),
+    is_default_export: ts.isExportAssignment(node) || Boolean(whole.modifiers?.some(isLeading([Kind.DefaultKeyword]))),
+    owner: owner?.name.text ?? null,
+    is_owner_exported: Boolean(owner && ts.getCombinedModifierFlags(owner) & ts.ModifierFlags.Export),
     is_called_implicitly: isCalledImplicitly(node),
     base_package: basePackageOf(node),
     obstacles: obstaclesTo(node),
@@ -171,6 +218,40 @@ function occurrences({ path, text, name }) {
   return found.map(({ start, kind }) => ({ start: toIndex(text, start), kind })).sort((left, right) => left.start - right.start);
 }
 
+function wholeReads({ path, text, name }) {
+  const starts = [];
+  for (const node of descendants(parse(path, text))) {
+    if (!ts.isIdentifier(node) || node.text !== name) continue;
+    const { parent } = node;
+    const isComputed = ts.isElementAccessExpression(parent) && parent.expression === node && !ts.isStringLiteralLike(parent.argumentExpression);
+    const isListed = ts.isCallExpression(parent) && LISTS_MEMBERS.test(parent.expression.getText());
+    if (isComputed || isListed || ts.isSpreadAssignment(parent) || ts.isForInStatement(parent)) starts.push(toIndex(text, node.getStart()));
+  }
+  return starts.sort((left, right) => left - right);
+}
+
+function declaredNames({ path, text, areMembers }) {
+  const { statements } = parse(path, text);
+  const declared = areMembers ? statements[0].members : statements.flatMap((it) => it.declarationList?.declarations ?? [it]);
+  return declared.map((node) => node.name?.getText() ?? '');
+}
+
+/** What a module would export under one name, were no export to hide another. */
+function exportsNamed(checker, file, name) {
+  const stars = file.statements.filter((it) => ts.isExportDeclaration(it) && !it.exportClause);
+  const modules = stars.map((star) => checker.getSymbolAtLocation(star.moduleSpecifier)).filter(Boolean);
+  const passedOn = modules.map((module) => checker.tryGetMemberInModuleExports(name, module));
+  const resolve = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
+  return [...new Set([...passedOn, file.symbol?.exports?.get(name)].filter(Boolean).map(resolve))];
+}
+
+/** In JavaScript, `this.name = …` declares a field. */
+function isAssignedField(node) {
+  const access = node.parent;
+  const isOnThis = ts.isPropertyAccessExpression(access) && access.expression.kind === Kind.ThisKeyword;
+  return isOnThis && ts.isBinaryExpression(access.parent) && access.parent.left === access;
+}
+
 /** After a rename, what had the new name before must share neither a symbol nor an inherited member with what got it. */
 function conflict({ files, name }) {
   const [before, after] = ['before', 'after'].map((key) => programOf(new Map(files.map((file) => [file.path, file[key]])), true));
@@ -189,18 +270,23 @@ function conflict({ files, name }) {
       const symbol = ts.isShorthandPropertyAssignment(parent) ? checker.getShorthandAssignmentValueSymbol(parent) : checker.getSymbolAtLocation(node);
       if (symbol?.declarations) symbols[Number(isRenamed(node))].add(symbol);
       if (ts.isClassElement(parent) && parent.name === node) {
+        const isRival = (other) => ts.isMemberName(other) && other.text === name && isAssignedField(other) && !isRenamed(other);
+        if (isRenamed(node) && [...descendants(parent.parent)].some(isRival)) return path;
         const bases = checker.getTypeAtLocation(parent.parent).getBaseTypes() ?? [];
         const inherited = bases.flatMap((base) => base.getProperty(name)?.declarations ?? []);
         if (inherited.some((member) => member.name && isRenamed(member.name) !== isRenamed(node))) return path;
       }
     }
     if ([...symbols[0]].some((symbol) => symbols[1].has(symbol))) return path;
+    const exported = exportsNamed(checker, after.getSourceFile(path), name);
+    const gotTheName = (symbol) => symbol.declarations?.some((declared) => declared.name && isRenamed(declared.name));
+    if (exported.length > 1 && exported.some(gotTheName)) return path;
     if (oldText.includes(name) && duplicates(after, path) > duplicates(before, path)) return path;
   }
   return null;
 }
 
-const questions = { conflict, declaration, firstError, occurrences };
+const questions = { conflict, declaration, declaredNames, firstError, occurrences, wholeReads };
 readline.createInterface({ input: process.stdin }).on('line', (line) => {
   const request = JSON.parse(line);
   process.stdout.write(`${JSON.stringify(questions[request.question](request))}\n`);

@@ -27,6 +27,11 @@ class Declaration(TypedDict):
     is_in_list: bool
     is_member: bool
     fills_file: bool
+    parts_neighbours: bool
+    is_default_export: bool
+    # The enum, or the variable with the object, that it is a member of.
+    owner: str | None
+    is_owner_exported: bool
     is_called_implicitly: bool
     # The package of a base class that may use it.
     base_package: str | None
@@ -62,6 +67,18 @@ def declaration(path: str, text: str, name_start: int) -> Declaration | None:
 def occurrences(path: str, text: str, name: str) -> list[Occurrence]:
     """Those in code that declare nothing."""
     found: list[Occurrence] = _parser.ask({"question": "occurrences", "path": path, "text": text, "name": name})
+    return found
+
+
+def whole_reads(path: str, text: str, name: str) -> list[int]:
+    """Where the members of the variable or enum `name` are listed, copied, or reached by a computed name."""
+    found: list[int] = _parser.ask({"question": "wholeReads", "path": path, "text": text, "name": name})
+    return found
+
+
+def declared_names(path: str, code: str, are_members: bool) -> list[str]:
+    text = f"class _ {{\n{code}\n}}" if are_members else code
+    found: list[str] = _parser.ask({"question": "declaredNames", "path": path, "text": text, "areMembers": are_members})
     return found
 
 

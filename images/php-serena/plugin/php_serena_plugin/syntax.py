@@ -1,5 +1,6 @@
 """Whether a file parses, each language by its own parser."""
 
+import contextlib
 import json
 import re
 import subprocess
@@ -12,11 +13,13 @@ from .sources import SCRIPT_ENDINGS
 # A larger file is generated, and is not checked.
 MOST_BYTES = 4 << 20
 _XML_ENDINGS = (".xml", ".xml.dist", ".xlf", ".xliff", ".xsd")
-_SYMFONY_ENDINGS = (".twig", ".yaml", ".yml")
+_SYMFONY_ENDINGS = (".twig", ".yaml", ".yaml.dist", ".yml", ".yml.dist")
 # Their programs take comments and trailing commas.
 _LOOSE_JSON = re.compile(
-    r"(^|/)([jt]sconfig[^/]*|\.eslintrc|\.?devcontainer|\.vscode/[^/]*|\.zed/[^/]*)\.json$|\.jsonc$"
+    r"(^|/)([jt]sconfig[^/]*|deno|\.eslintrc|\.?devcontainer|\.vscode/[^/]*|\.zed/[^/]*)\.json$|\.jsonc$"
 )
+# Helm's charts are YAML only once they are rendered.
+_GO_TEMPLATE = re.compile(r"\{\{-? *(\.[A-Z]|if |include |range )")
 _LINT = ["php", "--no-php-ini", "-d", "display_errors=stdout", "-d", "log_errors=0", "-d", "short_open_tag=0", "-l"]
 _LINT_BATCH = 500
 
@@ -31,16 +34,20 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
     if len(content) > MOST_BYTES:
         return None
     text = content.decode("utf-8-sig", errors="replace")
+    if ".twig" not in path and path.endswith(_SYMFONY_ENDINGS) and _GO_TEMPLATE.search(text):
+        return None
     try:
         if path.endswith(SCRIPT_ENDINGS) or _LOOSE_JSON.search(path):
             return scripts.first_error(path, text)
         if path.endswith(_SYMFONY_ENDINGS):
-            fault = symfony_index.ask(root, "syntax", path=path, text=text)["fault"]
+            fault = symfony_index.ask(root, "syntax", path=path.removesuffix(".dist"), text=text)["fault"]
             return f"line {fault['line']}: {fault['reason']}" if fault else None
         if path.endswith(".json"):
             json.loads(text, parse_int=str)
         else:
-            expat.ParserCreate().Parse(content, True)
+            # expat knows no encoding of several bytes but Unicode's, and says so with these.
+            with contextlib.suppress(LookupError, ValueError):
+                expat.ParserCreate().Parse(content, True)
     except json.JSONDecodeError as error:
         return f"line {error.lineno}: {error.msg}"
     except expat.ExpatError as error:

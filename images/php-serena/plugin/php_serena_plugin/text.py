@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
 _LONGEST_SHOWN = 160
 
 

@@ -6,6 +6,7 @@ make it build its program again for each.
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -24,6 +25,9 @@ from .servers import Server
 from .sources import Sources, Stamp, stamp_of
 
 _LIST_OF_SOURCES = "php-serena-sources.d.ts"
+# These end a line for tsserver alone, so it is given a space of the same width in their place.
+_SEPARATORS = str.maketrans("\u2028\u2029", "\u2000\u2000")
+_OTHER_LINE_ENDS = re.compile("[\u2028\u2029]")
 
 
 class TypeScript(Server, TypeScriptLanguageServer):
@@ -34,6 +38,15 @@ class TypeScript(Server, TypeScriptLanguageServer):
         self._told: dict[str, Stamp] | None = None
         self._send_unchecked = self.server.send_request
         self.server.send_request = self._send_checked  # type: ignore[method-assign]
+        self.server.notify.send_notification = self._notify_with_our_lines
+
+    def _notify_with_our_lines(self, method: str, params: Any = None) -> None:
+        if method == "textDocument/didOpen":
+            params["textDocument"]["text"] = params["textDocument"]["text"].translate(_SEPARATORS)
+        elif method == "textDocument/didChange":
+            for change in params["contentChanges"]:
+                change["text"] = change["text"].translate(_SEPARATORS)
+        self.server.send_notification(method, params)
 
     def _send_checked(self, method: str, params: Any = None) -> Any:
         """When tsserver has died, the language server in front of it lives on, and answers that it found nothing."""
@@ -169,6 +182,7 @@ class TypeScript(Server, TypeScriptLanguageServer):
 
 
 def _is_read_differently(path: str, content: bytes) -> bool:
-    """From the disk, tsserver drops a byte order mark and knows no Latin-1, so its columns would not be ours."""
-    is_plain = content.isascii() or content.decode("utf-8-sig", errors="ignore").encode() == content
+    """From the disk, tsserver drops a byte order mark and knows no Latin-1, so its places would not be ours."""
+    text = content.decode("utf-8-sig", errors="ignore")
+    is_plain = content.isascii() or (text.encode() == content and not _OTHER_LINE_ENDS.search(text))
     return '"' in path or not (is_plain or b"\0" in content)

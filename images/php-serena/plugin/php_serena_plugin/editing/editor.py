@@ -20,18 +20,23 @@ class _Operation:
     # Each created file has the mode that it got, and each deleted file the mode that it had.
     changes: list[Change]
     new_folders: list[str]
+    # The files that something else saved between two steps of a transaction.
+    saved_meanwhile: tuple[str, ...] = ()
 
     def size(self) -> int:
         return sum(len(change.before or b"") + len(change.after or b"") for change in self.changes)
 
     def then(self, later: "_Operation") -> "_Operation":
         merged = {change.path: change for change in self.changes}
+        saved_meanwhile = [*self.saved_meanwhile, *later.saved_meanwhile]
         for change in later.changes:
             earlier = merged.get(change.path, change)
+            if earlier is not change and earlier.after != change.before:
+                saved_meanwhile.append(change.path)
             mode = change.mode if earlier.mode is None else earlier.mode
             merged[change.path] = Change(change.path, earlier.before, change.after, mode=mode)
         changes = [change for change in merged.values() if change.before != change.after]
-        return _Operation(changes, self.new_folders + later.new_folders)
+        return _Operation(changes, self.new_folders + later.new_folders, tuple(saved_meanwhile))
 
 
 class Editor:
@@ -101,6 +106,8 @@ class Editor:
         if not self._journal:
             raise refusal("this session has no operation left to undo")
         operation, plan = self._journal[-1], self.plan()
+        if operation.saved_meanwhile:
+            raise refusal(f"`{operation.saved_meanwhile[0]}` was saved during the transaction, and would lose that")
         for change in operation.changes:
             plan.changes[change.path] = Change(change.path, change.after, change.before, mode=change.mode)
         with interrupts.shielded():

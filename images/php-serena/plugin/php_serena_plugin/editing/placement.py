@@ -26,11 +26,15 @@ class Extent:
     shared_item: tuple[int, int] | None = None
     # Whether commas part it from its neighbours, as in an enum of TypeScript or a list of parameters.
     is_in_list: bool = False
+    # Whether the code before it and the code after it would run together, as JavaScript without semicolons can.
+    parts_neighbours: bool = False
 
 
 def delete(document: Document, extent: Extent) -> Edit:
     if extent.shared_item:
         return Edit(*extent.shared_item, "")
+    if extent.parts_neighbours:
+        return Edit(extent.start, extent.end, ";")
     text, start, end = document.text, extent.start, _end_with_comma(document, extent)
     first, last = document.line_of(start), document.line_of(end)
     if _indent(document, start) is None or not _ends_its_line(document, end):

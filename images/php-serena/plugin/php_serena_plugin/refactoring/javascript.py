@@ -5,6 +5,7 @@ import re
 
 from serena.symbol import LanguageServerSymbol
 from solidlsp.ls import SolidLanguageServer
+from solidlsp.lsp_protocol_handler.lsp_types import Position
 
 from .. import scripts, syntax
 from ..editing.placement import Extent
@@ -22,6 +23,9 @@ _DECLARATION_KEYWORD = re.compile(
     r"(const|let|var|using|(async\s+)?function|(abstract\s+)?class|enum|interface|type)\b[\s*]"
 )
 _LEADING_COMMENTS = re.compile(r"(/\*.*?\*/\s*|//[^\n]*\s*)*", re.DOTALL)
+_DECORATOR = re.compile(r"(?<![\w'\"`])@([\w$.]+)")
+_EMPTY_ELEMENT = re.compile(r"<[\w$]+(\s[^<]*)?/>")
+_COMPONENT_ENDINGS = (".astro", ".svelte", ".vue")
 
 
 def declaration_of(document: Document, symbol: LanguageServerSymbol) -> scripts.Declaration | None:
@@ -31,7 +35,23 @@ def declaration_of(document: Document, symbol: LanguageServerSymbol) -> scripts.
 
 
 def extent_of(declaration: scripts.Declaration) -> Extent:
-    return Extent(declaration["start"], declaration["end"], declaration["shared_item"], declaration["is_in_list"])
+    start, end, shared_item = declaration["start"], declaration["end"], declaration["shared_item"]
+    return Extent(start, end, shared_item, declaration["is_in_list"], declaration["parts_neighbours"])
+
+
+def dropped_decorators(document: Document, old: scripts.Declaration, body: str) -> list[str]:
+    """Decorators in the new text stand in place of all the old ones."""
+    code = _LEADING_COMMENTS.sub("", body.strip(), count=1)
+    before = _DECORATOR.findall(document.text[old["code_start"] : old["modifiers_start"]])
+    return [name for name in before if code.startswith("@") and name not in _DECORATOR.findall(code)]
+
+
+def would_lose_preamble(document: Document, old: scripts.Declaration, name: str, body: str) -> bool:
+    """Whether the JSDoc, decorators or `export` would go to a declaration that `body` puts in front of the old one."""
+    if old["start"] == old["keyword_start"]:
+        return False
+    names = scripts.declared_names(document.path, body, old["is_member"])
+    return name in names and name != names[0]
 
 
 def replacement(document: Document, old: scripts.Declaration, body: str) -> Edit:
@@ -68,25 +88,50 @@ def for_deletion(sources: Sources, plan: Plan, server: SolidLanguageServer, symb
         findings.document.path,
         findings.extent.shared_item or (findings.extent.start, findings.extent.end),
     )
-    # Unlike `request_references`, this keeps those in dependencies, whose types can require a member.
-    server._pre_open_for_cross_file_references()
-    with server.open_file(path):
-        references = server._send_references_request(path, symbol.line, symbol.column) or []
-    for reference in references:
-        used_in = workspace_edits.relative_path(plan, reference["uri"])
-        if used_in.startswith("../") or sources.is_dependency(used_in):
+    for used_in, position in _references(plan, server, path, symbol):
+        if _is_foreign(sources, used_in):
             findings.obstacles.append(f"a dependency has it too, in `{os.path.basename(used_in)}`")
         elif used_in in sources.files:
-            document, position = plan.read(used_in), reference["range"]["start"]
+            document = plan.read(used_in)
             index = document.at_position(position["line"], position["character"])
             if not (used_in == path and start <= index < end):
                 findings.uses.append((document, index))
     if not findings.uses:
         doubts = _unresolved(sources, plan, server, symbol.name, declaration["is_member"], {}, None)
         findings.doubts = [it for it in doubts if not (it.document.path == path and start <= it.start < end)]
-    if findings.fills_file:
+        findings.doubts += _readers_of_owner(sources, plan, findings.document, declaration)
+    if findings.fills_file or (declaration["is_default_export"] and not findings.uses):
         findings.doubts += _imports_of(sources, plan, path)
     return findings
+
+
+def _references(
+    plan: Plan, server: SolidLanguageServer, path: str, symbol: LanguageServerSymbol
+) -> list[tuple[str, Position]]:
+    """Unlike `request_references`, this keeps those in dependencies, whose types can require a member."""
+    assert symbol.line is not None and symbol.column is not None
+    server._pre_open_for_cross_file_references()
+    with server.open_file(path):
+        references = server._send_references_request(path, symbol.line, symbol.column) or []
+    return [(workspace_edits.relative_path(plan, place["uri"]), place["range"]["start"]) for place in references]
+
+
+def _is_foreign(sources: Sources, path: str) -> bool:
+    return path.startswith("../") or sources.is_dependency(path)
+
+
+def _readers_of_owner(sources: Sources, plan: Plan, home: Document, member: scripts.Declaration) -> list[Doubt]:
+    """The places that read the member's object or enum as a whole, or by a computed name."""
+    owner = member["owner"]
+    if owner is None:
+        return []
+    documents = _scripts_with(sources, plan, owner)[0] if member["is_owner_exported"] else [home]
+    return [
+        Doubt(Rank.STRING, document, start, start, f"it reads `{owner}` without naming a member")
+        for document in documents
+        if len(document.content) <= syntax.MOST_BYTES
+        for start in scripts.whole_reads(document.path, document.text, owner)
+    ]
 
 
 def for_rename(
@@ -100,6 +145,12 @@ def for_rename(
         raise refusal(f"`{symbol.name}` already has that name")
     if declaration and declaration["is_called_implicitly"]:
         raise refusal(f"`{symbol.name}` must keep its name: {_IMPLICIT}")
+    if declaration and declaration["is_member"]:
+        if new_name == "constructor":
+            raise refusal(f"`{new_name}` is not a valid name for `{symbol.name}`")
+        for used_in, _ in _references(plan, server, findings.document.path, symbol):
+            if _is_foreign(sources, used_in):
+                raise refusal(f"`{symbol.name}` must keep its name: `{os.path.basename(used_in)}` has it too")
     renamed = server.request_rename_symbol_edit(findings.document.path, symbol.line, symbol.column, new_name)
     findings.edits = workspace_edits.text_edits(sources, plan, renamed or {})
     if not findings.edits:
@@ -110,6 +161,8 @@ def for_rename(
     _refuse_conflicts(sources, plan, findings, new_name, symbol)
     is_member = declaration is None or declaration["is_member"]
     findings.doubts = _unresolved(sources, plan, server, symbol.name, is_member, findings.edits, new_name)
+    if declaration:
+        findings.doubts += _readers_of_owner(sources, plan, findings.document, declaration)
     if declaration and declaration["base_package"]:
         start = findings.document.at_position(symbol.line, symbol.column)
         findings.doubts.append(Doubt(Rank.STRING, findings.document, start, start, _by_base_class(declaration)))
@@ -128,11 +181,13 @@ def _begin(plan: Plan, symbol: LanguageServerSymbol) -> tuple[Findings, scripts.
     return Findings(subject, document, extent, fills_file=bool(declaration and declaration["fills_file"])), declaration
 
 
-def _scripts_with(sources: Sources, plan: Plan, word: str) -> tuple[list[Document], list[str]]:
+def _scripts_with(
+    sources: Sources, plan: Plan, word: str, endings: tuple[str, ...] = SCRIPT_ENDINGS
+) -> tuple[list[Document], list[str]]:
     """Those that hold the word, and those that cannot be read."""
     holding, unreadable = [], []
     for path in sorted(sources.files):
-        if path.endswith(SCRIPT_ENDINGS) and "vendor" not in path.split("/"):
+        if path.endswith(endings) and "vendor" not in path.split("/"):
             content = sources.read(path)
             if content is None:
                 unreadable.append(path)
@@ -150,6 +205,8 @@ def _refuse_conflicts(
         if document is findings.document and (error := scripts.first_error(document.path, after)):  # noqa: SIM102
             if not scripts.first_error(document.path, document.text):
                 raise refusal(f"`{new_name}` is not a valid name here ({error})")
+        if new_name[0].islower() and not symbol.name[0].islower() and _is_tag(document, edits):
+            raise refusal(f"JSX would take `<{new_name}>` in `{document.path}` for an HTML element")
         starts, shift = [], 0
         for edit in sorted(edits):
             # A shorthand becomes `old: new` or `new: old`.
@@ -161,15 +218,25 @@ def _refuse_conflicts(
             files.append(
                 {"path": f"{plan.root}/{document.path}", "before": document.text, "after": after, "starts": starts}
             )
-    # A subclass that does not use the member can still have one of the new name.
-    owner = symbol.get_parent()
-    for document in _scripts_with(sources, plan, new_name)[0] if owner else []:
-        if document not in findings.edits and "extends" in document.text and len(document.content) <= syntax.MOST_BYTES:
+    # Without naming the symbol, a subclass can have a member of the new name, and `export *` can pass on two.
+    if symbol.get_parent():
+        bystanders = [document for document in _scripts_with(sources, plan, new_name)[0] if "extends" in document.text]
+    else:
+        bystanders = _scripts_with(sources, plan, "export *")[0]
+    for document in bystanders:
+        if document not in findings.edits and len(document.content) <= syntax.MOST_BYTES:
             files.append(
                 {"path": f"{plan.root}/{document.path}", "before": document.text, "after": document.text, "starts": []}
             )
     if taken_in := scripts.conflict(files, new_name):
         raise refusal(f"the name `{new_name}` is taken in `{os.path.relpath(taken_in, plan.root)}`")
+
+
+def _is_tag(document: Document, edits: list[Edit]) -> bool:
+    has_jsx = not document.path.endswith((".ts", ".mts", ".cts"))
+    closes = (document.text.endswith("</", 0, edit.start) for edit in edits)
+    is_empty = (_EMPTY_ELEMENT.match(document.text, edit.start - 1) for edit in edits)
+    return has_jsx and (any(closes) or any(is_empty))
 
 
 def _unresolved(
@@ -218,8 +285,11 @@ def _is_at(target: object, uri: str, line: int) -> bool:
 def _imports_of(sources: Sources, plan: Plan, path: str) -> list[Doubt]:
     """A file can be imported without any of its names."""
     stem = os.path.basename(path).partition(".")[0]
-    specifier = re.compile(rf"""/{re.escape(stem)}(\.\w+)?['"]""")
-    matches = ((document, specifier.search(document.text)) for document in _scripts_with(sources, plan, stem)[0])
+    if stem == "index" and os.path.dirname(path):
+        stem = os.path.basename(os.path.dirname(path))
+    specifier = re.compile(rf"""/{re.escape(stem)}(/index)?(\.\w+)?['"]""")
+    documents, _ = _scripts_with(sources, plan, stem, SCRIPT_ENDINGS + _COMPONENT_ENDINGS)
+    matches = ((document, specifier.search(document.text)) for document in documents)
     return [
         Doubt(Rank.STRING, document, it.start(), it.start(), "it may import the file") for document, it in matches if it
     ]

@@ -12,7 +12,7 @@ from .findings import Doubt, Rank, Subject, accessed_field, letters, short_name,
 # A larger file is generated or is data.
 _LARGEST_FILE = 1 << 20
 # Lock files and prose quote names, and use none.
-_NEVER = re.compile(r"(\.lock|-lock\.(json|yaml)|\.(md|rst|txt|map|svg|css|scss|xlf|xliff|po|log))$")
+_NEVER = re.compile(r"(\.lock|-lock\.(json|yaml)|\.(md|markdown|rst|txt|map|svg|css|scss|xlf|xliff|po|log))$")
 
 
 class _Form(Enum):
@@ -37,6 +37,8 @@ _WORD = r"(?<![\w$\\-])NAME(?![\w\\-])"
 _CLASS_FILE = r"\bNAME\.php\b"
 # Without a namespace, a class's name is a word like any other, unless something marks it.
 _GLOBAL_CLASS = [r"class\W{1,4}NAME\b", r"new\s+NAME\b", r"""['"@\\]NAME\b(?![\\ ]\w)""", r"\bNAME::"]
+# PHP in a fixture or a stub, whose imports nothing has read.
+_CLASS_IN_CODE = [r"\b(?:new|instanceof|extends)\s+(?:\w+\\)*NAME\b(?!\\)", r"(?<![\w\\])(?:\w+\\)?NAME::"]
 _GLOBAL_CONSTANT = [r"constant\W{1,12}NAME\b", r"""php/const\s+['"]?NAME\b"""]
 _FUNCTION_CALL = r"(?<![\w.>$-])(?<!function )NAME\("
 _MEMBER_IN_PHP = r"(?:->|::\$?)NAME\b"
@@ -89,6 +91,9 @@ def _in_file(document: Document, form: _Form, subject: Subject, new_name: str | 
     for shape, name in _shapes(document, form, subject):
         spans |= {match.span(1) for match in re.finditer(shape.replace("NAME", f"({name})"), document.text)}
     for start, end in sorted(spans):
+        # A short name can be the end of a qualified one.
+        if any(other_end == end and other_start < start for other_start, other_end in spans):
+            continue
         replacement = _respelled(document.text[start:end], subject, new_name) if new_name else None
         yield Doubt(rank, document, start, end, reason, replacement)
 
@@ -104,6 +109,8 @@ def _shapes(document: Document, form: _Form, subject: Subject) -> list[tuple[str
         return [(shape, name) for shape in _member_shapes(document, form, subject)]
     shapes = [(_CLASS_FILE, name)] if subject.kind == "class" else []
     if "\\" in subject.name:
+        if subject.kind == "class" and form == _Form.OTHER and "<?php" in document.text:
+            shapes += [(shape, name) for shape in _CLASS_IN_CODE]
         qualified = r"\\{1,2}".join(map(re.escape, subject.name.split("\\")))
         return [*shapes, (r"(?<!\w)(?<!\w\\)(?<!\w\\\\)NAME(?![\w\\])", qualified)]
     return shapes + [(shape, name) for shape in _global_shapes(document, form, subject)]
