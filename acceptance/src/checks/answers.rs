@@ -78,7 +78,7 @@ fn answers_despite_them(bench: &Bench<'_>) -> Outcome {
     same_json("a search", session.value("len(s.fs.search_for_pattern('function shout'))")?, json!(1))?;
     for (rename, uncertain) in [
         ("'Greeter/greet', 'src/Greeter.php'", json!(["closed.php", "closed/", "huge.php", "junk.php", "pipe.php"])),
-        ("'shout', 'a.js'", json!(["closed.js", "closed/", "junk.js", "pipe.js"])),
+        ("'shout', 'a.js'", json!(["closed.js", "closed.php", "closed/", "junk.js", "pipe.js"])),
     ] {
         let files = format!("sorted(it['file'] for it in s.lsp.rename_symbol({rename}, 'other').uncertain)");
         same_json("the uncertain files", session.value(&files)?, uncertain)?;

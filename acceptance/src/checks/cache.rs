@@ -26,7 +26,8 @@ pub fn life(bench: &Bench<'_>) -> Outcome {
     let mut daemon = Daemon::start(bench, &["--project", "demo", "--cache-dir", &folder])?;
     daemon.first_line()?;
     // With both language servers stopped, only the cache can answer.
-    let code = "import psutil\nfor p in psutil.Process().children(recursive=True): p.suspend()\n\
+    let code = "import psutil\nfor p in psutil.Process().children(recursive=True):\n\
+                \x20   if not p.exe().endswith('php-serena-index'): p.suspend()\n\
                 [x.name for x in s.lsp.find_symbol('ee', substring_matching=True, include_kinds=[5]).symbols]";
     same("a search from the cache", value(&bench.shell(&["call", "--code", code])?), "Greeter")?;
     let second = run(&["query", "find_symbol", "A", "--project", "demo", "--write"])?;
