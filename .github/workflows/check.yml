@@ -25,7 +25,7 @@ jobs:
       - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
         with:
           path: ~/.cache/php-serena-xtask
-          key: xtask-${{ hashFiles('locks/**', 'images/**', 'crates/launcher/**', 'crates/symfony-index/**') }}
+          key: xtask-${{ hashFiles('locks/**', 'images/**', 'crates/**', 'Cargo.lock') }}
           restore-keys: xtask-
       - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
       - run: .ci/run
@@ -52,7 +52,7 @@ jobs:
       - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
         with:
           path: ~/.cache/php-serena-xtask
-          key: ${{ matrix.image }}-${{ hashFiles('locks/**', 'images/**', 'crates/launcher/**', 'crates/symfony-index/**') }}
+          key: ${{ matrix.image }}-${{ hashFiles('locks/**', 'images/**', 'crates/**', 'Cargo.lock') }}
           restore-keys: ${{ matrix.image }}-
       - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
       - run: cargo xtask build "$IMAGE" --setup && cargo xtask verify "$IMAGE"

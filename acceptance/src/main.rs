@@ -41,6 +41,8 @@ fn run(options: Options) -> report::Result<()> {
     if subject.options.benchmark {
         return benchmark::run(&subject).map_err(|error| report::Error::refused(error.to_string()));
     }
+    let chosen: Vec<_> = checks::ALL.iter().filter(|(name, _)| name.contains(&only)).collect();
+    println!("{}", json!({ "plan": chosen.iter().map(|(name, _)| name).collect::<Vec<_>>() }));
     let mut installed = None;
     report_check(&CheckResult::of(
         "Composer installs the fixture's locked packages, with no scripts or plugins",
@@ -49,7 +51,7 @@ fn run(options: Options) -> report::Result<()> {
             Ok(())
         },
     ));
-    let pending = Mutex::new(checks::ALL.iter().filter(|(name, _)| name.contains(&only)));
+    let pending = Mutex::new(chosen.into_iter());
     let next = || pending.lock().ok()?.next();
     std::thread::scope(|scope| {
         for _ in 0..PARALLEL_CHECKS {
@@ -83,6 +85,13 @@ fn run_check(subject: &Subject, installed: Option<&Checkout>, name: &'static str
 
 fn report_check(check: &CheckResult) {
     println!("{}", json!({ "check": check }));
+}
+
+/// Our programs' lines on stderr, without an engine's warnings about its host.
+fn own_lines(stderr: &[u8]) -> String {
+    let is_ours =
+        |line: &&str| ["error: ", "hint: ", "note: ", "warning: "].iter().any(|start| line.starts_with(start));
+    String::from_utf8_lossy(stderr).split_inclusive('\n').filter(is_ours).collect()
 }
 
 /// Polls until `is_done`, and fails if that takes as long as a request may.

@@ -29,7 +29,7 @@ pub struct Options {
     #[arg(long, default_value = "locks/serena/effective.uv.lock")]
     pub lock: PathBuf,
     /// Run only the checks whose name holds this text
-    #[arg(long)]
+    #[arg(long, env = "ACCEPTANCE_ONLY")]
     pub only: Option<String>,
     /// Measure beside stock Serena, and print a JSON line for each figure
     #[arg(long)]

@@ -18,6 +18,13 @@ pub struct Archive {
     entries: BTreeMap<Vec<u8>, Entry>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Ownership {
+    pub mode: u32,
+    /// The user and the group.
+    pub owner: (u64, u64),
+}
+
 #[derive(Clone)]
 struct Entry {
     mode: u32,
@@ -77,6 +84,12 @@ impl Archive {
         }
         self.sources.push(file);
         Ok(())
+    }
+
+    pub fn set_ownership(&mut self, path: &str, ownership: Ownership) {
+        if let Some(entry) = self.entries.get_mut(path.as_bytes()) {
+            (entry.mode, entry.owner) = (ownership.mode, ownership.owner);
+        }
     }
 
     /// Sorted by path, with one time, numeric owners and no extended attributes.

@@ -44,7 +44,18 @@ pub struct Definition {
     pub folder: PathBuf,
 }
 
+pub const CAPABILITIES_LABEL: &str = "php-serena.capabilities";
+
 impl Definition {
+    /// A digest has one record, so other capabilities must give another digest.
+    pub fn labelled_config(&self) -> Config {
+        let mut config = self.config.clone();
+        if !self.capabilities.is_empty() {
+            config.labels.insert(CAPABILITIES_LABEL.to_owned(), self.capabilities.join(","));
+        }
+        config
+    }
+
     pub fn folder_of(&self, component: &Component) -> PathBuf {
         self.folder.join(component.folder.as_deref().unwrap_or(component.name.as_ref()))
     }
@@ -158,6 +169,11 @@ impl Definitions {
                 let definition = Definition { folder, ..toml_file::read(&path)? };
                 toml_file::check_format(definition.format, &path)?;
                 all.push(definition);
+            } else if let Some(other) =
+                ["image.yaml", "image.yml", "image.json"].iter().find(|it| folder.join(it).exists())
+            {
+                return Err(Error::usage(format!("`{}` is not read", folder.join(other).display()))
+                    .hint("write it as `image.toml`; docs/images.md has the keys"));
             }
         }
         all.sort_by(|a, b| (&a.name, &a.folder).cmp(&(&b.name, &b.folder)));
@@ -185,9 +201,16 @@ impl Definitions {
     pub fn image_or_default(&self, name: Option<&str>) -> Result<&Definition> {
         match name {
             Some(name) => self.image(name),
-            None => self.iter().find(|definition| definition.default).ok_or_else(|| {
-                Error::usage("no image was named").hint("name one, or set `default = true` in its image.toml")
-            }),
+            None => match self.iter().filter(|definition| definition.default).collect::<Vec<_>>()[..] {
+                [only] => Ok(only),
+                [] => {
+                    Err(Error::usage("no image was named").hint("name one, or set `default = true` in its image.toml"))
+                }
+                [first, second, ..] => {
+                    Err(Error::usage(format!("both `{}` and `{}` say `default = true`", first.name, second.name))
+                        .hint("name one, or remove the line from the other"))
+                }
+            },
         }
     }
 

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use catalog::{Catalog, Index, Record, Scope};
+use catalog::{Catalog, Digest, Index, Record, Scope};
 use report::{Result, files};
 
 use crate::project::Project;
+
+/// Record schemas that earlier releases wrote. They describe the records of their time, so they are no fault.
+const EARLIER_SCHEMAS: [&str; 1] = ["f7585c08f62a5ef06ac7fcf97afdc40871031a1859447f609d89dc458a6aac01"];
 
 pub fn write(project: &Project, scope: Scope) -> Result<()> {
     let catalog = project.catalog()?;
@@ -22,6 +25,7 @@ pub fn stale(project: &Project) -> Result<Vec<PathBuf>> {
     let is_tracked = catalog.records_in(Scope::Tracked).next().is_some();
     let mut stale: Vec<PathBuf> =
         outdated(&catalog)?.into_iter().map(|(path, _)| path).filter(|path| is_tracked || path.exists()).collect();
+    stale.retain(|path| !Digest::of_file(path).is_ok_and(|digest| EARLIER_SCHEMAS.contains(&digest.hex().as_str())));
     for scope in Scope::ALL {
         stale.extend((!catalog.index_is_current(scope)?).then(|| catalog.index_path(scope)));
     }
@@ -41,6 +45,19 @@ fn outdated(catalog: &Catalog) -> Result<Vec<(PathBuf, String)>> {
         .collect())
 }
 
+/// Markdown that shows `text` as it is, with no link, image or emphasis.
+fn as_text(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if "\\[]*~&".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    // GitHub makes a link of a bare address.
+    escaped.replace("://", ":\\/\\/").replace("www.", "www\\.")
+}
+
 fn page(catalog: &Catalog) -> String {
     let mut records: Vec<&Record> = catalog.records_in(Scope::Tracked).collect();
     records.sort_by(|a, b| a.image.cmp(&b.image).then(b.version.cmp(&a.version)));
@@ -56,7 +73,7 @@ fn page(catalog: &Catalog) -> String {
             let cells = [
                 format!("[{1}](records/{0}/{1}.json)", record.image, record.version),
                 record.released_at.chars().take(10).collect(),
-                record.lifecycle.to_string(),
+                as_text(&record.lifecycle.to_string()),
                 format!("`{}`", record.reference()),
                 record.acceptance.checks.len().to_string(),
                 record.scan.to_string(),

@@ -35,7 +35,15 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    report::exit(cli::Cli::parse().run().map(|()| ExitCode::SUCCESS))
+    report::exit(cli::Cli::parse().run().map(|()| ExitCode::SUCCESS).map_err(in_own_name))
+}
+
+/// Hints say `cargo xtask`, which works only in a checkout. There, the program lies beside Cargo's `deps`.
+fn in_own_name(mut error: report::Error) -> report::Error {
+    if std::env::current_exe().is_ok_and(|program| !program.with_file_name("deps").is_dir()) {
+        error.hint = error.hint.map(|hint| hint.replace("cargo xtask", "xtask"));
+    }
+    error
 }
 
 /// Property tests take the same cases on every run.

@@ -56,11 +56,13 @@ impl Project {
     /// A command that reads nothing of the root works outside a checkout too.
     pub fn open(options: Options, needs_root: bool) -> Result<Self> {
         let root = if needs_root { find_root(options.root.as_deref())? } else { std::env::current_dir()? };
-        let cache = std::path::absolute(options.cache_dir.clone().map_or_else(default_cache, Ok)?)?;
+        let cache = options.cache_dir.clone().map_or_else(default_cache, Ok)?;
+        fs_err::create_dir_all(&cache)?;
+        // The programs that are installed there cannot find themselves through a `..`.
+        let cache = fs_err::canonicalize(cache)?;
         let progress = Progress::start();
         let store = Store::new(cache.join("store"));
         let fetcher = Fetcher::new(store, Mirrors::parse(&options.mirror)?, options.offline, Arc::clone(&progress));
-        fs_err::create_dir_all(&cache)?;
         let cache_hold = Arc::new(fs_err::File::open(&cache)?.into_file());
         cache_hold.lock_shared()?;
         Ok(Self { root, cache, options, progress, fetcher: Arc::new(fetcher), engine: OnceLock::new(), cache_hold })

@@ -7,8 +7,8 @@ use crate::build::{self, Candidate};
 use crate::definition::Definition;
 use crate::oci::Image;
 use crate::project::Project;
-use crate::publish::{self, Bump, Publisher};
-use crate::verify::{self, Suite, Verified};
+use crate::publish::{self, Bump, Cleared, Publisher};
+use crate::verify::{self, Suite, Verified, failure};
 
 pub struct Release {
     pub record: Record,
@@ -32,17 +32,22 @@ pub fn build_and_release(
 }
 
 pub fn release(project: &Project, publisher: &Publisher, candidate: Candidate, bump: Bump) -> Result<Release> {
+    let suite = Suite::for_candidate(project, &candidate)?;
     let Some(record) = publish::existing_record(&project.catalog()?, publisher, &candidate)? else {
-        // A run that was cut short after verifying need not do it again. The copy is verified in any case.
-        let verified = match Suite::for_candidate(project, &candidate)?.last_evidence(project, &candidate) {
+        let scan = publish::clear(project, publisher, &candidate)?;
+        // A run that was cut short after verifying need not do it again. The copy is then verified in any case.
+        let verified = match suite.last_evidence(project, &candidate) {
             Ok(_) => Verified::from_evidence(project, candidate)?,
             Err(_) => verify::verify(project, candidate)?,
         };
-        return publish_verified(project, publisher, &verified, bump);
+        return record_anew(project, publisher, &verified, scan, bump);
     };
-    let suite = Suite::for_candidate(project, &candidate)?;
-    if record.acceptance.suite != suite.digest && suite.last_evidence(project, &candidate).is_err() {
-        project.progress.say(format!("the checks of `{}` have changed since its release", record.image));
+    let failed_suite = failure::of(project, &record).map(|failure| failure.suite);
+    if failed_suite == Some(suite.digest) {
+        failure::refuse(project, &record)?;
+    }
+    if failed_suite.is_some() || (record.acceptance.suite != suite.digest && !suite.has_passed(project, &record)) {
+        project.progress.say(format!("the checks of `{}` have changed since they last ran", record.image));
         suite.run(project, &candidate, candidate.image())?;
     }
     existing(project, publisher, &candidate, record)
@@ -50,12 +55,22 @@ pub fn release(project: &Project, publisher: &Publisher, candidate: Candidate, b
 
 pub fn publish_verified(project: &Project, publisher: &Publisher, verified: &Verified, bump: Bump) -> Result<Release> {
     let candidate = verified.candidate();
-    if let Some(record) = publish::existing_record(&project.catalog()?, publisher, candidate)? {
-        return existing(project, publisher, candidate, record);
+    match publish::existing_record(&project.catalog()?, publisher, candidate)? {
+        Some(record) => existing(project, publisher, candidate, record),
+        None => record_anew(project, publisher, verified, publish::clear(project, publisher, candidate)?, bump),
     }
-    let (record, is_new) = publish::publish(project, publisher, verified)?.write_record(project, bump)?;
+}
+
+fn record_anew(
+    project: &Project,
+    publisher: &Publisher,
+    verified: &Verified,
+    scan: Cleared,
+    bump: Bump,
+) -> Result<Release> {
+    let (record, is_new) = publish::publish(project, publisher, verified, scan)?.write_record(project, bump)?;
     project.progress.say(format!("released `{}` {}", record.image, record.version));
-    Ok(Release { record, image: candidate.image().clone(), is_new })
+    Ok(Release { record, image: verified.candidate().image().clone(), is_new })
 }
 
 fn existing(project: &Project, publisher: &Publisher, candidate: &Candidate, record: Record) -> Result<Release> {

@@ -7,7 +7,7 @@ use report::{Error, Result};
 
 use crate::build::{self, Plan};
 use crate::definition::Definition;
-use crate::inventory::Filesystem;
+use crate::inventory::{Cache, Filesystem};
 use crate::project::Project;
 use crate::publish::Publisher;
 use crate::tree::Tree;
@@ -27,7 +27,8 @@ pub fn reproduce(project: &Project, definition: &Definition, parent: Option<&Ref
     if second.digest == first.image().digest {
         return Ok(second.digest);
     }
-    let differences = Filesystem::read(project, first.image())?.differences(&Filesystem::read(&other, &second)?);
+    let first_files = Filesystem::read(project, first.image(), Cache::Use)?;
+    let differences = first_files.differences(&Filesystem::read(&other, &second, Cache::Use)?);
     let mut error =
         Error::mismatch(format!("`{}` did not reproduce", definition.name), first.image().digest, second.digest);
     error.message.extend(differences.iter().map(|line| format!("\n  {line}")));

@@ -1,6 +1,6 @@
 //! Source files as they count for a key: relative path, content and executable bit, and nothing else.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,10 @@ use serde::Serialize;
 
 /// The content is held, so what was hashed is what is built, even if a file is edited meanwhile.
 #[derive(Debug, Clone, Default)]
-pub struct Tree(BTreeMap<PathBuf, (Vec<u8>, bool)>);
+pub struct Tree {
+    files: BTreeMap<PathBuf, (Vec<u8>, bool)>,
+    empty_folders: BTreeSet<PathBuf>,
+}
 
 /// Left behind by tools, and never a source.
 pub const LITTER: [&str; 5] = [".git", "__pycache__", ".mypy_cache", ".ruff_cache", ".DS_Store"];
@@ -27,6 +30,9 @@ impl Tree {
     pub fn add(&mut self, source: &Path, name: &Path) -> Result<()> {
         let metadata = fs_err::symlink_metadata(source)?;
         if metadata.is_dir() {
+            if fs_err::read_dir(source)?.next().is_none() {
+                self.empty_folders.insert(name.to_owned());
+            }
             for entry in fs_err::read_dir(source)? {
                 let child = entry?.file_name();
                 if !LITTER.iter().any(|litter| child == *litter) {
@@ -34,7 +40,7 @@ impl Tree {
                 }
             }
         } else if metadata.is_file() {
-            self.0.insert(name.to_owned(), (fs_err::read(source)?, metadata.permissions().mode() & 0o100 != 0));
+            self.files.insert(name.to_owned(), (fs_err::read(source)?, metadata.permissions().mode() & 0o100 != 0));
         } else {
             return Err(Error::usage(format!("`{}` is a link or a special file", source.display()))
                 .hint("put the file itself there, or create the link in the Dockerfile"));
@@ -43,18 +49,28 @@ impl Tree {
     }
 
     pub fn insert(&mut self, name: impl Into<PathBuf>, content: impl Into<Vec<u8>>) {
-        self.0.insert(name.into(), (content.into(), false));
+        self.files.insert(name.into(), (content.into(), false));
+    }
+
+    pub fn content(&self, name: &str) -> Option<&[u8]> {
+        self.files.get(Path::new(name)).map(|(content, _)| content.as_slice())
     }
 
     pub fn digest(&self) -> Digest {
-        let files = self.0.iter().map(|(path, (content, executable))| {
-            (Digest::of(path.as_os_str().as_encoded_bytes()), Digest::of(content), executable)
+        let files = self.files.iter().map(|(path, (content, executable))| {
+            (Digest::of(path.as_os_str().as_encoded_bytes()), Digest::of(content), *executable)
         });
-        key(&files.collect::<Vec<_>>())
+        // No file's name ends with a slash.
+        let folders = self
+            .empty_folders
+            .iter()
+            .map(|path| (Digest::of([path.as_os_str().as_encoded_bytes(), b"/"].concat()), Digest::of(""), false));
+        key(&files.chain(folders).collect::<Vec<_>>())
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
-        self.0.iter().try_for_each(|(name, (content, executable))| put(&folder.join(name), content, *executable))
+        self.empty_folders.iter().try_for_each(|name| make_folder(&folder.join(name)))?;
+        self.files.iter().try_for_each(|(name, (content, executable))| put(&folder.join(name), content, *executable))
     }
 }
 

@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, getegid, geteuid, kill_process};
 use serde_json::json;
 
 use crate::session::Session;
-use crate::{Bench, Outcome, same, same_json, wait_until};
+use crate::{Bench, Outcome, own_lines, same, same_json, wait_until};
 
 /// Both engines name the host after the container's id.
 pub fn container_id(session: &mut Session) -> Outcome<String> {
@@ -16,7 +16,9 @@ pub fn container_id(session: &mut Session) -> Outcome<String> {
 pub fn confined(bench: &Bench<'_>) -> Outcome {
     let mut session = bench.start(&["--write", "--memory", "3g", "--pids-limit", "900"])?;
     let id = container_id(&mut session)?;
-    same_json("the network interfaces", session.value("[name for _, name in socket.if_nameindex()]")?, json!(["lo"]))?;
+    // Some kernels give every namespace tunnels such as `sit0`, which are down.
+    let up = "[name for _, name in socket.if_nameindex() if int(open(f'/sys/class/net/{name}/flags').read(), 16) & 1]";
+    same_json("the network interfaces that are up", session.value(up)?, json!(["lo"]))?;
     session.text("status = dict(line.split(':\\t', 1) for line in open('/proc/self/status').read().splitlines() if ':\\t' in line)")?;
     let privileges = session.value("[int(status[name], 16) for name in ('CapEff', 'CapBnd', 'NoNewPrivs')]")?;
     same_json("the capabilities, and `NoNewPrivs`", privileges, json!([0, 0, 1]))?;
@@ -70,5 +72,5 @@ pub fn unreadable(bench: &Bench<'_>) -> Outcome {
     set_mode(0o755)?;
     let expected = "error: the container may not read the workspace\n\
                     hint: check its permissions; on a host with SELinux, `--relabel` gives it a label that containers may use\n";
-    same("stderr", String::from_utf8(output?.stderr)?.as_str(), expected)
+    same("stderr", own_lines(&output?.stderr).as_str(), expected)
 }

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use super::CONTROLLER;
-use crate::{Bench, Outcome, same, same_json};
+use crate::{Bench, Outcome, own_lines, same, same_json};
 
 /// The launcher's own lines.
 fn notices(stderr: &[String]) -> Vec<&str> {
@@ -103,7 +103,7 @@ pub fn refused(bench: &Bench<'_>) -> Outcome {
     ] {
         bench.checkout.write(".serena/project.yml", settings)?;
         let output = bench.runner(flags).stdin(Stdio::null()).output()?;
-        let found = (output.status.code(), String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+        let found = (output.status.code(), String::from_utf8(output.stdout)?, own_lines(&output.stderr));
         same("the exit code, stdout and stderr", found, (Some(2), String::new(), expected))?;
     }
     Ok(())

@@ -1,6 +1,8 @@
 //! What must hold between a catalog's records.
 
-use crate::{Catalog, Record, Scope};
+use report::{Error, Result};
+
+use crate::{Catalog, Digest, Index, Record, Scope};
 
 impl Catalog {
     /// Every broken rule, a sentence each.
@@ -14,6 +16,25 @@ impl Catalog {
             }
         }
         problems
+    }
+
+    /// The index, unless a record that is still in use does not show a pass.
+    pub fn proven_index(&self) -> Result<Index> {
+        self.records().try_for_each(|record| self.refuse_unproven(record.manifest_digest))?;
+        Ok(self.index())
+    }
+
+    /// The pipeline writes no record with a failed check, so such a one was edited.
+    pub fn refuse_unproven(&self, digest: Digest) -> Result<()> {
+        let in_use = self.files.iter().filter(|(_, record)| !record.lifecycle.is_withdrawn());
+        let mut of_digest = in_use.filter(|(_, record)| record.manifest_digest == digest);
+        match of_digest.find(|(_, record)| !record.acceptance.passed()) {
+            Some((path, _)) => {
+                Err(Error::refused(format!("`{}` does not show that every check passed", path.display()))
+                    .hint("restore the record from git, or withdraw the release"))
+            }
+            None => Ok(()),
+        }
     }
 
     fn record_problems(&self, record: &Record) -> Vec<String> {

@@ -145,6 +145,10 @@ fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     if folder.is_dir() {
         for entry in fs_err::read_dir(folder)? {
             let path = entry?.path();
+            // macOS leaves a `._NAME` beside each file on a foreign disk.
+            if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+                continue;
+            }
             if path.is_dir() {
                 found.extend(json_files(&path)?);
             } else if path.extension().is_some_and(|extension| extension == "json") {

@@ -73,7 +73,7 @@ impl Index {
     /// Reads a catalog folder, or a `catalog.json` on its own.
     pub fn read(path: &Path) -> Result<Self> {
         if path.is_dir() {
-            Ok(Catalog::open(path)?.index())
+            Catalog::open(path)?.proven_index()
         } else if path.exists() {
             crate::folder::read_versioned(path)
         } else {

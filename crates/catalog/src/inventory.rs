@@ -18,6 +18,22 @@ pub struct Inventory {
     pub facts: BTreeMap<String, Fact>,
     /// The projects that were installed from source, by lock name.
     pub sources: BTreeMap<String, SourceHashes>,
+    /// The single files that components install from. No installer records those, so they are the locks' word.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub downloads: BTreeSet<Download>,
+    /// The hash of the locked file of each package, by `ECOSYSTEM:NAME VERSION`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub hashes: BTreeMap<String, String>,
+    /// What each package's own metadata says of its licence, by the same key.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub licenses: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Download {
+    pub name: String,
+    pub version: String,
+    pub hash: String,
 }
 
 /// From `os-release`.

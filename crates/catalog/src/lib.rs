@@ -17,7 +17,7 @@ mod scan;
 pub use digest::{Digest, Hasher};
 pub use folder::{Catalog, Scope};
 pub use index::{Entry, Index};
-pub use inventory::{Ecosystem, Fact, Inventory, OperatingSystem, Package, SourceHashes};
+pub use inventory::{Download, Ecosystem, Fact, Inventory, OperatingSystem, Package, SourceHashes};
 pub use lifecycle::{Lifecycle, Notice};
 pub use names::{ImageName, Reference};
 pub use query::Query;

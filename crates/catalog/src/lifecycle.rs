@@ -46,7 +46,8 @@ impl fmt::Display for Lifecycle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.state())?;
         let (Self::Deprecated(notice) | Self::Withdrawn(notice)) = self else { return Ok(()) };
-        write!(f, ": {}", notice.reason)?;
+        // A catalog can come from anywhere, and a terminal would obey an escape code.
+        write!(f, ": {}", notice.reason.replace(char::is_control, " "))?;
         notice.replacement.as_ref().map_or(Ok(()), |replacement| write!(f, "; its replacement is `{replacement}`"))
     }
 }

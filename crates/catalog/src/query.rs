@@ -59,9 +59,24 @@ impl Index {
         suitable.first().copied().ok_or_else(|| match accepted.first().and_then(|best| query.objection(best)) {
             Some(why) => Error::refused(format!("no accepted release of `{image}` suits; the newest {why}"))
                 .hint("`cargo xtask catalog list` shows the releases"),
-            None => Error::refused(format!("no accepted release of `{image}`"))
-                .hint(format!("make one with `cargo xtask release {image}`")),
+            None => Error::refused(format!("no accepted release of `{image}`")).hint(self.how_to_release(image)),
         })
+    }
+
+    /// The same inputs give the same digest, which keeps its record and its state.
+    fn how_to_release(&self, image: &str) -> String {
+        let earlier =
+            self.releases.iter().filter(|entry| [entry.image.as_str(), entry.image.family()].contains(&image));
+        let Some(newest) = earlier.max_by_key(|entry| &entry.version) else {
+            return format!("make one with `cargo xtask release {image}`");
+        };
+        let (version, state) = (&newest.version, newest.lifecycle.state());
+        let successor =
+            format!("{version} is {state}; change the image, then run `cargo xtask release {}`", newest.image);
+        match newest.lifecycle {
+            Lifecycle::Deprecated(_) => format!("{successor}, or use it with `--pin {}`", newest.reference.digest),
+            _ => successor,
+        }
     }
 
     /// The pinned release itself, or an error. Another is never given in its place.

@@ -16,6 +16,14 @@ pub enum Scan {
         #[serde(default)]
         allowed: bool,
     },
+    /// An ecosystem that OSV covers had no database, or one that was too old.
+    Partial {
+        reason: String,
+        /// Whether `--allow-unscanned` let it into a registry.
+        allowed: bool,
+        #[serde(flatten)]
+        report: Report,
+    },
     Completed(Report),
 }
 
@@ -67,9 +75,13 @@ pub enum Severity {
 
 impl Scan {
     pub fn findings(&self) -> Option<&[Finding]> {
+        self.report().map(|report| report.findings.as_slice())
+    }
+
+    pub fn report(&self) -> Option<&Report> {
         match self {
             Self::NotRun { .. } => None,
-            Self::Completed(report) => Some(&report.findings),
+            Self::Partial { report, .. } | Self::Completed(report) => Some(report),
         }
     }
 }
@@ -103,6 +115,10 @@ impl fmt::Display for Scan {
         let report = match self {
             Self::NotRun { reason, allowed: false } => return write!(f, "not run, since {reason}"),
             Self::NotRun { reason, allowed: true } => return write!(f, "not run and allowed, since {reason}"),
+            Self::Partial { reason, allowed, report } => {
+                write!(f, "partial{}, since {reason}; ", if *allowed { " and allowed" } else { "" })?;
+                report
+            }
             Self::Completed(report) => report,
         };
         write!(f, "{}", report::count(report.findings.len(), "finding"))?;

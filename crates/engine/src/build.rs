@@ -34,8 +34,11 @@ impl Engine {
         match self.kind {
             // Docker's format, because Podman ignores `SHELL` in the other.
             Kind::Podman => command.args(["--format=docker", "--layers=false", "--pull=never", "--iidfile=image-id"]),
-            Kind::Docker => command.arg("--progress=plain").env("DOCKER_BUILDKIT", "1"),
+            // A builder of the user's choice would not see the images that were loaded into the daemon.
+            Kind::Docker => command.arg("--progress=plain").env("DOCKER_BUILDKIT", "1").env_remove("BUILDX_BUILDER"),
         };
+        // Podman would prefer a `Containerfile`, which nobody has checked. It looks for this name in the context.
+        command.args((self.kind == Kind::Podman).then_some("--file=Dockerfile"));
         command.args(arguments.iter().map(|(name, value)| format!("--build-arg={name}={value}"))).arg(context);
 
         let (log, writer) = std::io::pipe()?;

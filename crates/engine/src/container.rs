@@ -34,7 +34,15 @@ impl Engine {
 
     /// A container that gets TERM first, and then `grace`, in whole seconds, to end before KILL.
     pub fn create_with_grace(&self, sandbox: &Sandbox, grace: Duration) -> Result<Container> {
-        let arguments = sandbox.create_arguments_with_grace(self, grace)?;
+        self.create_from(sandbox.create_arguments_with_grace(self, grace)?, grace)
+    }
+
+    /// Like [`Engine::create`], with the image's own user in place of the caller.
+    pub fn create_as_shipped(&self, sandbox: &Sandbox) -> Result<Container> {
+        self.create_from(sandbox.arguments_as(self, Vec::new(), Duration::ZERO)?, Duration::ZERO)
+    }
+
+    fn create_from(&self, arguments: Vec<String>, grace: Duration) -> Result<Container> {
         // Not a pipe: once this process had ended, a warning would end the engine's client halfway.
         let stderr = tempfile::tempfile()?;
         let mut reaper = Command::new("/bin/sh")
@@ -61,20 +69,7 @@ impl Engine {
 
     /// Runs a sandbox to its end with `input` on stdin.
     pub fn run(&self, sandbox: &Sandbox, input: &[u8], timeout: Duration) -> Result<Finished> {
-        let container = self.create(sandbox)?;
-        // Files and not pipes, so that no side can block on another.
-        let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
-        stdin.write_all(input)?;
-        stdin.rewind()?;
-        let mut child =
-            container.start().stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-        let Some(status) = wait_for(&mut child, timeout)? else {
-            drop(container);
-            child.kill()?;
-            child.wait()?;
-            return Err(Error::refused(format!("it did not finish within {} s", timeout.as_secs())));
-        };
-        Ok(Finished { code: status.code(), stdout: read_from_start(stdout)?, stderr: read_from_start(stderr)? })
+        self.create(sandbox)?.run(input, timeout)
     }
 
     /// What the engine knows about a container, or `None` when it has none with this id.
@@ -92,6 +87,22 @@ impl Engine {
 }
 
 impl Container {
+    /// Runs it to its end with `input` on stdin.
+    pub fn run(self, input: &[u8], timeout: Duration) -> Result<Finished> {
+        // Files and not pipes, so that no side can block on another.
+        let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+        stdin.write_all(input)?;
+        stdin.rewind()?;
+        let mut child = self.start().stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+        let Some(status) = wait_for(&mut child, timeout)? else {
+            drop(self);
+            child.kill()?;
+            child.wait()?;
+            return Err(Error::refused(format!("it did not finish within {} s", timeout.as_secs())));
+        };
+        Ok(Finished { code: status.code(), stdout: read_from_start(stdout)?, stderr: read_from_start(stderr)? })
+    }
+
     /// The command that starts the container. Its streams and exit code are the container's.
     pub fn start(&self) -> Command {
         let mut command = self.engine.command();
@@ -120,7 +131,8 @@ fn read_from_start(mut file: File) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn wait_for(child: &mut Child, timeout: Duration) -> Result<Option<ExitStatus>> {
+/// `None` if the child still runs after `timeout`.
+pub fn wait_for(child: &mut Child, timeout: Duration) -> Result<Option<ExitStatus>> {
     const POLL: Duration = Duration::from_millis(10);
     let start = Instant::now();
     loop {

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::str::FromStr;
 
-pub use container::{Container, Finished};
+pub use container::{Container, Finished, wait_for};
 pub use images::Image;
 use report::{Error, Result, quote_tail};
 pub use sandbox::{Mount, Sandbox};

@@ -59,11 +59,21 @@ impl Sandbox {
 
     /// The same, for [`Engine::create_with_grace`].
     pub fn create_arguments_with_grace(&self, engine: &Engine, grace: Duration) -> Result<Vec<String>> {
+        self.arguments_as(engine, as_caller(engine)?, grace)
+    }
+
+    /// Without `user_options`, the container has the image's own user.
+    pub(crate) fn arguments_as(
+        &self,
+        engine: &Engine,
+        user_options: Vec<String>,
+        grace: Duration,
+    ) -> Result<Vec<String>> {
         let mut arguments: Vec<String> =
             ["--interactive", "--rm"].into_iter().chain(CONFINEMENT).map(str::to_owned).collect();
         arguments.push(format!("--stop-timeout={}", grace.as_secs()));
         arguments.extend(host::container_options(engine.kind));
-        arguments.extend(as_caller(engine)?);
+        arguments.extend(user_options);
         arguments.extend(self.memory.map(|bytes| format!("--memory={bytes}")));
         arguments.extend(self.processes.map(|count| format!("--pids-limit={count}")));
         for mount in &self.mounts {
@@ -77,11 +87,11 @@ impl Sandbox {
 }
 
 impl Engine {
-    /// A command line with which a person can run `image` on this host.
+    /// A command line with which a person can run `image` on this host, in the sandbox and as the image's own user.
     pub fn run_command_line(&self, image: &str) -> Vec<String> {
         let mut words = vec![self.kind.to_string()];
         words.extend(self.global_options.iter().cloned());
-        words.extend(["run", "--rm", "--interactive", "--network=none"].map(str::to_owned));
+        words.extend(["run", "--rm", "--interactive"].into_iter().chain(CONFINEMENT).map(str::to_owned));
         words.extend(host::container_options(self.kind));
         words.push(image.to_owned());
         words

@@ -30,7 +30,7 @@ pub(super) fn run(project: &Project, definition: &Definition) -> Result<Vec<Row>
     let candidate = build::build(project, definition, None, &Publisher::local())?;
     candidate.image().load(project, &definition.name.local_repository())?;
     let prepared = Prepared::read(project, owner, &program, Some(candidate.input_base().digest))?;
-    let (child, _inputs) = prepared.launch(project, &candidate)?;
+    let (child, _inputs) = prepared.launch(project, &candidate, None)?;
     let _task = project.progress.task("measuring");
     let output = child.wait_with_output()?;
     if !output.status.success() {

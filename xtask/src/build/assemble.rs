@@ -32,7 +32,7 @@ pub(super) fn assemble(
         step.set_created(Some(created.clone())).set_created_by(Some((*name).to_owned()));
         config.history_mut().get_or_insert_default().push(step);
     }
-    let runtime = overlay(config.config().clone().unwrap_or_default(), &definition.config);
+    let runtime = overlay(config.config().clone().unwrap_or_default(), &definition.labelled_config());
     config.set_architecture(Arch::Amd64).set_os(Os::Linux).set_created(Some(created)).set_config(Some(runtime));
 
     let config = oci::descriptor(MediaType::ImageConfig, blobs.add(&oci::canonical_json(&config)?)?)?;
@@ -57,6 +57,8 @@ fn overlay(mut config: Config, ours: &definition::Config) -> Config {
         .set_working_dir(ours.workdir.clone().or(inherited.working_dir().clone()))
         .set_entrypoint(ours.entrypoint.clone().or(inherited.entrypoint().clone()))
         .set_cmd(ours.cmd.clone().or(cmd));
-    config.labels_mut().get_or_insert_default().extend(ours.labels.clone());
+    let labels = config.labels_mut().get_or_insert_default();
+    labels.remove(definition::CAPABILITIES_LABEL);
+    labels.extend(ours.labels.clone());
     config
 }

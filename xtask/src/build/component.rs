@@ -92,7 +92,9 @@ fn make_layer(project: &Project, part: &Part, parent: Option<&Image>, log_path: 
     let in_part = |error: Error| error.within(format_args!("component `{}`", part.title));
     let output = output.map_err(|error| in_part(error).hint(format!("the whole log is `{}`", log_path.display())))?;
     task.detail("sealing");
-    seal(&output, part.compressed, &project.blobs()).map_err(in_part)
+    let mut archive = Archive::default();
+    archive.add(fs_err::File::open(output)?.into_file()).map_err(in_part)?;
+    seal(&archive, part.compressed, &project.blobs()).map_err(in_part)
 }
 
 /// Writes the build context, loads what the part builds on, and gives that image's tag.
@@ -127,9 +129,7 @@ fn stage(project: &Project, part: &Part, context: &Path) -> Result<()> {
     Ok(())
 }
 
-fn seal(output: &Path, compressed: bool, blobs: &Store) -> Result<Layer> {
-    let mut archive = Archive::default();
-    archive.add(fs_err::File::open(output)?.into_file())?;
+pub(super) fn seal(archive: &Archive, compressed: bool, blobs: &Store) -> Result<Layer> {
     let mut diff_id = None;
     let (digest, size) = blobs.add_with(|blob| {
         if !compressed {

@@ -3,6 +3,8 @@
 
 mod assemble;
 mod component;
+mod dockerfile;
+mod folders;
 mod parent;
 mod plan;
 
@@ -12,13 +14,13 @@ use std::time::Instant;
 
 use catalog::{Digest, ImageName, Inventory, Metrics, Reference};
 pub use component::{build_ahead, cached_layer, prepare, unpack};
-pub use parent::{Parent, current_release, has_inputs, obtain, published_image};
+pub use parent::{Parent, current_release, has_inputs, objections, obtain, published_image};
 pub use plan::{Part, Plan};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 
 use crate::definition::Definition;
-use crate::inventory::Expected;
+use crate::inventory::{Cache, Expected};
 use crate::oci::Image;
 use crate::progress::seconds_since;
 use crate::project::Project;
@@ -27,6 +29,7 @@ use crate::registry::{Access, Repository};
 use crate::{inventory, parallel};
 
 /// An image whose inventory agrees with its locks and its definition. It has not been verified.
+#[derive(Clone)]
 pub struct Candidate {
     plan: Plan,
     image: Image,
@@ -35,6 +38,7 @@ pub struct Candidate {
     metrics: Metrics,
 }
 
+#[derive(Clone)]
 enum Origin {
     /// Here, on this parent.
     Built(Option<Box<Parent>>),
@@ -54,6 +58,16 @@ impl Saved {
     fn path(project: &Project, image: &ImageName) -> PathBuf {
         project.out(image).join("candidate.json")
     }
+}
+
+/// Where [`Candidate::report`] is written.
+pub fn report_path(project: &Project, image: &ImageName) -> PathBuf {
+    project.out(image).join("inventory.json")
+}
+
+pub fn is_candidate_stale(project: &Project, definition: &Definition) -> Result<bool> {
+    let Ok(saved) = files::read_json::<Saved>(&Saved::path(project, &definition.name)) else { return Ok(false) };
+    Ok(saved.build_key != Plan::read(project, definition)?.key(saved.parent.map(|parent| parent.digest)))
 }
 
 pub fn last_digest(project: &Project, image: &ImageName) -> Option<Digest> {
@@ -85,7 +99,8 @@ pub fn build(
     })?;
     metrics.seconds.insert("build".into(), seconds_since(start));
 
-    let candidate = Candidate::measure(project, plan, image, Origin::Built(parent.clone()?.map(Box::new)), metrics)?;
+    let origin = Origin::Built(parent.clone()?.map(Box::new));
+    let candidate = Candidate::measure(project, plan, image, origin, metrics, Cache::Use)?;
     let saved = Saved {
         digest: candidate.image.digest,
         parent: candidate.parent().map(Parent::reference),
@@ -108,8 +123,14 @@ pub fn make_image(project: &Project, plan: &Plan, parent: &ParentImage<'_>) -> R
         list.push(part.name.clone());
         metrics.seconds.extend(built.seconds.map(|seconds| (format!("build {}", part.name), seconds)));
     }
-    let layers: Vec<_> = plan.parts.iter().zip(built).map(|(part, built)| (part.name.as_str(), built.layer)).collect();
-    Ok((assemble::assemble(&project.blobs(), &plan.definition, parent()?, &layers)?, metrics))
+    let parent = parent()?;
+    let assemble = |layers: &[component::Layer]| {
+        let named: Vec<_> = plan.parts.iter().zip(layers).map(|(part, layer)| (part.name.as_str(), *layer)).collect();
+        assemble::assemble(&project.blobs(), &plan.definition, parent, &named)
+    };
+    let as_built: Vec<_> = built.iter().map(|built| built.layer).collect();
+    let layers = folders::keep_lower(project, &assemble(&as_built)?, &as_built)?;
+    Ok((assemble(&layers)?, metrics))
 }
 
 impl Candidate {
@@ -128,7 +149,12 @@ impl Candidate {
         }
         let parent = saved.parent.map(|reference| Parent::accepted(project, definition, &reference)).transpose()?;
         let image = Image::open_if_whole(&project.blobs(), saved.digest)?.ok_or_else(missing)?;
-        Self::measure(project, plan, image, Origin::Built(parent.map(Box::new)), saved.metrics)
+        let (from_inputs, _) = make_image(project, &plan, &|| Ok(parent.as_ref().map(|parent| &parent.image)))?;
+        if from_inputs.digest != image.digest {
+            let what = format!("`{}` names an image that its inputs do not give", path.display());
+            return Err(Error::mismatch(what, from_inputs.digest, image.digest).hint(rebuild));
+        }
+        Self::measure(project, plan, image, Origin::Built(parent.map(Box::new)), saved.metrics, Cache::Use)
     }
 
     /// An image that was built elsewhere. No lock describes it, so its packages are only recorded.
@@ -136,21 +162,35 @@ impl Candidate {
         let image =
             Repository::open(project, &source.repository, Access::WithLogin)?.pull(source.digest, &project.blobs())?;
         let plan = Plan { definition: definition.clone(), parts: Vec::new() };
-        Self::measure(project, plan, image, Origin::Adopted(source.clone()), Metrics::default())
+        Self::measure(project, plan, image, Origin::Adopted(source.clone()), Metrics::default(), Cache::Use)
     }
 
-    fn measure(project: &Project, plan: Plan, image: Image, origin: Origin, mut metrics: Metrics) -> Result<Self> {
+    /// The same candidate, with an inventory that was measured just now from the bytes of its published `copy`.
+    pub fn measured_from(&self, project: &Project, copy: &Image) -> Result<Self> {
+        let Self { plan, image, origin, metrics, .. } = self.clone();
+        Ok(Self { image, ..Self::measure(project, plan, copy.clone(), origin, metrics, Cache::Renew)? })
+    }
+
+    fn measure(
+        project: &Project,
+        plan: Plan,
+        image: Image,
+        origin: Origin,
+        mut metrics: Metrics,
+        cache: Cache,
+    ) -> Result<Self> {
         let start = Instant::now();
         let expected = match &origin {
-            Origin::Built(parent) => Expected::of(project, &plan, parent.as_ref().map(|it| &it.record.inventory))?,
+            Origin::Built(parent) => Expected::of(project, &plan, parent.as_ref().map(|parent| &parent.record))?,
             Origin::Adopted(_) => Expected::of(project, &plan, None)?.of_a_stranger(),
         };
-        let measured = inventory::measure(project, &plan.definition.name, &image, &expected)?;
+        let mut measured = inventory::measure(project, &plan.definition.name, &image, &expected, cache)?;
+        expected.annotate(&mut measured.inventory);
         metrics.layers = measured.layers;
         metrics.seconds.entry("inventory".into()).or_insert(seconds_since(start));
         let candidate = Self { plan, image, origin, inventory: measured.inventory, metrics };
         // Written before the gate, so that a refusal can be looked into.
-        let path = project.out(candidate.name()).join("inventory.json");
+        let path = report_path(project, candidate.name());
         files::write_json(&path, &candidate.report())?;
         expected.check(&candidate.inventory).map_err(|error| {
             error.hint(format!(

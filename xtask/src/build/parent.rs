@@ -1,15 +1,16 @@
 //! Chooses the accepted release that an image is built on.
 
-use catalog::{Catalog, Digest, Entry, Location, Record, Reference, Scope};
+use catalog::{Catalog, Digest, Entry, Inventory, Location, Record, Reference, Scope};
 use report::{Error, Result, files};
 
 use super::{Plan, Saved};
 use crate::definition::Definition;
+use crate::inventory::Expected;
 use crate::oci::{Image, Layout};
 use crate::project::Project;
 use crate::publish::{self, Bump, Publisher};
 use crate::registry::Repository;
-use crate::release;
+use crate::{release, verify};
 
 #[derive(Clone)]
 pub struct Parent {
@@ -37,6 +38,8 @@ impl Parent {
             Error::refused(format!("`{reference}` is not an accepted release of `{name}`"))
                 .hint(format!("`cargo xtask catalog lookup {name}` prints one that is"))
         })?;
+        catalog.refuse_unproven(record.manifest_digest)?;
+        verify::failure::refuse(project, record)?;
         Ok(Self { record: record.clone(), image: obtain(project, record)? })
     }
 
@@ -46,6 +49,7 @@ impl Parent {
         let find = || {
             let catalog = project.catalog()?;
             if let Some(record) = current_release(project, &catalog, plan, &|it| publisher.sees(&it.published))?
+                && lineage_holds(project, &catalog, record)?
                 && (!record.published.is_local() || published_image(project, record)?.is_some())
             {
                 let parent = Self { record: record.clone(), image: obtain(project, record)? };
@@ -64,6 +68,34 @@ impl Parent {
             .map_err(|error: Error| error.within(format_args!("parent `{name}`")))
             .inspect_err(|error| super::component::say_failed(project, error))
     }
+}
+
+/// Why a release that has `plan`'s inputs would not pass today's gate. It needs no engine.
+pub fn objections(project: &Project, catalog: &Catalog, plan: &Plan, record: &Record) -> Result<Vec<String>> {
+    #[derive(serde::Deserialize)]
+    struct Measured {
+        digest: Digest,
+        inventory: Inventory,
+    }
+    // The record lacks the answers to facts that were declared after it.
+    let latest = files::read_json::<Measured>(&super::report_path(project, &record.image)).ok();
+    let latest = latest.filter(|measured| measured.digest == record.manifest_digest);
+    let inventory = latest.as_ref().map_or(&record.inventory, |measured| &measured.inventory);
+    let parent = record.parent.as_ref().and_then(|parent| catalog.record(parent));
+    Ok(Expected::of(project, plan, parent)?.differences(inventory))
+}
+
+/// Whether nothing speaks against a release or its ancestors. If anything does, releasing it again will say what.
+fn lineage_holds(project: &Project, catalog: &Catalog, record: &Record) -> Result<bool> {
+    let definitions = project.definitions()?;
+    for ancestor in std::iter::successors(Some(record), |child| catalog.record(child.parent.as_ref()?)) {
+        let plan = Plan::read(project, definitions.image(ancestor.image.as_str())?)?;
+        let has_failed = !ancestor.acceptance.passed() || verify::failure::of(project, ancestor).is_some();
+        if has_failed || !objections(project, catalog, &plan, ancestor)?.is_empty() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// A local release's bytes in its layout, or a tracked one's in the cache.

@@ -51,7 +51,7 @@ impl Plan {
     /// The build key. It needs nothing to be built.
     pub fn key(&self, parent: Option<Digest>) -> Digest {
         let parts: Vec<_> = self.parts.iter().map(|part| (&part.name, part.key(parent))).collect();
-        tree::key(&(SEALER_VERSION, parent, &self.definition.config, parts))
+        tree::key(&(SEALER_VERSION, parent, self.definition.labelled_config(), parts))
     }
 
     pub fn component_keys(&self, parent: Option<Digest>) -> BTreeMap<String, Digest> {
@@ -87,13 +87,17 @@ impl Part {
             Some(PARENT) => Base::Parent,
             Some(builder) => Base::Builder(Box::new(Plan::read(project, project.definitions()?.builder(builder)?)?)),
         };
+        let files = Tree::read(&folder)?;
+        let dockerfile = String::from_utf8_lossy(files.content("Dockerfile").unwrap_or_default());
+        super::dockerfile::check(&dockerfile, component.base.is_some())
+            .map_err(|error| error.within(format_args!("`{}/Dockerfile`", folder.display())))?;
         let locks =
             |names: &[String]| names.iter().map(|name| Locked::read(&project.root, name)).collect::<Result<_>>();
         let member = component.workspace_crate.as_ref();
         Ok(Self {
             name: component.name.clone(),
             title: format!("{}:{}", definition.name.family(), component.name),
-            files: Tree::read(&folder)?,
+            files,
             base,
             installs: locks(&component.installs)?,
             tools: locks(&component.tools)?,

@@ -11,6 +11,7 @@ use crate::project::Project;
 use crate::scan::policy::Policy;
 use crate::upkeep::audit::{Auditor, Trusted};
 use crate::upkeep::{self, check, retire};
+use crate::verify::failure::Failure;
 use crate::{generated, registry, scan};
 
 #[derive(clap::Subcommand)]
@@ -114,7 +115,7 @@ pub struct Lookup {
 impl Lookup {
     fn run(self, project: &Project) -> Result<()> {
         let index = match &self.catalog {
-            None => project.catalog()?.index(),
+            None => project.catalog()?.proven_index()?,
             Some(address) if address.contains("://") => {
                 let name = crate::web::without_secrets(address);
                 Index::parse(&registry::read_url(address, catalog::LARGEST_FILE)?, &name)?
@@ -125,6 +126,7 @@ impl Lookup {
             Query { image: self.image, version: self.version, capabilities: self.capability, platform: self.platform };
         let Some(pin) = self.pin else {
             let entry = select(project, &index, &query)?;
+            warn_if_failed(project, entry);
             return print(project, entry, [entry.reference.to_string()]);
         };
         let reference = (!pin.starts_with("sha256:")).then(|| pin.parse::<Reference>()).transpose()?;
@@ -136,7 +138,14 @@ impl Lookup {
                 .hint("correct it, or pin the digest alone")
         })?;
         index.warning(digest).inspect(|warning| eprintln!("warning: {warning}"));
+        warn_if_failed(project, entry);
         print(project, entry, [entry.reference.to_string()])
+    }
+}
+
+fn warn_if_failed(project: &Project, entry: &Entry) {
+    if let Some(failure) = Failure::read(project, &entry.image, entry.reference.digest) {
+        eprintln!("warning: `{}` {} {failure}", entry.image, entry.version);
     }
 }
 
@@ -232,19 +241,34 @@ impl Audit {
             deep: self.deep,
         };
         let (mut rows, mut lines, mut problems) = (Vec::new(), Vec::new(), catalog.problems());
+        let mut unanswered: Vec<Error> = Vec::new();
         for record in catalog.records_in(Scope::Tracked).filter(|record| !record.lifecycle.is_withdrawn()) {
             let title = upkeep::title(record);
-            let outcome = auditor.audit(record).map_err(|error| error.within(&title))?;
+            let outcome = match auditor.audit(record) {
+                Ok(outcome) => outcome,
+                // One registry's trouble says nothing of the other records.
+                Err(error) => {
+                    unanswered.push(error.within(&title));
+                    continue;
+                }
+            };
             lines.push(format!("{title}: {}", if outcome.problems.is_empty() { "passed" } else { "FAILED" }));
             lines.extend(outcome.not_run.iter().map(|what| format!("  not run: {what}")));
             lines.extend(outcome.new_findings.iter().map(|finding| format!("  new: {finding}")));
             problems.extend(outcome.problems.iter().map(|problem| format!("{title}, {problem}")));
             rows.push(json!({ "release": Entry::from(record), "audit": outcome }));
         }
-        if rows.is_empty() {
+        if rows.is_empty() && unanswered.is_empty() {
             project.progress.say("nothing was audited: no tracked release is in use");
         }
         print(project, &rows, lines)?;
+        let messages: Vec<String> = unanswered.iter().map(|error| error.message.clone()).collect();
+        if problems.is_empty()
+            && let Some(first) = unanswered.first()
+        {
+            return Err(Error { message: messages.join("\n  "), ..first.clone() });
+        }
+        problems.extend(messages);
         let hint = "`cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one";
         upkeep::refuse_any("the audit failed", &problems, hint)
     }

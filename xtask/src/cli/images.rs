@@ -1,8 +1,12 @@
 //! The commands that take an image through the stages.
 
+use std::io::IsTerminal;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use catalog::{Metrics, Reference, Scope};
+use engine::Sandbox;
 use report::{Result, files};
 use serde_json::json;
 
@@ -12,8 +16,8 @@ use crate::definition::Definition;
 use crate::project::Project;
 use crate::publish::{self, Publisher};
 use crate::release;
-use crate::verify::{self, Verified};
-use crate::{process, reproduce, setup, workspace};
+use crate::verify::{self, Selection, Suite, Verified, shipped};
+use crate::{process, reproduce, setup};
 
 #[derive(clap::Args)]
 pub struct Named {
@@ -79,11 +83,21 @@ impl Build {
 pub struct Verify {
     #[command(flatten)]
     image: Named,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 impl Verify {
     pub fn run(self, project: &Project) -> Result<()> {
-        let verified = verify::verify(project, Candidate::last_built(project, &self.image.definition(project)?)?)?;
+        let candidate = Candidate::last_built(project, &self.image.definition(project)?)?;
+        if !self.selection.is_whole() {
+            let checks = Suite::for_candidate(project, &candidate)?.try_out(project, &candidate, &self.selection)?;
+            let digest = candidate.image().digest;
+            let summary = json!({ "image": candidate.name(), "digest": digest, "checks": checks, "evidence": null });
+            let line = format!("{digest} passed {}; this run made no evidence", report::count(checks.len(), "check"));
+            return print(project, &summary, [line]);
+        }
+        let verified = verify::verify(project, candidate)?;
         let evidence = verified.evidence();
         let (checks, path) = (&evidence.acceptance.checks, verify::evidence_path(project, &evidence.image));
         let summary = json!({ "image": evidence.image, "digest": evidence.digest, "checks": checks, "evidence": path.to_string_lossy() });
@@ -92,6 +106,28 @@ impl Verify {
             &summary,
             [format!("{} passed {} checks; the evidence is {}", evidence.digest, checks.len(), path.display())],
         )
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Shell {
+    #[command(flatten)]
+    image: Named,
+    /// What to run in place of `sh`
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+impl Shell {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let candidate = Candidate::last_built(project, &self.image.definition(project)?)?;
+        let image = candidate.image().load(project, &candidate.name().local_repository())?;
+        let command = if self.command.is_empty() { vec!["sh".to_owned()] } else { self.command };
+        let (engine, sandbox) = (project.engine()?, Sandbox { image, ..Sandbox::default() }.running(&command));
+        let mut run = engine.command();
+        run.arg("run").args(std::io::stdin().is_terminal().then_some("--tty")).args(sandbox.create_arguments(engine)?);
+        // It returns only if the engine could not be started.
+        Err(run.stdin(Stdio::inherit()).exec().into())
     }
 }
 
@@ -108,7 +144,12 @@ impl Publish {
         let definition = self.image.definition(project)?;
         let publisher = Publisher::prepare(project, self.publication)?;
         let verified = Verified::from_evidence(project, Candidate::last_built(project, &definition)?)?;
-        announce(project, &definition, &release::publish_verified(project, &publisher, &verified, publisher.bump())?)
+        announce(
+            project,
+            &publisher,
+            &definition,
+            &release::publish_verified(project, &publisher, &verified, publisher.bump())?,
+        )
     }
 }
 
@@ -124,7 +165,12 @@ impl Release {
     pub fn run(self, project: &Project) -> Result<()> {
         let publisher = Publisher::prepare(project, self.publication)?;
         let (definition, parent) = self.image.prepare(project, publisher.scope())?;
-        announce(project, &definition, &release::build_and_release(project, &publisher, &definition, parent.as_ref())?)
+        announce(
+            project,
+            &publisher,
+            &definition,
+            &release::build_and_release(project, &publisher, &definition, parent.as_ref())?,
+        )
     }
 }
 
@@ -144,7 +190,7 @@ impl Adopt {
         let (definition, source) = (project.definitions()?.image(&self.image)?.clone(), self.source.parse()?);
         let publisher = Publisher::prepare(project, self.publication)?;
         let candidate = Candidate::adopt(project, &definition, &source)?;
-        announce(project, &definition, &release::release(project, &publisher, candidate, publisher.bump())?)
+        announce(project, &publisher, &definition, &release::release(project, &publisher, candidate, publisher.bump())?)
     }
 }
 
@@ -180,13 +226,21 @@ impl Load {
 }
 
 /// Leaves the release in the engine, and prints how to use it.
-fn announce(project: &Project, definition: &Definition, release: &release::Release) -> Result<()> {
+fn announce(
+    project: &Project,
+    publisher: &Publisher,
+    definition: &Definition,
+    release: &release::Release,
+) -> Result<()> {
     let record = &release.record;
+    if !release.is_new {
+        publisher.warn_of_unused_flags(record);
+    }
     release.image.load(project, &record.repository)?;
     say_sizes(project, &record.metrics);
 
     let (reference, path) = (record.reference(), project.catalog()?.record_path(record));
-    let usage = usage(project, definition, &reference)?;
+    let usage = shipped::usage(project, definition, &reference)?;
     let state = if release.is_new { "released" } else { "already released" };
     let lines = [
         format!("{} {} is {state}", record.image, record.version),
@@ -208,21 +262,6 @@ fn announce(project: &Project, definition: &Definition, release: &release::Relea
         "usage": usage,
     });
     print(project, &summary, lines)
-}
-
-fn usage(project: &Project, definition: &Definition, reference: &Reference) -> Result<Vec<String>> {
-    let engine = project.engine()?;
-    let fill =
-        |word: &String| word.replace("{reference}", &reference.to_string()).replace("{engine}", engine.kind.name());
-    let mut words: Vec<String> = definition.usage.iter().map(fill).collect();
-    let Some(program) = words.first_mut() else { return Ok(engine.run_command_line(&reference.loaded_tag())) };
-    let definitions = project.definitions()?;
-    let mut inherited = definitions.lineage(definition)?.into_iter().filter_map(|it| it.acceptance.as_ref());
-    if let Some(acceptance) = inherited.find(|it| it.workspace_programs.contains(program)) {
-        let folder = workspace::build_programs(project, &acceptance.workspace_programs)?;
-        *program = folder.join(&*program).to_string_lossy().into_owned();
-    }
-    Ok(words)
 }
 
 fn say_sizes(project: &Project, metrics: &Metrics) {

@@ -35,6 +35,8 @@ enum Command {
     Build(images::Build),
     /// Run acceptance on the candidate
     Verify(images::Verify),
+    /// Open a shell in the candidate, in the sandbox of its checks
+    Shell(images::Shell),
     /// Copy the verified candidate to the local layout or a registry, verify the copy, and write its record
     Publish(images::Publish),
     /// Accept an image that was built elsewhere, so that it can be a parent
@@ -79,6 +81,7 @@ impl Cli {
             Command::Release(command) => command.run(&project),
             Command::Build(command) => command.run(&project),
             Command::Verify(command) => command.run(&project),
+            Command::Shell(command) => command.run(&project),
             Command::Publish(command) => command.run(&project),
             Command::Reproduce(command) => command.run(&project),
             Command::Load(command) => command.run(&project),

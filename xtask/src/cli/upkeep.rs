@@ -7,7 +7,7 @@ use super::print;
 use crate::project::Project;
 use crate::upkeep::diff::{Difference, Side};
 use crate::upkeep::{gc, status};
-use crate::{evidence, scan};
+use crate::{build, evidence, scan};
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -25,8 +25,12 @@ fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(catalog::Im
         let record = super::catalog::find(project, catalog, name)?;
         return Ok((record.image.clone(), Side::from(record)));
     };
-    let image = project.definitions()?.image(image)?.name.clone();
-    let side = files::read_json(&project.out(&image).join("inventory.json")).map_err(|_| {
+    let definition = project.definitions()?.image(image)?.clone();
+    let image = definition.name.clone();
+    if build::is_candidate_stale(project, &definition)? {
+        eprintln!("warning: the inputs of `{image}` have changed since its candidate was built");
+    }
+    let side = files::read_json(&build::report_path(project, &image)).map_err(|_| {
         Error::environment(format!("there is no candidate of `{image}`"))
             .hint(format!("run `cargo xtask build {image}`"))
     })?;
@@ -75,7 +79,8 @@ impl Status {
             let head = format!("{}{version} is {}", status.image, if status.stale { "stale" } else { "current" });
             [head].into_iter().chain(status.reasons.iter().map(|reason| format!("  {reason}")))
         });
-        print(project, &all, lines)
+        print(project, &all, lines)?;
+        all.into_iter().find_map(|status| status.refusal).map_or(Ok(()), Err)
     }
 }
 

@@ -1,6 +1,6 @@
 //! An inventory as a CycloneDX document. It has no time in it, so one image always gives the same bytes.
 
-use catalog::{Digest, Ecosystem, ImageName, Inventory, Package};
+use catalog::{Digest, Download, Ecosystem, ImageName, Inventory, Package};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -12,7 +12,21 @@ pub fn sbom(image: &ImageName, digest: Digest, inventory: &Inventory) -> Value {
         inventory.os.iter().map(|os| json!({ "type": "operating-system", "name": os.id, "version": os.version }));
     let packages = inventory.packages.iter().map(|package| {
         let url = package_url(package, inventory);
-        json!({ "type": "library", "bom-ref": url, "name": package.name, "version": package.version, "purl": url })
+        let mut library = component("library", &package.name, &package.version, &url);
+        if let Some(hash) = inventory.hashes.get(&package.to_string()) {
+            library["hashes"] = hashes(hash);
+        }
+        // As a name, since not every ecosystem holds its packages to SPDX.
+        if let Some(license) = inventory.licenses.get(&package.to_string()) {
+            library["licenses"] = json!([{ "license": { "name": license } }]);
+        }
+        library
+    });
+    let downloads = inventory.downloads.iter().map(|Download { name, version, hash }| {
+        let url = format!("pkg:generic/{}@{}?checksum={hash}", encode(name), encode(version));
+        let mut file = component("file", name, version, &url);
+        file["hashes"] = hashes(hash);
+        file
     });
     let hex = digest.hex();
     json!({
@@ -29,12 +43,25 @@ pub fn sbom(image: &ImageName, digest: Digest, inventory: &Inventory) -> Value {
                 "purl": format!("pkg:oci/{}@{digest}", image.family()),
             },
         },
-        "components": system.chain(packages).collect::<Vec<_>>(),
+        "components": system.chain(packages).chain(downloads).collect::<Vec<_>>(),
     })
 }
 
+fn component(kind: &str, name: &str, version: &str, url: &str) -> Value {
+    json!({ "type": kind, "bom-ref": url, "name": name, "version": version, "purl": url })
+}
+
+/// From `sha256:HEX` or `sha512:HEX`.
+fn hashes(hash: &str) -> Value {
+    let (algorithm, hex) = hash.split_once(':').unwrap_or_default();
+    json!([{ "alg": algorithm.replace("sha", "SHA-"), "content": hex }])
+}
+
+fn encode(text: &str) -> String {
+    utf8_percent_encode(text, ENCODED).to_string()
+}
+
 fn package_url(package: &Package, inventory: &Inventory) -> String {
-    let encode = |text: &str| utf8_percent_encode(text, ENCODED).to_string();
     let mut qualifiers = Vec::new();
     let kind = match package.ecosystem {
         Ecosystem::Debian => {

@@ -17,11 +17,17 @@ pub(super) struct Client(OnceLock<Result<reqwest::blocking::Client>>);
 pub(super) enum Outcome {
     Stored,
     WrongHash(Checksum),
-    /// `absent` when the server answered that it has no such file.
-    Failed {
-        reason: String,
-        absent: bool,
-    },
+    Failed { reason: String, answer: Answer },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Answer {
+    /// The server has no such file.
+    Absent,
+    /// It may have the file, and did not give it.
+    Other,
+    /// No server was reached.
+    None,
 }
 
 impl Client {
@@ -30,7 +36,9 @@ impl Client {
         let client = self.0.get_or_init(|| web::client(|builder| builder)).as_ref().map_err(Error::clone)?;
         let mut attempts = web::Attempts::default();
         loop {
-            let again = match client.get(url).send() {
+            let response = client.get(url).send();
+            let answer = if response.is_ok() { Answer::Other } else { Answer::None };
+            let again = match response {
                 Ok(response) if response.status().is_success() => {
                     let mut body = web::Body::new(response.take(LARGEST_FILE));
                     match (store.add_expected(hash, &mut body), body.fault) {
@@ -42,13 +50,13 @@ impl Client {
                     attempts.again(&response.status().to_string(), Some(&response))
                 }
                 Ok(response) => {
-                    let absent = matches!(response.status().as_u16(), 404 | 410);
-                    return Ok(Outcome::Failed { reason: response.status().to_string(), absent });
+                    let answer = if matches!(response.status().as_u16(), 404 | 410) { Answer::Absent } else { answer };
+                    return Ok(Outcome::Failed { reason: response.status().to_string(), answer });
                 }
                 Err(error) => attempts.again(&web::root_cause(&error.without_url()), None),
             };
             if let Err(reason) = again {
-                return Ok(Outcome::Failed { reason, absent: false });
+                return Ok(Outcome::Failed { reason, answer });
             }
         }
     }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use catalog::Digest;
+use http::Answer;
 pub use mirrors::Mirrors;
 use report::{Error, Result};
 
@@ -32,7 +33,7 @@ pub struct Fetcher {
 #[derive(Debug)]
 pub struct FetchError {
     pub error: Error,
-    /// The archive answered that it no longer has a Debian file, and the snapshot service did not help.
+    /// The archive answered that it no longer has a Debian file, and the snapshot service lacks it or is out of reach.
     pub superseded: bool,
 }
 
@@ -82,21 +83,25 @@ impl Fetcher {
             return if file.hash == found { Ok(()) } else { Err(changed(found)) };
         }
         let mut failures = String::new();
-        let mut is_gone = false;
-        for (index, url) in self.mirrors.addresses(file, snapshot).iter().enumerate() {
+        let mut answers = Vec::new();
+        for url in &self.mirrors.addresses(file, snapshot) {
             match self.http.download(url, file.hash, &self.store)? {
                 http::Outcome::Stored => return Ok(()),
                 http::Outcome::WrongHash(found) => return Err(changed(found)),
-                http::Outcome::Failed { reason, absent } => {
-                    is_gone |= absent && index == 0 && snapshot.is_some();
+                http::Outcome::Failed { reason, answer } => {
+                    answers.push(answer);
                     failures += &format!("\n  {}: {reason}", web::without_secrets(url));
                 }
             }
         }
+        // A snapshot service that is only busy still has the file. Behind a mirror, there may be none to ask.
+        let is_gone = matches!(answers[..], [Answer::Absent, Answer::Absent | Answer::None]);
         superseded.fetch_or(is_gone, Ordering::Relaxed);
         Err(Error::environment(format!("cannot download `{}` ({}){failures}", file.file_name(), file.hash)).hint(
             if is_gone {
                 "Debian has replaced this file; add `--setup`, or run `cargo xtask lock update`, to lock its successor"
+            } else if answers == [Answer::Absent, Answer::Other] {
+                "only the snapshot service still has this file; try again later, or run `cargo xtask lock update`"
             } else if file.origin == Origin::Url {
                 "check the network and `HTTPS_PROXY`, or get the file elsewhere and run `cargo xtask store add FILE`"
             } else {

@@ -5,12 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use catalog::Digest;
 use report::{Error, Result};
 
+use super::Cache;
 use super::listing::{Kind, Listing, Node};
 use crate::oci::Image;
-use crate::parallel;
 use crate::project::Project;
-
-const PARALLEL_LAYERS: usize = 4;
 
 #[derive(Default)]
 pub struct Filesystem {
@@ -19,18 +17,10 @@ pub struct Filesystem {
 }
 
 impl Filesystem {
-    pub fn read(project: &Project, image: &Image) -> Result<Self> {
-        let names: Vec<_> = image.layer_names().into_iter().enumerate().collect();
-        let within = |name: &String| {
-            let place = format!("layer `{name}`");
-            |error: Error| error.within(place)
-        };
-        let listings = parallel::map(&names, PARALLEL_LAYERS, |(index, name)| {
-            Listing::of(project, image, *index).map_err(within(name))
-        })?;
+    pub fn read(project: &Project, image: &Image, cache: Cache) -> Result<Self> {
         let mut filesystem = Self::default();
-        for (listing, (_, name)) in listings.into_iter().zip(&names) {
-            filesystem.apply(listing).map_err(within(name))?;
+        for (listing, name) in Listing::of_every_layer(project, image, cache)?.into_iter().zip(image.layer_names()) {
+            filesystem.apply(listing).map_err(|error| error.within(format_args!("layer `{name}`")))?;
         }
         Ok(filesystem)
     }

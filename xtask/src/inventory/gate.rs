@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::{Ecosystem, Fact, Inventory, Package, SourceHashes};
+use catalog::{Download, Ecosystem, Fact, Inventory, Package, Record, SourceHashes};
 use report::{Error, Result};
 
 use crate::build::Plan;
 use crate::definition::Question;
-use crate::lock::{File, Role};
+use crate::lock::{File, Origin, Role};
 use crate::project::Project;
 
 const MOST_LISTED: usize = 30;
@@ -21,23 +21,31 @@ pub struct Expected {
     own: Vec<String>,
     /// The image was built elsewhere: its packages and lists are recorded, and only the rest is compared.
     stranger: bool,
+    downloads: BTreeSet<Download>,
+    hashes: BTreeMap<String, String>,
     pub(super) facts: BTreeMap<String, Question>,
     pub(super) sources: BTreeMap<String, SourceHashes>,
 }
 
 impl Expected {
-    pub fn of(project: &Project, plan: &Plan, parent: Option<&Inventory>) -> Result<Self> {
+    pub fn of(project: &Project, plan: &Plan, parent: Option<&Record>) -> Result<Self> {
         let mut expected = Self { own: plan.definition.inventory.own_packages.clone(), ..Self::default() };
         if let Some(parent) = parent {
-            expected.required.clone_from(&parent.packages);
-            expected.sources.clone_from(&parent.sources);
+            expected.required.clone_from(&parent.inventory.packages);
+            expected.sources.clone_from(&parent.inventory.sources);
+            expected.downloads.clone_from(&parent.inventory.downloads);
+            expected.hashes.clone_from(&parent.inventory.hashes);
         }
         for ancestor in project.definitions()?.lineage(&plan.definition)? {
             expected.os = ancestor.inventory.os.clone().or(expected.os);
             expected.facts.extend(ancestor.inventory.facts.clone());
         }
         // An adopted parent has its own lists, and the child must keep those.
-        for (name, fact) in parent.iter().flat_map(|parent| &parent.facts).filter(|it| matches!(it.1, Fact::List(_))) {
+        let catalog = project.catalog()?;
+        let mut ancestors = std::iter::successors(parent, |record| catalog.record(record.parent.as_ref()?));
+        let adopted = parent.filter(|_| ancestors.any(|record| record.adopted_from.is_some()));
+        let its_facts = adopted.iter().flat_map(|parent| &parent.inventory.facts);
+        for (name, fact) in its_facts.filter(|(_, fact)| matches!(fact, Fact::List(_))) {
             let is_inherited = !plan.definition.inventory.facts.contains_key(name);
             if let Some(question) = expected.facts.get_mut(name).filter(|_| is_inherited) {
                 question.expect = fact.clone();
@@ -62,9 +70,21 @@ impl Expected {
     }
 
     fn add(&mut self, file: &File) {
+        if file.origin == Origin::Url {
+            let (name, version) = (file.name.clone(), file.version.clone());
+            self.downloads.insert(Download { name, version, hash: file.hash.to_string() });
+        }
         let Some(package) = file.package() else { return };
+        self.hashes.insert(package.to_string(), file.hash.to_string());
         let is_optional = package.ecosystem == Ecosystem::Cargo && file.role != Role::Source;
         (if is_optional { &mut self.optional } else { &mut self.required }).insert(package);
+    }
+
+    /// Adds what only the locks know.
+    pub fn annotate(&self, inventory: &mut Inventory) {
+        let installed = inventory.packages.iter().map(Package::to_string);
+        inventory.hashes = installed.filter_map(|key| Some((key.clone(), self.hashes.get(&key)?.clone()))).collect();
+        inventory.downloads.clone_from(&self.downloads);
     }
 
     pub fn check(&self, inventory: &Inventory) -> Result<()> {
@@ -80,7 +100,7 @@ impl Expected {
         )))
     }
 
-    fn differences(&self, inventory: &Inventory) -> Vec<String> {
+    pub fn differences(&self, inventory: &Inventory) -> Vec<String> {
         let mut lines = Vec::new();
         let os = inventory.os.as_ref().map_or("none".to_owned(), |os| format!("{} {}", os.id, os.version));
         if let Some(expected) = self.os.as_ref().filter(|expected| **expected != os) {
@@ -174,6 +194,7 @@ mod tests {
             ]
             .into(),
             sources: [("absent".into(), hashes.clone()), ("server".into(), hashes.clone())].into(),
+            ..Expected::default()
         };
         let inventory = Inventory {
             os: None,
@@ -186,6 +207,7 @@ mod tests {
             ]
             .into(),
             sources: [("server".into(), SourceHashes { effective_lock: b, ..hashes })].into(),
+            ..Inventory::default()
         };
         assert_eq!(
             expected.differences(&inventory),

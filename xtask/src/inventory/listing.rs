@@ -8,11 +8,13 @@ use report::{Result, files};
 use serde::{Deserialize, Serialize};
 use tar::EntryType;
 
-use super::{MEASURE_VERSION, packages};
-use crate::archive::normal_path;
+use super::{Cache, MEASURE_VERSION, packages};
+use crate::archive::{Ownership, normal_path};
 use crate::oci::{Image, too_large};
+use crate::parallel;
 use crate::project::Project;
 
+const PARALLEL_LAYERS: usize = 4;
 const WHITEOUT: &str = ".wh.";
 const OPAQUE: &str = ".wh..wh..opq";
 /// A small compressed layer can claim any size.
@@ -47,12 +49,27 @@ pub(super) enum Kind {
 }
 
 impl Listing {
-    pub fn of(project: &Project, image: &Image, index: usize) -> Result<Self> {
-        let path = project.cache.join("listings").join(format!("{}.{MEASURE_VERSION}", image.layers[index].hex()));
-        files::read_json(&path).or_else(|_| {
-            let listing = Self::read(image.read_layer(index)?, &packages::is_metadata)?;
-            files::write(&path, serde_json::to_vec(&listing).map_err(io::Error::from)?).map(|()| listing)
+    pub fn of_every_layer(project: &Project, image: &Image, cache: Cache) -> Result<Vec<Self>> {
+        let names: Vec<_> = image.layer_names().into_iter().enumerate().collect();
+        parallel::map(&names, PARALLEL_LAYERS, |(index, name)| {
+            Self::of(project, image, *index, cache).map_err(|error| error.within(format_args!("layer `{name}`")))
         })
+    }
+
+    fn of(project: &Project, image: &Image, index: usize, cache: Cache) -> Result<Self> {
+        let path = project.cache.join("listings").join(format!("{}.{MEASURE_VERSION}", image.layers[index].hex()));
+        if cache == Cache::Use
+            && let Ok(listing) = files::read_json(&path)
+        {
+            return Ok(listing);
+        }
+        let listing = Self::read(image.read_layer(index)?, &packages::is_metadata)?;
+        files::write(&path, serde_json::to_vec(&listing).map_err(io::Error::from)?).map(|()| listing)
+    }
+
+    pub fn folders(self) -> Vec<(String, Ownership)> {
+        let folders = self.added.into_iter().filter(|(_, node)| node.kind == Kind::Folder);
+        folders.map(|(path, node)| (path, Ownership { mode: node.mode & 0o7777, owner: node.owner })).collect()
     }
 
     /// Holds the content of the files that `keep` chooses, and a hash of every file.

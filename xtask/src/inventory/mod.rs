@@ -12,10 +12,12 @@ use catalog::{Fact, ImageName, Inventory, LayerSize, SourceHashes};
 use engine::Sandbox;
 pub use filesystem::Filesystem;
 pub use gate::Expected;
+use listing::Listing;
 pub use packages::python_name;
 use report::{Error, Result, files, quote_tail};
 use serde::{Deserialize, Serialize};
 
+use crate::archive::Ownership;
 use crate::definition::Question;
 use crate::lock::SOURCE_COPIES;
 use crate::oci::Image;
@@ -23,7 +25,7 @@ use crate::project::Project;
 use crate::{parallel, tree};
 
 /// Raise this when the same image would now measure differently.
-const MEASURE_VERSION: u32 = 3;
+const MEASURE_VERSION: u32 = 4;
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(120);
 const PARALLEL_QUESTIONS: usize = 4;
 
@@ -33,15 +35,33 @@ pub struct Measured {
     pub layers: Vec<LayerSize>,
 }
 
+/// Whether what earlier runs have measured may be used. Anyone can edit those files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cache {
+    Use,
+    Renew,
+}
+
+/// For each layer, its folders.
+pub fn folders_by_layer(project: &Project, image: &Image) -> Result<Vec<Vec<(String, Ownership)>>> {
+    Ok(Listing::of_every_layer(project, image, Cache::Use)?.into_iter().map(Listing::folders).collect())
+}
+
 /// `expected` says only what to ask. The answers are kept by digest, so an unchanged image needs no engine.
-pub fn measure(project: &Project, name: &ImageName, image: &Image, expected: &Expected) -> Result<Measured> {
+pub fn measure(
+    project: &Project,
+    name: &ImageName,
+    image: &Image,
+    expected: &Expected,
+    cache: Cache,
+) -> Result<Measured> {
     let key = tree::key(&(MEASURE_VERSION, &expected.facts, expected.sources.keys().collect::<Vec<_>>()));
     let cached = project.cache.join("inventories").join(format!("{}.{}", image.digest.hex(), key.hex()));
-    if let Ok(measured) = files::read_json(&cached) {
+    if let (Cache::Use, Ok(measured)) = (cache, files::read_json(&cached)) {
         return Ok(measured);
     }
     let _task = project.progress.task(format!("measuring `{name}`"));
-    let filesystem = Filesystem::read(project, image)?;
+    let filesystem = Filesystem::read(project, image, cache)?;
     let mut inventory = packages::read(&filesystem)?;
     for lock in expected.sources.keys() {
         let hashes = SOURCE_COPIES.map(|copy| filesystem.digest(&format!("usr/src/{lock}/{copy}")));

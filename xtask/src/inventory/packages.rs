@@ -32,16 +32,32 @@ pub(super) fn read(filesystem: &Filesystem) -> Result<Inventory> {
     let os = OS_RELEASE.iter().find_map(|path| filesystem.content(path));
     let mut inventory = Inventory { os: os.map(os_release), ..Inventory::default() };
     for (path, content) in filesystem.kept() {
-        if let Some(ecosystem) = ecosystem_of(path) {
-            inventory.packages.extend(parse(ecosystem, content).ok_or_else(|| {
-                Error::refused(format!("cannot read a package's name and version in `/{path}`"))
-                    .hint("correct or remove the file")
-            })?);
+        let Some(ecosystem) = ecosystem_of(path) else { continue };
+        let packages = parse(ecosystem, content).ok_or_else(|| {
+            Error::refused(format!("cannot read a package's name and version in `/{path}`"))
+                .hint("correct or remove the file")
+        })?;
+        if ecosystem == Ecosystem::Debian {
+            inventory.debian_sources.extend(content.split("\n\n").filter_map(debian_source));
         }
+        if let ([package], Some(license)) = (&packages[..], license(ecosystem, content)) {
+            inventory.licenses.insert(package.to_string(), license);
+        }
+        inventory.packages.extend(packages);
     }
-    let status = filesystem.content("var/lib/dpkg/status").unwrap_or_default();
-    inventory.debian_sources = status.split("\n\n").filter_map(debian_source).collect();
     Ok(inventory)
+}
+
+fn license(ecosystem: Ecosystem, text: &str) -> Option<String> {
+    let stated = match ecosystem {
+        Ecosystem::Conda | Ecosystem::Npm => {
+            serde_json::from_str::<serde_json::Value>(text).ok()?["license"].as_str()?.to_owned()
+        }
+        // The older field `License` is free text, and often the licence's first line.
+        Ecosystem::Pypi => field(text, "License-Expression")?.to_owned(),
+        Ecosystem::Debian | Ecosystem::Cargo => return None,
+    };
+    Some(stated).filter(|license| !license.is_empty())
 }
 
 /// From `Source: NAME` or `Source: NAME (VERSION)`.

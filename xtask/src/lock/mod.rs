@@ -61,7 +61,16 @@ fn read_pins(root: &Path, name: &str) -> Result<Pins> {
     if !known.iter().any(|known| known == name) {
         return Err(Error::unknown("lock", name, known.iter().map(String::as_str)));
     }
-    toml_file::read(&folder(root, name).join("pins.toml"))
+    let path = folder(root, name).join("pins.toml");
+    let kinds: Vec<String> = toml_file::read::<toml::Table>(&path)?.into_iter().map(|(kind, _)| kind).collect();
+    if let [first, second, ..] = &kinds[..] {
+        return Err(Error::usage(format!(
+            "`{}` has both `{first}` and `{second}`, and a lock is of one kind",
+            path.display()
+        ))
+        .hint("give each kind a folder of its own in `locks/`; docs/locks.md has their keys"));
+    }
+    toml_file::read(&path)
 }
 
 fn read_lock(root: &Path, name: &str) -> Result<Lock> {

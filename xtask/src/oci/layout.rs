@@ -47,6 +47,15 @@ impl Layout {
         self.write(entries)
     }
 
+    pub fn listed(&self) -> Result<Vec<Digest>> {
+        Ok(self.entries()?.iter().filter_map(digest_of).collect())
+    }
+
+    /// Empties an index that cannot be read, so that it can be written again.
+    pub fn reset_if_damaged(&self) -> Result<()> {
+        if self.entries().is_ok() { Ok(()) } else { self.write(Vec::new()) }
+    }
+
     /// Drops the entries whose manifests are gone.
     pub fn tidy(&self) -> Result<()> {
         let (entries, blobs) = (self.entries()?, self.blobs());
@@ -61,7 +70,7 @@ impl Layout {
             return Ok(Vec::new());
         }
         let index = Manifest::parse(fs_err::read(&path)?).map_err(|error| {
-            error.within(format_args!("`{}`", path.display())).hint("delete it, and run `cargo xtask release` again")
+            error.within(format_args!("`{}`", path.display())).hint("run `cargo xtask release` to restore it")
         })?;
         Ok(index.entries().to_vec())
     }

@@ -2,13 +2,13 @@
 //! scan, push by digest, read back, verify the copy, attach evidence, create the exact tag, write the record, move
 //! the alias. Every step can be repeated, so running again is the only recovery. Only a [`Published`] writes a record.
 
+pub mod layout_repair;
 mod publisher;
 pub mod tags;
 mod target;
 
 use catalog::{Catalog, FORMAT, Lifecycle, Record, Reference};
-use publisher::Cleared;
-pub use publisher::{Bump, Options, Publisher};
+pub use publisher::{Bump, Cleared, Options, Publisher};
 use report::{Error, Result, files};
 pub use target::{Target, local_layout};
 
@@ -25,23 +25,42 @@ const MOST_SKIPPED_VERSIONS: usize = 100;
 pub struct Published<'a> {
     publisher: &'a Publisher,
     target: Target<'a>,
-    verified: &'a Verified,
+    /// As measured from the copy.
+    candidate: Candidate,
     scan: Cleared,
+    seconds_before: f64,
     /// Of the copy.
     evidence: Evidence,
 }
 
-pub fn publish<'a>(project: &'a Project, publisher: &'a Publisher, verified: &'a Verified) -> Result<Published<'a>> {
-    let candidate = verified.candidate();
+/// What can refuse a release before its acceptance takes minutes.
+pub fn clear(project: &Project, publisher: &Publisher, candidate: &Candidate) -> Result<Cleared> {
     recorded_parent(&project.catalog()?, publisher, candidate)?;
-    let scan = publisher.scan(project, candidate.name(), candidate.inventory())?;
-    let target = publisher.target(project, candidate.name())?;
-    target.push(candidate.image(), candidate.parent())?;
+    publisher.scan(project, candidate.name(), candidate.inventory())
+}
+
+pub fn publish<'a>(
+    project: &'a Project,
+    publisher: &'a Publisher,
+    verified: &Verified,
+    mut scan: Cleared,
+) -> Result<Published<'a>> {
+    let built = verified.candidate();
+    let target = publisher.target(project, built.name())?;
+    target.push(built.image(), built.parent())?;
     let scratch = project.scratch()?;
-    let copy = target.read_back(candidate.image().digest, &Store::new(scratch.path().join("blobs")))?;
-    project.progress.say(format!("read `{}` back; the copy must pass too", copy.reference(&target.repository)));
-    let evidence = Suite::for_candidate(project, candidate)?.run(project, candidate, &copy)?;
-    Ok(Published { publisher, target, verified, scan, evidence })
+    let copy = target.read_back(built.image().digest, &Store::new(scratch.path().join("blobs")))?;
+    project.progress.say(format!("read `{}` back", copy.reference(&target.repository)));
+    let candidate = built.measured_from(project, &copy)?;
+    if candidate.inventory() != built.inventory() {
+        scan = publisher.scan(project, candidate.name(), candidate.inventory())?;
+    }
+    // A layout gives back files that hash to the very digest which this run has just seen pass.
+    let evidence = match verified.witnessed() {
+        Some(evidence) if target.location.is_local() => evidence.clone(),
+        _ => Suite::for_candidate(project, &candidate)?.run(project, &candidate, &copy)?,
+    };
+    Ok(Published { publisher, target, candidate, scan, seconds_before: verified.evidence().seconds, evidence })
 }
 
 /// The record of the candidate's digest, if there is one that counts. A withdrawn digest is an error.
@@ -50,6 +69,7 @@ pub fn existing_record(catalog: &Catalog, publisher: &Publisher, candidate: &Can
     let entry = index.find(candidate.image().digest).map_err(|error| {
         error.hint("these inputs give the withdrawn bytes again; change what caused the withdrawal")
     })?;
+    catalog.refuse_unproven(candidate.image().digest)?;
     let record = entry.filter(|it| publisher.sees(&it.published)).and_then(|it| catalog.record(&it.reference));
     match record {
         Some(record) if record.image != *candidate.name() => {
@@ -60,6 +80,11 @@ pub fn existing_record(catalog: &Catalog, publisher: &Publisher, candidate: &Can
             Err(Error::refused(format!("these bytes are already released as `{}`", record.reference()))
                 .hint("a digest has one tracked record; `oras cp --recursive` mirrors it with its evidence"))
         }
+        // An adopted image has no label that would change with them.
+        Some(record) if record.capabilities != candidate.plan().definition.capabilities => Err(Error::refused(
+            format!("these bytes are already released with other capabilities, as {}", record.version),
+        )
+        .hint("a digest has one record; restore `capabilities`, or change the image too")),
         _ => Ok(record.cloned()),
     }
 }
@@ -80,6 +105,9 @@ pub fn complete(
     target.push(image, parent)?;
     let _hold = project.hold_catalog()?;
     generated::write(project, publisher.scope())?;
+    if record.published.is_local() {
+        layout_repair::restore(project, record)?;
+    }
     if let Some(other) = tags::claim(&target, record)?.filter(|held| *held != record.manifest_digest) {
         let what = format!("the tag `{}:{}` was moved", record.repository, record.exact_tag());
         return Err(Error::mismatch(what, record.manifest_digest, other)
@@ -103,12 +131,15 @@ fn recorded_parent(catalog: &Catalog, publisher: &Publisher, candidate: &Candida
 impl Published<'_> {
     /// Gives the record, and whether this call wrote it.
     pub fn write_record(&self, project: &Project, bump: Bump) -> Result<(Record, bool)> {
-        let (candidate, target) = (self.verified.candidate(), &self.target);
+        let (candidate, target) = (&self.candidate, &self.target);
         // The catalog is read under the hold: another release may have finished during acceptance.
         let _hold = project.hold_catalog()?;
         let catalog = project.catalog()?;
         if let Some(record) = existing_record(&catalog, self.publisher, candidate)? {
             return Ok((record, false));
+        }
+        if target.location.is_local() {
+            local_layout(project).reset_if_damaged()?;
         }
         let mut record = self.record(project, &catalog, bump)?;
         let scratch = project.scratch()?;
@@ -119,6 +150,7 @@ impl Published<'_> {
             target.attach(record.manifest_digest, &manifest, &store)?;
             record.evidence.push(attachment);
         }
+        target.confirm_attached(record.manifest_digest, &record.evidence)?;
         self.claim_version(project, &mut record)?;
 
         let (path, text) = (catalog.record_path(&record), files::json_text(&record)?);
@@ -132,6 +164,9 @@ impl Published<'_> {
         files::write(&path, text)?;
         generated::write(project, self.publisher.scope())?;
         tags::move_alias(project, target, &record)?;
+        if record.published.is_local() {
+            layout_repair::restore(project, &record)?;
+        }
         Ok((record, true))
     }
 
@@ -149,11 +184,11 @@ impl Published<'_> {
     }
 
     fn record(&self, project: &Project, catalog: &Catalog, bump: Bump) -> Result<Record> {
-        let candidate = self.verified.candidate();
+        let candidate = &self.candidate;
         let earlier =
             catalog.records().filter(|it| it.image == *candidate.name() && self.publisher.sees(&it.published));
         let mut metrics = candidate.metrics().clone();
-        metrics.seconds.insert("verify".into(), self.verified.evidence().seconds);
+        metrics.seconds.insert("verify".into(), self.seconds_before);
         metrics.seconds.insert("verify published copy".into(), self.evidence.seconds);
         Ok(Record {
             format: FORMAT,

@@ -1,6 +1,6 @@
 //! The flags of a release, checked before any work.
 
-use catalog::{ImageName, Location, Scan, Scope, Source};
+use catalog::{ImageName, Location, Scan, Scope, Signer, Source};
 use report::{Error, Result};
 use semver::Version;
 
@@ -43,7 +43,7 @@ pub struct Options {
     private: bool,
     #[command(flatten)]
     scan: scan::Options,
-    /// Publish to the registry even if the scan cannot run. The record shows it
+    /// Publish to the registry even if the scan cannot run, or is partial. The record shows it
     #[arg(long, requires = "registry")]
     allow_unscanned: bool,
     /// Sign with this cosign key, a file or a KMS address
@@ -62,7 +62,7 @@ pub struct Publisher {
 }
 
 /// A scan result that the policy and the flags allow to be published. Only [`Publisher::scan`] makes one.
-pub(super) struct Cleared(pub(super) Scan);
+pub struct Cleared(pub(super) Scan);
 
 impl Publisher {
     /// Unscanned and unsigned, to the layout.
@@ -117,16 +117,19 @@ impl Publisher {
 
     pub(super) fn scan(&self, project: &Project, image: &ImageName, inventory: &catalog::Inventory) -> Result<Cleared> {
         let mut scan = self.options.scan.scan(project, inventory)?;
-        match &mut scan {
-            Scan::NotRun { .. } if self.scope() == Scope::Local => {}
-            Scan::NotRun { allowed, .. } if self.options.allow_unscanned => *allowed = true,
-            Scan::NotRun { reason, .. } => return Err(unscanned(reason)),
-            Scan::Completed(report) => {
-                let blocking = Policy::read(&project.root)?.apply(&mut report.findings, scan::today());
-                if !blocking.is_empty() {
-                    return Err(policy::refusal(&format!("`{image}`"), &blocking));
-                }
+        if let Scan::Completed(report) | Scan::Partial { report, .. } = &mut scan {
+            let blocking = Policy::read(&project.root)?.apply(&mut report.findings, scan::today());
+            if !blocking.is_empty() {
+                return Err(policy::refusal(&format!("`{image}`"), &blocking));
             }
+        }
+        if let Scan::NotRun { reason, allowed } | Scan::Partial { reason, allowed, .. } = &mut scan
+            && self.scope() == Scope::Tracked
+        {
+            if !self.options.allow_unscanned {
+                return Err(unscanned(reason));
+            }
+            *allowed = true;
         }
         Ok(Cleared(scan))
     }
@@ -138,6 +141,20 @@ impl Publisher {
             project.progress.say(format!("today's scan, which is not recorded: {scan}"));
         }
         Ok(())
+    }
+
+    /// A record never changes, so these flags do nothing for a digest that has one.
+    pub fn warn_of_unused_flags(&self, record: &catalog::Record) {
+        let (name, version) = (&record.image, &record.version);
+        if !matches!(self.options.bump, Bump::Patch) {
+            eprintln!("warning: `--bump` was not used, since these bytes are already `{name}` {version}");
+        }
+        if self.signing.signer != Signer::Unsigned && self.signing.signer != record.signer {
+            eprintln!(
+                "warning: nothing was signed, since these bytes are already `{name}` {version}, {}",
+                record.signer
+            );
+        }
     }
 
     /// What the record says about its sources. For a registry, they must not have moved since the start.

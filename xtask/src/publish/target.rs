@@ -1,7 +1,7 @@
 //! Where a release goes: a registry, or else the OCI layout on disk. Both take the same steps.
 
-use catalog::{Digest, ImageName, Location, Record};
-use report::Result;
+use catalog::{Attachment, Digest, ImageName, Location, Record};
+use report::{Error, Result};
 
 use crate::build::Parent;
 use crate::oci::{Image, Layout, Manifest};
@@ -44,7 +44,7 @@ impl<'a> Target<'a> {
                 Place::Layout(Layout::at(&project.catalog_folder().join(path)), image.family().to_owned())
             }
             Location::Registry { .. } => {
-                Place::Registry(Repository::open(project, &repository, Access::WithLogin)?.into())
+                Place::Registry(Repository::open(project, &repository, Access::ToPush)?.into())
             }
         };
         Ok(Self { project, repository, location, place })
@@ -93,6 +93,19 @@ impl<'a> Target<'a> {
             }
             Place::Registry(repository) => repository.attach(subject, referrer, store),
         }
+    }
+
+    /// Refuses unless a reader would find each of `referrers`.
+    pub fn confirm_attached(&self, subject: Digest, referrers: &[Attachment]) -> Result<()> {
+        let listed = match &self.place {
+            Place::Layout(layout, _) => layout.listed()?,
+            Place::Registry(repository) => repository.referrers(subject)?,
+        };
+        let Some(lost) = referrers.iter().find(|attachment| !listed.contains(&attachment.manifest)) else {
+            return Ok(());
+        };
+        Err(Error::environment(format!("`{}` does not list the {} as a referrer", self.repository, lost.kind.name()))
+            .hint("use a registry that has the referrers API, or that keeps a tag named `sha256-…`"))
     }
 
     pub fn tagged(&self, tag: &str) -> Result<Option<Digest>> {

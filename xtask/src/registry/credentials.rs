@@ -15,8 +15,13 @@ pub(super) fn find(host: &str, path: &str) -> Result<DockerCredential, String> {
     let mut why = format!("there is no login for `{host}`");
     for file in files() {
         let Ok(content) = fs_err::read(&file) else { continue };
+        let without_helpers = without_helpers(&content);
         for key in &keys {
-            match get_credential_from_reader(content.as_slice(), key) {
+            // A helper knows hosts alone.
+            let config = if key.starts_with(&format!("{host}/")) { &without_helpers } else { &content };
+            match get_credential_from_reader(config.as_slice(), key) {
+                // Some helpers answer so for a host that they do not know.
+                Ok(DockerCredential::UsernamePassword(_, secret)) if secret.is_empty() => {}
                 Ok(credential) => return Ok(credential),
                 Err(CredentialRetrievalError::NoCredentialConfigured) => {}
                 Err(CredentialRetrievalError::HelperFailure { helper, .. }) => {
@@ -27,6 +32,11 @@ pub(super) fn find(host: &str, path: &str) -> Result<DockerCredential, String> {
         }
     }
     Err(why)
+}
+
+fn without_helpers(config: &[u8]) -> Vec<u8> {
+    let config: serde_json::Value = serde_json::from_slice(config).unwrap_or_default();
+    serde_json::json!({ "auths": config["auths"] }).to_string().into_bytes()
 }
 
 /// In the order of containers-auth.json(5).

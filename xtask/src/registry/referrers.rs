@@ -30,12 +30,23 @@ impl Repository<'_> {
     }
 
     pub fn referrers(&self, subject: Digest) -> Result<Vec<Digest>> {
+        let from_api = self.listed_by_api(subject);
+        if let Ok(Some(found)) = from_api {
+            return Ok(found);
+        }
+        // GHCR sends the request to a host that refuses it. If the tag lists nothing either, the failure stands.
+        let under_tag = digests(&self.listed_under_tag(subject)?);
+        if under_tag.is_empty() { from_api.map(|_| under_tag) } else { Ok(under_tag) }
+    }
+
+    /// `None` if the registry lacks the API.
+    fn listed_by_api(&self, subject: Digest) -> Result<Option<Vec<Digest>>> {
         let mut request = self.session.request(Method::GET, &format!("referrers/{subject}"));
         let mut found = Vec::new();
         for _ in 0..MOST_PAGES {
-            let response = self.session.send(&request, &[200, 404])?;
-            if response.status() == 404 {
-                return Ok(digests(&self.listed_under_tag(subject)?));
+            let response = self.session.send(&request, &[200, 400, 404, 405, 406])?;
+            if response.status() != 200 {
+                return Ok(None);
             }
             let next = web::header(&response, "link").and_then(|link| next_page(response.url(), link));
             let page = web::read_within(response, oci::LARGEST_DOCUMENT).map_err(|error| request.failed(error))?;
@@ -44,7 +55,7 @@ impl Repository<'_> {
             let Some(next) = next else { break };
             request = Request::new(Method::GET, next);
         }
-        Ok(found)
+        Ok(Some(found))
     }
 
     /// Other tools' entries are kept as they are. Some registries take the tag for a digest, and answer with the

@@ -16,12 +16,15 @@ use crate::web;
 
 /// For a token, or the explanation of an error.
 const SMALL_BODY: u64 = 1 << 20;
+const DOCKER_HUB: &str = "registry-1.docker.io";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     /// As a stranger.
     Anonymous,
     WithLogin,
+    /// With a login, and with the right to push from the first request on. Quay makes a repository only for that.
+    ToPush,
 }
 
 pub(super) struct Session {
@@ -46,7 +49,7 @@ struct Grant {
 
 impl Session {
     pub fn open(host: &str, path: &str, access: Access) -> Result<Self> {
-        let server = if host == "docker.io" { "registry-1.docker.io" } else { host };
+        let (server, path) = where_served(host, path);
         let address = |scheme: &str| {
             Url::parse(&format!("{scheme}://{server}/v2/{path}/"))
                 .map_err(|error| Error::usage(format!("`{host}` is not a registry's address: {error}")))
@@ -54,8 +57,9 @@ impl Session {
         let secure = address("https")?;
         let http = Http::for_address(&secure)?;
         let base = if web::is_loopback(&secure) && !http.speaks_tls(&secure) { address("http")? } else { secure };
-        let (host, path) = (host.to_owned(), path.to_owned());
-        Ok(Self { http, base, host, path, access, login: OnceLock::new(), grant: Mutex::default() })
+        let scopes = (access == Access::ToPush).then(|| format!("repository:{path}:pull,push")).into_iter().collect();
+        let grant = Mutex::new(Grant { scopes, ..Grant::default() });
+        Ok(Self { http, base, host: host.to_owned(), path, access, login: OnceLock::new(), grant })
     }
 
     /// `place` is relative to the repository, such as `manifests/TAG`.
@@ -146,7 +150,7 @@ impl Session {
 
     fn login(&self) -> Option<&DockerCredential> {
         let find = || credentials::find(&self.host, &self.path);
-        (self.access == Access::WithLogin).then(|| self.login.get_or_init(find))?.as_ref().ok()
+        (self.access != Access::Anonymous).then(|| self.login.get_or_init(find))?.as_ref().ok()
     }
 
     fn refusal(&self, request: &Request<'_>, response: Response, grant: &Grant) -> Error {
@@ -173,7 +177,28 @@ impl Session {
     }
 }
 
+/// Docker Hub has another host than its name, and keeps its official images under `library/`.
+fn where_served<'a>(host: &'a str, path: &str) -> (&'a str, String) {
+    match host {
+        "docker.io" | "index.docker.io" if path.contains('/') => (DOCKER_HUB, path.to_owned()),
+        "docker.io" | "index.docker.io" => (DOCKER_HUB, format!("library/{path}")),
+        _ => (host, path.to_owned()),
+    }
+}
+
 fn small_json(response: Response) -> Value {
     let body = web::read_within(response, SMALL_BODY).ok().flatten().unwrap_or_default();
     serde_json::from_slice(&body).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_docker_hub_has_a_library() {
+        assert_eq!(where_served("docker.io", "php"), (DOCKER_HUB, "library/php".to_owned()));
+        assert_eq!(where_served("docker.io", "team/php"), (DOCKER_HUB, "team/php".to_owned()));
+        assert_eq!(where_served("host.invalid", "php"), ("host.invalid", "php".to_owned()));
+    }
 }

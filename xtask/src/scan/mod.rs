@@ -2,17 +2,18 @@
 
 mod osv;
 pub mod policy;
+mod scanner;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use catalog::{Database, Inventory, Report, Scan};
 use jiff::civil::Date;
+use policy::Policy;
 use report::{Error, Result, files, quote_tail};
+use scanner::Scanner;
 
 use crate::project::Project;
-use crate::{lock, process};
 
 const ONLINE: &str = "online";
 
@@ -47,49 +48,38 @@ impl Options {
     pub fn scan(&self, project: &Project, inventory: &Inventory) -> Result<Scan> {
         let not_run = |reason: &str| Ok(Scan::NotRun { reason: reason.to_owned(), allowed: false });
         let Some((folder, download)) = self.source(project)? else { return not_run("`--advisories` was not given") };
-        let program = lock::install_tools(project, "scanner")?.join("osv-scanner");
+        let scanner = Scanner::install(project, &folder)?;
         let _task = project.progress.task("scanning for vulnerabilities");
         let _hold = download.then(|| files::hold(&folder.join(".lock"), || {})).transpose()?;
-        let scratch = project.scratch()?;
-        files::write_json(&scratch.path().join("packages.json"), &osv::input(inventory))?;
-        let mut command = Command::new(&program);
-        command.args(["scan", "source", "--format=json", "--all-vulns", "--lockfile=osv-scanner:packages.json"]);
-        command.args(if download {
-            &["--offline-vulnerabilities", "--download-offline-databases"][..]
-        } else {
-            &["--offline"]
-        });
-        command.current_dir(scratch.path()).env("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", &folder).stdin(Stdio::null());
-        let output = command.output()?;
-        let log = String::from_utf8_lossy(&output.stderr);
+        let present: BTreeSet<_> = inventory.packages.iter().map(|package| package.ecosystem).collect();
+        let mut run = scanner.run(inventory, &present, download)?;
 
-        // For a missing or damaged database the scanner only warns, so it must say that it loaded each one.
         let mut databases = Vec::new();
-        for (ecosystem, name) in
-            osv::ECOSYSTEMS.into_iter().filter(|it| log.contains(&format!("Loaded {} local db", it.1)))
-        {
+        for (ecosystem, name) in osv::ECOSYSTEMS.into_iter().filter(|(_, name)| run.has_loaded(name)) {
             let newest = osv::newest_advisory(&folder.join("osv-scanner").join(name).join("all.zip"))?;
             databases.extend(newest.map(|day| Database { ecosystem, age_days: (today() - day).get_days().into() }));
         }
         if databases.is_empty() {
-            project.progress.say(format!("osv-scanner used no database{}", quote_tail(&log, 5)));
+            project.progress.say(format!("osv-scanner used no database{}", quote_tail(&run.log, 5)));
             return not_run("no advisory database for the image's packages could be loaded");
         }
-        // It exits with 1 when it has findings.
-        let answer =
-            serde_json::from_slice(&output.stdout).ok().filter(|_| matches!(output.status.code(), Some(0 | 1)));
-        let answer =
-            answer.ok_or_else(|| Error::environment(format!("`osv-scanner` failed{}", quote_tail(&log, 10))))?;
-        let mut not_covered: BTreeSet<_> = inventory.packages.iter().map(|package| package.ecosystem).collect();
-        not_covered.retain(|ecosystem| !databases.iter().any(|database| database.ecosystem == *ecosystem));
-        let mut version = Command::new(&program);
-        version.arg("--version");
-        Ok(Scan::Completed(Report {
-            scanner: process::read(version)?.lines().next().unwrap_or_default().replace(" version:", ""),
-            date: today().to_string(),
-            databases,
-            not_covered: not_covered.into_iter().collect(),
-            findings: osv::findings(&answer),
-        }))
+        let covered: BTreeSet<_> = databases.iter().map(|database| database.ecosystem).collect();
+        let not_covered: Vec<_> = present.difference(&covered).copied().collect();
+        let lacking: Vec<_> = osv::ECOSYSTEMS.iter().filter(|(ours, _)| not_covered.contains(ours)).collect();
+        // It fails outright if a database is missing and the others show nothing.
+        if !lacking.is_empty() {
+            run = scanner.run(inventory, &covered, false)?;
+        }
+        let oldest_allowed = Policy::read(&project.root)?.max_database_age_days;
+        let mut gaps: Vec<_> = lacking.iter().map(|(ecosystem, _)| format!("{ecosystem} has no database")).collect();
+        for database in databases.iter().filter(|database| database.age_days > oldest_allowed.into()) {
+            gaps.push(format!("the {} database is more than {oldest_allowed} days old", database.ecosystem));
+        }
+        let (scanner, findings) = (scanner.version()?, run.findings()?);
+        let report = Report { scanner, date: today().to_string(), databases, not_covered, findings };
+        if gaps.is_empty() {
+            return Ok(Scan::Completed(report));
+        }
+        Ok(Scan::Partial { reason: gaps.join(" and "), allowed: false, report })
     }
 }

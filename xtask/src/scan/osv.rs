@@ -7,7 +7,10 @@ use std::path::Path;
 use catalog::{Ecosystem, Finding, Inventory, Package, Severity};
 use jiff::civil::Date;
 use report::{Error, Result};
+use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::inventory::python_name;
 
 /// OSV's names. It has no advisories for conda.
 pub(super) const ECOSYSTEMS: [(Ecosystem, &str); 4] = [
@@ -19,7 +22,7 @@ pub(super) const ECOSYSTEMS: [(Ecosystem, &str); 4] = [
 
 /// The scanner's own lock format, and not the SBOM: from that it would take neither Debian's release nor the
 /// source packages, and would miss most of Debian's advisories.
-pub(super) fn input(inventory: &Inventory) -> Value {
+pub(super) fn input(inventory: &Inventory, ecosystems: &BTreeSet<Ecosystem>) -> Value {
     let entry = |package: &Package| {
         let mut ecosystem = ECOSYSTEMS.iter().find(|(ours, _)| *ours == package.ecosystem)?.1.to_owned();
         let (mut name, mut version) = (package.name.as_str(), package.version.as_str());
@@ -34,53 +37,120 @@ pub(super) fn input(inventory: &Inventory) -> Value {
         }
         Some(BTreeMap::from([("name", name.to_owned()), ("version", version.to_owned()), ("ecosystem", ecosystem)]))
     };
-    let entries: BTreeSet<_> = inventory.packages.iter().filter_map(entry).collect();
+    let chosen = inventory.packages.iter().filter(|package| ecosystems.contains(&package.ecosystem));
+    let entries: BTreeSet<_> = chosen.filter_map(entry).collect();
     json!({ "results": [{ "packages": entries.iter().map(|it| json!({ "package": it })).collect::<Vec<_>>() }] })
 }
 
-/// One finding for each group of advisories about the same flaw.
-pub(super) fn findings(output: &Value) -> Vec<Finding> {
+// The scanner's own fields are required, so that a renamed one is an error and not a clean result.
+#[derive(Deserialize)]
+struct Answer {
+    results: Vec<ScannedFile>,
+}
+
+#[derive(Deserialize)]
+struct ScannedFile {
+    packages: Vec<ScannedPackage>,
+}
+
+#[derive(Deserialize)]
+struct ScannedPackage {
+    package: Named,
+    vulnerabilities: Vec<Advisory>,
+    groups: Vec<Group>,
+}
+
+#[derive(Default, Deserialize)]
+struct Named {
+    name: String,
+    ecosystem: String,
+    #[serde(default)]
+    version: String,
+}
+
+/// Advisories about the same flaw.
+#[derive(Deserialize)]
+struct Group {
+    ids: Vec<String>,
+    aliases: Option<Vec<String>>,
+    max_severity: String,
+}
+
+#[derive(Deserialize)]
+struct Advisory {
+    id: String,
+    affected: Vec<Affected>,
+    #[serde(default)]
+    database_specific: Value,
+}
+
+#[derive(Deserialize)]
+struct Affected {
+    #[serde(default)]
+    package: Named,
+    #[serde(default)]
+    ranges: Vec<Range>,
+    #[serde(default)]
+    ecosystem_specific: Value,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    #[serde(rename = "type")]
+    kind: String,
+    events: Vec<BTreeMap<String, String>>,
+}
+
+impl Named {
+    /// Without Debian's release.
+    fn base_ecosystem(&self) -> &str {
+        self.ecosystem.split(':').next().unwrap_or_default()
+    }
+
+    /// An advisory also lists other packages, and other releases of Debian.
+    fn is(&self, theirs: &Self) -> bool {
+        python_name(&self.name) == python_name(&theirs.name)
+            && (self.ecosystem == theirs.ecosystem || self.ecosystem == theirs.base_ecosystem())
+    }
+}
+
+/// One finding for each group.
+pub(super) fn findings(output: &[u8]) -> Result<Vec<Finding>, String> {
+    let answer: Answer = serde_json::from_slice(output).map_err(|error| error.to_string())?;
     let mut findings = Vec::new();
-    for result in list(&output["results"]).flat_map(|source| list(&source["packages"])) {
-        let package = &result["package"];
-        let base = |ecosystem: &Value| text(ecosystem).split(':').next().unwrap_or_default().to_owned();
-        let Some((ecosystem, _)) = ECOSYSTEMS.iter().find(|(_, name)| base(&package["ecosystem"]) == *name) else {
-            continue;
-        };
-        // An advisory also lists other packages, and other releases of Debian.
-        let is_ours = |affected: &&Value| {
-            let theirs = &affected["package"];
-            let name = |name: &Value| crate::inventory::python_name(&text(name));
-            name(&theirs["name"]) == name(&package["name"])
-                && (theirs["ecosystem"] == package["ecosystem"] || package["ecosystem"] == base(&theirs["ecosystem"]))
-        };
-        for group in list(&result["groups"]) {
-            let advisories =
-                list(&result["vulnerabilities"]).filter(|it| list(&group["ids"]).any(|id| *id == it["id"]));
-            let affected = advisories.clone().flat_map(|advisory| list(&advisory["affected"])).filter(is_ours);
-            let ranges = affected.clone().flat_map(|it| list(&it["ranges"])).filter(|range| range["type"] != "GIT");
-            let fixes = ranges.flat_map(|range| list(&range["events"])).filter_map(|event| event["fixed"].as_str());
-            let words = (advisories.map(|advisory| &advisory["database_specific"]["severity"]))
-                .chain(affected.map(|affected| &affected["ecosystem_specific"]["urgency"]));
-            let id = text(&group["ids"][0]);
-            findings.push(Finding {
-                ecosystem: *ecosystem,
-                package: text(&package["name"]),
-                version: text(&package["version"]),
-                aliases: list(&group["aliases"]).map(text).filter(|alias| *alias != id).collect(),
-                id,
-                severity: words
-                    .chain([&group["max_severity"]])
-                    .map(|it| severity(&text(it)))
-                    .max()
-                    .unwrap_or(Severity::Unknown),
-                fixed_in: fixes.map(str::to_owned).collect::<BTreeSet<_>>().into_iter().collect(),
-                exception: None,
-            });
+    for scanned in answer.results.iter().flat_map(|file| &file.packages) {
+        for group in &scanned.groups {
+            findings.push(finding(scanned, group)?);
         }
     }
     findings.sort();
-    findings
+    Ok(findings)
+}
+
+fn finding(scanned: &ScannedPackage, group: &Group) -> Result<Finding, String> {
+    let package = &scanned.package;
+    let known = ECOSYSTEMS.iter().find(|(_, name)| package.base_ecosystem() == *name);
+    let (ecosystem, _) = known.ok_or_else(|| format!("it names the ecosystem `{}`", package.ecosystem))?;
+    let id = group.ids.first().ok_or("a finding has no id")?;
+    let (mut ratings, mut fixes) = (vec![severity(&group.max_severity)], BTreeSet::new());
+    for advisory in scanned.vulnerabilities.iter().filter(|advisory| group.ids.contains(&advisory.id)) {
+        ratings.extend(advisory.database_specific["severity"].as_str().map(severity));
+        for affected in advisory.affected.iter().filter(|affected| package.is(&affected.package)) {
+            ratings.extend(affected.ecosystem_specific["urgency"].as_str().map(severity));
+            let events = affected.ranges.iter().filter(|range| range.kind != "GIT").flat_map(|range| &range.events);
+            fixes.extend(events.filter_map(|event| event.get("fixed").cloned()));
+        }
+    }
+    Ok(Finding {
+        ecosystem: *ecosystem,
+        package: package.name.clone(),
+        version: package.version.clone(),
+        id: id.clone(),
+        aliases: group.aliases.iter().flatten().filter(|alias| *alias != id).cloned().collect(),
+        severity: ratings.into_iter().max().unwrap_or(Severity::Unknown),
+        fixed_in: fixes.into_iter().collect(),
+        exception: None,
+    })
 }
 
 /// From a CVSS score, or from a database's own word.
@@ -112,14 +182,6 @@ pub(super) fn newest_advisory(database: &Path) -> Result<Option<Date>> {
     Ok(newest)
 }
 
-fn list(value: &Value) -> std::slice::Iter<'_, Value> {
-    value.as_array().map_or(&[][..], Vec::as_slice).iter()
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -132,8 +194,8 @@ mod tests {
     }
 
     #[test]
-    fn a_fix_for_another_debian_release_is_no_fix() {
-        let affected = |ecosystem: &str, event: Value| json!({ "package": { "name": "a", "ecosystem": ecosystem }, "ranges": [{ "events": [event] }] });
+    fn a_fix_for_another_debian_release_is_no_fix_and_a_renamed_field_is_an_error() {
+        let affected = |ecosystem: &str, event: Value| json!({ "package": { "name": "a", "ecosystem": ecosystem }, "ranges": [{ "type": "ECOSYSTEM", "events": [event] }] });
         let both =
             [affected("Debian:14", json!({ "fixed": "2" })), affected("Debian:13", json!({ "introduced": "0" }))];
         let output = json!({ "results": [{ "packages": [{
@@ -141,9 +203,12 @@ mod tests {
             "vulnerabilities": [{ "id": "D-1", "affected": both }],
             "groups": [{ "ids": ["D-1"], "aliases": ["D-1"], "max_severity": "7.5" }],
         }] }] });
-        assert_eq!(
-            findings(&output).iter().map(Finding::to_string).collect::<Vec<_>>(),
-            ["D-1 (high) in debian:a 1, no fix"]
-        );
+        let found = findings(output.to_string().as_bytes()).unwrap();
+        assert_eq!(found.iter().map(Finding::to_string).collect::<Vec<_>>(), ["D-1 (high) in debian:a 1, no fix"]);
+
+        for field in ["results", "packages", "vulnerabilities", "groups", "ids", "max_severity", "affected", "events"] {
+            let renamed = output.to_string().replace(&format!("\"{field}\""), "\"other\"");
+            assert!(findings(renamed.as_bytes()).unwrap_err().starts_with(&format!("missing field `{field}`")));
+        }
     }
 }

@@ -16,6 +16,9 @@ pub struct Policy {
     /// A finding of one of these severities blocks if it has a fix.
     #[serde(default = "serious")]
     block: Vec<Severity>,
+    /// With an older database, a scan is partial.
+    #[serde(default = "a_month", rename = "max-database-age-days")]
+    pub(super) max_database_age_days: u32,
     #[serde(default, rename = "exception")]
     exceptions: Vec<Exception>,
 }
@@ -31,6 +34,10 @@ struct Exception {
     /// The last day on which it holds.
     #[serde(deserialize_with = "date")]
     expires: Date,
+}
+
+fn a_month() -> u32 {
+    30
 }
 
 fn serious() -> Vec<Severity> {
@@ -54,7 +61,7 @@ impl Policy {
     pub fn read(root: &Path) -> Result<Self> {
         let path = root.join("policy.toml");
         if !path.exists() {
-            return Ok(Self { format: 1, block: serious(), exceptions: Vec::new() });
+            return Ok(Self { format: 1, block: serious(), max_database_age_days: a_month(), exceptions: Vec::new() });
         }
         let policy: Self = toml_file::read(&path)?;
         toml_file::check_format(policy.format, &path).map(|()| policy)
@@ -64,16 +71,19 @@ impl Policy {
     pub fn apply(&self, findings: &mut [Finding], today: Date) -> Vec<String> {
         let mut blocking = Vec::new();
         for finding in findings.iter_mut().filter(|it| !it.fixed_in.is_empty() && self.block.contains(&it.severity)) {
-            let is_for_it = |exception: &&Exception| {
-                finding.is_called(exception.id.trim())
-                    && exception.package.as_ref().is_none_or(|it| *it == finding.package)
-            };
-            match self.exceptions.iter().filter(is_for_it).max_by_key(|exception| exception.expires) {
+            let of_flaw: Vec<_> = self.exceptions.iter().filter(|it| finding.is_called(it.id.trim())).collect();
+            // With its ecosystem too, as a finding prints it.
+            let names = [finding.package.clone(), format!("{}:{}", finding.ecosystem, finding.package)];
+            let for_it = of_flaw.iter().filter(|it| it.package.as_ref().is_none_or(|name| names.contains(name)));
+            match for_it.max_by_key(|exception| exception.expires) {
                 Some(Exception { reason, expires, .. }) if today <= *expires => {
                     finding.exception = Some(format!("{reason} (until {expires})"));
                 }
                 Some(expired) => blocking.push(format!("{finding}; its exception expired on {}", expired.expires)),
-                None => blocking.push(finding.to_string()),
+                None => match of_flaw.iter().find_map(|exception| exception.package.as_ref()) {
+                    Some(other) => blocking.push(format!("{finding}; its exception is for the package `{other}`")),
+                    None => blocking.push(finding.to_string()),
+                },
             }
         }
         blocking
@@ -119,6 +129,8 @@ mod tests {
         for (keys, expected) in [
             ("id = 'CVE-1', reason = 'r', expires = 2026-06-15", Ok(false)),
             ("id = 'A-1', package = 'anyio', reason = 'r', expires = '2027-01-01'", Ok(false)),
+            ("id = 'A-1', package = 'pypi:anyio', reason = 'r', expires = 2027-01-01", Ok(false)),
+            ("id = 'A-1', package = 'npm:anyio', reason = 'r', expires = 2027-01-01", Ok(true)),
             ("id = 'A-1', reason = 'r', expires = 2026-06-14", Ok(true)),
             ("id = 'A-1', package = 'other', reason = 'r', expires = 2027-01-01", Ok(true)),
             ("id = 'A-10', reason = 'r', expires = 2027-01-01", Ok(true)),

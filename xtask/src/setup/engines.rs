@@ -8,12 +8,32 @@ use super::rootless::Storage;
 use crate::process;
 use crate::project::Project;
 
+const DISK_IS_FULL: &str = "no space left on device";
+
+/// What Docker's client says, in lower case, and what mends it.
+const DOCKER_REMEDIES: [(&str, &str); 4] = [
+    ("permission denied while trying to connect", "add this user to the group `docker`, and log in again"),
+    ("cannot connect to the docker daemon", "start its daemon, as with `sudo systemctl start docker`"),
+    ("if the daemon is running", "start its daemon, as with `sudo systemctl start docker`"),
+    ("buildx component is missing", "install its buildx plugin"),
+];
+
 /// The first engine that passes a real build.
 pub fn working_engine(project: &Project) -> Result<Engine> {
     let wanted = project.options.engine;
     let mut found = first_working(project, wanted);
-    if found.is_err() && project.options.setup && wanted != Some(Kind::Docker) {
-        project.progress.say("no container engine works; installing Podman from the system's packages");
+    if let Err(failures) = &found
+        && failures.to_lowercase().contains(DISK_IS_FULL)
+    {
+        return Err(Error::environment(format!("the disk is too full for a trial build{failures}"))
+            .hint("free space for the engine's storage and for temporary files; `cargo xtask gc` frees ours"));
+    }
+    if let Err(failures) = &found
+        && project.options.setup
+        && wanted != Some(Kind::Docker)
+    {
+        project.progress.say(format!("no container engine works{failures}"));
+        project.progress.say("installing Podman from the system's packages; nothing will be removed");
         install_podman(project)?;
         found = first_working(project, Some(Kind::Podman));
     }
@@ -43,7 +63,13 @@ fn first_working(project: &Project, wanted: Option<Kind>) -> Result<Engine, Stri
     for engine in Engine::installed(wanted) {
         match probe(project, &engine) {
             Ok(()) => return Ok(engine),
-            Err(error) => failures += &format!("\n  {}: {}", engine.program.display(), error.message),
+            Err(error) => {
+                failures += &format!("\n  {}: {}", engine.program.display(), error.message);
+                let said = error.message.to_lowercase();
+                if let Some((_, remedy)) = DOCKER_REMEDIES.iter().find(|(symptom, _)| said.contains(symptom)) {
+                    failures += &format!("\n  to use this Docker, {remedy}");
+                }
+            }
         }
     }
     Err(failures)
@@ -77,7 +103,10 @@ fn probe(project: &Project, engine: &Engine) -> Result<()> {
 
 fn install_podman(project: &Project) -> Result<()> {
     let is_root = rustix::process::geteuid().is_root();
-    let mut packages = vec!["podman", "runc", "uidmap"];
+    let mut packages = vec!["podman"];
+    // Docker CE brings its own `runc`, and Debian's would push that package out, and Docker with it.
+    packages.extend(which::which("runc").is_err().then_some("runc"));
+    packages.push("uidmap");
     // Without it, rootless Podman copies the whole image for each container.
     packages.extend((!is_root).then_some("fuse-overlayfs"));
     let by_hand =
@@ -100,10 +129,10 @@ fn install_podman(project: &Project) -> Result<()> {
     };
     // One unreachable third-party source fails the update, and Debian's own lists may be fine all the same.
     apt(&["update", "-q"])?;
-    let install = ["install", "-q", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"];
+    let install = ["install", "-q", "--yes", "--no-remove", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"];
     if apt(&[&install[..], &packages].concat())? {
         Ok(())
     } else {
-        Err(Error::environment("`apt-get install` failed").hint(by_hand))
+        Err(Error::environment("`apt-get install` failed, or would have had to remove a package").hint(by_hand))
     }
 }

@@ -145,6 +145,15 @@ impl Auditor<'_> {
         let rescan = self.rescan.as_ref().map(|options| options.scan(self.project, &record.inventory)).transpose()?;
         let report = match rescan.as_ref().unwrap_or(&record.scan) {
             Scan::Completed(report) => report,
+            Scan::Partial { reason, report, .. } => {
+                outcome.not_run.push(format!("policy: the scan was partial, since {reason}"));
+                let was_allowed =
+                    matches!(record.scan, Scan::NotRun { allowed: true, .. } | Scan::Partial { allowed: true, .. });
+                if !was_allowed {
+                    outcome.problems.push("policy: the scan was partial, and nobody allowed that".into());
+                }
+                report
+            }
             Scan::NotRun { reason, .. } if rescan.is_some() => {
                 return Err(
                     Error::environment(format!("the rescan was not run, since {reason}")).hint("check `--advisories`")

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::title;
 use crate::build::published_image;
 use crate::project::Project;
+use crate::publish::layout_repair;
 use crate::{generated, git};
 
 /// Between the records, what is generated from them, and the local layout.
@@ -29,7 +30,8 @@ fn check_bytes(project: &Project, record: &Record) -> Result<()> {
     if image.config_digest != record.config_digest {
         return Err(Error::mismatch("its config digest", record.config_digest, image.config_digest));
     }
-    image.check_layers()
+    image.check_layers()?;
+    layout_repair::check(project, record)
 }
 
 /// The records that were deleted or edited since `revision`. A lifecycle may have moved onwards.

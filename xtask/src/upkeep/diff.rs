@@ -57,8 +57,8 @@ impl Difference {
             sizes: sizes
                 .map(|it| Change { name: it.name, from: it.from.map(|it| it.1), to: it.to.map(|it| it.1) })
                 .collect(),
-            findings: match (&from.scan, &to.scan) {
-                (Some(Scan::Completed(from)), Some(Scan::Completed(to))) => {
+            findings: match (from.scan.as_ref().and_then(Scan::report), to.scan.as_ref().and_then(Scan::report)) {
+                (Some(from), Some(to)) => {
                     // What one scan did not cover has not been shown to be new or gone.
                     let only_in = |this: &catalog::Report, other: &catalog::Report| {
                         let comparable = this.findings.iter().filter(|it| !other.not_covered.contains(&it.ecosystem));

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use catalog::{Catalog, Digest, ImageName, Record};
-use report::Result;
+use report::{Error, Result};
 use semver::Version;
 use serde::Serialize;
 
 use crate::build::{self, Plan};
 use crate::definition::Definition;
 use crate::project::Project;
-use crate::verify::Suite;
+use crate::verify::{Suite, failure};
 
 #[derive(Serialize)]
 pub struct Status {
@@ -18,6 +18,9 @@ pub struct Status {
     pub version: Option<Version>,
     pub stale: bool,
     pub reasons: Vec<String>,
+    /// If the release has failed a verification since.
+    #[serde(skip)]
+    pub refusal: Option<Error>,
 }
 
 pub fn of(project: &Project, catalog: &Catalog, definition: &Definition) -> Result<Status> {
@@ -30,6 +33,7 @@ pub fn of(project: &Project, catalog: &Catalog, definition: &Definition) -> Resu
         version: record.map(|it| it.version.clone()),
         stale: !reasons.is_empty(),
         reasons,
+        refusal: record.and_then(|record| failure::refuse(project, record).err()),
     })
 }
 
@@ -65,6 +69,11 @@ fn reasons(project: &Project, catalog: &Catalog, plan: &Plan, record: &Record) -
         }
         reasons.extend(inputs);
     }
+    if reasons.is_empty() && record.adopted_from.is_none() {
+        let objections = build::objections(project, catalog, plan, record)?;
+        reasons.extend(objections.iter().map(|objection| format!("its declarations have changed: {objection}")));
+    }
+    reasons.extend(failure::of(project, record).map(|failure| format!("it {failure}")));
     let suite = Suite::of(project, &plan.definition, parent.or(Some(record.manifest_digest)))?;
     if reasons.is_empty() && suite.digest != record.acceptance.suite && !suite.has_passed(project, record) {
         reasons.push("its checks have changed".into());

@@ -1,9 +1,9 @@
 //! The checks in image.toml: a command or an MCP call, and the expected result. Each gets a new container.
 
+use std::process::Command;
 use std::time::Duration;
 
-use catalog::CheckResult;
-use engine::{Engine, Sandbox};
+use engine::{Container, Sandbox};
 use mcp_stdio::{Client, Options, Transcript};
 use report::{Result, quote_tail};
 use serde::Serialize;
@@ -12,9 +12,11 @@ use crate::definition::{Call, Check, Definition};
 
 const QUOTED_LINES: usize = 10;
 
+pub(super) type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
 #[derive(Serialize)]
 pub(super) struct Declared {
-    check: Check,
+    pub check: Check,
     stdin: Vec<u8>,
 }
 
@@ -24,43 +26,50 @@ impl Declared {
         Ok(Self { check: check.clone(), stdin: stdin.unwrap_or_default() })
     }
 
-    pub fn run(&self, engine: &Engine, image: &str, transcript: &Transcript) -> CheckResult {
-        let Check { name, command, call, expect, timeout_seconds, .. } = &self.check;
-        let sandbox = Sandbox { image: image.to_owned(), ..Sandbox::default() }.running(command);
-        let timeout = Duration::from_secs(*timeout_seconds);
-        CheckResult::of(name, || {
-            let found = match call {
-                Some(call) => {
-                    let options = Options { timeout, transcript: transcript.session(name), ..Options::default() };
-                    call_tool(engine, &sandbox, call, options)
-                }
-                None => run_command(engine, &sandbox, &self.stdin, timeout),
-            };
-            let found = found.map_err(|error| error.to_string())?;
-            if found == *expect { Ok(()) } else { Err(format!("expected {expect:?}, found {found:?}")) }
-        })
+    pub fn sandbox(&self, image: &str) -> Sandbox {
+        Sandbox { image: image.to_owned(), ..Sandbox::default() }.running(&self.check.command)
+    }
+
+    /// Whether it calls the server that the image starts by itself.
+    pub fn calls_entrypoint(&self) -> bool {
+        self.check.call.is_some() && self.check.command.is_empty()
+    }
+
+    /// What it gives in a container of [`Self::sandbox`].
+    pub fn answer(&self, container: Container, transcript: &Transcript) -> Outcome<String> {
+        match &self.check.call {
+            Some(call) => self.call_tool(&mut container.start(), call, transcript),
+            None => run_command(container, &self.stdin, self.timeout()),
+        }
+    }
+
+    pub fn compare(&self, found: &str) -> Outcome {
+        let expected = &self.check.expect;
+        if found == expected { Ok(()) } else { Err(format!("expected {expected:?}, found {found:?}").into()) }
+    }
+
+    pub fn call_tool(&self, server: &mut Command, call: &Call, transcript: &Transcript) -> Outcome<String> {
+        let options = Options { timeout: self.timeout(), transcript: transcript.clone(), ..Options::default() };
+        let mut client = Client::start(server, options)?;
+        client.initialize()?;
+        let result = client.call_tool(&call.tool, serde_json::to_value(&call.arguments)?)?;
+        client.close()?;
+        if result.is_error != call.is_error {
+            return Err(format!("expected `isError` to be {}, with the text {:?}", call.is_error, result.text()).into());
+        }
+        Ok(result.text())
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(self.check.timeout_seconds)
     }
 }
 
-type Outcome = Result<String, Box<dyn std::error::Error>>;
-
-fn run_command(engine: &Engine, sandbox: &Sandbox, stdin: &[u8], timeout: Duration) -> Outcome {
-    let finished = engine.run(sandbox, stdin, timeout)?;
+pub(super) fn run_command(container: Container, stdin: &[u8], timeout: Duration) -> Outcome<String> {
+    let finished = container.run(stdin, timeout)?;
     if finished.code == Some(0) {
         return Ok(finished.stdout);
     }
     let said = quote_tail(&format!("{}\n{}", finished.stdout, finished.stderr), QUOTED_LINES);
     Err(format!("it exited with {}{said}", finished.code.map_or("a signal".to_owned(), |code| code.to_string())).into())
-}
-
-fn call_tool(engine: &Engine, sandbox: &Sandbox, call: &Call, options: Options) -> Outcome {
-    let container = engine.create(sandbox)?;
-    let mut client = Client::start(&mut container.start(), options)?;
-    client.initialize()?;
-    let result = client.call_tool(&call.tool, serde_json::to_value(&call.arguments)?)?;
-    client.close()?;
-    if result.is_error != call.is_error {
-        return Err(format!("expected `isError` to be {}, with the text {:?}", call.is_error, result.text()).into());
-    }
-    Ok(result.text())
 }

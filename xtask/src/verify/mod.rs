@@ -1,8 +1,12 @@
 //! From a [`Candidate`] to a [`Verified`] one. The [`Suite`] is every check of the image and of its ancestors:
-//! those [`declared`] in image.toml, and those of an acceptance [`program`]. Running it leaves [`Evidence`].
+//! those [`declared`] in image.toml, those of an acceptance [`program`], and then the image as it is [`shipped`].
+//! Running it leaves [`Evidence`].
 
 mod declared;
+pub mod failure;
 pub mod program;
+pub mod shipped;
+mod tally;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -11,25 +15,31 @@ use catalog::{Acceptance, CheckResult, CheckStatus, Digest, ImageName, Record};
 use mcp_stdio::{Line, Transcript};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
+pub use tally::Selection;
+use tally::Tally;
 
 use crate::build::Candidate;
 use crate::definition::Definition;
 use crate::oci::Image;
 use crate::progress::seconds_since;
 use crate::project::Project;
-use crate::tree;
+use crate::{parallel, tree};
 
 /// Raise this when the same declared check would now be judged differently.
-const RUNNER_VERSION: u32 = 1;
+const RUNNER_VERSION: u32 = 2;
+/// A check spends most of its time waiting for the engine.
+const PARALLEL_CHECKS: usize = 3;
 
 /// A candidate that has passed today's checks.
 pub struct Verified {
     candidate: Candidate,
     evidence: Evidence,
+    /// Whether this process ran the checks. A file of evidence can be edited.
+    is_witnessed: bool,
 }
 
 /// `acceptance.json`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Evidence {
     format: u32,
     pub image: ImageName,
@@ -49,14 +59,14 @@ pub fn evidence_path(project: &Project, image: &ImageName) -> PathBuf {
 
 pub fn verify(project: &Project, candidate: Candidate) -> Result<Verified> {
     let evidence = Suite::for_candidate(project, &candidate)?.run(project, &candidate, candidate.image())?;
-    Ok(Verified { candidate, evidence })
+    Ok(Verified { candidate, evidence, is_witnessed: true })
 }
 
 impl Verified {
     /// Takes the last run's word for it, if that run was of this digest and these checks.
     pub fn from_evidence(project: &Project, candidate: Candidate) -> Result<Self> {
         let evidence = Suite::for_candidate(project, &candidate)?.last_evidence(project, &candidate)?;
-        Ok(Self { candidate, evidence })
+        Ok(Self { candidate, evidence, is_witnessed: false })
     }
 
     pub fn candidate(&self) -> &Candidate {
@@ -65,6 +75,10 @@ impl Verified {
 
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
+    }
+
+    pub fn witnessed(&self) -> Option<&Evidence> {
+        self.is_witnessed.then_some(&self.evidence)
     }
 }
 
@@ -96,7 +110,7 @@ impl Suite {
         }
         // A program is told the capabilities, and checks what they promise.
         let told: Vec<_> = programs.iter().map(|program| (program.digest, &image.capabilities)).collect();
-        let digest = tree::key(&(RUNNER_VERSION, &checks, told));
+        let digest = tree::key(&(RUNNER_VERSION, &checks, told, &image.usage));
         Ok(Self { checks, programs, digest })
     }
 
@@ -109,39 +123,77 @@ impl Suite {
         if path.exists() {
             fs_err::remove_file(&path)?;
         }
-        image.check_layers()?;
-        let engine = project.engine()?;
-        let id = image.load(project, &name.local_repository())?;
-        let task = project.progress.task(format!("verifying `{name}`"));
-        let mut checks = Vec::new();
-        let mut on_check = |check: CheckResult| {
-            let outcome = if check.status == CheckStatus::Passed { "passed" } else { "FAILED" };
-            project.progress.say(format!("  {outcome}: {} ({:.1} s)", check.name, check.seconds));
-            task.detail(&format!("{} checks done", checks.len() + 1));
-            checks.push(check);
-        };
-        let transcript = Transcript::default();
-        self.checks.iter().for_each(|check| on_check(check.run(engine, &id, &transcript)));
-        let mut transcript = transcript.lines();
-        for program in &self.programs {
-            program.run(project, candidate, &mut on_check, &mut transcript)?;
-        }
-
+        let Results { checks, transcript } = self.run_selected(project, candidate, image, &Selection::default())?;
         let acceptance = Acceptance { suite: self.digest, checks };
         let evidence = Evidence {
             format: 1,
             image: name.clone(),
             digest: image.digest,
-            engine: engine.kind.to_string(),
+            engine: project.engine()?.kind.to_string(),
             passed: acceptance.passed(),
             seconds: seconds_since(start),
             acceptance,
             transcript,
         };
         files::write_json(&path, &evidence)?;
-        refuse_failures(&evidence)
+        failure::note(project, &evidence)?;
+        refuse_failures(name, &evidence.acceptance.checks)
             .map_err(|error| error.hint(format!("`{}` has the MCP transcript", path.display())))?;
         Ok(evidence)
+    }
+
+    /// Runs some of the checks on the candidate, and writes nothing.
+    pub fn try_out(&self, project: &Project, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
+        let checks = self.run_selected(project, candidate, candidate.image(), selection)?.checks;
+        if checks.is_empty() {
+            return Err(Error::usage(format!(
+                "no check's name holds `{}`",
+                selection.only.as_deref().unwrap_or_default()
+            ))
+            .hint("a whole run of `cargo xtask verify` prints the names"));
+        }
+        refuse_failures(candidate.name(), &checks).map(|()| checks)
+    }
+
+    fn run_selected(
+        &self,
+        project: &Project,
+        candidate: &Candidate,
+        image: &Image,
+        selection: &Selection,
+    ) -> Result<Results> {
+        let (name, definition) = (candidate.name(), &candidate.plan().definition);
+        image.check_layers()?;
+        let engine = project.engine()?;
+        let id = image.load(project, &name.local_repository())?;
+        let tally = Tally::new(project, project.progress.task(format!("verifying `{name}`")), selection);
+        let mut results = Results::default();
+
+        let of_declared = parallel::map(&self.checks, PARALLEL_CHECKS, |check| {
+            Ok(Results::of_one(&tally, &check.check.name, |transcript| {
+                check.compare(&check.answer(engine.create(&check.sandbox(&id))?, transcript)?)
+            }))
+        })?;
+        of_declared.into_iter().for_each(|more| results.extend(more));
+        for program in &self.programs {
+            if !tally.has_stopped() {
+                results.extend(program.run(project, candidate, &tally)?);
+            }
+        }
+        // These repeat a check, and would only repeat its failure.
+        if !tally.has_failure() {
+            results.extend(Results::of_one(&tally, shipped::OWN_USER, |transcript| {
+                shipped::own_user(project, &id, &self.checks, transcript)
+            }));
+        }
+        let has_usage = !definition.usage.is_empty() || self.checks.iter().any(declared::Declared::calls_entrypoint);
+        if has_usage && !tally.has_failure() {
+            let usage = shipped::usage(project, definition, &image.reference(&name.local_repository()))?;
+            results.extend(Results::of_one(&tally, shipped::PRINTED_COMMAND, |transcript| {
+                shipped::printed_command(project, &usage, &self.checks, transcript)
+            }));
+        }
+        Ok(results)
     }
 
     pub fn last_evidence(&self, project: &Project, candidate: &Candidate) -> Result<Evidence> {
@@ -170,17 +222,41 @@ impl Suite {
                     evidence.acceptance.suite,
                 ));
             }
-            refuse_failures(&evidence).map(|()| evidence)
+            refuse_failures(name, &evidence.acceptance.checks).map(|()| evidence)
         };
         read().map_err(|error| error.hint(format!("run `cargo xtask verify {name}`")))
     }
 }
 
-fn refuse_failures(evidence: &Evidence) -> Result<()> {
-    if evidence.acceptance.passed() {
+#[derive(Default)]
+struct Results {
+    checks: Vec<CheckResult>,
+    transcript: Vec<Line>,
+}
+
+impl Results {
+    /// Empty if the check is not wanted.
+    fn of_one(tally: &Tally<'_>, name: &str, check: impl FnOnce(&Transcript) -> declared::Outcome) -> Self {
+        if !tally.wants(name) {
+            return Self::default();
+        }
+        let transcript = Transcript::default().session(name);
+        let result = CheckResult::of(name, || check(&transcript).map_err(|error| error.to_string()));
+        tally.report(&result, &transcript.lines());
+        Self { checks: vec![result], transcript: transcript.lines() }
+    }
+
+    fn extend(&mut self, more: Self) {
+        self.checks.extend(more.checks);
+        self.transcript.extend(more.transcript);
+    }
+}
+
+fn refuse_failures(image: &ImageName, checks: &[CheckResult]) -> Result<()> {
+    if !checks.is_empty() && checks.iter().all(|check| check.status == CheckStatus::Passed) {
         return Ok(());
     }
-    let failures = evidence.acceptance.checks.iter().filter(|check| check.status != CheckStatus::Passed).map(|check| {
+    let failures = checks.iter().filter(|check| check.status != CheckStatus::Passed).map(|check| {
         let verb = if check.status == CheckStatus::NotRun { "was not run" } else { "failed" };
         format!(
             "\n  `{}` {verb}: {}",
@@ -188,5 +264,5 @@ fn refuse_failures(evidence: &Evidence) -> Result<()> {
             check.detail.as_deref().unwrap_or("no reason given").replace('\n', "\n  ")
         )
     });
-    Err(Error::refused(format!("`{}` did not pass acceptance{}", evidence.image, failures.collect::<String>())))
+    Err(Error::refused(format!("`{image}` did not pass acceptance{}", failures.collect::<String>())))
 }

@@ -2,16 +2,19 @@
 //! each check and each MCP message as it goes, so that a crash loses no evidence.
 
 use std::io::{BufRead, BufReader};
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use catalog::{CheckResult, Digest};
+use catalog::{CheckResult, CheckStatus, Digest};
 use mcp_stdio::Line;
 use report::{Error, Result};
 use serde::Deserialize;
 
+use super::Results;
+use super::tally::Tally;
 use crate::build::{self, Candidate, Part};
 use crate::definition::{Definition, Program};
 use crate::project::Project;
@@ -20,6 +23,8 @@ use crate::workspace::{self, Workspace};
 
 /// A program is taken to hang after this long without a line. Its own timeouts should be far shorter.
 const SILENCE: Duration = Duration::from_secs(900);
+/// For a program to exit once it has closed its stdout.
+const LAST_WORDS: Duration = Duration::from_secs(20);
 
 pub struct Prepared {
     program: Program,
@@ -30,6 +35,8 @@ pub struct Prepared {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Report {
+    /// The names of checks that it is going to report.
+    Plan(Vec<String>),
     Check(CheckResult),
     Transcript(Line),
 }
@@ -40,6 +47,12 @@ impl Prepared {
             program.inputs.iter().map(|input| Part::read(project, definition, input)).collect::<Result<_>>()?;
         let mut sources = Tree::default();
         program.sources.iter().try_for_each(|source| sources.add(&project.root.join(source), source))?;
+        // A script that the command names decides the result, whether or not `sources` has it.
+        for word in program.command.iter().map(Path::new).filter(|word| word.is_relative()) {
+            if project.root.join(word).is_file() {
+                sources.add(&fs_err::canonicalize(project.root.join(word))?, word)?;
+            }
+        }
         let compiled = match program.workspace_programs.as_slice() {
             [] => None,
             packages => Some(Workspace::open(&project.root)?.sources_digest(packages)?),
@@ -49,41 +62,65 @@ impl Prepared {
         Ok(Self { program: program.clone(), inputs, digest })
     }
 
-    pub fn run(
-        &self,
-        project: &Project,
-        candidate: &Candidate,
-        on_check: &mut dyn FnMut(CheckResult),
-        transcript: &mut Vec<Line>,
-    ) -> Result<()> {
-        let (mut child, _inputs) = self.launch(project, candidate)?;
-        let mut reported = 0;
-        let outcome = follow(&mut child, |report| match report {
-            Report::Transcript(line) => transcript.push(line),
-            Report::Check(check) => {
-                reported += 1;
-                on_check(check);
+    pub(super) fn run(&self, project: &Project, candidate: &Candidate, tally: &Tally<'_>) -> Result<Results> {
+        let (mut child, _inputs) = self.launch(project, candidate, tally.selection.only.as_deref())?;
+        let (mut results, mut planned, mut has_reported) = (Results::default(), Vec::new(), false);
+        let outcome = follow(&mut child, |report| {
+            match report {
+                Report::Plan(names) => planned.extend(names),
+                Report::Transcript(line) => results.transcript.push(line),
+                Report::Check(check) => {
+                    has_reported = true;
+                    if tally.selection.includes(&check.name) {
+                        tally.report(&check, &results.transcript);
+                        results.checks.push(check);
+                    }
+                }
             }
+            if tally.has_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         let _ = (child.kill(), child.wait());
-        let outcome = outcome.and(if reported == 0 { Err("it reported no check".to_owned()) } else { Ok(()) });
+
+        // With `--only`, a program may have nothing to run.
+        let is_silent = !has_reported && tally.selection.only.is_none();
+        let outcome = outcome.and(if is_silent { Err("it reported no check".to_owned()) } else { Ok(()) });
+        let mut faults = Vec::new();
         if outcome.is_err() {
-            on_check(CheckResult::of(&self.program.command.join(" "), || outcome));
+            faults.push(CheckResult::of(&self.program.command.join(" "), || outcome));
         }
-        Ok(())
+        let is_missing = |name: &String| tally.wants(name) && results.checks.iter().all(|check| check.name != *name);
+        for name in planned.into_iter().filter(is_missing) {
+            let detail = Some("it was announced, and never reported".to_owned());
+            faults.push(CheckResult { name, status: CheckStatus::NotRun, seconds: 0.0, detail });
+        }
+        faults.iter().for_each(|fault| tally.report(fault, &[]));
+        results.checks.extend(faults);
+        Ok(results)
     }
 
     /// The running program, and the folder of its inputs.
-    pub fn launch(&self, project: &Project, candidate: &Candidate) -> Result<(Child, tempfile::TempDir)> {
+    pub fn launch(
+        &self,
+        project: &Project,
+        candidate: &Candidate,
+        only: Option<&str>,
+    ) -> Result<(Child, tempfile::TempDir)> {
         let programs = workspace::build_programs(project, &self.program.workspace_programs)?;
         let inputs = project.scratch()?;
         for input in &self.inputs {
             build::unpack(project, input, Some(candidate.input_base()), &inputs.path().join(&input.name))?;
         }
-        Ok((self.start(project, candidate, &programs, inputs.path())?, inputs))
+        let mut command = self.command(project, candidate, &programs, inputs.path())?;
+        // The user's own environment must not narrow a run that makes evidence.
+        command.env_remove("ACCEPTANCE_ONLY").envs(only.map(|text| ("ACCEPTANCE_ONLY", text)));
+        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().map_err(|error| {
+            Error::environment(format!("cannot start the acceptance program `{}`: {error}", self.program.command[0]))
+                .hint("correct `command` in image.toml")
+        })?;
+        Ok((child, inputs))
     }
 
-    fn start(&self, project: &Project, candidate: &Candidate, programs: &Path, inputs: &Path) -> Result<Child> {
+    fn command(&self, project: &Project, candidate: &Candidate, programs: &Path, inputs: &Path) -> Result<Command> {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let path = std::env::join_paths([programs.to_owned()].into_iter().chain(std::env::split_paths(&inherited)))
             .map_err(|_| {
@@ -96,10 +133,7 @@ impl Prepared {
         command.env("ACCEPTANCE_IMAGE", candidate.image().reference(&candidate.name().local_repository()).to_string());
         command.env("ACCEPTANCE_ENGINE", project.engine()?.kind.name()).env("ACCEPTANCE_INPUTS", inputs);
         command.env("ACCEPTANCE_CAPABILITIES", candidate.plan().definition.capabilities.join(","));
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().map_err(|error| {
-            Error::environment(format!("cannot start the acceptance program `{program}`: {error}"))
-                .hint("correct `command` in image.toml")
-        })
+        Ok(command)
     }
 }
 
@@ -116,7 +150,7 @@ pub fn make_ahead(project: &Project, image: &Definition) -> Result<()> {
 }
 
 /// An error is the reason that the program itself failed.
-fn follow(child: &mut Child, mut on_report: impl FnMut(Report)) -> Result<(), String> {
+fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()>) -> Result<(), String> {
     let stdout = child.stdout.take().ok_or("it has no stdout")?;
     let (sender, lines) = channel();
     std::thread::spawn(move || {
@@ -124,13 +158,21 @@ fn follow(child: &mut Child, mut on_report: impl FnMut(Report)) -> Result<(), St
     });
     loop {
         match lines.recv_timeout(SILENCE) {
-            Ok(line) => on_report(serde_json::from_slice(&line).map_err(|error| {
-                format!("it printed a line that is no report ({error}): `{}`", String::from_utf8_lossy(&line))
-            })?),
+            Ok(line) => {
+                let report = serde_json::from_slice(&line).map_err(|error| {
+                    format!("it printed a line that is no report ({error}): `{}`", String::from_utf8_lossy(&line))
+                })?;
+                if on_report(report).is_break() {
+                    return Ok(());
+                }
+            }
             Err(RecvTimeoutError::Timeout) => return Err(format!("it said nothing for {} s", SILENCE.as_secs())),
             Err(RecvTimeoutError::Disconnected) => break,
         }
     }
-    let status = child.wait().map_err(|error| error.to_string())?;
-    if status.success() { Ok(()) } else { Err(format!("it ended with {status}")) }
+    match engine::wait_for(child, LAST_WORDS).map_err(|error| error.message)? {
+        Some(status) if status.success() => Ok(()),
+        Some(status) => Err(format!("it ended with {status}")),
+        None => Err(format!("it still ran {} s after it had closed its stdout", LAST_WORDS.as_secs())),
+    }
 }

@@ -143,6 +143,39 @@ fn a_missing_damaged_or_empty_database_is_not_run_and_never_clean() {
 }
 
 #[test]
+#[ignore = "needs an engine, a registry and the scanner"]
+fn a_scan_that_lacks_a_database_or_has_an_old_one_is_partial() {
+    let stage = Stage::new();
+    advisories(&stage.root, &[("T-1", CRITICAL, Some("0.1"))]);
+    let metadata = "mkdir /out/own.dist-info; printf 'Name: own\\nVersion: 1\\n' >/out/own.dist-info/METADATA\n";
+    stage.root.append(crate::root::BASE_SCRIPT, metadata);
+    stage.root.edit(
+        "images/base/image.toml",
+        "[inventory.facts]",
+        "[inventory]\nown-packages = ['pypi:own']\n[inventory.facts]",
+    );
+    stage.root.write("policy.toml", "format = 1\nmax-database-age-days = 2\n");
+    stage.root.commit();
+    let said = stage.root.refused(&format!("release {BASE} --registry {}/team {SCANNED}", stage.host));
+    let reason = "pypi has no database and the debian database is more than 2 days old";
+    assert!(said.stderr.contains(reason) && !said.stderr.contains("verifying"), "{}", said.stderr);
+
+    let scan = stage.release(&format!("{BASE} {SCANNED}"))["scan"].take();
+    assert_eq!([&scan["status"], &scan["reason"], &scan["allowed"]], [&json!("partial"), &json!(reason), &json!(true)]);
+    stage.root.ok("catalog audit");
+}
+
+#[test]
+#[ignore = "needs an engine and the scanner"]
+fn a_source_package_in_status_d_is_scanned() {
+    let root = Root::released();
+    root.share_tools();
+    advisories(&root, &[("T-0", CRITICAL, Some("9:9"))]);
+    root.append(crate::root::BASE_SCRIPT, "cd /out/var/lib/dpkg; mkdir -p status.d; mv status status.d/busybox\n");
+    assert!(root.refused(&format!("release {BASE} {SCANNED}")).stderr.contains("T-0 (critical) in debian:busybox "));
+}
+
+#[test]
 #[ignore = "needs an engine and the scanner"]
 fn a_local_release_is_scanned_too_and_a_diff_shows_findings() {
     let root = Root::released();

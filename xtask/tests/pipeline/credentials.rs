@@ -102,6 +102,24 @@ fn a_helper_gives_the_login_and_its_output_is_never_shown() {
     assert_eq!(release(0).code, 0);
 }
 
+#[test]
+#[ignore = "needs an engine and a registry"]
+fn a_helper_is_asked_for_the_host_and_its_empty_answer_is_no_login() {
+    let stage = locked(false);
+    stage.root.write("scratch/config.json", json!({ "credsStore": "test" }).to_string());
+    let helper = "scratch/docker-credential-test";
+    stage.root.write(
+        helper,
+        r#"#!/bin/sh
+        cat >>"$0.asked"; echo '{"Username": "", "Secret": ""}'"#,
+    );
+    fs_err::set_permissions(stage.root.path(helper), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", stage.root.path("scratch").display(), std::env::var("PATH").unwrap());
+    let said = stage.root.finish(stage.root.command(&format!("release {BASE} {}", stage.flags())).env("PATH", path));
+    assert!(said.stderr.contains("hint: there is no login for"), "{said}");
+    assert_eq!(stage.root.read(&format!("{helper}.asked")).trim(), stage.host);
+}
+
 /// A token service in front of the registry. Strangers may read, `me` may write, and nobody may mount.
 fn with_tokens(request: &Message, real: &str) -> Message {
     let is_me = request.header("authorization") == Some(&format!("Basic {BASIC}"))
@@ -143,6 +161,8 @@ fn every_scope_is_asked_for_a_refused_mount_is_uploaded_and_the_read_back_is_a_s
     );
     let both = "&scope=repository%3Aa%3Apull%2Cpush&scope=repository%3Ab%3Apull";
     assert_ne!(stage.requests("GET", both).len(), 0);
+    // Quay makes a repository only for a token that asks to push, whatever its challenge names.
+    assert!(stage.requests("GET", "/token")[0].target().contains("repository%3Ateam%2Ftiny-base%3Apull%2Cpush"));
     let downloads = stage.requests("GET", "/blobs/");
     assert!(
         !downloads.is_empty() && downloads.iter().all(|it| it.header("authorization") == Some("Bearer granted-read"))

@@ -106,6 +106,19 @@ fn a_file_that_nobody_has_names_setup_and_the_lock_stays() {
 }
 
 #[test]
+fn a_busy_snapshot_service_is_no_reason_to_lock_again() {
+    let server =
+        Server::start(|request, _| response(if request.target().starts_with("/mirror") { 404 } else { 429 }, ""));
+    assert_snapshot!(fetch(&root(), &server, "--setup"), @r"
+    exit 3
+    error: cannot download `a.deb` (sha256:[A])
+      http://[SERVER]/mirror/pool/a.deb: 404 Not Found
+      http://[SERVER]/snapshot/debian/20260101T000000Z/pool/a.deb: 429 Too Many Requests, after 5 attempts
+    hint: only the snapshot service still has this file; try again later, or run `cargo xtask lock update`
+    ");
+}
+
+#[test]
 fn offline_uses_the_store_alone() {
     let (root, server) = (root(), Server::start(|_, _| response(200, CONTENT)));
     assert_snapshot!(fetch(&root, &server, "--offline"), @r"

@@ -168,7 +168,7 @@ fn a_withdrawn_digest_is_not_released_again() {
     assert_snapshot!(root.refused("catalog lookup tiny-server/1"), @r"
     exit 1
     error: no accepted release of `tiny-server/1`
-    hint: make one with `cargo xtask release tiny-server/1`
+    hint: 1.0.0 is withdrawn; change the image, then run `cargo xtask release tiny-server/1`
     ");
 }
 

@@ -182,6 +182,42 @@ fn with_the_referrers_api_no_fallback_tag_is_written_and_pages_are_followed() {
 }
 
 #[test]
+#[ignore = "needs an engine and a registry"]
+fn a_registry_that_never_lists_referrers_gets_no_exact_tag() {
+    // As GitLab's, which takes the fallback tag for the digest.
+    let stage = Stage::behind(|request, _, real| match request.is("GET", "/manifests/sha256-") {
+        true => Message { line: request.line.replace("sha256-", "sha256:"), ..request.clone() }.forward(real),
+        false => request.forward(real),
+    });
+    assert!(stage.refused(BASE).contains("does not list the sbom as a referrer"));
+    assert_eq!(stage.requests("PUT", "/manifests/1-").len(), 0);
+}
+
+#[test]
+#[ignore = "needs an engine and a registry"]
+fn a_refused_referrers_request_leads_to_the_fallback_tag_and_one_failure_ends_no_audit() {
+    let elsewhere = crate::server::Server::start(|_, _| response(429, ""));
+    let status = Arc::new(AtomicUsize::new(400));
+    let chosen = Arc::clone(&status);
+    let stage = Stage::behind(move |request, _, real| match chosen.load(Ordering::SeqCst) as u16 {
+        403 if request.is("", "/tiny-base/") => response(403, ""),
+        403 => request.forward(real),
+        code if request.is("GET", "/referrers/") => {
+            response(code, "").with("location", format!("http://{}/", elsewhere.address))
+        }
+        _ => request.forward(real),
+    });
+    stage.release("");
+    for code in [303, 406] {
+        status.store(code, Ordering::SeqCst);
+        stage.root.ok("catalog audit");
+    }
+    status.store(403, Ordering::SeqCst);
+    let said = stage.root.run("catalog audit");
+    assert_eq!((said.code, said.stdout.contains("`tiny-server/1` 1.0.0: passed")), (3, true), "{said}");
+}
+
+#[test]
 fn plain_http_is_for_loopback_alone() {
     // The name is reserved, and is refused before any lookup.
     let elsewhere =
