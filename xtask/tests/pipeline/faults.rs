@@ -92,7 +92,9 @@ fn is_as_if_undisturbed(stage: &Stage) {
     let outcome = || {
         let mut record = stage.record(BASE, "1.0.0");
         (record["released_at"], record["metrics"]["seconds"]) = (Value::Null, Value::Null);
-        record["acceptance"]["checks"][0]["seconds"] = Value::Null;
+        for check in record["acceptance"]["checks"].as_array_mut().unwrap() {
+            check["seconds"] = Value::Null;
+        }
         (
             record,
             stage.root.read("catalog/catalog.json"),

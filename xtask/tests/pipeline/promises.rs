@@ -210,7 +210,7 @@ fn a_download_is_in_the_inventory_and_the_sbom_with_its_hash() {
         format!("[[download]]\nname = 'tool'\nversion = '2'\nurl = 'https://host.invalid/tool'\nhash = '{hash}'\n");
     root.write("locks/tool/pins.toml", pins);
     root.write("scratch/tool", "tool");
-    root.ok("lock update tool --offline");
+    root.ok("lock update tool");
     root.ok("store add ../scratch/tool");
     root.edit(SERVER_TOML, "base = ", "installs = ['tool']\nbase = ");
     root.ok("build");
