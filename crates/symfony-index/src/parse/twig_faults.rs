@@ -4,8 +4,8 @@ use super::twig_lexer::{Tag, Token};
 
 const NEEDING_AN_ARGUMENT: [&str; 13] =
     ["apply", "block", "do", "elseif", "embed", "extends", "for", "from", "if", "import", "include", "macro", "set"];
-const WORD_OPERATORS: [&str; 14] =
-    ["and", "b", "ends", "every", "has", "in", "is", "matches", "not", "or", "some", "starts", "with", "xor"];
+const WORD_OPERATORS: [&str; 13] =
+    ["and", "ends", "every", "has", "in", "is", "matches", "not", "or", "some", "starts", "with", "xor"];
 const CLOSING: [&str; 3] = [")", "]", "}"];
 
 /// `innermost` is the tag that is open around this one.
@@ -41,11 +41,16 @@ fn fault_in_expression(tokens: &[&Token<'_>], is_one: bool) -> Option<String> {
     }
     // A test can have two words and an argument without brackets, as in `is divisible by 3`.
     let has_test = tokens.contains(&&Token::Name("is"));
+    // `b-and` is read as three tokens.
+    let has_bit_operator = tokens
+        .windows(3)
+        .any(|run| matches!(run, [Token::Name("b"), Token::Sign("-"), Token::Name("and" | "or" | "xor")]));
+    let is_plain = is_one && !has_test && !has_bit_operator;
     tokens.windows(2).find_map(|pair| match pair {
         [Token::Sign(sign @ ("|" | "~" | "+" | "==" | "??")), Token::Sign(next @ (")" | "]" | "}" | "," | "|"))] => {
             Some(format!("`{next}` follows `{sign}`"))
         }
-        [first, second] if is_one && !has_test && ends_operand(first) && is_name_or_text(second) => {
+        [first, second] if is_plain && ends_operand(first) && is_name_or_text(second) => {
             Some("an operator is missing between two values".into())
         }
         _ => None,
