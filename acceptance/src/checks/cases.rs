@@ -21,6 +21,8 @@ struct Cases {
 #[serde(deny_unknown_fields)]
 struct Case {
     id: String,
+    /// A backend that is known to lack what the case needs. docs/backends.md says so.
+    not_on: Option<String>,
     files: Files,
     code: String,
     /// Whether the cell succeeds.
@@ -57,7 +59,7 @@ fn run(bench: &Bench<'_>, name: &str, languages: &str) -> Outcome {
     let bench = bench.on(Checkout::empty()?);
     let mut session = bench.start(&["--write", "--languages", languages])?;
     let mut failures = Vec::new();
-    for case in &cases.case {
+    for case in cases.case.iter().filter(|case| case.not_on.as_deref() != Some(bench.subject.backend())) {
         if let Err(error) = judge(&bench.checkout, &mut session, case) {
             failures.push(format!("{}: {error}", case.id));
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use catalog::Digest;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -38,6 +39,9 @@ struct Solved {
     file_name: String,
     sha256: String,
 }
+
+/// Of what the name of a cache folder can hold.
+const NOT_IN_A_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?');
 
 fn micromamba() -> Result<File> {
     let path = format!("linux-64/micromamba-{MICROMAMBA_VERSION}-0.tar.bz2");
@@ -122,6 +126,7 @@ pub(super) fn stage(locked: &Locked, fetcher: &Fetcher, folder: &Path, seen_at: 
         unpack_micromamba(fetcher, installer, folder)?;
     }
     fetcher.link_all(locked.with_role(Role::Package), &folder.join("packages"))?;
+    let seen_at = utf8_percent_encode(seen_at, NOT_IN_A_URL);
     let urls = locked.with_role(Role::Package).map(|file| format!("file://{seen_at}/packages/{}\n", file.file_name()));
     tree::put(&folder.join("explicit.txt"), format!("@EXPLICIT\n{}", urls.collect::<String>()), false)
 }

@@ -42,8 +42,7 @@ class Mago(Php):
 
     @override
     def _start_server(self) -> None:
-        extensions = ["inc", "php", "phtml"]
-        source: dict[str, list[str]] = {"paths": ["."], "includes": [], "excludes": [], "extensions": extensions}
+        source: dict[str, list[str]] = {"paths": ["."], "includes": [], "excludes": [], "extensions": ["php", "phtml"]}
         self._sort_folders("", source)
         self._config.write_text(json.dumps({"php-version": "8.5", "source": source}))
         self._ignore_chatter()
