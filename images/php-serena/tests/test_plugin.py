@@ -5,10 +5,11 @@ import json
 import random
 import tempfile
 import unittest
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin import declarations, interrupts, protocol, registration, seams, search, text
+from php_serena_plugin import declarations, interrupts, protocol, registration, seams, search, session, text
 from serena.repl.repl import SerenaRepl
 from solidlsp.language_servers.phpantom import PHPantomServer
 
@@ -18,6 +19,15 @@ class Docblocks(unittest.TestCase):
         lines = ["/** a */ class A {", "    /**", "     * b", "     */", "    function b() {} /* c */ function c() {}"]
         starts = [declarations.docblock_start(lines, *place) for place in [(0, 9), (4, 4), (4, 28)]]
         self.assertEqual(starts, [(0, 0), (1, 4), (4, 28)])
+
+
+class Start(unittest.TestCase):
+    def test_a_server_that_starts_before_the_session_waits_for_it(self):
+        with mock.patch.object(session, "_current", Future()), ThreadPoolExecutor() as threads:
+            asked = threads.submit(session.current)
+            self.assertRaises(TimeoutError, asked.result, 0.05)
+            session.begin(mock.sentinel.session)
+            self.assertIs(asked.result(), mock.sentinel.session)
 
 
 class Seams(unittest.TestCase):

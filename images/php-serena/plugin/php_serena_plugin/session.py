@@ -1,5 +1,6 @@
 """The parts of the one session that a server has."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from .changes import Changes
@@ -40,13 +41,16 @@ class Session:
             )
 
 
-_current: list[Session] = []
+_current: Future[Session] = Future()
 
 
 def begin(session: Session) -> None:
-    _current[:] = [session]
+    _current.set_result(session)
 
 
 def current() -> Session:
-    """Serena makes our facades and tools itself, and cannot hand them this."""
-    return _current[0]
+    """Serena makes our facades, tools and servers itself, and cannot hand them this.
+
+    It starts the servers on another thread, which waits here if it gets ahead of `begin`.
+    """
+    return _current.result()
