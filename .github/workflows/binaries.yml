@@ -13,8 +13,10 @@ jobs:
   build:
     strategy:
       matrix:
-        # The older Ubuntu, so that its programs run on an older C library.
-        runner: [ubuntu-22.04, macos-15]
+        include:
+          # Static, so that the programs run whatever C library a machine has.
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { runner: macos-15, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     permissions:
@@ -23,8 +25,12 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - run: .ci/archive
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update -q && sudo apt-get install -q --yes musl-tools
+      - run: rustup target add "$CARGO_BUILD_TARGET" && .ci/archive
+        env:
+          CARGO_BUILD_TARGET: ${{ matrix.target }}
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: ${{ matrix.runner }}
           path: out/php-serena-*.tar.gz
@@ -35,7 +41,7 @@ jobs:
     permissions:
       contents: write # for the release
     steps:
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           merge-multiple: true
       - run: |

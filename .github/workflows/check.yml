@@ -16,13 +16,19 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    env:
+      # A newer Rust brings new lints, which must not fail a change that has nothing to do with them.
+      RUSTUP_TOOLCHAIN: 1.95.0
+      # For `.ci/run` and the step after it, which would otherwise compile xtask again.
+      CARGO_TARGET_DIR: ${{ github.workspace }}/target
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
           fetch-depth: 0
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       # Entries are named by the hash of their inputs, so an older cache is never wrong.
-      - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: ~/.cache/php-serena-xtask
           key: xtask-${{ hashFiles('locks/**', 'images/**', 'crates/**', 'Cargo.lock') }}
@@ -32,7 +38,7 @@ jobs:
       - if: github.event_name == 'pull_request'
         run: cargo xtask catalog check --against "origin/$GITHUB_BASE_REF"
       - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: evidence
           path: out/**/*.json
@@ -49,7 +55,7 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: ~/.cache/php-serena-xtask
           key: ${{ matrix.image }}-${{ hashFiles('locks/**', 'images/**', 'crates/**', 'Cargo.lock') }}
@@ -59,7 +65,7 @@ jobs:
         env:
           IMAGE: ${{ matrix.image }}
       - if: always()
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: evidence-${{ strategy.job-index }}
           path: out/**/*.json

@@ -17,11 +17,19 @@ jobs:
     timeout-minutes: 90
     permissions:
       contents: read
+      packages: read # for a private registry that takes this token
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
       - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
+      - name: Log in
+        if: vars.REGISTRY_PRIVATE
+        run: printenv PASSWORD | docker login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
+        env:
+          REGISTRY: ${{ vars.REGISTRY }}
+          LOGIN: ${{ vars.REGISTRY_USER || github.actor }}
+          PASSWORD: ${{ secrets.REGISTRY_READ_PASSWORD || github.token }}
       - name: Update, verify and compare
         shell: bash
         run: |
@@ -35,7 +43,7 @@ jobs:
           fi
         env:
           IMAGE: php-serena/8.5-trixie
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: locks
           path: |
@@ -53,7 +61,7 @@ jobs:
         with:
           persist-credentials: false
       # Beside the checkout, so that it cannot replace the script that runs next.
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           name: locks
           path: ${{ runner.temp }}/new
