@@ -1,17 +1,20 @@
-//! What every stage works in: the folder with the definitions, the caches, and the engine.
+//! The options of every command, and what follows from them for each stage.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use catalog::{Catalog, Digest, ImageName};
+use build::Sources;
+use catalog::definition::{Definition, Definitions};
+use catalog::{Catalog, CatalogFolder, Scope};
 use engine::Engine;
+use locks::{Fetcher, Mirrors};
+use oci::registry::Registries;
+use pipeline::Pipeline;
 use report::{Error, Result};
+use store::{Cache, Outputs};
+use support::progress::Progress;
 
-use crate::definition::Definitions;
-use crate::fetch::{Fetcher, Mirrors};
-use crate::progress::Progress;
 use crate::setup;
-use crate::store::Store;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -42,113 +45,97 @@ pub struct Options {
 
 pub struct Project {
     pub root: PathBuf,
-    /// Holds only what can be made again.
-    pub cache: PathBuf,
+    pub cache: Cache,
     pub options: Options,
     pub progress: Arc<Progress>,
     pub fetcher: Arc<Fetcher>,
-    engine: OnceLock<Result<Engine>>,
-    /// Every command shares it, and `gc` waits to have it alone.
-    cache_hold: Arc<std::fs::File>,
+    engines: Arc<setup::Engines>,
 }
 
 impl Project {
     /// A command that reads nothing of the root works outside a checkout too.
     pub fn open(options: Options, needs_root: bool) -> Result<Self> {
         let root = if needs_root { find_root(options.root.as_deref())? } else { std::env::current_dir()? };
-        let cache = options.cache_dir.clone().map_or_else(default_cache, Ok)?;
-        fs_err::create_dir_all(&cache)?;
-        // The programs that are installed there cannot find themselves through a `..`.
-        let cache = fs_err::canonicalize(cache)?;
+        let cache = Cache::open(options.cache_dir.as_deref())?;
         let progress = Progress::start();
-        let store = Store::new(cache.join("store"));
-        let fetcher = Fetcher::new(store, Mirrors::parse(&options.mirror)?, options.offline, Arc::clone(&progress));
-        let cache_hold = Arc::new(fs_err::File::open(&cache)?.into_file());
-        cache_hold.lock_shared()?;
-        Ok(Self { root, cache, options, progress, fetcher: Arc::new(fetcher), engine: OnceLock::new(), cache_hold })
+        let mirrors = Mirrors::parse(&options.mirror)?;
+        let fetcher = Fetcher::new(cache.downloads(), mirrors, options.offline, Arc::clone(&progress));
+        let engines = setup::Engines {
+            wanted: options.engine,
+            may_install: options.setup,
+            offline: options.offline,
+            cache: cache.clone(),
+            progress: Arc::clone(&progress),
+            found: OnceLock::new(),
+        };
+        Ok(Self { root, cache, options, progress, fetcher: Arc::new(fetcher), engines: Arc::new(engines) })
     }
 
-    /// Another root and cache, with this project's downloads and engine.
-    pub fn elsewhere(&self, root: PathBuf, cache: PathBuf) -> Self {
-        let (progress, fetcher) = (Arc::clone(&self.progress), Arc::clone(&self.fetcher));
-        let (options, engine, cache_hold) = (self.options.clone(), self.engine.clone(), Arc::clone(&self.cache_hold));
-        Self { root, cache, options, progress, fetcher, engine, cache_hold }
-    }
-
-    /// Found on first use, so that a command with nothing to build or run needs no engine.
     pub fn engine(&self) -> Result<&Engine> {
-        self.engine.get_or_init(|| setup::working_engine(self)).as_ref().map_err(Error::clone)
-    }
-
-    pub fn definitions(&self) -> Result<Definitions> {
-        Definitions::read(&self.root)
-    }
-
-    pub fn catalog_folder(&self) -> PathBuf {
-        self.root.join("catalog")
+        self.engines.working()
     }
 
     pub fn catalog(&self) -> Result<Catalog> {
-        Catalog::open(&self.catalog_folder())
+        CatalogFolder::of_root(&self.root).read()
     }
 
-    /// For every change to the catalog, its layout and its tags.
-    pub fn hold_catalog(&self) -> Result<std::fs::File> {
-        // The folder itself, so that no lock file appears in git.
-        fs_err::create_dir_all(self.catalog_folder())?;
-        let hold = fs_err::File::open(self.catalog_folder())?.into_file();
-        self.wait_for(&hold, "another release").map(|()| hold)
+    pub fn outputs(&self) -> Outputs {
+        Outputs::of_root(&self.root)
     }
 
-    /// Lasts until the program ends.
-    pub fn hold_cache_alone(&self) -> Result<()> {
-        self.wait_for(&self.cache_hold, "the other commands that use this cache")
-    }
-
-    fn wait_for(&self, hold: &std::fs::File, whom: &str) -> Result<()> {
-        if hold.try_lock().is_err() {
-            self.progress.say(format!("waiting for {whom}"));
-            hold.lock()?;
+    pub fn locking(&self) -> locks::Context {
+        locks::Context {
+            root: self.root.clone(),
+            cache: self.cache.clone(),
+            fetcher: Arc::clone(&self.fetcher),
+            progress: Arc::clone(&self.progress),
         }
-        Ok(())
     }
 
-    pub fn warn_if_deprecated(&self, digest: Digest) -> Result<()> {
-        self.catalog()?.index().warning(digest).inspect(|warning| eprintln!("warning: {warning}"));
-        Ok(())
+    pub fn publishing(&self) -> publish::Context {
+        publish::Context {
+            root: self.root.clone(),
+            catalog: CatalogFolder::of_root(&self.root),
+            cache: self.cache.clone(),
+            progress: Arc::clone(&self.progress),
+            registries: Registries { progress: Arc::clone(&self.progress), offline: self.options.offline },
+            tools: self.locking(),
+        }
     }
 
-    /// A file for each image that was loaded into an engine, with a line `ENGINE TAG` for each time.
-    pub fn loaded_folder(&self) -> PathBuf {
-        self.cache.join("loaded")
+    pub fn building(&self) -> build::Context {
+        build::Context {
+            cache: self.cache.clone(),
+            outputs: self.outputs(),
+            fetcher: Arc::clone(&self.fetcher),
+            progress: Arc::clone(&self.progress),
+            engines: self.engines.clone(),
+        }
     }
 
-    /// Layers, configs and manifests that were built here.
-    pub fn blobs(&self) -> Store {
-        Store::new(self.cache.join("blobs"))
+    /// With the sources as they are now.
+    pub fn pipeline(&self) -> Result<Pipeline> {
+        Ok(Pipeline { sources: Sources::read(&self.root)?, build: self.building(), publish: self.publishing() })
     }
 
-    /// Where an image's candidate, inventory and evidence go.
-    pub fn out(&self, image: &ImageName) -> PathBuf {
-        self.root.join("out").join(image.as_str())
-    }
-
-    /// A temporary folder on the cache's file system, where store files can be linked and not copied.
-    pub fn scratch(&self) -> Result<tempfile::TempDir> {
-        let folder = self.cache.join("tmp");
-        fs_err::create_dir_all(&folder)?;
-        Ok(tempfile::Builder::new().prefix(&format!("{}-", std::process::id())).tempdir_in(folder)?)
-    }
-
-    /// Removes the scratch folders of runs that were interrupted. They can hold gigabytes.
-    pub fn sweep(&self) {
-        for entry in fs_err::read_dir(self.cache.join("tmp")).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let owner = name.to_str().and_then(|name| name.split_once('-')).map(|(process, _)| process);
-            if owner.is_some_and(|process| !Path::new("/proc").join(process).exists()) {
-                let _ = fs_err::remove_dir_all(entry.path());
+    /// A pipeline on a machine that is fit to build `definition`. An unfit one is reported before anything is
+    /// downloaded, and `--setup` makes it fit.
+    pub fn prepared_pipeline(&self, definition: &Definition, scope: Scope) -> Result<Pipeline> {
+        setup::check_machine(&self.cache, definition)?;
+        self.cache.sweep();
+        if self.options.setup {
+            self.engine()?;
+            // A registry release is of the committed locks, and of no others.
+            if scope == Scope::Local {
+                setup::relock_superseded(&self.locking(), definition)?;
             }
         }
+        self.pipeline()
+    }
+
+    /// Without a name, the default image.
+    pub fn definition(&self, name: Option<&str>) -> Result<Definition> {
+        Definitions::read(&self.root)?.image_or_default(name).cloned()
     }
 }
 
@@ -161,11 +148,4 @@ fn find_root(given: Option<&Path>) -> Result<PathBuf> {
             .hint("run this in a checkout of the project, or give one with `--root DIR`")
     })?;
     Ok(fs_err::canonicalize(root)?)
-}
-
-fn default_cache() -> Result<PathBuf> {
-    let base = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let base = base.or_else(|| std::env::home_dir().map(|home| home.join(".cache")));
-    base.map(|folder| folder.join("php-serena-xtask"))
-        .ok_or_else(|| Error::environment("this user has no home folder").hint("give `--cache-dir DIR`"))
 }

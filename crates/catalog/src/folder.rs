@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use report::{Error, Result, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use support::progress::Progress;
 
 use crate::{FORMAT, Index, LARGEST_FILE, Record, Reference};
 
@@ -25,6 +26,37 @@ impl Scope {
     }
 }
 
+/// Where a catalog is kept. Whoever changes it takes the lock first, and reads it again under that.
+#[derive(Debug, Clone)]
+pub struct CatalogFolder(PathBuf);
+
+impl CatalogFolder {
+    pub fn of_root(root: &Path) -> Self {
+        Self(root.join("catalog"))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn read(&self) -> Result<Catalog> {
+        Catalog::open(&self.0)
+    }
+
+    /// For every change to the records, the layout and the tags. It ends when the file is dropped.
+    pub fn lock(&self, progress: &Progress) -> Result<std::fs::File> {
+        // The folder itself, so that no lock file appears in git.
+        fs_err::create_dir_all(&self.0)?;
+        let lock = fs_err::File::open(&self.0)?.into_file();
+        if lock.try_lock().is_err() {
+            progress.say("waiting for another release");
+            lock.lock()?;
+        }
+        Ok(lock)
+    }
+}
+
+/// The records, as they were when they were read.
 #[derive(Debug)]
 pub struct Catalog {
     folder: PathBuf,
@@ -57,12 +89,19 @@ impl Catalog {
         self.records().find(|record| record.reference() == *reference)
     }
 
+    /// `record`, then its parent, and so on down to the root.
+    pub fn lineage<'a>(&'a self, record: &'a Record) -> Vec<&'a Record> {
+        std::iter::successors(Some(record), |child| self.record(child.parent.as_ref()?)).collect()
+    }
+
     /// The records that lie on `ancestor`, directly or through others.
     pub fn descendants(&self, ancestor: &Record) -> Vec<&Record> {
         let mut found: Vec<&Record> = Vec::new();
         let mut pending = vec![ancestor.manifest_digest];
         while let Some(digest) = pending.pop() {
-            for child in self.records().filter(|it| it.parent.as_ref().is_some_and(|parent| parent.digest == digest)) {
+            for child in
+                self.records().filter(|record| record.parent.as_ref().is_some_and(|parent| parent.digest == digest))
+            {
                 if !found.contains(&child) {
                     pending.push(child.manifest_digest);
                     found.push(child);

@@ -63,7 +63,8 @@ impl Index {
     /// The generated files of a catalog folder, tracked and local, which is quicker than reading every record.
     pub fn read_generated(folder: &Path) -> Result<Self> {
         let mut releases = Vec::new();
-        for path in ["catalog.json", "local/catalog.json"].map(|name| folder.join(name)).iter().filter(|it| it.exists())
+        for path in
+            ["catalog.json", "local/catalog.json"].map(|name| folder.join(name)).iter().filter(|path| path.exists())
         {
             releases.extend(Self::read(path)?.releases);
         }

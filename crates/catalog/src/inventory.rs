@@ -83,6 +83,11 @@ impl fmt::Display for Package {
     }
 }
 
+/// PEP 503: lower case, with each run of `-`, `_` and `.` as one `-`.
+pub fn python_name(name: &str) -> String {
+    name.to_ascii_lowercase().split(['-', '_', '.']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a string or a list of strings")]
 pub enum Fact {

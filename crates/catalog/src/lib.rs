@@ -1,11 +1,13 @@
-//! Release records and their lookup. No network and no engine.
+//! Image [`definition`]s, release records and their lookup. No network and no engine.
 //!
 //! [`Catalog::open`] reads the [`Record`]s of a catalog folder. The generated [`Index`] is their summary, and
 //! answers every lookup.
 
 mod check;
+pub mod definition;
 mod digest;
 mod folder;
+pub mod generated;
 mod index;
 mod inventory;
 mod lifecycle;
@@ -15,9 +17,9 @@ mod record;
 mod scan;
 
 pub use digest::{Digest, Hasher};
-pub use folder::{Catalog, Scope};
+pub use folder::{Catalog, CatalogFolder, Scope};
 pub use index::{Entry, Index};
-pub use inventory::{Download, Ecosystem, Fact, Inventory, OperatingSystem, Package, SourceHashes};
+pub use inventory::{Download, Ecosystem, Fact, Inventory, OperatingSystem, Package, SourceHashes, python_name};
 pub use lifecycle::{Lifecycle, Notice};
 pub use names::{ImageName, Reference};
 pub use query::Query;

@@ -38,7 +38,7 @@ impl Index {
     pub fn accepted(&self, image: &str) -> Vec<&Entry> {
         let mut found: Vec<&Entry> = (self.releases.iter())
             .filter(|entry| [entry.image.as_str(), entry.image.family()].contains(&image))
-            .filter(|entry| self.of_digest(entry.reference.digest).all(|it| it.lifecycle == Lifecycle::Accepted))
+            .filter(|entry| self.of_digest(entry.reference.digest).all(|same| same.lifecycle == Lifecycle::Accepted))
             .collect();
         found.sort_by(|a, b| a.is_local().cmp(&b.is_local()).then(b.version.cmp(&a.version)));
         found

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use report::{Error, Result};
+use wait_timeout::ChildExt;
 
 use crate::{Engine, Sandbox, host};
 
@@ -133,12 +134,5 @@ fn read_from_start(mut file: File) -> Result<String> {
 
 /// `None` if the child still runs after `timeout`.
 pub fn wait_for(child: &mut Child, timeout: Duration) -> Result<Option<ExitStatus>> {
-    const POLL: Duration = Duration::from_millis(10);
-    let start = Instant::now();
-    loop {
-        match child.try_wait()? {
-            None if start.elapsed() < timeout => std::thread::sleep(POLL),
-            outcome => return Ok(outcome),
-        }
-    }
+    Ok(child.wait_timeout(timeout)?)
 }

@@ -2,11 +2,13 @@
 //!
 //! [`Engine::installed`] lists the clients on the `PATH`. An [`Engine`] builds a folder into a tar archive,
 //! loads an [`Image`], and starts a [`Container`] in a [`Sandbox`]. Only [`Engine::pull`] pulls.
+//! The pipeline sees it as a [`ContainerEngine`].
 
 mod build;
 mod container;
 mod host;
 mod images;
+mod interface;
 mod sandbox;
 
 use std::ffi::OsStr;
@@ -17,6 +19,7 @@ use std::str::FromStr;
 
 pub use container::{Container, Finished, wait_for};
 pub use images::Image;
+pub use interface::{ContainerEngine, Created, EngineSource, User};
 use report::{Error, Result, quote_tail};
 pub use sandbox::{Mount, Sandbox};
 

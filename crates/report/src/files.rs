@@ -46,9 +46,12 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
         .map_err(|error| Error::refused(format!("`{}` is not valid: {error}", path.display())))
 }
 
-/// Waits for the only hold on `path`, calling `on_wait` first if another process has it. The hold ends when
+/// The name of [`lock`] in earlier releases.
+pub use lock as hold;
+
+/// Waits for an exclusive lock on `path`, calling `on_wait` first if another process has it. The lock ends when
 /// the file is dropped, or with the process.
-pub fn hold(path: &Path, on_wait: impl FnOnce()) -> Result<std::fs::File> {
+pub fn lock(path: &Path, on_wait: impl FnOnce()) -> Result<std::fs::File> {
     fs_err::create_dir_all(folder_of(path))?;
     let (file, _) = fs_err::OpenOptions::new().create(true).append(true).open(path)?.into_parts();
     if file.try_lock().is_err() {

@@ -89,7 +89,8 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
     const CLOSE_ENOUGH: f64 = 0.8;
     const MOST_LISTED: usize = 15;
     let known: Vec<&str> = known.into_iter().collect();
-    let nearest = known.iter().map(|it| (strsim::jaro_winkler(name, it), it)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest =
+        known.iter().map(|choice| (strsim::jaro_winkler(name, choice), choice)).max_by(|a, b| a.0.total_cmp(&b.0));
     match nearest {
         None => "there are none to choose from".to_owned(),
         Some((score, it)) if score >= CLOSE_ENOUGH => format!("did you mean `{it}`?"),

@@ -1,40 +1,17 @@
 //! Benchmarks. Each [`Row`] is ours beside a baseline from the same run, so that the ratio holds on any machine.
 
 mod monolith;
-mod pipeline;
+pub mod pipeline;
 mod registry;
-mod runtime;
+pub mod runtime;
 
 use std::time::Instant;
 
 use report::Result;
 use serde::Serialize;
 
-use crate::cli::{Named, print};
-use crate::project::Project;
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Builds and pushes, beside the engine and skopeo
-    Pipeline {
-        #[command(flatten)]
-        image: Named,
-        /// Each figure is the median of this many runs
-        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
-        runs: u8,
-    },
-    /// The image's own benchmark, which its image.toml names
-    Runtime {
-        #[command(flatten)]
-        image: Named,
-    },
-    /// One push, in a process of its own so that its memory can be measured
-    #[command(hide = true)]
-    Push { digest: catalog::Digest, repository: String },
-}
-
 #[derive(Serialize)]
-struct Row {
+pub struct Row {
     name: String,
     unit: String,
     ours: f64,
@@ -52,22 +29,10 @@ impl Row {
         Self { name: name.to_owned(), unit: unit.to_owned(), ours, baseline, ratio, target, met: ratio >= target }
     }
 
-    fn line(&self) -> String {
+    pub fn line(&self) -> String {
         let Self { name, unit, ours, baseline, ratio, target, met } = self;
         let verdict = if *met { "met" } else { "MISSED" };
         format!("{name:<58} {ours:>9.3} {baseline:>9.3} {unit:<6} {ratio:>7.2}x  target {target:.2}x  {verdict}")
-    }
-}
-
-impl Command {
-    pub fn run(self, project: &Project) -> Result<()> {
-        let rows = match self {
-            Self::Pipeline { image, runs } => pipeline::run(project, &image.definition(project)?, runs)?,
-            Self::Runtime { image } => runtime::run(project, &image.definition(project)?)?,
-            Self::Push { digest, repository } => return pipeline::push(project, digest, &repository),
-        };
-        let head = format!("{:<58} {:>9} {:>9}", "", "ours", "baseline");
-        print(project, &rows, [head].into_iter().chain(rows.iter().map(Row::line)))
     }
 }
 

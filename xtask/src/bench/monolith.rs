@@ -2,23 +2,21 @@
 
 use std::path::Path;
 
+use build::Candidate;
 use report::Result;
-
-use crate::archive::EPOCH;
-use crate::build::{self, Candidate};
-use crate::project::Project;
+use store::archive::EPOCH;
 
 /// Writes the context to `folder`, with each component's own in a subfolder of its name.
-pub(super) fn write(project: &Project, candidate: &Candidate, folder: &Path) -> Result<()> {
+pub(super) fn write(build: &build::Context, candidate: &Candidate, folder: &Path) -> Result<()> {
     let mut last = "FROM scratch\n".to_owned();
     if let Some(parent) = candidate.parent() {
-        parent.image.load(project, &parent.record.repository)?;
+        build.load(&parent.image, &parent.record.repository)?;
         last = format!("FROM {}\n", parent.reference().loaded_tag());
     }
     let mut stages = String::new();
     for part in &candidate.plan().parts {
         let context = folder.join(&part.name);
-        let base = build::prepare(project, part, candidate.parent().map(|parent| &parent.image), &context)?;
+        let base = build::prepare(build, part, candidate.parent().map(|parent| &parent.image), &context)?;
         stages +=
             &as_stages(&fs_err::read_to_string(context.join("Dockerfile"))?, &part.name, &base.unwrap_or_default());
         last += &format!("COPY --from={} / /\n", part.name);
@@ -36,7 +34,10 @@ fn as_stages(dockerfile: &str, name: &str, base: &str) -> String {
         ["FROM", image] => format!("FROM {image} AS {name}"),
         ["COPY", from, ..] if from.starts_with("--from=") => line.replace("--from=", &format!("--from={name}-")),
         [verb @ ("COPY" | "ADD"), ref sources @ .., target] => {
-            format!("{verb} {} {target}", sources.iter().map(|it| format!("{name}/{it}")).collect::<Vec<_>>().join(" "))
+            format!(
+                "{verb} {} {target}",
+                sources.iter().map(|source| format!("{name}/{source}")).collect::<Vec<_>>().join(" ")
+            )
         }
         _ => line
             .replace("bind,source=", &format!("bind,source={name}/"))

@@ -3,20 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use catalog::definition::Definition;
 use catalog::{Digest, Scope};
 use engine::Kind;
+use oci::registry::Access;
+use oci::{Blob, Image, Layout, Manifest};
+use pipeline::reproduce;
+use publish::Publisher;
 use report::{Error, Result};
-use serde_json::Value;
+use support::process;
 
 use super::registry::Registry;
 use super::{Row, medians, monolith, seconds};
-use crate::build;
-use crate::definition::Definition;
-use crate::oci::{Image, Layout};
 use crate::project::Project;
-use crate::publish::Publisher;
-use crate::registry::{Access, Repository};
-use crate::{lock, process, reproduce, setup};
 
 struct Bench<'a> {
     project: &'a Project,
@@ -27,17 +26,17 @@ struct Bench<'a> {
     skopeo: PathBuf,
 }
 
-pub(super) fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<Row>> {
-    setup::prepare(project, definition, Scope::Local)?;
-    let candidate = build::build(project, definition, None, &Publisher::local())?;
-    let scratch = project.scratch()?;
+pub fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<Row>> {
+    let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
+    let candidate = pipeline.build(definition, None, &Publisher::local())?;
+    let scratch = project.cache.scratch()?;
     let folder = scratch.path();
     let [registry, skopeo] = [("test-registry", "docker-registry"), ("test-tools", "skopeo")]
-        .map(|(lock, program)| lock::install_tools(project, lock).map(|tools| tools.join(program)));
+        .map(|(lock, program)| locks::install_tools(&project.locking(), lock).map(|tools| tools.join(program)));
     let bench = Bench { project, image: definition.name.as_str(), folder, registry: registry?, skopeo: skopeo? };
-    reproduce::sources(project, candidate.plan())?.write(&folder.join("sources"))?;
-    fs_err::os::unix::fs::symlink(project.catalog_folder(), folder.join("sources/catalog"))?;
-    monolith::write(project, &candidate, &folder.join("context"))?;
+    reproduce::inputs(&pipeline.sources, candidate.plan())?.write(&folder.join("sources"))?;
+    fs_err::os::unix::fs::symlink(pipeline.publish.catalog.path(), folder.join("sources/catalog"))?;
+    monolith::write(&pipeline.build, &candidate, &folder.join("context"))?;
     {
         let _task = project.progress.task("warming the engine's cache, which the first time is a whole build");
         bench.engine_build()?;
@@ -65,7 +64,7 @@ impl Bench<'_> {
             .arg("--root")
             .arg(self.folder.join("sources"))
             .arg("--cache-dir")
-            .arg(&self.project.cache);
+            .arg(self.project.cache.folder());
         command.args(["--engine", self.project.engine()?.kind.name()]);
         process::read(command)
     }
@@ -147,26 +146,29 @@ impl Bench<'_> {
 
 /// The same image with each layer replaced by 1 MiB. It is only pushed, never run.
 fn small_twin(project: &Project, image: &Image) -> Result<Digest> {
-    let mut manifest: Value = serde_json::from_slice(&image.manifest.bytes).map_err(crate::oci::invalid)?;
-    for (number, layer) in manifest["layers"].as_array_mut().into_iter().flatten().enumerate() {
-        let (digest, size) = project.blobs().add(&vec![number as u8; 1 << 20])?;
-        (layer["digest"], layer["size"]) = (digest.to_string().into(), size.into());
+    let blobs = project.cache.blobs();
+    let mut manifest = image.manifest.as_image()?.clone();
+    for (number, layer) in manifest.layers_mut().iter_mut().enumerate() {
+        let blob = Blob::from(blobs.add(&vec![number as u8; 1 << 20])?);
+        *layer = blob.descriptor(layer.media_type().clone());
     }
-    Ok(project.blobs().add(manifest.to_string().as_bytes())?.0)
+    let (digest, _) = blobs.add(&Manifest::of_image(&manifest)?.bytes)?;
+    Ok(digest)
 }
 
 /// A file of the component that takes a `#` comment.
 fn script_in(folder: &Path) -> Result<PathBuf> {
     let files = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build().flatten();
-    let mut scripts = files.filter(|it| it.path().extension().is_some_and(|ending| ending == "py" || ending == "sh"));
-    scripts.find_map(|it| it.path().strip_prefix(folder).ok().map(Path::to_owned)).ok_or_else(|| {
+    let mut scripts =
+        files.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "py" || ending == "sh"));
+    scripts.find_map(|script| script.path().strip_prefix(folder).ok().map(Path::to_owned)).ok_or_else(|| {
         Error::usage("the image's last component has no `.py` or `.sh` file to edit").hint("benchmark another image")
     })
 }
 
-pub(super) fn push(project: &Project, digest: Digest, repository: &str) -> Result<()> {
-    let image = Image::open(&project.blobs(), digest)?;
-    let sent = Repository::open(project, repository, Access::Anonymous)?.push(&image, None)?;
+pub fn push(project: &Project, digest: Digest, repository: &str) -> Result<()> {
+    let image = Image::open(&project.cache.blobs(), digest)?;
+    let sent = project.publishing().registries.open(repository, Access::Anonymous)?.push(&image, None)?;
     let status = fs_err::read_to_string("/proc/self/status")?;
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());

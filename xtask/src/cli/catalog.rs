@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 
-use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Reference, Scope};
+use catalog::definition::Definitions;
+use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Reference, Scope, generated};
+use evidence::Trusted;
+use oci::registry;
+use pipeline::failure::Failure;
+use pipeline::upkeep::audit::Auditor;
+use pipeline::upkeep::{self, check, retire};
+use publish::scan::policy::Policy;
 use report::{Error, Result, files};
 use serde_json::json;
+use store::web;
 
+use super::flags::Scanning;
 use super::print;
 use crate::project::Project;
-use crate::scan::policy::Policy;
-use crate::upkeep::audit::{Auditor, Trusted};
-use crate::upkeep::{self, check, retire};
-use crate::verify::failure::Failure;
-use crate::{generated, registry, scan};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -66,23 +70,30 @@ impl Command {
                 print(project, record, [files::json_text(record)?.trim_end()])
             }
             Self::Check { against } => {
-                let rewritten = against.map(|revision| check::rewritten(project, &revision)).transpose()?;
+                let rewritten =
+                    against.map(|revision| check::rewritten(&project.publishing(), &revision)).transpose()?;
                 let hint = "restore them from git; `cargo xtask catalog withdraw` takes a release back";
                 upkeep::refuse_any("records never change", &rewritten.unwrap_or_default(), hint)?;
                 let hint = "`cargo xtask catalog generate` rewrites the generated files, `cargo xtask release` \
                             restores the layout, and git has the tracked records";
-                upkeep::refuse_any("the catalog is not consistent", &check::inconsistencies(project)?, hint)?;
+                upkeep::refuse_any(
+                    "the catalog is not consistent",
+                    &check::inconsistencies(&project.publishing())?,
+                    hint,
+                )?;
                 let count = project.catalog()?.records().count();
                 let line = format!("the catalog is consistent, with {}", report::count(count, "record"));
                 print(project, &json!({ "records": count }), [line])
             }
             Self::Generate { check: true } => {
-                let stale: Vec<String> = generated::stale(project)?.iter().map(|it| it.display().to_string()).collect();
+                let stale: Vec<String> =
+                    generated::stale(&project.catalog()?)?.iter().map(|path| path.display().to_string()).collect();
                 upkeep::refuse_any("generated files are out of date", &stale, "run `cargo xtask catalog generate`")
             }
             Self::Generate { check: false } => {
-                let _hold = project.hold_catalog()?;
-                Scope::ALL.into_iter().try_for_each(|scope| generated::write(project, scope))
+                let _lock = project.publishing().lock_catalog()?;
+                let catalog = project.catalog()?;
+                Scope::ALL.into_iter().try_for_each(|scope| generated::write(&catalog, scope))
             }
             Self::Audit(audit) => audit.run(project),
             Self::Deprecate(retire) => retire.run(project, Lifecycle::Deprecated),
@@ -117,7 +128,7 @@ impl Lookup {
         let index = match &self.catalog {
             None => project.catalog()?.proven_index()?,
             Some(address) if address.contains("://") => {
-                let name = crate::web::without_secrets(address);
+                let name = web::without_secrets(address);
                 Index::parse(&registry::read_url(address, catalog::LARGEST_FILE)?, &name)?
             }
             Some(path) => Index::read(path.as_ref())?,
@@ -132,7 +143,8 @@ impl Lookup {
         let reference = (!pin.starts_with("sha256:")).then(|| pin.parse::<Reference>()).transpose()?;
         let digest = reference.as_ref().map_or_else(|| pin.parse(), |reference| Ok(reference.digest))?;
         let best = index.pinned(&query, digest)?;
-        let entry = reference.as_ref().map_or(Some(best), |pin| index.releases.iter().find(|it| it.reference == *pin));
+        let entry =
+            reference.as_ref().map_or(Some(best), |pin| index.releases.iter().find(|entry| entry.reference == *pin));
         let entry = entry.ok_or_else(|| {
             Error::mismatch("the pin is in another repository", &best.reference, &pin)
                 .hint("correct it, or pin the digest alone")
@@ -144,15 +156,16 @@ impl Lookup {
 }
 
 fn warn_if_failed(project: &Project, entry: &Entry) {
-    if let Some(failure) = Failure::read(project, &entry.image, entry.reference.digest) {
+    if let Some(failure) = Failure::read(&project.outputs(), &entry.image, entry.reference.digest) {
         eprintln!("warning: `{}` {} {failure}", entry.image, entry.version);
     }
 }
 
 /// A name is known if it is defined or was ever released.
 fn check_name(project: &Project, index: &Index, image: &str) -> Result<()> {
-    let definitions = project.definitions().ok();
-    let defined = definitions.iter().flat_map(|it| it.iter()).filter(|it| !it.builder).map(|it| &it.name);
+    let definitions = Definitions::read(&project.root).ok();
+    let defined =
+        definitions.iter().flat_map(Definitions::iter).filter(|image| !image.builder).map(|image| &image.name);
     let known: std::collections::BTreeSet<_> = defined.chain(index.releases.iter().map(|entry| &entry.image)).collect();
     if known.iter().any(|name| [name.as_str(), name.family()].contains(&image)) {
         return Ok(());
@@ -200,7 +213,7 @@ pub struct Retire {
 impl Retire {
     fn run(self, project: &Project, state: fn(Notice) -> Lifecycle) -> Result<()> {
         let (record, children) =
-            retire::retire(project, &self.release, state, &self.reason, self.replacement.as_deref())?;
+            retire::retire(&project.publishing(), &self.release, state, &self.reason, self.replacement.as_deref())?;
         let affected = children
             .iter()
             .map(|child| format!("{} is built on it, and is {}", upkeep::title(child), child.lifecycle.state()));
@@ -216,7 +229,7 @@ pub struct Audit {
     #[arg(long, requires = "advisories")]
     rescan: bool,
     #[command(flatten)]
-    scan: scan::Options,
+    scan: Scanning,
     /// Require every release to be signed with this public key [default: each record names its signer]
     #[arg(long, value_name = "FILE", conflicts_with = "identity")]
     key: Option<PathBuf>,
@@ -233,11 +246,11 @@ impl Audit {
         let catalog = project.catalog()?;
         let key = self.key.map(fs_err::read_to_string).transpose()?;
         let auditor = Auditor {
-            project,
+            context: &project.publishing(),
             catalog: &catalog,
             policy: Policy::read(&project.root)?,
             trusted: key.map(Trusted::Key).or(self.identity.map(Trusted::Identity)),
-            rescan: self.rescan.then_some(self.scan),
+            rescan: self.rescan.then_some(self.scan.options()),
             deep: self.deep,
         };
         let (mut rows, mut lines, mut problems) = (Vec::new(), Vec::new(), catalog.problems());

@@ -5,31 +5,20 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use build::Plan;
+use catalog::definition::Definition;
 use catalog::{Metrics, Reference, Scope};
 use engine::Sandbox;
+use pipeline::{Pipeline, reproduce, upkeep};
+use publish::Publisher;
 use report::{Result, files};
 use serde_json::json;
+use support::process;
+use verify::{Selection, shipped};
 
+use super::flags::{Named, Publication};
 use super::print;
-use crate::build::{self, Candidate};
-use crate::definition::Definition;
 use crate::project::Project;
-use crate::publish::{self, Publisher};
-use crate::release;
-use crate::verify::{self, Selection, Suite, Verified, shipped};
-use crate::{process, reproduce, setup};
-
-#[derive(clap::Args)]
-pub struct Named {
-    /// `FAMILY/LINE` [default: the image whose image.toml says `default = true`]
-    image: Option<String>,
-}
-
-impl Named {
-    pub fn definition(&self, project: &Project) -> Result<Definition> {
-        project.definitions()?.image_or_default(self.image.as_deref()).cloned()
-    }
-}
 
 #[derive(clap::Args)]
 struct ToBuild {
@@ -41,14 +30,17 @@ struct ToBuild {
 }
 
 impl ToBuild {
-    fn prepare(&self, project: &Project, scope: Scope) -> Result<(Definition, Option<Reference>)> {
+    fn prepare(&self, project: &Project, scope: Scope) -> Result<(Pipeline, Definition, Option<Reference>)> {
         let definition = self.image.definition(project)?;
         let parent = self.parent.as_deref().map(str::parse).transpose()?;
-        if let Some(parent) = &parent {
-            project.warn_if_deprecated(build::Parent::accepted(project, &definition, parent)?.image.digest)?;
+        if let Some(reference) = &parent {
+            let catalog = project.catalog()?;
+            let parent = project.pipeline()?.accepted_parent(&catalog, &definition, reference)?;
+            if let Some(warning) = catalog.index().warning(parent.image.digest) {
+                eprintln!("warning: {warning}");
+            }
         }
-        setup::prepare(project, &definition, scope)?;
-        Ok((definition, parent))
+        Ok((project.prepared_pipeline(&definition, scope)?, definition, parent))
     }
 }
 
@@ -66,13 +58,15 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (definition, parent) = self.image.prepare(project, Scope::Local)?;
-        let candidate = build::build(project, &definition, parent.as_ref(), &Publisher::local())?;
+        let (pipeline, definition, parent) = self.image.prepare(project, Scope::Local)?;
+        let candidate = pipeline.build(&definition, parent.as_ref(), &Publisher::local())?;
         if let Some(path) = &self.inventory {
             files::write_json(path, &candidate.report())?;
         }
         if let Some(tag) = &self.tag {
-            project.engine()?.tag(&candidate.image().load(project, &definition.name.local_repository())?, tag)?;
+            project
+                .engine()?
+                .tag(&pipeline.build.load(candidate.image(), &definition.name.local_repository())?, tag)?;
         }
         say_sizes(project, candidate.metrics());
         print(project, &candidate.report(), [candidate.image().digest.to_string()])
@@ -83,23 +77,29 @@ impl Build {
 pub struct Verify {
     #[command(flatten)]
     image: Named,
-    #[command(flatten)]
-    selection: Selection,
+    /// Run only the checks whose names hold this text, and make no evidence
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    /// Stop at the first failure, and make no evidence
+    #[arg(long)]
+    fail_fast: bool,
 }
 
 impl Verify {
     pub fn run(self, project: &Project) -> Result<()> {
-        let candidate = Candidate::last_built(project, &self.image.definition(project)?)?;
-        if !self.selection.is_whole() {
-            let checks = Suite::for_candidate(project, &candidate)?.try_out(project, &candidate, &self.selection)?;
+        let pipeline = project.pipeline()?;
+        let candidate = pipeline.last_built(&self.image.definition(project)?)?;
+        let selection = Selection { only: self.only, fail_fast: self.fail_fast };
+        if !selection.is_whole() {
+            let checks = pipeline.try_out(&candidate, &selection)?;
             let digest = candidate.image().digest;
             let summary = json!({ "image": candidate.name(), "digest": digest, "checks": checks, "evidence": null });
             let line = format!("{digest} passed {}; this run made no evidence", report::count(checks.len(), "check"));
             return print(project, &summary, [line]);
         }
-        let verified = verify::verify(project, candidate)?;
+        let verified = pipeline.verify(&candidate)?;
         let evidence = verified.evidence();
-        let (checks, path) = (&evidence.acceptance.checks, verify::evidence_path(project, &evidence.image));
+        let (checks, path) = (&evidence.acceptance.checks, project.outputs().acceptance(&evidence.image));
         let summary = json!({ "image": evidence.image, "digest": evidence.digest, "checks": checks, "evidence": path.to_string_lossy() });
         print(
             project,
@@ -120,8 +120,9 @@ pub struct Shell {
 
 impl Shell {
     pub fn run(self, project: &Project) -> Result<()> {
-        let candidate = Candidate::last_built(project, &self.image.definition(project)?)?;
-        let image = candidate.image().load(project, &candidate.name().local_repository())?;
+        let pipeline = project.pipeline()?;
+        let candidate = pipeline.last_built(&self.image.definition(project)?)?;
+        let image = pipeline.build.load(candidate.image(), &candidate.name().local_repository())?;
         let command = if self.command.is_empty() { vec!["sh".to_owned()] } else { self.command };
         let (engine, sandbox) = (project.engine()?, Sandbox { image, ..Sandbox::default() }.running(&command));
         let mut run = engine.command();
@@ -136,20 +137,16 @@ pub struct Publish {
     #[command(flatten)]
     image: Named,
     #[command(flatten)]
-    publication: publish::Options,
+    publication: Publication,
 }
 
 impl Publish {
     pub fn run(self, project: &Project) -> Result<()> {
         let definition = self.image.definition(project)?;
-        let publisher = Publisher::prepare(project, self.publication)?;
-        let verified = Verified::from_evidence(project, Candidate::last_built(project, &definition)?)?;
-        announce(
-            project,
-            &publisher,
-            &definition,
-            &release::publish_verified(project, &publisher, &verified, publisher.bump())?,
-        )
+        let publisher = self.publication.publisher(project)?;
+        let pipeline = project.pipeline()?;
+        let release = pipeline.publish(&definition, &publisher)?;
+        announce(project, &pipeline, &publisher, &definition, &release)
     }
 }
 
@@ -158,19 +155,15 @@ pub struct Release {
     #[command(flatten)]
     image: ToBuild,
     #[command(flatten)]
-    publication: publish::Options,
+    publication: Publication,
 }
 
 impl Release {
     pub fn run(self, project: &Project) -> Result<()> {
-        let publisher = Publisher::prepare(project, self.publication)?;
-        let (definition, parent) = self.image.prepare(project, publisher.scope())?;
-        announce(
-            project,
-            &publisher,
-            &definition,
-            &release::build_and_release(project, &publisher, &definition, parent.as_ref())?,
-        )
+        let publisher = self.publication.publisher(project)?;
+        let (pipeline, definition, parent) = self.image.prepare(project, publisher.scope())?;
+        let release = pipeline.release(&definition, parent.as_ref(), &publisher)?;
+        announce(project, &pipeline, &publisher, &definition, &release)
     }
 }
 
@@ -182,15 +175,17 @@ pub struct Adopt {
     #[arg(value_name = "REPOSITORY@DIGEST")]
     source: String,
     #[command(flatten)]
-    publication: publish::Options,
+    publication: Publication,
 }
 
 impl Adopt {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (definition, source) = (project.definitions()?.image(&self.image)?.clone(), self.source.parse()?);
-        let publisher = Publisher::prepare(project, self.publication)?;
-        let candidate = Candidate::adopt(project, &definition, &source)?;
-        announce(project, &publisher, &definition, &release::release(project, &publisher, candidate, publisher.bump())?)
+        let definition = project.definition(Some(&self.image))?;
+        let source = self.source.parse()?;
+        let publisher = self.publication.publisher(project)?;
+        let pipeline = project.pipeline()?;
+        let release = pipeline.adopt(&definition, &source, &publisher)?;
+        announce(project, &pipeline, &publisher, &definition, &release)
     }
 }
 
@@ -202,8 +197,8 @@ pub struct Reproduce {
 
 impl Reproduce {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (definition, parent) = self.image.prepare(project, Scope::Local)?;
-        let digest = reproduce::reproduce(project, &definition, parent.as_ref())?;
+        let (pipeline, definition, parent) = self.image.prepare(project, Scope::Local)?;
+        let digest = reproduce::reproduce(&pipeline, &definition, parent.as_ref())?;
         project.progress.say("both builds have the same digest");
         print(project, &json!({ "image": definition.name, "digest": digest }), [digest.to_string()])
     }
@@ -219,8 +214,9 @@ impl Load {
     pub fn run(self, project: &Project) -> Result<()> {
         let (reference, catalog): (Reference, _) = (self.release.parse()?, project.catalog()?);
         catalog.index().find(reference.digest)?;
-        let record = crate::upkeep::named_record(&catalog, &self.release)?;
-        build::obtain(project, record)?.load(project, &reference.repository)?;
+        let record = upkeep::named_record(&catalog, &self.release)?;
+        let image = publish::obtain(&project.publishing(), record)?;
+        project.building().load(&image, &reference.repository)?;
         print(project, &json!({ "reference": reference, "tag": reference.loaded_tag() }), [reference.loaded_tag()])
     }
 }
@@ -228,19 +224,21 @@ impl Load {
 /// Leaves the release in the engine, and prints how to use it.
 fn announce(
     project: &Project,
+    pipeline: &Pipeline,
     publisher: &Publisher,
     definition: &Definition,
-    release: &release::Release,
+    release: &pipeline::Release,
 ) -> Result<()> {
     let record = &release.record;
     if !release.is_new {
         publisher.warn_of_unused_flags(record);
     }
-    release.image.load(project, &record.repository)?;
+    pipeline.build.load(&release.image, &record.repository)?;
     say_sizes(project, &record.metrics);
 
     let (reference, path) = (record.reference(), project.catalog()?.record_path(record));
-    let usage = shipped::usage(project, definition, &reference)?;
+    let plan = Plan::without_parts(&pipeline.sources, definition)?;
+    let usage = shipped::usage(&pipeline.build, &project.root, &plan, &reference)?;
     let state = if release.is_new { "released" } else { "already released" };
     let lines = [
         format!("{} {} is {state}", record.image, record.version),

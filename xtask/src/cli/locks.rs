@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use build::{Part, Sources};
+use locks::Locked;
 use report::Result;
 use serde_json::json;
 
-use super::images::Named;
+use super::flags::Named;
 use super::print;
-use crate::build::Part;
-use crate::lock::{self, Locked};
 use crate::project::Project;
 use crate::setup;
 
@@ -32,7 +32,7 @@ impl Lock {
             Self::Update { names } => {
                 let mut changes = Vec::new();
                 // What changed before a failure is on disk, and is printed too.
-                let outcome = lock::update::update(project, &names, |change| changes.push(change));
+                let outcome = locks::update::update(&project.locking(), &names, |change| changes.push(change));
                 if changes.is_empty() && outcome.is_ok() {
                     project.progress.say("nothing changed");
                 }
@@ -45,7 +45,7 @@ impl Lock {
 
 fn check(project: &Project) -> Result<()> {
     let (mut rows, mut lines) = (Vec::new(), Vec::new());
-    for name in lock::names(&project.root)? {
+    for name in locks::names(&project.root)? {
         let lock = Locked::read(&project.root, &name)?;
         let is_whole = lock.check_against_source(&project.fetcher)?;
         let note = if is_whole { "" } else { " (not run: the comparison with its source, which is not downloaded)" };
@@ -54,7 +54,8 @@ fn check(project: &Project) -> Result<()> {
         rows.push(json!({ "lock": name, "files": lock.files().len(), "digest": lock.digest(), "not_run": not_run }));
     }
     // The images must name only locks and folders that exist.
-    project.definitions()?.iter().try_for_each(|definition| setup::all_parts(project, definition).map(drop))?;
+    let sources = Sources::read(&project.root)?;
+    sources.definitions.iter().try_for_each(|definition| build::all_parts(&sources, definition).map(drop))?;
     print(project, &rows, lines)
 }
 
@@ -68,9 +69,9 @@ impl Fetch {
     pub fn run(self, project: &Project) -> Result<()> {
         let definition = self.image.definition(project)?;
         if project.options.setup {
-            setup::relock_superseded(project, &definition)?;
+            setup::relock_superseded(&project.locking(), &definition)?;
         }
-        let parts = setup::all_parts(project, &definition)?;
+        let parts = build::all_parts(&Sources::read(&project.root)?, &definition)?;
         let mut files = BTreeSet::new();
         for lock in parts.iter().flat_map(Part::locks) {
             lock.fetch(&project.fetcher)?;
@@ -104,11 +105,11 @@ pub enum Store {
 impl Store {
     pub fn run(self, project: &Project) -> Result<()> {
         let Self::Add { files } = self;
-        let locks = lock::names(&project.root)?.into_iter().map(|name| Locked::read(&project.root, &name));
+        let locks = locks::names(&project.root)?.into_iter().map(|name| Locked::read(&project.root, &name));
         let locks: Vec<Locked> = locks.collect::<Result<_>>()?;
         let (mut rows, mut lines) = (Vec::new(), Vec::new());
         for path in &files {
-            let (lock, file) = project.fetcher.add(path, &locks)?;
+            let (lock, file) = Locked::add_to_store(&locks, path, &project.fetcher.store)?;
             lines.push(format!("stored `{}` of the lock `{lock}`", file.file_name()));
             rows.push(json!({ "lock": lock, "file": file.file_name(), "hash": file.hash }));
         }

@@ -1,20 +1,19 @@
-//! The command line. A subcommand is a flags struct with a `run` method that calls the stages and prints.
+//! The command line. A subcommand is a flags struct with a `run` method that calls the pipeline and prints.
 
+mod bench;
 mod catalog;
+mod flags;
 mod images;
-mod lint;
 mod locks;
-mod private_docker;
-mod test;
 mod upkeep;
 
 use std::io::Write;
 
 use clap::{Parser, Subcommand};
-pub use images::Named;
 use report::{Result, files};
 use serde::Serialize;
 
+use crate::chores;
 use crate::project::{Options, Project};
 
 /// Builds, verifies and releases MCP server images.
@@ -66,11 +65,14 @@ enum Command {
     Gc(upkeep::Gc),
     /// Measure beside the usual tools
     #[command(subcommand)]
-    Bench(crate::bench::Command),
+    Bench(bench::Command),
     /// Run every test, with real engines, and release the default image
-    Test(test::Test),
+    Test {
+        /// Run only the tests whose names hold one of these texts, and release nothing
+        filters: Vec<String>,
+    },
     /// Run the formatters' checks, the linters and the type checker
-    Lint(lint::Lint),
+    Lint,
 }
 
 impl Cli {
@@ -95,18 +97,14 @@ impl Cli {
             Command::Status(command) => command.run(&project),
             Command::Gc(command) => command.run(&project),
             Command::Bench(command) => command.run(&project),
-            Command::Test(command) => command.run(&project),
-            Command::Lint(command) => command.run(&project),
+            Command::Test { filters } => chores::test::run(&project, &filters),
+            Command::Lint => chores::lint::run(&project),
         }
     }
 }
 
 /// Prints a command's result: `json` under `--json`, and otherwise `lines`.
-pub fn print<S: AsRef<str>>(
-    project: &Project,
-    json: &impl Serialize,
-    lines: impl IntoIterator<Item = S>,
-) -> Result<()> {
+fn print<S: AsRef<str>>(project: &Project, json: &impl Serialize, lines: impl IntoIterator<Item = S>) -> Result<()> {
     let text = match project.options.json {
         true => files::json_text(json)?,
         false => lines.into_iter().map(|line| format!("{}\n", line.as_ref())).collect(),

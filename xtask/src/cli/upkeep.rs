@@ -1,13 +1,14 @@
 //! The commands that compare, report and clean up.
 
+use build::Saved;
 use catalog::Catalog;
-use report::{Error, Result, files};
+use pipeline::upkeep::diff::{Difference, Side};
+use pipeline::upkeep::{gc, status};
+use report::{Result, files};
 
+use super::flags::Scanning;
 use super::print;
 use crate::project::Project;
-use crate::upkeep::diff::{Difference, Side};
-use crate::upkeep::{gc, status};
-use crate::{build, evidence, scan};
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -16,7 +17,7 @@ pub struct Diff {
     /// The same
     to: String,
     #[command(flatten)]
-    scan: scan::Options,
+    scan: Scanning,
 }
 
 /// A release or a candidate, with its image's name.
@@ -25,25 +26,25 @@ fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(catalog::Im
         let record = super::catalog::find(project, catalog, name)?;
         return Ok((record.image.clone(), Side::from(record)));
     };
-    let definition = project.definitions()?.image(image)?.clone();
-    let image = definition.name.clone();
-    if build::is_candidate_stale(project, &definition)? {
-        eprintln!("warning: the inputs of `{image}` have changed since its candidate was built");
+    let definition = project.definition(Some(image))?;
+    let outputs = project.outputs();
+    if let Some(saved) = Saved::last(&outputs, &definition.name)
+        && saved.is_stale(&project.pipeline()?.plan(&definition)?)
+    {
+        eprintln!("warning: the inputs of `{}` have changed since its candidate was built", definition.name);
     }
-    let side = files::read_json(&build::report_path(project, &image)).map_err(|_| {
-        Error::environment(format!("there is no candidate of `{image}`"))
-            .hint(format!("run `cargo xtask build {image}`"))
-    })?;
-    Ok((image, side))
+    let report = build::Report::last(&outputs, &definition.name)?;
+    Ok((definition.name, Side::from(report)))
 }
 
 impl Diff {
     pub fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
+        let scanning = self.scan.options();
         let [from, to] = [&self.from, &self.to].map(|name| -> Result<Side> {
             let (_, mut side) = side(project, &catalog, name)?;
-            if self.scan.advisories.is_some() {
-                side.scan = Some(self.scan.scan(project, &side.inventory)?);
+            if scanning.advisories.is_some() {
+                side.scan = Some(scanning.scan(&project.publishing(), &side.inventory)?);
             }
             Ok(side)
         });
@@ -71,9 +72,11 @@ pub struct Status;
 
 impl Status {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (catalog, definitions) = (project.catalog()?, project.definitions()?);
-        let images = definitions.iter().filter(|definition| !definition.builder);
-        let all: Vec<_> = images.map(|definition| status::of(project, &catalog, definition)).collect::<Result<_>>()?;
+        let catalog = project.catalog()?;
+        let pipeline = project.pipeline()?;
+        let images = pipeline.sources.definitions.iter().filter(|definition| !definition.builder);
+        let all: Vec<_> =
+            images.map(|definition| status::of(&pipeline, &catalog, definition)).collect::<Result<_>>()?;
         let lines = all.iter().flat_map(|status| {
             let version = status.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
             let head = format!("{}{version} is {}", status.image, if status.stale { "stale" } else { "current" });
@@ -93,7 +96,7 @@ pub struct Gc {
 
 impl Gc {
     pub fn run(self, project: &Project) -> Result<()> {
-        let freed = gc::collect(project, self.dry_run)?;
+        let freed = gc::collect(&project.pipeline()?, self.dry_run)?;
         let (files, images) = (report::count(freed.files, "file"), report::count(freed.engine_images.len(), "image"));
         let (verb, bytes) = (if self.dry_run { "would free" } else { "freed" }, indicatif::HumanBytes(freed.bytes));
         print(project, &freed, [format!("{verb} {bytes} in {files}, and {images} in the engine")])

@@ -1,12 +1,15 @@
 //! Finds an engine that works, and under `--setup` installs one.
 
-use engine::{Engine, Kind};
+use std::sync::{Arc, OnceLock};
+
+use engine::{ContainerEngine, Engine, EngineSource, Kind};
 use report::{Error, Result};
+use store::Cache;
+use support::process;
+use support::progress::Progress;
 use xshell::cmd;
 
 use super::rootless::Storage;
-use crate::process;
-use crate::project::Project;
 
 const DISK_IS_FULL: &str = "no space left on device";
 
@@ -18,10 +21,32 @@ const DOCKER_REMEDIES: [(&str, &str); 4] = [
     ("buildx component is missing", "install its buildx plugin"),
 ];
 
+pub struct Engines {
+    pub wanted: Option<Kind>,
+    /// `--setup`.
+    pub may_install: bool,
+    pub offline: bool,
+    pub cache: Cache,
+    pub progress: Arc<Progress>,
+    pub found: OnceLock<Result<Engine>>,
+}
+
+impl Engines {
+    pub fn working(&self) -> Result<&Engine> {
+        self.found.get_or_init(|| find_or_install(self)).as_ref().map_err(Error::clone)
+    }
+}
+
+impl EngineSource for Engines {
+    fn engine(&self) -> Result<&dyn ContainerEngine> {
+        Ok(self.working()?)
+    }
+}
+
 /// The first engine that passes a real build.
-pub fn working_engine(project: &Project) -> Result<Engine> {
-    let wanted = project.options.engine;
-    let mut found = first_working(project, wanted);
+fn find_or_install(engines: &Engines) -> Result<Engine> {
+    let wanted = engines.wanted;
+    let mut found = first_working(engines, wanted);
     if let Err(failures) = &found
         && failures.to_lowercase().contains(DISK_IS_FULL)
     {
@@ -29,13 +54,13 @@ pub fn working_engine(project: &Project) -> Result<Engine> {
             .hint("free space for the engine's storage and for temporary files; `cargo xtask gc` frees ours"));
     }
     if let Err(failures) = &found
-        && project.options.setup
+        && engines.may_install
         && wanted != Some(Kind::Docker)
     {
-        project.progress.say(format!("no container engine works{failures}"));
-        project.progress.say("installing Podman from the system's packages; nothing will be removed");
-        install_podman(project)?;
-        found = first_working(project, Some(Kind::Podman));
+        engines.progress.say(format!("no container engine works{failures}"));
+        engines.progress.say("installing Podman from the system's packages; nothing will be removed");
+        install_podman(engines)?;
+        found = first_working(engines, Some(Kind::Podman));
     }
     let engine = found.map_err(|failures| {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
@@ -44,24 +69,22 @@ pub fn working_engine(project: &Project) -> Result<Engine> {
             Some(Kind::Docker) => {
                 "start Docker and install its buildx plugin, or use `--engine podman --setup`".to_owned()
             }
-            _ if project.options.setup => {
-                "correct what Podman reports; docs/building.md lists what it needs".to_owned()
-            }
+            _ if engines.may_install => "correct what Podman reports; docs/building.md lists what it needs".to_owned(),
             // A mirror's address can hold a password.
             _ if arguments.iter().any(|word| word.contains("://")) => "add `--setup` to install Podman".to_owned(),
             _ => format!("run `cargo xtask {} --setup` to install Podman", process::command_line(arguments)),
         };
         Error::environment(format!("no container engine can build here{failures}")).hint(hint)
     })?;
-    project.progress.say(format!("using `{}`, which passed a trial build", engine.program.display()));
+    engines.progress.say(format!("using `{}`, which passed a trial build", engine.program.display()));
     Ok(engine)
 }
 
 /// The error has a line for each engine that was tried.
-fn first_working(project: &Project, wanted: Option<Kind>) -> Result<Engine, String> {
+fn first_working(engines: &Engines, wanted: Option<Kind>) -> Result<Engine, String> {
     let mut failures = String::new();
     for engine in Engine::installed(wanted) {
-        match probe(project, &engine) {
+        match probe(engines, &engine) {
             Ok(()) => return Ok(engine),
             Err(error) => {
                 failures += &format!("\n  {}: {}", engine.program.display(), error.message);
@@ -76,20 +99,21 @@ fn first_working(project: &Project, wanted: Option<Kind>) -> Result<Engine, Stri
 }
 
 /// Podman has no daemon that could have stopped, so its trial holds until it is updated or the machine restarts.
-fn probe(project: &Project, engine: &Engine) -> Result<()> {
+fn probe(engines: &Engines, engine: &Engine) -> Result<()> {
     let boot = fs_err::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
-    let trial = format!("{engine:?} {:?} {boot}", engine.program.metadata().and_then(|it| it.modified()).ok());
-    let path = project.cache.join("trial");
+    let trial =
+        format!("{engine:?} {:?} {boot}", engine.program.metadata().and_then(|metadata| metadata.modified()).ok());
+    let path = engines.cache.folder().join("trial");
     if engine.kind == Kind::Podman
-        && !project.options.setup
-        && fs_err::read_to_string(&path).is_ok_and(|it| it == trial)
+        && !engines.may_install
+        && fs_err::read_to_string(&path).is_ok_and(|passed| passed == trial)
     {
         return Ok(());
     }
-    match Storage::of_this_user().filter(|_| project.options.setup && engine.kind == Kind::Podman) {
+    match Storage::of_this_user().filter(|_| engines.may_install && engine.kind == Kind::Podman) {
         Some(storage) if storage.choose_overlay()? => {
             if engine.probe().is_ok() {
-                project.progress.say(format!("chose Podman's `overlay` driver in `{}`", storage.settings.display()));
+                engines.progress.say(format!("chose Podman's `overlay` driver in `{}`", storage.settings.display()));
             } else {
                 storage.undo();
                 engine.probe()?;
@@ -101,7 +125,7 @@ fn probe(project: &Project, engine: &Engine) -> Result<()> {
     report::files::write(&path, trial)
 }
 
-fn install_podman(project: &Project) -> Result<()> {
+fn install_podman(engines: &Engines) -> Result<()> {
     let is_root = rustix::process::geteuid().is_root();
     let mut packages = vec!["podman"];
     // Docker CE brings its own `runc`, and Debian's would push that package out, and Docker with it.
@@ -111,7 +135,7 @@ fn install_podman(project: &Project) -> Result<()> {
     packages.extend((!is_root).then_some("fuse-overlayfs"));
     let by_hand =
         format!("install `{}` with the system's package manager, then run the command again", packages.join(" "));
-    if project.options.offline {
+    if engines.offline {
         return Err(Error::environment("Podman cannot be installed with `--offline`").hint(by_hand));
     }
     if let Some(missing) =
@@ -123,7 +147,7 @@ fn install_podman(project: &Project) -> Result<()> {
     let apt = |arguments: &[&str]| {
         let prefix = if is_root { &["apt-get"][..] } else { &["sudo", "--preserve-env=DEBIAN_FRONTEND", "apt-get"] };
         let words = [prefix, arguments].concat();
-        project.progress.say(format!("running `{}`", words.join(" ")));
+        engines.progress.say(format!("running `{}`", words.join(" ")));
         let (program, rest) = (words[0], &words[1..]);
         process::show(cmd!(sh, "{program} {rest...}").env("DEBIAN_FRONTEND", "noninteractive"))
     };

@@ -5,30 +5,19 @@ mod rootless;
 
 use std::path::Path;
 
-use catalog::Scope;
-pub use engines::working_engine;
+use build::{Part, Sources};
+use catalog::definition::Definition;
+use locks::Locked;
 use report::{Error, Result};
+use store::Cache;
 
-use crate::build::{Part, Plan};
-use crate::definition::Definition;
-use crate::lock::{self, Locked};
-use crate::project::Project;
+pub use engines::Engines;
 
 const GIB: u64 = 1 << 30;
 
-/// Reports an unfit machine before anything is downloaded. With `--setup`, makes it fit.
-pub fn prepare(project: &Project, definition: &Definition, scope: Scope) -> Result<()> {
+pub fn check_machine(cache: &Cache, definition: &Definition) -> Result<()> {
     check_platform(std::env::consts::OS, std::env::consts::ARCH)?;
-    check_disk(project, definition)?;
-    project.sweep();
-    if project.options.setup {
-        project.engine()?;
-        // A registry release is of the committed locks, and of no others.
-        if scope == Scope::Local {
-            relock_superseded(project, definition)?;
-        }
-    }
-    Ok(())
+    check_disk(cache, definition)
 }
 
 fn check_platform(os: &str, processor: &str) -> Result<()> {
@@ -39,21 +28,20 @@ fn check_platform(os: &str, processor: &str) -> Result<()> {
         .hint("build on an x86_64 Linux machine"))
 }
 
-fn check_disk(project: &Project, definition: &Definition) -> Result<()> {
-    fs_err::create_dir_all(&project.cache)?;
-    let disk = rustix::fs::statvfs(&project.cache).map_err(std::io::Error::from)?;
+fn check_disk(cache: &Cache, definition: &Definition) -> Result<()> {
+    let disk = rustix::fs::statvfs(cache.folder()).map_err(std::io::Error::from)?;
     let free = disk.f_bavail.saturating_mul(disk.f_frsize);
     // What earlier builds left is in the engine too, and does not have to be made again.
     let size = |folder: &Path| -> u64 {
         let files = fs_err::read_dir(folder.join("sha256")).into_iter().flatten().flatten();
         files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
     };
-    let done = size(project.fetcher.store.folder()) + 2 * size(project.blobs().folder());
+    let done = size(cache.downloads().folder()) + 2 * size(cache.blobs().folder());
     let needed = definition.build_space_gib.saturating_mul(GIB).saturating_sub(done);
     if free >= needed {
         return Ok(());
     }
-    let (name, cache) = (&definition.name, project.cache.display());
+    let (name, cache) = (&definition.name, cache.folder().display());
     Err(Error::environment(format!(
         "building `{name}` needs {} GiB, and `{cache}` has {} GiB free",
         needed.div_ceil(GIB),
@@ -62,34 +50,22 @@ fn check_disk(project: &Project, definition: &Definition) -> Result<()> {
     .hint("free some space, or give `--cache-dir` on a larger disk"))
 }
 
-/// Every part that a release of the image can need: its own, its ancestors', and those of their acceptance.
-pub fn all_parts(project: &Project, definition: &Definition) -> Result<Vec<Part>> {
-    let mut parts = Vec::new();
-    for ancestor in project.definitions()?.lineage(definition)? {
-        parts.extend(Plan::read(project, ancestor)?.parts);
-        for input in ancestor.acceptance.iter().flat_map(|program| &program.inputs) {
-            parts.push(Part::read(project, ancestor, input)?);
-        }
-    }
-    Ok(parts)
-}
-
 /// Debian removes a file once it has a successor. Where no service has it any more, only a new lock helps.
-pub fn relock_superseded(project: &Project, definition: &Definition) -> Result<()> {
-    let parts = all_parts(project, definition)?;
-    relock(project, parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian()).map(Locked::name).collect())
+pub fn relock_superseded(context: &locks::Context, definition: &Definition) -> Result<()> {
+    let parts = build::all_parts(&Sources::read(&context.root)?, definition)?;
+    relock(context, parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian()).map(Locked::name).collect())
 }
 
-pub fn relock(project: &Project, names: std::collections::BTreeSet<&str>) -> Result<()> {
+pub fn relock(context: &locks::Context, names: std::collections::BTreeSet<&str>) -> Result<()> {
     for name in names {
-        let lock = Locked::read(&project.root, name)?;
-        match project.fetcher.fetch(name, lock.files(), lock.snapshot()) {
+        let lock = Locked::read(&context.root, name)?;
+        match context.fetcher.fetch(name, lock.files(), lock.snapshot()) {
             Err(failure) if failure.superseded => {
-                project.progress.say(failure.error.message);
-                project
+                context.progress.say(failure.error.message);
+                context
                     .progress
                     .say(format!("locking `{name}` again from Debian's signed metadata; the digest will differ"));
-                lock::update::update_lock(project, name, &[])?.iter().for_each(|change| project.progress.say(change));
+                locks::update::update_lock(context, name, &[])?.iter().for_each(|change| context.progress.say(change));
             }
             outcome => outcome?,
         }

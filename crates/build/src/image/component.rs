@@ -1,0 +1,143 @@
+//! One component to one layer: stage its inputs, let the engine build with no network, seal what comes out.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use catalog::{Digest, Hasher};
+use oci::Image;
+use report::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+use store::archive::{self, Archive};
+use store::{Store, tree};
+use support::progress::{Progress, seconds_since};
+
+use super::make_image;
+use crate::context::Context;
+use crate::plan::{Base, Part};
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Layer {
+    pub digest: Digest,
+    pub size: u64,
+    /// The hash before compression.
+    pub diff_id: Digest,
+}
+
+pub(super) struct Built {
+    pub layer: Layer,
+    /// `None` when it came from the cache.
+    pub seconds: Option<f64>,
+}
+
+pub(super) fn build(context: &Context, part: &Part, parent: Option<&Image>) -> Result<Built> {
+    let entry = cache_entry(context, part.key(parent.map(|parent| parent.digest)));
+    // Two parts can share a builder, and two runs a cache: the second waits, then finds the first one's layer.
+    let _lock =
+        files::lock(&entry.with_extension("lock"), || context.progress.say(format!("waiting for `{}`", part.title)))?;
+    let cached = files::read_json::<Layer>(&entry.with_extension("json")).ok();
+    if let Some(layer) = cached.filter(|layer| context.cache.blobs().has(layer.digest)) {
+        return Ok(Built { layer, seconds: None });
+    }
+    let start = Instant::now();
+    let layer = make_layer(context, part, parent, &entry.with_extension("log"))
+        .inspect_err(|error| say_failed(&context.progress, error))?;
+    files::write_json(&entry.with_extension("json"), &layer)?;
+    context.progress.say(format!("built `{}` in {} s", part.title, start.elapsed().as_secs()));
+    Ok(Built { layer, seconds: Some(seconds_since(start)) })
+}
+
+fn cache_entry(context: &Context, key: Digest) -> PathBuf {
+    context.cache.components().join(key.hex())
+}
+
+pub fn cached_layer(context: &Context, key: Digest) -> Option<Digest> {
+    files::read_json::<Layer>(&cache_entry(context, key).with_extension("json")).ok().map(|layer| layer.digest)
+}
+
+/// The error itself is printed only when every build has ended, which can be many minutes away.
+pub fn say_failed(progress: &Progress, error: &Error) {
+    let cause = error.message.lines().next().unwrap_or_default();
+    progress.say(format!("{cause}; components that are still building will finish and be kept"));
+}
+
+/// Fills the cache with a part, unless it has to wait for the parent.
+pub fn build_ahead(context: &Context, part: &Part) -> Result<()> {
+    if matches!(part.base, Base::Parent) { Ok(()) } else { build(context, part, None).map(drop) }
+}
+
+/// Builds a part that is not a layer of the image, and unpacks it into `folder`.
+pub fn unpack(context: &Context, part: &Part, parent: Option<&Image>, folder: &Path) -> Result<()> {
+    let layer = build(context, part, parent)?.layer;
+    let file = fs_err::File::open(context.cache.blobs().checked(layer.digest, "layer")?)?;
+    tree::make_folder(folder)?;
+    Ok(tar::Archive::new(flate2::read::GzDecoder::new(file)).unpack(folder)?)
+}
+
+fn make_layer(context: &Context, part: &Part, parent: Option<&Image>, log_path: &Path) -> Result<Layer> {
+    let engine = context.engine()?;
+    let scratch = context.cache.scratch()?;
+    let folder = scratch.path().join("context");
+    let mut arguments = vec![("SOURCE_DATE_EPOCH", archive::EPOCH.to_string())];
+    arguments.extend(prepare(context, part, parent, &folder)?.map(|base| ("BASE", base)));
+
+    let task = context.progress.task(format!("building `{}`", part.title));
+    let mut log = fs_err::File::create(log_path)?;
+    let output = engine.build(&folder, &arguments, scratch.path(), &mut |line| {
+        task.detail(line);
+        let _ = writeln!(log, "{line}");
+    });
+    let in_part = |error: Error| error.within(format_args!("component `{}`", part.title));
+    let output = output.map_err(|error| in_part(error).hint(format!("the whole log is `{}`", log_path.display())))?;
+    task.detail("sealing");
+    let mut archive = Archive::default();
+    archive.add(fs_err::File::open(output)?.into_file()).map_err(in_part)?;
+    seal(&archive, part.compressed, &context.cache.blobs()).map_err(in_part)
+}
+
+/// Writes the build context to `folder`, loads what the part builds on, and gives that image's tag.
+pub fn prepare(context: &Context, part: &Part, parent: Option<&Image>, folder: &Path) -> Result<Option<String>> {
+    stage(context, part, folder)?;
+    let builder;
+    let (image, repository) = match (&part.base, parent) {
+        (Base::Builder(plan), _) => {
+            builder = make_image(context, plan, None)?;
+            (&builder, plan.definition.name.local_repository())
+        }
+        (Base::Parent, Some(parent)) => (parent, "localhost/build-parent".to_owned()),
+        _ => return Ok(None),
+    };
+    context.load(image, &repository)?;
+    Ok(Some(image.reference(&repository).loaded_tag()))
+}
+
+/// The component's own files, and each lock under `inputs/NAME`, which Dockerfiles mount at `/inputs`.
+fn stage(context: &Context, part: &Part, folder: &Path) -> Result<()> {
+    part.files.write(folder)?;
+    let inputs = folder.join("inputs");
+    tree::make_folder(&inputs)?;
+    for lock in part.own_locks() {
+        lock.stage(&context.fetcher, &inputs.join(lock.name()), &format!("/inputs/{}", lock.name()))?;
+    }
+    if let Some(member) = &part.workspace_crate {
+        context.fetcher.fetch(&member.name, &member.dependencies, None)?;
+        context.fetcher.link_all(&member.dependencies, &inputs.join(&member.name).join("packages"))?;
+        member.source.write(&inputs.join(&member.name).join("source"))?;
+    }
+    Ok(())
+}
+
+pub(super) fn seal(archive: &Archive, compressed: bool, blobs: &Store) -> Result<Layer> {
+    let mut diff_id = None;
+    let (digest, size) = blobs.add_with(|blob| {
+        if !compressed {
+            return archive.write(blob);
+        }
+        let mut plain = Hasher::new(archive::compress(blob));
+        archive.write(&mut plain)?;
+        let (digest, _, encoder) = plain.finish();
+        diff_id = Some(digest);
+        Ok(encoder.finish().map(drop)?)
+    })?;
+    Ok(Layer { digest, size, diff_id: diff_id.unwrap_or(digest) })
+}

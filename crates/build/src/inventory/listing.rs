@@ -1,0 +1,137 @@
+//! What one layer adds and hides. It is kept by the layer's digest, so a rebuild reads only the layers that changed.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+
+use catalog::{Digest, Hasher};
+use oci::{Image, too_large};
+use report::{Result, files};
+use serde::{Deserialize, Serialize};
+use store::archive::{Ownership, normal_path};
+use support::parallel;
+use tar::EntryType;
+
+use super::{MEASURE_VERSION, Reuse, packages};
+use crate::context::Context;
+
+const PARALLEL_LAYERS: usize = 4;
+const WHITEOUT: &str = ".wh.";
+const OPAQUE: &str = ".wh..wh..opq";
+/// A small compressed layer can claim any size.
+const LARGEST_UNPACKED: u64 = 32 << 30;
+const LARGEST_KEPT: u64 = 64 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Listing {
+    pub added: BTreeMap<String, Node>,
+    /// In lower layers only: a path, and the start of the paths below it.
+    pub hidden: Vec<(Option<String>, String)>,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Node {
+    mode: u32,
+    owner: (u64, u64),
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) enum Kind {
+    Folder,
+    Link(String),
+    /// To a file of a lower layer.
+    HardLink(String),
+    File {
+        digest: String,
+        content: Option<String>,
+    },
+}
+
+impl Listing {
+    pub fn of_every_layer(context: &Context, image: &Image, reuse: Reuse) -> Result<Vec<Self>> {
+        let names: Vec<_> = image.layer_names().into_iter().enumerate().collect();
+        parallel::map(&names, PARALLEL_LAYERS, |(index, name)| {
+            Self::of(context, image, *index, reuse).map_err(|error| error.within(format_args!("layer `{name}`")))
+        })
+    }
+
+    fn of(context: &Context, image: &Image, index: usize, reuse: Reuse) -> Result<Self> {
+        let path = context.cache.listings().join(format!("{}.{MEASURE_VERSION}", image.layers[index].hex()));
+        if reuse == Reuse::Cached
+            && let Ok(listing) = files::read_json(&path)
+        {
+            return Ok(listing);
+        }
+        let listing = Self::read(image.read_layer(index)?, &packages::is_metadata)?;
+        files::write(&path, serde_json::to_vec(&listing).map_err(io::Error::from)?).map(|()| listing)
+    }
+
+    pub fn folders(self) -> Vec<(String, Ownership)> {
+        let folders = self.added.into_iter().filter(|(_, node)| node.kind == Kind::Folder);
+        folders.map(|(path, node)| (path, Ownership { mode: node.mode & 0o7777, owner: node.owner })).collect()
+    }
+
+    /// Holds the content of the files that `keep` chooses, and a hash of every file.
+    pub fn read(layer: impl Read, keep: &dyn Fn(&str) -> bool) -> Result<Self> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let mut listing = Self::default();
+        for entry in tar::Archive::new(layer).entries()? {
+            let mut entry = entry?;
+            let path = text(&normal_path(&entry.path_bytes()));
+            listing.bytes = listing.bytes.saturating_add(entry.size());
+            if listing.bytes > LARGEST_UNPACKED {
+                return Err(too_large("its content", LARGEST_UNPACKED));
+            }
+            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+            if name == OPAQUE {
+                listing.hidden.push((None, folder.to_owned()));
+                continue;
+            } else if let Some(name) = name.strip_prefix(WHITEOUT) {
+                listing.hidden.push((Some(format!("{folder}{name}")), format!("{folder}{name}/")));
+                continue;
+            }
+            let target = entry.link_name_bytes().unwrap_or_default().into_owned();
+            let kind = match entry.header().entry_type() {
+                EntryType::Directory => Kind::Folder,
+                EntryType::Symlink => Kind::Link(text(&target)),
+                EntryType::Link => {
+                    let target = text(&normal_path(&target));
+                    listing.added.get(&target).map_or(Kind::HardLink(target), |original| original.kind.clone())
+                }
+                _ if !keep(&path) => {
+                    let mut hasher = Hasher::new(io::sink());
+                    io::copy(&mut entry, &mut hasher)?;
+                    Kind::File { digest: hasher.finish().0.to_string(), content: None }
+                }
+                _ if entry.size() > LARGEST_KEPT => return Err(too_large(&format!("`/{path}`"), LARGEST_KEPT)),
+                _ => {
+                    let mut content = Vec::new();
+                    entry.read_to_end(&mut content)?;
+                    Kind::File { digest: Digest::of(&content).to_string(), content: Some(text(&content)) }
+                }
+            };
+            let header = entry.header();
+            listing.added.insert(path, Node { mode: header.mode()?, owner: (header.uid()?, header.gid()?), kind });
+        }
+        Ok(listing)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_size_past_a_limit_is_refused_from_its_header() {
+        for (size, expected) in
+            [(33 << 30, "its content is larger than 32768 MiB"), (65 << 20, "`/a` is larger than 64 MiB")]
+        {
+            let mut header = tar::Header::new_gnu();
+            header.set_path("a").unwrap();
+            header.set_size(size);
+            header.set_cksum();
+            assert_eq!(Listing::read(&header.as_bytes()[..], &|_| true).err().unwrap().message, expected);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Everything that an image is built from, read and checked before any work, and the keys that follow from it.
+
+use std::collections::BTreeMap;
+
+use catalog::Digest;
+use catalog::definition::{Component, Definition, PARENT};
+use locks::Locked;
+use report::{Error, Result};
+use store::archive::SEALER_VERSION;
+use store::tree::{self, Tree};
+
+use crate::dockerfile;
+use crate::sources::Sources;
+use crate::workspace::Crate;
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub definition: Definition,
+    /// The definitions of its ancestors from the root down, then its own. Facts and checks are inherited.
+    pub lineage: Vec<Definition>,
+    pub parts: Vec<Part>,
+}
+
+/// A component with its inputs.
+#[derive(Debug, Clone)]
+pub struct Part {
+    pub name: String,
+    /// For messages: the image's family and the name.
+    pub(crate) title: String,
+    pub(crate) files: Tree,
+    pub(crate) base: Base,
+    pub installs: Vec<Locked>,
+    pub(crate) tools: Vec<Locked>,
+    pub workspace_crate: Option<Crate>,
+    /// A builder never leaves this machine, so compressing it would only cost time.
+    pub(crate) compressed: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Base {
+    None,
+    Parent,
+    Builder(Box<Plan>),
+}
+
+impl Plan {
+    pub fn read(sources: &Sources, definition: &Definition) -> Result<Self> {
+        let parts = definition.components.iter().map(|component| Part::read(sources, definition, component));
+        Ok(Self { parts: parts.collect::<Result<_>>()?, ..Self::without_parts(sources, definition)? })
+    }
+
+    /// For an image that was built elsewhere.
+    pub fn without_parts(sources: &Sources, definition: &Definition) -> Result<Self> {
+        let lineage = sources.definitions.lineage(definition)?.into_iter().cloned().collect();
+        Ok(Self { definition: definition.clone(), lineage, parts: Vec::new() })
+    }
+
+    /// The build key. It needs nothing to be built.
+    pub fn key(&self, parent: Option<Digest>) -> Digest {
+        let parts: Vec<_> = self.parts.iter().map(|part| (&part.name, part.key(parent))).collect();
+        tree::key(&(SEALER_VERSION, parent, self.definition.labelled_config(), parts))
+    }
+
+    pub fn component_keys(&self, parent: Option<Digest>) -> BTreeMap<String, Digest> {
+        self.parts.iter().map(|part| (part.name.clone(), part.key(parent))).collect()
+    }
+
+    pub fn lock_digests(&self) -> BTreeMap<String, Digest> {
+        self.locks().into_iter().map(|lock| (lock.name().to_owned(), lock.digest())).collect()
+    }
+
+    pub fn locks(&self) -> Vec<&Locked> {
+        self.parts.iter().flat_map(Part::locks).collect()
+    }
+}
+
+impl Part {
+    pub fn read(sources: &Sources, definition: &Definition, component: &Component) -> Result<Self> {
+        let folder = definition.folder_of(component);
+        if !folder.join("Dockerfile").is_file() {
+            return Err(Error::usage(format!(
+                "the component `{}` has no `{}/Dockerfile`",
+                component.name,
+                folder.display()
+            ))
+            .hint("create it, or correct `name` or `folder` in image.toml"));
+        }
+        if folder.join("inputs").exists() {
+            return Err(Error::usage(format!("`{}/inputs` is where locked files are placed", folder.display()))
+                .hint("rename it"));
+        }
+        let base = match component.base.as_deref() {
+            None => Base::None,
+            Some(PARENT) => Base::Parent,
+            Some(builder) => Base::Builder(Box::new(Plan::read(sources, sources.definitions.builder(builder)?)?)),
+        };
+        let files = sources.folder(&folder)?;
+        let dockerfile = String::from_utf8_lossy(files.content("Dockerfile").unwrap_or_default());
+        dockerfile::check(&dockerfile, component.base.is_some())
+            .map_err(|error| error.within(format_args!("`{}/Dockerfile`", folder.display())))?;
+        let locks = |names: &[String]| names.iter().map(|name| sources.lock(name)).collect::<Result<_>>();
+        let member = component.workspace_crate.as_ref();
+        Ok(Self {
+            name: component.name.clone(),
+            title: format!("{}:{}", definition.name.family(), component.name),
+            files,
+            base,
+            installs: locks(&component.installs)?,
+            tools: locks(&component.tools)?,
+            workspace_crate: member.map(|name| sources.workspace()?.standalone(name)).transpose()?,
+            compressed: !definition.builder,
+        })
+    }
+
+    /// A builder counts by its key and not its digest, so a cached part does not need its builder to exist.
+    pub fn key(&self, parent: Option<Digest>) -> Digest {
+        let base = match &self.base {
+            Base::None => None,
+            Base::Parent => parent,
+            Base::Builder(builder) => Some(builder.key(None)),
+        };
+        let locks: Vec<Digest> = self.own_locks().map(Locked::digest).collect();
+        let member = self.workspace_crate.as_ref().map(Crate::digest);
+        tree::key(&(SEALER_VERSION, self.compressed, base, self.files.digest(), locks, member))
+    }
+
+    pub(crate) fn own_locks(&self) -> impl Iterator<Item = &Locked> {
+        self.installs.iter().chain(&self.tools)
+    }
+
+    /// Its builder's too.
+    pub fn locks(&self) -> Vec<&Locked> {
+        let builder = if let Base::Builder(builder) = &self.base { builder.locks() } else { Vec::new() };
+        self.own_locks().chain(builder).collect()
+    }
+}
+
+/// Every part that a release of the image can need: its own, its ancestors', and those of their acceptance.
+pub fn all_parts(sources: &Sources, definition: &Definition) -> Result<Vec<Part>> {
+    let mut parts = Vec::new();
+    for ancestor in sources.definitions.lineage(definition)? {
+        parts.extend(Plan::read(sources, ancestor)?.parts);
+        for input in ancestor.acceptance.iter().flat_map(|program| &program.inputs) {
+            parts.push(Part::read(sources, ancestor, input)?);
+        }
+    }
+    Ok(parts)
+}

@@ -1,0 +1,90 @@
+//! What the pipeline needs of an engine. Its decisions are tested against a stand-in for these traits.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use report::Result;
+
+use crate::{Container, Engine, Finished, Image, Kind, Sandbox};
+
+/// Finds the engine on first use, so that a command with nothing to build or run needs none.
+pub trait EngineSource: Send + Sync {
+    fn engine(&self) -> Result<&dyn ContainerEngine>;
+}
+
+/// Who a container runs as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum User {
+    Caller,
+    /// The one that the image's config names.
+    OfImage,
+}
+
+/// [`Engine`] documents each method.
+pub trait ContainerEngine: Send + Sync {
+    fn kind(&self) -> Kind;
+    fn build(
+        &self,
+        context: &Path,
+        arguments: &[(&str, String)],
+        folder: &Path,
+        on_line: &mut dyn FnMut(&str),
+    ) -> Result<PathBuf>;
+    fn loaded(&self, image: &Image<'_>, tag: &str) -> Result<Option<String>>;
+    fn load(&self, image: &Image<'_>, tag: &str) -> Result<String>;
+    fn create(&self, sandbox: &Sandbox, user: User) -> Result<Box<dyn Created>>;
+    fn run_command_line(&self, image: &str) -> Vec<String>;
+}
+
+/// A container that has not been started, and is removed when this is dropped. [`Container`] documents each method.
+pub trait Created {
+    fn run(self: Box<Self>, input: &[u8], timeout: Duration) -> Result<Finished>;
+    fn start(&self) -> Command;
+}
+
+impl ContainerEngine for Engine {
+    fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    fn build(
+        &self,
+        context: &Path,
+        arguments: &[(&str, String)],
+        folder: &Path,
+        on_line: &mut dyn FnMut(&str),
+    ) -> Result<PathBuf> {
+        Engine::build(self, context, arguments, folder, on_line)
+    }
+
+    fn loaded(&self, image: &Image<'_>, tag: &str) -> Result<Option<String>> {
+        Engine::loaded(self, image, tag)
+    }
+
+    fn load(&self, image: &Image<'_>, tag: &str) -> Result<String> {
+        Engine::load(self, image, tag)
+    }
+
+    fn create(&self, sandbox: &Sandbox, user: User) -> Result<Box<dyn Created>> {
+        let container = match user {
+            User::Caller => Engine::create(self, sandbox)?,
+            User::OfImage => self.create_as_shipped(sandbox)?,
+        };
+        Ok(Box::new(container))
+    }
+
+    fn run_command_line(&self, image: &str) -> Vec<String> {
+        Engine::run_command_line(self, image)
+    }
+}
+
+impl Created for Container {
+    fn run(self: Box<Self>, input: &[u8], timeout: Duration) -> Result<Finished> {
+        Container::run(*self, input, timeout)
+    }
+
+    fn start(&self) -> Command {
+        Container::start(self)
+    }
+}

@@ -1,0 +1,121 @@
+//! A program from a published crate, with the dependencies that its own `Cargo.lock` names.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use cargo_lock::{Dependency, Lockfile, Package};
+use catalog::Digest;
+use report::{Error, Result};
+use serde::{Deserialize, Serialize};
+use store::archive::read_top_level;
+
+use crate::context::Context;
+use crate::ecosystem::{Contents, Resolution};
+use crate::fetch::Fetcher;
+use crate::file::{File, Origin, Role};
+
+pub const PATCH: &str = "source.patch";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pins {
+    source: Crate,
+    /// Whether a `source.patch` lies beside the pins.
+    #[serde(default)]
+    pub patched: bool,
+    /// Crates whose files the build uses, without depending on them.
+    #[serde(default)]
+    assets: Vec<Crate>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Crate {
+    name: String,
+    version: String,
+    hash: Digest,
+}
+
+impl Pins {
+    /// The source, then the assets.
+    fn files(&self) -> Vec<File> {
+        let file = |pinned: &Crate, role| registry_crate(&pinned.name, &pinned.version, pinned.hash).with_role(role);
+        [file(&self.source, Role::Source)]
+            .into_iter()
+            .chain(self.assets.iter().map(|asset| file(asset, Role::Tool)))
+            .collect()
+    }
+}
+
+/// A `Cargo.lock`.
+pub struct CargoLock(Lockfile);
+
+impl CargoLock {
+    pub fn parse(text: &str) -> Result<Self> {
+        text.parse().map(Self).map_err(|error| {
+            Error::usage(format!("`Cargo.lock` is not valid: {error}")).hint("restore it, or have Cargo write it again")
+        })
+    }
+
+    fn registry_crates(&self) -> Result<Vec<File>> {
+        registry_files(&self.0.packages)
+    }
+
+    /// The registry crates that a workspace `member` needs through its `direct` dependencies.
+    pub fn needed_by(&self, member: &str, direct: &[&str]) -> Result<Vec<File>> {
+        let packages = &self.0.packages;
+        let own = packages.iter().filter(|package| package.source.is_none() && package.name.as_str() == member);
+        let mut pending: Vec<&Dependency> = own.flat_map(|package| &package.dependencies).collect();
+        pending.retain(|dependency| direct.contains(&dependency.name.as_str()));
+        let mut needed = BTreeMap::new();
+        while let Some(dependency) = pending.pop() {
+            let Some(package) = packages.iter().find(|package| dependency.matches(package)) else { continue };
+            // Cache keys depend on this order, in which versions count as text.
+            if needed.insert((package.name.as_str(), package.version.to_string()), package).is_none() {
+                pending.extend(&package.dependencies);
+            }
+        }
+        registry_files(needed.into_values())
+    }
+}
+
+fn registry_files<'a>(packages: impl IntoIterator<Item = &'a Package>) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    for package in packages.into_iter().filter(|package| package.source.is_some()) {
+        let Some(checksum) = &package.checksum else {
+            return Err(Error::refused(format!("the crate `{}` has no checksum", package.name))
+                .hint("take it from the registry"));
+        };
+        let hash = Digest::from_hex(&checksum.to_string())?;
+        files.push(registry_crate(package.name.as_str(), &package.version.to_string(), hash));
+    }
+    Ok(files)
+}
+
+fn registry_crate(name: &str, version: &str, hash: Digest) -> File {
+    let path = format!("{name}/{name}-{}.crate", version.replace('+', "%2B"));
+    File::new(Origin::Crates, name, version, &path, hash)
+}
+
+pub fn resolve(context: &Context, pins: &Pins, folder: &Path) -> Result<Resolution> {
+    let mut files = pins.files();
+    context.fetcher.fetch(&pins.source.name, &files, None)?;
+    let lock = read_top_level(&context.fetcher.path(&files[0])?, "Cargo.lock")?;
+    files.extend(CargoLock::parse(&String::from_utf8_lossy(&lock))?.registry_crates()?);
+    let patch = pins.patched.then(|| fs_err::read(folder.join(PATCH))).transpose()?;
+    Ok(Resolution { files, documents: patch.map(|patch| (PATCH.to_owned(), patch)).into_iter().collect() })
+}
+
+/// Cargo itself holds the dependencies to the source's `Cargo.lock`, hash by hash, when it builds.
+pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
+    let pinned: Vec<File> = locked.files.iter().filter(|file| file.role != Role::Package).cloned().collect();
+    super::same_files(&pins.files(), &pinned)
+}
+
+pub fn stage(locked: Contents<'_>, fetcher: &Fetcher, folder: &Path) -> Result<()> {
+    let source = locked.source().ok_or_else(|| Error::refused("it names no source"))?;
+    fetcher.link(source, &folder.join("source.tar.gz"))?;
+    fetcher.link_all(locked.with_role(Role::Package), &folder.join("packages"))?;
+    fetcher.link_all(locked.with_role(Role::Tool), &folder.join("assets"))?;
+    locked.write_documents(folder)
+}

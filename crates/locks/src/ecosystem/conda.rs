@@ -1,0 +1,141 @@
+//! conda-forge packages, resolved and installed by a micromamba that is itself a locked file.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use catalog::Digest;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use report::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use store::archive::read_member;
+use store::tree;
+use support::process;
+
+use crate::context::Context;
+use crate::ecosystem::{Contents, Resolution};
+use crate::fetch::Fetcher;
+use crate::file::{File, Origin, Role};
+
+const MICROMAMBA_VERSION: &str = "2.9.0";
+const MICROMAMBA_SHA256: &str = "8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pins {
+    /// The oldest C library that the packages will run on. It stands in for the host's, which must not matter.
+    glibc: String,
+    packages: Vec<String>,
+    /// Dependencies to leave out, because nothing that we run uses them.
+    #[serde(default)]
+    omit: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Solved {
+    name: String,
+    version: String,
+    build_string: String,
+    subdir: String,
+    #[serde(rename = "fn")]
+    file_name: String,
+    sha256: String,
+}
+
+/// Of what the name of a cache folder can hold.
+const NOT_IN_A_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?');
+
+fn micromamba() -> Result<File> {
+    let path = format!("linux-64/micromamba-{MICROMAMBA_VERSION}-0.tar.bz2");
+    let file = File::new(Origin::Conda, "micromamba", MICROMAMBA_VERSION, &path, Digest::from_hex(MICROMAMBA_SHA256)?);
+    Ok(file.with_role(Role::Tool))
+}
+
+fn unpack_micromamba(fetcher: &Fetcher, file: &File, folder: &Path) -> Result<PathBuf> {
+    let package = bzip2::read::BzDecoder::new(fs_err::File::open(fetcher.path(file)?)?);
+    let program = read_member(package, |path| path == Path::new("bin/micromamba"))?
+        .ok_or_else(|| Error::refused(format!("`{}` holds no `bin/micromamba`", file.file_name())))?;
+    tree::put(&folder.join("micromamba"), program, true)?;
+    Ok(folder.join("micromamba"))
+}
+
+/// `micromamba create`, with none of the user's own conda settings and nothing written to their home.
+fn create(program: &Path, scratch: &Path, prefix: &Path) -> Command {
+    let mut command = Command::new(program);
+    let is_setting = |name: &str| name.starts_with("CONDA") || name.starts_with("MAMBA");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_setting(&name.to_string_lossy())) {
+        command.env_remove(name);
+    }
+    command.env("HOME", scratch).env("XDG_CACHE_HOME", scratch).env("MAMBA_ROOT_PREFIX", scratch.join("root"));
+    command.args(["create", "--yes", "--prefix"]).arg(prefix);
+    command
+}
+
+pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resolution> {
+    let (fetcher, installer, scratch) = (&context.fetcher, micromamba()?, context.cache.scratch()?);
+    fetcher.fetch("micromamba", std::slice::from_ref(&installer), None)?;
+    let program = unpack_micromamba(fetcher, &installer, scratch.path())?;
+    let held = held.iter().filter_map(|file| Some(format!("{}={}={}", file.name, file.version, file.build.as_ref()?)));
+    let settings =
+        json!({ "channels": [fetcher.mirrors.base(Origin::Conda)], "pinned_packages": held.collect::<Vec<_>>() });
+    let settings_path = scratch.path().join("settings.yml");
+    fs_err::write(&settings_path, settings.to_string())?;
+
+    let solve = |format: &str| {
+        let mut command = create(&program, scratch.path(), &scratch.path().join("prefix"));
+        command
+            .arg("--rc-file")
+            .arg(&settings_path)
+            .args(["--dry-run", "--platform=linux-64", format])
+            .args(&pins.packages);
+        command.envs([
+            ("CONDA_OVERRIDE_GLIBC", &*pins.glibc),
+            ("CONDA_OVERRIDE_ARCHSPEC", "x86_64"),
+            ("CONDA_OVERRIDE_CUDA", ""),
+        ]);
+        process::read(command)
+    };
+    // A failure in JSON ends in a debug log. Only the plain form explains it.
+    let answer = solve("--json").map_err(|error| {
+        solve("--quiet")
+            .err()
+            .unwrap_or(error)
+            .hint("correct `pins.toml`; if held packages conflict, name the whole lock")
+    })?;
+    let solved: Vec<Solved> = serde_json::from_str::<serde_json::Value>(&answer)
+        .and_then(|mut answer| serde_json::from_value(answer["actions"]["LINK"].take()))
+        .map_err(|error| Error::environment(format!("cannot read micromamba's answer: {error}")))?;
+
+    let mut files = vec![installer];
+    for package in solved.into_iter().filter(|package| !pins.omit.contains(&package.name)) {
+        let path = format!("{}/{}", package.subdir, package.file_name);
+        let file = File::new(Origin::Conda, &package.name, &package.version, &path, Digest::from_hex(&package.sha256)?);
+        files.push(File { build: Some(package.build_string), ..file });
+    }
+    Ok(Resolution { files, ..Resolution::default() })
+}
+
+pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
+    let pinned = pins.packages.iter().filter_map(|spec| spec.split(|c| " =<>!~[".contains(c)).next());
+    match pinned.chain(["micromamba"]).find(|name| !locked.files.iter().any(|file| file.name == *name)) {
+        Some(name) => Err(Error::refused(format!("the pinned package `{name}` has no file"))),
+        None => Ok(()),
+    }
+}
+
+pub fn stage(locked: Contents<'_>, fetcher: &Fetcher, folder: &Path, seen_at: &str) -> Result<()> {
+    for installer in locked.with_role(Role::Tool) {
+        unpack_micromamba(fetcher, installer, folder)?;
+    }
+    fetcher.link_all(locked.with_role(Role::Package), &folder.join("packages"))?;
+    let seen_at = utf8_percent_encode(seen_at, NOT_IN_A_URL);
+    let urls = locked.with_role(Role::Package).map(|file| format!("file://{seen_at}/packages/{}\n", file.file_name()));
+    tree::put(&folder.join("explicit.txt"), format!("@EXPLICIT\n{}", urls.collect::<String>()), false)
+}
+
+/// Installs on the host what [`stage`] laid out in `folder`.
+pub fn install_staged(folder: &Path, prefix: &Path) -> Result<()> {
+    let mut command = create(&folder.join("micromamba"), folder, prefix);
+    command.args(["--offline", "--no-rc", "--file"]).arg(folder.join("explicit.txt"));
+    process::read(command).map(drop)
+}

@@ -1,0 +1,66 @@
+//! One module an ecosystem. Each has its `Pins`, resolves them to a [`Resolution`], checks a lock's [`Contents`]
+//! against them, and stages those for a Dockerfile.
+
+pub mod cargo;
+pub mod conda;
+pub mod debian;
+pub mod npm;
+pub mod python;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use report::{Error, Result};
+use store::tree;
+
+use crate::file::{File, Role};
+
+/// The files beside `lock.toml`, by name.
+pub type Documents = BTreeMap<String, Vec<u8>>;
+
+/// What a resolver found.
+#[derive(Default)]
+pub struct Resolution {
+    pub files: Vec<File>,
+    pub documents: Documents,
+}
+
+/// What a lock holds.
+#[derive(Clone, Copy)]
+pub struct Contents<'a> {
+    pub name: &'a str,
+    pub files: &'a [File],
+    pub documents: &'a Documents,
+}
+
+impl<'a> Contents<'a> {
+    fn with_role(self, role: Role) -> impl Iterator<Item = &'a File> {
+        self.files.iter().filter(move |file| file.role == role)
+    }
+
+    /// The project that is built from source, if there is one.
+    pub fn source(self) -> Option<&'a File> {
+        self.with_role(Role::Source).next()
+    }
+
+    pub fn document(self, name: &str) -> &'a [u8] {
+        self.documents.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    fn write_documents(self, folder: &Path) -> Result<()> {
+        self.documents.iter().try_for_each(|(name, content)| tree::put(&folder.join(name), content, false))
+    }
+}
+
+/// For files that follow from the pins or a document alone.
+pub fn same_files(expected: &[File], found: &[File]) -> Result<()> {
+    let only_in = |these: &[File], those: &[File]| these.iter().find(|file| !those.contains(file)).map(File::describe);
+    match (only_in(expected, found), only_in(found, expected)) {
+        (None, None) => Ok(()),
+        (expected, found) => Err(Error::mismatch(
+            "`lock.toml` differs from what was pinned",
+            expected.unwrap_or("nothing more".into()),
+            found.unwrap_or("nothing".into()),
+        )),
+    }
+}

@@ -1,0 +1,121 @@
+//! npm packages, resolved by npm into a `package-lock.json` that names no registry.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use base64::Engine as _;
+use report::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use store::{Checksum, tree};
+use support::process;
+
+use crate::context::Context;
+use crate::ecosystem::{Contents, Resolution};
+use crate::fetch::Fetcher;
+use crate::file::{File, Origin};
+
+pub const LOCK: &str = "package-lock.json";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pins {
+    dependencies: BTreeMap<String, String>,
+}
+
+impl Pins {
+    fn manifest(&self) -> Result<String> {
+        files::json_text(&json!({ "name": "locked", "private": true, "dependencies": self.dependencies }))
+    }
+}
+
+pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held: &[File]) -> Result<Resolution> {
+    let scratch = context.cache.scratch()?;
+    fs_err::write(scratch.path().join("package.json"), pins.manifest()?)?;
+    let mut moving = Vec::new();
+    if !held.is_empty() {
+        let before = fs_err::read(folder.join(LOCK))?;
+        moving.extend(files(&before)?.into_iter().filter(|file| !held.contains(file)).map(|file| file.name));
+        fs_err::write(scratch.path().join(LOCK), before)?;
+    }
+    let mut npm = std::process::Command::new(tools.join("node"));
+    npm.arg(tools.join("npm")).current_dir(scratch.path()).arg("update").args(moving);
+    npm.args([
+        "--package-lock-only",
+        "--ignore-scripts",
+        "--omit-lockfile-registry-resolved",
+        "--no-audit",
+        "--no-fund",
+    ]);
+    npm.args(["--userconfig=/dev/null", "--cache=cache", "--no-update-notifier"]);
+    npm.env("npm_config_registry", context.fetcher.mirrors.base(Origin::Npm)).env("NODE_USE_SYSTEM_CA", "1");
+    process::read(npm)?;
+    let lock = fs_err::read(scratch.path().join(LOCK))?;
+    Ok(Resolution { files: files(&lock)?, documents: [(LOCK.to_owned(), lock)].into() })
+}
+
+fn parse(lock: &[u8]) -> Result<Value> {
+    serde_json::from_slice(lock).map_err(|error| Error::refused(format!("`{LOCK}` is not valid: {error}")))
+}
+
+/// The files that `npm ci` installs on Linux for x86-64.
+pub fn files(lock: &[u8]) -> Result<Vec<File>> {
+    let lock = parse(lock)?;
+    let packages = lock["packages"].as_object().into_iter().flatten();
+    packages.filter_map(|(place, entry)| file(place, entry).transpose()).collect()
+}
+
+fn file(place: &str, entry: &Value) -> Result<Option<File>> {
+    let suits = |key: &str, ours: &str| {
+        let listed: Vec<&str> = entry[key].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        listed.contains(&ours) || listed.iter().all(|item| item.strip_prefix('!').is_some_and(|not| not != ours))
+    };
+    let Some((_, folder_name)) = place.rsplit_once("node_modules/") else { return Ok(None) };
+    if !(suits("os", "linux") && suits("cpu", "x64") && suits("libc", "glibc")) {
+        return Ok(None);
+    }
+    let name = entry["name"].as_str().unwrap_or(folder_name);
+    let hash = (entry["integrity"].as_str().and_then(|integrity| integrity.strip_prefix("sha512-")))
+        .and_then(|encoded| base64::engine::general_purpose::STANDARD.decode(encoded).ok()?.try_into().ok());
+    let (Some(version), Some(hash)) = (entry["version"].as_str(), hash) else {
+        return Err(Error::refused(format!("`{name}` has no version or no SHA-512 in `{LOCK}`"))
+            .hint("only packages from the registry can be locked"));
+    };
+    let path = format!("{name}/-/{}-{version}.tgz", name.rsplit('/').next().unwrap_or(name));
+    Ok(Some(File::new(Origin::Npm, name, version, &path, Checksum::Sha512(hash))))
+}
+
+pub fn stage(pins: &Pins, locked: Contents<'_>, fetcher: &Fetcher, folder: &Path, seen_at: &str) -> Result<()> {
+    fetcher.link_all(locked.files, &folder.join("packages"))?;
+    let mut lock = parse(locked.document(LOCK))?;
+    for (place, entry) in lock["packages"].as_object_mut().into_iter().flatten() {
+        if let Some(file) = file(place, entry)? {
+            entry["resolved"] = format!("file:{seen_at}/packages/{}", file.file_name()).into();
+        }
+    }
+    tree::put(&folder.join(LOCK), files::json_text(&lock)?, false)?;
+    tree::put(&folder.join("package.json"), pins.manifest()?, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scoped_and_nested_packages_are_locked_and_other_platforms_are_not() {
+        let integrity = format!("sha512-{}", base64::engine::general_purpose::STANDARD.encode([7; 64]));
+        let lock = json!({ "packages": {
+            "": {},
+            "node_modules/a/node_modules/@s/b": { "version": "1.0.0", "integrity": integrity, "os": ["!win32"] },
+            "node_modules/mac": { "version": "1.0.0", "integrity": integrity, "os": ["darwin"] },
+        }});
+        let expected = File::new(Origin::Npm, "@s/b", "1.0.0", "@s/b/-/b-1.0.0.tgz", Checksum::Sha512([7; 64]));
+        assert_eq!(files(lock.to_string().as_bytes()).unwrap(), [expected]);
+
+        let from_git = json!({ "packages": { "node_modules/g": { "version": "1.0.0" } } }).to_string();
+        assert_eq!(
+            files(from_git.as_bytes()).unwrap_err().message,
+            "`g` has no version or no SHA-512 in `package-lock.json`"
+        );
+    }
+}

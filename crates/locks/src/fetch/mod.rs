@@ -1,0 +1,154 @@
+//! Brings locked files into the store. [`Fetcher::fetch`] downloads what is missing; [`Fetcher::path`] and
+//! [`Fetcher::link`] hand a file out, and hash it again when they do.
+
+mod git;
+mod http;
+mod mirrors;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use catalog::Digest;
+use http::Answer;
+use report::{Error, Result};
+use store::{Checksum, Store, tree, web};
+use support::parallel;
+use support::progress::Progress;
+
+use crate::file::{File, Origin};
+
+pub use mirrors::Mirrors;
+
+/// For each lock. Enough to hide latency, and few enough for a company's mirror.
+const PARALLEL_DOWNLOADS: usize = 6;
+
+pub struct Fetcher {
+    pub store: Store,
+    pub mirrors: Mirrors,
+    pub offline: bool,
+    progress: Arc<Progress>,
+    http: http::Client,
+}
+
+#[derive(Debug)]
+pub struct FetchError {
+    pub error: Error,
+    /// The archive answered that it no longer has a Debian file, and the snapshot service lacks it or is out of reach.
+    pub superseded: bool,
+}
+
+impl From<FetchError> for Error {
+    fn from(failure: FetchError) -> Self {
+        failure.error
+    }
+}
+
+impl Fetcher {
+    pub fn new(store: Store, mirrors: Mirrors, offline: bool, progress: Arc<Progress>) -> Self {
+        Self { store, mirrors, offline, progress, http: http::Client::default() }
+    }
+
+    /// `snapshot` is a moment at which Debian's archive had the files.
+    pub fn fetch(&self, name: &str, files: &[File], snapshot: Option<&str>) -> Result<(), FetchError> {
+        let missing: Vec<&File> = files.iter().filter(|file| !self.store.has(file.hash)).collect();
+        let Some(first) = missing.first() else { return Ok(()) };
+        if self.offline {
+            let error = Error::environment(format!(
+                "the store lacks {} of the files of `{name}`, such as `{}`",
+                missing.len(),
+                first.file_name()
+            ));
+            return Err(FetchError {
+                error: error.hint("run `cargo xtask fetch` without `--offline`"),
+                superseded: false,
+            });
+        }
+        let task = self.progress.task(format!("downloading `{name}`"));
+        let (done, superseded) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let fetched = parallel::map(&missing, PARALLEL_DOWNLOADS, |file| {
+            self.fetch_one(file, snapshot, &superseded)?;
+            task.detail(&format!("{} of {} files", done.fetch_add(1, Ordering::Relaxed) + 1, missing.len()));
+            Ok(())
+        });
+        fetched.map(drop).map_err(|error| FetchError { error, superseded: superseded.into_inner() })
+    }
+
+    fn fetch_one(&self, file: &File, snapshot: Option<&str>, superseded: &AtomicBool) -> Result<()> {
+        let changed = |found| {
+            Error::mismatch(format!("the download of `{}` is not the locked file", file.file_name()), file.hash, found)
+                .hint("nothing was stored; check the mirror or proxy, and trust new bytes only after a review")
+        };
+        if file.origin == Origin::Git {
+            let found = self.archive_commit(&file.path)?.into();
+            return if file.hash == found { Ok(()) } else { Err(changed(found)) };
+        }
+        let mut failures = String::new();
+        let mut answers = Vec::new();
+        for url in &self.mirrors.addresses(file, snapshot) {
+            match self.http.download(url, file.hash, &self.store)? {
+                http::Outcome::Stored => return Ok(()),
+                http::Outcome::WrongHash(found) => return Err(changed(found)),
+                http::Outcome::Failed { reason, answer } => {
+                    answers.push(answer);
+                    failures += &format!("\n  {}: {reason}", web::without_secrets(url));
+                }
+            }
+        }
+        // A snapshot service that is only busy still has the file. Behind a mirror, there may be none to ask.
+        let is_gone = matches!(answers[..], [Answer::Absent, Answer::Absent | Answer::None]);
+        superseded.fetch_or(is_gone, Ordering::Relaxed);
+        Err(Error::environment(format!("cannot download `{}` ({}){failures}", file.file_name(), file.hash)).hint(
+            if is_gone {
+                "Debian has replaced this file; add `--setup`, or run `cargo xtask lock update`, to lock its successor"
+            } else if answers == [Answer::Absent, Answer::Other] {
+                "only the snapshot service still has this file; try again later, or run `cargo xtask lock update`"
+            } else if file.origin == Origin::Url {
+                "check the network and `HTTPS_PROXY`, or get the file elsewhere and run `cargo xtask store add FILE`"
+            } else {
+                "check the network and `HTTPS_PROXY`, or name a mirror with `--mirror ORIGIN=URL`"
+            },
+        ))
+    }
+
+    /// Remembers a lock's files after the lock itself has moved on, so that `gc` can keep them for a record.
+    pub fn note_files(&self, lock: Digest, files: &[File]) -> Result<()> {
+        let (path, hashes) = (self.note_path(lock), files.iter().map(|file| file.hash).collect::<Vec<_>>());
+        if path.exists() { Ok(()) } else { report::files::write_json(&path, &hashes) }
+    }
+
+    pub fn files_of(&self, lock: Digest) -> Vec<Checksum> {
+        report::files::read_json(&self.note_path(lock)).unwrap_or_default()
+    }
+
+    fn note_path(&self, lock: Digest) -> PathBuf {
+        self.store.folder().with_file_name("lock-files").join(lock.hex())
+    }
+
+    /// Stores the canonical archive of `REPOSITORY#COMMIT`, and gives its hash.
+    pub fn archive_commit(&self, source: &str) -> Result<Digest> {
+        git::archive(source, &self.store)
+    }
+
+    pub fn path(&self, file: &File) -> Result<PathBuf> {
+        self.store.checked(file.hash, &format!("`{}`", file.file_name()))
+    }
+
+    pub fn link(&self, file: &File, destination: &Path) -> Result<()> {
+        let path = self.path(file)?;
+        destination.parent().map_or(Ok(()), tree::make_folder)?;
+        if fs_err::hard_link(&path, destination).is_err() {
+            // Copying onto a link that is already there would write into the store.
+            if destination.exists() {
+                return Err(Error::refused(format!("two locked files are called `{}`", file.file_name())));
+            }
+            fs_err::copy(path, destination)?;
+        }
+        Ok(())
+    }
+
+    pub fn link_all<'a>(&self, files: impl IntoIterator<Item = &'a File>, folder: &Path) -> Result<()> {
+        tree::make_folder(folder)?;
+        files.into_iter().try_for_each(|file| self.link(file, &folder.join(file.file_name())))
+    }
+}

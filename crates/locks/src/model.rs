@@ -1,0 +1,61 @@
+//! The formats of `pins.toml` and `lock.toml`.
+
+use std::collections::BTreeMap;
+
+use catalog::Digest;
+use serde::{Deserialize, Serialize};
+
+use crate::ecosystem::{cargo, conda, debian, npm, python};
+use crate::file::{File, Origin};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pins {
+    Debian(debian::Pins),
+    Conda(conda::Pins),
+    Npm(npm::Pins),
+    Crate(cargo::Pins),
+    UvProject(python::Pins),
+    Download(Vec<Download>),
+}
+
+impl Pins {
+    /// The files beside `lock.toml` that belong to the lock, in the order that they are checked.
+    pub(super) fn documents(&self) -> Vec<&'static str> {
+        match self {
+            Self::Npm(_) => vec![npm::LOCK],
+            Self::Crate(pins) if pins.patched => vec![cargo::PATCH],
+            Self::UvProject(_) => vec![python::UPSTREAM_LOCK, python::PATCH, python::EFFECTIVE_LOCK],
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Download {
+    name: String,
+    version: String,
+    url: String,
+    hash: Digest,
+}
+
+impl From<&Download> for File {
+    fn from(download: &Download) -> Self {
+        Self::new(Origin::Url, &download.name, &download.version, &download.url, download.hash)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lock {
+    pub format: u32,
+    /// A hash of the pins' values, so that a comment can change freely.
+    pub pins: Digest,
+    /// A moment at which Debian's archive held these files.
+    pub snapshot: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub documents: BTreeMap<String, Digest>,
+    #[serde(default, rename = "file")]
+    pub files: Vec<File>,
+}

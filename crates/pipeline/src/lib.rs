@@ -1,0 +1,13 @@
+//! The orchestrator, and the only caller of the stages: locks → build → verify → publish. A [`Pipeline`] has one
+//! snapshot of the sources, chooses or releases an image's ancestors first, and hands each stage what it needs.
+//! [`upkeep`] is what happens to releases afterwards.
+
+mod context;
+pub mod failure;
+mod parent;
+mod release;
+pub mod reproduce;
+pub mod upkeep;
+
+pub use context::Pipeline;
+pub use release::Release;

@@ -1,0 +1,102 @@
+//! Which accepted release an image may be built on. Nothing here builds.
+
+use build::inventory::Expected;
+use build::{Parent, Plan, Saved};
+use catalog::definition::Definition;
+use catalog::{Catalog, Digest, Entry, Record, Reference};
+use publish::Publisher;
+use report::{Error, Result};
+
+use crate::context::Pipeline;
+use crate::failure;
+
+impl Pipeline {
+    /// `reference`, if the catalog accepts it as a release of `child`'s parent.
+    pub fn accepted_parent(&self, catalog: &Catalog, child: &Definition, reference: &Reference) -> Result<Parent> {
+        let Some(name) = &child.parent else {
+            return Err(Error::usage(format!("`{}` has no parent", child.name)).hint("leave `--parent` out"));
+        };
+        // An adopted image is also known by the address that it came from.
+        let adopted = || catalog.records().find(|record| record.adopted_from.as_ref() == Some(reference));
+        let record = catalog.record(reference).or_else(adopted);
+        // This refuses a withdrawn digest, whichever repository is named.
+        catalog.index().find(record.map_or(reference.digest, |record| record.manifest_digest))?;
+        let Some(record) = record.filter(|record| record.image == *name) else {
+            return Err(Error::refused(format!("`{reference}` is not an accepted release of `{name}`"))
+                .hint(format!("`cargo xtask catalog lookup {name}` prints one that is")));
+        };
+        catalog.refuse_unproven(record.manifest_digest)?;
+        failure::refuse(self.outputs(), record)?;
+        Ok(Parent::new(catalog, record, publish::obtain(&self.publish, record)?))
+    }
+
+    /// The newest accepted release that has `plan`'s inputs, if nothing speaks against building on it.
+    pub(crate) fn current_parent(
+        &self,
+        catalog: &Catalog,
+        plan: &Plan,
+        publisher: &Publisher,
+    ) -> Result<Option<Parent>> {
+        let Some(record) = self.current_release(catalog, plan, &|entry| publisher.sees(&entry.published))? else {
+            return Ok(None);
+        };
+        if !self.lineage_holds(catalog, record)? {
+            return Ok(None);
+        }
+        if record.published.is_local() && publish::published_image(&self.publish, record)?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Parent::new(catalog, record, publish::obtain(&self.publish, record)?)))
+    }
+
+    /// The best accepted release that `counts`, and that has today's inputs, its ancestors' too.
+    pub(crate) fn current_release<'a>(
+        &self,
+        catalog: &'a Catalog,
+        plan: &Plan,
+        counts: &dyn Fn(&Entry) -> bool,
+    ) -> Result<Option<&'a Record>> {
+        let mut parent = None;
+        if let Some(name) = &plan.definition.parent {
+            let Some(record) = self.current_release(catalog, &self.plan_of(name)?, counts)? else { return Ok(None) };
+            parent = Some(record.manifest_digest);
+        }
+        let key = plan.key(parent);
+        let index = catalog.index();
+        let entries = index.accepted(plan.definition.name.as_str()).into_iter().filter(|entry| counts(entry));
+        let mut records = entries.filter_map(|entry| catalog.record(&entry.reference));
+        Ok(records.find(|record| self.has_inputs(record, key)))
+    }
+
+    pub(crate) fn has_inputs(&self, record: &Record, key: Digest) -> bool {
+        if record.build_key == Some(key) {
+            return true;
+        }
+        // An edited comment gives a new key and the old digest, whose record keeps the old key.
+        Saved::last(self.outputs(), &record.image)
+            .is_some_and(|saved| saved.build_key == key && saved.digest == record.manifest_digest)
+    }
+
+    /// Why a release that has `plan`'s inputs would not pass today's gate. It needs no engine.
+    pub(crate) fn objections(&self, catalog: &Catalog, plan: &Plan, record: &Record) -> Vec<String> {
+        // The record lacks the answers to facts that were declared after it.
+        let inventory = match build::Report::last(self.outputs(), &record.image) {
+            Ok(latest) if latest.digest == record.manifest_digest => latest.inventory,
+            _ => record.inventory.clone(),
+        };
+        let ancestors = &catalog.lineage(record)[1..];
+        Expected::of(plan, ancestors).differences(&inventory)
+    }
+
+    /// Whether nothing speaks against a release or its ancestors. If anything does, releasing it again will say what.
+    fn lineage_holds(&self, catalog: &Catalog, record: &Record) -> Result<bool> {
+        for ancestor in catalog.lineage(record) {
+            let plan = self.plan_of(&ancestor.image)?;
+            let has_failed = !ancestor.acceptance.passed() || failure::of(self.outputs(), ancestor).is_some();
+            if has_failed || !self.objections(catalog, &plan, ancestor).is_empty() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,203 @@
+//! Takes an image through the stages, after its ancestors.
+
+use std::thread;
+
+use build::{Build, Candidate, Parent, Plan, Saved};
+use catalog::definition::Definition;
+use catalog::{Catalog, CheckResult, Record, Reference, Scope};
+use oci::Image;
+use oci::registry::Access;
+use publish::{Bump, Cleared, Publisher, Pushed};
+use report::Result;
+use verify::{Selection, Suite, Verified};
+
+use crate::context::Pipeline;
+use crate::failure;
+
+pub struct Release {
+    pub record: Record,
+    pub image: Image,
+    /// `false` when these bytes had a record already.
+    pub is_new: bool,
+}
+
+impl Pipeline {
+    /// The whole way from the sources.
+    pub fn release(
+        &self,
+        definition: &Definition,
+        parent: Option<&Reference>,
+        publisher: &Publisher,
+    ) -> Result<Release> {
+        let candidate = thread::scope(|scope| {
+            // A build leaves cores idle now and then. Whatever fails here is tried again, and reported, by acceptance.
+            scope.spawn(|| verify::program::make_ahead(&self.build, &self.sources, definition));
+            self.build(definition, parent, publisher)
+        })?;
+        self.verify_and_publish(&candidate, publisher, publisher.bump())
+    }
+
+    /// Builds on `parent`, or else on the accepted release that the parent's inputs give. If there is none,
+    /// `publisher` makes it, while the parts that do not need it compile.
+    pub fn build(
+        &self,
+        definition: &Definition,
+        parent: Option<&Reference>,
+        publisher: &Publisher,
+    ) -> Result<Candidate> {
+        let plan = self.plan(definition)?;
+        let (chosen, parent_plan) = match (parent, &definition.parent) {
+            (Some(reference), _) => (Some(self.accepted_parent(&self.catalog()?, definition, reference)?), None),
+            (None, Some(name)) => (None, Some(self.plan_of(name)?)),
+            (None, None) => (None, None),
+        };
+        thread::scope(|scope| {
+            let build = Build::start(scope, &self.build, &plan);
+            let Some(parent_plan) = &parent_plan else { return Candidate::finish(build, chosen) };
+            let parent = self
+                .find_or_release(parent_plan, publisher)
+                .map_err(|error| error.within(format_args!("parent `{}`", parent_plan.definition.name)))
+                .inspect_err(|error| build::say_failed(self.progress(), error))?;
+            Candidate::finish(build, Some(parent))
+        })
+    }
+
+    fn find_or_release(&self, plan: &Plan, publisher: &Publisher) -> Result<Parent> {
+        if let Some(parent) = self.current_parent(&self.catalog()?, plan, publisher)? {
+            publish::complete(&self.publish, publisher, &parent.record, &parent.image, None)?;
+            return Ok(parent);
+        }
+        let name = &plan.definition.name;
+        let place = match publisher.scope() {
+            Scope::Local => "locally",
+            Scope::Tracked => "to the registry",
+        };
+        self.progress().say(format!("no accepted release of `{name}` has today's inputs; releasing it {place} first"));
+        let candidate = self.build(&plan.definition, None, publisher)?;
+        let release = self.verify_and_publish(&candidate, publisher, Bump::Patch)?;
+        Ok(Parent::new(&self.catalog()?, &release.record, release.image))
+    }
+
+    /// What `build` last made, provided that nothing it was made from has changed.
+    pub fn last_built(&self, definition: &Definition) -> Result<Candidate> {
+        let plan = self.plan(definition)?;
+        let saved = Saved::current(self.outputs(), &plan)?;
+        let parent = match &saved.parent {
+            Some(reference) => Some(self.accepted_parent(&self.catalog()?, definition, reference)?),
+            None => None,
+        };
+        Candidate::restore(&self.build, plan, saved, parent)
+    }
+
+    /// Runs every check, and writes the evidence whatever the outcome.
+    pub fn verify(&self, candidate: &Candidate) -> Result<Verified> {
+        self.run(&self.suite(candidate)?, candidate, candidate.image())
+    }
+
+    /// Runs some of the checks, and writes nothing.
+    pub fn try_out(&self, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
+        self.suite(candidate)?.try_out(&self.build, candidate, selection)
+    }
+
+    /// Publishes the candidate that `verify` last passed.
+    pub fn publish(&self, definition: &Definition, publisher: &Publisher) -> Result<Release> {
+        let candidate = self.last_built(definition)?;
+        let suite = self.suite(&candidate)?;
+        let verified = suite.recall(self.outputs(), &candidate)?;
+        let catalog = self.catalog()?;
+        if let Some(record) = publish::existing_record(&catalog, publisher, &candidate)? {
+            return self.complete(&catalog, &candidate, record, publisher);
+        }
+        let scan = publish::clear(&self.publish, &catalog, publisher, &candidate)?;
+        self.record(&suite, &verified, scan, publisher, publisher.bump())
+    }
+
+    /// Releases an image that was built elsewhere.
+    pub fn adopt(&self, definition: &Definition, source: &Reference, publisher: &Publisher) -> Result<Release> {
+        let repository = self.publish.registries.open(&source.repository, Access::WithLogin)?;
+        let image = repository.pull(source.digest, &self.build.cache.blobs())?;
+        let plan = Plan::without_parts(&self.sources, definition)?;
+        let candidate = Candidate::adopt(&self.build, plan, image, source)?;
+        self.verify_and_publish(&candidate, publisher, publisher.bump())
+    }
+
+    fn verify_and_publish(&self, candidate: &Candidate, publisher: &Publisher, bump: Bump) -> Result<Release> {
+        let suite = self.suite(candidate)?;
+        let catalog = self.catalog()?;
+        if let Some(record) = publish::existing_record(&catalog, publisher, candidate)? {
+            self.judge_again(&suite, candidate, &record)?;
+            return self.complete(&catalog, candidate, record, publisher);
+        }
+        let scan = publish::clear(&self.publish, &catalog, publisher, candidate)?;
+        // A run that was cut short after verifying need not do it again. The copy is then verified in any case.
+        let verified = match suite.recall(self.outputs(), candidate) {
+            Ok(verified) => verified,
+            Err(_) => self.run(&suite, candidate, candidate.image())?,
+        };
+        self.record(&suite, &verified, scan, publisher, bump)
+    }
+
+    /// A record does not answer for checks that were changed after it, nor for a failure since.
+    fn judge_again(&self, suite: &Suite, candidate: &Candidate, record: &Record) -> Result<()> {
+        match failure::of(self.outputs(), record) {
+            Some(failure) if failure.suite == suite.digest => failure::refuse(self.outputs(), record),
+            None if suite.was_passed_by(self.outputs(), record) => Ok(()),
+            _ => {
+                self.progress().say(format!("the checks of `{}` have changed since they last ran", record.image));
+                self.run(suite, candidate, candidate.image()).map(drop)
+            }
+        }
+    }
+
+    /// Pushes new bytes, measures and judges the copy that comes back, and only then writes their record.
+    fn record(
+        &self,
+        suite: &Suite,
+        verified: &Verified,
+        mut scan: Cleared,
+        publisher: &Publisher,
+        bump: Bump,
+    ) -> Result<Release> {
+        let built = verified.candidate();
+        let pushed = Pushed::push(&self.publish, publisher, verified)?;
+        let measured = built.measured_from(&self.build, &pushed.copy)?;
+        if measured.inventory() != built.inventory() {
+            scan = publisher.scan(&self.publish, measured.name(), measured.inventory())?;
+        }
+        // A layout gives back files that hash to the very digest which this run has just seen pass.
+        let copy = match verified.carry_over(&measured) {
+            Some(verdict) if publisher.scope() == Scope::Local => verdict,
+            _ => self.run(suite, &measured, &pushed.copy)?,
+        };
+        let (record, is_new) = pushed.accept(copy, scan)?.write_record(&self.publish, bump)?;
+        self.progress().say(format!("released `{}` {}", record.image, record.version));
+        Ok(Release { record, image: built.image().clone(), is_new })
+    }
+
+    /// For bytes that have a record.
+    fn complete(
+        &self,
+        catalog: &Catalog,
+        candidate: &Candidate,
+        record: Record,
+        publisher: &Publisher,
+    ) -> Result<Release> {
+        publish::complete(&self.publish, publisher, &record, candidate.image(), candidate.parent())?;
+        publisher.scan_again(&self.publish, &record)?;
+        if let Some(warning) = catalog.index().warning(record.manifest_digest) {
+            eprintln!("warning: {warning}");
+        }
+        Ok(Release { record, image: candidate.image().clone(), is_new: false })
+    }
+
+    fn suite(&self, candidate: &Candidate) -> Result<Suite> {
+        Suite::for_candidate(&self.sources, candidate)
+    }
+
+    /// `image` is the candidate's own, or a published copy.
+    fn run(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
+        let run = suite.run(&self.build, candidate, image)?;
+        failure::note(self.outputs(), &self.catalog()?, &run.evidence)?;
+        run.passed()
+    }
+}

@@ -1,0 +1,183 @@
+//! Checks a tracked record against its registry, as any reader could: no engine, no cache, and no login unless the
+//! release is private.
+
+use catalog::{Attachment, Catalog, Digest, EvidenceKind, Finding, Record, Scan, Signer};
+use evidence::Trusted;
+use oci::registry::Repository;
+use publish::scan::policy::Policy;
+use publish::{scan, tags};
+use report::{Error, Result};
+use serde::Serialize;
+use serde_json::Value;
+use store::Store;
+
+pub struct Auditor<'a> {
+    pub context: &'a publish::Context,
+    pub catalog: &'a Catalog,
+    pub policy: Policy,
+    /// The signer that the reader trusts. Without one, each record's own is taken.
+    pub trusted: Option<Trusted>,
+    pub rescan: Option<scan::Options>,
+    /// Whether to download and hash the layers, and not only ask for their sizes.
+    pub deep: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Outcome {
+    pub problems: Vec<String>,
+    /// What there was nothing to check with.
+    pub not_run: Vec<String>,
+    pub new_findings: Vec<Finding>,
+}
+
+impl Auditor<'_> {
+    /// An error is a failure to ask. What the answers show is in the outcome.
+    pub fn audit(&self, record: &Record) -> Result<Outcome> {
+        let repository = self.context.registries.open_as_reader(&record.repository, &record.published)?;
+        let scratch = self.context.cache.scratch()?;
+        let store = Store::new(scratch.path().join("blobs"));
+        let mut outcome = Outcome::default();
+        let mut note = |part: &str, result: Result<()>| match result {
+            Err(error) if error.kind == report::Kind::Refused => {
+                outcome.problems.push(format!("{part}: {}", error.message));
+                Ok(())
+            }
+            other => other,
+        };
+        note("image", self.image(&repository, record, &store))?;
+        note("exact tag", tag(&repository, &record.exact_tag(), record))?;
+        if tags::alias_holder(self.catalog, record) == Some(record) {
+            note("alias", tag(&repository, &record.alias(), record))?;
+        }
+        note("signer", self.signer(record))?;
+        let listed = repository.referrers(record.manifest_digest)?;
+        for kind in evidence::KINDS {
+            let attachment = record
+                .evidence
+                .iter()
+                .find(|attachment| attachment.kind == kind && listed.contains(&attachment.manifest));
+            let attachment = attachment.ok_or_else(|| Error::refused("it is not among the image's referrers"));
+            let document = attachment.and_then(|attachment| self.document(&repository, record, attachment));
+            note(kind.name(), document.and_then(|document| agrees(record, kind, &document)))?;
+        }
+        if record.signer == Signer::Unsigned {
+            outcome.not_run.push("signatures: the release is unsigned".into());
+        }
+        self.vulnerabilities(record, &mut outcome)?;
+        Ok(outcome)
+    }
+
+    fn image(&self, repository: &Repository, record: &Record, store: &Store) -> Result<()> {
+        let manifest = repository.existing_manifest(record.manifest_digest)?;
+        let config = manifest.config()?;
+        if config.digest != record.config_digest {
+            return Err(Error::mismatch("its config", record.config_digest, config.digest));
+        }
+        for blob in manifest.blobs()? {
+            if !repository.has_blob(blob)? {
+                return Err(Error::refused(format!("the blob `{}` is missing or cut short", blob.digest)));
+            }
+        }
+        let layers = |record: &Record| record.metrics.layers.iter().map(|layer| layer.digest).collect::<Vec<_>>();
+        let found: Vec<Digest> = manifest.layers()?.iter().map(|(blob, _)| blob.digest).collect();
+        let parent = record.parent.as_ref().and_then(|parent| self.catalog.record(parent));
+        if found != layers(record) || !found.starts_with(&parent.map(layers).unwrap_or_default()) {
+            return Err(Error::refused("its layers are not the record's, with the parent's first"));
+        }
+        repository.download_all(&if self.deep { manifest.blobs()? } else { vec![config] }, store)
+    }
+
+    fn signer(&self, record: &Record) -> Result<()> {
+        match &self.trusted {
+            Some(trusted) if !trusted.is(&record.signer) => {
+                Err(Error::refused(format!("it is {}, which is not the trusted signer", record.signer)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The attached document, once its signature and its hash hold.
+    fn document(&self, repository: &Repository, record: &Record, attachment: &Attachment) -> Result<Value> {
+        let referrer = repository.existing_manifest(attachment.manifest)?;
+        let mut content = evidence::content_of(repository, &referrer, record.manifest_digest)?;
+        if let Some(predicate) = evidence::predicate_type(attachment.kind)
+            && record.signer != Signer::Unsigned
+        {
+            content = self.context.cosign()?.verify(&record.signer, &content, record.manifest_digest, predicate)?;
+        }
+        if Digest::of(&content) != attachment.document {
+            return Err(Error::mismatch("its content", attachment.document, Digest::of(&content)));
+        }
+        serde_json::from_slice(&content).map_err(|error| Error::refused(format!("it is not JSON: {error}")))
+    }
+
+    /// Today's policy, on the recorded findings or on today's.
+    fn vulnerabilities(&self, record: &Record, outcome: &mut Outcome) -> Result<()> {
+        let rescan = self.rescan.as_ref().map(|options| options.scan(self.context, &record.inventory)).transpose()?;
+        let report = match rescan.as_ref().unwrap_or(&record.scan) {
+            Scan::Completed(report) => report,
+            Scan::Partial { reason, report, .. } => {
+                outcome.not_run.push(format!("policy: the scan was partial, since {reason}"));
+                let was_allowed =
+                    matches!(record.scan, Scan::NotRun { allowed: true, .. } | Scan::Partial { allowed: true, .. });
+                if !was_allowed {
+                    outcome.problems.push("policy: the scan was partial, and nobody allowed that".into());
+                }
+                report
+            }
+            Scan::NotRun { reason, .. } if rescan.is_some() => {
+                return Err(
+                    Error::environment(format!("the rescan was not run, since {reason}")).hint("check `--advisories`")
+                );
+            }
+            Scan::NotRun { reason, allowed } => {
+                outcome.not_run.push(format!("policy: the release was not scanned, since {reason}"));
+                outcome
+                    .problems
+                    .extend((!allowed).then(|| "policy: it was not scanned, and nobody allowed that".into()));
+                return Ok(());
+            }
+        };
+        let known = record.scan.findings().unwrap_or_default();
+        let mut findings = report.findings.clone();
+        outcome.new_findings =
+            findings.iter().filter(|finding| !known.iter().any(|old| old.is_same_flaw(finding))).cloned().collect();
+        // A database that is missing today does not clear what it showed then.
+        findings.extend(known.iter().filter(|old| report.not_covered.contains(&old.ecosystem)).cloned());
+        outcome
+            .not_run
+            .extend(report.not_covered.iter().map(|ecosystem| format!("policy: {ecosystem} is not covered")));
+        outcome
+            .problems
+            .extend(self.policy.apply(&mut findings, scan::today()).iter().map(|line| format!("policy: {line}")));
+        Ok(())
+    }
+}
+
+fn tag(repository: &Repository, tag: &str, record: &Record) -> Result<()> {
+    match repository.manifest(tag)?.map(|manifest| manifest.digest) {
+        Some(held) if held == record.manifest_digest => Ok(()),
+        Some(held) => Err(Error::mismatch(format!("`{tag}`"), record.manifest_digest, held)),
+        None => Err(Error::refused(format!("`{tag}` is missing"))),
+    }
+}
+
+/// Compares what the document and the record both state. What stands at these places is part of the record's format.
+fn agrees(record: &Record, kind: EvidenceKind, found: &Value) -> Result<()> {
+    let expected = evidence::document(record, kind).0;
+    let places: &[&str] = match kind {
+        EvidenceKind::Sbom => &["/metadata/component/version", "/components"],
+        EvidenceKind::Scan => &[""],
+        EvidenceKind::Acceptance => &["/subject", "/predicateType", "/predicate"],
+        EvidenceKind::Provenance => {
+            &["/subject", "/predicateType", "/predicate/buildDefinition", "/predicate/runDetails/byproducts"]
+        }
+    };
+    match places.iter().find(|place| expected.pointer(place) != found.pointer(place)) {
+        Some(place) => Err(Error::refused(format!(
+            "it differs from the record at `{}`",
+            if place.is_empty() { "/" } else { place }
+        ))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,59 @@
+//! What can be checked about the catalog on this machine alone.
+
+use catalog::{Lifecycle, Record, Scope, generated};
+use publish::{Context, git, layout_repair, published_image};
+use report::{Error, Result, files};
+use serde_json::Value;
+
+use super::title;
+
+/// Between the records, what is generated from them, and the local layout.
+pub fn inconsistencies(context: &Context) -> Result<Vec<String>> {
+    let catalog = context.catalog.read()?;
+    let mut problems = catalog.problems();
+    problems.extend(
+        generated::stale(&catalog)?.iter().map(|path| format!("`{}` is not what would be generated", path.display())),
+    );
+    for record in catalog.records_in(Scope::Local).filter(|record| !record.lifecycle.is_withdrawn()) {
+        problems
+            .extend(check_bytes(context, record).err().map(|error| format!("{}: {}", title(record), error.message)));
+    }
+    Ok(problems)
+}
+
+fn check_bytes(context: &Context, record: &Record) -> Result<()> {
+    let image =
+        published_image(context, record)?.ok_or_else(|| Error::refused("the layout lacks some of its files"))?;
+    if image.config_digest != record.config_digest {
+        return Err(Error::mismatch("its config digest", record.config_digest, image.config_digest));
+    }
+    image.check_layers()?;
+    layout_repair::check(context, record)
+}
+
+/// The records that were deleted or edited since `revision`. A lifecycle may have moved onwards.
+pub fn rewritten(context: &Context, revision: &str) -> Result<Vec<String>> {
+    let mut problems = Vec::new();
+    for (name, text) in git::files_at(&context.root, revision, "catalog/records")? {
+        let path = context.root.join(&name);
+        if !path.exists() {
+            problems.push(format!("`{name}` was deleted"));
+            continue;
+        }
+        let Ok(Value::Object(mut before)) = serde_json::from_str(&text) else { continue };
+        let mut after: serde_json::Map<String, Value> = files::read_json(&path)?;
+        if let (Some(was), Some(is)) = (take_lifecycle(&mut before), take_lifecycle(&mut after))
+            && is.stage() < was.stage()
+        {
+            problems.push(format!("`{name}` went back from {} to {}", was.state(), is.state()));
+        }
+        let keys: std::collections::BTreeSet<&String> = before.keys().chain(after.keys()).collect();
+        let edited = keys.into_iter().filter(|key| before.get(*key) != after.get(*key));
+        problems.extend(edited.map(|key| format!("`{name}` has another `{key}`")));
+    }
+    Ok(problems)
+}
+
+fn take_lifecycle(record: &mut serde_json::Map<String, Value>) -> Option<Lifecycle> {
+    serde_json::from_value(record.remove("lifecycle")?).ok()
+}

@@ -1,0 +1,153 @@
+//! What changed between two images.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use catalog::{Digest, Fact, Finding, Inventory, Metrics, Record, Scan};
+use serde::Serialize;
+
+/// A release or a candidate.
+pub struct Side {
+    pub digest: Digest,
+    pub inventory: Inventory,
+    metrics: Metrics,
+    pub scan: Option<Scan>,
+}
+
+impl From<&Record> for Side {
+    fn from(record: &Record) -> Self {
+        let Record { manifest_digest, inventory, metrics, scan, .. } = record.clone();
+        Self { digest: manifest_digest, inventory, metrics, scan: Some(scan) }
+    }
+}
+
+impl From<build::Report> for Side {
+    fn from(report: build::Report) -> Self {
+        Self { digest: report.digest, inventory: report.inventory, metrics: report.metrics, scan: None }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Change<T> {
+    name: String,
+    from: Option<T>,
+    to: Option<T>,
+}
+
+#[derive(Serialize)]
+pub struct Difference {
+    from: Digest,
+    to: Digest,
+    packages: Vec<Change<String>>,
+    facts: Vec<Change<String>>,
+    /// Unpacked bytes of the layers whose content differs, and of the whole.
+    sizes: Vec<Change<u64>>,
+    /// `None` unless both were scanned.
+    findings: Option<Findings>,
+}
+
+#[derive(Serialize)]
+struct Findings {
+    new: Vec<Finding>,
+    gone: Vec<Finding>,
+}
+
+impl Difference {
+    pub fn between(from: &Side, to: &Side) -> Self {
+        let bytes = |(_, bytes): (Digest, u64)| bytes;
+        let sizes = changes(layers(from), layers(to)).into_iter().map(|layer| Change {
+            name: layer.name,
+            from: layer.from.map(bytes),
+            to: layer.to.map(bytes),
+        });
+        let reports = from.scan.as_ref().and_then(Scan::report).zip(to.scan.as_ref().and_then(Scan::report));
+        Self {
+            from: from.digest,
+            to: to.digest,
+            packages: changes(packages(from), packages(to)),
+            facts: changes(facts(from), facts(to)),
+            sizes: sizes.collect(),
+            findings: reports.map(|(from, to)| Findings { new: only_in(to, from), gone: only_in(from, to) }),
+        }
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = vec![format!("from {}", self.from), format!("to   {}", self.to)];
+        let mut section = |title: &str, rows: Vec<String>| {
+            lines.push(format!("{title}:{}", if rows.is_empty() { " no change" } else { "" }));
+            lines.extend(rows.iter().map(|row| format!("  {row}")));
+        };
+        section("packages", self.packages.iter().map(|change| change.line(String::clone)).collect());
+        section("facts", self.facts.iter().map(|change| change.line(String::clone)).collect());
+        section(
+            "sizes",
+            self.sizes.iter().map(|change| change.line(|bytes| indicatif::HumanBytes(*bytes).to_string())).collect(),
+        );
+        section(
+            "findings",
+            match &self.findings {
+                None => vec!["not compared, since one of the two was not scanned; give `--advisories`".into()],
+                Some(Findings { new, gone }) => new
+                    .iter()
+                    .map(|finding| format!("+ {finding}"))
+                    .chain(gone.iter().map(|finding| format!("- {finding}")))
+                    .collect(),
+            },
+        );
+        lines
+    }
+}
+
+impl<T> Change<T> {
+    fn line(&self, show: impl Fn(&T) -> String) -> String {
+        let (name, [from, to]) = (&self.name, [&self.from, &self.to].map(|side| side.as_ref().map(&show)));
+        let line = match (from, to) {
+            (Some(from), Some(to)) => format!("~ {name} {from} -> {to}"),
+            (Some(from), None) => format!("- {name} {from}"),
+            (None, to) => format!("+ {name} {}", to.unwrap_or_default()),
+        };
+        line.trim_end().to_owned()
+    }
+}
+
+/// What `other` did not cover has not been shown to be new or gone.
+fn only_in(this: &catalog::Report, other: &catalog::Report) -> Vec<Finding> {
+    let comparable = this.findings.iter().filter(|finding| !other.not_covered.contains(&finding.ecosystem));
+    comparable.filter(|finding| !other.findings.iter().any(|that| that.is_same_flaw(finding))).cloned().collect()
+}
+
+fn changes<T: Clone + PartialEq>(from: BTreeMap<String, T>, to: BTreeMap<String, T>) -> Vec<Change<T>> {
+    let names: BTreeSet<&String> = from.keys().chain(to.keys()).collect();
+    let all = names.into_iter().map(|name| Change {
+        name: name.clone(),
+        from: from.get(name).cloned(),
+        to: to.get(name).cloned(),
+    });
+    all.filter(|change| change.from != change.to).collect()
+}
+
+/// One name can be there in several versions.
+fn packages(side: &Side) -> BTreeMap<String, String> {
+    let mut versions: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for package in &side.inventory.packages {
+        let version = [&package.version].into_iter().chain(&package.build).cloned().collect::<Vec<_>>().join(" ");
+        versions.entry(format!("{}:{}", package.ecosystem, package.name)).or_default().push(version);
+    }
+    versions.into_iter().map(|(name, versions)| (name, versions.join(", "))).collect()
+}
+
+fn facts(side: &Side) -> BTreeMap<String, String> {
+    let mut facts = BTreeMap::new();
+    for (name, fact) in &side.inventory.facts {
+        match fact {
+            Fact::Text(text) => facts.extend([(name.clone(), text.clone())]),
+            Fact::List(items) => facts.extend(items.iter().map(|item| (format!("{name}:{item}"), String::new()))),
+        }
+    }
+    facts
+}
+
+fn layers(side: &Side) -> BTreeMap<String, (Digest, u64)> {
+    let layers = side.metrics.layers.iter().map(|layer| (layer.name.clone(), (layer.digest, layer.unpacked_bytes)));
+    let whole = ("the whole image".to_owned(), (side.digest, layers.clone().map(|(_, (_, bytes))| bytes).sum()));
+    layers.chain([whole]).collect()
+}

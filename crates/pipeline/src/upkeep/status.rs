@@ -1,0 +1,89 @@
+//! Which images need a new release, and why. It builds nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use build::Plan;
+use catalog::definition::Definition;
+use catalog::{Catalog, Digest, ImageName, Record};
+use report::{Error, Result};
+use semver::Version;
+use serde::Serialize;
+use verify::Suite;
+
+use crate::context::Pipeline;
+use crate::failure;
+
+#[derive(Serialize)]
+pub struct Status {
+    pub image: ImageName,
+    pub version: Option<Version>,
+    pub stale: bool,
+    pub reasons: Vec<String>,
+    /// If the release has failed a verification since.
+    #[serde(skip)]
+    pub refusal: Option<Error>,
+}
+
+pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Result<Status> {
+    let plan = pipeline.plan(definition)?;
+    let record = release_of(pipeline, catalog, &plan)?;
+    let reasons = record
+        .map_or(Ok(vec!["it has no accepted release".into()]), |record| reasons(pipeline, catalog, &plan, record))?;
+    Ok(Status {
+        image: definition.name.clone(),
+        version: record.map(|record| record.version.clone()),
+        stale: !reasons.is_empty(),
+        reasons,
+        refusal: record.and_then(|record| failure::refuse(pipeline.outputs(), record).err()),
+    })
+}
+
+/// The accepted release that has today's inputs, or else the newest. Once one is tracked, local ones do not count.
+fn release_of<'a>(pipeline: &Pipeline, catalog: &'a Catalog, plan: &Plan) -> Result<Option<&'a Record>> {
+    let index = catalog.index();
+    let Ok(newest) = index.lookup(plan.definition.name.as_str()) else { return Ok(None) };
+    let current = pipeline.current_release(catalog, plan, &|entry| entry.is_local() == newest.is_local())?;
+    Ok(current.or(catalog.record(&newest.reference)))
+}
+
+fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record) -> Result<Vec<String>> {
+    let (mut reasons, parent) = (Vec::new(), record.parent.as_ref().map(|parent| parent.digest));
+    if let Some((name, parent)) = plan.definition.parent.as_ref().zip(record.parent.as_ref()) {
+        let definitions = &pipeline.sources.definitions;
+        let status = of(pipeline, catalog, definitions.image(name.as_str())?)?;
+        let used = catalog.record(parent);
+        if let Some(warning) = catalog.index().warning(parent.digest) {
+            reasons.push(format!("its parent {warning}"));
+        } else if used.is_some_and(|used| used.adopted_from.is_some()) {
+            // That parent was chosen, and no inputs of ours describe it.
+        } else if status.stale {
+            reasons.push(format!("its parent `{name}` is stale"));
+        } else if let Some(current) = status.version.filter(|version| Some(version) != used.map(|used| &used.version)) {
+            reasons.push(format!("its parent `{name}` is now {current}"));
+        }
+    }
+    if record.adopted_from.is_none() && !pipeline.has_inputs(record, plan.key(parent)) {
+        let mut inputs = differing("lock", &record.locks, &plan.lock_digests());
+        inputs.extend(differing("component", &record.components, &plan.component_keys(parent)));
+        if inputs.is_empty() {
+            inputs.push("its configuration, or the order of its components, has changed".into());
+        }
+        reasons.extend(inputs);
+    }
+    if reasons.is_empty() && record.adopted_from.is_none() {
+        let objections = pipeline.objections(catalog, plan, record);
+        reasons.extend(objections.iter().map(|objection| format!("its declarations have changed: {objection}")));
+    }
+    reasons.extend(failure::of(pipeline.outputs(), record).map(|failure| format!("it {failure}")));
+    let suite = Suite::of(&pipeline.sources, &plan.definition, parent.or(Some(record.manifest_digest)))?;
+    if reasons.is_empty() && !suite.was_passed_by(pipeline.outputs(), record) {
+        reasons.push("its checks have changed".into());
+    }
+    Ok(reasons)
+}
+
+fn differing(what: &str, then: &BTreeMap<String, Digest>, now: &BTreeMap<String, Digest>) -> Vec<String> {
+    let names: BTreeSet<&String> = then.keys().chain(now.keys()).collect();
+    let changed = names.into_iter().filter(|name| then.get(*name) != now.get(*name));
+    changed.map(|name| format!("the {what} `{name}` has changed")).collect()
+}

@@ -1,0 +1,19 @@
+//! From a verified candidate to a record, at a [`Target`]: [`scan`], push by digest, read back, attach evidence, create
+//! the exact tag, write the record, move the alias. Every step can be repeated, so running again is the only
+//! recovery. Only a [`Published`] writes a record, and it takes a verdict on the copy that was read back.
+
+mod context;
+pub mod git;
+pub mod layout_repair;
+mod published;
+mod publisher;
+pub mod scan;
+pub mod tags;
+mod target;
+mod version;
+
+pub use context::Context;
+pub use published::{Published, Pushed, clear, complete, existing_record};
+pub use publisher::{Cleared, Options, Publisher};
+pub use target::{Target, local_layout, obtain, published_image};
+pub use version::Bump;

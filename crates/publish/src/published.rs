@@ -1,0 +1,224 @@
+//! The steps from a verified candidate to its record.
+
+use build::{Candidate, Parent};
+use catalog::{Catalog, FORMAT, Lifecycle, Record, Reference, generated};
+use oci::{Image, PLATFORM, too_large};
+use report::{Error, Result, files};
+use store::Store;
+use verify::Verified;
+
+use crate::context::Context;
+use crate::publisher::{Cleared, Publisher};
+use crate::target::{Target, local_layout};
+use crate::version::Bump;
+use crate::{layout_repair, tags};
+
+/// So that a registry which answers every tag cannot keep a release going for ever.
+const MOST_SKIPPED_VERSIONS: usize = 100;
+
+/// An image that is at its target under no tag, and was read back from there.
+pub struct Pushed<'a> {
+    publisher: &'a Publisher,
+    target: Target,
+    pub copy: Image,
+    /// How long the candidate's own verification took.
+    seconds_before: f64,
+    /// Holds the copy.
+    _folder: tempfile::TempDir,
+}
+
+/// A pushed image whose copy was measured and has passed.
+pub struct Published<'a> {
+    publisher: &'a Publisher,
+    target: Target,
+    copy: Verified,
+    scan: Cleared,
+    seconds_before: f64,
+}
+
+/// What can refuse a release before its acceptance takes minutes.
+pub fn clear(context: &Context, catalog: &Catalog, publisher: &Publisher, candidate: &Candidate) -> Result<Cleared> {
+    recorded_parent(catalog, publisher, candidate)?;
+    publisher.scan(context, candidate.name(), candidate.inventory())
+}
+
+impl<'a> Pushed<'a> {
+    pub fn push(context: &Context, publisher: &'a Publisher, verified: &Verified) -> Result<Self> {
+        let candidate = verified.candidate();
+        let target = publisher.target(context, candidate.name())?;
+        target.push(candidate.image(), candidate.parent())?;
+        let folder = context.cache.scratch()?;
+        let copy = target.read_back(candidate.image().digest, &Store::new(folder.path().join("blobs")))?;
+        context.progress.say(format!("read `{}` back", copy.reference(&target.repository)));
+        Ok(Self { publisher, target, copy, seconds_before: verified.evidence().seconds, _folder: folder })
+    }
+
+    pub fn accept(self, copy: Verified, scan: Cleared) -> Result<Published<'a>> {
+        if copy.evidence().digest != self.copy.digest {
+            return Err(Error::mismatch(
+                "the evidence is for another digest",
+                self.copy.digest,
+                copy.evidence().digest,
+            ));
+        }
+        let Self { publisher, target, seconds_before, .. } = self;
+        Ok(Published { publisher, target, copy, scan, seconds_before })
+    }
+}
+
+/// The record of the candidate's digest, if there is one that counts. A withdrawn digest is an error.
+pub fn existing_record(catalog: &Catalog, publisher: &Publisher, candidate: &Candidate) -> Result<Option<Record>> {
+    let index = catalog.index();
+    let entry = index.find(candidate.image().digest).map_err(|error| {
+        error.hint("these inputs give the withdrawn bytes again; change what caused the withdrawal")
+    })?;
+    catalog.refuse_unproven(candidate.image().digest)?;
+    let record =
+        entry.filter(|entry| publisher.sees(&entry.published)).and_then(|entry| catalog.record(&entry.reference));
+    match record {
+        Some(record) if record.image != *candidate.name() => {
+            Err(Error::refused(format!("these bytes are already released as `{}`", record.image))
+                .hint("give each image a label of its own in image.toml"))
+        }
+        Some(record) if publisher.repository(&record.image).is_some_and(|wanted| wanted != record.repository) => {
+            Err(Error::refused(format!("these bytes are already released as `{}`", record.reference()))
+                .hint("a digest has one tracked record; `oras cp --recursive` mirrors it with its evidence"))
+        }
+        // An adopted image has no label that would change with them.
+        Some(record) if record.capabilities != candidate.plan().definition.capabilities => Err(Error::refused(
+            format!("these bytes are already released with other capabilities, as {}", record.version),
+        )
+        .hint("a digest has one record; restore `capabilities`, or change the image too")),
+        _ => Ok(record.cloned()),
+    }
+}
+
+/// Finishes whatever a run that was cut short left undone after the record, and restores what has gone missing.
+pub fn complete(
+    context: &Context,
+    publisher: &Publisher,
+    record: &Record,
+    image: &Image,
+    parent: Option<&Parent>,
+) -> Result<()> {
+    // A local release has no business with a registry, nor a registry release with another registry.
+    if publisher.repository(&record.image).unwrap_or(record.image.local_repository()) != record.repository {
+        return Ok(());
+    }
+    let target = Target::of(context, record)?;
+    target.push(image, parent)?;
+    let _lock = context.lock_catalog()?;
+    generated::write(&context.catalog.read()?, publisher.scope())?;
+    if record.published.is_local() {
+        layout_repair::restore(context, record)?;
+    }
+    if let Some(other) = tags::claim(&target, record)?.filter(|held| *held != record.manifest_digest) {
+        let what = format!("the tag `{}:{}` was moved", record.repository, record.exact_tag());
+        return Err(Error::mismatch(what, record.manifest_digest, other)
+            .hint("find out who moved it, then put it back by hand; this program never moves an exact tag"));
+    }
+    tags::move_alias(context, &target, record)
+}
+
+/// The parent as the new record must name it.
+fn recorded_parent(catalog: &Catalog, publisher: &Publisher, candidate: &Candidate) -> Result<Option<Reference>> {
+    let Some(parent) = candidate.parent() else { return Ok(None) };
+    let index = catalog.index();
+    let entry = index.find(parent.image.digest)?.filter(|entry| publisher.sees(&entry.published));
+    let entry = entry.ok_or_else(|| {
+        Error::refused(format!("the parent `{}` is not in a registry", parent.reference()))
+            .hint(format!("parents go first: release or adopt `{}` with `--registry`", parent.record.image))
+    })?;
+    Ok(Some(entry.reference.clone()))
+}
+
+impl Published<'_> {
+    /// Gives the record, and whether this call wrote it.
+    pub fn write_record(&self, context: &Context, bump: Bump) -> Result<(Record, bool)> {
+        let (candidate, target) = (self.copy.candidate(), &self.target);
+        // The catalog is read under the lock: another release may have finished during acceptance.
+        let _lock = context.lock_catalog()?;
+        let catalog = context.catalog.read()?;
+        if let Some(record) = existing_record(&catalog, self.publisher, candidate)? {
+            return Ok((record, false));
+        }
+        if target.location.is_local() {
+            local_layout(context).reset_if_damaged()?;
+        }
+        let mut record = self.record(context, &catalog, bump)?;
+        let scratch = context.cache.scratch()?;
+        let store = Store::new(scratch.path().join("blobs"));
+        for kind in evidence::KINDS {
+            let (attachment, manifest) =
+                evidence::make(&record, candidate.image(), kind, &self.publisher.signing, &store)?;
+            target.attach(record.manifest_digest, &manifest, &store)?;
+            record.evidence.push(attachment);
+        }
+        target.confirm_attached(record.manifest_digest, &record.evidence)?;
+        self.claim_version(context, &mut record)?;
+
+        let (path, text) = (catalog.record_path(&record), files::json_text(&record)?);
+        if path.exists() {
+            return Err(Error::refused(format!("`{}` holds another release", path.display()))
+                .hint("run `cargo xtask catalog check`"));
+        }
+        if text.len() as u64 > catalog::LARGEST_FILE {
+            return Err(too_large("the record", catalog::LARGEST_FILE));
+        }
+        files::write(&path, text)?;
+        generated::write(&context.catalog.read()?, self.publisher.scope())?;
+        tags::move_alias(context, target, &record)?;
+        if record.published.is_local() {
+            layout_repair::restore(context, &record)?;
+        }
+        Ok((record, true))
+    }
+
+    fn claim_version(&self, context: &Context, record: &mut Record) -> Result<()> {
+        for _ in 0..MOST_SKIPPED_VERSIONS {
+            match tags::claim(&self.target, record)? {
+                Some(held) if held == record.manifest_digest => return Ok(()),
+                Some(_) => context.progress.say(format!("skipping {}, whose tag holds another digest", record.version)),
+                None => break,
+            }
+            record.version = Bump::Patch.after(Some(&record.version));
+        }
+        Err(Error::environment(format!("`{}` did not keep the tag `{}`", record.repository, record.exact_tag()))
+            .hint("run the command again; if the catalog is far behind the registry, update the checkout first"))
+    }
+
+    fn record(&self, context: &Context, catalog: &Catalog, bump: Bump) -> Result<Record> {
+        let candidate = self.copy.candidate();
+        let earlier = catalog
+            .records()
+            .filter(|record| record.image == *candidate.name() && self.publisher.sees(&record.published));
+        let mut metrics = candidate.metrics().clone();
+        metrics.seconds.insert("verify".into(), self.seconds_before);
+        metrics.seconds.insert("verify published copy".into(), self.copy.evidence().seconds);
+        Ok(Record {
+            format: FORMAT,
+            image: candidate.name().clone(),
+            version: bump.after(earlier.map(|record| &record.version).max()),
+            repository: self.target.repository.clone(),
+            manifest_digest: candidate.image().digest,
+            config_digest: candidate.image().config_digest,
+            platform: PLATFORM.into(),
+            parent: recorded_parent(catalog, self.publisher, candidate)?,
+            adopted_from: candidate.adopted_from().cloned(),
+            build_key: candidate.adopted_from().is_none().then(|| candidate.build_key()),
+            components: candidate.plan().component_keys(candidate.parent().map(|parent| parent.image.digest)),
+            source: self.publisher.source(context)?,
+            published: self.target.location.clone(),
+            released_at: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            lifecycle: Lifecycle::Accepted,
+            capabilities: candidate.plan().definition.capabilities.clone(),
+            locks: candidate.plan().lock_digests(),
+            acceptance: self.copy.evidence().acceptance.clone(),
+            scan: self.scan.0.clone(),
+            evidence: Vec::new(),
+            signer: self.publisher.signing.signer.clone(),
+            metrics,
+            inventory: candidate.inventory().clone(),
+        })
+    }
+}

@@ -1,0 +1,212 @@
+//! What goes into osv-scanner, and what comes out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::Path;
+
+use catalog::{Ecosystem, Finding, Inventory, Package, Severity, python_name};
+use jiff::civil::Date;
+use report::{Error, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// OSV's names. It has no advisories for conda.
+pub(super) const ECOSYSTEMS: [(Ecosystem, &str); 4] = [
+    (Ecosystem::Debian, "Debian"),
+    (Ecosystem::Pypi, "PyPI"),
+    (Ecosystem::Npm, "npm"),
+    (Ecosystem::Cargo, "crates.io"),
+];
+
+/// The scanner's own lock format, and not the SBOM: from that it would take neither Debian's release nor the
+/// source packages, and would miss most of Debian's advisories.
+pub(super) fn input(inventory: &Inventory, ecosystems: &BTreeSet<Ecosystem>) -> Value {
+    let entry = |package: &Package| {
+        let mut ecosystem = ECOSYSTEMS.iter().find(|(ours, _)| *ours == package.ecosystem)?.1.to_owned();
+        let (mut name, mut version) = (package.name.as_str(), package.version.as_str());
+        if package.ecosystem == Ecosystem::Debian {
+            match &inventory.os {
+                Some(os) if os.id != "debian" => return None,
+                Some(os) if !os.version.is_empty() => ecosystem += &format!(":{}", os.version),
+                _ => {}
+            }
+            (name, version) =
+                inventory.debian_sources.get(name).and_then(|source| source.split_once(' ')).unwrap_or((name, version));
+        }
+        Some(BTreeMap::from([("name", name.to_owned()), ("version", version.to_owned()), ("ecosystem", ecosystem)]))
+    };
+    let chosen = inventory.packages.iter().filter(|package| ecosystems.contains(&package.ecosystem));
+    let entries: BTreeSet<_> = chosen.filter_map(entry).collect();
+    json!({ "results": [{ "packages": entries.iter().map(|entry| json!({ "package": entry })).collect::<Vec<_>>() }] })
+}
+
+// The scanner's own fields are required, so that a renamed one is an error and not a clean result.
+#[derive(Deserialize)]
+struct Answer {
+    results: Vec<ScannedFile>,
+}
+
+#[derive(Deserialize)]
+struct ScannedFile {
+    packages: Vec<ScannedPackage>,
+}
+
+#[derive(Deserialize)]
+struct ScannedPackage {
+    package: Named,
+    vulnerabilities: Vec<Advisory>,
+    groups: Vec<Group>,
+}
+
+#[derive(Default, Deserialize)]
+struct Named {
+    name: String,
+    ecosystem: String,
+    #[serde(default)]
+    version: String,
+}
+
+/// Advisories about the same flaw.
+#[derive(Deserialize)]
+struct Group {
+    ids: Vec<String>,
+    aliases: Option<Vec<String>>,
+    max_severity: String,
+}
+
+#[derive(Deserialize)]
+struct Advisory {
+    id: String,
+    affected: Vec<Affected>,
+    #[serde(default)]
+    database_specific: Value,
+}
+
+#[derive(Deserialize)]
+struct Affected {
+    #[serde(default)]
+    package: Named,
+    #[serde(default)]
+    ranges: Vec<Range>,
+    #[serde(default)]
+    ecosystem_specific: Value,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    #[serde(rename = "type")]
+    kind: String,
+    events: Vec<BTreeMap<String, String>>,
+}
+
+impl Named {
+    /// Without Debian's release.
+    fn base_ecosystem(&self) -> &str {
+        self.ecosystem.split(':').next().unwrap_or_default()
+    }
+
+    /// An advisory also lists other packages, and other releases of Debian.
+    fn is(&self, theirs: &Self) -> bool {
+        python_name(&self.name) == python_name(&theirs.name)
+            && (self.ecosystem == theirs.ecosystem || self.ecosystem == theirs.base_ecosystem())
+    }
+}
+
+/// One finding for each group.
+pub(super) fn findings(output: &[u8]) -> Result<Vec<Finding>, String> {
+    let answer: Answer = serde_json::from_slice(output).map_err(|error| error.to_string())?;
+    let mut findings = Vec::new();
+    for scanned in answer.results.iter().flat_map(|file| &file.packages) {
+        for group in &scanned.groups {
+            findings.push(finding(scanned, group)?);
+        }
+    }
+    findings.sort();
+    Ok(findings)
+}
+
+fn finding(scanned: &ScannedPackage, group: &Group) -> Result<Finding, String> {
+    let package = &scanned.package;
+    let known = ECOSYSTEMS.iter().find(|(_, name)| package.base_ecosystem() == *name);
+    let (ecosystem, _) = known.ok_or_else(|| format!("it names the ecosystem `{}`", package.ecosystem))?;
+    let id = group.ids.first().ok_or("a finding has no id")?;
+    let (mut ratings, mut fixes) = (vec![severity(&group.max_severity)], BTreeSet::new());
+    for advisory in scanned.vulnerabilities.iter().filter(|advisory| group.ids.contains(&advisory.id)) {
+        ratings.extend(advisory.database_specific["severity"].as_str().map(severity));
+        for affected in advisory.affected.iter().filter(|affected| package.is(&affected.package)) {
+            ratings.extend(affected.ecosystem_specific["urgency"].as_str().map(severity));
+            let events = affected.ranges.iter().filter(|range| range.kind != "GIT").flat_map(|range| &range.events);
+            fixes.extend(events.filter_map(|event| event.get("fixed").cloned()));
+        }
+    }
+    Ok(Finding {
+        ecosystem: *ecosystem,
+        package: package.name.clone(),
+        version: package.version.clone(),
+        id: id.clone(),
+        aliases: group.aliases.iter().flatten().filter(|alias| *alias != id).cloned().collect(),
+        severity: ratings.into_iter().max().unwrap_or(Severity::Unknown),
+        fixed_in: fixes.into_iter().collect(),
+        exception: None,
+    })
+}
+
+/// From a CVSS score, or from a database's own word.
+fn severity(rating: &str) -> Severity {
+    match (rating.parse::<f64>(), rating.to_lowercase().trim_end_matches('*')) {
+        (Ok(9.0..), _) | (_, "critical") => Severity::Critical,
+        (Ok(7.0..), _) | (_, "high") => Severity::High,
+        (Ok(4.0..), _) | (_, "medium" | "moderate") => Severity::Medium,
+        (Ok(_), _) | (_, "low" | "unimportant") => Severity::Low,
+        _ => Severity::Unknown,
+    }
+}
+
+/// The day of a database's newest advisory, or `None` when it has none. A file's own time changes with every copy.
+pub(super) fn newest_advisory(database: &Path) -> Result<Option<Date>> {
+    let unreadable = |error| Error::environment(format!("cannot read `{}`: {error}", database.display()));
+    let mut archive =
+        zip::ZipArchive::new(std::io::BufReader::new(fs_err::File::open(database)?)).map_err(unreadable)?;
+    let (mut newest, mut head) = (None, Vec::new());
+    for index in 0..archive.len() {
+        // Parsing every advisory would take longer than the scan.
+        const HEAD_BYTES: u64 = 16 << 10;
+        head.clear();
+        archive.by_index(index).map_err(unreadable)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+        let head = String::from_utf8_lossy(&head);
+        let day = head.split_once("\"modified\"").and_then(|(_, rest)| rest.split('"').nth(1)?.get(..10)?.parse().ok());
+        newest = newest.max(day);
+    }
+    Ok(newest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scores_and_words_give_the_same_scale() {
+        let expected = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low, Severity::Unknown];
+        assert_eq!(["9.0", "8.9", "6.9", "3.9", ""].map(severity), expected);
+        assert_eq!(["CRITICAL", "high**", "MODERATE", "unimportant", "not yet assigned"].map(severity), expected);
+    }
+
+    #[test]
+    fn a_fix_for_another_debian_release_is_no_fix_and_a_renamed_field_is_an_error() {
+        let affected = |ecosystem: &str, event: Value| json!({ "package": { "name": "a", "ecosystem": ecosystem }, "ranges": [{ "type": "ECOSYSTEM", "events": [event] }] });
+        let both =
+            [affected("Debian:14", json!({ "fixed": "2" })), affected("Debian:13", json!({ "introduced": "0" }))];
+        let output = json!({ "results": [{ "packages": [{
+            "package": { "name": "a", "version": "1", "ecosystem": "Debian:13" },
+            "vulnerabilities": [{ "id": "D-1", "affected": both }],
+            "groups": [{ "ids": ["D-1"], "aliases": ["D-1"], "max_severity": "7.5" }],
+        }] }] });
+        let found = findings(output.to_string().as_bytes()).unwrap();
+        assert_eq!(found.iter().map(Finding::to_string).collect::<Vec<_>>(), ["D-1 (high) in debian:a 1, no fix"]);
+
+        for field in ["results", "packages", "vulnerabilities", "groups", "ids", "max_severity", "affected", "events"] {
+            let renamed = output.to_string().replace(&format!("\"{field}\""), "\"other\"");
+            assert!(findings(renamed.as_bytes()).unwrap_err().starts_with(&format!("missing field `{field}`")));
+        }
+    }
+}

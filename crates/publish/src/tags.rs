@@ -1,0 +1,67 @@
+//! The exact tag, which never moves, and the alias, which follows the catalog.
+
+use catalog::{Catalog, Digest, Record};
+use report::Result;
+
+use crate::context::Context;
+use crate::target::Target;
+use crate::version::Bump;
+
+/// Creates the record's exact tag if it is free, and gives the digest that it then holds.
+pub fn claim(target: &Target, record: &Record) -> Result<Option<Digest>> {
+    let tag = record.exact_tag();
+    if let Some(held) = target.tagged(&tag)? {
+        return Ok(Some(held));
+    }
+    target.tag(&tag, Some(record.manifest_digest))?;
+    // A registry cannot create a tag only if it is absent, so a rival's write shows only afterwards.
+    target.tagged(&tag)
+}
+
+/// The release that `record`'s alias belongs on: the newest accepted one, or else the newest deprecated one.
+pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record) -> Option<&'a Record> {
+    let index = catalog.index();
+    let line =
+        catalog.records().filter(|other| other.repository == record.repository && other.alias() == record.alias());
+    let usable = line.filter(|other| index.find(other.manifest_digest).is_ok());
+    usable.max_by_key(|other| (index.warning(other.manifest_digest).is_none(), &other.version))
+}
+
+pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result<()> {
+    let (catalog, alias) = (context.catalog.read()?, record.alias());
+    let holder = alias_holder(&catalog, record);
+    let (wanted, held) = (holder.map(|holder| holder.manifest_digest), target.tagged(&alias)?);
+    if wanted == held {
+        return Ok(());
+    }
+    let name = format!("{}:{alias}", target.repository);
+    let is_unknown = held.is_some_and(|held| catalog.records().all(|known| known.manifest_digest != held));
+    if is_unknown && has_later_tag(target, holder.unwrap_or(record))? {
+        context
+            .progress
+            .say(format!("warning: `{name}` stays, since there is a later release than this catalog knows"));
+        return Ok(());
+    }
+    match (target.tag(&alias, wanted), holder) {
+        (Err(error), None) => context.progress.say(format!(
+            "warning: `{name}` has no release left, and cannot be removed; release a successor ({})",
+            error.message
+        )),
+        (outcome, _) => {
+            outcome?;
+            let now = holder.map_or("removed".to_owned(), |holder| format!("version {}", holder.version));
+            context.progress.say(format!("`{name}` is now {now}"));
+        }
+    }
+    Ok(())
+}
+
+fn has_later_tag(target: &Target, record: &Record) -> Result<bool> {
+    for bump in [Bump::Patch, Bump::Minor] {
+        let successor = Record { version: bump.after(Some(&record.version)), ..record.clone() };
+        if target.tagged(&successor.exact_tag())?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

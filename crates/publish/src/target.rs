@@ -1,0 +1,154 @@
+//! Where a release goes: a registry, or else the OCI layout on disk. Both take the same steps.
+
+use std::sync::Arc;
+
+use build::Parent;
+use catalog::{Attachment, Digest, ImageName, Location, Record};
+use oci::registry::{Access, Registries, Repository};
+use oci::{Image, Layout, Manifest};
+use report::{Error, Result};
+use store::Store;
+use support::progress::Progress;
+
+use crate::context::Context;
+
+/// Relative to the catalog folder, so that a checkout can move.
+const LAYOUT: &str = "local/oci";
+
+pub struct Target {
+    progress: Arc<Progress>,
+    registries: Registries,
+    pub repository: String,
+    pub location: Location,
+    place: Place,
+}
+
+enum Place {
+    /// One layout serves every family, so its names start with the family.
+    Layout(Layout, String),
+    Registry(Box<Repository>),
+}
+
+pub fn local_layout(context: &Context) -> Layout {
+    Layout::at(&context.catalog.path().join(LAYOUT))
+}
+
+/// A local release's bytes in its layout, or a tracked one's in the cache.
+pub fn published_image(context: &Context, record: &Record) -> Result<Option<Image>> {
+    let store = match &record.published {
+        Location::Layout { path } => Layout::at(&context.catalog.path().join(path)).blobs(),
+        Location::Registry { .. } => context.cache.blobs(),
+    };
+    Image::open_if_whole(&store, record.manifest_digest)
+}
+
+/// A release's bytes from wherever they are. The digest says that every copy is the same.
+pub fn obtain(context: &Context, record: &Record) -> Result<Image> {
+    let here = match published_image(context, record)? {
+        None => Image::open_if_whole(&context.cache.blobs(), record.manifest_digest)?,
+        whole => whole,
+    };
+    match here {
+        Some(image) => Ok(image),
+        None if record.published.is_local() => {
+            Err(Error::environment(format!("the layers of `{}` are not on this machine", record.reference()))
+                .hint(format!("run `cargo xtask release {}` at the commit that its record names", record.image)))
+        }
+        None => context
+            .registries
+            .open_as_reader(&record.repository, &record.published)?
+            .pull(record.manifest_digest, &context.cache.blobs()),
+    }
+}
+
+impl Target {
+    pub fn local(context: &Context, image: &ImageName) -> Result<Self> {
+        Self::open(context, image, image.local_repository(), Location::Layout { path: LAYOUT.into() })
+    }
+
+    pub fn of(context: &Context, record: &Record) -> Result<Self> {
+        Self::open(context, &record.image, record.repository.clone(), record.published.clone())
+    }
+
+    pub fn open(context: &Context, image: &ImageName, repository: String, location: Location) -> Result<Self> {
+        let place = match &location {
+            Location::Layout { path } => {
+                Place::Layout(Layout::at(&context.catalog.path().join(path)), image.family().to_owned())
+            }
+            Location::Registry { .. } => Place::Registry(context.registries.open(&repository, Access::ToPush)?.into()),
+        };
+        let (progress, registries) = (Arc::clone(&context.progress), context.registries.clone());
+        Ok(Self { progress, registries, repository, location, place })
+    }
+
+    /// By digest. What is there already is left alone.
+    pub fn push(&self, image: &Image, parent: Option<&Parent>) -> Result<()> {
+        match &self.place {
+            Place::Layout(layout, _) => image.copy_to(&layout.blobs()),
+            Place::Registry(repository) => {
+                let sent =
+                    repository.push(image, parent.map(|parent| (parent.record.repository.as_str(), &parent.image)))?;
+                self.progress.say(format!("sent {sent} of {} layers to `{}`", image.layers.len(), self.repository));
+                Ok(())
+            }
+        }
+    }
+
+    /// The image as its users will get it, every byte hashed. `empty` takes what is downloaded.
+    pub fn read_back(&self, digest: Digest, empty: &Store) -> Result<Image> {
+        match &self.place {
+            Place::Layout(layout, _) => {
+                Image::open(&layout.blobs(), digest).and_then(|copy| copy.check_layers().map(|()| copy))
+            }
+            Place::Registry(repository) if self.location == (Location::Registry { private: true }) => {
+                repository.pull(digest, empty)
+            }
+            Place::Registry(_) => self.registries.open(&self.repository, Access::Anonymous)?.pull(digest, empty),
+        }
+    }
+
+    pub fn attach(&self, subject: Digest, referrer: &Manifest, store: &Store) -> Result<()> {
+        match &self.place {
+            Place::Layout(layout, _) => {
+                referrer
+                    .blobs()?
+                    .iter()
+                    .try_for_each(|blob| layout.blobs().copy_from(store, blob.digest, "evidence"))?;
+                layout.blobs().add(&referrer.bytes)?;
+                layout.list(referrer)
+            }
+            Place::Registry(repository) => repository.attach(subject, referrer, store),
+        }
+    }
+
+    /// Refuses unless a reader would find each of `referrers`.
+    pub fn confirm_attached(&self, subject: Digest, referrers: &[Attachment]) -> Result<()> {
+        let listed = match &self.place {
+            Place::Layout(layout, _) => layout.listed()?,
+            Place::Registry(repository) => repository.referrers(subject)?,
+        };
+        let Some(lost) = referrers.iter().find(|attachment| !listed.contains(&attachment.manifest)) else {
+            return Ok(());
+        };
+        Err(Error::environment(format!("`{}` does not list the {} as a referrer", self.repository, lost.kind.name()))
+            .hint("use a registry that has the referrers API, or that keeps a tag named `sha256-…`"))
+    }
+
+    pub fn tagged(&self, tag: &str) -> Result<Option<Digest>> {
+        match &self.place {
+            Place::Layout(layout, family) => layout.named(&format!("{family}:{tag}")),
+            Place::Registry(repository) => Ok(repository.manifest(tag)?.map(|manifest| manifest.digest)),
+        }
+    }
+
+    /// `None` removes the tag.
+    pub fn tag(&self, tag: &str, digest: Option<Digest>) -> Result<()> {
+        match (&self.place, digest) {
+            (Place::Layout(layout, family), _) => layout.name(&format!("{family}:{tag}"), digest),
+            (Place::Registry(repository), Some(digest)) => {
+                repository.put_manifest(&repository.existing_manifest(digest)?, tag).map(drop)
+            }
+            (Place::Registry(repository), None) => repository.delete_tag(tag),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The root's `out` folder, through which one command finds what an earlier one made.
+
+use std::path::{Path, PathBuf};
+
+use catalog::{Digest, ImageName};
+
+#[derive(Clone)]
+pub struct Outputs(PathBuf);
+
+impl Outputs {
+    pub fn of_root(root: &Path) -> Self {
+        Self(root.join("out"))
+    }
+
+    /// Which image `build` last made, and from what.
+    pub fn candidate(&self, image: &ImageName) -> PathBuf {
+        self.of_image(image).join("candidate.json")
+    }
+
+    pub fn inventory(&self, image: &ImageName) -> PathBuf {
+        self.of_image(image).join("inventory.json")
+    }
+
+    /// The evidence of the last verification.
+    pub fn acceptance(&self, image: &ImageName) -> PathBuf {
+        self.of_image(image).join("acceptance.json")
+    }
+
+    /// The note that a released digest has since failed its checks.
+    pub fn failure(&self, image: &ImageName, digest: Digest) -> PathBuf {
+        self.of_image(image).join("failed").join(format!("{}.json", digest.hex()))
+    }
+
+    /// Workspace programs, compiled for the host. Here they survive `cargo clean`, so a printed command stays good.
+    pub fn programs(&self) -> PathBuf {
+        self.0.join("bin")
+    }
+
+    fn of_image(&self, image: &ImageName) -> PathBuf {
+        self.0.join(image.as_str())
+    }
+}

@@ -1,0 +1,59 @@
+//! What a whole run of the checks leaves behind.
+
+use catalog::{Acceptance, CheckResult, CheckStatus, Digest, ImageName};
+use mcp_stdio::Line;
+use report::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+use store::Outputs;
+
+/// `acceptance.json`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Evidence {
+    pub(crate) format: u32,
+    pub image: ImageName,
+    pub digest: Digest,
+    pub engine: String,
+    pub passed: bool,
+    pub seconds: f64,
+    #[serde(flatten)]
+    pub acceptance: Acceptance,
+    #[serde(default)]
+    pub transcript: Vec<Line>,
+}
+
+impl Evidence {
+    /// The last run's evidence, if it shows that `digest` passed `suite`.
+    pub(crate) fn of_pass(outputs: &Outputs, image: &ImageName, digest: Digest, suite: Digest) -> Result<Self> {
+        let hint = format!("run `cargo xtask verify {image}`");
+        let path = outputs.acceptance(image);
+        if !path.exists() {
+            return Err(Error::refused(format!("the candidate of `{image}` has not been verified")).hint(hint));
+        }
+        let evidence: Self = files::read_json(&path).map_err(|error| error.hint(&hint))?;
+        if evidence.digest != digest {
+            return Err(Error::mismatch("the evidence is for another digest", digest, evidence.digest).hint(hint));
+        }
+        if evidence.acceptance.suite != suite {
+            return Err(
+                Error::mismatch("the evidence is from other checks", suite, evidence.acceptance.suite).hint(hint)
+            );
+        }
+        refuse_failures(image, &evidence.acceptance.checks).map_err(|error| error.hint(hint))?;
+        Ok(evidence)
+    }
+}
+
+pub(crate) fn refuse_failures(image: &ImageName, checks: &[CheckResult]) -> Result<()> {
+    if !checks.is_empty() && checks.iter().all(|check| check.status == CheckStatus::Passed) {
+        return Ok(());
+    }
+    let failures = checks.iter().filter(|check| check.status != CheckStatus::Passed).map(|check| {
+        let verb = if check.status == CheckStatus::NotRun { "was not run" } else { "failed" };
+        format!(
+            "\n  `{}` {verb}: {}",
+            check.name,
+            check.detail.as_deref().unwrap_or("no reason given").replace('\n', "\n  ")
+        )
+    });
+    Err(Error::refused(format!("`{image}` did not pass acceptance{}", failures.collect::<String>())))
+}

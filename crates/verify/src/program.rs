@@ -1,0 +1,177 @@
+//! An image's own acceptance program. It is told the image through its environment, and prints a JSON line for
+//! each check and each MCP message as it goes, so that a crash loses no evidence.
+
+use std::io::{BufRead, BufReader};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use build::{Candidate, Context, Part, Sources, workspace};
+use catalog::definition::{Definition, Program};
+use catalog::{CheckResult, CheckStatus, Digest};
+use mcp_stdio::Line;
+use report::{Error, Result};
+use serde::Deserialize;
+use store::tree::{self, Tree};
+
+use crate::tally::{Results, Tally};
+
+/// A program is taken to hang after this long without a line. Its own timeouts should be far shorter.
+const SILENCE: Duration = Duration::from_secs(900);
+/// For a program to exit once it has closed its stdout.
+const LAST_WORDS: Duration = Duration::from_secs(20);
+
+pub struct Prepared {
+    program: Program,
+    root: PathBuf,
+    inputs: Vec<Part>,
+    pub digest: Digest,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Report {
+    /// The names of checks that it is going to report.
+    Plan(Vec<String>),
+    Check(CheckResult),
+    Transcript(Line),
+}
+
+impl Prepared {
+    pub fn read(sources: &Sources, definition: &Definition, program: &Program, base: Option<Digest>) -> Result<Self> {
+        let root = &sources.root;
+        let inputs = program.inputs.iter().map(|input| Part::read(sources, definition, input));
+        let inputs: Vec<Part> = inputs.collect::<Result<_>>()?;
+        let mut named_files = Tree::default();
+        program.sources.iter().try_for_each(|source| named_files.add(&root.join(source), source))?;
+        // A script that the command names decides the result, whether or not `sources` has it.
+        for word in program.command.iter().map(Path::new).filter(|word| word.is_relative()) {
+            if root.join(word).is_file() {
+                named_files.add(&fs_err::canonicalize(root.join(word))?, word)?;
+            }
+        }
+        let compiled = match program.workspace_programs.as_slice() {
+            [] => None,
+            packages => Some(sources.workspace()?.sources_digest(packages)?),
+        };
+        let keys: Vec<_> = inputs.iter().map(|input| (&input.name, input.key(base))).collect();
+        let digest = tree::key(&(&program.command, named_files.digest(), compiled, keys));
+        Ok(Self { program: program.clone(), root: root.clone(), inputs, digest })
+    }
+
+    pub(super) fn run(&self, context: &Context, candidate: &Candidate, tally: &Tally<'_>) -> Result<Results> {
+        let (mut child, _inputs) = self.launch(context, candidate, tally.selection.only.as_deref())?;
+        let (mut results, mut planned, mut has_reported) = (Results::default(), Vec::new(), false);
+        let outcome = follow(&mut child, |report| {
+            match report {
+                Report::Plan(names) => planned.extend(names),
+                Report::Transcript(line) => results.transcript.push(line),
+                Report::Check(check) => {
+                    has_reported = true;
+                    if tally.selection.includes(&check.name) {
+                        tally.report(&check, &results.transcript);
+                        results.checks.push(check);
+                    }
+                }
+            }
+            if tally.has_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        let _ = (child.kill(), child.wait());
+
+        // With `--only`, a program may have nothing to run.
+        let is_silent = !has_reported && tally.selection.only.is_none();
+        let outcome = outcome.and(if is_silent { Err("it reported no check".to_owned()) } else { Ok(()) });
+        let mut faults = Vec::new();
+        if outcome.is_err() {
+            faults.push(CheckResult::of(&self.program.command.join(" "), || outcome));
+        }
+        let is_missing = |name: &String| tally.wants(name) && results.checks.iter().all(|check| check.name != *name);
+        for name in planned.into_iter().filter(is_missing) {
+            let detail = Some("it was announced, and never reported".to_owned());
+            faults.push(CheckResult { name, status: CheckStatus::NotRun, seconds: 0.0, detail });
+        }
+        faults.iter().for_each(|fault| tally.report(fault, &[]));
+        results.checks.extend(faults);
+        Ok(results)
+    }
+
+    /// The running program, and the folder of its inputs.
+    pub fn launch(
+        &self,
+        context: &Context,
+        candidate: &Candidate,
+        only: Option<&str>,
+    ) -> Result<(Child, tempfile::TempDir)> {
+        let programs = workspace::build_programs(context, &self.root, &self.program.workspace_programs)?;
+        let inputs = context.cache.scratch()?;
+        for input in &self.inputs {
+            build::unpack(context, input, Some(candidate.input_base()), &inputs.path().join(&input.name))?;
+        }
+        let mut command = self.command(context, candidate, &programs, inputs.path())?;
+        // The user's own environment must not narrow a run that makes evidence.
+        command.env_remove("ACCEPTANCE_ONLY").envs(only.map(|text| ("ACCEPTANCE_ONLY", text)));
+        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().map_err(|error| {
+            Error::environment(format!("cannot start the acceptance program `{}`: {error}", self.program.command[0]))
+                .hint("correct `command` in image.toml")
+        })?;
+        Ok((child, inputs))
+    }
+
+    fn command(&self, context: &Context, candidate: &Candidate, programs: &Path, inputs: &Path) -> Result<Command> {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths([programs.to_owned()].into_iter().chain(std::env::split_paths(&inherited)))
+            .map_err(|_| {
+                Error::usage(format!("`{}` cannot go on the `PATH`", programs.display()))
+                    .hint("use a folder without `:`")
+            })?;
+        let program = &self.program.command[0];
+        let mut command = Command::new(if program.contains('/') { self.root.join(program) } else { program.into() });
+        command.args(&self.program.command[1..]).current_dir(&self.root).env("PATH", path);
+        command.env("ACCEPTANCE_IMAGE", candidate.image().reference(&candidate.name().local_repository()).to_string());
+        command.env("ACCEPTANCE_ENGINE", context.engine()?.kind().name()).env("ACCEPTANCE_INPUTS", inputs);
+        command.env("ACCEPTANCE_CAPABILITIES", candidate.plan().definition.capabilities.join(","));
+        Ok(command)
+    }
+}
+
+/// Makes what the image's acceptance programs need, as far as that takes no candidate.
+pub fn make_ahead(context: &Context, sources: &Sources, image: &Definition) -> Result<()> {
+    for definition in sources.definitions.lineage(image)? {
+        let Some(program) = &definition.acceptance else { continue };
+        workspace::build_programs(context, &sources.root, &program.workspace_programs)?;
+        for input in &program.inputs {
+            build::build_ahead(context, &Part::read(sources, definition, input)?)?;
+        }
+    }
+    Ok(())
+}
+
+/// An error is the reason that the program itself failed.
+fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()>) -> Result<(), String> {
+    let stdout = child.stdout.take().ok_or("it has no stdout")?;
+    let (sender, lines) = channel();
+    std::thread::spawn(move || {
+        BufReader::new(stdout).split(b'\n').map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    loop {
+        match lines.recv_timeout(SILENCE) {
+            Ok(line) => {
+                let report = serde_json::from_slice(&line).map_err(|error| {
+                    format!("it printed a line that is no report ({error}): `{}`", String::from_utf8_lossy(&line))
+                })?;
+                if on_report(report).is_break() {
+                    return Ok(());
+                }
+            }
+            Err(RecvTimeoutError::Timeout) => return Err(format!("it said nothing for {} s", SILENCE.as_secs())),
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    match engine::wait_for(child, LAST_WORDS).map_err(|error| error.message)? {
+        Some(status) if status.success() => Ok(()),
+        Some(status) => Err(format!("it ended with {status}")),
+        None => Err(format!("it still ran {} s after it had closed its stdout", LAST_WORDS.as_secs())),
+    }
+}

@@ -1,0 +1,190 @@
+//! The checks of an image, and what a run of them proves.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use build::{Candidate, Context, Sources};
+use catalog::definition::Definition;
+use catalog::{Acceptance, CheckResult, Digest, Record};
+use engine::User;
+use oci::Image;
+use report::{Error, Result, files};
+use store::{Outputs, tree};
+use support::parallel;
+use support::progress::seconds_since;
+
+use crate::evidence::{Evidence, refuse_failures};
+use crate::tally::{Results, Selection, Tally};
+use crate::{declared, program, shipped};
+
+/// Raise this when the same declared check would now be judged differently.
+const RUNNER_VERSION: u32 = 2;
+/// A check spends most of its time waiting for the engine.
+const PARALLEL_CHECKS: usize = 3;
+
+/// A candidate that has passed today's checks.
+pub struct Verified {
+    candidate: Candidate,
+    evidence: Evidence,
+    /// Whether this process ran the checks. A file of evidence can be edited.
+    is_witnessed: bool,
+}
+
+/// A whole run of the suite, whatever its outcome.
+pub struct Run {
+    candidate: Candidate,
+    pub evidence: Evidence,
+    path: PathBuf,
+}
+
+impl Run {
+    /// Anything but a pass is an error.
+    pub fn passed(self) -> Result<Verified> {
+        refuse_failures(self.candidate.name(), &self.evidence.acceptance.checks)
+            .map_err(|error| error.hint(format!("`{}` has the MCP transcript", self.path.display())))?;
+        Ok(Verified { candidate: self.candidate, evidence: self.evidence, is_witnessed: true })
+    }
+}
+
+impl Verified {
+    pub fn candidate(&self) -> &Candidate {
+        &self.candidate
+    }
+
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// This verdict for `same`, if that has the very digest which this process has seen pass.
+    pub fn carry_over(&self, same: &Candidate) -> Option<Self> {
+        let holds = self.is_witnessed && same.image().digest == self.evidence.digest;
+        holds.then(|| Self { candidate: same.clone(), evidence: self.evidence.clone(), is_witnessed: true })
+    }
+}
+
+pub struct Suite {
+    checks: Vec<declared::Declared>,
+    programs: Vec<program::Prepared>,
+    pub digest: Digest,
+    /// Where programs run, and where their workspace is.
+    root: PathBuf,
+}
+
+impl Suite {
+    pub fn for_candidate(sources: &Sources, candidate: &Candidate) -> Result<Self> {
+        Self::of(sources, &candidate.plan().definition, Some(candidate.input_base().digest))
+    }
+
+    /// `base` is what acceptance inputs build on.
+    pub fn of(sources: &Sources, image: &Definition, base: Option<Digest>) -> Result<Self> {
+        let (mut checks, mut programs) = (Vec::new(), Vec::new());
+        for definition in sources.definitions.lineage(image)? {
+            for check in &definition.checks {
+                checks.push(declared::Declared::read(definition, check)?);
+            }
+            if let Some(program) = &definition.acceptance {
+                programs.push(program::Prepared::read(sources, definition, program, base)?);
+            }
+        }
+        if checks.is_empty() && programs.is_empty() {
+            return Err(Error::usage(format!("`{}` has no checks, so nothing could accept it", image.name))
+                .hint("add a `[[check]]` to its image.toml"));
+        }
+        // A program is told the capabilities, and checks what they promise.
+        let told: Vec<_> = programs.iter().map(|program| (program.digest, &image.capabilities)).collect();
+        let digest = tree::key(&(RUNNER_VERSION, &checks, told, &image.usage));
+        Ok(Self { checks, programs, digest, root: sources.root.clone() })
+    }
+
+    /// Runs every check on `image`, which is the candidate or a published copy, and writes the evidence whatever
+    /// the outcome.
+    pub fn run(&self, context: &Context, candidate: &Candidate, image: &Image) -> Result<Run> {
+        let (name, start) = (candidate.name(), Instant::now());
+        let path = context.outputs.acceptance(name);
+        // A run that is cut short must not leave an earlier pass standing.
+        if path.exists() {
+            fs_err::remove_file(&path)?;
+        }
+        let Results { checks, transcript } = self.run_selected(context, candidate, image, &Selection::default())?;
+        let acceptance = Acceptance { suite: self.digest, checks };
+        let evidence = Evidence {
+            format: 1,
+            image: name.clone(),
+            digest: image.digest,
+            engine: context.engine()?.kind().to_string(),
+            passed: acceptance.passed(),
+            seconds: seconds_since(start),
+            acceptance,
+            transcript,
+        };
+        files::write_json(&path, &evidence)?;
+        Ok(Run { candidate: candidate.clone(), evidence, path })
+    }
+
+    /// Runs some of the checks on the candidate, and writes nothing.
+    pub fn try_out(&self, context: &Context, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
+        let checks = self.run_selected(context, candidate, candidate.image(), selection)?.checks;
+        if checks.is_empty() {
+            return Err(Error::usage(format!(
+                "no check's name holds `{}`",
+                selection.only.as_deref().unwrap_or_default()
+            ))
+            .hint("a whole run of `cargo xtask verify` prints the names"));
+        }
+        refuse_failures(candidate.name(), &checks).map(|()| checks)
+    }
+
+    fn run_selected(
+        &self,
+        context: &Context,
+        candidate: &Candidate,
+        image: &Image,
+        selection: &Selection,
+    ) -> Result<Results> {
+        let (name, definition) = (candidate.name(), &candidate.plan().definition);
+        image.check_layers()?;
+        let engine = context.engine()?;
+        let id = context.load(image, &name.local_repository())?;
+        let tally = Tally::new(&context.progress, context.progress.task(format!("verifying `{name}`")), selection);
+        let mut results = Results::default();
+
+        let of_declared = parallel::map(&self.checks, PARALLEL_CHECKS, |check| {
+            Ok(Results::of_one(&tally, &check.check.name, |transcript| {
+                check.compare(&check.answer(engine.create(&check.sandbox(&id), User::Caller)?, transcript)?)
+            }))
+        })?;
+        of_declared.into_iter().for_each(|more| results.extend(more));
+        for program in &self.programs {
+            if !tally.has_stopped() {
+                results.extend(program.run(context, candidate, &tally)?);
+            }
+        }
+        // These repeat a check, and would only repeat its failure.
+        if !tally.has_failure() {
+            results.extend(Results::of_one(&tally, shipped::OWN_USER, |transcript| {
+                shipped::own_user(context, &id, &self.checks, transcript)
+            }));
+        }
+        let has_usage = !definition.usage.is_empty() || self.checks.iter().any(declared::Declared::calls_entrypoint);
+        if has_usage && !tally.has_failure() {
+            let usage =
+                shipped::usage(context, &self.root, candidate.plan(), &image.reference(&name.local_repository()))?;
+            results.extend(Results::of_one(&tally, shipped::PRINTED_COMMAND, |transcript| {
+                shipped::printed_command(context, &usage, &self.checks, transcript)
+            }));
+        }
+        Ok(results)
+    }
+
+    /// Takes the last run's word for it, if that run was of this digest and these checks.
+    pub fn recall(&self, outputs: &Outputs, candidate: &Candidate) -> Result<Verified> {
+        let evidence = Evidence::of_pass(outputs, candidate.name(), candidate.image().digest, self.digest)?;
+        Ok(Verified { candidate: candidate.clone(), evidence, is_witnessed: false })
+    }
+
+    /// Whether this release passed these checks, when it was made or in the last run on this machine.
+    pub fn was_passed_by(&self, outputs: &Outputs, record: &Record) -> bool {
+        record.acceptance.suite == self.digest
+            || Evidence::of_pass(outputs, &record.image, record.manifest_digest, self.digest).is_ok()
+    }
+}

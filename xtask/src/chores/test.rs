@@ -1,0 +1,73 @@
+//! `cargo xtask test`: the tests that need nothing, those that need an engine, and the default image's release.
+
+use std::process::Command;
+
+use build::workspace;
+use catalog::Scope;
+use engine::{Engine, Kind};
+use publish::Publisher;
+use report::{Error, Result};
+use support::{parallel, process};
+
+use super::private_docker::PrivateDocker;
+use crate::project::Project;
+use crate::setup;
+
+/// With `filters`, only the tests whose names hold one of them, and no release.
+pub fn run(project: &Project, filters: &[String]) -> Result<()> {
+    let definition = project.definition(None)?;
+    let pipeline = project.prepared_pipeline(&definition, Scope::Local)?;
+    let kind = project.engine()?.kind;
+    let sh = process::shell()?;
+    sh.change_dir(&project.root);
+    sh.set_var("XTASK_CACHE_DIR", project.cache.folder());
+    sh.set_var("XTASK_MIRRORS", project.options.mirror.join(" "));
+    sh.set_var("XTASK_ENGINE", kind.name());
+    sh.set_var("XTASK_TEST_TOOLS", test_tools(project)?);
+    let cargo_test = |what: &str, filters: &[&str]| {
+        project.progress.say(format!("running {what}"));
+        let mut command = Command::from(
+            workspace::cargo(&sh).args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]).args(filters),
+        );
+        let passed = command.status()?.success();
+        if passed { Ok(()) } else { Err(Error::refused(format!("{what} failed")).hint("the failures are above")) }
+    };
+    if !filters.is_empty() {
+        let filters = filters.iter().map(String::as_str);
+        return cargo_test("the chosen tests", &filters.chain(["--include-ignored"]).collect::<Vec<_>>());
+    }
+    cargo_test("the tests that need no engine", &[])?;
+
+    // Tests that start the released image find it in the engine and in the catalog.
+    let release = pipeline.release(&definition, None, &Publisher::local())?;
+    pipeline.build.load(&release.image, &release.record.repository)?;
+    cargo_test(&format!("the tests on {kind}"), &["--ignored", "--skip", BOTH_ENGINES])?;
+
+    let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
+    let daemon = if works(Kind::Docker) { None } else { PrivateDocker::start(project)? };
+    if let Some(daemon) = &daemon {
+        sh.set_var("DOCKER_HOST", &daemon.address);
+    }
+    if works(Kind::Podman) && (daemon.is_some() || works(Kind::Docker)) {
+        cargo_test("the tests that compare Podman and Docker", &["--ignored", BOTH_ENGINES])?;
+    } else {
+        project.progress.say("NOT RUN: the tests that compare Podman and Docker, since only one of them works here");
+    }
+    let checks = release.record.acceptance.checks.len();
+    project.progress.say(format!("the tests passed, and `{}` passed {checks} checks", release.record.reference()));
+    Ok(())
+}
+
+/// A search path of the registry, and of the tools that judge our output. The tests' own caches share them.
+fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
+    if project.options.setup {
+        setup::relock(&project.locking(), ["test-registry"].into())?;
+    }
+    let locks = ["test-registry", "test-tools", "scanner", "signer"];
+    let folders = parallel::map(&locks, locks.len(), |name| locks::install_tools(&project.locking(), name))?;
+    std::env::join_paths(folders)
+        .map_err(|_| Error::usage("the cache's path has a `:`").hint("give another `--cache-dir`"))
+}
+
+/// The module of the tests that need both engines.
+const BOTH_ENGINES: &str = "both_engines::";

@@ -1,0 +1,40 @@
+//! The benchmarks.
+
+use report::Result;
+
+use super::flags::Named;
+use super::print;
+use crate::bench;
+use crate::project::Project;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Builds and pushes, beside the engine and skopeo
+    Pipeline {
+        #[command(flatten)]
+        image: Named,
+        /// Each figure is the median of this many runs
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+    },
+    /// The image's own benchmark, which its image.toml names
+    Runtime {
+        #[command(flatten)]
+        image: Named,
+    },
+    /// One push, in a process of its own so that its memory can be measured
+    #[command(hide = true)]
+    Push { digest: catalog::Digest, repository: String },
+}
+
+impl Command {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let rows = match self {
+            Self::Pipeline { image, runs } => bench::pipeline::run(project, &image.definition(project)?, runs)?,
+            Self::Runtime { image } => bench::runtime::run(project, &image.definition(project)?)?,
+            Self::Push { digest, repository } => return bench::pipeline::push(project, digest, &repository),
+        };
+        let head = format!("{:<58} {:>9} {:>9}", "", "ours", "baseline");
+        print(project, &rows, [head].into_iter().chain(rows.iter().map(bench::Row::line)))
+    }
+}
