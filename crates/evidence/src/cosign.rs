@@ -27,10 +27,42 @@ pub struct Signing {
 /// The program.
 pub struct Cosign(pub PathBuf);
 
+/// Earlier ones cannot verify a bundle by its subject's digest.
+const OLDEST_MAJOR_VERSION: u32 = 3;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    /// Such as `v3.0.4`, or `devel` for a packager's build.
+    git_version: String,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Bundle {
     dsse_envelope: Envelope,
+    verification_material: Material,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Material {
+    timestamp_verification_data: Option<Timestamps>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Timestamps {
+    /// Protobuf's JSON leaves an empty list out.
+    #[serde(default)]
+    rfc3161_timestamps: Vec<serde::de::IgnoredAny>,
+}
+
+impl Bundle {
+    fn has_signed_timestamp(&self) -> bool {
+        let timestamps = self.verification_material.timestamp_verification_data.as_ref();
+        timestamps.is_some_and(|timestamps| !timestamps.rfc3161_timestamps.is_empty())
+    }
 }
 
 #[derive(Deserialize)]
@@ -90,8 +122,23 @@ impl Signing {
 }
 
 impl Cosign {
+    /// Refuses a version that would fail on a good signature.
+    pub fn check_version(&self) -> Result<()> {
+        let answer = process::read(self.command(["version", "--json"]))?;
+        let Version { git_version } = serde_json::from_str(&answer).map_err(|error| {
+            Error::environment(format!("cannot read the version of `{}`: {error}", self.0.display()))
+        })?;
+        let major = git_version.trim_start_matches('v').split('.').next().and_then(|major| major.parse::<u32>().ok());
+        if major.is_some_and(|major| major < OLDEST_MAJOR_VERSION) {
+            return Err(Error::environment(format!("`{}` is cosign {git_version}", self.0.display())));
+        }
+        Ok(())
+    }
+
     /// Gives the statement, if `signer` has signed it and it is of this kind and about `subject`.
     pub fn verify(&self, signer: &Signer, bundle: &[u8], subject: Digest, kind: &str) -> Result<Vec<u8>> {
+        let unreadable = |cause: &dyn std::fmt::Display| Error::refused(format!("it is no signed statement: {cause}"));
+        let parsed: Bundle = serde_json::from_slice(bundle).map_err(|error| unreadable(&error))?;
         let scratch = tempfile::tempdir()?;
         let mut command = self.command(["verify-blob-attestation", "--digestAlg=sha256", "--digest", &subject.hex()]);
         give(command.args(["--type", kind]), scratch.path(), "bundle", bundle)?;
@@ -103,6 +150,8 @@ impl Cosign {
             }
             Signer::Keyless { identity, issuer } => {
                 command.args(["--certificate-identity", identity, "--certificate-oidc-issuer", issuer]);
+                // An entry of Rekor v2 has no time of its own, and cosign before 3.0.5 does not then take the timestamp.
+                command.args(parsed.has_signed_timestamp().then_some("--use-signed-timestamps"));
             }
         }
         process::read(command).map_err(|error| {
@@ -112,11 +161,8 @@ impl Cosign {
                 cause.trim_start_matches("error during command execution: ")
             ))
         })?;
-        let unreadable =
-            |cause: &dyn std::fmt::Display| Error::refused(format!("its signature holds no statement: {cause}"));
-        let bundle: Bundle = serde_json::from_slice(bundle).map_err(|error| unreadable(&error))?;
         base64::engine::general_purpose::STANDARD
-            .decode(bundle.dsse_envelope.payload)
+            .decode(parsed.dsse_envelope.payload)
             .map_err(|error| unreadable(&error))
     }
 

@@ -11,4 +11,4 @@ mod trust;
 pub use cosign::{Cosign, Signing};
 pub use referrer::{KINDS, content_of, document, make, predicate_type};
 pub use sbom::sbom;
-pub use trust::Trusted;
+pub use trust::{Trusted, verify_release};

@@ -1,9 +1,19 @@
-//! The signer that a reader trusts.
+//! The signer that a reader trusts, and what such a reader can check with nothing but the registry.
 
-use catalog::Signer;
+use std::path::Path;
+
+use catalog::{Digest, Entry, EvidenceKind, ImageName, Signer};
+use oci::Manifest;
+use oci::registry::Repository;
+use report::{Error, Result};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::cosign;
+use crate::cosign::{self, Cosign};
+use crate::referrer;
+
+/// Anyone who can push can attach more, and each one takes a request.
+const MOST_REFERRERS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +25,23 @@ pub enum Trusted {
 }
 
 impl Trusted {
+    pub fn read_key(path: &Path) -> Result<Self> {
+        let hint = "give the publisher's public key, such as `cosign.pub`";
+        let text = fs_err::read_to_string(path).map_err(|error| Error::usage(error.to_string()).hint(hint))?;
+        let Some(start) = text.find("-----BEGIN PUBLIC KEY-----") else {
+            return Err(Error::usage(format!("`{}` holds no public key in PEM", path.display())).hint(hint));
+        };
+        let lines = text[start..].lines().map(str::trim).filter(|line| !line.is_empty());
+        Ok(Self::Key(lines.map(|line| format!("{line}\n")).collect()))
+    }
+
+    pub fn signer(&self) -> Signer {
+        match self.clone() {
+            Self::Key(public_key) => Signer::Key { public_key },
+            Self::Identity(identity) => Signer::Keyless { identity, issuer: cosign::WORKFLOW_ISSUER.into() },
+        }
+    }
+
     pub fn is(&self, signer: &Signer) -> bool {
         match (self, signer) {
             (Self::Key(trusted), Signer::Key { public_key }) => {
@@ -25,5 +52,153 @@ impl Trusted {
             }
             _ => false,
         }
+    }
+}
+
+#[derive(Deserialize)]
+struct Statement<P> {
+    subject: [Subject; 1],
+    predicate: P,
+}
+
+#[derive(Deserialize)]
+struct Subject {
+    /// The repository that it was released to.
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct TestResult {
+    result: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Provenance {
+    build_definition: BuildDefinition,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct BuildDefinition {
+    external_parameters: Parameters,
+}
+
+#[derive(Deserialize)]
+struct Parameters {
+    image: ImageName,
+}
+
+/// Refuses unless `trusted` has signed that this digest passed acceptance, and that it is the image which the catalog's
+/// `entry` says. `repository` can be a mirror.
+pub fn verify_release(repository: &Repository, entry: &Entry, trusted: &Trusted, cosign: &Cosign) -> Result<()> {
+    let digest = entry.reference.digest;
+    // The runner starts an image by this id.
+    let config = repository.existing_manifest(digest)?.config()?.digest;
+    if config != entry.config_digest {
+        return Err(Error::mismatch("the catalog gives it another config", config, entry.config_digest));
+    }
+    let signed =
+        Signed { repository, digest, referrers: bundles(repository, digest)?, signer: trusted.signer(), cosign };
+    signed.find(EvidenceKind::Acceptance, |statement| check_acceptance(&statement))?;
+    signed.find(EvidenceKind::Provenance, |statement| check_provenance(&statement, entry))
+}
+
+fn check_acceptance(statement: &Statement<TestResult>) -> Result<()> {
+    match statement.predicate.result.as_str() {
+        "PASSED" => Ok(()),
+        other => Err(Error::mismatch("its result", "PASSED", other)),
+    }
+}
+
+fn check_provenance(statement: &Statement<Provenance>, entry: &Entry) -> Result<()> {
+    let image = &statement.predicate.build_definition.external_parameters.image;
+    if *image != entry.image {
+        return Err(Error::mismatch("the catalog calls it another image", image, &entry.image));
+    }
+    let [Subject { name: repository }] = &statement.subject;
+    if *repository != entry.reference.repository {
+        return Err(Error::mismatch(
+            "the catalog gives it another repository",
+            repository,
+            &entry.reference.repository,
+        ));
+    }
+    Ok(())
+}
+
+/// The referrers that say they are signed.
+fn bundles(repository: &Repository, subject: Digest) -> Result<Vec<Manifest>> {
+    let mut found = Vec::new();
+    for digest in repository.referrers(subject)?.into_iter().take(MOST_REFERRERS) {
+        // A list under a tag still names a referrer that was deleted.
+        let Some(referrer) = repository.manifest(&digest.to_string())? else { continue };
+        if referrer.as_image().is_ok_and(|image| *image.artifact_type() == Some(cosign::BUNDLE.into())) {
+            found.push(referrer);
+        }
+    }
+    Ok(found)
+}
+
+struct Signed<'a> {
+    repository: &'a Repository,
+    digest: Digest,
+    referrers: Vec<Manifest>,
+    signer: Signer,
+    cosign: &'a Cosign,
+}
+
+impl Signed<'_> {
+    /// One statement of this kind must be the signer's and pass `check`. Others may have attached their own.
+    fn find<P: DeserializeOwned>(&self, kind: EvidenceKind, check: impl Fn(Statement<P>) -> Result<()>) -> Result<()> {
+        let mut refusal = Error::refused(format!("it has no signed {}", kind.name()));
+        let Some(predicate) = referrer::predicate_type(kind) else { return Err(refusal) };
+        for referrer in self.referrers.iter().filter(|referrer| predicate_of(referrer) == Some(predicate)) {
+            match self.statement(referrer, predicate).and_then(&check) {
+                Err(error) if error.kind == report::Kind::Refused => refusal = error.within(kind.name()),
+                outcome => return outcome,
+            }
+        }
+        Err(refusal)
+    }
+
+    fn statement<P: DeserializeOwned>(&self, referrer: &Manifest, predicate: &str) -> Result<Statement<P>> {
+        let bundle = referrer::content_of(self.repository, referrer, self.digest)?;
+        let statement = self.cosign.verify(&self.signer, &bundle, self.digest, predicate)?;
+        serde_json::from_slice(&statement).map_err(|error| Error::refused(format!("it cannot be read: {error}")))
+    }
+}
+
+fn predicate_of(referrer: &Manifest) -> Option<&str> {
+    let annotations = referrer.as_image().ok()?.annotations().as_ref()?;
+    annotations.get(referrer::PREDICATE_ANNOTATION).map(String::as_str)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_signed_failure_is_no_acceptance() {
+        let check = |result: &str| {
+            let statement = json!({ "subject": [{ "name": "a" }], "predicate": { "result": result } });
+            check_acceptance(&serde_json::from_value(statement).unwrap()).is_ok()
+        };
+        assert_eq!(["PASSED", "WARNED", "FAILED"].map(check), [true, false, false]);
+    }
+
+    #[test]
+    fn a_key_is_the_same_however_it_was_saved_and_a_private_one_is_refused() {
+        let read = |text: &str| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            fs_err::write(file.path(), text).unwrap();
+            Trusted::read_key(file.path())
+        };
+        let clean = "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----\n";
+        let saved = format!("\u{feff}{}\r\n", clean.replace('\n', " \r\n"));
+        assert_eq!(read(&saved), Ok(Trusted::Key(clean.into())));
+        assert_eq!(read(&clean.replace("PUBLIC", "PRIVATE")).unwrap_err().kind, report::Kind::Usage);
     }
 }

@@ -1,12 +1,18 @@
 //! From flags and the catalog to an image id in an engine. Only [`Pull`] ever pulls.
 
+mod pull;
+mod source;
+mod trust;
+
 use std::fmt;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::PathBuf;
 
 use catalog::{Digest, Entry, Index, Reference};
 use engine::{Engine, Kind};
+pub use pull::Pull;
 use report::{Error, Result};
+use source::Source;
+use trust::Trust;
 
 const DEFAULT_IMAGE: &str = "php-serena/8.5-trixie";
 
@@ -15,8 +21,9 @@ pub struct Choice {
     /// `[REPOSITORY@]sha256:…` [default: the newest accepted release in the catalog]
     #[arg(long, value_name = "DIGEST", env = "PHP_SERENA_IMAGE")]
     image: Option<String>,
-    /// A `catalog` folder or a `catalog.json` [default: that of the checkout which this program was built from]
-    #[arg(long, value_name = "PATH", env = "PHP_SERENA_CATALOG")]
+    /// A `catalog` folder, or a `catalog.json` on disk or over HTTPS [default: that of the checkout which this program
+    /// was built from]
+    #[arg(long, value_name = "PATH|URL", env = "PHP_SERENA_CATALOG")]
     catalog: Option<PathBuf>,
     /// `podman` or `docker` [default: the first that has the image]
     #[arg(long, env = "PHP_SERENA_ENGINE")]
@@ -25,29 +32,39 @@ pub struct Choice {
 
 pub struct Wanted {
     pub digest: Digest,
-    /// The one that was named, as an absolute path.
+    /// The one that was named, as an absolute path or an address.
     pub catalog: Option<PathBuf>,
     reference: Option<Reference>,
     entry: Option<Entry>,
     engine: Option<Kind>,
-}
-
-/// The checkout's own catalog has its local releases too. Elsewhere there is the tracked one, as it was then.
-fn default_index() -> Result<Index> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../catalog");
-    let is_ours =
-        |it: std::fs::Metadata| std::os::unix::fs::MetadataExt::uid(&it) == rustix::process::geteuid().as_raw();
-    // On another machine, anyone might have made a folder at that path.
-    if folder.metadata().is_ok_and(is_ours) {
-        return Index::read_generated(&folder);
-    }
-    Index::parse(include_bytes!("../../../catalog/catalog.json"), "the built-in catalog")
+    /// For a catalog that only our own `pull` refreshes.
+    pull_command: Option<String>,
 }
 
 impl Choice {
+    /// It never uses the network.
     pub fn wanted(&self) -> Result<Wanted> {
-        let index = self.catalog.as_deref().map_or_else(default_index, Index::read)?;
-        let (digest, reference) = match &self.image {
+        let source = Source::of(self.catalog.as_deref())?;
+        let index = source.read()?;
+        let Some(trust) = Trust::read(&source)? else { return self.choose(&source, &index) };
+        let pull = source.pull_command();
+        if self.image.is_none() && index.lookup(DEFAULT_IMAGE).is_ok() {
+            // A newer release that is not verified yet must not stop the one in use.
+            let verified = trust.narrow(&index);
+            if verified.lookup(DEFAULT_IMAGE).is_ok() {
+                return self.choose(&source, &verified);
+            }
+        }
+        let wanted = self.choose(&source, &index)?;
+        if wanted.entry.as_ref().is_some_and(|entry| trust.covers(entry)) {
+            return Ok(wanted);
+        }
+        Err(Error::refused(format!("`{wanted}` was not verified with the signer that you trust for this catalog"))
+            .hint(format!("run `{pull} --image {}`", wanted.digest)))
+    }
+
+    fn choose(&self, source: &Source, index: &Index) -> Result<Wanted> {
+        let (digest, named) = match &self.image {
             None => {
                 let entry = index.lookup(DEFAULT_IMAGE).map_err(|error| {
                     error.hint(format!(
@@ -59,10 +76,21 @@ impl Choice {
             Some(image) if image.starts_with("sha256:") => {
                 (image.parse().map_err(|error: Error| error.hint("copy the whole digest"))?, None)
             }
-            Some(image) => image.parse().map(|reference: Reference| (reference.digest, Some(reference)))?,
+            Some(image) => {
+                let reference: Reference = image.parse()?;
+                (reference.digest, Some(reference))
+            }
         };
-        let entry = index.find(digest)?.cloned();
-        index.warning(digest).inspect(|warning| eprintln!("warning: {warning}"));
+        let entry = match index.find(digest) {
+            Ok(entry) => entry.cloned(),
+            Err(withdrawn) if matches!(source, Source::Address(_)) => {
+                return Err(withdrawn.hint(format!("leave `--image` out, and run `{}`", source.pull_command())));
+            }
+            Err(withdrawn) => return Err(withdrawn),
+        };
+        if let Some(warning) = index.warning(digest) {
+            eprintln!("warning: {warning}");
+        }
         match &entry {
             None if self.catalog.is_some() => eprintln!("warning: the catalog has no record of `{digest}`"),
             Some(entry) if entry.is_local() && self.image.is_none() => {
@@ -70,15 +98,18 @@ impl Choice {
             }
             _ => {}
         }
-        let reference = reference.or(entry.as_ref().map(|entry| entry.reference.clone()));
-        let catalog = self.catalog.as_ref().map(std::path::absolute).transpose()?;
-        Ok(Wanted { digest, catalog, reference, entry, engine: self.engine })
+        let reference = named.or_else(|| entry.as_ref().map(|entry| entry.reference.clone()));
+        let pull_command = matches!(source, Source::Address(_)).then(|| source.pull_command());
+        Ok(Wanted { digest, catalog: source.argument(), reference, entry, engine: self.engine, pull_command })
     }
 }
 
 impl fmt::Display for Wanted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.reference.as_ref().map_or(&self.digest as &dyn fmt::Display, |reference| reference).fmt(f)
+        match &self.reference {
+            Some(reference) => reference.fmt(f),
+            None => self.digest.fmt(f),
+        }
     }
 }
 
@@ -150,6 +181,9 @@ impl Wanted {
     }
 
     fn how_to_get(&self, kind: Kind) -> String {
+        if let Some(pull) = self.pull_command.as_ref().filter(|_| self.entry.is_some()) {
+            return format!("run `{pull} --image {}`", self.digest);
+        }
         match &self.reference {
             Some(reference) if is_local(reference) => {
                 format!("run `cargo xtask load {reference} --engine {kind}` in the checkout that released it")
@@ -172,30 +206,26 @@ fn is_local(reference: &Reference) -> bool {
     reference.repository.starts_with("localhost/")
 }
 
-#[derive(clap::Args)]
-pub struct Pull {
-    #[command(flatten)]
-    image: Choice,
-}
+#[cfg(test)]
+mod tests {
+    use evidence::Trusted;
+    use serde_json::json;
 
-impl Pull {
-    pub fn run(self) -> Result<ExitCode> {
-        let wanted = self.image.wanted()?;
-        let entry = wanted.entry.as_ref().ok_or_else(|| {
-            Error::refused(format!("`{wanted}` is not an accepted release"))
-                .hint("give the `--catalog` that has its record; only what a catalog accepts is pulled")
-        })?;
-        // A mirror may be named, since the digest decides the bytes.
-        let reference = wanted.reference.as_ref().unwrap_or(&entry.reference);
-        if let (engine, None) = wanted.search()?
-            && !is_local(reference)
-            && !engine.pull(&reference.to_string())?
-        {
-            return Err(Error::environment(format!("`{} pull` failed", engine.kind))
-                .hint("the lines above give the cause; a private registry needs the engine's `login`"));
-        }
-        wanted.locate()?;
-        crate::print(reference);
-        Ok(ExitCode::SUCCESS)
+    use super::*;
+
+    #[test]
+    fn with_a_trusted_signer_the_default_is_the_newest_verified_release() {
+        let entry = |version: &str| {
+            json!({
+                "image": DEFAULT_IMAGE, "version": version, "reference": format!("host.invalid/a@{}", Digest::of(version)),
+                "config_digest": Digest::of(""), "platform": "linux/amd64", "capabilities": [],
+                "published": { "kind": "registry" }, "lifecycle": { "state": "accepted" },
+            })
+        };
+        let index: Index =
+            serde_json::from_value(json!({ "format": 1, "releases": [entry("1.0.0"), entry("1.0.1")] })).unwrap();
+        let mut trust = Trust::new(Trusted::Identity(String::new()));
+        trust.add(&index.releases[0]);
+        assert_eq!(trust.narrow(&index).lookup(DEFAULT_IMAGE).unwrap().version.to_string(), "1.0.0");
     }
 }

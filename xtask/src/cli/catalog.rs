@@ -244,12 +244,12 @@ pub struct Audit {
 impl Audit {
     fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
-        let key = self.key.map(fs_err::read_to_string).transpose()?;
+        let key = self.key.as_deref().map(Trusted::read_key).transpose()?;
         let auditor = Auditor {
             context: &project.publishing(),
             catalog: &catalog,
             policy: Policy::read(&project.root)?,
-            trusted: key.map(Trusted::Key).or(self.identity.map(Trusted::Identity)),
+            trusted: key.or(self.identity.map(Trusted::Identity)),
             rescan: self.rescan.then_some(self.scan.options()),
             deep: self.deep,
         };

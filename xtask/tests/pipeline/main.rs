@@ -18,6 +18,7 @@ mod manual;
 mod promises;
 mod protocol;
 mod publishing;
+mod pulling;
 mod real_image;
 #[path = "../../src/bench/registry.rs"]
 mod registry;

@@ -1,0 +1,78 @@
+//! The signer that the user trusts for a catalog, and the releases that `pull` has verified with it.
+
+use catalog::{Digest, Entry, FORMAT, ImageName, Index};
+use evidence::Trusted;
+use report::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+
+use super::source::Source;
+
+const FILE: &str = "trust.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Trust {
+    format: u32,
+    pub signer: Trusted,
+    verified: Vec<Verified>,
+}
+
+/// The parts of a catalog's entry that decide which bytes run.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Verified {
+    image: ImageName,
+    digest: Digest,
+    config_digest: Digest,
+}
+
+impl From<&Entry> for Verified {
+    fn from(entry: &Entry) -> Self {
+        Self { image: entry.image.clone(), digest: entry.reference.digest, config_digest: entry.config_digest }
+    }
+}
+
+impl Trust {
+    pub fn new(signer: Trusted) -> Self {
+        Self { format: FORMAT, signer, verified: Vec::new() }
+    }
+
+    /// A file that cannot be read is an error, since ignoring it would end the verifying.
+    pub fn read(source: &Source) -> Result<Option<Self>> {
+        let Some(path) = source.state_file(FILE).filter(|path| path.exists()) else { return Ok(None) };
+        let hint = format!("name the signer again, with `{} --key FILE` or `--identity URL`", source.pull_command());
+        let trust: Self = files::read_json(&path).map_err(|error| error.hint(hint))?;
+        if trust.format != FORMAT {
+            return Err(
+                Error::usage(format!("`{}` has format {}", path.display(), trust.format)).hint("update this program")
+            );
+        }
+        Ok(Some(trust))
+    }
+
+    pub fn add(&mut self, entry: &Entry) {
+        if !self.covers(entry) {
+            self.verified.push(entry.into());
+        }
+    }
+
+    pub fn save(&self, source: &Source) -> Result<()> {
+        files::write_json(&source.writable_state_file(FILE)?, self)
+    }
+
+    pub fn forget(source: &Source) -> Result<()> {
+        if let Some(path) = source.state_file(FILE).filter(|path| path.exists()) {
+            fs_err::remove_file(path)?;
+        }
+        Ok(())
+    }
+
+    pub fn covers(&self, entry: &Entry) -> bool {
+        self.verified.contains(&entry.into())
+    }
+
+    /// The verified releases of `index`, and every withdrawal.
+    pub fn narrow(&self, index: &Index) -> Index {
+        let mut narrowed = index.clone();
+        narrowed.releases.retain(|entry| self.covers(entry) || entry.lifecycle.is_withdrawn());
+        narrowed
+    }
+}
