@@ -34,7 +34,7 @@ pub struct Report {
     /// `YYYY-MM-DD`.
     pub date: String,
     pub databases: Vec<Database>,
-    /// The image has packages of these, and nothing is known about them.
+    /// The image has packages of these that nothing is known about.
     pub not_covered: Vec<Ecosystem>,
     pub findings: Vec<Finding>,
 }
@@ -44,6 +44,9 @@ pub struct Database {
     pub ecosystem: Ecosystem,
     /// Days from its newest advisory to the scan.
     pub age_days: i64,
+    /// Where it tracks only some packages of the ecosystem, those of them that the image has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -86,6 +89,13 @@ impl Scan {
     }
 }
 
+impl Report {
+    /// Whether a flaw in this ecosystem's packages could not have been found.
+    pub fn is_blind_to(&self, ecosystem: Ecosystem) -> bool {
+        self.not_covered.contains(&ecosystem) && self.databases.iter().all(|database| database.ecosystem != ecosystem)
+    }
+}
+
 impl Finding {
     pub fn is_called(&self, id: &str) -> bool {
         self.id == id || self.aliases.iter().any(|alias| alias == id)
@@ -122,9 +132,16 @@ impl fmt::Display for Scan {
             Self::Completed(report) => report,
         };
         write!(f, "{}", report::count(report.findings.len(), "finding"))?;
-        for Database { ecosystem, age_days } in &report.databases {
+        for Database { ecosystem, age_days, only } in &report.databases {
             write!(f, "; {ecosystem} advisories {} old", report::count((*age_days).max(0) as usize, "day"))?;
+            if !only.is_empty() {
+                write!(f, ", for {}", only.join(", "))?;
+            }
         }
-        report.not_covered.iter().try_for_each(|ecosystem| write!(f, "; {ecosystem} not covered"))
+        for ecosystem in &report.not_covered {
+            let part = if report.is_blind_to(*ecosystem) { "" } else { "the rest of " };
+            write!(f, "; {part}{ecosystem} not covered")?;
+        }
+        Ok(())
     }
 }

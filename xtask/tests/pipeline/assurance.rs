@@ -16,16 +16,33 @@ const SCANNED: &str = "--advisories ../scratch";
 /// Writes a database of made-up advisories for BusyBox's source package: id, score, and the version with the fix.
 pub fn advisories(root: &Root, entries: &[(&str, &str, Option<&str>)]) {
     let modified = (jiff::Timestamp::now() - std::time::Duration::from_secs(3 * 24 * 3600)).to_string();
-    let mut database = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let mut advisories = Vec::new();
     for (id, score, fixed) in entries {
         let events: Vec<Value> =
             [json!({ "introduced": "0" })].into_iter().chain(fixed.map(|it| json!({ "fixed": it }))).collect();
         let affected = json!({ "package": { "ecosystem": "Debian:13", "name": "busybox" }, "ranges": [{ "type": "ECOSYSTEM", "events": events }] });
         let advisory = json!({ "id": id, "modified": modified, "severity": [{ "type": "CVSS_V3", "score": score }], "affected": [affected] });
-        database.start_file(format!("{id}.json"), zip::write::SimpleFileOptions::default()).unwrap();
+        advisories.push(advisory);
+    }
+    write_database(root, "Debian", &advisories);
+}
+
+fn write_database(root: &Root, ecosystem: &str, advisories: &[Value]) {
+    let mut database = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for advisory in advisories {
+        let name = format!("{}.json", advisory["id"].as_str().unwrap());
+        database.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         database.write_all(advisory.to_string().as_bytes()).unwrap();
     }
-    root.write("scratch/osv-scanner/Debian/all.zip", database.finish().unwrap().into_inner());
+    root.write(&format!("scratch/osv-scanner/{ecosystem}/all.zip"), database.finish().unwrap().into_inner());
+}
+
+/// Makes the base image hold packages of its own, each `ECOSYSTEM:NAME` with the command that records it.
+fn own_packages(root: &Root, packages: &[(&str, &str)]) {
+    packages.iter().for_each(|(_, command)| root.append(crate::root::BASE_SCRIPT, &format!("{command}\n")));
+    let names: Vec<&str> = packages.iter().map(|(name, _)| *name).collect();
+    let declaration = format!("[inventory]\nown-packages = {names:?}\n[inventory.facts]");
+    root.edit("images/base/image.toml", "[inventory.facts]", &declaration);
 }
 
 /// With BusyBox's version, which moves with the lock, left out.
@@ -163,6 +180,57 @@ fn a_scan_that_lacks_a_database_or_has_an_old_one_is_partial() {
     let scan = stage.release(&format!("{BASE} {SCANNED}"))["scan"].take();
     assert_eq!([&scan["status"], &scan["reason"], &scan["allowed"]], [&json!("partial"), &json!(reason), &json!(true)]);
     stage.root.ok("catalog audit");
+}
+
+#[test]
+#[ignore = "needs an engine and the scanner"]
+fn a_runtime_from_conda_is_held_to_the_advisories_for_its_upstream_version() {
+    let root = Root::released();
+    root.share_tools();
+    let installed = |name: &str| {
+        format!(
+            r#"mkdir -p /out/conda-meta; echo '{{"name": "{name}", "version": "22.1.0"}}' >/out/conda-meta/{name}.json"#
+        )
+    };
+    own_packages(&root, &[("conda:nodejs", &installed("nodejs")), ("conda:zlib", &installed("zlib"))]);
+    advisories(&root, &[("T-1", LOW, Some("0.1"))]);
+    let bitnami = |fixed: &str| {
+        let events =
+            json!([{ "introduced": "20.0.0" }, { "fixed": "20.9.0" }, { "introduced": "22.0.0" }, { "fixed": fixed }]);
+        let affected = json!({ "package": { "ecosystem": "Bitnami", "name": "node" }, "ranges": [{ "type": "SEMVER", "events": events }] });
+        let modified = jiff::Timestamp::now().to_string();
+        let advisory = json!({ "id": "B-1", "modified": modified, "affected": [affected], "database_specific": { "severity": "High" } });
+        write_database(&root, "Bitnami", &[advisory]);
+    };
+    let scan_line = || {
+        let said = root.ok(&format!("release {BASE} {SCANNED}"));
+        root.remove("catalog/local/records");
+        said.stdout.lines().find(|line| line.starts_with("scan")).unwrap().to_owned()
+    };
+    assert_snapshot!(scan_line(), @"scan:   partial, since conda has no database; 0 findings; debian advisories 3 days old; conda not covered");
+    bitnami("22.1.0");
+    assert_snapshot!(scan_line(), @"scan:   0 findings; debian advisories 3 days old; conda advisories 0 days old, for nodejs; the rest of conda not covered");
+    bitnami("22.10.0");
+    let refusal = root.refused(&format!("release {BASE} {SCANNED}")).stderr;
+    assert!(refusal.contains("B-1 (high) in conda:nodejs 22.1.0, fixed in 20.9.0, 22.10.0"), "{refusal}");
+}
+
+#[test]
+#[ignore = "needs an engine and the scanner"]
+fn a_database_that_crashes_the_scanner_is_quoted_and_never_clean() {
+    let root = Root::released();
+    root.share_tools();
+    let metadata = "mkdir /out/own.dist-info; printf 'Name: own\\nVersion: 1\\n' >/out/own.dist-info/METADATA";
+    own_packages(&root, &[("pypi:own", metadata)]);
+    let ranges = json!([{ "type": "ECOSYSTEM", "events": [{ "introduced": "0" }] }]);
+    let affected = json!({ "package": { "ecosystem": "Echo:PyPI", "name": "own" }, "ranges": ranges });
+    write_database(
+        &root,
+        "PyPI",
+        &[json!({ "id": "E-1", "modified": "2026-01-01T00:00:00Z", "affected": [affected] })],
+    );
+    let said = root.refused(&format!("release {BASE} {SCANNED}"));
+    assert!(said.code == 3 && said.stderr.contains("`osv-scanner` crashed\n  | panic:"), "{}", said.stderr);
 }
 
 #[test]

@@ -143,10 +143,11 @@ impl Auditor<'_> {
         outcome.new_findings =
             findings.iter().filter(|finding| !known.iter().any(|old| old.is_same_flaw(finding))).cloned().collect();
         // A database that is missing today does not clear what it showed then.
-        findings.extend(known.iter().filter(|old| report.not_covered.contains(&old.ecosystem)).cloned());
-        outcome
-            .not_run
-            .extend(report.not_covered.iter().map(|ecosystem| format!("policy: {ecosystem} is not covered")));
+        findings.extend(known.iter().filter(|old| report.is_blind_to(old.ecosystem)).cloned());
+        for ecosystem in &report.not_covered {
+            let part = if report.is_blind_to(*ecosystem) { "" } else { "the rest of " };
+            outcome.not_run.push(format!("policy: {part}{ecosystem} is not covered"));
+        }
         outcome
             .problems
             .extend(self.policy.apply(&mut findings, scan::today()).iter().map(|line| format!("policy: {line}")));

@@ -111,7 +111,7 @@ impl<T> Change<T> {
 
 /// What `other` did not cover has not been shown to be new or gone.
 fn only_in(this: &catalog::Report, other: &catalog::Report) -> Vec<Finding> {
-    let comparable = this.findings.iter().filter(|finding| !other.not_covered.contains(&finding.ecosystem));
+    let comparable = this.findings.iter().filter(|finding| !other.is_blind_to(finding.ecosystem));
     comparable.filter(|finding| !other.findings.iter().any(|that| that.is_same_flaw(finding))).cloned().collect()
 }
 

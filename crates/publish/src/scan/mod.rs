@@ -7,11 +7,11 @@ mod scanner;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use catalog::{Database, Inventory, Report, Scan};
+use catalog::{Database, Ecosystem, Finding, Inventory, Report, Scan};
 use jiff::civil::Date;
 use policy::Policy;
-use report::{Error, Result, files, quote_tail};
-use scanner::Scanner;
+use report::{Error, Result, files};
+use scanner::{Outcome, Scanner};
 
 use crate::context::Context;
 
@@ -49,35 +49,91 @@ impl Options {
         let scanner = Scanner::install(context, &folder)?;
         let _task = context.progress.task("scanning for vulnerabilities");
         let _lock = download.then(|| files::lock(&folder.join(".lock"), || {})).transpose()?;
-        let present: BTreeSet<_> = inventory.packages.iter().map(|package| package.ecosystem).collect();
-        let mut run = scanner.run(inventory, &present, download)?;
-
-        let mut databases = Vec::new();
-        for (ecosystem, name) in osv::ECOSYSTEMS.into_iter().filter(|(_, name)| run.has_loaded(name)) {
-            let newest = osv::newest_advisory(&folder.join("osv-scanner").join(name).join("all.zip"))?;
-            databases.extend(newest.map(|day| Database { ecosystem, age_days: (today() - day).get_days().into() }));
+        let oldest_allowed = Policy::read(&context.root)?.max_database_age_days;
+        let mut report = Report {
+            scanner: scanner.version()?,
+            date: today().to_string(),
+            databases: Vec::new(),
+            not_covered: Vec::new(),
+            findings: Vec::new(),
+        };
+        let mut gaps = Vec::new();
+        for (ecosystem, name) in osv::ECOSYSTEMS {
+            let share = Share::of(inventory, ecosystem, name);
+            let mut is_covered = !share.has_untracked;
+            if !share.tracked.is_empty() {
+                match scan_one(context, &scanner, &folder, name, &share, download)? {
+                    Some((age_days, findings)) => {
+                        let only = if share.has_untracked { share.names } else { Vec::new() };
+                        report.databases.push(Database { ecosystem, age_days, only });
+                        report.findings.extend(findings);
+                    }
+                    None => {
+                        is_covered = false;
+                        gaps.push(format!("{ecosystem} has no database"));
+                    }
+                }
+            }
+            if !is_covered {
+                report.not_covered.push(ecosystem);
+            }
         }
-        if databases.is_empty() {
-            context.progress.say(format!("osv-scanner used no database{}", quote_tail(&run.log, 5)));
+        if report.databases.is_empty() {
             return not_run("no advisory database for the image's packages could be loaded");
         }
-        let covered: BTreeSet<_> = databases.iter().map(|database| database.ecosystem).collect();
-        let not_covered: Vec<_> = present.difference(&covered).copied().collect();
-        let lacking: Vec<_> = osv::ECOSYSTEMS.iter().filter(|(ours, _)| not_covered.contains(ours)).collect();
-        // It fails outright if a database is missing and the others show nothing.
-        if !lacking.is_empty() {
-            run = scanner.run(inventory, &covered, false)?;
-        }
-        let oldest_allowed = Policy::read(&context.root)?.max_database_age_days;
-        let mut gaps: Vec<_> = lacking.iter().map(|(ecosystem, _)| format!("{ecosystem} has no database")).collect();
-        for database in databases.iter().filter(|database| database.age_days > oldest_allowed.into()) {
+        for database in report.databases.iter().filter(|database| database.age_days > oldest_allowed.into()) {
             gaps.push(format!("the {} database is more than {oldest_allowed} days old", database.ecosystem));
         }
-        let (scanner, findings) = (scanner.version()?, run.findings()?);
-        let report = Report { scanner, date: today().to_string(), databases, not_covered, findings };
         if gaps.is_empty() {
             return Ok(Scan::Completed(report));
         }
         Ok(Scan::Partial { reason: gaps.join(" and "), allowed: false, report })
     }
+}
+
+/// An inventory's packages of one ecosystem.
+#[derive(Default)]
+struct Share {
+    /// Those that OSV tracks, as it knows them.
+    tracked: BTreeSet<osv::Named>,
+    /// The same, by the inventory's names.
+    names: Vec<String>,
+    has_untracked: bool,
+}
+
+impl Share {
+    fn of(inventory: &Inventory, ecosystem: Ecosystem, database: &str) -> Self {
+        let mut share = Self::default();
+        for package in inventory.packages.iter().filter(|package| package.ecosystem == ecosystem) {
+            match osv::as_tracked(package, database, inventory) {
+                Some(named) => {
+                    share.tracked.insert(named);
+                    share.names.push(package.name.clone());
+                }
+                None => share.has_untracked = true,
+            }
+        }
+        share.names.dedup();
+        share
+    }
+}
+
+/// The database's age in days, and what it shows. `None` if it is missing, damaged or empty.
+fn scan_one(
+    context: &Context,
+    scanner: &Scanner<'_>,
+    folder: &Path,
+    database: &str,
+    share: &Share,
+    download: bool,
+) -> Result<Option<(i64, Vec<Finding>)>> {
+    let findings = match scanner.run(&share.tracked, download)? {
+        Outcome::Scanned(findings) => findings,
+        Outcome::Failed(log) => {
+            context.progress.say(format!("osv-scanner could not use the database `{database}`{log}"));
+            return Ok(None);
+        }
+    };
+    let newest = osv::newest_advisory(&folder.join("osv-scanner").join(database).join("all.zip"))?;
+    Ok(newest.map(|day| ((today() - day).get_days().into(), findings)))
 }

@@ -7,37 +7,52 @@ use std::path::Path;
 use catalog::{Ecosystem, Finding, Inventory, Package, Severity, python_name};
 use jiff::civil::Date;
 use report::{Error, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// OSV's names. It has no advisories for conda.
-pub(super) const ECOSYSTEMS: [(Ecosystem, &str); 4] = [
+/// Each ecosystem with the database of OSV that is asked about it.
+pub(super) const ECOSYSTEMS: [(Ecosystem, &str); 5] = [
     (Ecosystem::Debian, "Debian"),
+    (Ecosystem::Conda, "Bitnami"),
     (Ecosystem::Pypi, "PyPI"),
     (Ecosystem::Npm, "npm"),
     (Ecosystem::Cargo, "crates.io"),
 ];
 
-/// The scanner's own lock format, and not the SBOM: from that it would take neither Debian's release nor the
-/// source packages, and would miss most of Debian's advisories.
-pub(super) fn input(inventory: &Inventory, ecosystems: &BTreeSet<Ecosystem>) -> Value {
-    let entry = |package: &Package| {
-        let mut ecosystem = ECOSYSTEMS.iter().find(|(ours, _)| *ours == package.ecosystem)?.1.to_owned();
-        let (mut name, mut version) = (package.name.as_str(), package.version.as_str());
-        if package.ecosystem == Ecosystem::Debian {
+/// OSV has nothing for conda. These runtimes are built there from upstream's releases, whose versions Bitnami's
+/// advisories name. Each is conda's name, then Bitnami's.
+const RUNTIMES: [(&str, &str); 3] = [("nodejs", "node"), ("php", "php"), ("python", "python")];
+
+/// `package` as `database` knows it, or `None` if that does not track it.
+pub(super) fn as_tracked(package: &Package, database: &str, inventory: &Inventory) -> Option<Named> {
+    let mut named =
+        Named { name: package.name.clone(), version: package.version.clone(), ecosystem: database.to_owned() };
+    match package.ecosystem {
+        Ecosystem::Debian => {
             match &inventory.os {
                 Some(os) if os.id != "debian" => return None,
-                Some(os) if !os.version.is_empty() => ecosystem += &format!(":{}", os.version),
+                Some(os) if !os.version.is_empty() => named.ecosystem += &format!(":{}", os.version),
                 _ => {}
             }
-            (name, version) =
-                inventory.debian_sources.get(name).and_then(|source| source.split_once(' ')).unwrap_or((name, version));
+            let source = inventory.debian_sources.get(&package.name).and_then(|source| source.split_once(' '));
+            if let Some((name, version)) = source {
+                (named.name, named.version) = (name.to_owned(), version.to_owned());
+            }
         }
-        Some(BTreeMap::from([("name", name.to_owned()), ("version", version.to_owned()), ("ecosystem", ecosystem)]))
-    };
-    let chosen = inventory.packages.iter().filter(|package| ecosystems.contains(&package.ecosystem));
-    let entries: BTreeSet<_> = chosen.filter_map(entry).collect();
-    json!({ "results": [{ "packages": entries.iter().map(|entry| json!({ "package": entry })).collect::<Vec<_>>() }] })
+        Ecosystem::Conda => {
+            let (_, theirs) = RUNTIMES.iter().find(|(ours, _)| *ours == package.name)?;
+            named.name = (*theirs).to_owned();
+        }
+        Ecosystem::Pypi | Ecosystem::Npm | Ecosystem::Cargo => {}
+    }
+    Some(named)
+}
+
+/// The scanner's own lock format, and not the SBOM: from that it would take neither Debian's release nor the
+/// source packages, and would miss most of Debian's advisories.
+pub(super) fn input(packages: &BTreeSet<Named>) -> Value {
+    let entries: Vec<Value> = packages.iter().map(|package| json!({ "package": package })).collect();
+    json!({ "results": [{ "packages": entries }] })
 }
 
 // The scanner's own fields are required, so that a renamed one is an error and not a clean result.
@@ -58,8 +73,8 @@ struct ScannedPackage {
     groups: Vec<Group>,
 }
 
-#[derive(Default, Deserialize)]
-struct Named {
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Named {
     name: String,
     ecosystem: String,
     #[serde(default)]
@@ -79,7 +94,16 @@ struct Advisory {
     id: String,
     affected: Vec<Affected>,
     #[serde(default)]
-    database_specific: Value,
+    database_specific: Rating,
+}
+
+/// What a database may add of its own.
+#[derive(Default, Deserialize)]
+struct Rating {
+    /// Most give a word, and some an object of scores, which the group's `max_severity` already has.
+    severity: Option<Value>,
+    /// Debian's word.
+    urgency: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -89,7 +113,7 @@ struct Affected {
     #[serde(default)]
     ranges: Vec<Range>,
     #[serde(default)]
-    ecosystem_specific: Value,
+    ecosystem_specific: Rating,
 }
 
 #[derive(Deserialize)]
@@ -132,16 +156,17 @@ fn finding(scanned: &ScannedPackage, group: &Group) -> Result<Finding, String> {
     let id = group.ids.first().ok_or("a finding has no id")?;
     let (mut ratings, mut fixes) = (vec![severity(&group.max_severity)], BTreeSet::new());
     for advisory in scanned.vulnerabilities.iter().filter(|advisory| group.ids.contains(&advisory.id)) {
-        ratings.extend(advisory.database_specific["severity"].as_str().map(severity));
+        ratings.extend(advisory.database_specific.severity.as_ref().and_then(Value::as_str).map(severity));
         for affected in advisory.affected.iter().filter(|affected| package.is(&affected.package)) {
-            ratings.extend(affected.ecosystem_specific["urgency"].as_str().map(severity));
+            ratings.extend(affected.ecosystem_specific.urgency.as_deref().map(severity));
             let events = affected.ranges.iter().filter(|range| range.kind != "GIT").flat_map(|range| &range.events);
             fixes.extend(events.filter_map(|event| event.get("fixed").cloned()));
         }
     }
+    let runtime = RUNTIMES.iter().find(|(_, theirs)| *ecosystem == Ecosystem::Conda && *theirs == package.name);
     Ok(Finding {
         ecosystem: *ecosystem,
-        package: package.name.clone(),
+        package: runtime.map_or(package.name.as_str(), |(ours, _)| ours).to_owned(),
         version: package.version.clone(),
         id: id.clone(),
         aliases: group.aliases.iter().flatten().filter(|alias| *alias != id).cloned().collect(),

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
-use catalog::{Ecosystem, Finding, Inventory};
+use catalog::Finding;
 use report::{Error, Result, files, quote_tail};
 use support::process;
 
 use super::osv;
 use crate::context::Context;
 
-const QUOTED_LINES: usize = 10;
+const QUOTED_LINES: usize = 5;
 
 pub(super) struct Scanner<'a> {
     context: &'a Context,
@@ -19,9 +19,14 @@ pub(super) struct Scanner<'a> {
     databases: &'a Path,
 }
 
-pub(super) struct Run {
-    output: Output,
-    pub log: String,
+/// What the scanner's exit code tells.
+const NOTHING_FOUND: i32 = 0;
+const FOUND: i32 = 1;
+
+pub(super) enum Outcome {
+    Scanned(Vec<Finding>),
+    /// With the end of its log.
+    Failed(String),
 }
 
 impl<'a> Scanner<'a> {
@@ -35,9 +40,10 @@ impl<'a> Scanner<'a> {
         Ok(process::read(command)?.lines().next().unwrap_or_default().replace(" version:", ""))
     }
 
-    pub fn run(&self, inventory: &Inventory, ecosystems: &BTreeSet<Ecosystem>, download: bool) -> Result<Run> {
+    /// `packages` are of one ecosystem. With several, a finding in one would hide that another's database failed.
+    pub fn run(&self, packages: &BTreeSet<osv::Named>, download: bool) -> Result<Outcome> {
         let scratch = self.context.cache.scratch()?;
-        files::write_json(&scratch.path().join("packages.json"), &osv::input(inventory, ecosystems))?;
+        files::write_json(&scratch.path().join("packages.json"), &osv::input(packages))?;
         let mut command = Command::new(&self.program);
         command.args(["scan", "source", "--format=json", "--all-vulns", "--lockfile=osv-scanner:packages.json"]);
         if download {
@@ -48,36 +54,26 @@ impl<'a> Scanner<'a> {
         command.current_dir(scratch.path()).env("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", self.databases);
         let output = command.stdin(Stdio::null()).output()?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
-        // The cause stands above a long stack trace.
+        // For the message alone: the cause stands above a long stack trace.
         if let Some(cause) = log.lines().find(|line| line.starts_with("panic:")) {
             return Err(Error::environment(format!("`osv-scanner` crashed{}", quote_tail(cause, 1)))
                 .hint("a database may be newer than it knows; `cargo xtask lock update scanner` pins its successor"));
         }
-        Ok(Run { output, log })
+        match output.status.code() {
+            Some(code @ (NOTHING_FOUND | FOUND)) => findings(&output.stdout, code).map(Outcome::Scanned),
+            _ => Ok(Outcome::Failed(quote_tail(&log, QUOTED_LINES))),
+        }
     }
 }
 
-impl Run {
-    /// For a missing or damaged database the scanner only warns, so it must say that it loaded each one.
-    pub fn has_loaded(&self, ecosystem: &str) -> bool {
-        self.log.contains(&format!("Loaded {ecosystem} local db"))
+fn findings(answer: &[u8], exit_code: i32) -> Result<Vec<Finding>> {
+    let unreadable = |why: &str| {
+        Error::environment(format!("cannot read the answer of `osv-scanner`: {why}"))
+            .hint("pin the version that this program's own `locks/scanner` names")
+    };
+    let findings = osv::findings(answer).map_err(|why| unreadable(&why))?;
+    if findings.is_empty() && exit_code == FOUND {
+        return Err(unreadable("its exit code tells of findings, and it lists none"));
     }
-
-    pub fn findings(&self) -> Result<Vec<Finding>> {
-        let has_findings = match self.output.status.code() {
-            Some(0) => false,
-            Some(1) => true,
-            _ => {
-                return Err(Error::environment(format!("`osv-scanner` failed{}", quote_tail(&self.log, QUOTED_LINES))));
-            }
-        };
-        let findings = osv::findings(&self.output.stdout).and_then(|findings| match findings.is_empty() {
-            true if has_findings => Err("its exit code tells of findings, and it lists none".to_owned()),
-            _ => Ok(findings),
-        });
-        findings.map_err(|why| {
-            Error::environment(format!("cannot read the answer of `osv-scanner`: {why}"))
-                .hint("pin the version that this program's own `locks/scanner` names")
-        })
-    }
+    Ok(findings)
 }
