@@ -104,6 +104,12 @@ impl Container {
         Ok(Finished { code: status.code(), stdout: read_from_start(stdout)?, stderr: read_from_start(stderr)? })
     }
 
+    /// `false` once its program has ended, even while the engine still cleans up.
+    pub fn is_running(&self) -> Result<bool> {
+        let described = self.engine.inspect_container(&self.id)?;
+        Ok(described.is_some_and(|container| container["State"]["Running"] == true))
+    }
+
     /// The command that starts the container. Its streams and exit code are the container's.
     pub fn start(&self) -> Command {
         let mut command = self.engine.command();

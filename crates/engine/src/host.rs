@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use report::{Error, Result, quote_tail};
 use rustix::process::{Resource, getrlimit};
 
 use crate::Kind;
@@ -41,4 +42,24 @@ pub(crate) fn container_options(kind: Kind) -> Vec<String> {
         }
     }
     options
+}
+
+/// Under SELinux, Buildah before 1.44 mounts a build's context with the label that it has, which no container may read.
+/// The context is our own temporary copy.
+pub(crate) fn label_for_containers(folder: &Path) -> Result<()> {
+    if !fs_err::read_to_string("/sys/fs/selinux/enforce").is_ok_and(|mode| mode.trim() == "1") {
+        return Ok(());
+    }
+    let output = std::process::Command::new("chcon").args(["-R", "-t", "container_file_t"]).arg(folder).output()?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let said = quote_tail(&String::from_utf8_lossy(&output.stderr), 1);
+    Err(Error::environment(format!("cannot give `{}` an SELinux label for containers{said}", folder.display()))
+        .hint("install `container-selinux`, and keep the cache on a file system that has labels"))
+}
+
+/// Snap's AppArmor profile forbids the change of profile that `no-new-privileges` needs.
+pub(crate) fn is_snap(program: &Path) -> bool {
+    program.starts_with("/snap") || program.canonicalize().is_ok_and(|real| real.ends_with("bin/snap"))
 }

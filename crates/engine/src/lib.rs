@@ -94,6 +94,15 @@ impl Engine {
         command
     }
 
+    /// What is known to go wrong with this installation.
+    pub fn warnings(&self) -> Vec<&'static str> {
+        let snap = (self.kind == Kind::Docker && host::is_snap(&self.program)).then_some(
+            "Docker from Snap refuses the sandbox's `no-new-privileges`, with \"operation not permitted\"; \
+             install Podman, or Docker from its makers or your distribution",
+        );
+        snap.into_iter().chain(self.slowness()).collect()
+    }
+
     /// A warning, if every container begins with a copy of its whole image.
     pub fn slowness(&self) -> Option<&'static str> {
         let driver = if self.kind == Kind::Podman { "{{.Store.GraphDriverName}}" } else { "{{.Driver}}" };

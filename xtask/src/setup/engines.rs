@@ -121,7 +121,7 @@ fn probe(engines: &Engines, engine: &Engine) -> Result<()> {
         }
         _ => engine.probe()?,
     }
-    engine.slowness().inspect(|warning| eprintln!("warning: {warning}"));
+    engine.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
     report::files::write(&path, trial)
 }
 

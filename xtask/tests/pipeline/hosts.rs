@@ -49,3 +49,14 @@ fn a_full_disk_is_named_and_installs_nothing() {
         assert!(!root.path("scratch/bin/apt-get.log").exists());
     }
 }
+
+#[test]
+fn docker_from_snap_is_named() {
+    let root = Root::new();
+    // It passes the trial build, as the real one does.
+    install(&root, "snap", r#"[ "$1" != build ] || : >output.tar"#);
+    fs_err::os::unix::fs::symlink("snap", root.path("scratch/bin/docker")).unwrap();
+    let mut release = root.command("release --offline");
+    let said = root.finish(release.env("PATH", root.path("scratch/bin")).env_remove("XTASK_ENGINE"));
+    assert!(said.stderr.contains("warning: Docker from Snap refuses"), "{}", said.stderr);
+}
