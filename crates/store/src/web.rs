@@ -8,8 +8,11 @@ use report::{Error, Result};
 use reqwest::Url;
 use reqwest::blocking::{Client, ClientBuilder, Response};
 
+/// Their pauses take under 4 s in all.
 const ATTEMPTS: u32 = 5;
-/// Doubled after each attempt: under 4 s in all.
+/// Half a minute.
+const PATIENT_ATTEMPTS: u32 = 8;
+/// Doubled after each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// A server may ask for a longer pause with `Retry-After`, up to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -28,17 +31,28 @@ pub fn client(adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<Cli
 }
 
 #[derive(Default)]
-pub struct Attempts(u32);
+pub struct Attempts {
+    made: u32,
+    /// For a server that limits its rate, and is the last to have a file: being told to wait does not end it so soon.
+    is_patient: bool,
+}
 
 impl Attempts {
+    pub fn new(is_patient: bool) -> Self {
+        Self { made: 0, is_patient }
+    }
+
     /// Pauses before the next attempt. When there is none left, the error is `reason` with their number.
     pub fn again(&mut self, reason: &str, response: Option<&Response>) -> Result<(), String> {
-        self.0 += 1;
-        if self.0 == ATTEMPTS {
-            return Err(format!("{reason}, after {ATTEMPTS} attempts"));
+        self.made += 1;
+        let is_told_to_wait = response.is_some_and(|response| response.status() == 429);
+        let most = if self.is_patient && is_told_to_wait { PATIENT_ATTEMPTS } else { ATTEMPTS };
+        if self.made >= most {
+            return Err(format!("{reason}, after {} attempts", self.made));
         }
-        let asked = response.and_then(|response| header(response, "retry-after")?.parse().ok()).unwrap_or(0);
-        std::thread::sleep((FIRST_PAUSE * 2u32.pow(self.0 - 1)).max(Duration::from_secs(asked)).min(LONGEST_PAUSE));
+        let asked_seconds = response.and_then(|response| header(response, "retry-after")?.parse().ok()).unwrap_or(0);
+        let pause = FIRST_PAUSE * 2u32.pow(self.made - 1);
+        std::thread::sleep(pause.max(Duration::from_secs(asked_seconds)).min(LONGEST_PAUSE));
         Ok(())
     }
 }

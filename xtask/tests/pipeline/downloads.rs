@@ -113,7 +113,7 @@ fn a_busy_snapshot_service_is_no_reason_to_lock_again() {
     exit 3
     error: cannot download `a.deb` (sha256:[A])
       http://[SERVER]/mirror/pool/a.deb: 404 Not Found
-      http://[SERVER]/snapshot/debian/20260101T000000Z/pool/a.deb: 429 Too Many Requests, after 5 attempts
+      http://[SERVER]/snapshot/debian/20260101T000000Z/pool/a.deb: 429 Too Many Requests, after 8 attempts
     hint: only the snapshot service still has this file; try again later, or run `cargo xtask lock update`
     ");
 }

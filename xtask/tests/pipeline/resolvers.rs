@@ -103,3 +103,19 @@ fn a_git_commit_goes_through_the_chain_and_is_checked_after_fetching() {
     root.ok("fetch");
     assert_eq!(root.json("lock check")[1]["not_run"].to_string(), "[]");
 }
+
+#[test]
+#[ignore = "needs conda's channel"]
+fn a_mistyped_package_and_a_missing_patch_are_named() {
+    let said = with_pins("[conda]\nglibc = '2.28'\npackages = ['ripgrepp']\n").run("lock update new").to_string();
+    assert!(said.contains("no packages were found for `ripgrepp`") && said.contains("check each name"), "{said}");
+
+    let source = format!("source.release = {{ version = '1', hash = '{}' }}", catalog::Digest::of(""));
+    let root =
+        with_pins(&format!("[uv-project]\nname = 'a'\n{source}\npython = '3.13'\nglibc = '2.40'\nbuild-tools = []\n"));
+    assert_snapshot!(root.run("lock update new"), @r"
+    exit 2
+    error: lock `new`: there is no `[ROOT]/locks/new/dependencies.patch`
+    hint: create it; an empty file keeps the project's own pins
+    ");
+}

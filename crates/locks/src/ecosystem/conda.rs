@@ -97,10 +97,10 @@ pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resoluti
     };
     // A failure in JSON ends in a debug log. Only the plain form explains it.
     let answer = solve("--json").map_err(|error| {
-        solve("--quiet")
-            .err()
-            .unwrap_or(error)
-            .hint("correct `pins.toml`; if held packages conflict, name the whole lock")
+        let explained = solve("--quiet").err().unwrap_or(error);
+        explained
+            .within(format_args!("no packages were found for `{}`", pins.packages.join("`, `")))
+            .hint("check each name and version in `pins.toml`; if held packages conflict, name the whole lock")
     })?;
     let solved: Vec<Solved> = serde_json::from_str::<serde_json::Value>(&answer)
         .and_then(|mut answer| serde_json::from_value(answer["actions"]["LINK"].take()))

@@ -30,9 +30,8 @@ pub(super) enum Answer {
 
 impl Client {
     /// An error is a fault on this machine, such as a full disk.
-    pub fn download(&self, url: &str, hash: Checksum, store: &Store) -> Result<Outcome> {
+    pub fn download(&self, url: &str, hash: Checksum, store: &Store, mut attempts: web::Attempts) -> Result<Outcome> {
         let client = self.0.get_or_init(|| web::client(|builder| builder)).as_ref().map_err(Error::clone)?;
-        let mut attempts = web::Attempts::default();
         loop {
             let response = client.get(url).send();
             let answer = if response.is_ok() { Answer::Other } else { Answer::None };

@@ -85,8 +85,9 @@ impl Fetcher {
         }
         let mut failures = String::new();
         let mut answers = Vec::new();
-        for url in &self.mirrors.addresses(file, snapshot) {
-            match self.http.download(url, file.hash, &self.store)? {
+        for (index, url) in self.mirrors.addresses(file, snapshot).iter().enumerate() {
+            let is_snapshot_service = index > 0;
+            match self.http.download(url, file.hash, &self.store, web::Attempts::new(is_snapshot_service))? {
                 http::Outcome::Stored => return Ok(()),
                 http::Outcome::WrongHash(found) => return Err(changed(found)),
                 http::Outcome::Failed { reason, answer } => {

@@ -16,6 +16,10 @@ use crate::ecosystem::Resolution;
 use crate::file::{File, Origin, Role};
 
 pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held: &[File]) -> Result<Resolution> {
+    if !folder.join(PATCH).exists() {
+        return Err(Error::usage(format!("there is no `{}`", folder.join(PATCH).display()))
+            .hint("create it; an empty file keeps the project's own pins"));
+    }
     let scratch = context.cache.scratch()?;
     let uv = Uv { tools, folder: scratch.path(), pins };
     let mut source = source_file(context, &uv)?.with_role(Role::Source);
