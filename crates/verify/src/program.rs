@@ -16,7 +16,7 @@ use report::{Error, Result};
 use serde::Deserialize;
 use store::tree::{self, Tree};
 
-use crate::tally::{Results, Tally};
+use crate::tally::{Results, Selection, Tally};
 
 /// A program is taken to hang after this long without a line. Its own timeouts should be far shorter.
 const SILENCE: Duration = Duration::from_secs(900);
@@ -62,7 +62,7 @@ impl Prepared {
     }
 
     pub(super) fn run(&self, context: &Context, candidate: &Candidate, tally: &Tally<'_>) -> Result<Results> {
-        let (mut child, _inputs) = self.launch(context, candidate, tally.selection.only.as_deref())?;
+        let (mut child, _inputs) = self.launch(context, candidate, tally.selection)?;
         let (mut results, mut planned, mut has_reported) = (Results::default(), Vec::new(), false);
         let outcome = follow(&mut child, |report| {
             match report {
@@ -102,7 +102,7 @@ impl Prepared {
         &self,
         context: &Context,
         candidate: &Candidate,
-        only: Option<&str>,
+        selection: &Selection,
     ) -> Result<(Child, tempfile::TempDir)> {
         let programs = workspace::build_programs(context, &self.root, &self.program.workspace_programs)?;
         let inputs = context.cache.scratch()?;
@@ -111,7 +111,8 @@ impl Prepared {
         }
         let mut command = self.command(context, candidate, &programs, inputs.path())?;
         // The user's own environment must not narrow a run that makes evidence.
-        command.env_remove("ACCEPTANCE_ONLY").envs(only.map(|text| ("ACCEPTANCE_ONLY", text)));
+        command.env_remove("ACCEPTANCE_ONLY").envs(selection.only.as_ref().map(|text| ("ACCEPTANCE_ONLY", text)));
+        command.envs(selection.one_at_a_time.then_some(("ACCEPTANCE_JOBS", "1")));
         let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().map_err(|error| {
             Error::environment(format!("cannot start the acceptance program `{}`: {error}", self.program.command[0]))
                 .hint("correct `command` in image.toml")

@@ -148,7 +148,8 @@ impl Suite {
         let tally = Tally::new(&context.progress, context.progress.task(format!("verifying `{name}`")), selection);
         let mut results = Results::default();
 
-        let of_declared = parallel::map(&self.checks, PARALLEL_CHECKS, |check| {
+        let threads = if selection.one_at_a_time { 1 } else { PARALLEL_CHECKS };
+        let of_declared = parallel::map(&self.checks, threads, |check| {
             Ok(Results::of_one(&tally, &check.check.name, |transcript| {
                 check.compare(&check.answer(engine.create(&check.sandbox(&id), User::Caller)?, transcript)?)
             }))

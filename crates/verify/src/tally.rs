@@ -18,6 +18,8 @@ pub struct Selection {
     /// Only those whose names hold this text.
     pub only: Option<String>,
     pub fail_fast: bool,
+    /// The benchmark's baseline.
+    pub one_at_a_time: bool,
 }
 
 impl Selection {

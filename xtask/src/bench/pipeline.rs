@@ -26,6 +26,25 @@ struct Bench<'a> {
     skopeo: PathBuf,
 }
 
+/// One run of each, since they take minutes.
+pub fn verification(project: &Project, definition: &Definition) -> Result<Row> {
+    const MOST_OF_SERIAL: f64 = 0.6;
+    let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
+    let candidate = pipeline.build(definition, None, &Publisher::local())?;
+    // Neither run should pay for a compile or for loading the image.
+    verify::program::make_ahead(&pipeline.build, &pipeline.sources, definition)?;
+    pipeline.build.load(candidate.image(), &definition.name.local_repository())?;
+    let time = |one_at_a_time| {
+        seconds(|| pipeline.try_out(&candidate, &verify::Selection { one_at_a_time, ..Default::default() }))
+    };
+    Ok(Row::new(
+        "verification, beside the same checks one by one",
+        "s",
+        (time(false)?, time(true)?),
+        1.0 / MOST_OF_SERIAL,
+    ))
+}
+
 pub fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<Row>> {
     let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
@@ -53,6 +72,7 @@ pub fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<R
         Row::new("first push, beside skopeo", "s", first_push, 1.0),
         // Several transfers at once take a little more than one.
         Row::new("peak memory of that push, beside one of 1 MiB", "MiB", memory, 0.8),
+        verification(project, definition)?,
     ])
 }
 

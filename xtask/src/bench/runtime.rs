@@ -30,7 +30,7 @@ pub fn run(project: &Project, definition: &Definition) -> Result<Vec<Row>> {
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
     pipeline.build.load(candidate.image(), &definition.name.local_repository())?;
     let prepared = Prepared::read(&pipeline.sources, owner, &program, Some(candidate.input_base().digest))?;
-    let (child, _inputs) = prepared.launch(&pipeline.build, &candidate, None)?;
+    let (child, _inputs) = prepared.launch(&pipeline.build, &candidate, &verify::Selection::default())?;
     let _task = project.progress.task("measuring");
     let output = child.wait_with_output()?;
     if !output.status.success() {

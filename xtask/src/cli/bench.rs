@@ -9,13 +9,16 @@ use crate::project::Project;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Builds and pushes, beside the engine and skopeo
+    /// Builds, pushes and verifies, beside the engine and skopeo
     Pipeline {
         #[command(flatten)]
         image: Named,
         /// Each figure is the median of this many runs
         #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
         runs: u8,
+        /// Measure only the verification, whose baseline needs no build
+        #[arg(long)]
+        verification: bool,
     },
     /// The image's own benchmark, which its image.toml names
     Runtime {
@@ -30,7 +33,10 @@ pub enum Command {
 impl Command {
     pub fn run(self, project: &Project) -> Result<()> {
         let rows = match self {
-            Self::Pipeline { image, runs } => bench::pipeline::run(project, &image.definition(project)?, runs)?,
+            Self::Pipeline { image, verification: true, .. } => {
+                vec![bench::pipeline::verification(project, &image.definition(project)?)?]
+            }
+            Self::Pipeline { image, runs, .. } => bench::pipeline::run(project, &image.definition(project)?, runs)?,
             Self::Runtime { image } => bench::runtime::run(project, &image.definition(project)?)?,
             Self::Push { digest, repository } => return bench::pipeline::push(project, digest, &repository),
         };

@@ -89,7 +89,7 @@ impl Verify {
     pub fn run(self, project: &Project) -> Result<()> {
         let pipeline = project.pipeline()?;
         let candidate = pipeline.last_built(&self.image.definition(project)?)?;
-        let selection = Selection { only: self.only, fail_fast: self.fail_fast };
+        let selection = Selection { only: self.only, fail_fast: self.fail_fast, one_at_a_time: false };
         if !selection.is_whole() {
             let checks = pipeline.try_out(&candidate, &selection)?;
             let digest = candidate.image().digest;
