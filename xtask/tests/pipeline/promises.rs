@@ -40,6 +40,34 @@ fn records_of_format_1_open_whole_and_an_edited_one_is_refused() {
 }
 
 #[test]
+fn the_small_root_of_format_1_opens_with_the_keys_that_it_had() {
+    let root = Root::of_format_1();
+    root.ok("lock check");
+    for image in [BASE, SERVER] {
+        let record = root.read_json(&format!("catalog/local/records/{image}/1.0.0.json"));
+        assert_eq!(root.json(&format!("catalog show {image}")), record);
+        assert_eq!(root.json(&format!("diff {image} {image}@candidate"))["packages"], json!([]));
+    }
+    // Today's acceptance has more checks, and nothing else counts as changed.
+    assert_eq!(root.json("status")[0]["reasons"], json!(["its checks have changed"]));
+}
+
+#[test]
+#[ignore = "needs an engine"]
+fn the_small_root_of_format_1_gives_the_same_digests_and_evidence() {
+    let root = Root::of_format_1();
+    if root.run("fetch").code == 3 {
+        return eprintln!("NOT RUN: the BusyBox that this root locks cannot be downloaded");
+    }
+    let records = root.files("catalog/local/records");
+    for image in [BASE, SERVER] {
+        assert_eq!(root.json(&format!("release {image}"))["new"], false);
+    }
+    assert_eq!(root.files("catalog/local/records"), records);
+    root.ok("catalog check");
+}
+
+#[test]
 fn a_reason_stays_text_in_the_page_and_on_a_terminal() {
     let root = Root::new();
     let text = fs_err::read_to_string(checkout().join("xtask/tests/format-1/php-dev.json")).unwrap();

@@ -53,6 +53,11 @@ impl Root {
         Self::copy_of(KEPT.get_or_init(|| Self::fetched().kept_after("release")))
     }
 
+    /// What the first released program left after releasing the small images, without its OCI layout.
+    pub fn of_format_1() -> Self {
+        Self::copy_of(&checkout().join("xtask/tests/format-1/tiny"))
+    }
+
     pub fn empty() -> Self {
         Self(tempfile::Builder::new().prefix("Tiny Root,").tempdir().unwrap())
     }
