@@ -23,6 +23,18 @@ const PARALLEL_CHECKS: usize = 3;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
+/// The error of a check that this host cannot run, with the reason.
+#[derive(Debug)]
+struct NotRun(String);
+
+impl std::fmt::Display for NotRun {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for NotRun {}
+
 /// What one check works with.
 struct Bench<'a> {
     subject: &'a Subject,
@@ -71,12 +83,17 @@ fn run_check(subject: &Subject, installed: Option<&Checkout>, name: &'static str
         return report_check(&CheckResult { name: name.to_owned(), status: CheckStatus::NotRun, seconds: 0.0, detail });
     };
     let transcript = Transcript::default();
-    let result = CheckResult::of(name, || {
+    let mut is_not_run = false;
+    let mut result = CheckResult::of(name, || {
         let outcome = installed
             .copy()
             .and_then(|checkout| check(&Bench { subject, checkout, name, transcript: transcript.clone() }));
+        is_not_run = outcome.as_ref().is_err_and(|error| error.is::<NotRun>());
         outcome.map_err(|error| error.to_string())
     });
+    if is_not_run {
+        result.status = CheckStatus::NotRun;
+    }
     for line in transcript.lines() {
         println!("{}", json!({ "transcript": line }));
     }

@@ -7,6 +7,7 @@ mod changes;
 mod clients;
 mod conventions;
 mod editing;
+mod limits;
 mod navigation;
 mod oracle;
 mod packages;
@@ -78,6 +79,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("settings are merged, and a missing vendor is warned of", settings::merged),
     ("other language servers are refused with what to do", settings::refused),
     ("the container has only loopback, runs as the caller and is gone afterwards", sandbox::confined),
+    ("the limits of memory and processes are in force inside the container", limits::in_force),
     ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
 ];
 

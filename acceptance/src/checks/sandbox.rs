@@ -14,7 +14,7 @@ pub fn container_id(session: &mut Session) -> Outcome<String> {
 }
 
 pub fn confined(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&["--write", "--memory", "3g", "--pids-limit", "900"])?;
+    let mut session = bench.start(&["--write"])?;
     let id = container_id(&mut session)?;
     // Some kernels give every namespace tunnels such as `sit0`, which are down.
     let up = "[name for _, name in socket.if_nameindex() if int(open(f'/sys/class/net/{name}/flags').read(), 16) & 1]";
@@ -33,12 +33,6 @@ pub fn confined(bench: &Bench<'_>) -> Outcome {
     same("a new file's owner", (written.st_uid, written.st_gid), (geteuid().as_raw(), getegid().as_raw()))?;
 
     let described = bench.subject.engine.inspect_container(&id)?.ok_or("the engine does not know the container")?;
-    let limits = json!([described["HostConfig"]["Memory"], described["HostConfig"]["PidsLimit"]]);
-    // Without cgroup v2, an engine gives an ordinary user no limits, and says so.
-    let can_limit = geteuid().is_root() || std::path::Path::new("/sys/fs/cgroup/cgroup.controllers").exists();
-    if can_limit {
-        same_json("the limits", limits, json!([3u64 << 30, 900]))?;
-    }
     let mounts = described["Mounts"].as_array().into_iter().flatten().filter(|mount| mount["Type"] != "tmpfs");
     let expected = json!([[bench.checkout.root.canonicalize()?, "/workspace"]]);
     same_json("the mounts", mounts.map(|mount| json!([mount["Source"], mount["Destination"]])).collect(), expected)?;

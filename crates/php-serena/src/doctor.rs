@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use report::{Error, Result};
 use serde_json::{Value, json};
 
+use crate::limits::{self, Cgroup};
 use crate::session::Session;
 use crate::settings::WithWorkspace;
 use crate::shell::Failure;
@@ -61,10 +62,22 @@ fn examine(settings: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Res
     let (engine, id) = settings.image.locate()?;
     engine.slowness().inspect(|warning| eprintln!("warning: {warning}"));
     passed("image", settings.image.to_string());
-    passed("sandbox", settings.sandbox(id).create_arguments_with_grace(&engine, settings.grace())?.join(" "));
+    let sandbox = settings.sandbox(id);
+    passed("sandbox", sandbox.create_arguments_with_grace(&engine, settings.grace())?.join(" "));
 
     let created = settings.create(&[])?;
-    let result = Session::open(created.container.start(), settings.timeouts())?.answer(EXAMINATION)?["result"].take();
+    let mut session = Session::open(created.container.start(), settings.timeouts())?;
+    let result = session.answer(limits::READ_CGROUP)?["result"].take();
+    Failure::of_result(&result).map_or(Ok(()), Err)?;
+    let cgroup: Cgroup = serde_json::from_str(result["content"][0]["text"].as_str().unwrap_or_default())
+        .map_err(|error| Error::refused(format!("cannot read the container's limits: {error}")))?;
+    let ignored = cgroup.ignored_flags(sandbox.memory, sandbox.processes);
+    if !ignored.is_empty() {
+        eprintln!("warning: the limit of `{}` is not in force", ignored.join("` and of `"));
+        eprintln!("hint: {}", limits::HINT);
+    }
+
+    let result = session.answer(EXAMINATION)?["result"].take();
     Failure::of_result(&result).map_or(Ok(()), Err)?;
     let seen: Value =
         serde_json::from_str(result["content"][0]["text"].as_str().unwrap_or_default()).unwrap_or_default();

@@ -6,6 +6,7 @@ mod config;
 mod daemon;
 mod doctor;
 mod image;
+mod limits;
 mod run;
 mod session;
 mod settings;
