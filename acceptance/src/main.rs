@@ -18,9 +18,6 @@ use serde_json::json;
 use crate::checkout::Checkout;
 use crate::subject::{Options, Subject};
 
-/// A session spends much of its start waiting for one process or another.
-const PARALLEL_CHECKS: usize = 3;
-
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 /// The error of a check that this host cannot run, with the reason.
@@ -66,7 +63,7 @@ fn run(options: Options) -> report::Result<()> {
     let pending = Mutex::new(chosen.into_iter());
     let next = || pending.lock().ok()?.next();
     std::thread::scope(|scope| {
-        for _ in 0..PARALLEL_CHECKS {
+        for _ in 0..subject.options.jobs.get() {
             scope.spawn(|| {
                 while let Some((name, check)) = next() {
                     run_check(&subject, installed.as_ref(), name, *check);

@@ -1,5 +1,6 @@
 //! The image under test.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -31,6 +32,9 @@ pub struct Options {
     /// Run only the checks whose name holds this text
     #[arg(long, env = "ACCEPTANCE_ONLY")]
     pub only: Option<String>,
+    /// How many checks run side by side; a session spends much of its start waiting. `1` runs them one after another
+    #[arg(long, env = "ACCEPTANCE_JOBS", default_value = "3")]
+    pub jobs: NonZeroUsize,
     /// Measure beside stock Serena, and print a JSON line for each figure
     #[arg(long)]
     pub benchmark: bool,
