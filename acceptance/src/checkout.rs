@@ -5,11 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::subject::Subject;
-use crate::{Outcome, same};
+use crate::{Outcome, same, selinux};
 
 const FIXTURE: &str = "acceptance/fixture";
 /// Every check also shows that a folder with such a name can be mounted.
 const FOLDER_NAME: &str = r#"a b,c:d"e"#;
+/// Docker cannot relabel a folder whose name has a colon.
+const FOLDER_NAME_UNDER_SELINUX: &str = r#"a b,c"e"#;
 
 const COMPOSER_INSTALL: &str = r#"
 export HOME=/tmp COMPOSER_ALLOW_SUPERUSER=1 COMPOSER_DISABLE_NETWORK=1
@@ -62,7 +64,8 @@ impl Checkout {
 
     pub fn empty() -> Outcome<Self> {
         let temporary = tempfile::tempdir()?;
-        let root = temporary.path().join(FOLDER_NAME);
+        let name = if selinux::is_enforcing() { FOLDER_NAME_UNDER_SELINUX } else { FOLDER_NAME };
+        let root = temporary.path().join(name);
         fs_err::create_dir(&root)?;
         Ok(Self { root, _temporary: temporary })
     }

@@ -4,6 +4,7 @@
 mod benchmark;
 mod checkout;
 mod checks;
+mod selinux;
 mod session;
 mod subject;
 

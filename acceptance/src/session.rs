@@ -22,20 +22,17 @@ impl Bench<'_> {
         Self { subject: self.subject, checkout, name: self.name, transcript: self.transcript.clone() }
     }
 
-    /// `php-serena` in the checkout, with the image chosen by its environment and nothing else of the user's.
-    pub fn program(&self) -> Command {
-        self.subject.program(&self.checkout.root)
+    /// `php-serena` in the checkout. `arguments` start with the subcommand.
+    pub fn program(&self, arguments: &[&str]) -> Command {
+        self.subject.program(&self.checkout.root, arguments)
     }
 
+    /// `php-serena run`, as a client's configuration would spell it.
     pub fn runner(&self, flags: &[&str]) -> Command {
         let options = &self.subject.options;
-        let mut runner = self.program();
-        runner.arg("run").arg(&self.checkout.root).args([
-            "--image",
-            &options.image.to_string(),
-            "--engine",
-            options.engine.name(),
-        ]);
+        let mut runner = self.program(&["run"]);
+        runner.arg(&self.checkout.root);
+        runner.args(["--image", &options.image.to_string(), "--engine", options.engine.name()]);
         runner.args(flags);
         runner
     }

@@ -9,7 +9,7 @@ use catalog::Reference;
 use engine::{Engine, Kind, Mount, Sandbox};
 use report::{Error, quote_tail};
 
-use crate::Outcome;
+use crate::{Outcome, selinux};
 
 pub const TIMEOUT: Duration = Duration::from_secs(180);
 
@@ -71,22 +71,35 @@ impl Subject {
         self.backends().first().copied().unwrap_or_default()
     }
 
-    pub fn program(&self, folder: &Path) -> Command {
+    /// `php-serena` in `folder`, with the image chosen by its environment and nothing else of the user's.
+    /// `arguments` start with the subcommand.
+    pub fn program(&self, folder: &Path, arguments: &[&str]) -> Command {
         // A script's background job ignores INT, and its children would too. A check must not depend on who started it.
         let mut program = Command::new("env");
-        program.args(["--default-signal", "php-serena"]);
-        program.current_dir(folder).env_remove("PHP_SERENA_CATALOG").env_remove("PHP_SERENA_CACHE_DIR");
+        program.args(["--default-signal", "php-serena"]).current_dir(folder);
+        if selinux::is_enforcing() {
+            program.args(selinux::with_relabel(arguments));
+        } else {
+            program.args(arguments);
+        }
+        program.env_remove("PHP_SERENA_CATALOG").env_remove("PHP_SERENA_CACHE_DIR");
+        program.env("PHP_SERENA_IMAGE", self.options.image.to_string());
+        program.env("PHP_SERENA_ENGINE", self.options.engine.name());
         program
-            .env("PHP_SERENA_IMAGE", self.options.image.to_string())
-            .env("PHP_SERENA_ENGINE", self.options.engine.name());
-        program
+    }
+
+    /// The image with `workspace` mounted, running `command` in place of its entrypoint.
+    pub fn sandbox(&self, workspace: &Path, writable: bool, command: &[&str]) -> Sandbox {
+        let mounts = vec![Mount { source: workspace.to_owned(), target: "/workspace".into(), writable }];
+        let command: Vec<String> = command.iter().map(|word| (*word).to_owned()).collect();
+        Sandbox { image: self.id.clone(), mounts, relabel: selinux::is_enforcing(), ..Sandbox::default() }
+            .running(&command)
     }
 
     /// Runs a shell script in the image, apart from any session, and gives its stdout.
     pub fn shell(&self, workspace: &Path, writable: bool, script: &str) -> Outcome<String> {
-        let mount = Mount { source: workspace.to_owned(), target: "/workspace".into(), writable };
-        let sandbox = Sandbox { image: self.id.clone(), mounts: vec![mount], ..Sandbox::default() };
-        let finished = self.engine.run(&sandbox.running(&["sh", "-euc", script].map(str::to_owned)), b"", TIMEOUT)?;
+        let sandbox = self.sandbox(workspace, writable, &["sh", "-euc", script]);
+        let finished = self.engine.run(&sandbox, b"", TIMEOUT)?;
         if finished.code != Some(0) {
             return Err(format!("`{script}` failed{}", quote_tail(&(finished.stdout + &finished.stderr), 15)).into());
         }

@@ -41,8 +41,8 @@ pub fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome {
 }
 
 fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<Run> {
-    let (start, mut runner) = (Instant::now(), subject.program(tree.root));
-    runner.args(["run", ".", "--languages=php"]);
+    let start = Instant::now();
+    let mut runner = subject.program(tree.root, &["run", ".", "--languages=php"]);
     if is_default {
         runner.env_remove("PHP_SERENA_IMAGE").arg("--catalog").arg(std::path::absolute(Path::new("catalog"))?);
     }

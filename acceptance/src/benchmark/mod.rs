@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use engine::{Container, Mount, Sandbox};
+use engine::Container;
 use serde_json::json;
 
 use self::repl::Repl;
@@ -152,11 +152,9 @@ fn has_all_of_stocks(ours: &BTreeSet<String>, stock: &BTreeSet<String>) -> Outco
 fn start(subject: &Subject, root: &Path, side: Side, writable: bool) -> Outcome<(Repl, Option<Container>)> {
     let access = if writable { "--write" } else { "--read-only" };
     if side == Side::Ours {
-        return Ok((Repl::start(subject.program(root).args(["run", ".", LANGUAGES, access]))?, None));
+        return Ok((Repl::start(&mut subject.program(root, &["run", ".", LANGUAGES, access]))?, None));
     }
-    let mount = Mount { source: root.to_owned(), target: "/workspace".into(), writable };
-    let sandbox = Sandbox { image: subject.id.clone(), mounts: vec![mount], ..Sandbox::default() };
-    let container = subject.engine.create(&sandbox.running(&["sh", "-ec", STOCK, "sh", access].map(str::to_owned)))?;
+    let container = subject.engine.create(&subject.sandbox(root, writable, &["sh", "-ec", STOCK, "sh", access]))?;
     Ok((Repl::start(&mut container.start())?, Some(container)))
 }
 
@@ -214,8 +212,9 @@ fn cache_check(subject: &Subject, large: &Checkout) -> Outcome {
         same(&format!("whether {command:?} succeeded"), command.stdout(Stdio::null()).status()?.success(), true)?;
         Ok(start.elapsed().as_secs_f64())
     };
-    let (mut warm, mut hash) = (subject.program(&large.root), Command::new("find"));
-    warm.args(["warm", "--workspace=.", LANGUAGES, "--cache-dir", &large.beside("cache")]);
+    let mut warm =
+        subject.program(&large.root, &["warm", "--workspace=.", LANGUAGES, "--cache-dir", &large.beside("cache")]);
+    let mut hash = Command::new("find");
     hash.args([".", "-type", "f", "-exec", "sha256sum", "{}", "+"]).current_dir(&large.root);
     eprintln!("warming the large tree took {:.1} s", timed(&mut warm)?);
     let [ours, baseline] =

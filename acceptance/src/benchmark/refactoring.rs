@@ -41,7 +41,7 @@ pub fn script_references(subject: &Subject) -> Outcome {
     for _ in 0..RUNS {
         for (project, times) in [&loose, &configured].into_iter().zip(&mut times) {
             let started = Instant::now();
-            let mut repl = Repl::start(subject.program(&project.root).args(["run", ".", "--languages=typescript"]))?;
+            let mut repl = Repl::start(&mut subject.program(&project.root, &["run", ".", "--languages=typescript"]))?;
             let (_, count) = repl.cell("len(s.lsp.find_referencing_symbols('shout', 'lib/format.js').references)")?;
             times.push(started.elapsed().as_secs_f64());
             same("the importers", count, (SCRIPTS / 10).to_string())?;

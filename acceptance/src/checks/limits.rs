@@ -33,7 +33,7 @@ pub fn in_force(bench: &Bench<'_>) -> Outcome {
     }
     same_json("the limits of memory and of processes", found, expected)?;
 
-    let doctor = bench.program().arg("doctor").args(FLAGS).output()?;
+    let doctor = bench.program(&["doctor"]).args(FLAGS).output()?;
     let messages = own_lines(&doctor.stderr);
     same(&format!("the exit code of the doctor, which said {messages:?}"), doctor.status.code(), Some(0))?;
     same("the doctor's warning", messages.lines().find(|line| line.contains("not in force")), None)

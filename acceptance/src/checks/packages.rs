@@ -1,6 +1,6 @@
 //! What is installed, in the image and in the fixture.
 
-use engine::{Mount, Sandbox};
+use engine::Mount;
 use serde_json::json;
 
 use crate::subject::TIMEOUT;
@@ -67,9 +67,9 @@ pub fn company_ca(bench: &Bench<'_>) -> Outcome {
     bench.checkout.write("tls.php", include_str!("tls.php"))?;
     subject.shell(root, true, "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout key.pem -out ca.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost")?;
     same("who trusts it unasked", subject.shell(root, false, "php tls.php")?.as_str(), "\n")?;
-    let mounts = [(root.clone(), "/workspace"), (root.join("ca.pem"), "/etc/ssl/certs/ca-certificates.crt")];
-    let mounts = mounts.map(|(source, target)| Mount { source, target: target.into(), writable: false }).into();
-    let sandbox = Sandbox { image: subject.id.clone(), mounts, ..Sandbox::default() };
-    let finished = subject.engine.run(&sandbox.running(&["php", "tls.php"].map(str::to_owned)), b"", TIMEOUT)?;
+    let mut sandbox = subject.sandbox(root, false, &["php", "tls.php"]);
+    let target = "/etc/ssl/certs/ca-certificates.crt".into();
+    sandbox.mounts.push(Mount { source: root.join("ca.pem"), target, writable: false });
+    let finished = subject.engine.run(&sandbox, b"", TIMEOUT)?;
     same("who trusts it", finished.stdout.as_str(), "streams ext-curl curl git composer\n")
 }

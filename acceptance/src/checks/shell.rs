@@ -24,7 +24,7 @@ impl Drop for Daemon {
 
 impl Daemon {
     pub fn start(bench: &Bench<'_>, flags: &[&str]) -> Outcome<Self> {
-        Ok(Self(bench.program().arg("serve").args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?))
+        Ok(Self(bench.program(&["serve"]).args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?))
     }
 
     pub fn first_line(&mut self) -> Outcome<Value> {
@@ -50,7 +50,7 @@ pub fn json_of(command: &mut Command) -> Outcome<Value> {
 
 impl Bench<'_> {
     pub fn shell(&self, arguments: &[&str]) -> Outcome<Value> {
-        json_of(self.program().args(arguments))
+        json_of(&mut self.program(arguments))
     }
 }
 
@@ -69,8 +69,7 @@ pub fn query(bench: &Bench<'_>) -> Outcome {
     checkout.write("linked/.git", "gitdir: /not/mounted\n")?;
     checkout.write("linked/src/a.php", "<?php\nclass Linked\n{\n}\n")?;
     let mut expected = checkout.snapshot()?;
-    let inside =
-        |arguments: &[&str]| json_of(bench.program().current_dir(checkout.root.join("linked/src")).args(arguments));
+    let inside = |arguments: &[&str]| json_of(bench.program(arguments).current_dir(checkout.root.join("linked/src")));
 
     let found = inside(&["query", "find_symbol", "Linked"])?;
     same_json(
@@ -114,13 +113,11 @@ pub fn daemon(bench: &Bench<'_>) -> Outcome {
         "cell.py",
         "import os, socket, time\nwhile not os.path.exists('go'): time.sleep(0.02)\nname = socket.gethostname()\nname",
     )?;
-    let mut long = bench.program();
-    let long = long
-        .args(["call", "--socket", &socket])
-        .stdin(fs_err::File::open(bench.checkout.root.join("cell.py"))?.into_file());
+    let mut long = bench.program(&["call", "--socket", &socket]);
+    let long = long.stdin(fs_err::File::open(bench.checkout.root.join("cell.py"))?.into_file());
     let long = long.stdout(Stdio::piped()).spawn()?;
     wait_for("busy")?;
-    let behind = bench.program().args(["call", "--code", "name"]).stdout(Stdio::piped()).spawn()?;
+    let behind = bench.program(&["call", "--code", "name"]).stdout(Stdio::piped()).spawn()?;
     bench.checkout.write("go", "")?;
     let [first, second] = [long, behind]
         .map(|call| Ok::<Value, Box<dyn std::error::Error>>(serde_json::from_slice(&call.wait_with_output()?.stdout)?));
@@ -167,7 +164,7 @@ pub fn abandoned(bench: &Bench<'_>) -> Outcome {
     let exists = |name: &str| bench.checkout.root.join(name).exists();
 
     let waiting = "import time\nopen('running', 'w').close()\ntime.sleep(3600)";
-    let mut running = bench.program().args(["call", "--code", waiting]).stdout(Stdio::null()).spawn()?;
+    let mut running = bench.program(&["call", "--code", waiting]).stdout(Stdio::null()).spawn()?;
     wait_until("the first cell runs", || Ok(exists("running")))?;
     drop(send_call(&socket, "open('queued', 'w').close()")?);
     let half_closed = send_call(&socket, "6 * 7")?;
@@ -257,7 +254,7 @@ pub fn sockets(bench: &Bench<'_>) -> Outcome {
 
 pub fn set_up(bench: &Bench<'_>) -> Outcome {
     let printed: Value =
-        serde_json::from_slice(&bench.program().args(["config", "claude-code", "--project", "demo"]).output()?.stdout)?;
+        serde_json::from_slice(&bench.program(&["config", "claude-code", "--project", "demo"]).output()?.stdout)?;
     let (server, text) =
         (&printed["mcpServers"]["php-serena"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
     let mut command = Command::new(text(&server["command"]));
