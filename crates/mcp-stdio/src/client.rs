@@ -1,3 +1,5 @@
+//! Requests and their responses, over the threads of [`stream`].
+
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
@@ -10,11 +12,16 @@ use crate::{Direction, Error, Transcript, stream};
 
 /// The first revision with `structuredContent`.
 const PROTOCOL_VERSION: &str = "2025-06-18";
-/// How long a server that closed stdout gets to exit and finish its last words on stderr.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+/// How long a server that closed stdout gets to exit and finish writing on stderr.
+const EXIT_WAIT: Duration = Duration::from_secs(2);
 const QUOTED_STDERR_LINES: usize = 10;
 /// How often a request that waits asks whether it is still wanted.
 const CANCELLATION_POLL: Duration = Duration::from_millis(25);
+const EXIT_POLL: Duration = Duration::from_millis(10);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(180);
+const DEFAULT_MESSAGE_CAP: usize = 64 << 20;
+/// JSON-RPC's error code.
+const METHOD_NOT_FOUND: i64 = -32601;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -27,7 +34,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(180), message_cap: 64 << 20, transcript: Transcript::default() }
+        Self { timeout: DEFAULT_TIMEOUT, message_cap: DEFAULT_MESSAGE_CAP, transcript: Transcript::default() }
     }
 }
 
@@ -35,17 +42,32 @@ impl Default for Options {
 #[serde(rename_all = "camelCase")]
 pub struct ToolResult {
     pub content: Vec<Value>,
+    // MCP makes the rest optional.
     #[serde(default)]
     pub structured_content: Value,
     #[serde(default)]
     pub is_error: bool,
+    #[serde(default, rename = "_meta")]
+    pub meta: Value,
 }
 
 impl ToolResult {
+    /// The text of each block that has any.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.content.iter().filter_map(|block| block["text"].as_str())
+    }
+
     /// The text blocks, a line break between each two.
     pub fn text(&self) -> String {
-        self.content.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
+        self.texts().collect::<Vec<_>>().join("\n")
     }
+}
+
+/// JSON-RPC's error object.
+#[derive(Deserialize)]
+struct ErrorObject {
+    code: i64,
+    message: String,
 }
 
 /// Dropping a client kills its server; [`Client::close`] lets it end by itself.
@@ -85,7 +107,7 @@ impl Client {
         let parameters = json!({ "protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client });
         let result = self.request("initialize", parameters)?;
         if !result["protocolVersion"].is_string() {
-            return Err(Error::Malformed { method: "initialize".into(), reason: "it has no `protocolVersion`".into() });
+            return Err(Error::malformed("initialize", "it has no `protocolVersion`"));
         }
         self.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         Ok(result)
@@ -93,13 +115,13 @@ impl Client {
 
     pub fn call_tool(&mut self, name: &str, arguments: Value) -> Result<ToolResult, Error> {
         let result = self.request("tools/call", json!({ "name": name, "arguments": arguments }))?;
-        serde_json::from_value(result)
-            .map_err(|error| Error::Malformed { method: "tools/call".into(), reason: error.to_string() })
+        serde_json::from_value(result).map_err(|error| Error::malformed("tools/call", error))
     }
 
     /// Sends a request once, and waits for its result.
     pub fn request(&mut self, method: &str, parameters: Value) -> Result<Value, Error> {
-        self.cancellable_request(method, parameters, || false).map(Option::unwrap_or_default)
+        let result = self.cancellable_request(method, parameters, || false)?;
+        Ok(result.expect("only a cancelled request has no result"))
     }
 
     /// Like [`Client::request`], but gives `None` once `is_cancelled`. A request that was cancelled beforehand is not
@@ -121,20 +143,17 @@ impl Client {
             let Some(remaining) = timeout.checked_sub(start.elapsed()) else {
                 return Err(Error::Timeout { method: method.into(), timeout });
             };
-            let mut message = match self.messages.recv_timeout(remaining.min(CANCELLATION_POLL)) {
+            let message = match self.messages.recv_timeout(remaining.min(CANCELLATION_POLL)) {
                 Ok(message) => message?,
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => return Err(self.ended(method)),
             };
             // The server numbers its own requests, so `method` decides what a message is, and `id` does not.
             if message.get("method").is_some() {
-                self.answer(&message);
+                self.respond_to(&message);
             } else if message["id"] == self.last_id {
-                let Some(error) = message.get("error") else { return Ok(Some(message["result"].take())) };
-                let (code, text) = (error["code"].as_i64().unwrap_or(0), error["message"].as_str().unwrap_or(""));
-                return Err(Error::Refused { method: method.into(), code, message: text.into() });
-            } else if !message["id"].as_u64().is_some_and(|id| (1..self.last_id).contains(&id)) {
-                // An earlier id is a late answer to a request that timed out or was cancelled.
+                return result_of(method, message).map(Some);
+            } else if !self.is_earlier_id(&message["id"]) {
                 return Err(Error::UnknownId(message["id"].to_string()));
             }
         }
@@ -161,57 +180,77 @@ impl Client {
         self.input = None;
         let timeout = self.options.timeout;
         let start = Instant::now();
-        while let Ok(message) = self.next_message(start) {
+        while let Some(message) = self.next_message(start) {
             message?;
         }
-        self.wait(timeout.saturating_sub(start.elapsed())).ok_or(Error::IgnoredEof(timeout))
+        let remaining = timeout.saturating_sub(start.elapsed());
+        self.wait(remaining).ok_or(Error::IgnoredEof(timeout))
     }
 
-    /// The timeout counts from `start`, so a stream of notifications cannot put it off.
-    fn next_message(&self, start: Instant) -> Result<Result<Value, Error>, RecvTimeoutError> {
-        self.messages.recv_timeout(self.options.timeout.checked_sub(start.elapsed()).ok_or(RecvTimeoutError::Timeout)?)
+    /// `None` at the end of stdout or of the timeout. That counts from `start`, so notifications cannot put it off.
+    fn next_message(&self, start: Instant) -> Option<Result<Value, Error>> {
+        let remaining = self.options.timeout.checked_sub(start.elapsed())?;
+        self.messages.recv_timeout(remaining).ok()
     }
 
-    fn answer(&self, request: &Value) {
+    /// A request that timed out or was cancelled may still get its response.
+    fn is_earlier_id(&self, id: &Value) -> bool {
+        id.as_u64().is_some_and(|id| (1..self.last_id).contains(&id))
+    }
+
+    /// A notification has no id, and gets no response.
+    fn respond_to(&self, request: &Value) {
         let Some(id) = request.get("id") else { return };
-        self.send(match request["method"].as_str() {
-            Some("ping") => json!({ "jsonrpc": "2.0", "id": id, "result": {} }),
-            _ => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "method not found" } }),
-        });
+        if request["method"] == "ping" {
+            self.send(json!({ "jsonrpc": "2.0", "id": id, "result": {} }));
+        } else {
+            let error = json!({ "code": METHOD_NOT_FOUND, "message": "method not found" });
+            self.send(json!({ "jsonrpc": "2.0", "id": id, "error": error }));
+        }
     }
 
     fn send(&self, message: Value) {
         let line = message.to_string();
         self.options.transcript.push(Direction::Sent, message);
-        // A server that is gone shows as the end of its output, with its status.
-        let _ = self.input.as_ref().map(|input| input.send(line));
-    }
-
-    fn ended(&mut self, method: &str) -> Error {
-        let status = self.wait(LAST_WORDS).map_or("it closed stdout".to_owned(), |status| status.to_string());
-        let said = self.options.transcript.stderr();
-        let tail = &said[said.len().saturating_sub(QUOTED_STDERR_LINES)..];
-        Error::Ended {
-            method: method.into(),
-            status,
-            stderr: tail.iter().map(|line| format!("\n  | {line}")).collect(),
+        if let Some(input) = &self.input {
+            // A server that is gone shows as the end of its output, with its status.
+            let _ = input.send(line);
         }
     }
 
+    fn ended(&mut self, method: &str) -> Error {
+        let status = match self.wait(EXIT_WAIT) {
+            Some(status) => status.to_string(),
+            None => "it closed stdout".to_owned(),
+        };
+        let lines = self.options.transcript.stderr();
+        let first_quoted = lines.len().saturating_sub(QUOTED_STDERR_LINES);
+        let stderr = lines[first_quoted..].iter().map(|line| format!("\n  | {line}")).collect();
+        Error::Ended { method: method.into(), status, stderr }
+    }
+
     fn wait(&mut self, timeout: Duration) -> Option<ExitStatus> {
-        const POLL: Duration = Duration::from_millis(10);
         let start = Instant::now();
         loop {
             match self.child.try_wait().ok()? {
                 Some(status) => {
-                    let _ = self.stderr_closed.recv_timeout(LAST_WORDS);
+                    let _ = self.stderr_closed.recv_timeout(EXIT_WAIT);
                     return Some(status);
                 }
                 None if start.elapsed() >= timeout => return None,
-                None => std::thread::sleep(POLL),
+                None => std::thread::sleep(EXIT_POLL),
             }
         }
     }
+}
+
+fn result_of(method: &str, mut response: Value) -> Result<Value, Error> {
+    let Some(error) = response.get("error") else {
+        return Ok(response["result"].take());
+    };
+    let ErrorObject { code, message } =
+        ErrorObject::deserialize(error).map_err(|error| Error::malformed(method, error))?;
+    Err(Error::Refused { method: method.into(), code, message })
 }
 
 impl Drop for Client {

@@ -33,3 +33,10 @@ pub enum Error {
     #[error("the server still ran {} s after its input was closed", .0.as_secs_f64())]
     IgnoredEof(Duration),
 }
+
+impl Error {
+    /// A response to `method` that lacks what its caller needs.
+    pub fn malformed(method: &str, reason: impl ToString) -> Self {
+        Self::Malformed { method: method.to_owned(), reason: reason.to_string() }
+    }
+}

@@ -15,25 +15,31 @@ const QUOTED_CHARACTERS: usize = 200;
 /// Dropping the sender closes the pipe.
 pub(crate) fn writer(mut pipe: impl Write + Send + 'static) -> Sender<String> {
     let (sender, lines) = channel::<String>();
-    thread::spawn(move || lines.iter().try_for_each(|line| pipe.write_all((line + "\n").as_bytes())));
+    thread::spawn(move || {
+        for mut line in lines {
+            line.push('\n');
+            if pipe.write_all(line.as_bytes()).is_err() {
+                return;
+            }
+        }
+    });
     sender
 }
 
 /// Gives each message, then ends with the stream or after the first fault.
-pub(crate) fn reader(pipe: impl Read + Send + 'static, cap: usize, log: Transcript) -> Receiver<Result<Value, Error>> {
+pub(crate) fn reader(
+    pipe: impl Read + Send + 'static,
+    cap: usize,
+    transcript: Transcript,
+) -> Receiver<Result<Value, Error>> {
     let (sender, messages) = channel();
     thread::spawn(move || {
         let mut pipe = BufReader::new(pipe);
-        loop {
-            let mut line = Vec::new();
-            if !matches!((&mut pipe).take(cap as u64 + 1).read_until(b'\n', &mut line), Ok(1..)) {
-                return;
-            }
-            let line = line.strip_suffix(b"\n").unwrap_or(&line);
-            let message = if line.len() > cap { Err(Error::TooLarge(cap)) } else { parse(line) };
+        while let Some(line) = read_line(&mut pipe, cap) {
+            let message = if line.len() > cap { Err(Error::TooLarge(cap)) } else { parse(&line) };
             match &message {
-                Ok(message) => log.push(Direction::Received, message.clone()),
-                Err(_) => log.push(Direction::Received, excerpt(line).into()),
+                Ok(message) => transcript.push(Direction::Received, message.clone()),
+                Err(_) => transcript.push(Direction::Received, excerpt(&line).into()),
             }
             let is_fault = message.is_err();
             if sender.send(message).is_err() || is_fault {
@@ -44,13 +50,28 @@ pub(crate) fn reader(pipe: impl Read + Send + 'static, cap: usize, log: Transcri
     messages
 }
 
+/// A line without its line break, or `None` at the end. One that is too long is cut one byte past `cap`.
+fn read_line(pipe: &mut impl BufRead, cap: usize) -> Option<Vec<u8>> {
+    let mut line = Vec::new();
+    let length = pipe.take(cap as u64 + 1).read_until(b'\n', &mut line).ok()?;
+    if length == 0 {
+        return None;
+    }
+    if line.ends_with(b"\n") {
+        line.pop();
+    }
+    Some(line)
+}
+
 /// Copies stderr to the transcript while `client` lives. The receiver disconnects when the pipe closes.
-pub(crate) fn logger(pipe: impl Read + Send + 'static, log: Transcript, client: Weak<()>) -> Receiver<()> {
+pub(crate) fn logger(pipe: impl Read + Send + 'static, transcript: Transcript, client: Weak<()>) -> Receiver<()> {
     let (open, closed) = channel();
     thread::spawn(move || {
-        // What comes later is about the kill itself. Rootless Podman, for one, logs an error as it cleans up.
-        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok).filter(|_| client.strong_count() > 0) {
-            log.push(Direction::Stderr, String::from_utf8_lossy(&line).into());
+        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
+            // What comes later is about the kill itself. Rootless Podman, for one, logs an error as it cleans up.
+            if client.strong_count() > 0 {
+                transcript.push(Direction::Stderr, String::from_utf8_lossy(&line).into());
+            }
         }
         drop(open);
     });
@@ -58,11 +79,18 @@ pub(crate) fn logger(pipe: impl Read + Send + 'static, log: Transcript, client: 
 }
 
 fn parse(line: &[u8]) -> Result<Value, Error> {
-    let is_message = |value: &Value| {
-        let has = |key| value.get(key).is_some();
-        value["jsonrpc"] == "2.0" && (value["method"].is_string() || (has("id") && has("result") != has("error")))
-    };
-    serde_json::from_slice(line).ok().filter(is_message).ok_or_else(|| Error::NotProtocol(excerpt(line)))
+    match serde_json::from_slice(line) {
+        Ok(value) if is_json_rpc(&value) => Ok(value),
+        _ => Err(Error::NotProtocol(excerpt(line))),
+    }
+}
+
+fn is_json_rpc(value: &Value) -> bool {
+    let has = |key| value.get(key).is_some();
+    let is_request = value["method"].is_string();
+    let has_one_outcome = has("result") != has("error");
+    let is_response = has("id") && has_one_outcome;
+    value["jsonrpc"] == "2.0" && (is_request || is_response)
 }
 
 fn excerpt(line: &[u8]) -> String {

@@ -1,7 +1,12 @@
+//! The record of what a client and its server have said.
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// Enough lines of stderr to quote when the server ends.
+const KEPT_WHEN_ECHOING: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,7 +57,6 @@ impl Transcript {
     }
 
     pub(crate) fn push(&self, direction: Direction, message: Value) {
-        const KEPT_WHEN_ECHOING: usize = 20;
         let mut lines = self.lock();
         if self.echoes {
             let (Direction::Stderr, Some(text)) = (direction, message.as_str()) else { return };

@@ -55,6 +55,7 @@ fn each_way_to_fail_has_its_own_error() {
     for (script, expected) in [
         ("echo why >&2; exit 4", "the server ended before it answered `ask` (exit status: 4)\n  | why"),
         (r#"say '"id":1,"error":{"code":-1,"message":"no"}'"#, "the server refused `ask`: no (code -1)"),
+        (r#"say '"id":1,"error":{"code":-1}'"#, "the server's answer to `ask` is malformed: missing field `message`"),
         (r#"say '"id":7,"result":1'"#, "the server answered a request that was never made, with id `7`"),
     ] {
         assert_eq!(ask(script), Err(expected.to_owned()));
