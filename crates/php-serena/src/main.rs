@@ -1,81 +1,27 @@
-//! What users install. Every command turns its flags into [`settings`], and those into one sandboxed container:
-//! [`run`] connects an MCP client to it, and a [`session`] speaks MCP itself, for the [`shell`] and the [`daemon`].
+//! What users install. [`cli`] turns each command's flags into [`settings`], which describe one sandboxed container.
+//! [`relay`] connects an MCP client to it. A [`session`] speaks MCP itself: for one query, behind the [`daemon`]'s
+//! socket, or to fill the [`cache`].
 
 mod cache;
-mod config;
+mod cli;
 mod daemon;
-mod doctor;
+mod failure;
 mod image;
 mod limits;
-mod run;
+mod relay;
+mod reply;
 mod session;
 mod settings;
-mod shell;
 mod workspace;
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
-
-/// Serves a PHP project to a coding agent, offline and in a sandbox.
-#[derive(Parser)]
-#[command(name = "php-serena", version)]
-enum Command {
-    /// Serve a checkout over stdio MCP, from one container that ends with this command
-    Run(run::Run),
-    /// Ask one question, of this checkout's daemon if it has the same settings, or else of a new container
-    Query(shell::Query),
-    /// Keep a session open behind a socket, until `stop`
-    Serve(shell::Serve),
-    /// Ask the daemon
-    Call(shell::Call),
-    /// Say whether the daemon is starting, ready, busy or failed
-    Status(shell::Address),
-    /// End the daemon, and return when its container is gone
-    Stop(shell::Address),
-    /// Complete the index in the cache
-    Warm(cache::Warm),
-    /// List or prune the index caches
-    #[command(subcommand)]
-    Cache(cache::Command),
-    /// Print an MCP client's configuration
-    Config(config::Config),
-    /// Fetch an accepted image. No other command does
-    Pull(image::Pull),
-    /// Check the engine, the image and the mounts, and run one real query
-    Doctor(doctor::Doctor),
-    /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
-}
-
 fn main() -> ExitCode {
-    let command = Command::try_parse().unwrap_or_else(|error| {
-        shell::report_bad_usage(&error);
-        error.exit()
-    });
-    report::exit(match command {
-        Command::Run(run) => run.run(),
-        Command::Query(query) => Ok(query.run()),
-        Command::Serve(serve) => Ok(serve.run()),
-        Command::Call(call) => Ok(call.run()),
-        Command::Status(address) => Ok(address.send("status")),
-        Command::Stop(address) => Ok(address.send("stop")),
-        Command::Warm(warm) => warm.run(),
-        Command::Cache(cache) => cache.run(),
-        Command::Config(config) => config.run(),
-        Command::Pull(pull) => pull.run(),
-        Command::Doctor(doctor) => doctor.run(),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "php-serena", &mut script);
-            // For bash, the generator spells a name with a hyphen in two ways, and then finds no subcommand.
-            print(String::from_utf8_lossy(&script).replace("php__subcmd__serena", "php__serena").trim_end());
-            Ok(ExitCode::SUCCESS)
-        }
-    })
+    report::exit(cli::run())
 }
 
 /// A line on stdout. A reader that has had enough, such as `head`, is no fault.
 fn print(text: impl std::fmt::Display) {
-    let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{text}\n").as_bytes());
+    let _ = std::io::stdout().write_all(format!("{text}\n").as_bytes());
 }

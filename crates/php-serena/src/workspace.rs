@@ -24,12 +24,9 @@ impl Workspace {
             ))
             .hint("give the folder of one checkout; a home folder or an engine's socket is never mounted"));
         }
-        let hint = "give `--project` as a folder inside the workspace, such as `demo`";
-        let real = existing_folder("project", &folder.join(project)).map_err(|error| error.hint(hint))?;
-        let inside = real.strip_prefix(&folder).ok().and_then(Path::to_str).ok_or_else(|| {
-            Error::usage(format!("the project `{}` is outside the workspace", project.display())).hint(hint)
-        })?;
-        Ok(Self { project: if inside.is_empty() { "." } else { inside }.to_owned(), folder })
+        let project = relative_project(&folder, project)
+            .map_err(|error| error.hint("give `--project` as a folder inside the workspace, such as `demo`"))?;
+        Ok(Self { folder, project })
     }
 }
 
@@ -37,9 +34,26 @@ impl Workspace {
 pub fn folder(given: Option<&Path>) -> Result<PathBuf> {
     let real = existing_folder("workspace", given.unwrap_or(Path::new(".")))
         .map_err(|error| error.hint("give the folder of your checkout"))?;
-    // In a linked worktree `.git` is a file. A home folder under git is no checkout.
-    let is_worktree = |it: &&Path| it.join(".git").exists() && Some(*it) != std::env::home_dir().as_deref();
-    Ok(real.ancestors().find(is_worktree).filter(|_| given.is_none()).unwrap_or(&real).to_owned())
+    if given.is_none()
+        && let Some(worktree) = real.ancestors().find(|ancestor| is_worktree(ancestor))
+    {
+        return Ok(worktree.to_owned());
+    }
+    Ok(real)
+}
+
+/// In a linked worktree `.git` is a file. A home folder under git is no checkout.
+fn is_worktree(folder: &Path) -> bool {
+    folder.join(".git").exists() && std::env::home_dir().as_deref() != Some(folder)
+}
+
+fn relative_project(workspace: &Path, project: &Path) -> Result<String> {
+    let real = existing_folder("project", &workspace.join(project))?;
+    match real.strip_prefix(workspace).ok().and_then(Path::to_str) {
+        Some("") => Ok(".".to_owned()),
+        Some(relative) => Ok(relative.to_owned()),
+        None => Err(Error::usage(format!("the project `{}` is outside the workspace", project.display()))),
+    }
 }
 
 fn existing_folder(what: &str, path: &Path) -> Result<PathBuf> {
@@ -47,23 +61,25 @@ fn existing_folder(what: &str, path: &Path) -> Result<PathBuf> {
     real.ok_or_else(|| Error::usage(format!("the {what} `{}` is not a folder", path.display())))
 }
 
+/// The real paths that no workspace may hold.
 fn private_places() -> Vec<PathBuf> {
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let sockets = ["DOCKER_HOST", "CONTAINER_HOST"]
-        .into_iter()
-        .filter_map(|name| Some(variable(name)?.strip_prefix("unix://")?.into()));
-    let runtime = variable("XDG_RUNTIME_DIR").map(PathBuf::from);
     let home = std::env::home_dir();
-    let below = [
-        runtime.as_ref().map(|it| it.join("podman")),
-        home.as_ref().map(|it| it.join(".docker/desktop")),
-        home.as_ref().map(|it| it.join(".docker/run")),
-    ];
-    let places = home
-        .into_iter()
-        .chain(runtime)
-        .chain(below.into_iter().flatten())
-        .chain(sockets)
-        .chain(SOCKET_FOLDERS.map(PathBuf::from));
-    places.filter_map(|place| place.canonicalize().ok()).collect()
+    let runtime = std::env::var("XDG_RUNTIME_DIR").ok().filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let mut places = Vec::new();
+    places.extend(home.clone());
+    if let Some(runtime) = runtime {
+        places.extend([runtime.clone(), runtime.join("podman")]);
+    }
+    if let Some(home) = home {
+        places.extend([home.join(".docker/desktop"), home.join(".docker/run")]);
+    }
+    for variable in ["DOCKER_HOST", "CONTAINER_HOST"] {
+        if let Ok(address) = std::env::var(variable)
+            && let Some(socket) = address.strip_prefix("unix://")
+        {
+            places.push(socket.into());
+        }
+    }
+    places.extend(SOCKET_FOLDERS.map(PathBuf::from));
+    places.iter().filter_map(|place| place.canonicalize().ok()).collect()
 }

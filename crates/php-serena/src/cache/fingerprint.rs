@@ -1,5 +1,6 @@
 //! A hash of every source and setting in a workspace. No ignore rule applies: dependencies are ignored too.
 
+use std::fs::{DirEntry, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -9,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use catalog::Digest;
 use report::Result;
 
-const ENDINGS: &[&str] = &[
+const SOURCE_EXTENSIONS: &[&str] = &[
     "php",
     "phtml",
     "inc",
@@ -29,7 +30,7 @@ const ENDINGS: &[&str] = &[
     "gitignore",
 ];
 /// The coarsest file times. A file that changed more recently could change again and keep its times.
-const TICK: Duration = Duration::from_secs(2);
+const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 
 pub struct Listing {
     files: Vec<PathBuf>,
@@ -40,30 +41,23 @@ pub struct Listing {
 
 impl Listing {
     pub fn of(workspace: &Path) -> Result<Self> {
-        let settled = (SystemTime::now() - TICK).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
-        let (mut files, mut stamps, mut is_settled) = (Vec::new(), Vec::new(), true);
+        let settled_before = unix_seconds(SystemTime::now() - TIMESTAMP_RESOLUTION);
+        let mut files = Vec::new();
+        let mut stamps = Vec::new();
+        let mut is_settled = true;
         let mut folders = vec![workspace.to_owned()];
         while let Some(folder) = folders.pop() {
-            let entries = match std::fs::read_dir(&folder) {
-                // What this user cannot read, their container cannot either.
-                Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::NotFound) => continue,
-                entries => entries?.flatten(),
-            };
-            let mut entries: Vec<_> = entries.map(|entry| (entry.file_name(), entry)).collect();
-            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            for (name, entry) in entries {
+            for entry in sorted_entries(&folder)? {
+                let name = entry.file_name();
                 let kind = entry.file_type()?;
                 if kind.is_dir() && name != ".git" {
                     folders.push(entry.path());
-                } else if (kind.is_symlink() || (kind.is_file() && is_source(name.as_bytes())))
-                    && let Ok(it) = entry.metadata()
-                {
+                }
+                let counts = kind.is_symlink() || (kind.is_file() && is_source(name.as_bytes()));
+                if counts && let Ok(metadata) = entry.metadata() {
                     let path = entry.path();
-                    stamps.extend_from_slice(path.as_os_str().as_bytes());
-                    for number in [0, it.size() as i64, it.ino() as i64, it.mtime(), it.ctime(), it.ctime_nsec()] {
-                        stamps.extend_from_slice(&number.to_le_bytes());
-                    }
-                    is_settled &= it.ctime() < settled as i64;
+                    append_stamp(&mut stamps, &path, &metadata);
+                    is_settled &= metadata.ctime() < settled_before;
                     files.push(path);
                 }
             }
@@ -71,18 +65,51 @@ impl Listing {
         Ok(Self { files, stamps: Digest::of(stamps), is_settled })
     }
 
-    /// A link counts by where it points, which is in the workspace too or else not in the container.
+    /// Of each file's name and bytes.
     pub fn content(&self) -> Digest {
-        let file = |path: &PathBuf| {
-            let content = std::fs::read_link(path).map(|target| target.into_os_string().into_encoded_bytes());
-            let content = content.or_else(|_| std::fs::read(path)).ok().map(Digest::of);
-            format!("{} {content:?}\n", Digest::of(path.as_os_str().as_bytes()))
-        };
-        Digest::of(self.files.iter().map(file).collect::<String>())
+        let mut lines = String::new();
+        for path in &self.files {
+            let name = Digest::of(path.as_os_str().as_bytes());
+            lines += &format!("{name} {:?}\n", content_of(path));
+        }
+        Digest::of(lines)
+    }
+}
+
+fn unix_seconds(time: SystemTime) -> i64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs() as i64
+}
+
+fn sorted_entries(folder: &Path) -> Result<Vec<DirEntry>> {
+    let mut entries: Vec<DirEntry> = match std::fs::read_dir(folder) {
+        Ok(entries) => entries.flatten().collect(),
+        // What this user cannot read, their container cannot either.
+        Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::NotFound) => Vec::new(),
+        Err(error) => return Err(error.into()),
+    };
+    entries.sort_by_cached_key(DirEntry::file_name);
+    Ok(entries)
+}
+
+fn append_stamp(stamps: &mut Vec<u8>, path: &Path, metadata: &Metadata) {
+    // No name holds a NUL.
+    const END_OF_NAME: i64 = 0;
+    let (size, inode) = (metadata.size() as i64, metadata.ino() as i64);
+    stamps.extend_from_slice(path.as_os_str().as_bytes());
+    for number in [END_OF_NAME, size, inode, metadata.mtime(), metadata.ctime(), metadata.ctime_nsec()] {
+        stamps.extend_from_slice(&number.to_le_bytes());
+    }
+}
+
+/// A link counts by where it points, which is in the workspace too or else not in the container.
+fn content_of(path: &Path) -> Option<Digest> {
+    match std::fs::read_link(path) {
+        Ok(target) => Some(Digest::of(target.as_os_str().as_bytes())),
+        Err(_) => std::fs::read(path).ok().map(Digest::of),
     }
 }
 
 fn is_source(name: &[u8]) -> bool {
-    let ending = name.rsplit(|byte| *byte == b'.').next().unwrap_or_default();
-    ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known.as_bytes()))
+    let extension = name.rsplit(|byte| *byte == b'.').next().unwrap_or_default();
+    SOURCE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known.as_bytes()))
 }

@@ -4,127 +4,120 @@
 mod fingerprint;
 mod scope;
 
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::Path;
 use std::time::Duration;
 
 use fingerprint::Listing;
-use report::{Error, Result};
+use report::Result;
 pub use scope::{Lease, Scope};
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 
-use crate::session::Session;
-use crate::settings::WithWorkspace;
+const SECONDS_A_DAY: u64 = 24 * 60 * 60;
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-
-fn report(json: bool, value: &Value, line: &str) -> Result<ExitCode> {
-    crate::print(if json { value.to_string() } else { line.to_owned() });
-    Ok(ExitCode::SUCCESS)
+#[derive(Serialize)]
+pub struct Warmed {
+    pub files: u64,
+    /// Whether the index was complete already.
+    pub reused: bool,
 }
 
-#[derive(clap::Args)]
-pub struct Warm {
-    #[command(flatten)]
-    settings: WithWorkspace,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
-}
-
-impl Warm {
-    pub fn run(self) -> Result<ExitCode> {
-        let settings = self.settings.resolve()?;
-        let scope = settings.cache.as_ref().ok_or_else(|| {
-            Error::usage("there is no cache to warm").hint("give `--cache-dir`, or set `PHP_SERENA_CACHE_DIR`")
-        })?;
-        let (_lease, listing) = (scope.lease()?, Listing::of(&scope.workspace)?);
-        let known = scope.complete(&listing, Some(settings.languages()));
-        let files = match known {
-            Some(files) => scope.restamp(&listing).map(|()| files)?,
-            None => scope.index(settings.languages(), || {
-                let created = settings.create_with(None, &[])?;
-                Ok(Session::open(created.container.start(), settings.timeouts())?.index(settings.timeouts())?)
-            })?,
-        };
-        let line = format!(
-            "the index of {} {} complete",
-            report::count(files as usize, "file"),
-            known.map_or("is now", |_| "was already")
-        );
-        report(self.json, &json!({ "ok": true, "files": files, "reused": known.is_some() }), &line)
+/// Unless the index is complete for `languages`, runs `index`, which gives its number of files, under the lease.
+pub fn warm(scope: &Scope, languages: Option<&str>, index: impl FnOnce() -> Result<u64>) -> Result<Warmed> {
+    let _lease = scope.lease()?;
+    let listing = Listing::of(&scope.workspace)?;
+    if let Some(marker) = scope.valid_marker(&listing)
+        && marker.languages.as_deref() == languages
+    {
+        let files = marker.files;
+        scope.restamp(marker, &listing)?;
+        return Ok(Warmed { files, reused: true });
     }
+    let files = scope.index(languages, index)?;
+    Ok(Warmed { files, reused: false })
 }
 
-#[derive(clap::Args)]
-pub struct Folder {
-    #[arg(long, value_name = "DIR", env = "PHP_SERENA_CACHE_DIR")]
-    cache_dir: PathBuf,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
+/// One row of `cache list` or `cache prune`.
+#[derive(Serialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub state: State,
+    pub bytes: u64,
+    pub idle_days: u64,
 }
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Show each cache, and whether it is complete
-    List(Folder),
-    /// Remove the caches of checkouts that are gone, and those long unused. One that is in use stays
-    Prune {
-        #[command(flatten)]
-        folder: Folder,
-        /// `0` removes every one
-        #[arg(long, value_name = "DAYS", default_value_t = 30)]
-        older_than: u32,
-    },
+#[derive(Clone, Copy)]
+pub enum State {
+    InUse,
+    Complete,
+    Partial,
+    Removed,
 }
 
-impl Command {
-    pub fn run(self) -> Result<ExitCode> {
-        let (Self::List(folder) | Self::Prune { folder, .. }) = &self;
-        let (mut rows, mut lines) = (Vec::new(), Vec::new());
-        for scope in Scope::all(&folder.cache_dir) {
-            let (bytes, lease) = (size(&scope.symbols()), scope.lock());
-            let idle = fs_err::metadata(scope.lease_path())?.modified()?.elapsed().unwrap_or_default();
-            let state = match self {
-                Self::Prune { older_than, .. }
-                    if lease.is_ok() && (idle >= DAY * older_than || !scope.workspace.is_dir()) =>
-                {
-                    fs_err::remove_dir_all(&scope.folder)?;
-                    "removed"
-                }
-                Self::Prune { .. } => continue,
-                Self::List(_) => {
-                    let is_in_use = lease.map(drop).is_err();
-                    let is_complete =
-                        || Listing::of(&scope.workspace).is_ok_and(|it| scope.complete(&it, None).is_some());
-                    if is_in_use {
-                        "in use"
-                    } else if is_complete() {
-                        "complete"
-                    } else {
-                        "partial"
-                    }
-                }
-            };
-            let (place, image) = (scope.workspace.join(&scope.project), &scope.image.hex()[..12]);
-            lines.push(format!(
-                "{state:<9} {:>7} KiB  {image}  {}",
-                bytes.div_ceil(1024),
-                place.components().as_path().display()
-            ));
-            let mut row = json!(scope);
-            (row["state"], row["bytes"], row["idle_days"]) =
-                (json!(state), json!(bytes), json!(idle.as_secs() / DAY.as_secs()));
-            rows.push(row);
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InUse => "in use",
+            Self::Complete => "complete",
+            Self::Partial => "partial",
+            Self::Removed => "removed",
         }
-        report(folder.json, &json!(rows), &if lines.is_empty() { "none".to_owned() } else { lines.join("\n") })
     }
 }
 
-fn size(folder: &Path) -> u64 {
-    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| entry.metadata().ok().map(|it| if it.is_dir() { size(&entry.path()) } else { it.len() }))
-        .sum()
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+pub fn list(root: &Path) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for scope in Scope::all(root) {
+        let state = state_of(&scope);
+        let bytes = folder_size(&scope.symbols());
+        let idle_days = whole_days(scope.idle_time()?);
+        entries.push(Entry { scope, state, bytes, idle_days });
+    }
+    Ok(entries)
+}
+
+/// Removes the scopes whose checkout is gone and those long unused, and gives them. One that is in use stays.
+pub fn prune(root: &Path, older_than_days: u32) -> Result<Vec<Entry>> {
+    let mut removed = Vec::new();
+    for scope in Scope::all(root) {
+        let Ok(_lock) = scope.lock() else { continue };
+        let idle_days = whole_days(scope.idle_time()?);
+        if idle_days >= older_than_days.into() || !scope.workspace.is_dir() {
+            let bytes = folder_size(&scope.symbols());
+            fs_err::remove_dir_all(&scope.folder)?;
+            removed.push(Entry { scope, state: State::Removed, bytes, idle_days });
+        }
+    }
+    Ok(removed)
+}
+
+fn state_of(scope: &Scope) -> State {
+    if scope.lock().is_err() {
+        return State::InUse;
+    }
+    match Listing::of(&scope.workspace) {
+        Ok(listing) if scope.valid_marker(&listing).is_some() => State::Complete,
+        _ => State::Partial,
+    }
+}
+
+fn whole_days(time: Duration) -> u64 {
+    time.as_secs() / SECONDS_A_DAY
+}
+
+/// What cannot be read counts as nothing, since a session may be changing the folder.
+fn folder_size(folder: &Path) -> u64 {
+    let Ok(entries) = fs_err::read_dir(folder) else { return 0 };
+    let mut bytes = 0;
+    for entry in entries.flatten() {
+        let Ok(metadata) = entry.metadata() else { continue };
+        bytes += if metadata.is_dir() { folder_size(&entry.path()) } else { metadata.len() };
+    }
+    bytes
 }

@@ -1,8 +1,10 @@
 //! One checkout's, project's and image's folder in a cache: its lease, its marker and its symbols.
 
+use std::fs::{DirBuilder, File};
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use catalog::Digest;
 use report::{Error, Result, files};
@@ -10,6 +12,16 @@ use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Listing;
 use crate::workspace::Workspace;
+
+/// Says whose folder it is.
+const SCOPE_FILE: &str = "scope.json";
+const MARKER_FILE: &str = "complete.json";
+/// Locked by its holder, and names it. Its modification time is the last use.
+const LEASE_FILE: &str = "lease";
+/// Of the hash that names a scope's folder.
+const NAME_DIGITS: usize = 32;
+/// Symbols tell a lot about private code.
+const PRIVATE_MODE: u32 = 0o700;
 
 #[derive(Serialize, Deserialize)]
 pub struct Scope {
@@ -23,42 +35,41 @@ pub struct Scope {
 
 /// Ends when it is dropped, or with the process.
 pub struct Lease {
-    _file: std::fs::File,
+    _file: File,
 }
 
-/// `complete.json`. The container cannot see it, and so cannot forge it.
+/// Says that the index is complete. The container cannot see it, and so cannot forge it.
 #[derive(Serialize, Deserialize)]
-struct Marker {
+pub(super) struct Marker {
     content: Digest,
     stamps: Option<Digest>,
-    languages: Option<String>,
-    files: u64,
+    pub languages: Option<String>,
+    pub files: u64,
 }
 
 impl Scope {
     pub fn of(root: &Path, workspace: &Workspace, image: Digest) -> Result<Self> {
-        let root = std::path::absolute(root)?;
-        // It need not exist yet, so only its start can be resolved.
-        let real = |start: &Path| Some(start.canonicalize().ok()?.join(root.strip_prefix(start).ok()?));
-        let root = root.ancestors().find_map(real).unwrap_or(root.clone());
+        let root = resolve_existing_part(std::path::absolute(root)?);
         if root.starts_with(&workspace.folder) {
             return Err(Error::usage(format!("the cache `{}` is inside the workspace", root.display()))
                 .hint("give a `--cache-dir` outside it, such as `~/.cache/php-serena`"));
         }
         let name = Digest::of(format!("{:?} {:?} {image}", workspace.folder, workspace.project)).hex();
-        let folder = root.join(&name[..32]);
+        let folder = root.join(&name[..NAME_DIGITS]);
         Ok(Self { workspace: workspace.folder.clone(), project: workspace.project.clone(), image, folder })
     }
 
     /// Anything else in the folder is not ours, and is left alone.
     pub fn all(root: &Path) -> Vec<Self> {
-        let mut folders: Vec<PathBuf> =
-            fs_err::read_dir(root).into_iter().flatten().flatten().map(|it| it.path()).collect();
+        let Ok(entries) = fs_err::read_dir(root) else { return Vec::new() };
+        let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
         folders.sort();
-        let scope = |folder: PathBuf| {
-            Some(Self { folder: folder.clone(), ..files::read_json(&folder.join("scope.json")).ok()? })
-        };
-        folders.into_iter().filter_map(scope).collect()
+        folders.into_iter().filter_map(Self::read).collect()
+    }
+
+    fn read(folder: PathBuf) -> Option<Self> {
+        let scope: Self = files::read_json(&folder.join(SCOPE_FILE)).ok()?;
+        Some(Self { folder, ..scope })
     }
 
     pub fn root(&self) -> &Path {
@@ -70,74 +81,97 @@ impl Scope {
         self.folder.join("symbols")
     }
 
-    /// Its modification time is the last use.
-    pub fn lease_path(&self) -> PathBuf {
-        self.folder.join("lease")
+    pub(super) fn idle_time(&self) -> Result<Duration> {
+        let last_use = fs_err::metadata(self.folder.join(LEASE_FILE))?.modified()?;
+        // A clock that was set back puts the last use in the future.
+        Ok(last_use.elapsed().unwrap_or(Duration::ZERO))
     }
 
     pub fn lease(&self) -> Result<Lease> {
-        // Symbols tell a lot about private code.
-        let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(self.symbols());
-        made.map_err(|error| Error::from(error).within(format_args!("cannot create `{}`", self.folder.display())))?;
+        let created = DirBuilder::new().recursive(true).mode(PRIVATE_MODE).create(self.symbols());
+        created
+            .map_err(|error| Error::from(error).within(format_args!("cannot create `{}`", self.folder.display())))?;
+
         let mut file = self.lock()?;
-        let command: Vec<String> =
-            std::env::args_os().skip(1).take(1).map(|it| it.to_string_lossy().into_owned()).collect();
+        let subcommand = std::env::args_os().nth(1).unwrap_or_default();
         file.set_len(0)?;
-        write!(file, "`php-serena {}` (process {})", command.concat(), std::process::id())?;
-        if !self.folder.join("scope.json").exists() {
-            files::write_json(&self.folder.join("scope.json"), self)?;
+        write!(file, "`php-serena {}` (process {})", subcommand.display(), std::process::id())?;
+
+        let scope_file = self.folder.join(SCOPE_FILE);
+        if !scope_file.exists() {
+            files::write_json(&scope_file, self)?;
         }
         Ok(Lease { _file: file })
     }
 
-    /// Holds the lease without counting as a use.
-    pub fn lock(&self) -> Result<std::fs::File> {
-        let file = fs_err::OpenOptions::new().create(true).append(true).open(self.lease_path())?.into_file();
+    /// Takes the lease's lock without counting as a use.
+    pub(super) fn lock(&self) -> Result<File> {
+        let path = self.folder.join(LEASE_FILE);
+        let file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?.into_file();
         if file.try_lock().is_err() {
-            return Err(Error::refused(format!(
-                "this cache is in use by {}",
-                fs_err::read_to_string(self.lease_path())?
-            ))
-            .hint("share one session through the daemon: `php-serena serve`, then `php-serena call`"));
+            let holder = fs_err::read_to_string(&path)?;
+            return Err(Error::refused(format!("this cache is in use by {holder}"))
+                .hint("share one session through the daemon: `php-serena serve`, then `php-serena call`"));
         }
         Ok(file)
     }
 
     fn marker_path(&self) -> PathBuf {
-        self.folder.join("complete.json")
+        self.folder.join(MARKER_FILE)
     }
 
-    /// The number of indexed files, if the index is complete for the workspace as it is now. With `languages`,
-    /// it must also be for those.
-    pub fn complete(&self, listing: &Listing, languages: Option<Option<&str>>) -> Option<u64> {
-        let marker: Marker = files::read_json(&self.marker_path()).ok().filter(|_| self.symbols().is_dir())?;
-        let is_same = marker.stamps == Some(listing.stamps) || marker.content == listing.content();
-        (is_same && languages.is_none_or(|it| it == marker.languages.as_deref())).then_some(marker.files)
+    /// The marker, if the index is complete for the workspace as it is now.
+    pub(super) fn valid_marker(&self, listing: &Listing) -> Option<Marker> {
+        if !self.symbols().is_dir() {
+            return None;
+        }
+        let marker: Marker = files::read_json(&self.marker_path()).ok()?;
+        let is_unchanged = marker.stamps == Some(listing.stamps) || marker.content == listing.content();
+        is_unchanged.then_some(marker)
     }
 
     /// Lets the next check skip the hashing, after files were touched and not changed.
-    pub fn restamp(&self, listing: &Listing) -> Result<()> {
-        let mut marker: Marker = files::read_json(&self.marker_path())?;
-        if !listing.is_settled || marker.stamps.replace(listing.stamps) == Some(listing.stamps) {
+    pub(super) fn restamp(&self, marker: Marker, listing: &Listing) -> Result<()> {
+        let stamps = Some(listing.stamps);
+        if !listing.is_settled || marker.stamps == stamps {
             return Ok(());
         }
-        files::write_json(&self.marker_path(), &marker)
+        files::write_json(&self.marker_path(), &Marker { stamps, ..marker })
     }
 
     /// Runs `index`, which gives its number of files, and marks the result complete if nothing changed meanwhile.
-    pub fn index(&self, languages: Option<&str>, index: impl FnOnce() -> Result<u64>) -> Result<u64> {
+    pub(super) fn index(&self, languages: Option<&str>, index: impl FnOnce() -> Result<u64>) -> Result<u64> {
         let _ = fs_err::remove_file(self.marker_path());
         let before = Listing::of(&self.workspace)?;
         let content = before.content();
-        let files = index()?;
+        let file_count = index()?;
         let after = Listing::of(&self.workspace)?;
-        if after.stamps != before.stamps || (!before.is_settled && after.content() != content) {
+        let has_changed = after.stamps != before.stamps || (!before.is_settled && after.content() != content);
+        if has_changed {
             return Err(Error::refused("files changed while they were indexed, so the index is not complete")
                 .hint("run the command again; what was indexed is kept"));
         }
-        let (stamps, languages) = (after.is_settled.then_some(after.stamps), languages.map(str::to_owned));
-        files::write_json(&self.marker_path(), &Marker { content, stamps, languages, files }).map(|()| files)
+        let marker = Marker {
+            content,
+            stamps: after.is_settled.then_some(after.stamps),
+            languages: languages.map(str::to_owned),
+            files: file_count,
+        };
+        files::write_json(&self.marker_path(), &marker)?;
+        Ok(file_count)
     }
+}
+
+/// Follows the links in a path that need not exist yet.
+fn resolve_existing_part(path: PathBuf) -> PathBuf {
+    for ancestor in path.ancestors() {
+        if let Ok(real) = ancestor.canonicalize()
+            && let Ok(rest) = path.strip_prefix(ancestor)
+        {
+            return real.join(rest);
+        }
+    }
+    path
 }
 
 #[cfg(test)]
@@ -156,7 +190,8 @@ mod tests {
     }
 
     fn is_complete(scope: &Scope, languages: Option<&str>) -> bool {
-        scope.complete(&Listing::of(&scope.workspace).unwrap(), Some(languages)).is_some()
+        let listing = Listing::of(&scope.workspace).unwrap();
+        scope.valid_marker(&listing).is_some_and(|marker| marker.languages.as_deref() == languages)
     }
 
     #[test]

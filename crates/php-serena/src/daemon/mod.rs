@@ -1,30 +1,47 @@
-//! `php-serena serve`: one [`Session`] behind a [`socket`]. Calls take turns; `status` and `stop` wait for none.
+//! One [`Session`] behind a [`socket`]. Calls take turns; `status` and `stop` wait for none.
 //! A call whose client has gone is cancelled.
 
+pub mod protocol;
 pub mod socket;
 
 use std::io::Write;
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, TryLockError};
+use std::thread;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::session::Session;
+use self::protocol::{Description, Request, State, Status, Stopped};
+use crate::failure::{Failure, Kind};
+use crate::reply::Reply;
+use crate::session::{Answer, Session, Timeouts};
 use crate::settings::Settings;
-use crate::shell::Failure;
 
-/// For a client to send its request, and for each part of the answer to be taken.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// For a client to send its request, and for each part of the reply to be taken.
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// What `serve` prints once the index is complete.
+#[derive(Serialize)]
+pub struct Ready {
+    socket: String,
+    session_id: String,
+}
 
 struct Daemon {
     /// Set when the start has ended, well or badly.
-    session: OnceLock<Result<(String, Mutex<Session>), Failure>>,
-    /// What `status` always says.
-    facts: Value,
+    started: OnceLock<Result<SharedSession, Failure>>,
+    description: Description,
     events: Sender<Event>,
+}
+
+struct SharedSession {
+    /// Outside the lock, so that `status` can give it during a call.
+    id: String,
+    session: Mutex<Session>,
 }
 
 enum Event {
@@ -34,87 +51,128 @@ enum Event {
 }
 
 /// Returns after `stop`, or when the start fails.
-pub fn serve(settings: &Settings, path: Option<PathBuf>, on_ready: impl Fn(Value)) -> Result<(), Failure> {
-    let bound = socket::bind(&settings.workspace.folder, path)?;
-    let (events, happened) = channel();
-    let facts = json!({
-        "access": if settings.flags.write { "write" } else { "read-only" },
-        "socket": bound.path.to_string_lossy(),
-        "workspace": settings.workspace.folder.to_string_lossy(),
-        "pid": std::process::id(),
-        "settings": settings.identity(),
-    });
-    let daemon = Arc::new(Daemon { session: OnceLock::new(), facts, events });
-    let (listener, shared) = (bound.listener.try_clone()?, Arc::clone(&daemon));
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let daemon = Arc::clone(&shared);
-            std::thread::spawn(move || daemon.attend(stream));
-        }
-    });
+pub fn serve(settings: &Settings, socket_path: Option<PathBuf>, on_ready: impl Fn(Ready)) -> Result<(), Failure> {
+    let socket = socket::bind(&settings.workspace.folder, socket_path)?;
+    let description = Description {
+        access: settings.access,
+        socket: socket.path.to_string_lossy().into_owned(),
+        workspace: settings.workspace.folder.to_string_lossy().into_owned(),
+        pid: std::process::id(),
+        settings: settings.identity(),
+    };
+    let (sender, events) = channel();
+    let daemon = Arc::new(Daemon { started: OnceLock::new(), description, events: sender });
+    daemon.accept_in_background(socket.listener.try_clone()?);
 
-    let created = settings.create(&[])?;
-    let (start, timeouts, shared) = (created.container.start(), settings.timeouts(), Arc::clone(&daemon));
-    std::thread::spawn(move || {
-        shared.session.get_or_init(|| Session::open(start, timeouts).map(|it| (it.id.clone(), Mutex::new(it))));
-        shared.events.send(Event::Started)
-    });
-    for event in happened {
-        let Event::Stop(stream) = event else {
-            let (id, _) = daemon.session.wait().as_ref().map_err(Failure::clone)?;
-            on_ready(json!({ "ok": true, "socket": daemon.facts["socket"], "session_id": id }));
-            continue;
-        };
-        drop((created, bound));
-        reply(&stream, &json!({ "ok": true, "stopping": true }));
-        break;
+    let container = settings.create(&[])?;
+    daemon.start_in_background(container.start(), settings.timeouts());
+    for event in events {
+        match event {
+            Event::Started => {
+                let session_id = daemon.wait_for_start()?.id.clone();
+                on_ready(Ready { socket: daemon.description.socket.clone(), session_id });
+            }
+            Event::Stop(client) => {
+                // The reply promises that both are gone.
+                drop(container);
+                drop(socket);
+                send_reply(&client, &Reply::ok(Stopped { stopping: true }));
+                break;
+            }
+        }
     }
     Ok(())
 }
 
+/// The socket of the workspace's daemon, if that works and would answer as a session with `settings` does.
+pub fn matching(settings: &Settings) -> Option<PathBuf> {
+    let path = socket::of_running_daemon(&settings.workspace.folder)?;
+    let status = socket::status(&path).ok()?;
+    let is_usable = status.failure().is_none() && status.body.description.settings == settings.identity();
+    is_usable.then_some(path)
+}
+
 impl Daemon {
-    fn attend(&self, stream: UnixStream) {
-        let _ = (stream.set_read_timeout(Some(PATIENCE)), stream.set_write_timeout(Some(PATIENCE)));
-        let answer = match socket::receive(&stream) {
-            Ok(request) => match (request["action"].as_str(), request["code"].as_str()) {
-                (Some("stop"), _) => return drop(self.events.send(Event::Stop(stream))),
-                (Some("status"), _) => Ok(self.status()),
-                (Some("call"), Some(code)) => match self.call(code, &stream).transpose() {
-                    Some(answer) => answer,
-                    None => return,
-                },
-                _ => Err(Failure::new("usage", "the `action` is not `status`, `stop`, or `call` with a `code`")),
+    fn accept_in_background(self: &Arc<Self>, listener: UnixListener) {
+        let daemon = Arc::clone(self);
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let daemon = Arc::clone(&daemon);
+                thread::spawn(move || daemon.handle(client));
+            }
+        });
+    }
+
+    fn start_in_background(self: &Arc<Self>, container: Command, timeouts: Timeouts) {
+        let daemon = Arc::clone(self);
+        thread::spawn(move || {
+            daemon.started.get_or_init(|| {
+                let session = Session::open(container, timeouts)?;
+                Ok(SharedSession { id: session.id.clone(), session: Mutex::new(session) })
+            });
+            daemon.announce(Event::Started);
+        });
+    }
+
+    fn announce(&self, event: Event) {
+        // Nothing listens once the daemon is ending.
+        let _ = self.events.send(event);
+    }
+
+    fn wait_for_start(&self) -> Result<&SharedSession, Failure> {
+        self.started.wait().as_ref().map_err(Failure::clone)
+    }
+
+    fn handle(&self, client: UnixStream) {
+        let _ = client.set_read_timeout(Some(CLIENT_TIMEOUT));
+        let _ = client.set_write_timeout(Some(CLIENT_TIMEOUT));
+        match socket::receive(&client) {
+            Ok(Request::Stop) => self.announce(Event::Stop(client)),
+            Ok(Request::Status) => send_reply(&client, &self.status()),
+            Ok(Request::Call { code }) => match self.call(&code, &client) {
+                Ok(Some(answer)) => send_reply(&client, &answer),
+                Ok(None) => {}
+                Err(failure) => send_reply(&client, &Reply::failed(failure)),
             },
-            Err(failure) => Err(failure),
-        };
-        reply(&stream, &answer.unwrap_or_else(|failure| failure.json()));
+            Err(failure) => send_reply(&client, &Reply::failed(failure)),
+        }
     }
 
     /// `None` when the client has gone.
-    fn call(&self, code: &str, client: &UnixStream) -> Result<Option<Value>, Failure> {
-        let (_, session) = self.session.wait().as_ref().map_err(Failure::clone)?;
-        let mut session: MutexGuard<'_, Session> = session.lock().unwrap_or_else(PoisonError::into_inner);
-        session.cancellable_answer(code, || socket::has_hung_up(client))
+    fn call(&self, code: &str, client: &UnixStream) -> Result<Option<Reply<Answer>>, Failure> {
+        let shared = self.wait_for_start()?;
+        let mut session = shared.session.lock().unwrap_or_else(PoisonError::into_inner);
+        session.run_unless_cancelled(code, || socket::has_hung_up(client))
     }
 
-    fn status(&self) -> Value {
-        let (state, id) = match self.session.get() {
-            None => (Ok("starting"), None),
+    fn status(&self) -> Reply<Status> {
+        let (state, session_id) = match self.started.get() {
+            None => (Ok(State::Starting), None),
             Some(Err(failure)) => (Err(failure.clone()), None),
-            Some(Ok((id, session))) => match session.try_lock() {
-                Err(TryLockError::WouldBlock) => (Ok("busy"), Some(id)),
-                Ok(mut session) => (session.failure().map_or(Ok("ready"), Err), Some(id)),
-                Err(TryLockError::Poisoned(_)) => (Err(Failure::new("server", "a call has crashed")), Some(id)),
-            },
+            Some(Ok(shared)) => (shared.state(), Some(shared.id.clone())),
         };
-        let mut status = state.as_ref().map_or_else(Failure::json, |_| json!({ "ok": true }));
-        (status["state"], status["session_id"]) = (json!(state.unwrap_or("failed")), json!(id));
-        self.facts.as_object().into_iter().flatten().for_each(|(key, value)| status[key] = value.clone());
-        status
+        let description = self.description.clone();
+        match state {
+            Ok(state) => Reply::ok(Status { state, session_id, description }),
+            Err(failure) => Reply::new(Some(failure), Status { state: State::Failed, session_id, description }),
+        }
     }
 }
 
-fn reply(mut stream: &UnixStream, answer: &Value) {
+impl SharedSession {
+    fn state(&self) -> Result<State, Failure> {
+        match self.session.try_lock() {
+            Ok(mut session) => match session.failure() {
+                None => Ok(State::Ready),
+                Some(failure) => Err(failure),
+            },
+            Err(TryLockError::WouldBlock) => Ok(State::Busy),
+            Err(TryLockError::Poisoned(_)) => Err(Failure::new(Kind::Server, "a call has crashed")),
+        }
+    }
+}
+
+fn send_reply(mut client: &UnixStream, reply: &Reply<impl Serialize>) {
     // A client that has gone cannot be told.
-    let _ = stream.write_all(format!("{answer}\n").as_bytes());
+    let _ = client.write_all(format!("{reply}\n").as_bytes());
 }

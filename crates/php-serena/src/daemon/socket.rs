@@ -1,27 +1,41 @@
-//! A daemon's socket, which takes one JSON line a connection, and the note through which it is found.
+//! A daemon's socket, from both ends, and the lock file through which it is found.
 
-use std::fs::File;
+use std::ffi::OsStr;
+use std::fs::{DirBuilder, File};
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use catalog::Digest;
 use report::Error;
-use serde_json::Value;
+use rustix::process::geteuid;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::shell::Failure;
+use super::protocol::{Request, Status, Stopped};
+use crate::failure::{Failure, Kind};
+use crate::reply::Reply;
+use crate::session::Answer;
 
-pub const LARGEST_REQUEST: usize = 4 << 20;
+const MAX_REQUEST_MIB: usize = 4;
+const MAX_REQUEST_BYTES: usize = MAX_REQUEST_MIB << 20;
 /// `sun_path`, less its final NUL.
-const LONGEST_PATH: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
+const MAX_PATH_BYTES: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
+/// Of the workspace's hash, in the names of its lock file and socket. Few, because a socket's path is short.
+const NAME_DIGITS: usize = 16;
+const PRIVATE_MODE: u32 = 0o700;
+const PERMISSION_BITS: u32 = 0o777;
+/// A client that looks for the daemon takes the lock for an instant, so one failure to take it proves nothing.
+const LOCK_ATTEMPTS: usize = 20;
+const LOCK_RETRY_DELAY: Duration = Duration::from_millis(10);
 
 /// Dropping it removes the socket, and lets another daemon serve the worktree.
 pub struct Bound {
     pub listener: UnixListener,
     pub path: PathBuf,
-    _note: File,
+    _lock_file: File,
 }
 
 impl Drop for Bound {
@@ -30,87 +44,121 @@ impl Drop for Bound {
     }
 }
 
-/// A daemon holds this file locked, with the path of its socket in it.
-fn note_path(workspace: &Path) -> PathBuf {
-    let own = || std::env::temp_dir().join(format!("php-serena-{}", rustix::process::geteuid().as_raw()));
-    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|folder| folder.is_dir());
-    runtime
-        .map_or_else(own, |folder| folder.join("php-serena"))
-        .join(&Digest::of(workspace.as_os_str().as_bytes()).hex()[..16])
+fn runtime_folder() -> PathBuf {
+    match std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from) {
+        Some(folder) if folder.is_dir() => folder.join("php-serena"),
+        _ => std::env::temp_dir().join(format!("php-serena-{}", geteuid().as_raw())),
+    }
+}
+
+/// A daemon keeps this file locked, with the path of its socket in it.
+fn lock_path(workspace: &Path) -> PathBuf {
+    let hash = Digest::of(workspace.as_os_str().as_bytes()).hex();
+    runtime_folder().join(&hash[..NAME_DIGITS])
 }
 
 pub fn of_running_daemon(workspace: &Path) -> Option<PathBuf> {
-    let note = note_path(workspace);
-    check_private(note.parent()?).ok()?;
-    let path = PathBuf::from(std::ffi::OsStr::from_bytes(&fs_err::read(note).ok()?));
+    let lock_path = lock_path(workspace);
+    check_private(lock_path.parent()?).ok()?;
+    let socket_path = fs_err::read(&lock_path).ok()?;
     // Another worktree's daemon may have taken the socket of one that was killed.
-    let is_held = File::open(note_path(workspace)).ok()?.try_lock_shared().is_err();
-    is_held.then_some(path)
+    let is_locked = File::open(&lock_path).ok()?.try_lock_shared().is_err();
+    is_locked.then(|| OsStr::from_bytes(&socket_path).into())
 }
 
-pub fn bind(workspace: &Path, wanted: Option<PathBuf>) -> Result<Bound, Failure> {
-    let note = note_path(workspace);
-    let path = std::path::absolute(wanted.unwrap_or_else(|| note.with_extension("sock")))?;
+pub fn bind(workspace: &Path, given_path: Option<PathBuf>) -> Result<Bound, Failure> {
+    let lock_path = lock_path(workspace);
+    let path = given_path.unwrap_or_else(|| lock_path.with_extension("sock"));
+    let path = std::path::absolute(path)?;
     check_length(&path)?;
-    for folder in [&path, &note].into_iter().filter_map(|file| file.parent()) {
-        let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
-        made.map_err(|error| Error::usage(format!("cannot create `{}`: {error}", folder.display())))?;
-        check_private(folder)?;
-    }
-    let running = |what: String| Failure::new("already_running", what).hint("use it, or end it with `php-serena stop`");
-    let mut file = fs_err::OpenOptions::new().create(true).append(true).open(&note)?.into_file();
-    // A client that only looks holds the lock for an instant.
-    if !(0..20)
-        .any(|_| file.try_lock().inspect_err(|_| std::thread::sleep(std::time::Duration::from_millis(10))).is_ok())
-    {
-        return Err(running(format!("this worktree has a daemon at `{}`", fs_err::read_to_string(&note)?)));
-    }
-    match path.symlink_metadata() {
-        Ok(metadata) if !metadata.file_type().is_socket() => {
-            return Err(Error::usage(format!("`{}` exists, and is not a socket", path.display()))
-                .hint("give another `--socket`")
-                .into());
-        }
-        Ok(_) if UnixStream::connect(&path).is_ok() => {
-            return Err(running(format!("a daemon answers at `{}`", path.display())));
-        }
-        Ok(_) => fs_err::remove_file(&path)?,
-        Err(_) => {}
-    }
-    let listener =
-        UnixListener::bind(&path).map_err(|error| Error::from(error).within(format_args!("`{}`", path.display())))?;
-    file.set_len(0)?;
-    file.write_all(path.as_os_str().as_bytes())?;
-    Ok(Bound { listener, path, _note: file })
+    create_private_parent(&path)?;
+    create_private_parent(&lock_path)?;
+    let mut lock_file = lock(&lock_path)?;
+    remove_if_stale(&path)?;
+    let listener = UnixListener::bind(&path).map_err(|error| error_at(&path, error))?;
+    lock_file.set_len(0)?;
+    lock_file.write_all(path.as_os_str().as_bytes())?;
+    Ok(Bound { listener, path, _lock_file: lock_file })
 }
 
-pub fn send(path: &Path, request: &Value) -> Result<Value, Failure> {
-    let line = format!("{request}\n");
-    if line.len() > LARGEST_REQUEST {
-        return Err(too_large());
+fn create_private_parent(file: &Path) -> Result<(), Error> {
+    let Some(folder) = file.parent() else { return Ok(()) };
+    let created = DirBuilder::new().recursive(true).mode(PRIVATE_MODE).create(folder);
+    created.map_err(|error| Error::usage(format!("cannot create `{}`: {error}", folder.display())))?;
+    check_private(folder)
+}
+
+fn lock(lock_path: &Path) -> Result<File, Failure> {
+    let file = fs_err::OpenOptions::new().create(true).append(true).open(lock_path)?.into_file();
+    for _ in 0..LOCK_ATTEMPTS {
+        if file.try_lock().is_ok() {
+            return Ok(file);
+        }
+        std::thread::sleep(LOCK_RETRY_DELAY);
     }
+    let socket_path = fs_err::read_to_string(lock_path)?;
+    Err(already_running(format!("this worktree has a daemon at `{socket_path}`")))
+}
+
+/// Anything at `path` but a socket that nobody listens on is an error.
+fn remove_if_stale(path: &Path) -> Result<(), Failure> {
+    let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+    if !metadata.file_type().is_socket() {
+        let message = format!("`{}` exists, and is not a socket", path.display());
+        return Err(Failure::new(Kind::Usage, message).hint("give another `--socket`"));
+    }
+    if UnixStream::connect(path).is_ok() {
+        return Err(already_running(format!("a daemon answers at `{}`", path.display())));
+    }
+    Ok(fs_err::remove_file(path)?)
+}
+
+pub fn call(path: &Path, code: String) -> Result<Reply<Answer>, Failure> {
+    send(path, &Request::Call { code })
+}
+
+pub fn status(path: &Path) -> Result<Reply<Status>, Failure> {
+    send(path, &Request::Status)
+}
+
+pub fn stop(path: &Path) -> Result<Reply<Stopped>, Failure> {
+    send(path, &Request::Stop)
+}
+
+fn send<Body: DeserializeOwned>(path: &Path, request: &Request) -> Result<Reply<Body>, Failure> {
+    let line = format!("{}\n", serde_json::json!(request));
+    check_size(line.as_bytes())?;
+    let mut daemon = connect(path)?;
+    let mut reply = Vec::new();
+    if daemon.write_all(line.as_bytes()).is_ok() {
+        let _ = BufReader::new(daemon).read_until(b'\n', &mut reply);
+    }
+    let is_whole = serde_json::from_slice::<IgnoredAny>(&reply).is_ok();
+    if !is_whole {
+        return Err(Failure::new(Kind::Server, "the daemon ended before it answered")
+            .hint("a cell may have run in part; check the files"));
+    }
+    Reply::parse(&reply)
+}
+
+fn connect(path: &Path) -> Result<UnixStream, Failure> {
     check_length(path)?;
-    let mut stream = UnixStream::connect(path).map_err(|error| match error.kind() {
+    let daemon = UnixStream::connect(path).map_err(|error| match error.kind() {
         ErrorKind::NotFound | ErrorKind::ConnectionRefused => no_daemon(&format!("at `{}`", path.display())),
-        _ => Error::from(error).within(format_args!("`{}`", path.display())).into(),
+        _ => error_at(path, error),
     })?;
     // Before anything is sent: someone else's socket would get the code, and could forge the answer.
-    check_private(std::path::absolute(path)?.parent().unwrap_or(path))?;
-    let mut answer = Vec::new();
-    let _ = stream.write_all(line.as_bytes()).and_then(|()| BufReader::new(stream).read_until(b'\n', &mut answer));
-    serde_json::from_slice(&answer).map_err(|_| {
-        Failure::new("server", "the daemon ended before it answered")
-            .hint("a cell may have run in part; check the files")
-    })
+    let absolute = std::path::absolute(path)?;
+    check_private(absolute.parent().unwrap_or(path))?;
+    Ok(daemon)
 }
 
-pub fn receive(stream: &UnixStream) -> Result<Value, Failure> {
+pub fn receive(client: &UnixStream) -> Result<Request, Failure> {
     let mut line = Vec::new();
-    BufReader::new(stream.take(LARGEST_REQUEST as u64 + 1)).read_until(b'\n', &mut line)?;
-    if line.len() > LARGEST_REQUEST {
-        return Err(too_large());
-    }
-    serde_json::from_slice(&line).map_err(|error| Failure::new("usage", format!("the request is not JSON: {error}")))
+    let limited = client.take(MAX_REQUEST_BYTES as u64 + 1);
+    BufReader::new(limited).read_until(b'\n', &mut line)?;
+    check_size(&line)?;
+    Request::parse(&line)
 }
 
 /// Whether the client can no longer take an answer.
@@ -120,26 +168,41 @@ pub fn has_hung_up(mut client: &UnixStream) -> bool {
 }
 
 pub fn no_daemon(place: &str) -> Failure {
-    Failure::new("no_daemon", format!("no daemon runs {place}")).hint("start one with `php-serena serve`")
+    Failure::new(Kind::NoDaemon, format!("no daemon runs {place}")).hint("start one with `php-serena serve`")
 }
 
-fn too_large() -> Failure {
-    Failure::new("usage", format!("the request is larger than {} MiB", LARGEST_REQUEST >> 20))
-        .hint("let the cell read a file")
+fn already_running(message: String) -> Failure {
+    Failure::new(Kind::AlreadyRunning, message).hint("use it, or end it with `php-serena stop`")
+}
+
+fn error_at(path: &Path, error: std::io::Error) -> Failure {
+    Error::from(error).within(format_args!("`{}`", path.display())).into()
+}
+
+fn check_size(request: &[u8]) -> Result<(), Error> {
+    if request.len() > MAX_REQUEST_BYTES {
+        return Err(
+            Error::usage(format!("the request is larger than {MAX_REQUEST_MIB} MiB")).hint("let the cell read a file")
+        );
+    }
+    Ok(())
 }
 
 fn check_length(path: &Path) -> Result<(), Error> {
-    match path.as_os_str().len() {
-        length if length <= LONGEST_PATH => Ok(()),
-        length => Err(Error::usage(format!("the socket's path has {length} bytes, and the limit is {LONGEST_PATH}"))
-            .hint("give a shorter `--socket`")),
+    let length = path.as_os_str().len();
+    if length > MAX_PATH_BYTES {
+        return Err(Error::usage(format!("the socket's path has {length} bytes, and the limit is {MAX_PATH_BYTES}"))
+            .hint("give a shorter `--socket`"));
     }
+    Ok(())
 }
 
 /// Whoever can reach the socket can run cells.
 fn check_private(folder: &Path) -> Result<(), Error> {
     let metadata = fs_err::symlink_metadata(folder)?;
-    if metadata.is_dir() && metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o777 == 0o700 {
+    let is_ours = metadata.uid() == geteuid().as_raw();
+    let is_closed_to_others = metadata.mode() & PERMISSION_BITS == PRIVATE_MODE;
+    if metadata.is_dir() && is_ours && is_closed_to_others {
         return Ok(());
     }
     Err(Error::usage(format!("the socket's folder `{}` is not yours alone", folder.display()))

@@ -1,0 +1,126 @@
+//! The flags that every command with a session shares.
+
+use std::path::{Path, PathBuf};
+
+use report::{Error, Result};
+
+use crate::cache::Scope;
+use crate::image;
+use crate::settings::{Access, Memories, Settings};
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The project's folder inside the workspace
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    project: PathBuf,
+    #[command(flatten)]
+    image: image::Choice,
+    /// Language servers, such as `php_phpantom,typescript` [default: the project's settings, or else its files decide]
+    #[arg(long, value_name = "LIST")]
+    languages: Option<String>,
+    /// The longest that a cell may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 180, value_parser = clap::value_parser!(u32).range(1..))]
+    request_timeout: u32,
+    /// The longest that the first query waits for the index
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+    startup_timeout: u32,
+    /// Mount the checkout read-only, and switch the editing API off [default]
+    #[arg(long, conflicts_with = "write")]
+    read_only: bool,
+    /// Let the agent edit the checkout
+    #[arg(long)]
+    write: bool,
+    /// Where new memories go: `project` is the checkout's `.serena/memories`, and needs `--write`
+    #[arg(long, value_enum, default_value = "session")]
+    memories: Memories,
+    /// Keep what makes the next start faster here, outside the checkout
+    #[arg(long, value_name = "DIR", env = "PHP_SERENA_CACHE_DIR")]
+    cache_dir: Option<PathBuf>,
+    /// The container's memory, such as `512m`; `0` for no limit
+    #[arg(long, value_name = "SIZE", default_value = "8g", value_parser = parse_size)]
+    memory: u64,
+    /// The container's processes and threads; `0` for the engine's own limit
+    #[arg(long, value_name = "COUNT", default_value_t = 2048)]
+    pids_limit: u32,
+    /// On a host with SELinux, give the mounted folders a label that containers may use
+    #[arg(long)]
+    relabel: bool,
+}
+
+/// [`Flags`] for the commands that take the workspace as a flag too.
+#[derive(clap::Args)]
+pub struct WithWorkspace {
+    /// The checkout [default: the git worktree that this folder is in, or else this folder]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl WithWorkspace {
+    pub fn resolve(self) -> Result<Settings> {
+        self.flags.resolve(self.workspace.as_deref())
+    }
+}
+
+impl Flags {
+    pub fn resolve(self, workspace: Option<&Path>) -> Result<Settings> {
+        if self.memories == Memories::Project && !self.write {
+            return Err(Error::usage("`--memories project` writes to the checkout").hint("add `--write`"));
+        }
+        let workspace = Workspace::open(workspace, &self.project)?;
+        let image = self.image.wanted()?;
+        let cache = match &self.cache_dir {
+            Some(root) => Some(Scope::of(root, &workspace, image.digest)?),
+            None => None,
+        };
+        Ok(Settings {
+            workspace,
+            image,
+            cache,
+            languages: self.languages,
+            access: if self.write { Access::Write } else { Access::ReadOnly },
+            memories: self.memories,
+            request_seconds: self.request_timeout,
+            startup_seconds: self.startup_timeout,
+            memory_limit: (self.memory > 0).then_some(self.memory),
+            pids_limit: (self.pids_limit > 0).then_some(self.pids_limit),
+            relabel: self.relabel,
+        })
+    }
+}
+
+/// In bytes. `8g`, `8gb` and `8GiB` are the same.
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    const EXPECTED: &str = "write a whole number with `k`, `m` or `g`, such as `512m`";
+    let text = text.to_lowercase();
+    let unit_start = text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len());
+    let (digits, unit) = text.split_at(unit_start);
+    let factor: u64 = match unit.trim_end_matches("ib").trim_end_matches('b') {
+        "" => 1,
+        "k" => 1 << 10,
+        "m" => 1 << 20,
+        "g" => 1 << 30,
+        _ => return Err(EXPECTED),
+    };
+    let number: u64 = digits.parse().map_err(|_| EXPECTED)?;
+    number.checked_mul(factor).ok_or(EXPECTED)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_size;
+
+    #[test]
+    fn sizes_are_binary_and_whole() {
+        for (text, bytes) in
+            [("0", 0), ("7", 7), ("2K", 2048), ("512m", 512 << 20), ("8GiB", 8 << 30), ("1gb", 1 << 30)]
+        {
+            assert_eq!(parse_size(text), Ok(bytes));
+        }
+        for text in ["1.5g", "g", "99999999999g"] {
+            assert!(parse_size(text).is_err(), "{text}");
+        }
+    }
+}
