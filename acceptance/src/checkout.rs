@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::outcome::{Outcome, same};
+use crate::selinux;
 use crate::subject::Subject;
-use crate::{Outcome, same, selinux};
 
 const FIXTURE: &str = "acceptance/fixture";
+const CONVENTIONS: &str = "acceptance/conventions";
 /// Every check also shows that a folder with such a name can be mounted.
 const FOLDER_NAME: &str = r#"a b,c:d"e"#;
 /// Docker cannot relabel a folder whose name has a colon.
@@ -24,9 +26,34 @@ pub struct Checkout {
     _temporary: tempfile::TempDir,
 }
 
-/// Every entry's mode and, for a file, its content.
+/// Every file, folder and link of a checkout, by its relative name.
 #[derive(Clone)]
-pub struct Snapshot(BTreeMap<String, (u32, Vec<u8>)>);
+pub struct Snapshot(BTreeMap<String, Entry>);
+
+#[derive(Clone, PartialEq)]
+struct Entry {
+    mode: u32,
+    /// Empty for anything but a file.
+    content: Vec<u8>,
+}
+
+impl Entry {
+    fn describe(&self) -> String {
+        format!("{:o} {}", self.mode, self.content.escape_ascii())
+    }
+}
+
+/// A named pipe that a language server waits on. Dropping it removes the pipe, and ends the read.
+pub struct BlockedIndex {
+    path: PathBuf,
+    _writer: fs_err::File,
+}
+
+impl Drop for BlockedIndex {
+    fn drop(&mut self) {
+        let _ = fs_err::remove_file(&self.path);
+    }
+}
 
 impl Checkout {
     /// The fixture with its `vendor/`, and with generated copies of its sources where git ignores them.
@@ -34,20 +61,20 @@ impl Checkout {
         let checkout = Self::copy_of(Path::new(FIXTURE))?;
         checkout.composer_install(subject, "--working-dir=demo --no-dev")?;
         // The first is ignored by the kit's .gitignore, which lies outside `--project demo`.
-        for ignored in ["demo/generated", "demo/var/copy"] {
-            copy_folder(&checkout.root.join("demo/src"), &checkout.root.join(ignored).join("src"))?;
-            copy_folder(
-                &checkout.root.join("demo/assets/controllers"),
-                &checkout.root.join(ignored).join("controllers"),
-            )?;
-            checkout.write(
-                &format!("{ignored}/use.js"),
-                format!(
-                    "import {{ shout }} from '{}assets/lib/format.js';\nshout('');\n",
-                    "../".repeat(ignored.matches('/').count())
-                ),
-            )?;
+        for (ignored, up_to_demo) in [("demo/generated", ".."), ("demo/var/copy", "../..")] {
+            let copy = checkout.root.join(ignored);
+            copy_folder(&checkout.root.join("demo/src"), &copy.join("src"))?;
+            copy_folder(&checkout.root.join("demo/assets/controllers"), &copy.join("controllers"))?;
+            let script = format!("import {{ shout }} from '{up_to_demo}/assets/lib/format.js';\nshout('');\n");
+            checkout.write(&format!("{ignored}/use.js"), script)?;
         }
+        Ok(checkout)
+    }
+
+    /// The application that uses every convention of Symfony, with its packages installed.
+    pub fn with_conventions(subject: &Subject) -> Outcome<Self> {
+        let checkout = Self::copy_of(Path::new(CONVENTIONS))?;
+        checkout.composer_install(subject, "")?;
         Ok(checkout)
     }
 
@@ -55,7 +82,8 @@ impl Checkout {
         for input in ["symfony", "phpunit"] {
             copy_folder(&subject.options.inputs.join(input), &self.root.join(".packages"))?;
         }
-        subject.shell(&self.root, true, &format!("{COMPOSER_INSTALL} {flags}\nrm -r .packages")).map(drop)
+        subject.shell(&self.root, true, &format!("{COMPOSER_INSTALL} {flags}\nrm -r .packages"))?;
+        Ok(())
     }
 
     pub fn copy(&self) -> Outcome<Self> {
@@ -70,18 +98,18 @@ impl Checkout {
         Ok(Self { root, _temporary: temporary })
     }
 
-    /// `App\Greeter`, and so many classes that call its method `greet`.
+    /// `App\Greeter`, and `count` classes that call its method `greet`.
     pub fn with_callers(count: usize) -> Outcome<Self> {
         let checkout = Self::empty()?;
-        let class = |name: &str, method: &str, statement: &str| {
+        let write_class = |name: &str, method: &str, statement: &str| {
             let body = format!("    public function {method}: string\n    {{\n        return {statement};\n    }}\n");
             checkout
                 .write(&format!("src/{name}.php"), format!("<?php\n\nnamespace App;\n\nclass {name}\n{{\n{body}}}\n"))
         };
         checkout.write("composer.json", r#"{"autoload": {"psr-4": {"App\\": "src/"}}}"#)?;
-        class("Greeter", "greet()", "'hello'")?;
+        write_class("Greeter", "greet()", "'hello'")?;
         for number in 0..count {
-            class(&format!("Caller{number}"), "call(Greeter $host)", "$host->greet()")?;
+            write_class(&format!("Caller{number}"), "call(Greeter $host)", "$host->greet()")?;
         }
         Ok(checkout)
     }
@@ -108,7 +136,15 @@ impl Checkout {
 
     pub fn write_program(&self, path: &str, content: &str) -> Outcome {
         self.write(path, content)?;
-        Ok(fs_err::set_permissions(self.root.join(path), PermissionsExt::from_mode(0o755))?)
+        self.set_mode(path, 0o755)
+    }
+
+    pub fn set_mode(&self, path: &str, mode: u32) -> Outcome {
+        Ok(fs_err::set_permissions(self.root.join(path), PermissionsExt::from_mode(mode))?)
+    }
+
+    pub fn make_pipe(&self, path: &str) -> Outcome {
+        Ok(rustix::fs::mkfifoat(rustix::fs::CWD, self.root.join(path), rustix::fs::Mode::RWXU)?)
     }
 
     /// A path that is removed with the checkout, and is not in it.
@@ -117,41 +153,36 @@ impl Checkout {
     }
 
     /// The index cannot be completed until the result is dropped: a file that it needs is a pipe.
-    pub fn hold_index(&self, subject: &Subject) -> Outcome<impl Drop + use<>> {
-        struct Hold(PathBuf, #[expect(dead_code, reason = "closing it ends the read")] fs_err::File);
-        impl Drop for Hold {
-            fn drop(&mut self) {
-                let _ = fs_err::remove_file(&self.0);
-            }
-        }
-        let path =
-            self.root.join(if subject.backend() == "php_phpantom" { ".phpantom.toml" } else { "demo/vendor/held.php" });
-        rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU)?;
-        let pipe = fs_err::OpenOptions::new().read(true).write(true).open(&path)?;
-        Ok(Hold(path, pipe))
+    pub fn block_index(&self, subject: &Subject) -> Outcome<BlockedIndex> {
+        let name = match subject.backend()? {
+            "php_phpantom" => ".phpantom.toml",
+            _ => "demo/vendor/held.php",
+        };
+        self.make_pipe(name)?;
+        let path = self.root.join(name);
+        // Opened only to write, it would wait for a reader.
+        let writer = fs_err::OpenOptions::new().read(true).write(true).open(&path)?;
+        Ok(BlockedIndex { path, _writer: writer })
     }
 
     pub fn snapshot(&self) -> Outcome<Snapshot> {
         let mut entries = BTreeMap::new();
         for (path, name) in walk(&self.root)? {
+            let mode = fs_err::symlink_metadata(&path)?.permissions().mode();
             let content = if path.is_file() { fs_err::read(&path)? } else { Vec::new() };
-            entries.insert(
-                name.to_string_lossy().into_owned(),
-                (fs_err::symlink_metadata(&path)?.permissions().mode(), content),
-            );
+            entries.insert(name.to_string_lossy().into_owned(), Entry { mode, content });
         }
         Ok(Snapshot(entries))
     }
 
     /// Fails unless the checkout is `expected`, entry for entry and byte for byte.
-    pub fn must_equal(&self, expected: &Snapshot) -> Outcome {
-        let found = self.snapshot()?;
-        let show = |entry: Option<&(u32, Vec<u8>)>| {
-            entry.map(|(mode, content)| format!("{mode:o} {}", content.escape_ascii()))
-        };
-        for path in found.0.keys().chain(expected.0.keys()).collect::<BTreeSet<_>>() {
-            if found.0.get(path) != expected.0.get(path) {
-                same(&format!("`{path}`"), show(found.0.get(path)), show(expected.0.get(path)))?;
+    pub fn must_equal(&self, Snapshot(expected): &Snapshot) -> Outcome {
+        let Snapshot(found) = self.snapshot()?;
+        let names: BTreeSet<&String> = found.keys().chain(expected.keys()).collect();
+        for name in names {
+            let (found, expected) = (found.get(name), expected.get(name));
+            if found != expected {
+                same(&format!("`{name}`"), found.map(Entry::describe), expected.map(Entry::describe))?;
             }
         }
         Ok(())
@@ -161,22 +192,33 @@ impl Checkout {
 impl Snapshot {
     /// Replaces the one place in a file that holds `from`.
     pub fn replace(&mut self, path: &str, from: &str, to: &str) -> Outcome {
-        let (_, content) = self.0.get_mut(path).ok_or(format!("the fixture has no `{path}`"))?;
-        let places: Vec<usize> = (0..content.len()).filter(|at| content[*at..].starts_with(from.as_bytes())).collect();
-        let [at] = places[..] else { return Err(format!("`{path}` holds {from:?} {} times", places.len()).into()) };
-        content.splice(at..at + from.len(), to.bytes());
+        let Entry { content, .. } = self.0.get_mut(path).ok_or(format!("the fixture has no `{path}`"))?;
+        let starts: Vec<usize> =
+            (0..content.len()).filter(|start| content[*start..].starts_with(from.as_bytes())).collect();
+        let [start] = starts[..] else {
+            return Err(format!("`{path}` holds {from:?} {} times", starts.len()).into());
+        };
+        content.splice(start..start + from.len(), to.bytes());
         Ok(())
     }
 }
 
-/// Everything below `root`, as its path and its relative name.
-pub fn walk(root: &Path) -> Outcome<Vec<(PathBuf, PathBuf)>> {
-    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build();
-    entries
-        .map(|entry| {
-            Ok((entry.as_ref().map_err(Clone::clone)?.path().to_owned(), entry?.path().strip_prefix(root)?.to_owned()))
-        })
-        .collect()
+/// `root` and everything below it, as its path and its relative name.
+fn walk(root: &Path) -> Outcome<Vec<(PathBuf, PathBuf)>> {
+    let mut entries = Vec::new();
+    for entry in ignore::WalkBuilder::new(root).standard_filters(false).build() {
+        let path = entry?.into_path();
+        let name = path.strip_prefix(root)?.to_owned();
+        entries.push((path, name));
+    }
+    Ok(entries)
+}
+
+/// Each file below `root`, as its path and its relative name.
+pub fn files_below(root: &Path) -> Outcome<Vec<(PathBuf, PathBuf)>> {
+    let mut entries = walk(root)?;
+    entries.retain(|(path, _)| path.is_file());
+    Ok(entries)
 }
 
 pub fn copy_folder(from: &Path, to: &Path) -> Outcome {

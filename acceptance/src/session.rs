@@ -5,83 +5,65 @@ use std::process::Command;
 use mcp_stdio::{Client, Options, ToolResult, Transcript};
 use serde_json::{Value, json};
 
-use crate::checkout::Checkout;
-use crate::subject::TIMEOUT;
-use crate::{Bench, Outcome, same};
+use crate::outcome::{Outcome, TIMEOUT, as_text, ensure, same};
 
 pub struct Session {
     pub client: Client,
     pub instructions: ToolResult,
-    pub transcript: Transcript,
-    probe: &'static str,
+    pub id: String,
+    transcript: Transcript,
 }
 
-impl Bench<'_> {
-    /// The same check, on another project.
-    pub fn on(&self, checkout: Checkout) -> Self {
-        Self { subject: self.subject, checkout, name: self.name, transcript: self.transcript.clone() }
-    }
-
-    /// `php-serena` in the checkout. `arguments` start with the subcommand.
-    pub fn program(&self, arguments: &[&str]) -> Command {
-        self.subject.program(&self.checkout.root, arguments)
-    }
-
-    /// `php-serena run`, as a client's configuration would spell it.
-    pub fn runner(&self, flags: &[&str]) -> Command {
-        let options = &self.subject.options;
-        let mut runner = self.program(&["run"]);
-        runner.arg(&self.checkout.root);
-        runner.args(["--image", &options.image.to_string(), "--engine", options.engine.name()]);
-        runner.args(flags);
-        runner
-    }
-
-    pub fn start(&self, flags: &[&str]) -> Outcome<Session> {
-        let transcript = self.transcript.session(format!("{} {}", self.name, flags.join(" ")).trim_end());
-        let options = Options { timeout: TIMEOUT, transcript: transcript.clone(), ..Options::default() };
-        let mut client = Client::start(&mut self.runner(flags), options)?;
-        client.initialize()?;
-        let instructions = client.call_tool("initial_instructions", json!({}))?;
-        Ok(Session { client, instructions, transcript, probe: self.probe().symbol })
-    }
+/// A cell's value or its error, without the remarks that follow it.
+pub fn first_block(result: &ToolResult) -> Outcome<String> {
+    let text = result.texts().next().ok_or("the result has no text")?;
+    Ok(text.to_owned())
 }
 
 impl Session {
-    pub fn cell(&mut self, code: &str) -> Outcome<ToolResult> {
-        let session = &self.instructions.structured_content["session_id"];
-        Ok(self.client.call_tool("serena_repl", json!({ "session": session, "code": code }))?)
+    pub fn start(runner: &mut Command, transcript: Transcript) -> Outcome<Self> {
+        let options = Options { timeout: TIMEOUT, transcript: transcript.clone(), ..Options::default() };
+        let mut client = Client::start(runner, options)?;
+        client.initialize()?;
+        let instructions = client.call_tool("initial_instructions", json!({}))?;
+        let id = as_text(&instructions.structured_content["session_id"])?.to_owned();
+        Ok(Self { client, instructions, id, transcript })
     }
 
-    /// Every block of a cell's reply, after whether it is an error.
+    pub fn cell(&mut self, code: &str) -> Outcome<ToolResult> {
+        Ok(self.client.call_tool("serena_repl", json!({ "session": self.id, "code": code }))?)
+    }
+
+    /// A list of whether the cell failed, and then the text of each block.
     pub fn reply(&mut self, code: &str) -> Outcome<Value> {
         let result = self.cell(code)?;
-        Ok([json!(result.is_error)]
-            .into_iter()
-            .chain(result.content.iter().map(|block| block["text"].clone()))
-            .collect())
+        let mut reply = vec![json!(result.is_error)];
+        reply.extend(result.content.iter().map(|block| block["text"].clone()));
+        Ok(reply.into())
     }
 
     /// The value of a cell that must succeed, as text.
     pub fn text(&mut self, code: &str) -> Outcome<String> {
         let result = self.cell(code)?;
         if result.is_error {
-            Err(format!("`{code}` failed: {}", result.text()).into())
-        } else {
-            Ok(result.content[0]["text"].as_str().unwrap_or_default().to_owned())
+            return Err(format!("`{code}` failed: {}", result.text()).into());
         }
+        first_block(&result)
     }
 
     /// The first line of a cell that must fail.
     pub fn error(&mut self, code: &str) -> Outcome<String> {
         let result = self.cell(code)?;
-        same(&format!("`isError` of `{code}`, which gave {:?}", result.text()), result.is_error, true)?;
-        Ok(result.text().lines().next().unwrap_or_default().to_owned())
+        let text = result.text();
+        ensure(result.is_error, format!("`{code}` did not fail, and gave {text:?}"))?;
+        let first_line = text.lines().next().ok_or_else(|| format!("`{code}` failed with no text"))?;
+        Ok(first_line.to_owned())
     }
 
     /// The value of a Python expression.
     pub fn value(&mut self, expression: &str) -> Outcome<Value> {
-        Ok(serde_json::from_str(&self.text(&format!("import json, os\njson.dumps({expression})"))?)?)
+        let json = self.text(&format!("import json, os\njson.dumps({expression})"))?;
+        Ok(serde_json::from_str(&json)?)
     }
 
     /// `PATH NAME_PATH` of each match, sorted.
@@ -97,11 +79,6 @@ impl Session {
         self.value(&format!("sorted(f'{{r.symbol.relative_path}}:{{r.line + 1}}' for r in {found})"))
     }
 
-    /// The references of the [`Probe`](crate::checks::Probe).
-    pub fn probe(&mut self) -> Outcome<Value> {
-        self.references(self.probe, crate::checks::GREETER)
-    }
-
     /// The bodies of the matches in one file.
     pub fn bodies(&mut self, name: &str, path: &str) -> Outcome<Value> {
         self.value(&format!("[x.body for x in s.lsp.find_symbol({name:?}, relative_path={path:?}).symbols]"))
@@ -113,15 +90,18 @@ impl Session {
         self.value(&format!("[y.get_name_path() for x in {symbols} for y in [x, *x.iter_children()]]"))
     }
 
-    /// Closes stdin. The server must then end by itself, with success. Gives what it said on stderr.
-    pub fn end(self) -> Outcome<Vec<String>> {
+    /// Closes stdin. The server must then end by itself, with success.
+    pub fn end(self) -> Outcome {
+        self.end_with_stderr()?;
+        Ok(())
+    }
+
+    /// [`Session::end`], which gives the lines of stderr.
+    pub fn end_with_stderr(self) -> Outcome<Vec<String>> {
         same("the runner's exit code", self.client.close()?.code(), Some(0))?;
-        let said = self.transcript.stderr();
-        same(
-            "a forced end",
-            said.iter().find(|line| line.contains("is being removed") || line.contains("timed out")),
-            None,
-        )?;
-        Ok(said)
+        let stderr = self.transcript.stderr();
+        let forced_end = stderr.iter().find(|line| line.contains("is being removed") || line.contains("timed out"));
+        same("a forced end", forced_end, None)?;
+        Ok(stderr)
     }
 }

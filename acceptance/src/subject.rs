@@ -3,15 +3,16 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
 use catalog::Reference;
 use engine::{Engine, Kind, Mount, Sandbox};
 use report::{Error, quote_tail};
 
-use crate::{Outcome, selinux};
+use crate::outcome::{Outcome, TIMEOUT};
+use crate::selinux;
 
-pub const TIMEOUT: Duration = Duration::from_secs(180);
+/// Enough of a failed script's output to show the cause.
+const QUOTED_LINES: usize = 15;
 
 /// Checks a php-serena image, and prints a JSON line for each check and each MCP message.
 #[derive(clap::Parser)]
@@ -43,32 +44,39 @@ pub struct Options {
 pub struct Subject {
     pub options: Options,
     pub engine: Engine,
-    pub id: String,
+    image_id: String,
 }
 
 impl Subject {
     pub fn find(options: Options) -> report::Result<Self> {
         let tag = options.image.loaded_tag();
-        let holding = |engine: Engine| Some((engine.image_id(&tag).ok()??, engine));
-        let (id, engine) = Engine::installed(Some(options.engine)).into_iter().find_map(holding).ok_or_else(|| {
-            Error::environment(format!("`{}` does not have `{tag}`", options.engine))
-                .hint("run this through `cargo xtask verify`")
-        })?;
-        Ok(Self { options, engine, id })
+        for engine in Engine::installed(Some(options.engine)) {
+            if let Ok(Some(image_id)) = engine.image_id(&tag) {
+                return Ok(Self { options, engine, image_id });
+            }
+        }
+        Err(Error::environment(format!("`{}` does not have `{tag}`", options.engine))
+            .hint("run this through `cargo xtask verify`"))
     }
 
-    pub fn can(&self, capability: &str) -> bool {
-        self.options.capabilities.iter().any(|it| it == capability)
+    pub fn has_capability(&self, wanted: &str) -> bool {
+        self.options.capabilities.iter().any(|capability| capability == wanted)
     }
 
     /// The image's language servers, the default for PHP first.
     pub fn backends(&self) -> Vec<&str> {
-        let is_backend = |it: &&str| it.starts_with("php_") || *it == "typescript";
-        self.options.capabilities.iter().map(String::as_str).filter(is_backend).collect()
+        let capabilities = self.options.capabilities.iter().map(String::as_str);
+        capabilities.filter(|name| name.starts_with("php_") || *name == "typescript").collect()
     }
 
-    pub fn backend(&self) -> &str {
-        self.backends().first().copied().unwrap_or_default()
+    /// The language server for PHP.
+    pub fn backend(&self) -> Outcome<&str> {
+        let first = self.backends().first().copied();
+        Ok(first.ok_or("the image's capabilities name no language server")?)
+    }
+
+    pub fn has_container(&self, id: &str) -> Outcome<bool> {
+        Ok(self.engine.inspect_container(id)?.is_some())
     }
 
     /// `php-serena` in `folder`, with the image chosen by its environment and nothing else of the user's.
@@ -92,7 +100,7 @@ impl Subject {
     pub fn sandbox(&self, workspace: &Path, writable: bool, command: &[&str]) -> Sandbox {
         let mounts = vec![Mount { source: workspace.to_owned(), target: "/workspace".into(), writable }];
         let command: Vec<String> = command.iter().map(|word| (*word).to_owned()).collect();
-        Sandbox { image: self.id.clone(), mounts, relabel: selinux::is_enforcing(), ..Sandbox::default() }
+        Sandbox { image: self.image_id.clone(), mounts, relabel: selinux::is_enforcing(), ..Sandbox::default() }
             .running(&command)
     }
 
@@ -101,7 +109,8 @@ impl Subject {
         let sandbox = self.sandbox(workspace, writable, &["sh", "-euc", script]);
         let finished = self.engine.run(&sandbox, b"", TIMEOUT)?;
         if finished.code != Some(0) {
-            return Err(format!("`{script}` failed{}", quote_tail(&(finished.stdout + &finished.stderr), 15)).into());
+            let output = finished.stdout + &finished.stderr;
+            return Err(format!("`{script}` failed{}", quote_tail(&output, QUOTED_LINES)).into());
         }
         Ok(finished.stdout)
     }

@@ -1,59 +1,69 @@
 //! Another PHP backend beside the default image's, on the same queries. Stock Serena has no Mago to compare with.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
+use super::figures::{RUNS, median, print_row};
 use super::repl::Repl;
-use super::{RUNS, Tree, median, references_cell, row};
-use crate::Outcome;
+use super::tree::Tree;
+use crate::outcome::Outcome;
 use crate::subject::Subject;
 
-const FIGURES: [(&str, &str); 4] = [
-    ("start to a class's references", "s"),
-    ("repeated references", "s"),
-    ("first find_symbol with no path", "s"),
-    ("peak memory", "MiB"),
-];
+const RUN_ARGUMENTS: [&str; 3] = ["run", ".", "--languages=php"];
+/// Neither server is an oracle, so a ratio says only how far they agree.
+const PARITY: f64 = 1.0;
 
+/// Seconds, apart from `peak_mib`; and the places that refer to a class and to a method.
 struct Run {
-    figures: [f64; FIGURES.len()],
-    /// The places that refer to a class, and to a method.
-    answers: Vec<BTreeSet<String>>,
+    first_references: f64,
+    repeated_references: f64,
+    search: f64,
+    peak_mib: f64,
+    class_uses: BTreeSet<String>,
+    method_uses: BTreeSet<String>,
 }
 
 pub fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome {
-    let runs = (0..RUNS).map(|_| Ok([measure(subject, tree, false)?, measure(subject, tree, true)?]));
-    let runs: Vec<_> = runs.collect::<Outcome<_>>()?;
-    for (at, (name, unit)) in FIGURES.iter().enumerate() {
-        let [ours, default] = [0, 1].map(|side| median(runs.iter().map(|run| run[side].figures[at]).collect()));
-        row(&format!("{name}, {}", tree.title), unit, ours, default, 1.0);
+    let mut our_runner = subject.program(tree.root, &RUN_ARGUMENTS);
+    let mut default_runner = subject.program(tree.root, &RUN_ARGUMENTS);
+    default_runner.env_remove("PHP_SERENA_IMAGE").arg("--catalog").arg(std::path::absolute("catalog")?);
+    let (mut ours, mut default) = (Vec::new(), Vec::new());
+    for _ in 0..RUNS {
+        ours.push(measure(&mut our_runner, tree)?);
+        default.push(measure(&mut default_runner, tree)?);
     }
-    let [ours, default] = &runs[0];
-    for ((ours, default), symbol) in ours.answers.iter().zip(&default.answers).zip(["class", "method"]) {
-        // Neither server is an oracle, so the ratio is how far they agree.
-        let (either, both) = (ours.union(default).count(), ours.intersection(default).count());
-        eprintln!("the {symbol} in the {}: {} lines, and {} by default", tree.title, ours.len(), default.len());
-        let name = format!("{symbol}'s uses in either answer, beside both, {}", tree.title);
-        row(&name, "lines", either as f64, both as f64, 1.0);
-    }
+
+    let print_figure = |name: &str, unit: &str, figure: fn(&Run) -> f64| {
+        let name = format!("{name}, {}", tree.title);
+        print_row(&name, unit, median(ours.iter().map(figure)), median(default.iter().map(figure)), PARITY);
+    };
+    print_figure("start to a class's references", "s", |run| run.first_references);
+    print_figure("repeated references", "s", |run| run.repeated_references);
+    print_figure("first find_symbol with no path", "s", |run| run.search);
+    print_figure("peak memory", "MiB", |run| run.peak_mib);
+    print_agreement(tree, "class", &ours[0].class_uses, &default[0].class_uses);
+    print_agreement(tree, "method", &ours[0].method_uses, &default[0].method_uses);
     Ok(())
 }
 
-fn measure(subject: &Subject, tree: &Tree<'_>, is_default: bool) -> Outcome<Run> {
+fn print_agreement(tree: &Tree<'_>, symbol: &str, ours: &BTreeSet<String>, default: &BTreeSet<String>) {
+    eprintln!("the {symbol} in the {}: {} lines, and {} by default", tree.title, ours.len(), default.len());
+    let in_either = ours.union(default).count();
+    let in_both = ours.intersection(default).count();
+    let name = format!("{symbol}'s uses in either answer, beside both, {}", tree.title);
+    print_row(&name, "lines", in_either as f64, in_both as f64, PARITY);
+}
+
+fn measure(runner: &mut Command, tree: &Tree<'_>) -> Outcome<Run> {
     let start = Instant::now();
-    let mut runner = subject.program(tree.root, &["run", ".", "--languages=php"]);
-    if is_default {
-        runner.env_remove("PHP_SERENA_IMAGE").arg("--catalog").arg(std::path::absolute(Path::new("catalog"))?);
-    }
-    let mut repl = Repl::start(&mut runner)?;
-    let of_class = references_cell(tree.much_used);
-    let mut answers = vec![repl.cell(&of_class)?.1];
-    let first = start.elapsed().as_secs_f64();
-    let (repeat, _) = repl.cell(&of_class)?;
-    let (search, _) = repl.cell(&format!("len(s.lsp.find_symbol({:?}, include_kinds=[5]).symbols)", tree.class))?;
-    let memory = repl.peak_mib()?;
-    answers.push(repl.cell(&references_cell(tree.method))?.1);
-    let answers = answers.iter().map(|text| text.lines().map(str::to_owned).collect()).collect();
-    Ok(Run { figures: [first, repeat, search, memory], answers })
+    let mut repl = Repl::start(runner)?;
+    let class_cell = tree.much_used_class.references_cell();
+    let class_uses = repl.cell(&class_cell)?.lines();
+    let first_references = start.elapsed().as_secs_f64();
+    let repeated_references = repl.cell(&class_cell)?.seconds;
+    let search = repl.cell(&format!("len({})", tree.search_expression()))?.seconds;
+    let peak_mib = repl.peak_mib()?;
+    let method_uses = repl.cell(&tree.method.references_cell())?.lines();
+    Ok(Run { first_references, repeated_references, search, peak_mib, class_uses, method_uses })
 }

@@ -1,36 +1,90 @@
 //! A session whose cells are timed. It needs nothing that stock Serena lacks.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use engine::Container;
 use mcp_stdio::{Client, Options};
 use serde_json::json;
 
-use crate::{Outcome, same};
+use crate::outcome::{Outcome, ensure};
+use crate::session::first_block;
+use crate::subject::Subject;
 
+pub const LANGUAGES: &str = "--languages=php_phpantom";
+/// Stock Serena takes minutes on the large tree.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(800);
+
+/// Serena's own command, with the launcher's settings, and with the plugin off the import path.
+const STOCK: &str = r#"
+php-serena-launcher --prepare --languages=php_phpantom "$@" >/dev/null
+HOME=/tmp SERENA_HOME=/tmp/php-serena/serena SERENA_USAGE_REPORTING=false exec /opt/serena/environment/bin/python -I -c "
+import sys
+sys.path.remove('/opt/serena/plugin')
+from serena.cli import top_level
+top_level(['start-mcp-server', '--project', '/workspace'])""#;
+
+/// Each process's peak of resident memory, added up.
 const PEAK_MIB: &str = "import glob
-sum(int(line.split()[1]) for status in glob.glob('/proc/[0-9]*/status') for line in open(status) if line.startswith('VmHWM')) / 1024";
+lines = [line for status in glob.glob('/proc/[0-9]*/status') for line in open(status)]
+sum(int(line.split()[1]) for line in lines if line.startswith('VmHWM')) / 1024";
 
-pub struct Repl(Client);
+#[derive(Clone, Copy)]
+pub enum Side {
+    Ours,
+    Stock,
+}
+
+pub struct Repl {
+    /// Stock Serena's. Ours belongs to the runner.
+    _container: Option<Container>,
+    client: Client,
+}
+
+pub struct Timed {
+    pub seconds: f64,
+    pub value: String,
+}
+
+impl Timed {
+    pub fn lines(&self) -> BTreeSet<String> {
+        self.value.lines().map(str::to_owned).collect()
+    }
+}
 
 impl Repl {
     /// Returns once the server has answered `initialize`.
     pub fn start(server: &mut Command) -> Outcome<Self> {
-        let mut client = Client::start(server, Options { timeout: Duration::from_secs(800), ..Options::default() })?;
+        let mut client = Client::start(server, Options { timeout: REQUEST_TIMEOUT, ..Options::default() })?;
         client.initialize()?;
-        Ok(Self(client))
+        Ok(Self { _container: None, client })
     }
 
-    /// The seconds that it took, and its value.
-    pub fn cell(&mut self, code: &str) -> Outcome<(f64, String)> {
+    /// One side of the comparison, in the same image and sandbox as the other.
+    pub fn start_side(subject: &Subject, root: &Path, side: Side, writable: bool) -> Outcome<Self> {
+        let access = if writable { "--write" } else { "--read-only" };
+        match side {
+            Side::Ours => Self::start(&mut subject.program(root, &["run", ".", LANGUAGES, access])),
+            Side::Stock => {
+                let sandbox = subject.sandbox(root, writable, &["sh", "-ec", STOCK, "sh", access]);
+                let container = subject.engine.create(&sandbox)?;
+                let Self { client, .. } = Self::start(&mut container.start())?;
+                Ok(Self { _container: Some(container), client })
+            }
+        }
+    }
+
+    pub fn cell(&mut self, code: &str) -> Outcome<Timed> {
         let start = Instant::now();
-        let result = self.0.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
-        let (seconds, text) = (start.elapsed().as_secs_f64(), result.text());
-        same(&format!("`isError` of `{code}`, which gave {text:?}"), result.is_error, false)?;
-        Ok((seconds, result.content[0]["text"].as_str().unwrap_or_default().to_owned()))
+        let result = self.client.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
+        let seconds = start.elapsed().as_secs_f64();
+        ensure(!result.is_error, format!("`{code}` failed: {}", result.text()))?;
+        Ok(Timed { seconds, value: first_block(&result)? })
     }
 
     pub fn peak_mib(&mut self) -> Outcome<f64> {
-        Ok(self.cell(PEAK_MIB)?.1.parse()?)
+        Ok(self.cell(PEAK_MIB)?.value.parse()?)
     }
 }

@@ -2,45 +2,50 @@
 
 use serde_json::{Value, json};
 
-use super::shell::{Daemon, pick, value};
-use crate::{Bench, Outcome, same, same_json};
+use crate::context::Context;
+use crate::outcome::{Outcome, as_list, as_text, pick, same, same_json};
+use crate::shell::cell_value;
 
-pub fn life(bench: &Bench<'_>) -> Outcome {
-    let folder = bench.checkout.beside("cache");
-    let run = |arguments: &[&str]| bench.shell(&[arguments, &["--cache-dir", &folder]].concat());
-    let warm = || -> Outcome<Value> { Ok(pick(&run(&["warm", "--project", "demo", "--json"])?, &["files", "reused"])) };
-    let states = |arguments: &[&str]| -> Outcome<Value> {
-        Ok(run(&[&["cache"], arguments, &["--json"]].concat())?
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|it| it["state"].clone())
-            .collect())
+pub fn life_cycle(context: &Context<'_>) -> Outcome {
+    let folder = context.checkout.beside("cache");
+    let run = |arguments: &[&str]| context.command(&[arguments, &["--cache-dir", &folder]].concat());
+    let warm = || -> Outcome<Value> {
+        let warmed = run(&["warm", "--project", "demo", "--json"])?;
+        Ok(pick(&warmed, &["files", "reused"]))
     };
-    let expected = bench.checkout.snapshot()?;
+    let states = |arguments: &[&str]| -> Outcome<Value> {
+        let rows = run(&[&["cache"], arguments, &["--json"]].concat())?;
+        Ok(as_list(&rows)?.iter().map(|row| row["state"].clone()).collect())
+    };
+    let expected = context.checkout.snapshot()?;
     same_json("the first warming", warm()?, json!([12, false]))?;
     same_json("the second", warm()?, json!([12, true]))?;
     same_json("the list", states(&["list"])?, json!(["complete"]))?;
-    bench.checkout.must_equal(&expected)?;
+    context.checkout.must_equal(&expected)?;
 
-    let mut daemon = Daemon::start(bench, &["--project", "demo", "--cache-dir", &folder])?;
+    let mut daemon = context.serve(&["--project", "demo", "--cache-dir", &folder])?;
     daemon.first_line()?;
     // With both language servers stopped, only the cache can answer.
     let code = "import psutil\nfor p in psutil.Process().children(recursive=True):\n\
                 \x20   if not p.exe().endswith('php-serena-index'): p.suspend()\n\
                 [x.name for x in s.lsp.find_symbol('ee', substring_matching=True, include_kinds=[5]).symbols]";
-    same("a search from the cache", value(&bench.shell(&["call", "--code", code])?), "Greeter")?;
+    let found = context.command(&["call", "--code", code])?;
+    same("a search from the cache", cell_value(&found)?, "Greeter")?;
     let second = run(&["query", "find_symbol", "A", "--project", "demo", "--write"])?;
-    let said = second["error"].as_str().and_then(|text| text.split(" (process").next());
-    same("what a second holder is told", said, Some("this cache is in use by `php-serena serve`"))?;
+    let refusal = as_text(&second["error"])?.split(" (process").next();
+    same("what a second holder is told", refusal, Some("this cache is in use by `php-serena serve`"))?;
     same_json("pruning while it is in use", states(&["prune", "--older-than", "0"])?, json!([]))?;
-    bench.shell(&["stop"])?;
+    context.command(&["stop"])?;
 
-    bench.checkout.write("demo/var/copy/new.php", "<?php\n")?;
+    context.checkout.write("demo/var/copy/new.php", "<?php\n")?;
     same_json("the list after a change under `var`", states(&["list"])?, json!(["partial"]))?;
-    bench.checkout.write("demo/src/Service/Robot.php", "<?php\nclass Replaced {}\n")?;
+    context.checkout.write("demo/src/Service/Robot.php", "<?php\nclass Replaced {}\n")?;
     let found = run(&["query", "get_symbols_overview", "--path", "src/Service/Robot.php", "--project", "demo"])?;
-    same_json("a changed file's symbols", serde_json::from_str(value(&found))?, json!({ "Class": ["Replaced"] }))?;
+    same_json(
+        "a changed file's symbols",
+        serde_json::from_str(cell_value(&found)?)?,
+        json!({ "Class": ["Replaced"] }),
+    )?;
     same_json("pruning what is recent", states(&["prune"])?, json!([]))?;
     same_json("pruning everything", states(&["prune", "--older-than", "0"])?, json!(["removed"]))
 }

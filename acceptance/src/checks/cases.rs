@@ -6,9 +6,13 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::checkout::{Checkout, walk};
+use crate::checkout::{Checkout, copy_folder, files_below};
+use crate::context::Context;
+use crate::outcome::{Outcome, ensure, same, same_json};
 use crate::session::Session;
-use crate::{Bench, Outcome, same};
+
+/// For each rename that is refused or uncertain, more than so many must leave the program's output unchanged.
+const CLEAN_RENAMES_PER_EVASION: u64 = 4;
 
 type Files = BTreeMap<String, String>;
 
@@ -26,7 +30,7 @@ struct Case {
     files: Files,
     code: String,
     /// Whether the cell succeeds.
-    #[serde(default = "yes")]
+    #[serde(default = "succeeds_by_default")]
     ok: bool,
     /// In the reply, in this order.
     #[serde(default)]
@@ -37,30 +41,35 @@ struct Case {
     changed: Option<Files>,
 }
 
-fn yes() -> bool {
+fn succeeds_by_default() -> bool {
     true
 }
 
-pub fn php(bench: &Bench<'_>) -> Outcome {
-    run(bench, "php", "php")
+pub fn php(context: &Context<'_>) -> Outcome {
+    run(context, "php", "php")
 }
 
-pub fn symfony(bench: &Bench<'_>) -> Outcome {
-    run(bench, "symfony", "php")
+pub fn symfony(context: &Context<'_>) -> Outcome {
+    run(context, "symfony", "php")
 }
 
-pub fn scripts(bench: &Bench<'_>) -> Outcome {
-    run(bench, "scripts", "typescript")
+pub fn scripts(context: &Context<'_>) -> Outcome {
+    run(context, "scripts", "typescript")
 }
 
 /// One session serves a whole file of cases.
-fn run(bench: &Bench<'_>, name: &str, languages: &str) -> Outcome {
-    let cases: Cases = toml::from_str(&fs_err::read_to_string(format!("acceptance/cases/{name}.toml"))?)?;
-    let bench = bench.on(Checkout::empty()?);
-    let mut session = bench.start(&["--write", "--languages", languages])?;
+fn run(context: &Context<'_>, name: &str, languages: &str) -> Outcome {
+    let text = fs_err::read_to_string(format!("acceptance/cases/{name}.toml"))?;
+    let cases: Cases = toml::from_str(&text)?;
+    let context = context.with_checkout(Checkout::empty()?);
+    let mut session = context.start(&["--write", "--languages", languages])?;
     let mut failures = Vec::new();
-    for case in cases.case.iter().filter(|case| case.not_on.as_deref() != Some(bench.subject.backend())) {
-        if let Err(error) = judge(&bench.checkout, &mut session, case) {
+    let backend = context.subject.backend()?;
+    for case in &cases.case {
+        if case.not_on.as_deref() == Some(backend) {
+            continue;
+        }
+        if let Err(error) = judge(&context.checkout, &mut session, case) {
             failures.push(format!("{}: {error}", case.id));
         }
     }
@@ -78,32 +87,35 @@ fn judge(checkout: &Checkout, session: &mut Session, case: &Case) -> Outcome {
     same(&format!("`isError` of {reply:?}"), result.is_error, !case.ok)?;
     let mut rest = reply.as_str();
     for text in &case.contains {
-        rest = rest.split_once(text).ok_or(format!("{reply:?} lacks {text:?}, or has it too early"))?.1;
+        (_, rest) = rest.split_once(text).ok_or(format!("{reply:?} lacks {text:?}, or has it too early"))?;
     }
-    same(&format!("what {reply:?} must lack"), case.lacks.iter().find(|text| reply.contains(*text)), None)?;
+    for text in &case.lacks {
+        ensure(!reply.contains(text), format!("{reply:?} must not have {text:?}"))?;
+    }
     let Some(changed) = &case.changed else { return Ok(()) };
     let mut expected = case.files.clone();
     expected.extend(changed.clone());
     expected.retain(|_, text| !text.is_empty());
     let mut found = Files::new();
-    for (path, name) in walk(&checkout.root)?.into_iter().filter(|(path, _)| path.is_file()) {
+    for (path, name) in files_below(&checkout.root)? {
         found.insert(name.to_string_lossy().into_owned(), fs_err::read_to_string(path)?);
     }
-    crate::same_json("the files", json!(found), json!(expected))
+    same_json("the files", json!(found), json!(expected))
 }
 
 /// PHP judges every rename, move and delete in generated programs.
-pub fn generated(bench: &Bench<'_>) -> Outcome {
-    let bench = bench.on(Checkout::empty()?);
-    crate::checkout::copy_folder("acceptance/refactoring".as_ref(), &bench.checkout.root.join("refactoring"))?;
-    fs_err::create_dir(bench.checkout.root.join("program"))?;
-    let mut session = bench.start(&["--write", "--languages", "php", "--project", "program"])?;
+pub fn generated(context: &Context<'_>) -> Outcome {
+    let context = context.with_checkout(Checkout::empty()?);
+    copy_folder("acceptance/refactoring".as_ref(), &context.checkout.root.join("refactoring"))?;
+    fs_err::create_dir(context.checkout.root.join("program"))?;
+    let mut session = context.start(&["--write", "--languages", "php", "--project", "program"])?;
     session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring import trial")?;
     let report = session.value("trial.programs(s, range(2))")?;
     session.end()?;
-    crate::same_json("the wrong results", report["wrong"].clone(), json!([]))?;
-    // Refusing everything would be wrong nowhere.
-    let count = |verdict: &str| report["counts"]["rename_fresh"][verdict].as_u64().unwrap_or_default();
-    let is_rare = 4 * (count("refused") + count("uncertain")) < count("unchanged");
-    same(&format!("whether refusals and doubts are rare in {}", report["counts"]), is_rare, true)
+    same_json("the wrong results", report["wrong"].clone(), json!([]))?;
+    // Refusing everything would be wrong nowhere. A verdict that was never given has no count.
+    let count = |verdict: &str| report["counts"]["rename_fresh"][verdict].as_u64().unwrap_or(0);
+    let evasions = count("refused") + count("uncertain");
+    let are_rare = evasions * CLEAN_RENAMES_PER_EVASION < count("unchanged");
+    ensure(are_rare, format!("refusals and doubts are not rare in {}", report["counts"]))
 }

@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::{BANNER, CONTROLLER, GREETER, RECEPTION};
 use crate::checkout::Snapshot;
-use crate::{Bench, Outcome, same, same_json};
+use crate::context::Context;
+use crate::fixture::{BANNER, CONTROLLER, GREET, GREETER, RECEPTION, greet_uses};
+use crate::outcome::{Outcome, same, same_json};
 
 const RENAME_CELL: &str = "s.lsp.rename_symbol('Greeter/greet', 'demo/src/Service/Greeter.php', 'salute')";
 
@@ -16,19 +17,23 @@ fn expect_rename(expected: &mut Snapshot) -> Outcome {
     expected.replace(BANNER, "->greet(", "->salute(")
 }
 
-fn must_parse(bench: &Bench<'_>, paths: &[&str]) -> Outcome {
-    let said = bench.subject.shell(&bench.checkout.root, false, &format!("php -l {}", paths.join(" ")))?;
-    same("`php -l`", said, paths.iter().map(|path| format!("No syntax errors detected in {path}\n")).collect())
+fn must_parse(context: &Context<'_>, paths: &[&str]) -> Outcome {
+    let printed = context.subject.shell(&context.checkout.root, false, &format!("php -l {}", paths.join(" ")))?;
+    let expected = paths.iter().map(|path| format!("No syntax errors detected in {path}\n")).collect();
+    same("`php -l`", printed, expected)
 }
 
-pub fn three_edits(bench: &Bench<'_>) -> Outcome {
-    let mut expected = bench.checkout.snapshot()?;
-    let mut session = bench.start(&["--write"])?;
+pub fn three_edits(context: &Context<'_>) -> Outcome {
+    let mut expected = context.checkout.snapshot()?;
+    let mut session = context.start(&["--write"])?;
 
     session.text(&format!("s.edit.replace_content({GREETER:?}, \"'!'\", \"'?'\", 'literal')"))?;
     expected.replace(GREETER, "'!'", "'?'")?;
-    let constant =
-        if bench.subject.can("php-property-symbols") { "public const PUNCTUATION = '?';" } else { "PUNCTUATION = '?'" };
+    let constant = if context.subject.has_capability("php-property-symbols") {
+        "public const PUNCTUATION = '?';"
+    } else {
+        "PUNCTUATION = '?'"
+    };
     same_json("the constant", session.bodies("PUNCTUATION", GREETER)?, json!([constant]))?;
 
     let body = "public function greeter(): Greeter\n    {\n        return clone $this->greeter;\n    }";
@@ -39,21 +44,19 @@ pub fn three_edits(bench: &Bench<'_>) -> Outcome {
     session.text(RENAME_CELL)?;
     expect_rename(&mut expected)?;
     let references = session.references("Greeter/salute", GREETER)?;
-    same_json("the new name's references", references, json!(bench.probe().uses))?;
+    same_json("the new name's references", references, json!(greet_uses()))?;
     same_json("the old name", session.symbols("greet")?, json!(["demo/src/Service/Robot.php Robot/greet"]))?;
-    bench.checkout.must_equal(&expected)?;
+    context.checkout.must_equal(&expected)?;
     session.end()?;
-    must_parse(bench, &[GREETER, RECEPTION, CONTROLLER, BANNER])
+    must_parse(context, &[GREETER, RECEPTION, CONTROLLER, BANNER])
 }
 
-pub fn declarations(bench: &Bench<'_>) -> Outcome {
-    let mut expected = bench.checkout.snapshot()?;
-    let mut session = bench.start(&["--write"])?;
+pub fn declarations(context: &Context<'_>) -> Outcome {
+    let mut expected = context.checkout.snapshot()?;
+    let mut session = context.start(&["--write"])?;
 
-    let (old, new) = (
-        "return $this->render('lab/index.html.twig', ['greeting' => $this->greeter->greet($name)]);",
-        "return new Response($name);",
-    );
+    let old = "return $this->render('lab/index.html.twig', ['greeting' => $this->greeter->greet($name)]);";
+    let new = "return new Response($name);";
     let bare = format!("public function index(string $name): Response\n    {{\n        {new}\n    }}");
     session.text(&format!("s.edit.replace_symbol_body('index', {CONTROLLER:?}, {bare:?})"))?;
     expected.replace(CONTROLLER, old, new)?;
@@ -73,11 +76,12 @@ pub fn declarations(bench: &Bench<'_>) -> Outcome {
                     return new Response($this->reception->greeter()->greet($name));\n    }\n";
     expected.replace(CONTROLLER, desk, "")?;
     session.end()?;
-    bench.checkout.must_equal(&expected)?;
-    must_parse(bench, &[CONTROLLER])
+    context.checkout.must_equal(&expected)?;
+    must_parse(context, &[CONTROLLER])
 }
 
-pub fn awkward_files(bench: &Bench<'_>) -> Outcome {
+pub fn awkward_files(context: &Context<'_>) -> Outcome {
+    // A path, the bytes of a string in front of the call, and the line ending.
     let callers: [(&str, &[u8], &str); 5] = [
         ("demo/src/a b#c/odd.php", b"x", "\n"),
         ("demo/src/cache/cached.php", b"x", "\n"),
@@ -85,30 +89,30 @@ pub fn awkward_files(bench: &Bench<'_>) -> Outcome {
         ("demo/src/emoji.php", "\u{1F600}".as_bytes(), "\n"),
         ("demo/src/latin.php", b"caf\xe9", "\n"),
     ];
-    let mut calls = bench.probe().uses;
-    for (number, (path, text, end)) in callers.iter().enumerate() {
-        let head = format!(
-            "<?php{end}function call{number}(\\App\\Service\\Greeter $greeter): string{end}{{{end}    return '"
-        );
-        bench
-            .checkout
-            .write(path, [head.as_bytes(), text, format!("'.$greeter->greet('');{end}}}{end}").as_bytes()].concat())?;
+    let mut calls = greet_uses();
+    for (number, (path, literal, eol)) in callers.iter().enumerate() {
+        let signature = format!("function call{number}(\\App\\Service\\Greeter $greeter): string");
+        let before = format!("<?php{eol}{signature}{eol}{{{eol}    return '");
+        let after = format!("'.$greeter->greet('');{eol}}}{eol}");
+        context.checkout.write(path, [before.as_bytes(), literal, after.as_bytes()].concat())?;
         calls.push(format!("{path}:4"));
     }
     calls.sort();
-    let mut expected = bench.checkout.snapshot()?;
-    let mut session = bench.start(&["--write"])?;
-    same_json("the references", session.probe()?, json!(calls))?;
+    let mut expected = context.checkout.snapshot()?;
+    let mut session = context.start(&["--write"])?;
+    same_json("the references", session.references(GREET, GREETER)?, json!(calls))?;
     session.text(RENAME_CELL)?;
     expect_rename(&mut expected)?;
-    callers.iter().try_for_each(|(path, ..)| expected.replace(path, "->greet(", "->salute("))?;
+    for (path, ..) in callers {
+        expected.replace(path, "->greet(", "->salute(")?;
+    }
     session.end()?;
-    bench.checkout.must_equal(&expected)
+    context.checkout.must_equal(&expected)
 }
 
-pub fn edit_then_exception(bench: &Bench<'_>) -> Outcome {
-    let mut expected = bench.checkout.snapshot()?;
-    let mut session = bench.start(&["--write"])?;
+pub fn edit_then_exception(context: &Context<'_>) -> Outcome {
+    let mut expected = context.checkout.snapshot()?;
+    let mut session = context.start(&["--write"])?;
     // Each run of this edit would add one more line. The exception is the one that stock Serena retries on.
     let cell = format!(
         "from solidlsp.ls_exceptions import SolidLSPException\nfrom solidlsp.ls_process import LanguageServerTerminatedException\n\
@@ -121,14 +125,14 @@ pub fn edit_then_exception(bench: &Bench<'_>) -> Outcome {
     same("the next cell", session.text("1 + 1")?.as_str(), "2")?;
     session.end()?;
     expected.replace(GREETER, "final class", "// once\nfinal class")?;
-    bench.checkout.must_equal(&expected)
+    context.checkout.must_equal(&expected)
 }
 
-pub fn new_session(bench: &Bench<'_>) -> Outcome {
-    bench.checkout.write(".serena/memories/committed.md", "from the checkout")?;
-    let mut expected = bench.checkout.snapshot()?;
+pub fn new_session(context: &Context<'_>) -> Outcome {
+    context.checkout.write(".serena/memories/committed.md", "from the checkout")?;
+    let mut expected = context.checkout.snapshot()?;
     let edit = |to: &str| format!("s.edit.replace_content({GREETER:?}, 'ucfirst|trim', {to:?}, 'regex')");
-    let mut first = bench.start(&["--write"])?;
+    let mut first = context.start(&["--write"])?;
     first.text(&format!("secret = 1\ns.mem.write_memory('new', 'for now')\n{}", edit("trim")))?;
     same_json(
         "the first session's memories",
@@ -138,17 +142,18 @@ pub fn new_session(bench: &Bench<'_>) -> Outcome {
     first.end()?;
     expected.replace(GREETER, "ucfirst", "trim")?;
 
-    let mut second = bench.start(&[])?;
+    let mut second = context.start(&[])?;
     same("the variable", second.error("secret")?.as_str(), "NameError: name 'secret' is not defined")?;
     same_json("the second session's memories", second.value("s.mem.list_memories().memories")?, json!(["committed"]))?;
     let body = "public function greet(string $name): string\n    {\n        \
                 return sprintf('%s, %s%s', $this->salutation, trim($name), self::PUNCTUATION);\n    }";
     same_json("the edit", second.bodies("Greeter/greet", GREETER)?, json!([body]))?;
     for code in [edit("lcfirst"), RENAME_CELL.to_owned()] {
-        same(&format!("the API's answer to `{code}`"), second.error(&code)?.split(':').next(), Some("AttributeError"))?;
+        let error = second.error(&code)?;
+        same(&format!("the API's answer to `{code}`"), error.split(':').next(), Some("AttributeError"))?;
     }
     let through_mount = second.error(&format!("open({GREETER:?}, 'a')"))?;
     same("the mount's answer", through_mount, format!("OSError: [Errno 30] Read-only file system: '{GREETER}'"))?;
     second.end()?;
-    bench.checkout.must_equal(&expected)
+    context.checkout.must_equal(&expected)
 }

@@ -4,7 +4,9 @@ use engine::{Engine, Kind};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Bench, NotRun, Outcome, own_lines, same, same_json};
+use crate::context::Context;
+use crate::outcome::{NotRun, Outcome, same, same_json};
+use crate::shell::own_lines;
 
 const FLAGS: [&str; 6] = ["--memory", "3g", "--pids-limit", "900", "--languages", "php"];
 const MEMORY_BYTES: u64 = 3 << 30;
@@ -18,8 +20,8 @@ def limit(v2_file, v1_file):
     paths = [f'/sys/fs/cgroup/{name}' for name in (f'{own}/{v2_file}', v2_file, v1_file)]
     return next((open(path).read().strip() for path in paths if os.path.exists(path)), None)"#;
 
-pub fn in_force(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&FLAGS)?;
+pub fn in_force(context: &Context<'_>) -> Outcome {
+    let mut session = context.start(&FLAGS)?;
     session.text(READ_LIMIT)?;
     let found =
         session.value("[limit('memory.max', 'memory/memory.limit_in_bytes'), limit('pids.max', 'pids/pids.max')]")?;
@@ -27,13 +29,13 @@ pub fn in_force(bench: &Bench<'_>) -> Outcome {
 
     let expected = json!([MEMORY_BYTES.to_string(), PROCESSES.to_string()]);
     if found != expected
-        && let Some(reason) = Host::of(&bench.subject.engine)?.why_no_limits()
+        && let Some(reason) = Host::of(&context.subject.engine)?.why_no_limits()
     {
         return Err(NotRun(format!("this host cannot give an ordinary user limits: {reason}")).into());
     }
     same_json("the limits of memory and of processes", found, expected)?;
 
-    let doctor = bench.program(&["doctor"]).args(FLAGS).output()?;
+    let doctor = context.program(&["doctor"]).args(FLAGS).output()?;
     let messages = own_lines(&doctor.stderr);
     same(&format!("the exit code of the doctor, which said {messages:?}"), doctor.status.code(), Some(0))?;
     same("the doctor's warning", messages.lines().find(|line| line.contains("not in force")), None)

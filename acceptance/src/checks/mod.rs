@@ -1,6 +1,7 @@
 //! Every check, by the name that evidence and records give it.
 
 mod answers;
+mod atomicity;
 mod cache;
 mod cases;
 mod changes;
@@ -17,11 +18,11 @@ mod sandbox;
 mod scripts;
 mod settings;
 mod shell;
-mod whole;
 
-use crate::{Bench, Outcome};
+use crate::context::Context;
+use crate::outcome::Outcome;
 
-pub type Check = fn(&Bench<'_>) -> Outcome;
+pub type Check = fn(&Context<'_>) -> Outcome;
 
 /// In the order in which they start: the longest first, so that none runs alone at the end. A record has their times.
 pub const ALL: &[(&str, Check)] = &[
@@ -34,20 +35,20 @@ pub const ALL: &[(&str, Check)] = &[
     ("PHP built-ins and declarations in an ignored vendor resolve", navigation::dependencies),
     ("a cell that takes too long is stopped, names its changes and is not replayed", recovery::slow_cell),
     ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
-    ("an edit's broken links are seen, from the REPL and from the shell", conventions::check),
+    ("an edit's broken links are seen, from the REPL and from the shell", conventions::broken_links),
     ("a language server that hangs or dies gives a hint that works", recovery::language_server),
-    ("the cache is warmed, reused, leased and pruned", cache::life),
+    ("the cache is warmed, reused, leased and pruned", cache::life_cycle),
     ("the MCP Inspector works, with the REPL and with the classic tools", clients::inspector),
     ("files that change outside are seen by the next query", changes::from_outside),
-    ("the printed configuration starts a server, and the doctor asks a real question", shell::set_up),
+    ("the printed configuration starts a server, and the doctor asks a real question", shell::config_and_doctor),
     ("the checkout's commands and programs do not run, and it gains no file", settings::nothing_runs),
     ("the daemon answers at any time, serves its worktree alone, and stops cleanly", shell::daemon),
     ("a dead tsserver gives an error, no edit and no cached answer", answers::dead_tsserver),
     ("a source that cannot be read is named, and the rest answers", answers::awkward_sources),
-    ("a refused or failed edit leaves every byte as it was", whole::refusals),
-    ("a timeout or TERM leaves an edit whole or undone", whole::interruptions),
-    ("the next session finishes an edit that was killed", whole::killed),
-    ("a preview is the edit's diff, and undo and transactions restore every byte", whole::preview_and_undo),
+    ("a refused or failed edit leaves every byte as it was", atomicity::refusals),
+    ("a timeout or TERM leaves an edit whole or undone", atomicity::interruptions),
+    ("the next session finishes an edit that was killed", atomicity::killed),
+    ("a preview is the edit's diff, and undo and transactions restore every byte", atomicity::preview_and_undo),
     ("a rename opens with what may still use the old name", changes::leftovers),
     ("the daemon drops or stops a call whose client has gone", shell::abandoned),
     ("the limits of memory and processes are in force inside the container", limits::in_force),
@@ -63,7 +64,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("PHP navigation is complete on the first query under --project .", navigation::whole_kit),
     ("memories go to the checkout when asked", settings::project_memories),
     ("PHP navigation is complete on the first query under --project demo", navigation::demo_alone),
-    ("the fixture's own PHPUnit tests run, with coverage", packages::tests),
+    ("the fixture's own PHPUnit tests run, with coverage", packages::phpunit),
     ("the REPL has a structured session id, documentation and variables", repl::basics),
     ("a text edit, a body edit and a rename are on disk, parse and are reread", editing::three_edits),
     ("a cell's exception, and nothing else, is an error", repl::errors),
@@ -82,29 +83,3 @@ pub const ALL: &[(&str, Check)] = &[
     ("the fixture is a Symfony application that renders a page", packages::application),
     ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
 ];
-
-const CONTROLLER: &str = "demo/src/Controller/LabController.php";
-pub const GREETER: &str = "demo/src/Service/Greeter.php";
-const RECEPTION: &str = "demo/src/Service/Reception.php";
-const BANNER: &str = "recipes/banner/src/Banner.php";
-
-/// A symbol of [`GREETER`] whose references show that the index is whole.
-pub struct Probe {
-    pub symbol: &'static str,
-    pub uses: Vec<String>,
-}
-
-impl Probe {
-    /// Its uses without those in `recipes/`.
-    fn in_demo(&self) -> Vec<String> {
-        self.uses.iter().filter(|place| place.starts_with("demo/")).cloned().collect()
-    }
-}
-
-impl Bench<'_> {
-    /// `Greeter::greet` is called through a property, in a chain, as `greet(...)`, and from a recipe.
-    pub fn probe(&self) -> Probe {
-        let (symbol, uses) = ("Greeter/greet", [(CONTROLLER, 26), (CONTROLLER, 32), (RECEPTION, 23), (BANNER, 15)]);
-        Probe { symbol, uses: uses.iter().map(|(path, line)| format!("{path}:{line}")).collect() }
-    }
-}

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::checkout::{Checkout, copy_folder};
-use crate::{Bench, Outcome, same, same_json};
+use crate::context::Context;
+use crate::outcome::{Outcome, as_list, same, same_json};
 
 const REQUESTS: [&str; 19] = [
     "GET /blog",
@@ -32,65 +33,74 @@ const REQUESTS: [&str; 19] = [
 /// Ours, in the words of `acceptance/oracle/symfony.php`.
 const OURS: &str = r#"
 def ours(env, requests, app):
-    y, inside = s.symfony, lambda path: path.removeprefix(app)
-    def match(line):
-        method, url = line.split()
-        found = y.match_route(url if '//' in url else 'http://localhost' + url, method, env)['results'][:1]
+    symfony = s.symfony
+    def inside(path):
+        return path.removeprefix(app)
+    def route_line(route):
+        methods = '|'.join(route['methods']) or 'ANY'
+        return f'{route["name"]} {methods} {route.get("host", "ANY")} {route["path"]} {route["controller"]}'
+    def match_line(request):
+        method, url = request.split()
+        routes = symfony.match_route(url if '//' in url else 'http://localhost' + url, method, env)['results']
+        if not routes:
+            return request
+        name, parameters = routes[0]['name'].removesuffix('.de'), routes[0]['parameters']
         keys = ['_format', '_locale', 'id', 'page', 'rest', 'slug', 'tenant']
-        variables = [f'{key}={it["parameters"][key]}' for it in found for key in keys if key in it['parameters']]
-        return ' '.join([line, *[it['name'].removesuffix('.de') for it in found], *variables])
-    def entry(it):
-        tail = f'{it["method"]} {it["priority"]}' if it['kind'] == 'listener' else it['method'].split('::')[0]
-        return f'{it["kind"]} {it["name"]} {tail}'
-    def load(template, it):
-        target = [inside(found['file']) for found in y.templates(it['name'], env)['results']] or ['-']
-        return f'{inside(template["file"])}:{it["line"]} {it["kind"]} {it["name"]} {target[0]}'
+        return ' '.join([request, name, *[f'{key}={parameters[key]}' for key in keys if key in parameters]])
+    def entry_line(entry):
+        tail = f'{entry["method"]} {entry["priority"]}' if entry['kind'] == 'listener' else entry['method'].split('::')[0]
+        return f'{entry["kind"]} {entry["name"]} {tail}'
+    def load_line(template, load):
+        targets = symfony.templates(load['name'], env)['results']
+        target = inside(targets[0]['file']) if targets else '-'
+        return f'{inside(template["file"])}:{load["line"]} {load["kind"]} {load["name"]} {target}'
+    templates = symfony.templates(env=env)['results']
     return {
-        'routes': [f'{it["name"]} {"|".join(it["methods"]) or "ANY"} {it.get("host", "ANY")} {it["path"]} {it["controller"]}'
-                   for it in y.routes(env=env)['results']],
-        'matches': list(map(match, requests)),
-        'services': [f'{it["id"]} {it["class"]}' for it in y.services(env=env)['results']],
-        'entry points': list(map(entry, y.entry_points(env)['results'])),
-        'templates': [load(template, it) for template in y.templates(env=env)['results'] for it in template['loads']],
+        'routes': [route_line(route) for route in symfony.routes(env=env)['results']],
+        'matches': [match_line(request) for request in requests],
+        'services': [f'{service["id"]} {service["class"]}' for service in symfony.services(env=env)['results']],
+        'entry points': [entry_line(entry) for entry in symfony.entry_points(env)['results']],
+        'templates': [load_line(template, load) for template in templates for load in template['loads']],
     }"#;
 
-impl<'a> Bench<'a> {
-    /// The same check on the application that uses every convention, with its packages installed.
-    pub(super) fn on_conventions(&self) -> Outcome<Bench<'a>> {
-        let checkout = Checkout::copy_of(Path::new("acceptance/conventions"))?;
-        checkout.composer_install(self.subject, "")?;
-        Ok(self.on(checkout))
-    }
+pub fn conventions(context: &Context<'_>) -> Outcome {
+    let context = context.with_checkout(Checkout::with_conventions(context.subject)?);
+    compare(&context, "", &["dev", "prod"], 5)
 }
 
-pub fn conventions(bench: &Bench<'_>) -> Outcome {
-    compare(&bench.on_conventions()?, "", &["dev", "prod"], 5)
+pub fn kit(context: &Context<'_>) -> Outcome {
+    compare(context, "demo/", &["prod"], 4)
 }
 
-pub fn kit(bench: &Bench<'_>) -> Outcome {
-    compare(bench, "demo/", &["prod"], 4)
-}
-
-/// `areas` is how many of the oracle's lists have something in them.
-fn compare(bench: &Bench<'_>, app: &str, envs: &[&str], areas: usize) -> Outcome {
-    copy_folder(Path::new("acceptance/oracle"), &bench.checkout.root.join(".oracle"))?;
-    let mut session = bench.start(&["--languages", "php"])?;
+/// `filled_lists` is how many of the oracle's lists have something in them.
+fn compare(context: &Context<'_>, app: &str, envs: &[&str], filled_lists: usize) -> Outcome {
+    copy_folder(Path::new("acceptance/oracle"), &context.checkout.root.join(".oracle"))?;
+    let mut session = context.start(&["--languages", "php"])?;
     session.text(OURS)?;
     for env in envs {
         let script = format!("cd ./{app}; php /workspace/.oracle/symfony.php {env} '{}'", REQUESTS.join("' '"));
-        let theirs: serde_json::Map<_, _> =
-            serde_json::from_str(&bench.subject.shell(&bench.checkout.root, false, &script)?)?;
-        same("the lists that Symfony filled", theirs.values().filter(|list| **list != json!([])).count(), areas)?;
+        let printed = context.subject.shell(&context.checkout.root, false, &script)?;
+        let theirs: Map<String, Value> = serde_json::from_str(&printed)?;
+        let filled = theirs.values().filter(|list| **list != json!([])).count();
+        same("the lists that Symfony filled", filled, filled_lists)?;
+
         let ours = session.value(&format!("ours({env:?}, {REQUESTS:?}, {app:?})"))?;
-        for (area, theirs) in &theirs {
-            let [ours, theirs] = [&ours[area], theirs].map(|list| {
-                let mut list: Vec<Value> = list.as_array().cloned().unwrap_or_default();
-                // The order of routes is part of the answer.
-                list.sort_by_key(|line| (area != "routes").then(|| line.to_string()));
-                json!(list)
-            });
-            same_json(&format!("the {area} in `{env}`"), ours, theirs)?;
+        for area in theirs.keys() {
+            same_json(
+                &format!("the {area} in `{env}`"),
+                comparable(area, &ours[area])?,
+                comparable(area, &theirs[area])?,
+            )?;
         }
     }
-    session.end().map(drop)
+    session.end()
+}
+
+fn comparable(area: &str, list: &Value) -> Outcome<Value> {
+    let mut lines = as_list(list)?.to_vec();
+    // The order of routes is part of the answer.
+    if area != "routes" {
+        lines.sort_by_key(Value::to_string);
+    }
+    Ok(lines.into())
 }

@@ -2,25 +2,26 @@
 
 use serde_json::json;
 
-use super::CONTROLLER;
-use crate::{Bench, Outcome, same, same_json};
+use crate::context::Context;
+use crate::fixture::{CONTROLLER, GREET, GREETER, greet_uses};
+use crate::outcome::{Outcome, same, same_json};
 
 const STOPPED: &str = "TimeoutError: the cell was stopped after 6 s.";
 const HINT: &str = "It was not run again. If a language server does not answer, run `s.lsp.restart_language_server()`, \
                     or start a new session.";
 const FLAGS: [&str; 5] = ["--write", "--request-timeout", "6", "--languages", "php"];
 
-pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&FLAGS)?;
+pub fn slow_cell(context: &Context<'_>) -> Outcome {
+    let mut session = context.start(&FLAGS)?;
     let slow = "import time\nwith open('runs', 'a') as file: file.write('x')\ntime.sleep(3600)";
     same_json("the slow cell", session.reply(slow)?, json!([true, STOPPED, "Changed files:\nruns", HINT]))?;
     same("its runs", session.text("open('runs').read()")?.as_str(), "x")?;
 
     let stuck = "could not be stopped, and may still change files. Start a new session: restart this server.";
-    let deaf = "import signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\ntime.sleep(3600)";
+    let ignores_alarm = "import signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\ntime.sleep(3600)";
     same(
         "a cell that cannot be stopped",
-        session.error(deaf)?,
+        session.error(ignores_alarm)?,
         format!("TimeoutError: the cell ran for more than 6 s. It {stuck}"),
     )?;
     same(
@@ -28,11 +29,11 @@ pub fn slow_cell(bench: &Bench<'_>) -> Outcome {
         session.error("1")?,
         format!("TimeoutError: this was not run. An earlier cell {stuck}"),
     )?;
-    session.end().map(drop)
+    session.end()
 }
 
-pub fn language_server(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&FLAGS)?;
+pub fn language_server(context: &Context<'_>) -> Outcome {
+    let mut session = context.start(&FLAGS)?;
     let is_server = "p.name() in ('phpantom_lsp', 'mago', 'php') and p.status() != 'zombie'";
     session.text(&format!(
         "import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if {is_server})"
@@ -41,7 +42,7 @@ pub fn language_server(bench: &Bench<'_>) -> Outcome {
     let hanging = session.reply(&format!("server().suspend()\n{query}"))?;
     same_json("a server that never answers", hanging, json!([true, STOPPED, "No file has changed.", HINT]))?;
     session.text("s.lsp.restart_language_server()")?;
-    same_json("the references after a restart", session.probe()?, json!(bench.probe().uses))?;
+    same_json("the references after a restart", session.references(GREET, GREETER)?, json!(greet_uses()))?;
 
     let dying = session.reply(&format!("server().suspend()\nthreading.Timer(1, server().kill).start()\n{query}"))?;
     same_json(
@@ -50,6 +51,6 @@ pub fn language_server(bench: &Bench<'_>) -> Outcome {
         json!([true, "No file has changed.", HINT]),
     )?;
     session.text("s.lsp.restart_language_server()")?;
-    same_json("the references after another", session.probe()?, json!(bench.probe().uses))?;
-    session.end().map(drop)
+    same_json("the references after another", session.references(GREET, GREETER)?, json!(greet_uses()))?;
+    session.end()
 }

@@ -1,18 +1,15 @@
 //! The two tools, and how cells succeed and fail.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{Bench, Outcome, same, same_json};
+use crate::context::Context;
+use crate::outcome::{Outcome, as_list, same, same_json};
 
-pub fn basics(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&[])?;
+pub fn basics(context: &Context<'_>) -> Outcome {
+    let mut session = context.start(&[])?;
     let listed = session.client.request("tools/list", json!({}))?;
-    let mut tools: Vec<_> = listed["tools"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|tool| json!([tool["name"], tool["inputSchema"]["required"]]))
-        .collect();
+    let name_and_required = |tool: &Value| json!([tool["name"], tool["inputSchema"]["required"]]);
+    let mut tools: Vec<Value> = as_list(&listed["tools"])?.iter().map(name_and_required).collect();
     tools.sort_by_key(ToString::to_string);
     same_json(
         "the tools",
@@ -21,15 +18,8 @@ pub fn basics(bench: &Bench<'_>) -> Outcome {
     )?;
 
     let text = session.instructions.text();
-    let in_text = text
-        .rsplit_once("session id is `")
-        .and_then(|(_, rest)| rest.split('`').next())
-        .ok_or("the text has no session id")?;
-    same_json(
-        "the structured session id",
-        session.instructions.structured_content["session_id"].clone(),
-        json!(in_text),
-    )?;
+    let (_, from_id) = text.rsplit_once("session id is `").ok_or("the text has no session id")?;
+    same("the session id in the text", from_id.split('`').next(), Some(&session.id))?;
 
     let documentation = session.text("s.info('lsp.find_referencing_symbols')")?;
     let parameters: Vec<&str> =
@@ -46,11 +36,11 @@ pub fn basics(bench: &Bench<'_>) -> Outcome {
     let noisy = session.reply("import os\nprint('one', 2)\nos.system('echo noise; cat')")?;
     same_json("a noisy cell", noisy, json!([false, "0", "Printed:\none 2\n"]))?;
     same("the length of a large reply", session.text("'x' * 5_000_000")?.len(), 5_000_000)?;
-    session.end().map(drop)
+    session.end()
 }
 
-pub fn errors(bench: &Bench<'_>) -> Outcome {
-    let mut session = bench.start(&[])?;
+pub fn errors(context: &Context<'_>) -> Outcome {
+    let mut session = context.start(&[])?;
     session.text("kept = 1")?;
     for (code, expected) in [
         ("raise StopIteration('x')", "StopIteration: x"),
@@ -63,5 +53,5 @@ pub fn errors(bench: &Bench<'_>) -> Outcome {
     same("text that looks like an error", session.text("'ValueError: x'")?.as_str(), "ValueError: x")?;
     same("text that is not Unicode", session.text("'\\udcff'")?.as_str(), "\\udcff")?;
     same("the session afterwards", session.text("kept")?.as_str(), "1")?;
-    session.end().map(drop)
+    session.end()
 }

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::{Bench, Outcome, same_json};
+use crate::context::Context;
+use crate::fixture::{COUNTER, FORMAT};
+use crate::outcome::{Outcome, same_json};
 
-const FORMAT: &str = "demo/assets/lib/format.js";
 const HELLO: &str = "demo/assets/controllers/hello_controller.js";
-const COUNTER: &str = "demo/assets/controllers/counter_controller.js";
 const PRICE: &str = "packages/prices/src/price.ts";
 const LABEL: &str = "packages/prices/src/label.ts";
 const CART: &str = "packages/shop/src/cart.ts";
@@ -15,9 +15,9 @@ fn places(places: &[(&str, u32)]) -> serde_json::Value {
     places.iter().map(|(path, line)| format!("{path}:{line}")).collect()
 }
 
-pub fn javascript(bench: &Bench<'_>) -> Outcome {
-    let mut expected = bench.checkout.snapshot()?;
-    let mut session = bench.start(&["--write"])?;
+pub fn javascript(context: &Context<'_>) -> Outcome {
+    let mut expected = context.checkout.snapshot()?;
+    let mut session = context.start(&["--write"])?;
     let uses = [(COUNTER, 10), (COUNTER, 2), (HELLO, 2), (HELLO, 6)];
     same_json("the first query's references", session.references("shout", FORMAT)?, places(&uses))?;
     let both = json!([format!("{COUNTER} default/connect"), format!("{HELLO} default/connect")]);
@@ -37,12 +37,12 @@ pub fn javascript(bench: &Bench<'_>) -> Outcome {
     let uses = [(COUNTER, 10), (COUNTER, 2), (COUNTER, 6), (HELLO, 2)];
     same_json("the references after the edits", session.references("shout", FORMAT)?, places(&uses))?;
     session.end()?;
-    bench.checkout.must_equal(&expected)
+    context.checkout.must_equal(&expected)
 }
 
-pub fn typescript(bench: &Bench<'_>) -> Outcome {
-    let mut expected = bench.checkout.snapshot()?;
-    let mut session = bench.start(&["--write"])?;
+pub fn typescript(context: &Context<'_>) -> Outcome {
+    let mut expected = context.checkout.snapshot()?;
+    let mut session = context.start(&["--write"])?;
     let uses = places(&[(LABEL, 1), (LABEL, 4), (CART, 1), (CART, 5)]);
     same_json("the first query's references", session.references("withTax", PRICE)?, uses.clone())?;
     same_json("a repeat", session.references("withTax", PRICE)?, uses.clone())?;
@@ -54,5 +54,5 @@ pub fn typescript(bench: &Bench<'_>) -> Outcome {
     }
     same_json("the new name's references", session.references("gross", PRICE)?, uses)?;
     session.end()?;
-    bench.checkout.must_equal(&expected)
+    context.checkout.must_equal(&expected)
 }

@@ -4,8 +4,11 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::CONTROLLER;
-use crate::{Bench, Outcome, own_lines, same, same_json};
+use crate::checkout::Checkout;
+use crate::context::Context;
+use crate::fixture::{CONTROLLER, GREET, GREETER, greet_uses_in_demo};
+use crate::outcome::{Outcome, same, same_json};
+use crate::shell::own_lines;
 
 /// The launcher's own lines.
 fn notices(stderr: &[String]) -> Vec<&str> {
@@ -16,8 +19,8 @@ fn notices(stderr: &[String]) -> Vec<&str> {
         .collect()
 }
 
-pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
-    let checkout = &bench.checkout;
+/// Everything that a language server, Serena or their runtimes might run. Each leaves a file `ran-…` if it is run.
+fn plant_programs(checkout: &Checkout) -> Outcome {
     let marker = "#!/bin/sh\ntouch /workspace/ran-$(basename \"$0\")\n";
     for program in ["phpstan", "phpcs", "phpmd", "mago"] {
         checkout.write_program(&format!("demo/vendor/bin/{program}"), marker)?;
@@ -42,56 +45,63 @@ pub fn nothing_runs(bench: &Bench<'_>) -> Outcome {
     checkout.write("demo/.env", "PYTHONSTARTUP=/workspace/demo/yaml.py\nNODE_OPTIONS=--require=planted\n")?;
     checkout.write("demo/yaml.py", "open('/workspace/ran-python', 'w')")?;
     let settings = "activation_command: touch /workspace/ran-activation\nls_specific_settings:\n  php_phpantom: {ignore_vendor: false}\n";
-    checkout.write("demo/.serena/project.yml", settings)?;
+    checkout.write("demo/.serena/project.yml", settings)
+}
+
+pub fn nothing_runs(context: &Context<'_>) -> Outcome {
+    let checkout = &context.checkout;
+    plant_programs(checkout)?;
     let expected = checkout.snapshot()?;
 
-    let mut session = bench.start(&["--project", "demo", "--write"])?;
+    let mut session = context.start(&["--project", "demo", "--write"])?;
     // A clean file's diagnostics keep it open for seconds, which is when PHPantom starts other tools.
     session.text("s.lsp.get_diagnostics_for_file('src/Service/Robot.php')")?;
-    session.references(bench.probe().symbol, "src/Service/Greeter.php")?;
+    session.references(GREET, "src/Service/Greeter.php")?;
     session.references("shout", "assets/lib/format.js")?;
     checkout.must_equal(&expected)?;
     // The trap works: run on purpose, the planted program does leave its file.
     session.text("import os\nos.system('vendor/bin/phpstan')\nos.remove('/workspace/ran-phpstan')")?;
-    let said = session.end()?;
+    let stderr = session.end_with_stderr()?;
     checkout.must_equal(&expected)?;
     let expected = vec![
         "note: `activation_command` in `.serena/project.yml` is ignored: the checkout's commands are never run",
         "note: `ls_specific_settings` in `.serena/project.yml` is ignored: the image configures its language servers",
     ];
-    same("the notes", notices(&said), expected)
+    same("the notes", notices(&stderr), expected)
 }
 
-pub fn merged(bench: &Bench<'_>) -> Outcome {
-    bench
+pub fn merged(context: &Context<'_>) -> Outcome {
+    context
         .checkout
         .write(".serena/project.yml", "\u{feff}languages: [php]\r\nignored_paths: [demo/src/Controller]\r\n")?;
-    bench.checkout.write(".serena/project.local.yml", "ignored_paths: [recipes]\n")?;
-    fs_err::remove_dir_all(bench.checkout.root.join("demo/vendor"))?;
-    let mut session = bench.start(&[])?;
-    same_json("the references outside `recipes`", session.probe()?, json!(bench.probe().in_demo()))?;
+    context.checkout.write(".serena/project.local.yml", "ignored_paths: [recipes]\n")?;
+    fs_err::remove_dir_all(context.checkout.root.join("demo/vendor"))?;
+    let mut session = context.start(&[])?;
+    same_json("the references outside `recipes`", session.references(GREET, GREETER)?, json!(greet_uses_in_demo()))?;
     same_json("the class", session.symbols("LabController")?, json!([format!("{CONTROLLER} LabController")]))?;
     same_json("JavaScript, which the settings leave out", session.symbols("shout")?, json!([]))?;
-    let served = format!("note: `php` is served by `{}`", bench.subject.backend());
+    let served = format!("note: `php` is served by `{}`", context.subject.backend()?);
     let expected = vec![
         served.as_str(),
         "warning: `demo/composer.lock` has no installed packages, so their types will not resolve; run `composer install` there",
     ];
-    same("the notes", notices(&session.end()?), expected)
+    same("the notes", notices(&session.end_with_stderr()?), expected)
 }
 
-pub fn refused(bench: &Bench<'_>) -> Outcome {
+pub fn refused(context: &Context<'_>) -> Outcome {
     let other_server = |key: &str| {
         format!(
             "error: `ls_specific_settings.php_phpantom.{key}` in `.serena/project.yml` asks for a language server that is not the image's\n\
              hint: remove it, or put `ls_specific_settings: {{}}` in `.serena/project.local.yml`\n"
         )
     };
-    let (absent, image) = match bench.subject.can("php_phpactor") {
-        true => ("php_mago", "php-mago-serena/8.5-trixie"),
-        false => ("php_phpactor", "php-serena/8.5-trixie-phpactor"),
+    let (absent, image) = if context.subject.has_capability("php_phpactor") {
+        ("php_mago", "php-mago-serena/8.5-trixie")
+    } else {
+        ("php_phpactor", "php-serena/8.5-trixie-phpactor")
     };
-    let (languages, offered) = (format!("{absent},typescript"), bench.subject.backends().join(","));
+    let languages = format!("{absent},typescript");
+    let offered = context.subject.backends().join(",");
     let elsewhere = format!(
         "error: this image has no language server `{absent}`\n\
          hint: use the image `{image}`, or choose from `{offered}` with `--languages`\n"
@@ -101,22 +111,19 @@ pub fn refused(bench: &Bench<'_>) -> Outcome {
         ("ls_specific_settings: {php_phpantom: {phpantom_version: '0.8.0'}}", &[], other_server("phpantom_version")),
         ("", &["--languages", &languages], elsewhere),
     ] {
-        bench.checkout.write(".serena/project.yml", settings)?;
-        let output = bench.runner(flags).stdin(Stdio::null()).output()?;
+        context.checkout.write(".serena/project.yml", settings)?;
+        let output = context.runner(flags).stdin(Stdio::null()).output()?;
         let found = (output.status.code(), String::from_utf8(output.stdout)?, own_lines(&output.stderr));
         same("the exit code, stdout and stderr", found, (Some(2), String::new(), expected))?;
     }
     Ok(())
 }
 
-pub fn project_memories(bench: &Bench<'_>) -> Outcome {
-    bench.checkout.write(".serena/project.yml", "# Nothing but a comment.\n")?;
-    let mut session = bench.start(&["--write", "--memories", "project"])?;
+pub fn project_memories(context: &Context<'_>) -> Outcome {
+    context.checkout.write(".serena/project.yml", "# Nothing but a comment.\n")?;
+    let mut session = context.start(&["--write", "--memories", "project"])?;
     session.text("s.mem.write_memory('kept', 'for good')")?;
     session.end()?;
-    same(
-        "the memory",
-        fs_err::read_to_string(bench.checkout.root.join(".serena/memories/kept.md"))?.as_str(),
-        "for good",
-    )
+    let memory = fs_err::read_to_string(context.checkout.root.join(".serena/memories/kept.md"))?;
+    same("the memory", memory.as_str(), "for good")
 }

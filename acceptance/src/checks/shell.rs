@@ -1,91 +1,38 @@
 //! The shell client and the daemon.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::{Child, Command, Stdio};
 
 use mcp_stdio::{Client, Options};
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{CONTROLLER, GREETER};
-use crate::subject::TIMEOUT;
-use crate::{Bench, Outcome, same, same_json, wait_until};
+use crate::context::Context;
+use crate::fixture::{CONTROLLER, GREET, GREETER};
+use crate::outcome::{Outcome, TIMEOUT, as_list, as_text, ensure, pick, same, same_json, wait_until};
+use crate::shell::{cell_value, json_of};
 
-/// A daemon that does not outlive its check.
-pub struct Daemon(Child);
+/// `sun_path` on Linux, less its final NUL.
+const LONGEST_SOCKET_PATH: usize = 107;
 
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
-    }
-}
-
-impl Daemon {
-    pub fn start(bench: &Bench<'_>, flags: &[&str]) -> Outcome<Self> {
-        Ok(Self(bench.program(&["serve"]).args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?))
-    }
-
-    pub fn first_line(&mut self) -> Outcome<Value> {
-        let mut line = String::new();
-        BufReader::new(self.0.stdout.as_mut().ok_or("it has no stdout")?).read_line(&mut line)?;
-        Ok(serde_json::from_str(&line)?)
-    }
-}
-
-/// The one JSON line that a command prints, with its exit code added as `exit`.
-pub fn json_of(command: &mut Command) -> Outcome<Value> {
-    let output = command.output()?;
-    let text = String::from_utf8(output.stdout)?;
-    same(
-        &format!("the lines of {command:?}, which said {}", String::from_utf8_lossy(&output.stderr)),
-        text.lines().count(),
-        1,
-    )?;
-    let mut answer: Value = serde_json::from_str(&text)?;
-    answer.as_object_mut().map(|fields| fields.insert("exit".into(), json!(output.status.code())));
-    Ok(answer)
-}
-
-impl Bench<'_> {
-    pub fn shell(&self, arguments: &[&str]) -> Outcome<Value> {
-        json_of(&mut self.program(arguments))
-    }
-}
-
-pub fn pick(answer: &Value, keys: &[&str]) -> Value {
-    keys.iter().map(|key| answer[key].clone()).collect()
-}
-
-pub fn value(answer: &Value) -> &str {
-    answer["result"]["content"][0]["text"].as_str().unwrap_or_default()
-}
-
-pub fn query(bench: &Bench<'_>) -> Outcome {
-    let checkout = &bench.checkout;
+pub fn query(context: &Context<'_>) -> Outcome {
+    let checkout = &context.checkout;
     checkout.write(".serena/project.yml", "ignored_paths: ['*.php']\n")?;
     checkout.write(".git/HEAD", "ref: refs/heads/main\n")?;
     checkout.write("linked/.git", "gitdir: /not/mounted\n")?;
     checkout.write("linked/src/a.php", "<?php\nclass Linked\n{\n}\n")?;
     let mut expected = checkout.snapshot()?;
-    let inside = |arguments: &[&str]| json_of(bench.program(arguments).current_dir(checkout.root.join("linked/src")));
+    let inside = |arguments: &[&str]| json_of(context.program(arguments).current_dir(checkout.root.join("linked/src")));
 
     let found = inside(&["query", "find_symbol", "Linked"])?;
-    same_json(
-        "the answer",
-        json!([pick(&found, &["ok", "exit"]), found["session_id"].is_string()]),
-        json!([[true, 0], true]),
-    )?;
-    let symbols: Value = serde_json::from_str(value(&found))?;
+    same_json("the answer", pick(&found, &["ok", "exit"]), json!([true, 0]))?;
+    ensure(found["session_id"].is_string(), "the answer has no session id")?;
+    let symbols: Value = serde_json::from_str(cell_value(&found)?)?;
     same_json("the symbol", pick(&symbols[0], &["relative_path", "body"]), json!(["src/a.php", "class Linked\n{\n}"]))?;
-    let failed = inside(&[
-        "query",
-        "repl",
-        "--write",
-        "--code",
-        "s.edit.replace_content('src/a.php', 'Linked', 'Own', 'literal')\n1 / 0",
-    ])?;
+    let edit_then_fail = "s.edit.replace_content('src/a.php', 'Linked', 'Own', 'literal')\n1 / 0";
+    let failed = inside(&["query", "repl", "--write", "--code", edit_then_fail])?;
     same_json("a failed cell", pick(&failed, &["ok", "kind", "exit"]), json!([false, "cell", 1]))?;
     expected.replace("linked/src/a.php", "Linked", "Own")?;
     let refused = inside(&["query", "find_symbol", "A", "--languages", "cobol"])?;
@@ -93,13 +40,13 @@ pub fn query(bench: &Bench<'_>) -> Outcome {
     checkout.must_equal(&expected)
 }
 
-pub fn daemon(bench: &Bench<'_>) -> Outcome {
-    let (hold, socket) = (bench.checkout.hold_index(bench.subject)?, bench.checkout.beside("private/socket"));
-    let mut daemon = Daemon::start(bench, &["--workspace", ".", "--project", ".", "--write", "--socket", &socket])?;
-    let status = || bench.shell(&["status", "--socket", &socket]);
-    let wait_for = |state: &str| wait_until(&format!("it is {state}"), || Ok(status()?["state"] == state));
-    wait_for("starting")?;
-    drop(hold);
+pub fn daemon(context: &Context<'_>) -> Outcome {
+    let blocked = context.checkout.block_index(context.subject)?;
+    let socket = context.checkout.beside("private/socket");
+    let mut daemon = context.serve(&["--workspace", ".", "--project", ".", "--write", "--socket", &socket])?;
+    let status = || context.command(&["status", "--socket", &socket]);
+    wait_for_state(context, &socket, "starting")?;
+    drop(blocked);
     let ready = daemon.first_line()?;
     same_json("its first line", pick(&ready, &["ok", "socket"]), json!([true, socket]))?;
     same_json(
@@ -107,44 +54,63 @@ pub fn daemon(bench: &Bench<'_>) -> Outcome {
         pick(&status()?, &["state", "access", "session_id"]),
         json!(["ready", "write", ready["session_id"]]),
     )?;
-    same_json("a second daemon", pick(&bench.shell(&["serve"])?, &["kind", "exit"]), json!(["already_running", 1]))?;
-
-    bench.checkout.write(
-        "cell.py",
-        "import os, socket, time\nwhile not os.path.exists('go'): time.sleep(0.02)\nname = socket.gethostname()\nname",
+    same_json(
+        "a second daemon",
+        pick(&context.command(&["serve"])?, &["kind", "exit"]),
+        json!(["already_running", 1]),
     )?;
-    let mut long = bench.program(&["call", "--socket", &socket]);
-    let long = long.stdin(fs_err::File::open(bench.checkout.root.join("cell.py"))?.into_file());
-    let long = long.stdout(Stdio::piped()).spawn()?;
-    wait_for("busy")?;
-    let behind = bench.program(&["call", "--code", "name"]).stdout(Stdio::piped()).spawn()?;
-    bench.checkout.write("go", "")?;
-    let [first, second] = [long, behind]
-        .map(|call| Ok::<Value, Box<dyn std::error::Error>>(serde_json::from_slice(&call.wait_with_output()?.stdout)?));
-    let container = value(&first?).to_owned();
-    same("the call that waited its turn", value(&second?), &container)?;
 
-    let shared = bench.shell(&["query", "get_symbols_overview", "--path", CONTROLLER, "--write"])?;
+    let container = calls_take_turns(context, &socket)?;
+
+    let shared = context.command(&["query", "get_symbols_overview", "--path", CONTROLLER, "--write"])?;
     same_json("a query with its settings", pick(&shared, &["ok", "session_id"]), json!([true, ready["session_id"]]))?;
-    same("a query with others", value(&bench.shell(&["query", "repl", "--code", "'name' in globals()"])?), "False")?;
-    let references = bench.shell(&["call", "find_referencing_symbols", bench.probe().symbol, "--path", GREETER])?;
-    same("the files with references", serde_json::from_str::<serde_json::Map<_, _>>(value(&references))?.len(), 3)?;
+    let separate = context.command(&["query", "repl", "--code", "'name' in globals()"])?;
+    same("a query with others", cell_value(&separate)?, "False")?;
+    let references = context.command(&["call", "find_referencing_symbols", GREET, "--path", GREETER])?;
+    let by_file: Map<String, Value> = serde_json::from_str(cell_value(&references)?)?;
+    same("the files with references", by_file.len(), 3)?;
+
     let mut raw = UnixStream::connect(&socket)?;
     raw.write_all(b"{\"action\": \"dance\"}\n")?;
     same_json("an unknown action", pick(&serde_json::from_reader(raw)?, &["ok", "kind"]), json!([false, "usage"]))?;
 
     same_json(
         "the stop",
-        bench.shell(&["stop", "--socket", &socket])?,
+        context.command(&["stop", "--socket", &socket])?,
         json!({ "ok": true, "stopping": true, "exit": 0 }),
     )?;
-    same(
-        "whether the container exists afterwards",
-        bench.subject.engine.inspect_container(&container)?.is_some(),
-        false,
-    )?;
-    same("the daemon's exit code", daemon.0.wait()?.code(), Some(0))?;
+    ensure(!context.subject.has_container(&container)?, "the container still exists afterwards")?;
+    same("the daemon's exit code", daemon.wait_for_exit_code()?, Some(0))?;
     same_json("the status afterwards", pick(&status()?, &["ok", "kind", "exit"]), json!([false, "no_daemon", 1]))
+}
+
+fn wait_for_state(context: &Context<'_>, socket: &str, state: &str) -> Outcome {
+    wait_until(&format!("the daemon is {state}"), || {
+        let status = context.command(&["status", "--socket", socket])?;
+        Ok(status["state"] == state)
+    })
+}
+
+/// The second call can succeed only after the first, which sets `name` to the container's id. Gives that id.
+fn calls_take_turns(context: &Context<'_>, socket: &str) -> Outcome<String> {
+    let waits_for_go =
+        "import os, socket, time\nwhile not os.path.exists('go'): time.sleep(0.02)\nname = socket.gethostname()\nname";
+    context.checkout.write("cell.py", waits_for_go)?;
+    let cell = fs_err::File::open(context.checkout.root.join("cell.py"))?.into_file();
+    let first = context.program(&["call", "--socket", socket]).stdin(cell).stdout(Stdio::piped()).spawn()?;
+    wait_for_state(context, socket, "busy")?;
+    let second = context.program(&["call", "--code", "name"]).stdout(Stdio::piped()).spawn()?;
+    context.checkout.write("go", "")?;
+
+    let container = value_of_call(first)?;
+    same("the call that waited its turn", &value_of_call(second)?, &container)?;
+    Ok(container)
+}
+
+fn value_of_call(call: Child) -> Outcome<String> {
+    let output = call.wait_with_output()?;
+    let answer: Value = serde_json::from_slice(&output.stdout)?;
+    Ok(cell_value(&answer)?.to_owned())
 }
 
 /// Sends a call as a client of the socket would, and does not wait for the answer.
@@ -155,16 +121,16 @@ fn send_call(socket: &str, code: &str) -> Outcome<UnixStream> {
     Ok(client)
 }
 
-pub fn abandoned(bench: &Bench<'_>) -> Outcome {
-    let socket = bench.checkout.beside("private/socket");
+pub fn abandoned(context: &Context<'_>) -> Outcome {
+    let socket = context.checkout.beside("private/socket");
     // No timeout must stop the first cell in place of the cancellation.
     let flags = ["--write", "--languages", "php", "--request-timeout", "3600", "--socket", &socket];
-    let mut daemon = Daemon::start(bench, &flags)?;
+    let mut daemon = context.serve(&flags)?;
     same_json("its first line", daemon.first_line()?["ok"].clone(), json!(true))?;
-    let exists = |name: &str| bench.checkout.root.join(name).exists();
+    let exists = |name: &str| context.checkout.root.join(name).exists();
 
     let waiting = "import time\nopen('running', 'w').close()\ntime.sleep(3600)";
-    let mut running = bench.program(&["call", "--code", waiting]).stdout(Stdio::null()).spawn()?;
+    let mut running = context.program(&["call", "--code", waiting]).stdout(Stdio::null()).spawn()?;
     wait_until("the first cell runs", || Ok(exists("running")))?;
     drop(send_call(&socket, "open('queued', 'w').close()")?);
     let half_closed = send_call(&socket, "6 * 7")?;
@@ -173,62 +139,63 @@ pub fn abandoned(bench: &Bench<'_>) -> Outcome {
     running.wait()?;
 
     let answer: Value = serde_json::from_reader(half_closed)?;
-    same("the answer to a client that shut down its writing", value(&answer), "42")?;
-    same("a later call", value(&bench.shell(&["call", "--code", "1"])?), "1")?;
-    wait_until("it is ready", || Ok(bench.shell(&["status"])?["state"] == "ready"))?;
-    same("whether the queued cell ran", exists("queued"), false)?;
-    same_json("the stop", bench.shell(&["stop"])?["ok"].clone(), json!(true))
+    same("the answer to a client that shut down its writing", cell_value(&answer)?, "42")?;
+    let later = context.command(&["call", "--code", "1"])?;
+    same("a later call", cell_value(&later)?, "1")?;
+    wait_for_state(context, &socket, "ready")?;
+    ensure(!exists("queued"), "the queued cell ran after its client had gone")?;
+    same_json("the stop", context.command(&["stop"])?["ok"].clone(), json!(true))
 }
 
-pub fn stuck(bench: &Bench<'_>) -> Outcome {
-    let socket = bench.checkout.beside("private/socket");
+pub fn stuck(context: &Context<'_>) -> Outcome {
+    let socket = context.checkout.beside("private/socket");
     let flags = ["--write", "--languages", "php", "--request-timeout", "2", "--socket", &socket];
-    let mut daemon = Daemon::start(bench, &flags)?;
+    let mut daemon = context.serve(&flags)?;
     same_json("its first line", daemon.first_line()?["ok"].clone(), json!(true))?;
-    let status = || bench.shell(&["status"]).map(|status| pick(&status, &["state", "kind", "exit"]));
-    let call = |code: &str| bench.shell(&["call", "--code", code]);
-    let (ready, failed) = (json!(["ready", null, 0]), json!(["failed", "stuck", 1]));
+    let status = || context.command(&["status"]).map(|status| pick(&status, &["state", "kind", "exit"]));
+    let call = |code: &str| context.command(&["call", "--code", code]);
+    let ready = json!(["ready", null, 0]);
+    let failed = json!(["failed", "stuck", 1]);
 
     same_json("a cell that can be stopped", call("import time\ntime.sleep(3600)")?["kind"].clone(), json!("timeout"))?;
     same_json("the status then", status()?, ready.clone())?;
 
-    let deaf = "import os, signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\nopen('deaf', 'w').close()\n\
-                while not os.path.exists('go'): time.sleep(0.02)\nos.remove('deaf'); os.remove('go')";
-    same_json("a cell that cannot", call(deaf)?["kind"].clone(), json!("stuck"))?;
+    let ignores_alarm = "import os, signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\nopen('running', 'w').close()\n\
+                while not os.path.exists('go'): time.sleep(0.02)\nos.remove('running'); os.remove('go')";
+    same_json("a cell that cannot", call(ignores_alarm)?["kind"].clone(), json!("stuck"))?;
     same_json("the status then", status()?, failed.clone())?;
     same_json("the call behind it", call("1")?["kind"].clone(), json!("stuck"))?;
 
-    bench.checkout.write("go", "")?;
+    context.checkout.write("go", "")?;
     wait_until("the cell has ended by itself", || Ok(call("1")?["ok"] == true))?;
     same_json("the status then", status()?, ready)?;
 
-    let client = send_call(&socket, deaf)?;
-    wait_until("the cell runs", || Ok(bench.checkout.root.join("deaf").exists()))?;
+    let client = send_call(&socket, ignores_alarm)?;
+    wait_until("the cell runs", || Ok(context.checkout.root.join("running").exists()))?;
     drop(client);
     wait_until("it is no longer busy", || Ok(status()?[0] != "busy"))?;
     same_json("the status when the client of a stuck cell has gone", status()?, failed)?;
-    same_json("the stop", bench.shell(&["stop"])?["ok"].clone(), json!(true))
+    same_json("the stop", context.command(&["stop"])?["ok"].clone(), json!(true))
 }
 
-pub fn sockets(bench: &Bench<'_>) -> Outcome {
-    let folder = bench.checkout.beside("private");
-    let longest = format!("{folder}/{}", "s".repeat(106 - folder.len()));
-    let serve = |socket: &str, more: &[&str]| {
-        Ok::<_, Box<dyn std::error::Error>>(pick(
-            &bench.shell(&[&["serve", "--socket", socket], more].concat())?,
-            &["kind", "error"],
-        ))
+pub fn sockets(context: &Context<'_>) -> Outcome {
+    let folder = context.checkout.beside("private");
+    let name = "s".repeat(LONGEST_SOCKET_PATH - folder.len() - "/".len());
+    let longest = format!("{folder}/{name}");
+    let serve = |socket: &str, flags: &[&str]| -> Outcome<Value> {
+        let answer = context.command(&[&["serve", "--socket", socket], flags].concat())?;
+        Ok(pick(&answer, &["kind", "error"]))
     };
     same_json(
         "108 bytes",
         serve(&format!("{longest}s"), &[])?,
         json!(["usage", "the socket's path has 108 bytes, and the limit is 107"]),
     )?;
-    let hold = bench.checkout.hold_index(bench.subject)?;
+    let blocked = context.checkout.block_index(context.subject)?;
     let slow = serve(&longest, &["--startup-timeout", "1", "--request-timeout", "3600"])?;
     let expected = "TimeoutError: the index was not complete after 1 s, so nothing was run. Try again.";
     same_json("a start that takes too long", slow, json!(["startup_timeout", expected]))?;
-    drop(hold);
+    drop(blocked);
 
     let live = UnixListener::bind(&longest)?;
     same_json(
@@ -237,43 +204,42 @@ pub fn sockets(bench: &Bench<'_>) -> Outcome {
         json!(["already_running", format!("a daemon answers at `{longest}`")]),
     )?;
     drop(live);
-    let mut daemon = Daemon::start(bench, &["--socket", &longest, "--request-timeout", "1", "--languages", "php"])?;
+    let mut daemon = context.serve(&["--socket", &longest, "--request-timeout", "1", "--languages", "php"])?;
     same_json("a stale one of 107 bytes", daemon.first_line()?["ok"].clone(), json!(true))?;
     same_json(
         "a cell that ends the container",
-        bench.shell(&["call", "--code", "import os; os._exit(9)"])?["kind"].clone(),
+        context.command(&["call", "--code", "import os; os._exit(9)"])?["kind"].clone(),
         json!("server"),
     )?;
     same_json(
         "the status then",
-        pick(&bench.shell(&["status"])?, &["ok", "state", "exit"]),
+        pick(&context.command(&["status"])?, &["ok", "state", "exit"]),
         json!([false, "failed", 1]),
     )?;
-    same_json("the stop then", bench.shell(&["stop"])?["ok"].clone(), json!(true))
+    same_json("the stop then", context.command(&["stop"])?["ok"].clone(), json!(true))
 }
 
-pub fn set_up(bench: &Bench<'_>) -> Outcome {
-    let printed: Value =
-        serde_json::from_slice(&bench.program(&["config", "claude-code", "--project", "demo"]).output()?.stdout)?;
-    let (server, text) =
-        (&printed["mcpServers"]["php-serena"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
-    let mut command = Command::new(text(&server["command"]));
-    command
-        .args(server["args"].as_array().into_iter().flatten().map(text))
-        .env("PATH", text(&server["env"]["PATH"]))
-        .current_dir("/");
+pub fn config_and_doctor(context: &Context<'_>) -> Outcome {
+    let output = context.program(&["config", "claude-code", "--project", "demo"]).output()?;
+    let configuration: Value = serde_json::from_slice(&output.stdout)?;
+    let server = &configuration["mcpServers"]["php-serena"];
+    let mut command = Command::new(as_text(&server["command"])?);
+    for argument in as_list(&server["args"])? {
+        command.arg(as_text(argument)?);
+    }
+    command.env("PATH", as_text(&server["env"]["PATH"])?).current_dir("/");
     let mut client = Client::start(&mut command, Options::default())?;
     client.initialize()?;
     let folder = client.call_tool("serena_repl", json!({ "session": "a", "code": "import os\nos.getcwd()" }))?.text();
     same("the project of the configured server", folder.as_str(), "/workspace/demo")?;
     client.close()?;
 
-    let report = bench.shell(&["doctor", "--json", "--project", "recipes"])?;
+    let report = context.command(&["doctor", "--json", "--project", "recipes"])?;
     let expected = json!([r#"read-only; network interfaces ["lo"]"#, "banner/src/Banner.php declares Banner"]);
     same_json("the doctor's findings", pick(&report["passed"], &["mount", "query"]), expected)?;
     same_json(
         "a project with no code",
-        pick(&bench.shell(&["doctor", "--json", "--project", "demo/templates"])?, &["ok", "exit"]),
+        pick(&context.command(&["doctor", "--json", "--project", "demo/templates"])?, &["ok", "exit"]),
         json!([false, 1]),
     )
 }
