@@ -14,7 +14,7 @@ use engine::{Engine, Kind};
 use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
 
 /// Only a test that fails waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Ignores the end of its input. On TERM it needs a moment to save its work, in the cache, which every session can write.
 const SAVES_ON_TERM: &str = "trap 'sleep 0.3; : >/cache/saved; exit' TERM; : >/cache/started; sleep 3600 & wait";
@@ -175,7 +175,7 @@ fn contains_file(folder: &Path, name: &str) -> bool {
 fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_done() {
-        assert!(start.elapsed() < PATIENCE, "waited in vain until {what}");
+        assert!(start.elapsed() < TIMEOUT, "waited in vain until {what}");
         std::thread::sleep(Duration::from_millis(25));
     }
 }
@@ -203,13 +203,15 @@ fn check_grace(kind: Kind) {
         fixture.finish(fixture.start(&["--write"]), ending);
         assert!(contains_file(&fixture.path("cache"), "saved"), "no grace after {ending:?}");
     }
-    let deaf = Fixture::new(kind, IGNORES_TERM);
+    let ignoring_term = Fixture::new(kind, IGNORES_TERM);
     for (access, seconds) in [("--read-only", "0"), ("--write", "3")] {
-        let runner = deaf.start(&[access]);
-        let mut inspect = deaf.engine.command();
-        inspect.args(["container", "inspect", "--format={{json .Config.StopTimeout}}"]).args(deaf.containers());
+        let runner = ignoring_term.start(&[access]);
+        let mut inspect = ignoring_term.engine.command();
+        inspect
+            .args(["container", "inspect", "--format={{json .Config.StopTimeout}}"])
+            .args(ignoring_term.containers());
         assert_eq!(stdout_of(&mut inspect).trim(), seconds, "the grace under {access}");
-        deaf.finish(runner, Ending::Signal(Signal::KILL));
+        ignoring_term.finish(runner, Ending::Signal(Signal::KILL));
     }
 }
 

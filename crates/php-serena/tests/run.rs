@@ -23,7 +23,7 @@ impl Home {
         self.0.path().canonicalize().unwrap().join(name)
     }
 
-    fn command(&self, line: &str) -> Command {
+    fn runner(&self, line: &str) -> Command {
         self.program(&format!("run {line}"))
     }
 
@@ -37,40 +37,39 @@ impl Home {
     }
 
     /// The exit code and stdout of a command that has no engine, and this home for its sockets.
-    fn printed(&self, line: &str) -> String {
+    fn stdout_of(&self, line: &str) -> String {
         let mut command = self.program(line);
-        command
-            .env("PHP_SERENA_IMAGE", absent().to_string())
-            .env("PATH", self.path("bin"))
-            .env("XDG_RUNTIME_DIR", self.path(""));
+        command.env("PHP_SERENA_IMAGE", absent().to_string());
+        command.env("PATH", self.path("bin")).env("XDG_RUNTIME_DIR", self.path(""));
         let output = command.output().unwrap();
-        let home = self.path("").components().as_path().display().to_string();
-        let stdout =
-            String::from_utf8(output.stdout).unwrap().replace(&home, "[HOME]").replace(&absent().hex(), "[HEX]");
-        format!(
-            "exit {}: {}",
-            output.status.code().unwrap(),
-            stdout.replace(env!("CARGO_BIN_EXE_php-serena"), "[PROGRAM]")
-        )
+        format!("exit {}: {}", output.status.code().unwrap(), self.redact(output.stdout))
     }
 
-    fn said(&self, command: &mut Command) -> String {
-        let output = command.output().unwrap();
+    /// The exit code and stderr of `php-serena run`.
+    fn stderr_of(&self, runner: &mut Command) -> String {
+        let output = runner.output().unwrap();
         assert_eq!(output.stdout, b"", "stdout is for the protocol");
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        let home = self.path("").components().as_path().display().to_string();
-        let stderr = stderr.replace(&home, "[HOME]").replace(&absent().hex(), "[HEX]");
-        format!("exit {}\n{stderr}", output.status.code().unwrap())
+        format!("exit {}\n{}", output.status.code().unwrap(), self.redact(output.stderr))
+    }
+
+    /// Puts placeholders for what is long, or differs from run to run.
+    fn redact(&self, output: Vec<u8>) -> String {
+        let home = self.0.path().canonicalize().unwrap();
+        String::from_utf8(output)
+            .unwrap()
+            .replace(home.to_str().unwrap(), "[HOME]")
+            .replace(&absent().hex(), "[HEX]")
+            .replace(env!("CARGO_BIN_EXE_php-serena"), "[PROGRAM]")
     }
 
     fn without_engine(&self, line: &str) -> String {
-        self.said(self.command(line).env("HOME", self.path("")).env("PATH", self.path("nothing")))
+        self.stderr_of(self.runner(line).env("HOME", self.path("")).env("PATH", self.path("nothing")))
     }
 
     /// Under the engine that `cargo xtask test` chose.
     fn with_engine(&self, line: &str) -> String {
         let engine = std::env::var("XTASK_ENGINE").unwrap_or("podman".into());
-        self.said(self.command(line).env("PHP_SERENA_ENGINE", &engine)).replace(&engine, "[ENGINE]")
+        self.stderr_of(self.runner(line).env("PHP_SERENA_ENGINE", &engine)).replace(&engine, "[ENGINE]")
     }
 
     /// Writes `catalog.json` with one release, of the digest [`absent`].
@@ -104,7 +103,7 @@ fn a_home_folder_and_an_engines_socket_are_never_mounted() {
     ");
     let _socket = std::os::unix::net::UnixListener::bind(home.path("checkout/engine")).unwrap();
     let address = format!("unix://{}", home.path("checkout/engine").display());
-    assert_snapshot!(home.said(home.command(".").env("DOCKER_HOST", address)), @r"
+    assert_snapshot!(home.stderr_of(home.runner(".").env("DOCKER_HOST", address)), @r"
     exit 2
     error: the workspace `[HOME]/checkout` would expose `[HOME]/checkout/engine`
     hint: give the folder of one checkout; a home folder or an engine's socket is never mounted
@@ -179,17 +178,17 @@ fn a_missing_image_gives_the_exact_pull_command() {
 fn a_deprecated_digest_warns_and_a_withdrawn_one_names_its_replacement() {
     let home = Home::new();
     let notice = format!(r#""reason": "too slow", "replacement": "registry.example/new@{}""#, absent());
-    let said = |state: &str| {
+    let run_when = |state: &str| {
         home.catalog(&format!(r#""state": "{state}", {notice}"#));
         home.without_engine(&format!(". --catalog catalog.json --image {}", absent()))
     };
-    assert_snapshot!(said("deprecated"), @r"
+    assert_snapshot!(run_when("deprecated"), @r"
     exit 3
     warning: `registry.example/team/php-serena@sha256:[HEX]` is deprecated: too slow; its replacement is `registry.example/new@sha256:[HEX]`
     error: there is no `podman` or `docker` on the `PATH`
     hint: install it, or give its folder in your MCP client's `PATH`
     ");
-    assert_snapshot!(said("withdrawn"), @r"
+    assert_snapshot!(run_when("withdrawn"), @r"
     exit 1
     error: `registry.example/team/php-serena@sha256:[HEX]` was withdrawn: too slow; its replacement is `registry.example/new@sha256:[HEX]`
     hint: `cargo xtask catalog lookup php-serena/8.5-trixie` prints the accepted release
@@ -215,7 +214,7 @@ fn every_failure_of_a_shell_command_is_one_json_line_with_a_kind() {
         "call --socket ../absent --file ../large.py",
         "status --socket ../absent",
     ];
-    assert_snapshot!(lines.map(|line| home.printed(line)).concat(), @r#"
+    assert_snapshot!(lines.map(|line| home.stdout_of(line)).concat(), @r#"
     exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_symbol NAME [--path FILE]`"}
     exit 2: {"ok":false,"kind":"usage","error":"invalid value 'find_symbols' for '[OPERATION]'\n  [possible values: find_symbol, find_referencing_symbols, get_symbols_overview, repl, symfony]"}
     exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_referencing_symbols NAME --path FILE`"}
@@ -238,7 +237,7 @@ fn each_client_gets_its_own_form_with_absolute_paths_and_the_digest() {
     std::fs::create_dir(home.path("bin")).unwrap();
     std::os::unix::fs::symlink("/bin/true", home.path("bin/docker")).unwrap();
     let config =
-        |client: &str| home.printed(&format!("config {client} --write --cache-dir ../cache")).replace("exit 0: ", "");
+        |client: &str| home.stdout_of(&format!("config {client} --write --cache-dir ../cache")).replace("exit 0: ", "");
     assert_snapshot!(config("claude-code"), @r#"
     {
       "mcpServers": {
