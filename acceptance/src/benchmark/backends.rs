@@ -11,7 +11,7 @@ use crate::outcome::Outcome;
 use crate::subject::Subject;
 
 const RUN_ARGUMENTS: [&str; 3] = ["run", ".", "--languages=php"];
-/// Neither server is an oracle, so a ratio says only how far they agree.
+/// The target of every row: no worse than the default backend.
 const PARITY: f64 = 1.0;
 
 /// Seconds, apart from `peak_mib`; and the places that refer to a class and to a method.
@@ -47,6 +47,7 @@ pub fn compare(subject: &Subject, tree: &Tree<'_>) -> Outcome {
     Ok(())
 }
 
+/// Neither server is an oracle, so the ratio is how far they agree.
 fn print_agreement(tree: &Tree<'_>, symbol: &str, ours: &BTreeSet<String>, default: &BTreeSet<String>) {
     eprintln!("the {symbol} in the {}: {} lines, and {} by default", tree.title, ours.len(), default.len());
     let in_either = ours.union(default).count();

@@ -17,6 +17,10 @@ use crate::shell::{cell_value, json_of};
 /// `sun_path` on Linux, less its final NUL.
 const LONGEST_SOCKET_PATH: usize = 107;
 
+fn must_be_ok(what: &str, answer: Value) -> Outcome {
+    ensure(answer["ok"] == true, format!("{what}: expected `ok`, found {answer}"))
+}
+
 pub fn query(context: &Context<'_>) -> Outcome {
     let checkout = &context.checkout;
     checkout.write(".serena/project.yml", "ignored_paths: ['*.php']\n")?;
@@ -49,16 +53,14 @@ pub fn daemon(context: &Context<'_>) -> Outcome {
     drop(blocked);
     let ready = daemon.first_line()?;
     same_json("its first line", pick(&ready, &["ok", "socket"]), json!([true, socket]))?;
+    let answer = status()?;
     same_json(
         "its status",
-        pick(&status()?, &["state", "access", "session_id"]),
+        pick(&answer, &["state", "access", "session_id"]),
         json!(["ready", "write", ready["session_id"]]),
     )?;
-    same_json(
-        "a second daemon",
-        pick(&context.command(&["serve"])?, &["kind", "exit"]),
-        json!(["already_running", 1]),
-    )?;
+    let answer = context.command(&["serve"])?;
+    same_json("a second daemon", pick(&answer, &["kind", "exit"]), json!(["already_running", 1]))?;
 
     let container = calls_take_turns(context, &socket)?;
 
@@ -81,7 +83,8 @@ pub fn daemon(context: &Context<'_>) -> Outcome {
     )?;
     ensure(!context.subject.has_container(&container)?, "the container still exists afterwards")?;
     same("the daemon's exit code", daemon.wait_for_exit_code()?, Some(0))?;
-    same_json("the status afterwards", pick(&status()?, &["ok", "kind", "exit"]), json!([false, "no_daemon", 1]))
+    let answer = status()?;
+    same_json("the status afterwards", pick(&answer, &["ok", "kind", "exit"]), json!([false, "no_daemon", 1]))
 }
 
 fn wait_for_state(context: &Context<'_>, socket: &str, state: &str) -> Outcome {
@@ -126,7 +129,7 @@ pub fn abandoned(context: &Context<'_>) -> Outcome {
     // No timeout must stop the first cell in place of the cancellation.
     let flags = ["--write", "--languages", "php", "--request-timeout", "3600", "--socket", &socket];
     let mut daemon = context.serve(&flags)?;
-    same_json("its first line", daemon.first_line()?["ok"].clone(), json!(true))?;
+    must_be_ok("its first line", daemon.first_line()?)?;
     let exists = |name: &str| context.checkout.root.join(name).exists();
 
     let waiting = "import time\nopen('running', 'w').close()\ntime.sleep(3600)";
@@ -144,27 +147,28 @@ pub fn abandoned(context: &Context<'_>) -> Outcome {
     same("a later call", cell_value(&later)?, "1")?;
     wait_for_state(context, &socket, "ready")?;
     ensure(!exists("queued"), "the queued cell ran after its client had gone")?;
-    same_json("the stop", context.command(&["stop"])?["ok"].clone(), json!(true))
+    must_be_ok("the stop", context.command(&["stop"])?)
 }
 
 pub fn stuck(context: &Context<'_>) -> Outcome {
     let socket = context.checkout.beside("private/socket");
     let flags = ["--write", "--languages", "php", "--request-timeout", "2", "--socket", &socket];
     let mut daemon = context.serve(&flags)?;
-    same_json("its first line", daemon.first_line()?["ok"].clone(), json!(true))?;
+    must_be_ok("its first line", daemon.first_line()?)?;
     let status = || context.command(&["status"]).map(|status| pick(&status, &["state", "kind", "exit"]));
     let call = |code: &str| context.command(&["call", "--code", code]);
+    let kind_of_failure = |code: &str| call(code).map(|answer| answer["kind"].clone());
     let ready = json!(["ready", null, 0]);
     let failed = json!(["failed", "stuck", 1]);
 
-    same_json("a cell that can be stopped", call("import time\ntime.sleep(3600)")?["kind"].clone(), json!("timeout"))?;
+    same_json("a cell that can be stopped", kind_of_failure("import time\ntime.sleep(3600)")?, json!("timeout"))?;
     same_json("the status then", status()?, ready.clone())?;
 
     let ignores_alarm = "import os, signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\nopen('running', 'w').close()\n\
-                while not os.path.exists('go'): time.sleep(0.02)\nos.remove('running'); os.remove('go')";
-    same_json("a cell that cannot", call(ignores_alarm)?["kind"].clone(), json!("stuck"))?;
+                         while not os.path.exists('go'): time.sleep(0.02)\nos.remove('running'); os.remove('go')";
+    same_json("a cell that cannot", kind_of_failure(ignores_alarm)?, json!("stuck"))?;
     same_json("the status then", status()?, failed.clone())?;
-    same_json("the call behind it", call("1")?["kind"].clone(), json!("stuck"))?;
+    same_json("the call behind it", kind_of_failure("1")?, json!("stuck"))?;
 
     context.checkout.write("go", "")?;
     wait_until("the cell has ended by itself", || Ok(call("1")?["ok"] == true))?;
@@ -175,7 +179,7 @@ pub fn stuck(context: &Context<'_>) -> Outcome {
     drop(client);
     wait_until("it is no longer busy", || Ok(status()?[0] != "busy"))?;
     same_json("the status when the client of a stuck cell has gone", status()?, failed)?;
-    same_json("the stop", context.command(&["stop"])?["ok"].clone(), json!(true))
+    must_be_ok("the stop", context.command(&["stop"])?)
 }
 
 pub fn sockets(context: &Context<'_>) -> Outcome {
@@ -205,18 +209,12 @@ pub fn sockets(context: &Context<'_>) -> Outcome {
     )?;
     drop(live);
     let mut daemon = context.serve(&["--socket", &longest, "--request-timeout", "1", "--languages", "php"])?;
-    same_json("a stale one of 107 bytes", daemon.first_line()?["ok"].clone(), json!(true))?;
-    same_json(
-        "a cell that ends the container",
-        context.command(&["call", "--code", "import os; os._exit(9)"])?["kind"].clone(),
-        json!("server"),
-    )?;
-    same_json(
-        "the status then",
-        pick(&context.command(&["status"])?, &["ok", "state", "exit"]),
-        json!([false, "failed", 1]),
-    )?;
-    same_json("the stop then", context.command(&["stop"])?["ok"].clone(), json!(true))
+    must_be_ok("a stale one of 107 bytes", daemon.first_line()?)?;
+    let answer = context.command(&["call", "--code", "import os; os._exit(9)"])?;
+    same("a cell that ends the container", as_text(&answer["kind"])?, "server")?;
+    let answer = context.command(&["status"])?;
+    same_json("the status then", pick(&answer, &["ok", "state", "exit"]), json!([false, "failed", 1]))?;
+    must_be_ok("the stop then", context.command(&["stop"])?)
 }
 
 pub fn config_and_doctor(context: &Context<'_>) -> Outcome {
@@ -237,9 +235,6 @@ pub fn config_and_doctor(context: &Context<'_>) -> Outcome {
     let report = context.command(&["doctor", "--json", "--project", "recipes"])?;
     let expected = json!([r#"read-only; network interfaces ["lo"]"#, "banner/src/Banner.php declares Banner"]);
     same_json("the doctor's findings", pick(&report["passed"], &["mount", "query"]), expected)?;
-    same_json(
-        "a project with no code",
-        pick(&context.command(&["doctor", "--json", "--project", "demo/templates"])?, &["ok", "exit"]),
-        json!([false, 1]),
-    )
+    let answer = context.command(&["doctor", "--json", "--project", "demo/templates"])?;
+    same_json("a project with no code", pick(&answer, &["ok", "exit"]), json!([false, 1]))
 }
