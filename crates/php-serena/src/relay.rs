@@ -19,7 +19,7 @@ const HIGHEST_OWN_EXIT_CODE: i32 = report::Kind::Environment as i32;
 /// Returns when the container is gone.
 pub fn run(container: LeasedContainer) -> Result<ExitCode> {
     let mut server = container.start().stdin(Stdio::piped()).spawn()?;
-    let outcome = relay_until_exit(&mut server);
+    let outcome = relay_until_exit(&mut server, &container);
     drop(container);
     let _ = server.kill();
     let _ = server.wait();
@@ -27,21 +27,23 @@ pub fn run(container: LeasedContainer) -> Result<ExitCode> {
 }
 
 /// Stdin passes through this process, so that its end is seen even if the server ignores it.
-fn relay_until_exit(server: &mut Child) -> Result<ExitCode> {
+fn relay_until_exit(server: &mut Child, container: &LeasedContainer) -> Result<ExitCode> {
     let input = server.stdin.take().expect("the server's stdin is a pipe");
     let forwarding = std::thread::spawn(move || forward_stdin(input));
-    let mut closed_at = None;
+    let mut waiting_since = None;
     loop {
         if let Some(status) = server.try_wait()? {
             return exit_code(status);
         }
-        if forwarding.is_finished() {
-            let closed_at = closed_at.get_or_insert_with(Instant::now);
-            if closed_at.elapsed() > GRACE_AFTER_EOF {
+        if forwarding.is_finished() && waiting_since.get_or_insert_with(Instant::now).elapsed() > GRACE_AFTER_EOF {
+            // The engine's client outlasts the server: it removes the container first, and for that it waits for
+            // whatever else is using the engine's storage.
+            if container.is_running().unwrap_or(true) {
                 let seconds = GRACE_AFTER_EOF.as_secs();
                 eprintln!("note: the server still ran {seconds} s after its input was closed, and is being removed");
                 return Ok(ExitCode::SUCCESS);
             }
+            waiting_since = None;
         }
         std::thread::sleep(EXIT_POLL);
     }

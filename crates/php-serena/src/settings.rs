@@ -77,6 +77,10 @@ impl LeasedContainer {
     pub fn start(&self) -> Command {
         self.container.start()
     }
+
+    pub fn is_running(&self) -> Result<bool> {
+        self.container.is_running()
+    }
 }
 
 impl Settings {

@@ -19,6 +19,7 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 /// Ignores the end of its input. On TERM it needs a moment to save its work, in the cache, which every session can write.
 const SAVES_ON_TERM: &str = "trap 'sleep 0.3; : >/cache/saved; exit' TERM; : >/cache/started; sleep 3600 & wait";
 const IGNORES_TERM: &str = "trap '' TERM; : >/cache/started; sleep 3600 & wait";
+const FAILS_AT_EOF: &str = "read -r line; exit 1";
 /// Doubles a string up to 256 MiB.
 const EATS_MEMORY: &str = "text=x; while [ ${#text} -lt 268435456 ]; do text=$text$text; done";
 
@@ -37,7 +38,16 @@ case " $* " in
     echo "$id";;
 *" start "*)
     pause before-start
-    exec "$CLIENT" "$@";;
+    [ "$PAUSE" = after-exit ] || exec "$CLIENT" "$@"
+    "$CLIENT" "$@"
+    code=$?
+    pause after-exit
+    exit "$code";;
+*" inspect "*)
+    "$CLIENT" "$@"
+    code=$?
+    [ ! -e "$FOLDER/paused" ] || : >"$FOLDER/inspected"
+    exit "$code";;
 *)
     exec "$CLIENT" "$@";;
 esac
@@ -247,6 +257,21 @@ fn only_a_writing_session_gets_time_to_end() {
 #[ignore = "needs an engine"]
 fn the_memory_limit_leaves_no_file() {
     check_memory_limit(chosen_engine());
+}
+
+#[test]
+#[ignore = "needs an engine"]
+fn an_engine_that_is_slow_to_clean_up_is_not_taken_for_a_server_that_still_runs() {
+    let fixture = Fixture::new(chosen_engine(), FAILS_AT_EOF);
+    let mut runner = fixture.runner(&[]);
+    runner.env("PATH", format!("{}:{}", fixture.path("bin").display(), std::env::var("PATH").unwrap()));
+    runner.env("CLIENT", &fixture.engine.program).env("FOLDER", fixture.path("")).env("PAUSE", "after-exit");
+    let runner = runner.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("the grace is over", || fixture.path("inspected").exists());
+    std::fs::remove_file(fixture.path("paused")).unwrap();
+    let output = runner.wait_with_output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert_eq!((output.status.code(), stderr.contains("still ran")), (Some(1), false), "{stderr}");
 }
 
 mod both_engines {

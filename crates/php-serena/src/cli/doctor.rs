@@ -90,7 +90,7 @@ fn examine(flags: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Result
     passed("engine", engine.program.display().to_string());
 
     let (engine, image_id) = settings.image.locate()?;
-    if let Some(warning) = engine.slowness() {
+    for warning in engine.warnings() {
         eprintln!("warning: {warning}");
     }
     passed("image", settings.image.to_string());
