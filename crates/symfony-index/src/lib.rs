@@ -3,9 +3,11 @@
 //! [`files`] keeps what [`parse`] found in each file for as long as the file is unchanged. For each question,
 //! [`model`] works out what the application defines and every link to it, and [`query`] words the answer.
 
+mod deep_stack;
 mod files;
 mod model;
 mod parse;
+mod paths;
 mod query;
 mod value;
 

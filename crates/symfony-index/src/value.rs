@@ -11,14 +11,15 @@ pub struct Node {
 pub enum Value {
     #[default]
     Null,
-    Flag(bool),
+    Bool(bool),
     /// Numbers too.
     Text(String),
     /// A list, a map or a call's arguments.
     Array(Vec<Item>),
     /// A class and its constant.
     Constant(String, String),
-    Joined(Vec<Node>),
+    /// Parts that make one text.
+    Concat(Vec<Node>),
     /// The branches of a condition.
     Either(Vec<Node>),
     /// Known only at run time.
@@ -31,11 +32,15 @@ pub struct Item {
     pub node: Node,
 }
 
+/// What looking up an absent key or position gives, so that lookups can be chained.
 pub static NULL: Node = Node { line: 0, value: Value::Null };
+
+/// How an answer shows a value that is known only at run time.
+pub const COMPUTED_LABEL: &str = "(computed)";
 
 impl Item {
     pub fn keyed(key: &str, node: Node) -> Self {
-        Self { key: Some(Node::of(node.line, key)), node }
+        Self { key: Some(Node::string(node.line, key)), node }
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -54,8 +59,12 @@ impl From<Node> for Item {
 }
 
 impl Node {
-    pub fn of(line: u32, text: impl Into<String>) -> Self {
+    pub fn string(line: u32, text: impl Into<String>) -> Self {
         Self { line, value: Value::Text(text.into()) }
+    }
+
+    pub fn boolean(line: u32, value: bool) -> Self {
+        Self { line, value: Value::Bool(value) }
     }
 
     pub fn unknown(line: u32) -> Self {
@@ -70,10 +79,15 @@ impl Node {
         if let Value::Text(text) = &self.value { Some(text) } else { None }
     }
 
-    pub fn flag(&self) -> Option<bool> {
-        if let Value::Flag(flag) = self.value { Some(flag) } else { None }
+    pub fn is_true(&self) -> bool {
+        self.value == Value::Bool(true)
     }
 
+    pub fn is_false(&self) -> bool {
+        self.value == Value::Bool(false)
+    }
+
+    /// Zero for anything else, which is Symfony's default priority.
     pub fn number(&self) -> i64 {
         self.text().and_then(|text| text.replace('_', "").parse().ok()).unwrap_or_default()
     }
@@ -86,6 +100,7 @@ impl Node {
         matches!(self.value, Value::Array(_))
     }
 
+    /// `other` if this is null.
     pub fn or<'a>(&'a self, other: &'a Self) -> &'a Self {
         if self.is_null() { other } else { self }
     }
@@ -94,6 +109,7 @@ impl Node {
         if let Value::Array(items) = &self.value { items } else { &[] }
     }
 
+    /// The items whose key is a text.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
         self.items().iter().filter_map(|item| Some((item.name()?, &item.node)))
     }
@@ -103,6 +119,7 @@ impl Node {
         self.items().iter().rev().find(|item| item.name() == Some(key)).map_or(&NULL, |item| &item.node)
     }
 
+    /// Counts only the items that have no key.
     pub fn at(&self, position: usize) -> &Self {
         self.items().iter().filter(|item| item.key.is_none()).nth(position).map_or(&NULL, |item| &item.node)
     }
@@ -114,9 +131,14 @@ impl Node {
 
     /// Arguments, each under its parameter's name.
     pub fn named(&self, parameters: &[&str]) -> Self {
-        let given = parameters.iter().enumerate().map(|(position, name)| (name, self.argument(position, name)));
-        let given = given.filter(|(_, node)| !node.is_null());
-        Self::array(self.line, given.map(|(name, node)| Item::keyed(name, node.clone())))
+        let mut items = Vec::new();
+        for (position, name) in parameters.iter().enumerate() {
+            let argument = self.argument(position, name);
+            if !argument.is_null() {
+                items.push(Item::keyed(name, argument.clone()));
+            }
+        }
+        Self::array(self.line, items)
     }
 
     /// An array's values, or the one value that stands in for such an array.
@@ -141,20 +163,24 @@ impl Node {
         }
     }
 
+    /// An array's keys and values.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.items().iter().flat_map(|item| item.key.iter().chain([&item.node]))
+    }
+
     /// Every key and value below that is not an array.
     pub fn leaves(&self) -> Vec<&Self> {
         match &self.value {
-            Value::Array(items) => {
-                items.iter().flat_map(|item| item.key.iter().chain([&item.node])).flat_map(Self::leaves).collect()
-            }
+            Value::Array(_) => self.children().flat_map(Self::leaves).collect(),
             _ => vec![self],
         }
     }
 
     pub fn is_known(&self) -> bool {
-        self.leaves().iter().all(|leaf| matches!(leaf.value, Value::Null | Value::Flag(_) | Value::Text(_)))
+        self.leaves().iter().all(|leaf| matches!(leaf.value, Value::Null | Value::Bool(_) | Value::Text(_)))
     }
 
+    /// Anything but an array is replaced by one.
     pub fn push(&mut self, item: impl Into<Item>) {
         match &mut self.value {
             Value::Array(items) => items.push(item.into()),
@@ -165,14 +191,14 @@ impl Node {
     pub fn json(&self) -> serde_json::Value {
         match &self.value {
             Value::Null => serde_json::Value::Null,
-            Value::Flag(flag) => (*flag).into(),
+            Value::Bool(value) => (*value).into(),
             Value::Text(text) => text.as_str().into(),
             Value::Array(items) if items.iter().all(|item| item.key.is_none()) => {
                 items.iter().map(|item| item.node.json()).collect()
             }
             Value::Array(_) => self.entries().map(|(key, node)| (key, node.json())).collect(),
             Value::Constant(class, name) => format!("{class}::{name}").into(),
-            _ => "(computed)".into(),
+            _ => COMPUTED_LABEL.into(),
         }
     }
 }

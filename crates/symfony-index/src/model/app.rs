@@ -9,6 +9,7 @@ use globset::GlobBuilder;
 use super::{Area, Link, Place, Strength, Unresolved};
 use crate::files::{self, File, Files};
 use crate::parse::{Call, Class, Language};
+use crate::paths;
 use crate::value::{NULL, Node};
 
 /// The folder of each application. The project's root is always among them, for the files that belong to none.
@@ -38,8 +39,8 @@ pub struct App<'a> {
 impl<'a> App<'a> {
     pub fn open(files: &'a Files, roots: &BTreeSet<String>, root: &str, env: &str) -> Self {
         let inner: Vec<String> =
-            roots.iter().filter(|other| other.len() > root.len()).map(|it| files::prefix(it)).collect();
-        let own = files.under(&files::prefix(root)).filter(|file| !inner.iter().any(|it| file.path.starts_with(it)));
+            roots.iter().filter(|other| other.len() > root.len()).map(|it| paths::prefix(it)).collect();
+        let own = files.under(&paths::prefix(root)).filter(|file| !inner.iter().any(|it| file.path.starts_with(it)));
         let mut app = Self {
             files,
             root: root.to_owned(),
@@ -53,7 +54,7 @@ impl<'a> App<'a> {
             links: RefCell::default(),
             unresolved: RefCell::default(),
         };
-        files::parse_all(app.own.iter().filter(|file| file.is_marked()));
+        files::parse_all(app.own.iter().filter(|file| file.may_have_links()));
         for pattern in
             ["packages/*".to_owned(), format!("packages/{env}/*"), "services".into(), format!("services_{env}")]
         {
@@ -63,7 +64,7 @@ impl<'a> App<'a> {
     }
 
     pub fn path(&self, inside: &str) -> String {
-        files::prefix(&self.root) + inside
+        paths::prefix(&self.root) + inside
     }
 
     /// Those of `config/PATTERN.*` that Symfony's kernel reads.
@@ -137,7 +138,7 @@ impl<'a> App<'a> {
     pub fn resource(&self, from: &str, resource: &Node) -> Vec<Arc<File>> {
         let Some(resource) = resource.text().map(|text| self.expand(text)) else { return Vec::new() };
         match resource.strip_prefix('@').map(|it| it.split_once('/').unwrap_or((it, ""))) {
-            None => self.glob(files::folder_of(from), &resource),
+            None => self.glob(paths::folder_of(from), &resource),
             Some((name, rest)) => {
                 let bundle = self.bundles().into_iter().find(|bundle| bundle.0 == name).and_then(|bundle| bundle.1);
                 bundle.map(|folder| self.glob(&folder, rest)).unwrap_or_default()
@@ -147,14 +148,14 @@ impl<'a> App<'a> {
 
     /// As in Symfony, a folder that matches brings everything below it.
     pub fn glob(&self, folder: &str, pattern: &str) -> Vec<Arc<File>> {
-        let (fixed, rest) = split_pattern(pattern);
-        let Some(base) = files::join(folder, fixed) else { return Vec::new() };
+        let (fixed, rest) = paths::split_glob(pattern);
+        let Some(base) = paths::join(folder, fixed) else { return Vec::new() };
         if rest.is_empty()
             && let Some(file) = self.files.get(&base)
         {
             return vec![file];
         }
-        let mut below: Vec<_> = self.files.under(&files::prefix(&base)).cloned().collect();
+        let mut below: Vec<_> = self.files.under(&paths::prefix(&base)).cloned().collect();
         if below.is_empty() {
             below = self.files.on_disk(&base);
         }
@@ -164,19 +165,19 @@ impl<'a> App<'a> {
             else {
                 return Vec::new();
             };
-            let (glob, start) = (glob.compile_matcher(), files::prefix(&base).len());
+            let (glob, start) = (glob.compile_matcher(), paths::prefix(&base).len());
             below.retain(|file| std::path::Path::new(&file.path[start..]).ancestors().any(|it| glob.is_match(it)));
         }
         below
     }
 
     /// The marked PHP files' classes.
-    pub fn marked_classes(&self) -> impl Iterator<Item = &Arc<Class>> {
-        self.own.iter().filter(|file| file.is_marked()).flat_map(|file| &file.facts().classes)
+    pub fn classes_with_links(&self) -> impl Iterator<Item = &Arc<Class>> {
+        self.own.iter().filter(|file| file.may_have_links()).flat_map(|file| &file.facts().classes)
     }
 
     pub fn calls(&self, language: Language) -> impl Iterator<Item = (&str, &Call)> {
-        let files = self.own.iter().filter(move |file| file.language() == Some(language) && file.is_marked());
+        let files = self.own.iter().filter(move |file| file.language() == Some(language) && file.may_have_links());
         files.flat_map(|file| file.facts().calls.iter().map(|call| (file.path.as_str(), call)))
     }
 
@@ -220,13 +221,6 @@ impl<'a> App<'a> {
     pub fn all_unresolved(&self) -> std::cell::Ref<'_, BTreeSet<Unresolved>> {
         self.unresolved.borrow()
     }
-}
-
-/// The folder before the first wildcard, and the rest.
-pub fn split_pattern(pattern: &str) -> (&str, &str) {
-    pattern
-        .find(['*', '?', '{', '['])
-        .map_or((pattern, ""), |at| pattern.split_at(pattern[..at].rfind('/').map_or(0, |it| it + 1)))
 }
 
 /// The names between `%` signs.

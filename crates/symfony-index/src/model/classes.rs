@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::App;
-use crate::files::{self, File};
+use crate::files::File;
 use crate::parse::{Attribute, Class, Member};
+use crate::paths;
 use crate::value::{Item, Node, Value};
 
 /// Constants that name each other in a ring end here.
@@ -40,10 +41,10 @@ impl App<'_> {
         let mut candidates = self.files.php_named(short_name(name)).to_vec();
         candidates.sort_by_key(|file| self.own.binary_search_by(|own| own.path.cmp(&file.path)).is_err());
         let installed = self.namespaces().iter().filter_map(|(namespace, folder)| {
-            self.files.get(&files::join(folder, &format!("{}.php", name.strip_prefix(namespace)?.replace('\\', "/")))?)
+            self.files.get(&paths::join(folder, &format!("{}.php", name.strip_prefix(namespace)?.replace('\\', "/")))?)
         });
         let found = candidates.into_iter().chain(installed).find_map(|file| declared(&file));
-        let found = found.or_else(|| self.marked_classes().find(|class| class.name == name).cloned());
+        let found = found.or_else(|| self.classes_with_links().find(|class| class.name == name).cloned());
         self.classes.borrow_mut().insert(name.to_owned(), found.clone());
         found
     }
@@ -62,12 +63,12 @@ impl App<'_> {
     fn namespaces(&self) -> &[(String, String)] {
         self.namespaces.get_or_init(|| {
             let vendor = self.manifest().get("config").get("vendor-dir").text().unwrap_or("vendor").to_owned();
-            let composer = files::join(&self.root, &format!("{vendor}/composer")).unwrap_or_default();
+            let composer = paths::join(&self.root, &format!("{vendor}/composer")).unwrap_or_default();
             let (installed, mut all) = (self.files.get(&format!("{composer}/installed.json")), Vec::new());
             for package in installed.iter().flat_map(|file| file.facts().document.get("packages").list()) {
                 let place = package.get("install-path").text().unwrap_or_default();
                 for (namespace, folders) in package.get("autoload").get("psr-4").entries() {
-                    let folders = folders.texts().filter_map(|it| files::join(&composer, &format!("{place}/{it}")));
+                    let folders = folders.texts().filter_map(|it| paths::join(&composer, &format!("{place}/{it}")));
                     all.extend(folders.map(|folder| (namespace.to_owned(), folder)));
                 }
             }
@@ -78,12 +79,12 @@ impl App<'_> {
     /// The name of each bundle of this environment and, if it is installed, its folder.
     pub fn bundles(&self) -> Vec<(String, Option<String>)> {
         let Some(file) = self.files.get(&self.path("config/bundles.php")) else { return Vec::new() };
-        let is_on = |envs: &Node| envs.get(&self.env).or(envs.get("all")).flag() == Some(true);
+        let is_on = |envs: &Node| envs.get(&self.env).or(envs.get("all")).is_true();
         let folder = |class: Arc<Class>| {
             let is_nested =
                 class.member("getPath").is_some() || class.parents.iter().any(|it| it.ends_with("\\AbstractBundle"));
-            let folder = files::folder_of(&class.file);
-            if is_nested { files::folder_of(folder) } else { folder }.to_owned()
+            let folder = paths::folder_of(&class.file);
+            if is_nested { paths::folder_of(folder) } else { folder }.to_owned()
         };
         let bundles = file.facts().document.entries().filter(|(_, envs)| is_on(envs));
         bundles.map(|(class, _)| (short_name(class).to_owned(), self.class(class).map(folder))).collect()
@@ -145,7 +146,7 @@ impl App<'_> {
                 let found = lineage.iter().map(|class| class.constants.get(name)).find(|it| !it.is_null());
                 found.map_or(node.value.clone(), |found| self.evaluate_within(found, steps - 1).value)
             }
-            Value::Joined(parts) => {
+            Value::Concat(parts) => {
                 all(parts).iter().map(Node::text).collect::<Option<String>>().map_or(Value::Unknown, Value::Text)
             }
             Value::Either(branches) => Value::Either(all(branches)),

@@ -2,7 +2,7 @@
 
 use super::references::{link_placeholders, link_reference};
 use super::{App, Area, Place, Routes, Services, Strength, short_name};
-use crate::parse::{Attribute, Call, Class, Kind, Language, Member};
+use crate::parse::{Attribute, Call, CallKind, Class, Language, Member};
 use crate::value::Node;
 
 /// Attributes on a method for which something other than the application's code calls it.
@@ -29,7 +29,7 @@ const FOLLOWED: [&str; 7] =
 
 pub fn link(app: &App<'_>, services: &Services, routes: &Routes) {
     app.calls(Language::Php).for_each(|(file, call)| link_call(app, file, call));
-    app.marked_classes().for_each(|class| link_class(app, class));
+    app.classes_with_links().for_each(|class| link_class(app, class));
     for (file, section) in &app.sections {
         for (bundle, settings) in section.entries().filter(|it| it.0 != "imports") {
             for leaf in settings.leaves() {
@@ -69,21 +69,21 @@ fn link_call(app: &App<'_>, file: &str, call: &Call) {
     };
     let is_template = || app.evaluate(arguments.at(0)).text().is_some_and(|it| it.ends_with(".twig"));
     match (call.kind, call.name.as_str()) {
-        (Kind::Mention, _) if arguments.is_known() => link(Area::Template, "names", &[], Strength::Possible),
+        (CallKind::Mention, _) if arguments.is_known() => link(Area::Template, "names", &[], Strength::Possible),
         (
-            Kind::Method,
+            CallKind::Method,
             "render" | "renderView" | "renderBlock" | "renderBlockView" | "renderForm" | "stream" | "display" | "load",
         ) if is_twig || (is_controller() && !["display", "load"].contains(&call.name.as_str())) => {
             link(Area::Template, "renders", &["view", "name"], Strength::Required);
         }
         // Something else renders it, and may have folders of its own.
-        (Kind::Method, "render" | "renderView") if is_template() => {
+        (CallKind::Method, "render" | "renderView") if is_template() => {
             link(Area::Template, "renders", &[], Strength::Optional)
         }
-        (Kind::Method, "htmlTemplate" | "textTemplate") => {
+        (CallKind::Method, "htmlTemplate" | "textTemplate") => {
             link(Area::Template, "renders", &["template"], Strength::Required)
         }
-        (Kind::Method, "generateUrl" | "redirectToRoute") if receiver == "$this" || is_controller() => {
+        (CallKind::Method, "generateUrl" | "redirectToRoute") if receiver == "$this" || is_controller() => {
             link(
                 Area::Route,
                 "route name",
@@ -91,23 +91,25 @@ fn link_call(app: &App<'_>, file: &str, call: &Call) {
                 if is_controller() { Strength::Required } else { Strength::Possible },
             );
         }
-        (Kind::Method, "generate") if ends(&["router", "urlgenerator"]) => {
+        (CallKind::Method, "generate") if ends(&["router", "urlgenerator"]) => {
             link(Area::Route, "route name", &["name"], Strength::Required)
         }
-        (Kind::Method, "forward") if is_controller() => {
+        (CallKind::Method, "forward") if is_controller() => {
             link(Area::Method, "forward", &["controller"], Strength::Required)
         }
-        (Kind::Method, "getParameter") if is_controller() || ends(&["container"]) => {
+        (CallKind::Method, "getParameter") if is_controller() || ends(&["container"]) => {
             link(Area::Parameter, "read", &["name"], Strength::Required)
         }
-        (Kind::Method, "get") if ends(&["parameterbag", "containerbag"]) && !receiver.contains("httpfoundation") => {
+        (CallKind::Method, "get")
+            if ends(&["parameterbag", "containerbag"]) && !receiver.contains("httpfoundation") =>
+        {
             link(Area::Parameter, "read", &["name"], Strength::Required);
         }
         // A service locator has ids of its own.
-        (Kind::Method, "get" | "has") if ends(&["container"]) => {
+        (CallKind::Method, "get" | "has") if ends(&["container"]) => {
             link(Area::Service, "fetched", &["id"], Strength::Optional)
         }
-        (Kind::Method, "addListener") if ends(&["dispatcher"]) => {
+        (CallKind::Method, "addListener") if ends(&["dispatcher"]) => {
             app.opaque(Area::EntryPoint, Place::new(file, call.line), "a listener is added at run time");
             let listener = app.evaluate(arguments.argument(1, "listener"));
             let method = listener.texts().collect::<Vec<_>>().join("::");

@@ -41,7 +41,7 @@ pub fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
     let aliases =
         lists.iter().flat_map(Node::entries).filter_map(|(class, it)| Some((class.to_owned(), it.text()?.to_owned())));
     let (aliases, mut all) = (aliases.collect(), Vec::new());
-    for service in services.all(app).into_iter().filter(|it| it.definition.get("abstract").flag() != Some(true)) {
+    for service in services.all(app).into_iter().filter(|it| !it.definition.get("abstract").is_true()) {
         if let Some(class) = services.own_class(app, service).and_then(|class| app.class(&class)) {
             let mut reader = Reader { app, class: &class, aliases: &aliases, found: Vec::new() };
             reader.tags(service).iter().for_each(|(file, tag)| reader.read(file, tag));
@@ -65,7 +65,7 @@ fn normal(tag: &Node) -> Node {
 }
 
 fn tagged(name: &str, mut settings: Node) -> Node {
-    settings.push(Item::keyed("name", Node::of(settings.line, name)));
+    settings.push(Item::keyed("name", Node::string(settings.line, name)));
     settings
 }
 
@@ -78,7 +78,7 @@ impl Reader<'_> {
             service.conditionals.entries().filter(is_instance).map(|it| it.1).chain([&service.definition]);
         let written = definitions.flat_map(Node::entries).filter(|it| it.0 == "tags").flat_map(|it| it.1.list());
         let mut tags: Vec<_> = written.map(|tag| (service.place.file.clone(), normal(tag))).collect();
-        if service.definition.get("autoconfigure").flag() != Some(true) {
+        if !service.definition.get("autoconfigure").is_true() {
             return tags;
         }
         for (ancestor, name) in [
@@ -114,7 +114,7 @@ impl Reader<'_> {
                 for arguments in app.attributes(attributes, attribute) {
                     let mut tag = arguments.named(parameters);
                     tag.push(Item::keyed("command", tag.get("name").clone()));
-                    method.iter().for_each(|method| tag.push(Item::keyed("method", Node::of(0, &method.name))));
+                    method.iter().for_each(|method| tag.push(Item::keyed("method", Node::string(0, &method.name))));
                     tags.push((file.to_owned(), tagged(name, tag)));
                 }
             }
@@ -205,7 +205,7 @@ impl Reader<'_> {
     fn subscriber(&mut self) {
         let (app, mut results) = (self.app, Vec::new());
         app.members(&self.class.name, |owner, member| {
-            let own = member.results.iter().filter(|_| member.name == "getSubscribedEvents");
+            let own = member.returns.iter().filter(|_| member.name == "getSubscribedEvents");
             results.extend(own.map(|result| (owner.file.clone(), app.evaluate(result))));
         });
         for (file, result) in &results {

@@ -1,7 +1,7 @@
 //! What PHP adds to Twig: functions, filters, tests and components.
 
 use super::{App, Area, Lookup, Place, Strength, Templates, short_name};
-use crate::parse::{Class, Kind, Language};
+use crate::parse::{CallKind, Class, Language};
 use crate::value::Node;
 
 const KINDS: [(&str, &str); 3] = [("TwigFunction", "function"), ("TwigFilter", "filter"), ("TwigTest", "test")];
@@ -35,13 +35,15 @@ pub fn callables(app: &App<'_>) -> Vec<Callable> {
     };
     for (class, kind) in KINDS {
         for (file, call) in
-            app.calls(Language::Php).filter(|(_, it)| it.kind == Kind::New && short_name(&it.name) == class)
+            app.calls(Language::Php).filter(|(_, it)| it.kind == CallKind::New && short_name(&it.name) == class)
         {
             let callable = app.evaluate(call.arguments.argument(1, "callable"));
             let method = Some(callable.texts().collect::<Vec<_>>().join("::")).filter(|it| it.contains("::"));
             add(kind, file, call.arguments.argument(0, "name"), method);
         }
-        for (owner, member) in app.marked_classes().flat_map(|owner| owner.members.iter().map(move |it| (owner, it))) {
+        for (owner, member) in
+            app.classes_with_links().flat_map(|owner| owner.members.iter().map(move |it| (owner, it)))
+        {
             for arguments in app.attributes(&member.attributes, &format!("As{class}")) {
                 add(kind, &owner.file, arguments.argument(0, "name"), Some(format!("{}::{}", owner.name, member.name)));
             }
@@ -60,7 +62,7 @@ pub struct Component {
 
 pub fn components(app: &App<'_>, templates: &Templates) -> Vec<Component> {
     let mut all = Vec::new();
-    for class in app.marked_classes() {
+    for class in app.classes_with_links() {
         for arguments in
             ["AsTwigComponent", "AsLiveComponent"].iter().flat_map(|it| app.attributes(&class.attributes, it))
         {

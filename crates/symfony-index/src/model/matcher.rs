@@ -129,7 +129,7 @@ pub fn take_inline(route: &mut Route) {
     for pattern in [&mut route.path, &mut route.host] {
         for found in inline.captures_iter(pattern) {
             route.requirements.extend(found.get(3).map(|it| (found[2].to_owned(), it.as_str().to_owned())));
-            let default = |text: &str| if text.is_empty() { Node::default() } else { Node::of(0, text) };
+            let default = |text: &str| if text.is_empty() { Node::default() } else { Node::string(0, text) };
             route.defaults.extend(found.get(4).map(|it| (found[2].to_owned(), default(it.as_str()))));
         }
         *pattern = inline.replace_all(pattern, "{$1$2}").into_owned();

@@ -32,7 +32,7 @@ pub fn link_definition(app: &App<'_>, file: &str, id: &str, definition: &Node) {
                 let owner = owner.or(node.text().filter(|it| it.starts_with('@') && !it.starts_with("@=")));
                 if owner.is_some() || name.is_some() {
                     let kind = if key == "factory" { "factory" } else { "configurator" };
-                    method(owner.unwrap_or(own), &Node::of(node.line, name.unwrap_or("__invoke")), kind);
+                    method(owner.unwrap_or(own), &Node::string(node.line, name.unwrap_or("__invoke")), kind);
                 }
             }
             "constructor" => method(own, node, "factory"),

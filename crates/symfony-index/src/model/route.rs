@@ -58,7 +58,7 @@ impl Route {
 
     fn localised(&self, locale: &str) -> Self {
         let mut route = Self { name: format!("{}.{locale}", self.name), locale: Some(locale.into()), ..self.clone() };
-        route.defaults.insert("_locale".into(), Node::of(0, locale));
+        route.defaults.insert("_locale".into(), Node::string(0, locale));
         route.requirements.insert("_locale".into(), regex_lite::escape(locale));
         route
     }

@@ -79,16 +79,16 @@ fn of_method(app: &App<'_>, class: &Class, file: &str, method: &str, shared: &No
                     .iter()
                     .flat_map(|it| it.get(key).texts())
                     .for_each(|it| all.extend((!all.contains(&it)).then_some(it)));
-                Item::keyed(key, Node::array(0, all.into_iter().map(|it| Node::of(0, it))))
+                Item::keyed(key, Node::array(0, all.into_iter().map(|it| Node::string(0, it))))
             });
             [shared, own, &Node::array(0, both)].into_iter().for_each(|settings| route.configure(settings));
             route.priority = own.get("priority").or(shared.get("priority")).number();
-            route.defaults.insert("_controller".into(), Node::of(0, &controller));
+            route.defaults.insert("_controller".into(), Node::string(0, &controller));
             app.members(&class.name, |_, member| {
                 for parameter in member.parameters.iter().filter(|_| member.name == method) {
                     let name = parameter.name.trim_start_matches('$');
                     if let Some(default) =
-                        parameter.results.first().filter(|_| matcher::has_variable(&route.path, name))
+                        parameter.default.as_ref().filter(|_| matcher::has_variable(&route.path, name))
                     {
                         route.defaults.entry(name.to_owned()).or_insert(app.evaluate(default));
                     }

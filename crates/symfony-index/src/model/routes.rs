@@ -7,7 +7,7 @@ use super::route::{blank, rooted};
 use super::route_attributes::of_class;
 use super::{App, Area, Place, Route, Services, Strength, matcher};
 use crate::files::File;
-use crate::parse::{Class, Kind, Language};
+use crate::parse::{CallKind, Class, Language};
 use crate::value::Node;
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Routes {
         routes.all.sort_by_key(|route| -route.priority);
         for route in &mut routes.all {
             let texts = [&route.path, &route.host].into_iter().chain(route.requirements.values());
-            texts.for_each(|text| link_placeholders(app, &route.place.file, &Node::of(route.place.line, text)));
+            texts.for_each(|text| link_placeholders(app, &route.place.file, &Node::string(route.place.line, text)));
             (route.path, route.host) = (app.expand(&route.path), app.expand(&route.host));
             route.requirements.values_mut().for_each(|it| *it = app.expand(it));
             matcher::take_inline(route);
@@ -89,7 +89,7 @@ impl Loader<'_> {
     fn file(&mut self, file: &Arc<File>) -> Routes {
         let (app, mut routes) = (self.app, Routes::default());
         if file.language() == Some(Language::Php) && !file.facts().classes.is_empty() {
-            for call in file.facts().calls.iter().filter(|call| call.kind == Kind::Annotation) {
+            for call in file.facts().calls.iter().filter(|call| call.kind == CallKind::Annotation) {
                 app.opaque(Area::Route, Place::new(&file.path, call.line), "a route in a docblock is not read");
             }
             file.facts().classes.iter().take(1).for_each(|class| routes.add(of_class(app, class)));
@@ -132,11 +132,11 @@ impl Loader<'_> {
         } else if resource.text() == Some("routing.controllers") {
             // Since Symfony 7.4: every service that has the attribute.
             let is_service = |class: &&Arc<Class>| self.services.own(app, &class.name).is_some();
-            app.marked_classes().filter(is_service).for_each(|class| found.add(of_class(app, class)));
+            app.classes_with_links().filter(is_service).for_each(|class| found.add(of_class(app, class)));
         } else if let Some(class) = resource.text().filter(|_| files.is_empty()).and_then(|name| app.class(name)) {
             found.add(of_class(app, &class));
         } else if files.is_empty()
-            && !crate::files::join(crate::files::folder_of(&place.file), resource.text().unwrap_or("?"))
+            && !crate::paths::join(crate::paths::folder_of(&place.file), resource.text().unwrap_or("?"))
                 .is_some_and(|it| app.files.is_folder(&it))
         {
             app.opaque(Area::Route, place, "this resource names no file that is at hand");
@@ -151,7 +151,7 @@ impl Loader<'_> {
         files.iter().for_each(|file| found.add(self.file(file)));
 
         let name_prefix = entry.get("name_prefix").text().unwrap_or_default();
-        let keeps_slash = entry.get("trailing_slash_on_root").flag() != Some(false);
+        let keeps_slash = !entry.get("trailing_slash_on_root").is_false();
         let prefixed = |path: &str, prefix: &str| match prefix.trim().trim_matches('/') {
             "" => path.to_owned(),
             prefix => format!("/{prefix}{}", if path == "/" && !keeps_slash { "" } else { path }),

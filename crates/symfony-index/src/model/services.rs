@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::app::split_pattern;
 use super::references::link_definition;
 use super::{App, Area, Place};
 use crate::files::{self, File};
 use crate::parse::Class;
+use crate::paths;
 use crate::value::{Item, Node};
 
 /// Aliases and parents that name each other in a ring end here.
@@ -32,7 +32,7 @@ impl Service {
     }
 
     fn aliasing(id: &str, target: &str, place: Place) -> Self {
-        let definition = Node::array(place.line, [Item::keyed("alias", Node::of(place.line, target))]);
+        let definition = Node::array(place.line, [Item::keyed("alias", Node::string(place.line, target))]);
         Self { id: id.to_owned(), place, definition, conditionals: Node::default(), source: None }
     }
 }
@@ -72,7 +72,9 @@ impl Services {
                 }
             }
         }
-        for service in services.defined.values().filter(|it| it.source.as_ref().is_none_or(|file| file.is_marked())) {
+        for service in
+            services.defined.values().filter(|it| it.source.as_ref().is_none_or(|file| file.may_have_links()))
+        {
             let class = services.own_class(app, service).and_then(|class| app.class(&class));
             let attributes: Vec<_> =
                 class.iter().flat_map(|it| app.attributes(&it.attributes, "AsDecorator")).collect();
@@ -91,8 +93,9 @@ impl Services {
         let (definition, from) = (&prototype.definition, &prototype.place.file);
         let namespace = definition.get("namespace").text().unwrap_or(&prototype.id);
         let pattern = app.expand(definition.get("resource").text().unwrap_or_default());
-        let base = files::join(files::folder_of(from), split_pattern(&pattern).0).filter(|it| app.files.is_folder(it));
-        let Some(base) = base.filter(|_| !pattern.is_empty()).map(|base| files::prefix(&base)) else {
+        let base =
+            paths::join(paths::folder_of(from), paths::split_glob(&pattern).0).filter(|it| app.files.is_folder(it));
+        let Some(base) = base.filter(|_| !pattern.is_empty()).map(|base| paths::prefix(&base)) else {
             return app.opaque(Area::Service, prototype.place.clone(), "this resource is computed, or names no folder");
         };
         let excluded = definition.get("exclude").list().into_iter().flat_map(|it| app.resource(from, it));
@@ -103,7 +106,7 @@ impl Services {
             let Some(name) = file.path.strip_prefix(&base).and_then(|it| it.strip_suffix(".php")) else { continue };
             let id = format!("{namespace}{}", name.replace('/', "\\"));
             let service = Service { id: id.clone(), source: Some(file.clone()), ..prototype.clone() };
-            if file.is_marked()
+            if file.may_have_links()
                 && is_live(app, &service)
                 && let Some(class) = app.class(&id)
             {
@@ -169,14 +172,16 @@ impl Services {
     pub fn find(&self, app: &App<'_>, id: &str) -> Option<Service> {
         let declared = |file: Arc<File>| {
             let word = super::short_name(id);
-            file.read().ok().filter(|bytes| String::from_utf8_lossy(bytes).contains(word))?;
+            if !file.contains(word) {
+                return None;
+            }
             let all = app.evaluate(file.facts().document.get("services"));
             let item = all.items().iter().find(|item| item.name() == Some(id))?;
             Some(read(id, Place::new(&file.path, item.line()), &item.node, &all))
         };
         self.own(app, id).cloned().or_else(|| {
             let folders = app.bundles().into_iter().filter_map(|(_, folder)| folder).filter(|_| !app.is_own_class(id));
-            let folders = folders.flat_map(|it| ["Resources/config", "config"].map(|inner| files::prefix(&it) + inner));
+            let folders = folders.flat_map(|it| ["Resources/config", "config"].map(|inner| paths::prefix(&it) + inner));
             folders.flat_map(|folder| app.files.on_disk(&folder)).find_map(declared)
         })
     }
@@ -233,7 +238,7 @@ impl Services {
 fn normal(written: &Node) -> Node {
     match written.text() {
         Some(alias) => {
-            Node::array(written.line, [Item::keyed("alias", Node::of(written.line, alias.trim_start_matches('@')))])
+            Node::array(written.line, [Item::keyed("alias", Node::string(written.line, alias.trim_start_matches('@')))])
         }
         None if !written.at(0).is_null() => Node::array(written.line, [Item::keyed("arguments", written.clone())]),
         None => written.clone(),

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{App, Area, Place, Strength};
-use crate::files::{self, File};
-use crate::parse::{COMPUTED, Call, Kind, Language};
+use crate::files::File;
+use crate::parse::{COMPUTED, Call, CallKind, Language};
+use crate::paths;
 use crate::value::Node;
 
 const ENDINGS: [&str; 5] = [".js", ".ts", ".mjs", ".jsx", ".tsx"];
@@ -47,9 +48,9 @@ impl Stimulus {
     pub(super) fn load(app: &App<'_>) -> Self {
         let mut stimulus = Self::default();
         let configured = app.settings("stimulus", "controller_paths").flat_map(Node::texts).map(|it| app.expand(it));
-        for folder in configured.chain(["assets/controllers".to_owned()]).filter_map(|it| files::join(&app.root, &it)) {
-            for file in app.files.under(&files::prefix(&folder)) {
-                let inner = &file.path[files::prefix(&folder).len()..];
+        for folder in configured.chain(["assets/controllers".to_owned()]).filter_map(|it| paths::join(&app.root, &it)) {
+            for file in app.files.under(&paths::prefix(&folder)) {
+                let inner = &file.path[paths::prefix(&folder).len()..];
                 let name = ENDINGS.iter().find_map(|ending| {
                     inner.strip_suffix(ending)?.strip_suffix("controller")?.strip_suffix(['_', '-'])
                 });
@@ -57,10 +58,10 @@ impl Stimulus {
             }
         }
         let assets = app.files.under(&app.path("assets/")).filter(|file| file.language() == Some(Language::Script));
-        for file in
-            assets.filter(|file| file.read().is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(".register(")))
-        {
-            for call in file.facts().calls.iter().filter(|call| call.name == "register" && call.kind == Kind::Method) {
+        for file in assets.filter(|file| file.contains(".register(")) {
+            for call in
+                file.facts().calls.iter().filter(|call| call.name == "register" && call.kind == CallKind::Method)
+            {
                 let own = imported(app, &file.path, call.arguments.at(1).text().unwrap_or_default());
                 let elsewhere =
                     || Controller { file: file.path.clone(), line: call.line, is_open: true, ..Controller::default() };
@@ -101,14 +102,14 @@ impl Stimulus {
         }
         for (file, call) in app.calls(Language::Twig).chain(app.calls(Language::Php)) {
             match call.kind {
-                Kind::Attribute => self.link_attribute(app, file, call),
-                Kind::Function | Kind::Filter => link_helper(app, file, call),
+                CallKind::Attribute => self.link_attribute(app, file, call),
+                CallKind::Function | CallKind::Filter => link_helper(app, file, call),
                 _ => {}
             }
         }
         for (identifier, controller) in &self.controllers {
             let file = app.files.get(&controller.file);
-            for call in file.iter().flat_map(|file| &file.facts().calls).filter(|call| call.kind == Kind::Member) {
+            for call in file.iter().flat_map(|file| &file.facts().calls).filter(|call| call.kind == CallKind::Member) {
                 for (area, ending, declared) in
                     [(Area::Target, "Target", &controller.targets), (Area::Value, "Value", &controller.values)]
                 {
@@ -212,7 +213,7 @@ fn camel(name: &str) -> String {
 
 /// The project's file that an import names.
 fn imported(app: &App<'_>, from: &str, source: &str) -> Option<Arc<File>> {
-    let path = files::join(files::folder_of(from), source).filter(|_| source.starts_with('.'))?;
+    let path = paths::join(paths::folder_of(from), source).filter(|_| source.starts_with('.'))?;
     [""].iter().chain(&ENDINGS).find_map(|ending| app.files.get(&format!("{path}{ending}")))
 }
 

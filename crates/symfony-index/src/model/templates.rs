@@ -1,8 +1,8 @@
 //! From a template's name to its file, and the links between templates.
 
 use super::{App, Area, Place, Strength};
-use crate::files;
-use crate::parse::{Call, Kind, Language};
+use crate::parse::{Call, CallKind, Language};
+use crate::paths;
 use crate::value::Node;
 
 #[derive(PartialEq)]
@@ -20,7 +20,7 @@ pub struct Templates {
 
 impl Templates {
     pub(super) fn load(app: &App<'_>) -> Self {
-        let folder = |path: &str| files::join(&app.root, &app.expand(path));
+        let folder = |path: &str| paths::join(&app.root, &app.expand(path));
         let default = app.settings("twig", "default_path").next_back().and_then(Node::text).unwrap_or("templates");
         let mut folders = Vec::new();
         for item in app.settings("twig", "paths").flat_map(Node::items) {
@@ -31,8 +31,8 @@ impl Templates {
         for (bundle, place) in app.bundles() {
             let namespace = bundle.strip_suffix("Bundle").unwrap_or(&bundle);
             let own = place.map(|place| {
-                let older = files::prefix(&place) + "Resources/views";
-                if app.files.is_folder(&older) { older } else { files::prefix(&place) + "templates" }
+                let older = paths::prefix(&place) + "Resources/views";
+                if app.files.is_folder(&older) { older } else { paths::prefix(&place) + "templates" }
             });
             folders.push((namespace.to_owned(), folder(&format!("{default}/bundles/{bundle}"))));
             folders.extend([(namespace.to_owned(), own.clone()), (format!("!{namespace}"), own)]);
@@ -40,7 +40,7 @@ impl Templates {
         // The bridge brings the form themes, whose names have no namespace.
         let bridge = app.class("Symfony\\Bridge\\Twig\\AppVariable");
         let views =
-            |inner: &str| bridge.as_ref().map(|it| format!("{}/Resources/views/{inner}", files::folder_of(&it.file)));
+            |inner: &str| bridge.as_ref().map(|it| format!("{}/Resources/views/{inner}", paths::folder_of(&it.file)));
         folders.extend([(String::new(), views("Form")), ("email".to_owned(), views("Email"))]);
         app.calls(Language::Twig).for_each(|(file, call)| link(app, file, call));
         Self { folders }
@@ -50,7 +50,7 @@ impl Templates {
     pub fn candidates(&self, app: &App<'_>, name: &str) -> Vec<String> {
         let (namespace, inner) = split(name);
         let folders = self.folders.iter().filter(|it| it.0 == namespace).filter_map(|it| it.1.as_ref());
-        let paths = folders.filter_map(|folder| files::join(folder, inner.trim_start_matches('/')));
+        let paths = folders.filter_map(|folder| paths::join(folder, inner.trim_start_matches('/')));
         paths.filter(|path| app.files.get(path).is_some()).collect()
     }
 
@@ -82,7 +82,7 @@ impl Templates {
     pub fn name_of(&self, file: &str) -> Option<String> {
         let folders = self.folders.iter().filter(|it| !it.0.starts_with('!'));
         let names = folders
-            .filter_map(|(namespace, folder)| Some((namespace, file.strip_prefix(&files::prefix(folder.as_ref()?))?)));
+            .filter_map(|(namespace, folder)| Some((namespace, file.strip_prefix(&paths::prefix(folder.as_ref()?))?)));
         let (namespace, inner) = names.min_by_key(|(_, inner)| inner.len())?;
         Some(if namespace.is_empty() { inner.to_owned() } else { format!("@{namespace}/{inner}") })
     }
@@ -96,49 +96,51 @@ fn link(app: &App<'_>, file: &str, call: &Call) {
     let (arguments, place) = (&call.arguments, Place::new(file, call.line));
     // Of a list, Twig takes the first that exists.
     let template = |kind, node: &Node, ignores_missing: &Node| {
-        let is_optional = node.list().len() > 1 || ignores_missing.flag() == Some(true);
+        let is_optional = node.list().len() > 1 || ignores_missing.is_true();
         let strength = if is_optional { Strength::Optional } else { Strength::Required };
         node.list().into_iter().for_each(|it| app.link_names(Area::Template, kind, file, it, strength));
     };
     let never = &Node::default();
     match (call.kind, call.name.as_str()) {
-        (Kind::Tag, "extends") => template("extends", arguments.at(0), never),
-        (Kind::Tag, "include") => template("includes", arguments.at(0), arguments.at(1)),
-        (Kind::Tag, "embed") => template("embeds", arguments.at(0), arguments.at(1)),
-        (Kind::Tag, "use") => template("uses blocks", arguments.at(0), never),
-        (Kind::Tag, "import" | "from") => template("imports", arguments.at(0), never),
-        (Kind::Tag, "form_theme") => arguments.list().into_iter().for_each(|it| template("form theme", it, never)),
-        (Kind::Function, "include") => {
+        (CallKind::Tag, "extends") => template("extends", arguments.at(0), never),
+        (CallKind::Tag, "include") => template("includes", arguments.at(0), arguments.at(1)),
+        (CallKind::Tag, "embed") => template("embeds", arguments.at(0), arguments.at(1)),
+        (CallKind::Tag, "use") => template("uses blocks", arguments.at(0), never),
+        (CallKind::Tag, "import" | "from") => template("imports", arguments.at(0), never),
+        (CallKind::Tag, "form_theme") => arguments.list().into_iter().for_each(|it| template("form theme", it, never)),
+        (CallKind::Function, "include") => {
             template("includes", arguments.argument(0, "template"), arguments.argument(3, "ignore_missing"))
         }
-        (Kind::Function, "source") => {
+        (CallKind::Function, "source") => {
             template("reads", arguments.argument(0, "name"), arguments.argument(1, "ignore_missing"))
         }
-        (Kind::Function, "block") => template("uses blocks", arguments.argument(1, "template"), never),
-        (Kind::Function, "path" | "url") => {
+        (CallKind::Function, "block") => template("uses blocks", arguments.argument(1, "template"), never),
+        (CallKind::Function, "path" | "url") => {
             app.link_names(Area::Route, "route name", file, arguments.argument(0, "name"), Strength::Required)
         }
-        (Kind::Function, "controller") => {
+        (CallKind::Function, "controller") => {
             app.link_names(Area::Method, "embedded controller", file, arguments.at(0), Strength::Required)
         }
-        (Kind::Tag | Kind::Function, "component") => {
+        (CallKind::Tag | CallKind::Function, "component") => {
             app.link_names(Area::Component, "component", file, arguments.argument(0, "name"), Strength::Required)
         }
-        (Kind::Function, "attribute") => {
+        (CallKind::Function, "attribute") => {
             app.link_names(Area::Property, "twig attribute", file, arguments.at(1), Strength::Possible)
         }
-        (Kind::Function, name) => {
+        (CallKind::Function, name) => {
             app.link(Area::Callable, &format!("function {name}"), "twig function", place, Strength::Optional)
         }
-        (Kind::Filter, name) => {
+        (CallKind::Filter, name) => {
             app.link(Area::Callable, &format!("filter {name}"), "twig filter", place, Strength::Optional)
         }
-        (Kind::Test, name) => app.link(Area::Callable, &format!("test {name}"), "twig test", place, Strength::Optional),
-        (Kind::Member, name) => app.link(Area::Property, name, "twig attribute", place, Strength::Possible),
-        (Kind::Mention, _) => app.link_names(Area::Template, "names", file, arguments.at(0), Strength::Possible),
-        (Kind::Macro, name) => {
+        (CallKind::Test, name) => {
+            app.link(Area::Callable, &format!("test {name}"), "twig test", place, Strength::Optional)
+        }
+        (CallKind::Member, name) => app.link(Area::Property, name, "twig attribute", place, Strength::Possible),
+        (CallKind::Mention, _) => app.link_names(Area::Template, "names", file, arguments.at(0), Strength::Possible),
+        (CallKind::Macro, name) => {
             // An import that is computed has been noted already.
-            let own = Node::of(call.line, format!("./{file}"));
+            let own = Node::string(call.line, format!("./{file}"));
             for template in app.evaluate(arguments.at(0).or(&own)).choices().into_iter().filter_map(Node::text) {
                 app.link(Area::Macro, &format!("{template}#{name}"), "macro call", place.clone(), Strength::Required);
             }

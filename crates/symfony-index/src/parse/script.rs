@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Call, Class, Facts, Kind, Member, Syntax, children, line_of, syntax};
+use super::syntax::{
+    Syntax, children, children_of_kind, field_children, first_child, line_of, parse_tree, syntax_error,
+};
+use super::{Call, CallKind, Class, Facts, Member};
 use crate::value::{Item, Node};
 
 #[derive(Default)]
@@ -20,16 +23,19 @@ struct Reader<'a> {
 
 pub fn parse(path: &str, source: &str) -> Facts {
     // Only `.ts` has casts in angle brackets, and only it has no JSX.
-    let is_plain = path.ends_with(".ts");
+    let is_typescript = path.ends_with(".ts");
     let language =
-        if is_plain { tree_sitter_typescript::LANGUAGE_TYPESCRIPT } else { tree_sitter_typescript::LANGUAGE_TSX };
-    let (tree, error) = syntax(&language.into(), source);
+        if is_typescript { tree_sitter_typescript::LANGUAGE_TYPESCRIPT } else { tree_sitter_typescript::LANGUAGE_TSX };
+    let tree = match parse_tree(&language.into(), source) {
+        Ok(tree) => tree,
+        Err(fault) => return Facts::unreadable(fault),
+    };
     let mut reader = Reader { path, source, ..Reader::default() };
-    tree.iter().for_each(|tree| reader.visit(tree.root_node()));
+    reader.visit(tree.root_node());
     // The default class comes first.
     reader.classes.sort_by_key(|class| class.name != reader.exported);
     Facts {
-        error,
+        fault: syntax_error(&tree),
         classes: reader.classes.into_iter().map(Arc::new).collect(),
         calls: reader.calls,
         ..Facts::default()
@@ -37,6 +43,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
 }
 
 impl<'a> Reader<'a> {
+    /// A string comes without its quotes.
     fn text(&self, node: Syntax<'_>) -> &'a str {
         self.source.get(node.byte_range()).unwrap_or_default().trim_matches(['\'', '"', '`'])
     }
@@ -48,60 +55,75 @@ impl<'a> Reader<'a> {
     fn visit(&mut self, node: Syntax<'_>) {
         let line = line_of(node);
         match node.kind() {
-            "import_statement" => return self.import(node, self.field(node, "source")),
-            "export_statement" if node.children(&mut node.walk()).any(|it| it.kind() == "default") => {
-                let value = node.child_by_field_name("value").or(node.child_by_field_name("declaration"));
-                self.exported =
-                    value.map_or("", |it| if it.kind() == "identifier" { self.text(it) } else { self.name(it) });
-            }
+            "import_statement" => return self.visit_import(node, self.field(node, "source")),
+            "export_statement" if has_keyword(node, "default") => self.exported = self.exported_name(node),
             "class" | "class_declaration" | "abstract_class_declaration" => self.classes.push(self.class(node)),
             "member_expression" if self.field(node, "object") == "this" => {
-                self.calls.push(Call::new(Kind::Member, self.field(node, "property"), line, [Node::default()]));
+                self.calls.push(Call::new(CallKind::Member, self.field(node, "property"), line, [Node::default()]));
             }
-            "call_expression" if self.field(node, "function").ends_with(".register") => {
-                if let Some([name, class]) = node.child_by_field_name("arguments").map(children).as_deref() {
-                    let name =
-                        if name.kind() == "string" { Node::of(line, self.text(*name)) } else { Node::unknown(line) };
-                    let source = Node::of(line, self.imports.get(self.text(*class)).copied().unwrap_or_default());
-                    self.calls.push(Call::new(Kind::Method, "register", line, [name, source]));
-                }
-            }
+            "call_expression" if self.field(node, "function").ends_with(".register") => self.record_registration(node),
             _ => {}
         }
-        children(node).into_iter().for_each(|child| self.visit(child));
-    }
-
-    fn import(&mut self, node: Syntax<'_>, source: &'a str) {
-        if node.kind() == "identifier" {
-            self.imports.insert(self.text(node), source);
+        for child in children(node) {
+            self.visit(child);
         }
-        children(node).into_iter().for_each(|child| self.import(child, source));
     }
 
-    fn name(&self, class: Syntax<'_>) -> &'a str {
-        Some(self.field(class, "name")).filter(|name| !name.is_empty()).unwrap_or("default")
+    fn visit_import(&mut self, node: Syntax<'_>, module: &'a str) {
+        if node.kind() == "identifier" {
+            self.imports.insert(self.text(node), module);
+        }
+        for child in children(node) {
+            self.visit_import(child, module);
+        }
+    }
+
+    /// `application.register(identifier, Class)`, with the module that the class is imported from in its place.
+    fn record_registration(&mut self, call: Syntax<'_>) {
+        let [identifier, class] = field_children(call, "arguments")[..] else { return };
+        let line = line_of(call);
+        let identifier = match identifier.kind() {
+            "string" => Node::string(line, self.text(identifier)),
+            _ => Node::unknown(line),
+        };
+        let module = self.imports.get(self.text(class)).copied().unwrap_or_default();
+        self.calls.push(Call::new(CallKind::Method, "register", line, [identifier, Node::string(line, module)]));
+    }
+
+    fn exported_name(&self, export: Syntax<'_>) -> &'a str {
+        match export.child_by_field_name("value").or(export.child_by_field_name("declaration")) {
+            Some(value) if value.kind() == "identifier" => self.text(value),
+            Some(class) => self.class_name(class),
+            None => "",
+        }
+    }
+
+    fn class_name(&self, class: Syntax<'_>) -> &'a str {
+        match self.field(class, "name") {
+            "" => "default",
+            name => name,
+        }
     }
 
     fn class(&self, node: Syntax<'_>) -> Class {
-        let heritage = children(node).into_iter().filter(|it| it.kind() == "class_heritage").flat_map(children);
-        let bases = heritage.filter(|it| it.kind() == "extends_clause").map(|it| self.field(it, "value"));
         let mut class = Class {
-            name: self.name(node).to_owned(),
+            name: self.class_name(node).to_owned(),
             file: self.path.to_owned(),
             line: line_of(node),
-            parents: bases.map(|base| self.imports.get(base).copied().unwrap_or(base).to_owned()).collect(),
             ..Class::default()
         };
-        for member in node.child_by_field_name("body").into_iter().flat_map(children) {
-            let (name, value) = (self.field(member, "name"), member.child_by_field_name("value"));
-            let has = |word: &str| member.children(&mut member.walk()).any(|it| it.kind() == word);
-            if has("static") {
-                // A static getter stands for what it returns.
-                let returned = || children(*children(member.child_by_field_name("body")?).last()?).first().copied();
-                class.constants.push(Item::keyed(name, self.names(value.or_else(returned).unwrap_or(member))));
-            } else if !(has("get") || has("set"))
-                && (member.kind() == "method_definition" || value.is_some_and(is_function))
-            {
+        for heritage in children_of_kind(node, "class_heritage") {
+            for clause in children_of_kind(heritage, "extends_clause") {
+                let base = self.field(clause, "value");
+                class.parents.push(self.imports.get(base).copied().unwrap_or(base).to_owned());
+            }
+        }
+        for member in field_children(node, "body") {
+            let name = self.field(member, "name");
+            if has_keyword(member, "static") {
+                let value = member.child_by_field_name("value").or_else(|| getter_result(member));
+                class.constants.push(Item::keyed(name, self.names(value.unwrap_or(member))));
+            } else if is_method(member) {
                 class.members.push(Member { name: name.to_owned(), line: line_of(member), ..Member::default() });
             }
         }
@@ -110,17 +132,33 @@ impl<'a> Reader<'a> {
 
     /// An array's strings or an object's keys.
     fn names(&self, node: Syntax<'_>) -> Node {
-        let name = |it: Syntax<'_>| match it.kind() {
-            "string" => Node::of(line_of(it), self.text(it)),
-            "pair" => Node::of(line_of(it), self.field(it, "key")),
-            _ => Node::unknown(line_of(it)),
+        let name = |element: Syntax<'_>| match element.kind() {
+            "string" => Node::string(line_of(element), self.text(element)),
+            "pair" => Node::string(line_of(element), self.field(element, "key")),
+            _ => Node::unknown(line_of(element)),
         };
-        match (node.kind(), children(node)) {
-            ("array" | "object", parts) => Node::array(line_of(node), parts.into_iter().map(name)),
-            ("as_expression", parts) if !parts.is_empty() => self.names(parts[0]),
+        match (node.kind(), &children(node)[..]) {
+            ("array" | "object", elements) => Node::array(line_of(node), elements.iter().copied().map(name)),
+            ("as_expression", [value, ..]) => self.names(*value),
             _ => Node::unknown(line_of(node)),
         }
     }
+}
+
+fn has_keyword(node: Syntax<'_>, keyword: &str) -> bool {
+    node.children(&mut node.walk()).any(|child| child.kind() == keyword)
+}
+
+fn getter_result(getter: Syntax<'_>) -> Option<Syntax<'_>> {
+    let last_statement = field_children(getter, "body").pop()?;
+    first_child(last_statement)
+}
+
+fn is_method(member: Syntax<'_>) -> bool {
+    if has_keyword(member, "get") || has_keyword(member, "set") {
+        return false;
+    }
+    member.kind() == "method_definition" || member.child_by_field_name("value").is_some_and(is_function)
 }
 
 /// A call, as of `debounce(…)`, may give one too.

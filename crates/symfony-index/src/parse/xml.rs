@@ -1,85 +1,114 @@
 //! Routes and services in XML, as the same in YAML would be. Bundles use it up to Symfony 7.
 
-use roxmltree::Node as Element;
+use roxmltree::{Attribute, Document, Node as Element};
 
-use crate::value::{Item, Node, Value};
+use super::Fault;
+use super::lines::LineIndex;
+use crate::value::{Item, Node};
 
-pub fn parse(text: &str) -> Result<Node, (u32, String)> {
-    let document = roxmltree::Document::parse(text).map_err(|error| (error.pos().row, error.to_string()))?;
-    let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-    Ok(Reader(ends).section(document.root_element()))
+/// Each element that a definition can repeat, with the key of that list in YAML.
+const LISTS: [(&str, &str); 5] = [
+    ("argument", "arguments"),
+    ("call", "calls"),
+    ("default", "defaults"),
+    ("requirement", "requirements"),
+    ("tag", "tags"),
+];
+
+pub fn parse(text: &str) -> Result<Node, Fault> {
+    let document = Document::parse(text).map_err(|error| Fault::new(error.pos().row, error.to_string()))?;
+    let reader = Reader { lines: LineIndex::new(text) };
+    Ok(reader.section(document.root_element()))
 }
 
-/// Where each line ends.
-struct Reader(Vec<usize>);
-
-fn elements<'a, 'input>(parent: Element<'a, 'input>) -> impl Iterator<Item = (&'a str, Element<'a, 'input>)> {
-    parent.children().filter(Element::is_element).map(|element| (element.tag_name().name(), element))
+struct Reader {
+    lines: LineIndex,
 }
 
 impl Reader {
     fn line(&self, element: Element<'_, '_>) -> u32 {
-        self.0.partition_point(|end| *end < element.range().start) as u32 + 1
+        self.lines.line_at(element.range().start)
     }
 
     fn section(&self, parent: Element<'_, '_>) -> Node {
-        let item = |(name, element): (&str, Element<'_, '_>)| {
-            let (line, named) = (self.line(element), |key| element.attribute(key).unwrap_or_default());
-            match name {
-                "when" => Item::keyed(&format!("when@{}", named("env")), self.section(element)),
-                "services" | "parameters" | "imports" => Item::keyed(name, self.section(element)),
-                "parameter" => Item::keyed(named("key"), self.value(element)),
-                "defaults" => Item::keyed("_defaults", self.definition(element)),
-                "prototype" => Item::keyed(named("namespace"), self.definition(element)),
-                "import" => Item::keyed(named("resource"), self.definition(element)),
-                "route" | "service" => Item::keyed(named("id"), self.definition(element)),
-                _ => Item::keyed(name, Node::array(line, [self.definition(element)])),
-            }
-        };
-        Node::array(self.line(parent), elements(parent).map(item))
+        Node::array(self.line(parent), elements(parent).map(|element| self.section_item(element)))
+    }
+
+    fn section_item(&self, element: Element<'_, '_>) -> Item {
+        let attribute = |name| element.attribute(name).unwrap_or_default();
+        match element.tag_name().name() {
+            "when" => Item::keyed(&format!("when@{}", attribute("env")), self.section(element)),
+            name @ ("services" | "parameters" | "imports") => Item::keyed(name, self.section(element)),
+            "parameter" => Item::keyed(attribute("key"), self.value(element)),
+            "defaults" => Item::keyed("_defaults", self.definition(element)),
+            "prototype" => Item::keyed(attribute("namespace"), self.definition(element)),
+            "import" => Item::keyed(attribute("resource"), self.definition(element)),
+            "route" | "service" => Item::keyed(attribute("id"), self.definition(element)),
+            name => Item::keyed(name, Node::array(self.line(element), [self.definition(element)])),
+        }
     }
 
     fn definition(&self, element: Element<'_, '_>) -> Node {
         let line = self.line(element);
-        let attribute = |it: roxmltree::Attribute<'_, '_>| {
-            let value = match (it.name(), it.value()) {
-                (_, flag @ ("true" | "false")) => Node { line, value: Value::Flag(flag == "true") },
-                ("methods" | "schemes", list) => Node::array(
-                    line,
-                    list.split([' ', ',', '|']).filter(|it| !it.is_empty()).map(|it| Node::of(line, it)),
-                ),
-                (_, text) => Node::of(line, text),
-            };
-            Item::keyed(&it.name().replace('-', "_"), value)
-        };
-        let mut node = Node::array(line, element.attributes().map(attribute));
-        for kind in ["argument", "call", "default", "requirement", "tag"] {
-            let item = |child: Element<'_, '_>| match child.attribute("key") {
-                _ if ["call", "tag"].contains(&kind) => self.definition(child).into(),
-                Some(key) => Item::keyed(key, self.value(child)),
-                None => self.value(child).into(),
-            };
-            let all: Vec<Item> = elements(element).filter(|it| it.0 == kind).map(|it| item(it.1)).collect();
-            if !all.is_empty() {
-                node.push(Item::keyed(&format!("{kind}s"), Node::array(line, all)));
+        let mut definition = Node::array(line, element.attributes().map(|attribute| setting(line, attribute)));
+        for (name, key) in LISTS {
+            let children = elements(element).filter(|child| child.tag_name().name() == name);
+            let items: Vec<Item> = children.map(|child| self.list_item(child)).collect();
+            if !items.is_empty() {
+                definition.push(Item::keyed(key, Node::array(line, items)));
             }
         }
-        for (name, child) in elements(element).filter(|it| ["factory", "configurator"].contains(&it.0)) {
-            let service = child.attribute("service").map(|id| format!("@{id}"));
-            let parts = [service.as_deref().or(child.attribute("class")), child.attribute("method")];
-            let parts = parts.map(|part| part.map_or_else(Node::default, |it| Node::of(self.line(child), it)));
-            node.push(Item::keyed(name, Node::array(self.line(child), parts)));
+        for child in elements(element) {
+            if let name @ ("factory" | "configurator") = child.tag_name().name() {
+                definition.push(Item::keyed(name, self.callable(child)));
+            }
         }
-        node
+        definition
+    }
+
+    fn list_item(&self, element: Element<'_, '_>) -> Item {
+        match (element.tag_name().name(), element.attribute("key")) {
+            ("call" | "tag", _) => self.definition(element).into(),
+            (_, Some(key)) => Item::keyed(key, self.value(element)),
+            (_, None) => self.value(element).into(),
+        }
+    }
+
+    /// `['@service', method]` or `[class, method]`, with null for what is not given.
+    fn callable(&self, element: Element<'_, '_>) -> Node {
+        let line = self.line(element);
+        let service = element.attribute("service").map(|id| Node::string(line, format!("@{id}")));
+        let class = element.attribute("class").map(|class| Node::string(line, class));
+        let method = element.attribute("method").map(|method| Node::string(line, method));
+        Node::array(line, [service.or(class).unwrap_or_default(), method.unwrap_or_default()])
     }
 
     fn value(&self, element: Element<'_, '_>) -> Node {
         let line = self.line(element);
         match (element.attribute("id"), element.attribute("on-invalid")) {
-            (Some(id), None | Some("exception")) => Node::of(line, format!("@{id}")),
-            (Some(id), _) => Node::of(line, format!("@?{id}")),
-            _ if elements(element).next().is_some() => Node::array(line, elements(element).map(|it| self.value(it.1))),
-            _ => Node::of(line, element.text().unwrap_or_default().trim()),
+            (Some(id), None | Some("exception")) => Node::string(line, format!("@{id}")),
+            (Some(id), _) => Node::string(line, format!("@?{id}")),
+            _ if elements(element).next().is_some() => {
+                Node::array(line, elements(element).map(|child| self.value(child)))
+            }
+            _ => Node::string(line, element.text().unwrap_or_default().trim()),
         }
     }
+}
+
+fn elements<'a, 'input>(parent: Element<'a, 'input>) -> impl Iterator<Item = Element<'a, 'input>> {
+    parent.children().filter(Element::is_element)
+}
+
+fn setting(line: u32, attribute: Attribute<'_, '_>) -> Item {
+    let value = match (attribute.name(), attribute.value()) {
+        (_, "true") => Node::boolean(line, true),
+        (_, "false") => Node::boolean(line, false),
+        ("methods" | "schemes", list) => {
+            let words = list.split([' ', ',', '|']).filter(|word| !word.is_empty());
+            Node::array(line, words.map(|word| Node::string(line, word)))
+        }
+        (_, text) => Node::string(line, text),
+    };
+    Item::keyed(&attribute.name().replace('-', "_"), value)
 }

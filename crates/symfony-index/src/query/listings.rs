@@ -60,7 +60,7 @@ pub fn services(model: &Model<'_>, question: &Question<'_>) -> Found {
             "alias_of": service.alias(),
             "decorated_by": Some(&decorators).filter(|all| !all.is_empty()),
             "inner_class": services.own_class(app, service).filter(|_| !decorators.is_empty()),
-            "abstract": service.definition.get("abstract").flag().filter(|it| *it),
+            "abstract": service.definition.get("abstract").is_true().then_some(true),
         });
         row(&service.place, fields)
     });

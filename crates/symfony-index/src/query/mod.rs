@@ -9,9 +9,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::files::{self, Files};
+use crate::files::Files;
 use crate::model::{App, Area, Link, Model, Place, Strength, roots};
 use crate::parse::{self, Language};
+use crate::paths;
 
 /// What a query found in one application.
 #[derive(Default)]
@@ -54,7 +55,7 @@ pub fn answer(files: &mut Files, request: &Value) -> Result<Value, String> {
     if request["query"] != "syntax" {
         files.refresh();
     }
-    let answered = std::thread::scope(|scope| files::spawn(scope, || ask(files, request)).ok()?.join().ok());
+    let answered = crate::deep_stack::run(|| ask(files, request));
     answered.unwrap_or_else(|| Err("the index failed on this question; stderr has the cause".into()))
 }
 
@@ -70,8 +71,8 @@ fn ask(files: &Files, request: &Value) -> Result<Value, String> {
         method: text("method")?.unwrap_or("GET"),
     };
     if query == "syntax" {
-        let fault = parse::parse(question.path, text("text")?.unwrap_or_default()).error;
-        return Ok(json!({ "fault": fault.map(|(line, reason)| json!({ "line": line, "reason": reason })) }));
+        let fault = parse::parse(question.path, text("text")?.unwrap_or_default()).fault;
+        return Ok(json!({ "fault": fault }));
     }
     let listing = QUERIES.iter().find(|known| known.0 == query);
     if listing.is_none() && query != "check" {
@@ -112,15 +113,16 @@ fn ask(files: &Files, request: &Value) -> Result<Value, String> {
         answer["uses"] = distinct(found.uses);
     }
     answer["unresolved"] = unresolved.iter().map(|(place, reason)| row(place, json!({ "reason": reason }))).collect();
-    let unparsable =
-        files.unparsable().map(|(file, (line, reason))| row(&Place::new(file, *line), json!({ "reason": reason })));
+    let unparsable = files
+        .unparsable()
+        .map(|(file, parse::Fault { line, reason })| row(&Place::new(file, *line), json!({ "reason": reason })));
     answer["unparsable"] = unparsable.collect();
     Ok(answer)
 }
 
 /// The usual three where there is any configuration, and each other that it names.
 fn environments(files: &Files, root: &str) -> BTreeSet<String> {
-    let config = files::prefix(root) + "config/";
+    let config = paths::prefix(root) + "config/";
     let mut envs = BTreeSet::from(["dev".to_owned()]);
     for file in files
         .under(&config)

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Found, Question, row};
 use crate::model::{Area, Link, Lookup, Model, Place, Strength};
-use crate::parse::{Kind, Language};
+use crate::parse::{CallKind, Language};
 use crate::value::Node;
 
 /// A `block` or a `macro`.
@@ -22,8 +22,10 @@ impl Model<'_> {
 
     fn definitions(&self, file: &str, tag: &str) -> Vec<Definition> {
         let source = self.app.files.get(file);
-        let calls =
-            source.iter().flat_map(|it| &it.facts().calls).filter(|call| call.kind == Kind::Tag && call.name == tag);
+        let calls = source
+            .iter()
+            .flat_map(|it| &it.facts().calls)
+            .filter(|call| call.kind == CallKind::Tag && call.name == tag);
         let definition = |call: &crate::parse::Call| {
             let (name, embedded) = (call.arguments.at(0).text()?.to_owned(), call.arguments.at(1).clone());
             Some(Definition { name, place: Place::new(file, call.line), embedded })
@@ -35,7 +37,7 @@ impl Model<'_> {
     fn ancestry(&self, mut files: Vec<String>) -> Vec<String> {
         let mut next = 0;
         while let Some(source) = files.get(next).map(|file| self.app.files.get(file)) {
-            let calls = source.iter().flat_map(|it| &it.facts().calls).filter(|call| call.kind == Kind::Tag);
+            let calls = source.iter().flat_map(|it| &it.facts().calls).filter(|call| call.kind == CallKind::Tag);
             let (used, extended): (Vec<_>, Vec<_>) =
                 calls.filter(|it| ["use", "extends"].contains(&it.name.as_str())).partition(|it| it.name == "use");
             for file in used.iter().chain(&extended).flat_map(|call| self.files_of(call.arguments.at(0))) {

@@ -1,6 +1,6 @@
 //! The mistakes in one tag that Twig's own parser refuses. The reader of links is more forgiving, and reads on.
 
-use super::twig_lexer::{Tag, Token};
+use super::lexer::{Tag, Token};
 
 const NEEDING_AN_ARGUMENT: [&str; 13] =
     ["apply", "block", "do", "elseif", "embed", "extends", "for", "from", "if", "import", "include", "macro", "set"];
@@ -28,12 +28,12 @@ pub fn fault_in(tag: &Tag<'_>, innermost: Option<&str>) -> Option<String> {
     }
 }
 
-/// `is_one` says that the tokens are one expression, and not a tag's several arguments.
-fn fault_in_expression(tokens: &[&Token<'_>], is_one: bool) -> Option<String> {
-    let is_operator = |token: &Token<'_>| matches!(token, Token::Sign(sign) if !CLOSING.contains(sign));
+/// `is_single_expression` says that the tokens are one expression, and not a tag's several arguments.
+fn fault_in_expression(tokens: &[&Token<'_>], is_single_expression: bool) -> Option<String> {
+    let is_operator = |token: &Token<'_>| matches!(token, Token::Punctuation(sign) if !CLOSING.contains(sign));
     match tokens {
         [] => return Some("an expression is missing".into()),
-        [.., Token::Sign(sign)] if !CLOSING.contains(sign) => return Some(format!("nothing follows `{sign}`")),
+        [.., Token::Punctuation(sign)] if !CLOSING.contains(sign) => return Some(format!("nothing follows `{sign}`")),
         [.., before, Token::Name(word @ ("and" | "or" | "in" | "is"))] if !is_operator(before) => {
             return Some(format!("nothing follows `{word}`"));
         }
@@ -44,32 +44,33 @@ fn fault_in_expression(tokens: &[&Token<'_>], is_one: bool) -> Option<String> {
     // `b-and` is read as three tokens.
     let has_bit_operator = tokens
         .windows(3)
-        .any(|run| matches!(run, [Token::Name("b"), Token::Sign("-"), Token::Name("and" | "or" | "xor")]));
-    let is_plain = is_one && !has_test && !has_bit_operator;
+        .any(|run| matches!(run, [Token::Name("b"), Token::Punctuation("-"), Token::Name("and" | "or" | "xor")]));
+    let needs_operators = is_single_expression && !has_test && !has_bit_operator;
     tokens.windows(2).find_map(|pair| match pair {
-        [Token::Sign(sign @ ("|" | "~" | "+" | "==" | "??")), Token::Sign(next @ (")" | "]" | "}" | "," | "|"))] => {
-            Some(format!("`{next}` follows `{sign}`"))
-        }
-        [first, second] if is_plain && ends_operand(first) && is_name_or_text(second) => {
+        [
+            Token::Punctuation(sign @ ("|" | "~" | "+" | "==" | "??")),
+            Token::Punctuation(next @ (")" | "]" | "}" | "," | "|")),
+        ] => Some(format!("`{next}` follows `{sign}`")),
+        [first, second] if needs_operators && ends_operand(first) && is_operand(second) => {
             Some("an operator is missing between two values".into())
         }
         _ => None,
     })
 }
 
-fn is_name_or_text(token: &Token<'_>) -> bool {
+fn is_operand(token: &Token<'_>) -> bool {
     match token {
         Token::Name(word) => !WORD_OPERATORS.contains(word),
-        Token::Text(_) => true,
-        Token::Sign(_) => false,
+        Token::Literal(_) => true,
+        Token::Punctuation(_) => false,
     }
 }
 
 fn ends_operand(token: &Token<'_>) -> bool {
     match token {
-        Token::Sign(sign) => CLOSING.contains(sign),
+        Token::Punctuation(sign) => CLOSING.contains(sign),
         // Twig joins two strings that stand side by side.
-        Token::Text(_) => false,
-        name => is_name_or_text(name),
+        Token::Literal(_) => false,
+        name => is_operand(name),
     }
 }

@@ -1,96 +1,99 @@
 //! YAML with lines, merge keys and Symfony's tags.
 
-use std::borrow::Cow;
+mod flow;
+
 use std::collections::HashMap;
 
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
-use super::MOST_DEPTH;
+use super::{Fault, MAX_DEPTH, TOO_DEEP};
 use crate::value::{Item, Node, Value};
 
 /// How many bytes aliases may add, since each can double the document.
-const MOST_ALIASED: usize = 16 << 20;
-/// Each such line costs another pass.
-const MOST_INDENTED: usize = 200;
-
-type Fault = (u32, String);
+const MAX_ALIASED_BYTES: usize = 16 << 20;
+/// The library's id for a node that has no anchor.
+const NO_ANCHOR: usize = 0;
+const MERGE_KEY: &str = "<<";
 
 struct Reader<'a> {
     parser: Parser<std::str::Chars<'a>>,
     anchors: HashMap<usize, Node>,
-    aliased: usize,
+    aliased_bytes: usize,
 }
 
 pub fn parse(text: &str) -> Result<Node, Fault> {
-    let mut text = Cow::Borrowed(text);
-    for _ in 0..MOST_INDENTED {
-        match strictly(&text) {
-            // Inside `[…]` and `{…}`, Symfony takes any indentation, and YAML does not.
-            Err((line, reason)) if reason.starts_with("invalid indentation") => {
-                let indent = |(it, number)| format!("{}{it}", " ".repeat(if number == line { 80 } else { 0 }));
-                text = text.split_inclusive('\n').zip(1..).map(indent).collect();
-            }
-            outcome => return outcome,
-        }
-    }
-    strictly(&text)
-}
-
-fn strictly(text: &str) -> Result<Node, Fault> {
-    let mut reader = Reader { parser: Parser::new_from_str(text), anchors: HashMap::new(), aliased: 0 };
+    let text = flow::indent_collections(text);
+    let mut reader = Reader { parser: Parser::new_from_str(&text), anchors: HashMap::new(), aliased_bytes: 0 };
     Ok(reader.node(0)?.unwrap_or_default())
 }
 
 impl Reader<'_> {
     /// `None` at the end of a collection.
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Fault> {
-        let (event, mark) = self.parser.next_token().map_err(|it| (it.marker().line() as u32, it.info().to_owned()))?;
-        let line = mark.line() as u32;
-        if depth > MOST_DEPTH {
-            return Err((line, "it is nested too deeply".into()));
+        let (event, line) = self.next_event()?;
+        if depth > MAX_DEPTH {
+            return Err(Fault::new(line, TOO_DEEP));
         }
-        if self.aliased > MOST_ALIASED {
-            return Err((line, format!("its anchors and aliases stand for more than {} MiB", MOST_ALIASED >> 20)));
+        if self.aliased_bytes > MAX_ALIASED_BYTES {
+            let reason = format!("its anchors and aliases stand for more than {} MiB", MAX_ALIASED_BYTES >> 20);
+            return Err(Fault::new(line, reason));
         }
         let (value, anchor) = match event {
             Event::StreamStart | Event::DocumentStart => return self.node(depth),
             Event::Alias(anchor) => {
                 let node = self.anchors.get(&anchor).cloned();
-                self.aliased += node.as_ref().map_or(0, size);
+                self.aliased_bytes += node.as_ref().map_or(0, size);
                 return Ok(Some(node.unwrap_or_default()));
             }
             Event::Scalar(text, style, anchor, tag) => {
-                (scalar(text, style, tag.map(|it| it.suffix).as_deref()), anchor)
+                let tag = tag.map(|tag| tag.suffix);
+                (scalar(text, style, tag.as_deref()), anchor)
             }
-            Event::SequenceStart(anchor, _) => {
-                let items = std::iter::from_fn(|| self.node(depth + 1).transpose());
-                (Value::Array(items.map(|node| node.map(Item::from)).collect::<Result<_, _>>()?), anchor)
-            }
+            Event::SequenceStart(anchor, _) => (self.sequence(depth + 1)?, anchor),
             Event::MappingStart(anchor, _) => (self.mapping(depth + 1)?, anchor),
             _ => return Ok(None),
         };
         let node = Node { line, value };
-        if anchor > 0 {
-            self.aliased += size(&node);
+        if anchor != NO_ANCHOR {
+            self.aliased_bytes += size(&node);
             self.anchors.insert(anchor, node.clone());
         }
         Ok(Some(node))
     }
 
+    fn next_event(&mut self) -> Result<(Event, u32), Fault> {
+        match self.parser.next_token() {
+            Ok((event, marker)) => Ok((event, marker.line() as u32)),
+            Err(error) => Err(Fault::new(error.marker().line() as u32, error.info())),
+        }
+    }
+
+    fn sequence(&mut self, depth: usize) -> Result<Value, Fault> {
+        let mut items = Vec::new();
+        while let Some(node) = self.node(depth)? {
+            items.push(node.into());
+        }
+        Ok(Value::Array(items))
+    }
+
     fn mapping(&mut self, depth: usize) -> Result<Value, Fault> {
-        let (mut merged, mut own) = (Vec::new(), Vec::new());
+        let mut merged = Vec::new();
+        let mut own = Vec::new();
         while let Some(key) = self.node(depth)? {
             let node = self.node(depth)?.unwrap_or_default();
-            if key.text() != Some("<<") {
+            if key.text() != Some(MERGE_KEY) {
                 own.push(Item { key: Some(key), node });
             } else if node.at(0).is_null() {
                 merged.extend_from_slice(node.items());
             } else {
-                merged.extend(node.list().into_iter().rev().flat_map(Node::items).cloned());
+                // Of a list of mappings the first wins, while of equal keys in a node the last does.
+                for mapping in node.list().into_iter().rev() {
+                    merged.extend_from_slice(mapping.items());
+                }
             }
         }
-        merged.retain(|item| !own.iter().any(|it| it.name() == item.name()));
+        merged.retain(|inherited| !own.iter().any(|item| item.name() == inherited.name()));
         Ok(Value::Array([merged, own].concat()))
     }
 }
@@ -102,8 +105,7 @@ fn size(node: &Node) -> usize {
         Value::Constant(class, name) => class.len() + name.len(),
         _ => 0,
     };
-    let parts = node.items().iter().flat_map(|item| item.key.iter().chain([&item.node]));
-    size_of::<Node>() + text + parts.map(size).sum::<usize>()
+    size_of::<Node>() + text + node.children().map(size).sum::<usize>()
 }
 
 fn scalar(text: String, style: TScalarStyle, tag: Option<&str>) -> Value {
@@ -112,7 +114,8 @@ fn scalar(text: String, style: TScalarStyle, tag: Option<&str>) -> Value {
     }
     match (style, text.to_ascii_lowercase().as_str()) {
         (TScalarStyle::Plain, "" | "~" | "null") => Value::Null,
-        (TScalarStyle::Plain, flag @ ("true" | "false")) => Value::Flag(flag == "true"),
+        (TScalarStyle::Plain, "true") => Value::Bool(true),
+        (TScalarStyle::Plain, "false") => Value::Bool(false),
         _ => Value::Text(text),
     }
 }

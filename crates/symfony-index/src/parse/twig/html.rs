@@ -3,7 +3,8 @@
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 
-use super::{Call, Kind};
+use crate::parse::lines::LineIndex;
+use crate::parse::{Call, CallKind};
 use crate::value::Node;
 
 /// Stands for each character of what Twig prints.
@@ -13,27 +14,21 @@ pub fn calls(html: &str) -> Vec<Call> {
     if !html.contains("data-") && !html.contains("<twig:") {
         return Vec::new();
     }
-    let ends: Vec<usize> = html.match_indices('\n').map(|(at, _)| at).collect();
-    let (mut calls, mut attribute, mut is_block) = (Vec::new(), String::new(), false);
+    let lines = LineIndex::new(html);
+    let mut calls = Vec::new();
+    let mut attribute = String::new();
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
-        let line = ends.partition_point(|end| *end < span.start) as u32 + 1;
+        let line = lines.line_at(span.start);
         match event {
-            CallbackEvent::OpenStartTag { name } => {
-                is_block = name == b"twig:block";
-                // The tokenizer has put the name into lower case.
-                let written = html.get(span.start..).and_then(|it| it.trim_start_matches('<').get(..name.len()));
-                if let Some(component) = written.and_then(|it| it.strip_prefix("twig:")).filter(|_| !is_block) {
-                    calls.push(Call::new(Kind::Tag, "component", line, [Node::of(line, component)]));
+            CallbackEvent::OpenStartTag { name } if name != b"twig:block" => {
+                if let Some(component) = component_name(html, span.start, name.len()) {
+                    calls.push(Call::new(CallKind::Tag, "component", line, [Node::string(line, component)]));
                 }
             }
             CallbackEvent::AttributeName { name } => attribute = String::from_utf8_lossy(name).into_owned(),
             CallbackEvent::AttributeValue { value } if attribute.starts_with("data-") => {
-                calls.push(Call::new(
-                    Kind::Attribute,
-                    &attribute,
-                    line,
-                    [Node::of(line, String::from_utf8_lossy(value))],
-                ));
+                let value = Node::string(line, String::from_utf8_lossy(value));
+                calls.push(Call::new(CallKind::Attribute, &attribute, line, [value]));
             }
             _ => {}
         }
@@ -43,4 +38,10 @@ pub fn calls(html: &str) -> Vec<Call> {
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
     calls
+}
+
+/// Read from the source, since the tokenizer puts an element's name into lower case.
+fn component_name(html: &str, element_start: usize, name_length: usize) -> Option<&str> {
+    let element = html.get(element_start..)?.trim_start_matches('<');
+    element.get(..name_length)?.strip_prefix("twig:")
 }

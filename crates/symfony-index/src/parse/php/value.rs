@@ -1,17 +1,26 @@
 //! A PHP expression as a value, as far as its text alone tells.
 
-use super::php::Reader;
-use super::{Syntax, children, line_of};
-use crate::files::folder_of;
+use super::Reader;
+use crate::parse::syntax::{Syntax, children, line_of};
+use crate::paths::folder_of;
 use crate::value::{Item, Node, Value};
 
 impl Reader<'_> {
     pub fn arguments(&self, node: Option<Syntax<'_>>) -> Node {
-        let argument = |it: Syntax<'_>| Item {
-            key: it.child_by_field_name("name").map(|name| Node::of(line_of(name), self.text(name))),
-            node: children(it).last().map_or(Node::unknown(line_of(it)), |value| self.value(*value)),
-        };
-        Node::array(node.map_or(0, line_of), node.into_iter().flat_map(children).map(argument))
+        let Some(node) = node else { return Node::array(0, Vec::<Item>::new()) };
+        Node::array(line_of(node), children(node).into_iter().map(|argument| self.argument(argument)))
+    }
+
+    fn argument(&self, node: Syntax<'_>) -> Item {
+        let key = node.child_by_field_name("name").map(|name| Node::string(line_of(name), self.text(name)));
+        match children(node).last() {
+            Some(value) => Item { key, node: self.value(*value) },
+            None => Item { key, node: Node::unknown(line_of(node)) },
+        }
+    }
+
+    pub fn field_value(&self, node: Syntax<'_>, field: &str) -> Option<Node> {
+        node.child_by_field_name(field).map(|child| self.value(child))
     }
 
     pub fn item(&self, node: Syntax<'_>) -> Item {
@@ -23,16 +32,19 @@ impl Reader<'_> {
     }
 
     pub fn value(&self, node: Syntax<'_>) -> Node {
-        let (line, text, parts) = (line_of(node), self.text(node), children(node));
-        let field = |name: &str| node.child_by_field_name(name).map(|it| self.value(it));
+        let line = line_of(node);
+        let text = self.text(node);
+        let parts = children(node);
+        let field = |name: &str| self.field_value(node, name);
+        let operands = || field("left").into_iter().chain(field("right")).collect();
         let value = match (node.kind(), &parts[..]) {
             ("null", _) => Value::Null,
-            ("boolean", _) => Value::Flag(text.eq_ignore_ascii_case("true")),
+            ("boolean", _) => Value::Bool(text.eq_ignore_ascii_case("true")),
             ("integer" | "float", _) => Value::Text(text.to_owned()),
             ("unary_op_expression", [number]) if number.kind() == "integer" => Value::Text(text.replace(' ', "")),
             ("string" | "encapsed_string", _) => self.string(node, &parts),
             ("parenthesized_expression", [inner]) => return self.value(*inner),
-            ("array_creation_expression", _) => Value::Array(parts.iter().map(|it| self.item(*it)).collect()),
+            ("array_creation_expression", _) => Value::Array(parts.iter().map(|element| self.item(*element)).collect()),
             ("name", _) if text == "__DIR__" => Value::Text(format!("/{}", folder_of(self.path))),
             ("name", _) if text == "__CLASS__" => Value::Text(self.class.clone()),
             ("variable_name", _) if text == "$this" => Value::Text(self.class.clone()),
@@ -43,8 +55,8 @@ impl Reader<'_> {
                 }
             }
             ("binary_expression", _) => match self.field(node, "operator") {
-                "." => Value::Joined([field("left"), field("right")].into_iter().flatten().collect()),
-                "??" => Value::Either([field("left"), field("right")].into_iter().flatten().collect()),
+                "." => Value::Concat(operands()),
+                "??" => Value::Either(operands()),
                 _ => Value::Unknown,
             },
             ("conditional_expression", _) => {
@@ -66,32 +78,37 @@ impl Reader<'_> {
 
     /// First-class callables, and the helpers of configuration in PHP, as YAML would spell them.
     fn call_value(&self, node: Syntax<'_>) -> Option<Node> {
-        let (line, name) = (line_of(node), [self.field(node, "function"), self.field(node, "name")].concat());
+        let line = line_of(node);
+        let name = [self.field(node, "function"), self.field(node, "name")].concat();
         if self.field(node, "arguments") == "(...)" {
             let class = match (self.field(node, "object"), self.field(node, "scope")) {
                 ("$this", _) => self.class.clone(),
                 (_, "") => return None,
                 (_, class) => self.resolve(class),
             };
-            return Some(Node::of(line, format!("{class}::{name}")));
+            return Some(Node::string(line, format!("{class}::{name}")));
         }
-        let first = || self.arguments(node.child_by_field_name("arguments")).at(0).clone();
-        let around = |before: &str, after: &str| {
-            Some(Node { line, value: Value::Joined(vec![Node::of(line, before), first(), Node::of(line, after)]) })
+        let first_argument = || self.arguments(node.child_by_field_name("arguments")).at(0).clone();
+        let wrapped = |before: &str, after: &str| {
+            Some(Node {
+                line,
+                value: Value::Concat(vec![Node::string(line, before), first_argument(), Node::string(line, after)]),
+            })
         };
         let is_function = node.kind() == "function_call_expression";
         match name.trim_start_matches('\\') {
-            "service" | "service_closure" if is_function => around("@", ""),
-            "param" if is_function => around("%", "%"),
-            "env" if is_function => around("%env(", ")%"),
-            "dirname" if is_function && !self.field(node, "arguments").contains(',') => around("", "/.."),
-            "config" if ["App", "Routes"].contains(&self.field(node, "scope")) => Some(first()),
+            "service" | "service_closure" if is_function => wrapped("@", ""),
+            "param" if is_function => wrapped("%", "%"),
+            "env" if is_function => wrapped("%env(", ")%"),
+            "dirname" if is_function && !self.field(node, "arguments").contains(',') => wrapped("", "/.."),
+            "config" if ["App", "Routes"].contains(&self.field(node, "scope")) => Some(first_argument()),
             "nullOnInvalid" | "ignoreOnInvalid" | "ignoreOnUninitialized" => {
-                let Value::Joined(mut parts) = self.value(node.child_by_field_name("object")?).value else {
+                let Value::Concat(mut parts) = self.field_value(node, "object")?.value else {
                     return None;
                 };
-                *parts.first_mut()? = Node::of(line, "@?");
-                Some(Node { line, value: Value::Joined(parts) })
+                // The `@` of `service(…)`.
+                *parts.first_mut()? = Node::string(line, "@?");
+                Some(Node { line, value: Value::Concat(parts) })
             }
             _ => None,
         }

@@ -1,0 +1,125 @@
+//! What the parsers find in one file.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::value::{Item, Node};
+
+/// Why a file does not parse.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Fault {
+    pub line: u32,
+    pub reason: String,
+}
+
+impl Fault {
+    pub fn new(line: u32, reason: impl Into<String>) -> Self {
+        Self { line, reason: reason.into() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    /// The first one. The rest of the facts hold all the same.
+    pub fault: Option<Fault>,
+    /// The file as configuration, in the shape that YAML gives it.
+    pub document: Node,
+    pub classes: Vec<Arc<Class>>,
+    pub calls: Vec<Call>,
+}
+
+impl Facts {
+    pub fn unreadable(fault: Fault) -> Self {
+        Self { fault: Some(fault), ..Self::default() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Class {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    pub is_concrete: bool,
+    pub is_interface: bool,
+    /// Its traits, then what it extends, then what it implements. In JavaScript, where its base is imported from.
+    pub parents: Vec<String>,
+    pub attributes: Vec<Attribute>,
+    /// Constants, and the defaults of properties under their names with `$`.
+    pub constants: Node,
+    pub members: Vec<Member>,
+}
+
+/// A method, or a property or parameter, whose name has its `$`.
+#[derive(Debug, Default)]
+pub struct Member {
+    pub name: String,
+    pub line: u32,
+    pub is_public: bool,
+    pub attributes: Vec<Attribute>,
+    /// The classes in its declared type.
+    pub types: Vec<String>,
+    pub parameters: Vec<Member>,
+    /// What it returns, and each `yield` as an array of one item.
+    pub returns: Vec<Node>,
+    /// Of a parameter.
+    pub default: Option<Node>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Attribute {
+    pub class: String,
+    pub arguments: Node,
+}
+
+impl Class {
+    pub fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().find(|member| member.name.eq_ignore_ascii_case(name))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CallKind {
+    Method,
+    New,
+    Function,
+    Filter,
+    Test,
+    /// Twig's. A `block` has its name and, inside `embed`, that template.
+    Tag,
+    /// `post.title`, or `this.nameTarget`.
+    Member,
+    /// Its argument is its template, or null for the template itself.
+    Macro,
+    /// `data-…`, in HTML or as an array's key.
+    Attribute,
+    /// A text that looks like a template's name.
+    Mention,
+    /// `@Route` in a docblock.
+    Annotation,
+}
+
+/// A call, or another construct that has a name and arguments.
+#[derive(Debug)]
+pub struct Call {
+    pub kind: CallKind,
+    pub name: String,
+    pub line: u32,
+    pub arguments: Node,
+    /// The receiver's class where it is declared, and else its text.
+    pub receiver: String,
+    /// The class that the call is in.
+    pub owner: String,
+}
+
+impl Call {
+    pub(super) fn new(
+        kind: CallKind,
+        name: &str,
+        line: u32,
+        arguments: impl IntoIterator<Item = impl Into<Item>>,
+    ) -> Self {
+        let arguments = Node::array(line, arguments);
+        Self { kind, name: name.to_owned(), line, arguments, receiver: String::new(), owner: String::new() }
+    }
+}

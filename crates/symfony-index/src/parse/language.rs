@@ -1,0 +1,32 @@
+//! Which parser a file is for.
+
+use crate::paths;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Php,
+    Twig,
+    Yaml,
+    Xml,
+    Json,
+    /// JavaScript or TypeScript.
+    Script,
+    Dotenv,
+}
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        let name = paths::file_name(path);
+        let (_, extension) = name.rsplit_once('.')?;
+        match extension {
+            "php" => Some(Self::Php),
+            "twig" => Some(Self::Twig),
+            "yaml" | "yml" => Some(Self::Yaml),
+            "xml" => Some(Self::Xml),
+            "json" => Some(Self::Json),
+            "js" | "mjs" | "jsx" | "ts" | "tsx" => Some(Self::Script),
+            _ if name == ".env" || name.starts_with(".env.") => Some(Self::Dotenv),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Routes and services that a PHP closure configures through chains of calls, as the same in YAML would be.
+
+use std::collections::HashMap;
+
+use super::Reader;
+use crate::parse::syntax::{Syntax, field_children, first_child, line_of};
+use crate::value::{Item, Node, Value};
+
+/// A statement that cannot be followed, such as a loop, becomes an unknown value with no key.
+pub fn document(reader: &Reader<'_>, closure: Syntax<'_>) -> Node {
+    let is_routing = reader.field(closure, "parameters").contains("RoutingConfigurator");
+    let mut builder = Builder::default();
+    // After `$services = $container->services()`, a chain on `$services` starts in that section.
+    let mut variables: HashMap<&str, Section> = HashMap::new();
+    for statement in field_children(closure, "body") {
+        let chain = Chain::of(reader, statement);
+        builder.section = chain.receiver.and_then(|name| variables.get(name)).copied().unwrap_or_default();
+        let followed = chain.calls.iter().try_for_each(|(method, arguments)| {
+            if is_routing { builder.route_call(method, arguments) } else { builder.container_call(method, arguments) }
+        });
+        if chain.calls.is_empty() || followed.is_err() {
+            builder.entries.push((Section::Root, Node::unknown(line_of(statement)).into()));
+        }
+        if let Some(variable) = chain.assigned_to {
+            variables.insert(variable, builder.section);
+        }
+    }
+    let mut items = builder.items_of(Section::Root);
+    if !is_routing {
+        let sections =
+            [("imports", Section::Imports), ("parameters", Section::Parameters), ("services", Section::Services)];
+        for (key, section) in sections {
+            items.push(Item::keyed(key, Node::array(1, builder.items_of(section))));
+        }
+    }
+    Node::array(line_of(closure), items)
+}
+
+/// `$assigned_to = $receiver->first(…)->second(…);`
+#[derive(Default)]
+struct Chain<'a> {
+    assigned_to: Option<&'a str>,
+    receiver: Option<&'a str>,
+    /// Each method with its arguments.
+    calls: Vec<(&'a str, Node)>,
+}
+
+impl<'a> Chain<'a> {
+    fn of(reader: &Reader<'a>, statement: Syntax<'_>) -> Self {
+        let mut chain = Self::default();
+        if statement.kind() != "expression_statement" {
+            return chain;
+        }
+        let Some(expression) = first_child(statement) else { return chain };
+        chain.assigned_to = expression.child_by_field_name("left").map(|variable| reader.text(variable));
+        // The last call is the outermost node.
+        let mut current = expression.child_by_field_name("right").or(Some(expression));
+        while let Some(call) = current.filter(|node| node.kind() == "member_call_expression") {
+            let line = line_of(call.child_by_field_name("name").unwrap_or(call));
+            let arguments = Node { line, ..reader.arguments(call.child_by_field_name("arguments")) };
+            chain.calls.push((reader.field(call, "name"), arguments));
+            current = call.child_by_field_name("object");
+        }
+        chain.calls.reverse();
+        chain.receiver = current.map(|receiver| reader.text(receiver));
+        chain
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    #[default]
+    Root,
+    Imports,
+    Parameters,
+    Services,
+}
+
+struct NotUnderstood;
+
+#[derive(Default)]
+struct Builder {
+    section: Section,
+    entries: Vec<(Section, Item)>,
+}
+
+impl Builder {
+    fn items_of(&self, wanted: Section) -> Vec<Item> {
+        let entries = self.entries.iter().filter(|(section, _)| *section == wanted);
+        entries.map(|(_, item)| item.clone()).collect()
+    }
+
+    fn add(&mut self, section: Section, key: &Node, node: Node) {
+        self.entries.push((section, Item { key: Some(key.clone()), node }));
+    }
+
+    /// The entry that a call such as `->tag(…)` is about.
+    fn latest(&mut self) -> Result<&mut Node, NotUnderstood> {
+        let (_, item) = self.entries.last_mut().ok_or(NotUnderstood)?;
+        Ok(&mut item.node)
+    }
+
+    fn set(&mut self, key: &str, value: &Node) -> Result<(), NotUnderstood> {
+        self.latest()?.push(Item::keyed(key, value.clone()));
+        Ok(())
+    }
+
+    fn append(&mut self, key: &str, value: Node) -> Result<(), NotUnderstood> {
+        let entry = self.latest()?;
+        let mut list = entry.get(key).clone();
+        list.push(value);
+        if let Value::Array(items) = &mut entry.value {
+            items.retain(|item| item.name() != Some(key));
+        }
+        self.set(key, &list)
+    }
+
+    fn route_call(&mut self, method: &str, arguments: &Node) -> Result<(), NotUnderstood> {
+        let first = arguments.at(0);
+        match method {
+            "add" => self.add(Section::Root, arguments.argument(0, "name"), arguments.named(&["name", "path"])),
+            "import" => {
+                self.add(Section::Root, first, arguments.named(&["resource", "type", "ignoreErrors", "exclude"]))
+            }
+            "prefix" => {
+                self.set("prefix", first)?;
+                self.set("trailing_slash_on_root", arguments.at(1))?;
+            }
+            "namePrefix" => self.set("name_prefix", first)?,
+            "collection" | "alias" => return Err(NotUnderstood),
+            _ => self.set(method, first)?,
+        }
+        Ok(())
+    }
+
+    fn container_call(&mut self, method: &str, arguments: &Node) -> Result<(), NotUnderstood> {
+        let first = arguments.at(0);
+        match (self.section, method) {
+            (_, "services") => self.section = Section::Services,
+            (_, "parameters") => self.section = Section::Parameters,
+            (Section::Root, "import") => self.add(Section::Imports, first, arguments.named(&["resource"])),
+            (Section::Root, "extension") => self.add(Section::Root, first, arguments.at(1).clone()),
+            (Section::Root | Section::Imports, _) => return Err(NotUnderstood),
+            (Section::Parameters, _) => self.add(Section::Parameters, first, arguments.at(1).clone()),
+            (Section::Services, _) => self.service_call(method, arguments)?,
+        }
+        Ok(())
+    }
+
+    fn service_call(&mut self, method: &str, arguments: &Node) -> Result<(), NotUnderstood> {
+        let first = arguments.at(0);
+        match method {
+            "defaults" => self.add(Section::Services, &Node::string(arguments.line, "_defaults"), Node::default()),
+            "set" => self.add(Section::Services, arguments.argument(0, "id"), arguments.named(&["id", "class"])),
+            "alias" => self.add(Section::Services, first, arguments.named(&["id", "alias"])),
+            "load" => self.add(Section::Services, first, arguments.named(&["namespace", "resource"])),
+            "get" | "instanceof" | "remove" | "stack" => return Err(NotUnderstood),
+            "args" => self.set("arguments", first)?,
+            "arg" | "bind" | "property" => self.append("bind", arguments.at(1).clone())?,
+            "call" => self.append("calls", arguments.clone())?,
+            "decorate" => {
+                self.set("decorates", first)?;
+                self.set("decoration_priority", arguments.at(2))?;
+            }
+            "tag" => {
+                let mut tag = arguments.argument(1, "attributes").clone();
+                tag.line = arguments.line;
+                tag.push(Item::keyed("name", first.clone()));
+                self.append("tags", tag)?;
+            }
+            // With no argument, as in `->autowire()`, it turns the setting on.
+            _ => self.set(method, first.or(&Node::boolean(arguments.line, true)))?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! Inside `[…]` and `{…}` Symfony takes any indentation, while YAML wants more than the key has:
+//!
+//! ```yaml
+//! arguments: [
+//!     '@logger'
+//! ]
+//! ```
+//!
+//! Indentation means nothing there, so such lines are indented before the library sees them.
+
+/// Bounds how much a file can grow. No configuration is nested this far.
+const MAX_PADDING: usize = 80;
+const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
+
+/// The same document on the same lines, with its flow collections indented as YAML requires.
+pub fn indent_collections(text: &str) -> String {
+    let mut scanner = Scanner::default();
+    let mut indented = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let indentation = line.len() - line.trim_start_matches(' ').len();
+        if scanner.open_brackets > 0 {
+            let missing = scanner.child_indentation.saturating_sub(indentation);
+            indented += &" ".repeat(missing.min(MAX_PADDING));
+        }
+        indented += line;
+        scanner.read_line(line, indentation);
+    }
+    indented
+}
+
+/// Knows just enough of YAML to tell a collection's bracket from one in a scalar or a comment.
+#[derive(Default)]
+struct Scanner {
+    open_brackets: usize,
+    open_quote: Option<char>,
+    /// In a plain or block scalar, where quotes are ordinary characters.
+    in_unquoted_scalar: bool,
+    /// One more than the column of the latest key or `-` outside brackets.
+    child_indentation: usize,
+}
+
+impl Scanner {
+    fn read_line(&mut self, line: &str, indentation: usize) {
+        if self.in_unquoted_scalar && self.open_brackets == 0 {
+            if indentation >= self.child_indentation || line.trim_matches(BLANKS).is_empty() {
+                return;
+            }
+            self.in_unquoted_scalar = false;
+        }
+        // Where a key starts, if a `:` follows.
+        let mut node_column = indentation;
+        let mut previous = ' ';
+        let mut characters = line.char_indices().peekable();
+        while let Some((column, character)) = characters.next() {
+            let ends_word = characters.peek().is_none_or(|(_, next)| BLANKS.contains(next));
+            let in_flow = self.open_brackets > 0;
+            match (self.open_quote, character) {
+                (Some('"'), '\\') => _ = characters.next(),
+                (Some(quote), _) if character == quote => self.open_quote = None,
+                (Some(_), _) => {}
+                (None, '#') if BLANKS.contains(&previous) => return,
+                // A directive, as in `%YAML 1.2`.
+                (None, '%') if column == 0 => return,
+                (None, _) if BLANKS.contains(&character) => {}
+                (None, '[' | '{') if in_flow || !self.in_unquoted_scalar => {
+                    self.open_brackets += 1;
+                    self.in_unquoted_scalar = false;
+                }
+                (None, ']' | '}') if in_flow => {
+                    self.open_brackets -= 1;
+                    self.in_unquoted_scalar = false;
+                }
+                (None, ',') if in_flow => self.in_unquoted_scalar = false,
+                // After a quoted key no blank is needed, as in `{"a":"b"}`.
+                (None, ':') if in_flow && (ends_word || !self.in_unquoted_scalar) => self.in_unquoted_scalar = false,
+                (None, ':') if ends_word => {
+                    self.child_indentation = node_column + 1;
+                    self.in_unquoted_scalar = false;
+                }
+                (None, _) if self.in_unquoted_scalar => {}
+                (None, '-' | '?') if ends_word && !in_flow => {
+                    self.child_indentation = column + 1;
+                    node_column = line.len() - line[column + 1..].trim_start_matches(BLANKS).len();
+                }
+                (None, '-') if column == 0 && line.starts_with("---") => _ = characters.nth(1),
+                (None, '\'' | '"') => self.open_quote = Some(character),
+                // A tag or an anchor comes before the node.
+                (None, '!' | '&') => while characters.next_if(|(_, next)| is_in_property(*next)).is_some() {},
+                (None, _) => self.in_unquoted_scalar = true,
+            }
+            previous = character;
+        }
+    }
+}
+
+fn is_in_property(character: char) -> bool {
+    !BLANKS.contains(&character) && !",[]{}".contains(character)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::indent_collections;
+
+    #[test]
+    fn lines_in_brackets_are_indented_past_their_key() {
+        let cases = [
+            ("a: [\n'x'\n]\nb: 1\n", "a: [\n 'x'\n ]\nb: 1\n"),
+            ("- a: !tag &b {\n  c: 1 }\n", "- a: !tag &b {\n   c: 1 }\n"),
+            ("---\na: [it's, ']', \"\\\"]\", # ]\n]\n", "---\na: [it's, ']', \"\\\"]\", # ]\n ]\n"),
+            ("a: |\n  [\nb: {\"c\":\"}\"\n}\n", "a: |\n  [\nb: {\"c\":\"}\"\n }\n"),
+        ];
+        for (loose, strict) in cases {
+            assert_eq!(indent_collections(loose), strict);
+        }
+    }
+
+    #[test]
+    fn a_bracket_in_a_scalar_or_a_comment_opens_nothing() {
+        for value in ["x[", "x\n  [y", "'it''s ['", "\"\n  [\"", ">-\n\n  b: [", "1 # [", "x, {"] {
+            let text = format!("a: {value}\nz: 1\n");
+            assert_eq!(indent_collections(&text), text);
+        }
+    }
+}
