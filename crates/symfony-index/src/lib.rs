@@ -12,4 +12,4 @@ mod query;
 mod value;
 
 pub use files::Files;
-pub use query::answer;
+pub use query::{Answer, Request, answer};

@@ -1,23 +1,33 @@
 //! `php-serena-symfony ROOT`: a JSON question on each line of stdin, and its answer on a line of stdout.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use php_serena_symfony::{Files, answer};
-use serde_json::json;
+use php_serena_symfony::{Answer, Files, answer};
+
+const EXIT_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    let Some(root) = std::env::args_os().nth(1).filter(|root| std::path::Path::new(root).is_dir()) else {
+    let Some(root) = std::env::args_os().nth(1).map(PathBuf::from).filter(|root| root.is_dir()) else {
         eprintln!("error: no project folder was given\nhint: echo '{{\"query\": \"check\"}}' | php-serena-symfony .");
-        return ExitCode::from(2);
+        return ExitCode::from(EXIT_USAGE);
     };
-    let mut files = Files::new(root.into());
+    let mut files = Files::new(root);
     for line in std::io::stdin().lines().map_while(Result::ok) {
-        let answered = serde_json::from_str(&line).map_err(|it| it.to_string()).and_then(|it| answer(&mut files, &it));
-        let text = answered.unwrap_or_else(|error| json!({ "error": error })).to_string();
-        if writeln!(std::io::stdout(), "{text}").is_err() {
+        let reply = match serde_json::from_str(&line) {
+            Ok(request) => answer(&mut files, &request),
+            Err(error) => Answer::Error { error: error.to_string() },
+        };
+        // The reader has gone.
+        if print(&reply).is_err() {
             break;
         }
     }
     ExitCode::SUCCESS
+}
+
+fn print(answer: &Answer) -> std::io::Result<()> {
+    let line = serde_json::to_string(answer)?;
+    writeln!(std::io::stdout(), "{line}")
 }

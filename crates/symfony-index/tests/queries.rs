@@ -3,60 +3,69 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
 
+use std::cell::RefCell;
 use std::path::Path;
+use std::process::Command;
 
 use insta::assert_snapshot;
-use php_serena_symfony::{Files, answer};
+use php_serena_symfony::{Files, Request, answer};
 use serde_json::{Value, json};
 
-struct Project(tempfile::TempDir, std::cell::RefCell<Files>);
+struct Project {
+    folder: tempfile::TempDir,
+    index: RefCell<Files>,
+}
 
 impl Project {
     fn of(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let index = Files::new(folder.path().to_owned()).into();
-        let project = Self(folder, index);
-        files.iter().for_each(|(name, content)| project.write(name, content));
+        let project = Self { folder, index };
+        for (name, content) in files {
+            project.write(name, content);
+        }
         project
     }
 
     fn conventions() -> Self {
-        let (project, source) =
-            (Self::of(&[]), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../acceptance/conventions/."));
-        assert!(
-            std::process::Command::new("cp").arg("-R").arg(source).arg(project.0.path()).status().unwrap().success()
-        );
+        let project = Self::of(&[]);
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../acceptance/conventions/.");
+        let copied = Command::new("cp").arg("-R").arg(source).arg(project.folder.path()).status().unwrap();
+        assert!(copied.success());
         project
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        let path = self.0.path().join(name);
+        let path = self.folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
 
     fn edit(&self, name: &str, from: &str, to: &str) {
-        let text = std::fs::read_to_string(self.0.path().join(name)).unwrap();
+        let text = std::fs::read_to_string(self.folder.path().join(name)).unwrap();
         assert!(text.contains(from), "{name}");
         self.write(name, text.replace(from, to));
     }
 
     /// The lists named by `keys`, a line for each entry.
-    fn show(&self, keys: &str, question: Value) -> String {
-        let answer = answer(&mut self.1.borrow_mut(), &question).unwrap();
-        keys.split(' ').flat_map(|key| answer[key].as_array().unwrap()).map(|it| brief(it) + "\n").collect()
+    fn show(&self, keys: &[&str], question: Value) -> String {
+        let request = serde_json::from_value(question).unwrap();
+        let answer = serde_json::to_value(answer(&mut self.index.borrow_mut(), &request)).unwrap();
+        let rows = keys.iter().flat_map(|key| answer[key].as_array().unwrap());
+        rows.map(|row| brief(row) + "\n").collect()
     }
 
+    /// An empty name asks for the whole listing.
     fn ask(&self, query: &str, name: &str) -> String {
-        self.show(
-            if name.is_empty() { "results" } else { "results uses" },
-            json!({ "query": query, "name": Some(name).filter(|it| !it.is_empty()) }),
-        )
+        match name {
+            "" => self.show(&["results"], json!({ "query": query })),
+            _ => self.show(&["results", "uses"], json!({ "query": query, "name": name })),
+        }
     }
 
     fn usages(&self, symbols: &[(&str, &str)]) -> String {
         let uses = |(name, path): &(&str, &str)| {
-            self.show("results", json!({ "query": "usages", "name": name, "path": path }))
+            self.show(&["results"], json!({ "query": "usages", "name": name, "path": path }))
         };
         symbols.iter().map(|symbol| format!("# {}\n{}", symbol.0, uses(symbol))).collect()
     }
@@ -69,7 +78,7 @@ fn brief(value: &Value) -> String {
         Value::Object(fields) => {
             let place = fields.get("file").map(|file| format!("{}:{}", brief(file), fields["line"]));
             let rest = fields.iter().filter(|(key, _)| place.is_none() || !["file", "line"].contains(&key.as_str()));
-            let rest = rest.map(|(key, it)| if *it == true { key.clone() } else { brief(it) });
+            let rest = rest.map(|(key, field)| if *field == true { key.clone() } else { brief(field) });
             place.clone().into_iter().chain(rest).collect::<Vec<_>>().join(" ")
         }
         other => other.to_string(),
@@ -263,8 +272,8 @@ fn each_kind_of_broken_link_is_found_after_the_edit_that_breaks_it() {
     project.edit("assets/controllers/user_card_controller.js", "['name']", "[]");
     project.edit("assets/controllers/user_card_controller.js", "maxLength: ", "most: ");
     project.edit("assets/saving.js", "save()", "store()");
-    std::fs::remove_file(project.0.path().join("assets/controllers/admin/chart-controller.ts")).unwrap();
-    std::fs::remove_file(project.0.path().join("acme/Shop/templates/footer.html.twig")).unwrap();
+    std::fs::remove_file(project.folder.path().join("assets/controllers/admin/chart-controller.ts")).unwrap();
+    std::fs::remove_file(project.folder.path().join("acme/Shop/templates/footer.html.twig")).unwrap();
     assert_snapshot!(project.ask("check", ""), @r"
     config/packages/twig.yaml:6 unknown service app.notifier
     config/routes.yaml:20 unknown route blog_list
@@ -298,7 +307,7 @@ fn a_file_that_does_not_parse_is_named_and_the_rest_answers() {
     project.write("templates/broken.html.twig", "{% block a %}\n{{ path('x' }}");
     project.write("assets/controllers/broken_controller.js", "export default class {{");
     assert_eq!(project.ask("routes", "blog_show"), before);
-    assert_snapshot!(project.show("unparsable", json!({ "query": "check" })), @r"
+    assert_snapshot!(project.show(&["unparsable"], json!({ "query": "check" })), @r"
     assets/controllers/broken_controller.js:1 syntax error
     config/packages/broken.yaml:2 while parsing a node, did not find expected node content
     config/routes/broken.xml:1 the root node was opened but never closed
@@ -311,11 +320,10 @@ fn a_file_that_does_not_parse_is_named_and_the_rest_answers() {
 fn a_byte_order_mark_and_windows_line_ends_change_no_answer() {
     let project = Project::conventions();
     let queries = ["check", "routes", "services", "env_vars", "templates", "stimulus", "entry_points"];
-    let all = || queries.map(|query| project.show("results unresolved unparsable", json!({ "query": query })));
+    let all = || queries.map(|query| project.show(&["results", "unresolved", "unparsable"], json!({ "query": query })));
     let before = all();
-    for entry in
-        ignore::WalkBuilder::new(project.0.path()).hidden(false).build().flatten().filter(|it| it.path().is_file())
-    {
+    let entries = ignore::WalkBuilder::new(project.folder.path()).hidden(false).build().flatten();
+    for entry in entries.filter(|entry| entry.path().is_file()) {
         let text = std::fs::read_to_string(entry.path()).unwrap().replace('\n', "\r\n");
         std::fs::write(entry.path(), format!("\u{feff}{text}")).unwrap();
     }
@@ -373,9 +381,9 @@ class Greeter {
     src/Greeter.php:10 loud filter App\Greeter::shout
     templates/a.html.twig:1 twig filter loud
     ");
-    assert_eq!(project.show("results unresolved unparsable", json!({ "query": "check" })), "");
-    assert_snapshot!(project.show("results", json!({ "query": "match_route", "name": "/p/a/" })), @r"src/Greeter.php:8 post /p/{slug}/{page} [] App\Greeter 1 a redirects");
-    assert_snapshot!(project.show("results", json!({ "query": "routes", "env": "prod" })), @r"config/routes/more.php:1 up /up [] App\Greeter");
+    assert_eq!(project.show(&["results", "unresolved", "unparsable"], json!({ "query": "check" })), "");
+    assert_snapshot!(project.show(&["results"], json!({ "query": "match_route", "name": "/p/a/" })), @r"src/Greeter.php:8 post /p/{slug}/{page} [] App\Greeter 1 a redirects");
+    assert_snapshot!(project.show(&["results"], json!({ "query": "routes", "env": "prod" })), @r"config/routes/more.php:1 up /up [] App\Greeter");
 }
 
 #[test]
@@ -396,7 +404,7 @@ fn what_only_running_could_tell_is_unresolved_and_makes_a_broken_link_only_possi
         ("src/Pass.php", pass),
         ("templates/a.html.twig", "{{ path('_api_books') }}\n{{ path(name) }}\n{% extends '@Absent/a.html.twig' %}"),
     ]);
-    assert_snapshot!(project.show("results unresolved", json!({ "query": "check" })), @r"
+    assert_snapshot!(project.show(&["results", "unresolved"], json!({ "query": "check" })), @r"
     config/services.yaml:2 unknown service app.made possible
     templates/a.html.twig:1 unknown route _api_books possible
     config/packages/loop.php:3 this configuration is computed
@@ -407,7 +415,7 @@ fn what_only_running_could_tell_is_unresolved_and_makes_a_broken_link_only_possi
     templates/a.html.twig:2 this name is computed
     templates/a.html.twig:3 `@Absent/a.html.twig` is not the application's, and no installed source declares it
     ");
-    assert_snapshot!(project.show("results", json!({ "query": "match_route", "name": "/x" })), @r"
+    assert_snapshot!(project.show(&["results"], json!({ "query": "match_route", "name": "/x" })), @r"
     config/routes.yaml:2 odd /{a} [] x possible
     config/routes.yaml:3 guarded /x []  possible
     config/routes.yaml:4 last /{b} [] x
@@ -415,7 +423,15 @@ fn what_only_running_could_tell_is_unresolved_and_makes_a_broken_link_only_possi
 }
 
 #[test]
-fn rings_end_and_nothing_outside_the_project_is_read() {
+fn a_computed_requirement_makes_a_match_only_possible() {
+    let routes = "page: { path: '/{number}', requirements: { number: !php/const Absent::DIGITS } }";
+    let project = Project::of(&[("config/routes.yaml", routes)]);
+    let matches = project.show(&["results"], json!({ "query": "match_route", "name": "/x" }));
+    assert_snapshot!(matches, @"config/routes.yaml:1 page /{number} [] x possible");
+}
+
+#[test]
+fn cycles_end_and_nothing_outside_the_project_is_read() {
     let services = "imports: [services.yaml, ../../../../../../../../etc/passwd]\nparameters: { a: '%b%', b: '%a%' }\n\
                     services: { x: '@y', y: '@x', z: { parent: z, class: '%a%' } }";
     let project = Project::of(&[
@@ -424,7 +440,7 @@ fn rings_end_and_nothing_outside_the_project_is_read() {
         ("src/A.php", "<?php class A extends A { const B = self::B; }"),
         ("templates/a.twig", "{% extends 'a.twig' %}{% block a %}{% endblock %}{% include '../../a' %}"),
     ]);
-    assert_snapshot!(project.show("results unresolved", json!({ "query": "check" })) + &project.ask("templates", "a.twig"), @r"
+    assert_snapshot!(project.show(&["results", "unresolved"], json!({ "query": "check" })) + &project.ask("templates", "a.twig"), @r"
     templates/a.twig:1 missing template ../../a
     config/routes.yaml:2 this route is computed
     config/services.yaml:1 this import names no file
@@ -447,12 +463,21 @@ fn each_application_of_a_repository_is_judged_by_itself() {
 
 #[test]
 fn a_wrong_question_is_told_what_is_wrong() {
-    let project = Project::of(&[]);
-    let questions =
-        [json!({ "query": "rotues" }), json!({ "query": "usages" }), json!({ "query": "routes", "name": 5 })];
-    assert_snapshot!(questions.map(|it| answer(&mut project.1.borrow_mut(), &it).unwrap_err()).join("\n"), @r"
+    let questions = [
+        r#"{"query": "rotues"}"#,
+        r#"{"query": "usages"}"#,
+        r#"{"query": "routes", "name": 5}"#,
+        r#"{"query": "usages", "name": "A"}"#,
+        r#"{"query": "syntax", "path": "a.twig"}"#,
+        "{}",
+    ];
+    let errors = questions.map(|question| serde_json::from_str::<Request>(question).unwrap_err().to_string());
+    assert_snapshot!(errors.join("\n"), @r"
     there is no query `rotues`; choose from routes, match_route, services, parameters, env_vars, templates, twig_callables, components, stimulus, entry_points, usages, check
     `usages` needs a `name`
     `name` must be a text, and is `5`
+    `usages` needs a `path`
+    `syntax` needs a `text`
+    a request needs a `query`
     ");
 }

@@ -3,104 +3,30 @@
 //! [`App`] knows classes and configuration, and collects links. Each other module reads one convention from it.
 
 mod app;
-mod classes;
-mod code;
+mod config_links;
 mod entry_points;
-mod extensions;
-mod matcher;
-mod references;
-mod route;
-mod route_attributes;
+mod link;
+mod php_calls;
+mod php_classes;
+mod placeholders;
 mod routes;
 mod services;
 mod stimulus;
-mod templates;
+mod twig;
 
-pub use app::{App, roots};
-pub use classes::{Method, short_name};
-pub use entry_points::EntryPoint;
-pub use extensions::{Callable, Component};
-pub use matcher::Request;
-pub use route::Route;
-pub use routes::Routes;
-pub use services::Services;
-pub use stimulus::Stimulus;
-pub use templates::{Lookup, Templates};
+use std::cell::OnceCell;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
-    pub file: String,
-    pub line: u32,
-}
-
-impl Place {
-    pub fn new(file: &str, line: u32) -> Self {
-        Self { file: file.to_owned(), line }
-    }
-}
-
-/// What a link's name names.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Area {
-    Route,
-    Service,
-    Parameter,
-    Variable,
-    /// `OWNER::method`. The owner is a service's id or a class, and with a leading `\` a class alone.
-    Method,
-    Template,
-    /// `TEMPLATE#macro`.
-    Macro,
-    /// `KIND name`, for a Twig function, filter or test.
-    Callable,
-    /// The `title` of `post.title`.
-    Property,
-    Component,
-    Controller,
-    /// `IDENTIFIER#name`, like the next two.
-    Action,
-    Target,
-    Value,
-    /// Only for what is unresolved.
-    EntryPoint,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strength {
-    Required,
-    /// Nothing breaks if it leads nowhere.
-    Optional,
-    /// It may be no link at all.
-    Possible,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Link {
-    pub place: Place,
-    pub area: Area,
-    pub name: String,
-    pub strength: Strength,
-    pub kind: &'static str,
-}
-
-impl Link {
-    /// The name without the marks that only this crate reads.
-    pub fn shown(&self) -> &str {
-        match self.area {
-            Area::Callable => self.name.split_once(' ').unwrap_or_default().1,
-            _ => self.name.trim_start_matches("./").trim_start_matches('\\'),
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unresolved {
-    pub place: Place,
-    pub area: Area,
-    pub reason: String,
-    /// It may define things of its area, and not merely use one.
-    pub defines: bool,
-}
+pub use app::{App, MethodLookup, application_roots, environments, short_name};
+pub use entry_points::{EntryKind, EntryPoint};
+pub use link::{
+    Area, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target, Unresolved,
+};
+use link::{INVOKE, Named};
+pub use placeholders::env_expression;
+pub use routes::{HttpRequest, Route, Routes};
+pub use services::{Service, Services};
+pub use stimulus::{Controller, Stimulus};
+pub use twig::{Callable, Component, Definition, Inheritance, TemplateLookup, Templates};
 
 pub struct Model<'a> {
     pub app: App<'a>,
@@ -110,36 +36,30 @@ pub struct Model<'a> {
     pub callables: Vec<Callable>,
     pub components: Vec<Component>,
     pub stimulus: Stimulus,
+    /// Sorted.
     pub links: Vec<Link>,
-    entry_points: std::cell::OnceCell<Vec<EntryPoint>>,
+    entry_points: OnceCell<Vec<EntryPoint>>,
 }
 
 impl<'a> Model<'a> {
     pub fn of(app: App<'a>) -> Self {
         let services = Services::load(&app);
-        let (routes, templates, stimulus) =
-            (Routes::load(&app, &services), Templates::load(&app), Stimulus::load(&app));
-        let (callables, components) = (extensions::callables(&app), extensions::components(&app, &templates));
-        code::link(&app, &services, &routes);
+        let routes = Routes::load(&app, &services);
+        let templates = Templates::load(&app);
+        let stimulus = Stimulus::load(&app);
+        let callables = twig::callables(&app);
+        let components = twig::components(&app, &templates);
+
+        twig::link(&app);
+        php_calls::link(&app);
+        php_classes::link(&app);
+        config_links::link(&app, &services, &routes);
         stimulus.link(&app);
         let mut links = app.take_links();
         links.sort();
-        // A text that is also a certain link is not a second, possible one.
-        links.dedup_by(|a, b| {
-            (&a.place, a.area, &a.name) == (&b.place, b.area, &b.name)
-                && (a.kind == b.kind || a.strength == Strength::Possible)
-        });
-        Self {
-            app,
-            services,
-            routes,
-            templates,
-            callables,
-            components,
-            stimulus,
-            links,
-            entry_points: Default::default(),
-        }
+        links.dedup_by(|later, earlier| repeats(later, earlier));
+
+        Self { app, services, routes, templates, callables, components, stimulus, links, entry_points: OnceCell::new() }
     }
 
     /// These need every service's class, and so are worked out only when they are asked for.
@@ -147,15 +67,25 @@ impl<'a> Model<'a> {
         self.entry_points.get_or_init(|| entry_points::load(&self.app, &self.services))
     }
 
-    /// The method behind a link of [`Area::Method`].
-    pub fn method(&self, name: &str) -> Method {
-        let (owner, method) = name.split_once("::").unwrap_or((name, "__invoke"));
-        self.app.method(&self.owner(owner), method)
+    pub fn inheritance(&self) -> Inheritance<'_> {
+        Inheritance::new(&self.app, &self.templates)
     }
 
-    /// The class behind the first half of such a link.
-    pub fn owner(&self, name: &str) -> String {
-        let service = || self.services.class_of(&self.app, name).unwrap_or(name.to_owned());
-        name.strip_prefix('\\').map_or_else(service, str::to_owned)
+    pub fn find_method(&self, method: &MethodRef) -> MethodLookup {
+        self.app.find_method(&self.class_of(&method.owner), method.name())
     }
+
+    pub fn class_of(&self, owner: &Owner) -> String {
+        match owner {
+            Owner::Class(class) => class.clone(),
+            Owner::Service(id) => self.services.injected_class(&self.app, id).unwrap_or_else(|| id.clone()),
+        }
+    }
+}
+
+/// A text that is also a certain link is not a second, possible one.
+fn repeats(later: &Link, earlier: &Link) -> bool {
+    later.place == earlier.place
+        && later.target == earlier.target
+        && (later.label == earlier.label || later.strength == Strength::Possible)
 }

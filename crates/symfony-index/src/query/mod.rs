@@ -1,161 +1,134 @@
-//! Questions and answers as JSON. docs/symfony.md is the reference.
+//! From a [`Request`] to its [`Answer`], over every application of the project.
 
+mod answer;
 mod check;
-mod listings;
+mod container;
+mod found;
+mod request;
+mod routes;
+mod stimulus;
 mod twig;
 mod usages;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::Hash;
 
-use serde_json::{Value, json};
+pub use answer::Answer;
+use answer::{ReasonRow, Report};
+use found::Found;
+pub use request::Request;
+use request::{Listing, Query};
 
 use crate::files::Files;
-use crate::model::{App, Area, Link, Model, Place, Strength, roots};
-use crate::parse::{self, Language};
-use crate::paths;
+use crate::model::{App, Area, Model, Place, Unresolved, application_roots, environments};
+use crate::{deep_stack, parse};
 
-/// What a query found in one application.
-#[derive(Default)]
-struct Found {
-    results: Vec<Value>,
-    uses: Vec<Value>,
-}
-
-struct Question<'a> {
-    name: Option<&'a str>,
-    path: &'a str,
-    method: &'a str,
-}
-
-impl Question<'_> {
-    fn wants(&self, name: &str) -> bool {
-        self.name.is_none_or(|wanted| wanted == name)
-    }
-}
-
-type Listing = fn(&Model<'_>, &Question<'_>) -> Found;
-
-/// Each query, with the areas whose unresolved places could change its answer. None stands for all.
-const QUERIES: [(&str, Listing, &[Area]); 11] = [
-    ("routes", listings::routes, &[Area::Route]),
-    ("match_route", listings::match_route, &[Area::Route]),
-    ("services", listings::services, &[Area::Service]),
-    ("parameters", listings::parameters, &[Area::Parameter, Area::Service]),
-    ("env_vars", listings::env_vars, &[Area::Variable]),
-    ("templates", twig::templates, &[Area::Template, Area::Macro]),
-    ("twig_callables", twig::callables, &[Area::Callable]),
-    ("components", twig::components, &[Area::Component]),
-    ("stimulus", listings::stimulus, &[Area::Controller, Area::Action, Area::Target, Area::Value]),
-    ("entry_points", listings::entry_points, &[Area::EntryPoint, Area::Service]),
-    ("usages", usages::usages, &[]),
-];
-
-/// Looks at the files as they are now. An error says what is wrong with the question.
-pub fn answer(files: &mut Files, request: &Value) -> Result<Value, String> {
-    if request["query"] != "syntax" {
-        files.refresh();
-    }
-    let answered = crate::deep_stack::run(|| ask(files, request));
-    answered.unwrap_or_else(|| Err("the index failed on this question; stderr has the cause".into()))
-}
-
-fn ask(files: &Files, request: &Value) -> Result<Value, String> {
-    let text = |key: &str| match &request[key] {
-        Value::Null => Ok(None),
-        value => value.as_str().map(Some).ok_or(format!("`{key}` must be a text, and is `{value}`")),
+/// Looks at the files as they are now.
+pub fn answer(files: &mut Files, request: &Request) -> Answer {
+    let answer = match request {
+        Request::Syntax { path, text } => deep_stack::run(|| Answer::Syntax { fault: parse::parse(path, text).fault }),
+        Request::Project(query) => {
+            files.refresh();
+            deep_stack::run(|| Answer::Report(report(files, query)))
+        }
     };
-    let query = text("query")?.unwrap_or_default();
-    let question = Question {
-        name: text("name")?,
-        path: text("path")?.unwrap_or_default(),
-        method: text("method")?.unwrap_or("GET"),
-    };
-    if query == "syntax" {
-        let fault = parse::parse(question.path, text("text")?.unwrap_or_default()).fault;
-        return Ok(json!({ "fault": fault }));
-    }
-    let listing = QUERIES.iter().find(|known| known.0 == query);
-    if listing.is_none() && query != "check" {
-        return Err(format!("there is no query `{query}`; choose from {}, check", QUERIES.map(|it| it.0).join(", ")));
-    }
-    if question.name.is_none() && ["match_route", "usages"].contains(&query) {
-        return Err(format!("`{query}` needs a `name`"));
-    }
-    let (roots, mut found, mut unresolved) = (roots(files), Found::default(), BTreeSet::new());
+    answer.unwrap_or_else(|| Answer::Error { error: "the index failed on this question; stderr has the cause".into() })
+}
+
+fn report(files: &Files, query: &Query) -> Report {
+    let roots = application_roots(files);
+    let mut results = Vec::new();
+    let mut uses = Vec::new();
+    let mut unresolved = BTreeSet::new();
     for root in &roots {
-        // A use counts in whichever environment it is.
-        let envs = if ["check", "usages"].contains(&query) {
-            environments(files, root)
-        } else {
-            [text("env")?.unwrap_or("dev").to_owned()].into()
+        let envs = match query {
+            Query::List { env, .. } | Query::MatchRoute { env, .. } => BTreeSet::from([env.clone()]),
+            // A use counts in whichever environment it is.
+            Query::Usages { .. } | Query::Check => environments(files, root),
         };
-        let models: Vec<_> = envs.iter().map(|env| Model::of(App::open(files, &roots, root, env))).collect();
-        for own in listing.map_or_else(
-            || vec![check::check(&models)],
-            |(_, list, _)| models.iter().map(|it| list(it, &question)).collect(),
-        ) {
-            found.results.extend(own.results);
-            found.uses.extend(own.uses);
+        let models: Vec<Model<'_>> = envs.iter().map(|env| Model::of(App::open(files, &roots, root, env))).collect();
+        for found in run(query, &models) {
+            results.extend(found.results);
+            uses.extend(found.uses);
+            unresolved.extend(found.unresolved);
         }
-        let areas = listing.map_or(&[][..], |it| it.2);
-        // A listing without a name shows no uses, so computed uses do not bear on it.
-        let shows_uses = (question.name.is_some() && query != "match_route")
-            || ["check", "templates", "entry_points"].contains(&query);
+        // Afterwards, since a query can come upon more.
         for model in &models {
-            let all = model.app.all_unresolved();
-            let own =
-                all.iter().filter(|it| (areas.is_empty() || areas.contains(&it.area)) && (it.defines || shows_uses));
-            unresolved.extend(own.map(|it| (it.place.clone(), it.reason.clone())));
+            for entry in model.app.unresolved().iter().filter(|entry| bears_on(entry, query)) {
+                unresolved.insert((entry.place.clone(), entry.reason.clone()));
+            }
         }
     }
-    let mut answer = json!({ "results": distinct(found.results) });
-    if question.name.is_some() && !["match_route", "usages"].contains(&query) {
-        answer["uses"] = distinct(found.uses);
-    }
-    answer["unresolved"] = unresolved.iter().map(|(place, reason)| row(place, json!({ "reason": reason }))).collect();
+    let has_uses = matches!(query, Query::List { name: Some(_), .. });
     let unparsable = files
         .unparsable()
-        .map(|(file, parse::Fault { line, reason })| row(&Place::new(file, *line), json!({ "reason": reason })));
-    answer["unparsable"] = unparsable.collect();
-    Ok(answer)
-}
-
-/// The usual three where there is any configuration, and each other that it names.
-fn environments(files: &Files, root: &str) -> BTreeSet<String> {
-    let config = paths::prefix(root) + "config/";
-    let mut envs = BTreeSet::from(["dev".to_owned()]);
-    for file in files
-        .under(&config)
-        .filter(|file| file.language() != Some(Language::Json) && !file.path.ends_with("/reference.php"))
-    {
-        let keys = file.facts().document.entries().filter_map(|(key, _)| key.strip_prefix("when@"));
-        let inner = &file.path[config.len()..];
-        let folder = ["packages/", "routes/"].iter().find_map(|it| Some(inner.strip_prefix(it)?.split_once('/')?.0));
-        let named = inner.strip_prefix("services_").and_then(|it| it.split('.').next());
-        envs.extend(keys.chain(folder).chain(named).chain(["prod", "test"]).map(str::to_owned));
+        .map(|(file, fault)| ReasonRow { reason: fault.reason.clone(), place: Place::new(file, fault.line) });
+    Report {
+        results: distinct(results),
+        uses: has_uses.then(|| distinct(uses)),
+        unresolved: unresolved.into_iter().map(|(place, reason)| ReasonRow { reason, place }).collect(),
+        unparsable: unparsable.collect(),
     }
-    envs
 }
 
-fn distinct(rows: Vec<Value>) -> Value {
-    let mut seen = BTreeSet::new();
-    rows.into_iter().filter(|row| seen.insert(row.to_string())).collect()
-}
-
-/// `fields` without the null ones, and then the place.
-fn row(place: &Place, mut fields: Value) -> Value {
-    fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-    (fields["file"], fields["line"]) = (json!(place.file), json!(place.line));
-    fields
-}
-
-fn use_of(link: &Link) -> Value {
-    let possible = (link.strength == Strength::Possible).then_some(true);
-    row(&link.place, json!({ "kind": link.kind, "name": link.shown(), "possible": possible }))
-}
-
-impl Model<'_> {
-    fn uses(&self, area: Area, is_it: impl Fn(&str) -> bool) -> Vec<Value> {
-        self.links.iter().filter(|link| link.area == area && is_it(&link.name)).map(use_of).collect()
+/// `models` are one application in its environments.
+fn run(query: &Query, models: &[Model<'_>]) -> Vec<Found> {
+    match query {
+        Query::List { listing, name, .. } => {
+            models.iter().map(|model| list(model, *listing, name.as_deref())).collect()
+        }
+        Query::MatchRoute { url, method, .. } => {
+            models.iter().map(|model| routes::match_route(model, url, method)).collect()
+        }
+        Query::Usages { symbol, path } => models.iter().map(|model| usages::usages(model, symbol, path)).collect(),
+        Query::Check => vec![check::check(models)],
     }
+}
+
+fn list(model: &Model<'_>, listing: Listing, name: Option<&str>) -> Found {
+    match listing {
+        Listing::Routes => routes::routes(model, name),
+        Listing::Services => container::services(model, name),
+        Listing::Parameters => container::parameters(model, name),
+        Listing::EnvVars => container::env_vars(model, name),
+        Listing::Templates => twig::templates(model, name),
+        Listing::TwigCallables => twig::callables(model, name),
+        Listing::Components => twig::components(model, name),
+        Listing::Stimulus => stimulus::controllers(model, name),
+        Listing::EntryPoints => container::entry_points(model),
+    }
+}
+
+/// Whether an unresolved place could change the answer.
+fn bears_on(unresolved: &Unresolved, query: &Query) -> bool {
+    match query {
+        Query::List { listing, name, .. } => {
+            // A computed use matters only where uses are shown, as they are in the rows of these two.
+            let shows_uses = name.is_some() || matches!(listing, Listing::Templates | Listing::EntryPoints);
+            areas(*listing).contains(&unresolved.area) && (unresolved.defines || shows_uses)
+        }
+        Query::MatchRoute { .. } => unresolved.area == Area::Route && unresolved.defines,
+        Query::Usages { .. } | Query::Check => true,
+    }
+}
+
+fn areas(listing: Listing) -> &'static [Area] {
+    match listing {
+        Listing::Routes => &[Area::Route],
+        Listing::Services => &[Area::Service],
+        Listing::Parameters => &[Area::Parameter, Area::Service],
+        Listing::EnvVars => &[Area::EnvVar],
+        Listing::Templates => &[Area::Template],
+        Listing::TwigCallables => &[Area::TwigCallable],
+        Listing::Components => &[Area::Component],
+        Listing::Stimulus => &[Area::Stimulus],
+        Listing::EntryPoints => &[Area::EntryPoint, Area::Service],
+    }
+}
+
+/// Keeps the first of equal rows.
+fn distinct<T: Clone + Eq + Hash>(mut rows: Vec<T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    rows.retain(|row| seen.insert(row.clone()));
+    rows
 }

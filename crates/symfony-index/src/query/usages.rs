@@ -1,134 +1,187 @@
 //! The uses of one PHP or JavaScript symbol that no language server sees.
 
-use serde_json::{Value, json};
-
-use super::{Found, Question, row, use_of};
-use crate::model::{Area, Method, Model, Place};
+use super::answer::{LinkRow, Row};
+use super::found::{Found, uses, uses_of};
+use crate::files::File;
+use crate::model::{
+    Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Place, Route, Target, short_name,
+};
 use crate::parse::{Class, Language, Member};
 
-/// What Symfony calls on a class that it knows as such a thing, beside the entry point itself.
-const CALLED: [(&str, &[&str]); 2] = [
-    ("command", &["configure", "initialize", "interact", "execute", "complete"]),
-    ("listener", &["getSubscribedEvents"]),
-];
-
-pub fn usages(model: &Model<'_>, question: &Question<'_>) -> Found {
-    let Some(file) = model.app.files.get(question.path) else { return Found::default() };
-    // An overload's `[1]` tells nothing here.
-    let names: Vec<&str> = question.name.unwrap_or_default().split('/').filter_map(|it| it.split('[').next()).collect();
-    let classes = &file.facts().classes;
-    let named = |name: &&str| {
-        classes.iter().find(|class| {
-            crate::model::short_name(&class.name) == *name
-                || (*name == "default" && file.language() == Some(Language::Script))
-        })
-    };
-    let (class, member) = match &names[..] {
-        [.., owner, member] if named(owner).is_some() => (named(owner), Some(*member)),
-        [.., last] if named(last).is_some() => (named(last), None),
-        [only] => (classes.iter().find(|class| class.member(only).is_some()), Some(*only)),
-        _ => (None, None),
-    };
-    let mut results = match (class, file.language()) {
-        (None, _) => Vec::new(),
-        (Some(class), Some(Language::Script)) => script(model, class, member),
-        (Some(class), _) => php(model, class, member.map(|name| (name, class.member(name)))),
-    };
-    results.sort_by_key(|it| (it["file"].as_str().map(str::to_owned), it["line"].as_u64()));
-    Found { results, ..Found::default() }
-}
-
-fn php(model: &Model<'_>, class: &Class, member: Option<(&str, Option<&Member>)>) -> Vec<Value> {
-    let (app, wanted) = (&model.app, member.map(|it| it.0));
-    let is_it = |link: &str| {
-        let (owner, name) = link.split_once("::").unwrap_or((link, "__invoke"));
-        match wanted {
-            Some(wanted) => {
-                name.eq_ignore_ascii_case(wanted)
-                    && matches!(model.method(link), Method::Found(owner) if owner == class.name)
-            }
-            None => owner == class.name || model.owner(owner) == class.name,
-        }
-    };
-    let mut uses = model.uses(Area::Method, is_it);
-    let routes = model.routes.all.iter().filter(|route| route.controller().is_some_and(|it| is_it(&it)));
-    let routes: Vec<_> = routes.map(|route| &route.name).collect();
-    uses.extend(model.uses(Area::Route, |name| model.routes.named(name).any(|route| routes.contains(&&route.name))));
-    for callable in model.callables.iter().filter(|it| it.method.as_deref().is_some_and(is_it)) {
-        uses.extend(model.uses(Area::Callable, |link| callable.answers(link)));
-    }
-    for entry in model.entry_points() {
-        let also = CALLED.iter().filter(|it| it.0 == entry.kind).flat_map(|it| it.1).copied();
-        if also.chain([entry.method.as_str()]).any(|method| is_it(&format!("{}::{method}", entry.class))) {
-            uses.push(row(&entry.place, json!({ "kind": entry.kind, "name": entry.name })));
-        }
-    }
-    let components = model.components.iter().filter(|it| it.class.as_ref() == Some(&class.name));
-    for component in components.filter(|_| wanted.is_none_or(|it| it == "mount")) {
-        uses.extend(model.uses(Area::Component, |name| name == component.name));
-    }
-    if wanted.is_none_or(|it| it == "__construct") {
-        let is_instance = |id: &str| id == class.name || model.services.class_of(app, id).as_ref() == Some(&class.name);
-        uses.extend(model.uses(Area::Service, is_instance));
-    }
-    if let Some(member) = member.and_then(|it| it.1).filter(|it| it.is_public) {
-        uses.extend(model.uses(Area::Property, |name| is_accessor(&member.name, name)));
-        uses.extend(promised(model, class, member));
-    }
-    uses
-}
-
+const CONSTRUCTOR: &str = "__construct";
 /// Twig takes `post.title` for the property, or for `title()`, `getTitle()`, `isTitle()` or `hasTitle()`.
+const ACCESSOR_PREFIXES: [&str; 4] = ["", "get", "is", "has"];
+
+/// A class, or one of its members.
+struct Symbol<'a> {
+    class: &'a Class,
+    member: Option<&'a str>,
+}
+
+pub fn usages(model: &Model<'_>, name_path: &str, path: &str) -> Found {
+    let Some(file) = model.app.files.get(path) else { return Found::default() };
+    let Some(symbol) = find_symbol(&file, name_path) else { return Found::default() };
+    let mut rows = match file.language() {
+        Some(Language::Script) => script_uses(model, &symbol),
+        _ => php_uses(model, &symbol),
+    };
+    rows.sort_by(|left, right| left.place.cmp(&right.place));
+    Found::without_uses(rows.into_iter().map(Row::Link))
+}
+
+fn find_symbol<'a>(file: &'a File, name_path: &'a str) -> Option<Symbol<'a>> {
+    // An overload's `[1]` tells nothing here.
+    let names: Vec<&str> = name_path.split('/').filter_map(|name| name.split('[').next()).collect();
+    let classes = &file.facts().classes;
+    let class_named = |name: &str| match name {
+        "default" if file.language() == Some(Language::Script) => classes.first(),
+        _ => classes.iter().find(|class| short_name(&class.name) == name),
+    };
+    if let [.., owner, member] = names[..]
+        && let Some(class) = class_named(owner)
+    {
+        return Some(Symbol { class, member: Some(member) });
+    }
+    if let Some(class) = class_named(names.last()?) {
+        return Some(Symbol { class, member: None });
+    }
+    let [member] = names[..] else { return None };
+    let class = classes.iter().find(|class| class.member(member).is_some())?;
+    Some(Symbol { class, member: Some(member) })
+}
+
+impl Symbol<'_> {
+    /// Whether a method is this one or, for a class, one of its own.
+    fn includes(&self, model: &Model<'_>, method: &MethodRef) -> bool {
+        let class = &self.class.name;
+        match self.member {
+            None => method.owner.name() == class || model.class_of(&method.owner) == *class,
+            Some(member) if method.name().eq_ignore_ascii_case(member) => {
+                matches!(model.find_method(method), MethodLookup::DeclaredIn(owner) if owner == *class)
+            }
+            Some(_) => false,
+        }
+    }
+
+    fn is_class_or(&self, method: &str) -> bool {
+        self.member.is_none_or(|member| member == method)
+    }
+}
+
+fn php_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+    let class = symbol.class;
+    let mut rows = uses(model, |target| matches!(target, Target::Method(method) if symbol.includes(model, method)));
+    rows.extend(uses_by_route_name(model, symbol));
+    for callable in &model.callables {
+        if callable.method.as_ref().is_some_and(|method| symbol.includes(model, &MethodRef::parse(method))) {
+            rows.extend(uses(model, |target| callable.is_target(target)));
+        }
+    }
+    rows.extend(uses_as_entry_point(model, symbol));
+    if symbol.is_class_or("mount") {
+        for component in model.components.iter().filter(|component| component.class.as_ref() == Some(&class.name)) {
+            rows.extend(uses_of(model, &Target::Component(component.name.clone())));
+        }
+    }
+    if symbol.is_class_or(CONSTRUCTOR) {
+        let is_instance =
+            |id: &str| id == class.name || model.services.injected_class(&model.app, id).as_ref() == Some(&class.name);
+        rows.extend(uses(model, |target| matches!(target, Target::Service(id) if is_instance(id))));
+    }
+    if let Some(member) = symbol.member.and_then(|name| class.member(name))
+        && member.is_public
+    {
+        rows.extend(uses(model, |target| matches!(target, Target::Property(name) if is_accessor(&member.name, name))));
+        rows.extend(use_by_dependency(model, class, member));
+    }
+    rows
+}
+
+fn uses_by_route_name(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+    let is_controller_of = |route: &&Route| {
+        route.controller().is_some_and(|controller| symbol.includes(model, &MethodRef::parse(&controller)))
+    };
+    let own_routes: Vec<&String> = model.routes.all.iter().filter(is_controller_of).map(|route| &route.name).collect();
+    let leads_here = |name: &str| model.routes.named(name).any(|route| own_routes.contains(&&route.name));
+    uses(model, |target| matches!(target, Target::Route(name) if leads_here(name)))
+}
+
+fn uses_as_entry_point(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+    let mut rows = Vec::new();
+    for entry in model.entry_points() {
+        let mut called = also_called(entry.kind).iter().copied().chain([entry.method.as_str()]);
+        if called.any(|method| symbol.includes(model, &entry.method_ref(method))) {
+            rows.push(LinkRow::certain(entry.kind.label(), &entry.name, &entry.place));
+        }
+    }
+    rows
+}
+
+/// What Symfony calls on an entry point's class, beside the entry point itself.
+fn also_called(kind: EntryKind) -> &'static [&'static str] {
+    match kind {
+        EntryKind::Command => &["configure", "initialize", "interact", "execute", "complete"],
+        EntryKind::Listener => &["getSubscribedEvents"],
+        EntryKind::MessageHandler => &[],
+    }
+}
+
 fn is_accessor(member: &str, attribute: &str) -> bool {
-    let is_method = |prefix: &&str| member.strip_prefix(*prefix).is_some_and(|it| it.eq_ignore_ascii_case(attribute));
-    member.strip_prefix('$').map_or_else(|| ["", "get", "is", "has"].iter().any(is_method), |name| name == attribute)
+    if let Some(property) = member.strip_prefix('$') {
+        return property == attribute;
+    }
+    let mut stems = ACCESSOR_PREFIXES.iter().filter_map(|prefix| member.strip_prefix(prefix));
+    stems.any(|stem| stem.eq_ignore_ascii_case(attribute))
 }
 
 /// A dependency calls the methods of its own interfaces and base classes, as with `getFunctions` or `buildForm`.
-fn promised(model: &Model<'_>, class: &Class, member: &Member) -> Option<Value> {
-    let lineage = model.app.lineage(&class.name).0;
-    let is_theirs =
-        |it: &&std::sync::Arc<Class>| !model.app.files.is_listed(&it.file) && it.member(&member.name).is_some();
-    let owner = lineage.iter().skip(1).find(is_theirs).filter(|_| member.name != "__construct")?;
+fn use_by_dependency(model: &Model<'_>, class: &Class, member: &Member) -> Option<LinkRow> {
+    if member.name == CONSTRUCTOR {
+        return None;
+    }
+    let ancestors = model.app.lineage(&class.name).found.into_iter().skip(1);
+    let mut in_dependencies = ancestors.filter(|ancestor| !model.app.files.is_listed(&ancestor.file));
+    let owner = in_dependencies.find(|ancestor| ancestor.member(&member.name).is_some())?;
     let name = format!("{}::{}", owner.name, member.name);
-    Some(row(&Place::new(&class.file, member.line), json!({ "kind": "implements", "name": name, "possible": true })))
+    Some(LinkRow { kind: "implements", name, possible: true, place: Place::new(&class.file, member.line) })
 }
 
-fn script(model: &Model<'_>, class: &Class, member: Option<&str>) -> Vec<Value> {
-    let mut uses = Vec::new();
-    for (identifier, controller) in &model.stimulus.controllers {
-        let of = |area, name: &str| model.uses(area, |link| link == format!("{identifier}#{name}"));
-        let attached = model.links.iter().filter(|link| link.area == Area::Controller && link.name == *identifier);
-        match member {
-            None if controller.file == class.file => {
-                uses.push(row(
-                    &Place::new(&class.file, class.line),
-                    json!({ "kind": "stimulus controller", "name": identifier }),
-                ));
-                uses.extend(attached.map(use_of));
+fn script_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+    let controllers = model.stimulus.controllers.iter();
+    controllers.flat_map(|(identifier, controller)| controller_uses(model, symbol, identifier, controller)).collect()
+}
+
+/// The uses through one controller, which has the symbol if it is its class or inherits from it.
+fn controller_uses(model: &Model<'_>, symbol: &Symbol<'_>, identifier: &str, controller: &Controller) -> Vec<LinkRow> {
+    let file = &symbol.class.file;
+    let elements = || uses_of(model, &Target::StimulusController(identifier.to_owned()));
+    let member_uses = |kind, name: &str| {
+        uses_of(model, &Target::StimulusMember { kind, controller: identifier.to_owned(), name: name.to_owned() })
+    };
+    let list_uses = |kind| {
+        let declared_here = controller.members(kind).iter().filter(|(_, place)| place.file == *file);
+        declared_here.flat_map(|(name, _)| member_uses(kind, name)).collect()
+    };
+    match symbol.member {
+        None if controller.place.file == *file => {
+            let registration =
+                LinkRow::certain("stimulus controller", identifier, &Place::new(file, symbol.class.line));
+            [vec![registration], elements()].concat()
+        }
+        None => Vec::new(),
+        Some("targets") => list_uses(MemberKind::Target),
+        Some("values") => list_uses(MemberKind::Value),
+        Some(method) => {
+            let Some(place) = controller.methods.get(method).filter(|place| place.file == *file) else {
+                return Vec::new();
+            };
+            let mut rows = member_uses(MemberKind::Action, method);
+            if controller.is_callback(method) {
+                let callback_at = |place: &Place| LinkRow::certain("stimulus callback", identifier, place);
+                rows.push(callback_at(place));
+                rows.extend(elements().iter().map(|element| callback_at(&element.place)));
             }
-            None => {}
-            Some(list @ ("targets" | "values")) => {
-                let (area, names) = if list == "targets" {
-                    (Area::Target, &controller.targets)
-                } else {
-                    (Area::Value, &controller.values)
-                };
-                uses.extend(names.iter().filter(|it| it.1.file == class.file).flat_map(|(name, _)| of(area, name)));
-            }
-            Some(name) => {
-                let Some(place) = controller.methods.get(name).filter(|place| place.file == class.file) else {
-                    continue;
-                };
-                uses.extend(of(Area::Action, name));
-                if controller.is_callback(name) {
-                    let places = [place].into_iter().chain(attached.map(|link| &link.place));
-                    uses.extend(
-                        places.map(|place| row(place, json!({ "kind": "stimulus callback", "name": identifier }))),
-                    );
-                }
-            }
+            rows
         }
     }
-    uses
 }

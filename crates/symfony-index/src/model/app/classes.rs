@@ -1,0 +1,111 @@
+//! Finds a class in the project or in `vendor/`, and follows its ancestors.
+
+use std::sync::Arc;
+
+use super::App;
+use crate::files::File;
+use crate::parse::{Class, Member};
+
+pub enum MethodLookup {
+    DeclaredIn(String),
+    Missing,
+    /// The class or one of its ancestors is not installed, or it has `__call`.
+    Unknown,
+}
+
+/// A class and its ancestors.
+#[derive(Default)]
+pub struct Lineage {
+    /// Nearest first.
+    pub found: Vec<Arc<Class>>,
+    /// The names of those that no file declares.
+    missing: Vec<String>,
+}
+
+impl Lineage {
+    /// Each method and property that is not overridden, with the class that declares it.
+    pub fn members(&self) -> Vec<(&Class, &Member)> {
+        let mut members = Vec::new();
+        for (position, owner) in self.found.iter().enumerate() {
+            let nearer = &self.found[..position];
+            for member in &owner.members {
+                if nearer.iter().all(|class| class.member(&member.name).is_none()) {
+                    members.push((owner.as_ref(), member));
+                }
+            }
+        }
+        members
+    }
+
+    /// Those of [`Self::members`] that have exactly this name.
+    pub fn members_named(&self, name: &str) -> Vec<(&Class, &Member)> {
+        self.members().into_iter().filter(|(_, member)| member.name == name).collect()
+    }
+}
+
+pub fn short_name(class: &str) -> &str {
+    class.rsplit('\\').next().unwrap_or(class)
+}
+
+impl App<'_> {
+    pub fn class(&self, name: &str) -> Option<Arc<Class>> {
+        let name = name.trim_start_matches('\\');
+        if let Some(cached) = self.class_cache.borrow().get(name) {
+            return cached.clone();
+        }
+        let class = self.search_class(name);
+        self.class_cache.borrow_mut().insert(name.to_owned(), class.clone());
+        class
+    }
+
+    fn search_class(&self, name: &str) -> Option<Arc<Class>> {
+        let is_own = |file: &Arc<File>| self.own_files.binary_search_by(|own| own.path.cmp(&file.path)).is_ok();
+        let mut named_alike = self.files.php_named(short_name(name)).to_vec();
+        // This application's come before another's.
+        named_alike.sort_by_key(|file| !is_own(file));
+        for file in named_alike.into_iter().chain(self.installed_files(name)) {
+            if let Some(class) = file.facts().classes.iter().find(|class| class.name == name) {
+                return Some(class.clone());
+            }
+        }
+        self.classes_with_links().find(|class| class.name == name).cloned()
+    }
+
+    pub fn lineage(&self, name: &str) -> Lineage {
+        let mut lineage = Lineage::default();
+        let mut pending = vec![name.to_owned()];
+        while let Some(name) = pending.pop() {
+            match self.class(&name) {
+                Some(class) if lineage.found.iter().any(|known| known.name == class.name) => {}
+                Some(class) => {
+                    pending.extend(class.parents.iter().rev().cloned());
+                    lineage.found.push(class);
+                }
+                None => lineage.missing.push(name),
+            }
+        }
+        lineage
+    }
+
+    /// Whether the class or an ancestor has this name, leaving the namespace aside.
+    pub fn is_a(&self, class: &str, name: &str) -> bool {
+        let Lineage { found, missing } = self.lineage(class);
+        let mut ancestors = found.iter().map(|class| &class.name).chain(&missing);
+        ancestors.any(|ancestor| short_name(ancestor) == name)
+    }
+
+    pub fn find_method(&self, class: &str, name: &str) -> MethodLookup {
+        let Lineage { found, missing } = self.lineage(class);
+        if let Some(owner) = found.iter().find(|class| class.member(name).is_some()) {
+            return MethodLookup::DeclaredIn(owner.name.clone());
+        }
+        // An interface that is missing hides no method's body.
+        let lacks_source = missing.iter().any(|ancestor| ancestor == class || !ancestor.ends_with("Interface"));
+        let takes_any_call = found.iter().any(|class| class.member("__call").is_some());
+        if lacks_source || takes_any_call { MethodLookup::Unknown } else { MethodLookup::Missing }
+    }
+
+    pub fn has_method(&self, class: &str, name: &str) -> bool {
+        matches!(self.find_method(class, name), MethodLookup::DeclaredIn(_))
+    }
+}

@@ -1,0 +1,121 @@
+//! The container's configuration files, with their imports and parameters.
+
+use std::sync::Arc;
+
+use super::App;
+use crate::files::File;
+use crate::model::{Area, Place, placeholders};
+use crate::value::Node;
+
+/// Parameters that name each other in a cycle end here.
+const MAX_EXPANSIONS: usize = 8;
+const PROJECT_DIR: &str = "%kernel.project_dir%";
+
+/// A file of configuration, or its `when@` for this environment.
+pub struct Section {
+    pub file: String,
+    pub content: Node,
+}
+
+pub struct Parameter {
+    pub place: Place,
+    pub value: Node,
+}
+
+impl App<'_> {
+    pub(super) fn load_configuration(&mut self) {
+        let env = self.env.clone();
+        for pattern in ["packages/*", &format!("packages/{env}/*"), "services", &format!("services_{env}")] {
+            for file in self.config_files(pattern) {
+                self.load_file(&file, &mut Vec::new());
+            }
+        }
+    }
+
+    /// Those of `config/PATTERN.*` that Symfony's kernel reads.
+    pub fn config_files(&self, pattern: &str) -> Vec<Arc<File>> {
+        self.glob(&self.path("config"), &format!("{pattern}.{{php,xml,yaml,yml}}"))
+    }
+
+    fn load_file(&mut self, file: &File, importers: &mut Vec<String>) {
+        if importers.contains(&file.path) {
+            return;
+        }
+        importers.push(file.path.clone());
+        for content in self.sections_of(file) {
+            for import in content.get("imports").list() {
+                self.load_import(&file.path, import, importers);
+            }
+            for item in content.get("parameters").items() {
+                if let Some(name) = item.name() {
+                    let place = Place::new(&file.path, item.line());
+                    self.parameters.insert(name.to_owned(), Parameter { place, value: item.node.clone() });
+                }
+            }
+            for item in content.items().iter().filter(|item| item.name().is_none()) {
+                self.unresolved_definition(
+                    Area::Service,
+                    Place::new(&file.path, item.line()),
+                    "this configuration is computed",
+                );
+            }
+            self.sections.push(Section { file: file.path.clone(), content });
+        }
+        importers.pop();
+    }
+
+    fn load_import(&mut self, from: &str, import: &Node, importers: &mut Vec<String>) {
+        let resource = import.get("resource").or(import);
+        let files = self.resource_files(from, resource);
+        let is_glob = resource.text().is_some_and(|text| text.contains('*'));
+        let may_be_absent = is_glob || !import.get("ignore_errors").is_null();
+        if files.is_empty() && !may_be_absent {
+            self.unresolved_definition(Area::Service, Place::new(from, import.line), "this import names no file");
+        }
+        for file in files {
+            self.load_file(&file, importers);
+        }
+    }
+
+    /// A file's configuration with its constants resolved, and then its part for this environment.
+    pub fn sections_of(&self, file: &File) -> Vec<Node> {
+        let document = self.evaluate(&file.facts().document);
+        if !document.is_array() && !document.is_null() {
+            // As an item with no key, it is reported as computed.
+            return vec![Node::array(1, [document])];
+        }
+        let for_env = document.get(&format!("when@{}", self.env)).clone();
+        let general = document.items().iter().filter(|item| !item.name().is_some_and(|key| key.starts_with("when@")));
+        vec![Node::array(1, general.cloned()), for_env]
+    }
+
+    /// Each value that the configuration gives a bundle's setting.
+    pub fn settings(&self, bundle: &str, key: &str) -> impl DoubleEndedIterator<Item = &Node> {
+        let values = self.sections.iter().map(move |section| section.content.get(bundle).get(key));
+        values.filter(|value| !value.is_null())
+    }
+
+    /// The value that counts for a setting that is one text.
+    pub fn setting(&self, bundle: &'static str, key: &'static str) -> Option<&str> {
+        self.settings(bundle, key).next_back()?.text()
+    }
+
+    /// With the parameters put in that are texts. Any other stays as it is written.
+    pub fn expand(&self, text: &str) -> String {
+        let project_dir = format!("/{}", self.root);
+        let mut text = text.replace(PROJECT_DIR, &project_dir).replace("%kernel.environment%", &self.env);
+        for _ in 0..MAX_EXPANSIONS {
+            let Some((name, value)) = self.first_text_parameter(&text) else { break };
+            let value = value.replace(PROJECT_DIR, &project_dir);
+            text = text.replace(&format!("%{name}%"), &value);
+        }
+        text
+    }
+
+    fn first_text_parameter<'text>(&self, text: &'text str) -> Option<(&'text str, &str)> {
+        placeholders::names_in(text).into_iter().find_map(|name| {
+            let value = self.parameters.get(name)?.value.text()?;
+            Some((name, value))
+        })
+    }
+}

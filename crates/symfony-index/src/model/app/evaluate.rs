@@ -1,0 +1,64 @@
+//! Puts in the constants of classes, and joins texts, wherever they are known.
+
+use super::{App, short_name};
+use crate::parse::Attribute;
+use crate::value::{Item, Node, Value};
+
+/// Constants that name each other in a cycle end here.
+const MAX_CONSTANT_DEPTH: usize = 8;
+/// Symfony's attributes have moved between namespaces, and never out of these.
+const FRAMEWORK_NAMESPACES: [&str; 3] = ["Symfony\\", "Twig\\", "Sensio\\"];
+
+impl Attribute {
+    /// Whether it is the framework's attribute of this name.
+    pub fn is(&self, name: &str) -> bool {
+        short_name(&self.class) == name
+            && FRAMEWORK_NAMESPACES.iter().any(|namespace| self.class.starts_with(namespace))
+    }
+}
+
+impl App<'_> {
+    pub fn evaluate(&self, node: &Node) -> Node {
+        self.evaluate_at(node, 0)
+    }
+
+    /// The evaluated arguments of each such attribute.
+    pub fn attribute_arguments(&self, attributes: &[Attribute], name: &str) -> Vec<Node> {
+        let matching = attributes.iter().filter(|attribute| attribute.is(name));
+        matching.map(|attribute| self.evaluate(&attribute.arguments)).collect()
+    }
+
+    /// `Class::method`, if that is what a PHP callable such as `[$this, 'method']` names.
+    pub fn callable_name(&self, callable: &Node) -> Option<String> {
+        let callable = self.evaluate(callable);
+        let name = callable.texts().collect::<Vec<_>>().join("::");
+        name.contains("::").then_some(name)
+    }
+
+    fn evaluate_at(&self, node: &Node, depth: usize) -> Node {
+        let evaluate = |child: &Node| self.evaluate_at(child, depth);
+        let value = match &node.value {
+            Value::Constant(class, name) if depth < MAX_CONSTANT_DEPTH => {
+                let lineage = self.lineage(class);
+                let mut definitions = lineage.found.iter().map(|class| class.constants.get(name));
+                match definitions.find(|definition| !definition.is_null()) {
+                    Some(definition) => self.evaluate_at(definition, depth + 1).value,
+                    None => node.value.clone(),
+                }
+            }
+            Value::Concat(parts) => {
+                let parts: Vec<Node> = parts.iter().map(evaluate).collect();
+                let text: Option<String> = parts.iter().map(Node::text).collect();
+                text.map_or(Value::Unknown, Value::Text)
+            }
+            Value::Either(branches) => Value::Either(branches.iter().map(evaluate).collect()),
+            Value::Array(items) => {
+                let evaluate_item =
+                    |item: &Item| Item { key: item.key.as_ref().map(evaluate), node: evaluate(&item.node) };
+                Value::Array(items.iter().map(evaluate_item).collect())
+            }
+            other => other.clone(),
+        };
+        Node { line: node.line, value }
+    }
+}

@@ -1,0 +1,112 @@
+//! The links in PHP's method calls. A method that is added here must be in the parser's list, and its prefilter.
+
+use super::Strength::{Optional, Possible, Required};
+use super::{App, Area, MethodRef, Named, Place, Strength, Target};
+use crate::parse::{Call, CallKind, Language};
+
+/// Controllers have these, beside Twig's environment.
+const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
+
+pub fn link(app: &App<'_>) {
+    for (file, call) in app.calls(Language::Php) {
+        match call.kind {
+            CallKind::Mention if call.arguments.is_known() => {
+                app.link_names(Named::Template, "names", file, call.arguments.at(0), Possible);
+            }
+            CallKind::Method => CallSite { app, file, call, receiver: call.receiver.to_lowercase() }.link(),
+            _ => {}
+        }
+    }
+}
+
+struct CallSite<'a> {
+    app: &'a App<'a>,
+    file: &'a str,
+    call: &'a Call,
+    /// In lower case: its declared class or, failing that, its name.
+    receiver: String,
+}
+
+impl CallSite<'_> {
+    fn link(&self) {
+        let method = self.call.name.as_str();
+        let is_rendering = RENDERING_METHODS.contains(&method);
+        match method {
+            _ if is_rendering && (self.is_on_twig() || self.is_on_controller()) => {
+                self.link_first(Named::Template, "renders", &["view", "name"], Required);
+            }
+            "display" | "load" if self.is_on_twig() => {
+                self.link_first(Named::Template, "renders", &["view", "name"], Required)
+            }
+            // Something else renders it, and may have folders of its own.
+            "render" | "renderView" if self.names_template() => {
+                self.link_first(Named::Template, "renders", &[], Optional)
+            }
+            "htmlTemplate" | "textTemplate" => self.link_first(Named::Template, "renders", &["template"], Required),
+            "generateUrl" | "redirectToRoute" if self.is_on_controller() => {
+                self.link_first(Named::Route, "route name", &["route"], Required)
+            }
+            "generateUrl" | "redirectToRoute" if self.receiver == "$this" => {
+                self.link_first(Named::Route, "route name", &["route"], Possible)
+            }
+            "generate" if self.is_on("router") || self.is_on("urlgenerator") => {
+                self.link_first(Named::Route, "route name", &["name"], Required)
+            }
+            "forward" if self.is_on_controller() => {
+                self.link_first(Named::Method, "forward", &["controller"], Required)
+            }
+            "getParameter" if self.is_on_controller() || self.is_on("container") => {
+                self.link_first(Named::Parameter, "read", &["name"], Required)
+            }
+            "get" if self.is_on_parameter_bag() => self.link_first(Named::Parameter, "read", &["name"], Required),
+            // A service locator has ids of its own.
+            "get" | "has" if self.is_on("container") => self.link_first(Named::Service, "fetched", &["id"], Optional),
+            "addListener" if self.is_on("dispatcher") => self.link_listener(),
+            _ => {}
+        }
+    }
+
+    /// Links the first argument, which can also be passed by one of these names.
+    fn link_first(&self, named: Named, label: &'static str, parameter_names: &[&str], strength: Strength) {
+        let mut argument = self.call.arguments.at(0);
+        for name in parameter_names {
+            argument = argument.or(self.call.arguments.get(name));
+        }
+        self.app.link_names(named, label, self.file, argument, strength);
+    }
+
+    fn link_listener(&self) {
+        let place = Place::new(self.file, self.call.line);
+        self.app.unresolved_definition(Area::EntryPoint, place.clone(), "a listener is added at run time");
+        if let Some(method) = self.app.callable_name(self.call.arguments.argument(1, "listener")) {
+            self.app.link(Target::Method(MethodRef::parse(&method)), "listener", place, Optional);
+        }
+    }
+
+    fn names_template(&self) -> bool {
+        let argument = self.app.evaluate(self.call.arguments.at(0));
+        argument.text().is_some_and(|name| name.ends_with(".twig"))
+    }
+
+    /// `router` stands for `RouterInterface`, `$router` and `$this->getRouter()` alike.
+    fn is_on(&self, ending: &str) -> bool {
+        self.receiver.trim_end_matches("()").trim_end_matches("interface").ends_with(ending)
+    }
+
+    fn is_on_twig(&self) -> bool {
+        self.is_on("twig\\environment") || self.is_on("twig")
+    }
+
+    fn is_on_controller(&self) -> bool {
+        if self.receiver != "$this" {
+            return self.receiver.ends_with("\\controllerhelper");
+        }
+        let class = &self.call.owner;
+        self.app.is_a(class, "AbstractController") || self.app.is_a(class, "ControllerHelper")
+    }
+
+    /// The container's, and not a request's.
+    fn is_on_parameter_bag(&self) -> bool {
+        (self.is_on("parameterbag") || self.is_on("containerbag")) && !self.receiver.contains("httpfoundation")
+    }
+}

@@ -1,0 +1,190 @@
+//! The container, as far as configuration and attributes define it.
+
+mod discovery;
+mod links;
+mod service;
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::iter::successors;
+
+use discovery::Discovery;
+use links::link_definition;
+pub use service::Service;
+use service::long_form;
+
+use super::{App, Area, Place, short_name};
+use crate::files::File;
+use crate::paths;
+use crate::value::Node;
+
+/// Aliases and parents that name each other in a cycle end here.
+const MAX_CHAIN_LENGTH: usize = 16;
+const BUNDLE_CONFIG_FOLDERS: [&str; 2] = ["Resources/config", "config"];
+
+struct Decoration {
+    decorated: String,
+    decorator: String,
+    priority: i64,
+}
+
+#[derive(Default)]
+pub struct Services {
+    defined: BTreeMap<String, Service>,
+    /// Innermost first.
+    decorations: Vec<Decoration>,
+    discoveries: Vec<Discovery>,
+    /// Worked out on demand, since every discovered class must be parsed for them.
+    interface_aliases: OnceCell<BTreeMap<String, Service>>,
+}
+
+impl Services {
+    pub(super) fn load(app: &App<'_>) -> Self {
+        let mut services = Self::default();
+        for section in &app.sections {
+            services.load_block(app, &section.file, section.content.get("services"));
+        }
+        let decorations = services.defined.values().flat_map(|service| services.decorations_by(app, service));
+        services.decorations = decorations.collect();
+        services.decorations.sort_by_key(|decoration| Reverse(decoration.priority));
+        services
+    }
+
+    fn load_block(&mut self, app: &App<'_>, file: &str, block: &Node) {
+        for item in block.items() {
+            let place = Place::new(file, item.line());
+            match item.name() {
+                None => app.unresolved_definition(Area::Service, place, "this id is computed"),
+                Some("_defaults" | "_instanceof") => link_definition(app, file, None, &item.node),
+                Some(id) => {
+                    link_definition(app, file, Some(id), &long_form(&item.node));
+                    let service = Service::read(id, place, &item.node, block);
+                    if service.definition.get("resource").is_null() {
+                        self.defined.insert(id.to_owned(), service);
+                    } else {
+                        self.discover(app, &service);
+                    }
+                }
+            }
+        }
+    }
+
+    fn decorations_by(&self, app: &App<'_>, service: &Service) -> Vec<Decoration> {
+        // Such a file has no attribute, and need not be parsed.
+        if service.discovered_in.as_ref().is_some_and(|file| !file.may_have_links()) {
+            return Vec::new();
+        }
+        let mut decorations = Vec::new();
+        let mut add = |decorated: &Node, priority: &Node| {
+            if let Some(decorated) = decorated.text()
+                && service.is_registered(app)
+            {
+                decorations.push(Decoration {
+                    decorated: decorated.to_owned(),
+                    decorator: service.id.clone(),
+                    priority: priority.number(),
+                });
+            }
+        };
+        if let Some(class) = self.defined_class(app, service).and_then(|class| app.class(&class)) {
+            for arguments in app.attribute_arguments(&class.attributes, "AsDecorator") {
+                add(arguments.argument(0, "decorates"), arguments.argument(1, "priority"));
+            }
+        }
+        add(service.definition.get("decorates"), service.definition.get("decoration_priority"));
+        decorations
+    }
+
+    /// The application's own.
+    pub fn all(&self, app: &App<'_>) -> Vec<&Service> {
+        // First, since this parses the discovered classes side by side.
+        self.interface_aliases(app);
+        self.defined.keys().filter_map(|id| self.own(app, id)).collect()
+    }
+
+    pub fn own(&self, app: &App<'_>, id: &str) -> Option<&Service> {
+        let service = self.defined.get(id)?;
+        if service.is_registered(app) { Some(service) } else { self.interface_aliases(app).get(id) }
+    }
+
+    /// The application's, or else one that a bundle's configuration files declare.
+    pub fn find(&self, app: &App<'_>, id: &str) -> Option<Service> {
+        self.own(app, id).cloned().or_else(|| find_in_bundles(app, id))
+    }
+
+    /// Whether only the application could define this id, as it has others that begin like it.
+    pub fn would_be_own(&self, app: &App<'_>, id: &str) -> bool {
+        if app.is_own_class(id) || id.starts_with("app.") {
+            return true;
+        }
+        let Some((namespace, _)) = id.split_once('.') else { return false };
+        let prefix = format!("{namespace}.");
+        self.defined.keys().any(|other| other.starts_with(&prefix)) && !is_bundle_namespace(app, namespace)
+    }
+
+    /// Innermost first.
+    pub fn decorators(&self, id: &str) -> Vec<String> {
+        let decorations = self.decorations.iter().filter(|decoration| decoration.decorated == id);
+        decorations.map(|decoration| decoration.decorator.clone()).collect()
+    }
+
+    /// `id`, then each id that it leads to through aliases and decoration.
+    pub fn chain(&self, app: &App<'_>, id: &str) -> Vec<String> {
+        let next = |id: &String| match self.decorators(id).pop() {
+            Some(outermost) => Some(outermost),
+            None => self.find(app, id)?.alias_of().map(str::to_owned),
+        };
+        successors(Some(id.to_owned()), next).take(MAX_CHAIN_LENGTH).collect()
+    }
+
+    /// The class of what is injected for this id.
+    pub fn injected_class(&self, app: &App<'_>, id: &str) -> Option<String> {
+        let final_id = self.chain(app, id).pop()?;
+        let service = self.find(app, &final_id)?;
+        self.defined_class(app, &service)
+    }
+
+    /// The class of this very definition, or of its `parent`.
+    pub fn defined_class(&self, app: &App<'_>, service: &Service) -> Option<String> {
+        let parent = |child: &Service| self.find(app, child.definition.get("parent").text()?);
+        let mut lineage = successors(Some(service.clone()), parent).take(MAX_CHAIN_LENGTH);
+        let class = lineage.find_map(|service| match service.definition.get("class").text() {
+            Some(class) => Some(app.expand(class)),
+            None if service.id.contains('\\') && service.alias_of().is_none() => Some(service.id),
+            None => None,
+        })?;
+        Some(class.trim_start_matches('\\').to_owned())
+    }
+}
+
+fn find_in_bundles(app: &App<'_>, id: &str) -> Option<Service> {
+    let bundles = app.bundles();
+    if app.is_own_class(id) {
+        return None;
+    }
+    for bundle_folder in bundles.into_iter().filter_map(|bundle| bundle.folder) {
+        for config in BUNDLE_CONFIG_FOLDERS {
+            let files = app.files.on_disk(&(paths::prefix(&bundle_folder) + config));
+            if let Some(service) = files.iter().find_map(|file| find_in_file(app, file, id)) {
+                return Some(service);
+            }
+        }
+    }
+    None
+}
+
+fn find_in_file(app: &App<'_>, file: &File, id: &str) -> Option<Service> {
+    if !file.contains(short_name(id)) {
+        return None;
+    }
+    let block = app.evaluate(file.facts().document.get("services"));
+    let item = block.items().iter().find(|item| item.name() == Some(id))?;
+    Some(Service::read(id, Place::new(&file.path, item.line()), &item.node, &block))
+}
+
+/// Whether a bundle is named like the first part of an id, as in `twig.extension.own`.
+fn is_bundle_namespace(app: &App<'_>, namespace: &str) -> bool {
+    let configures = |content: &Node| !content.get(namespace).or(content.get("framework").get(namespace)).is_null();
+    namespace == "kernel" || app.sections.iter().any(|section| configures(&section.content))
+}
