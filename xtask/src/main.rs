@@ -11,7 +11,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    report::exit(cli::Cli::parse().run().map(|()| ExitCode::SUCCESS).map_err(in_own_name))
+    let outcome = cli::Cli::parse().run().map_err(in_own_name);
+    report::exit(outcome.map(|()| ExitCode::SUCCESS))
 }
 
 /// Hints say `cargo xtask`, which works only in a checkout. There, the program lies beside Cargo's `deps`.

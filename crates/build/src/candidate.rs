@@ -76,7 +76,8 @@ impl Report {
 impl Candidate {
     /// Finishes `build` on `parent`, and measures the result.
     pub fn finish(build: Build<'_>, parent: Option<Parent>) -> Result<Self> {
-        let (context, plan) = (build.context, build.plan.clone());
+        let context = build.context;
+        let plan = build.plan.clone();
         let (image, metrics) = build.finish(parent.as_ref().map(|parent| &parent.image))?;
         let candidate =
             Self::measure(context, plan, image, Origin::Built(parent.map(Box::new)), metrics, Reuse::Cached)?;

@@ -39,7 +39,8 @@ pub fn check(text: &str, has_base: bool) -> Result<()> {
 /// The parser knows a here-document only directly after the keyword, and not in `RUN cat <<END`. Offsets stay.
 fn blank_here_documents(text: &str) -> String {
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let (mut blanked, mut next) = (String::new(), 0);
+    let mut blanked = String::new();
+    let mut next = 0;
     while let Some(line) = lines.get(next) {
         blanked += line;
         next += 1;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use report::{Error, Result};
 use semver::VersionReq;
 
-use crate::{Digest, Entry, Index, Lifecycle};
+use crate::{Digest, Entry, Index, Lifecycle, Reference};
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {
@@ -49,7 +49,8 @@ impl Index {
     }
 
     pub fn select(&self, query: &Query) -> Result<&Entry> {
-        let (image, accepted) = (&query.image, self.accepted(&query.image));
+        let image = &query.image;
+        let accepted = self.accepted(&query.image);
         let suitable: Vec<&Entry> = accepted.iter().copied().filter(|entry| query.objection(entry).is_none()).collect();
         let lines: BTreeSet<&str> = suitable.iter().map(|entry| entry.image.as_str()).collect();
         if lines.len() > 1 {
@@ -70,7 +71,8 @@ impl Index {
         let Some(newest) = earlier.max_by_key(|entry| &entry.version) else {
             return format!("make one with `cargo xtask release {image}`");
         };
-        let (version, state) = (&newest.version, newest.lifecycle.state());
+        let version = &newest.version;
+        let state = newest.lifecycle.state();
         let successor =
             format!("{version} is {state}; change the image, then run `cargo xtask release {}`", newest.image);
         match newest.lifecycle {
@@ -88,6 +90,19 @@ impl Index {
             Some(why) => Err(Error::refused(format!("the pin `{digest}` {why}")).hint(hint)),
             None => Ok(entry),
         }
+    }
+
+    /// [`Index::pinned`] for `[REPOSITORY@]DIGEST`. With a repository, the release must be in that one.
+    pub fn pinned_as(&self, query: &Query, pin: &str) -> Result<&Entry> {
+        if pin.starts_with("sha256:") {
+            return self.pinned(query, pin.parse()?);
+        }
+        let reference: Reference = pin.parse()?;
+        let best = self.pinned(query, reference.digest)?;
+        self.releases.iter().find(|entry| entry.reference == reference).ok_or_else(|| {
+            Error::mismatch("the pin is in another repository", &best.reference, pin)
+                .hint("correct it, or pin the digest alone")
+        })
     }
 
     /// The release with this digest, if there is one. A withdrawn digest is an error.

@@ -129,7 +129,8 @@ impl Mount {
             }
             return Ok(format!("--volume={source}:{target}:z{}", if self.writable { "" } else { ",ro" }));
         }
-        let (access, label) = (if self.writable { "" } else { ",readonly" }, relabel.map_or("", |_| ",relabel=shared"));
+        let access = if self.writable { "" } else { ",readonly" };
+        let label = relabel.map_or("", |_| ",relabel=shared");
         Ok(format!("--mount=type=bind,\"source={}\",target={target}{access}{label}", source.replace('"', "\"\"")))
     }
 }

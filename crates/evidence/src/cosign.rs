@@ -106,7 +106,8 @@ impl Signing {
     pub(crate) fn sign(&self, statement: &[u8], subject: Digest, kind: &str) -> Result<Option<Vec<u8>>> {
         let Some(cosign) = &self.cosign else { return Ok(None) };
         let scratch = tempfile::tempdir()?;
-        let (folder, bundle) = (scratch.path(), scratch.path().join("bundle.json"));
+        let folder = scratch.path();
+        let bundle = scratch.path().join("bundle.json");
         let mut command = cosign.command(["attest-blob", "--yes", "--hash", &subject.hex()]);
         command.arg("--bundle").arg(&bundle);
         give(&mut command, folder, "statement", statement)?;

@@ -55,7 +55,9 @@ pub enum Origin {
 
 impl File {
     pub fn new(origin: Origin, name: &str, version: &str, path: &str, hash: impl Into<Checksum>) -> Self {
-        let (name, version, path) = (name.to_owned(), version.to_owned(), path.to_owned());
+        let name = name.to_owned();
+        let version = version.to_owned();
+        let path = path.to_owned();
         Self { name, version, build: None, role: Role::Package, origin, path, hash: hash.into() }
     }
 

@@ -90,9 +90,13 @@ impl Locked {
     pub fn read(root: &Path, name: &str) -> Result<Self> {
         let pins = read_pins(root, name)?;
         Self::read_resolved(root, name, pins).map_err(|error| {
-            let update = process::command_line(["cargo", "xtask", "lock", "update", name]);
-            let hint = error.hint.clone().filter(|_| error.kind == report::Kind::Refused);
-            let hint = hint.unwrap_or(format!("restore it from git, or run `{update}` if the change is meant"));
+            let hint = match error.hint {
+                Some(hint) if error.kind == report::Kind::Refused => hint,
+                _ => {
+                    let update = process::command_line(["cargo", "xtask", "lock", "update", name]);
+                    format!("restore it from git, or run `{update}` if the change is meant")
+                }
+            };
             Error::refused(error.message).within(format_args!("lock `{name}`")).hint(hint)
         })
     }

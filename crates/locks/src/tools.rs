@@ -43,7 +43,8 @@ pub fn install_tools(context: &Context, name: &str) -> Result<PathBuf> {
     // Short, because the prefix is written into binaries in place of a placeholder of fixed length.
     let prefix = context.cache.tools().join(&locked.digest().hex()[..16]);
     let _lock = files::lock(&prefix.with_extension("lock"), || {})?;
-    let (finished, is_debian) = (prefix.join(".finished"), locked.is_debian());
+    let finished = prefix.join(".finished");
+    let is_debian = locked.is_debian();
     if !finished.exists() {
         let _task = context.progress.task(format!("installing the tools of `{name}`"));
         if prefix.exists() {

@@ -81,10 +81,13 @@ pub fn update_lock(context: &Context, name: &str, held: &[File]) -> Result<Vec<C
     files.dedup();
 
     let before = locked::read_lock(&context.root, name).ok();
-    let unchanged = before.as_ref().filter(|before| before.files == files);
-    let now = || jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
-    let snapshot =
-        matches!(pins, Pins::Debian(_)).then(|| unchanged.and_then(|lock| lock.snapshot.clone()).unwrap_or_else(now));
+    let snapshot = match (&pins, &before) {
+        (Pins::Debian(_), Some(before)) if before.files == files && before.snapshot.is_some() => {
+            before.snapshot.clone()
+        }
+        (Pins::Debian(_), _) => Some(jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string()),
+        _ => None,
+    };
     let hashes = documents.iter().map(|(name, content)| (name.clone(), Digest::of(content))).collect();
     let lock = Lock { format: 1, pins: tree::key(&pins), snapshot, documents: hashes, files };
     Locked::new(name, pins, lock.clone(), documents.clone())?;
@@ -98,17 +101,17 @@ pub fn update_lock(context: &Context, name: &str, held: &[File]) -> Result<Vec<C
 }
 
 fn changes(lock: &str, before: Option<&Lock>, after: &Lock) -> Vec<Change> {
-    let others = |lock: Option<&Lock>| lock.map(|lock| lock.files.clone()).unwrap_or_default();
-    let (from, to) = (versions(before, &others(Some(after))), versions(Some(after), &others(before)));
+    let old_files = before.map(|lock| lock.files.as_slice()).unwrap_or_default();
+    let from = versions(before, &after.files);
+    let to = versions(Some(after), old_files);
     let names: BTreeSet<&String> = from.keys().chain(to.keys()).collect();
-    (names.into_iter().filter(|name| from.get(*name) != to.get(*name)))
-        .map(|name| Change {
-            lock: lock.into(),
-            name: name.clone(),
-            from: from.get(name).cloned(),
-            to: to.get(name).cloned(),
-        })
-        .collect()
+    let mut changes = Vec::new();
+    for name in names.into_iter().filter(|name| from.get(*name) != to.get(*name)) {
+        let from = from.get(name).cloned();
+        let to = to.get(name).cloned();
+        changes.push(Change { lock: lock.into(), name: name.clone(), from, to });
+    }
+    changes
 }
 
 /// What to show for each name. The hash is shown where the other side has the same version with other bytes.

@@ -27,7 +27,8 @@ impl Image {
         let manifest = Manifest::read(store, digest)?;
         let config_digest = manifest.config()?.digest;
         let config: ImageConfiguration = files::read_json(&store.checked(config_digest, "config")?)?;
-        let (mut layers, mut descriptors) = (Vec::new(), Vec::new());
+        let mut layers = Vec::new();
+        let mut descriptors = Vec::new();
         for (blob, media_type) in manifest.layers()? {
             layers.push(blob.digest);
             descriptors.push(blob.descriptor(layer_type(media_type.as_ref())?));

@@ -57,7 +57,8 @@ impl Layout {
 
     /// Drops the entries whose manifests are gone.
     pub fn tidy(&self) -> Result<()> {
-        let (entries, blobs) = (self.entries()?, self.blobs());
+        let entries = self.entries()?;
+        let blobs = self.blobs();
         let mut kept = entries.clone();
         kept.retain(|entry| digest_of(entry).is_some_and(|digest| blobs.has(digest)));
         if kept.len() == entries.len() { Ok(()) } else { self.write(kept) }

@@ -32,7 +32,8 @@ pub fn of(outputs: &Outputs, record: &Record) -> Option<Failure> {
 
 pub fn refuse(outputs: &Outputs, record: &Record) -> Result<()> {
     let Some(failure) = of(outputs, record) else { return Ok(()) };
-    let (image, version) = (&record.image, &record.version);
+    let image = &record.image;
+    let version = &record.version;
     Err(Error::refused(format!("`{image}` {version} {failure}")).hint(format!(
         "a pass of `cargo xtask verify {image}` clears that; or run `cargo xtask catalog withdraw {image}@{version} \
          --reason TEXT`"

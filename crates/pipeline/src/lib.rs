@@ -4,6 +4,7 @@
 
 mod context;
 pub mod failure;
+mod fetch;
 mod parent;
 mod release;
 pub mod reproduce;

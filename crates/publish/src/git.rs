@@ -9,6 +9,9 @@ use store::tree;
 use support::process;
 use xshell::cmd;
 
+/// Before each path of `git status --porcelain`: two letters and a space.
+const STATUS_COLUMNS: usize = 3;
+
 /// The entries of a command whose output is separated by NUL.
 fn entries(root: &Path, arguments: &[&str]) -> Result<Vec<String>> {
     Ok(git(root, arguments)?.split_terminator('\0').map(str::to_owned).collect())
@@ -24,7 +27,8 @@ fn state(root: &Path) -> Result<(String, Vec<String>)> {
     let commit = git(root, &["rev-parse", "--verify", "HEAD"])?.trim().to_owned();
     let status =
         ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".", ":!catalog", ":!out"];
-    let mut changes: Vec<String> = entries(root, &status)?.iter().map(|entry| entry[3..].to_owned()).collect();
+    let mut changes: Vec<String> =
+        entries(root, &status)?.iter().map(|entry| entry[STATUS_COLUMNS..].to_owned()).collect();
     // A component takes every file in its folder, whether git ignores it or not.
     let ignored = entries(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", "images"])?;
     changes.extend(ignored.into_iter().filter(|path| !path.split('/').any(|part| tree::LITTER.contains(&part))));

@@ -11,7 +11,8 @@ use crate::tags;
 use crate::target::{Target, local_layout};
 
 pub fn check(context: &Context, record: &Record) -> Result<()> {
-    let (layout, target) = (local_layout(context), Target::of(context, record)?);
+    let layout = local_layout(context);
+    let target = Target::of(context, record)?;
     if target.tagged(&record.exact_tag())? != Some(record.manifest_digest) {
         return Err(Error::refused(format!("the layout lacks its tag `{}`", record.exact_tag())));
     }
@@ -26,7 +27,8 @@ pub fn check(context: &Context, record: &Record) -> Result<()> {
 
 /// All releases share the index, so all whose images are there are put back into it. It needs the catalog's lock.
 pub fn restore(context: &Context, wanted: &Record) -> Result<()> {
-    let (layout, catalog) = (local_layout(context), context.catalog.read()?);
+    let layout = local_layout(context);
+    let catalog = context.catalog.read()?;
     layout.reset_if_damaged()?;
     for record in catalog.records_in(Scope::Local).filter(|record| check(context, record).is_err()) {
         let Ok(Some(image)) = Image::open_if_whole(&layout.blobs(), record.manifest_digest) else { continue };
@@ -40,7 +42,8 @@ pub fn restore(context: &Context, wanted: &Record) -> Result<()> {
 }
 
 fn restore_one(context: &Context, layout: &Layout, record: &Record, image: &Image) -> Result<()> {
-    let (target, scratch) = (Target::of(context, record)?, context.cache.scratch()?);
+    let target = Target::of(context, record)?;
+    let scratch = context.cache.scratch()?;
     let store = Store::new(scratch.path().join("blobs"));
     tags::claim(&target, record)?;
     tags::move_alias(context, &target, record)?;
@@ -53,7 +56,9 @@ fn restore_one(context: &Context, layout: &Layout, record: &Record, image: &Imag
         let (made, manifest) = evidence::make(record, image, attachment.kind, &Signing::NONE, &store)?;
         if made != *attachment {
             let signed = if record.signer == Signer::Unsigned { "" } else { "signed " };
-            let (name, version, kind) = (&record.image, &record.version, attachment.kind.name());
+            let name = &record.image;
+            let version = &record.version;
+            let kind = attachment.kind.name();
             return Err(Error::refused(format!("the {signed}{kind} of `{name}` {version} is lost"))
                 .hint("restore `catalog/local` from a backup, or delete that record and release again"));
         }

@@ -135,7 +135,8 @@ fn recorded_parent(catalog: &Catalog, publisher: &Publisher, candidate: &Candida
 impl Published<'_> {
     /// Gives the record, and whether this call wrote it.
     pub fn write_record(&self, context: &Context, bump: Bump) -> Result<(Record, bool)> {
-        let (candidate, target) = (self.copy.candidate(), &self.target);
+        let candidate = self.copy.candidate();
+        let target = &self.target;
         // The catalog is read under the lock: another release may have finished during acceptance.
         let _lock = context.lock_catalog()?;
         let catalog = context.catalog.read()?;
@@ -157,7 +158,8 @@ impl Published<'_> {
         target.confirm_attached(record.manifest_digest, &record.evidence)?;
         self.claim_version(context, &mut record)?;
 
-        let (path, text) = (catalog.record_path(&record), files::json_text(&record)?);
+        let path = catalog.record_path(&record);
+        let text = files::json_text(&record)?;
         if path.exists() {
             return Err(Error::refused(format!("`{}` holds another release", path.display()))
                 .hint("run `cargo xtask catalog check`"));

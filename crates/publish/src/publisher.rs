@@ -116,7 +116,8 @@ impl Publisher {
 
     /// A record never changes, so these flags do nothing for a digest that has one.
     pub fn warn_of_unused_flags(&self, record: &catalog::Record) {
-        let (name, version) = (&record.image, &record.version);
+        let name = &record.image;
+        let version = &record.version;
         if !matches!(self.options.bump, Bump::Patch) {
             eprintln!("warning: `--bump` was not used, since these bytes are already `{name}` {version}");
         }

@@ -28,9 +28,11 @@ pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record) -> Option<&'a Rec
 }
 
 pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result<()> {
-    let (catalog, alias) = (context.catalog.read()?, record.alias());
+    let catalog = context.catalog.read()?;
+    let alias = record.alias();
     let holder = alias_holder(&catalog, record);
-    let (wanted, held) = (holder.map(|holder| holder.manifest_digest), target.tagged(&alias)?);
+    let wanted = holder.map(|holder| holder.manifest_digest);
+    let held = target.tagged(&alias)?;
     if wanted == held {
         return Ok(());
     }

@@ -77,7 +77,8 @@ impl Target {
             }
             Location::Registry { .. } => Place::Registry(context.registries.open(&repository, Access::ToPush)?.into()),
         };
-        let (progress, registries) = (Arc::clone(&context.progress), context.registries.clone());
+        let progress = Arc::clone(&context.progress);
+        let registries = context.registries.clone();
         Ok(Self { progress, registries, repository, location, place })
     }
 
@@ -98,12 +99,11 @@ impl Target {
     pub fn read_back(&self, digest: Digest, empty: &Store) -> Result<Image> {
         match &self.place {
             Place::Layout(layout, _) => {
-                Image::open(&layout.blobs(), digest).and_then(|copy| copy.check_layers().map(|()| copy))
+                let copy = Image::open(&layout.blobs(), digest)?;
+                copy.check_layers()?;
+                Ok(copy)
             }
-            Place::Registry(repository) if self.location == (Location::Registry { private: true }) => {
-                repository.pull(digest, empty)
-            }
-            Place::Registry(_) => self.registries.open(&self.repository, Access::Anonymous)?.pull(digest, empty),
+            Place::Registry(_) => self.registries.open_as_reader(&self.repository, &self.location)?.pull(digest, empty),
         }
     }
 

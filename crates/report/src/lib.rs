@@ -89,11 +89,11 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
     const CLOSE_ENOUGH: f64 = 0.8;
     const MOST_LISTED: usize = 15;
     let known: Vec<&str> = known.into_iter().collect();
-    let nearest =
-        known.iter().map(|choice| (strsim::jaro_winkler(name, choice), choice)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let scored = known.iter().map(|choice| (strsim::jaro_winkler(name, choice), choice));
+    let nearest = scored.max_by(|(one, _), (other, _)| one.total_cmp(other));
     match nearest {
         None => "there are none to choose from".to_owned(),
-        Some((score, it)) if score >= CLOSE_ENOUGH => format!("did you mean `{it}`?"),
+        Some((score, choice)) if score >= CLOSE_ENOUGH => format!("did you mean `{choice}`?"),
         Some(_) if known.len() > MOST_LISTED => format!("choose from `{}`, …", known[..MOST_LISTED].join("`, `")),
         Some(_) => format!("choose from `{}`", known.join("`, `")),
     }

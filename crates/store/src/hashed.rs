@@ -33,27 +33,35 @@ impl Checksum {
 
     /// A file's SHA-256, then its SHA-512.
     pub fn all_of<R: Read>(open: impl Fn() -> Result<R>) -> Result<[Self; 2]> {
-        let measure = |kind: Self| Ok::<_, Error>(kind.measure(open()?, io::sink())?);
-        Ok([measure(Digest::of("").into())?, measure(Self::Sha512([0; 64]))?])
+        Ok([sha256(open()?, io::sink())?, sha512(open()?, io::sink())?])
     }
 
     /// Copies `input` to `output`, and hashes it with this checksum's algorithm.
-    fn measure(self, input: impl Read, mut output: impl Write) -> io::Result<Self> {
-        let mut input = io::BufReader::with_capacity(BUFFER_BYTES, input);
-        if let Self::Sha256(_) = self {
-            let mut hasher = Hasher::new(output);
-            io::copy(&mut input, &mut hasher)?;
-            return Ok(Self::Sha256(hasher.finish().0));
+    fn measure(self, input: impl Read, output: impl Write) -> io::Result<Self> {
+        match self {
+            Self::Sha256(_) => sha256(input, output),
+            Self::Sha512(_) => sha512(input, output),
         }
-        let (mut state, mut buffer) = (Sha512::new(), vec![0; BUFFER_BYTES]);
-        loop {
-            let count = input.read(&mut buffer)?;
-            if count == 0 {
-                return Ok(Self::Sha512(state.finalize().into()));
-            }
-            state.update(&buffer[..count]);
-            output.write_all(&buffer[..count])?;
+    }
+}
+
+fn sha256(input: impl Read, output: impl Write) -> io::Result<Checksum> {
+    let mut hasher = Hasher::new(output);
+    io::copy(&mut io::BufReader::with_capacity(BUFFER_BYTES, input), &mut hasher)?;
+    let (digest, _, _) = hasher.finish();
+    Ok(Checksum::Sha256(digest))
+}
+
+fn sha512(mut input: impl Read, mut output: impl Write) -> io::Result<Checksum> {
+    let mut state = Sha512::new();
+    let mut buffer = vec![0; BUFFER_BYTES];
+    loop {
+        let count = input.read(&mut buffer)?;
+        if count == 0 {
+            return Ok(Checksum::Sha512(state.finalize().into()));
         }
+        state.update(&buffer[..count]);
+        output.write_all(&buffer[..count])?;
     }
 }
 

@@ -11,8 +11,14 @@ use serde::Serialize;
 /// The content is held, so what was hashed is what is built, even if a file is edited meanwhile.
 #[derive(Debug, Clone, Default)]
 pub struct Tree {
-    files: BTreeMap<PathBuf, (Vec<u8>, bool)>,
+    files: BTreeMap<PathBuf, File>,
     empty_folders: BTreeSet<PathBuf>,
+}
+
+#[derive(Debug, Clone)]
+struct File {
+    content: Vec<u8>,
+    is_executable: bool,
 }
 
 /// Left behind by tools, and never a source.
@@ -40,7 +46,8 @@ impl Tree {
                 }
             }
         } else if metadata.is_file() {
-            self.files.insert(name.to_owned(), (fs_err::read(source)?, metadata.permissions().mode() & 0o100 != 0));
+            let is_executable = metadata.permissions().mode() & 0o100 != 0;
+            self.files.insert(name.to_owned(), File { content: fs_err::read(source)?, is_executable });
         } else {
             return Err(Error::usage(format!("`{}` is a link or a special file", source.display()))
                 .hint("put the file itself there, or create the link in the Dockerfile"));
@@ -49,16 +56,16 @@ impl Tree {
     }
 
     pub fn insert(&mut self, name: impl Into<PathBuf>, content: impl Into<Vec<u8>>) {
-        self.files.insert(name.into(), (content.into(), false));
+        self.files.insert(name.into(), File { content: content.into(), is_executable: false });
     }
 
     pub fn content(&self, name: &str) -> Option<&[u8]> {
-        self.files.get(Path::new(name)).map(|(content, _)| content.as_slice())
+        self.files.get(Path::new(name)).map(|file| file.content.as_slice())
     }
 
     pub fn digest(&self) -> Digest {
-        let files = self.files.iter().map(|(path, (content, executable))| {
-            (Digest::of(path.as_os_str().as_encoded_bytes()), Digest::of(content), *executable)
+        let files = self.files.iter().map(|(path, file)| {
+            (Digest::of(path.as_os_str().as_encoded_bytes()), Digest::of(&file.content), file.is_executable)
         });
         // No file's name ends with a slash.
         let folders = self
@@ -70,7 +77,7 @@ impl Tree {
 
     pub fn write(&self, folder: &Path) -> Result<()> {
         self.empty_folders.iter().try_for_each(|name| make_folder(&folder.join(name)))?;
-        self.files.iter().try_for_each(|(name, (content, executable))| put(&folder.join(name), content, *executable))
+        self.files.iter().try_for_each(|(name, file)| put(&folder.join(name), &file.content, file.is_executable))
     }
 }
 

@@ -83,7 +83,8 @@ pub fn is_loopback(url: &Url) -> bool {
 /// A signed address keeps its secret in the query.
 pub fn without_secrets(address: &str) -> String {
     let Ok(mut url) = Url::parse(address) else { return address.to_owned() };
-    let _ = (url.set_username(""), url.set_password(None));
+    let _ = url.set_username("");
+    let _ = url.set_password(None);
     url.set_query(None);
     url.into()
 }

@@ -63,7 +63,9 @@ impl Prepared {
 
     pub(super) fn run(&self, context: &Context, candidate: &Candidate, tally: &Tally<'_>) -> Result<Results> {
         let (mut child, _inputs) = self.launch(context, candidate, tally.selection)?;
-        let (mut results, mut planned, mut has_reported) = (Results::default(), Vec::new(), false);
+        let mut results = Results::default();
+        let mut planned = Vec::new();
+        let mut has_reported = false;
         let outcome = follow(&mut child, |report| {
             match report {
                 Report::Plan(names) => planned.extend(names),
@@ -78,7 +80,8 @@ impl Prepared {
             }
             if tally.has_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        let _ = (child.kill(), child.wait());
+        let _ = child.kill();
+        let _ = child.wait();
 
         // With `--only`, a program may have nothing to run.
         let is_silent = !has_reported && tally.selection.only.is_none();

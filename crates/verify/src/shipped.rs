@@ -64,7 +64,8 @@ pub(super) fn printed_command(
     let output = log.reopen()?;
     let mut child = server.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()?;
     let status = engine::wait_for(&mut child, TIMEOUT)?;
-    let _ = (child.kill(), child.wait());
+    let _ = child.kill();
+    let _ = child.wait();
     let said = quote_tail(&String::from_utf8_lossy(&fs_err::read(log.path())?), QUOTED_LINES);
     match status {
         Some(status) if status.success() => Ok(()),

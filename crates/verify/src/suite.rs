@@ -77,7 +77,8 @@ impl Suite {
 
     /// `base` is what acceptance inputs build on.
     pub fn of(sources: &Sources, image: &Definition, base: Option<Digest>) -> Result<Self> {
-        let (mut checks, mut programs) = (Vec::new(), Vec::new());
+        let mut checks = Vec::new();
+        let mut programs = Vec::new();
         for definition in sources.definitions.lineage(image)? {
             for check in &definition.checks {
                 checks.push(declared::Declared::read(definition, check)?);
@@ -99,7 +100,8 @@ impl Suite {
     /// Runs every check on `image`, which is the candidate or a published copy, and writes the evidence whatever
     /// the outcome.
     pub fn run(&self, context: &Context, candidate: &Candidate, image: &Image) -> Result<Run> {
-        let (name, start) = (candidate.name(), Instant::now());
+        let name = candidate.name();
+        let start = Instant::now();
         let path = context.outputs.acceptance(name);
         // A run that is cut short must not leave an earlier pass standing.
         if path.exists() {
@@ -131,7 +133,8 @@ impl Suite {
             ))
             .hint("a whole run of `cargo xtask verify` prints the names"));
         }
-        refuse_failures(candidate.name(), &checks).map(|()| checks)
+        refuse_failures(candidate.name(), &checks)?;
+        Ok(checks)
     }
 
     fn run_selected(
@@ -141,7 +144,8 @@ impl Suite {
         image: &Image,
         selection: &Selection,
     ) -> Result<Results> {
-        let (name, definition) = (candidate.name(), &candidate.plan().definition);
+        let name = candidate.name();
+        let definition = &candidate.plan().definition;
         image.check_layers()?;
         let engine = context.engine()?;
         let id = context.load(image, &name.local_repository())?;

@@ -50,9 +50,9 @@ pub fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<R
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
     let scratch = project.cache.scratch()?;
     let folder = scratch.path();
-    let [registry, skopeo] = [("test-registry", "docker-registry"), ("test-tools", "skopeo")]
-        .map(|(lock, program)| locks::install_tools(&project.locking(), lock).map(|tools| tools.join(program)));
-    let bench = Bench { project, image: definition.name.as_str(), folder, registry: registry?, skopeo: skopeo? };
+    let registry = locks::install_tools(&project.locking(), "test-registry")?.join("docker-registry");
+    let skopeo = locks::install_tools(&project.locking(), "test-tools")?.join("skopeo");
+    let bench = Bench { project, image: definition.name.as_str(), folder, registry, skopeo };
     reproduce::inputs(&pipeline.sources, candidate.plan())?.write(&folder.join("sources"))?;
     fs_err::os::unix::fs::symlink(pipeline.publish.catalog.path(), folder.join("sources/catalog"))?;
     monolith::write(&pipeline.build, &candidate, &folder.join("context"))?;
@@ -109,7 +109,8 @@ impl Bench<'_> {
     }
 
     fn engine_push(&self, registry: &Registry) -> Result<String> {
-        let (engine, name) = (self.project.engine()?, format!("{}/baseline", registry.host));
+        let engine = self.project.engine()?;
+        let name = format!("{}/baseline", registry.host);
         engine.tag(&self.baseline_tag(), &name)?;
         let mut push = engine.command();
         push.arg("push").args((engine.kind == Kind::Podman).then_some("--tls-verify=false")).arg(&name);
@@ -143,7 +144,8 @@ impl Bench<'_> {
         let layout = Layout::at(&self.folder.join("layout"));
         image.copy_to(&layout.blobs())?;
         layout.name("image", Some(image.digest))?;
-        let (registry, mut peak) = (Registry::start(&self.registry, |_| {})?, 0.0);
+        let registry = Registry::start(&self.registry, |_| {})?;
+        let mut peak = 0.0;
         let empty = || fs_err::remove_dir_all(registry.storage()).or(Ok::<_, Error>(()));
         let times = medians(runs, || {
             empty()?;
@@ -160,7 +162,8 @@ impl Bench<'_> {
             skopeo.arg(format!("docker://{}/baseline", registry.host)).current_dir(self.folder);
             Ok((ours, seconds(|| process::read(skopeo))?))
         })?;
-        Ok((times, (peak, self.push(small_twin(self.project, image)?, &registry)?.1)))
+        let (_, small_peak) = self.push(small_twin(self.project, image)?, &registry)?;
+        Ok((times, (peak, small_peak)))
     }
 }
 

@@ -21,10 +21,8 @@ pub fn run(project: &Project) -> Result<()> {
     let ending =
         |ending: &'static str| files.iter().filter(move |path| path.extension().is_some_and(|found| found == ending));
     let is_test = |path: &&PathBuf| path.components().any(|part| part.as_os_str() == "tests");
-    let (sources, workflows) = (
-        ending("py").filter(|path| !is_test(path)),
-        ending("yml").filter(|path| path.starts_with(".github/workflows")),
-    );
+    let sources = ending("py").filter(|path| !is_test(path));
+    let workflows = ending("yml").filter(|path| path.starts_with(".github/workflows"));
     let scripts = files.iter().filter(|path| is_shell_script(&project.root.join(path)));
     let scratch = project.cache.scratch()?;
     let libraries = unpack_python_sources(project, scratch.path())?;

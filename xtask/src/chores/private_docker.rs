@@ -23,7 +23,8 @@ impl PrivateDocker {
         let _task = project.progress.task("starting a private Docker daemon");
         // Not under the cache, whose path can be too long for a socket.
         let folder = tempfile::tempdir()?;
-        let (socket, log) = (folder.path().join("socket"), folder.path().join("log"));
+        let socket = folder.path().join("socket");
+        let log = folder.path().join("log");
         let address = format!("unix://{}", socket.display());
         fs_err::write(folder.path().join("daemon.json"), "{}")?;
         let mut command = Command::new(program);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use catalog::definition::Definitions;
-use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Reference, Scope, generated};
+use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Scope, generated};
 use evidence::Trusted;
 use oci::registry;
 use pipeline::failure::Failure;
@@ -140,16 +140,10 @@ impl Lookup {
             warn_if_failed(project, entry);
             return print(project, entry, [entry.reference.to_string()]);
         };
-        let reference = (!pin.starts_with("sha256:")).then(|| pin.parse::<Reference>()).transpose()?;
-        let digest = reference.as_ref().map_or_else(|| pin.parse(), |reference| Ok(reference.digest))?;
-        let best = index.pinned(&query, digest)?;
-        let entry =
-            reference.as_ref().map_or(Some(best), |pin| index.releases.iter().find(|entry| entry.reference == *pin));
-        let entry = entry.ok_or_else(|| {
-            Error::mismatch("the pin is in another repository", &best.reference, &pin)
-                .hint("correct it, or pin the digest alone")
-        })?;
-        index.warning(digest).inspect(|warning| eprintln!("warning: {warning}"));
+        let entry = index.pinned_as(&query, &pin)?;
+        if let Some(warning) = index.warning(entry.reference.digest) {
+            eprintln!("warning: {warning}");
+        }
         warn_if_failed(project, entry);
         print(project, entry, [entry.reference.to_string()])
     }
@@ -194,7 +188,8 @@ pub fn find<'a>(project: &Project, catalog: &'a Catalog, release: &str) -> Resul
 }
 
 fn row(entry: &Entry) -> String {
-    let (state, scope) = (entry.lifecycle.state(), if entry.is_local() { "local" } else { "tracked" });
+    let state = entry.lifecycle.state();
+    let scope = if entry.is_local() { "local" } else { "tracked" };
     format!("{:<24} {:<8} {state:<10} {scope:<7} {}", entry.image, entry.version.to_string(), entry.reference)
 }
 
@@ -253,36 +248,20 @@ impl Audit {
             rescan: self.rescan.then_some(self.scan.options()),
             deep: self.deep,
         };
-        let (mut rows, mut lines, mut problems) = (Vec::new(), Vec::new(), catalog.problems());
-        let mut unanswered: Vec<Error> = Vec::new();
-        for record in catalog.records_in(Scope::Tracked).filter(|record| !record.lifecycle.is_withdrawn()) {
-            let title = upkeep::title(record);
-            let outcome = match auditor.audit(record) {
-                Ok(outcome) => outcome,
-                // One registry's trouble says nothing of the other records.
-                Err(error) => {
-                    unanswered.push(error.within(&title));
-                    continue;
-                }
-            };
-            lines.push(format!("{title}: {}", if outcome.problems.is_empty() { "passed" } else { "FAILED" }));
+        let audit = auditor.audit_all();
+        let mut rows = Vec::new();
+        let mut lines = Vec::new();
+        for (record, outcome) in &audit.outcomes {
+            let verdict = if outcome.problems.is_empty() { "passed" } else { "FAILED" };
+            lines.push(format!("{}: {verdict}", upkeep::title(record)));
             lines.extend(outcome.not_run.iter().map(|what| format!("  not run: {what}")));
             lines.extend(outcome.new_findings.iter().map(|finding| format!("  new: {finding}")));
-            problems.extend(outcome.problems.iter().map(|problem| format!("{title}, {problem}")));
-            rows.push(json!({ "release": Entry::from(record), "audit": outcome }));
+            rows.push(json!({ "release": Entry::from(*record), "audit": outcome }));
         }
-        if rows.is_empty() && unanswered.is_empty() {
+        if audit.outcomes.is_empty() && audit.unanswered.is_empty() {
             project.progress.say("nothing was audited: no tracked release is in use");
         }
         print(project, &rows, lines)?;
-        let messages: Vec<String> = unanswered.iter().map(|error| error.message.clone()).collect();
-        if problems.is_empty()
-            && let Some(first) = unanswered.first()
-        {
-            return Err(Error { message: messages.join("\n  "), ..first.clone() });
-        }
-        problems.extend(messages);
-        let hint = "`cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one";
-        upkeep::refuse_any("the audit failed", &problems, hint)
+        audit.verdict()
     }
 }

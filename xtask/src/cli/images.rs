@@ -99,7 +99,8 @@ impl Verify {
         }
         let verified = pipeline.verify(&candidate)?;
         let evidence = verified.evidence();
-        let (checks, path) = (&evidence.acceptance.checks, project.outputs().acceptance(&evidence.image));
+        let checks = &evidence.acceptance.checks;
+        let path = project.outputs().acceptance(&evidence.image);
         let summary = json!({ "image": evidence.image, "digest": evidence.digest, "checks": checks, "evidence": path.to_string_lossy() });
         print(
             project,
@@ -124,7 +125,8 @@ impl Shell {
         let candidate = pipeline.last_built(&self.image.definition(project)?)?;
         let image = pipeline.build.load(candidate.image(), &candidate.name().local_repository())?;
         let command = if self.command.is_empty() { vec!["sh".to_owned()] } else { self.command };
-        let (engine, sandbox) = (project.engine()?, Sandbox { image, ..Sandbox::default() }.running(&command));
+        let engine = project.engine()?;
+        let sandbox = Sandbox { image, ..Sandbox::default() }.running(&command);
         let mut run = engine.command();
         run.arg("run").args(std::io::stdin().is_terminal().then_some("--tty")).args(sandbox.create_arguments(engine)?);
         // It returns only if the engine could not be started.
@@ -236,7 +238,8 @@ fn announce(
     pipeline.build.load(&release.image, &record.repository)?;
     say_sizes(project, &record.metrics);
 
-    let (reference, path) = (record.reference(), project.catalog()?.record_path(record));
+    let reference = record.reference();
+    let path = project.catalog()?.record_path(record);
     let plan = Plan::without_parts(&pipeline.sources, definition)?;
     let usage = shipped::usage(&pipeline.build, &project.root, &plan, &reference)?;
     let state = if release.is_new { "released" } else { "already released" };
@@ -263,14 +266,14 @@ fn announce(
 }
 
 fn say_sizes(project: &Project, metrics: &Metrics) {
-    let mib = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-    let rows = metrics.layers.iter().map(|layer| (layer.name.as_str(), layer.unpacked_bytes, layer.compressed_bytes));
-    let total = rows.clone().fold(("total", 0, 0), |sum, row| (sum.0, sum.1 + row.1, sum.2 + row.2));
-    for (name, unpacked, compressed) in rows.chain([total]) {
-        project.progress.say(format!(
-            "  {name:<12} {:>7.1} MiB unpacked, {:>6.1} MiB compressed",
-            mib(unpacked),
-            mib(compressed)
-        ));
+    let say = |name: &str, unpacked: u64, compressed: u64| {
+        let [unpacked, compressed] = [unpacked, compressed].map(|bytes| bytes as f64 / f64::from(1 << 20));
+        project.progress.say(format!("  {name:<12} {unpacked:>7.1} MiB unpacked, {compressed:>6.1} MiB compressed"));
+    };
+    for layer in &metrics.layers {
+        say(&layer.name, layer.unpacked_bytes, layer.compressed_bytes);
     }
+    let unpacked = metrics.layers.iter().map(|layer| layer.unpacked_bytes).sum();
+    let compressed = metrics.layers.iter().map(|layer| layer.compressed_bytes).sum();
+    say("total", unpacked, compressed);
 }

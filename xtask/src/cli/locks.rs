@@ -1,9 +1,8 @@
 //! The commands about locks and downloads.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use build::{Part, Sources};
+use build::Sources;
 use locks::Locked;
 use report::Result;
 use serde_json::json;
@@ -44,7 +43,8 @@ impl Lock {
 }
 
 fn check(project: &Project) -> Result<()> {
-    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut lines = Vec::new();
     for name in locks::names(&project.root)? {
         let lock = Locked::read(&project.root, &name)?;
         let is_whole = lock.check_against_source(&project.fetcher)?;
@@ -71,19 +71,8 @@ impl Fetch {
         if project.options.setup {
             setup::relock_superseded(&project.locking(), &definition)?;
         }
-        let parts = build::all_parts(&Sources::read(&project.root)?, &definition)?;
-        let mut files = BTreeSet::new();
-        for lock in parts.iter().flat_map(Part::locks) {
-            lock.fetch(&project.fetcher)?;
-            files.extend(lock.files());
-        }
-        for member in parts.iter().filter_map(|part| part.workspace_crate.as_ref()) {
-            project.fetcher.fetch(&member.name, &member.dependencies, None)?;
-            files.extend(&member.dependencies);
-        }
-        files.iter().try_for_each(|file| project.fetcher.path(file).map(drop))?;
-        let (count, store) =
-            (files.iter().map(|file| file.hash).collect::<BTreeSet<_>>().len(), project.fetcher.store.folder());
+        let count = project.pipeline()?.fetch(&definition)?;
+        let store = project.fetcher.store.folder();
         let summary = json!({ "image": definition.name, "files": count, "store": store.to_string_lossy() });
         print(
             project,
@@ -107,7 +96,8 @@ impl Store {
         let Self::Add { files } = self;
         let locks = locks::names(&project.root)?.into_iter().map(|name| Locked::read(&project.root, &name));
         let locks: Vec<Locked> = locks.collect::<Result<_>>()?;
-        let (mut rows, mut lines) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut lines = Vec::new();
         for path in &files {
             let (lock, file) = Locked::add_to_store(&locks, path, &project.fetcher.store)?;
             lines.push(format!("stored `{}` of the lock `{lock}`", file.file_name()));

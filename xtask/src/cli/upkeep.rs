@@ -97,8 +97,10 @@ pub struct Gc {
 impl Gc {
     pub fn run(self, project: &Project) -> Result<()> {
         let freed = gc::collect(&project.pipeline()?, self.dry_run)?;
-        let (files, images) = (report::count(freed.files, "file"), report::count(freed.engine_images.len(), "image"));
-        let (verb, bytes) = (if self.dry_run { "would free" } else { "freed" }, indicatif::HumanBytes(freed.bytes));
+        let files = report::count(freed.files, "file");
+        let images = report::count(freed.engine_images.len(), "image");
+        let verb = if self.dry_run { "would free" } else { "freed" };
+        let bytes = indicatif::HumanBytes(freed.bytes);
         print(project, &freed, [format!("{verb} {bytes} in {files}, and {images} in the engine")])
     }
 }

@@ -148,7 +148,8 @@ fn install_podman(engines: &Engines) -> Result<()> {
         let prefix = if is_root { &["apt-get"][..] } else { &["sudo", "--preserve-env=DEBIAN_FRONTEND", "apt-get"] };
         let words = [prefix, arguments].concat();
         engines.progress.say(format!("running `{}`", words.join(" ")));
-        let (program, rest) = (words[0], &words[1..]);
+        let program = words[0];
+        let rest = &words[1..];
         process::show(cmd!(sh, "{program} {rest...}").env("DEBIAN_FRONTEND", "noninteractive"))
     };
     // One unreachable third-party source fails the update, and Debian's own lists may be fine all the same.

@@ -41,7 +41,8 @@ fn check_disk(cache: &Cache, definition: &Definition) -> Result<()> {
     if free >= needed {
         return Ok(());
     }
-    let (name, cache) = (&definition.name, cache.folder().display());
+    let name = &definition.name;
+    let cache = cache.folder().display();
     Err(Error::environment(format!(
         "building `{name}` needs {} GiB, and `{cache}` has {} GiB free",
         needed.div_ceil(GIB),

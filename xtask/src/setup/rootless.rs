@@ -26,12 +26,14 @@ impl Storage {
         if self.settings.exists() || self.images.exists() {
             return Ok(false);
         }
-        files::write(&self.settings, "[storage]\ndriver = \"overlay\"\n").map(|()| true)
+        files::write(&self.settings, "[storage]\ndriver = \"overlay\"\n")?;
+        Ok(true)
     }
 
     /// After [`Self::choose_overlay`], on a kernel that cannot do it.
     pub fn undo(&self) {
-        let _ = (fs_err::remove_file(&self.settings), fs_err::remove_dir_all(&self.images));
+        let _ = fs_err::remove_file(&self.settings);
+        let _ = fs_err::remove_dir_all(&self.images);
     }
 }
 

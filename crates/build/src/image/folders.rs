@@ -25,7 +25,8 @@ pub(super) fn keep_lower(context: &Context, image: &Image, layers: &[Layer]) -> 
     {
         return Ok(kept);
     }
-    let (first_own, mut kept) = (image.layers.len() - layers.len(), layers.to_vec());
+    let first_own = image.layers.len() - layers.len();
+    let mut kept = layers.to_vec();
     let mut lower = BTreeMap::new();
     for (index, folders) in inventory::folders_by_layer(context, image)?.into_iter().enumerate() {
         let mut to_restore = Vec::new();

@@ -57,7 +57,8 @@ impl Expected {
             }
             if let Some(member) = &part.workspace_crate {
                 member.dependencies.iter().for_each(|file| expected.add(file));
-                let (name, version) = (member.name.clone(), member.version.clone());
+                let name = member.name.clone();
+                let version = member.version.clone();
                 expected.required.insert(Package { ecosystem: Ecosystem::Cargo, name, version, build: None });
             }
         }
@@ -70,7 +71,8 @@ impl Expected {
 
     fn add(&mut self, file: &File) {
         if file.origin == Origin::Url {
-            let (name, version) = (file.name.clone(), file.version.clone());
+            let name = file.name.clone();
+            let version = file.version.clone();
             self.downloads.insert(Download { name, version, hash: file.hash.to_string() });
         }
         let Some(package) = file.package() else { return };
@@ -182,7 +184,8 @@ mod tests {
         };
         let question = |expect| Question { command: Vec::new(), expect };
         let list = |items: &[&str]| Fact::List(items.iter().map(|item| item.to_string()).collect());
-        let (a, b) = (Digest::of("a"), Digest::of("b"));
+        let a = Digest::of("a");
+        let b = Digest::of("b");
         let hashes = SourceHashes { source: a, upstream_lock: a, patch: a, effective_lock: a };
         let expected = Expected {
             os: Some("debian 13".into()),

@@ -64,7 +64,8 @@ impl Listing {
             return Ok(listing);
         }
         let listing = Self::read(image.read_layer(index)?, &packages::is_metadata)?;
-        files::write(&path, serde_json::to_vec(&listing).map_err(io::Error::from)?).map(|()| listing)
+        files::write(&path, serde_json::to_vec(&listing).map_err(io::Error::from)?)?;
+        Ok(listing)
     }
 
     pub fn folders(self) -> Vec<(String, Ownership)> {

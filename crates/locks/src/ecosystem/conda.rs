@@ -72,7 +72,9 @@ fn create(program: &Path, scratch: &Path, prefix: &Path) -> Command {
 }
 
 pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resolution> {
-    let (fetcher, installer, scratch) = (&context.fetcher, micromamba()?, context.cache.scratch()?);
+    let fetcher = &context.fetcher;
+    let installer = micromamba()?;
+    let scratch = context.cache.scratch()?;
     fetcher.fetch("micromamba", std::slice::from_ref(&installer), None)?;
     let program = unpack_micromamba(fetcher, &installer, scratch.path())?;
     let held = held.iter().filter_map(|file| Some(format!("{}={}={}", file.name, file.version, file.build.as_ref()?)));

@@ -13,7 +13,7 @@ use xshell::cmd;
 
 use crate::context::Context;
 use crate::ecosystem::{Contents, Resolution};
-use crate::fetch::Fetcher;
+use crate::fetch::{Fetcher, Mirrors};
 use crate::file::{File, Origin, Role};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
@@ -43,17 +43,39 @@ pub fn resolve(context: &Context, pins: &Pins) -> Result<Resolution> {
     }
     let scratch = context.cache.scratch()?;
     let state = scratch.path();
-    let archives =
-        [Origin::Debian, Origin::DebianSecurity].map(|origin| (origin, context.fetcher.mirrors.base(origin)));
-    let suite = &pins.suite;
-    let kinds = if pins.sources.is_empty() { &["deb"][..] } else { &["deb", "deb-src"] };
-    let sources = [(0, suite.clone()), (0, format!("{suite}-updates")), (1, format!("{suite}-security"))].map(
-        |(archive, suite)| {
-            let line = |kind: &&str| format!("{kind} [signed-by={KEYRING}] {} {suite} main\n", archives[archive].1);
-            kinds.iter().map(line).collect::<String>()
-        },
-    );
-    tree::put(&state.join("etc/apt/sources.list"), sources.concat(), false)?;
+    let mirrors = &context.fetcher.mirrors;
+    write_apt_state(state, pins, mirrors)?;
+    let archives = [Origin::Debian, Origin::DebianSecurity].map(|origin| (origin, mirrors.base(origin)));
+
+    let sh = process::shell()?;
+    sh.set_var("APT_CONFIG", state.join("apt.conf"));
+    process::read(cmd!(sh, "apt-get update -qq"))?;
+    let closure = |packages: &[String]| -> Result<Vec<File>> {
+        let listing = process::read(cmd!(sh, "apt-get install -qq --yes --print-uris -- {packages...}"))?;
+        listing.lines().filter(|line| line.starts_with('\'')).map(|line| parse_uri(line, &archives)).collect()
+    };
+    let bootstrap = closure(&pins.bootstrap)?;
+    let mut files = closure(&[pins.bootstrap.as_slice(), &pins.packages].concat())?;
+    for file in files.iter_mut().filter(|file| bootstrap.contains(file)) {
+        file.role = Role::Bootstrap;
+    }
+    for name in &pins.sources {
+        let listing = process::read(cmd!(sh, "apt-get source -qq --only-source --print-uris -- {name}"))?;
+        files.push(source_file(name, &listing, &archives)?);
+    }
+    Ok(Resolution { files, ..Resolution::default() })
+}
+
+fn write_apt_state(state: &Path, pins: &Pins, mirrors: &Mirrors) -> Result<()> {
+    let suites = [(Origin::Debian, ""), (Origin::Debian, "-updates"), (Origin::DebianSecurity, "-security")];
+    let kinds: &[&str] = if pins.sources.is_empty() { &["deb"] } else { &["deb", "deb-src"] };
+    let mut sources = String::new();
+    for (origin, suffix) in suites {
+        for kind in kinds {
+            sources += &format!("{kind} [signed-by={KEYRING}] {} {}{suffix} main\n", mirrors.base(origin), pins.suite);
+        }
+    }
+    tree::put(&state.join("etc/apt/sources.list"), sources, false)?;
     tree::put(&state.join("status"), provider(&pins.provided), false)?;
     for folder in ["etc/apt/apt.conf.d", "etc/apt/preferences.d", "var/lib/apt/lists/partial", "var/cache/apt/archives"]
     {
@@ -66,26 +88,7 @@ pub fn resolve(context: &Context, pins: &Pins) -> Result<Resolution> {
          Acquire::Languages none; Acquire::Retries 3; Acquire::ForceHash SHA256;\n",
         state.display()
     );
-    tree::put(&state.join("apt.conf"), config, false)?;
-
-    let sh = process::shell()?;
-    sh.set_var("APT_CONFIG", state.join("apt.conf"));
-    process::read(cmd!(sh, "apt-get update -qq"))?;
-    let closure = |packages: &[String]| {
-        let listing = process::read(cmd!(sh, "apt-get install -qq --yes --print-uris -- {packages...}"))?;
-        listing.lines().filter(|line| line.starts_with('\'')).map(|line| parse_uri(line, &archives)).collect()
-    };
-    let bootstrap: Result<Vec<File>> = closure(&pins.bootstrap);
-    let bootstrap = bootstrap?;
-    let mut files = closure(&[pins.bootstrap.as_slice(), &pins.packages].concat())?;
-    for file in files.iter_mut().filter(|file| bootstrap.contains(file)) {
-        file.role = Role::Bootstrap;
-    }
-    for name in &pins.sources {
-        let listing = process::read(cmd!(sh, "apt-get source -qq --only-source --print-uris -- {name}"))?;
-        files.push(source_file(name, &listing, &archives)?);
-    }
-    Ok(Resolution { files, ..Resolution::default() })
+    tree::put(&state.join("apt.conf"), config, false)
 }
 
 /// The upstream archive, under the upstream version: it has none of Debian's patches, and must not seem to.
@@ -206,7 +209,8 @@ mod tests {
 
     #[test]
     fn a_source_package_is_its_upstream_archive_under_the_upstream_version() {
-        let (archives, hash) = ([(Origin::Debian, "https://m.example".to_owned())], Digest::of("x"));
+        let archives = [(Origin::Debian, "https://m.example".to_owned())];
+        let hash = Digest::of("x");
         let line = |name: &str| format!("'https://m.example/p/{name}' {name} 1 SHA256:{}\n", hash.hex());
         let names = ["a_1.0-2.dsc", "a_1.0.orig.tar.gz", "a_1.0-2.debian.tar.xz"];
         let file = File::new(Origin::Debian, "a", "1.0", "p/a_1.0.orig.tar.gz", hash).with_role(Role::Source);

@@ -39,5 +39,6 @@ pub(super) fn archive(source: &str, store: &Store) -> Result<Digest> {
     process::read(cmd!(sh, "git -c tar.umask=022 archive --prefix=source/ --output=source.tar {commit}"))?;
     let mut archive = Archive::default();
     archive.add(fs_err::File::open(folder.path().join("source.tar"))?.into_file())?;
-    Ok(store.add_with(|output| archive.write_compressed(output))?.0)
+    let (digest, _) = store.add_with(|output| archive.write_compressed(output))?;
+    Ok(digest)
 }

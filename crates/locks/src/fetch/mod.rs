@@ -65,7 +65,8 @@ impl Fetcher {
             });
         }
         let task = self.progress.task(format!("downloading `{name}`"));
-        let (done, superseded) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let done = AtomicUsize::new(0);
+        let superseded = AtomicBool::new(false);
         let fetched = parallel::map(&missing, PARALLEL_DOWNLOADS, |file| {
             self.fetch_one(file, snapshot, &superseded)?;
             task.detail(&format!("{} of {} files", done.fetch_add(1, Ordering::Relaxed) + 1, missing.len()));
@@ -114,7 +115,8 @@ impl Fetcher {
 
     /// Remembers a lock's files after the lock itself has moved on, so that `gc` can keep them for a record.
     pub fn note_files(&self, lock: Digest, files: &[File]) -> Result<()> {
-        let (path, hashes) = (self.note_path(lock), files.iter().map(|file| file.hash).collect::<Vec<_>>());
+        let path = self.note_path(lock);
+        let hashes = files.iter().map(|file| file.hash).collect::<Vec<_>>();
         if path.exists() { Ok(()) } else { report::files::write_json(&path, &hashes) }
     }
 

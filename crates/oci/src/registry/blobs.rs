@@ -33,7 +33,7 @@ impl Repository {
         blobs: &[Blob],
         parent: Option<(&str, &Image)>,
     ) -> Result<Vec<Digest>> {
-        let host = split_host(&self.name)?.0;
+        let (host, _) = split_host(&self.name)?;
         let source_of = |blob: Blob| {
             let (name, _) = parent.filter(|(_, image)| image.layers.contains(&blob.digest))?;
             split_host(name).ok().filter(|(other, _)| *other == host).map(|(_, path)| path)

@@ -80,7 +80,9 @@ impl Http {
 
     /// Any answer that trying again would not change.
     pub fn send(&self, request: &Request<'_>, authorization: Option<(&Url, &str)>) -> Result<Response> {
-        let (mut attempts, mut redirects, mut url) = (web::Attempts::default(), 0, request.url.clone());
+        let mut attempts = web::Attempts::default();
+        let mut redirects = 0;
+        let mut url = request.url.clone();
         loop {
             if url.scheme() != "https" && !(self.on_loopback && web::is_loopback(&url)) {
                 return Err(Error::refused(format!("`{}` is not HTTPS", web::without_secrets(url.as_str())))

@@ -121,7 +121,8 @@ impl Repository {
             manifest = self.existing_manifest(manifest.for_our_platform()?)?;
         }
         self.download_all(&manifest.blobs()?, store)?;
-        Image::open(store, store.add(&manifest.bytes)?.0)
+        store.add(&manifest.bytes)?;
+        Image::open(store, manifest.digest)
     }
 }
 

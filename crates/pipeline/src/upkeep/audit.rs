@@ -1,7 +1,7 @@
 //! Checks a tracked record against its registry, as any reader could: no engine, no cache, and no login unless the
 //! release is private.
 
-use catalog::{Attachment, Catalog, Digest, EvidenceKind, Finding, Record, Scan, Signer};
+use catalog::{Attachment, Catalog, Digest, EvidenceKind, Finding, Record, Scan, Scope, Signer};
 use evidence::Trusted;
 use oci::registry::Repository;
 use publish::scan::policy::Policy;
@@ -10,6 +10,8 @@ use report::{Error, Result};
 use serde::Serialize;
 use serde_json::Value;
 use store::Store;
+
+use super::{refuse_any, title};
 
 pub struct Auditor<'a> {
     pub context: &'a publish::Context,
@@ -30,9 +32,50 @@ pub struct Outcome {
     pub new_findings: Vec<Finding>,
 }
 
-impl Auditor<'_> {
+pub struct Audit<'a> {
+    pub outcomes: Vec<(&'a Record, Outcome)>,
+    /// For each record whose registry could not be asked.
+    pub unanswered: Vec<Error>,
+    between_records: Vec<String>,
+}
+
+impl Audit<'_> {
+    /// A problem outranks a failure to ask.
+    pub fn verdict(self) -> Result<()> {
+        let mut problems = self.between_records;
+        for (record, outcome) in &self.outcomes {
+            problems.extend(outcome.problems.iter().map(|problem| format!("{}, {problem}", title(record))));
+        }
+        let messages: Vec<String> = self.unanswered.iter().map(|error| error.message.clone()).collect();
+        if problems.is_empty()
+            && let Some(first) = self.unanswered.into_iter().next()
+        {
+            return Err(Error { message: messages.join("\n  "), ..first });
+        }
+        problems.extend(messages);
+        let hint = "`cargo xtask release --registry` restores blobs and tags; \
+                    for the rest, release a successor and withdraw this one";
+        refuse_any("the audit failed", &problems, hint)
+    }
+}
+
+impl<'a> Auditor<'a> {
+    /// Every tracked record that is not withdrawn.
+    pub fn audit_all(&self) -> Audit<'a> {
+        let mut audit =
+            Audit { outcomes: Vec::new(), unanswered: Vec::new(), between_records: self.catalog.problems() };
+        for record in self.catalog.records_in(Scope::Tracked).filter(|record| !record.lifecycle.is_withdrawn()) {
+            match self.audit(record) {
+                Ok(outcome) => audit.outcomes.push((record, outcome)),
+                // One registry's trouble says nothing of the other records.
+                Err(error) => audit.unanswered.push(error.within(title(record))),
+            }
+        }
+        audit
+    }
+
     /// An error is a failure to ask. What the answers show is in the outcome.
-    pub fn audit(&self, record: &Record) -> Result<Outcome> {
+    fn audit(&self, record: &Record) -> Result<Outcome> {
         let repository = self.context.registries.open_as_reader(&record.repository, &record.published)?;
         let scratch = self.context.cache.scratch()?;
         let store = Store::new(scratch.path().join("blobs"));
@@ -165,7 +208,7 @@ fn tag(repository: &Repository, tag: &str, record: &Record) -> Result<()> {
 
 /// Compares what the document and the record both state. What stands at these places is part of the record's format.
 fn agrees(record: &Record, kind: EvidenceKind, found: &Value) -> Result<()> {
-    let expected = evidence::document(record, kind).0;
+    let (expected, _) = evidence::document(record, kind);
     let places: &[&str] = match kind {
         EvidenceKind::Sbom => &["/metadata/component/version", "/components"],
         EvidenceKind::Scan => &[""],

@@ -42,7 +42,8 @@ pub fn collect(pipeline: &Pipeline, dry_run: bool) -> Result<Freed> {
             }
         }
     }
-    layout.tidy().map(|()| freed)
+    layout.tidy()?;
+    Ok(freed)
 }
 
 fn needed(pipeline: &Pipeline) -> Result<Needed> {

@@ -47,7 +47,8 @@ fn release_of<'a>(pipeline: &Pipeline, catalog: &'a Catalog, plan: &Plan) -> Res
 }
 
 fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record) -> Result<Vec<String>> {
-    let (mut reasons, parent) = (Vec::new(), record.parent.as_ref().map(|parent| parent.digest));
+    let mut reasons = Vec::new();
+    let parent = record.parent.as_ref().map(|parent| parent.digest);
     if let Some((name, parent)) = plan.definition.parent.as_ref().zip(record.parent.as_ref()) {
         let definitions = &pipeline.sources.definitions;
         let status = of(pipeline, catalog, definitions.image(name.as_str())?)?;

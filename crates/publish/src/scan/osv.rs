@@ -154,7 +154,8 @@ fn finding(scanned: &ScannedPackage, group: &Group) -> Result<Finding, String> {
     let known = ECOSYSTEMS.iter().find(|(_, name)| package.base_ecosystem() == *name);
     let (ecosystem, _) = known.ok_or_else(|| format!("it names the ecosystem `{}`", package.ecosystem))?;
     let id = group.ids.first().ok_or("a finding has no id")?;
-    let (mut ratings, mut fixes) = (vec![severity(&group.max_severity)], BTreeSet::new());
+    let mut ratings = vec![severity(&group.max_severity)];
+    let mut fixes = BTreeSet::new();
     for advisory in scanned.vulnerabilities.iter().filter(|advisory| group.ids.contains(&advisory.id)) {
         ratings.extend(advisory.database_specific.severity.as_ref().and_then(Value::as_str).map(severity));
         for affected in advisory.affected.iter().filter(|affected| package.is(&affected.package)) {
@@ -192,7 +193,8 @@ pub(super) fn newest_advisory(database: &Path) -> Result<Option<Date>> {
     let unreadable = |error| Error::environment(format!("cannot read `{}`: {error}", database.display()));
     let mut archive =
         zip::ZipArchive::new(std::io::BufReader::new(fs_err::File::open(database)?)).map_err(unreadable)?;
-    let (mut newest, mut head) = (None, Vec::new());
+    let mut newest = None;
+    let mut head = Vec::new();
     for index in 0..archive.len() {
         // Parsing every advisory would take longer than the scan.
         const HEAD_BYTES: u64 = 16 << 10;

@@ -63,7 +63,8 @@ impl Policy {
             return Ok(Self { format: 1, block: serious(), max_database_age_days: a_month(), exceptions: Vec::new() });
         }
         let policy: Self = toml_file::read(&path)?;
-        toml_file::check_format(policy.format, &path).map(|()| policy)
+        toml_file::check_format(policy.format, &path)?;
+        Ok(policy)
     }
 
     /// Marks the findings that an exception lets pass, and gives a line for each that blocks.

@@ -19,7 +19,8 @@ fn sealed(items: &[Item<'_>], time: u64) -> Result<Vec<u8>> {
 
 #[test]
 fn another_tar_reads_long_names_odd_targets_and_owners_unchanged() {
-    let (path, target) = (["p".repeat(149), "q".repeat(150)].join("/"), "t".repeat(150));
+    let path = ["p".repeat(149), "q".repeat(150)].join("/");
+    let target = "t".repeat(150);
     let items = [
         Item::Link("./odd", "a//b/./c"),
         Item::File(&path, "x"),

@@ -88,8 +88,8 @@ pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
 
 /// The source's `pyproject.toml` after the patch.
 pub fn patched_manifest(locked: Contents<'_>, source: &Path) -> Result<String> {
-    let (expected, found) =
-        (Digest::of(locked.document(UPSTREAM_LOCK)), Digest::of(read_top_level(source, "uv.lock")?));
+    let expected = Digest::of(locked.document(UPSTREAM_LOCK));
+    let found = Digest::of(read_top_level(source, "uv.lock")?);
     if expected != found {
         return Err(Error::mismatch(format!("the source's `uv.lock` is not `{UPSTREAM_LOCK}`"), expected, found)
             .hint(format!("run `cargo xtask lock update {}`", locked.name)));

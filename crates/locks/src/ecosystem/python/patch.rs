@@ -13,7 +13,8 @@ use super::PATCH;
 /// The versions that the patch pins, by package. This needs no source, so it judges the changed lines alone.
 pub(super) fn pins(patch: &[u8]) -> Result<BTreeMap<String, String>> {
     let Some(patch) = parse(patch)? else { return Ok(BTreeMap::new()) };
-    let (mut added, mut removed) = (BTreeMap::new(), BTreeSet::new());
+    let mut added = BTreeMap::new();
+    let mut removed = BTreeSet::new();
     for line in patch.hunks().iter().flat_map(diffy::Hunk::lines) {
         match line {
             Line::Context(_) => {}
@@ -128,8 +129,8 @@ mod tests {
 
     #[test]
     fn pins_may_move_and_be_added() {
-        let (from, to) =
-            ("\"Py_JWT==1.0\", # why\n", "\"Py_JWT==2.0\",\n  \"anyio[trio]==4.1.post1 ; os_name == 'posix'\",\n");
+        let from = "\"Py_JWT==1.0\", # why\n";
+        let to = "\"Py_JWT==2.0\",\n  \"anyio[trio]==4.1.post1 ; os_name == 'posix'\",\n";
         assert_eq!(apply(MANIFEST, &patch(from, to)).unwrap(), MANIFEST.replace(from, to));
         let expected = [("anyio".to_owned(), "4.1.post1".to_owned()), ("py-jwt".to_owned(), "2.0".to_owned())];
         assert_eq!(pins(&patch(from, to)).unwrap(), expected.into());

@@ -26,7 +26,8 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
     context.fetcher.fetch(&pins.name, std::slice::from_ref(&source), None)?;
     let archive = context.fetcher.path(&source)?;
 
-    let (upstream, patch) = (read_top_level(&archive, "uv.lock")?, fs_err::read(folder.join(PATCH))?);
+    let upstream = read_top_level(&archive, "uv.lock")?;
+    let patch = fs_err::read(folder.join(PATCH))?;
     let manifest = patch::apply(&String::from_utf8_lossy(&read_top_level(&archive, "pyproject.toml")?), &patch)?;
     fs_err::write(uv.folder.join("pyproject.toml"), manifest)?;
     fs_err::write(uv.folder.join("uv.lock"), &upstream)?;
