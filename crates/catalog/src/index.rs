@@ -74,7 +74,12 @@ impl Index {
     /// Reads a catalog folder, or a `catalog.json` on its own.
     pub fn read(path: &Path) -> Result<Self> {
         if path.is_dir() {
-            Catalog::open(path)?.proven_index()
+            let catalog = Catalog::open(path)?;
+            // Someone without a checkout may have been given the index alone.
+            if catalog.records().next().is_none() {
+                return Self::read_generated(path);
+            }
+            catalog.proven_index()
         } else if path.exists() {
             crate::folder::read_versioned(path)
         } else {

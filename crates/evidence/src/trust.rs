@@ -31,6 +31,9 @@ impl Trusted {
         let Some(start) = text.find("-----BEGIN PUBLIC KEY-----") else {
             return Err(Error::usage(format!("`{}` holds no public key in PEM", path.display())).hint(hint));
         };
+        if text.matches("-----BEGIN ").count() > 1 {
+            return Err(Error::usage(format!("`{}` holds several keys", path.display())).hint("give a file with one"));
+        }
         let lines = text[start..].lines().map(str::trim).filter(|line| !line.is_empty());
         Ok(Self::Key(lines.map(|line| format!("{line}\n")).collect()))
     }
@@ -199,6 +202,7 @@ mod tests {
         let clean = "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----\n";
         let saved = format!("\u{feff}{}\r\n", clean.replace('\n', " \r\n"));
         assert_eq!(read(&saved), Ok(Trusted::Key(clean.into())));
+        assert!(read(&clean.repeat(2)).unwrap_err().message.ends_with("holds several keys"));
         assert_eq!(read(&clean.replace("PUBLIC", "PRIVATE")).unwrap_err().kind, report::Kind::Usage);
     }
 }

@@ -12,6 +12,7 @@ use engine::{Engine, Kind};
 pub use pull::Pull;
 use report::{Error, Result};
 use source::Source;
+pub use source::{STATE_VARIABLE, configured_state};
 use trust::Trust;
 
 const DEFAULT_IMAGE: &str = "php-serena/8.5-trixie";
@@ -127,12 +128,12 @@ impl Wanted {
 
     /// Where the image most likely is. Trying to use it there saves asking, which takes as long.
     pub fn guess(&self) -> Option<(Engine, String)> {
-        // An id is the bytes, whatever has become of a tag.
-        let name = self
-            .entry
-            .as_ref()
-            .map(|entry| entry.config_digest.to_string())
-            .or(self.reference.as_ref().map(engine_name))?;
+        let name = match (self.reference.as_ref()?, &self.entry) {
+            // A local release is under a tag, which can be moved. Its id cannot.
+            (reference, Some(entry)) if is_local(reference) => entry.config_digest.to_string(),
+            // The engine itself holds a pulled image to its digest, whatever a catalog says.
+            (reference, _) => engine_name(reference),
+        };
         Some((Engine::installed(self.engine).into_iter().next()?, name))
     }
 
@@ -175,7 +176,7 @@ impl Wanted {
                 entry.config_digest.hex(),
                 id,
             )
-            .hint(self.how_to_get(kind))),
+            .hint(format!("{}; if that changes nothing, the catalog was edited", self.how_to_get(kind)))),
             _ => Ok(()),
         }
     }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use catalog::{Catalog, CheckStatus, Digest, ImageName, Record};
+use build::Candidate;
+use catalog::{Acceptance, Catalog, CheckStatus, Digest, ImageName, Record};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use store::Outputs;
-use verify::Evidence;
+use verify::Verified;
 
 #[derive(Serialize, Deserialize)]
 pub struct Failure {
@@ -40,19 +41,22 @@ pub fn refuse(outputs: &Outputs, record: &Record) -> Result<()> {
     )))
 }
 
-/// Remembers a failure of a released digest, or forgets it after a pass.
-pub(crate) fn note(outputs: &Outputs, catalog: &Catalog, evidence: &Evidence) -> Result<()> {
-    let path = outputs.failure(&evidence.image, evidence.digest);
-    if evidence.passed {
-        if path.exists() {
-            fs_err::remove_file(path)?;
-        }
+/// Remembers the checks that did not pass, if there are any and the digest is released.
+pub(crate) fn remember(outputs: &Outputs, catalog: &Catalog, candidate: &Candidate, run: &Acceptance) -> Result<()> {
+    let digest = candidate.image().digest;
+    let failed = run.checks.iter().filter(|check| check.status != CheckStatus::Passed);
+    let checks: Vec<String> = failed.map(|check| check.name.clone()).collect();
+    if checks.is_empty() || catalog.records().all(|record| record.manifest_digest != digest) {
         return Ok(());
     }
-    if catalog.records().all(|record| record.manifest_digest != evidence.digest) {
-        return Ok(());
+    files::write_json(&outputs.failure(candidate.name(), digest), &Failure { suite: run.suite, checks })
+}
+
+/// Only a pass of every check clears a failure.
+pub(crate) fn forget(outputs: &Outputs, verified: &Verified) -> Result<()> {
+    let path = outputs.failure(verified.candidate().name(), verified.evidence().digest);
+    if path.exists() {
+        fs_err::remove_file(path)?;
     }
-    let failed = evidence.acceptance.checks.iter().filter(|check| check.status != CheckStatus::Passed);
-    let checks = failed.map(|check| check.name.clone()).collect();
-    files::write_json(&path, &Failure { suite: evidence.acceptance.suite, checks })
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::thread;
 
 use build::{Build, Candidate, Parent, Plan, Saved};
 use catalog::definition::Definition;
-use catalog::{Catalog, CheckResult, Record, Reference, Scope};
+use catalog::{Acceptance, Catalog, CheckResult, Record, Reference, Scope};
 use oci::Image;
 use oci::registry::Access;
 use publish::{Bump, Cleared, Publisher, Pushed};
@@ -94,9 +94,13 @@ impl Pipeline {
         self.run(&self.suite(candidate)?, candidate, candidate.image())
     }
 
-    /// Runs some of the checks, and writes nothing.
+    /// Runs some of the checks, and makes no evidence. A failure counts all the same.
     pub fn try_out(&self, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
-        self.suite(candidate)?.try_out(&self.build, candidate, selection)
+        let suite = self.suite(candidate)?;
+        let run = Acceptance { suite: suite.digest, checks: suite.try_out(&self.build, candidate, selection)? };
+        failure::remember(self.outputs(), &self.catalog()?, candidate, &run)?;
+        verify::refuse_failures(candidate.name(), &run.checks)?;
+        Ok(run.checks)
     }
 
     /// Publishes the candidate that `verify` last passed.
@@ -197,7 +201,9 @@ impl Pipeline {
     /// `image` is the candidate's own, or a published copy.
     fn run(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
         let run = suite.run(&self.build, candidate, image)?;
-        failure::note(self.outputs(), &self.catalog()?, &run.evidence)?;
-        run.passed()
+        failure::remember(self.outputs(), &self.catalog()?, candidate, &run.evidence.acceptance)?;
+        let verified = run.passed()?;
+        failure::forget(self.outputs(), &verified)?;
+        Ok(verified)
     }
 }

@@ -123,7 +123,7 @@ impl Publisher {
         }
         if self.signing.signer != Signer::Unsigned && self.signing.signer != record.signer {
             eprintln!(
-                "warning: nothing was signed, since these bytes are already `{name}` {version}, {}",
+                "warning: nothing was signed, since these bytes are already `{name}` {version}, {}; a record never changes, so only a changed image can be signed",
                 record.signer
             );
         }

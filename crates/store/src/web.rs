@@ -80,13 +80,19 @@ pub fn is_loopback(url: &Url) -> bool {
     host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
-/// A signed address keeps its secret in the query.
-pub fn without_secrets(address: &str) -> String {
+/// In its normal form, with no user, password or fragment.
+pub fn without_login(address: &str) -> String {
     let Ok(mut url) = Url::parse(address) else { return address.to_owned() };
     let _ = url.set_username("");
     let _ = url.set_password(None);
-    url.set_query(None);
+    url.set_fragment(None);
     url.into()
+}
+
+/// A signed address keeps its secret in the query.
+pub fn without_secrets(address: &str) -> String {
+    let address = without_login(address);
+    address.split('?').next().unwrap_or_default().to_owned()
 }
 
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {

@@ -43,7 +43,7 @@ impl Evidence {
     }
 }
 
-pub(crate) fn refuse_failures(image: &ImageName, checks: &[CheckResult]) -> Result<()> {
+pub fn refuse_failures(image: &ImageName, checks: &[CheckResult]) -> Result<()> {
     if !checks.is_empty() && checks.iter().all(|check| check.status == CheckStatus::Passed) {
         return Ok(());
     }

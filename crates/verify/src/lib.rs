@@ -9,6 +9,6 @@ pub mod shipped;
 mod suite;
 mod tally;
 
-pub use evidence::Evidence;
+pub use evidence::{Evidence, refuse_failures};
 pub use suite::{Run, Suite, Verified};
 pub use tally::Selection;

@@ -123,7 +123,7 @@ impl Suite {
         Ok(Run { candidate: candidate.clone(), evidence, path })
     }
 
-    /// Runs some of the checks on the candidate, and writes nothing.
+    /// Runs some of the checks on the candidate, and writes nothing. A failed check is no error here.
     pub fn try_out(&self, context: &Context, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
         let checks = self.run_selected(context, candidate, candidate.image(), selection)?.checks;
         if checks.is_empty() {
@@ -133,7 +133,6 @@ impl Suite {
             ))
             .hint("a whole run of `cargo xtask verify` prints the names"));
         }
-        refuse_failures(candidate.name(), &checks)?;
         Ok(checks)
     }
 

@@ -235,6 +235,9 @@ fn announce(
     if !release.is_new {
         publisher.warn_of_unused_flags(record);
     }
+    if !definition.usage.is_empty() && !definition.usage.iter().any(|word| word.contains("{reference}")) {
+        eprintln!("warning: `usage` in image.toml lacks `{{reference}}`, so it was not shown to start this release");
+    }
     pipeline.build.load(&release.image, &record.repository)?;
     say_sizes(project, &record.metrics);
 

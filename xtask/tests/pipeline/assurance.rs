@@ -139,6 +139,13 @@ fn a_missing_damaged_or_empty_database_is_not_run_and_never_clean() {
     assert_eq!(release(&stage, SCANNED), missing);
     advisories(&stage.root, &[]);
     assert_eq!(release(&stage, SCANNED), missing);
+    for (ecosystem, modified) in
+        [("npm", jiff::Timestamp::now().to_string()), ("Debian:13", "2999-01-01T00:00:00Z".into())]
+    {
+        let affected = json!([{ "package": { "ecosystem": ecosystem, "name": "other" } }]);
+        write_database(&stage.root, "Debian", &[json!({ "id": "O-1", "modified": modified, "affected": affected })]);
+        assert_eq!(release(&stage, SCANNED), missing);
+    }
 
     // The download is led to a proxy that refuses it.
     let proxy = Server::start(|_, _| response(403, ""));
@@ -208,6 +215,10 @@ fn a_runtime_from_conda_is_held_to_the_advisories_for_its_upstream_version() {
         said.stdout.lines().find(|line| line.starts_with("scan")).unwrap().to_owned()
     };
     assert_snapshot!(scan_line(), @"scan:   partial, since conda has no database; 0 findings; debian advisories 3 days old; conda not covered");
+    let affected = json!([{ "package": { "ecosystem": "Bitnami", "name": "php" } }]);
+    let modified = jiff::Timestamp::now().to_string();
+    write_database(&root, "Bitnami", &[json!({ "id": "B-0", "modified": modified, "affected": affected })]);
+    assert!(scan_line().contains("partial, since conda has no database"));
     bitnami("22.1.0");
     assert_snapshot!(scan_line(), @"scan:   0 findings; debian advisories 3 days old; conda advisories 0 days old, for nodejs; the rest of conda not covered");
     bitnami("22.10.0");

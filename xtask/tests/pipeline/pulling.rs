@@ -133,7 +133,7 @@ fn a_trusted_signer_is_remembered_and_nothing_else_passes_for_it() {
     assert_snapshot!(user.run(&format!("pull {signed} --key other.pub")), @r"
     exit 1
     error: `[HOST]/team/tiny-server@sha256:[A]` does not verify: acceptance: its signature does not verify: failed to verify signature: could not verify envelope: accepted signatures do not match threshold, Found: 0, Expected 1
-    hint: nothing was pulled; ask the publisher which signer and catalog are theirs
+    hint: it must be signed with the key sha256:[B]; ask the publisher which signer and catalog are theirs
     ");
     assert!(user.run(&format!("pull {signed}")).contains("nothing was verified"));
     assert_snapshot!(user.run(&format!("pull {signed} --key ours.pub")), @r"
@@ -162,7 +162,7 @@ fn a_trusted_signer_is_remembered_and_nothing_else_passes_for_it() {
     assert_snapshot!(user.run(&format!("pull {unsigned}")), @r"
     exit 1
     error: `[HOST]/team/tiny-server@sha256:[A]` does not verify: it has no signed acceptance
-    hint: nothing was pulled; ask the publisher which signer and catalog are theirs
+    hint: it must be signed with the key sha256:[B]; ask the publisher which signer and catalog are theirs
     ");
     assert_snapshot!(user.choose(&unsigned), @r"
     exit 1
@@ -171,10 +171,39 @@ fn a_trusted_signer_is_remembered_and_nothing_else_passes_for_it() {
     ");
     assert_eq!(user.choose(&signed), "chosen");
 
+    let address = format!("HTTP://me:secret@{}/./catalog.json#a", user.server.address);
+    assert!(user.run(&format!("pull {unsigned} --catalog {address}")).contains("it has no signed acceptance"));
+    let link = |name: &str| {
+        user.stage.root.write(&format!("scratch/{name}"), user.stage.root.read("catalog/catalog.json"));
+        let _ = fs_err::remove_file(user.stage.root.path("scratch/current.json"));
+        fs_err::os::unix::fs::symlink(name, user.stage.root.path("scratch/current.json")).unwrap();
+    };
+    link("first/catalog.json");
+    assert!(user.run(&format!("pull {signed} --catalog current.json --key ours.pub")).starts_with("exit 0"));
+    link("second.json");
+    for catalog in ["current.json", "first/", "./first/catalog.json"] {
+        assert!(user.run(&format!("pull {unsigned} --catalog {catalog}")).contains("it has no signed acceptance"));
+    }
+
     let provenance = user.stage.record("tiny-server/1", "1.0.0")["evidence"][3]["manifest"].take();
     user.stage.tool(&format!("crane delete @/tiny-server@{}", provenance.as_str().unwrap()));
     assert!(user.run(&format!("pull {signed}")).contains("it has no signed provenance"));
 
     assert!(user.run(&format!("pull {unsigned} --forget-signer")).contains("nothing was verified"));
     assert_eq!(user.choose(&unsigned), "chosen");
+}
+
+#[test]
+#[ignore = "needs an engine and a registry"]
+fn an_edited_catalog_cannot_make_a_pinned_digest_start_another_image() {
+    let user = User::new();
+    let image = format!("--image {}", user.release(""));
+    assert!(user.run(&format!("pull {image}")).starts_with("exit 0"));
+    let entry = user.run(&format!("config codex --workspace {} {image}", checkout().join("docs").display()));
+    assert!(entry.contains(r#"XDG_STATE_HOME = "[ROOT]/scratch/state""#), "{entry}");
+
+    user.serve(|entry| entry["config_digest"] = user.stage.record(BASE, "1.0.0")["config_digest"].take());
+    assert!(user.run(&format!("pull {image}")).ends_with("the catalog was edited"));
+    // The server ends well at the end of its input. The base has nothing to start.
+    assert_eq!(user.run(&format!("run {} {image}", checkout().join("docs").display())).trim_end(), "exit 0");
 }

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::flags::WithWorkspace;
 use super::run::Interface;
+use crate::image::{STATE_VARIABLE, configured_state};
 use crate::settings::Settings;
 
 const SERVER_NAME: &str = "php-serena";
@@ -49,6 +50,9 @@ struct Server {
 struct Environment {
     #[serde(rename = "PATH")]
     path: String,
+    /// Where `pull` kept a catalog or its signer, if not in the default place.
+    #[serde(rename = "XDG_STATE_HOME", skip_serializing_if = "Option::is_none")]
+    state: Option<String>,
 }
 
 impl Config {
@@ -58,7 +62,15 @@ impl Config {
         let mut args = run_arguments(&settings, &engine);
         args.push(self.interface.argument());
         let command = std::env::current_exe()?.to_string_lossy().into_owned();
-        let server = Server { transport: "stdio", command, args, env: Environment { path: search_path(&engine) } };
+        let server = Server {
+            transport: "stdio",
+            command,
+            args,
+            env: Environment {
+                path: search_path(&engine),
+                state: configured_state().map(|folder| folder.to_string_lossy().into_owned()),
+            },
+        };
 
         let (file, text) = match self.client {
             Client::ClaudeCode => ("`.mcp.json`", server.json_under("mcpServers")?),
@@ -83,11 +95,13 @@ impl Server {
         let timeouts = settings.timeouts();
         let tool_timeout = timeouts.startup + timeouts.request;
         // JSON's strings and lists are TOML too.
+        let mut variables = vec![format!("PATH = {}", json!(self.env.path))];
+        variables.extend(self.env.state.as_ref().map(|folder| format!("{STATE_VARIABLE} = {}", json!(folder))));
         let lines = [
             format!("[mcp_servers.{SERVER_NAME}]"),
             format!("command = {}", json!(self.command)),
             format!("args = {}", json!(self.args)),
-            format!("env = {{ PATH = {} }}", json!(self.env.path)),
+            format!("env = {{ {} }}", variables.join(", ")),
             format!("tool_timeout_sec = {}", tool_timeout.as_secs()),
         ];
         lines.join("\n")

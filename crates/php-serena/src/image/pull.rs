@@ -84,7 +84,11 @@ impl Pull {
 }
 
 fn verify(reference: &Reference, entry: &Entry, signer: &Trusted) -> Result<()> {
-    let hint = "nothing was pulled; ask the publisher which signer and catalog are theirs";
+    let hint = if *reference == entry.reference {
+        format!("it must be {}; ask the publisher which signer and catalog are theirs", signer.signer())
+    } else {
+        "a mirror must have the evidence too, which `oras cp --recursive` copies".to_owned()
+    };
     if is_local(reference) {
         return Err(Error::refused(format!("`{reference}` is in no registry, so its signatures cannot be read"))
             .hint("name a published release with `--image`, or stop verifying with `--forget-signer`"));

@@ -4,11 +4,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use catalog::{Digest, Index};
-use report::{Error, Result, files};
-use store::web::without_secrets;
+use report::{Error, Kind, Result, files};
+use store::web::{without_login, without_secrets};
 use support::process::command_line;
 
 const INDEX_FILE: &str = "catalog.json";
+const STATE_FOLDER: &str = "php-serena/catalogs";
+pub const STATE_VARIABLE: &str = "XDG_STATE_HOME";
 
 pub enum Source {
     BuiltIn,
@@ -52,7 +54,7 @@ impl Source {
             Self::BuiltIn => built_in(),
             Self::Path(path) => Index::read(path),
             Self::Address(address) => {
-                let copy = self.state_file(INDEX_FILE).filter(|copy| copy.exists()).ok_or_else(|| {
+                let copy = copy_of(address).ok().filter(|copy| copy.exists()).ok_or_else(|| {
                     Error::environment(format!("there is no copy of `{}` yet", without_secrets(address)))
                         .hint(format!("run `{}`; no other command uses the network", self.pull_command()))
                 })?;
@@ -66,38 +68,58 @@ impl Source {
         let Self::Address(address) = self else { return self.read() };
         let name = without_secrets(address);
         let content = oci::registry::read_url(address, catalog::LARGEST_FILE)?;
-        let mut index = Index::parse(&content, &name)
-            .map_err(|error| error.hint("give the address of the `catalog.json` itself, and not of a page about it"))?;
+        let mut index = Index::parse(&content, &name).map_err(|error| match error.kind {
+            Kind::Refused => error.hint("give the address of the `catalog.json` itself, and not of a page about it"),
+            _ => error,
+        })?;
         if let Ok(earlier) = self.read() {
             keep_withdrawals(&mut index, earlier);
         }
-        files::write_json(&self.writable_state_file(INDEX_FILE)?, &index)?;
+        files::write_json(&copy_of(address)?, &index)?;
         Ok(index)
     }
 
-    /// One of the files that are kept about this catalog. `None` for a user with no home.
-    pub fn state_file(&self, name: &str) -> Option<PathBuf> {
-        let configured = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let state = configured.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?;
-        Some(state.join("php-serena/catalogs").join(self.identity().hex()).join(name))
-    }
-
-    pub fn writable_state_file(&self, name: &str) -> Result<PathBuf> {
-        self.state_file(name)
-            .ok_or_else(|| Error::environment("this user has no home folder").hint("set `XDG_STATE_HOME`"))
-    }
-
-    /// The same for every spelling of a path, and for a folder and its `catalog.json`.
-    fn identity(&self) -> Digest {
+    /// Where what holds for this catalog is kept: a folder for its name, and one for where that leads today. So
+    /// neither another spelling nor a link that was moved leaves it behind.
+    pub fn state_folders(&self) -> Result<Vec<PathBuf>> {
         let path = match self {
             Self::BuiltIn => own_checkout().unwrap_or_default(),
             Self::Path(path) => path.clone(),
-            Self::Address(address) => return Digest::of(address),
+            Self::Address(address) => return Ok(vec![state_folder(without_secrets(address))?]),
         };
-        let path = if path.ends_with(INDEX_FILE) { path.with_file_name("") } else { path };
-        let real = path.canonicalize().unwrap_or(path);
-        Digest::of(real.as_os_str().as_encoded_bytes())
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let mut folders = Vec::new();
+        for mut name in [path, real] {
+            // A folder and its index are one catalog.
+            if name.ends_with(INDEX_FILE) {
+                name.pop();
+            }
+            folders.push(state_folder(name.components().as_path().as_os_str().as_encoded_bytes())?);
+        }
+        folders.dedup();
+        Ok(folders)
     }
+}
+
+/// The value of [`STATE_VARIABLE`], if catalogs are kept there. A client must then be given it too.
+pub fn configured_state() -> Option<PathBuf> {
+    state_home().filter(|folder| folder.join(STATE_FOLDER).exists())
+}
+
+fn state_home() -> Option<PathBuf> {
+    std::env::var_os(STATE_VARIABLE).map(PathBuf::from).filter(|folder| folder.is_absolute())
+}
+
+fn state_folder(name: impl AsRef<[u8]>) -> Result<PathBuf> {
+    let home = state_home().or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+    let home =
+        home.ok_or_else(|| Error::environment("this user has no home folder").hint(format!("set `{STATE_VARIABLE}`")))?;
+    Ok(home.join(STATE_FOLDER).join(Digest::of(name).hex()))
+}
+
+/// A query can choose between catalogs, so each has its own copy.
+fn copy_of(address: &str) -> Result<PathBuf> {
+    Ok(state_folder(without_login(address))?.join(INDEX_FILE))
 }
 
 /// A withdrawal is final, so an older or edited copy of the catalog does not take it back.

@@ -1,5 +1,7 @@
 //! The signer that the user trusts for a catalog, and the releases that `pull` has verified with it.
 
+use std::path::PathBuf;
+
 use catalog::{Digest, Entry, FORMAT, ImageName, Index};
 use evidence::Trusted;
 use report::{Error, Result, files};
@@ -37,7 +39,7 @@ impl Trust {
 
     /// A file that cannot be read is an error, since ignoring it would end the verifying.
     pub fn read(source: &Source) -> Result<Option<Self>> {
-        let Some(path) = source.state_file(FILE).filter(|path| path.exists()) else { return Ok(None) };
+        let Some(path) = kept_files(source).into_iter().next() else { return Ok(None) };
         let hint = format!("name the signer again, with `{} --key FILE` or `--identity URL`", source.pull_command());
         let trust: Self = files::read_json(&path).map_err(|error| error.hint(hint))?;
         if trust.format != FORMAT {
@@ -55,11 +57,11 @@ impl Trust {
     }
 
     pub fn save(&self, source: &Source) -> Result<()> {
-        files::write_json(&source.writable_state_file(FILE)?, self)
+        source.state_folders()?.iter().try_for_each(|folder| files::write_json(&folder.join(FILE), self))
     }
 
     pub fn forget(source: &Source) -> Result<()> {
-        if let Some(path) = source.state_file(FILE).filter(|path| path.exists()) {
+        for path in kept_files(source) {
             fs_err::remove_file(path)?;
         }
         Ok(())
@@ -75,4 +77,10 @@ impl Trust {
         narrowed.releases.retain(|entry| self.covers(entry) || entry.lifecycle.is_withdrawn());
         narrowed
     }
+}
+
+/// A user with no home has none.
+fn kept_files(source: &Source) -> Vec<PathBuf> {
+    let folders = source.state_folders().unwrap_or_default();
+    folders.iter().map(|folder| folder.join(FILE)).filter(|path| path.exists()).collect()
 }

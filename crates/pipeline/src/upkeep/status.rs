@@ -27,14 +27,20 @@ pub struct Status {
 pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Result<Status> {
     let plan = pipeline.plan(definition)?;
     let record = release_of(pipeline, catalog, &plan)?;
-    let reasons = record
-        .map_or(Ok(vec!["it has no accepted release".into()]), |record| reasons(pipeline, catalog, &plan, record))?;
+    let reasons = match record {
+        Some(record) => reasons(pipeline, catalog, &plan, record)?,
+        None => vec!["it has no accepted release".into()],
+    };
+    // Beside a tracked release, today's sources can have a local one.
+    let of_today = pipeline.current_release(catalog, &plan, &|_| true)?;
+    let refusal =
+        record.into_iter().chain(of_today).find_map(|record| failure::refuse(pipeline.outputs(), record).err());
     Ok(Status {
         image: definition.name.clone(),
         version: record.map(|record| record.version.clone()),
         stale: !reasons.is_empty(),
         reasons,
-        refusal: record.and_then(|record| failure::refuse(pipeline.outputs(), record).err()),
+        refusal,
     })
 }
 

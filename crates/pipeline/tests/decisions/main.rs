@@ -147,6 +147,38 @@ fn a_later_failure_is_remembered_until_a_pass() {
 }
 
 #[test]
+fn a_part_of_the_checks_can_fail_a_release_and_cannot_clear_it() {
+    let world = World::released();
+    let try_out = || {
+        let pipeline = world.pipeline();
+        let candidate = pipeline.last_built(pipeline.sources.definitions.image(SERVER)?)?;
+        pipeline.try_out(&candidate, &verify::Selection { only: Some("greets".into()), ..Default::default() })
+    };
+    world.engine.answer("greet", "goodbye");
+    try_out().unwrap_err();
+    world.engine.answer("greet", "hello");
+    try_out().unwrap();
+    assert!(world.refusal(SERVER, None).ends_with("failed its last verification, in `it greets`"));
+}
+
+#[test]
+fn status_refuses_for_a_failed_local_release_beside_a_tracked_one() {
+    let world = World::released();
+    let mut tracked = world.release(BASE).unwrap().record;
+    tracked.published = catalog::Location::Registry { private: false };
+    tracked.repository = "host.invalid/base".into();
+    world.write("catalog/records/base/1/1.0.0.json", &serde_json::to_string(&tracked).unwrap());
+    world.write(ROOT_FILE, "2");
+    world.release(BASE).unwrap();
+    world.engine.answer("count", "41");
+    let pipeline = world.pipeline();
+    let base = pipeline.sources.definitions.image(BASE).unwrap();
+    assert!(pipeline.verify(&pipeline.last_built(base).unwrap()).is_err());
+    let refusal = status::of(&pipeline, &pipeline.catalog().unwrap(), base).unwrap().refusal.unwrap();
+    assert!(refusal.message.starts_with("`base/1` 1.0.1 failed"), "{refusal}");
+}
+
+#[test]
 fn one_run_sees_one_state_of_the_sources() {
     let world = World::released();
     let pipeline = world.pipeline();

@@ -118,7 +118,7 @@ impl Share {
     }
 }
 
-/// The database's age in days, and what it shows. `None` if it is missing, damaged or empty.
+/// The database's age in days, and what it shows. `None` if it is missing, damaged, or about other packages.
 fn scan_one(
     context: &Context,
     scanner: &Scanner<'_>,
@@ -134,6 +134,11 @@ fn scan_one(
             return Ok(None);
         }
     };
-    let newest = osv::newest_advisory(&folder.join("osv-scanner").join(database).join("all.zip"))?;
-    Ok(newest.map(|day| ((today() - day).get_days().into(), findings)))
+    let path = folder.join("osv-scanner").join(database).join("all.zip");
+    let Some(newest) = osv::newest_advisory(&path, &share.tracked, today())? else {
+        context.progress.say(format!("`{}` has no advisories for this image's packages", path.display()));
+        return Ok(None);
+    };
+    context.progress.say(format!("the newest advisory of `{}` is from {newest}", path.display()));
+    Ok(Some(((today() - newest).get_days().into(), findings)))
 }

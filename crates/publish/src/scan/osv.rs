@@ -10,10 +10,12 @@ use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+const RUNTIME_DATABASE: &str = "Bitnami";
+
 /// Each ecosystem with the database of OSV that is asked about it.
 pub(super) const ECOSYSTEMS: [(Ecosystem, &str); 5] = [
     (Ecosystem::Debian, "Debian"),
-    (Ecosystem::Conda, "Bitnami"),
+    (Ecosystem::Conda, RUNTIME_DATABASE),
     (Ecosystem::Pypi, "PyPI"),
     (Ecosystem::Npm, "npm"),
     (Ecosystem::Cargo, "crates.io"),
@@ -131,8 +133,11 @@ impl Named {
 
     /// An advisory also lists other packages, and other releases of Debian.
     fn is(&self, theirs: &Self) -> bool {
-        python_name(&self.name) == python_name(&theirs.name)
-            && (self.ecosystem == theirs.ecosystem || self.ecosystem == theirs.base_ecosystem())
+        python_name(&self.name) == python_name(&theirs.name) && self.is_in_ecosystem_of(theirs)
+    }
+
+    fn is_in_ecosystem_of(&self, theirs: &Self) -> bool {
+        self.ecosystem == theirs.ecosystem || self.ecosystem == theirs.base_ecosystem()
     }
 }
 
@@ -188,23 +193,42 @@ fn severity(rating: &str) -> Severity {
     }
 }
 
-/// The day of a database's newest advisory, or `None` when it has none. A file's own time changes with every copy.
-pub(super) fn newest_advisory(database: &Path) -> Result<Option<Date>> {
-    let unreadable = |error| Error::environment(format!("cannot read `{}`: {error}", database.display()));
-    let mut archive =
-        zip::ZipArchive::new(std::io::BufReader::new(fs_err::File::open(database)?)).map_err(unreadable)?;
-    let mut newest = None;
-    let mut head = Vec::new();
-    for index in 0..archive.len() {
-        // Parsing every advisory would take longer than the scan.
-        const HEAD_BYTES: u64 = 16 << 10;
-        head.clear();
-        archive.by_index(index).map_err(unreadable)?.take(HEAD_BYTES).read_to_end(&mut head)?;
-        let head = String::from_utf8_lossy(&head);
-        let day = head.split_once("\"modified\"").and_then(|(_, rest)| rest.split('"').nth(1)?.get(..10)?.parse().ok());
-        newest = newest.max(day);
+/// The day of the database's newest advisory for the ecosystem of `packages`, or `None` when it cannot speak for them.
+/// A file's own time changes with every copy.
+pub(super) fn newest_advisory(database: &Path, packages: &BTreeSet<Named>, today: Date) -> Result<Option<Date>> {
+    #[derive(Deserialize)]
+    struct Heading {
+        modified: String,
+        affected: Vec<Subject>,
     }
-    Ok(newest)
+    #[derive(Deserialize)]
+    struct Subject {
+        /// An advisory can name a commit instead.
+        #[serde(default)]
+        package: Named,
+    }
+    let Some(sample) = packages.first() else { return Ok(None) };
+    // Each runtime has many advisories, so a database with none for it is only a part.
+    let runtimes = packages.iter().filter(|package| package.ecosystem == RUNTIME_DATABASE);
+    let mut unseen: BTreeSet<&str> = runtimes.map(|package| package.name.as_str()).collect();
+
+    let unreadable = |error| Error::environment(format!("cannot read `{}`: {error}", database.display()));
+    let file = std::io::BufReader::new(fs_err::File::open(database)?);
+    let mut archive = zip::ZipArchive::new(file).map_err(unreadable)?;
+    let mut newest = None;
+    let mut content = Vec::new();
+    for index in 0..archive.len() {
+        content.clear();
+        archive.by_index(index).map_err(unreadable)?.read_to_end(&mut content)?;
+        // The scanner too passes over what is no advisory.
+        let Ok(Heading { modified, affected }) = serde_json::from_slice(&content) else { continue };
+        let day = modified.split('T').next().and_then(|day| day.parse::<Date>().ok()).filter(|day| *day <= today);
+        for subject in affected.iter().filter(|subject| sample.is_in_ecosystem_of(&subject.package)) {
+            unseen.remove(subject.package.name.as_str());
+            newest = newest.max(day);
+        }
+    }
+    Ok(newest.filter(|_| unseen.is_empty()))
 }
 
 #[cfg(test)]
