@@ -5,39 +5,52 @@ use std::path::Path;
 
 use globset::Glob;
 
+use crate::BYTE_ORDER_MARK;
+
 /// In order of rising precedence.
 pub fn inherited(workspace: &Path, project: &Path) -> Vec<String> {
-    let lines = |file: &Path| -> Vec<String> {
-        let text = if file.is_file() { std::fs::read(file).unwrap_or_default() } else { Vec::new() };
-        String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines().map(str::to_owned).collect()
-    };
-    let mut above: Vec<&Path> =
-        project.ancestors().skip(1).take_while(|folder| folder.starts_with(workspace)).collect();
-    above.reverse();
-    let files =
-        [(workspace, ".git/info/exclude")].into_iter().chain(above.into_iter().map(|folder| (folder, ".gitignore")));
+    let above_project = project.ancestors().skip(1).take_while(|folder| folder.starts_with(workspace));
+    let mut innermost_first: Vec<_> = above_project.map(|folder| (folder, ".gitignore")).collect();
+    innermost_first.push((workspace, ".git/info/exclude"));
+
     let mut patterns = Vec::new();
-    for (folder, file) in files {
-        let way: Vec<_> =
-            project.strip_prefix(folder).into_iter().flatten().map(|name| name.to_string_lossy()).collect();
-        let way: Vec<&str> = way.iter().map(AsRef::as_ref).collect();
-        patterns.extend(lines(&folder.join(file)).iter().flat_map(|line| rebase(line, &way)));
+    for (folder, file) in innermost_first.into_iter().rev() {
+        let to_project = project.strip_prefix(folder).unwrap_or(Path::new("")).to_string_lossy();
+        let way: Vec<&str> = to_project.split_terminator('/').collect();
+        patterns.extend(rebase_file(&folder.join(file), &way));
     }
     // Serena gives our patterns the last word, and git gives it to the nearer file.
     if !patterns.is_empty() {
-        patterns.extend(lines(&project.join(".gitignore")).iter().flat_map(|line| rebase(line, &[])));
+        patterns.extend(rebase_file(&project.join(".gitignore"), &[]));
     }
     patterns
+}
+
+fn rebase_file(file: &Path, way: &[&str]) -> Vec<String> {
+    // Reading a FIFO would wait for ever.
+    if !file.is_file() {
+        return Vec::new();
+    }
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    text.trim_start_matches(BYTE_ORDER_MARK).lines().flat_map(|line| rebase(line, way)).collect()
 }
 
 /// What one `.gitignore` line means in the folder that `way` leads to.
 pub fn rebase(line: &str, way: &[&str]) -> Vec<String> {
     let line = if line.ends_with("\\ ") { line } else { line.trim_end() };
-    let (negation, pattern) = line.strip_prefix('!').map_or(("", line), |pattern| ("!", pattern));
+    let (negation, pattern) = match line.strip_prefix('!') {
+        Some(pattern) => ("!", pattern),
+        None => ("", line),
+    };
     if pattern.is_empty() || line.starts_with('#') {
         return Vec::new();
     }
-    let (pattern, only_folders) = pattern.strip_suffix('/').map_or((pattern, ""), |pattern| (pattern, "/"));
+    let (pattern, only_folders) = match pattern.strip_suffix('/') {
+        Some(pattern) => (pattern, "/"),
+        None => (pattern, ""),
+    };
+    // Without a slash, a pattern holds at every depth.
     if !pattern.contains('/') {
         return vec![line.to_owned()];
     }

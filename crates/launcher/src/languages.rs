@@ -12,8 +12,12 @@ pub fn choose(asked: &[String], offered: &[&str], survey: &Survey, notes: &mut V
         asked.iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect();
     if wanted.is_empty() {
         // Serena cannot edit even a text file without one language server.
-        wanted.extend((survey.has_php || !survey.has_typescript).then(|| default_php.to_owned()));
-        wanted.extend(survey.has_typescript.then(|| TYPESCRIPT.to_owned()));
+        if survey.has_php || !survey.has_typescript {
+            wanted.push(default_php.to_owned());
+        }
+        if survey.has_typescript {
+            wanted.push(TYPESCRIPT.to_owned());
+        }
     }
     let mut chosen: Vec<String> = Vec::new();
     for name in &wanted {
@@ -27,21 +31,27 @@ pub fn choose(asked: &[String], offered: &[&str], survey: &Survey, notes: &mut V
             other => other,
         };
         if !offered.contains(&backend) {
-            let choices = format!("choose from `{}` with `--languages`", offered.join(","));
-            let hint = match backend {
-                "php_phpactor" => format!("use the image `php-serena/8.5-trixie-phpactor`, or {choices}"),
-                "php_mago" => format!("use the image `php-mago-serena/8.5-trixie`, or {choices}"),
-                "php_phpantom" => format!("use the image `php-serena/8.5-trixie`, or {choices}"),
-                _ => choices,
-            };
+            let hint = hint_for_missing(backend, offered);
             return Err(Refusal::new(format!("this image has no language server `{name}`"), hint));
         }
         if !chosen.iter().any(|known| known == backend) {
             chosen.push(backend.to_owned());
         }
     }
-    if let [first, second, ..] = chosen.iter().filter(|name| name.starts_with("php")).collect::<Vec<_>>()[..] {
+    let for_php: Vec<&String> = chosen.iter().filter(|name| name.starts_with("php")).collect();
+    if let [first, second, ..] = for_php[..] {
         return Err(Refusal::new(format!("both `{first}` and `{second}` would serve PHP"), "choose one of them"));
     }
     Ok(chosen)
+}
+
+fn hint_for_missing(backend: &str, offered: &[&str]) -> String {
+    let choices = format!("choose from `{}` with `--languages`", offered.join(","));
+    let image = match backend {
+        "php_phpactor" => "php-serena/8.5-trixie-phpactor",
+        "php_mago" => "php-mago-serena/8.5-trixie",
+        "php_phpantom" => "php-serena/8.5-trixie",
+        _ => return choices,
+    };
+    format!("use the image `{image}`, or {choices}")
 }

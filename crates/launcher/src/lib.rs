@@ -3,6 +3,7 @@
 
 pub mod ignores;
 pub mod languages;
+pub mod launch;
 pub mod options;
 pub mod phpactor;
 pub mod settings;
@@ -11,6 +12,8 @@ pub mod survey;
 
 use std::fmt;
 use std::path::Path;
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The launcher has its own error, so that no other crate of the workspace is compiled into the image.
 #[derive(Debug, PartialEq, Eq)]

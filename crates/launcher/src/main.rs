@@ -1,7 +1,11 @@
+//! The launcher runs up to three times in a session. It first checks its options and becomes the server. The server
+//! then runs it again with `--prepare` for the slow half of the start, and with `--phpactor` as a language server.
+
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
+use php_serena_launcher::launch::Launch;
 use php_serena_launcher::options::{Options, USAGE};
 use php_serena_launcher::phpactor::Phpactor;
 use php_serena_launcher::settings::Settings;
@@ -11,39 +15,51 @@ use php_serena_launcher::{Refusal, Result, ignores, languages, state};
 const WORKSPACE: &str = "/workspace";
 const STATE: &str = "/tmp/php-serena";
 const PYTHON: &str = "/opt/serena/environment/bin/python";
+const USAGE_EXIT_CODE: u8 = 2;
 
 fn main() -> ExitCode {
-    match launch() {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(refusal) => {
             eprintln!("{refusal}");
-            ExitCode::from(2)
+            ExitCode::from(USAGE_EXIT_CODE)
         }
     }
 }
 
-fn launch() -> Result<()> {
+fn run() -> Result<()> {
     let Some(options) = Options::parse(std::env::args_os().skip(1))? else {
         println!("{USAGE}");
         return Ok(());
     };
-    let workspace = Path::new(WORKSPACE);
-    let project = options.project_in(workspace)?;
+    let project = options.project_in(Path::new(WORKSPACE))?;
     if options.phpactor {
-        std::process::exit(phpactor(&options, &project).serve()?.code().unwrap_or(1));
+        let status = phpactor(&options, &project).serve()?;
+        std::process::exit(status.code().unwrap_or(1));
     }
     let mut settings = Settings::read(&project)?;
-    let offered = std::env::var("PHP_SERENA_BACKENDS").unwrap_or_default();
-    let asked = options.languages.as_ref().unwrap_or(&settings.languages).clone();
-    // The survey takes longer in a larger project, and no client should have to wait for that.
-    let survey = if options.prepare { Survey::of(&project) } else { Survey::default() };
-    settings.languages =
-        languages::choose(&asked, &offered.split(',').collect::<Vec<_>>(), &survey, &mut settings.notes)?;
-    if !options.prepare {
-        return Err(become_server(&options, &project, settings));
+    if options.prepare {
+        return prepare(&options, &project, settings);
     }
+    // This only checks the names. A survey takes long in a large project, and no client should have to wait for it.
+    choose_languages(&options, &mut settings, &Survey::default())?;
+    Err(become_server(&options, &project, settings))
+}
+
+fn choose_languages(options: &Options, settings: &mut Settings, survey: &Survey) -> Result<()> {
+    let backends = std::env::var("PHP_SERENA_BACKENDS").unwrap_or_default();
+    let offered: Vec<&str> = backends.split(',').collect();
+    let asked = options.languages.as_ref().unwrap_or(&settings.languages);
+    settings.languages = languages::choose(asked, &offered, survey, &mut settings.notes)?;
+    Ok(())
+}
+
+/// Writes Serena's configuration, and prints the language servers to start.
+fn prepare(options: &Options, project: &Path, mut settings: Settings) -> Result<()> {
+    let survey = Survey::of(project);
+    choose_languages(options, &mut settings, &survey)?;
     if settings.honours_gitignore() {
-        settings.ignore_first(ignores::inherited(workspace, &project));
+        settings.ignore_first(ignores::inherited(Path::new(WORKSPACE), project));
     }
     for folder in &survey.without_vendor {
         eprintln!(
@@ -51,7 +67,7 @@ fn launch() -> Result<()> {
             folder.join("composer.lock").display()
         );
     }
-    state::write(Path::new(STATE), &project, &settings, &options)?;
+    state::write(Path::new(STATE), project, &settings, options)?;
     println!("{}", settings.languages.join(" "));
     Ok(())
 }
@@ -74,21 +90,17 @@ fn become_server(options: &Options, project: &Path, mut settings: Settings) -> R
     for note in &settings.notes {
         eprintln!("note: {note}");
     }
-    let arguments = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-    let launch = serde_json::json!({
-        "workspace": WORKSPACE,
-        "project": project.to_string_lossy(),
-        "interface": if options.tools { "tools" } else { "repl" },
-        "request_timeout": options.request_timeout,
-        "startup_timeout": options.startup_timeout,
-        "write": options.write,
-        "cache": options.cache,
-        "launcher": arguments.collect::<Vec<_>>(),
-        "phpactor_settings": phpactor(options, project).settings(),
-    });
-    let (mut server, state) = (Command::new(PYTHON), Path::new(STATE));
+    let launch = Launch {
+        workspace: Path::new(WORKSPACE),
+        project,
+        options,
+        launcher: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+        phpactor_settings: phpactor(options, project).settings(),
+    };
+    let state = Path::new(STATE);
+    let mut server = Command::new(PYTHON);
     // `-I` keeps the checkout off the import path, where a `yaml.py` would be run.
-    server.args(["-I", "-u", "-m", "php_serena_plugin", &launch.to_string()]);
+    server.args(["-I", "-u", "-m", "php_serena_plugin", &launch.to_json().to_string()]);
     server.current_dir(project).env("HOME", state.join("home")).env("SERENA_HOME", state.join("serena"));
     server.env("SERENA_USAGE_REPORTING", "false");
     Refusal::io("start", Path::new(PYTHON), &server.exec())

@@ -1,4 +1,7 @@
+//! The launcher's command line.
+
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use lexopt::{Arg, ValueExt};
@@ -9,6 +12,23 @@ pub const USAGE: &str = "usage: php-serena-launcher [--project .] [--languages L
                          [--startup-timeout 600] [--read-only | --write] [--interface repl|tools] \
                          [--memories session|project] [--cache DIR]";
 
+const DEFAULT_REQUEST_SECONDS: u32 = 180;
+const DEFAULT_STARTUP_SECONDS: u32 = 600;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Interface {
+    Repl,
+    /// Serena's classic tools.
+    Tools,
+}
+
+/// Where new memories go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Memories {
+    Session,
+    Project,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Options {
     /// Relative to the workspace.
@@ -18,10 +38,8 @@ pub struct Options {
     pub request_timeout: u32,
     pub startup_timeout: u32,
     pub write: bool,
-    /// Serena's classic tools, in place of the REPL.
-    pub tools: bool,
-    /// Whether new memories go into the checkout.
-    pub project_memories: bool,
+    pub interface: Interface,
+    pub memories: Memories,
     /// A writable folder that outlasts the container.
     pub cache: Option<String>,
     /// The second half of the start, which the server runs once it has answered its client.
@@ -40,11 +58,11 @@ impl Options {
         let mut options = Self {
             project: ".".into(),
             languages: None,
-            request_timeout: 180,
-            startup_timeout: 600,
+            request_timeout: DEFAULT_REQUEST_SECONDS,
+            startup_timeout: DEFAULT_STARTUP_SECONDS,
             write: false,
-            tools: false,
-            project_memories: false,
+            interface: Interface::Repl,
+            memories: Memories::Session,
             cache: None,
             prepare: false,
             phpactor: false,
@@ -54,16 +72,18 @@ impl Options {
             match argument {
                 Arg::Long("project") => options.project = parser.value()?.into(),
                 Arg::Long("languages") => {
-                    options.languages = Some(parser.value()?.string()?.split(',').map(str::to_owned).collect())
+                    let list = parser.value()?.string()?;
+                    options.languages = Some(list.split(',').map(str::to_owned).collect());
                 }
-                Arg::Long("request-timeout") => {
-                    options.request_timeout = parser.value()?.parse::<std::num::NonZeroU32>()?.get()
+                Arg::Long("request-timeout") => options.request_timeout = parser.value()?.parse::<NonZeroU32>()?.get(),
+                Arg::Long("startup-timeout") => options.startup_timeout = parser.value()?.parse::<NonZeroU32>()?.get(),
+                Arg::Long("interface") => {
+                    options.interface = either(&mut parser, ("repl", Interface::Repl), ("tools", Interface::Tools))?;
                 }
-                Arg::Long("startup-timeout") => {
-                    options.startup_timeout = parser.value()?.parse::<std::num::NonZeroU32>()?.get()
+                Arg::Long("memories") => {
+                    options.memories =
+                        either(&mut parser, ("session", Memories::Session), ("project", Memories::Project))?;
                 }
-                Arg::Long("interface") => options.tools = is_second(&mut parser, ["repl", "tools"])?,
-                Arg::Long("memories") => options.project_memories = is_second(&mut parser, ["session", "project"])?,
                 Arg::Long("cache") => options.cache = Some(parser.value()?.string()?),
                 Arg::Long("prepare") => options.prepare = true,
                 Arg::Long("phpactor") => options.phpactor = true,
@@ -76,7 +96,7 @@ impl Options {
         if read_only && options.write {
             return Err("`--read-only` and `--write` exclude each other".into());
         }
-        if options.project_memories && !options.write {
+        if options.memories == Memories::Project && !options.write {
             return Err("`--memories project` needs `--write`".into());
         }
         Ok(Some(options))
@@ -90,17 +110,25 @@ impl Options {
                 "check its permissions; on a host with SELinux, `--relabel` gives it a label that containers may use",
             ));
         }
-        let project = workspace.join(&self.project).canonicalize().ok();
-        project.filter(|project| project.starts_with(workspace) && project.is_dir()).ok_or_else(|| {
-            let message = format!("the project `{}` is not a folder in the workspace", self.project.display());
-            Refusal::new(message, "give `--project` relative to the workspace")
-        })
+        match workspace.join(&self.project).canonicalize() {
+            Ok(project) if project.starts_with(workspace) && project.is_dir() => Ok(project),
+            _ => {
+                let message = format!("the project `{}` is not a folder in the workspace", self.project.display());
+                Err(Refusal::new(message, "give `--project` relative to the workspace"))
+            }
+        }
     }
 }
 
-fn is_second(parser: &mut lexopt::Parser, [first, second]: [&str; 2]) -> std::result::Result<bool, lexopt::Error> {
+/// Reads an option's value, which must be one of two words.
+fn either<T>(
+    parser: &mut lexopt::Parser,
+    (first_word, first): (&str, T),
+    (second_word, second): (&str, T),
+) -> std::result::Result<T, lexopt::Error> {
     match parser.value()?.string()? {
-        value if value == first || value == second => Ok(value == second),
-        value => Err(format!("`{value}` is neither `{first}` nor `{second}`").into()),
+        word if word == first_word => Ok(first),
+        word if word == second_word => Ok(second),
+        word => Err(format!("`{word}` is neither `{first_word}` nor `{second_word}`").into()),
     }
 }

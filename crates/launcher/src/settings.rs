@@ -1,17 +1,21 @@
 //! The checkout's `.serena/project.yml` and `project.local.yml`. They come with the code, so they are not trusted:
 //! only settings on an allow-list reach Serena.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
+use yaml_rust2::scanner::{Scanner, Token, TokenType};
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::{Refusal, Result};
+use crate::{BYTE_ORDER_MARK, Refusal, Result};
 
-/// Later files override earlier ones key by key, as in Serena.
-const FILES: [&str; 2] = [".serena/project.yml", ".serena/project.local.yml"];
+const SHARED_FILE: &str = ".serena/project.yml";
+/// Overrides the shared file key by key, as in Serena.
+const LOCAL_FILE: &str = ".serena/project.local.yml";
+const LANGUAGES_KEY: &str = "language_servers";
 /// Serena has had three names for one setting. The first that a file has counts.
-const LANGUAGE_KEYS: [&str; 3] = ["language_servers", "languages", "language"];
+const LANGUAGES_KEYS: [&str; 3] = [LANGUAGES_KEY, "languages", "language"];
 /// Far more than any real file, and little enough that aliases cannot make it fill the memory.
 const MOST_BYTES: usize = 1 << 20;
 const MOST_ALIASES: usize = 16;
@@ -51,40 +55,55 @@ pub struct Settings {
 impl Settings {
     pub fn read(project: &Path) -> Result<Self> {
         let mut texts = Vec::new();
-        for name in FILES.into_iter().filter(|name| project.join(name).is_file()) {
+        for name in [SHARED_FILE, LOCAL_FILE].into_iter().filter(|name| project.join(name).is_file()) {
             let bytes =
                 std::fs::read(project.join(name)).map_err(|error| Refusal::io("read", Path::new(name), &error))?;
-            let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-            texts.push((name, text.ok_or_else(|| Refusal::new(format!("`{name}` is not UTF-8"), "save it as UTF-8"))?));
+            match String::from_utf8(bytes) {
+                // UTF-16 without a byte order mark is valid UTF-8, with a NUL beside each letter.
+                Ok(text) if !text.contains('\0') => texts.push((name, text)),
+                _ => return Err(Refusal::new(format!("`{name}` is not UTF-8"), "save it as UTF-8")),
+            }
         }
         Self::merge(&texts)
     }
 
     /// From each file's name and text.
     pub fn merge(files: &[(&str, String)]) -> Result<Self> {
-        let mut merged = std::collections::BTreeMap::new();
+        let mut merged = BTreeMap::new();
         for (name, text) in files {
             let mut entries = parse(name, text)?;
-            let languages = LANGUAGE_KEYS.map(|key| entries.remove(key)).into_iter().flatten().next();
-            entries.extend(languages.map(|value| (LANGUAGE_KEYS[0].to_owned(), value)));
-            merged.extend(entries.into_iter().map(|(key, value)| (key, (*name, value))));
+            let languages = LANGUAGES_KEYS.map(|key| entries.remove(key));
+            if let Some(value) = languages.into_iter().flatten().next() {
+                entries.insert(LANGUAGES_KEY.to_owned(), value);
+            }
+            for (key, value) in entries {
+                merged.insert(key, (*name, value));
+            }
         }
         let mut settings = Self::default();
-        for (key, (file, value)) in merged.into_iter().filter(|(_, (_, value))| !value.is_null()) {
-            if key == LANGUAGE_KEYS[0] {
-                let list = if value.is_string() { json!([value]) } else { checked(file, &key, value, Type::List)? };
-                settings.languages =
-                    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect();
-            } else if let Some((_, kind)) = ALLOWED.iter().find(|(allowed, _)| *allowed == key) {
-                settings.kept.insert(key.clone(), checked(file, &key, value, *kind)?);
-            } else if !changes_nothing(&key, &value) {
-                if key == "ls_specific_settings" {
-                    refuse_other_servers(file, &value)?;
-                }
-                settings.notes.push(format!("`{key}` in `{file}` is ignored: {}", why_dropped(&key)));
+        for (key, (file, value)) in merged {
+            if !value.is_null() {
+                settings.add(file, key, value)?;
             }
         }
         Ok(settings)
+    }
+
+    fn add(&mut self, file: &str, key: String, value: Value) -> Result<()> {
+        if key == LANGUAGES_KEY {
+            let list = if value.is_string() { json!([value]) } else { checked(file, &key, value, Type::List)? };
+            let names = list.as_array().into_iter().flatten().filter_map(Value::as_str);
+            self.languages = names.map(str::to_owned).collect();
+        } else if let Some((_, kind)) = ALLOWED.iter().find(|(allowed, _)| *allowed == key) {
+            let value = checked(file, &key, value, *kind)?;
+            self.kept.insert(key, value);
+        } else if !changes_nothing(&key, &value) {
+            if key == "ls_specific_settings" {
+                refuse_other_servers(file, &value)?;
+            }
+            self.notes.push(format!("`{key}` in `{file}` is ignored: {}", why_dropped(&key)));
+        }
+        Ok(())
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -97,18 +116,19 @@ impl Settings {
 
     /// Puts patterns in front of the project's own, which can then override them.
     pub fn ignore_first(&mut self, patterns: Vec<String>) {
-        let own = self.kept.get("ignored_paths").and_then(Value::as_array).cloned().unwrap_or_default();
-        self.kept.insert("ignored_paths".into(), patterns.into_iter().map(Value::from).chain(own).collect());
+        let mut all: Vec<Value> = patterns.into_iter().map(Value::from).collect();
+        if let Some(Value::Array(own)) = self.kept.get("ignored_paths") {
+            all.extend_from_slice(own);
+        }
+        self.kept.insert("ignored_paths".into(), Value::Array(all));
     }
 }
 
 fn parse(name: &str, text: &str) -> Result<Map<String, Value>> {
     let refuse = |what: String| Refusal::new(format!("`{name}` {what}"), "correct the file, or remove it");
-    let text = text.trim_start_matches('\u{feff}');
-    let tokens = yaml_rust2::scanner::Scanner::new(text.chars());
-    if text.len() > MOST_BYTES
-        || tokens.filter(|token| matches!(token.1, yaml_rust2::scanner::TokenType::Alias(_))).count() > MOST_ALIASES
-    {
+    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let aliases = Scanner::new(text.chars()).filter(|token| matches!(token, Token(_, TokenType::Alias(_))));
+    if text.len() > MOST_BYTES || aliases.count() > MOST_ALIASES {
         return Err(refuse(format!("has more than {MOST_BYTES} bytes or {MOST_ALIASES} aliases")));
     }
     let documents = YamlLoader::load_from_str(text).map_err(|error| refuse(format!("is not valid YAML: {error}")))?;
@@ -136,14 +156,13 @@ fn to_json(yaml: &Yaml) -> Value {
 }
 
 fn checked(file: &str, key: &str, value: Value, kind: Type) -> Result<Value> {
-    // YAML reads a name such as `2024` as a number.
-    let text = |value: &Value| value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string));
     let (accepted, expected) = match kind {
-        Type::Text => (text(&value).map(Value::from), "a text"),
+        Type::Text => (as_text(&value).map(Value::from), "a text"),
         Type::Flag => (value.as_bool().map(Value::from), "`true` or `false`"),
         Type::Number => (value.as_number().cloned().map(Value::from), "a number"),
         Type::List => {
-            (value.as_array().and_then(|items| items.iter().map(text).collect::<Option<Value>>()), "a list of texts")
+            let texts = value.as_array().and_then(|items| items.iter().map(as_text).collect());
+            (texts, "a list of texts")
         }
     };
     accepted.ok_or_else(|| Refusal::new(format!("`{key}` in `{file}` is `{value}`"), format!("make it {expected}")))
@@ -151,14 +170,24 @@ fn checked(file: &str, key: &str, value: Value, kind: Type) -> Result<Value> {
 
 /// Serena writes every setting into a new project.yml, and those that were never touched deserve no note.
 fn changes_nothing(key: &str, value: &Value) -> bool {
-    let defaults = [
-        ("ls_workspace_folders", json!(["."])),
-        ("language_backend", json!("LSP")),
-        ("agent_interface", json!("REPL")),
-    ];
-    [json!(""), json!([]), json!({})].contains(value)
-        || key == "activation_command_timeout"
-        || defaults.iter().any(|(name, default)| *name == key && default == value)
+    let is_empty = [json!(""), json!([]), json!({})].contains(value);
+    is_empty
+        || match key {
+            "activation_command_timeout" => true,
+            "agent_interface" => value == "REPL",
+            "language_backend" => value == "LSP",
+            "ls_workspace_folders" => *value == json!(["."]),
+            _ => false,
+        }
+}
+
+fn as_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        // YAML reads a name such as `2024` as a number.
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
 }
 
 fn why_dropped(key: &str) -> &'static str {
@@ -172,17 +201,15 @@ fn why_dropped(key: &str) -> &'static str {
 /// Dropping these would answer from another server than the one that the project asked for.
 fn refuse_other_servers(file: &str, settings: &Value) -> Result<()> {
     for (server, settings) in settings.as_object().into_iter().flatten() {
-        let mut set =
-            settings.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).map(|(key, _)| key);
-        if let Some(key) =
-            set.find(|key| ["ls_path", "ls_base_cmd"].contains(&key.as_str()) || key.ends_with("_version"))
-        {
-            return Err(Refusal::new(
-                format!(
-                    "`ls_specific_settings.{server}.{key}` in `{file}` asks for a language server that is not the image's"
-                ),
-                format!("remove it, or put `ls_specific_settings: {{}}` in `{}`", FILES[1]),
-            ));
+        for (key, value) in settings.as_object().into_iter().flatten() {
+            let chooses_server = key == "ls_path" || key == "ls_base_cmd" || key.ends_with("_version");
+            if chooses_server && !value.is_null() {
+                let setting = format!("ls_specific_settings.{server}.{key}");
+                return Err(Refusal::new(
+                    format!("`{setting}` in `{file}` asks for a language server that is not the image's"),
+                    format!("remove it, or put `ls_specific_settings: {{}}` in `{LOCAL_FILE}`"),
+                ));
+            }
         }
     }
     Ok(())

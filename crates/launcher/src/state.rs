@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::options::Options;
+use crate::options::{Interface, Memories, Options};
 use crate::settings::Settings;
 use crate::{Refusal, Result};
 
@@ -19,13 +19,37 @@ const PHPANTOM_SETTINGS: &str = "[indexing]\nstrategy = \"self\"\n";
 /// Python's `logging.ERROR`.
 const ERRORS_ONLY: u8 = 40;
 
+const TIMEOUT_MARGIN_SECONDS: u64 = 10;
+
 pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Options) -> Result<()> {
     let data = state.join("project");
-    let global = json!({
+    // JSON is YAML. Without a project.yml here, Serena would fall back to the checkout's own.
+    put(&state.join("serena/serena_config.yml"), global_config(&data, options).to_string().as_bytes())?;
+    put(&data.join("project.yml"), project_config(project, settings, options).to_string().as_bytes())?;
+    put(&state.join("home/.config/phpantom_lsp/.phpantom.toml"), PHPANTOM_SETTINGS.as_bytes())?;
+
+    let in_checkout = project.join(".serena/memories");
+    let in_state = data.join("memories");
+    match options.memories {
+        Memories::Session => copy_memories(&in_checkout, &in_state),
+        Memories::Project => fs::create_dir_all(&in_checkout)
+            .and_then(|()| std::os::unix::fs::symlink(&in_checkout, in_state))
+            .map_err(|error| Refusal::io("create", &in_checkout, &error)),
+    }
+}
+
+/// `data` stands in for the project's `.serena` folder.
+fn global_config(data: &Path, options: &Options) -> Value {
+    let interface = match options.interface {
+        Interface::Repl => "REPL",
+        Interface::Tools => "tools",
+    };
+    let longest_call = u64::from(options.request_timeout) + u64::from(options.startup_timeout);
+    json!({
         "projects": [],
         "trusted_project_path_patterns": [],
         "project_serena_folder_location": data.to_string_lossy(),
-        "agent_interface": if options.tools { "tools" } else { "REPL" },
+        "agent_interface": interface,
         "log_level": ERRORS_ONLY,
         "language_backend": "LSP",
         // Serena's `editing` mode tells the agent to trust a refactoring and to skip the tests.
@@ -36,23 +60,17 @@ pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Option
         "included_apis": EXTRA_APIS,
         "included_optional_tools": EXTRA_APIS.map(|api| api.trim_start_matches("lsp.")),
         // The plugin times the cells. This is for what it runs outside one, and must never end first.
-        "tool_timeout": u64::from(options.request_timeout) + u64::from(options.startup_timeout) + 10,
-    });
-    let mut own = settings.kept.clone();
-    own.entry("project_name").or_insert(json!(project.file_name().unwrap_or_default().to_string_lossy()));
-    own.insert("language_servers".into(), json!(settings.languages));
-    own.insert("read_only".into(), json!(!options.write || settings.is_read_only()));
+        "tool_timeout": longest_call + TIMEOUT_MARGIN_SECONDS,
+    })
+}
 
-    // JSON is YAML. Without a project.yml here, Serena would fall back to the checkout's own.
-    put(&state.join("serena/serena_config.yml"), global.to_string().as_bytes())?;
-    put(&data.join("project.yml"), Value::Object(own).to_string().as_bytes())?;
-    put(&state.join("home/.config/phpantom_lsp/.phpantom.toml"), PHPANTOM_SETTINGS.as_bytes())?;
-    let (committed, used) = (project.join(".serena/memories"), data.join("memories"));
-    if !options.project_memories {
-        return copy_memories(&committed, &used);
-    }
-    let linked = fs::create_dir_all(&committed).and_then(|()| std::os::unix::fs::symlink(&committed, used));
-    linked.map_err(|error| Refusal::io("create", &committed, &error))
+fn project_config(project: &Path, settings: &Settings, options: &Options) -> Value {
+    let folder_name = project.file_name().unwrap_or_default().to_string_lossy();
+    let mut config = settings.kept.clone();
+    config.entry("project_name").or_insert(json!(folder_name));
+    config.insert("language_servers".into(), json!(settings.languages));
+    config.insert("read_only".into(), json!(!options.write || settings.is_read_only()));
+    Value::Object(config)
 }
 
 /// Links are left out: they could lead anywhere.

@@ -18,16 +18,19 @@ impl Survey {
         let mut walk = ignore::WalkBuilder::new(project);
         walk.require_git(false).git_global(false).ignore(false);
         walk.filter_entry(|entry| {
-            entry.depth() == 0 || !["vendor", "node_modules"].iter().any(|name| entry.file_name() == *name)
+            let holds_dependencies = entry.file_name() == "vendor" || entry.file_name() == "node_modules";
+            entry.depth() == 0 || !holds_dependencies
         });
         for entry in walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
             let ending = entry.path().extension().and_then(|ending| ending.to_str()).unwrap_or_default();
             survey.has_php |= ending == "php";
             survey.has_typescript |= SCRIPT_ENDINGS.contains(&ending);
             // Libraries ignore their lock, so it is looked for beside the manifest as well.
+            if entry.file_name() != "composer.json" && entry.file_name() != "composer.lock" {
+                continue;
+            }
             let folder = entry.path().with_file_name("");
-            if ["composer.json", "composer.lock"].iter().any(|name| entry.file_name() == *name) && lacks_vendor(&folder)
-            {
+            if lacks_vendor(&folder) {
                 survey.without_vendor.extend(folder.strip_prefix(project).map(Path::to_owned));
             }
         }

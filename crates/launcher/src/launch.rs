@@ -1,0 +1,37 @@
+//! What the launcher tells the plugin. The plugin's `launch.py` reads it, and both test against one fixture.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::options::{Interface, Options};
+
+pub struct Launch<'a> {
+    pub workspace: &'a Path,
+    pub project: &'a Path,
+    pub options: &'a Options,
+    /// The launcher's own command line, for running it again.
+    pub launcher: Vec<String>,
+    pub phpactor_settings: Value,
+}
+
+impl Launch<'_> {
+    /// By hand, since deriving it would add a procedural macro's compile to every build of the image.
+    pub fn to_json(&self) -> Value {
+        let interface = match self.options.interface {
+            Interface::Repl => "repl",
+            Interface::Tools => "tools",
+        };
+        json!({
+            "workspace": self.workspace.to_string_lossy(),
+            "project": self.project.to_string_lossy(),
+            "interface": interface,
+            "request_timeout": self.options.request_timeout,
+            "startup_timeout": self.options.startup_timeout,
+            "write": self.options.write,
+            "cache": self.options.cache,
+            "launcher": self.launcher,
+            "phpactor_settings": self.phpactor_settings,
+        })
+    }
+}
