@@ -11,7 +11,7 @@ function hint(?ReflectionType $type): string
 
 function signature(ReflectionFunctionAbstract $function): string
 {
-    $parameters = array_map(fn ($it) => hint($it->getType()).' $'.$it->name, $function->getParameters());
+    $parameters = array_map(fn ($parameter) => hint($parameter->getType()).' $'.$parameter->name, $function->getParameters());
     $result = hint($function->getReturnType() ?? $function->getTentativeReturnType());
 
     return "function {$function->getShortName()}(".implode(', ', $parameters).')'.($result ? ": $result" : '');
@@ -19,14 +19,18 @@ function signature(ReflectionFunctionAbstract $function): string
 
 function visibility(ReflectionMethod|ReflectionProperty $member): string
 {
-    return $member->isPrivate() ? 'private' : ($member->isProtected() ? 'protected' : 'public');
+    return match (true) {
+        $member->isPrivate() => 'private',
+        $member->isProtected() => 'protected',
+        default => 'public',
+    };
 }
 
 echo "<?php\n";
 foreach ([...get_declared_classes(), ...get_declared_interfaces()] as $name) {
     $class = new ReflectionClass($name);
     $isOwn = fn ($member) => $member->class === $class->name;
-    $interfaces = implode(', ', array_map(fn ($it) => "\\$it", $class->getInterfaceNames()));
+    $interfaces = implode(', ', array_map(fn ($interface) => "\\$interface", $class->getInterfaceNames()));
     echo "namespace {$class->getNamespaceName()} { ", $class->isInterface() ? 'interface' : 'class', " {$class->getShortName()}";
     echo $class->getParentClass() ? " extends \\{$class->getParentClass()->name}" : '';
     echo $interfaces ? ($class->isInterface() ? ' extends ' : ' implements ').$interfaces : '', " {\n";

@@ -7,8 +7,12 @@ use std::process::{Command, Stdio};
 
 use serde::Deserialize;
 
-use crate::files::{File, Origin};
+use crate::source_file::{File, Origin};
 use crate::syntax::short_name;
+use crate::text::BYTE_ORDER_MARK;
+
+/// That of `vendor/acme/box`, below `vendor`.
+const PACKAGE_DEPTH: usize = 2;
 
 /// Has the `php` on the `PATH` declare its own classes, functions and constants.
 pub fn builtins_from_php() -> Result<String, Error> {
@@ -53,7 +57,7 @@ impl Manifest {
     /// One that Composer could not read either has no settings.
     pub fn read(path: &Path) -> Self {
         let text = std::fs::read_to_string(path).unwrap_or_default();
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+        serde_json::from_str(text.trim_start_matches(BYTE_ORDER_MARK)).unwrap_or_default()
     }
 
     /// Each PSR-4 prefix with a folder of it, relative to the manifest.
@@ -62,7 +66,9 @@ impl Manifest {
         for (prefix, folders) in self.autoload.psr_4.iter().chain(&self.autoload_dev.psr_4) {
             match folders {
                 Folders::One(folder) => roots.push((prefix.as_str(), folder.as_str())),
-                Folders::Several(folders) => roots.extend(folders.iter().map(|it| (prefix.as_str(), it.as_str()))),
+                Folders::Several(folders) => {
+                    roots.extend(folders.iter().map(|folder| (prefix.as_str(), folder.as_str())))
+                }
             }
         }
         roots
@@ -91,7 +97,10 @@ impl Dependencies {
         let mut dependencies = Self::default();
         for vendor in vendors {
             dependencies.add_files(root, &vendor);
-            dependencies.add_autoloaded(root, &vendor);
+            dependencies.add_class_map(root, &vendor);
+            for (_, file) in dependencies.autoload_entries(root, &vendor, "autoload_files.php") {
+                dependencies.always_loaded.extend(file);
+            }
         }
         dependencies
     }
@@ -100,7 +109,8 @@ impl Dependencies {
         // A package from a path repository is a link. It can have a `vendor/` of its own, or lead back up here.
         let walk = walkdir::WalkDir::new(vendor).follow_links(true).into_iter();
         let is_nested = |entry: &walkdir::DirEntry| {
-            entry.depth() > 2 && ["vendor", "node_modules", ".git"].iter().any(|name| entry.file_name() == *name)
+            entry.depth() > PACKAGE_DEPTH
+                && ["vendor", "node_modules", ".git"].iter().any(|name| entry.file_name() == *name)
         };
         for entry in walk.filter_entry(|entry| !is_nested(entry)).flatten() {
             let stem = entry.file_name().to_str().and_then(|name| name.strip_suffix(".php"));
@@ -113,29 +123,36 @@ impl Dependencies {
         }
     }
 
-    /// Composer writes a line for each entry: `'App\\Box' => $vendorDir . '/acme/box/all.php',`.
-    fn add_autoloaded(&mut self, root: &Path, vendor: &Path) {
-        for (list, has_classes) in [("autoload_classmap.php", true), ("autoload_files.php", false)] {
-            let text = std::fs::read_to_string(vendor.join("composer").join(list)).unwrap_or_default();
-            for line in text.lines() {
-                let [_, key, base, path, _] = line.split('\'').collect::<Vec<_>>()[..] else { continue };
-                if has_classes {
-                    self.mapped_classes.insert(key.replace("\\\\", "\\"));
-                }
-                let absolute = vendor.join(path.trim_start_matches('/'));
-                let relative = absolute.strip_prefix(root).ok().and_then(Path::to_str);
-                match relative.and_then(|path| self.by_path.get(path)).filter(|_| base.contains("$vendorDir")) {
-                    Some(&file) if has_classes => {
-                        let files = self.by_class.entry(short_name(key).to_ascii_lowercase()).or_default();
-                        if !files.contains(&file) {
-                            files.push(file);
-                        }
-                    }
-                    Some(&file) => self.always_loaded.push(file),
-                    None => {}
+    fn add_class_map(&mut self, root: &Path, vendor: &Path) {
+        for (class, file) in self.autoload_entries(root, vendor, "autoload_classmap.php") {
+            if let Some(file) = file {
+                let declaring = self.by_class.entry(short_name(&class).to_ascii_lowercase()).or_default();
+                if !declaring.contains(&file) {
+                    declaring.push(file);
                 }
             }
+            self.mapped_classes.insert(class);
         }
+    }
+
+    /// Each key of one of Composer's lists, with its file if that is a dependency's.
+    ///
+    /// Composer writes a line for each entry: `'App\\Box' => $vendorDir . '/acme/box/all.php',`.
+    fn autoload_entries(&self, root: &Path, vendor: &Path, list: &str) -> Vec<(String, Option<usize>)> {
+        let text = std::fs::read_to_string(vendor.join("composer").join(list)).unwrap_or_default();
+        let file_at = |path: &str| {
+            let absolute = vendor.join(path.trim_start_matches('/'));
+            let relative = absolute.strip_prefix(root).ok()?.to_str()?;
+            self.by_path.get(relative).copied()
+        };
+        let mut entries = Vec::new();
+        for line in text.lines() {
+            let parts: Vec<&str> = line.split('\'').collect();
+            let [_, key, base, path, _] = parts[..] else { continue };
+            let file = if base.contains("$vendorDir") { file_at(path) } else { None };
+            entries.push((key.replace("\\\\", "\\"), file));
+        }
+        entries
     }
 
     pub fn get(&self, path: &str) -> Option<&File> {

@@ -8,8 +8,11 @@ mod dependencies;
 mod files;
 mod model;
 pub mod protocol;
+mod read_ahead;
 mod refactor;
+mod source_file;
 mod syntax;
+mod text;
 mod words;
 
 use std::path::PathBuf;
@@ -17,6 +20,7 @@ use std::path::PathBuf;
 pub use dependencies::builtins_from_php;
 use files::Files;
 use protocol::{Reply, Request};
+use read_ahead::ReadAhead;
 
 /// Syntax trees and types are followed by recursion. Only what is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -30,7 +34,7 @@ impl Index {
     /// `builtins` declares PHP's own classes, functions and constants, as PHP source.
     pub fn new(root: PathBuf, builtins: impl FnOnce() -> std::io::Result<String> + Send) -> std::io::Result<Self> {
         let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(std::io::Error::other)?;
-        let (builtins, read_ahead) = threads.join(builtins, || files::read_ahead(&root));
+        let (builtins, read_ahead) = threads.join(builtins, || ReadAhead::of(&root));
         Ok(Self { files: Files::new(root, builtins?, read_ahead), threads })
     }
 

@@ -23,7 +23,8 @@ fn main() -> ExitCode {
 fn serve(root: PathBuf) -> Result<(), Error> {
     let mut index = Index::new(root, builtins_from_php)?;
     for line in std::io::stdin().lines() {
-        let reply = index.answer(&serde_json::from_str(&line?)?);
+        let request = serde_json::from_str(&line?)?;
+        let reply = index.answer(&request);
         writeln!(std::io::stdout(), "{}", serde_json::to_string(&reply)?)?;
     }
     Ok(())

@@ -1,4 +1,6 @@
 //! Requests and replies. Paths are relative to the project, and offsets count bytes.
+//!
+//! The plugin's `php_index.py` has the same types, and both test against one fixture.
 
 use std::collections::BTreeMap;
 

@@ -1,6 +1,6 @@
 //! Which words a file holds, so that only the files that a question concerns are parsed.
 
-use crate::syntax::{is_word_byte, skip_trivia};
+use crate::text::{is_word_byte, skip_trivia, words_in};
 
 /// A hash of a word in lower case. A collision costs a needless parse, and nothing else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,15 +10,28 @@ impl Word {
     /// Stands for `->$name`, `->{…}` and their like, which can reach a member without spelling it.
     pub const COMPUTED_MEMBER: Self = Self::of("->$");
 
-    /// FNV-1a.
+    /// By the 32-bit FNV-1a hash.
     pub const fn of(word: &str) -> Self {
-        let (bytes, mut hash, mut index) = (word.as_bytes(), 0x811c_9dc5_u32, 0);
+        const OFFSET_BASIS: u32 = 0x811c_9dc5;
+        const PRIME: u32 = 0x0100_0193;
+        let bytes = word.as_bytes();
+        let mut hash = OFFSET_BASIS;
+        let mut index = 0;
         while index < bytes.len() {
-            hash = (hash ^ bytes[index].to_ascii_lowercase() as u32).wrapping_mul(0x0100_0193);
+            hash ^= bytes[index].to_ascii_lowercase() as u32;
+            hash = hash.wrapping_mul(PRIME);
             index += 1;
         }
         Self(hash)
     }
+}
+
+/// In order, and without repeats.
+pub fn sorted(words: impl IntoIterator<Item = Word>) -> Vec<Word> {
+    let mut words = Vec::from_iter(words);
+    words.sort_unstable();
+    words.dedup();
+    words
 }
 
 const DECLARING: [Word; 5] =
@@ -37,28 +50,33 @@ pub struct Words {
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let (mut all, mut declared) = (Vec::new(), Vec::new());
+        let mut all = Vec::new();
+        let mut declared = Vec::new();
         // Most words are repeats, and this keeps nearly all of those from the sort.
         let mut recent = [None; RECENT_WORDS];
-        let (mut previous_end, mut previous) = (0, Word::of(""));
+        let mut previous = Word::of("");
+        let mut previous_end = 0;
         for (start, spelled) in words_in(text) {
-            let (word, end) = (Word::of(spelled), start + spelled.len());
-            if DECLARING.contains(&word) && !(&text[previous_end..start] == " " && BEFORE_A_METHOD.contains(&previous))
-            {
-                let rest = skip_trivia(skip_trivia(&text[end..]).trim_start_matches('&'));
-                declared.extend(words_in(rest).next().map(|(_, name)| Word::of(name)));
+            let word = Word::of(spelled);
+            let end = start + spelled.len();
+            if DECLARING.contains(&word) {
+                let is_method = BEFORE_A_METHOD.contains(&previous) && &text[previous_end..start] == " ";
+                if !is_method {
+                    declared.extend(declared_name(&text[end..]));
+                }
             }
-            if recent[word.0 as usize % RECENT_WORDS].replace(word) != Some(word) {
+            let slot = &mut recent[word.0 as usize % RECENT_WORDS];
+            if *slot != Some(word) {
+                *slot = Some(word);
                 all.push(word);
             }
-            (previous_end, previous) = (end, word);
+            previous = word;
+            previous_end = end;
         }
-        all.extend(has_computed_member(text).then_some(Word::COMPUTED_MEMBER));
-        for words in [&mut all, &mut declared] {
-            words.sort_unstable();
-            words.dedup();
+        if has_computed_member(text) {
+            all.push(Word::COMPUTED_MEMBER);
         }
-        Self { all: all.into(), declared: declared.into() }
+        Self { all: sorted(all).into(), declared: sorted(declared).into() }
     }
 
     /// `wanted` is sorted.
@@ -68,20 +86,17 @@ impl Words {
     }
 }
 
+/// The name after a keyword such as `class`. A function that returns a reference has `&` in between.
+fn declared_name(after_keyword: &str) -> Option<Word> {
+    let after_ampersand = skip_trivia(after_keyword).trim_start_matches('&');
+    let (_, name) = words_in(skip_trivia(after_ampersand)).next()?;
+    Some(Word::of(name))
+}
+
 fn has_computed_member(text: &str) -> bool {
     let is_called = |name: &str| name.bytes().find(|byte| !is_word_byte(*byte)) == Some(b'(');
     memchr::memchr2_iter(b'$', b'{', text.as_bytes()).any(|index| {
         let (before, rest) = text.split_at(index);
         before.ends_with("->") || (before.ends_with("::") && (rest.starts_with('{') || is_called(&rest[1..])))
-    })
-}
-
-/// Each word with its offset.
-pub fn words_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let (bytes, mut end) = (text.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        let start = end + bytes[end..].iter().position(|byte| is_word_byte(*byte))?;
-        end = bytes[start..].iter().position(|byte| !is_word_byte(*byte)).map_or(bytes.len(), |length| start + length);
-        Some((start, &text[start..end]))
     })
 }

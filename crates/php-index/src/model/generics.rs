@@ -4,19 +4,19 @@
 //! drops the unknown half of a union. So it is asked only where generics alone stand between the index and the answer.
 
 use super::{MemberRef, Model, Value};
-use crate::files::File;
+use crate::source_file::File;
 use crate::syntax::{Access, Type, TypeId};
 
 /// A loop's type leads back to itself.
 const MOST_STEPS: usize = 32;
 
 impl<'a> Model<'a> {
-    pub fn rests_on_generics(&self, file: &'a File, mut of: TypeId) -> bool {
+    pub fn rests_on_generics(&self, file: &'a File, mut type_id: TypeId) -> bool {
         for _ in 0..MOST_STEPS {
-            let source = match &file.facts().types[of.0] {
+            let source = match &file.facts().types[type_id.0] {
                 Type::CallbackParameter | Type::Documented { .. } => return true,
                 Type::Both(first, _) | Type::Except(first, _) | Type::Array(first) | Type::New(first) => *first,
-                Type::Passed { before, .. } if self.values(file, *before) == self.values(file, of) => *before,
+                Type::Passed { before, .. } if self.values(file, *before) == self.values(file, type_id) => *before,
                 Type::Element(container) | Type::Subscript(container) if self.is_object(file, *container) => {
                     return true;
                 }
@@ -43,13 +43,13 @@ impl<'a> Model<'a> {
                 }
                 _ => return false,
             };
-            of = source;
+            type_id = source;
         }
         false
     }
 
-    fn is_object(&self, file: &'a File, of: TypeId) -> bool {
-        matches!(self.receivers(file, of)[..], [Value::Object { .. }])
+    fn is_object(&self, file: &'a File, type_id: TypeId) -> bool {
+        matches!(self.receivers(file, type_id)[..], [Value::Object { .. }])
     }
 
     fn has_generic_result(&self, file: &'a File, access: &Access) -> bool {

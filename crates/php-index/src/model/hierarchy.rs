@@ -34,9 +34,9 @@ impl<'a> Model<'a> {
         let mut generation = 0;
         while generation < lineage.classes.len() {
             let next = lineage.classes.len();
-            let heirs = lineage.classes[generation..].to_vec();
-            for heir in heirs {
-                self.add_named(&mut lineage, heir, heir.get().parent.as_slice());
+            let subclasses = lineage.classes[generation..].to_vec();
+            for subclass in subclasses {
+                self.add_named(&mut lineage, subclass, subclass.get().parent.as_slice());
             }
             self.add_supertypes(&mut lineage, next, |class| &class.traits);
             generation = next;
@@ -56,9 +56,9 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn add_named(&self, lineage: &mut Lineage<'a>, heir: ClassRef<'a>, names: &'a [String]) {
+    fn add_named(&self, lineage: &mut Lineage<'a>, subclass: ClassRef<'a>, names: &'a [String]) {
         for name in names {
-            let found = self.classes_named(name, heir.file());
+            let found = self.classes_named(name, subclass.file());
             if found.is_empty() {
                 lineage.missing.push(name);
             }
@@ -77,13 +77,16 @@ impl<'a> Model<'a> {
 
     /// The class, and every subtype of it in the project.
     pub fn with_subtypes(&self, class: ClassRef<'a>) -> Vec<ClassRef<'a>> {
-        let (mut all, mut seen, mut generation) = (vec![class], HashSet::from([class]), 0);
-        while generation < all.len() {
-            let parents = all[generation..].to_vec();
-            generation = all.len();
-            self.find_children(&parents);
+        let mut all = Vec::new();
+        let mut seen = HashSet::from([class]);
+        let mut generation = vec![class];
+        while !generation.is_empty() {
+            self.find_children(&generation);
             let children = self.children.borrow();
-            all.extend(parents.iter().flat_map(|parent| &children[parent]).filter(|child| seen.insert(**child)));
+            let of_generation = generation.iter().flat_map(|parent| &children[parent]).copied();
+            let next = of_generation.filter(|child| seen.insert(*child)).collect();
+            all.extend(generation);
+            generation = next;
         }
         all
     }

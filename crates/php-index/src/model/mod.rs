@@ -14,7 +14,8 @@ use std::rc::Rc;
 pub use hierarchy::Lineage;
 pub use types::Value;
 
-use crate::files::{File, Files, Origin};
+use crate::files::Files;
+use crate::source_file::{File, Origin};
 use crate::syntax::{Class, Global, Member, MemberKind, NameKind, Scope, short_name};
 use crate::words::Word;
 
@@ -37,10 +38,16 @@ impl Hash for FileRef<'_> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct GlobalRef<'a>(FileRef<'a>, usize);
+pub struct GlobalRef<'a> {
+    file: FileRef<'a>,
+    index: usize,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ClassRef<'a>(FileRef<'a>, usize);
+pub struct ClassRef<'a> {
+    file: FileRef<'a>,
+    index: usize,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MemberRef<'a> {
@@ -50,25 +57,25 @@ pub struct MemberRef<'a> {
 
 impl<'a> GlobalRef<'a> {
     pub fn all_in(file: &'a File) -> impl Iterator<Item = Self> {
-        (0..file.facts().globals.len()).map(move |index| Self(FileRef(file), index))
+        (0..file.facts().globals.len()).map(move |index| Self { file: FileRef(file), index })
     }
 
     pub fn file(self) -> &'a File {
-        self.0.0
+        self.file.0
     }
 
     pub fn get(self) -> &'a Global {
-        &self.file().facts().globals[self.1]
+        &self.file().facts().globals[self.index]
     }
 
     pub fn class(self) -> Option<ClassRef<'a>> {
-        self.get().class.map(|index| ClassRef(self.0, index))
+        self.get().class.map(|index| ClassRef { file: self.file, index })
     }
 }
 
 impl<'a> ClassRef<'a> {
     pub fn new(file: &'a File, index: usize) -> Self {
-        Self(FileRef(file), index)
+        Self { file: FileRef(file), index }
     }
 
     pub fn all_in(file: &'a File) -> impl Iterator<Item = Self> {
@@ -76,11 +83,11 @@ impl<'a> ClassRef<'a> {
     }
 
     pub fn file(self) -> &'a File {
-        self.0.0
+        self.file.0
     }
 
     pub fn get(self) -> &'a Class {
-        &self.file().facts().classes[self.1]
+        &self.file().facts().classes[self.index]
     }
 
     pub fn is_own(self) -> bool {
@@ -89,7 +96,10 @@ impl<'a> ClassRef<'a> {
 
     /// For a message.
     pub fn name(self) -> &'a str {
-        Some(self.get().full_name.as_str()).filter(|name| !name.is_empty()).unwrap_or("class@anonymous")
+        match self.get().full_name.as_str() {
+            "" => "class@anonymous",
+            name => name,
+        }
     }
 
     pub fn members(self) -> impl Iterator<Item = MemberRef<'a>> {
@@ -134,8 +144,13 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(files: &'a Files) -> Self {
-        let (globals, lineages, children, evaluation) = Default::default();
-        Self { files, globals, lineages, children, evaluation }
+        Self {
+            files,
+            globals: Cache::default(),
+            lineages: Cache::default(),
+            children: Cache::default(),
+            evaluation: RefCell::default(),
+        }
     }
 
     /// Every declaration of a full name: PHP's own, or else the project's, or else a dependency's.
@@ -145,11 +160,12 @@ impl<'a> Model<'a> {
             return Rc::clone(known);
         }
         let among = |files: &mut dyn Iterator<Item = &'a File>| -> Vec<GlobalRef<'a>> {
-            let is_it =
+            let has_the_name =
                 |global: &GlobalRef<'a>| global.get().kind == kind && kind.same(&global.get().full_name, full_name);
-            files.flat_map(GlobalRef::all_in).filter(is_it).collect()
+            files.flat_map(GlobalRef::all_in).filter(has_the_name).collect()
         };
-        let (files, short) = (self.files, short_name(full_name));
+        let files = self.files;
+        let short = short_name(full_name);
         let mut found = among(&mut std::iter::once(&files.builtins));
         if found.is_empty() {
             found = match kind {
@@ -173,7 +189,8 @@ impl<'a> Model<'a> {
     pub fn nearest(&self, kind: NameKind, full_name: &str, from: &File) -> Vec<GlobalRef<'a>> {
         let all = self.declarations(kind, full_name);
         let nearness = |global: &GlobalRef<'a>| {
-            global.file().path.split('/').zip(from.path.split('/')).take_while(|(left, right)| left == right).count()
+            let parts = global.file().path.split('/').zip(from.path.split('/'));
+            parts.take_while(|(left, right)| left == right).count()
         };
         let nearest = all.iter().map(nearness).max();
         all.iter().copied().filter(|global| Some(nearness(global)) == nearest).collect()
@@ -197,5 +214,10 @@ impl<'a> Model<'a> {
         let name = &file.facts().names[name];
         let full_name = self.full_name(&file.facts().scopes[name.scope], name.kind, file.slice(name.span));
         self.nearest(name.kind, &full_name, file)
+    }
+
+    /// Whether PHP itself declares this full name.
+    pub fn is_builtin(&self, kind: NameKind, full_name: &str) -> bool {
+        self.declarations(kind, full_name).iter().any(|global| global.file().origin == Origin::Php)
     }
 }

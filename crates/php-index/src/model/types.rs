@@ -5,10 +5,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{ClassRef, FileRef, MemberRef, Model};
-use crate::files::{File, Origin};
-use crate::syntax::{
-    Access, AccessForm, Callee, ClassKind, MemberKind, Pattern, Signature, Type, TypeId, class_in_string,
-};
+use crate::source_file::{File, Origin};
+use crate::syntax::{Access, Callee, ClassKind, MemberKind, Pattern, Signature, Type, TypeId, class_in_string};
 
 /// A type that feeds itself, as in `$node = $node->next`, settles within a few rounds or never.
 const MOST_ROUNDS: usize = 8;
@@ -69,7 +67,8 @@ impl<'a> Value<'a> {
 
 /// Without repeats, and with all arrays as one.
 fn distinct<'a>(values: impl IntoIterator<Item = Value<'a>>) -> Values<'a> {
-    let (mut kept, mut elements) = (Vec::new(), None::<Values<'a>>);
+    let mut kept = Vec::new();
+    let mut elements: Option<Values<'a>> = None;
     for value in values {
         match value {
             Value::Array(more) => elements.get_or_insert_default().extend(more),
@@ -83,9 +82,9 @@ fn distinct<'a>(values: impl IntoIterator<Item = Value<'a>>) -> Values<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn values(&self, file: &'a File, of: TypeId) -> Values<'a> {
+    pub fn values(&self, file: &'a File, type_id: TypeId) -> Values<'a> {
         for _ in 0..MOST_ROUNDS {
-            let values = self.evaluate(file, of);
+            let values = self.evaluate(file, type_id);
             let evaluation = &mut *self.evaluation.borrow_mut();
             let round = std::mem::take(&mut evaluation.this_round);
             if !std::mem::take(&mut evaluation.has_grown) {
@@ -98,8 +97,8 @@ impl<'a> Model<'a> {
     }
 
     /// Like [`Self::values`], for what stands before `->` or `::`. There, a string names a class.
-    pub fn receivers(&self, file: &'a File, of: TypeId) -> Values<'a> {
-        self.as_classes(self.values(file, of), file)
+    pub fn receivers(&self, file: &'a File, type_id: TypeId) -> Values<'a> {
+        self.as_classes(self.values(file, type_id), file)
     }
 
     fn as_classes(&self, values: Values<'a>, from: &'a File) -> Values<'a> {
@@ -114,8 +113,8 @@ impl<'a> Model<'a> {
         distinct(values.into_iter().flat_map(named))
     }
 
-    fn evaluate(&self, file: &'a File, of: TypeId) -> Values<'a> {
-        let key = (FileRef(file), of);
+    fn evaluate(&self, file: &'a File, type_id: TypeId) -> Values<'a> {
+        let key = (FileRef(file), type_id);
         {
             let evaluation = &mut *self.evaluation.borrow_mut();
             if let Some(known) = evaluation.settled.get(&key).or(evaluation.this_round.get(&key)) {
@@ -128,7 +127,7 @@ impl<'a> Model<'a> {
                 return evaluation.assumed.entry(key).or_default().clone();
             }
         }
-        let values = self.work_out(file, &file.facts().types[of.0]);
+        let values = self.evaluate_uncached(file, &file.facts().types[type_id.0]);
         let evaluation = &mut *self.evaluation.borrow_mut();
         evaluation.active.remove(&key);
         if let Some(assumed) = evaluation.assumed.get_mut(&key) {
@@ -140,9 +139,9 @@ impl<'a> Model<'a> {
         values
     }
 
-    fn work_out(&self, file: &'a File, of: &'a Type) -> Values<'a> {
-        let evaluate = |of: &TypeId| self.evaluate(file, *of);
-        match of {
+    fn evaluate_uncached(&self, file: &'a File, recipe: &'a Type) -> Values<'a> {
+        let evaluate = |type_id: &TypeId| self.evaluate(file, *type_id);
+        match recipe {
             Type::Unknown | Type::CallbackParameter => vec![Value::Unknown],
             Type::Passed { before, callee, position } => {
                 let changed = self.takes_reference(file, *callee, *position).then_some(Value::Unknown);
@@ -161,17 +160,19 @@ impl<'a> Model<'a> {
                 classes => classes,
             },
             Type::Union(types) => distinct(types.iter().flat_map(evaluate)),
-            Type::Both(first, second) => self.both(evaluate(first), evaluate(second)),
+            Type::Both(first, second) => self.intersect(evaluate(first), evaluate(second)),
             Type::Except(first, excluded) => {
                 let excluded = evaluate(excluded);
-                evaluate(first).into_iter().filter(|value| !excluded.iter().any(|it| self.is_a(value, it))).collect()
+                let mut values = evaluate(first);
+                values.retain(|value| !excluded.iter().any(|class| self.is_a(value, class)));
+                values
             }
             Type::Documented { hint, docblock } => {
                 let (hint, docblock) = (evaluate(hint), evaluate(docblock));
                 if hint == [Value::Unknown] {
                     docblock
                 } else if docblock.iter().all(Value::is_known) {
-                    self.both(hint, docblock)
+                    self.intersect(hint, docblock)
                 } else {
                     hint
                 }
@@ -179,17 +180,19 @@ impl<'a> Model<'a> {
             Type::Array(element) => vec![Value::Array(evaluate(element))],
             Type::Element(array) => elements(evaluate(array)),
             // Under one key of a mixed array lies one of its elements, and not any of them.
-            Type::Subscript(array) => match elements(evaluate(array)) {
-                several if several.iter().filter(|it| !matches!(it, Value::Text(_))).count() > 1 => {
-                    vec![Value::Unknown]
-                }
-                one => one,
-            },
+            Type::Subscript(array) => {
+                let elements = elements(evaluate(array));
+                let non_strings = elements.iter().filter(|element| !matches!(element, Value::Text(_)));
+                if non_strings.count() > 1 { vec![Value::Unknown] } else { elements }
+            }
             Type::Member(access) => self.result_of_access(file, &file.facts().accesses[*access]),
-            Type::Global(name) => match self.meant_by(file, *name) {
-                globals if globals.is_empty() => vec![Value::Unknown],
-                globals => distinct(globals.iter().flat_map(|it| self.result(&[(it.file(), &it.get().signature)]))),
-            },
+            Type::Global(name) => {
+                let globals = self.meant_by(file, *name);
+                if globals.is_empty() {
+                    return vec![Value::Unknown];
+                }
+                distinct(globals.iter().flat_map(|global| self.result(&[(global.file(), &global.get().signature)])))
+            }
         }
     }
 
@@ -203,7 +206,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn both(&self, first: Values<'a>, second: Values<'a>) -> Values<'a> {
+    fn intersect(&self, first: Values<'a>, second: Values<'a>) -> Values<'a> {
         let is_open = |class: &ClassRef<'a>| matches!(class.get().kind, ClassKind::Interface | ClassKind::Trait);
         let mut common = Vec::new();
         for (left, right) in first.iter().flat_map(|left| second.iter().map(move |right| (left, right))) {
@@ -277,37 +280,41 @@ impl<'a> Model<'a> {
 
     /// PHP's own functions are left out: they sort or fill an array, and put no other object in an object's place.
     fn takes_reference(&self, file: &'a File, callee: Callee, position: usize) -> bool {
-        let does = |declared_in: &File, signature: &Signature| {
+        let is_by_reference = |declared_in: &File, signature: &Signature| {
             let parameter = signature.parameters.get(position);
             declared_in.origin != Origin::Php && parameter.is_some_and(|parameter| parameter.is_reference)
         };
         let access = match callee {
             Callee::Unknown => return false,
             Callee::Function(name) => {
-                return self.meant_by(file, name).iter().any(|global| does(global.file(), &global.get().signature));
+                return self
+                    .meant_by(file, name)
+                    .iter()
+                    .any(|global| is_by_reference(global.file(), &global.get().signature));
             }
             Callee::Method(access) => &file.facts().accesses[access],
         };
-        let name = if access.form == AccessForm::Instantiation { "__construct" } else { file.slice(access.name) };
+        let name = file.member_name(access);
         self.as_classes(self.evaluate(file, access.receiver), file).iter().any(|receiver| {
             let Value::Object { classes, .. } = receiver else { return false };
             let declarations = self.reached(file, access, name, classes).concat();
-            declarations.iter().any(|member| does(member.file(), &member.get().signature))
+            declarations.iter().any(|member| is_by_reference(member.file(), &member.get().signature))
         })
     }
 
     /// The best that a declaration and those that it overrides say of their result.
     fn result(&self, signatures: &[(&'a File, &Signature)]) -> Values<'a> {
-        let declared: Vec<_> = signatures.iter().map(|(file, it)| self.evaluate(file, it.declared)).collect();
+        let declared: Vec<_> =
+            signatures.iter().map(|(file, signature)| self.evaluate(file, signature.declared)).collect();
         let is_known = |values: &&Values<'a>| values.iter().all(Value::is_known);
         let says_something = |values: &&Values<'a>| **values != [Value::Unknown];
-        match (declared.iter().find(is_known).or(declared.iter().find(says_something)), signatures.first()) {
-            (Some(declared), _) => declared.clone(),
+        if let Some(best) = declared.iter().find(is_known).or(declared.iter().find(says_something)) {
+            return best.clone();
+        }
+        match signatures.first() {
             // A dependency's body is too far from what the project may rely on.
-            (None, Some((file, signature))) if file.origin == Origin::Project => {
-                self.evaluate(file, signature.inferred)
-            }
-            (None, _) => vec![Value::Unknown],
+            Some((file, signature)) if file.origin == Origin::Project => self.evaluate(file, signature.inferred),
+            _ => vec![Value::Unknown],
         }
     }
 }

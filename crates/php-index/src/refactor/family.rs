@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use php_ast::Visibility;
 
-use crate::files::sorted;
 use crate::model::{ClassRef, MemberRef, Model};
-use crate::syntax::{MemberKind, short_name};
-use crate::words::Word;
+use crate::syntax::{CONSTRUCTOR, MemberKind, short_name};
+use crate::words::{Word, sorted};
 
 /// Two declarations are of one family if some class has both: by overriding, by implementing, or from a trait.
 #[derive(Clone)]
@@ -24,9 +23,14 @@ pub struct Family<'a> {
 
 impl<'a> Family<'a> {
     pub fn of(model: &Model<'a>, member: MemberRef<'a>) -> Self {
-        let (members, holders, member_set, holder_set) = Default::default();
-        let mut family =
-            Self { kind: member.get().kind, name: &member.get().name, members, holders, member_set, holder_set };
+        let mut family = Self {
+            kind: member.get().kind,
+            name: &member.get().name,
+            members: Vec::new(),
+            holders: Vec::new(),
+            member_set: HashSet::new(),
+            holder_set: HashSet::new(),
+        };
         family.add(model, member);
         family
     }
@@ -58,7 +62,7 @@ impl<'a> Family<'a> {
     }
 
     pub fn is_constructor(&self) -> bool {
-        self.kind == MemberKind::Method && self.name.eq_ignore_ascii_case("__construct")
+        self.kind == MemberKind::Method && self.name.eq_ignore_ascii_case(CONSTRUCTOR)
     }
 
     pub fn has(&self, member: MemberRef<'a>) -> bool {

@@ -3,14 +3,16 @@
 use super::global_uses::Search;
 use super::report::Report;
 use super::{Refusable, is_test_case, is_valid_php, relocation, respelling};
-use crate::files::Origin;
 use crate::model::{GlobalRef, Model};
 use crate::protocol::Likelihood;
-use crate::syntax::{NameKind, is_identifier, namespace_of, short_name};
+use crate::syntax::{NameKind, namespace_of, short_name};
+use crate::text::is_identifier;
 use crate::words::Word;
 
 pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str, report: &mut Report) -> Refusable<()> {
-    let (file, kind, old_name) = (global.file(), global.get().kind, global.get().full_name.as_str());
+    let file = global.file();
+    let kind = global.get().kind;
+    let old_name = global.get().full_name.as_str();
     let new_name = &full_new_name(global, given)?;
     let new_short = short_name(new_name);
     refuse_taken(model, global, new_name)?;
@@ -22,8 +24,10 @@ pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str, report: &
     search.report(report);
     search.report_computed_names(report);
     // One file can declare a name twice, in two branches.
-    for twin in GlobalRef::all_in(file).filter(|it| it.get().kind == kind && kind.same(&it.get().full_name, old_name)) {
-        report.edit(file, twin.get().declaration.name, new_short);
+    for twin in &file.facts().globals {
+        if twin.kind == kind && kind.same(&twin.full_name, old_name) {
+            report.edit(file, twin.declaration.name, new_short);
+        }
     }
     for other in model.files.with_any([short_name(old_name), new_short].map(Word::of)) {
         respelling::respell(&search, new_name, other, report);
@@ -35,10 +39,8 @@ pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str, report: &
             report.doubt(file, global.get().declaration.name, Likelihood::Medium, reason, None);
         }
         if model.files.dependencies().is_in_class_map(old_name) {
-            report
-                .findings
-                .notes
-                .push("Composer's class map has the old name: run `composer dump-autoload`.".to_owned());
+            let note = "Composer's class map has the old name: run `composer dump-autoload`.";
+            report.findings.notes.push(note.to_owned());
         }
     }
     Ok(())
@@ -73,8 +75,10 @@ fn full_new_name(global: GlobalRef<'_>, given: &str) -> Refusable<String> {
 }
 
 fn refuse_taken<'a>(model: &Model<'a>, global: GlobalRef<'a>, new_name: &str) -> Refusable<()> {
-    let (file, kind, old_name) = (global.file(), global.get().kind, &global.get().full_name);
-    if model.declarations(kind, old_name).iter().any(|it| it.file().origin == Origin::Php) {
+    let file = global.file();
+    let kind = global.get().kind;
+    let old_name = &global.get().full_name;
+    if model.is_builtin(kind, old_name) {
         return Err(format!("`{old_name}` must keep its name: it stands in for PHP's own"));
     }
     if kind.same(old_name, new_name) {

@@ -4,14 +4,15 @@ use php_ast::Span;
 
 use super::report::Report;
 use super::{foreign_attribute, is_test_case};
-use crate::files::{File, Origin};
 use crate::model::{FileRef, GlobalRef, Model, Value};
 use crate::protocol::{Likelihood, Operation};
+use crate::source_file::{File, Origin};
 use crate::syntax::{
-    AccessForm, Callee, ClassKind, Literal, NameKind, NameUse, Role, Type, class_in_string, is_identifier,
-    is_word_byte, namespace_of, short_name,
+    Access, AccessForm, Callee, ClassKind, Literal, NameKind, NameUse, Role, Signature, Type, class_in_string,
+    namespace_of, short_name,
 };
-use crate::words::{Word, words_in};
+use crate::text::{is_identifier, is_word_byte, words_in};
+use crate::words::Word;
 
 /// PHP's functions whose string arguments name a class.
 const TAKING_A_CLASS: [&str; 11] = [
@@ -29,6 +30,8 @@ const TAKING_A_CLASS: [&str; 11] = [
 ];
 const TAKING_A_FUNCTION: [&str; 2] = ["function_exists", "is_callable"];
 const TAKING_A_CONSTANT: [&str; 2] = ["constant", "defined"];
+/// After a backslash in double quotes, these begin an escape sequence.
+const ESCAPE_LETTERS: [char; 8] = ['e', 'f', 'n', 'r', 't', 'u', 'v', 'x'];
 
 pub fn find<'a>(model: &Model<'a>, global: GlobalRef<'a>, operation: &Operation, report: &mut Report) {
     let search = Search { model, global, new_name: None };
@@ -104,10 +107,11 @@ impl<'a> Search<'_, 'a> {
         if let Some(class) = &name.keyword_for {
             return self.claim(file, name.kind, class);
         }
-        let (scope, written) = (&file.facts().scopes[name.scope], file.slice(name.span));
+        let scope = &file.facts().scopes[name.scope];
+        let written = file.slice(name.span);
         // Most names differ at a glance, and need no search for their declaration.
-        if !short_name(&scope.resolve(name.kind, written).full_name).eq_ignore_ascii_case(short_name(self.full_name()))
-        {
+        let resolved = scope.resolve(name.kind, written).full_name;
+        if !short_name(&resolved).eq_ignore_ascii_case(short_name(self.full_name())) {
             return Claim::Other;
         }
         self.claim(file, name.kind, &self.model.full_name(scope, name.kind, written))
@@ -154,54 +158,61 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn report_literal(&self, file: &'a File, literal: &Literal, report: &mut Report) {
-        let (text, kind, short) = (file.slice(literal.span), self.kind(), short_name(self.full_name()));
-        for (start, word) in words_in(text).filter(|(_, word)| kind.same(word, short)) {
-            let end = start + word.len();
-            let qualifier =
-                text[..start].bytes().rev().take_while(|byte| is_word_byte(*byte) || *byte == b'\\').count();
-            let (before, written, after) = (&text[..start - qualifier], &text[start - qualifier..end], &text[end..]);
-            let span = Span::new(literal.span.start + before.len() as u32, literal.span.start + end as u32);
-            let is_declaration = file.facts().globals.iter().any(|global| global.declaration.name.end == span.end);
-            let Some(name) = class_in_string(written).filter(|_| !is_declaration && !after.starts_with('\\')) else {
-                continue;
-            };
+        let text = file.slice(literal.span);
+        for (start, word) in words_in(text) {
+            if self.kind().same(word, short_name(self.full_name())) {
+                self.report_mention(file, literal, &Mention::around(text, start, word), report);
+            }
+        }
+    }
 
-            // The second half of `[$box, 'make']` names a member.
-            if file.facts().accesses.iter().any(|access| access.name == span) {
-                continue;
+    fn report_mention(&self, file: &'a File, literal: &Literal, mention: &Mention<'_>, report: &mut Report) {
+        let facts = file.facts();
+        let span = mention.span_in(literal);
+        let Some(name) = class_in_string(mention.written) else { return };
+        let is_declaration = facts.globals.iter().any(|global| global.declaration.name.end == span.end);
+        let is_namespace = mention.after.starts_with('\\');
+        // The second half of `[$box, 'make']` names a member.
+        let is_member = facts.accesses.iter().any(|access| access.name == span);
+        if is_declaration || is_namespace || is_member {
+            return;
+        }
+
+        let is_full_name = self.claim(file, self.kind(), &name) == Claim::Ours;
+        let has_member = self.kind() == NameKind::Class
+            && mention.before.is_empty()
+            && mention.after.strip_prefix("::").is_some_and(is_identifier);
+        let is_a_name =
+            has_member || (mention.is_whole() && (name.contains('\\') || self.is_taken_as_name(file, literal)));
+        if is_full_name && is_a_name {
+            report.add_use(file, span);
+            if let Some(new_name) = self.new_name {
+                report.edit(file, span, &as_in_string(new_name, file, span));
             }
-            let is_full = self.claim(file, kind, &name) == Claim::Ours;
-            let is_whole = before.is_empty() && after.is_empty();
-            let has_member =
-                kind == NameKind::Class && before.is_empty() && after.strip_prefix("::").is_some_and(is_identifier);
-            let is_qualified = written.contains('\\');
-            let is_a_name = has_member || (is_whole && (name.contains('\\') || self.is_taken_as_name(file, literal)));
-            if is_full && is_a_name {
-                report.add_use(file, span);
-                if let Some(new_name) = self.new_name {
-                    report.edit(file, span, &as_in_string(new_name, file, span));
-                }
-                continue;
-            }
-            // `'\\Box'` may follow a namespace, and `'Box::make()'` or `'make('` may be generated code.
-            let could_be_use = match literal.role {
-                Role::Template => word == short || after.starts_with(['(', ':']),
-                _ if is_qualified => format!("\\{}", self.full_name()).ends_with(&format!("\\{name}")),
-                Role::Subscript | Role::Key => false,
-                _ if kind == NameKind::Class => {
-                    word == short && (is_whole || after.starts_with("::") || before.ends_with("new "))
-                }
-                _ => is_full && (is_whole || (kind == NameKind::Function && after.starts_with('('))),
+        } else if self.could_be_use(literal.role, mention, &name, is_full_name) {
+            let replacement = match self.new_name {
+                Some(new_name) if is_full_name => Some(as_in_string(new_name, file, span)),
+                Some(new_name) => Some(format!("{}{}", mention.qualifier, short_name(new_name))),
+                None => None,
             };
-            if could_be_use {
-                let replacement = match self.new_name {
-                    Some(new_name) if is_full => Some(as_in_string(new_name, file, span)),
-                    Some(new_name) => Some(written[..qualifier].to_owned() + short_name(new_name)),
-                    None => None,
-                };
-                let likelihood = if is_full { Likelihood::Medium } else { Likelihood::Low };
-                report.doubt(file, span, likelihood, "a string may name it", replacement.as_deref());
+            let likelihood = if is_full_name { Likelihood::Medium } else { Likelihood::Low };
+            report.doubt(file, span, likelihood, "a string may name it", replacement.as_deref());
+        }
+    }
+
+    /// `'\\Box'` may follow a namespace, and `'Box::make()'` or `'make('` may be generated code.
+    fn could_be_use(&self, role: Role, mention: &Mention<'_>, name: &str, is_full_name: bool) -> bool {
+        let Mention { before, after, .. } = mention;
+        let has_same_case = mention.word == short_name(self.full_name());
+        match (role, self.kind()) {
+            (Role::Template, _) => has_same_case || after.starts_with(['(', ':']),
+            _ if mention.written.contains('\\') => format!("\\{}", self.full_name()).ends_with(&format!("\\{name}")),
+            (Role::Subscript | Role::Key, _) => false,
+            (_, NameKind::Class) => {
+                has_same_case && (mention.is_whole() || after.starts_with("::") || before.ends_with("new "))
             }
+            (_, NameKind::Function) => is_full_name && (mention.is_whole() || after.starts_with('(')),
+            (_, NameKind::Constant) => is_full_name && mention.is_whole(),
         }
     }
 
@@ -210,7 +221,7 @@ impl<'a> Search<'_, 'a> {
         let facts = file.facts();
         if self.kind() == NameKind::Class {
             // As in `['Box', 'make']`, whose two strings are next to each other.
-            let is_its_method = |access: &&crate::syntax::Access| {
+            let is_its_method = |access: &&Access| {
                 let gap = file.slice(Span::new(literal.span.end, access.name.start.max(literal.span.end)));
                 let is_on_text = matches!(facts.types[access.receiver.0], Type::Text(_));
                 access.form == AccessForm::Text && is_on_text && gap.trim_matches(['\'', '"']).trim() == ","
@@ -234,22 +245,25 @@ impl<'a> Search<'_, 'a> {
                 return true;
             }
         }
-        let takes_callable = |signature: &crate::syntax::Signature| {
-            let by_name = |name| signature.parameters.iter().find(|parameter| parameter.name == file.slice(name));
-            name.map_or(signature.parameters.get(position), by_name).is_some_and(|parameter| parameter.is_callable)
+        let takes_callable = |signature: &Signature| {
+            let parameter = match name {
+                Some(name) => signature.parameters.iter().find(|parameter| parameter.name == file.slice(name)),
+                None => signature.parameters.get(position),
+            };
+            parameter.is_some_and(|parameter| parameter.is_callable)
         };
         self.kind() == NameKind::Function && self.signatures(file, callee).into_iter().any(takes_callable)
     }
 
-    fn signatures(&self, file: &'a File, callee: Callee) -> Vec<&'a crate::syntax::Signature> {
+    fn signatures(&self, file: &'a File, callee: Callee) -> Vec<&'a Signature> {
         match callee {
             Callee::Unknown => Vec::new(),
             Callee::Function(name) => {
-                self.model.meant_by(file, name).into_iter().map(|it| &it.get().signature).collect()
+                self.model.meant_by(file, name).into_iter().map(|function| &function.get().signature).collect()
             }
             Callee::Method(call) => {
                 let call = &file.facts().accesses[call];
-                let name = if call.form == AccessForm::Instantiation { "__construct" } else { file.slice(call.name) };
+                let name = file.member_name(call);
                 let mut signatures = Vec::new();
                 for receiver in self.model.receivers(file, call.receiver) {
                     if let Value::Object { classes, .. } = receiver {
@@ -278,12 +292,45 @@ impl<'a> Search<'_, 'a> {
     }
 }
 
+/// A word in a string, with the namespace in front of it.
+struct Mention<'t> {
+    before: &'t str,
+    /// `qualifier` and `word` together.
+    written: &'t str,
+    qualifier: &'t str,
+    word: &'t str,
+    after: &'t str,
+}
+
+impl<'t> Mention<'t> {
+    fn around(text: &'t str, word_start: usize, word: &'t str) -> Self {
+        let is_in_name = |byte: &u8| is_word_byte(*byte) || *byte == b'\\';
+        let start = word_start - text[..word_start].bytes().rev().take_while(is_in_name).count();
+        let end = word_start + word.len();
+        Self {
+            before: &text[..start],
+            written: &text[start..end],
+            qualifier: &text[start..word_start],
+            word,
+            after: &text[end..],
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.before.is_empty() && self.after.is_empty()
+    }
+
+    fn span_in(&self, literal: &Literal) -> Span {
+        let start = literal.span.start + self.before.len() as u32;
+        Span::new(start, start + self.written.len() as u32)
+    }
+}
+
 /// A full name, with backslashes as the string at `span` has them.
 fn as_in_string(full_name: &str, file: &File, span: Span) -> String {
     let written = file.slice(span);
     // In `"App\new"`, `\n` would be a line break.
-    let could_be_escape =
-        full_name.split('\\').skip(1).any(|part| part.starts_with(['e', 'f', 'n', 'r', 't', 'u', 'v', 'x']));
+    let could_be_escape = full_name.split('\\').skip(1).any(|part| part.starts_with(ESCAPE_LETTERS));
     let is_single_quoted = file.text()[..span.start as usize].ends_with('\'');
     let separator = if written.contains("\\\\") || (could_be_escape && !is_single_quoted) { "\\\\" } else { "\\" };
     let leading = if written.starts_with('\\') { separator } else { "" };

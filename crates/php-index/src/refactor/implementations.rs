@@ -14,7 +14,7 @@ pub fn of_class<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &mut Repor
         _ => true,
     };
     for subtype in subtypes(model, class).into_iter().filter(is_wanted) {
-        for named in GlobalRef::all_in(subtype.file()).filter(|it| it.class() == Some(subtype)) {
+        for named in GlobalRef::all_in(subtype.file()).filter(|global| global.class() == Some(subtype)) {
             report.add_use(subtype.file(), named.get().declaration.name);
         }
     }
@@ -23,9 +23,10 @@ pub fn of_class<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &mut Repor
 pub fn of_member<'a>(model: &Model<'a>, member: MemberRef<'a>, report: &mut Report) {
     for subtype in subtypes(model, member.class) {
         let declarations = model.lookup(subtype, member.get().kind, &member.get().name);
-        let overriding = declarations.first().filter(|nearest| **nearest != member && declarations.contains(&member));
-        if let Some(own) = overriding.filter(|it| it.class.is_own() && it.get().form != MemberForm::Abstract) {
-            report.add_use(own.file(), own.get().declaration.name);
+        let Some(&nearest) = declarations.first() else { continue };
+        let overrides = nearest != member && declarations.contains(&member);
+        if overrides && nearest.class.is_own() && nearest.get().form != MemberForm::Abstract {
+            report.add_use(nearest.file(), nearest.get().declaration.name);
         }
     }
 }

@@ -4,8 +4,8 @@ use php_ast::Visibility;
 
 use super::family::Family;
 use super::{foreign_attribute, is_test_case};
-use crate::files::{File, Origin};
 use crate::model::{ClassRef, MemberRef, Model, Value};
+use crate::source_file::{File, Origin};
 use crate::syntax::{Access, AccessForm, ClassKind, MemberForm, MemberKind, Type, short_name};
 use crate::words::Word;
 
@@ -45,19 +45,21 @@ pub fn why_fixed<'a>(model: &Model<'a>, family: &Family<'a>) -> Option<String> {
     if is_stream_callback(model, family) {
         return Some(format!("PHP itself calls `{}` on a stream wrapper", family.name));
     }
-    if let Some(theirs) = family.members.iter().find(|member| !member.class.is_own()) {
-        let owner = if theirs.file().origin == Origin::Php { "PHP" } else { "a dependency" };
-        return Some(format!("`{}` of {owner} requires it", theirs.full_name()));
+    if let Some(foreign) = family.members.iter().find(|member| !member.class.is_own()) {
+        let owner = if foreign.file().origin == Origin::Php { "PHP" } else { "a dependency" };
+        return Some(format!("`{}` of {owner} requires it", foreign.full_name()));
     }
     for holder in &family.holders {
         let lineage = model.lineage(*holder);
-        let mut theirs = lineage.classes.iter().filter(|class| class.file().origin == Origin::Dependency);
-        if let Some(base) = theirs.find(|class| names_on_this(class.file(), family)) {
+        let mut foreign = lineage.classes.iter().filter(|class| class.file().origin == Origin::Dependency);
+        if let Some(base) = foreign.find(|class| names_on_this(class.file(), family)) {
             return Some(format!("`{}` of a dependency uses it", base.name()));
         }
     }
-    let (_, missing) = missing_supertype(model, family).filter(|(member, _)| has_override(*member))?;
-    (family.members.len() == 1).then(|| format!("it overrides a member of `{missing}`, which is not installed"))
+    let (member, missing) = missing_supertype(model, family)?;
+    // `#[Override]` says that it has a parent, and none is among the classes that are known.
+    let overrides_missing = has_override(member) && family.members.len() == 1;
+    overrides_missing.then(|| format!("it overrides a member of `{missing}`, which is not installed"))
 }
 
 /// A stream wrapper has no interface, and is known by the method that opens a file or a folder.
@@ -103,21 +105,23 @@ pub fn is_test<'a>(model: &Model<'a>, family: &Family<'a>) -> bool {
 /// The places that name one of `members` on an enum or on its cases.
 pub fn on_enum<'a>(
     model: &Model<'a>,
-    the_enum: ClassRef<'a>,
+    enumeration: ClassRef<'a>,
     kind: MemberKind,
     members: &[&str],
 ) -> Vec<(&'a File, &'a Access)> {
-    let is_the_enum = |receiver: &Value<'a>| match receiver {
+    let is_enumeration = |receiver: &Value<'a>| match receiver {
         Value::Object { classes, .. } => {
-            classes.iter().all(|class| class.is_own() && model.is_subtype(the_enum, *class))
+            classes.iter().all(|class| class.is_own() && model.is_subtype(enumeration, *class))
         }
         _ => false,
     };
     let mut found = Vec::new();
     for file in model.files.with_any(members.iter().map(|name| Word::of(name))) {
-        for access in file.facts().accesses.iter().filter(|it| it.kind == kind && it.form != AccessForm::Docblock) {
+        for access in
+            file.facts().accesses.iter().filter(|access| access.kind == kind && access.form != AccessForm::Docblock)
+        {
             let is_named = members.iter().any(|name| kind.same(name, file.slice(access.name)));
-            if is_named && model.receivers(file, access.receiver).iter().any(is_the_enum) {
+            if is_named && model.receivers(file, access.receiver).iter().any(is_enumeration) {
                 found.push((file, access));
             }
         }
@@ -142,10 +146,10 @@ pub fn against_deletion<'a>(model: &Model<'a>, family: &Family<'a>) -> Vec<Strin
     }
     let overrides_only_it = |other: &&MemberRef<'a>| {
         let declarations = model.lookup(other.class, family.kind, family.name);
-        has_override(**other) && declarations.iter().all(|it| it == *other || *it == member)
+        has_override(**other) && declarations.iter().all(|declaration| declaration == *other || *declaration == member)
     };
-    if let Some(heir) = others.iter().find(overrides_only_it) {
-        reasons.push(format!("`{}` overrides it with `#[Override]`", heir.full_name()));
+    if let Some(overriding) = others.iter().find(overrides_only_it) {
+        reasons.push(format!("`{}` overrides it with `#[Override]`", overriding.full_name()));
     }
     if let Some(attribute) = foreign_attribute(model, &member.get().declaration) {
         reasons.push(format!("whatever reads its attribute `{attribute}` may use it"));
@@ -156,11 +160,11 @@ pub fn against_deletion<'a>(model: &Model<'a>, family: &Family<'a>) -> Vec<Strin
     match member.get().form {
         MemberForm::Promoted => reasons.push("it is also a parameter that the constructor's callers pass".to_owned()),
         MemberForm::EnumCase => {
-            if let Some((file, call)) =
-                on_enum(model, member.class, MemberKind::Method, &["cases", "from", "tryFrom"]).first()
-            {
-                let (the_enum, method) = (short_name(member.class.name()), file.slice(call.name));
-                reasons.push(format!("`{the_enum}::{method}()` in `{}` may give it", file.path));
+            let calls = on_enum(model, member.class, MemberKind::Method, &["cases", "from", "tryFrom"]);
+            if let Some((file, call)) = calls.first() {
+                let enumeration = short_name(member.class.name());
+                let method = file.slice(call.name);
+                reasons.push(format!("`{enumeration}::{method}()` in `{}` may give it", file.path));
             }
         }
         _ => {}

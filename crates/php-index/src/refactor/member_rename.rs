@@ -6,13 +6,12 @@ use super::member_uses::Search;
 use super::report::Report;
 use super::verdict::{Judge, Verdict};
 use super::{Refusable, foreign_attribute, is_valid_php};
-use crate::files::File;
 use crate::model::{MemberRef, Model, Value};
 use crate::protocol::{Hint, Likelihood};
-use crate::syntax::{Access, AccessForm, Callee, MemberForm, MemberKind, Type, is_identifier};
+use crate::source_file::File;
+use crate::syntax::{Access, AccessForm, CONSTRUCTOR, Callee, MemberForm, MemberKind, Type};
+use crate::text::is_identifier;
 use crate::words::Word;
-
-const CONSTRUCTOR: &str = "__construct";
 
 pub fn plan<'a>(
     model: &Model<'a>,
@@ -82,9 +81,14 @@ fn join_shared<'a>(search: &Search<'_, 'a>) -> Option<(Family<'a>, String)> {
     for file in search.files() {
         for access in search.accesses(file).filter(|access| access.form != AccessForm::Docblock) {
             let Verdict::Shared(others) = search.judge.verdict(search.family, file, access) else { continue };
+            if !others.iter().all(|other| other.class.is_own()) {
+                continue;
+            }
             let mut joined = search.family.clone();
-            others.iter().filter(|other| other.class.is_own()).for_each(|other| joined.add(search.model, *other));
-            if others.iter().all(|other| other.class.is_own()) && why_fixed(search.model, &joined).is_none() {
+            for other in &others {
+                joined.add(search.model, *other);
+            }
+            if why_fixed(search.model, &joined).is_none() {
                 let line = file.text()[..access.name.start as usize].matches('\n').count() + 1;
                 let names: Vec<String> = others.iter().map(|other| format!("`{}`", other.full_name())).collect();
                 let note = format!("Also renamed, since {}:{line} can reach either: {}.", file.path, names.join(", "));
@@ -149,15 +153,16 @@ fn rename_named_arguments<'a>(model: &Model<'a>, family: &Family<'a>, new_name: 
         return;
     }
     for file in model.files.with_any([Word::of(family.name)]) {
-        for argument in file.facts().named_arguments.iter().filter(|it| file.slice(it.name) == family.name) {
+        for argument in file.facts().named_arguments.iter().filter(|argument| file.slice(argument.name) == family.name)
+        {
             let Callee::Method(call) = argument.callee else { continue };
             let call = &file.facts().accesses[call];
-            if call.form != AccessForm::Instantiation && !file.slice(call.name).eq_ignore_ascii_case(CONSTRUCTOR) {
+            if !file.member_name(call).eq_ignore_ascii_case(CONSTRUCTOR) {
                 continue;
             }
             let constructors = constructors_called(model, file, call);
             let is_ours =
-                |constructor: &Option<MemberRef<'a>>| constructor.is_some_and(|it| promoting.contains(&it.class));
+                |constructor: &Option<MemberRef<'a>>| constructor.is_some_and(|known| promoting.contains(&known.class));
             if !constructors.is_empty() && constructors.iter().all(is_ours) {
                 report.edit(file, argument.name, new_name);
             } else if constructors.iter().any(|constructor| constructor.is_none() || is_ours(constructor)) {
@@ -176,8 +181,11 @@ fn constructors_called<'a>(model: &Model<'a>, file: &'a File, call: &Access) -> 
         match receiver {
             Value::Object { classes, .. } => {
                 // `new static` makes whichever subclass it runs in.
-                let made =
-                    if is_exact { classes } else { classes.iter().flat_map(|it| model.with_subtypes(*it)).collect() };
+                let made = if is_exact {
+                    classes
+                } else {
+                    classes.iter().flat_map(|class| model.with_subtypes(*class)).collect()
+                };
                 let nearest = |class| model.lookup(class, MemberKind::Method, CONSTRUCTOR).first().copied();
                 constructors.extend(made.into_iter().filter_map(nearest).map(Some));
             }
@@ -200,9 +208,11 @@ fn report_implied_uses<'a>(model: &Model<'a>, family: &Family<'a>, new_name: &st
     if is_test(model, family) && !new_name.starts_with("test") {
         doubt(asked, "PHPUnit runs it only while its name begins with `test`");
     }
-    for property in family.own_members().filter(|_| family.kind == MemberKind::Property) {
-        if let Some(attribute) = foreign_attribute(model, &property.get().declaration) {
-            doubt(property, &format!("`{attribute}` may take a name, such as a column's, from it"));
+    if family.kind == MemberKind::Property {
+        for property in family.own_members() {
+            if let Some(attribute) = foreign_attribute(model, &property.get().declaration) {
+                doubt(property, &format!("`{attribute}` may take a name, such as a column's, from it"));
+            }
         }
     }
     if asked.get().form == MemberForm::EnumCase {

@@ -8,13 +8,14 @@ use super::family::Family;
 use super::member_constraints;
 use super::report::Report;
 use super::verdict::{Judge, Verdict};
-use crate::files::{File, Origin};
 use crate::model::{ClassRef, FileRef, MemberRef, Model, Value};
 use crate::protocol::{Hint, Likelihood, Operation, Position, Receiver};
+use crate::source_file::{File, Origin};
 use crate::syntax::{
     Access, AccessForm, Callee, ComputedAccess, Literal, MemberForm, MemberKind, Reach, Role, TypeId, short_name,
 };
-use crate::words::{Word, words_in};
+use crate::text::words_in;
+use crate::words::Word;
 
 pub fn find<'a>(model: &Model<'a>, member: MemberRef<'a>, operation: &Operation, hints: &[Hint], report: &mut Report) {
     let family = Family::of(model, member);
@@ -24,6 +25,15 @@ pub fn find<'a>(model: &Model<'a>, member: MemberRef<'a>, operation: &Operation,
         search.report_unnamed(report);
         report.findings.obstacles = member_constraints::against_deletion(model, &family);
     }
+}
+
+/// Whether a name that is computed at run time can be the member's, from the weakest sign to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum NameMatch {
+    Impossible,
+    CouldBeAnything,
+    /// As `'get' . $field` fits `getPrice`.
+    FitsPattern,
 }
 
 pub struct Search<'s, 'a> {
@@ -64,15 +74,18 @@ impl<'a> Search<'_, 'a> {
                 }
             }
             if file.facts().fault.is_some() {
-                let declared = ClassRef::all_in(file).flat_map(ClassRef::members).map(|it| it.get().declaration.name);
-                let understood: Vec<Span> = file.facts().accesses.iter().map(|it| it.name).chain(declared).collect();
+                let declared =
+                    ClassRef::all_in(file).flat_map(ClassRef::members).map(|member| member.get().declaration.name);
+                let understood: Vec<Span> =
+                    file.facts().accesses.iter().map(|access| access.name).chain(declared).collect();
                 report.doubt_unparsed(file, self.family.name, &understood, self.new_name);
             }
         }
     }
 
     fn describe(&self, report: &mut Report) {
-        let (symbol, family) = (&mut report.findings.symbol, self.family);
+        let symbol = &mut report.findings.symbol;
+        let family = self.family;
         symbol.is_private = family.is_all(Visibility::Private);
         let named = family.holders.iter().map(|class| class.get().full_name.clone());
         symbol.classes = named.filter(|name| !name.is_empty()).collect();
@@ -106,7 +119,8 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn report_literal(&self, file: &'a File, literal: &Literal, names_a_holder: bool, report: &mut Report) {
-        let (text, kind) = (file.slice(literal.span), self.family.kind);
+        let text = file.slice(literal.span);
+        let kind = self.family.kind;
         for (start, word) in words_in(text).filter(|(_, word)| kind.same(word, self.family.name)) {
             let (before, after) = (&text[..start], &text[start + word.len()..]);
             let is_call = after.starts_with('(');
@@ -129,7 +143,8 @@ impl<'a> Search<'_, 'a> {
                 }
                 (_, MemberKind::Constant) => !is_call && before.ends_with("::"),
             };
-            let span = Span::new(literal.span.start + start as u32, literal.span.start + (start + word.len()) as u32);
+            let offset = literal.span.start + start as u32;
+            let span = Span::new(offset, offset + word.len() as u32);
             if could_be_use && !self.is_accounted_for(file, span) {
                 let likelihood = if names_a_holder { Likelihood::Medium } else { Likelihood::Low };
                 report.doubt(file, span, likelihood, "a string may name it", self.new_name);
@@ -171,7 +186,8 @@ impl<'a> Search<'_, 'a> {
         let mut seen: HashSet<FileRef<'a>> = files.iter().copied().map(FileRef).collect();
         for holder in &self.family.holders {
             let lineage = self.model.lineage(*holder);
-            let own_files = lineage.classes.iter().map(|class| class.file()).filter(|it| it.origin == Origin::Project);
+            let own_files =
+                lineage.classes.iter().map(|class| class.file()).filter(|file| file.origin == Origin::Project);
             files.extend(own_files.filter(|file| seen.insert(FileRef(file))));
         }
         for file in files {
@@ -189,22 +205,21 @@ impl<'a> Search<'_, 'a> {
     fn why_it_may_reach(&self, file: &'a File, computed: &ComputedAccess) -> Option<&'static str> {
         let family = self.family;
         let is_property = family.kind == MemberKind::Property;
-        let (reason, is_specific) = match computed.reach {
-            Reach::Named(kind, name) if kind == family.kind => {
-                ("the name is computed", self.could_be_named(file, name)?)
-            }
-            Reach::Pair(name) if family.kind == MemberKind::Method && self.could_be_named(file, name)? => {
-                ("the name is computed", true)
-            }
-            Reach::Json if is_property && family.is_all(Visibility::Public) => ("its name is a key of the JSON", false),
-            Reach::Iteration if is_property && family.is_all(Visibility::Public) => {
-                ("its name is a key of the loop", false)
-            }
-            Reach::Properties if is_property => ("the object's properties are read by name", false),
-            Reach::Reflection if looks_up_members(file, family.kind) => ("reflection may find it", false),
-            Reach::Spread if family.members.iter().any(|member| member.get().form == MemberForm::Promoted) => {
-                ("a key may name the constructor's parameter", false)
-            }
+        let is_public_property = is_property && family.is_all(Visibility::Public);
+        let is_promoted = family.members.iter().any(|member| member.get().form == MemberForm::Promoted);
+        let name_match = match computed.reach {
+            Reach::Named(kind, name) if kind == family.kind => self.match_computed_name(file, name),
+            Reach::Pair(name) if family.kind == MemberKind::Method => self.match_computed_name(file, name),
+            _ => NameMatch::Impossible,
+        };
+        let reason = match computed.reach {
+            Reach::Named(..) if name_match != NameMatch::Impossible => "the name is computed",
+            Reach::Pair(_) if name_match == NameMatch::FitsPattern => "the name is computed",
+            Reach::Json if is_public_property => "its name is a key of the JSON",
+            Reach::Iteration if is_public_property => "its name is a key of the loop",
+            Reach::Properties if is_property => "the object's properties are read by name",
+            Reach::Reflection if looks_up_members(file, family.kind) => "reflection may find it",
+            Reach::Spread if is_promoted => "a key may name the constructor's parameter",
             _ => return None,
         };
         let mut receivers = self.model.receivers(file, computed.receiver);
@@ -212,20 +227,20 @@ impl<'a> Search<'_, 'a> {
             receivers = self.encoded_with(receivers);
         }
         let may_hold_it = receivers.iter().any(|receiver| match receiver {
-            Value::Unknown => is_specific && !family.is_all(Visibility::Private),
+            Value::Unknown => name_match == NameMatch::FitsPattern && !family.is_all(Visibility::Private),
             known => self.may_hold(known, computed.reach),
         });
         may_hold_it.then_some(reason)
     }
 
-    /// `None` if a computed name cannot be the member's, and else whether anything at all is known of it.
-    fn could_be_named(&self, file: &'a File, name: TypeId) -> Option<bool> {
-        let matches = |value: Value<'a>| match value {
-            Value::Text(pattern) => pattern.matches(self.family.name).then(|| !pattern.is_anything()),
-            Value::Unknown => Some(false),
-            _ => None,
+    fn match_computed_name(&self, file: &'a File, name: TypeId) -> NameMatch {
+        let match_value = |value: Value<'a>| match value {
+            Value::Unknown => NameMatch::CouldBeAnything,
+            Value::Text(pattern) if pattern.is_anything() => NameMatch::CouldBeAnything,
+            Value::Text(pattern) if pattern.matches(self.family.name) => NameMatch::FitsPattern,
+            _ => NameMatch::Impossible,
         };
-        self.model.values(file, name).into_iter().filter_map(matches).max()
+        self.model.values(file, name).into_iter().map(match_value).max().unwrap_or(NameMatch::Impossible)
     }
 
     /// The values, and all that `json_encode` reaches through their declared types.
@@ -260,20 +275,18 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn may_hold(&self, value: &Value<'a>, reach: Reach) -> bool {
-        match value {
-            Value::Object { classes, .. } => self.family.holders.iter().any(|holder| {
-                let has = |method| !self.model.lookup(*holder, MemberKind::Method, method).is_empty();
-                let hides_properties = match reach {
-                    Reach::Json => has("jsonSerialize"),
-                    Reach::Iteration => has("getIterator") || has("current"),
-                    _ => false,
-                };
-                let is_instance = classes.iter().all(|class| self.model.is_subtype(*holder, *class));
-                let inherits = classes.iter().any(|class| self.model.is_subtype(*class, *holder));
-                (is_instance || (inherits && reach == Reach::Properties)) && !hides_properties
-            }),
-            _ => false,
-        }
+        let Value::Object { classes, .. } = value else { return false };
+        self.family.holders.iter().any(|holder| {
+            let has = |method| !self.model.lookup(*holder, MemberKind::Method, method).is_empty();
+            let hides_properties = match reach {
+                Reach::Json => has("jsonSerialize"),
+                Reach::Iteration => has("getIterator") || has("current"),
+                _ => false,
+            };
+            let is_instance = classes.iter().all(|class| self.model.is_subtype(*holder, *class));
+            let inherits = classes.iter().any(|class| self.model.is_subtype(*class, *holder));
+            (is_instance || (inherits && reach == Reach::Properties)) && !hides_properties
+        })
     }
 
     /// A form's `->add('price')` calls `getPrice` and `setPrice`.
@@ -300,7 +313,8 @@ fn looks_up_members(file: &File, kind: MemberKind) -> bool {
     };
     let facts = file.facts();
     let is_spelled = |call: usize| {
-        let is_its_argument = |role| matches!(role, Role::Argument { callee: Callee::Method(of), .. } if of == call);
+        let is_its_argument =
+            |role| matches!(role, Role::Argument { callee: Callee::Method(callee), .. } if callee == call);
         facts.literals.iter().any(|literal| is_its_argument(literal.role))
     };
     let mut calls = facts.accesses.iter().enumerate();

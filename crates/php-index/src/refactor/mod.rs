@@ -18,9 +18,10 @@ mod verdict;
 use php_ast::Span;
 use report::Report;
 
-use crate::files::{File, Files, Origin};
+use crate::files::Files;
 use crate::model::{ClassRef, GlobalRef, MemberRef, Model};
 use crate::protocol::{Findings, Operation, Question, Symbol, SymbolKind};
+use crate::source_file::{File, Origin};
 use crate::syntax::{Declaration, MemberForm, MemberKind, NameKind, short_name};
 
 /// A refusal is one sentence.
@@ -43,11 +44,11 @@ impl<'a> Target<'a> {
     fn find(file: &'a File, name: &str, offset: u32) -> Option<Self> {
         let members = ClassRef::all_in(file).flat_map(ClassRef::members).map(Self::Member);
         let name = short_name(name).trim_start_matches('$');
-        let is_it = |target: &Self| {
+        let has_the_name = |target: &Self| {
             let declared = target.declaration().name;
             declared.end >= offset && file.slice(declared) == name
         };
-        let candidates = GlobalRef::all_in(file).map(Self::Global).chain(members).filter(is_it);
+        let candidates = GlobalRef::all_in(file).map(Self::Global).chain(members).filter(has_the_name);
         candidates.min_by_key(|target| target.declaration().name.start)
     }
 
@@ -127,9 +128,7 @@ fn is_valid_php(declaration: &str) -> bool {
 
 /// The first of these attributes that is not PHP's own, and so is read by something through reflection.
 fn foreign_attribute<'d>(model: &Model<'_>, declaration: &'d Declaration) -> Option<&'d String> {
-    let is_phps =
-        |name: &str| model.declarations(NameKind::Class, name).iter().any(|it| it.file().origin == Origin::Php);
-    declaration.attributes.iter().find(|name| !is_phps(name))
+    declaration.attributes.iter().find(|name| !model.is_builtin(NameKind::Class, name))
 }
 
 /// PHPUnit finds tests by their names.

@@ -5,14 +5,16 @@ use php_ast::Span;
 use super::Refusable;
 use super::report::Report;
 use crate::dependencies::Manifest;
-use crate::files::File;
 use crate::model::{GlobalRef, Model};
 use crate::protocol::Likelihood;
+use crate::source_file::File;
 use crate::syntax::{NameKind, Role, namespace_of, short_name};
-use crate::words::{Word, words_in};
+use crate::text::words_in;
+use crate::words::Word;
 
 pub fn refuse_unmovable(global: GlobalRef<'_>, new_name: &str) -> Refusable<()> {
-    let (file, name) = (global.file(), &global.get().full_name);
+    let file = global.file();
+    let name = &global.get().full_name;
     let scope = &file.facts().scopes[global.get().scope];
     if global.get().kind != NameKind::Class {
         return Err(format!("only a class can move to another namespace, and `{name}` is none"));
@@ -34,8 +36,12 @@ pub fn refuse_unmovable(global: GlobalRef<'_>, new_name: &str) -> Refusable<()> 
     }
 }
 
-fn split_path(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 /// `path` as seen from `folder`. `None` outside the project.
@@ -53,7 +59,8 @@ fn join(folder: &str, path: &str) -> Option<String> {
 
 /// The way from `folder` to `path`.
 fn relative(folder: &str, path: &str) -> String {
-    let (from, to): (Vec<_>, Vec<_>) = (folder.split_terminator('/').collect(), path.split('/').collect());
+    let from: Vec<&str> = folder.split_terminator('/').collect();
+    let to: Vec<&str> = path.split('/').collect();
     let common = from.iter().zip(&to).take_while(|(left, right)| left == right).count();
     "../".repeat(from.len() - common) + &to[common..].join("/")
 }
@@ -66,14 +73,17 @@ struct SourceRoot {
 
 impl SourceRoot {
     fn path_of(&self, class: &str) -> Option<String> {
-        join(&self.folder, &format!("{}.php", class.strip_prefix(&self.prefix)?.replace('\\', "/")))
+        let below_prefix = class.strip_prefix(&self.prefix)?.replace('\\', "/");
+        join(&self.folder, &format!("{below_prefix}.php"))
     }
 
     /// Without Composer, the folders that a file is in may still spell the end of its namespace.
     fn implied_by(path: &str, class: &str) -> Self {
-        let (mut folder, mut namespace) = (split_path(path).0, namespace_of(class));
-        while !namespace.is_empty() && split_path(folder).1 == short_name(namespace) {
-            (folder, namespace) = (split_path(folder).0, namespace_of(namespace));
+        let mut folder = folder_of(path);
+        let mut namespace = namespace_of(class);
+        while !namespace.is_empty() && name_of(folder) == short_name(namespace) {
+            folder = folder_of(folder);
+            namespace = namespace_of(namespace);
         }
         let prefix = if namespace.is_empty() { String::new() } else { format!("{namespace}\\") };
         Self { prefix, folder: folder.to_owned() }
@@ -82,9 +92,10 @@ impl SourceRoot {
 
 /// A file that is named after its class follows it.
 pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, report: &mut Report) -> Refusable<()> {
-    let (file, old_name) = (class.file(), &class.get().full_name);
-    let (folder, file_name) = split_path(&file.path);
-    let is_named_after_it = file_name.strip_suffix(".php") == Some(short_name(old_name));
+    let file = class.file();
+    let old_name = &class.get().full_name;
+    let folder = folder_of(&file.path);
+    let is_named_after_it = name_of(&file.path).strip_suffix(".php") == Some(short_name(old_name));
     let changes_namespace = namespace_of(old_name) != namespace_of(new_name);
     let new_path = if !is_named_after_it {
         path_by_underscores(&file.path, old_name, new_name)
@@ -94,10 +105,11 @@ pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, re
         join(folder, &format!("{}.php", short_name(new_name)))
     };
     let new_path = new_path.filter(|path| *path != file.path);
-    let changes_folder = new_path.as_ref().is_some_and(|path| split_path(path).0 != folder);
+    let changes_folder = new_path.as_ref().is_some_and(|path| folder_of(path) != folder);
     for span in &file.facts().location_constants {
         let is_namespace = file.slice(*span).eq_ignore_ascii_case("__NAMESPACE__");
-        if (is_namespace && changes_namespace) || (!is_namespace && changes_folder) {
+        let changes_value = if is_namespace { changes_namespace } else { changes_folder };
+        if changes_value {
             report.doubt(file, *span, Likelihood::High, "its value changes with the move", None);
         }
     }
@@ -110,23 +122,29 @@ pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, re
 
 /// By PSR-0, `Shop_Box` is in `Shop/Box.php`.
 fn path_by_underscores(path: &str, old_name: &str, new_name: &str) -> Option<String> {
-    let path_of = |class: &str| format!("/{}/{}.php", namespace_of(class), short_name(class).replace('_', "/"));
-    let [old_end, new_end] = [old_name, new_name].map(|class| path_of(class).replace('\\', "/").replace("//", "/"));
-    join(format!("/{path}").strip_suffix(&old_end)?, &new_end)
+    let path_of = |class: &str| {
+        let folders = namespace_of(class).replace('\\', "/");
+        let stem = short_name(class).replace('_', "/");
+        format!("/{folders}/{stem}.php").replace("//", "/")
+    };
+    let rooted = format!("/{path}");
+    let source_root = rooted.strip_suffix(&path_of(old_name))?;
+    join(source_root, &path_of(new_name))
 }
 
 fn path_in_new_namespace<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str) -> Refusable<Option<String>> {
-    let (path, old_name) = (&class.file().path, &class.get().full_name);
-    let places_it = |root: &SourceRoot| root.path_of(old_name).as_ref() == Some(path);
+    let path = &class.file().path;
+    let old_name = &class.get().full_name;
+    let holds_class = |root: &SourceRoot| root.path_of(old_name).as_ref() == Some(path);
     for manifest_path in &model.files.manifests {
         let manifest = Manifest::read(&model.files.root.join(manifest_path));
         let as_root = |(prefix, folder): (&str, &str)| {
-            Some(SourceRoot { prefix: prefix.to_owned(), folder: join(split_path(manifest_path).0, folder)? })
+            Some(SourceRoot { prefix: prefix.to_owned(), folder: join(folder_of(manifest_path), folder)? })
         };
         let roots: Vec<SourceRoot> = manifest.source_roots().into_iter().filter_map(as_root).collect();
-        if roots.iter().any(places_it) {
+        if roots.iter().any(holds_class) {
             let fitting = roots.iter().filter(|root| new_name.starts_with(&root.prefix));
-            return match fitting.max_by_key(|root| (root.prefix.len(), places_it(root))) {
+            return match fitting.max_by_key(|root| (root.prefix.len(), holds_class(root))) {
                 Some(root) => Ok(root.path_of(new_name)),
                 None => {
                     Err(format!("no PSR-4 prefix in `{manifest_path}` covers `{new_name}`, so it could not be loaded"))
@@ -134,28 +152,30 @@ fn path_in_new_namespace<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: 
             };
         }
     }
-    let implied = SourceRoot::implied_by(path, old_name).path_of(new_name);
-    implied.map(Some).ok_or_else(|| format!("no `composer.json` says which folder `{new_name}` belongs in"))
+    match SourceRoot::implied_by(path, old_name).path_of(new_name) {
+        Some(implied) => Ok(Some(implied)),
+        None => Err(format!("no `composer.json` says which folder `{new_name}` belongs in")),
+    }
 }
 
 /// The strings that name a file which moves, or which is deleted if there is no `new_path`.
 pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, new_path: Option<&str>, report: &mut Report) {
-    let file_name = split_path(&moved.path).1;
+    let file_name = name_of(&moved.path);
     let first_word = words_in(file_name).next().map(|(_, word)| Word::of(word));
     for file in model.files.with_any(first_word) {
-        let folder = split_path(&file.path).0;
+        let folder = folder_of(&file.path);
         for literal in &file.facts().literals {
             let written = file.slice(literal.span).trim_end_matches(['"', '\'']);
-            if split_path(written).1 != file_name {
+            if name_of(written) != file_name {
                 continue;
             }
             let span = Span::new(literal.span.start, literal.span.start + written.len() as u32);
             let is_certain =
                 matches!(literal.role, Role::IncludedPath) && join(folder, written).as_ref() == Some(&moved.path);
             if !is_certain {
-                let beside = new_path.filter(|new| split_path(new).0 == split_path(&moved.path).0);
-                let replacement =
-                    beside.map(|new| written[..written.len() - file_name.len()].to_owned() + split_path(new).1);
+                let beside = new_path.filter(|new| folder_of(new) == folder_of(&moved.path));
+                let written_folder = &written[..written.len() - file_name.len()];
+                let replacement = beside.map(|new| format!("{written_folder}{}", name_of(new)));
                 report.doubt(file, span, Likelihood::Medium, "a path may name its file", replacement.as_deref());
                 continue;
             }

@@ -1,10 +1,12 @@
 //! Gathers [`Findings`], each with the digest of the file that it was found in.
 
+use std::collections::BTreeSet;
+
 use php_ast::Span;
 
-use crate::files::File;
 use crate::protocol::{Edit, Findings, Likelihood, Place, Symbol, Uncertain};
-use crate::words::words_in;
+use crate::source_file::File;
+use crate::text::words_in;
 
 /// In a file that was not understood, more places than these tell the reader nothing new.
 const MOST_UNPARSED_PLACES: usize = 20;
@@ -16,14 +18,18 @@ pub struct Report {
 impl Report {
     pub fn new(file: &File, symbol: Symbol) -> Self {
         let mut report = Self { findings: Findings { symbol, ..Findings::default() } };
-        report.place(file, Span::default());
+        report.add_digest(file);
         report
     }
 
-    fn place(&mut self, file: &File, span: Span) -> Place {
+    fn add_digest(&mut self, file: &File) {
         if !self.findings.digests.contains_key(&file.path) {
             self.findings.digests.insert(file.path.clone(), file.digest().to_owned());
         }
+    }
+
+    fn place(&mut self, file: &File, span: Span) -> Place {
+        self.add_digest(file);
         file.place(span)
     }
 
@@ -42,8 +48,8 @@ impl Report {
     /// A place that spells the name. In a rename, `new_name` is what it would become.
     pub fn doubt(&mut self, file: &File, span: Span, likelihood: Likelihood, reason: &str, new_name: Option<&str>) {
         let place = self.place(file, span);
-        let (reason, replacement) = (reason.to_owned(), new_name.map(str::to_owned));
-        self.findings.uncertain.push(Uncertain { likelihood, place, reason, replacement });
+        let replacement = new_name.map(str::to_owned);
+        self.findings.uncertain.push(Uncertain { likelihood, place, reason: reason.to_owned(), replacement });
     }
 
     /// In a file that could not be read or parsed, each place of the name that is not among the `understood`.
@@ -74,7 +80,7 @@ impl Report {
         findings.edits.sort();
         findings.edits.dedup();
         findings.uncertain.sort();
-        let mut seen: std::collections::BTreeSet<Place> = findings.uses.iter().cloned().collect();
+        let mut seen: BTreeSet<Place> = findings.uses.iter().cloned().collect();
         findings.uncertain.retain(|uncertain| seen.insert(uncertain.place.clone()));
         self.findings
     }

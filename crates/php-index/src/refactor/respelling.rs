@@ -4,19 +4,20 @@ use php_ast::Span;
 
 use super::global_uses::{Claim, Search};
 use super::report::Report;
-use crate::files::File;
 use crate::model::FileRef;
+use crate::source_file::File;
 use crate::syntax::{Import, NameKind, NameUse, Scope, namespace_of, short_name};
 
 pub fn respell<'a>(search: &Search<'_, 'a>, new_name: &str, file: &'a File, report: &mut Report) {
     for (index, before) in file.facts().scopes.iter().enumerate() {
         let uses = file.facts().names.iter().filter(|name| name.scope == index && name.keyword_for.is_none()).collect();
-        let declares_it = FileRef(file) == FileRef(search.global.file()) && index == search.global.get().scope;
+        let declares_symbol = FileRef(file) == FileRef(search.global.file()) && index == search.global.get().scope;
         let mut after = before.clone();
-        if declares_it && search.kind() == NameKind::Class {
+        if declares_symbol && search.kind() == NameKind::Class {
             after.namespace = namespace_of(new_name).to_owned();
         }
-        let mut rewrite = Rewrite { search, new_name, file, before, after, uses, declares_it, statements: Vec::new() };
+        let mut rewrite =
+            Rewrite { search, new_name, file, before, after, uses, declares_symbol, statements: Vec::new() };
         rewrite.imports(report);
         rewrite.names(report);
         rewrite.header(report);
@@ -31,7 +32,7 @@ struct Rewrite<'r, 'a> {
     before: &'a Scope,
     after: Scope,
     uses: Vec<&'a NameUse>,
-    declares_it: bool,
+    declares_symbol: bool,
     /// New `use` statements.
     statements: Vec<String>,
 }
@@ -55,7 +56,8 @@ impl Rewrite<'_, '_> {
             let is_new = !import.kind.same(import.local_name(), new_short);
             let needs_alias = import.alias.is_none() && is_new && !self.is_free(import.kind, new_short, self.new_name);
             let new_alias = needs_alias.then(|| import.local_name().to_owned());
-            let as_alias = |alias: &Option<String>| alias.as_ref().map(|it| format!(" as {it}")).unwrap_or_default();
+            let as_alias =
+                |alias: &Option<String>| alias.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
             let alias = import.alias.clone().or(new_alias.clone());
             let written = self.file.slice(import.name);
             if !self.moves() {
@@ -77,8 +79,8 @@ impl Rewrite<'_, '_> {
     fn is_free(&self, kind: NameKind, local_name: &str, full_name: &str) -> bool {
         let is_declared_here = self.file.facts().globals.iter().any(|global| {
             let is_renamed = std::ptr::eq(global, self.search.global.get());
-            global.kind == kind
-                && kind.same(short_name(if is_renamed { self.new_name } else { &global.full_name }), local_name)
+            let name_afterwards = if is_renamed { self.new_name } else { &global.full_name };
+            global.kind == kind && kind.same(short_name(name_afterwards), local_name)
         });
         let means_another = |name: &&NameUse| {
             let written = self.file.slice(name.span);
@@ -145,16 +147,17 @@ impl Rewrite<'_, '_> {
 
     /// Imports a class that was named without a namespace, and gives its local name.
     fn import_for(&mut self, name: &NameUse, wanted: &str) -> Option<String> {
-        let (kind, local_name) = (name.kind, short_name(wanted));
+        let kind = name.kind;
+        let local_name = short_name(wanted);
         let is_plain = !self.file.slice(name.span).contains('\\');
         let has_namespaces = wanted.contains('\\') && !self.after.namespace.is_empty();
         if kind != NameKind::Class || !is_plain || !has_namespaces || !self.is_free(kind, local_name, wanted) {
             return None;
         }
-        let (full_name, nowhere) = (wanted.to_owned(), Span::default());
+        let nowhere = Span::default();
         let import = Import {
             kind,
-            full_name,
+            full_name: wanted.to_owned(),
             alias: None,
             name: nowhere,
             statement: nowhere,
@@ -168,8 +171,9 @@ impl Rewrite<'_, '_> {
 
     /// Writes the new namespace, and the new imports after the last old one.
     fn header(&mut self, report: &mut Report) {
-        let (text, end) = (self.file.text(), self.before.header_end);
-        let line = text[..end as usize].rsplit('\n').next().unwrap_or_default();
+        let end = self.before.header_end;
+        let header = &self.file.text()[..end as usize];
+        let line = header.rsplit('\n').next().unwrap_or_default();
         let indent = &line[..line.len() - line.trim_start().len()];
         self.statements.sort();
         let mut added: String = self.statements.iter().map(|statement| format!("\n{indent}{statement}")).collect();
@@ -181,7 +185,7 @@ impl Rewrite<'_, '_> {
             added.insert(0, ';');
         }
         let mut insert = |offset: u32, text: &str| report.edit(self.file, Span::new(offset, offset), text);
-        if !self.declares_it || self.after.namespace == self.before.namespace {
+        if !self.declares_symbol || self.after.namespace == self.before.namespace {
             return insert(end, &added);
         }
         let namespace = &self.after.namespace;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::family::Family;
-use crate::files::File;
 use crate::model::{ClassRef, GlobalRef, MemberRef, Model, Value};
 use crate::protocol::{Hint, Position};
+use crate::source_file::File;
 use crate::syntax::{Access, AccessForm, MemberForm, MemberKind, NameKind, short_name};
 use crate::words::Word;
 
@@ -25,7 +25,7 @@ const UNION: &str = "the receiver can be of several classes";
 /// What each class that a receiver can be says.
 #[derive(Default)]
 struct Votes<'a> {
-    ours: bool,
+    is_ours: bool,
     is_another: bool,
     others: Vec<MemberRef<'a>>,
     unknown: Option<&'static str>,
@@ -53,29 +53,18 @@ impl<'j, 'a> Judge<'j, 'a> {
                 Value::Object { classes, is_this } => {
                     self.vote_on_object(family, file, access, (classes, *is_this), &mut votes)
                 }
-                Value::Missing(name) => {
-                    let extends_it = |class: &ClassRef<'a>| {
-                        self.model.lineage(*class).missing.iter().any(|missing| NameKind::Class.same(missing, name))
-                    };
-                    // A name in a docblock that is declared nowhere may as well be a forgotten import of ours.
-                    let is_namesake = |class: &ClassRef<'a>| is_forgotten_import(file, name, class.name());
-                    if family.holders.iter().any(|class| extends_it(class) || is_namesake(class)) || self.is_alias(name)
-                    {
-                        votes.unknown = Some(UNKNOWN_TYPE);
-                    } else {
-                        votes.is_another = true;
-                    }
-                }
+                Value::Missing(name) if self.may_be_holder(family, file, name) => votes.unknown = Some(UNKNOWN_TYPE),
+                Value::Missing(_) => votes.is_another = true,
                 Value::Array(_) | Value::Text(_) => {}
             }
         }
         // Code that names a member of what seemed no object shows that the type was wrong.
-        if !(votes.ours || votes.is_another) && access.form == AccessForm::Code {
+        if !(votes.is_ours || votes.is_another) && access.form == AccessForm::Code {
             votes.unknown.get_or_insert(UNKNOWN_TYPE);
         }
         match votes.unknown {
             Some(reason) => self.ask_hint(family, file, access, votes).unwrap_or(Verdict::Unknown(reason)),
-            None if !votes.ours => Verdict::Other,
+            None if !votes.is_ours => Verdict::Other,
             None if !votes.is_another => Verdict::Ours,
             None if votes.others.is_empty() => Verdict::Unknown(UNION),
             None => Verdict::Shared(votes.others),
@@ -92,10 +81,14 @@ impl<'j, 'a> Judge<'j, 'a> {
     ) {
         let reached = self.model.reached(file, access, family.name, classes);
         if !reached.is_empty() {
-            return reached.iter().for_each(|declarations| vote(family, declarations, votes));
+            for declarations in &reached {
+                vote(family, declarations, votes);
+            }
+            return;
         }
         if family.is_constructor() {
-            return votes.is_another = true;
+            votes.is_another = true;
+            return;
         }
         // The class lacks it. A trait or a base class may count on its subtypes, and other code on a check of its own.
         let subtypes = classes.iter().flat_map(|class| self.model.with_subtypes(*class));
@@ -107,11 +100,11 @@ impl<'j, 'a> Judge<'j, 'a> {
         let has_missing = |class: &ClassRef<'a>| !self.model.lineage(*class).missing.is_empty();
         if classes.iter().any(|class| self.is_magic(*class, family.kind)) {
             votes.unknown = Some(MAGIC);
-        } else if of_subtypes.ours && (is_this || is_closed) {
-            votes.ours = true;
+        } else if of_subtypes.is_ours && (is_this || is_closed) {
+            votes.is_ours = true;
             votes.is_another |= of_subtypes.is_another;
             votes.others.extend(of_subtypes.others);
-        } else if of_subtypes.ours {
+        } else if of_subtypes.is_ours {
             votes.unknown = Some(NO_SUCH_MEMBER);
         } else if of_subtypes.is_another
             || access.form != AccessForm::Code
@@ -121,6 +114,16 @@ impl<'j, 'a> Judge<'j, 'a> {
         } else if self.model.receivers(file, access.receiver).len() == 1 {
             votes.unknown = Some(NO_SUCH_MEMBER);
         }
+    }
+
+    /// Whether an instance of a class that is declared nowhere may have the member all the same.
+    fn may_be_holder(&self, family: &Family<'a>, file: &'a File, missing: &str) -> bool {
+        let extends_it = |class: &ClassRef<'a>| {
+            self.model.lineage(*class).missing.iter().any(|supertype| NameKind::Class.same(supertype, missing))
+        };
+        // A name in a docblock that is declared nowhere may as well be a forgotten import of ours.
+        let is_namesake = |class: &ClassRef<'a>| is_forgotten_import(file, missing, class.name());
+        family.holders.iter().any(|class| extends_it(class) || is_namesake(class)) || self.is_alias(missing)
     }
 
     /// Whether `class_alias` may give this name to a class.
@@ -157,8 +160,8 @@ impl<'j, 'a> Judge<'j, 'a> {
         }
         Some(match votes {
             Votes { unknown: Some(reason), .. } => Verdict::Unknown(reason),
-            Votes { ours: true, is_another: true, .. } => Verdict::Unknown(UNION),
-            Votes { ours: true, .. } => Verdict::Ours,
+            Votes { is_ours: true, is_another: true, .. } => Verdict::Unknown(UNION),
+            Votes { is_ours: true, .. } => Verdict::Ours,
             _ => Verdict::Other,
         })
     }
@@ -181,8 +184,9 @@ fn vote<'a>(family: &Family<'a>, declarations: &[MemberRef<'a>], votes: &mut Vot
     let Some(&nearest) = declarations.first() else { return };
     // A dependency's own overrides of its member are in no family, and a call of one is a use all the same.
     let asked = family.members[0];
-    if family.has(nearest) || (!asked.class.is_own() && !family.is_constructor() && declarations.contains(&asked)) {
-        votes.ours = true;
+    let overrides_in_dependency = !asked.class.is_own() && !family.is_constructor() && declarations.contains(&asked);
+    if family.has(nearest) || overrides_in_dependency {
+        votes.is_ours = true;
     } else if declarations.iter().all(|member| member.get().form == MemberForm::Virtual && member.class.is_own()) {
         votes.unknown = Some(MAGIC);
     } else {

@@ -4,8 +4,8 @@ use php_ast::{Arg, ArgKind, Attribute, Expr, ExprKind, FunctionCallExpr, Span};
 
 use super::strings::class_in_string;
 use super::{
-    AccessForm, Callee, Declaration, Global, MemberKind, NameKind, NamedArgument, Reach, Reader, Role, Signature, Type,
-    TypeId, short_name,
+    AccessForm, CONSTRUCTOR, Callee, Declaration, Global, MemberKind, NameKind, NamedArgument, Reach, Reader, Role,
+    Signature, Type, TypeId, short_name,
 };
 
 /// PHPUnit's attributes that name a method of the same class.
@@ -41,7 +41,7 @@ impl<'s> Reader<'s> {
                     self.expression(array);
                     if let Callee::Method(access) = callee
                         && let access = self.facts.accesses[access]
-                        && (access.form == AccessForm::Instantiation || self.text(access.name) == "__construct")
+                        && (access.form == AccessForm::Instantiation || self.text(access.name) == CONSTRUCTOR)
                     {
                         self.add_computed(argument.span, access.receiver, Reach::Spread);
                     }
@@ -99,8 +99,8 @@ impl<'s> Reader<'s> {
             ("define", [(name, _), (_, value), ..]) => self.define(name, *value, span),
             ("method_exists", [object, name]) => self.member_by_name(MemberKind::Method, *object, *name),
             ("property_exists", [object, name]) => self.member_by_name(MemberKind::Property, *object, *name),
-            ("array_column", [(array, of), name, ..]) => {
-                let element = self.add_type(Type::Element(*of));
+            ("array_column", [(array, array_type), name, ..]) => {
+                let element = self.add_type(Type::Element(*array_type));
                 self.member_by_name(MemberKind::Property, (array, element), *name);
             }
             ("call_user_func" | "call_user_func_array" | "is_callable", [(callable, _), ..]) => {
@@ -122,8 +122,8 @@ impl<'s> Reader<'s> {
                 self.add_computed(span, *object, Reach::Named(MemberKind::Method, TypeId::UNKNOWN));
             }
             ("array_push" | "array_unshift", [(array, _), added @ ..]) => {
-                let element =
-                    if added.is_empty() { TypeId::UNKNOWN } else { self.union(added.iter().map(|it| it.1).collect()) };
+                let types: Vec<TypeId> = added.iter().map(|(_, added_type)| *added_type).collect();
+                let element = if types.is_empty() { TypeId::UNKNOWN } else { self.union(types) };
                 self.add_element(array, element);
             }
             ("array_splice", [(array, _), _, _, _]) => self.add_element(array, TypeId::UNKNOWN),
@@ -136,11 +136,12 @@ impl<'s> Reader<'s> {
     }
 
     fn member_by_name(&mut self, kind: MemberKind, object: Argument<'_, '_, 's>, name: Argument<'_, '_, 's>) {
-        let (expression, text) = name;
+        let (_, receiver) = object;
+        let (expression, name_type) = name;
         if let ExprKind::String(_) = expression.kind {
             self.member_in_string(kind, object, expression);
         } else {
-            self.add_computed(expression.span, object.1, Reach::Named(kind, text));
+            self.add_computed(expression.span, receiver, Reach::Named(kind, name_type));
         }
     }
 
@@ -178,9 +179,9 @@ impl<'s> Reader<'s> {
             ("ReflectionClass" | "ReflectionObject" | "ReflectionEnum", [(_, object)]) => {
                 self.add_computed(written, *object, Reach::Reflection);
             }
-            (attribute, [name]) if NAMING_A_METHOD.contains(&attribute) => {
+            (attribute, [(name, _)]) if NAMING_A_METHOD.contains(&attribute) => {
                 let test = self.this_type();
-                self.member_in_string(MemberKind::Method, (name.0, test), name.0);
+                self.member_in_string(MemberKind::Method, (name, test), name);
             }
             _ => {}
         }

@@ -11,6 +11,7 @@ use super::{
     AccessForm, Class, ClassKind, Declaration, Member, MemberForm, MemberKind, NameKind, Reader, Signature, Type,
     TypeId, list_item,
 };
+use crate::text::skip_trivia;
 
 /// What the four kinds of class have in common.
 struct Header<'t, 'a, 's> {
@@ -50,31 +51,31 @@ impl<'s> Reader<'s> {
         self.declare(&header, |reader| reader.members(&interface.body));
     }
 
-    pub(super) fn the_trait(&mut self, the_trait: &TraitDecl<'_, 's>, span: Span) {
+    pub(super) fn trait_declaration(&mut self, declaration: &TraitDecl<'_, 's>, span: Span) {
         let header = Header {
             kind: ClassKind::Trait,
-            name: Some(the_trait.name),
+            name: Some(declaration.name),
             parent: None,
             interfaces: &[],
-            attributes: &the_trait.attributes,
-            comment: the_trait.doc_comment.as_ref(),
+            attributes: &declaration.attributes,
+            comment: declaration.doc_comment.as_ref(),
             span,
         };
-        self.declare(&header, |reader| reader.members(&the_trait.body));
+        self.declare(&header, |reader| reader.members(&declaration.body));
     }
 
-    pub(super) fn the_enum(&mut self, the_enum: &EnumDecl<'_, 's>, span: Span) {
+    pub(super) fn enum_declaration(&mut self, declaration: &EnumDecl<'_, 's>, span: Span) {
         let header = Header {
             kind: ClassKind::Enum,
-            name: Some(the_enum.name),
+            name: Some(declaration.name),
             parent: None,
-            interfaces: &the_enum.implements,
-            attributes: &the_enum.attributes,
-            comment: the_enum.doc_comment.as_ref(),
+            interfaces: &declaration.implements,
+            attributes: &declaration.attributes,
+            comment: declaration.doc_comment.as_ref(),
             span,
         };
         let index = self.declare(&header, |reader| {
-            for member in the_enum.body.members.iter() {
+            for member in declaration.body.members.iter() {
                 match &member.kind {
                     EnumMemberKind::Case(case) => reader.enum_case(case, member.span),
                     EnumMemberKind::Method(method) => reader.method(method, member.span),
@@ -85,7 +86,7 @@ impl<'s> Reader<'s> {
                 }
             }
         });
-        let implied = if the_enum.scalar_type.is_some() { "BackedEnum" } else { "UnitEnum" };
+        let implied = if declaration.scalar_type.is_some() { "BackedEnum" } else { "UnitEnum" };
         self.facts.classes[index].interfaces.push(implied.to_owned());
     }
 
@@ -94,10 +95,17 @@ impl<'s> Reader<'s> {
         let parent = header.parent.map(|parent| self.class_name(parent));
         let interfaces = header.interfaces.iter().map(|interface| self.class_name(interface)).collect();
         let index = self.facts.classes.len();
-        let (kind, traits, members) = (header.kind, Vec::new(), Vec::new());
-        self.facts.classes.push(Class { full_name, kind, parent, interfaces, traits, members });
+        self.facts.classes.push(Class {
+            full_name,
+            kind: header.kind,
+            parent,
+            interfaces,
+            traits: Vec::new(),
+            members: Vec::new(),
+        });
 
-        let (outer_class, outer_frame) = (self.class.replace(index), std::mem::take(&mut self.frame));
+        let outer_class = self.class.replace(index);
+        let outer_frame = std::mem::take(&mut self.frame);
         let docblock = self.docblock(header.comment);
         let attributes = [self.attributes(header.attributes), docblock.annotations.clone()].concat();
         read_members(self);
@@ -112,7 +120,8 @@ impl<'s> Reader<'s> {
                 Signature { declared, ..Signature::default() },
             );
         }
-        (self.class, self.frame) = (outer_class, outer_frame);
+        self.class = outer_class;
+        self.frame = outer_frame;
 
         if let Some(name) = header.name {
             let declaration =
@@ -137,15 +146,15 @@ impl<'s> Reader<'s> {
     /// The parser gives each name of `const A = 1, B = 2;` a part of the statement. This gives each the whole.
     fn share_statements(&mut self, class: usize) {
         let source = self.source;
+        let code_after = |span: Span| skip_trivia(source.get(span.end as usize..).unwrap_or_default());
         let is_continued = |member: &Member| {
-            member.form == MemberForm::Plain && member.kind != MemberKind::Method && {
-                let rest = source.get(member.declaration.whole.end as usize..).unwrap_or_default();
-                super::skip_trivia(rest).starts_with(',')
-            }
+            let can_share = member.form == MemberForm::Plain && member.kind != MemberKind::Method;
+            can_share && code_after(member.declaration.whole).starts_with(',')
         };
         for statement in self.facts.classes[class].members.chunk_by_mut(|member, _| is_continued(member)) {
-            let mut whole = statement[0].declaration.whole.merge(statement[statement.len() - 1].declaration.whole);
-            let rest = super::skip_trivia(source.get(whole.end as usize..).unwrap_or_default());
+            let last = &statement[statement.len() - 1];
+            let mut whole = statement[0].declaration.whole.merge(last.declaration.whole);
+            let rest = code_after(whole);
             if rest.starts_with(';') && statement[0].form == MemberForm::Plain {
                 whole.end = (source.len() - rest.len() + 1) as u32;
             }

@@ -3,8 +3,11 @@
 use php_ast::{Comment, CommentKind, Span};
 
 use super::docblock_types::{leading_name, skip_margin, split_type};
-use super::{AccessForm, MemberKind, NameKind, Reader, TypeId, is_identifier};
-use crate::words::words_in;
+use super::{AccessForm, MemberKind, NameKind, Reader, TypeId};
+use crate::text::{is_identifier, words_in};
+
+/// These give a name to a type that is no class.
+const TYPE_NAMING_TAGS: [&str; 5] = ["template", "template-covariant", "template-contravariant", "type", "import-type"];
 
 #[derive(Default)]
 pub struct Docblock<'s> {
@@ -28,9 +31,11 @@ impl Docblock<'_> {
 
     /// The last tag counts, since `@phpstan-param` follows the `@param` that it refines.
     pub fn parameter(&self, name: &str) -> Option<TypeId> {
-        self.parameters.iter().rfind(|(documented, _)| *documented == name).map(|(_, of)| *of)
+        let (_, type_id) = self.parameters.iter().rfind(|(documented, _)| *documented == name)?;
+        Some(*type_id)
     }
 
+    /// Whether one `@template` takes its type from several arguments.
     pub fn merges_arguments(&self) -> bool {
         let named = |wanted| tags(self.text).filter(move |(tag, _)| plain_tag(tag) == wanted).map(|(_, rest)| rest);
         named("template").map(|rest| leading_name(rest.trim_start())).any(|template| {
@@ -45,7 +50,9 @@ impl Docblock<'_> {
     }
 
     pub fn variable(&self, name: &str) -> Option<TypeId> {
-        self.variables.iter().rfind(|(documented, _)| documented.is_none_or(|it| it == name)).map(|(_, of)| *of)
+        let (_, type_id) =
+            self.variables.iter().rfind(|(documented, _)| documented.is_none() || *documented == Some(name))?;
+        Some(*type_id)
     }
 }
 
@@ -69,6 +76,13 @@ fn leading_variable(text: &str) -> Option<&str> {
     is_identifier(name).then_some(name)
 }
 
+/// Some editors write `@var $box Box`. But `$this` is itself the type, unless a name follows it.
+fn variable_before_type(text: &str) -> Option<&str> {
+    let name = leading_variable(text)?;
+    let is_type = name == "this" && !text["$this".len()..].trim_start().starts_with(char::is_alphabetic);
+    if is_type { None } else { Some(name) }
+}
+
 impl<'s> Reader<'s> {
     /// A comment that belongs to no declaration or statement.
     pub(super) fn loose_comment(&mut self, comment: &Comment<'s>) -> Docblock<'s> {
@@ -81,9 +95,8 @@ impl<'s> Reader<'s> {
         while self.loose_annotations.front().is_some_and(|comment| comment.span.start < offset) {
             let Some(comment) = self.loose_annotations.pop_front() else { return };
             for (name, annotation) in self.loose_comment(&comment).variables {
-                if let Some(name) =
-                    name.filter(|name| self.frame.state.get(name).is_none_or(|it| it == TypeId::UNKNOWN))
-                {
+                let Some(name) = name else { continue };
+                if self.frame.state.type_of(name) == TypeId::UNKNOWN {
                     self.bind(name, annotation);
                 }
             }
@@ -96,7 +109,7 @@ impl<'s> Reader<'s> {
         let mut docblock = Docblock { text, span: Some(comment.span), ..Docblock::default() };
         for (tag, rest) in tags(text) {
             let tag = plain_tag(tag);
-            if ["template", "template-covariant", "template-contravariant", "type", "import-type"].contains(&tag) {
+            if TYPE_NAMING_TAGS.contains(&tag) {
                 self.type_variables.insert(leading_name(rest.trim_start()));
             }
         }
@@ -113,11 +126,9 @@ impl<'s> Reader<'s> {
                 docblock.parameters.extend(leading_variable(after).map(|name| (name, documented)));
             }
             "var" => {
-                // Some editors write the variable first.
-                let first = leading_variable(rest)
-                    .filter(|name| *name != "this" || rest[5..].trim_start().starts_with(char::is_alphabetic));
-                let (documented, after) =
-                    self.leading_type(first.map_or(rest, |name| rest[1 + name.len()..].trim_start()));
+                let first = variable_before_type(rest);
+                let from_type = first.map_or(rest, |name| rest["$".len() + name.len()..].trim_start());
+                let (documented, after) = self.leading_type(from_type);
                 docblock.variables.push((first.or(leading_variable(after)), documented));
             }
             "return" => docblock.result = Some(self.leading_type(rest).0),
@@ -147,7 +158,7 @@ impl<'s> Reader<'s> {
             | "this-out"
             | "sealed"
             | "inheritors" => _ = self.leading_type(rest.trim_start_matches(['!', '='])),
-            "template" | "template-covariant" | "template-contravariant" | "type" | "import-type" => {
+            plain if TYPE_NAMING_TAGS.contains(&plain) => {
                 let after_name = rest[leading_name(rest).len()..].trim_start_matches(' ');
                 let bound = ["of ", "as ", "from ", "="].iter().find_map(|word| after_name.strip_prefix(word));
                 if bound.is_some() || tag.ends_with("type") {

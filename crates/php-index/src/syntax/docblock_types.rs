@@ -2,7 +2,8 @@
 //!
 //! Every class in a type is recorded. Generics and shapes are not worked out, and are left to the language server.
 
-use super::{Reader, Type, TypeId, is_word_byte};
+use super::{Reader, Type, TypeId};
+use crate::text::{is_identifier, is_word_byte};
 
 /// Deeper types are unknown.
 const MOST_NESTING: usize = 8;
@@ -28,10 +29,12 @@ pub fn skip_margin(text: &str) -> &str {
 
 /// Each byte that no bracket or quote encloses, with its index. Outermost brackets count as outside.
 fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, u8)> {
-    let (mut depth, mut quote) = (0_usize, None);
+    let mut depth = 0_usize;
+    let mut quote = None;
     text.bytes().enumerate().filter(move |&(index, byte)| {
         match (quote, byte) {
-            (Some(open), _) => quote = (byte != open && byte != b'\n').then_some(open),
+            (Some(open), _) if byte == open || byte == b'\n' => quote = None,
+            (Some(_), _) => {}
             (None, b'\'' | b'"') => quote = Some(byte),
             (None, b'<' | b'(' | b'[' | b'{') => {
                 depth += 1;
@@ -47,21 +50,25 @@ fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, u8)> {
 
 /// The type at the start of `text`, and what follows it. An unclosed type is empty.
 pub fn split_type(text: &str) -> (&str, &str) {
-    let ends = |&(index, byte): &(usize, u8)| {
-        if byte == b'*' {
-            return text[index..].starts_with("*/");
-        }
-        byte.is_ascii_whitespace() && {
-            let next = text[index..].trim_start_matches(' ');
-            let is_continued = next.starts_with('|') || next.starts_with("& ");
-            byte == b'\n' || !(is_continued || text[..index].trim_end().ends_with(['|', '&', ':']))
-        }
+    let ends_type = |&(index, byte): &(usize, u8)| match byte {
+        b'*' => text[index..].starts_with("*/"),
+        b'\n' => true,
+        _ if byte.is_ascii_whitespace() => !is_inside_type(&text[..index], &text[index..]),
+        _ => false,
     };
-    text.split_at(outside_brackets(text).find(ends).map_or(0, |(index, _)| index))
+    let end = outside_brackets(text).find(ends_type).map_or(0, |(index, _)| index);
+    text.split_at(end)
+}
+
+/// Whether the space between two texts is part of a type, as in `Box | Lid` or `callable(): Box`.
+fn is_inside_type(before: &str, after: &str) -> bool {
+    let next = after.trim_start_matches(' ');
+    next.starts_with('|') || next.starts_with("& ") || before.trim_end().ends_with(['|', '&', ':'])
 }
 
 fn split_outside_brackets(text: &str, separator: u8) -> Vec<&str> {
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     for (index, _) in outside_brackets(text).filter(|(_, byte)| *byte == separator) {
         parts.push(&text[start..index]);
         start = index + 1;
@@ -82,7 +89,7 @@ impl<'s> Reader<'s> {
 
     fn is_class(&self, name: &str) -> bool {
         let is_reserved = SCALARS.contains(&name) || ARRAYS.contains(&name) || KEYWORDS.contains(&name);
-        let is_name = name.trim_start_matches('\\').split('\\').all(super::is_identifier);
+        let is_name = name.trim_start_matches('\\').split('\\').all(is_identifier);
         is_name && !is_reserved && !name.eq_ignore_ascii_case("null") && !self.type_variables.contains(name)
     }
 
@@ -129,7 +136,8 @@ impl<'s> Reader<'s> {
             }
             Some(arguments) if ARRAYS.contains(&name) || name == "class-string" => {
                 let arguments = split_outside_brackets(arguments, b',');
-                let types: Vec<_> = arguments.into_iter().map(|it| self.docblock_type(it, nesting + 1)).collect();
+                let types: Vec<_> =
+                    arguments.into_iter().map(|argument| self.docblock_type(argument, nesting + 1)).collect();
                 let last = types.last().copied().unwrap_or_default();
                 self.add_type(if name == "class-string" { Type::ClassName(last) } else { Type::Array(last) })
             }
@@ -160,7 +168,8 @@ impl<'s> Reader<'s> {
                     self.member_in_docblock(class, written);
                 }
                 if is_constant {
-                    written = &written[2 + leading_name(&written[2..]).len()..];
+                    let constant = &written["::".len()..];
+                    written = &constant[leading_name(constant).len()..];
                 }
             }
         }

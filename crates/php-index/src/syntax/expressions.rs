@@ -23,9 +23,12 @@ impl<'s> Reader<'s> {
             return TypeId::UNKNOWN;
         }
         self.depth += 1;
-        let own = self.type_of(expression);
+        let declared = self.type_of(expression);
         self.depth -= 1;
-        self.frame.state.get(self.text(expression.span)).filter(|_| can_be_narrowed(expression)).unwrap_or(own)
+        if !can_be_narrowed(expression) {
+            return declared;
+        }
+        self.frame.state.get(self.text(expression.span)).unwrap_or(declared)
     }
 
     fn type_of(&mut self, expression: &Expr<'_, 's>) -> TypeId {
@@ -70,7 +73,7 @@ impl<'s> Reader<'s> {
                 }
             },
             ExprKind::Ternary(ternary) => self.ternary(ternary),
-            ExprKind::Match(the_match) => self.the_match(the_match),
+            ExprKind::Match(arms) => self.match_expression(arms),
             ExprKind::NullCoalesce(coalesce) => {
                 let left = self.expression(coalesce.left);
                 let without_right = self.frame.state.clone();
@@ -103,9 +106,9 @@ impl<'s> Reader<'s> {
             }
             ExprKind::Throw(operand) => self.end(Some(operand)),
             ExprKind::Exit(operand) => self.end(*operand),
-            ExprKind::Yield(the_yield) => {
-                self.optional(the_yield.key);
-                self.optional(the_yield.value);
+            ExprKind::Yield(yielded) => {
+                self.optional(yielded.key);
+                self.optional(yielded.value);
                 self.frame.results.push(TypeId::UNKNOWN);
                 TypeId::UNKNOWN
             }
@@ -213,7 +216,7 @@ impl<'s> Reader<'s> {
         if assignment.op != AssignOp::Assign {
             self.join(vec![before]);
             let old = match assignment.target.kind {
-                ExprKind::Variable(_) => self.frame.state.get(self.text(self.bare_name(assignment.target.span))),
+                ExprKind::Variable(_) => self.frame.state.get(self.variable_name(assignment.target.span)),
                 _ => None,
             };
             value = match assignment.op {
@@ -246,13 +249,14 @@ impl<'s> Reader<'s> {
         self.union(vec![first, second])
     }
 
-    fn the_match(&mut self, the_match: &MatchExpr<'_, 's>) -> TypeId {
-        self.expression(the_match.subject);
-        let (mut results, mut ends) = (Vec::new(), Vec::new());
-        for arm in the_match.arms.iter() {
+    fn match_expression(&mut self, expression: &MatchExpr<'_, 's>) -> TypeId {
+        self.expression(expression.subject);
+        let mut results = Vec::new();
+        let mut ends = Vec::new();
+        for arm in expression.arms.iter() {
             let conditions = arm.conditions.as_deref().unwrap_or_default();
             let mut entries: Vec<_> =
-                conditions.iter().map(|value| self.enter_case(the_match.subject, value)).collect();
+                conditions.iter().map(|value| self.enter_case(expression.subject, value)).collect();
             let unmatched = self.frame.state.clone();
             if let Some(entry) = entries.pop() {
                 self.frame.state = entry;

@@ -4,6 +4,8 @@ use php_ast::{Span, Visibility};
 
 use super::scope::Scope;
 
+pub const CONSTRUCTOR: &str = "__construct";
+
 #[derive(Debug, Default)]
 pub struct Facts {
     /// The first syntax error. The other facts are then what the parser recovered.
@@ -36,7 +38,11 @@ pub enum NameKind {
 impl NameKind {
     /// Whether two names of this kind, short or full, are one to PHP.
     pub fn same(self, left: &str, right: &str) -> bool {
-        left.eq_ignore_ascii_case(right) && (self != Self::Constant || short_name(left) == short_name(right))
+        match self {
+            Self::Class | Self::Function => left.eq_ignore_ascii_case(right),
+            // Only its namespace is free of letter case.
+            Self::Constant => left.eq_ignore_ascii_case(right) && short_name(left) == short_name(right),
+        }
     }
 }
 

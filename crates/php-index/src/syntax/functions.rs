@@ -82,8 +82,11 @@ impl<'s> Reader<'s> {
         body: Option<&Block<'_, 's>>,
         docblock: &Docblock<'s>,
     ) -> (Signature, Vec<(TypeId, Vec<String>)>) {
-        let promoted: Vec<_> =
-            parameters.iter().filter(|it| is_promoted(it)).filter_map(|it| it.name.as_str()).collect();
+        let promoted: Vec<_> = parameters
+            .iter()
+            .filter(|parameter| is_promoted(parameter))
+            .filter_map(|parameter| parameter.name.as_str())
+            .collect();
         let variables = (!promoted.is_empty()).then(Vec::new);
         let outer = std::mem::replace(&mut self.frame, Frame { promoted, variables, ..Frame::default() });
         for mention in self.variables_in(docblock.text) {
@@ -104,7 +107,8 @@ impl<'s> Reader<'s> {
                 .is_some_and(|hint| self.text(hint.span).trim_start_matches('?').eq_ignore_ascii_case("callable")),
         };
         let parameters = parameters.iter().map(describe).collect();
-        let (merges_arguments, variables) = (docblock.merges_arguments(), frame.variables.unwrap_or_default());
+        let merges_arguments = docblock.merges_arguments();
+        let variables = frame.variables.unwrap_or_default();
         (Signature { declared, inferred, parameters, merges_arguments, variables }, typed)
     }
 
@@ -147,16 +151,20 @@ impl<'s> Reader<'s> {
 
     pub(super) fn closure(&mut self, closure: &ClosureExpr<'_, 's>) -> TypeId {
         self.attributes(&closure.attributes);
-        let (mut state, mut promoted, mut shared) = (State::default(), Vec::new(), Vec::new());
+        let mut state = State::default();
+        let mut promoted = Vec::new();
+        let mut shared = Vec::new();
         for captured in closure.use_vars.iter() {
             let name = self.variable(captured.name.span);
-            let mut value = self.frame.state.get(name).unwrap_or(TypeId::UNKNOWN);
+            let mut value = self.frame.state.type_of(name);
             if captured.by_ref {
                 value = self.union(vec![value, TypeId::UNKNOWN]);
                 shared.push((name, value));
             }
             state.set(name, value);
-            promoted.extend(self.frame.promoted.contains(&name).then_some(name));
+            if self.frame.promoted.contains(&name) {
+                promoted.push(name);
+            }
         }
         let made = self.nested(state, promoted, &closure.params, |reader| {
             reader.type_hint(closure.return_type.as_ref());
@@ -190,7 +198,7 @@ impl<'s> Reader<'s> {
         self.parameters(parameters, &Docblock::default());
         for untyped in parameters.iter().filter(|parameter| parameter.type_hint.is_none()) {
             let decided_by_caller = self.add_type(Type::CallbackParameter);
-            self.bind(self.text(self.bare_name(untyped.name.span)), decided_by_caller);
+            self.bind(self.variable_name(untyped.name.span), decided_by_caller);
         }
         body(self);
         let inner = std::mem::replace(&mut self.frame, outer);

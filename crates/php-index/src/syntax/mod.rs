@@ -23,6 +23,8 @@ pub use scope::{Import, Scope};
 pub use strings::class_in_string;
 use variables::Frame;
 
+use crate::text::is_word_byte;
+
 /// Far past any real source, and well within [`crate::STACK_BYTES`].
 const MOST_DEPTH: usize = 10_000;
 
@@ -48,11 +50,18 @@ pub fn parse(source: &str) -> Facts {
     let header_end = source.find("<?php").map_or(0, |start| start + "<?php".len()) as u32;
     let scopes = vec![Scope { header_end, ..Scope::default() }];
     let facts = Facts { fault, scopes, types: vec![Type::Unknown, Type::Scalar], ..Facts::default() };
-    let (frame, type_variables) = (Frame { aliased: declared_global(source), ..Frame::default() }, HashSet::new());
     let (loose_annotations, mut comments): (VecDeque<_>, _) =
         parsed.comments.iter().cloned().partition(|comment| comment.text.contains("@var "));
-    let mut reader =
-        Reader { source, facts, scope: 0, class: None, frame, type_variables, loose_annotations, depth: 0 };
+    let mut reader = Reader {
+        source,
+        facts,
+        scope: 0,
+        class: None,
+        frame: Frame { aliased: declared_global(source), ..Frame::default() },
+        type_variables: HashSet::new(),
+        loose_annotations,
+        depth: 0,
+    };
     reader.top_level(&parsed.program.stmts);
     comments.append(&mut reader.loose_annotations);
     for comment in &comments {
@@ -68,41 +77,9 @@ fn declared_global(source: &str) -> Vec<&str> {
     lists.flat_map(|list| list.split(',')).map(|variable| variable.trim().trim_start_matches('$')).collect()
 }
 
-pub fn is_word_byte(byte: u8) -> bool {
-    // Every byte of a project is asked, and a table is several times as quick as the tests.
-    const TABLE: [bool; 256] = {
-        let (mut table, mut index) = ([true; 256], 0_u8);
-        while index.is_ascii() {
-            table[index as usize] = index.is_ascii_alphanumeric() || index == b'_';
-            index += 1;
-        }
-        table
-    };
-    TABLE[usize::from(byte)]
-}
-
-pub fn is_identifier(text: &str) -> bool {
-    text.bytes().next().is_some_and(|first| !first.is_ascii_digit()) && text.bytes().all(is_word_byte)
-}
-
 /// Empty if a recovered syntax tree gives a range that is not in the text.
 pub fn slice(source: &str, span: Span) -> &str {
     source.get(span.start as usize..span.end as usize).unwrap_or_default()
-}
-
-/// What follows the white space and comments at the start of `code`.
-pub fn skip_trivia(mut code: &str) -> &str {
-    loop {
-        code = code.trim_start();
-        let end = if code.starts_with("/*") {
-            "*/"
-        } else if code.starts_with("//") || (code.starts_with('#') && !code.starts_with("#[")) {
-            "\n"
-        } else {
-            return code;
-        };
-        code = code.split_once(end).map_or("", |(_, rest)| rest);
-    }
 }
 
 /// What takes one item out of a list, with its comma. `None` if it is the only one.
@@ -130,7 +107,13 @@ impl<'s> Reader<'s> {
         let written = self.text(span);
         let name = written.trim_start_matches(['&', '$', '{']);
         let start = span.start + (written.len() - name.len()) as u32;
-        Span::new(start, start + name.bytes().take_while(|byte| is_word_byte(*byte)).count() as u32)
+        let length = name.bytes().take_while(|byte| is_word_byte(*byte)).count();
+        Span::new(start, start + length as u32)
+    }
+
+    /// `name` for `$name`. Unlike [`Self::variable`], this records nothing.
+    fn variable_name(&self, span: Span) -> &'s str {
+        self.text(self.bare_name(span))
     }
 
     fn add_type(&mut self, new: Type) -> TypeId {

@@ -10,6 +10,7 @@ use super::{
     Declaration, Global, Import, Literal, MOST_DEPTH, NameKind, Reach, Reader, Role, Scope, Signature, Type, TypeId,
     list_item,
 };
+use crate::text::BYTE_ORDER_MARK;
 
 impl<'s> Reader<'s> {
     pub(super) fn top_level(&mut self, statements: &[Stmt<'_, 's>]) {
@@ -40,7 +41,7 @@ impl<'s> Reader<'s> {
                 | StmtKind::Function(_)
                 | StmtKind::Const(_)
                 | StmtKind::Nop => {}
-                StmtKind::InlineHtml(html) if html.trim_start_matches('\u{feff}').trim().is_empty() => {}
+                StmtKind::InlineHtml(html) if html.trim_start_matches(BYTE_ORDER_MARK).trim().is_empty() => {}
                 _ => self.facts.has_statements = true,
             }
             self.statement(statement);
@@ -98,7 +99,8 @@ impl<'s> Reader<'s> {
         self.bind_loose_annotations(statement.span.start);
         let docblock = self.docblock(statement.doc_comment);
         // `@var Box $box` speaks of the variable before this statement, and of what the statement assigns to it.
-        let annotated: Vec<_> = docblock.variables.iter().filter_map(|(name, of)| Some(((*name)?, *of))).collect();
+        let annotated: Vec<_> =
+            docblock.variables.iter().filter_map(|&(name, annotation)| Some((name?, annotation))).collect();
         for &(name, annotation) in &annotated {
             self.bind(name, annotation);
         }
@@ -108,7 +110,7 @@ impl<'s> Reader<'s> {
                 if let ExprKind::Assign(assignment) = &expression.kind
                     && let ExprKind::Variable(_) = assignment.target.kind
                 {
-                    let name = self.text(self.bare_name(assignment.target.span));
+                    let name = self.variable_name(assignment.target.span);
                     if let Some(annotation) = docblock.variable(name) {
                         self.bind(name, annotation);
                     }
@@ -128,49 +130,50 @@ impl<'s> Reader<'s> {
             // Any state can arrive by `goto`.
             StmtKind::Label(_) => self.frame.state = State::default(),
             StmtKind::Block(block) => self.block(&block.stmts),
-            StmtKind::If(branches) => self.branches(branches),
+            StmtKind::If(branches) => self.if_statement(branches),
             StmtKind::Switch(switch) => self.switch(switch),
-            StmtKind::TryCatch(attempt) => self.attempt(attempt),
-            StmtKind::While(the_loop) => self.repeat(|reader| {
-                reader.frame.state = reader.condition(&the_loop.condition).0;
-                reader.statement(the_loop.body);
+            StmtKind::TryCatch(attempt) => self.try_catch(attempt),
+            StmtKind::While(looping) => self.loop_body(|reader| {
+                reader.frame.state = reader.condition(&looping.condition).0;
+                reader.statement(looping.body);
             }),
-            StmtKind::DoWhile(the_loop) => self.repeat(|reader| {
-                reader.statement(the_loop.body);
-                reader.expression(&the_loop.condition);
+            StmtKind::DoWhile(looping) => self.loop_body(|reader| {
+                reader.statement(looping.body);
+                reader.expression(&looping.condition);
             }),
-            StmtKind::For(the_loop) => {
-                self.expressions(&the_loop.init);
-                self.repeat(|reader| {
-                    reader.expressions(&the_loop.condition);
-                    let (entered, first) = (reader.frame.state.clone(), reader.frame.assignments.len());
-                    reader.statement(the_loop.body);
+            StmtKind::For(looping) => {
+                self.expressions(&looping.init);
+                self.loop_body(|reader| {
+                    reader.expressions(&looping.condition);
+                    let entered = reader.frame.state.clone();
+                    let first = reader.frame.assignments.len();
+                    reader.statement(looping.body);
                     reader.frame.state = reader.after_any_assignment(entered, first);
-                    reader.expressions(&the_loop.update);
+                    reader.expressions(&looping.update);
                 });
             }
-            StmtKind::Foreach(the_loop) => {
-                let iterated = self.expression(&the_loop.expr);
-                let reach = if self.text(the_loop.expr.span) == "$this" { Reach::Properties } else { Reach::Iteration };
-                self.add_computed(the_loop.expr.span, iterated, reach);
-                if the_loop.by_ref {
-                    self.add_element(&the_loop.expr, TypeId::UNKNOWN);
+            StmtKind::Foreach(looping) => {
+                let iterated = self.expression(&looping.expr);
+                let reach = if self.text(looping.expr.span) == "$this" { Reach::Properties } else { Reach::Iteration };
+                self.add_computed(looping.expr.span, iterated, reach);
+                if looping.by_ref {
+                    self.add_element(&looping.expr, TypeId::UNKNOWN);
                 }
                 let element = self.add_type(Type::Element(iterated));
-                self.repeat(|reader| {
-                    if let Some(key) = &the_loop.key {
+                self.loop_body(|reader| {
+                    if let Some(key) = &looping.key {
                         reader.assign(key, TypeId::UNKNOWN);
                     }
-                    reader.assign(&the_loop.value, element);
+                    reader.assign(&looping.value, element);
                     for &(name, annotation) in &annotated {
                         reader.bind(name, annotation);
                     }
-                    reader.statement(the_loop.body);
+                    reader.statement(looping.body);
                 });
             }
             StmtKind::Global(variables) => {
                 for variable in variables.iter() {
-                    let name = self.text(self.bare_name(variable.span));
+                    let name = self.variable_name(variable.span);
                     self.assign(variable, docblock.variable(name).unwrap_or(TypeId::UNKNOWN));
                 }
             }
@@ -185,8 +188,8 @@ impl<'s> Reader<'s> {
             StmtKind::Function(function) => self.function(function, statement.span),
             StmtKind::Class(class) => _ = self.class(class, statement.span),
             StmtKind::Interface(interface) => self.interface(interface, statement.span),
-            StmtKind::Trait(the_trait) => self.the_trait(the_trait, statement.span),
-            StmtKind::Enum(the_enum) => self.the_enum(the_enum, statement.span),
+            StmtKind::Trait(declaration) => self.trait_declaration(declaration, statement.span),
+            StmtKind::Enum(declaration) => self.enum_declaration(declaration, statement.span),
             StmtKind::Const(constants) => self.constants(constants, statement.span),
             StmtKind::InlineHtml(html) => {
                 let has_short_tag = html.split("<?").skip(1).any(|rest| !rest.starts_with("xml"));
@@ -229,7 +232,7 @@ impl<'s> Reader<'s> {
         self.facts.globals.push(Global { kind, full_name, declaration, scope: self.scope, class, signature });
     }
 
-    fn branches(&mut self, branches: &IfStmt<'_, 's>) {
+    fn if_statement(&mut self, branches: &IfStmt<'_, 's>) {
         let others = branches.elseif_branches.iter().map(|branch| (&branch.condition, &branch.body));
         let mut ends = Vec::new();
         for (condition, body) in std::iter::once((&branches.condition, branches.then_branch)).chain(others) {
@@ -264,7 +267,8 @@ impl<'s> Reader<'s> {
 
     fn switch(&mut self, switch: &SwitchStmt<'_, 's>) {
         self.expression(&switch.expr);
-        let (before, first) = (self.frame.state.clone(), self.frame.assignments.len());
+        let before = self.frame.state.clone();
+        let first = self.frame.assignments.len();
         let mut fallen_through = Vec::new();
         for case in switch.body.cases.iter() {
             self.frame.state = before.clone();
@@ -278,8 +282,9 @@ impl<'s> Reader<'s> {
         self.frame.state = self.after_any_assignment(before, first);
     }
 
-    fn attempt(&mut self, attempt: &TryCatchStmt<'_, 's>) {
-        let (before, first) = (self.frame.state.clone(), self.frame.assignments.len());
+    fn try_catch(&mut self, attempt: &TryCatchStmt<'_, 's>) {
+        let before = self.frame.state.clone();
+        let first = self.frame.assignments.len();
         self.block(&attempt.body.stmts);
         let interrupted = self.after_any_assignment(before.clone(), first);
         let mut ends = Vec::new();
@@ -295,7 +300,8 @@ impl<'s> Reader<'s> {
         }
         self.join(ends);
         if let Some(finally) = attempt.finally {
-            let (completed, first_of_finally) = (self.frame.state.clone(), self.frame.assignments.len());
+            let completed = self.frame.state.clone();
+            let first_of_finally = self.frame.assignments.len();
             self.frame.state = self.after_any_assignment(before, first);
             self.block(&finally.stmts);
             self.frame.state = self.after_any_assignment(completed, first_of_finally);

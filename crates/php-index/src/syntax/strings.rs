@@ -2,7 +2,8 @@
 
 use php_ast::{BinaryOp, Expr, ExprKind, MagicConstKind, Span, StringPart};
 
-use super::{AccessForm, Literal, MemberKind, Pattern, Reader, Role, Type, TypeId, is_identifier};
+use super::{AccessForm, Literal, MemberKind, Pattern, Reader, Role, Type, TypeId};
+use crate::text::is_identifier;
 
 /// No name is longer, so a longer string needs no type of its own.
 const LONGEST_NAME: usize = 256;
@@ -34,11 +35,17 @@ impl<'s> Reader<'s> {
         if let Some((class, member)) = self.text(span).split_once("::")
             && let Some(class) = class_in_string(class)
         {
-            let is_own = ["self", "static"].contains(&class.as_str());
-            let receiver = if is_own { self.this_type() } else { self.add_type(Type::Instance(class)) };
+            let receiver = self.receiver_in_string(class);
             self.static_member_in_string(receiver, member);
         }
         self.add_type(Type::Text(Pattern { prefix: value.to_string_lossy().into_owned(), suffix: None }))
+    }
+
+    fn receiver_in_string(&mut self, class: String) -> TypeId {
+        match class.as_str() {
+            "self" | "static" => self.this_type(),
+            _ => self.add_type(Type::Instance(class)),
+        }
     }
 
     /// What follows `::` in a string is a method for `call_user_func`, and a constant for `constant`.
@@ -78,7 +85,8 @@ impl<'s> Reader<'s> {
     }
 
     pub(super) fn interpolation(&mut self, parts: &[StringPart<'_, 's>], span: Span) -> TypeId {
-        let (mut pieces, mut start) = (Vec::new(), span.start);
+        let mut pieces = Vec::new();
+        let mut start = span.start;
         for part in parts {
             match part {
                 StringPart::Literal(text) => pieces.push(Some(text.to_string_lossy().into_owned())),
@@ -98,7 +106,8 @@ impl<'s> Reader<'s> {
 
     /// Generators write concatenations of thousands of terms, so this does not recurse along one.
     pub(super) fn concatenation(&mut self, whole: &Expr<'_, 's>) -> TypeId {
-        let (mut terms, mut rest) = (Vec::new(), whole);
+        let mut terms = Vec::new();
+        let mut rest = whole;
         while let ExprKind::Binary(binary) = &rest.kind
             && binary.op == BinaryOp::Concat
         {
@@ -152,8 +161,7 @@ impl<'s> Reader<'s> {
             && let Some(class) = class_in_string(class)
             && pattern.suffix.as_deref().is_some_and(|suffix| suffix.is_empty() || is_identifier(suffix))
         {
-            let is_own = ["self", "static"].contains(&class.as_str());
-            let receiver = if is_own { self.this_type() } else { self.add_type(Type::Instance(class)) };
+            let receiver = self.receiver_in_string(class);
             let name = self.add_type(Type::Text(Pattern { prefix: member.to_owned(), suffix: pattern.suffix.clone() }));
             self.computed_static_member(span, receiver, name);
         } else if pattern.prefix.trim_start_matches('\\').contains('\\') {

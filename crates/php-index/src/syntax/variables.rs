@@ -6,6 +6,7 @@ use std::rc::Rc;
 use php_ast::{ArrayElementKind, BinaryOp, Expr, ExprKind, Span, UnaryPrefixOp};
 
 use super::{Callee, Reader, Type, TypeId, Variable};
+use crate::text::is_identifier;
 
 /// The state at one point of a function. A copy is cheap until it changes.
 #[derive(Clone, Default)]
@@ -30,12 +31,16 @@ pub struct Frame<'s> {
 }
 
 fn is_variable(key: &str) -> bool {
-    super::is_identifier(key)
+    is_identifier(key)
 }
 
 impl<'s> State<'s> {
     pub fn get(&self, key: &str) -> Option<TypeId> {
         self.types.get(key).copied()
+    }
+
+    pub fn type_of(&self, key: &str) -> TypeId {
+        self.get(key).unwrap_or(TypeId::UNKNOWN)
     }
 
     pub fn set(&mut self, key: &'s str, new: TypeId) {
@@ -68,9 +73,9 @@ impl<'s> Reader<'s> {
     pub(super) fn alias(&mut self, place: &Expr<'_, 's>) {
         match &place.kind {
             ExprKind::Variable(_) => {
-                let name = self.text(self.bare_name(place.span));
+                let name = self.variable_name(place.span);
                 self.frame.aliased.push(name);
-                self.bind(name, self.frame.state.get(name).unwrap_or(TypeId::UNKNOWN));
+                self.bind(name, self.frame.state.type_of(name));
             }
             ExprKind::ArrayAccess(access) => self.alias(access.array),
             _ => {}
@@ -88,8 +93,9 @@ impl<'s> Reader<'s> {
     /// `argument` has been read.
     pub(super) fn pass(&mut self, argument: &Expr<'_, 's>, callee: Callee, position: usize) {
         let ExprKind::Variable(_) = argument.kind else { return };
-        let name = self.text(self.bare_name(argument.span));
-        if let Some(before) = self.frame.state.get(name).filter(|before| *before != TypeId::UNKNOWN) {
+        let name = self.variable_name(argument.span);
+        let before = self.frame.state.type_of(name);
+        if before != TypeId::UNKNOWN {
             let after = self.add_type(Type::Passed { before, callee, position });
             self.frame.state.set(name, after);
         }
@@ -127,8 +133,8 @@ impl<'s> Reader<'s> {
         let added = self.add_type(Type::Array(element));
         match &array.kind {
             ExprKind::Variable(_) => {
-                let name = self.text(self.bare_name(array.span));
-                let before = self.frame.state.get(name).unwrap_or(TypeId::UNKNOWN);
+                let name = self.variable_name(array.span);
+                let before = self.frame.state.type_of(name);
                 let after = self.union(vec![before, added]);
                 self.bind(name, after);
             }
@@ -173,7 +179,7 @@ impl<'s> Reader<'s> {
     }
 
     /// Reads a loop's body once. Each variable enters it with a union that the body's assignments then complete.
-    pub(super) fn repeat(&mut self, body: impl FnOnce(&mut Self)) {
+    pub(super) fn loop_body(&mut self, body: impl FnOnce(&mut Self)) {
         let before = self.frame.state.clone();
         let first = self.frame.assignments.len();
         let mut unions = BTreeMap::new();
@@ -241,7 +247,7 @@ impl<'s> Reader<'s> {
 
     fn narrowing_key(&self, subject: &Expr<'_, 's>) -> &'s str {
         match &subject.kind {
-            ExprKind::Variable(_) => self.text(self.bare_name(subject.span)),
+            ExprKind::Variable(_) => self.variable_name(subject.span),
             ExprKind::Parenthesized(inner) => self.narrowing_key(inner),
             ExprKind::Assign(assignment) => self.narrowing_key(assignment.target),
             _ => self.text(subject.span),

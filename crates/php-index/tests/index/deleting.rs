@@ -6,7 +6,9 @@ use crate::project::Project;
 fn reasons(code: &str) -> Vec<String> {
     let findings = Project::script(code).ask(Operation::Delete).unwrap();
     let uses = findings.uses.iter().map(|_| "a use".to_owned());
-    uses.chain(findings.uncertain.iter().map(|it| it.reason.clone())).chain(findings.obstacles.clone()).collect()
+    uses.chain(findings.uncertain.iter().map(|uncertain| uncertain.reason.clone()))
+        .chain(findings.obstacles.clone())
+        .collect()
 }
 
 #[test]

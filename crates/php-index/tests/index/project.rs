@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use php_serena_index::Index;
 use php_serena_index::protocol::{Findings, Hint, Operation, Place, Position, Question, Reply, Request};
 
-const BUILTINS: &str = "<?php
+pub const BUILTINS: &str = "<?php
 interface Countable { function count(): int; }
 interface JsonSerializable { function jsonSerialize(): mixed; }
 interface UnitEnum { static function cases(): array; }
@@ -88,7 +88,7 @@ impl Project {
         for (path, marked) in &self.marked {
             let parts = marked
                 .split('«')
-                .map(|part| part.split_once('»').map_or(part.to_owned(), |it| format!("Fresh{}", it.1)));
+                .map(|part| part.split_once('»').map_or(part.to_owned(), |(_, rest)| format!("Fresh{rest}")));
             assert_eq!(renamed[path], unmarked(&parts.collect::<String>()));
             assert_eq!(doubted[path], marked.replace(['«', '»'], ""), "{:?}", findings.uncertain);
         }
