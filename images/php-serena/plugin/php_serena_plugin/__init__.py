@@ -3,4 +3,5 @@
 
 `protocol` answers the client while `phpantom` indexes and Serena is imported, so those two use the standard library
 alone. `backend` then runs each call through `cells`. `seams` lists everything that is relied on inside Serena.
+A module imports Serena only if its job is to adapt it, so that the others can be tested without it.
 """

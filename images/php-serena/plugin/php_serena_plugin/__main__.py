@@ -16,6 +16,7 @@ def serve() -> None:
     launch = Launch.parse(sys.argv[1])
     connection = Connection.take_standard_streams(launch.interface)
 
+    # The client is being answered by now, so slower imports can follow.
     import logging
 
     from . import deferred, phpantom
@@ -23,7 +24,8 @@ def serve() -> None:
 
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="serena: %(message)s")
     opening_notes = _unfinished_edits(launch)
-    languages, index = launch.languages(), PhpIndex(launch.project)
+    languages = launch.prepare()
+    index = PhpIndex(launch.project)
     if "php_phpantom" in languages:
         phpantom.start_early(launch.project)
     if any(language.startswith("php") for language in languages):
@@ -51,9 +53,10 @@ def _unfinished_edits(launch: Launch) -> list[str]:
     if launch.write:
         with interrupts.shielded():
             notes = staging.recover(workspace)
+    elif staging.has_unfinished_edit(workspace):
+        notes = ["An edit is under way or was killed, so files may disagree. A session with `--write` finishes it."]
     else:
-        unfinished = "An edit is under way or was killed, so files may disagree. A session with `--write` finishes it."
-        notes = [unfinished] if any(workspace.glob(f"{staging.PREFIX}*/steps-*")) else []
+        notes = []
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
     return notes

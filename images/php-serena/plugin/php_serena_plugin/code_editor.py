@@ -83,7 +83,7 @@ class PlanningEditor(LanguageServerCodeEditor):
                 _warn_of_dropped(symbol, javascript.dropped_decorators(document, declaration, body))
                 edits.append(javascript.replacement(document, declaration, body))
             else:
-                extent = _servers_extent(document, symbol)
+                extent = _extent_by_server(document, symbol)
                 edits.append(Edit(extent.start, extent.end, body.strip()))
 
     def _php_replacement(self, plan: Plan, document: Document, symbol: LanguageServerSymbol, body: str) -> Edit:
@@ -91,7 +91,8 @@ class PlanningEditor(LanguageServerCodeEditor):
             whole = self._extent(plan, document, symbol)
             if whole.shared_item:
                 return _item_replacement(document, symbol, whole, body)
-        old, extent = symbol.body or "", _servers_extent(document, symbol)
+        old = symbol.body or ""
+        extent = _extent_by_server(document, symbol)
         if declarations.would_lose_preamble(old, body):
             raise _misplaced_preamble(symbol)
         _warn_of_dropped(symbol, declarations.dropped_attributes(old, body))
@@ -115,10 +116,12 @@ class PlanningEditor(LanguageServerCodeEditor):
     def _editing(self, name_path: str, path: str) -> Iterator[tuple[LanguageServerSymbol, Document, Plan, list[Edit]]]:
         with self.one_operation() as plan:
             # Read first, so that a save during the search for the symbol refuses the plan.
-            document, edits = plan.read(path), list[Edit]()
+            document = plan.read(path)
             symbol = self._find_unique_symbol(name_path, document.path)
-            if LONE_CARRIAGE_RETURN.search(document.content) and symbol.name not in document.line(symbol.line or 0):
+            has_odd_line_ends = LONE_CARRIAGE_RETURN.search(document.content) is not None
+            if has_odd_line_ends and symbol.name not in document.line(symbol.line or 0):
                 raise refusal(f"the language server miscounts the lines of `{path}`; edit it with `replace_content`")
+            edits: list[Edit] = []
             yield symbol, document, plan, edits
             plan.write(document, document.edited(edits))
 
@@ -128,12 +131,13 @@ class PlanningEditor(LanguageServerCodeEditor):
     def _extent(self, plan: Plan, document: Document, symbol: LanguageServerSymbol) -> Extent:
         if not self._is_php(document):
             declaration = javascript.declaration_of(document, symbol)
-            return javascript.extent_of(declaration) if declaration else _servers_extent(document, symbol)
-        findings = php.find(session.current(), plan, self._get_language_server(document.path), symbol, "declaration")
-        return findings.extent if findings else _servers_extent(document, symbol)
+            return javascript.extent_of(declaration) if declaration else _extent_by_server(document, symbol)
+        server = self._get_language_server(document.path)
+        findings = php.find(session.current(), plan, server, symbol, "declaration")
+        return findings.extent if findings else _extent_by_server(document, symbol)
 
 
-def _servers_extent(document: Document, symbol: LanguageServerSymbol) -> Extent:
+def _extent_by_server(document: Document, symbol: LanguageServerSymbol) -> Extent:
     start, end = symbol.get_body_start_position_or_raise(), symbol.get_body_end_position_or_raise()
     return Extent(document.line_start(start.line) + start.col, document.line_start(end.line) + end.col)
 
@@ -142,12 +146,15 @@ def _item_replacement(document: Document, symbol: LanguageServerSymbol, whole: E
     """In `const A = 1, B = 2;`, the keywords and the semicolon belong to both."""
     assert whole.shared_item and symbol.line is not None and symbol.column is not None
     start = document.at_position(symbol.line, symbol.column)
-    start -= document.text[start - 1] == "$"
-    end = start + len(document.text[start : whole.shared_item[1]].rstrip().removesuffix(",").rstrip())
+    if document.text[start - 1] == "$":
+        start -= 1
+    _, item_end = whole.shared_item
+    old_item = document.text[start:item_end].rstrip().removesuffix(",").rstrip()
     keywords, name, value = body.strip().rstrip(";").partition(symbol.name)
-    if not name or not set(keywords.split()) <= set(document.text[whole.start : start].split()):
+    shared_keywords = document.text[whole.start : start].split()
+    if not name or not set(keywords.split()).issubset(shared_keywords):
         raise refusal(f"`{symbol.name}` shares its declaration with others; edit that with `replace_content`")
-    return Edit(start, end, name + value)
+    return Edit(start, start + len(old_item), name + value)
 
 
 def _misplaced_preamble(symbol: LanguageServerSymbol) -> ValueError:

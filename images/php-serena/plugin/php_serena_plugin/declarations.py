@@ -1,6 +1,7 @@
 """What stands in front of a PHP declaration: its docblock and attributes."""
 
 import re
+from typing import NamedTuple
 
 _STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _COMMENT = r"/\*.*?\*/|//[^\n]*|#(?!\[)[^\n]*"
@@ -10,17 +11,32 @@ _ATTRIBUTE_NAME = re.compile(r"(?:#\[|\)\s*,)\s*([\w\\]+)")
 _FUNCTION_NAME = re.compile(r"\bfunction\s+&?(\w+)")
 
 
+class _Parts(NamedTuple):
+    comments: str
+    # With the comments among them.
+    attributes: str
+    code: str
+
+
 def dropped_attributes(old: str, new: str) -> list[str]:
     """Attributes in the new text stand in place of all the old ones."""
-    before, after = (_ATTRIBUTE_NAME.findall(_split(body.strip())[1]) for body in (old, new))
-    return [name for name in before if after and name not in after]
+    old_names = _ATTRIBUTE_NAME.findall(_split(old.strip()).attributes)
+    new_names = _ATTRIBUTE_NAME.findall(_split(new.strip()).attributes)
+    if not new_names:
+        return []
+    return [name for name in old_names if name not in new_names]
 
 
 def would_lose_preamble(old: str, new: str) -> bool:
     """Whether the docblock or attributes would go to a function that `new` puts in front of the old one."""
-    (comments, attributes, code), functions = _split(old), _FUNCTION_NAME.findall(_split(new.strip())[2])
-    own = _FUNCTION_NAME.search(code.partition("{")[0])
-    return bool((comments or attributes) and own and own[1] in functions[1:] and own[1] != functions[0])
+    old_parts = _split(old)
+    signature, _, _ = old_parts.code.partition("{")
+    old_function = _FUNCTION_NAME.search(signature)
+    if old_function is None or not (old_parts.comments or old_parts.attributes):
+        return False
+    name = old_function[1]
+    new_names = _FUNCTION_NAME.findall(_split(new.strip()).code)
+    return name in new_names and name != new_names[0]
 
 
 def keep_preamble(old: str, new: str) -> str:
@@ -28,29 +44,37 @@ def keep_preamble(old: str, new: str) -> str:
 
     An agent that rewrites a controller's method rarely means to drop its route or its access rule.
     """
-    (old_comments, old_attributes, _), (comments, attributes, rest) = _split(old), _split(new.strip())
-    docblock = "" if "/**" in comments + attributes else old_comments
-    return docblock + comments + (attributes or old_attributes) + rest
+    old_parts = _split(old)
+    new_parts = _split(new.strip())
+    has_docblock = "/**" in new_parts.comments + new_parts.attributes
+    kept_comments = "" if has_docblock else old_parts.comments
+    attributes = new_parts.attributes or old_parts.attributes
+    return kept_comments + new_parts.comments + attributes + new_parts.code
 
 
-def _split(body: str) -> tuple[str, str, str]:
-    """Leading comments, then attributes with the comments among them, then the declaration itself."""
-    first_attribute, position = None, 0
+def _split(body: str) -> _Parts:
+    first_attribute = None
+    position = 0
     while True:
         if comment := _COMMENT_AND_SPACE.match(body, position):
             position = comment.end()
         elif body.startswith("#[", position) and (end := _attribute_end(body, position)):
-            first_attribute = position if first_attribute is None else first_attribute
+            if first_attribute is None:
+                first_attribute = position
             position = len(body) - len(body[end:].lstrip())
         else:
-            middle = position if first_attribute is None else first_attribute
-            return body[:middle], body[middle:position], body[position:]
+            break
+    comments_end = position if first_attribute is None else first_attribute
+    return _Parts(body[:comments_end], body[comments_end:position], body[position:])
 
 
 def _attribute_end(body: str, start: int) -> int | None:
     depth = 0
     for token in _ATTRIBUTE_TOKEN.finditer(body, start + 1):
-        depth += {"[": 1, "]": -1}.get(token.group(), 0)
+        if token.group() == "[":
+            depth += 1
+        elif token.group() == "]":
+            depth -= 1
         if depth == 0:
             return token.end()
     return None
@@ -60,6 +84,8 @@ def docblock_start(lines: list[str], line: int, column: int) -> tuple[int, int]:
     """Where the docblock directly in front of this place begins, or else this place."""
     before = "\n".join([*lines[:line], lines[line][:column]]).rstrip()
     start = before.rfind("/**")
-    if start < 0 or before.find("*/", start + 2) != len(before) - 2:
+    closes_at_the_end = before.find("*/", start + len("/*")) == len(before) - len("*/")
+    if start < 0 or not closes_at_the_end:
         return line, column
-    return before.count("\n", 0, start), start - before.rfind("\n", 0, start) - 1
+    line_start = before.rfind("\n", 0, start) + 1
+    return before.count("\n", 0, start), start - line_start

@@ -41,8 +41,10 @@ class _Deferred(ModuleType):
 def unused_libraries() -> Iterator[None]:
     """Afterwards, whoever imports one of them gets the real one."""
     for module, names in _NAMES.items():
-        sys.modules[module] = _Deferred(module)
-        vars(sys.modules[module]).update({name: _stand_in(module, name) for name in names})
+        deferred = _Deferred(module)
+        for name in names:
+            setattr(deferred, name, _stand_in(module, name))
+        sys.modules[module] = deferred
     try:
         yield
     finally:

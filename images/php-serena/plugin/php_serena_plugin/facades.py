@@ -38,6 +38,15 @@ def _require_editing(method: str, preview: bool) -> None:
         )
 
 
+def _whether_it_parses(root: str, path: str) -> str:
+    """A sentence, or nothing if the image has no parser for the file."""
+    content = text.read_bytes(os.path.join(root, path))
+    if not syntax.is_checked(path):
+        return ""
+    error = syntax.first_error(root, path, content)
+    return f"It does not parse: {error}." if error else "It parses."
+
+
 class Lsp(LspApi):
     @facade_method(corresponding_tool=RenameSymbolTool)
     def rename_symbol(self, name_path: str, relative_path: str, new_name: str, preview: bool = False) -> Outcome:
@@ -78,16 +87,13 @@ class Lsp(LspApi):
         project.validate_relative_path(relative_path)
         current = session.current()
         current.synchronise()
-        matchers = [server.get_source_fn_matcher() for server in current.sources.servers()]
-        if relative_path in current.sources.also_php or any(it.is_relevant_filename(relative_path) for it in matchers):
+        is_served = any(server.reads(relative_path) for server in current.sources.servers())
+        if is_served or relative_path in current.sources.also_php:
             return super().get_diagnostics_for_file(relative_path, *arguments, **options)
         # A server that does not know the file's language would find nothing wrong with it.
-        is_parsed = syntax.is_checked(relative_path)
-        content = text.read_bytes(os.path.join(project.project_root, relative_path))
-        error = syntax.first_error(project.project_root, relative_path, content) if is_parsed else None
-        known = f"It does not parse: {error}." if error else "It parses." if is_parsed else ""
+        verdict = _whether_it_parses(project.project_root, relative_path)
         raise ValueError(
-            f"diagnostics are not supported for `{relative_path}`, which no language server reads. {known}"
+            f"diagnostics are not supported for `{relative_path}`, which no language server reads. {verdict}"
         )
 
     @override
@@ -135,12 +141,15 @@ class Fs(FsApi):
         project.validate_relative_path(relative_path)
         with PlanningEditor.one_operation() as plan:
             path = plan.real_path(relative_path)
-            new = text.encode(path, content.replace("\n", project.line_ending.newline_str or "\n"), plan.encoding)
-            if exists := os.path.lexists(f"{plan.root}/{path}"):
-                plan.write(plan.read(path), new)
+            line_end = project.line_ending.newline_str or "\n"
+            encoded = text.encode(path, content.replace("\n", line_end), plan.encoding)
+            exists = os.path.lexists(f"{plan.root}/{path}")
+            if exists:
+                plan.write(plan.read(path), encoded)
             else:
-                plan.create(path, new)
-        return f"File created: {relative_path}.{' Overwrote existing file.' if exists else ''}"
+                plan.create(path, encoded)
+        created = f"File created: {relative_path}."
+        return f"{created} Overwrote existing file." if exists else created
 
     @facade_method(can_edit=True)
     def move_file(self, relative_path: str, new_path: str) -> str:

@@ -12,6 +12,10 @@ _ALARM_AGAIN_SECONDS = 0.5
 # A regular expression keeps every other thread waiting, and pauses only for signal handlers.
 _YIELD_EVERY_SECONDS = 0.05
 _YIELD_SECONDS = 0.0005
+# A timer of 0 would be switched off.
+_AT_ONCE_SECONDS = 0.001
+# A shell reports death by a signal as this plus the signal's number.
+_SIGNAL_EXIT_BASE = 128
 
 
 class Interrupted(BaseException):
@@ -22,7 +26,7 @@ class _State:
     lock = threading.RLock()
     shields = 0
     is_cell_running = False
-    is_cell_due = False
+    must_cell_stop = False
     exit_code: int | None = None
     before_exit: Callable[[], None] | None = None
 
@@ -30,7 +34,7 @@ class _State:
 def install() -> None:
     # As process 1 of the container, the server would otherwise ignore these two.
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda number, _frame: end_server(128 + number))
+        signal.signal(number, lambda number, _frame: end_server(_SIGNAL_EXIT_BASE + number))
     signal.signal(signal.SIGALRM, lambda *_: _on_alarm())
     signal.signal(signal.SIGVTALRM, lambda *_: time.sleep(_YIELD_SECONDS))
 
@@ -79,7 +83,7 @@ def wait_for_shield(then_seconds: float) -> bool:
 
 
 def checkpoint() -> None:
-    if _State.is_cell_due or _State.exit_code is not None:
+    if _State.must_cell_stop or _State.exit_code is not None:
         raise Interrupted
 
 
@@ -91,18 +95,18 @@ def deadline(seconds: float) -> Iterator[None]:
     try:
         yield
     finally:
-        _State.is_cell_running = _State.is_cell_due = False
+        _State.is_cell_running = _State.must_cell_stop = False
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def cancel_cell() -> None:
     """From any thread."""
-    signal.setitimer(signal.ITIMER_REAL, 0.001, _ALARM_AGAIN_SECONDS)
+    signal.setitimer(signal.ITIMER_REAL, _AT_ONCE_SECONDS, _ALARM_AGAIN_SECONDS)
 
 
 def _on_alarm() -> None:
     if _State.is_cell_running:
-        _State.is_cell_due = True
+        _State.must_cell_stop = True
         if not _State.shields:
             raise Interrupted

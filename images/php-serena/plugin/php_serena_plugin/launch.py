@@ -1,27 +1,35 @@
-"""What the launcher has decided."""
+"""What the launcher has decided. `crates/launcher/src/launch.rs` writes it, and both test against one fixture."""
 
 import json
 import subprocess
 from dataclasses import dataclass
+from typing import Literal
+
+type Interface = Literal["repl", "tools"]
 
 
 @dataclass(frozen=True)
 class Launch:
     workspace: str
     project: str
-    interface: str
-    request_timeout: float
-    startup_timeout: float
+    interface: Interface
+    # In seconds.
+    request_timeout: int
+    startup_timeout: int
     write: bool
+    # A writable folder that outlasts the container.
     cache: str | None
+    # The launcher's own command line, for running it again.
     launcher: list[str]
     phpactor_settings: dict[str, object]
 
     @staticmethod
     def parse(text: str) -> "Launch":
+        """A missing or unknown field is a `TypeError`."""
         return Launch(**json.loads(text))
 
-    def languages(self) -> list[str]:
-        """Has the launcher survey the project and write Serena's configuration. That takes longer in a large one."""
+    def prepare(self) -> list[str]:
+        """Has the launcher survey the project and write Serena's configuration. Gives the language servers to start."""
         command = [*self.launcher, "--prepare"]
-        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+        prepared = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
+        return prepared.stdout.split()

@@ -14,7 +14,7 @@ class Php(Server):
     # Whether its definition of a member tells the type of the receiver.
     knows_receivers = True
 
-    def _ignore_chatter(self) -> None:
+    def _ignore_server_messages(self) -> None:
         for request in ("client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create"):
             self.server.on_request(request, lambda _: None)
         for notification in (

@@ -1,15 +1,14 @@
-"""Asks the PHP index, a program of its own. `crates/php-index/src/protocol.rs` defines what goes back and forth."""
+"""Asks the PHP index, a program of its own.
+
+`crates/php-index/src/protocol.rs` defines what goes back and forth, and both sides test against one fixture.
+"""
 
 import time
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import Literal, TypedDict
 
+from .editing.plan import refusal
+from .files import SLACK_NANOSECONDS, Files, Stamp
 from .programs import Program
-
-if TYPE_CHECKING:
-    from .sources import Sources, Stamp
-
-# File times are coarse, so a file that has just changed can change again and keep them.
-_UNSETTLED_NANOSECONDS = 50_000_000
 
 type Operation = Literal["declaration", "references", "implementations", "delete"] | dict[Literal["rename"], str]
 type Likelihood = Literal["high", "medium", "low"]
@@ -73,35 +72,43 @@ class Findings(TypedDict):
     digests: dict[str, str]
 
 
+class Listing(TypedDict):
+    also_php: list[str]
+    skipped: dict[str, str]
+
+
 class PhpIndex:
     def __init__(self, root: str) -> None:
         self.program = Program("the PHP index", ["php-serena-index", root])
         # The files that hold PHP and cannot be read as such, each with the reason.
         self.skipped: dict[str, str] = {}
+        # Each file as the index last heard of it. `None` if it was too new for its stamp to be trusted.
         self._told: dict[str, Stamp | None] = {}
         self._generation = 0
 
-    def update(self, sources: "Sources") -> None:
+    def update(self, files: Files) -> None:
         """Tells the index of each file that has changed."""
-        if sources.generation != self._generation:
+        if files.generation != self._generation:
             self.program.stop()
-            self._generation = sources.generation
+            self._generation = files.generation
         if self.program.pid is None:
-            self._told, self.skipped = {}, {}
-        if self._told == sources.files and self.program.pid:
+            self._told = {}
+            self.skipped = {}
+        elif self._told == files.stamps:
             return
-        removed = list(self._told.keys() - sources.files.keys())
-        changed = [path for path, stamp in sources.files.items() if self._told.get(path) != stamp]
-        settled = time.time_ns() - _UNSETTLED_NANOSECONDS
-        own = [path for path in changed if not sources.is_dependency(path)]
-        listing = self.program.ask({"update": {"changed": own, "removed": removed}})["updated"]
+        removed = list(self._told.keys() - files.stamps.keys())
+        changed = {path: stamp for path, stamp in files.stamps.items() if self._told.get(path) != stamp}
+        settled = time.time_ns() - SLACK_NANOSECONDS
+        own = [path for path in changed if not files.is_dependency(path)]
+        listing: Listing = self.program.ask({"update": {"changed": own, "removed": removed}})["updated"]
         for path in [*removed, *changed]:
             self._told.pop(path, None)
             self.skipped.pop(path, None)
-            sources.also_php.discard(path)
-        self._told |= {path: sources.files[path] if sources.files[path].changed < settled else None for path in changed}
+            files.also_php.discard(path)
+        for path, stamp in changed.items():
+            self._told[path] = stamp if stamp.changed < settled else None
         self.skipped |= listing["skipped"]
-        sources.also_php.update(listing["also_php"])
+        files.also_php.update(listing["also_php"])
 
     def ask(self, operation: Operation, position: Position, name: str, hints: list[Hint]) -> Findings | None:
         """`None` if the index knows no declaration there. A refusal is a `ValueError`."""
@@ -109,6 +116,6 @@ class PhpIndex:
         if reply == "undeclared":
             return None
         if "refused" in reply:
-            raise ValueError(f"{reply['refused']}. Nothing was changed.")
+            raise refusal(reply["refused"])
         findings: Findings = reply["found"]
         return findings

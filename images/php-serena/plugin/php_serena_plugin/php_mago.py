@@ -15,14 +15,15 @@ from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType
 from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 from solidlsp.settings import SolidLSPSettings
 
+from .files import SLACK_NANOSECONDS
 from .php import Php
-from .sources import SLACK_NANOSECONDS
 
 # It recurses over each expression, and a few hundred concatenations overflow a thread's usual stack. This is the most
 # that it accepts, and only what is used takes memory.
 _STACK_BYTES = 256 << 20
 _WITH_MAIN_STACK = ["sh", "-c", f'ulimit -s {_STACK_BYTES >> 10}; exec "$@"', "sh"]
 _THREAD_STACKS = {"RUST_MIN_STACK": str(_STACK_BYTES), "MAGO_STACK_SIZE": str(_STACK_BYTES)}
+_FOREVER_SECONDS = 24 * 3600
 
 
 class Mago(Php):
@@ -43,16 +44,16 @@ class Mago(Php):
     @override
     def _start_server(self) -> None:
         source: dict[str, list[str]] = {"paths": ["."], "includes": [], "excludes": [], "extensions": ["php", "phtml"]}
-        self._sort_folders("", source)
+        self._classify_folders("", source)
         self._config.write_text(json.dumps({"php-version": "8.5", "source": source}))
-        self._ignore_chatter()
+        self._ignore_server_messages()
         self._started = time.time_ns()
         self.server.start()
         # It answers once it has analysed the project.
         self.server.send.initialize(self._create_initialize_params())
         self.server.notify.initialized({})
 
-    def _sort_folders(self, folder: str, source: dict[str, list[str]]) -> None:
+    def _classify_folders(self, folder: str, source: dict[str, list[str]]) -> None:
         for entry in os.scandir(os.path.join(self.repository_root_path, folder)):
             path = os.path.join(folder, entry.name)
             is_folder = entry.is_dir(follow_symlinks=False)
@@ -66,7 +67,7 @@ class Mago(Php):
             elif self.is_ignored_path(path, dir_entry=entry):
                 source["excludes"].append(path)
             else:
-                self._sort_folders(path, source)
+                self._classify_folders(path, source)
 
     @override
     @contextmanager
@@ -104,7 +105,7 @@ class Mago(Php):
     @override
     def _get_published_diagnostics_wait_timeout(self, pull_diagnostics_failed: bool) -> float:
         # Giving up would read as "no problems". It answers for every opened file, and the cell has its own limit.
-        return 24 * 3600
+        return _FOREVER_SECONDS
 
     @override
     def request_text_document_diagnostics(

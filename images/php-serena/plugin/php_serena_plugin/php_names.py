@@ -15,7 +15,8 @@ class PhpName:
 
     @staticmethod
     def parse(pattern: str) -> "PhpName":
-        owner, *members = pattern.removesuffix("()").replace("::", "/").strip("/").split("/")
+        with_slashes = pattern.removesuffix("()").replace("::", "/")
+        owner, *members = with_slashes.strip("/").split("/")
         namespace, separator, short = owner.rpartition("\\")
         name_paths = ["/".join([short, *members])]
         if members and not members[-1].startswith("$"):
@@ -24,5 +25,8 @@ class PhpName:
 
     def is_in_namespace(self, code_before: str) -> bool:
         """Whether a declaration after this much of its file is in the name's namespace."""
-        declared = ["", *_NAMESPACE.findall(code_before)][-1]
-        return self.namespace is None or bool(declared.lower() == self.namespace.lower())
+        if self.namespace is None:
+            return True
+        namespaces: list[str] = _NAMESPACE.findall(code_before)
+        current = namespaces[-1] if namespaces else ""
+        return current.lower() == self.namespace.lower()

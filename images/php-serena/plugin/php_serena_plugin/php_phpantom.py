@@ -20,7 +20,8 @@ class Phpantom(Php, PHPantomServer):
         process = phpantom.take(self.repository_root_path)
         if not process.wait():
             raise SolidLSPException("PHPantom ended while it read the project")
-        self._ignore_chatter()
+        self._ignore_server_messages()
+        # Serena would start the process itself. This hands it the one that is running.
         connection: Any = self.server
         connection._process = ManagedSubprocess(process.popen, "PHPantom", start_new_session=False)
         for reader in (connection._read_ls_process_stdout, connection._read_ls_process_stderr):

@@ -35,19 +35,24 @@ class Process:
         parameters = {"rootUri": root.as_uri(), "workspaceFolders": folders, "capabilities": _CAPABILITIES}
         self._send({"id": 0, "method": "initialize", "params": {"processId": None, **parameters}})
         # It registers its watchers once it knows every class. A full index, unless switched off, has begun by then.
-        has_registered = is_indexing = False
-        while (is_indexing or not has_registered) and (message := self._receive()):
+        has_registered = False
+        is_indexing = False
+        while is_indexing or not has_registered:
+            message = self._receive()
+            if not message:
+                return
             if "method" not in message:
                 self._send({"method": "initialized", "params": {}})
             elif "id" in message:
                 self._send({"id": message["id"], "result": None})
-                has_registered |= message["method"] == "client/registerCapability"
+                if message["method"] == "client/registerCapability":
+                    has_registered = True
             elif message["method"] == "$/progress":
                 token, value = message["params"]["token"], message["params"]["value"]
                 Process.status = f"indexing PHP: {value.get('message', '')}"
                 if str(token).startswith(_INDEX_TOKEN):
                     is_indexing = value["kind"] != "end"
-        self._is_ready = has_registered and not is_indexing
+        self._is_ready = True
 
     def _send(self, message: dict[str, Any]) -> None:
         assert self.popen.stdin is not None
@@ -60,7 +65,8 @@ class Process:
         length = 0
         while header := self.popen.stdout.readline().strip():
             name, _, value = header.partition(b":")
-            length = int(value) if name.lower() == b"content-length" else length
+            if name.lower() == b"content-length":
+                length = int(value)
         return json.loads(self.popen.stdout.read(length)) if length else None
 
 

@@ -30,8 +30,8 @@ def _started_since(before: set[int], servers: set[int]) -> list[psutil.Process]:
     # As process 1 of the container, the server also inherits every orphan.
     for process in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error):
-            lineage = {process.pid, *(parent.pid for parent in process.parents())} - {os.getpid()}
-            if not lineage & (before | servers):
+            ancestors = {parent.pid for parent in process.parents() if parent.pid != os.getpid()}
+            if (before | servers).isdisjoint([process.pid, *ancestors]):
                 started.append(process)
     return started
 
@@ -43,7 +43,8 @@ def reap_orphans() -> None:
             return
     except ChildProcessError:
         return
-    owned = {each.pid for each in gc.get_objects() if type(each) is subprocess.Popen and each.poll() is None}
+    handles = [candidate for candidate in gc.get_objects() if type(candidate) is subprocess.Popen]
+    owned = {handle.pid for handle in handles if handle.poll() is None}
     for child in psutil.Process().children():
         if child.pid not in owned:
             with contextlib.suppress(ChildProcessError):

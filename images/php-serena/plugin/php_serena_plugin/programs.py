@@ -15,7 +15,8 @@ class Program:
     is_starting = False
 
     def __init__(self, title: str, command: list[str]) -> None:
-        self._title, self._command = title, command
+        self._title = title
+        self._command = command
         self._process: subprocess.Popen[bytes] | None = None
         Program.all.append(self)
 

@@ -9,10 +9,12 @@ import queue
 import re
 import threading
 from collections.abc import Callable, Iterator
+from enum import IntEnum
 from typing import Any, BinaryIO
 
 from . import interrupts
 from .descriptions import INSTRUCTIONS, REPL_TOOLS, SERVER
+from .launch import Interface
 
 HANDSHAKE_VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
 PER_REQUEST_VERSION = "2026-07-28"
@@ -21,9 +23,19 @@ INDEX_METHOD = "php-serena/index"
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CAPABILITIES: dict[str, Any] = {"tools": {}}
-INVALID_PARAMETERS = -32602
 
 type Json = dict[str, Any]
+
+
+class ErrorCode(IntEnum):
+    """JSON-RPC's, and one of MCP's."""
+
+    PARSE_ERROR = -32700
+    INVALID_REQUEST = -32600
+    METHOD_NOT_FOUND = -32601
+    INVALID_PARAMS = -32602
+    INTERNAL_ERROR = -32603
+    UNSUPPORTED_VERSION = -32022
 
 
 class Call:
@@ -40,7 +52,7 @@ class Call:
 
     @property
     def is_open(self) -> bool:
-        return self.connection.open.get(self.id) is self
+        return self.connection.open_calls.get(self.id) is self
 
     def reply(self, result: Json) -> None:
         if _VERSION_KEY in self.meta:
@@ -50,7 +62,7 @@ class Call:
                 result |= {"cacheScope": "private", "ttlMs": 0}
         self._end({"result": result})
 
-    def refuse(self, code: int, message: str, **more: Any) -> None:
+    def refuse(self, code: ErrorCode, message: str, **more: Any) -> None:
         self._end({"error": {"code": code, "message": message, **more}})
 
     def progress(self, message: str) -> None:
@@ -60,25 +72,30 @@ class Call:
             self.connection.send({"method": "notifications/progress", "params": parameters})
 
     def _end(self, outcome: Json) -> None:
-        if self.connection.open.pop(self.id, None) is not None:
+        if self.connection.open_calls.pop(self.id, None) is not None:
             self.connection.send({"id": self.id, **outcome})
 
 
 class Connection:
-    def __init__(self, reader: BinaryIO, writer: BinaryIO, interface: str) -> None:
-        self.open: dict[Any, Call] = {}
-        self._reader, self._writer, self._interface = reader, writer, interface
+    def __init__(self, reader: BinaryIO, writer: BinaryIO, interface: Interface) -> None:
+        self.open_calls: dict[Any, Call] = {}
+        self._reader = reader
+        self._writer = writer
+        self._interface = interface
         self._writing = threading.Lock()
         self._calls: queue.SimpleQueue[Call | None] = queue.SimpleQueue()
         # While set, calls are answered by this and do not queue.
-        self.instead: Callable[[Call], None] | None = None
+        self.intercept: Callable[[Call], None] | None = None
 
     @staticmethod
-    def take_standard_streams(interface: str) -> "Connection":
+    def take_standard_streams(interface: Interface) -> "Connection":
         """From here on, nothing that a cell starts can read the client's requests or write into the replies."""
-        connection = Connection(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), interface)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
+        stdin, stdout, stderr = 0, 1, 2
+        requests = os.fdopen(os.dup(stdin), "rb")
+        replies = os.fdopen(os.dup(stdout), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), stdin)
+        os.dup2(stderr, stdout)
+        connection = Connection(requests, replies, interface)
         threading.Thread(target=connection._read, name="protocol", daemon=True).start()
         return connection
 
@@ -99,30 +116,38 @@ class Connection:
                 message = json.loads(line)
             except (ValueError, RecursionError):
                 if line.strip():
-                    self.send({"id": None, "error": {"code": -32700, "message": "the line is not JSON"}})
+                    self._reject(ErrorCode.PARSE_ERROR, "the line is not JSON")
             else:
                 self._receive(_object(message))
-        if not self.open:
+        if not self.open_calls:
             interrupts.end_server(0)
         self._calls.put(None)
 
     def _receive(self, message: Json) -> None:
         method = message.get("method")
-        if isinstance(method, str) and isinstance(message.get("id"), str | int):
-            self.open[message["id"]] = call = Call(self, message)
+        is_request = isinstance(method, str) and isinstance(message.get("id"), str | int)
+        is_notification = isinstance(method, str) and "id" not in message
+        is_response = "result" in message or "error" in message
+        if is_request:
+            call = Call(self, message)
+            self.open_calls[call.id] = call
             self._dispatch(call)
         elif method == "notifications/cancelled":
-            identity = _object(message.get("params")).get("requestId")
-            if isinstance(identity, str | int) and (cancelled := self.open.pop(identity, None)):
+            request_id = _object(message.get("params")).get("requestId")
+            if isinstance(request_id, str | int) and (cancelled := self.open_calls.pop(request_id, None)):
                 cancelled.on_cancel()
-        elif not (isinstance(method, str) and "id" not in message) and not message.keys() & {"result", "error"}:
-            self.send({"id": None, "error": {"code": -32600, "message": "the message is not a request"}})
+        elif not (is_notification or is_response):
+            self._reject(ErrorCode.INVALID_REQUEST, "the message is not a request")
+
+    def _reject(self, code: ErrorCode, reason: str) -> None:
+        """For a message that has no id to answer to."""
+        self.send({"id": None, "error": {"code": code, "message": reason}})
 
     def _dispatch(self, call: Call) -> None:
         version = call.meta.get(_VERSION_KEY, PER_REQUEST_VERSION)
         if version != PER_REQUEST_VERSION:
             data = {"supported": [PER_REQUEST_VERSION], "requested": version}
-            return call.refuse(-32022, "unsupported protocol version", data=data)
+            return call.refuse(ErrorCode.UNSUPPORTED_VERSION, "unsupported protocol version", data=data)
         common = {"capabilities": _CAPABILITIES, "instructions": INSTRUCTIONS}
         match call.method:
             case "initialize":
@@ -137,9 +162,10 @@ class Connection:
             case "tools/list" if self._interface == "repl":
                 call.reply({"tools": REPL_TOOLS})
             case method if method in ("tools/list", "tools/call", INDEX_METHOD):
-                (self.instead or self._calls.put)(call)
+                handle = self.intercept or self._calls.put
+                handle(call)
             case method:
-                call.refuse(-32601, f"there is no method `{method}`")
+                call.refuse(ErrorCode.METHOD_NOT_FOUND, f"there is no method `{method}`")
 
 
 def _object(value: Any) -> Json:

@@ -56,11 +56,8 @@ def check() -> None:
         seams.check_overrides(ours, stock.get_ls_class())
         if LanguageServerRegistry.get_instance().resolve(key).get_ls_class() is not ours:
             raise RuntimeError(f"the plugin's `{key}` was not registered")
-    for subclass, base in [
-        (LanguageBackend, LSPLanguageBackend),
-        (PlanningEditor, LanguageServerCodeEditor),
-        (facades.Lsp, LspApi),
-    ]:
-        seams.check_overrides(subclass, base)
+    seams.check_overrides(LanguageBackend, LSPLanguageBackend)
+    seams.check_overrides(PlanningEditor, LanguageServerCodeEditor)
+    seams.check_overrides(facades.Lsp, LspApi)
     if not isinstance(LanguageBackendRegistry.get_instance().resolve("LSP"), LanguageBackend):
         raise RuntimeError("the plugin's backend was not registered")

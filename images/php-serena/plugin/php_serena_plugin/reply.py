@@ -2,11 +2,30 @@
 
 import io
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import TypedDict, override
 
 from .protocol import Json
 
 _MOST_PRINTED = 100_000
+
+
+class ErrorKind(StrEnum):
+    """The values of `php-serena/kind` in `_meta`. Clients match on them, and test against the same fixture."""
+
+    # The cell or tool raised an exception.
+    CELL = "cell"
+    # A language server or an index has died.
+    LANGUAGE_SERVER = "language_server"
+    # The index was not complete in time, and nothing was run.
+    STARTUP_TIMEOUT = "startup_timeout"
+    # A cell could not be stopped.
+    STUCK = "stuck"
+    # The edits are on disk, and a changed file does not parse.
+    SYNTAX = "syntax"
+    TIMEOUT = "timeout"
+    # The arguments of the call are wrong.
+    USAGE = "usage"
 
 
 class UncertainPlace(TypedDict):
@@ -42,17 +61,22 @@ class Printed(io.TextIOBase):
 
     @override
     def write(self, text: str) -> int:
-        self._kept.write(text[: max(0, _MOST_PRINTED - self._length)])
+        room = max(0, _MOST_PRINTED - self._length)
+        self._kept.write(text[:room])
         self._length += len(text)
         return len(text)
 
     def text(self) -> str:
-        cut = f"\n[{self._length - _MOST_PRINTED} more characters]" if self._length > _MOST_PRINTED else ""
-        return self._kept.getvalue() + cut
+        kept = self._kept.getvalue()
+        dropped = self._length - _MOST_PRINTED
+        return f"{kept}\n[{dropped} more characters]" if dropped > 0 else kept
 
 
-def result(text: str, kind: str | None = None, *more: str, **meta: object) -> Json:
+def result(text: str, kind: ErrorKind | None = None, *more: str, **meta: object) -> Json:
     """The first block is always the value or the error. `kind` is set for an error."""
     content = [{"type": "text", "text": block} for block in (text, *more)]
-    facts = {f"php-serena/{name}": value for name, value in {"kind": kind, **meta}.items() if value}
-    return {"content": content, "isError": kind is not None, **({"_meta": facts} if facts else {})}
+    tool_result: Json = {"content": content, "isError": kind is not None}
+    entries = {"kind": kind, **meta}
+    if namespaced := {f"php-serena/{name}": value for name, value in entries.items() if value}:
+        tool_result["_meta"] = namespaced
+    return tool_result

@@ -1,18 +1,22 @@
 """Finds symbols, references and implementations, in place of the methods of Serena's retriever with these names."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from serena.project import Project
-from serena.symbol import LanguageServerSymbol, LanguageServerSymbolLocation, LanguageServerSymbolRetriever
+from serena.symbol import (
+    LanguageServerSymbol,
+    LanguageServerSymbolLocation,
+    LanguageServerSymbolRetriever,
+    ReferenceInLanguageServerSymbol,
+)
 from solidlsp.ls_types import SymbolKind
 
 from . import search, session, symfony_notes
 from .php_names import PhpName
 from .refactoring import references
 
-_PLACES = {SymbolKind.File, SymbolKind.Package}
+_FILES_AND_FOLDERS = {SymbolKind.File, SymbolKind.Package}
 _stock_find = LanguageServerSymbolRetriever.find
 
 
@@ -23,12 +27,12 @@ def find_referencing_symbols(
     include_body: bool = False,
     include_kinds: Sequence[SymbolKind] | None = None,
     exclude_kinds: Sequence[SymbolKind] | None = None,
-) -> list[Any]:
+) -> list[ReferenceInLanguageServerSymbol]:
     symbol = self.find_unique(name_path, within_relative_path=relative_file_path)
     found = _references_of(self, symbol, include_kinds, exclude_kinds)
     if not (found or include_kinds or exclude_kinds):
-        root, path = self.project.project_root, symbol.relative_path or ""
-        if note := symfony_notes.on_unused(root, symbol.get_name_path(), path):
+        note = symfony_notes.on_unused(self.project.project_root, symbol.get_name_path(), symbol.relative_path or "")
+        if note:
             session.current().remarks.note(note)
     return found
 
@@ -39,7 +43,7 @@ def find_referencing_symbols_by_location(
     include_body: bool = False,
     include_kinds: Sequence[SymbolKind] | None = None,
     exclude_kinds: Sequence[SymbolKind] | None = None,
-) -> list[Any]:
+) -> list[ReferenceInLanguageServerSymbol]:
     symbol = self.find_by_location(symbol_location)
     if symbol is None:
         raise ValueError(f"no symbol is declared at {symbol_location}")
@@ -56,7 +60,7 @@ def find_implementing_symbols(
 ) -> list[LanguageServerSymbol]:
     symbol = self.find_unique(name_path, within_relative_path=relative_file_path)
     found = references.implementations(session.current(), self, symbol)
-    return [it for it in found if _is_wanted(it, include_kinds, exclude_kinds)]
+    return [implementation for implementation in found if _is_wanted(implementation, include_kinds, exclude_kinds)]
 
 
 def _is_wanted(
@@ -70,9 +74,10 @@ def _references_of(
     symbol: LanguageServerSymbol,
     include_kinds: Sequence[SymbolKind] | None,
     exclude_kinds: Sequence[SymbolKind] | None,
-) -> list[Any]:
-    found = references.with_symbols(retriever, references.find(session.current(), retriever, symbol))
-    return [it for it in found if _is_wanted(it.symbol, include_kinds, exclude_kinds)]
+) -> list[ReferenceInLanguageServerSymbol]:
+    places = references.find(session.current(), retriever, symbol)
+    found = references.with_symbols(retriever, places)
+    return [reference for reference in found if _is_wanted(reference.symbol, include_kinds, exclude_kinds)]
 
 
 def find(
@@ -88,7 +93,9 @@ def find(
         return found
     name = PhpName.parse(name_path_pattern)
     for name_path in name.name_paths:
-        if name_path != name_path_pattern.strip("/") and (found := _find_name_path(self, name_path, *options)):
+        if name_path == name_path_pattern.strip("/"):
+            continue
+        if found := _find_name_path(self, name_path, *options):
             return [symbol for symbol in found if name.is_in_namespace(_code_before(self.project, symbol))]
     return []
 
@@ -106,19 +113,31 @@ def _find_name_path(
     substring_matching: bool,
     within_relative_path: str | None,
 ) -> list[LanguageServerSymbol]:
-    place, kinds = within_relative_path or ".", (include_kinds, exclude_kinds)
+    place = within_relative_path or "."
+    absolute = os.path.join(self.project.project_root, place)
+    is_searched_folder = os.path.isdir(absolute) and not self.project.is_ignored_path(place)
     # A PHP file is named after its class, so files are found only when they are asked for.
-    is_searched = os.path.isdir(os.path.join(self.project.project_root, place)) and not self.project.is_ignored_path(
-        place
-    )
-    if not is_searched or _PLACES & set(include_kinds or ()):
-        return _stock_find(self, name_path_pattern, *kinds, substring_matching, within_relative_path)
-    place = os.path.relpath(os.path.join(self.project.project_root, place), self.project.project_root)
-    return [
-        symbol
-        for server in self.project.get_language_server_manager_or_raise().iter_language_servers()
-        for root in search.top_level_symbols(
-            session.current().sources, server, place, name_path_pattern, substring_matching
+    asks_for_files = not _FILES_AND_FOLDERS.isdisjoint(include_kinds or ())
+    if asks_for_files or not is_searched_folder:
+        return _stock_find(
+            self, name_path_pattern, include_kinds, exclude_kinds, substring_matching, within_relative_path
         )
-        for symbol in LanguageServerSymbol(root).find(name_path_pattern, substring_matching, *kinds)
-    ]
+    folder = os.path.relpath(absolute, self.project.project_root)
+    found = []
+    for root in _top_level_symbols(folder, name_path_pattern, substring_matching):
+        found += root.find(name_path_pattern, substring_matching, include_kinds, exclude_kinds)
+    return found
+
+
+def _top_level_symbols(folder: str, pattern: str, is_substring: bool) -> Iterator[LanguageServerSymbol]:
+    """Those of each file in `folder` whose text could declare the name."""
+    current = session.current()
+    prefix = "" if folder == "." else f"{folder}/"
+    for server in current.sources.servers():
+        could_declare = search.text_test(pattern, is_substring, is_php=server.language_id == "php")
+        for path in current.sources.served_by(server):
+            if not path.startswith(prefix) or path in current.index.skipped:
+                continue
+            content = current.sources.read(path)
+            if content and could_declare(content):
+                yield from map(LanguageServerSymbol, server.request_document_symbols(path).root_symbols)

@@ -22,11 +22,32 @@ const MOST_CHECKED_CHARACTERS = 200_000;
 const OCTAL_CODES = new Set([1121, 1487, 1488, 1489]);
 const LISTS_MEMBERS = /^(Object\.(assign|entries|keys|values)|JSON\.stringify|Reflect\.ownKeys|structuredClone)$/;
 
-const toUnits = (text, index) => (/[\ud800-\udbff]/.test(text) ? [...text].slice(0, index).join('').length : index);
-const toIndex = (text, units) => (/[\ud800-\udbff]/.test(text) ? [...text.slice(0, units)].length : units);
+const HIGH_SURROGATE = /[\ud800-\udbff]/;
+const JSON_FILE = /\.jsonc?$/;
+
+function toUnits(text, index) {
+  if (!HIGH_SURROGATE.test(text)) return index;
+  const codePoints = [...text];
+  return codePoints.slice(0, index).join('').length;
+}
+
+function toIndex(text, units) {
+  if (!HIGH_SURROGATE.test(text)) return units;
+  return [...text.slice(0, units)].length;
+}
+
+function isAssignment(node) {
+  return ts.isBinaryExpression(node) && node.operatorToken.kind === Kind.EqualsToken;
+}
+
+/** The items before and after one of a list. */
+function neighbours(list, item) {
+  const index = list.indexOf(item);
+  return [list[index - 1], list[index + 1]];
+}
 
 function parse(path, text) {
-  return /\.jsonc?$/.test(path) ? ts.parseJsonText(path, text) : ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
+  return JSON_FILE.test(path) ? ts.parseJsonText(path, text) : ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
 }
 
 /** Every node, without recursion, since generated code nests deeply. */
@@ -51,7 +72,7 @@ function programOf(texts, followsImports) {
 }
 
 function errorsIn(path, text) {
-  if (/\.jsonc?$/.test(path)) return parse(path, text).parseDiagnostics;
+  if (JSON_FILE.test(path)) return parse(path, text).parseDiagnostics;
   // The parser takes TypeScript's syntax in a JavaScript file too, and only a program objects.
   const program = programOf(new Map([[`/${path}`, text]]), false);
   const file = program.getSourceFile(`/${path}`);
@@ -78,13 +99,15 @@ function declaredAt(file, position) {
   let found = null;
   for (const node of descendants(file)) {
     if (node === file || node.pos > position || node.end <= position) continue;
-    const isAssignment = ts.isBinaryExpression(node) && node.operatorToken.kind === Kind.EqualsToken && ts.isExpressionStatement(node.parent);
-    const name = isAssignment ? node.left : node.name;
+    const isAssignmentStatement = isAssignment(node) && ts.isExpressionStatement(node.parent);
+    const name = isAssignmentStatement ? node.left : node.name;
     const standsAlone = ts.isStatement(node) || ts.isClassElement(node) || ts.isTypeElement(node) || isListItem(node) || ts.isVariableDeclaration(node);
     // Of several overloads, tsserver gives the name of the first alone.
     const mayBeKnownByStart = !name || ts.isFunctionLike(node);
-    const isThere = (name && name.getStart() <= position && position < name.end) || (mayBeKnownByStart && node.getStart() === position);
-    if ((standsAlone || isAssignment) && isThere && (!found || node.end - node.pos <= found.end - found.pos)) found = node;
+    const isAtName = name && name.getStart() <= position && position < name.end;
+    const isAtStart = mayBeKnownByStart && node.getStart() === position;
+    const isInnermost = !found || node.end - node.pos <= found.end - found.pos;
+    if ((standsAlone || isAssignmentStatement) && (isAtName || isAtStart) && isInnermost) found = node;
   }
   return found;
 }
@@ -92,16 +115,17 @@ function declaredAt(file, position) {
 function runsCode(node) {
   if (!node || ts.isFunctionLike(node)) return false;
   const isCall = ts.isCallExpression(node) || ts.isNewExpression(node) || ts.isTaggedTemplateExpression(node);
-  const isAssignment = ts.isBinaryExpression(node) && node.operatorToken.kind === Kind.EqualsToken;
-  const counts = [Kind.PlusPlusToken, Kind.MinusMinusToken].includes(node.operator);
-  return isCall || isAssignment || counts || ts.isAwaitExpression(node) || Boolean(ts.forEachChild(node, runsCode));
+  const isIncrement = [Kind.PlusPlusToken, Kind.MinusMinusToken].includes(node.operator);
+  return isCall || isAssignment(node) || isIncrement || ts.isAwaitExpression(node) || Boolean(ts.forEachChild(node, runsCode));
 }
 
 /** The package that a class's base is imported from. */
 function packageOfBase(owner) {
-  const base = owner.heritageClauses?.find((clause) => clause.token === Kind.ExtendsKeyword)?.types[0]?.getText().split(/\W/)[0];
-  const importsIt = (statement) => ts.isImportDeclaration(statement) && statement.importClause?.getText().split(/\W+/).includes(base);
-  const from = base && owner.getSourceFile().statements.find(importsIt)?.moduleSpecifier.text;
+  const extendsClause = owner.heritageClauses?.find((clause) => clause.token === Kind.ExtendsKeyword);
+  const base = extendsClause?.types[0]?.getText().split(/\W/)[0];
+  if (!base) return null;
+  const importsBase = (statement) => ts.isImportDeclaration(statement) && statement.importClause?.getText().split(/\W+/).includes(base);
+  const from = owner.getSourceFile().statements.find(importsBase)?.moduleSpecifier.text;
   return from && !from.startsWith('.') ? from : null;
 }
 
@@ -120,14 +144,15 @@ function basePackageOf(node) {
 
 function obstaclesTo(node) {
   const obstacles = [];
-  if (runsCode(node.initializer ?? node.right ?? (ts.isExportAssignment(node) ? node.expression : null))) obstacles.push('its value runs code');
+  const value = ts.isExportAssignment(node) ? node.expression : node.initializer ?? node.right;
+  if (runsCode(value)) obstacles.push('its value runs code');
   if (ts.canHaveDecorators(node) && ts.getDecorators(node)?.length) obstacles.push('its decorator may use it');
   if (ts.isParameter(node) || ts.isArrayBindingPattern(node.parent)) obstacles.push('those after it are known by their position');
   if (ts.isBindingElement(node) && node.parent.elements.some((element) => element !== node && element.dotDotDotToken)) {
     obstacles.push('the rest element would get its value');
   }
   if (ts.isEnumMember(node)) {
-    const next = node.parent.members[node.parent.members.indexOf(node) + 1];
+    const [, next] = neighbours(node.parent.members, node);
     if (next && !next.initializer) obstacles.push('the value of the next member follows from it');
   }
   return obstacles;
@@ -138,7 +163,7 @@ function partsNeighbours(node) {
   if (!ts.isStatement(node) && !ts.isClassElement(node)) return false;
   const siblings = node.parent.statements ?? node.parent.members;
   if (!siblings) return true;
-  const [previous, next] = [siblings[siblings.indexOf(node) - 1], siblings[siblings.indexOf(node) + 1]];
+  const [previous, next] = neighbours(siblings, node);
   if (!previous || !next || previous.getText().endsWith(';')) return false;
   const isClosed = ts.isFunctionLike(previous) || ts.isClassDeclaration(previous);
   return !isClosed && /^([([`+\-*/<]|(in|instanceof)\b)/.test(next.getText());
@@ -152,6 +177,18 @@ function ownerOf(node) {
   return ts.isVariableDeclaration(holder) && ts.isIdentifier(holder.name) ? holder : null;
 }
 
+/** Where a declaration goes on after its leading modifiers of these kinds. */
+function afterModifiers(node, kinds, text) {
+  let last = null;
+  for (const modifier of node.modifiers ?? []) {
+    if (!kinds.includes(modifier.kind)) break;
+    last = modifier;
+  }
+  if (!last) return node.getStart();
+  const [space] = /^\s*/.exec(text.slice(last.end));
+  return last.end + space.length;
+}
+
 function declaration({ path, text, index }) {
   const file = parse(path, text);
   const node = declaredAt(file, toUnits(text, index));
@@ -163,21 +200,14 @@ function declaration({ path, text, index }) {
   // A file's licence is a JSDoc comment too, and is parted from the first declaration by an empty line.
   const comment = whole.jsDoc?.at(-1);
   const isAttached = comment && !/\n\s*\n/.test(text.slice(comment.end, whole.getStart()));
-  const isLeading = (kinds) => (modifier) => kinds.includes(modifier.kind);
-  const after = (kinds) => {
-    const modifiers = whole.modifiers ?? [];
-    const count = modifiers.findIndex((modifier) => !isLeading(kinds)(modifier));
-    const last = (count < 0 ? modifiers : modifiers.slice(0, count)).at(-1);
-    return last ? last.end + /^\s*/.exec(text.slice(last.end))[0].length : whole.getStart();
-  };
-  const keywordStart = after([Kind.Decorator, Kind.ExportKeyword, Kind.DefaultKeyword, Kind.DeclareKeyword]);
+  const keywordStart = afterModifiers(whole, [Kind.Decorator, Kind.ExportKeyword, Kind.DefaultKeyword, Kind.DeclareKeyword], text);
   const items = list?.declarations ?? [];
-  const [previous, next] = [items[items.indexOf(node) - 1], items[items.indexOf(node) + 1]];
+  const [previous, next] = neighbours(items, node);
   const sharedItem = next ? [node.getStart(), next.getStart()] : previous && [previous.end, node.end];
   const indexes = {
     start: isAttached ? comment.getStart() : whole.getStart(),
     code_start: whole.getStart(),
-    modifiers_start: after([Kind.Decorator]),
+    modifiers_start: afterModifiers(whole, [Kind.Decorator], text),
     keyword_start: keywordStart,
     name_start: list ? node.getStart() : keywordStart,
     name_end: list || text[whole.end - 1] !== ';' ? node.end : whole.end - 1,
@@ -192,7 +222,7 @@ function declaration({ path, text, index }) {
     is_member: !(list || ts.isStatement(node)),
     fills_file: ts.isClassDeclaration(node) && file.statements.every(isOnlyImport),
     parts_neighbours: !sharedItem && partsNeighbours(whole),
-    is_default_export: ts.isExportAssignment(node) || Boolean(whole.modifiers?.some(isLeading([Kind.DefaultKeyword]))),
+    is_default_export: ts.isExportAssignment(node) || Boolean(whole.modifiers?.some(({ kind }) => kind === Kind.DefaultKeyword)),
     owner: owner?.name.text ?? null,
     is_owner_exported: Boolean(owner && ts.getCombinedModifierFlags(owner) & ts.ModifierFlags.Export),
     is_called_implicitly: isCalledImplicitly(node),
@@ -232,13 +262,13 @@ function wholeReads({ path, text, name }) {
 
 function declaredNames({ path, text, areMembers }) {
   const { statements } = parse(path, text);
-  const declared = areMembers ? statements[0].members : statements.flatMap((it) => it.declarationList?.declarations ?? [it]);
+  const declared = areMembers ? statements[0].members : statements.flatMap((statement) => statement.declarationList?.declarations ?? [statement]);
   return declared.map((node) => node.name?.getText() ?? '');
 }
 
 /** What a module would export under one name, were no export to hide another. */
 function exportsNamed(checker, file, name) {
-  const stars = file.statements.filter((it) => ts.isExportDeclaration(it) && !it.exportClause);
+  const stars = file.statements.filter((statement) => ts.isExportDeclaration(statement) && !statement.exportClause);
   const modules = stars.map((star) => checker.getSymbolAtLocation(star.moduleSpecifier)).filter(Boolean);
   const passedOn = modules.map((module) => checker.tryGetMemberInModuleExports(name, module));
   const resolve = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
@@ -263,12 +293,13 @@ function conflict({ files, name }) {
     return [...program.getSemanticDiagnostics(file), ...file.bindDiagnostics].filter(({ code }) => DUPLICATE_NAME_CODES.has(code)).length;
   };
   for (const { path, before: oldText } of files) {
-    const symbols = [new Set(), new Set()];
+    const hadTheName = new Set();
+    const gotTheName = new Set();
     for (const node of descendants(after.getSourceFile(path))) {
       if (!ts.isMemberName(node) || node.text !== name) continue;
       const { parent } = node;
       const symbol = ts.isShorthandPropertyAssignment(parent) ? checker.getShorthandAssignmentValueSymbol(parent) : checker.getSymbolAtLocation(node);
-      if (symbol?.declarations) symbols[Number(isRenamed(node))].add(symbol);
+      if (symbol?.declarations) (isRenamed(node) ? gotTheName : hadTheName).add(symbol);
       if (ts.isClassElement(parent) && parent.name === node) {
         const isRival = (other) => ts.isMemberName(other) && other.text === name && isAssignedField(other) && !isRenamed(other);
         if (isRenamed(node) && [...descendants(parent.parent)].some(isRival)) return path;
@@ -277,10 +308,10 @@ function conflict({ files, name }) {
         if (inherited.some((member) => member.name && isRenamed(member.name) !== isRenamed(node))) return path;
       }
     }
-    if ([...symbols[0]].some((symbol) => symbols[1].has(symbol))) return path;
+    if ([...hadTheName].some((symbol) => gotTheName.has(symbol))) return path;
     const exported = exportsNamed(checker, after.getSourceFile(path), name);
-    const gotTheName = (symbol) => symbol.declarations?.some((declared) => declared.name && isRenamed(declared.name));
-    if (exported.length > 1 && exported.some(gotTheName)) return path;
+    const isRenamedSymbol = (symbol) => symbol.declarations?.some((declared) => declared.name && isRenamed(declared.name));
+    if (exported.length > 1 && exported.some(isRenamedSymbol)) return path;
     if (oldText.includes(name) && duplicates(after, path) > duplicates(before, path)) return path;
   }
   return null;

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 import weakref
 from collections.abc import Iterator
 from typing import Any, ClassVar, override
@@ -16,7 +17,7 @@ from .text import column
 
 
 class Server(SolidLanguageServer):
-    # Whether the next request sees a change that was announced before it. If not, the server is started anew.
+    # Whether the next request sees a change that was announced before it.
     follows_changes = True
     all: ClassVar[weakref.WeakSet["Server"]] = weakref.WeakSet()
 
@@ -26,9 +27,21 @@ class Server(SolidLanguageServer):
         return super().start()
 
     @property
-    def pid(self) -> int | None:
+    def _running_process(self) -> subprocess.Popen[bytes] | None:
         process = self.server._process  # type: ignore[attr-defined]
-        return process._popen.pid if process else None
+        return process._popen if process else None
+
+    @property
+    def pid(self) -> int | None:
+        popen = self._running_process
+        return popen.pid if popen else None
+
+    def reads(self, path: str) -> bool:
+        return self.get_source_fn_matcher().is_relevant_filename(path)
+
+    def would_miss(self, changed: list[str]) -> bool:
+        """Whether it must be started anew to see these changes."""
+        return not self.follows_changes and any(self.reads(path) for path in changed)
 
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
@@ -37,12 +50,13 @@ class Server(SolidLanguageServer):
             if (symbols := symbol_store.read(key)) is not None:
                 return symbols
             symbols = super()._request_raw_document_symbols(relative_file_path, file)
+            every_symbol = list(_walk(symbols or []))
+            lines = file.split_lines()
             if not file.contents.isascii():
-                lines = file.split_lines()
                 # `selectionRange` stays as it is, since it goes back to the server.
-                for symbol in _walk(symbols or []):
+                for symbol in every_symbol:
                     _convert(symbol["range"], lines)
-            self._correct_symbols(list(_walk(symbols or [])), file.split_lines())
+            self._correct_symbols(every_symbol, lines)
             # The server may have read the file from the disk, and later than we did.
             if key == symbol_store.key(self.ls_id.get_key(), relative_file_path, file.contents):
                 symbol_store.write(key, symbols or [])
@@ -62,13 +76,16 @@ class Server(SolidLanguageServer):
     @override
     def stop(self, shutdown_timeout: float = 2.0) -> None:
         # A server that is being restarted may hang, and none of ours has anything to save.
-        process = self.server._process  # type: ignore[attr-defined]
-        self.server._is_stopping, self.server_started = True, False
-        if process is not None:
-            with contextlib.suppress(psutil.Error, ProcessLookupError):
-                for each in [*psutil.Process(process._popen.pid).children(recursive=True), process._popen]:
-                    os.kill(each.pid, signal.SIGKILL)
-            process._popen.wait()
+        popen = self._running_process
+        self.server._is_stopping = True
+        self.server_started = False
+        if popen is None:
+            return
+        with contextlib.suppress(psutil.Error, ProcessLookupError):
+            for descendant in psutil.Process(popen.pid).children(recursive=True):
+                os.kill(descendant.pid, signal.SIGKILL)
+            os.kill(popen.pid, signal.SIGKILL)
+        popen.wait()
 
 
 def _walk(symbols: list[Any]) -> Iterator[Any]:

@@ -2,26 +2,29 @@
 
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from .changes import Changes
 from .editing.editor import Editor
 from .php_index import PhpIndex
 from .reply import Remarks
-from .sources import Sources
+
+if TYPE_CHECKING:
+    from .sources import Sources
 
 _MOST_LISTED = 50
 
 
 @dataclass(frozen=True)
 class Session:
-    sources: Sources
+    sources: "Sources"
     index: PhpIndex
     editor: Editor
     remarks: Remarks
     # `None` where the checkout is mounted read-only.
     changes: Changes | None
     can_edit: bool
-    _named: set[str] = field(default_factory=set)
+    _reported_unread: set[str] = field(default_factory=set)
 
     def synchronise(self) -> None:
         """Brings the language servers and the index up to date. Says once of each source that it cannot be read."""
@@ -30,15 +33,16 @@ class Session:
         self.sources.synchronise()
         if any(server.language_id == "php" for server in self.sources.servers()):
             self.index.update(self.sources)
-        unread = {
-            path: why for path, why in (self.sources.unlisted | self.index.skipped).items() if path not in self._named
-        }
-        if unread:
-            self._named.update(unread)
-            lines = [f"{path}: {why}" for path, why in sorted(unread.items())]
-            self.remarks.note(
-                "\n".join(["These are not read as code, so answers leave them out:", *lines[:_MOST_LISTED]])
-            )
+        self._report_unread()
+
+    def _report_unread(self) -> None:
+        reasons = self.sources.unlisted | self.index.skipped
+        paths = sorted(reasons.keys() - self._reported_unread)
+        if not paths:
+            return
+        self._reported_unread.update(paths)
+        lines = [f"{path}: {reasons[path]}" for path in paths[:_MOST_LISTED]]
+        self.remarks.note("\n".join(["These are not read as code, so answers leave them out:", *lines]))
 
 
 _current: Future[Session] = Future()

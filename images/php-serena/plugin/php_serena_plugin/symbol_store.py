@@ -12,7 +12,9 @@ folder: Path | None = None
 
 def key(server: str, relative_path: str, content: str) -> str:
     # The ending decides how the text is parsed.
-    return hashlib.sha256(f"{server}\0{Path(relative_path).suffix}\0{content}".encode(errors="replace")).hexdigest()
+    ending = Path(relative_path).suffix
+    identity = f"{server}\0{ending}\0{content}".encode(errors="replace")
+    return hashlib.sha256(identity).hexdigest()
 
 
 def has(key: str) -> bool:

@@ -26,7 +26,8 @@ class SymfonyAnswer(dict[str, Any]):
         text = json.dumps(self, ensure_ascii=False)
         if len(text) <= _MOST_SHOWN:
             return text
-        return json.dumps({"too_long": "give a name, or filter in code", **{key: len(it) for key, it in self.items()}})
+        counts = {key: len(entries) for key, entries in self.items()}
+        return json.dumps({"too_long": "give a name, or filter in code", **counts})
 
 
 class SymfonyApi(FacadeApi):
@@ -51,8 +52,10 @@ class SymfonyApi(FacadeApi):
         retriever = LanguageServerSymbolRetriever(project)
         found = retriever.find_unique(symbol, within_relative_path=path)
         answer = self._ask("usages", name=found.get_name_path(), path=found.relative_path)
-        explicit = sorted({(it.path, it.line + 1) for it in references.find(session.current(), retriever, found)})
-        answer["results"][:0] = [{"file": file, "line": line, "kind": "reference"} for file, line in explicit]
+        found_references = references.find(session.current(), retriever, found)
+        lines = sorted({(reference.path, reference.line + 1) for reference in found_references})
+        explicit = [{"file": file, "line": line, "kind": "reference"} for file, line in lines]
+        answer["results"] = explicit + answer["results"]
         return answer
 
     @facade_method()

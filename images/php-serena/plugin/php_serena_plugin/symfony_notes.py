@@ -11,7 +11,8 @@ def on_unused(root: str, name_path: str, path: str) -> str | None:
     if not uses:
         return None
     certain = [use for use in uses if not use.get("possible")]
-    first, how = (certain or uses)[0], "is" if certain else "may be"
+    first = certain[0] if certain else uses[0]
+    how = "is" if certain else "may be"
     return (
         f"`{name_path}` has no explicit reference, but {how} used by convention: {first['kind']}, at "
         f"{first['file']}:{first['line']}. `s.symfony.usages({name_path!r}, {path!r})` lists every use."

@@ -1,14 +1,15 @@
 """Whether a file parses, each language by its own parser."""
 
 import contextlib
+import itertools
 import json
 import re
 import subprocess
 from xml.parsers import expat
 
 from . import scripts, symfony_index
+from .files import SCRIPT_ENDINGS
 from .programs import ProgramEndedError
-from .sources import SCRIPT_ENDINGS
 
 # A larger file is generated, and is not checked.
 MOST_BYTES = 4 << 20
@@ -21,7 +22,7 @@ _LOOSE_JSON = re.compile(
 # Helm's charts are YAML only once they are rendered.
 _GO_TEMPLATE = re.compile(r"\{\{-? *(\.[A-Z]|if |include |range )")
 _LINT = ["php", "--no-php-ini", "-d", "display_errors=stdout", "-d", "log_errors=0", "-d", "short_open_tag=0", "-l"]
-_LINT_BATCH = 500
+_FILES_PER_LINT = 500
 
 
 def is_checked(path: str) -> bool:
@@ -43,6 +44,7 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
             fault = symfony_index.ask(root, "syntax", path=path.removesuffix(".dist"), text=text)["fault"]
             return f"line {fault['line']}: {fault['reason']}" if fault else None
         if path.endswith(".json"):
+            # Python refuses to convert an integer of thousands of digits, and JSON allows one.
             json.loads(text, parse_int=str)
         else:
             # expat knows no encoding of several bytes but Unicode's, and says so with these.
@@ -60,16 +62,28 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
 def php_errors(root: str, paths: list[str]) -> dict[str, str]:
     """`root` ends in a slash."""
     errors: dict[str, str] = {}
-    for start in range(0, len(paths), _LINT_BATCH):
-        batch = [root + path for path in paths[start : start + _LINT_BATCH]]
-        said = subprocess.run([*_LINT, *batch], capture_output=True, text=True, errors="replace").stdout
-        for path in batch:
-            if f"No syntax errors detected in {path}\n" in said:
-                continue
-            # Two files that declare one function are each valid alone.
-            found = re.search(rf"(?:Parse|Fatal) error: +(.*) in {re.escape(path)} on line (\d+)", said)
-            if len(batch) > 1 and (not found or "previously declared" in found[1]):
-                errors |= php_errors(root, [path.removeprefix(root)])
-            else:
-                errors[path.removeprefix(root)] = f"line {found[2]}: {found[1]}" if found else "`php -l` failed"
+    for batch in itertools.batched(paths, _FILES_PER_LINT, strict=False):
+        errors |= _lint(root, batch)
+    return errors
+
+
+def _lint(root: str, paths: tuple[str, ...]) -> dict[str, str]:
+    command = [*_LINT, *(root + path for path in paths)]
+    output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+    errors: dict[str, str] = {}
+    for path in paths:
+        absolute = root + path
+        if f"No syntax errors detected in {absolute}\n" in output:
+            continue
+        error = re.search(
+            rf"(?:Parse|Fatal) error: +(?P<reason>.*) in {re.escape(absolute)} on line (?P<line>\d+)", output
+        )
+        # Two files that declare one function are each valid alone.
+        may_be_valid_alone = error is None or "previously declared" in error["reason"]
+        if len(paths) > 1 and may_be_valid_alone:
+            errors |= _lint(root, (path,))
+        elif error:
+            errors[path] = f"line {error['line']}: {error['reason']}"
+        else:
+            errors[path] = "`php -l` failed"
     return errors

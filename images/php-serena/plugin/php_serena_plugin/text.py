@@ -10,12 +10,13 @@ import functools
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
+BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_SHOWN = 160
 
 
@@ -43,7 +44,8 @@ class Document:
     """A file as it was read. Indexes count the characters of `text`, which has the file's own line ends."""
 
     def __init__(self, path: str, content: bytes, encoding: str) -> None:
-        self.path, self.content = path, content
+        self.path = path
+        self.content = content
         try:
             self.text, self.encoding = content.decode(encoding), encoding
         except UnicodeDecodeError:
@@ -61,7 +63,8 @@ class Document:
         """The one that the file uses most."""
         if "\r" not in self.text:
             return "\n"
-        return max(("\r\n", "\n", "\r"), key=_LINE_END.findall(self.text).count)
+        line_ends = _LINE_END.findall(self.text)
+        return max(("\r\n", "\n", "\r"), key=line_ends.count)
 
     def line_of(self, index: int) -> int:
         """Counted from 0."""
@@ -76,10 +79,11 @@ class Document:
     def excerpt(self, index: int) -> str:
         """The line at `index`, or of a long one the part around it."""
         line = self.line_of(index)
-        start = max(self.line_start(line), index - _LONGEST_SHOWN // 2)
-        if self.line_start(line + 1) - self.line_start(line) <= _LONGEST_SHOWN:
-            start = self.line_start(line)
-        return self.text[start : min(start + _LONGEST_SHOWN, self.line_start(line + 1))].strip()
+        start, end = self.line_start(line), self.line_start(line + 1)
+        if end - start > _LONGEST_SHOWN:
+            start = max(start, index - _LONGEST_SHOWN // 2)
+            end = min(end, start + _LONGEST_SHOWN)
+        return self.text[start:end].strip()
 
     def at_byte(self, offset: int) -> int:
         if len(self.text) == len(self.content):
@@ -101,7 +105,8 @@ class Document:
         return _LINE_END.sub(self.line_end, text)
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
             if edit.start < done:
                 raise ValueError(f"two changes to `{self.path}` overlap, so nothing was changed")
@@ -113,20 +118,27 @@ class Document:
         """Unchanged lines keep their own ends. Others get the end that the file uses most."""
         if "\r" not in self.text:
             return self._encode(normalised)
-        old, new = _LINE.findall(self.text), _LINE.findall(normalised)
-        ends = [self.line_end] * len(new)
-        if len({end for _, end in old} - {""}) > 1:
-            matcher = difflib.SequenceMatcher(
-                None, [line for line, _ in old], [line for line, _ in new], autojunk=False
-            )
-            for _, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
-                for old_index, new_index in zip(range(old_start, old_stop), range(new_start, new_stop), strict=False):
-                    ends[new_index] = old[old_index][1] or self.line_end
-        lines = (line + (end if had_end else "") for (line, had_end), end in zip(new, ends, strict=True))
-        return self._encode("".join(lines))
+        old_lines, old_ends = zip(*_LINE.findall(self.text), strict=True)
+        new_lines, new_ends = zip(*_LINE.findall(normalised), strict=True)
+        own_ends = [self.line_end] * len(new_lines)
+        has_mixed_ends = len(set(old_ends) - {""}) > 1
+        if has_mixed_ends:
+            for old_number, new_number in _corresponding_lines(old_lines, new_lines):
+                own_ends[new_number] = old_ends[old_number] or self.line_end
+        pieces = []
+        for line, new_end, own_end in zip(new_lines, new_ends, own_ends, strict=True):
+            pieces.append(line + own_end if new_end else line)
+        return self._encode("".join(pieces))
 
     def _encode(self, text: str) -> bytes:
         return encode(self.path, text, self.encoding)
+
+
+def _corresponding_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The old and new number of each line that was kept or replaced."""
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    for _, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+        yield from zip(range(old_start, old_stop), range(new_start, new_stop), strict=False)
 
 
 def encode(path: str, text: str, encoding: str) -> bytes:
@@ -142,4 +154,5 @@ def utf16_length(text: str) -> int:
 
 def column(line: str, units: int) -> int:
     """Language servers count UTF-16 units, in which an emoji is two. Serena counts characters."""
-    return len(line.encode("utf-16-le")[: 2 * units].decode("utf-16-le", errors="ignore"))
+    before = line.encode("utf-16-le")[: 2 * units]
+    return len(before.decode("utf-16-le", errors="ignore"))

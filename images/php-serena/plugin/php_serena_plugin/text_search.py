@@ -8,13 +8,14 @@ from serena.project import Project
 from serena.util.text_utils import LineType, MatchedConsecutiveLines, TextLine
 
 from . import session
-from .sources import Stamp, stamp_of
+from .files import Stamp, stamp_of
 from .text import Document, read_bytes
 
 # A longer line is cut around its match.
 _LONGEST_LINE = 500
 _LARGEST_FILE = 32 << 20
 _MOST_MATCHES = 200_000
+_MOST_LISTED = 20
 
 
 def search(
@@ -49,7 +50,7 @@ def search(
         if len(found) > _MOST_MATCHES:
             raise ValueError(f"the pattern matches more than {_MOST_MATCHES} times; narrow it, or give a path")
     if skipped:
-        session.current().remarks.note("\n".join(["These files were not searched:", *skipped[:20]]))
+        session.current().remarks.note("\n".join(["These files were not searched:", *skipped[:_MOST_LISTED]]))
     return found
 
 
@@ -62,7 +63,8 @@ def _searchable(project: Project, path: str) -> Document:
 
 
 def _matches(document: Document, pattern: re.Pattern[str], before: int, after: int) -> list[MatchedConsecutiveLines]:
-    found, shown_until = [], -1
+    found = []
+    shown_until = -1
     for match in pattern.finditer(document.text):
         # In a long line, a match that the last excerpt shows needs none of its own.
         if match.end() <= shown_until:
@@ -70,31 +72,48 @@ def _matches(document: Document, pattern: re.Pattern[str], before: int, after: i
         first = document.line_of(match.start())
         last = max(first, document.line_of(match.end() - 1))
         found.append(_lines(document, first, last, match.start(), before, after))
-        if document.line_start(first + 1) - document.line_start(first) > _LONGEST_LINE:
-            shown_until = min(match.start() + _LONGEST_LINE // 2, document.line_start(first + 1))
+        line_end = document.line_start(first + 1)
+        if line_end - document.line_start(first) > _LONGEST_LINE:
+            shown_until = min(match.start() + _LONGEST_LINE // 2, line_end)
         if len(found) > _MOST_MATCHES:
             break
     return found
 
 
 def _lines(document: Document, first: int, last: int, index: int, before: int, after: int) -> MatchedConsecutiveLines:
+    """The match begins at `index`, and covers the lines from `first` to `last`."""
+    last_of_file = document.line_of(len(document.text))
     lines = []
-    for number in range(max(0, first - before), min(document.line_of(len(document.text)), last + after) + 1):
-        start, end = document.line_start(number), document.line_start(number + 1)
-        is_cut = end - start > _LONGEST_LINE
-        shown_from = max(start, index - _LONGEST_LINE // 2) if is_cut and number == first else start
-        content = document.text[shown_from : min(end, shown_from + _LONGEST_LINE)].rstrip("\r\n")
-        content = ("…" if shown_from > start else "") + content + ("…" if shown_from + _LONGEST_LINE < end else "")
-        kind = LineType.BEFORE_MATCH if number < first else LineType.MATCH if number <= last else LineType.AFTER_MATCH
+    for number in range(max(0, first - before), min(last_of_file, last + after) + 1):
+        if number < first:
+            kind = LineType.BEFORE_MATCH
+        elif number <= last:
+            kind = LineType.MATCH
+        else:
+            kind = LineType.AFTER_MATCH
+        content = _shortened(document, number, focus=index if number == first else 0)
         lines.append(TextLine(line_number=number, line_content=content, match_type=kind))
     return MatchedConsecutiveLines(lines=lines, source_file_path=document.path)
+
+
+def _shortened(document: Document, line: int, focus: int) -> str:
+    """Of a long line, the part around the index `focus`, or its start if that lies before it."""
+    start, end = document.line_start(line), document.line_start(line + 1)
+    if end - start <= _LONGEST_LINE:
+        return document.line(line)
+    shown_start = max(start, focus - _LONGEST_LINE // 2)
+    shown_end = min(end, shown_start + _LONGEST_LINE)
+    opening = "…" if shown_start > start else ""
+    closing = "…" if shown_end < end else ""
+    return opening + document.text[shown_start:shown_end].rstrip("\r\n") + closing
 
 
 def around(project: Project, path: str, line: int, column: int) -> str:
     """A reference's line, with the one before and the one after."""
     absolute = f"{project.project_root}/{path}"
     document = _last_read(absolute, stamp_of(os.stat(absolute)), project.project_config.encoding)
-    return _lines(document, line, line, document.line_start(line) + column, 1, 1).to_display_string()
+    index = document.line_start(line) + column
+    return _lines(document, line, line, index, before=1, after=1).to_display_string()
 
 
 @functools.lru_cache(maxsize=1)

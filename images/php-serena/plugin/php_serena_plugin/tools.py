@@ -53,5 +53,7 @@ def exposed(agent: SerenaAgent, has_repl: bool, can_edit: bool) -> dict[str, Too
     if not has_repl:
         # These two can preview in a read-only session.
         ours += [RenameSymbolTool, SafeDeleteSymbolTool]
-        ours += [RenameUncertainTool, UndoTool, MoveFileTool, DeleteFileTool] if can_edit else []
-    return {tool.get_name(): tool for tool in [*agent.get_exposed_tool_instances(), *(made(agent) for made in ours)]}
+        if can_edit:
+            ours += [RenameUncertainTool, UndoTool, MoveFileTool, DeleteFileTool]
+    instances = [*agent.get_exposed_tool_instances(), *(tool_class(agent) for tool_class in ours)]
+    return {tool.get_name(): tool for tool in instances}

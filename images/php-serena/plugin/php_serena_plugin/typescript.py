@@ -1,7 +1,7 @@
 """The image's TypeScript server, with complete references in projects that have no jsconfig or tsconfig.
 
 tsserver knows only the files that are open, what they import, and the projects that they are in. So one file of each
-project is held open. All other sources are named by one more file, which exists only in tsserver: opening each would
+project is kept open. All other sources are named by one more file, which exists only in tsserver: opening each would
 make it build its program again for each.
 """
 
@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, override
+from typing import Any, NamedTuple, override
 
 from solidlsp import ls_types
 from solidlsp.language_servers.typescript_language_server import TypeScriptLanguageServer
@@ -20,9 +20,10 @@ from solidlsp.ls_process import LanguageServerTerminatedException
 from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 
 from . import session
+from .files import Stamp, stamp_of
 from .scripts import MODULES, NODE
 from .servers import Server
-from .sources import Sources, Stamp, stamp_of
+from .sources import Sources
 
 _LIST_OF_SOURCES = "php-serena-sources.d.ts"
 # These end a line for tsserver alone, so it is given a space of the same width in their place.
@@ -30,10 +31,17 @@ _SEPARATORS = str.maketrans("\u2028\u2029", "\u2000\u2000")
 _OTHER_LINE_ENDS = re.compile("[\u2028\u2029]")
 
 
+class _OpenFile(NamedTuple):
+    stamp: Stamp
+    buffer: LSPFileBuffer
+    # Closing this closes the file.
+    context: ExitStack
+
+
 class TypeScript(Server, TypeScriptLanguageServer):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._held: dict[str, tuple[Stamp, ExitStack, LSPFileBuffer]] = {}
+        self._open_files: dict[str, _OpenFile] = {}
         # The sources as tsserver last heard of them.
         self._told: dict[str, Stamp] | None = None
         self._send_unchecked = self.server.send_request
@@ -99,43 +107,50 @@ class TypeScript(Server, TypeScriptLanguageServer):
     @override
     def _pre_open_for_cross_file_references(self) -> None:
         sources = session.current().sources
-        now = {path: sources.files[path] for path in sources.served_by(self)}
+        now = {path: sources.stamps[path] for path in sources.served_by(self)}
         if now == self._told:
             return
         told, self._told = self._told, None
         changed = [path for path, stamp in now.items() if told is not None and told.get(path) != stamp]
-        for path in list(self._held):
-            self._hold(path) if path in now else self._release(path)
+        for path in list(self._open_files):
+            if path in now:
+                self._keep_open(path)
+            else:
+                self._close(path)
         if told is None or told.keys() != now.keys():
             self._load_projects(sources, list(now), is_again=told is not None)
         # Its own watchers would tell it too late. A file that is closed is read again.
-        closed = [self._absolute(path) for path in changed if path not in self._held]
+        closed = [self._absolute(path) for path in changed if path not in self._open_files]
         if closed:
             self._ask_tsserver("updateOpen", openFiles=[{"file": path, "fileContent": ""} for path in closed])
             self._ask_tsserver("updateOpen", closedFiles=closed)
         for path in now if told is None else changed:
             if _is_read_differently(path, sources.read(path) or b""):
-                self._hold(path)
+                self._keep_open(path)
         self._told = now
 
     def _load_projects(self, sources: Sources, paths: list[str], is_again: bool) -> None:
-        configured = {os.path.dirname(it) for it in sources.files if it.endswith(("tsconfig.json", "jsconfig.json"))}
-        if configured and is_again:
+        configurations = [path for path in sources.stamps if path.endswith(("tsconfig.json", "jsconfig.json"))]
+        project_folders = {os.path.dirname(path) for path in configurations}
+        if project_folders and is_again:
             self._ask_tsserver("reloadProjects")
-        in_projects, tried = set[str](), set[tuple[str, str]]()
+        in_projects: set[str] = set()
+        tried: set[tuple[str, str]] = set()
         for path in paths:
             # Files of one folder and one ending are nearly always in one project.
-            kind = (os.path.dirname(path), os.path.splitext(path)[1])
-            is_near = any(not folder or path.startswith(f"{folder}/") for folder in configured)
-            if not is_near or kind in tried or self._absolute(path) in in_projects or sources.read(path) is None:
+            folder_and_ending = (os.path.dirname(path), os.path.splitext(path)[1])
+            if folder_and_ending in tried or self._absolute(path) in in_projects:
                 continue
-            tried.add(kind)
-            self._hold(path)
+            may_be_in_project = any(not folder or path.startswith(f"{folder}/") for folder in project_folders)
+            if not may_be_in_project or sources.read(path) is None:
+                continue
+            tried.add(folder_and_ending)
+            self._keep_open(path)
             project = self._ask_tsserver("projectInfo", file=self._absolute(path), needFileNameList=True)
             if project["configFileName"].endswith(".json"):
                 in_projects.update(project["fileNames"])
             else:
-                self._release(path)
+                self._close(path)
         loose = [path for path in paths if self._absolute(path) not in in_projects and '"' not in path]
         text = "".join(f'/// <reference path="./{path}" />\n' for path in loose)
         file = {
@@ -163,26 +178,31 @@ class TypeScript(Server, TypeScriptLanguageServer):
     @contextmanager
     def open_file(self, relative_file_path: str, open_in_ls: bool = True) -> Iterator[LSPFileBuffer]:
         path = os.path.normpath(relative_file_path)
-        if path in self._held and self._held[path][2].ref_count == 1:
-            self._hold(path)
+        if path in self._open_files and self._open_files[path].buffer.ref_count == 1:
+            self._keep_open(path)
         with super().open_file(relative_file_path, open_in_ls) as file:
             yield file
 
-    def _hold(self, path: str) -> None:
+    def _keep_open(self, path: str) -> None:
         stamp = stamp_of(os.stat(os.path.join(self.repository_root_path, path)))
-        if path in self._held:
-            if self._held[path][0] == stamp:
+        if path in self._open_files:
+            if self._open_files[path].stamp == stamp:
                 return
-            self._release(path)
-        stack = ExitStack()
-        self._held[path] = (stamp, stack, stack.enter_context(super().open_file(path)))
+            self._close(path)
+        context = ExitStack()
+        buffer = context.enter_context(super().open_file(path))
+        self._open_files[path] = _OpenFile(stamp, buffer, context)
 
-    def _release(self, path: str) -> None:
-        self._held.pop(path)[1].close()
+    def _close(self, path: str) -> None:
+        self._open_files.pop(path).context.close()
 
 
 def _is_read_differently(path: str, content: bytes) -> bool:
     """From the disk, tsserver drops a byte order mark and knows no Latin-1, so its places would not be ours."""
+    # The list of sources cannot name such a file.
+    if '"' in path:
+        return True
+    if content.isascii() or b"\0" in content:
+        return False
     text = content.decode("utf-8-sig", errors="ignore")
-    is_plain = content.isascii() or (text.encode() == content and not _OTHER_LINE_ENDS.search(text))
-    return '"' in path or not (is_plain or b"\0" in content)
+    return text.encode() != content or _OTHER_LINE_ENDS.search(text) is not None

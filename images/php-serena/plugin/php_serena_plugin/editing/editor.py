@@ -6,10 +6,11 @@ import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import interrupts
 from .plan import Change, Plan, refusal
-from .staging import Staging, changed_since
+from .staging import Staging, except_for
 
 # The oldest operations are forgotten beyond this many bytes of old and new content.
 _JOURNAL_BYTES = 256 << 20
@@ -39,6 +40,13 @@ class _Operation:
         return _Operation(changes, self.new_folders + later.new_folders, tuple(saved_meanwhile))
 
 
+class _Savepoint(NamedTuple):
+    """How many operations and steps came before a transaction."""
+
+    operations: int
+    steps: int
+
+
 class Editor:
     def __init__(
         self,
@@ -48,11 +56,14 @@ class Editor:
         will_write: Callable[[list[str]], None],
         say: Callable[[str], None],
     ) -> None:
-        self._workspace, self._root, self._encoding = Path(workspace), root, encoding
-        self._will_write, self._say = will_write, say
+        self._workspace = Path(workspace)
+        self._root = root
+        self._encoding = encoding
+        self._will_write = will_write
+        self._say = say
         self._journal: list[_Operation] = []
-        # For each open transaction, how many operations and steps came before it.
-        self._transactions: list[tuple[int, int]] = []
+        # Those that are open, the outermost first.
+        self._transactions: list[_Savepoint] = []
         self._staging: Staging | None = None
 
     @property
@@ -87,12 +98,14 @@ class Editor:
             self._close_staging()
         for note in notes:
             self._say(note)
-        return _Operation(changes, [folder for step in steps for folder in step.new_folders])
+        new_folders = [folder for step in steps for folder in step.new_folders]
+        return _Operation(changes, new_folders)
 
     def _with_mode(self, change: Change) -> Change:
         if change.after is not None:
             return change
-        return replace(change, mode=stat.S_IMODE(os.stat(f"{self._root}/{change.path}").st_mode))
+        status = os.stat(f"{self._root}/{change.path}")
+        return replace(change, mode=stat.S_IMODE(status.st_mode))
 
     def _close_staging(self) -> None:
         if self._staging and not self._transactions:
@@ -105,11 +118,12 @@ class Editor:
             raise refusal("`undo` cannot be part of a transaction; raise an exception to take that back")
         if not self._journal:
             raise refusal("this session has no operation left to undo")
-        operation, plan = self._journal[-1], self.plan()
+        operation = self._journal[-1]
         if operation.saved_meanwhile:
             raise refusal(f"`{operation.saved_meanwhile[0]}` was saved during the transaction, and would lose that")
+        plan = self.plan()
         for change in operation.changes:
-            plan.changes[change.path] = Change(change.path, change.after, change.before, mode=change.mode)
+            plan.changes[change.path] = Change(change.path, before=change.after, after=change.before, mode=change.mode)
         with interrupts.shielded():
             self._write(plan)
             self._journal.pop()
@@ -122,7 +136,8 @@ class Editor:
     def transaction(self) -> Iterator[None]:
         """Its operations are on disk as they happen, so that later ones and tests see them."""
         depth = len(self._transactions)
-        self._transactions.append((len(self._journal), len(self._staging.steps) if self._staging else 0))
+        steps_taken = len(self._staging.steps) if self._staging else 0
+        self._transactions.append(_Savepoint(len(self._journal), steps_taken))
         try:
             yield
             with interrupts.shielded():
@@ -135,7 +150,7 @@ class Editor:
     def _commit(self) -> None:
         if self._staging and len(self._transactions) == 1:
             self._staging.keep()
-        first, _ = self._transactions.pop()
+        first = self._transactions.pop().operations
         whole = _Operation([], [])
         for operation in self._journal[first:]:
             whole = whole.then(operation)
@@ -147,11 +162,13 @@ class Editor:
         with interrupts.shielded():
             if len(self._transactions) <= depth:
                 return
-            first_operation, first_step = self._transactions[depth]
-            paths = [change.path for operation in self._journal[first_operation:] for change in operation.changes]
+            savepoint = self._transactions[depth]
+            operations = self._journal[savepoint.operations :]
+            paths = [change.path for operation in operations for change in operation.changes]
             self._will_write(paths)
-            kept = self._staging.roll_back(first_step) if self._staging else []
-            del self._journal[first_operation:], self._transactions[depth:]
+            kept = self._staging.roll_back(savepoint.steps) if self._staging else []
+            del self._journal[savepoint.operations :]
+            del self._transactions[depth:]
             self._close_staging()
             if paths:
-                self._say(f"The transaction was taken back{f', but for {changed_since(kept)}' if kept else '.'}")
+                self._say(f"The transaction was taken back{except_for(kept)}")

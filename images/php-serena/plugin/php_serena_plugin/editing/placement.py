@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..text import Document, Edit
+from ..text import BYTE_ORDER_MARK, Document, Edit
 
 _BLANK_OR_COMMENT = re.compile(r"[ \t]*(//.*|#(?!\[).*|/\*((?!\*/).)*\*/[ \t]*)?")
 _LINE_COMMENT = re.compile(r"[ \t]*(//|#(?![\[!\w]))")
@@ -35,52 +35,71 @@ def delete(document: Document, extent: Extent) -> Edit:
         return Edit(*extent.shared_item, "")
     if extent.parts_neighbours:
         return Edit(extent.start, extent.end, ";")
-    text, start, end = document.text, extent.start, _end_with_comma(document, extent)
-    first, last = document.line_of(start), document.line_of(end)
-    if _indent(document, start) is None or not _ends_its_line(document, end):
-        if extent.is_in_list and end == extent.end and text[:start].rstrip().endswith(","):
-            return Edit(len(text[:start].rstrip()) - 1, end, "")
-        rest = text[end : document.line_start(last + 1)]
-        if rest.strip():
-            return Edit(start, end + len(rest) - len(rest.lstrip(" \t")), "")
-        return Edit(len(text[:start].rstrip(" \t")), end, "")
+    end = _end_with_comma(document, extent)
+    has_own_lines = _indent(document, extent.start) is not None and _ends_its_line(document, end)
+    if has_own_lines:
+        return _delete_lines(document, document.line_of(extent.start), document.line_of(end))
+    return _delete_within_line(document, extent, end)
+
+
+def _delete_lines(document: Document, first: int, last: int) -> Edit:
     # The empty lines after it go too, unless they alone part its neighbours.
-    above = document.line(first - 1).strip() if first else ""
-    if not above or above.endswith(("{", "(", "<?php")):
-        while document.line_start(last + 1) < len(text) and not document.line(last + 1).strip():
+    line_above = document.line(first - 1).strip() if first else ""
+    if not line_above or line_above.endswith(("{", "(", "<?php")):
+        while document.line_start(last + 1) < len(document.text) and not document.line(last + 1).strip():
             last += 1
-    return Edit(max(document.line_start(first), int(text.startswith("\ufeff"))), document.line_start(last + 1), "")
+    return Edit(_start_of_line(document, first), document.line_start(last + 1), "")
+
+
+def _delete_within_line(document: Document, extent: Extent, end: int) -> Edit:
+    """`end` is after the declaration's comma, if it has one."""
+    before = document.text[: extent.start]
+    is_last_in_list = extent.is_in_list and end == extent.end
+    if is_last_in_list and before.rstrip().endswith(","):
+        return Edit(before.rindex(","), end, "")
+    rest_of_line = _rest_of_line(document, end)
+    if rest_of_line.strip():
+        spaces = len(rest_of_line) - len(rest_of_line.lstrip(" \t"))
+        return Edit(extent.start, end + spaces, "")
+    return Edit(len(before.rstrip(" \t")), end, "")
 
 
 def insert_before(document: Document, extent: Extent, body: str, is_spaced: bool) -> list[Edit]:
     """`is_spaced` says whether such declarations are parted by an empty line."""
-    code = _with_comma(body.rstrip()) if extent.is_in_list else body.rstrip()
+    code = body.rstrip()
+    trailing_space = body[len(code) :]
+    if extent.is_in_list:
+        code = _with_comma(code)
     indent = _indent(document, extent.start)
     if indent is None:
         return [Edit(extent.start, extent.start, code.strip() + _gap_after(code))]
-    empty_lines = max(int(is_spaced), body[len(body.rstrip()) :].count("\n") - 1)
     line = document.line_of(extent.start)
-    # A comment directly above, such as `// eslint-disable-next-line`, speaks of the declaration.
-    while line and _LINE_COMMENT.match(document.line(line - 1)) and "///" not in document.line(line - 1):
+    while line and _speaks_of_next_line(document.line(line - 1)):
         line -= 1
-    place = max(document.line_start(line), int(document.text.startswith("\ufeff")))
-    return [Edit(place, place, indented(code, indent) + "\n" * (1 + empty_lines))]
+    place = _start_of_line(document, line)
+    empty_lines = max(1 if is_spaced else 0, trailing_space.count("\n") - 1)
+    return [Edit(place, place, indented(code, indent) + "\n" + "\n" * empty_lines)]
 
 
 def insert_after(document: Document, extent: Extent, body: str, is_spaced: bool) -> list[Edit]:
-    code, end, edits = body.lstrip("\r\n").rstrip("\r\n"), _end_with_comma(document, extent), []
+    code = body.strip("\r\n")
+    end = _end_with_comma(document, extent)
+    edits = []
     if extent.is_in_list and end == extent.end:
         edits.append(Edit(end, end, ","))
     elif extent.is_in_list:
         code = _with_comma(code)
     if not _ends_its_line(document, end):
         return [*edits, Edit(end, end, " " + code.strip() + _gap_after(code).strip(" "))]
-    empty_lines = max(int(is_spaced), body[: len(body) - len(body.lstrip("\r\n"))].count("\n"))
-    first_line = document.line(document.line_of(extent.start)).lstrip("\ufeff")
-    indent = first_line[: len(first_line) - len(first_line.lstrip())]
+
+    leading_line_ends = body.removesuffix(body.lstrip("\r\n"))
+    empty_lines = max(1 if is_spaced else 0, leading_line_ends.count("\n"))
+    first_line = document.line(document.line_of(extent.start)).lstrip(BYTE_ORDER_MARK)
+    indent = first_line.removesuffix(first_line.lstrip())
     place = document.line_start(document.line_of(end) + 1)
-    unfinished_line = "" if document.text[:place].endswith(("\n", "\r")) else "\n"
-    return [*edits, Edit(place, place, unfinished_line + "\n" * empty_lines + indented(code, indent) + "\n")]
+    missing_line_end = "" if document.text.endswith(("\n", "\r"), 0, place) else "\n"
+    inserted = missing_line_end + "\n" * empty_lines + indented(code, indent) + "\n"
+    return [*edits, Edit(place, place, inserted)]
 
 
 def indented(code: str, indent: str) -> str:
@@ -90,26 +109,54 @@ def indented(code: str, indent: str) -> str:
     if not indent or lines[first].startswith((" ", "\t")):
         return code
     # A symbol's body lacks the indentation of its first line alone.
-    if len(lines) > first + 1 and all(line.startswith(indent) for line in lines[first + 1 :] if line.strip()):
+    later_lines = lines[first + 1 :]
+    if later_lines and all(line.startswith(indent) for line in later_lines if line.strip()):
         lines[first] = indent + lines[first]
         return "\n".join(lines)
-    verbatim = set[int]()
+    verbatim = _lines_inside_strings(code)
+    for number, line in enumerate(lines):
+        if line.strip() and number not in verbatim:
+            lines[number] = indent + line
+    return "\n".join(lines)
+
+
+def _lines_inside_strings(code: str) -> set[int]:
+    """Those that begin inside a string or a heredoc."""
+    numbers: set[int] = set()
     for token in _TOKEN.finditer(code):
         if token["text"]:
-            verbatim.update(range(code.count("\n", 0, token.start()) + 1, code.count("\n", 0, token.end()) + 1))
-    return "\n".join(
-        indent + line if line.strip() and number not in verbatim else line for number, line in enumerate(lines)
-    )
+            first = code.count("\n", 0, token.start())
+            last = code.count("\n", 0, token.end())
+            numbers.update(range(first + 1, last + 1))
+    return numbers
+
+
+def _speaks_of_next_line(line: str) -> bool:
+    """As `// eslint-disable-next-line` does. TypeScript's `///` speaks of the file."""
+    return _LINE_COMMENT.match(line) is not None and "///" not in line
+
+
+def _start_of_line(document: Document, line: int) -> int:
+    """A byte order mark must stay first in its file."""
+    if line == 0 and document.text.startswith(BYTE_ORDER_MARK):
+        return len(BYTE_ORDER_MARK)
+    return document.line_start(line)
+
+
+def _rest_of_line(document: Document, index: int) -> str:
+    next_line = document.line_of(index) + 1
+    return document.text[index : document.line_start(next_line)].rstrip("\r\n")
 
 
 def _indent(document: Document, index: int) -> str | None:
     """`None` if code stands before `index` on its line."""
-    before = document.text[document.line_start(document.line_of(index)) : index].lstrip("\ufeff")
+    line_start = document.line_start(document.line_of(index))
+    before = document.text[line_start:index].lstrip(BYTE_ORDER_MARK)
     return None if before.strip() else before
 
 
 def _ends_its_line(document: Document, index: int) -> bool:
-    rest = document.text[index : document.line_start(document.line_of(index) + 1)].rstrip("\r\n")
+    rest = _rest_of_line(document, index)
     return _BLANK_OR_COMMENT.fullmatch(rest) is not None and "?>" not in rest
 
 

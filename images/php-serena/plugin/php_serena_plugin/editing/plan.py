@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 
 from ..text import Document, read_bytes
 
+_ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_DIFF_CONTEXT_LINES = 2
+
 
 def refusal(reason: str) -> ValueError:
     return ValueError(f"{reason}. Nothing was changed.")
@@ -71,7 +74,8 @@ class Plan:
         """With whatever this plan has written to it."""
         written = self.changes.get(document.path)
         content = written.after if written and written.after is not None else document.content
-        self.create(new_path, content, document.path, stat.S_IMODE(os.stat(f"{self.root}/{document.path}").st_mode))
+        status = os.stat(f"{self.root}/{document.path}")
+        self.create(new_path, content, source=document.path, mode=stat.S_IMODE(status.st_mode))
         self.delete(document)
 
     def check(self) -> list[str]:
@@ -86,7 +90,7 @@ class Plan:
             if not os.path.lexists(absolute) or read_bytes(absolute) != change.before:
                 raise refusal(f"`{path}` has changed since it was read")
             status = os.lstat(absolute)
-            if not status.st_mode & 0o222 or not os.access(absolute, os.W_OK):
+            if not status.st_mode & _ANY_WRITE_PERMISSION or not os.access(absolute, os.W_OK):
                 raise refusal(f"`{path}` is read-only")
             if status.st_nlink > 1 and change.after is not None:
                 notes.append(
@@ -97,9 +101,11 @@ class Plan:
     def diff(self) -> str:
         """In the form that `git apply` takes."""
         moved = {change.source for change in self.changes.values()}
-        return "".join(
-            line for path, change in sorted(self.changes.items()) if path not in moved for line in self._diff_of(change)
-        )
+        lines: list[str] = []
+        for path, change in sorted(self.changes.items()):
+            if path not in moved:
+                lines += self._diff_of(change)
+        return "".join(lines)
 
     def _diff_of(self, change: Change) -> Iterator[str]:
         old = self.changes[change.source] if change.source else change
@@ -107,9 +113,13 @@ class Plan:
             yield f"diff --git a/{old.path} b/{change.path}\nrename from {old.path}\nrename to {change.path}\n"
         old_name = "/dev/null" if old.before is None else f"a/{old.path}"
         new_name = "/dev/null" if change.after is None else f"b/{change.path}"
-        for line in difflib.unified_diff(self._lines(old.before), self._lines(change.after), old_name, new_name, n=2):
+        old_lines = self._lines(old.before)
+        new_lines = self._lines(change.after)
+        for line in difflib.unified_diff(old_lines, new_lines, old_name, new_name, n=_DIFF_CONTEXT_LINES):
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
     def _lines(self, content: bytes | None) -> list[str]:
-        *lines, last = Document("", content or b"", self.encoding).text.split("\n")
+        """Not `splitlines`, since git ends a line only at a line feed."""
+        text = Document("", content or b"", self.encoding).text
+        *lines, last = text.split("\n")
         return [f"{line}\n" for line in lines] + ([last] if last else [])

@@ -26,10 +26,14 @@ from ..text import read_bytes
 from .plan import Change, digest, refusal
 
 PREFIX = ".php-serena-edit-"
-_COMPLETE, _ROLL_BACK = "complete", "roll-back"
+_COMPLETE = "complete"
+_ROLL_BACK = "roll-back"
 # A file system commits the writes that wait together at once.
 _SYNC_THREADS = 16
-_AT_FDCWD, _RENAME_NOREPLACE, _RENAME_EXCHANGE = -100, 1, 2
+# For Linux's `renameat2`, which Python does not wrap.
+_AT_FDCWD = -100
+_RENAME_NOREPLACE = 1
+_RENAME_EXCHANGE = 2
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -55,7 +59,8 @@ class ConflictError(Exception):
 class Staging:
     def __init__(self, workspace: Path, folder: Path) -> None:
         """Raises `BlockingIOError` if a live session has the folder."""
-        self._workspace, self._folder = workspace, folder
+        self._workspace = workspace
+        self._folder = folder
         # Those that have been taken.
         self.steps: list[Step] = []
         self._next_slot = 0
@@ -79,27 +84,31 @@ class Staging:
 
     def stage(self, root: Path, changes: list[Change]) -> list[Step]:
         """Writes the new files into slots. Nothing else has changed if this raises."""
-        first, self._next_slot = self._next_slot, self._next_slot + len(changes)
-        steps = []
+        first = self._next_slot
+        self._next_slot += len(changes)
         # A file that moves is in its new place before it leaves the old one.
-        for slot, change in enumerate(sorted(changes, key=lambda change: change.after is None), first):
+        deletions_last = sorted(changes, key=lambda change: change.after is None)
+        steps = []
+        for slot, change in enumerate(deletions_last, first):
             interrupts.checkpoint()
             target = root / change.path
             if change.after is not None:
                 self._fill(self._folder / str(slot), change, target)
-            missing = (
-                [folder for folder in reversed(target.parents) if not folder.exists()] if change.before is None else []
-            )
-            new_folders = [str(folder.relative_to(self._workspace)) for folder in missing]
+            new_folders = self._missing_folders(target) if change.before is None else []
             path = str(target.relative_to(self._workspace))
             steps.append(Step(path, slot, digest(change.before), digest(change.after), new_folders))
         listing = self._folder / "listing"
         listing.write_text(json.dumps([asdict(step) for step in steps]))
+        filled_slots = [self._slot(step) for step in steps if step.after]
         with ThreadPoolExecutor(_SYNC_THREADS) as threads:
-            list(threads.map(_sync, [listing, *(self._slot(step) for step in steps if step.after)]))
+            list(threads.map(_sync, [listing, *filled_slots]))
         interrupts.checkpoint()
         listing.rename(self._folder / f"steps-{first}.json")
         return steps
+
+    def _missing_folders(self, target: Path) -> list[str]:
+        missing = [folder for folder in reversed(target.parents) if not folder.exists()]
+        return [str(folder.relative_to(self._workspace)) for folder in missing]
 
     def _fill(self, slot: Path, change: Change, target: Path) -> None:
         slot.write_bytes(change.after or b"")
@@ -132,7 +141,7 @@ class Staging:
             kept = self.roll_back(first)
             reason = f"`{error.path}` has changed since it was read" if isinstance(error, ConflictError) else str(error)
             if kept:
-                raise OSError(f"{reason}. The edit was taken back, but for {changed_since(kept)}") from None
+                raise OSError(f"{reason}. The edit was taken back{except_for(kept)}") from None
             raise refusal(reason) from None
 
     def roll_back(self, first: int = 0) -> list[str]:
@@ -202,8 +211,7 @@ class Staging:
         must_complete = (self._folder / _COMPLETE).exists()
         if not (must_complete or (self._folder / _ROLL_BACK).exists()):
             return None
-        listings = sorted(self._folder.glob("steps-*.json"), key=lambda path: int(path.stem.removeprefix("steps-")))
-        steps = [Step(**fields) for listing in listings for fields in json.loads(listing.read_bytes())]
+        steps = self._listed_steps()
         if not all(self._is_inside(path) for step in steps for path in [step.path, *step.new_folders]):
             raise ValueError("it names a file outside the checkout, or in `.git`")
         for step in steps:
@@ -211,18 +219,28 @@ class Staging:
         self.steps = [step for step in steps if self._was_taken(step)]
         if must_complete:
             left_out = self._take_rest(steps)
-            outcome = f"is now completed, but for {changed_since(left_out)}" if left_out else "is now completed."
+            outcome = f"is now completed{except_for(left_out)}"
         elif self.steps:
             kept = self.roll_back()
-            outcome = f"was taken back, but for {changed_since(kept)}" if kept else "was taken back."
+            outcome = f"was taken back{except_for(kept)}"
         else:
             return None
         count = len({step.path for step in steps})
         return f"An earlier session was killed in an edit of {count} files. That edit {outcome}"
 
+    def _listed_steps(self) -> list[Step]:
+        def first_slot(listing: Path) -> int:
+            return int(listing.stem.removeprefix("steps-"))
+
+        steps = []
+        for listing in sorted(self._folder.glob("steps-*.json"), key=first_slot):
+            steps += [Step(**fields) for fields in json.loads(listing.read_bytes())]
+        return steps
+
     def _take_rest(self, steps: list[Step]) -> list[str]:
         """Gives the files that have changed since, which are left as they are."""
-        taken, left_out = {step.slot for step in self.steps}, []
+        taken = {step.slot for step in self.steps}
+        left_out = []
         for step in steps:
             try:
                 if step.slot not in taken:
@@ -240,8 +258,16 @@ class Staging:
         return real.is_relative_to(self._workspace) and ".git" not in real.relative_to(self._workspace).parts
 
 
-def changed_since(paths: list[str]) -> str:
-    return f"{', '.join(f'`{path}`' for path in sorted(set(paths)))}, which something else has changed since."
+def except_for(paths: list[str]) -> str:
+    """Ends a sentence that says what was done to an edit's files. `paths` are those that it was not done to."""
+    if not paths:
+        return "."
+    names = ", ".join(f"`{path}`" for path in sorted(set(paths)))
+    return f", but for {names}, which something else has changed since."
+
+
+def has_unfinished_edit(workspace: Path) -> bool:
+    return any(workspace.glob(f"{PREFIX}*/steps-*"))
 
 
 def recover(workspace: Path) -> list[str]:
@@ -256,7 +282,8 @@ def recover(workspace: Path) -> list[str]:
             continue
         except (OSError, TypeError, ValueError) as error:
             note = f"`{folder.name}` may be an unfinished edit, and was left alone: {error}. Look, then remove it."
-        notes += [note] if note else []
+        if note:
+            notes.append(note)
     return notes
 
 

@@ -8,7 +8,7 @@ from .. import symfony_index
 from ..editing.plan import Plan
 from ..programs import ProgramEndedError
 from ..text import Document
-from .findings import Doubt, Findings, Rank, Subject, letters, unread
+from .findings import Doubt, Findings, Rank, Subject, folded, unread
 
 
 class _Use(TypedDict):
@@ -29,13 +29,16 @@ def uses(plan: Plan, findings: Findings) -> list[Doubt]:
 
 def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
     """Those that follow from the name, and that the rename does not rewrite."""
-    rewritten = {(it, it.line_of(edit.start) + 1) for it, edits in findings.edits.items() for edit in edits}
+    rewritten_lines = set()
+    for document, edits in findings.edits.items():
+        rewritten_lines |= {(document, document.line_of(edit.start) + 1) for edit in edits}
     try:
-        return [
-            _doubt(using, use)
-            for declaring, using, use in _all(plan, findings.subject)
-            if (using, use["line"]) not in rewritten and _follows_name(findings.subject, declaring, using, use)
-        ]
+        doubts = []
+        for declaring, using, use in _all(plan, findings.subject):
+            is_rewritten = (using, use["line"]) in rewritten_lines
+            if not is_rewritten and _follows_name(findings.subject, declaring, using, use):
+                doubts.append(_doubt(using, use))
+        return doubts
     except (OSError, ProgramEndedError, ValueError) as error:
         return [_failure(findings, error)]
 
@@ -55,8 +58,10 @@ def _all(plan: Plan, subject: Subject) -> Iterator[tuple[Document, Document, _Us
 
 
 def _doubt(document: Document, use: _Use) -> Doubt:
-    line = document.line(use["line"] - 1)
-    start = document.line_start(use["line"] - 1) + len(line) - len(line.lstrip())
+    number = use["line"] - 1
+    line = document.line(number)
+    indentation = len(line) - len(line.lstrip())
+    start = document.line_start(number) + indentation
     rank = Rank.TEMPLATE if use.get("possible") else Rank.CONVENTION
     return Doubt(rank, document, start, start, f"by convention: {use['kind']}")
 
@@ -68,10 +73,11 @@ def _failure(findings: Findings, error: Exception) -> Doubt:
 def _follows_name(subject: Subject, declaring: Document, using: Document, use: _Use) -> bool:
     """A route is a use of its method, but breaks with a rename only if its name was made from the method's."""
     line = using.line(use["line"] - 1)
-    if use["kind"] == "implements" or (using is declaring and line.lstrip().startswith("#[")):
+    is_its_attribute = using is declaring and line.lstrip().startswith("#[")
+    if use["kind"] == "implements" or is_its_attribute:
         return False
     has_own_name = any(f"{quote}{use.get('name')}{quote}" in declaring.text for quote in "'\"")
     if has_own_name and using is not declaring and not use.get("possible"):
         return False
     word = subject.accessed_field or subject.short_name.removesuffix("Controller")
-    return letters(word) in letters(line)
+    return folded(word) in folded(line)

@@ -55,7 +55,8 @@ class Doubt:
     replacement: str | None = None
 
     def place(self) -> UncertainPlace:
-        line, source = self.document.line_of(self.start) + 1, self.document.excerpt(self.start)
+        line = self.document.line_of(self.start) + 1
+        source = self.document.excerpt(self.start)
         return {"file": self.document.path, "line": line, "reason": self.reason, "source": source}
 
 
@@ -85,7 +86,7 @@ def accessed_field(method: str) -> str | None:
     return accessor[1].lower() + accessor[2] if accessor else None
 
 
-def letters(text: str) -> str:
+def folded(text: str) -> str:
     """The same for `UserCard`, `user_card` and `user-card`."""
     return re.sub(r"[-_]", "", text).lower()
 
@@ -104,6 +105,9 @@ def places(doubts: list[Doubt]) -> list[UncertainPlace]:
 
 
 def listing(heading: str, uncertain: list[UncertainPlace], most: int) -> str:
-    lines = [f"{it['file']}:{it['line']}: {it['source']}  [{it['reason']}]" for it in uncertain[:most]]
-    rest = [f"and {len(uncertain) - most} more, in `_meta`"] if len(uncertain) > most else []
-    return "\n".join([heading, *lines, *rest])
+    lines = [heading]
+    for place in uncertain[:most]:
+        lines.append(f"{place['file']}:{place['line']}: {place['source']}  [{place['reason']}]")
+    if len(uncertain) > most:
+        lines.append(f"and {len(uncertain) - most} more, in `_meta`")
+    return "\n".join(lines)

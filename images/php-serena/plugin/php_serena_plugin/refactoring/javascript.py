@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import NamedTuple
 
 from serena.symbol import LanguageServerSymbol
 from solidlsp.ls import SolidLanguageServer
@@ -10,7 +11,8 @@ from solidlsp.lsp_protocol_handler.lsp_types import Position
 from .. import scripts, syntax
 from ..editing.placement import Extent
 from ..editing.plan import Plan, refusal
-from ..sources import SCRIPT_ENDINGS, Sources
+from ..files import SCRIPT_ENDINGS
+from ..sources import Sources
 from ..text import Document, Edit
 from . import workspace_edits
 from .findings import Doubt, Findings, Rank, Subject, unread
@@ -41,9 +43,19 @@ def extent_of(declaration: scripts.Declaration) -> Extent:
 
 def dropped_decorators(document: Document, old: scripts.Declaration, body: str) -> list[str]:
     """Decorators in the new text stand in place of all the old ones."""
-    code = _LEADING_COMMENTS.sub("", body.strip(), count=1)
-    before = _DECORATOR.findall(document.text[old["code_start"] : old["modifiers_start"]])
-    return [name for name in before if code.startswith("@") and name not in _DECORATOR.findall(code)]
+    _, code = _split_comments(body)
+    if not code.startswith("@"):
+        return []
+    old_names = _DECORATOR.findall(document.text[old["code_start"] : old["modifiers_start"]])
+    new_names = _DECORATOR.findall(code)
+    return [name for name in old_names if name not in new_names]
+
+
+def _split_comments(body: str) -> tuple[str, str]:
+    """The leading comments, and the code after them."""
+    body = body.strip()
+    code = _LEADING_COMMENTS.sub("", body, count=1)
+    return body.removesuffix(code), code
 
 
 def would_lose_preamble(document: Document, old: scripts.Declaration, name: str, body: str) -> bool:
@@ -56,9 +68,8 @@ def would_lose_preamble(document: Document, old: scripts.Declaration, name: str,
 
 def replacement(document: Document, old: scripts.Declaration, body: str) -> Edit:
     """The old JSDoc, decorators, `export`, `const` and semicolon stay wherever the new text has none."""
-    text, body = document.text, body.strip()
-    comments = _LEADING_COMMENTS.match(body)[0]  # type: ignore[index]
-    code = body[len(comments) :]
+    text = document.text
+    comments, code = _split_comments(body)
     if old["shared_item"] or old["is_in_list"]:
         code = re.sub(r"^(export\s+)?(const|let|var)\s+", "", code).rstrip(";,")
     if old["shared_item"]:
@@ -84,21 +95,23 @@ def for_deletion(sources: Sources, plan: Plan, server: SolidLanguageServer, symb
         findings.obstacles.append(_IMPLICIT)
     if declaration["base_package"]:
         findings.obstacles.append(_by_base_class(declaration))
-    path, (start, end) = (
-        findings.document.path,
-        findings.extent.shared_item or (findings.extent.start, findings.extent.end),
-    )
+    path = findings.document.path
+    start, end = findings.extent.shared_item or (findings.extent.start, findings.extent.end)
+
+    def is_deleted_with_it(document: Document, index: int) -> bool:
+        return document.path == path and start <= index < end
+
     for used_in, position in _references(plan, server, path, symbol):
         if _is_foreign(sources, used_in):
             findings.obstacles.append(f"a dependency has it too, in `{os.path.basename(used_in)}`")
-        elif used_in in sources.files:
+        elif used_in in sources.stamps:
             document = plan.read(used_in)
             index = document.at_position(position["line"], position["character"])
-            if not (used_in == path and start <= index < end):
+            if not is_deleted_with_it(document, index):
                 findings.uses.append((document, index))
     if not findings.uses:
-        doubts = _unresolved(sources, plan, server, symbol.name, declaration["is_member"], {}, None)
-        findings.doubts = [it for it in doubts if not (it.document.path == path and start <= it.start < end)]
+        doubts = _unresolved(sources, plan, server, symbol.name, declaration["is_member"], edits={}, new_name=None)
+        findings.doubts = [doubt for doubt in doubts if not is_deleted_with_it(doubt.document, doubt.start)]
         findings.doubts += _readers_of_owner(sources, plan, findings.document, declaration)
     if findings.fills_file or (declaration["is_default_export"] and not findings.uses):
         findings.doubts += _imports_of(sources, plan, path)
@@ -125,7 +138,7 @@ def _readers_of_owner(sources: Sources, plan: Plan, home: Document, member: scri
     owner = member["owner"]
     if owner is None:
         return []
-    documents = _scripts_with(sources, plan, owner)[0] if member["is_owner_exported"] else [home]
+    documents = _scripts_with(sources, plan, owner).documents if member["is_owner_exported"] else [home]
     return [
         Doubt(Rank.STRING, document, start, start, f"it reads `{owner}` without naming a member")
         for document in documents
@@ -178,65 +191,80 @@ def _begin(plan: Plan, symbol: LanguageServerSymbol) -> tuple[Findings, scripts.
     declaration = declaration_of(document, symbol)
     subject = Subject("script", symbol.name, [(document.path, symbol.get_name_path())])
     extent = extent_of(declaration) if declaration else Extent(0, 0)
-    return Findings(subject, document, extent, fills_file=bool(declaration and declaration["fills_file"])), declaration
+    fills_file = declaration is not None and declaration["fills_file"]
+    return Findings(subject, document, extent, fills_file), declaration
 
 
-def _scripts_with(
-    sources: Sources, plan: Plan, word: str, endings: tuple[str, ...] = SCRIPT_ENDINGS
-) -> tuple[list[Document], list[str]]:
-    """Those that hold the word, and those that cannot be read."""
-    holding, unreadable = [], []
-    for path in sorted(sources.files):
-        if path.endswith(endings) and "vendor" not in path.split("/"):
-            content = sources.read(path)
-            if content is None:
-                unreadable.append(path)
-            elif word.encode() in content:
-                holding.append(plan.read(path))
-    return holding, unreadable
+class _Search(NamedTuple):
+    documents: list[Document]
+    unreadable: list[str]
+
+
+def _scripts_with(sources: Sources, plan: Plan, word: str, endings: tuple[str, ...] = SCRIPT_ENDINGS) -> _Search:
+    found = _Search(documents=[], unreadable=[])
+    for path in sorted(sources.stamps):
+        if not path.endswith(endings) or "vendor" in path.split("/"):
+            continue
+        content = sources.read(path)
+        if content is None:
+            found.unreadable.append(path)
+        elif word.encode() in content:
+            found.documents.append(plan.read(path))
+    return found
 
 
 def _refuse_conflicts(
     sources: Sources, plan: Plan, findings: Findings, new_name: str, symbol: LanguageServerSymbol
 ) -> None:
     files: list[scripts.RenamedFile] = []
+
+    def add(document: Document, after: str, starts: list[int]) -> None:
+        absolute = f"{plan.root}/{document.path}"
+        files.append({"path": absolute, "before": document.text, "after": after, "starts": starts})
+
+    becomes_lower_case = new_name[0].islower() and not symbol.name[0].islower()
     for document, edits in findings.edits.items():
         after = Document(document.path, document.edited(edits), document.encoding).text
-        if document is findings.document and (error := scripts.first_error(document.path, after)):  # noqa: SIM102
-            if not scripts.first_error(document.path, document.text):
+        if document is findings.document:
+            error = scripts.first_error(document.path, after)
+            if error and not scripts.first_error(document.path, document.text):
                 raise refusal(f"`{new_name}` is not a valid name here ({error})")
-        if new_name[0].islower() and not symbol.name[0].islower() and _is_tag(document, edits):
+        if becomes_lower_case and _is_jsx_tag(document, edits):
             raise refusal(f"JSX would take `<{new_name}>` in `{document.path}` for an HTML element")
-        starts, shift = [], 0
-        for edit in sorted(edits):
-            # A shorthand becomes `old: new` or `new: old`.
-            starts.append(
-                edit.start + shift + (0 if edit.text.startswith(f"{new_name}:") else edit.text.rindex(new_name))
-            )
-            shift += len(edit.text) - (edit.end - edit.start)
         if new_name in document.text or document is findings.document:
-            files.append(
-                {"path": f"{plan.root}/{document.path}", "before": document.text, "after": after, "starts": starts}
-            )
-    # Without naming the symbol, a subclass can have a member of the new name, and `export *` can pass on two.
-    if symbol.get_parent():
-        bystanders = [document for document in _scripts_with(sources, plan, new_name)[0] if "extends" in document.text]
-    else:
-        bystanders = _scripts_with(sources, plan, "export *")[0]
-    for document in bystanders:
+            add(document, after, _starts_of_new_name(edits, new_name))
+    for document in _bystanders(sources, plan, symbol, new_name):
         if document not in findings.edits and len(document.content) <= syntax.MOST_BYTES:
-            files.append(
-                {"path": f"{plan.root}/{document.path}", "before": document.text, "after": document.text, "starts": []}
-            )
+            add(document, document.text, starts=[])
     if taken_in := scripts.conflict(files, new_name):
         raise refusal(f"the name `{new_name}` is taken in `{os.path.relpath(taken_in, plan.root)}`")
 
 
-def _is_tag(document: Document, edits: list[Edit]) -> bool:
-    has_jsx = not document.path.endswith((".ts", ".mts", ".cts"))
-    closes = (document.text.endswith("</", 0, edit.start) for edit in edits)
-    is_empty = (_EMPTY_ELEMENT.match(document.text, edit.start - 1) for edit in edits)
-    return has_jsx and (any(closes) or any(is_empty))
+def _starts_of_new_name(edits: list[Edit], new_name: str) -> list[int]:
+    """In the edited text."""
+    starts = []
+    shift = 0
+    for edit in sorted(edits):
+        # A shorthand becomes `old: new` or `new: old`.
+        offset = 0 if edit.text.startswith(f"{new_name}:") else edit.text.rindex(new_name)
+        starts.append(edit.start + shift + offset)
+        shift += len(edit.text) - (edit.end - edit.start)
+    return starts
+
+
+def _bystanders(sources: Sources, plan: Plan, symbol: LanguageServerSymbol, new_name: str) -> list[Document]:
+    """Without naming the symbol, a subclass can have a member of the new name, and `export *` can pass on two."""
+    if not symbol.get_parent():
+        return _scripts_with(sources, plan, "export *").documents
+    return [document for document in _scripts_with(sources, plan, new_name).documents if "extends" in document.text]
+
+
+def _is_jsx_tag(document: Document, edits: list[Edit]) -> bool:
+    if document.path.endswith((".ts", ".mts", ".cts")):
+        return False
+    is_closing_tag = any(document.text.endswith("</", 0, edit.start) for edit in edits)
+    is_empty_element = any(_EMPTY_ELEMENT.match(document.text, edit.start - 1) for edit in edits)
+    return is_closing_tag or is_empty_element
 
 
 def _unresolved(
@@ -249,10 +277,13 @@ def _unresolved(
     new_name: str | None,
 ) -> list[Doubt]:
     """The places of the name that tsserver gives to no symbol, as on a receiver of type `any`."""
-    holding, unreadable = _scripts_with(sources, plan, name)
-    doubts = [unread(path, "it cannot be read") for path in unreadable]
-    served, resolved = set(sources.served_by(server)), 0
-    for document in holding:
+    found = _scripts_with(sources, plan, name)
+    doubts = [unread(path, "it cannot be read") for path in found.unreadable]
+    served = set(sources.served_by(server))
+    # No variable is a member, and no string names a variable.
+    impossible_kind = "variable" if is_member else "string"
+    questions_asked = 0
+    for document in found.documents:
         if len(document.content) > syntax.MOST_BYTES or "\0" in document.text:
             start = document.text.find(name)
             doubts.append(Doubt(Rank.REMOTE, document, start, start, "the file is too large, or is not text"))
@@ -260,22 +291,27 @@ def _unresolved(
         renamed = {edit.start for edit in edits.get(document, [])}
         for occurrence in scripts.occurrences(document.path, document.text, name):
             start, kind = occurrence["start"], occurrence["kind"]
-            if start in renamed or kind == ("variable" if is_member else "string"):
+            if start in renamed or kind == impossible_kind:
                 continue
-            if document.path in served and resolved < _MOST_RESOLVED:
-                resolved += 1
-                with server.open_file(document.path) as file:
-                    line, character = document.position_of(start)
-                    place = {"textDocument": {"uri": file.uri}, "position": {"line": line, "character": character}}
-                    targets = server.server.send.definition(place)  # type: ignore[arg-type]
-                # An import that cannot be followed leads to itself.
-                if any(not _is_at(target, file.uri, line) for target in targets or []):
+            if document.path in served and questions_asked < _MOST_RESOLVED:
+                questions_asked += 1
+                if _has_definition(server, document, start):
                     continue
-            rank, reason = (
-                (Rank.STRING, "a string may name it") if kind == "string" else (Rank.RECEIVER, "its type is unknown")
-            )
+            if kind == "string":
+                rank, reason = Rank.STRING, "a string may name it"
+            else:
+                rank, reason = Rank.RECEIVER, "its type is unknown"
             doubts.append(Doubt(rank, document, start, start + len(name), reason, new_name))
     return doubts
+
+
+def _has_definition(server: SolidLanguageServer, document: Document, index: int) -> bool:
+    line, character = document.position_of(index)
+    with server.open_file(document.path) as file:
+        place = {"textDocument": {"uri": file.uri}, "position": {"line": line, "character": character}}
+        targets = server.server.send.definition(place)  # type: ignore[arg-type]
+    # An import that cannot be followed leads to itself.
+    return any(not _is_at(target, file.uri, line) for target in targets or [])
 
 
 def _is_at(target: object, uri: str, line: int) -> bool:
@@ -284,12 +320,12 @@ def _is_at(target: object, uri: str, line: int) -> bool:
 
 def _imports_of(sources: Sources, plan: Plan, path: str) -> list[Doubt]:
     """A file can be imported without any of its names."""
-    stem = os.path.basename(path).partition(".")[0]
+    stem, _, _ = os.path.basename(path).partition(".")
     if stem == "index" and os.path.dirname(path):
         stem = os.path.basename(os.path.dirname(path))
     specifier = re.compile(rf"""/{re.escape(stem)}(/index)?(\.\w+)?['"]""")
-    documents, _ = _scripts_with(sources, plan, stem, SCRIPT_ENDINGS + _COMPONENT_ENDINGS)
-    matches = ((document, specifier.search(document.text)) for document in documents)
-    return [
-        Doubt(Rank.STRING, document, it.start(), it.start(), "it may import the file") for document, it in matches if it
-    ]
+    doubts = []
+    for document in _scripts_with(sources, plan, stem, SCRIPT_ENDINGS + _COMPONENT_ENDINGS).documents:
+        if match := specifier.search(document.text):
+            doubts.append(Doubt(Rank.STRING, document, match.start(), match.start(), "it may import the file"))
+    return doubts

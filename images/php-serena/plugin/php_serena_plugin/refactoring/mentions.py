@@ -1,18 +1,19 @@
 """The places in templates and configuration that spell a symbol's name in a way that could be a use."""
 
+import os
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
 from ..editing.plan import Plan
-from ..sources import PHP_ENDINGS, SCRIPT_ENDINGS, Sources
+from ..files import PHP_ENDINGS, SCRIPT_ENDINGS, Files
 from ..text import Document
-from .findings import Doubt, Rank, Subject, accessed_field, letters, short_name, unread
+from .findings import Doubt, Rank, Subject, accessed_field, folded, short_name, unread
 
 # A larger file is generated or is data.
 _LARGEST_FILE = 1 << 20
 # Lock files and prose quote names, and use none.
-_NEVER = re.compile(r"(\.lock|-lock\.(json|yaml)|\.(md|markdown|rst|txt|map|svg|css|scss|xlf|xliff|po|log))$")
+_PROSE_OR_LOCK = re.compile(r"(\.lock|-lock\.(json|yaml)|\.(md|markdown|rst|txt|map|svg|css|scss|xlf|xliff|po|log))$")
 
 
 class _Form(Enum):
@@ -54,23 +55,26 @@ _METHOD_OF_SERVICE = [
 ]
 _STIMULUS_ACTION = r"\w#NAME\b"
 _IMPORTED_SCRIPT = r"import\s*\{[^}]*\bNAME\b"
+# Neither the start nor the end of a longer name.
+_QUALIFIED_NAME = r"(?<!\w)(?<!\w\\)(?<!\w\\\\)NAME(?![\w\\])"
 
 
-def find(sources: Sources, plan: Plan, subject: Subject, new_name: str | None) -> Iterator[Doubt]:
+def find(files: Files, plan: Plan, subject: Subject, new_name: str | None) -> Iterator[Doubt]:
     """`new_name` is given in a rename, in full."""
     is_script = subject.kind == "script"
-    for path, reason in sources.unlisted.items():
-        if path.endswith(("/", *(SCRIPT_ENDINGS if is_script else PHP_ENDINGS))):
+    own_endings = SCRIPT_ENDINGS if is_script else PHP_ENDINGS
+    for path, reason in files.unlisted.items():
+        if path.endswith("/") or path.endswith(own_endings):
             yield unread(path, reason)
     word = (subject.accessed_field or subject.short_name).lower().encode()
-    for path, stamp in sources.files.items():
-        is_own_language = path.endswith(SCRIPT_ENDINGS) if is_script else sources.is_php(path)
-        if is_own_language or stamp.size > _LARGEST_FILE or _NEVER.search(path) or sources.is_dependency(path):
+    for path, stamp in files.stamps.items():
+        is_own_language = path.endswith(SCRIPT_ENDINGS) if is_script else files.is_php(path)
+        if is_own_language or stamp.size > _LARGEST_FILE or _PROSE_OR_LOCK.search(path) or files.is_dependency(path):
             continue
         form = _form_of(path)
         if form == _Form.OTHER and subject.kind != "class":
             continue
-        content = sources.read(path)
+        content = files.read(path)
         if content is None and form != _Form.OTHER:
             yield unread(path, "it cannot be read")
         elif content and word in content.lower() and b"\0" not in content:
@@ -89,7 +93,8 @@ def _in_file(document: Document, form: _Form, subject: Subject, new_name: str | 
         rank, reason = Rank.TEMPLATE, "a template may use it"
     spans = set()
     for shape, name in _shapes(document, form, subject):
-        spans |= {match.span(1) for match in re.finditer(shape.replace("NAME", f"({name})"), document.text)}
+        pattern = shape.replace("NAME", f"({name})")
+        spans |= {match.span(1) for match in re.finditer(pattern, document.text)}
     for start, end in sorted(spans):
         # A short name can be the end of a qualified one.
         if any(other_end == end and other_start < start for other_start, other_end in spans):
@@ -112,7 +117,7 @@ def _shapes(document: Document, form: _Form, subject: Subject) -> list[tuple[str
         if subject.kind == "class" and form == _Form.OTHER and "<?php" in document.text:
             shapes += [(shape, name) for shape in _CLASS_IN_CODE]
         qualified = r"\\{1,2}".join(map(re.escape, subject.name.split("\\")))
-        return [*shapes, (r"(?<!\w)(?<!\w\\)(?<!\w\\\\)NAME(?![\w\\])", qualified)]
+        return [*shapes, (_QUALIFIED_NAME, qualified)]
     return shapes + [(shape, name) for shape in _global_shapes(document, form, subject)]
 
 
@@ -139,8 +144,8 @@ def _member_shapes(document: Document, form: _Form, subject: Subject) -> list[st
     if form == _Form.TEMPLATE:
         return [_MEMBER_IN_PHP]
     # A component's template has its public properties as variables.
-    stem = document.path.rpartition("/")[2].partition(".")[0]
-    is_its_template = subject.kind == "property" and letters(stem) in map(letters, classes)
+    stem, _, _ = os.path.basename(document.path).partition(".")
+    is_its_template = subject.kind == "property" and folded(stem) in map(folded, classes)
     return [_WORD] if is_its_template else _MEMBER_IN_TWIG
 
 
@@ -158,7 +163,9 @@ def _respelled(written: str, subject: Subject, new_name: str) -> str:
         return new_name.replace("\\", "\\\\") if "\\\\" in written else new_name
     # Twig's `mug.price` stands for `getPrice`.
     is_field = written.lower() != subject.short_name.lower()
-    return (accessed_field(new_name) if is_field else None) or short_name(new_name)
+    if is_field and (new_field := accessed_field(new_name)):
+        return new_field
+    return short_name(new_name)
 
 
 def _is_hidden(document: Document) -> bool:

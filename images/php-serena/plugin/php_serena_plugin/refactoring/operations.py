@@ -11,7 +11,7 @@ from ..reply import UncertainPlace
 from ..session import Session
 from ..text import Document, Edit
 from . import conventions, javascript, mentions, php, workspace_edits
-from .findings import Doubt, Findings, Rank, listing, places
+from .findings import Doubt, Findings, Rank, Subject, listing, places
 
 _MOST_LISTED = 50
 _MOST_DIFF_CHARACTERS = 100_000
@@ -28,7 +28,8 @@ class Outcome(str):
 
     def __new__(cls, text: str, uncertain: list[UncertainPlace] | None = None, diff: str = "") -> "Outcome":
         outcome = super().__new__(cls, text)
-        outcome.uncertain, outcome.diff = uncertain or [], diff
+        outcome.uncertain = uncertain or []
+        outcome.diff = diff
         return outcome
 
 
@@ -36,10 +37,11 @@ class Refactorings:
     def __init__(self, session: Session) -> None:
         self._session = session
         # The last rename's uncertain places, in the files as it left them.
-        self._left: list[Doubt] = []
+        self._last_doubts: list[Doubt] = []
 
     def rename(self, name_path: str, path: str, new_name: str, preview: bool) -> Outcome:
-        session, plan = self._session, self._session.editor.plan()
+        session = self._session
+        plan = session.editor.plan()
         retriever, symbol = self._find(name_path, path)
         server = retriever.get_language_server(path)
         if server.language_id == "php":
@@ -48,10 +50,7 @@ class Refactorings:
                 return self._rename_by_server(retriever, symbol, new_name, preview)
         else:
             findings = javascript.for_rename(session.sources, plan, server, symbol, new_name)
-        namespace = findings.subject.name.rpartition("\\")[0]
-        full_name = new_name.lstrip("\\") if "\\" in new_name or not namespace else f"{namespace}\\{new_name}"
-        if findings.subject.kind == "property":
-            full_name = full_name.removeprefix("$")
+        full_name = _full_new_name(findings.subject, new_name)
         doubts = findings.doubts + conventions.broken_by_rename(plan, findings)
         doubts += mentions.find(session.sources, plan, findings.subject, full_name)
         for document, edits in findings.edits.items():
@@ -61,25 +60,26 @@ class Refactorings:
         if preview:
             return self._preview(plan, doubts, findings.notes)
         session.editor.apply(plan)
-        self._left = _after(doubts, findings.edits, {findings.document.path: findings.new_path})
-        count = len(findings.edits) + bool(findings.new_path)
+        self._last_doubts = _after(doubts, findings.edits, {findings.document.path: findings.new_path})
+        count = len(findings.edits) + (1 if findings.new_path else 0)
         summary = f"Successfully renamed '{name_path}' to '{new_name}' ({count} changes applied)"
         heading = (
             f"These places may use `{findings.subject.short_name}`, and were not changed. Read each. "
             "`rename_uncertain` renames those that you choose:"
         )
-        return self._outcome(heading, self._left, [summary, *findings.notes])
+        return self._outcome(heading, self._last_doubts, [summary, *findings.notes])
 
     def _rename_by_server(
         self, retriever: LanguageServerSymbolRetriever, symbol: LanguageServerSymbol, new_name: str, preview: bool
     ) -> Outcome:
         """For what the index does not declare, such as a namespace."""
         assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
-        server, plan = retriever.get_language_server(symbol.relative_path), self._session.editor.plan()
+        server = retriever.get_language_server(symbol.relative_path)
+        plan = self._session.editor.plan()
         renamed = server.request_rename_symbol_edit(symbol.relative_path, symbol.line, symbol.column, new_name) or {}
         edits = workspace_edits.text_edits(self._session.sources, plan, renamed)
-        for document, own in edits.items():
-            plan.write(document, document.edited(own))
+        for document, its_edits in edits.items():
+            plan.write(document, document.edited(its_edits))
         for old_path, new_path in workspace_edits.moves(plan, renamed):
             plan.move(plan.read(old_path), new_path)
         if not plan.changes:
@@ -97,23 +97,27 @@ class Refactorings:
         def names_of(doubt: Doubt) -> set[str]:
             return {doubt.document.path, f"{doubt.document.path}:{doubt.place()['line']}"}
 
-        spelled = [doubt for doubt in self._left if doubt.replacement is not None]
-        if unknown := [name for name in chosen or [] if not any(name in names_of(doubt) for doubt in spelled)]:
-            raise refusal(f"`{unknown[0]}` is no uncertain place of the last rename that spells the old name")
+        spelled = [doubt for doubt in self._last_doubts if doubt.replacement is not None]
+        known_names = {name for doubt in spelled for name in names_of(doubt)}
+        for name in chosen or []:
+            if name not in known_names:
+                raise refusal(f"`{name}` is no uncertain place of the last rename that spells the old name")
         taken = [doubt for doubt in spelled if chosen is None or names_of(doubt).intersection(chosen)]
         if not taken:
             raise refusal("the last rename has left no uncertain place that spells the old name")
-        plan, edits = self._session.editor.plan(), dict[Document, list[Edit]]()
+        plan = self._session.editor.plan()
+        edits: dict[Document, list[Edit]] = {}
         for doubt in taken:
             edits.setdefault(doubt.document, []).append(Edit(doubt.start, doubt.end, doubt.replacement or ""))
-        for document, own in edits.items():
-            plan.write(document, document.edited(set(own)))
+        for document, its_edits in edits.items():
+            plan.write(document, document.edited(set(its_edits)))
         self._session.editor.apply(plan)
-        self._left = _after([doubt for doubt in self._left if doubt not in taken], edits, {})
+        self._last_doubts = _after([doubt for doubt in self._last_doubts if doubt not in taken], edits, {})
         return f"Renamed {len(taken)} more places."
 
     def delete(self, name_path: str, path: str, force: bool, preview: bool) -> Outcome:
-        session, plan = self._session, self._session.editor.plan()
+        session = self._session
+        plan = session.editor.plan()
         retriever, symbol = self._find(name_path, path)
         server = retriever.get_language_server(path)
         if server.language_id != "php":
@@ -136,7 +140,8 @@ class Refactorings:
             session.remarks.uncertain += places(doubts)
             return Outcome(refused, places(doubts))
 
-        document, edit = findings.document, placement.delete(findings.document, findings.extent)
+        document = findings.document
+        edit = placement.delete(document, findings.extent)
         if findings.fills_file:
             plan.delete(document)
         else:
@@ -147,7 +152,7 @@ class Refactorings:
             return self._preview(plan, doubts, notes)
         session.editor.apply(plan)
         deleted = range(0, len(document.text) + 1) if findings.fills_file else range(edit.start, edit.end)
-        remaining = [it for it in doubts if not (it.document is document and it.start in deleted)]
+        remaining = [doubt for doubt in doubts if not (doubt.document is document and doubt.start in deleted)]
         heading = f"These places use `{findings.subject.short_name}` or may, and were not changed:"
         return self._outcome(heading, _after(remaining, {document: [edit]}, {}), ["OK", *notes])
 
@@ -164,9 +169,9 @@ class Refactorings:
 
     def _preview(self, plan: Plan, doubts: list[Doubt], notes: list[str]) -> Outcome:
         diff = plan.diff()
-        shown = (
-            diff if len(diff) <= _MOST_DIFF_CHARACTERS else f"{diff[:_MOST_DIFF_CHARACTERS]}\n[The rest is in `.diff`.]"
-        )
+        shown = diff
+        if len(diff) > _MOST_DIFF_CHARACTERS:
+            shown = f"{diff[:_MOST_DIFF_CHARACTERS]}\n[The rest is in `.diff`.]"
         outcome = self._outcome("These places may use it, and would not be changed:", doubts, [*notes, shown])
         return Outcome(outcome, outcome.uncertain, diff)
 
@@ -180,6 +185,13 @@ class Refactorings:
         return Outcome("\n".join([warning, *lines]), uncertain)
 
 
+def _full_new_name(subject: Subject, given: str) -> str:
+    """A name without a backslash stays in its namespace."""
+    namespace, _, _ = subject.name.rpartition("\\")
+    full_name = f"{namespace}\\{given}" if namespace and "\\" not in given else given.lstrip("\\")
+    return full_name.removeprefix("$") if subject.kind == "property" else full_name
+
+
 def _reasons_to_keep(findings: Findings, name_path: str, doubts: list[Doubt]) -> list[str]:
     """The first begins with `Cannot delete`. Its lines of references count from 0, as Serena's do."""
     lines: dict[str, list[int]] = {}
@@ -191,7 +203,8 @@ def _reasons_to_keep(findings: Findings, name_path: str, doubts: list[Doubt]) ->
         reasons.append(listing("is or may be used in these places:", places(doubts), _MOST_LISTED))
     if not reasons:
         return []
-    return [f"Cannot delete, the symbol {name_path} {reasons[0]}", *(f"It {reason}" for reason in reasons[1:])]
+    first, *others = reasons
+    return [f"Cannot delete, the symbol {name_path} {first}", *(f"It {reason}" for reason in others)]
 
 
 def _after(doubts: list[Doubt], edits: dict[Document, list[Edit]], new_paths: dict[str, str | None]) -> list[Doubt]:
@@ -199,12 +212,19 @@ def _after(doubts: list[Doubt], edits: dict[Document, list[Edit]], new_paths: di
     edited = {}
     for document in {doubt.document for doubt in doubts}:
         path = new_paths.get(document.path) or document.path
-        edited[document] = Document(path, document.edited(set(edits.get(document, []))), document.encoding)
+        content = document.edited(set(edits.get(document, [])))
+        edited[document] = Document(path, content, document.encoding)
     moved = []
     for doubt in doubts:
-        earlier = {
-            edit for edit in edits.get(doubt.document, []) if edit.end <= doubt.start and edit.start < doubt.start
-        }
-        shift = sum(len(doubt.document.in_own_line_ends(it.text)) - (it.end - it.start) for it in earlier)
+        shift = _shift_at(doubt.start, doubt.document, set(edits.get(doubt.document, [])))
         moved.append(replace(doubt, document=edited[doubt.document], start=doubt.start + shift, end=doubt.end + shift))
     return moved
+
+
+def _shift_at(index: int, document: Document, edits: set[Edit]) -> int:
+    """How far the edits in front of `index` move it."""
+    shift = 0
+    for edit in edits:
+        if edit.start < index and edit.end <= index:
+            shift += len(document.in_own_line_ends(edit.text)) - (edit.end - edit.start)
+    return shift

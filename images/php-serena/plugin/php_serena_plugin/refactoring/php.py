@@ -13,6 +13,7 @@ from solidlsp.ls_utils import PathUtils
 from .. import php_index
 from ..editing.placement import Extent
 from ..editing.plan import Plan, digest, refusal
+from ..php import Php
 from ..php_index import Hint, Operation, Position, Receiver
 from ..session import Session
 from ..text import Document, Edit, read_bytes
@@ -31,24 +32,25 @@ def find(
     offset = document.byte_of(document.at_position(symbol.line, symbol.column))
     position: Position = {"file": document.path, "offset": offset}
     found = session.index.ask(operation, position, symbol.name, [])
-    if found and found["receivers"] and getattr(server, "knows_receivers", False):
-        found = session.index.ask(operation, position, symbol.name, _hints(plan, server, found["receivers"]))
+    if found and found["receivers"] and isinstance(server, Php) and server.knows_receivers:
+        hints = _hints(plan, server, found["receivers"])
+        found = session.index.ask(operation, position, symbol.name, hints)
     return _convert(plan, found) if found else None
 
 
 def _hints(plan: Plan, server: SolidLanguageServer, receivers: list[Receiver]) -> list[Hint]:
+    send = server.server.send
     hints: list[Hint] = []
     for path, in_file in itertools.groupby(receivers, key=lambda receiver: receiver["member"]["file"]):
         document = plan.read(path)
         with server.open_file(path) as file:
             for receiver in in_file:
-                send, member, variable = server.server.send, receiver["member"], receiver["variable"]
+                member, variable = receiver["member"], receiver["variable"]
                 declarations = _targets(plan, send.definition, file.uri, document, member["offset"])
+                classes = []
                 # Of a union, the definition is the first class's alone.
-                has_type = declarations and variable is not None
-                classes = (
-                    _targets(plan, send.type_definition, file.uri, document, (variable or 0) + 1) if has_type else []
-                )
+                if declarations and variable is not None:
+                    classes = _targets(plan, send.type_definition, file.uri, document, variable + len("$"))
                 hints.append({"member": member, "declarations": declarations, "classes": classes})
     return hints
 
@@ -76,7 +78,7 @@ def _targets(plan: Plan, request: Any, uri: str, document: Document, offset: int
 
 
 def _convert(plan: Plan, found: php_index.Findings) -> Findings:
-    documents = {path: plan.read(path) for path, known in found["digests"].items() if known}
+    documents = {path: plan.read(path) for path, read_digest in found["digests"].items() if read_digest}
     for path, document in documents.items():
         if digest(document.content) != found["digests"][path]:
             raise refusal(f"`{path}` has changed since it was read")
@@ -100,19 +102,25 @@ def _convert(plan: Plan, found: php_index.Findings) -> Findings:
     for uncertain in found["uncertain"]:
         path, reason = uncertain["place"]["file"], uncertain["reason"]
         if path in documents:
-            rank, (start, end) = _RANKS[uncertain["likelihood"]], span(uncertain["place"])
+            rank = _RANKS[uncertain["likelihood"]]
+            start, end = span(uncertain["place"])
             findings.doubts.append(Doubt(rank, documents[path], start, end, reason, uncertain["replacement"]))
         else:
             findings.doubts.append(unread(path, reason))
     for edit in found["edits"]:
-        findings.edits.setdefault(documents[edit["place"]["file"]], []).append(Edit(*span(edit["place"]), edit["text"]))
+        document = documents[edit["place"]["file"]]
+        start, end = span(edit["place"])
+        findings.edits.setdefault(document, []).append(Edit(start, end, edit["text"]))
     _refuse_mixed_encodings(findings.edits)
     return findings
 
 
 def _refuse_mixed_encodings(edits: dict[Document, list[Edit]]) -> None:
     """PHP compares bytes, so `é` in Latin-1 and `é` in UTF-8 are two names."""
-    by_encoding = {it.encoding: it for it, own in edits.items() if not all(edit.text.isascii() for edit in own)}
+    by_encoding = {}
+    for document, its_edits in edits.items():
+        if not all(edit.text.isascii() for edit in its_edits):
+            by_encoding[document.encoding] = document
     if len(by_encoding) > 1:
         files = " and ".join(f"`{document.path}` is in {encoding}" for encoding, document in by_encoding.items())
         raise refusal(f"{files}, so PHP would not take the new name for the same in both")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever, ReferenceInLanguageServerSymbol
 from solidlsp.ls import SolidLanguageServer
-from solidlsp.ls_types import SymbolKind
+from solidlsp.ls_types import Location, SymbolKind
 
 from ..session import Session
 from . import php
@@ -32,13 +32,17 @@ def find(session: Session, retriever: LanguageServerSymbolRetriever, symbol: Lan
     findings = php.find(session, session.editor.plan(), server, symbol, "references") if is_php else None
     if findings is None:
         found = server.request_references(symbol.relative_path, symbol.line, symbol.column)
-        starts = [(place["relativePath"] or "", place["range"]["start"]) for place in found]
-        return sorted(Reference(path, start["line"], start["character"]) for path, start in starts)
+        return sorted(_reference_at(location) for location in found)
     folders = [unread(path, reason) for path, reason in session.sources.unlisted.items() if path.endswith("/")]
     if uncertain := places(findings.doubts + folders):
         session.remarks.warnings.append(listing(f"These places may use `{symbol.name}` too:", uncertain, _MOST_LISTED))
         session.remarks.uncertain += uncertain
     return [Reference(document.path, *document.position_of(start)) for document, start in findings.uses]
+
+
+def _reference_at(location: Location) -> Reference:
+    start = location["range"]["start"]
+    return Reference(location["relativePath"] or "", start["line"], start["character"])
 
 
 def implementations(
@@ -48,11 +52,16 @@ def implementations(
     server = retriever.get_language_server(symbol.relative_path)
     if server.language_id != "php":
         found = server.request_implementing_symbols(symbol.relative_path, symbol.line, symbol.column)
-        return [LanguageServerSymbol(each) for each in found]
+        return [LanguageServerSymbol(implementation) for implementation in found]
     findings = php.find(session, session.editor.plan(), server, symbol, "implementations")
-    names = [(document.path, *document.position_of(start)) for document, start in findings.uses] if findings else []
-    symbols = (server.request_symbol_at_location(*name) for name in names)
-    return [LanguageServerSymbol(each) for each in symbols if each]
+    if findings is None:
+        return []
+    symbols = []
+    for document, start in findings.uses:
+        line, column = document.position_of(start)
+        if declared := server.request_symbol_at_location(document.path, line, column):
+            symbols.append(LanguageServerSymbol(declared))
+    return symbols
 
 
 def with_symbols(
@@ -62,18 +71,18 @@ def with_symbols(
     found = []
     for path, in_file in itertools.groupby(references, key=lambda reference: reference.path):
         server = retriever.get_language_server(path)
-        containers = [it for it in server.request_document_symbols(path).iter_symbols() if _is_container(it)]
+        symbols = server.request_document_symbols(path).iter_symbols()
+        containers = [symbol for symbol in symbols if _is_container(symbol)]
         for reference in in_file:
-            around = [container for container in containers if _holds(container, reference)]
-            container = (
-                max(around, key=lambda it: it["location"]["range"]["start"]["line"])
-                if around
-                else _file_symbol(server, path)
-            )
-            found.append(
-                ReferenceInLanguageServerSymbol(LanguageServerSymbol(container), reference.line, reference.column)
-            )
+            around = [container for container in containers if _contains(container, reference)]
+            innermost = max(around, key=_first_line) if around else _file_symbol(server, path)
+            symbol = LanguageServerSymbol(innermost)
+            found.append(ReferenceInLanguageServerSymbol(symbol, reference.line, reference.column))
     return found
+
+
+def _first_line(symbol: Any) -> int:
+    return int(symbol["location"]["range"]["start"]["line"])
 
 
 def _is_container(symbol: Any) -> bool:
@@ -83,7 +92,7 @@ def _is_container(symbol: Any) -> bool:
     return spans_lines or symbol["kind"] in (SymbolKind.Variable, SymbolKind.Constant)
 
 
-def _holds(symbol: Any, reference: Reference) -> bool:
+def _contains(symbol: Any, reference: Reference) -> bool:
     start, end = symbol["location"]["range"]["start"], symbol["location"]["range"]["end"]
     return (start["line"], start["character"]) <= (reference.line, reference.column) and reference.line <= end["line"]
 

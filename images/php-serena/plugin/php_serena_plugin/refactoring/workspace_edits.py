@@ -6,7 +6,7 @@ from typing import Any
 from solidlsp.ls_utils import PathUtils
 
 from ..editing.plan import Plan, refusal
-from ..sources import Sources, stamp_of
+from ..files import Files, stamp_of
 from ..text import Document, Edit
 
 
@@ -14,27 +14,36 @@ def relative_path(plan: Plan, uri: str) -> str:
     return os.path.relpath(PathUtils.uri_to_path(uri), plan.root)
 
 
-def text_edits(sources: Sources, plan: Plan, workspace_edit: Any) -> dict[Document, list[Edit]]:
+def text_edits(files: Files, plan: Plan, workspace_edit: Any) -> dict[Document, list[Edit]]:
     by_uri = list(workspace_edit.get("changes", {}).items())
-    by_uri += [
-        (it["textDocument"]["uri"], it["edits"]) for it in workspace_edit.get("documentChanges", []) if "edits" in it
-    ]
-    edits: dict[Document, dict[Edit, None]] = {}
-    for uri, own in by_uri:
+    for change in workspace_edit.get("documentChanges", []):
+        if "edits" in change:
+            by_uri.append((change["textDocument"]["uri"], change["edits"]))
+    edits: dict[Document, list[Edit]] = {}
+    for uri, server_edits in by_uri:
         path = relative_path(plan, uri)
-        if path.startswith("../") or sources.is_dependency(path):
+        if path.startswith("../") or files.is_dependency(path):
             raise refusal(f"the name is fixed by a dependency: `{path}` has it too")
         path = plan.real_path(path)
         # An ignored file is a copy or a product of the sources.
-        if path not in sources.files:
+        if path not in files.stamps:
             continue
         document = plan.read(path)
-        if stamp_of(os.stat(f"{plan.root}/{path}")) != sources.files[path]:
+        if stamp_of(os.stat(f"{plan.root}/{path}")) != files.stamps[path]:
             raise refusal(f"`{path}` has changed since it was read")
-        for edit in own:
-            start, end = (document.at_position(it["line"], it["character"]) for it in _ends(edit["range"]))
-            edits.setdefault(document, {})[Edit(start, end, edit["newText"])] = None
-    return {document: list(own) for document, own in edits.items()}
+        for server_edit in server_edits:
+            edits.setdefault(document, []).append(_convert(document, server_edit))
+    # A file with two paths is listed twice.
+    return {document: list(dict.fromkeys(repeated)) for document, repeated in edits.items()}
+
+
+def _convert(document: Document, server_edit: Any) -> Edit:
+    start, end = server_edit["range"]["start"], server_edit["range"]["end"]
+    return Edit(
+        document.at_position(start["line"], start["character"]),
+        document.at_position(end["line"], end["character"]),
+        server_edit["newText"],
+    )
 
 
 def moves(plan: Plan, workspace_edit: Any) -> list[tuple[str, str]]:
@@ -52,7 +61,3 @@ def moves(plan: Plan, workspace_edit: Any) -> list[tuple[str, str]]:
         if os.path.isfile(f"{plan.root}/{old}"):
             found.append((old, new))
     return found
-
-
-def _ends(span: Any) -> tuple[Any, Any]:
-    return span["start"], span["end"]

@@ -47,7 +47,7 @@ class Edits(unittest.TestCase):
         self.editor = Editor(str(self.root), str(self.root), "utf-8", lambda _: None, lambda _: None)
 
     def files(self):
-        return {str(it.relative_to(self.root)): it.read_bytes() for it in self.root.rglob("*") if it.is_file()}
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
 
     def plans(self):
         """Together they lead from `BEFORE` to `AFTER`."""
@@ -118,7 +118,8 @@ class Edits(unittest.TestCase):
                 self.project()
                 if self.run_until_killed(prepare(), faulty_step):
                     break
-                was_torn = {path: it for path, it in self.files().items() if path[0] != "."} not in (BEFORE, AFTER)
+                outside_staging = {path: content for path, content in self.files().items() if path[0] != "."}
+                was_torn = outside_staging not in (BEFORE, AFTER)
                 notes = staging.recover(self.root)
                 self.assertIn(self.files(), (BEFORE, AFTER))
                 self.assertTrue(notes or not was_torn)
@@ -135,6 +136,26 @@ class Edits(unittest.TestCase):
         with contextlib.suppress(BaseException):
             edit()
         os._exit(0)
+
+    def test_undo_takes_back_a_whole_transaction_unless_a_file_has_changed(self):
+        self.project()
+        self.as_a_transaction()()
+        (self.root / "a.php").write_bytes(b"saved")
+        self.assertRaisesRegex(ValueError, "`a.php` has changed since it was read", self.editor.undo)
+        (self.root / "a.php").write_bytes(AFTER["a.php"])
+        self.editor.undo()
+        self.assertEqual(self.files(), BEFORE)
+        self.assertRaisesRegex(ValueError, "no operation left", self.editor.undo)
+
+    def test_a_plan_follows_links_and_cannot_leave_the_project(self):
+        self.project()
+        for name, target in [("link.php", "a.php"), ("folder", "old"), ("out", "..")]:
+            (self.root / name).symlink_to(target)
+        plan = self.editor.plan()
+        for path, real in [("link.php", "a.php"), ("folder/c.php", "old/c.php"), ("./old/../new/x", "new/x")]:
+            self.assertEqual(plan.real_path(path), real)
+        for path in ("..", "../a.php", "out", "out/a.php", "/a.php", f"{self.root}-twin/a.php"):
+            self.assertRaisesRegex(ValueError, "is outside the project", plan.real_path, path)
 
     def test_a_live_sessions_edit_is_left_alone(self):
         self.project()

@@ -1,0 +1,93 @@
+"""What the plugin shares with programs in Rust. Their tests read the same fixtures."""
+
+import json
+import tempfile
+import unittest
+from dataclasses import asdict
+from pathlib import Path
+from typing import get_args, get_type_hints, is_typeddict
+from unittest import mock
+
+from php_serena_plugin import php_index
+from php_serena_plugin.files import Files
+from php_serena_plugin.launch import Launch
+from php_serena_plugin.reply import ErrorKind, result
+
+
+def fixture(name):
+    return json.loads((Path(__file__).parent.parent / name).read_bytes())
+
+
+class ErrorKinds(unittest.TestCase):
+    def test_they_are_those_of_the_fixture(self):
+        self.assertCountEqual(ErrorKind, fixture("error-kinds.json"))
+
+    def test_an_error_has_its_kind_in_meta_and_a_value_has_none(self):
+        error = json.loads(json.dumps(result("late", ErrorKind.STARTUP_TIMEOUT)))
+        self.assertEqual((error["isError"], error["_meta"]), (True, {"php-serena/kind": "startup_timeout"}))
+        self.assertEqual(result("1", changed=[]), {"content": [{"type": "text", "text": "1"}], "isError": False})
+
+
+class Launches(unittest.TestCase):
+    def test_every_field_of_the_fixture_is_read(self):
+        fields = fixture("launch.json")
+        self.assertEqual(asdict(Launch.parse(json.dumps(fields))), fields)
+
+    def test_a_missing_or_unknown_field_is_an_error(self):
+        for name in fixture("launch.json"):
+            fields = fixture("launch.json")
+            del fields[name]
+            self.assertRaisesRegex(TypeError, name, Launch.parse, json.dumps(fields))
+        self.assertRaisesRegex(TypeError, "colour", Launch.parse, json.dumps(fixture("launch.json") | {"colour": 1}))
+
+
+class PhpIndexExchanges(unittest.TestCase):
+    def setUp(self):
+        self.fixture = fixture("php-index.json")
+        self.index = php_index.PhpIndex("/")
+        self.index.program = mock.Mock(pid=None)
+
+    def expect(self, name):
+        """Has the program give this exchange's reply, and gives the exchange."""
+        exchange = self.fixture["exchanges"][name]
+        self.index.program.ask = mock.Mock(return_value=exchange["reply"])
+        return exchange
+
+    def ask(self, name):
+        request = self.expect(name)["request"]
+        try:
+            return self.index.ask(**request["ask"])
+        finally:
+            self.index.program.ask.assert_called_once_with(request)
+
+    def assert_has_the_declared_fields(self, value, declared):
+        if is_typeddict(declared):
+            fields = get_type_hints(declared)
+            self.assertCountEqual(value, fields, declared.__name__)
+            for name, field in fields.items():
+                self.assert_has_the_declared_fields(value[name], field)
+        elif inner := next(filter(is_typeddict, get_args(declared)), None):
+            self.assertTrue(value, f"the fixture has no example of `{inner.__name__}`")
+            for item in value if isinstance(value, list) else [value]:
+                self.assert_has_the_declared_fields(item, inner)
+
+    def test_an_update_names_the_files_and_learns_which_hold_php(self):
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for path, content in self.fixture["files"].items():
+            (root / path).write_text(content)
+        files = Files(str(root), is_ignored=lambda *_: False)
+        files.stamps = dict(sorted(files.stamps.items()))
+        exchange = self.expect("update")
+        self.index.update(files)
+        self.index.program.ask.assert_called_once_with(exchange["request"])
+        self.assert_has_the_declared_fields(exchange["reply"]["updated"], php_index.Listing)
+        self.assertEqual((files.also_php, list(self.index.skipped)), ({"view.phtml"}, ["binary.php"]))
+
+    def test_findings_and_hints_have_the_declared_fields(self):
+        self.assert_has_the_declared_fields(self.ask("rename"), php_index.Findings)
+        hints = self.expect("rename")["request"]["ask"]["hints"]
+        self.assert_has_the_declared_fields(hints, list[php_index.Hint])
+
+    def test_a_refusal_raises_and_an_undeclared_symbol_has_no_findings(self):
+        self.assertRaisesRegex(ValueError, "is taken .* Nothing was changed", self.ask, "refused")
+        self.assertIsNone(self.ask("undeclared"))
