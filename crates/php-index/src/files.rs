@@ -90,8 +90,18 @@ impl Files {
 
     /// The project's files that hold one of these words, parsed and in order.
     pub fn with_any(&self, words: impl IntoIterator<Item = Word>) -> Vec<&File> {
+        self.with_any_where(words, |_| true)
+    }
+
+    /// Like [`Self::with_any`], but only those that `is_wanted` keeps are parsed.
+    pub fn with_any_where(
+        &self,
+        words: impl IntoIterator<Item = Word>,
+        is_wanted: impl Fn(&File) -> bool + Sync,
+    ) -> Vec<&File> {
         let words = sorted(words);
-        let found: Vec<&File> = self.own.values().map(Arc::as_ref).filter(|file| file.has_any(&words)).collect();
+        let holding: Vec<&File> = self.own.values().map(Arc::as_ref).filter(|file| file.has_any(&words)).collect();
+        let found: Vec<&File> = holding.into_par_iter().filter(|file| is_wanted(file)).collect();
         found.par_iter().for_each(|file| _ = file.facts());
         found
     }

@@ -101,6 +101,14 @@ impl File {
         self.words.as_ref().map_or(&[], |words| &words.declared)
     }
 
+    /// Tests the text without parsing it. A file that cannot be read passes.
+    pub fn text_passes(&self, test: impl FnOnce(&str) -> bool) -> bool {
+        match self.content.get() {
+            Some(content) => test(&content.text),
+            None => read(&self.absolute).map_or(true, |bytes| test(&as_text(bytes))),
+        }
+    }
+
     fn content(&self) -> &Content {
         self.content.get_or_init(|| {
             let unparsed = |reason: String| Facts { fault: Some(reason), ..Facts::default() };

@@ -93,6 +93,30 @@ fn declared_name(after_keyword: &str) -> Option<Word> {
     Some(Word::of(name))
 }
 
+/// Whether one of the sorted `names` stands where a parent class or an interface can, or is imported under an alias.
+/// It may say yes wrongly, and must never say no wrongly.
+pub fn could_name_supertype(text: &str, names: &[Word]) -> bool {
+    const EXTENDS: Word = Word::of("extends");
+    const IMPLEMENTS: Word = Word::of("implements");
+    const AS: Word = Word::of("as");
+
+    let mut previous = Word::of("");
+    for (start, spelled) in words_in(text) {
+        let word = Word::of(spelled);
+        if names.binary_search(&word).is_ok() && !text[..start].ends_with('$') {
+            let rest = skip_trivia(&text[start + spelled.len()..]);
+            let next = words_in(rest).next().map(|(_, next)| Word::of(next));
+            let ends_a_name_in_header = rest.starts_with(['{', ',']) || matches!(next, Some(IMPLEMENTS | AS));
+            // A header that is still being typed has no end.
+            if ends_a_name_in_header || matches!(previous, EXTENDS | IMPLEMENTS) {
+                return true;
+            }
+        }
+        previous = word;
+    }
+    false
+}
+
 fn has_computed_member(text: &str) -> bool {
     let is_called = |name: &str| name.bytes().find(|byte| !is_word_byte(*byte)) == Some(b'(');
     memchr::memchr2_iter(b'$', b'{', text.as_bytes()).any(|index| {

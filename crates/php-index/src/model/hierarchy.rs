@@ -6,8 +6,9 @@ use std::rc::Rc;
 use php_ast::Visibility;
 
 use super::{ClassRef, MemberRef, Model};
-use crate::syntax::{Class, MemberKind, short_name};
-use crate::words::Word;
+use crate::source_file::{File, Origin};
+use crate::syntax::{Class, ClassKind, MemberKind, short_name};
+use crate::words::{Word, could_name_supertype, sorted};
 
 #[derive(Default)]
 pub struct Lineage<'a> {
@@ -99,9 +100,18 @@ impl<'a> Model<'a> {
             return;
         }
         children.extend(new.iter().map(|parent| (*parent, Vec::new())));
-        let words: HashSet<Word> = new.iter().map(|parent| Word::of(short_name(&parent.get().full_name))).collect();
-        for class in self.files.with_any(words.iter().copied()).into_iter().flat_map(ClassRef::all_in) {
-            let likely = supertypes(class.get()).filter(|name| words.contains(&Word::of(short_name(name))));
+        let words = sorted(new.iter().map(name_word));
+        // Most files that name a class only use it, and parsing those would take most of an answer's time.
+        // But a trait is named in a class's body, and an enum implements `UnitEnum` without a word.
+        let is_named_in_header =
+            |parent: &ClassRef<'a>| parent.get().kind != ClassKind::Trait && parent.file().origin != Origin::Php;
+        let named_elsewhere = sorted(new.iter().filter(|parent| !is_named_in_header(parent)).map(name_word));
+        let could_have_child =
+            |file: &File| file.has_any(&named_elsewhere) || file.text_passes(|text| could_name_supertype(text, &words));
+        let candidates = self.files.with_any_where(words.iter().copied(), could_have_child);
+        for class in candidates.into_iter().flat_map(ClassRef::all_in) {
+            let likely =
+                supertypes(class.get()).filter(|name| words.binary_search(&Word::of(short_name(name))).is_ok());
             for parent in likely.flat_map(|name| self.classes_named(name, class.file())) {
                 if new.contains(&parent) {
                     children.entry(parent).or_default().push(class);
@@ -137,6 +147,10 @@ impl<'a> Model<'a> {
         }
         self.lookup(class, kind, name)
     }
+}
+
+fn name_word(class: &ClassRef<'_>) -> Word {
+    Word::of(short_name(&class.get().full_name))
 }
 
 fn is_private(member: MemberRef<'_>) -> bool {

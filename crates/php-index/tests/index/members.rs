@@ -19,6 +19,23 @@ fn a_family_spans_interfaces_parents_traits_enums_and_anonymous_classes() {
 }
 
 #[test]
+fn a_subtype_in_another_file_is_found_however_it_names_its_supertype() {
+    for (keyword, header) in [
+        ("class", "class A extends \\N\\Base {"),
+        ("class", "class A extends /* { */ N\\BASE // {\n implements Countable {"),
+        ("class", "use N\\{Other, Base /* ; */ AS Renamed}; class A extends Renamed {"),
+        ("interface", "enum A: int implements N\\Base, Countable {"),
+        ("interface", "interface I extends Countable, N\\Base {} class A implements I {"),
+        ("trait", "class A { use N\\Base;"),
+    ] {
+        let body = if keyword == "interface" { ";" } else { "{}" };
+        let base = format!("<?php namespace N; {keyword} Base {{ function «go»() {body} }}");
+        let subtype = format!("<?php {header} function «go»() {{}} }}");
+        Project::of(&[("base.php", &base), ("a.php", &subtype)]).check();
+    }
+}
+
+#[test]
 fn a_private_twin_and_members_of_other_kinds_stay() {
     check(
         "class P { private $«id»; const id = 1; function id(C $c) { return $this->«id» + $c->«id» + self::id; } }
