@@ -17,7 +17,7 @@ from .refactoring import javascript, php
 from .text import LONE_CARRIAGE_RETURN, Document, Edit
 
 
-class _Buffer(CodeEditor.EditedFile):
+class Buffer(CodeEditor.EditedFile):
     """An edit lives here until it is planned, so a language server never hears of one that is refused."""
 
     def __init__(self, relative_path: str, contents: str) -> None:
@@ -68,7 +68,7 @@ class PlanningEditor(LanguageServerCodeEditor):
     def edited_file_context(self, relative_path: str) -> Iterator[CodeEditor.EditedFile]:
         with self.one_operation() as plan:
             document = plan.read(relative_path)
-            buffer = _Buffer(relative_path, document.normalised())
+            buffer = Buffer(relative_path, document.normalised())
             yield buffer
             plan.write(document, document.rewritten(buffer.get_contents()))
 

@@ -3,7 +3,7 @@
 from typing import override
 
 from serena.agent import SerenaAgent
-from serena.code_editor import LanguageServerCodeEditor
+from serena.code_editor import CodeEditor, LanguageServerCodeEditor
 from serena.language_backend import LanguageBackendRegistry
 from serena.lsp.lsp_backend import LSPLanguageBackend
 from serena.project import Project
@@ -14,7 +14,7 @@ from solidlsp.ls import SolidLanguageServer
 from solidlsp.ls_config import ExternalLanguageServerId, LanguageServerId, LanguageServerRegistry
 
 from . import facades, seams
-from .code_editor import PlanningEditor
+from .code_editor import Buffer, PlanningEditor
 from .php_mago import Mago
 from .php_phpactor import Phpactor
 from .php_phpantom import Phpantom
@@ -58,6 +58,7 @@ def check() -> None:
             raise RuntimeError(f"the plugin's `{key}` was not registered")
     seams.check_overrides(LanguageBackend, LSPLanguageBackend)
     seams.check_overrides(PlanningEditor, LanguageServerCodeEditor)
+    seams.check_overrides(Buffer, CodeEditor.EditedFile)
     seams.check_overrides(facades.Lsp, LspApi)
     if not isinstance(LanguageBackendRegistry.get_instance().resolve("LSP"), LanguageBackend):
         raise RuntimeError("the plugin's backend was not registered")

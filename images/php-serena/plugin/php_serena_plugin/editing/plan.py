@@ -43,10 +43,12 @@ class Plan:
     _documents: dict[str, Document] = field(default_factory=dict)
 
     def real_path(self, path: str) -> str:
-        real = os.path.relpath(os.path.realpath(os.path.join(self.root, path)), self.root)
-        if real.split("/")[0] == "..":
+        absolute = os.path.realpath(os.path.join(self.root, path))
+        if absolute == self.root:
+            return "."
+        if not absolute.startswith(f"{self.root}/"):
             raise refusal(f"`{path}` is outside the project")
-        return real
+        return absolute.removeprefix(f"{self.root}/")
 
     def read(self, path: str) -> Document:
         """A file is read once, and the plan holds only while it keeps those bytes."""

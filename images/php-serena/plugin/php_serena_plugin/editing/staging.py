@@ -6,6 +6,8 @@ The folder holds all that is needed to finish or take back the swap, so that a l
 - `steps-N.json`: the steps of one operation, written once its slots are whole.
 - `complete` or `roll-back`: what is to be done with those steps. One is renamed to the other, which needs no space.
   With neither, nothing is left to do.
+
+What is done for each file takes its paths as strings, since making a `Path` costs more than the system call.
 """
 
 import contextlib
@@ -18,7 +20,7 @@ import shutil
 import stat
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from .. import interrupts
@@ -88,20 +90,20 @@ class Staging:
         self._next_slot += len(changes)
         # A file that moves is in its new place before it leaves the old one.
         deletions_last = sorted(changes, key=lambda change: change.after is None)
+        project = root.relative_to(self._workspace).parts
         steps = []
         for slot, change in enumerate(deletions_last, first):
             interrupts.checkpoint()
-            target = root / change.path
+            path = os.path.join(*project, change.path)
+            new_folders = self._missing_folders(root / change.path) if change.before is None else []
+            step = Step(path, slot, digest(change.before), digest(change.after), new_folders)
             if change.after is not None:
-                self._fill(self._folder / str(slot), change, target)
-            new_folders = self._missing_folders(target) if change.before is None else []
-            path = str(target.relative_to(self._workspace))
-            steps.append(Step(path, slot, digest(change.before), digest(change.after), new_folders))
+                _fill(self._slot(step), change, self._target(step))
+            steps.append(step)
         listing = self._folder / "listing"
-        listing.write_text(json.dumps([asdict(step) for step in steps]))
+        listing.write_text(json.dumps([vars(step) for step in steps]))
         filled_slots = [self._slot(step) for step in steps if step.after]
-        with ThreadPoolExecutor(_SYNC_THREADS) as threads:
-            list(threads.map(_sync, [listing, *filled_slots]))
+        _sync_together([str(listing), *filled_slots])
         interrupts.checkpoint()
         listing.rename(self._folder / f"steps-{first}.json")
         return steps
@@ -109,22 +111,6 @@ class Staging:
     def _missing_folders(self, target: Path) -> list[str]:
         missing = [folder for folder in reversed(target.parents) if not folder.exists()]
         return [str(folder.relative_to(self._workspace)) for folder in missing]
-
-    def _fill(self, slot: Path, change: Change, target: Path) -> None:
-        slot.write_bytes(change.after or b"")
-        if change.before is not None:
-            old = target.stat()
-            # Only root can give a file away, and a group only a member.
-            with contextlib.suppress(PermissionError):
-                os.chown(slot, -1, old.st_gid)
-                os.chown(slot, old.st_uid, -1)
-            with contextlib.suppress(OSError):
-                for name in os.listxattr(target):
-                    os.setxattr(slot, name, os.getxattr(target, name))
-            with contextlib.suppress(PermissionError):
-                slot.chmod(stat.S_IMODE(old.st_mode))
-        elif change.mode is not None:
-            slot.chmod(change.mode)
 
     def swap(self, steps: list[Step], is_last: bool) -> None:
         """Takes all of the steps, or none. A KILL in the last operation leaves the whole to be completed."""
@@ -168,8 +154,11 @@ class Staging:
             shutil.rmtree(self._folder)
         os.close(self._lock)
 
-    def _slot(self, step: Step) -> Path:
-        return self._folder / f"{step.slot:d}"
+    def _slot(self, step: Step) -> str:
+        return f"{self._folder}/{step.slot:d}"
+
+    def _target(self, step: Step) -> str:
+        return os.path.join(self._workspace, step.path)
 
     def _take(self, step: Step) -> None:
         try:
@@ -187,12 +176,12 @@ class Staging:
 
     def _trade(self, step: Step, expected: str | None, wanted: str | None) -> None:
         """Trades a file for its slot. What comes out is looked at afterwards, so that no save can slip in between."""
-        target, slot = self._workspace / step.path, self._slot(step)
+        target, slot = self._target(step), self._slot(step)
         try:
             if expected is None:
                 return _rename_to_free_name(slot, target)
             if wanted is None:
-                target.rename(slot)
+                os.rename(target, slot)
             else:
                 _exchange(slot, target)
         except (FileExistsError, FileNotFoundError):
@@ -215,7 +204,7 @@ class Staging:
         if not all(self._is_inside(path) for step in steps for path in [step.path, *step.new_folders]):
             raise ValueError("it names a file outside the checkout, or in `.git`")
         for step in steps:
-            _finish_exchange(self._slot(step), self._workspace / step.path)
+            _finish_exchange(self._slot(step), self._target(step))
         self.steps = [step for step in steps if self._was_taken(step)]
         if must_complete:
             left_out = self._take_rest(steps)
@@ -287,14 +276,49 @@ def recover(workspace: Path) -> list[str]:
     return notes
 
 
-def _digest_of(path: Path) -> str | None:
+def _fill(slot: str, change: Change, target: str) -> None:
+    with open(slot, "wb") as file:
+        file.write(change.after or b"")
+    if change.before is not None:
+        _copy_metadata(target, slot)
+    elif change.mode is not None:
+        os.chmod(slot, change.mode)
+
+
+def _copy_metadata(target: str, slot: str) -> None:
+    old, new = os.stat(target), os.stat(slot)
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        # Only root can give a file away, and a group only a member.
+        with contextlib.suppress(PermissionError):
+            os.chown(slot, -1, old.st_gid)
+            os.chown(slot, old.st_uid, -1)
+    with contextlib.suppress(OSError):
+        for name in os.listxattr(target):
+            os.setxattr(slot, name, os.getxattr(target, name))
+    with contextlib.suppress(PermissionError):
+        os.chmod(slot, stat.S_IMODE(old.st_mode))
+
+
+def _digest_of(path: str) -> str | None:
     try:
-        return digest(read_bytes(str(path)))
+        return digest(read_bytes(path))
     except FileNotFoundError:
         return None
 
 
-def _sync(path: Path) -> None:
+def _sync_together(paths: list[str]) -> None:
+    def sync_each(share: list[str]) -> None:
+        for path in share:
+            _sync(path)
+
+    count = min(_SYNC_THREADS, len(paths))
+    shares = [paths[first::count] for first in range(count)]
+    with ThreadPoolExecutor(count) as threads:
+        # Reading the results raises a thread's error here.
+        list(threads.map(sync_each, shares))
+
+
+def _sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fdatasync(descriptor)
@@ -302,45 +326,51 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _rename_with(flag: int, source: Path, target: Path) -> bool:
+def _rename_with(flag: int, source: str, target: str) -> bool:
     """False where the file system lacks the flag, as NFS and Docker Desktop's shared folders do."""
-    if _libc.renameat2(_AT_FDCWD, bytes(source), _AT_FDCWD, bytes(target), flag) == 0:
+    if _libc.renameat2(_AT_FDCWD, os.fsencode(source), _AT_FDCWD, os.fsencode(target), flag) == 0:
         return True
     number = ctypes.get_errno()
     if number not in (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP):
-        raise OSError(number, os.strerror(number), str(target))
+        raise OSError(number, os.strerror(number), target)
     return False
 
 
-def _rename_to_free_name(source: Path, target: Path) -> None:
+def _rename_to_free_name(source: str, target: str) -> None:
     if not _rename_with(_RENAME_NOREPLACE, source, target):
         if os.path.lexists(target):
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target))
-        source.rename(target)
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+        os.rename(source, target)
 
 
-def _exchange(slot: Path, target: Path) -> None:
+def _exchange(slot: str, target: str) -> None:
     if _rename_with(_RENAME_EXCHANGE, slot, target):
         return
-    displaced = target.rename(slot.with_suffix(".out"))
+    displaced = _displaced(slot)
+    os.rename(target, displaced)
     try:
         _rename_to_free_name(slot, target)
     except OSError:
         if not os.path.lexists(target):
-            displaced.rename(target)
+            os.rename(displaced, target)
         raise
     try:
-        displaced.rename(slot)
+        os.rename(displaced, slot)
     except OSError:
-        target.rename(slot)
-        displaced.rename(target)
+        os.rename(target, slot)
+        os.rename(displaced, target)
         raise
 
 
-def _finish_exchange(slot: Path, target: Path) -> None:
+def _displaced(slot: str) -> str:
+    """Where the old file waits during an exchange that takes three renames."""
+    return f"{slot}.out"
+
+
+def _finish_exchange(slot: str, target: str) -> None:
     """After a KILL in an exchange that takes three renames."""
-    displaced = slot.with_suffix(".out")
-    if displaced.exists():
-        if slot.exists() and not os.path.lexists(target):
-            slot.rename(target)
-        displaced.rename(slot)
+    displaced = _displaced(slot)
+    if os.path.exists(displaced):
+        if os.path.exists(slot) and not os.path.lexists(target):
+            os.rename(slot, target)
+        os.rename(displaced, slot)
