@@ -20,6 +20,21 @@ pub struct Lineage<'a> {
     pub missing: Vec<&'a str>,
 }
 
+/// What a search for a class's children looks for. Classes of one short name share it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ParentName {
+    word: Word,
+    /// A trait is named in a class's body instead, and an enum implements PHP's `UnitEnum` without a word.
+    stands_in_header: bool,
+}
+
+impl ParentName {
+    fn of(class: &ClassRef<'_>) -> Self {
+        let stands_in_header = class.get().kind != ClassKind::Trait && class.file().origin != Origin::Php;
+        Self { word: Word::of(short_name(&class.get().full_name)), stands_in_header }
+    }
+}
+
 fn supertypes(class: &Class) -> impl Iterator<Item = &String> {
     class.traits.iter().chain(&class.parent).chain(&class.interfaces)
 }
@@ -84,7 +99,7 @@ impl<'a> Model<'a> {
         while !generation.is_empty() {
             self.find_children(&generation);
             let children = self.children.borrow();
-            let of_generation = generation.iter().flat_map(|parent| &children[parent]).copied();
+            let of_generation = generation.iter().filter_map(|parent| children.get(parent)).flatten().copied();
             let next = of_generation.filter(|child| seen.insert(*child)).collect();
             all.extend(generation);
             generation = next;
@@ -92,30 +107,25 @@ impl<'a> Model<'a> {
         all
     }
 
-    /// One search serves a whole generation.
+    /// A search looks at every file, so one serves a whole generation.
     fn find_children(&self, parents: &[ClassRef<'a>]) {
-        let mut children = self.children.borrow_mut();
-        let new: HashSet<_> = parents.iter().copied().filter(|parent| !children.contains_key(parent)).collect();
+        let mut searched = self.searched_parents.borrow_mut();
+        let new: Vec<ParentName> = parents.iter().map(ParentName::of).filter(|name| searched.insert(*name)).collect();
         if new.is_empty() {
             return;
         }
-        children.extend(new.iter().map(|parent| (*parent, Vec::new())));
-        let words = sorted(new.iter().map(name_word));
-        // Most files that name a class only use it, and parsing those would take most of an answer's time.
-        // But a trait is named in a class's body, and an enum implements `UnitEnum` without a word.
-        let is_named_in_header =
-            |parent: &ClassRef<'a>| parent.get().kind != ClassKind::Trait && parent.file().origin != Origin::Php;
-        let named_elsewhere = sorted(new.iter().filter(|parent| !is_named_in_header(parent)).map(name_word));
+        let words = sorted(new.iter().map(|name| name.word));
+        let outside_header = sorted(new.iter().filter(|name| !name.stands_in_header).map(|name| name.word));
+        // Most files that name a class only use it, and need not be parsed.
         let could_have_child =
-            |file: &File| file.has_any(&named_elsewhere) || file.text_passes(|text| could_name_supertype(text, &words));
+            |file: &File| file.has_any(&outside_header) || file.text_passes(|text| could_name_supertype(text, &words));
         let candidates = self.files.with_any_where(words.iter().copied(), could_have_child);
+        let mut children = self.children.borrow_mut();
         for class in candidates.into_iter().flat_map(ClassRef::all_in) {
             let likely =
                 supertypes(class.get()).filter(|name| words.binary_search(&Word::of(short_name(name))).is_ok());
             for parent in likely.flat_map(|name| self.classes_named(name, class.file())) {
-                if new.contains(&parent) {
-                    children.entry(parent).or_default().push(class);
-                }
+                children.entry(parent).or_default().push(class);
             }
         }
     }
@@ -147,10 +157,6 @@ impl<'a> Model<'a> {
         }
         self.lookup(class, kind, name)
     }
-}
-
-fn name_word(class: &ClassRef<'_>) -> Word {
-    Word::of(short_name(&class.get().full_name))
 }
 
 fn is_private(member: MemberRef<'_>) -> bool {

@@ -7,7 +7,7 @@ mod hierarchy;
 mod types;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -139,6 +139,8 @@ pub struct Model<'a> {
     globals: Cache<(NameKind, String), Rc<[GlobalRef<'a>]>>,
     lineages: Cache<ClassRef<'a>, Rc<Lineage<'a>>>,
     children: Cache<ClassRef<'a>, Vec<ClassRef<'a>>>,
+    /// The searches that have filled `children`.
+    searched_parents: RefCell<HashSet<hierarchy::ParentName>>,
     evaluation: RefCell<types::Evaluation<'a>>,
 }
 
@@ -149,6 +151,7 @@ impl<'a> Model<'a> {
             globals: Cache::default(),
             lineages: Cache::default(),
             children: Cache::default(),
+            searched_parents: RefCell::default(),
             evaluation: RefCell::default(),
         }
     }

@@ -1,5 +1,6 @@
 //! Whose member an access names.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::family::Family;
@@ -34,6 +35,8 @@ struct Votes<'a> {
 pub struct Judge<'j, 'a> {
     model: &'j Model<'a>,
     hints: HashMap<(&'j str, u32), &'j Hint>,
+    /// The files that hold `class_alias`.
+    aliasing: OnceCell<Vec<&'a File>>,
 }
 
 impl<'j, 'a> Judge<'j, 'a> {
@@ -41,6 +44,7 @@ impl<'j, 'a> Judge<'j, 'a> {
         Self {
             model,
             hints: hints.iter().map(|hint| ((hint.member.file.as_str(), hint.member.offset), hint)).collect(),
+            aliasing: OnceCell::new(),
         }
     }
 
@@ -128,7 +132,7 @@ impl<'j, 'a> Judge<'j, 'a> {
 
     /// Whether `class_alias` may give this name to a class.
     fn is_alias(&self, name: &str) -> bool {
-        let aliasing = self.model.files.with_any([Word::of("class_alias")]);
+        let aliasing = self.aliasing.get_or_init(|| self.model.files.with_any([Word::of("class_alias")]));
         aliasing.iter().any(|file| file.has_any(&[Word::of(short_name(name))]))
     }
 
