@@ -41,6 +41,15 @@ fn the_printed_command_and_the_catalog_each_serve_a_project_in_any_folder() {
     }
 }
 
+#[test]
+#[ignore = "needs the tests' Python"]
+fn the_plugins_own_modules_pass_with_no_image_and_no_serena() {
+    let mut python = Command::new(tool("python"));
+    python.args(["-B", "-m", "unittest", "discover", "-s", "images/php-serena/tests/unit"]);
+    let said = Root::empty().finish(python.env("PYTHONPATH", "images/php-serena/plugin").current_dir(checkout()));
+    assert_eq!(said.code, 0, "{}", said.stderr);
+}
+
 /// They run in the image, on the Python and the Serena that users get.
 #[test]
 #[ignore = "needs the released image"]
