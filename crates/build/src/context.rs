@@ -36,13 +36,18 @@ impl Context {
             layers: image.layers.iter().map(Digest::hex).collect(),
         };
         let engine = self.engine()?;
-        let mut note = files::lock(&self.cache.loaded().join(image.digest.hex()), || {})?;
+        // The file keeps two runs from loading one image at once, and tells `gc` which tags it may remove.
+        let mut tags = files::lock(&self.cache.loaded().join(image.digest.hex()), || {})?;
         if let Some(id) = engine.loaded(&on_disk, &tag)? {
             return Ok(id);
         }
         let _task = self.progress.task(format!("loading `{repository}` into {}", engine.kind()));
-        note.write_all(format!("{} {tag}\n", engine.kind()).as_bytes())?;
+        tags.write_all(format!("{} {tag}\n", engine.kind()).as_bytes())?;
         // An engine hashes what it reads. Our own look is only for the better message.
-        engine.load(&on_disk, &tag).or_else(|error| image.check_layers().and(Err(error)))
+        let loaded = engine.load(&on_disk, &tag);
+        if loaded.is_err() {
+            image.check_layers()?;
+        }
+        loaded
     }
 }

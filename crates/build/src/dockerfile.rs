@@ -72,7 +72,7 @@ fn check_frontend(text: &str) -> Result<(), Objection> {
 }
 
 fn check_instructions(instructions: &[Instruction<'_>], has_base: bool) -> Result<(), Objection> {
-    let mut sources = Sources { has_base, earlier_stages: Vec::new() };
+    let mut sources = AllowedSources { has_base, earlier_stages: Vec::new() };
     let mut present_stage = None;
     for instruction in instructions {
         match instruction {
@@ -109,13 +109,13 @@ fn check_local(sources: &[Source<'_>]) -> Result<(), Objection> {
     Ok(())
 }
 
-struct Sources<'a> {
+struct AllowedSources<'a> {
     has_base: bool,
-    /// With their names.
+    /// The name of each, if it has one.
     earlier_stages: Vec<Option<&'a str>>,
 }
 
-impl Sources<'_> {
+impl AllowedSources<'_> {
     fn has_named(&self, name: &str) -> bool {
         let is_stage = !name.contains('$') && self.earlier_stages.contains(&Some(name));
         name == "scratch" || is_stage || (self.has_base && BASE.contains(&name))

@@ -128,7 +128,7 @@ impl Part {
         self.installs.iter().chain(&self.tools)
     }
 
-    /// Its builder's too.
+    /// Its own locks, and its builder's.
     pub fn locks(&self) -> Vec<&Locked> {
         let builder = if let Base::Builder(builder) = &self.base { builder.locks() } else { Vec::new() };
         self.own_locks().chain(builder).collect()

@@ -1,4 +1,5 @@
-//! One snapshot of a root's sources. Each file is read at most once, so one run never sees two states of it.
+//! One snapshot of what images are built from. Each definition, lock, component and crate is read at most once, so
+//! one run never sees two states of it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

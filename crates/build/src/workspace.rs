@@ -1,6 +1,8 @@
 //! The Cargo workspace around the root, for images that compile one of its crates or are checked by its programs.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use cargo_metadata::{DependencyKind, Message, Metadata, MetadataCommand, Package};
 use catalog::Digest;
@@ -15,6 +17,7 @@ use crate::context::Context;
 pub struct Workspace {
     metadata: Metadata,
     lock: CargoLock,
+    read: Mutex<BTreeMap<String, Result<Crate>>>,
 }
 
 /// A member on its own, so that nothing else in the workspace can change what it compiles to.
@@ -40,7 +43,7 @@ impl Workspace {
                     .hint("`workspace-crate` and `workspace-programs` need one")
             })?;
         let lock = CargoLock::parse(&fs_err::read_to_string(metadata.workspace_root.join("Cargo.lock"))?)?;
-        Ok(Self { metadata, lock })
+        Ok(Self { metadata, lock, read: Mutex::default() })
     }
 
     /// The folders of all members.
@@ -55,7 +58,13 @@ impl Workspace {
         })
     }
 
+    /// As it was when it was first asked for.
     pub fn standalone(&self, name: &str) -> Result<Crate> {
+        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        read.entry(name.to_owned()).or_insert_with(|| self.read_member(name)).clone()
+    }
+
+    fn read_member(&self, name: &str) -> Result<Crate> {
         let member = self.member(name)?;
         let mut manifest: toml::Table = toml_file::read(member.manifest_path.as_std_path())?;
         manifest.retain(|key, _| !["lints", "dev-dependencies"].contains(&key));
@@ -78,7 +87,7 @@ impl Workspace {
     /// A hash of everything that the programs of these members are compiled from.
     pub fn sources_digest(&self, names: &[String]) -> Result<Digest> {
         let mut pending: Vec<&str> = names.iter().map(String::as_str).collect();
-        let mut digests = std::collections::BTreeMap::new();
+        let mut digests = BTreeMap::new();
         while let Some(name) = pending.pop() {
             if digests.insert(name, self.standalone(name)?.digest()).is_none() {
                 let used = self

@@ -103,6 +103,7 @@ pub struct Declared {
     pub facts: BTreeMap<String, Question>,
 }
 
+/// How a fact is measured: a command that runs in the image, and what it must print.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Question {

@@ -38,7 +38,7 @@ impl Index {
     pub fn accepted(&self, image: &str) -> Vec<&Entry> {
         let mut found: Vec<&Entry> = (self.releases.iter())
             .filter(|entry| [entry.image.as_str(), entry.image.family()].contains(&image))
-            .filter(|entry| self.of_digest(entry.reference.digest).all(|same| same.lifecycle == Lifecycle::Accepted))
+            .filter(|entry| self.is_accepted(entry.reference.digest))
             .collect();
         found.sort_by(|a, b| a.is_local().cmp(&b.is_local()).then(b.version.cmp(&a.version)));
         found
@@ -113,6 +113,20 @@ impl Index {
                 .hint(format!("`cargo xtask catalog lookup {}` prints the accepted release", entry.image)));
         }
         Ok(self.of_digest(digest).min_by_key(|entry| entry.is_local()))
+    }
+
+    pub fn refuse_withdrawn(&self, digest: Digest) -> Result<()> {
+        self.find(digest).map(drop)
+    }
+
+    /// By any record of these bytes.
+    pub fn is_withdrawn(&self, digest: Digest) -> bool {
+        self.of_digest(digest).any(|entry| entry.lifecycle.is_withdrawn())
+    }
+
+    /// By every record of these bytes.
+    pub fn is_accepted(&self, digest: Digest) -> bool {
+        self.of_digest(digest).all(|entry| entry.lifecycle == Lifecycle::Accepted)
     }
 
     /// What to tell someone who is about to use this digest.

@@ -26,7 +26,7 @@ impl Pins {
             Self::Npm(_) => vec![npm::LOCK],
             Self::Crate(pins) if pins.patched => vec![cargo::PATCH],
             Self::UvProject(_) => vec![python::UPSTREAM_LOCK, python::PATCH, python::EFFECTIVE_LOCK],
-            _ => Vec::new(),
+            Self::Crate(_) | Self::Debian(_) | Self::Conda(_) | Self::Download(_) => Vec::new(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The orchestrator, and the only caller of the stages: locks → build → verify → publish. A [`Pipeline`] has one
+//! The orchestrator, which alone takes an image from one stage to the next: locks → build → verify → publish. A [`Pipeline`] has one
 //! snapshot of the sources, chooses or releases an image's ancestors first, and hands each stage what it needs.
 //! [`upkeep`] is what happens to releases afterwards.
 

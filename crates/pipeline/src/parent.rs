@@ -19,8 +19,7 @@ impl Pipeline {
         // An adopted image is also known by the address that it came from.
         let adopted = || catalog.records().find(|record| record.adopted_from.as_ref() == Some(reference));
         let record = catalog.record(reference).or_else(adopted);
-        // This refuses a withdrawn digest, whichever repository is named.
-        catalog.index().find(record.map_or(reference.digest, |record| record.manifest_digest))?;
+        catalog.index().refuse_withdrawn(record.map_or(reference.digest, |record| record.manifest_digest))?;
         let Some(record) = record.filter(|record| record.image == *name) else {
             return Err(Error::refused(format!("`{reference}` is not an accepted release of `{name}`"))
                 .hint(format!("`cargo xtask catalog lookup {name}` prints one that is")));
@@ -30,17 +29,19 @@ impl Pipeline {
         Ok(Parent::new(catalog, record, publish::obtain(&self.publish, record)?))
     }
 
-    /// The newest accepted release that has `plan`'s inputs, if nothing speaks against building on it.
+    /// The newest accepted release that has `plan`'s inputs, if it and its ancestors still pass.
     pub(crate) fn current_parent(
         &self,
         catalog: &Catalog,
         plan: &Plan,
         publisher: &Publisher,
     ) -> Result<Option<Parent>> {
-        let Some(record) = self.current_release(catalog, plan, &|entry| publisher.sees(&entry.published))? else {
+        let Some(record) =
+            self.current_release(catalog, plan, &|entry| publisher.counts_records_in(&entry.published))?
+        else {
             return Ok(None);
         };
-        if !self.lineage_holds(catalog, record)? {
+        if !self.lineage_still_passes(catalog, record)? {
             return Ok(None);
         }
         if record.published.is_local() && publish::published_image(&self.publish, record)?.is_none() {
@@ -49,21 +50,23 @@ impl Pipeline {
         Ok(Some(Parent::new(catalog, record, publish::obtain(&self.publish, record)?)))
     }
 
-    /// The best accepted release that `counts`, and that has today's inputs, its ancestors' too.
+    /// The best accepted release that `is_eligible`, and that has today's inputs, its ancestors' too.
     pub(crate) fn current_release<'a>(
         &self,
         catalog: &'a Catalog,
         plan: &Plan,
-        counts: &dyn Fn(&Entry) -> bool,
+        is_eligible: &dyn Fn(&Entry) -> bool,
     ) -> Result<Option<&'a Record>> {
         let mut parent = None;
         if let Some(name) = &plan.definition.parent {
-            let Some(record) = self.current_release(catalog, &self.plan_of(name)?, counts)? else { return Ok(None) };
+            let Some(record) = self.current_release(catalog, &self.plan_of(name)?, is_eligible)? else {
+                return Ok(None);
+            };
             parent = Some(record.manifest_digest);
         }
         let key = plan.key(parent);
         let index = catalog.index();
-        let entries = index.accepted(plan.definition.name.as_str()).into_iter().filter(|entry| counts(entry));
+        let entries = index.accepted(plan.definition.name.as_str()).into_iter().filter(|entry| is_eligible(entry));
         let mut records = entries.filter_map(|entry| catalog.record(&entry.reference));
         Ok(records.find(|record| self.has_inputs(record, key)))
     }
@@ -78,7 +81,7 @@ impl Pipeline {
     }
 
     /// Why a release that has `plan`'s inputs would not pass today's gate. It needs no engine.
-    pub(crate) fn objections(&self, catalog: &Catalog, plan: &Plan, record: &Record) -> Vec<String> {
+    pub(crate) fn inventory_differences(&self, catalog: &Catalog, plan: &Plan, record: &Record) -> Vec<String> {
         // The record lacks the answers to facts that were declared after it.
         let inventory = match build::Report::last(self.outputs(), &record.image) {
             Ok(latest) if latest.digest == record.manifest_digest => latest.inventory,
@@ -88,12 +91,12 @@ impl Pipeline {
         Expected::of(plan, ancestors).differences(&inventory)
     }
 
-    /// Whether nothing speaks against a release or its ancestors. If anything does, releasing it again will say what.
-    fn lineage_holds(&self, catalog: &Catalog, record: &Record) -> Result<bool> {
+    /// Whether a release and its ancestors pass today's gate, and have not failed since. If not, releasing says why.
+    fn lineage_still_passes(&self, catalog: &Catalog, record: &Record) -> Result<bool> {
         for ancestor in catalog.lineage(record) {
             let plan = self.plan_of(&ancestor.image)?;
             let has_failed = !ancestor.acceptance.passed() || failure::of(self.outputs(), ancestor).is_some();
-            if has_failed || !self.objections(catalog, &plan, ancestor).is_empty() {
+            if has_failed || !self.inventory_differences(catalog, &plan, ancestor).is_empty() {
                 return Ok(false);
             }
         }

@@ -22,7 +22,7 @@ pub struct Release {
 }
 
 impl Pipeline {
-    /// The whole way from the sources.
+    /// Builds, verifies and publishes the image, unless its bytes have a record already.
     pub fn release(
         &self,
         definition: &Definition,
@@ -64,7 +64,7 @@ impl Pipeline {
 
     fn find_or_release(&self, plan: &Plan, publisher: &Publisher) -> Result<Parent> {
         if let Some(parent) = self.current_parent(&self.catalog()?, plan, publisher)? {
-            publish::complete(&self.publish, publisher, &parent.record, &parent.image, None)?;
+            publish::repair(&self.publish, publisher, &parent.record, &parent.image, None)?;
             return Ok(parent);
         }
         let name = &plan.definition.name;
@@ -91,7 +91,7 @@ impl Pipeline {
 
     /// Runs every check, and writes the evidence whatever the outcome.
     pub fn verify(&self, candidate: &Candidate) -> Result<Verified> {
-        self.run(&self.suite(candidate)?, candidate, candidate.image())
+        self.run_suite(&self.suite(candidate)?, candidate, candidate.image())
     }
 
     /// Runs some of the checks, and makes no evidence. A failure counts all the same.
@@ -107,13 +107,13 @@ impl Pipeline {
     pub fn publish(&self, definition: &Definition, publisher: &Publisher) -> Result<Release> {
         let candidate = self.last_built(definition)?;
         let suite = self.suite(&candidate)?;
-        let verified = suite.recall(self.outputs(), &candidate)?;
+        let verified = suite.load_saved_pass(self.outputs(), &candidate)?;
         let catalog = self.catalog()?;
         if let Some(record) = publish::existing_record(&catalog, publisher, &candidate)? {
-            return self.complete(&catalog, &candidate, record, publisher);
+            return self.reuse_record(&catalog, &candidate, record, publisher);
         }
-        let scan = publish::clear(&self.publish, &catalog, publisher, &candidate)?;
-        self.record(&suite, &verified, scan, publisher, publisher.bump())
+        let scan = publish::check_parent_and_scan(&self.publish, &catalog, publisher, &candidate)?;
+        self.push_and_record(&suite, &verified, scan, publisher, publisher.bump())
     }
 
     /// Releases an image that was built elsewhere.
@@ -129,32 +129,32 @@ impl Pipeline {
         let suite = self.suite(candidate)?;
         let catalog = self.catalog()?;
         if let Some(record) = publish::existing_record(&catalog, publisher, candidate)? {
-            self.judge_again(&suite, candidate, &record)?;
-            return self.complete(&catalog, candidate, record, publisher);
+            self.reverify_if_needed(&suite, candidate, &record)?;
+            return self.reuse_record(&catalog, candidate, record, publisher);
         }
-        let scan = publish::clear(&self.publish, &catalog, publisher, candidate)?;
+        let scan = publish::check_parent_and_scan(&self.publish, &catalog, publisher, candidate)?;
         // A run that was cut short after verifying need not do it again. The copy is then verified in any case.
-        let verified = match suite.recall(self.outputs(), candidate) {
+        let verified = match suite.load_saved_pass(self.outputs(), candidate) {
             Ok(verified) => verified,
-            Err(_) => self.run(&suite, candidate, candidate.image())?,
+            Err(_) => self.run_suite(&suite, candidate, candidate.image())?,
         };
-        self.record(&suite, &verified, scan, publisher, bump)
+        self.push_and_record(&suite, &verified, scan, publisher, bump)
     }
 
     /// A record does not answer for checks that were changed after it, nor for a failure since.
-    fn judge_again(&self, suite: &Suite, candidate: &Candidate, record: &Record) -> Result<()> {
+    fn reverify_if_needed(&self, suite: &Suite, candidate: &Candidate, record: &Record) -> Result<()> {
         match failure::of(self.outputs(), record) {
             Some(failure) if failure.suite == suite.digest => failure::refuse(self.outputs(), record),
             None if suite.was_passed_by(self.outputs(), record) => Ok(()),
             _ => {
                 self.progress().say(format!("the checks of `{}` have changed since they last ran", record.image));
-                self.run(suite, candidate, candidate.image()).map(drop)
+                self.run_suite(suite, candidate, candidate.image()).map(drop)
             }
         }
     }
 
     /// Pushes new bytes, measures and judges the copy that comes back, and only then writes their record.
-    fn record(
+    fn push_and_record(
         &self,
         suite: &Suite,
         verified: &Verified,
@@ -169,24 +169,25 @@ impl Pipeline {
             scan = publisher.scan(&self.publish, measured.name(), measured.inventory())?;
         }
         // A layout gives back files that hash to the very digest which this run has just seen pass.
-        let copy = match verified.carry_over(&measured) {
-            Some(verdict) if publisher.scope() == Scope::Local => verdict,
-            _ => self.run(suite, &measured, &pushed.copy)?,
+        let carried_over = if publisher.scope() == Scope::Local { verified.carry_over(&measured) } else { None };
+        let verified_copy = match carried_over {
+            Some(verified) => verified,
+            None => self.run_suite(suite, &measured, &pushed.copy)?,
         };
-        let (record, is_new) = pushed.accept(copy, scan)?.write_record(&self.publish, bump)?;
+        let (record, is_new) = pushed.accept(verified_copy, scan)?.write_record(&self.publish, bump)?;
         self.progress().say(format!("released `{}` {}", record.image, record.version));
         Ok(Release { record, image: built.image().clone(), is_new })
     }
 
-    /// For bytes that have a record.
-    fn complete(
+    /// Bytes that have a record get no new one. Whatever their publication lacks is restored.
+    fn reuse_record(
         &self,
         catalog: &Catalog,
         candidate: &Candidate,
         record: Record,
         publisher: &Publisher,
     ) -> Result<Release> {
-        publish::complete(&self.publish, publisher, &record, candidate.image(), candidate.parent())?;
+        publish::repair(&self.publish, publisher, &record, candidate.image(), candidate.parent())?;
         publisher.scan_again(&self.publish, &record)?;
         if let Some(warning) = catalog.index().warning(record.manifest_digest) {
             eprintln!("warning: {warning}");
@@ -199,7 +200,7 @@ impl Pipeline {
     }
 
     /// `image` is the candidate's own, or a published copy.
-    fn run(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
+    fn run_suite(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
         let run = suite.run(&self.build, candidate, image)?;
         failure::remember(self.outputs(), &self.catalog()?, candidate, &run.evidence.acceptance)?;
         let verified = run.passed()?;

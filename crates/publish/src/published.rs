@@ -37,7 +37,12 @@ pub struct Published<'a> {
 }
 
 /// What can refuse a release before its acceptance takes minutes.
-pub fn clear(context: &Context, catalog: &Catalog, publisher: &Publisher, candidate: &Candidate) -> Result<Cleared> {
+pub fn check_parent_and_scan(
+    context: &Context,
+    catalog: &Catalog,
+    publisher: &Publisher,
+    candidate: &Candidate,
+) -> Result<Cleared> {
     recorded_parent(catalog, publisher, candidate)?;
     publisher.scan(context, candidate.name(), candidate.inventory())
 }
@@ -73,8 +78,9 @@ pub fn existing_record(catalog: &Catalog, publisher: &Publisher, candidate: &Can
         error.hint("these inputs give the withdrawn bytes again; change what caused the withdrawal")
     })?;
     catalog.refuse_unproven(candidate.image().digest)?;
-    let record =
-        entry.filter(|entry| publisher.sees(&entry.published)).and_then(|entry| catalog.record(&entry.reference));
+    let record = entry
+        .filter(|entry| publisher.counts_records_in(&entry.published))
+        .and_then(|entry| catalog.record(&entry.reference));
     match record {
         Some(record) if record.image != *candidate.name() => {
             Err(Error::refused(format!("these bytes are already released as `{}`", record.image))
@@ -94,15 +100,16 @@ pub fn existing_record(catalog: &Catalog, publisher: &Publisher, candidate: &Can
 }
 
 /// Finishes whatever a run that was cut short left undone after the record, and restores what has gone missing.
-pub fn complete(
+pub fn repair(
     context: &Context,
     publisher: &Publisher,
     record: &Record,
     image: &Image,
     parent: Option<&Parent>,
 ) -> Result<()> {
-    // A local release has no business with a registry, nor a registry release with another registry.
-    if publisher.repository(&record.image).unwrap_or(record.image.local_repository()) != record.repository {
+    // This run writes only where it was told to: the layout, or its one registry.
+    let destination = publisher.repository(&record.image).unwrap_or(record.image.local_repository());
+    if record.repository != destination {
         return Ok(());
     }
     let target = Target::of(context, record)?;
@@ -124,7 +131,7 @@ pub fn complete(
 fn recorded_parent(catalog: &Catalog, publisher: &Publisher, candidate: &Candidate) -> Result<Option<Reference>> {
     let Some(parent) = candidate.parent() else { return Ok(None) };
     let index = catalog.index();
-    let entry = index.find(parent.image.digest)?.filter(|entry| publisher.sees(&entry.published));
+    let entry = index.find(parent.image.digest)?.filter(|entry| publisher.counts_records_in(&entry.published));
     let entry = entry.ok_or_else(|| {
         Error::refused(format!("the parent `{}` is not in a registry", parent.reference()))
             .hint(format!("parents go first: release or adopt `{}` with `--registry`", parent.record.image))
@@ -193,7 +200,7 @@ impl Published<'_> {
         let candidate = self.copy.candidate();
         let earlier = catalog
             .records()
-            .filter(|record| record.image == *candidate.name() && self.publisher.sees(&record.published));
+            .filter(|record| record.image == *candidate.name() && self.publisher.counts_records_in(&record.published));
         let mut metrics = candidate.metrics().clone();
         metrics.seconds.insert("verify".into(), self.seconds_before);
         metrics.seconds.insert("verify published copy".into(), self.copy.evidence().seconds);

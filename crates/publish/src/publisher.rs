@@ -27,6 +27,7 @@ pub struct Options {
 
 pub struct Publisher {
     options: Options,
+    policy: Policy,
     pub(super) signing: Signing,
     /// The commit that a registry release started from.
     commit: Option<Source>,
@@ -38,12 +39,12 @@ pub struct Cleared(pub(super) Scan);
 impl Publisher {
     /// Unscanned and unsigned, to the layout.
     pub fn local() -> Self {
-        Self { options: Options::default(), signing: Signing::NONE, commit: None }
+        Self { options: Options::default(), policy: Policy::default(), signing: Signing::NONE, commit: None }
     }
 
     pub fn prepare(context: &Context, mut options: Options) -> Result<Self> {
         let has_advisories = options.scan.source(context)?.is_some();
-        Policy::read(&context.root)?;
+        let policy = Policy::read(&context.root)?;
         let mut commit = None;
         if let Some(registry) = &mut options.registry {
             *registry = registry.trim_end_matches('/').to_owned();
@@ -61,7 +62,7 @@ impl Publisher {
             None if options.keyless => Signing::keyless(|| context.cosign())?,
             None => Signing::NONE,
         };
-        Ok(Self { options, signing, commit })
+        Ok(Self { options, policy, signing, commit })
     }
 
     pub fn scope(&self) -> Scope {
@@ -69,7 +70,7 @@ impl Publisher {
     }
 
     /// Whether a record counts: a registry release takes parents and versions from the tracked catalog alone.
-    pub fn sees(&self, location: &Location) -> bool {
+    pub fn counts_records_in(&self, location: &Location) -> bool {
         self.scope() == Scope::Local || !location.is_local()
     }
 
@@ -87,9 +88,9 @@ impl Publisher {
     }
 
     pub fn scan(&self, context: &Context, image: &ImageName, inventory: &catalog::Inventory) -> Result<Cleared> {
-        let mut scan = self.options.scan.scan(context, inventory)?;
+        let mut scan = self.options.scan.scan(context, &self.policy, inventory)?;
         if let Scan::Completed(report) | Scan::Partial { report, .. } = &mut scan {
-            let blocking = Policy::read(&context.root)?.apply(&mut report.findings, scan::today());
+            let blocking = self.policy.apply(&mut report.findings, scan::today());
             if !blocking.is_empty() {
                 return Err(policy::refusal(&format!("`{image}`"), &blocking));
             }

@@ -23,8 +23,8 @@ pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record) -> Option<&'a Rec
     let index = catalog.index();
     let line =
         catalog.records().filter(|other| other.repository == record.repository && other.alias() == record.alias());
-    let usable = line.filter(|other| index.find(other.manifest_digest).is_ok());
-    usable.max_by_key(|other| (index.warning(other.manifest_digest).is_none(), &other.version))
+    let usable = line.filter(|other| !index.is_withdrawn(other.manifest_digest));
+    usable.max_by_key(|other| (index.is_accepted(other.manifest_digest), &other.version))
 }
 
 pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result<()> {

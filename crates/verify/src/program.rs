@@ -19,9 +19,9 @@ use store::tree::{self, Tree};
 use crate::tally::{Results, Selection, Tally};
 
 /// A program is taken to hang after this long without a line. Its own timeouts should be far shorter.
-const SILENCE: Duration = Duration::from_secs(900);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(900);
 /// For a program to exit once it has closed its stdout.
-const LAST_WORDS: Duration = Duration::from_secs(20);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Prepared {
     program: Program,
@@ -66,7 +66,7 @@ impl Prepared {
         let mut results = Results::default();
         let mut planned = Vec::new();
         let mut has_reported = false;
-        let outcome = follow(&mut child, |report| {
+        let mut outcome = follow(&mut child, |report| {
             match report {
                 Report::Plan(names) => planned.extend(names),
                 Report::Transcript(line) => results.transcript.push(line),
@@ -85,7 +85,9 @@ impl Prepared {
 
         // With `--only`, a program may have nothing to run.
         let is_silent = !has_reported && tally.selection.only.is_none();
-        let outcome = outcome.and(if is_silent { Err("it reported no check".to_owned()) } else { Ok(()) });
+        if outcome.is_ok() && is_silent {
+            outcome = Err("it reported no check".to_owned());
+        }
         let mut faults = Vec::new();
         if outcome.is_err() {
             faults.push(CheckResult::of(&self.program.command.join(" "), || outcome));
@@ -160,7 +162,7 @@ fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()
         BufReader::new(stdout).split(b'\n').map_while(Result::ok).try_for_each(|line| sender.send(line))
     });
     loop {
-        match lines.recv_timeout(SILENCE) {
+        match lines.recv_timeout(SILENCE_TIMEOUT) {
             Ok(line) => {
                 let report = serde_json::from_slice(&line).map_err(|error| {
                     format!("it printed a line that is no report ({error}): `{}`", String::from_utf8_lossy(&line))
@@ -169,13 +171,15 @@ fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()
                     return Ok(());
                 }
             }
-            Err(RecvTimeoutError::Timeout) => return Err(format!("it said nothing for {} s", SILENCE.as_secs())),
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(format!("it said nothing for {} s", SILENCE_TIMEOUT.as_secs()));
+            }
             Err(RecvTimeoutError::Disconnected) => break,
         }
     }
-    match engine::wait_for(child, LAST_WORDS).map_err(|error| error.message)? {
+    match engine::wait_for(child, EXIT_TIMEOUT).map_err(|error| error.message)? {
         Some(status) if status.success() => Ok(()),
         Some(status) => Err(format!("it ended with {status}")),
-        None => Err(format!("it still ran {} s after it had closed its stdout", LAST_WORDS.as_secs())),
+        None => Err(format!("it still ran {} s after it had closed its stdout", EXIT_TIMEOUT.as_secs())),
     }
 }

@@ -92,8 +92,8 @@ impl Suite {
                 .hint("add a `[[check]]` to its image.toml"));
         }
         // A program is told the capabilities, and checks what they promise.
-        let told: Vec<_> = programs.iter().map(|program| (program.digest, &image.capabilities)).collect();
-        let digest = tree::key(&(RUNNER_VERSION, &checks, told, &image.usage));
+        let program_keys: Vec<_> = programs.iter().map(|program| (program.digest, &image.capabilities)).collect();
+        let digest = tree::key(&(RUNNER_VERSION, &checks, program_keys, &image.usage));
         Ok(Self { checks, programs, digest, root: sources.root.clone() })
     }
 
@@ -152,12 +152,14 @@ impl Suite {
         let mut results = Results::default();
 
         let threads = if selection.one_at_a_time { 1 } else { PARALLEL_CHECKS };
-        let of_declared = parallel::map(&self.checks, threads, |check| {
+        let declared_results = parallel::map(&self.checks, threads, |check| {
             Ok(Results::of_one(&tally, &check.check.name, |transcript| {
-                check.compare(&check.answer(engine.create(&check.sandbox(&id), User::Caller)?, transcript)?)
+                let container = engine.create(&check.sandbox(&id), User::Caller)?;
+                let answer = check.answer(container, transcript)?;
+                check.compare(&answer)
             }))
         })?;
-        of_declared.into_iter().for_each(|more| results.extend(more));
+        declared_results.into_iter().for_each(|more| results.extend(more));
         for program in &self.programs {
             if !tally.has_stopped() {
                 results.extend(program.run(context, candidate, &tally)?);
@@ -181,7 +183,7 @@ impl Suite {
     }
 
     /// Takes the last run's word for it, if that run was of this digest and these checks.
-    pub fn recall(&self, outputs: &Outputs, candidate: &Candidate) -> Result<Verified> {
+    pub fn load_saved_pass(&self, outputs: &Outputs, candidate: &Candidate) -> Result<Verified> {
         let evidence = Evidence::of_pass(outputs, candidate.name(), candidate.image().digest, self.digest)?;
         Ok(Verified { candidate: candidate.clone(), evidence, is_witnessed: false })
     }

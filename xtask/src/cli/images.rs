@@ -215,7 +215,7 @@ pub struct Load {
 impl Load {
     pub fn run(self, project: &Project) -> Result<()> {
         let (reference, catalog): (Reference, _) = (self.release.parse()?, project.catalog()?);
-        catalog.index().find(reference.digest)?;
+        catalog.index().refuse_withdrawn(reference.digest)?;
         let record = upkeep::named_record(&catalog, &self.release)?;
         let image = publish::obtain(&project.publishing(), record)?;
         project.building().load(&image, &reference.repository)?;

@@ -4,6 +4,7 @@ use build::Saved;
 use catalog::Catalog;
 use pipeline::upkeep::diff::{Difference, Side};
 use pipeline::upkeep::{gc, status};
+use publish::scan::policy::Policy;
 use report::{Result, files};
 
 use super::flags::Scanning;
@@ -44,7 +45,8 @@ impl Diff {
         let [from, to] = [&self.from, &self.to].map(|name| -> Result<Side> {
             let (_, mut side) = side(project, &catalog, name)?;
             if scanning.advisories.is_some() {
-                side.scan = Some(scanning.scan(&project.publishing(), &side.inventory)?);
+                side.scan =
+                    Some(scanning.scan(&project.publishing(), &Policy::read(&project.root)?, &side.inventory)?);
             }
             Ok(side)
         });

@@ -15,7 +15,7 @@ use crate::inventory;
 const PLAIN: Ownership = Ownership { mode: 0o755, owner: (0, 0) };
 
 /// `layers`, which are the top ones of `image`, with each plain folder as the layers below have it.
-pub(super) fn keep_lower(context: &Context, image: &Image, layers: &[Layer]) -> Result<Vec<Layer>> {
+pub(super) fn restore_ownership(context: &Context, image: &Image, layers: &[Layer]) -> Result<Vec<Layer>> {
     if image.layers.len() == 1 {
         return Ok(layers.to_vec());
     }
@@ -35,7 +35,9 @@ pub(super) fn keep_lower(context: &Context, image: &Image, layers: &[Layer]) -> 
                 Some(&before) if index >= first_own && ownership == PLAIN && before != PLAIN => {
                     to_restore.push((folder, before));
                 }
-                _ => _ = lower.insert(folder, ownership),
+                _ => {
+                    lower.insert(folder, ownership);
+                }
             }
         }
         if !to_restore.is_empty() {

@@ -62,8 +62,9 @@ impl<'scope> Build<'scope> {
                 plan.parts.iter().zip(layers).map(|(part, layer)| (part.name.as_str(), *layer)).collect();
             assemble::assemble(&context.cache.blobs(), &plan.definition, parent, &named)
         };
+        // A first assembly shows which folders of lower layers the new ones would reset.
         let as_built: Vec<Layer> = built.iter().map(|built| built.layer).collect();
-        let layers = folders::keep_lower(context, &assemble(&as_built)?, &as_built)?;
+        let layers = folders::restore_ownership(context, &assemble(&as_built)?, &as_built)?;
         let image = assemble(&layers)?;
         metrics.seconds.insert("build".into(), seconds_since(start));
         Ok((image, metrics))

@@ -59,7 +59,7 @@ impl Filesystem {
         paths.into_iter().filter_map(|path| Some(format!("/{path}: {}", difference(path)?))).collect()
     }
 
-    fn apply(&mut self, Listing { mut added, hidden, bytes }: Listing) -> Result<()> {
+    fn apply(&mut self, Listing { mut added, whiteouts, bytes }: Listing) -> Result<()> {
         // A hard link into a lower layer keeps its content, even if this layer hides the original.
         for (path, node) in &mut added {
             if let Kind::HardLink(target) = &node.kind {
@@ -70,8 +70,8 @@ impl Filesystem {
                     .clone();
             }
         }
-        for (path, below) in hidden {
-            self.nodes.retain(|known, _| Some(known) != path.as_ref() && !known.starts_with(&below));
+        for whiteout in whiteouts {
+            self.nodes.retain(|known, _| !whiteout.hides(known));
         }
         for (path, node) in added {
             match (self.nodes.get(&path).map(|lower| &lower.kind), &node.kind) {

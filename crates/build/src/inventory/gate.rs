@@ -41,14 +41,8 @@ impl Expected {
             expected.os = ancestor.inventory.os.clone().or(expected.os);
             expected.facts.extend(ancestor.inventory.facts.clone());
         }
-        // An adopted parent has its own lists, and the child must keep those.
-        let adopted = parent.filter(|_| ancestors.iter().any(|record| record.adopted_from.is_some()));
-        let its_facts = adopted.iter().flat_map(|parent| &parent.inventory.facts);
-        for (name, fact) in its_facts.filter(|(_, fact)| matches!(fact, Fact::List(_))) {
-            let is_inherited = !plan.definition.inventory.facts.contains_key(name);
-            if let Some(question) = expected.facts.get_mut(name).filter(|_| is_inherited) {
-                question.expect = fact.clone();
-            }
+        if ancestors.iter().any(|record| record.adopted_from.is_some()) {
+            expected.inherit_lists(plan, &ancestors[0].inventory);
         }
         for part in &plan.parts {
             for lock in &part.installs {
@@ -65,6 +59,18 @@ impl Expected {
         expected
     }
 
+    /// An adopted ancestor has its own list facts. The image must keep those, unless it declares them itself.
+    fn inherit_lists(&mut self, plan: &Plan, parent: &Inventory) {
+        for (name, fact) in &parent.facts {
+            if matches!(fact, Fact::List(_))
+                && !plan.definition.inventory.facts.contains_key(name)
+                && let Some(question) = self.facts.get_mut(name)
+            {
+                question.expect = fact.clone();
+            }
+        }
+    }
+
     pub fn of_adopted(self) -> Self {
         Self { is_adopted: true, own: Vec::new(), ..self }
     }
@@ -78,7 +84,11 @@ impl Expected {
         let Some(package) = file.package() else { return };
         self.hashes.insert(package.to_string(), file.hash.to_string());
         let is_optional = package.ecosystem == Ecosystem::Cargo && file.role != Role::Source;
-        (if is_optional { &mut self.optional } else { &mut self.required }).insert(package);
+        if is_optional {
+            self.optional.insert(package);
+        } else {
+            self.required.insert(package);
+        }
     }
 
     /// Adds what only the locks know.
@@ -152,9 +162,10 @@ impl Expected {
 fn fact_difference(expected: &Fact, found: Option<&Fact>) -> Option<String> {
     match (expected, found) {
         (Fact::Text(expected), Some(Fact::Text(found))) => {
-            let matches = expected
-                .strip_suffix('*')
-                .map_or(expected == found, |start| found.starts_with(start) && !found.is_empty());
+            let matches = match expected.strip_suffix('*') {
+                Some(start) => found.starts_with(start) && !found.is_empty(),
+                None => expected == found,
+            };
             (!matches).then(|| format!("expected `{expected}`, found `{found}`"))
         }
         (Fact::List(expected), Some(Fact::List(found))) => {
@@ -162,7 +173,8 @@ fn fact_difference(expected: &Fact, found: Option<&Fact>) -> Option<String> {
                 expected.iter().filter(|item| !found.contains(item)).map(|item| format!("`{item}` is missing"));
             let extra =
                 found.iter().filter(|item| !expected.contains(item)).map(|item| format!("`{item}` is not declared"));
-            Some(missing.chain(extra).collect::<Vec<_>>().join(", ")).filter(|how| !how.is_empty())
+            let differences: Vec<String> = missing.chain(extra).collect();
+            (!differences.is_empty()).then(|| differences.join(", "))
         }
         _ => Some("it was not measured".to_owned()),
     }

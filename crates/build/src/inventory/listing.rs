@@ -24,9 +24,28 @@ const LARGEST_KEPT: u64 = 64 << 20;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Listing {
     pub added: BTreeMap<String, Node>,
-    /// In lower layers only: a path, and the start of the paths below it.
-    pub hidden: Vec<(Option<String>, String)>,
+    pub whiteouts: Vec<Whiteout>,
     pub bytes: u64,
+}
+
+/// Hides files of lower layers.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Whiteout {
+    /// A path, with all that is below it.
+    Path(String),
+    /// All that is in a folder. It ends with `/`, or is empty for the root.
+    Opaque(String),
+}
+
+impl Whiteout {
+    pub fn hides(&self, path: &str) -> bool {
+        match self {
+            Self::Path(hidden) => {
+                path.strip_prefix(hidden).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            }
+            Self::Opaque(folder) => path.starts_with(folder),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,10 +105,10 @@ impl Listing {
             }
             let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
             if name == OPAQUE {
-                listing.hidden.push((None, folder.to_owned()));
+                listing.whiteouts.push(Whiteout::Opaque(folder.to_owned()));
                 continue;
             } else if let Some(name) = name.strip_prefix(WHITEOUT) {
-                listing.hidden.push((Some(format!("{folder}{name}")), format!("{folder}{name}/")));
+                listing.whiteouts.push(Whiteout::Path(format!("{folder}{name}")));
                 continue;
             }
             let target = entry.link_name_bytes().unwrap_or_default().into_owned();

@@ -79,15 +79,15 @@ pub fn measure(
             Ok(((*fact).clone(), answer))
         })?);
     }
-    let sizes = image.descriptors.iter().zip(&image.layers).zip(filesystem.layer_bytes());
-    let layers = (image.layer_names().into_iter().zip(sizes))
-        .map(|(name, ((descriptor, digest), unpacked))| LayerSize {
+    let mut layers = Vec::new();
+    for (index, name) in image.layer_names().into_iter().enumerate() {
+        layers.push(LayerSize {
             name,
-            digest: *digest,
-            compressed_bytes: descriptor.size(),
-            unpacked_bytes: *unpacked,
-        })
-        .collect();
+            digest: image.layers[index],
+            compressed_bytes: image.descriptors[index].size(),
+            unpacked_bytes: filesystem.layer_bytes()[index],
+        });
+    }
     let measured = Measured { inventory, layers };
     files::write_json(&cached, &measured)?;
     Ok(measured)

@@ -125,8 +125,7 @@ fn copy_of(address: &str) -> Result<PathBuf> {
 /// A withdrawal is final, so an older or edited copy of the catalog does not take it back.
 fn keep_withdrawals(index: &mut Index, earlier: Index) {
     for withdrawn in earlier.releases.into_iter().filter(|entry| entry.lifecycle.is_withdrawn()) {
-        let is_still_withdrawn = index.find(withdrawn.reference.digest).is_err();
-        if !is_still_withdrawn {
+        if !index.is_withdrawn(withdrawn.reference.digest) {
             eprintln!("warning: the catalog no longer says that `{}` was withdrawn; it stays so", withdrawn.reference);
             index.releases.push(withdrawn);
         }

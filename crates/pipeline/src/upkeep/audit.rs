@@ -27,7 +27,7 @@ pub struct Auditor<'a> {
 #[derive(Default, Serialize)]
 pub struct Outcome {
     pub problems: Vec<String>,
-    /// What there was nothing to check with.
+    /// The checks that could not be made, each with its reason.
     pub not_run: Vec<String>,
     pub new_findings: Vec<Finding>,
 }
@@ -80,19 +80,19 @@ impl<'a> Auditor<'a> {
         let scratch = self.context.cache.scratch()?;
         let store = Store::new(scratch.path().join("blobs"));
         let mut outcome = Outcome::default();
-        let mut note = |part: &str, result: Result<()>| match result {
+        let mut keep_refusal = |part: &str, result: Result<()>| match result {
             Err(error) if error.kind == report::Kind::Refused => {
                 outcome.problems.push(format!("{part}: {}", error.message));
                 Ok(())
             }
             other => other,
         };
-        note("image", self.image(&repository, record, &store))?;
-        note("exact tag", tag(&repository, &record.exact_tag(), record))?;
+        keep_refusal("image", self.check_image(&repository, record, &store))?;
+        keep_refusal("exact tag", check_tag(&repository, &record.exact_tag(), record))?;
         if tags::alias_holder(self.catalog, record) == Some(record) {
-            note("alias", tag(&repository, &record.alias(), record))?;
+            keep_refusal("alias", check_tag(&repository, &record.alias(), record))?;
         }
-        note("signer", self.signer(record))?;
+        keep_refusal("signer", self.check_signer(record))?;
         let listed = repository.referrers(record.manifest_digest)?;
         for kind in evidence::KINDS {
             let attachment = record
@@ -100,17 +100,17 @@ impl<'a> Auditor<'a> {
                 .iter()
                 .find(|attachment| attachment.kind == kind && listed.contains(&attachment.manifest));
             let attachment = attachment.ok_or_else(|| Error::refused("it is not among the image's referrers"));
-            let document = attachment.and_then(|attachment| self.document(&repository, record, attachment));
-            note(kind.name(), document.and_then(|document| agrees(record, kind, &document)))?;
+            let document = attachment.and_then(|attachment| self.verified_document(&repository, record, attachment));
+            keep_refusal(kind.name(), document.and_then(|document| check_agreement(record, kind, &document)))?;
         }
         if record.signer == Signer::Unsigned {
             outcome.not_run.push("signatures: the release is unsigned".into());
         }
-        self.vulnerabilities(record, &mut outcome)?;
+        self.apply_policy(record, &mut outcome)?;
         Ok(outcome)
     }
 
-    fn image(&self, repository: &Repository, record: &Record, store: &Store) -> Result<()> {
+    fn check_image(&self, repository: &Repository, record: &Record, store: &Store) -> Result<()> {
         let manifest = repository.existing_manifest(record.manifest_digest)?;
         let config = manifest.config()?;
         if config.digest != record.config_digest {
@@ -130,7 +130,7 @@ impl<'a> Auditor<'a> {
         repository.download_all(&if self.deep { manifest.blobs()? } else { vec![config] }, store)
     }
 
-    fn signer(&self, record: &Record) -> Result<()> {
+    fn check_signer(&self, record: &Record) -> Result<()> {
         match &self.trusted {
             Some(trusted) if !trusted.is(&record.signer) => {
                 Err(Error::refused(format!("it is {}, which is not the trusted signer", record.signer)))
@@ -140,7 +140,7 @@ impl<'a> Auditor<'a> {
     }
 
     /// The attached document, once its signature and its hash hold.
-    fn document(&self, repository: &Repository, record: &Record, attachment: &Attachment) -> Result<Value> {
+    fn verified_document(&self, repository: &Repository, record: &Record, attachment: &Attachment) -> Result<Value> {
         let referrer = repository.existing_manifest(attachment.manifest)?;
         let mut content = evidence::content_of(repository, &referrer, record.manifest_digest)?;
         if let Some(predicate) = evidence::predicate_type(attachment.kind)
@@ -155,8 +155,12 @@ impl<'a> Auditor<'a> {
     }
 
     /// Today's policy, on the recorded findings or on today's.
-    fn vulnerabilities(&self, record: &Record, outcome: &mut Outcome) -> Result<()> {
-        let rescan = self.rescan.as_ref().map(|options| options.scan(self.context, &record.inventory)).transpose()?;
+    fn apply_policy(&self, record: &Record, outcome: &mut Outcome) -> Result<()> {
+        let rescan = self
+            .rescan
+            .as_ref()
+            .map(|options| options.scan(self.context, &self.policy, &record.inventory))
+            .transpose()?;
         let report = match rescan.as_ref().unwrap_or(&record.scan) {
             Scan::Completed(report) => report,
             Scan::Partial { reason, report, .. } => {
@@ -175,9 +179,9 @@ impl<'a> Auditor<'a> {
             }
             Scan::NotRun { reason, allowed } => {
                 outcome.not_run.push(format!("policy: the release was not scanned, since {reason}"));
-                outcome
-                    .problems
-                    .extend((!allowed).then(|| "policy: it was not scanned, and nobody allowed that".into()));
+                if !allowed {
+                    outcome.problems.push("policy: it was not scanned, and nobody allowed that".into());
+                }
                 return Ok(());
             }
         };
@@ -198,7 +202,7 @@ impl<'a> Auditor<'a> {
     }
 }
 
-fn tag(repository: &Repository, tag: &str, record: &Record) -> Result<()> {
+fn check_tag(repository: &Repository, tag: &str, record: &Record) -> Result<()> {
     match repository.manifest(tag)?.map(|manifest| manifest.digest) {
         Some(held) if held == record.manifest_digest => Ok(()),
         Some(held) => Err(Error::mismatch(format!("`{tag}`"), record.manifest_digest, held)),
@@ -207,10 +211,11 @@ fn tag(repository: &Repository, tag: &str, record: &Record) -> Result<()> {
 }
 
 /// Compares what the document and the record both state. What stands at these places is part of the record's format.
-fn agrees(record: &Record, kind: EvidenceKind, found: &Value) -> Result<()> {
+fn check_agreement(record: &Record, kind: EvidenceKind, found: &Value) -> Result<()> {
     let (expected, _) = evidence::document(record, kind);
     let places: &[&str] = match kind {
         EvidenceKind::Sbom => &["/metadata/component/version", "/components"],
+        // The empty pointer is the whole document.
         EvidenceKind::Scan => &[""],
         EvidenceKind::Acceptance => &["/subject", "/predicateType", "/predicate"],
         EvidenceKind::Provenance => {

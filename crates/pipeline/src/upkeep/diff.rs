@@ -129,7 +129,10 @@ fn changes<T: Clone + PartialEq>(from: BTreeMap<String, T>, to: BTreeMap<String,
 fn packages(side: &Side) -> BTreeMap<String, String> {
     let mut versions: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for package in &side.inventory.packages {
-        let version = [&package.version].into_iter().chain(&package.build).cloned().collect::<Vec<_>>().join(" ");
+        let version = match &package.build {
+            Some(build) => format!("{} {build}", package.version),
+            None => package.version.clone(),
+        };
         versions.entry(format!("{}:{}", package.ecosystem, package.name)).or_default().push(version);
     }
     versions.into_iter().map(|(name, versions)| (name, versions.join(", "))).collect()
@@ -146,8 +149,14 @@ fn facts(side: &Side) -> BTreeMap<String, String> {
     facts
 }
 
+/// Each layer's digest and unpacked bytes, and the whole image's.
 fn layers(side: &Side) -> BTreeMap<String, (Digest, u64)> {
-    let layers = side.metrics.layers.iter().map(|layer| (layer.name.clone(), (layer.digest, layer.unpacked_bytes)));
-    let whole = ("the whole image".to_owned(), (side.digest, layers.clone().map(|(_, (_, bytes))| bytes).sum()));
-    layers.chain([whole]).collect()
+    let mut sizes = BTreeMap::new();
+    let mut total_bytes = 0;
+    for layer in &side.metrics.layers {
+        sizes.insert(layer.name.clone(), (layer.digest, layer.unpacked_bytes));
+        total_bytes += layer.unpacked_bytes;
+    }
+    sizes.insert("the whole image".to_owned(), (side.digest, total_bytes));
+    sizes
 }

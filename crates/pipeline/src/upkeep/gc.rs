@@ -42,7 +42,9 @@ pub fn collect(pipeline: &Pipeline, dry_run: bool) -> Result<Freed> {
             }
         }
     }
-    layout.tidy()?;
+    if !dry_run {
+        layout.tidy()?;
+    }
     Ok(freed)
 }
 
@@ -107,13 +109,18 @@ fn unload(cache: &Cache, needed: &Needed, dry_run: bool) -> Vec<String> {
         .flat_map(fs_err::read_to_string)
         .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())
         .collect();
-    let is_removed = |(kind, tag): &(&str, &str)| {
-        let engines = kind.parse().map(|kind| Engine::installed(Some(kind))).unwrap_or_default();
-        engines
-            .iter()
-            .any(|engine| if dry_run { matches!(engine.image_id(tag), Ok(Some(_))) } else { engine.untag(tag).is_ok() })
-    };
-    lines.iter().filter_map(|line| line.split_once(' ')).filter(is_removed).map(|(_, tag)| tag.to_owned()).collect()
+    let mut removed = Vec::new();
+    for (kind, tag) in lines.iter().filter_map(|line| line.split_once(' ')) {
+        let Ok(kind) = kind.parse() else { continue };
+        for engine in Engine::installed(Some(kind)) {
+            let goes = if dry_run { matches!(engine.image_id(tag), Ok(Some(_))) } else { engine.untag(tag).is_ok() };
+            if goes {
+                removed.push(tag.to_owned());
+                break;
+            }
+        }
+    }
+    removed
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -26,7 +26,7 @@ pub fn retire(
     if let Some(replacement) = replacement {
         let is_reachable = record.published.is_local() || !replacement.published.is_local();
         let is_other = replacement.manifest_digest != record.manifest_digest;
-        if !(is_reachable && is_other && catalog.index().warning(replacement.manifest_digest).is_none()) {
+        if !(is_reachable && is_other && catalog.index().is_accepted(replacement.manifest_digest)) {
             return Err(Error::refused(format!("{} cannot replace {}", title(replacement), title(&record)))
                 .hint("name another accepted release, and a tracked one for a tracked one"));
         }

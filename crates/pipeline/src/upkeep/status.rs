@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use build::Plan;
 use catalog::definition::Definition;
-use catalog::{Catalog, Digest, ImageName, Record};
+use catalog::{Catalog, Digest, ImageName, Record, Reference};
 use report::{Error, Result};
 use semver::Version;
 use serde::Serialize;
@@ -55,19 +55,8 @@ fn release_of<'a>(pipeline: &Pipeline, catalog: &'a Catalog, plan: &Plan) -> Res
 fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record) -> Result<Vec<String>> {
     let mut reasons = Vec::new();
     let parent = record.parent.as_ref().map(|parent| parent.digest);
-    if let Some((name, parent)) = plan.definition.parent.as_ref().zip(record.parent.as_ref()) {
-        let definitions = &pipeline.sources.definitions;
-        let status = of(pipeline, catalog, definitions.image(name.as_str())?)?;
-        let used = catalog.record(parent);
-        if let Some(warning) = catalog.index().warning(parent.digest) {
-            reasons.push(format!("its parent {warning}"));
-        } else if used.is_some_and(|used| used.adopted_from.is_some()) {
-            // That parent was chosen, and no inputs of ours describe it.
-        } else if status.stale {
-            reasons.push(format!("its parent `{name}` is stale"));
-        } else if let Some(current) = status.version.filter(|version| Some(version) != used.map(|used| &used.version)) {
-            reasons.push(format!("its parent `{name}` is now {current}"));
-        }
+    if let (Some(name), Some(reference)) = (&plan.definition.parent, &record.parent) {
+        reasons.extend(reason_in_parent(pipeline, catalog, name, reference)?);
     }
     if record.adopted_from.is_none() && !pipeline.has_inputs(record, plan.key(parent)) {
         let mut inputs = differing("lock", &record.locks, &plan.lock_digests());
@@ -78,15 +67,39 @@ fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record)
         reasons.extend(inputs);
     }
     if reasons.is_empty() && record.adopted_from.is_none() {
-        let objections = pipeline.objections(catalog, plan, record);
-        reasons.extend(objections.iter().map(|objection| format!("its declarations have changed: {objection}")));
+        let differences = pipeline.inventory_differences(catalog, plan, record);
+        reasons.extend(differences.iter().map(|difference| format!("its declarations have changed: {difference}")));
     }
     reasons.extend(failure::of(pipeline.outputs(), record).map(|failure| format!("it {failure}")));
-    let suite = Suite::of(&pipeline.sources, &plan.definition, parent.or(Some(record.manifest_digest)))?;
+    // As `Candidate::input_base` has it.
+    let input_base = parent.unwrap_or(record.manifest_digest);
+    let suite = Suite::of(&pipeline.sources, &plan.definition, Some(input_base))?;
     if reasons.is_empty() && !suite.was_passed_by(pipeline.outputs(), record) {
         reasons.push("its checks have changed".into());
     }
     Ok(reasons)
+}
+
+fn reason_in_parent(
+    pipeline: &Pipeline,
+    catalog: &Catalog,
+    name: &ImageName,
+    built_on: &Reference,
+) -> Result<Option<String>> {
+    if let Some(warning) = catalog.index().warning(built_on.digest) {
+        return Ok(Some(format!("its parent {warning}")));
+    }
+    let record = catalog.record(built_on);
+    // An adopted parent was chosen, and no inputs of ours describe it.
+    if record.is_some_and(|record| record.adopted_from.is_some()) {
+        return Ok(None);
+    }
+    let today = of(pipeline, catalog, pipeline.sources.definitions.image(name.as_str())?)?;
+    if today.stale {
+        return Ok(Some(format!("its parent `{name}` is stale")));
+    }
+    let newer = today.version.filter(|version| record.is_none_or(|record| record.version != *version));
+    Ok(newer.map(|version| format!("its parent `{name}` is now {version}")))
 }
 
 fn differing(what: &str, then: &BTreeMap<String, Digest>, now: &BTreeMap<String, Digest>) -> Vec<String> {

@@ -27,29 +27,39 @@ pub fn today() -> Date {
     jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
 }
 
+/// Where the databases are.
+pub struct Advisories {
+    folder: PathBuf,
+    /// Whether they are to be downloaded into it.
+    download: bool,
+}
+
 impl Options {
-    /// The folder of the databases, and whether they are to be downloaded into it.
-    pub fn source(&self, context: &Context) -> Result<Option<(PathBuf, bool)>> {
-        match self.advisories.as_deref() {
-            None => Ok(None),
-            Some(word) if word == Path::new(ONLINE) && context.registries.offline => {
-                Err(Error::usage("advisories cannot be downloaded with `--offline`").hint("give `--advisories DIR`"))
+    pub fn source(&self, context: &Context) -> Result<Option<Advisories>> {
+        let Some(given) = self.advisories.as_deref() else { return Ok(None) };
+        if given == Path::new(ONLINE) {
+            if context.registries.offline {
+                return Err(
+                    Error::usage("advisories cannot be downloaded with `--offline`").hint("give `--advisories DIR`")
+                );
             }
-            Some(word) if word == Path::new(ONLINE) => Ok(Some((context.cache.advisories(), true))),
-            Some(folder) if folder.join("osv-scanner").is_dir() => Ok(Some((std::path::absolute(folder)?, false))),
-            Some(folder) => Err(Error::usage(format!("`{}` has no `osv-scanner` folder", folder.display()))
-                .hint("give `online`, or a folder with `osv-scanner/ECOSYSTEM/all.zip`")),
+            return Ok(Some(Advisories { folder: context.cache.advisories(), download: true }));
         }
+        if !given.join("osv-scanner").is_dir() {
+            return Err(Error::usage(format!("`{}` has no `osv-scanner` folder", given.display()))
+                .hint("give `online`, or a folder with `osv-scanner/ECOSYSTEM/all.zip`"));
+        }
+        Ok(Some(Advisories { folder: std::path::absolute(given)?, download: false }))
     }
 
     /// A scan that no database took part in was not run, however clean it looks.
-    pub fn scan(&self, context: &Context, inventory: &Inventory) -> Result<Scan> {
+    pub fn scan(&self, context: &Context, policy: &Policy, inventory: &Inventory) -> Result<Scan> {
         let not_run = |reason: &str| Ok(Scan::NotRun { reason: reason.to_owned(), allowed: false });
-        let Some((folder, download)) = self.source(context)? else { return not_run("`--advisories` was not given") };
-        let scanner = Scanner::install(context, &folder)?;
+        let Some(advisories) = self.source(context)? else { return not_run("`--advisories` was not given") };
+        let scanner = Scanner::install(context, &advisories.folder)?;
         let _task = context.progress.task("scanning for vulnerabilities");
-        let _lock = download.then(|| files::lock(&folder.join(".lock"), || {})).transpose()?;
-        let oldest_allowed = Policy::read(&context.root)?.max_database_age_days;
+        let _lock = advisories.download.then(|| files::lock(&advisories.folder.join(".lock"), || {})).transpose()?;
+        let oldest_allowed = policy.max_database_age_days;
         let mut report = Report {
             scanner: scanner.version()?,
             date: today().to_string(),
@@ -58,13 +68,14 @@ impl Options {
             findings: Vec::new(),
         };
         let mut gaps = Vec::new();
-        for (ecosystem, name) in osv::ECOSYSTEMS {
-            let share = Share::of(inventory, ecosystem, name);
-            let mut is_covered = !share.has_untracked;
-            if !share.tracked.is_empty() {
-                match scan_one(context, &scanner, &folder, name, &share, download)? {
+        let ecosystems: BTreeSet<Ecosystem> = inventory.packages.iter().map(|package| package.ecosystem).collect();
+        for ecosystem in ecosystems {
+            let packages = EcosystemPackages::of(inventory, ecosystem);
+            let mut is_covered = !packages.has_untracked;
+            if !packages.tracked.is_empty() {
+                match scan_one(context, &scanner, &advisories, ecosystem, &packages)? {
                     Some((age_days, findings)) => {
-                        let only = if share.has_untracked { share.names } else { Vec::new() };
+                        let only = if packages.has_untracked { packages.names } else { Vec::new() };
                         report.databases.push(Database { ecosystem, age_days, only });
                         report.findings.extend(findings);
                     }
@@ -93,28 +104,28 @@ impl Options {
 
 /// An inventory's packages of one ecosystem.
 #[derive(Default)]
-struct Share {
+struct EcosystemPackages {
     /// Those that OSV tracks, as it knows them.
-    tracked: BTreeSet<osv::Named>,
+    tracked: BTreeSet<osv::OsvPackage>,
     /// The same, by the inventory's names.
     names: Vec<String>,
     has_untracked: bool,
 }
 
-impl Share {
-    fn of(inventory: &Inventory, ecosystem: Ecosystem, database: &str) -> Self {
-        let mut share = Self::default();
+impl EcosystemPackages {
+    fn of(inventory: &Inventory, ecosystem: Ecosystem) -> Self {
+        let mut packages = Self::default();
         for package in inventory.packages.iter().filter(|package| package.ecosystem == ecosystem) {
-            match osv::as_tracked(package, database, inventory) {
+            match osv::as_tracked(package, inventory) {
                 Some(named) => {
-                    share.tracked.insert(named);
-                    share.names.push(package.name.clone());
+                    packages.tracked.insert(named);
+                    packages.names.push(package.name.clone());
                 }
-                None => share.has_untracked = true,
+                None => packages.has_untracked = true,
             }
         }
-        share.names.dedup();
-        share
+        packages.names.dedup();
+        packages
     }
 }
 
@@ -122,20 +133,20 @@ impl Share {
 fn scan_one(
     context: &Context,
     scanner: &Scanner<'_>,
-    folder: &Path,
-    database: &str,
-    share: &Share,
-    download: bool,
+    advisories: &Advisories,
+    ecosystem: Ecosystem,
+    packages: &EcosystemPackages,
 ) -> Result<Option<(i64, Vec<Finding>)>> {
-    let findings = match scanner.run(&share.tracked, download)? {
+    let database = osv::database_of(ecosystem);
+    let findings = match scanner.run(ecosystem, &packages.tracked, advisories.download)? {
         Outcome::Scanned(findings) => findings,
         Outcome::Failed(log) => {
             context.progress.say(format!("osv-scanner could not use the database `{database}`{log}"));
             return Ok(None);
         }
     };
-    let path = folder.join("osv-scanner").join(database).join("all.zip");
-    let Some(newest) = osv::newest_advisory(&path, &share.tracked, today())? else {
+    let path = advisories.folder.join("osv-scanner").join(database).join("all.zip");
+    let Some(newest) = osv::newest_advisory(&path, &packages.tracked, today())? else {
         context.progress.say(format!("`{}` has no advisories for this image's packages", path.display()));
         return Ok(None);
     };

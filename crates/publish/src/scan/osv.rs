@@ -12,23 +12,28 @@ use serde_json::{Value, json};
 
 const RUNTIME_DATABASE: &str = "Bitnami";
 
-/// Each ecosystem with the database of OSV that is asked about it.
-pub(super) const ECOSYSTEMS: [(Ecosystem, &str); 5] = [
-    (Ecosystem::Debian, "Debian"),
-    (Ecosystem::Conda, RUNTIME_DATABASE),
-    (Ecosystem::Pypi, "PyPI"),
-    (Ecosystem::Npm, "npm"),
-    (Ecosystem::Cargo, "crates.io"),
-];
+/// The database of OSV that is asked about an ecosystem.
+pub(super) fn database_of(ecosystem: Ecosystem) -> &'static str {
+    match ecosystem {
+        Ecosystem::Debian => "Debian",
+        Ecosystem::Conda => RUNTIME_DATABASE,
+        Ecosystem::Pypi => "PyPI",
+        Ecosystem::Npm => "npm",
+        Ecosystem::Cargo => "crates.io",
+    }
+}
 
 /// OSV has nothing for conda. These runtimes are built there from upstream's releases, whose versions Bitnami's
 /// advisories name. Each is conda's name, then Bitnami's.
 const RUNTIMES: [(&str, &str); 3] = [("nodejs", "node"), ("php", "php"), ("python", "python")];
 
-/// `package` as `database` knows it, or `None` if that does not track it.
-pub(super) fn as_tracked(package: &Package, database: &str, inventory: &Inventory) -> Option<Named> {
-    let mut named =
-        Named { name: package.name.clone(), version: package.version.clone(), ecosystem: database.to_owned() };
+/// `package` as OSV knows it, or `None` if it is not tracked.
+pub(super) fn as_tracked(package: &Package, inventory: &Inventory) -> Option<OsvPackage> {
+    let mut named = OsvPackage {
+        name: package.name.clone(),
+        version: package.version.clone(),
+        ecosystem: database_of(package.ecosystem).to_owned(),
+    };
     match package.ecosystem {
         Ecosystem::Debian => {
             match &inventory.os {
@@ -52,7 +57,7 @@ pub(super) fn as_tracked(package: &Package, database: &str, inventory: &Inventor
 
 /// The scanner's own lock format, and not the SBOM: from that it would take neither Debian's release nor the
 /// source packages, and would miss most of Debian's advisories.
-pub(super) fn input(packages: &BTreeSet<Named>) -> Value {
+pub(super) fn input(packages: &BTreeSet<OsvPackage>) -> Value {
     let entries: Vec<Value> = packages.iter().map(|package| json!({ "package": package })).collect();
     json!({ "results": [{ "packages": entries }] })
 }
@@ -70,13 +75,13 @@ struct ScannedFile {
 
 #[derive(Deserialize)]
 struct ScannedPackage {
-    package: Named,
+    package: OsvPackage,
     vulnerabilities: Vec<Advisory>,
     groups: Vec<Group>,
 }
 
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Named {
+pub(super) struct OsvPackage {
     name: String,
     ecosystem: String,
     #[serde(default)]
@@ -111,7 +116,7 @@ struct Rating {
 #[derive(Deserialize)]
 struct Affected {
     #[serde(default)]
-    package: Named,
+    package: OsvPackage,
     #[serde(default)]
     ranges: Vec<Range>,
     #[serde(default)]
@@ -125,14 +130,14 @@ struct Range {
     events: Vec<BTreeMap<String, String>>,
 }
 
-impl Named {
+impl OsvPackage {
     /// Without Debian's release.
     fn base_ecosystem(&self) -> &str {
         self.ecosystem.split(':').next().unwrap_or_default()
     }
 
     /// An advisory also lists other packages, and other releases of Debian.
-    fn is(&self, theirs: &Self) -> bool {
+    fn is_same_as(&self, theirs: &Self) -> bool {
         python_name(&self.name) == python_name(&theirs.name) && self.is_in_ecosystem_of(theirs)
     }
 
@@ -142,36 +147,37 @@ impl Named {
 }
 
 /// One finding for each group.
-pub(super) fn findings(output: &[u8]) -> Result<Vec<Finding>, String> {
+pub(super) fn findings(ecosystem: Ecosystem, output: &[u8]) -> Result<Vec<Finding>, String> {
     let answer: Answer = serde_json::from_slice(output).map_err(|error| error.to_string())?;
     let mut findings = Vec::new();
     for scanned in answer.results.iter().flat_map(|file| &file.packages) {
         for group in &scanned.groups {
-            findings.push(finding(scanned, group)?);
+            findings.push(finding(ecosystem, scanned, group)?);
         }
     }
     findings.sort();
     Ok(findings)
 }
 
-fn finding(scanned: &ScannedPackage, group: &Group) -> Result<Finding, String> {
+fn finding(ecosystem: Ecosystem, scanned: &ScannedPackage, group: &Group) -> Result<Finding, String> {
     let package = &scanned.package;
-    let known = ECOSYSTEMS.iter().find(|(_, name)| package.base_ecosystem() == *name);
-    let (ecosystem, _) = known.ok_or_else(|| format!("it names the ecosystem `{}`", package.ecosystem))?;
+    if package.base_ecosystem() != database_of(ecosystem) {
+        return Err(format!("it names the ecosystem `{}`", package.ecosystem));
+    }
     let id = group.ids.first().ok_or("a finding has no id")?;
     let mut ratings = vec![severity(&group.max_severity)];
     let mut fixes = BTreeSet::new();
     for advisory in scanned.vulnerabilities.iter().filter(|advisory| group.ids.contains(&advisory.id)) {
         ratings.extend(advisory.database_specific.severity.as_ref().and_then(Value::as_str).map(severity));
-        for affected in advisory.affected.iter().filter(|affected| package.is(&affected.package)) {
+        for affected in advisory.affected.iter().filter(|affected| package.is_same_as(&affected.package)) {
             ratings.extend(affected.ecosystem_specific.urgency.as_deref().map(severity));
             let events = affected.ranges.iter().filter(|range| range.kind != "GIT").flat_map(|range| &range.events);
             fixes.extend(events.filter_map(|event| event.get("fixed").cloned()));
         }
     }
-    let runtime = RUNTIMES.iter().find(|(_, theirs)| *ecosystem == Ecosystem::Conda && *theirs == package.name);
+    let runtime = RUNTIMES.iter().find(|(_, theirs)| ecosystem == Ecosystem::Conda && *theirs == package.name);
     Ok(Finding {
-        ecosystem: *ecosystem,
+        ecosystem,
         package: runtime.map_or(package.name.as_str(), |(ours, _)| ours).to_owned(),
         version: package.version.clone(),
         id: id.clone(),
@@ -195,9 +201,9 @@ fn severity(rating: &str) -> Severity {
 
 /// The day of the database's newest advisory for the ecosystem of `packages`, or `None` when it cannot speak for them.
 /// A file's own time changes with every copy.
-pub(super) fn newest_advisory(database: &Path, packages: &BTreeSet<Named>, today: Date) -> Result<Option<Date>> {
+pub(super) fn newest_advisory(database: &Path, packages: &BTreeSet<OsvPackage>, today: Date) -> Result<Option<Date>> {
     #[derive(Deserialize)]
-    struct Heading {
+    struct Summary {
         modified: String,
         affected: Vec<Subject>,
     }
@@ -205,9 +211,9 @@ pub(super) fn newest_advisory(database: &Path, packages: &BTreeSet<Named>, today
     struct Subject {
         /// An advisory can name a commit instead.
         #[serde(default)]
-        package: Named,
+        package: OsvPackage,
     }
-    let Some(sample) = packages.first() else { return Ok(None) };
+    let Some(first) = packages.first() else { return Ok(None) };
     // Each runtime has many advisories, so a database with none for it is only a part.
     let runtimes = packages.iter().filter(|package| package.ecosystem == RUNTIME_DATABASE);
     let mut unseen: BTreeSet<&str> = runtimes.map(|package| package.name.as_str()).collect();
@@ -221,14 +227,17 @@ pub(super) fn newest_advisory(database: &Path, packages: &BTreeSet<Named>, today
         content.clear();
         archive.by_index(index).map_err(unreadable)?.read_to_end(&mut content)?;
         // The scanner too passes over what is no advisory.
-        let Ok(Heading { modified, affected }) = serde_json::from_slice(&content) else { continue };
+        let Ok(Summary { modified, affected }) = serde_json::from_slice(&content) else { continue };
         let day = modified.split('T').next().and_then(|day| day.parse::<Date>().ok()).filter(|day| *day <= today);
-        for subject in affected.iter().filter(|subject| sample.is_in_ecosystem_of(&subject.package)) {
+        for subject in affected.iter().filter(|subject| first.is_in_ecosystem_of(&subject.package)) {
             unseen.remove(subject.package.name.as_str());
             newest = newest.max(day);
         }
     }
-    Ok(newest.filter(|_| unseen.is_empty()))
+    if !unseen.is_empty() {
+        return Ok(None);
+    }
+    Ok(newest)
 }
 
 #[cfg(test)]
@@ -252,12 +261,16 @@ mod tests {
             "vulnerabilities": [{ "id": "D-1", "affected": both }],
             "groups": [{ "ids": ["D-1"], "aliases": ["D-1"], "max_severity": "7.5" }],
         }] }] });
-        let found = findings(output.to_string().as_bytes()).unwrap();
+        let found = findings(Ecosystem::Debian, output.to_string().as_bytes()).unwrap();
         assert_eq!(found.iter().map(Finding::to_string).collect::<Vec<_>>(), ["D-1 (high) in debian:a 1, no fix"]);
 
         for field in ["results", "packages", "vulnerabilities", "groups", "ids", "max_severity", "affected", "events"] {
             let renamed = output.to_string().replace(&format!("\"{field}\""), "\"other\"");
-            assert!(findings(renamed.as_bytes()).unwrap_err().starts_with(&format!("missing field `{field}`")));
+            assert!(
+                findings(Ecosystem::Debian, renamed.as_bytes())
+                    .unwrap_err()
+                    .starts_with(&format!("missing field `{field}`"))
+            );
         }
     }
 }

@@ -55,12 +55,18 @@ fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
     text.trim().parse().map_err(|_| serde::de::Error::custom(format!("`{text}` is not a date of the form YYYY-MM-DD")))
 }
 
+impl Default for Policy {
+    fn default() -> Self {
+        Self { format: 1, block: serious(), max_database_age_days: a_month(), exceptions: Vec::new() }
+    }
+}
+
 impl Policy {
     /// Without a file, the default holds.
     pub fn read(root: &Path) -> Result<Self> {
         let path = root.join("policy.toml");
         if !path.exists() {
-            return Ok(Self { format: 1, block: serious(), max_database_age_days: a_month(), exceptions: Vec::new() });
+            return Ok(Self::default());
         }
         let policy: Self = toml_file::read(&path)?;
         toml_file::check_format(policy.format, &path)?;

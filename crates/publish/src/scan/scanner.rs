@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use catalog::Finding;
+use catalog::{Ecosystem, Finding};
 use report::{Error, Result, files, quote_tail};
 use support::process;
 
@@ -41,7 +41,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// `packages` are of one ecosystem. With several, a finding in one would hide that another's database failed.
-    pub fn run(&self, packages: &BTreeSet<osv::Named>, download: bool) -> Result<Outcome> {
+    pub fn run(&self, ecosystem: Ecosystem, packages: &BTreeSet<osv::OsvPackage>, download: bool) -> Result<Outcome> {
         let scratch = self.context.cache.scratch()?;
         files::write_json(&scratch.path().join("packages.json"), &osv::input(packages))?;
         let mut command = Command::new(&self.program);
@@ -60,18 +60,18 @@ impl<'a> Scanner<'a> {
                 .hint("a database may be newer than it knows; `cargo xtask lock update scanner` pins its successor"));
         }
         match output.status.code() {
-            Some(code @ (NOTHING_FOUND | FOUND)) => findings(&output.stdout, code).map(Outcome::Scanned),
+            Some(code @ (NOTHING_FOUND | FOUND)) => findings(ecosystem, &output.stdout, code).map(Outcome::Scanned),
             _ => Ok(Outcome::Failed(quote_tail(&log, QUOTED_LINES))),
         }
     }
 }
 
-fn findings(answer: &[u8], exit_code: i32) -> Result<Vec<Finding>> {
+fn findings(ecosystem: Ecosystem, answer: &[u8], exit_code: i32) -> Result<Vec<Finding>> {
     let unreadable = |why: &str| {
         Error::environment(format!("cannot read the answer of `osv-scanner`: {why}"))
             .hint("pin the version that this program's own `locks/scanner` names")
     };
-    let findings = osv::findings(answer).map_err(|why| unreadable(&why))?;
+    let findings = osv::findings(ecosystem, answer).map_err(|why| unreadable(&why))?;
     if findings.is_empty() && exit_code == FOUND {
         return Err(unreadable("its exit code tells of findings, and it lists none"));
     }
