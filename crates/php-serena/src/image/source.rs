@@ -14,8 +14,7 @@ pub const STATE_VARIABLE: &str = "XDG_STATE_HOME";
 
 pub enum Source {
     BuiltIn,
-    /// Absolute.
-    Path(PathBuf),
+    Path { given: PathBuf, absolute: PathBuf },
     Address(String),
 }
 
@@ -24,7 +23,7 @@ impl Source {
         let Some(argument) = argument else { return Ok(Self::BuiltIn) };
         match argument.to_str() {
             Some(address) if address.contains("://") => Ok(Self::Address(address.to_owned())),
-            _ => Ok(Self::Path(std::path::absolute(argument)?)),
+            _ => Ok(Self::Path { given: argument.to_owned(), absolute: std::path::absolute(argument)? }),
         }
     }
 
@@ -32,7 +31,7 @@ impl Source {
     pub fn argument(&self) -> Option<PathBuf> {
         match self {
             Self::BuiltIn => None,
-            Self::Path(path) => Some(path.clone()),
+            Self::Path { absolute, .. } => Some(absolute.clone()),
             Self::Address(address) => Some(address.into()),
         }
     }
@@ -41,7 +40,7 @@ impl Source {
     pub fn pull_command(&self) -> String {
         let catalog = match self {
             Self::BuiltIn => return "php-serena pull".to_owned(),
-            Self::Path(path) => path.display().to_string(),
+            Self::Path { absolute, .. } => absolute.display().to_string(),
             // A password or a signed query is not for a client's log.
             Self::Address(address) if address.contains(['@', '?']) => "URL".to_owned(),
             Self::Address(address) => address.clone(),
@@ -52,7 +51,7 @@ impl Source {
     pub fn read(&self) -> Result<Index> {
         match self {
             Self::BuiltIn => built_in(),
-            Self::Path(path) => Index::read(path),
+            Self::Path { given, .. } => Index::read(given),
             Self::Address(address) => {
                 let copy = copy_of(address).ok().filter(|copy| copy.exists()).ok_or_else(|| {
                     Error::environment(format!("there is no copy of `{}` yet", without_secrets(address)))
@@ -84,7 +83,7 @@ impl Source {
     pub fn state_folders(&self) -> Result<Vec<PathBuf>> {
         let path = match self {
             Self::BuiltIn => own_checkout().unwrap_or_default(),
-            Self::Path(path) => path.clone(),
+            Self::Path { absolute, .. } => absolute.clone(),
             Self::Address(address) => return Ok(vec![state_folder(without_secrets(address))?]),
         };
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
