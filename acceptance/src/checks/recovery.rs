@@ -6,15 +6,17 @@ use crate::context::Context;
 use crate::fixture::{CONTROLLER, GREET, GREETER, greet_uses};
 use crate::outcome::{Outcome, same, same_json};
 
-const STOPPED: &str = "TimeoutError: the cell was stopped after 6 s.";
 const HINT: &str = "It was not run again. If a language server does not answer, run `s.lsp.restart_language_server()`, \
                     or start a new session.";
-const FLAGS: [&str; 5] = ["--write", "--request-timeout", "6", "--languages", "php"];
+/// Brings this one cell's deadline forward. A short `--request-timeout` would also bind the restart, which on a busy
+/// machine takes as long as it must.
+const DUE_IN_A_SECOND: &str = "import signal\nsignal.setitimer(signal.ITIMER_REAL, 1, 0.5)";
 
 pub fn slow_cell(context: &Context<'_>) -> Outcome {
-    let mut session = context.start(&FLAGS)?;
+    let mut session = context.start(&["--write", "--request-timeout", "6", "--languages", "php"])?;
     let slow = "import time\nwith open('runs', 'a') as file: file.write('x')\ntime.sleep(3600)";
-    same_json("the slow cell", session.reply(slow)?, json!([true, STOPPED, "Changed files:\nruns", HINT]))?;
+    let stopped = "TimeoutError: the cell was stopped after 6 s.";
+    same_json("the slow cell", session.reply(slow)?, json!([true, stopped, "Changed files:\nruns", HINT]))?;
     same("its runs", session.text("open('runs').read()")?.as_str(), "x")?;
 
     let stuck = "could not be stopped, and may still change files. Start a new session: restart this server.";
@@ -33,14 +35,15 @@ pub fn slow_cell(context: &Context<'_>) -> Outcome {
 }
 
 pub fn language_server(context: &Context<'_>) -> Outcome {
-    let mut session = context.start(&FLAGS)?;
+    let mut session = context.start(&["--write", "--request-timeout", "100", "--languages", "php"])?;
     let is_server = "p.name() in ('phpantom_lsp', 'mago', 'php') and p.status() != 'zombie'";
     session.text(&format!(
         "import psutil, threading\nserver = lambda: next(p for p in psutil.process_iter() if {is_server})"
     ))?;
     let query = format!("s.lsp.find_declaration({CONTROLLER:?}, r'greeter->(greet)\\(')");
-    let hanging = session.reply(&format!("server().suspend()\n{query}"))?;
-    same_json("a server that never answers", hanging, json!([true, STOPPED, "No file has changed.", HINT]))?;
+    let hanging = session.reply(&format!("server().suspend()\n{DUE_IN_A_SECOND}\n{query}"))?;
+    let stopped = "TimeoutError: the cell was stopped after 100 s.";
+    same_json("a server that never answers", hanging, json!([true, stopped, "No file has changed.", HINT]))?;
     session.text("s.lsp.restart_language_server()")?;
     same_json("the references after a restart", session.references(GREET, GREETER)?, json!(greet_uses()))?;
 
