@@ -18,8 +18,10 @@ pub fn advisories(root: &Root, entries: &[(&str, &str, Option<&str>)]) {
     let modified = (jiff::Timestamp::now() - std::time::Duration::from_secs(3 * 24 * 3600)).to_string();
     let mut advisories = Vec::new();
     for (id, score, fixed) in entries {
-        let events: Vec<Value> =
-            [json!({ "introduced": "0" })].into_iter().chain(fixed.map(|it| json!({ "fixed": it }))).collect();
+        let events: Vec<Value> = [json!({ "introduced": "0" })]
+            .into_iter()
+            .chain(fixed.map(|version| json!({ "fixed": version })))
+            .collect();
         let affected = json!({ "package": { "ecosystem": "Debian:13", "name": "busybox" }, "ranges": [{ "type": "ECOSYSTEM", "events": events }] });
         let advisory = json!({ "id": id, "modified": modified, "severity": [{ "type": "CVSS_V3", "score": score }], "affected": [affected] });
         advisories.push(advisory);
@@ -55,7 +57,7 @@ fn run(stage: &Stage, line: &str) -> String {
 fn release(stage: &Stage, flags: &str) -> String {
     let said = run(stage, &format!("release {BASE} --registry {}/team {flags}", stage.host));
     said.lines()
-        .filter(|line| !["digest", "record", "use it"].iter().any(|it| line.starts_with(it)))
+        .filter(|line| !["digest", "record", "use start"].iter().any(|start| line.starts_with(start)))
         .collect::<Vec<_>>()
         .join("\n")
 }
@@ -361,7 +363,7 @@ fn the_audit_notices_each_thing_that_was_changed_afterwards() {
         stage
             .shown(&stage.root.run_without_engine(&format!("catalog audit {flags}")))
             .lines()
-            .filter(|it| it.starts_with("  `"))
+            .filter(|line| line.starts_with("  `"))
             .collect::<Vec<_>>()
             .join("\n")
     };

@@ -165,7 +165,8 @@ fn every_scope_is_asked_for_a_refused_mount_is_uploaded_and_the_read_back_is_a_s
     assert!(stage.requests("GET", "/token")[0].target().contains("repository%3Ateam%2Ftiny-base%3Apull%2Cpush"));
     let downloads = stage.requests("GET", "/blobs/");
     assert!(
-        !downloads.is_empty() && downloads.iter().all(|it| it.header("authorization") == Some("Bearer granted-read"))
+        !downloads.is_empty()
+            && downloads.iter().all(|request| request.header("authorization") == Some("Bearer granted-read"))
     );
 }
 
@@ -197,8 +198,8 @@ fn credentials_follow_no_redirect_and_no_upload_to_another_host() {
     log_in(&stage.root, "config.json", &stage.host, json!({ "auth": BASIC }));
     stage.release(&format!("{BASE} --private"));
     let seen = storage.requests();
-    assert!(seen.iter().any(|it| it.is("PUT", "")) && seen.iter().any(|it| it.is("GET", "")));
-    assert_eq!(seen.iter().find_map(|it| it.header("authorization")), None);
+    assert!(seen.iter().any(|request| request.is("PUT", "")) && seen.iter().any(|request| request.is("GET", "")));
+    assert_eq!(seen.iter().find_map(|request| request.header("authorization")), None);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn strike_in_turn(strike: fn(&Message, &str, Pid) -> Message) {
             // Only what comes after the record may be missing.
             let audit = stage.root.run("catalog audit --deep");
             assert!(
-                audit.stderr.lines().filter(|it| it.starts_with("  ")).all(|it| it.contains(", alias: ")),
+                audit.stderr.lines().filter(|line| line.starts_with("  ")).all(|line| line.contains(", alias: ")),
                 "{audit}"
             );
         }

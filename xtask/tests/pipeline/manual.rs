@@ -32,7 +32,7 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
 fn follow(name: &str, folder: Option<&str>) {
     let (root, text, mut ran) = (Root::empty(), page(name), 0);
     let mut copy = Command::new("cp");
-    folder.map(|it| root.finish(copy.arg("-R").arg(checkout().join(it)).arg(root.path("project"))));
+    folder.map(|source| root.finish(copy.arg("-R").arg(checkout().join(source)).arg(root.path("project"))));
     fs_err::create_dir_all(root.path("project")).unwrap();
     let mut run = |script: &str| {
         let inherited = std::env::var_os("PATH").unwrap();
@@ -51,7 +51,7 @@ fn follow(name: &str, folder: Option<&str>) {
             None if opening == "sh" => drop(run(content)),
             None if opening == "console" => {
                 for (command, shown) in
-                    format!("\n{content}").split("\n$ ").skip(1).map(|it| it.split_once('\n').unwrap())
+                    format!("\n{content}").split("\n$ ").skip(1).map(|exchange| exchange.split_once('\n').unwrap())
                 {
                     // As on a terminal.
                     let said = run(&format!(
@@ -95,8 +95,11 @@ fn every_command_and_link_in_the_manual_exists() {
     let mut commands = 0;
     for path in pages.chain([checkout().join("README.md")]) {
         let text = fs_err::read_to_string(&path).unwrap();
-        for target in
-            text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()).filter(|it| !it.contains("://"))
+        for target in text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next())
+            .filter(|target| !target.contains("://"))
         {
             assert!(path.with_file_name(target).exists(), "{path:?} links to {target}");
         }
@@ -106,7 +109,7 @@ fn every_command_and_link_in_the_manual_exists() {
                 .trim_start_matches("$ ")
                 .trim_start_matches("cargo ")
                 .split(' ')
-                .take_while(|it| !["|", "#"].contains(it))
+                .take_while(|word| !["|", "#"].contains(word))
                 .collect();
             let [program @ ("xtask" | "php-serena"), rest @ ..] = &words[..] else { continue };
             let (mut help, mut subcommands) = (String::new(), Vec::new());
@@ -115,15 +118,16 @@ fn every_command_and_link_in_the_manual_exists() {
                     Command::new(INSTALLED.join(program)).args(&subcommands).arg("--help").output().unwrap().stdout,
                 )
                 .unwrap();
-                let Some(word) = word.filter(|it| help.contains("\nCommands:") && it.starts_with(char::is_lowercase))
+                let Some(word) =
+                    word.filter(|word| help.contains("\nCommands:") && word.starts_with(char::is_lowercase))
                 else {
                     break;
                 };
                 assert!(help.contains(&format!("\n  {word} ")), "{path:?}: `{line}`");
                 subcommands.push(word);
             }
-            for flag in rest.iter().map(|it| it.trim_matches(['[', ']'])).filter(|it| it.starts_with("--")) {
-                assert!(help.split_whitespace().any(|it| it == flag), "{path:?}: `{flag}` in `{line}`");
+            for flag in rest.iter().map(|word| word.trim_matches(['[', ']'])).filter(|word| word.starts_with("--")) {
+                assert!(help.split_whitespace().any(|word| word == flag), "{path:?}: `{flag}` in `{line}`");
             }
             commands += 1;
         }

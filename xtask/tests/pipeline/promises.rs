@@ -243,7 +243,8 @@ fn a_download_is_in_the_inventory_and_the_sbom_with_its_hash() {
     root.edit(SERVER_TOML, "base = ", "installs = ['tool']\nbase = ");
     root.ok("build");
     let components = root.json("sbom tiny-server/1@candidate")["components"].take();
-    let named = |name: &str| components.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap().clone();
+    let named =
+        |name: &str| components.as_array().unwrap().iter().find(|component| component["name"] == name).unwrap().clone();
     assert_eq!(named("tool")["hashes"], json!([{ "alg": "SHA-256", "content": hash.hex() }]));
     assert!(
         root.read("locks/busybox/lock.toml")

@@ -20,7 +20,11 @@ fn is_layer_upload(request: &Message) -> bool {
 fn a_relative_location_keeps_its_query_and_gains_the_digest() {
     let stage = Stage::behind(|request, _, real| {
         let answer = request.forward(real);
-        match answer.header("location").and_then(|it| it.split_once("/uploads/")).filter(|_| answer.line == "202") {
+        match answer
+            .header("location")
+            .and_then(|location| location.split_once("/uploads/"))
+            .filter(|_| answer.line == "202")
+        {
             Some((_, rest)) => answer.clone().with("location", format!("./{rest}&odd=a%2Fb+c")),
             None => answer,
         }
@@ -71,8 +75,12 @@ fn a_busy_registry_gets_the_whole_body_again_but_not_for_ever() {
     busy.store(2, Ordering::SeqCst);
     pause.store(1, Ordering::SeqCst);
     stage.release(BASE);
-    let bodies: Vec<Digest> =
-        stage.requests("", "").iter().filter(|it| is_layer_upload(it)).map(|it| Digest::of(&it.body)).collect();
+    let bodies: Vec<Digest> = stage
+        .requests("", "")
+        .iter()
+        .filter(|request| is_layer_upload(request))
+        .map(|request| Digest::of(&request.body))
+        .collect();
     assert_eq!(bodies, [bodies[0]; 8]);
 }
 
@@ -146,7 +154,7 @@ fn a_fallback_tag_that_answers_with_the_subject_lists_nothing_and_others_referre
     let found: Value =
         serde_json::from_str(&stage.tool(&format!("oras discover --plain-http --format json {reference}"))).unwrap();
     let types: Vec<&str> =
-        found["manifests"].as_array().unwrap().iter().map(|it| it["artifactType"].as_str().unwrap()).collect();
+        found["manifests"].as_array().unwrap().iter().map(|entry| entry["artifactType"].as_str().unwrap()).collect();
     assert_snapshot!(types.join("\n"), @r"
     application/vnd.cyclonedx+json
     application/vnd.php-serena.scan.v1+json
@@ -163,7 +171,7 @@ fn with_the_referrers_api_no_fallback_tag_is_written_and_pages_are_followed() {
     let stage = Stage::behind(move |request, _, real| {
         let subject = serde_json::from_slice::<Value>(&request.body)
             .ok()
-            .and_then(|it| it.pointer("/subject/digest").cloned())
+            .and_then(|manifest| manifest.pointer("/subject/digest").cloned())
             .unwrap_or_default();
         if let Some(subject) = subject.as_str().filter(|_| request.is("PUT", "/manifests/")) {
             referrers.lock().unwrap().push(json!({ "digest": Digest::of(&request.body) }));

@@ -151,11 +151,11 @@ fn the_sbom_is_valid_and_has_everything_that_syft_finds() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!("{} {}", name(it), it["version"].as_str().unwrap()))
+            .map(|package| format!("{} {}", name(package), package["version"].as_str().unwrap()))
             .collect()
     };
     // Syft names conda's `php` after its program.
-    let theirs: BTreeSet<_> = names(&theirs["artifacts"]).iter().map(|it| it.replace("php-cli ", "php ")).collect();
+    let theirs: BTreeSet<_> = names(&theirs["artifacts"]).iter().map(|name| name.replace("php-cli ", "php ")).collect();
     assert!(theirs.len() > 100);
     assert_eq!(theirs.difference(&names(&sbom["components"])).collect::<Vec<_>>(), [""; 0]);
 }

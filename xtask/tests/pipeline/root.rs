@@ -216,7 +216,9 @@ impl Root {
 /// Leaves its notes of loaded images with the user's cache, so that `cargo xtask gc` frees those images.
 impl Drop for Root {
     fn drop(&mut self) {
-        let Some(folder) = std::env::var_os("XTASK_CACHE_DIR").map(|it| Path::new(&it).join("loaded")) else { return };
+        let Some(folder) = std::env::var_os("XTASK_CACHE_DIR").map(|cache| Path::new(&cache).join("loaded")) else {
+            return;
+        };
         for note in fs_err::read_dir(self.path("cache/loaded")).into_iter().flatten().flatten() {
             let kept = fs_err::OpenOptions::new().create(true).append(true).open(folder.join(note.file_name()));
             let _ = kept.and_then(|mut kept| kept.write_all(&fs_err::read(note.path())?));

@@ -57,7 +57,8 @@ impl Message {
         let mut stream = BufReader::new(stream);
         // A client that tries TLS first is turned away.
         stream.fill_buf().ok()?.first().filter(|byte| byte.is_ascii_uppercase())?;
-        let head: Vec<String> = (&mut stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+        let head: Vec<String> =
+            (&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let words: Vec<&str> = head.first()?.split(' ').collect();
         let headers = head[1..].iter().filter_map(|line| line.split_once(": "));
         let headers = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
