@@ -15,6 +15,7 @@ jobs:
   resolve:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
+    environment: read
     permissions:
       contents: read
       packages: read # for a private registry that takes this token

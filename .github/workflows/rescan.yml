@@ -15,6 +15,7 @@ jobs:
   audit:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
+    environment: read
     permissions:
       contents: read
       packages: read # for a private registry that takes this token

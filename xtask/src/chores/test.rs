@@ -24,6 +24,11 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     sh.set_var("XTASK_MIRRORS", project.options.mirror.join(" "));
     sh.set_var("XTASK_ENGINE", kind.name());
     sh.set_var("XTASK_TEST_TOOLS", test_tools(project)?);
+    if std::env::var_os("RUST_TEST_THREADS").is_none() {
+        // Most tests spend much of their time waiting for an engine or a registry.
+        let threads = std::thread::available_parallelism()?.get() * 2;
+        sh.set_var("RUST_TEST_THREADS", threads.to_string());
+    }
     let cargo_test = |what: &str, filters: &[&str]| {
         project.progress.say(format!("running {what}"));
         let mut command = Command::from(
