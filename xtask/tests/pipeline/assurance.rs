@@ -57,7 +57,7 @@ fn run(stage: &Stage, line: &str) -> String {
 fn release(stage: &Stage, flags: &str) -> String {
     let said = run(stage, &format!("release {BASE} --registry {}/team {flags}", stage.host));
     said.lines()
-        .filter(|line| !["digest", "record", "use start"].iter().any(|start| line.starts_with(start)))
+        .filter(|line| !["digest", "record", "use it"].iter().any(|start| line.starts_with(start)))
         .collect::<Vec<_>>()
         .join("\n")
 }
