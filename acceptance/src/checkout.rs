@@ -5,7 +5,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::outcome::{Outcome, same};
-use crate::selinux;
 use crate::subject::Subject;
 
 const FIXTURE: &str = "acceptance/fixture";
@@ -92,7 +91,7 @@ impl Checkout {
 
     pub fn empty() -> Outcome<Self> {
         let temporary = tempfile::tempdir()?;
-        let name = if selinux::is_enforcing() { FOLDER_NAME_UNDER_SELINUX } else { FOLDER_NAME };
+        let name = if engine::enforces_selinux() { FOLDER_NAME_UNDER_SELINUX } else { FOLDER_NAME };
         let root = temporary.path().join(name);
         fs_err::create_dir(&root)?;
         Ok(Self { root, _temporary: temporary })

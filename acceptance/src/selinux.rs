@@ -1,12 +1,6 @@
 //! Where SELinux is enforcing, a container may read a mounted folder only once that has been relabelled.
 //! Every folder that a check mounts is a temporary one of its own, so none of the user's is changed.
 
-const ENFORCE_FILE: &str = "/sys/fs/selinux/enforce";
-
-pub fn is_enforcing() -> bool {
-    fs_err::read_to_string(ENFORCE_FILE).is_ok_and(|mode| mode.trim() == "1")
-}
-
 /// The arguments of `php-serena`, with `--relabel` if its subcommand mounts folders.
 pub fn with_relabel<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
     match arguments {

@@ -85,7 +85,7 @@ impl Subject {
         // A script's background job ignores INT, and its children would too. A check must not depend on who started it.
         let mut program = Command::new("env");
         program.args(["--default-signal", "php-serena"]).current_dir(folder);
-        if selinux::is_enforcing() {
+        if engine::enforces_selinux() {
             program.args(selinux::with_relabel(arguments));
         } else {
             program.args(arguments);
@@ -100,7 +100,7 @@ impl Subject {
     pub fn sandbox(&self, workspace: &Path, writable: bool, command: &[&str]) -> Sandbox {
         let mounts = vec![Mount { source: workspace.to_owned(), target: "/workspace".into(), writable }];
         let command: Vec<String> = command.iter().map(|word| (*word).to_owned()).collect();
-        Sandbox { image: self.image_id.clone(), mounts, relabel: selinux::is_enforcing(), ..Sandbox::default() }
+        Sandbox { image: self.image_id.clone(), mounts, relabel: engine::enforces_selinux(), ..Sandbox::default() }
             .running(&command)
     }
 

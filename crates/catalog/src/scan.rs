@@ -90,6 +90,13 @@ impl Scan {
 }
 
 impl Report {
+    /// In words, such as `npm` or `the rest of conda`.
+    pub fn uncovered(&self) -> impl Iterator<Item = String> {
+        self.not_covered.iter().map(|ecosystem| {
+            if self.is_blind_to(*ecosystem) { ecosystem.to_string() } else { format!("the rest of {ecosystem}") }
+        })
+    }
+
     /// Whether a flaw in this ecosystem's packages could not have been found.
     pub fn is_blind_to(&self, ecosystem: Ecosystem) -> bool {
         self.not_covered.contains(&ecosystem) && self.databases.iter().all(|database| database.ecosystem != ecosystem)
@@ -138,10 +145,6 @@ impl fmt::Display for Scan {
                 write!(f, ", for {}", only.join(", "))?;
             }
         }
-        for ecosystem in &report.not_covered {
-            let part = if report.is_blind_to(*ecosystem) { "" } else { "the rest of " };
-            write!(f, "; {part}{ecosystem} not covered")?;
-        }
-        Ok(())
+        report.uncovered().try_for_each(|packages| write!(f, "; {packages} not covered"))
     }
 }

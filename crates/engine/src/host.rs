@@ -44,10 +44,14 @@ pub(crate) fn container_options(kind: Kind) -> Vec<String> {
     options
 }
 
+pub fn enforces_selinux() -> bool {
+    fs_err::read_to_string("/sys/fs/selinux/enforce").is_ok_and(|mode| mode.trim() == "1")
+}
+
 /// Under SELinux, Buildah before 1.44 mounts a build's context with the label that it has, which no container may read.
 /// The context is our own temporary copy.
 pub(crate) fn label_for_containers(folder: &Path) -> Result<()> {
-    if !fs_err::read_to_string("/sys/fs/selinux/enforce").is_ok_and(|mode| mode.trim() == "1") {
+    if !enforces_selinux() {
         return Ok(());
     }
     let output = std::process::Command::new("chcon").args(["-R", "-t", "container_file_t"]).arg(folder).output()?;

@@ -18,6 +18,7 @@ use std::process::{Command, Stdio};
 use std::str::FromStr;
 
 pub use container::{Container, Finished, wait_for};
+pub use host::enforces_selinux;
 pub use images::Image;
 pub use interface::{ContainerEngine, Created, EngineSource, User};
 use report::{Error, Result, quote_tail};

@@ -96,7 +96,7 @@ struct Parameters {
 /// `entry` says. `repository` can be a mirror.
 pub fn verify_release(repository: &Repository, entry: &Entry, trusted: &Trusted, cosign: &Cosign) -> Result<()> {
     let digest = entry.reference.digest;
-    // The runner starts an image by this id.
+    // The runner knows an image in the engine by this id.
     let config = repository.existing_manifest(digest)?.config()?.digest;
     if config != entry.config_digest {
         return Err(Error::mismatch("the catalog gives it another config", config, entry.config_digest));

@@ -191,10 +191,7 @@ impl<'a> Auditor<'a> {
             findings.iter().filter(|finding| !known.iter().any(|old| old.is_same_flaw(finding))).cloned().collect();
         // A database that is missing today does not clear what it showed then.
         findings.extend(known.iter().filter(|old| report.is_blind_to(old.ecosystem)).cloned());
-        for ecosystem in &report.not_covered {
-            let part = if report.is_blind_to(*ecosystem) { "" } else { "the rest of " };
-            outcome.not_run.push(format!("policy: {part}{ecosystem} is not covered"));
-        }
+        outcome.not_run.extend(report.uncovered().map(|packages| format!("policy: {packages} is not covered")));
         outcome
             .problems
             .extend(self.policy.apply(&mut findings, scan::today()).iter().map(|line| format!("policy: {line}")));
