@@ -30,6 +30,8 @@ impl Launch<'_> {
             "startup_timeout": self.options.startup_timeout,
             "write": self.options.write,
             "cache": self.options.cache,
+            "host_workspace": self.options.host_workspace,
+            "max_reply_chars": self.options.max_reply_chars,
             "launcher": self.launcher,
             "phpactor_settings": self.phpactor_settings,
         })

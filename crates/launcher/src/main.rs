@@ -28,10 +28,11 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let Some(options) = Options::parse(std::env::args_os().skip(1))? else {
+    let Some(mut options) = Options::parse(std::env::args_os().skip(1))? else {
         println!("{USAGE}");
         return Ok(());
     };
+    options.read_environment(|name| std::env::var(name).ok())?;
     let project = options.project_in(Path::new(WORKSPACE))?;
     if options.phpactor {
         let status = phpactor(&options, &project).serve()?;

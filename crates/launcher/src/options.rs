@@ -14,6 +14,10 @@ pub const USAGE: &str = "usage: php-serena-launcher [--project .] [--languages L
 
 const DEFAULT_REQUEST_SECONDS: u32 = 180;
 const DEFAULT_STARTUP_SECONDS: u32 = 600;
+/// Gemini CLI cuts a reply at 40,000 characters, and Claude Code puts one of about 50,000 in a file.
+const DEFAULT_REPLY_CHARS: usize = 35_000;
+/// A shorter reply has no room for a row beside the way to the rest.
+const FEWEST_REPLY_CHARS: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Interface {
@@ -42,6 +46,10 @@ pub struct Options {
     pub memories: Memories,
     /// A writable folder that outlasts the container.
     pub cache: Option<String>,
+    /// Where the workspace is outside the container.
+    pub host_workspace: Option<String>,
+    /// 0 is no limit.
+    pub max_reply_chars: usize,
     /// The second half of the start, which the server runs once it has answered its client.
     pub prepare: bool,
     /// Be the server's PHPactor.
@@ -64,6 +72,8 @@ impl Options {
             interface: Interface::Repl,
             memories: Memories::Session,
             cache: None,
+            host_workspace: None,
+            max_reply_chars: DEFAULT_REPLY_CHARS,
             prepare: false,
             phpactor: false,
         };
@@ -100,6 +110,21 @@ impl Options {
             return Err("`--memories project` needs `--write`".into());
         }
         Ok(Some(options))
+    }
+
+    /// These settings are variables, since a runner may also start an earlier image, which refuses a flag that it
+    /// does not know.
+    pub fn read_environment(&mut self, variable: impl Fn(&str) -> Option<String>) -> Result<()> {
+        self.host_workspace = variable("PHP_SERENA_HOST_WORKSPACE");
+        let Some(limit) = variable("PHP_SERENA_MAX_REPLY_CHARS") else { return Ok(()) };
+        let chars = limit.parse().ok().filter(|chars| *chars == 0 || *chars >= FEWEST_REPLY_CHARS);
+        self.max_reply_chars = chars.ok_or_else(|| {
+            Refusal::new(
+                format!("`PHP_SERENA_MAX_REPLY_CHARS` is `{limit}`"),
+                format!("give at least {FEWEST_REPLY_CHARS}, or 0 for no limit"),
+            )
+        })?;
+        Ok(())
     }
 
     /// The project's real path, which no link may lead out of the workspace.

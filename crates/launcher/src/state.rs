@@ -57,6 +57,8 @@ fn global_config(data: &Path, options: &Options) -> Value {
         "web_dashboard": false,
         "gui_log_window": false,
         "token_count_estimator": "CHAR_COUNT",
+        // The plugin pages a long reply. Serena would put a summary in its place, for the shell client too.
+        "default_max_tool_answer_chars": i32::MAX,
         "included_apis": EXTRA_APIS,
         "included_optional_tools": EXTRA_APIS.map(|api| api.trim_start_matches("lsp.")),
         // The plugin times the cells. This is for what it runs outside one, and must never end first.

@@ -11,7 +11,13 @@ fn the_fixtures_command_line_gives_the_fixture() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../images/php-serena/tests/launch.json");
     let fixture: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     let launcher: Vec<String> = serde_json::from_value(fixture["launcher"].clone()).unwrap();
-    let options = Options::parse(launcher[1..].iter().map(Into::into)).unwrap().unwrap();
+    let mut options = Options::parse(launcher[1..].iter().map(Into::into)).unwrap().unwrap();
+    let variable = |name: &str| match name {
+        "PHP_SERENA_HOST_WORKSPACE" => Some("/srv/shop".to_owned()),
+        "PHP_SERENA_MAX_REPLY_CHARS" => Some("9000".to_owned()),
+        _ => None,
+    };
+    options.read_environment(variable).unwrap();
     let launch = Launch {
         workspace: Path::new("/workspace"),
         project: Path::new("/workspace/demo"),
@@ -20,4 +26,12 @@ fn the_fixtures_command_line_gives_the_fixture() {
         phpactor_settings: fixture["phpactor_settings"].clone(),
     };
     assert_eq!(launch.to_json(), fixture);
+}
+
+#[test]
+fn a_reply_limit_is_off_or_has_room_for_a_row() {
+    for (limit, is_taken) in [("0", true), ("2000", true), ("1999", false), ("-1", false), ("35k", false)] {
+        let mut options = Options::parse([]).unwrap().unwrap();
+        assert_eq!(options.read_environment(|_| Some(limit.to_owned())).is_ok(), is_taken, "{limit}");
+    }
 }

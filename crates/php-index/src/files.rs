@@ -80,7 +80,8 @@ impl Files {
     }
 
     pub fn get(&self, path: &str) -> Option<&File> {
-        self.own.get(path).map(Arc::as_ref).or_else(|| self.dependencies().get(path))
+        let builtins = || Some(&self.builtins).filter(|builtins| builtins.path == path);
+        self.own.get(path).map(Arc::as_ref).or_else(builtins).or_else(|| self.dependencies().get(path))
     }
 
     /// The project's files that could declare a class or function of this short name.

@@ -47,6 +47,12 @@ impl Index {
                 Ok(None) => Reply::Undeclared,
                 Err(refusal) => Reply::Refused(refusal),
             },
+            Request::Relate(question) => refactor::relate(files, question).map_or_else(Reply::Refused, Reply::Related),
+            Request::Impact(earlier) => Reply::Affected(refactor::affected(files, earlier)),
+            Request::Locate(name) => Reply::Located(refactor::locate(files, name)),
+            Request::Rewrite(rewrite) => {
+                refactor::rewrite(files, rewrite).map_or_else(Reply::Refused, Reply::Rewritten)
+            }
         })
     }
 }

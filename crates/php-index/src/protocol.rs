@@ -2,7 +2,7 @@
 //!
 //! The plugin's `php_index.py` has the same types, and both test against one fixture.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,58 @@ pub enum Request {
         removed: Vec<String>,
     },
     Ask(Question),
+    Relate(RelationQuestion),
+    /// By a name as PHP writes it, such as `App\Shop\Lamp::light`. Dependencies and inherited members count.
+    Locate(String),
+    Rewrite(Rewrite),
+    /// Which files can have broken, given the earlier text of each that has changed.
+    Impact(BTreeMap<String, String>),
+}
+
+#[derive(Debug, Deserialize)]
+pub struct RelationQuestion {
+    pub relation: Relation,
+    /// These three are as in a [`Question`].
+    pub position: Position,
+    pub name: String,
+    pub hints: Vec<Hint>,
+}
+
+/// Each goes one step. The caller asks again to go deeper.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relation {
+    Supertypes,
+    Subtypes,
+    Callers,
+    Callees,
+}
+
+/// The refactorings that are no rename or deletion of one symbol.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rewrite {
+    MoveNamespace {
+        old: String,
+        new: String,
+    },
+    /// `name` may begin with `function ` or `const `.
+    AddImport {
+        file: String,
+        name: String,
+        alias: Option<String>,
+    },
+    /// Without a name, every import that is unused.
+    RemoveImport {
+        file: String,
+        name: Option<String>,
+    },
+    /// With an `interface`, the class first declares that it implements it.
+    ImplementMethods {
+        position: Position,
+        name: String,
+        interface: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -59,6 +111,10 @@ pub struct Hint {
 pub enum Reply {
     Updated(Listing),
     Found(Box<Findings>),
+    Related(Relatives),
+    Located(Located),
+    Rewritten(Rewritten),
+    Affected(BTreeSet<String>),
     /// No class, member, function or constant is declared there.
     Undeclared,
     Refused(String),
@@ -90,6 +146,55 @@ pub struct Findings {
     pub notes: Vec<String>,
     /// The SHA-256 of the bytes that were read, for every file that is named above.
     pub digests: BTreeMap<String, String>,
+}
+
+/// The fields after the first are as in [`Findings`].
+#[derive(Debug, Serialize)]
+pub struct Relatives {
+    pub relatives: Vec<Relative>,
+    pub uncertain: Vec<Uncertain>,
+    pub receivers: Vec<Receiver>,
+    pub notes: Vec<String>,
+    pub digests: BTreeMap<String, String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Relative {
+    /// In full, such as `App\Shop\Lamp::light`. Empty for a caller outside every function.
+    pub name: String,
+    /// The call, or the declaration of a type. `None` for a type that is PHP's own or is not installed.
+    pub place: Option<Place>,
+    /// Where to ask for the next step.
+    pub declaration: Option<Position>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Located {
+    /// Each as a file and a name path.
+    pub declarations: Vec<(String, String)>,
+    /// If the class was found and the member was not, those that it has, as `Lamp::$watts`.
+    pub members: Vec<String>,
+}
+
+/// The fields that [`Findings`] has too mean the same.
+#[derive(Debug, Default, Serialize)]
+pub struct Rewritten {
+    pub edits: Vec<Edit>,
+    /// From each old path to the new.
+    pub moves: BTreeMap<String, String>,
+    /// The PSR-4 prefixes that must follow a namespace, since its files stay.
+    pub prefixes: Vec<Prefix>,
+    pub uncertain: Vec<Uncertain>,
+    pub notes: Vec<String>,
+    pub digests: BTreeMap<String, String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Prefix {
+    /// The path of a `composer.json`.
+    pub manifest: String,
+    pub old: String,
+    pub new: String,
 }
 
 #[derive(Debug, Default, Serialize)]

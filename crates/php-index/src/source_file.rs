@@ -52,10 +52,15 @@ impl File {
 
     /// `source` declares PHP's own classes, functions and constants.
     pub fn of_builtins(source: String) -> Self {
-        let content = Content { facts: syntax::parse(&source), text: source, digest: String::new() };
+        Self { origin: Origin::Php, ..Self::of_text("PHP", source) }
+    }
+
+    /// One that is not on the disk.
+    pub fn of_text(path: &str, text: String) -> Self {
+        let content = Content { facts: syntax::parse(&text), text, digest: String::new() };
         Self {
-            path: "PHP".to_owned(),
-            origin: Origin::Php,
+            path: path.to_owned(),
+            origin: Origin::Project,
             absolute: PathBuf::new(),
             words: None,
             content: content.into(),

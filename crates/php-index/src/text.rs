@@ -34,6 +34,16 @@ pub fn words_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// The white space at the start of the line that holds `offset`.
+pub fn indentation_at(text: &str, offset: u32) -> &str {
+    let line = &text[line_start(text, offset)..];
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+pub fn line_start(text: &str, offset: u32) -> usize {
+    text[..offset as usize].rfind('\n').map_or(0, |newline| newline + 1)
+}
+
 /// What follows the white space and comments at the start of `code`.
 pub fn skip_trivia(mut code: &str) -> &str {
     loop {

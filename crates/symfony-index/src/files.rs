@@ -49,16 +49,32 @@ pub struct File {
     absolute: PathBuf,
     /// `None` until the file has settled.
     stamp: Option<Stamp>,
+    /// What stands in for the content on the disk.
+    text: Option<String>,
     may_have_links: OnceLock<bool>,
     facts: OnceLock<Facts>,
 }
 
 impl File {
+    fn new(path: &str, absolute: PathBuf, stamp: Option<Stamp>) -> Self {
+        Self {
+            path: path.to_owned(),
+            absolute,
+            stamp,
+            text: None,
+            may_have_links: OnceLock::new(),
+            facts: OnceLock::new(),
+        }
+    }
+
     pub fn language(&self) -> Option<Language> {
         Language::of(&self.path)
     }
 
     fn read(&self) -> Result<Vec<u8>, String> {
+        if let Some(text) = &self.text {
+            return Ok(text.clone().into_bytes());
+        }
         let size = match self.stamp {
             Some(stamp) => stamp.size,
             None => self.absolute.metadata().map_err(|error| error.to_string())?.len(),
@@ -105,8 +121,13 @@ impl Files {
         Self { root, listed: BTreeMap::new(), php_by_stem: HashMap::new(), unlisted: Mutex::default() }
     }
 
-    pub(crate) fn refresh(&mut self) {
+    /// Until the next time, the files of `stand_ins` have those texts, whatever is on the disk.
+    pub(crate) fn refresh(&mut self, stand_ins: &BTreeMap<String, String>) {
         self.listed = self.walk();
+        for (path, text) in stand_ins.iter().filter(|(path, _)| Language::of(path).is_some()) {
+            let file = File { text: Some(text.clone()), ..File::new(path, self.root.join(path), None) };
+            self.listed.insert(path.clone(), Arc::new(file));
+        }
         self.php_by_stem.clear();
         for file in self.listed.values() {
             if let Some(stem) = paths::file_name(&file.path).strip_suffix(".php") {
@@ -152,9 +173,7 @@ impl Files {
         {
             return Some(cached.clone());
         }
-        let file =
-            File { path: path.to_owned(), absolute, stamp, may_have_links: OnceLock::new(), facts: OnceLock::new() };
-        Some(Arc::new(file))
+        Some(Arc::new(File::new(path, absolute, stamp)))
     }
 
     pub(crate) fn get(&self, path: &str) -> Option<Arc<File>> {

@@ -35,10 +35,6 @@ impl ParentName {
     }
 }
 
-fn supertypes(class: &Class) -> impl Iterator<Item = &String> {
-    class.traits.iter().chain(&class.parent).chain(&class.interfaces)
-}
-
 impl<'a> Model<'a> {
     pub fn lineage(&self, class: ClassRef<'a>) -> Rc<Lineage<'a>> {
         if let Some(known) = self.lineages.borrow().get(&class) {
@@ -107,6 +103,12 @@ impl<'a> Model<'a> {
         all
     }
 
+    /// The project's classes that name this one as their parent, interface or trait.
+    pub fn children(&self, class: ClassRef<'a>) -> Vec<ClassRef<'a>> {
+        self.find_children(&[class]);
+        self.children.borrow().get(&class).cloned().unwrap_or_default()
+    }
+
     /// A search looks at every file, so one serves a whole generation.
     fn find_children(&self, parents: &[ClassRef<'a>]) {
         let mut searched = self.searched_parents.borrow_mut();
@@ -123,7 +125,7 @@ impl<'a> Model<'a> {
         let mut children = self.children.borrow_mut();
         for class in candidates.into_iter().flat_map(ClassRef::all_in) {
             let likely =
-                supertypes(class.get()).filter(|name| words.binary_search(&Word::of(short_name(name))).is_ok());
+                class.get().supertypes().filter(|name| words.binary_search(&Word::of(short_name(name))).is_ok());
             for parent in likely.flat_map(|name| self.classes_named(name, class.file())) {
                 children.entry(parent).or_default().push(class);
             }

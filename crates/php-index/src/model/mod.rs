@@ -199,6 +199,24 @@ impl<'a> Model<'a> {
         all.iter().copied().filter(|global| Some(nearness(global)) == nearest).collect()
     }
 
+    /// Every declaration of a short name, in whatever namespace.
+    pub fn with_short_name(&self, kind: NameKind, short: &str) -> Vec<GlobalRef<'a>> {
+        let files = self.files;
+        let dependencies = files.dependencies();
+        let mut candidates: Vec<&'a File> = vec![&files.builtins];
+        match kind {
+            NameKind::Constant => candidates.extend(files.with_any([Word::of(short)])),
+            _ => candidates.extend(files.declaring(short)),
+        }
+        match kind {
+            NameKind::Class => candidates.extend(dependencies.declaring_class(short)),
+            _ => candidates.extend(dependencies.always_loaded()),
+        }
+        let has_the_name =
+            |global: &GlobalRef<'a>| global.get().kind == kind && kind.same(short_name(&global.get().full_name), short);
+        candidates.into_iter().flat_map(GlobalRef::all_in).filter(has_the_name).collect()
+    }
+
     pub fn classes_named(&self, full_name: &str, from: &File) -> Vec<ClassRef<'a>> {
         self.nearest(NameKind::Class, full_name, from).into_iter().filter_map(GlobalRef::class).collect()
     }

@@ -2,6 +2,7 @@
 
 use php_ast::Span;
 
+use super::relocation::Moves;
 use super::report::Report;
 use super::{foreign_attribute, is_test_case};
 use crate::model::{FileRef, GlobalRef, Model, Value};
@@ -54,7 +55,7 @@ pub fn find<'a>(model: &Model<'a>, global: GlobalRef<'a>, operation: &Operation,
         }
     }
     if report.findings.symbol.fills_file {
-        super::relocation::report_includes(model, global.file(), None, report);
+        super::relocation::report_includes(model, global.file(), &Moves::new(), report);
     }
 }
 
@@ -327,7 +328,7 @@ impl<'t> Mention<'t> {
 }
 
 /// A full name, with backslashes as the string at `span` has them.
-fn as_in_string(full_name: &str, file: &File, span: Span) -> String {
+pub fn as_in_string(full_name: &str, file: &File, span: Span) -> String {
     let written = file.slice(span);
     // In `"App\new"`, `\n` would be a line break.
     let could_be_escape = full_name.split('\\').skip(1).any(|part| part.starts_with(ESCAPE_LETTERS));

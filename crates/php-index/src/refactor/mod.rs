@@ -3,24 +3,36 @@
 //! A member is known by its receiver, and a class, function or constant by its namespace. So there are two sets of
 //! modules, `member_*` and `global_*`.
 
+mod calls;
 mod family;
 mod global_rename;
 mod global_uses;
+mod impact;
 mod implementations;
+mod imports;
+mod location;
 mod member_constraints;
 mod member_rename;
 mod member_uses;
+mod missing_methods;
+mod namespace_move;
 mod relocation;
 mod report;
 mod respelling;
+mod type_hierarchy;
 mod verdict;
 
+pub use impact::affected;
+pub use location::locate;
 use php_ast::Span;
 use report::Report;
 
 use crate::files::Files;
 use crate::model::{ClassRef, GlobalRef, MemberRef, Model};
-use crate::protocol::{Findings, Operation, Question, Symbol, SymbolKind};
+use crate::protocol::{
+    Findings, Operation, Position, Question, Relation, RelationQuestion, Relatives, Rewrite, Rewritten, Symbol,
+    SymbolKind,
+};
 use crate::source_file::{File, Origin};
 use crate::syntax::{Declaration, MemberForm, MemberKind, NameKind, short_name};
 
@@ -41,15 +53,49 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn find(file: &'a File, name: &str, offset: u32) -> Option<Self> {
+    fn file(self) -> &'a File {
+        match self {
+            Self::Global(global) => global.file(),
+            Self::Member(member) => member.file(),
+        }
+    }
+
+    fn full_name(self) -> String {
+        match self {
+            Self::Global(global) => global.get().full_name.clone(),
+            Self::Member(member) => member.full_name(),
+        }
+    }
+
+    fn position(self) -> Position {
+        Position { file: self.file().path.clone(), offset: self.declaration().name.start }
+    }
+
+    fn all_in(file: &'a File) -> impl Iterator<Item = Self> {
         let members = ClassRef::all_in(file).flat_map(ClassRef::members).map(Self::Member);
+        GlobalRef::all_in(file).map(Self::Global).chain(members)
+    }
+
+    fn at(files: &'a Files, position: &Position, name: &str) -> Refusable<Self> {
+        let found = files.get(&position.file).and_then(|file| Self::find(file, name, position.offset));
+        found.ok_or_else(|| format!("`{name}` is no class, member, function or constant"))
+    }
+
+    fn class(self) -> Refusable<ClassRef<'a>> {
+        let class = match self {
+            Self::Global(global) => global.class(),
+            Self::Member(_) => None,
+        };
+        class.ok_or_else(|| format!("`{}` is no class, interface, trait or enum", self.full_name()))
+    }
+
+    fn find(file: &'a File, name: &str, offset: u32) -> Option<Self> {
         let name = short_name(name).trim_start_matches('$');
         let has_the_name = |target: &Self| {
             let declared = target.declaration().name;
             declared.end >= offset && file.slice(declared) == name
         };
-        let candidates = GlobalRef::all_in(file).map(Self::Global).chain(members).filter(has_the_name);
-        candidates.min_by_key(|target| target.declaration().name.start)
+        Self::all_in(file).filter(has_the_name).min_by_key(|target| target.declaration().name.start)
     }
 
     fn symbol(self, file: &File) -> Symbol {
@@ -115,6 +161,51 @@ pub fn answer(files: &Files, question: &Question) -> Refusable<Option<Findings>>
         report.leave_out(file, declaration.list_item.unwrap_or(declaration.whole));
     }
     Ok(Some(report.finish()))
+}
+
+pub fn relate(files: &Files, question: &RelationQuestion) -> Refusable<Relatives> {
+    let target = Target::at(files, &question.position, &question.name)?;
+    let model = Model::new(files);
+    let mut report = Report::default();
+    let relatives = match question.relation {
+        Relation::Supertypes => type_hierarchy::supertypes(&model, target.class()?, &mut report),
+        Relation::Subtypes => type_hierarchy::subtypes(&model, target.class()?, &mut report),
+        Relation::Callers => calls::callers(&model, target, &question.hints, &mut report),
+        Relation::Callees => calls::callees(&model, target, &mut report),
+    };
+    let Findings { uncertain, receivers, notes, digests, .. } = report.finish();
+    Ok(Relatives { relatives, uncertain, receivers, notes, digests })
+}
+
+pub fn rewrite(files: &Files, rewrite: &Rewrite) -> Refusable<Rewritten> {
+    let model = Model::new(files);
+    let mut report = Report::default();
+    let mut moved = namespace_move::Moved::default();
+    match rewrite {
+        Rewrite::MoveNamespace { old, new } => moved = namespace_move::plan(&model, old, new, &mut report)?,
+        Rewrite::AddImport { file, name, alias } => {
+            imports::add(&model, editable(files, file)?, name, alias.as_deref(), &mut report)?;
+        }
+        Rewrite::RemoveImport { file, name } => imports::remove(editable(files, file)?, name.as_deref(), &mut report)?,
+        Rewrite::ImplementMethods { position, name, interface } => {
+            editable(files, &position.file)?;
+            let class = Target::at(files, position, name)?;
+            missing_methods::plan(&model, class, interface.as_deref(), &mut report)?;
+        }
+    }
+    let Findings { edits, uncertain, notes, digests, .. } = report.finish();
+    Ok(Rewritten { edits, moves: moved.files, prefixes: moved.prefixes, uncertain, notes, digests })
+}
+
+fn editable<'a>(files: &'a Files, path: &str) -> Refusable<&'a File> {
+    let file = files.get(path).ok_or_else(|| format!("`{path}` is no PHP file of the project"))?;
+    if file.origin != Origin::Project {
+        return Err(format!("`{path}` belongs to a dependency"));
+    }
+    match &file.facts().fault {
+        Some(fault) => Err(format!("`{path}` was not understood: {fault}")),
+        None => Ok(file),
+    }
 }
 
 fn contains(outer: Span, inner: Span) -> bool {

@@ -1,5 +1,7 @@
 //! Where a renamed class's file goes, and what else knows that file's place.
 
+use std::collections::BTreeMap;
+
 use php_ast::Span;
 
 use super::Refusable;
@@ -11,6 +13,9 @@ use crate::source_file::File;
 use crate::syntax::{NameKind, Role, namespace_of, short_name};
 use crate::text::words_in;
 use crate::words::Word;
+
+/// From each old path to the new.
+pub type Moves = BTreeMap<String, String>;
 
 pub fn refuse_unmovable(global: GlobalRef<'_>, new_name: &str) -> Refusable<()> {
     let file = global.file();
@@ -72,6 +77,10 @@ struct SourceRoot {
 }
 
 impl SourceRoot {
+    fn in_manifest(manifest_path: &str, (prefix, folder): (&str, &str)) -> Option<Self> {
+        Some(Self { prefix: prefix.to_owned(), folder: join(folder_of(manifest_path), folder)? })
+    }
+
     fn path_of(&self, class: &str) -> Option<String> {
         let below_prefix = class.strip_prefix(&self.prefix)?.replace('\\', "/");
         join(&self.folder, &format!("{below_prefix}.php"))
@@ -90,22 +99,35 @@ impl SourceRoot {
     }
 }
 
-/// A file that is named after its class follows it.
 pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, report: &mut Report) -> Refusable<()> {
     let file = class.file();
+    let new_path = path_after_rename(model, class, new_name)?;
+    let changes_namespace = namespace_of(&class.get().full_name) != namespace_of(new_name);
+    report_location_constants(file, changes_namespace, new_path.as_deref(), report);
+    if let Some(new_path) = &new_path {
+        report_includes(model, file, &Moves::from([(file.path.clone(), new_path.clone())]), report);
+    }
+    report.findings.new_path = new_path;
+    Ok(())
+}
+
+/// A file that is named after its class follows it. `None` if it stays.
+pub fn path_after_rename<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str) -> Refusable<Option<String>> {
+    let path = &class.file().path;
     let old_name = &class.get().full_name;
-    let folder = folder_of(&file.path);
-    let is_named_after_it = name_of(&file.path).strip_suffix(".php") == Some(short_name(old_name));
-    let changes_namespace = namespace_of(old_name) != namespace_of(new_name);
+    let is_named_after_it = name_of(path).strip_suffix(".php") == Some(short_name(old_name));
     let new_path = if !is_named_after_it {
-        path_by_underscores(&file.path, old_name, new_name)
-    } else if changes_namespace {
+        path_by_underscores(path, old_name, new_name)
+    } else if namespace_of(old_name) != namespace_of(new_name) {
         path_in_new_namespace(model, class, new_name)?
     } else {
-        join(folder, &format!("{}.php", short_name(new_name)))
+        join(folder_of(path), &format!("{}.php", short_name(new_name)))
     };
-    let new_path = new_path.filter(|path| *path != file.path);
-    let changes_folder = new_path.as_ref().is_some_and(|path| folder_of(path) != folder);
+    Ok(new_path.filter(|new_path| new_path != path))
+}
+
+pub fn report_location_constants(file: &File, changes_namespace: bool, new_path: Option<&str>, report: &mut Report) {
+    let changes_folder = new_path.is_some_and(|path| folder_of(path) != folder_of(&file.path));
     for span in &file.facts().location_constants {
         let is_namespace = file.slice(*span).eq_ignore_ascii_case("__NAMESPACE__");
         let changes_value = if is_namespace { changes_namespace } else { changes_folder };
@@ -113,11 +135,12 @@ pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, re
             report.doubt(file, *span, Likelihood::High, "its value changes with the move", None);
         }
     }
-    if let Some(new_path) = &new_path {
-        report_includes(model, file, Some(new_path), report);
-    }
-    report.findings.new_path = new_path;
-    Ok(())
+}
+
+/// Whether a PSR-4 prefix of this manifest loads the class.
+pub fn is_loaded_by(class: GlobalRef<'_>, manifest_path: &str, (prefix, folder): (&str, &str)) -> bool {
+    let root = SourceRoot::in_manifest(manifest_path, (prefix, folder));
+    root.and_then(|root| root.path_of(&class.get().full_name)).as_ref() == Some(&class.file().path)
 }
 
 /// By PSR-0, `Shop_Box` is in `Shop/Box.php`.
@@ -138,9 +161,7 @@ fn path_in_new_namespace<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: 
     let holds_class = |root: &SourceRoot| root.path_of(old_name).as_ref() == Some(path);
     for manifest_path in &model.files.manifests {
         let manifest = Manifest::read(&model.files.root.join(manifest_path));
-        let as_root = |(prefix, folder): (&str, &str)| {
-            Some(SourceRoot { prefix: prefix.to_owned(), folder: join(folder_of(manifest_path), folder)? })
-        };
+        let as_root = |entry| SourceRoot::in_manifest(manifest_path, entry);
         let roots: Vec<SourceRoot> = manifest.source_roots().into_iter().filter_map(as_root).collect();
         if roots.iter().any(holds_class) {
             let fitting = roots.iter().filter(|root| new_name.starts_with(&root.prefix));
@@ -158,8 +179,9 @@ fn path_in_new_namespace<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: 
     }
 }
 
-/// The strings that name a file which moves, or which is deleted if there is no `new_path`.
-pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, new_path: Option<&str>, report: &mut Report) {
+/// The strings that name a file which moves, or which is deleted if it is not among the `moves`.
+pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, moves: &Moves, report: &mut Report) {
+    let new_path = moves.get(&moved.path).map(String::as_str);
     let file_name = name_of(&moved.path);
     let first_word = words_in(file_name).next().map(|(_, word)| Word::of(word));
     for file in model.files.with_any(first_word) {
@@ -182,7 +204,8 @@ pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, new_path: Option<
             report.add_use(file, span);
             if let Some(new_path) = new_path {
                 let start = ["/", "./"].into_iter().find(|start| written.starts_with(start)).unwrap_or_default();
-                report.edit(file, span, &format!("{start}{}", relative(folder, new_path)));
+                let new_folder = moves.get(&file.path).map_or(folder, |path| folder_of(path));
+                report.edit(file, span, &format!("{start}{}", relative(new_folder, new_path)));
             }
         }
     }

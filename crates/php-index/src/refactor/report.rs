@@ -11,6 +11,7 @@ use crate::text::words_in;
 /// In a file that was not understood, more places than these tell the reader nothing new.
 const MOST_UNPARSED_PLACES: usize = 20;
 
+#[derive(Default)]
 pub struct Report {
     pub findings: Findings,
 }
@@ -22,13 +23,13 @@ impl Report {
         report
     }
 
-    fn add_digest(&mut self, file: &File) {
+    pub fn add_digest(&mut self, file: &File) {
         if !self.findings.digests.contains_key(&file.path) {
             self.findings.digests.insert(file.path.clone(), file.digest().to_owned());
         }
     }
 
-    fn place(&mut self, file: &File, span: Span) -> Place {
+    pub fn place(&mut self, file: &File, span: Span) -> Place {
         self.add_digest(file);
         file.place(span)
     }

@@ -3,10 +3,11 @@
 use php_ast::Span;
 
 use super::global_uses::{Claim, Search};
+use super::imports;
 use super::report::Report;
 use crate::model::FileRef;
 use crate::source_file::File;
-use crate::syntax::{Import, NameKind, NameUse, Scope, namespace_of, short_name};
+use crate::syntax::{Import, NameKind, NameUse, Scope, first_part, namespace_of, short_name};
 
 pub fn respell<'a>(search: &Search<'_, 'a>, new_name: &str, file: &'a File, report: &mut Report) {
     for (index, before) in file.facts().scopes.iter().enumerate() {
@@ -35,10 +36,6 @@ struct Rewrite<'r, 'a> {
     declares_symbol: bool,
     /// New `use` statements.
     statements: Vec<String>,
-}
-
-fn first_part(written: &str) -> &str {
-    written.split('\\').next().unwrap_or_default()
 }
 
 impl Rewrite<'_, '_> {
@@ -154,17 +151,7 @@ impl Rewrite<'_, '_> {
         if kind != NameKind::Class || !is_plain || !has_namespaces || !self.is_free(kind, local_name, wanted) {
             return None;
         }
-        let nowhere = Span::default();
-        let import = Import {
-            kind,
-            full_name: wanted.to_owned(),
-            alias: None,
-            name: nowhere,
-            statement: nowhere,
-            is_grouped: false,
-            list_item: None,
-        };
-        self.after.imports.push(import);
+        self.after.imports.push(Import::planned(kind, wanted, None));
         self.statements.push(format!("use {wanted};"));
         Some(local_name.to_owned())
     }
@@ -172,18 +159,8 @@ impl Rewrite<'_, '_> {
     /// Writes the new namespace, and the new imports after the last old one.
     fn header(&mut self, report: &mut Report) {
         let end = self.before.header_end;
-        let header = &self.file.text()[..end as usize];
-        let line = header.rsplit('\n').next().unwrap_or_default();
-        let indent = &line[..line.len() - line.trim_start().len()];
         self.statements.sort();
-        let mut added: String = self.statements.iter().map(|statement| format!("\n{indent}{statement}")).collect();
-        if self.before.imports.is_empty() && !added.is_empty() {
-            added.insert(0, '\n');
-        }
-        // A closing tag can stand in for the semicolon.
-        if !added.is_empty() && !line.ends_with([';', '{']) && !line.ends_with("<?php") {
-            added.insert(0, ';');
-        }
+        let added = imports::after_header(self.file, self.before, &self.statements);
         let mut insert = |offset: u32, text: &str| report.edit(self.file, Span::new(offset, offset), text);
         if !self.declares_symbol || self.after.namespace == self.before.namespace {
             return insert(end, &added);

@@ -98,6 +98,7 @@ impl<'s> Reader<'s> {
         self.facts.classes.push(Class {
             full_name,
             kind: header.kind,
+            place: header.name.map_or(Span::new(header.span.start, header.span.start), |name| name.span),
             parent,
             interfaces,
             traits: Vec::new(),

@@ -64,6 +64,10 @@ pub fn short_name(full_name: &str) -> &str {
     full_name.rsplit_once('\\').map_or(full_name, |(_, short)| short)
 }
 
+pub fn first_part(name: &str) -> &str {
+    name.split('\\').next().unwrap_or_default()
+}
+
 pub fn namespace_of(full_name: &str) -> &str {
     full_name.rsplit_once('\\').map_or("", |(namespace, _)| namespace)
 }
@@ -106,10 +110,19 @@ pub struct Class {
     /// Empty for an anonymous class.
     pub full_name: String,
     pub kind: ClassKind,
+    /// Its name, or the start of an anonymous one.
+    pub place: Span,
     pub parent: Option<String>,
     pub interfaces: Vec<String>,
     pub traits: Vec<String>,
     pub members: Vec<Member>,
+}
+
+impl Class {
+    /// The full names of those that it names itself.
+    pub fn supertypes(&self) -> impl Iterator<Item = &String> {
+        self.parent.iter().chain(&self.interfaces).chain(&self.traits)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -30,6 +30,33 @@ pub struct Import {
 }
 
 impl Import {
+    /// One that is not in the file yet.
+    pub fn planned(kind: NameKind, full_name: &str, alias: Option<&str>) -> Self {
+        let nowhere = Span::default();
+        Self {
+            kind,
+            full_name: full_name.to_owned(),
+            alias: alias.map(str::to_owned),
+            name: nowhere,
+            statement: nowhere,
+            is_grouped: false,
+            list_item: None,
+        }
+    }
+
+    /// As a statement of its own.
+    pub fn code(&self) -> String {
+        let keyword = match self.kind {
+            NameKind::Class => "use",
+            NameKind::Function => "use function",
+            NameKind::Constant => "use const",
+        };
+        match &self.alias {
+            Some(alias) => format!("{keyword} {} as {alias};", self.full_name),
+            None => format!("{keyword} {};", self.full_name),
+        }
+    }
+
     pub fn local_name(&self) -> &str {
         self.alias.as_deref().unwrap_or(short_name(&self.full_name))
     }

@@ -10,7 +10,7 @@ mod stimulus;
 mod twig;
 mod usages;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::Hash;
 
 pub use answer::Answer;
@@ -28,8 +28,12 @@ pub fn answer(files: &mut Files, request: &Request) -> Answer {
     let answer = match request {
         Request::Syntax { path, text } => deep_stack::run(|| Answer::Syntax { fault: parse::parse(path, text).fault }),
         Request::Project(query) => {
-            files.refresh();
+            files.refresh(&BTreeMap::new());
             deep_stack::run(|| Answer::Report(report(files, query)))
+        }
+        Request::CheckEarlier { texts } => {
+            files.refresh(texts);
+            deep_stack::run(|| Answer::Report(report(files, &Query::Check)))
         }
     };
     answer.unwrap_or_else(|| Answer::Error { error: "the index failed on this question; stderr has the cause".into() })

@@ -1,5 +1,7 @@
 //! What can be asked. docs/symfony.md is the reference.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 const DEFAULT_ENV: &str = "dev";
@@ -14,6 +16,10 @@ pub enum Request {
         text: String,
     },
     Project(Query),
+    /// `check`, as if these files still had these texts.
+    CheckEarlier {
+        texts: BTreeMap<String, String>,
+    },
 }
 
 #[derive(Debug)]
@@ -60,6 +66,8 @@ struct Fields {
     text: Option<Field>,
     method: Option<Field>,
     env: Option<Field>,
+    #[serde(default)]
+    texts: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -77,7 +85,7 @@ fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
     }
 }
 
-/// The queries that an error offers. `syntax` is for the plugin alone.
+/// The queries that an error offers. `syntax` and `check_earlier` are for the plugin alone.
 const PUBLIC_QUERIES: [&str; 12] = [
     "routes",
     "match_route",
@@ -108,6 +116,7 @@ impl TryFrom<Fields> for Request {
         let list = |listing| Query::List { listing, name: name.clone(), env: env.clone() };
         Ok(Self::Project(match query.as_str() {
             "syntax" => return Ok(Self::Syntax { path: required("path", path)?, text: required("text", text)? }),
+            "check_earlier" => return Ok(Self::CheckEarlier { texts: fields.texts }),
             "routes" => list(Listing::Routes),
             "match_route" => Query::MatchRoute { url: required("name", name)?, method, env },
             "services" => list(Listing::Services),

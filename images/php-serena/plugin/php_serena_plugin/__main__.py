@@ -14,7 +14,7 @@ from .protocol import Connection
 def serve() -> None:
     started = time.time_ns()
     launch = Launch.parse(sys.argv[1])
-    connection = Connection.take_standard_streams(launch.interface)
+    connection = Connection.take_standard_streams(launch)
 
     # The client is being answered by now, so slower imports can follow.
     import logging

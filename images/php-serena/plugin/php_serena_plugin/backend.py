@@ -1,20 +1,22 @@
 """Serena's agent, and the calls that need it."""
 
 import concurrent.futures
-import re
 import time
+import weakref
 from pathlib import Path
 
 from serena.agent import SerenaAgent
 from serena.config.context_mode import SerenaAgentContext
 from serena.config.serena_config import SerenaConfig
+from serena.session import SerenaSession
 from serena.tools import Tool
 
-from . import interrupts, phpantom, registration, seams, session, symbol_store, tools
+from . import access, facades, instructions, interrupts, phpantom, registration, seams, session, symbol_store, tools
 from .cells import Cells
 from .changes import Changes
 from .editing.editor import Editor
 from .launch import Launch
+from .paging import Pager
 from .php_index import PhpIndex
 from .php_phpactor import Phpactor
 from .protocol import INDEX_METHOD, Call, ErrorCode, Json
@@ -22,10 +24,13 @@ from .reply import ErrorKind, Remarks, result
 from .sources import Sources
 
 _CONTEXT = Path(__file__).parent.parent / "context.yml"
-_SESSION_ID = re.compile(r"Your Serena session id is `(\w+)`")
-_PROGRESS_SECONDS = 1
+_STATUS_SECONDS = 0.5
 # The shell client opens a session with this cell, and shows nobody its reply.
 _OPENING_CELL = "None"
+_NEW_SESSION = (
+    "This server does not know that session id, as after a restart, so the cell ran in a new session: any earlier "
+    "variables are gone, and so is what an earlier server could undo. The id works from here on."
+)
 
 
 class Backend:
@@ -41,8 +46,11 @@ class Backend:
         # Serena's tasks run in order, so this one ends after the start of the language servers.
         self._started = self._agent.issue_task(lambda: None, name="started").future
         self._session = self._begin_session(started, index)
-        self._cells = Cells(self._session, launch.request_timeout)
-        self._tools = tools.exposed(self._agent, launch.interface == "repl", self._session.can_edit)
+        has_repl = launch.interface == "repl"
+        self._cells = Cells(self._session, launch.request_timeout, str if has_repl else tools.reworded)
+        self._tools = tools.exposed(self._agent, has_repl, self._session.can_edit)
+        # Serena makes a session for any id, and also drops one that is long unused.
+        self._known_sessions: weakref.WeakSet[SerenaSession] = weakref.WeakSet()
         self._opening_notes = opening_notes
 
     def _begin_session(self, started: int, index: PhpIndex) -> session.Session:
@@ -55,13 +63,14 @@ class Backend:
         will_swap = changes.will_swap if changes else lambda _: None
         editor = Editor(launch.workspace, launch.project, settings.encoding, will_swap, remarks.note)
         interrupts.before_exit(editor.abandon)
-        begun = session.Session(sources, index, editor, remarks, changes, can_edit=not settings.read_only)
+        pager = Pager(launch.max_reply_chars, "`s.more()`" if launch.interface == "repl" else "The tool `more`")
+        begun = session.Session(sources, index, editor, remarks, changes, not settings.read_only, pager)
         session.begin(begun)
         return begun
 
     def answer(self, call: Call) -> None:
         if call.method == "tools/list":
-            call.reply({"tools": [_describe(tool, self._session.can_edit) for tool in self._tools.values()]})
+            call.reply({"tools": [tools.describe(tool, self._session.can_edit) for tool in self._tools.values()]})
         elif call.method == INDEX_METHOD:
             self._index(call)
         else:
@@ -70,7 +79,10 @@ class Backend:
     def _call_tool(self, call: Call) -> None:
         name = call.parameters.get("name")
         arguments = call.parameters.get("arguments") or {}
-        if not (isinstance(name, str) and name in self._tools and isinstance(arguments, dict)):
+        is_offered = isinstance(name, str) and name in self._tools
+        if not (is_offered or self._session.can_edit) and self._launch.interface == "tools" and tools.edits(name):
+            call.reply(result(f"`{name}` edits. {access.why_read_only()}", ErrorKind.USAGE))
+        elif not (isinstance(name, str) and is_offered and isinstance(arguments, dict)):
             advice = f"give one of the tools {sorted(self._tools)}, and an object of arguments"
             call.refuse(ErrorCode.INVALID_PARAMS, advice)
         elif name == "initial_instructions":
@@ -89,12 +101,16 @@ class Backend:
             return
         repl = self._agent.get_repl()
         variables = self._agent.get_session(session_id)
+        if variables not in self._known_sessions:
+            self._known_sessions.add(variables)
+            self._session.remarks.warnings.append(_NEW_SESSION)
+        seams.add_calls(repl, more=self._session.pager.more, uncertain=facades.uncertain)
         if code != _OPENING_CELL:
             self._say_opening_notes()
         self._cells.run(
             call,
             work=lambda: seams.run_cell(repl, variables, code),
-            describe=lambda error: seams.describe(repl, error, code),
+            describe=lambda error: access.explained(error, seams.describe(repl, error, code)),
         )
 
     def _say_opening_notes(self) -> None:
@@ -102,11 +118,10 @@ class Backend:
         self._opening_notes = []
 
     def _instructions(self) -> Json:
-        text = self._agent.create_system_prompt()
-        # The last one, since the project's own prompt comes earlier and can say anything.
-        session_id = _SESSION_ID.findall(text)[-1]
-        if self._launch.interface == "repl":
-            text = f"{text}\n\nThe facades of `s`:\n{self._agent.get_repl().entrypoint.overview()}"
+        variables = self._agent.create_session()
+        self._known_sessions.add(variables)
+        session_id = variables.session_id
+        text = instructions.write(self._agent, self._launch, session_id, set(self._tools))
         # Some clients show the model the structured content alone.
         return {**result(text), "structuredContent": {"session_id": session_id, "instructions": text}}
 
@@ -121,20 +136,20 @@ class Backend:
 
         if self._wait_for_index(call):
             self._say_opening_notes()
-            self._cells.run(call, work, lambda error: f"{type(error).__name__}: {error}")
+            self._cells.run(call, work, lambda error: tools.reworded(f"{type(error).__name__}: {error}"))
 
     def _wait_for_index(self, call: Call) -> bool:
         """Answers the call itself if the wait is in vain."""
         deadline = time.monotonic() + self._launch.startup_timeout
         while not self._started.done() and call.is_open:
-            call.progress(phpantom.Process.status)
+            call.status = phpantom.Process.status
             seconds_left = deadline - time.monotonic()
             if seconds_left <= 0:
                 waited = f"{self._launch.startup_timeout:g} s"
                 text = f"TimeoutError: the index was not complete after {waited}, so nothing was run. Try again."
                 call.reply(result(text, ErrorKind.STARTUP_TIMEOUT))
             else:
-                concurrent.futures.wait([self._started], min(seconds_left, _PROGRESS_SECONDS))
+                concurrent.futures.wait([self._started], min(seconds_left, _STATUS_SECONDS))
         return call.is_open
 
     def _index(self, call: Call) -> None:
@@ -153,18 +168,3 @@ class Backend:
             call.refuse(ErrorCode.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
         else:
             call.reply({"files": len(keys)})
-
-
-def _describe(tool: Tool, can_edit: bool) -> Json:
-    # This imports the MCP SDK, which takes a second and which the REPL never needs.
-    from serena.mcp import SerenaMCPFactory
-
-    described = SerenaMCPFactory.make_mcp_tool(tool, openai_tool_compatible=False, structured_output=False)
-    edits = can_edit and tool.can_edit()
-    hints = {"readOnlyHint": not edits, "destructiveHint": edits, "openWorldHint": False}
-    return {
-        "name": described.name,
-        "description": described.description,
-        "inputSchema": described.parameters,
-        "annotations": hints,
-    }

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from solidlsp.ls_exceptions import SolidLSPException
 
 from . import interrupts, processes
+from .paging import Draft
 from .programs import Program, ProgramEndedError
 from .protocol import Call
 from .reply import ErrorKind, Printed, result
@@ -23,12 +24,15 @@ _CUT_SHORT = (ErrorKind.TIMEOUT, ErrorKind.LANGUAGE_SERVER)
 
 
 class Cells:
-    def __init__(self, session: Session, timeout: float) -> None:
+    def __init__(self, session: Session, timeout: float, reword: Callable[[str], str]) -> None:
+        """`reword` spells the calls that a remark names as this interface has them."""
+        self._reword = reword
         self._session = session
         self._timeout = timeout
 
     def run(self, call: Call, work: Callable[[], str], describe: Callable[[BaseException], str]) -> None:
         session = self._session
+        call.status = "running"
         printed = Printed()
         kind: ErrorKind | None = None
         session.sources.is_fresh = False
@@ -66,21 +70,29 @@ class Cells:
         remarks = self._session.remarks
         changed = changes.end() if changes else []
         broken = changes.syntax_errors(changed) if changes else {}
-        more = [warning for warning in remarks.warnings if warning not in text and warning not in printed]
-        if printed:
-            more.append(f"Printed:\n{printed}")
+        notes = []
         if changed:
-            more.append(_list_of_changed(changed))
+            notes.append(_list_of_changed(changed))
         elif kind in _CUT_SHORT:
-            more.append("No file has changed.")
+            notes.append("No file has changed.")
         if broken:
             lines = [f"{path}, {error}" for path, error in broken.items()]
-            more.append("\n".join(["The changes are on disk, and these files do not parse:", *lines]))
+            notes.append("\n".join(["The changes are on disk, and these files do not parse:", *lines]))
             kind = kind or ErrorKind.SYNTAX
-        meta = {"changed": changed, "unparsable": list(broken), "uncertain": remarks.uncertain}
+        warnings = [self._reword(warning) for warning in remarks.warnings]
+        for warning, reworded in zip(remarks.warnings, warnings, strict=True):
+            text = text.replace(warning, reworded)
+        draft = Draft(
+            value=text,
+            kind=kind,
+            warnings=warnings,
+            printed=f"Printed:\n{printed}" if printed else "",
+            notes=[*notes, *map(self._reword, remarks.notes)],
+            meta={"changed": changed, "unparsable": list(broken), "uncertain": remarks.uncertain},
+        )
         # What a cancelled call had to say goes with the next reply.
         if call.is_open:
-            call.reply(result(text, kind, *more, *remarks.notes, **meta))
+            call.reply(draft.whole(draft.meta) if call.connection.is_shell_client else self._session.pager.fit(draft))
             remarks.clear()
         else:
             remarks.notes = [f"A cancelled cell had changed: {', '.join(changed[:_MOST_LISTED])}"] if changed else []

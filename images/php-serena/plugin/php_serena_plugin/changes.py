@@ -44,6 +44,10 @@ class Changes:
         self._texts: dict[str, tuple[Stamp, bytes | None]] = {}
         # The files that the editor has been about to swap.
         self._swapped: set[str] = set()
+        # What each file held before the session first changed it. `None` stands for no file.
+        self._originals: dict[str, bytes | None] = {}
+        # The changed files that were too large to keep, or of a kind that is not kept.
+        self._unkept: set[str] = set()
         sys.addaudithook(self._on_event)
 
     def begin(self) -> None:
@@ -67,6 +71,27 @@ class Changes:
 
     def end(self) -> list[str]:
         self._is_watching = False
+        changed = self._changed()
+        self._keep_originals(changed)
+        return changed
+
+    def originals(self) -> tuple[dict[str, bytes | None], set[str]]:
+        """The first content of each file that the session has changed, and the files of which that is not known."""
+        self._keep_originals(self._changed())
+        current = {path: self._files.read(path) if self._stamp(path) else None for path in self._originals}
+        return {path: first for path, first in self._originals.items() if first != current[path]}, self._unkept
+
+    def _keep_originals(self, changed: list[str]) -> None:
+        for path in changed:
+            if path in self._originals or path in self._unkept:
+                continue
+            content = self._text_before(path)
+            if content is None and self._before.get(path) is not None:
+                self._unkept.add(path)
+            else:
+                self._originals[path] = content
+
+    def _changed(self) -> list[str]:
         after = self._files.scan() if self._has_scanned else {}
         # A file can also enter or leave the scan because the cell has changed what is ignored.
         changed = [path for path, stamp in self._before.items() if stamp != (after.get(path) or self._stamp(path))]
@@ -94,10 +119,15 @@ class Changes:
         return dict(sorted(errors.items()))
 
     def _was_broken(self, path: str) -> bool:
+        content = self._text_before(path)
+        return content is not None and syntax.first_error(self._files.root, path, content) is not None
+
+    def _text_before(self, path: str) -> bytes | None:
         stamp, content = self._texts.get(path, (None, None))
-        if content is None or stamp != self._before.get(path):
-            return False
-        return syntax.first_error(self._files.root, path, content) is not None
+        return content if stamp == self._before.get(path) else None
+
+    def _is_kept(self, path: str) -> bool:
+        return syntax.is_checked(path) or self._files.is_php(path)
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._is_watching:
@@ -133,13 +163,13 @@ class Changes:
         for path, stamp in self._files.scan().items():
             if path not in self._before:
                 self._before[path] = stamp
-                if syntax.is_checked(path) and stamp.size <= budget:
+                if self._is_kept(path) and stamp.size <= budget:
                     budget -= stamp.size
                     self._keep_text(path)
 
     def _keep_text(self, path: str) -> None:
         stamp = self._before[path]
-        if stamp is None or not syntax.is_checked(path):
+        if stamp is None or not self._is_kept(path):
             return
         kept_stamp, _ = self._texts.get(path, (None, None))
         if kept_stamp != stamp:

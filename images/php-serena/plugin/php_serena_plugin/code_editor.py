@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import override
 
 from serena.code_editor import CodeEditor, LanguageServerCodeEditor
-from serena.symbol import LanguageServerSymbol, PositionInFile
+from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever, PositionInFile
 from solidlsp.ls_types import SymbolKind
 from solidlsp.ls_utils import TextUtils
 
-from . import declarations, session
+from . import declarations, names, session
 from .editing import placement
 from .editing.placement import Extent
 from .editing.plan import Plan, refusal
@@ -116,11 +116,14 @@ class PlanningEditor(LanguageServerCodeEditor):
     def _editing(self, name_path: str, path: str) -> Iterator[tuple[LanguageServerSymbol, Document, Plan, list[Edit]]]:
         with self.one_operation() as plan:
             # Read first, so that a save during the search for the symbol refuses the plan.
-            document = plan.read(path)
-            symbol = self._find_unique_symbol(name_path, document.path)
+            retriever = LanguageServerSymbolRetriever(session.current().sources.project)
+            document = plan.read(path or names.to_edit(retriever, name_path, "").relative_path or "")
+            symbol = names.to_edit(retriever, name_path, document.path)
             has_odd_line_ends = LONE_CARRIAGE_RETURN.search(document.content) is not None
             if has_odd_line_ends and symbol.name not in document.line(symbol.line or 0):
-                raise refusal(f"the language server miscounts the lines of `{path}`; edit it with `replace_content`")
+                raise refusal(
+                    f"the language server miscounts the lines of `{document.path}`; edit it with `replace_content`"
+                )
             edits: list[Edit] = []
             yield symbol, document, plan, edits
             plan.write(document, document.edited(edits))
@@ -164,7 +167,7 @@ def _misplaced_preamble(symbol: LanguageServerSymbol) -> ValueError:
     )
 
 
-def _warn_of_dropped(symbol: LanguageServerSymbol, names: list[str]) -> None:
-    if names:
-        lost = "`, `".join(names)
+def _warn_of_dropped(symbol: LanguageServerSymbol, dropped: list[str]) -> None:
+    if dropped:
+        lost = "`, `".join(dropped)
         session.current().remarks.warnings.append(f"`{symbol.name}` has lost `{lost}`, which the new text lacks.")

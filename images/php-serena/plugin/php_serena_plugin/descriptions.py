@@ -1,31 +1,58 @@
-"""What a client is told before Serena has been imported."""
+"""What a client is told before Serena has been imported. A read-only session is told nothing of editing."""
 
 from typing import Any
 
+from .launch import Launch
+
 SERVER = {"name": "php-serena", "version": "1.0.0"}
-INSTRUCTIONS = "Call `initial_instructions` before you start on a coding task."
+# Claude Code otherwise hides a tool behind a search.
+ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
 
-_REPL = """\
-Runs Python code like a notebook cell. The object `s` finds symbols and references, reads and edits by symbol, renames \
-and searches. `initial_instructions` lists its facades; `s.info("lsp")` and `s.info("edit.replace_content")` document \
-them, and `s.info("TypeName")` a result type.
+_PURPOSE = """\
+Code intelligence for this PHP and Symfony project, and its JavaScript. Use it before grep or reading whole files \
+when the question is about a class, method, route, service or template: who calls this, what implements it, what does \
+this URL run, what is in this class. It resolves types, imports and inheritance, so it leaves out the namesakes that \
+grep finds, and finds the uses that grep misses: routes, listeners, Twig and YAML."""
+_EDITING = """\
+Use it for every rename, move and delete of a symbol: one call changes all uses or none, lists what it could not \
+decide, and can be undone. It also says what your edits have broken."""
+_CELLS = """\
+`code` is Python, run like a notebook cell, such as `s.lsp.callers("Invoice::total")`. The last expression is the \
+reply, and variables stay."""
+_WHEN_GREP = "For plain text, such as a message or a comment, grep is as good."
 
-The reply is the value of the last expression, then anything that was printed, then the files that changed. Variables \
-and functions stay for the session; `s.vars()` lists them. Do not store facades in variables. A long result is \
-shortened: narrow the query or filter it in code before you raise `max_answer_chars`."""
 
-REPL_TOOLS: list[dict[str, Any]] = [
-    {
+def greeting(launch: Launch) -> str:
+    """Claude Code keeps only the first 2 KB."""
+    start = "Call `initial_instructions` once first. It is short, and has this project's layout and the calls."
+    return "\n\n".join([_purpose(launch), f"{_WHEN_GREP} {start}"])
+
+
+def _purpose(launch: Launch) -> str:
+    return f"{_PURPOSE} {_EDITING}" if launch.write else _PURPOSE
+
+
+def annotations(can_change: bool) -> dict[str, bool]:
+    return {"readOnlyHint": not can_change, "destructiveHint": can_change, "openWorldHint": False}
+
+
+def instructions_tool(description: str) -> dict[str, Any]:
+    return {
         "name": "initial_instructions",
         "title": "Initial instructions",
-        "description": "Explains how to work on this project, and gives the session id that `serena_repl` needs.",
+        "description": description,
         "inputSchema": {"type": "object", "properties": {}},
-        "annotations": {"readOnlyHint": True, "openWorldHint": False},
-    },
-    {
+        "annotations": annotations(can_change=False),
+        "_meta": ALWAYS_LOAD,
+    }
+
+
+def repl_tools(launch: Launch) -> list[dict[str, Any]]:
+    repl = {
         "name": "serena_repl",
-        "title": "Serena REPL",
-        "description": _REPL,
+        "title": "PHP and Symfony code by symbol",
+        # Not every client shows the model the greeting.
+        "description": f"{_purpose(launch)}\n\n{_CELLS}",
         "inputSchema": {
             "type": "object",
             "properties": {
@@ -34,6 +61,8 @@ REPL_TOOLS: list[dict[str, Any]] = [
             },
             "required": ["session", "code"],
         },
-        "annotations": {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": False},
-    },
-]
+        # A cell can do whatever the mount allows, even where the project's settings switch the editing calls off.
+        "annotations": annotations(can_change=launch.write),
+        "_meta": ALWAYS_LOAD,
+    }
+    return [instructions_tool("Gives this project's layout, the calls of `serena_repl`, and its session id."), repl]

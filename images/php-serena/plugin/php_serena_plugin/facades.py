@@ -2,27 +2,35 @@
 
 import functools
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, override
 
 from serena.repl.api.edit_api import EditApi
 from serena.repl.api.fs_api import FsApi
-from serena.repl.api.lsp_api import LspApi
+from serena.repl.api.lsp_api import LspApi, LspReferenceCollection, LspSymbolCollection
 from serena.repl.facade import SUCCESS_RESULT, facade_method
 from serena.symbol import ReferenceInLanguageServerSymbol
-from serena.tools import RenameSymbolTool, SafeDeleteSymbol
+from serena.tools import (
+    FindImplementationsTool,
+    FindReferencingSymbolsTool,
+    GetSymbolsOverviewTool,
+    InsertAfterSymbolTool,
+    InsertBeforeSymbolTool,
+    RenameSymbolTool,
+    ReplaceSymbolBodyTool,
+    SafeDeleteSymbol,
+)
 
-from . import session, syntax, text, text_search
+from . import access, names, session, syntax, text, text_search
 from .code_editor import PlanningEditor
 from .editing.plan import Plan, refusal
-from .refactoring.operations import Outcome, Refactorings
+from .ide import IdeApi, refactorings
+from .refactoring.findings import line_of
+from .refactoring.operations import Outcome
+from .rows import Rows
 from .text import Document
-
-
-@functools.cache
-def _refactorings() -> Refactorings:
-    return Refactorings(session.current())
 
 
 def _in_place_of(theirs: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -30,12 +38,20 @@ def _in_place_of(theirs: Callable[..., Any]) -> Callable[[Callable[..., Any]], C
     return functools.wraps(theirs)
 
 
-def _require_editing(method: str, preview: bool) -> None:
-    # An `AttributeError`, as for every other editing call that a read-only session lacks.
-    if not (preview or session.current().can_edit):
-        raise AttributeError(
-            f"this session is read-only, so `{method}` needs `preview=True`. To edit, start it with `--write`."
-        )
+def _path_and(what: str, relative_path: str, value: str | None) -> tuple[str, str]:
+    """The path can be left out, and the argument after it then stands in its place."""
+    if value is not None:
+        return relative_path, value
+    if not relative_path or os.path.isfile(os.path.join(session.current().sources.root, relative_path)):
+        raise TypeError(f"`{what}` is missing")
+    return "", relative_path
+
+
+def uncertain() -> Rows:
+    """Every uncertain place of the last reply that had any, the likeliest first."""
+    remarks = session.current().remarks
+    places = remarks.uncertain or remarks.last_uncertain
+    return Rows(map(dict, places), line_of, "" if places else "No reply has had an uncertain place.")
 
 
 def _whether_it_parses(root: str, path: str) -> str:
@@ -47,9 +63,83 @@ def _whether_it_parses(root: str, path: str) -> str:
     return f"It does not parse: {error}." if error else "It parses."
 
 
-class Lsp(LspApi):
+class Lsp(IdeApi):
+    @facade_method(corresponding_tool=GetSymbolsOverviewTool)
+    def get_symbols_overview(
+        self, relative_path: str, depth: int = -1, max_answer_chars: int = -1
+    ) -> LspSymbolCollection:
+        """
+        The symbols of a file without their bodies, which is far shorter than the file.
+
+        :param relative_path: the file, or the name of a class
+        :param depth: the levels below the top. Default: a PHP class's methods, properties and constants.
+        :param max_answer_chars: a longer answer becomes a summary
+        """
+        sources = session.current().sources
+        is_a_name = re.fullmatch(r"[\w\\]+", relative_path) and not os.path.lexists(f"{sources.root}/{relative_path}")
+        if is_a_name:
+            relative_path = self._create_symbol_retriever().find_unique(relative_path).relative_path or ""
+        if depth == -1 and sources.is_php(relative_path):
+            depth = 1
+        return super().get_symbols_overview(relative_path, depth, max_answer_chars)
+
+    @_in_place_of(LspApi.find_symbol)
+    def find_symbol(self, name_path_pattern: str, *arguments: Any, **options: Any) -> Any:
+        found = super().find_symbol(name_path_pattern, *arguments, **options)
+        is_filtered = any(options.get(name) for name in ("include_kinds", "exclude_kinds", "substring_matching"))
+        if not (found.symbols or is_filtered or arguments[1:]):
+            advice = names.near(self._create_symbol_retriever(), name_path_pattern, options.get("relative_path"))
+            if advice:
+                session.current().remarks.note(f"Nothing matches `{name_path_pattern}`. {advice}")
+        return found
+
+    @facade_method(corresponding_tool=FindReferencingSymbolsTool)
+    def find_referencing_symbols(
+        self,
+        name_path: str,
+        relative_path: str = "",
+        include_kinds: Sequence[int] = (),
+        exclude_kinds: Sequence[int] = (),
+        max_answer_chars: int = -1,
+    ) -> LspReferenceCollection:
+        """
+        Every reference to a symbol, each with the symbol that it stands in and the lines around it, counted from 0.
+
+        :param name_path: such as `Lamp::light` or `Lamp/light`
+        :param relative_path: the file that declares it, if the name is not unique
+        :param include_kinds: only references in symbols of these LSP kinds
+        :param exclude_kinds: none in symbols of these LSP kinds
+        """
+        return super().find_referencing_symbols(
+            name_path, relative_path, include_kinds, exclude_kinds, max_answer_chars
+        )
+
+    @facade_method(corresponding_tool=FindImplementationsTool)
+    def find_implementations(
+        self,
+        name_path: str,
+        relative_path: str = "",
+        include_info: bool = False,
+        include_kinds: Sequence[int] = (),
+        exclude_kinds: Sequence[int] = (),
+        max_answer_chars: int = -1,
+    ) -> LspSymbolCollection:
+        """
+        The classes that implement or extend a type, or the members that implement or override a member.
+
+        :param name_path: such as `Switchable::turnOn`
+        :param relative_path: the file that declares it, if the name is not unique
+        :param include_info: add each one's signature and documentation
+        :param include_kinds: only symbols of these LSP kinds
+        :param exclude_kinds: none of these LSP kinds
+        """
+        filters = (include_kinds, exclude_kinds)
+        return super().find_implementations(name_path, relative_path, include_info, *filters, max_answer_chars)
+
     @facade_method(corresponding_tool=RenameSymbolTool)
-    def rename_symbol(self, name_path: str, relative_path: str, new_name: str, preview: bool = False) -> Outcome:
+    def rename_symbol(
+        self, name_path: str, relative_path: str = "", new_name: str | None = None, preview: bool = False
+    ) -> Outcome:
         r"""
         Renames a symbol everywhere, with the members that it overrides, implements or is overridden by.
         Either every file changes or none. A name that is taken, invalid, or fixed by PHP or a dependency is refused.
@@ -57,29 +147,29 @@ class Lsp(LspApi):
         The reply opens with the places that may use the symbol and were NOT changed, such as a call on an untyped
         variable, a string or a template. Read each, and pass the true ones to `s.edit.rename_uncertain`.
 
-        :param name_path: name path of the symbol, such as `Box/area` or `Box/$size`
-        :param relative_path: the file that declares it
+        :param name_path: name path of the symbol, such as `Box::area` or `Box::$size`
+        :param relative_path: the file that declares it, if the name is not unique
         :param new_name: its new name. A class with a qualified one, such as `App\Shop\Box`, moves there with its file.
         :param preview: return the diff, and change nothing
         """
-        _require_editing("rename_symbol", preview)
-        return _refactorings().rename(name_path, relative_path, new_name, preview)
+        access.require_editing("rename_symbol", preview)
+        return refactorings().rename(name_path, *_path_and("new_name", relative_path, new_name), preview)
 
     @facade_method(corresponding_tool=SafeDeleteSymbol)
     def safe_delete_symbol(
-        self, name_path_pattern: str, relative_path: str, force: bool = False, preview: bool = False
+        self, name_path_pattern: str, relative_path: str = "", force: bool = False, preview: bool = False
     ) -> Outcome:
         """
         Deletes a symbol, and a file with its only class. If it is or may be used (by name, through a supertype,
         implicitly, or by a Symfony convention), nothing changes and the reply begins with `Cannot delete`.
 
         :param name_path_pattern: name path of the symbol
-        :param relative_path: the file that declares it
+        :param relative_path: the file that declares it, if the name is not unique
         :param force: delete it even so
         :param preview: return the diff, and change nothing
         """
-        _require_editing("safe_delete_symbol", preview)
-        return _refactorings().delete(name_path_pattern, relative_path, force, preview)
+        access.require_editing("safe_delete_symbol", preview)
+        return refactorings().delete(name_path_pattern, relative_path, force, preview)
 
     @_in_place_of(LspApi.get_diagnostics_for_file)
     def get_diagnostics_for_file(self, relative_path: str, *arguments: Any, **options: Any) -> Any:
@@ -108,6 +198,39 @@ class Edit(EditApi):
         with PlanningEditor.one_operation():
             return super().replace_in_files(*arguments, **options)
 
+    @facade_method(can_edit=True, corresponding_tool=ReplaceSymbolBodyTool)
+    def replace_symbol_body(self, name_path: str, relative_path: str = "", body: str | None = None) -> str:
+        """
+        Replaces a whole declaration. Its docblock and attributes stay unless the new text brings its own.
+
+        :param name_path: such as `Lamp::light`
+        :param relative_path: the file that declares it, if the name is not unique
+        :param body: the new declaration, with its signature
+        """
+        return super().replace_symbol_body(name_path, *_path_and("body", relative_path, body))
+
+    @facade_method(can_edit=True, corresponding_tool=InsertAfterSymbolTool)
+    def insert_after_symbol(self, name_path: str, relative_path: str = "", body: str | None = None) -> str:
+        """
+        Inserts code after a declaration.
+
+        :param name_path: such as `Lamp::light`
+        :param relative_path: the file that declares it, if the name is not unique
+        :param body: the code. Without indentation, it gets that of its place.
+        """
+        return super().insert_after_symbol(name_path, *_path_and("body", relative_path, body))
+
+    @facade_method(can_edit=True, corresponding_tool=InsertBeforeSymbolTool)
+    def insert_before_symbol(self, name_path: str, relative_path: str = "", body: str | None = None) -> str:
+        """
+        Inserts code before a declaration, and before its docblock and attributes.
+
+        :param name_path: such as `Lamp::light`
+        :param relative_path: the file that declares it, if the name is not unique
+        :param body: the code. Without indentation, it gets that of its place.
+        """
+        return super().insert_before_symbol(name_path, *_path_and("body", relative_path, body))
+
     @facade_method(can_edit=True)
     def undo(self) -> str:
         """
@@ -131,7 +254,7 @@ class Edit(EditApi):
 
         :param places: each a `FILE:LINE` or a `FILE`, as listed. Default: every one that spells the old name.
         """
-        return _refactorings().rename_uncertain([places] if isinstance(places, str) else places)
+        return refactorings().rename_uncertain([places] if isinstance(places, str) else places)
 
 
 class Fs(FsApi):

@@ -100,6 +100,13 @@ def deadline(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
+def time_budget(share: float) -> Callable[[], bool]:
+    """Gives a test of whether this share of the cell's remaining time is spent."""
+    seconds_left, _ = signal.getitimer(signal.ITIMER_REAL)
+    limit = time.monotonic() + seconds_left * share
+    return lambda: seconds_left > 0 and time.monotonic() > limit
+
+
 def cancel_cell() -> None:
     """From any thread."""
     signal.setitimer(signal.ITIMER_REAL, _AT_ONCE_SECONDS, _ALARM_AGAIN_SECONDS)

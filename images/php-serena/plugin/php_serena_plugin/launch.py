@@ -19,6 +19,10 @@ class Launch:
     write: bool
     # A writable folder that outlasts the container.
     cache: str | None
+    # Where the workspace is outside the container, if the runner has said.
+    host_workspace: str | None
+    # 0 is no limit.
+    max_reply_chars: int
     # The launcher's own command line, for running it again.
     launcher: list[str]
     phpactor_settings: dict[str, object]

@@ -14,6 +14,12 @@ class Php(Server):
     # Whether its definition of a member tells the type of the receiver.
     knows_receivers = True
 
+    def earlier_diagnostics(
+        self, texts: dict[str, str], paths: list[str]
+    ) -> dict[str, list[ls_types.Diagnostic]] | None:
+        """Those of `paths`, if some files still had these texts. `None` from a server that cannot tell."""
+        return None
+
     def _ignore_server_messages(self) -> None:
         for request in ("client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create"):
             self.server.on_request(request, lambda _: None)

@@ -4,13 +4,14 @@
 """
 
 import time
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from .editing.plan import refusal
 from .files import SLACK_NANOSECONDS, Files, Stamp
 from .programs import Program
 
 type Operation = Literal["declaration", "references", "implementations", "delete"] | dict[Literal["rename"], str]
+type Relation = Literal["supertypes", "subtypes", "callers", "callees"]
 type Likelihood = Literal["high", "medium", "low"]
 
 
@@ -72,6 +73,40 @@ class Findings(TypedDict):
     digests: dict[str, str]
 
 
+class Relative(TypedDict):
+    name: str
+    place: Place | None
+    declaration: Position | None
+
+
+class Relatives(TypedDict):
+    relatives: list[Relative]
+    uncertain: list[Uncertain]
+    receivers: list[Receiver]
+    notes: list[str]
+    digests: dict[str, str]
+
+
+class Located(TypedDict):
+    declarations: list[tuple[str, str]]
+    members: list[str]
+
+
+class Prefix(TypedDict):
+    manifest: str
+    old: str
+    new: str
+
+
+class Rewritten(TypedDict):
+    edits: list[Edit]
+    moves: dict[str, str]
+    prefixes: list[Prefix]
+    uncertain: list[Uncertain]
+    notes: list[str]
+    digests: dict[str, str]
+
+
 class Listing(TypedDict):
     also_php: list[str]
     skipped: dict[str, str]
@@ -119,3 +154,25 @@ class PhpIndex:
             raise refusal(reply["refused"])
         findings: Findings = reply["found"]
         return findings
+
+    def relate(self, relation: Relation, position: Position, name: str, hints: list[Hint]) -> Relatives:
+        reply = self.program.ask({"relate": {"relation": relation, "position": position, "name": name, "hints": hints}})
+        if "refused" in reply:
+            raise ValueError(reply["refused"])
+        relatives: Relatives = reply["related"]
+        return relatives
+
+    def locate(self, name: str) -> Located:
+        located: Located = self.program.ask({"locate": name})["located"]
+        return located
+
+    def rewrite(self, operation: str, **arguments: Any) -> Rewritten:
+        reply = self.program.ask({"rewrite": {operation: arguments}})
+        if "refused" in reply:
+            raise refusal(reply["refused"])
+        rewritten: Rewritten = reply["rewritten"]
+        return rewritten
+
+    def affected(self, earlier_texts: dict[str, str]) -> list[str]:
+        paths: list[str] = self.program.ask({"impact": earlier_texts})["affected"]
+        return paths

@@ -8,25 +8,37 @@ _NAMESPACE = re.compile(r"\bnamespace\s+([\w\\]*)\s*[;{]")
 
 @dataclass(frozen=True)
 class PhpName:
-    # To be tried in turn: `Lamp/watts` can be a method, a constant or a property.
-    name_paths: list[str]
     # `None` if the name does not say.
     namespace: str | None
+    # A class, a function or a constant, without its namespace.
+    owner: str
+    member: str | None
 
     @staticmethod
     def parse(pattern: str) -> "PhpName":
-        with_slashes = pattern.removesuffix("()").replace("::", "/")
-        owner, *members = with_slashes.strip("/").split("/")
-        namespace, separator, short = owner.rpartition("\\")
-        name_paths = ["/".join([short, *members])]
-        if members and not members[-1].startswith("$"):
-            name_paths.append("/".join([short, *members[:-1], f"${members[-1]}"]))
-        return PhpName(name_paths, namespace.lstrip("\\") if separator else None)
+        with_slashes = pattern.removesuffix("()").replace("::", "/").replace("->", "/")
+        qualified, _, member = with_slashes.strip("/").partition("/")
+        # A name that was copied out of JSON has each backslash twice.
+        namespace, separator, owner = qualified.replace("\\\\", "\\").rpartition("\\")
+        return PhpName(namespace.lstrip("\\") if separator else None, owner, member or None)
 
-    def is_in_namespace(self, code_before: str) -> bool:
-        """Whether a declaration after this much of its file is in the name's namespace."""
-        if self.namespace is None:
-            return True
-        namespaces: list[str] = _NAMESPACE.findall(code_before)
-        current = namespaces[-1] if namespaces else ""
-        return current.lower() == self.namespace.lower()
+    @property
+    def name_paths(self) -> list[str]:
+        """To be tried in turn: `Lamp/watts` can be a method, a constant or a property."""
+        if self.member is None:
+            return [self.owner]
+        outer, _, last = f"{self.owner}/{self.member}".rpartition("/")
+        return [f"{outer}/{last}"] if last.startswith("$") else [f"{outer}/{last}", f"{outer}/${last}"]
+
+    def as_in_php(self) -> str:
+        owner = self.owner if self.namespace is None else f"{self.namespace}\\{self.owner}"
+        return f"{owner}::{self.member}" if self.member else owner
+
+    def is_in(self, namespace: str) -> bool:
+        return self.namespace is None or namespace.lower() == self.namespace.lower()
+
+
+def namespace_after(code: str) -> str:
+    """That of a declaration which follows this much of its file."""
+    namespaces: list[str] = _NAMESPACE.findall(code)
+    return namespaces[-1] if namespaces else ""

@@ -3,8 +3,10 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, override
 
+from solidlsp import ls_types
 from solidlsp.language_servers.phpantom import PHPantomServer
 from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
 from solidlsp.ls_exceptions import SolidLSPException
@@ -12,6 +14,9 @@ from solidlsp.util.subprocess_util import ManagedSubprocess
 
 from . import phpantom, text
 from .php import Php
+
+_DIAGNOSTICS = "textDocument/diagnostic"
+_UNDEFINED = ("unknown_class", "unknown_function", "unknown_member")
 
 
 class Phpantom(Php, PHPantomServer):
@@ -46,3 +51,49 @@ class Phpantom(Php, PHPantomServer):
     @override
     def _send_definition_request(self, definition_params: Any) -> Any:
         return SolidLanguageServer._send_definition_request(self, definition_params)
+
+    @override
+    def request_text_document_diagnostics(
+        self, relative_file_path: str, start_line: int = 0, end_line: int = -1, min_severity: int = 4
+    ) -> list[ls_types.Diagnostic]:
+        uri = self._validate_text_document_diagnostics_request(relative_file_path, start_line, end_line, min_severity)
+        # Opening a file is needed only where PHPantom would count its lines otherwise.
+        with self._open_file_context(relative_file_path):
+            report = self.server.send_request(_DIAGNOSTICS, _diagnostics_of(uri))
+        return self._filter_diagnostics(_diagnostics_in(uri, report), start_line, end_line, min_severity)
+
+    def earlier_diagnostics(self, texts: dict[str, str], paths: list[str]) -> dict[str, list[ls_types.Diagnostic]]:
+        # In a process of its own, so that no interruption can leave the session's one with the old texts.
+        root = Path(self.repository_root_path)
+        process = phpantom.Process(str(root))
+        try:
+            process.wait()
+            for path, earlier_text in texts.items():
+                file = {"uri": (root / path).as_uri(), "languageId": "php", "version": 1, "text": earlier_text}
+                process.notify("textDocument/didOpen", {"textDocument": file})
+            uris = {path: (root / path).as_uri() for path in paths}
+            return {
+                path: _diagnostics_in(uri, process.request(_DIAGNOSTICS, _diagnostics_of(uri)))
+                for path, uri in uris.items()
+            }
+        finally:
+            process.stop()
+
+
+def _diagnostics_of(uri: str) -> dict[str, Any]:
+    """Our patch answers this identifier only once it has them all."""
+    return {"textDocument": {"uri": uri}, "identifier": "complete"}
+
+
+def _diagnostics_in(uri: str, report: Any) -> list[ls_types.Diagnostic]:
+    if report is None:
+        raise SolidLSPException(f"PHPantom gave no diagnostics for `{uri}`")
+    diagnostics: Any = [{**item, "uri": uri} for item in report["items"]]
+    for diagnostic in diagnostics:
+        if diagnostic["message"].startswith("Cannot verify"):
+            # It only follows from an unknown class, which has an error of its own.
+            diagnostic["severity"] = ls_types.DiagnosticSeverity.Information
+        elif diagnostic.get("code") in _UNDEFINED:
+            # To PHPantom an undefined name is a warning. To PHP it is fatal.
+            diagnostic["severity"] = ls_types.DiagnosticSeverity.Error
+    return list(diagnostics)

@@ -1,5 +1,6 @@
 """Starts PHPantom and follows it until its index is complete, with no help from Serena, which is still importing."""
 
+import contextlib
 import json
 import subprocess
 import threading
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 _INDEX_TOKEN = "phpantom/full-index"
+_REQUEST_ID = 1
 _CAPABILITIES = {
     "window": {"workDoneProgress": True},
     "textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}},
@@ -29,6 +31,23 @@ class Process:
         """Whether it got ready. Either way, its pipes are free afterwards."""
         self._follower.join()
         return self._is_ready
+
+    def stop(self) -> None:
+        with contextlib.suppress(BrokenPipeError), self.popen:
+            self.popen.kill()
+
+    def notify(self, method: str, parameters: dict[str, Any]) -> None:
+        self._send({"method": method, "params": parameters})
+
+    def request(self, method: str, parameters: dict[str, Any]) -> Any:
+        """For one that is ready, and that Serena has not taken. `None` for an error, or if it has ended."""
+        self._send({"id": _REQUEST_ID, "method": method, "params": parameters})
+        while message := self._receive():
+            if "method" not in message:
+                return message.get("result")
+            if "id" in message:
+                self._send({"id": message["id"], "result": None})
+        return None
 
     def _follow(self, root: Path) -> None:
         folders = [{"uri": root.as_uri(), "name": root.name}]

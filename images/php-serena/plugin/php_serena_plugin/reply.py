@@ -43,12 +43,19 @@ class Remarks:
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     uncertain: list[UncertainPlace] = field(default_factory=list)
+    # Those of the last reply that had any.
+    last_uncertain: list[UncertainPlace] = field(default_factory=list)
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
+    def doubt(self, warning: str, places: list[UncertainPlace]) -> None:
+        self.warnings.append(warning)
+        self.uncertain += places
+
     def clear(self) -> None:
+        self.last_uncertain = self.uncertain or self.last_uncertain
         self.warnings, self.notes, self.uncertain = [], [], []
 
 

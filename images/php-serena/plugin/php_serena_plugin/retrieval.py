@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from serena.project import Project
 from serena.symbol import (
     LanguageServerSymbol,
     LanguageServerSymbolLocation,
@@ -12,7 +11,7 @@ from serena.symbol import (
 )
 from solidlsp.ls_types import SymbolKind
 
-from . import search, session, symfony_notes
+from . import names, search, session, symfony_notes
 from .php_names import PhpName
 from .refactoring import references
 
@@ -95,14 +94,17 @@ def find(
     for name_path in name.name_paths:
         if name_path == name_path_pattern.strip("/"):
             continue
-        if found := _find_name_path(self, name_path, *options):
-            return [symbol for symbol in found if name.is_in_namespace(_code_before(self.project, symbol))]
-    return []
-
-
-def _code_before(project: Project, symbol: LanguageServerSymbol) -> str:
-    lines = project.read_file(symbol.relative_path or "").split("\n")
-    return "\n".join(lines[: (symbol.line or 0) + 1])
+        found = _find_name_path(self, name_path, *options)
+        if in_namespace := [symbol for symbol in found if name.is_in(names.namespace_of(self, symbol))]:
+            return in_namespace
+    # A bare word is a search, and searches leave dependencies out.
+    is_a_php_name = name.namespace is not None or name.member is not None
+    if substring_matching or not is_a_php_name:
+        return []
+    if within_relative_path and not _find_name_path(self, name.owner, None, None, False, within_relative_path):
+        return []
+    found = names.as_php_finds(self, name_path_pattern)
+    return [symbol for symbol in found if _is_wanted(symbol, include_kinds, exclude_kinds)]
 
 
 def _find_name_path(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .changes import Changes
 from .editing.editor import Editor
+from .paging import Pager
 from .php_index import PhpIndex
 from .reply import Remarks
 
@@ -24,14 +25,19 @@ class Session:
     # `None` where the checkout is mounted read-only.
     changes: Changes | None
     can_edit: bool
+    pager: Pager
     _reported_unread: set[str] = field(default_factory=set)
+
+    @property
+    def has_php(self) -> bool:
+        return any(server.language_id == "php" for server in self.sources.servers())
 
     def synchronise(self) -> None:
         """Brings the language servers and the index up to date. Says once of each source that it cannot be read."""
         if self.sources.is_fresh:
             return
         self.sources.synchronise()
-        if any(server.language_id == "php" for server in self.sources.servers()):
+        if self.has_php:
             self.index.update(self.sources)
         self._report_unread()
 

@@ -1,8 +1,14 @@
 """What a reply adds about a symbol's uses by convention."""
 
-from typing import Any
+import contextlib
 
-from . import symfony_index
+from serena.symbol import LanguageServerSymbol
+
+from . import symfony_index, text_search
+from .refactoring.conventions import Use, doubt_of
+from .refactoring.findings import Doubt
+from .rows import Row
+from .session import Session
 
 
 def on_unused(root: str, name_path: str, path: str) -> str | None:
@@ -19,7 +25,23 @@ def on_unused(root: str, name_path: str, path: str) -> str | None:
     )
 
 
-def _uses(root: str, name_path: str, path: str) -> list[dict[str, Any]]:
+def callers(session: Session, symbol: LanguageServerSymbol, doubts: list[Doubt]) -> list[Row]:
+    """The routes, listeners and templates that certainly use it. Those that possibly do are added to `doubts`."""
+    plan = session.editor.plan()
+    rows = []
+    for use in _uses(plan.root, symbol.get_name_path(), symbol.relative_path or ""):
+        if use.get("possible"):
+            # A link can lead out of the project.
+            with contextlib.suppress(ValueError):
+                doubts.append(doubt_of(plan.read(use["file"]), use))
+        else:
+            source = text_search.source_line(session.sources.project, use["file"], use["line"] - 1)
+            place = {"file": use["file"], "line": use["line"], "source": source}
+            rows.append({"name": f"({use['kind']})", **place, "depth": 1, "of": symbol.name})
+    return rows
+
+
+def _uses(root: str, name_path: str, path: str) -> list[Use]:
     try:
         return list(symfony_index.ask(root, "usages", name=name_path, path=path)["results"])
     except (OSError, RuntimeError, ValueError) as error:

@@ -110,10 +110,24 @@ def _shortened(document: Document, line: int, focus: int) -> str:
 
 def around(project: Project, path: str, line: int, column: int) -> str:
     """A reference's line, with the one before and the one after."""
-    absolute = f"{project.project_root}/{path}"
-    document = _last_read(absolute, stamp_of(os.stat(absolute)), project.project_config.encoding)
+    document = _current(project, path)
     index = document.line_start(line) + column
     return _lines(document, line, line, index, before=1, after=1).to_display_string()
+
+
+def source_line(project: Project, path: str, line: int) -> str:
+    """`line` counts from 0. Empty if the file cannot be read."""
+    try:
+        document = _current(project, path)
+    except OSError:
+        return ""
+    text = document.line(line)
+    return document.excerpt(document.line_start(line) + len(text) - len(text.lstrip()))
+
+
+def _current(project: Project, path: str) -> Document:
+    absolute = f"{project.project_root}/{path}"
+    return _last_read(absolute, stamp_of(os.stat(absolute)), project.project_config.encoding)
 
 
 @functools.lru_cache(maxsize=1)

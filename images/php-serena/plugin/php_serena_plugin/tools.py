@@ -1,59 +1,107 @@
-"""The classic tools that differ from Serena's own. Each is named after its class, and calls a facade."""
+"""The classic tools: Serena's, with one for each call of our facades beside them or in their place."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
 
 from serena.agent import SerenaAgent
-from serena.tools import Tool, ToolMarkerCanEdit
+from serena.repl.facade import FacadeApi, get_facade_method_info
+from serena.repl.repl import SerenaRepl
+from serena.tools import Tool, ToolMarkerCanEdit, ToolRegistry
 
+from . import descriptions, facades, session
 from .facades import Edit, Fs, Lsp
+from .protocol import Json
+from .symfony import SymfonyApi
+
+_READING = ["supertypes", "subtypes", "callers", "callees", "diagnostics"]
+# These two have always been there to preview in a read-only session.
+_PREVIEWING = ["rename_symbol", "safe_delete_symbol"]
+_EDITING: dict[type[FacadeApi], list[str]] = {
+    Lsp: ["move_namespace", "add_import", "remove_import", "implement_methods", "extract_method"],
+    Edit: ["rename_uncertain", "undo"],
+    Fs: ["move_file", "delete_file"],
+}
+# Serena has these, and would demand a path.
+_REPLACED: dict[type[FacadeApi], list[str]] = {
+    Lsp: ["get_symbols_overview", "find_referencing_symbols", "find_implementations"],
+    Edit: ["replace_symbol_body", "insert_after_symbol", "insert_before_symbol"],
+}
+# What the model needs in order to choose this server at all. The others can wait behind a client's search.
+_ALWAYS_LOADED = {"initial_instructions", "find_symbol", "callers", "symfony_usages", "rename_symbol"}
+_REPL_CALL = re.compile(r"`s\.(?:(?:lsp|edit|fs|mem)\.|(symfony)\.)?(\w+)(?:\(\))?")
 
 
-class RenameSymbolTool(Tool, ToolMarkerCanEdit):
-    def apply(self, name_path: str, relative_path: str, new_name: str, preview: bool = False) -> str:
-        return Lsp(self.agent).rename_symbol(name_path, relative_path, new_name, preview)
-
-    apply.__doc__ = (Lsp.rename_symbol.__doc__ or "").replace("s.edit.", "")
-
-
-class SafeDeleteSymbolTool(Tool, ToolMarkerCanEdit):
-    def apply(self, name_path_pattern: str, relative_path: str, force: bool = False, preview: bool = False) -> str:
-        return Lsp(self.agent).safe_delete_symbol(name_path_pattern, relative_path, force, preview)
-
-    apply.__doc__ = Lsp.safe_delete_symbol.__doc__
-
-
-class RenameUncertainTool(Tool, ToolMarkerCanEdit):
-    def apply(self, places: list[str] | None = None) -> str:
-        return Edit(self.agent).rename_uncertain(places)
-
-    apply.__doc__ = Edit.rename_uncertain.__doc__
-
-
-class UndoTool(Tool, ToolMarkerCanEdit):
+class MoreTool(Tool):
     def apply(self) -> str:
-        """Takes back this session's last edit. It is refused if one of those files has changed since."""
-        return Edit(self.agent).undo()
+        """The next part of the last reply that was cut."""
+        return session.current().pager.more()
 
 
-class MoveFileTool(Tool, ToolMarkerCanEdit):
-    def apply(self, relative_path: str, new_path: str) -> str:
-        return Fs(self.agent).move_file(relative_path, new_path)
+class UncertainTool(Tool):
+    def apply(self) -> str:
+        """Every uncertain place of the last reply that had any."""
+        return facades.uncertain().represent()
 
-    apply.__doc__ = (Fs.move_file.__doc__ or "").replace("s.lsp.", "")
+
+def reworded(text: str) -> str:
+    """With each call of the REPL as the tool that stands for it."""
+    return _REPL_CALL.sub(lambda call: f"`{call[1]}_{call[2]}" if call[1] else f"`{call[2]}", text)
 
 
-class DeleteFileTool(Tool, ToolMarkerCanEdit):
-    def apply(self, relative_path: str) -> str:
-        return Fs(self.agent).delete_file(relative_path)
-
-    apply.__doc__ = (Fs.delete_file.__doc__ or "").replace("s.edit.undo()", "undo")
+def edits(name: object) -> bool:
+    """Whether a session with `--write` has a tool of this name that edits."""
+    registry = ToolRegistry()
+    is_serenas = name in registry.get_tool_names() and registry.get_tool_class_by_name(str(name)).can_edit()
+    return is_serenas or any(name in names for names in _EDITING.values())
 
 
 def exposed(agent: SerenaAgent, has_repl: bool, can_edit: bool) -> dict[str, Tool]:
-    """Serena's, with ours beside them or in their place."""
-    ours: list[type[Tool]] = []
-    if not has_repl:
-        # These two can preview in a read-only session.
-        ours += [RenameSymbolTool, SafeDeleteSymbolTool]
-        if can_edit:
-            ours += [RenameUncertainTool, UndoTool, MoveFileTool, DeleteFileTool]
-    instances = [*agent.get_exposed_tool_instances(), *(tool_class(agent) for tool_class in ours)]
-    return {tool.get_name(): tool for tool in instances}
+    tools = {tool.get_name(): tool for tool in agent.get_exposed_tool_instances()}
+    if has_repl:
+        return tools
+    ours: list[type[Tool]] = [MoreTool, UncertainTool]
+    ours += [_tool(Lsp, name) for name in _READING]
+    ours += [_tool(Lsp, name, edits=True) for name in _PREVIEWING]
+    queries = [name for name, method in vars(SymfonyApi).items() if get_facade_method_info(method)]
+    ours += [_tool(SymfonyApi, name, prefix="symfony_") for name in queries]
+    for api, names in _REPLACED.items():
+        ours += [_tool(api, name, edits=tools[name].can_edit()) for name in names if name in tools]
+    if can_edit:
+        ours.append(_tool(Lsp, "newly_broken"))
+        ours += [_tool(api, name, edits=True) for api, names in _EDITING.items() for name in names]
+    return tools | {tool.get_name_from_cls(): tool(agent) for tool in ours}
+
+
+def _tool(api: Any, name: str, prefix: str = "", edits: bool = False) -> type[Tool]:
+    """With the parameters and the documentation of a facade's method."""
+    method: Callable[..., Any] = getattr(api, name)
+
+    def apply(self: Tool, **arguments: Any) -> str:
+        return SerenaRepl._represent(method(api(self.agent), **arguments))
+
+    apply.__doc__ = reworded(inspect.getdoc(method) or "")
+    apply.__signature__ = inspect.signature(method).replace(return_annotation=str)  # type: ignore[attr-defined]
+    class_name = f"{prefix}{name}_tool".title().replace("_", "")
+    return type(class_name, (Tool, ToolMarkerCanEdit) if edits else (Tool,), {"apply": apply})
+
+
+def describe(tool: Tool, can_edit: bool) -> Json:
+    # This imports the MCP SDK, which takes a second and which the REPL never needs.
+    from serena.mcp import SerenaMCPFactory
+
+    name = tool.get_name()
+    if name == "initial_instructions":
+        return descriptions.instructions_tool("Gives this project's layout, and which tool does what.")
+    described = SerenaMCPFactory.make_mcp_tool(tool, openai_tool_compatible=False, structured_output=False)
+    description = described.description
+    if name in _PREVIEWING and not can_edit:
+        description = f"Shows the diff of `{name}`, and changes nothing. This session is read-only: pass `preview`."
+    entry = {
+        "name": name,
+        "description": description,
+        "inputSchema": described.parameters,
+        "annotations": descriptions.annotations(can_change=can_edit and tool.can_edit()),
+    }
+    return entry | ({"_meta": descriptions.ALWAYS_LOAD} if name in _ALWAYS_LOADED else {})

@@ -168,6 +168,20 @@ class TypeScript(Server, TypeScriptLanguageServer):
         """A request waits its turn behind the loading of the projects."""
 
     @override
+    def request_text_document_diagnostics(
+        self, relative_file_path: str, start_line: int = 0, end_line: int = -1, min_severity: int = 4
+    ) -> list[ls_types.Diagnostic]:
+        # The language server publishes them when it likes, and giving up would read as "no problems".
+        uri = self._validate_text_document_diagnostics_request(relative_file_path, start_line, end_line, min_severity)
+        self._pre_open_for_cross_file_references()
+        diagnostics: Any = []
+        with self.open_file(relative_file_path):
+            for stage in ("syntactic", "semantic", "suggestion"):
+                found = self._ask_tsserver(f"{stage}DiagnosticsSync", file=self._absolute(relative_file_path))
+                diagnostics += [_as_lsp_diagnostic(uri, diagnostic) for diagnostic in found or []]
+        return self._filter_diagnostics(diagnostics, start_line, end_line, min_severity)
+
+    @override
     def request_rename_symbol_edit(
         self, relative_file_path: str, line: int, column: int, new_name: str
     ) -> ls_types.WorkspaceEdit | None:
@@ -206,3 +220,20 @@ def _is_read_differently(path: str, content: bytes) -> bool:
         return False
     text = content.decode("utf-8-sig", errors="ignore")
     return text.encode() != content or _OTHER_LINE_ENDS.search(text) is not None
+
+
+def _as_lsp_diagnostic(uri: str, diagnostic: dict[str, Any]) -> dict[str, Any]:
+    """tsserver counts from 1."""
+    severities = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
+    span = {
+        end: {"line": diagnostic[end]["line"] - 1, "character": diagnostic[end]["offset"] - 1}
+        for end in ("start", "end")
+    }
+    return {
+        "uri": uri,
+        "range": span,
+        "severity": severities[diagnostic["category"]],
+        "message": diagnostic["text"],
+        "code": diagnostic.get("code"),
+        "source": "typescript",
+    }

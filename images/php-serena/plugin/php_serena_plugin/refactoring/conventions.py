@@ -11,7 +11,7 @@ from ..text import Document
 from .findings import Doubt, Findings, Rank, Subject, folded, unread
 
 
-class _Use(TypedDict):
+class Use(TypedDict):
     file: str
     line: int
     kind: str
@@ -22,7 +22,7 @@ class _Use(TypedDict):
 def uses(plan: Plan, findings: Findings) -> list[Doubt]:
     """Each of them stands against a deletion."""
     try:
-        return [_doubt(using, use) for _, using, use in _all(plan, findings.subject)]
+        return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject)]
     except (OSError, ProgramEndedError, ValueError) as error:
         return [_failure(findings, error)]
 
@@ -37,7 +37,7 @@ def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
         for declaring, using, use in _all(plan, findings.subject):
             is_rewritten = (using, use["line"]) in rewritten_lines
             if not is_rewritten and _follows_name(findings.subject, declaring, using, use):
-                doubts.append(_doubt(using, use))
+                doubts.append(doubt_of(using, use))
         return doubts
     except (OSError, ProgramEndedError, ValueError) as error:
         return [_failure(findings, error)]
@@ -48,7 +48,7 @@ def is_service(plan: Plan, class_name: str) -> bool:
     return any(service.get("class") == class_name for service in services)
 
 
-def _all(plan: Plan, subject: Subject) -> Iterator[tuple[Document, Document, _Use]]:
+def _all(plan: Plan, subject: Subject) -> Iterator[tuple[Document, Document, Use]]:
     """Each with the file that declares the symbol, and the file that uses it."""
     for path, name_path in subject.family:
         for use in symfony_index.ask(plan.root, "usages", name=name_path, path=path)["results"]:
@@ -57,7 +57,7 @@ def _all(plan: Plan, subject: Subject) -> Iterator[tuple[Document, Document, _Us
                 yield plan.read(path), plan.read(use["file"]), use
 
 
-def _doubt(document: Document, use: _Use) -> Doubt:
+def doubt_of(document: Document, use: Use) -> Doubt:
     number = use["line"] - 1
     line = document.line(number)
     indentation = len(line) - len(line.lstrip())
@@ -70,7 +70,7 @@ def _failure(findings: Findings, error: Exception) -> Doubt:
     return unread(findings.document.path, f"its uses by convention are unknown, as the Symfony index failed: {error}")
 
 
-def _follows_name(subject: Subject, declaring: Document, using: Document, use: _Use) -> bool:
+def _follows_name(subject: Subject, declaring: Document, using: Document, use: Use) -> bool:
     """A route is a use of its method, but breaks with a rename only if its name was made from the method's."""
     line = using.line(use["line"] - 1)
     is_its_attribute = using is declaring and line.lstrip().startswith("#[")

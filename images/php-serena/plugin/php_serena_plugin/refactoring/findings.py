@@ -1,9 +1,10 @@
 """What is known of one symbol's uses, whatever its language."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 from ..editing.placement import Extent
 from ..reply import UncertainPlace
@@ -76,6 +77,17 @@ class Findings:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass
+class Proposal:
+    """What a rename or a move would change, and what it would leave."""
+
+    edits: dict[Document, list[Edit]]
+    # From each old path to the new.
+    moves: dict[str, str]
+    doubts: list[Doubt]
+    notes: list[str]
+
+
 def short_name(name: str) -> str:
     return name.rpartition("\\")[2]
 
@@ -104,10 +116,13 @@ def places(doubts: list[Doubt]) -> list[UncertainPlace]:
     return list(by_line.values())
 
 
+def line_of(place: Mapping[str, Any]) -> str:
+    return f"{place['file']}:{place['line']}: {place['source']}  [{place['reason']}]"
+
+
 def listing(heading: str, uncertain: list[UncertainPlace], most: int) -> str:
     lines = [heading]
-    for place in uncertain[:most]:
-        lines.append(f"{place['file']}:{place['line']}: {place['source']}  [{place['reason']}]")
+    lines += map(line_of, uncertain[:most])
     if len(uncertain) > most:
-        lines.append(f"and {len(uncertain) - most} more, in `_meta`")
+        lines.append(f"and {len(uncertain) - most} more, which `s.uncertain()` lists")
     return "\n".join(lines)

@@ -67,10 +67,7 @@ def find(files: Files, plan: Plan, subject: Subject, new_name: str | None) -> It
         if path.endswith("/") or path.endswith(own_endings):
             yield unread(path, reason)
     word = (subject.accessed_field or subject.short_name).lower().encode()
-    for path, stamp in files.stamps.items():
-        is_own_language = path.endswith(SCRIPT_ENDINGS) if is_script else files.is_php(path)
-        if is_own_language or stamp.size > _LARGEST_FILE or _PROSE_OR_LOCK.search(path) or files.is_dependency(path):
-            continue
+    for path in other_files(files, is_script):
         form = _form_of(path)
         if form == _Form.OTHER and subject.kind != "class":
             continue
@@ -79,6 +76,16 @@ def find(files: Files, plan: Plan, subject: Subject, new_name: str | None) -> It
             yield unread(path, "it cannot be read")
         elif content and word in content.lower() and b"\0" not in content:
             yield from _in_file(plan.read(path), form, subject, new_name)
+
+
+def other_files(files: Files, is_script: bool = False) -> Iterator[str]:
+    """Those that could name a symbol, and are not in its own language."""
+    for path, stamp in files.stamps.items():
+        is_own_language = path.endswith(SCRIPT_ENDINGS) if is_script else files.is_php(path)
+        if not (
+            is_own_language or stamp.size > _LARGEST_FILE or _PROSE_OR_LOCK.search(path) or files.is_dependency(path)
+        ):
+            yield path
 
 
 def _form_of(path: str) -> _Form:

@@ -4,17 +4,18 @@ import json
 from dataclasses import replace
 
 from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
+from solidlsp.ls_types import SymbolKind
 
+from .. import names
 from ..editing import placement
 from ..editing.plan import Plan, refusal
 from ..reply import UncertainPlace
 from ..session import Session
 from ..text import Document, Edit
-from . import conventions, javascript, mentions, php, workspace_edits
-from .findings import Doubt, Findings, Rank, Subject, listing, places
+from . import conventions, javascript, mentions, namespaces, php, workspace_edits
+from .findings import Doubt, Findings, Proposal, Rank, Subject, listing, places
 
 _MOST_LISTED = 50
-_MOST_DIFF_CHARACTERS = 100_000
 
 
 class Outcome(str):
@@ -43,8 +44,10 @@ class Refactorings:
         session = self._session
         plan = session.editor.plan()
         retriever, symbol = self._find(name_path, path)
-        server = retriever.get_language_server(path)
+        server = retriever.get_language_server(symbol.relative_path or "")
         if server.language_id == "php":
+            if symbol.symbol_kind == SymbolKind.Namespace:
+                return self.move_namespace(symbol.name, new_name, preview)
             findings = php.find(session, plan, server, symbol, {"rename": new_name})
             if findings is None:
                 return self._rename_by_server(retriever, symbol, new_name, preview)
@@ -53,26 +56,65 @@ class Refactorings:
         full_name = _full_new_name(findings.subject, new_name)
         doubts = findings.doubts + conventions.broken_by_rename(plan, findings)
         doubts += mentions.find(session.sources, plan, findings.subject, full_name)
-        for document, edits in findings.edits.items():
-            plan.write(document, document.edited(edits))
-        if findings.new_path:
-            plan.move(findings.document, findings.new_path)
-        if preview:
-            return self._preview(plan, doubts, findings.notes)
-        session.editor.apply(plan)
-        self._last_doubts = _after(doubts, findings.edits, {findings.document.path: findings.new_path})
-        count = len(findings.edits) + (1 if findings.new_path else 0)
+        moves = {findings.document.path: findings.new_path} if findings.new_path else {}
+        count = len(findings.edits) + len(moves)
         summary = f"Successfully renamed '{name_path}' to '{new_name}' ({count} changes applied)"
+        proposal = Proposal(findings.edits, moves, doubts, findings.notes)
+        return self._conclude(plan, proposal, findings.subject.short_name, summary, preview)
+
+    def move_namespace(self, old: str, new: str, preview: bool) -> Outcome:
+        plan = self._fresh_plan()
+        proposal = namespaces.propose(self._session, plan, old, new)
+        summary = f"Moved `{old}` to `{new}`: {len(proposal.edits)} files changed, and {len(proposal.moves)} moved."
+        return self._conclude(plan, proposal, old, summary, preview)
+
+    def rewrite_file(self, operation: str, path: str, preview: bool, **arguments: object) -> Outcome:
+        """One of the index's rewrites of a single file."""
+        plan = self._fresh_plan()
+        self._session.sources.project.validate_relative_path(path)
+        return self._rewrite(plan, operation, preview, file=plan.real_path(path), **arguments)
+
+    def implement_methods(self, name_path: str, path: str, interface: str | None, preview: bool) -> Outcome:
+        plan = self._session.editor.plan()
+        _, symbol = self._find(name_path, path)
+        position = php.position_of(plan, symbol)
+        return self._rewrite(
+            plan, "implement_methods", preview, position=position, name=symbol.name, interface=interface
+        )
+
+    def _rewrite(self, plan: Plan, operation: str, preview: bool, **arguments: object) -> Outcome:
+        rewritten = self._session.index.rewrite(operation, **arguments)
+        for document, edits in php.Documents(plan, rewritten["digests"]).edits(rewritten["edits"]).items():
+            plan.write(document, document.edited(edits))
+        if preview:
+            return self._preview(plan, [], [] if plan.changes else rewritten["notes"])
+        self._session.editor.apply(plan)
+        return Outcome("\n".join(rewritten["notes"]))
+
+    def _fresh_plan(self) -> Plan:
+        self._session.sources.is_fresh = False
+        self._session.synchronise()
+        return self._session.editor.plan()
+
+    def _conclude(self, plan: Plan, proposal: Proposal, old_name: str, summary: str, preview: bool) -> Outcome:
+        for document, edits in proposal.edits.items():
+            plan.write(document, document.edited(edits))
+        for old_path, new_path in proposal.moves.items():
+            plan.move(plan.read(old_path), new_path)
+        if preview:
+            return self._preview(plan, proposal.doubts, proposal.notes)
+        self._session.editor.apply(plan)
+        self._last_doubts = _after(proposal.doubts, proposal.edits, proposal.moves)
         heading = (
-            f"These places may use `{findings.subject.short_name}`, and were not changed. Read each. "
+            f"These places may use `{old_name}`, and were not changed. Read each. "
             "`rename_uncertain` renames those that you choose:"
         )
-        return self._outcome(heading, self._last_doubts, [summary, *findings.notes])
+        return self._outcome(heading, self._last_doubts, [summary, *proposal.notes])
 
     def _rename_by_server(
         self, retriever: LanguageServerSymbolRetriever, symbol: LanguageServerSymbol, new_name: str, preview: bool
     ) -> Outcome:
-        """For what the index does not declare, such as a namespace."""
+        """For what the index does not declare."""
         assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
         server = retriever.get_language_server(symbol.relative_path)
         plan = self._session.editor.plan()
@@ -119,7 +161,7 @@ class Refactorings:
         session = self._session
         plan = session.editor.plan()
         retriever, symbol = self._find(name_path, path)
-        server = retriever.get_language_server(path)
+        server = retriever.get_language_server(symbol.relative_path or "")
         if server.language_id != "php":
             findings = javascript.for_deletion(session.sources, plan, server, symbol)
         elif found := php.find(session, plan, server, symbol, "delete"):
@@ -159,20 +201,17 @@ class Refactorings:
     def _find(self, name_path: str, path: str) -> tuple[LanguageServerSymbolRetriever, LanguageServerSymbol]:
         sources = self._session.sources
         sources.project.validate_relative_path(path)
-        real_path = self._session.editor.plan().real_path(path)
+        real_path = self._session.editor.plan().real_path(path) if path else ""
         if sources.is_dependency(real_path):
             raise refusal(f"`{path}` belongs to a dependency")
         # An editor may have saved a file since the cell began.
         sources.is_fresh = False
         retriever = LanguageServerSymbolRetriever(sources.project)
-        return retriever, retriever.find_unique(name_path, within_relative_path=real_path)
+        return retriever, names.to_edit(retriever, name_path, real_path)
 
     def _preview(self, plan: Plan, doubts: list[Doubt], notes: list[str]) -> Outcome:
         diff = plan.diff()
-        shown = diff
-        if len(diff) > _MOST_DIFF_CHARACTERS:
-            shown = f"{diff[:_MOST_DIFF_CHARACTERS]}\n[The rest is in `.diff`.]"
-        outcome = self._outcome("These places may use it, and would not be changed:", doubts, [*notes, shown])
+        outcome = self._outcome("These places may use it, and would not be changed:", doubts, [*notes, diff])
         return Outcome(outcome, outcome.uncertain, diff)
 
     def _outcome(self, heading: str, doubts: list[Doubt], lines: list[str]) -> Outcome:
@@ -180,8 +219,7 @@ class Refactorings:
         if not uncertain:
             return Outcome("\n".join(lines))
         warning = listing(heading, uncertain, _MOST_LISTED)
-        self._session.remarks.warnings.append(warning)
-        self._session.remarks.uncertain += uncertain
+        self._session.remarks.doubt(warning, uncertain)
         return Outcome("\n".join([warning, *lines]), uncertain)
 
 
@@ -207,7 +245,7 @@ def _reasons_to_keep(findings: Findings, name_path: str, doubts: list[Doubt]) ->
     return [f"Cannot delete, the symbol {name_path} {first}", *(f"It {reason}" for reason in others)]
 
 
-def _after(doubts: list[Doubt], edits: dict[Document, list[Edit]], new_paths: dict[str, str | None]) -> list[Doubt]:
+def _after(doubts: list[Doubt], edits: dict[Document, list[Edit]], new_paths: dict[str, str]) -> list[Doubt]:
     """The same places, in the documents that the edits have made."""
     edited = {}
     for document in {doubt.document for doubt in doubts}:

@@ -26,21 +26,60 @@ def find(
     session: Session, plan: Plan, server: SolidLanguageServer, symbol: LanguageServerSymbol, operation: Operation
 ) -> Findings | None:
     """`None` for what the index does not declare, such as a namespace."""
-    assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
     session.index.update(session.sources)
-    document = plan.read(symbol.relative_path)
-    offset = document.byte_of(document.at_position(symbol.line, symbol.column))
-    position: Position = {"file": document.path, "offset": offset}
+    position = position_of(plan, symbol)
     found = session.index.ask(operation, position, symbol.name, [])
-    if found and found["receivers"] and isinstance(server, Php) and server.knows_receivers:
-        hints = _hints(plan, server, found["receivers"])
-        found = session.index.ask(operation, position, symbol.name, hints)
+    if found and (known := hints(plan, server, found["receivers"])):
+        found = session.index.ask(operation, position, symbol.name, known)
     return _convert(plan, found) if found else None
 
 
-def _hints(plan: Plan, server: SolidLanguageServer, receivers: list[Receiver]) -> list[Hint]:
+def position_of(plan: Plan, symbol: LanguageServerSymbol) -> Position:
+    assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
+    document = plan.read(symbol.relative_path)
+    return {"file": document.path, "offset": document.byte_of(document.at_position(symbol.line, symbol.column))}
+
+
+class Documents:
+    """The files that a reply of the index names, if they still have the bytes that it read."""
+
+    def __init__(self, plan: Plan, digests: dict[str, str]) -> None:
+        self._by_path = {path: plan.read(path) for path, read_digest in digests.items() if read_digest}
+        for path, document in self._by_path.items():
+            if digest(document.content) != digests[path]:
+                raise refusal(f"`{path}` has changed since it was read")
+
+    def of(self, place: php_index.Place) -> Document:
+        return self._by_path[place["file"]]
+
+    def span(self, place: php_index.Place) -> tuple[int, int]:
+        document = self.of(place)
+        return document.at_byte(place["start"]), document.at_byte(place["end"])
+
+    def doubts(self, places: list[php_index.Uncertain]) -> list[Doubt]:
+        doubts = []
+        for uncertain in places:
+            place, reason = uncertain["place"], uncertain["reason"]
+            if place["file"] in self._by_path:
+                rank = _RANKS[uncertain["likelihood"]]
+                doubts.append(Doubt(rank, self.of(place), *self.span(place), reason, uncertain["replacement"]))
+            else:
+                doubts.append(unread(place["file"], reason))
+        return doubts
+
+    def edits(self, planned: list[php_index.Edit]) -> dict[Document, list[Edit]]:
+        edits: dict[Document, list[Edit]] = {}
+        for edit in planned:
+            edits.setdefault(self.of(edit["place"]), []).append(Edit(*self.span(edit["place"]), edit["text"]))
+        _refuse_mixed_encodings(edits)
+        return edits
+
+
+def hints(plan: Plan, server: SolidLanguageServer, receivers: list[Receiver]) -> list[Hint]:
+    if not (isinstance(server, Php) and server.knows_receivers):
+        return []
     send = server.server.send
-    hints: list[Hint] = []
+    found: list[Hint] = []
     for path, in_file in itertools.groupby(receivers, key=lambda receiver: receiver["member"]["file"]):
         document = plan.read(path)
         with server.open_file(path) as file:
@@ -51,8 +90,8 @@ def _hints(plan: Plan, server: SolidLanguageServer, receivers: list[Receiver]) -
                 # Of a union, the definition is the first class's alone.
                 if declarations and variable is not None:
                     classes = _targets(plan, send.type_definition, file.uri, document, variable + len("$"))
-                hints.append({"member": member, "declarations": declarations, "classes": classes})
-    return hints
+                found.append({"member": member, "declarations": declarations, "classes": classes})
+    return found
 
 
 def _targets(plan: Plan, request: Any, uri: str, document: Document, offset: int) -> list[Position]:
@@ -78,41 +117,21 @@ def _targets(plan: Plan, request: Any, uri: str, document: Document, offset: int
 
 
 def _convert(plan: Plan, found: php_index.Findings) -> Findings:
-    documents = {path: plan.read(path) for path, read_digest in found["digests"].items() if read_digest}
-    for path, document in documents.items():
-        if digest(document.content) != found["digests"][path]:
-            raise refusal(f"`{path}` has changed since it was read")
-
-    def span(place: php_index.Place) -> tuple[int, int]:
-        document = documents[place["file"]]
-        return document.at_byte(place["start"]), document.at_byte(place["end"])
-
+    documents = Documents(plan, found["digests"])
     symbol = found["symbol"]
-    shared_item = span(symbol["list_item"]) if symbol["list_item"] and not symbol["is_parameter"] else None
-    findings = Findings(
+    shared_item = documents.span(symbol["list_item"]) if symbol["list_item"] and not symbol["is_parameter"] else None
+    return Findings(
         Subject(symbol["kind"], symbol["name"], symbol["family"], symbol["classes"], symbol["is_private"]),
-        documents[symbol["extent"]["file"]],
-        Extent(*span(symbol["extent"]), shared_item, is_in_list=symbol["is_parameter"]),
+        documents.of(symbol["extent"]),
+        Extent(*documents.span(symbol["extent"]), shared_item, is_in_list=symbol["is_parameter"]),
         fills_file=symbol["fills_file"],
-        uses=[(documents[place["file"]], span(place)[0]) for place in found["uses"]],
+        uses=[(documents.of(place), documents.span(place)[0]) for place in found["uses"]],
+        doubts=documents.doubts(found["uncertain"]),
         obstacles=found["obstacles"],
+        edits=documents.edits(found["edits"]),
         new_path=found["new_path"],
         notes=found["notes"],
     )
-    for uncertain in found["uncertain"]:
-        path, reason = uncertain["place"]["file"], uncertain["reason"]
-        if path in documents:
-            rank = _RANKS[uncertain["likelihood"]]
-            start, end = span(uncertain["place"])
-            findings.doubts.append(Doubt(rank, documents[path], start, end, reason, uncertain["replacement"]))
-        else:
-            findings.doubts.append(unread(path, reason))
-    for edit in found["edits"]:
-        document = documents[edit["place"]["file"]]
-        start, end = span(edit["place"])
-        findings.edits.setdefault(document, []).append(Edit(start, end, edit["text"]))
-    _refuse_mixed_encodings(findings.edits)
-    return findings
 
 
 def _refuse_mixed_encodings(edits: dict[Document, list[Edit]]) -> None:

@@ -35,8 +35,7 @@ def find(session: Session, retriever: LanguageServerSymbolRetriever, symbol: Lan
         return sorted(_reference_at(location) for location in found)
     folders = [unread(path, reason) for path, reason in session.sources.unlisted.items() if path.endswith("/")]
     if uncertain := places(findings.doubts + folders):
-        session.remarks.warnings.append(listing(f"These places may use `{symbol.name}` too:", uncertain, _MOST_LISTED))
-        session.remarks.uncertain += uncertain
+        session.remarks.doubt(listing(f"These places may use `{symbol.name}` too:", uncertain, _MOST_LISTED), uncertain)
     return [Reference(document.path, *document.position_of(start)) for document, start in findings.uses]
 
 

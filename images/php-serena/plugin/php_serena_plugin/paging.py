@@ -1,0 +1,138 @@
+"""Keeps a reply within what clients pass on to a model, and keeps the rest for the asking."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .protocol import Json
+from .reply import ErrorKind, result
+
+# For the JSON-RPC envelope, and the lines that say what was cut.
+_RESERVED = 700
+# `_meta` is for programs, and gets at most this part of a reply that is too long.
+_META_SHARE = 8
+# JSON that is longer than this is opened up, until each of its rows has a line.
+_LONGEST_ROW = 400
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A reply before it is fitted."""
+
+    value: str
+    kind: ErrorKind | None
+    warnings: list[str]
+    # With its heading, or empty.
+    printed: str
+    notes: list[str]
+    meta: dict[str, list[Any]]
+
+    def whole(self, meta: dict[str, Any]) -> Json:
+        unseen = [warning for warning in self.warnings if warning not in self.value and warning not in self.printed]
+        printed = [self.printed] if self.printed else []
+        return result(self.value, self.kind, *unseen, *printed, *self.notes, **meta)
+
+
+class Pager:
+    def __init__(self, limit: int, call: str) -> None:
+        """`limit` counts the characters of a reply's JSON. `call` is how this interface asks for more."""
+        self._room = limit - _RESERVED
+        self._is_limited = limit > 0
+        self._call = call
+        self._rest = ""
+
+    def more(self) -> str:
+        rest, self._rest = self._rest, ""
+        return rest or "No reply has anything left."
+
+    def fit(self, draft: Draft) -> Json:
+        reply = draft.whole(draft.meta)
+        if not self._is_limited or _size(reply) <= self._room:
+            return reply
+        meta = _shortened(draft.meta, self._room // _META_SHARE)
+        reply = draft.whole(meta)
+        if _size(reply) <= self._room:
+            return reply
+        text = "\n".join(_by_urgency(draft))
+        shown, self._rest = _split(text, self._room - _size(result("", draft.kind, **meta)))
+        if not self._rest:
+            return result(shown, draft.kind, **meta)
+        lines_left = self._rest.count("\n") + 1
+        way_on = (
+            f"[Cut here. {lines_left} more lines, {len(self._rest)} characters. "
+            f"{self._call} gives the next part; or ask for less.]"
+        )
+        return result(f"{shown}\n{way_on}", draft.kind, **meta, rest=len(self._rest))
+
+
+def _size(value: object) -> int:
+    """As JavaScript counts, which is the most of any client."""
+    return len(json.dumps(value, ensure_ascii=False).encode("utf-16-le", errors="backslashreplace")) // 2
+
+
+def _shortened(meta: dict[str, list[Any]], room: int) -> dict[str, Any]:
+    """The start of each list, and under `totals` the length of those that lost something."""
+    kept: dict[str, Any] = {}
+    totals = {}
+    for name, entries in meta.items():
+        used = 0
+        kept[name] = []
+        for entry in entries:
+            used += _size(entry) + len(", ")
+            if used > room // len(meta):
+                totals[name] = len(entries)
+                break
+            kept[name].append(entry)
+    return {**kept, "totals": totals}
+
+
+def _by_urgency(draft: Draft) -> list[str]:
+    """Warnings and notes, then the shorter of the value and what was printed, then the longer."""
+    value, printed = draft.value, draft.printed
+    for warning in draft.warnings:
+        value, printed = value.replace(f"{warning}\n", ""), printed.replace(f"{warning}\n", "")
+    bulk = sorted(filter(None, [_in_rows(value), printed]), key=len)
+    return [*draft.warnings, *draft.notes, *bulk]
+
+
+def _in_rows(text: str) -> str:
+    """JSON with a line for each row, after the lengths of its lists, which may come last. Other text as it is."""
+    try:
+        value = json.loads(text)
+        lines = list(_lines(value)) if isinstance(value, dict | list) else [text]
+    except (ValueError, RecursionError):
+        return text
+    if isinstance(value, dict) and all(isinstance(entries, list) for entries in value.values()):
+        counts = ", ".join(f"{len(entries)} {name}" for name, entries in value.items())
+        if len(counts) <= _LONGEST_ROW:
+            lines.insert(0, f"In all: {counts}.")
+    return "\n".join(lines)
+
+
+def _lines(value: Any, opening: str = "", closing: str = "", is_row: bool = False) -> Iterator[str]:
+    text = json.dumps(value, ensure_ascii=False)
+    if is_row or len(text) <= _LONGEST_ROW or not isinstance(value, dict | list):
+        yield f"{opening}{text}{closing}"
+        return
+    yield opening + text[0]
+    for number, entry in enumerate(value, start=1):
+        comma = "," if number < len(value) else ""
+        if isinstance(value, dict):
+            yield from _lines(value[entry], f"{json.dumps(entry, ensure_ascii=False)}: ", comma)
+        else:
+            yield from _lines(entry, "", comma, is_row=True)
+    yield text[-1] + closing
+
+
+def _split(text: str, room: int) -> tuple[str, str]:
+    """At the end of a line, unless that would leave half of the room empty."""
+    length = room
+    while (size := _size(text[:length])) > room:
+        length = length * room // size
+    if length >= len(text):
+        return text, ""
+    line_end = text.rfind("\n", length // 2, length + 1)
+    if line_end < 0:
+        return text[:length], text[length:]
+    return text[:line_end], text[line_end + 1 :]

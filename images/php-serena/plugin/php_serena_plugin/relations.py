@@ -1,0 +1,123 @@
+"""Supertypes and subtypes, callers and callees, to a depth. The PHP index gives each step."""
+
+from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
+
+from . import symfony_notes
+from .php_index import Position, Relation, Relatives
+from .refactoring import php
+from .refactoring.findings import Doubt, listing, places, unread
+from .rows import Row, Rows, hit
+from .session import Session
+
+_MOST_LISTED = 20
+_DOUBT_HEADINGS: dict[Relation, str] = {
+    "supertypes": "These places may hide more:",
+    "subtypes": "These places may hide more:",
+    "callers": "These places may call it too:",
+    "callees": "These calls could not be followed:",
+}
+
+
+def find(session: Session, relation: Relation, name: str, path: str, depth: int | None) -> Rows:
+    """Depth first, so that each row follows the one that it belongs to. `None` is every level."""
+    if depth is not None and depth < 1:
+        raise ValueError("`depth` must be at least 1")
+    project = session.sources.project
+    project.validate_relative_path(path)
+    retriever = LanguageServerSymbolRetriever(project)
+    symbol = retriever.find_unique(name, within_relative_path=path)
+    if not session.sources.is_php(symbol.relative_path or ""):
+        raise ValueError(f"`{name}` is not PHP; use `s.lsp.find_referencing_symbols` or `s.lsp.find_implementations`")
+    walk = _Walk(session, retriever, symbol, relation, depth)
+    rows = walk.rows()
+    if relation == "callers":
+        rows += symfony_notes.callers(session, symbol, walk.doubts)
+    folders = [unread(folder, reason) for folder, reason in session.sources.unlisted.items() if folder.endswith("/")]
+    if uncertain := places(walk.doubts + folders):
+        session.remarks.doubt(listing(_DOUBT_HEADINGS[relation], uncertain, _MOST_LISTED), uncertain)
+    return Rows(rows, _line, "" if rows else f"No {relation} of `{name}` were found.")
+
+
+class _Walk:
+    def __init__(
+        self,
+        session: Session,
+        retriever: LanguageServerSymbolRetriever,
+        start: LanguageServerSymbol,
+        relation: Relation,
+        depth: int | None,
+    ) -> None:
+        self._session = session
+        self._plan = session.editor.plan()
+        self._server = retriever.get_language_server(start.relative_path or "")
+        self._start = start
+        self._relation = relation
+        self._depth = depth
+        self.doubts: list[Doubt] = []
+
+    def rows(self) -> list[Row]:
+        """Each symbol is followed once, from where it is nearest."""
+        top: list[Row] = []
+        below: dict[int, list[Row]] = {}
+        start = php.position_of(self._plan, self._start)
+        seen = {tuple(start.values())}
+        level = [(start, self._start.name, top)]
+        depth = 1
+        while level and (self._depth is None or depth <= self._depth):
+            next_level = []
+            for position, name, rows in level:
+                for row, declaration in self._step(position, name):
+                    row |= {"depth": depth, "of": name}
+                    rows.append(row)
+                    if declaration and self._is_followed(declaration) and tuple(declaration.values()) not in seen:
+                        seen.add(tuple(declaration.values()))
+                        next_level.append((declaration, row["name"], below.setdefault(id(row), [])))
+            level = next_level
+            depth += 1
+        ordered = []
+        pending = top[::-1]
+        while pending:
+            ordered.append(pending.pop())
+            pending += below.get(id(ordered[-1]), [])[::-1]
+        return ordered
+
+    def _is_followed(self, declaration: Position) -> bool:
+        """What a dependency calls in turn is its own affair."""
+        return self._relation != "callees" or not self._session.sources.is_dependency(declaration["file"])
+
+    def _step(self, position: Position, name: str) -> list[tuple[Row, Position | None]]:
+        found = self._ask(position, _own_name(name))
+        documents = php.Documents(self._plan, found["digests"])
+        self.doubts += documents.doubts(found["uncertain"])
+        for note in found["notes"]:
+            self._session.remarks.note(note)
+        steps: dict[tuple[object, ...], tuple[Row, Position | None]] = {}
+        for relative in found["relatives"]:
+            place = relative["place"]
+            nowhere = {"file": None, "line": None, "source": None}
+            row = {
+                "name": relative["name"],
+                **(hit(documents.of(place), documents.span(place)[0]) if place else nowhere),
+            }
+            # Two calls in one line are one hit.
+            steps.setdefault(tuple(row.values()), (row, relative["declaration"]))
+        return list(steps.values())
+
+    def _ask(self, position: Position, name: str) -> Relatives:
+        index = self._session.index
+        found = index.relate(self._relation, position, name, [])
+        hints = php.hints(self._plan, self._server, found["receivers"])
+        return index.relate(self._relation, position, name, hints) if hints else found
+
+
+def _own_name(full_name: str) -> str:
+    return full_name.rpartition("::")[2].rpartition("\\")[2]
+
+
+def _line(row: Row) -> str:
+    indentation = "  " * (row["depth"] - 1)
+    if row["file"] is None:
+        return f"{indentation}{row['name']}"
+    # The path says which namespace a caller or a type is in, and `name` has it whole.
+    name = row["name"].rpartition("\\")[2] or "(top level)"
+    return f"{indentation}{row['file']}:{row['line']} {name}: {row['source']}"
