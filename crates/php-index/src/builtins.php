@@ -9,9 +9,17 @@ function hint(?ReflectionType $type): string
     return preg_replace("/(?<![\\w\\\\])(?!(?:$scalars)\\b)[\\w\\\\]+/", '\\\\$0', (string) $type);
 }
 
+function parameter(ReflectionParameter $parameter): string
+{
+    $reference = $parameter->isPassedByReference() ? '&' : '';
+    $dots = $parameter->isVariadic() ? '...' : '';
+
+    return hint($parameter->getType())." $reference$dots\$$parameter->name";
+}
+
 function signature(ReflectionFunctionAbstract $function): string
 {
-    $parameters = array_map(fn ($parameter) => hint($parameter->getType()).' $'.$parameter->name, $function->getParameters());
+    $parameters = array_map(parameter(...), $function->getParameters());
     $result = hint($function->getReturnType() ?? $function->getTentativeReturnType());
 
     return "function {$function->getShortName()}(".implode(', ', $parameters).')'.($result ? ": $result" : '');

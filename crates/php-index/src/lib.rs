@@ -5,6 +5,7 @@
 //! another symbol's, or uncertain. [`protocol`] has the questions and answers.
 
 mod dependencies;
+mod extract;
 mod files;
 mod model;
 pub mod protocol;
@@ -36,6 +37,17 @@ impl Index {
         let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(std::io::Error::other)?;
         let (builtins, read_ahead) = threads.join(builtins, || ReadAhead::of(&root));
         Ok(Self { files: Files::new(root, builtins?, read_ahead), threads })
+    }
+
+    /// Plans to move whole lines, which count from 1, into a new method or function. The edits end lines with `\n`.
+    pub fn extract_method(
+        &self,
+        file: &str,
+        first_line: u32,
+        last_line: u32,
+        name: &str,
+    ) -> Result<Vec<protocol::Edit>, String> {
+        self.threads.install(|| extract::plan(&self.files, file, first_line, last_line, name))
     }
 
     pub fn answer(&mut self, request: &Request) -> Reply {
