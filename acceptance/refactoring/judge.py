@@ -17,9 +17,9 @@ LEAD_IN = 40
 
 @dataclass(frozen=True)
 class Operation:
-    name: Literal["rename_fresh", "rename_pool", "move", "delete"]
+    name: Literal["rename_fresh", "rename_pool", "move", "delete", "move_namespace", "remove_imports"]
     symbol: Symbol
-    # None for a delete.
+    # None where nothing is renamed.
     new_name: str | None = None
 
 
@@ -82,7 +82,12 @@ class Judge:
 
     def apply(self, operation: Operation, outcome: Outcome) -> None:
         symbol = operation.symbol
-        if operation.new_name is None:
+        if operation.name == "remove_imports":
+            outcome.reply = str(self.s.lsp.remove_import(symbol.file))
+            if outcome.reply == "No import is unused.":
+                outcome.verdict = "refused"
+            return
+        if operation.name == "delete":
             outcome.reply = str(self.s.lsp.safe_delete_symbol(symbol.name_path, symbol.file))
             if outcome.reply.startswith("Cannot delete"):
                 outcome.verdict = "refused"
@@ -90,7 +95,10 @@ class Judge:
                 outcome.fail("the reply is neither OK nor a refusal")
             return
         try:
-            reply = self.s.lsp.rename_symbol(symbol.name_path, symbol.file, operation.new_name)
+            if operation.name == "move_namespace":
+                reply = self.s.lsp.move_namespace(symbol.name_path, operation.new_name)
+            else:
+                reply = self.s.lsp.rename_symbol(symbol.name_path, symbol.file, operation.new_name)
         except ValueError as refusal:
             outcome.verdict, outcome.reply = "refused", str(refusal)
             return

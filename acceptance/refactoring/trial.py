@@ -1,4 +1,4 @@
-"""Trials of rename and delete, to run in a cell of a server that may write. The working directory is the project.
+"""Trials of the refactorings, to run in a cell of a server that may write. The working directory is the project.
 
     import sys; sys.path.insert(0, "<the folder that holds refactoring/>")
     from refactoring import trial
@@ -47,6 +47,8 @@ def programs(s: Any, seeds: Iterable[int]) -> dict[str, Any]:
         for symbol in program.symbols:
             for operation in operations(dice, symbol, program.symbols):
                 report.add(seed, operation, judge.judge(operation))
+        for operation in wider_operations(program.symbols):
+            report.add(seed, operation, judge.judge(operation))
     return report.as_dict()
 
 
@@ -83,6 +85,16 @@ def operations(dice: random.Random, symbol: Symbol, symbols: list[Symbol]) -> It
         namespace = dice.choice([other for other in ("App\\Moved", *names.NAMESPACES) if other != current])
         yield Operation("move", symbol, names.qualify(namespace, symbol.name))
     yield Operation("delete", symbol)
+
+
+def wider_operations(symbols: list[Symbol]) -> Iterator[Operation]:
+    """Each namespace goes somewhere new, into itself and into each other one. Each file loses its unused imports."""
+    for old in names.NAMESPACES:
+        for new in ("App\\Moved", f"{old}\\Inner", "Elsewhere", *names.NAMESPACES):
+            if new != old:
+                yield Operation("move_namespace", Symbol(old, "", "class"), new)
+    for symbol in {symbol.file: symbol for symbol in symbols}.values():
+        yield Operation("remove_imports", symbol)
 
 
 def colliding_name(dice: random.Random, symbol: Symbol, symbols: list[Symbol]) -> str:

@@ -44,6 +44,10 @@ impl Context<'_> {
         Session::start(&mut self.runner(flags), self.transcript.session(&session_name))
     }
 
+    pub fn start_as_agent(&self, flags: &[&str]) -> Outcome<Session> {
+        Session::start_as_agent(&mut self.runner(flags), self.transcript.session(&format!("{} {flags:?}", self.name)))
+    }
+
     pub fn serve(&self, flags: &[&str]) -> Outcome<Daemon> {
         Daemon::start(self.program(&["serve"]).args(flags))
     }

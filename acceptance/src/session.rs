@@ -9,9 +9,11 @@ use crate::outcome::{Outcome, TIMEOUT, as_text, ensure, same};
 
 pub struct Session {
     pub client: Client,
+    /// The result of `initialize`.
+    pub greeting: Value,
     pub instructions: ToolResult,
     pub id: String,
-    transcript: Transcript,
+    pub transcript: Transcript,
 }
 
 /// A cell's value or its error, without the remarks that follow it.
@@ -22,12 +24,27 @@ pub fn first_block(result: &ToolResult) -> Outcome<String> {
 
 impl Session {
     pub fn start(runner: &mut Command, transcript: Transcript) -> Outcome<Self> {
+        Self::start_with(runner, transcript, Client::initialize)
+    }
+
+    /// Under another name than the shell client's, whose replies are never cut.
+    pub fn start_as_agent(runner: &mut Command, transcript: Transcript) -> Outcome<Self> {
+        let parameters =
+            json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "agent" } });
+        Self::start_with(runner, transcript, |client| client.request("initialize", parameters))
+    }
+
+    fn start_with(
+        runner: &mut Command,
+        transcript: Transcript,
+        initialize: impl FnOnce(&mut Client) -> Result<Value, mcp_stdio::Error>,
+    ) -> Outcome<Self> {
         let options = Options { timeout: TIMEOUT, transcript: transcript.clone(), ..Options::default() };
         let mut client = Client::start(runner, options)?;
-        client.initialize()?;
+        let greeting = initialize(&mut client)?;
         let instructions = client.call_tool("initial_instructions", json!({}))?;
         let id = as_text(&instructions.structured_content["session_id"])?.to_owned();
-        Ok(Self { client, instructions, id, transcript })
+        Ok(Self { client, greeting, instructions, id, transcript })
     }
 
     pub fn cell(&mut self, code: &str) -> Outcome<ToolResult> {

@@ -53,6 +53,14 @@ pub fn symfony(context: &Context<'_>) -> Outcome {
     run(context, "symfony", "php")
 }
 
+pub fn ide(context: &Context<'_>) -> Outcome {
+    run(context, "ide", "php")
+}
+
+pub fn extraction(context: &Context<'_>) -> Outcome {
+    run(context, "extraction", "php")
+}
+
 pub fn scripts(context: &Context<'_>) -> Outcome {
     run(context, "scripts", "typescript")
 }
@@ -117,5 +125,6 @@ pub fn generated(context: &Context<'_>) -> Outcome {
     let count = |verdict: &str| report["counts"]["rename_fresh"][verdict].as_u64().unwrap_or(0);
     let evasions = count("refused") + count("uncertain");
     let are_rare = evasions * CLEAN_RENAMES_PER_EVASION < count("unchanged");
+    ensure(report["counts"]["move_namespace"]["unchanged"].as_u64() > Some(0), "no namespace moved cleanly")?;
     ensure(are_rare, format!("refusals and doubts are not rare in {}", report["counts"]))
 }

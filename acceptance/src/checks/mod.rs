@@ -1,5 +1,6 @@
 //! Every check, by the name that evidence and records give it.
 
+mod agents;
 mod answers;
 mod atomicity;
 mod cache;
@@ -7,6 +8,7 @@ mod cases;
 mod changes;
 mod clients;
 mod conventions;
+mod diagnostics;
 mod editing;
 mod limits;
 mod navigation;
@@ -49,6 +51,12 @@ pub const ALL: &[(&str, Check)] = &[
     ("a search, a flood of output and a cell's processes end with its timeout", answers::runaways),
     ("PHP's renames, deletes and references are right in every small case", cases::php),
     ("the printed configuration starts a server, and the doctor asks a real question", shell::config_and_doctor),
+    ("diagnostics are complete, and what an edit broke leaves out what was broken", diagnostics::of_edits),
+    ("PHP's own names, hierarchies, imports and a namespace's move are right in every small case", cases::ide),
+    ("PHP runs a program as before after any of its lines are extracted", cases::extraction),
+    ("a model is told briefly what is true of its session, and nothing of editing if read-only", agents::told),
+    ("a long reply is paged, a long cell reports progress, and an unknown session is said", agents::replies),
+    ("the classic tools have Symfony's queries, and name no call of the REPL", agents::classic_tools),
     ("so are JavaScript's and TypeScript's edits", cases::scripts),
     ("a reply names the changed files and those that do not parse, and no other byte changes", changes::reported),
     ("the next session finishes an edit that was killed", atomicity::killed),

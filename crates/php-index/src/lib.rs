@@ -39,17 +39,6 @@ impl Index {
         Ok(Self { files: Files::new(root, builtins?, read_ahead), threads })
     }
 
-    /// Plans to move whole lines, which count from 1, into a new method or function. The edits end lines with `\n`.
-    pub fn extract_method(
-        &self,
-        file: &str,
-        first_line: u32,
-        last_line: u32,
-        name: &str,
-    ) -> Result<Vec<protocol::Edit>, String> {
-        self.threads.install(|| extract::plan(&self.files, file, first_line, last_line, name))
-    }
-
     pub fn answer(&mut self, request: &Request) -> Reply {
         let files = &mut self.files;
         self.threads.install(|| match request {

@@ -67,6 +67,13 @@ pub enum Rewrite {
         name: String,
         interface: Option<String>,
     },
+    /// The lines count from 1, and both move.
+    ExtractMethod {
+        file: String,
+        first_line: u32,
+        last_line: u32,
+        name: String,
+    },
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -3,7 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
 
 use php_serena_index::Index;
-use php_serena_index::protocol::Request;
+use php_serena_index::protocol::{Reply, Request, Rewrite};
 use proptest::prelude::*;
 
 const BUILTINS: &str = "<?php function sort(&$array) {} function strlen($string) {}
@@ -15,7 +15,13 @@ fn extract(source: &[u8], first_line: u32, last_line: u32, name: &str) -> Result
     let mut index = Index::new(folder.path().to_owned(), || Ok(BUILTINS.to_owned())).unwrap();
     index.answer(&Request::Update { changed: vec!["a.php".to_owned()], removed: Vec::new() });
     let mut edited = source.to_vec();
-    for edit in index.extract_method("a.php", first_line, last_line, name)?.iter().rev() {
+    let extraction = Rewrite::ExtractMethod { file: "a.php".to_owned(), first_line, last_line, name: name.to_owned() };
+    let edits = match index.answer(&Request::Rewrite(extraction)) {
+        Reply::Rewritten(rewritten) => rewritten.edits,
+        Reply::Refused(reason) => return Err(reason),
+        other => panic!("{other:?}"),
+    };
+    for edit in edits.iter().rev() {
         edited.splice(edit.place.start as usize..edit.place.end as usize, edit.text.bytes());
     }
     Ok(String::from_utf8_lossy(&edited).into_owned())

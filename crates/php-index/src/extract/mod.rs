@@ -20,29 +20,27 @@ use php_rs_parser::bumpalo::Bump;
 use crate::files::Files;
 use crate::model::Model;
 use crate::protocol::Edit;
-use crate::source_file::{File, Origin};
+use crate::source_file::File;
 use callees::Callees;
 use literals::Literals;
 use selection::Selection;
 
-pub fn plan(files: &Files, path: &str, first_line: u32, last_line: u32, name: &str) -> Result<Vec<Edit>, String> {
-    let file = files.get(path).ok_or_else(|| format!("`{path}` is not a PHP file of the project"))?;
-    if file.origin != Origin::Project {
-        return Err(format!("`{path}` belongs to a dependency"));
-    }
-    if let Some(fault) = &file.facts().fault {
-        return Err(format!("`{path}` cannot be parsed: {fault}"));
-    }
+pub fn plan<'a>(
+    model: &Model<'a>,
+    file: &'a File,
+    first_line: u32,
+    last_line: u32,
+    name: &str,
+) -> Result<Vec<Edit>, String> {
     let arena = Bump::new();
     let options = php_rs_parser::ParseOptions::default().source_map(false);
     let parsed = php_rs_parser::parse_arena_with(&arena, file.text(), &options);
     let selection = Selection::find(file.text(), &parsed.program, &parsed.comments, first_line, last_line)?;
-    let model = Model::new(files);
-    naming::check(&model, file, &selection.function, name)?;
-    check_encoding(files, file, &selection)?;
+    naming::check(model, file, &selection.function, name)?;
+    check_encoding(model.files, file, &selection)?;
 
     let literals = Literals::of(file.text(), &selection)?;
-    let flow = lowering::lower(&Callees { model: &model, file }, &selection)?;
+    let flow = lowering::lower(&Callees { model, file }, &selection)?;
     let ending = flow.ending(&selection)?;
     let variables = variables::crossing(&flow)?;
     let method = writing::Method { file, selection: &selection, literals, flow: &flow, ending, variables, name };

@@ -9,6 +9,7 @@ use super::selection::{FunctionKind, Selection};
 use super::variables::{Crossing, Input};
 use crate::protocol::Edit;
 use crate::source_file::File;
+use crate::text::indentation_at;
 
 const DEFAULT_INDENTATION: &str = "    ";
 
@@ -50,7 +51,7 @@ impl Method<'_> {
         let inputs = self.variables.iter().filter(|variable| variable.input.is_some());
         let arguments: Vec<String> = inputs.map(|variable| format!("${}", variable.name)).collect();
         let call = format!("{receiver}{}({});", self.name, arguments.join(", "));
-        let indentation = self.indentation_at(self.selection.statements[0].span.start);
+        let indentation = indentation_at(self.file.text(), self.selection.statements[0].span.start);
         if let Some(outputs) = self.outputs() {
             format!("{indentation}{outputs} = {call}")
         } else if self.gives_result() {
@@ -64,8 +65,8 @@ impl Method<'_> {
 
     fn declaration(&self) -> String {
         let function = &self.selection.function;
-        let outer = self.indentation_at(function.name.start);
-        let first = self.indentation_at(function.body.stmts[0].span.start);
+        let outer = indentation_at(self.file.text(), function.name.start);
+        let first = indentation_at(self.file.text(), function.body.stmts[0].span.start);
         let inner = if first.len() > outer.len() { first.to_owned() } else { format!("{outer}{DEFAULT_INDENTATION}") };
         let modifiers = match function.kind {
             FunctionKind::Plain => "",
@@ -138,7 +139,7 @@ impl Method<'_> {
     }
 
     fn body(&self, indentation: &str) -> String {
-        let old_indentation = self.indentation_at(self.selection.statements[0].span.start);
+        let old_indentation = indentation_at(self.file.text(), self.selection.statements[0].span.start);
         let mut body = String::new();
         let mut start = self.selection.lines.start;
         for line in self.file.slice(self.selection.lines).split_inclusive('\n') {
@@ -154,10 +155,5 @@ impl Method<'_> {
             start += line.len() as u32;
         }
         body + "\n"
-    }
-
-    fn indentation_at(&self, offset: u32) -> &str {
-        let line = self.file.slice(Span::new(0, offset)).rsplit('\n').next().unwrap_or_default();
-        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
     }
 }

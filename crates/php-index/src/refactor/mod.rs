@@ -27,6 +27,7 @@ pub use location::locate;
 use php_ast::Span;
 use report::Report;
 
+use crate::extract;
 use crate::files::Files;
 use crate::model::{ClassRef, GlobalRef, MemberRef, Model};
 use crate::protocol::{
@@ -191,6 +192,12 @@ pub fn rewrite(files: &Files, rewrite: &Rewrite) -> Refusable<Rewritten> {
             editable(files, &position.file)?;
             let class = Target::at(files, position, name)?;
             missing_methods::plan(&model, class, interface.as_deref(), &mut report)?;
+        }
+        Rewrite::ExtractMethod { file, first_line, last_line, name } => {
+            let file = editable(files, file)?;
+            report.add_digest(file);
+            report.findings.edits = extract::plan(&model, file, *first_line, *last_line, name)?;
+            report.findings.notes.push(format!("Extracted `{name}`."));
         }
     }
     let Findings { edits, uncertain, notes, digests, .. } = report.finish();

@@ -35,7 +35,7 @@ fn each_request_of_the_fixture_gets_its_reply() {
         std::fs::write(folder.path().join(path), content).unwrap();
     }
     let mut index = Index::new(folder.path().to_owned(), || Ok(BUILTINS.to_owned())).unwrap();
-    for name in ["update", "rename", "refused", "undeclared"] {
+    for name in ["update", "rename", "refused", "undeclared", "update_namespace", "relate", "locate", "rewrite"] {
         let exchange = &fixture.exchanges[name];
         let reply = index.answer(&Request::deserialize(&exchange.request).unwrap());
         assert_eq!(serde_json::to_value(reply).unwrap(), exchange.reply, "{name}");

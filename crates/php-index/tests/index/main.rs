@@ -10,3 +10,5 @@ mod members;
 mod project;
 mod properties;
 mod reading;
+mod relations;
+mod rewrites;

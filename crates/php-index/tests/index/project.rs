@@ -1,7 +1,10 @@
 use std::collections::BTreeMap;
 
 use php_serena_index::Index;
-use php_serena_index::protocol::{Findings, Hint, Operation, Place, Position, Question, Reply, Request};
+use php_serena_index::protocol::{
+    Findings, Hint, Operation, Place, Position, Question, Relation, RelationQuestion, Reply, Request, Rewrite,
+    Rewritten,
+};
 
 pub const BUILTINS: &str = "<?php
 interface Countable { function count(): int; }
@@ -17,7 +20,7 @@ pub struct Project {
     pub index: Index,
     texts: BTreeMap<String, String>,
     marked: BTreeMap<String, String>,
-    symbol: (Position, String),
+    pub symbol: (Position, String),
     pub hints: Vec<Hint>,
 }
 
@@ -35,7 +38,7 @@ impl Project {
             std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
             std::fs::write(folder.path().join(path), text).unwrap();
         }
-        let (before, rest) = files[0].1.split_once('«').unwrap();
+        let (before, rest) = files[0].1.split_once('«').unwrap_or(("", "»"));
         let position = Position { file: files[0].0.to_owned(), offset: unmarked(before).len() as u32 };
         let symbol = (position, unmarked(rest.split_once('»').unwrap().0));
         let mut index = Index::new(folder.path().to_owned(), || Ok(BUILTINS.to_owned())).unwrap();
@@ -56,6 +59,33 @@ impl Project {
         let (position, name) = self.symbol.clone();
         match self.index.answer(&Request::Ask(Question { operation, position, name, hints: self.hints.clone() })) {
             Reply::Found(findings) => Ok(*findings),
+            Reply::Refused(reason) => Err(reason),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    /// Each relative of the marked symbol as `NAME: SOURCE`, and then each uncertain place as `?: SOURCE`.
+    pub fn related(&mut self, relation: Relation) -> Vec<String> {
+        let (position, name) = self.symbol.clone();
+        let question = RelationQuestion { relation, position, name, hints: Vec::new() };
+        let Reply::Related(found) = self.index.answer(&Request::Relate(question)) else { panic!("it was refused") };
+        let line_at = |place: &Place| {
+            let text = &self.texts[&place.file];
+            let start = text[..place.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
+            text[start..].lines().next().unwrap().trim()
+        };
+        let relatives = found.relatives.iter().map(|relative| match &relative.place {
+            Some(place) => format!("{}: {}", relative.name, line_at(place)),
+            None => relative.name.clone(),
+        });
+        relatives.chain(found.uncertain.iter().map(|uncertain| format!("?: {}", line_at(&uncertain.place)))).collect()
+    }
+
+    pub fn rewritten(&mut self, rewrite: Rewrite) -> Result<(BTreeMap<String, String>, Rewritten), String> {
+        match self.index.answer(&Request::Rewrite(rewrite)) {
+            Reply::Rewritten(plan) => {
+                Ok((self.with(plan.edits.iter().map(|edit| (edit.place.clone(), edit.text.clone())).collect()), plan))
+            }
             Reply::Refused(reason) => Err(reason),
             other => panic!("{other:?}"),
         }

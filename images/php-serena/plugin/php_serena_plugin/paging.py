@@ -14,6 +14,9 @@ _RESERVED = 700
 _META_SHARE = 8
 # JSON that is longer than this is opened up, until each of its rows has a line.
 _LONGEST_ROW = 400
+# opencode also cuts at 51,200 bytes and at 2,000 lines. With these, a reply of 35,000 stays below both.
+_BYTE_WEIGHT = 0.7
+_LINE_WEIGHT = 19
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,11 @@ class Pager:
 
 
 def _size(value: object) -> int:
-    """As JavaScript counts, which is the most of any client."""
-    return len(json.dumps(value, ensure_ascii=False).encode("utf-16-le", errors="backslashreplace")) // 2
+    """In characters as JavaScript counts them, or what its bytes or lines weigh if that is more."""
+    text = json.dumps(value, ensure_ascii=False)
+    characters = len(text.encode("utf-16-le", errors="backslashreplace")) // 2
+    byte_count = len(text.encode(errors="backslashreplace"))
+    return max(characters, int(byte_count * _BYTE_WEIGHT), text.count("\\n") * _LINE_WEIGHT)
 
 
 def _shortened(meta: dict[str, list[Any]], room: int) -> dict[str, Any]:

@@ -76,8 +76,8 @@ class PhpIndexExchanges(unittest.TestCase):
         for path, content in self.fixture["files"].items():
             (root / path).write_text(content)
         files = Files(str(root), is_ignored=lambda *_: False)
-        files.stamps = dict(sorted(files.stamps.items()))
         exchange = self.expect("update")
+        files.stamps = {path: files.stamps[path] for path in exchange["request"]["update"]["changed"]}
         self.index.update(files)
         self.index.program.ask.assert_called_once_with(exchange["request"])
         self.assert_has_the_declared_fields(exchange["reply"]["updated"], php_index.Listing)
@@ -87,6 +87,27 @@ class PhpIndexExchanges(unittest.TestCase):
         self.assert_has_the_declared_fields(self.ask("rename"), php_index.Findings)
         hints = self.expect("rename")["request"]["ask"]["hints"]
         self.assert_has_the_declared_fields(hints, list[php_index.Hint])
+
+    def test_relatives_rewrites_and_locations_have_the_declared_fields(self):
+        for name, ask, declared in [
+            ("relate", lambda request: self.index.relate(**request), php_index.Relatives),
+            ("locate", self.index.locate, php_index.Located),
+            (
+                "rewrite",
+                lambda request: self.index.rewrite("move_namespace", **request["move_namespace"]),
+                php_index.Rewritten,
+            ),
+        ]:
+            request = self.expect(name)["request"]
+            reply = ask(request[name])
+            self.index.program.ask.assert_called_once_with(request)
+            self.assertCountEqual(reply, get_type_hints(declared))
+        self.assert_has_the_declared_fields(
+            self.expect("relate")["reply"]["related"]["relatives"], list[php_index.Relative]
+        )
+        self.assert_has_the_declared_fields(
+            self.expect("rewrite")["reply"]["rewritten"]["prefixes"], list[php_index.Prefix]
+        )
 
     def test_a_refusal_raises_and_an_undeclared_symbol_has_no_findings(self):
         self.assertRaisesRegex(ValueError, "is taken .* Nothing was changed", self.ask, "refused")
