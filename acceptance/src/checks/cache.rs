@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::context::Context;
-use crate::outcome::{Outcome, as_list, as_text, pick, same, same_json};
+use crate::outcome::{Outcome, as_list, pick, same, same_json};
 use crate::shell::cell_value;
 
 pub fn life_cycle(context: &Context<'_>) -> Outcome {
@@ -31,9 +31,17 @@ pub fn life_cycle(context: &Context<'_>) -> Outcome {
                 [x.name for x in s.lsp.find_symbol('ee', substring_matching=True, include_kinds=[5]).symbols]";
     let found = context.command(&["call", "--code", code])?;
     same("a search from the cache", cell_value(&found)?, "Greeter")?;
-    let second = run(&["query", "find_symbol", "A", "--project", "demo", "--write"])?;
-    let refusal = as_text(&second["error"])?.split(" (process").next();
-    same("what a second holder is told", refusal, Some("this cache is in use by `php-serena serve`"))?;
+    // Its access differs, so the daemon does not answer it.
+    let code = "import os\nos.path.ismount('/cache')";
+    let query = ["query", "--code", code, "--project", "demo", "--write", "--cache-dir", &folder];
+    let second = context.program(&query).output()?;
+    same("whether a second session has the cache", cell_value(&serde_json::from_slice(&second.stdout)?)?, "False")?;
+    same("whether the first has", cell_value(&context.command(&["call", "--code", code])?)?, "True")?;
+    let holder = "cache is in use by `php-serena serve`";
+    same("whether the second is told why", String::from_utf8_lossy(&second.stderr).contains(holder), true)?;
+    let warming = context.program(&["warm", "--project", "demo", "--cache-dir", &folder]).output()?;
+    let refusal = (warming.status.code(), String::from_utf8_lossy(&warming.stderr).contains(holder));
+    same("warming a cache in use", refusal, (Some(1), true))?;
     same_json("pruning while it is in use", states(&["prune", "--older-than", "0"])?, json!([]))?;
     context.command(&["stop"])?;
 

@@ -218,18 +218,25 @@ pub fn sockets(context: &Context<'_>) -> Outcome {
 }
 
 pub fn config_and_doctor(context: &Context<'_>) -> Outcome {
-    let output = context.program(&["config", "claude-code", "--project", "demo"]).output()?;
+    let output = context.program(&["config", "claude-code", "--project", "demo", "--max-reply-chars=4000"]).output()?;
     let configuration: Value = serde_json::from_slice(&output.stdout)?;
     let server = &configuration["mcpServers"]["php-serena"];
     let mut command = Command::new(as_text(&server["command"])?);
     for argument in as_list(&server["args"])? {
         command.arg(as_text(argument)?);
     }
-    command.env("PATH", as_text(&server["env"]["PATH"])?).current_dir("/");
+    // The entry names no workspace: the folder in which the client starts it decides.
+    let workspace = context.checkout.root.canonicalize()?;
+    command.env("PATH", as_text(&server["env"]["PATH"])?).current_dir(&workspace);
     let mut client = Client::start(&mut command, Options::default())?;
     client.initialize()?;
-    let folder = client.call_tool("serena_repl", json!({ "session": "a", "code": "import os\nos.getcwd()" }))?.text();
-    same("the project of the configured server", folder.as_str(), "/workspace/demo")?;
+    let session = client.call_tool("initial_instructions", json!({}))?.structured_content["session_id"].clone();
+    let code = "import json, os\n\
+                given = dict(pair.split('=', 1) for pair in open('/proc/1/environ').read().split('\\0') if pair)\n\
+                json.dumps([os.getcwd(), given['PHP_SERENA_HOST_WORKSPACE'], given['PHP_SERENA_MAX_REPLY_CHARS']])";
+    let found = client.call_tool("serena_repl", json!({ "session": session, "code": code }))?.text();
+    let expected = json!(["/workspace/demo", workspace, "4000"]);
+    same_json("the configured server's project and variables", serde_json::from_str(&found)?, expected)?;
     client.close()?;
 
     let report = context.command(&["doctor", "--json", "--project", "recipes"])?;

@@ -43,6 +43,31 @@ impl Kind {
             Self::Docker => "docker",
         }
     }
+
+    /// The environment variables by which its client finds the daemon, the images and the user's session.
+    pub fn variables(self) -> &'static [&'static str] {
+        match self {
+            Self::Podman => &[
+                "XDG_RUNTIME_DIR",
+                "XDG_CONFIG_HOME",
+                "XDG_DATA_HOME",
+                "DBUS_SESSION_BUS_ADDRESS",
+                "CONTAINER_HOST",
+                "CONTAINER_CONNECTION",
+                "CONTAINER_SSHKEY",
+                "CONTAINERS_CONF",
+                "CONTAINERS_STORAGE_CONF",
+            ],
+            Self::Docker => &[
+                "XDG_RUNTIME_DIR",
+                "DOCKER_HOST",
+                "DOCKER_CONTEXT",
+                "DOCKER_CONFIG",
+                "DOCKER_CERT_PATH",
+                "DOCKER_TLS_VERIFY",
+            ],
+        }
+    }
 }
 
 impl FromStr for Kind {

@@ -15,6 +15,8 @@ pub struct Sandbox {
     /// Replaces the image's entrypoint.
     pub program: Option<String>,
     pub arguments: Vec<String>,
+    /// Names and values. The engine's command line shows them, so none may be a secret.
+    pub environment: Vec<(&'static str, String)>,
     /// The only parts of the host that the container sees.
     pub mounts: Vec<Mount>,
     /// Gives the mounts an SELinux label that containers may use. That changes the host's files.
@@ -76,6 +78,7 @@ impl Sandbox {
         arguments.extend(user_options);
         arguments.extend(self.memory.map(|bytes| format!("--memory={bytes}")));
         arguments.extend(self.processes.map(|count| format!("--pids-limit={count}")));
+        arguments.extend(self.environment.iter().map(|(name, value)| format!("--env={name}={value}")));
         for mount in &self.mounts {
             arguments.push(mount.option(self.relabel.then_some(engine.kind))?);
         }

@@ -1,9 +1,10 @@
 //! What users install. [`cli`] turns each command's flags into [`settings`], which describe one sandboxed container.
 //! [`relay`] connects an MCP client to it. A [`session`] speaks MCP itself: for one query, behind the [`daemon`]'s
-//! socket, or to fill the [`cache`].
+//! socket, or to fill the [`cache`]. [`clients`] knows how each MCP client is told to start the server.
 
 mod cache;
 mod cli;
+mod clients;
 mod daemon;
 mod failure;
 mod image;

@@ -8,13 +8,18 @@ use engine::{Container, Engine, Mount, Sandbox};
 use report::Result;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::cache::{Lease, Scope};
+use crate::cache::{Claim, Lease, Scope};
 use crate::image::Wanted;
 use crate::session::Timeouts;
 use crate::workspace::Workspace;
 
 const WORKSPACE_MOUNT: &str = "/workspace";
 const CACHE_MOUNT: &str = "/cache";
+// These two are variables, since the launcher of an earlier release refuses a flag that it does not know.
+const HOST_WORKSPACE_VARIABLE: &str = "PHP_SERENA_HOST_WORKSPACE";
+const MAX_REPLY_VARIABLE: &str = "PHP_SERENA_MAX_REPLY_CHARS";
+/// Below what Claude Code, Codex and Gemini CLI show a model whole.
+pub const DEFAULT_MAX_REPLY_CHARS: u32 = 35_000;
 /// On TERM the server finishes or rolls back an edit of many files, which takes it milliseconds.
 const GRACE_FOR_EDITS: Duration = Duration::from_secs(3);
 
@@ -28,6 +33,8 @@ pub struct Settings {
     pub memories: Memories,
     pub request_seconds: u32,
     pub startup_seconds: u32,
+    /// Of a reply to an agent; 0 is no limit.
+    pub max_reply_chars: u32,
     /// In bytes.
     pub memory_limit: Option<u64>,
     pub pids_limit: Option<u32>,
@@ -46,6 +53,23 @@ pub enum Access {
 pub enum Memories {
     Session,
     Project,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Interface {
+    Repl,
+    Tools,
+}
+
+impl Interface {
+    /// For `run` and for the launcher.
+    pub fn argument(self) -> String {
+        let name = match self {
+            Self::Repl => "repl",
+            Self::Tools => "tools",
+        };
+        format!("--interface={name}")
+    }
 }
 
 /// What two sessions must share to give the same answers with the same rights. As JSON, a list in this order.
@@ -132,11 +156,11 @@ impl Settings {
         arguments
     }
 
-    pub fn sandbox(&self, image: String) -> Sandbox {
+    pub fn sandbox(&self, image: String, cache: Option<&Scope>) -> Sandbox {
         let mut arguments = self.launcher_arguments();
         let checkout = self.workspace.folder.clone();
         let mut mounts = vec![Mount { source: checkout, target: WORKSPACE_MOUNT.into(), writable: self.is_writable() }];
-        if let Some(scope) = &self.cache {
+        if let Some(scope) = cache {
             mounts.push(Mount { source: scope.symbols(), target: CACHE_MOUNT.into(), writable: true });
             arguments.push(format!("--cache={CACHE_MOUNT}"));
         }
@@ -144,6 +168,10 @@ impl Settings {
             image,
             program: None,
             arguments,
+            environment: vec![
+                (HOST_WORKSPACE_VARIABLE, self.workspace.folder.to_string_lossy().into_owned()),
+                (MAX_REPLY_VARIABLE, self.max_reply_chars.to_string()),
+            ],
             mounts,
             relabel: self.relabel,
             memory: self.memory_limit,
@@ -151,17 +179,24 @@ impl Settings {
         }
     }
 
-    /// Takes the cache's lease, and creates the container. `extra_arguments` go to the launcher.
+    /// Creates the container, with the cache if its lease is free. `extra_arguments` go to the launcher.
     pub fn create(&self, extra_arguments: &[String]) -> Result<LeasedContainer> {
-        let lease = self.cache.as_ref().map(Scope::lease).transpose()?;
-        let container = self.create_without_lease(extra_arguments)?;
+        let (cache, lease) = match self.cache.as_ref().map(Scope::claim).transpose()? {
+            Some(Claim::Granted(lease)) => (self.cache.as_ref(), Some(lease)),
+            Some(Claim::InUse { holder }) => {
+                eprintln!("note: the cache is in use by {holder}, so this session starts without it");
+                (None, None)
+            }
+            None => (None, None),
+        };
+        let container = self.create_with_cache(cache, extra_arguments)?;
         Ok(LeasedContainer { container, _lease: lease })
     }
 
-    /// For a caller that has the lease already.
-    pub fn create_without_lease(&self, extra_arguments: &[String]) -> Result<Container> {
+    /// The caller must have the lease of `cache`.
+    pub fn create_with_cache(&self, cache: Option<&Scope>, extra_arguments: &[String]) -> Result<Container> {
         let create_in = |engine: Engine, image: String| {
-            let mut sandbox = self.sandbox(image);
+            let mut sandbox = self.sandbox(image, cache);
             sandbox.arguments.extend_from_slice(extra_arguments);
             engine.create_with_grace(&sandbox, self.grace())
         };

@@ -55,11 +55,7 @@ impl Home {
     /// Puts placeholders for what is long, or differs from run to run.
     fn redact(&self, output: Vec<u8>) -> String {
         let home = self.0.path().canonicalize().unwrap();
-        String::from_utf8(output)
-            .unwrap()
-            .replace(home.to_str().unwrap(), "[HOME]")
-            .replace(&absent().hex(), "[HEX]")
-            .replace(env!("CARGO_BIN_EXE_php-serena"), "[PROGRAM]")
+        String::from_utf8(output).unwrap().replace(home.to_str().unwrap(), "[HOME]").replace(&absent().hex(), "[HEX]")
     }
 
     fn without_engine(&self, line: &str) -> String {
@@ -204,7 +200,7 @@ fn every_failure_of_a_shell_command_is_one_json_line_with_a_kind() {
     let lines = [
         "query find_symbol",
         "query find_symbols A",
-        "query find_referencing_symbols A",
+        "query find_referencing_symbols",
         "query repl",
         "query find_symbol A",
         "query find_symbol A --cache-dir cache",
@@ -217,7 +213,7 @@ fn every_failure_of_a_shell_command_is_one_json_line_with_a_kind() {
     assert_snapshot!(lines.map(|line| home.stdout_of(line)).concat(), @r#"
     exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_symbol NAME [--path FILE]`"}
     exit 2: {"ok":false,"kind":"usage","error":"invalid value 'find_symbols' for '[OPERATION]'\n  [possible values: find_symbol, find_referencing_symbols, get_symbols_overview, repl, symfony]"}
-    exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_referencing_symbols NAME --path FILE`"}
+    exit 2: {"ok":false,"kind":"usage","error":"the operation's arguments do not fit it","hint":"write `find_referencing_symbols NAME [--path FILE]`"}
     exit 2: {"ok":false,"kind":"usage","error":"there is no code to run","hint":"give `--code`, `--file`, or code on stdin"}
     exit 1: {"ok":false,"kind":"environment","error":"there is no `podman` or `docker` on the `PATH`","hint":"install it, or give its folder in your MCP client's `PATH`"}
     exit 2: {"ok":false,"kind":"usage","error":"the cache `[HOME]/checkout/cache` is inside the workspace","hint":"give a `--cache-dir` outside it, such as `~/.cache/php-serena`"}
@@ -228,50 +224,6 @@ fn every_failure_of_a_shell_command_is_one_json_line_with_a_kind() {
     exit 1: {"ok":false,"kind":"no_daemon","error":"no daemon runs at `../absent`","hint":"start one with `php-serena serve`"}
     "#);
     assert!(!home.path("checkout/cache").exists());
-}
-
-#[test]
-fn each_client_gets_its_own_form_with_absolute_paths_and_the_digest() {
-    let home = Home::new();
-    // A stand-in engine that has no images. `config` only looks for one.
-    std::fs::create_dir(home.path("bin")).unwrap();
-    std::os::unix::fs::symlink("/bin/true", home.path("bin/docker")).unwrap();
-    let config =
-        |client: &str| home.stdout_of(&format!("config {client} --write --cache-dir ../cache")).replace("exit 0: ", "");
-    assert_snapshot!(config("claude-code"), @r#"
-    {
-      "mcpServers": {
-        "php-serena": {
-          "type": "stdio",
-          "command": "[PROGRAM]",
-          "args": [
-            "run",
-            "[HOME]/checkout",
-            "--image=sha256:[HEX]",
-            "--engine=docker",
-            "--project=.",
-            "--write",
-            "--request-timeout=180",
-            "--startup-timeout=600",
-            "--memory=8589934592",
-            "--pids-limit=2048",
-            "--cache-dir=[HOME]/cache",
-            "--interface=repl"
-          ],
-          "env": {
-            "PATH": "[HOME]/bin:/usr/local/bin:/usr/bin:/bin"
-          }
-        }
-      }
-    }
-    "#);
-    let json = |client: &str| serde_json::from_str::<serde_json::Value>(&config(client)).unwrap();
-    let server = &json("claude-code")["mcpServers"]["php-serena"];
-    for (client, key) in [("cursor", "mcpServers"), ("json", "mcpServers"), ("vscode", "servers")] {
-        assert_eq!(json(client), serde_json::json!({ key: { "php-serena": server } }));
-    }
-    let codex = serde_json::json!(config("codex").parse::<toml::Table>().unwrap()["mcp_servers"]["php-serena"]);
-    assert_eq!(["command", "args", "env"].map(|key| &codex[key]), ["command", "args", "env"].map(|key| &server[key]));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use fingerprint::Listing;
 use report::Result;
-pub use scope::{Lease, Scope};
+pub use scope::{Claim, Lease, Scope};
 use serde::{Serialize, Serializer};
 
 const SECONDS_A_DAY: u64 = 24 * 60 * 60;
@@ -86,7 +86,7 @@ pub fn list(root: &Path) -> Result<Vec<Entry>> {
 pub fn prune(root: &Path, older_than_days: u32) -> Result<Vec<Entry>> {
     let mut removed = Vec::new();
     for scope in Scope::all(root) {
-        let Ok(_lock) = scope.lock() else { continue };
+        let Ok(Some(_lock)) = scope.lock() else { continue };
         let idle_days = whole_days(scope.idle_time()?);
         if idle_days >= older_than_days.into() || !scope.workspace.is_dir() {
             let bytes = folder_size(&scope.symbols());
@@ -98,7 +98,7 @@ pub fn prune(root: &Path, older_than_days: u32) -> Result<Vec<Entry>> {
 }
 
 fn state_of(scope: &Scope) -> State {
-    if scope.lock().is_err() {
+    if !matches!(scope.lock(), Ok(Some(_))) {
         return State::InUse;
     }
     match Listing::of(&scope.workspace) {

@@ -38,6 +38,12 @@ pub struct Lease {
     _file: File,
 }
 
+/// What came of asking for the lease.
+pub enum Claim {
+    Granted(Lease),
+    InUse { holder: String },
+}
+
 /// Says that the index is complete. The container cannot see it, and so cannot forge it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Marker {
@@ -87,12 +93,26 @@ impl Scope {
         Ok(last_use.elapsed().unwrap_or(Duration::ZERO))
     }
 
+    /// For work that has no point without the cache.
     pub fn lease(&self) -> Result<Lease> {
+        match self.claim()? {
+            Claim::Granted(lease) => Ok(lease),
+            Claim::InUse { holder } => Err(Error::refused(format!("this cache is in use by {holder}"))
+                .hint("run the command again when that has ended; `php-serena stop` ends a daemon")),
+        }
+    }
+
+    pub fn claim(&self) -> Result<Claim> {
         let created = DirBuilder::new().recursive(true).mode(PRIVATE_MODE).create(self.symbols());
         created
             .map_err(|error| Error::from(error).within(format_args!("cannot create `{}`", self.folder.display())))?;
 
-        let mut file = self.lock()?;
+        let Some(mut file) = self.lock()? else {
+            let named = fs_err::read_to_string(self.folder.join(LEASE_FILE))?;
+            // The holder names itself just after it has the lock.
+            let holder = if named.is_empty() { "another process".to_owned() } else { named };
+            return Ok(Claim::InUse { holder });
+        };
         let subcommand = std::env::args_os().nth(1).unwrap_or_default();
         file.set_len(0)?;
         write!(file, "`php-serena {}` (process {})", subcommand.display(), std::process::id())?;
@@ -101,19 +121,14 @@ impl Scope {
         if !scope_file.exists() {
             files::write_json(&scope_file, self)?;
         }
-        Ok(Lease { _file: file })
+        Ok(Claim::Granted(Lease { _file: file }))
     }
 
-    /// Takes the lease's lock without counting as a use.
-    pub(super) fn lock(&self) -> Result<File> {
+    /// Takes the lease's lock without counting as a use, unless another process has it.
+    pub(super) fn lock(&self) -> Result<Option<File>> {
         let path = self.folder.join(LEASE_FILE);
         let file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?.into_file();
-        if file.try_lock().is_err() {
-            let holder = fs_err::read_to_string(&path)?;
-            return Err(Error::refused(format!("this cache is in use by {holder}"))
-                .hint("share one session through the daemon: `php-serena serve`, then `php-serena call`"));
-        }
-        Ok(file)
+        Ok(file.try_lock().is_ok().then_some(file))
     }
 
     fn marker_path(&self) -> PathBuf {

@@ -30,7 +30,7 @@ impl Warm {
             Error::usage("there is no cache to warm").hint("give `--cache-dir`, or set `PHP_SERENA_CACHE_DIR`")
         })?;
         let warmed = cache::warm(scope, settings.languages.as_deref(), || {
-            let container = settings.create_without_lease(&[])?;
+            let container = settings.create_with_cache(Some(scope), &[])?;
             let session = Session::open(container.start(), settings.timeouts())?;
             Ok(session.index()?)
         })?;

@@ -95,7 +95,8 @@ fn examine(flags: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Result
     }
     passed("image", settings.image.to_string());
 
-    let arguments = settings.sandbox(image_id).create_arguments_with_grace(&engine, settings.grace())?;
+    let sandbox = settings.sandbox(image_id, settings.cache.as_ref());
+    let arguments = sandbox.create_arguments_with_grace(&engine, settings.grace())?;
     passed("sandbox", arguments.join(" "));
 
     let container = settings.create(&[])?;

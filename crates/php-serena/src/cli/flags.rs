@@ -6,8 +6,11 @@ use report::{Error, Result};
 
 use crate::cache::Scope;
 use crate::image;
-use crate::settings::{Access, Memories, Settings};
+use crate::settings::{Access, DEFAULT_MAX_REPLY_CHARS, Interface, Memories, Settings};
 use crate::workspace::Workspace;
+
+/// A shorter reply has no room for rows beside its warnings and the way to the rest.
+const LEAST_REPLY_CHARS: u32 = 2000;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -58,7 +61,28 @@ pub struct WithWorkspace {
     flags: Flags,
 }
 
+/// What an agent is offered. The shell client has no use for these.
+#[derive(clap::Args)]
+pub struct ForAgent {
+    /// `tools` serves Serena's classic tools, for a client that wants no REPL
+    #[arg(long, value_enum, default_value = "repl")]
+    pub interface: Interface,
+    /// The most characters in a reply, from 2000; `0` for no limit
+    #[arg(long, value_name = "COUNT", default_value_t = DEFAULT_MAX_REPLY_CHARS, value_parser = parse_reply_limit)]
+    max_reply_chars: u32,
+}
+
+impl ForAgent {
+    pub fn applied_to(&self, settings: Settings) -> Settings {
+        Settings { max_reply_chars: self.max_reply_chars, ..settings }
+    }
+}
+
 impl WithWorkspace {
+    pub fn names_workspace(&self) -> bool {
+        self.workspace.is_some()
+    }
+
     pub fn resolve(self) -> Result<Settings> {
         self.flags.resolve(self.workspace.as_deref())
     }
@@ -84,10 +108,18 @@ impl Flags {
             memories: self.memories,
             request_seconds: self.request_timeout,
             startup_seconds: self.startup_timeout,
+            max_reply_chars: DEFAULT_MAX_REPLY_CHARS,
             memory_limit: (self.memory > 0).then_some(self.memory),
             pids_limit: (self.pids_limit > 0).then_some(self.pids_limit),
             relabel: self.relabel,
         })
+    }
+}
+
+fn parse_reply_limit(text: &str) -> Result<u32, String> {
+    match text.parse() {
+        Ok(count) if count == 0 || count >= LEAST_REPLY_CHARS => Ok(count),
+        _ => Err(format!("write a whole number from {LEAST_REPLY_CHARS}, or 0 for no limit")),
     }
 }
 
@@ -110,7 +142,13 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_size;
+    use super::{parse_reply_limit, parse_size};
+
+    #[test]
+    fn a_reply_limit_is_none_or_leaves_room() {
+        let parsed = ["0", "1", "1999", "2000", "-1", "35k"].map(|text| parse_reply_limit(text).ok());
+        assert_eq!(parsed, [Some(0), None, None, Some(2000), None, None]);
+    }
 
     #[test]
     fn sizes_are_binary_and_whole() {

@@ -92,10 +92,14 @@ fn symbol_text(symbol: &Value) -> String {
     parts.join("\n")
 }
 
-/// `FILE:LINE` above the other fields.
+/// `FILE:LINE  SOURCE`, as a search prints it, above the other fields.
 fn place_text(fields: &Fields) -> String {
-    let place = format!("{}:{}", tree(&fields["file"]), fields["line"]);
-    let others = without(fields, &["file", "line"]);
+    let mut place = format!("{}:{}", tree(&fields["file"]), fields["line"]);
+    let source = fields.get("source").and_then(Value::as_str).unwrap_or_default().trim();
+    if !source.is_empty() {
+        place = format!("{place}  {source}");
+    }
+    let others = without(fields, &["file", "line", "source"]);
     if others.is_empty() {
         return place;
     }
@@ -154,6 +158,12 @@ mod tests {
     fn a_place_stands_above_its_other_fields() {
         let found = json!({ "results": [{ "kind": "route", "file": "a.php", "line": 3 }], "unresolved": [] });
         check(&[&found.to_string()], "results:\n    a.php:3\n        kind: route\nunresolved: none");
+    }
+
+    #[test]
+    fn a_source_line_stands_beside_its_place() {
+        let found = json!([{ "kind": "route", "file": "a.php", "line": 3, "source": "  #[Route('/')]" }]);
+        check(&[&found.to_string()], "a.php:3  #[Route('/')]\n    kind: route");
     }
 
     #[test]

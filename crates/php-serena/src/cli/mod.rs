@@ -4,6 +4,7 @@ mod cache;
 mod config;
 mod doctor;
 mod flags;
+mod install;
 mod layout;
 mod operation;
 mod run;
@@ -40,6 +41,8 @@ enum Command {
     Cache(cache::Command),
     /// Print an MCP client's configuration
     Config(config::Config),
+    /// Add the server to an MCP client's settings in this project
+    Install(install::Install),
     /// Fetch an accepted image. No other command does
     Pull(image::Pull),
     /// Check the engine, the image and the mounts, and run one real query
@@ -63,6 +66,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Warm(warm) => warm.run(),
         Command::Cache(cache) => cache.run(),
         Command::Config(config) => config.run(),
+        Command::Install(install) => install.run(),
         Command::Pull(pull) => pull.run(),
         Command::Doctor(doctor) => doctor.run(),
         Command::Completions { shell } => {

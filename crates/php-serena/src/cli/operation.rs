@@ -26,7 +26,7 @@ enum Name {
 pub struct Operation {
     #[arg(value_enum, default_value = "repl")]
     operation: Name,
-    /// A symbol's name path, such as `Greeter/greet`. After `symfony`: `routes`, `match_route`, `services`,
+    /// A symbol, such as `Greeter::greet` or `Greeter/greet`. After `symfony`: `routes`, `match_route`, `services`,
     /// `parameters`, `env_vars`, `templates`, `twig_callables`, `components`, `stimulus`, `entry_points`, `usages` or `check`
     name: Option<String>,
     #[command(flatten)]
@@ -60,6 +60,9 @@ impl Operation {
             (Name::FindReferencingSymbols, Some(name), Some(path)) => {
                 Ok(format!("s.lsp.find_referencing_symbols({}, {})", python_string(name), python_string(path)))
             }
+            (Name::FindReferencingSymbols, Some(name), None) => {
+                Ok(format!("s.lsp.find_referencing_symbols({})", python_string(name)))
+            }
             (Name::GetSymbolsOverview, None, Some(path)) => {
                 Ok(format!("s.lsp.get_symbols_overview({})", python_string(path)))
             }
@@ -88,7 +91,7 @@ impl Operation {
 fn misfit(operation: Name) -> Error {
     let synopsis = match operation {
         Name::FindSymbol => "find_symbol NAME [--path FILE]",
-        Name::FindReferencingSymbols => "find_referencing_symbols NAME --path FILE",
+        Name::FindReferencingSymbols => "find_referencing_symbols NAME [--path FILE]",
         Name::GetSymbolsOverview => "get_symbols_overview --path FILE",
         Name::Repl => "repl --code CODE",
         Name::Symfony => "symfony QUERY [NAME]",

@@ -5,21 +5,8 @@ use std::process::ExitCode;
 
 use report::Result;
 
-use super::flags::Flags;
+use super::flags::{Flags, ForAgent};
 use crate::relay;
-
-#[derive(clap::Args)]
-pub struct Interface {
-    /// `tools` serves Serena's classic tools, for a client that wants no REPL
-    #[arg(long, value_parser = ["repl", "tools"], default_value = "repl")]
-    interface: String,
-}
-
-impl Interface {
-    pub fn argument(&self) -> String {
-        format!("--interface={}", self.interface)
-    }
-}
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -28,13 +15,13 @@ pub struct Run {
     #[command(flatten)]
     flags: Flags,
     #[command(flatten)]
-    interface: Interface,
+    agent: ForAgent,
 }
 
 impl Run {
     pub fn run(self) -> Result<ExitCode> {
-        let settings = self.flags.resolve(self.workspace.as_deref())?;
-        let container = settings.create(&[self.interface.argument()])?;
+        let settings = self.agent.applied_to(self.flags.resolve(self.workspace.as_deref())?);
+        let container = settings.create(&[self.agent.interface.argument()])?;
         relay::run(container)
     }
 }

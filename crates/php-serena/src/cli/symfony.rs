@@ -3,12 +3,13 @@
 use report::{Error, Result};
 use serde_json::json;
 
-use self::Parameter::{Env, Method, Name, Path};
+use self::Parameter::{Env, Method, Name, Path, Pattern};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Parameter {
     Name,
     Path,
+    Pattern,
     Method,
     Env,
 }
@@ -18,6 +19,7 @@ impl Parameter {
         match self {
             Name => "NAME",
             Path => "--path FILE",
+            Pattern => "--pattern TEXT",
             Method => "--method METHOD",
             Env => "--env ENV",
         }
@@ -29,6 +31,7 @@ impl Parameter {
         match self {
             Name => value.to_string(),
             Path => format!("path={value}"),
+            Pattern => format!("pattern={value}"),
             Method => format!("method={value}"),
             Env => format!("env={value}"),
         }
@@ -42,17 +45,17 @@ struct Query {
 }
 
 const QUERIES: [Query; 12] = [
-    Query { name: "routes", required: &[], optional: &[Name, Env] },
+    Query { name: "routes", required: &[], optional: &[Name, Pattern, Env] },
     Query { name: "match_route", required: &[Name], optional: &[Method, Env] },
-    Query { name: "services", required: &[], optional: &[Name, Env] },
-    Query { name: "parameters", required: &[], optional: &[Name, Env] },
-    Query { name: "env_vars", required: &[], optional: &[Name, Env] },
-    Query { name: "templates", required: &[], optional: &[Name, Env] },
-    Query { name: "twig_callables", required: &[], optional: &[Name, Env] },
-    Query { name: "components", required: &[], optional: &[Name, Env] },
-    Query { name: "stimulus", required: &[], optional: &[Name, Env] },
-    Query { name: "entry_points", required: &[], optional: &[Env] },
-    Query { name: "usages", required: &[Name, Path], optional: &[] },
+    Query { name: "services", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "parameters", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "env_vars", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "templates", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "twig_callables", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "components", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "stimulus", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "entry_points", required: &[], optional: &[Pattern, Env] },
+    Query { name: "usages", required: &[Name], optional: &[Path] },
     Query { name: "check", required: &[], optional: &[] },
 ];
 
@@ -75,6 +78,9 @@ impl Query {
 pub struct Arguments {
     /// What a `symfony` query is about: a name, an id, a URL or a symbol
     subject: Option<String>,
+    /// Keep the rows of a `symfony` listing that match this
+    #[arg(long, value_name = "TEXT")]
+    pattern: Option<String>,
     /// The Symfony environment of a `symfony` query [default: dev]
     #[arg(long)]
     env: Option<String>,
@@ -89,6 +95,7 @@ impl Arguments {
         let given = [
             (Name, self.subject.as_deref()),
             (Path, path),
+            (Pattern, self.pattern.as_deref()),
             (Method, self.method.as_deref()),
             (Env, self.env.as_deref()),
         ];
@@ -121,8 +128,22 @@ mod tests {
         };
         assert_eq!(code("usages", Some("A/\"b"), Some("a.php")), r#"usages("A/\"b", path="a.php")"#);
         assert_eq!(code("entry-points", None, None), "entry_points()");
-        assert_eq!(code("usages", Some("A"), None), "write `symfony usages NAME --path FILE`");
+        assert_eq!(code("usages", Some("A"), None), r#"usages("A")"#);
+        assert_eq!(code("usages", None, None), "write `symfony usages NAME [--path FILE]`");
         assert_eq!(code("check", Some("A"), None), "write `symfony check`");
         assert_eq!(code("rotues", None, None), "did you mean `routes`?");
+    }
+
+    #[test]
+    fn only_a_listing_takes_a_pattern() {
+        let arguments = |subject: Option<&str>| Arguments {
+            subject: subject.map(Into::into),
+            pattern: Some("blog".into()),
+            ..Arguments::default()
+        };
+        assert!(arguments(None).code(Some("routes"), None).unwrap().contains(r#"routes(pattern="blog")"#));
+        for (query, subject) in [("usages", Some("A")), ("match_route", Some("/")), ("check", None)] {
+            assert!(arguments(subject).code(Some(query), None).is_err(), "{query}");
+        }
     }
 }
