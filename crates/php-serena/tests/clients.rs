@@ -96,7 +96,7 @@ fn codex_waits_for_the_server_and_hands_on_the_engines_variables() {
     required = true
     startup_timeout_sec = 120
     tool_timeout_sec = 780
-    omit_tools_from = ["deferred"]
+    omit_tools_from = ["deferred", "code_mode"]
     default_tools_approval_mode = "approve"
     tools = { serena_repl = { output_token_limit = 9000 } }
     "#);

@@ -55,8 +55,8 @@ fn for_codex(launch: &Launch) -> Value {
         "required": true,
         "startup_timeout_sec": GREETING_SECONDS,
         "tool_timeout_sec": launch.longest_call.as_secs(),
-        // A deferred tool is one that the model must search for.
-        "omit_tools_from": ["deferred"],
+        // The model must search for a deferred tool, and reaches one in code mode only through JavaScript.
+        "omit_tools_from": ["deferred", "code_mode"],
     });
     if launch.access == Access::Write {
         // `codex exec` has nobody to ask, and would refuse every cell.
