@@ -36,12 +36,10 @@ class Client:
 
 
 def claude_code(setting: Setting) -> Invocation:
-    # These stand for the user's answers to its prompts: trust the server, and allow a tool that edits.
-    arguments = ["--print", PROMPT, "--settings", json.dumps({"enabledMcpjsonServers": ["php-serena"]})]
-    if setting.plan_mode:
-        arguments += ["--permission-mode", "plan"]
-    else:
-        arguments += ["--permission-mode", "default", "--allowedTools", "mcp__php-serena"]
+    # The user has approved the server and its tools. Plan mode still refuses one that is not marked read-only.
+    settings = {"enabledMcpjsonServers": ["php-serena"], "permissions": {"allow": ["mcp__php-serena"]}}
+    mode = "plan" if setting.plan_mode else "default"
+    arguments = ["--print", PROMPT, "--settings", json.dumps(settings), "--permission-mode", mode]
     environment = {
         "ANTHROPIC_BASE_URL": setting.model_address,
         "ANTHROPIC_API_KEY": DUMMY_KEY,

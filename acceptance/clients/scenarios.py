@@ -28,7 +28,7 @@ def plan_mode(trial: Trial) -> str:
     trial.install()
     reply = trial.converse([REFERENCES], plan_mode=True).results[1]
     require(CALLER in reply, "the reply lacks a caller", reply)
-    return "no approval needed"
+    return "the cell ran"
 
 
 def worktree_edit(trial: Trial) -> str:

@@ -78,6 +78,7 @@ fn the_readmes_transcript_is_real() {
 fn the_pages_for_users_work_as_written() {
     follow("docs/getting-started.md", Some("acceptance/fixture/demo"));
     follow("docs/running.md", Some("acceptance/fixture/demo"));
+    follow("docs/clients.md", Some("acceptance/fixture/demo"));
     follow("docs/shell.md", Some("acceptance/fixture/demo"));
     follow("docs/symfony.md", Some("acceptance/conventions"));
 }
