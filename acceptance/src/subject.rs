@@ -30,7 +30,7 @@ pub struct Options {
     /// The image's effective Serena lock
     #[arg(long, default_value = "locks/serena/effective.uv.lock")]
     pub lock: PathBuf,
-    /// Run only the checks whose name holds this text
+    /// Run only the checks, or the parts of the benchmark, whose name holds this text
     #[arg(long, env = "ACCEPTANCE_ONLY")]
     pub only: Option<String>,
     /// How many checks run side by side; a session spends much of its start waiting. `1` runs them one after another
@@ -39,6 +39,12 @@ pub struct Options {
     /// Measure beside stock Serena, and print a JSON line for each figure
     #[arg(long)]
     pub benchmark: bool,
+    /// A checkout of the application that the benchmark's everyday jobs are about
+    #[arg(long, value_name = "DIR", requires = "benchmark")]
+    pub jobs_on: Option<PathBuf>,
+    /// Print each call of those jobs, and all that a model would read, on stderr
+    #[arg(long, requires = "jobs_on")]
+    pub show_replies: bool,
 }
 
 pub struct Subject {

@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Instant;
 
-use super::figures::{RUNS, median, print_row};
+use super::figures::{PARITY, RUNS, median, print_row};
 use super::repl::Repl;
 use super::tree::Tree;
 use crate::outcome::Outcome;
 use crate::subject::Subject;
 
 const RUN_ARGUMENTS: [&str; 3] = ["run", ".", "--languages=php"];
-/// The target of every row: no worse than the default backend.
-const PARITY: f64 = 1.0;
 
 /// Seconds, apart from `peak_mib`; and the places that refer to a class and to a method.
 struct Run {

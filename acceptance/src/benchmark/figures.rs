@@ -7,6 +7,8 @@ use crate::outcome::Outcome;
 
 /// Each figure is the median of so many runs.
 pub const RUNS: usize = 3;
+/// The target of a row that should be no worse than its baseline.
+pub const PARITY: f64 = 1.0;
 
 /// A line of stdout, as `cargo xtask bench runtime` reads it.
 #[derive(Serialize)]

@@ -2,7 +2,9 @@
 //! language server. A figure counts only if our answer has all of the other's.
 
 mod backends;
+mod diagnostics;
 mod figures;
+mod jobs;
 mod refactoring;
 mod repl;
 mod tree;
@@ -25,6 +27,8 @@ const CACHE_CHECK_RUNS: usize = 9;
 const EXTRA_COPIES: usize = 9;
 const NANOSECONDS_A_SECOND: f64 = 1e9;
 
+type Part = fn(&Subject) -> Outcome;
+
 /// Seconds, apart from `peak_mib`.
 struct Figures {
     initialize: f64,
@@ -42,11 +46,21 @@ struct Run {
 }
 
 pub fn run(subject: &Subject) -> Outcome {
+    let only = subject.options.only.as_deref().unwrap_or_default();
+    // The jobs come first, so that a wrong folder is refused at once.
+    let parts: [(&str, Part); 3] = [("jobs", jobs::run), ("diagnostics", diagnostics::compare), ("sessions", sessions)];
+    let chosen: Vec<_> = parts.iter().filter(|(name, _)| name.contains(only)).collect();
+    let names = parts.map(|(name, _)| format!("`{name}`")).join(", ");
+    ensure(!chosen.is_empty(), format!("`{only}` is in none of the benchmark's parts: {names}"))?;
+    chosen.into_iter().try_for_each(|(_, part)| part(subject))
+}
+
+fn sessions(subject: &Subject) -> Outcome {
     let fixture_checkout = Checkout::install(subject)?;
-    let large_checkout = Checkout::copy_of(&subject.options.inputs.join("large"))?;
+    let large_checkout = large_checkout(subject)?;
     let fixture = Tree::fixture(&fixture_checkout.root);
     let large = Tree::large(&large_checkout.root);
-    if subject.backend()? != "php_phpantom" {
+    if !has_stock(subject)? {
         backends::compare(subject, &fixture)?;
         return backends::compare(subject, &large);
     }
@@ -68,6 +82,15 @@ pub fn run(subject: &Subject) -> Outcome {
     print_row("first find_symbol at ten times the tree, beside once", "s", tenfold.search, on_large.search, 0.1);
     print_row("peak memory at ten times the tree, beside once", "MiB", tenfold.peak_mib, on_large.peak_mib, 0.1);
     Ok(())
+}
+
+fn large_checkout(subject: &Subject) -> Outcome<Checkout> {
+    Checkout::copy_of(&subject.options.inputs.join("large"))
+}
+
+/// Stock Serena is compared on PHPantom alone.
+fn has_stock(subject: &Subject) -> Outcome<bool> {
+    Ok(subject.backend()? == "php_phpantom")
 }
 
 /// Each copy gets a namespace of its own, so that the answers stay the same.

@@ -6,14 +6,15 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use engine::Container;
-use mcp_stdio::{Client, Options};
-use serde_json::json;
+use mcp_stdio::{Client, Options, ToolResult};
+use serde_json::{Value, json};
 
 use crate::outcome::{Outcome, ensure};
 use crate::session::first_block;
 use crate::subject::Subject;
 
 pub const LANGUAGES: &str = "--languages=php_phpantom";
+const PROTOCOL_VERSION: &str = "2025-06-18";
 /// Stock Serena takes minutes on the large tree.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(800);
 
@@ -41,6 +42,7 @@ pub struct Repl {
     /// Stock Serena's. Ours belongs to the runner.
     _container: Option<Container>,
     client: Client,
+    session: String,
 }
 
 pub struct Timed {
@@ -57,28 +59,65 @@ impl Timed {
 impl Repl {
     /// Returns once the server has answered `initialize`.
     pub fn start(server: &mut Command) -> Outcome<Self> {
-        let mut client = Client::start(server, Options { timeout: REQUEST_TIMEOUT, ..Options::default() })?;
-        client.initialize()?;
-        Ok(Self { _container: None, client })
+        let mut repl = Self::launch(server)?;
+        repl.client.initialize()?;
+        Ok(repl)
     }
 
     /// One side of the comparison, in the same image and sandbox as the other.
     pub fn start_side(subject: &Subject, root: &Path, side: Side, writable: bool) -> Outcome<Self> {
+        let mut repl = Self::launch_side(subject, root, side, writable)?;
+        repl.client.initialize()?;
+        Ok(repl)
+    }
+
+    /// [`Repl::start_side`] without the handshake.
+    pub fn launch_side(subject: &Subject, root: &Path, side: Side, writable: bool) -> Outcome<Self> {
         let access = if writable { "--write" } else { "--read-only" };
         match side {
-            Side::Ours => Self::start(&mut subject.program(root, &["run", ".", LANGUAGES, access])),
+            Side::Ours => Self::launch(&mut subject.program(root, &["run", ".", LANGUAGES, access])),
             Side::Stock => {
                 let sandbox = subject.sandbox(root, writable, &["sh", "-ec", STOCK, "sh", access]);
                 let container = subject.engine.create(&sandbox)?;
-                let Self { client, .. } = Self::start(&mut container.start())?;
-                Ok(Self { _container: Some(container), client })
+                let repl = Self::launch(&mut container.start())?;
+                Ok(Self { _container: Some(container), ..repl })
             }
         }
     }
 
+    fn launch(server: &mut Command) -> Outcome<Self> {
+        let client = Client::start(server, Options { timeout: REQUEST_TIMEOUT, ..Options::default() })?;
+        Ok(Self { _container: None, client, session: "bench".to_owned() })
+    }
+
+    /// The handshake under another client's name. Neither server waits for the notification that would follow it.
+    pub fn initialize_as(&mut self, name: &str) -> Outcome<Value> {
+        let client = json!({ "name": name, "version": env!("CARGO_PKG_VERSION") });
+        let parameters = json!({ "protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client });
+        Ok(self.client.request("initialize", parameters)?)
+    }
+
+    pub fn list_tools(&mut self) -> Outcome<Value> {
+        Ok(self.client.request("tools/list", json!({}))?)
+    }
+
+    /// Later cells go to the session that this opens. Stock Serena has its id only in the text, and takes any.
+    pub fn instructions(&mut self) -> Outcome<String> {
+        let result = self.client.call_tool("initial_instructions", json!({}))?;
+        ensure(!result.is_error, format!("`initial_instructions` failed: {}", result.text()))?;
+        if let Some(id) = result.structured_content["session_id"].as_str() {
+            id.clone_into(&mut self.session);
+        }
+        Ok(result.text())
+    }
+
+    pub fn reply(&mut self, code: &str) -> Outcome<ToolResult> {
+        Ok(self.client.call_tool("serena_repl", json!({ "session": self.session, "code": code }))?)
+    }
+
     pub fn cell(&mut self, code: &str) -> Outcome<Timed> {
         let start = Instant::now();
-        let result = self.client.call_tool("serena_repl", json!({ "session": "bench", "code": code }))?;
+        let result = self.reply(code)?;
         let seconds = start.elapsed().as_secs_f64();
         ensure(!result.is_error, format!("`{code}` failed: {}", result.text()))?;
         Ok(Timed { seconds, value: first_block(&result)? })

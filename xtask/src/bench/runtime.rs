@@ -19,13 +19,14 @@ struct Figure {
     target: f64,
 }
 
-pub fn run(project: &Project, definition: &Definition) -> Result<Vec<Row>> {
+pub fn run(project: &Project, definition: &Definition, arguments: Vec<String>) -> Result<Vec<Row>> {
     let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
     let mut nearest_first = pipeline.sources.definitions.lineage(definition)?.into_iter().rev();
     let owner = nearest_first.find_map(|owner| Some((owner, owner.benchmark.clone()?)));
     let (owner, mut program) = owner.ok_or_else(|| {
         Error::usage(format!("`{}` has no benchmark", definition.name)).hint("add `[benchmark]` to its image.toml")
     })?;
+    program.command.extend(arguments);
     program.inputs.extend(owner.acceptance.iter().flat_map(|acceptance| acceptance.inputs.clone()));
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
     pipeline.build.load(candidate.image(), &definition.name.local_repository())?;

@@ -24,6 +24,9 @@ pub enum Command {
     Runtime {
         #[command(flatten)]
         image: Named,
+        /// Passed on to that benchmark, which runs in the repository's root
+        #[arg(last = true)]
+        arguments: Vec<String>,
     },
     /// One push, in a process of its own so that its memory can be measured
     #[command(hide = true)]
@@ -37,7 +40,7 @@ impl Command {
                 vec![bench::pipeline::verification(project, &image.definition(project)?)?]
             }
             Self::Pipeline { image, runs, .. } => bench::pipeline::run(project, &image.definition(project)?, runs)?,
-            Self::Runtime { image } => bench::runtime::run(project, &image.definition(project)?)?,
+            Self::Runtime { image, arguments } => bench::runtime::run(project, &image.definition(project)?, arguments)?,
             Self::Push { digest, repository } => return bench::pipeline::push(project, digest, &repository),
         };
         let head = format!("{:<58} {:>9} {:>9}", "", "ours", "baseline");
