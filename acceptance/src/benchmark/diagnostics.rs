@@ -5,14 +5,14 @@ use serde_json::json;
 use super::figures::{PARITY, RUNS, median, print_row};
 use super::repl::{Repl, Side};
 use super::{has_stock, large_checkout};
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, files_below};
 use crate::outcome::{Outcome, ensure, must_contain, same};
 use crate::subject::Subject;
 
 const FOLDER: &str = "src/Component/HttpFoundation";
 const OUR_FILES: usize = 34;
 /// Stock Serena's wait for diagnostics is longest where none come.
-const CLEAN_FILES: [&str; 3] = ["AcceptHeaderItem.php", "RequestMatcherInterface.php", "UrlHelper.php"];
+const CLEAN_FILES: [&str; 3] = ["AcceptHeaderItem.php", "ChainRequestMatcher.php", "RequestMatcherInterface.php"];
 /// The last of our files, which shows that an empty answer was not simply a quick one.
 const BROKEN_FILE: &str = "Broken.php";
 const UNKNOWN_CLASS: &str = "NoSuchClass";
@@ -22,11 +22,8 @@ pub fn compare(subject: &Subject) -> Outcome {
         return Ok(());
     }
     let large = &large_checkout(subject)?;
-    let mut files = Vec::new();
-    for entry in fs_err::read_dir(large.root.join(FOLDER))? {
-        files.push(format!("{FOLDER}/{}", entry?.file_name().to_string_lossy()));
-    }
-    files.retain(|file| file.ends_with(".php"));
+    let found = files_below(&large.root.join(FOLDER))?;
+    let mut files: Vec<_> = found.iter().map(|(_, name)| format!("{FOLDER}/{}", name.display())).collect();
     files.sort();
     files.truncate(OUR_FILES - 1);
     files.push(BROKEN_FILE.to_owned());
