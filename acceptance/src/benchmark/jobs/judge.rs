@@ -10,8 +10,10 @@ use super::places::{files_in, has_word, lines_in};
 use super::plan::{Answer, Job, Tool};
 use crate::outcome::{Outcome, ensure};
 
-/// What follows one of these in our reply is not given as certain.
-const DOUBT_HEADINGS: [&str; 2] = ["These places may", r#""unresolved""#];
+/// What follows this in our reply is offered as an answer, but not as a certain one.
+const UNCERTAIN: &str = "These places may";
+/// What follows this is all that the server could not read, whatever the question was. It answers nothing.
+const UNRESOLVED: &str = r#""unresolved""#;
 
 pub struct Attempt<'a> {
     pub job: &'a Job,
@@ -69,23 +71,17 @@ impl Attempt<'_> {
     fn compare(&self, right: &BTreeSet<String>, items_in: impl Fn(&str) -> BTreeSet<String>) -> Vec<String> {
         let (mut shown, mut claimed) = (BTreeSet::new(), BTreeSet::new());
         for exchange in self.calls {
-            shown.extend(items_in(&exchange.reply));
-            claimed.extend(items_in(self.certain_part(exchange)));
+            let offered = up_to(&exchange.reply, UNRESOLVED);
+            shown.extend(items_in(offered));
+            // A text search claims nothing: its hits are for the model to sort.
+            let is_text_search = matches!(self.tool, Tool::Ripgrep) || exchange.call.contains("search_for_pattern(");
+            if !is_text_search {
+                claimed.extend(items_in(up_to(offered, UNCERTAIN)));
+            }
         }
         let missed = right.difference(&shown).map(|item| format!("misses `{item}`"));
         let invented = claimed.difference(right).filter(|item| !self.job.tolerated.contains(*item));
         missed.chain(invented.map(|item| format!("wrongly gives `{item}`"))).collect()
-    }
-
-    /// A text search claims nothing: its hits are for the model to sort.
-    fn certain_part<'a>(&self, exchange: &'a Exchange) -> &'a str {
-        let is_text_search = matches!(self.tool, Tool::Ripgrep) || exchange.call.contains("search_for_pattern(");
-        if is_text_search {
-            return "";
-        }
-        let reply = exchange.reply.as_str();
-        let first_doubt = DOUBT_HEADINGS.iter().filter_map(|heading| reply.find(heading)).min();
-        &reply[..first_doubt.unwrap_or(reply.len())]
     }
 
     /// As it is, or inside a JSON string.
@@ -94,6 +90,10 @@ impl Attempt<'_> {
         let escaped = &quoted[1..quoted.len() - 1];
         self.calls.iter().any(|exchange| exchange.reply.contains(line) || exchange.reply.contains(escaped))
     }
+}
+
+fn up_to<'a>(text: &'a str, heading: &str) -> &'a str {
+    text.split_once(heading).map_or(text, |(before, _)| before)
 }
 
 /// Each with its line break.
@@ -155,6 +155,14 @@ mod tests {
         check(ONE_CALLER, Tool::Ours, "src/Room.php:1 a\nsrc/Room.php:2 b", &["wrongly gives `src/Room.php:2`"]);
         check(ONE_CALLER, Tool::Ours, "src/Room.php:1 a\nThese places may use it too:\nsrc/Room.php:2 b", &[]);
         check(ONE_CALLER, Tool::Ripgrep, "src/Room.php\n1:a\n2:b\n", &[]);
+    }
+
+    #[test]
+    fn an_unresolved_place_is_no_answer() {
+        let place = r#"{"file": "src/Room.php", "line": 1}"#;
+        check(ONE_CALLER, Tool::Ours, &format!(r#"{{"results": [{place}], "unresolved": []}}"#), &[]);
+        let unresolved = format!(r#"{{"results": [], "unresolved": [{place}]}}"#);
+        check(ONE_CALLER, Tool::Ours, &unresolved, &["misses `src/Room.php:1`"]);
     }
 
     #[test]
