@@ -95,8 +95,8 @@ pub fn classic_tools(context: &Context<'_>) -> Outcome {
     let controller = &routes["results"][0]["controller"];
     let unused = session.client.call_tool("find_referencing_symbols", json!({ "name_path": controller }))?.text();
     must_contain("the references of a route's controller", &unused, "`symfony_usages(")?;
-    let edit = session.client.call_tool("replace_content", json!({}))?;
-    must_contain("an edit", &edit.text(), "`--write`")?;
+    let edit = session.client.call_tool("replace_content", json!({})).err().ok_or("an edit was taken")?;
+    must_contain("the refusal of an edit", &edit.to_string(), "`--write`")?;
     for text in [listed.to_string(), session.instructions.text(), unused] {
         ensure(!text.contains("`s.") && !text.contains(" s."), format!("a call of the REPL is named in {text}"))?;
     }

@@ -21,7 +21,7 @@ pub fn usages(context: &Context<'_>) -> Outcome {
     same(
         "its documentation",
         documentation.lines().next(),
-        Some("symfony.usages(symbol: str, path: str) -> SymfonyAnswer"),
+        Some("symfony.usages(symbol: str, path: str = '') -> SymfonyAnswer"),
     )?;
     session.text(BRIEF)?;
     let mut uses = |symbol: &str, path: &str| session.value(&format!("brief(s.symfony.usages({symbol:?}, {path:?}))"));

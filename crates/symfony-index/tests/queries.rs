@@ -230,7 +230,7 @@ fn what_is_called_by_convention_has_uses_and_dead_code_has_none() {
     # Clocks/fixed
     config/services.yaml:40 factory App\Notify\Clocks::fixed
     # Locale/detect
-    src/Listener/Locale.php:14 listener Symfony\Component\HttpKernel\KernelEvents::REQUEST
+    src/Listener/Locale.php:14 listener kernel.request
     # Tagged/onKernelException
     config/services/listeners.yaml:5 listener kernel.exception
     # Purge/execute

@@ -102,6 +102,9 @@ impl<'a> NamespaceMove<'_, 'a> {
         }
         moved.prefixes = roots.into_iter().map(|(prefix, _)| prefix).collect();
         moved.prefixes.dedup();
+        if !moved.prefixes.is_empty() {
+            self.report_own_autoloaders(report);
+        }
         let is_in_class_map =
             |global: GlobalRef<'a>| self.model.files.dependencies().is_in_class_map(&global.get().full_name);
         if !moved.prefixes.is_empty() || moving.iter().flat_map(|file| GlobalRef::all_in(file)).any(is_in_class_map) {
@@ -111,6 +114,16 @@ impl<'a> NamespaceMove<'_, 'a> {
                 .push("Composer's autoloader has the old name: run `composer dump-autoload`.".to_owned());
         }
         Ok(moved)
+    }
+
+    /// One can know a prefix by its length alone.
+    fn report_own_autoloaders(&self, report: &mut Report) {
+        const REGISTER: &str = "spl_autoload_register";
+        for file in self.model.files.with_any([Word::of(REGISTER)]) {
+            for name in file.facts().names.iter().filter(|name| short_name(file.slice(name.span)) == REGISTER) {
+                report.doubt(file, name.span, Likelihood::High, "this autoloader may know the old prefix", None);
+            }
+        }
     }
 
     /// The PSR-4 prefixes that lie in the namespace, each with a folder of it. Their files stay, and they change.

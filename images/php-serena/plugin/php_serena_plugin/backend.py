@@ -63,7 +63,7 @@ class Backend:
         will_swap = changes.will_swap if changes else lambda _: None
         editor = Editor(launch.workspace, launch.project, settings.encoding, will_swap, remarks.note)
         interrupts.before_exit(editor.abandon)
-        pager = Pager(launch.max_reply_chars, "`s.more()`" if launch.interface == "repl" else "The tool `more`")
+        pager = Pager(launch.max_reply_chars, "`s.more()`" if launch.interface == "repl" else "the tool `more`")
         begun = session.Session(sources, index, editor, remarks, changes, not settings.read_only, pager)
         session.begin(begun)
         return begun
@@ -81,7 +81,7 @@ class Backend:
         arguments = call.parameters.get("arguments") or {}
         is_offered = isinstance(name, str) and name in self._tools
         if not (is_offered or self._session.can_edit) and self._launch.interface == "tools" and tools.edits(name):
-            call.reply(result(f"`{name}` edits. {access.why_read_only()}", ErrorKind.USAGE))
+            call.refuse(ErrorCode.INVALID_PARAMS, f"`{name}` edits. {access.why_read_only()}")
         elif not (isinstance(name, str) and is_offered and isinstance(arguments, dict)):
             advice = f"give one of the tools {sorted(self._tools)}, and an object of arguments"
             call.refuse(ErrorCode.INVALID_PARAMS, advice)

@@ -33,6 +33,7 @@ class Cells:
     def run(self, call: Call, work: Callable[[], str], describe: Callable[[BaseException], str]) -> None:
         session = self._session
         call.status = "running"
+        session.pager.is_for_model = not call.connection.is_shell_client
         printed = Printed()
         kind: ErrorKind | None = None
         session.sources.is_fresh = False
@@ -92,7 +93,7 @@ class Cells:
         )
         # What a cancelled call had to say goes with the next reply.
         if call.is_open:
-            call.reply(draft.whole(draft.meta) if call.connection.is_shell_client else self._session.pager.fit(draft))
+            call.reply(self._session.pager.fit(draft))
             remarks.clear()
         else:
             remarks.notes = [f"A cancelled cell had changed: {', '.join(changed[:_MOST_LISTED])}"] if changed else []

@@ -23,9 +23,12 @@ _WHEN_GREP = "For plain text, such as a message or a comment, grep is as good."
 
 
 def greeting(launch: Launch) -> str:
-    """Claude Code keeps only the first 2 KB."""
-    start = "Call `initial_instructions` once first. It is short, and has this project's layout and the calls."
-    return "\n\n".join([_purpose(launch), f"{_WHEN_GREP} {start}"])
+    """The tool's description says the rest, and every client shows that."""
+    jobs = "Navigate, rename and refactor" if launch.write else "Navigate"
+    return (
+        f"{jobs} this project's PHP and Symfony code by symbol. For callers, implementations, routes, services and "
+        f"templates, prefer it to grep and to reading whole files. {_WHEN_GREP} Call `initial_instructions` once first."
+    )
 
 
 def _purpose(launch: Launch) -> str:

@@ -44,27 +44,39 @@ class Pager:
         self._is_limited = limit > 0
         self._call = call
         self._rest = ""
+        # What the value of the current cell has left out by itself.
+        self._set_aside: list[str] = []
+        # A program gets every reply whole.
+        self.is_for_model = True
+
+    def set_aside(self, lines: list[str]) -> str:
+        """Keeps what a model would rarely read. Gives the words that say how to get it."""
+        self._set_aside += lines
+        return f"{len(lines)} more, which {self._call} gives"
 
     def more(self) -> str:
         rest, self._rest = self._rest, ""
         return rest or "No reply has anything left."
 
     def fit(self, draft: Draft) -> Json:
+        set_aside, self._set_aside = self._set_aside, []
+        if set_aside:
+            self._rest = "\n".join(set_aside)
         reply = draft.whole(draft.meta)
-        if not self._is_limited or _size(reply) <= self._room:
+        if not (self.is_for_model and self._is_limited) or _size(reply) <= self._room:
             return reply
         meta = _shortened(draft.meta, self._room // _META_SHARE)
         reply = draft.whole(meta)
         if _size(reply) <= self._room:
             return reply
-        text = "\n".join(_by_urgency(draft))
+        text = "\n".join([*_by_urgency(draft), *set_aside])
         shown, self._rest = _split(text, self._room - _size(result("", draft.kind, **meta)))
         if not self._rest:
             return result(shown, draft.kind, **meta)
         lines_left = self._rest.count("\n") + 1
         way_on = (
-            f"[Cut here. {lines_left} more lines, {len(self._rest)} characters. "
-            f"{self._call} gives the next part; or ask for less.]"
+            f"[Cut here. Left: {lines_left} lines, {len(self._rest)} characters. "
+            f"Ask for less, or use {self._call} for the next part.]"
         )
         return result(f"{shown}\n{way_on}", draft.kind, **meta, rest=len(self._rest))
 

@@ -1,6 +1,7 @@
 """A project in a few lines, from Composer's files. They are the checkout's, and so can hold anything."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -84,9 +85,9 @@ def _source_roots(manifest: dict[str, Any]) -> str:
 
 
 def _lacks_packages(root: Path, manifest: dict[str, Any]) -> bool:
-    vendor = str(_part(manifest, "config").get("vendor-dir", "vendor"))
+    vendor = _part(manifest, "config").get("vendor-dir", "vendor")
     needs_packages = any("/" in name for name in _part(manifest, "require") | _part(manifest, "require-dev"))
-    return needs_packages and not (root / vendor / "composer/installed.json").is_file()
+    return needs_packages and not os.path.isfile(f"{root / str(vendor)}/composer/installed.json")
 
 
 def _tests(root: Path, manifest: dict[str, Any]) -> str:

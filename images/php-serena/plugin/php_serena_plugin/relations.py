@@ -1,5 +1,8 @@
 """Supertypes and subtypes, callers and callees, to a depth. The PHP index gives each step."""
 
+import functools
+from pathlib import PurePosixPath
+
 from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
 
 from . import symfony_notes
@@ -35,7 +38,7 @@ def find(session: Session, relation: Relation, name: str, path: str, depth: int 
     folders = [unread(folder, reason) for folder, reason in session.sources.unlisted.items() if folder.endswith("/")]
     if uncertain := places(walk.doubts + folders):
         session.remarks.doubt(listing(_DOUBT_HEADINGS[relation], uncertain, _MOST_LISTED), uncertain)
-    return Rows(rows, _line, "" if rows else f"No {relation} of `{name}` were found.")
+    return Rows(rows, functools.partial(_line, relation), "" if rows else f"No {relation} of `{name}` were found.")
 
 
 class _Walk:
@@ -60,18 +63,21 @@ class _Walk:
         top: list[Row] = []
         below: dict[int, list[Row]] = {}
         start = php.position_of(self._plan, self._start)
-        seen = {tuple(start.values())}
+        seen: set[tuple[object, ...]] = {tuple(start.values())}
         level = [(start, self._start.name, top)]
         depth = 1
         while level and (self._depth is None or depth <= self._depth):
             next_level = []
             for position, name, rows in level:
                 for row, declaration in self._step(position, name):
-                    row |= {"depth": depth, "of": name}
-                    rows.append(row)
-                    if declaration and self._is_followed(declaration) and tuple(declaration.values()) not in seen:
-                        seen.add(tuple(declaration.values()))
-                        next_level.append((declaration, row["name"], below.setdefault(id(row), [])))
+                    key = tuple(declaration.values()) if declaration else (row["name"], row["file"], row["line"])
+                    # A type that is reached in two ways is one hit. Two calls are two.
+                    if key in seen and self._relation in ("supertypes", "subtypes"):
+                        continue
+                    rows.append(row | {"depth": depth, "of": name})
+                    if declaration and key not in seen and self._is_followed(declaration):
+                        next_level.append((declaration, row["name"], below.setdefault(id(rows[-1]), [])))
+                    seen.add(key)
             level = next_level
             depth += 1
         ordered = []
@@ -114,10 +120,15 @@ def _own_name(full_name: str) -> str:
     return full_name.rpartition("::")[2].rpartition("\\")[2]
 
 
-def _line(row: Row) -> str:
+def _line(relation: Relation, row: Row) -> str:
+    """Without what the path or the source says already. The row's `name` is whole."""
     indentation = "  " * (row["depth"] - 1)
     if row["file"] is None:
         return f"{indentation}{row['name']}"
-    # The path says which namespace a caller or a type is in, and `name` has it whole.
+    place = f"{indentation}{row['file']}:{row['line']}"
+    if relation in ("supertypes", "subtypes"):
+        return f"{place} {row['source']}"
     name = row["name"].rpartition("\\")[2] or "(top level)"
-    return f"{indentation}{row['file']}:{row['line']} {name}: {row['source']}"
+    if relation == "callers":
+        name = name.removeprefix(f"{PurePosixPath(row['file']).stem}::")
+    return f"{place} {name}: {row['source']}"

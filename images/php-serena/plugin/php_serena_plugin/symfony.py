@@ -6,13 +6,19 @@ from typing import Any
 
 from serena.agent import SerenaAgent
 from serena.repl.facade import FacadeApi, facade_method
+from serena.repl.representable import Representable
 from serena.symbol import LanguageServerSymbolRetriever
 
-from . import patterns, session, symfony_index, text_search
+from . import patterns, session, symfony_index, symfony_notes, text_search
 from .refactoring import references
 
+# They are much the same in every answer, and can be many times as long as the answer itself.
+_MOST_UNRESOLVED_SHOWN = 2
+# The listings whose names are distinctive enough for a string that equals one to be a likely use.
+_NAMED_BY_STRINGS = ("routes", "templates", "services", "parameters")
 
-class SymfonyAnswer(dict[str, Any]):
+
+class SymfonyAnswer(dict[str, Any], Representable):
     """
     A dict of lists of dicts. `results` answers the question, and `uses` is there when a name was asked for.
     `unresolved` has the places whose meaning is known only at run time, and `unparsable` the files that could not be
@@ -22,6 +28,15 @@ class SymfonyAnswer(dict[str, Any]):
 
     def __str__(self) -> str:
         return json.dumps(self, ensure_ascii=False)
+
+    def represent(self) -> str:
+        pager = session.current().pager
+        unresolved = self.get("unresolved", [])
+        if not pager.is_for_model or len(unresolved) <= _MOST_UNRESOLVED_SHOWN + 1:
+            return str(self)
+        shown, others = unresolved[:_MOST_UNRESOLVED_SHOWN], unresolved[_MOST_UNRESOLVED_SHOWN:]
+        way_on = pager.set_aside([f"{place['file']}:{place['line']}: {place['reason']}" for place in others])
+        return json.dumps({**self, "unresolved": shown, "also_unresolved": way_on}, ensure_ascii=False)
 
 
 class SymfonyApi(FacadeApi):
@@ -36,6 +51,8 @@ class SymfonyApi(FacadeApi):
         if name and "*" in name:
             pattern, name = name, None
         answer = symfony_index.ask(self._get_project().project_root, query, name=name, env=env)
+        if name and query in _NAMED_BY_STRINGS:
+            symfony_notes.doubt_strings(session.current(), name, known=answer["results"] + answer["uses"])
         if pattern:
             answer["results"] = patterns.matching(answer["results"], pattern)
         return self._with_sources(answer)

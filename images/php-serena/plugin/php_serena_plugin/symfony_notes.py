@@ -1,14 +1,17 @@
 """What a reply adds about a symbol's uses by convention."""
 
 import contextlib
+import re
 
 from serena.symbol import LanguageServerSymbol
 
 from . import symfony_index, text_search
 from .refactoring.conventions import Use, doubt_of
-from .refactoring.findings import Doubt
+from .refactoring.findings import Doubt, Rank, listing, places
 from .rows import Row
 from .session import Session
+
+_MOST_LISTED = 20
 
 
 def on_unused(root: str, name_path: str, path: str) -> str | None:
@@ -39,6 +42,24 @@ def callers(session: Session, symbol: LanguageServerSymbol, doubts: list[Doubt])
             place = {"file": use["file"], "line": use["line"], "source": source}
             rows.append({"name": f"({use['kind']})", **place, "depth": 1, "of": symbol.name})
     return rows
+
+
+def doubt_strings(session: Session, name: str, known: list[Row]) -> None:
+    """Warns of the other strings that equal a name: an application's own helper may pass one on to Symfony."""
+    known_lines = {(row.get("file"), row.get("line")) for row in known}
+    quoted = re.compile(rf"""(['"]){re.escape(name)}\1""")
+    session.synchronise()
+    sources, plan = session.sources, session.editor.plan()
+    doubts = []
+    for path in sources.stamps:
+        is_code = path.endswith((".php", ".twig")) and not sources.is_dependency(path)
+        if is_code and name.encode() in (sources.read(path) or b""):
+            document = plan.read(path)
+            for match in quoted.finditer(document.text):
+                if (path, document.line_of(match.start()) + 1) not in known_lines:
+                    doubts.append(Doubt(Rank.STRING, document, *match.span(), "a string"))
+    if uncertain := places(doubts):
+        session.remarks.doubt(listing(f"These places may use `{name}` too:", uncertain, _MOST_LISTED), uncertain)
 
 
 def _uses(root: str, name_path: str, path: str) -> list[Use]:

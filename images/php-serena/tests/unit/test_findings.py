@@ -23,7 +23,9 @@ class Listing(unittest.TestCase):
             Doubt(Rank.CONVENTION, document, 8, 11, "a route"),
             Doubt(Rank.REMOTE, document, 12, 17, "far away"),
         ]
-        expected = "Look:\na.php:2: two  [a route]\na.php:1: one one  [a template]\nand 1 more, in `_meta`"
+        expected = (
+            "Look:\na.php:2: two  [a route]\na.php:1: one one  [a template]\nand 1 more, which `s.uncertain()` lists"
+        )
         self.assertEqual(listing("Look:", places(doubts), most=2), expected)
 
 

@@ -42,6 +42,13 @@ class Paging(unittest.TestCase):
         self.assertEqual(rows[2], '{"line": 0, "uses": [0]},')
         self.assertEqual(json.loads("\n".join(rows)), answer)
 
+    def test_what_a_value_sets_aside_comes_next_and_a_program_gets_everything(self):
+        pager = Pager(LIMIT, "`s.more()`")
+        pager.fit(draft(pager.set_aside(["a", "b"])))
+        self.assertEqual(pager.more(), "a\nb")
+        pager.is_for_model = False
+        self.assertEqual(len(pager.fit(draft("x" * 9999))["content"][0]["text"]), 9999)
+
     def test_an_error_stays_one_and_is_seen_before_a_flood(self):
         reply = Pager(LIMIT, "").fit(draft("KeyError: 1", ErrorKind.CELL, printed="Printed:\n" + "x\n" * 9999))
         self.assertEqual((reply["isError"], reply["content"][0]["text"][:20]), (True, "KeyError: 1\nPrinted:"))

@@ -1,4 +1,4 @@
-"""What the instructions say of a project, and how names and patterns are read."""
+"""What the instructions say of a project, and how a pattern is read."""
 
 import json
 import random
@@ -7,7 +7,6 @@ import unittest
 from pathlib import Path
 
 from php_serena_plugin import patterns, project_facts
-from php_serena_plugin.php_names import PhpName
 
 MANIFEST = {
     "require": {"php": ">=8.2", "symfony/framework-bundle": "7.*"},
@@ -83,10 +82,3 @@ class Patterns(unittest.TestCase):
             ("(", []),
         ]:
             self.assertEqual(patterns.matching(rows, pattern), [rows[number] for number in expected], pattern)
-
-
-class Names(unittest.TestCase):
-    def test_each_spelling_means_the_same(self):
-        for spelling in ["App\\Lamp::on", "\\App\\Lamp::on()", "App\\\\Lamp::on", "App\\Lamp->on", "App\\Lamp/on"]:
-            self.assertEqual(PhpName.parse(spelling), PhpName("App", "Lamp", "on"), spelling)
-        self.assertEqual(PhpName.parse("Lamp::on").name_paths, ["Lamp/on", "Lamp/$on"])

@@ -3,7 +3,7 @@
 import unittest
 
 from php_serena_plugin import search
-from php_serena_plugin.php_names import PhpName
+from php_serena_plugin.php_names import PhpName, namespace_after
 
 
 class Search(unittest.TestCase):
@@ -36,9 +36,14 @@ class PhpNames(unittest.TestCase):
             ("\\Lamp::$watts", ["Lamp/$watts"], ""),
             ("Lamp", ["Lamp"], None),
         ]:
-            self.assertEqual(PhpName.parse(pattern), PhpName(name_paths, namespace))
+            name = PhpName.parse(pattern)
+            self.assertEqual((name.name_paths, name.namespace), (name_paths, namespace))
+
+    def test_each_spelling_means_the_same(self):
+        for spelling in ["App\\Lamp::on", "\\App\\Lamp::on()", "App\\\\Lamp::on", "App\\Lamp->on", "App\\Lamp/on"]:
+            self.assertEqual(PhpName.parse(spelling), PhpName("App", "Lamp", "on"), spelling)
 
     def test_the_last_namespace_before_a_declaration_counts(self):
         name = PhpName.parse("shop\\Lamp")
-        self.assertTrue(name.is_in_namespace("namespace Hall; namespace Shop;"))
-        self.assertFalse(name.is_in_namespace("namespace Shop; namespace Hall;"))
+        self.assertTrue(name.is_in(namespace_after("namespace Hall; namespace Shop;")))
+        self.assertFalse(name.is_in(namespace_after("namespace Shop; namespace Hall;")))

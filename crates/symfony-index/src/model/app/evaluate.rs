@@ -8,6 +8,30 @@ use crate::value::{Item, Node, Value};
 const MAX_CONSTANT_DEPTH: usize = 8;
 /// Symfony's attributes have moved between namespaces, and never out of these.
 const FRAMEWORK_NAMESPACES: [&str; 3] = ["Symfony\\", "Twig\\", "Sensio\\"];
+/// The classes that name the framework's events, each with the start of those names and with its constants.
+const EVENT_CLASSES: [(&str, &str, &[&str]); 2] = [
+    (
+        "Symfony\\Component\\HttpKernel\\KernelEvents",
+        "kernel",
+        &[
+            "CONTROLLER",
+            "CONTROLLER_ARGUMENTS",
+            "EXCEPTION",
+            "FINISH_REQUEST",
+            "REQUEST",
+            "RESPONSE",
+            "TERMINATE",
+            "VIEW",
+        ],
+    ),
+    ("Symfony\\Component\\Console\\ConsoleEvents", "console", &["COMMAND", "ERROR", "SIGNAL", "TERMINATE"]),
+];
+
+/// These are the same in every version, and so are known where `vendor/` is not installed.
+fn event_name(class: &str, constant: &str) -> Option<String> {
+    let (_, prefix, constants) = EVENT_CLASSES.iter().find(|(name, ..)| *name == class)?;
+    constants.contains(&constant).then(|| format!("{prefix}.{}", constant.to_lowercase()))
+}
 
 impl Attribute {
     /// Whether it is the framework's attribute of this name.
@@ -43,7 +67,7 @@ impl App<'_> {
                 let mut definitions = lineage.found.iter().map(|class| class.constants.get(name));
                 match definitions.find(|definition| !definition.is_null()) {
                     Some(definition) => self.evaluate_at(definition, depth + 1).value,
-                    None => node.value.clone(),
+                    None => event_name(class, name).map_or_else(|| node.value.clone(), Value::Text),
                 }
             }
             Value::Concat(parts) => {
