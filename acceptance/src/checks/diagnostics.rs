@@ -26,6 +26,55 @@ fn errors_of(rows: &str) -> String {
     format!("sorted({{f\"{{row['file']}}:{{row['line']}}\" for row in {rows} if row['severity'] == 'error'}})")
 }
 
+const USED_CLASSES: [(&str, &str); 4] = [
+    (
+        "src/Box.php",
+        "<?php namespace App;\nconst MOST = 1;\nclass Box {\n    public function __construct() {}\n    \
+         public function open(int $lid): int { return 1; }\n    public static function make(): void {}\n    \
+         public function shut(): void {}\n}",
+    ),
+    (
+        "src/Crate.php",
+        "<?php namespace App;\nclass Crate extends Box {\n    public function open(int $lid): int { return 2; }\n}",
+    ),
+    (
+        "main.php",
+        "<?php namespace App;\nrequire 'src/Box.php';\nrequire 'src/Crate.php';\n$box = new Box();\n\
+         $box->open(lid: MOST);\nBox::make();\n\\call_user_func([$box, 'shut']);",
+    ),
+    ("src/never.php", "<?php touch('/tmp/was-run'); final class Never extends \\App\\Box {}"),
+];
+
+/// The edits that PHP and `newly_broken` disagree on, and how many of them all PHP rejects.
+const VERDICTS: &str = r#"
+import json, os, subprocess
+edits = [
+    ("class Box", "final class Box"), ("class Box", "abstract class Box"), ("int $lid", "int $lid, int $more = 0"),
+    ("): int { return 1", "): string { return '1'"), ("public function open", "final public function open"),
+    ("$lid", "$top"), ("static function", "function"), ("public function __construct", "private function __construct"),
+    ("MOST", "LIMIT"), ("shut", "close"), ("return 1", "return 3"), ("shut()", "shut(int $how = 0)"),
+]
+disagreements, rejected = [], 0
+for old, new in edits:
+    s.edit.replace_content("src/Box.php", old, new, "literal")
+    fails = subprocess.run(["php", "main.php"], capture_output=True).returncode != 0
+    rejected += fails
+    if fails != bool(s.lsp.newly_broken()):
+        disagreements.append(new)
+    s.edit.undo()
+json.dumps([disagreements, rejected, os.path.exists("/tmp/was-run")])"#;
+
+pub fn beside_php(context: &Context<'_>) -> Outcome {
+    let context = context.with_checkout(Checkout::empty()?);
+    for (path, text) in USED_CLASSES {
+        context.checkout.write(path, text)?;
+    }
+    let mut session = context.start(&["--write", "--languages", "php"])?;
+    let verdicts = serde_json::from_str(&session.text(VERDICTS)?)?;
+    same_json("disagreements, rejections, and whether project code ran", verdicts, json!([[], 10, false]))?;
+    session.end()
+}
+
 pub fn of_edits(context: &Context<'_>) -> Outcome {
     let context = context.with_checkout(Checkout::empty()?);
     for (path, text) in FILES {

@@ -22,6 +22,8 @@ pub struct Files {
     dependencies: OnceLock<Dependencies>,
     pub builtins: File,
     read_ahead: ReadAhead,
+    /// The path of each stand-in, with the file that it hides.
+    hidden: Vec<(String, Option<Arc<File>>)>,
 }
 
 impl Files {
@@ -34,10 +36,12 @@ impl Files {
             dependencies: OnceLock::new(),
             builtins: File::of_builtins(builtins),
             read_ahead,
+            hidden: Vec::new(),
         }
     }
 
     pub fn update(&mut self, changed: &[String], removed: &[String]) -> Listing {
+        self.stand_in(&BTreeMap::new());
         for path in changed.iter().chain(removed) {
             self.forget(path);
         }
@@ -54,13 +58,27 @@ impl Files {
             if !file.path.ends_with(".php") {
                 listing.also_php.push(file.path.clone());
             }
-            self.add(file);
+            self.add(Arc::new(file));
         }
         listing
     }
 
-    fn add(&mut self, file: File) {
-        let file = Arc::new(file);
+    /// Takes the last stand-ins away, and puts these in.
+    pub fn stand_in(&mut self, texts: &BTreeMap<String, String>) {
+        for (path, file) in std::mem::take(&mut self.hidden) {
+            self.forget(&path);
+            if let Some(file) = file {
+                self.add(file);
+            }
+        }
+        for (path, text) in texts {
+            self.hidden.push((path.clone(), self.own.get(path).cloned()));
+            self.forget(path);
+            self.add(Arc::new(File::of_text(path, text.clone())));
+        }
+    }
+
+    fn add(&mut self, file: Arc<File>) {
         for word in file.declared_words() {
             self.declaring.entry(*word).or_default().push(Arc::clone(&file));
         }

@@ -50,6 +50,12 @@ impl Index {
             },
             Request::Relate(question) => refactor::relate(files, question).map_or_else(Reply::Refused, Reply::Related),
             Request::Impact(earlier) => Reply::Affected(refactor::affected(files, earlier)),
+            Request::Faults(paths) => Reply::Faults(refactor::faults(files, paths)),
+            Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(files, name, from)),
+            Request::StandIn(texts) => {
+                files.stand_in(texts);
+                Reply::Done
+            }
             Request::Locate(name) => Reply::Located(refactor::locate(files, name)),
             Request::Rewrite(rewrite) => {
                 refactor::rewrite(files, rewrite).map_or_else(Reply::Refused, Reply::Rewritten)

@@ -21,13 +21,21 @@ pub enum Request {
     Rewrite(Rewrite),
     /// Which files can have broken, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
+    Faults(Vec<String>),
+    /// The code that declares the class which the file `from` means by this full name.
+    Standalone {
+        name: String,
+        from: String,
+    },
+    /// Until the next such request or update, these files have these texts, whatever is on the disk.
+    StandIn(BTreeMap<String, String>),
 }
 
 #[derive(Debug, Deserialize)]
 pub struct RelationQuestion {
     pub relation: Relation,
-    /// These three are as in a [`Question`].
-    pub position: Position,
+    /// These three are as in a [`Question`]. Without a position, `name` is a type that has no source here.
+    pub position: Option<Position>,
     pub name: String,
     pub hints: Vec<Hint>,
 }
@@ -122,6 +130,9 @@ pub enum Reply {
     Located(Located),
     Rewritten(Rewritten),
     Affected(BTreeSet<String>),
+    Faults(Faults),
+    Standalone(Option<String>),
+    Done,
     /// No class, member, function or constant is declared there.
     Undeclared,
     Refused(String),
@@ -181,6 +192,29 @@ pub struct Located {
     pub declarations: Vec<(String, String)>,
     /// If the class was found and the member was not, those that it has, as `Lamp::$watts`.
     pub members: Vec<String>,
+    /// Whether the class has a supertype that is not installed, and so may have more.
+    pub has_missing_supertype: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Faults {
+    pub faults: Vec<Fault>,
+    /// Those that the files declare, for PHP to check against their supertypes.
+    pub classes: Vec<NamedClass>,
+    pub digests: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Fault {
+    pub place: Place,
+    pub message: String,
+    pub is_certain: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NamedClass {
+    pub name: String,
+    pub place: Place,
 }
 
 /// The fields that [`Findings`] has too mean the same.

@@ -57,12 +57,14 @@ impl File {
 
     /// One that is not on the disk.
     pub fn of_text(path: &str, text: String) -> Self {
-        let content = Content { facts: syntax::parse(&text), text, digest: String::new() };
+        let words = Some(Words::of(&text));
+        let digest = hex::encode(Sha256::digest(&text));
+        let content = Content { facts: syntax::parse(&text), text, digest };
         Self {
             path: path.to_owned(),
             origin: Origin::Project,
             absolute: PathBuf::new(),
-            words: None,
+            words,
             content: content.into(),
         }
     }

@@ -71,7 +71,9 @@ impl Attempt<'_> {
     fn compare(&self, right: &BTreeSet<String>, items_in: impl Fn(&str) -> BTreeSet<String>) -> Vec<String> {
         let (mut shown, mut claimed) = (BTreeSet::new(), BTreeSet::new());
         for exchange in self.calls {
-            let offered = up_to(&exchange.reply, UNRESOLVED);
+            // That list ends with its line of JSON. Warnings can follow.
+            let lines: Vec<&str> = exchange.reply.lines().map(|line| up_to(line, UNRESOLVED)).collect();
+            let offered = &lines.join("\n");
             shown.extend(items_in(offered));
             // A text search claims nothing: its hits are for the model to sort.
             let is_text_search = matches!(self.tool, Tool::Ripgrep) || exchange.call.contains("search_for_pattern(");

@@ -14,11 +14,12 @@ pub fn locate(files: &Files, name: &str) -> Located {
         let with_source = globals.filter(|global| global.file().origin != Origin::Php);
         let declaration =
             |global: GlobalRef<'_>| (global.file().path.clone(), short_name(&global.get().full_name).to_owned());
-        return Located { declarations: with_source.map(declaration).collect(), members: Vec::new() };
+        return Located { declarations: with_source.map(declaration).collect(), ..Located::default() };
     };
     let classes: Vec<ClassRef<'_>> =
         named(&model, NameKind::Class, class_name).into_iter().filter_map(GlobalRef::class).collect();
-    let mut located = Located::default();
+    let has_missing_supertype = classes.iter().any(|class| !model.lineage(*class).missing.is_empty());
+    let mut located = Located { has_missing_supertype, ..Located::default() };
     for member in classes.iter().filter_map(|class| member_of(&model, *class, member_name)) {
         let name_path = format!("{}/{}", short_name(member.class.name()), member.spelled());
         let declaration = (member.file().path.clone(), name_path);

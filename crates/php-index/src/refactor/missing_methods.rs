@@ -31,6 +31,7 @@ pub fn plan<'a>(model: &Model<'a>, target: Target<'a>, interface: Option<&str>, 
         let interface = find_interface(model, file, scope, name)?;
         if !supertypes.contains(&interface) {
             declare_interface(class, &importer.spell_class(interface.name()), report);
+            report.findings.notes.push(format!("It now implements `{}`.", interface.name()));
             supertypes.extend(&model.lineage(interface).classes);
             missing_types.extend(&model.lineage(interface).missing);
         }
@@ -125,7 +126,8 @@ impl Layout {
                 .strip_prefix(outer)
                 .filter(|step| !step.is_empty())
         });
-        let step = steps.min_by_key(|step| step.len()).unwrap_or(DEFAULT_INDENTATION);
+        let of_file = if text.contains("\n\t") { "\t" } else { DEFAULT_INDENTATION };
+        let step = steps.min_by_key(|step| step.len()).unwrap_or(of_file);
         Self { member: format!("{outer}{step}"), step: step.to_owned() }
     }
 }

@@ -5,6 +5,7 @@
 
 mod calls;
 mod family;
+mod faults;
 mod global_rename;
 mod global_uses;
 mod impact;
@@ -22,6 +23,7 @@ mod respelling;
 mod type_hierarchy;
 mod verdict;
 
+pub use faults::{faults, standalone};
 pub use impact::affected;
 pub use location::locate;
 use php_ast::Span;
@@ -165,14 +167,16 @@ pub fn answer(files: &Files, question: &Question) -> Refusable<Option<Findings>>
 }
 
 pub fn relate(files: &Files, question: &RelationQuestion) -> Refusable<Relatives> {
-    let target = Target::at(files, &question.position, &question.name)?;
     let model = Model::new(files);
     let mut report = Report::default();
-    let relatives = match question.relation {
-        Relation::Supertypes => type_hierarchy::supertypes(&model, target.class()?, &mut report),
-        Relation::Subtypes => type_hierarchy::subtypes(&model, target.class()?, &mut report),
-        Relation::Callers => calls::callers(&model, target, &question.hints, &mut report),
-        Relation::Callees => calls::callees(&model, target, &mut report),
+    let target = question.position.as_ref().map(|position| Target::at(files, position, &question.name)).transpose()?;
+    let relatives = match (question.relation, target) {
+        (Relation::Supertypes, Some(target)) => type_hierarchy::supertypes(&model, target.class()?, &mut report),
+        (Relation::Subtypes, Some(target)) => type_hierarchy::subtypes(&model, target.class()?, &mut report),
+        (Relation::Subtypes, None) => type_hierarchy::subtypes_by_name(&model, &question.name, &mut report),
+        (Relation::Callers, Some(target)) => calls::callers(&model, target, &question.hints, &mut report),
+        (Relation::Callees, Some(target)) => calls::callees(&model, target, &mut report),
+        (_, None) => return Err(format!("`{}` has no source here", question.name)),
     };
     let Findings { uncertain, receivers, notes, digests, .. } = report.finish();
     Ok(Relatives { relatives, uncertain, receivers, notes, digests })

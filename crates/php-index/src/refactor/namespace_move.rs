@@ -100,6 +100,15 @@ impl<'a> NamespaceMove<'_, 'a> {
                 relocation::report_includes(self.model, file, &moved.files, report);
             }
         }
+        let staying: Vec<&str> =
+            moving.iter().map(|file| file.path.as_str()).filter(|path| !moved.files.contains_key(*path)).collect();
+        if !moved.files.is_empty() && !staying.is_empty() {
+            let note = format!(
+                "These get the new namespace and stay, as no class is named after them: {}.",
+                staying.join(", ")
+            );
+            report.findings.notes.push(note);
+        }
         moved.prefixes = roots.into_iter().map(|(prefix, _)| prefix).collect();
         moved.prefixes.dedup();
         if !moved.prefixes.is_empty() {

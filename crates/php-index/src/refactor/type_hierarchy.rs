@@ -4,7 +4,7 @@ use super::report::Report;
 use crate::model::{ClassRef, Model};
 use crate::protocol::{Position, Relative};
 use crate::source_file::Origin;
-use crate::syntax::short_name;
+use crate::syntax::{NameKind, short_name};
 use crate::words::Word;
 
 pub fn supertypes<'a>(model: &Model<'a>, class: ClassRef<'a>, report: &mut Report) -> Vec<Relative> {
@@ -38,6 +38,27 @@ pub fn subtypes<'a>(model: &Model<'a>, class: ClassRef<'a>, report: &mut Report)
     let short = short_name(class.name());
     for file in model.files.with_any([Word::of(short)]) {
         report.doubt_unparsed(file, short, &[], None);
+    }
+    children.into_iter().map(|child| relative(child, report)).collect()
+}
+
+/// For a type of PHP's own, or of a package that is not installed. `name` can be a short one.
+pub fn subtypes_by_name(model: &Model<'_>, name: &str, report: &mut Report) -> Vec<Relative> {
+    let full_name = name.trim_start_matches('\\');
+    if let Some(builtin) = model.declarations(NameKind::Class, full_name).first().and_then(|global| global.class()) {
+        return subtypes(model, builtin, report);
+    }
+    let is_meant = |supertype: &String| {
+        let as_given = if name.contains('\\') { supertype } else { short_name(supertype) };
+        NameKind::Class.same(as_given, full_name)
+    };
+    let classes = model.files.with_any([Word::of(short_name(name))]).into_iter().flat_map(ClassRef::all_in);
+    let children: Vec<_> = classes.filter(|class| class.get().supertypes().any(is_meant)).collect();
+    if !children.is_empty() {
+        report
+            .findings
+            .notes
+            .push(format!("`{name}` is not installed, so subtypes through other packages are unknown."));
     }
     children.into_iter().map(|child| relative(child, report)).collect()
 }

@@ -13,6 +13,8 @@ use super::{
 };
 use crate::text::skip_trivia;
 
+const CLASS_MODIFIERS: [&str; 3] = ["abstract", "final", "readonly"];
+
 /// What the four kinds of class have in common.
 struct Header<'t, 'a, 's> {
     kind: ClassKind,
@@ -33,9 +35,22 @@ impl<'s> Reader<'s> {
             interfaces: &class.implements,
             attributes: &class.attributes,
             comment: class.doc_comment.as_ref(),
-            span,
+            span: self.with_modifiers(span),
         };
         self.declare(&header, |reader| reader.members(&class.body))
+    }
+
+    /// The parser begins a class that has no attribute at its keyword.
+    fn with_modifiers(&self, mut span: Span) -> Span {
+        loop {
+            let before = self.text(Span::new(0, span.start)).trim_end();
+            let word = before.rsplit(|letter: char| !letter.is_ascii_alphanumeric()).next().unwrap_or_default();
+            let is_on_its_line = !self.text(Span::new(before.len() as u32, span.start)).contains('\n');
+            if !is_on_its_line || !CLASS_MODIFIERS.iter().any(|modifier| modifier.eq_ignore_ascii_case(word)) {
+                return span;
+            }
+            span.start = (before.len() - word.len()) as u32;
+        }
     }
 
     pub(super) fn interface(&mut self, interface: &InterfaceDecl<'_, 's>, span: Span) {
@@ -200,6 +215,7 @@ impl<'s> Reader<'s> {
         let attributes = [self.attributes(&method.attributes), docblock.annotations.clone()].concat();
         let (signature, parameters) =
             self.signature(&method.params, method.return_type.as_ref(), method.body, &docblock);
+        let signature = Signature { is_static: method.modifiers.is_static, ..signature };
         let form = if method.body.is_some() { MemberForm::Plain } else { MemberForm::Abstract };
         let declaration =
             Declaration { name: method.name.span, whole: docblock.widen(span), list_item: None, attributes };

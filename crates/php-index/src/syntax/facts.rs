@@ -155,6 +155,7 @@ pub struct Signature {
     /// By its `return` statements or its value.
     pub inferred: TypeId,
     pub parameters: Vec<Parameter>,
+    pub is_static: bool,
     /// Whether one `@template` takes its type from several arguments.
     pub merges_arguments: bool,
     /// For a constructor that promotes parameters, every variable in it and in its docblock.
@@ -166,6 +167,7 @@ pub struct Parameter {
     pub name: String,
     pub is_callable: bool,
     pub is_reference: bool,
+    pub is_variadic: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

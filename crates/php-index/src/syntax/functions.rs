@@ -101,6 +101,7 @@ impl<'s> Reader<'s> {
         let describe = |parameter: &Param<'_, 's>| Parameter {
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
             is_reference: parameter.by_ref,
+            is_variadic: parameter.variadic,
             is_callable: parameter
                 .type_hint
                 .as_ref()
@@ -109,7 +110,7 @@ impl<'s> Reader<'s> {
         let parameters = parameters.iter().map(describe).collect();
         let merges_arguments = docblock.merges_arguments();
         let variables = frame.variables.unwrap_or_default();
-        (Signature { declared, inferred, parameters, merges_arguments, variables }, typed)
+        (Signature { declared, inferred, parameters, is_static: false, merges_arguments, variables }, typed)
     }
 
     /// Each `$name` in a docblock, if the present function needs them.

@@ -5,6 +5,7 @@
 
 mod contract;
 mod deleting;
+mod faults;
 mod globals;
 mod members;
 mod project;

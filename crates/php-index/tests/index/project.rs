@@ -67,7 +67,7 @@ impl Project {
     /// Each relative of the marked symbol as `NAME: SOURCE`, and then each uncertain place as `?: SOURCE`.
     pub fn related(&mut self, relation: Relation) -> Vec<String> {
         let (position, name) = self.symbol.clone();
-        let question = RelationQuestion { relation, position, name, hints: Vec::new() };
+        let question = RelationQuestion { relation, position: Some(position), name, hints: Vec::new() };
         let Reply::Related(found) = self.index.answer(&Request::Relate(question)) else { panic!("it was refused") };
         let line_at = |place: &Place| {
             let text = &self.texts[&place.file];

@@ -131,6 +131,7 @@ fn a_change_reaches_the_files_that_can_depend_on_it() {
         paths.into_iter().filter(|path| path != "Lamp.php").collect::<Vec<_>>()
     };
     assert_eq!(affected_if_it_was("return 1", "return 2"), [""; 0]);
+    assert_eq!(affected_if_it_was("class", "final class"), ["Spot.php", "makes.php"]);
     assert_eq!(affected_if_it_was("int $level", ""), ["calls.php"]);
     assert_eq!(affected_if_it_was("{ function", "{ function __construct() {} function"), ["Spot.php", "makes.php"]);
     assert_eq!(

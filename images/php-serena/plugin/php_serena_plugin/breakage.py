@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
-from . import diagnostics, symfony_index, syntax
+from . import diagnostics, project_facts, symfony_index, syntax
 from .diagnostics import ERROR, WARNING, Problem
 from .editing.plan import Plan
 from .files import SCRIPT_ENDINGS
@@ -17,6 +17,8 @@ from .text import Document
 
 # Of the time that the cell has left. The earlier texts can take as long again.
 _TIME_SHARE = 0.35
+# Working code can have these. A new one most likely means a class that is no longer loaded, or a dead callable.
+_BREAKING_WARNINGS = ("class_name_mismatch", "namespace_mismatch", diagnostics.INDEX_CODE)
 
 
 def report(session: Session) -> Rows:
@@ -46,6 +48,10 @@ def report(session: Session) -> Rows:
         lines.append(f"The earlier text is not known, so older problems count too, in: {', '.join(lost)}.")
     if not comparison.knows_earlier_php:
         lines.append("This language server cannot tell what was broken before, so its older problems count too.")
+    if new and project_facts.lacks_packages(Path(session.sources.root)):
+        lines.append(f"A package's name counts as unknown. {diagnostics.NO_PACKAGES}")
+    if not new:
+        lines.append("No code was run, and reading it does not find every fault: run the tests.")
     return diagnostics.rows(new, " ".join(lines))
 
 
@@ -58,6 +64,7 @@ class _Comparison:
         }
         self._created = originals.keys() - self._earlier.keys()
         self._earlier_php = {path: old.text for path, old in self._earlier.items() if session.sources.is_php(path)}
+        self._created_php = [path for path in self._created if session.sources.is_php(path)]
         self.knows_earlier_php = True
 
     def exists(self, path: str) -> bool:
@@ -66,14 +73,14 @@ class _Comparison:
     def users(self) -> list[str]:
         if not self._session.has_php:
             return []
-        created = {path: "" for path in self._created if self._session.sources.is_php(path)}
-        return self._session.index.affected(self._earlier_php | created)
+        return self._session.index.affected(dict.fromkeys(self._created_php, "") | self._earlier_php)
 
     def new_problems(self, paths: list[str]) -> tuple[list[Problem], int]:
         """With the number of those that are not new."""
         php = [path for path in paths if self._session.sources.is_php(path)]
         others = [path for path in paths if path not in php]
-        in_code, unchecked = diagnostics.find(self._session, self._plan, php, ERROR, _TIME_SHARE)
+        in_code, unchecked = diagnostics.find(self._session, self._plan, php, WARNING, _TIME_SHARE)
+        in_code = [problem for problem in in_code if problem.severity == ERROR or problem.code in _BREAKING_WARNINGS]
         if unchecked:
             self._session.remarks.warnings.append(diagnostics.out_of_time(unchecked))
         in_code += diagnostics.syntax_errors(self._session, self._plan, others).values()
@@ -109,6 +116,12 @@ class _Comparison:
         php = [path for path in documents if self._session.sources.is_php(path)]
         server = next((server for server in self._session.sources.servers() if isinstance(server, Php)), None)
         if php and server:
+            # As the index has them, which is in UTF-8.
+            texts = {path: Document(path, text.encode(), "utf-8") for path, text in self._earlier_php.items()}
+            with self._session.index.with_texts(dict.fromkeys(self._created_php, "") | self._earlier_php):
+                problems += diagnostics.by_php_rules(
+                    self._session, php, lambda path: texts.get(path) or documents[path]
+                )
             found = server.earlier_diagnostics(self._earlier_php, php)
             self.knows_earlier_php = found is not None
             for path, in_file in (found or {}).items():

@@ -1,11 +1,14 @@
 """The problems of many files at once: the language servers', and each language's own parser's."""
 
 import os
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from solidlsp import ls_types
 
-from . import interrupts, syntax
+from . import interrupts, linker, project_facts, syntax
 from .editing.plan import Plan
 from .rows import Row, Rows, counted, hit
 from .servers import Server
@@ -14,9 +17,13 @@ from .text import Document
 
 ERROR = 1
 WARNING = 2
+INDEX_CODE = "index"
+NO_PACKAGES = "The packages are not installed: run `composer install`."
 _SEVERITIES = {ERROR: "error", WARNING: "warning", 3: "information", 4: "hint"}
 # Of the time that the cell has left. An answer about most files is better than a timeout.
 _TIME_SHARE = 0.8
+_UNKNOWN_CLASS = re.compile(r"Class '(\w+\\[\w\\]+)' not found")
+_UNKNOWN_MEMBER = re.compile(r"\w+ '(\w+)' not found on class '([\w\\]+)'")
 
 
 @dataclass(frozen=True)
@@ -51,10 +58,30 @@ def report(session: Session, given: list[str], min_severity: int) -> Rows:
     plan = session.editor.plan()
     paths = list(dict.fromkeys(path for place in given for path in _files_at(session, plan, place)))
     problems, unchecked = find(session, plan, paths, min_severity, _TIME_SHARE)
+    problems = _without_missing_packages(session, problems)
     summary = f"{counted(len(problems), 'problem')} in {counted(len(paths) - len(unchecked), 'checked file')}."
     if unchecked:
         session.remarks.warnings.append(out_of_time(unchecked))
     return rows(problems, summary)
+
+
+def _without_missing_packages(session: Session, problems: list[Problem]) -> list[Problem]:
+    """Without `vendor/`, every use of the framework would be an error."""
+    root = Path(session.sources.root)
+    if not (session.has_php and project_facts.lacks_packages(root)):
+        return problems
+    own_prefixes = project_facts.prefixes(root)
+
+    def follows_from_it(problem: Problem) -> bool:
+        if unknown := _UNKNOWN_CLASS.match(problem.message):
+            return not unknown[1].startswith(own_prefixes)
+        unknown = _UNKNOWN_MEMBER.match(problem.message)
+        return unknown is not None and session.index.locate(f"{unknown[2]}::{unknown[1]}")["has_missing_supertype"]
+
+    kept = [problem for problem in problems if not follows_from_it(problem)]
+    if left_out := len(problems) - len(kept):
+        session.remarks.note(f"Left out: {counted(left_out, 'unknown name')} that may be a package's. {NO_PACKAGES}")
+    return kept
 
 
 def out_of_time(unchecked: list[str]) -> str:
@@ -108,6 +135,8 @@ def find(
     is_time_spent = interrupts.time_budget(time_share)
     errors = syntax_errors(session, plan, paths)
     problems = list(errors.values())
+    php = [path for path in paths if session.sources.is_php(path) and path not in errors]
+    problems += [problem for problem in by_php_rules(session, php, plan.read) if problem.severity <= min_severity]
     unchecked = []
     for path in paths:
         server = server_of(session, path)
@@ -118,7 +147,39 @@ def find(
             continue
         diagnostics = server.request_text_document_diagnostics(path, min_severity=min_severity)
         problems += [Problem.of(plan.read(path), diagnostic) for diagnostic in diagnostics]
-    return problems, unchecked
+    return _without_repeats(problems), unchecked
+
+
+def _without_repeats(problems: list[Problem]) -> list[Problem]:
+    """The language server finds a missing method as PHP does, and names them all."""
+    explained = {problem.document.path for problem in problems if problem.code == "missing_implementation"}
+    return [
+        problem
+        for problem in problems
+        if not (problem.code == "php" and "abstract method" in problem.message and problem.document.path in explained)
+    ]
+
+
+def by_php_rules(session: Session, paths: list[str], read: Callable[[str], Document]) -> list[Problem]:
+    """What the index finds, and the classes that PHP refuses to declare. Neither depends on the language server."""
+    if not (paths and session.has_php):
+        return []
+    found = session.index.faults(paths)
+    problems = []
+    for fault in found["faults"]:
+        document = read(fault["place"]["file"])
+        start, end = document.at_byte(fault["place"]["start"]), document.at_byte(fault["place"]["end"])
+        problems.append(
+            Problem(document, start, end, ERROR if fault["is_certain"] else WARNING, INDEX_CODE, fault["message"])
+        )
+    for declared, line, message in linker.rejections(session.index, found["classes"]):
+        document = read(declared["place"]["file"])
+        first, last = (
+            document.line_of(document.at_byte(offset)) + 1
+            for offset in (declared["place"]["start"], declared["place"]["end"])
+        )
+        problems.append(Problem.in_line(document, line if first <= line <= last else first, ERROR, "php", message))
+    return problems
 
 
 def syntax_errors(session: Session, plan: Plan, paths: list[str]) -> dict[str, Problem]:

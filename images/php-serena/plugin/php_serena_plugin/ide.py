@@ -18,7 +18,9 @@ def refactorings() -> Refactorings:
 
 class IdeApi(LspApi):
     @facade_method()
-    def supertypes(self, name_path: str, relative_path: str = "", depth: int | None = None) -> Rows:
+    def supertypes(
+        self, name_path: str, relative_path: str = "", depth: int | None = None, pattern: str | None = None
+    ) -> Rows:
         """
         The parents, interfaces and traits of a PHP class, as a tree. Each row has `name`, `depth`, and `of`, the type
         that names it. A row of PHP's own, or of a package that is not installed, has no `file`.
@@ -26,22 +28,26 @@ class IdeApi(LspApi):
         :param name_path: the class
         :param relative_path: the file that declares it, if the name is not unique
         :param depth: how many levels. Default: all.
+        :param pattern: only rows with a field that matches this text, glob or regular expression
         """
-        return relations.find(session.current(), "supertypes", name_path, relative_path, depth)
+        return relations.find(session.current(), "supertypes", name_path, relative_path, depth, pattern)
 
     @facade_method()
-    def subtypes(self, name_path: str, relative_path: str = "", depth: int | None = None) -> Rows:
+    def subtypes(
+        self, name_path: str, relative_path: str = "", depth: int | None = None, pattern: str | None = None
+    ) -> Rows:
         """
         The project's types that extend, implement or use a PHP class, interface or trait, as a tree.
 
-        :param name_path: the type, which can be a dependency's
+        :param name_path: the type, which can be a dependency's or PHP's own
         :param relative_path: the file that declares it, if the name is not unique
         :param depth: how many levels. Default: all.
+        :param pattern: only rows with a field that matches this text, glob or regular expression
         """
-        return relations.find(session.current(), "subtypes", name_path, relative_path, depth)
+        return relations.find(session.current(), "subtypes", name_path, relative_path, depth, pattern)
 
     @facade_method()
-    def callers(self, name_path: str, relative_path: str = "", depth: int = 1) -> Rows:
+    def callers(self, name_path: str, relative_path: str = "", depth: int = 1, pattern: str | None = None) -> Rows:
         """
         Each call of a PHP method or function, with the `name` of the caller, and the routes, listeners and templates
         that use it. Calls through a supertype count. Of a class, property or constant: the code that uses it.
@@ -49,25 +55,27 @@ class IdeApi(LspApi):
         :param name_path: such as `Lamp::light`
         :param relative_path: the file that declares it, if the name is not unique
         :param depth: 2 adds the callers of the callers, and so on
+        :param pattern: only rows with a field that matches this text, glob or regular expression
         """
-        return relations.find(session.current(), "callers", name_path, relative_path, depth)
+        return relations.find(session.current(), "callers", name_path, relative_path, depth, pattern)
 
     @facade_method()
-    def callees(self, name_path: str, relative_path: str = "", depth: int = 1) -> Rows:
+    def callees(self, name_path: str, relative_path: str = "", depth: int = 1, pattern: str | None = None) -> Rows:
         """
         Each call in a PHP method or function, with the `name` of what it calls. PHP's own are left out.
 
         :param name_path: such as `Lamp::light`
         :param relative_path: the file that declares it, if the name is not unique
         :param depth: 2 adds what those call, and so on. It does not go into dependencies or past an abstract method.
+        :param pattern: only rows with a field that matches this text, glob or regular expression
         """
-        return relations.find(session.current(), "callees", name_path, relative_path, depth)
+        return relations.find(session.current(), "callees", name_path, relative_path, depth, pattern)
 
     @facade_method()
     def diagnostics(self, paths: str | list[str], min_severity: int = WARNING) -> Rows:
         """
-        The problems of many files, errors first, each with `severity` and `message`. An undefined class, function,
-        member or variable is an error. Twig, YAML, XML and JSON are checked for their syntax.
+        The problems of many files, errors first, each with `severity` and `message`. An undefined name is an error,
+        and so is a class that PHP refuses to declare. Twig, YAML, XML and JSON are checked for their syntax.
 
         :param paths: files or folders
         :param min_severity: 1 for errors alone, 2 with warnings, 4 with hints such as an unused import
@@ -78,7 +86,8 @@ class IdeApi(LspApi):
     def newly_broken(self) -> Rows:
         """
         The errors that this session's edits have brought: in the changed files, in the PHP that uses them, and in
-        Symfony's links. What was broken before is left out. It does not see what other programs changed.
+        Symfony's links. What was broken before is left out. It does not see what other programs changed, and runs
+        no code: a missing `return`, a wrong value for a property or a fault inside a trait can pass.
         """
         return breakage.report(session.current())
 

@@ -1,5 +1,6 @@
 """Keeps a reply within what clients pass on to a model, and keeps the rest for the asking."""
 
+import bisect
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -145,9 +146,8 @@ def _lines(value: Any, opening: str = "", closing: str = "", is_row: bool = Fals
 
 def _split(text: str, room: int) -> tuple[str, str]:
     """At the end of a line, unless that would leave half of the room empty."""
-    length = room
-    while (size := _size(text[:length])) > room:
-        length = length * room // size
+    lengths = range(min(room, len(text)) + 1)
+    length = bisect.bisect_right(lengths, room, key=lambda length: _size(text[:length])) - 1
     if length >= len(text):
         return text, ""
     line_end = text.rfind("\n", length // 2, length + 1)

@@ -22,5 +22,6 @@ def matching(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]]:
 
 
 def _texts(row: dict[str, Any]) -> Iterator[str]:
-    for value in row.values():
+    # `of` is what a row belongs to, and would match every row below that.
+    for value in (value for field, value in row.items() if field != "of"):
         yield from (text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str))

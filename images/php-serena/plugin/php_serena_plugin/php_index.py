@@ -3,7 +3,9 @@
 `crates/php-index/src/protocol.rs` defines what goes back and forth, and both sides test against one fixture.
 """
 
+import contextlib
 import time
+from collections.abc import Iterator
 from typing import Any, Literal, TypedDict
 
 from .editing.plan import refusal
@@ -90,6 +92,24 @@ class Relatives(TypedDict):
 class Located(TypedDict):
     declarations: list[tuple[str, str]]
     members: list[str]
+    has_missing_supertype: bool
+
+
+class Fault(TypedDict):
+    place: Place
+    message: str
+    is_certain: bool
+
+
+class NamedClass(TypedDict):
+    name: str
+    place: Place
+
+
+class Faults(TypedDict):
+    faults: list[Fault]
+    classes: list[NamedClass]
+    digests: dict[str, str]
 
 
 class Prefix(TypedDict):
@@ -155,7 +175,7 @@ class PhpIndex:
         findings: Findings = reply["found"]
         return findings
 
-    def relate(self, relation: Relation, position: Position, name: str, hints: list[Hint]) -> Relatives:
+    def relate(self, relation: Relation, position: Position | None, name: str, hints: list[Hint]) -> Relatives:
         reply = self.program.ask({"relate": {"relation": relation, "position": position, "name": name, "hints": hints}})
         if "refused" in reply:
             raise ValueError(reply["refused"])
@@ -176,3 +196,23 @@ class PhpIndex:
     def affected(self, earlier_texts: dict[str, str]) -> list[str]:
         paths: list[str] = self.program.ask({"impact": earlier_texts})["affected"]
         return paths
+
+    def faults(self, paths: list[str]) -> Faults:
+        faults: Faults = self.program.ask({"faults": paths})["faults"]
+        return faults
+
+    def standalone(self, class_name: str, seen_from: str) -> str | None:
+        code: str | None = self.program.ask({"standalone": {"name": class_name, "from": seen_from}})["standalone"]
+        return code
+
+    @contextlib.contextmanager
+    def with_texts(self, texts: dict[str, str]) -> Iterator[None]:
+        """Inside, these files have these texts."""
+        try:
+            self.program.ask({"stand_in": texts})
+            yield
+            self.program.ask({"stand_in": {}})
+        except BaseException:
+            # The next query starts one that has only the disk's.
+            self.program.stop()
+            raise

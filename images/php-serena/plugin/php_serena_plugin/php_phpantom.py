@@ -1,5 +1,6 @@
 """PHPantom, with real readiness in place of fixed sleeps."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from . import phpantom, text
 from .php import Php
 
 _DIAGNOSTICS = "textDocument/diagnostic"
+# A value that may be null or false, as that of `file_get_contents`, is wrong only in some runs.
+_FITS_IN_PART = re.compile(r"expects .*, got (\?|\S*\|)")
 _UNDEFINED = ("unknown_class", "unknown_function", "unknown_member")
 
 
@@ -93,6 +96,8 @@ def _diagnostics_in(uri: str, report: Any) -> list[ls_types.Diagnostic]:
         if diagnostic["message"].startswith("Cannot verify"):
             # It only follows from an unknown class, which has an error of its own.
             diagnostic["severity"] = ls_types.DiagnosticSeverity.Information
+        elif _FITS_IN_PART.search(diagnostic["message"]):
+            diagnostic["severity"] = ls_types.DiagnosticSeverity.Warning
         elif diagnostic.get("code") in _UNDEFINED:
             # To PHPantom an undefined name is a warning. To PHP it is fatal.
             diagnostic["severity"] = ls_types.DiagnosticSeverity.Error

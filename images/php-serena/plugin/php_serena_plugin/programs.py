@@ -1,7 +1,9 @@
 """The image's own helper programs. Each takes a JSON request on a line, and answers on a line."""
 
+import contextlib
 import json
 import subprocess
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 
@@ -27,11 +29,17 @@ class Program:
     def start(self) -> None:
         """Unless it runs already."""
         if self.pid is None:
-            Program.is_starting = True
-            try:
+            with Program.starting():
                 self._process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/")
-            finally:
-                Program.is_starting = False
+
+    @staticmethod
+    @contextlib.contextmanager
+    def starting() -> Iterator[None]:
+        Program.is_starting = True
+        try:
+            yield
+        finally:
+            Program.is_starting = False
 
     def stop(self) -> None:
         if self._process:

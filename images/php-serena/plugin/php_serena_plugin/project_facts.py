@@ -40,7 +40,7 @@ def read(root: Path) -> ProjectFacts:
         lines.append(f"Symfony applications in: {', '.join(map(_short, bundles[:_MOST_APPLICATIONS]))}.")
     if not manifest:
         lines.append("There is no readable composer.json at the root.")
-    elif _lacks_packages(root, manifest):
+    elif lacks_packages(root):
         lines.append("Its packages are not installed, so their classes are unknown until `composer install` has run.")
     lines.append(_tests(root, manifest))
     return ProjectFacts(lines, has_symfony)
@@ -76,15 +76,26 @@ def _symfony_version(root: Path, manifest: dict[str, Any]) -> str | None:
 
 def _source_roots(manifest: dict[str, Any]) -> str:
     roots = []
-    for section in ("autoload", "autoload-dev"):
-        for prefix, folders in _part(_part(manifest, section), "psr-4").items():
-            listed = " and ".join(map(str, folders)) if isinstance(folders, list) else folders
-            roots.append(_short(f"{prefix or 'any namespace'} in {listed or '.'}"))
+    for prefix, folders in _psr_4(manifest):
+        listed = " and ".join(map(str, folders)) if isinstance(folders, list) else folders
+        roots.append(_short(f"{prefix or 'any namespace'} in {listed or '.'}"))
     more = [f"and {len(roots) - _MOST_ROOTS} more"] if len(roots) > _MOST_ROOTS else []
     return ", ".join(roots[:_MOST_ROOTS] + more)
 
 
-def _lacks_packages(root: Path, manifest: dict[str, Any]) -> bool:
+def prefixes(root: Path) -> tuple[str, ...]:
+    """The namespaces of the project's own classes."""
+    return tuple(prefix for prefix, _ in _psr_4(_json(root / "composer.json")) if prefix)
+
+
+def _psr_4(manifest: dict[str, Any]) -> list[tuple[str, Any]]:
+    return [
+        entry for section in ("autoload", "autoload-dev") for entry in _part(_part(manifest, section), "psr-4").items()
+    ]
+
+
+def lacks_packages(root: Path) -> bool:
+    manifest = _json(root / "composer.json")
     vendor = _part(manifest, "config").get("vendor-dir", "vendor")
     needs_packages = any("/" in name for name in _part(manifest, "require") | _part(manifest, "require-dev"))
     return needs_packages and not os.path.isfile(f"{root / str(vendor)}/composer/installed.json")

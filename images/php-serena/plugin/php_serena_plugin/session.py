@@ -34,7 +34,8 @@ class Session:
 
     def synchronise(self) -> None:
         """Brings the language servers and the index up to date. Says once of each source that it cannot be read."""
-        if self.sources.is_fresh:
+        has_lost_index = self.index.program.pid is None and self.has_php
+        if self.sources.is_fresh and not has_lost_index:
             return
         self.sources.synchronise()
         if self.has_php:

@@ -38,10 +38,34 @@ def callers(session: Session, symbol: LanguageServerSymbol, doubts: list[Doubt])
             with contextlib.suppress(ValueError):
                 doubts.append(doubt_of(plan.read(use["file"]), use))
         else:
-            source = text_search.source_line(session.sources.project, use["file"], use["line"] - 1)
-            place = {"file": use["file"], "line": use["line"], "source": source}
-            rows.append({"name": f"({use['kind']})", **place, "depth": 1, "of": symbol.name})
+            rows.append(_row(session, use["kind"], use["file"], use["line"]) | {"depth": 1, "of": symbol.name})
     return rows
+
+
+def with_entry_points(session: Session, callers: list[Row], depth: int | None) -> list[Row]:
+    """After each caller that Symfony itself calls, the route, listener, command or handler that does."""
+    if not callers or depth == 1:
+        return callers
+    root = session.sources.root
+    entries: dict[str, list[Row]] = {}
+    for route in symfony_index.ask(root, "routes")["results"]:
+        controller = route.get("controller") or ""
+        method = controller if "::" in controller else f"{controller}::__invoke"
+        entries.setdefault(method, []).append({**route, "kind": "route"})
+    for entry in symfony_index.ask(root, "entry_points")["results"]:
+        entries.setdefault(entry["method"], []).append(entry)
+    rows = []
+    for caller in callers:
+        rows.append(caller)
+        for entry in entries.pop(caller["name"], []):
+            row = _row(session, f"{entry['kind']} {entry['name']}", entry["file"], entry["line"])
+            rows.append(row | {"depth": caller["depth"] + 1, "of": caller["name"]})
+    return rows
+
+
+def _row(session: Session, kind: str, path: str, line: int) -> Row:
+    source = text_search.source_line(session.sources.project, path, line - 1)
+    return {"name": f"({kind})", "file": path, "line": line, "source": source}
 
 
 def doubt_strings(session: Session, name: str, known: list[Row]) -> None:

@@ -14,6 +14,8 @@ from ..text import Document, Edit
 from . import conventions, mentions, php
 from .findings import Doubt, Proposal, Rank, unread
 
+_MOST_LISTED = 20
+
 
 def propose(session: Session, plan: Plan, old: str, new: str) -> Proposal:
     old, new = old.strip("\\"), new.strip("\\")
@@ -26,15 +28,20 @@ def propose(session: Session, plan: Plan, old: str, new: str) -> Proposal:
     doubts = documents.doubts(rewritten["uncertain"]) + list(_default_route_names(plan, old))
     doubts += [unread(path, reason) for path, reason in session.sources.unlisted.items()]
     folders = _folders(rewritten["moves"], old)
+    inside = tuple(f"{folder}/" for folder in folders)
+    staying = [path for path in session.sources.stamps if path.startswith(inside) and path not in rewritten["moves"]]
+    notes = rewritten["notes"]
+    if others := [path for path in staying if not session.sources.is_php(path)]:
+        notes.append(f"These stay in the old folder: {', '.join(others[:_MOST_LISTED])}.")
     words = {old.rpartition("\\")[2], *(part for folder in folders for part in folder.split("/")[1:])}
     for path in mentions.other_files(session.sources):
         content = session.sources.read(path) or b""
         if b"\0" not in content and any(word.encode() in content for word in words):
             document = plan.read(path)
-            for doubt in _mentions(document, old, new, folders):
+            for doubt in _mentions(document, old, new, folders, staying):
                 if not any(edit.start <= doubt.start < edit.end for edit in edits.get(document, [])):
                     doubts.append(doubt)
-    return Proposal(edits, rewritten["moves"], doubts, rewritten["notes"])
+    return Proposal(edits, rewritten["moves"], doubts, notes)
 
 
 def _prefix_edits(manifest: Document, prefix: Prefix) -> list[Edit]:
@@ -57,7 +64,7 @@ def _folders(moves: dict[str, str], old: str) -> dict[str, str]:
     return folders
 
 
-def _mentions(document: Document, old: str, new: str, folders: dict[str, str]) -> Iterator[Doubt]:
+def _mentions(document: Document, old: str, new: str, folders: dict[str, str], staying: list[str]) -> Iterator[Doubt]:
     qualified = r"\\{1,2}".join(map(re.escape, old.split("\\")))
     # A namespace of one part is a word like any other, unless a backslash follows it.
     ending = r"(?!\w)" if "\\" in old else r"(?=\\)"
@@ -70,6 +77,8 @@ def _mentions(document: Document, old: str, new: str, folders: dict[str, str]) -
         shared = os.path.commonpath([os.path.dirname(os.path.dirname(old_folder)), new_folder, document.path])
         above = f"{shared}/" if shared else ""
         for match in re.finditer(rf"(?<![\w-]){re.escape(old_folder.removeprefix(above))}(?![\w.-])", document.text):
+            if any(document.text.startswith(path.removeprefix(above), match.start()) for path in staying):
+                continue
             yield Doubt(
                 Rank.STRING, document, *match.span(), "a path may name its folder", new_folder.removeprefix(above)
             )

@@ -6,14 +6,14 @@ from dataclasses import replace
 from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
 from solidlsp.ls_types import SymbolKind
 
-from .. import names
+from .. import linker, names
 from ..editing import placement
 from ..editing.plan import Plan, refusal
 from ..reply import UncertainPlace
 from ..session import Session
 from ..text import Document, Edit
 from . import conventions, javascript, mentions, namespaces, php, workspace_edits
-from .findings import Doubt, Findings, Proposal, Rank, Subject, listing, places
+from .findings import Doubt, Findings, Proposal, Rank, Subject, listing, places, short_name
 
 _MOST_LISTED = 50
 
@@ -72,24 +72,45 @@ class Refactorings:
         """One of the index's rewrites of a single file."""
         plan = self._fresh_plan()
         self._session.sources.project.validate_relative_path(path)
-        return self._rewrite(plan, operation, preview, file=plan.real_path(path), **arguments)
+        notes = self._plan_rewrite(plan, operation, file=plan.real_path(path), **arguments)
+        return self._apply_rewrite(plan, notes, preview)
 
     def implement_methods(self, name_path: str, path: str, interface: str | None, preview: bool) -> Outcome:
         plan = self._session.editor.plan()
         _, symbol = self._find(name_path, path)
         position = php.position_of(plan, symbol)
-        return self._rewrite(
-            plan, "implement_methods", preview, position=position, name=symbol.name, interface=interface
-        )
+        notes = self._plan_rewrite(plan, "implement_methods", position=position, name=symbol.name, interface=interface)
+        planned = plan.changes.get(position["file"])
+        before = self._rejection(position["file"], symbol.name)
+        after = before
+        if planned and planned.after:
+            with self._session.index.with_texts({planned.path: Document("", planned.after, plan.encoding).text}):
+                after = self._rejection(planned.path, symbol.name)
+        if after and not before:
+            raise refusal(f"PHP would reject the class: {after}")
+        if after:
+            self._session.remarks.warnings.append(f"PHP still rejects the class: {after}")
+        return self._apply_rewrite(plan, notes, preview)
 
-    def _rewrite(self, plan: Plan, operation: str, preview: bool, **arguments: object) -> Outcome:
+    def _rejection(self, path: str, class_name: str) -> str | None:
+        index = self._session.index
+        classes = [
+            declared for declared in index.faults([path])["classes"] if short_name(declared["name"]) == class_name
+        ]
+        return next((rejection.message for rejection in linker.rejections(index, classes)), None)
+
+    def _plan_rewrite(self, plan: Plan, operation: str, **arguments: object) -> list[str]:
+        """Gives the notes."""
         rewritten = self._session.index.rewrite(operation, **arguments)
         for document, edits in php.Documents(plan, rewritten["digests"]).edits(rewritten["edits"]).items():
             plan.write(document, document.edited(edits))
+        return rewritten["notes"]
+
+    def _apply_rewrite(self, plan: Plan, notes: list[str], preview: bool) -> Outcome:
         if preview:
-            return self._preview(plan, [], [] if plan.changes else rewritten["notes"])
+            return self._preview(plan, [], [] if plan.changes else notes)
         self._session.editor.apply(plan)
-        return Outcome("\n".join(rewritten["notes"]))
+        return Outcome("\n".join(notes))
 
     def _fresh_plan(self) -> Plan:
         self._session.sources.is_fresh = False

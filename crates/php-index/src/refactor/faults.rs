@@ -1,0 +1,149 @@
+//! What PHP would reject when it runs a line, and a language server does not report.
+
+use php_ast::{Span, Visibility};
+
+use super::report::Report;
+use crate::files::Files;
+use crate::model::{ClassRef, GlobalRef, MemberRef, Model, Value};
+use crate::protocol::{Fault, Faults, NamedClass};
+use crate::source_file::File;
+use crate::syntax::{Access, AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, NamedArgument};
+use crate::words::Word;
+
+pub fn faults(files: &Files, paths: &[String]) -> Faults {
+    let model = Model::new(files);
+    let mut report = Report::default();
+    let mut found = Faults::default();
+    for file in paths.iter().filter_map(|path| files.get(path)).filter(|file| file.facts().fault.is_none()) {
+        let inspector = Inspector { model: &model, file };
+        let facts = file.facts();
+        let mut add = |span: Span, is_certain: bool, message: Option<String>| {
+            found.faults.extend(message.map(|message| Fault { place: report.place(file, span), message, is_certain }));
+        };
+        for (index, name) in facts.names.iter().enumerate() {
+            add(name.span, true, inspector.undefined_constant(index));
+        }
+        for argument in &facts.named_arguments {
+            add(argument.name, true, inspector.unknown_parameter(argument));
+        }
+        for access in facts.accesses.iter().filter(|access| access.kind == MemberKind::Method) {
+            match access.form {
+                AccessForm::Code => add(access.name, true, inspector.static_call(access)),
+                AccessForm::Instantiation => add(access.name, true, inspector.hidden_constructor(access)),
+                // The pair may as well be data.
+                AccessForm::Text => add(access.name, false, inspector.missing_callable(access)),
+                AccessForm::Docblock => {}
+            }
+        }
+        for global in GlobalRef::all_in(file).filter(|global| global.class().is_some()) {
+            let place = report.place(file, global.get().declaration.whole);
+            found.classes.push(NamedClass { name: global.get().full_name.clone(), place });
+        }
+    }
+    found.digests = report.finish().digests;
+    found
+}
+
+/// A class's declaration with its namespace and imports, on its own lines. Running it declares the class, and no more.
+pub fn standalone(files: &Files, name: &str, from: &str) -> Option<String> {
+    let model = Model::new(files);
+    let global = *model.nearest(NameKind::Class, name, files.get(from)?).first()?;
+    let file = global.file();
+    let scope = &file.facts().scopes[global.get().scope];
+    let whole = global.get().declaration.whole;
+    let imports: String = scope.imports.iter().map(|import| import.code()).collect();
+    let lines_before = "\n".repeat(file.text()[..whole.start as usize].matches('\n').count());
+    let declaration = file.slice(whole);
+    let code = format!("namespace {} {{ {imports}{lines_before}{declaration} }}", scope.namespace);
+    // Only of a file that was understood is it sure that the range holds nothing else.
+    file.facts().fault.is_none().then_some(code)
+}
+
+struct Inspector<'i, 'a> {
+    model: &'i Model<'a>,
+    file: &'a File,
+}
+
+impl<'a> Inspector<'_, 'a> {
+    fn undefined_constant(&self, index: usize) -> Option<String> {
+        let name = &self.file.facts().names[index];
+        let is_guarded = self.file.has_any(&[Word::of("defined")]);
+        let is_a_use = name.kind == NameKind::Constant && !name.in_docblock && !is_guarded;
+        let written = self.file.slice(name.span);
+        let is_literal =
+            ["true", "false", "null"].iter().any(|word| word.eq_ignore_ascii_case(written.trim_start_matches('\\')));
+        (is_a_use && !is_literal && self.model.meant_by(self.file, index).is_empty())
+            .then(|| format!("Constant '{written}' not found"))
+    }
+
+    /// The class of the receiver, if it has just one.
+    fn receiver(&self, access: &Access) -> Option<ClassRef<'a>> {
+        match &self.model.receivers(self.file, access.receiver)[..] {
+            [Value::Object { classes, .. }] if classes.len() == 1 => Some(classes[0]),
+            _ => None,
+        }
+    }
+
+    fn method(&self, access: &Access) -> Option<MemberRef<'a>> {
+        let reached = self.model.reached(self.file, access, self.file.member_name(access), &[self.receiver(access)?]);
+        reached
+            .first()?
+            .first()
+            .copied()
+            .filter(|method| matches!(method.get().form, MemberForm::Plain | MemberForm::Abstract))
+    }
+
+    fn unknown_parameter(&self, argument: &NamedArgument) -> Option<String> {
+        let facts = self.file.facts();
+        let (callee, signature) = match argument.callee {
+            Callee::Unknown => return None,
+            Callee::Function(name) => match self.model.meant_by(self.file, name)[..] {
+                [function] => (function.get().full_name.clone(), &function.get().signature),
+                _ => return None,
+            },
+            Callee::Method(access) => {
+                let method = self.method(&facts.accesses[access])?;
+                (method.full_name(), &method.get().signature)
+            }
+        };
+        let name = self.file.slice(argument.name);
+        let is_taken = signature.parameters.iter().any(|parameter| parameter.name == name || parameter.is_variadic);
+        (!is_taken).then(|| format!("`{callee}` has no parameter `${name}`"))
+    }
+
+    fn static_call(&self, access: &Access) -> Option<String> {
+        let is_static_call = self.file.text()[..access.name.start as usize].trim_end().ends_with("::");
+        let method = self.method(access).filter(|method| is_static_call && method.class.is_own())?;
+        // Inside a subclass, `Base::method()` is a call on `$this`. A trait cannot know whose part it is.
+        let has_instance = access
+            .inside
+            .map(|class| ClassRef::new(self.file, class))
+            .is_some_and(|inside| inside.get().kind == ClassKind::Trait || self.model.is_subtype(inside, method.class));
+        (!method.get().signature.is_static && !has_instance).then(|| format!("`{}` is not static", method.full_name()))
+    }
+
+    fn hidden_constructor(&self, access: &Access) -> Option<String> {
+        let class = self.receiver(access)?;
+        // A private one is not inherited, and PHP runs it all the same.
+        let lineage = self.model.lineage(class);
+        let constructor = lineage
+            .classes
+            .iter()
+            .find_map(|owner| owner.members_named(access.kind, self.file.member_name(access)).next())?;
+        let is_related = access.inside.map(|inside| ClassRef::new(self.file, inside)).is_some_and(|inside| {
+            inside.get().kind == ClassKind::Trait
+                || self.model.is_subtype(inside, constructor.class)
+                || self.model.is_subtype(constructor.class, inside)
+        });
+        let is_hidden = constructor.get().visibility != Visibility::Public && constructor.class.is_own();
+        (is_hidden && !is_related).then(|| format!("the constructor of `{}` is not public", class.name()))
+    }
+
+    fn missing_callable(&self, access: &Access) -> Option<String> {
+        let class = self.receiver(access).filter(|class| class.is_own())?;
+        let name = self.file.slice(access.name);
+        let has = |method: &str| !self.model.lookup(class, MemberKind::Method, method).is_empty();
+        (!has(name) && !has("__call"))
+            .then(|| format!("if this is a callable: `{}` has no method `{name}`", class.name()))
+    }
+}
