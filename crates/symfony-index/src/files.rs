@@ -51,20 +51,12 @@ pub struct File {
     stamp: Option<Stamp>,
     /// What stands in for the content on the disk.
     text: Option<String>,
-    may_have_links: OnceLock<bool>,
     facts: OnceLock<Facts>,
 }
 
 impl File {
     fn new(path: &str, absolute: PathBuf, stamp: Option<Stamp>) -> Self {
-        Self {
-            path: path.to_owned(),
-            absolute,
-            stamp,
-            text: None,
-            may_have_links: OnceLock::new(),
-            facts: OnceLock::new(),
-        }
+        Self { path: path.to_owned(), absolute, stamp, text: None, facts: OnceLock::new() }
     }
 
     pub fn language(&self) -> Option<Language> {
@@ -90,12 +82,9 @@ impl File {
         self.read().is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text))
     }
 
-    /// Most PHP has none, and is parsed only if its class is asked for.
+    /// Whether it is in a language whose calls and attributes can name things.
     pub fn may_have_links(&self) -> bool {
-        *self.may_have_links.get_or_init(|| match self.language() {
-            Some(Language::Php) => self.read().map_or(true, |bytes| parse::php_may_have_links(&bytes)),
-            language => language == Some(Language::Twig),
-        })
+        matches!(self.language(), Some(Language::Php | Language::Twig))
     }
 
     pub fn facts(&self) -> &Facts {
@@ -148,8 +137,6 @@ impl Files {
                     && Language::of(path).is_some()
                     && let Some(file) = self.current(path, self.listed.get(path))
                 {
-                    // Asked now, so that the walk's threads share the reading.
-                    file.may_have_links();
                     found.lock().unwrap_or_else(PoisonError::into_inner).push((file.path.clone(), file));
                 }
                 ignore::WalkState::Continue

@@ -1,5 +1,6 @@
 //! From a byte offset to its line.
 
+#[derive(Default)]
 pub struct LineIndex {
     line_ends: Vec<usize>,
 }

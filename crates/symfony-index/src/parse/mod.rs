@@ -16,7 +16,6 @@ mod yaml;
 
 pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Member};
 pub use language::Language;
-pub use php::may_have_links as php_may_have_links;
 pub use twig::COMPUTED;
 
 /// Far past any real source, and well within the stack.

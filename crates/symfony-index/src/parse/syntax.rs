@@ -1,4 +1,4 @@
-//! What the two readers of tree-sitter's trees share.
+//! Ways around tree-sitter's trees.
 
 use super::{Fault, MAX_DEPTH, TOO_DEEP};
 
@@ -42,9 +42,8 @@ pub fn syntax_error(tree: &tree_sitter::Tree) -> Option<Fault> {
     first_error_line(tree.root_node()).map(|line| Fault::new(line, "syntax error"))
 }
 
-/// The grammar stumbles over some valid interpolations, and nothing in a string is lost by that.
 fn first_error_line(node: Syntax<'_>) -> Option<u32> {
-    if !node.has_error() || ["encapsed_string", "heredoc"].contains(&node.kind()) {
+    if !node.has_error() {
         return None;
     }
     let inner = node.children(&mut node.walk()).find_map(first_error_line);

@@ -80,10 +80,12 @@ fn nesting_and_aliases_past_the_limits_are_faults() {
         ("a.twig", format!("{{{{ {} }}}}", deep("\"#{", "}\""))),
         ("a.yaml", deep("- ", "")),
         ("a.yaml", format!("a0: &a0 x\n{aliases}")),
+        ("a.php", format!("<?php return {}1;", "'a' . ".repeat(200_000))),
+        ("a.php", format!("<?php $a{};", "->get()".repeat(200_000))),
         ("a.js", deep("[", "]")),
     ];
     let faults = || texts.each_ref().map(|(name, text)| parse(name, text).fault.is_some());
-    assert_eq!(crate::deep_stack::run(faults), Some([true; 7]));
+    assert_eq!(crate::deep_stack::run(faults), Some([true; 9]));
 }
 
 #[test]
@@ -139,6 +141,32 @@ fn what_symfony_and_php_accept_is_no_fault() {
     let loose = parse("a.yaml", "a:\n  b: {\n  c: [\n1,\n  ]\n  }\n  d: !tagged_iterator x\n").document;
     assert_eq!(loose.json(), serde_json::json!({ "a": { "b": { "c": ["1"] }, "d": "x" } }));
     assert_eq!(parse("a.php", r#"<?php $a = "\0$item->class\0$key";"#).fault, None);
+}
+
+#[test]
+fn all_of_php_8_5_is_read() {
+    let source = r#"<?php
+        class Page {
+            public private(set) string $title { get => $this->twig->render('hook.twig'); }
+            public function __construct(final public Twig $twig) {}
+            public function show() {
+                (void) $this->twig->render('void.twig');
+                return clone($this, ['title' => $this->twig->render('pipe.twig') |> trim(...)]);
+            }
+        }"#;
+    let facts = parse("a.php", source);
+    assert_eq!(facts.fault, None);
+    let renders = facts.calls.iter().filter(|call| call.receiver == "Twig");
+    let templates: Vec<_> = renders.filter_map(|call| call.arguments.at(0).text()).collect();
+    assert_eq!(templates, ["hook.twig", "void.twig", "pipe.twig"]);
+}
+
+#[test]
+fn php_around_a_syntax_error_still_counts() {
+    let facts = parse("a.php", "<?php class A {\n function a() { $x = ; }\n function b() { $this->render('b'); }\n}");
+    assert_eq!(facts.fault, Some(Fault::new(2, "syntax error")));
+    assert!(facts.classes[0].member("b").is_some());
+    assert_eq!(facts.calls[0].line, 3);
 }
 
 #[test]

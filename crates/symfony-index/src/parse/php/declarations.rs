@@ -2,149 +2,243 @@
 
 use std::sync::Arc;
 
+use php_ast::visitor::{Visitor, walk_class_member, walk_enum_member};
+use php_ast::{
+    BuiltinType, ClassBody, ClassConstDecl, ClassMember, ClassMemberKind, Comment, EnumMember, EnumMemberKind, Ident,
+    MethodDecl, Modifiers, Name, Param, PropertyDecl, Stmt, StmtKind, TraitUseDecl, TypeHint, TypeHintKind, Visibility,
+};
+
 use super::Reader;
-use crate::parse::syntax::{Syntax, children, children_of_kind, field_children, first_child, line_of};
+use super::walk::Walked;
 use crate::parse::{Attribute, CallKind, Class, Member};
 use crate::value::{Item, Node};
 
+/// A class, an interface, a trait or an enum.
+pub struct Declaration<'tree, 'arena, 'src> {
+    statement: &'tree Stmt<'arena, 'src>,
+    name: Ident<'src>,
+    extends: &'tree [Name<'arena, 'src>],
+    implements: &'tree [Name<'arena, 'src>],
+    attributes: &'tree [php_ast::Attribute<'arena, 'src>],
+    parts: Vec<Part<'tree, 'arena, 'src>>,
+}
+
+impl<'tree, 'arena, 'src> Declaration<'tree, 'arena, 'src> {
+    pub fn of(statement: &'tree Stmt<'arena, 'src>) -> Option<Self> {
+        let parts = |body: &'tree ClassBody<'arena, 'src>| body.members.iter().map(Part::OfClass).collect();
+        let plain =
+            |name, attributes, parts| Self { statement, name, extends: &[], implements: &[], attributes, parts };
+        match statement.kind {
+            StmtKind::Class(class) => Some(Self {
+                extends: class.extends.as_slice(),
+                implements: &class.implements,
+                ..plain(class.name?, &class.attributes, parts(&class.body))
+            }),
+            StmtKind::Interface(interface) => Some(Self {
+                extends: &interface.extends,
+                ..plain(interface.name, &interface.attributes, parts(&interface.body))
+            }),
+            StmtKind::Trait(declared) => Some(plain(declared.name, &declared.attributes, parts(&declared.body))),
+            StmtKind::Enum(declared) => {
+                let parts = declared.body.members.iter().map(Part::OfEnum).collect();
+                Some(Self { implements: &declared.implements, ..plain(declared.name, &declared.attributes, parts) })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The parser has one type for what is in a class, and another for what is in an enum.
+#[derive(Clone, Copy)]
+enum Part<'tree, 'arena, 'src> {
+    OfClass(&'tree ClassMember<'arena, 'src>),
+    OfEnum(&'tree EnumMember<'arena, 'src>),
+}
+
+enum PartKind<'tree, 'arena, 'src> {
+    Method(&'tree MethodDecl<'arena, 'src>),
+    Property(&'tree PropertyDecl<'arena, 'src>),
+    Constant(&'tree ClassConstDecl<'arena, 'src>),
+    Traits(&'tree TraitUseDecl<'arena, 'src>),
+    /// Such as an enum's case.
+    Other,
+}
+
+impl<'tree, 'arena, 'src> Part<'tree, 'arena, 'src> {
+    fn kind(self) -> PartKind<'tree, 'arena, 'src> {
+        match self {
+            Self::OfClass(member) => match &member.kind {
+                ClassMemberKind::Method(method) => PartKind::Method(method),
+                ClassMemberKind::Property(property) => PartKind::Property(property),
+                ClassMemberKind::ClassConst(constant) => PartKind::Constant(constant),
+                ClassMemberKind::TraitUse(used) => PartKind::Traits(used),
+                _ => PartKind::Other,
+            },
+            Self::OfEnum(member) => match &member.kind {
+                EnumMemberKind::Method(method) => PartKind::Method(method),
+                EnumMemberKind::Property(property) => PartKind::Property(property),
+                EnumMemberKind::ClassConst(constant) => PartKind::Constant(constant),
+                EnumMemberKind::TraitUse(used) => PartKind::Traits(used),
+                _ => PartKind::Other,
+            },
+        }
+    }
+
+    fn walk(self, reader: &mut Reader<'_>) -> Walked {
+        match self {
+            Self::OfClass(member) => walk_class_member(reader, member),
+            Self::OfEnum(member) => walk_enum_member(reader, member),
+        }
+    }
+}
+
 impl Reader<'_> {
-    pub(super) fn visit_class(&mut self, node: Syntax<'_>) {
-        let members = field_children(node, "body");
-        let traits = self.names_in(&members, "use_declaration");
-        let bases = self.names_in(&children(node), "base_clause");
-        let interfaces = self.names_in(&children(node), "class_interface_clause");
-        self.class = self.qualify(self.field(node, "name"));
-        self.parent = bases.concat();
-        let is_abstract = children_of_kind(node, "abstract_modifier").next().is_some();
+    pub(super) fn visit_class(&mut self, declaration: &Declaration<'_, '_, '_>) -> Walked {
+        let Declaration { statement, name, parts, .. } = declaration;
+        let bases = self.classes_named(declaration.extends);
+        let interfaces = self.classes_named(declaration.implements);
+        let full_name = self.qualify(name.as_str().unwrap_or_default());
+        // A method can declare a class.
+        let outer_class = std::mem::replace(&mut self.class, full_name);
+        let outer_parent = std::mem::replace(&mut self.parent, bases.concat());
+        let outer_types = std::mem::take(&mut self.declared_types);
         let mut class = Class {
             name: self.class.clone(),
             file: self.path.to_owned(),
-            line: node.child_by_field_name("name").map_or(0, line_of),
-            is_concrete: node.kind() == "class_declaration" && !is_abstract,
-            is_interface: node.kind() == "interface_declaration",
-            parents: [traits, bases, interfaces].concat(),
-            attributes: self.attributes(node),
+            line: self.line(name.span),
+            is_concrete: matches!(statement.kind, StmtKind::Class(class) if !class.modifiers.is_abstract),
+            is_interface: matches!(statement.kind, StmtKind::Interface(_)),
+            attributes: self.attributes(declaration.attributes),
             ..Class::default()
         };
         // Properties first, since a method can come before the constructor that declares them.
-        for member in &members {
-            self.declare_constants_and_properties(*member, &mut class);
+        for part in parts {
+            self.declare(*part, &mut class);
         }
-        for member in members {
-            if member.kind() == "method_declaration" {
-                class.members.push(self.visit_function(member));
-            } else {
-                self.visit(member);
-            }
+        class.parents.extend(bases);
+        class.parents.extend(interfaces);
+        for part in parts {
+            let PartKind::Method(method) = part.kind() else {
+                part.walk(self)?;
+                continue;
+            };
+            let returns = self.in_function(&method.params, |reader| part.walk(reader));
+            class.members.push(Member { returns, ..self.method(method) });
+            self.record_docblock_route(method.doc_comment.as_ref());
         }
-        if let Some(attributes) = node.child_by_field_name("attributes") {
-            self.visit(attributes);
+        for attribute in declaration.attributes {
+            self.visit_attribute(attribute)?;
         }
-        self.record_docblock_routes(node);
+        self.record_docblock_route(statement.leading_doc_comment());
         self.facts.classes.push(Arc::new(class));
-        self.class.clear();
-        self.declared_types.clear();
+        self.class = outer_class;
+        self.parent = outer_parent;
+        self.declared_types = outer_types;
+        Walked::Continue(())
     }
 
-    /// The classes that the clauses of this kind name.
-    fn names_in(&self, nodes: &[Syntax<'_>], kind: &str) -> Vec<String> {
-        let clauses = nodes.iter().copied().filter(|node| node.kind() == kind);
-        let names = clauses.flat_map(children).filter(|part| part.kind() != "use_list");
-        names.map(|name| self.resolve(self.text(name))).collect()
+    fn classes_named(&self, names: &[Name<'_, '_>]) -> Vec<String> {
+        names.iter().map(|name| self.class_at(name.span())).collect()
     }
 
-    fn record_docblock_routes(&mut self, class: Syntax<'_>) {
-        let mut nodes = Vec::new();
-        if let Some(body) = class.child_by_field_name("body") {
-            nodes.extend(body.named_children(&mut body.walk()));
+    fn record_docblock_route(&mut self, docblock: Option<&Comment<'_>>) {
+        if let Some(docblock) = docblock.filter(|docblock| docblock.text.contains("* @Route(")) {
+            self.record(CallKind::Annotation, "Route", self.line(docblock.span), Node::default());
         }
-        nodes.extend(class.prev_named_sibling());
-        for node in nodes {
-            if node.kind() == "comment" && self.text(node).contains("* @Route(") {
-                self.record(CallKind::Annotation, "Route", line_of(node), Node::default());
+    }
+
+    /// Traits, constants and properties.
+    fn declare(&mut self, part: Part<'_, '_, '_>, class: &mut Class) {
+        match part.kind() {
+            PartKind::Traits(used) => class.parents.extend(self.classes_named(&used.traits)),
+            PartKind::Constant(constant) => {
+                class.constants.push(Item::keyed(constant.name.or_error(), self.value(&constant.value)));
             }
-        }
-    }
-
-    fn declare_constants_and_properties(&mut self, declaration: Syntax<'_>, class: &mut Class) {
-        let parameters = field_children(declaration, "parameters");
-        for part in children(declaration).into_iter().chain(parameters) {
-            match (part.kind(), &children(part)[..]) {
-                ("const_element", [name, value]) => {
-                    class.constants.push(Item::keyed(self.text(*name), self.value(*value)))
-                }
-                ("property_element", _) => self.declare_property(part, self.member(declaration), class),
-                ("property_promotion_parameter", _) => {
+            PartKind::Property(property) => {
+                let default = property.default.as_ref().map(|default| self.value(default));
+                self.declare_property(self.property(property), default, class);
+            }
+            PartKind::Method(method) => {
+                for promoted in method.params.iter().filter(|parameter| !parameter.modifiers.is_empty()) {
                     // Its attributes are read with the constructor's parameters.
-                    let property = Member { attributes: Vec::new(), ..self.member(part) };
-                    self.declare_property(part, property, class);
+                    let line = self.line(promoted.span);
+                    let property = Member { attributes: Vec::new(), line, ..self.parameter(promoted) };
+                    let default = property.default.clone();
+                    self.declare_property(property, default, class);
                 }
-                _ => {}
             }
+            PartKind::Other => {}
         }
     }
 
-    fn declare_property(&mut self, node: Syntax<'_>, mut property: Member, class: &mut Class) {
-        property.name = self.field(node, "name").to_owned();
-        property.line = line_of(node);
-        if let Some(default) = self.field_value(node, "default_value") {
+    fn declare_property(&mut self, property: Member, default: Option<Node>, class: &mut Class) {
+        if let Some(default) = default {
             class.constants.push(Item::keyed(&property.name, default));
         }
         if let Some(declared) = property.types.first() {
-            let access = format!("$this->{}", property.name.trim_start_matches(['&', '$']));
+            let access = format!("$this->{}", property.name.trim_start_matches('$'));
             self.declared_types.insert(access, declared.clone());
         }
         class.members.push(property);
     }
 
-    pub(super) fn visit_function(&mut self, node: Syntax<'_>) -> Member {
-        let mut function = self.member(node);
-        let outer_types = self.declared_types.clone();
-        let outer_returns = std::mem::take(&mut self.returns);
-        for parameter in &function.parameters {
-            match parameter.types.first() {
-                Some(class) => self.declared_types.insert(parameter.name.clone(), class.clone()),
-                None => self.declared_types.remove(&parameter.name),
-            };
-        }
-        for child in children(node) {
-            self.visit(child);
-        }
-        self.declared_types = outer_types;
-        function.returns = std::mem::replace(&mut self.returns, outer_returns);
-        function
-    }
-
-    fn member(&self, node: Syntax<'_>) -> Member {
-        let is_hidden = children(node).into_iter().any(|child| matches!(self.text(child), "private" | "protected"));
-        let parameters = field_children(node, "parameters");
+    fn method(&self, method: &MethodDecl<'_, '_>) -> Member {
         Member {
-            name: self.field(node, "name").to_owned(),
-            line: line_of(node.child_by_field_name("name").unwrap_or(node)),
-            is_public: !is_hidden,
-            attributes: self.attributes(node),
-            types: node.child_by_field_name("type").map(|declared| self.classes_in_type(declared)).unwrap_or_default(),
-            parameters: parameters.into_iter().map(|parameter| self.member(parameter)).collect(),
-            default: self.field_value(node, "default_value"),
-            returns: Vec::new(),
+            name: method.name.as_str().unwrap_or_default().to_owned(),
+            line: self.line(method.name.span),
+            is_public: is_public(&method.modifiers),
+            attributes: self.attributes(&method.attributes),
+            parameters: method.params.iter().map(|parameter| self.parameter(parameter)).collect(),
+            ..Member::default()
         }
     }
 
-    fn classes_in_type(&self, node: Syntax<'_>) -> Vec<String> {
-        if node.kind() == "named_type" {
-            return vec![self.resolve(self.text(node))];
+    fn property(&self, property: &PropertyDecl<'_, '_>) -> Member {
+        Member {
+            name: format!("${}", property.name),
+            line: self.line(property.name.span),
+            is_public: is_public(&property.modifiers),
+            attributes: self.attributes(&property.attributes),
+            types: self.classes_in_type(property.type_hint.as_ref()),
+            ..Member::default()
         }
-        children(node).into_iter().flat_map(|part| self.classes_in_type(part)).collect()
     }
 
-    fn attributes(&self, node: Syntax<'_>) -> Vec<Attribute> {
-        let groups = field_children(node, "attributes");
-        groups.into_iter().flat_map(children).map(|attribute| self.attribute(attribute)).collect()
+    fn parameter(&self, parameter: &Param<'_, '_>) -> Member {
+        Member {
+            name: format!("${}", parameter.name),
+            line: self.line(parameter.name.span),
+            is_public: is_public(&parameter.modifiers),
+            attributes: self.attributes(&parameter.attributes),
+            types: self.classes_in_type(parameter.type_hint.as_ref()),
+            default: parameter.default.as_ref().map(|default| self.value(default)),
+            ..Member::default()
+        }
     }
 
-    fn attribute(&self, node: Syntax<'_>) -> Attribute {
-        let name = first_child(node).map_or("", |name| self.text(name));
-        let arguments = self.arguments(node.child_by_field_name("parameters"));
-        Attribute { class: self.resolve(name), arguments: Node { line: line_of(node), ..arguments } }
+    pub(super) fn classes_in_type(&self, hint: Option<&TypeHint<'_, '_>>) -> Vec<String> {
+        let Some(hint) = hint else { return Vec::new() };
+        match &hint.kind {
+            TypeHintKind::Named(name) => vec![self.class_at(name.span())],
+            TypeHintKind::Keyword(BuiltinType::Self_ | BuiltinType::Parent_, span) => vec![self.class_at(*span)],
+            TypeHintKind::Nullable(inner) => self.classes_in_type(Some(inner)),
+            TypeHintKind::Union(parts) | TypeHintKind::Intersection(parts) => {
+                parts.iter().flat_map(|part| self.classes_in_type(Some(part))).collect()
+            }
+            _ => Vec::new(),
+        }
     }
+
+    fn attributes(&self, attributes: &[php_ast::Attribute<'_, '_>]) -> Vec<Attribute> {
+        attributes.iter().map(|attribute| self.attribute(attribute)).collect()
+    }
+
+    fn attribute(&self, attribute: &php_ast::Attribute<'_, '_>) -> Attribute {
+        let name = attribute.name.span();
+        Attribute { class: self.class_at(name), arguments: self.arguments(self.line(name), &attribute.args) }
+    }
+}
+
+fn is_public(modifiers: &Modifiers) -> bool {
+    matches!(modifiers.visibility, None | Some(Visibility::Public))
 }

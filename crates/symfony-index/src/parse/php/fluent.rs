@@ -2,24 +2,25 @@
 
 use std::collections::HashMap;
 
+use php_ast::{ClosureExpr, ExprKind, Stmt, StmtKind};
+
 use super::Reader;
-use crate::parse::syntax::{Syntax, field_children, first_child, line_of};
 use crate::value::{Item, Node, Value};
 
 /// A statement that cannot be followed, such as a loop, becomes an unknown value with no key.
-pub fn document(reader: &Reader<'_>, closure: Syntax<'_>) -> Node {
-    let is_routing = reader.field(closure, "parameters").contains("RoutingConfigurator");
+pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -> Node {
+    let is_routing = closure.params.iter().any(|parameter| reader.text(parameter.span).contains("RoutingConfigurator"));
     let mut builder = Builder::default();
     // After `$services = $container->services()`, a chain on `$services` starts in that section.
     let mut variables: HashMap<&str, Section> = HashMap::new();
-    for statement in field_children(closure, "body") {
+    for statement in closure.body.stmts.iter() {
         let chain = Chain::of(reader, statement);
         builder.section = chain.receiver.and_then(|name| variables.get(name)).copied().unwrap_or_default();
         let followed = chain.calls.iter().try_for_each(|(method, arguments)| {
             if is_routing { builder.route_call(method, arguments) } else { builder.container_call(method, arguments) }
         });
         if chain.calls.is_empty() || followed.is_err() {
-            builder.entries.push((Section::Root, Node::unknown(line_of(statement)).into()));
+            builder.entries.push((Section::Root, Node::unknown(reader.line(statement.span)).into()));
         }
         if let Some(variable) = chain.assigned_to {
             variables.insert(variable, builder.section);
@@ -33,7 +34,7 @@ pub fn document(reader: &Reader<'_>, closure: Syntax<'_>) -> Node {
             items.push(Item::keyed(key, Node::array(1, builder.items_of(section))));
         }
     }
-    Node::array(line_of(closure), items)
+    Node::array(line, items)
 }
 
 /// `$assigned_to = $receiver->first(…)->second(…);`
@@ -46,23 +47,21 @@ struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    fn of(reader: &Reader<'a>, statement: Syntax<'_>) -> Self {
+    fn of(reader: &Reader<'a>, statement: &Stmt<'_, '_>) -> Self {
         let mut chain = Self::default();
-        if statement.kind() != "expression_statement" {
-            return chain;
+        let StmtKind::Expression(mut current) = statement.kind else { return chain };
+        if let ExprKind::Assign(assignment) = &current.kind {
+            chain.assigned_to = Some(reader.text(assignment.target.span));
+            current = assignment.value;
         }
-        let Some(expression) = first_child(statement) else { return chain };
-        chain.assigned_to = expression.child_by_field_name("left").map(|variable| reader.text(variable));
         // The last call is the outermost node.
-        let mut current = expression.child_by_field_name("right").or(Some(expression));
-        while let Some(call) = current.filter(|node| node.kind() == "member_call_expression") {
-            let line = line_of(call.child_by_field_name("name").unwrap_or(call));
-            let arguments = Node { line, ..reader.arguments(call.child_by_field_name("arguments")) };
-            chain.calls.push((reader.field(call, "name"), arguments));
-            current = call.child_by_field_name("object");
+        while let ExprKind::MethodCall(call) = &current.kind {
+            let arguments = reader.arguments(reader.line(call.method.span), &call.args);
+            chain.calls.push((reader.text(call.method.span), arguments));
+            current = call.object;
         }
         chain.calls.reverse();
-        chain.receiver = current.map(|receiver| reader.text(receiver));
+        chain.receiver = Some(reader.text(current.span));
         chain
     }
 }

@@ -1,129 +1,135 @@
 //! A PHP expression as a value, as far as its text alone tells.
 
+use php_ast::{
+    Arg, ArgKind, ArrayElement, ArrayElementKind, BinaryOp, CallableCreateKind, Expr, ExprKind, FunctionCallExpr,
+    MagicConstKind, MethodCallExpr, StaticAccessExpr, StaticMethodCallExpr,
+};
+
 use super::Reader;
-use crate::parse::syntax::{Syntax, children, line_of};
 use crate::paths::folder_of;
 use crate::value::{Item, Node, Value};
 
+/// After `service(…)`, each of these lets the service be absent.
+const OPTIONAL_REFERENCES: [&str; 3] = ["nullOnInvalid", "ignoreOnInvalid", "ignoreOnUninitialized"];
+
 impl Reader<'_> {
-    pub fn arguments(&self, node: Option<Syntax<'_>>) -> Node {
-        let Some(node) = node else { return Node::array(0, Vec::<Item>::new()) };
-        Node::array(line_of(node), children(node).into_iter().map(|argument| self.argument(argument)))
+    pub fn arguments(&self, line: u32, arguments: &[Arg<'_, '_>]) -> Node {
+        Node::array(line, arguments.iter().map(|argument| self.argument(argument)))
     }
 
-    fn argument(&self, node: Syntax<'_>) -> Item {
-        let key = node.child_by_field_name("name").map(|name| Node::string(line_of(name), self.text(name)));
-        match children(node).last() {
-            Some(value) => Item { key, node: self.value(*value) },
-            None => Item { key, node: Node::unknown(line_of(node)) },
+    fn argument(&self, argument: &Arg<'_, '_>) -> Item {
+        let key = argument.name.as_ref().map(|name| Node::string(self.line(name.span()), name.join_parts()));
+        match &argument.kind {
+            ArgKind::Value(value) => Item { key, node: self.value(value) },
+            _ => Item { key, node: Node::unknown(self.line(argument.span)) },
         }
     }
 
-    pub fn field_value(&self, node: Syntax<'_>, field: &str) -> Option<Node> {
-        node.child_by_field_name(field).map(|child| self.value(child))
-    }
-
-    pub fn item(&self, node: Syntax<'_>) -> Item {
-        match children(node)[..] {
-            [key, value] => Item { key: Some(self.value(key)), node: self.value(value) },
-            [value] => self.value(value).into(),
-            _ => Node::unknown(line_of(node)).into(),
+    pub fn item(&self, element: &ArrayElement<'_, '_>) -> Item {
+        let key = element.key.as_ref().map(|key| self.value(key));
+        match &element.kind {
+            ArrayElementKind::Value(value) => Item { key, node: self.value(value) },
+            _ => Item { key, node: Node::unknown(self.line(element.span)) },
         }
     }
 
-    pub fn value(&self, node: Syntax<'_>) -> Node {
-        let line = line_of(node);
-        let text = self.text(node);
-        let parts = children(node);
-        let field = |name: &str| self.field_value(node, name);
-        let operands = || field("left").into_iter().chain(field("right")).collect();
-        let value = match (node.kind(), &parts[..]) {
-            ("null", _) => Value::Null,
-            ("boolean", _) => Value::Bool(text.eq_ignore_ascii_case("true")),
-            ("integer" | "float", _) => Value::Text(text.to_owned()),
-            ("unary_op_expression", [number]) if number.kind() == "integer" => Value::Text(text.replace(' ', "")),
-            ("string" | "encapsed_string", _) => self.string(node, &parts),
-            ("parenthesized_expression", [inner]) => return self.value(*inner),
-            ("array_creation_expression", _) => Value::Array(parts.iter().map(|element| self.item(*element)).collect()),
-            ("name", _) if text == "__DIR__" => Value::Text(format!("/{}", folder_of(self.path))),
-            ("name", _) if text == "__CLASS__" => Value::Text(self.class.clone()),
-            ("variable_name", _) if text == "$this" => Value::Text(self.class.clone()),
-            ("class_constant_access_expression", [class, name]) if !self.text(*class).starts_with('$') => {
-                match (self.resolve(self.text(*class)), self.text(*name)) {
-                    (class, "class") => Value::Text(class),
-                    (class, name) => Value::Constant(class, name.to_owned()),
-                }
+    pub fn value(&self, expression: &Expr<'_, '_>) -> Node {
+        let line = self.line(expression.span);
+        let text = self.text(expression.span);
+        let value = match &expression.kind {
+            ExprKind::Null => Value::Null,
+            ExprKind::Bool(value) => Value::Bool(*value),
+            ExprKind::Int(_) | ExprKind::Float(_) => Value::Text(text.to_owned()),
+            ExprKind::UnaryPrefix(signed) if matches!(signed.operand.kind, ExprKind::Int(_)) => {
+                Value::Text(text.replace(' ', ""))
             }
-            ("binary_expression", _) => match self.field(node, "operator") {
-                "." => Value::Concat(operands()),
-                "??" => Value::Either(operands()),
-                _ => Value::Unknown,
-            },
-            ("conditional_expression", _) => {
-                let branches = [field("body").or_else(|| field("condition")), field("alternative")];
-                Value::Either(branches.into_iter().flatten().collect())
+            ExprKind::String(string) => string.to_str().map_or(Value::Unknown, |text| Value::Text(text.to_owned())),
+            ExprKind::Parenthesized(inner) => return self.value(inner),
+            ExprKind::Array(elements) => Value::Array(elements.iter().map(|element| self.item(element)).collect()),
+            ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path))),
+            ExprKind::MagicConst(MagicConstKind::Class) => Value::Text(self.class.clone()),
+            ExprKind::Variable(_) if text == "$this" => Value::Text(self.class.clone()),
+            ExprKind::ClassConstAccess(access) => self.class_constant(access),
+            ExprKind::Binary(binary) if binary.op == BinaryOp::Concat => {
+                Value::Concat(vec![self.value(binary.left), self.value(binary.right)])
             }
-            ("match_expression", [_, arms]) => {
-                let results =
-                    children(*arms).into_iter().filter_map(|arm| arm.child_by_field_name("return_expression"));
-                Value::Either(results.map(|result| self.value(result)).collect())
+            ExprKind::NullCoalesce(either) => Value::Either(vec![self.value(either.left), self.value(either.right)]),
+            ExprKind::Ternary(ternary) => {
+                let if_true = ternary.then_expr.unwrap_or(ternary.condition);
+                Value::Either(vec![self.value(if_true), self.value(ternary.else_expr)])
             }
-            ("function_call_expression" | "scoped_call_expression" | "member_call_expression", _) => {
-                return self.call_value(node).unwrap_or(Node::unknown(line));
+            ExprKind::Match(matched) => Value::Either(matched.arms.iter().map(|arm| self.value(&arm.body)).collect()),
+            ExprKind::CallableCreate(callable) => self.callable(&callable.kind),
+            ExprKind::FunctionCall(call) => self.helper(call, line),
+            ExprKind::MethodCall(call) => self.optional_reference(call, line),
+            ExprKind::StaticMethodCall(call) if self.wraps_configuration(call) => {
+                return self.first_argument(&call.args, line);
             }
             _ => Value::Unknown,
         };
         Node { line, value }
     }
 
-    /// First-class callables, and the helpers of configuration in PHP, as YAML would spell them.
-    fn call_value(&self, node: Syntax<'_>) -> Option<Node> {
-        let line = line_of(node);
-        let name = [self.field(node, "function"), self.field(node, "name")].concat();
-        if self.field(node, "arguments") == "(...)" {
-            let class = match (self.field(node, "object"), self.field(node, "scope")) {
-                ("$this", _) => self.class.clone(),
-                (_, "") => return None,
-                (_, class) => self.resolve(class),
-            };
-            return Some(Node::string(line, format!("{class}::{name}")));
+    fn first_argument(&self, arguments: &[Arg<'_, '_>], line: u32) -> Node {
+        self.arguments(line, arguments).at(0).clone()
+    }
+
+    fn class_constant(&self, access: &StaticAccessExpr<'_, '_>) -> Value {
+        if !is_name(access.class) {
+            return Value::Unknown;
         }
-        let first_argument = || self.arguments(node.child_by_field_name("arguments")).at(0).clone();
-        let wrapped = |before: &str, after: &str| {
-            Some(Node {
-                line,
-                value: Value::Concat(vec![Node::string(line, before), first_argument(), Node::string(line, after)]),
-            })
-        };
-        let is_function = node.kind() == "function_call_expression";
-        match name.trim_start_matches('\\') {
-            "service" | "service_closure" if is_function => wrapped("@", ""),
-            "param" if is_function => wrapped("%", "%"),
-            "env" if is_function => wrapped("%env(", ")%"),
-            "dirname" if is_function && !self.field(node, "arguments").contains(',') => wrapped("", "/.."),
-            "config" if ["App", "Routes"].contains(&self.field(node, "scope")) => Some(first_argument()),
-            "nullOnInvalid" | "ignoreOnInvalid" | "ignoreOnUninitialized" => {
-                let Value::Concat(mut parts) = self.field_value(node, "object")?.value else {
-                    return None;
-                };
-                // The `@` of `service(…)`.
-                *parts.first_mut()? = Node::string(line, "@?");
-                Some(Node { line, value: Value::Concat(parts) })
-            }
-            _ => None,
+        let class = self.class_at(access.class.span);
+        match self.text(access.member.span) {
+            "class" => Value::Text(class),
+            name => Value::Constant(class, name.to_owned()),
         }
     }
 
-    fn string(&self, node: Syntax<'_>, parts: &[Syntax<'_>]) -> Value {
-        let mut text = String::new();
-        for part in parts {
-            match (part.kind(), self.text(*part)) {
-                ("escape_sequence", escape @ (r"\\" | r"\'" | r#"\""# | r"\$")) => text += &escape[1..],
-                ("string_content", content) => text += content,
-                _ if node.kind() == "string" => text += self.text(*part),
-                _ => return Value::Unknown,
+    /// A first-class callable, as `Class::method`.
+    fn callable(&self, callable: &CallableCreateKind<'_, '_>) -> Value {
+        let (class, method) = match callable {
+            CallableCreateKind::Method { object, method } if self.text(object.span) == "$this" => {
+                (self.class.clone(), method)
             }
-        }
-        Value::Text(text)
+            CallableCreateKind::StaticMethod { class, method } if is_name(class) => (self.class_at(class.span), method),
+            _ => return Value::Unknown,
+        };
+        Value::Text(format!("{class}::{}", self.text(method.span)))
     }
+
+    /// The helpers of configuration in PHP, as YAML would spell them.
+    fn helper(&self, call: &FunctionCallExpr<'_, '_>, line: u32) -> Value {
+        let (before, after) = match self.text(call.name.span).trim_start_matches('\\') {
+            "service" | "service_closure" => ("@", ""),
+            "param" => ("%", "%"),
+            "env" => ("%env(", ")%"),
+            "dirname" if call.args.len() == 1 => ("", "/.."),
+            _ => return Value::Unknown,
+        };
+        Value::Concat(vec![
+            Node::string(line, before),
+            self.first_argument(&call.args, line),
+            Node::string(line, after),
+        ])
+    }
+
+    fn optional_reference(&self, call: &MethodCallExpr<'_, '_>, line: u32) -> Value {
+        if !OPTIONAL_REFERENCES.contains(&self.text(call.method.span)) {
+            return Value::Unknown;
+        }
+        let Value::Concat(mut parts) = self.value(call.object).value else { return Value::Unknown };
+        // The `@` of `service(…)`.
+        parts[0] = Node::string(line, "@?");
+        Value::Concat(parts)
+    }
+
+    /// `App::config([…])` and `Routes::config([…])` give back their array.
+    fn wraps_configuration(&self, call: &StaticMethodCallExpr<'_, '_>) -> bool {
+        self.text(call.method.span) == "config" && ["App", "Routes"].contains(&self.text(call.class.span))
+    }
+}
+
+/// As opposed to an expression that gives a class at run time.
+fn is_name(class: &Expr<'_, '_>) -> bool {
+    matches!(class.kind, ExprKind::Name(_) | ExprKind::Identifier(_))
 }

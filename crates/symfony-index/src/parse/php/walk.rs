@@ -1,0 +1,126 @@
+//! The way through a file's tree, and what each function on it takes and returns.
+
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
+use php_ast::visitor::{Visitor, walk_class_member, walk_expr, walk_property_hook, walk_stmt};
+use php_ast::{ClassMember, ClassMemberKind, Expr, ExprKind, Param, PropertyHook, Stmt, StmtKind, YieldExpr};
+
+use super::declarations::Declaration;
+use super::{Reader, fluent};
+use crate::value::{Item, Node};
+
+/// The walk never stops early.
+pub type Walked = ControlFlow<Infallible>;
+
+impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
+    type Break = Infallible;
+
+    fn visit_stmt(&mut self, statement: &Stmt<'arena, 'src>) -> Walked {
+        if let Some(declaration) = Declaration::of(statement) {
+            return self.visit_class(&declaration);
+        }
+        match &statement.kind {
+            StmtKind::Namespace(namespace) => {
+                self.namespace = namespace.name.as_ref().map(|name| name.join_parts().into_owned()).unwrap_or_default();
+                self.imports.clear();
+            }
+            StmtKind::Use(declaration) => self.import(declaration),
+            StmtKind::Return(Some(value)) => self.record_return(value),
+            StmtKind::Function(function) => {
+                self.in_function(&function.params, |reader| walk_stmt(reader, statement));
+                return Walked::Continue(());
+            }
+            _ => {}
+        }
+        walk_stmt(self, statement)
+    }
+
+    fn visit_expr(&mut self, expression: &Expr<'arena, 'src>) -> Walked {
+        self.record_calls(expression);
+        match &expression.kind {
+            ExprKind::Closure(closure) => {
+                self.in_function(&closure.params, |reader| walk_expr(reader, expression));
+            }
+            ExprKind::ArrowFunction(function) => {
+                self.in_function(&function.params, |reader| walk_expr(reader, expression));
+            }
+            ExprKind::Array(elements) => {
+                for element in elements.iter() {
+                    self.record_data_attribute(element);
+                    if let Some(key) = &element.key {
+                        self.visit_expr(key)?;
+                    }
+                    self.visit_expr(element.value())?;
+                }
+            }
+            ExprKind::Yield(yielded) => {
+                self.record_yield(yielded, self.line(expression.span));
+                walk_expr(self, expression)?;
+            }
+            _ => walk_expr(self, expression)?,
+        }
+        Walked::Continue(())
+    }
+
+    /// Of an anonymous class. A named one's go through [`Reader::visit_class`].
+    fn visit_class_member(&mut self, member: &ClassMember<'arena, 'src>) -> Walked {
+        let ClassMemberKind::Method(method) = &member.kind else { return walk_class_member(self, member) };
+        self.in_function(&method.params, |reader| walk_class_member(reader, member));
+        Walked::Continue(())
+    }
+
+    fn visit_property_hook(&mut self, hook: &PropertyHook<'arena, 'src>) -> Walked {
+        self.in_function(&hook.params, |reader| walk_property_hook(reader, hook));
+        Walked::Continue(())
+    }
+}
+
+impl Reader<'_> {
+    /// Walks a function with its parameters' types in force, and gives what it returns.
+    pub(super) fn in_function(
+        &mut self,
+        parameters: &[Param<'_, '_>],
+        walk: impl FnOnce(&mut Self) -> Walked,
+    ) -> Vec<Node> {
+        let outer_returns = std::mem::take(&mut self.returns);
+        let mut shadowed = Vec::new();
+        for parameter in parameters {
+            let variable = format!("${}", parameter.name);
+            let class = self.classes_in_type(parameter.type_hint.as_ref()).into_iter().next();
+            let outer_class = self.declare_type(&variable, class);
+            shadowed.push((variable, outer_class));
+        }
+        let _ = walk(self);
+        for (variable, outer_class) in shadowed.into_iter().rev() {
+            self.declare_type(&variable, outer_class);
+        }
+        std::mem::replace(&mut self.returns, outer_returns)
+    }
+
+    /// Gives the class that the variable had before.
+    fn declare_type(&mut self, variable: &str, class: Option<String>) -> Option<String> {
+        match class {
+            Some(class) => self.declared_types.insert(variable.to_owned(), class),
+            None => self.declared_types.remove(variable),
+        }
+    }
+
+    fn record_return(&mut self, value: &Expr<'_, '_>) {
+        match &value.kind {
+            ExprKind::Closure(closure) if self.class.is_empty() => {
+                self.facts.document = fluent::document(self, closure, self.line(value.span));
+            }
+            _ => self.returns.push(self.value(value)),
+        }
+    }
+
+    fn record_yield(&mut self, yielded: &YieldExpr<'_, '_>, line: u32) {
+        let Some(value) = yielded.value else { return };
+        if yielded.is_from {
+            return self.record_return(value);
+        }
+        let item = Item { key: yielded.key.map(|key| self.value(key)), node: self.value(value) };
+        self.returns.push(Node::array(line, [item]));
+    }
+}
