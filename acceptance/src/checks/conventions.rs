@@ -86,6 +86,29 @@ pub fn broken_links(context: &Context<'_>) -> Outcome {
     same_from_shell(&context, &["usages", "Post/getTitle", "--path", "src/Entity/Post.php"], uses)
 }
 
+pub fn gate(context: &Context<'_>) -> Outcome {
+    let context = context.with_checkout(Checkout::with_conventions(context.subject)?);
+    let baseline = context.checkout.beside("baseline.json");
+    let mut daemon = context.serve(&["--languages", "php"])?;
+    daemon.first_line()?;
+    let check = ["query", "symfony", "check", "--languages", "php"];
+    let outcome =
+        |flags: &[&str]| -> Outcome<Value> { Ok(pick(&context.command(&[&check, flags].concat())?, &["ok", "exit"])) };
+    same_json("a sound application", outcome(&["--strict"])?, json!([true, 0]))?;
+    context.checkout.write("templates/new.html.twig", "{{ path('blog_shwo') }}")?;
+    same_json("a broken one", outcome(&["--strict"])?, json!([false, 1]))?;
+    outcome(&["--write-baseline", &baseline])?;
+    same_json("with its baseline", outcome(&["--strict", "--baseline", &baseline])?, json!([true, 0]))?;
+
+    context.checkout.write("templates/new.html.twig", "{% include 'gone.twig' %}\n{{ path('blog_shwo') }}")?;
+    let output = context.program(&check).args(["--strict", "--github", "--baseline", &baseline]).output()?;
+    let expected = "::error file=templates/new.html.twig,line=1,title=missing template::missing template: gone.twig\n\
+                    1 certain, 0 possible, 1 in the baseline, 0 gone since the baseline\n";
+    same("the annotations", (output.status.code(), String::from_utf8(output.stdout)?.as_str()), (Some(1), expected))?;
+    context.command(&["stop"])?;
+    Ok(())
+}
+
 fn same_from_shell(context: &Context<'_>, query: &[&str], from_repl: Value) -> Outcome {
     let arguments = [&["query", "symfony"], query, &["--languages", "php"]].concat();
     let answer = context.command(&arguments)?;

@@ -53,6 +53,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("the printed configuration starts a server, and the doctor asks a real question", shell::config_and_doctor),
     ("diagnostics are complete, and what an edit broke leaves out what was broken", diagnostics::of_edits),
     ("an edit is called broken exactly when PHP then fails, in twelve cases", diagnostics::beside_php),
+    ("a strict check fails on a broken link, unless its baseline has it", conventions::gate),
     ("PHP's own names, hierarchies, imports and a namespace's move are right in every small case", cases::ide),
     ("PHP runs a program as before after any of its lines are extracted", cases::extraction),
     ("a model is told briefly what is true of its session, and nothing of editing if read-only", agents::told),

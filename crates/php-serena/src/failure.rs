@@ -18,6 +18,7 @@ pub enum Kind {
     // Only this program finds these.
     AlreadyRunning,
     Environment,
+    Findings,
     NoDaemon,
     Refused,
     Server,

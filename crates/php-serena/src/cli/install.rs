@@ -110,7 +110,11 @@ fn edit(workspace: &Path, name: &str, change: impl FnOnce(&str) -> Result<String
 
 fn with_entry(text: &str, client: Client, launch: &Launch) -> Result<String> {
     let present = client.format().read(text)?;
-    let entry = entry::respecting(entry::of(client, launch), &present[client.section()][SERVER_NAME])?;
+    let present = &present[client.section()][SERVER_NAME];
+    if present["enabled"] == false || present["disabled"] == true {
+        eprintln!("warning: your entry `{SERVER_NAME}` is switched off, and stays so until you change that key");
+    }
+    let entry = entry::respecting(entry::of(client, launch), present)?;
     client.format().merge(text, &json!({ client.section(): { SERVER_NAME: entry } }))
 }
 

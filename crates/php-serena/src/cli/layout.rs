@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::gate::Judged;
 use crate::daemon::Ready;
 use crate::daemon::protocol::{Status, Stopped};
 use crate::failure::Failure;
@@ -36,6 +37,12 @@ impl Layout for Answer {
     fn lay_out(&self, _failure: Option<&Failure>) -> String {
         let blocks: Vec<String> = self.result.texts().map(block_text).collect();
         blocks.join("\n\n")
+    }
+}
+
+impl Layout for Judged {
+    fn lay_out(&self, failure: Option<&Failure>) -> String {
+        self.gate.lines().into_iter().chain(failure.map(failure_text)).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -4,6 +4,7 @@ mod cache;
 mod config;
 mod doctor;
 mod flags;
+mod gate;
 mod install;
 mod layout;
 mod operation;

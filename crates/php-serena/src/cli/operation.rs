@@ -43,6 +43,10 @@ pub struct Operation {
 }
 
 impl Operation {
+    pub fn is_symfony_check(&self) -> bool {
+        self.operation == Name::Symfony && self.name.as_deref() == Some("check")
+    }
+
     pub fn code(&self) -> Result<String> {
         if self.operation != Name::Symfony && self.symfony != Default::default() {
             return Err(misfit(Name::Symfony));

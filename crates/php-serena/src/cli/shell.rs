@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::flags::WithWorkspace;
+use super::gate::{self, Judged};
 use super::layout::{self, Layout};
 use super::operation::Operation;
 use crate::daemon::{self, socket};
 use crate::failure::{Failure, Kind};
 use crate::reply::Reply;
 use crate::session::{Answer, Session};
+use crate::settings::Settings;
 use crate::workspace;
 
 const COMMANDS: [&str; 5] = ["query", "serve", "call", "status", "stop"];
@@ -76,6 +78,8 @@ pub struct Query {
     #[command(flatten)]
     operation: Operation,
     #[command(flatten)]
+    gate: gate::GateFlags,
+    #[command(flatten)]
     settings: WithWorkspace,
     #[command(flatten)]
     output: Output,
@@ -83,19 +87,35 @@ pub struct Query {
 
 impl Query {
     pub fn run(self) -> ExitCode {
-        self.output.finish(self.ask())
+        let output = self.output;
+        self.ask().unwrap_or_else(|failure| output.fail(failure))
     }
 
-    fn ask(self) -> Result<Reply<Answer>, Failure> {
+    fn ask(self) -> Result<ExitCode, Failure> {
         let code = self.operation.code()?;
+        let wants_annotations = self.gate.github;
+        let gate = self.gate.open(self.operation.is_symfony_check())?;
         let settings = self.settings.resolve()?;
-        if let Some(path) = daemon::matching(&settings) {
-            return socket::call(&path, code);
+        let reply = run_cell(&settings, code)?;
+        let Some(gate) = gate.filter(|_| reply.failure().is_none()) else { return Ok(self.output.finish(Ok(reply))) };
+
+        let verdict = gate.judge(reply.body.result.texts().next().unwrap_or_default())?;
+        let failure = gate.failure(&verdict);
+        if wants_annotations {
+            crate::print(verdict.annotations(&settings.workspace.project).join("\n"));
+            return Ok(failure.as_ref().map_or(ExitCode::SUCCESS, exit_code));
         }
-        let container = settings.create(&[])?;
-        let mut session = Session::open(container.start(), settings.timeouts())?;
-        session.run(&code)
+        Ok(self.output.finish(Ok(Reply::new(failure, Judged { answer: reply.body, gate: verdict }))))
     }
+}
+
+fn run_cell(settings: &Settings, code: String) -> Result<Reply<Answer>, Failure> {
+    if let Some(path) = daemon::matching(settings) {
+        return socket::call(&path, code);
+    }
+    let container = settings.create(&[])?;
+    let mut session = Session::open(container.start(), settings.timeouts())?;
+    session.run(&code)
 }
 
 #[derive(clap::Args)]
