@@ -8,7 +8,7 @@ use crate::model::{ClassRef, GlobalRef, MemberRef, Model, Value};
 use crate::protocol::{Fault, Faults, NamedClass};
 use crate::source_file::File;
 use crate::syntax::{Access, AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, NamedArgument};
-use crate::words::Word;
+use crate::words::{Word, sorted};
 
 pub fn faults(files: &Files, paths: &[String]) -> Faults {
     let model = Model::new(files);
@@ -142,6 +142,10 @@ impl<'a> Inspector<'_, 'a> {
     fn missing_callable(&self, access: &Access) -> Option<String> {
         let class = self.receiver(access).filter(|class| class.is_own())?;
         let name = self.file.slice(access.name);
+        // The string of such a test is an access too, and asks whether the method is there.
+        if self.file.has_any(&sorted(["is_callable", "method_exists"].map(Word::of))) {
+            return None;
+        }
         let has = |method: &str| !self.model.lookup(class, MemberKind::Method, method).is_empty();
         (!has(name) && !has("__call"))
             .then(|| format!("if this is a callable: `{}` has no method `{name}`", class.name()))

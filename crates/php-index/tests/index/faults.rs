@@ -24,6 +24,7 @@ fn what_php_would_reject_is_named_and_nothing_else() {
         ("Box::make()->open(top: 1);", Some("`Box::open` has no parameter `$top`")),
         ("any(name: 1); $unknown->open(top: 1);", None),
         ("Box::open(1);", Some("`Box::open` is not static")),
+        ("method_exists(Box::make(), 'shut');", None),
         ("new Crate;", Some("the constructor of `Crate` is not public")),
         ("f([Box::make(), 'shut'], [Box::make(), 'open']);", Some("if this is a callable: `Box` has no method `shut`")),
     ] {

@@ -82,9 +82,19 @@ def _tool(api: Any, name: str, prefix: str = "", edits: bool = False) -> type[To
         return SerenaRepl._represent(method(api(self.agent), **arguments))
 
     apply.__doc__ = reworded(inspect.getdoc(method) or "")
-    apply.__signature__ = inspect.signature(method).replace(return_annotation=str)  # type: ignore[attr-defined]
+    apply.__signature__ = _signature(method)  # type: ignore[attr-defined]
     class_name = f"{prefix}{name}_tool".title().replace("_", "")
     return type(class_name, (Tool, ToolMarkerCanEdit) if edits else (Tool,), {"apply": apply})
+
+
+def _signature(method: Callable[..., Any]) -> inspect.Signature:
+    """A tool's arguments all have names, so one that follows the optional path can be required."""
+    receiver, *parameters = inspect.signature(method).parameters.values()
+    named = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    for position, parameter in enumerate(named):
+        if parameter.name in ("new_name", "body"):
+            named[position] = parameter.replace(default=parameter.empty, annotation=str)
+    return inspect.Signature([receiver, *named], return_annotation=str)
 
 
 def describe(tool: Tool, can_edit: bool) -> Json:
