@@ -1,4 +1,4 @@
-//! The links in PHP's method calls. A method that is added here must be in the parser's list, and its prefilter.
+//! The links in PHP's method calls. A method that is added here must be in the parser's list.
 
 use super::Strength::{Optional, Possible, Required};
 use super::{App, Area, MethodRef, Named, Place, Strength, Target};

@@ -1,5 +1,6 @@
 //! Finds a class in the project or in `vendor/`, and follows its ancestors.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::App;
@@ -68,7 +69,15 @@ impl App<'_> {
                 return Some(class.clone());
             }
         }
-        self.classes_with_links().find(|class| class.name == name).cloned()
+        self.own_classes.get_or_init(|| self.own_classes_by_name()).get(name).cloned()
+    }
+
+    fn own_classes_by_name(&self) -> HashMap<String, Arc<Class>> {
+        let mut classes = HashMap::new();
+        for class in self.classes_with_links() {
+            classes.entry(class.name.clone()).or_insert_with(|| class.clone());
+        }
+        classes
     }
 
     pub fn lineage(&self, name: &str) -> Lineage {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::App;
 use crate::files::File;
 use crate::paths;
-use crate::value::Node;
+use crate::value::{NULL, Node};
 
 pub struct Psr4Folder {
     namespace: String,
@@ -30,9 +30,9 @@ impl App<'_> {
         })
     }
 
-    fn manifest(&self) -> Node {
-        let file = self.files.get(&self.path("composer.json"));
-        file.map(|file| file.facts().document.clone()).unwrap_or_default()
+    fn manifest(&self) -> &Node {
+        let file = self.manifest.get_or_init(|| self.files.get(&self.path("composer.json")));
+        file.as_ref().map_or(&NULL, |file| &file.facts().document)
     }
 
     fn read_installed_folders(&self) -> Vec<Psr4Folder> {

@@ -36,6 +36,9 @@ pub struct App<'a> {
     pub sections: Vec<Section>,
     pub parameters: BTreeMap<String, Parameter>,
     class_cache: RefCell<HashMap<String, Option<Arc<Class>>>>,
+    /// For a class whose file is not named after it.
+    own_classes: OnceCell<HashMap<String, Arc<Class>>>,
+    manifest: OnceCell<Option<Arc<File>>>,
     installed_folders: OnceCell<Vec<Psr4Folder>>,
     links: RefCell<Vec<Link>>,
     unresolved: RefCell<BTreeSet<Unresolved>>,
@@ -55,6 +58,8 @@ impl<'a> App<'a> {
             sections: Vec::new(),
             parameters: BTreeMap::new(),
             class_cache: RefCell::default(),
+            own_classes: OnceCell::new(),
+            manifest: OnceCell::new(),
             installed_folders: OnceCell::new(),
             links: RefCell::default(),
             unresolved: RefCell::default(),

@@ -6,7 +6,7 @@ mod service;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::iter::successors;
 
 use discovery::Discovery;
@@ -14,10 +14,9 @@ use links::link_definition;
 pub use service::Service;
 use service::long_form;
 
-use super::{App, Area, Place, short_name};
-use crate::files::File;
-use crate::paths;
+use super::{App, Area, Place};
 use crate::value::Node;
+use crate::{files, paths};
 
 /// Aliases and parents that name each other in a cycle end here.
 const MAX_CHAIN_LENGTH: usize = 16;
@@ -37,6 +36,8 @@ pub struct Services {
     discoveries: Vec<Discovery>,
     /// Worked out on demand, since every discovered class must be parsed for them.
     interface_aliases: OnceCell<BTreeMap<String, Service>>,
+    /// Read when the first id is looked for that the application does not define.
+    of_bundles: OnceCell<HashMap<String, Service>>,
 }
 
 impl Services {
@@ -71,10 +72,6 @@ impl Services {
     }
 
     fn decorations_by(&self, app: &App<'_>, service: &Service) -> Vec<Decoration> {
-        // Such a file has no attribute, and need not be parsed.
-        if service.discovered_in.as_ref().is_some_and(|file| !file.may_have_links()) {
-            return Vec::new();
-        }
         let mut decorations = Vec::new();
         let mut add = |decorated: &Node, priority: &Node| {
             if let Some(decorated) = decorated.text()
@@ -110,7 +107,14 @@ impl Services {
 
     /// The application's, or else one that a bundle's configuration files declare.
     pub fn find(&self, app: &App<'_>, id: &str) -> Option<Service> {
-        self.own(app, id).cloned().or_else(|| find_in_bundles(app, id))
+        self.own(app, id).or_else(|| self.in_bundles(app, id)).cloned()
+    }
+
+    fn in_bundles(&self, app: &App<'_>, id: &str) -> Option<&Service> {
+        if app.is_own_class(id) {
+            return None;
+        }
+        self.of_bundles.get_or_init(|| declared_by_bundles(app)).get(id)
     }
 
     /// Whether only the application could define this id, as it has others that begin like it.
@@ -158,29 +162,26 @@ impl Services {
     }
 }
 
-fn find_in_bundles(app: &App<'_>, id: &str) -> Option<Service> {
-    let bundles = app.bundles();
-    if app.is_own_class(id) {
-        return None;
-    }
-    for bundle_folder in bundles.into_iter().filter_map(|bundle| bundle.folder) {
+/// Of two declarations of an id, the first counts.
+fn declared_by_bundles(app: &App<'_>) -> HashMap<String, Service> {
+    let mut config_files = Vec::new();
+    for bundle_folder in app.bundles().into_iter().filter_map(|bundle| bundle.folder) {
         for config in BUNDLE_CONFIG_FOLDERS {
-            let files = app.files.on_disk(&(paths::prefix(&bundle_folder) + config));
-            if let Some(service) = files.iter().find_map(|file| find_in_file(app, file, id)) {
-                return Some(service);
-            }
+            config_files.extend(app.files.on_disk(&(paths::prefix(&bundle_folder) + config)));
         }
     }
-    None
-}
-
-fn find_in_file(app: &App<'_>, file: &File, id: &str) -> Option<Service> {
-    if !file.contains(short_name(id)) {
-        return None;
+    // Mappings, routes and validation lie in the same folders.
+    config_files.retain(|file| file.contains("services"));
+    files::parse_all(&config_files);
+    let mut services = HashMap::new();
+    for file in config_files {
+        let block = app.evaluate(file.facts().document.get("services"));
+        for item in block.items() {
+            let Some(id) = item.name().filter(|id| !services.contains_key(*id)) else { continue };
+            services.insert(id.to_owned(), Service::read(id, Place::new(&file.path, item.line()), &item.node, &block));
+        }
     }
-    let block = app.evaluate(file.facts().document.get("services"));
-    let item = block.items().iter().find(|item| item.name() == Some(id))?;
-    Some(Service::read(id, Place::new(&file.path, item.line()), &item.node, &block))
+    services
 }
 
 /// Whether a bundle is named like the first part of an id, as in `twig.extension.own`.
