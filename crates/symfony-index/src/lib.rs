@@ -1,7 +1,8 @@
 //! Answers questions about Symfony's conventions from source alone. It never runs the project's code.
 //!
-//! [`files`] keeps what [`parse`] found in each file for as long as the file is unchanged. For each question,
-//! [`model`] works out what the application defines and every link to it, and [`query`] words the answer.
+//! [`files`] keeps what [`parse`] found in each file for as long as the file is unchanged. From that,
+//! [`model`] works out what the application defines and every link to it. [`query`] keeps those models until a file
+//! changes, and words the answers.
 
 mod deep_stack;
 mod files;
@@ -12,4 +13,4 @@ mod query;
 mod value;
 
 pub use files::Files;
-pub use query::{Answer, Request, answer};
+pub use query::{Answer, Client, Request, answer, serve};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use php_serena_symfony::{Answer, Files, answer};
+use php_serena_symfony::{Answer, Client, Files, Request, serve};
 
 const EXIT_USAGE: u8 = 2;
 
@@ -14,17 +14,31 @@ fn main() -> ExitCode {
         return ExitCode::from(EXIT_USAGE);
     };
     let mut files = Files::new(root);
-    for line in std::io::stdin().lines().map_while(Result::ok) {
-        let reply = match serde_json::from_str(&line) {
-            Ok(request) => answer(&mut files, &request),
-            Err(error) => Answer::Error { error: error.to_string() },
-        };
-        // The reader has gone.
-        if print(&reply).is_err() {
-            break;
+    let served = serve(&mut files, &mut Stdio { has_reader: true });
+    // Freeing every file's facts one by one would only delay the exit.
+    std::mem::forget(files);
+    if served { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+struct Stdio {
+    has_reader: bool,
+}
+
+impl Client for Stdio {
+    fn next_request(&mut self) -> Option<Request> {
+        while self.has_reader {
+            let line = std::io::stdin().lines().next()?.ok()?;
+            match serde_json::from_str(&line) {
+                Ok(request) => return Some(request),
+                Err(error) => self.receive(&Answer::Error { error: error.to_string() }),
+            }
         }
+        None
     }
-    ExitCode::SUCCESS
+
+    fn receive(&mut self, answer: &Answer) {
+        self.has_reader = print(answer).is_ok();
+    }
 }
 
 fn print(answer: &Answer) -> std::io::Result<()> {

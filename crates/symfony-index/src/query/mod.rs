@@ -4,60 +4,45 @@ mod answer;
 mod check;
 mod container;
 mod found;
+mod models;
 mod request;
 mod routes;
+mod session;
 mod stimulus;
 mod twig;
 mod usages;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
 pub use answer::Answer;
 use answer::{ReasonRow, Report};
 use found::Found;
+use models::Models;
 pub use request::Request;
 use request::{Listing, Query};
+pub use session::{Client, answer, serve};
 
-use crate::files::Files;
-use crate::model::{App, Area, Model, Place, Unresolved, application_roots, environments};
-use crate::{deep_stack, parse};
+use crate::model::{Area, Model, Place, Unresolved};
 
-/// Looks at the files as they are now.
-pub fn answer(files: &mut Files, request: &Request) -> Answer {
-    let answer = match request {
-        Request::Syntax { path, text } => deep_stack::run(|| Answer::Syntax { fault: parse::parse(path, text).fault }),
-        Request::Project(query) => {
-            files.refresh(&BTreeMap::new());
-            deep_stack::run(|| Answer::Report(report(files, query)))
-        }
-        Request::CheckEarlier { texts } => {
-            files.refresh(texts);
-            deep_stack::run(|| Answer::Report(report(files, &Query::Check)))
-        }
-    };
-    answer.unwrap_or_else(|| Answer::Error { error: "the index failed on this question; stderr has the cause".into() })
-}
-
-fn report(files: &Files, query: &Query) -> Report {
-    let roots = application_roots(files);
+fn report(kept: &mut Models<'_>, query: &Query) -> Report {
+    let files = kept.files;
     let mut results = Vec::new();
     let mut uses = Vec::new();
     let mut unresolved = BTreeSet::new();
-    for root in &roots {
-        let envs = match query {
-            Query::List { env, .. } | Query::MatchRoute { env, .. } => BTreeSet::from([env.clone()]),
+    for root in kept.roots.clone() {
+        let models = match query {
+            Query::List { env, .. } | Query::MatchRoute { env, .. } => std::slice::from_ref(kept.in_env(&root, env)),
             // A use counts in whichever environment it is.
-            Query::Usages { .. } | Query::Check => environments(files, root),
+            Query::Usages { .. } | Query::Check => kept.in_every_env(&root),
         };
-        let models: Vec<Model<'_>> = envs.iter().map(|env| Model::of(App::open(files, &roots, root, env))).collect();
-        for found in run(query, &models) {
+        for found in run(query, models) {
             results.extend(found.results);
             uses.extend(found.uses);
             unresolved.extend(found.unresolved);
         }
         // Afterwards, since a query can come upon more.
-        for model in &models {
+        for model in models {
             for entry in model.app.unresolved().iter().filter(|entry| bears_on(entry, query)) {
                 unresolved.insert((entry.place.clone(), entry.reason.clone()));
             }
