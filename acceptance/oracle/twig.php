@@ -13,15 +13,23 @@ function graph(Environment $twig, string $root): iterable
 {
     $twig->registerUndefinedFunctionCallback(fn (string $name) => new Twig\TwigFunction($name, fn () => ''));
     $twig->registerUndefinedFilterCallback(fn (string $name) => new Twig\TwigFilter($name, fn () => ''));
+    foreach (templates($twig, $root) as $file => $module) {
+        foreach (loads($module) as [$kind, $expression]) {
+            foreach (names($expression) as $name) {
+                yield [$file, $expression->getTemplateLine(), $kind, $name];
+            }
+        }
+    }
+}
+
+/** @return iterable<string, Node\ModuleNode> by file */
+function templates(Environment $twig, string $root): iterable
+{
     $files = new RecursiveIteratorIterator(new RecursiveDirectoryIterator($root, FilesystemIterator::SKIP_DOTS));
     foreach ($files as $path => $_) {
         $file = substr($path, strlen($root) + 1);
         if (str_ends_with($file, '.twig') && !str_starts_with($file, 'vendor/')) {
-            foreach (loads($twig->parse($twig->tokenize(new Twig\Source(file_get_contents($path), $file)))) as [$kind, $expression]) {
-                foreach (names($expression) as $name) {
-                    yield [$file, $expression->getTemplateLine(), $kind, $name];
-                }
-            }
+            yield $file => $twig->parse($twig->tokenize(new Twig\Source(file_get_contents($path), $file)));
         }
     }
 }

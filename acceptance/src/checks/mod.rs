@@ -20,6 +20,7 @@ mod sandbox;
 mod scripts;
 mod settings;
 mod shell;
+mod symfony_renames;
 
 use crate::context::Context;
 use crate::outcome::Outcome;
@@ -42,6 +43,10 @@ pub const ALL: &[(&str, Check)] = &[
     ("a language server that hangs or dies gives a hint that works", recovery::language_server),
     ("TypeScript references and a rename cross packages", scripts::typescript),
     ("the cache is warmed, reused, leased and pruned", cache::life_cycle),
+    (
+        "Symfony sees the same application after each of its names and symbols is renamed",
+        symfony_renames::keep_the_application,
+    ),
     ("a symbol that is used by convention does not seem unused", conventions::usages),
     ("routes, services, listeners and templates are those of Symfony and Twig themselves", oracle::conventions),
     ("a dead tsserver gives an error, no edit and no cached answer", answers::dead_tsserver),

@@ -2,7 +2,7 @@
 //!
 //! [`files`] keeps what [`parse`] found in each file for as long as the file is unchanged. From that,
 //! [`model`] works out what the application defines and every link to it. [`query`] keeps those models until a file
-//! changes, and words the answers.
+//! changes, and words the answers. [`rename`] plans edits, and writes no file.
 
 mod deep_stack;
 mod files;
@@ -10,6 +10,7 @@ mod model;
 mod parse;
 mod paths;
 mod query;
+mod rename;
 mod value;
 
 pub use files::Files;

@@ -102,6 +102,11 @@ impl File {
         std::fs::read(&self.absolute).map_err(|error| error.to_string())
     }
 
+    /// `None` unless it is UTF-8, so that an offset in it is one in the file.
+    pub fn text(&self) -> Option<String> {
+        String::from_utf8(self.read().ok()?).ok()
+    }
+
     /// A text search, which is much cheaper than parsing.
     pub fn contains(&self, text: &str) -> bool {
         self.read().is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text))

@@ -5,11 +5,14 @@ use serde_json::Value as Json;
 
 use crate::model::{CallableKind, Link, Place, Strength};
 use crate::parse::Fault;
+use crate::rename::Plan;
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Answer {
     Report(Report),
+    Plan(Plan),
+    Refusal { refusal: String },
     Syntax { fault: Option<Fault> },
     Error { error: String },
 }

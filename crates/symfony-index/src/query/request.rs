@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::rename::Renaming;
+
 const DEFAULT_ENV: &str = "dev";
 const DEFAULT_METHOD: &str = "GET";
 
@@ -20,6 +22,7 @@ pub enum Request {
     CheckEarlier {
         texts: BTreeMap<String, String>,
     },
+    Rename(Renaming),
 }
 
 #[derive(Debug)]
@@ -68,6 +71,7 @@ struct Fields {
     env: Option<Field>,
     #[serde(default)]
     texts: BTreeMap<String, String>,
+    renaming: Option<Renaming>,
 }
 
 #[derive(Deserialize)]
@@ -85,7 +89,7 @@ fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
     }
 }
 
-/// The queries that an error offers. `syntax` and `check_earlier` are for the plugin alone.
+/// The queries that an error offers. `syntax`, `check_earlier` and `plan_rename` are for the plugin alone.
 const PUBLIC_QUERIES: [&str; 12] = [
     "routes",
     "match_route",
@@ -117,6 +121,7 @@ impl TryFrom<Fields> for Request {
         Ok(Self::Project(match query.as_str() {
             "syntax" => return Ok(Self::Syntax { path: required("path", path)?, text: required("text", text)? }),
             "check_earlier" => return Ok(Self::CheckEarlier { texts: fields.texts }),
+            "plan_rename" => return Ok(Self::Rename(fields.renaming.ok_or("`plan_rename` needs a `renaming`")?)),
             "routes" => list(Listing::Routes),
             "match_route" => Query::MatchRoute { url: required("name", name)?, method, env },
             "services" => list(Listing::Services),

@@ -7,6 +7,7 @@ use super::models::Models;
 use super::request::Query;
 use super::{Answer, Request, report};
 use crate::files::{Files, Survey};
+use crate::rename::{self, Renaming};
 use crate::{deep_stack, parse};
 
 /// The side that asks.
@@ -16,19 +17,28 @@ pub trait Client {
     fn receive(&mut self, answer: &Answer);
 }
 
-/// A question, with the files as they were when it came.
-struct Question {
-    query: Query,
-    survey: Survey,
+enum Question {
+    /// With the files as they were when it came.
+    Query(Query, Survey),
+    /// It tries texts that are not on the disk, so no model outlasts it.
+    Rename(Renaming),
 }
 
 /// Answers each request from the files as they are then. False if the session's own thread failed.
 pub fn serve(files: &mut Files, client: &mut (impl Client + Send)) -> bool {
     let session = || {
         let mut pending = next_question(files, client);
-        while let Some(Question { query, survey }) = pending {
-            files.adopt(survey);
-            pending = answer_until_change(files, query, client);
+        while let Some(question) = pending {
+            pending = match question {
+                Question::Query(query, survey) => {
+                    files.adopt(survey);
+                    answer_until_change(files, query, client)
+                }
+                Question::Rename(renaming) => {
+                    client.receive(&plan(files, &renaming));
+                    next_question(files, client)
+                }
+            };
         }
     };
     deep_stack::run(session).is_some()
@@ -38,6 +48,7 @@ pub fn serve(files: &mut Files, client: &mut (impl Client + Send)) -> bool {
 pub fn answer(files: &mut Files, request: &Request) -> Answer {
     let (query, survey) = match request {
         Request::Syntax { path, text } => return syntax(path, text),
+        Request::Rename(renaming) => return plan(files, renaming),
         Request::Project(query) => (query, files.survey(&BTreeMap::new())),
         Request::CheckEarlier { texts } => (&Query::Check, files.survey(texts)),
     };
@@ -50,10 +61,9 @@ fn next_question(files: &Files, client: &mut impl Client) -> Option<Question> {
     loop {
         match client.next_request()? {
             Request::Syntax { path, text } => client.receive(&syntax(&path, &text)),
-            Request::Project(query) => return Some(Question { query, survey: files.survey(&BTreeMap::new()) }),
-            Request::CheckEarlier { texts } => {
-                return Some(Question { query: Query::Check, survey: files.survey(&texts) });
-            }
+            Request::Project(query) => return Some(Question::Query(query, files.survey(&BTreeMap::new()))),
+            Request::CheckEarlier { texts } => return Some(Question::Query(Query::Check, files.survey(&texts))),
+            Request::Rename(renaming) => return Some(Question::Rename(renaming)),
         }
     }
 }
@@ -78,11 +88,18 @@ fn answer_until_change(files: &Files, mut query: Query, client: &mut impl Client
                 }
             }
         }
-        let question = next_question(files, client)?;
-        if !files.is_current(&question.survey) {
-            return Some(question);
+        match next_question(files, client)? {
+            Question::Query(next, survey) if files.is_current(&survey) => query = next,
+            question => return Some(question),
         }
-        query = question.query;
+    }
+}
+
+fn plan(files: &mut Files, renaming: &Renaming) -> Answer {
+    match deep_stack::run(|| rename::plan(files, renaming)) {
+        Some(Ok(plan)) => Answer::Plan(plan),
+        Some(Err(refusal)) => Answer::Refusal { refusal },
+        None => failure(),
     }
 }
 

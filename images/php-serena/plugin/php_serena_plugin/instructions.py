@@ -46,6 +46,7 @@ _OTHERS = {
 }
 _OTHERS_THAT_EDIT = {
     "lsp": "safe_delete_symbol move_namespace add_import remove_import implement_methods extract_method",
+    "symfony": "rename",
     "edit": "insert_after_symbol insert_before_symbol replace_content replace_in_files undo transaction",
     "fs": "create_text_file move_file delete_file",
     "shell": "execute_shell_command",

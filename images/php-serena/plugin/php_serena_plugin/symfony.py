@@ -9,8 +9,10 @@ from serena.repl.facade import FacadeApi, facade_method
 from serena.repl.representable import Representable
 from serena.symbol import LanguageServerSymbolRetriever
 
-from . import patterns, session, symfony_index, symfony_notes, text_search
+from . import access, patterns, session, symfony_index, symfony_notes, text_search
+from .ide import refactorings
 from .refactoring import references
+from .refactoring.operations import Outcome
 
 # They are much the same in every answer, and can be many times as long as the answer itself.
 _MOST_UNRESOLVED_SHOWN = 2
@@ -90,6 +92,20 @@ class SymfonyApi(FacadeApi):
         controller, action or target, or a method that configuration names and no class has.
         """
         return self._ask("check")
+
+    @facade_method()
+    def rename(self, kind: str, old: str, new: str, preview: bool = False) -> Outcome:
+        """
+        Renames what the application defines by a name, with every certain use. A template's file moves. The reply
+        opens with the places that were NOT changed; pass the true ones to `s.edit.rename_uncertain`.
+
+        :param kind: `route`, `template`, `service`, `parameter`, `twig_function`, `twig_filter` or `twig_test`
+        :param old: such as `blog_show` or `blog/show.html.twig`
+        :param new: its new name
+        :param preview: return the diff, and change nothing
+        """
+        access.require_editing("rename", preview)
+        return refactorings().rename_in_symfony(kind, old, new, preview)
 
     @facade_method()
     def routes(self, name: str | None = None, env: str = "dev", pattern: str | None = None) -> SymfonyAnswer:

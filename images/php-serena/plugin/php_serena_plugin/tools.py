@@ -22,6 +22,7 @@ _EDITING: dict[type[FacadeApi], list[str]] = {
     Lsp: ["move_namespace", "add_import", "remove_import", "implement_methods", "extract_method"],
     Edit: ["rename_uncertain", "undo"],
     Fs: ["move_file", "delete_file"],
+    SymfonyApi: ["rename"],
 }
 # Serena has these, and would demand a path.
 _REPLACED: dict[type[FacadeApi], list[str]] = {
@@ -54,7 +55,7 @@ def edits(name: object) -> bool:
     """Whether a session with `--write` has a tool of this name that edits."""
     registry = ToolRegistry()
     is_serenas = name in registry.get_tool_names() and registry.get_tool_class_by_name(str(name)).can_edit()
-    return is_serenas or any(name in names for names in _EDITING.values())
+    return is_serenas or any(name == _tool_name(api, call) for api, calls in _EDITING.items() for call in calls)
 
 
 def exposed(agent: SerenaAgent, has_repl: bool, can_edit: bool) -> dict[str, Tool]:
@@ -65,7 +66,7 @@ def exposed(agent: SerenaAgent, has_repl: bool, can_edit: bool) -> dict[str, Too
     ours += [_tool(Lsp, name) for name in _READING]
     ours += [_tool(Lsp, name, edits=True) for name in _PREVIEWING]
     queries = [name for name, method in vars(SymfonyApi).items() if get_facade_method_info(method)]
-    ours += [_tool(SymfonyApi, name, prefix="symfony_") for name in queries]
+    ours += [_tool(SymfonyApi, name) for name in queries if name not in _EDITING[SymfonyApi]]
     for api, names in _REPLACED.items():
         ours += [_tool(api, name, edits=tools[name].can_edit()) for name in names if name in tools]
     if can_edit:
@@ -74,7 +75,11 @@ def exposed(agent: SerenaAgent, has_repl: bool, can_edit: bool) -> dict[str, Too
     return tools | {tool.get_name_from_cls(): tool(agent) for tool in ours}
 
 
-def _tool(api: Any, name: str, prefix: str = "", edits: bool = False) -> type[Tool]:
+def _tool_name(api: type[FacadeApi], call: str) -> str:
+    return f"symfony_{call}" if api is SymfonyApi else call
+
+
+def _tool(api: Any, name: str, edits: bool = False) -> type[Tool]:
     """With the parameters and the documentation of a facade's method."""
     method: Callable[..., Any] = getattr(api, name)
 
@@ -83,7 +88,7 @@ def _tool(api: Any, name: str, prefix: str = "", edits: bool = False) -> type[To
 
     apply.__doc__ = reworded(inspect.getdoc(method) or "")
     apply.__signature__ = _signature(method)  # type: ignore[attr-defined]
-    class_name = f"{prefix}{name}_tool".title().replace("_", "")
+    class_name = f"{_tool_name(api, name)}_tool".title().replace("_", "")
     return type(class_name, (Tool, ToolMarkerCanEdit) if edits else (Tool,), {"apply": apply})
 
 

@@ -54,6 +54,11 @@ impl Routes {
         self.all.iter().filter(move |route| route.name == name || route.canonical_name() == name)
     }
 
+    /// The name that each alias stands for.
+    pub fn aliased(&self) -> impl Iterator<Item = &str> {
+        self.aliases.iter().map(|alias| alias.route.as_str())
+    }
+
     /// A name that comes again replaces the earlier route.
     fn merge(&mut self, other: Self) {
         for route in other.all {

@@ -10,6 +10,9 @@ from ..programs import ProgramEndedError
 from ..text import Document
 from .findings import Doubt, Findings, Rank, Subject, folded, unread
 
+# A route keeps its name, or else the index's plan has listed it.
+_NEVER_BROKEN = ("implements", "route", "route name", "alias")
+
 
 class Use(TypedDict):
     file: str
@@ -25,6 +28,10 @@ def uses(plan: Plan, findings: Findings) -> list[Doubt]:
         return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject)]
     except (OSError, ProgramEndedError, ValueError) as error:
         return [_failure(findings, error)]
+
+
+def certain_lines(plan: Plan, subject: Subject) -> list[tuple[str, int]]:
+    return [(use["file"], use["line"]) for _, _, use in _all(plan, subject) if not use.get("possible")]
 
 
 def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
@@ -71,10 +78,9 @@ def _failure(findings: Findings, error: Exception) -> Doubt:
 
 
 def _follows_name(subject: Subject, declaring: Document, using: Document, use: Use) -> bool:
-    """A route is a use of its method, but breaks with a rename only if its name was made from the method's."""
     line = using.line(use["line"] - 1)
     is_its_attribute = using is declaring and line.lstrip().startswith("#[")
-    if use["kind"] == "implements" or is_its_attribute:
+    if use["kind"] in _NEVER_BROKEN or is_its_attribute:
         return False
     has_own_name = any(f"{quote}{use.get('name')}{quote}" in declaring.text for quote in "'\"")
     if has_own_name and using is not declaring and not use.get("possible"):

@@ -1,5 +1,6 @@
 """Rename and safe delete: from a symbol's findings to an edit, or to its preview, and to the reply."""
 
+import contextlib
 import json
 from dataclasses import replace
 
@@ -9,10 +10,11 @@ from solidlsp.ls_types import SymbolKind
 from .. import linker, names
 from ..editing import placement
 from ..editing.plan import Plan, refusal
+from ..programs import ProgramEndedError
 from ..reply import UncertainPlace
 from ..session import Session
 from ..text import Document, Edit
-from . import conventions, javascript, mentions, namespaces, php, workspace_edits
+from . import conventions, javascript, mentions, namespaces, php, symfony_renames, workspace_edits
 from .findings import Doubt, Findings, Proposal, Rank, Subject, listing, places, short_name
 
 _MOST_LISTED = 50
@@ -54,13 +56,25 @@ class Refactorings:
         else:
             findings = javascript.for_rename(session.sources, plan, server, symbol, new_name)
         full_name = _full_new_name(findings.subject, new_name)
+        # If the index fails, `broken_by_rename` says so.
+        with contextlib.suppress(OSError, ProgramEndedError):
+            symfony_renames.follow(plan, findings, full_name)
         doubts = findings.doubts + conventions.broken_by_rename(plan, findings)
         doubts += mentions.find(session.sources, plan, findings.subject, full_name)
+        doubts = [doubt for doubt in doubts if not _is_rewritten(doubt, findings.edits)]
         moves = {findings.document.path: findings.new_path} if findings.new_path else {}
         count = len(findings.edits) + len(moves)
         summary = f"Successfully renamed '{name_path}' to '{new_name}' ({count} changes applied)"
         proposal = Proposal(findings.edits, moves, doubts, findings.notes)
         return self._conclude(plan, proposal, findings.subject.short_name, summary, preview)
+
+    def rename_in_symfony(self, kind: str, old: str, new: str, preview: bool) -> Outcome:
+        plan = self._fresh_plan()
+        proposal = symfony_renames.propose(plan, kind, old, new)
+        count = sum(map(len, proposal.edits.values()))
+        moved = "".join(f" Its file is now `{path}`." for path in proposal.moves.values())
+        summary = f"Renamed the {kind.replace('_', ' ')} `{old}` to `{new}` in {count} places.{moved}"
+        return self._conclude(plan, proposal, old, summary, preview)
 
     def move_namespace(self, old: str, new: str, preview: bool) -> Outcome:
         plan = self._fresh_plan()
@@ -249,6 +263,10 @@ def _full_new_name(subject: Subject, given: str) -> str:
     namespace, _, _ = subject.name.rpartition("\\")
     full_name = f"{namespace}\\{given}" if namespace and "\\" not in given else given.lstrip("\\")
     return full_name.removeprefix("$") if subject.kind == "property" else full_name
+
+
+def _is_rewritten(doubt: Doubt, edits: dict[Document, list[Edit]]) -> bool:
+    return any(edit.start < doubt.end and doubt.start < edit.end for edit in edits.get(doubt.document, []))
 
 
 def _reasons_to_keep(findings: Findings, name_path: str, doubts: list[Doubt]) -> list[str]:

@@ -1,0 +1,72 @@
+//! Plans the rename of something that an application names by convention. It writes no file.
+//!
+//! [`sightings`] lists where the models see each name, and [`tracing`] finds the bytes that a sighting comes from. A
+//! plan is then tried on the models before it is given.
+
+mod attributes;
+mod names;
+mod sightings;
+mod symbols;
+mod text;
+mod tracing;
+
+use serde::{Deserialize, Serialize};
+
+use crate::files::Files;
+use crate::model::Place;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Renaming {
+    Name { kind: Kind, old: String, new: String },
+    Symbol(symbols::RenamedSymbol),
+}
+
+pub fn plan(files: &mut Files, renaming: &Renaming) -> Refusable<Plan> {
+    match renaming {
+        Renaming::Name { kind, old, new } => names::rename_name(files, *kind, old, new),
+        Renaming::Symbol(symbol) => Ok(symbols::follow_symbol(files, symbol)),
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Route,
+    Template,
+    Service,
+    Parameter,
+    TwigFunction,
+    TwigFilter,
+    TwigTest,
+    /// A PHP method or a Stimulus action, where a convention spells it.
+    #[serde(skip)]
+    Member,
+}
+
+/// A refusal is one sentence.
+type Refusable<T> = Result<T, String>;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Plan {
+    pub edits: Vec<Edit>,
+    /// Each file's old and new path.
+    pub moves: Vec<(String, String)>,
+    /// Places that spell the name, and may mean it.
+    pub uncertain: Vec<Edit>,
+    /// Places that mean it, and cannot be rewritten.
+    pub left: Vec<Place>,
+    /// Files that spell the name and do not parse.
+    pub unparsable: Vec<String>,
+    /// Routes whose names followed from a renamed symbol, and which their attributes now name.
+    pub kept_routes: Vec<String>,
+}
+
+/// Offsets count bytes. With `old`, the caller can tell that the file is still the one that was read.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Edit {
+    pub file: String,
+    pub start: usize,
+    pub old: String,
+    pub new: String,
+}

@@ -1,0 +1,212 @@
+//! Renames a route, a template, a service, a parameter, or one of Twig's functions, filters and tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::sightings::{self, Role, Sighting, with_models};
+use super::text::{Occurrence, Texts};
+use super::{Edit, Kind, Plan, Refusable, attributes, tracing};
+use crate::files::Files;
+use crate::model::{Model, Place, Target};
+
+pub fn rename_name(files: &mut Files, kind: Kind, old: &str, new: &str) -> Refusable<Plan> {
+    refuse_invalid(kind, old, new)?;
+    let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, kind, old, new))?;
+    let mut texts = Texts::holding(files, old);
+    for place in &before.definitions {
+        texts.add(files, &place.file);
+    }
+
+    let occurrences = texts.occurrences(old);
+    let is_sighted = |occurrence: &Occurrence<'_>| before.lines.contains(&Place::new(occurrence.file, occurrence.line));
+    let could_be_it = |occurrence: &&Occurrence<'_>| {
+        is_sighted(occurrence) || occurrence.stands_alone() || occurrence.is_in_configuration()
+    };
+    let mut candidates: Vec<Edit> =
+        occurrences.iter().filter(could_be_it).map(|found| found.replaced_by(new)).collect();
+    if kind == Kind::Route {
+        candidates.extend(endings(&texts, &before.definitions, old, new));
+    }
+    let mut edits = tracing::confirmed(files, &texts, kind, candidates, |sighting| sighting.name == old);
+    edits.extend(before.unnamed.iter().filter_map(|unnamed| unnamed.naming(&texts, new)));
+    edits.sort();
+    edits.dedup();
+
+    let after = with_models(files, &texts.edited(&edits), |models| sightings::of(models, kind));
+    let is_defined_as = |name: &str| after.iter().any(|seen| seen.name == name && seen.role == Role::Definition);
+    if let Some(Place { file, line }) = before.definitions.first().filter(|_| is_defined_as(old) || !is_defined_as(new))
+    {
+        return Err(format!(
+            "`{old}` is put together at `{file}:{line}`, from a prefix or a part that other names share, and cannot become `{new}` there"
+        ));
+    }
+
+    let is_edited =
+        |found: &Occurrence<'_>| edits.iter().any(|edit| edit.file == found.file && edit.start == found.start);
+    let is_possible = |found: &Occurrence<'_>| before.possible.contains(&Place::new(found.file, found.line));
+    let uncertain =
+        occurrences.iter().filter(|found| !is_edited(found) && (found.stands_alone() || is_possible(found)));
+    let still_old = after.iter().filter(|seen| seen.name == old && seen.role == Role::Use);
+    Ok(Plan {
+        uncertain: uncertain.map(|found| found.replaced_by(new)).collect(),
+        left: still_old.filter_map(|seen| seen.place.clone()).chain(before.other_spellings).collect(),
+        moves: before.moves,
+        unparsable: files
+            .unparsable()
+            .map(|(file, _)| file.to_owned())
+            .filter(|file| texts.get(file).is_some())
+            .collect(),
+        kept_routes: Vec::new(),
+        edits,
+    })
+}
+
+fn refuse_invalid(kind: Kind, old: &str, new: &str) -> Refusable<()> {
+    if kind == Kind::Service && old.contains('\\') {
+        return Err(format!("the id `{old}` is a class's name; rename the class"));
+    }
+    let others = match kind {
+        Kind::Template => "_.-/@",
+        Kind::Route | Kind::Service | Kind::Parameter => "_.-",
+        _ => "_",
+    };
+    let has_valid_letters = new.chars().all(|letter| letter.is_alphanumeric() || others.contains(letter));
+    let has_valid_start = new.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first));
+    let is_plain_path = new.split('/').all(|part| !matches!(part, "" | "." | ".."));
+    if !(has_valid_letters && has_valid_start && is_plain_path) || (kind == Kind::Template && !new.ends_with(".twig")) {
+        return Err(format!("`{new}` is not a valid name for `{old}`"));
+    }
+    if old == new {
+        return Err(format!("`{old}` already has that name"));
+    }
+    Ok(())
+}
+
+/// What the project says of the old name.
+#[derive(Default)]
+struct Before {
+    definitions: Vec<Place>,
+    /// Of every sighting, and of those that are only possible.
+    lines: BTreeSet<Place>,
+    possible: BTreeSet<Place>,
+    unnamed: Vec<attributes::Unnamed>,
+    moves: Vec<(String, String)>,
+    /// The links that reach the same thing by another name, which follows from the old one.
+    other_spellings: Vec<Place>,
+}
+
+impl Before {
+    fn read(models: &[Model<'_>], kind: Kind, old: &str, new: &str) -> Refusable<Self> {
+        let sightings = sightings::of(models, kind);
+        let places = |name: &str, is_wanted: fn(Role) -> bool| -> Vec<Place> {
+            let wanted = sightings.iter().filter(|seen: &&Sighting| seen.name == name && is_wanted(seen.role));
+            wanted.filter_map(|seen| seen.place.clone()).collect()
+        };
+        let mut before = Self {
+            definitions: places(old, |role| role == Role::Definition),
+            lines: places(old, |_| true).into_iter().collect(),
+            possible: places(old, |role| role == Role::PossibleUse).into_iter().collect(),
+            ..Self::default()
+        };
+        // Twig has names of its own, which are known here only by their uses.
+        let takes_name: fn(Role) -> bool = match kind {
+            Kind::TwigFunction | Kind::TwigFilter | Kind::TwigTest => |_| true,
+            _ => |role| role == Role::Definition,
+        };
+        if let Some(Place { file, line }) = places(new, takes_name).first() {
+            return Err(format!("the name `{new}` is taken at `{file}:{line}`"));
+        }
+        for model in models {
+            if let Some(place) = before.definitions.iter().find(|place| !model.app.files.is_listed(&place.file)) {
+                return Err(format!("`{old}` belongs to a dependency: `{}`", place.file));
+            }
+            match kind {
+                Kind::Template => before.add_template(model, old, new)?,
+                Kind::Route => before.add_route(model, old, new)?,
+                _ => {}
+            }
+        }
+        if before.definitions.is_empty() && before.moves.is_empty() {
+            return Err(format!("the project does not define `{old}`"));
+        }
+        Ok(before)
+    }
+
+    fn add_route(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
+        if model.routes.named(new).next().is_some() {
+            return Err(format!("the name `{new}` is taken by an alias"));
+        }
+        self.unnamed.extend(attributes::unnamed(model, |route| route.canonical_name() == old));
+        // `about.de` is the route `about` in one locale.
+        let is_localised = |name: &str| {
+            name != old && model.routes.all.iter().any(|route| route.name == name && route.canonical_name() == old)
+        };
+        let links = model.links.iter().filter(|link| matches!(&link.target, Target::Route(name) if is_localised(name)));
+        self.other_spellings.extend(links.map(|link| link.place.clone()));
+        Ok(())
+    }
+
+    fn add_template(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
+        let Model { app, templates, .. } = model;
+        let candidates = templates.candidates(app, old);
+        let Some(file) = candidates.first() else { return Ok(()) };
+        if !app.files.is_listed(file) {
+            return Err(format!("`{old}` belongs to a dependency: `{file}`"));
+        }
+        if candidates.len() > 1 || file.contains("/bundles/") {
+            return Err(format!("`{file}` overrides another template by its name"));
+        }
+        let is_its_template = |name: &str| templates.file_of(app, name).as_ref() == Some(file);
+        let spells_it = |place: &Place| {
+            place.file.ends_with(".php") && app.files.get(&place.file).is_some_and(|code| code.contains(old))
+        };
+        let is_named_by_nothing = !self.lines.iter().any(spells_it);
+        if let Some(component) =
+            model.components.iter().find(|component| is_its_template(&component.template) && is_named_by_nothing)
+        {
+            return Err(format!("the component `{}` finds `{old}` by its name", component.name));
+        }
+        if let Some(taken) = templates.candidates(app, new).first() {
+            return Err(format!("the name `{new}` is taken by `{taken}`"));
+        }
+        let (namespace, inside) =
+            if old.starts_with('@') { old.split_at(old.find('/').unwrap_or(0) + 1) } else { ("", old) };
+        let new_inside = new.strip_prefix(namespace).filter(|rest| !rest.contains('@'));
+        let (Some(folder), Some(new_inside)) = (file.strip_suffix(inside), new_inside) else {
+            return Err(format!("`{new}` is in another namespace than `{old}`"));
+        };
+        let movement = (file.clone(), format!("{folder}{new_inside}"));
+        if !self.moves.contains(&movement) {
+            self.moves.push(movement);
+        }
+        let links = model
+            .links
+            .iter()
+            .filter(|link| matches!(&link.target, Target::Template(name) if name != old && is_its_template(name)));
+        self.other_spellings.extend(links.map(|link| link.place.clone()));
+        Ok(())
+    }
+}
+
+/// A class or an import can put a prefix in front of a route's own name. These are the edits of each possible rest.
+fn endings(texts: &Texts, definitions: &[Place], old: &str, new: &str) -> Vec<Edit> {
+    let shared = old.char_indices().zip(new.chars()).take_while(|((_, left), right)| left == right);
+    let mut edits = Vec::new();
+    for prefix_length in shared.map(|((offset, letter), _)| offset + letter.len_utf8()) {
+        let (old_rest, new_rest) = (&old[prefix_length..], &new[prefix_length..]);
+        if old_rest.is_empty() || new_rest.is_empty() {
+            continue;
+        }
+        let is_own_name = |found: &Occurrence<'_>| {
+            let mut in_file = definitions.iter().filter(|place| place.file == found.file);
+            in_file.any(|place| found.is_quoted() || (found.is_in_configuration() && place.line == found.line))
+        };
+        edits.extend(
+            texts
+                .occurrences(old_rest)
+                .iter()
+                .filter(|found| is_own_name(found))
+                .map(|found| found.replaced_by(new_rest)),
+        );
+    }
+    edits
+}

@@ -1,0 +1,136 @@
+//! What must change in an application's conventions when a PHP or JavaScript symbol is renamed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use super::sightings::{self, with_models};
+use super::text::Texts;
+use super::{Edit, Kind, Plan, attributes, tracing};
+use crate::files::Files;
+use crate::model::{MethodRef, Model, Place, Route};
+use crate::parse::Language;
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct RenamedSymbol {
+    /// For a class in full, and for a member alone.
+    pub old: String,
+    pub new: String,
+    /// The file of a class. `None` for a member.
+    pub class_file: Option<String>,
+    /// For a member: the classes that have it, and the places that certainly use it.
+    pub classes: Vec<String>,
+    pub uses: Vec<(String, u32)>,
+}
+
+pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
+    let is_its_route = |route: &Route| {
+        let Some(controller) = route.controller().map(|controller| MethodRef::parse(&controller)) else { return false };
+        let class = controller.owner.name();
+        match symbol.class_file {
+            Some(_) => class == symbol.old,
+            None => controller.name() == symbol.old && symbol.classes.iter().any(|holder| holder == class),
+        }
+    };
+    let uses: BTreeSet<Place> = symbol.uses.iter().map(|(file, line)| Place::new(file, *line)).collect();
+    let (unnamed, application_files, linking) = with_models(files, &BTreeMap::new(), |models| {
+        let unnamed: Vec<_> = models.iter().flat_map(|model| attributes::unnamed(model, is_its_route)).collect();
+        (unnamed, files_that_see(models, symbol), &places_naming(models, &symbol.old) & &uses)
+    });
+    if unnamed.is_empty() && application_files.is_empty() && linking.is_empty() {
+        return Plan::default();
+    }
+    let word = symbol.old.rsplit('\\').next().unwrap_or_default();
+    let mut texts = Texts::holding(files, word);
+    let mut plan = Plan::default();
+    for unnamed in &unnamed {
+        let (name, place) = (unnamed.route.canonical_name(), &unnamed.route.place);
+        texts.add(files, &place.file);
+        match unnamed.naming(&texts, name) {
+            Some(edit) => {
+                plan.edits.push(edit);
+                plan.kept_routes.push(name.to_owned());
+            }
+            None => plan.left.push(place.clone()),
+        }
+    }
+    if symbol.class_file.is_some() {
+        plan.edits.extend(class_edits(files, &texts, symbol, &application_files));
+    } else {
+        let edits = member_edits(files, &texts, symbol, &linking);
+        plan.left.extend(&linking - &places_that_follow(files, &texts, symbol, &edits));
+        plan.edits.extend(edits);
+    }
+    plan.edits.sort();
+    plan.edits.dedup();
+    plan.kept_routes.sort();
+    plan.kept_routes.dedup();
+    plan
+}
+
+/// The files of each application in which the class's name means this class. Another can have one of the same name.
+fn files_that_see(models: &[Model<'_>], symbol: &RenamedSymbol) -> BTreeSet<String> {
+    let has_it = |model: &&Model<'_>| {
+        let file = model.app.class(&symbol.old).map(|class| class.file.clone());
+        model.app.is_application && file.is_some() && file == symbol.class_file
+    };
+    models.iter().filter(has_it).flat_map(|model| &model.app.own_files).map(|file| file.path.clone()).collect()
+}
+
+/// A qualified name means one thing wherever configuration or a template has it. A string in PHP must be a link.
+fn class_edits(
+    files: &mut Files,
+    texts: &Texts,
+    symbol: &RenamedSymbol,
+    application_files: &BTreeSet<String>,
+) -> Vec<Edit> {
+    if !symbol.old.contains('\\') {
+        return Vec::new();
+    }
+    let mut edits = Vec::new();
+    let mut strings = Vec::new();
+    for separator in ["\\", "\\\\"] {
+        let occurrences = texts.occurrences(&symbol.old.replace('\\', separator));
+        for found in
+            occurrences.iter().filter(|found| found.is_whole_class_name() && application_files.contains(found.file))
+        {
+            let edit = found.replaced_by(&symbol.new.replace('\\', separator));
+            match Language::of(found.file) {
+                Some(Language::Yaml | Language::Xml | Language::Twig) => edits.push(edit),
+                Some(Language::Php) if found.begins_string() => strings.push(edit),
+                _ => {}
+            }
+        }
+    }
+    edits.extend(tracing::confirmed(files, texts, Kind::Service, strings, |sighting| sighting.name == symbol.old));
+    edits
+}
+
+fn places_naming(models: &[Model<'_>], member: &str) -> BTreeSet<Place> {
+    let sightings = sightings::of(models, Kind::Member).into_iter();
+    sightings.filter(|seen| seen.name.eq_ignore_ascii_case(member)).filter_map(|seen| seen.place).collect()
+}
+
+/// Those that reach the member by its new name. A listener that is found as `onKernelRequest` does not.
+fn places_that_follow(files: &mut Files, texts: &Texts, symbol: &RenamedSymbol, edits: &[Edit]) -> BTreeSet<Place> {
+    let occurrences = texts.occurrences(&symbol.old);
+    let declarations = occurrences.iter().filter(|found| found.declares_function());
+    let mut edits: BTreeSet<Edit> = edits.iter().cloned().collect();
+    edits.extend(declarations.map(|found| found.replaced_by(&symbol.new)));
+    let edited = texts.edited(&Vec::from_iter(edits));
+    with_models(files, &edited, |models| places_naming(models, &symbol.new))
+}
+
+fn member_edits(files: &mut Files, texts: &Texts, symbol: &RenamedSymbol, uses: &BTreeSet<Place>) -> Vec<Edit> {
+    // A link's place can be the start of a definition that spells the method some lines later.
+    let using_files: BTreeSet<&str> = uses.iter().map(|place| place.file.as_str()).collect();
+    let occurrences = texts.occurrences(&symbol.old);
+    let candidates = occurrences.iter().filter(|found| {
+        let is_on_a_use = uses.contains(&Place::new(found.file, found.line));
+        using_files.contains(found.file) && (is_on_a_use || found.is_quoted() || found.is_in_configuration())
+    });
+    let candidates = candidates.map(|found| found.replaced_by(&symbol.new)).collect();
+    tracing::confirmed(files, texts, Kind::Member, candidates, |sighting| {
+        sighting.name == symbol.old && sighting.place.as_ref().is_some_and(|place| uses.contains(place))
+    })
+}

@@ -1,0 +1,108 @@
+//! Where a name stands in a file's text, and what the text is after edits.
+
+use std::collections::BTreeMap;
+
+use super::Edit;
+use crate::files::Files;
+use crate::parse::Language;
+
+/// The project's files that hold a word. One that is not UTF-8 is left out, and its sightings then stay.
+#[derive(Default)]
+pub struct Texts(BTreeMap<String, String>);
+
+/// One place where a text has a name as a whole.
+pub struct Occurrence<'t> {
+    pub file: &'t str,
+    pub start: usize,
+    pub written: &'t str,
+    /// Counted from 1.
+    pub line: u32,
+    before: &'t str,
+    after: &'t str,
+}
+
+impl Texts {
+    pub fn holding(files: &Files, word: &str) -> Self {
+        let texts = files.under("").filter_map(|file| Some((file.path.clone(), file.text()?)));
+        Self(texts.filter(|(_, text)| text.contains(word)).collect())
+    }
+
+    pub fn add(&mut self, files: &Files, path: &str) {
+        self.0.extend(files.get(path).and_then(|file| file.text()).map(|text| (path.to_owned(), text)));
+    }
+
+    pub fn get(&self, path: &str) -> Option<&str> {
+        self.0.get(path).map(String::as_str)
+    }
+
+    /// Those that are no part of a longer word.
+    pub fn occurrences(&self, name: &str) -> Vec<Occurrence<'_>> {
+        let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let mut found = Vec::new();
+        for (file, text) in &self.0 {
+            let (mut line, mut counted) = (1, 0);
+            for (start, written) in text.match_indices(name) {
+                line += text[counted..start].matches('\n').count() as u32;
+                counted = start;
+                let (before, after) = (&text[..start], &text[start + name.len()..]);
+                if !before.ends_with(is_in_word) && !after.starts_with(is_in_word) {
+                    found.push(Occurrence { file, start, written, line, before, after });
+                }
+            }
+        }
+        found
+    }
+
+    /// The new text of each file that the edits change.
+    pub fn edited(&self, edits: &[Edit]) -> BTreeMap<String, String> {
+        let mut from_the_end: Vec<&Edit> = edits.iter().collect();
+        from_the_end.sort_by(|left, right| right.cmp(left));
+        let mut edited = BTreeMap::new();
+        for edit in from_the_end {
+            let text = edited.entry(edit.file.clone()).or_insert_with(|| self.0[&edit.file].clone());
+            text.replace_range(edit.start..edit.start + edit.old.len(), &edit.new);
+        }
+        edited
+    }
+}
+
+impl Occurrence<'_> {
+    pub fn replaced_by(&self, new: &str) -> Edit {
+        Edit { file: self.file.to_owned(), start: self.start, old: self.written.to_owned(), new: new.to_owned() }
+    }
+
+    pub fn is_in_configuration(&self) -> bool {
+        matches!(Language::of(self.file), Some(Language::Yaml | Language::Xml))
+    }
+
+    pub fn declares_function(&self) -> bool {
+        self.before.trim_end().trim_end_matches('&').trim_end().ends_with("function")
+    }
+
+    pub fn begins_string(&self) -> bool {
+        self.before.trim_end_matches('\\').ends_with(['\'', '"'])
+    }
+
+    /// Whether it is the whole of a string, or all that follows the string's `@`.
+    pub fn is_quoted(&self) -> bool {
+        let before = self.before.trim_end_matches(['@', '?']);
+        ['\'', '"', '`'].into_iter().any(|quote| before.ends_with(quote) && self.after.starts_with(quote))
+    }
+
+    /// Whether it could be a value that equals the name, and not a part of a path, of another name or of a sentence.
+    pub fn stands_alone(&self) -> bool {
+        let is_placeholder = self.before.ends_with('%') && self.after.starts_with('%');
+        let begins_scalar = self.before.trim_end_matches(' ').ends_with([':', '-', '[', ',', '>'])
+            && !self.before.ends_with(['-', ':']);
+        let ends_scalar =
+            self.after.trim_start_matches(' ').chars().next().is_none_or(|next| "\r\n,]}<#".contains(next));
+        self.is_quoted() || is_placeholder || (self.is_in_configuration() && begins_scalar && ends_scalar)
+    }
+
+    /// For a class: whether it is neither the start nor the end of a longer qualified name.
+    pub fn is_whole_class_name(&self) -> bool {
+        let ends_with_a_part =
+            self.before.trim_end_matches('\\').ends_with(|letter: char| letter.is_alphanumeric() || letter == '_');
+        !ends_with_a_part && !self.after.starts_with('\\')
+    }
+}

@@ -1,0 +1,86 @@
+"""The renames that the Symfony index plans: of a name such as a route's, and of the links to a renamed symbol."""
+
+from typing import Any, TypedDict
+
+from .. import symfony_index
+from ..editing.plan import Plan, refusal
+from ..text import Document, Edit
+from . import conventions
+from .findings import Doubt, Findings, Proposal, Rank, short_name, unread
+
+KINDS = ("route", "template", "service", "parameter", "twig_function", "twig_filter", "twig_test")
+# The others are named in no link that the index can rewrite.
+_LINKED_SYMBOLS = ("class", "method", "script")
+
+
+class _Replacement(TypedDict):
+    file: str
+    # In bytes.
+    start: int
+    old: str
+    new: str
+
+
+def propose(plan: Plan, kind: str, old: str, new: str) -> Proposal:
+    if kind not in KINDS:
+        raise refusal(f"`{kind}` is no kind that can be renamed; choose from {', '.join(KINDS)}")
+    if not (isinstance(old, str) and isinstance(new, str) and old):
+        raise refusal("`old` and `new` must be names")
+    planned = _ask(plan, {"name": {"kind": kind, "old": old, "new": new}})
+    edits: dict[Document, list[Edit]] = {}
+    for replacement in planned["edits"]:
+        document, edit = _located(plan, replacement)
+        edits.setdefault(document, []).append(edit)
+    doubts = _left(plan, planned, "it uses the name in a way that cannot be rewritten")
+    for replacement in planned["uncertain"]:
+        document, edit = _located(plan, replacement)
+        doubts.append(Doubt(Rank.STRING, document, edit.start, edit.end, "a string may name it", edit.text))
+    doubts += [unread(path, "it spells the name, and does not parse") for path in planned["unparsable"]]
+    return Proposal(edits, dict(planned["moves"]), doubts, [])
+
+
+def follow(plan: Plan, findings: Findings, full_name: str) -> None:
+    """Adds to `findings` the edits of a symbol's certain links, and a doubt for each that no edit can mend."""
+    subject = findings.subject
+    if subject.kind not in _LINKED_SYMBOLS:
+        return
+    is_class = subject.kind == "class"
+    uses = [] if is_class else conventions.certain_lines(plan, subject)
+    if not (is_class or uses):
+        return
+    symbol = {
+        "old": subject.name,
+        "new": full_name if is_class else short_name(full_name),
+        "class_file": findings.document.path if is_class else None,
+        "classes": subject.classes,
+        "uses": uses,
+    }
+    planned = _ask(plan, {"symbol": symbol})
+    for replacement in planned["edits"]:
+        document, edit = _located(plan, replacement)
+        its_edits = findings.edits.setdefault(document, [])
+        if not any(other.start < edit.end and edit.start < other.end for other in its_edits):
+            its_edits.append(edit)
+    findings.doubts += _left(plan, planned, "Symfony derives a name here, and the rename breaks that")
+    findings.notes += [
+        f"The route `{name}` keeps that name, which its attribute now gives." for name in planned["kept_routes"]
+    ]
+
+
+def _ask(plan: Plan, renaming: dict[str, Any]) -> symfony_index.Answer:
+    planned = symfony_index.ask(plan.root, "plan_rename", renaming=renaming)
+    if "refusal" in planned:
+        raise refusal(planned["refusal"])
+    return planned
+
+
+def _located(plan: Plan, replacement: _Replacement) -> tuple[Document, Edit]:
+    document = plan.read(replacement["file"])
+    start, old = replacement["start"], replacement["old"].encode()
+    if not document.content.startswith(old, start):
+        raise refusal(f"`{document.path}` has changed since it was read")
+    return document, Edit(document.at_byte(start), document.at_byte(start + len(old)), replacement["new"])
+
+
+def _left(plan: Plan, planned: symfony_index.Answer, reason: str) -> list[Doubt]:
+    return [conventions.doubt_of(plan.read(place["file"]), place | {"kind": reason}) for place in planned["left"]]
