@@ -22,6 +22,8 @@ pub enum Value {
     Concat(Vec<Node>),
     /// The branches of a condition.
     Either(Vec<Node>),
+    /// One of PHP's, with its `$`. It is known only where a caller's arguments are.
+    Variable(String),
     /// Known only at run time.
     Unknown,
 }

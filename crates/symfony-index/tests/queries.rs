@@ -360,7 +360,7 @@ class Greeter {
         ("src/Greeter.php", controller),
         (
             "templates/a.html.twig",
-            "{{ path('article')|loud # a comment\n}} {{ it?.name }} {{ path(name: 'App\\\\Greeter') }}",
+            "{{ path('article', it)|loud # a comment\n}} {{ it?.name }} {{ path(name: 'App\\\\Greeter', parameters: it) }}",
         ),
     ]);
     let questions = [

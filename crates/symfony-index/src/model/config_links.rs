@@ -1,12 +1,18 @@
 //! The links that any text of the configuration can hold.
 
 use super::placeholders::{self, env_expression, env_var_name};
-use super::{App, Area, Place, Routes, Services, Strength, Target};
+use super::{App, Area, Place, Routes, Services, Strength, Target, expressions};
 use crate::value::Node;
 
 /// What a bundle's setting means is not known, so a text that is something's name is only a possible link.
 pub fn link(app: &App<'_>, services: &Services, routes: &Routes) {
     for section in &app.sections {
+        for theme in section.content.get("twig").get("form_themes").list() {
+            if let Some(name) = theme.text().filter(|name| !name.contains('%')) {
+                let place = Place::new(&section.file, theme.line);
+                app.link(Target::Template(name.to_owned()), "configuration", place, Strength::Required);
+            }
+        }
         for (key, settings) in section.content.entries().filter(|(key, _)| *key != "imports") {
             for leaf in settings.leaves() {
                 let Some(text) = leaf.text() else { continue };
@@ -46,6 +52,7 @@ pub fn link_service_reference(app: &App<'_>, file: &str, node: &Node) {
         return;
     }
     if reference.starts_with('=') {
+        expressions::link_members(app, &place, reference);
         app.unresolved_use(Area::Service, place, "an expression is not followed");
         return;
     }
@@ -56,10 +63,23 @@ pub fn link_service_reference(app: &App<'_>, file: &str, node: &Node) {
 
 pub fn link_placeholders(app: &App<'_>, place: &Place, text: &str) {
     for name in placeholders::names_in(text) {
-        let target = match env_expression(name) {
-            Some(expression) => Target::EnvVar(env_var_name(expression).to_owned()),
-            None => Target::Parameter(name.to_owned()),
-        };
-        app.link(target, "injected", place.clone(), Strength::Required);
+        match env_expression(name) {
+            Some(expression) => link_env_expression(app, place, expression),
+            None => app.link(Target::Parameter(name.to_owned()), "injected", place.clone(), Strength::Required),
+        }
+    }
+}
+
+/// The variable of `default:app.fallback:NAME`, and what its processors name.
+pub fn link_env_expression(app: &App<'_>, place: &Place, expression: &str) {
+    let link = |target| app.link(target, "injected", place.clone(), Strength::Required);
+    link(Target::EnvVar(env_var_name(expression).to_owned()));
+    let words: Vec<&str> = expression.split(':').collect();
+    for run in words.windows(3) {
+        match run {
+            ["default", parameter, _] if !parameter.is_empty() => link(Target::Parameter((*parameter).to_owned())),
+            ["enum", class, _] => link(Target::Class(class.trim_start_matches('\\').to_owned())),
+            _ => {}
+        }
     }
 }

@@ -41,6 +41,22 @@ pub enum Target {
     Service(String),
     Parameter(String),
     EnvVar(String),
+    /// A variable of a route's path or host that is given no value.
+    MissingRouteParameter {
+        route: String,
+        name: String,
+    },
+    Class(String),
+    /// Or an enum's case.
+    Constant {
+        class: String,
+        name: String,
+    },
+    /// A constructor's parameter, with its `$`.
+    Argument {
+        class: String,
+        name: String,
+    },
     Method(MethodRef),
     Template(String),
     Macro {
@@ -70,11 +86,15 @@ impl fmt::Display for Target {
             | Self::Service(name)
             | Self::Parameter(name)
             | Self::EnvVar(name)
+            | Self::Class(name)
             | Self::Template(name)
             | Self::TwigCallable { name, .. }
             | Self::Property(name)
             | Self::Component(name)
             | Self::StimulusController(name) => formatter.write_str(without_root(name)),
+            Self::MissingRouteParameter { route, name } => write!(formatter, "{route}#{name}"),
+            Self::Constant { class, name } => write!(formatter, "{class}::{name}"),
+            Self::Argument { class, name } => write!(formatter, "{class}::{CONSTRUCTOR}({name})"),
             Self::Method(MethodRef { owner, method: None }) => formatter.write_str(owner.name()),
             Self::Method(MethodRef { owner, method: Some(method) }) => write!(formatter, "{}::{method}", owner.name()),
             Self::Macro { template: MacroSource::File(template) | MacroSource::Named(template), name } => {
@@ -92,6 +112,7 @@ fn without_root(name: &str) -> &str {
 
 /// The method that PHP calls when an object is called.
 pub const INVOKE: &str = "__invoke";
+pub const CONSTRUCTOR: &str = "__construct";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct MethodRef {
@@ -170,6 +191,7 @@ pub enum Named {
     Route,
     Service,
     Parameter,
+    Class,
     Method,
     Template,
     Property,
@@ -182,6 +204,7 @@ impl Named {
             Self::Route => Target::Route(name),
             Self::Service => Target::Service(name),
             Self::Parameter => Target::Parameter(name),
+            Self::Class => Target::Class(name.trim_start_matches('\\').to_owned()),
             Self::Method => Target::Method(MethodRef::parse(&name)),
             Self::Template => Target::Template(name),
             Self::Property => Target::Property(name),
@@ -194,6 +217,7 @@ impl Named {
             Self::Route => Area::Route,
             Self::Service => Area::Service,
             Self::Parameter => Area::Parameter,
+            Self::Class => Area::Constant,
             Self::Method | Self::Property => Area::PhpMember,
             Self::Template => Area::Template,
             Self::Component => Area::Component,
@@ -209,6 +233,8 @@ pub enum Area {
     Parameter,
     EnvVar,
     PhpMember,
+    /// Constants and enums.
+    Constant,
     Template,
     TwigCallable,
     Component,
@@ -224,4 +250,12 @@ pub struct Unresolved {
     pub reason: String,
     /// It may define things of its area, and not merely use one.
     pub defines: bool,
+    /// What every name that it stands for has in it. Empty if nothing is known.
+    pub known_part: String,
+}
+
+impl Unresolved {
+    pub fn may_stand_for(&self, name: &str) -> bool {
+        name.contains(&self.known_part)
+    }
 }

@@ -4,12 +4,16 @@
 
 mod app;
 mod config_links;
+mod constants;
 mod entry_points;
+mod expressions;
+mod hooks;
 mod link;
 mod php_calls;
 mod php_classes;
 mod placeholders;
 mod routes;
+mod security;
 mod services;
 mod stimulus;
 mod twig;
@@ -19,14 +23,18 @@ use std::cell::OnceCell;
 pub use app::{App, MethodLookup, application_roots, environments, short_name};
 pub use entry_points::{EntryKind, EntryPoint};
 pub use link::{
-    Area, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target, Unresolved,
+    Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target,
+    Unresolved,
 };
 use link::{INVOKE, Named};
 pub use placeholders::env_expression;
 pub use routes::{HttpRequest, Route, Routes};
-pub use services::{Service, Services};
+pub use services::{Service, Services, Tag};
 pub use stimulus::{Controller, Stimulus};
-pub use twig::{Callable, Component, Definition, Inheritance, TemplateLookup, Templates};
+pub use twig::{
+    Callable, Component, Definition, Inheritance, Provided, TemplateLookup, Templates, has_anonymous_template,
+    is_built_in,
+};
 
 pub struct Model<'a> {
     pub app: App<'a>,
@@ -39,6 +47,7 @@ pub struct Model<'a> {
     /// Sorted.
     pub links: Vec<Link>,
     entry_points: OnceCell<Vec<EntryPoint>>,
+    provided_callables: OnceCell<Provided>,
 }
 
 impl<'a> Model<'a> {
@@ -48,23 +57,41 @@ impl<'a> Model<'a> {
         let templates = Templates::load(&app);
         let stimulus = Stimulus::load(&app);
         let callables = twig::callables(&app);
-        let components = twig::components(&app, &templates);
+        let components = twig::components(&app, &services, &templates);
 
-        twig::link(&app);
-        php_calls::link(&app);
+        twig::link(&app, &routes, &callables);
+        php_calls::link(&app, &routes);
+        security::link(&app);
         php_classes::link(&app);
         config_links::link(&app, &services, &routes);
         stimulus.link(&app);
         let mut links = app.take_links();
         links.sort();
         links.dedup_by(|later, earlier| repeats(later, earlier));
+        routes.note_lack_of_routing(&app, &links);
 
-        Self { app, services, routes, templates, callables, components, stimulus, links, entry_points: OnceCell::new() }
+        Self {
+            app,
+            services,
+            routes,
+            templates,
+            callables,
+            components,
+            stimulus,
+            links,
+            entry_points: OnceCell::new(),
+            provided_callables: OnceCell::new(),
+        }
     }
 
     /// These need every service's class, and so are worked out only when they are asked for.
     pub fn entry_points(&self) -> &[EntryPoint] {
         self.entry_points.get_or_init(|| entry_points::load(&self.app, &self.services))
+    }
+
+    /// These need a search of `vendor/`, and so are read only for a name that is not found elsewhere.
+    pub fn provided_callables(&self) -> &Provided {
+        self.provided_callables.get_or_init(|| Provided::load(&self.app, &self.services))
     }
 
     pub fn inheritance(&self) -> Inheritance<'_> {

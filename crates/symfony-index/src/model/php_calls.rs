@@ -1,19 +1,20 @@
 //! The links in PHP's method calls. A method that is added here must be in the parser's list.
 
 use super::Strength::{Optional, Possible, Required};
-use super::{App, Area, MethodRef, Named, Place, Strength, Target};
+use super::{App, Area, MethodRef, Named, Place, Routes, Strength, Target};
 use crate::parse::{Call, CallKind, Language};
 
 /// Controllers have these, beside Twig's environment.
 const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
 
-pub fn link(app: &App<'_>) {
+pub fn link(app: &App<'_>, routes: &Routes) {
     for (file, call) in app.calls(Language::Php) {
         match call.kind {
             CallKind::Mention if call.arguments.is_known() => {
                 app.link_names(Named::Template, "names", file, call.arguments.at(0), Possible);
             }
-            CallKind::Method => CallSite { app, file, call, receiver: call.receiver.to_lowercase() }.link(),
+            CallKind::Method => CallSite { app, routes, file, call, receiver: call.receiver.to_lowercase() }.link(),
+            CallKind::Comparison => routes.link_comparison(app, file, call),
             _ => {}
         }
     }
@@ -21,6 +22,7 @@ pub fn link(app: &App<'_>) {
 
 struct CallSite<'a> {
     app: &'a App<'a>,
+    routes: &'a Routes,
     file: &'a str,
     call: &'a Call,
     /// In lower case: its declared class or, failing that, its name.
@@ -44,13 +46,13 @@ impl CallSite<'_> {
             }
             "htmlTemplate" | "textTemplate" => self.link_first(Named::Template, "renders", &["template"], Required),
             "generateUrl" | "redirectToRoute" if self.is_on_controller() => {
-                self.link_first(Named::Route, "route name", &["route"], Required)
+                self.routes.link_generation(self.app, self.file, self.call, "route")
             }
             "generateUrl" | "redirectToRoute" if self.receiver == "$this" => {
                 self.link_first(Named::Route, "route name", &["route"], Possible)
             }
             "generate" if self.is_on("router") || self.is_on("urlgenerator") => {
-                self.link_first(Named::Route, "route name", &["name"], Required)
+                self.routes.link_generation(self.app, self.file, self.call, "name")
             }
             "forward" if self.is_on_controller() => {
                 self.link_first(Named::Method, "forward", &["controller"], Required)

@@ -1,39 +1,26 @@
 //! The links in PHP's attributes, and the classes that change the container.
 
-use super::config_links::{link_placeholders, link_service_reference};
-use super::placeholders::env_var_name;
-use super::{App, Area, INVOKE, MethodRef, Named, Owner, Place, Strength, Target, short_name};
+use super::config_links::{link_env_expression, link_placeholders, link_service_reference};
+use super::{App, Area, MethodRef, Named, Owner, Place, Strength, Target, expressions, hooks, short_name};
 use crate::parse::{Attribute, Class, Member};
 use crate::value::Node;
 
-/// Attributes on a method for which something other than the application's code calls it.
-const HOOKS: [&str; 15] = [
-    "Callback",
-    "ExposeInTemplate",
-    "LiveAction",
-    "LiveListener",
-    "PostLoad",
-    "PostMount",
-    "PostPersist",
-    "PostRemove",
-    "PostUpdate",
-    "PreFlush",
-    "PreMount",
-    "PrePersist",
-    "PreRemove",
-    "PreUpdate",
-    "Required",
-];
-/// How the attributes begin that another module reads.
-const READ_ELSEWHERE: [&str; 7] =
-    ["AsAlias", "AsCommand", "AsDecorator", "AsEventListener", "AsMessageHandler", "AsTwig", "AsLive"];
+/// Where Turbo looks for an entity's template, unless `entity_template_prefixes` says otherwise.
+const BROADCAST_PREFIX: (&str, &str) = ("App\\Entity\\", "broadcast/");
 
 pub fn link(app: &App<'_>) {
     for class in app.classes_with_links() {
         for attribute in &class.attributes {
             link_attribute(app, class, None, attribute);
         }
+        if class.parents.iter().any(|parent| parent.starts_with("Twig\\Loader\\")) {
+            let place = Place::new(&class.file, class.line);
+            app.unresolved_definition(Area::Template, place, "this loader can have templates of its own");
+        }
         for member in &class.members {
+            for parameter in &member.parameters {
+                hooks::link_map_entity(app, &class.file, parameter);
+            }
             if changes_container(class, member) {
                 let place = Place::new(&class.file, member.line);
                 app.unresolved_definition(Area::Service, place, "this code changes the container as it is compiled");
@@ -61,33 +48,15 @@ fn changes_container(class: &Class, method: &Member) -> bool {
 }
 
 fn link_attribute(app: &App<'_>, class: &Class, member: Option<&Member>, attribute: &Attribute) {
-    let file = &class.file;
+    hooks::link(app, class, member, attribute);
     let name = short_name(&attribute.class);
-    let arguments = app.evaluate(&attribute.arguments);
-    let member_name = member.map(|member| member.name.as_str());
-    let link_own_method = |method: &str, strength| {
-        let target = Target::Method(MethodRef::new(Owner::parse(&class.name), method));
-        app.link(target, "attribute", Place::new(file, arguments.line), strength);
-    };
-    if HOOKS.contains(&name) {
-        if let Some(method) = member_name {
-            link_own_method(method, Strength::Optional);
-        }
-    } else if registers_with_a_bundle(name) {
-        let in_arguments = arguments.get("method").or(arguments.get("event")).text();
-        link_own_method(member_name.or(in_arguments).unwrap_or(INVOKE), Strength::Possible);
-    } else if attribute.is(name) {
-        link_framework_attribute(app, file, name, &arguments);
+    if attribute.is(name) {
+        link_framework_attribute(app, class, name, &app.evaluate(&attribute.arguments));
     }
 }
 
-/// Schedulers, Doctrine and bundles register what they find by attributes such as `AsCronTask`.
-fn registers_with_a_bundle(attribute: &str) -> bool {
-    let is_as_something = attribute.strip_prefix("As").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    is_as_something && !READ_ELSEWHERE.iter().any(|prefix| attribute.starts_with(prefix))
-}
-
-fn link_framework_attribute(app: &App<'_>, file: &str, name: &str, arguments: &Node) {
+fn link_framework_attribute(app: &App<'_>, class: &Class, name: &str, arguments: &Node) {
+    let file = class.file.as_str();
     let link = |named, label, node: &Node| app.link_names(named, label, file, node, Strength::Required);
     match name {
         "Autowire" => link_autowire(app, file, arguments),
@@ -104,8 +73,23 @@ fn link_framework_attribute(app: &App<'_>, file: &str, name: &str, arguments: &N
         }
         "AsDecorator" => link(Named::Service, "decorates", arguments.argument(0, "decorates")),
         "Template" => link(Named::Template, "renders", arguments.argument(0, "template")),
+        "Broadcast" => match arguments.get("template").or(arguments.at(0).get("template")) {
+            template if template.is_null() => link_broadcast_template(app, class, arguments.line),
+            template => link(Named::Template, "renders", template),
+        },
         _ => {}
     }
+}
+
+fn link_broadcast_template(app: &App<'_>, class: &Class, line: u32) {
+    let configured =
+        app.settings("turbo", "broadcast").flat_map(|broadcast| broadcast.get("entity_template_prefixes").entries());
+    let mut prefixes =
+        configured.filter_map(|(namespace, folder)| Some((namespace, folder.text()?))).chain([BROADCAST_PREFIX]);
+    let stem =
+        prefixes.find_map(|(namespace, folder)| Some(format!("{folder}{}", class.name.strip_prefix(namespace)?)));
+    let template = format!("{}.stream.html.twig", stem.as_ref().unwrap_or(&class.name).replace('\\', "/"));
+    app.link(Target::Template(template), "renders", Place::new(&class.file, line), Strength::Required);
 }
 
 fn link_autowire(app: &App<'_>, file: &str, arguments: &Node) {
@@ -116,12 +100,14 @@ fn link_autowire(app: &App<'_>, file: &str, arguments: &Node) {
         }
     }
     app.link_names(Named::Service, "injected", file, arguments.argument(1, "service"), Strength::Required);
-    if !arguments.argument(2, "expression").is_null() {
-        app.unresolved_use(Area::Service, Place::new(file, arguments.line), "an expression is not followed");
+    let expression = arguments.argument(2, "expression");
+    if !expression.is_null() {
+        let place = Place::new(file, arguments.line);
+        expressions::link_members(app, &place, expression.text().unwrap_or_default());
+        app.unresolved_use(Area::Service, place, "an expression is not followed");
     }
     for (expression, place) in app.names(Area::EnvVar, file, arguments.argument(3, "env")) {
-        let target = Target::EnvVar(env_var_name(&expression).to_owned());
-        app.link(target, "injected", place, Strength::Required);
+        link_env_expression(app, &place, &expression);
     }
     app.link_names(Named::Parameter, "injected", file, arguments.argument(4, "param"), Strength::Required);
 }

@@ -45,9 +45,19 @@ pub struct Class {
     /// Its traits, then what it extends, then what it implements. In JavaScript, where its base is imported from.
     pub parents: Vec<String>,
     pub attributes: Vec<Attribute>,
-    /// Constants, and the defaults of properties under their names with `$`.
+    pub trait_rules: Vec<TraitRule>,
+    /// Constants, an enum's cases with no value, and the defaults of properties under their names with `$`.
     pub constants: Node,
     pub members: Vec<Member>,
+}
+
+/// What the block after `use SomeTrait` says about a method.
+#[derive(Debug)]
+pub enum TraitRule {
+    /// `method as alias`. With no `owner`, any of the traits can have it.
+    Alias { owner: Option<String>, method: String, alias: String },
+    /// `Other::method insteadof Owner`
+    Hide { owner: String, method: String },
 }
 
 /// A method, or a property or parameter, whose name has its `$`.
@@ -97,6 +107,10 @@ pub enum CallKind {
     Mention,
     /// `@Route` in a docblock.
     Annotation,
+    /// Twig asks whether the macro, callable or constant of this name exists.
+    Guard,
+    /// Texts that something is compared with, in a file that reads the current route's name.
+    Comparison,
 }
 
 /// A call, or another construct that has a name and arguments.

@@ -14,7 +14,7 @@ mod twig;
 mod xml;
 mod yaml;
 
-pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Member};
+pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Member, TraitRule};
 pub use language::Language;
 pub use twig::COMPUTED;
 

@@ -9,6 +9,10 @@ use super::syntax::{
 use super::{Call, CallKind, Class, Facts, Member};
 use crate::value::{Item, Node};
 
+/// How webpack and Vite import a whole folder.
+const FOLDER_IMPORTS: [&str; 4] =
+    ["require.context", "import.meta.webpackContext", "import.meta.glob", "import.meta.globEager"];
+
 #[derive(Default)]
 struct Reader<'a> {
     path: &'a str,
@@ -62,6 +66,9 @@ impl<'a> Reader<'a> {
                 self.calls.push(Call::new(CallKind::Member, self.field(node, "property"), line, [Node::default()]));
             }
             "call_expression" if self.field(node, "function").ends_with(".register") => self.record_registration(node),
+            "call_expression" if FOLDER_IMPORTS.contains(&self.field(node, "function")) => {
+                self.record_folder_import(node)
+            }
             _ => {}
         }
         for child in children(node) {
@@ -87,7 +94,17 @@ impl<'a> Reader<'a> {
             _ => Node::unknown(line),
         };
         let module = self.imports.get(self.text(class)).copied().unwrap_or_default();
-        self.calls.push(Call::new(CallKind::Method, "register", line, [identifier, Node::string(line, module)]));
+        let receiver = self.field(call, "function").trim_end_matches(".register").to_owned();
+        let registration = Call::new(CallKind::Method, "register", line, [identifier, Node::string(line, module)]);
+        self.calls.push(Call { receiver, ..registration });
+    }
+
+    /// Its argument is the folder, the pattern, or a list of patterns.
+    fn record_folder_import(&mut self, call: Syntax<'_>) {
+        let Some(&first) = field_children(call, "arguments").first() else { return };
+        let line = line_of(call);
+        let source = if first.kind() == "string" { Node::string(line, self.text(first)) } else { self.names(first) };
+        self.calls.push(Call::new(CallKind::Function, self.field(call, "function"), line, [source]));
     }
 
     fn exported_name(&self, export: Syntax<'_>) -> &'a str {

@@ -4,7 +4,7 @@ use roxmltree::{Attribute, Document, Node as Element};
 
 use super::Fault;
 use super::lines::LineIndex;
-use crate::value::{Item, Node};
+use crate::value::{Item, Node, Value};
 
 /// Each element that a definition can repeat, with the key of that list in YAML.
 const LISTS: [(&str, &str); 5] = [
@@ -85,6 +85,11 @@ impl Reader {
 
     fn value(&self, element: Element<'_, '_>) -> Node {
         let line = self.line(element);
+        if element.attribute("type") == Some("constant")
+            && let Some((class, name)) = element.text().and_then(|text| text.trim().split_once("::"))
+        {
+            return Node { line, value: Value::Constant(class.trim_start_matches('\\').to_owned(), name.to_owned()) };
+        }
         match (element.attribute("id"), element.attribute("on-invalid")) {
             (Some(id), None | Some("exception")) => Node::string(line, format!("@{id}")),
             (Some(id), _) => Node::string(line, format!("@?{id}")),

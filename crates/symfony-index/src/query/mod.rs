@@ -11,6 +11,7 @@ mod session;
 mod stimulus;
 mod twig;
 mod usages;
+mod verdict;
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
@@ -97,7 +98,9 @@ fn bears_on(unresolved: &Unresolved, query: &Query) -> bool {
             areas(*listing).contains(&unresolved.area) && (unresolved.defines || shows_uses)
         }
         Query::MatchRoute { .. } => unresolved.area == Area::Route && unresolved.defines,
-        Query::Usages { .. } | Query::Check => true,
+        // It knows its symbol, and chooses for itself.
+        Query::Usages { .. } => false,
+        Query::Check => true,
     }
 }
 

@@ -12,7 +12,8 @@ pub fn templates(model: &Model<'_>, name: Option<&str>) -> Found {
     let Some(name) = name else {
         return Found::without_uses(paths.map(|path| Row::Template(template_row(model, path))));
     };
-    let file = templates.file_of(app, name).or_else(|| paths.find(|path| *path == name).cloned());
+    let as_path = name.trim_start_matches("./");
+    let file = templates.file_of(app, name).or_else(|| paths.find(|path| *path == as_path).cloned());
     let mut found = Found::default();
     if let Some(file) = &file {
         let mut row = template_row(model, file);

@@ -4,11 +4,11 @@ use super::answer::{LinkRow, Row};
 use super::found::{Found, uses, uses_of};
 use crate::files::File;
 use crate::model::{
-    Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Place, Route, Target, short_name,
+    Area, CONSTRUCTOR, Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Place, Route, Target,
+    Unresolved, short_name,
 };
 use crate::parse::{Class, Language, Member};
 
-const CONSTRUCTOR: &str = "__construct";
 /// Twig takes `post.title` for the property, or for `title()`, `getTitle()`, `isTitle()` or `hasTitle()`.
 const ACCESSOR_PREFIXES: [&str; 4] = ["", "get", "is", "has"];
 
@@ -26,7 +26,48 @@ pub fn usages(model: &Model<'_>, name_path: &str, path: &str) -> Found {
         _ => php_uses(model, &symbol),
     };
     rows.sort_by(|left, right| left.place.cmp(&right.place));
-    Found::without_uses(rows.into_iter().map(Row::Link))
+    let mut found = Found::without_uses(rows.into_iter().map(Row::Link));
+    found.unresolved = doubts(model, &symbol, file.language() == Some(Language::Script));
+    found
+}
+
+/// The unresolved places that could be uses of the symbol, or could make it used.
+fn doubts(model: &Model<'_>, symbol: &Symbol<'_>, is_script: bool) -> Vec<(Place, String)> {
+    let Model { app, services, .. } = model;
+    let class = symbol.class;
+    let member = symbol.member.and_then(|name| class.member(name));
+    let is_reachable = symbol.member.is_none() || member.is_some_and(|member| member.is_public);
+    let is_callable = is_reachable && !symbol.member.is_some_and(|name| name.starts_with('$'));
+    let routes = routes_of(model, symbol);
+    let is_controller = ["Controller", "Action"].iter().any(|word| class.name.contains(word));
+    let is_service = services.own(app, &class.name).is_some()
+        || services.written().any(|service| service.definition.get("class").text() == Some(&class.name));
+    let is_component = model.components.iter().any(|component| component.class.as_ref() == Some(&class.name));
+    let has_constants = class.constants.entries().any(|(name, _)| !name.starts_with('$') && symbol.is_class_or(name));
+    let could_matter = |entry: &Unresolved| match entry.area {
+        Area::Stimulus => is_script,
+        _ if is_script => false,
+        Area::Route if entry.defines => !routes.is_empty() || (is_callable && is_controller),
+        Area::Route => routes.iter().any(|route| entry.may_stand_for(route)),
+        Area::Service if entry.defines => is_callable && is_service,
+        Area::Service => is_service && symbol.is_class_or(CONSTRUCTOR),
+        Area::PhpMember => {
+            let names_it = |member: &Member| member.name.to_lowercase().contains(&entry.known_part.to_lowercase());
+            is_reachable && member.is_some_and(names_it)
+        }
+        Area::Constant => {
+            has_constants && entry.may_stand_for(&format!("\\{}::{}", class.name, symbol.member.unwrap_or_default()))
+        }
+        Area::Component => is_component && symbol.is_class_or("mount"),
+        Area::EntryPoint | Area::TwigCallable => is_callable && entry.place.file == class.file,
+        Area::Template | Area::Parameter | Area::EnvVar => false,
+    };
+    let unresolved = app.unresolved();
+    unresolved
+        .iter()
+        .filter(|entry| could_matter(entry))
+        .map(|entry| (entry.place.clone(), entry.reason.clone()))
+        .collect()
 }
 
 fn find_symbol<'a>(file: &'a File, name_path: &'a str) -> Option<Symbol<'a>> {
@@ -56,10 +97,28 @@ impl Symbol<'_> {
         let class = &self.class.name;
         match self.member {
             None => method.owner.name() == class || model.class_of(&method.owner) == *class,
-            Some(member) if method.name().eq_ignore_ascii_case(member) => {
-                matches!(model.find_method(method), MethodLookup::DeclaredIn(owner) if owner == *class)
+            Some(member) => matches!(
+                model.find_method(method),
+                MethodLookup::Declared { class: owner, name } if owner == *class && name.eq_ignore_ascii_case(member)
+            ),
+        }
+    }
+
+    /// Whether a class, a constant or a constructor's parameter is this symbol or, for a class, one of its own.
+    fn is_named_by(&self, model: &Model<'_>, target: &Target) -> bool {
+        let inherits =
+            |class: &str| model.app.lineage(class).found.iter().any(|ancestor| ancestor.name == self.class.name);
+        match (target, self.member) {
+            (Target::Class(class) | Target::Constant { class, .. }, None) => *class == self.class.name,
+            (Target::Constant { class, name }, Some(member)) => name == member && inherits(class),
+            (Target::Argument { class, name }, Some(member)) => {
+                (member == CONSTRUCTOR || name == member) && inherits(class)
             }
-            Some(_) => false,
+            // `enum('Suit').Hearts` and `constant('NAME', object)`
+            (Target::Property(name), Some(member)) => {
+                name == member && self.class.constants.entries().any(|(constant, _)| constant == member)
+            }
+            _ => false,
         }
     }
 
@@ -71,6 +130,7 @@ impl Symbol<'_> {
 fn php_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
     let class = symbol.class;
     let mut rows = uses(model, |target| matches!(target, Target::Method(method) if symbol.includes(model, method)));
+    rows.extend(uses(model, |target| symbol.is_named_by(model, target)));
     rows.extend(uses_by_route_name(model, symbol));
     for callable in &model.callables {
         if callable.method.as_ref().is_some_and(|method| symbol.includes(model, &MethodRef::parse(method))) {
@@ -97,11 +157,19 @@ fn php_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
     rows
 }
 
-fn uses_by_route_name(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+/// The names of the routes that the symbol is the controller of.
+fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> Vec<&'a String> {
     let is_controller_of = |route: &&Route| {
         route.controller().is_some_and(|controller| symbol.includes(model, &MethodRef::parse(&controller)))
     };
-    let own_routes: Vec<&String> = model.routes.all.iter().filter(is_controller_of).map(|route| &route.name).collect();
+    model.routes.all.iter().filter(is_controller_of).map(|route| &route.name).collect()
+}
+
+fn uses_by_route_name(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+    let own_routes = routes_of(model, symbol);
+    if own_routes.is_empty() {
+        return Vec::new();
+    }
     let leads_here = |name: &str| model.routes.named(name).any(|route| own_routes.contains(&&route.name));
     uses(model, |target| matches!(target, Target::Route(name) if leads_here(name)))
 }

@@ -5,10 +5,17 @@ use std::sync::Arc;
 
 use super::App;
 use crate::files::File;
-use crate::parse::{Class, Member};
+use crate::parse::{Class, Member, TraitRule};
+
+const BUILT_IN_INTERFACES: [&str; 6] =
+    ["ArrayAccess", "Countable", "Iterator", "IteratorAggregate", "JsonSerializable", "Stringable"];
 
 pub enum MethodLookup {
-    DeclaredIn(String),
+    /// The name is another than was asked for if that is an alias of a trait's method.
+    Declared {
+        class: String,
+        name: String,
+    },
     Missing,
     /// The class or one of its ancestors is not installed, or it has `__call`.
     Unknown,
@@ -24,13 +31,24 @@ pub struct Lineage {
 }
 
 impl Lineage {
+    /// Whether every ancestor that could have a method's body is at hand.
+    pub fn has_all_classes(&self) -> bool {
+        !self.found.is_empty() && self.missing.iter().all(|ancestor| is_named_as_interface(ancestor))
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.missing.is_empty()
+    }
+
     /// Each method and property that is not overridden, with the class that declares it.
     pub fn members(&self) -> Vec<(&Class, &Member)> {
         let mut members = Vec::new();
         for (position, owner) in self.found.iter().enumerate() {
             let nearer = &self.found[..position];
             for member in &owner.members {
-                if nearer.iter().all(|class| class.member(&member.name).is_none()) {
+                let declares_it =
+                    |class: &Arc<Class>| class.member(&member.name).is_some() && !self.is_hidden(class, &member.name);
+                if !self.is_hidden(owner, &member.name) && !nearer.iter().any(declares_it) {
                     members.push((owner.as_ref(), member));
                 }
             }
@@ -38,10 +56,37 @@ impl Lineage {
         members
     }
 
+    /// Whether `insteadof` leaves out this method of a trait.
+    fn is_hidden(&self, class: &Class, name: &str) -> bool {
+        let mut rules = self.found.iter().flat_map(|user| &user.trait_rules);
+        rules.any(|rule| matches!(rule, TraitRule::Hide { owner, method } if *owner == class.name && method == name))
+    }
+
+    /// Each further name that `as` gives a trait's method, with that trait and method.
+    pub fn aliased_members(&self) -> Vec<(&str, &Class, &Member)> {
+        let mut aliased = Vec::new();
+        for (position, user) in self.found.iter().enumerate() {
+            for rule in &user.trait_rules {
+                let TraitRule::Alias { owner, method, alias } = rule else { continue };
+                if self.found[..=position].iter().any(|class| class.member(alias).is_some()) {
+                    continue;
+                }
+                let above = self.found[position + 1..].iter();
+                let mut traits = above.skip_while(|class| owner.as_ref().is_some_and(|owner| *owner != class.name));
+                aliased.extend(traits.find_map(|class| Some((alias.as_str(), class.as_ref(), class.member(method)?))));
+            }
+        }
+        aliased
+    }
+
     /// Those of [`Self::members`] that have exactly this name.
     pub fn members_named(&self, name: &str) -> Vec<(&Class, &Member)> {
         self.members().into_iter().filter(|(_, member)| member.name == name).collect()
     }
+}
+
+fn is_named_as_interface(class: &str) -> bool {
+    class.ends_with("Interface") || BUILT_IN_INTERFACES.contains(&class)
 }
 
 pub fn short_name(class: &str) -> &str {
@@ -64,7 +109,7 @@ impl App<'_> {
         let mut named_alike = self.files.php_named(short_name(name)).to_vec();
         // This application's come before another's.
         named_alike.sort_by_key(|file| !is_own(file));
-        for file in named_alike.into_iter().chain(self.installed_files(name)) {
+        for file in named_alike.into_iter().chain(self.autoloaded_files(name)) {
             if let Some(class) = file.facts().classes.iter().find(|class| class.name == name) {
                 return Some(class.clone());
             }
@@ -104,17 +149,21 @@ impl App<'_> {
     }
 
     pub fn find_method(&self, class: &str, name: &str) -> MethodLookup {
-        let Lineage { found, missing } = self.lineage(class);
-        if let Some(owner) = found.iter().find(|class| class.member(name).is_some()) {
-            return MethodLookup::DeclaredIn(owner.name.clone());
+        let lineage = self.lineage(class);
+        let found = &lineage.found;
+        if let Some((_, owner, method)) = lineage.aliased_members().into_iter().find(|(alias, ..)| *alias == name) {
+            return MethodLookup::Declared { class: owner.name.clone(), name: method.name.clone() };
         }
-        // An interface that is missing hides no method's body.
-        let lacks_source = missing.iter().any(|ancestor| ancestor == class || !ancestor.ends_with("Interface"));
+        if let Some(owner) = found.iter().find(|class| class.member(name).is_some() && !lineage.is_hidden(class, name))
+        {
+            return MethodLookup::Declared { class: owner.name.clone(), name: name.to_owned() };
+        }
+        let lacks_source = !lineage.has_all_classes();
         let takes_any_call = found.iter().any(|class| class.member("__call").is_some());
         if lacks_source || takes_any_call { MethodLookup::Unknown } else { MethodLookup::Missing }
     }
 
     pub fn has_method(&self, class: &str, name: &str) -> bool {
-        matches!(self.find_method(class, name), MethodLookup::DeclaredIn(_))
+        matches!(self.find_method(class, name), MethodLookup::Declared { .. })
     }
 }

@@ -1,14 +1,13 @@
 //! The container's configuration files, with their imports and parameters.
 
-use std::sync::Arc;
-
 use super::App;
 use crate::files::File;
-use crate::model::{Area, Place, placeholders};
-use crate::value::Node;
+use crate::model::{Area, Place, constants, placeholders};
+use crate::value::{Item, Node};
 
 /// Parameters that name each other in a cycle end here.
 const MAX_EXPANSIONS: usize = 8;
+const KERNEL_METHODS: [&str; 2] = ["configureContainer", "registerContainerConfiguration"];
 const PROJECT_DIR: &str = "%kernel.project_dir%";
 
 /// A file of configuration, or its `when@` for this environment.
@@ -24,17 +23,37 @@ pub struct Parameter {
 
 impl App<'_> {
     pub(super) fn load_configuration(&mut self) {
-        let env = self.env.clone();
+        // What the application defines replaces what a bundle does, and so comes later.
+        self.sections = self.prepended_sections();
+        let mut files = self.files_of_own_bundles();
+        let env = &self.env;
         for pattern in ["packages/*", &format!("packages/{env}/*"), "services", &format!("services_{env}")] {
-            for file in self.config_files(pattern) {
-                self.load_file(&file, &mut Vec::new());
+            files.extend(self.config_files(pattern, &KERNEL_METHODS));
+        }
+        for imported in self.kernel_imports("ContainerConfigurator") {
+            if !files.iter().any(|file| file.path == imported.path) {
+                files.push(imported);
             }
+        }
+        for file in files {
+            self.load_file(&file, &mut Vec::new());
         }
     }
 
-    /// Those of `config/PATTERN.*` that Symfony's kernel reads.
-    pub fn config_files(&self, pattern: &str) -> Vec<Arc<File>> {
-        self.glob(&self.path("config"), &format!("{pattern}.{{php,xml,yaml,yml}}"))
+    /// The settings that the repository's own bundles give to others.
+    fn prepended_sections(&self) -> Vec<Section> {
+        let mut sections = Vec::new();
+        for file in self.bundles().iter().flat_map(|bundle| self.extension_files(bundle)) {
+            for call in &file.facts().calls {
+                if matches!(call.name.as_str(), "prependExtensionConfig" | "extension")
+                    && let Some(bundle) = call.arguments.at(0).text()
+                {
+                    let settings = Item::keyed(bundle, self.evaluate(call.arguments.at(1)));
+                    sections.push(Section { file: file.path.clone(), content: Node::array(call.line, [settings]) });
+                }
+            }
+        }
+        sections
     }
 
     fn load_file(&mut self, file: &File, importers: &mut Vec<String>) {
@@ -79,6 +98,7 @@ impl App<'_> {
 
     /// A file's configuration with its constants resolved, and then its part for this environment.
     pub fn sections_of(&self, file: &File) -> Vec<Node> {
+        constants::link_configuration(self, file);
         let document = self.evaluate(&file.facts().document);
         if !document.is_array() && !document.is_null() {
             // As an item with no key, it is reported as computed.

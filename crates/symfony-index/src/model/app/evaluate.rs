@@ -1,13 +1,10 @@
 //! Puts in the constants of classes, and joins texts, wherever they are known.
 
-use super::{App, short_name};
-use crate::parse::Attribute;
+use super::App;
 use crate::value::{Item, Node, Value};
 
 /// Constants that name each other in a cycle end here.
 const MAX_CONSTANT_DEPTH: usize = 8;
-/// Symfony's attributes have moved between namespaces, and never out of these.
-const FRAMEWORK_NAMESPACES: [&str; 3] = ["Symfony\\", "Twig\\", "Sensio\\"];
 /// The classes that name the framework's events, each with the start of those names and with its constants.
 const EVENT_CLASSES: [(&str, &str, &[&str]); 2] = [
     (
@@ -33,23 +30,9 @@ fn event_name(class: &str, constant: &str) -> Option<String> {
     constants.contains(&constant).then(|| format!("{prefix}.{}", constant.to_lowercase()))
 }
 
-impl Attribute {
-    /// Whether it is the framework's attribute of this name.
-    pub fn is(&self, name: &str) -> bool {
-        short_name(&self.class) == name
-            && FRAMEWORK_NAMESPACES.iter().any(|namespace| self.class.starts_with(namespace))
-    }
-}
-
 impl App<'_> {
     pub fn evaluate(&self, node: &Node) -> Node {
         self.evaluate_at(node, 0)
-    }
-
-    /// The evaluated arguments of each such attribute.
-    pub fn attribute_arguments(&self, attributes: &[Attribute], name: &str) -> Vec<Node> {
-        let matching = attributes.iter().filter(|attribute| attribute.is(name));
-        matching.map(|attribute| self.evaluate(&attribute.arguments)).collect()
     }
 
     /// `Class::method`, if that is what a PHP callable such as `[$this, 'method']` names.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::App;
 use crate::model::{Area, Link, Named, Place, Strength, Target, Unresolved};
-use crate::value::Node;
+use crate::value::{Node, Value};
 
 impl App<'_> {
     pub fn link(&self, target: Target, label: &'static str, place: Place, strength: Strength) {
@@ -15,11 +15,13 @@ impl App<'_> {
     /// Each text that `node` can be, with its place. What is computed is noted as unresolved.
     pub fn names(&self, area: Area, file: &str, node: &Node) -> Vec<(String, Place)> {
         let mut names = Vec::new();
-        for choice in self.evaluate(node).choices() {
-            let place = Place::new(file, choice.line);
-            match choice.text() {
-                Some(name) => names.push((name.to_owned(), place)),
-                None => self.unresolved_use(area, place, "this name is computed"),
+        for written in node.choices() {
+            for choice in self.evaluate(written).choices() {
+                let place = Place::new(file, choice.line);
+                match choice.text() {
+                    Some(name) => names.push((name.to_owned(), place)),
+                    None => self.note(area, place, "this name is computed".into(), false, known_start(written)),
+                }
             }
         }
         names
@@ -34,12 +36,22 @@ impl App<'_> {
 
     /// A use whose target is not known.
     pub fn unresolved_use(&self, area: Area, place: Place, reason: impl Into<String>) {
-        self.unresolved.borrow_mut().insert(Unresolved { place, area, reason: reason.into(), defines: false });
+        self.note(area, place, reason.into(), false, "");
     }
 
     /// A place that may define things which are not known.
     pub fn unresolved_definition(&self, area: Area, place: Place, reason: impl Into<String>) {
-        self.unresolved.borrow_mut().insert(Unresolved { place, area, reason: reason.into(), defines: true });
+        self.note(area, place, reason.into(), true, "");
+    }
+
+    /// A place that may define things, all of whose names have `known_part` in them.
+    pub fn unresolved_family(&self, area: Area, place: Place, reason: &str, known_part: &str) {
+        self.note(area, place, reason.into(), true, known_part);
+    }
+
+    fn note(&self, area: Area, place: Place, reason: String, defines: bool, known_part: &str) {
+        let known_part = known_part.to_owned();
+        self.unresolved.borrow_mut().insert(Unresolved { place, area, reason, defines, known_part });
     }
 
     pub fn take_links(&self) -> Vec<Link> {
@@ -49,4 +61,10 @@ impl App<'_> {
     pub fn unresolved(&self) -> Ref<'_, BTreeSet<Unresolved>> {
         self.unresolved.borrow()
     }
+}
+
+/// The `admin_` of `'admin_' ~ name`.
+fn known_start(name: &Node) -> &str {
+    let Value::Concat(parts) = &name.value else { return "" };
+    parts.first().and_then(Node::text).unwrap_or_default()
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::BUNDLES_FILE;
-use crate::files::Files;
-use crate::parse::Language;
+use crate::files::{self, Files};
+use crate::parse::{Attribute, Language};
 use crate::paths;
+use crate::value::{NULL, Node};
 
 /// The folder of each application. The project's root is always among them, for the files that belong to none.
 pub fn application_roots(files: &Files) -> BTreeSet<String> {
@@ -14,7 +15,7 @@ pub fn application_roots(files: &Files) -> BTreeSet<String> {
     nested.chain([""]).map(str::to_owned).collect()
 }
 
-/// The usual three where there is any configuration, and each other that it names.
+/// The usual three where there is any configuration, and each other that it or an attribute names.
 pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
     let config = paths::prefix(root) + "config/";
     let mut envs = vec!["dev"];
@@ -27,7 +28,27 @@ pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
         envs.extend(environment_in_path(&file.path[config.len()..]));
         envs.extend(file.facts().document.entries().filter_map(|(key, _)| key.strip_prefix("when@")));
     }
+    let sources: Vec<_> =
+        files.under(&(paths::prefix(root) + "src/")).filter(|file| file.language() == Some(Language::Php)).collect();
+    files::parse_all(sources.iter().copied());
+    for class in sources.iter().flat_map(|file| &file.facts().classes) {
+        let on_members = class.members.iter().flat_map(|member| &member.attributes);
+        envs.extend(class.attributes.iter().chain(on_members).flat_map(|attribute| environments_in(attribute).texts()));
+    }
     envs.into_iter().map(str::to_owned).collect()
+}
+
+/// The environment, or the list of them, to which an attribute confines what it is on.
+fn environments_in(attribute: &Attribute) -> &Node {
+    if attribute.is("Route") {
+        attribute.arguments.get("env")
+    } else if attribute.is("When") {
+        attribute.arguments.argument(0, "env")
+    } else if attribute.is("AsAlias") {
+        attribute.arguments.argument(2, "when")
+    } else {
+        &NULL
+    }
 }
 
 /// `services_ENV.yaml`, `packages/ENV/…` or `routes/ENV/…`.

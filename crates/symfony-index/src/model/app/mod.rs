@@ -1,10 +1,13 @@
 //! An application's files, classes and configuration, and the links and unresolved places found in them so far.
 
+mod attributes;
+mod bundles;
 mod classes;
 mod composer;
 mod config;
 mod evaluate;
 mod findings;
+mod kernel;
 mod layout;
 mod resources;
 
@@ -12,6 +15,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+pub use bundles::Bundle;
 pub use classes::{MethodLookup, short_name};
 use composer::Psr4Folder;
 use config::{Parameter, Section};
@@ -40,6 +44,9 @@ pub struct App<'a> {
     own_classes: OnceCell<HashMap<String, Arc<Class>>>,
     manifest: OnceCell<Option<Arc<File>>>,
     installed_folders: OnceCell<Vec<Psr4Folder>>,
+    own_folders: OnceCell<Vec<Psr4Folder>>,
+    framework_version: OnceCell<Option<(u32, u32)>>,
+    bundles: OnceCell<Vec<Bundle>>,
     links: RefCell<Vec<Link>>,
     unresolved: RefCell<BTreeSet<Unresolved>>,
 }
@@ -61,6 +68,9 @@ impl<'a> App<'a> {
             own_classes: OnceCell::new(),
             manifest: OnceCell::new(),
             installed_folders: OnceCell::new(),
+            own_folders: OnceCell::new(),
+            framework_version: OnceCell::new(),
+            bundles: OnceCell::new(),
             links: RefCell::default(),
             unresolved: RefCell::default(),
         };

@@ -6,32 +6,12 @@ use std::sync::Arc;
 
 use globset::GlobBuilder;
 
-use super::{App, BUNDLES_FILE, short_name};
+use super::{App, Bundle};
 use crate::files::File;
-use crate::parse::Class;
 use crate::paths;
 use crate::value::Node;
 
-pub struct Bundle {
-    pub name: String,
-    /// `None` if it is not installed.
-    pub folder: Option<String>,
-}
-
 impl App<'_> {
-    /// Those of this environment.
-    pub fn bundles(&self) -> Vec<Bundle> {
-        let Some(file) = self.files.get(&self.path(BUNDLES_FILE)) else { return Vec::new() };
-        let mut bundles = Vec::new();
-        for (class, envs) in file.facts().document.entries() {
-            if envs.get(&self.env).or(envs.get("all")).is_true() {
-                let folder = self.class(class).map(|class| bundle_folder(&class).to_owned());
-                bundles.push(Bundle { name: short_name(class).to_owned(), folder });
-            }
-        }
-        bundles
-    }
-
     /// The files that a `resource` in the file `from` names.
     pub fn resource_files(&self, from: &str, resource: &Node) -> Vec<Arc<File>> {
         let Some(resource) = resource.text() else { return Vec::new() };
@@ -40,8 +20,8 @@ impl App<'_> {
             return self.glob(paths::folder_of(from), &resource);
         };
         let (name, pattern) = in_bundle.split_once('/').unwrap_or((in_bundle, ""));
-        match self.bundles().into_iter().find(|bundle| bundle.name == name) {
-            Some(Bundle { folder: Some(folder), .. }) => self.glob(&folder, pattern),
+        match self.bundles().iter().find(|bundle| bundle.name == name) {
+            Some(Bundle { folder: Some(folder), .. }) => self.glob(folder, pattern),
             _ => Vec::new(),
         }
     }
@@ -57,7 +37,7 @@ impl App<'_> {
     }
 
     /// As in Symfony, a folder that matches brings everything below it.
-    pub(super) fn glob(&self, folder: &str, pattern: &str) -> Vec<Arc<File>> {
+    pub fn glob(&self, folder: &str, pattern: &str) -> Vec<Arc<File>> {
         let (fixed, wildcards) = paths::split_glob(pattern);
         let Some(base) = paths::join(folder, fixed) else { return Vec::new() };
         if wildcards.is_empty()
@@ -83,11 +63,4 @@ impl App<'_> {
         });
         files
     }
-}
-
-fn bundle_folder(class: &Class) -> &str {
-    let folder = paths::folder_of(&class.file);
-    // Either is a sign of the newer layout, which has the class in `src/`.
-    let extends_abstract_bundle = class.parents.iter().any(|parent| parent.ends_with("\\AbstractBundle"));
-    if extends_abstract_bundle || class.member("getPath").is_some() { paths::folder_of(folder) } else { folder }
 }

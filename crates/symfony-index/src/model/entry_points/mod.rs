@@ -4,11 +4,11 @@ mod tags;
 
 use std::collections::HashMap;
 
-use tags::Tag;
-
-use super::{App, Area, INVOKE, MethodRef, Owner, Place, Services};
+use super::{App, Area, INVOKE, MethodRef, Owner, Place, Services, Tag};
 use crate::parse::Class;
 use crate::value::{COMPUTED_LABEL, Item, Node, Value};
+
+pub const ENTRY_POINT_TAGS: [&str; 3] = [tags::COMMAND, tags::LISTENER, tags::MESSAGE_HANDLER];
 
 /// Each has `ALIASES`, which gives an event class's older name.
 const EVENT_LISTS: [&str; 6] = [
@@ -208,14 +208,30 @@ impl Reader<'_> {
         if settings.get("command").is_null() && class.attributes.iter().any(|attribute| attribute.is("AsCommand")) {
             return;
         }
+        let method = settings.get("method").text();
+        let is_invokable = self.app.has_method(&class.name, INVOKE);
+        let is_only_prefix =
+            method.is_none() && !is_invokable && self.has_method_commands() && !self.app.is_a(&class.name, "Command");
+        if is_only_prefix {
+            return;
+        }
         let set_in_code = self.command_name_in_code().unwrap_or_default();
         let written = settings.get("command").or(class.constants.get("$defaultName")).or(&set_in_code);
-        let names = self.shown_name(&self.app.evaluate(written), &place);
-        // `name|alias`, with a `|` in front if the command is hidden.
-        let name = names.split('|').find(|name| !name.is_empty()).unwrap_or_default();
-        let default_method = if class.member(INVOKE).is_some() { INVOKE } else { "execute" };
-        let method = settings.get("method").text().unwrap_or(default_method);
-        self.add(EntryKind::Command, name, method, None, place);
+        let mut name = main_name(&self.shown_name(&self.app.evaluate(written), &place)).to_owned();
+        // Since Symfony 8.1, the class's name is the prefix of its methods'.
+        if method.is_some_and(|method| method != INVOKE)
+            && let Some(on_class) = self.app.attribute_arguments(&class.attributes, "AsCommand").first()
+        {
+            name = format!("{}:{name}", main_name(&self.shown_name(on_class.argument(0, "name"), &place)));
+        }
+        let default_method = if is_invokable { INVOKE } else { "execute" };
+        self.add(EntryKind::Command, &name, method.unwrap_or(default_method), None, place);
+    }
+
+    fn has_method_commands(&self) -> bool {
+        let lineage = self.app.lineage(&self.class.name);
+        let mut attributes = lineage.members().into_iter().flat_map(|(_, member)| &member.attributes);
+        attributes.any(|attribute| attribute.is("AsCommand"))
     }
 
     /// What the class last passes to `setName` or to its parent's constructor.
@@ -226,4 +242,9 @@ impl Reader<'_> {
             calls.rfind(|call| call.name == "setName" || (call.name == "__construct" && call.receiver == "parent"))?;
         Some(call.arguments.argument(0, "name").clone())
     }
+}
+
+/// Of `name|alias`, which has a `|` in front if the command is hidden.
+fn main_name(names: &str) -> &str {
+    names.split('|').find(|name| !name.is_empty()).unwrap_or_default()
 }

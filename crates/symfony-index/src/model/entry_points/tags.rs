@@ -1,6 +1,6 @@
 //! A service's tags: those that are written, and those that autoconfiguration adds.
 
-use crate::model::{App, Service, short_name};
+use crate::model::{App, Service, Tag, short_name};
 use crate::parse::{Attribute, Class};
 use crate::value::{Item, Node};
 
@@ -19,35 +19,6 @@ const TAGS_BY_ATTRIBUTE: [(&str, &str, &[&str]); 3] = [
     ("AsCommand", COMMAND, &["name"]),
 ];
 
-pub struct Tag {
-    pub name: String,
-    pub file: String,
-    pub settings: Node,
-}
-
-impl Tag {
-    fn new(name: &str, file: &str, settings: Node) -> Self {
-        Self { name: name.to_owned(), file: file.to_owned(), settings }
-    }
-
-    /// Of `tag`, `{ tag: settings }` or `{ name: tag, … }`. `None` if the name is computed.
-    fn read(file: &str, written: &Node) -> Option<Self> {
-        match written.items() {
-            [] => Some(Self::new(written.text()?, file, no_settings(written.line))),
-            [Item { key: Some(name), node }] if node.is_array() => Some(Self::new(name.text()?, file, node.clone())),
-            _ => Some(Self::new(written.get("name").text()?, file, written.clone())),
-        }
-    }
-
-    fn read_all(file: &str, list: &Node) -> Vec<Self> {
-        list.list().into_iter().filter_map(|written| Self::read(file, written)).collect()
-    }
-}
-
-fn no_settings(line: u32) -> Node {
-    Node { line, ..Node::default() }
-}
-
 pub fn of(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
     let mut tags = written(app, service, class);
     if !service.definition.get("autoconfigure").is_true() {
@@ -59,7 +30,7 @@ pub fn of(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
     if parents.any(|parent| parent.starts_with("Symfony\\")) {
         for (ancestor, tag) in TAGS_BY_ANCESTOR {
             if app.is_a(&class.name, ancestor) {
-                tags.push(Tag::new(tag, &class.file, no_settings(class.line)));
+                tags.push(Tag::bare(tag, &class.file, class.line));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::route::{CONTROLLER_KEY, with_leading_slash};
 use super::{Alias, Route, Routes, pattern};
-use crate::model::{App, Area, INVOKE, Place};
+use crate::model::{App, Area, INVOKE, MethodRef, Place, Strength, Target};
 use crate::parse::{Attribute, Class, Member};
 use crate::value::{Item, NULL, Node};
 
@@ -35,15 +35,16 @@ pub fn routes_of_class(app: &App<'_>, class: &Class) -> Routes {
     }
     let lineage = app.lineage(&class.name);
     let members = lineage.members();
-    for &(owner, method) in &members {
-        let action = Action { app, class, file: &owner.file, method, class_settings };
+    let under_own_names = members.iter().map(|&(owner, method)| (method.name.as_str(), owner, method));
+    for (name, owner, method) in under_own_names.chain(lineage.aliased_members()) {
+        let action = Action { app, class, file: &owner.file, name, method, class_settings };
         routes.merge(action.routes(route_settings(app, &method.attributes)));
     }
     // With no route on any method, those on the class are its `__invoke`'s.
     if routes.all.is_empty()
         && let Some(&(_, method)) = members.iter().find(|(_, member)| member.name.eq_ignore_ascii_case(INVOKE))
     {
-        let action = Action { app, class, file: &class.file, method, class_settings: &NULL };
+        let action = Action { app, class, file: &class.file, name: INVOKE, method, class_settings: &NULL };
         routes.merge(action.routes(on_class));
     }
     routes
@@ -65,6 +66,8 @@ struct Action<'a> {
     class: &'a Class,
     /// Where the attributes are, which can be in an ancestor.
     file: &'a str,
+    /// The method's, or its alias.
+    name: &'a str,
     method: &'a Member,
     class_settings: &'a Node,
 }
@@ -78,6 +81,8 @@ impl Action<'_> {
         for settings in &attributes {
             let place = Place::new(self.file, settings.line);
             if is_computed(self.class_settings) || is_computed(settings) {
+                let controller = Target::Method(MethodRef::parse(&self.controller()));
+                self.app.link(controller, "route", place.clone(), Strength::Optional);
                 self.app.unresolved_definition(Area::Route, place, "this route's name or path is computed");
                 continue;
             }
@@ -85,15 +90,20 @@ impl Action<'_> {
             if let Some(given) = settings.get("name").text() {
                 name += given;
             } else {
-                name += &default_name(&self.class.name, &self.method.name, unnamed_count);
+                name += &default_name(&self.class.name, self.name, unnamed_count);
                 unnamed_count += 1;
             }
             for alias in settings.get("alias").texts() {
                 routes.aliases.push(Alias { name: alias.to_owned(), route: name.clone() });
             }
+            if !settings.get("alias").is_known() {
+                self.app.unresolved_definition(Area::Route, place.clone(), "this route's alias is computed");
+            }
             // Symfony lets a method's only route go by the method's name too.
             if attributes.len() == 1 {
-                routes.aliases.push(Alias { name: self.controller(), route: name.clone() });
+                for alias in [self.controller(), format!("{}::{}", self.class.name, self.name)] {
+                    routes.aliases.push(Alias { name: alias, route: name.clone() });
+                }
             }
             let class_path = self.class_settings.get("path");
             for prefixed in Route::new(name, place).with_paths(class_path, |_, prefix| prefix.to_owned()) {
@@ -108,7 +118,7 @@ impl Action<'_> {
     }
 
     fn controller(&self) -> String {
-        match self.method.name.as_str() {
+        match self.name {
             INVOKE => self.class.name.clone(),
             method => format!("{}::{method}", self.class.name),
         }
@@ -126,9 +136,9 @@ impl Action<'_> {
         for parameter in &self.method.parameters {
             let name = parameter.name.trim_start_matches('$');
             if let Some(default) = &parameter.default
-                && pattern::has_variable(&route.path, name)
+                && let Some(variable) = pattern::variable_for(&route.path, name)
             {
-                route.defaults.entry(name.to_owned()).or_insert(self.app.evaluate(default));
+                route.defaults.entry(variable).or_insert(self.app.evaluate(default));
             }
         }
     }

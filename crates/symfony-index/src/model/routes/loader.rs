@@ -6,13 +6,24 @@ use super::attributes::routes_of_class;
 use super::route::with_leading_slash;
 use super::{Alias, Route, Routes};
 use crate::files::{self, File};
-use crate::model::{App, Area, Named, Place, Services, Strength};
+use crate::model::{App, Area, Named, Place, Services, Strength, security};
 use crate::parse::{CallKind, Language};
 use crate::paths;
 use crate::value::{Item, Node};
 
 /// The values of an import's `type` that need no loader but Symfony's own.
 const BUILT_IN_LOADERS: [&str; 7] = ["attribute", "annotation", "directory", "glob", "php", "xml", "yaml"];
+
+const LOGOUT_LOADER: &str = "security.route_loader.logout";
+/// The stock recipes import these. Where one is not installed, it is still known what its routes' names have in them.
+const STOCK_RESOURCES: [(&str, &str); 6] = [
+    ("@FrameworkBundle/Resources/config/routing/errors", "_preview_error"),
+    ("@FrameworkBundle/Resources/config/routing/webhook", "_webhook"),
+    ("@WebProfilerBundle/Resources/config/routing/profiler", "_profiler"),
+    ("@WebProfilerBundle/Resources/config/routing/wdt", "_wdt"),
+    ("@LiveComponentBundle/", "live_component"),
+    ("@AutocompleteBundle/", "ux_"),
+];
 
 pub struct Loader<'a> {
     app: &'a App<'a>,
@@ -84,6 +95,14 @@ impl<'a> Loader<'a> {
         let app = self.app;
         let mut routes = Routes::default();
         let loader = entry.get("type").text().filter(|loader| !loader.is_empty());
+        if entry.get("resource").text() == Some(LOGOUT_LOADER) {
+            for (name, path, place) in security::logout_routes(app) {
+                let mut route = Route::new(name, place);
+                route.path = path;
+                routes.all.push(route);
+            }
+            return routes;
+        }
         if let Some(loader) = loader
             && !BUILT_IN_LOADERS.contains(&loader)
         {
@@ -123,7 +142,9 @@ impl<'a> Loader<'a> {
         } else if let Some(class) = resource.and_then(|name| app.class(name)) {
             routes.merge(routes_of_class(app, &class));
         } else if !resource.is_some_and(is_folder) {
-            app.unresolved_definition(Area::Route, place, "this resource names no file that is at hand");
+            let stock = STOCK_RESOURCES.iter().find(|(start, _)| resource.is_some_and(|name| name.starts_with(start)));
+            let known_part = stock.map_or("", |(_, known_part)| known_part);
+            app.unresolved_family(Area::Route, place, "this resource names no file that is at hand", known_part);
         }
         routes
     }
@@ -137,7 +158,7 @@ fn with_import_settings(imported: Routes, import: &Node) -> Routes {
         prefix if path == "/" && drops_root_slash => format!("/{prefix}"),
         prefix => format!("/{prefix}{path}"),
     };
-    let mut routes = Routes { all: Vec::new(), aliases: imported.aliases };
+    let mut routes = Routes { aliases: imported.aliases, ..Routes::default() };
     for route in imported.all {
         routes.all.extend(route.with_paths(import.get("prefix"), prepend));
     }

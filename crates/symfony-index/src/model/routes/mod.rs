@@ -1,6 +1,7 @@
 //! The routes that the configuration names or imports, in the order that Symfony tries them.
 
 mod attributes;
+mod generation;
 mod loader;
 mod matcher;
 mod pattern;
@@ -14,12 +15,16 @@ use route::Requirement;
 pub use route::Route;
 
 use super::config_links::link_placeholders;
-use super::{App, Area, MethodRef, Named, Place, Services, Strength, Target};
+use super::security::Intercepted;
+use super::{App, Area, Link, MethodRef, Named, Place, Services, Strength, Target};
+use crate::value::Node;
 
 #[derive(Default)]
 pub struct Routes {
     pub all: Vec<Route>,
     aliases: Vec<Alias>,
+    /// Nothing says where the routes are, so that no name can be judged.
+    pub lacks_routing: bool,
 }
 
 /// Another name for a route.
@@ -32,19 +37,51 @@ impl Routes {
     pub(super) fn load(app: &App<'_>, services: &Services) -> Self {
         let mut loader = Loader::new(app, services);
         let mut routes = Self::default();
+        let mut files = Vec::new();
         for pattern in [&format!("routes/{}/*", app.env), "routes/*", "routes"] {
-            for file in app.config_files(pattern) {
-                routes.merge(loader.load_file(&file));
-            }
+            files.extend(app.config_files(pattern, &["configureRoutes"]));
+        }
+        files.extend(app.kernel_imports("RoutingConfigurator"));
+        for section in &app.sections {
+            let resource = section.content.get("framework").get("router").get("resource");
+            files.extend(app.resource_files(&section.file, resource));
+        }
+        for file in &files {
+            routes.merge(loader.load_file(file));
         }
         routes.merge(kernel_routes(app));
+        let has_routing_file = !files.is_empty() || app.files.under(&app.path("config/routes")).next().is_some();
+        routes.lacks_routing = !has_routing_file && routes.all.is_empty();
+        let intercepted = Intercepted::of(app);
         routes.all.sort_by_key(|route| Reverse(route.priority));
         for route in &mut routes.all {
             expand_parameters(app, route);
             pattern::extract_inline_settings(route);
-            link_controller(app, route);
+            // Its controller is never called, and need not exist.
+            let strength = if intercepted.includes(route) { Strength::Optional } else { Strength::Required };
+            link_controller(app, route, strength);
         }
         routes
+    }
+
+    /// Says once, where a route is first named or declared, that no routing was found.
+    pub(super) fn note_lack_of_routing(&self, app: &App<'_>, links: &[Link]) {
+        if !self.lacks_routing || !app.is_application {
+            return;
+        }
+        let first_use =
+            links.iter().find(|link| matches!(link.target, Target::Route(_))).map(|link| link.place.clone());
+        let first_declaration = || {
+            app.classes_with_links().find_map(|class| {
+                let mut attributes =
+                    class.members.iter().flat_map(|member| &member.attributes).chain(&class.attributes);
+                let route = attributes.find(|attribute| attribute.is("Route"))?;
+                Some(Place::new(&class.file, route.arguments.line))
+            })
+        };
+        if let Some(place) = first_use.or_else(first_declaration) {
+            app.unresolved_definition(Area::Route, place, "no routing configuration was found, so no route is known");
+        }
     }
 
     /// The routes that a name stands for.
@@ -65,7 +102,7 @@ impl Routes {
 }
 
 fn kernel_routes(app: &App<'_>) -> Routes {
-    let Some(kernel) = app.class("App\\Kernel").filter(|kernel| kernel.file.starts_with(&app.root)) else {
+    let Some(kernel) = app.kernel() else {
         return Routes::default();
     };
     for (method, area) in [("configureRoutes", Area::Route), ("configureContainer", Area::Service)] {
@@ -78,6 +115,9 @@ fn kernel_routes(app: &App<'_>) -> Routes {
 }
 
 fn expand_parameters(app: &App<'_>, route: &mut Route) {
+    for default in route.defaults.values().flat_map(Node::leaves).filter_map(Node::text) {
+        link_placeholders(app, &route.place, default);
+    }
     let mut texts = vec![&mut route.path, &mut route.host];
     for requirement in route.requirements.values_mut() {
         if let Requirement::Pattern(pattern) = requirement {
@@ -91,9 +131,9 @@ fn expand_parameters(app: &App<'_>, route: &mut Route) {
 }
 
 /// With what Symfony's own controllers take from the route's defaults.
-fn link_controller(app: &App<'_>, route: &Route) {
+fn link_controller(app: &App<'_>, route: &Route, strength: Strength) {
     let Some(controller) = route.controller() else { return };
-    app.link(Target::Method(MethodRef::parse(&controller)), "route", route.place.clone(), Strength::Required);
+    app.link(Target::Method(MethodRef::parse(&controller)), "route", route.place.clone(), strength);
     if controller.contains("TemplateController")
         && let Some(template) = route.defaults.get("template")
     {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::{Regex, escape};
+use regex_lite::{Captures, Regex, escape};
 
 use super::route::{Requirement, Route};
 use crate::value::Node;
@@ -12,12 +12,21 @@ const SEPARATORS: &str = "/,;.:-_~+*=@|";
 
 /// `{!name:mapping<requirement>?default}`, of which only the name is needed.
 static INLINE_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{(?P<important>!?)(?P<name>\w+)(?::[\w.]+)?(?:<(?P<requirement>.*?)>)?(?:\?(?P<default>[^}]*))?\}")
+    Regex::new(r"\{(?P<important>!?)(?P<name>\w+)(?::(?P<argument>\w+)[\w.]*)?(?:<(?P<requirement>.*?)>)?(?:\?(?P<default>[^}]*))?\}")
         .expect("the pattern is valid")
 });
 
-pub fn has_variable(path: &str, name: &str) -> bool {
-    INLINE_VARIABLE.captures_iter(path).any(|variable| variable["name"] == *name)
+/// The variable that gives a controller's argument: `{name}`, or `{variable:name}`.
+pub fn variable_for(path: &str, argument: &str) -> Option<String> {
+    let mut variables = INLINE_VARIABLE.captures_iter(path);
+    let gives_it = |variable: &Captures<'_>| {
+        variable["name"] == *argument || variable.name("argument").is_some_and(|name| name.as_str() == argument)
+    };
+    variables.find(gives_it).map(|variable| variable["name"].to_owned())
+}
+
+pub fn variables(pattern: &str) -> impl Iterator<Item = &str> {
+    split_at_variables(pattern).0.into_iter().map(|variable| variable.name)
 }
 
 /// Moves inline requirements and defaults out of the path and the host.

@@ -1,7 +1,9 @@
 //! The links in a service's definition.
 
+use super::Service;
 use crate::model::config_links::link_service_reference;
-use crate::model::{App, INVOKE, MethodRef, Named, Owner, Place, Strength, Target};
+use crate::model::entry_points::ENTRY_POINT_TAGS;
+use crate::model::{App, INVOKE, MethodRef, Named, Owner, Place, Strength, Target, hooks};
 use crate::value::Node;
 
 /// `id` is `None` for `_defaults` and `_instanceof`, which are about no one service.
@@ -39,6 +41,42 @@ pub fn link_definition(app: &App<'_>, file: &str, id: Option<&str>, definition: 
         }
         for leaf in value.leaves() {
             link_service_reference(app, file, leaf);
+        }
+    }
+}
+
+/// The class that a definition names, with the parameters of its constructor and the methods of its tags.
+pub fn link_class(app: &App<'_>, service: &Service) {
+    let Service { id, definition, place, .. } = service;
+    let has = |key| !definition.get(key).is_null();
+    let written = definition.get("class");
+    let is_made_elsewhere = has("factory") || has("constructor") || has("from_callable") || has("synthetic");
+    if has("resource") || has("alias") || has("stack") || (written.is_null() && (has("parent") || id.contains(' '))) {
+        return;
+    }
+    let Owner::Class(class) = own_methods_owner(app, id, definition) else { return };
+    let at = |line| Place::new(&place.file, line);
+    let line = if written.is_null() { place.line } else { written.line };
+    // With a factory, the id can be any name that looks like a class.
+    let is_optional = service.is_abstract() || (is_made_elsewhere && written.is_null());
+    let strength = if is_optional { Strength::Optional } else { Strength::Required };
+    if !class.contains('%') {
+        app.link(Target::Class(class.clone()), "service class", at(line), strength);
+    }
+    for argument in definition.get("arguments").items() {
+        if let Some(name) = argument.name().filter(|name| name.starts_with('$'))
+            && !is_made_elsewhere
+            && !has("parent")
+        {
+            let target = Target::Argument { class: class.clone(), name: name.to_owned() };
+            app.link(target, "argument", at(argument.line()), strength);
+        }
+    }
+    for tag in service.tags().iter().filter(|tag| !ENTRY_POINT_TAGS.contains(&tag.name.as_str())) {
+        let event = hooks::doctrine_event(tag.settings.get("event")).filter(|_| tag.name.starts_with("doctrine"));
+        if let Some(method) = tag.settings.get("method").text().or(event) {
+            let method = MethodRef::new(Owner::Class(class.clone()), method);
+            app.link(Target::Method(method), "tag", at(tag.settings.line), Strength::Optional);
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod discovery;
 mod links;
+mod provided;
 mod service;
+mod tag;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
@@ -10,17 +12,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::iter::successors;
 
 use discovery::Discovery;
-use links::link_definition;
+use links::{link_class, link_definition};
 pub use service::Service;
 use service::long_form;
+pub use tag::Tag;
 
 use super::{App, Area, Place};
 use crate::value::Node;
-use crate::{files, paths};
 
 /// Aliases and parents that name each other in a cycle end here.
 const MAX_CHAIN_LENGTH: usize = 16;
-const BUNDLE_CONFIG_FOLDERS: [&str; 2] = ["Resources/config", "config"];
 
 struct Decoration {
     decorated: String,
@@ -36,8 +37,8 @@ pub struct Services {
     discoveries: Vec<Discovery>,
     /// Worked out on demand, since every discovered class must be parsed for them.
     interface_aliases: OnceCell<BTreeMap<String, Service>>,
-    /// Read when the first id is looked for that the application does not define.
-    of_bundles: OnceCell<HashMap<String, Service>>,
+    /// Read only when an id is not the application's.
+    provided: OnceCell<HashMap<String, Service>>,
 }
 
 impl Services {
@@ -61,6 +62,7 @@ impl Services {
                 Some(id) => {
                     link_definition(app, file, Some(id), &long_form(&item.node));
                     let service = Service::read(id, place, &item.node, block);
+                    link_class(app, &service);
                     if service.definition.get("resource").is_null() {
                         self.defined.insert(id.to_owned(), service);
                     } else {
@@ -105,26 +107,27 @@ impl Services {
         if service.is_registered(app) { Some(service) } else { self.interface_aliases(app).get(id) }
     }
 
-    /// The application's, or else one that a bundle's configuration files declare.
-    pub fn find(&self, app: &App<'_>, id: &str) -> Option<Service> {
-        self.own(app, id).or_else(|| self.in_bundles(app, id)).cloned()
+    /// Those that have a definition of their own, and were not found by a `resource`.
+    pub fn written(&self) -> impl Iterator<Item = &Service> {
+        self.defined.values().filter(|service| service.discovered_in.is_none())
     }
 
-    fn in_bundles(&self, app: &App<'_>, id: &str) -> Option<&Service> {
-        if app.is_own_class(id) {
-            return None;
-        }
-        self.of_bundles.get_or_init(|| declared_by_bundles(app)).get(id)
+    /// The application's, or else one that a bundle provides.
+    pub fn find(&self, app: &App<'_>, id: &str) -> Option<Service> {
+        self.own(app, id).or_else(|| self.provided.get_or_init(|| provided::load(app)).get(id)).cloned()
     }
 
     /// Whether only the application could define this id, as it has others that begin like it.
     pub fn would_be_own(&self, app: &App<'_>, id: &str) -> bool {
-        if app.is_own_class(id) || id.starts_with("app.") {
-            return true;
-        }
+        let is_named_as_own = app.is_own_class(id) || id.starts_with("app.") || self.has_namespace_of(app, id);
+        is_named_as_own && !is_key_in_settings(app, id)
+    }
+
+    fn has_namespace_of(&self, app: &App<'_>, id: &str) -> bool {
         let Some((namespace, _)) = id.split_once('.') else { return false };
         let prefix = format!("{namespace}.");
-        self.defined.keys().any(|other| other.starts_with(&prefix)) && !is_bundle_namespace(app, namespace)
+        let next = self.defined.range(prefix.clone()..).next();
+        next.is_some_and(|(other, _)| other.starts_with(&prefix)) && !is_bundle_namespace(app, namespace)
     }
 
     /// Innermost first.
@@ -162,30 +165,22 @@ impl Services {
     }
 }
 
-/// Of two declarations of an id, the first counts.
-fn declared_by_bundles(app: &App<'_>) -> HashMap<String, Service> {
-    let mut config_files = Vec::new();
-    for bundle_folder in app.bundles().into_iter().filter_map(|bundle| bundle.folder) {
-        for config in BUNDLE_CONFIG_FOLDERS {
-            config_files.extend(app.files.on_disk(&(paths::prefix(&bundle_folder) + config)));
-        }
-    }
-    // Mappings, routes and validation lie in the same folders.
-    config_files.retain(|file| file.contains("services"));
-    files::parse_all(&config_files);
-    let mut services = HashMap::new();
-    for file in config_files {
-        let block = app.evaluate(file.facts().document.get("services"));
-        for item in block.items() {
-            let Some(id) = item.name().filter(|id| !services.contains_key(*id)) else { continue };
-            services.insert(id.to_owned(), Service::read(id, Place::new(&file.path, item.line()), &item.node, &block));
-        }
-    }
-    services
+/// Many bundles make a service for each key of a setting.
+fn is_key_in_settings(app: &App<'_>, id: &str) -> bool {
+    let blocks = app.sections.iter().flat_map(|section| section.content.entries());
+    blocks.filter(|(key, _)| !["services", "parameters"].contains(key)).any(|(_, settings)| has_key(settings, id))
+}
+
+fn has_key(node: &Node, key: &str) -> bool {
+    node.items().iter().any(|item| item.name() == Some(key) || has_key(&item.node, key))
 }
 
 /// Whether a bundle is named like the first part of an id, as in `twig.extension.own`.
 fn is_bundle_namespace(app: &App<'_>, namespace: &str) -> bool {
     let configures = |content: &Node| !content.get(namespace).or(content.get("framework").get(namespace)).is_null();
-    namespace == "kernel" || app.sections.iter().any(|section| configures(&section.content))
+    let is_vendor_name = app
+        .bundles()
+        .iter()
+        .any(|bundle| !bundle.is_own() && bundle.name.to_lowercase().starts_with(&namespace.replace('_', "")));
+    namespace == "kernel" || is_vendor_name || app.sections.iter().any(|section| configures(&section.content))
 }

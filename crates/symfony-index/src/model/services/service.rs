@@ -2,10 +2,26 @@
 
 use std::sync::Arc;
 
+use super::Tag;
 use crate::files::File;
 use crate::model::{App, Place};
 use crate::parse::Class;
 use crate::value::{Item, Node};
+
+/// The version since which autoconfiguration keeps these classes out of the container.
+const EXCLUDES_SINCE: (u32, u32) = (7, 3);
+const EXCLUDING_ATTRIBUTES: [&str; 5] = [
+    "Attribute",
+    "Doctrine\\ORM\\Mapping\\Embeddable",
+    "Doctrine\\ORM\\Mapping\\Entity",
+    "Doctrine\\ORM\\Mapping\\MappedSuperclass",
+    "Symfony\\Component\\Messenger\\Attribute\\AsMessage",
+];
+const EXCLUDING_PARENTS: [&str; 3] = [
+    "PHPUnit\\Framework\\TestCase",
+    "Symfony\\Component\\DependencyInjection\\Compiler\\CompilerPassInterface",
+    "Symfony\\Component\\Validator\\Constraint",
+];
 
 #[derive(Clone)]
 pub struct Service {
@@ -41,11 +57,19 @@ impl Service {
         self.definition.get("abstract").is_true()
     }
 
+    /// Those that are written in its definition, or in the file's `_defaults`.
+    pub fn tags(&self) -> Vec<Tag> {
+        let lists = self.definition.entries().filter(|(key, _)| *key == "tags");
+        lists.flat_map(|(_, list)| Tag::read_all(&self.place.file, list)).collect()
+    }
+
     /// A `resource` registers only concrete classes, and only those whose attributes allow it.
     pub(super) fn is_registered(&self, app: &App<'_>) -> bool {
         let Some(file) = &self.discovered_in else { return true };
         let mut classes = file.facts().classes.iter();
-        classes.any(|class| attributes_allow(app, class) && class.name == self.id && class.is_concrete)
+        let Some(class) = classes.find(|class| class.name == self.id && class.is_concrete) else { return false };
+        let is_autoconfigured = self.definition.get("autoconfigure").is_true();
+        attributes_allow(app, class) && !(is_autoconfigured && is_excluded_by_framework(app, class))
     }
 }
 
@@ -69,4 +93,13 @@ fn attributes_allow(app: &App<'_>, class: &Class) -> bool {
     (only_in.is_empty() || only_in.iter().any(names_this_env))
         && !attributes("WhenNot").iter().any(names_this_env)
         && attributes("Exclude").is_empty()
+}
+
+fn is_excluded_by_framework(app: &App<'_>, class: &Class) -> bool {
+    let is_marked = class.attributes.iter().any(|attribute| EXCLUDING_ATTRIBUTES.contains(&attribute.class.as_str()))
+        || class.parents.iter().any(|parent| EXCLUDING_PARENTS.contains(&parent.as_str()));
+    // A kernel can be a compiler pass, and is a service all the same.
+    is_marked
+        && !class.name.ends_with("Kernel")
+        && app.framework_version().is_none_or(|version| version >= EXCLUDES_SINCE)
 }

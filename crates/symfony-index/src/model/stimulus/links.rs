@@ -24,9 +24,7 @@ impl Stimulus {
     }
 
     fn is_in_use(&self, app: &App<'_>) -> bool {
-        !self.controllers.is_empty()
-            || !self.from_packages.is_empty()
-            || app.bundles().iter().any(|bundle| bundle.name == "StimulusBundle")
+        !self.controllers.is_empty() || !self.from_packages.is_empty() || app.has_bundle("StimulusBundle")
     }
 
     fn link_attribute(&self, app: &App<'_>, file: &str, call: &Call) {

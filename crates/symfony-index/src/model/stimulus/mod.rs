@@ -3,19 +3,23 @@
 mod controller;
 mod links;
 mod names;
+mod packages;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use controller::Controller;
 use controller::{SCRIPT_ENDINGS, imported_file};
 use names::identifier;
 
 use super::{App, Area, Place};
+use crate::files::File;
 use crate::parse::{Call, CallKind, Language};
 use crate::paths;
 use crate::value::Node;
 
 const DEFAULT_FOLDER: &str = "assets/controllers";
+/// One of these is in each script that registers controllers.
+const REGISTRATION_MARKERS: [&str; 3] = [".register(", "require.context(", "import.meta."];
 
 #[derive(Default)]
 pub struct Stimulus {
@@ -26,13 +30,17 @@ pub struct Stimulus {
 
 impl Stimulus {
     pub(super) fn load(app: &App<'_>) -> Self {
-        let mut stimulus = Self::default();
-        for folder in app.settings("stimulus", "controller_paths").flat_map(Node::texts) {
-            stimulus.load_folder(app, &app.expand(folder));
+        let mut stimulus = Self { from_packages: packages::identifiers(app), ..Self::default() };
+        for folder in conventional_folders(app) {
+            stimulus.load_folder(app, &folder);
         }
-        stimulus.load_folder(app, DEFAULT_FOLDER);
-        stimulus.load_registrations(app);
-        stimulus.load_packages(app);
+        // What is served is compiled from the other scripts.
+        let served = app.path("public/");
+        for file in app.files_in(Language::Script).filter(|file| !file.path.starts_with(&served)) {
+            if REGISTRATION_MARKERS.iter().any(|marker| file.contains(marker)) {
+                stimulus.load_script(app, file);
+            }
+        }
         stimulus
     }
 
@@ -40,52 +48,91 @@ impl Stimulus {
         self.from_packages.iter().any(|known| known == identifier)
     }
 
+    fn add(&mut self, identifier: String, mut controller: Controller) {
+        // Two pages can each have their own, and it is not known which one a template gets.
+        let has_rival = |known: &Controller| known.may_have_more || known.place.file != controller.place.file;
+        controller.may_have_more |= self.controllers.get(&identifier).is_some_and(has_rival);
+        self.controllers.insert(identifier, controller);
+    }
+
+    /// From the disk, since a kit's application has copies of the kit's files that git ignores.
     fn load_folder(&mut self, app: &App<'_>, folder: &str) {
-        let Some(folder) = paths::join(&app.root, folder) else { return };
-        let prefix = paths::prefix(&folder);
-        for file in app.files.under(&prefix) {
-            if let Some(name) = controller_name(&file.path[prefix.len()..]) {
-                self.controllers.insert(identifier(name), Controller::read(app, file));
+        let prefix = paths::prefix(folder);
+        for file in app.files.on_disk(folder) {
+            if let Some(name) = file.path.strip_prefix(&prefix).and_then(controller_name) {
+                self.add(identifier(name), Controller::read(app, &file));
             }
         }
     }
 
-    fn load_registrations(&mut self, app: &App<'_>) {
-        for file in app.files.under(&app.path("assets/")) {
-            if file.language() != Some(Language::Script) || !file.contains(".register(") {
-                continue;
+    fn load_script(&mut self, app: &App<'_>, file: &File) {
+        for call in &file.facts().calls {
+            match call.kind {
+                CallKind::Method => self.register(app, file, call),
+                CallKind::Function => self.load_imported_folder(app, file, call),
+                _ => {}
             }
-            for call in &file.facts().calls {
-                if call.kind == CallKind::Method && call.name == "register" {
-                    self.register(app, &file.path, call);
+        }
+    }
+
+    fn load_imported_folder(&mut self, app: &App<'_>, file: &File, call: &Call) {
+        let sources = call.arguments.at(0);
+        if !sources.is_known() && file.contains("timulus") {
+            app.unresolved_definition(Area::Stimulus, Place::new(&file.path, call.line), "this folder is computed");
+        }
+        let is_glob = call.name.contains("glob");
+        for source in sources.texts().filter(|source| !source.starts_with('!')) {
+            // webpack's loaders come first, each with a `!` after it.
+            let pattern = source.rsplit('!').next().unwrap_or(source);
+            let Some(folder) = paths::join(paths::folder_of(&file.path), paths::split_glob(pattern).0) else {
+                continue;
+            };
+            let prefix = paths::prefix(&folder);
+            for found in app.glob(paths::folder_of(&file.path), pattern) {
+                let below_folder = found.path.strip_prefix(&prefix).unwrap_or(paths::file_name(&found.path));
+                // Vite's helpers name a controller by its path below `controllers/`.
+                let below_controllers = found.path.rsplit_once("/controllers/").filter(|_| is_glob);
+                if let Some(name) = controller_name(below_controllers.map_or(below_folder, |(_, path)| path)) {
+                    self.add(identifier(name), Controller::read(app, &found));
                 }
             }
         }
     }
 
-    fn register(&mut self, app: &App<'_>, file: &str, call: &Call) {
-        let place = Place::new(file, call.line);
+    fn register(&mut self, app: &App<'_>, file: &File, call: &Call) {
+        let source = call.arguments.at(1).text().and_then(|module| imported_file(app, &file.path, module));
+        // Many other libraries have a `register`.
+        let receiver = call.receiver.to_lowercase();
+        let is_on_application = ["app", "application", "stimulus"].iter().any(|name| receiver.ends_with(name));
+        if !is_on_application && !source.as_ref().is_some_and(|source| source.contains("timulus")) {
+            return;
+        }
+        let place = Place::new(&file.path, call.line);
         let Some(identifier) = call.arguments.at(0).text() else {
             app.unresolved_definition(Area::Stimulus, place, "this identifier is computed");
             return;
         };
-        let module = call.arguments.at(1).text();
-        let controller = match module.and_then(|module| imported_file(app, file, module)) {
+        let controller = match source {
             Some(source) => Controller::read(app, &source),
             None => Controller::unknown(place),
         };
-        self.controllers.insert(identifier.to_owned(), controller);
+        self.add(identifier.to_owned(), controller);
     }
+}
 
-    fn load_packages(&mut self, app: &App<'_>) {
-        let Some(file) = app.files.get(&app.path("assets/controllers.json")) else { return };
-        for (package, controllers) in file.facts().document.get("controllers").entries() {
-            for (name, settings) in controllers.entries() {
-                self.from_packages.push(identifier(&format!("{package}/{name}")));
-                self.from_packages.push(identifier(settings.get("name").text().unwrap_or(name)));
-            }
+fn conventional_folders(app: &App<'_>) -> BTreeSet<String> {
+    let configured =
+        app.settings("stimulus", "controller_paths").flat_map(Node::texts).map(|folder| app.expand(folder));
+    let mut folders: BTreeSet<String> = configured.filter_map(|folder| paths::join(&app.root, &folder)).collect();
+    folders.insert(app.path(DEFAULT_FOLDER));
+    // Outside every application, each part of a kit can have the folder.
+    if !app.is_application {
+        let marker = format!("/{DEFAULT_FOLDER}/");
+        for file in app.files_in(Language::Script) {
+            folders.extend(file.path.split_once(&marker).map(|(part, _)| format!("{part}/{DEFAULT_FOLDER}")));
         }
     }
+    folders
 }
 
 /// The `admin/chart` of `admin/chart_controller.js`.

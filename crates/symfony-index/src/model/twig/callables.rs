@@ -5,7 +5,7 @@ use crate::parse::{CallKind, Language};
 use crate::value::Node;
 
 /// Each kind with its class and its attribute.
-const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
+pub(super) const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
     (CallableKind::Function, "TwigFunction", "AsTwigFunction"),
     (CallableKind::Filter, "TwigFilter", "AsTwigFilter"),
     (CallableKind::Test, "TwigTest", "AsTwigTest"),
@@ -20,16 +20,17 @@ pub struct Callable {
 }
 
 impl Callable {
-    /// A `*` in the name stands for anything.
     pub fn is_target(&self, target: &Target) -> bool {
         let Target::TwigCallable { kind, name } = target else { return false };
-        if *kind != self.kind {
-            return false;
-        }
-        match (self.name.split_once('*'), self.name.rsplit_once('*')) {
-            (Some((start, _)), Some((_, end))) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-            _ => *name == self.name,
-        }
+        *kind == self.kind && matches_name(&self.name, name)
+    }
+}
+
+/// A `*` in what is declared stands for anything.
+pub(super) fn matches_name(declared: &str, name: &str) -> bool {
+    match (declared.split_once('*'), declared.rsplit_once('*')) {
+        (Some((start, _)), Some((_, end))) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        _ => name == declared,
     }
 }
 
@@ -60,6 +61,15 @@ fn declare(app: &App<'_>, kind: CallableKind, file: &str, name: &Node, method: O
         let target = Target::Method(MethodRef::parse(method));
         app.link(target, "twig extension", Place::new(file, name.line), Strength::Required);
     }
-    let names = app.names(Area::TwigCallable, file, name);
-    names.into_iter().map(|(name, place)| Callable { kind, name, method: method.clone(), place }).collect()
+    let place = Place::new(file, name.line);
+    let mut declared = Vec::new();
+    for choice in app.evaluate(name).choices() {
+        match choice.text() {
+            Some(name) => {
+                declared.push(Callable { kind, name: name.to_owned(), method: method.clone(), place: place.clone() })
+            }
+            None => app.unresolved_definition(Area::TwigCallable, place.clone(), "this name is computed"),
+        }
+    }
+    declared
 }

@@ -1,10 +1,14 @@
 //! Twig components: classes with an attribute, and templates that stand alone.
 
+use std::collections::HashSet;
+
 use super::Templates;
-use crate::model::{App, Area, Place, Strength, Target, short_name};
-use crate::parse::{Class, Language};
+use crate::model::{App, Area, Place, Service, Services, Strength, Target, short_name};
+use crate::parse::Class;
+use crate::paths;
 use crate::value::{NULL, Node};
 
+const TAG: &str = "twig.component";
 const ATTRIBUTES: [&str; 2] = ["AsTwigComponent", "AsLiveComponent"];
 const DEFAULT_FOLDER: &str = "components";
 const TEMPLATE_ENDING: &str = ".html.twig";
@@ -17,30 +21,69 @@ pub struct Component {
     pub place: Place,
 }
 
-pub fn components(app: &App<'_>, templates: &Templates) -> Vec<Component> {
+pub fn components(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Component> {
     let mut components = Vec::new();
-    for class in app.classes_with_links() {
+    // The attribute does nothing on a service that is not autoconfigured.
+    let mut configured_by_hand = HashSet::new();
+    for service in services.written() {
+        let Some(class) = services.defined_class(app, service) else { continue };
+        components.extend(tagged_components(app, service, &class));
+        if !service.definition.get("autoconfigure").is_true() {
+            configured_by_hand.insert(class);
+        }
+    }
+    for class in app.classes_with_links().filter(|class| !configured_by_hand.contains(&class.name)) {
         for attribute in ATTRIBUTES {
             for arguments in app.attribute_arguments(&class.attributes, attribute) {
                 components.extend(class_component(app, class, &arguments));
             }
         }
     }
-    let folder = app.setting("twig_component", "anonymous_template_directory").unwrap_or(DEFAULT_FOLDER);
-    for file in app.files_in(Language::Twig) {
+    let with_class: HashSet<String> =
+        components.iter().filter_map(|component| templates.file_of(app, &component.template)).collect();
+    let folder = anonymous_folder(app);
+    // From the disk, since a kit's application has copies of the kit's files that git ignores.
+    for file in templates.main_folders().flat_map(|main| app.files.on_disk(&(paths::prefix(main) + folder))) {
         let Some(template) = templates.name_of(&file.path) else { continue };
         let Some(name) = anonymous_name(folder, &template) else { continue };
-        let has_this_file =
-            |component: &Component| templates.file_of(app, &component.template).as_ref() == Some(&file.path);
-        if !components.iter().any(has_this_file) {
+        if !with_class.contains(&file.path) {
             components.push(Component { name, class: None, template, place: Place::new(&file.path, 1) });
         }
     }
     components
 }
 
+/// Any template in the folder can be used by its own name, even if it is also a class's.
+pub fn has_anonymous_template(app: &App<'_>, templates: &Templates, name: &str) -> bool {
+    let template = format!("{}/{}{TEMPLATE_ENDING}", anonymous_folder(app), name.replace(':', "/"));
+    templates.file_of(app, &template).is_some()
+}
+
+fn anonymous_folder<'a>(app: &'a App<'_>) -> &'a str {
+    app.setting("twig_component", "anonymous_template_directory").unwrap_or(DEFAULT_FOLDER).trim_end_matches('/')
+}
+
+/// The tag is `twig.component`, or one like it that a compiler pass turns into that.
+fn tagged_components(app: &App<'_>, service: &Service, class: &str) -> Vec<Component> {
+    let mut components = Vec::new();
+    for tag in service.tags().into_iter().filter(|tag| tag.name.contains("component")) {
+        let Some(name) = tag.settings.get("key").text() else { continue };
+        let place = Place::new(&tag.file, tag.settings.line);
+        let template = match tag.settings.get("template").text() {
+            Some(template) => {
+                let strength = if tag.name == TAG { Strength::Required } else { Strength::Optional };
+                app.link(Target::Template(template.to_owned()), "component template", place.clone(), strength);
+                template.to_owned()
+            }
+            None => format!("{DEFAULT_FOLDER}/{}{TEMPLATE_ENDING}", name.replace(':', "/")),
+        };
+        components.push(Component { name: name.to_owned(), class: Some(class.to_owned()), template, place });
+    }
+    components
+}
+
 fn anonymous_name(folder: &str, template: &str) -> Option<String> {
-    let in_folder = template.strip_prefix(folder.trim_end_matches('/'))?.strip_prefix('/')?;
+    let in_folder = template.strip_prefix(folder)?.strip_prefix('/')?;
     let stem = in_folder.strip_suffix(TEMPLATE_ENDING)?;
     Some(stem.strip_suffix("/index").unwrap_or(stem).replace('/', ":"))
 }

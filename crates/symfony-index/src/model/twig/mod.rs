@@ -4,10 +4,12 @@ mod callables;
 mod components;
 mod inheritance;
 mod links;
+mod provided;
 mod templates;
 
 pub use callables::{Callable, callables};
-pub use components::{Component, components};
+pub use components::{Component, components, has_anonymous_template};
 pub use inheritance::{Definition, Inheritance};
 pub use links::link;
+pub use provided::{Provided, is_built_in};
 pub use templates::{TemplateLookup, Templates};

@@ -22,6 +22,8 @@ struct SearchPath {
 pub struct Templates {
     /// In the order that Twig tries them.
     search_paths: Vec<SearchPath>,
+    /// A folder that is configured with no namespace is not there.
+    lacks_main_folder: bool,
 }
 
 impl Templates {
@@ -30,17 +32,21 @@ impl Templates {
         let mut add =
             |namespace: &str, folder| search_paths.push(SearchPath { namespace: namespace.to_owned(), folder });
         let resolve = |path: &str| paths::join(&app.root, &app.expand(path));
+        let mut lacks_main_folder = false;
         // Each is `folder: namespace`, or a folder alone.
         for item in app.settings("twig", "paths").flat_map(|setting| setting.items()) {
             let namespace = if item.key.is_some() { item.node.text() } else { None };
             let folder = item.name().or(item.node.text());
-            add(namespace.unwrap_or(MAIN_NAMESPACE), folder.and_then(resolve));
+            // Twig refuses a folder that is not there, so it must be one that is yet to be installed.
+            let folder = folder.and_then(resolve).filter(|folder| app.files.is_folder(folder));
+            lacks_main_folder |= namespace.is_none() && folder.is_none();
+            add(namespace.unwrap_or(MAIN_NAMESPACE), folder);
         }
         let default_path = app.setting("twig", "default_path").unwrap_or("templates");
         add(MAIN_NAMESPACE, resolve(default_path));
         for bundle in app.bundles() {
             let namespace = bundle.name.strip_suffix("Bundle").unwrap_or(&bundle.name);
-            let originals = bundle.folder.map(|folder| bundle_templates(app, &folder));
+            let originals = bundle.folder.as_ref().map(|folder| bundle_templates(app, folder));
             add(namespace, resolve(&format!("{default_path}/bundles/{}", bundle.name)));
             add(namespace, originals.clone());
             // `@!Name` passes over the application's overrides.
@@ -51,7 +57,7 @@ impl Templates {
         let views = bridge.map(|class| format!("{}/Resources/views", paths::folder_of(&class.file)));
         add(MAIN_NAMESPACE, views.as_ref().map(|views| format!("{views}/Form")));
         add("email", views.as_ref().map(|views| format!("{views}/Email")));
-        Self { search_paths }
+        Self { search_paths, lacks_main_folder }
     }
 
     fn folders_of<'s>(&'s self, namespace: &'s str) -> impl Iterator<Item = Option<&'s str>> {
@@ -62,17 +68,19 @@ impl Templates {
     /// Every file that has this name. The first is the one that Twig takes.
     pub fn candidates(&self, app: &App<'_>, name: &str) -> Vec<String> {
         let (namespace, relative) = split_namespace(name);
-        let folders = self.folders_of(namespace).flatten();
-        let paths = folders.filter_map(|folder| paths::join(folder, relative.trim_start_matches('/')));
+        // Twig refuses a name that leads out of its folder.
+        let Some(relative) = paths::join("", &relative.replace('\\', "/")) else { return Vec::new() };
+        let paths = self.folders_of(namespace).flatten().filter_map(|folder| paths::join(folder, &relative));
         paths.filter(|path| app.files.get(path).is_some()).collect()
     }
 
-    /// A name that begins with `./` is taken for a path in the project.
     pub fn file_of(&self, app: &App<'_>, name: &str) -> Option<String> {
-        match name.strip_prefix("./") {
-            Some(path) => Some(path.to_owned()),
-            None => self.candidates(app, name).into_iter().next(),
-        }
+        self.candidates(app, name).into_iter().next()
+    }
+
+    /// The folders in which the names with no namespace are looked for.
+    pub fn main_folders(&self) -> impl Iterator<Item = &str> {
+        self.folders_of(MAIN_NAMESPACE).flatten()
     }
 
     pub fn lookup(&self, app: &App<'_>, name: &str) -> TemplateLookup {
@@ -84,7 +92,11 @@ impl Templates {
         // Only the bridge's own names are in doubt for want of the bridge.
         let could_be_in_package = namespace != MAIN_NAMESPACE || relative.ends_with("_layout.html.twig");
         let has_folder = self.folders_of(namespace).flatten().any(|folder| app.files.is_folder(folder));
-        if !has_folder || (lacks_package && could_be_in_package) {
+        // A bundle can add a folder with no namespace, whose templates it names after itself.
+        let is_named_after_bundle = !relative.contains('/')
+            && app.bundles().iter().any(|bundle| !bundle.is_own() && bundle.is_start_of(relative));
+        let is_in_doubt = namespace == MAIN_NAMESPACE && (self.lacks_main_folder || is_named_after_bundle);
+        if !has_folder || is_in_doubt || (lacks_package && could_be_in_package) {
             TemplateLookup::Unknown
         } else {
             TemplateLookup::Missing
@@ -111,6 +123,7 @@ fn bundle_templates(app: &App<'_>, bundle_folder: &str) -> String {
 }
 
 fn split_namespace(name: &str) -> (&str, &str) {
+    let name = name.strip_prefix("@__main__/").unwrap_or(name);
     match name.strip_prefix('@') {
         Some(rest) => rest.split_once('/').unwrap_or((rest, "")),
         None => (MAIN_NAMESPACE, name),

@@ -1,15 +1,18 @@
 //! The calls, keys and texts in PHP's expressions that can name something.
 
-use php_ast::{Arg, ArrayElement, CallableCreateKind, Expr, ExprKind, NewExpr};
+use php_ast::{Arg, ArrayElement, BinaryOp, CallableCreateKind, Expr, ExprKind, NewExpr};
 
 use super::Reader;
 use crate::parse::{Call, CallKind};
 use crate::value::Node;
 
 /// The methods that `model` has a use for.
-const METHODS: [&str; 20] = [
+const METHODS: [&str; 32] = [
+    "__construct",
     "addListener",
+    "autowire",
     "display",
+    "extension",
     "forward",
     "generate",
     "generateUrl",
@@ -17,18 +20,28 @@ const METHODS: [&str; 20] = [
     "getParameter",
     "has",
     "htmlTemplate",
+    "import",
     "load",
+    "prependExtensionConfig",
     "redirectToRoute",
+    "register",
+    "registerUndefinedFilterCallback",
+    "registerUndefinedFunctionCallback",
+    "registerUndefinedTestCallback",
     "render",
     "renderBlock",
     "renderBlockView",
     "renderForm",
     "renderView",
+    "setAlias",
+    "setDefinition",
     "setName",
+    "setParameter",
+    "setParameters",
     "stream",
     "textTemplate",
-    "__construct",
 ];
+const EQUALITIES: [BinaryOp; 4] = [BinaryOp::Equal, BinaryOp::NotEqual, BinaryOp::Identical, BinaryOp::NotIdentical];
 
 impl Reader<'_> {
     /// Looks at the expression itself, and not at those inside it.
@@ -48,7 +61,28 @@ impl Reader<'_> {
             },
             ExprKind::New(new) => self.record_twig_callable(new, self.line(expression.span)),
             ExprKind::String(_) | ExprKind::InterpolatedString(_) => self.record_template_mention(expression),
+            ExprKind::Binary(binary) if EQUALITIES.contains(&binary.op) => {
+                self.record_comparison([binary.left, binary.right])
+            }
+            ExprKind::FunctionCall(call) if self.text(call.name.span).trim_start_matches('\\') == "in_array" => {
+                self.record_comparison(call.args.iter().filter_map(Arg::value));
+            }
+            ExprKind::Match(matched) => {
+                self.record_comparison(
+                    matched.arms.iter().flat_map(|arm| &arm.conditions).flat_map(|conditions| conditions.iter()),
+                );
+            }
             _ => {}
+        }
+    }
+
+    pub(super) fn record_comparison<'tree, 'arena: 'tree, 'src: 'arena>(
+        &mut self,
+        operands: impl IntoIterator<Item = &'tree Expr<'arena, 'src>>,
+    ) {
+        if self.reads_current_route {
+            let operands = Node::array(0, operands.into_iter().map(|operand| self.value(operand)));
+            self.record(CallKind::Comparison, "", 0, operands);
         }
     }
 

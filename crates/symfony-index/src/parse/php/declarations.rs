@@ -5,12 +5,13 @@ use std::sync::Arc;
 use php_ast::visitor::{Visitor, walk_class_member, walk_enum_member};
 use php_ast::{
     BuiltinType, ClassBody, ClassConstDecl, ClassMember, ClassMemberKind, Comment, EnumMember, EnumMemberKind, Ident,
-    MethodDecl, Modifiers, Name, Param, PropertyDecl, Stmt, StmtKind, TraitUseDecl, TypeHint, TypeHintKind, Visibility,
+    MethodDecl, Modifiers, Name, Param, PropertyDecl, Stmt, StmtKind, TraitAdaptationKind, TraitUseDecl, TypeHint,
+    TypeHintKind, Visibility,
 };
 
 use super::Reader;
 use super::walk::Walked;
-use crate::parse::{Attribute, CallKind, Class, Member};
+use crate::parse::{Attribute, CallKind, Class, Member, TraitRule};
 use crate::value::{Item, Node};
 
 /// A class, an interface, a trait or an enum.
@@ -60,7 +61,7 @@ enum PartKind<'tree, 'arena, 'src> {
     Property(&'tree PropertyDecl<'arena, 'src>),
     Constant(&'tree ClassConstDecl<'arena, 'src>),
     Traits(&'tree TraitUseDecl<'arena, 'src>),
-    /// Such as an enum's case.
+    Case(Ident<'src>),
     Other,
 }
 
@@ -75,6 +76,7 @@ impl<'tree, 'arena, 'src> Part<'tree, 'arena, 'src> {
                 _ => PartKind::Other,
             },
             Self::OfEnum(member) => match &member.kind {
+                EnumMemberKind::Case(case) => PartKind::Case(case.name),
                 EnumMemberKind::Method(method) => PartKind::Method(method),
                 EnumMemberKind::Property(property) => PartKind::Property(property),
                 EnumMemberKind::ClassConst(constant) => PartKind::Constant(constant),
@@ -150,7 +152,13 @@ impl Reader<'_> {
     /// Traits, constants and properties.
     fn declare(&mut self, part: Part<'_, '_, '_>, class: &mut Class) {
         match part.kind() {
-            PartKind::Traits(used) => class.parents.extend(self.classes_named(&used.traits)),
+            PartKind::Traits(used) => {
+                class.parents.extend(self.classes_named(&used.traits));
+                class
+                    .trait_rules
+                    .extend(used.adaptations.iter().flat_map(|adaptation| self.trait_rules(&adaptation.kind)));
+            }
+            PartKind::Case(name) => class.constants.push(Item::keyed(name.or_error(), Node::default())),
             PartKind::Constant(constant) => {
                 class.constants.push(Item::keyed(constant.name.or_error(), self.value(&constant.value)));
             }
@@ -168,6 +176,21 @@ impl Reader<'_> {
                 }
             }
             PartKind::Other => {}
+        }
+    }
+
+    fn trait_rules(&self, adaptation: &TraitAdaptationKind<'_, '_>) -> Vec<TraitRule> {
+        let written = |name: &Name<'_, '_>| self.text(name.span()).to_owned();
+        match adaptation {
+            TraitAdaptationKind::Alias { trait_name, method, new_name: Some(alias), .. } => {
+                let owner = trait_name.as_ref().map(|name| self.class_at(name.span()));
+                vec![TraitRule::Alias { owner, method: written(method), alias: written(alias) }]
+            }
+            TraitAdaptationKind::Precedence { method, insteadof, .. } => {
+                let owners = self.classes_named(insteadof).into_iter();
+                owners.map(|owner| TraitRule::Hide { owner, method: written(method) }).collect()
+            }
+            _ => Vec::new(),
         }
     }
 

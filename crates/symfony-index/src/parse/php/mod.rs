@@ -34,6 +34,7 @@ struct Reader<'a> {
     declared_types: HashMap<String, String>,
     /// Of the function that is being read.
     returns: Vec<Node>,
+    reads_current_route: bool,
     facts: Facts,
 }
 
@@ -44,7 +45,8 @@ pub fn parse(path: &str, source: &str) -> Facts {
     if parser_gave_up || depth::is_too_deep(&parsed.program) {
         return Facts::unreadable(Fault::new(1, TOO_DEEP));
     }
-    let mut reader = Reader { path, source, lines: LineIndex::new(source), ..Reader::default() };
+    let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
+    let mut reader = Reader { path, source, lines: LineIndex::new(source), reads_current_route, ..Reader::default() };
     let _ = reader.visit_program(&parsed.program);
     // What only PHP's compiler refuses, such as a repeated modifier, is read in full.
     let syntax_errors = parsed.errors.iter().filter(|error| error.phase() == Phase::Parse);

@@ -2,7 +2,7 @@
 
 use php_ast::{
     Arg, ArgKind, ArrayElement, ArrayElementKind, BinaryOp, CallableCreateKind, Expr, ExprKind, FunctionCallExpr,
-    MagicConstKind, MethodCallExpr, StaticAccessExpr, StaticMethodCallExpr,
+    MagicConstKind, MethodCallExpr, StaticAccessExpr, StaticMethodCallExpr, StringPart,
 };
 
 use super::Reader;
@@ -49,6 +49,14 @@ impl Reader<'_> {
             ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path))),
             ExprKind::MagicConst(MagicConstKind::Class) => Value::Text(self.class.clone()),
             ExprKind::Variable(_) if text == "$this" => Value::Text(self.class.clone()),
+            ExprKind::Variable(_) => Value::Variable(text.to_owned()),
+            ExprKind::InterpolatedString(parts) => {
+                Value::Concat(parts.iter().map(|part| self.string_part(part, line)).collect())
+            }
+            // A route's `alias` can be this instead of a text.
+            ExprKind::New(new) if self.class_at(new.class.span).ends_with("\\DeprecatedAlias") => {
+                return self.arguments(line, &new.args).argument(0, "aliasName").clone();
+            }
             ExprKind::ClassConstAccess(access) => self.class_constant(access),
             ExprKind::Binary(binary) if binary.op == BinaryOp::Concat => {
                 Value::Concat(vec![self.value(binary.left), self.value(binary.right)])
@@ -61,9 +69,14 @@ impl Reader<'_> {
             ExprKind::Match(matched) => Value::Either(matched.arms.iter().map(|arm| self.value(&arm.body)).collect()),
             ExprKind::CallableCreate(callable) => self.callable(&callable.kind),
             ExprKind::FunctionCall(call) => self.helper(call, line),
-            ExprKind::MethodCall(call) => self.optional_reference(call, line),
+            ExprKind::MethodCall(call) => self.modified_helper(call, line),
             ExprKind::StaticMethodCall(call) if self.wraps_configuration(call) => {
-                return self.first_argument(&call.args, line);
+                let configuration = self.first_argument(&call.args, line);
+                return if self.text(call.class.span) == "App" {
+                    with_app_defaults(configuration)
+                } else {
+                    configuration
+                };
             }
             _ => Value::Unknown,
         };
@@ -72,6 +85,16 @@ impl Reader<'_> {
 
     fn first_argument(&self, arguments: &[Arg<'_, '_>], line: u32) -> Node {
         self.arguments(line, arguments).at(0).clone()
+    }
+
+    fn string_part(&self, part: &StringPart<'_, '_>, line: u32) -> Node {
+        match part {
+            StringPart::Literal(literal) => {
+                literal.to_str().map_or(Node::unknown(line), |text| Node::string(line, text))
+            }
+            StringPart::Expr(expression) => self.value(expression),
+            _ => Node::unknown(line),
+        }
     }
 
     fn class_constant(&self, access: &StaticAccessExpr<'_, '_>) -> Value {
@@ -113,13 +136,23 @@ impl Reader<'_> {
         ])
     }
 
-    fn optional_reference(&self, call: &MethodCallExpr<'_, '_>, line: u32) -> Value {
-        if !OPTIONAL_REFERENCES.contains(&self.text(call.method.span)) {
+    /// `service(…)->nullOnInvalid()` and `env(…)->int()`.
+    fn modified_helper(&self, call: &MethodCallExpr<'_, '_>, line: u32) -> Value {
+        let method = self.text(call.method.span);
+        if !matches!(call.object.kind, ExprKind::FunctionCall(_) | ExprKind::MethodCall(_)) {
             return Value::Unknown;
         }
         let Value::Concat(mut parts) = self.value(call.object).value else { return Value::Unknown };
-        // The `@` of `service(…)`.
-        parts[0] = Node::string(line, "@?");
+        match parts.first().and_then(Node::text) {
+            Some("@") if OPTIONAL_REFERENCES.contains(&method) => parts[0] = Node::string(line, "@?"),
+            // Each processor goes in front of those before it: `%env(default:fallback:int:NAME)%`.
+            Some("%env(") => {
+                let arguments = self.arguments(line, &call.args);
+                let words = [Node::string(line, method)].into_iter().chain(arguments.list().into_iter().cloned());
+                parts.splice(1..1, words.flat_map(|word| [word, Node::string(line, ":")]));
+            }
+            _ => return Value::Unknown,
+        }
         Value::Concat(parts)
     }
 
@@ -132,4 +165,21 @@ impl Reader<'_> {
 /// As opposed to an expression that gives a class at run time.
 fn is_name(class: &Expr<'_, '_>) -> bool {
     matches!(class.kind, ExprKind::Name(_) | ExprKind::Identifier(_))
+}
+
+/// `App::config` autowires and autoconfigures every block of services whose `_defaults` do not say otherwise.
+fn with_app_defaults(mut configuration: Node) -> Node {
+    let Value::Array(items) = &mut configuration.value else { return configuration };
+    for item in items {
+        if item.name().is_some_and(|key| key.starts_with("when@")) {
+            item.node = with_app_defaults(std::mem::take(&mut item.node));
+        } else if item.name() == Some("services") && item.node.is_array() {
+            let line = item.node.line;
+            let implied = ["autowire", "autoconfigure"].map(|key| Item::keyed(key, Node::boolean(line, true)));
+            let defaults = Node::array(line, [&implied, item.node.get("_defaults").items()].concat());
+            // Of two equal keys, the later counts.
+            item.node.push(Item::keyed("_defaults", defaults));
+        }
+    }
+    configuration
 }

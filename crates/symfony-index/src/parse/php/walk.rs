@@ -27,6 +27,7 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
             }
             StmtKind::Use(declaration) => self.import(declaration),
             StmtKind::Return(Some(value)) => self.record_return(value),
+            StmtKind::Switch(switch) => self.record_comparison(switch.body.cases.iter().flat_map(|case| &case.value)),
             StmtKind::Function(function) => {
                 self.in_function(&function.params, |reader| walk_stmt(reader, statement));
                 return Walked::Continue(());

@@ -8,7 +8,10 @@ use crate::value::{Item, Node, Value};
 const WORD_OPERATORS: [&str; 10] = ["and", "or", "xor", "not", "in", "is", "matches", "starts", "ends", "has"];
 /// As in `not in`, `starts with` and `has some`.
 const SECOND_WORDS: [&str; 4] = ["in", "with", "some", "every"];
+const COMPARISONS: [&str; 6] = ["==", "!=", "===", "!==", "in", "not"];
 const UNARY_OPERATORS: [&str; 4] = ["not", "-", "+", "..."];
+/// Words of tags and of `b-and`, which brackets can follow.
+const KEYWORDS: [&str; 12] = ["and", "as", "from", "if", "in", "into", "only", "or", "tags", "ttl", "with", "xor"];
 /// Punctuation that ends an expression.
 const TERMINATORS: [&str; 6] = [")", "]", "}", ",", ":", "="];
 
@@ -98,15 +101,48 @@ impl<'a> Parser<'a> {
                 let test = self.name().unwrap_or_default();
                 // `same as`, `divisible by`
                 self.eat_any(&["as", "by"]);
-                self.record_with_arguments(CallKind::Test, test, self.line);
+                let line = self.line;
+                let arguments = self.arguments();
+                if test == "same" {
+                    self.record_comparison(arguments.iter().map(|argument| &argument.node));
+                }
+                self.record(CallKind::Test, test, line, arguments);
                 Value::Unknown
             }
             _ => {
                 self.eat_any(&SECOND_WORDS);
-                self.operand();
+                let right = self.operand();
+                if COMPARISONS.contains(&operator) {
+                    self.record_comparison([&left, &right]);
+                }
                 Value::Unknown
             }
         }
+    }
+
+    fn record_comparison<'node>(&mut self, operands: impl IntoIterator<Item = &'node Node>) {
+        if !self.reads_current_route {
+            return;
+        }
+        let texts = operands.into_iter().flat_map(Node::list).filter(|operand| operand.text().is_some());
+        self.record(CallKind::Comparison, "", self.line, texts.cloned());
+    }
+
+    /// Whether `is defined` or `is not defined` comes next.
+    fn is_tested(&self) -> bool {
+        let mut following =
+            self.tokens.iter().rev().map(|(token, _)| token).filter(|token| **token != Token::Name("not"));
+        following.next() == Some(&Token::Name("is")) && following.next() == Some(&Token::Name("defined"))
+    }
+
+    fn function_call(&mut self, name: &str, line: u32) {
+        let arguments = self.arguments();
+        if self.is_tested()
+            && let Some(tested) = arguments.first().and_then(|argument| argument.node.text())
+        {
+            self.record_guard(tested, line);
+        }
+        self.record(CallKind::Function, name, line, arguments);
     }
 
     fn record_with_arguments(&mut self, kind: CallKind, name: &str, line: u32) {
@@ -149,14 +185,21 @@ impl<'a> Parser<'a> {
         match (name, self.imports.get(name).cloned(), self.peek()) {
             ("true" | "false", ..) => return Value::Bool(name == "true"),
             ("null" | "none", ..) => return Value::Null,
-            (_, Some(Import::Template(template)), Some(".")) => {
+            (_, Some(Import::Template(template)), Some("." | "?.")) => {
                 self.next();
-                let name = self.name().unwrap_or_default();
-                self.macro_call(template, name, line);
+                match self.name() {
+                    Some(name) => self.macro_call(template, name, line),
+                    // `macros.(name)(…)`
+                    None => {
+                        self.arguments();
+                        self.arguments();
+                    }
+                }
             }
+            (_, Some(Import::Macro { name, .. }), Some("is")) if self.is_tested() => self.record_guard(name, line),
             (_, Some(Import::Macro { template, name }), Some("(")) => self.macro_call(template, name, line),
             ("_self", ..) => return Value::Null,
-            (.., Some("(")) => self.record_with_arguments(CallKind::Function, name, line),
+            (.., Some("(")) if !KEYWORDS.contains(&name) => self.function_call(name, line),
             _ => {}
         }
         Value::Unknown
@@ -165,6 +208,9 @@ impl<'a> Parser<'a> {
     fn macro_call(&mut self, template: Node, name: &str, line: u32) {
         self.record(CallKind::Macro, name, line, [template]);
         self.arguments();
+        if self.is_tested() {
+            self.record_guard(name, line);
+        }
     }
 
     /// Attributes, filters and subscripts.

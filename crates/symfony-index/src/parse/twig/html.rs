@@ -17,13 +17,25 @@ pub fn calls(html: &str) -> Vec<Call> {
     let lines = LineIndex::new(html);
     let mut calls = Vec::new();
     let mut attribute = String::new();
+    // In the tag `<twig:component is="Name">`.
+    let mut awaits_name = false;
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
         let line = lines.line_at(span.start);
         match event {
-            CallbackEvent::OpenStartTag { name } if name != b"twig:block" => {
-                if let Some(component) = component_name(html, span.start, name.len()) {
-                    calls.push(Call::new(CallKind::Tag, "component", line, [Node::string(line, component)]));
+            CallbackEvent::OpenStartTag { name } => {
+                awaits_name = name == b"twig:component";
+                if !awaits_name
+                    && name != b"twig:block"
+                    && let Some(component) = component_name(html, span.start, name.len())
+                {
+                    calls.push(component_call(line, component));
                 }
+            }
+            CallbackEvent::AttributeValue { value } if awaits_name && attribute == "is" => {
+                calls.push(component_call(line, &String::from_utf8_lossy(value)));
+            }
+            CallbackEvent::AttributeValue { .. } if awaits_name && attribute == ":is" => {
+                calls.push(Call::new(CallKind::Tag, "component", line, [Node::unknown(line)]));
             }
             CallbackEvent::AttributeName { name } => attribute = String::from_utf8_lossy(name).into_owned(),
             CallbackEvent::AttributeValue { value } if attribute.starts_with("data-") => {
@@ -38,6 +50,11 @@ pub fn calls(html: &str) -> Vec<Call> {
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
     calls
+}
+
+fn component_call(line: u32, name: &str) -> Call {
+    let name = if name.contains(COMPUTED) { Node::unknown(line) } else { Node::string(line, name) };
+    Call::new(CallKind::Tag, "component", line, [name])
 }
 
 /// Read from the source, since the tokenizer puts an element's name into lower case.

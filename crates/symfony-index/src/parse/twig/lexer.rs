@@ -28,7 +28,7 @@ pub struct Lexed<'a> {
     pub fault: Option<Fault>,
 }
 
-const LONG_OPERATORS: [&str; 11] = ["...", "<=>", "..", "?:", "??", "?.", "=>", "==", "!=", "<=", ">="];
+const LONG_OPERATORS: [&str; 13] = ["...", "<=>", "===", "!==", "..", "?:", "??", "?.", "=>", "==", "!=", "<=", ">="];
 /// As in `{{- a -}}`.
 const WHITESPACE_MODIFIERS: [char; 2] = ['-', '~'];
 

@@ -32,6 +32,8 @@ const PAIRED_TAGS: [&str; 14] = [
     "with",
 ];
 
+const CURRENT_ROUTE: [&str; 5] = ["'_route'", "\"_route\"", "._route", "current_route", "currentRoute"];
+
 struct OpenTag<'a> {
     name: &'a str,
     line: u32,
@@ -54,12 +56,14 @@ struct Parser<'a> {
     depth: usize,
     open_tags: Vec<OpenTag<'a>>,
     imports: HashMap<&'a str, Import<'a>>,
+    reads_current_route: bool,
     facts: Facts,
 }
 
 pub fn parse(source: &str) -> Facts {
     let lexed = lex(source);
-    let mut parser = Parser::default();
+    let reads_current_route = CURRENT_ROUTE.iter().any(|spelling| source.contains(spelling));
+    let mut parser = Parser { reads_current_route, ..Parser::default() };
     // The first fault is kept, and the lexer's explains any that follow from it.
     parser.facts.fault = lexed.fault;
     parser.imports.insert("_self", Import::Template(Node::default()));
@@ -123,6 +127,10 @@ impl<'a> Parser<'a> {
         self.facts.calls.push(Call::new(kind, name, line, arguments));
     }
 
+    fn record_guard(&mut self, name: &str, line: u32) {
+        self.record(CallKind::Guard, name, line, Vec::<Item>::new());
+    }
+
     fn fail(&mut self, reason: impl Into<String>) {
         self.facts.fault.get_or_insert(Fault::new(self.line, reason));
     }
@@ -174,6 +182,12 @@ impl<'a> Parser<'a> {
                 while !self.tokens.is_empty() && !matches!(self.peek(), Some("only" | ")" | "]" | "}" | ":")) {
                     let themes = self.expression();
                     arguments.extend(themes.list().into_iter().cloned());
+                }
+            }
+            "guard" => {
+                let _kind = self.name();
+                if let Some(name) = self.name() {
+                    self.record_guard(name, line);
                 }
             }
             "apply" => {

@@ -6,7 +6,8 @@
 //! ]
 //! ```
 //!
-//! Indentation means nothing there, so such lines are indented before the library sees them.
+//! Indentation means nothing there, so such lines are indented before the library sees them. Symfony also takes a
+//! lone `-` for a text there, as in `{ slug: -, page: 1 }`, so that is quoted.
 
 /// Bounds how much a file can grow. No configuration is nested this far.
 const MAX_PADDING: usize = 80;
@@ -22,8 +23,14 @@ pub fn indent_collections(text: &str) -> String {
             let missing = scanner.child_indentation.saturating_sub(indentation);
             indented += &" ".repeat(missing.min(MAX_PADDING));
         }
-        indented += line;
         scanner.read_line(line, indentation);
+        let mut copied = 0;
+        for column in scanner.lone_dashes.drain(..) {
+            indented += &line[copied..column];
+            indented += "'-'";
+            copied = column + 1;
+        }
+        indented += &line[copied..];
     }
     indented
 }
@@ -37,6 +44,8 @@ struct Scanner {
     in_unquoted_scalar: bool,
     /// One more than the column of the latest key or `-` outside brackets.
     child_indentation: usize,
+    /// Their columns in the latest line.
+    lone_dashes: Vec<usize>,
 }
 
 impl Scanner {
@@ -78,6 +87,9 @@ impl Scanner {
                     self.in_unquoted_scalar = false;
                 }
                 (None, _) if self.in_unquoted_scalar => {}
+                (None, '-') if in_flow && line[column + 1..].trim_start().starts_with([',', ']', '}']) => {
+                    self.lone_dashes.push(column);
+                }
                 (None, '-' | '?') if ends_word && !in_flow => {
                     self.child_indentation = column + 1;
                     node_column = line.len() - line[column + 1..].trim_start_matches(BLANKS).len();

@@ -109,7 +109,8 @@ fn size(node: &Node) -> usize {
 }
 
 fn scalar(text: String, style: TScalarStyle, tag: Option<&str>) -> Value {
-    if let (Some("php/const"), Some((class, name))) = (tag, text.split_once("::")) {
+    if let (Some("php/const" | "php/enum"), Some((class, name))) = (tag, text.split_once("::")) {
+        let name = name.trim_end_matches("->value");
         return Value::Constant(class.trim_start_matches('\\').to_owned(), name.to_owned());
     }
     match (style, text.to_ascii_lowercase().as_str()) {

@@ -1,0 +1,81 @@
+//! A small application with no `vendor/`, to which each test adds its own files.
+
+#![allow(dead_code, reason = "each file of tests uses a part")]
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
+use php_serena_symfony::{Files, answer};
+use serde_json::{Value, json};
+
+const STOCK_FILES: [(&str, &str); 6] = [
+    ("composer.json", r#"{"autoload": {"psr-4": {"App\\": "src/"}}}"#),
+    ("config/bundles.php", "<?php return [];"),
+    ("config/routes.yaml", "controllers: { resource: ../src/, type: attribute }"),
+    ("config/services.yaml", "services:\n  _defaults: { autoconfigure: true }\n  App\\: { resource: ../src/ }"),
+    ("src/.gitignore", ""),
+    ("templates/base.html.twig", ""),
+];
+/// Stands before each source of `src/` that has no opening tag, on its first line.
+const PHP_HEADER: &str = r"<?php namespace App; use Symfony\Component\Routing\Attribute\Route; ";
+
+pub struct Application(tempfile::TempDir);
+
+impl Application {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        Self::of(&[&STOCK_FILES, files].concat())
+    }
+
+    /// Without the stock files.
+    pub fn of(files: &[(&str, &str)]) -> Self {
+        let application = Self(tempfile::tempdir().unwrap());
+        for (name, content) in files {
+            application.write(name, content);
+        }
+        application
+    }
+
+    pub fn write(&self, name: &str, content: &str) {
+        let path = self.0.path().join(name);
+        let header = if name.ends_with(".php") && !content.starts_with("<?php") { PHP_HEADER } else { "" };
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, format!("{header}{content}")).unwrap();
+    }
+
+    pub fn remove(&self, name: &str) {
+        std::fs::remove_file(self.0.path().join(name)).unwrap();
+    }
+
+    /// A line for each entry of one list of the answer.
+    pub fn ask(&self, list: &str, question: Value) -> Vec<String> {
+        let request = serde_json::from_value(question).unwrap();
+        let answer = serde_json::to_value(answer(&mut Files::new(self.0.path().to_owned()), &request)).unwrap();
+        assert_eq!(answer["unparsable"], json!([]));
+        answer[list].as_array().unwrap().iter().map(line_of).collect()
+    }
+
+    pub fn list(&self, query: &str) -> Vec<String> {
+        self.ask("results", json!({ "query": query }))
+    }
+
+    pub fn check(&self) -> Vec<String> {
+        self.list("check")
+    }
+
+    pub fn usages(&self, symbol: &str, path: &str) -> Vec<String> {
+        self.ask("results", json!({ "query": "usages", "name": symbol, "path": path }))
+    }
+}
+
+pub const NOTHING: [&str; 0] = [];
+
+/// The place, then each text, and the name of each flag.
+fn line_of(row: &Value) -> String {
+    let mut words = vec![format!("{}:{}", row["file"].as_str().unwrap(), row["line"])];
+    for (key, value) in row.as_object().unwrap() {
+        match value {
+            Value::String(text) if key != "file" => words.push(text.clone()),
+            Value::Bool(true) => words.push(key.clone()),
+            _ => {}
+        }
+    }
+    words.join(" ")
+}
