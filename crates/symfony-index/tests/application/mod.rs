@@ -40,6 +40,10 @@ impl Application {
         std::fs::write(path, format!("{header}{content}")).unwrap();
     }
 
+    pub fn root(&self) -> &std::path::Path {
+        self.0.path()
+    }
+
     pub fn remove(&self, name: &str) {
         std::fs::remove_file(self.0.path().join(name)).unwrap();
     }

@@ -1,0 +1,129 @@
+//! What a plan rewrites, lists and refuses. Acceptance has Symfony judge the renames of a whole application.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
+mod application;
+
+use application::{Application, NOTHING};
+use php_serena_symfony::{Files, answer};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+const SHOP: &str = "#[Route('/shop', name: 'shop_')]\nclass Shop {\n#[Route('/', name: 'list')] function list() {}\n\
+                    #[Route('/one')] function show() {} }";
+
+fn plan(application: &Application, renaming: Value) -> Value {
+    let request = serde_json::from_value(json!({ "query": "plan_rename", "renaming": renaming })).unwrap();
+    serde_json::to_value(answer(&mut Files::new(application.root().to_owned()), &request)).unwrap()
+}
+
+fn plan_name(application: &Application, kind: &str, old: &str, new: &str) -> Value {
+    plan(application, json!({ "name": { "kind": kind, "old": old, "new": new } }))
+}
+
+fn read(application: &Application, file: &str) -> String {
+    std::fs::read_to_string(application.root().join(file)).unwrap()
+}
+
+fn apply(application: &Application, plan: &Value) {
+    for edit in plan["edits"].as_array().unwrap_or_else(|| panic!("{plan}")).iter().rev() {
+        let [file, old, new] = ["file", "old", "new"].map(|key| edit[key].as_str().unwrap());
+        let start = edit["start"].as_u64().unwrap() as usize;
+        let mut text = read(application, file);
+        assert_eq!(&text[start..start + old.len()], old);
+        text.replace_range(start..start + old.len(), new);
+        std::fs::write(application.root().join(file), text).unwrap();
+    }
+}
+
+fn files_of(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|entry| entry["file"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_namesake_on_the_same_line_is_listed_and_not_rewritten() {
+    let link = "<a href=\"{{ path('shop_list') }}\" class=\"{{ 'shop_list' }}\">shop_list</a>";
+    let application = Application::with(&[("src/Shop.php", SHOP), ("templates/a.html.twig", link)]);
+    let plan = plan_name(&application, "route", "shop_list", "shop_index");
+    apply(&application, &plan);
+    assert_eq!(read(&application, "templates/a.html.twig"), link.replacen("shop_list", "shop_index", 1));
+    assert!(read(&application, "src/Shop.php").contains("name: 'index')] function list()"));
+    assert_eq!(files_of(&plan["uncertain"]), ["templates/a.html.twig"]);
+    assert_eq!(application.check(), NOTHING);
+}
+
+#[test]
+fn a_use_that_is_put_together_or_not_in_utf8_is_left_and_said() {
+    let joined = "{{ path('shop_' ~ 'list') }}";
+    let application = Application::with(&[("src/Shop.php", SHOP), ("templates/a.html.twig", joined)]);
+    std::fs::write(application.root().join("templates/b.html.twig"), b"caf\xe9 {{ path('shop_list') }}").unwrap();
+    let plan = plan_name(&application, "route", "shop_list", "shop_index");
+    assert_eq!(files_of(&plan["left"]), ["templates/a.html.twig", "templates/b.html.twig"]);
+}
+
+#[test]
+fn what_cannot_be_done_is_refused() {
+    let application = Application::with(&[("src/Shop.php", SHOP), ("templates/a.html.twig", "")]);
+    for (kind, old, new, reason) in [
+        ("route", "shop_list", "store_list", "is put together at `src/Shop.php:3`"),
+        ("route", "shop_list", "shop_app_shop_show", "is taken at `src/Shop.php:4`"),
+        ("route", "shop_list", "shop_'.evil().'", "is not a valid name"),
+        ("route", "nowhere", "somewhere", "does not define `nowhere`"),
+        ("template", "a.html.twig", "base.html.twig", "is taken by `templates/base.html.twig`"),
+        ("template", "a.html.twig", "b/../../b.html.twig", "is not a valid name"),
+        ("template", "a.html.twig", "@Admin/a.html.twig", "is in another namespace"),
+        ("service", r"App\Shop", "shop", "rename the class"),
+    ] {
+        let plan = plan_name(&application, kind, old, new);
+        assert!(plan["refusal"].as_str().is_some_and(|refusal| refusal.contains(reason)), "{new}: {plan}");
+    }
+}
+
+fn plan_method(application: &Application, class: &str, old: &str, uses: Value) -> Value {
+    plan(application, json!({ "symbol": { "old": old, "new": "other", "classes": [class], "uses": uses } }))
+}
+
+#[test]
+fn a_derived_route_name_is_kept() {
+    let application = Application::with(&[("src/Shop.php", SHOP)]);
+    let plan = plan_method(&application, r"App\Shop", "show", json!([["src/Shop.php", 4]]));
+    apply(&application, &plan);
+    assert!(read(&application, "src/Shop.php").contains("#[Route('/one', name: 'app_shop_show')]"));
+    assert_eq!((&plan["kept_routes"], &plan["left"]), (&json!(["shop_app_shop_show"]), &json!([])));
+}
+
+#[test]
+fn a_listener_that_is_found_by_its_name_is_left_and_said() {
+    let listener = "#[\\Symfony\\Component\\EventDispatcher\\Attribute\\AsEventListener('app.done')]\n\
+                    class Bell { function onAppDone() {} }";
+    let application = Application::with(&[("src/Bell.php", listener)]);
+    let plan = plan_method(&application, r"App\Bell", "onAppDone", json!([["src/Bell.php", 1]]));
+    assert_eq!((files_of(&plan["edits"]), files_of(&plan["left"])), (vec![], vec!["src/Bell.php"]));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(14), ..ProptestConfig::default() })]
+
+    /// In files as people save them, with the name as prose and inside a longer name too.
+    #[test]
+    fn only_the_links_change(
+        start in "\u{feff}?",
+        line_end in "\r?\n",
+        prose in "[a-zé😀 ]{0,12}",
+        new in "[a-z]{1,6}(\\.[a-z_]{1,6})?",
+    ) {
+        let yaml = |name: &str| {
+            let lines = [
+                &format!("{start}# {prose} app.size"),
+                "parameters:",
+                &format!("  {name}: 3"),
+                &format!("  app.size.most: '{prose} %{name}% app.size'"),
+            ];
+            lines.join(&line_end)
+        };
+        let application = Application::with(&[("config/services.yaml", &yaml("app.size"))]);
+        apply(&application, &plan_name(&application, "parameter", "app.size", &new));
+        prop_assert_eq!(read(&application, "config/services.yaml"), yaml(&new));
+    }
+}
