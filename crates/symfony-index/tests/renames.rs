@@ -63,6 +63,15 @@ fn a_use_that_is_put_together_or_not_in_utf8_is_left_and_said() {
 }
 
 #[test]
+fn a_parameter_that_symfony_may_read_is_said() {
+    let application =
+        Application::with(&[("config/services.yaml", "parameters: { router.request_context.host: a, app.host: b }")]);
+    let shared = |old| plan_name(&application, "parameter", old, "other")["shared"].clone();
+    assert_eq!(files_of(&shared("router.request_context.host")), ["config/services.yaml"]);
+    assert_eq!(shared("app.host"), json!([]));
+}
+
+#[test]
 fn what_cannot_be_done_is_refused() {
     let application = Application::with(&[("src/Shop.php", SHOP), ("templates/a.html.twig", "")]);
     for (kind, old, new, reason) in [

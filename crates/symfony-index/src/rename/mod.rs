@@ -56,6 +56,8 @@ pub struct Plan {
     pub uncertain: Vec<Edit>,
     /// Places that mean it, and cannot be rewritten.
     pub left: Vec<Place>,
+    /// The definitions of a name that a package may know too.
+    pub shared: Vec<Place>,
     /// Files that spell the name and do not parse.
     pub unparsable: Vec<String>,
     /// Routes whose names followed from a renamed symbol, and which their attributes now name.

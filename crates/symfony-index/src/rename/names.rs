@@ -49,6 +49,7 @@ pub fn rename_name(files: &mut Files, kind: Kind, old: &str, new: &str) -> Refus
     Ok(Plan {
         uncertain: uncertain.map(|found| found.replaced_by(new)).collect(),
         left: still_old.filter_map(|seen| seen.place.clone()).chain(before.other_spellings).collect(),
+        shared: if may_be_a_packages(kind, old) { before.definitions } else { Vec::new() },
         moves: before.moves,
         unparsable: files
             .unparsable()
@@ -58,6 +59,11 @@ pub fn rename_name(files: &mut Files, kind: Kind, old: &str, new: &str) -> Refus
         kept_routes: Vec::new(),
         edits,
     })
+}
+
+/// Defining `router.request_context.host` is how an application tells Symfony something. Its own names begin with `app`.
+fn may_be_a_packages(kind: Kind, name: &str) -> bool {
+    matches!(kind, Kind::Service | Kind::Parameter) && !name.starts_with("app.") && !name.starts_with("app_")
 }
 
 fn refuse_invalid(kind: Kind, old: &str, new: &str) -> Refusable<()> {

@@ -73,7 +73,7 @@ class Refactorings:
         proposal = symfony_renames.propose(plan, kind, old, new)
         count = sum(map(len, proposal.edits.values()))
         moved = "".join(f" Its file is now `{path}`." for path in proposal.moves.values())
-        summary = f"Renamed the {kind.replace('_', ' ')} `{old}` to `{new}` in {count} places.{moved}"
+        summary = f"Renamed the {kind.replace('_', ' ')} `{old}` to `{new}` ({count} changes applied).{moved}"
         return self._conclude(plan, proposal, old, summary, preview)
 
     def move_namespace(self, old: str, new: str, preview: bool) -> Outcome:

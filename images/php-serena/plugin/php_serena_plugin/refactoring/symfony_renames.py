@@ -31,7 +31,8 @@ def propose(plan: Plan, kind: str, old: str, new: str) -> Proposal:
     for replacement in planned["edits"]:
         document, edit = _located(plan, replacement)
         edits.setdefault(document, []).append(edit)
-    doubts = _left(plan, planned, "it uses the name in a way that cannot be rewritten")
+    doubts = _doubts(plan, planned["left"], "it uses the name in a way that cannot be rewritten")
+    doubts += _doubts(plan, planned["shared"], "this was renamed, but a package may still expect the old name")
     for replacement in planned["uncertain"]:
         document, edit = _located(plan, replacement)
         doubts.append(Doubt(Rank.STRING, document, edit.start, edit.end, "a string may name it", edit.text))
@@ -61,7 +62,7 @@ def follow(plan: Plan, findings: Findings, full_name: str) -> None:
         its_edits = findings.edits.setdefault(document, [])
         if not any(other.start < edit.end and edit.start < other.end for other in its_edits):
             its_edits.append(edit)
-    findings.doubts += _left(plan, planned, "Symfony derives a name here, and the rename breaks that")
+    findings.doubts += _doubts(plan, planned["left"], "Symfony derives a name here, and the rename breaks that")
     findings.notes += [
         f"The route `{name}` keeps that name, which its attribute now gives." for name in planned["kept_routes"]
     ]
@@ -82,5 +83,5 @@ def _located(plan: Plan, replacement: _Replacement) -> tuple[Document, Edit]:
     return document, Edit(document.at_byte(start), document.at_byte(start + len(old)), replacement["new"])
 
 
-def _left(plan: Plan, planned: symfony_index.Answer, reason: str) -> list[Doubt]:
-    return [conventions.doubt_of(plan.read(place["file"]), place | {"kind": reason}) for place in planned["left"]]
+def _doubts(plan: Plan, places: list[Any], reason: str) -> list[Doubt]:
+    return [conventions.doubt_of(plan.read(place["file"]), place | {"kind": reason}) for place in places]
