@@ -109,3 +109,38 @@ fn constants_and_enums_are_used_and_checked() {
         ["templates/a.twig:2 twig attribute Spades possible"]
     );
 }
+
+#[test]
+fn a_test_or_a_finder_makes_a_finding_only_possible() {
+    let files = [
+        ("tests/PageTest.php", r"class PageTest { function a(\Twig\Environment $mock) { $mock->render('any'); } }"),
+        ("src/Finder.php", r"class Finder implements \Symfony\UX\TwigComponent\ComponentTemplateFinderInterface {}"),
+    ];
+    assert_eq!(
+        check("<twig:Any/>", &files),
+        ["unknown component Any possible", "tests/PageTest.php:1 missing template any possible"]
+    );
+}
+
+#[test]
+fn config_builders_say_where_templates_are() {
+    let twig = r"<?php return function (Symfony\Config\TwigConfig $twig) { $twig->debug(true)->path(dirname(__DIR__, 2).'/ui', 'Ui'); };";
+    let components =
+        r"<?php return function (Symfony\Config\TwigComponentConfig $config) { $config->defaults('App\\', '@Ui'); };";
+    let files = [
+        ("config/packages/twig.php", twig),
+        ("config/packages/twig_component.php", components),
+        ("src/Card.php", r"#[\Symfony\UX\TwigComponent\Attribute\AsTwigComponent] class Card {}"),
+        ("ui/Card.html.twig", ""),
+    ];
+    assert_eq!(check("<twig:Card/>{% include '@Ui/gone.twig' %}", &files), ["missing template @Ui/gone.twig"]);
+}
+
+#[test]
+fn a_folder_that_code_adds_may_have_the_templates_of_its_namespace() {
+    let template = "{% include 'gone.twig' %}";
+    let adding =
+        |namespace| format!("class Theme {{ function a($loader) {{ $loader->addPath($folder, '{namespace}'); }} }}");
+    assert_eq!(check(template, &[("src/Theme.php", &adding("__main__"))]), ["missing template gone.twig possible"]);
+    assert_eq!(check(template, &[("src/Theme.php", &adding("theme"))]), ["missing template gone.twig"]);
+}

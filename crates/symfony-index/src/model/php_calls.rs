@@ -3,6 +3,7 @@
 use super::Strength::{Optional, Possible, Required};
 use super::{App, Area, MethodRef, Named, Place, Routes, Strength, Target};
 use crate::parse::{Call, CallKind, Language};
+use crate::value::Node;
 
 /// Controllers have these, beside Twig's environment.
 const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
@@ -63,6 +64,12 @@ impl CallSite<'_> {
             "get" if self.is_on_parameter_bag() => self.link_first(Named::Parameter, "read", &["name"], Required),
             // A service locator has ids of its own.
             "get" | "has" if self.is_on("container") => self.link_first(Named::Service, "fetched", &["id"], Optional),
+            "addPath" | "prependPath" if self.receiver.contains("loader") => {
+                self.note_template_folder(&self.call.arguments)
+            }
+            "addMethodCall" if matches!(self.call.arguments.at(0).text(), Some("addPath" | "prependPath")) => {
+                self.note_template_folder(self.call.arguments.at(1));
+            }
             "addListener" if self.is_on("dispatcher") => self.link_listener(),
             _ => {}
         }
@@ -75,6 +82,14 @@ impl CallSite<'_> {
             argument = argument.or(self.call.arguments.get(name));
         }
         self.app.link_names(named, label, self.file, argument, strength);
+    }
+
+    fn note_template_folder(&self, arguments: &Node) {
+        let namespace = self.app.evaluate(arguments.argument(1, "namespace"));
+        let named = namespace.text().filter(|namespace| *namespace != "__main__");
+        let known_part = named.map(|namespace| format!("@{namespace}/")).unwrap_or_default();
+        let place = Place::new(self.file, self.call.line);
+        self.app.unresolved_family(Area::Template, place, "a folder of templates is added by code", &known_part);
     }
 
     fn link_listener(&self) {

@@ -5,6 +5,15 @@ use super::{App, Area, MethodRef, Named, Owner, Place, Strength, Target, express
 use crate::parse::{Attribute, Class, Member};
 use crate::value::Node;
 
+/// How the ancestors begin of the classes that can find things where the conventions would not.
+const FINDERS: [(&str, Area, &str); 2] = [
+    ("Twig\\Loader\\", Area::Template, "this loader can have templates of its own"),
+    (
+        "Symfony\\UX\\TwigComponent\\ComponentTemplateFinder",
+        Area::Component,
+        "this finder can have components of its own",
+    ),
+];
 /// Where Turbo looks for an entity's template, unless `entity_template_prefixes` says otherwise.
 const BROADCAST_PREFIX: (&str, &str) = ("App\\Entity\\", "broadcast/");
 
@@ -13,9 +22,10 @@ pub fn link(app: &App<'_>) {
         for attribute in &class.attributes {
             link_attribute(app, class, None, attribute);
         }
-        if class.parents.iter().any(|parent| parent.starts_with("Twig\\Loader\\")) {
-            let place = Place::new(&class.file, class.line);
-            app.unresolved_definition(Area::Template, place, "this loader can have templates of its own");
+        for (ancestor, area, reason) in FINDERS {
+            if class.is_concrete && class.parents.iter().any(|parent| parent.starts_with(ancestor)) {
+                app.unresolved_definition(area, Place::new(&class.file, class.line), reason);
+            }
         }
         for member in &class.members {
             for parameter in &member.parameters {

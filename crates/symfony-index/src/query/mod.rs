@@ -3,6 +3,7 @@
 mod answer;
 mod check;
 mod container;
+mod doubts;
 mod found;
 mod models;
 mod request;

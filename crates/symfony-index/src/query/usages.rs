@@ -1,11 +1,11 @@
 //! The uses of one PHP or JavaScript symbol that no language server sees.
 
 use super::answer::{LinkRow, Row};
+use super::doubts::doubts;
 use super::found::{Found, uses, uses_of};
 use crate::files::File;
 use crate::model::{
-    Area, CONSTRUCTOR, Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Place, Route, Target,
-    Unresolved, short_name,
+    CONSTRUCTOR, Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Place, Route, Target, short_name,
 };
 use crate::parse::{Class, Language, Member};
 
@@ -13,9 +13,9 @@ use crate::parse::{Class, Language, Member};
 const ACCESSOR_PREFIXES: [&str; 4] = ["", "get", "is", "has"];
 
 /// A class, or one of its members.
-struct Symbol<'a> {
-    class: &'a Class,
-    member: Option<&'a str>,
+pub struct Symbol<'a> {
+    pub class: &'a Class,
+    pub member: Option<&'a str>,
 }
 
 pub fn usages(model: &Model<'_>, name_path: &str, path: &str) -> Found {
@@ -29,45 +29,6 @@ pub fn usages(model: &Model<'_>, name_path: &str, path: &str) -> Found {
     let mut found = Found::without_uses(rows.into_iter().map(Row::Link));
     found.unresolved = doubts(model, &symbol, file.language() == Some(Language::Script));
     found
-}
-
-/// The unresolved places that could be uses of the symbol, or could make it used.
-fn doubts(model: &Model<'_>, symbol: &Symbol<'_>, is_script: bool) -> Vec<(Place, String)> {
-    let Model { app, services, .. } = model;
-    let class = symbol.class;
-    let member = symbol.member.and_then(|name| class.member(name));
-    let is_reachable = symbol.member.is_none() || member.is_some_and(|member| member.is_public);
-    let is_callable = is_reachable && !symbol.member.is_some_and(|name| name.starts_with('$'));
-    let routes = routes_of(model, symbol);
-    let is_controller = ["Controller", "Action"].iter().any(|word| class.name.contains(word));
-    let is_service = services.own(app, &class.name).is_some()
-        || services.written().any(|service| service.definition.get("class").text() == Some(&class.name));
-    let is_component = model.components.iter().any(|component| component.class.as_ref() == Some(&class.name));
-    let has_constants = class.constants.entries().any(|(name, _)| !name.starts_with('$') && symbol.is_class_or(name));
-    let could_matter = |entry: &Unresolved| match entry.area {
-        Area::Stimulus => is_script,
-        _ if is_script => false,
-        Area::Route if entry.defines => !routes.is_empty() || (is_callable && is_controller),
-        Area::Route => routes.iter().any(|route| entry.may_stand_for(route)),
-        Area::Service if entry.defines => is_callable && is_service,
-        Area::Service => is_service && symbol.is_class_or(CONSTRUCTOR),
-        Area::PhpMember => {
-            let names_it = |member: &Member| member.name.to_lowercase().contains(&entry.known_part.to_lowercase());
-            is_reachable && member.is_some_and(names_it)
-        }
-        Area::Constant => {
-            has_constants && entry.may_stand_for(&format!("\\{}::{}", class.name, symbol.member.unwrap_or_default()))
-        }
-        Area::Component => is_component && symbol.is_class_or("mount"),
-        Area::EntryPoint | Area::TwigCallable => is_callable && entry.place.file == class.file,
-        Area::Template | Area::Parameter | Area::EnvVar => false,
-    };
-    let unresolved = app.unresolved();
-    unresolved
-        .iter()
-        .filter(|entry| could_matter(entry))
-        .map(|entry| (entry.place.clone(), entry.reason.clone()))
-        .collect()
 }
 
 fn find_symbol<'a>(file: &'a File, name_path: &'a str) -> Option<Symbol<'a>> {
@@ -122,7 +83,7 @@ impl Symbol<'_> {
         }
     }
 
-    fn is_class_or(&self, method: &str) -> bool {
+    pub fn is_class_or(&self, method: &str) -> bool {
         self.member.is_none_or(|member| member == method)
     }
 }
@@ -158,7 +119,7 @@ fn php_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
 }
 
 /// The names of the routes that the symbol is the controller of.
-fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> Vec<&'a String> {
+pub fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> Vec<&'a String> {
     let is_controller_of = |route: &&Route| {
         route.controller().is_some_and(|controller| symbol.includes(model, &MethodRef::parse(&controller)))
     };

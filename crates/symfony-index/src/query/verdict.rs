@@ -6,6 +6,8 @@ use crate::model::{
 };
 use crate::parse::Language;
 
+const TEST_FOLDERS: [&str; 3] = ["spec", "Tests", "tests"];
+
 /// From the mildest, since the mildest of all environments counts: `dev` alone has the profiler's routes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -18,9 +20,29 @@ pub enum Verdict {
 }
 
 pub fn judge(model: &Model<'_>, link: &Link) -> Verdict {
+    match judge_target(model, link) {
+        // A test can name anything to a mock, or bring a kernel of its own.
+        Verdict::Broken if is_in_tests(model, link) => Verdict::Doubtful,
+        verdict => verdict,
+    }
+}
+
+fn is_in_tests(model: &Model<'_>, link: &Link) -> bool {
+    let in_application = link.place.file.strip_prefix(&model.app.path("")).unwrap_or(&link.place.file);
+    let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
+    !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+}
+
+/// A template outside Twig's folders is rendered by an environment that has others.
+fn is_rendered_elsewhere(model: &Model<'_>, link: &Link) -> bool {
+    Language::of(&link.place.file) == Some(Language::Twig) && model.templates.name_of(&link.place.file).is_none()
+}
+
+fn judge_target(model: &Model<'_>, link: &Link) -> Verdict {
     match &link.target {
         Target::Template(name) => match model.templates.lookup(&model.app, name) {
             TemplateLookup::Found => Verdict::Sound,
+            TemplateLookup::Missing if is_rendered_elsewhere(model, link) => Verdict::Doubtful,
             TemplateLookup::Missing => undefined(model, Area::Template, name),
             TemplateLookup::Unknown => Verdict::Unknown,
         },
@@ -104,10 +126,12 @@ fn judge_callable(model: &Model<'_>, link: &Link, kind: CallableKind, name: &str
     if !provided.is_complete {
         return Verdict::Unknown;
     }
-    // A template outside Twig's folders is rendered by an environment of its own.
-    let is_rendered_elsewhere = model.templates.name_of(&link.place.file).is_none();
     let has_fallback = model.app.calls(Language::Php).any(|(_, call)| call.name.starts_with("registerUndefined"));
-    if is_rendered_elsewhere || has_fallback { Verdict::Doubtful } else { undefined(model, Area::TwigCallable, name) }
+    if is_rendered_elsewhere(model, link) || has_fallback {
+        Verdict::Doubtful
+    } else {
+        undefined(model, Area::TwigCallable, name)
+    }
 }
 
 fn judge_macro(model: &Model<'_>, template: &MacroSource, name: &str) -> Verdict {

@@ -3,6 +3,7 @@
 use super::App;
 use crate::files::File;
 use crate::model::{Area, Place, constants, placeholders};
+use crate::paths;
 use crate::value::{Item, Node};
 
 /// Parameters that name each other in a cycle end here.
@@ -30,7 +31,7 @@ impl App<'_> {
         for pattern in ["packages/*", &format!("packages/{env}/*"), "services", &format!("services_{env}")] {
             files.extend(self.config_files(pattern, &KERNEL_METHODS));
         }
-        for imported in self.kernel_imports("ContainerConfigurator") {
+        for imported in self.kernel_imports(&["ContainerConfigurator", "LoaderInterface"]) {
             if !files.iter().any(|file| file.path == imported.path) {
                 files.push(imported);
             }
@@ -72,11 +73,13 @@ impl App<'_> {
                 }
             }
             for item in content.items().iter().filter(|item| item.name().is_none()) {
-                self.unresolved_definition(
-                    Area::Service,
-                    Place::new(&file.path, item.line()),
-                    "this configuration is computed",
-                );
+                for area in areas_configured_in(&file.path) {
+                    self.unresolved_definition(
+                        *area,
+                        Place::new(&file.path, item.line()),
+                        "this configuration is computed",
+                    );
+                }
             }
             self.sections.push(Section { file: file.path.clone(), content });
         }
@@ -137,5 +140,15 @@ impl App<'_> {
             let value = self.parameters.get(name)?.value.text()?;
             Some((name, value))
         })
+    }
+}
+
+/// A file is named after the bundle that it configures.
+fn areas_configured_in(path: &str) -> &'static [Area] {
+    match paths::file_name(path).split('.').next() {
+        Some("twig") => &[Area::Template],
+        Some("twig_component") => &[Area::Component, Area::Template],
+        Some("stimulus") => &[Area::Stimulus],
+        _ => &[Area::Service],
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::App;
+use super::{App, short_name};
 use crate::files::File;
 use crate::parse::{CallKind, Class};
 use crate::value::{Node, Value};
@@ -27,12 +27,13 @@ impl App<'_> {
         self.glob(&self.path("config"), &format!("{pattern}.{endings}"))
     }
 
-    /// What the kernel imports by calls on its parameter of this class.
-    pub fn kernel_imports(&self, configurator: &str) -> Vec<Arc<File>> {
+    /// What the kernel imports by calls on its parameters of these classes.
+    pub fn kernel_imports(&self, receivers: &[&str]) -> Vec<Arc<File>> {
         let Some(file) = self.kernel().and_then(|kernel| self.files.get(&kernel.file)) else { return Vec::new() };
         let mut imported = Vec::new();
         for call in &file.facts().calls {
-            if call.kind == CallKind::Method && call.name == "import" && call.receiver.ends_with(configurator) {
+            let is_import = call.kind == CallKind::Method && matches!(call.name.as_str(), "import" | "load");
+            if is_import && receivers.contains(&short_name(&call.receiver)) {
                 let pattern = self.import_pattern(call.arguments.argument(0, "resource"));
                 let mut candidates = ["src", "", "config"].iter().map(|folder| self.glob(&self.path(folder), &pattern));
                 imported.extend(candidates.find(|files| !pattern.is_empty() && !files.is_empty()).unwrap_or_default());

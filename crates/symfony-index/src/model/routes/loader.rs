@@ -96,6 +96,14 @@ impl<'a> Loader<'a> {
         let mut routes = Routes::default();
         let loader = entry.get("type").text().filter(|loader| !loader.is_empty());
         if entry.get("resource").text() == Some(LOGOUT_LOADER) {
+            if app.settings("security", "firewalls").next().is_none() {
+                app.unresolved_family(
+                    Area::Route,
+                    place,
+                    "the firewalls, which these routes come from, were not found",
+                    "_logout_",
+                );
+            }
             for (name, path, place) in security::logout_routes(app) {
                 let mut route = Route::new(name, place);
                 route.path = path;

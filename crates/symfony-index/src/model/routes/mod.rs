@@ -41,7 +41,7 @@ impl Routes {
         for pattern in [&format!("routes/{}/*", app.env), "routes/*", "routes"] {
             files.extend(app.config_files(pattern, &["configureRoutes"]));
         }
-        files.extend(app.kernel_imports("RoutingConfigurator"));
+        files.extend(app.kernel_imports(&["RoutingConfigurator"]));
         for section in &app.sections {
             let resource = section.content.get("framework").get("router").get("resource");
             files.extend(app.resource_files(&section.file, resource));

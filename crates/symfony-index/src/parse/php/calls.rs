@@ -7,9 +7,11 @@ use crate::parse::{Call, CallKind};
 use crate::value::Node;
 
 /// The methods that `model` has a use for.
-const METHODS: [&str; 32] = [
+const METHODS: [&str; 35] = [
     "__construct",
     "addListener",
+    "addMethodCall",
+    "addPath",
     "autowire",
     "display",
     "extension",
@@ -23,6 +25,7 @@ const METHODS: [&str; 32] = [
     "import",
     "load",
     "prependExtensionConfig",
+    "prependPath",
     "redirectToRoute",
     "register",
     "registerUndefinedFilterCallback",

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use php_ast::{ClosureExpr, ExprKind, Stmt, StmtKind};
 
-use super::Reader;
+use super::{Reader, settings};
 use crate::value::{Item, Node, Value};
 
 /// A statement that cannot be followed, such as a loop, becomes an unknown value with no key.
 pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -> Node {
     let is_routing = closure.params.iter().any(|parameter| reader.text(parameter.span).contains("RoutingConfigurator"));
+    if let Some(document) = settings::document(reader, closure, line) {
+        return document;
+    }
     let mut builder = Builder::default();
     // After `$services = $container->services()`, a chain on `$services` starts in that section.
     let mut variables: HashMap<&str, Section> = HashMap::new();
@@ -39,15 +42,15 @@ pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -
 
 /// `$assigned_to = $receiver->first(…)->second(…);`
 #[derive(Default)]
-struct Chain<'a> {
+pub struct Chain<'a> {
     assigned_to: Option<&'a str>,
     receiver: Option<&'a str>,
     /// Each method with its arguments.
-    calls: Vec<(&'a str, Node)>,
+    pub calls: Vec<(&'a str, Node)>,
 }
 
 impl<'a> Chain<'a> {
-    fn of(reader: &Reader<'a>, statement: &Stmt<'_, '_>) -> Self {
+    pub fn of(reader: &Reader<'a>, statement: &Stmt<'_, '_>) -> Self {
         let mut chain = Self::default();
         let StmtKind::Expression(mut current) = statement.kind else { return chain };
         if let ExprKind::Assign(assignment) = &current.kind {
@@ -104,7 +107,7 @@ impl Builder {
         Ok(())
     }
 
-    fn append(&mut self, key: &str, value: Node) -> Result<(), NotUnderstood> {
+    fn append(&mut self, key: &str, value: impl Into<Item>) -> Result<(), NotUnderstood> {
         let entry = self.latest()?;
         let mut list = entry.get(key).clone();
         list.push(value);
@@ -155,7 +158,8 @@ impl Builder {
             "load" => self.add(Section::Services, first, arguments.named(&["namespace", "resource"])),
             "get" | "instanceof" | "remove" | "stack" => return Err(NotUnderstood),
             "args" => self.set("arguments", first)?,
-            "arg" | "bind" | "property" => self.append("bind", arguments.at(1).clone())?,
+            "arg" => self.append("arguments", Item { key: Some(first.clone()), node: arguments.at(1).clone() })?,
+            "bind" | "property" => self.append("bind", arguments.at(1).clone())?,
             "call" => self.append("calls", arguments.clone())?,
             "decorate" => {
                 self.set("decorates", first)?;

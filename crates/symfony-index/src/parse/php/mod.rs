@@ -4,6 +4,7 @@ mod calls;
 mod declarations;
 mod depth;
 mod fluent;
+mod settings;
 mod value;
 mod walk;
 

@@ -12,6 +12,9 @@ use crate::value::{Item, Node, Value};
 /// After `service(…)`, each of these lets the service be absent.
 const OPTIONAL_REFERENCES: [&str; 3] = ["nullOnInvalid", "ignoreOnInvalid", "ignoreOnUninitialized"];
 
+/// No project is nested this far.
+const MAX_DIRNAME_LEVELS: i64 = 64;
+
 impl Reader<'_> {
     pub fn arguments(&self, line: u32, arguments: &[Arg<'_, '_>]) -> Node {
         Node::array(line, arguments.iter().map(|argument| self.argument(argument)))
@@ -47,6 +50,7 @@ impl Reader<'_> {
             ExprKind::Parenthesized(inner) => return self.value(inner),
             ExprKind::Array(elements) => Value::Array(elements.iter().map(|element| self.item(element)).collect()),
             ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path))),
+            ExprKind::MagicConst(MagicConstKind::Namespace) => Value::Text(self.namespace.clone()),
             ExprKind::MagicConst(MagicConstKind::Class) => Value::Text(self.class.clone()),
             ExprKind::Variable(_) if text == "$this" => Value::Text(self.class.clone()),
             ExprKind::Variable(_) => Value::Variable(text.to_owned()),
@@ -122,11 +126,23 @@ impl Reader<'_> {
 
     /// The helpers of configuration in PHP, as YAML would spell them.
     fn helper(&self, call: &FunctionCallExpr<'_, '_>, line: u32) -> Value {
+        let upwards;
         let (before, after) = match self.text(call.name.span).trim_start_matches('\\') {
             "service" | "service_closure" => ("@", ""),
             "param" => ("%", "%"),
             "env" => ("%env(", ")%"),
-            "dirname" if call.args.len() == 1 => ("", "/.."),
+            "dirname" => {
+                let levels = if call.args.len() == 1 {
+                    1
+                } else {
+                    self.arguments(line, &call.args).argument(1, "levels").number()
+                };
+                if !(1..=MAX_DIRNAME_LEVELS).contains(&levels) {
+                    return Value::Unknown;
+                }
+                upwards = "/..".repeat(levels as usize);
+                ("", upwards.as_str())
+            }
             _ => return Value::Unknown,
         };
         Value::Concat(vec![

@@ -226,8 +226,10 @@ impl<'a> Parser<'a> {
                 // `list.0`
                 self.next();
             } else {
-                // `post.(name)`
-                self.arguments();
+                // `post.(name)` is `attribute(post, name)`.
+                let mut arguments = self.arguments();
+                arguments.insert(0, Node::unknown(node.line).into());
+                self.record(CallKind::Function, "attribute", self.line, arguments);
             }
             node = Node::unknown(node.line);
         }

@@ -6,8 +6,10 @@
 //! ]
 //! ```
 //!
-//! Indentation means nothing there, so such lines are indented before the library sees them. Symfony also takes a
-//! lone `-` for a text there, as in `{ slug: -, page: 1 }`, so that is quoted.
+//! Indentation means nothing there, so such lines are indented before the library sees them. Symfony also takes
+//! more for a plain scalar there, as in `{ slug: -, path: ^/[a-z]+ }`, so those are quoted.
+
+use std::ops::Range;
 
 /// Bounds how much a file can grow. No configuration is nested this far.
 const MAX_PADDING: usize = 80;
@@ -19,16 +21,16 @@ pub fn indent_collections(text: &str) -> String {
     let mut indented = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let indentation = line.len() - line.trim_start_matches(' ').len();
-        if scanner.open_brackets > 0 {
+        if !scanner.open_brackets.is_empty() {
             let missing = scanner.child_indentation.saturating_sub(indentation);
             indented += &" ".repeat(missing.min(MAX_PADDING));
         }
         scanner.read_line(line, indentation);
         let mut copied = 0;
-        for column in scanner.lone_dashes.drain(..) {
-            indented += &line[copied..column];
-            indented += "'-'";
-            copied = column + 1;
+        for scalar in scanner.loose_scalars.drain(..) {
+            indented += &line[copied..scalar.start];
+            copied = scalar.end;
+            indented += &format!("'{}'", line[scalar].replace('\'', "''"));
         }
         indented += &line[copied..];
     }
@@ -38,19 +40,20 @@ pub fn indent_collections(text: &str) -> String {
 /// Knows just enough of YAML to tell a collection's bracket from one in a scalar or a comment.
 #[derive(Default)]
 struct Scanner {
-    open_brackets: usize,
+    /// Innermost last.
+    open_brackets: Vec<char>,
     open_quote: Option<char>,
     /// In a plain or block scalar, where quotes are ordinary characters.
     in_unquoted_scalar: bool,
     /// One more than the column of the latest key or `-` outside brackets.
     child_indentation: usize,
-    /// Their columns in the latest line.
-    lone_dashes: Vec<usize>,
+    /// Those of the latest line that only Symfony takes without quotes.
+    loose_scalars: Vec<Range<usize>>,
 }
 
 impl Scanner {
     fn read_line(&mut self, line: &str, indentation: usize) {
-        if self.in_unquoted_scalar && self.open_brackets == 0 {
+        if self.in_unquoted_scalar && self.open_brackets.is_empty() {
             if indentation >= self.child_indentation || line.trim_matches(BLANKS).is_empty() {
                 return;
             }
@@ -62,7 +65,7 @@ impl Scanner {
         let mut characters = line.char_indices().peekable();
         while let Some((column, character)) = characters.next() {
             let ends_word = characters.peek().is_none_or(|(_, next)| BLANKS.contains(next));
-            let in_flow = self.open_brackets > 0;
+            let in_flow = !self.open_brackets.is_empty();
             match (self.open_quote, character) {
                 (Some('"'), '\\') => _ = characters.next(),
                 (Some(quote), _) if character == quote => self.open_quote = None,
@@ -72,11 +75,11 @@ impl Scanner {
                 (None, '%') if column == 0 => return,
                 (None, _) if BLANKS.contains(&character) => {}
                 (None, '[' | '{') if in_flow || !self.in_unquoted_scalar => {
-                    self.open_brackets += 1;
+                    self.open_brackets.push(character);
                     self.in_unquoted_scalar = false;
                 }
                 (None, ']' | '}') if in_flow => {
-                    self.open_brackets -= 1;
+                    self.open_brackets.pop();
                     self.in_unquoted_scalar = false;
                 }
                 (None, ',') if in_flow => self.in_unquoted_scalar = false,
@@ -87,9 +90,6 @@ impl Scanner {
                     self.in_unquoted_scalar = false;
                 }
                 (None, _) if self.in_unquoted_scalar => {}
-                (None, '-') if in_flow && line[column + 1..].trim_start().starts_with([',', ']', '}']) => {
-                    self.lone_dashes.push(column);
-                }
                 (None, '-' | '?') if ends_word && !in_flow => {
                     self.child_indentation = column + 1;
                     node_column = line.len() - line[column + 1..].trim_start_matches(BLANKS).len();
@@ -98,10 +98,25 @@ impl Scanner {
                 (None, '\'' | '"') => self.open_quote = Some(character),
                 // A tag or an anchor comes before the node.
                 (None, '!' | '&') => while characters.next_if(|(_, next)| is_in_property(*next)).is_some() {},
-                (None, _) => self.in_unquoted_scalar = true,
+                (None, _) => {
+                    self.in_unquoted_scalar = true;
+                    if let Some(length) = self.loose_scalar_length(&line[column..]) {
+                        self.loose_scalars.push(column..column + length);
+                        while characters.next_if(|(next, _)| *next < column + length).is_some() {}
+                    }
+                }
             }
             previous = character;
         }
+    }
+
+    /// In Symfony only a comma or the collection's own bracket ends a plain scalar.
+    fn loose_scalar_length(&self, rest: &str) -> Option<usize> {
+        let closing = if *self.open_brackets.last()? == '{' { '}' } else { ']' };
+        let scalar = rest[..rest.find([',', closing])?].trim_end();
+        let is_one_value = !scalar.contains(": ") && !scalar.contains(" #");
+        let is_loose = scalar == "-" || scalar.contains(['[', ']', '{', '}']);
+        (is_one_value && is_loose).then_some(scalar.len())
     }
 }
 
@@ -124,6 +139,12 @@ mod tests {
         for (loose, strict) in cases {
             assert_eq!(indent_collections(loose), strict);
         }
+    }
+
+    #[test]
+    fn what_only_symfony_takes_for_a_plain_scalar_is_quoted() {
+        let loose = "a: { b: -, c: ^/[a-z]+'s, d: [x, /{id}], e: - }\n";
+        assert_eq!(indent_collections(loose), "a: { b: '-', c: '^/[a-z]+''s', d: [x, '/{id}'], e: '-' }\n");
     }
 
     #[test]
