@@ -7,6 +7,7 @@ mod figures;
 mod jobs;
 mod refactoring;
 mod repl;
+mod symfony;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -25,7 +26,6 @@ const TRIVIAL_CELL_RUNS: usize = 15;
 const CACHE_CHECK_RUNS: usize = 9;
 /// With the tree itself, ten times its size.
 const EXTRA_COPIES: usize = 9;
-const NANOSECONDS_A_SECOND: f64 = 1e9;
 
 type Part = fn(&Subject) -> Outcome;
 
@@ -48,7 +48,12 @@ struct Run {
 pub fn run(subject: &Subject) -> Outcome {
     let only = subject.options.only.as_deref().unwrap_or_default();
     // The jobs come first, so that a wrong folder is refused at once.
-    let parts: [(&str, Part); 3] = [("jobs", jobs::run), ("diagnostics", diagnostics::compare), ("sessions", sessions)];
+    let parts: [(&str, Part); 4] = [
+        ("jobs", jobs::run),
+        ("diagnostics", diagnostics::compare),
+        ("sessions", sessions),
+        ("symfony", symfony::generated_application),
+    ];
     let chosen: Vec<_> = parts.iter().filter(|(name, _)| name.contains(only)).collect();
     let names = parts.map(|(name, _)| format!("`{name}`")).join(", ");
     ensure(!chosen.is_empty(), format!("`{only}` is in none of the benchmark's parts: {names}"))?;
@@ -64,8 +69,8 @@ fn sessions(subject: &Subject) -> Outcome {
         backends::compare(subject, &fixture)?;
         return backends::compare(subject, &large);
     }
-    symfony_index(subject, &fixture)?;
-    symfony_index(subject, &large)?;
+    symfony::cold_check(subject, &fixture)?;
+    symfony::cold_check(subject, &large)?;
     let on_fixture = compare(subject, &fixture)?;
     let on_large = compare(subject, &large)?;
     // Twice the time for a hundred times the files is flat.
@@ -208,25 +213,4 @@ fn time_command(command: &mut Command) -> Outcome<f64> {
     let seconds = start.elapsed().as_secs_f64();
     ensure(status.success(), format!("{command:?} ended with {status}"))?;
     Ok(seconds)
-}
-
-/// A new process reads every file and answers `check`, which needs every link. Nothing of it runs at start-up.
-fn symfony_index(subject: &Subject, tree: &Tree<'_>) -> Outcome {
-    // A line for each run, with our nanoseconds and then ripgrep's. Ripgrep finds nothing, and so exits with 1.
-    let script = r#"
-        timed() { start=$(date +%s%N); "$@" >/dev/null || [ "$1" = rg ]; printf '%s ' $(($(date +%s%N) - start)); }
-        for run in 1 2 3 4 5; do
-            echo '{"query": "check"}' | timed php-serena-symfony .
-            timed rg --count 'no such text' .
-            echo
-        done"#;
-    let (mut ours, mut ripgrep) = (Vec::new(), Vec::new());
-    for line in subject.shell(tree.root, false, script)?.lines() {
-        let (our_time, ripgrep_time) = line.trim().split_once(' ').ok_or("a run has only one time")?;
-        ours.push(our_time.parse::<f64>()? / NANOSECONDS_A_SECOND);
-        ripgrep.push(ripgrep_time.parse::<f64>()? / NANOSECONDS_A_SECOND);
-    }
-    let name = format!("cold Symfony check, beside ripgrep, {}", tree.title);
-    print_row(&name, "s", median(ours), median(ripgrep), 1.0 / 3.0);
-    Ok(())
 }
