@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::App;
-use crate::files::File;
 use crate::parse::{Class, Member, TraitRule};
+use crate::paths;
 
 const BUILT_IN_INTERFACES: [&str; 6] =
     ["ArrayAccess", "Countable", "Iterator", "IteratorAggregate", "JsonSerializable", "Stringable"];
@@ -93,6 +93,10 @@ pub fn short_name(class: &str) -> &str {
     class.rsplit('\\').next().unwrap_or(class)
 }
 
+fn is_in_file_of_its_name(class: &Class) -> bool {
+    paths::file_name(&class.file).strip_suffix(".php") == Some(short_name(&class.name))
+}
+
 impl App<'_> {
     pub fn class(&self, name: &str) -> Option<Arc<Class>> {
         let name = name.trim_start_matches('\\');
@@ -105,21 +109,25 @@ impl App<'_> {
     }
 
     fn search_class(&self, name: &str) -> Option<Arc<Class>> {
-        let is_own = |file: &Arc<File>| self.own_files.binary_search_by(|own| own.path.cmp(&file.path)).is_ok();
-        let mut named_alike = self.files.php_named(short_name(name)).to_vec();
+        let own = self.own_classes.get_or_init(|| self.own_classes_by_name()).get(name);
         // This application's come before another's.
-        named_alike.sort_by_key(|file| !is_own(file));
-        for file in named_alike.into_iter().chain(self.autoloaded_files(name)) {
+        if own.is_some_and(|class| is_in_file_of_its_name(class)) {
+            return own.cloned();
+        }
+        let named_alike = self.files.php_named(short_name(name)).iter().cloned();
+        for file in named_alike.chain(self.autoloaded_files(name)) {
             if let Some(class) = file.facts().classes.iter().find(|class| class.name == name) {
                 return Some(class.clone());
             }
         }
-        self.own_classes.get_or_init(|| self.own_classes_by_name()).get(name).cloned()
+        own.cloned()
     }
 
     fn own_classes_by_name(&self) -> HashMap<String, Arc<Class>> {
         let mut classes = HashMap::new();
-        for class in self.classes_with_links() {
+        let (in_place, stray): (Vec<_>, Vec<_>) =
+            self.classes_with_links().partition(|class| is_in_file_of_its_name(class));
+        for class in in_place.into_iter().chain(stray) {
             classes.entry(class.name.clone()).or_insert_with(|| class.clone());
         }
         classes

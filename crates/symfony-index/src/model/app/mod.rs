@@ -40,7 +40,6 @@ pub struct App<'a> {
     pub sections: Vec<Section>,
     pub parameters: BTreeMap<String, Parameter>,
     class_cache: RefCell<HashMap<String, Option<Arc<Class>>>>,
-    /// For a class whose file is not named after it.
     own_classes: OnceCell<HashMap<String, Arc<Class>>>,
     manifest: OnceCell<Option<Arc<File>>>,
     installed_folders: OnceCell<Vec<Psr4Folder>>,

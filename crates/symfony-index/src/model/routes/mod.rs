@@ -8,6 +8,7 @@ mod pattern;
 mod route;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use loader::Loader;
 pub use matcher::HttpRequest;
@@ -23,6 +24,8 @@ use crate::value::Node;
 pub struct Routes {
     pub all: Vec<Route>,
     aliases: Vec<Alias>,
+    /// Positions in `all`, by name and by canonical name. Filled last, once the order is settled.
+    positions: HashMap<String, Vec<usize>>,
     /// Nothing says where the routes are, so that no name can be judged.
     pub lacks_routing: bool,
 }
@@ -61,6 +64,12 @@ impl Routes {
             let strength = if intercepted.includes(route) { Strength::Optional } else { Strength::Required };
             link_controller(app, route, strength);
         }
+        for (position, route) in routes.all.iter().enumerate() {
+            routes.positions.entry(route.name.clone()).or_default().push(position);
+            if route.canonical_name() != route.name {
+                routes.positions.entry(route.canonical_name().to_owned()).or_default().push(position);
+            }
+        }
         routes
     }
 
@@ -88,14 +97,19 @@ impl Routes {
     pub fn named<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s Route> {
         let alias = self.aliases.iter().rfind(|alias| alias.name == name);
         let name = alias.map_or(name, |alias| &alias.route);
-        self.all.iter().filter(move |route| route.name == name || route.canonical_name() == name)
+        self.positions.get(name).into_iter().flatten().map(|position| &self.all[*position])
     }
 
     /// A name that comes again replaces the earlier route.
     fn merge(&mut self, other: Self) {
-        for route in other.all {
-            self.all.retain(|known| known.name != route.name);
-            self.all.push(route);
+        let numbered = other.all.iter().enumerate();
+        let last_positions: HashMap<String, usize> =
+            numbered.map(|(position, route)| (route.name.clone(), position)).collect();
+        self.all.retain(|known| !last_positions.contains_key(&known.name));
+        for (position, route) in other.all.into_iter().enumerate() {
+            if last_positions[&route.name] == position {
+                self.all.push(route);
+            }
         }
         self.aliases.extend(other.aliases);
     }
