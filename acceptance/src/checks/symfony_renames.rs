@@ -66,8 +66,8 @@ pub fn keep_the_application(context: &Context<'_>) -> Outcome {
     let symbols = session.value("tally(s.lsp.rename_symbol, own_symbols())")?;
     same_json("the application", sorted(&ask("symfony")?.replace(SUFFIX, ""))?, sorted(&shape)?)?;
     same_json("what leads nowhere", ask("dangling")?.into(), dangling.into())?;
-    same_json("the names", names, json!({ "done": 29, "listed": 3, "refused": 5 }))?;
-    same_json("the symbols", symbols, json!({ "done": 33, "listed": 8, "refused": 5 }))?;
+    same_json("the names", names, json!({ "done": 30, "listed": 2, "refused": 5 }))?;
+    same_json("the symbols", symbols, json!({ "done": 34, "listed": 7, "refused": 5 }))?;
 
     // The oracle must be able to object.
     session.text("s.edit.replace_content('src/Listener/LocaleZq.php', \"'detectZq'\", \"'detect'\", 'literal')")?;

@@ -89,6 +89,40 @@ fn what_cannot_be_done_is_refused() {
     }
 }
 
+const ALERT: &str = r"#[\Symfony\UX\TwigComponent\Attribute\AsTwigComponent] class Alert {}";
+const PAGE: &str = "<twig:Alert>Alert<twig:Alert:Icon></twig:Alert:Icon></twig:Alert>{{ component('Alert') }}\n\
+                    {% component Alert with {a: 1} %}{% endcomponent %}";
+const RENAMED_PAGE: &str = "<twig:Notice>Alert<twig:Alert:Icon></twig:Alert:Icon></twig:Notice>{{ component('Notice') }}\n\
+                            {% component Notice with {a: 1} %}{% endcomponent %}";
+
+#[test]
+fn a_components_tags_and_template_follow_its_name_or_its_class() {
+    let named = ALERT.replace("] class Alert", "('Alert')] class Box");
+    let by_name = json!({ "name": { "kind": "component", "old": "Alert", "new": "Notice" } });
+    let class =
+        json!({ "old": r"App\Alert", "new": r"App\Notice", "class_file": "src/Alert.php", "classes": [], "uses": [] });
+    for (source, renaming) in [("", &by_name), (&named, &by_name), (ALERT, &json!({ "symbol": class }))] {
+        let application = Application::with(&[
+            (if source == ALERT { "src/Alert.php" } else { "src/Box.php" }, source),
+            ("templates/components/Alert.html.twig", ""),
+            ("templates/components/Alert/Icon.html.twig", ""),
+            ("templates/page.html.twig", PAGE),
+        ]);
+        let plan = plan(&application, renaming.clone());
+        apply(&application, &plan);
+        assert_eq!(read(&application, "templates/page.html.twig"), RENAMED_PAGE, "{source}");
+        let moves = json!([["templates/components/Alert.html.twig", "templates/components/Notice.html.twig"]]);
+        assert_eq!((&plan["moves"], &plan["left"], &plan["uncertain"]), (&moves, &json!([]), &json!([])), "{source}");
+    }
+}
+
+#[test]
+fn a_component_that_is_named_after_its_class_has_no_rename_of_its_own() {
+    let application = Application::with(&[("src/Alert.php", ALERT), ("templates/components/Alert.html.twig", "")]);
+    let refusal = &plan_name(&application, "component", "Alert", "Notice")["refusal"];
+    assert_eq!(refusal, "`Alert` is named after its class in `src/Alert.php`; rename the class");
+}
+
 fn plan_method(application: &Application, class: &str, old: &str, uses: Value) -> Value {
     plan(application, json!({ "symbol": { "old": old, "new": "other", "classes": [class], "uses": uses } }))
 }

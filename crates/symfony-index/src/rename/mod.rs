@@ -4,6 +4,7 @@
 //! plan is then tried on the models before it is given.
 
 mod attributes;
+mod components;
 mod names;
 mod sightings;
 mod symbols;
@@ -36,6 +37,7 @@ pub enum Kind {
     Template,
     Service,
     Parameter,
+    Component,
     TwigFunction,
     TwigFilter,
     TwigTest,

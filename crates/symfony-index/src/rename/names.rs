@@ -1,16 +1,32 @@
-//! Renames a route, a template, a service, a parameter, or one of Twig's functions, filters and tests.
+//! Renames a route, a template, a service, a parameter, a component, or one of Twig's functions, filters and tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::sightings::{self, Role, Sighting, with_models};
 use super::text::{Occurrence, Texts};
-use super::{Edit, Kind, Plan, Refusable, attributes, tracing};
+use super::{Edit, Kind, Plan, Refusable, attributes, components, tracing};
 use crate::files::Files;
-use crate::model::{Model, Place, Target};
+use crate::model::{Component, Model, Place, Target};
 
 pub fn rename_name(files: &mut Files, kind: Kind, old: &str, new: &str) -> Refusable<Plan> {
     refuse_invalid(kind, old, new)?;
     let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, kind, old, new))?;
+    if let Some(file) = before.naming_classes.first() {
+        return Err(format!("`{old}` is named after its class in `{file}`; rename the class"));
+    }
+    rewrite(files, kind, old, new, before)
+}
+
+/// For a component that is named after a class which is being renamed.
+pub fn follow_component(files: &mut Files, old: &str, new: &str) -> Refusable<Plan> {
+    let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, Kind::Component, old, new))?;
+    if before.naming_classes.len() > 1 || before.moves.len() > 1 || !before.definitions.is_empty() {
+        return Err(format!("several components are called `{old}`"));
+    }
+    rewrite(files, Kind::Component, old, new, before)
+}
+
+fn rewrite(files: &mut Files, kind: Kind, old: &str, new: &str, before: Before) -> Refusable<Plan> {
     let mut texts = Texts::holding(files, old);
     for place in &before.definitions {
         texts.add(files, &place.file);
@@ -28,6 +44,9 @@ pub fn rename_name(files: &mut Files, kind: Kind, old: &str, new: &str) -> Refus
     }
     let mut edits = tracing::confirmed(files, &texts, kind, candidates, |sighting| sighting.name == old);
     edits.extend(before.unnamed.iter().filter_map(|unnamed| unnamed.naming(&texts, new)));
+    if kind == Kind::Component {
+        edits.extend(components::closing_tags(&texts, &edits, old, new));
+    }
     edits.sort();
     edits.dedup();
 
@@ -73,11 +92,12 @@ fn refuse_invalid(kind: Kind, old: &str, new: &str) -> Refusable<()> {
     let others = match kind {
         Kind::Template => "_.-/@",
         Kind::Route | Kind::Service | Kind::Parameter => "_.-",
+        Kind::Component => "_:-",
         _ => "_",
     };
     let has_valid_letters = new.chars().all(|letter| letter.is_alphanumeric() || others.contains(letter));
     let has_valid_start = new.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first));
-    let is_plain_path = new.split('/').all(|part| !matches!(part, "" | "." | ".."));
+    let is_plain_path = new.split(['/', ':']).all(|part| !matches!(part, "" | "." | ".."));
     if !(has_valid_letters && has_valid_start && is_plain_path) || (kind == Kind::Template && !new.ends_with(".twig")) {
         return Err(format!("`{new}` is not a valid name for `{old}`"));
     }
@@ -96,6 +116,8 @@ struct Before {
     possible: BTreeSet<Place>,
     unnamed: Vec<attributes::Unnamed>,
     moves: Vec<(String, String)>,
+    /// The files of the classes from which the name is derived.
+    naming_classes: BTreeSet<String>,
     /// The links that reach the same thing by another name, which follows from the old one.
     other_spellings: Vec<Place>,
 }
@@ -128,10 +150,11 @@ impl Before {
             match kind {
                 Kind::Template => before.add_template(model, old, new)?,
                 Kind::Route => before.add_route(model, old, new)?,
+                Kind::Component => before.add_component(model, old, new)?,
                 _ => {}
             }
         }
-        if before.definitions.is_empty() && before.moves.is_empty() {
+        if before.definitions.is_empty() && before.moves.is_empty() && before.naming_classes.is_empty() {
             return Err(format!("the project does not define `{old}`"));
         }
         Ok(before)
@@ -151,6 +174,32 @@ impl Before {
         Ok(())
     }
 
+    fn add_component(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
+        let Model { app, templates, .. } = model;
+        if let Some(taken) = model.components.iter().find(|component| component.name == new) {
+            return Err(format!("the name `{new}` is taken by `{}`", taken.place.file));
+        }
+        for component in model.components.iter().filter(|component| component.name == old) {
+            if components::is_named_after_class(app, component) {
+                self.naming_classes.insert(component.place.file.clone());
+            }
+            if components::finds_template_by_name(app, component) {
+                let movement = components::template_move(model, component, new)?;
+                let loads_it = |target: &Target| matches!(target, Target::Template(name) if templates.file_of(app, name).as_ref() == Some(&movement.0));
+                let links = model.links.iter().filter(|link| loads_it(&link.target) && link.place != component.place);
+                self.other_spellings.extend(links.map(|link| link.place.clone()));
+                self.add_move(movement);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_move(&mut self, movement: (String, String)) {
+        if !self.moves.contains(&movement) {
+            self.moves.push(movement);
+        }
+    }
+
     fn add_template(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
         let Model { app, templates, .. } = model;
         let candidates = templates.candidates(app, old);
@@ -162,14 +211,11 @@ impl Before {
             return Err(format!("`{file}` overrides another template by its name"));
         }
         let is_its_template = |name: &str| templates.file_of(app, name).as_ref() == Some(file);
-        let spells_it = |place: &Place| {
-            place.file.ends_with(".php") && app.files.get(&place.file).is_some_and(|code| code.contains(old))
+        let finds_it = |component: &&Component| {
+            is_its_template(&component.template) && components::finds_template_by_name(app, component)
         };
-        let is_named_by_nothing = !self.lines.iter().any(spells_it);
-        if let Some(component) =
-            model.components.iter().find(|component| is_its_template(&component.template) && is_named_by_nothing)
-        {
-            return Err(format!("the component `{}` finds `{old}` by its name", component.name));
+        if let Some(component) = model.components.iter().find(finds_it) {
+            return Err(format!("the component `{}` finds `{old}` by its name; rename the component", component.name));
         }
         if let Some(taken) = templates.candidates(app, new).first() {
             return Err(format!("the name `{new}` is taken by `{taken}`"));
@@ -180,10 +226,7 @@ impl Before {
         let (Some(folder), Some(new_inside)) = (file.strip_suffix(inside), new_inside) else {
             return Err(format!("`{new}` is in another namespace than `{old}`"));
         };
-        let movement = (file.clone(), format!("{folder}{new_inside}"));
-        if !self.moves.contains(&movement) {
-            self.moves.push(movement);
-        }
+        self.add_move((file.clone(), format!("{folder}{new_inside}")));
         let links = model
             .links
             .iter()

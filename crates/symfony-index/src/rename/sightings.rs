@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Kind;
+use super::{Kind, components};
 use crate::files::Files;
 use crate::model::{App, CallableKind, MemberKind, Model, Place, Strength, Target, application_roots, environments};
 
@@ -68,7 +68,7 @@ fn callable_kind(kind: Kind) -> Option<CallableKind> {
     }
 }
 
-/// A template is defined by its file, and a member by its class.
+/// Those that spell the name. A template is defined by its file, and a member by its class.
 fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, Place)> {
     let app = &model.app;
     match kind {
@@ -85,6 +85,11 @@ fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, Place)> {
             let callables = model.callables.iter().filter(|callable| Some(callable.kind) == callable_kind(kind));
             callables.map(|callable| (callable.name.clone(), callable.place.clone())).collect()
         }
+        Kind::Component => {
+            let with_class = model.components.iter().filter(|component| component.class.is_some());
+            let named = with_class.filter(|component| !components::is_named_after_class(app, component));
+            named.map(|component| (component.name.clone(), component.place.clone())).collect()
+        }
         Kind::Template | Kind::Member => Vec::new(),
     }
 }
@@ -93,6 +98,7 @@ fn name_in(target: &Target, kind: Kind) -> Option<&str> {
     match (kind, target) {
         (Kind::Route, Target::Route(name))
         | (Kind::Template, Target::Template(name))
+        | (Kind::Component, Target::Component(name))
         | (Kind::Service, Target::Service(name))
         | (Kind::Parameter, Target::Parameter(name))
         | (Kind::Member, Target::StimulusMember { kind: MemberKind::Action, name, .. }) => Some(name),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::sightings::{self, with_models};
 use super::text::Texts;
-use super::{Edit, Kind, Plan, attributes, tracing};
+use super::{Edit, Kind, Plan, attributes, components, names, tracing};
 use crate::files::Files;
 use crate::model::{MethodRef, Model, Place, Route};
 use crate::parse::Language;
@@ -33,16 +33,21 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
         }
     };
     let uses: BTreeSet<Place> = symbol.uses.iter().map(|(file, line)| Place::new(file, *line)).collect();
-    let (unnamed, application_files, linking) = with_models(files, &BTreeMap::new(), |models| {
+    let (unnamed, application_files, linking, component) = with_models(files, &BTreeMap::new(), |models| {
         let unnamed: Vec<_> = models.iter().flat_map(|model| attributes::unnamed(model, is_its_route)).collect();
-        (unnamed, files_that_see(models, symbol), &places_naming(models, &symbol.old) & &uses)
+        (
+            unnamed,
+            files_that_see(models, symbol),
+            &places_naming(models, &symbol.old) & &uses,
+            component_of(models, symbol),
+        )
     });
-    if unnamed.is_empty() && application_files.is_empty() && linking.is_empty() {
+    if unnamed.is_empty() && application_files.is_empty() && linking.is_empty() && component.is_none() {
         return Plan::default();
     }
     let word = symbol.old.rsplit('\\').next().unwrap_or_default();
     let mut texts = Texts::holding(files, word);
-    let mut plan = Plan::default();
+    let mut plan = component.map(|(name, place)| component_plan(files, symbol, &name, place)).unwrap_or_default();
     for unnamed in &unnamed {
         let (name, place) = (unnamed.route.canonical_name(), &unnamed.route.place);
         texts.add(files, &place.file);
@@ -66,6 +71,26 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
     plan.kept_routes.sort();
     plan.kept_routes.dedup();
     plan
+}
+
+/// The name and place of the component that is named after the class.
+fn component_of(models: &[Model<'_>], symbol: &RenamedSymbol) -> Option<(String, Place)> {
+    models.iter().find_map(|model| {
+        let mut in_its_file =
+            model.components.iter().filter(|found| Some(&found.place.file) == symbol.class_file.as_ref());
+        let component = in_its_file.find(|found| found.class.as_ref() == Some(&symbol.old))?;
+        components::is_named_after_class(&model.app, component)
+            .then(|| (component.name.clone(), component.place.clone()))
+    })
+}
+
+/// In another namespace, the class may have another prefix and folder. That is left to the caller.
+fn component_plan(files: &mut Files, symbol: &RenamedSymbol, name: &str, place: Place) -> Plan {
+    let (old_namespace, old_class) = symbol.old.rsplit_once('\\').unwrap_or(("", &symbol.old));
+    let (new_namespace, new_class) = symbol.new.rsplit_once('\\').unwrap_or(("", &symbol.new));
+    let prefix = name.strip_suffix(old_class).filter(|_| old_namespace == new_namespace);
+    let plan = prefix.and_then(|prefix| names::follow_component(files, name, &format!("{prefix}{new_class}")).ok());
+    plan.unwrap_or_else(|| Plan { left: vec![place], ..Plan::default() })
 }
 
 /// The files of each application in which the class's name means this class. Another can have one of the same name.

@@ -79,6 +79,10 @@ impl Occurrence<'_> {
         self.before.trim_end().trim_end_matches('&').trim_end().ends_with("function")
     }
 
+    pub fn closes_component(&self) -> bool {
+        self.before.ends_with("</twig:") && self.after.trim_start().starts_with('>')
+    }
+
     pub fn begins_string(&self) -> bool {
         self.before.trim_end_matches('\\').ends_with(['\'', '"'])
     }

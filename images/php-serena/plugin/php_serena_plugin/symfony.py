@@ -99,7 +99,8 @@ class SymfonyApi(FacadeApi):
         Renames what the application defines by a name, with every certain use. A template's file moves. The reply
         opens with the places that were NOT changed; pass the true ones to `s.edit.rename_uncertain`.
 
-        :param kind: `route`, `template`, `service`, `parameter`, `twig_function`, `twig_filter` or `twig_test`
+        :param kind: `route`, `template`, `service`, `parameter`, `component`, `twig_function`, `twig_filter` or
+            `twig_test`
         :param old: such as `blog_show` or `blog/show.html.twig`
         :param new: its new name
         :param preview: return the diff, and change nothing

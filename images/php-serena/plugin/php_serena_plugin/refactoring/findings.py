@@ -74,6 +74,7 @@ class Findings:
     # Of a rename.
     edits: dict[Document, list[Edit]] = field(default_factory=dict)
     new_path: str | None = None
+    other_moves: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 

@@ -63,6 +63,7 @@ class Refactorings:
         doubts += mentions.find(session.sources, plan, findings.subject, full_name)
         doubts = [doubt for doubt in doubts if not _is_rewritten(doubt, findings.edits)]
         moves = {findings.document.path: findings.new_path} if findings.new_path else {}
+        moves |= findings.other_moves
         count = len(findings.edits) + len(moves)
         summary = f"Successfully renamed '{name_path}' to '{new_name}' ({count} changes applied)"
         proposal = Proposal(findings.edits, moves, doubts, findings.notes)

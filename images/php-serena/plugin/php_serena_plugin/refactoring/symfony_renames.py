@@ -8,7 +8,7 @@ from ..text import Document, Edit
 from . import conventions
 from .findings import Doubt, Findings, Proposal, Rank, short_name, unread
 
-KINDS = ("route", "template", "service", "parameter", "twig_function", "twig_filter", "twig_test")
+KINDS = ("route", "template", "service", "parameter", "component", "twig_function", "twig_filter", "twig_test")
 # The others are named in no link that the index can rewrite.
 _LINKED_SYMBOLS = ("class", "method", "script")
 
@@ -33,10 +33,7 @@ def propose(plan: Plan, kind: str, old: str, new: str) -> Proposal:
         edits.setdefault(document, []).append(edit)
     doubts = _doubts(plan, planned["left"], "it uses the name in a way that cannot be rewritten")
     doubts += _doubts(plan, planned["shared"], "this was renamed, but a package may still expect the old name")
-    for replacement in planned["uncertain"]:
-        document, edit = _located(plan, replacement)
-        doubts.append(Doubt(Rank.STRING, document, edit.start, edit.end, "a string may name it", edit.text))
-    doubts += [unread(path, "it spells the name, and does not parse") for path in planned["unparsable"]]
+    doubts += _uncertain(plan, planned)
     return Proposal(edits, dict(planned["moves"]), doubts, [])
 
 
@@ -63,6 +60,8 @@ def follow(plan: Plan, findings: Findings, full_name: str) -> None:
         if not any(other.start < edit.end and edit.start < other.end for other in its_edits):
             its_edits.append(edit)
     findings.doubts += _doubts(plan, planned["left"], "Symfony derives a name here, and the rename breaks that")
+    findings.doubts += _uncertain(plan, planned)
+    findings.other_moves |= dict(planned["moves"])
     findings.notes += [
         f"The route `{name}` keeps that name, which its attribute now gives." for name in planned["kept_routes"]
     ]
@@ -81,6 +80,14 @@ def _located(plan: Plan, replacement: _Replacement) -> tuple[Document, Edit]:
     if not document.content.startswith(old, start):
         raise refusal(f"`{document.path}` has changed since it was read")
     return document, Edit(document.at_byte(start), document.at_byte(start + len(old)), replacement["new"])
+
+
+def _uncertain(plan: Plan, planned: symfony_index.Answer) -> list[Doubt]:
+    doubts = [unread(path, "it spells the name, and does not parse") for path in planned["unparsable"]]
+    for replacement in planned["uncertain"]:
+        document, edit = _located(plan, replacement)
+        doubts.append(Doubt(Rank.STRING, document, edit.start, edit.end, "a string may name it", edit.text))
+    return doubts
 
 
 def _doubts(plan: Plan, places: list[Any], reason: str) -> list[Doubt]:
