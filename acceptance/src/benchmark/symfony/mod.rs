@@ -8,12 +8,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use self::application::{ACTION, ACTION_FILE, ACTION_ROUTE, BUNDLES_OF_SYLIUS, UNKNOWN_ROUTE};
-use super::figures::{median, print_row};
+use super::figures::{RUNS, median, print_row};
 use super::tree::Tree;
 use crate::outcome::{Outcome, same};
 use crate::subject::Subject;
 
-const RUNS: usize = 5;
+/// On the small trees, a check is short enough to need more runs than the rest.
+const COLD_CHECK_RUNS: usize = 5;
 const GROWTH: usize = 10;
 const NANOSECONDS_A_SECOND: f64 = 1e9;
 /// The index keeps no model while a file is so new that its times cannot be trusted.
@@ -53,7 +54,7 @@ struct Figures {
 /// A new process reads every file and answers `check`, which needs every link. Nothing of it runs at start-up.
 pub fn cold_check(subject: &Subject, tree: &Tree<'_>) -> Outcome {
     let (mut ours, mut ripgrep) = (Vec::new(), Vec::new());
-    for _ in 0..RUNS {
+    for _ in 0..COLD_CHECK_RUNS {
         let [search, check] = run_once(subject, tree.root, &[json!({ "query": "check" })])?;
         ripgrep.push(search.seconds);
         ours.push(check.seconds);
