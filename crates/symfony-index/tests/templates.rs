@@ -144,3 +144,28 @@ fn a_folder_that_code_adds_may_have_the_templates_of_its_namespace() {
     assert_eq!(check(template, &[("src/Theme.php", &adding("__main__"))]), ["missing template gone.twig possible"]);
     assert_eq!(check(template, &[("src/Theme.php", &adding("theme"))]), ["missing template gone.twig"]);
 }
+
+#[test]
+fn a_components_attribute_can_be_an_expression() {
+    let template = "<twig:Link\n :to=\"path('gone')\" />\n<a :to=\"path('vue')\">";
+    assert_eq!(
+        check(template, &[("templates/components/Link.html.twig", "")]),
+        ["templates/a.twig:2 unknown route gone"]
+    );
+}
+
+#[test]
+fn what_is_only_named_like_the_frameworks_is_not_checked() {
+    let base = r"\Symfony\Bundle\FrameworkBundle\Controller\AbstractController";
+    let controller = |name, argument| {
+        format!(
+            "class {name} extends {base} {{ function render($view) {{ parent::render({argument}); }} function a() {{ $this->render('gone'); }} }}"
+        )
+    };
+    let files = [
+        ("src/UrlGenerator.php", "class UrlGenerator { function a(UrlGenerator $own) { $own->generate('gone'); } }"),
+        ("src/Themed.php", &controller("Themed", "'theme/'.$view")),
+        ("src/Plain.php", &controller("Plain", "$view")),
+    ];
+    assert_eq!(check("", &files), ["src/Plain.php:1 missing template gone"]);
+}

@@ -1,9 +1,11 @@
 //! The links in PHP's method calls. A method that is added here must be in the parser's list.
 
+use std::sync::Arc;
+
 use super::Strength::{Optional, Possible, Required};
 use super::{App, Area, MethodRef, Named, Place, Routes, Strength, Target};
-use crate::parse::{Call, CallKind, Language};
-use crate::value::Node;
+use crate::parse::{Call, CallKind, Class, Language};
+use crate::value::{Node, Value};
 
 /// Controllers have these, beside Twig's environment.
 const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
@@ -35,6 +37,9 @@ impl CallSite<'_> {
         let method = self.call.name.as_str();
         let is_rendering = RENDERING_METHODS.contains(&method);
         match method {
+            _ if is_rendering && self.is_on_controller() && self.is_overridden() => {
+                self.link_first(Named::Template, "renders", &["view", "name"], Optional);
+            }
             _ if is_rendering && (self.is_on_twig() || self.is_on_controller()) => {
                 self.link_first(Named::Template, "renders", &["view", "name"], Required);
             }
@@ -46,7 +51,7 @@ impl CallSite<'_> {
                 self.link_first(Named::Template, "renders", &[], Optional)
             }
             "htmlTemplate" | "textTemplate" => self.link_first(Named::Template, "renders", &["template"], Required),
-            "generateUrl" | "redirectToRoute" if self.is_on_controller() => {
+            "generateUrl" | "redirectToRoute" if self.is_on_controller() && !self.is_overridden() => {
                 self.routes.link_generation(self.app, self.file, self.call, "route")
             }
             "generateUrl" | "redirectToRoute" if self.receiver == "$this" => {
@@ -107,7 +112,36 @@ impl CallSite<'_> {
 
     /// `router` stands for `RouterInterface`, `$router` and `$this->getRouter()` alike.
     fn is_on(&self, ending: &str) -> bool {
-        self.receiver.trim_end_matches("()").trim_end_matches("interface").ends_with(ending)
+        let has_name = self.receiver.trim_end_matches("()").trim_end_matches("interface").ends_with(ending);
+        has_name && !self.is_unrelated(&self.call.receiver)
+    }
+
+    /// Whether a class of the repository is only named like one of the framework's.
+    fn is_unrelated(&self, class: &str) -> bool {
+        if !class.contains('\\') {
+            return false;
+        }
+        let lineage = self.app.lineage(class);
+        let is_own = |class: &Arc<Class>| self.app.files.is_listed(&class.file);
+        !lineage.found.is_empty() && lineage.is_complete() && lineage.found.iter().all(is_own)
+    }
+
+    /// The application's version of a controller's method can take other names than the framework's.
+    fn is_overridden(&self) -> bool {
+        let lineage = self.app.lineage(&self.call.owner);
+        let mut declaring = lineage.found.iter().filter(|class| class.member(&self.call.name).is_some());
+        declaring.any(|class| self.app.files.is_listed(&class.file) && !self.passes_name_on(class))
+    }
+
+    /// Whether a class's override gives its first argument to its parent's method as it is.
+    fn passes_name_on(&self, class: &Class) -> bool {
+        let Some(file) = self.app.files.get(&class.file) else { return false };
+        let Some(first) = class.member(&self.call.name).and_then(|method| method.parameters.first()) else {
+            return false;
+        };
+        let mut to_parent =
+            file.facts().calls.iter().filter(|call| call.receiver == "parent" && call.name == self.call.name);
+        to_parent.any(|call| call.arguments.at(0).value == Value::Variable(first.name.clone()))
     }
 
     fn is_on_twig(&self) -> bool {
@@ -119,7 +153,8 @@ impl CallSite<'_> {
             return self.receiver.ends_with("\\controllerhelper");
         }
         let class = &self.call.owner;
-        self.app.is_a(class, "AbstractController") || self.app.is_a(class, "ControllerHelper")
+        (self.app.is_a(class, "AbstractController") || self.app.is_a(class, "ControllerHelper"))
+            && !self.is_unrelated(class)
     }
 
     /// The container's, and not a request's.

@@ -171,8 +171,11 @@ fn is_key_in_settings(app: &App<'_>, id: &str) -> bool {
     blocks.filter(|(key, _)| !["services", "parameters"].contains(key)).any(|(_, settings)| has_key(settings, id))
 }
 
-fn has_key(node: &Node, key: &str) -> bool {
-    node.items().iter().any(|item| item.name() == Some(key) || has_key(&item.node, key))
+/// The key `app.client` also gives ids such as `app.client.retryable`.
+fn has_key(node: &Node, id: &str) -> bool {
+    let gives_id =
+        |key: &str| key == id || (key.contains('.') && id.strip_prefix(key).is_some_and(|rest| rest.starts_with('.')));
+    node.items().iter().any(|item| item.name().is_some_and(gives_id) || has_key(&item.node, id))
 }
 
 /// Whether a bundle is named like the first part of an id, as in `twig.extension.own`.

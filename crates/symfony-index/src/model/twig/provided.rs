@@ -90,8 +90,13 @@ impl Provided {
             for member in facts.classes.iter().flat_map(|class| &class.members) {
                 declarations.extend(app.attribute_arguments(&member.attributes, attribute));
             }
-            let names = declarations.iter().filter_map(|arguments| arguments.argument(0, "name").text());
-            self.declared.extend(names.map(|name| (kind, name.to_owned())));
+            for arguments in declarations {
+                match arguments.argument(0, "name").text() {
+                    Some(name) => self.declared.push((kind, name.to_owned())),
+                    // Twig's own are the means by which others declare theirs.
+                    None => self.is_complete &= facts.classes.iter().any(|class| class.name.starts_with("Twig\\")),
+                }
+            }
         }
     }
 

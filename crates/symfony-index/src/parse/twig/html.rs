@@ -10,19 +10,30 @@ use crate::value::Node;
 /// Stands for each character of what Twig prints.
 pub const COMPUTED: char = '\u{7f}';
 
-pub fn calls(html: &str) -> Vec<Call> {
+#[derive(Default)]
+pub struct Markup {
+    pub calls: Vec<Call>,
+    /// A template that prints the value of each `:name="expression"` of a component, on that value's line.
+    pub expressions: String,
+}
+
+pub fn read(html: &str) -> Markup {
     if !html.contains("data-") && !html.contains("<twig:") {
-        return Vec::new();
+        return Markup::default();
     }
     let lines = LineIndex::new(html);
     let mut calls = Vec::new();
     let mut attribute = String::new();
     // In the tag `<twig:component is="Name">`.
     let mut awaits_name = false;
+    let mut is_in_component = false;
+    let mut expressions = String::new();
+    let mut expressions_line = 1;
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
         let line = lines.line_at(span.start);
         match event {
             CallbackEvent::OpenStartTag { name } => {
+                is_in_component = name.starts_with(b"twig:");
                 awaits_name = name == b"twig:component";
                 if !awaits_name
                     && name != b"twig:block"
@@ -37,6 +48,14 @@ pub fn calls(html: &str) -> Vec<Call> {
             CallbackEvent::AttributeValue { .. } if awaits_name && attribute == ":is" => {
                 calls.push(Call::new(CallKind::Tag, "component", line, [Node::unknown(line)]));
             }
+            CallbackEvent::AttributeValue { value } if is_in_component && attribute.starts_with(':') => {
+                let expression = String::from_utf8_lossy(value);
+                if !expression.contains(COMPUTED) {
+                    expressions += &"\n".repeat(line.saturating_sub(expressions_line) as usize);
+                    expressions += &format!("{{{{ {expression} }}}}");
+                    expressions_line = expressions_line.max(line) + expression.matches('\n').count() as u32;
+                }
+            }
             CallbackEvent::AttributeName { name } => attribute = String::from_utf8_lossy(name).into_owned(),
             CallbackEvent::AttributeValue { value } if attribute.starts_with("data-") => {
                 let value = Node::string(line, String::from_utf8_lossy(value));
@@ -49,7 +68,7 @@ pub fn calls(html: &str) -> Vec<Call> {
     // So that a `<` in a script does not open an element.
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
-    calls
+    Markup { calls, expressions }
 }
 
 fn component_call(line: u32, name: &str) -> Call {

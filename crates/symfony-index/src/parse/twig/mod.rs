@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use faults::fault_in;
 pub use html::COMPUTED;
-use lexer::{Token, lex};
+use lexer::{Tag, Token, lex};
 
 use super::{Call, CallKind, Facts, Fault};
 use crate::value::{Item, Node};
@@ -67,28 +67,36 @@ pub fn parse(source: &str) -> Facts {
     // The first fault is kept, and the lexer's explains any that follow from it.
     parser.facts.fault = lexed.fault;
     parser.imports.insert("_self", Import::Template(Node::default()));
-    for tag in lexed.tags {
-        let innermost = parser.open_tags.last().map(|open| open.name);
-        if let Some(reason) = fault_in(&tag, innermost) {
-            parser.facts.fault.get_or_insert(Fault::new(tag.line, reason));
-        }
-        parser.tokens = tag.tokens.into_iter().rev().collect();
-        if tag.is_statement
-            && let Some(name) = parser.name()
-        {
-            parser.statement(name);
-        }
-        parser.items(None);
-    }
-    let mut facts = parser.facts;
+    parser.read(lexed.tags);
     if let Some(open) = parser.open_tags.last() {
-        facts.fault.get_or_insert(Fault::new(open.line, format!("`{}` is not closed", open.name)));
+        parser.facts.fault.get_or_insert(Fault::new(open.line, format!("`{}` is not closed", open.name)));
     }
-    facts.calls.extend(html::calls(&lexed.html));
+    let markup = html::read(&lexed.html);
+    // What HTML's tokenizer makes of a component's tag can differ from what Twig's does, so that is no fault.
+    let fault = parser.facts.fault.take();
+    parser.read(lex(&markup.expressions).tags);
+    let mut facts = Facts { fault, ..parser.facts };
+    facts.calls.extend(markup.calls);
     facts
 }
 
 impl<'a> Parser<'a> {
+    fn read(&mut self, tags: Vec<Tag<'a>>) {
+        for tag in tags {
+            let innermost = self.open_tags.last().map(|open| open.name);
+            if let Some(reason) = fault_in(&tag, innermost) {
+                self.facts.fault.get_or_insert(Fault::new(tag.line, reason));
+            }
+            self.tokens = tag.tokens.into_iter().rev().collect();
+            if tag.is_statement
+                && let Some(name) = self.name()
+            {
+                self.statement(name);
+            }
+            self.items(None);
+        }
+    }
+
     fn next(&mut self) -> Option<Token<'a>> {
         let (token, line) = self.tokens.pop()?;
         self.line = line;
