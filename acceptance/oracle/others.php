@@ -29,7 +29,9 @@ function ours(string $root, string $query): array
 function alone(string $file, string $name): string
 {
     mkdir(($root = '/tmp/'.uniqid()).'/config', recursive: true);
-    copy($file, "$root/config/$name.".pathinfo($file, PATHINFO_EXTENSION));
+    // Imported, since the kernel itself reads no XML.
+    copy($file, "$root/config/".($copy = 'compared.'.pathinfo($file, PATHINFO_EXTENSION)));
+    file_put_contents("$root/config/$name.yaml", 'routes' === $name ? "all: { resource: $copy }" : "imports: [$copy]");
 
     return $root;
 }
