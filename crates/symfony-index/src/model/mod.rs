@@ -15,6 +15,7 @@ mod placeholders;
 mod routes;
 mod security;
 mod services;
+mod set_by_code;
 mod stimulus;
 mod twig;
 
@@ -30,6 +31,7 @@ use link::{INVOKE, Named};
 pub use placeholders::env_expression;
 pub use routes::{HttpRequest, Route, Routes};
 pub use services::{Service, Services, Tag};
+use set_by_code::SetByCode;
 pub use stimulus::{Controller, Stimulus};
 pub use twig::{
     Callable, Component, Definition, Inheritance, Provided, TemplateLookup, Templates, has_anonymous_template,
@@ -44,6 +46,7 @@ pub struct Model<'a> {
     pub callables: Vec<Callable>,
     pub components: Vec<Component>,
     pub stimulus: Stimulus,
+    pub set_by_code: SetByCode,
     /// Sorted.
     pub links: Vec<Link>,
     entry_points: OnceCell<Vec<EntryPoint>>,
@@ -56,6 +59,7 @@ impl<'a> Model<'a> {
         let routes = Routes::load(&app, &services);
         let templates = Templates::load(&app);
         let stimulus = Stimulus::load(&app);
+        let set_by_code = SetByCode::load(&app);
         let callables = twig::callables(&app);
         let components = twig::components(&app, &services, &templates);
 
@@ -78,6 +82,7 @@ impl<'a> Model<'a> {
             callables,
             components,
             stimulus,
+            set_by_code,
             links,
             entry_points: OnceCell::new(),
             provided_callables: OnceCell::new(),

@@ -81,10 +81,7 @@ fn undefined(model: &Model<'_>, area: Area, name: &str) -> Verdict {
 /// The router's context can hold a value for every URL, and a decorator can add one.
 fn judge_route_parameter(model: &Model<'_>, name: &str) -> Verdict {
     let is_decorated = ["router", "router.default"].iter().any(|id| !model.services.decorators(id).is_empty());
-    let sets_it = model.app.calls(Language::Php).any(|(_, call)| {
-        let is_on_context = call.name.starts_with("setParameter") && call.receiver.to_lowercase().contains("context");
-        is_on_context && call.arguments.at(0).text().is_none_or(|parameter| parameter == name)
-    });
+    let sets_it = model.set_by_code.may_have_route_parameter(name);
     if is_decorated || sets_it { Verdict::Doubtful } else { Verdict::Broken }
 }
 
@@ -126,7 +123,7 @@ fn judge_callable(model: &Model<'_>, link: &Link, kind: CallableKind, name: &str
     if !provided.is_complete {
         return Verdict::Unknown;
     }
-    let has_fallback = model.app.calls(Language::Php).any(|(_, call)| call.name.starts_with("registerUndefined"));
+    let has_fallback = model.set_by_code.has_twig_fallback;
     if is_rendered_elsewhere(model, link) || has_fallback {
         Verdict::Doubtful
     } else {
@@ -162,7 +159,10 @@ fn judge_service(model: &Model<'_>, id: &str) -> Verdict {
 }
 
 fn judge_parameter(model: &Model<'_>, name: &str) -> Verdict {
-    if model.app.parameters.contains_key(name) || name.starts_with("kernel.") || is_set_in_code(model, name) {
+    if model.app.parameters.contains_key(name)
+        || name.starts_with("kernel.")
+        || model.set_by_code.parameters.contains(name)
+    {
         Verdict::Sound
     } else if name.starts_with("app.") {
         // What can define a service can define a parameter.
@@ -170,14 +170,6 @@ fn judge_parameter(model: &Model<'_>, name: &str) -> Verdict {
     } else {
         Verdict::Unknown
     }
-}
-
-fn is_set_in_code(model: &Model<'_>, parameter: &str) -> bool {
-    model.app.calls(Language::Php).any(|(_, call)| {
-        call.name == "setParameter"
-            && call.receiver.ends_with("\\ContainerBuilder")
-            && call.arguments.at(0).text() == Some(parameter)
-    })
 }
 
 fn judge_component(model: &Model<'_>, name: &str) -> Verdict {
