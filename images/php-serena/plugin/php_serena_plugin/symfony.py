@@ -88,8 +88,8 @@ class SymfonyApi(FacadeApi):
     @facade_method()
     def check(self) -> SymfonyAnswer:
         """
-        The broken links: a missing template or macro, an unknown route, service, parameter, component or Stimulus
-        controller, action or target, or a method that configuration names and no class has.
+        The broken links: a missing template, macro, class, method or route parameter, or an unknown route, service,
+        parameter, argument, constant, component, Twig callable, or Stimulus controller, action or target.
         """
         return self._ask("check")
 
