@@ -66,7 +66,7 @@ fn a_use_that_is_put_together_or_not_in_utf8_is_left_and_said() {
 fn a_parameter_that_symfony_may_read_is_said() {
     let application =
         Application::with(&[("config/services.yaml", "parameters: { router.request_context.host: a, app.host: b }")]);
-    let shared = |old| plan_name(&application, "parameter", old, "other")["shared"].clone();
+    let shared = |old| plan_name(&application, "parameter", old, "app.other")["cautions"].clone();
     assert_eq!(files_of(&shared("router.request_context.host")), ["config/services.yaml"]);
     assert_eq!(shared("app.host"), json!([]));
 }
@@ -75,18 +75,84 @@ fn a_parameter_that_symfony_may_read_is_said() {
 fn what_cannot_be_done_is_refused() {
     let application = Application::with(&[("src/Shop.php", SHOP), ("templates/a.html.twig", "")]);
     for (kind, old, new, reason) in [
-        ("route", "shop_list", "store_list", "is put together at `src/Shop.php:3`"),
+        ("route", "shop_list", "store_list", "is not spelled at `src/Shop.php:3`"),
         ("route", "shop_list", "shop_app_shop_show", "is taken at `src/Shop.php:4`"),
         ("route", "shop_list", "shop_'.evil().'", "is not a valid name"),
         ("route", "nowhere", "somewhere", "does not define `nowhere`"),
         ("template", "a.html.twig", "base.html.twig", "is taken by `templates/base.html.twig`"),
         ("template", "a.html.twig", "b/../../b.html.twig", "is not a valid name"),
         ("template", "a.html.twig", "@Admin/a.html.twig", "is in another namespace"),
+        ("template", "a.html.twig", "a.txt.twig", "Twig escapes by a template's ending"),
+        ("twig_function", "biggest", "path", "is taken by Symfony"),
+        ("twig_test", "big", "not", "a word of Twig's own"),
+        ("twig_test", "very big", "huge", "a name with a space"),
+        ("parameter", "app.site", "kernel.debug", "is taken by Symfony"),
         ("service", r"App\Shop", "shop", "rename the class"),
     ] {
         let plan = plan_name(&application, kind, old, new);
         assert!(plan["refusal"].as_str().is_some_and(|refusal| refusal.contains(reason)), "{new}: {plan}");
     }
+}
+
+#[test]
+fn a_constants_other_use_is_said() {
+    let orders =
+        "class Orders { const NAME = 'orders';\n#[Route('/'.self::NAME, name: self::NAME)] function list() {} }";
+    let application = Application::with(&[("src/Orders.php", orders)]);
+    let caution = json!({ "file": "src/Orders.php", "line": 2, "reason": "the value of `NAME` changes here too" });
+    assert_eq!(plan_name(&application, "route", "orders", "sales")["cautions"][0], caution);
+}
+
+#[test]
+fn a_decorators_inner_id_follows_and_a_key_is_said() {
+    let services = "services:\n  app.base: { class: A }\n  \
+                    app.top: { class: A, decorates: app.base, arguments: ['@app.top.inner'], tags: [app.kind] }";
+    let application = Application::with(&[("config/services.yaml", services)]);
+    let plan = plan_name(&application, "service", "app.top", "app.outer");
+    apply(&application, &plan);
+    assert_eq!(read(&application, "config/services.yaml"), services.replace("app.top", "app.outer"));
+    assert_eq!(files_of(&plan["cautions"]), ["config/services.yaml"]);
+}
+
+#[test]
+fn a_string_that_twig_may_not_read_is_only_listed() {
+    let code = "class A { function f(Pdf $pdf) { $pdf->render('base.html.twig'); } }";
+    let application = Application::with(&[("src/A.php", code)]);
+    let plan = plan_name(&application, "template", "base.html.twig", "page.html.twig");
+    assert_eq!((files_of(&plan["edits"]), files_of(&plan["uncertain"])), (vec![], vec!["src/A.php"]));
+}
+
+#[test]
+fn a_route_that_the_moved_file_passes_is_said() {
+    let application = Application::with(&[
+        ("src/Feed.php", "class Feed { #[Route('/blog/feed', name: 'feed')] function f() {} }"),
+        ("src/Page.php", "class Page { #[Route('/about', name: 'about')] function f() {} }"),
+        ("src/Post.php", "class Post { #[Route('/blog/{slug}', name: 'post')] function f() {} }"),
+    ]);
+    let cautions = |new: &str| {
+        let symbol = json!({
+            "old": r"App\Feed", "new": format!(r"App\{new}"), "classes": [], "uses": [],
+            "class_file": "src/Feed.php", "new_file": format!("src/{new}.php"),
+        });
+        plan(&application, json!({ "symbol": symbol }))["cautions"].clone()
+    };
+    assert_eq!(files_of(&cautions("Rss")), ["src/Post.php"]);
+    assert_eq!(cautions("Atom"), json!([]));
+}
+
+#[test]
+fn another_controllers_action_on_the_same_line_stays() {
+    let controller = "export default class extends Controller { wave() {} }";
+    let application = Application::with(&[
+        ("assets/controllers/hello_controller.js", controller),
+        ("assets/controllers/other_controller.js", controller),
+        ("templates/a.html.twig", r#"<a data-action="click->hello#wave click->other#wave">"#),
+    ]);
+    apply(&application, &plan_method(&application, "", "wave", json!([["templates/a.html.twig", 1, "hello#wave"]])));
+    assert_eq!(
+        read(&application, "templates/a.html.twig"),
+        r#"<a data-action="click->hello#other click->other#wave">"#
+    );
 }
 
 const ALERT: &str = r"#[\Symfony\UX\TwigComponent\Attribute\AsTwigComponent] class Alert {}";
@@ -130,7 +196,7 @@ fn plan_method(application: &Application, class: &str, old: &str, uses: Value) -
 #[test]
 fn a_derived_route_name_is_kept() {
     let application = Application::with(&[("src/Shop.php", SHOP)]);
-    let plan = plan_method(&application, r"App\Shop", "show", json!([["src/Shop.php", 4]]));
+    let plan = plan_method(&application, r"App\Shop", "show", json!([["src/Shop.php", 4, r"App\Shop::show"]]));
     apply(&application, &plan);
     assert!(read(&application, "src/Shop.php").contains("#[Route('/one', name: 'app_shop_show')]"));
     assert_eq!((&plan["kept_routes"], &plan["left"]), (&json!(["shop_app_shop_show"]), &json!([])));
@@ -141,7 +207,7 @@ fn a_listener_that_is_found_by_its_name_is_left_and_said() {
     let listener = "#[\\Symfony\\Component\\EventDispatcher\\Attribute\\AsEventListener('app.done')]\n\
                     class Bell { function onAppDone() {} }";
     let application = Application::with(&[("src/Bell.php", listener)]);
-    let plan = plan_method(&application, r"App\Bell", "onAppDone", json!([["src/Bell.php", 1]]));
+    let plan = plan_method(&application, r"App\Bell", "onAppDone", json!([["src/Bell.php", 1, "app.done"]]));
     assert_eq!((files_of(&plan["edits"]), files_of(&plan["left"])), (vec![], vec!["src/Bell.php"]));
 }
 

@@ -110,7 +110,7 @@ fn every_command_and_link_in_the_manual_exists() {
                 .trim_start_matches("$ ")
                 .trim_start_matches("cargo ")
                 .split(' ')
-                .take_while(|word| !["|", "#"].contains(word))
+                .take_while(|word| !["|", "#", "--"].contains(word))
                 .collect();
             let [program @ ("xtask" | "php-serena"), rest @ ..] = &words[..] else { continue };
             let (mut help, mut subcommands) = (String::new(), Vec::new());

@@ -6,10 +6,12 @@
 mod attributes;
 mod components;
 mod names;
+mod side_effects;
 mod sightings;
 mod symbols;
 mod text;
 mod tracing;
+mod validity;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,10 +26,14 @@ pub enum Renaming {
 }
 
 pub fn plan(files: &mut Files, renaming: &Renaming) -> Refusable<Plan> {
-    match renaming {
-        Renaming::Name { kind, old, new } => names::rename_name(files, *kind, old, new),
-        Renaming::Symbol(symbol) => Ok(symbols::follow_symbol(files, symbol)),
-    }
+    let mut plan = match renaming {
+        Renaming::Name { kind, old, new } => names::rename_name(files, *kind, old, new)?,
+        Renaming::Symbol(symbol) => symbols::follow_symbol(files, symbol),
+    };
+    // Each environment has given its own.
+    plan.cautions.sort();
+    plan.cautions.dedup();
+    Ok(plan)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -58,12 +64,25 @@ pub struct Plan {
     pub uncertain: Vec<Edit>,
     /// Places that mean it, and cannot be rewritten.
     pub left: Vec<Place>,
-    /// The definitions of a name that a package may know too.
-    pub shared: Vec<Place>,
+    pub cautions: Vec<Caution>,
     /// Files that spell the name and do not parse.
     pub unparsable: Vec<String>,
     /// Routes whose names followed from a renamed symbol, and which their attributes now name.
     pub kept_routes: Vec<String>,
+}
+
+/// A place whose behaviour can change although every link is mended.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Caution {
+    #[serde(flatten)]
+    place: Place,
+    reason: String,
+}
+
+impl Caution {
+    fn at(place: &Place, reason: &str) -> Self {
+        Self { place: place.clone(), reason: reason.to_owned() }
+    }
 }
 
 /// Offsets count bytes. With `old`, the caller can tell that the file is still the one that was read.

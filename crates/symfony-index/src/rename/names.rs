@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::sightings::{self, Role, Sighting, with_models};
 use super::text::{Occurrence, Texts};
-use super::{Edit, Kind, Plan, Refusable, attributes, components, tracing};
+use super::{Caution, Edit, Kind, Plan, Refusable, attributes, components, side_effects, tracing, validity};
 use crate::files::Files;
 use crate::model::{Component, Model, Place, Target};
 
 pub fn rename_name(files: &mut Files, kind: Kind, old: &str, new: &str) -> Refusable<Plan> {
-    refuse_invalid(kind, old, new)?;
+    validity::refuse_invalid(kind, old, new)?;
     let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, kind, old, new))?;
     if let Some(file) = before.naming_classes.first() {
         return Err(format!("`{old}` is named after its class in `{file}`; rename the class"));
@@ -47,6 +47,9 @@ fn rewrite(files: &mut Files, kind: Kind, old: &str, new: &str, before: Before) 
     if kind == Kind::Component {
         edits.extend(components::closing_tags(&texts, &edits, old, new));
     }
+    if kind == Kind::Service {
+        edits.extend(occurrences.iter().filter(|found| found.begins_inner_id()).map(|found| found.replaced_by(new)));
+    }
     edits.sort();
     edits.dedup();
 
@@ -55,20 +58,27 @@ fn rewrite(files: &mut Files, kind: Kind, old: &str, new: &str, before: Before) 
     if let Some(Place { file, line }) = before.definitions.first().filter(|_| is_defined_as(old) || !is_defined_as(new))
     {
         return Err(format!(
-            "`{old}` is put together at `{file}:{line}`, from a prefix or a part that other names share, and cannot become `{new}` there"
+            "`{old}` is not spelled at `{file}:{line}` in a way that can become `{new}`: it may share a prefix or be derived. Give it its whole name there first"
         ));
     }
 
     let is_edited =
         |found: &Occurrence<'_>| edits.iter().any(|edit| edit.file == found.file && edit.start == found.start);
     let is_possible = |found: &Occurrence<'_>| before.possible.contains(&Place::new(found.file, found.line));
-    let uncertain =
-        occurrences.iter().filter(|found| !is_edited(found) && (found.stands_alone() || is_possible(found)));
+    let uncertain = occurrences.iter().filter(|found| {
+        !is_edited(found) && (found.stands_alone() || is_possible(found) || found.is_in_embedded_twig())
+    });
     let still_old = after.iter().filter(|seen| seen.name == old && seen.role == Role::Use);
+    let mut cautions = before.cautions;
+    cautions.extend(side_effects::of_holders(files, &texts, &edits, &before.lines));
+    if let Some(name) = [old, new].into_iter().find(|name| validity::may_be_a_packages(kind, name)) {
+        let reason = format!("this is renamed, but a package may have a use of its own for `{name}`");
+        cautions.extend(before.definitions.iter().map(|place| Caution::at(place, &reason)));
+    }
     Ok(Plan {
         uncertain: uncertain.map(|found| found.replaced_by(new)).collect(),
         left: still_old.filter_map(|seen| seen.place.clone()).chain(before.other_spellings).collect(),
-        shared: if may_be_a_packages(kind, old) { before.definitions } else { Vec::new() },
+        cautions,
         moves: before.moves,
         unparsable: files
             .unparsable()
@@ -78,33 +88,6 @@ fn rewrite(files: &mut Files, kind: Kind, old: &str, new: &str, before: Before) 
         kept_routes: Vec::new(),
         edits,
     })
-}
-
-/// Defining `router.request_context.host` is how an application tells Symfony something. Its own names begin with `app`.
-fn may_be_a_packages(kind: Kind, name: &str) -> bool {
-    matches!(kind, Kind::Service | Kind::Parameter) && !name.starts_with("app.") && !name.starts_with("app_")
-}
-
-fn refuse_invalid(kind: Kind, old: &str, new: &str) -> Refusable<()> {
-    if kind == Kind::Service && old.contains('\\') {
-        return Err(format!("the id `{old}` is a class's name; rename the class"));
-    }
-    let others = match kind {
-        Kind::Template => "_.-/@",
-        Kind::Route | Kind::Service | Kind::Parameter => "_.-",
-        Kind::Component => "_:-",
-        _ => "_",
-    };
-    let has_valid_letters = new.chars().all(|letter| letter.is_alphanumeric() || others.contains(letter));
-    let has_valid_start = new.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first));
-    let is_plain_path = new.split(['/', ':']).all(|part| !matches!(part, "" | "." | ".."));
-    if !(has_valid_letters && has_valid_start && is_plain_path) || (kind == Kind::Template && !new.ends_with(".twig")) {
-        return Err(format!("`{new}` is not a valid name for `{old}`"));
-    }
-    if old == new {
-        return Err(format!("`{old}` already has that name"));
-    }
-    Ok(())
 }
 
 /// What the project says of the old name.
@@ -120,6 +103,7 @@ struct Before {
     naming_classes: BTreeSet<String>,
     /// The links that reach the same thing by another name, which follows from the old one.
     other_spellings: Vec<Place>,
+    cautions: Vec<Caution>,
 }
 
 impl Before {
@@ -147,7 +131,9 @@ impl Before {
             if let Some(place) = before.definitions.iter().find(|place| !model.app.files.is_listed(&place.file)) {
                 return Err(format!("`{old}` belongs to a dependency: `{}`", place.file));
             }
+            validity::refuse_provided(model, kind, new)?;
             match kind {
+                Kind::Service => before.cautions.extend(side_effects::of_tags(model, old)),
                 Kind::Template => before.add_template(model, old, new)?,
                 Kind::Route => before.add_route(model, old, new)?,
                 Kind::Component => before.add_component(model, old, new)?,
@@ -163,6 +149,12 @@ impl Before {
     fn add_route(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
         if model.routes.named(new).next().is_some() {
             return Err(format!("the name `{new}` is taken by an alias"));
+        }
+        if let Some(route) = model.routes.named(old).next().filter(|route| route.canonical_name() != old) {
+            return Err(format!(
+                "`{old}` is an alias or one locale of the route `{}`, and has no rename of its own",
+                route.canonical_name()
+            ));
         }
         self.unnamed.extend(attributes::unnamed(model, |route| route.canonical_name() == old));
         // `about.de` is the route `about` in one locale.

@@ -19,6 +19,8 @@ pub struct Sighting {
     pub role: Role,
     /// `None` for a route's alias, which keeps no place.
     pub place: Option<Place>,
+    /// Of a member, what its link has in front of the name: `App\Shop::` or `cart#`.
+    pub owner: String,
 }
 
 /// Gives `read` the project's applications in each of their environments, as if `stand_ins` were on the disk.
@@ -41,13 +43,25 @@ pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {
     let mut found = BTreeSet::new();
     for model in models {
         let defined = definitions(model, kind).into_iter();
-        found.extend(defined.map(|(name, place)| Sighting { name, role: Role::Definition, place: Some(place) }));
+        found.extend(defined.map(|(name, place)| Sighting {
+            name,
+            role: Role::Definition,
+            place: Some(place),
+            owner: String::new(),
+        }));
         for link in &model.links {
-            let role = if link.strength == Strength::Possible { Role::PossibleUse } else { Role::Use };
-            let name = name_in(&link.target, kind);
-            found.extend(name.map(|name| Sighting { name: name.to_owned(), role, place: Some(link.place.clone()) }));
+            let Some(name) = name_in(&link.target, kind) else { continue };
+            // Something other than Twig may have templates of its own.
+            let is_rendered_elsewhere = link.strength == Strength::Optional && link.label == "renders";
+            let role = if link.strength == Strength::Possible || is_rendered_elsewhere {
+                Role::PossibleUse
+            } else {
+                Role::Use
+            };
+            let owner = link.target.to_string().strip_suffix(name).unwrap_or_default().to_owned();
+            found.insert(Sighting { name: name.to_owned(), role, place: Some(link.place.clone()), owner });
         }
-        let used = |name: &str, place| Sighting { name: name.to_owned(), role: Role::Use, place };
+        let used = |name: &str, place| Sighting { name: name.to_owned(), role: Role::Use, place, owner: String::new() };
         match kind {
             Kind::Route => found.extend(model.routes.aliased().map(|name| used(name, None))),
             Kind::Member => {
@@ -59,7 +73,7 @@ pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {
     found
 }
 
-fn callable_kind(kind: Kind) -> Option<CallableKind> {
+pub fn callable_kind(kind: Kind) -> Option<CallableKind> {
     match kind {
         Kind::TwigFunction => Some(CallableKind::Function),
         Kind::TwigFilter => Some(CallableKind::Filter),

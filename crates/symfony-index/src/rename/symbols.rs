@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::sightings::{self, with_models};
 use super::text::Texts;
-use super::{Edit, Kind, Plan, attributes, components, names, tracing};
+use super::{Caution, Edit, Kind, Plan, attributes, components, names, side_effects, tracing};
 use crate::files::Files;
 use crate::model::{MethodRef, Model, Place, Route};
 use crate::parse::Language;
@@ -18,9 +18,11 @@ pub struct RenamedSymbol {
     pub new: String,
     /// The file of a class. `None` for a member.
     pub class_file: Option<String>,
-    /// For a member: the classes that have it, and the places that certainly use it.
+    /// If that file moves.
+    pub new_file: Option<String>,
+    /// For a member: the classes that have it, and the file, line and name of each certain use.
     pub classes: Vec<String>,
-    pub uses: Vec<(String, u32)>,
+    pub uses: Vec<(String, u32, String)>,
 }
 
 pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
@@ -32,8 +34,10 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
             None => controller.name() == symbol.old && symbol.classes.iter().any(|holder| holder == class),
         }
     };
-    let uses: BTreeSet<Place> = symbol.uses.iter().map(|(file, line)| Place::new(file, *line)).collect();
+    let uses: BTreeSet<Place> = symbol.uses.iter().map(|(file, line, _)| Place::new(file, *line)).collect();
+    let mut cautions = Vec::new();
     let (unnamed, application_files, linking, component) = with_models(files, &BTreeMap::new(), |models| {
+        cautions.extend(models.iter().flat_map(|model| class_cautions(model, symbol)));
         let unnamed: Vec<_> = models.iter().flat_map(|model| attributes::unnamed(model, is_its_route)).collect();
         (
             unnamed,
@@ -43,11 +47,12 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
         )
     });
     if unnamed.is_empty() && application_files.is_empty() && linking.is_empty() && component.is_none() {
-        return Plan::default();
+        return Plan { cautions, ..Plan::default() };
     }
     let word = symbol.old.rsplit('\\').next().unwrap_or_default();
     let mut texts = Texts::holding(files, word);
     let mut plan = component.map(|(name, place)| component_plan(files, symbol, &name, place)).unwrap_or_default();
+    plan.cautions.extend(cautions);
     for unnamed in &unnamed {
         let (name, place) = (unnamed.route.canonical_name(), &unnamed.route.place);
         texts.add(files, &place.file);
@@ -64,6 +69,7 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
     } else {
         let edits = member_edits(files, &texts, symbol, &linking);
         plan.left.extend(&linking - &places_that_follow(files, &texts, symbol, &edits));
+        plan.cautions.extend(side_effects::of_holders(files, &texts, &edits, &linking));
         plan.edits.extend(edits);
     }
     plan.edits.sort();
@@ -71,6 +77,15 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
     plan.kept_routes.sort();
     plan.kept_routes.dedup();
     plan
+}
+
+fn class_cautions(model: &Model<'_>, symbol: &RenamedSymbol) -> Vec<Caution> {
+    let Some(old_file) = &symbol.class_file else { return Vec::new() };
+    let mut cautions = side_effects::of_event_class(model, &symbol.old);
+    if let Some(new_file) = &symbol.new_file {
+        cautions.extend(side_effects::of_file_order(model, old_file, new_file));
+    }
+    cautions
 }
 
 /// The name and place of the component that is named after the class.
@@ -156,6 +171,10 @@ fn member_edits(files: &mut Files, texts: &Texts, symbol: &RenamedSymbol, uses: 
     });
     let candidates = candidates.map(|found| found.replaced_by(&symbol.new)).collect();
     tracing::confirmed(files, texts, Kind::Member, candidates, |sighting| {
-        sighting.name == symbol.old && sighting.place.as_ref().is_some_and(|place| uses.contains(place))
+        // One line can also name the member of another class or controller.
+        let is_this_use = |(file, line, name): &(String, u32, String)| {
+            sighting.place == Some(Place::new(file, *line)) && name.starts_with(&sighting.owner)
+        };
+        sighting.name == symbol.old && symbol.uses.iter().any(is_this_use)
     })
 }

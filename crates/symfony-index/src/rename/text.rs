@@ -79,6 +79,26 @@ impl Occurrence<'_> {
         self.before.trim_end().trim_end_matches('&').trim_end().ends_with("function")
     }
 
+    pub fn follows_class(&self) -> bool {
+        self.before.ends_with("::")
+    }
+
+    pub fn is_assigned(&self) -> bool {
+        self.after.trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with(['=', '>']))
+    }
+
+    /// A decorator has the service that it decorates as `ID.inner`.
+    pub fn begins_inner_id(&self) -> bool {
+        let ends_there = |rest: &str| rest.starts_with(['\'', '"', '<']) || rest.starts_with(char::is_whitespace);
+        self.before.ends_with(['@', '?', '\'', '"']) && self.after.strip_prefix(".inner").is_some_and(ends_there)
+    }
+
+    /// In Twig that is no file of its own, as in `createTemplate('{{ … }}')`.
+    pub fn is_in_embedded_twig(&self) -> bool {
+        let line = self.before.rsplit('\n').next().unwrap_or_default();
+        Language::of(self.file) != Some(Language::Twig) && (line.contains("{{") || line.contains("{%"))
+    }
+
     pub fn closes_component(&self) -> bool {
         self.before.ends_with("</twig:") && self.after.trim_start().starts_with('>')
     }

@@ -1,6 +1,7 @@
 """The uses of a symbol that the Symfony index knows: routes, listeners, Twig attributes, Stimulus actions and so on."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
@@ -25,13 +26,14 @@ class Use(TypedDict):
 def uses(plan: Plan, findings: Findings) -> list[Doubt]:
     """Each of them stands against a deletion."""
     try:
-        return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject)]
+        return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject)] + _asked_of_tagged(findings)
     except (OSError, ProgramEndedError, ValueError) as error:
         return [_failure(findings, error)]
 
 
-def certain_lines(plan: Plan, subject: Subject) -> list[tuple[str, int]]:
-    return [(use["file"], use["line"]) for _, _, use in _all(plan, subject) if not use.get("possible")]
+def certain_uses(plan: Plan, subject: Subject) -> list[tuple[str, int, str]]:
+    certain = [use for _, _, use in _all(plan, subject) if not use.get("possible")]
+    return [(use["file"], use["line"], use.get("name") or "") for use in certain]
 
 
 def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
@@ -40,7 +42,7 @@ def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
     for document, edits in findings.edits.items():
         rewritten_lines |= {(document, document.line_of(edit.start) + 1) for edit in edits}
     try:
-        doubts = []
+        doubts = _asked_of_tagged(findings)
         for declaring, using, use in _all(plan, findings.subject):
             is_rewritten = (using, use["line"]) in rewritten_lines
             if not is_rewritten and _follows_name(findings.subject, declaring, using, use):
@@ -48,6 +50,14 @@ def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
         return doubts
     except (OSError, ProgramEndedError, ValueError) as error:
         return [_failure(findings, error)]
+
+
+def _asked_of_tagged(findings: Findings) -> list[Doubt]:
+    """Symfony asks a tagged service for its key and its priority by such a name."""
+    if findings.subject.kind != "method" or not re.fullmatch(r"getDefault\w*(Name|Priority)", findings.subject.name):
+        return []
+    start = findings.extent.start
+    return [Doubt(Rank.CONVENTION, findings.document, start, start, "Symfony may call it on a tagged service")]
 
 
 def is_service(plan: Plan, class_name: str) -> bool:

@@ -32,7 +32,6 @@ def propose(plan: Plan, kind: str, old: str, new: str) -> Proposal:
         document, edit = _located(plan, replacement)
         edits.setdefault(document, []).append(edit)
     doubts = _doubts(plan, planned["left"], "it uses the name in a way that cannot be rewritten")
-    doubts += _doubts(plan, planned["shared"], "this was renamed, but a package may still expect the old name")
     doubts += _uncertain(plan, planned)
     return Proposal(edits, dict(planned["moves"]), doubts, [])
 
@@ -43,13 +42,14 @@ def follow(plan: Plan, findings: Findings, full_name: str) -> None:
     if subject.kind not in _LINKED_SYMBOLS:
         return
     is_class = subject.kind == "class"
-    uses = [] if is_class else conventions.certain_lines(plan, subject)
+    uses = [] if is_class else conventions.certain_uses(plan, subject)
     if not (is_class or uses):
         return
     symbol = {
         "old": subject.name,
         "new": full_name if is_class else short_name(full_name),
         "class_file": findings.document.path if is_class else None,
+        "new_file": findings.new_path,
         "classes": subject.classes,
         "uses": uses,
     }
@@ -84,6 +84,8 @@ def _located(plan: Plan, replacement: _Replacement) -> tuple[Document, Edit]:
 
 def _uncertain(plan: Plan, planned: symfony_index.Answer) -> list[Doubt]:
     doubts = [unread(path, "it spells the name, and does not parse") for path in planned["unparsable"]]
+    for caution in planned["cautions"]:
+        doubts += _doubts(plan, [caution], caution["reason"])
     for replacement in planned["uncertain"]:
         document, edit = _located(plan, replacement)
         doubts.append(Doubt(Rank.STRING, document, edit.start, edit.end, "a string may name it", edit.text))
