@@ -28,7 +28,7 @@ def uses(plan: Plan, findings: Findings) -> list[Doubt]:
     try:
         return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject)] + _asked_of_tagged(findings)
     except (OSError, ProgramEndedError, ValueError) as error:
-        return [_failure(findings, error)]
+        return [failure(findings, error)]
 
 
 def certain_uses(plan: Plan, subject: Subject) -> list[tuple[str, int, str]]:
@@ -49,7 +49,7 @@ def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
                 doubts.append(doubt_of(using, use))
         return doubts
     except (OSError, ProgramEndedError, ValueError) as error:
-        return [_failure(findings, error)]
+        return [failure(findings, error)]
 
 
 def _asked_of_tagged(findings: Findings) -> list[Doubt]:
@@ -83,7 +83,7 @@ def doubt_of(document: Document, use: Use) -> Doubt:
     return Doubt(rank, document, start, start, f"by convention: {use['kind']}")
 
 
-def _failure(findings: Findings, error: Exception) -> Doubt:
+def failure(findings: Findings, error: Exception) -> Doubt:
     return unread(findings.document.path, f"its uses by convention are unknown, as the Symfony index failed: {error}")
 
 

@@ -1,6 +1,5 @@
 """Rename and safe delete: from a symbol's findings to an edit, or to its preview, and to the reply."""
 
-import contextlib
 import json
 from dataclasses import replace
 
@@ -10,7 +9,6 @@ from solidlsp.ls_types import SymbolKind
 from .. import linker, names
 from ..editing import placement
 from ..editing.plan import Plan, refusal
-from ..programs import ProgramEndedError
 from ..reply import UncertainPlace
 from ..session import Session
 from ..text import Document, Edit
@@ -56,9 +54,7 @@ class Refactorings:
         else:
             findings = javascript.for_rename(session.sources, plan, server, symbol, new_name)
         full_name = _full_new_name(findings.subject, new_name)
-        # If the index fails, `broken_by_rename` says so.
-        with contextlib.suppress(OSError, ProgramEndedError):
-            symfony_renames.follow(plan, findings, full_name)
+        symfony_renames.follow(plan, findings, full_name)
         doubts = findings.doubts + conventions.broken_by_rename(plan, findings)
         doubts += mentions.find(session.sources, plan, findings.subject, full_name)
         doubts = [doubt for doubt in doubts if not _is_rewritten(doubt, findings.edits)]

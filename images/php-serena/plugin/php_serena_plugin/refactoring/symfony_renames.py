@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 
 from .. import symfony_index
 from ..editing.plan import Plan, refusal
+from ..programs import ProgramEndedError
 from ..text import Document, Edit
 from . import conventions
 from .findings import Doubt, Findings, Proposal, Rank, short_name, unread
@@ -38,22 +39,13 @@ def propose(plan: Plan, kind: str, old: str, new: str) -> Proposal:
 
 def follow(plan: Plan, findings: Findings, full_name: str) -> None:
     """Adds to `findings` the edits of a symbol's certain links, and a doubt for each that no edit can mend."""
-    subject = findings.subject
-    if subject.kind not in _LINKED_SYMBOLS:
+    try:
+        planned = _plan_links(plan, findings, full_name)
+    except (OSError, ProgramEndedError, ValueError) as error:
+        findings.doubts.append(conventions.failure(findings, error))
         return
-    is_class = subject.kind == "class"
-    uses = [] if is_class else conventions.certain_uses(plan, subject)
-    if not (is_class or uses):
+    if planned is None:
         return
-    symbol = {
-        "old": subject.name,
-        "new": full_name if is_class else short_name(full_name),
-        "class_file": findings.document.path if is_class else None,
-        "new_file": findings.new_path,
-        "classes": subject.classes,
-        "uses": uses,
-    }
-    planned = _ask(plan, {"symbol": symbol})
     for replacement in planned["edits"]:
         document, edit = _located(plan, replacement)
         its_edits = findings.edits.setdefault(document, [])
@@ -65,6 +57,25 @@ def follow(plan: Plan, findings: Findings, full_name: str) -> None:
     findings.notes += [
         f"The route `{name}` keeps that name, which its attribute now gives." for name in planned["kept_routes"]
     ]
+
+
+def _plan_links(plan: Plan, findings: Findings, full_name: str) -> symfony_index.Answer | None:
+    subject = findings.subject
+    if subject.kind not in _LINKED_SYMBOLS:
+        return None
+    is_class = subject.kind == "class"
+    uses = [] if is_class else conventions.certain_uses(plan, subject)
+    if not (is_class or uses):
+        return None
+    symbol = {
+        "old": subject.name,
+        "new": full_name if is_class else short_name(full_name),
+        "class_file": findings.document.path if is_class else None,
+        "new_file": findings.new_path,
+        "classes": subject.classes,
+        "uses": uses,
+    }
+    return _ask(plan, {"symbol": symbol})
 
 
 def _ask(plan: Plan, renaming: dict[str, Any]) -> symfony_index.Answer:
