@@ -40,7 +40,11 @@ class Problem:
         span = diagnostic["range"]
         start, end = (document.at_position(side["line"], side["character"]) for side in (span["start"], span["end"]))
         severity = int(diagnostic.get("severity", ERROR))
-        return Problem(document, start, end, severity, str(diagnostic.get("code")), diagnostic["message"])
+        code = str(diagnostic.get("code"))
+        # Mago gives as errors also what it only finds possible, and working code has those.
+        if code.startswith(("possible-", "possibly-")):
+            severity = max(severity, WARNING)
+        return Problem(document, start, end, severity, code, diagnostic["message"])
 
     @staticmethod
     def in_line(document: Document, line: int, severity: int, code: str, message: str) -> "Problem":
@@ -146,7 +150,8 @@ def find(
             unchecked.append(path)
             continue
         diagnostics = server.request_text_document_diagnostics(path, min_severity=min_severity)
-        problems += [Problem.of(plan.read(path), diagnostic) for diagnostic in diagnostics]
+        in_file = [Problem.of(plan.read(path), diagnostic) for diagnostic in diagnostics]
+        problems += [problem for problem in in_file if problem.severity <= min_severity]
     return _without_repeats(problems), unchecked
 
 
