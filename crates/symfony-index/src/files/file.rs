@@ -1,5 +1,6 @@
 //! One file as it was at one time. It is parsed when it is first needed.
 
+use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -50,6 +51,7 @@ pub struct File {
     /// What stands in for the content on the disk.
     text: Option<String>,
     facts: OnceLock<Facts>,
+    message_lines: OnceLock<BTreeMap<String, u32>>,
 }
 
 impl File {
@@ -61,6 +63,7 @@ impl File {
             stamp,
             text: None,
             facts: OnceLock::new(),
+            message_lines: OnceLock::new(),
         }
     }
 
@@ -121,6 +124,17 @@ impl File {
         self.facts.get_or_init(|| match self.read() {
             Ok(bytes) => parse::parse(&self.path, &String::from_utf8_lossy(&bytes)),
             Err(reason) => Facts::unreadable(Fault::new(1, reason)),
+        })
+    }
+
+    /// The file as a catalogue of translations: the line of each key.
+    pub fn message_lines(&self) -> &BTreeMap<String, u32> {
+        self.message_lines.get_or_init(|| {
+            let mut lines = Vec::new();
+            parse::visit_messages(&self.facts().document, &mut |key, path| {
+                lines.extend(path.last().map(|item| (key.to_owned(), item.line())));
+            });
+            BTreeMap::from_iter(lines)
         })
     }
 }

@@ -76,6 +76,12 @@ pub enum Target {
         controller: String,
         name: String,
     },
+    /// The block that one at the top level of a child template replaces.
+    Block(String),
+    Translation {
+        domain: String,
+        key: String,
+    },
 }
 
 /// The name that an answer shows.
@@ -91,6 +97,7 @@ impl fmt::Display for Target {
             | Self::TwigCallable { name, .. }
             | Self::Property(name)
             | Self::Component(name)
+            | Self::Block(name)
             | Self::StimulusController(name) => formatter.write_str(without_root(name)),
             Self::MissingRouteParameter { route, name } => write!(formatter, "{route}#{name}"),
             Self::Constant { class, name } => write!(formatter, "{class}::{name}"),
@@ -101,6 +108,7 @@ impl fmt::Display for Target {
                 write!(formatter, "{}#{name}", without_root(template))
             }
             Self::StimulusMember { controller, name, .. } => write!(formatter, "{controller}#{name}"),
+            Self::Translation { domain, key } => write!(formatter, "{domain}#{key}"),
         }
     }
 }

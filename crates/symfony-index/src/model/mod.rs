@@ -17,11 +17,12 @@ mod security;
 mod services;
 mod set_by_code;
 mod stimulus;
+mod translations;
 mod twig;
 
 use std::cell::OnceCell;
 
-pub use app::{App, MethodLookup, application_roots, environments, short_name};
+pub use app::{App, MethodLookup, application_roots, environments, known_start, short_name};
 pub use entry_points::{EntryKind, EntryPoint};
 pub use link::{
     Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target,
@@ -32,10 +33,11 @@ pub use placeholders::env_expression;
 pub use routes::{HttpRequest, Route, Routes};
 pub use services::{Service, Services, Tag};
 use set_by_code::SetByCode;
-pub use stimulus::{Controller, Stimulus};
+pub use stimulus::{Controller, Origin, Stimulus, camel_case, identifier, imported_file};
+pub use translations::{Catalogue, DEFAULT_DOMAIN, MessageUse, Translations, is_identifier, lacks_component_of};
 pub use twig::{
-    Callable, Component, Definition, Inheritance, Provided, TemplateLookup, Templates, has_anonymous_template,
-    is_built_in,
+    Blocks, Callable, Component, Definition, Gap, Inheritance, Mention, Provided, Scope, ScopeId, TemplateLookup,
+    Templates, Usage, has_anonymous_template, is_built_in,
 };
 
 pub struct Model<'a> {
@@ -51,6 +53,9 @@ pub struct Model<'a> {
     pub links: Vec<Link>,
     entry_points: OnceCell<Vec<EntryPoint>>,
     provided_callables: OnceCell<Provided>,
+    blocks: OnceCell<Blocks>,
+    translations: OnceCell<Translations>,
+    message_uses: OnceCell<Vec<MessageUse>>,
 }
 
 impl<'a> Model<'a> {
@@ -86,6 +91,9 @@ impl<'a> Model<'a> {
             links,
             entry_points: OnceCell::new(),
             provided_callables: OnceCell::new(),
+            blocks: OnceCell::new(),
+            translations: OnceCell::new(),
+            message_uses: OnceCell::new(),
         }
     }
 
@@ -97,6 +105,18 @@ impl<'a> Model<'a> {
     /// These need a search of `vendor/`, and so are read only for a name that is not found elsewhere.
     pub fn provided_callables(&self) -> &Provided {
         self.provided_callables.get_or_init(|| Provided::load(&self.app, &self.services))
+    }
+
+    pub fn blocks(&self) -> &Blocks {
+        self.blocks.get_or_init(|| Blocks::load(self))
+    }
+
+    pub fn translations(&self) -> &Translations {
+        self.translations.get_or_init(|| Translations::load(&self.app, &self.services))
+    }
+
+    pub fn message_uses(&self) -> &[MessageUse] {
+        self.message_uses.get_or_init(|| translations::message_uses(&self.app, &self.callables))
     }
 
     pub fn inheritance(&self) -> Inheritance<'_> {

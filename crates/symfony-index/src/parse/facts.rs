@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::{Message, Module};
 use crate::value::{Item, Node};
 
 /// Why a file does not parse.
@@ -27,6 +28,9 @@ pub struct Facts {
     pub document: Node,
     pub classes: Vec<Arc<Class>>,
     pub calls: Vec<Call>,
+    pub messages: Vec<Message>,
+    /// Of a template. The first is the template itself.
+    pub modules: Vec<Module>,
 }
 
 impl Facts {

@@ -8,6 +8,7 @@ pub enum Language {
     Twig,
     Yaml,
     Xml,
+    Xliff,
     Json,
     /// JavaScript or TypeScript.
     Script,
@@ -23,6 +24,7 @@ impl Language {
             "twig" => Some(Self::Twig),
             "yaml" | "yml" => Some(Self::Yaml),
             "xml" => Some(Self::Xml),
+            "xlf" | "xliff" => Some(Self::Xliff),
             "json" => Some(Self::Json),
             "js" | "mjs" | "jsx" | "ts" | "tsx" => Some(Self::Script),
             _ if name == ".env" || name.starts_with(".env.") => Some(Self::Dotenv),

@@ -1,22 +1,29 @@
 //! From a file's text to its [`Facts`]. Nothing here looks at another file.
 
+mod catalogue;
 mod dotenv;
 mod facts;
 mod json;
 mod language;
 mod lines;
+mod outline;
 mod php;
 mod script;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod twig;
+mod xliff;
 mod xml;
 mod yaml;
 
+pub use catalogue::{Entry, entries, visit_messages};
 pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Member, TraitRule};
 pub use language::Language;
+pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
+pub use php::constraint_messages;
 pub use twig::COMPUTED;
+pub use xliff::units as xliff_units;
 
 /// Far past any real source, and well within the stack.
 const MAX_DEPTH: usize = 2000;
@@ -32,6 +39,7 @@ pub fn parse(path: &str, text: &str) -> Facts {
         Some(Language::Twig) | None => return twig::parse(text),
         Some(Language::Yaml) => yaml::parse(text),
         Some(Language::Xml) => xml::parse(text),
+        Some(Language::Xliff) => xliff::parse(text),
         Some(Language::Json) => json::parse(text),
         Some(Language::Dotenv) => Ok(dotenv::parse(text)),
     };

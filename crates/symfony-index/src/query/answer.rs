@@ -39,6 +39,7 @@ pub enum Row {
     Callable(CallableRow),
     Component(ComponentRow),
     Controller(ControllerRow),
+    Translation(TranslationRow),
     EntryPoint(EntryPointRow),
     Link(LinkRow),
 }
@@ -177,6 +178,15 @@ pub struct ControllerRow {
     pub targets: Vec<String>,
     pub values: Vec<String>,
     pub callbacks: Vec<String>,
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct TranslationRow {
+    pub key: String,
+    pub domain: String,
+    pub locales: Vec<String>,
     #[serde(flatten)]
     pub place: Place,
 }

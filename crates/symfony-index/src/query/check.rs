@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::answer::{LinkRow, Row};
 use super::found::Found;
 use super::verdict::{Verdict, judge};
-use crate::model::{CallableKind, Link, MemberKind, Model, Strength, Target};
+use crate::model::{CallableKind, Link, MemberKind, MessageUse, Model, Strength, Target};
 
 /// The broken links of one application, and the places that cannot be judged.
 pub fn check(models: &[Model<'_>]) -> Found {
@@ -15,11 +15,12 @@ pub fn check(models: &[Model<'_>]) -> Found {
         let name = link.target.to_string();
         match verdict {
             Verdict::Sound => {}
-            // Its first use stands for all.
-            Verdict::Unknown if !unknown.insert(name.clone()) => {}
             Verdict::Unknown => {
-                let reason = format!("`{name}` is not the application's, and no installed source declares it");
-                found.unresolved.push((link.place, reason));
+                let reason = unknown_reason(&link.target);
+                // Its first use stands for all.
+                if unknown.insert(reason.clone()) {
+                    found.unresolved.push((link.place, reason));
+                }
             }
             Verdict::Doubtful | Verdict::Broken => {
                 let kind = fault_label(&link.target);
@@ -29,6 +30,15 @@ pub fn check(models: &[Model<'_>]) -> Found {
         }
     }
     found
+}
+
+fn unknown_reason(target: &Target) -> String {
+    match target {
+        Target::Translation { domain, .. } => {
+            format!("the catalogues of the domain `{domain}` are not installed, or cannot all be read")
+        }
+        name => format!("`{name}` is not the application's, and no installed source declares it"),
+    }
 }
 
 fn mildest_verdicts(models: &[Model<'_>]) -> BTreeMap<Link, Verdict> {
@@ -58,6 +68,8 @@ fn required_links(model: &Model<'_>) -> Vec<Link> {
         strength: Strength::Required,
         label: entry.kind.label(),
     }));
+    links.extend(model.blocks().overrides(&model.app));
+    links.extend(model.message_uses().iter().filter_map(MessageUse::link));
     links
 }
 
@@ -81,6 +93,8 @@ fn fault_label(target: &Target) -> &'static str {
         Target::TwigCallable { kind: CallableKind::Function, .. } => "unknown Twig function",
         Target::TwigCallable { kind: CallableKind::Filter, .. } => "unknown Twig filter",
         Target::TwigCallable { kind: CallableKind::Test, .. } => "unknown Twig test",
+        Target::Block(_) => "block that is never displayed",
+        Target::Translation { .. } => "unknown translation key",
         Target::EnvVar(_) | Target::Property(_) => "unknown name",
     }
 }

@@ -1,6 +1,7 @@
 //! From a [`Request`] to its [`Answer`], over every application of the project.
 
 mod answer;
+mod blocks;
 mod check;
 mod container;
 mod doubts;
@@ -10,6 +11,7 @@ mod request;
 mod routes;
 mod session;
 mod stimulus;
+mod translations;
 mod twig;
 mod usages;
 mod verdict;
@@ -86,6 +88,7 @@ fn list(model: &Model<'_>, listing: Listing, name: Option<&str>) -> Found {
         Listing::TwigCallables => twig::callables(model, name),
         Listing::Components => twig::components(model, name),
         Listing::Stimulus => stimulus::controllers(model, name),
+        Listing::Translations => translations::translations(model, name),
         Listing::EntryPoints => container::entry_points(model),
     }
 }
@@ -115,6 +118,8 @@ fn areas(listing: Listing) -> &'static [Area] {
         Listing::TwigCallables => &[Area::TwigCallable],
         Listing::Components => &[Area::Component],
         Listing::Stimulus => &[Area::Stimulus],
+        // It knows its key, and chooses for itself.
+        Listing::Translations => &[],
         Listing::EntryPoints => &[Area::EntryPoint, Area::Service],
     }
 }

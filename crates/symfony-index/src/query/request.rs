@@ -56,6 +56,7 @@ pub enum Listing {
     TwigCallables,
     Components,
     Stimulus,
+    Translations,
     EntryPoints,
 }
 
@@ -90,7 +91,7 @@ fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
 }
 
 /// The queries that an error offers. `syntax`, `check_earlier` and `plan_rename` are for the plugin alone.
-const PUBLIC_QUERIES: [&str; 12] = [
+const PUBLIC_QUERIES: [&str; 13] = [
     "routes",
     "match_route",
     "services",
@@ -100,6 +101,7 @@ const PUBLIC_QUERIES: [&str; 12] = [
     "twig_callables",
     "components",
     "stimulus",
+    "translations",
     "entry_points",
     "usages",
     "check",
@@ -131,6 +133,7 @@ impl TryFrom<Fields> for Request {
             "twig_callables" => list(Listing::TwigCallables),
             "components" => list(Listing::Components),
             "stimulus" => list(Listing::Stimulus),
+            "translations" => list(Listing::Translations),
             "entry_points" => list(Listing::EntryPoints),
             "usages" => Query::Usages { symbol: required("name", name)?, path: required("path", path)? },
             "check" => Query::Check,

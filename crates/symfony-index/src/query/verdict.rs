@@ -1,5 +1,6 @@
 //! Whether one link leads somewhere, in one environment.
 
+use super::{blocks, translations};
 use crate::model::{
     Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodLookup, MethodRef, Model, Target,
     TemplateLookup, has_anonymous_template, is_built_in,
@@ -65,6 +66,8 @@ fn judge_target(model: &Model<'_>, link: &Link) -> Verdict {
         Target::Component(name) => judge_component(model, name),
         Target::StimulusController(identifier) => judge_controller(model, identifier),
         Target::StimulusMember { kind, controller, name } => judge_controller_member(model, *kind, controller, name),
+        Target::Block(name) => blocks::judge(model.blocks(), name, &link.place),
+        Target::Translation { domain, key } => translations::judge(model, domain, key),
         // The source cannot tell that one of these does not exist.
         Target::EnvVar(_) | Target::Property(_) => Verdict::Sound,
     }

@@ -4,13 +4,17 @@
 //! plan is then tried on the models before it is given.
 
 mod attributes;
+mod blocks;
+mod catalogues;
 mod components;
 mod names;
 mod side_effects;
 mod sightings;
+mod stimulus;
 mod symbols;
 mod text;
 mod tracing;
+mod translations;
 mod validity;
 
 use serde::{Deserialize, Serialize};
@@ -21,13 +25,27 @@ use crate::model::Place;
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Renaming {
-    Name { kind: Kind, old: String, new: String },
+    Name {
+        kind: Kind,
+        old: String,
+        new: String,
+        /// Which of several is meant: a translation's domain, or a template that has the block.
+        within: Option<String>,
+    },
     Symbol(symbols::RenamedSymbol),
 }
 
 pub fn plan(files: &mut Files, renaming: &Renaming) -> Refusable<Plan> {
     let mut plan = match renaming {
-        Renaming::Name { kind, old, new } => names::rename_name(files, *kind, old, new)?,
+        Renaming::Name { kind, old, new, within } => {
+            validity::refuse_invalid(*kind, old, new)?;
+            match kind {
+                Kind::Translation => translations::rename_translation(files, old, new, within.as_deref())?,
+                Kind::Block => blocks::rename_block(files, old, new, within.as_deref())?,
+                Kind::StimulusController => stimulus::rename_controller(files, old, new)?,
+                _ => names::rename_name(files, *kind, old, new)?,
+            }
+        }
         Renaming::Symbol(symbol) => symbols::follow_symbol(files, symbol),
     };
     // Each environment has given its own.
@@ -47,6 +65,9 @@ pub enum Kind {
     TwigFunction,
     TwigFilter,
     TwigTest,
+    Translation,
+    Block,
+    StimulusController,
     /// A PHP method or a Stimulus action, where a convention spells it.
     #[serde(skip)]
     Member,

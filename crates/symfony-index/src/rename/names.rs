@@ -9,7 +9,6 @@ use crate::files::Files;
 use crate::model::{Component, Model, Place, Target};
 
 pub fn rename_name(files: &mut Files, kind: Kind, old: &str, new: &str) -> Refusable<Plan> {
-    validity::refuse_invalid(kind, old, new)?;
     let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, kind, old, new))?;
     if let Some(file) = before.naming_classes.first() {
         return Err(format!("`{old}` is named after its class in `{file}`; rename the class"));

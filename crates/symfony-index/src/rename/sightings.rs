@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Kind, components};
+use super::{Kind, components, translations};
 use crate::files::Files;
 use crate::model::{App, CallableKind, MemberKind, Model, Place, Strength, Target, application_roots, environments};
 
@@ -19,7 +19,7 @@ pub struct Sighting {
     pub role: Role,
     /// `None` for a route's alias, which keeps no place.
     pub place: Option<Place>,
-    /// Of a member, what its link has in front of the name: `App\Shop::` or `cart#`.
+    /// Of a member, what its link has in front of the name: `App\Shop::` or `cart#`. Of a translation, its domain.
     pub owner: String,
 }
 
@@ -64,6 +64,7 @@ pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {
         let used = |name: &str, place| Sighting { name: name.to_owned(), role: Role::Use, place, owner: String::new() };
         match kind {
             Kind::Route => found.extend(model.routes.aliased().map(|name| used(name, None))),
+            Kind::Translation => found.extend(translations::sightings_in(model)),
             Kind::Member => {
                 found.extend(model.entry_points().iter().map(|entry| used(&entry.method, Some(entry.place.clone()))));
             }
@@ -104,7 +105,7 @@ fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, Place)> {
             let named = with_class.filter(|component| !components::is_named_after_class(app, component));
             named.map(|component| (component.name.clone(), component.place.clone())).collect()
         }
-        Kind::Template | Kind::Member => Vec::new(),
+        Kind::Template | Kind::Member | Kind::Translation | Kind::Block | Kind::StimulusController => Vec::new(),
     }
 }
 
@@ -115,6 +116,8 @@ fn name_in(target: &Target, kind: Kind) -> Option<&str> {
         | (Kind::Component, Target::Component(name))
         | (Kind::Service, Target::Service(name))
         | (Kind::Parameter, Target::Parameter(name))
+        | (Kind::StimulusController, Target::StimulusController(name))
+        | (Kind::StimulusController, Target::StimulusMember { controller: name, .. })
         | (Kind::Member, Target::StimulusMember { kind: MemberKind::Action, name, .. }) => Some(name),
         (Kind::Service, Target::Method(method)) => Some(method.owner.name()),
         (Kind::Member, Target::Method(method)) => method.method.as_deref(),

@@ -17,13 +17,15 @@ pub struct Occurrence<'t> {
     pub written: &'t str,
     /// Counted from 1.
     pub line: u32,
-    before: &'t str,
-    after: &'t str,
+    pub before: &'t str,
+    pub after: &'t str,
 }
 
 impl Texts {
     pub fn holding(files: &Files, word: &str) -> Self {
-        let texts = files.under("").filter_map(|file| Some((file.path.clone(), file.text()?)));
+        // XLIFF has keys and texts, and names nothing else.
+        let sources = files.under("").filter(|file| file.language() != Some(Language::Xliff));
+        let texts = sources.filter_map(|file| Some((file.path.clone(), file.text()?)));
         Self(texts.filter(|(_, text)| text.contains(word)).collect())
     }
 
@@ -33,6 +35,11 @@ impl Texts {
 
     pub fn get(&self, path: &str) -> Option<&str> {
         self.0.get(path).map(String::as_str)
+    }
+
+    /// Each path with its text.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(path, text)| (path.as_str(), text.as_str()))
     }
 
     /// Those that are no part of a longer word.
@@ -97,6 +104,16 @@ impl Occurrence<'_> {
     pub fn is_in_embedded_twig(&self) -> bool {
         let line = self.before.rsplit('\n').next().unwrap_or_default();
         Language::of(self.file) != Some(Language::Twig) && (line.contains("{{") || line.contains("{%"))
+    }
+
+    /// Whether it is all that stands between two of Twig's tags.
+    pub fn is_tag_body(&self) -> bool {
+        self.before.trim_end().ends_with("%}") && self.after.trim_start().starts_with("{%")
+    }
+
+    /// In PHP.
+    pub fn is_array_key(&self) -> bool {
+        self.after.trim_start_matches(['\'', '"']).trim_start().starts_with("=>")
     }
 
     pub fn closes_component(&self) -> bool {

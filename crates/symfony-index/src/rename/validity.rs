@@ -21,15 +21,24 @@ pub fn refuse_invalid(kind: Kind, old: &str, new: &str) -> Refusable<()> {
     }
     let others = match kind {
         Kind::Template => "_.-/@",
-        Kind::Route | Kind::Service | Kind::Parameter => "_.-",
+        Kind::Route | Kind::Service | Kind::Parameter | Kind::Translation => "_.-",
         Kind::Component => "_:-",
+        Kind::StimulusController => "-",
         _ => "_",
     };
     let has_valid_letters = new.chars().all(|letter| letter.is_alphanumeric() || others.contains(letter));
     let has_valid_start = new.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first));
+    let has_valid_end = kind != Kind::Translation || !(new.ends_with('.') || new.contains(".."));
     let is_plain_path = new.split(['/', ':']).all(|part| !matches!(part, "" | "." | ".."));
-    if !(has_valid_letters && has_valid_start && is_plain_path) || (kind == Kind::Template && !new.ends_with(".twig")) {
+    if !(has_valid_letters && has_valid_start && has_valid_end && is_plain_path)
+        || (kind == Kind::Template && !new.ends_with(".twig"))
+    {
         return Err(format!("`{new}` is not a valid name for `{old}`"));
+    }
+    if kind == Kind::StimulusController && !is_identifier(new) {
+        return Err(format!(
+            "`{new}` is no identifier; write it in lower case, with `-` between words and `--` after a folder"
+        ));
     }
     if callable_kind(kind).is_some() && old.contains([' ', '*']) {
         return Err(format!("the uses of `{old}`, a name with a space or a `*`, cannot be rewritten"));
@@ -44,6 +53,14 @@ pub fn refuse_invalid(kind: Kind, old: &str, new: &str) -> Refusable<()> {
         return Err(format!("`{old}` already has that name"));
     }
     Ok(())
+}
+
+/// HTML puts the names of attributes into lower case, and an identifier is a part of those.
+fn is_identifier(name: &str) -> bool {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
+    };
+    name.split("--").flat_map(|part| part.split('-')).all(is_word)
 }
 
 /// `html` of `show.html.twig`.

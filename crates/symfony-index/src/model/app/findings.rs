@@ -64,7 +64,8 @@ impl App<'_> {
 }
 
 /// The `admin_` of `'admin_' ~ name`.
-fn known_start(name: &Node) -> &str {
+pub fn known_start(name: &Node) -> &str {
     let Value::Concat(parts) = &name.value else { return "" };
-    parts.first().and_then(Node::text).unwrap_or_default()
+    // PHP nests `'admin_' . $name . '_list'` to the left.
+    parts.first().map_or("", |first| first.text().unwrap_or_else(|| known_start(first)))
 }

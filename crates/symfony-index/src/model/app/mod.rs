@@ -19,6 +19,7 @@ pub use bundles::Bundle;
 pub use classes::{MethodLookup, short_name};
 use composer::Psr4Folder;
 use config::{Parameter, Section};
+pub use findings::known_start;
 pub use layout::{application_roots, environments};
 
 use super::{Link, Unresolved};

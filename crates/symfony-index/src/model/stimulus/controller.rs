@@ -21,7 +21,9 @@ pub struct Controller {
     pub methods: BTreeMap<String, Place>,
     pub targets: BTreeMap<String, Place>,
     pub values: BTreeMap<String, Place>,
-    outlets: Vec<String>,
+    pub outlets: Vec<String>,
+    /// Its own, and those of its base classes.
+    pub files: Vec<String>,
     /// It extends a package's class or computes its lists.
     pub may_have_more: bool,
 }
@@ -35,6 +37,7 @@ impl Controller {
             targets: BTreeMap::new(),
             values: BTreeMap::new(),
             outlets: Vec::new(),
+            files: Vec::new(),
             may_have_more: true,
         }
     }
@@ -66,6 +69,7 @@ impl Controller {
                 declared.extend(app.names(Area::Stimulus, &class.file, name));
             }
         }
+        self.files.push(class.file.clone());
         self.outlets.extend(class.constants.get("outlets").texts().map(str::to_owned));
     }
 

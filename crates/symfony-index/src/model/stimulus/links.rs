@@ -109,6 +109,14 @@ fn link_helper(app: &App<'_>, file: &str, call: &Call) {
     } else {
         vec![argument]
     };
+    if call.name == "stimulus_controller" {
+        for outlet in call.arguments.argument(3, "controllerOutlets").items() {
+            if let Some(name) = outlet.name() {
+                let target = Target::StimulusController(identifier(name));
+                app.link(target, "stimulus outlet", Place::new(file, outlet.line()), Strength::Optional);
+            }
+        }
+    }
     for (name, place) in app.names(Area::Stimulus, file, call.arguments.argument(0, "controllerName")) {
         let controller = identifier(&name);
         if call.name == "stimulus_controller" {

@@ -8,8 +8,9 @@ mod packages;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use controller::Controller;
-use controller::{SCRIPT_ENDINGS, imported_file};
-use names::identifier;
+use controller::SCRIPT_ENDINGS;
+pub use controller::imported_file;
+pub use names::{camel_case, identifier};
 
 use super::{App, Area, Place};
 use crate::files::File;
@@ -21,9 +22,21 @@ const DEFAULT_FOLDER: &str = "assets/controllers";
 /// One of these is in each script that registers controllers.
 const REGISTRATION_MARKERS: [&str; 3] = [".register(", "require.context(", "import.meta."];
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// The end of the file's path, before `_controller.js`.
+    Path {
+        file: String,
+        name: String,
+    },
+    Registration(Place),
+}
+
 #[derive(Default)]
 pub struct Stimulus {
     pub controllers: BTreeMap<String, Controller>,
+    /// Each identifier with what gives it. One can be given more than once.
+    pub origins: Vec<(String, Origin)>,
     /// The identifiers by which `controllers.json` enables packages' controllers.
     from_packages: Vec<String>,
 }
@@ -55,12 +68,17 @@ impl Stimulus {
         self.controllers.insert(identifier, controller);
     }
 
+    fn add_file(&mut self, app: &App<'_>, file: &File, name: &str) {
+        self.origins.push((identifier(name), Origin::Path { file: file.path.clone(), name: name.to_owned() }));
+        self.add(identifier(name), Controller::read(app, file));
+    }
+
     /// From the disk, since a kit's application has copies of the kit's files that git ignores.
     fn load_folder(&mut self, app: &App<'_>, folder: &str) {
         let prefix = paths::prefix(folder);
         for file in app.files.on_disk(folder) {
             if let Some(name) = file.path.strip_prefix(&prefix).and_then(controller_name) {
-                self.add(identifier(name), Controller::read(app, &file));
+                self.add_file(app, &file, name);
             }
         }
     }
@@ -93,7 +111,7 @@ impl Stimulus {
                 // Vite's helpers name a controller by its path below `controllers/`.
                 let below_controllers = found.path.rsplit_once("/controllers/").filter(|_| is_glob);
                 if let Some(name) = controller_name(below_controllers.map_or(below_folder, |(_, path)| path)) {
-                    self.add(identifier(name), Controller::read(app, &found));
+                    self.add_file(app, &found, name);
                 }
             }
         }
@@ -112,6 +130,7 @@ impl Stimulus {
             app.unresolved_definition(Area::Stimulus, place, "this identifier is computed");
             return;
         };
+        self.origins.push((identifier.to_owned(), Origin::Registration(place.clone())));
         let controller = match source {
             Some(source) => Controller::read(app, &source),
             None => Controller::unknown(place),

@@ -1,5 +1,6 @@
 //! Templates and how they load each other, and what PHP adds to Twig.
 
+mod blocks;
 mod callables;
 mod components;
 mod inheritance;
@@ -7,6 +8,7 @@ mod links;
 mod provided;
 mod templates;
 
+pub use blocks::{Blocks, Gap, Mention, Scope, ScopeId, Usage};
 pub use callables::{Callable, callables};
 pub use components::{Component, components, has_anonymous_template};
 pub use inheritance::{Definition, Inheritance};

@@ -7,13 +7,14 @@ use crate::parse::{Call, CallKind};
 use crate::value::Node;
 
 /// The methods that `model` has a use for.
-const METHODS: [&str; 35] = [
+const METHODS: [&str; 37] = [
     "__construct",
     "addListener",
     "addMethodCall",
     "addPath",
     "autowire",
     "display",
+    "displayBlock",
     "extension",
     "forward",
     "generate",
@@ -21,6 +22,7 @@ const METHODS: [&str; 35] = [
     "get",
     "getParameter",
     "has",
+    "hasBlock",
     "htmlTemplate",
     "import",
     "load",
@@ -49,6 +51,7 @@ const EQUALITIES: [BinaryOp; 4] = [BinaryOp::Equal, BinaryOp::NotEqual, BinaryOp
 impl Reader<'_> {
     /// Looks at the expression itself, and not at those inside it.
     pub(super) fn record_calls(&mut self, expression: &Expr<'_, '_>) {
+        self.record_messages(expression);
         match &expression.kind {
             ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => {
                 self.record_method_call(call.object, call.method, Some(&call.args));
@@ -117,7 +120,7 @@ impl Reader<'_> {
         self.facts.calls.push(Call { receiver: self.receiver(receiver), ..call });
     }
 
-    fn receiver(&self, receiver: &Expr<'_, '_>) -> String {
+    pub(super) fn receiver(&self, receiver: &Expr<'_, '_>) -> String {
         let compact: String = self.text(receiver.span).split_whitespace().collect();
         let expression = compact.replace("?->", "->");
         self.declared_types.get(&expression).cloned().unwrap_or(expression)

@@ -4,12 +4,14 @@ mod calls;
 mod declarations;
 mod depth;
 mod fluent;
+mod messages;
 mod settings;
 mod value;
 mod walk;
 
 use std::collections::HashMap;
 
+pub use messages::constraint_messages;
 use php_ast::visitor::Visitor;
 use php_ast::{Span, UseDecl, UseKind};
 use php_rs_parser::ParseOptions;

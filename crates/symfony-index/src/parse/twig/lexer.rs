@@ -1,5 +1,7 @@
 //! Twig's tags as tokens, and the text around them.
 
+use std::ops::Range;
+
 use super::html::COMPUTED;
 use crate::parse::{Fault, MAX_DEPTH, TOO_DEEP};
 
@@ -16,6 +18,8 @@ pub struct Tag<'a> {
     /// `{% … %}`, and not `{{ … }}`.
     pub is_statement: bool,
     pub line: u32,
+    /// In bytes, with its delimiters.
+    pub span: Range<usize>,
     /// Each with its line.
     pub tokens: Vec<(Token<'a>, u32)>,
 }
@@ -54,7 +58,13 @@ pub fn lex(source: &str) -> Lexed<'_> {
         let filler = if opening == "{{" { COMPUTED } else { ' ' };
         lexed.html.extend(tag_source.chars().map(|character| if character == '\n' { character } else { filler }));
         if opening != "{#" {
-            lexed.tags.push(Tag { is_statement: opening == "{%", line, tokens: std::mem::take(&mut lexer.tokens) });
+            let span = source.len() - from_tag.len()..source.len() - lexer.rest.len();
+            lexed.tags.push(Tag {
+                is_statement: opening == "{%",
+                line,
+                span,
+                tokens: std::mem::take(&mut lexer.tokens),
+            });
         }
     }
     lexed.html += lexer.rest;
@@ -153,6 +163,7 @@ impl<'a> Lexer<'a> {
     fn string(&mut self, quote: char, depth: usize) -> Result<(), String> {
         let mut text = String::new();
         let line = self.line;
+        let first_token = self.tokens.len();
         self.take(1);
         loop {
             text += self.take_while(|character| ![quote, '\\', '#'].contains(&character));
@@ -171,6 +182,11 @@ impl<'a> Lexer<'a> {
                 (first, _) if first == quote => {
                     self.take(1);
                     self.tokens.push((Token::Literal(text), line));
+                    // A filter takes the whole string, and not its last part.
+                    if self.tokens.len() > first_token + 1 && self.rest.trim_start().starts_with('|') {
+                        self.tokens.insert(first_token, (Token::Punctuation("("), line));
+                        self.push(Token::Punctuation(")"));
+                    }
                     return Ok(());
                 }
                 _ => text += self.take(1),

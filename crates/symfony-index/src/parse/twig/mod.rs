@@ -1,9 +1,12 @@
 //! Twig's tags. Extensions add tags of their own, so one that is unknown is read as expressions.
 
+mod elements;
 mod expression;
 mod faults;
 mod html;
 mod lexer;
+mod outline;
+mod tokens;
 
 use std::collections::HashMap;
 
@@ -67,6 +70,7 @@ pub fn parse(source: &str) -> Facts {
     // The first fault is kept, and the lexer's explains any that follow from it.
     parser.facts.fault = lexed.fault;
     parser.imports.insert("_self", Import::Template(Node::default()));
+    (parser.facts.modules, parser.facts.messages) = outline::read(source, &lexed.tags);
     parser.read(lexed.tags);
     if let Some(open) = parser.open_tags.last() {
         parser.facts.fault.get_or_insert(Fault::new(open.line, format!("`{}` is not closed", open.name)));

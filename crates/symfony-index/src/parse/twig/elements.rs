@@ -1,0 +1,89 @@
+//! Where the `<twig:…>` elements of a template open and close, which Symfony turns into tags before Twig reads it.
+
+use std::ops::Range;
+
+use super::lexer::Tag;
+
+const OPENING: &str = "<twig:";
+const CLOSING: &str = "</twig:";
+
+pub struct Element<'a> {
+    /// Where its tag ends. What is in its attributes still belongs to the template around it.
+    pub end: usize,
+    pub name: &'a str,
+    pub opens: bool,
+    pub closes: bool,
+    /// Each name, with the range of its value.
+    pub attributes: Vec<(&'a str, Range<usize>)>,
+}
+
+pub fn read<'a>(source: &'a str, tags: &[Tag<'_>]) -> Vec<Element<'a>> {
+    if !source.contains(OPENING) {
+        return Vec::new();
+    }
+    let markup = markup_of(source, tags);
+    let mut elements = Vec::new();
+    let mut position = 0;
+    while let Some(found) = markup[position..].find('<') {
+        let start = position + found;
+        let marker = [OPENING, CLOSING].into_iter().find(|marker| markup[start..].starts_with(marker));
+        position = start + 1;
+        if let Some(marker) = marker {
+            let element = element_at(source, &markup, start + marker.len(), marker == OPENING);
+            position = element.end;
+            elements.push(element);
+        }
+    }
+    elements
+}
+
+/// Byte for byte the source, with blanks for Twig's tags, its comments and what is verbatim.
+fn markup_of(source: &str, tags: &[Tag<'_>]) -> String {
+    let mut markup = String::with_capacity(source.len());
+    for tag in tags {
+        push_without_comments(&mut markup, &source[..tag.span.start]);
+        markup += &" ".repeat(tag.span.end - markup.len());
+    }
+    push_without_comments(&mut markup, source);
+    markup
+}
+
+/// Adds what `source` has beyond the length of `markup`.
+fn push_without_comments(markup: &mut String, source: &str) {
+    let mut rest = &source[markup.len()..];
+    while let Some((text, comment)) = rest.split_once("{#") {
+        let after = comment.split_once("#}").map_or("", |(_, after)| after);
+        *markup += text;
+        *markup += &" ".repeat(rest.len() - text.len() - after.len());
+        rest = after;
+    }
+    *markup += rest;
+}
+
+fn element_at<'a>(source: &'a str, markup: &str, name_start: usize, opens: bool) -> Element<'a> {
+    let word_end = |start: usize| {
+        let length = markup[start..].find(|letter: char| letter.is_whitespace() || "=/>".contains(letter));
+        length.map_or(markup.len(), |length| start + length)
+    };
+    let mut position = word_end(name_start);
+    let name = &source[name_start..position];
+    let mut attributes = Vec::new();
+    while let Some(next) = markup[position..].chars().next().filter(|next| *next != '>') {
+        let end = word_end(position);
+        if end == position {
+            position += next.len_utf8();
+            continue;
+        }
+        let attribute = &source[position..end];
+        position = end;
+        if let Some(quote) = markup[end..].strip_prefix('=').and_then(|value| value.chars().next())
+            && matches!(quote, '"' | '\'')
+            && let Some(length) = markup[end + 2..].find(quote)
+        {
+            attributes.push((attribute, end + 2..end + 2 + length));
+            position = end + 2 + length + 1;
+        }
+    }
+    let closes = !opens || markup[..position].ends_with('/');
+    Element { end: markup.len().min(position + 1), name, opens, closes, attributes }
+}
