@@ -27,7 +27,8 @@ pub struct Operation {
     #[arg(value_enum, default_value = "repl")]
     operation: Name,
     /// A symbol, such as `Greeter::greet` or `Greeter/greet`. After `symfony`: `routes`, `match_route`, `services`,
-    /// `parameters`, `env_vars`, `templates`, `twig_callables`, `components`, `stimulus`, `entry_points`, `usages` or `check`
+    /// `parameters`, `env_vars`, `templates`, `twig_callables`, `components`, `stimulus`, `translations`,
+    /// `entry_points`, `usages` or `check`
     name: Option<String>,
     #[command(flatten)]
     symfony: super::symfony::Arguments,

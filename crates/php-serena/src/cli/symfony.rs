@@ -44,7 +44,7 @@ struct Query {
     optional: &'static [Parameter],
 }
 
-const QUERIES: [Query; 12] = [
+const QUERIES: [Query; 13] = [
     Query { name: "routes", required: &[], optional: &[Name, Pattern, Env] },
     Query { name: "match_route", required: &[Name], optional: &[Method, Env] },
     Query { name: "services", required: &[], optional: &[Name, Pattern, Env] },
@@ -54,6 +54,7 @@ const QUERIES: [Query; 12] = [
     Query { name: "twig_callables", required: &[], optional: &[Name, Pattern, Env] },
     Query { name: "components", required: &[], optional: &[Name, Pattern, Env] },
     Query { name: "stimulus", required: &[], optional: &[Name, Pattern, Env] },
+    Query { name: "translations", required: &[], optional: &[Name, Pattern, Env] },
     Query { name: "entry_points", required: &[], optional: &[Pattern, Env] },
     Query { name: "usages", required: &[Name], optional: &[Path] },
     Query { name: "check", required: &[], optional: &[] },

@@ -11,7 +11,7 @@ from serena.symbol import LanguageServerSymbolRetriever
 
 from . import access, patterns, session, symfony_index, symfony_notes, text_search
 from .ide import refactorings
-from .refactoring import references
+from .refactoring import references, symfony_renames
 from .refactoring.operations import Outcome
 
 # They are much the same in every answer, and can be many times as long as the answer itself.
@@ -89,24 +89,37 @@ class SymfonyApi(FacadeApi):
     def check(self) -> SymfonyAnswer:
         """
         The broken links: a missing template, macro, class, method or route parameter, or an unknown route, service,
-        parameter, argument, constant, component, Twig callable, or Stimulus controller, action or target.
+        parameter, argument, constant, component, Twig callable, translation key, or Stimulus controller, action or
+        target.
         """
         return self._ask("check")
 
     @facade_method()
-    def rename(self, kind: str, old: str, new: str, preview: bool = False) -> Outcome:
+    def rename(
+        self,
+        kind: str,
+        old: str,
+        new: str,
+        preview: bool = False,
+        domain: str | None = None,
+        template: str | None = None,
+    ) -> Outcome:
         """
-        Renames what the application defines by a name, with every certain use. A template's file moves. The reply
-        opens with the places that were NOT changed; pass the true ones to `s.edit.rename_uncertain`.
+        Renames what the application defines by a name, with every certain use. A template's or a controller's file
+        moves. The reply opens with the places that were NOT changed; pass the true ones to
+        `s.edit.rename_uncertain`.
 
-        :param kind: `route`, `template`, `service`, `parameter`, `component`, `twig_function`, `twig_filter` or
-            `twig_test`
+        :param kind: `route`, `template`, `service`, `parameter`, `component`, `twig_function`, `twig_filter`,
+            `twig_test`, `translation`, `block` or `stimulus_controller`
         :param old: such as `blog_show` or `blog/show.html.twig`
         :param new: its new name
         :param preview: return the diff, and change nothing
+        :param domain: of a translation key that several domains have
+        :param template: one that has the block, if unrelated templates have blocks of that name
         """
         access.require_editing("rename", preview)
-        return refactorings().rename_in_symfony(kind, old, new, preview)
+        within = symfony_renames.scope_of(kind, domain, template)
+        return refactorings().rename_in_symfony(kind, old, new, preview, within)
 
     @facade_method()
     def routes(self, name: str | None = None, env: str = "dev", pattern: str | None = None) -> SymfonyAnswer:
@@ -207,6 +220,17 @@ class SymfonyApi(FacadeApi):
         :param pattern: only rows with a field that matches this text, glob or regular expression
         """
         return self._list("stimulus", pattern, name=identifier, env=env)
+
+    @facade_method()
+    def translations(self, key: str | None = None, env: str = "dev", pattern: str | None = None) -> SymfonyAnswer:
+        """
+        The keys of the project's translation catalogues: `key`, `domain` and `locales`.
+
+        :param key: such as `post.title`; the answer then has its `uses` too
+        :param env: the Symfony environment
+        :param pattern: only rows with a field that matches this text, glob or regular expression
+        """
+        return self._list("translations", pattern, name=key, env=env)
 
     @facade_method()
     def entry_points(self, env: str = "dev", pattern: str | None = None) -> SymfonyAnswer:

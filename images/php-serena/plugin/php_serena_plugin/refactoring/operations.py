@@ -65,9 +65,9 @@ class Refactorings:
         proposal = Proposal(findings.edits, moves, doubts, findings.notes)
         return self._conclude(plan, proposal, findings.subject.short_name, summary, preview)
 
-    def rename_in_symfony(self, kind: str, old: str, new: str, preview: bool) -> Outcome:
+    def rename_in_symfony(self, kind: str, old: str, new: str, preview: bool, within: str | None = None) -> Outcome:
         plan = self._fresh_plan()
-        proposal = symfony_renames.propose(plan, kind, old, new)
+        proposal = symfony_renames.propose(plan, kind, old, new, within)
         count = sum(map(len, proposal.edits.values()))
         moved = "".join(f" Its file is now `{path}`." for path in proposal.moves.values())
         summary = f"Renamed the {kind.replace('_', ' ')} `{old}` to `{new}` ({count} changes applied).{moved}"

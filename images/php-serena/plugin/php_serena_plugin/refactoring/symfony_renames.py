@@ -9,7 +9,19 @@ from ..text import Document, Edit
 from . import conventions
 from .findings import Doubt, Findings, Proposal, Rank, short_name, unread
 
-KINDS = ("route", "template", "service", "parameter", "component", "twig_function", "twig_filter", "twig_test")
+KINDS = (
+    "route",
+    "template",
+    "service",
+    "parameter",
+    "component",
+    "twig_function",
+    "twig_filter",
+    "twig_test",
+    "translation",
+    "block",
+    "stimulus_controller",
+)
 # The others are named in no link that the index can rewrite.
 _LINKED_SYMBOLS = ("class", "method", "script")
 
@@ -22,12 +34,22 @@ class _Replacement(TypedDict):
     new: str
 
 
-def propose(plan: Plan, kind: str, old: str, new: str) -> Proposal:
+def scope_of(kind: str, domain: str | None, template: str | None) -> str | None:
+    """What tells one translation key or block from its namesakes."""
+    for parameter, value, its_kind in (("domain", domain, "translation"), ("template", template, "block")):
+        if value is not None and kind != its_kind:
+            raise refusal(f"`{parameter}` is only for the kind `{its_kind}`; leave it out")
+        if value is not None and not isinstance(value, str):
+            raise refusal(f"`{parameter}` must be a name")
+    return domain or template
+
+
+def propose(plan: Plan, kind: str, old: str, new: str, within: str | None = None) -> Proposal:
     if kind not in KINDS:
         raise refusal(f"`{kind}` is no kind that can be renamed; choose from {', '.join(KINDS)}")
     if not (isinstance(old, str) and isinstance(new, str) and old):
         raise refusal("`old` and `new` must be names")
-    planned = _ask(plan, {"name": {"kind": kind, "old": old, "new": new}})
+    planned = _ask(plan, {"name": {"kind": kind, "old": old, "new": new, "within": within}})
     edits: dict[Document, list[Edit]] = {}
     for replacement in planned["edits"]:
         document, edit = _located(plan, replacement)
