@@ -78,6 +78,22 @@ pub enum Target {
     },
     /// The block that one at the top level of a child template replaces.
     Block(String),
+    /// As `asset()` is given it.
+    Asset(String),
+    /// An entry of the import map that a page loads.
+    Entrypoint(String),
+    /// The `path` of an entry of the import map.
+    MappedFile(String),
+    UserProvider(String),
+    /// What `is_granted` is asked.
+    SecurityAttribute(String),
+    /// The parameter that a key of `bind` is for.
+    Binding(String),
+    /// A constructor's scalar parameter, with its `$`, that is given no value.
+    MissingArgument {
+        service: String,
+        name: String,
+    },
     Translation {
         domain: String,
         key: String,
@@ -98,6 +114,12 @@ impl fmt::Display for Target {
             | Self::Property(name)
             | Self::Component(name)
             | Self::Block(name)
+            | Self::Asset(name)
+            | Self::Entrypoint(name)
+            | Self::MappedFile(name)
+            | Self::UserProvider(name)
+            | Self::SecurityAttribute(name)
+            | Self::Binding(name)
             | Self::StimulusController(name) => formatter.write_str(without_root(name)),
             Self::MissingRouteParameter { route, name } => write!(formatter, "{route}#{name}"),
             Self::Constant { class, name } => write!(formatter, "{class}::{name}"),
@@ -108,6 +130,7 @@ impl fmt::Display for Target {
                 write!(formatter, "{}#{name}", without_root(template))
             }
             Self::StimulusMember { controller, name, .. } => write!(formatter, "{controller}#{name}"),
+            Self::MissingArgument { service, name } => write!(formatter, "{service}#{name}"),
             Self::Translation { domain, key } => write!(formatter, "{domain}#{key}"),
         }
     }

@@ -3,6 +3,8 @@
 //! [`App`] knows classes and configuration, and collects links. Each other module reads one convention from it.
 
 mod app;
+mod assets;
+mod bindings;
 mod config_links;
 mod constants;
 mod entry_points;
@@ -19,10 +21,13 @@ mod set_by_code;
 mod stimulus;
 mod translations;
 mod twig;
+mod voters;
 
 use std::cell::OnceCell;
 
 pub use app::{App, MethodLookup, application_roots, environments, known_start, short_name};
+pub use assets::{AssetLookup, find_asset, find_entrypoint, find_mapped_file};
+pub use bindings::{BindingUse, binding_links, binding_use};
 pub use entry_points::{EntryKind, EntryPoint};
 pub use link::{
     Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target,
@@ -39,6 +44,7 @@ pub use twig::{
     Blocks, Callable, Component, Definition, Gap, Inheritance, Mention, Provided, Scope, ScopeId, TemplateLookup,
     Templates, Usage, has_anonymous_template, is_built_in,
 };
+pub use voters::{Voter, is_built_in_attribute};
 
 pub struct Model<'a> {
     pub app: App<'a>,
@@ -54,6 +60,7 @@ pub struct Model<'a> {
     entry_points: OnceCell<Vec<EntryPoint>>,
     provided_callables: OnceCell<Provided>,
     blocks: OnceCell<Blocks>,
+    voters: OnceCell<Vec<Voter>>,
     translations: OnceCell<Translations>,
     message_uses: OnceCell<Vec<MessageUse>>,
 }
@@ -71,6 +78,8 @@ impl<'a> Model<'a> {
         twig::link(&app, &routes, &callables);
         php_calls::link(&app, &routes);
         security::link(&app);
+        voters::link(&app);
+        assets::link(&app, &callables);
         php_classes::link(&app);
         config_links::link(&app, &services, &routes);
         stimulus.link(&app);
@@ -92,6 +101,7 @@ impl<'a> Model<'a> {
             entry_points: OnceCell::new(),
             provided_callables: OnceCell::new(),
             blocks: OnceCell::new(),
+            voters: OnceCell::new(),
             translations: OnceCell::new(),
             message_uses: OnceCell::new(),
         }
@@ -109,6 +119,10 @@ impl<'a> Model<'a> {
 
     pub fn blocks(&self) -> &Blocks {
         self.blocks.get_or_init(|| Blocks::load(self))
+    }
+
+    pub fn voters(&self) -> &[Voter] {
+        self.voters.get_or_init(|| voters::load(&self.app))
     }
 
     pub fn translations(&self) -> &Translations {

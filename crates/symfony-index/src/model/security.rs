@@ -1,4 +1,4 @@
-//! The routes and services that firewalls name.
+//! The routes, services and user providers that firewalls name.
 
 use super::{App, Place, Route, Strength, Target};
 use crate::value::Node;
@@ -18,6 +18,8 @@ const ROUTE_KEYS: [&str; 8] = [
 /// Those parts of a firewall in which the keys above mean that.
 const ROUTED_PARTS: [&str; 7] =
     ["form_login", "form_login_ldap", "json_login", "json_login_ldap", "login_link", "logout", "switch_user"];
+/// In these and the parts above, `provider` names a user provider. A package's part can mean something else by it.
+const OTHER_AUTHENTICATORS: [&str; 5] = ["access_token", "http_basic", "http_basic_ldap", "remote_user", "x509"];
 const SERVICE_KEYS: [&str; 7] = [
     "access_denied_handler",
     "custom_authenticator",
@@ -44,8 +46,12 @@ fn firewalls<'a>(app: &'a App<'_>) -> impl Iterator<Item = Firewall<'a>> {
 pub fn link(app: &App<'_>) {
     for Firewall { file, settings, .. } in firewalls(app) {
         link_services(app, file, settings);
+        link_provider(app, file, settings.get("provider"));
         for (part, options) in settings.entries() {
             link_services(app, file, options);
+            if ROUTED_PARTS.contains(&part) || OTHER_AUTHENTICATORS.contains(&part) {
+                link_provider(app, file, options.get("provider"));
+            }
             if ROUTED_PARTS.contains(&part) {
                 for key in ROUTE_KEYS {
                     link_route(app, file, options.get(key));
@@ -60,6 +66,9 @@ pub fn link(app: &App<'_>) {
         }
         for provider in security.get("providers").list() {
             link_service(app, &section.file, provider.get("id"));
+            for member in provider.get("chain").get("providers").list() {
+                link_provider(app, &section.file, member);
+            }
         }
     }
 }
@@ -68,6 +77,14 @@ fn link_route(app: &App<'_>, file: &str, node: &Node) {
     let Some(name) = node.text().map(|text| app.expand(text)) else { return };
     if !name.is_empty() && !name.contains(['/', '%']) {
         app.link(Target::Route(name), "configuration", Place::new(file, node.line), Strength::Required);
+    }
+}
+
+fn link_provider(app: &App<'_>, file: &str, node: &Node) {
+    // A chain can list its members in one text.
+    for name in node.text().filter(|names| !names.contains('%')).into_iter().flat_map(|names| names.split(',')) {
+        let target = Target::UserProvider(name.trim().to_owned());
+        app.link(target, "configuration", Place::new(file, node.line), Strength::Required);
     }
 }
 

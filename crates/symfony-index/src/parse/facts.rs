@@ -115,6 +115,8 @@ pub enum CallKind {
     Guard,
     /// Texts that something is compared with, in a file that reads the current route's name.
     Comparison,
+    /// What a variable `$attribute` is compared with, as in a voter.
+    Vote,
 }
 
 /// A call, or another construct that has a name and arguments.

@@ -21,7 +21,7 @@ pub use catalogue::{Entry, entries, visit_messages};
 pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Member, TraitRule};
 pub use language::Language;
 pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
-pub use php::constraint_messages;
+pub use php::{VOTED_ATTRIBUTE, constraint_messages};
 pub use twig::COMPUTED;
 pub use xliff::units as xliff_units;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::answer::{LinkRow, Row};
 use super::found::Found;
 use super::verdict::{Verdict, judge};
-use crate::model::{CallableKind, Link, MemberKind, MessageUse, Model, Strength, Target};
+use crate::model::{CallableKind, Link, MemberKind, MessageUse, Model, Strength, Target, binding_links};
 
 /// The broken links of one application, and the places that cannot be judged.
 pub fn check(models: &[Model<'_>]) -> Found {
@@ -37,6 +37,7 @@ fn unknown_reason(target: &Target) -> String {
         Target::Translation { domain, .. } => {
             format!("the catalogues of the domain `{domain}` are not installed, or cannot all be read")
         }
+        Target::SecurityAttribute(_) => "a voter decides at run time which attributes it supports".to_owned(),
         name => format!("`{name}` is not the application's, and no installed source declares it"),
     }
 }
@@ -69,6 +70,7 @@ fn required_links(model: &Model<'_>) -> Vec<Link> {
         label: entry.kind.label(),
     }));
     links.extend(model.blocks().overrides(&model.app));
+    links.extend(binding_links(model));
     links.extend(model.message_uses().iter().filter_map(MessageUse::link));
     links
 }
@@ -94,6 +96,12 @@ fn fault_label(target: &Target) -> &'static str {
         Target::TwigCallable { kind: CallableKind::Filter, .. } => "unknown Twig filter",
         Target::TwigCallable { kind: CallableKind::Test, .. } => "unknown Twig test",
         Target::Block(_) => "block that is never displayed",
+        Target::Asset(_) | Target::MappedFile(_) => "missing asset",
+        Target::Entrypoint(_) => "unknown entrypoint",
+        Target::UserProvider(_) => "unknown user provider",
+        Target::SecurityAttribute(_) => "attribute that no voter supports",
+        Target::Binding(_) => "unused binding",
+        Target::MissingArgument { .. } => "missing argument",
         Target::Translation { .. } => "unknown translation key",
         Target::EnvVar(_) | Target::Property(_) => "unknown name",
     }

@@ -9,6 +9,7 @@ mod found;
 mod models;
 mod request;
 mod routes;
+mod security;
 mod session;
 mod stimulus;
 mod translations;

@@ -7,21 +7,6 @@ use super::found::Found;
 use super::verdict::Verdict;
 use crate::model::{Catalogue, DEFAULT_DOMAIN, Model, Place, is_identifier, lacks_component_of};
 
-/// How the names begin of the bundles that are known to bring no catalogue.
-const BUNDLES_WITHOUT_CATALOGUES: [&str; 11] = [
-    "Debug",
-    "Doctrine",
-    "Framework",
-    "LiveComponent",
-    "Maker",
-    "Monolog",
-    "Security",
-    "Stimulus",
-    "Twig",
-    "WebProfiler",
-    "WebpackEncore",
-];
-
 /// With no key, those of the project's own catalogues.
 pub fn translations(model: &Model<'_>, wanted: Option<&str>) -> Found {
     let translations = model.translations();
@@ -100,9 +85,8 @@ pub fn judge(model: &Model<'_>, domain: &str, key: &str) -> Verdict {
 
 /// The bundles that are not installed and may have catalogues, by their names in lower case.
 fn possible_suppliers(model: &Model<'_>) -> Vec<String> {
-    let absent = model.app.bundles().iter().filter(|bundle| bundle.folder.is_none()).map(|bundle| &bundle.name);
-    let may_have_catalogues = |name: &&String| !BUNDLES_WITHOUT_CATALOGUES.iter().any(|start| name.starts_with(start));
-    absent.filter(may_have_catalogues).map(|name| name.to_lowercase()).collect()
+    let absent = model.app.bundles().iter().filter(|bundle| bundle.folder.is_none() && !bundle.is_plumbing());
+    absent.map(|bundle| bundle.name.to_lowercase()).collect()
 }
 
 /// Whether the application has other keys that begin like this one, or made up the domain, and no package is so named.

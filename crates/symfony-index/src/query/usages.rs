@@ -3,6 +3,7 @@
 use super::answer::{LinkRow, Row};
 use super::doubts::doubts;
 use super::found::{Found, uses, uses_of};
+use super::security::voter_uses;
 use crate::files::File;
 use crate::model::{
     CONSTRUCTOR, Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Place, Route, Target, short_name,
@@ -99,6 +100,7 @@ fn php_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
         }
     }
     rows.extend(uses_as_entry_point(model, symbol));
+    rows.extend(voter_uses(model, symbol));
     if symbol.is_class_or("mount") {
         for component in model.components.iter().filter(|component| component.class.as_ref() == Some(&class.name)) {
             rows.extend(uses_of(model, &Target::Component(component.name.clone())));

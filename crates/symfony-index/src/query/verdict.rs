@@ -1,9 +1,10 @@
 //! Whether one link leads somewhere, in one environment.
 
-use super::{blocks, translations};
+use super::{blocks, security, translations};
 use crate::model::{
-    Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodLookup, MethodRef, Model, Target,
-    TemplateLookup, has_anonymous_template, is_built_in,
+    Area, AssetLookup, BindingUse, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodLookup, MethodRef,
+    Model, Route, Target, TemplateLookup, binding_use, find_asset, find_entrypoint, find_mapped_file,
+    has_anonymous_template, is_built_in,
 };
 use crate::parse::Language;
 
@@ -18,6 +19,16 @@ pub enum Verdict {
     /// Something unresolved could define it.
     Doubtful,
     Broken,
+}
+
+impl From<AssetLookup> for Verdict {
+    fn from(lookup: AssetLookup) -> Self {
+        match lookup {
+            AssetLookup::Available => Self::Sound,
+            AssetLookup::Doubtful => Self::Doubtful,
+            AssetLookup::Missing => Self::Broken,
+        }
+    }
 }
 
 pub fn judge(model: &Model<'_>, link: &Link) -> Verdict {
@@ -67,6 +78,18 @@ fn judge_target(model: &Model<'_>, link: &Link) -> Verdict {
         Target::StimulusController(identifier) => judge_controller(model, identifier),
         Target::StimulusMember { kind, controller, name } => judge_controller_member(model, *kind, controller, name),
         Target::Block(name) => blocks::judge(model.blocks(), name, &link.place),
+        Target::Asset(url) => judge_asset(model, link, url),
+        Target::Entrypoint(name) => find_entrypoint(&model.app, name).into(),
+        Target::MappedFile(path) => find_mapped_file(&model.app, path, &link.place.file).into(),
+        Target::UserProvider(name) => security::judge_provider(model, name),
+        Target::SecurityAttribute(attribute) => security::judge_attribute(model, attribute),
+        Target::Binding(key) => match binding_use(model, key, &link.place) {
+            BindingUse::Taken => Verdict::Sound,
+            BindingUse::Doubtful => Verdict::Doubtful,
+            BindingUse::Untaken => undefined(model, Area::Service, key),
+        },
+        // What can define a service can give it an argument.
+        Target::MissingArgument { service, .. } => undefined(model, Area::Service, service),
         Target::Translation { domain, key } => translations::judge(model, domain, key),
         // The source cannot tell that one of these does not exist.
         Target::EnvVar(_) | Target::Property(_) => Verdict::Sound,
@@ -86,6 +109,24 @@ fn judge_route_parameter(model: &Model<'_>, name: &str) -> Verdict {
     let is_decorated = ["router", "router.default"].iter().any(|id| !model.services.decorators(id).is_empty());
     let sets_it = model.set_by_code.may_have_route_parameter(name);
     if is_decorated || sets_it { Verdict::Doubtful } else { Verdict::Broken }
+}
+
+fn judge_asset(model: &Model<'_>, link: &Link, url: &str) -> Verdict {
+    let verdict = Verdict::from(find_asset(&model.app, url));
+    if verdict == Verdict::Sound {
+        return verdict;
+    }
+    // A controller can answer for a file that is not there.
+    let path = format!("/{}", url.trim_start_matches('/'));
+    let may_answer = |route: &Route| match route.path.split_once('{') {
+        Some((start, _)) => start != "/" && path.starts_with(start),
+        None => route.path == path,
+    };
+    if model.routes.all.iter().any(may_answer) || is_rendered_elsewhere(model, link) {
+        Verdict::Doubtful
+    } else {
+        verdict
+    }
 }
 
 fn judge_constant(model: &Model<'_>, class: &str, name: &str) -> Verdict {

@@ -8,6 +8,25 @@ use crate::parse::{Call, CallKind, Class};
 use crate::paths;
 
 const CONFIG_FOLDERS: [&str; 2] = ["Resources/config", "config"];
+/// Those that bring no translations and no voters, beside what Symfony's components have.
+const PLUMBING: [&str; 16] = [
+    "Debug",
+    "Doctrine",
+    "DoctrineFixtures",
+    "DoctrineMigrations",
+    "Framework",
+    "LiveComponent",
+    "Maker",
+    "Monolog",
+    "Security",
+    "Stimulus",
+    "Turbo",
+    "Twig",
+    "TwigComponent",
+    "TwigExtra",
+    "WebProfiler",
+    "WebpackEncore",
+];
 
 pub struct Bundle {
     pub name: String,
@@ -20,6 +39,10 @@ pub struct Bundle {
 impl Bundle {
     pub fn is_own(&self) -> bool {
         self.own_class.is_some()
+    }
+
+    pub fn is_plumbing(&self) -> bool {
+        PLUMBING.contains(&self.name.trim_end_matches("Bundle"))
     }
 
     pub fn config_folders(&self) -> Vec<String> {

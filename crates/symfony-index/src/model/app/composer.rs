@@ -40,6 +40,11 @@ impl App<'_> {
         })
     }
 
+    /// Relative to the application.
+    pub fn public_folder(&self) -> &str {
+        self.manifest().get("extra").get("public-dir").text().unwrap_or("public")
+    }
+
     /// The folder of an installed package.
     pub fn package_folder(&self, name: &str) -> Option<String> {
         paths::join(&self.vendor_folder()?, name)

@@ -123,6 +123,12 @@ impl App<'_> {
         self.settings(bundle, key).next_back()?.text()
     }
 
+    /// Whether configuration in PHP has one of these calls. Most config builders are not read.
+    pub fn has_builder_call(&self, calls: &[&str]) -> bool {
+        let mut in_php = self.files.under(&self.path("config/")).filter(|file| file.path.ends_with(".php"));
+        in_php.any(|file| calls.iter().any(|call| file.contains(call)))
+    }
+
     /// With the parameters put in that are texts. Any other stays as it is written.
     pub fn expand(&self, text: &str) -> String {
         let project_dir = format!("/{}", self.root);

@@ -37,7 +37,7 @@ impl Services {
             }
             // An interface's file must not replace the alias of that name.
             if !self.defined.contains_key(&id) || service.is_registered(app) {
-                self.defined.insert(id.clone(), service);
+                self.define(app, service);
             }
             classes.push((id, file));
         }

@@ -8,7 +8,7 @@ mod tag;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
 
 use discovery::Discovery;
@@ -32,6 +32,8 @@ struct Decoration {
 #[derive(Default)]
 pub struct Services {
     defined: BTreeMap<String, Service>,
+    /// The files that have a definition which a later one replaces.
+    pub files_with_replaced: BTreeSet<String>,
     /// Innermost first.
     decorations: Vec<Decoration>,
     discoveries: Vec<Discovery>,
@@ -64,13 +66,19 @@ impl Services {
                     let service = Service::read(id, place, &item.node, block);
                     link_class(app, &service);
                     if service.definition.get("resource").is_null() {
-                        self.defined.insert(id.to_owned(), service);
+                        self.define(app, service);
                     } else {
                         self.discover(app, &service);
                     }
                 }
             }
         }
+    }
+
+    fn define(&mut self, app: &App<'_>, service: Service) {
+        let replaced = self.defined.insert(service.id.clone(), service);
+        let replaced = replaced.filter(|replaced| replaced.is_registered(app));
+        self.files_with_replaced.extend(replaced.map(|replaced| replaced.place.file));
     }
 
     fn decorations_by(&self, app: &App<'_>, service: &Service) -> Vec<Decoration> {

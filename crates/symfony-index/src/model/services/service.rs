@@ -77,9 +77,16 @@ impl Service {
 pub fn long_form(written: &Node) -> Node {
     match written.text() {
         Some(alias) => alias_definition(written.line, alias.trim_start_matches('@')),
-        None if !written.at(0).is_null() => Node::array(written.line, [Item::keyed("arguments", written.clone())]),
+        None if is_short_for_arguments(written) => {
+            Node::array(written.line, [Item::keyed("arguments", written.clone())])
+        }
         None => written.clone(),
     }
+}
+
+/// `['@a']` and `{ $name: '@a' }`. No setting of a definition begins with `$`.
+fn is_short_for_arguments(written: &Node) -> bool {
+    !written.at(0).is_null() || written.entries().any(|(key, _)| key.starts_with('$'))
 }
 
 fn alias_definition(line: u32, target: &str) -> Node {

@@ -7,12 +7,13 @@ use crate::parse::{Call, CallKind};
 use crate::value::Node;
 
 /// The methods that `model` has a use for.
-const METHODS: [&str; 37] = [
+const METHODS: [&str; 40] = [
     "__construct",
     "addListener",
     "addMethodCall",
     "addPath",
     "autowire",
+    "denyAccessUnlessGranted",
     "display",
     "displayBlock",
     "extension",
@@ -25,6 +26,8 @@ const METHODS: [&str; 37] = [
     "hasBlock",
     "htmlTemplate",
     "import",
+    "isGranted",
+    "isGrantedForUser",
     "load",
     "prependExtensionConfig",
     "prependPath",
@@ -52,6 +55,7 @@ impl Reader<'_> {
     /// Looks at the expression itself, and not at those inside it.
     pub(super) fn record_calls(&mut self, expression: &Expr<'_, '_>) {
         self.record_messages(expression);
+        self.record_vote(expression);
         match &expression.kind {
             ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => {
                 self.record_method_call(call.object, call.method, Some(&call.args));

@@ -7,6 +7,7 @@ mod fluent;
 mod messages;
 mod settings;
 mod value;
+mod votes;
 mod walk;
 
 use std::collections::HashMap;
@@ -17,6 +18,7 @@ use php_ast::{Span, UseDecl, UseKind};
 use php_rs_parser::ParseOptions;
 use php_rs_parser::bumpalo::Bump;
 use php_rs_parser::diagnostics::{ParseError, Phase};
+pub use votes::VOTED_ATTRIBUTE;
 
 use super::lines::LineIndex;
 use super::{Facts, Fault, TOO_DEEP};
