@@ -90,7 +90,8 @@ class SymfonyApi(FacadeApi):
         """
         The broken links: a missing template, macro, class, method or route parameter, or an unknown route, service,
         parameter, argument, constant, component, Twig callable, translation key, or Stimulus controller, action or
-        target.
+        target. Also a missing asset, an unknown user provider, an attribute that no voter supports, an unused binding,
+        and a block that is never displayed.
         """
         return self._ask("check")
 
