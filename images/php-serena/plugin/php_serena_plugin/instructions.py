@@ -41,7 +41,9 @@ _EDITING = [
 # Named without an example. Whatever else there is, `s.info` has.
 _OTHERS = {
     "lsp": "supertypes find_referencing_symbols find_implementations find_declaration",
-    "symfony": "check services parameters env_vars templates twig_callables components stimulus translations entry_points",
+    "symfony": (
+        "check services parameters env_vars templates twig_callables components stimulus translations entry_points"
+    ),
     "fs": "read_file search_for_pattern find_file list_dir",
 }
 _OTHERS_THAT_EDIT = {
