@@ -1,9 +1,16 @@
 //! One shape for the values of YAML, XML, PHP, Twig and JavaScript, so that each convention is read only once.
 
+use std::sync::Arc;
+
+use crate::derivation::Derivation;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
     /// Counted from 1.
     pub line: u32,
+    /// Where a text is in its file byte for byte, not counting a byte order mark. Of an attribute's arguments, where
+    /// they begin.
+    pub offset: Option<u32>,
     pub value: Value,
 }
 
@@ -22,8 +29,8 @@ pub enum Value {
     Concat(Vec<Node>),
     /// The branches of a condition.
     Either(Vec<Node>),
-    /// One of PHP's, with its `$`. It is known only where a caller's arguments are.
-    Variable(String),
+    /// Known only at run time, apart from how it comes about.
+    Derived(Arc<Derivation>),
     /// Known only at run time.
     Unknown,
 }
@@ -35,7 +42,7 @@ pub struct Item {
 }
 
 /// What looking up an absent key or position gives, so that lookups can be chained.
-pub static NULL: Node = Node { line: 0, value: Value::Null };
+pub static NULL: Node = Node::new(0, Value::Null);
 
 /// How an answer shows a value that is known only at run time.
 pub const COMPUTED_LABEL: &str = "(computed)";
@@ -61,20 +68,29 @@ impl From<Node> for Item {
 }
 
 impl Node {
+    pub const fn new(line: u32, value: Value) -> Self {
+        Self { line, offset: None, value }
+    }
+
+    /// A text that stands in the file as it is.
+    pub fn written(line: u32, offset: usize, text: impl Into<String>) -> Self {
+        Self { line, offset: u32::try_from(offset).ok(), value: Value::Text(text.into()) }
+    }
+
     pub fn string(line: u32, text: impl Into<String>) -> Self {
-        Self { line, value: Value::Text(text.into()) }
+        Self::new(line, Value::Text(text.into()))
     }
 
     pub fn boolean(line: u32, value: bool) -> Self {
-        Self { line, value: Value::Bool(value) }
+        Self::new(line, Value::Bool(value))
     }
 
     pub fn unknown(line: u32) -> Self {
-        Self { line, value: Value::Unknown }
+        Self::new(line, Value::Unknown)
     }
 
     pub fn array(line: u32, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
-        Self { line, value: Value::Array(items.into_iter().map(Into::into).collect()) }
+        Self::new(line, Value::Array(items.into_iter().map(Into::into).collect()))
     }
 
     pub fn text(&self) -> Option<&str> {

@@ -222,9 +222,9 @@ fn what_is_called_by_convention_has_uses_and_dead_code_has_none() {
     config/imported/admin.yaml:1 route app.dashboard::home
     # Dashboard/forgotten
     # Post/getTitle
-    templates/blog/show.html.twig:6 twig attribute title possible
+    templates/blog/show.html.twig:6 twig attribute title
     # Post/$slug
-    templates/blog/show.html.twig:6 twig attribute slug possible
+    templates/blog/show.html.twig:6 twig attribute slug
     # Mailer/setSender
     config/services.yaml:31 container call App\Notify\Mailer::setSender
     # Clocks/fixed

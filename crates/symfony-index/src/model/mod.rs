@@ -7,6 +7,7 @@ mod config_links;
 mod constants;
 mod entry_points;
 mod expressions;
+pub mod fields;
 mod hooks;
 mod link;
 mod php_calls;
@@ -18,11 +19,13 @@ mod services;
 mod set_by_code;
 mod stimulus;
 mod twig;
+mod types;
 
 use std::cell::OnceCell;
 
 pub use app::{App, MethodLookup, application_roots, environments, short_name};
 pub use entry_points::{EntryKind, EntryPoint};
+use fields::Fields;
 pub use link::{
     Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target,
     Unresolved,
@@ -37,6 +40,10 @@ pub use twig::{
     Callable, Component, Definition, Inheritance, Provided, TemplateLookup, Templates, has_anonymous_template,
     is_built_in,
 };
+pub use types::{Hierarchy, MemberOf};
+
+/// Every application has it.
+pub const DEFAULT_ENV: &str = "dev";
 
 pub struct Model<'a> {
     pub app: App<'a>,
@@ -51,6 +58,7 @@ pub struct Model<'a> {
     pub links: Vec<Link>,
     entry_points: OnceCell<Vec<EntryPoint>>,
     provided_callables: OnceCell<Provided>,
+    fields: OnceCell<Fields>,
 }
 
 impl<'a> Model<'a> {
@@ -86,6 +94,7 @@ impl<'a> Model<'a> {
             links,
             entry_points: OnceCell::new(),
             provided_callables: OnceCell::new(),
+            fields: OnceCell::new(),
         }
     }
 
@@ -97,6 +106,11 @@ impl<'a> Model<'a> {
     /// These need a search of `vendor/`, and so are read only for a name that is not found elsewhere.
     pub fn provided_callables(&self) -> &Provided {
         self.provided_callables.get_or_init(|| Provided::load(&self.app, &self.services))
+    }
+
+    /// These need types. No environment changes those, so only the first has them.
+    pub fn fields(&self) -> &Fields {
+        self.fields.get_or_init(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
     }
 
     pub fn inheritance(&self) -> Inheritance<'_> {

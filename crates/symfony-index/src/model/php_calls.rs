@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Strength::{Optional, Possible, Required};
 use super::{App, Area, MethodRef, Named, Place, Routes, Strength, Target};
 use crate::parse::{Call, CallKind, Class, Language};
-use crate::value::{Node, Value};
+use crate::value::Node;
 
 /// Controllers have these, beside Twig's environment.
 const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
@@ -141,7 +141,7 @@ impl CallSite<'_> {
         };
         let mut to_parent =
             file.facts().calls.iter().filter(|call| call.receiver == "parent" && call.name == self.call.name);
-        to_parent.any(|call| call.arguments.at(0).value == Value::Variable(first.name.clone()))
+        to_parent.any(|call| call.arguments.at(0).variable_name() == Some(&first.name))
     }
 
     fn is_on_twig(&self) -> bool {

@@ -1,9 +1,11 @@
 //! What the parsers find in one file.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::derivation::Hint;
 use crate::value::{Item, Node};
 
 /// Why a file does not parse.
@@ -27,6 +29,78 @@ pub struct Facts {
     pub document: Node,
     pub classes: Vec<Arc<Class>>,
     pub calls: Vec<Call>,
+    /// Of PHP.
+    pub invocations: Vec<Invocation>,
+    /// Of a template.
+    pub flow: Box<Flow>,
+}
+
+/// A call or a subscript whose meaning depends on the types around it.
+#[derive(Debug)]
+pub struct Invocation {
+    pub node: Node,
+    /// The class that it is in, and the line of the method.
+    pub owner: String,
+    pub function: u32,
+}
+
+/// How values come into a template, and go on from it.
+#[derive(Debug, Default)]
+pub struct Flow {
+    pub declared: HashMap<String, Hint>,
+    /// Those that it reads and has not set.
+    pub variables: Vec<VariableRead>,
+    /// Each `a.b`.
+    pub attributes: Vec<Node>,
+    /// The names of which it asks anywhere whether they exist.
+    pub guarded_variables: HashSet<String>,
+    pub guarded_attributes: HashSet<String>,
+    pub handovers: Vec<Handover>,
+}
+
+impl Flow {
+    /// Each block that it defines or shows. The name is empty where it is computed.
+    pub fn blocks(&self) -> impl Iterator<Item = (&str, &Handover)> {
+        self.handovers.iter().filter_map(|handover| match &handover.to {
+            Recipient::Block(name) => Some((name.as_str(), handover)),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct VariableRead {
+    pub name: Node,
+    pub value: Node,
+    /// False where another template may supply it, or a tag may mean something else by the word.
+    pub is_required: bool,
+}
+
+#[derive(Debug)]
+pub struct Handover {
+    pub to: Recipient,
+    /// A hash, or a macro's arguments.
+    pub variables: Node,
+    pub locals: HashMap<String, Node>,
+    /// Whether the template's own context goes too.
+    pub with_context: bool,
+    /// Whether more goes than is known.
+    pub is_open: bool,
+}
+
+#[derive(Debug)]
+pub enum Recipient {
+    Template(Node),
+    /// Through `extends` or `use`.
+    Parent(Node),
+    /// Whichever template has this block in the end.
+    Block(String),
+    /// A null template is the one that has the call.
+    Macro {
+        template: Node,
+        name: String,
+    },
+    Component(Node),
 }
 
 impl Facts {
@@ -49,6 +123,10 @@ pub struct Class {
     /// Constants, an enum's cases with no value, and the defaults of properties under their names with `$`.
     pub constants: Node,
     pub members: Vec<Member>,
+    /// For each method that is not public, the arguments of the class's own calls.
+    pub own_calls: HashMap<String, Vec<Node>>,
+    /// The `Post` of `@extends Repository<Post>`.
+    pub type_argument: Option<Hint>,
 }
 
 /// What the block after `use SomeTrait` says about a method.
@@ -74,12 +152,23 @@ pub struct Member {
     pub returns: Vec<Node>,
     /// Of a parameter.
     pub default: Option<Node>,
+    /// Its type, or that of what it returns.
+    pub hint: Hint,
+    pub is_variadic: bool,
+    /// Its docblock maps it for Doctrine.
+    pub is_annotated: bool,
 }
 
 #[derive(Debug, Clone)]
 pub struct Attribute {
     pub class: String,
     pub arguments: Node,
+}
+
+impl Member {
+    pub fn needs_arguments(&self) -> bool {
+        self.parameters.iter().any(|parameter| parameter.default.is_none() && !parameter.is_variadic)
+    }
 }
 
 impl Class {

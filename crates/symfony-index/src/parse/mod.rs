@@ -2,10 +2,12 @@
 
 mod dotenv;
 mod facts;
+mod hint;
 mod json;
 mod language;
 mod lines;
 mod php;
+mod scope;
 mod script;
 mod syntax;
 #[cfg(test)]
@@ -14,14 +16,17 @@ mod twig;
 mod xml;
 mod yaml;
 
-pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Member, TraitRule};
+pub use facts::{
+    Attribute, Call, CallKind, Class, Facts, Fault, Flow, Handover, Invocation, Member, Recipient, TraitRule,
+    VariableRead,
+};
 pub use language::Language;
 pub use twig::COMPUTED;
 
 /// Far past any real source, and well within the stack.
 const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
-const BYTE_ORDER_MARK: char = '\u{feff}';
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub fn parse(path: &str, text: &str) -> Facts {
     let text = text.trim_start_matches(BYTE_ORDER_MARK);

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::value::Node;
+use crate::value::Value;
 
 const NAMES: [&str; 7] = ["a.php", "a.twig", "a.yaml", "a.xml", "a.json", "a.ts", ".env"];
 const PIECES: [&str; 40] = [
@@ -63,9 +63,9 @@ proptest! {
     #[test]
     fn a_quoted_name_is_read_back_in_php_and_in_twig(name in r#"[a-zé'"\\ {}%$]{0,8}"#) {
         let quoted = format!("'{}'", name.replace('\\', r"\\").replace('\'', r"\'"));
-        prop_assert_eq!(parse("a.php", &format!("<?php return {quoted};")).document, Node::string(1, &name));
+        prop_assert_eq!(parse("a.php", &format!("<?php return {quoted};")).document.value, Value::Text(name.clone()));
         let facts = parse("a.twig", &format!("{{% extends {quoted} %}}"));
-        prop_assert_eq!(facts.calls[0].arguments.at(0), &Node::string(1, &name));
+        prop_assert_eq!(facts.calls[0].arguments.at(0).text(), Some(name.as_str()));
     }
 }
 

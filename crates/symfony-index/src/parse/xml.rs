@@ -1,4 +1,4 @@
-//! Routes and services in XML, as the same in YAML would be. Bundles use it up to Symfony 7.
+//! Routes and services in XML, as the same in YAML would be, and the mappings of classes.
 
 use roxmltree::{Attribute, Document, Node as Element};
 
@@ -15,10 +15,14 @@ const LISTS: [(&str, &str); 5] = [
     ("tag", "tags"),
 ];
 
+/// The root elements of Doctrine's, the validator's and the serializer's files.
+const MAPPINGS: [&str; 3] = ["doctrine-mapping", "constraint-mapping", "serializer"];
+
 pub fn parse(text: &str) -> Result<Node, Fault> {
     let document = Document::parse(text).map_err(|error| Fault::new(error.pos().row, error.to_string()))?;
     let reader = Reader { lines: LineIndex::new(text) };
-    Ok(reader.section(document.root_element()))
+    let root = document.root_element();
+    Ok(if MAPPINGS.contains(&root.tag_name().name()) { reader.mapping(root) } else { reader.section(root) })
 }
 
 struct Reader {
@@ -28,6 +32,23 @@ struct Reader {
 impl Reader {
     fn line(&self, element: Element<'_, '_>) -> u32 {
         self.lines.line_at(element.range().start)
+    }
+
+    /// Attributes and children, each under its name, or else the element's text. Its offset is where its name ends.
+    fn mapping(&self, element: Element<'_, '_>) -> Node {
+        let written = |start: usize, text: &str| Node::written(self.lines.line_at(start), start, text);
+        let mut items = Vec::new();
+        for attribute in element.attributes() {
+            items.push(Item::keyed(attribute.name(), written(attribute.range_value().start, attribute.value())));
+        }
+        items.extend(elements(element).map(|child| Item::keyed(child.tag_name().name(), self.mapping(child))));
+        let content = element.children().filter(Element::is_text);
+        items.extend(content.filter_map(|part| {
+            let text = part.text().filter(|text| !text.trim().is_empty())?;
+            Some(written(part.range().start, text).into())
+        }));
+        let name_end = element.range().start + "<".len() + element.tag_name().name().len();
+        Node { offset: u32::try_from(name_end).ok(), ..Node::array(self.line(element), items) }
     }
 
     fn section(&self, parent: Element<'_, '_>) -> Node {
@@ -88,7 +109,7 @@ impl Reader {
         if element.attribute("type") == Some("constant")
             && let Some((class, name)) = element.text().and_then(|text| text.trim().split_once("::"))
         {
-            return Node { line, value: Value::Constant(class.trim_start_matches('\\').to_owned(), name.to_owned()) };
+            return Node::new(line, Value::Constant(class.trim_start_matches('\\').to_owned(), name.to_owned()));
         }
         match (element.attribute("id"), element.attribute("on-invalid")) {
             (Some(id), None | Some("exception")) => Node::string(line, format!("@{id}")),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::answer::{LinkRow, Row};
 use super::found::Found;
 use super::verdict::{Verdict, judge};
+use crate::model::fields::Mistake;
 use crate::model::{CallableKind, Link, MemberKind, Model, Strength, Target};
 
 /// The broken links of one application, and the places that cannot be judged.
@@ -27,6 +28,10 @@ pub fn check(models: &[Model<'_>]) -> Found {
                 found.results.push(Row::Link(LinkRow { kind, name, possible, place: link.place }));
             }
         }
+    }
+    for mistake in models.iter().filter(|model| model.app.is_application).flat_map(|model| &model.fields().mistakes) {
+        let Mistake { place, kind, name, is_certain } = mistake.clone();
+        found.results.push(Row::Link(LinkRow { kind, name, possible: !is_certain, place }));
     }
     found
 }

@@ -4,6 +4,7 @@ mod answer;
 mod check;
 mod container;
 mod doubts;
+mod fields;
 mod found;
 mod models;
 mod request;
@@ -71,7 +72,9 @@ fn run(query: &Query, models: &[Model<'_>]) -> Vec<Found> {
         Query::MatchRoute { url, method, .. } => {
             models.iter().map(|model| routes::match_route(model, url, method)).collect()
         }
-        Query::Usages { symbol, path } => models.iter().map(|model| usages::usages(model, symbol, path)).collect(),
+        Query::Usages { symbol, path, with_fields } => {
+            models.iter().map(|model| usages::usages(model, symbol, path, *with_fields)).collect()
+        }
         Query::Check => vec![check::check(models)],
     }
 }

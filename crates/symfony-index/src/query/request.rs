@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::model::DEFAULT_ENV;
 use crate::rename::Renaming;
 
-const DEFAULT_ENV: &str = "dev";
 const DEFAULT_METHOD: &str = "GET";
 
 #[derive(Debug, Deserialize)]
@@ -42,6 +42,8 @@ pub enum Query {
     Usages {
         symbol: String,
         path: String,
+        /// False for a rename, whose plan has those of Twig, Doctrine and forms.
+        with_fields: bool,
     },
     Check,
 }
@@ -89,7 +91,7 @@ fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
     }
 }
 
-/// The queries that an error offers. `syntax`, `check_earlier` and `plan_rename` are for the plugin alone.
+/// The queries that an error offers. `syntax`, `links`, `check_earlier` and `plan_rename` are for the plugin alone.
 const PUBLIC_QUERIES: [&str; 12] = [
     "routes",
     "match_route",
@@ -132,7 +134,11 @@ impl TryFrom<Fields> for Request {
             "components" => list(Listing::Components),
             "stimulus" => list(Listing::Stimulus),
             "entry_points" => list(Listing::EntryPoints),
-            "usages" => Query::Usages { symbol: required("name", name)?, path: required("path", path)? },
+            "usages" | "links" => Query::Usages {
+                symbol: required("name", name)?,
+                path: required("path", path)?,
+                with_fields: query == "usages",
+            },
             "check" => Query::Check,
             _ => return Err(format!("there is no query `{query}`; choose from {}", PUBLIC_QUERIES.join(", "))),
         }))

@@ -2,6 +2,7 @@
 
 use super::answer::{LinkRow, Row};
 use super::doubts::doubts;
+use super::fields;
 use super::found::{Found, uses, uses_of};
 use crate::files::File;
 use crate::model::{
@@ -9,25 +10,28 @@ use crate::model::{
 };
 use crate::parse::{Class, Language, Member};
 
-/// Twig takes `post.title` for the property, or for `title()`, `getTitle()`, `isTitle()` or `hasTitle()`.
-const ACCESSOR_PREFIXES: [&str; 4] = ["", "get", "is", "has"];
-
 /// A class, or one of its members.
 pub struct Symbol<'a> {
     pub class: &'a Class,
     pub member: Option<&'a str>,
 }
 
-pub fn usages(model: &Model<'_>, name_path: &str, path: &str) -> Found {
+pub fn usages(model: &Model<'_>, name_path: &str, path: &str, with_fields: bool) -> Found {
     let Some(file) = model.app.files.get(path) else { return Found::default() };
     let Some(symbol) = find_symbol(&file, name_path) else { return Found::default() };
     let mut rows = match file.language() {
         Some(Language::Script) => script_uses(model, &symbol),
         _ => php_uses(model, &symbol),
     };
+    let mut unresolved = doubts(model, &symbol, file.language() == Some(Language::Script));
+    if with_fields && file.language() == Some(Language::Php) {
+        let (of_fields, unlikely) = fields::uses_of_member(model, &symbol);
+        rows.extend(of_fields);
+        unresolved.extend(unlikely);
+    }
     rows.sort_by(|left, right| left.place.cmp(&right.place));
     let mut found = Found::without_uses(rows.into_iter().map(Row::Link));
-    found.unresolved = doubts(model, &symbol, file.language() == Some(Language::Script));
+    found.unresolved = unresolved;
     found
 }
 
@@ -112,7 +116,11 @@ fn php_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
     if let Some(member) = symbol.member.and_then(|name| class.member(name))
         && member.is_public
     {
-        rows.extend(uses(model, |target| matches!(target, Target::Property(name) if is_accessor(&member.name, name))));
+        let in_expressions = model.links.iter().filter(|link| link.label == "expression");
+        let naming_it = in_expressions.filter(
+            |link| matches!(&link.target, Target::Property(name) if member.name.trim_start_matches('$') == name),
+        );
+        rows.extend(naming_it.map(LinkRow::from));
         rows.extend(use_by_dependency(model, class, member));
     }
     rows
@@ -153,14 +161,6 @@ fn also_called(kind: EntryKind) -> &'static [&'static str] {
         EntryKind::Listener => &["getSubscribedEvents"],
         EntryKind::MessageHandler => &[],
     }
-}
-
-fn is_accessor(member: &str, attribute: &str) -> bool {
-    if let Some(property) = member.strip_prefix('$') {
-        return property == attribute;
-    }
-    let mut stems = ACCESSOR_PREFIXES.iter().filter_map(|prefix| member.strip_prefix(prefix));
-    stems.any(|stem| stem.eq_ignore_ascii_case(attribute))
 }
 
 /// A dependency calls the methods of its own interfaces and base classes, as with `getFunctions` or `buildForm`.

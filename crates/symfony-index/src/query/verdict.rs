@@ -6,8 +6,6 @@ use crate::model::{
 };
 use crate::parse::Language;
 
-const TEST_FOLDERS: [&str; 3] = ["spec", "Tests", "tests"];
-
 /// From the mildest, since the mildest of all environments counts: `dev` alone has the profiler's routes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -22,15 +20,9 @@ pub enum Verdict {
 pub fn judge(model: &Model<'_>, link: &Link) -> Verdict {
     match judge_target(model, link) {
         // A test can name anything to a mock, or bring a kernel of its own.
-        Verdict::Broken if is_in_tests(model, link) => Verdict::Doubtful,
+        Verdict::Broken if model.app.is_in_tests(&link.place.file) => Verdict::Doubtful,
         verdict => verdict,
     }
-}
-
-fn is_in_tests(model: &Model<'_>, link: &Link) -> bool {
-    let in_application = link.place.file.strip_prefix(&model.app.path("")).unwrap_or(&link.place.file);
-    let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
-    !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
 }
 
 /// A template outside Twig's folders is rendered by an environment that has others.

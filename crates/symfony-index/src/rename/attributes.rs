@@ -45,22 +45,28 @@ impl Unnamed {
         let line_start: usize = text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
         let (before_opening, _) = text[line_start..].lines().next()?.split_once("Route(")?;
         let opening = line_start + before_opening.len() + "Route".len();
-        let arguments = text[opening..opening + closing_parenthesis(&text[opening..])?].trim_end();
-        // Behind a comment, the argument would be a part of it.
-        if arguments.lines().next_back()?.contains(" //") {
-            return None;
-        }
-        let new = match arguments.chars().next_back()? {
-            '(' => format!("name: '{own_part}'"),
-            ',' => format!(" name: '{own_part}',"),
-            _ => format!(", name: '{own_part}'"),
-        };
-        Some(Edit { file: place.file.clone(), start: opening + arguments.len(), old: String::new(), new })
+        let (start, new) = further_argument(text, opening, &format!("name: '{own_part}'"))?;
+        Some(Edit { file: place.file.clone(), start, old: String::new(), new })
     }
 }
 
+/// Where and how to write it after the others. `opening` is the offset of their parenthesis.
+pub fn further_argument(text: &str, opening: usize, argument: &str) -> Option<(usize, String)> {
+    let arguments = text[opening..opening + closing_parenthesis(&text[opening..])?].trim_end();
+    // Behind a comment, the argument would be a part of it.
+    if arguments.lines().next_back()?.contains(" //") {
+        return None;
+    }
+    let new = match arguments.chars().next_back()? {
+        '(' => argument.to_owned(),
+        ',' => format!(" {argument},"),
+        _ => format!(", {argument}"),
+    };
+    Some((opening + arguments.len(), new))
+}
+
 /// `code` begins with the opening one.
-fn closing_parenthesis(code: &str) -> Option<usize> {
+pub fn closing_parenthesis(code: &str) -> Option<usize> {
     let mut depth = 0;
     let mut quote = None;
     let mut letters = code.char_indices();

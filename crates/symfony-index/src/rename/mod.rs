@@ -5,7 +5,11 @@
 
 mod attributes;
 mod components;
+mod exposure;
+mod field;
+mod members;
 mod names;
+mod schema;
 mod side_effects;
 mod sightings;
 mod symbols;
@@ -13,7 +17,10 @@ mod text;
 mod tracing;
 mod validity;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
+use sightings::with_default_models;
 
 use crate::files::Files;
 use crate::model::Place;
@@ -21,18 +28,34 @@ use crate::model::Place;
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Renaming {
-    Name { kind: Kind, old: String, new: String },
+    Name {
+        kind: Kind,
+        old: String,
+        new: String,
+    },
     Symbol(symbols::RenamedSymbol),
+    /// Gives the field's members alone. Their renames in PHP come back as `Members`.
+    Field {
+        old: String,
+        new: String,
+    },
+    Members(Vec<members::RenamedMember>),
 }
 
 pub fn plan(files: &mut Files, renaming: &Renaming) -> Refusable<Plan> {
     let mut plan = match renaming {
         Renaming::Name { kind, old, new } => names::rename_name(files, *kind, old, new)?,
-        Renaming::Symbol(symbol) => symbols::follow_symbol(files, symbol),
+        Renaming::Symbol(symbol) => symbols::follow_symbol(files, symbol)?,
+        Renaming::Field { old, new } => with_default_models(files, |models| field::members_of(models, old, new))?,
+        Renaming::Members(renamed) => with_default_models(files, |models| members::follow_members(models, renamed))?,
     };
     // Each environment has given its own.
     plan.cautions.sort();
     plan.cautions.dedup();
+    plan.edits.sort();
+    plan.edits.dedup();
+    plan.notes.sort();
+    plan.notes.dedup();
     Ok(plan)
 }
 
@@ -69,6 +92,10 @@ pub struct Plan {
     pub unparsable: Vec<String>,
     /// Routes whose names followed from a renamed symbol, and which their attributes now name.
     pub kept_routes: Vec<String>,
+    pub notes: Vec<String>,
+    /// The file and offset of each name whose meaning the plan has judged, so that no text search need doubt it.
+    pub settled: BTreeSet<(String, usize)>,
+    pub members: Vec<field::FieldMember>,
 }
 
 /// A place whose behaviour can change although every link is mended.

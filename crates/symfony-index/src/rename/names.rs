@@ -85,8 +85,8 @@ fn rewrite(files: &mut Files, kind: Kind, old: &str, new: &str, before: Before) 
             .map(|(file, _)| file.to_owned())
             .filter(|file| texts.get(file).is_some())
             .collect(),
-        kept_routes: Vec::new(),
         edits,
+        ..Plan::default()
     })
 }
 

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Kind, components};
 use crate::files::Files;
-use crate::model::{App, CallableKind, MemberKind, Model, Place, Strength, Target, application_roots, environments};
+use crate::model::{
+    App, CallableKind, DEFAULT_ENV, MemberKind, Model, Place, Strength, Target, application_roots, environments,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -37,6 +39,13 @@ pub fn with_models<T>(
         models.extend(environments(files, root).iter().map(|env| Model::of(App::open(files, &roots, root, env))));
     }
     read(&models)
+}
+
+/// For what no environment changes.
+pub fn with_default_models<T>(files: &mut Files, read: impl FnOnce(&[Model<'_>]) -> T) -> T {
+    files.adopt(files.survey(&BTreeMap::new()));
+    let roots = application_roots(files);
+    read(&Vec::from_iter(roots.iter().map(|root| Model::of(App::open(files, &roots, root, DEFAULT_ENV)))))
 }
 
 pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {

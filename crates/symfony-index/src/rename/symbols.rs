@@ -6,9 +6,11 @@ use serde::Deserialize;
 
 use super::sightings::{self, with_models};
 use super::text::Texts;
-use super::{Caution, Edit, Kind, Plan, attributes, components, names, side_effects, tracing};
+use super::{
+    Caution, Edit, Kind, Plan, Refusable, attributes, components, exposure, names, schema, side_effects, tracing,
+};
 use crate::files::Files;
-use crate::model::{MethodRef, Model, Place, Route};
+use crate::model::{DEFAULT_ENV, Hierarchy, MethodRef, Model, Place, Route};
 use crate::parse::Language;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -25,7 +27,7 @@ pub struct RenamedSymbol {
     pub uses: Vec<(String, u32, String)>,
 }
 
-pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
+pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Refusable<Plan> {
     let is_its_route = |route: &Route| {
         let Some(controller) = route.controller().map(|controller| MethodRef::parse(&controller)) else { return false };
         let class = controller.owner.name();
@@ -36,8 +38,10 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
     };
     let uses: BTreeSet<Place> = symbol.uses.iter().map(|(file, line, _)| Place::new(file, *line)).collect();
     let mut cautions = Vec::new();
+    let mut of_tables = Ok(Plan::default());
     let (unnamed, application_files, linking, component) = with_models(files, &BTreeMap::new(), |models| {
         cautions.extend(models.iter().flat_map(|model| class_cautions(model, symbol)));
+        of_tables = table_plan(models, symbol);
         let unnamed: Vec<_> = models.iter().flat_map(|model| attributes::unnamed(model, is_its_route)).collect();
         (
             unnamed,
@@ -47,12 +51,16 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
         )
     });
     if unnamed.is_empty() && application_files.is_empty() && linking.is_empty() && component.is_none() {
-        return Plan { cautions, ..Plan::default() };
+        return Ok(Plan { cautions, ..Plan::default() });
     }
     let word = symbol.old.rsplit('\\').next().unwrap_or_default();
     let mut texts = Texts::holding(files, word);
     let mut plan = component.map(|(name, place)| component_plan(files, symbol, &name, place)).unwrap_or_default();
-    plan.cautions.extend(cautions);
+    let of_tables = of_tables?;
+    plan.cautions.extend(cautions.into_iter().chain(of_tables.cautions));
+    plan.edits.extend(of_tables.edits);
+    plan.moves.extend(of_tables.moves);
+    plan.notes.extend(of_tables.notes);
     for unnamed in &unnamed {
         let (name, place) = (unnamed.route.canonical_name(), &unnamed.route.place);
         texts.add(files, &place.file);
@@ -72,11 +80,21 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Plan {
         plan.cautions.extend(side_effects::of_holders(files, &texts, &edits, &linking));
         plan.edits.extend(edits);
     }
-    plan.edits.sort();
-    plan.edits.dedup();
     plan.kept_routes.sort();
     plan.kept_routes.dedup();
-    plan
+    Ok(plan)
+}
+
+/// What keeps an entity's tables, and a form's name.
+fn table_plan(models: &[Model<'_>], symbol: &RenamedSymbol) -> Refusable<Plan> {
+    let mut plan = Plan::default();
+    for app in models.iter().map(|model| &model.app).filter(|app| app.env == DEFAULT_ENV && app.is_application) {
+        if let Some(class) = app.class(&symbol.old).filter(|class| Some(&class.file) == symbol.class_file.as_ref()) {
+            schema::keep_tables(&Hierarchy::new(app), &class, &symbol.new, &mut plan)?;
+            plan.cautions.extend(exposure::of_form_type(app, &class, &symbol.new));
+        }
+    }
+    Ok(plan)
 }
 
 fn class_cautions(model: &Model<'_>, symbol: &RenamedSymbol) -> Vec<Caution> {
@@ -137,6 +155,7 @@ fn class_edits(
             let edit = found.replaced_by(&symbol.new.replace('\\', separator));
             match Language::of(found.file) {
                 Some(Language::Yaml | Language::Xml | Language::Twig) => edits.push(edit),
+                Some(Language::Php) if found.is_in_query() => edits.push(edit),
                 Some(Language::Php) if found.begins_string() => strings.push(edit),
                 _ => {}
             }

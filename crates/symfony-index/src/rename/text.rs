@@ -21,6 +21,10 @@ pub struct Occurrence<'t> {
     after: &'t str,
 }
 
+fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
 impl Texts {
     pub fn holding(files: &Files, word: &str) -> Self {
         let texts = files.under("").filter_map(|file| Some((file.path.clone(), file.text()?)));
@@ -37,7 +41,12 @@ impl Texts {
 
     /// Those that are no part of a longer word.
     pub fn occurrences(&self, name: &str) -> Vec<Occurrence<'_>> {
-        let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let mut found = self.parts(name);
+        found.retain(|part| !part.before.ends_with(is_in_word) && !part.after.starts_with(is_in_word));
+        found
+    }
+
+    pub fn parts(&self, name: &str) -> Vec<Occurrence<'_>> {
         let mut found = Vec::new();
         for (file, text) in &self.0 {
             let (mut line, mut counted) = (1, 0);
@@ -45,9 +54,7 @@ impl Texts {
                 line += text[counted..start].matches('\n').count() as u32;
                 counted = start;
                 let (before, after) = (&text[..start], &text[start + name.len()..]);
-                if !before.ends_with(is_in_word) && !after.starts_with(is_in_word) {
-                    found.push(Occurrence { file, start, written, line, before, after });
-                }
+                found.push(Occurrence { file, start, written, line, before, after });
             }
         }
         found
@@ -77,6 +84,34 @@ impl Occurrence<'_> {
 
     pub fn declares_function(&self) -> bool {
         self.before.trim_end().trim_end_matches('&').trim_end().ends_with("function")
+    }
+
+    /// Whether `start` stands right before it, and is not the end of a longer word.
+    pub fn follows_word(&self, start: &str) -> bool {
+        self.before
+            .strip_suffix(start)
+            .is_some_and(|before| !start.starts_with(is_in_word) || !before.ends_with(is_in_word))
+    }
+
+    pub fn is_in_brackets(&self) -> bool {
+        self.before.ends_with('[') && self.after.starts_with(']')
+    }
+
+    pub fn could_be_field(&self) -> bool {
+        self.before.ends_with('.') || self.is_quoted() || self.is_in_configuration()
+    }
+
+    /// `#post_title`, or the block `_post_title_widget`.
+    pub fn could_be_field_id(&self) -> bool {
+        let is_block = self.follows_word("_") && self.after.starts_with('_');
+        is_block || (self.before.ends_with(['#', '"', '\'']) && !self.after.starts_with(char::is_alphanumeric))
+    }
+
+    /// For a class: whether DQL names it there.
+    pub fn is_in_query(&self) -> bool {
+        let before = self.before.trim_end_matches('\\');
+        let keyword = before.trim_end().rsplit(|letter: char| !letter.is_ascii_alphabetic()).next().unwrap_or_default();
+        before.ends_with(char::is_whitespace) && ["DELETE", "FROM", "JOIN", "NEW", "OF", "UPDATE"].contains(&keyword)
     }
 
     pub fn follows_class(&self) -> bool {

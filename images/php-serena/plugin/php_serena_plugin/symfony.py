@@ -70,6 +70,7 @@ class SymfonyApi(FacadeApi):
     def usages(self, symbol: str, path: str = "") -> SymfonyAnswer:
         """
         Every use of a PHP or JavaScript symbol, explicit or by convention, each with `file`, `line` and `kind`.
+        A property, such as `Post::$title`, has those of the whole field: accessors, Twig, queries, forms, constraints.
 
         :param symbol: its name, such as `BlogController::show` or `default/connect`
         :param path: its file, if the name is not unique
@@ -79,7 +80,9 @@ class SymfonyApi(FacadeApi):
         retriever = LanguageServerSymbolRetriever(project)
         found = retriever.find_unique(symbol, within_relative_path=path)
         answer = symfony_index.ask(project.project_root, "usages", name=found.get_name_path(), path=found.relative_path)
-        found_references = references.find(session.current(), retriever, found)
+        accessors = [row for row in answer["results"] if row["kind"] == "accessor"]
+        members = [found, *(retriever.find_unique(row["name"], within_relative_path=row["file"]) for row in accessors)]
+        found_references = [use for member in members for use in references.find(session.current(), retriever, member)]
         lines = sorted({(reference.path, reference.line + 1) for reference in found_references})
         explicit = [{"file": file, "line": line, "kind": "reference"} for file, line in lines]
         answer["results"] = explicit + answer["results"]
@@ -99,9 +102,9 @@ class SymfonyApi(FacadeApi):
         Renames what the application defines by a name, with every certain use. A template's file moves. The reply
         opens with the places that were NOT changed; pass the true ones to `s.edit.rename_uncertain`.
 
-        :param kind: `route`, `template`, `service`, `parameter`, `component`, `twig_function`, `twig_filter` or
-            `twig_test`
-        :param old: such as `blog_show` or `blog/show.html.twig`
+        :param kind: `field` (a property with its accessors, queries, forms and Twig; its column keeps its name),
+            `route`, `template`, `service`, `parameter`, `component`, `twig_function`, `twig_filter` or `twig_test`
+        :param old: such as `Post::title`, `blog_show` or `blog/show.html.twig`
         :param new: its new name
         :param preview: return the diff, and change nothing
         """

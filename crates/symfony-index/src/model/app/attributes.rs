@@ -82,9 +82,9 @@ impl App<'_> {
 fn with_variables(node: &Node, variables: &Node, line: u32) -> Node {
     let replace = |child: &Node| with_variables(child, variables, line);
     let value = match &node.value {
-        Value::Variable(name) => variables
+        Value::Derived(_) => variables
             .entries()
-            .find(|(known, _)| known == name)
+            .find(|(known, _)| node.variable_name() == Some(known))
             .map_or(Value::Unknown, |(_, value)| value.value.clone()),
         Value::Concat(parts) => Value::Concat(parts.iter().map(replace).collect()),
         Value::Array(items) => {
@@ -93,7 +93,7 @@ fn with_variables(node: &Node, variables: &Node, line: u32) -> Node {
         Value::Either(_) => Value::Unknown,
         other => other.clone(),
     };
-    Node { line, value }
+    Node::new(line, value)
 }
 
 /// The `guard` of `AsGuardListener`.

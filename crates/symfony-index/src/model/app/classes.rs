@@ -36,6 +36,11 @@ impl Lineage {
         !self.found.is_empty() && self.missing.iter().all(|ancestor| is_named_as_interface(ancestor))
     }
 
+    /// Of the class and every ancestor, found or not.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.found.iter().map(|class| &class.name).chain(&self.missing).map(String::as_str)
+    }
+
     pub fn is_complete(&self) -> bool {
         self.missing.is_empty()
     }
@@ -151,9 +156,7 @@ impl App<'_> {
 
     /// Whether the class or an ancestor has this name, leaving the namespace aside.
     pub fn is_a(&self, class: &str, name: &str) -> bool {
-        let Lineage { found, missing } = self.lineage(class);
-        let mut ancestors = found.iter().map(|class| &class.name).chain(&missing);
-        ancestors.any(|ancestor| short_name(ancestor) == name)
+        self.lineage(class).names().any(|ancestor| short_name(ancestor) == name)
     }
 
     pub fn find_method(&self, class: &str, name: &str) -> MethodLookup {

@@ -66,6 +66,6 @@ impl App<'_> {
             }
             other => other.clone(),
         };
-        Node { line: node.line, value }
+        Node { line: node.line, offset: node.offset, value }
     }
 }

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 pub use bundles::Bundle;
-pub use classes::{MethodLookup, short_name};
+pub use classes::{Lineage, MethodLookup, short_name};
 use composer::Psr4Folder;
 use config::{Parameter, Section};
 pub use layout::{application_roots, environments};
@@ -26,6 +26,7 @@ use crate::files::{self, File, Files};
 use crate::parse::{Call, Class, Language};
 use crate::paths;
 
+const TEST_FOLDERS: [&str; 3] = ["spec", "Tests", "tests"];
 const BUNDLES_FILE: &str = "config/bundles.php";
 
 pub struct App<'a> {
@@ -81,6 +82,12 @@ impl<'a> App<'a> {
     /// From a path in the application to the same in the project.
     pub fn path(&self, inside: &str) -> String {
         paths::prefix(&self.root) + inside
+    }
+
+    pub fn is_in_tests(&self, file: &str) -> bool {
+        let in_application = file.strip_prefix(&self.path("")).unwrap_or(file);
+        let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
+        !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
     }
 
     pub fn files_in(&self, language: Language) -> impl Iterator<Item = &Arc<File>> {

@@ -81,7 +81,7 @@ fn event_aliases(app: &App<'_>) -> HashMap<String, String> {
     let mut aliases = HashMap::new();
     for list in EVENT_LISTS {
         let constant = Value::Constant(format!("Symfony\\Component\\{list}"), "ALIASES".into());
-        for (class, name) in app.evaluate(&Node { line: 0, value: constant }).entries() {
+        for (class, name) in app.evaluate(&Node::new(0, constant)).entries() {
             if let Some(name) = name.text() {
                 aliases.insert(class.to_owned(), name.to_owned());
             }

@@ -12,7 +12,7 @@ const SEPARATORS: &str = "/,;.:-_~+*=@|";
 
 /// `{!name:mapping<requirement>?default}`, of which only the name is needed.
 static INLINE_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{(?P<important>!?)(?P<name>\w+)(?::(?P<argument>\w+)[\w.]*)?(?:<(?P<requirement>.*?)>)?(?:\?(?P<default>[^}]*))?\}")
+    Regex::new(r"\{(?P<important>!?)(?P<name>\w+)(?::(?P<argument>\w+)(?:\.(?P<field>[\w.]*))?)?(?:<(?P<requirement>.*?)>)?(?:\?(?P<default>[^}]*))?\}")
         .expect("the pattern is valid")
 });
 
@@ -34,6 +34,10 @@ pub fn extract_inline_settings(route: &mut Route) {
     for pattern in [&mut route.path, &mut route.host] {
         for variable in INLINE_VARIABLE.captures_iter(pattern) {
             let name = &variable["name"];
+            if let Some(argument) = variable.name("argument") {
+                let field = variable.name("field").map_or(name, |field| field.as_str());
+                route.mapped_arguments.push((argument.as_str().to_owned(), field.to_owned()));
+            }
             if let Some(requirement) = variable.name("requirement") {
                 route.requirements.insert(name.to_owned(), Requirement::Pattern(requirement.as_str().to_owned()));
             }

@@ -27,6 +27,8 @@ pub struct Route {
     pub schemes: Vec<String>,
     pub defaults: BTreeMap<String, Node>,
     pub requirements: BTreeMap<String, Requirement>,
+    /// Each `{variable:argument.field}`, as its argument and field. With no field, that is the variable's name.
+    pub mapped_arguments: Vec<(String, String)>,
     pub has_condition: bool,
     pub priority: i64,
     /// For one of the routes that a localised path gives.
@@ -44,6 +46,7 @@ impl Route {
             schemes: Vec::new(),
             defaults: BTreeMap::new(),
             requirements: BTreeMap::new(),
+            mapped_arguments: Vec::new(),
             has_condition: false,
             priority: 0,
             locale: None,
@@ -121,6 +124,19 @@ impl Route {
         route.defaults.insert("_locale".into(), Node::string(0, locale));
         route.requirements.insert("_locale".into(), Requirement::Pattern(regex_lite::escape(locale)));
         route
+    }
+
+    /// The fields by which the entity of a controller's argument may be looked up.
+    pub fn fields_for(&self, argument: &str) -> Vec<&str> {
+        let variables: Vec<&str> = super::pattern::variables(&self.path).collect();
+        if !self.mapped_arguments.is_empty() {
+            let its_own = self.mapped_arguments.iter().filter(|(name, _)| name == argument);
+            its_own.map(|(_, field)| field.as_str()).collect()
+        } else if variables.contains(&argument) || variables.contains(&"id") {
+            Vec::new()
+        } else {
+            variables
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The functions, filters and tests that Twig, Symfony and installed packages provide.
 
+use std::sync::Arc;
+
 use super::callables::{DECLARATIONS, matches_name};
 use crate::files::File;
 use crate::model::{App, CallableKind, Services, short_name};
@@ -58,6 +60,8 @@ pub fn is_built_in(kind: CallableKind, name: &str) -> bool {
 /// What the installed packages declare.
 pub struct Provided {
     declared: Vec<(CallableKind, String)>,
+    /// The files that give Twig globals.
+    with_globals: Vec<Arc<File>>,
     /// No bundle or extension is missing that could declare more.
     pub is_complete: bool,
 }
@@ -72,11 +76,17 @@ impl Provided {
         let has_bundles = dependencies().all(|bundle| has_twig && bundle.folder.is_some());
         let mut classes = services.all(app).into_iter().filter_map(|service| services.defined_class(app, service));
         let lacks_extension = classes.any(|class| class.ends_with("Extension") && app.class(&class).is_none());
-        let mut provided = Self { declared: Vec::new(), is_complete: has_bundles && !lacks_extension };
+        let mut provided =
+            Self { declared: Vec::new(), with_globals: Vec::new(), is_complete: has_bundles && !lacks_extension };
         for file in folders.iter().flat_map(|folder| app.files.on_disk(folder)) {
             let may_be_extension = file.path.contains("Twig") || file.path.ends_with("Extension.php");
             if may_be_extension && file.language() == Some(Language::Php) {
                 provided.read(app, &file);
+            }
+            let may_have_globals =
+                may_be_extension || file.path.contains("/DependencyInjection/") || file.path.contains("/config/");
+            if may_have_globals && (file.contains("Global") || file.contains("globals")) {
+                provided.with_globals.push(file);
             }
         }
         provided
@@ -98,6 +108,12 @@ impl Provided {
                 }
             }
         }
+    }
+
+    pub fn may_have_global(&self, name: &str) -> bool {
+        self.with_globals
+            .iter()
+            .any(|file| file.contains(&format!("'{name}'")) || file.contains(&format!("\"{name}\"")))
     }
 
     pub fn has(&self, kind: CallableKind, name: &str) -> bool {

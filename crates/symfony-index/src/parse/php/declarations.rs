@@ -14,6 +14,10 @@ use super::walk::Walked;
 use crate::parse::{Attribute, CallKind, Class, Member, TraitRule};
 use crate::value::{Item, Node};
 
+/// The attributes that describe a promoted parameter as a property.
+const DATA_ATTRIBUTES: [&str; 4] =
+    ["Doctrine\\", "JMS\\", "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
+
 /// A class, an interface, a trait or an enum.
 pub struct Declaration<'tree, 'arena, 'src> {
     statement: &'tree Stmt<'arena, 'src>,
@@ -103,7 +107,9 @@ impl Reader<'_> {
         // A method can declare a class.
         let outer_class = std::mem::replace(&mut self.class, full_name);
         let outer_parent = std::mem::replace(&mut self.parent, bases.concat());
+        let outer_calls = std::mem::take(&mut self.own_calls);
         let outer_types = std::mem::take(&mut self.declared_types);
+        self.declare_type_parameters(statement.leading_doc_comment());
         let mut class = Class {
             name: self.class.clone(),
             file: self.path.to_owned(),
@@ -111,6 +117,7 @@ impl Reader<'_> {
             is_concrete: matches!(statement.kind, StmtKind::Class(class) if !class.modifiers.is_abstract),
             is_interface: matches!(statement.kind, StmtKind::Interface(_)),
             attributes: self.attributes(declaration.attributes),
+            type_argument: self.type_argument(statement.leading_doc_comment()),
             ..Class::default()
         };
         // Properties first, since a method can come before the constructor that declares them.
@@ -124,7 +131,8 @@ impl Reader<'_> {
                 part.walk(self)?;
                 continue;
             };
-            let returns = self.in_function(&method.params, |reader| part.walk(reader));
+            self.method_line = self.line(method.name.span);
+            let returns = self.in_function(&method.params, Some(method), |reader| part.walk(reader));
             class.members.push(Member { returns, ..self.method(method) });
             self.record_docblock_route(method.doc_comment.as_ref());
         }
@@ -132,6 +140,7 @@ impl Reader<'_> {
             self.visit_attribute(attribute)?;
         }
         self.record_docblock_route(statement.leading_doc_comment());
+        class.own_calls = std::mem::replace(&mut self.own_calls, outer_calls);
         self.facts.classes.push(Arc::new(class));
         self.class = outer_class;
         self.parent = outer_parent;
@@ -167,10 +176,17 @@ impl Reader<'_> {
                 self.declare_property(self.property(property), default, class);
             }
             PartKind::Method(method) => {
+                if !is_public(&method.modifiers) && !method.params.is_empty() {
+                    self.own_calls.insert(method.name.to_string(), Vec::new());
+                }
                 for promoted in method.params.iter().filter(|parameter| !parameter.modifiers.is_empty()) {
-                    // Its attributes are read with the constructor's parameters.
+                    // Its other attributes are read with the constructor's parameters.
+                    let mut attributes = self.attributes(&promoted.attributes);
+                    attributes
+                        .retain(|attribute| DATA_ATTRIBUTES.iter().any(|start| attribute.class.starts_with(start)));
+                    let hint = self.parameter_hint(promoted, method.doc_comment.as_ref());
                     let line = self.line(promoted.span);
-                    let property = Member { attributes: Vec::new(), line, ..self.parameter(promoted) };
+                    let property = Member { attributes, hint, line, ..self.parameter(promoted) };
                     let default = property.default.clone();
                     self.declare_property(property, default, class);
                 }
@@ -212,13 +228,18 @@ impl Reader<'_> {
             is_public: is_public(&method.modifiers),
             attributes: self.attributes(&method.attributes),
             parameters: method.params.iter().map(|parameter| self.parameter(parameter)).collect(),
+            hint: self.hint(method.return_type.as_ref(), self.documented(method.doc_comment.as_ref(), "return", None)),
             ..Member::default()
         }
     }
 
     fn property(&self, property: &PropertyDecl<'_, '_>) -> Member {
+        let name = format!("${}", property.name);
+        let docblock = property.doc_comment.as_ref();
         Member {
-            name: format!("${}", property.name),
+            hint: self.hint(property.type_hint.as_ref(), self.documented(docblock, "var", Some(&name))),
+            is_annotated: docblock.is_some_and(|docblock| docblock.text.contains("@ORM\\")),
+            name,
             line: self.line(property.name.span),
             is_public: is_public(&property.modifiers),
             attributes: self.attributes(&property.attributes),
@@ -235,6 +256,7 @@ impl Reader<'_> {
             attributes: self.attributes(&parameter.attributes),
             types: self.classes_in_type(parameter.type_hint.as_ref()),
             default: parameter.default.as_ref().map(|default| self.value(default)),
+            is_variadic: parameter.variadic,
             ..Member::default()
         }
     }
@@ -258,7 +280,8 @@ impl Reader<'_> {
 
     fn attribute(&self, attribute: &php_ast::Attribute<'_, '_>) -> Attribute {
         let name = attribute.name.span();
-        Attribute { class: self.class_at(name), arguments: self.arguments(self.line(name), &attribute.args) }
+        let arguments = Node { offset: Some(name.end), ..self.arguments(self.line(name), &attribute.args) };
+        Attribute { class: self.class_at(name), arguments }
     }
 }
 

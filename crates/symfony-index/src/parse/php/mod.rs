@@ -3,11 +3,14 @@
 mod calls;
 mod declarations;
 mod depth;
+mod flow;
 mod fluent;
+mod hints;
 mod settings;
 mod value;
 mod walk;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use php_ast::visitor::Visitor;
@@ -17,8 +20,9 @@ use php_rs_parser::bumpalo::Bump;
 use php_rs_parser::diagnostics::{ParseError, Phase};
 
 use super::lines::LineIndex;
+use super::scope::Scope;
 use super::{Facts, Fault, TOO_DEEP};
-use crate::value::Node;
+use crate::value::{Node, Value};
 
 #[derive(Default)]
 struct Reader<'a> {
@@ -35,6 +39,13 @@ struct Reader<'a> {
     declared_types: HashMap<String, String>,
     /// Of the function that is being read.
     returns: Vec<Node>,
+    scope: Scope,
+    own_calls: HashMap<String, Vec<Node>>,
+    /// Each `@template T of Post` of the class.
+    type_bounds: HashMap<String, String>,
+    method_line: u32,
+    /// By their spans, since each call of a chain is also a part of the next.
+    method_calls: RefCell<HashMap<(u32, u32), Value>>,
     reads_current_route: bool,
     facts: Facts,
 }

@@ -2,10 +2,11 @@
 
 use php_ast::{
     Arg, ArgKind, ArrayElement, ArrayElementKind, BinaryOp, CallableCreateKind, Expr, ExprKind, FunctionCallExpr,
-    MagicConstKind, MethodCallExpr, StaticAccessExpr, StaticMethodCallExpr, StringPart,
+    MagicConstKind, MethodCallExpr, Span, StaticAccessExpr, StaticMethodCallExpr, StringPart,
 };
 
 use super::Reader;
+use crate::derivation::{Derivation, Hint};
 use crate::paths::folder_of;
 use crate::value::{Item, Node, Value};
 
@@ -46,25 +47,46 @@ impl Reader<'_> {
             ExprKind::UnaryPrefix(signed) if matches!(signed.operand.kind, ExprKind::Int(_)) => {
                 Value::Text(text.replace(' ', ""))
             }
-            ExprKind::String(string) => string.to_str().map_or(Value::Unknown, |text| Value::Text(text.to_owned())),
+            ExprKind::String(string) => return self.literal(string.to_str(), expression.span),
+            // Its indentation is no part of it, so it is known only as far as a query needs.
+            ExprKind::Heredoc { .. } | ExprKind::Nowdoc { .. } => {
+                Value::Concat(vec![Node::unknown(line), Node::written(line, expression.span.start as usize, text)])
+            }
             ExprKind::Parenthesized(inner) => return self.value(inner),
             ExprKind::Array(elements) => Value::Array(elements.iter().map(|element| self.item(element)).collect()),
             ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path))),
             ExprKind::MagicConst(MagicConstKind::Namespace) => Value::Text(self.namespace.clone()),
             ExprKind::MagicConst(MagicConstKind::Class) => Value::Text(self.class.clone()),
             ExprKind::Variable(_) if text == "$this" => Value::Text(self.class.clone()),
-            ExprKind::Variable(_) => Value::Variable(text.to_owned()),
+            ExprKind::Variable(_) => return self.scope.get(text, line).unwrap_or(Node::unknown(line)),
+            ExprKind::Clone(inner) => Derivation::Variable { name: String::new(), value: self.value(inner) }.into(),
+            ExprKind::PropertyAccess(access) | ExprKind::NullsafePropertyAccess(access) => {
+                let name = self.text(access.property.span).to_owned();
+                Derivation::Property { receiver: self.value(access.object), name }.into()
+            }
+            ExprKind::ArrayAccess(access) => {
+                let key = access.index.map(|key| self.value(key)).unwrap_or_default();
+                Derivation::Index { receiver: self.value(access.array), key }.into()
+            }
             ExprKind::InterpolatedString(parts) => {
-                Value::Concat(parts.iter().map(|part| self.string_part(part, line)).collect())
+                Value::Concat(parts.iter().map(|part| self.string_part(part, expression.span)).collect())
             }
             // A route's `alias` can be this instead of a text.
             ExprKind::New(new) if self.class_at(new.class.span).ends_with("\\DeprecatedAlias") => {
                 return self.arguments(line, &new.args).argument(0, "aliasName").clone();
             }
+            ExprKind::New(new) if is_name(new.class) => {
+                Derivation::New { class: self.class_at(new.class.span), arguments: self.arguments(line, &new.args) }
+                    .into()
+            }
             ExprKind::ClassConstAccess(access) => self.class_constant(access),
             ExprKind::Binary(binary) if binary.op == BinaryOp::Concat => {
                 Value::Concat(vec![self.value(binary.left), self.value(binary.right)])
             }
+            ExprKind::Binary(binary) if binary.op == BinaryOp::Add => {
+                Derivation::Merged(vec![self.value(binary.left), self.value(binary.right)]).into()
+            }
+            ExprKind::Binary(binary) if binary.op != BinaryOp::Pipe => Derivation::Declared(Hint::Plain).into(),
             ExprKind::NullCoalesce(either) => Value::Either(vec![self.value(either.left), self.value(either.right)]),
             ExprKind::Ternary(ternary) => {
                 let if_true = ternary.then_expr.unwrap_or(ternary.condition);
@@ -73,7 +95,7 @@ impl Reader<'_> {
             ExprKind::Match(matched) => Value::Either(matched.arms.iter().map(|arm| self.value(&arm.body)).collect()),
             ExprKind::CallableCreate(callable) => self.callable(&callable.kind),
             ExprKind::FunctionCall(call) => self.helper(call, line),
-            ExprKind::MethodCall(call) => self.modified_helper(call, line),
+            ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => self.method_call(call, expression.span),
             ExprKind::StaticMethodCall(call) if self.wraps_configuration(call) => {
                 let configuration = self.first_argument(&call.args, line);
                 return if self.text(call.class.span) == "App" {
@@ -82,22 +104,73 @@ impl Reader<'_> {
                     configuration
                 };
             }
+            ExprKind::StaticMethodCall(call) if is_name(call.class) => {
+                let receiver = Node::string(line, self.class_at(call.class.span));
+                let name = self.word(call.method.span);
+                Derivation::Method { receiver, name, arguments: self.arguments(line, &call.args) }.into()
+            }
             _ => Value::Unknown,
         };
-        Node { line, value }
+        Node::new(line, value)
+    }
+
+    fn word(&self, span: Span) -> Node {
+        Node::written(self.line(span), span.start as usize, self.text(span))
+    }
+
+    /// A string or a part of one. It has an offset if it is written once and without an escape.
+    fn literal(&self, text: Option<&str>, string: Span) -> Node {
+        let Some(text) = text else { return Node::unknown(self.line(string)) };
+        let written = self.text(string);
+        match written.find(text).filter(|start| written.rfind(text) == Some(*start)) {
+            Some(start) => {
+                let offset = string.start as usize + start;
+                Node::written(self.lines.line_at(offset), offset, text)
+            }
+            None => Node::string(self.line(string), text),
+        }
+    }
+
+    fn method_call(&self, call: &MethodCallExpr<'_, '_>, span: Span) -> Value {
+        if let Some(known) = self.method_calls.borrow().get(&(span.start, span.end)) {
+            return known.clone();
+        }
+        let receiver = self.value(call.object);
+        let value = if matches!(receiver.value, Value::Concat(_)) {
+            self.modified_helper(call, receiver)
+        } else {
+            let name = self.word(call.method.span);
+            Derivation::Method { receiver, arguments: self.arguments(name.line, &call.args), name }.into()
+        };
+        self.method_calls.borrow_mut().insert((span.start, span.end), value.clone());
+        value
+    }
+
+    fn function_call(&self, name: &str, arguments: Node) -> Value {
+        let line = arguments.line;
+        match name {
+            "compact" => {
+                let variable = |name: &str| self.scope.get(&format!("${name}"), line).unwrap_or(Node::unknown(line));
+                let item =
+                    |name: &Node| Item { key: Some(name.clone()), node: variable(name.text().unwrap_or_default()) };
+                Derivation::Merged(vec![Node::array(line, arguments.leaves().into_iter().map(item))]).into()
+            }
+            "array_merge" | "array_replace" => {
+                Derivation::Merged(arguments.list().into_iter().cloned().collect()).into()
+            }
+            _ => Derivation::Function { name: name.to_owned(), arguments }.into(),
+        }
     }
 
     fn first_argument(&self, arguments: &[Arg<'_, '_>], line: u32) -> Node {
         self.arguments(line, arguments).at(0).clone()
     }
 
-    fn string_part(&self, part: &StringPart<'_, '_>, line: u32) -> Node {
+    fn string_part(&self, part: &StringPart<'_, '_>, string: Span) -> Node {
         match part {
-            StringPart::Literal(literal) => {
-                literal.to_str().map_or(Node::unknown(line), |text| Node::string(line, text))
-            }
+            StringPart::Literal(literal) => self.literal(literal.to_str(), string),
             StringPart::Expr(expression) => self.value(expression),
-            _ => Node::unknown(line),
+            _ => Node::unknown(self.line(string)),
         }
     }
 
@@ -143,7 +216,7 @@ impl Reader<'_> {
                 upwards = "/..".repeat(levels as usize);
                 ("", upwards.as_str())
             }
-            _ => return Value::Unknown,
+            name => return self.function_call(name, self.arguments(line, &call.args)),
         };
         Value::Concat(vec![
             Node::string(line, before),
@@ -153,12 +226,9 @@ impl Reader<'_> {
     }
 
     /// `service(…)->nullOnInvalid()` and `env(…)->int()`.
-    fn modified_helper(&self, call: &MethodCallExpr<'_, '_>, line: u32) -> Value {
-        let method = self.text(call.method.span);
-        if !matches!(call.object.kind, ExprKind::FunctionCall(_) | ExprKind::MethodCall(_)) {
-            return Value::Unknown;
-        }
-        let Value::Concat(mut parts) = self.value(call.object).value else { return Value::Unknown };
+    fn modified_helper(&self, call: &MethodCallExpr<'_, '_>, helper: Node) -> Value {
+        let (method, line) = (self.text(call.method.span), helper.line);
+        let Value::Concat(mut parts) = helper.value else { return Value::Unknown };
         match parts.first().and_then(Node::text) {
             Some("@") if OPTIONAL_REFERENCES.contains(&method) => parts[0] = Node::string(line, "@?"),
             // Each processor goes in front of those before it: `%env(default:fallback:int:NAME)%`.

@@ -4,10 +4,13 @@ use std::convert::Infallible;
 use std::ops::ControlFlow;
 
 use php_ast::visitor::{Visitor, walk_class_member, walk_expr, walk_property_hook, walk_stmt};
-use php_ast::{ClassMember, ClassMemberKind, Expr, ExprKind, Param, PropertyHook, Stmt, StmtKind, YieldExpr};
+use php_ast::{
+    ClassMember, ClassMemberKind, Expr, ExprKind, MethodDecl, Param, PropertyHook, Stmt, StmtKind, YieldExpr,
+};
 
 use super::declarations::Declaration;
 use super::{Reader, fluent};
+use crate::derivation::Derivation;
 use crate::value::{Item, Node};
 
 /// The walk never stops early.
@@ -27,24 +30,56 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
             }
             StmtKind::Use(declaration) => self.import(declaration),
             StmtKind::Return(Some(value)) => self.record_return(value),
-            StmtKind::Switch(switch) => self.record_comparison(switch.body.cases.iter().flat_map(|case| &case.value)),
-            StmtKind::Function(function) => {
-                self.in_function(&function.params, |reader| walk_stmt(reader, statement));
+            StmtKind::Switch(switch) => {
+                self.record_comparison(switch.body.cases.iter().flat_map(|case| &case.value));
+                self.visit_expr(&switch.expr)?;
+                for case in switch.body.cases.iter() {
+                    let mark = self.scope.mark();
+                    case.value.iter().try_for_each(|value| self.visit_expr(value))?;
+                    case.body.iter().try_for_each(|statement| self.visit_stmt(statement))?;
+                    self.scope.leave_branch(mark, |_| Node::default());
+                }
                 return Walked::Continue(());
+            }
+            StmtKind::Function(function) => {
+                self.in_function(&function.params, None, |reader| walk_stmt(reader, statement));
+                return Walked::Continue(());
+            }
+            StmtKind::Expression(Expr { kind: ExprKind::Assign(assignment), .. }) => {
+                walk_stmt(self, statement)?;
+                self.apply_docblock(statement, assignment.target);
+                return Walked::Continue(());
+            }
+            StmtKind::Foreach(each) => {
+                self.visit_expr(&each.expr)?;
+                self.begin_loop(each);
+                self.apply_docblock(statement, &each.value);
+                return self.visit_stmt(each.body);
             }
             _ => {}
         }
-        walk_stmt(self, statement)
+        let mark = self.scope.mark();
+        walk_stmt(self, statement)?;
+        // It may not have run, or only in part.
+        if matches!(statement.kind, StmtKind::Block(_) | StmtKind::If(_) | StmtKind::TryCatch(_)) {
+            self.scope.leave_branch(mark, |_| Node::default());
+        }
+        Walked::Continue(())
     }
 
     fn visit_expr(&mut self, expression: &Expr<'arena, 'src>) -> Walked {
         self.record_calls(expression);
+        self.record_invocation(expression);
         match &expression.kind {
+            ExprKind::Assign(assignment) => {
+                walk_expr(self, expression)?;
+                self.assign(assignment);
+            }
             ExprKind::Closure(closure) => {
-                self.in_function(&closure.params, |reader| walk_expr(reader, expression));
+                self.in_function(&closure.params, None, |reader| walk_expr(reader, expression));
             }
             ExprKind::ArrowFunction(function) => {
-                self.in_function(&function.params, |reader| walk_expr(reader, expression));
+                self.in_function(&function.params, None, |reader| walk_expr(reader, expression));
             }
             ExprKind::Array(elements) => {
                 for element in elements.iter() {
@@ -67,12 +102,12 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
     /// Of an anonymous class. A named one's go through [`Reader::visit_class`].
     fn visit_class_member(&mut self, member: &ClassMember<'arena, 'src>) -> Walked {
         let ClassMemberKind::Method(method) = &member.kind else { return walk_class_member(self, member) };
-        self.in_function(&method.params, |reader| walk_class_member(reader, member));
+        self.in_function(&method.params, None, |reader| walk_class_member(reader, member));
         Walked::Continue(())
     }
 
     fn visit_property_hook(&mut self, hook: &PropertyHook<'arena, 'src>) -> Walked {
-        self.in_function(&hook.params, |reader| walk_property_hook(reader, hook));
+        self.in_function(&hook.params, None, |reader| walk_property_hook(reader, hook));
         Walked::Continue(())
     }
 }
@@ -82,17 +117,28 @@ impl Reader<'_> {
     pub(super) fn in_function(
         &mut self,
         parameters: &[Param<'_, '_>],
+        method: Option<&MethodDecl<'_, '_>>,
         walk: impl FnOnce(&mut Self) -> Walked,
     ) -> Vec<Node> {
         let outer_returns = std::mem::take(&mut self.returns);
         let mut shadowed = Vec::new();
-        for parameter in parameters {
+        let mark = self.scope.mark();
+        for (position, parameter) in parameters.iter().enumerate() {
             let variable = format!("${}", parameter.name);
             let class = self.classes_in_type(parameter.type_hint.as_ref()).into_iter().next();
             let outer_class = self.declare_type(&variable, class);
+            let hint = self.parameter_hint(parameter, method.and_then(|method| method.doc_comment.as_ref()));
+            let value = match method {
+                Some(method) => {
+                    Derivation::Parameter { class: self.class.clone(), method: method.name.to_string(), position, hint }
+                }
+                None => Derivation::Declared(hint),
+            };
+            self.scope.assign(&variable, Node::derived(self.line(parameter.span), value));
             shadowed.push((variable, outer_class));
         }
         let _ = walk(self);
+        self.scope.leave(mark);
         for (variable, outer_class) in shadowed.into_iter().rev() {
             self.declare_type(&variable, outer_class);
         }

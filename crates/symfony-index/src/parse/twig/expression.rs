@@ -2,7 +2,8 @@
 
 use super::lexer::Token;
 use super::{Import, Parser};
-use crate::parse::{CallKind, MAX_DEPTH, TOO_DEEP};
+use crate::derivation::{Derivation, Hint};
+use crate::parse::{CallKind, MAX_DEPTH, Recipient, TOO_DEEP};
 use crate::value::{Item, Node, Value};
 
 const WORD_OPERATORS: [&str; 10] = ["and", "or", "xor", "not", "in", "is", "matches", "starts", "ends", "has"];
@@ -10,7 +11,7 @@ const WORD_OPERATORS: [&str; 10] = ["and", "or", "xor", "not", "in", "is", "matc
 const SECOND_WORDS: [&str; 4] = ["in", "with", "some", "every"];
 const COMPARISONS: [&str; 6] = ["==", "!=", "===", "!==", "in", "not"];
 const UNARY_OPERATORS: [&str; 4] = ["not", "-", "+", "..."];
-/// Words of tags and of `b-and`, which brackets can follow.
+/// Words of tags, which brackets can follow.
 const KEYWORDS: [&str; 12] = ["and", "as", "from", "if", "in", "into", "only", "or", "tags", "ttl", "with", "xor"];
 /// Punctuation that ends an expression.
 const TERMINATORS: [&str; 6] = [")", "]", "}", ",", ":", "="];
@@ -24,7 +25,13 @@ impl<'a> Parser<'a> {
                 break;
             }
             let tokens_before = self.tokens.len();
-            items.push(self.item());
+            let shorthand = self.peek().filter(|_| closing == Some("}"));
+            let mut item = self.item();
+            // `{ post }` is `{ post: post }`.
+            if item.key.is_none() && self.tokens.len() + 1 == tokens_before {
+                item.key = shorthand.map(|name| Node::string(self.line, name));
+            }
+            items.push(item);
             self.eat(",");
             // Skip what starts no expression, or this would never end.
             if self.tokens.len() == tokens_before {
@@ -39,14 +46,14 @@ impl<'a> Parser<'a> {
             // A bare key, which is no variable.
             [.., (Token::Punctuation(":" | "="), _), (Token::Name(key), line)] => {
                 self.next();
-                Node::string(line, key)
+                self.word(key, line)
             }
-            _ => self.expression(),
+            _ => self.arrow_function().unwrap_or_else(|| self.expression()),
         };
         if !self.eat_any(&[":", "="]) {
             return first.into();
         }
-        let item = Item { key: Some(first), node: self.expression() };
+        let item = Item { key: Some(first), node: self.arrow_function().unwrap_or_else(|| self.expression()) };
         if let Some(name) = item.name().filter(|name| name.starts_with("data-")) {
             self.record(CallKind::Attribute, name, item.line(), [item.node.clone()]);
         }
@@ -66,13 +73,20 @@ impl<'a> Parser<'a> {
         }
         let mut node = self.operand();
         while let Some(operator) = self.binary_operator() {
-            node = Node { line: node.line, value: self.operation(node, operator) };
+            node = Node::new(node.line, self.operation(node, operator));
         }
         self.depth -= 1;
         node
     }
 
     fn binary_operator(&mut self) -> Option<&'a str> {
+        // Of `b-and`, the last word is operator enough.
+        if matches!(
+            self.tokens[..],
+            [.., (Token::Name("and" | "or" | "xor"), _), (Token::Punctuation("-"), _), (Token::Name("b"), _)]
+        ) {
+            self.tokens.truncate(self.tokens.len() - 2);
+        }
         let operator = match self.tokens.last()? {
             (Token::Punctuation(sign), _) if !TERMINATORS.contains(sign) => *sign,
             (Token::Name(word), _) if WORD_OPERATORS.contains(word) => *word,
@@ -107,7 +121,7 @@ impl<'a> Parser<'a> {
                     self.record_comparison(arguments.iter().map(|argument| &argument.node));
                 }
                 self.record(CallKind::Test, test, line, arguments);
-                Value::Unknown
+                Derivation::Declared(Hint::Plain).into()
             }
             _ => {
                 self.eat_any(&SECOND_WORDS);
@@ -115,7 +129,7 @@ impl<'a> Parser<'a> {
                 if COMPARISONS.contains(&operator) {
                     self.record_comparison([&left, &right]);
                 }
-                Value::Unknown
+                Derivation::Declared(Hint::Plain).into()
             }
         }
     }
@@ -135,19 +149,31 @@ impl<'a> Parser<'a> {
         following.next() == Some(&Token::Name("is")) && following.next() == Some(&Token::Name("defined"))
     }
 
-    fn function_call(&mut self, name: &str, line: u32) {
-        let arguments = self.arguments();
+    fn function_call(&mut self, name: &str, line: u32) -> Value {
+        let arguments = Node::array(line, self.arguments());
         if self.is_tested()
-            && let Some(tested) = arguments.first().and_then(|argument| argument.node.text())
+            && let Some(tested) = arguments.at(0).text()
         {
             self.record_guard(tested, line);
         }
-        self.record(CallKind::Function, name, line, arguments);
-    }
-
-    fn record_with_arguments(&mut self, kind: CallKind, name: &str, line: u32) {
-        let arguments = self.arguments();
-        self.record(kind, name, line, arguments);
+        self.record(CallKind::Function, name, line, arguments.items().to_vec());
+        let first = arguments.at(0).clone();
+        match name {
+            "attribute" => {
+                return self.read_attribute(first, arguments.at(1).clone(), !arguments.at(2).is_null()).value;
+            }
+            "include" | "include_only" => {
+                let template = Recipient::Template(arguments.argument(0, "template").clone());
+                let with_context = name == "include" && !arguments.argument(2, "with_context").is_false();
+                self.hand_over(template, arguments.argument(1, "variables").clone(), with_context);
+            }
+            "block" => {
+                self.hand_over(Recipient::Block(first.text().unwrap_or_default().to_owned()), Node::default(), true)
+            }
+            "component" => self.hand_over(Recipient::Component(first), arguments.at(1).clone(), false),
+            _ => {}
+        }
+        Derivation::TwigFunction { name: name.to_owned(), arguments }.into()
     }
 
     fn operand(&mut self) -> Node {
@@ -162,13 +188,16 @@ impl<'a> Parser<'a> {
         let token = self.next();
         let line = self.line;
         let node = match token {
-            Some(Token::Literal(text)) => {
+            Some(Token::Literal(text, offset)) => {
                 if text.ends_with(".twig") {
                     self.record(CallKind::Mention, "", line, [Node::string(line, &text)]);
                 }
-                Node::string(line, text)
+                match offset {
+                    Some(offset) => Node::written(line, offset, text),
+                    None => Node::string(line, text),
+                }
             }
-            Some(Token::Name(name)) => Node { line, value: self.variable_or_call(name, line) },
+            Some(Token::Name(name)) => Node::new(line, self.variable_or_call(name, line)),
             Some(Token::Punctuation("(")) => match &mut self.items(Some(")"))[..] {
                 [only] => std::mem::take(&mut only.node),
                 _ => Node::unknown(line),
@@ -178,10 +207,13 @@ impl<'a> Parser<'a> {
             _ => return Node::unknown(line),
         };
         let node = self.postfix(node);
+        if self.is_tested() || self.peek() == Some("??") {
+            self.guard(&node);
+        }
         if has_unary_operator { Node::unknown(line) } else { node }
     }
 
-    fn variable_or_call(&mut self, name: &str, line: u32) -> Value {
+    fn variable_or_call(&mut self, name: &'a str, line: u32) -> Value {
         match (name, self.imports.get(name).cloned(), self.peek()) {
             ("true" | "false", ..) => return Value::Bool(name == "true"),
             ("null" | "none", ..) => return Value::Null,
@@ -199,15 +231,16 @@ impl<'a> Parser<'a> {
             (_, Some(Import::Macro { name, .. }), Some("is")) if self.is_tested() => self.record_guard(name, line),
             (_, Some(Import::Macro { template, name }), Some("(")) => self.macro_call(template, name, line),
             ("_self", ..) => return Value::Null,
-            (.., Some("(")) if !KEYWORDS.contains(&name) => self.function_call(name, line),
-            _ => {}
+            (.., Some("(")) if !KEYWORDS.contains(&name) => return self.function_call(name, line),
+            _ => return self.read_variable(name, line).value,
         }
         Value::Unknown
     }
 
     fn macro_call(&mut self, template: Node, name: &str, line: u32) {
-        self.record(CallKind::Macro, name, line, [template]);
-        self.arguments();
+        self.record(CallKind::Macro, name, line, [template.clone()]);
+        let arguments = Node::array(line, self.arguments());
+        self.hand_over(Recipient::Macro { template, name: name.to_owned() }, arguments, false);
         if self.is_tested() {
             self.record_guard(name, line);
         }
@@ -215,24 +248,63 @@ impl<'a> Parser<'a> {
 
     /// Attributes, filters and subscripts.
     pub(super) fn postfix(&mut self, mut node: Node) -> Node {
+        let mut length = 0;
         while let Some(sign @ ("." | "?." | "|" | "[")) = self.peek() {
             self.next();
-            if sign == "[" {
-                self.items(Some("]"));
+            length += 1;
+            let line = node.line;
+            let receiver = if length % MAX_DEPTH == 0 { Node::unknown(line) } else { node };
+            node = if sign == "[" {
+                self.subscript(receiver)
             } else if let Some(name) = self.name() {
-                let kind = if sign == "|" { CallKind::Filter } else { CallKind::Member };
-                self.record_with_arguments(kind, name, self.line);
-            } else if matches!(self.tokens.last(), Some((Token::Literal(_), _))) {
+                if sign == "|" { self.filter(receiver, name) } else { self.attribute(receiver, name) }
+            } else if matches!(self.tokens.last(), Some((Token::Literal(..), _))) {
                 // `list.0`
                 self.next();
+                Node::derived(line, Derivation::Element(receiver))
             } else {
                 // `post.(name)` is `attribute(post, name)`.
                 let mut arguments = self.arguments();
-                arguments.insert(0, Node::unknown(node.line).into());
+                let name = arguments.first().map(|argument| argument.node.clone()).unwrap_or_default();
+                arguments.insert(0, Node::unknown(line).into());
                 self.record(CallKind::Function, "attribute", self.line, arguments);
-            }
-            node = Node::unknown(node.line);
+                let is_call = self.peek() == Some("(");
+                self.arguments();
+                self.read_attribute(receiver, name, is_call)
+            };
         }
         node
+    }
+
+    fn subscript(&mut self, receiver: Node) -> Node {
+        let is_slice = self.peek() == Some(":");
+        match &self.items(Some("]"))[..] {
+            [Item { key: None, node: key }] if !is_slice => {
+                let index = Node::derived(receiver.line, Derivation::Index { receiver, key: key.clone() });
+                self.facts.flow.attributes.push(index.clone());
+                index
+            }
+            _ => Node::derived(receiver.line, Derivation::Merged(vec![receiver])),
+        }
+    }
+
+    fn attribute(&mut self, receiver: Node, name: &'a str) -> Node {
+        let (line, is_call) = (self.line, self.peek() == Some("("));
+        let arguments = self.arguments();
+        self.record(CallKind::Member, name, line, arguments);
+        self.read_attribute(receiver, self.word(name, line), is_call)
+    }
+
+    fn filter(&mut self, input: Node, name: &'a str) -> Node {
+        let line = self.line;
+        if name == "default" {
+            self.guard(&input);
+        }
+        let outer = self.filtered.replace((name, input.clone()));
+        let arguments = self.arguments();
+        self.filtered = outer;
+        self.record(CallKind::Filter, name, line, arguments.clone());
+        let arguments = Node::array(line, arguments);
+        Node::derived(input.line, Derivation::Filter { name: name.to_owned(), input, arguments })
     }
 }

@@ -61,7 +61,7 @@ fn fault_in_expression(tokens: &[&Token<'_>], is_single_expression: bool) -> Opt
 fn is_operand(token: &Token<'_>) -> bool {
     match token {
         Token::Name(word) => !WORD_OPERATORS.contains(word),
-        Token::Literal(_) => true,
+        Token::Literal(..) => true,
         Token::Punctuation(_) => false,
     }
 }
@@ -70,7 +70,7 @@ fn ends_operand(token: &Token<'_>) -> bool {
     match token {
         Token::Punctuation(sign) => CLOSING.contains(sign),
         // Twig joins two strings that stand side by side.
-        Token::Literal(_) => false,
+        Token::Literal(..) => false,
         name => is_operand(name),
     }
 }

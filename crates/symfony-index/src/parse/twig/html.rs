@@ -1,5 +1,7 @@
 //! The `data-…` attributes and the `<twig:…>` elements of a template.
 
+use std::ops::Range;
+
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 
@@ -7,14 +9,29 @@ use crate::parse::lines::LineIndex;
 use crate::parse::{Call, CallKind};
 use crate::value::Node;
 
-/// Stands for each character of what Twig prints.
+/// Stands for each byte of what Twig prints.
 pub const COMPUTED: char = '\u{7f}';
 
 #[derive(Default)]
 pub struct Markup {
     pub calls: Vec<Call>,
-    /// A template that prints the value of each `:name="expression"` of a component, on that value's line.
-    pub expressions: String,
+    pub components: Vec<Element>,
+}
+
+/// `<twig:Name …>`
+pub struct Element {
+    pub name: Node,
+    pub props: Vec<Prop>,
+    /// Empty if it closes itself.
+    pub content: Range<usize>,
+}
+
+pub struct Prop {
+    pub name: Node,
+    /// `:name="expression"`
+    pub is_expression: bool,
+    pub value: Range<usize>,
+    pub value_line: u32,
 }
 
 pub fn read(html: &str) -> Markup {
@@ -27,19 +44,30 @@ pub fn read(html: &str) -> Markup {
     // In the tag `<twig:component is="Name">`.
     let mut awaits_name = false;
     let mut is_in_component = false;
-    let mut expressions = String::new();
-    let mut expressions_line = 1;
+    let mut components: Vec<Element> = Vec::new();
+    let mut unclosed = Vec::new();
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
         let line = lines.line_at(span.start);
         match event {
             CallbackEvent::OpenStartTag { name } => {
-                is_in_component = name.starts_with(b"twig:");
+                is_in_component = name.starts_with(b"twig:") && name != b"twig:block";
                 awaits_name = name == b"twig:component";
-                if !awaits_name
-                    && name != b"twig:block"
-                    && let Some(component) = component_name(html, span.start, name.len())
-                {
-                    calls.push(component_call(line, component));
+                if is_in_component {
+                    let mut element = Element { name: Node::unknown(line), props: Vec::new(), content: 0..0 };
+                    if let Some(component) = component_name(html, span.start, name.len()).filter(|_| !awaits_name) {
+                        calls.push(component_call(line, component));
+                        element.name = Node::string(line, component);
+                    }
+                    components.push(element);
+                }
+            }
+            CallbackEvent::CloseStartTag { self_closing } if is_in_component && !self_closing => {
+                unclosed.push((components.len() - 1, span.end));
+            }
+            CallbackEvent::EndTag { name } if name.starts_with(b"twig:") && name != b"twig:block" => {
+                is_in_component = false;
+                if let Some((position, start)) = unclosed.pop() {
+                    components[position].content = start..span.start;
                 }
             }
             CallbackEvent::AttributeValue { value } if awaits_name && attribute == "is" => {
@@ -48,17 +76,19 @@ pub fn read(html: &str) -> Markup {
             CallbackEvent::AttributeValue { .. } if awaits_name && attribute == ":is" => {
                 calls.push(Call::new(CallKind::Tag, "component", line, [Node::unknown(line)]));
             }
-            CallbackEvent::AttributeValue { value } if is_in_component && attribute.starts_with(':') => {
-                let expression = String::from_utf8_lossy(value);
-                if !expression.contains(COMPUTED) {
-                    expressions += &"\n".repeat(line.saturating_sub(expressions_line) as usize);
-                    expressions += &format!("{{{{ {expression} }}}}");
-                    expressions_line = expressions_line.max(line) + expression.matches('\n').count() as u32;
+            CallbackEvent::AttributeName { name } => {
+                attribute = String::from_utf8_lossy(name).into_owned();
+                if is_in_component && let Some(element) = components.last_mut() {
+                    element.props.extend(prop(html, span.start..span.start + name.len(), line));
                 }
             }
-            CallbackEvent::AttributeName { name } => attribute = String::from_utf8_lossy(name).into_owned(),
+            CallbackEvent::AttributeValue { .. } if is_in_component && !attribute.starts_with("data-") => {
+                if let Some(prop) = components.last_mut().and_then(|element| element.props.last_mut()) {
+                    (prop.value, prop.value_line) = (span.start..span.end, line);
+                }
+            }
             CallbackEvent::AttributeValue { value } if attribute.starts_with("data-") => {
-                let value = Node::string(line, String::from_utf8_lossy(value));
+                let value = Node::written(line, span.start, String::from_utf8_lossy(value));
                 calls.push(Call::new(CallKind::Attribute, &attribute, line, [value]));
             }
             _ => {}
@@ -68,7 +98,15 @@ pub fn read(html: &str) -> Markup {
     // So that a `<` in a script does not open an element.
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
-    Markup { calls, expressions }
+    Markup { calls, components }
+}
+
+/// Its name is read from the source, like the element's.
+fn prop(html: &str, name: Range<usize>, line: u32) -> Option<Prop> {
+    let written = html.get(name.clone())?;
+    let bare = written.trim_start_matches(':');
+    let name = Node::written(line, name.end - bare.len(), bare);
+    Some(Prop { name, is_expression: bare != written, value: 0..0, value_line: line })
 }
 
 fn component_call(line: u32, name: &str) -> Call {

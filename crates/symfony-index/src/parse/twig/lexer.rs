@@ -1,13 +1,15 @@
 //! Twig's tags as tokens, and the text around them.
 
+use std::ops::Range;
+
 use super::html::COMPUTED;
 use crate::parse::{Fault, MAX_DEPTH, TOO_DEEP};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Token<'a> {
     Name(&'a str),
-    /// A string or a number.
-    Literal(String),
+    /// A string or a number, with its offset if it is written as it is.
+    Literal(String, Option<usize>),
     /// Brackets, and the operators that are not words.
     Punctuation(&'a str),
 }
@@ -16,6 +18,8 @@ pub struct Tag<'a> {
     /// `{% … %}`, and not `{{ … }}`.
     pub is_statement: bool,
     pub line: u32,
+    /// Its bytes in the template.
+    pub range: Range<usize>,
     /// Each with its line.
     pub tokens: Vec<(Token<'a>, u32)>,
 }
@@ -23,7 +27,8 @@ pub struct Tag<'a> {
 #[derive(Default)]
 pub struct Lexed<'a> {
     pub tags: Vec<Tag<'a>>,
-    /// Line for line the template, with [`COMPUTED`] for what is printed and blanks for all other tags.
+    pub comments: Vec<&'a str>,
+    /// Byte for byte the template, with [`COMPUTED`] for what is printed and blanks for all other tags.
     pub html: String,
     pub fault: Option<Fault>,
 }
@@ -34,12 +39,14 @@ const WHITESPACE_MODIFIERS: [char; 2] = ['-', '~'];
 
 struct Lexer<'a> {
     rest: &'a str,
+    /// Where `rest` ends in the template.
+    end: usize,
     line: u32,
     tokens: Vec<(Token<'a>, u32)>,
 }
 
 pub fn lex(source: &str) -> Lexed<'_> {
-    let mut lexer = Lexer { rest: source, line: 1, tokens: Vec::new() };
+    let mut lexer = Lexer { rest: source, end: source.len(), line: 1, tokens: Vec::new() };
     let mut lexed = Lexed::default();
     while let Some(offset) = next_tag(lexer.rest) {
         lexed.html += lexer.take(offset);
@@ -52,13 +59,25 @@ pub fn lex(source: &str) -> Lexed<'_> {
         }
         let tag_source = &from_tag[..from_tag.len() - lexer.rest.len()];
         let filler = if opening == "{{" { COMPUTED } else { ' ' };
-        lexed.html.extend(tag_source.chars().map(|character| if character == '\n' { character } else { filler }));
-        if opening != "{#" {
-            lexed.tags.push(Tag { is_statement: opening == "{%", line, tokens: std::mem::take(&mut lexer.tokens) });
+        lexed.html.extend(tag_source.bytes().map(|byte| if byte == b'\n' { '\n' } else { filler }));
+        if opening == "{#" {
+            lexed.comments.push(tag_source);
+        } else {
+            let range = source.len() - from_tag.len()..lexer.offset();
+            let tokens = std::mem::take(&mut lexer.tokens);
+            lexed.tags.push(Tag { is_statement: opening == "{%", line, range, tokens });
         }
     }
     lexed.html += lexer.rest;
     lexed
+}
+
+/// An expression with no tag around it, as in a component's `:name="…"`. The quote after it ends it.
+pub fn lex_attribute(source: &str, range: Range<usize>, line: u32) -> Option<Tag<'_>> {
+    let quote = source.get(range.end..range.end + 1)?;
+    let mut lexer = Lexer { rest: source.get(range.start..=range.end)?, end: range.end + 1, line, tokens: Vec::new() };
+    lexer.until(quote, 1).ok()?;
+    Some(Tag { is_statement: false, line, range, tokens: lexer.tokens })
 }
 
 fn next_tag(text: &str) -> Option<usize> {
@@ -75,6 +94,10 @@ fn end_of_verbatim(text: &str) -> Option<usize> {
 }
 
 impl<'a> Lexer<'a> {
+    fn offset(&self) -> usize {
+        self.end - self.rest.len()
+    }
+
     fn take(&mut self, length: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
@@ -130,7 +153,11 @@ impl<'a> Lexer<'a> {
                 '{' => self.bracketed("}", depth)?,
                 first if is_in_name(first) => {
                     let word = self.take_while(is_in_name);
-                    self.push(if first.is_ascii_digit() { Token::Literal(word.to_owned()) } else { Token::Name(word) });
+                    self.push(if first.is_ascii_digit() {
+                        Token::Literal(word.to_owned(), None)
+                    } else {
+                        Token::Name(word)
+                    });
                 }
                 _ => {
                     let long = LONG_OPERATORS.into_iter().find(|operator| self.rest.starts_with(operator));
@@ -154,6 +181,7 @@ impl<'a> Lexer<'a> {
         let mut text = String::new();
         let line = self.line;
         self.take(1);
+        let start = self.offset();
         loop {
             text += self.take_while(|character| ![quote, '\\', '#'].contains(&character));
             let mut next = self.rest.chars();
@@ -161,7 +189,7 @@ impl<'a> Lexer<'a> {
                 ('\\', Some(escaped)) => text += &self.take(1 + escaped.len_utf8())[1..],
                 ('#', Some('{')) if quote == '"' => {
                     self.take(2);
-                    self.push(Token::Literal(std::mem::take(&mut text)));
+                    self.push(Token::Literal(std::mem::take(&mut text), None));
                     self.push(Token::Punctuation("~"));
                     self.push(Token::Punctuation("("));
                     self.until("}", depth + 1)?;
@@ -169,8 +197,9 @@ impl<'a> Lexer<'a> {
                     self.push(Token::Punctuation("~"));
                 }
                 (first, _) if first == quote => {
+                    let offset = (self.offset() - start == text.len()).then_some(start);
                     self.take(1);
-                    self.tokens.push((Token::Literal(text), line));
+                    self.tokens.push((Token::Literal(text, offset), line));
                     return Ok(());
                 }
                 _ => text += self.take(1),

@@ -1,17 +1,21 @@
 //! Twig's tags. Extensions add tags of their own, so one that is unknown is read as expressions.
 
+mod components;
 mod expression;
 mod faults;
+mod flow;
 mod html;
 mod lexer;
 
 use std::collections::HashMap;
 
 use faults::fault_in;
+use flow::{Frame, Outside};
 pub use html::COMPUTED;
 use lexer::{Tag, Token, lex};
 
-use super::{Call, CallKind, Facts, Fault};
+use super::scope::Scope;
+use super::{Call, CallKind, Facts, Fault, Recipient};
 use crate::value::{Item, Node};
 
 /// The tags that an `end…` closes.
@@ -32,12 +36,16 @@ const PAIRED_TAGS: [&str; 14] = [
     "with",
 ];
 
+/// What is set in one of these ends with it.
+const SCOPING_TAGS: [&str; 4] = ["block", "component", "macro", "with"];
+
 const CURRENT_ROUTE: [&str; 5] = ["'_route'", "\"_route\"", "._route", "current_route", "currentRoute"];
 
 struct OpenTag<'a> {
     name: &'a str,
     line: u32,
     first_argument: Node,
+    frame: Frame,
 }
 
 /// What a name stands for after `import` or `from`. A null template is the one that is being read.
@@ -49,6 +57,15 @@ enum Import<'a> {
 
 #[derive(Default)]
 struct Parser<'a> {
+    source: &'a str,
+    /// The statement that is being read.
+    tag: Option<&'a str>,
+    scope: Scope,
+    outside: Outside,
+    /// The filter whose arguments are being read, and its input.
+    filtered: Option<(&'a str, Node)>,
+    /// What `extends` and `use` name.
+    parents: Vec<Node>,
     /// What is left of the tag, last token first.
     tokens: Vec<(Token<'a>, u32)>,
     /// Of the token that was taken last.
@@ -63,38 +80,44 @@ struct Parser<'a> {
 pub fn parse(source: &str) -> Facts {
     let lexed = lex(source);
     let reads_current_route = CURRENT_ROUTE.iter().any(|spelling| source.contains(spelling));
-    let mut parser = Parser { reads_current_route, ..Parser::default() };
+    let mut parser = Parser { source, reads_current_route, ..Parser::default() };
     // The first fault is kept, and the lexer's explains any that follow from it.
     parser.facts.fault = lexed.fault;
     parser.imports.insert("_self", Import::Template(Node::default()));
-    parser.read(lexed.tags);
+    for comment in lexed.comments {
+        parser.declare_in_comment(comment);
+    }
+    let markup = html::read(&lexed.html);
+    parser.read_with_components(lexed.tags, markup.components);
     if let Some(open) = parser.open_tags.last() {
         parser.facts.fault.get_or_insert(Fault::new(open.line, format!("`{}` is not closed", open.name)));
     }
-    let markup = html::read(&lexed.html);
-    // What HTML's tokenizer makes of a component's tag can differ from what Twig's does, so that is no fault.
-    let fault = parser.facts.fault.take();
-    parser.read(lex(&markup.expressions).tags);
-    let mut facts = Facts { fault, ..parser.facts };
-    facts.calls.extend(markup.calls);
-    facts
+    // A parent is rendered last, with all that the child has set.
+    for parent in std::mem::take(&mut parser.parents) {
+        parser.hand_over(Recipient::Parent(parent), Node::default(), true);
+    }
+    parser.facts.calls.extend(markup.calls);
+    parser.facts
 }
 
 impl<'a> Parser<'a> {
-    fn read(&mut self, tags: Vec<Tag<'a>>) {
-        for tag in tags {
-            let innermost = self.open_tags.last().map(|open| open.name);
-            if let Some(reason) = fault_in(&tag, innermost) {
-                self.facts.fault.get_or_insert(Fault::new(tag.line, reason));
-            }
-            self.tokens = tag.tokens.into_iter().rev().collect();
-            if tag.is_statement
-                && let Some(name) = self.name()
-            {
-                self.statement(name);
-            }
-            self.items(None);
+    /// Gives what the tag prints.
+    fn read(&mut self, tag: Tag<'a>) -> Node {
+        let innermost = self.open_tags.last().map(|open| open.name);
+        if let Some(reason) = fault_in(&tag, innermost) {
+            self.facts.fault.get_or_insert(Fault::new(tag.line, reason));
         }
+        self.tokens = tag.tokens.into_iter().rev().collect();
+        self.tag = if tag.is_statement { self.name() } else { None };
+        if let Some(name) = self.tag {
+            self.statement(name);
+        }
+        self.items(None).pop().map(|item| item.node).unwrap_or_default()
+    }
+
+    /// A name as it stands in the template, of which every token is a slice.
+    fn word(&self, name: &'a str, line: u32) -> Node {
+        Node::written(line, name.as_ptr().addr() - self.source.as_ptr().addr(), name)
     }
 
     fn next(&mut self) -> Option<Token<'a>> {
@@ -107,7 +130,7 @@ impl<'a> Parser<'a> {
     fn peek(&self) -> Option<&'a str> {
         match self.tokens.last()? {
             (Token::Name(text) | Token::Punctuation(text), _) => Some(text),
-            (Token::Literal(_), _) => None,
+            (Token::Literal(..), _) => None,
         }
     }
 
@@ -145,20 +168,38 @@ impl<'a> Parser<'a> {
 
     fn statement(&mut self, tag: &'a str) {
         let line = self.line;
+        let mut frame = self.frame();
+        let has_body = self.has_body(tag);
         let arguments = self.tag_arguments(tag, line);
-        if self.has_body(tag) {
+        if has_body {
+            if tag == "set" {
+                frame = self.frame();
+            }
             let first_argument = arguments.first().cloned().unwrap_or_default();
-            self.open_tags.push(OpenTag { name: tag, line, first_argument });
+            self.open_tags.push(OpenTag { name: tag, line, first_argument, frame });
         } else if let Some(ended) = tag.strip_prefix("end")
             && PAIRED_TAGS.contains(&ended)
         {
-            let innermost = self.open_tags.pop().map(|open| open.name);
-            if innermost != Some(ended) {
-                self.fail(format!("`{tag}` does not end the tag that is open"));
-            }
+            self.end(tag, ended);
+        } else if matches!(tag, "else" | "elseif")
+            && let Some(open) = self.open_tags.pop()
+        {
+            self.leave_branch(open.frame);
+            self.open_tags.push(OpenTag { frame: self.frame(), ..open });
         }
         if !arguments.is_empty() {
             self.record(CallKind::Tag, tag, line, arguments);
+        }
+    }
+
+    fn end(&mut self, tag: &str, ended: &str) {
+        match self.open_tags.pop() {
+            Some(open) if open.name != ended => self.fail(format!("`{tag}` does not end the tag that is open")),
+            None => self.fail(format!("`{tag}` does not end the tag that is open")),
+            Some(open) if ended == "embed" => self.end_embed(open.first_argument, open.frame),
+            Some(open) if SCOPING_TAGS.contains(&ended) => self.leave(open.frame),
+            Some(open) if ended == "for" => self.end_loop(open.frame),
+            Some(open) => self.leave_branch(open.frame),
         }
     }
 
@@ -167,21 +208,46 @@ impl<'a> Parser<'a> {
         let mut arguments = Vec::new();
         match tag {
             "block" | "macro" => {
-                arguments.extend(self.name().map(|name| Node::string(line, name)));
+                let name = self.name();
+                arguments.extend(name.map(|name| Node::string(line, name)));
                 arguments.extend(self.embedded_template(line));
+                match name {
+                    Some(name) if tag == "macro" => self.begin_macro(name),
+                    Some(name) => self.hand_over(Recipient::Block(name.to_owned()), Node::default(), true),
+                    None => {}
+                }
             }
-            "component" => match self.name() {
-                Some(name) => arguments.push(Node::string(line, name)),
-                None => arguments.push(self.expression()),
-            },
+            "component" => {
+                let name = self.name().map(|name| Node::string(line, name)).unwrap_or_else(|| self.expression());
+                let (props, _) = self.passed_variables();
+                self.hand_over(Recipient::Component(name.clone()), props, false);
+                self.begin_component();
+                arguments.push(name);
+            }
+            "set" => self.set_variables(),
+            "for" => self.begin_loop(),
+            "types" => self.declare_types(),
+            "with" => {
+                let (variables, with_context) = self.passed_variables();
+                self.begin_with(&variables, if with_context { Outside::Context } else { Outside::Unknown });
+            }
             "extends" | "include" | "embed" | "use" | "import" | "from" => {
                 let template = self.expression();
                 match tag {
                     "import" => self.import_template(&template),
                     "from" => self.import_macros(&template),
+                    "extends" | "use" => self.parents.push(template.clone()),
                     _ => {}
                 }
                 let ignores_missing = self.eat("ignore");
+                if matches!(tag, "include" | "embed") {
+                    let (variables, with_context) = self.passed_variables();
+                    self.hand_over(Recipient::Template(template.clone()), variables.clone(), with_context);
+                    if tag == "embed" {
+                        let outside = if with_context { Outside::ContextOrOther } else { Outside::Unknown };
+                        self.begin_with(&variables, outside);
+                    }
+                }
                 arguments.extend([template, Node::boolean(line, ignores_missing)]);
             }
             "form_theme" => {
@@ -220,7 +286,7 @@ impl<'a> Parser<'a> {
     /// `{% block a b %}` and `{% set a = b %}` have none.
     fn has_body(&self, tag: &str) -> bool {
         match tag {
-            "block" => self.tokens.is_empty(),
+            "block" => self.tokens.len() <= 1,
             "set" => !self.tokens.iter().any(|(token, _)| *token == Token::Punctuation("=")),
             _ => PAIRED_TAGS.contains(&tag),
         }

@@ -54,7 +54,7 @@ impl Reader<'_> {
             Event::MappingStart(anchor, _) => (self.mapping(depth + 1)?, anchor),
             _ => return Ok(None),
         };
-        let node = Node { line, value };
+        let node = Node::new(line, value);
         if anchor != NO_ANCHOR {
             self.aliased_bytes += size(&node);
             self.anchors.insert(anchor, node.clone());

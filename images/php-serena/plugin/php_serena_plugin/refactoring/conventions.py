@@ -26,13 +26,13 @@ class Use(TypedDict):
 def uses(plan: Plan, findings: Findings) -> list[Doubt]:
     """Each of them stands against a deletion."""
     try:
-        return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject)] + _asked_of_tagged(findings)
+        return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject, "usages")] + _asked_of_tagged(findings)
     except (OSError, ProgramEndedError, ValueError) as error:
         return [failure(findings, error)]
 
 
 def certain_uses(plan: Plan, subject: Subject) -> list[tuple[str, int, str]]:
-    certain = [use for _, _, use in _all(plan, subject) if not use.get("possible")]
+    certain = [use for _, _, use in _all(plan, subject, "links") if not use.get("possible")]
     return [(use["file"], use["line"], use.get("name") or "") for use in certain]
 
 
@@ -43,7 +43,7 @@ def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
         rewritten_lines |= {(document, document.line_of(edit.start) + 1) for edit in edits}
     try:
         doubts = _asked_of_tagged(findings)
-        for declaring, using, use in _all(plan, findings.subject):
+        for declaring, using, use in _all(plan, findings.subject, "links"):
             is_rewritten = (using, use["line"]) in rewritten_lines
             if not is_rewritten and _follows_name(findings.subject, declaring, using, use):
                 doubts.append(doubt_of(using, use))
@@ -65,10 +65,13 @@ def is_service(plan: Plan, class_name: str) -> bool:
     return any(service.get("class") == class_name for service in services)
 
 
-def _all(plan: Plan, subject: Subject) -> Iterator[tuple[Document, Document, Use]]:
-    """Each with the file that declares the symbol, and the file that uses it."""
+def _all(plan: Plan, subject: Subject, query: str) -> Iterator[tuple[Document, Document, Use]]:
+    """Each with the file that declares the symbol, and the file that uses it.
+
+    `links` leaves out the uses in Twig, Doctrine and forms, which a rename's plan judges by itself.
+    """
     for path, name_path in subject.family:
-        for use in symfony_index.ask(plan.root, "usages", name=name_path, path=path)["results"]:
+        for use in symfony_index.ask(plan.root, query, name=name_path, path=path)["results"]:
             # A link can lead out of the project.
             with contextlib.suppress(ValueError):
                 yield plan.read(path), plan.read(use["file"]), use

@@ -108,6 +108,10 @@ def unread(path: str, reason: str) -> Doubt:
     return Doubt(Rank.RECEIVER, Document(path, b"", "utf-8"), 0, 0, reason)
 
 
+def is_rewritten(doubt: Doubt, edits: dict[Document, list[Edit]]) -> bool:
+    return any(edit.start < doubt.end and doubt.start < edit.end for edit in edits.get(doubt.document, []))
+
+
 def places(doubts: list[Doubt]) -> list[UncertainPlace]:
     """One for each line, the likeliest first."""
     by_line: dict[tuple[str, int], UncertainPlace] = {}

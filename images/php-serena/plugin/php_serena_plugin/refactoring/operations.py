@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
 from solidlsp.ls_types import SymbolKind
@@ -12,7 +13,7 @@ from ..editing.plan import Plan, refusal
 from ..reply import UncertainPlace
 from ..session import Session
 from ..text import Document, Edit
-from . import conventions, javascript, mentions, namespaces, php, symfony_renames, workspace_edits
+from . import conventions, fields, javascript, mentions, namespaces, php, symfony_renames, workspace_edits
 from .findings import Doubt, Findings, Proposal, Rank, Subject, listing, places, short_name
 
 _MOST_LISTED = 50
@@ -53,25 +54,29 @@ class Refactorings:
                 return self._rename_by_server(retriever, symbol, new_name, preview)
         else:
             findings = javascript.for_rename(session.sources, plan, server, symbol, new_name)
-        full_name = _full_new_name(findings.subject, new_name)
-        symfony_renames.follow(plan, findings, full_name)
-        doubts = findings.doubts + conventions.broken_by_rename(plan, findings)
-        doubts += mentions.find(session.sources, plan, findings.subject, full_name)
-        doubts = [doubt for doubt in doubts if not _is_rewritten(doubt, findings.edits)]
-        moves = {findings.document.path: findings.new_path} if findings.new_path else {}
-        moves |= findings.other_moves
-        count = len(findings.edits) + len(moves)
+        proposal = fields.with_links(session.sources, plan, [(findings, _full_new_name(findings.subject, new_name))])
+        count = len(proposal.edits) + len(proposal.moves)
         summary = f"Successfully renamed '{name_path}' to '{new_name}' ({count} changes applied)"
-        proposal = Proposal(findings.edits, moves, doubts, findings.notes)
         return self._conclude(plan, proposal, findings.subject.short_name, summary, preview)
 
     def rename_in_symfony(self, kind: str, old: str, new: str, preview: bool) -> Outcome:
         plan = self._fresh_plan()
-        proposal = symfony_renames.propose(plan, kind, old, new)
+        if kind == "field":
+            proposal = fields.propose(self._session.sources, plan, old, new, partial(self._plan_member, plan))
+        else:
+            proposal = symfony_renames.propose(plan, kind, old, new)
         count = sum(map(len, proposal.edits.values()))
         moved = "".join(f" Its file is now `{path}`." for path in proposal.moves.values())
         summary = f"Renamed the {kind.replace('_', ' ')} `{old}` to `{new}` ({count} changes applied).{moved}"
         return self._conclude(plan, proposal, old, summary, preview)
+
+    def _plan_member(self, plan: Plan, name_path: str, path: str, new_name: str) -> Findings:
+        retriever = LanguageServerSymbolRetriever(self._session.sources.project)
+        symbol = names.to_edit(retriever, name_path, path)
+        findings = php.find(self._session, plan, retriever.get_language_server(path), symbol, {"rename": new_name})
+        if findings is None:
+            raise refusal(f"`{name_path}` in `{path}` cannot be renamed by symbol")
+        return findings
 
     def move_namespace(self, old: str, new: str, preview: bool) -> Outcome:
         plan = self._fresh_plan()
@@ -260,10 +265,6 @@ def _full_new_name(subject: Subject, given: str) -> str:
     namespace, _, _ = subject.name.rpartition("\\")
     full_name = f"{namespace}\\{given}" if namespace and "\\" not in given else given.lstrip("\\")
     return full_name.removeprefix("$") if subject.kind == "property" else full_name
-
-
-def _is_rewritten(doubt: Doubt, edits: dict[Document, list[Edit]]) -> bool:
-    return any(edit.start < doubt.end and doubt.start < edit.end for edit in edits.get(doubt.document, []))
 
 
 def _reasons_to_keep(findings: Findings, name_path: str, doubts: list[Doubt]) -> list[str]:

@@ -9,7 +9,7 @@ from ..text import Document, Edit
 from . import conventions
 from .findings import Doubt, Findings, Proposal, Rank, short_name, unread
 
-KINDS = ("route", "template", "service", "parameter", "component", "twig_function", "twig_filter", "twig_test")
+KINDS = ("field", "route", "template", "service", "parameter", "component", "twig_function", "twig_filter", "twig_test")
 # The others are named in no link that the index can rewrite.
 _LINKED_SYMBOLS = ("class", "method", "script")
 
@@ -27,13 +27,10 @@ def propose(plan: Plan, kind: str, old: str, new: str) -> Proposal:
         raise refusal(f"`{kind}` is no kind that can be renamed; choose from {', '.join(KINDS)}")
     if not (isinstance(old, str) and isinstance(new, str) and old):
         raise refusal("`old` and `new` must be names")
-    planned = _ask(plan, {"name": {"kind": kind, "old": old, "new": new}})
+    planned = ask(plan, {"name": {"kind": kind, "old": old, "new": new}})
     edits: dict[Document, list[Edit]] = {}
-    for replacement in planned["edits"]:
-        document, edit = _located(plan, replacement)
-        edits.setdefault(document, []).append(edit)
-    doubts = _doubts(plan, planned["left"], "it uses the name in a way that cannot be rewritten")
-    doubts += _uncertain(plan, planned)
+    add_edits(plan, planned, edits)
+    doubts = doubts_of(plan, planned, "it uses the name in a way that cannot be rewritten")
     return Proposal(edits, dict(planned["moves"]), doubts, [])
 
 
@@ -46,13 +43,11 @@ def follow(plan: Plan, findings: Findings, full_name: str) -> None:
         return
     if planned is None:
         return
-    for replacement in planned["edits"]:
-        document, edit = _located(plan, replacement)
-        its_edits = findings.edits.setdefault(document, [])
-        if not any(other.start < edit.end and edit.start < other.end for other in its_edits):
-            its_edits.append(edit)
-    findings.doubts += _doubts(plan, planned["left"], "Symfony derives a name here, and the rename breaks that")
-    findings.doubts += _uncertain(plan, planned)
+    if "refusal" in planned:
+        raise refusal(planned["refusal"])
+    add_edits(plan, planned, findings.edits)
+    findings.doubts += doubts_of(plan, planned, "Symfony derives a name here, and the rename breaks that")
+    findings.notes += planned["notes"]
     findings.other_moves |= dict(planned["moves"])
     findings.notes += [
         f"The route `{name}` keeps that name, which its attribute now gives." for name in planned["kept_routes"]
@@ -75,14 +70,27 @@ def _plan_links(plan: Plan, findings: Findings, full_name: str) -> symfony_index
         "classes": subject.classes,
         "uses": uses,
     }
-    return _ask(plan, {"symbol": symbol})
+    return ask_or_refusal(plan, {"symbol": symbol})
 
 
-def _ask(plan: Plan, renaming: dict[str, Any]) -> symfony_index.Answer:
-    planned = symfony_index.ask(plan.root, "plan_rename", renaming=renaming)
+def ask_or_refusal(plan: Plan, renaming: dict[str, Any]) -> symfony_index.Answer:
+    return symfony_index.ask(plan.root, "plan_rename", renaming=renaming)
+
+
+def ask(plan: Plan, renaming: dict[str, Any]) -> symfony_index.Answer:
+    planned = ask_or_refusal(plan, renaming)
     if "refusal" in planned:
         raise refusal(planned["refusal"])
     return planned
+
+
+def add_edits(plan: Plan, planned: symfony_index.Answer, edits: dict[Document, list[Edit]]) -> None:
+    """Those that no other edit has made already."""
+    for replacement in planned["edits"]:
+        document, edit = _located(plan, replacement)
+        its_edits = edits.setdefault(document, [])
+        if not any(other.start < edit.end and edit.start < other.end for other in its_edits):
+            its_edits.append(edit)
 
 
 def _located(plan: Plan, replacement: _Replacement) -> tuple[Document, Edit]:
@@ -93,13 +101,16 @@ def _located(plan: Plan, replacement: _Replacement) -> tuple[Document, Edit]:
     return document, Edit(document.at_byte(start), document.at_byte(start + len(old)), replacement["new"])
 
 
-def _uncertain(plan: Plan, planned: symfony_index.Answer) -> list[Doubt]:
-    doubts = [unread(path, "it spells the name, and does not parse") for path in planned["unparsable"]]
+def doubts_of(plan: Plan, planned: symfony_index.Answer, why_left: str) -> list[Doubt]:
+    doubts = _doubts(plan, planned["left"], why_left)
+    doubts += [unread(path, "it spells the name, and does not parse") for path in planned["unparsable"]]
     for caution in planned["cautions"]:
         doubts += _doubts(plan, [caution], caution["reason"])
     for replacement in planned["uncertain"]:
         document, edit = _located(plan, replacement)
-        doubts.append(Doubt(Rank.STRING, document, edit.start, edit.end, "a string may name it", edit.text))
+        is_attribute = document.path.endswith(".twig") and document.text[edit.start - 1 : edit.start] == "."
+        rank, reason = (Rank.TEMPLATE, "a template may use it") if is_attribute else (Rank.STRING, "a string may name it")
+        doubts.append(Doubt(rank, document, edit.start, edit.end, reason, edit.text))
     return doubts
 
 

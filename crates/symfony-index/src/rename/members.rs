@@ -1,0 +1,270 @@
+//! What must change in Twig, queries, mappings, forms and constraints when members of classes are renamed.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use super::text::{Occurrence, Texts};
+use super::{Caution, Edit, Plan, Refusable, exposure, schema};
+use crate::files::Files;
+use crate::model::fields::{Access, FORM_FIELD, FieldUse, Mappings, ROUTE_VARIABLE, SELECTED, SERIALIZER};
+use crate::model::{Hierarchy, Model};
+use crate::parse::{BYTE_ORDER_MARK, Class};
+
+/// A property, with its `$`, or a method.
+#[derive(Debug, Clone, Deserialize)]
+pub struct RenamedMember {
+    pub old: String,
+    pub new: String,
+    /// Those that declare it.
+    pub files: Vec<String>,
+    pub classes: Vec<String>,
+}
+
+impl RenamedMember {
+    pub fn is_declared_by(&self, class: &Class) -> bool {
+        self.files.contains(&class.file) && self.classes.contains(&class.name) && class.member(&self.old).is_some()
+    }
+}
+
+pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusable<Plan> {
+    let mut plan = Plan::default();
+    for model in models {
+        let classes = Hierarchy::new(&model.app);
+        let mut follower = Follower {
+            model,
+            classes: &classes,
+            members,
+            texts: Texts::default(),
+            renamed: BTreeSet::new(),
+            plan: &mut plan,
+        };
+        let old_names: Vec<String> = members.iter().map(|member| member.old.clone()).collect();
+        for found in model.fields().uses.iter().filter(|found| found.may_name(&old_names)) {
+            follower.follow(found);
+        }
+        follower.follow_request_names();
+        let mappings = Mappings::load(&classes);
+        for member in members.iter().filter(|member| member.old.starts_with('$')) {
+            for class in member
+                .classes
+                .iter()
+                .filter_map(|class| model.app.class(class))
+                .filter(|class| member.is_declared_by(class))
+            {
+                follower.list_other_queries(&class, member);
+                schema::keep_columns(&classes, &mappings, &class, member, follower.plan)?;
+            }
+        }
+        exposure::caution(&classes, members, &mut plan);
+    }
+    plan.uncertain
+        .retain(|doubt| !plan.edits.iter().any(|edit| (&edit.file, edit.start) == (&doubt.file, doubt.start)));
+    Ok(plan)
+}
+
+struct Follower<'a> {
+    model: &'a Model<'a>,
+    classes: &'a Hierarchy<'a>,
+    members: &'a [RenamedMember],
+    texts: Texts,
+    /// Each form field that is renamed: its form's name in a request, and its old and new name.
+    renamed: BTreeSet<(String, String, String)>,
+    plan: &'a mut Plan,
+}
+
+/// What a rename means for a name on one class.
+#[derive(PartialEq)]
+enum Effect {
+    None,
+    Respell(String),
+    /// No one name would reach all that it does now.
+    Break,
+}
+
+impl Follower<'_> {
+    fn files(&self) -> &Files {
+        self.model.app.files
+    }
+
+    fn follow(&mut self, found: &FieldUse) {
+        let effects: Vec<Effect> =
+            found.receivers.iter().map(|(class, reached)| self.effect(found, class, reached)).collect();
+        let start = self.locate(found);
+        let edit = |new: &str| {
+            Some(Edit { file: found.place.file.clone(), start: start?, old: found.name.clone(), new: new.to_owned() })
+        };
+        self.plan.settled.extend(start.map(|start| (found.place.file.clone(), start)));
+        let Some(effect) = effects.iter().find(|effect| **effect != Effect::None) else {
+            let effect = if found.is_open { self.effect_if_ours(found) } else { Effect::None };
+            match &effect {
+                Effect::None => {}
+                Effect::Respell(new) if start.is_some() => self.plan.uncertain.extend(edit(new)),
+                _ => self.caution(found, "this may name it, on a value whose type is not known"),
+            }
+            return;
+        };
+        let is_shared = found.has_other_receiver || effects.iter().any(|other| other != effect);
+        match effect {
+            _ if found.label == ROUTE_VARIABLE => {
+                self.caution(found, "this variable finds the entity by the old name; map it with `MapEntity`")
+            }
+            Effect::Respell(_) if is_shared => {
+                self.caution(found, "this serves another class too, which keeps the old name")
+            }
+            Effect::Respell(new) => match edit(new) {
+                Some(edit) => self.rewrite(found, edit),
+                None => self.plan.left.push(found.place.clone()),
+            },
+            _ => self.caution(
+                found,
+                "this name also reaches a member that is not renamed; `s.symfony.rename('field', …)` renames them all",
+            ),
+        }
+    }
+
+    fn rewrite(&mut self, found: &FieldUse, edit: Edit) {
+        if found.is_open {
+            self.caution(found, "this is renamed, but the value can also come from where its type is not known");
+        }
+        match found.label {
+            SELECTED => self.caution(found, "this is renamed, and with it the key in the query's rows"),
+            SERIALIZER => self.caution(found, "this is renamed, and with it the serialised name unless one is given"),
+            FORM_FIELD => {
+                let forms = self.model.fields().form_names.iter().filter(|(place, _)| *place == found.place);
+                self.renamed.extend(forms.map(|(_, form)| (form.clone(), edit.old.clone(), edit.new.clone())));
+                let note = format!(
+                    "The form field `{}` is now `{}`, also in requests and in a label that is made from its name.",
+                    edit.old, edit.new
+                );
+                self.plan.notes.push(note);
+            }
+            _ => {}
+        }
+        self.plan.edits.push(edit);
+    }
+
+    fn caution(&mut self, found: &FieldUse, reason: &str) {
+        self.plan.cautions.push(Caution::at(&found.place, reason));
+    }
+
+    fn new_name(&self, class: &str, member: &str) -> Option<&str> {
+        let lineage = self.classes.lineage(class);
+        let is_it = |renamed: &&RenamedMember| {
+            renamed.old.eq_ignore_ascii_case(member) && lineage.found.iter().any(|class| renamed.is_declared_by(class))
+        };
+        self.members.iter().find(is_it).map(|renamed| renamed.new.as_str())
+    }
+
+    fn effect(&self, found: &FieldUse, class: &str, reached: &[String]) -> Effect {
+        let Some((old, new)) = reached.iter().find_map(|member| Some((member, self.new_name(class, member)?))) else {
+            return Effect::None;
+        };
+        let wanted: Vec<&str> = reached.iter().map(|member| self.new_name(class, member).unwrap_or(member)).collect();
+        let mut spellings = found.access.spellings(new);
+        // `post.getTitle()` stays in full, and a form's `created_at` follows its property.
+        if found.name.eq_ignore_ascii_case(old) {
+            spellings.reverse();
+        }
+        if let Some(property) =
+            self.new_name(class, &format!("${}", found.name)).filter(|_| found.access == Access::Path)
+        {
+            spellings.insert(0, property[1..].to_owned());
+        }
+        match spellings.into_iter().find(|spelling| self.would_reach(found.access, class, spelling, &wanted)) {
+            Some(spelling) if spelling == found.name => Effect::None,
+            Some(spelling) => Effect::Respell(spelling),
+            None => Effect::Break,
+        }
+    }
+
+    /// Whether, after the rename, it reaches each of these and nothing that would come before them.
+    fn would_reach(&self, access: Access, class: &str, spelling: &str, wanted: &[&str]) -> bool {
+        let candidates = access.candidates(spelling).concat();
+        let is_candidate = |member: &&str| candidates.iter().any(|candidate| candidate.eq_ignore_ascii_case(member));
+        let staying = access
+            .members(self.classes, class, spelling)
+            .into_iter()
+            .filter(|member| self.new_name(class, member).is_none());
+        wanted.iter().all(is_candidate) && staying.into_iter().all(|member| wanted.contains(&member.as_str()))
+    }
+
+    /// On a value of one of the renamed members' classes.
+    fn effect_if_ours(&self, found: &FieldUse) -> Effect {
+        let classes = self.members.iter().flat_map(|member| &member.classes);
+        let mut effects =
+            classes.map(|class| self.effect(found, class, &found.access.members(self.classes, class, &found.name)));
+        effects.find(|effect| *effect != Effect::None).unwrap_or(Effect::None)
+    }
+
+    /// Its offset in the file. Where the parser has none, the name must be on its line only once.
+    fn locate(&mut self, found: &FieldUse) -> Option<usize> {
+        let file = &found.place.file;
+        if self.texts.get(file).is_none() {
+            self.texts.add(self.model.app.files, file);
+        }
+        let text = self.texts.get(file)?;
+        let mark = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
+        if let Some(start) = found.offset.map(|offset| offset + mark) {
+            return text.get(start..)?.starts_with(&found.name).then_some(start);
+        }
+        let occurrences = self.texts.occurrences(&found.name);
+        let mut on_its_line = occurrences
+            .iter()
+            .filter(|other| other.file == file && other.line == found.place.line && other.could_be_field());
+        on_its_line.next().filter(|_| on_its_line.next().is_none()).map(|only| only.start)
+    }
+
+    /// `post[title]` in a test or a script. An id such as `post_title` can be anything else too.
+    fn follow_request_names(&mut self) {
+        for (form, old, new) in std::mem::take(&mut self.renamed) {
+            let texts = Texts::holding(self.files(), &old);
+            let fields = self.model.fields();
+            let is_kept = |found: &&FieldUse| {
+                let is_edited = self.plan.edits.iter().any(|edit| edit.file == found.place.file && edit.old == old);
+                found.label == FORM_FIELD
+                    && found.name == old
+                    && !is_edited
+                    && fields.form_names.contains(&(found.place.clone(), form.clone()))
+            };
+            let is_ambiguous = fields.uses.iter().any(|found| is_kept(&found));
+            for found in texts.occurrences(&old).iter().filter(|found| found.is_in_brackets()) {
+                if !form.is_empty() && !is_ambiguous && found.follows_word(&format!("{form}[")) {
+                    self.plan.edits.push(found.replaced_by(&new));
+                } else if found.follows_word("][") || found.follows_word(&format!("{form}[")) {
+                    self.plan.uncertain.push(found.replaced_by(&new));
+                }
+            }
+            let (old_id, new_id) = (format!("{form}_{old}"), format!("{form}_{new}"));
+            let ids = texts.parts(&old_id).into_iter().filter(|found| !form.is_empty() && found.could_be_field_id());
+            self.plan.uncertain.extend(ids.map(|found| found.replaced_by(&new_id)));
+        }
+    }
+
+    /// `p.title` in a string that reaches a query in a way that was not followed.
+    fn list_other_queries(&mut self, class: &Class, member: &RenamedMember) {
+        let is_related =
+            |entity: &str| self.classes.inherits(entity, &class.name) || self.classes.inherits(&class.name, entity);
+        let aliases: Vec<String> = self
+            .model
+            .fields()
+            .aliases
+            .iter()
+            .filter(|(_, entity)| is_related(entity))
+            .map(|(alias, _)| format!("{alias}."))
+            .collect();
+        if aliases.is_empty() {
+            return;
+        }
+        let texts = Texts::holding(self.files(), &format!(".{}", &member.old[1..]));
+        let is_unseen = |found: &Occurrence<'_>| {
+            found.file.ends_with(".php") && !self.plan.settled.contains(&(found.file.to_owned(), found.start))
+        };
+        let occurrences = texts.occurrences(&member.old[1..]);
+        let paths = occurrences
+            .iter()
+            .filter(|found| is_unseen(found) && aliases.iter().any(|alias| found.follows_word(alias)));
+        let doubts: Vec<Edit> = paths.map(|found| found.replaced_by(&member.new[1..])).collect();
+        self.plan.uncertain.extend(doubts);
+    }
+}
