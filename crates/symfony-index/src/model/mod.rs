@@ -9,6 +9,7 @@ mod config_links;
 mod constants;
 mod entry_points;
 mod expressions;
+pub mod fields;
 mod hooks;
 mod link;
 mod php_calls;
@@ -21,6 +22,7 @@ mod set_by_code;
 mod stimulus;
 mod translations;
 mod twig;
+mod types;
 mod voters;
 
 use std::cell::OnceCell;
@@ -29,6 +31,7 @@ pub use app::{App, MethodLookup, application_roots, environments, known_start, s
 pub use assets::{AssetLookup, find_asset, find_entrypoint, find_mapped_file};
 pub use bindings::{BindingUse, binding_links, binding_use};
 pub use entry_points::{EntryKind, EntryPoint};
+use fields::Fields;
 pub use link::{
     Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target,
     Unresolved,
@@ -44,7 +47,11 @@ pub use twig::{
     Blocks, Callable, Component, Definition, Gap, Inheritance, Mention, Provided, Scope, ScopeId, TemplateLookup,
     Templates, Usage, has_anonymous_template, is_built_in,
 };
+pub use types::{Hierarchy, MemberOf};
 pub use voters::{Voter, is_built_in_attribute};
+
+/// Every application has it.
+pub const DEFAULT_ENV: &str = "dev";
 
 pub struct Model<'a> {
     pub app: App<'a>,
@@ -63,6 +70,7 @@ pub struct Model<'a> {
     voters: OnceCell<Vec<Voter>>,
     translations: OnceCell<Translations>,
     message_uses: OnceCell<Vec<MessageUse>>,
+    fields: OnceCell<Fields>,
 }
 
 impl<'a> Model<'a> {
@@ -104,6 +112,7 @@ impl<'a> Model<'a> {
             voters: OnceCell::new(),
             translations: OnceCell::new(),
             message_uses: OnceCell::new(),
+            fields: OnceCell::new(),
         }
     }
 
@@ -131,6 +140,11 @@ impl<'a> Model<'a> {
 
     pub fn message_uses(&self) -> &[MessageUse] {
         self.message_uses.get_or_init(|| translations::message_uses(&self.app, &self.callables))
+    }
+
+    /// These need types. No environment changes those, so only the first has them.
+    pub fn fields(&self) -> &Fields {
+        self.fields.get_or_init(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
     }
 
     pub fn inheritance(&self) -> Inheritance<'_> {

@@ -3,11 +3,13 @@
 mod catalogue;
 mod dotenv;
 mod facts;
+mod hint;
 mod json;
 mod language;
 mod lines;
 mod outline;
 mod php;
+mod scope;
 mod script;
 mod syntax;
 #[cfg(test)]
@@ -18,7 +20,10 @@ mod xml;
 mod yaml;
 
 pub use catalogue::{Entry, entries, visit_messages};
-pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Member, TraitRule};
+pub use facts::{
+    Attribute, Call, CallKind, Class, Facts, Fault, Flow, Handover, Invocation, Member, Recipient, TraitRule,
+    VariableRead,
+};
 pub use language::Language;
 pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
 pub use php::{VOTED_ATTRIBUTE, constraint_messages};
@@ -28,7 +33,7 @@ pub use xliff::units as xliff_units;
 /// Far past any real source, and well within the stack.
 const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
-const BYTE_ORDER_MARK: char = '\u{feff}';
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub fn parse(path: &str, text: &str) -> Facts {
     let text = text.trim_start_matches(BYTE_ORDER_MARK);

@@ -49,8 +49,6 @@ pub enum Parent {
 pub struct BlockMention {
     pub role: BlockRole,
     pub name: Node,
-    /// Of the name, in bytes after any byte order mark. `None` if it is computed.
-    pub offset: Option<usize>,
 }
 
 #[derive(Debug, PartialEq)]

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::model::DEFAULT_ENV;
 use crate::rename::Renaming;
 
-const DEFAULT_ENV: &str = "dev";
 const DEFAULT_METHOD: &str = "GET";
 
 #[derive(Debug, Deserialize)]
@@ -42,6 +42,8 @@ pub enum Query {
     Usages {
         symbol: String,
         path: String,
+        /// False for a rename, whose plan has those of Twig, Doctrine and forms.
+        with_fields: bool,
     },
     Check,
 }
@@ -90,7 +92,7 @@ fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
     }
 }
 
-/// The queries that an error offers. `syntax`, `check_earlier` and `plan_rename` are for the plugin alone.
+/// The queries that an error offers. `syntax`, `links`, `check_earlier` and `plan_rename` are for the plugin alone.
 const PUBLIC_QUERIES: [&str; 13] = [
     "routes",
     "match_route",
@@ -135,7 +137,11 @@ impl TryFrom<Fields> for Request {
             "stimulus" => list(Listing::Stimulus),
             "translations" => list(Listing::Translations),
             "entry_points" => list(Listing::EntryPoints),
-            "usages" => Query::Usages { symbol: required("name", name)?, path: required("path", path)? },
+            "usages" | "links" => Query::Usages {
+                symbol: required("name", name)?,
+                path: required("path", path)?,
+                with_fields: query == "usages",
+            },
             "check" => Query::Check,
             _ => return Err(format!("there is no query `{query}`; choose from {}", PUBLIC_QUERIES.join(", "))),
         }))

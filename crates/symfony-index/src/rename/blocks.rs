@@ -181,19 +181,9 @@ struct Spelling<'a> {
 impl Spelling<'_> {
     /// `None` if the name is not written out there.
     fn edit(&self, mention: &Mention) -> Option<Edit> {
-        let Place { file, line } = &mention.place;
+        let file = &mention.place.file;
         let text = self.texts.get(file)?;
-        let start = match mention.offset {
-            Some(offset) => offset + text.len() - text.trim_start_matches('\u{feff}').len(),
-            None => {
-                let occurrences = self.texts.occurrences(self.old);
-                let mut on_line = occurrences.iter().filter(|found| {
-                    (found.file, found.line) == (file, *line) && found.is_quoted() && !found.is_array_key()
-                });
-                let (Some(only), None) = (on_line.next(), on_line.next()) else { return None };
-                only.start
-            }
-        };
+        let start = mention.offset? as usize + text.len() - text.trim_start_matches('\u{feff}').len();
         let edit = Edit { file: file.clone(), start, old: self.old.to_owned(), new: self.new.to_owned() };
         text.get(start..)?.starts_with(self.old).then_some(edit)
     }

@@ -12,7 +12,7 @@ use super::{App, Place, Services};
 use crate::files::{self, File};
 use crate::parse::Language;
 use crate::paths;
-use crate::value::{Node, Value};
+use crate::value::Node;
 
 pub const DEFAULT_DOMAIN: &str = "messages";
 const ICU_SUFFIX: &str = "+intl-icu";
@@ -141,7 +141,7 @@ fn folders(app: &App<'_>) -> (Vec<String>, bool) {
     if default_path.is_none() {
         folders.push(app.path("translations"));
     }
-    let mut are_all = !is_configured_by_builder(app) && settings.iter().all(|one| one.value != Value::Unknown);
+    let mut are_all = !is_configured_by_builder(app) && settings.iter().all(|one| one.is_array() || one.is_known());
     for path in settings.iter().flat_map(|translator| translator.get("paths").list()).chain(default_path) {
         let folder = path.text().and_then(|path| paths::join(&app.root, &app.expand(path)));
         // Symfony lets only the default folder be absent, so any other is yet to be installed.

@@ -44,8 +44,8 @@ pub struct Mention {
     pub name: String,
     pub usage: Usage,
     pub place: Place,
-    /// In bytes, after any byte order mark. `None` in PHP, and where the name is not spelled as it is.
-    pub offset: Option<usize>,
+    /// In bytes, after any byte order mark. `None` where the name is not spelled as it is.
+    pub offset: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -175,16 +175,18 @@ impl Blocks {
                     (self.add_caller(model, &self.scopes[scope].file.clone(), template), Usage::Display)
                 }
             };
-            self.add_mention(&model.app, holder, usage, &mention.name, mention.offset);
+            self.add_mention(&model.app, holder, usage, &mention.name);
         }
     }
 
-    fn add_mention(&mut self, app: &App<'_>, scope: ScopeId, usage: Usage, written: &Node, offset: Option<usize>) {
+    fn add_mention(&mut self, app: &App<'_>, scope: ScopeId, usage: Usage, written: &Node) {
         let scope = &mut self.scopes[scope];
-        for name in app.evaluate(written).choices() {
-            let place = Place::new(&scope.file, name.line);
+        for written in written.choices() {
+            let (name, place) = (app.evaluate(written), Place::new(&scope.file, written.line));
             match name.text() {
-                Some(name) => scope.mentions.push(Mention { name: name.to_owned(), usage, place, offset }),
+                Some(name) => {
+                    scope.mentions.push(Mention { name: name.to_owned(), usage, place, offset: written.offset })
+                }
                 None => scope.computed.push((place, known_start(written).to_owned())),
             }
         }
@@ -201,7 +203,7 @@ impl Blocks {
         let mut add = |file: &str, template: &Node, block: &Node| {
             if !block.is_null() {
                 let caller = self.add_caller(model, file, template);
-                self.add_mention(app, caller, Usage::Display, block, None);
+                self.add_mention(app, caller, Usage::Display, block);
             }
         };
         for (file, call) in app.calls(Language::Php).filter(|(_, call)| call.kind == CallKind::Method) {

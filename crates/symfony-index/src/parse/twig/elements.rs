@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::lexer::Tag;
-
 const OPENING: &str = "<twig:";
 const CLOSING: &str = "</twig:";
 
@@ -17,11 +15,11 @@ pub struct Element<'a> {
     pub attributes: Vec<(&'a str, Range<usize>)>,
 }
 
-pub fn read<'a>(source: &'a str, tags: &[Tag<'_>]) -> Vec<Element<'a>> {
-    if !source.contains(OPENING) {
+/// `markup` is byte for byte the source, with fillers for Twig's tags and comments.
+pub fn read<'a>(source: &'a str, markup: &str) -> Vec<Element<'a>> {
+    if !markup.contains(OPENING) {
         return Vec::new();
     }
-    let markup = markup_of(source, tags);
     let mut elements = Vec::new();
     let mut position = 0;
     while let Some(found) = markup[position..].find('<') {
@@ -29,35 +27,12 @@ pub fn read<'a>(source: &'a str, tags: &[Tag<'_>]) -> Vec<Element<'a>> {
         let marker = [OPENING, CLOSING].into_iter().find(|marker| markup[start..].starts_with(marker));
         position = start + 1;
         if let Some(marker) = marker {
-            let element = element_at(source, &markup, start + marker.len(), marker == OPENING);
+            let element = element_at(source, markup, start + marker.len(), marker == OPENING);
             position = element.end;
             elements.push(element);
         }
     }
     elements
-}
-
-/// Byte for byte the source, with blanks for Twig's tags, its comments and what is verbatim.
-fn markup_of(source: &str, tags: &[Tag<'_>]) -> String {
-    let mut markup = String::with_capacity(source.len());
-    for tag in tags {
-        push_without_comments(&mut markup, &source[..tag.span.start]);
-        markup += &" ".repeat(tag.span.end - markup.len());
-    }
-    push_without_comments(&mut markup, source);
-    markup
-}
-
-/// Adds what `source` has beyond the length of `markup`.
-fn push_without_comments(markup: &mut String, source: &str) {
-    let mut rest = &source[markup.len()..];
-    while let Some((text, comment)) = rest.split_once("{#") {
-        let after = comment.split_once("#}").map_or("", |(_, after)| after);
-        *markup += text;
-        *markup += &" ".repeat(rest.len() - text.len() - after.len());
-        rest = after;
-    }
-    *markup += rest;
 }
 
 fn element_at<'a>(source: &'a str, markup: &str, name_start: usize, opens: bool) -> Element<'a> {

@@ -1,7 +1,9 @@
 //! A template's blocks and translated messages, both of which depend on the tags and components around them.
 
+use std::ops::Range;
+
 use super::elements::{self, Element};
-use super::lexer::{Tag, lex};
+use super::lexer::{Lexed, lex_attribute};
 use super::tokens::Tokens;
 use crate::parse::lines::LineIndex;
 use crate::parse::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
@@ -31,7 +33,7 @@ struct Reader<'a> {
 }
 
 /// The first module is the template itself.
-pub fn read<'a>(source: &'a str, tags: &[Tag<'a>]) -> (Vec<Module>, Vec<Message>) {
+pub fn read<'a>(source: &'a str, lexed: &Lexed<'a>) -> (Vec<Module>, Vec<Message>) {
     let mut reader = Reader {
         source,
         lines: LineIndex::new(source),
@@ -41,16 +43,16 @@ pub fn read<'a>(source: &'a str, tags: &[Tag<'a>]) -> (Vec<Module>, Vec<Message>
         messages: Vec::new(),
         awaiting_domain: Vec::new(),
     };
-    let mut elements = elements::read(source, tags).into_iter().peekable();
-    for tag in tags {
-        while let Some(element) = elements.next_if(|element| element.end <= tag.span.start) {
+    let mut elements = elements::read(source, &lexed.html).into_iter().peekable();
+    for tag in &lexed.tags {
+        while let Some(element) = elements.next_if(|element| element.end <= tag.range.start) {
             reader.element(&element);
         }
         let tokens = Tokens { source, tag };
         // What follows the name in `{% block title 'a'|trans %}` is that block's body.
         let is_block = tag.is_statement && tokens.name(0) == Some("block");
         reader.open.extend(is_block.then(|| Scope::Block(Node::default())));
-        reader.expressions(&tokens, Some(0));
+        reader.expressions(&tokens);
         reader.open.truncate(reader.open.len() - usize::from(is_block));
         if tag.is_statement {
             reader.statement(&tokens);
@@ -83,14 +85,14 @@ impl Reader<'_> {
         self.domains.push(Node::default());
     }
 
-    fn mention(&mut self, role: BlockRole, name: Node, offset: Option<usize>) {
+    fn mention(&mut self, role: BlockRole, name: Node) {
         let module = self.module();
-        self.modules[module].mentions.push(BlockMention { role, name, offset });
+        self.modules[module].mentions.push(BlockMention { role, name });
     }
 
     fn mention_token(&mut self, role: BlockRole, tokens: &Tokens<'_, '_>, index: usize) {
-        if let Some(name) = tokens.name(index) {
-            self.mention(role, Node::string(tokens.tag.line, name), tokens.offset(index));
+        if let Some(name) = tokens.word(index) {
+            self.mention(role, name);
         }
     }
 
@@ -143,23 +145,23 @@ impl Reader<'_> {
         let source = self.source;
         let attribute = |wanted: &str| {
             let (_, range) = element.attributes.iter().find(|(name, _)| *name == wanted)?;
-            Some((Node::string(self.lines.line_at(range.start), &source[range.clone()]), range.start))
+            Some(Node::written(self.lines.line_at(range.start), range.start, &source[range.clone()]))
         };
         let (block, dynamic_component) = (attribute("name"), attribute("is"));
         for (_, range) in element.attributes.iter().filter(|(name, _)| name.starts_with(':')) {
-            self.attribute_expression(&source[range.clone()], range.start);
+            self.attribute_expression(range.clone());
         }
         let line = self.lines.line_at(element.end);
         match (element.opens, element.name) {
             (false, _) => {}
             (true, "block") => {
-                if let Some((name, offset)) = block {
-                    self.mention(self.definition_role(), name, Some(offset));
+                if let Some(name) = block {
+                    self.mention(self.definition_role(), name);
                 }
                 self.open.push(Scope::Block(Node::default()));
             }
             (true, "component") => {
-                self.open_module(Parent::Component(dynamic_component.map_or(Node::unknown(line), |(name, _)| name)));
+                self.open_module(Parent::Component(dynamic_component.unwrap_or(Node::unknown(line))));
             }
             (true, name) => self.open_module(Parent::Component(Node::string(line, name))),
         }
@@ -168,21 +170,15 @@ impl Reader<'_> {
         }
     }
 
-    /// The value of a component's `:name="expression"`, which begins at `start`.
-    fn attribute_expression(&mut self, expression: &str, start: usize) {
-        if !expression.contains(['(', '|']) {
-            return;
-        }
-        let opening = "\n".repeat(self.lines.line_at(start) as usize - 1) + "{{ ";
-        let source = format!("{opening}{expression} }}}}");
-        for tag in &lex(&source).tags {
-            self.expressions(&Tokens { source: &source, tag }, start.checked_sub(opening.len()));
+    /// The value of a component's `:name="expression"`.
+    fn attribute_expression(&mut self, value: Range<usize>) {
+        let line = self.lines.line_at(value.start);
+        if let Some(tag) = lex_attribute(self.source, value, line) {
+            self.expressions(&Tokens { source: self.source, tag: &tag });
         }
     }
 
-    /// `shift` leads from an offset in the tokens' source to one in the template.
-    fn expressions(&mut self, tokens: &Tokens<'_, '_>, shift: Option<usize>) {
-        let offset = |index: usize| Some(tokens.offset(index)? + shift?);
+    fn expressions(&mut self, tokens: &Tokens<'_, '_>) {
         // The first word of a statement is the tag's name.
         for index in usize::from(tokens.tag.is_statement)..tokens.count() {
             match tokens.name(index) {
@@ -199,23 +195,15 @@ impl Reader<'_> {
                 }
                 Some("block") if tokens.is_function(index) && tokens.name(index + 2) != Some("outerBlocks") => {
                     let arguments = tokens.arguments(index);
-                    let mut searched = index;
                     for name in arguments.argument(0, "name").choices() {
-                        let string = name.text().and_then(|text| tokens.find_string(searched + 1, text));
-                        searched = string.unwrap_or(searched);
-                        let role = BlockRole::Display(arguments.argument(1, "template").clone());
-                        self.mention(role, name.clone(), string.and_then(offset));
+                        self.mention(BlockRole::Display(arguments.argument(1, "template").clone()), name.clone());
                     }
                 }
                 // In a component's body, the blocks of the template around it.
                 Some("outerBlocks") if tokens.is(index + 1, ".") => {
-                    let Some(name) = tokens.name(index + 2) else { continue };
+                    let Some(name) = tokens.word(index + 2) else { continue };
                     let host = self.open_modules().nth(1).unwrap_or_default();
-                    self.modules[host].mentions.push(BlockMention {
-                        role: BlockRole::Display(Node::default()),
-                        name: Node::string(tokens.tag.line, name),
-                        offset: offset(index + 2),
-                    });
+                    self.modules[host].mentions.push(BlockMention { role: BlockRole::Display(Node::default()), name });
                 }
                 _ => {}
             }
@@ -223,7 +211,7 @@ impl Reader<'_> {
     }
 
     fn trans_tag(&mut self, tokens: &Tokens<'_, '_>) {
-        let body_start = tokens.tag.span.end;
+        let body_start = tokens.tag.range.end;
         let Some((body, _)) = self.source[body_start..].split_once("{%") else { return };
         let line = self.lines.line_at(body_start + body.len() - body.trim_start().len());
         let is_keyword = |index: &usize| {

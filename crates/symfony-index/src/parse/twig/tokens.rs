@@ -42,7 +42,7 @@ impl<'a> Tokens<'_, 'a> {
 
     fn parser(&self, range: Range<usize>) -> Parser<'a> {
         let tokens = self.tag.tokens.get(range).unwrap_or_default();
-        Parser { tokens: tokens.iter().rev().cloned().collect(), ..Parser::default() }
+        Parser { tokens: tokens.iter().rev().cloned().collect(), source: self.source, ..Parser::default() }
     }
 
     /// The expression that begins there.
@@ -62,7 +62,7 @@ impl<'a> Tokens<'_, 'a> {
     pub fn filtered(&self, name: usize) -> Option<Node> {
         let last = name.checked_sub(2)?;
         let first = match self.token(last)? {
-            Token::Literal(_) if !self.follows(last, ".") => last,
+            Token::Literal(..) if !self.follows(last, ".") => last,
             Token::Punctuation(")") => self.group_start(last)?,
             _ => return None,
         };
@@ -81,24 +81,9 @@ impl<'a> Tokens<'_, 'a> {
         (follows_block_name || word.is_none_or(|word| WORDS_BEFORE_GROUPS.contains(&word))).then_some(opening)
     }
 
-    /// The first string from there on that has this text.
-    pub fn find_string(&self, start: usize, text: &str) -> Option<usize> {
-        (start..self.count()).find(|index| matches!(self.token(*index), Some(Token::Literal(found)) if found == text))
-    }
-
-    /// In the source, of a name or of a string's text. `None` for a string with escapes.
-    pub fn offset(&self, index: usize) -> Option<usize> {
-        let mut position = self.tag.span.start;
-        let mut start = None;
-        for earlier in 0..=index {
-            let text = match self.token(earlier)? {
-                Token::Name(name) => name,
-                Token::Literal(text) => text.as_str(),
-                Token::Punctuation(_) => continue,
-            };
-            start = self.source[position..self.tag.span.end].find(text).map(|found| position + found);
-            position = start.map_or(position, |start| start + text.len());
-        }
-        start
+    /// The name there, with its offset.
+    pub fn word(&self, index: usize) -> Option<Node> {
+        let (Token::Name(name), line) = self.tag.tokens.get(index)? else { return None };
+        Some(self.parser(0..0).word(name, *line))
     }
 }
