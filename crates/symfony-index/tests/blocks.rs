@@ -40,7 +40,7 @@ fn a_block_that_no_ancestor_has_is_found() {
 fn a_block_that_something_may_display_is_not_found() {
     let asks = format!("{CONTROLLER} {{ function page() {{ $this->renderBlock('page.html.twig', 'side'); }} }}");
     for files in [
-        &[(BASE, "{% if a %}{% block side '' %}{% endif %}")][..],
+        &[(BASE, "{% if true %}{% block side '' %}{% endif %}")][..],
         &[(BASE, "{{ block('side') }}")],
         &[(BASE, "{{ block('si' ~ rest) }}")],
         &[(BASE, "{% use 'a.html.twig' %}"), ("templates/a.html.twig", "{% block side '' %}")],
@@ -128,7 +128,7 @@ fn what_cannot_be_renamed_is_refused() {
         ("templates/acme.html.twig", "{% extends '@Acme/layout.html.twig' %}{% block menu '' %}"),
         ("templates/admin.html.twig", "{% extends '@Admin/layout.html.twig' %}{% block tools '' %}"),
         ("templates/loose.html.twig", "{% extends layout %}{% block foot '' %}"),
-        ("templates/theme.html.twig", "{% block money_widget '' %}"),
+        ("templates/theme.html.twig", "{% block money_widget '' %}{% block form_start '' %}"),
         (CARD, "{% block content '' %}"),
         ("templates/cards.html.twig", "<twig:Card>a</twig:Card>"),
     ]);
@@ -142,6 +142,7 @@ fn what_cannot_be_renamed_is_refused() {
         ("tools", "kit", None, "may take `tools` from `@Admin/layout.html.twig`"),
         ("foot", "footer", None, "from a computed template"),
         ("money_widget", "cash_widget", None, "a form finds `money_widget`"),
+        ("form_start", "opening", None, "a form finds `form_start`"),
         ("content", "body", None, "fills `content` without naming it"),
     ] {
         let refusal = application.refusal("block", old, new, template);

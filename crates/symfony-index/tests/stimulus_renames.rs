@@ -33,7 +33,8 @@ fn rename(application: &Application, old: &str, new: &str) -> Vec<String> {
 #[test]
 fn every_spelling_follows_and_the_file_moves() {
     let form = "$attr = ['data-controller' => 'NAME', 'data-NAME-target' => 'name'];";
-    let script = "import Card from './controllers/user_card_controller';\naddEventListener('NAME:opened', f);";
+    let script = "import Card from './controllers/user_card_controller';\naddEventListener('NAME:opened', f);\n\
+        find('[data-controller~=\"NAME\"]').dataset.action = 'NAME#open';";
     let uses = "\nthis.userCardOutlets; this.hasUserCardOutlet; userCardOutletConnected();";
     for save in [str::to_owned, with_bom_and_crlf] {
         let before = |text: &str| save(&text.replace("NAME", "user-card"));
@@ -86,7 +87,7 @@ fn what_may_be_the_controller_is_listed() {
         ("assets/a.js", "getControllerForElementAndIdentifier(element, 'user-card');"),
         ("assets/b.js", "element.dataset.userCardUrlValue = 1;"),
         ("assets/c.js", "import Card from '@/controllers/user_card_controller';"),
-        ("assets/d.js", "element.innerHTML = '<a data-controller=\"list user-card\">';"),
+        ("assets/d.js", "element.dataset.controller = 'list user-card';"),
         ("assets/style.scss", "[data-user-card-target] {}"),
         ("templates/event.html.twig", "<a data-action=\"user-card:shut->list#add\">"),
         ("templates/joined.html.twig", "{{ stimulus_controller('user' ~ '-card') }}"),

@@ -91,7 +91,11 @@ fn computed_caution(place: &Place) -> Caution {
 
 /// The strings that are a start of the key and go on at run time. One can be translated far from where it is made.
 fn computed_keys(files: &Files, key: &str, before: &Before) -> Vec<Caution> {
-    let starts: Vec<&str> = key.match_indices(['.', '_', '-']).map(|(separator, _)| &key[..=separator]).collect();
+    let mut starts: Vec<&str> = key.match_indices(['.', '_', '-']).map(|(separator, _)| &key[..=separator]).collect();
+    // Too many other strings begin with one word and an underscore, as `'user_' . $id` does.
+    if starts.first().is_some_and(|first| !first.ends_with('.')) {
+        starts.remove(0);
+    }
     let Some(shortest) = starts.first() else { return Vec::new() };
     let texts = Texts::holding(files, shortest);
     let mut cautions = Vec::new();
@@ -107,7 +111,11 @@ fn is_continued(line: &str, start: &str) -> bool {
     const QUOTES: [char; 3] = ['\'', '"', '`'];
     line.match_indices(start).any(|(column, _)| {
         let after = &line[column + start.len()..];
-        let goes_on = after.starts_with(QUOTES) || INTERPOLATIONS.iter().any(|mark| after.starts_with(mark));
+        let is_joined = after.strip_prefix(QUOTES).is_some_and(|rest| {
+            let rest = rest.trim_start();
+            rest.is_empty() || rest.starts_with(['.', '~', '+', ';'])
+        });
+        let goes_on = is_joined || INTERPOLATIONS.iter().any(|mark| after.starts_with(mark));
         line[..column].ends_with(QUOTES) && goes_on
     })
 }

@@ -293,7 +293,9 @@ impl Blocks {
     /// Whether a form may look for this block among these scopes.
     pub fn may_be_for_forms(&self, name: &str, scopes: &BTreeSet<ScopeId>) -> bool {
         let is_theme = |scope: &ScopeId| self.themes.contains(scope) || !self.is_displayed(*scope);
-        has_form_ending(name) && scopes.iter().any(is_theme)
+        // Symfony's own themes have others, such as `form_start` and `choice_widget_options`, that one can replace.
+        let is_like_a_part = name.starts_with("form_") || FORM_ENDINGS.iter().any(|word| name.contains(word));
+        (has_form_ending(name) && scopes.iter().any(is_theme)) || (is_like_a_part && !scopes.is_disjoint(&self.themes))
     }
 
     /// Whether it is certainly displayed as a whole. Else a package may load it, and ask it for single blocks.

@@ -25,6 +25,7 @@ struct Before {
     origins: BTreeSet<Origin>,
     /// Those of every other controller.
     other_identifiers: BTreeSet<String>,
+    methods: BTreeSet<String>,
     /// Its class and base classes.
     own_files: BTreeSet<String>,
     /// Those of the controllers that have it as an outlet.
@@ -71,9 +72,12 @@ pub fn rename_controller(files: &mut Files, old: &str, new: &str) -> Refusable<P
     let spellings = Spellings { texts: &texts, before: &before, old, new };
     edits.extend(spellings.registrations()?);
     edits.extend(spellings.attributes());
+    edits.extend(spellings.in_strings());
     let (outlets, possible_outlets) = spellings.properties();
     let (events, possible_events) = spellings.events();
     edits.extend(outlets.into_iter().chain(events));
+    edits.sort();
+    edits.dedup_by(|later, earlier| overlap(later, earlier));
 
     let after = with_models(files, &texts.edited(&edits), |models| sightings::of(models, Kind::StimulusController));
     let is_left = |place: &Place| !before.own_files.contains(&place.file);
@@ -126,18 +130,24 @@ fn is_in_list(found: &Occurrence<'_>) -> bool {
 
 fn may_be_identifier(found: &Occurrence<'_>) -> bool {
     let line_start = found.before.rsplit('\n').next().unwrap_or_default();
-    let is_action =
-        found.after.strip_prefix('#').is_some_and(|method| method.starts_with(|c: char| c.is_alphabetic() || c == '{'));
-    let value = line_start.rsplit_once("controller").map(|(_, value)| value);
-    // As in `data-controller="menu old"` inside a string, or `controller: 'menu old'`.
-    let is_listed = value.is_some_and(|value| {
+    let is_action = found.after.starts_with('#') && !found.after[1..].starts_with(char::is_whitespace);
+    // As in `controller: 'menu old'`.
+    let is_listed = line_start.rsplit_once("controller").is_some_and(|(_, value)| {
         let words = value.trim_start_matches(['\'', '"', '=', '>', '~', '*', ':', ',', ' ', '\\']);
         value.contains(['\'', '"']) && !words.contains(['\'', '"']) && is_in_list(found)
     });
-    let is_data = matches!(Language::of(found.file), Some(Language::Json | Language::Xml))
-        || found.file.contains("translations/");
     let is_html_name = ["class=\"", " id=\"", " name=\""].iter().any(|attribute| found.before.ends_with(attribute));
-    is_action || is_listed || (found.is_quoted() && !found.is_array_key() && !is_data && !is_html_name)
+    let is_string = found.is_quoted() && !found.is_array_key() && !is_html_name;
+    // On the server, one word such as `post` is the name of too many other things.
+    let is_telling = match Language::of(found.file) {
+        Some(Language::Script) => true,
+        Some(Language::Php | Language::Twig | Language::Yaml) => {
+            let line_start = line_start.to_lowercase();
+            found.written.contains('-') || ["controller", "stimulus"].iter().any(|word| line_start.contains(word))
+        }
+        _ => false,
+    };
+    is_action || is_listed || (is_string && is_telling)
 }
 
 fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Caution> {
@@ -174,6 +184,7 @@ impl Before {
             before.origins.extend(origins.map(|(_, origin)| origin.clone()));
             for (identifier, controller) in &stimulus.controllers {
                 if identifier == old {
+                    before.methods.extend(controller.methods.keys().cloned());
                     before.own_files.extend(controller.files.iter().cloned());
                     before.asset_folders.insert(app.path("assets"));
                     before.asset_folders.insert(paths::folder_of(&controller.place.file).to_owned());

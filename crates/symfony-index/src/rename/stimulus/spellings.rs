@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regex_lite::Regex;
 
-use super::{Before, is_whole_identifier};
+use super::{Before, is_in_list, is_whole_identifier};
 use crate::model::{Origin, Place, camel_case};
 use crate::rename::text::{Occurrence, Texts};
 use crate::rename::{Edit, Refusable};
@@ -55,6 +55,22 @@ impl Spellings<'_> {
             }
         }
         edits
+    }
+
+    /// Wherever a string has `old#method` with one of its methods, or `data-controller="old"` as markup or a selector.
+    pub fn in_strings(&self) -> Vec<Edit> {
+        let is_action = |found: &Occurrence<'_>| {
+            let mut words = found.after.strip_prefix('#').into_iter().flat_map(|rest| rest.split(is_not_in_word));
+            words.next().is_some_and(|method| self.before.methods.contains(method))
+        };
+        let is_value = |found: &Occurrence<'_>| {
+            let before_words = found.before.trim_end_matches(|letter| !is_not_in_word(letter) || " -".contains(letter));
+            let Some(attribute) = before_words.strip_suffix(['\'', '"']) else { return false };
+            let attribute = attribute.trim_end_matches('\\');
+            is_in_list(found) && ["data-controller=", "data-controller~="].iter().any(|name| attribute.ends_with(name))
+        };
+        let whole = self.texts.occurrences(self.old).into_iter().filter(is_whole_identifier);
+        whole.filter(|found| is_action(found) || is_value(found)).map(|found| found.replaced_by(self.new)).collect()
     }
 
     fn is_controller(&self, identifier: &str) -> bool {
@@ -149,6 +165,10 @@ impl Spellings<'_> {
         }
         events
     }
+}
+
+fn is_not_in_word(letter: char) -> bool {
+    !letter.is_alphanumeric() && letter != '_'
 }
 
 fn is_attribute_ending(rest: &str) -> bool {
