@@ -3,6 +3,8 @@
 //! [`App`] knows classes and configuration, and collects links. Each other module reads one convention from it.
 
 mod app;
+mod assets;
+mod bindings;
 mod config_links;
 mod constants;
 mod entry_points;
@@ -18,12 +20,16 @@ mod security;
 mod services;
 mod set_by_code;
 mod stimulus;
+mod translations;
 mod twig;
 mod types;
+mod voters;
 
 use std::cell::OnceCell;
 
-pub use app::{App, MethodLookup, application_roots, environments, short_name};
+pub use app::{App, MethodLookup, application_roots, environments, known_start, short_name};
+pub use assets::{AssetLookup, find_asset, find_entrypoint, find_mapped_file};
+pub use bindings::{BindingUse, binding_links, binding_use};
 pub use entry_points::{EntryKind, EntryPoint};
 use fields::Fields;
 pub use link::{
@@ -35,12 +41,14 @@ pub use placeholders::env_expression;
 pub use routes::{HttpRequest, Route, Routes};
 pub use services::{Service, Services, Tag};
 use set_by_code::SetByCode;
-pub use stimulus::{Controller, Stimulus};
+pub use stimulus::{Controller, Origin, Stimulus, camel_case, identifier, imported_file};
+pub use translations::{Catalogue, DEFAULT_DOMAIN, MessageUse, Translations, is_identifier, lacks_component_of};
 pub use twig::{
-    Callable, Component, Definition, Inheritance, Provided, TemplateLookup, Templates, has_anonymous_template,
-    is_built_in,
+    Blocks, Callable, Component, Definition, Gap, Inheritance, Mention, Provided, Scope, ScopeId, TemplateLookup,
+    Templates, Usage, has_anonymous_template, is_built_in,
 };
 pub use types::{Hierarchy, MemberOf};
+pub use voters::{Voter, is_built_in_attribute};
 
 /// Every application has it.
 pub const DEFAULT_ENV: &str = "dev";
@@ -59,6 +67,10 @@ pub struct Model<'a> {
     entry_points: OnceCell<Vec<EntryPoint>>,
     provided_callables: OnceCell<Provided>,
     fields: OnceCell<Fields>,
+    blocks: OnceCell<Blocks>,
+    voters: OnceCell<Vec<Voter>>,
+    translations: OnceCell<Translations>,
+    message_uses: OnceCell<Vec<MessageUse>>,
 }
 
 impl<'a> Model<'a> {
@@ -74,6 +86,8 @@ impl<'a> Model<'a> {
         twig::link(&app, &routes, &callables);
         php_calls::link(&app, &routes);
         security::link(&app);
+        voters::link(&app);
+        assets::link(&app, &callables);
         php_classes::link(&app);
         config_links::link(&app, &services, &routes);
         stimulus.link(&app);
@@ -95,6 +109,10 @@ impl<'a> Model<'a> {
             entry_points: OnceCell::new(),
             provided_callables: OnceCell::new(),
             fields: OnceCell::new(),
+            blocks: OnceCell::new(),
+            voters: OnceCell::new(),
+            translations: OnceCell::new(),
+            message_uses: OnceCell::new(),
         }
     }
 
@@ -111,6 +129,22 @@ impl<'a> Model<'a> {
     /// These need types. No environment changes those, so only the first has them.
     pub fn fields(&self) -> &Fields {
         self.fields.get_or_init(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
+    }
+
+    pub fn blocks(&self) -> &Blocks {
+        self.blocks.get_or_init(|| Blocks::load(self))
+    }
+
+    pub fn voters(&self) -> &[Voter] {
+        self.voters.get_or_init(|| voters::load(&self.app))
+    }
+
+    pub fn translations(&self) -> &Translations {
+        self.translations.get_or_init(|| Translations::load(&self.app, &self.services))
+    }
+
+    pub fn message_uses(&self) -> &[MessageUse] {
+        self.message_uses.get_or_init(|| translations::message_uses(&self.app, &self.callables))
     }
 
     pub fn inheritance(&self) -> Inheritance<'_> {

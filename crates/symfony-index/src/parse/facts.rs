@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::{Message, Module};
 use crate::derivation::Hint;
 use crate::value::{Item, Node};
 
@@ -29,6 +30,9 @@ pub struct Facts {
     pub document: Node,
     pub classes: Vec<Arc<Class>>,
     pub calls: Vec<Call>,
+    pub messages: Vec<Message>,
+    /// Of a template. The first is the template itself.
+    pub modules: Vec<Module>,
     /// Of PHP.
     pub invocations: Vec<Invocation>,
     /// Of a template.
@@ -200,6 +204,8 @@ pub enum CallKind {
     Guard,
     /// Texts that something is compared with, in a file that reads the current route's name.
     Comparison,
+    /// What a variable `$attribute` is compared with, as in a voter.
+    Vote,
 }
 
 /// A call, or another construct that has a name and arguments.

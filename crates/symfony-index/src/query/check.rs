@@ -6,7 +6,7 @@ use super::answer::{LinkRow, Row};
 use super::found::Found;
 use super::verdict::{Verdict, judge};
 use crate::model::fields::Mistake;
-use crate::model::{CallableKind, Link, MemberKind, Model, Strength, Target};
+use crate::model::{CallableKind, Link, MemberKind, MessageUse, Model, Strength, Target, binding_links};
 
 /// The broken links of one application, and the places that cannot be judged.
 pub fn check(models: &[Model<'_>]) -> Found {
@@ -16,11 +16,12 @@ pub fn check(models: &[Model<'_>]) -> Found {
         let name = link.target.to_string();
         match verdict {
             Verdict::Sound => {}
-            // Its first use stands for all.
-            Verdict::Unknown if !unknown.insert(name.clone()) => {}
             Verdict::Unknown => {
-                let reason = format!("`{name}` is not the application's, and no installed source declares it");
-                found.unresolved.push((link.place, reason));
+                let reason = unknown_reason(&link.target);
+                // Its first use stands for all.
+                if unknown.insert(reason.clone()) {
+                    found.unresolved.push((link.place, reason));
+                }
             }
             Verdict::Doubtful | Verdict::Broken => {
                 let kind = fault_label(&link.target);
@@ -34,6 +35,16 @@ pub fn check(models: &[Model<'_>]) -> Found {
         found.results.push(Row::Link(LinkRow { kind, name, possible: !is_certain, place }));
     }
     found
+}
+
+fn unknown_reason(target: &Target) -> String {
+    match target {
+        Target::Translation { domain, .. } => {
+            format!("the catalogues of the domain `{domain}` are not installed, or cannot all be read")
+        }
+        Target::SecurityAttribute(_) => "a voter decides at run time which attributes it supports".to_owned(),
+        name => format!("`{name}` is not the application's, and no installed source declares it"),
+    }
 }
 
 fn mildest_verdicts(models: &[Model<'_>]) -> BTreeMap<Link, Verdict> {
@@ -63,6 +74,9 @@ fn required_links(model: &Model<'_>) -> Vec<Link> {
         strength: Strength::Required,
         label: entry.kind.label(),
     }));
+    links.extend(model.blocks().overrides(&model.app));
+    links.extend(binding_links(model));
+    links.extend(model.message_uses().iter().filter_map(MessageUse::link));
     links
 }
 
@@ -86,6 +100,14 @@ fn fault_label(target: &Target) -> &'static str {
         Target::TwigCallable { kind: CallableKind::Function, .. } => "unknown Twig function",
         Target::TwigCallable { kind: CallableKind::Filter, .. } => "unknown Twig filter",
         Target::TwigCallable { kind: CallableKind::Test, .. } => "unknown Twig test",
+        Target::Block(_) => "block that is never displayed",
+        Target::Asset(_) | Target::MappedFile(_) => "missing asset",
+        Target::Entrypoint(_) => "unknown entrypoint",
+        Target::UserProvider(_) => "unknown user provider",
+        Target::SecurityAttribute(_) => "attribute that no voter supports",
+        Target::Binding(_) => "unused binding",
+        Target::MissingArgument { .. } => "missing argument",
+        Target::Translation { .. } => "unknown translation key",
         Target::EnvVar(_) | Target::Property(_) => "unknown name",
     }
 }

@@ -58,6 +58,7 @@ pub enum Listing {
     TwigCallables,
     Components,
     Stimulus,
+    Translations,
     EntryPoints,
 }
 
@@ -92,7 +93,7 @@ fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
 }
 
 /// The queries that an error offers. `syntax`, `links`, `check_earlier` and `plan_rename` are for the plugin alone.
-const PUBLIC_QUERIES: [&str; 12] = [
+const PUBLIC_QUERIES: [&str; 13] = [
     "routes",
     "match_route",
     "services",
@@ -102,6 +103,7 @@ const PUBLIC_QUERIES: [&str; 12] = [
     "twig_callables",
     "components",
     "stimulus",
+    "translations",
     "entry_points",
     "usages",
     "check",
@@ -133,6 +135,7 @@ impl TryFrom<Fields> for Request {
             "twig_callables" => list(Listing::TwigCallables),
             "components" => list(Listing::Components),
             "stimulus" => list(Listing::Stimulus),
+            "translations" => list(Listing::Translations),
             "entry_points" => list(Listing::EntryPoints),
             "usages" | "links" => Query::Usages {
                 symbol: required("name", name)?,

@@ -4,6 +4,8 @@
 //! plan is then tried on the models before it is given.
 
 mod attributes;
+mod blocks;
+mod catalogues;
 mod components;
 mod exposure;
 mod field;
@@ -12,9 +14,11 @@ mod names;
 mod schema;
 mod side_effects;
 mod sightings;
+mod stimulus;
 mod symbols;
 mod text;
 mod tracing;
+mod translations;
 mod validity;
 
 use std::collections::BTreeSet;
@@ -32,6 +36,8 @@ pub enum Renaming {
         kind: Kind,
         old: String,
         new: String,
+        /// Which of several is meant: a translation's domain, or a template that has the block.
+        within: Option<String>,
     },
     Symbol(symbols::RenamedSymbol),
     /// Gives the field's members alone. Their renames in PHP come back as `Members`.
@@ -44,7 +50,15 @@ pub enum Renaming {
 
 pub fn plan(files: &mut Files, renaming: &Renaming) -> Refusable<Plan> {
     let mut plan = match renaming {
-        Renaming::Name { kind, old, new } => names::rename_name(files, *kind, old, new)?,
+        Renaming::Name { kind, old, new, within } => {
+            validity::refuse_invalid(*kind, old, new)?;
+            match kind {
+                Kind::Translation => translations::rename_translation(files, old, new, within.as_deref())?,
+                Kind::Block => blocks::rename_block(files, old, new, within.as_deref())?,
+                Kind::StimulusController => stimulus::rename_controller(files, old, new)?,
+                _ => names::rename_name(files, *kind, old, new)?,
+            }
+        }
         Renaming::Symbol(symbol) => symbols::follow_symbol(files, symbol)?,
         Renaming::Field { old, new } => with_default_models(files, |models| field::members_of(models, old, new))?,
         Renaming::Members(renamed) => with_default_models(files, |models| members::follow_members(models, renamed))?,
@@ -70,6 +84,9 @@ pub enum Kind {
     TwigFunction,
     TwigFilter,
     TwigTest,
+    Translation,
+    Block,
+    StimulusController,
     /// A PHP method or a Stimulus action, where a convention spells it.
     #[serde(skip)]
     Member,

@@ -6,18 +6,22 @@ mod depth;
 mod flow;
 mod fluent;
 mod hints;
+mod messages;
 mod settings;
 mod value;
+mod votes;
 mod walk;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+pub use messages::constraint_messages;
 use php_ast::visitor::Visitor;
 use php_ast::{Span, UseDecl, UseKind};
 use php_rs_parser::ParseOptions;
 use php_rs_parser::bumpalo::Bump;
 use php_rs_parser::diagnostics::{ParseError, Phase};
+pub use votes::VOTED_ATTRIBUTE;
 
 use super::lines::LineIndex;
 use super::scope::Scope;

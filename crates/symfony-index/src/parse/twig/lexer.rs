@@ -18,8 +18,8 @@ pub struct Tag<'a> {
     /// `{% … %}`, and not `{{ … }}`.
     pub is_statement: bool,
     pub line: u32,
-    /// Its bytes in the template.
-    pub range: Range<usize>,
+    /// In bytes, with its delimiters.
+    pub span: Range<usize>,
     /// Each with its line.
     pub tokens: Vec<(Token<'a>, u32)>,
 }
@@ -63,9 +63,9 @@ pub fn lex(source: &str) -> Lexed<'_> {
         if opening == "{#" {
             lexed.comments.push(tag_source);
         } else {
-            let range = source.len() - from_tag.len()..lexer.offset();
+            let span = source.len() - from_tag.len()..lexer.offset();
             let tokens = std::mem::take(&mut lexer.tokens);
-            lexed.tags.push(Tag { is_statement: opening == "{%", line, range, tokens });
+            lexed.tags.push(Tag { is_statement: opening == "{%", line, span, tokens });
         }
     }
     lexed.html += lexer.rest;
@@ -77,7 +77,7 @@ pub fn lex_attribute(source: &str, range: Range<usize>, line: u32) -> Option<Tag
     let quote = source.get(range.end..range.end + 1)?;
     let mut lexer = Lexer { rest: source.get(range.start..=range.end)?, end: range.end + 1, line, tokens: Vec::new() };
     lexer.until(quote, 1).ok()?;
-    Some(Tag { is_statement: false, line, range, tokens: lexer.tokens })
+    Some(Tag { is_statement: false, line, span: range, tokens: lexer.tokens })
 }
 
 fn next_tag(text: &str) -> Option<usize> {
@@ -180,6 +180,7 @@ impl<'a> Lexer<'a> {
     fn string(&mut self, quote: char, depth: usize) -> Result<(), String> {
         let mut text = String::new();
         let line = self.line;
+        let first_token = self.tokens.len();
         self.take(1);
         let start = self.offset();
         loop {
@@ -200,6 +201,11 @@ impl<'a> Lexer<'a> {
                     let offset = (self.offset() - start == text.len()).then_some(start);
                     self.take(1);
                     self.tokens.push((Token::Literal(text, offset), line));
+                    // A filter takes the whole string, and not its last part.
+                    if self.tokens.len() > first_token + 1 && self.rest.trim_start().starts_with('|') {
+                        self.tokens.insert(first_token, (Token::Punctuation("("), line));
+                        self.push(Token::Punctuation(")"));
+                    }
                     return Ok(());
                 }
                 _ => text += self.take(1),

@@ -1,11 +1,14 @@
 //! Twig's tags. Extensions add tags of their own, so one that is unknown is read as expressions.
 
 mod components;
+mod elements;
 mod expression;
 mod faults;
 mod flow;
 mod html;
 mod lexer;
+mod outline;
+mod tokens;
 
 use std::collections::HashMap;
 
@@ -84,11 +87,12 @@ pub fn parse(source: &str) -> Facts {
     // The first fault is kept, and the lexer's explains any that follow from it.
     parser.facts.fault = lexed.fault;
     parser.imports.insert("_self", Import::Template(Node::default()));
+    let elements = elements::read(source, &lexed.tags);
+    (parser.facts.modules, parser.facts.messages) = outline::read(source, &lexed.tags, &elements);
     for comment in lexed.comments {
         parser.declare_in_comment(comment);
     }
-    let markup = html::read(&lexed.html);
-    parser.read_with_components(lexed.tags, markup.components);
+    parser.read_with_components(lexed.tags, &elements);
     if let Some(open) = parser.open_tags.last() {
         parser.facts.fault.get_or_insert(Fault::new(open.line, format!("`{}` is not closed", open.name)));
     }
@@ -96,7 +100,7 @@ pub fn parse(source: &str) -> Facts {
     for parent in std::mem::take(&mut parser.parents) {
         parser.hand_over(Recipient::Parent(parent), Node::default(), true);
     }
-    parser.facts.calls.extend(markup.calls);
+    parser.facts.calls.extend(html::read(&lexed.html));
     parser.facts
 }
 
