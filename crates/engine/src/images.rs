@@ -20,6 +20,8 @@ pub struct Image<'a> {
     pub layers: Vec<String>,
 }
 
+const LOAD_ATTEMPTS: usize = 3;
+
 impl Engine {
     /// The hex id of the image called `name`, or `None` when the engine answers that it has none.
     pub fn image_id(&self, name: &str) -> Result<Option<String>> {
@@ -62,13 +64,17 @@ impl Engine {
 
     /// Makes `image` available as `tag`, and gives its id.
     pub fn load(&self, image: &Image<'_>, tag: &str) -> Result<String> {
-        match self.kind {
-            Kind::Podman => self.pull_layout(image, tag)?,
-            Kind::Docker => self.load_archive(image, tag)?,
+        // Two of Podman's pulls of one image each write its list of names, and the later can drop the other's tag.
+        for _ in 0..LOAD_ATTEMPTS {
+            match self.kind {
+                Kind::Podman => self.pull_layout(image, tag)?,
+                Kind::Docker => self.load_archive(image, tag)?,
+            }
+            if let Some(id) = self.loaded(image, tag)? {
+                return Ok(id);
+            }
         }
-        self.loaded(image, tag)?.ok_or_else(|| {
-            Error::environment(format!("`{}` holds another image as `{tag}` after loading it", self.kind))
-        })
+        Err(Error::environment(format!("`{}` holds another image as `{tag}` after loading it", self.kind)))
     }
 
     /// Podman reads an OCI layout in place, and skips the layers that it has.
