@@ -105,7 +105,7 @@ impl Occurrence<'_> {
     }
 
     pub fn could_be_field(&self) -> bool {
-        self.before.ends_with('.') || self.is_quoted() || self.is_in_configuration()
+        self.before.ends_with('.') || self.is_in_configuration()
     }
 
     /// `#post_title`, or the block `_post_title_widget`.

@@ -15,7 +15,10 @@ pub fn seeded() -> Config {
 
 impl Application {
     pub fn plan(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> Value {
-        let renaming = json!({ "name": { "kind": kind, "old": old, "new": new, "within": within } });
+        self.plan_of(json!({ "name": { "kind": kind, "old": old, "new": new, "within": within } }))
+    }
+
+    pub fn plan_of(&self, renaming: Value) -> Value {
         let request = serde_json::from_value(json!({ "query": "plan_rename", "renaming": renaming })).unwrap();
         serde_json::to_value(answer(&mut Files::new(self.root().to_owned()), &request)).unwrap()
     }
@@ -27,7 +30,10 @@ impl Application {
 
     /// Gives what the plan has left or doubts: a line for each, with its list and its file.
     pub fn rename(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> Vec<String> {
-        let plan = self.plan(kind, old, new, within);
+        self.carry_out(&self.plan(kind, old, new, within))
+    }
+
+    pub fn carry_out(&self, plan: &Value) -> Vec<String> {
         for edit in plan["edits"].as_array().unwrap_or_else(|| panic!("{plan}")).iter().rev() {
             let [file, old, new] = ["file", "old", "new"].map(|key| edit[key].as_str().unwrap());
             let start = edit["start"].as_u64().unwrap() as usize;

@@ -20,6 +20,9 @@ impl Reader<'_> {
                 Some("") => self.read_criteria(&call),
                 Some(field) => self.read_magic_finder(&call, field),
                 None if call.name == "count" => self.read_criteria(&call),
+                None if is_criteria_builder(call.receiver) => {
+                    self.add(call.file, call.arguments.at(0), &Type::unknown(), CRITERIA.optional());
+                }
                 None => {}
             }
         }
@@ -146,4 +149,9 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// `Criteria::expr()`, whose comparisons can be put to any collection.
+fn is_criteria_builder(receiver: &Node) -> bool {
+    matches!(receiver.derivation(), Some(Derivation::Method { receiver, .. }) if receiver.text().is_some_and(|class| class.ends_with("\\Criteria")))
 }

@@ -1,0 +1,219 @@
+//! What a member's rename rewrites and lists, and how the database keeps its names.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
+mod application;
+mod blog;
+mod plans;
+
+use application::{Application, NOTHING};
+use blog::{blog, controller};
+use plans::{seeded, with_bom_and_crlf};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+const PAGE: &str = "templates/page.html.twig";
+const UNDERSCORE: (&str, &str) = (
+    "config/packages/doctrine.yaml",
+    "doctrine: { orm: { naming_strategy: doctrine.orm.naming_strategy.underscore_number_aware } }",
+);
+
+fn with_page(code: &str, template: &str) -> Application {
+    let variables = "['post' => $post, 'tag' => $tag, 'form' => $this->createForm(PostType::class)]";
+    let page = controller(&format!("{code} return $this->render('page.html.twig', {variables});"));
+    blog(&[("src/Page.php", &page), (PAGE, template)])
+}
+
+fn members(class: &str, renames: &[(&str, &str)]) -> Value {
+    let (file, class) = (format!("src/{class}.php"), format!("App\\{class}"));
+    let member = |(old, new): &(&str, &str)| json!({ "old": old, "new": new, "files": [file], "classes": [class] });
+    json!({ "members": Vec::from_iter(renames.iter().map(member)) })
+}
+
+/// PHP's own side is the plugin's matter, and stays as it is here.
+fn rename(application: &Application, renaming: Value) -> Vec<String> {
+    application.carry_out(&application.plan_of(renaming))
+}
+
+fn name_field() -> Value {
+    members("Post", &[("$name", "$title"), ("getName", "getTitle"), ("setName", "setTitle")])
+}
+
+#[test]
+fn a_field_is_its_property_and_its_accessors() {
+    let names = |old: &str, new: &str| {
+        let plan = blog(&[]).plan_of(json!({ "field": { "old": old, "new": new } }));
+        let Some(members) = plan["members"].as_array() else { return plan["refusal"].as_str().unwrap().to_owned() };
+        members
+            .iter()
+            .map(|member| format!("{} {}", member["name_path"], member["new"]).replace('"', ""))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    assert_eq!(
+        names("Post::name", "head_line"),
+        "Post/$name head_line, Post/getName getHeadLine, Post/setName setHeadLine"
+    );
+    assert_eq!(
+        names(r"\App\Post::$tags", "categories"),
+        "Post/$tags categories, Post/getTags getCategories, Post/addTag addCategory, Post/removeTag removeCategory"
+    );
+    assert_eq!(names("Post::name", "parent"), r"the name `parent` is taken by `App\Post::getParent`");
+    assert_eq!(names("Post::name", "a b"), "`a b` is not a valid name for `Post::name`");
+    assert_eq!(names("Post::gone", "a"), "the project has no class `Post` with a property `$gone`");
+    assert_eq!(names("name", "a"), "`name` is no field; write it as `Post::title`");
+    assert!(names("Post::tags", "media").starts_with("the singular of `media` is not regular"));
+}
+
+#[test]
+fn a_field_changes_in_its_own_uses_alone() {
+    let code = "$posts->createQueryBuilder('p')->join('p.tags', 't')->where('t.name = p.name'); $posts->findOneByName('name');";
+    let application = with_page(code, "{{ tag.name ~ post.name ~ post.getName() }}{{ form.name.vars.name }}");
+    application.write("tests/PageTest.php", "$client->submit(['post[name]' => 1, 'tag[name]' => 2]);");
+    assert_eq!(rename(&application, name_field()), NOTHING);
+    assert_eq!(application.read(PAGE), "{{ tag.name ~ post.title ~ post.getTitle() }}{{ form.title.vars.name }}");
+    assert!(application.read("src/Page.php").contains("'t.name = p.title'); $posts->findOneByTitle('name');"));
+    assert!(application.read("src/Post.php").contains("UniqueEntity('title')"));
+    assert!(application.read("src/Post.php").contains("#[ORM\\Column(name: 'name')]"));
+    assert!(application.read("src/Tag.php").contains("OrderBy(['title' => 'ASC'])"));
+    assert!(application.read("src/PostType.php").contains("->add('title')"));
+    assert!(application.read("tests/PageTest.php").contains("['post[title]' => 1, 'tag[name]' => 2]"));
+}
+
+#[test]
+fn a_getter_alone_takes_twig_along_and_lists_the_form() {
+    let application = with_page("", "{{ post.name }}");
+    assert_eq!(rename(&application, members("Post", &[("getName", "describe")])), ["cautions src/PostType.php"]);
+    assert_eq!(application.read(PAGE), "{{ post.describe }}");
+
+    // `post.parent` would be the other getter.
+    let application = with_page("", "{{ post.name }}");
+    rename(&application, members("Post", &[("getName", "isParent")]));
+    assert_eq!(application.read(PAGE), "{{ post.isParent }}");
+}
+
+#[test]
+fn what_cannot_be_sure_is_listed_and_left() {
+    let cases = [
+        ("", "{{ (app.debug ? post : tag).name }}", "cautions templates/page.html.twig"),
+        ("", "{{ thing().name }}", "uncertain templates/page.html.twig"),
+        ("$posts->createQueryBuilder('p')->where(wrap('a')); $text = 'p.name = 1';", "", "uncertain src/Page.php"),
+        ("$posts->findBy([self::KEY => 1]); } const KEY = 'name'; function other() {", "", "left src/Page.php"),
+    ];
+    for (code, template, doubt) in cases {
+        let application = with_page(code, template);
+        let before = [application.read("src/Page.php"), application.read(PAGE)];
+        assert_eq!(rename(&application, name_field()), [doubt], "{code}{template}");
+        assert_eq!([application.read("src/Page.php"), application.read(PAGE)], before);
+    }
+}
+
+#[test]
+fn a_name_that_others_see_is_said() {
+    let application = with_page("$posts->createQueryBuilder('p')->select('p.name');", "");
+    assert_eq!(rename(&application, name_field()), ["cautions src/Page.php"]);
+    let application = with_page("$posts->createQueryBuilder('p')->select('p.name AS a, MAX(p.name)');", "");
+    assert_eq!(rename(&application, name_field()), NOTHING);
+
+    let class = r"use Symfony\Component\Serializer\Attribute as S;
+        class Card { #[S\Groups(['a'])] public $open; #[S\Groups(['a']), S\SerializedName('b')] public $named; }";
+    let application = blog(&[("src/Card.php", class)]);
+    assert_eq!(rename(&application, members("Card", &[("$open", "$new")])), ["cautions src/Card.php"]);
+    assert_eq!(rename(&application, members("Card", &[("$named", "$new")])), NOTHING);
+}
+
+fn with_note(mapping: &str, settings: (&str, &str)) -> Application {
+    let class = format!("use Doctrine\\ORM\\Mapping as ORM;\nclass Note {{\n    {mapping}\n    public $sentAt;\n}}");
+    blog(&[("src/Note.php", &class), settings])
+}
+
+#[test]
+fn a_column_keeps_the_name_that_was_derived() {
+    let same = |mapping| (mapping, mapping);
+    for (before, after) in [
+        (r"#[ORM\Column]", r"#[ORM\Column(name: 'sent_at')]"),
+        (r"#[ORM\Column(length: 1)]", r"#[ORM\Column(length: 1, name: 'sent_at')]"),
+        (r"#[ORM\Embedded(Tag::class)]", r"#[ORM\Embedded(Tag::class, columnPrefix: 'sent_at_')]"),
+        (r"#[ORM\ManyToOne]", "#[ORM\\ManyToOne]\n    #[ORM\\JoinColumn(name: 'sent_at_id')]"),
+        (r"#[ORM\OneToOne, ORM\Id]", r"#[ORM\OneToOne, ORM\JoinColumn(name: 'sent_at_id'), ORM\Id]"),
+        (r"#[ORM\ManyToOne, ORM\JoinColumn()]", r"#[ORM\ManyToOne, ORM\JoinColumn(name: 'sent_at_id')]"),
+        same(r"#[ORM\Column('at')]"),
+        same(r"#[ORM\Embedded(Tag::class, false)]"),
+        same(r"#[ORM\OneToOne(Post::class, mappedBy: 'parent')]"),
+        same(r"#[ORM\ManyToMany(Post::class)]"),
+    ] {
+        let application = with_note(before, UNDERSCORE);
+        rename(&application, members("Note", &[("$sentAt", "$at")]));
+        assert_eq!(application.read("src/Note.php"), with_note(after, UNDERSCORE).read("src/Note.php"));
+    }
+}
+
+#[test]
+fn a_column_whose_name_is_not_known_stops_the_rename() {
+    let own_strategy = (UNDERSCORE.0, "doctrine: { orm: { naming_strategy: app.naming } }");
+    for (application, cause) in [
+        (with_note(r"#[ORM\Column]", own_strategy), "the naming strategy does not tell"),
+        (with_note(r"/** @ORM\Column */", UNDERSCORE), "is mapped in a docblock"),
+    ] {
+        let plan = application.plan_of(members("Note", &[("$sentAt", "$at")]));
+        assert!(plan["refusal"].as_str().unwrap().contains(cause), "{plan}");
+    }
+}
+
+#[test]
+fn a_mapping_in_xml_follows() {
+    let xml =
+        |fields: &str| format!(r#"<doctrine-mapping><entity name="App\Note">{fields}</entity></doctrine-mapping>"#);
+    for (before, after) in [
+        (r#"<field name="sentAt" type="date"/>"#, r#"<field name="at" column="sentAt" type="date"/>"#),
+        (
+            r#"<many-to-one field="sentAt" />"#,
+            r#"<many-to-one field="at"><join-column name="sentAt_id" referenced-column-name="id"/></many-to-one>"#,
+        ),
+    ] {
+        let application = with_note("", ("config/doctrine/Note.orm.xml", &xml(before)));
+        assert_eq!(rename(&application, members("Note", &[("$sentAt", "$at")])), NOTHING);
+        assert_eq!(application.read("config/doctrine/Note.orm.xml"), xml(after));
+    }
+}
+
+#[test]
+fn an_entity_keeps_its_table_and_its_join_tables() {
+    let application = blog(&[UNDERSCORE]);
+    let symbol =
+        json!({ "old": r"App\Tag", "new": r"App\Label", "class_file": "src/Tag.php", "classes": [], "uses": [] });
+    assert_eq!(rename(&application, json!({ "symbol": symbol })), NOTHING);
+    assert!(application.read("src/Tag.php").contains(r"#[ORM\Entity, ORM\Table(name: 'tag')]"));
+    let joining = r"
+    #[ORM\JoinTable(name: 'post_tag')]
+    #[ORM\JoinColumn(name: 'post_id', onDelete: 'CASCADE')]
+    #[ORM\InverseJoinColumn(name: 'tag_id', onDelete: 'CASCADE')]
+    private Collection $tags;";
+    assert!(application.read("src/Post.php").contains(joining));
+}
+
+/// Each with `@` where the rename must write.
+const PIECES: [&str; 10] = [
+    "{{ post.@ }}",
+    "{{ tag.name }}",
+    "é name\n",
+    "{# post.name #}",
+    "{{ 'é'|replace({name: post.parent.@}) }}",
+    "{% for post in post.tags %}{{ post.name }}{% endfor %}",
+    "{% for tag in tag.posts %}{{ tag.@ }}{% endfor %}",
+    "{{ \"#{post.@} post.name\" }}",
+    "<twig:Card é :name=\"post.@\" />",
+    "{% verbatim %}{{ post.name }}{% endverbatim %}",
+];
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn exactly_the_typed_uses_are_rewritten(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..8), is_from_windows: bool) {
+        let template = if is_from_windows { with_bom_and_crlf(&pieces.concat()) } else { pieces.concat() };
+        let application = with_page("", &template.replace('@', "name"));
+        prop_assert_eq!(rename(&application, name_field()), NOTHING);
+        prop_assert_eq!(application.read(PAGE), template.replace('@', "title"));
+    }
+}
