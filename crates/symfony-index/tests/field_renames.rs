@@ -115,6 +115,9 @@ fn a_name_that_others_see_is_said() {
     let application = with_page("$posts->createQueryBuilder('p')->select('p.name AS a, MAX(p.name)');", "");
     assert_eq!(rename(&application, name_field()), NOTHING);
 
+    let application = blog(&[("translations/messages.de.yaml", "Name: Titel")]);
+    assert_eq!(rename(&application, name_field()), ["cautions src/PostType.php"]);
+
     let class = r"use Symfony\Component\Serializer\Attribute as S;
         class Card { #[S\Groups(['a'])] public $open; #[S\Groups(['a']), S\SerializedName('b')] public $named; }";
     let application = blog(&[("src/Card.php", class)]);

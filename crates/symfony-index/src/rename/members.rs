@@ -7,7 +7,9 @@ use serde::Deserialize;
 use super::text::{Occurrence, Texts};
 use super::{Caution, Edit, Plan, Refusable, exposure, schema};
 use crate::files::Files;
-use crate::model::fields::{Access, FORM_FIELD, FieldUse, Mappings, ROUTE_VARIABLE, SELECTED, SERIALIZER};
+use crate::model::fields::{
+    Access, FORM_FIELD, FieldUse, Mappings, ROUTE_VARIABLE, SELECTED, SERIALIZER, snake_case, upper_first,
+};
 use crate::model::{Hierarchy, Model};
 use crate::parse::{BYTE_ORDER_MARK, Class};
 
@@ -138,10 +140,24 @@ impl Follower<'_> {
                     edit.old, edit.new
                 );
                 self.plan.notes.push(note);
+                if let Some(label) = self.translated_label(found) {
+                    self.caution(
+                        found,
+                        &format!("this is renamed, and so loses its translated label; give it `'label' => '{label}'`"),
+                    );
+                }
             }
             _ => {}
         }
         self.plan.edits.push(edit);
+    }
+
+    /// Symfony makes `Sent at` of `sentAt`.
+    fn translated_label(&self, found: &FieldUse) -> Option<String> {
+        self.model.fields().unlabelled.get(&(found.place.clone(), found.name.clone()))?;
+        let label = upper_first(&snake_case(&found.name).replace('_', " "));
+        let translations = self.model.translations();
+        translations.domains().any(|domain| translations.has(domain, &label)).then_some(label)
     }
 
     fn caution(&mut self, found: &FieldUse, reason: &str) {

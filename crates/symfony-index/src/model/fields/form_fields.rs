@@ -94,6 +94,11 @@ impl Reader<'_> {
             && is_in_build_form(child);
         let receiver = if child.maps_by_name() { data } else { &Type::plain() };
         self.add(file, &child.name, receiver, FIELD.required_if(is_required));
+        if child.option("label").is_null() {
+            self.fields
+                .unlabelled
+                .extend(child.name.text().map(|name| (Place::new(file, child.name.line), name.to_owned())));
+        }
         if !child.option("mapped").is_false() {
             self.add_path(file, child.option("property_path"), data, OPTION.required_if(is_required));
         }

@@ -32,6 +32,8 @@ pub struct Fields {
     pub mistakes: BTreeSet<Mistake>,
     /// Each field of a form, with the name that its form has in a request.
     pub form_names: Vec<(Place, String)>,
+    /// The fields whose label is made from their name.
+    pub unlabelled: HashSet<(Place, String)>,
     /// The aliases that queries give to entities, each with its entity.
     pub aliases: HashSet<(String, String)>,
 }
