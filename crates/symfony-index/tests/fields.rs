@@ -1,5 +1,7 @@
 //! Twig's types, and a field's uses in Doctrine, forms and constraints.
 
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
 mod application;
 mod blog;
 

@@ -88,7 +88,7 @@ impl Types<'_> {
                 Some((target, false)) => Type::object(target),
                 None => member.returns.iter().map(|returned| self.of_php(returned)).collect(),
             };
-            let is_more_exact = inferred.tells_something() && !(inferred.is_unknown && !declared.objects.is_empty());
+            let is_more_exact = inferred.tells_something() && (!inferred.is_unknown || declared.objects.is_empty());
             if is_more_exact { inferred } else { declared }
         })
     }
