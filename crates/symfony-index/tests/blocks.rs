@@ -40,7 +40,7 @@ fn a_block_that_no_ancestor_has_is_found() {
 fn a_block_that_something_may_display_is_not_found() {
     let asks = format!("{CONTROLLER} {{ function page() {{ $this->renderBlock('page.html.twig', 'side'); }} }}");
     for files in [
-        &[(BASE, "{% if true %}{% block side '' %}{% endif %}")][..],
+        &[(BASE, "{% if app.debug %}{% block side '' %}{% endif %}")][..],
         &[(BASE, "{{ block('side') }}")],
         &[(BASE, "{{ block('si' ~ rest) }}")],
         &[(BASE, "{% use 'a.html.twig' %}"), ("templates/a.html.twig", "{% block side '' %}")],

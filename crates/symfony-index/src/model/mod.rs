@@ -66,11 +66,11 @@ pub struct Model<'a> {
     pub links: Vec<Link>,
     entry_points: OnceCell<Vec<EntryPoint>>,
     provided_callables: OnceCell<Provided>,
+    fields: OnceCell<Fields>,
     blocks: OnceCell<Blocks>,
     voters: OnceCell<Vec<Voter>>,
     translations: OnceCell<Translations>,
     message_uses: OnceCell<Vec<MessageUse>>,
-    fields: OnceCell<Fields>,
 }
 
 impl<'a> Model<'a> {
@@ -108,11 +108,11 @@ impl<'a> Model<'a> {
             links,
             entry_points: OnceCell::new(),
             provided_callables: OnceCell::new(),
+            fields: OnceCell::new(),
             blocks: OnceCell::new(),
             voters: OnceCell::new(),
             translations: OnceCell::new(),
             message_uses: OnceCell::new(),
-            fields: OnceCell::new(),
         }
     }
 
@@ -124,6 +124,11 @@ impl<'a> Model<'a> {
     /// These need a search of `vendor/`, and so are read only for a name that is not found elsewhere.
     pub fn provided_callables(&self) -> &Provided {
         self.provided_callables.get_or_init(|| Provided::load(&self.app, &self.services))
+    }
+
+    /// These need types. No environment changes those, so only the first has them.
+    pub fn fields(&self) -> &Fields {
+        self.fields.get_or_init(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
     }
 
     pub fn blocks(&self) -> &Blocks {
@@ -140,11 +145,6 @@ impl<'a> Model<'a> {
 
     pub fn message_uses(&self) -> &[MessageUse] {
         self.message_uses.get_or_init(|| translations::message_uses(&self.app, &self.callables))
-    }
-
-    /// These need types. No environment changes those, so only the first has them.
-    pub fn fields(&self) -> &Fields {
-        self.fields.get_or_init(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
     }
 
     pub fn inheritance(&self) -> Inheritance<'_> {

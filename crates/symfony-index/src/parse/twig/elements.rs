@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::lexer::{Tag, lex_attribute};
+use crate::parse::lines::LineIndex;
+
 const OPENING: &str = "<twig:";
 const CLOSING: &str = "</twig:";
 
@@ -11,8 +14,18 @@ pub struct Element<'a> {
     pub name: &'a str,
     pub opens: bool,
     pub closes: bool,
-    /// Each name, with the range of its value.
+    /// Each name, with the range of its value, which is empty if it has none.
     pub attributes: Vec<(&'a str, Range<usize>)>,
+}
+
+impl Element<'_> {
+    /// The value of each `:name="expression"`.
+    pub fn expressions<'s>(&self, source: &'s str, lines: &LineIndex) -> Vec<Tag<'s>> {
+        let dynamic = self.attributes.iter().filter(|(name, value)| {
+            name.starts_with(':') && !value.is_empty() && !source[value.clone()].contains("{{")
+        });
+        dynamic.filter_map(|(_, value)| lex_attribute(source, value.clone(), lines.line_at(value.start))).collect()
+    }
 }
 
 /// `markup` is byte for byte the source, with fillers for Twig's tags and comments.
@@ -57,6 +70,8 @@ fn element_at<'a>(source: &'a str, markup: &str, name_start: usize, opens: bool)
         {
             attributes.push((attribute, end + 2..end + 2 + length));
             position = end + 2 + length + 1;
+        } else {
+            attributes.push((attribute, end..end));
         }
     }
     let closes = !opens || markup[..position].ends_with('/');

@@ -18,8 +18,8 @@ pub struct Tag<'a> {
     /// `{% … %}`, and not `{{ … }}`.
     pub is_statement: bool,
     pub line: u32,
-    /// Its bytes in the template.
-    pub range: Range<usize>,
+    /// In bytes, with its delimiters.
+    pub span: Range<usize>,
     /// Each with its line.
     pub tokens: Vec<(Token<'a>, u32)>,
 }
@@ -63,9 +63,9 @@ pub fn lex(source: &str) -> Lexed<'_> {
         if opening == "{#" {
             lexed.comments.push(tag_source);
         } else {
-            let range = source.len() - from_tag.len()..lexer.offset();
+            let span = source.len() - from_tag.len()..lexer.offset();
             let tokens = std::mem::take(&mut lexer.tokens);
-            lexed.tags.push(Tag { is_statement: opening == "{%", line, range, tokens });
+            lexed.tags.push(Tag { is_statement: opening == "{%", line, span, tokens });
         }
     }
     lexed.html += lexer.rest;
@@ -77,7 +77,7 @@ pub fn lex_attribute(source: &str, range: Range<usize>, line: u32) -> Option<Tag
     let quote = source.get(range.end..range.end + 1)?;
     let mut lexer = Lexer { rest: source.get(range.start..=range.end)?, end: range.end + 1, line, tokens: Vec::new() };
     lexer.until(quote, 1).ok()?;
-    Some(Tag { is_statement: false, line, range, tokens: lexer.tokens })
+    Some(Tag { is_statement: false, line, span: range, tokens: lexer.tokens })
 }
 
 fn next_tag(text: &str) -> Option<usize> {

@@ -1,9 +1,7 @@
 //! A template's blocks and translated messages, both of which depend on the tags and components around them.
 
-use std::ops::Range;
-
-use super::elements::{self, Element};
-use super::lexer::{Lexed, lex_attribute};
+use super::elements::Element;
+use super::lexer::Tag;
 use super::tokens::Tokens;
 use crate::parse::lines::LineIndex;
 use crate::parse::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
@@ -33,7 +31,7 @@ struct Reader<'a> {
 }
 
 /// The first module is the template itself.
-pub fn read<'a>(source: &'a str, lexed: &Lexed<'a>) -> (Vec<Module>, Vec<Message>) {
+pub fn read<'a>(source: &'a str, tags: &[Tag<'a>], elements: &[Element<'_>]) -> (Vec<Module>, Vec<Message>) {
     let mut reader = Reader {
         source,
         lines: LineIndex::new(source),
@@ -43,10 +41,10 @@ pub fn read<'a>(source: &'a str, lexed: &Lexed<'a>) -> (Vec<Module>, Vec<Message
         messages: Vec::new(),
         awaiting_domain: Vec::new(),
     };
-    let mut elements = elements::read(source, &lexed.html).into_iter().peekable();
-    for tag in &lexed.tags {
-        while let Some(element) = elements.next_if(|element| element.end <= tag.range.start) {
-            reader.element(&element);
+    let mut elements = elements.iter().peekable();
+    for tag in tags {
+        while let Some(element) = elements.next_if(|element| element.end <= tag.span.start) {
+            reader.element(element);
         }
         let tokens = Tokens { source, tag };
         // What follows the name in `{% block title 'a'|trans %}` is that block's body.
@@ -58,7 +56,7 @@ pub fn read<'a>(source: &'a str, lexed: &Lexed<'a>) -> (Vec<Module>, Vec<Message
             reader.statement(&tokens);
         }
     }
-    elements.for_each(|element| reader.element(&element));
+    elements.for_each(|element| reader.element(element));
     for (message, module) in std::mem::take(&mut reader.awaiting_domain) {
         reader.messages[message].domain = reader.domain_of(module);
     }
@@ -148,8 +146,8 @@ impl Reader<'_> {
             Some(Node::written(self.lines.line_at(range.start), range.start, &source[range.clone()]))
         };
         let (block, dynamic_component) = (attribute("name"), attribute("is"));
-        for (_, range) in element.attributes.iter().filter(|(name, _)| name.starts_with(':')) {
-            self.attribute_expression(range.clone());
+        for tag in element.expressions(source, &self.lines) {
+            self.expressions(&Tokens { source, tag: &tag });
         }
         let line = self.lines.line_at(element.end);
         match (element.opens, element.name) {
@@ -167,14 +165,6 @@ impl Reader<'_> {
         }
         if element.closes {
             self.open.pop();
-        }
-    }
-
-    /// The value of a component's `:name="expression"`.
-    fn attribute_expression(&mut self, value: Range<usize>) {
-        let line = self.lines.line_at(value.start);
-        if let Some(tag) = lex_attribute(self.source, value, line) {
-            self.expressions(&Tokens { source: self.source, tag: &tag });
         }
     }
 

@@ -42,7 +42,7 @@ impl<'a> Tokens<'_, 'a> {
 
     fn parser(&self, range: Range<usize>) -> Parser<'a> {
         let tokens = self.tag.tokens.get(range).unwrap_or_default();
-        Parser { tokens: tokens.iter().rev().cloned().collect(), source: self.source, ..Parser::default() }
+        Parser { source: self.source, tokens: tokens.iter().rev().cloned().collect(), ..Parser::default() }
     }
 
     /// The expression that begins there.
