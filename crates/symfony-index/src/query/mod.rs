@@ -7,6 +7,7 @@ mod container;
 mod doubts;
 mod fields;
 mod found;
+mod likelihood;
 mod models;
 mod request;
 mod routes;

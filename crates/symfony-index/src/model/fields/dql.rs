@@ -17,7 +17,8 @@ const JOINS: [&str; 3] = ["innerJoin", "join", "leftJoin"];
 const WHOLE_QUERIES: [&str; 2] = ["createQuery", "setDQL"];
 const SELECTS: [&str; 2] = ["addSelect", "select"];
 /// The invocations that have nothing to do with queries.
-const OTHER_METHODS: [&str; 9] = ["add", "atPath", "context", "create", "display", "get", "has", "remove", "stream"];
+const OTHER_METHODS: [&str; 10] =
+    ["add", "atPath", "context", "create", "display", "get", "has", "matching", "remove", "stream"];
 const OTHER_STARTS: [&str; 7] = ["addEvent", "addGlobal", "count", "createForm", "find", "render", "setDefault"];
 /// No query joins this far, and none has this many texts.
 const MAX_JOINS: usize = 12;

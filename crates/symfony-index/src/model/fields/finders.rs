@@ -1,6 +1,6 @@
 //! The fields by which an entity is looked up: criteria, magic finders, `MapEntity` and user providers.
 
-use super::{Access, Invoked, Reader, Role, invocations, part_of};
+use super::{Access, Clue, Invoked, Reader, Role, invocations, invocations_in, name_of, part_of};
 use crate::derivation::Derivation;
 use crate::model::types::Type;
 use crate::model::{MethodRef, Place};
@@ -15,15 +15,19 @@ const FINDERS: [&str; 3] = ["findBy", "findOneBy", "countBy"];
 impl Reader<'_> {
     pub(super) fn read_finders(&mut self) {
         for call in invocations(self.app) {
+            let first = self.fields.uses.len();
             let field = FINDERS.iter().find_map(|finder| call.name.strip_prefix(finder));
             match field {
                 Some("") => self.read_criteria(&call),
                 Some(field) => self.read_magic_finder(&call, field),
                 None if call.name == "count" => self.read_criteria(&call),
                 None if is_criteria_builder(call.receiver) => {
-                    self.add(call.file, call.arguments.at(0), &Type::unknown(), CRITERIA.optional());
+                    self.add(call.file, call.arguments.at(0), &self.matched_in(&call), CRITERIA.optional());
                 }
                 None => {}
+            }
+            for found in &mut self.fields.uses[first..] {
+                found.clue = Clue::Value { name: name_of(call.receiver).to_owned(), other_attributes: Vec::new() };
             }
         }
         for class in self.app.classes_with_links() {
@@ -39,6 +43,20 @@ impl Reader<'_> {
                 let role = Role { label: "user provider", ..CRITERIA };
                 self.add(&section.file, settings.get("property"), &Type::object(class.trim_start_matches('\\')), role);
             }
+        }
+    }
+
+    /// The elements of the collection that the same method calls `matching` on, if that is the only one.
+    fn matched_in(&self, comparison: &Invoked<'_>) -> Type {
+        let Some(file) = self.app.files.get(comparison.file) else { return Type::unknown() };
+        let mut matchings =
+            invocations_in(&file).filter(|call| call.name == "matching" && call.function == comparison.function);
+        match (matchings.next(), matchings.next()) {
+            (Some(only), None) => match self.types.of_receiver(only.receiver).element {
+                Some(element) => *element,
+                None => self.entities(only.receiver),
+            },
+            _ => Type::unknown(),
         }
     }
 

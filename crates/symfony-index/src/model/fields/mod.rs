@@ -23,6 +23,7 @@ pub use validation::SERIALIZER;
 use super::types::{Type, Types};
 use super::{App, CONSTRUCTOR, Model, Place};
 use crate::derivation::Derivation;
+use crate::files::File;
 use crate::parse::Language;
 use crate::value::{NULL, Node};
 
@@ -69,7 +70,7 @@ pub enum Clue {
     None,
     /// In a query.
     Alias(String),
-    /// In a template: what the value is called, and what else is read from it.
+    /// What the value is called, and what else a template reads from it.
     Value {
         name: String,
         other_attributes: Vec<String>,
@@ -200,6 +201,15 @@ impl Reader<'_> {
     }
 }
 
+/// The last name in an expression: of a variable, a property or an attribute.
+fn name_of(value: &Node) -> &str {
+    match value.derivation() {
+        Some(Derivation::Context(name) | Derivation::Variable { name, .. } | Derivation::Property { name, .. }) => name,
+        Some(Derivation::Attribute { name, .. }) => name.text().unwrap_or_default(),
+        _ => "",
+    }
+}
+
 /// `part` is a slice of the text of `whole`.
 fn part_of(whole: &Node, part: &str) -> Node {
     let text = whole.text().unwrap_or_default();
@@ -221,17 +231,19 @@ pub struct Invoked<'m> {
 }
 
 pub fn invocations<'m>(app: &'m App<'_>) -> impl Iterator<Item = Invoked<'m>> {
-    app.files_in(Language::Php).flat_map(|file| {
-        file.facts().invocations.iter().filter_map(|invocation| {
-            let node = invocation.node.derivation()?;
-            let (receiver, name, word, arguments) = match node {
-                Derivation::Method { receiver, name, arguments } => (receiver, name.text()?, name, arguments),
-                Derivation::Index { receiver, key } => (receiver, "get", key, key),
-                Derivation::New { arguments, .. } => (&NULL, CONSTRUCTOR, arguments, arguments),
-                _ => return None,
-            };
-            let (file, owner, function) = (file.path.as_str(), invocation.owner.as_str(), invocation.function);
-            Some(Invoked { file, owner, function, node, receiver, name, word, arguments })
-        })
+    app.files_in(Language::Php).flat_map(|file| invocations_in(file))
+}
+
+fn invocations_in(file: &File) -> impl Iterator<Item = Invoked<'_>> {
+    file.facts().invocations.iter().filter_map(|invocation| {
+        let node = invocation.node.derivation()?;
+        let (receiver, name, word, arguments) = match node {
+            Derivation::Method { receiver, name, arguments } => (receiver, name.text()?, name, arguments),
+            Derivation::Index { receiver, key } => (receiver, "get", key, key),
+            Derivation::New { arguments, .. } => (&NULL, CONSTRUCTOR, arguments, arguments),
+            _ => return None,
+        };
+        let (file, owner, function) = (file.path.as_str(), invocation.owner.as_str(), invocation.function);
+        Some(Invoked { file, owner, function, node, receiver, name, word, arguments })
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Access, Clue, Reader, Role};
+use super::{Access, Clue, Reader, Role, name_of};
 use crate::derivation::Derivation;
 use crate::files::File;
 use crate::model::Place;
@@ -53,8 +53,7 @@ impl Reader<'_> {
                         let others = identity(value).and_then(|key| siblings.get(&key)).into_iter().flatten();
                         let other_attributes =
                             others.filter(|other| **other != name).map(|other| (*other).to_owned()).collect();
-                        found.clue =
-                            Clue::Value { name: name_of(value).unwrap_or_default().to_owned(), other_attributes };
+                        found.clue = Clue::Value { name: name_of(value).to_owned(), other_attributes };
                     }
                 }
                 None => {}
@@ -94,14 +93,6 @@ impl Reader<'_> {
     /// Whether the application takes an absent variable for null even as it is developed.
     fn is_lenient(&self) -> bool {
         self.app.settings("twig", "strict_variables").next_back().is_some_and(Node::is_false)
-    }
-}
-
-fn name_of(value: &Node) -> Option<&str> {
-    match value.derivation()? {
-        Derivation::Context(name) | Derivation::Variable { name, .. } => Some(name),
-        Derivation::Attribute { name, .. } => name.text(),
-        _ => None,
     }
 }
 

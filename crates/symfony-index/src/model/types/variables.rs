@@ -64,6 +64,11 @@ impl Types<'_> {
         if matches!(name, "this" | "computed") {
             return Type::object(class);
         }
+        if name == "form"
+            && let Some(form) = self.of_own_member(class, "instantiateForm")
+        {
+            return form;
+        }
         let members = Access::Exposed.members(&self.classes, class, name);
         members.iter().filter_map(|member| self.of_own_member(class, member)).collect()
     }

@@ -13,7 +13,7 @@ const METHODS: &[&str] = &[
     "add", "addEventSubscriber", "addGlobal", "addGroupBy", "addOrderBy", "addSelect", "andHaving", "andWhere",
     "atPath", "context", "count", "create", "createBuilder", "createForm", "createNamed", "createQuery",
     "createQueryBuilder", "delete", "display", "from", "groupBy", "having", "htmlTemplate", "indexBy", "innerJoin",
-    "join", "leftJoin", "orHaving", "orWhere", "orderBy", "render", "renderBlock", "renderBlockView", "renderForm",
+    "join", "leftJoin", "matching", "orHaving", "orWhere", "orderBy", "render", "renderBlock", "renderBlockView", "renderForm",
     "renderView", "select", "set", "setDQL", "setDefault", "setDefaults", "stream", "textTemplate", "update", "where",
 ];
 /// Doctrine makes up the rest of such a name.

@@ -212,6 +212,7 @@ impl<'a> Parser<'a> {
 
     /// For the body of `with`, `embed` or a component.
     pub(super) fn begin_with(&mut self, variables: &Node, outside: Outside) {
+        let variables = if let [only] = variables.origins()[..] { only } else { variables };
         let is_literal = variables.is_array() && variables.items().iter().all(|item| item.name().is_some());
         if !is_literal && !variables.is_null() {
             self.outside = Outside::Unknown;

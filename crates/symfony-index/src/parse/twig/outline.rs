@@ -201,7 +201,7 @@ impl Reader<'_> {
     }
 
     fn trans_tag(&mut self, tokens: &Tokens<'_, '_>) {
-        let body_start = tokens.tag.range.end;
+        let body_start = tokens.tag.span.end;
         let Some((body, _)) = self.source[body_start..].split_once("{%") else { return };
         let line = self.lines.line_at(body_start + body.len() - body.trim_start().len());
         let is_keyword = |index: &usize| {
