@@ -42,7 +42,7 @@ fn a_block_that_something_may_display_is_not_found() {
     for files in [
         &[(BASE, "{% if app.debug %}{% block side '' %}{% endif %}")][..],
         &[(BASE, "{{ block('side') }}")],
-        &[(BASE, "{{ block('si' ~ rest) }}")],
+        &[(BASE, "{{ block('si' ~ app.rest) }}")],
         &[(BASE, "{% use 'a.html.twig' %}"), ("templates/a.html.twig", "{% block side '' %}")],
         &[(BASE, "{% use 'a.html.twig' with b as side %}"), ("templates/a.html.twig", "{% block b '' %}")],
         &[(BASE, "{% extends layout %}")],
@@ -52,7 +52,7 @@ fn a_block_that_something_may_display_is_not_found() {
         &[("src/Pages.php", &asks)],
         &[("src/Mailer.php", "$template->renderBlock('side');")],
         &[(PAGE, "{% extends 'base.html.twig' %}{% set a %}{% block side '' %}{% endset %}")],
-        &[(PAGE, "{% extends 'base.html.twig' %}{% form_theme form _self %}{% block _post_title_row '' %}")],
+        &[(PAGE, "{% extends 'base.html.twig' %}{% form_theme app.form _self %}{% block _post_title_row '' %}")],
     ] {
         assert_eq!(with_page(files).check(), NOTHING, "{files:?}");
     }

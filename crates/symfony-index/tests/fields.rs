@@ -199,6 +199,7 @@ fn check_passes_what_is_guarded_or_set() {
         {% if post %}{% set f = 1 %}{% endif %}{{ f }}{% set g %}x{% endset %}{{ g }}
         {% for k, v in {post} %}{{ k }}{{ v.name }}{{ loop.index }}{% endfor %}{{ [1]|reduce((h, i) => h + i, 0) }}
         {{ app.user.anything }}{{ form.name.vars.value }}{{ form._token }}{{ form.save }}{{ 1 b-and 2 }}
+        {% form_theme form _self %}{% block _post_tags_widget %}{{ id }}{{ form.other }}{% endblock %}
         {% trans with {'%a%': 1} into 'de' %}a{% endtrans %}{{ post.name|date(format='Y') }}";
     let code = "$this->createFormBuilder($post)->add('agree', null, ['mapped' => false]); $posts->createQueryBuilder('p')->orderBy('p.na' . $rest);";
     assert_eq!(mistakes(code, template), NOTHING);

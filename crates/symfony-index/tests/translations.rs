@@ -262,3 +262,20 @@ proptest! {
         prop_assert_eq!(application.read(ENGLISH).matches("Text of").count(), keys.len());
     }
 }
+
+#[test]
+fn a_forms_text_follows_the_only_domain_that_has_it() {
+    let form = r"function build(\Symfony\Component\Form\FormBuilderInterface $builder) {
+        $builder->add('a', null, ['translation_domain' => 'other']);
+        $builder->add('post.title', null, ['label' => 'post.title'])->add('b', null, ['label' => 'post.gone']);
+        $builder->add('sentAt'); }";
+    let catalogue = "post.title: A\nSent at: B";
+    let application = Application::with(&[("src/form.php", form), ("translations/messages.en.yaml", catalogue)]);
+    assert_eq!(application.check(), ["src/form.php:3 unknown translation key post.gone possible"]);
+    assert_eq!(application.rename("translation", "post.title", "post.name", None), ["uncertain src/form.php"]);
+    assert_eq!(
+        application.read("src/form.php").matches("add('post.title', null, ['label' => 'post.name'])").count(),
+        1
+    );
+    assert_eq!(application.rename("translation", "Sent at", "sent", None), ["cautions src/form.php"]);
+}

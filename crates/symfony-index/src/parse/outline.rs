@@ -26,6 +26,8 @@ pub enum MessageKind {
     Constraint,
     /// Something that is only named like a translation, or can be given its domain later.
     Guess,
+    /// A validator can set another domain afterwards.
+    Violation,
 }
 
 /// What Twig compiles to one class: a template, or the body of an `embed` or of a component.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::answer::{LinkRow, Row};
 use super::found::Found;
+use super::translations;
 use super::verdict::{Verdict, judge};
 use crate::model::fields::Mistake;
 use crate::model::{CallableKind, Link, MemberKind, MessageUse, Model, Strength, Target, binding_links};
@@ -29,6 +30,9 @@ pub fn check(models: &[Model<'_>]) -> Found {
                 found.results.push(Row::Link(LinkRow { kind, name, possible, place: link.place }));
             }
         }
+    }
+    if let Some(model) = models.first().filter(|model| model.app.is_application) {
+        found.results.extend(translations::form_texts_in_no_domain(model).map(Row::Link));
     }
     for mistake in models.iter().filter(|model| model.app.is_application).flat_map(|model| &model.fields().mistakes) {
         let Mistake { place, kind, name, is_certain } = mistake.clone();

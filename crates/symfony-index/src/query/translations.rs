@@ -60,6 +60,19 @@ fn row(key: &str, domain: &str, definitions: &[(&Catalogue, Place)]) -> Option<R
     }))
 }
 
+/// A form's text can inherit its domain. Whichever that is, some catalogue must have it.
+pub fn form_texts_in_no_domain<'m>(model: &'m Model<'_>) -> impl Iterator<Item = LinkRow> + 'm {
+    let inheriting = model.message_uses().iter().filter(|used| used.label == "form text" && used.domain.is_none());
+    inheriting.filter(|used| !used.is_computed && is_identifier(&used.key)).filter_map(|used| {
+        let translations = model.translations();
+        let is_defined = translations.domains().any(|domain| translations.has(domain, &used.key));
+        let is_missing = !is_defined && judge(model, DEFAULT_DOMAIN, &used.key) >= Verdict::Doubtful;
+        let (kind, name, place) = ("unknown translation key", used.key.clone(), used.place.clone());
+        // The form may also be told not to translate.
+        is_missing.then_some(LinkRow { kind, name, possible: true, place })
+    })
+}
+
 pub fn judge(model: &Model<'_>, domain: &str, key: &str) -> Verdict {
     let translations = model.translations();
     // A text is its own message where no catalogue has it, and that is how many applications write their own language.

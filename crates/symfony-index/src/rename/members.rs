@@ -8,7 +8,7 @@ use super::text::{Occurrence, Texts};
 use super::{Caution, Edit, Plan, Refusable, exposure, schema};
 use crate::files::Files;
 use crate::model::fields::{
-    Access, FORM_FIELD, FieldUse, Mappings, ROUTE_VARIABLE, SELECTED, SERIALIZER, snake_case, upper_first,
+    Access, FORM_FIELD, FieldUse, Mappings, ROUTE_VARIABLE, SELECTED, SERIALIZER, default_label,
 };
 use crate::model::{Hierarchy, Model};
 use crate::parse::{BYTE_ORDER_MARK, Class};
@@ -152,10 +152,9 @@ impl Follower<'_> {
         self.plan.edits.push(edit);
     }
 
-    /// Symfony makes `Sent at` of `sentAt`.
     fn translated_label(&self, found: &FieldUse) -> Option<String> {
         self.model.fields().unlabelled.get(&(found.place.clone(), found.name.clone()))?;
-        let label = upper_first(&snake_case(&found.name).replace('_', " "));
+        let label = default_label(&found.name);
         let translations = self.model.translations();
         translations.domains().any(|domain| translations.has(domain, &label)).then_some(label)
     }

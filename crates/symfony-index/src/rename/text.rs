@@ -100,6 +100,14 @@ impl Occurrence<'_> {
             .is_some_and(|before| !start.starts_with(is_in_word) || !before.ends_with(is_in_word))
     }
 
+    /// In a string that is a form's text or a violation's message.
+    pub fn is_message(&self) -> bool {
+        let before = self.before.trim_end_matches(['\'', '"']).trim_end();
+        let option = before.strip_suffix("=>").unwrap_or_default().trim_end().trim_end_matches(['\'', '"']);
+        before.ends_with("Violation(")
+            || ["help", "label", "placeholder", "title"].iter().any(|name| option.ends_with(name))
+    }
+
     pub fn is_in_brackets(&self) -> bool {
         self.before.ends_with('[') && self.after.starts_with(']')
     }

@@ -6,6 +6,7 @@ use super::sightings::{self, Role, Sighting, with_models};
 use super::text::{Occurrence, Texts};
 use super::{Caution, Kind, Plan, Refusable, catalogues, side_effects, tracing};
 use crate::files::Files;
+use crate::model::fields::default_label;
 use crate::model::{Model, Place, is_identifier};
 use crate::parse::Language;
 
@@ -24,6 +25,8 @@ struct Before {
     uses: BTreeSet<Place>,
     namesakes: BTreeSet<Place>,
     possible: BTreeSet<Place>,
+    /// Those of forms and constraints whose domain is not known, where no other domain has the key.
+    implied: BTreeSet<Place>,
     cautions: Vec<Caution>,
 }
 
@@ -45,6 +48,11 @@ pub fn rename_translation(files: &mut Files, old: &str, new: &str, domain: Optio
     let candidates = occurrences.iter().filter(could_be_it).map(|found| found.replaced_by(new)).collect();
     let is_wanted = |seen: &Sighting| seen.name == old && seen.owner == before.domain;
     let mut edits = tracing::confirmed(files, &texts, Kind::Translation, candidates, is_wanted);
+    let implied = occurrences.iter().filter(|found| found.is_quoted() && is_at(&before.implied, found));
+    // The line may also have the field's own name, or a choice's value.
+    edits.extend(implied.filter(|found| found.is_message()).map(|found| found.replaced_by(new)));
+    edits.sort();
+    edits.dedup();
     let after = with_models(files, &texts.edited(&edits), |models| sightings::of(models, Kind::Translation));
 
     let is_edited =
@@ -125,6 +133,11 @@ impl Before {
         let mut before = Self { domain: domain_of(models, old, domain)?, ..Self::default() };
         for model in models {
             before.add_catalogues(model, old, new)?;
+            let translations = model.translations();
+            let is_sole = translations.domains().filter(|domain| translations.has(domain, old)).count() == 1;
+            let labelled = model.fields().unlabelled.iter().filter(|(_, field)| default_label(field) == old);
+            let reason = "this field's label is made from its name, and is this key";
+            before.cautions.extend(labelled.map(|(place, _)| Caution::at(place, reason)));
             for used in model.message_uses() {
                 let is_it = !used.is_computed && used.key == old;
                 let places = match (is_it || used.may_compute(old), &used.domain) {
@@ -135,6 +148,7 @@ impl Before {
                         continue;
                     }
                     (true, Some(_)) => &mut before.uses,
+                    (true, None) if is_sole && used.label != "translated" => &mut before.implied,
                     (true, None) => &mut before.possible,
                 };
                 places.insert(used.place.clone());

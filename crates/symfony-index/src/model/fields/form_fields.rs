@@ -1,7 +1,7 @@
 //! A form's fields as uses of its data's members: where they are added, and where they are fetched again.
 
 use super::forms::{Child, is_own_builder};
-use super::{Access, Reader, Role, invocations};
+use super::{Access, Reader, Role, invocations, upper_first};
 use crate::derivation::Derivation;
 use crate::model::types::{Form, Type};
 use crate::model::{Place, short_name};
@@ -178,6 +178,11 @@ fn is_in_build_form(child: &Child<'_>) -> bool {
         step = receiver;
     }
     step.variable_name() == Some("$builder")
+}
+
+/// Symfony makes the label `Sent at` of `sentAt`.
+pub fn default_label(field: &str) -> String {
+    upper_first(&snake_case(field).replace('_', " "))
 }
 
 pub fn snake_case(name: &str) -> String {

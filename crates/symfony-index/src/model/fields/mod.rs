@@ -12,10 +12,11 @@ mod validation;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use access::{Access, accessors_of, upper_first};
+use access::upper_first;
+pub use access::{Access, accessors_of};
 pub use dql::SELECTED;
 pub use finders::ROUTE_VARIABLE;
-pub use form_fields::{FORM_FIELD, snake_case};
+pub use form_fields::{FORM_FIELD, default_label, snake_case};
 pub use forms::Forms;
 pub use mappings::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 pub use validation::SERIALIZER;

@@ -76,6 +76,7 @@ impl Collector<'_> {
             MessageKind::Translatable if is_twig && self.replaces_t => ("translated", unknown),
             MessageKind::Trans | MessageKind::Translatable => ("translated", message.domain.clone()),
             MessageKind::Guess => ("translated", unknown),
+            MessageKind::Violation => ("constraint message", unknown),
             MessageKind::Constraint => ("constraint message", self.validation_domain.clone()),
             MessageKind::FormOption if message.domain.is_null() => ("form text", self.inherited_domain(file)),
             MessageKind::FormOption => ("form text", message.domain.clone()),

@@ -80,7 +80,7 @@ impl Reader<'_> {
                 self.record_translation(kind, "id", call.method, &call.args);
             }
             "addViolation" | "buildViolation" => {
-                self.record_message(MessageKind::Guess, arguments(self).argument(0, "message"), &NULL);
+                self.record_message(MessageKind::Violation, arguments(self).argument(0, "message"), &NULL);
             }
             "add" | "create" if call.args.len() > 1 && self.is_form(call.object) => {
                 self.record_form_options(arguments(self).argument(2, "options"));

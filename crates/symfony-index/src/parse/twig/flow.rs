@@ -19,6 +19,9 @@ const KNOWN_TAGS: &[&str] = &[
     "apply", "block", "do", "elseif", "embed", "extends", "for", "form_theme", "if", "include", "set", "trans", "with",
 ];
 
+const THEME_BLOCKS: [&str; 9] =
+    ["_attributes", "_end", "_errors", "_help", "_label", "_rest", "_row", "_start", "_widget"];
+
 /// Where a variable comes from that the template has not set.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Outside {
@@ -184,6 +187,20 @@ impl<'a> Parser<'a> {
         let result = self.expression();
         self.leave(frame);
         Some(Node::derived(line, Derivation::Variable { name: String::new(), value: result }))
+    }
+
+    /// A template can be its own form's theme. The form then gives such a block its variables.
+    pub(super) fn begin_block(&mut self, name: &str, has_body: bool) {
+        self.hand_over(Recipient::Block(name.to_owned()), Node::default(), true);
+        let is_theme = THEME_BLOCKS.iter().any(|ending| name.ends_with(ending))
+            && ["form_theme", "_self"].iter().all(|word| self.source.contains(word));
+        if is_theme {
+            let outside = std::mem::replace(&mut self.outside, Outside::Unknown);
+            if !has_body {
+                self.items(None);
+                self.outside = outside;
+            }
+        }
     }
 
     pub(super) fn begin_macro(&mut self, of: &str) {

@@ -174,7 +174,7 @@ impl<'a> Parser<'a> {
         let line = self.line;
         let mut frame = self.frame();
         let has_body = self.has_body(tag);
-        let arguments = self.tag_arguments(tag, line);
+        let arguments = self.tag_arguments(tag, line, has_body);
         if has_body {
             if tag == "set" {
                 frame = self.frame();
@@ -208,7 +208,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads those of a tag's arguments that can name something.
-    fn tag_arguments(&mut self, tag: &str, line: u32) -> Vec<Node> {
+    fn tag_arguments(&mut self, tag: &str, line: u32, has_body: bool) -> Vec<Node> {
         let mut arguments = Vec::new();
         match tag {
             "block" | "macro" => {
@@ -217,7 +217,7 @@ impl<'a> Parser<'a> {
                 arguments.extend(self.embedded_template(line));
                 match name {
                     Some(name) if tag == "macro" => self.begin_macro(name),
-                    Some(name) => self.hand_over(Recipient::Block(name.to_owned()), Node::default(), true),
+                    Some(name) => self.begin_block(name, has_body),
                     None => {}
                 }
             }
