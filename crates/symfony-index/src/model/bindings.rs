@@ -56,11 +56,14 @@ fn binds(key: &str, parameter: &Member) -> bool {
 pub fn binding_use(model: &Model<'_>, key: &str, place: &Place) -> BindingUse {
     let Model { app, services, .. } = model;
     let is_it = |binding: &Item| binding.name() == Some(key) && binding.line() == place.line;
-    let mut bound = services.all(app);
-    bound.retain(|service| service.place.file == place.file && bindings(&service.definition).any(is_it));
+    let mut bound = services.of_file(app, &place.file).filter(|one| bindings(&one.definition).any(is_it)).peekable();
+    // With no service to have it, Symfony never sees it.
+    if bound.peek().is_none() {
+        return BindingUse::Taken;
+    }
     // Symfony stops tracking the bindings of a definition that another replaces. A type can also be subscribed to.
     let mut is_doubtful = services.files_with_replaced.contains(&place.file) || !key.contains('$');
-    for service in bound.iter().filter(|service| service.alias_of().is_none()) {
+    for service in bound.filter(|service| service.alias_of().is_none()) {
         let lineage = app.lineage(&services.defined_class(app, service).unwrap_or_default());
         // Setters and a controller's actions take bindings too.
         let methods = lineage.found.iter().flat_map(|class| &class.members).filter(|member| member.is_public);
@@ -75,11 +78,7 @@ pub fn binding_use(model: &Model<'_>, key: &str, place: &Place) -> BindingUse {
         let are_all_known = lineage.found.iter().flat_map(|class| &class.parents).all(is_known);
         is_doubtful |= lineage.found.is_empty() || !(has_constructor || are_all_known) || !is_constructed(service);
     }
-    match (bound.is_empty(), is_doubtful) {
-        (true, _) => BindingUse::Taken,
-        (false, true) => BindingUse::Doubtful,
-        (false, false) => BindingUse::Untaken,
-    }
+    if is_doubtful { BindingUse::Doubtful } else { BindingUse::Untaken }
 }
 
 /// Whether the container calls its constructor with what this definition alone gives.

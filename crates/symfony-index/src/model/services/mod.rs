@@ -120,6 +120,11 @@ impl Services {
         self.defined.values().filter(|service| service.discovered_in.is_none())
     }
 
+    /// The application's own that a file defines, by a `resource` too. Each is looked at only when it is reached.
+    pub fn of_file<'s>(&'s self, app: &'s App<'_>, file: &'s str) -> impl Iterator<Item = &'s Service> {
+        self.defined.values().filter(move |service| service.place.file == file && service.is_registered(app))
+    }
+
     /// The application's, or else one that a bundle provides.
     pub fn find(&self, app: &App<'_>, id: &str) -> Option<Service> {
         self.own(app, id).or_else(|| self.provided.get_or_init(|| provided::load(app)).get(id)).cloned()
