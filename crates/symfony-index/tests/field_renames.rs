@@ -220,3 +220,12 @@ proptest! {
         prop_assert_eq!(application.read(PAGE), template.replace('@', "title"));
     }
 }
+
+#[test]
+fn a_namesake_that_is_known_needs_no_doubt() {
+    let page = "{{ 'post.name'|trans }}{{ 'name'|trans }}{{ path('name') }}{{ sortable('p.name') }}{{ 'name' }}";
+    let plan = with_page("", page).plan_of(name_field());
+    let in_page = plan["settled"].as_array().unwrap().iter().filter(|place| place[0] == PAGE);
+    let settled: Vec<usize> = in_page.map(|place| place[1].as_u64().unwrap() as usize).collect();
+    assert_eq!(settled, Vec::from_iter(page.match_indices("name").map(|(offset, _)| offset).take(3)));
+}

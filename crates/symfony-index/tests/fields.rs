@@ -39,7 +39,7 @@ fn a_variable_has_the_type_that_is_rendered() {
         "['a' => $post, 'b' => $tag]",
         "['a' => new Post(), 'b' => $post->getTags()->first()]",
         "['a' => $posts->find(1), 'b' => ['name' => 1]]",
-        "['a' => $posts->findOneByName('x')] + ['b' => $tag]",
+        "['a' => $posts->findOneByName('x') ?? throw new Gone()] + ['b' => $tag]",
         "array_merge(['a' => $tag->getPosts()[0]], ['b' => $tag])",
         "['a' => $em->getRepository(Post::class)->findAll()[0], 'b' => $em->find(Tag::class, 1)]",
         "['a' => $posts->createQueryBuilder('p')->getQuery()->getSingleResult(), 'b' => $tag]",

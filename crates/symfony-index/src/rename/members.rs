@@ -5,13 +5,16 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::text::{Occurrence, Texts};
-use super::{Caution, Edit, Plan, Refusable, exposure, schema};
+use super::{Caution, Edit, Plan, Refusable, exposure, namesakes, schema};
 use crate::files::Files;
 use crate::model::fields::{
-    Access, FORM_FIELD, FieldUse, Mappings, ROUTE_VARIABLE, SELECTED, SERIALIZER, default_label,
+    Access, FORM_FIELD, FieldUse, Mappings, ORM_NAMESPACE, ROUTE_VARIABLE, SELECTED, SERIALIZER, default_label,
 };
-use crate::model::{Hierarchy, Model};
-use crate::parse::{BYTE_ORDER_MARK, Class};
+use crate::model::{CONSTRUCTOR, Hierarchy, Model};
+use crate::parse::{Attribute, BYTE_ORDER_MARK, Class};
+
+const FOLLOWED_ATTRIBUTES: [&str; 3] =
+    [ORM_NAMESPACE, "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
 
 /// A property, with its `$`, or a method.
 #[derive(Debug, Clone, Deserialize)]
@@ -46,6 +49,9 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
             follower.follow(found);
         }
         follower.follow_request_names();
+        let words: BTreeSet<String> =
+            members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
+        follower.plan.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
         let mappings = Mappings::load(&classes);
         for member in members.iter().filter(|member| member.old.starts_with('$')) {
             for class in member
@@ -55,6 +61,7 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
                 .filter(|class| member.is_declared_by(class))
             {
                 follower.list_other_queries(&class, member);
+                follower.settle_attributes(&class, member);
                 schema::keep_columns(&classes, &mappings, &class, member, follower.plan)?;
             }
         }
@@ -251,8 +258,37 @@ impl Follower<'_> {
                 }
             }
             let (old_id, new_id) = (format!("{form}_{old}"), format!("{form}_{new}"));
-            let ids = texts.parts(&old_id).into_iter().filter(|found| !form.is_empty() && found.could_be_field_id());
-            self.plan.uncertain.extend(ids.map(|found| found.replaced_by(&new_id)));
+            for found in texts.parts(&old_id).iter().filter(|found| !form.is_empty() && found.could_be_field_id()) {
+                let is_certain = found.is_in_theme_block() && !is_ambiguous;
+                let list = if is_certain { &mut self.plan.edits } else { &mut self.plan.uncertain };
+                list.push(found.replaced_by(&new_id));
+            }
+        }
+    }
+
+    /// PHP's index doubts any attribute of a property. What these take from its name has been looked after.
+    fn settle_attributes(&mut self, class: &Class, member: &RenamedMember) {
+        let is_followed =
+            |attribute: &Attribute| FOLLOWED_ATTRIBUTES.iter().any(|start| attribute.class.starts_with(start));
+        let Some(property) = class.member(&member.old).filter(|property| property.attributes.iter().all(is_followed))
+        else {
+            return;
+        };
+        let mut texts = Texts::default();
+        texts.add(self.files(), &class.file);
+        let mut occurrences = texts.occurrences(&member.old[1..]);
+        // A promoted property has only a part of its parameter's attributes.
+        let mut parameters = class.member(CONSTRUCTOR).into_iter().flat_map(|constructor| &constructor.parameters);
+        let parameter = parameters.find(|parameter| parameter.name == member.old);
+        if parameter.is_none_or(|parameter| parameter.attributes.iter().all(is_followed)) {
+            occurrences.retain(|found| found.follows_word("$"));
+            self.plan.settled.extend(
+                occurrences
+                    .iter()
+                    .filter(|found| found.line >= property.line)
+                    .take(1)
+                    .map(|found| (class.file.clone(), found.start)),
+            );
         }
     }
 

@@ -11,6 +11,7 @@ mod exposure;
 mod field;
 mod members;
 mod names;
+mod namesakes;
 mod schema;
 mod side_effects;
 mod sightings;

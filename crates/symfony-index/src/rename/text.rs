@@ -108,6 +108,40 @@ impl Occurrence<'_> {
             || ["help", "label", "placeholder", "title"].iter().any(|name| option.ends_with(name))
     }
 
+    pub fn is_translated(&self) -> bool {
+        let filter = self.after.trim_start_matches(['\'', '"']).trim_start().strip_prefix('|');
+        self.is_first_argument_of("trans(") || filter.is_some_and(|filter| filter.trim_start().starts_with("trans"))
+    }
+
+    /// `call` ends with its parenthesis.
+    pub fn is_first_argument_of(&self, call: &str) -> bool {
+        let before = self.before.trim_end_matches(['\'', '"']).trim_end().strip_suffix(call);
+        self.is_quoted() && before.is_some_and(|before| !before.ends_with(is_in_word))
+    }
+
+    /// The whole of the string that it is in, if that is one dotted name.
+    pub fn enclosing_name(&self) -> Option<String> {
+        let is_in_name = |letter: char| is_in_word(letter) || ".-".contains(letter);
+        let (outside_start, outside_end) =
+            (self.before.trim_end_matches(is_in_name), self.after.trim_start_matches(is_in_name));
+        let (start, end) = (&self.before[outside_start.len()..], &self.after[..self.after.len() - outside_end.len()]);
+        let is_string = outside_start.ends_with(['\'', '"']) && outside_end.starts_with(['\'', '"']);
+        is_string.then(|| format!("{start}{}{end}", self.written))
+    }
+
+    /// In Doctrine's XML.
+    pub fn is_markup_or_column(&self) -> bool {
+        let is_markup = self.before.ends_with(['<', '/', '-']) || self.after.starts_with(['=', '-']);
+        is_markup
+            || ["column=\"", "column name=\"", "column-name=\""].iter().any(|setting| self.before.ends_with(setting))
+    }
+
+    /// As in `{% block _post_title_widget %}`.
+    pub fn is_in_theme_block(&self) -> bool {
+        let part = self.after.split(|letter| !is_in_word(letter)).next().unwrap_or_default();
+        self.follows_word("_") && ["_errors", "_help", "_label", "_row", "_widget"].contains(&part)
+    }
+
     pub fn is_in_brackets(&self) -> bool {
         self.before.ends_with('[') && self.after.starts_with(']')
     }

@@ -41,7 +41,7 @@ impl Reader<'_> {
         let line = self.line(expression.span);
         let text = self.text(expression.span);
         let value = match &expression.kind {
-            ExprKind::Null => Value::Null,
+            ExprKind::Null | ExprKind::Throw(_) => Value::Null,
             ExprKind::Bool(value) => Value::Bool(*value),
             ExprKind::Int(_) | ExprKind::Float(_) => Value::Text(text.to_owned()),
             ExprKind::UnaryPrefix(signed) if matches!(signed.operand.kind, ExprKind::Int(_)) => {
