@@ -31,7 +31,7 @@ _READING = [
 _SYMFONY = [
     _Example('s.symfony.match_route("/shop/12")', "what a URL runs; its `controller` works as a name"),
     _Example('s.symfony.routes(pattern="shop")', "every listing takes a `pattern`"),
-    _Example('s.symfony.usages("Lamp::getWatts")', "every use, in PHP, Twig and configuration"),
+    _Example('s.symfony.usages("Lamp::$watts")', "every use, in PHP, Twig, DQL, forms and configuration"),
 ]
 _EDITING = [
     _Example('s.lsp.rename_symbol("Lamp::light", new_name="glow")', "a qualified new name moves a class"),

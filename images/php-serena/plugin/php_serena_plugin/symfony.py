@@ -91,10 +91,10 @@ class SymfonyApi(FacadeApi):
     @facade_method()
     def check(self) -> SymfonyAnswer:
         """
-        The broken links: a missing template, macro, class, method or route parameter, or an unknown route, service,
-        parameter, argument, constant, component, Twig callable, translation key, or Stimulus controller, action or
-        target. Also a missing asset, an unknown user provider, an attribute that no voter supports, an unused binding,
-        and a block that is never displayed.
+        The broken links: a missing template, macro, class, method, asset or route parameter, or an unknown route,
+        service, parameter, argument, constant, component, translation key, user provider, Twig callable, variable or
+        attribute, field of a query or form, or Stimulus controller, action or target. Also an attribute that no voter
+        supports, an unused binding, and a block that is never displayed.
         """
         return self._ask("check")
 

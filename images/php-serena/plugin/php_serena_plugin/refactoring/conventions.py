@@ -26,7 +26,9 @@ class Use(TypedDict):
 def uses(plan: Plan, findings: Findings) -> list[Doubt]:
     """Each of them stands against a deletion."""
     try:
-        return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject, "usages")] + _asked_of_tagged(findings)
+        return [doubt_of(using, use) for _, using, use in _all(plan, findings.subject, "usages")] + _asked_of_tagged(
+            findings
+        )
     except (OSError, ProgramEndedError, ValueError) as error:
         return [failure(findings, error)]
 

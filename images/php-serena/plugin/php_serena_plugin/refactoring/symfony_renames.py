@@ -132,7 +132,9 @@ def doubts_of(plan: Plan, planned: symfony_index.Answer, why_left: str) -> list[
     for replacement in planned["uncertain"]:
         document, edit = _located(plan, replacement)
         is_attribute = document.path.endswith(".twig") and document.text[edit.start - 1 : edit.start] == "."
-        rank, reason = (Rank.TEMPLATE, "a template may use it") if is_attribute else (Rank.STRING, "a string may name it")
+        rank, reason = (
+            (Rank.TEMPLATE, "a template may use it") if is_attribute else (Rank.STRING, "a string may name it")
+        )
         doubts.append(Doubt(rank, document, edit.start, edit.end, reason, edit.text))
     return doubts
 
