@@ -3,6 +3,7 @@
 mod catalogue;
 mod dotenv;
 mod facts;
+mod flow;
 mod hint;
 mod json;
 mod language;
@@ -20,10 +21,8 @@ mod xml;
 mod yaml;
 
 pub use catalogue::{Entry, entries, visit_messages};
-pub use facts::{
-    Attribute, Call, CallKind, Class, Facts, Fault, Flow, Handover, Invocation, Member, Recipient, TraitRule,
-    VariableRead,
-};
+pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Invocation, Member, TraitRule};
+pub use flow::{Flow, Handover, Recipient, VariableRead};
 pub use language::Language;
 pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
 pub use php::{VOTED_ATTRIBUTE, constraint_messages};
@@ -52,4 +51,9 @@ pub fn parse(path: &str, text: &str) -> Facts {
         Ok(document) => Facts { document, ..Facts::default() },
         Err(fault) => Facts::unreadable(fault),
     }
+}
+
+/// What to add to a node's offset to have one in the file.
+pub fn mark_length(text: &str) -> usize {
+    text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len()
 }

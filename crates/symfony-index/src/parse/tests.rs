@@ -5,7 +5,15 @@ use super::*;
 use crate::value::Value;
 
 const NAMES: [&str; 7] = ["a.php", "a.twig", "a.yaml", "a.xml", "a.json", "a.ts", ".env"];
-const PIECES: [&str; 40] = [
+const PIECES: [&str; 48] = [
+    "=>",
+    ",",
+    "set ",
+    "for a in ",
+    "macro a(",
+    "<twig:A :b=\"",
+    "/** @var ",
+    "$a",
     "<?php ",
     "{{",
     "}}",
@@ -186,4 +194,17 @@ fn any_number_of_yaml_lines_may_be_loosely_indented() {
 fn no_line_of_a_secret_is_taken_for_a_name() {
     let names = dotenv::parse("A=1\n# B=2\nexport C='x'\nKEY=\"first\nc2VjcmV0==\nlast\"\nD=\n");
     assert_eq!(names.texts().collect::<Vec<_>>(), ["A", "C", "KEY", "D"]);
+}
+
+#[test]
+fn long_chains_of_values_end() {
+    let texts = [
+        ("a.twig", format!("{{{{ a{} }}}}", ".b".repeat(100_000))),
+        ("a.twig", format!("{{{{ f({}) }}}}", "a, ".repeat(100_000))),
+        ("a.twig", "{% set a = a.b %}".repeat(100_000)),
+        ("a.php", format!("<?php {}", "$a = $a->b();".repeat(100_000))),
+        ("a.php", format!("<?php class A {{ /** @var {} */ public $a; }}", "array<".repeat(100_000))),
+    ];
+    let faults = || texts.each_ref().map(|(name, text)| parse(name, text).fault.is_some());
+    assert_eq!(crate::deep_stack::run(faults), Some([false; 5]));
 }

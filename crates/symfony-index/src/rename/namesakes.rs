@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::text::{Occurrence, Texts};
 use crate::model::fields::{ORM_NAMESPACE, invocations};
 use crate::model::{Model, Place};
-use crate::parse::{BYTE_ORDER_MARK, Language};
+use crate::parse::{Language, mark_length};
 use crate::value::Node;
 
 /// The calls whose first argument is a name of their own.
@@ -17,7 +17,7 @@ pub fn of(model: &Model<'_>, word: &str) -> Vec<(String, usize)> {
     let others = other_strings(model, word);
     let is_namesake = |found: &Occurrence<'_>| {
         let text = texts.get(found.file).unwrap_or_default();
-        let mark = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
+        let mark = mark_length(text);
         others.contains(&(found.file, found.start - mark))
             || NAMING_CALLS.iter().any(|call| found.is_first_argument_of(call))
             || (found.file.ends_with(".orm.xml") && found.is_markup_or_column())

@@ -19,6 +19,8 @@ const KNOWN_TAGS: &[&str] = &[
     "apply", "block", "do", "elseif", "embed", "extends", "for", "form_theme", "if", "include", "set", "trans", "with",
 ];
 
+/// No arrow function has a longer list.
+const MAX_PARAMETER_TOKENS: usize = 16;
 const THEME_BLOCKS: [&str; 9] =
     ["_attributes", "_end", "_errors", "_help", "_label", "_rest", "_row", "_start", "_widget"];
 
@@ -159,7 +161,8 @@ impl<'a> Parser<'a> {
     /// `(a, b) => …` or `a => …`. A filter calls it with each element of its input.
     pub(super) fn arrow_function(&mut self) -> Option<Node> {
         let is_in_list = |token: &Token<'_>| matches!(token, Token::Name(_) | Token::Punctuation("," | "(" | ")"));
-        let length = self.tokens.iter().rev().take_while(|(token, _)| is_in_list(token)).count();
+        let length =
+            self.tokens.iter().rev().take(MAX_PARAMETER_TOKENS).take_while(|(token, _)| is_in_list(token)).count();
         let (rest, list) = self.tokens.split_at(self.tokens.len() - length);
         let is_one_list = match list {
             [(Token::Name(_), _)] => true,

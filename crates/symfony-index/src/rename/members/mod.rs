@@ -1,5 +1,7 @@
 //! What must change in Twig, queries, mappings, forms and constraints when members of classes are renamed.
 
+mod forms;
+
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
@@ -8,10 +10,10 @@ use super::text::{Occurrence, Texts};
 use super::{Caution, Edit, Plan, Refusable, exposure, namesakes, schema};
 use crate::files::Files;
 use crate::model::fields::{
-    Access, FORM_FIELD, FieldUse, Mappings, ORM_NAMESPACE, ROUTE_VARIABLE, SELECTED, SERIALIZER, default_label,
+    Access, FORM_FIELD, FieldUse, Mappings, ORM_NAMESPACE, ROUTE_VARIABLE, SELECTED, SERIALIZER,
 };
 use crate::model::{CONSTRUCTOR, Hierarchy, Model};
-use crate::parse::{Attribute, BYTE_ORDER_MARK, Class};
+use crate::parse::{Attribute, Class, mark_length};
 
 const FOLLOWED_ATTRIBUTES: [&str; 3] =
     [ORM_NAMESPACE, "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
@@ -139,31 +141,10 @@ impl Follower<'_> {
         match found.label {
             SELECTED => self.caution(found, "this is renamed, and with it the key in the query's rows"),
             SERIALIZER => self.caution(found, "this is renamed, and with it the serialised name unless one is given"),
-            FORM_FIELD => {
-                let forms = self.model.fields().form_names.iter().filter(|(place, _)| *place == found.place);
-                self.renamed.extend(forms.map(|(_, form)| (form.clone(), edit.old.clone(), edit.new.clone())));
-                let note = format!(
-                    "The form field `{}` is now `{}`, also in requests and in a label that is made from its name.",
-                    edit.old, edit.new
-                );
-                self.plan.notes.push(note);
-                if let Some(label) = self.translated_label(found) {
-                    self.caution(
-                        found,
-                        &format!("this is renamed, and so loses its translated label; give it `'label' => '{label}'`"),
-                    );
-                }
-            }
+            FORM_FIELD => self.rename_form_field(found, &edit),
             _ => {}
         }
         self.plan.edits.push(edit);
-    }
-
-    fn translated_label(&self, found: &FieldUse) -> Option<String> {
-        self.model.fields().unlabelled.get(&(found.place.clone(), found.name.clone()))?;
-        let label = default_label(&found.name);
-        let translations = self.model.translations();
-        translations.domains().any(|domain| translations.has(domain, &label)).then_some(label)
     }
 
     fn caution(&mut self, found: &FieldUse, reason: &str) {
@@ -226,7 +207,7 @@ impl Follower<'_> {
             self.texts.add(self.model.app.files, file);
         }
         let text = self.texts.get(file)?;
-        let mark = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
+        let mark = mark_length(text);
         if let Some(start) = found.offset.map(|offset| offset + mark) {
             return text.get(start..)?.starts_with(&found.name).then_some(start);
         }
@@ -235,35 +216,6 @@ impl Follower<'_> {
             .iter()
             .filter(|other| other.file == file && other.line == found.place.line && other.could_be_field());
         on_its_line.next().filter(|_| on_its_line.next().is_none()).map(|only| only.start)
-    }
-
-    /// `post[title]` in a test or a script. An id such as `post_title` can be anything else too.
-    fn follow_request_names(&mut self) {
-        for (form, old, new) in std::mem::take(&mut self.renamed) {
-            let texts = Texts::holding(self.files(), &old);
-            let fields = self.model.fields();
-            let is_kept = |found: &&FieldUse| {
-                let is_edited = self.plan.edits.iter().any(|edit| edit.file == found.place.file && edit.old == old);
-                found.label == FORM_FIELD
-                    && found.name == old
-                    && !is_edited
-                    && fields.form_names.contains(&(found.place.clone(), form.clone()))
-            };
-            let is_ambiguous = fields.uses.iter().any(|found| is_kept(&found));
-            for found in texts.occurrences(&old).iter().filter(|found| found.is_in_brackets()) {
-                if !form.is_empty() && !is_ambiguous && found.follows_word(&format!("{form}[")) {
-                    self.plan.edits.push(found.replaced_by(&new));
-                } else if found.follows_word("][") || found.follows_word(&format!("{form}[")) {
-                    self.plan.uncertain.push(found.replaced_by(&new));
-                }
-            }
-            let (old_id, new_id) = (format!("{form}_{old}"), format!("{form}_{new}"));
-            for found in texts.parts(&old_id).iter().filter(|found| !form.is_empty() && found.could_be_field_id()) {
-                let is_certain = found.is_in_theme_block() && !is_ambiguous;
-                let list = if is_certain { &mut self.plan.edits } else { &mut self.plan.uncertain };
-                list.push(found.replaced_by(&new_id));
-            }
-        }
     }
 
     /// PHP's index doubts any attribute of a property. What these take from its name has been looked after.
