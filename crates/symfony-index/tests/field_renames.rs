@@ -96,6 +96,15 @@ fn a_getter_alone_takes_twig_along_and_lists_the_form() {
 fn what_cannot_be_sure_is_listed_and_left() {
     let cases = [
         ("", "{{ (app.debug ? post : tag).name }}", "cautions templates/page.html.twig"),
+        ("$name = 1; $posts->findBy(compact('name'));", "", "left src/Page.php"),
+        ("$posts->createQueryBuilder('p')->getQuery()->getArrayResult();", "", "cautions src/Page.php"),
+        (
+            "",
+            "{% set a = null %}{% for b in [post] %}{{ a.name }}{% set a = b %}{% endfor %}",
+            "uncertain templates/page.html.twig",
+        ),
+        ("", "{% for a in ['name'] %}{{ attribute(post, a) }}{% endfor %}", "uncertain templates/page.html.twig"),
+        ("", "{% block _blog_posts_entry_name_row '' %}", "uncertain templates/page.html.twig"),
         ("", "{{ thing().name }}", "uncertain templates/page.html.twig"),
         ("$posts->createQueryBuilder('p')->where(wrap('a')); $text = 'p.name = 1';", "", "uncertain src/Page.php"),
         ("$posts->findBy([self::KEY => 1]); } const KEY = 'name'; function other() {", "", "left src/Page.php"),
@@ -156,6 +165,8 @@ fn a_column_whose_name_is_not_known_stops_the_rename() {
     let own_strategy = (UNDERSCORE.0, "doctrine: { orm: { naming_strategy: app.naming } }");
     for (application, cause) in [
         (with_note(r"#[ORM\Column]", own_strategy), "the naming strategy does not tell"),
+        (with_note(r"#[ORM\Column(null, 'date')]", UNDERSCORE), "gives null for its name"),
+        (with_note(r"#[ORM\Column] public $other, $sentAt; #[A]", UNDERSCORE), "shares its mapping"),
         (with_note(r"/** @ORM\Column */", UNDERSCORE), "is mapped in a docblock"),
     ] {
         let plan = application.plan_of(members("Note", &[("$sentAt", "$at")]));
@@ -228,4 +239,19 @@ fn a_namesake_that_is_known_needs_no_doubt() {
     let in_page = plan["settled"].as_array().unwrap().iter().filter(|place| place[0] == PAGE);
     let settled: Vec<usize> = in_page.map(|place| place[1].as_u64().unwrap() as usize).collect();
     assert_eq!(settled, Vec::from_iter(page.match_indices("name").map(|(offset, _)| offset).take(3)));
+}
+
+#[test]
+fn subscripts_columns_and_theme_blocks_follow() {
+    let code = "$f = $this->createForm(PostType::class); $f['name']->getErrors();";
+    let application = with_page(code, "{{ tag.posts|column('name') }}{% block _post_name_row '' %}");
+    assert_eq!(rename(&application, name_field()), NOTHING);
+    assert!(application.read("src/Page.php").contains("$f['title']"));
+    assert_eq!(application.read(PAGE), "{{ tag.posts|column('title') }}{% block _post_title_row '' %}");
+}
+
+#[test]
+fn the_start_of_a_property_path_is_listed() {
+    let application = with_page("$accessor->getValue($post, 'parent.name'); log('parent.gone');", "");
+    assert_eq!(rename(&application, members("Post", &[("$parent", "$above")])), ["uncertain src/Page.php"]);
 }

@@ -220,3 +220,13 @@ fn check_finds_mappings_and_constraints_that_name_no_field() {
         ]
     );
 }
+
+#[test]
+fn a_form_can_map_its_own_data_and_query_its_choices() {
+    let form = r"class Pick { function buildForm(\Symfony\Component\Form\FormBuilderInterface $builder) {
+        $builder->setDataMapper($this)->add('any', null, ['class' => Post::class, 'query_builder' =>
+            fn ($repository) => $repository->createQueryBuilder('x')->orderBy('x.parent -- x.gone')]); }
+        function configureOptions($resolver) { $resolver->setDefault('data_class', Post::class); } }";
+    assert_eq!(blog(&[("src/Pick.php", form)]).check(), NOTHING);
+    assert_eq!(uses(&[("src/Pick.php", form)], "Post/$parent"), ["src/Pick.php:3 query parent"]);
+}

@@ -39,7 +39,7 @@ pub struct Facts {
     pub flow: Box<Flow>,
 }
 
-/// A call or a subscript whose meaning depends on the types around it.
+/// A call, a subscript or a text whose meaning depends on the types around it.
 #[derive(Debug)]
 pub struct Invocation {
     pub node: Node,

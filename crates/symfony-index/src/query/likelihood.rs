@@ -59,7 +59,12 @@ impl<'a> Likelihood<'a> {
         };
         let mut family = self.classes.descendants(self.class);
         family.push(self.class);
-        best(&family).is_some_and(|own| Some(own) >= best(&self.rivals))
+        let is_named_after_it = family.iter().any(|class| rank(class, value, &path).0 > 0);
+        match (best(&family), best(&self.rivals)) {
+            // It has more attributes than any one class, as when a template serves a whole hierarchy.
+            (None, None) => is_named_after_it,
+            (own, rival) => own >= rival,
+        }
     }
 
     fn is_alias_of_others(&self, alias: &str) -> bool {

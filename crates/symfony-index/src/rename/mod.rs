@@ -69,6 +69,8 @@ pub fn plan(files: &mut Files, renaming: &Renaming) -> Refusable<Plan> {
     plan.cautions.dedup();
     plan.edits.sort();
     plan.edits.dedup();
+    plan.uncertain.sort();
+    plan.uncertain.dedup();
     plan.notes.sort();
     plan.notes.dedup();
     Ok(plan)

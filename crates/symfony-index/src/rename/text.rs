@@ -129,6 +129,19 @@ impl Occurrence<'_> {
         is_string.then(|| format!("{start}{}{end}", self.written))
     }
 
+    /// A whole string inside one of Twig's tags, that is no hash's key.
+    pub fn is_value_in_twig(&self) -> bool {
+        let last = |signs: [&str; 2]| signs.into_iter().filter_map(|sign| self.before.rfind(sign)).max();
+        let is_key = self.after.get(1..).is_some_and(|rest| rest.starts_with(':'));
+        self.is_quoted() && !is_key && last(["{{", "{%"]) > last(["}}", "%}"])
+    }
+
+    /// As in `{% block _post_author_name_row %}`, where it can be the last of several fields.
+    pub fn may_end_theme_block(&self) -> bool {
+        let start = self.before.rsplit(|letter| !is_in_word(letter)).next().unwrap_or_default();
+        start.starts_with('_') && start.ends_with('_') && self.precedes_theme_part()
+    }
+
     /// In Doctrine's XML.
     pub fn is_markup_or_column(&self) -> bool {
         let is_markup = self.before.ends_with(['<', '/', '-']) || self.after.starts_with(['=', '-']);
@@ -138,8 +151,12 @@ impl Occurrence<'_> {
 
     /// As in `{% block _post_title_widget %}`.
     pub fn is_in_theme_block(&self) -> bool {
+        self.follows_word("_") && self.precedes_theme_part()
+    }
+
+    fn precedes_theme_part(&self) -> bool {
         let part = self.after.split(|letter| !is_in_word(letter)).next().unwrap_or_default();
-        self.follows_word("_") && ["_errors", "_help", "_label", "_row", "_widget"].contains(&part)
+        ["_errors", "_help", "_label", "_row", "_widget"].contains(&part)
     }
 
     pub fn is_in_brackets(&self) -> bool {

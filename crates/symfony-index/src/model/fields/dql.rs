@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use super::forms::Child;
 use super::{Access, Clue, Invoked, Reader, Role, invocations, part_of};
 use crate::derivation::Derivation;
-use crate::model::CONSTRUCTOR;
 use crate::model::types::Type;
+use crate::model::{CONSTRUCTOR, Place};
 use crate::value::{Node, Value};
 
 pub const SELECTED: &str = "selected in a query";
@@ -27,9 +28,9 @@ const MAX_TEXTS: usize = 500;
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)(?:\b(?:FROM|UPDATE|JOIN)|,)\s+([\w\\.]+)\s+(?:AS\s+)?(\w+)").expect("the pattern is valid")
 });
-/// Quoted texts and parameters are matched too, so that the dots in them are passed over.
+/// Comments, quoted texts and parameters are matched too, so that the dots in them are passed over.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"'[^'\s]*'|[:\\][\w.]+|(?P<alias>\{?[$%]?\w*\}?)\.(?:(?P<steps>[A-Za-z_][\w.]*)|\{(?P<partial>[\w\s,]+)\})(?P<renamed>\s+(?i:AS\s+)?\w)?")
+    Regex::new(r"--[^\n]*|'[^'\s]*'|[:\\][\w.]+|(?P<alias>\{?[$%]?\w*\}?)\.(?:(?P<steps>[A-Za-z_][\w.]*)|\{(?P<partial>[\w\s,]+)\})(?P<renamed>\s+(?i:AS\s+)?\w)?")
         .expect("the pattern is valid")
 });
 
@@ -89,7 +90,50 @@ impl<'r> Reader<'r> {
         }
         for call in calls.iter().filter(|call| !projecting.contains(&call.function)) {
             self.note_result(call, &aliases);
+            self.note_rows(call, &aliases);
         }
+        let Some(file) = calls.first().and_then(|call| self.app.files.get(call.file)) else { return };
+        let loose = file.facts().invocations.iter().map(|invocation| &invocation.node);
+        for text in
+            loose.filter(|text| !seen.contains(&(text.line, text.offset, text.text().unwrap_or_default().to_owned())))
+        {
+            self.read_loose_path(&file.path, text, &aliases);
+        }
+    }
+
+    /// A text such as `p.title` that goes to a helper may end up in a query.
+    fn read_loose_path(&mut self, file: &str, text: &Node, aliases: &[Alias]) {
+        let Some((alias, field)) = text.text().and_then(|text| text.split_once('.')) else { return };
+        if aliases.iter().any(|known| known.name == alias)
+            && field.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+            && let Some(found) = self.add(file, &part_of(text, field), &Type::unknown(), QUERY.optional())
+        {
+            found.clue = Clue::Alias(alias.to_owned());
+        }
+    }
+
+    /// Entities that are fetched as arrays have their fields' names as keys.
+    fn note_rows(&mut self, call: &Invoked<'_>, aliases: &[Alias]) {
+        let has_mode = call.name.ends_with("Result") && !call.arguments.items().is_empty();
+        if has_mode || matches!(call.name, "getArrayResult" | "getScalarResult") {
+            let is_local = aliases.iter().any(|alias| alias.function == call.function);
+            for alias in aliases.iter().filter(|alias| !is_local || alias.function == call.function) {
+                let entities = self.source_type(aliases, alias, 0).objects.into_iter();
+                self.fields
+                    .fetched_as_rows
+                    .extend(entities.map(|entity| (Place::new(call.file, call.word.line), entity)));
+            }
+        }
+    }
+
+    /// The `class` of the form field in whose `query_builder` the call is.
+    fn entity_of_choices(&self, call: &Invoked<'_>) -> Option<Type> {
+        let is_above = |child: &&Child<'_>| {
+            (1..=call.word.line).contains(&child.option("query_builder").line) && child.call.function == call.function
+        };
+        let children = self.types.forms.children.get(call.owner)?.iter();
+        let child = children.filter(is_above).max_by_key(|child| child.option("query_builder").line)?;
+        self.app.evaluate(child.option("class")).text().map(Type::object)
     }
 
     /// Where a method has one root and selects no single fields, its query gives that entity.
@@ -113,7 +157,12 @@ impl<'r> Reader<'r> {
             |name: &Node, source| Some(Alias { name: name.text()?.to_owned(), function: call.function, source });
         let (first, second) = (arguments.at(0), arguments.argument(1, "alias"));
         let found = match call.name {
-            "createQueryBuilder" => alias(arguments.argument(0, "alias"), Source::Root(self.entities(call.receiver))),
+            "createQueryBuilder" => {
+                let entities = self.entities(call.receiver);
+                let entities =
+                    if entities.is_unknown { self.entity_of_choices(call).unwrap_or(entities) } else { entities };
+                alias(arguments.argument(0, "alias"), Source::Root(entities))
+            }
             "from" | "update" | "delete" => alias(second, self.source(first)),
             // In SQL's builder, an alias comes first and then a table.
             name if JOINS.contains(&name) && first.text().is_some_and(|text| !text.contains(['.', '\\'])) => {

@@ -63,6 +63,9 @@ impl Reader<'_> {
                 || call.receiver.variable_name() == Some("$form");
             if is_form {
                 self.read_child_use(call.file, &name, &receiver, false);
+            } else if name.text().is_some_and(|name| types.form_child(call.owner, name).is_some()) {
+                // A listener's submitted data has the fields' names as keys.
+                self.add(call.file, &name, &Type::unknown(), CHILD);
             }
         }
     }

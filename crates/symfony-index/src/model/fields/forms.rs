@@ -1,6 +1,6 @@
 //! Form types: the class of their data, their parents, and the fields that they add.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Invoked, invocations};
 use crate::derivation::{Derivation, Hint};
@@ -51,6 +51,8 @@ pub struct Forms<'m> {
     data_classes: HashMap<&'m str, Node>,
     /// By the class or trait whose code adds them to its own builder.
     pub children: HashMap<&'m str, Vec<Child<'m>>>,
+    /// The types whose own code maps their fields to their data.
+    pub with_mappers: HashSet<&'m str>,
     /// Those that are added to any other form.
     pub other_children: Vec<Child<'m>>,
     /// What `createForm` is given as data, and the types that say `getParent` or `getExtendedTypes` of it.
@@ -74,6 +76,7 @@ impl<'m> Forms<'m> {
                 "createForm" | "create" if arguments.at(0).text().is_some_and(|text| text.contains('\\')) => {
                     forms.add_creation(app, &call, arguments.at(0), arguments.argument(1, "data"));
                 }
+                "setDataMapper" => _ = forms.with_mappers.insert(call.owner),
                 "createNamed" => forms.add_creation(app, &call, arguments.at(1), arguments.argument(2, "data")),
                 "add" | "create" => forms.add_child(app, call),
                 _ => {}
@@ -126,6 +129,7 @@ pub fn is_own_builder(receiver: &Node) -> bool {
     loop {
         match step.derivation() {
             Some(Derivation::Variable { name, value }) => (is_named_so, step) = (name == "$builder", value),
+            Some(Derivation::Property { receiver, name }) if name == "children" => step = receiver,
             Some(Derivation::Method { receiver, name, .. }) => match name.text().unwrap_or_default() {
                 "getForm" | "remove" => step = receiver,
                 name if name.starts_with("add") || name.starts_with("set") => step = receiver,
@@ -135,7 +139,7 @@ pub fn is_own_builder(receiver: &Node) -> bool {
                 Derivation::Declared(Hint::Object { class, .. })
                 | Derivation::Parameter { hint: Hint::Object { class, .. }, .. },
             ) => {
-                let is_builder_or_event = ["FormBuilder", "FormBuilderInterface", "FormInterface"]
+                let is_builder_or_event = ["FormBuilder", "FormBuilderInterface", "FormInterface", "FormView"]
                     .contains(&short_name(class))
                     || class.ends_with("Event");
                 return is_builder_or_event && class.starts_with("Symfony\\Component\\Form\\");
@@ -190,6 +194,9 @@ impl<'m> Types<'m> {
             Form::OfData(class) => return Type::object(class),
             Form::OfType(form_type) => form_type,
         };
+        if self.form_lineage(form_type).iter().any(|class| self.forms.with_mappers.contains(class.as_str())) {
+            return Type::unknown();
+        }
         let data_class = self.data_class(form_type);
         if let Some(class) = data_class.and_then(Node::text) {
             return Type::object(class.trim_start_matches('\\'));

@@ -36,6 +36,8 @@ pub struct Fields {
     pub form_names: Vec<(Place, String)>,
     /// The fields whose label is made from their name.
     pub unlabelled: HashSet<(Place, String)>,
+    /// The queries that give arrays, each with an entity whose fields are then keys.
+    pub fetched_as_rows: Vec<(Place, String)>,
     /// The aliases that queries give to entities, each with its entity.
     pub aliases: HashSet<(String, String)>,
 }

@@ -35,7 +35,9 @@ impl Reader<'_> {
             };
             let Some(name) = word.text() else { continue };
             let mut receiver = self.types.of(value, &file.path);
-            receiver.is_unknown |= !receiver.exists();
+            // It is then set in a way that was not followed, as later in a loop.
+            receiver.is_unknown |=
+                receiver.objects.is_empty() && receiver.forms.is_empty() && !receiver.get(name).exists();
             let is_required = !guarded.contains(name) && self.app.is_application;
             match is_call {
                 _ if !receiver.forms.is_empty() => {

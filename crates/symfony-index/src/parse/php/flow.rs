@@ -12,13 +12,15 @@ use crate::value::{Item, Node, Value};
 const METHODS: &[&str] = &[
     "add", "addEventSubscriber", "addGlobal", "addGroupBy", "addOrderBy", "addSelect", "andHaving", "andWhere",
     "atPath", "context", "count", "create", "createBuilder", "createForm", "createNamed", "createQuery",
-    "createQueryBuilder", "delete", "display", "from", "groupBy", "having", "htmlTemplate", "indexBy", "innerJoin",
-    "join", "leftJoin", "matching", "orHaving", "orWhere", "orderBy", "render", "renderBlock", "renderBlockView", "renderForm",
-    "renderView", "select", "set", "setDQL", "setDefault", "setDefaults", "stream", "textTemplate", "update", "where",
+    "createQueryBuilder", "delete", "display", "from", "getArrayResult", "getOneOrNullResult", "getResult",
+    "getScalarResult", "getSingleResult", "groupBy", "having", "htmlTemplate", "indexBy", "innerJoin", "join",
+    "leftJoin", "matching", "orHaving", "orWhere", "orderBy", "render", "renderBlock", "renderBlockView",
+    "renderForm", "renderView", "select", "set", "setDQL", "setDataMapper", "setDefault", "setDefaults", "stream",
+    "textTemplate", "update", "where",
 ];
 /// Doctrine makes up the rest of such a name.
 const FINDERS: [&str; 3] = ["findBy", "findOneBy", "countBy"];
-/// These are so common that they count only on something that is called a form or a builder.
+/// These are so common that they count only where there may be a form.
 const CHILD_METHODS: [&str; 3] = ["get", "has", "remove"];
 /// An expression builder's, whose texts reach a query in more ways than can be followed.
 #[rustfmt::skip]
@@ -40,6 +42,7 @@ impl Reader<'_> {
                     || (CHILD_METHODS.contains(&name) && self.may_be_form(call.object))
             }
             ExprKind::ArrayAccess(access) => self.may_be_form(access.array),
+            ExprKind::String(_) => self.builds_queries && self.text(expression.span).contains('.'),
             ExprKind::New(new) => self.begins_with_template(&new.args),
             _ => false,
         };
@@ -64,7 +67,7 @@ impl Reader<'_> {
 
     fn may_be_form(&self, receiver: &Expr<'_, '_>) -> bool {
         let text = self.text(receiver.span);
-        ["form", "Form", "$builder"].iter().any(|word| text.contains(word))
+        self.handles_forms || text.contains("form") || text.contains("$builder")
     }
 
     pub(super) fn assign(&mut self, assignment: &AssignExpr<'_, '_>) {

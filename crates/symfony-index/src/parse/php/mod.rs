@@ -51,6 +51,8 @@ struct Reader<'a> {
     /// By their spans, since each call of a chain is also a part of the next.
     method_calls: RefCell<HashMap<(u32, u32), Value>>,
     reads_current_route: bool,
+    handles_forms: bool,
+    builds_queries: bool,
     facts: Facts,
 }
 
@@ -63,6 +65,8 @@ pub fn parse(path: &str, source: &str) -> Facts {
     }
     let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
     let mut reader = Reader { path, source, lines: LineIndex::new(source), reads_current_route, ..Reader::default() };
+    reader.handles_forms = source.contains("Form");
+    reader.builds_queries = source.contains("QueryBuilder");
     let _ = reader.visit_program(&parsed.program);
     // What only PHP's compiler refuses, such as a repeated modifier, is read in full.
     let syntax_errors = parsed.errors.iter().filter(|error| error.phase() == Phase::Parse);

@@ -149,10 +149,13 @@ impl Reader<'_> {
     fn function_call(&self, name: &str, arguments: Node) -> Value {
         let line = arguments.line;
         match name {
+            // A key is also its variable's name, and so has no offset at which to rewrite it.
             "compact" => {
                 let variable = |name: &str| self.scope.get(&format!("${name}"), line).unwrap_or(Node::unknown(line));
-                let item =
-                    |name: &Node| Item { key: Some(name.clone()), node: variable(name.text().unwrap_or_default()) };
+                let item = |name: &Node| Item {
+                    key: Some(Node { offset: None, ..name.clone() }),
+                    node: variable(name.text().unwrap_or_default()),
+                };
                 Derivation::Merged(vec![Node::array(line, arguments.leaves().into_iter().map(item))]).into()
             }
             "array_merge" | "array_replace" => {

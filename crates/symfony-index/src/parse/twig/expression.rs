@@ -305,6 +305,10 @@ impl<'a> Parser<'a> {
         self.filtered = outer;
         self.record(CallKind::Filter, name, line, arguments.clone());
         let arguments = Node::array(line, arguments);
+        if name == "column" {
+            let element = Node::derived(line, Derivation::Element(input.clone()));
+            self.read_attribute(element, arguments.argument(0, "name").clone(), false);
+        }
         Node::derived(input.line, Derivation::Filter { name: name.to_owned(), input, arguments })
     }
 }

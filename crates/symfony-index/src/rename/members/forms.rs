@@ -3,7 +3,7 @@
 use super::Follower;
 use crate::model::fields::{FORM_FIELD, FieldUse, default_label};
 use crate::rename::Edit;
-use crate::rename::text::Texts;
+use crate::rename::text::{Occurrence, Texts};
 
 impl Follower<'_> {
     pub(super) fn rename_form_field(&mut self, found: &FieldUse, edit: &Edit) {
@@ -49,6 +49,14 @@ impl Follower<'_> {
                     self.plan.uncertain.push(found.replaced_by(&new));
                 }
             }
+            let nested = texts
+                .parts(&old)
+                .into_iter()
+                .filter(|found| found.may_end_theme_block() && !found.follows_word(&format!("_{form}_")));
+            let is_others = |found: &Occurrence<'_>| {
+                fields.form_names.iter().any(|(_, other)| found.follows_word(&format!("_{other}_")))
+            };
+            self.plan.uncertain.extend(nested.filter(|found| !is_others(found)).map(|found| found.replaced_by(&new)));
             let (old_id, new_id) = (format!("{form}_{old}"), format!("{form}_{new}"));
             for found in texts.parts(&old_id).iter().filter(|found| !form.is_empty() && found.could_be_field_id()) {
                 let is_certain = found.is_in_theme_block() && !is_ambiguous;

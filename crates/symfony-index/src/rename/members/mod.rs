@@ -1,12 +1,13 @@
 //! What must change in Twig, queries, mappings, forms and constraints when members of classes are renamed.
 
 mod forms;
+mod strings;
 
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::text::{Occurrence, Texts};
+use super::text::Texts;
 use super::{Caution, Edit, Plan, Refusable, exposure, namesakes, schema};
 use crate::files::Files;
 use crate::model::fields::{
@@ -54,6 +55,9 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
         let words: BTreeSet<String> =
             members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
         follower.plan.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
+        for member in members {
+            follower.list_twig_strings(member);
+        }
         let mappings = Mappings::load(&classes);
         for member in members.iter().filter(|member| member.old.starts_with('$')) {
             for class in member
@@ -63,6 +67,7 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
                 .filter(|class| member.is_declared_by(class))
             {
                 follower.list_other_queries(&class, member);
+                follower.list_paths(&class, member);
                 follower.settle_attributes(&class, member);
                 schema::keep_columns(&classes, &mappings, &class, member, follower.plan)?;
             }
@@ -242,32 +247,5 @@ impl Follower<'_> {
                     .map(|found| (class.file.clone(), found.start)),
             );
         }
-    }
-
-    /// `p.title` in a string that reaches a query in a way that was not followed.
-    fn list_other_queries(&mut self, class: &Class, member: &RenamedMember) {
-        let is_related =
-            |entity: &str| self.classes.inherits(entity, &class.name) || self.classes.inherits(&class.name, entity);
-        let aliases: Vec<String> = self
-            .model
-            .fields()
-            .aliases
-            .iter()
-            .filter(|(_, entity)| is_related(entity))
-            .map(|(alias, _)| format!("{alias}."))
-            .collect();
-        if aliases.is_empty() {
-            return;
-        }
-        let texts = Texts::holding(self.files(), &format!(".{}", &member.old[1..]));
-        let is_unseen = |found: &Occurrence<'_>| {
-            found.file.ends_with(".php") && !self.plan.settled.contains(&(found.file.to_owned(), found.start))
-        };
-        let occurrences = texts.occurrences(&member.old[1..]);
-        let paths = occurrences
-            .iter()
-            .filter(|found| is_unseen(found) && aliases.iter().any(|alias| found.follows_word(alias)));
-        let doubts: Vec<Edit> = paths.map(|found| found.replaced_by(&member.new[1..])).collect();
-        self.plan.uncertain.extend(doubts);
     }
 }

@@ -2,9 +2,9 @@
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::model::fields::{Mapping, MappingKind, Mappings};
+use crate::model::fields::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 use crate::model::{App, Hierarchy};
-use crate::parse::{Attribute, Class, Language};
+use crate::parse::{Attribute, Class, Language, Member};
 use crate::rename::members::RenamedMember;
 use crate::rename::{Plan, Refusable};
 
@@ -22,6 +22,19 @@ pub fn keep_columns(
             "`{}` is mapped in a docblock, where its column cannot be kept; map it with attributes first",
             member.old
         ));
+    }
+    let shares_attribute = |other: &Member| {
+        let offsets = |member: &Member| {
+            member
+                .attributes
+                .iter()
+                .find(|attribute| attribute.class.starts_with(ORM_NAMESPACE))
+                .map(|attribute| attribute.arguments.offset)
+        };
+        other.name != property.name && offsets(other).is_some() && offsets(other) == offsets(property)
+    };
+    if let Some(other) = class.members.iter().find(|other| shares_attribute(other)) {
+        return Err(format!("`{}` shares its mapping with `{}`; declare each by itself first", member.old, other.name));
     }
     // In XML, a class below can map what it inherits.
     let of_it =
@@ -60,6 +73,14 @@ fn keep_column(
     let has_no_prefix = settings.get("use-column-prefix").text() == Some("false");
     if has_no_prefix || holder.is_some_and(|holder| !holder.argument(position, key).is_null()) {
         return Ok(());
+    }
+    // A null in its place, after which the name cannot be given again.
+    if !is_xml
+        && holder.is_some_and(|holder| holder.items().iter().filter(|item| item.key.is_none()).count() > position)
+    {
+        return Err(format!(
+            "the mapping of `${field}` gives null for its name in the database; write that name there first"
+        ));
     }
     let name = derived_name(app, field, "the column")? + ending;
     let mut writer = Writer::open(app, &mapping.file, plan)?;
