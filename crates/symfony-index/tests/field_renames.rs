@@ -67,12 +67,13 @@ fn a_field_is_its_property_and_its_accessors() {
 
 #[test]
 fn a_field_changes_in_its_own_uses_alone() {
-    let code = "$posts->createQueryBuilder('p')->join('p.tags', 't')->where('t.name = p.name'); $posts->findOneByName('name');";
+    let code =
+        "$posts->createQueryBuilder('p')->join('p.tags', 't')->where('t.name = p.name'); $posts->findOneByName('a');";
     let application = with_page(code, "{{ tag.name ~ post.name ~ post.getName() }}{{ form.name.vars.name }}");
     application.write("tests/PageTest.php", "$client->submit(['post[name]' => 1, 'tag[name]' => 2]);");
     assert_eq!(rename(&application, name_field()), NOTHING);
     assert_eq!(application.read(PAGE), "{{ tag.name ~ post.title ~ post.getTitle() }}{{ form.title.vars.name }}");
-    assert!(application.read("src/Page.php").contains("'t.name = p.title'); $posts->findOneByTitle('name');"));
+    assert!(application.read("src/Page.php").contains("'t.name = p.title'); $posts->findOneByTitle('a');"));
     assert!(application.read("src/Post.php").contains("UniqueEntity('title')"));
     assert!(application.read("src/Post.php").contains("#[ORM\\Column(name: 'name')]"));
     assert!(application.read("src/Tag.php").contains("OrderBy(['title' => 'ASC'])"));
@@ -105,6 +106,8 @@ fn what_cannot_be_sure_is_listed_and_left() {
         ),
         ("", "{% for a in ['name'] %}{{ attribute(post, a) }}{% endfor %}", "uncertain templates/page.html.twig"),
         ("", "{% block _blog_posts_entry_name_row '' %}", "uncertain templates/page.html.twig"),
+        ("$changes = $em->getEntityChangeSet($post); isset($changes['name']);", "", "uncertain src/Page.php"),
+        ("$allowed = ['name', 'parent'];", "", "uncertain src/Page.php"),
         ("", "{{ thing().name }}", "uncertain templates/page.html.twig"),
         ("$posts->createQueryBuilder('p')->where(wrap('a')); $text = 'p.name = 1';", "", "uncertain src/Page.php"),
         ("$posts->findBy([self::KEY => 1]); } const KEY = 'name'; function other() {", "", "left src/Page.php"),
@@ -254,4 +257,48 @@ fn subscripts_columns_and_theme_blocks_follow() {
 fn the_start_of_a_property_path_is_listed() {
     let application = with_page("$accessor->getValue($post, 'parent.name'); log('parent.gone');", "");
     assert_eq!(rename(&application, members("Post", &[("$parent", "$above")])), ["uncertain src/Page.php"]);
+}
+
+#[test]
+fn a_new_name_that_takes_the_place_of_another_is_said() {
+    let application = with_page("", "{{ post.name }}");
+    assert_eq!(rename(&application, members("Post", &[("getParent", "name")])), ["cautions templates/page.html.twig"]);
+    let plan = application.plan_of(members("Post", &[("getName", "getSave"), ("setName", "setSave")]));
+    assert_eq!(plan["refusal"], "the name `save` is taken by a form's field at `src/PostType.php:3`");
+}
+
+#[test]
+fn a_components_prop_is_listed_where_it_is_passed_unseen() {
+    let class = r"#[\Symfony\UX\TwigComponent\Attribute\AsTwigComponent] class Alert { public $level; }";
+    let page = "<twig:Alert level=\"a\">{{ level }}</twig:Alert>\n<twig:Alert {{ ...{level: 1} }} /> level";
+    let application =
+        blog(&[("src/Alert.php", class), ("templates/components/Alert.html.twig", "{{ level }}"), (PAGE, page)]);
+    assert_eq!(
+        rename(&application, members("Alert", &[("$level", "$rank")])),
+        ["uncertain templates/page.html.twig"; 2]
+    );
+    assert_eq!(application.read(PAGE), page.replacen("level", "rank", 1));
+    assert_eq!(application.read("templates/components/Alert.html.twig"), "{{ rank }}");
+}
+
+#[test]
+fn an_entity_that_leaves_the_mapped_namespace_is_said() {
+    let application = blog(&[(UNDERSCORE.0, "doctrine: { orm: { mappings: { App: { prefix: App } } } }")]);
+    let symbol =
+        json!({ "old": r"App\Tag", "new": r"Other\Tag", "class_file": "src/Tag.php", "classes": [], "uses": [] });
+    assert_eq!(rename(&application, json!({ "symbol": symbol })), ["cautions config/packages/doctrine.yaml"]);
+}
+
+#[test]
+fn a_join_table_keeps_a_column_that_is_named_after_its_target_and_says_a_traits() {
+    let joining = r"#[ORM\ManyToMany(Tag::class), ORM\InverseJoinColumn(referencedColumnName: 'code')] public $tags;";
+    let symbol = json!({ "symbol": { "old": r"App\Note", "new": r"App\Memo", "class_file": "src/Note.php", "classes": [], "uses": [] } });
+    let entity = |body: &str| format!(r"use Doctrine\ORM\Mapping as ORM; #[ORM\Entity] class Note {{ {body} }}");
+    let application = blog(&[("src/Note.php", &entity(joining))]);
+    assert_eq!(rename(&application, symbol.clone()), NOTHING);
+    assert!(application.read("src/Note.php").contains("referencedColumnName: 'code', name: 'tag_code')"));
+
+    let shared = format!(r"use Doctrine\ORM\Mapping as ORM; trait Tagged {{ {joining} }}");
+    let application = blog(&[("src/Note.php", &entity("use Tagged;")), ("src/Tagged.php", &shared)]);
+    assert_eq!(rename(&application, symbol), ["cautions src/Tagged.php"]);
 }

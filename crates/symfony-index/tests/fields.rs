@@ -180,6 +180,8 @@ fn check_finds_what_twig_or_doctrine_would_refuse() {
         ("", "{% macro a() %}{{ post }}{% endmacro %}", "templates/page.html.twig:1 undeclared variable post"),
         ("", "{{ form.nmae }}", "templates/page.html.twig:1 unknown form field nmae"),
         ("$posts->findBy(['nmae' => 1]);", "", r"src/Page.php:1 unknown query field App\Post::nmae"),
+        (r"$em->createQuery('SELECT p FROM App\Psot p');", "", r"src/Page.php:1 missing class App\Psot"),
+        ("$this->createForm(PostType::class)->get('nmae');", "", "src/Page.php:1 unknown form field nmae"),
         ("$posts->findByNmae(1);", "", r"src/Page.php:1 unknown query field App\Post::Nmae"),
         (
             "$posts->createQueryBuilder('p')->where('p.nmae = 1');",
@@ -198,7 +200,7 @@ fn check_passes_what_is_guarded_or_set() {
         "{{ post.a ?? b|default(1) }}{% if c is defined and post.d is defined %}{{ c.e }}{{ post.d }}{% endif %}
         {% if post %}{% set f = 1 %}{% endif %}{{ f }}{% set g %}x{% endset %}{{ g }}
         {% for k, v in {post} %}{{ k }}{{ v.name }}{{ loop.index }}{% endfor %}{{ [1]|reduce((h, i) => h + i, 0) }}
-        {{ app.user.anything }}{{ form.name.vars.value }}{{ form._token }}{{ form.save }}{{ 1 b-and 2 }}
+        {{ app.user.anything }}{{ form.name.vars.value }}{{ form._token }}{{ form.save }}{{ 1 b-and 2 }}{{ [post] has some m => m.name }}{% do n = 1 %}{{ n }}
         {% form_theme form _self %}{% block _post_tags_widget %}{{ id }}{{ form.other }}{% endblock %}
         {% trans with {'%a%': 1} into 'de' %}a{% endtrans %}{{ post.name|date(format='Y') }}";
     let code = "$this->createFormBuilder($post)->add('agree', null, ['mapped' => false]); $posts->createQueryBuilder('p')->orderBy('p.na' . $rest);";
@@ -229,4 +231,20 @@ fn a_form_can_map_its_own_data_and_query_its_choices() {
         function configureOptions($resolver) { $resolver->setDefault('data_class', Post::class); } }";
     assert_eq!(blog(&[("src/Pick.php", form)]).check(), NOTHING);
     assert_eq!(uses(&[("src/Pick.php", form)], "Post/$parent"), ["src/Pick.php:3 query parent"]);
+}
+
+#[test]
+fn a_variable_has_each_type_that_it_may_have_been_given() {
+    let in_loop = "{% set a = tag %}{% for b in [post] %}{% set a = b %}{% endfor %}{{ a.name }}";
+    assert_eq!(lines_using_name("compact('post', 'tag')", in_loop, &[]), "1");
+    for (code, lines) in [
+        ("try { $a = $post; } catch (Gone) { $a = $tag; }", 1),
+        ("$a = $post; if ($em) $a = $tag;", 1),
+        ("$a = null; $set = function () use (&$a) { $a = 1; };", 1),
+        ("$a = $post; $a = $tag;", 0),
+    ] {
+        let page = controller(&format!("{code} return $this->render('a.html.twig', ['a' => $a]);"));
+        let found = uses(&[("src/Page.php", &page), ("templates/a.html.twig", "{{ a.name }}")], "Post/getName");
+        assert_eq!(found.iter().filter(|row| row.starts_with("templates/")).count(), lines, "{code}");
+    }
 }

@@ -104,3 +104,13 @@ fn an_aliased_parameter_bag_is_seen() {
         ["src/Reader.php:2 unknown parameter app.gone"]
     );
 }
+
+#[test]
+fn an_alias_that_leads_nowhere_is_certain_only_if_it_is_needed() {
+    let services = ("config/services.yaml", "services:\n  App\\Clock: '@app.gone'");
+    let clock = ("src/Clock.php", "interface Clock {}");
+    let finding = "config/services.yaml:2 unknown service app.gone";
+    assert_eq!(Application::with(&[services, clock]).check(), [format!("{finding} possible")]);
+    let user = ("src/Shop.php", "class Shop { function __construct(Clock $clock) {} }");
+    assert_eq!(Application::with(&[services, clock, user]).check(), [finding]);
+}

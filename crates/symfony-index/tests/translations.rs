@@ -250,7 +250,7 @@ proptest! {
         step in 1..5_usize,
         ends_with_break: bool,
     ) {
-        prop_assume!(!keys.contains(&new));
+        prop_assume!(keys.iter().all(|key| !format!("{key}.").starts_with(&format!("{new}."))));
         let old = keys.iter().nth(chosen.index(keys.len())).unwrap();
         let yaml = nested_yaml(&keys, step);
         let application = Application::with(&[(ENGLISH, if ends_with_break { &yaml } else { yaml.trim_end() })]);
@@ -278,4 +278,10 @@ fn a_forms_text_follows_the_only_domain_that_has_it() {
         1
     );
     assert_eq!(application.rename("translation", "Sent at", "sent", None), ["cautions src/form.php"]);
+}
+
+#[test]
+fn a_key_cannot_take_the_name_of_a_parent() {
+    let application = Application::with(&[("translations/messages.en.yaml", "post:\n  title: A\nother:\n  one: B\n")]);
+    assert!(application.refusal("translation", "post.title", "other", None).contains("cannot become `other`"));
 }

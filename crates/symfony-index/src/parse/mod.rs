@@ -32,7 +32,7 @@ pub use xliff::units as xliff_units;
 /// Far past any real source, and well within the stack.
 const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
-pub const BYTE_ORDER_MARK: char = '\u{feff}';
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub fn parse(path: &str, text: &str) -> Facts {
     let text = text.trim_start_matches(BYTE_ORDER_MARK);

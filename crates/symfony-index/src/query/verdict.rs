@@ -3,8 +3,8 @@
 use super::{blocks, security, translations};
 use crate::model::{
     Area, AssetLookup, BindingUse, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodLookup, MethodRef,
-    Model, Route, Target, TemplateLookup, binding_use, find_asset, find_entrypoint, find_mapped_file,
-    has_anonymous_template, is_built_in,
+    Model, Route, Service, Strength, Target, TemplateLookup, binding_use, find_asset, find_entrypoint,
+    find_mapped_file, has_anonymous_template, is_built_in,
 };
 use crate::parse::Language;
 
@@ -33,8 +33,26 @@ pub fn judge(model: &Model<'_>, link: &Link) -> Verdict {
     match judge_target(model, link) {
         // A test can name anything to a mock, or bring a kernel of its own.
         Verdict::Broken if model.app.is_in_tests(&link.place.file) => Verdict::Doubtful,
+        Verdict::Broken if is_unused_alias(model, link) => Verdict::Doubtful,
         verdict => verdict,
     }
+}
+
+/// Symfony drops a private alias that nothing asks for, and does not look where it leads.
+fn is_unused_alias(model: &Model<'_>, link: &Link) -> bool {
+    let Target::Service(target) = &link.target else { return false };
+    let is_it = |service: &&Service| service.place.file == link.place.file && service.alias_of() == Some(target);
+    let Some(alias) = model.services.written().find(is_it).filter(|_| link.label == "alias") else { return false };
+    let class = alias.id.split(' ').next().unwrap_or_default();
+    let members = model.app.classes_with_links().flat_map(|class| &class.members);
+    let is_autowired = members
+        .flat_map(|method| &method.parameters)
+        .any(|parameter| parameter.types.iter().any(|named| named == class));
+    let is_named = model
+        .links
+        .iter()
+        .any(|other| other.strength == Strength::Required && other.target == Target::Service(alias.id.clone()));
+    !is_autowired && !is_named && !alias.definition.get("public").is_true()
 }
 
 /// A template outside Twig's folders is rendered by an environment that has others.

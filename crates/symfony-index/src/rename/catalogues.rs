@@ -1,12 +1,12 @@
 //! Renames one key in one catalogue. An edit counts only if the catalogue then has the same messages, but for that key.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Edit, Refusable};
 use crate::parse::{self, Entry, Language, entries, xliff_units};
 use crate::value::{Item, Node};
 
-const BYTE_ORDER_MARK: char = '\u{feff}';
 const DEFAULT_INDENTATION: usize = 4;
 
 struct Source<'a> {
@@ -36,11 +36,19 @@ pub fn rename_key(path: &str, text: &str, old: &str, new: &str) -> Refusable<Vec
     expected.sort();
     let is_faithful = |edits: &Vec<Edit>| {
         let edited = parse::parse(path, &source.edited(edits));
-        edited.fault.is_none() && messages(&edited.document) == expected
+        edited.fault.is_none()
+            && messages(&edited.document) == expected
+            && (has_equal_keys(&document) || !has_equal_keys(&edited.document))
     };
     attempts.into_iter().find(is_faithful).ok_or_else(|| {
         format!("`{old}` cannot become `{new}` as `{path}` is written; give it a line and its whole key there first")
     })
+}
+
+/// Symfony refuses such a file, though its messages have different keys.
+fn has_equal_keys(map: &Node) -> bool {
+    let mut seen = HashSet::new();
+    map.entries().any(|(key, inner)| !seen.insert(key) || has_equal_keys(inner))
 }
 
 /// Each key and text, sorted.
@@ -56,8 +64,8 @@ fn messages(document: &Node) -> Vec<(String, String)> {
 
 impl<'a> Source<'a> {
     fn new(path: &'a str, text: &'a str) -> Self {
-        let body = text.trim_start_matches(BYTE_ORDER_MARK);
-        let mut start = text.len() - body.len();
+        let mut start = parse::mark_length(text);
+        let body = &text[start..];
         let mut lines = Vec::new();
         for line in body.split_inclusive('\n') {
             lines.push(start..start + line.len());

@@ -131,9 +131,33 @@ impl Occurrence<'_> {
 
     /// A whole string inside one of Twig's tags, that is no hash's key.
     pub fn is_value_in_twig(&self) -> bool {
-        let last = |signs: [&str; 2]| signs.into_iter().filter_map(|sign| self.before.rfind(sign)).max();
         let is_key = self.after.get(1..).is_some_and(|rest| rest.starts_with(':'));
-        self.is_quoted() && !is_key && last(["{{", "{%"]) > last(["}}", "%}"])
+        self.is_quoted() && !is_key && self.is_in_twig_tag()
+    }
+
+    fn is_in_twig_tag(&self) -> bool {
+        let last = |signs: [&str; 2]| signs.into_iter().filter_map(|sign| self.before.rfind(sign)).max();
+        last(["{{", "{%"]) > last(["}}", "%}"])
+    }
+
+    /// A variable, a key, a prop, or a name in `data-loading="action(…)"` or `dataModel="a:…"`.
+    pub fn may_be_of_component(&self) -> bool {
+        let in_element = self.before.rfind("<twig:") > self.before.rfind("\">").max(self.before.rfind("/>"));
+        let is_markup = (in_element && (self.after.starts_with('=') || self.before.ends_with(':')))
+            || self.follows_word("action(")
+            || self.follows_word("model(");
+        is_markup
+            || (self.is_in_twig_tag()
+                && !self.before.ends_with(['.', '|', '-', '/'])
+                && !self.after.starts_with(['(', '-', '/']))
+    }
+
+    /// In a string that is an array's key, where it is written or read.
+    pub fn is_key(&self) -> bool {
+        let before = self.before.trim_end_matches(['\'', '"']).strip_suffix('[').unwrap_or_default();
+        let after = self.after.trim_start_matches(['\'', '"']).trim_start();
+        after.starts_with("=>")
+            || (before.ends_with(|last| is_in_word(last) || ")]".contains(last)) && after.starts_with(']'))
     }
 
     /// As in `{% block _post_author_name_row %}`, where it can be the last of several fields.

@@ -82,8 +82,9 @@ class SymfonyApi(FacadeApi):
         answer = symfony_index.ask(project.project_root, "usages", name=found.get_name_path(), path=found.relative_path)
         accessors = [row for row in answer["results"] if row["kind"] == "accessor"]
         members = [found, *(retriever.find_unique(row["name"], within_relative_path=row["file"]) for row in accessors)]
-        found_references = [use for member in members for use in references.find(session.current(), retriever, member)]
-        lines = sorted({(reference.path, reference.line + 1) for reference in found_references})
+        known_lines = {(row["file"], row["line"]) for row in answer["results"]}
+        uses = [use for member in members for use in references.find(session.current(), retriever, member, known_lines)]
+        lines = sorted({(use.path, use.line + 1) for use in uses})
         explicit = [{"file": file, "line": line, "kind": "reference"} for file, line in lines]
         answer["results"] = explicit + answer["results"]
         return self._with_sources(answer)

@@ -4,6 +4,7 @@ use std::cell::Ref;
 use std::collections::BTreeSet;
 
 use super::App;
+use crate::derivation::Derivation;
 use crate::model::{Area, Link, Named, Place, Strength, Target, Unresolved};
 use crate::value::{Node, Value};
 
@@ -65,6 +66,11 @@ impl App<'_> {
 
 /// The `admin_` of `'admin_' ~ name`.
 pub fn known_start(name: &Node) -> &str {
+    if let Some(Derivation::Function { name, arguments }) = name.derivation()
+        && name == "sprintf"
+    {
+        return arguments.at(0).text().and_then(|format| format.split('%').next()).unwrap_or_default();
+    }
     let Value::Concat(parts) = &name.value else { return "" };
     // PHP nests `'admin_' . $name . '_list'` to the left.
     parts.first().map_or("", |first| first.text().unwrap_or_else(|| known_start(first)))

@@ -60,6 +60,11 @@ impl Access {
         let mut members: Vec<String> =
             groups.iter().filter_map(|group| group.iter().find_map(usable)).map(|member| member.name.clone()).collect();
         members.dedup();
+        // A private property is exposed through its getter.
+        let is_private = |member: &String| classes.member(class, member).is_some_and(|member| !member.is_public);
+        if self == Self::Exposed && members.iter().any(is_private) {
+            members.extend(Self::Getter.members(classes, class, name));
+        }
         if members.is_empty() && self == (Self::Twig { is_call: false }) && has_constant(classes, class, name) {
             members.push(name.to_owned());
         }

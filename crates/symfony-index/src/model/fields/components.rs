@@ -4,7 +4,7 @@ use super::{Access, Reader, Role, part_of};
 use crate::model::short_name;
 use crate::model::types::Type;
 use crate::parse::{Call, CallKind, Language, Recipient};
-use crate::value::Node;
+use crate::value::{Node, Value};
 
 const PROP: Role = Role { label: "component prop", access: Access::Path, mistake: None };
 const MODEL: Role = Role { label: "live model", access: Access::Path, mistake: Some("unknown live model") };
@@ -62,8 +62,11 @@ impl Reader<'_> {
             // A prop can have another name in the browser, and a form's fields are models too.
             let has_other_models = component.objects.iter().any(|class| self.has_other_models(class));
             self.add_steps(file, value, name, &component, role.required_if(!has_other_models && !name.contains('.')));
-        } else if let Some((start, _)) = name.split_once('[') {
-            self.add(file, &part_of(value, start), &component, role.optional());
+        } else {
+            // `note[body]` is `note.body`.
+            let path = Node { value: Value::Text(name.replace('[', ".").replace(']', "")), ..part_of(value, name) };
+            let path = if name.matches('[').count() > 1 { Node { offset: None, ..path } } else { path };
+            self.add_path(file, &path, &component, role.optional());
         }
     }
 

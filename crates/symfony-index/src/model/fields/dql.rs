@@ -69,6 +69,9 @@ impl<'r> Reader<'r> {
 
     fn read_queries_in(&mut self, calls: &[Invoked<'_>]) {
         let aliases: Vec<Alias> = calls.iter().flat_map(|call| self.aliases_in(call)).collect();
+        for call in calls.iter().filter(|call| WHOLE_QUERIES.contains(&call.name)) {
+            self.check_entities(call);
+        }
         for alias in &aliases {
             let entities = self.alias_type(&aliases, &alias.name, alias.function, 0).0.objects;
             self.fields.aliases.extend(entities.into_iter().map(|entity| (alias.name.clone(), entity)));
@@ -98,6 +101,15 @@ impl<'r> Reader<'r> {
             loose.filter(|text| !seen.contains(&(text.line, text.offset, text.text().unwrap_or_default().to_owned())))
         {
             self.read_loose_path(&file.path, text, &aliases);
+        }
+    }
+
+    fn check_entities(&mut self, call: &Invoked<'_>) {
+        for text in texts_in(call.arguments) {
+            for found in DECLARATION.captures_iter(text.text().unwrap_or_default()) {
+                let written = part_of(text, found.get(1).map_or("", |class| class.as_str()));
+                self.check_class(call.file, &Node::string(written.line, found[1].replace("\\\\", "\\")));
+            }
         }
     }
 
@@ -219,7 +231,9 @@ impl<'r> Reader<'r> {
         let is_local = named().any(|alias| alias.function == function);
         let declarations = named().filter(|alias| !is_local || alias.function == function);
         let found: Type = declarations.map(|alias| self.source_type(aliases, alias, joins)).collect();
-        let is_clear = found.exists() && (is_local || found.objects.len() <= 1);
+        // A table of SQL can have the same alias.
+        let is_clear =
+            found.exists() && (found.objects.is_empty() || !found.is_plain) && (is_local || found.objects.len() <= 1);
         (if is_clear { found } else { Type::unknown() }, is_local)
     }
 
@@ -237,6 +251,7 @@ impl<'r> Reader<'r> {
         let joined = self.types.of_reached(&reached);
         let mut entity = joined.element.as_deref().cloned().unwrap_or(joined);
         entity.is_unknown |= owner.is_unknown;
+        entity.is_plain = false;
         entity
     }
 
@@ -253,7 +268,9 @@ impl<'r> Reader<'r> {
             let role = Role { label: if gives_key { SELECTED } else { QUERY.label }, ..QUERY.required_if(is_local) };
             if let Some(steps) = found.name("steps") {
                 // The rest of the name may be computed.
-                let is_whole = steps.end() < content.len() || call.arguments.is_known();
+                let rest = &content[steps.end()..];
+                let is_whole = !rest.starts_with(['%', '{', '$'])
+                    && (!rest.is_empty() || self.app.evaluate(call.arguments).is_known());
                 let first = self.fields.uses.len();
                 self.add_steps(call.file, text, steps.as_str(), &entity, role.required_if(is_whole));
                 if let Some(found) = self.fields.uses.get_mut(first) {

@@ -40,6 +40,7 @@ impl Reader<'_> {
             for (_, provider) in section.content.get("security").get("providers").entries() {
                 let settings = provider.get("entity");
                 let Some(class) = settings.get("class").text() else { continue };
+                self.check_class(&section.file, settings.get("class"));
                 let role = Role { label: "user provider", ..CRITERIA };
                 self.add(&section.file, settings.get("property"), &Type::object(class.trim_start_matches('\\')), role);
             }

@@ -41,6 +41,9 @@ impl Reader<'_> {
                 self.read_child(child, &Type::unknown(), false);
             }
         }
+        for call in invocations(self.app).filter(|call| call.name == "setDefaults") {
+            self.read_error_mapping(call.file, call.owner, call.arguments.at(0).get("error_mapping"));
+        }
         for call in invocations(self.app).filter(|call| matches!(call.name, "get" | "has" | "remove")) {
             let name = self.app.evaluate(if call.arguments.is_array() { call.arguments.at(0) } else { call.arguments });
             if name.text().is_none() {
@@ -62,11 +65,22 @@ impl Reader<'_> {
                 || is_own_builder(call.receiver)
                 || call.receiver.variable_name() == Some("$form");
             if is_form {
-                self.read_child_use(call.file, &name, &receiver, false);
+                self.read_child_use(call.file, &name, &receiver, call.name == "get" && call.arguments.is_array());
             } else if name.text().is_some_and(|name| types.form_child(call.owner, name).is_some()) {
                 // A listener's submitted data has the fields' names as keys.
                 self.add(call.file, &name, &Type::unknown(), CHILD);
             }
+        }
+    }
+
+    /// From a violation's path in the data to a child of the form.
+    fn read_error_mapping(&mut self, file: &str, form_type: &str, mapping: &Node) {
+        for item in mapping.items() {
+            let form = Form::OfType(form_type.to_owned());
+            if let Some(path) = &item.key {
+                self.add_path(file, path, &self.types.form_data(&form), OPTION.optional());
+            }
+            self.read_child_use(file, &item.node, &Type::form(form), false);
         }
     }
 
@@ -94,9 +108,16 @@ impl Reader<'_> {
             && is_standard
             && has_plain_options
             && child.option("mapped").is_null()
-            && is_in_build_form(child);
+            && is_in_build_form(child)
+            && !self.types.forms.reworked.contains(child.call.owner);
         let receiver = if child.maps_by_name() { data } else { &Type::plain() };
-        self.add(file, &child.name, receiver, FIELD.required_if(is_required));
+        if let Some(found) = self.add(file, &child.name, receiver, FIELD.required_if(is_required)) {
+            found.is_open |= found.receivers.is_empty()
+                && child.maps_by_name()
+                && !is_in_build_form(child)
+                && !data.is_array()
+                && !data.objects.is_empty();
+        }
         if child.option("label").is_null() {
             self.fields
                 .unlabelled
@@ -140,7 +161,7 @@ impl Reader<'_> {
         let lineage = types.form_lineage(form_type);
         let is_in_sight = |class: &String| match self.app.class(class) {
             Some(class) if self.app.files.is_listed(&class.file) => true,
-            _ => matches!(short_name(class), "AbstractType" | "FormType" | "FormTypeInterface"),
+            _ => matches!(short_name(class), "AbstractType" | "BaseType" | "FormType" | "FormTypeInterface"),
         };
         let mut own = lineage.iter().filter_map(|class| forms.children.get(class.as_str())).flatten();
         let is_added_by_helper = |(owner, children): (&&str, &Vec<Child<'_>>)| {

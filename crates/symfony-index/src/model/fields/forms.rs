@@ -53,6 +53,10 @@ pub struct Forms<'m> {
     pub children: HashMap<&'m str, Vec<Child<'m>>>,
     /// The types whose own code maps their fields to their data.
     pub with_mappers: HashSet<&'m str>,
+    /// Those that change or remove a field after adding it.
+    pub reworked: HashSet<&'m str>,
+    /// Each `data_class` that is given where a form of the type is made.
+    other_data_classes: HashMap<String, Vec<Node>>,
     /// Those that are added to any other form.
     pub other_children: Vec<Child<'m>>,
     /// What `createForm` is given as data, and the types that say `getParent` or `getExtendedTypes` of it.
@@ -76,6 +80,7 @@ impl<'m> Forms<'m> {
                 "createForm" | "create" if arguments.at(0).text().is_some_and(|text| text.contains('\\')) => {
                     forms.add_creation(app, &call, arguments.at(0), arguments.argument(1, "data"));
                 }
+                "remove" | "setMapped" | "setPropertyPath" => _ = forms.reworked.insert(call.owner),
                 "setDataMapper" => _ = forms.with_mappers.insert(call.owner),
                 "createNamed" => forms.add_creation(app, &call, arguments.at(1), arguments.argument(2, "data")),
                 "add" | "create" => forms.add_child(app, call),
@@ -97,6 +102,9 @@ impl<'m> Forms<'m> {
 
     fn add_creation(&mut self, app: &App<'_>, call: &Invoked<'m>, form_type: &Node, data: &'m Node) {
         if let Some(form_type) = form_type.text().filter(|_| !app.is_in_tests(call.file)) {
+            let options = call.arguments.list().into_iter().skip(2).flat_map(Node::origins).flat_map(Node::entries);
+            let data_classes = options.filter(|(key, _)| *key == "data_class").map(|(_, class)| app.evaluate(class));
+            self.other_data_classes.entry(form_type.to_owned()).or_default().extend(data_classes);
             self.created_with.entry(form_type.to_owned()).or_default().push(data);
         }
     }
@@ -199,7 +207,9 @@ impl<'m> Types<'m> {
         }
         let data_class = self.data_class(form_type);
         if let Some(class) = data_class.and_then(Node::text) {
-            return Type::object(class.trim_start_matches('\\'));
+            let others = self.forms.other_data_classes.get(form_type).into_iter().flatten();
+            let others = others.map(|other| other.text().map_or(Type::unknown(), Type::object));
+            return others.chain([Type::object(class.trim_start_matches('\\'))]).collect();
         }
         // Symfony takes the class of the object that the form is made with.
         match self.forms.created_with.get(form_type) {

@@ -213,11 +213,17 @@ impl Reader<'_> {
                 self.add_path(&mapping.file, field, &target, MAPPING.required_if(!is_index));
             }
             if Language::of(&mapping.file) == Some(Language::Xml) {
+                self.check_class(
+                    &mapping.file,
+                    mapping.settings.get("target-entity").or(mapping.settings.get("class")),
+                );
                 let name = mapping.settings.get("name").or(mapping.settings.get("field"));
                 self.add(&mapping.file, name, &Type::object(class), MAPPING);
             }
         }
         for (class, (file, element)) in &mappings.in_xml {
+            self.check_class(file, element.get("name"));
+            self.check_class(file, element.get("repository-class"));
             let indexes = children(element.get("indexes"), "index");
             for index in indexes.chain(children(element.get("unique-constraints"), "unique-constraint")) {
                 let fields = index.get("fields");

@@ -198,6 +198,14 @@ impl Reader<'_> {
         self.fields.uses.last_mut()
     }
 
+    /// Only the application's own are known not to exist.
+    fn check_class(&mut self, file: &str, name: &Node) {
+        let Some(class) = name.text().map(|class| class.trim_start_matches('\\')) else { return };
+        if self.app.is_own_class(class) && self.app.class(class).is_none() {
+            self.note(&Place::new(file, name.line), "missing class", class.to_owned(), true);
+        }
+    }
+
     fn note(&mut self, place: &Place, kind: &'static str, name: String, is_certain: bool) {
         let is_certain = is_certain && !self.app.is_in_tests(&place.file);
         self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, is_certain });

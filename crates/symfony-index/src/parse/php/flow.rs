@@ -15,13 +15,14 @@ const METHODS: &[&str] = &[
     "createQueryBuilder", "delete", "display", "from", "getArrayResult", "getOneOrNullResult", "getResult",
     "getScalarResult", "getSingleResult", "groupBy", "having", "htmlTemplate", "indexBy", "innerJoin", "join",
     "leftJoin", "matching", "orHaving", "orWhere", "orderBy", "render", "renderBlock", "renderBlockView",
-    "renderForm", "renderView", "select", "set", "setDQL", "setDataMapper", "setDefault", "setDefaults", "stream",
-    "textTemplate", "update", "where",
+    "renderForm", "renderView", "select", "set", "setDQL", "setDataMapper", "setDefault", "setDefaults", "setMapped",
+    "setPropertyPath", "stream", "textTemplate", "update", "where",
 ];
 /// Doctrine makes up the rest of such a name.
 const FINDERS: [&str; 3] = ["findBy", "findOneBy", "countBy"];
 /// These are so common that they count only where there may be a form.
 const CHILD_METHODS: [&str; 3] = ["get", "has", "remove"];
+const FILLING_FUNCTIONS: [&str; 4] = ["array_push", "array_splice", "array_unshift", "array_walk"];
 /// An expression builder's, whose texts reach a query in more ways than can be followed.
 #[rustfmt::skip]
 const COMPARISONS: &[&str] = &[
@@ -101,10 +102,36 @@ impl Reader<'_> {
         }
     }
 
+    /// It can also be changed through a reference.
+    pub(super) fn lose_track_of(&mut self, variable: &str, line: u32) {
+        if let Some(before) = self.scope.get(variable, line) {
+            self.scope.assign(variable, Node::new(line, Value::Either(vec![before, Node::unknown(line)])));
+        }
+    }
+
+    /// Whether a method takes a reference is guessed from its own file.
+    pub(super) fn pass_by_reference(&mut self, expression: &Expr<'_, '_>) {
+        let arguments = match &expression.kind {
+            ExprKind::FunctionCall(call)
+                if FILLING_FUNCTIONS.contains(&self.text(call.name.span).trim_start_matches('\\')) =>
+            {
+                &call.args
+            }
+            ExprKind::MethodCall(call) if self.has_references && self.text(call.object.span) == "$this" => &call.args,
+            _ => return,
+        };
+        for argument in arguments.iter().filter_map(Arg::value) {
+            self.lose_track_of(self.text(argument.span), self.line(argument.span));
+        }
+    }
+
     pub(super) fn begin_loop(&mut self, each: &ForeachStmt<'_, '_>) {
         let iterated = self.value(&each.expr);
         if let Some(key) = &each.key {
             self.store(key, Node::unknown(iterated.line));
+        }
+        if each.by_ref {
+            self.lose_track_of(self.text(each.expr.span), iterated.line);
         }
         self.store(&each.value, Node::derived(iterated.line, Derivation::Element(iterated)));
     }

@@ -52,6 +52,7 @@ struct Reader<'a> {
     method_calls: RefCell<HashMap<(u32, u32), Value>>,
     reads_current_route: bool,
     handles_forms: bool,
+    has_references: bool,
     builds_queries: bool,
     facts: Facts,
 }
@@ -65,6 +66,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
     }
     let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
     let mut reader = Reader { path, source, lines: LineIndex::new(source), reads_current_route, ..Reader::default() };
+    reader.has_references = source.contains("array &$") || source.contains("(&$") || source.contains(", &$");
     reader.handles_forms = source.contains("Form");
     reader.builds_queries = source.contains("QueryBuilder");
     let _ = reader.visit_program(&parsed.program);

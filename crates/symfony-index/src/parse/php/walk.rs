@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
-use php_ast::visitor::{Visitor, walk_class_member, walk_expr, walk_property_hook, walk_stmt};
+use php_ast::visitor::{Visitor, walk_block, walk_class_member, walk_expr, walk_property_hook, walk_stmt};
 use php_ast::{
-    ClassMember, ClassMemberKind, Expr, ExprKind, MethodDecl, Param, PropertyHook, Stmt, StmtKind, YieldExpr,
+    Block, ClassMember, ClassMemberKind, Expr, ExprKind, MethodDecl, Param, PropertyHook, Stmt, StmtKind, YieldExpr,
 };
 
 use super::declarations::Declaration;
@@ -60,10 +60,18 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
         }
         let mark = self.scope.mark();
         walk_stmt(self, statement)?;
-        // It may not have run, or only in part.
-        if matches!(statement.kind, StmtKind::Block(_) | StmtKind::If(_) | StmtKind::TryCatch(_)) {
+        // A branch need not have braces.
+        if matches!(statement.kind, StmtKind::If(_)) {
             self.scope.leave_branch(mark, |_| Node::default());
         }
+        Walked::Continue(())
+    }
+
+    /// It may not have run.
+    fn visit_block(&mut self, block: &Block<'arena, 'src>) -> Walked {
+        let mark = self.scope.mark();
+        walk_block(self, block)?;
+        self.scope.leave_branch(mark, |_| Node::default());
         Walked::Continue(())
     }
 
@@ -77,6 +85,9 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
             }
             ExprKind::Closure(closure) => {
                 self.in_function(&closure.params, None, |reader| walk_expr(reader, expression));
+                for shared in closure.use_vars.iter().filter(|variable| variable.by_ref) {
+                    self.lose_track_of(&format!("${}", shared.name), self.line(shared.span));
+                }
             }
             ExprKind::ArrowFunction(function) => {
                 self.in_function(&function.params, None, |reader| walk_expr(reader, expression));
@@ -94,7 +105,10 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
                 self.record_yield(yielded, self.line(expression.span));
                 walk_expr(self, expression)?;
             }
-            _ => walk_expr(self, expression)?,
+            _ => {
+                walk_expr(self, expression)?;
+                self.pass_by_reference(expression);
+            }
         }
         Walked::Continue(())
     }

@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 self.eat_any(&SECOND_WORDS);
-                let right = self.operand();
+                let right = self.arrow_function().unwrap_or_else(|| self.operand());
                 if COMPARISONS.contains(&operator) {
                     self.record_comparison([&left, &right]);
                 }

@@ -21,6 +21,7 @@ const KNOWN_TAGS: &[&str] = &[
 
 /// No arrow function has a longer list.
 const MAX_PARAMETER_TOKENS: usize = 16;
+const LOOP_KEYS: [&str; 7] = ["first", "index", "index0", "last", "length", "revindex", "revindex0"];
 const THEME_BLOCKS: [&str; 9] =
     ["_attributes", "_end", "_errors", "_help", "_label", "_rest", "_row", "_start", "_widget"];
 
@@ -112,11 +113,9 @@ impl<'a> Parser<'a> {
 
     /// Only what was there before the loop outlasts it.
     pub(super) fn end_loop(&mut self, frame: Frame) {
-        let assigned = self.scope.leave(frame.mark);
-        for (name, inside) in assigned {
-            let is_loop_variable =
-                matches!(inside.origins()[..], [origin] if matches!(origin.derivation(), Some(Derivation::Element(_))));
-            if let Some(before) = self.scope.get(&name, inside.line).filter(|_| !is_loop_variable) {
+        let own = self.loop_variables.pop().unwrap_or_default();
+        for (name, inside) in self.scope.leave(frame.mark) {
+            if let Some(before) = self.scope.get(&name, inside.line).filter(|_| !own.contains(&name.as_str())) {
                 self.scope.assign(&name, Node::new(inside.line, Value::Either(vec![before, inside])));
             }
         }
@@ -150,11 +149,27 @@ impl<'a> Parser<'a> {
         self.eat("in");
         let iterated = self.expression();
         let line = self.line;
-        for name in names.iter().chain(&["loop"]) {
-            self.scope.assign(name, Node::default());
+        // Its `parent` is the context around it.
+        let parent = Item::keyed("parent", Node::unknown(line));
+        let counters = LOOP_KEYS.map(|key| Item::keyed(key, Node::default()));
+        self.scope.assign("loop", Node::array(line, counters.into_iter().chain([parent])));
+        for name in &names {
+            self.scope.assign(name, Node::unknown(line));
         }
         if let Some(name) = names.last() {
             self.scope.assign(name, Node::derived(line, Derivation::Element(iterated)));
+        }
+        self.loop_variables.push([names, vec!["loop"]].concat());
+    }
+
+    /// `{% do a = 1 %}`, also with a list or a hash of names.
+    pub(super) fn assign_in_do(&mut self) {
+        let Some(sign) = self.tokens.iter().rposition(|(token, _)| *token == Token::Punctuation("=")) else { return };
+        for (token, line) in self.tokens[sign..].to_vec() {
+            if let Token::Name(name) = token {
+                let before = self.scope.get(name, line).unwrap_or_else(|| self.outside.variable(name, line));
+                self.scope.assign(name, Node::new(line, Value::Either(vec![before, Node::unknown(line)])));
+            }
         }
     }
 

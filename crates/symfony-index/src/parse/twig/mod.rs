@@ -65,6 +65,8 @@ struct Parser<'a> {
     tag: Option<&'a str>,
     scope: Scope,
     outside: Outside,
+    /// Of each loop that is open.
+    loop_variables: Vec<Vec<&'a str>>,
     /// The filter whose arguments are being read, and its input.
     filtered: Option<(&'a str, Node)>,
     /// What `extends` and `use` name.
@@ -229,6 +231,7 @@ impl<'a> Parser<'a> {
                 arguments.push(name);
             }
             "set" => self.set_variables(),
+            "do" => self.assign_in_do(),
             "for" => self.begin_loop(),
             "types" => self.declare_types(),
             "with" => {

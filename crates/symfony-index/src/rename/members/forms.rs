@@ -2,8 +2,8 @@
 
 use super::Follower;
 use crate::model::fields::{FORM_FIELD, FieldUse, default_label};
-use crate::rename::Edit;
 use crate::rename::text::{Occurrence, Texts};
+use crate::rename::{Edit, Refusable};
 
 impl Follower<'_> {
     pub(super) fn rename_form_field(&mut self, found: &FieldUse, edit: &Edit) {
@@ -20,6 +20,24 @@ impl Follower<'_> {
                 &format!("this is renamed, and so loses its translated label; give it `'label' => '{label}'`"),
             );
         }
+    }
+
+    /// The later of two children with one name replaces the other.
+    pub(super) fn refuse_taken_children(&self) -> Refusable<()> {
+        let fields = self.model.fields();
+        for (form, _, new) in &self.renamed {
+            let mut namesakes = fields.uses.iter().filter(|found| found.label == FORM_FIELD && found.name == *new);
+            let is_in_same_file =
+                |found: &FieldUse| self.plan.edits.iter().any(|edit| edit.file == found.place.file && edit.new == *new);
+            let is_in_form = |found: &&FieldUse| {
+                fields.form_names.contains(&(found.place.clone(), form.clone()))
+                    && (is_in_same_file(found) || !["", "form"].contains(&form.as_str()))
+            };
+            if let Some(FieldUse { place, .. }) = namesakes.find(is_in_form) {
+                return Err(format!("the name `{new}` is taken by a form's field at `{}:{}`", place.file, place.line));
+            }
+        }
+        Ok(())
     }
 
     fn translated_label(&self, found: &FieldUse) -> Option<String> {

@@ -51,12 +51,16 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
         for found in model.fields().uses.iter().filter(|found| found.may_name(&old_names)) {
             follower.follow(found);
         }
+        let has_links = !follower.plan.edits.is_empty();
+        follower.refuse_taken_children()?;
         follower.follow_request_names();
         let words: BTreeSet<String> =
             members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
         follower.plan.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
         for member in members {
             follower.list_twig_strings(member);
+            follower.list_around_component(member);
+            follower.list_captured(member);
         }
         let mappings = Mappings::load(&classes);
         for member in members.iter().filter(|member| member.old.starts_with('$')) {
@@ -68,6 +72,13 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
             {
                 follower.list_other_queries(&class, member);
                 follower.list_paths(&class, member);
+                let is_mapped = mappings
+                    .fields
+                    .keys()
+                    .any(|(owner, name)| *name == member.old && classes.inherits(owner, &class.name));
+                if is_mapped || has_links {
+                    follower.list_php_strings(&class, member);
+                }
                 follower.settle_attributes(&class, member);
                 schema::keep_columns(&classes, &mappings, &class, member, follower.plan)?;
             }
@@ -150,6 +161,31 @@ impl Follower<'_> {
             _ => {}
         }
         self.plan.edits.push(edit);
+    }
+
+    /// Twig prefers `title()` to `getTitle()`, so a new name can take over the uses of another member.
+    fn list_captured(&mut self, member: &RenamedMember) {
+        let new = [member.new.clone()];
+        for found in self.model.fields().uses.iter().filter(|found| found.may_name(&new)) {
+            let is_captured = |(class, reached): &(String, Vec<String>)| {
+                let is_ours = self.new_name(class, &member.old).is_some();
+                let is_reached = |candidate: &String| reached.iter().any(|name| name.eq_ignore_ascii_case(candidate));
+                let comes_first = |group: &Vec<String>| {
+                    let first = group
+                        .iter()
+                        .find(|candidate| is_reached(candidate) || candidate.eq_ignore_ascii_case(&member.new));
+                    first.is_some_and(|first| !is_reached(first)) && group.iter().any(is_reached)
+                };
+                let is_usable = self.classes.member(class, &member.old).is_some_and(|old| old.is_public);
+                is_ours
+                    && is_usable
+                    && !reached.contains(&member.old)
+                    && found.access.candidates(&found.name).iter().any(comes_first)
+            };
+            if found.receivers.iter().any(is_captured) {
+                self.caution(found, &format!("this will reach `{}` in place of what it reaches now", member.new));
+            }
+        }
     }
 
     fn caution(&mut self, found: &FieldUse, reason: &str) {

@@ -1,7 +1,10 @@
-//! The strings that may name a member in a way that was not followed. PHP's index lists those that equal its name.
+//! The strings that may name a member in a way that was not followed.
+
+use std::collections::BTreeSet;
 
 use super::{Follower, RenamedMember};
 use crate::model::fields::Access;
+use crate::model::{Model, Target, short_name};
 use crate::parse::{Class, Language};
 use crate::rename::text::{Occurrence, Texts};
 use crate::rename::{Caution, Edit};
@@ -57,6 +60,43 @@ impl Follower<'_> {
         let [old, new] = [&member.old, &member.new].map(|name| Access::Path.spellings(name).remove(0));
         self.list_where(&old, &new, |found| {
             Language::of(found.file) == Some(Language::Twig) && found.is_value_in_twig()
+        });
+    }
+
+    /// Sort orders, factories and change sets name a field too. A key counts in a file that has to do with the class.
+    pub(super) fn list_php_strings(&mut self, class: &Class, member: &RenamedMember) {
+        let files = self.model.app.files;
+        let is_related = |path: &str| {
+            files
+                .get(path)
+                .is_some_and(|file| [short_name(&class.name), "ChangeSet"].iter().any(|word| file.contains(word)))
+        };
+        self.list_where(&member.old[1..], &member.new[1..], |found| {
+            found.file.ends_with(".php") && found.is_quoted() && (!found.is_key() || is_related(found.file))
+        });
+    }
+
+    /// A component's members are also reached in its content, by spread props, and by Live Components' scripts.
+    pub(super) fn list_around_component(&mut self, member: &RenamedMember) {
+        let Model { app, templates, components, links, .. } = self.model;
+        let is_its_class =
+            |class: &String| self.classes.lineage(class).found.iter().any(|owner| member.is_declared_by(owner));
+        let mut files = BTreeSet::new();
+        for component in components.iter().filter(|component| component.class.as_ref().is_some_and(is_its_class)) {
+            let using = links.iter().filter(|link| link.target == Target::Component(component.name.clone()));
+            files.extend(using.map(|link| link.place.file.clone()).chain(templates.file_of(app, &component.template)));
+        }
+        if files.is_empty() {
+            return;
+        }
+        let [old, new] = [&member.old, &member.new].map(|name| Access::Path.spellings(name).remove(0));
+        let is_live_script = |path: &str| {
+            Language::of(path) == Some(Language::Script)
+                && app.files.get(path).is_some_and(|file| file.contains("getComponent"))
+        };
+        self.list_where(&old, &new, |found| {
+            (files.contains(found.file) && found.may_be_of_component())
+                || (found.is_quoted() && is_live_script(found.file))
         });
     }
 

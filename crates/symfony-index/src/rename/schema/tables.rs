@@ -2,7 +2,7 @@
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::model::fields::{Mapping, MappingKind, Mappings};
+use crate::model::fields::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 use crate::model::{App, Hierarchy, Place, short_name};
 use crate::parse::Class;
 use crate::rename::{Caution, Edit, Plan, Refusable};
@@ -20,6 +20,9 @@ pub fn keep_tables(classes: &Hierarchy<'_>, class: &Class, new: &str, plan: &mut
     let entity = orm(&class.attributes, "Entity");
     if let Some((file, element)) = in_xml {
         follow_mapping_file(file, element, &class.name, new, plan);
+    }
+    if in_xml.is_some() || class.attributes.iter().any(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
+        plan.cautions.extend(of_mapped_namespaces(app, &class.name, new));
     }
     if short_name(&class.name) == short_name(new) {
         return Ok(());
@@ -53,12 +56,28 @@ pub fn keep_tables(classes: &Hierarchy<'_>, class: &Class, new: &str, plan: &mut
         plan.notes.push(format!("The table keeps the name `{name}`, which the mapping now gives."));
     }
     for ((owner, field), mapping) in &mappings.fields {
-        let joins_it = *owner == class.name || mapping.target.as_ref() == Some(&class.name);
+        let joins_it = classes.inherits(&class.name, owner) || mapping.target.as_ref() == Some(&class.name);
         if mapping.kind == MappingKind::ManyToMany && !mapping.is_inverse && joins_it {
             keep_join_table(app, owner, field, mapping, plan)?;
         }
     }
     Ok(())
+}
+
+/// Doctrine knows only the classes below a configured prefix.
+fn of_mapped_namespaces(app: &App<'_>, old: &str, new: &str) -> Option<Caution> {
+    let mut prefixes = Vec::new();
+    for section in &app.sections {
+        let orm = section.content.get("doctrine").get("orm");
+        for manager in [orm].into_iter().chain(orm.get("entity_managers").entries().map(|(_, manager)| manager)) {
+            prefixes
+                .extend(manager.get("mappings").entries().map(|(_, mapping)| (&section.file, mapping.get("prefix"))));
+        }
+    }
+    let covering =
+        |class: &str| prefixes.iter().find(|(_, prefix)| prefix.text().is_some_and(|prefix| class.starts_with(prefix)));
+    let (file, prefix) = covering(old).filter(|_| covering(new).is_none())?;
+    Some(Caution::at(&Place::new(file, prefix.line), "the class leaves the namespace that Doctrine maps"))
 }
 
 fn is_entity_element(app: &App<'_>, file: &str, element: &Node) -> bool {
@@ -99,6 +118,12 @@ fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, p
     };
     let stem = |class: &str| derived_name(app, short_name(class), "the join table").map(|name| name.to_lowercase());
     let endings = if owner == target { ["source", "target"] } else { ["id", "id"] };
+    // A column that is given without a name is named after the column that it refers to.
+    let ending = |attribute, default| {
+        orm(attributes, attribute)
+            .map_or(default, |column| column.argument(1, "referencedColumnName").text().unwrap_or("id"))
+    };
+    let endings = [ending("JoinColumn", endings[0]), ending("InverseJoinColumn", endings[1])];
     let parts = [
         ("JoinTable", stem(owner).and_then(|start| Ok(format!("{start}_{}", stem(target)?))), ""),
         // Doctrine gives the columns that it makes up this rule.

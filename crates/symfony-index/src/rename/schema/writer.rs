@@ -31,9 +31,9 @@ impl<'p> Writer<'p> {
         self.plan.edits.push(Edit { file: self.file.clone(), start, old: String::new(), new });
     }
 
-    fn cannot(&self, settings: &Node) -> String {
+    fn cannot(&self, settings: &Node, addition: &str) -> String {
         format!(
-            "the mapping at `{}:{}` cannot be given the name that it has in the database; add that first",
+            "the mapping at `{}:{}` cannot be given `{addition}`, which keeps its name in the database; add that first",
             self.file, settings.line
         )
     }
@@ -48,11 +48,11 @@ impl<'p> Writer<'p> {
                 quotes.next().filter(|(_, sign)| *sign != ">").and(quotes.next()).map_or(0, |(offset, _)| offset + 1);
             self.insert(name_end + after_first, format!(" {key}=\"{value}\""));
         } else if settings.entries().any(|(given, _)| given == key) {
-            return Err(self.cannot(settings));
+            return Err(self.cannot(settings, &format!("{key}: '{value}'")));
         } else if self.text[name_end..].trim_start().starts_with('(') {
             let opening = self.text.len() - self.text[name_end..].trim_start().len();
             let (start, new) = further_argument(&self.text, opening, &format!("{key}: '{value}'"))
-                .ok_or_else(|| self.cannot(settings))?;
+                .ok_or_else(|| self.cannot(settings, &format!("{key}: '{value}'")))?;
             self.insert(start, new);
         } else {
             self.insert(name_end, format!("({key}: '{value}')"));
@@ -69,7 +69,7 @@ impl<'p> Writer<'p> {
         let namespace = written.rfind('\\').map_or(format!("\\{ORM_NAMESPACE}"), |last| written[..=last].to_owned());
         let rest = &self.text[name_end..];
         let length = if rest.trim_start().starts_with('(') {
-            closing_parenthesis(rest).ok_or_else(|| self.cannot(after))? + 1
+            closing_parenthesis(rest).ok_or_else(|| self.cannot(after, &format!("{name}({arguments})")))? + 1
         } else {
             0
         };
@@ -90,7 +90,7 @@ impl<'p> Writer<'p> {
     pub fn add_element(&mut self, parent: &Node, element: &str) -> Refusable<()> {
         let name_end = self.name_end(parent);
         let tag = self.text[..name_end].rsplit('<').next().unwrap_or_default().to_owned();
-        let end = name_end + self.text[name_end..].find('>').ok_or_else(|| self.cannot(parent))?;
+        let end = name_end + self.text[name_end..].find('>').ok_or_else(|| self.cannot(parent, element))?;
         match self.text[..end].strip_suffix('/') {
             Some(before) => {
                 let start = before.trim_end().len();
@@ -99,7 +99,7 @@ impl<'p> Writer<'p> {
             }
             // It comes after `cascade`.
             None => {
-                let closing = self.text[end..].find(&format!("</{tag}")).ok_or_else(|| self.cannot(parent))?;
+                let closing = self.text[end..].find(&format!("</{tag}")).ok_or_else(|| self.cannot(parent, element))?;
                 let start = self.text[..end + closing].trim_end().len();
                 self.insert(start, element.to_owned());
             }

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Container
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,8 +25,13 @@ class Reference(NamedTuple):
     column: int
 
 
-def find(session: Session, retriever: LanguageServerSymbolRetriever, symbol: LanguageServerSymbol) -> list[Reference]:
-    """The certain ones, in order. The reply names the uncertain ones."""
+def find(
+    session: Session,
+    retriever: LanguageServerSymbolRetriever,
+    symbol: LanguageServerSymbol,
+    known_lines: Container[tuple[str, int]] = (),
+) -> list[Reference]:
+    """The certain ones, in order. The reply names the uncertain ones, unless they are on one of `known_lines`."""
     assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
     server = retriever.get_language_server(symbol.relative_path)
     is_php = server.language_id == "php"
@@ -34,7 +40,8 @@ def find(session: Session, retriever: LanguageServerSymbolRetriever, symbol: Lan
         found = server.request_references(symbol.relative_path, symbol.line, symbol.column)
         return sorted(_reference_at(location) for location in found)
     folders = [unread(path, reason) for path, reason in session.sources.unlisted.items() if path.endswith("/")]
-    if uncertain := places(findings.doubts + folders):
+    doubted = places(findings.doubts + folders)
+    if uncertain := [place for place in doubted if (place["file"], place["line"]) not in known_lines]:
         session.remarks.doubt(listing(f"These places may use `{symbol.name}` too:", uncertain, _MOST_LISTED), uncertain)
     return [Reference(document.path, *document.position_of(start)) for document, start in findings.uses]
 
