@@ -165,8 +165,8 @@ impl<'a> Parser<'a> {
     /// `{% do a = 1 %}`, also with a list or a hash of names.
     pub(super) fn assign_in_do(&mut self) {
         let Some(sign) = self.tokens.iter().rposition(|(token, _)| *token == Token::Punctuation("=")) else { return };
-        for (token, line) in self.tokens[sign..].to_vec() {
-            if let Token::Name(name) = token {
+        for (token, line) in &self.tokens[sign..] {
+            if let (&Token::Name(name), &line) = (token, line) {
                 let before = self.scope.get(name, line).unwrap_or_else(|| self.outside.variable(name, line));
                 self.scope.assign(name, Node::new(line, Value::Either(vec![before, Node::unknown(line)])));
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Follower, RenamedMember};
 use crate::model::fields::Access;
-use crate::model::{Model, Target, short_name};
+use crate::model::{Model, Place, Target, short_name};
 use crate::parse::{Class, Language};
 use crate::rename::text::{Occurrence, Texts};
 use crate::rename::{Caution, Edit};
@@ -105,6 +105,8 @@ impl Follower<'_> {
         let mut occurrences = texts.occurrences(old);
         occurrences
             .retain(|found| !self.plan.settled.contains(&(found.file.to_owned(), found.start)) && may_be_it(found));
+        // Such a place is listed already, and the new name alone would not mend it.
+        occurrences.retain(|found| !self.plan.left.contains(&Place::new(found.file, found.line)));
         self.plan.uncertain.extend(occurrences.iter().map(|found| found.replaced_by(new)));
     }
 }
