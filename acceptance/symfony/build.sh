@@ -1,8 +1,13 @@
 #!/bin/sh
 # Turns Debian's Symfony packages back into Composer packages, one folder each, for a path repository.
+# Usage: build.sh [PACKAGES OUTPUT]
 set -eu
-for package in /inputs/fixture-symfony/packages/*.deb; do
+here=$(dirname "$0")
+packages=${1:-/inputs/fixture-symfony/packages}
+output=${2:-/out}
+for package in "$packages"/*.deb; do
     unpacked=$(mktemp -d)
     dpkg-deb --raw-extract "$package" "$unpacked"
-    php /context/package.php "$unpacked" /out
+    php "$here/package.php" "$unpacked" "$output"
 done
+cp -r "$here/doctrine-bundle" "$output"

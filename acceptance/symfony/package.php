@@ -14,14 +14,19 @@ function composerName(string $debianName): ?string
         return 'twig/twig';
     }
 
-    return preg_match('/^php-(symfony|psr)-([a-z-]+)/', $debianName, $match) ? "$match[1]/$match[2]" : null;
+    return preg_match('/^php-(symfony|psr|doctrine)-([a-z0-9-]+)/', $debianName, $match) ? "$match[1]/$match[2]" : null;
 }
 
 $library = "$unpacked/usr/share/php";
-$autoloader = [...glob("$library/*/autoload.php"), ...glob("$library/*/*/autoload.php"), ...glob("$library/*/*/*/autoload.php")][0];
+$autoloader = glob("$library/{*,*/*,*/*/*,*/*/*/*}/autoload.php", GLOB_BRACE)[0];
 $source = dirname($autoloader);
 preg_match_all("~^require_once __DIR__ ?\. ?'/((?!\.\.)[^']+)';~m", file_get_contents($autoloader), $files);
 unlink($autoloader);
+// Doctrine's event manager has its autoloader in a folder of its own, below its classes.
+if ([] === glob("$source/*")) {
+    rmdir($source);
+    $source = dirname($source);
+}
 
 $name = composerName($field('Package'));
 $dependencies = array_filter(array_map(fn (string $entry) => composerName(trim($entry)), explode(',', $field('Depends'))));

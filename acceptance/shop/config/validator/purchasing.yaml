@@ -1,0 +1,6 @@
+App\Purchasing\Supplier:
+    properties:
+        name:
+            - NotBlank: { message: supplier.name_blank }
+        leadDays:
+            - Range: { min: 1, max: 60 }
