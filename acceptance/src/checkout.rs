@@ -9,6 +9,7 @@ use crate::subject::Subject;
 
 const FIXTURE: &str = "acceptance/fixture";
 const CONVENTIONS: &str = "acceptance/conventions";
+const SHOP: &str = "acceptance/shop";
 /// Every check also shows that a folder with such a name can be mounted.
 const FOLDER_NAME: &str = r#"a b,c:d"e"#;
 /// Docker cannot relabel a folder whose name has a colon.
@@ -73,8 +74,26 @@ impl Checkout {
     /// The application that uses every convention of Symfony, with its packages installed.
     pub fn with_conventions(subject: &Subject) -> Outcome<Self> {
         let checkout = Self::copy_of(Path::new(CONVENTIONS))?;
+        checkout.require_given_symfony(subject, "composer.json")?;
         checkout.composer_install(subject, "")?;
         Ok(checkout)
+    }
+
+    /// The application with entities, forms and translations in `shop/`, with its packages installed.
+    pub fn with_shop(subject: &Subject) -> Outcome<Self> {
+        let checkout = Self::empty()?;
+        copy_folder(Path::new(SHOP), &checkout.root.join("shop"))?;
+        checkout.require_given_symfony(subject, "shop/composer.json")?;
+        checkout.composer_install(subject, "--working-dir=shop")?;
+        Ok(checkout)
+    }
+
+    /// A trial can bring a newer Symfony than the locked one, and the index reads the version from the manifest.
+    fn require_given_symfony(&self, subject: &Subject, manifest: &str) -> Outcome {
+        let version = subject.symfony_version()?;
+        let (release, _patch) = version.rsplit_once('.').ok_or(format!("`{version}` is no version of Symfony"))?;
+        let text = fs_err::read_to_string(self.root.join(manifest))?;
+        self.write(manifest, text.replace("^6.4", &format!("^{release}")))
     }
 
     pub fn composer_install(&self, subject: &Subject, flags: &str) -> Outcome {

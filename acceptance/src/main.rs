@@ -11,13 +11,16 @@ mod outcome;
 mod selinux;
 mod session;
 mod shell;
+mod shop;
 mod subject;
 mod suite;
+mod trials;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::outcome::NotRun;
 use crate::subject::{Options, Subject};
 
 fn main() -> ExitCode {
@@ -26,7 +29,15 @@ fn main() -> ExitCode {
 
 fn run(options: Options) -> report::Result<ExitCode> {
     let subject = Subject::find(options)?;
-    if subject.options.benchmark {
+    if let Some(trial) = &subject.options.trial {
+        trials::run(&subject, trial).map_err(|error| {
+            if error.is::<NotRun>() {
+                report::Error::environment(format!("not run: {error}"))
+            } else {
+                report::Error::refused(error.to_string())
+            }
+        })?;
+    } else if subject.options.benchmark {
         benchmark::run(&subject).map_err(|error| report::Error::refused(error.to_string()))?;
     } else {
         // A failed check is a line of the report, and no failure of this program.

@@ -8,7 +8,7 @@ use catalog::Reference;
 use engine::{Engine, Kind, Mount, Sandbox};
 use report::{Error, quote_tail};
 
-use crate::outcome::{Outcome, TIMEOUT};
+use crate::outcome::{Outcome, TIMEOUT, as_text};
 use crate::selinux;
 
 /// Enough of a failed script's output to show the cause.
@@ -45,6 +45,30 @@ pub struct Options {
     /// Print each call of those jobs, and all that a model would read, on stderr
     #[arg(long, requires = "jobs_on")]
     pub show_replies: bool,
+    #[command(subcommand)]
+    pub trial: Option<Trial>,
+}
+
+/// What runs in place of the checks.
+#[derive(clap::Subcommand)]
+pub enum Trial {
+    /// Rename each of the shop's fields, names and symbols alone, and ask Symfony after each
+    Renames {
+        /// Only these, such as `field` or `route`
+        kinds: Vec<String>,
+    },
+    /// Plant mistakes in the shop, and set `check()` beside Symfony
+    Mistakes {
+        /// Only these, such as `binding` or `DQL field`
+        kinds: Vec<String>,
+        #[arg(long, default_value_t = 1)]
+        seed: u32,
+        /// The most mistakes of one kind
+        #[arg(long, default_value_t = 8)]
+        per_kind: u32,
+    },
+    /// Run the checks that boot Symfony on the packages of a Debian suite, such as `sid` or `experimental`
+    Suite { name: String },
 }
 
 pub struct Subject {
@@ -79,6 +103,13 @@ impl Subject {
     pub fn backend(&self) -> Outcome<&str> {
         let first = self.backends().first().copied();
         Ok(first.ok_or("the image's capabilities name no language server")?)
+    }
+
+    /// That of the fixtures' packages, as `6.4.2`.
+    pub fn symfony_version(&self) -> Outcome<String> {
+        let path = self.options.inputs.join("symfony/symfony-framework-bundle/composer.json");
+        let manifest: serde_json::Value = serde_json::from_str(&fs_err::read_to_string(path)?)?;
+        Ok(as_text(&manifest["version"])?.to_owned())
     }
 
     pub fn has_container(&self, id: &str) -> Outcome<bool> {

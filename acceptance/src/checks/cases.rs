@@ -18,6 +18,9 @@ type Files = BTreeMap<String, String>;
 
 #[derive(Deserialize)]
 struct Cases {
+    /// Those of [`kit`], which its cases share.
+    #[serde(default)]
+    files: Files,
     case: Vec<Case>,
 }
 
@@ -27,6 +30,9 @@ struct Case {
     id: String,
     /// A backend that is known to lack what the case needs. docs/backends.md says so.
     not_on: Option<String>,
+    /// For [`kit`]: the folder to give as `--project`.
+    project: Option<String>,
+    #[serde(default)]
     files: Files,
     code: String,
     /// Whether the cell succeeds.
@@ -65,10 +71,31 @@ pub fn scripts(context: &Context<'_>) -> Outcome {
     run(context, "scripts", "typescript")
 }
 
+/// The project's folder must be there before its session starts.
+pub fn kit(context: &Context<'_>) -> Outcome {
+    let cases = read("kit")?;
+    for case in &cases.case {
+        let context = context.with_checkout(Checkout::empty()?);
+        write(&context.checkout, &cases.files)?;
+        let project = case.project.as_deref().unwrap_or(".");
+        let mut session = context.start(&["--write", "--languages", "typescript", "--project", project])?;
+        judge(&context.checkout, &mut session, case).map_err(|error| format!("{}: {error}", case.id))?;
+        session.end()?;
+    }
+    Ok(())
+}
+
+fn read(name: &str) -> Outcome<Cases> {
+    Ok(toml::from_str(&fs_err::read_to_string(format!("acceptance/cases/{name}.toml"))?)?)
+}
+
+fn write(checkout: &Checkout, files: &Files) -> Outcome {
+    files.iter().try_for_each(|(path, text)| checkout.write(path, text))
+}
+
 /// One session serves a whole file of cases.
 fn run(context: &Context<'_>, name: &str, languages: &str) -> Outcome {
-    let text = fs_err::read_to_string(format!("acceptance/cases/{name}.toml"))?;
-    let cases: Cases = toml::from_str(&text)?;
+    let cases = read(name)?;
     let context = context.with_checkout(Checkout::empty()?);
     let mut session = context.start(&["--write", "--languages", languages])?;
     let mut failures = Vec::new();
@@ -77,6 +104,8 @@ fn run(context: &Context<'_>, name: &str, languages: &str) -> Outcome {
         if case.not_on.as_deref() == Some(backend) {
             continue;
         }
+        context.checkout.clear()?;
+        write(&context.checkout, &case.files)?;
         if let Err(error) = judge(&context.checkout, &mut session, case) {
             failures.push(format!("{}: {error}", case.id));
         }
@@ -86,10 +115,6 @@ fn run(context: &Context<'_>, name: &str, languages: &str) -> Outcome {
 }
 
 fn judge(checkout: &Checkout, session: &mut Session, case: &Case) -> Outcome {
-    checkout.clear()?;
-    for (path, text) in &case.files {
-        checkout.write(path, text)?;
-    }
     let result = session.cell(&case.code)?;
     let reply = result.text();
     same(&format!("`isError` of {reply:?}"), result.is_error, !case.ok)?;

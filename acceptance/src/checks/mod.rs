@@ -20,6 +20,7 @@ mod sandbox;
 mod scripts;
 mod settings;
 mod shell;
+mod shop;
 mod symfony_renames;
 
 use crate::context::Context;
@@ -27,8 +28,24 @@ use crate::outcome::Outcome;
 
 pub type Check = fn(&Context<'_>) -> Outcome;
 
+const LISTED_CONVENTIONS: (&str, Check) =
+    ("routes, services, listeners and templates are those of Symfony and Twig themselves", oracle::conventions);
+const RENAMED_CONVENTIONS: (&str, Check) = (
+    "Symfony sees the same application after each of its names and symbols is renamed",
+    symfony_renames::keep_the_application,
+);
+const RENAMED_SHOP: (&str, Check) =
+    ("the shop has the same pages, rows and schema after its fields, names and symbols are renamed", shop::renames);
+const SHOP_MISTAKES: (&str, Check) =
+    ("six mistakes that Symfony notices in the shop are certain findings", shop::mistakes);
+
+/// These bring their own checkout, and hold for any version of Symfony.
+pub const WITH_SYMFONY_AS_ORACLE: [(&str, Check); 4] =
+    [LISTED_CONVENTIONS, RENAMED_CONVENTIONS, RENAMED_SHOP, SHOP_MISTAKES];
+
 /// In the order in which they start: the longest first, so that none runs alone at the end. A record has their times.
 pub const ALL: &[(&str, Check)] = &[
+    RENAMED_SHOP,
     ("the MCP Inspector works, with the REPL and with the classic tools", clients::inspector),
     ("PHP built-ins and declarations in an ignored vendor resolve", navigation::dependencies),
     ("an edit's broken links are seen, from the REPL and from the shell", conventions::broken_links),
@@ -43,12 +60,10 @@ pub const ALL: &[(&str, Check)] = &[
     ("a language server that hangs or dies gives a hint that works", recovery::language_server),
     ("TypeScript references and a rename cross packages", scripts::typescript),
     ("the cache is warmed, reused, leased and pruned", cache::life_cycle),
-    (
-        "Symfony sees the same application after each of its names and symbols is renamed",
-        symfony_renames::keep_the_application,
-    ),
+    RENAMED_CONVENTIONS,
+    SHOP_MISTAKES,
     ("a symbol that is used by convention does not seem unused", conventions::usages),
-    ("routes, services, listeners and templates are those of Symfony and Twig themselves", oracle::conventions),
+    LISTED_CONVENTIONS,
     ("a dead tsserver gives an error, no edit and no cached answer", answers::dead_tsserver),
     ("the checkout's commands and programs do not run, and it gains no file", settings::nothing_runs),
     ("a query needs no flags, and a linked worktree is a checkout of its own", shell::query),
@@ -71,6 +86,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("a source that cannot be read is named, and the rest answers", answers::awkward_sources),
     ("the limits of memory and processes are in force inside the container", limits::in_force),
     ("the same holds for the kit, whose application is in a folder", oracle::kit),
+    ("a kit's recipe is understood from its root and from its application", cases::kit),
     ("the container has only loopback, runs as the caller and is gone afterwards", sandbox::confined),
     ("a daemon's socket is private, and a stale one is cleared", shell::sockets),
     ("a preview is the edit's diff, and undo and transactions restore every byte", atomicity::preview_and_undo),

@@ -5,6 +5,7 @@ mod catalog;
 mod flags;
 mod images;
 mod locks;
+mod trial;
 mod upkeep;
 
 use std::io::Write;
@@ -34,6 +35,8 @@ enum Command {
     Build(images::Build),
     /// Run acceptance on the candidate
     Verify(images::Verify),
+    /// Run the acceptance program with arguments of its own, and keep no evidence
+    Trial(trial::Trial),
     /// Open a shell in the candidate, in the sandbox of its checks
     Shell(images::Shell),
     /// Copy the verified candidate to the local layout or a registry, verify the copy, and write its record
@@ -83,6 +86,7 @@ impl Cli {
             Command::Release(command) => command.run(&project),
             Command::Build(command) => command.run(&project),
             Command::Verify(command) => command.run(&project),
+            Command::Trial(command) => command.run(&project),
             Command::Shell(command) => command.run(&project),
             Command::Publish(command) => command.run(&project),
             Command::Reproduce(command) => command.run(&project),
