@@ -47,7 +47,7 @@ pub fn leftovers(context: &Context<'_>) -> Outcome {
     let value = [
         "These places may use `greet`, and were not changed. Read each. `rename_uncertain` renames those that you choose:",
         "demo/src/a.php:4: $unknown->greet();  [the receiver's type is unknown]",
-        "demo/templates/a.twig:1: {{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}  [by convention: twig attribute]",
+        "demo/templates/a.twig:1: {{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}  [a template may use it]",
         "demo/config/a.yaml:2: - greet: []  [configuration may name it]",
         "demo/src/a.php:6: return 'greet';  [a string may name it]",
         "Successfully renamed 'Greeter/greet' to 'salute' (4 changes applied)",
