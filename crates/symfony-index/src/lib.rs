@@ -5,7 +5,6 @@
 //! changes, and words the answers. [`rename`] plans edits, and writes no file.
 
 mod deep_stack;
-mod derivation;
 mod files;
 mod model;
 mod parse;

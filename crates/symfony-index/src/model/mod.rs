@@ -22,7 +22,7 @@ mod set_by_code;
 mod stimulus;
 mod translations;
 mod twig;
-mod types;
+pub mod types;
 mod voters;
 
 use std::cell::OnceCell;
@@ -47,7 +47,6 @@ pub use twig::{
     Blocks, Callable, Component, Definition, Gap, Inheritance, Mention, Provided, Scope, ScopeId, TemplateLookup,
     Templates, Usage, has_anonymous_template, is_built_in,
 };
-pub use types::{Hierarchy, MemberOf};
 pub use voters::{Voter, is_built_in_attribute};
 
 /// Every application has it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Flow, Message, Module};
-use crate::derivation::Hint;
+use crate::value::Hint;
 use crate::value::{Item, Node};
 
 /// Why a file does not parse.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::derivation::Hint;
+use crate::value::Hint;
 use crate::value::Node;
 
 #[derive(Debug, Default)]

@@ -1,6 +1,6 @@
 //! Types as docblocks and Twig's `types` write them: `Post[]`, `Collection<int, Post>|null`, `array{post: Post}`.
 
-use crate::derivation::Hint;
+use crate::value::Hint;
 
 #[rustfmt::skip]
 const PLAIN: &[&str] = &[

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::derivation::Derivation;
+use crate::value::Derivation;
 use crate::value::{Node, Value};
 
 /// Each value can refer to the one before it. This bounds the length of that chain.

@@ -3,7 +3,8 @@
 use super::answer::LinkRow;
 use super::likelihood::Likelihood;
 use super::usages::Symbol;
-use crate::model::{DEFAULT_ENV, Hierarchy, Model, Place};
+use crate::model::types::Hierarchy;
+use crate::model::{DEFAULT_ENV, Model, Place};
 
 const UNLIKELY: &str = "this name is read from a value whose type is not known, and that seems to be of another class";
 

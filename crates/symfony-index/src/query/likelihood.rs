@@ -2,8 +2,9 @@
 //!
 //! This sorts what `usages` cannot be sure of. No edit and no finding depends on it.
 
-use crate::model::fields::{Access, Clue, FieldUse};
-use crate::model::{Hierarchy, Model, short_name};
+use crate::model::fields::{Clue, FieldUse};
+use crate::model::types::{Access, Hierarchy};
+use crate::model::{Model, short_name};
 
 pub struct Likelihood<'a> {
     model: &'a Model<'a>,

@@ -2,8 +2,8 @@
 
 use super::members::RenamedMember;
 use super::{Caution, Plan};
-use crate::model::fields::Access;
-use crate::model::{App, Hierarchy, Place, short_name};
+use crate::model::types::{Access, Hierarchy};
+use crate::model::{App, Place, short_name};
 use crate::parse::{Attribute, Class, Member};
 
 /// How the attributes of serializers and of API frameworks begin.
@@ -16,12 +16,7 @@ fn is_serializers(attribute: &Attribute) -> bool {
 
 pub fn caution(classes: &Hierarchy<'_>, members: &[RenamedMember], plan: &mut Plan) {
     for renamed in members {
-        for class in renamed
-            .classes
-            .iter()
-            .filter_map(|class| classes.app.class(class))
-            .filter(|class| renamed.is_declared_by(class))
-        {
+        for class in renamed.declaring_classes(classes.app) {
             let Some(member) = class.member(&renamed.old) else { continue };
             let (old, new) =
                 (Access::Path.spellings(&renamed.old).remove(0), Access::Path.spellings(&renamed.new).remove(0));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::text::{Occurrence, Texts};
-use crate::model::fields::{ORM_NAMESPACE, invocations};
+use crate::model::types::{ORM_NAMESPACE, invocations};
 use crate::model::{Model, Place};
 use crate::parse::{Language, mark_length};
 use crate::value::Node;

@@ -10,7 +10,8 @@ use super::{
     Caution, Edit, Kind, Plan, Refusable, attributes, components, exposure, names, schema, side_effects, tracing,
 };
 use crate::files::Files;
-use crate::model::{DEFAULT_ENV, Hierarchy, MethodRef, Model, Place, Route};
+use crate::model::types::Hierarchy;
+use crate::model::{DEFAULT_ENV, MethodRef, Model, Place, Route};
 use crate::parse::Language;
 
 #[derive(Debug, Clone, Deserialize)]

@@ -4,9 +4,8 @@ use std::cell::Ref;
 use std::collections::BTreeSet;
 
 use super::App;
-use crate::derivation::Derivation;
 use crate::model::{Area, Link, Named, Place, Strength, Target, Unresolved};
-use crate::value::{Node, Value};
+use crate::value::{Derivation, Node, Value};
 
 impl App<'_> {
     pub fn link(&self, target: Target, label: &'static str, place: Place, strength: Strength) {

@@ -1,8 +1,8 @@
 //! The members of a component that templates name: its props, and a live one's models and actions.
 
-use super::{Access, Reader, Role, part_of};
+use super::{Reader, Role, part_of};
 use crate::model::short_name;
-use crate::model::types::Type;
+use crate::model::types::{Access, Type};
 use crate::parse::{Call, CallKind, Language, Recipient};
 use crate::value::{Node, Value};
 

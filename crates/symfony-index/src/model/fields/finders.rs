@@ -1,11 +1,10 @@
 //! The fields by which an entity is looked up: criteria, magic finders, `MapEntity` and user providers.
 
-use super::{Access, Clue, Invoked, Reader, Role, invocations, invocations_in, name_of, part_of};
-use crate::derivation::Derivation;
-use crate::model::types::Type;
+use super::{Clue, Reader, Role, name_of, part_of};
+use crate::model::types::{Access, Invoked, Type, invocations, invocations_in};
 use crate::model::{MethodRef, Place};
 use crate::parse::{Class, Member};
-use crate::value::Node;
+use crate::value::{Derivation, Node};
 
 pub const ROUTE_VARIABLE: &str = "route variable";
 const CRITERIA: Role = Role { label: "criteria", access: Access::Property, mistake: Some("unknown query field") };
@@ -61,6 +60,12 @@ impl Reader<'_> {
         }
     }
 
+    /// Those of a repository.
+    pub(super) fn entities(&self, repository: &Node) -> Type {
+        let entities = self.types.entities_of(&self.types.of_receiver(repository));
+        if entities.is_empty() { Type::unknown() } else { entities.iter().map(|entity| Type::object(entity)).collect() }
+    }
+
     fn read_criteria(&mut self, call: &Invoked<'_>) {
         let entity = self.entities(call.receiver);
         if entity.is_unknown && call.name == "count" {
@@ -100,23 +105,14 @@ impl Reader<'_> {
             return;
         }
         // Without the repository's class in sight, the method may be one of its own.
-        let is_required = self.types.entities_of(&repository).iter().all(|entity| self.app.class(entity).is_some())
-            && repository.objects.iter().all(|class| {
-                self.app.class(class).is_some_and(|found| {
-                    found.is_concrete
-                        && classes
-                            .lineage(class)
-                            .names()
-                            .all(|name| self.app.class(name).is_some() || name.starts_with("Doctrine\\"))
-                })
-            });
+        let is_doctrines_or_found = |name: &str| name.starts_with("Doctrine\\") || self.app.class(name).is_some();
+        let is_in_sight = |class: &String| {
+            self.app.class(class).is_some_and(|found| found.is_concrete)
+                && classes.lineage(class).names().all(is_doctrines_or_found)
+        };
+        let is_required = !repository.objects.is_empty() && repository.objects.iter().all(is_in_sight);
         let entity = self.entities(call.receiver);
-        self.add(
-            call.file,
-            &part_of(call.word, field),
-            &entity,
-            MAGIC_FINDER.required_if(is_required && !repository.objects.is_empty()),
-        );
+        self.add(call.file, &part_of(call.word, field), &entity, MAGIC_FINDER.required_if(is_required));
         self.read_keys(call.file, call.arguments.at(1), &entity, CRITERIA.optional());
     }
 
@@ -172,5 +168,6 @@ impl Reader<'_> {
 
 /// `Criteria::expr()`, whose comparisons can be put to any collection.
 fn is_criteria_builder(receiver: &Node) -> bool {
-    matches!(receiver.derivation(), Some(Derivation::Method { receiver, .. }) if receiver.text().is_some_and(|class| class.ends_with("\\Criteria")))
+    let Some(Derivation::Method { receiver: class, .. }) = receiver.derivation() else { return false };
+    class.text().is_some_and(|class| class.ends_with("\\Criteria"))
 }

@@ -1,11 +1,9 @@
 //! A form's fields as uses of its data's members: where they are added, and where they are fetched again.
 
-use super::forms::{Child, is_own_builder};
-use super::{Access, Reader, Role, invocations, upper_first};
-use crate::derivation::Derivation;
-use crate::model::types::{Form, Type};
+use super::{Reader, Role};
+use crate::model::types::{Access, Child, Form, Type, invocations, is_own_builder, upper_first};
 use crate::model::{Place, short_name};
-use crate::value::Node;
+use crate::value::{Derivation, Node};
 
 pub const FORM_FIELD: &str = "form field";
 const FIELD: Role = Role { label: FORM_FIELD, access: Access::Path, mistake: Some("unknown form field") };

@@ -1,32 +1,24 @@
-//! The places that reach a class's member by a name that is not PHP's: in Twig, queries, mappings, forms and constraints.
+//! The places that reach a class's member by a name that is not PHP's: in Twig, queries, mappings and forms.
 
-mod access;
 mod components;
 mod dql;
 mod finders;
 mod form_fields;
-mod forms;
 mod mappings;
 mod templates;
 mod validation;
 
 use std::collections::{BTreeSet, HashSet};
 
-use access::upper_first;
-pub use access::{Access, accessors_of};
 pub use dql::SELECTED;
 pub use finders::ROUTE_VARIABLE;
 pub use form_fields::{FORM_FIELD, default_label, snake_case};
-pub use forms::Forms;
-pub use mappings::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 pub use validation::SERIALIZER;
 
-use super::types::{Type, Types};
-use super::{App, CONSTRUCTOR, Model, Place};
-use crate::derivation::Derivation;
-use crate::files::File;
-use crate::parse::Language;
-use crate::value::{NULL, Node};
+use super::types::{Access, Type, Types};
+use super::{App, Model, Place};
+use crate::value::Derivation;
+use crate::value::Node;
 
 #[derive(Default)]
 pub struct Fields {
@@ -227,34 +219,4 @@ fn part_of(whole: &Node, part: &str) -> Node {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     let line = whole.line + text[..start].matches('\n').count() as u32;
     Node { offset: whole.offset.map(|offset| offset + start as u32), ..Node::string(line, part) }
-}
-
-/// A method's call in the application's PHP. A subscript is a call of `get`.
-pub struct Invoked<'m> {
-    pub file: &'m str,
-    pub owner: &'m str,
-    pub function: u32,
-    pub node: &'m Derivation,
-    pub receiver: &'m Node,
-    pub name: &'m str,
-    pub word: &'m Node,
-    pub arguments: &'m Node,
-}
-
-pub fn invocations<'m>(app: &'m App<'_>) -> impl Iterator<Item = Invoked<'m>> {
-    app.files_in(Language::Php).flat_map(|file| invocations_in(file))
-}
-
-fn invocations_in(file: &File) -> impl Iterator<Item = Invoked<'_>> {
-    file.facts().invocations.iter().filter_map(|invocation| {
-        let node = invocation.node.derivation()?;
-        let (receiver, name, word, arguments) = match node {
-            Derivation::Method { receiver, name, arguments } => (receiver, name.text()?, name, arguments),
-            Derivation::Index { receiver, key } => (receiver, "get", key, key),
-            Derivation::New { arguments, .. } => (&NULL, CONSTRUCTOR, arguments, arguments),
-            _ => return None,
-        };
-        let (file, owner, function) = (file.path.as_str(), invocation.owner.as_str(), invocation.function);
-        Some(Invoked { file, owner, function, node, receiver, name, word, arguments })
-    })
 }

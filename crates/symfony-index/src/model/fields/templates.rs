@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Access, Clue, Reader, Role, name_of};
-use crate::derivation::Derivation;
+use super::{Clue, Reader, Role, name_of};
 use crate::files::File;
 use crate::model::Place;
-use crate::model::types::Type;
+use crate::model::types::{Access, Type};
 use crate::parse::{Flow, Language};
-use crate::value::Node;
+use crate::value::{Derivation, Node};
 
 const EXPOSED: Role = Role { label: "component variable", access: Access::Exposed, mistake: None };
 

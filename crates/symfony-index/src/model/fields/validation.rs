@@ -1,7 +1,7 @@
 //! The fields that constraints name, in attributes and in the validator's files, and those of the serializer's files.
 
-use super::{Access, Reader, Role, invocations, part_of};
-use crate::model::types::Type;
+use super::{Reader, Role, part_of};
+use crate::model::types::{Access, Type, invocations};
 use crate::model::{expressions, short_name};
 use crate::parse::{Attribute, Class, Language};
 use crate::value::Node;

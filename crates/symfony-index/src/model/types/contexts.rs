@@ -2,12 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Hierarchy;
-use crate::derivation::Derivation;
-use crate::model::fields::{Invoked, invocations};
+use super::{Hierarchy, Invoked, invocations};
 use crate::model::{Area, MacroSource, Model, Place, Target};
 use crate::parse::{CallKind, Flow, Handover, Language, Recipient};
-use crate::value::Node;
+use crate::value::{Derivation, Node};
 
 /// The links that do not render a template with variables of their own.
 const INERT_LINKS: [&str; 3] = ["component template", "imports", "reads"];

@@ -6,8 +6,8 @@ use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::accessors_of;
 use crate::model::app::Lineage;
-use crate::model::fields::accessors_of;
 use crate::model::{App, short_name};
 use crate::parse::{Class, Member};
 

@@ -1,7 +1,11 @@
 //! The types of PHP's and Twig's expressions, as far as declarations, Doctrine's mappings and `render()` tell them.
 
+mod access;
 mod contexts;
+mod forms;
 mod hierarchy;
+mod invocations;
+mod mappings;
 mod memo;
 mod php;
 mod twig;
@@ -11,14 +15,17 @@ mod variables;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+pub use access::{Access, accessors_of, upper_first};
 use contexts::Contexts;
+pub use forms::{Child, Forms, is_own_builder};
 pub use hierarchy::{Hierarchy, MemberOf};
+pub use invocations::{Invoked, invocations, invocations_in};
+pub use mappings::{Mapping, MappingKind, Mappings, ORM_NAMESPACE, children};
 use memo::{Key, Memo};
 pub use value_type::{Form, Type};
 
-use super::fields::{Forms, Mappings};
 use super::{App, Model};
-use crate::derivation::{Derivation, Hint};
+use crate::value::{Derivation, Hint};
 use crate::value::{Node, Value};
 
 pub struct Types<'m> {

@@ -2,9 +2,8 @@
 
 use super::memo::Key;
 use super::{Form, MemberOf, Type, Types};
-use crate::derivation::Hint;
 use crate::model::short_name;
-use crate::value::Node;
+use crate::value::{Hint, Node};
 
 /// These give their first argument's elements, in some order and number.
 #[rustfmt::skip]

@@ -1,7 +1,6 @@
 //! The types of Twig's attributes, functions and filters.
 
-use super::{Type, Types};
-use crate::model::fields::Access;
+use super::{Access, Type, Types};
 use crate::model::{CallableKind, MethodRef, is_built_in};
 use crate::value::Node;
 

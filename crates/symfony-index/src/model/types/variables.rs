@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use super::contexts::Entry;
 use super::memo::Key;
 use super::twig::APP_VARIABLE;
-use super::{Type, Types};
-use crate::model::fields::Access;
+use super::{Access, Type, Types};
 use crate::parse::Recipient;
 
 impl Types<'_> {

@@ -3,9 +3,8 @@
 use php_ast::{Arg, AssignExpr, AssignOp, Expr, ExprKind, ForeachStmt, MethodCallExpr, Stmt};
 
 use super::Reader;
-use crate::derivation::Derivation;
 use crate::parse::Invocation;
-use crate::value::{Item, Node, Value};
+use crate::value::{Derivation, Item, Node, Value};
 
 /// The methods that `model::fields` has a use for.
 #[rustfmt::skip]

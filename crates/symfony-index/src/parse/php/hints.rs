@@ -3,8 +3,8 @@
 use php_ast::{Comment, Param, TypeHint, TypeHintKind};
 
 use super::Reader;
-use crate::derivation::Hint;
 use crate::parse::hint;
+use crate::value::Hint;
 
 /// Each tag can also be written for one analyser, and is then the more exact.
 const TAG_PREFIXES: [&str; 3] = ["@phpstan-", "@psalm-", "@"];

@@ -6,9 +6,8 @@ use php_ast::{
 };
 
 use super::Reader;
-use crate::derivation::{Derivation, Hint};
 use crate::paths::folder_of;
-use crate::value::{Item, Node, Value};
+use crate::value::{Derivation, Hint, Item, Node, Value};
 
 /// After `service(…)`, each of these lets the service be absent.
 const OPTIONAL_REFERENCES: [&str; 3] = ["nullOnInvalid", "ignoreOnInvalid", "ignoreOnUninitialized"];

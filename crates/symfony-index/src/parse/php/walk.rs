@@ -10,7 +10,7 @@ use php_ast::{
 
 use super::declarations::Declaration;
 use super::{Reader, fluent};
-use crate::derivation::Derivation;
+use crate::value::Derivation;
 use crate::value::{Item, Node};
 
 /// The walk never stops early.

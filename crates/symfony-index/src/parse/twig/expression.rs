@@ -2,9 +2,8 @@
 
 use super::lexer::Token;
 use super::{Import, Parser};
-use crate::derivation::{Derivation, Hint};
 use crate::parse::{CallKind, MAX_DEPTH, Recipient, TOO_DEEP};
-use crate::value::{Item, Node, Value};
+use crate::value::{Derivation, Hint, Item, Node, Value};
 
 const WORD_OPERATORS: [&str; 10] = ["and", "or", "xor", "not", "in", "is", "matches", "starts", "ends", "has"];
 /// As in `not in`, `starts with` and `has some`.

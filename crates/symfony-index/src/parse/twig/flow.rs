@@ -2,10 +2,9 @@
 
 use super::Parser;
 use super::lexer::Token;
-use crate::derivation::Derivation;
 use crate::parse::scope::Mark;
 use crate::parse::{Handover, Recipient, VariableRead, hint};
-use crate::value::{Item, Node, Value};
+use crate::value::{Derivation, Item, Node, Value};
 
 /// Twig's own variables, and the words of tags.
 #[rustfmt::skip]

@@ -4,16 +4,16 @@ mod forms;
 mod strings;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::text::Texts;
 use super::{Caution, Edit, Plan, Refusable, exposure, namesakes, schema};
 use crate::files::Files;
-use crate::model::fields::{
-    Access, FORM_FIELD, FieldUse, Mappings, ORM_NAMESPACE, ROUTE_VARIABLE, SELECTED, SERIALIZER,
-};
-use crate::model::{CONSTRUCTOR, Hierarchy, Model};
+use crate::model::fields::{FORM_FIELD, FieldUse, ROUTE_VARIABLE, SELECTED, SERIALIZER};
+use crate::model::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE};
+use crate::model::{App, CONSTRUCTOR, Model};
 use crate::parse::{Attribute, Class, mark_length};
 
 const FOLLOWED_ATTRIBUTES: [&str; 3] =
@@ -30,6 +30,10 @@ pub struct RenamedMember {
 }
 
 impl RenamedMember {
+    pub fn declaring_classes(&self, app: &App<'_>) -> Vec<Arc<Class>> {
+        self.classes.iter().filter_map(|class| app.class(class)).filter(|class| self.is_declared_by(class)).collect()
+    }
+
     pub fn is_declared_by(&self, class: &Class) -> bool {
         self.files.contains(&class.file) && self.classes.contains(&class.name) && class.member(&self.old).is_some()
     }
@@ -57,30 +61,17 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
         let words: BTreeSet<String> =
             members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
         follower.plan.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
+        let mappings = Mappings::load(&classes);
         for member in members {
-            follower.list_twig_strings(member);
             follower.list_around_component(member);
             follower.list_captured(member);
-        }
-        let mappings = Mappings::load(&classes);
-        for member in members.iter().filter(|member| member.old.starts_with('$')) {
-            for class in member
-                .classes
-                .iter()
-                .filter_map(|class| model.app.class(class))
-                .filter(|class| member.is_declared_by(class))
-            {
-                follower.list_other_queries(&class, member);
-                follower.list_paths(&class, member);
-                let is_mapped = mappings
-                    .fields
-                    .keys()
-                    .any(|(owner, name)| *name == member.old && classes.inherits(owner, &class.name));
-                if is_mapped || has_links {
-                    follower.list_php_strings(&class, member);
+            for class in member.declaring_classes(&model.app) {
+                if class.member(&member.old).is_some_and(|declared| declared.is_public) {
+                    follower.list_twig_strings(member);
                 }
-                follower.settle_attributes(&class, member);
-                schema::keep_columns(&classes, &mappings, &class, member, follower.plan)?;
+                if member.old.starts_with('$') {
+                    follower.follow_property(&mappings, &class, member, has_links)?;
+                }
             }
         }
         exposure::caution(&classes, members, &mut plan);
@@ -114,6 +105,23 @@ impl Follower<'_> {
         self.model.app.files
     }
 
+    fn follow_property(
+        &mut self,
+        mappings: &Mappings,
+        class: &Class,
+        member: &RenamedMember,
+        has_links: bool,
+    ) -> Refusable<()> {
+        self.list_other_queries(class, member);
+        self.list_paths(class, member);
+        let is_it = |(owner, name): &(String, String)| *name == member.old && self.classes.inherits(owner, &class.name);
+        if has_links || mappings.fields.keys().any(is_it) {
+            self.list_php_strings(class, member);
+        }
+        self.settle_attributes(class, member);
+        schema::keep_columns(self.classes, mappings, class, member, self.plan)
+    }
+
     fn follow(&mut self, found: &FieldUse) {
         let effects: Vec<Effect> =
             found.receivers.iter().map(|(class, reached)| self.effect(found, class, reached)).collect();
@@ -143,10 +151,7 @@ impl Follower<'_> {
                 Some(edit) => self.rewrite(found, edit),
                 None => self.plan.left.push(found.place.clone()),
             },
-            _ => self.caution(
-                found,
-                "this name also reaches a member that is not renamed; `s.symfony.rename('field', …)` renames them all",
-            ),
+            _ => self.caution(found, "this also reaches a member that keeps its name; rename the whole `field`"),
         }
     }
 

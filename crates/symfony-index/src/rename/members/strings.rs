@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Follower, RenamedMember};
-use crate::model::fields::Access;
+use crate::model::types::Access;
 use crate::model::{Model, Place, Target, short_name};
 use crate::parse::{Class, Language};
 use crate::rename::text::{Occurrence, Texts};

@@ -2,8 +2,8 @@
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::model::fields::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
-use crate::model::{App, Hierarchy};
+use crate::model::App;
+use crate::model::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 use crate::parse::{Attribute, Class, Language, Member};
 use crate::rename::members::RenamedMember;
 use crate::rename::{Plan, Refusable};

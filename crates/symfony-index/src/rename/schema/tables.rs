@@ -2,8 +2,8 @@
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::model::fields::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
-use crate::model::{App, Hierarchy, Place, short_name};
+use crate::model::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
+use crate::model::{App, Place, short_name};
 use crate::parse::Class;
 use crate::rename::{Caution, Edit, Plan, Refusable};
 use crate::value::Node;

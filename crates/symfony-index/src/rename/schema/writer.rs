@@ -1,7 +1,7 @@
 //! Adds settings to Doctrine's attributes and XML elements.
 
 use crate::model::App;
-use crate::model::fields::ORM_NAMESPACE;
+use crate::model::types::ORM_NAMESPACE;
 use crate::parse::{Language, mark_length};
 use crate::rename::attributes::{closing_parenthesis, further_argument};
 use crate::rename::{Edit, Plan, Refusable};

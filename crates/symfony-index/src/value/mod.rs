@@ -1,8 +1,10 @@
 //! One shape for the values of YAML, XML, PHP, Twig and JavaScript, so that each convention is read only once.
 
+mod derivation;
+
 use std::sync::Arc;
 
-use crate::derivation::Derivation;
+pub use derivation::{Derivation, Hint};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {

@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Invoked, invocations};
-use crate::derivation::{Derivation, Hint};
-use crate::model::types::{Form, Type, Types};
+use super::{Form, Invoked, Type, Types, invocations};
 use crate::model::{App, short_name};
-use crate::value::{NULL, Node};
+use crate::value::{Derivation, Hint, NULL, Node};
 
 const BUTTONS: [&str; 3] = ["ButtonType", "ResetType", "SubmitType"];
 

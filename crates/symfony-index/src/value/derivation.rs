@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::value::{Node, Value};
+use super::{Node, Value};
 
 #[derive(Debug, PartialEq)]
 pub enum Derivation {
