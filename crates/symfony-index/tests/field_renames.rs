@@ -108,6 +108,18 @@ fn what_cannot_be_sure_is_listed_and_left() {
         ("", "{% block _blog_posts_entry_name_row '' %}", "uncertain templates/page.html.twig"),
         ("$changes = $em->getEntityChangeSet($post); isset($changes['name']);", "", "uncertain src/Page.php"),
         ("$allowed = ['name', 'parent'];", "", "uncertain src/Page.php"),
+        ("$by = ['name' => 1]; $posts->findBy($by); $this->json($by);", "", "cautions src/Page.php"),
+        ("", "{{ {a: tag}|merge(thing()).a.name }}", "uncertain templates/page.html.twig"),
+        (
+            "$this->createFormBuilder($post)->add('name', null, ['mapped' => false])->get('name');",
+            "",
+            "uncertain src/Page.php",
+        ),
+        (
+            "$this->createFormBuilder()->add('a', ChoiceType::class, ['choice_label' => 'name']);",
+            "",
+            "uncertain src/Page.php",
+        ),
         ("", "{{ thing().name }}", "uncertain templates/page.html.twig"),
         ("$posts->createQueryBuilder('p')->where(wrap('a')); $text = 'p.name = 1';", "", "uncertain src/Page.php"),
         ("$posts->findBy([self::KEY => 1]); } const KEY = 'name'; function other() {", "", "left src/Page.php"),

@@ -200,10 +200,11 @@ fn check_passes_what_is_guarded_or_set() {
         "{{ post.a ?? b|default(1) }}{% if c is defined and post.d is defined %}{{ c.e }}{{ post.d }}{% endif %}
         {% if post %}{% set f = 1 %}{% endif %}{{ f }}{% set g %}x{% endset %}{{ g }}
         {% for k, v in {post} %}{{ k }}{{ v.name }}{{ loop.index }}{% endfor %}{{ [1]|reduce((h, i) => h + i, 0) }}
-        {{ app.user.anything }}{{ form.name.vars.value }}{{ form._token }}{{ form.save }}{{ 1 b-and 2 }}{{ [post] has some m => m.name }}{% do n = 1 %}{{ n }}
+        {{ app.user.anything }}{{ form.name.vars.value }}{{ form._token }}{{ form.save }}{{ 1 b-and 2 }}{{ [post] has some m => m.name }}{% guard function o %}{{ o(p) }}{% endguard %}{% do n = 1 %}{{ n }}
         {% form_theme form _self %}{% block _post_tags_widget %}{{ id }}{{ form.other }}{% endblock %}
         {% trans with {'%a%': 1} into 'de' %}a{% endtrans %}{{ post.name|date(format='Y') }}";
-    let code = "$this->createFormBuilder($post)->add('agree', null, ['mapped' => false]); $posts->createQueryBuilder('p')->orderBy('p.na' . $rest);";
+    let code = "$f = $this->createForm(PostType::class); $f->has('a') && $f->get('a');
+        $this->createFormBuilder($post)->add('agree', null, ['mapped' => false]); $posts->createQueryBuilder('p')->orderBy('p.na' . $rest);";
     assert_eq!(mistakes(code, template), NOTHING);
 }
 
@@ -241,6 +242,8 @@ fn a_variable_has_each_type_that_it_may_have_been_given() {
         ("try { $a = $post; } catch (Gone) { $a = $tag; }", 1),
         ("$a = $post; if ($em) $a = $tag;", 1),
         ("$a = null; $set = function () use (&$a) { $a = 1; };", 1),
+        ("$a = $post; $em && $a = $tag;", 1),
+        ("while ($em) { $a = $post; if ($em) { break; } $a = $tag; }", 1),
         ("$a = $post; $a = $tag;", 0),
     ] {
         let page = controller(&format!("{code} return $this->render('a.html.twig', ['a' => $a]);"));

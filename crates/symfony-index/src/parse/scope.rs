@@ -53,10 +53,14 @@ impl Scope {
 
     /// Ends code that may not have run. `unassigned` gives what a variable was that this scope did not have.
     pub fn leave_branch(&mut self, mark: Mark, unassigned: impl Fn(&str) -> Node) {
-        for (name, inside) in self.leave(mark) {
-            let line = inside.line;
-            let before = self.get(&name, line).unwrap_or_else(|| unassigned(&name));
-            self.assign(&name, Node::new(line, Value::Either(vec![before, inside])));
+        // A `break` or an exception can end it after any of its assignments.
+        let overwritten = self.history.get(mark.0..).unwrap_or_default().to_vec();
+        for (name, last) in self.leave(mark) {
+            let line = last.line;
+            let mut earlier = overwritten.iter().filter(|(other, _)| *other == name).map(|(_, before)| before.clone());
+            let before = earlier.next().flatten().unwrap_or_else(|| unassigned(&name));
+            let values = [before, last].into_iter().chain(earlier.flatten()).collect();
+            self.assign(&name, Node::new(line, Value::Either(values)));
         }
     }
 

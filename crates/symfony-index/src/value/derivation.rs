@@ -35,7 +35,7 @@ pub enum Derivation {
         receiver: Node,
         key: Node,
     },
-    /// Arrays made into one.
+    /// Arrays made into one. Of equal keys, the later counts.
     Merged(Vec<Node>),
     New {
         class: String,

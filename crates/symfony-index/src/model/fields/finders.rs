@@ -74,8 +74,17 @@ impl Reader<'_> {
         // The application's own version can have keys of its own.
         let role = CRITERIA.required_if(!self.types.declares(&self.types.of_receiver(call.receiver), call.name));
         for array in [call.arguments.argument(0, "criteria"), call.arguments.argument(1, "orderBy")] {
+            let first = self.fields.uses.len();
             self.read_keys(call.file, array, &entity, role);
+            let is_shared = array.variable_name().is_some_and(|variable| self.is_passed_twice(call.file, variable));
+            self.fields.uses[first..].iter_mut().for_each(|found| found.has_other_receiver |= is_shared);
         }
+    }
+
+    /// Its keys then mean something elsewhere too.
+    fn is_passed_twice(&self, file: &str, variable: &str) -> bool {
+        let text = self.app.files.get(file).and_then(|file| file.text()).unwrap_or_default();
+        text.split(variable).skip(1).filter(|after| after.starts_with([',', ')', ';'])).count() > 1
     }
 
     fn read_keys(&mut self, file: &str, array: &Node, entity: &Type, role: Role) {
@@ -113,7 +122,7 @@ impl Reader<'_> {
         let is_required = !repository.objects.is_empty() && repository.objects.iter().all(is_in_sight);
         let entity = self.entities(call.receiver);
         self.add(call.file, &part_of(call.word, field), &entity, MAGIC_FINDER.required_if(is_required));
-        self.read_keys(call.file, call.arguments.at(1), &entity, CRITERIA.optional());
+        self.read_keys(call.file, call.arguments.at(1), &entity, CRITERIA.required_if(is_required));
     }
 
     /// `#[MapEntity(mapping: ['variable' => 'field'])]`

@@ -1,7 +1,9 @@
 //! A form's fields as uses of its data's members: where they are added, and where they are fetched again.
 
 use super::{Reader, Role};
-use crate::model::types::{Access, Child, Form, Type, invocations, is_own_builder, upper_first};
+use crate::model::types::{
+    Access, Child, Form, Invoked, Type, invocations, invocations_in, is_own_builder, upper_first,
+};
 use crate::model::{Place, short_name};
 use crate::value::{Derivation, Node};
 
@@ -63,7 +65,15 @@ impl Reader<'_> {
                 || is_own_builder(call.receiver)
                 || call.receiver.variable_name() == Some("$form");
             if is_form {
-                self.read_child_use(call.file, &name, &receiver, call.name == "get" && call.arguments.is_array());
+                let is_asked = |other: &Invoked<'_>| other.name == "has" && other.arguments.at(0).text() == name.text();
+                let file = self.app.files.get(call.file);
+                let is_guarded = file.is_some_and(|file| invocations_in(&file).any(|other| is_asked(&other)));
+                self.read_child_use(
+                    call.file,
+                    &name,
+                    &receiver,
+                    call.name == "get" && call.arguments.is_array() && !is_guarded,
+                );
             } else if name.text().is_some_and(|name| types.form_child(call.owner, name).is_some()) {
                 // A listener's submitted data has the fields' names as keys.
                 self.add(call.file, &name, &Type::unknown(), CHILD);
@@ -124,10 +134,9 @@ impl Reader<'_> {
         if !child.option("mapped").is_false() {
             self.add_path(file, child.option("property_path"), data, OPTION.required_if(is_required));
         }
-        if let Some(class) = self.app.evaluate(child.option("class")).text() {
-            for key in CHOICE_OPTIONS {
-                self.add_path(file, child.option(key), &Type::object(class), OPTION.required_if(is_standard));
-            }
+        let choices = self.app.evaluate(child.option("class")).text().map_or(Type::unknown(), Type::object);
+        for key in CHOICE_OPTIONS {
+            self.add_path(file, child.option(key), &choices, OPTION.required_if(is_standard));
         }
     }
 
@@ -136,13 +145,19 @@ impl Reader<'_> {
         let Some(name) = word.text().filter(|name| !VIEW_MEMBERS.contains(name)) else { return };
         let is_mapped = |form: &&Form| match form {
             Form::OfType(form_type) => self.types.form_child(form_type, name).is_none_or(Child::maps_by_name),
-            Form::OfData(_) => true,
+            Form::OfData(_) => {
+                let mut namesakes =
+                    self.types.forms.other_children.iter().filter(|child| child.name.text() == Some(name));
+                namesakes.all(Child::maps_by_name)
+            }
         };
         let mapped: Vec<Form> = receiver.forms.iter().filter(is_mapped).cloned().collect();
         let has_unmapped = mapped.len() < receiver.forms.len();
         let mut data: Type = mapped.iter().map(|form| self.types.form_data(form)).collect();
         data.is_unknown |= receiver.is_unknown || receiver.forms.is_empty();
         data.objects.extend(receiver.objects.iter().filter(|class| !class.starts_with("Symfony\\")).cloned());
+        // Which of the forms that are built in place has the other child is not known.
+        data.is_unknown |= has_unmapped && receiver.forms.iter().any(|form| matches!(form, Form::OfData(_)));
         if let Some(found) = self.add(file, word, &data, CHILD) {
             found.has_other_receiver |= has_unmapped;
         }

@@ -97,7 +97,7 @@ impl<'m> Types<'m> {
         for item in array.items() {
             let value = self.of(&item.node, template);
             let key = item.key.as_ref().map(|key| self.app.evaluate(key));
-            found.add(match key.as_ref().and_then(Node::text) {
+            found = found.merged_with(match key.as_ref().and_then(Node::text) {
                 Some(key) => Type::entry(key, value),
                 None => Type::list(value),
             });
@@ -118,7 +118,7 @@ impl<'m> Types<'m> {
                 Some(key) => self.entry(&type_of(receiver), key),
                 None => self.element(&type_of(receiver)),
             },
-            Derivation::Merged(parts) => parts.iter().map(type_of).collect(),
+            Derivation::Merged(parts) => parts.iter().map(type_of).fold(Type::default(), Type::merged_with),
             Derivation::New { class, .. } => Type::object(class),
             Derivation::Property { receiver, name } => self.of_member(&self.of_receiver(receiver), &format!("${name}")),
             Derivation::Method { receiver, name, arguments } => {

@@ -72,8 +72,9 @@ impl Types<'_> {
         match name {
             _ if SELECTING_FILTERS.contains(&name) => input(),
             _ if PICKING_FILTERS.contains(&name) => self.element(&input()),
-            "default" | "merge" => [input(), argument()].into_iter().collect(),
-            "batch" => Type::list(input()),
+            "default" => [input(), argument()].into_iter().collect(),
+            "merge" => input().merged_with(argument()),
+            "batch" => Type::list(input().merged_with(Type::list(self.of(arguments.at(1), template)))),
             "map" => Type::list(argument()),
             "column" | "invoke" | "keys" | "reduce" => Type::unknown(),
             _ if is_built_in(CallableKind::Filter, name) => Type::plain(),

@@ -96,6 +96,15 @@ impl Type {
         self.entries.get(key).or(self.element.as_deref()).cloned().unwrap_or_default()
     }
 
+    /// An array whose keys are not known can replace any entry.
+    pub fn merged_with(mut self, later: Self) -> Self {
+        if later.is_unknown || later.element.as_ref().is_some_and(|element| element.is_unknown) {
+            self.entries.values_mut().for_each(|entry| entry.is_unknown = true);
+        }
+        self.add(later);
+        self
+    }
+
     pub fn add(&mut self, other: Self) {
         self.is_unknown |= other.is_unknown;
         self.is_plain |= other.is_plain;

@@ -77,10 +77,13 @@ impl Reader<'_> {
             AssignOp::Assign => given,
             AssignOp::Concat => Node::new(line, Value::Concat(vec![self.value(assignment.target), given])),
             AssignOp::Coalesce => Node::new(line, Value::Either(vec![self.value(assignment.target), given])),
-            AssignOp::Plus => Node::derived(line, Derivation::Merged(vec![self.value(assignment.target), given])),
+            AssignOp::Plus => Node::derived(line, Derivation::Merged(vec![given, self.value(assignment.target)])),
             _ => Node::unknown(line),
         };
         self.store(assignment.target, value);
+        if assignment.by_ref {
+            self.lose_track_of(self.text(assignment.value.span), line);
+        }
     }
 
     fn store(&mut self, target: &Expr<'_, '_>, value: Node) {

@@ -66,7 +66,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
     }
     let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
     let mut reader = Reader { path, source, lines: LineIndex::new(source), reads_current_route, ..Reader::default() };
-    reader.has_references = source.contains("array &$") || source.contains("(&$") || source.contains(", &$");
+    reader.has_references = source.contains("&$");
     reader.handles_forms = source.contains("Form");
     reader.builds_queries = source.contains("QueryBuilder");
     let _ = reader.visit_program(&parsed.program);

@@ -83,7 +83,7 @@ impl Reader<'_> {
                 Value::Concat(vec![self.value(binary.left), self.value(binary.right)])
             }
             ExprKind::Binary(binary) if binary.op == BinaryOp::Add => {
-                Derivation::Merged(vec![self.value(binary.left), self.value(binary.right)]).into()
+                Derivation::Merged(vec![self.value(binary.right), self.value(binary.left)]).into()
             }
             ExprKind::Binary(binary) if binary.op != BinaryOp::Pipe => Derivation::Declared(Hint::Plain).into(),
             ExprKind::NullCoalesce(either) => Value::Either(vec![self.value(either.left), self.value(either.right)]),

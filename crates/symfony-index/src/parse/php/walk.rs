@@ -83,6 +83,12 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
                 walk_expr(self, expression)?;
                 self.assign(assignment);
             }
+            // An assignment in one of their operands may not run.
+            ExprKind::Binary(_) | ExprKind::Ternary(_) | ExprKind::NullCoalesce(_) | ExprKind::Match(_) => {
+                let mark = self.scope.mark();
+                walk_expr(self, expression)?;
+                self.scope.leave_branch(mark, |_| Node::default());
+            }
             ExprKind::Closure(closure) => {
                 self.in_function(&closure.params, None, |reader| walk_expr(reader, expression));
                 for shared in closure.use_vars.iter().filter(|variable| variable.by_ref) {

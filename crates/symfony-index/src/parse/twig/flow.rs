@@ -62,7 +62,8 @@ impl<'a> Parser<'a> {
         }
         let value = self.outside.variable(name, line);
         let is_in_known_tag = self.tag.is_none_or(|tag| KNOWN_TAGS.contains(&tag));
-        let is_required = is_in_known_tag && self.outside != Outside::ContextOrOther;
+        let is_guarded = self.open_tags.iter().any(|open| open.name == "guard");
+        let is_required = is_in_known_tag && !is_guarded && self.outside != Outside::ContextOrOther;
         let read = VariableRead { name: self.word(name, line), value: value.clone(), is_required };
         self.facts.flow.variables.push(read);
         value

@@ -112,7 +112,7 @@ impl Follower<'_> {
         member: &RenamedMember,
         has_links: bool,
     ) -> Refusable<()> {
-        self.list_other_queries(class, member);
+        self.list_other_queries(mappings, class, member);
         self.list_paths(class, member);
         let is_it = |(owner, name): &(String, String)| *name == member.old && self.classes.inherits(owner, &class.name);
         if has_links || mappings.fields.keys().any(is_it) {
@@ -145,7 +145,7 @@ impl Follower<'_> {
                 self.caution(found, "this variable finds the entity by the old name; map it with `MapEntity`")
             }
             Effect::Respell(_) if is_shared => {
-                self.caution(found, "this serves another class too, which keeps the old name")
+                self.caution(found, "this also serves something that keeps the old name")
             }
             Effect::Respell(new) => match edit(new) {
                 Some(edit) => self.rewrite(found, edit),

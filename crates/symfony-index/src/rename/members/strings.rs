@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Follower, RenamedMember};
-use crate::model::types::Access;
+use crate::model::types::{Access, MappingKind, Mappings};
 use crate::model::{Model, Place, Target, short_name};
 use crate::parse::{Class, Language};
 use crate::rename::text::{Occurrence, Texts};
@@ -11,10 +11,17 @@ use crate::rename::{Caution, Edit};
 
 impl Follower<'_> {
     /// `p.title` in a string that reaches a query in a way that was not followed.
-    pub(super) fn list_other_queries(&mut self, class: &Class, member: &RenamedMember) {
+    pub(super) fn list_other_queries(&mut self, mappings: &Mappings, class: &Class, member: &RenamedMember) {
         let is_related =
             |entity: &str| self.classes.inherits(entity, &class.name) || self.classes.inherits(&class.name, entity);
-        let as_rows = self.model.fields().fetched_as_rows.iter().filter(|(_, entity)| is_related(entity));
+        let embeds_it = |entity: &str| {
+            let mut embedded = mappings.fields.iter().filter(|(_, mapping)| mapping.kind == MappingKind::Embedded);
+            embedded.any(|((owner, _), mapping)| {
+                mapping.target.as_ref() == Some(&class.name) && self.classes.inherits(entity, owner)
+            })
+        };
+        let as_rows =
+            self.model.fields().fetched_as_rows.iter().filter(|(_, entity)| is_related(entity) || embeds_it(entity));
         let reason = "this query gives arrays, in which the field's key changes";
         let cautions: Vec<Caution> = as_rows.map(|(place, _)| Caution::at(place, reason)).collect();
         self.plan.cautions.extend(cautions);
