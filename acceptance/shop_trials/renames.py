@@ -17,8 +17,8 @@ METHOD = re.compile(r"function (?!__)(\w+)")
 BLOCK = re.compile(r"{% block (\w+)")
 # Symfony derives other names from what comes before these endings.
 ENDING = re.compile(r"(\.html\.twig|Type|Controller)?$")
-# Their renames need an edit that is only listed: a label, a key in a query's rows, and a block of the form theme.
-FIELDS_THAT_NEED_MORE = ("App\\Entity\\Address::street", "App\\Entity\\Category::name", "App\\Entity\\Review::rating")
+# Their renames need an edit that is only listed: a label, and a key in a query's rows.
+FIELDS_THAT_NEED_MORE = ("App\\Entity\\Address::street", "App\\Entity\\Category::name")
 # Which calls have this reason depends on the language server.
 UNKNOWN_RECEIVER = "the receiver's type is unknown"
 
