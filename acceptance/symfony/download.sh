@@ -24,8 +24,10 @@ if [ "$suite" = experimental ]; then
 fi
 printf 'Package: provided-elsewhere\nStatus: install ok installed\nVersion: 1\nArchitecture: all\nProvides: %s\n' \
     "$provided" >"$state/status"
+# The mirror is used with the machine's own settings for it, such as a proxy.
+apt-config dump Acquire >"$state/apt.conf"
 # With `Dir` moved, none of the machine's own state is read or changed.
-cat >"$state/apt.conf" <<EOF
+cat >>"$state/apt.conf" <<EOF
 Dir "$state/"; Dir::State::status "$state/status"; Dir::Cache::archives "$folder"; APT::Default-Release "$suite";
 APT::Install-Recommends false; APT::Update::Error-Mode any; APT::Sandbox::User root; Debug::NoLocking true;
 Acquire::Languages none;
