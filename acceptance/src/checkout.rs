@@ -76,6 +76,11 @@ impl Checkout {
         let checkout = Self::copy_of(Path::new(CONVENTIONS))?;
         checkout.require_given_symfony(subject, "composer.json")?;
         checkout.composer_install(subject, "")?;
+        // Symfony 8 has its own routes in PHP alone, and 6.4 in XML alone.
+        if !checkout.root.join("vendor/symfony/framework-bundle/Resources/config/routing/errors.xml").exists() {
+            let routes = fs_err::read_to_string(checkout.root.join("config/routes.yaml"))?;
+            checkout.write("config/routes.yaml", routes.replace("errors.xml", "errors.php"))?;
+        }
         Ok(checkout)
     }
 

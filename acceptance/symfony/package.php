@@ -40,6 +40,8 @@ file_put_contents("$folder/composer.json", json_encode([
     'autoload' => [
         'psr-4' => [strtr(substr($source, strlen($library) + 1), '/', '\\').'\\' => ''],
         'files' => $files[1],
+        // A polyfill has PHP's newer classes there.
+        'classmap' => is_dir("$source/Resources/stubs") ? ['Resources/stubs'] : [],
     ],
 ], JSON_PRETTY_PRINT | JSON_UNESCAPED_SLASHES | JSON_THROW_ON_ERROR));
 exit($status);
