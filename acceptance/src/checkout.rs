@@ -8,6 +8,11 @@ use crate::outcome::{Outcome, same};
 use crate::subject::Subject;
 
 const FIXTURE: &str = "acceptance/fixture";
+/// A file of the conventions' application, what it uses of 6.4, and what takes its place.
+const REMOVED_IN_SYMFONY_8: [[&str; 3]; 2] = [
+    ["config/routes.yaml", "errors.xml", "errors.php"],
+    ["src/Controller/Api/HealthController.php", "Annotation\\Route", "Attribute\\Route"],
+];
 const CONVENTIONS: &str = "acceptance/conventions";
 const SHOP: &str = "acceptance/shop";
 /// Every check also shows that a folder with such a name can be mounted.
@@ -76,10 +81,10 @@ impl Checkout {
         let checkout = Self::copy_of(Path::new(CONVENTIONS))?;
         checkout.require_given_symfony(subject, "composer.json")?;
         checkout.composer_install(subject, "")?;
-        // Symfony 8 has its own routes in PHP alone, and 6.4 in XML alone.
-        if !checkout.root.join("vendor/symfony/framework-bundle/Resources/config/routing/errors.xml").exists() {
-            let routes = fs_err::read_to_string(checkout.root.join("config/routes.yaml"))?;
-            checkout.write("config/routes.yaml", routes.replace("errors.xml", "errors.php"))?;
+        if !checkout.root.join("vendor/symfony/routing/Annotation").exists() {
+            for [path, removed, successor] in REMOVED_IN_SYMFONY_8 {
+                checkout.write(path, fs_err::read_to_string(checkout.root.join(path))?.replace(removed, successor))?;
+            }
         }
         Ok(checkout)
     }

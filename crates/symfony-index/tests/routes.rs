@@ -155,3 +155,25 @@ fn a_url_needs_each_variable_that_has_no_default() {
     );
     assert_eq!(application.check(), ["templates/a.twig:1 missing route parameter mug#id possible"]);
 }
+
+#[test]
+fn symfony_8_has_no_route_from_the_old_attribute() {
+    let class = r"class Old { #[\Symfony\Component\Routing\Annotation\Route('/', name: 'old')] function a() {} }";
+    for (version, count) in [("^7.4", 1), ("^8.0", 0)] {
+        let manifest = format!(r#"{{"require": {{"symfony/framework-bundle": "{version}"}}}}"#);
+        let application = Application::with(&[("composer.json", &manifest), ("src/Old.php", class)]);
+        assert_eq!(application.list("routes").len(), count);
+    }
+}
+
+#[test]
+fn a_bundle_keeps_its_folder_when_its_base_class_extends_an_abstract_bundle() {
+    let application = Application::with(&[
+        ("config/bundles.php", r"<?php return [App\TillBundle::class => ['all' => true]];"),
+        ("config/routes.yaml", "till: { resource: '@TillBundle/routes.yaml' }"),
+        ("src/Bundle.php", "abstract class Bundle extends AbstractBundle {}"),
+        ("src/Till/TillBundle.php", "class TillBundle extends Bundle {}"),
+        ("src/Till/routes.yaml", "pay: { path: /pay }"),
+    ]);
+    assert_eq!(application.list("routes"), ["src/Till/routes.yaml:1 pay /pay"]);
+}

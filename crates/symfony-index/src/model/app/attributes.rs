@@ -9,6 +9,8 @@ use crate::value::{Item, Node, Value};
 const FRAMEWORK_NAMESPACES: [&str; 3] = ["Symfony\\", "Twig\\", "Sensio\\"];
 /// Those that Symfony also finds through a subclass.
 const EXTENSIBLE: [&str; 4] = ["AsEventListener", "AsMessageHandler", "Route", "AsCommand"];
+/// Symfony 8 has no such class, and passes over the attribute.
+const OLD_ROUTE: &str = "Symfony\\Component\\Routing\\Annotation\\Route";
 const WORKFLOW_NAMESPACE: &str = "Symfony\\Component\\Workflow\\Attribute\\";
 
 fn is_framework_class(class: &str, name: &str) -> bool {
@@ -34,6 +36,9 @@ impl App<'_> {
     }
 
     fn arguments_as(&self, attribute: &Attribute, name: &str) -> Option<Node> {
+        if attribute.class == OLD_ROUTE && self.framework_version().is_some_and(|version| version >= (8, 0)) {
+            return None;
+        }
         if attribute.is(name) {
             return Some(self.evaluate(&attribute.arguments));
         }

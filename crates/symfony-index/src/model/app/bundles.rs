@@ -105,7 +105,10 @@ impl App<'_> {
             // It returns the class's folder or the one above, and only the former has `Resources`.
             paths::file_name(folder) == "src" || !self.files.is_folder(&format!("{folder}/Resources"))
         } else {
-            self.is_a(&class.name, "AbstractBundle")
+            // Since Symfony 8.1, `Bundle` itself extends an `AbstractBundle`, and keeps the older layout.
+            let lineage = self.lineage(&class.name);
+            let mut bases = lineage.names().map(short_name);
+            bases.find(|base| matches!(*base, "AbstractBundle" | "Bundle")) == Some("AbstractBundle")
         };
         if has_newer_layout { paths::folder_of(folder) } else { folder }
     }
