@@ -15,6 +15,6 @@ pub mod workspace;
 pub use candidate::{Candidate, Parent, Report};
 pub use context::Context;
 pub use image::{Build, build_ahead, cached_layer, make_image, prepare, say_failed, unpack};
-pub use plan::{Part, Plan, all_parts};
+pub use plan::{Input, Part, Plan, all_parts};
 pub use saved::Saved;
 pub use sources::Sources;

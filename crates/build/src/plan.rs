@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use catalog::Digest;
-use catalog::definition::{Component, Definition, PARENT};
+use catalog::definition::{Component, Definition, PARENT, Roles};
 use locks::Locked;
 use report::{Error, Result};
 use store::archive::SEALER_VERSION;
@@ -29,11 +29,18 @@ pub struct Part {
     pub(crate) title: String,
     pub(crate) files: Tree,
     pub(crate) base: Base,
-    pub installs: Vec<Locked>,
-    pub(crate) tools: Vec<Locked>,
+    pub installs: Vec<Input>,
+    pub(crate) tools: Vec<Input>,
     pub workspace_crate: Option<Crate>,
     /// A builder never leaves this machine, so compressing it would only cost time.
     pub(crate) compressed: bool,
+}
+
+/// A lock, and the folder under `inputs/` in which its component finds it.
+#[derive(Debug, Clone)]
+pub struct Input {
+    pub role: String,
+    pub lock: Locked,
 }
 
 #[derive(Debug, Clone)]
@@ -98,15 +105,14 @@ impl Part {
         let dockerfile = String::from_utf8_lossy(files.content("Dockerfile").unwrap_or_default());
         dockerfile::check(&dockerfile, component.base.is_some())
             .map_err(|error| error.within(format_args!("`{}/Dockerfile`", folder.display())))?;
-        let locks = |names: &[String]| names.iter().map(|name| sources.lock(name)).collect::<Result<_>>();
         let member = component.workspace_crate.as_ref();
         Ok(Self {
             name: component.name.clone(),
             title: format!("{}:{}", definition.name.family(), component.name),
             files,
             base,
-            installs: locks(&component.installs)?,
-            tools: locks(&component.tools)?,
+            installs: read_inputs(sources, &component.installs)?,
+            tools: read_inputs(sources, &component.tools)?,
             workspace_crate: member.map(|name| sources.workspace()?.standalone(name)).transpose()?,
             compressed: !definition.builder,
         })
@@ -121,11 +127,21 @@ impl Part {
         };
         let locks: Vec<Digest> = self.own_locks().map(Locked::digest).collect();
         let member = self.workspace_crate.as_ref().map(Crate::digest);
-        tree::key(&(SEALER_VERSION, self.compressed, base, self.files.digest(), locks, member))
+        let key = tree::key(&(SEALER_VERSION, self.compressed, base, self.files.digest(), locks, member));
+        // A lock's digest covers its name, so only other roles add to the key.
+        if self.inputs().all(|input| input.role == input.lock.name()) {
+            return key;
+        }
+        let roles: Vec<&str> = self.inputs().map(|input| input.role.as_str()).collect();
+        tree::key(&(key, roles))
     }
 
-    pub(crate) fn own_locks(&self) -> impl Iterator<Item = &Locked> {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
         self.installs.iter().chain(&self.tools)
+    }
+
+    fn own_locks(&self) -> impl Iterator<Item = &Locked> {
+        self.inputs().map(|input| &input.lock)
     }
 
     /// Its own locks, and its builder's.
@@ -133,6 +149,10 @@ impl Part {
         let builder = if let Base::Builder(builder) = &self.base { builder.locks() } else { Vec::new() };
         self.own_locks().chain(builder).collect()
     }
+}
+
+fn read_inputs(sources: &Sources, roles: &Roles) -> Result<Vec<Input>> {
+    roles.iter().map(|(role, lock)| Ok(Input { role: role.to_owned(), lock: sources.lock(lock)? })).collect()
 }
 
 /// Every part that a release of the image can need: its own, its ancestors', and those of their acceptance.

@@ -1,12 +1,16 @@
 //! `images/*/image.toml`: what an image is made of, and what it must show. docs/images.md is the reference.
 
+mod extends;
+mod merge;
+mod roles;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
-use support::toml_file;
 
+pub use self::roles::Roles;
 use crate::{Fact, ImageName};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -14,6 +18,8 @@ use crate::{Fact, ImageName};
 pub struct Definition {
     format: u32,
     pub name: ImageName,
+    /// The definition that this one was laid over.
+    pub extends: Option<ImageName>,
     pub parent: Option<ImageName>,
     /// A base for components, which is never released.
     #[serde(default)]
@@ -83,10 +89,10 @@ pub struct Component {
     pub base: Option<String>,
     /// Locks whose packages end up in the image.
     #[serde(default)]
-    pub installs: Vec<String>,
+    pub installs: Roles,
     /// Locks that serve the build only.
     #[serde(default)]
-    pub tools: Vec<String>,
+    pub tools: Roles,
     /// A package of this Cargo workspace to compile.
     pub workspace_crate: Option<String>,
 }
@@ -162,14 +168,11 @@ pub struct Definitions(Vec<Definition>);
 
 impl Definitions {
     pub fn read(root: &Path) -> Result<Self> {
-        let mut all = Vec::new();
+        let mut folders = Vec::new();
         for entry in fs_err::read_dir(root.join("images"))? {
             let folder = entry?.path();
-            let path = folder.join("image.toml");
-            if path.exists() {
-                let definition = Definition { folder, ..toml_file::read(&path)? };
-                toml_file::check_format(definition.format, &path)?;
-                all.push(definition);
+            if folder.join("image.toml").exists() {
+                folders.push(folder);
             } else if let Some(other) =
                 ["image.yaml", "image.yml", "image.json"].iter().find(|name| folder.join(name).exists())
             {
@@ -177,12 +180,12 @@ impl Definitions {
                     .hint("write it as `image.toml`; docs/images.md has the keys"));
             }
         }
-        all.sort_by(|a, b| (&a.name, &a.folder).cmp(&(&b.name, &b.folder)));
-        let all = Self(all);
+        let mut all = Self(extends::read_all(folders)?);
         for definition in &all.0 {
             let place = format!("`{}`", definition.folder.join("image.toml").display());
             all.validate(definition).map_err(|error| error.within(place))?;
         }
+        all.0.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(all)
     }
 
@@ -248,6 +251,7 @@ impl Definitions {
         if let Some(name) = repeated(components.iter().map(|component| &component.name)) {
             return invalid(format!("two components are called `{name}`"), "rename one of them");
         }
+        components.iter().try_for_each(|component| component.check_roles())?;
         if definition.components.is_empty() {
             return invalid("the image has no component".into(), "add a `[[component]]`");
         }

@@ -16,7 +16,7 @@ pub struct Inventory {
     pub debian_sources: BTreeMap<String, String>,
     /// What the image answered when asked: tool versions, extensions.
     pub facts: BTreeMap<String, Fact>,
-    /// The projects that were installed from source, by lock name.
+    /// The projects that were installed from source, by the role of their lock.
     pub sources: BTreeMap<String, SourceHashes>,
     /// The single files that components install from. No installer records those, so they are the locks' word.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]

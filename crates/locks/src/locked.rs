@@ -166,7 +166,7 @@ impl Locked {
         self.contents().source()
     }
 
-    /// What an image that installs this lock must hold under `/usr/src/NAME`.
+    /// What an image that installs this lock must hold under `/usr/src/ROLE`.
     pub fn source_hashes(&self) -> Option<SourceHashes> {
         python::source_hashes(self.contents())
     }

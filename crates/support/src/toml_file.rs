@@ -6,15 +6,29 @@ use report::{Error, Result, suggestion};
 use serde::de::DeserializeOwned;
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let text = String::from_utf8(fs_err::read(path)?)
-        .map_err(|_| Error::usage(format!("`{}` is not UTF-8", path.display())).hint("save it as UTF-8"))?;
-    parse(&text, &path.display().to_string())
+    parse(&read_text(path)?, &path.display().to_string())
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    String::from_utf8(fs_err::read(path)?)
+        .map_err(|_| Error::usage(format!("`{}` is not UTF-8", path.display())).hint("save it as UTF-8"))
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count() + 1);
         let place = line.map_or(format!("`{name}`"), |line| format!("`{name}`, line {line}"));
+        explain(error.message().trim()).within(place)
+    })
+}
+
+/// For a table that was put together from several files. It has no lines, so an error names the key.
+pub fn from_table<T: DeserializeOwned>(table: toml::Table, name: &str) -> Result<T> {
+    table.try_into().map_err(|error| {
+        // The library gives the key only in its text, as a last line of "in `a.b`".
+        let text = error.to_string();
+        let key = text.lines().last().filter(|line| line.starts_with("in `"));
+        let place = key.map_or(format!("`{name}`"), |key| format!("`{name}`, {key}"));
         explain(error.message().trim()).within(place)
     })
 }

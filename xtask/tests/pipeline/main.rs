@@ -10,6 +10,7 @@ mod both_engines;
 mod credentials;
 mod definitions;
 mod downloads;
+mod extending;
 mod faults;
 mod gates;
 mod hosts;

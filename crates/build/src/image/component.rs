@@ -14,7 +14,7 @@ use support::progress::{Progress, seconds_since};
 
 use super::make_image;
 use crate::context::Context;
-use crate::plan::{Base, Part};
+use crate::plan::{Base, Input, Part};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Layer {
@@ -111,13 +111,13 @@ pub fn prepare(context: &Context, part: &Part, parent: Option<&Image>, folder: &
     Ok(Some(image.reference(&repository).loaded_tag()))
 }
 
-/// The component's own files, and each lock under `inputs/NAME`, which Dockerfiles mount at `/inputs`.
+/// The component's own files, and each lock under `inputs/ROLE`, which Dockerfiles mount at `/inputs`.
 fn stage(context: &Context, part: &Part, folder: &Path) -> Result<()> {
     part.files.write(folder)?;
     let inputs = folder.join("inputs");
     tree::make_folder(&inputs)?;
-    for lock in part.own_locks() {
-        lock.stage(&context.fetcher, &inputs.join(lock.name()), &format!("/inputs/{}", lock.name()))?;
+    for Input { role, lock } in part.inputs() {
+        lock.stage(&context.fetcher, &inputs.join(role), &format!("/inputs/{role}"))?;
     }
     if let Some(member) = &part.workspace_crate {
         context.fetcher.fetch(&member.name, &member.dependencies, None)?;

@@ -7,7 +7,7 @@ use catalog::{Download, Ecosystem, Fact, Inventory, Package, Record, SourceHashe
 use locks::{File, Origin, Role};
 use report::{Error, Result};
 
-use crate::plan::Plan;
+use crate::plan::{Input, Plan};
 
 const MOST_LISTED: usize = 30;
 
@@ -45,9 +45,9 @@ impl Expected {
             expected.inherit_lists(plan, &ancestors[0].inventory);
         }
         for part in &plan.parts {
-            for lock in &part.installs {
+            for Input { role, lock } in &part.installs {
                 lock.files().iter().for_each(|file| expected.add(file));
-                expected.sources.extend(lock.source_hashes().map(|hashes| (lock.name().to_owned(), hashes)));
+                expected.sources.extend(lock.source_hashes().map(|hashes| (role.clone(), hashes)));
             }
             if let Some(member) = &part.workspace_crate {
                 member.dependencies.iter().for_each(|file| expected.add(file));

@@ -64,10 +64,10 @@ pub fn measure(
     let _task = context.progress.task(format!("measuring `{name}`"));
     let filesystem = Filesystem::read(context, image, reuse)?;
     let mut inventory = packages::read(&filesystem)?;
-    for lock in expected.sources.keys() {
-        let hashes = SOURCE_COPIES.map(|copy| filesystem.digest(&format!("usr/src/{lock}/{copy}")));
+    for role in expected.sources.keys() {
+        let hashes = SOURCE_COPIES.map(|copy| filesystem.digest(&format!("usr/src/{role}/{copy}")));
         if let [Some(source), Some(upstream_lock), Some(patch), Some(effective_lock)] = hashes {
-            inventory.sources.insert(lock.clone(), SourceHashes { source, upstream_lock, patch, effective_lock });
+            inventory.sources.insert(role.clone(), SourceHashes { source, upstream_lock, patch, effective_lock });
         }
     }
     let questions: Vec<_> = expected.facts.iter().collect();

@@ -28,7 +28,7 @@ pub const UPSTREAM_LOCK: &str = "upstream.uv.lock";
 pub const PATCH: &str = "dependencies.patch";
 pub const EFFECTIVE_LOCK: &str = "effective.uv.lock";
 const SOURCE: &str = "source.tar.gz";
-/// What an image keeps under `/usr/src/LOCK`, in the order of [`SourceHashes`]' fields.
+/// What an image keeps under `/usr/src/ROLE`, in the order of [`SourceHashes`]' fields.
 pub const SOURCE_COPIES: [&str; 4] = [SOURCE, UPSTREAM_LOCK, PATCH, EFFECTIVE_LOCK];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
