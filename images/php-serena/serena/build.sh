@@ -5,9 +5,7 @@ export UV_OFFLINE=1 UV_NO_CACHE=1 UV_NO_INSTALLER_METADATA=1 UV_LINK_MODE=copy P
 conda() {
     "/inputs/$1/micromamba" create --yes --quiet --offline --no-rc --no-pyc --always-copy --prefix "$2" --file "/inputs/$1/explicit.txt"
 }
-# Each image has a lock of its own.
-lock=$(cd /inputs && echo serena*)
-inputs=/inputs/$lock
+inputs=/inputs/serena
 conda python /opt/serena/python
 conda uv /build/uv
 PATH=/build/uv/bin:$PATH
@@ -60,5 +58,5 @@ find /opt/serena \( -name '*.a' -o -name __pycache__ -o -name .lock \) -prune -e
 
 mkdir -p /out/opt /out/usr/src
 cp -a /opt/serena /out/opt/
-cp -r "$inputs"/source "/out/usr/src/$lock"
+cp -r "$inputs"/source /out/usr/src/serena
 install -D -m 644 -t /out/usr/share/licenses/serena /build/source/LICENSE /build/source/LICENSES/*
