@@ -43,12 +43,12 @@ jobs:
           name: evidence
           path: out/**/*.json
 
-  # `.ci/run` checks their locks alone: one compiles for minutes, and the other needs a download from its makers.
+  # `.ci/run` checks their locks alone: each takes minutes to build and verify, and PHPactor is a download from its makers.
   variants:
     strategy:
       fail-fast: false
       matrix:
-        image: [php-serena/8.5-trixie-phpactor, php-mago-serena/8.5-trixie]
+        image: [php-serena/8.4-trixie, php-serena/8.5-trixie-phpactor, php-mago-serena/8.5-trixie]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:

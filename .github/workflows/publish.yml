@@ -6,7 +6,11 @@ on:
       image:
         description: The image to release, with its parents
         type: choice
-        options: [php-serena/8.5-trixie, php-serena/8.5-trixie-phpactor, php-mago-serena/8.5-trixie]
+        options:
+          - php-serena/8.5-trixie
+          - php-serena/8.4-trixie
+          - php-serena/8.5-trixie-phpactor
+          - php-mago-serena/8.5-trixie
       bump:
         description: The part of the version that a new digest raises
         type: choice

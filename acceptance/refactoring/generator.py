@@ -1,4 +1,4 @@
-"""Small, valid PHP 8.5 programs from a seed. `php main.php` prints values, and never a symbol's name."""
+"""Small, valid PHP 8.4 programs from a seed. `php main.php` prints values, and never a symbol's name."""
 
 import json
 from dataclasses import dataclass

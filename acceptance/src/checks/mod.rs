@@ -14,6 +14,7 @@ mod limits;
 mod navigation;
 mod oracle;
 mod packages;
+mod php_version;
 mod recovery;
 mod repl;
 mod sandbox;
@@ -93,6 +94,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("a cell's exception, and nothing else, is an error", repl::errors),
     ("the daemon drops or stops a call whose client has gone", shell::abandoned),
     ("a company's CA that is mounted is trusted by PHP, curl, git and Composer", packages::company_ca),
+    ("the language server and the model are told the image's own version of PHP", php_version::told),
     ("PHP navigation is complete on the first query under --project demo", navigation::demo_alone),
     ("docblocks and attributes stay with their methods", editing::declarations),
     ("a text edit, a body edit and a rename are on disk, parse and are reread", editing::three_edits),

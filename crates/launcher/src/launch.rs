@@ -32,6 +32,7 @@ impl Launch<'_> {
             "cache": self.options.cache,
             "host_workspace": self.options.host_workspace,
             "max_reply_chars": self.options.max_reply_chars,
+            "php_version": self.options.php_version,
             "launcher": self.launcher,
             "phpactor_settings": self.phpactor_settings,
         })

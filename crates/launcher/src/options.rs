@@ -50,6 +50,8 @@ pub struct Options {
     pub host_workspace: Option<String>,
     /// 0 is no limit.
     pub max_reply_chars: usize,
+    /// That of the image's PHP, as `8.4`, if the image says it.
+    pub php_version: Option<String>,
     /// The second half of the start, which the server runs once it has answered its client.
     pub prepare: bool,
     /// Be the server's PHPactor.
@@ -74,6 +76,7 @@ impl Options {
             cache: None,
             host_workspace: None,
             max_reply_chars: DEFAULT_REPLY_CHARS,
+            php_version: None,
             prepare: false,
             phpactor: false,
         };
@@ -116,6 +119,7 @@ impl Options {
     /// does not know.
     pub fn read_environment(&mut self, variable: impl Fn(&str) -> Option<String>) -> Result<()> {
         self.host_workspace = variable("PHP_SERENA_HOST_WORKSPACE");
+        self.php_version = variable("PHP_SERENA_PHP_VERSION").map(checked_php_version).transpose()?;
         let Some(limit) = variable("PHP_SERENA_MAX_REPLY_CHARS") else { return Ok(()) };
         let chars = limit.parse().ok().filter(|chars| *chars == 0 || *chars >= FEWEST_REPLY_CHARS);
         self.max_reply_chars = chars.ok_or_else(|| {
@@ -142,6 +146,17 @@ impl Options {
                 Err(Refusal::new(message, "give `--project` relative to the workspace"))
             }
         }
+    }
+}
+
+fn checked_php_version(version: String) -> Result<String> {
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    match version.split_once('.') {
+        Some((major, minor)) if is_number(major) && is_number(minor) => Ok(version),
+        _ => Err(Refusal::new(
+            format!("`PHP_SERENA_PHP_VERSION` is `{version}`"),
+            "give the major and minor version of the image's PHP, such as `8.4`",
+        )),
     }
 }
 

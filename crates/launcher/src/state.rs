@@ -13,9 +13,6 @@ use crate::{Refusal, Result};
 const EXTRA_APIS: [&str; 3] =
     ["lsp.restart_language_server", "lsp.get_diagnostics_for_file", "lsp.get_diagnostics_for_symbol"];
 
-/// The PHP index finds references, so PHPantom need not parse every file before the first answer.
-const PHPANTOM_SETTINGS: &str = "[indexing]\nstrategy = \"self\"\n";
-
 /// Python's `logging.ERROR`.
 const ERRORS_ONLY: u8 = 40;
 
@@ -26,7 +23,7 @@ pub fn write(state: &Path, project: &Path, settings: &Settings, options: &Option
     // JSON is YAML. Without a project.yml here, Serena would fall back to the checkout's own.
     put(&state.join("serena/serena_config.yml"), global_config(&data, options).to_string().as_bytes())?;
     put(&data.join("project.yml"), project_config(project, settings, options).to_string().as_bytes())?;
-    put(&state.join("home/.config/phpantom_lsp/.phpantom.toml"), PHPANTOM_SETTINGS.as_bytes())?;
+    put(&state.join("home/.config/phpantom_lsp/.phpantom.toml"), phpantom_config(options).as_bytes())?;
 
     let in_checkout = project.join(".serena/memories");
     let in_state = data.join("memories");
@@ -73,6 +70,15 @@ fn project_config(project: &Path, settings: &Settings, options: &Options) -> Val
     config.insert("language_servers".into(), json!(settings.languages));
     config.insert("read_only".into(), json!(!options.write || settings.is_read_only()));
     Value::Object(config)
+}
+
+fn phpantom_config(options: &Options) -> String {
+    // The PHP index finds references, so PHPantom need not parse every file before the first answer.
+    let mut config = "[indexing]\nstrategy = \"self\"\n".to_owned();
+    if let Some(version) = &options.php_version {
+        config += &format!("[php]\nversion = \"{version}\"\n");
+    }
+    config
 }
 
 /// Links are left out: they could lead anywhere.

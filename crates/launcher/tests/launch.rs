@@ -15,6 +15,7 @@ fn the_fixtures_command_line_gives_the_fixture() {
     let variable = |name: &str| match name {
         "PHP_SERENA_HOST_WORKSPACE" => Some("/srv/shop".to_owned()),
         "PHP_SERENA_MAX_REPLY_CHARS" => Some("9000".to_owned()),
+        "PHP_SERENA_PHP_VERSION" => Some("8.4".to_owned()),
         _ => None,
     };
     options.read_environment(variable).unwrap();
@@ -32,6 +33,16 @@ fn the_fixtures_command_line_gives_the_fixture() {
 fn a_reply_limit_is_off_or_has_room_for_a_row() {
     for (limit, is_taken) in [("0", true), ("2000", true), ("1999", false), ("-1", false), ("35k", false)] {
         let mut options = Options::parse([]).unwrap().unwrap();
-        assert_eq!(options.read_environment(|_| Some(limit.to_owned())).is_ok(), is_taken, "{limit}");
+        let variable = |name: &str| (name == "PHP_SERENA_MAX_REPLY_CHARS").then(|| limit.to_owned());
+        assert_eq!(options.read_environment(variable).is_ok(), is_taken, "{limit}");
+    }
+}
+
+#[test]
+fn a_php_version_is_a_major_and_a_minor_number() {
+    for (version, is_taken) in [("8.4", true), ("10.12", true), ("8", false), ("8.", false), ("8.4.1", false)] {
+        let mut options = Options::parse([]).unwrap().unwrap();
+        let variable = |name: &str| (name == "PHP_SERENA_PHP_VERSION").then(|| version.to_owned());
+        assert_eq!(options.read_environment(variable).is_ok(), is_taken, "{version}");
     }
 }

@@ -6,7 +6,7 @@ echo '<?php namespace Acme; class Greeting { const TEXT = "hello"; }' >/tmp/gree
 cd /tmp/application || exit
 echo '{
     "repositories": [{"type": "path", "url": "../greeting", "options": {"symlink": false}}, {"packagist": false}],
-    "require": {"php": "^8.5", "acme/greeting": "^1"}
+    "require": {"php": "^8.4", "acme/greeting": "^1"}
 }' >composer.json
 composer install --no-interaction </dev/null 2>/tmp/log || { cat /tmp/log; exit 1; }
 sed -n /eprecat/p /tmp/log

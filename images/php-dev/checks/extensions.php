@@ -35,6 +35,34 @@ function file_with(string $name, string $content): string
     return realpath($name);
 }
 
+/** The socket of a server that lets one client in, and answers its query with one row: that query. */
+function mysql_echo(string $name): string
+{
+    $listener = stream_socket_server("unix:///tmp/$name");
+    forked(function () use ($listener) {
+        $client = stream_socket_accept($listener);
+        // A packet starts with its length in three bytes, and its number in the exchange.
+        $send = fn (int $number, string $body) => fwrite($client, pack('V', $number << 24 | strlen($body)).$body);
+        $receive = fn () => fread($client, unpack('V', fread($client, 4))[1] & 0xFFFFFF);
+        $text = fn (string $value) => chr(strlen($value)).$value;
+        [$capabilities, $utf8, $string, $end] = [0x8200, 45, 0xFD, "\xfe\0\0\0\0"];
+
+        $send(0, pack('CZ*VZ*vCx15Z*', 10, '8.0.0', 1, 'saltsalt', $capabilities, $utf8, 'saltsaltsalt'));
+        $receive();
+        $send(2, str_repeat("\0", 7));
+        $query = substr($receive(), 1);
+        $column = implode(array_map($text, ['def', '', '', '', 'query', ''])).pack('CvVCx5', 12, $utf8, 255, $string);
+        foreach (["\1", $column, $end, $text($query), $end] as $index => $body) {
+            $send($index + 1, $body);
+        }
+        stream_get_contents($client);
+
+        return 0;
+    });
+
+    return "/tmp/$name";
+}
+
 // Only libpq knows this rule.
 const BAD_POSTGRES = 'host=/tmp sslmode=never';
 const POSTGRES_ANSWER = 'invalid sslmode value: "never"';
@@ -54,6 +82,7 @@ $uses = [
     'date' => [fn () => new DateTime('2024-07-01 12:00 UTC')->setTimezone(new DateTimeZone('Europe/Paris'))->format('G'), '14'],
     'dom' => [fn () => Dom\XMLDocument::createFromString('<a><b>text</b></a>')->documentElement->textContent, 'text'],
     'exif' => [fn () => exif_read_data(file_with('a.tif', "II*\0\10\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0\0\0\0\0"))['Orientation'], 6],
+    'ffi' => [fn () => FFI::cdef('int abs(int);', 'libc.so.6')->abs(-7), 7],
     'fileinfo' => [fn () => new finfo(FILEINFO_MIME_TYPE)->buffer(gzencode('text')), 'application/gzip'],
     'filter' => [fn () => filter_var('0x1f', FILTER_VALIDATE_INT, FILTER_FLAG_ALLOW_HEX), 31],
     'ftp' => [function () {
@@ -69,9 +98,30 @@ $uses = [
 
         return $answer;
     }, 'SYST'],
+    'gd' => [function () {
+        imagesetpixel($image = imagecreatetruecolor(2, 1), 1, 0, 0x123456);
+        imagepng($image, 'a.png');
+        imagejpeg($image, 'a.jpg');
+        imagewebp($image, 'a.webp', IMG_WEBP_LOSSLESS);
+
+        return [
+            imagecolorat(imagecreatefrompng('a.png'), 1, 0),
+            imagecolorat(imagecreatefromwebp('a.webp'), 1, 0),
+            imagesx(imagecreatefromjpeg('a.jpg')),
+        ];
+    }, [0x123456, 0x123456, 2]],
+    'gettext' => [function () {
+        // A catalogue of one message: its header, the length and offset of each text, and the texts.
+        mkdir($folder = setlocale(LC_MESSAGES, 'C.UTF-8').'/LC_MESSAGES', recursive: true);
+        file_with("$folder/a.mo", pack('V*', 0x950412DE, 0, 1, 28, 36, 0, 0, 3, 44, 2, 48)."yes\0ja\0");
+        bindtextdomain('a', '/tmp');
+
+        return dgettext('a', 'yes');
+    }, 'ja'],
     'gmp' => [fn () => gmp_strval(gmp_pow(2, 70)), '1180591620717411303424'],
     'hash' => [fn () => hash('crc32b', '123456789'), 'cbf43926'],
     'iconv' => [fn () => iconv('UTF-8', 'ISO-8859-15', '€'), "\xa4"],
+    'igbinary' => [fn () => igbinary_unserialize(igbinary_serialize(['a' => 1.5])), ['a' => 1.5]],
     'intl' => [fn () => NumberFormatter::create('de_DE', NumberFormatter::DECIMAL)->format(1234.5), '1.234,5'],
     'json' => [fn () => json_decode('{"a": [1]}', true), ['a' => [1]]],
     'lexbor' => [fn () => Dom\HTMLDocument::createFromString('<!DOCTYPE html><p>a<p>b')->querySelector('p + p')->textContent, 'b'],
@@ -82,6 +132,12 @@ $uses = [
         return libxml_get_errors()[0]->line;
     }, 2],
     'mbstring' => [fn () => mb_strtoupper('été'), 'ÉTÉ'],
+    'mysqli' => [fn () => new mysqli(socket: mysql_echo('mysqli'))->query('select 1')->fetch_assoc(), ['query' => 'select 1']],
+    'mysqlnd' => [function () {
+        ($connection = new mysqli(socket: mysql_echo('mysqlnd')))->query('select 1');
+
+        return $connection->get_connection_stats()['rows_fetched_from_server_normal'];
+    }, '1'],
     'openssl' => [function () {
         $key = openssl_pkey_new(['private_key_type' => OPENSSL_KEYTYPE_EC, 'curve_name' => 'prime256v1']);
         openssl_sign('text', $signature, $key, 'sha256');
@@ -106,6 +162,12 @@ $uses = [
     }, ['0', 1, -1]],
     'pcre' => [fn () => preg_replace('/\p{Lu}/u', '_', 'aÉb'), 'a_b'],
     'pdo' => [fn () => PDO::connect('sqlite::memory:')->quote("it's"), "'it''s'"],
+    'pdo_mysql' => [function () {
+        $statement = new PDO('mysql:unix_socket='.mysql_echo('pdo'))->prepare('select ?');
+        $statement->execute(["it's"]);
+
+        return $statement->fetchColumn();
+    }, "select 'it\\'s'"],
     'pdo_pgsql' => [fn () => str_contains(failure(fn () => new PDO('pgsql:'.BAD_POSTGRES)), POSTGRES_ANSWER), true],
     'pdo_sqlite' => [fn () => new PDO('sqlite::memory:')->query('select 6 * 7')->fetchColumn(), 42],
     'pgsql' => [fn () => str_contains(failure(fn () => pg_connect(BAD_POSTGRES)), POSTGRES_ANSWER), true],
@@ -176,6 +238,17 @@ $uses = [
     'sysvshm' => [fn () => [shm_put_var($memory = shm_attach(4), 1, 'text'), shm_get_var($memory, 1), shm_remove($memory)], [true, 'text', true]],
     'tokenizer' => [fn () => PhpToken::tokenize('<?php fn')[1]->getTokenName(), 'T_FN'],
     'uri' => [fn () => new Uri\Rfc3986\Uri('a://b/c/d')->resolve('../e')->toString(), 'a://b/e'],
+    'xdebug' => [function () {
+        // As an IDE would: wait for its call, and have it evaluate an expression.
+        $ide = stream_socket_server('unix:///tmp/ide');
+        $script = file_with('debugged.php', '<?php $answer = 6;'."\nxdebug_break();\nexit;");
+        $process = popen("XDEBUG_MODE=debug XDEBUG_TRIGGER=1 php -d xdebug.client_host=unix:///tmp/ide $script", 'r');
+        fwrite($debugger = stream_socket_accept($ide), "run -i 1\0eval -i 2 -- ".base64_encode('$answer * 7')."\0detach -i 3\0");
+        preg_match('/type="int"><!\[CDATA\[(\d+)/', stream_get_contents($debugger), $value);
+        pclose($process);
+
+        return [xdebug_info('mode'), $value[1]];
+    }, [[], '42']],
     'xml' => [fn () => xml_parse_into_struct(xml_parser_create(), '<a>text</a>', $nodes) ? $nodes[0]['value'] : null, 'text'],
     'xmlreader' => [fn () => ($reader = XMLReader::fromString('<a>text</a>'))->read() ? $reader->readString() : null, 'text'],
     'xmlwriter' => [fn () => ($writer = XMLWriter::toMemory())->writeElement('a', '<') ? $writer->outputMemory() : null, '<a>&lt;</a>'],

@@ -2,7 +2,7 @@
 # Runs in a root that was only unpacked, and lets dpkg install every locked package into it properly.
 set -eu
 export DEBIAN_FRONTEND=noninteractive DEBCONF_NONINTERACTIVE_SEEN=true LC_ALL=C
-cd /inputs/php-dev-debian/packages
+cd /inputs/debian/packages
 mkdir -p /var/lib/dpkg /etc/dpkg/dpkg.cfg.d
 : >/var/lib/dpkg/status
 cp /context/dpkg-excludes /etc/dpkg/dpkg.cfg.d/excludes
@@ -15,10 +15,15 @@ force --install base-files_*.deb dpkg_*.deb libc6_*.deb perl-base_*.deb
 rm /usr/bin/awk
 force --install mawk_*.deb debconf_*.deb
 
-mkdir -p /tmp/provider/DEBIAN
-cp /context/provider.control /tmp/provider/DEBIAN/control
-dpkg-deb --build /tmp/provider /tmp/provider.deb
-force --unpack ./*.deb /tmp/provider.deb
+set -- ./*.deb
+# Composer depends on PHP, which is in a later layer unless the lock has Debian's own.
+if [ -z "$(find . -name 'php-common_*.deb')" ]; then
+    mkdir -p /tmp/provider/DEBIAN
+    cp /context/provider.control /tmp/provider/DEBIAN/control
+    dpkg-deb --build /tmp/provider /tmp/provider.deb
+    set -- "$@" /tmp/provider.deb
+fi
+force --unpack "$@"
 force --configure --pending
 apt-get check
 

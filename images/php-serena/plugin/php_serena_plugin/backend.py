@@ -18,6 +18,7 @@ from .editing.editor import Editor
 from .launch import Launch
 from .paging import Pager
 from .php_index import PhpIndex
+from .php_mago import Mago
 from .php_phpactor import Phpactor
 from .protocol import INDEX_METHOD, Call, ErrorCode, Json
 from .reply import ErrorKind, Remarks, result
@@ -37,6 +38,7 @@ class Backend:
     def __init__(self, launch: Launch, started: int, index: PhpIndex, opening_notes: list[str]) -> None:
         self._launch = launch
         symbol_store.folder = Path(launch.cache) if launch.cache else None
+        Mago.php_version = launch.php_version
         Phpactor.launch = launch
         seams.install()
         registration.check()

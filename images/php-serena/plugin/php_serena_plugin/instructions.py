@@ -87,12 +87,14 @@ def write(agent: SerenaAgent, launch: Launch, session_id: str, tool_names: set[s
 
 
 def _place(launch: Launch) -> str:
+    php = f"PHP {launch.php_version}" if launch.php_version else "PHP"
+    sandbox = f"The sandbox has {php} and no network."
     if not launch.host_workspace:
-        return "Paths are relative to the project. The sandbox has PHP 8.5 and no network."
+        return f"Paths are relative to the project. {sandbox}"
     folder = os.path.normpath(os.path.join(launch.host_workspace, os.path.relpath(launch.project, launch.workspace)))
     return (
         f"This server works on {folder[-300:]} alone, and paths are relative to it. If you work in another folder, "
-        "such as another worktree, do not use it. The sandbox has PHP 8.5 and no network."
+        f"such as another worktree, do not use it. {sandbox}"
     )
 
 

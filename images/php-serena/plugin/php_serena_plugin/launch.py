@@ -23,6 +23,8 @@ class Launch:
     host_workspace: str | None
     # 0 is no limit.
     max_reply_chars: int
+    # That of the image's PHP, as `8.4`, if the image says it.
+    php_version: str | None
     # The launcher's own command line, for running it again.
     launcher: list[str]
     phpactor_settings: dict[str, object]

@@ -28,6 +28,7 @@ _FOREVER_SECONDS = 24 * 3600
 
 class Mago(Php):
     knows_receivers = False
+    php_version: str | None = None
     _is_diagnosing = False
 
     def __init__(self, config: LanguageServerConfig, root: str, settings: SolidLSPSettings) -> None:
@@ -45,7 +46,8 @@ class Mago(Php):
     def _start_server(self) -> None:
         source: dict[str, list[str]] = {"paths": ["."], "includes": [], "excludes": [], "extensions": ["php", "phtml"]}
         self._classify_folders("", source)
-        self._config.write_text(json.dumps({"php-version": "8.5", "source": source}))
+        version = {"php-version": self.php_version} if self.php_version else {}
+        self._config.write_text(json.dumps({**version, "source": source}))
         self._ignore_server_messages()
         self._started = time.time_ns()
         self.server.start()
