@@ -8,6 +8,7 @@ mod dependencies;
 mod extract;
 mod files;
 mod model;
+mod outline;
 pub mod protocol;
 mod read_ahead;
 mod refactor;
@@ -56,6 +57,7 @@ impl Index {
                 files.stand_in(texts);
                 Reply::Done
             }
+            Request::Outline(text) => Reply::Outline(outline::of(text)),
             Request::Locate(name) => Reply::Located(refactor::locate(files, name)),
             Request::Rewrite(rewrite) => {
                 refactor::rewrite(files, rewrite).map_or_else(Reply::Refused, Reply::Rewritten)

@@ -19,6 +19,8 @@ pub enum Request {
     /// By a name as PHP writes it, such as `App\Shop\Lamp::light`. Dependencies and inherited members count.
     Locate(String),
     Rewrite(Rewrite),
+    /// The declarations in this text, for a backend whose own list is incomplete.
+    Outline(String),
     /// Which files can have broken, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
     Faults(Vec<String>),
@@ -129,6 +131,7 @@ pub enum Reply {
     Related(Relatives),
     Located(Located),
     Rewritten(Rewritten),
+    Outline(Vec<DocumentSymbol>),
     Affected(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),
@@ -194,6 +197,32 @@ pub struct Located {
     pub members: Vec<String>,
     /// Whether the class has a supertype that is not installed, and so may have more.
     pub has_missing_supertype: bool,
+}
+
+/// As in the Language Server Protocol.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DocumentSymbol {
+    pub name: String,
+    pub kind: u8,
+    /// Its whole declaration.
+    pub range: LineRange,
+    /// Its name.
+    pub selection_range: LineRange,
+    pub children: Vec<DocumentSymbol>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LineRange {
+    pub start: LinePosition,
+    pub end: LinePosition,
+}
+
+/// Both count from 0, and `character` counts UTF-16 units.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct LinePosition {
+    pub line: usize,
+    pub character: usize,
 }
 
 #[derive(Debug, Default, Serialize)]

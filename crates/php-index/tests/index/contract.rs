@@ -35,7 +35,9 @@ fn each_request_of_the_fixture_gets_its_reply() {
         std::fs::write(folder.path().join(path), content).unwrap();
     }
     let mut index = Index::new(folder.path().to_owned(), || Ok(BUILTINS.to_owned())).unwrap();
-    for name in ["update", "rename", "refused", "undeclared", "update_namespace", "relate", "locate", "rewrite"] {
+    let in_order =
+        ["update", "rename", "refused", "undeclared", "update_namespace", "relate", "locate", "outline", "rewrite"];
+    for name in in_order {
         let exchange = &fixture.exchanges[name];
         let reply = index.answer(&Request::deserialize(&exchange.request).unwrap());
         assert_eq!(serde_json::to_value(reply).unwrap(), exchange.reply, "{name}");

@@ -8,6 +8,7 @@ mod deleting;
 mod faults;
 mod globals;
 mod members;
+mod outline;
 mod project;
 mod properties;
 mod reading;
