@@ -218,6 +218,12 @@ impl Checkout {
 }
 
 impl Snapshot {
+    pub fn rename(&mut self, path: &str, new_path: &str) -> Outcome {
+        let entry = self.0.remove(path).ok_or(format!("the fixture has no `{path}`"))?;
+        self.0.insert(new_path.to_owned(), entry);
+        Ok(())
+    }
+
     /// Replaces the one place in a file that holds `from`.
     pub fn replace(&mut self, path: &str, from: &str, to: &str) -> Outcome {
         let Entry { content, .. } = self.0.get_mut(path).ok_or(format!("the fixture has no `{path}`"))?;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::checkout::Checkout;
 use crate::context::Context;
 use crate::outcome::{Outcome, as_list, pick, same, same_json};
 use crate::shell::cell_value;
@@ -56,4 +57,24 @@ pub fn life_cycle(context: &Context<'_>) -> Outcome {
     )?;
     same_json("pruning what is recent", states(&["prune"])?, json!([]))?;
     same_json("pruning everything", states(&["prune", "--older-than", "0"])?, json!(["removed"]))
+}
+
+/// Moving a folder changes neither the content nor the times of its files.
+pub fn moved_folder(context: &Context<'_>) -> Outcome {
+    let context = context.with_checkout(Checkout::with_callers(2)?);
+    let cache = context.checkout.beside("cache");
+    let ask_in = |folder: &str| -> Outcome {
+        let mut session = context.start(&["--languages", "php", "--cache-dir", &cache])?;
+        same_json("whether the session has the cache", session.value("os.path.ismount('/cache')")?, json!(true))?;
+        let greeter = format!("{folder}/Greeter.php");
+        let calls = json!([format!("{folder}/Caller0.php:9"), format!("{folder}/Caller1.php:9")]);
+        same_json("the references", session.references("Greeter/greet", &greeter)?, calls)?;
+        // This comes from the backend's own index.
+        let declaration = format!("s.lsp.find_declaration('{folder}/Caller0.php', r'(Greeter) ').symbol.relative_path");
+        same_json("the declaration", session.value(&declaration)?, json!(greeter))?;
+        session.end()
+    };
+    ask_in("src")?;
+    fs_err::rename(context.checkout.root.join("src"), context.checkout.root.join("lib"))?;
+    ask_in("lib")
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::checkout::Snapshot;
+use crate::checkout::{Checkout, Snapshot};
 use crate::context::Context;
 use crate::fixture::{BANNER, CONTROLLER, GREET, GREETER, RECEPTION, greet_uses};
-use crate::outcome::{Outcome, same, same_json};
+use crate::outcome::{Outcome, must_contain, same, same_json};
 
 const RENAME_CELL: &str = "s.lsp.rename_symbol('Greeter/greet', 'demo/src/Service/Greeter.php', 'salute')";
 
@@ -156,4 +156,36 @@ pub fn new_session(context: &Context<'_>) -> Outcome {
     same("the mount's answer", through_mount, format!("OSError: [Errno 30] Read-only file system: '{GREETER}'"))?;
     second.end()?;
     context.checkout.must_equal(&expected)
+}
+
+/// The dependency and the copies use the very names that are renamed, and only git's rules tell the copies apart.
+pub fn own_files_only(context: &Context<'_>) -> Outcome {
+    let context = context.with_checkout(Checkout::with_callers(1)?);
+    let checkout = &context.checkout;
+    checkout.write(".gitignore", "/generated\n")?;
+    checkout.write("src/.gitignore", "*.copy.php\n")?;
+    let caller = fs_err::read_to_string(checkout.root.join("src/Caller0.php"))?;
+    checkout.write("generated/Caller0.php", &caller)?;
+    checkout.write("src/Caller0.copy.php", &caller)?;
+    checkout.write("vendor/acme/kit/Guest.php", caller.replace("Caller0", "Guest"))?;
+    let package = r#"{"name": "acme/kit", "install-path": "../acme/kit", "autoload": {"psr-4": {"App\\": ""}}}"#;
+    checkout.write("vendor/composer/installed.json", format!(r#"{{"packages": [{package}]}}"#))?;
+    let mut expected = checkout.snapshot()?;
+    let mut session = context.start(&["--write", "--languages", "php"])?;
+
+    session.text("s.lsp.rename_symbol('Greeter/greet', 'src/Greeter.php', 'salute')")?;
+    expected.replace("src/Greeter.php", "greet(", "salute(")?;
+    expected.replace("src/Caller0.php", "greet(", "salute(")?;
+    checkout.must_equal(&expected)?;
+
+    session.text("s.lsp.rename_symbol('Greeter', 'src/Greeter.php', 'Host')")?;
+    expected.replace("src/Greeter.php", "Greeter", "Host")?;
+    expected.rename("src/Greeter.php", "src/Host.php")?;
+    expected.replace("src/Caller0.php", "Greeter", "Host")?;
+    checkout.must_equal(&expected)?;
+
+    let refusal = session.error("s.lsp.rename_symbol('Guest/call', 'vendor/acme/kit/Guest.php', 'visit')")?;
+    must_contain("a rename in `vendor/`", &refusal, "belongs to a dependency")?;
+    checkout.must_equal(&expected)?;
+    session.end()
 }
