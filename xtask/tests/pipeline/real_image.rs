@@ -66,7 +66,7 @@ fn the_plugins_own_tests_pass() {
 /// lets PHPantom answer. It lives in the project, and enters no image.
 #[test]
 #[ignore = "needs the released image"]
-fn a_stand_in_for_phpactor_indexes_before_it_serves_and_again_after_a_change() {
+fn a_stand_in_for_phpactor_indexes_before_it_serves_and_again_when_a_change_matters() {
     let project = tempfile::tempdir().unwrap();
     let stand_in =
         "#!/bin/sh\necho $1 >>/tmp/asked\n[ $1 = index:build ] || tee -a /tmp/heard | phpantom_lsp --stdio\n";
@@ -81,11 +81,14 @@ def ask(code):
     print(json.dumps({'jsonrpc': '2.0', 'id': 1, 'method': 'tools/call', 'params': call}), file=server.stdin, flush=True)
     return json.loads(server.stdout.readline())['result']['content'][0]['text']
 ask('1')
-open('a.php', 'w').write('<?php class Added {}')
+open('a.php', 'w').write('<?php class Added {}\nnew Added();')
 found = ask('s.lsp.find_symbol("Added").symbols[0].relative_path')
-' '.join([found, *open('/tmp/asked').read().split(), *re.findall(r'auto_config": ?(\w+)', open('/tmp/heard').read())])"#;
+print('searched', file=open('/tmp/asked', 'a'), flush=True)
+declared = ask('s.lsp.find_declaration("a.php", "new (Added)").symbol.name')
+' '.join([found, declared, *open('/tmp/asked').read().split(), *re.findall(r'auto_config": ?(\w+)', open('/tmp/heard').read())])"#;
     let said = cell(Command::new("sh").args(["-c", &(printed_command() + " --write")]), project.path(), code);
-    assert_eq!(said.lines().next(), Some("a.php index:build language-server index:build language-server false false"));
+    let expected = "a.php Added index:build language-server searched index:build language-server false false";
+    assert_eq!(said.lines().next(), Some(expected));
 }
 
 #[test]

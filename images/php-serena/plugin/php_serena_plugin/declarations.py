@@ -78,14 +78,3 @@ def _attribute_end(body: str, start: int) -> int | None:
         if depth == 0:
             return token.end()
     return None
-
-
-def docblock_start(lines: list[str], line: int, column: int) -> tuple[int, int]:
-    """Where the docblock directly in front of this place begins, or else this place."""
-    before = "\n".join([*lines[:line], lines[line][:column]]).rstrip()
-    start = before.rfind("/**")
-    closes_at_the_end = before.find("*/", start + len("/*")) == len(before) - len("*/")
-    if start < 0 or not closes_at_the_end:
-        return line, column
-    line_start = before.rfind("\n", 0, start) + 1
-    return before.count("\n", 0, start), start - line_start

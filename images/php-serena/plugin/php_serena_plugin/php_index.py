@@ -186,6 +186,11 @@ class PhpIndex:
         located: Located = self.program.ask({"locate": name})["located"]
         return located
 
+    def outline(self, text: str) -> list[dict[str, Any]]:
+        """As a language server's document symbols."""
+        symbols: list[dict[str, Any]] = self.program.ask({"outline": text})["outline"]
+        return symbols
+
     def rewrite(self, operation: str, **arguments: Any) -> Rewritten:
         reply = self.program.ask({"rewrite": {operation: arguments}})
         if "refused" in reply:

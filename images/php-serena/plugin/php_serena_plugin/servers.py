@@ -11,14 +11,13 @@ from typing import Any, ClassVar, override
 import psutil
 from solidlsp import ls_types
 from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
+from solidlsp.lsp_protocol_handler.lsp_types import FileEvent
 
 from . import symbol_store
 from .text import column
 
 
 class Server(SolidLanguageServer):
-    # Whether the next request sees a change that was announced before it.
-    follows_changes = True
     all: ClassVar[weakref.WeakSet["Server"]] = weakref.WeakSet()
 
     @override
@@ -39,9 +38,12 @@ class Server(SolidLanguageServer):
     def reads(self, path: str) -> bool:
         return self.get_source_fn_matcher().is_relevant_filename(path)
 
-    def would_miss(self, changed: list[str]) -> bool:
-        """Whether it must be started anew to see these changes."""
-        return not self.follows_changes and any(self.reads(path) for path in changed)
+    def announce(self, events: list[FileEvent]) -> None:
+        """The next request sees these changes."""
+        self.server.notify.did_change_watched_files({"changes": events})
+
+    def ask(self, method: str, parameters: dict[str, Any]) -> Any:
+        return self.server.send_request(method, parameters)
 
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
@@ -49,21 +51,19 @@ class Server(SolidLanguageServer):
             key = symbol_store.key(self.ls_id.get_key(), relative_file_path, file.contents)
             if (symbols := symbol_store.read(key)) is not None:
                 return symbols
-            symbols = super()._request_raw_document_symbols(relative_file_path, file)
-            every_symbol = list(_walk(symbols or []))
-            lines = file.split_lines()
+            symbols = self._read_symbols(relative_file_path, file)
             if not file.contents.isascii():
+                lines = file.split_lines()
                 # `selectionRange` stays as it is, since it goes back to the server.
-                for symbol in every_symbol:
+                for symbol in _walk(symbols or []):
                     _convert(symbol["range"], lines)
-            self._correct_symbols(every_symbol, lines)
             # The server may have read the file from the disk, and later than we did.
             if key == symbol_store.key(self.ls_id.get_key(), relative_file_path, file.contents):
                 symbol_store.write(key, symbols or [])
             return symbols
 
-    def _correct_symbols(self, symbols: list[Any], lines: list[str]) -> None:
-        """For a server whose symbols are not as Serena needs them."""
+    def _read_symbols(self, relative_path: str, file: LSPFileBuffer) -> Any:
+        return super()._request_raw_document_symbols(relative_path, file)
 
     def store_symbols(self, relative_path: str) -> str:
         """Makes sure that the file's symbols are stored, without keeping them in memory, and gives their key."""

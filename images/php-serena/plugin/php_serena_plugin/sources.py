@@ -38,10 +38,7 @@ class Sources(Files):
         elif stamps != self.stamps:
             changed = [path for path, stamp in stamps.items() if self.stamps.get(path) != stamp]
             deleted = list(self.stamps.keys() - stamps.keys())
-            if any(server.would_miss(changed + deleted) for server in self.servers()):
-                stamps = self._restart_servers()
-            else:
-                self._announce(changed, deleted)
+            self._announce(changed, deleted)
         self.stamps = stamps
         self.is_fresh = True
 
@@ -61,7 +58,7 @@ class Sources(Files):
         for path in changed:
             events.append(self._event(path, FileChangeType.Changed if path in self.stamps else FileChangeType.Created))
         for server in self.servers():
-            server.server.notify.did_change_watched_files({"changes": events})
+            server.announce(events)
 
     def _event(self, path: str, kind: FileChangeType) -> FileEvent:
         return {"uri": Path(self.root, path).as_uri(), "type": kind}

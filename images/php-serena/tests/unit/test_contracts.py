@@ -109,6 +109,12 @@ class PhpIndexExchanges(unittest.TestCase):
             self.expect("rewrite")["reply"]["rewritten"]["prefixes"], list[php_index.Prefix]
         )
 
+    def test_an_outline_is_asked_for_by_the_text(self):
+        request = self.expect("outline")["request"]
+        symbols = self.index.outline(request["outline"])
+        self.index.program.ask.assert_called_once_with(request)
+        self.assertEqual([symbol["name"] for symbol in symbols], ["MOST"])
+
     def test_a_refusal_raises_and_an_undeclared_symbol_has_no_findings(self):
         self.assertRaisesRegex(ValueError, "is taken .* Nothing was changed", self.ask, "refused")
         self.assertIsNone(self.ask("undeclared"))

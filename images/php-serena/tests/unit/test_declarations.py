@@ -5,13 +5,6 @@ import unittest
 from php_serena_plugin import declarations
 
 
-class Docblocks(unittest.TestCase):
-    def test_only_a_docblock_directly_in_front_joins_its_declaration(self):
-        lines = ["/** a */ class A {", "    /**", "     * b", "     */", "    function b() {} /* c */ function c() {}"]
-        starts = [declarations.docblock_start(lines, *place) for place in [(0, 9), (4, 4), (4, 28)]]
-        self.assertEqual(starts, [(0, 0), (1, 4), (4, 28)])
-
-
 class Preamble(unittest.TestCase):
     def test_only_what_the_new_text_lacks_is_kept(self):
         docblock, attribute = "/** Old. */\n", "#[A(['x' => ']'])] // ]\n"

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-from typing import Any
 
 from serena.symbol import LanguageServerSymbol
 from solidlsp.ls import SolidLanguageServer
@@ -20,6 +19,8 @@ from ..text import Document, Edit, read_bytes
 from .findings import Doubt, Findings, Rank, Subject, unread
 
 _RANKS = {"high": Rank.RECEIVER, "medium": Rank.STRING, "low": Rank.REMOTE}
+_DEFINITION = "textDocument/definition"
+_TYPE_DEFINITION = "textDocument/typeDefinition"
 
 
 def find(
@@ -78,26 +79,26 @@ class Documents:
 def hints(plan: Plan, server: SolidLanguageServer, receivers: list[Receiver]) -> list[Hint]:
     if not (isinstance(server, Php) and server.knows_receivers):
         return []
-    send = server.server.send
     found: list[Hint] = []
     for path, in_file in itertools.groupby(receivers, key=lambda receiver: receiver["member"]["file"]):
         document = plan.read(path)
         with server.open_file(path) as file:
             for receiver in in_file:
                 member, variable = receiver["member"], receiver["variable"]
-                declarations = _targets(plan, send.definition, file.uri, document, member["offset"])
+                declarations = _targets(plan, server, _DEFINITION, file.uri, document, member["offset"])
                 classes = []
                 # Of a union, the definition is the first class's alone.
                 if declarations and variable is not None:
-                    classes = _targets(plan, send.type_definition, file.uri, document, variable + len("$"))
+                    classes = _targets(plan, server, _TYPE_DEFINITION, file.uri, document, variable + len("$"))
                 found.append({"member": member, "declarations": declarations, "classes": classes})
     return found
 
 
-def _targets(plan: Plan, request: Any, uri: str, document: Document, offset: int) -> list[Position]:
+def _targets(plan: Plan, server: Php, method: str, uri: str, document: Document, offset: int) -> list[Position]:
     line, character = document.position_of(document.at_byte(offset))
+    place = {"textDocument": {"uri": uri}, "position": {"line": line, "character": character}}
     try:
-        reply = request({"textDocument": {"uri": uri}, "position": {"line": line, "character": character}}) or []
+        reply = server.ask(method, place) or []
     except SolidLSPException as error:
         if error.is_language_server_terminated():
             raise
