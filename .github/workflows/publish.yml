@@ -31,7 +31,7 @@ jobs:
       contents: read
       packages: write # for a registry that takes this token
       id-token: write # for the keyless signature
-    # No cache: what is published is built from the locks alone.
+    # No cache, and `--no-reuse`: what is published is built from the locks alone.
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
@@ -47,7 +47,7 @@ jobs:
         run: |
           mkdir -p out
           cargo xtask release "$IMAGE" --setup --registry "$REGISTRY" --bump "$BUMP" --advisories online --keyless \
-            ${PRIVATE:+--private} | tee out/summary.txt
+            --no-reuse ${PRIVATE:+--private} | tee out/summary.txt
           cargo xtask sbom "$IMAGE" >out/sbom.json
         env:
           IMAGE: ${{ inputs.image }}

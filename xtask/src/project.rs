@@ -9,7 +9,7 @@ use catalog::{Catalog, CatalogFolder, Scope};
 use engine::Engine;
 use locks::{Fetcher, Mirrors};
 use oci::registry::Registries;
-use pipeline::Pipeline;
+use pipeline::{Layers, Pipeline};
 use report::{Error, Result};
 use store::{Cache, Outputs};
 use support::progress::Progress;
@@ -34,6 +34,9 @@ pub struct Options {
     /// Download nothing: use the store alone
     #[arg(long, global = true)]
     pub offline: bool,
+    /// Build every component from its locks, and take no layer from a tracked release
+    #[arg(long, global = true)]
+    pub no_reuse: bool,
     /// Download one origin's files from a mirror, such as `debian=https://mirror.example/debian`
     #[arg(long, global = true, value_name = "ORIGIN=URL", env = "XTASK_MIRRORS", value_delimiter = ' ')]
     #[arg(hide_env_values = true)]
@@ -115,7 +118,8 @@ impl Project {
 
     /// With the sources as they are now.
     pub fn pipeline(&self) -> Result<Pipeline> {
-        Ok(Pipeline { sources: Sources::read(&self.root)?, build: self.building(), publish: self.publishing() })
+        let layers = if self.options.no_reuse { Layers::FromLocks } else { Layers::Reuse };
+        Ok(Pipeline { sources: Sources::read(&self.root)?, build: self.building(), publish: self.publishing(), layers })
     }
 
     /// A pipeline on a machine that is fit to build `definition`. An unfit one is reported before anything is

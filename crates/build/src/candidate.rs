@@ -1,8 +1,9 @@
 //! An image that has passed the inventory gate.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
-use catalog::{Catalog, Digest, ImageName, Inventory, Metrics, Record, Reference};
+use catalog::{Catalog, Digest, ImageName, Inventory, Metrics, Record, Reference, ReusedLayer};
 use oci::Image;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use store::Outputs;
 use support::progress::seconds_since;
 
 use crate::context::Context;
-use crate::image::{Build, make_image};
+use crate::image::{self, Build, Made, ReleasedLayers};
 use crate::inventory::{self, Expected, Reuse};
 use crate::plan::Plan;
 use crate::saved::{self, Saved};
@@ -27,8 +28,11 @@ pub struct Candidate {
 
 #[derive(Clone)]
 enum Origin {
-    /// Here, on this parent.
-    Built(Option<Box<Parent>>),
+    /// Here, on this parent, and with these layers of earlier releases.
+    Built {
+        parent: Option<Box<Parent>>,
+        reused: BTreeMap<String, ReusedLayer>,
+    },
     Adopted(Reference),
 }
 
@@ -63,6 +67,8 @@ pub struct Report {
     pub digest: Digest,
     pub parent: Option<Reference>,
     pub build_key: Digest,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reused: BTreeMap<String, ReusedLayer>,
     pub inventory: Inventory,
     pub metrics: Metrics,
 }
@@ -78,9 +84,9 @@ impl Candidate {
     pub fn finish(build: Build<'_>, parent: Option<Parent>) -> Result<Self> {
         let context = build.context;
         let plan = build.plan.clone();
-        let (image, metrics) = build.finish(parent.as_ref().map(|parent| &parent.image))?;
-        let candidate =
-            Self::measure(context, plan, image, Origin::Built(parent.map(Box::new)), metrics, Reuse::Cached)?;
+        let Made { image, metrics, reused } = build.finish(parent.as_ref().map(|parent| &parent.image))?;
+        let origin = Origin::Built { parent: parent.map(Box::new), reused };
+        let candidate = Self::measure(context, plan, image, origin, metrics, Reuse::Cached)?;
         let saved = Saved {
             digest: candidate.image.digest,
             parent: candidate.parent().map(Parent::reference),
@@ -92,17 +98,26 @@ impl Candidate {
     }
 
     /// The image that `saved` names, if `plan` gives that very image on `parent`.
-    pub fn restore(context: &Context, plan: Plan, saved: Saved, parent: Option<Parent>) -> Result<Self> {
+    pub fn restore(
+        context: &Context,
+        plan: Plan,
+        saved: Saved,
+        parent: Option<Parent>,
+        released: &dyn ReleasedLayers,
+    ) -> Result<Self> {
         let name = &plan.definition.name;
         let image = Image::open_if_whole(&context.cache.blobs(), saved.digest)?;
         let image = image.ok_or_else(|| saved::no_candidate(name))?;
-        let from_inputs = make_image(context, &plan, parent.as_ref().map(|parent| &parent.image))?;
+        // What is reused is found out anew, since a release may have been withdrawn meanwhile.
+        let Made { image: from_inputs, reused, .. } =
+            image::make(context, &plan, parent.as_ref().map(|parent| &parent.image), released)?;
         if from_inputs.digest != image.digest {
             let path = context.outputs.candidate(name);
             let what = format!("`{}` names an image that its inputs do not give", path.display());
             return Err(Error::mismatch(what, from_inputs.digest, image.digest).hint(saved::rebuild_hint(name)));
         }
-        Self::measure(context, plan, image, Origin::Built(parent.map(Box::new)), saved.metrics, Reuse::Cached)
+        let origin = Origin::Built { parent: parent.map(Box::new), reused };
+        Self::measure(context, plan, image, origin, saved.metrics, Reuse::Cached)
     }
 
     /// An image that was built elsewhere, and pulled from `source`. No lock describes it, so its packages are only
@@ -128,8 +143,8 @@ impl Candidate {
     ) -> Result<Self> {
         let start = Instant::now();
         let expected = match &origin {
-            Origin::Built(Some(parent)) => Expected::of(&plan, &parent.lineage()),
-            Origin::Built(None) => Expected::of(&plan, &[]),
+            Origin::Built { parent: Some(parent), .. } => Expected::of(&plan, &parent.lineage()),
+            Origin::Built { parent: None, .. } => Expected::of(&plan, &[]),
             Origin::Adopted(_) => Expected::of(&plan, &[]).of_adopted(),
         };
         let mut measured = inventory::measure(context, &plan.definition.name, &image, &expected, reuse)?;
@@ -155,6 +170,7 @@ impl Candidate {
             digest: self.image.digest,
             parent: self.parent().map(Parent::reference),
             build_key: self.build_key(),
+            reused: self.reused(),
             inventory: self.inventory.clone(),
             metrics: self.metrics.clone(),
         }
@@ -173,7 +189,12 @@ impl Candidate {
     }
 
     pub fn parent(&self) -> Option<&Parent> {
-        if let Origin::Built(parent) = &self.origin { parent.as_deref() } else { None }
+        if let Origin::Built { parent, .. } = &self.origin { parent.as_deref() } else { None }
+    }
+
+    /// The components that were taken from earlier releases, by name.
+    pub fn reused(&self) -> BTreeMap<String, ReusedLayer> {
+        if let Origin::Built { reused, .. } = &self.origin { reused.clone() } else { BTreeMap::new() }
     }
 
     pub fn adopted_from(&self) -> Option<&Reference> {

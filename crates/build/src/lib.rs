@@ -14,7 +14,9 @@ pub mod workspace;
 
 pub use candidate::{Candidate, Parent, Report};
 pub use context::Context;
-pub use image::{Build, build_ahead, cached_layer, make_image, prepare, say_failed, unpack};
+pub use image::{
+    Build, FromLocks, ReleasedLayer, ReleasedLayers, build_ahead, cached_layer, make_image, prepare, say_failed, unpack,
+};
 pub use plan::{Input, Part, Plan, all_parts};
 pub use saved::Saved;
 pub use sources::Sources;

@@ -55,6 +55,11 @@ impl Catalog {
                 Some(_) => {}
             }
         }
+        for (name, reused) in &record.reused {
+            if scope == Scope::Tracked && self.record(&reused.release).is_none() {
+                problems.push(format!("took `{name}` from `{}`, which has no record", reused.release));
+            }
+        }
         problems
     }
 }

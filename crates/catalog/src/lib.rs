@@ -24,8 +24,8 @@ pub use lifecycle::{Lifecycle, Notice};
 pub use names::{ImageName, Reference};
 pub use query::Query;
 pub use record::{
-    Acceptance, Attachment, CheckResult, CheckStatus, EvidenceKind, LayerSize, Location, Metrics, Record, Signer,
-    Source,
+    Acceptance, Attachment, CheckResult, CheckStatus, EvidenceKind, LayerSize, Location, Metrics, Record, ReusedLayer,
+    Signer, Source,
 };
 pub use scan::{Database, Finding, Report, Scan, Severity};
 

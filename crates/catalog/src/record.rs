@@ -26,6 +26,9 @@ pub struct Record {
     pub build_key: Option<Digest>,
     /// A hash of each component's inputs, by name.
     pub components: BTreeMap<String, Digest>,
+    /// The components that were not built, since an earlier release had their layers, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reused: BTreeMap<String, ReusedLayer>,
     pub source: Source,
     pub published: Location,
     pub released_at: String,
@@ -55,6 +58,13 @@ impl Record {
     pub fn alias(&self) -> String {
         format!("{}-v{}", self.image.line(), self.version.major)
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ReusedLayer {
+    /// As that release has it.
+    pub layer: Digest,
+    pub release: Reference,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -25,6 +25,11 @@ pub fn provenance(record: &Record) -> Value {
     let images =
         record.parent.iter().chain(&record.adopted_from).map(|image| resource(&image.repository, image.digest));
     let locks = record.locks.iter().map(|(name, digest)| resource(&format!("locks/{name}"), *digest));
+    let reused = record.reused.iter().map(|(name, reused)| {
+        let mut layer = resource(&format!("layers/{name}"), reused.layer);
+        layer["annotations"] = json!({ "reusedFrom": reused.release });
+        layer
+    });
     let others = record.evidence.iter().filter(|attachment| attachment.kind != EvidenceKind::Provenance);
     let byproducts = others.map(|attachment| resource(attachment.kind.name(), attachment.document));
     // An adopted image was fetched and checked here, and its provenance must not claim more.
@@ -34,7 +39,7 @@ pub fn provenance(record: &Record) -> Value {
             "buildType": format!("urn:php-serena:xtask:{action}:v1"),
             "externalParameters": { "image": record.image, "parent": record.parent, "adoptedFrom": record.adopted_from },
             "internalParameters": { "buildKey": record.build_key },
-            "resolvedDependencies": source.chain(images).chain(locks).collect::<Vec<_>>(),
+            "resolvedDependencies": source.chain(images).chain(locks).chain(reused).collect::<Vec<_>>(),
         },
         "runDetails": {
             "builder": { "id": cosign::workflow().unwrap_or("urn:php-serena:xtask:local".into()) },

@@ -7,11 +7,19 @@ use report::Result;
 use store::Outputs;
 use support::progress::Progress;
 
+/// Whether a component may be taken from a release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layers {
+    Reuse,
+    FromLocks,
+}
+
 pub struct Pipeline {
     pub sources: Sources,
     /// Verifying builds too: the inputs of an acceptance program.
     pub build: build::Context,
     pub publish: publish::Context,
+    pub layers: Layers,
 }
 
 impl Pipeline {

@@ -8,7 +8,8 @@ mod fetch;
 mod parent;
 mod release;
 pub mod reproduce;
+mod reuse;
 pub mod upkeep;
 
-pub use context::Pipeline;
+pub use context::{Layers, Pipeline};
 pub use release::Release;

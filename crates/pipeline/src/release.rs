@@ -11,8 +11,9 @@ use publish::{Bump, Cleared, Publisher, Pushed};
 use report::Result;
 use verify::{Selection, Suite, Verified};
 
-use crate::context::Pipeline;
+use crate::context::{Layers, Pipeline};
 use crate::failure;
+use crate::reuse::TrackedLayers;
 
 pub struct Release {
     pub record: Record,
@@ -45,24 +46,35 @@ impl Pipeline {
         parent: Option<&Reference>,
         publisher: &Publisher,
     ) -> Result<Candidate> {
+        self.build_with(definition, parent, publisher, self.layers)
+    }
+
+    pub(crate) fn build_with(
+        &self,
+        definition: &Definition,
+        parent: Option<&Reference>,
+        publisher: &Publisher,
+        layers: Layers,
+    ) -> Result<Candidate> {
         let plan = self.plan(definition)?;
+        let released = TrackedLayers::new(self, layers);
         let (chosen, parent_plan) = match (parent, &definition.parent) {
             (Some(reference), _) => (Some(self.accepted_parent(&self.catalog()?, definition, reference)?), None),
             (None, Some(name)) => (None, Some(self.plan_of(name)?)),
             (None, None) => (None, None),
         };
         thread::scope(|scope| {
-            let build = Build::start(scope, &self.build, &plan);
+            let build = Build::start(scope, &self.build, &plan, &released);
             let Some(parent_plan) = &parent_plan else { return Candidate::finish(build, chosen) };
             let parent = self
-                .find_or_release(parent_plan, publisher)
+                .find_or_release(parent_plan, publisher, layers)
                 .map_err(|error| error.within(format_args!("parent `{}`", parent_plan.definition.name)))
                 .inspect_err(|error| build::say_failed(self.progress(), error))?;
             Candidate::finish(build, Some(parent))
         })
     }
 
-    fn find_or_release(&self, plan: &Plan, publisher: &Publisher) -> Result<Parent> {
+    fn find_or_release(&self, plan: &Plan, publisher: &Publisher, layers: Layers) -> Result<Parent> {
         if let Some(parent) = self.current_parent(&self.catalog()?, plan, publisher)? {
             publish::repair(&self.publish, publisher, &parent.record, &parent.image, None)?;
             return Ok(parent);
@@ -73,7 +85,7 @@ impl Pipeline {
             Scope::Tracked => "to the registry",
         };
         self.progress().say(format!("no accepted release of `{name}` has today's inputs; releasing it {place} first"));
-        let candidate = self.build(&plan.definition, None, publisher)?;
+        let candidate = self.build_with(&plan.definition, None, publisher, layers)?;
         let release = self.verify_and_publish(&candidate, publisher, Bump::Patch)?;
         Ok(Parent::new(&self.catalog()?, &release.record, release.image))
     }
@@ -86,7 +98,7 @@ impl Pipeline {
             Some(reference) => Some(self.accepted_parent(&self.catalog()?, definition, reference)?),
             None => None,
         };
-        Candidate::restore(&self.build, plan, saved, parent)
+        Candidate::restore(&self.build, plan, saved, parent, &TrackedLayers::new(self, self.layers))
     }
 
     /// Runs every check, and writes the evidence whatever the outcome.

@@ -11,11 +11,12 @@ use report::{Error, Result};
 use store::Cache;
 use store::tree::Tree;
 
-use crate::context::Pipeline;
+use crate::context::{Layers, Pipeline};
 
-/// Gives the digest that both builds have. The parent is an input of both, and is not built again.
+/// Gives the digest that both builds have. Neither takes a release's layer. The parent is an input of both, and is
+/// not built again.
 pub fn reproduce(pipeline: &Pipeline, definition: &Definition, parent: Option<&Reference>) -> Result<Digest> {
-    let first = pipeline.build(definition, parent, &Publisher::local())?;
+    let first = pipeline.build_with(definition, parent, &Publisher::local(), Layers::FromLocks)?;
     let scratch = pipeline.build.cache.scratch()?;
     let root = scratch.path().join("sources");
     inputs(&pipeline.sources, first.plan())?.write(&root)?;

@@ -216,6 +216,7 @@ impl Published<'_> {
             adopted_from: candidate.adopted_from().cloned(),
             build_key: candidate.adopted_from().is_none().then(|| candidate.build_key()),
             components: candidate.plan().component_keys(candidate.parent().map(|parent| parent.image.digest)),
+            reused: candidate.reused(),
             source: self.publisher.source(context)?,
             published: self.target.location.clone(),
             released_at: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),

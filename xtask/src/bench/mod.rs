@@ -1,5 +1,7 @@
 //! Benchmarks. Each [`Row`] is ours beside a baseline from the same run, so that the ratio holds on any machine.
 
+mod cold;
+mod edit;
 mod monolith;
 pub mod pipeline;
 mod registry;

@@ -13,9 +13,25 @@ use publish::Publisher;
 use report::{Error, Result};
 use support::process;
 
+use super::edit::Edit;
 use super::registry::Registry;
-use super::{Row, medians, monolith, seconds};
+use super::{Row, cold, medians, monolith, seconds};
 use crate::project::Project;
+
+/// What can be measured alone.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Part {
+    /// A build with nothing changed
+    Unchanged,
+    /// From an edit of the last component to a pushed image
+    Edit,
+    /// The first push and its memory
+    Push,
+    /// The checks, side by side and one by one
+    Verification,
+    /// From that edit to a candidate, with an empty cache. Its baseline compiles everything
+    Reuse,
+}
 
 struct Bench<'a> {
     project: &'a Project,
@@ -27,7 +43,7 @@ struct Bench<'a> {
 }
 
 /// One run of each, since they take minutes.
-pub fn verification(project: &Project, definition: &Definition) -> Result<Row> {
+fn verification(project: &Project, definition: &Definition) -> Result<Row> {
     const MOST_OF_SERIAL: f64 = 0.6;
     let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
@@ -45,7 +61,21 @@ pub fn verification(project: &Project, definition: &Definition) -> Result<Row> {
     ))
 }
 
-pub fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<Row>> {
+pub fn run(project: &Project, definition: &Definition, runs: u8, parts: &[Part]) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    if parts.iter().any(|part| matches!(part, Part::Unchanged | Part::Edit | Part::Push)) {
+        rows.extend(with_warm_caches(project, definition, runs, parts)?);
+    }
+    if parts.contains(&Part::Verification) {
+        rows.push(verification(project, definition)?);
+    }
+    if parts.contains(&Part::Reuse) {
+        rows.push(cold::edit_to_candidate(project, definition)?);
+    }
+    Ok(rows)
+}
+
+fn with_warm_caches(project: &Project, definition: &Definition, runs: u8, parts: &[Part]) -> Result<Vec<Row>> {
     let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
     let scratch = project.cache.scratch()?;
@@ -55,25 +85,30 @@ pub fn run(project: &Project, definition: &Definition, runs: u8) -> Result<Vec<R
     let bench = Bench { project, image: definition.name.as_str(), folder, registry, skopeo };
     reproduce::inputs(&pipeline.sources, candidate.plan())?.write(&folder.join("sources"))?;
     fs_err::os::unix::fs::symlink(pipeline.publish.catalog.path(), folder.join("sources/catalog"))?;
-    monolith::write(&pipeline.build, &candidate, &folder.join("context"))?;
-    {
+    if parts.contains(&Part::Unchanged) || parts.contains(&Part::Edit) {
+        monolith::write(&pipeline.build, &candidate, &folder.join("context"))?;
         let _task = project.progress.task("warming the engine's cache, which the first time is a whole build");
         bench.engine_build()?;
         bench.build()?;
     }
     let _task = project.progress.task("measuring");
-    let unchanged = medians(runs, || Ok((seconds(|| bench.build())?, seconds(|| bench.engine_build())?)))?;
-    let (edit, layers_sent) = bench.edit_and_push(definition, runs)?;
-    let (first_push, memory) = bench.first_push(candidate.image(), runs)?;
-    Ok(vec![
-        Row::new("build with nothing changed", "s", unchanged, 10.0),
-        Row::new("edit of the last component to pushed image", "s", edit, 3.0),
-        Row::new("layers sent after that edit, beside one", "layers", (layers_sent, 1.0), 1.0),
-        Row::new("first push, beside skopeo", "s", first_push, 1.0),
+    let mut rows = Vec::new();
+    if parts.contains(&Part::Unchanged) {
+        let unchanged = medians(runs, || Ok((seconds(|| bench.build())?, seconds(|| bench.engine_build())?)))?;
+        rows.push(Row::new("build with nothing changed", "s", unchanged, 10.0));
+    }
+    if parts.contains(&Part::Edit) {
+        let (edit, layers_sent) = bench.edit_and_push(definition, runs)?;
+        rows.push(Row::new("edit of the last component to pushed image", "s", edit, 3.0));
+        rows.push(Row::new("layers sent after that edit, beside one", "layers", (layers_sent, 1.0), 1.0));
+    }
+    if parts.contains(&Part::Push) {
+        let (first_push, memory) = bench.first_push(candidate.image(), runs)?;
+        rows.push(Row::new("first push, beside skopeo", "s", first_push, 1.0));
         // Several transfers at once take a little more than one.
-        Row::new("peak memory of that push, beside one of 1 MiB", "MiB", memory, 0.8),
-        verification(project, definition)?,
-    ])
+        rows.push(Row::new("peak memory of that push, beside one of 1 MiB", "MiB", memory, 0.8));
+    }
+    Ok(rows)
 }
 
 impl Bench<'_> {
@@ -122,16 +157,12 @@ impl Bench<'_> {
         let registry = Registry::start(&self.registry, |_| {})?;
         self.push(self.build()?, &registry)?;
         self.engine_push(&registry)?;
-        let component = &definition.components[definition.components.len() - 1];
-        let relative = definition.folder_of(component).strip_prefix(&self.project.root).map(Path::to_owned);
-        let ours = self.folder.join("sources").join(relative.unwrap_or_default());
-        let script = script_in(&ours)?;
+        let edit = Edit::of(self.project, definition)?;
+        let ours = self.folder.join("sources").join(&edit.folder);
+        let theirs = self.folder.join("context").join(&edit.component);
         let mut layers_sent: f64 = 0.0;
         let times = medians(runs, || {
-            let comment = format!("# {}\n", jiff::Timestamp::now());
-            for folder in [&ours, &self.folder.join("context").join(&component.name)] {
-                fs_err::write(folder.join(&script), fs_err::read_to_string(folder.join(&script))? + &comment)?;
-            }
+            edit.apply(&[&ours, &theirs])?;
             let ours =
                 seconds(|| self.push(self.build()?, &registry).map(|(sent, _)| layers_sent = layers_sent.max(sent)))?;
             Ok((ours, seconds(|| self.engine_build().and_then(|_| self.engine_push(&registry)))?))
@@ -177,16 +208,6 @@ fn small_twin(project: &Project, image: &Image) -> Result<Digest> {
     }
     let (digest, _) = blobs.add(&Manifest::of_image(&manifest)?.bytes)?;
     Ok(digest)
-}
-
-/// A file of the component that takes a `#` comment.
-fn script_in(folder: &Path) -> Result<PathBuf> {
-    let files = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build().flatten();
-    let mut scripts =
-        files.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "py" || ending == "sh"));
-    scripts.find_map(|script| script.path().strip_prefix(folder).ok().map(Path::to_owned)).ok_or_else(|| {
-        Error::usage("the image's last component has no `.py` or `.sh` file to edit").hint("benchmark another image")
-    })
 }
 
 pub fn push(project: &Project, digest: Digest, repository: &str) -> Result<()> {

@@ -1,10 +1,12 @@
 //! The benchmarks.
 
+use clap::ValueEnum;
 use report::Result;
 
 use super::flags::Named;
 use super::print;
 use crate::bench;
+use crate::bench::pipeline::Part;
 use crate::project::Project;
 
 #[derive(clap::Subcommand)]
@@ -16,7 +18,10 @@ pub enum Command {
         /// Each figure is the median of this many runs
         #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
         runs: u8,
-        /// Measure only the verification, whose baseline needs no build
+        /// Measure only this part. Can be given several times
+        #[arg(long, value_name = "PART", value_enum, value_delimiter = ',')]
+        only: Vec<Part>,
+        /// The same as `--only verification`
         #[arg(long)]
         verification: bool,
     },
@@ -36,10 +41,11 @@ pub enum Command {
 impl Command {
     pub fn run(self, project: &Project) -> Result<()> {
         let rows = match self {
-            Self::Pipeline { image, verification: true, .. } => {
-                vec![bench::pipeline::verification(project, &image.definition(project)?)?]
+            Self::Pipeline { image, runs, mut only, verification } => {
+                only.extend(verification.then_some(Part::Verification));
+                let parts = if only.is_empty() { Part::value_variants() } else { &only };
+                bench::pipeline::run(project, &image.definition(project)?, runs, parts)?
             }
-            Self::Pipeline { image, runs, .. } => bench::pipeline::run(project, &image.definition(project)?, runs)?,
             Self::Runtime { image, arguments } => bench::runtime::run(project, &image.definition(project)?, arguments)?,
             Self::Push { digest, repository } => return bench::pipeline::push(project, digest, &repository),
         };

@@ -25,6 +25,7 @@ mod real_image;
 mod registry;
 mod releases;
 mod resolvers;
+mod reuse;
 mod root;
 mod server;
 mod stage;

@@ -102,7 +102,7 @@ fn another_machine_builds_on_the_tracked_parent_and_gets_the_same_digest() {
     let released = stage.release("");
     stage.root.remove("cache");
     stage.root.remove("catalog/local");
-    let built = stage.root.json("build");
+    let built = stage.root.json("build --no-reuse");
     assert_eq!((&built["digest"], &built["metrics"]["cache_misses"]), (&released["digest"], &json!(["server"])));
     assert!(stage.root.files("cache/store").is_empty(), "the parent was built, and not pulled");
 }

@@ -13,6 +13,7 @@ use store::{Store, tree};
 use support::progress::{Progress, seconds_since};
 
 use super::make_image;
+use super::released::{ReleasedLayer, ReleasedLayers};
 use crate::context::Context;
 use crate::plan::{Base, Input, Part};
 
@@ -26,25 +27,52 @@ pub(super) struct Layer {
 
 pub(super) struct Built {
     pub layer: Layer,
-    /// `None` when it came from the cache.
-    pub seconds: Option<f64>,
+    pub origin: Origin,
+}
+
+pub(super) enum Origin {
+    Cache,
+    Engine { seconds: f64 },
+    Release(Box<ReleasedLayer>),
+}
+
+/// What was built here before, or else a release's layer, or else a new build.
+pub(super) fn obtain(
+    context: &Context,
+    part: &Part,
+    parent: Option<&Image>,
+    released: &dyn ReleasedLayers,
+) -> Result<Built> {
+    let key = part.key(parent.map(|parent| parent.digest));
+    if let Some(layer) = built_before(context, key) {
+        return Ok(Built { layer, origin: Origin::Cache });
+    }
+    match released.obtain(key, &part.title)? {
+        Some(found) => Ok(Built { layer: found.layer()?, origin: Origin::Release(Box::new(found)) }),
+        None => build(context, part, parent),
+    }
 }
 
 pub(super) fn build(context: &Context, part: &Part, parent: Option<&Image>) -> Result<Built> {
-    let entry = cache_entry(context, part.key(parent.map(|parent| parent.digest)));
+    let key = part.key(parent.map(|parent| parent.digest));
+    let entry = cache_entry(context, key);
     // Two parts can share a builder, and two runs a cache: the second waits, then finds the first one's layer.
     let _lock =
         files::lock(&entry.with_extension("lock"), || context.progress.say(format!("waiting for `{}`", part.title)))?;
-    let cached = files::read_json::<Layer>(&entry.with_extension("json")).ok();
-    if let Some(layer) = cached.filter(|layer| context.cache.blobs().has(layer.digest)) {
-        return Ok(Built { layer, seconds: None });
+    if let Some(layer) = built_before(context, key) {
+        return Ok(Built { layer, origin: Origin::Cache });
     }
     let start = Instant::now();
     let layer = make_layer(context, part, parent, &entry.with_extension("log"))
         .inspect_err(|error| say_failed(&context.progress, error))?;
     files::write_json(&entry.with_extension("json"), &layer)?;
     context.progress.say(format!("built `{}` in {} s", part.title, start.elapsed().as_secs()));
-    Ok(Built { layer, seconds: Some(seconds_since(start)) })
+    Ok(Built { layer, origin: Origin::Engine { seconds: seconds_since(start) } })
+}
+
+fn built_before(context: &Context, key: Digest) -> Option<Layer> {
+    let layer: Layer = files::read_json(&cache_entry(context, key).with_extension("json")).ok()?;
+    context.cache.blobs().has(layer.digest).then_some(layer)
 }
 
 fn cache_entry(context: &Context, key: Digest) -> PathBuf {

@@ -8,6 +8,7 @@ use report::{Result, files};
 use store::archive::{Archive, Ownership};
 
 use super::component::{self, Layer};
+use super::released::ReleasedLayer;
 use crate::context::Context;
 use crate::inventory;
 
@@ -49,6 +50,26 @@ pub(super) fn restore_ownership(context: &Context, image: &Image, layers: &[Laye
     }
     files::write_json(&path, &kept)?;
     Ok(kept)
+}
+
+/// A folder for which a build could give another layer than `released`, which stands at `index` of `image`.
+///
+/// A released layer has been through [`restore_ownership`], and does not show which of its folders that changed. So a
+/// folder that is not plain is sure only if the layers below are the same as then, or have it the same way today.
+pub(super) fn in_doubt(
+    context: &Context,
+    image: &Image,
+    index: usize,
+    released: &ReleasedLayer,
+) -> Result<Option<String>> {
+    if image.layers[..index] == *released.below() || released.below().is_empty() {
+        return Ok(None);
+    }
+    let mut by_layer = inventory::folders_by_layer(context, image)?.into_iter();
+    let lower: BTreeMap<String, Ownership> = by_layer.by_ref().take(index).flatten().collect();
+    let mut own = by_layer.next().into_iter().flatten();
+    let doubtful = own.find(|(folder, ownership)| *ownership != PLAIN && lower.get(folder) != Some(ownership));
+    Ok(doubtful.map(|(folder, _)| folder))
 }
 
 fn restored(context: &Context, image: &Image, index: usize, folders: &[(String, Ownership)]) -> Result<Archive> {

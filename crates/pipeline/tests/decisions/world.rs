@@ -7,11 +7,11 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use build::Sources;
-use catalog::{CatalogFolder, Record, Reference};
+use catalog::{CatalogFolder, Location, Record, Reference, Scope};
 use engine::{ContainerEngine, Created, EngineSource, Finished, Kind, Sandbox, User};
 use locks::{Fetcher, Mirrors};
 use oci::registry::Registries;
-use pipeline::{Pipeline, Release};
+use pipeline::{Layers, Pipeline, Release};
 use publish::{Bump, Options, Publisher};
 use report::{Result, files};
 use store::{Cache, Outputs};
@@ -91,6 +91,13 @@ impl ContainerEngine for StandIn {
         // The owner must not depend on who runs the test.
         archive.mode(tar::HeaderMode::Deterministic);
         archive.append_dir_all(".", context.join("files"))?;
+        // A component's file `private` names a folder that it makes with the mode 700.
+        if let Ok(private) = fs_err::read_to_string(context.join("private")) {
+            let mut header = tar::Header::new_gnu();
+            header.set_metadata_in_mode(&fs_err::metadata(context)?, tar::HeaderMode::Deterministic);
+            header.set_mode(0o700);
+            archive.append_data(&mut header, private, std::io::empty())?;
+        }
         archive.finish()?;
         Ok(output)
     }
@@ -159,6 +166,22 @@ impl World {
         files::write(&self.folder.path().join(name), content).unwrap();
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Makes each local record a tracked one, in a registry that is never asked: the pipeline is offline.
+    pub fn track(&self) {
+        let catalog = self.pipeline().catalog().unwrap();
+        for record in catalog.records_in(Scope::Local) {
+            let text = serde_json::to_string(record).unwrap().replace("localhost/", "host.invalid/");
+            let published = Location::Registry { private: false };
+            let tracked = Record { published, ..serde_json::from_str(&text).unwrap() };
+            files::write_json(&catalog.record_path(&tracked), &tracked).unwrap();
+        }
+        fs_err::remove_dir_all(self.path("catalog/local")).unwrap();
+    }
+
     pub fn edit(&self, name: &str, from: &str, to: &str) {
         let text = fs_err::read_to_string(self.folder.path().join(name)).unwrap();
         assert!(text.contains(from));
@@ -186,7 +209,7 @@ impl World {
             registries: Registries { progress: progress.clone(), offline: true },
             tools: locks::Context { root: root.clone(), cache, fetcher, progress },
         };
-        Pipeline { sources: Sources::read(&root).unwrap(), build, publish }
+        Pipeline { sources: Sources::read(&root).unwrap(), build, publish, layers: Layers::Reuse }
     }
 
     pub fn release(&self, image: &str) -> Result<Release> {
