@@ -1,8 +1,10 @@
 //! What must hold between a catalog's records.
 
+use std::path::Path;
+
 use report::{Error, Result};
 
-use crate::{Catalog, Digest, Index, Record, Scope};
+use crate::{Attachment, Catalog, Digest, Index, Promotion, Record, Reference, Scope, Signature, Signer};
 
 impl Catalog {
     /// Every broken rule, a sentence each.
@@ -14,6 +16,14 @@ impl Catalog {
             for problem in misplaced.into_iter().chain(self.record_problems(record)) {
                 problems.push(format!("`{}` {problem}", path.display()));
             }
+        }
+        for (path, promotion) in &self.promotions {
+            problems
+                .extend(self.check_promotion(path, promotion).err().map(|why| format!("`{}` {why}", path.display())));
+        }
+        for (path, signature) in &self.signatures {
+            problems
+                .extend(self.check_signature(path, signature).err().map(|why| format!("`{}` {why}", path.display())));
         }
         problems
     }
@@ -35,6 +45,35 @@ impl Catalog {
             }
             None => Ok(()),
         }
+    }
+
+    fn check_promotion(&self, path: &Path, promotion: &Promotion) -> Result<(), String> {
+        let record = self.tracked(&promotion.release)?;
+        let place = &promotion.place;
+        if place.published.is_local()
+            || !Reference::is_repository(&place.repository)
+            || place.repository == record.repository
+        {
+            return Err("does not name a repository in a registry, other than the release's own".into());
+        }
+        check_path(path, &self.promotion_path(record, &place.repository))
+    }
+
+    fn check_signature(&self, path: &Path, signature: &Signature) -> Result<(), String> {
+        let record = self.tracked(&signature.release)?;
+        let documents = |evidence: &[Attachment]| -> Vec<_> {
+            let statements = evidence.iter().filter(|attachment| attachment.kind.is_signed());
+            statements.map(|attachment| (attachment.kind, attachment.document)).collect()
+        };
+        if signature.signer == Signer::Unsigned || documents(&signature.evidence) != documents(&record.evidence) {
+            return Err("is not a signature of the record's acceptance and provenance".into());
+        }
+        check_path(path, &self.signature_path(record, &signature.signer))
+    }
+
+    fn tracked(&self, release: &Reference) -> Result<&Record, String> {
+        let record = self.records_in(Scope::Tracked).find(|record| record.reference() == *release);
+        record.ok_or_else(|| format!("names `{release}`, which has no tracked record"))
     }
 
     fn record_problems(&self, record: &Record) -> Vec<String> {
@@ -62,4 +101,8 @@ impl Catalog {
         }
         problems
     }
+}
+
+fn check_path(path: &Path, expected: &Path) -> Result<(), String> {
+    if path == expected { Ok(()) } else { Err(format!("belongs at `{}`", expected.display())) }
 }

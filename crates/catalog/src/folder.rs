@@ -1,4 +1,5 @@
 //! A catalog on disk: `records/FAMILY/LINE/VERSION.json` and `catalog.json`, and the same again under `local/`.
+//! Tracked releases can also have `promotions/` and `signatures/`.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use support::progress::Progress;
 
-use crate::{FORMAT, Index, LARGEST_FILE, Record, Reference};
+use crate::addenda::{self, PROMOTIONS, Promotion, SIGNATURES, Signature};
+use crate::{Entry, FORMAT, Index, LARGEST_FILE, Record, Reference};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -62,12 +64,19 @@ pub struct Catalog {
     folder: PathBuf,
     /// Each record with the file that it came from.
     pub(crate) files: Vec<(PathBuf, Record)>,
+    pub(crate) promotions: Vec<(PathBuf, Promotion)>,
+    pub(crate) signatures: Vec<(PathBuf, Signature)>,
 }
 
 impl Catalog {
     /// A folder that does not exist yet is an empty catalog.
     pub fn open(folder: &Path) -> Result<Self> {
-        let mut catalog = Self { folder: folder.to_owned(), files: Vec::new() };
+        let mut catalog = Self {
+            folder: folder.to_owned(),
+            files: Vec::new(),
+            promotions: addenda::read_all(folder.join(PROMOTIONS))?,
+            signatures: addenda::read_all(folder.join(SIGNATURES))?,
+        };
         for scope in Scope::ALL {
             for path in json_files(&catalog.scope_folder(scope).join("records"))? {
                 let record = read_versioned(&path)?;
@@ -85,8 +94,10 @@ impl Catalog {
         self.records().filter(move |record| Scope::of(record) == scope)
     }
 
+    /// By its own address, or by that of a promoted copy.
     pub fn record(&self, reference: &Reference) -> Option<&Record> {
-        self.records().find(|record| record.reference() == *reference)
+        let mut of_digest = self.records().filter(|record| record.manifest_digest == reference.digest);
+        of_digest.find(|record| self.is_in(record, &reference.repository))
     }
 
     /// `record`, then its parent, and so on down to the root.
@@ -113,7 +124,16 @@ impl Catalog {
 
     /// Tracked and local releases together.
     pub fn index(&self) -> Index {
-        Index::of(self.records())
+        self.index_of(self.records())
+    }
+
+    /// With its copies.
+    pub fn entry(&self, record: &Record) -> Entry {
+        Entry { copies: self.copies(record), ..Entry::from(record) }
+    }
+
+    fn index_of<'a>(&self, records: impl Iterator<Item = &'a Record>) -> Index {
+        Index::of_entries(records.map(|record| self.entry(record)).collect())
     }
 
     pub fn scope_folder(&self, scope: Scope) -> PathBuf {
@@ -136,11 +156,11 @@ impl Catalog {
         if self.index_is_current(scope)? {
             return Ok(());
         }
-        files::write_json(&self.index_path(scope), &Index::of(self.records_in(scope)))
+        files::write_json(&self.index_path(scope), &self.index_of(self.records_in(scope)))
     }
 
     pub fn index_is_current(&self, scope: Scope) -> Result<bool> {
-        let index = Index::of(self.records_in(scope));
+        let index = self.index_of(self.records_in(scope));
         let path = self.index_path(scope);
         Ok(if path.exists() {
             fs_err::read(path)? == files::json_text(&index)?.as_bytes()
@@ -179,7 +199,7 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str) -
     serde_json::from_slice(content).map_err(invalid)
 }
 
-fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     if folder.is_dir() {
         for entry in fs_err::read_dir(folder)? {

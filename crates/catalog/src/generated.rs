@@ -4,10 +4,14 @@ use std::path::PathBuf;
 
 use report::{Result, files};
 
-use crate::{Catalog, Digest, Index, Record, Scope};
+use crate::{Catalog, Digest, Index, Promotion, Record, Scope, Signature};
 
-/// Record schemas that earlier releases wrote. They describe the records of their time, so they are no fault.
-const EARLIER_SCHEMAS: [&str; 1] = ["f7585c08f62a5ef06ac7fcf97afdc40871031a1859447f609d89dc458a6aac01"];
+/// Schemas that earlier releases wrote. They describe the files of their time, so they are no fault.
+const EARLIER_SCHEMAS: [&str; 3] = [
+    "f7585c08f62a5ef06ac7fcf97afdc40871031a1859447f609d89dc458a6aac01",
+    "5b54d6b766bb152793e64ce11926088d06bca753699aae67e5b498f56c1a39e4",
+    "656d79216946ba3a3124ad6d75d77b38817898b5e001210ce25e8632c66d14aa",
+];
 
 pub fn write(catalog: &Catalog, scope: Scope) -> Result<()> {
     catalog.generate(scope)?;
@@ -30,14 +34,21 @@ pub fn stale(catalog: &Catalog) -> Result<Vec<PathBuf>> {
 }
 
 fn outdated(catalog: &Catalog) -> Result<Vec<(PathBuf, String)>> {
-    let all = [
+    let mut all = vec![
         ("README.md", page(catalog)),
         ("schemas/record.schema.json", files::json_text(&schemars::schema_for!(Record))?),
         ("schemas/catalog.schema.json", files::json_text(&schemars::schema_for!(Index))?),
     ];
-    let all = all.map(|(name, content)| (catalog.scope_folder(Scope::Tracked).join(name), content));
+    // A catalog that has none of these needs no schema for them.
+    if !catalog.promotions.is_empty() {
+        all.push(("schemas/promotion.schema.json", files::json_text(&schemars::schema_for!(Promotion))?));
+    }
+    if !catalog.signatures.is_empty() {
+        all.push(("schemas/signature.schema.json", files::json_text(&schemars::schema_for!(Signature))?));
+    }
     Ok(all
         .into_iter()
+        .map(|(name, content)| (catalog.scope_folder(Scope::Tracked).join(name), content))
         .filter(|(path, content)| fs_err::read(path).ok().as_deref() != Some(content.as_bytes()))
         .collect())
 }
@@ -67,14 +78,17 @@ fn page(catalog: &Catalog) -> String {
         page += &format!("\n## {}\n\n", releases[0].image);
         page += "| Version | Date | State | Image | Checks | Scan | Evidence |\n|---|---|---|---|---|---|---|\n";
         for record in releases {
+            let places = catalog.places(record);
+            let addresses: Vec<String> =
+                places.iter().map(|place| format!("`{}@{}`", place.repository, record.manifest_digest)).collect();
             let cells = [
                 format!("[{1}](records/{0}/{1}.json)", record.image, record.version),
                 record.released_at.chars().take(10).collect(),
                 as_text(&record.lifecycle.to_string()),
-                format!("`{}`", record.reference()),
+                addresses.join(", "),
                 record.acceptance.checks.len().to_string(),
                 record.scan.to_string(),
-                record.signer.to_string(),
+                catalog.signed_by(record),
             ];
             let cells = cells.map(|cell| cell.replace('|', "\\|").replace('<', "&lt;").replace(['\n', '\r'], " "));
             page += &format!("| {} |\n", cells.join(" | "));

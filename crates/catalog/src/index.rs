@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::{Catalog, Digest, FORMAT, ImageName, Lifecycle, Location, Record, Reference};
+use crate::{Catalog, Digest, FORMAT, ImageName, Lifecycle, Location, Place, Record, Reference};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Index {
@@ -25,11 +25,29 @@ pub struct Entry {
     pub capabilities: Vec<String>,
     pub published: Location,
     pub lifecycle: Lifecycle,
+    /// The other repositories that it was promoted to. The lifecycle holds for them too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<Place>,
 }
 
 impl Entry {
     pub fn is_local(&self) -> bool {
         self.published.is_local()
+    }
+
+    /// The entry as the users of `repository` know it: with that address, and the others as its copies.
+    pub fn at(&self, repository: &str) -> Option<Self> {
+        let own = Place { repository: self.reference.repository.clone(), published: self.published.clone() };
+        let mut copies = [vec![own], self.copies.clone()].concat();
+        let position = copies.iter().position(|place| place.repository == repository)?;
+        let Place { repository, published } = copies.remove(position);
+        let reference = Reference { repository, digest: self.reference.digest };
+        Some(Self { reference, published, copies, ..self.clone() })
+    }
+
+    /// The same for a `HOST/NAMESPACE`.
+    pub fn in_registry(&self, registry: &str) -> Option<Self> {
+        self.at(&self.image.repository_in(registry))
     }
 }
 
@@ -44,13 +62,18 @@ impl From<&Record> for Entry {
             capabilities: record.capabilities.clone(),
             published: record.published.clone(),
             lifecycle: record.lifecycle.clone(),
+            copies: Vec::new(),
         }
     }
 }
 
 impl Index {
+    /// From the records alone. [`Catalog::index`] has their copies too.
     pub fn of<'a>(records: impl IntoIterator<Item = &'a Record>) -> Self {
-        let mut releases: Vec<Entry> = records.into_iter().map(Entry::from).collect();
+        Self::of_entries(records.into_iter().map(Entry::from).collect())
+    }
+
+    pub(crate) fn of_entries(mut releases: Vec<Entry>) -> Self {
         releases.sort_by_key(|entry| (entry.image.clone(), entry.is_local(), entry.version.clone()));
         Self { format: FORMAT, releases }
     }

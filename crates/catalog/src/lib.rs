@@ -3,6 +3,7 @@
 //! [`Catalog::open`] reads the [`Record`]s of a catalog folder. The generated [`Index`] is their summary, and
 //! answers every lookup.
 
+mod addenda;
 mod check;
 pub mod definition;
 mod digest;
@@ -16,6 +17,7 @@ mod query;
 mod record;
 mod scan;
 
+pub use addenda::{PROMOTIONS, Place, Promotion, SIGNATURES, Signature};
 pub use digest::{Digest, Hasher};
 pub use folder::{Catalog, CatalogFolder, Scope};
 pub use index::{Entry, Index};

@@ -25,6 +25,11 @@ impl ImageName {
         self.0.split_once('/').map_or("", |(_, line)| line)
     }
 
+    /// Its repository under a `HOST/NAMESPACE`.
+    pub fn repository_in(&self, registry: &str) -> String {
+        format!("{}/{}", registry.trim_end_matches('/'), self.family())
+    }
+
     /// The repository of this image's local releases.
     pub fn local_repository(&self) -> String {
         format!("localhost/{}", self.family())

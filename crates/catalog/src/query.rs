@@ -14,6 +14,8 @@ pub struct Query {
     pub version: Option<VersionReq>,
     pub capabilities: Vec<String>,
     pub platform: Option<String>,
+    /// A `HOST/NAMESPACE` that it was released or promoted to.
+    pub registry: Option<String>,
 }
 
 impl Query {
@@ -27,6 +29,9 @@ impl Query {
         }
         if self.platform.as_ref().is_some_and(|wanted| *wanted != entry.platform) {
             return Some(format!("is for `{}`", entry.platform));
+        }
+        if let Some(registry) = self.registry.as_ref().filter(|registry| entry.in_registry(registry).is_none()) {
+            return Some(format!("is not in `{registry}`"));
         }
         let lacking = self.capabilities.iter().find(|wanted| !entry.capabilities.contains(wanted));
         lacking.map(|capability| format!("lacks `{capability}`"))
@@ -92,14 +97,14 @@ impl Index {
         }
     }
 
-    /// [`Index::pinned`] for `[REPOSITORY@]DIGEST`. With a repository, the release must be in that one.
+    /// [`Index::pinned`] for `[REPOSITORY@]DIGEST`. With a repository, the release or a copy must be in that one.
     pub fn pinned_as(&self, query: &Query, pin: &str) -> Result<&Entry> {
         if pin.starts_with("sha256:") {
             return self.pinned(query, pin.parse()?);
         }
         let reference: Reference = pin.parse()?;
         let best = self.pinned(query, reference.digest)?;
-        self.releases.iter().find(|entry| entry.reference == reference).ok_or_else(|| {
+        self.of_digest(reference.digest).find(|entry| entry.at(&reference.repository).is_some()).ok_or_else(|| {
             Error::mismatch("the pin is in another repository", &best.reference, pin)
                 .hint("correct it, or pin the digest alone")
         })

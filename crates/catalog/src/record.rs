@@ -114,6 +114,11 @@ pub enum EvidenceKind {
 }
 
 impl EvidenceKind {
+    /// Whether a signer signs it. The others are named in the provenance, by hash.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Acceptance | Self::Provenance)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Sbom => "sbom",

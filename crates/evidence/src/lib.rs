@@ -9,6 +9,6 @@ mod statements;
 mod trust;
 
 pub use cosign::{Cosign, Signing};
-pub use referrer::{KINDS, content_of, document, make, predicate_type};
+pub use referrer::{KINDS, content_of, document, make, predicate_type, sign};
 pub use sbom::sbom;
 pub use trust::{Trusted, verify_release};

@@ -14,6 +14,7 @@ use crate::cosign::{self, Signing};
 use crate::sbom::sbom;
 use crate::statements;
 
+const STATEMENT: &str = "application/vnd.in-toto+json";
 pub(crate) const PREDICATE_ANNOTATION: &str = "in-toto.io/predicate-type";
 
 /// In the order that they are made. The provenance is last, because it names the others.
@@ -31,7 +32,6 @@ pub fn predicate_type(kind: EvidenceKind) -> Option<&'static str> {
 
 /// What `record` says, as the document of one kind, and that document's media type.
 pub fn document(record: &Record, kind: EvidenceKind) -> (Value, &'static str) {
-    const STATEMENT: &str = "application/vnd.in-toto+json";
     match kind {
         EvidenceKind::Sbom => {
             (sbom(&record.image, record.manifest_digest, &record.inventory), "application/vnd.cyclonedx+json")
@@ -50,13 +50,34 @@ pub fn make(
     signing: &Signing,
     store: &Store,
 ) -> Result<(Attachment, Manifest)> {
-    let (document, mut media_type) = document(record, kind);
-    let mut content = oci::canonical_json(&document)?;
+    let (document, media_type) = document(record, kind);
+    wrap(oci::canonical_json(&document)?, media_type, kind, &image.manifest, signing, store)
+}
+
+/// Another referrer for a statement that is attached already, with the very same bytes inside its signature.
+pub fn sign(
+    statement: &[u8],
+    kind: EvidenceKind,
+    subject: &Manifest,
+    signing: &Signing,
+    store: &Store,
+) -> Result<(Attachment, Manifest)> {
+    wrap(statement.to_vec(), STATEMENT, kind, subject, signing, store)
+}
+
+fn wrap(
+    mut content: Vec<u8>,
+    mut media_type: &str,
+    kind: EvidenceKind,
+    subject: &Manifest,
+    signing: &Signing,
+    store: &Store,
+) -> Result<(Attachment, Manifest)> {
     let document = Digest::of(&content);
     let mut annotations = vec![(ANNOTATION_DESCRIPTION, kind.name())];
     if let Some(predicate) = predicate_type(kind) {
         annotations.push((PREDICATE_ANNOTATION, predicate));
-        if let Some(bundle) = signing.sign(&content, image.digest, predicate)? {
+        if let Some(bundle) = signing.sign(&content, subject.digest, predicate)? {
             (content, media_type) = (bundle, cosign::BUNDLE);
             annotations.push(("dev.sigstore.bundle.content", "dsse-envelope"));
             annotations.push(("dev.sigstore.bundle.predicateType", predicate));
@@ -71,7 +92,7 @@ pub fn make(
         .artifact_type(media_type)
         .config(Blob::from(store.add(b"{}")?).descriptor(MediaType::EmptyJSON))
         .layers([layer])
-        .subject(image.manifest.descriptor())
+        .subject(subject.descriptor())
         .annotations(owned(annotations))
         .build()
         .map_err(oci::invalid)?;

@@ -10,6 +10,8 @@ mod fetch;
 mod file;
 mod locked;
 mod model;
+pub mod remedy;
+pub mod set;
 mod tools;
 pub mod update;
 

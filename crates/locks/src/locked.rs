@@ -157,6 +157,10 @@ impl Locked {
         &self.lock.files
     }
 
+    pub(crate) fn pins(&self) -> &Pins {
+        &self.pins
+    }
+
     pub fn is_debian(&self) -> bool {
         matches!(self.pins, Pins::Debian(_))
     }

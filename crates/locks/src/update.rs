@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::path::Path;
 
 use catalog::Digest;
 use report::{Error, Result, files};
@@ -66,9 +67,19 @@ pub fn update(context: &Context, wanted: &[String], mut on_change: impl FnMut(Ch
 
 /// The resolver keeps the `held` files' versions where its ecosystem allows.
 pub fn update_lock(context: &Context, name: &str, held: &[File]) -> Result<Vec<Change>> {
+    update_lock_from(context, name, held, None)
+}
+
+/// With a `draft`, the resolver reads its documents from that folder. The lock's own is written only at the end.
+pub(crate) fn update_lock_from(
+    context: &Context,
+    name: &str,
+    held: &[File],
+    draft: Option<&Path>,
+) -> Result<Vec<Change>> {
     let _task = context.progress.task(format!("resolving `{name}`"));
     let pins = locked::read_pins(&context.root, name)?;
-    let folder = locked::folder(&context.root, name);
+    let folder = draft.map_or_else(|| locked::folder(&context.root, name), Path::to_owned);
     let Resolution { mut files, documents } = match &pins {
         Pins::Debian(pins) => debian::resolve(context, pins)?,
         Pins::Conda(pins) => conda::resolve(context, pins, held)?,
@@ -93,6 +104,7 @@ pub fn update_lock(context: &Context, name: &str, held: &[File]) -> Result<Vec<C
     Locked::new(name, pins, lock.clone(), documents.clone())?;
 
     let text = toml::to_string(&lock).map_err(|error| Error::environment(error.to_string()))?;
+    let folder = locked::folder(&context.root, name);
     for (document, content) in &documents {
         files::write(&folder.join(document), content)?;
     }

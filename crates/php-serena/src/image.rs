@@ -7,7 +7,7 @@ mod trust;
 use std::fmt;
 use std::path::PathBuf;
 
-use catalog::{Digest, Entry, Index, Reference};
+use catalog::{Digest, Entry, Index, Query, Reference};
 use engine::{Engine, Kind};
 pub use pull::Pull;
 use report::{Error, Result};
@@ -26,6 +26,9 @@ pub struct Choice {
     /// was built from]
     #[arg(long, value_name = "PATH|URL", env = "PHP_SERENA_CATALOG")]
     catalog: Option<PathBuf>,
+    /// Choose among what was released or promoted to this registry, and use its address there
+    #[arg(long, value_name = "HOST/NAMESPACE", env = "PHP_SERENA_REGISTRY")]
+    registry: Option<String>,
     /// `podman` or `docker` [default: the first that has the image]
     #[arg(long, env = "PHP_SERENA_ENGINE")]
     engine: Option<Kind>,
@@ -48,11 +51,11 @@ impl Choice {
         let source = Source::of(self.catalog.as_deref())?;
         let index = source.read()?;
         let Some(trust) = Trust::read(&source)? else { return self.choose(&source, &index) };
-        let pull = source.pull_command();
-        if self.image.is_none() && index.lookup(DEFAULT_IMAGE).is_ok() {
+        let pull = self.pull_command(&source);
+        if self.image.is_none() && self.newest(&index).is_ok() {
             // A newer release that is not verified yet must not stop the one in use.
             let verified = trust.narrow(&index);
-            if verified.lookup(DEFAULT_IMAGE).is_ok() {
+            if self.newest(&verified).is_ok() {
                 return self.choose(&source, &verified);
             }
         }
@@ -64,15 +67,35 @@ impl Choice {
             .hint(format!("run `{pull} --image {}`", wanted.digest)))
     }
 
+    fn newest<'a>(&self, index: &'a Index) -> Result<&'a Entry> {
+        index.select(&Query { image: DEFAULT_IMAGE.into(), registry: self.registry.clone(), ..Query::default() })
+    }
+
+    fn pull_command(&self, source: &Source) -> String {
+        let registry = self.registry.iter().map(|registry| format!(" --registry {registry}"));
+        source.pull_command() + &registry.collect::<String>()
+    }
+
+    /// Where `entry` is to be had.
+    fn address_of(&self, entry: &Entry) -> Result<Reference> {
+        let Some(registry) = &self.registry else { return Ok(entry.reference.clone()) };
+        entry.in_registry(registry).map(|copy| copy.reference).ok_or_else(|| {
+            Error::refused(format!("`{}` {} is not in `{registry}`", entry.image, entry.version))
+                .hint("leave `--registry` out, or have the publisher promote it there")
+        })
+    }
+
     fn choose(&self, source: &Source, index: &Index) -> Result<Wanted> {
         let (digest, named) = match &self.image {
             None => {
-                let entry = index.lookup(DEFAULT_IMAGE).map_err(|error| {
-                    error.hint(format!(
-                        "give `--image` or `--catalog`, or make one with `cargo xtask release {DEFAULT_IMAGE}`"
-                    ))
-                })?;
-                (entry.reference.digest, Some(entry.reference.clone()))
+                let hint = match &self.registry {
+                    Some(_) => "check `--registry`, or have the publisher promote a release there".to_owned(),
+                    None => {
+                        format!("give `--image` or `--catalog`, or make one with `cargo xtask release {DEFAULT_IMAGE}`")
+                    }
+                };
+                let entry = self.newest(index).map_err(|error| error.hint(hint))?;
+                (entry.reference.digest, Some(self.address_of(entry)?))
             }
             Some(image) if image.starts_with("sha256:") => {
                 (image.parse().map_err(|error: Error| error.hint("copy the whole digest"))?, None)
@@ -85,7 +108,7 @@ impl Choice {
         let entry = match index.find(digest) {
             Ok(entry) => entry.cloned(),
             Err(withdrawn) if matches!(source, Source::Address(_)) => {
-                return Err(withdrawn.hint(format!("leave `--image` out, and run `{}`", source.pull_command())));
+                return Err(withdrawn.hint(format!("leave `--image` out, and run `{}`", self.pull_command(source))));
             }
             Err(withdrawn) => return Err(withdrawn),
         };
@@ -99,8 +122,11 @@ impl Choice {
             }
             _ => {}
         }
-        let reference = named.or_else(|| entry.as_ref().map(|entry| entry.reference.clone()));
-        let pull_command = matches!(source, Source::Address(_)).then(|| source.pull_command());
+        let reference = match (named, &entry) {
+            (None, Some(entry)) => Some(self.address_of(entry)?),
+            (named, _) => named,
+        };
+        let pull_command = matches!(source, Source::Address(_)).then(|| self.pull_command(source));
         Ok(Wanted { digest, catalog: source.argument(), reference, entry, engine: self.engine, pull_command })
     }
 }
@@ -215,7 +241,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn with_a_trusted_signer_the_default_is_the_newest_verified_release() {
+    fn the_default_is_the_newest_release_that_is_verified_or_in_the_named_registry() {
         let entry = |version: &str| {
             json!({
                 "image": DEFAULT_IMAGE, "version": version, "reference": format!("host.invalid/a@{}", Digest::of(version)),
@@ -228,5 +254,19 @@ mod tests {
         let mut trust = Trust::new(Trusted::Identity(String::new()));
         trust.add(&index.releases[0]);
         assert_eq!(trust.narrow(&index).lookup(DEFAULT_IMAGE).unwrap().version.to_string(), "1.0.0");
+
+        let mut index = index;
+        let copy = json!({ "repository": "other.invalid/team/php-serena", "published": { "kind": "registry" } });
+        index.releases[0].copies.push(serde_json::from_value(copy).unwrap());
+        let choose = |image: Option<Digest>| {
+            let image = image.map(|digest| digest.to_string());
+            let choice = Choice { image, catalog: None, registry: Some("other.invalid/team".into()), engine: None };
+            choice.choose(&Source::BuiltIn, &index).map(|wanted| wanted.to_string()).map_err(|error| error.message)
+        };
+        assert_eq!(choose(None), Ok(format!("other.invalid/team/php-serena@{}", Digest::of("1.0.0"))));
+        assert_eq!(
+            choose(Some(Digest::of("1.0.1"))),
+            Err(format!("`{DEFAULT_IMAGE}` 1.0.1 is not in `other.invalid/team`"))
+        );
     }
 }

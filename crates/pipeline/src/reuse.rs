@@ -1,9 +1,10 @@
 //! Which release's layer may stand in for the build of a component, and how it gets here.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use build::{ReleasedLayer, ReleasedLayers};
-use catalog::{Catalog, Digest, Record, Scope};
+use catalog::{Catalog, Digest, Place, Record, Scope};
 use oci::{Blob, Image};
 use report::{Error, Result};
 
@@ -33,7 +34,7 @@ impl ReleasedLayers for TrackedLayers<'_> {
         let catalog = self.catalog.get_or_init(|| self.pipeline.catalog()).as_ref().map_err(Error::clone)?;
         let offers = self.offers(catalog, key);
         let found = offers.iter().find_map(|offer| self.already_here(offer));
-        let found = found.or_else(|| self.pull_any(&offers, title));
+        let found = found.or_else(|| self.pull_any(catalog, &offers, title));
         match &found {
             Some(layer) => self.pipeline.progress().say(format!("reusing `{title}` of `{}`", layer.release)),
             None if offers.is_empty() => {}
@@ -70,20 +71,17 @@ impl<'a> TrackedLayers<'a> {
     }
 
     /// Asks each repository once: one that is down or lacks the blob is so for all of its releases.
-    fn pull_any(&self, offers: &[Offer<'_>], title: &str) -> Option<ReleasedLayer> {
-        let mut asked = Vec::new();
+    fn pull_any(&self, catalog: &Catalog, offers: &[Offer<'_>], title: &str) -> Option<ReleasedLayer> {
+        let mut asked = BTreeSet::new();
         for offer in offers {
-            let repository = &offer.record.repository;
-            if asked.contains(&repository) {
-                continue;
-            }
-            asked.push(repository);
-            match self.pull(offer) {
-                Ok(layer) => return Some(layer),
-                Err(error) => {
-                    self.pipeline
-                        .progress()
-                        .say(format!("cannot take `{title}` from `{repository}`: {}", error.message));
+            for place in catalog.places(offer.record).iter().filter(|place| asked.insert(place.repository.clone())) {
+                match self.pull(offer, place) {
+                    Ok(layer) => return Some(layer),
+                    Err(Error { message, .. }) => {
+                        self.pipeline
+                            .progress()
+                            .say(format!("cannot take `{title}` from `{}`: {message}", place.repository));
+                    }
                 }
             }
         }
@@ -91,10 +89,10 @@ impl<'a> TrackedLayers<'a> {
     }
 
     /// The record's digest vouches for the manifest, and that for the config and the layer.
-    fn pull(&self, offer: &Offer<'_>) -> Result<ReleasedLayer> {
+    fn pull(&self, offer: &Offer<'_>, place: &Place) -> Result<ReleasedLayer> {
         let record = offer.record;
         let blobs = self.pipeline.build.cache.blobs();
-        let repository = self.pipeline.publish.registries.open_as_reader(&record.repository, &record.published)?;
+        let repository = self.pipeline.publish.registries.open_as_reader(&place.repository, &place.published)?;
         let manifest = repository.existing_manifest(record.manifest_digest)?;
         repository.download_all(&[manifest.config()?], &blobs)?;
         blobs.add(&manifest.bytes)?;

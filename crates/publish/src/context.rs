@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use catalog::CatalogFolder;
-use evidence::Cosign;
+use evidence::{Cosign, Signing};
 use oci::registry::Registries;
 use report::Result;
 use store::Cache;
@@ -29,5 +29,14 @@ impl Context {
 
     pub fn cosign(&self) -> Result<Cosign> {
         Ok(Cosign(locks::install_tools(&self.tools, "signer")?.join("cosign")))
+    }
+
+    /// `key` is a file or a KMS address.
+    pub fn signing(&self, key: Option<&str>, keyless: bool) -> Result<Signing> {
+        match key {
+            Some(key) => Signing::with_key(self.cosign()?, key),
+            None if keyless => Signing::keyless(|| self.cosign()),
+            None => Ok(Signing::NONE),
+        }
     }
 }

@@ -88,7 +88,7 @@ pub fn existing_record(catalog: &Catalog, publisher: &Publisher, candidate: &Can
         }
         Some(record) if publisher.repository(&record.image).is_some_and(|wanted| wanted != record.repository) => {
             Err(Error::refused(format!("these bytes are already released as `{}`", record.reference()))
-                .hint("a digest has one tracked record; `oras cp --recursive` mirrors it with its evidence"))
+                .hint("a digest has one tracked record; `cargo xtask promote` copies it with its evidence to another registry"))
         }
         // An adopted image has no label that would change with them.
         Some(record) if record.capabilities != candidate.plan().definition.capabilities => Err(Error::refused(
@@ -125,6 +125,11 @@ pub fn repair(
             .hint("find out who moved it, then put it back by hand; this program never moves an exact tag"));
     }
     tags::move_alias(context, &target, record)
+}
+
+/// As the catalog's files give a time.
+pub fn now() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
 /// The parent as the new record must name it.
@@ -219,7 +224,7 @@ impl Published<'_> {
             reused: candidate.reused(),
             source: self.publisher.source(context)?,
             published: self.target.location.clone(),
-            released_at: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            released_at: now(),
             lifecycle: Lifecycle::Accepted,
             capabilities: candidate.plan().definition.capabilities.clone(),
             locks: candidate.plan().lock_digests(),

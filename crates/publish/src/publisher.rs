@@ -1,6 +1,6 @@
 //! The flags of a release, checked before any work.
 
-use catalog::{ImageName, Location, Scan, Scope, Signer, Source};
+use catalog::{Catalog, ImageName, Location, Scan, Scope, Signer, Source};
 use evidence::Signing;
 use oci::registry;
 use report::{Error, Result};
@@ -42,26 +42,18 @@ impl Publisher {
         Self { options: Options::default(), policy: Policy::default(), signing: Signing::NONE, commit: None }
     }
 
-    pub fn prepare(context: &Context, mut options: Options) -> Result<Self> {
+    pub fn prepare(context: &Context, options: Options) -> Result<Self> {
         let has_advisories = options.scan.source(context)?.is_some();
         let policy = Policy::read(&context.root)?;
         let mut commit = None;
-        if let Some(registry) = &mut options.registry {
-            *registry = registry.trim_end_matches('/').to_owned();
-            registry::split_host(&format!("{registry}/image")).map_err(|error| Error {
-                message: "`--registry` is not of the form `HOST/NAMESPACE`".into(),
-                ..error
-            })?;
+        if let Some(registry) = &options.registry {
+            check_registry(registry)?;
             if !has_advisories && !options.allow_unscanned {
                 return Err(unscanned("`--advisories` was not given"));
             }
             commit = Some(git::committed_source(&context.root)?);
         }
-        let signing = match &options.sign_key {
-            Some(key) => Signing::with_key(context.cosign()?, key)?,
-            None if options.keyless => Signing::keyless(|| context.cosign())?,
-            None => Signing::NONE,
-        };
+        let signing = context.signing(options.sign_key.as_deref(), options.keyless)?;
         Ok(Self { options, policy, signing, commit })
     }
 
@@ -84,7 +76,7 @@ impl Publisher {
     }
 
     pub(super) fn repository(&self, image: &ImageName) -> Option<String> {
-        self.options.registry.as_ref().map(|registry| format!("{registry}/{}", image.family()))
+        self.options.registry.as_ref().map(|registry| image.repository_in(registry))
     }
 
     pub fn scan(&self, context: &Context, image: &ImageName, inventory: &catalog::Inventory) -> Result<Cleared> {
@@ -92,7 +84,9 @@ impl Publisher {
         if let Scan::Completed(report) | Scan::Partial { report, .. } = &mut scan {
             let blocking = self.policy.apply(&mut report.findings, scan::today());
             if !blocking.is_empty() {
-                return Err(policy::refusal(&format!("`{image}`"), &blocking));
+                let findings = self.policy.blocking(&report.findings, scan::today());
+                let fixes = scan::fixes::for_findings(&context.root, image, inventory, &findings);
+                return Err(policy::refusal(&format!("`{image}`"), &blocking, &fixes));
             }
         }
         if let Scan::NotRun { reason, allowed } | Scan::Partial { reason, allowed, .. } = &mut scan
@@ -116,16 +110,21 @@ impl Publisher {
     }
 
     /// A record never changes, so these flags do nothing for a digest that has one.
-    pub fn warn_of_unused_flags(&self, record: &catalog::Record) {
+    pub fn warn_of_unused_flags(&self, catalog: &Catalog, record: &catalog::Record) {
         let name = &record.image;
         let version = &record.version;
         if !matches!(self.options.bump, Bump::Patch) {
             eprintln!("warning: `--bump` was not used, since these bytes are already `{name}` {version}");
         }
-        if self.signing.signer != Signer::Unsigned && self.signing.signer != record.signer {
+        if self.signing.signer != Signer::Unsigned && !catalog.signers(record).contains(&&self.signing.signer) {
+            let next = if record.published.is_local() {
+                "a record never changes, so only a changed image can be signed".to_owned()
+            } else {
+                format!("`cargo xtask sign {name}@{version}` adds a signature")
+            };
+            let signers = catalog.signed_by(record);
             eprintln!(
-                "warning: nothing was signed, since these bytes are already `{name}` {version}, {}; a record never changes, so only a changed image can be signed",
-                record.signer
+                "warning: nothing was signed, since these bytes are already `{name}` {version}, {signers}; {next}"
             );
         }
     }
@@ -141,6 +140,14 @@ impl Publisher {
         }
         Ok(now)
     }
+}
+
+/// The value of a `--registry` flag.
+pub fn check_registry(registry: &str) -> Result<()> {
+    let repository = format!("{}/image", registry.trim_end_matches('/'));
+    registry::split_host(&repository)
+        .map(drop)
+        .map_err(|error| Error { message: "`--registry` is not of the form `HOST/NAMESPACE`".into(), ..error })
 }
 
 fn unscanned(reason: &str) -> Error {

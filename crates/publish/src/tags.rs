@@ -18,11 +18,11 @@ pub fn claim(target: &Target, record: &Record) -> Result<Option<Digest>> {
     target.tagged(&tag)
 }
 
-/// The release that `record`'s alias belongs on: the newest accepted one, or else the newest deprecated one.
-pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record) -> Option<&'a Record> {
+/// The release that `record`'s alias belongs on, of those that were released or promoted to `repository`: the newest
+/// accepted one, or else the newest deprecated one.
+pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record, repository: &str) -> Option<&'a Record> {
     let index = catalog.index();
-    let line =
-        catalog.records().filter(|other| other.repository == record.repository && other.alias() == record.alias());
+    let line = catalog.records().filter(|other| other.alias() == record.alias() && catalog.is_in(other, repository));
     let usable = line.filter(|other| !index.is_withdrawn(other.manifest_digest));
     usable.max_by_key(|other| (index.is_accepted(other.manifest_digest), &other.version))
 }
@@ -30,7 +30,7 @@ pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record) -> Option<&'a Rec
 pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result<()> {
     let catalog = context.catalog.read()?;
     let alias = record.alias();
-    let holder = alias_holder(&catalog, record);
+    let holder = alias_holder(&catalog, record, &target.repository);
     let wanted = holder.map(|holder| holder.manifest_digest);
     let held = target.tagged(&alias)?;
     if wanted == held {

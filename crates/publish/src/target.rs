@@ -54,11 +54,23 @@ pub fn obtain(context: &Context, record: &Record) -> Result<Image> {
             Err(Error::environment(format!("the layers of `{}` are not on this machine", record.reference()))
                 .hint(format!("run `cargo xtask release {}` at the commit that its record names", record.image)))
         }
-        None => context
-            .registries
-            .open_as_reader(&record.repository, &record.published)?
-            .pull(record.manifest_digest, &context.cache.blobs()),
+        None => pull(context, record),
     }
+}
+
+/// From its own repository, or else from a promoted copy.
+fn pull(context: &Context, record: &Record) -> Result<Image> {
+    let pull_from = |place: &catalog::Place| {
+        let repository = context.registries.open_as_reader(&place.repository, &place.published)?;
+        repository.pull(record.manifest_digest, &context.cache.blobs())
+    };
+    let mut outcome = pull_from(&record.place());
+    for copy in context.catalog.read()?.copies(record) {
+        let Err(error) = &outcome else { break };
+        context.progress.say(format!("{}; trying the copy in `{}`", error.message, copy.repository));
+        outcome = pull_from(&copy);
+    }
+    outcome
 }
 
 impl Target {
@@ -68,6 +80,10 @@ impl Target {
 
     pub fn of(context: &Context, record: &Record) -> Result<Self> {
         Self::open(context, &record.image, record.repository.clone(), record.published.clone())
+    }
+
+    pub fn at(context: &Context, record: &Record, place: &catalog::Place) -> Result<Self> {
+        Self::open(context, &record.image, place.repository.clone(), place.published.clone())
     }
 
     pub fn open(context: &Context, image: &ImageName, repository: String, location: Location) -> Result<Self> {
@@ -84,11 +100,15 @@ impl Target {
 
     /// By digest. What is there already is left alone.
     pub fn push(&self, image: &Image, parent: Option<&Parent>) -> Result<()> {
+        self.push_beside(image, parent.map(|parent| (parent.record.repository.as_str(), &parent.image)))
+    }
+
+    /// `neighbour` is a repository and an image there. In the same registry, its layers are mounted and not sent.
+    pub fn push_beside(&self, image: &Image, neighbour: Option<(&str, &Image)>) -> Result<()> {
         match &self.place {
             Place::Layout(layout, _) => image.copy_to(&layout.blobs()),
             Place::Registry(repository) => {
-                let sent =
-                    repository.push(image, parent.map(|parent| (parent.record.repository.as_str(), &parent.image)))?;
+                let sent = repository.push(image, neighbour)?;
                 self.progress.say(format!("sent {sent} of {} layers to `{}`", image.layers.len(), self.repository));
                 Ok(())
             }

@@ -1,10 +1,7 @@
 //! The commands that read and maintain the catalog.
 
-use std::path::PathBuf;
-
 use catalog::definition::Definitions;
-use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Scope, generated};
-use evidence::Trusted;
+use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Reference, Scope, generated};
 use oci::registry;
 use pipeline::failure::Failure;
 use pipeline::upkeep::audit::Auditor;
@@ -14,7 +11,7 @@ use report::{Error, Result, files};
 use serde_json::json;
 use store::web;
 
-use super::flags::Scanning;
+use super::flags::{Scanning, Trusting};
 use super::print;
 use crate::project::Project;
 
@@ -62,7 +59,7 @@ impl Command {
                 image.as_deref().map_or(Ok(()), |image| check_name(project, &index, image))?;
                 let is_listed = |entry: &&Entry| image.as_ref().is_none_or(|image| entry.image.as_str() == image);
                 let entries: Vec<&Entry> = index.releases.iter().filter(is_listed).collect();
-                print(project, &entries, entries.iter().map(|entry| row(entry)))
+                print(project, &entries, entries.iter().flat_map(|entry| rows(entry)))
             }
             Self::Show { release } => {
                 let catalog = project.catalog()?;
@@ -115,6 +112,9 @@ pub struct Lookup {
     /// Such as `linux/amd64`
     #[arg(long)]
     platform: Option<String>,
+    /// Choose among what was released or promoted to this registry, and print its address there
+    #[arg(long, value_name = "HOST/NAMESPACE")]
+    registry: Option<String>,
     /// A catalog folder, a `catalog.json` or its HTTPS address [default: the root's]
     #[arg(long, value_name = "PATH|URL")]
     catalog: Option<String>,
@@ -133,18 +133,23 @@ impl Lookup {
             }
             Some(path) => Index::read(path.as_ref())?,
         };
-        let query =
-            Query { image: self.image, version: self.version, capabilities: self.capability, platform: self.platform };
-        let Some(pin) = self.pin else {
-            let entry = select(project, &index, &query)?;
-            warn_if_failed(project, entry);
-            return print(project, entry, [entry.reference.to_string()]);
+        self.registry.as_deref().map_or(Ok(()), publish::check_registry)?;
+        let Self { image, version, capability: capabilities, platform, registry, pin, .. } = self;
+        let query = Query { image, version, capabilities, platform, registry };
+        let entry = match &pin {
+            Some(pin) => index.pinned_as(&query, pin)?,
+            None => select(project, &index, &query)?,
         };
-        let entry = index.pinned_as(&query, &pin)?;
         if let Some(warning) = index.warning(entry.reference.digest) {
             eprintln!("warning: {warning}");
         }
         warn_if_failed(project, entry);
+        let as_asked = match (&query.registry, pin.and_then(|pin| pin.parse::<Reference>().ok())) {
+            (Some(registry), _) => entry.in_registry(registry),
+            (None, Some(pin)) => entry.at(&pin.repository),
+            (None, None) => None,
+        };
+        let entry = as_asked.as_ref().unwrap_or(entry);
         print(project, entry, [entry.reference.to_string()])
     }
 }
@@ -187,10 +192,12 @@ pub fn find<'a>(project: &Project, catalog: &'a Catalog, release: &str) -> Resul
     upkeep::named_record(catalog, &select(project, &catalog.index(), &query)?.reference.to_string())
 }
 
-fn row(entry: &Entry) -> String {
-    let state = entry.lifecycle.state();
-    let scope = if entry.is_local() { "local" } else { "tracked" };
-    format!("{:<24} {:<8} {state:<10} {scope:<7} {}", entry.image, entry.version.to_string(), entry.reference)
+/// Its own, then one for each copy.
+fn rows(entry: &Entry) -> Vec<String> {
+    let head = format!("{:<24} {:<8} {:<10}", entry.image, entry.version.to_string(), entry.lifecycle.state());
+    let row = |scope: &str, repository: &str| format!("{head} {scope:<7} {repository}@{}", entry.reference.digest);
+    let own = row(if entry.is_local() { "local" } else { "tracked" }, &entry.reference.repository);
+    [own].into_iter().chain(entry.copies.iter().map(|copy| row("copy", &copy.repository))).collect()
 }
 
 #[derive(clap::Args)]
@@ -212,9 +219,12 @@ impl Retire {
         let affected = children
             .iter()
             .map(|child| format!("{} is built on it, and is {}", upkeep::title(child), child.lifecycle.state()));
-        let lines = [format!("{} is {}", upkeep::title(&record), record.lifecycle)].into_iter().chain(affected);
-        let children: Vec<Entry> = children.iter().map(Entry::from).collect();
-        print(project, &json!({ "release": Entry::from(&record), "affected": children }), lines)
+        let catalog = project.catalog()?;
+        let copies = catalog.copies(&record).into_iter().map(|copy| format!("so is its copy in `{}`", copy.repository));
+        let head = format!("{} is {}", upkeep::title(&record), record.lifecycle);
+        let lines = [head].into_iter().chain(copies).chain(affected);
+        let children: Vec<Entry> = children.iter().map(|child| catalog.entry(child)).collect();
+        print(project, &json!({ "release": catalog.entry(&record), "affected": children }), lines)
     }
 }
 
@@ -225,12 +235,8 @@ pub struct Audit {
     rescan: bool,
     #[command(flatten)]
     scan: Scanning,
-    /// Require every release to be signed with this public key [default: each record names its signer]
-    #[arg(long, value_name = "FILE", conflicts_with = "identity")]
-    key: Option<PathBuf>,
-    /// Require every release to be signed by this GitHub workflow
-    #[arg(long, value_name = "URL")]
-    identity: Option<String>,
+    #[command(flatten)]
+    signer: Trusting,
     /// Also download and hash every layer
     #[arg(long)]
     deep: bool,
@@ -239,12 +245,11 @@ pub struct Audit {
 impl Audit {
     fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
-        let key = self.key.as_deref().map(Trusted::read_key).transpose()?;
         let auditor = Auditor {
             context: &project.publishing(),
             catalog: &catalog,
             policy: Policy::read(&project.root)?,
-            trusted: key.or(self.identity.map(Trusted::Identity)),
+            trusted: self.signer.trusted()?,
             rescan: self.rescan.then_some(self.scan.options()),
             deep: self.deep,
         };
@@ -256,7 +261,8 @@ impl Audit {
             lines.push(format!("{}: {verdict}", upkeep::title(record)));
             lines.extend(outcome.not_run.iter().map(|what| format!("  not run: {what}")));
             lines.extend(outcome.new_findings.iter().map(|finding| format!("  new: {finding}")));
-            rows.push(json!({ "release": Entry::from(*record), "audit": outcome }));
+            lines.extend(outcome.fixes.iter().map(|fix| format!("  fix: {fix}")));
+            rows.push(json!({ "release": catalog.entry(record), "audit": outcome }));
         }
         if audit.outcomes.is_empty() && audit.unanswered.is_empty() {
             project.progress.say("nothing was audited: no tracked release is in use");

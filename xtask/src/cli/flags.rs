@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use catalog::definition::Definition;
+use evidence::Trusted;
 use publish::{Bump, Publisher, scan};
 use report::Result;
 
@@ -30,6 +31,23 @@ pub struct Scanning {
 impl Scanning {
     pub fn options(self) -> scan::Options {
         scan::Options { advisories: self.advisories }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Trusting {
+    /// Require a signature with this public key [default: the signers that the catalog names]
+    #[arg(long, value_name = "FILE", conflicts_with = "identity")]
+    key: Option<PathBuf>,
+    /// Require a signature by this GitHub workflow
+    #[arg(long, value_name = "URL")]
+    identity: Option<String>,
+}
+
+impl Trusting {
+    pub fn trusted(self) -> Result<Option<Trusted>> {
+        let key = self.key.as_deref().map(Trusted::read_key).transpose()?;
+        Ok(key.or(self.identity.map(Trusted::Identity)))
     }
 }
 

@@ -232,8 +232,9 @@ fn announce(
     release: &pipeline::Release,
 ) -> Result<()> {
     let record = &release.record;
+    let catalog = project.catalog()?;
     if !release.is_new {
-        publisher.warn_of_unused_flags(record);
+        publisher.warn_of_unused_flags(&catalog, record);
     }
     if !definition.usage.is_empty() && !definition.usage.iter().any(|word| word.contains("{reference}")) {
         eprintln!("warning: `usage` in image.toml lacks `{{reference}}`, so it was not shown to start this release");
@@ -242,7 +243,7 @@ fn announce(
     say_sizes(project, &record.metrics);
 
     let reference = record.reference();
-    let path = project.catalog()?.record_path(record);
+    let path = catalog.record_path(record);
     let plan = Plan::without_parts(&pipeline.sources, definition)?;
     let usage = shipped::usage(&pipeline.build, &project.root, &plan, &reference)?;
     let state = if release.is_new { "released" } else { "already released" };
@@ -251,7 +252,7 @@ fn announce(
         format!("digest: {reference}"),
         format!("record: {}", path.display()),
         format!("scan:   {}", record.scan),
-        format!("proof:  SBOM, scan, acceptance and provenance, {}", record.signer),
+        format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
         format!("use it: {}", process::command_line(&usage)),
     ];
     let summary = json!({

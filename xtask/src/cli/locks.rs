@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use build::Sources;
 use locks::Locked;
+use locks::set::Pin;
 use report::Result;
 use serde_json::json;
 
@@ -21,6 +22,9 @@ pub enum Lock {
         /// Locks or packages [default: every lock]
         #[arg(value_name = "PACKAGE")]
         names: Vec<String>,
+        /// Pin a dependency of the named `[uv-project]` locks, by writing their patch. Can be given several times
+        #[arg(long, value_name = "NAME==VERSION", requires = "names")]
+        set: Vec<String>,
     },
 }
 
@@ -28,10 +32,15 @@ impl Lock {
     pub fn run(self, project: &Project) -> Result<()> {
         match self {
             Self::Check => check(project),
-            Self::Update { names } => {
+            Self::Update { names, set } => {
+                let pins: Vec<Pin> = set.iter().map(|pin| pin.parse()).collect::<Result<_>>()?;
                 let mut changes = Vec::new();
                 // What changed before a failure is on disk, and is printed too.
-                let outcome = locks::update::update(&project.locking(), &names, |change| changes.push(change));
+                let outcome = if pins.is_empty() {
+                    locks::update::update(&project.locking(), &names, |change| changes.push(change))
+                } else {
+                    locks::set::set(&project.locking(), &names, &pins, |change| changes.push(change))
+                };
                 if changes.is_empty() && outcome.is_ok() {
                     project.progress.say("nothing changed");
                 }

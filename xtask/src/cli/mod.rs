@@ -5,6 +5,7 @@ mod catalog;
 mod flags;
 mod images;
 mod locks;
+mod promotion;
 mod trial;
 mod upkeep;
 
@@ -43,6 +44,10 @@ enum Command {
     Publish(images::Publish),
     /// Accept an image that was built elsewhere, so that it can be a parent
     Adopt(images::Adopt),
+    /// Copy an accepted release with its evidence to another registry, verify it there, and record that
+    Promote(promotion::Promote),
+    /// Sign a tracked release's acceptance and provenance afterwards
+    Sign(promotion::Sign),
     /// Build an image again with no component cache, and compare the digests
     Reproduce(images::Reproduce),
     /// Load a release into the engine
@@ -96,6 +101,8 @@ impl Cli {
             Command::Lock(command) => command.run(&project),
             Command::Catalog(command) => command.run(&project),
             Command::Adopt(command) => command.run(&project),
+            Command::Promote(command) => command.run(&project),
+            Command::Sign(command) => command.run(&project),
             Command::Diff(command) => command.run(&project),
             Command::Sbom(command) => command.run(&project),
             Command::Status(command) => command.run(&project),

@@ -84,14 +84,14 @@ fn a_fixable_serious_finding_blocks_until_an_exception_holds() {
     exit 1
     error: the policy blocks `tiny-base/1`
       T-1 (critical) in debian:busybox, fixed in 9:9
-    hint: run `cargo xtask lock update`, or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`
+    hint: run `cargo xtask lock update busybox`; or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`
     ");
     except("2020-01-01");
     assert_snapshot!(release(&stage, SCANNED), @r"
     exit 1
     error: the policy blocks `tiny-base/1`
       T-1 (critical) in debian:busybox, fixed in 9:9; its exception expired on 2020-01-01
-    hint: run `cargo xtask lock update`, or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`
+    hint: run `cargo xtask lock update busybox`; or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`
     ");
     assert!(!stage.registry.storage().exists() && !stage.root.path("catalog/records").exists());
     except("2999-01-01");
@@ -111,6 +111,7 @@ fn a_fixable_serious_finding_blocks_until_an_exception_holds() {
       not run: signatures: the release is unsigned
       new: T-5 (critical) in debian:busybox, fixed in 9:9
       new: T-6 (low) in debian:busybox, no fix
+      fix: run `cargo xtask lock update busybox`
     error: the audit failed
       `tiny-base/1` 1.0.0, policy: T-5 (critical) in debian:busybox, fixed in 9:9
     hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
@@ -120,6 +121,7 @@ fn a_fixable_serious_finding_blocks_until_an_exception_holds() {
     exit 1
     `tiny-base/1` 1.0.0: FAILED
       not run: signatures: the release is unsigned
+      fix: run `cargo xtask lock update busybox`
     error: the audit failed
       `tiny-base/1` 1.0.0, policy: T-1 (critical) in debian:busybox, fixed in 9:9; its exception expired on 2020-01-01
     hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one

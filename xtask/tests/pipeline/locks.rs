@@ -121,3 +121,22 @@ fn a_misspelt_package_gets_a_suggestion() {
     hint: did you mean `anyio`?
     ");
 }
+
+#[test]
+fn set_refuses_what_no_patch_can_pin_before_any_download() {
+    let root = with_serena();
+    let before = root.files("locks");
+    for (arguments, expected) in [
+        ("serena --set idna", "`idna` is not of the form `NAME==VERSION`"),
+        ("--set idna==1", "required arguments were not provided"),
+        ("serena --set idna==1 --set IDNA==2", "`--set` gives both `idna==1` and `idna==2`"),
+        ("serena busybox --set idna==1", "the lock `busybox` has no dependency patch"),
+        ("serena --set hatchling==1", "edit `build-tools` in `locks/serena/pins.toml`"),
+        ("serena --set serena-agent==3", "edit `source` in `locks/serena/pins.toml`"),
+        ("serena --set idna==1 --offline", "cannot be resolved with `--offline`"),
+    ] {
+        let said = root.run(&format!("lock update {arguments}"));
+        assert!(said.code == 2 && said.stderr.contains(expected), "{said}");
+    }
+    assert_eq!((root.files("locks"), root.files("cache/store").len()), (before, 0));
+}

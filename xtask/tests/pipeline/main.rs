@@ -17,6 +17,7 @@ mod hosts;
 mod locks;
 mod manual;
 mod promises;
+mod promotion;
 mod protocol;
 mod publishing;
 mod pulling;

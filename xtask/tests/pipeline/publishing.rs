@@ -165,7 +165,7 @@ fn publish_needs_a_tracked_parent_and_a_digest_has_one_tracked_record() {
     assert_snapshot!(stage.shown(&stage.root.refused(&format!("release {}", stage.flags().replace("team", "other")))), @r"
     exit 1
     error: these bytes are already released as `[HOST]/team/tiny-server@sha256:[A]`
-    hint: a digest has one tracked record; `oras cp --recursive` mirrors it with its evidence
+    hint: a digest has one tracked record; `cargo xtask promote` copies it with its evidence to another registry
     ");
 }
 

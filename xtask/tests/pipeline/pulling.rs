@@ -13,15 +13,15 @@ use crate::stage::{Stage, tool};
 
 const SIGNED: &str = "--sign-key ../scratch/ours.key";
 
-struct User {
-    stage: Stage,
+pub struct User {
+    pub stage: Stage,
     server: Server,
     /// What the address answers. `null` for a 404.
     served: Arc<Mutex<Value>>,
 }
 
 impl User {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let stage = Stage::new();
         for name in ["ours", "other"] {
             stage.tool(&format!("cosign generate-key-pair --output-key-prefix scratch/{name}"));
@@ -36,7 +36,7 @@ impl User {
     }
 
     /// Releases a changed server, serves the catalog, and gives the digest.
-    fn release(&self, flags: &str) -> String {
+    pub fn release(&self, flags: &str) -> String {
         self.stage.root.append(SERVER_SCRIPT, "#\n");
         self.stage.root.commit();
         let digest = self.stage.release(flags)["digest"].as_str().unwrap().to_owned();
@@ -45,13 +45,13 @@ impl User {
     }
 
     /// The catalog, after `edit` of the server's newest entry.
-    fn serve(&self, edit: impl FnOnce(&mut Value)) {
+    pub fn serve(&self, edit: impl FnOnce(&mut Value)) {
         let mut catalog = self.stage.root.read_json("catalog/catalog.json");
         edit(catalog["releases"].as_array_mut().unwrap().last_mut().unwrap());
         *self.served.lock().unwrap() = catalog;
     }
 
-    fn run(&self, line: &str) -> String {
+    pub fn run(&self, line: &str) -> String {
         let inherited = std::env::var_os("PATH").unwrap();
         let folders = [tool("cosign").with_file_name("")].into_iter().chain(std::env::split_paths(&inherited));
         self.run_with_path(line, std::env::join_paths(folders).unwrap().as_ref())

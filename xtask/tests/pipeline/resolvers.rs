@@ -88,6 +88,18 @@ fn a_git_commit_goes_through_the_chain_and_is_checked_after_fetching() {
     new: added upstream.uv.lock sha256:[C]
     ");
 
+    let before = root.files("locks");
+    let refusal = root.run("lock update new --set six==1.17.0 --set idna==0.0.99");
+    assert!(refusal.code != 0 && refusal.stderr.contains("the lock is as it was"), "{refusal}");
+    assert_eq!(root.files("locks"), before);
+    assert_snapshot!(root.run("lock update new --set six==1.17.0"), @r"
+    exit 0
+    new: dependencies.patch sha256:[A] -> sha256:[B]
+    new: effective.uv.lock sha256:[C] -> sha256:[D]
+    new: six 1.16.0 -> 1.17.0
+    ");
+    assert_eq!(root.read("locks/new/dependencies.patch"), PATCH.replace("1.16.0", "1.17.0"));
+
     root.remove("cache/store");
     root.require_lock("new");
     let lock = root.read("locks/new/lock.toml");

@@ -31,6 +31,14 @@ pub struct Pins {
     omit: Vec<String>,
 }
 
+impl Pins {
+    /// The versions that are asked for, if the pins name this package with any.
+    pub fn requirement(&self, name: &str) -> Option<&str> {
+        let mut rests = self.packages.iter().filter_map(|spec| spec.strip_prefix(name));
+        rests.find(|rest| rest.starts_with([' ', '=', '<', '>', '!', '~']))
+    }
+}
+
 #[derive(Deserialize)]
 struct Solved {
     name: String,

@@ -24,6 +24,11 @@ pub struct Pins {
 }
 
 impl Pins {
+    /// The versions that are asked for, if the pins name this package.
+    pub fn requirement(&self, name: &str) -> Option<&str> {
+        self.dependencies.get(name).map(String::as_str)
+    }
+
     fn manifest(&self) -> Result<String> {
         files::json_text(&json!({ "name": "locked", "private": true, "dependencies": self.dependencies }))
     }

@@ -84,10 +84,10 @@ impl Pull {
 }
 
 fn verify(reference: &Reference, entry: &Entry, signer: &Trusted) -> Result<()> {
-    let hint = if *reference == entry.reference {
+    let hint = if entry.at(&reference.repository).is_some() {
         format!("it must be {}; ask the publisher which signer and catalog are theirs", signer.signer())
     } else {
-        "a mirror must have the evidence too, which `oras cp --recursive` copies".to_owned()
+        "a mirror must have the evidence too, which `cargo xtask promote` or `oras cp --recursive` copies".to_owned()
     };
     if is_local(reference) {
         return Err(Error::refused(format!("`{reference}` is in no registry, so its signatures cannot be read"))

@@ -1,17 +1,17 @@
-//! Checks a tracked record against its registry, as any reader could: no engine, no cache, and no login unless the
-//! release is private.
+//! Checks a tracked record against its registry and its copies, as any reader could: no engine, no cache, and no login
+//! unless the release is private.
 
-use catalog::{Attachment, Catalog, Digest, EvidenceKind, Finding, Record, Scan, Scope, Signer};
+use catalog::{Catalog, Finding, Place, Record, Scan, Scope};
 use evidence::Trusted;
-use oci::registry::Repository;
+use publish::scan;
 use publish::scan::policy::Policy;
-use publish::{scan, tags};
 use report::{Error, Result};
 use serde::Serialize;
-use serde_json::Value;
-use store::Store;
 
+use super::holding::Holding;
 use super::{refuse_any, title};
+
+const COPY: &str = "its copy in";
 
 pub struct Auditor<'a> {
     pub context: &'a publish::Context,
@@ -30,19 +30,23 @@ pub struct Outcome {
     /// The checks that could not be made, each with its reason.
     pub not_run: Vec<String>,
     pub new_findings: Vec<Finding>,
+    /// What fixes the findings that the policy blocks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<String>,
 }
 
 pub struct Audit<'a> {
     pub outcomes: Vec<(&'a Record, Outcome)>,
     /// For each record whose registry could not be asked.
     pub unanswered: Vec<Error>,
-    between_records: Vec<String>,
+    /// Between the records, and in the copies of one that has no outcome.
+    other_problems: Vec<String>,
 }
 
 impl Audit<'_> {
     /// A problem outranks a failure to ask.
     pub fn verdict(self) -> Result<()> {
-        let mut problems = self.between_records;
+        let mut problems = self.other_problems;
         for (record, outcome) in &self.outcomes {
             problems.extend(outcome.problems.iter().map(|problem| format!("{}, {problem}", title(record))));
         }
@@ -53,109 +57,78 @@ impl Audit<'_> {
             return Err(Error { message: messages.join("\n  "), ..first });
         }
         problems.extend(messages);
-        let hint = "`cargo xtask release --registry` restores blobs and tags; \
-                    for the rest, release a successor and withdraw this one";
-        refuse_any("the audit failed", &problems, hint)
+        let has_copies = problems.iter().any(|problem| problem.contains(COPY));
+        let hint = format!(
+            "`cargo xtask release --registry` restores blobs and tags{}; for the rest, release a successor and withdraw \
+             this one",
+            if has_copies { ", and `cargo xtask promote` a copy" } else { "" }
+        );
+        refuse_any("the audit failed", &problems, &hint)
     }
 }
 
 impl<'a> Auditor<'a> {
     /// Every tracked record that is not withdrawn.
     pub fn audit_all(&self) -> Audit<'a> {
-        let mut audit =
-            Audit { outcomes: Vec::new(), unanswered: Vec::new(), between_records: self.catalog.problems() };
+        let mut audit = Audit { outcomes: Vec::new(), unanswered: Vec::new(), other_problems: self.catalog.problems() };
         for record in self.catalog.records_in(Scope::Tracked).filter(|record| !record.lifecycle.is_withdrawn()) {
-            match self.audit(record) {
-                Ok(outcome) => audit.outcomes.push((record, outcome)),
-                // One registry's trouble says nothing of the other records.
-                Err(error) => audit.unanswered.push(error.within(title(record))),
+            // One registry's trouble says nothing of the other records, or of the copies.
+            let mut outcome =
+                self.audit(record).map_err(|error| audit.unanswered.push(error.within(title(record)))).ok();
+            for copy in self.catalog.copies(record) {
+                let name = format!("{COPY} `{}`", copy.repository);
+                let problems = match self.problems_at(record, &copy) {
+                    Ok(problems) => problems,
+                    Err(error) => {
+                        audit.unanswered.push(error.within(format_args!("{}, {name}", title(record))));
+                        if let Some(outcome) = &mut outcome {
+                            outcome.not_run.push(format!("{name}: the registry did not answer"));
+                        }
+                        continue;
+                    }
+                };
+                let problems = problems.iter().map(|problem| format!("{name}, {problem}"));
+                match &mut outcome {
+                    Some(outcome) => outcome.problems.extend(problems),
+                    None => {
+                        audit.other_problems.extend(problems.map(|problem| format!("{}, {problem}", title(record))))
+                    }
+                }
             }
+            audit.outcomes.extend(outcome.map(|outcome| (record, outcome)));
         }
         audit
     }
 
     /// An error is a failure to ask. What the answers show is in the outcome.
     fn audit(&self, record: &Record) -> Result<Outcome> {
-        let repository = self.context.registries.open_as_reader(&record.repository, &record.published)?;
-        let scratch = self.context.cache.scratch()?;
-        let store = Store::new(scratch.path().join("blobs"));
-        let mut outcome = Outcome::default();
-        let mut keep_refusal = |part: &str, result: Result<()>| match result {
-            Err(error) if error.kind == report::Kind::Refused => {
-                outcome.problems.push(format!("{part}: {}", error.message));
-                Ok(())
-            }
-            other => other,
-        };
-        keep_refusal("image", self.check_image(&repository, record, &store))?;
-        keep_refusal("exact tag", check_tag(&repository, &record.exact_tag(), record))?;
-        if tags::alias_holder(self.catalog, record) == Some(record) {
-            keep_refusal("alias", check_tag(&repository, &record.alias(), record))?;
-        }
-        keep_refusal("signer", self.check_signer(record))?;
-        let listed = repository.referrers(record.manifest_digest)?;
-        for kind in evidence::KINDS {
-            let attachment = record
-                .evidence
-                .iter()
-                .find(|attachment| attachment.kind == kind && listed.contains(&attachment.manifest));
-            let attachment = attachment.ok_or_else(|| Error::refused("it is not among the image's referrers"));
-            let document = attachment.and_then(|attachment| self.verified_document(&repository, record, attachment));
-            keep_refusal(kind.name(), document.and_then(|document| check_agreement(record, kind, &document)))?;
-        }
-        if record.signer == Signer::Unsigned {
+        let mut outcome = Outcome { problems: self.problems_at(record, &record.place())?, ..Outcome::default() };
+        outcome.problems.extend(self.signer_problem(record));
+        if self.catalog.signers(record).is_empty() {
             outcome.not_run.push("signatures: the release is unsigned".into());
         }
         self.apply_policy(record, &mut outcome)?;
         Ok(outcome)
     }
 
-    fn check_image(&self, repository: &Repository, record: &Record, store: &Store) -> Result<()> {
-        let manifest = repository.existing_manifest(record.manifest_digest)?;
-        let config = manifest.config()?;
-        if config.digest != record.config_digest {
-            return Err(Error::mismatch("its config", record.config_digest, config.digest));
-        }
-        for blob in manifest.blobs()? {
-            if !repository.has_blob(blob)? {
-                return Err(Error::refused(format!("the blob `{}` is missing or cut short", blob.digest)));
-            }
-        }
-        let layers = |record: &Record| record.metrics.layers.iter().map(|layer| layer.digest).collect::<Vec<_>>();
-        let found: Vec<Digest> = manifest.layers()?.iter().map(|(blob, _)| blob.digest).collect();
-        let parent = record.parent.as_ref().and_then(|parent| self.catalog.record(parent));
-        if found != layers(record) || !found.starts_with(&parent.map(layers).unwrap_or_default()) {
-            return Err(Error::refused("its layers are not the record's, with the parent's first"));
-        }
-        repository.download_all(&if self.deep { manifest.blobs()? } else { vec![config] }, store)
+    fn problems_at(&self, record: &Record, place: &Place) -> Result<Vec<String>> {
+        let mut holding = Holding::open(self.context, self.catalog, record, place)?;
+        holding.check_image(self.deep)?;
+        holding.check_tags()?;
+        holding.check_evidence()?;
+        Ok(holding.problems)
     }
 
-    fn check_signer(&self, record: &Record) -> Result<()> {
-        match &self.trusted {
-            Some(trusted) if !trusted.is(&record.signer) => {
-                Err(Error::refused(format!("it is {}, which is not the trusted signer", record.signer)))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The attached document, once its signature and its hash hold.
-    fn verified_document(&self, repository: &Repository, record: &Record, attachment: &Attachment) -> Result<Value> {
-        let referrer = repository.existing_manifest(attachment.manifest)?;
-        let mut content = evidence::content_of(repository, &referrer, record.manifest_digest)?;
-        if let Some(predicate) = evidence::predicate_type(attachment.kind)
-            && record.signer != Signer::Unsigned
-        {
-            content = self.context.cosign()?.verify(&record.signer, &content, record.manifest_digest, predicate)?;
-        }
-        if Digest::of(&content) != attachment.document {
-            return Err(Error::mismatch("its content", attachment.document, Digest::of(&content)));
-        }
-        serde_json::from_slice(&content).map_err(|error| Error::refused(format!("it is not JSON: {error}")))
+    /// The trusted signer must be one of those who have signed, then or since.
+    pub(super) fn signer_problem(&self, record: &Record) -> Option<String> {
+        let trusted = self.trusted.as_ref()?;
+        let has_signed = self.catalog.signers(record).iter().any(|signer| trusted.is(signer));
+        (!has_signed)
+            .then(|| format!("signer: it is {}, which is not the trusted signer", self.catalog.signed_by(record)))
     }
 
     /// Today's policy, on the recorded findings or on today's.
-    fn apply_policy(&self, record: &Record, outcome: &mut Outcome) -> Result<()> {
+    pub(super) fn apply_policy(&self, record: &Record, outcome: &mut Outcome) -> Result<()> {
         let rescan = self
             .rescan
             .as_ref()
@@ -192,38 +165,13 @@ impl<'a> Auditor<'a> {
         // A database that is missing today does not clear what it showed then.
         findings.extend(known.iter().filter(|old| report.is_blind_to(old.ecosystem)).cloned());
         outcome.not_run.extend(report.uncovered().map(|packages| format!("policy: {packages} is not covered")));
+        let blocking = self.policy.blocking(&findings, scan::today());
+        if !blocking.is_empty() {
+            outcome.fixes = scan::fixes::for_findings(&self.context.root, &record.image, &record.inventory, &blocking);
+        }
         outcome
             .problems
             .extend(self.policy.apply(&mut findings, scan::today()).iter().map(|line| format!("policy: {line}")));
         Ok(())
-    }
-}
-
-fn check_tag(repository: &Repository, tag: &str, record: &Record) -> Result<()> {
-    match repository.manifest(tag)?.map(|manifest| manifest.digest) {
-        Some(held) if held == record.manifest_digest => Ok(()),
-        Some(held) => Err(Error::mismatch(format!("`{tag}`"), record.manifest_digest, held)),
-        None => Err(Error::refused(format!("`{tag}` is missing"))),
-    }
-}
-
-/// Compares what the document and the record both state. What stands at these places is part of the record's format.
-fn check_agreement(record: &Record, kind: EvidenceKind, found: &Value) -> Result<()> {
-    let (expected, _) = evidence::document(record, kind);
-    let places: &[&str] = match kind {
-        EvidenceKind::Sbom => &["/metadata/component/version", "/components"],
-        // The empty pointer is the whole document.
-        EvidenceKind::Scan => &[""],
-        EvidenceKind::Acceptance => &["/subject", "/predicateType", "/predicate"],
-        EvidenceKind::Provenance => {
-            &["/subject", "/predicateType", "/predicate/buildDefinition", "/predicate/runDetails/byproducts"]
-        }
-    };
-    match places.iter().find(|place| expected.pointer(place) != found.pointer(place)) {
-        Some(place) => Err(Error::refused(format!(
-            "it differs from the record at `{}`",
-            if place.is_empty() { "/" } else { place }
-        ))),
-        None => Ok(()),
     }
 }

@@ -1,5 +1,7 @@
 //! What can be checked about the catalog on this machine alone.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use catalog::{Lifecycle, Record, Scope, generated};
 use publish::{Context, git, layout_repair, published_image};
 use report::{Error, Result, files};
@@ -31,10 +33,15 @@ fn check_bytes(context: &Context, record: &Record) -> Result<()> {
     layout_repair::check(context, record)
 }
 
-/// The records that were deleted or edited since `revision`. A lifecycle may have moved onwards.
+/// The records, promotions and signatures that were deleted or edited since `revision`. A lifecycle may have moved
+/// onwards.
 pub fn rewritten(context: &Context, revision: &str) -> Result<Vec<String>> {
     let mut problems = Vec::new();
-    for (name, text) in git::files_at(&context.root, revision, "catalog/records")? {
+    let mut earlier = BTreeMap::new();
+    for folder in ["records", catalog::PROMOTIONS, catalog::SIGNATURES] {
+        earlier.extend(git::files_at(&context.root, revision, &format!("catalog/{folder}"))?);
+    }
+    for (name, text) in earlier {
         let path = context.root.join(&name);
         if !path.exists() {
             problems.push(format!("`{name}` was deleted"));
@@ -47,7 +54,7 @@ pub fn rewritten(context: &Context, revision: &str) -> Result<Vec<String>> {
         {
             problems.push(format!("`{name}` went back from {} to {}", was.state(), is.state()));
         }
-        let keys: std::collections::BTreeSet<&String> = before.keys().chain(after.keys()).collect();
+        let keys: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
         let edited = keys.into_iter().filter(|key| before.get(*key) != after.get(*key));
         problems.extend(edited.map(|key| format!("`{name}` has another `{key}`")));
     }

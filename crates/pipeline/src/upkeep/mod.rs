@@ -4,11 +4,17 @@ pub mod audit;
 pub mod check;
 pub mod diff;
 pub mod gc;
+mod holding;
+pub mod promote;
 pub mod retire;
+pub mod sign;
 pub mod status;
 
-use catalog::{Catalog, Record};
+use catalog::{Catalog, Place, Record};
 use report::{Error, Result};
+use store::Outputs;
+
+use crate::failure;
 
 /// From `IMAGE@VERSION` or `[REPOSITORY@]DIGEST`. Where both have it, the tracked record comes before the local one.
 pub fn named_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
@@ -18,10 +24,29 @@ pub fn named_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Recor
             .iter()
             .any(|name| name == release)
     };
-    catalog.records().find(is_named).ok_or_else(|| {
+    let as_copy = || catalog.record(&release.parse().ok()?);
+    catalog.records().find(is_named).or_else(as_copy).ok_or_else(|| {
         Error::refused(format!("`{release}` has no record"))
             .hint("give `IMAGE@VERSION` or a digest; `cargo xtask catalog list` shows the releases")
     })
+}
+
+/// What `promote` and `sign` ask of a release: it is in a registry, is not withdrawn, and has not failed.
+fn refuse_unfit(outputs: &Outputs, catalog: &Catalog, record: &Record) -> Result<()> {
+    catalog.index().refuse_withdrawn(record.manifest_digest)?;
+    if record.published.is_local() {
+        return Err(Error::refused(format!("{} is a local release", title(record)))
+            .hint(format!("publish it first, with `cargo xtask release {} --registry HOST/NAMESPACE`", record.image)));
+    }
+    catalog.refuse_unproven(record.manifest_digest)?;
+    failure::refuse(outputs, record)
+}
+
+/// One registry's trouble does not keep `action` from the others. The error has a line for each that failed.
+fn at_each(places: &[Place], action: impl Fn(&Place) -> Result<()>) -> Result<()> {
+    let errors: Vec<Error> = places.iter().filter_map(|place| action(place).err()).collect();
+    let messages: Vec<&str> = errors.iter().map(|error| error.message.as_str()).collect();
+    errors.first().map_or(Ok(()), |first| Err(Error { message: messages.join("\n  "), ..first.clone() }))
 }
 
 pub fn title(record: &Record) -> String {

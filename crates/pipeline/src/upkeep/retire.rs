@@ -1,14 +1,14 @@
 //! Deprecating and withdrawing.
 
-use catalog::{Lifecycle, Notice, Record, Scope, generated};
+use catalog::{Lifecycle, Notice, Place, Record, Scope, generated};
 use publish::{Context, Target, tags};
 use report::{Error, Result, files};
 use serde_json::json;
 
-use super::{named_record, title};
+use super::{at_each, named_record, title};
 
 /// Gives the changed record, and the releases on top of it that are still in use. The record is written first, so
-/// that lookups are safe even if the registry cannot be reached; running it again then moves the alias.
+/// that lookups are safe even if the registry cannot be reached; running it again then moves the alias, in each copy too.
 pub fn retire(
     context: &Context,
     release: &str,
@@ -43,7 +43,8 @@ pub fn retire(
     files::write_json(&path, &fields)?;
     generated::write(&context.catalog.read()?, Scope::of(&record))?;
 
-    Target::of(context, &record).and_then(|target| tags::move_alias(context, &target, &record)).map_err(|error| {
+    let move_alias = |place: &Place| tags::move_alias(context, &Target::at(context, &record, place)?, &record);
+    at_each(&catalog.places(&record), move_alias).map_err(|error| {
         error.within("the record was changed, and its alias was not").hint("run the command again to move the alias")
     })?;
     let children = catalog.descendants(&record).into_iter().filter(|child| !child.lifecycle.is_withdrawn());

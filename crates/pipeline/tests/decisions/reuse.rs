@@ -1,8 +1,7 @@
 //! When a release's layer stands in for a build. The blobs are in the cache, as after a pull.
 
 use build::Candidate;
-use catalog::{EvidenceKind, Lifecycle, Notice};
-use pipeline::upkeep::retire::retire;
+use catalog::{EvidenceKind, Lifecycle};
 use pipeline::{Layers, Pipeline, reproduce};
 use publish::Publisher;
 
@@ -34,12 +33,6 @@ fn built(world: &World) -> Vec<String> {
         events.iter().filter_map(|event| event.strip_prefix("build ")).map(Into::into).collect();
     names.sort();
     names
-}
-
-/// The record changes, though the alias cannot be moved offline.
-fn retire_offline(world: &World, release: &str, state: fn(Notice) -> Lifecycle) {
-    let error = retire(&world.pipeline().publish, release, state, "faulty", None).unwrap_err();
-    assert!(error.message.starts_with("the record was changed"), "{error}");
 }
 
 #[test]
@@ -83,8 +76,8 @@ fn a_reused_layer_never_passes_as_built() {
 fn only_an_accepted_tracked_release_that_can_be_had_gives_its_layer() {
     const RECORD: &str = "catalog/records/server/1/1.0.0.json";
     let spoilers: [fn(&World); 5] = [
-        |world| retire_offline(world, "server/1@1.0.0", Lifecycle::Withdrawn),
-        |world| retire_offline(world, "server/1@1.0.0", Lifecycle::Deprecated),
+        |world| world.retire("server/1@1.0.0", Lifecycle::Withdrawn),
+        |world| world.retire("server/1@1.0.0", Lifecycle::Deprecated),
         |world| world.edit(RECORD, "\"passed\"", "\"failed\""),
         |world| world.edit(RECORD, "\"kind\": \"registry\"", "\"kind\": \"layout\", \"path\": \"local/oci\""),
         |world| {
@@ -110,7 +103,7 @@ fn a_withdrawal_reaches_a_candidate_and_a_release_that_took_the_layer() {
     assert_eq!(build(&world, Layers::Reuse).reused().len(), 1);
     world.engine.events();
 
-    retire_offline(&world, "server/1@1.0.0", Lifecycle::Withdrawn);
+    world.retire("server/1@1.0.0", Lifecycle::Withdrawn);
     let pipeline = world.pipeline();
     let restored = pipeline.last_built(pipeline.sources.definitions.image(SERVER).unwrap()).unwrap();
     assert!(restored.reused().is_empty());

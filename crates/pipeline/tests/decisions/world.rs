@@ -7,10 +7,11 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use build::Sources;
-use catalog::{CatalogFolder, Location, Record, Reference, Scope};
+use catalog::{CatalogFolder, Lifecycle, Location, Notice, Record, Reference, Scope};
 use engine::{ContainerEngine, Created, EngineSource, Finished, Kind, Sandbox, User};
 use locks::{Fetcher, Mirrors};
 use oci::registry::Registries;
+use pipeline::upkeep::retire::retire;
 use pipeline::{Layers, Pipeline, Release};
 use publish::{Bump, Options, Publisher};
 use report::{Result, files};
@@ -180,6 +181,13 @@ impl World {
             files::write_json(&catalog.record_path(&tracked), &tracked).unwrap();
         }
         fs_err::remove_dir_all(self.path("catalog/local")).unwrap();
+    }
+
+    /// A tracked record changes, though its alias cannot be moved offline. Gives the error that says so.
+    pub fn retire(&self, release: &str, state: fn(Notice) -> Lifecycle) -> String {
+        let error = retire(&self.pipeline().publish, release, state, "faulty", None).unwrap_err();
+        assert!(error.message.starts_with("the record was changed"), "{error}");
+        error.message
     }
 
     pub fn edit(&self, name: &str, from: &str, to: &str) {

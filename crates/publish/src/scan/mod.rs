@@ -1,5 +1,6 @@
 //! Finds advisories for an inventory with [`osv`]-scanner, and holds them to the [`policy`].
 
+pub mod fixes;
 mod osv;
 pub mod policy;
 mod scanner;

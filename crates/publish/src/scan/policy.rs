@@ -98,12 +98,19 @@ impl Policy {
         }
         blocking
     }
+
+    /// The findings that [`Policy::apply`] gives a line for.
+    pub fn blocking(&self, findings: &[Finding], today: Date) -> Vec<Finding> {
+        let blocks = |finding: &&Finding| !self.apply(&mut [(*finding).clone()], today).is_empty();
+        findings.iter().filter(blocks).cloned().collect()
+    }
 }
 
-pub fn refusal(what: &str, blocking: &[String]) -> Error {
-    Error::refused(format!("the policy blocks {what}\n  {}", blocking.join("\n  "))).hint(
-        "run `cargo xtask lock update`, or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`",
-    )
+pub fn refusal(what: &str, blocking: &[String], fixes: &[String]) -> Error {
+    Error::refused(format!("the policy blocks {what}\n  {}", blocking.join("\n  "))).hint(format!(
+        "{}; or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`",
+        fixes.join("; ")
+    ))
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 
 mod patch;
 mod resolve;
+pub mod set;
 mod uv_lock;
 
 use std::collections::BTreeSet;

@@ -71,14 +71,14 @@ fn requirement(line: &str) -> Result<String> {
     only.filter(|list| list.len() == 1).and_then(|mut list| list.pop()).ok_or_else(|| not_a_pin(line))
 }
 
-fn requirement_name(requirement: &str) -> String {
+pub(super) fn requirement_name(requirement: &str) -> String {
     python_name(
         requirement.split(|c: char| !(c.is_ascii_alphanumeric() || "._-".contains(c))).next().unwrap_or_default(),
     )
 }
 
 /// `NAME[EXTRAS]==VERSION ; MARKER`. An address or a range is not a pin.
-fn exact_pin(requirement: &str) -> Option<(String, String)> {
+pub(super) fn exact_pin(requirement: &str) -> Option<(String, String)> {
     let (package, version) = requirement.split(';').next()?.split_once("==")?;
     let version = version.trim();
     let only = |text: &str, allowed: &str| {

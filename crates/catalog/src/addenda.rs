@@ -1,0 +1,121 @@
+//! What was done with a tracked release afterwards. A record never changes, so each is a file of its own, which never
+//! changes either. They have no lifecycle: the record's holds for them.
+
+use std::path::PathBuf;
+
+use report::Result;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::folder::{json_files, read_versioned};
+use crate::{Attachment, Catalog, Digest, Location, Record, Reference, Scope, Signer};
+
+pub const PROMOTIONS: &str = "promotions";
+pub const SIGNATURES: &str = "signatures";
+/// Of the hash that names a file. It only has to differ within one release.
+const NAME_DIGITS: usize = 12;
+
+/// The release was copied with its evidence to another repository, and verified there.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Promotion {
+    pub format: u32,
+    /// As its record names it.
+    pub release: Reference,
+    #[serde(flatten)]
+    pub place: Place,
+    pub promoted_at: String,
+}
+
+/// The release's acceptance and provenance were signed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Signature {
+    pub format: u32,
+    /// As its record names it.
+    pub release: Reference,
+    pub signer: Signer,
+    /// The record's own documents, each in a new referrer.
+    pub evidence: Vec<Attachment>,
+    pub signed_at: String,
+}
+
+/// A repository that holds a release.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Place {
+    pub repository: String,
+    pub published: Location,
+}
+
+impl Record {
+    /// Where it was released to.
+    pub fn place(&self) -> Place {
+        Place { repository: self.repository.clone(), published: self.published.clone() }
+    }
+}
+
+/// Each with the file that it came from.
+pub(crate) fn read_all<T: DeserializeOwned>(folder: PathBuf) -> Result<Vec<(PathBuf, T)>> {
+    let mut found = Vec::new();
+    for path in json_files(&folder)? {
+        let addendum = read_versioned(&path)?;
+        found.push((path, addendum));
+    }
+    Ok(found)
+}
+
+impl Catalog {
+    /// The repositories that it was promoted to, by name.
+    pub fn copies(&self, record: &Record) -> Vec<Place> {
+        let reference = record.reference();
+        let promotions = self.promotions.iter().filter(|(_, promotion)| promotion.release == reference);
+        let mut copies: Vec<Place> = promotions.map(|(_, promotion)| promotion.place.clone()).collect();
+        copies.sort_by(|a, b| a.repository.cmp(&b.repository));
+        copies
+    }
+
+    /// Its own repository, then its copies.
+    pub fn places(&self, record: &Record) -> Vec<Place> {
+        [vec![record.place()], self.copies(record)].concat()
+    }
+
+    pub fn is_in(&self, record: &Record, repository: &str) -> bool {
+        self.places(record).iter().any(|place| place.repository == repository)
+    }
+
+    /// Those that were added after the release.
+    pub fn signatures(&self, record: &Record) -> Vec<&Signature> {
+        let reference = record.reference();
+        self.signatures.iter().map(|(_, signature)| signature).filter(|later| later.release == reference).collect()
+    }
+
+    /// Everyone who has signed it, then or since.
+    pub fn signers<'a>(&'a self, record: &'a Record) -> Vec<&'a Signer> {
+        let later = self.signatures(record).into_iter().map(|signature| &signature.signer);
+        [&record.signer].into_iter().chain(later).filter(|signer| **signer != Signer::Unsigned).collect()
+    }
+
+    /// In words, such as `unsigned`.
+    pub fn signed_by(&self, record: &Record) -> String {
+        let signers: Vec<String> = self.signers(record).iter().map(ToString::to_string).collect();
+        if signers.is_empty() { Signer::Unsigned.to_string() } else { signers.join(" and ") }
+    }
+
+    pub fn promotion_path(&self, record: &Record, repository: &str) -> PathBuf {
+        self.addendum_path(PROMOTIONS, record, repository)
+    }
+
+    pub fn signature_path(&self, record: &Record, signer: &Signer) -> PathBuf {
+        let name = match signer {
+            Signer::Unsigned => "",
+            Signer::Key { public_key } => public_key,
+            Signer::Keyless { identity, .. } => identity,
+        };
+        self.addendum_path(SIGNATURES, record, name)
+    }
+
+    /// Two branches that add different ones then never write the same file.
+    fn addendum_path(&self, folder: &str, record: &Record, name: &str) -> PathBuf {
+        let hash = &Digest::of(name).hex()[..NAME_DIGITS];
+        self.scope_folder(Scope::Tracked).join(format!("{folder}/{}/{}/{hash}.json", record.image, record.version))
+    }
+}

@@ -1,0 +1,81 @@
+//! Signs a release afterwards: the statements that are attached to it, byte for byte, once they were checked.
+
+use std::path::PathBuf;
+
+use catalog::{Catalog, FORMAT, Record, Scope, Signature, Signer, generated};
+use evidence::Signing;
+use publish::{Context, Target};
+use report::{Error, Result, files};
+use store::{Outputs, Store};
+
+use super::holding::Holding;
+use super::refuse_unfit;
+
+const LOST: &str = "restore the evidence from a backup of the registry, or release a successor";
+
+pub struct Signed {
+    /// The file that names the signature: the record itself, if the release was signed by the same signer.
+    pub path: PathBuf,
+    /// `false` when this signer had signed already.
+    pub is_new: bool,
+}
+
+/// A signer signs once. Running it again brings that signature to the copies which lack it.
+pub fn sign(context: &Context, outputs: &Outputs, record: &Record, signing: &Signing) -> Result<Signed> {
+    if signing.signer == Signer::Unsigned {
+        return Err(Error::usage("there is nothing to sign with").hint("give `--sign-key KEY` or `--keyless`"));
+    }
+    let _lock = context.lock_catalog()?;
+    let catalog = context.catalog.read()?;
+    refuse_unfit(outputs, &catalog, record)?;
+    if record.signer == signing.signer {
+        let mut own = Holding::open(context, &catalog, record, &record.place())?;
+        own.check_recorded_evidence()?;
+        own.verdict(LOST)?;
+        return Ok(Signed { path: catalog.record_path(record), is_new: false });
+    }
+    let known = catalog.signatures(record).into_iter().find(|signature| signature.signer == signing.signer);
+    let signature = match known {
+        Some(signature) => signature.clone(),
+        None => sign_and_attach(context, &catalog, record, signing)?,
+    };
+    let mut own = Holding::open(context, &catalog, record, &record.place())?;
+    let proofs = own.check_signature(&signature)?;
+    own.verdict(LOST)?;
+    let path = catalog.signature_path(record, &signing.signer);
+    if known.is_none() {
+        files::write_json(&path, &signature)?;
+    }
+    generated::write(&context.catalog.read()?, Scope::Tracked)?;
+
+    super::at_each(&catalog.copies(record), |place| {
+        own.copy(&proofs, &Target::at(context, record, place)?)?;
+        let mut copy = Holding::open(context, &catalog, record, place)?;
+        copy.check_signature(&signature)?;
+        copy.verdict(LOST)
+    })
+    .map_err(|error| {
+        error.within("the signature was recorded, and a copy lacks it").hint("run the command again to bring it there")
+    })?;
+    Ok(Signed { path, is_new: known.is_none() })
+}
+
+fn sign_and_attach(context: &Context, catalog: &Catalog, record: &Record, signing: &Signing) -> Result<Signature> {
+    let mut own = Holding::open(context, catalog, record, &record.place())?;
+    own.check_image(false)?;
+    let proofs = own.check_recorded_evidence()?;
+    own.verdict(&format!("nothing was signed; {LOST}"))?;
+    let image = own.manifest()?;
+
+    let target = Target::of(context, record)?;
+    let scratch = context.cache.scratch()?;
+    let store = Store::new(scratch.path().join("blobs"));
+    let mut evidence = Vec::new();
+    for proof in proofs.iter().filter(|proof| proof.attachment.kind.is_signed()) {
+        let (attachment, referrer) = evidence::sign(&proof.document, proof.attachment.kind, &image, signing, &store)?;
+        target.attach(record.manifest_digest, &referrer, &store)?;
+        evidence.push(attachment);
+    }
+    let signer = signing.signer.clone();
+    Ok(Signature { format: FORMAT, release: record.reference(), signer, evidence, signed_at: publish::now() })
+}
