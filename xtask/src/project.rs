@@ -55,10 +55,24 @@ pub struct Project {
     engines: Arc<setup::Engines>,
 }
 
+/// What a command asks of the folder that holds `images/`.
+#[derive(Clone, Copy)]
+pub enum RootUse {
+    Needed,
+    /// Where there is none yet, the given or the current folder becomes one.
+    Created,
+    /// The command works outside a checkout too.
+    Unused,
+}
+
 impl Project {
-    /// A command that reads nothing of the root works outside a checkout too.
-    pub fn open(options: Options, needs_root: bool) -> Result<Self> {
-        let root = if needs_root { find_root(options.root.as_deref())? } else { std::env::current_dir()? };
+    pub fn open(options: Options, root_use: RootUse) -> Result<Self> {
+        let root = match (root_use, options.root.as_deref()) {
+            (RootUse::Needed, given) => find_root(given)?,
+            (RootUse::Created, Some(given)) => std::path::absolute(given)?,
+            (RootUse::Created, None) => nearest_with_locks()?,
+            (RootUse::Unused, _) => std::env::current_dir()?,
+        };
         let cache = Cache::open(options.cache_dir.as_deref())?;
         let progress = Progress::start();
         let mirrors = Mirrors::parse(&options.mirror)?;
@@ -152,4 +166,11 @@ fn find_root(given: Option<&Path>) -> Result<PathBuf> {
             .hint("run this in a checkout of the project, or give one with `--root DIR`")
     })?;
     Ok(fs_err::canonicalize(root)?)
+}
+
+/// Many a folder has `images`, such as a home. Nothing is written into one above this for that alone.
+fn nearest_with_locks() -> Result<PathBuf> {
+    let current = std::env::current_dir()?;
+    let is_root = |folder: &&Path| folder.join("images").is_dir() && folder.join("locks").is_dir();
+    Ok(current.ancestors().find(is_root).unwrap_or(&current).to_owned())
 }

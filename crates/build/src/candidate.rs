@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use catalog::definition::Server;
 use catalog::{Catalog, Digest, ImageName, Inventory, Metrics, Record, Reference, ReusedLayer};
 use oci::Image;
 use report::{Error, Result, files};
@@ -69,6 +70,8 @@ pub struct Report {
     pub build_key: Digest,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub reused: BTreeMap<String, ReusedLayer>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<Server>,
     pub inventory: Inventory,
     pub metrics: Metrics,
 }
@@ -171,6 +174,7 @@ impl Candidate {
             parent: self.parent().map(Parent::reference),
             build_key: self.build_key(),
             reused: self.reused(),
+            server: self.plan.server().cloned(),
             inventory: self.inventory.clone(),
             metrics: self.metrics.clone(),
         }

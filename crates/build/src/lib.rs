@@ -8,6 +8,7 @@ mod dockerfile;
 mod image;
 pub mod inventory;
 mod plan;
+mod recipe;
 mod saved;
 mod sources;
 pub mod workspace;

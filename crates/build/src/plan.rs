@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use catalog::Digest;
-use catalog::definition::{Component, Definition, PARENT, Roles};
+use catalog::definition::{Component, Definition, PARENT, Roles, Server};
 use locks::Locked;
 use report::{Error, Result};
 use store::archive::SEALER_VERSION;
 use store::tree::{self, Tree};
 
-use crate::dockerfile;
 use crate::sources::Sources;
 use crate::workspace::Crate;
+use crate::{dockerfile, recipe};
 
 #[derive(Debug, Clone)]
 pub struct Plan {
@@ -62,6 +62,11 @@ impl Plan {
         Ok(Self { definition: definition.clone(), lineage, parts: Vec::new() })
     }
 
+    /// Its own `[server]`, or its nearest ancestor's.
+    pub fn server(&self) -> Option<&Server> {
+        self.lineage.iter().rev().find_map(|ancestor| ancestor.server.as_ref())
+    }
+
     /// The build key. It needs nothing to be built.
     pub fn key(&self, parent: Option<Digest>) -> Digest {
         let parts: Vec<_> = self.parts.iter().map(|part| (&part.name, part.key(parent))).collect();
@@ -83,35 +88,26 @@ impl Plan {
 
 impl Part {
     pub fn read(sources: &Sources, definition: &Definition, component: &Component) -> Result<Self> {
-        let folder = definition.folder_of(component);
-        if !folder.join("Dockerfile").is_file() {
-            return Err(Error::usage(format!(
-                "the component `{}` has no `{}/Dockerfile`",
-                component.name,
-                folder.display()
-            ))
-            .hint("create it, or correct `name` or `folder` in image.toml"));
-        }
-        if folder.join("inputs").exists() {
-            return Err(Error::usage(format!("`{}/inputs` is where locked files are placed", folder.display()))
-                .hint("rename it"));
-        }
+        let files = match component.recipe_layer {
+            Some(layer) => recipe::files(layer),
+            None => read_files(sources, definition, component)?,
+        };
         let base = match component.base.as_deref() {
             None => Base::None,
             Some(PARENT) => Base::Parent,
             Some(builder) => Base::Builder(Box::new(Plan::read(sources, sources.definitions.builder(builder)?)?)),
         };
-        let files = sources.folder(&folder)?;
-        let dockerfile = String::from_utf8_lossy(files.content("Dockerfile").unwrap_or_default());
-        dockerfile::check(&dockerfile, component.base.is_some())
-            .map_err(|error| error.within(format_args!("`{}/Dockerfile`", folder.display())))?;
+        let installs = read_inputs(sources, &component.installs)?;
+        if let Some(layer) = component.recipe_layer {
+            installs.iter().try_for_each(|input| recipe::check_lock(layer, input))?;
+        }
         let member = component.workspace_crate.as_ref();
         Ok(Self {
             name: component.name.clone(),
             title: format!("{}:{}", definition.name.family(), component.name),
             files,
             base,
-            installs: read_inputs(sources, &component.installs)?,
+            installs,
             tools: read_inputs(sources, &component.tools)?,
             workspace_crate: member.map(|name| sources.workspace()?.standalone(name)).transpose()?,
             compressed: !definition.builder,
@@ -149,6 +145,29 @@ impl Part {
         let builder = if let Base::Builder(builder) = &self.base { builder.locks() } else { Vec::new() };
         self.own_locks().chain(builder).collect()
     }
+}
+
+/// The component's folder, if its Dockerfile keeps the rules.
+fn read_files(sources: &Sources, definition: &Definition, component: &Component) -> Result<Tree> {
+    let folder = definition.folder_of(component);
+    if !folder.join("Dockerfile").is_file() {
+        return Err(Error::usage(format!(
+            "the component `{}` has no `{}/Dockerfile`",
+            component.name,
+            folder.display()
+        ))
+        .hint("create it, or correct `name` or `folder` in image.toml"));
+    }
+    if folder.join("inputs").exists() {
+        return Err(
+            Error::usage(format!("`{}/inputs` is where locked files are placed", folder.display())).hint("rename it")
+        );
+    }
+    let files = sources.folder(&folder)?;
+    let dockerfile = String::from_utf8_lossy(files.content("Dockerfile").unwrap_or_default());
+    dockerfile::check(&dockerfile, component.base.is_some())
+        .map_err(|error| error.within(format_args!("`{}/Dockerfile`", folder.display())))?;
+    Ok(files)
 }
 
 fn read_inputs(sources: &Sources, roles: &Roles) -> Result<Vec<Input>> {

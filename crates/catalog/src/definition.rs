@@ -1,8 +1,11 @@
 //! `images/*/image.toml`: what an image is made of, and what it must show. docs/images.md is the reference.
 
+mod check;
 mod extends;
 mod merge;
+mod recipe;
 mod roles;
+mod server;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -10,7 +13,11 @@ use std::path::{Path, PathBuf};
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+pub use self::check::{Call, Check, PLACEHOLDER, Step};
+use self::recipe::Recipe;
+pub use self::recipe::RecipeLayer;
 pub use self::roles::Roles;
+pub use self::server::{LONGEST_DESCRIPTION, Mount, Server, Variable, check_variable_name};
 use crate::{Fact, ImageName};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -37,7 +44,10 @@ pub struct Definition {
     pub usage: Vec<String>,
     #[serde(default)]
     pub config: Config,
-    #[serde(rename = "component")]
+    pub server: Option<Server>,
+    recipe: Option<Recipe>,
+    /// The recipe's, then its own.
+    #[serde(default, rename = "component")]
     pub components: Vec<Component>,
     #[serde(default)]
     pub inventory: Declared,
@@ -59,6 +69,7 @@ impl Definition {
         if !self.capabilities.is_empty() {
             config.labels.insert(CAPABILITIES_LABEL.to_owned(), self.capabilities.join(","));
         }
+        config.labels.extend(self.server.iter().flat_map(Server::labels));
         config
     }
 
@@ -95,6 +106,9 @@ pub struct Component {
     pub tools: Roles,
     /// A package of this Cargo workspace to compile.
     pub workspace_crate: Option<String>,
+    /// Where this is set, the program has the Dockerfile, and there is no folder.
+    #[serde(skip)]
+    pub recipe_layer: Option<RecipeLayer>,
 }
 
 pub const PARENT: &str = "parent";
@@ -116,37 +130,6 @@ pub struct Question {
     pub command: Vec<String>,
     /// A text, where a final `*` stands for any ending, or the set of the output's lines.
     pub expect: Fact,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub struct Check {
-    pub name: String,
-    /// Replaces the entrypoint. For a `call`, it starts the server.
-    #[serde(default)]
-    pub command: Vec<String>,
-    /// A file in the image's folder.
-    pub stdin: Option<PathBuf>,
-    pub call: Option<Call>,
-    /// The whole of stdout, or of the call's text.
-    pub expect: String,
-    #[serde(default = "default_timeout")]
-    pub timeout_seconds: u64,
-}
-
-/// Generous, since checks run while other components compile.
-fn default_timeout() -> u64 {
-    120
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub struct Call {
-    pub tool: String,
-    #[serde(default)]
-    pub arguments: toml::Table,
-    #[serde(default)]
-    pub is_error: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -205,16 +188,20 @@ impl Definitions {
     pub fn image_or_default(&self, name: Option<&str>) -> Result<&Definition> {
         match name {
             Some(name) => self.image(name),
-            None => match self.iter().filter(|definition| definition.default).collect::<Vec<_>>()[..] {
-                [only] => Ok(only),
-                [] => {
-                    Err(Error::usage("no image was named").hint("name one, or set `default = true` in its image.toml"))
+            None => {
+                match self.iter().filter(|definition| definition.default).collect::<Vec<_>>()[..] {
+                    [only] => Ok(only),
+                    [] => match self.iter().filter(|definition| !definition.builder).collect::<Vec<_>>()[..] {
+                        [only] => Ok(only),
+                        _ => Err(Error::usage("no image was named")
+                            .hint("name one, or set `default = true` in its image.toml")),
+                    },
+                    [first, second, ..] => {
+                        Err(Error::usage(format!("both `{}` and `{}` say `default = true`", first.name, second.name))
+                            .hint("name one, or remove the line from the other"))
+                    }
                 }
-                [first, second, ..] => {
-                    Err(Error::usage(format!("both `{}` and `{}` say `default = true`", first.name, second.name))
-                        .hint("name one, or remove the line from the other"))
-                }
-            },
+            }
         }
     }
 
@@ -228,6 +215,11 @@ impl Definitions {
             lineage.insert(0, self.image(parent.as_str())?);
         }
         Ok(lineage)
+    }
+
+    /// Its own `[server]`, or its nearest ancestor's.
+    pub fn server_of<'a>(&'a self, definition: &'a Definition) -> Result<Option<&'a Server>> {
+        Ok(self.lineage(definition)?.into_iter().rev().find_map(|ancestor| ancestor.server.as_ref()))
     }
 
     fn find(&self, what: &str, name: &str, builder: bool) -> Result<&Definition> {
@@ -253,7 +245,7 @@ impl Definitions {
         }
         components.iter().try_for_each(|component| component.check_roles())?;
         if definition.components.is_empty() {
-            return invalid("the image has no component".into(), "add a `[[component]]`");
+            return invalid("the image has no component".into(), "add a `[[component]]` or a `recipe`");
         }
         for Component { name, base, .. } in components {
             if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
@@ -276,14 +268,9 @@ impl Definitions {
                 }
             }
         }
-        for Check { name, command, call, stdin, .. } in &definition.checks {
-            if call.is_none() && command.is_empty() {
-                return invalid(format!("the check `{name}` does nothing"), "give it a `command` or a `call`");
-            }
-            if call.is_some() && stdin.is_some() {
-                return invalid(format!("the check `{name}` has both `call` and `stdin`"), "remove one of them");
-            }
-        }
+        definition.server.iter().try_for_each(Server::validate)?;
+        let server = self.server_of(definition)?;
+        lineage.iter().flat_map(|ancestor| &ancestor.checks).try_for_each(|check| check.validate(server))?;
         let commands = definition.inventory.facts.values().map(|question| &question.command);
         if commands
             .chain(definition.acceptance.iter().chain(&definition.benchmark).map(|program| &program.command))

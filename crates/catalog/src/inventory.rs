@@ -12,6 +12,9 @@ use crate::Digest;
 pub struct Inventory {
     pub os: Option<OperatingSystem>,
     pub packages: BTreeSet<Package>,
+    /// Those of the packages that no installer placed, since they came inside another's files.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub vendored: BTreeSet<Package>,
     /// `NAME VERSION` of the source of each Debian package where that differs. Advisories name sources.
     pub debian_sources: BTreeMap<String, String>,
     /// What the image answered when asked: tool versions, extensions.

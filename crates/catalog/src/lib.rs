@@ -16,6 +16,7 @@ mod names;
 mod query;
 mod record;
 mod scan;
+mod tool;
 
 pub use addenda::{PROMOTIONS, Place, Promotion, SIGNATURES, Signature};
 pub use digest::{Digest, Hasher};
@@ -30,6 +31,7 @@ pub use record::{
     Signer, Source,
 };
 pub use scan::{Database, Finding, Report, Scan, Severity};
+pub use tool::Tool;
 
 /// The version of the record and index formats.
 pub const FORMAT: u32 = 1;

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, ImageName, Inventory, Lifecycle, Reference, Scan};
+use crate::definition::Server;
+use crate::{Digest, ImageName, Inventory, Lifecycle, Reference, Scan, Tool};
 
 /// Immutable once written, apart from `lifecycle`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +35,12 @@ pub struct Record {
     pub released_at: String,
     pub lifecycle: Lifecycle,
     pub capabilities: Vec<String>,
+    /// What the server needs of whoever runs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<Server>,
+    /// What the server answered to `tools/list`, by name. Only an image that has a `server` is asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<Tool>>,
     /// A hash of each lock's files and documents, by lock name.
     pub locks: BTreeMap<String, Digest>,
     pub acceptance: Acceptance,

@@ -132,7 +132,8 @@ fn paths_stay_relative_to_the_file_that_wrote_them() {
     );
     let inputs = &definition.acceptance.as_ref().unwrap().inputs;
     assert_eq!(described(&definition, inputs), ["fixture 2/../1/../base/fixture", "more 2/../1/more"]);
-    let checks: Vec<_> = definition.checks.iter().map(|check| (check.stdin.as_deref(), &*check.expect)).collect();
+    let checks: Vec<_> =
+        definition.checks.iter().map(|check| (check.stdin.as_deref(), check.expect.as_deref().unwrap())).collect();
     assert_eq!(checks, [(Some(Path::new("../1/../base/checks/one.sh")), "two"), (Some(Path::new("new.sh")), "")]);
 }
 

@@ -9,6 +9,8 @@ use crate::Kind;
 
 /// What Podman asks for when it is not told: it fails outright where the host allows less.
 const PODMAN_DEFAULT_LIMIT: u64 = 1 << 20;
+/// A proxy's address can hold a password, and a container without a network has no use for it.
+pub(crate) const NO_PROXY: &str = "--http-proxy=false";
 
 pub(crate) fn global_options(kind: Kind) -> Vec<String> {
     // crun, Podman's default runtime, refuses a host that still mounts cgroup v1.
@@ -33,8 +35,7 @@ pub(crate) fn container_options(kind: Kind) -> Vec<String> {
     }
     // Podman lowers its own process limit to `pid_max` first, and then cannot give a container more.
     let pid_max = fs_err::read_to_string("/proc/sys/kernel/pid_max").ok().and_then(|text| text.trim().parse().ok());
-    // A proxy's address can hold a password, and nothing in these containers has a network.
-    let mut options = vec!["--http-proxy=false".to_owned()];
+    let mut options = vec![NO_PROXY.to_owned()];
     for (name, resource, cap) in [("nofile", Resource::Nofile, None), ("nproc", Resource::Nproc, pid_max)] {
         let limit = getrlimit(resource).maximum.into_iter().chain(cap).min();
         if let Some(limit) = limit.filter(|limit| *limit < PODMAN_DEFAULT_LIMIT) {
@@ -44,13 +45,21 @@ pub(crate) fn container_options(kind: Kind) -> Vec<String> {
     options
 }
 
+/// What stands in for [`container_options`] where the host's limits are not known.
+pub(crate) fn portable_options(kind: Kind) -> &'static [&'static str] {
+    match kind {
+        Kind::Podman => &[NO_PROXY, "--ulimit=host"],
+        Kind::Docker => &[],
+    }
+}
+
 pub fn enforces_selinux() -> bool {
     fs_err::read_to_string("/sys/fs/selinux/enforce").is_ok_and(|mode| mode.trim() == "1")
 }
 
 /// Under SELinux, Buildah before 1.44 mounts a build's context with the label that it has, which no container may read.
-/// The context is our own temporary copy.
-pub(crate) fn label_for_containers(folder: &Path) -> Result<()> {
+/// `folder` must be our own temporary copy.
+pub fn label_for_containers(folder: &Path) -> Result<()> {
     if !enforces_selinux() {
         return Ok(());
     }

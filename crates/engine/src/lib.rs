@@ -18,11 +18,11 @@ use std::process::{Command, Stdio};
 use std::str::FromStr;
 
 pub use container::{Container, Finished, wait_for};
-pub use host::enforces_selinux;
+pub use host::{enforces_selinux, label_for_containers};
 pub use images::Image;
 pub use interface::{ContainerEngine, Created, EngineSource, User};
 use report::{Error, Result, quote_tail};
-pub use sandbox::{Mount, Sandbox};
+pub use sandbox::{Mount, OFFLINE_OPTIONS, Sandbox, portable_command_line, portable_confinement};
 
 /// Enough of an engine's output to show the cause of a failure.
 const QUOTED_LINES: usize = 8;

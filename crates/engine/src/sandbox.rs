@@ -1,5 +1,6 @@
 //! The one way that this project runs an image. What is not a field here cannot be switched off.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ pub struct Sandbox {
     pub program: Option<String>,
     pub arguments: Vec<String>,
     /// Names and values. The engine's command line shows them, so none may be a secret.
-    pub environment: Vec<(&'static str, String)>,
+    pub environment: BTreeMap<String, String>,
     /// The only parts of the host that the container sees.
     pub mounts: Vec<Mount>,
     /// Gives the mounts an SELinux label that containers may use. That changes the host's files.
@@ -34,13 +35,18 @@ pub struct Mount {
     pub writable: bool,
 }
 
+const NEVER_PULL: &str = "--pull=never";
+const NO_NETWORK: &str = "--network=none";
+/// What a person's command leaves out for a server that needs a network.
+pub const OFFLINE_OPTIONS: [&str; 2] = [NO_NETWORK, host::NO_PROXY];
+
 const CONFINEMENT: [&str; 7] = [
-    "--network=none",
+    NO_NETWORK,
     "--cap-drop=ALL",
     "--security-opt=no-new-privileges",
     "--read-only",
     "--tmpfs=/tmp:rw,exec,nosuid,nodev,mode=1777",
-    "--pull=never",
+    NEVER_PULL,
     // The stream holds the user's source code, which is not for the host's logs.
     "--log-driver=none",
 ];
@@ -99,6 +105,18 @@ impl Engine {
         words.push(image.to_owned());
         words
     }
+}
+
+/// The sandbox's options for either engine on any host, which may first have to pull the image.
+pub fn portable_confinement() -> impl Iterator<Item = &'static str> {
+    CONFINEMENT.into_iter().filter(|option| *option != NEVER_PULL)
+}
+
+/// Like [`Engine::run_command_line`], for a host that is not known.
+pub fn portable_command_line(kind: Kind, image: &str) -> Vec<String> {
+    let start = [kind.name(), "run", "--rm", "--interactive"].into_iter().chain(portable_confinement());
+    let options = start.chain(host::portable_options(kind).iter().copied());
+    options.map(str::to_owned).chain([image.to_owned()]).collect()
 }
 
 /// Options under which what the container writes belongs to the caller.

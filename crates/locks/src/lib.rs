@@ -16,7 +16,9 @@ mod tools;
 pub mod update;
 
 pub use context::Context;
+pub use ecosystem::Program;
 pub use ecosystem::cargo::CargoLock;
+pub use ecosystem::pypi::DEFAULT_PYTHON;
 pub use ecosystem::python::SOURCE_COPIES;
 pub use fetch::{Fetcher, Mirrors};
 pub use file::{File, Origin, Role};

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use catalog::{Digest, SourceHashes};
+use catalog::{Digest, Package, SourceHashes};
 use report::{Error, Result};
 use store::{Checksum, Store, tree};
 use support::{process, toml_file};
 
-use crate::ecosystem::{Contents, Documents, cargo, conda, debian, npm, python, same_files};
+use crate::ecosystem::{Contents, Documents, Program, cargo, conda, debian, npm, pypi, python, same_files};
 use crate::fetch::Fetcher;
-use crate::file::File;
+use crate::file::{File, Role};
 use crate::model::{Lock, Pins};
 
 /// A lock that agrees with its pins and documents. Only this crate makes one.
@@ -134,6 +134,7 @@ impl Locked {
             Pins::Debian(pins) => debian::check(pins, self.contents()),
             Pins::Conda(pins) => conda::check(pins, self.contents()),
             Pins::Npm(_) => same_files(&npm::files(self.contents().document(npm::LOCK))?, self.files()),
+            Pins::Pypi(pins) => pypi::check(pins, self.contents()),
             Pins::Crate(pins) => cargo::check(pins, self.contents()),
             Pins::UvProject(pins) => python::check(pins, self.contents()),
             Pins::Download(pins) => same_files(&pins.iter().map(File::from).collect::<Vec<_>>(), self.files()),
@@ -163,6 +164,46 @@ impl Locked {
 
     pub fn is_debian(&self) -> bool {
         matches!(self.pins, Pins::Debian(_))
+    }
+
+    /// The table of its `pins.toml`.
+    pub fn kind(&self) -> &'static str {
+        match self.pins {
+            Pins::Debian(_) => "debian",
+            Pins::Conda(_) => "conda",
+            Pins::Npm(_) => "npm",
+            Pins::Pypi(_) => "pypi",
+            Pins::Crate(_) => "crate",
+            Pins::UvProject(_) => "uv-project",
+            Pins::Download(_) => "download",
+        }
+    }
+
+    /// The file that installs the package of this name.
+    pub fn package_file(&self, name: &str) -> Option<&File> {
+        self.files().iter().find(|file| file.role == Role::Package && file.name == name)
+    }
+
+    /// What a package of an npm or a PyPI lock offers to start.
+    pub fn programs(&self, fetcher: &Fetcher, package: &str) -> Result<Vec<Program>> {
+        match (&self.pins, self.package_file(package)) {
+            (Pins::Npm(_), _) => npm::programs(self.contents().document(npm::LOCK), package),
+            (Pins::Pypi(_), Some(file)) => {
+                fetcher.fetch(&self.name, std::slice::from_ref(file), None)?;
+                pypi::programs(file, &fetcher.path(file)?)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The npm packages that have no file of their own, since they come inside another's.
+    pub fn bundled_packages(&self) -> Vec<Package> {
+        npm::bundled_packages(self.contents().document(npm::LOCK))
+    }
+
+    /// The npm packages that want to run something when they are installed.
+    pub fn packages_with_install_scripts(&self) -> Vec<String> {
+        npm::packages_with_install_scripts(self.contents().document(npm::LOCK))
     }
 
     /// The project that this lock builds from source, if it does.
@@ -199,6 +240,7 @@ impl Locked {
             Pins::Debian(_) => debian::stage(self.contents(), fetcher, folder),
             Pins::Conda(_) => conda::stage(self.contents(), fetcher, folder, seen_at),
             Pins::Npm(pins) => npm::stage(pins, self.contents(), fetcher, folder, seen_at),
+            Pins::Pypi(_) => pypi::stage(self.contents(), fetcher, folder),
             Pins::Crate(_) => cargo::stage(self.contents(), fetcher, folder),
             Pins::UvProject(_) => python::stage(self.contents(), fetcher, folder),
             Pins::Download(_) => fetcher.link_all(self.files(), folder),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use catalog::Digest;
 use serde::{Deserialize, Serialize};
 
-use crate::ecosystem::{cargo, conda, debian, npm, python};
+use crate::ecosystem::{cargo, conda, debian, npm, pypi, python};
 use crate::file::{File, Origin};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -14,6 +14,7 @@ pub enum Pins {
     Debian(debian::Pins),
     Conda(conda::Pins),
     Npm(npm::Pins),
+    Pypi(pypi::Pins),
     Crate(cargo::Pins),
     UvProject(python::Pins),
     Download(Vec<Download>),
@@ -26,7 +27,7 @@ impl Pins {
             Self::Npm(_) => vec![npm::LOCK],
             Self::Crate(pins) if pins.patched => vec![cargo::PATCH],
             Self::UvProject(_) => vec![python::UPSTREAM_LOCK, python::PATCH, python::EFFECTIVE_LOCK],
-            Self::Crate(_) | Self::Debian(_) | Self::Conda(_) | Self::Download(_) => Vec::new(),
+            Self::Crate(_) | Self::Debian(_) | Self::Conda(_) | Self::Pypi(_) | Self::Download(_) => Vec::new(),
         }
     }
 }

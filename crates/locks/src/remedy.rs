@@ -27,6 +27,7 @@ impl Locked {
             Pins::UvProject(_) => Remedy::Set,
             Pins::Crate(_) => Remedy::LaterSource,
             Pins::Npm(pins) => unless_held(pins.requirement(&file.name)),
+            Pins::Pypi(pins) => unless_held(pins.requirement(&file.name)),
             Pins::Conda(pins) => unless_held(pins.requirement(&file.name)),
             _ => Remedy::Update,
         }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use store::tree;
 
 use crate::context::Context;
-use crate::ecosystem::{Resolution, cargo, conda, debian, npm, python};
+use crate::ecosystem::{Resolution, cargo, conda, debian, npm, pypi, python};
 use crate::file::File;
 use crate::locked::{self, Locked};
 use crate::model::{Lock, Pins};
@@ -84,6 +84,7 @@ pub(crate) fn update_lock_from(
         Pins::Debian(pins) => debian::resolve(context, pins)?,
         Pins::Conda(pins) => conda::resolve(context, pins, held)?,
         Pins::Npm(pins) => npm::resolve(context, &install_tools(context, "resolvers")?, pins, &folder, held)?,
+        Pins::Pypi(pins) => pypi::resolve(context, &install_tools(context, "resolvers")?, pins, held)?,
         Pins::Crate(pins) => cargo::resolve(context, pins, &folder)?,
         Pins::UvProject(pins) => python::resolve(context, &install_tools(context, "resolvers")?, pins, &folder, held)?,
         Pins::Download(pins) => Resolution { files: pins.iter().map(File::from).collect(), ..Resolution::default() },

@@ -168,10 +168,11 @@ impl Settings {
             image,
             program: None,
             arguments,
-            environment: vec![
-                (HOST_WORKSPACE_VARIABLE, self.workspace.folder.to_string_lossy().into_owned()),
-                (MAX_REPLY_VARIABLE, self.max_reply_chars.to_string()),
-            ],
+            environment: [
+                (HOST_WORKSPACE_VARIABLE.to_owned(), self.workspace.folder.to_string_lossy().into_owned()),
+                (MAX_REPLY_VARIABLE.to_owned(), self.max_reply_chars.to_string()),
+            ]
+            .into(),
             mounts,
             relabel: self.relabel,
             memory: self.memory_limit,

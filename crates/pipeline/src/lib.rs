@@ -1,14 +1,16 @@
 //! The orchestrator, which alone takes an image from one stage to the next: locks → build → verify → publish. A [`Pipeline`] has one
 //! snapshot of the sources, chooses or releases an image's ancestors first, and hands each stage what it needs.
-//! [`upkeep`] is what happens to releases afterwards.
+//! [`scaffold`] writes a new image's sources, and [`upkeep`] is what happens to releases afterwards.
 
 mod context;
 pub mod failure;
 mod fetch;
+pub mod handover;
 mod parent;
 mod release;
 pub mod reproduce;
 mod reuse;
+pub mod scaffold;
 pub mod upkeep;
 
 pub use context::{Layers, Pipeline};

@@ -227,6 +227,8 @@ impl Published<'_> {
             released_at: now(),
             lifecycle: Lifecycle::Accepted,
             capabilities: candidate.plan().definition.capabilities.clone(),
+            server: candidate.plan().server().cloned(),
+            tools: self.copy.evidence().tools.clone(),
             locks: candidate.plan().lock_digests(),
             acceptance: self.copy.evidence().acceptance.clone(),
             scan: self.scan.0.clone(),

@@ -26,6 +26,11 @@ impl Outputs {
         self.of_image(image).join("acceptance.json")
     }
 
+    /// The latest release's entry for the official MCP registry.
+    pub fn server_json(&self, image: &ImageName) -> PathBuf {
+        self.of_image(image).join("server.json")
+    }
+
     /// The note that a released digest has since failed its checks.
     pub fn failure(&self, image: &ImageName, digest: Digest) -> PathBuf {
         self.of_image(image).join("failed").join(format!("{}.json", digest.hex()))

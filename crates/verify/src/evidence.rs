@@ -1,6 +1,6 @@
 //! What a whole run of the checks leaves behind.
 
-use catalog::{Acceptance, CheckResult, CheckStatus, Digest, ImageName};
+use catalog::{Acceptance, CheckResult, CheckStatus, Digest, ImageName, Tool};
 use mcp_stdio::Line;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
@@ -17,11 +17,20 @@ pub struct Evidence {
     pub seconds: f64,
     #[serde(flatten)]
     pub acceptance: Acceptance,
+    /// Of an image that has a `[server]`, once its other checks have passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<Tool>>,
     #[serde(default)]
     pub transcript: Vec<Line>,
 }
 
 impl Evidence {
+    /// What the last run found, if it was of `digest`.
+    pub fn last_tools(outputs: &Outputs, image: &ImageName, digest: Digest) -> Option<Vec<Tool>> {
+        let evidence: Self = files::read_json(&outputs.acceptance(image)).ok()?;
+        evidence.tools.filter(|_| evidence.digest == digest)
+    }
+
     /// The last run's evidence, if it shows that `digest` passed `suite`.
     pub(crate) fn of_pass(outputs: &Outputs, image: &ImageName, digest: Digest, suite: Digest) -> Result<Self> {
         let hint = format!("run `cargo xtask verify {image}`");

@@ -1,14 +1,19 @@
 //! From a candidate to a [`Verified`] one. The [`Suite`] is every check of the image and of its ancestors: those
-//! declared in image.toml, those of an acceptance [`program`], and then the image as it is [`shipped`]. Running it
-//! leaves [`Evidence`].
+//! declared in image.toml, those of an acceptance [`program`], and then the image as it is shipped. Running it
+//! leaves [`Evidence`], with the server's tools.
 
 mod declared;
 mod evidence;
+mod expectation;
 pub mod program;
-pub mod shipped;
+mod scenario;
+mod shipped;
 mod suite;
 mod tally;
+mod tools;
+mod usage;
 
 pub use evidence::{Evidence, refuse_failures};
 pub use suite::{Run, Suite, Verified};
 pub use tally::Selection;
+pub use usage::Usage;

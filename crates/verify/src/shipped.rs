@@ -1,16 +1,15 @@
 //! The image as its users get it. Every other check runs as the caller, and through no printed command.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
-use build::{Context, Plan, workspace};
-use catalog::Reference;
-use engine::{Sandbox, User};
+use build::Context;
+use engine::User;
 use mcp_stdio::Transcript;
-use report::{Result, quote_tail};
+use report::quote_tail;
 
-use crate::declared::{self, Declared, Outcome};
+use crate::declared::{Declared, Outcome, Stage};
+use crate::scenario::Scenario;
 
 pub(super) const OWN_USER: &str = "it starts with its own user";
 pub(super) const PRINTED_COMMAND: &str = "the command that `release` prints works";
@@ -19,50 +18,40 @@ pub(super) const PRINTED_COMMAND: &str = "the command that `release` prints work
 const TIMEOUT: Duration = Duration::from_secs(120);
 const QUOTED_LINES: usize = 10;
 
-/// The command that `release` prints.
-pub fn usage(context: &Context, root: &Path, plan: &Plan, reference: &Reference) -> Result<Vec<String>> {
-    let engine = context.engine()?;
-    let fill =
-        |word: &String| word.replace("{reference}", &reference.to_string()).replace("{engine}", engine.kind().name());
-    let mut words: Vec<String> = plan.definition.usage.iter().map(fill).collect();
-    let Some(program) = words.first_mut() else { return Ok(engine.run_command_line(&reference.loaded_tag())) };
-    let mut inherited = plan.lineage.iter().filter_map(|ancestor| ancestor.acceptance.as_ref());
-    if let Some(acceptance) = inherited.find(|acceptance| acceptance.workspace_programs.contains(program)) {
-        let folder = workspace::build_programs(context, root, &acceptance.workspace_programs)?;
-        *program = folder.join(&*program).to_string_lossy().into_owned();
-    }
-    Ok(words)
-}
-
-/// Repeats one declared check. A command need only succeed, since what it prints may depend on the user.
-pub(super) fn own_user(context: &Context, image: &str, checks: &[Declared], transcript: &Transcript) -> Outcome {
-    let engine = context.engine()?;
-    let Some(check) = checks.iter().find(|check| check.calls_entrypoint()).or(checks.first()) else {
-        let entrypoint = Sandbox { image: image.to_owned(), ..Sandbox::default() };
-        return declared::run_command(engine.create(&entrypoint, User::OfImage)?, b"", TIMEOUT).map(drop);
-    };
-    let found = check.answer(engine.create(&check.sandbox(image), User::OfImage)?, transcript)?;
-    if check.check.call.is_some() { check.compare(&found) } else { Ok(()) }
-}
-
-/// Runs `usage` in an empty folder, and repeats a declared call through it. Without one, it must end well at EOF.
-pub(super) fn printed_command(
+/// Repeats one declared check. A bare command need only succeed, since what it prints may depend on the user.
+pub(super) fn own_user(
     context: &Context,
-    usage: &[String],
-    checks: &[Declared],
+    image: &str,
+    repeated: Option<&Declared>,
     transcript: &Transcript,
 ) -> Outcome {
-    let folder = context.cache.scratch()?;
-    let mut server = Command::new(&usage[0]);
-    server.args(&usage[1..]).current_dir(folder.path());
-    if let Some(check) = checks.iter().find(|check| check.calls_entrypoint())
-        && let Some(call) = &check.check.call
-    {
-        return check.compare(&check.call_tool(&mut server, call, transcript)?);
+    let Some(declared) = repeated else {
+        return Stage::with_mounts(context, image, User::OfImage, &[])?.run_command(&[], b"", TIMEOUT).map(drop);
+    };
+    let stage = Stage::for_check(context, image, User::OfImage, declared)?;
+    if declared.check.call.is_none() && declared.check.steps.is_empty() {
+        return stage.run_command(&declared.check.command, &declared.stdin, declared.timeout()).map(drop);
     }
+    Scenario { declared, stage: &stage, transcript, printed_command: None }.run()
+}
+
+/// Runs `usage` in an empty folder, and repeats a declared check through it. Without one, it must end well at EOF.
+pub(super) fn printed_command(
+    context: &Context,
+    image: &str,
+    usage: &[String],
+    repeated: Option<&Declared>,
+    transcript: &Transcript,
+) -> Outcome {
+    if let Some(declared) = repeated {
+        let stage = Stage::for_check(context, image, User::Caller, declared)?;
+        return Scenario { declared, stage: &stage, transcript, printed_command: Some(usage) }.run();
+    }
+    let stage = Stage::with_mounts(context, image, User::Caller, &[])?;
     let log = tempfile::NamedTempFile::new()?;
     let output = log.reopen()?;
-    let mut child = server.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()?;
+    let mut child =
+        stage.host_command(usage)?.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()?;
     let status = engine::wait_for(&mut child, TIMEOUT)?;
     let _ = child.kill();
     let _ = child.wait();

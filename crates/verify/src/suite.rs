@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use build::{Candidate, Context, Sources};
-use catalog::definition::Definition;
+use catalog::definition::{Definition, Server};
 use catalog::{Acceptance, CheckResult, Digest, Record};
 use engine::User;
 use oci::Image;
@@ -13,9 +13,12 @@ use store::{Outputs, tree};
 use support::parallel;
 use support::progress::seconds_since;
 
+use crate::declared::{Declared, Stage};
 use crate::evidence::{Evidence, refuse_failures};
+use crate::scenario::Scenario;
 use crate::tally::{Results, Selection, Tally};
-use crate::{declared, program, shipped};
+use crate::usage::Usage;
+use crate::{program, shipped, tools};
 
 /// Raise this when the same declared check would now be judged differently.
 const RUNNER_VERSION: u32 = 2;
@@ -63,7 +66,7 @@ impl Verified {
 }
 
 pub struct Suite {
-    checks: Vec<declared::Declared>,
+    checks: Vec<Declared>,
     programs: Vec<program::Prepared>,
     pub digest: Digest,
     /// Where programs run, and where their workspace is.
@@ -79,9 +82,10 @@ impl Suite {
     pub fn of(sources: &Sources, image: &Definition, base: Option<Digest>) -> Result<Self> {
         let mut checks = Vec::new();
         let mut programs = Vec::new();
+        let server = sources.definitions.server_of(image)?;
         for definition in sources.definitions.lineage(image)? {
             for check in &definition.checks {
-                checks.push(declared::Declared::read(definition, check)?);
+                checks.push(Declared::read(definition, check, server)?);
             }
             if let Some(program) = &definition.acceptance {
                 programs.push(program::Prepared::read(sources, definition, program, base)?);
@@ -107,7 +111,8 @@ impl Suite {
         if path.exists() {
             fs_err::remove_file(&path)?;
         }
-        let Results { checks, transcript } = self.run_selected(context, candidate, image, &Selection::default())?;
+        let Results { checks, transcript, tools } =
+            self.run_selected(context, candidate, image, &Selection::default())?;
         let acceptance = Acceptance { suite: self.digest, checks };
         let evidence = Evidence {
             format: 1,
@@ -117,6 +122,7 @@ impl Suite {
             passed: acceptance.passed(),
             seconds: seconds_since(start),
             acceptance,
+            tools,
             transcript,
         };
         files::write_json(&path, &evidence)?;
@@ -144,19 +150,17 @@ impl Suite {
         selection: &Selection,
     ) -> Result<Results> {
         let name = candidate.name();
-        let definition = &candidate.plan().definition;
+        let plan = candidate.plan();
         image.check_layers()?;
-        let engine = context.engine()?;
         let id = context.load(image, &name.local_repository())?;
         let tally = Tally::new(&context.progress, context.progress.task(format!("verifying `{name}`")), selection);
         let mut results = Results::default();
 
         let threads = if selection.one_at_a_time { 1 } else { PARALLEL_CHECKS };
-        let declared_results = parallel::map(&self.checks, threads, |check| {
-            Ok(Results::of_one(&tally, &check.check.name, |transcript| {
-                let container = engine.create(&check.sandbox(&id), User::Caller)?;
-                let answer = check.answer(container, transcript)?;
-                check.compare(&answer)
+        let declared_results = parallel::map(&self.checks, threads, |declared| {
+            Ok(Results::of_one(&tally, &declared.check.name, |transcript| {
+                let stage = Stage::for_check(context, &id, User::Caller, declared)?;
+                Scenario { declared, stage: &stage, transcript, printed_command: None }.run()
             }))
         })?;
         declared_results.into_iter().for_each(|more| results.extend(more));
@@ -165,18 +169,31 @@ impl Suite {
                 results.extend(program.run(context, candidate, &tally)?);
             }
         }
-        // These repeat a check, and would only repeat its failure.
-        if !tally.has_failure() {
+
+        // The rest repeat a check, and would only repeat its failure.
+        let of_entrypoint = self.checks.iter().find(|declared| declared.calls_entrypoint());
+        if let Some(server) = plan.server().filter(|_| !tally.has_failure()) {
+            let mut measured = None;
+            results.extend(Results::of_one(&tally, tools::MEASURED, |transcript| {
+                measured = Some(tools::measure(context, &id, server, of_entrypoint, transcript)?);
+                Ok(())
+            }));
+            results.tools = measured;
+        }
+        // A server with mounts is run as the owner of those, and never as its own user.
+        let repeated = of_entrypoint.or(self.checks.first());
+        if !tally.has_failure() && repeated.is_none_or(|declared| declared.mounts.is_empty()) {
             results.extend(Results::of_one(&tally, shipped::OWN_USER, |transcript| {
-                shipped::own_user(context, &id, &self.checks, transcript)
+                shipped::own_user(context, &id, repeated, transcript)
             }));
         }
-        let has_usage = !definition.usage.is_empty() || self.checks.iter().any(declared::Declared::calls_entrypoint);
+        let has_usage = !plan.definition.usage.is_empty() || of_entrypoint.is_some();
         if has_usage && !tally.has_failure() {
-            let usage =
-                shipped::usage(context, &self.root, candidate.plan(), &image.reference(&name.local_repository()))?;
+            let offline = plan.server().map(|server| Server { network: false, ..server.clone() });
+            let reference = image.reference(&name.local_repository());
+            let usage = Usage::here(context, &self.root, plan, offline.as_ref(), &reference)?.words();
             results.extend(Results::of_one(&tally, shipped::PRINTED_COMMAND, |transcript| {
-                shipped::printed_command(context, &usage, &self.checks, transcript)
+                shipped::printed_command(context, &id, &usage, of_entrypoint, transcript)
             }));
         }
         Ok(results)

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use catalog::{CheckResult, CheckStatus};
+use catalog::{CheckResult, CheckStatus, Tool};
 use mcp_stdio::{Line, Transcript};
 use report::quote_tail;
 use support::progress::{Progress, Task};
@@ -90,6 +90,7 @@ fn shown(line: &Line) -> String {
 pub(super) struct Results {
     pub checks: Vec<CheckResult>,
     pub transcript: Vec<Line>,
+    pub tools: Option<Vec<Tool>>,
 }
 
 impl Results {
@@ -101,7 +102,7 @@ impl Results {
         let transcript = Transcript::default().session(name);
         let result = CheckResult::of(name, || check(&transcript).map_err(|error| error.to_string()));
         tally.report(&result, &transcript.lines());
-        Self { checks: vec![result], transcript: transcript.lines() }
+        Self { checks: vec![result], transcript: transcript.lines(), tools: None }
     }
 
     pub fn extend(&mut self, more: Self) {

@@ -46,7 +46,8 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     // Tests that start the released image find it in the engine and in the catalog.
     let release = pipeline.release(&definition, None, &Publisher::local())?;
     pipeline.build.load(&release.image, &release.record.repository)?;
-    cargo_test(&format!("the tests on {kind}"), &["--ignored", "--skip", BOTH_ENGINES])?;
+    cargo_test(&format!("the tests on {kind}"), &["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS])?;
+    project.progress.say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
 
     let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
     let daemon = if works(Kind::Docker) { None } else { PrivateDocker::start(project)? };
@@ -76,3 +77,5 @@ fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
 
 /// The module of the tests that need both engines.
 const BOTH_ENGINES: &str = "both_engines::";
+/// The module of the tests that download hundreds of packages, and take minutes.
+const REAL_SERVERS: &str = "real_servers::";

@@ -5,17 +5,16 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use build::Plan;
 use catalog::definition::Definition;
-use catalog::{Metrics, Reference, Scope};
+use catalog::{Reference, Scope};
 use engine::Sandbox;
 use pipeline::{Pipeline, reproduce, upkeep};
 use publish::Publisher;
 use report::{Result, files};
 use serde_json::json;
-use support::process;
-use verify::{Selection, shipped};
+use verify::Selection;
 
+use super::announce::{announce, say_sizes};
 use super::flags::{Named, Publication};
 use super::print;
 use crate::project::Project;
@@ -221,63 +220,4 @@ impl Load {
         project.building().load(&image, &reference.repository)?;
         print(project, &json!({ "reference": reference, "tag": reference.loaded_tag() }), [reference.loaded_tag()])
     }
-}
-
-/// Leaves the release in the engine, and prints how to use it.
-fn announce(
-    project: &Project,
-    pipeline: &Pipeline,
-    publisher: &Publisher,
-    definition: &Definition,
-    release: &pipeline::Release,
-) -> Result<()> {
-    let record = &release.record;
-    let catalog = project.catalog()?;
-    if !release.is_new {
-        publisher.warn_of_unused_flags(&catalog, record);
-    }
-    if !definition.usage.is_empty() && !definition.usage.iter().any(|word| word.contains("{reference}")) {
-        eprintln!("warning: `usage` in image.toml lacks `{{reference}}`, so it was not shown to start this release");
-    }
-    pipeline.build.load(&release.image, &record.repository)?;
-    say_sizes(project, &record.metrics);
-
-    let reference = record.reference();
-    let path = catalog.record_path(record);
-    let plan = Plan::without_parts(&pipeline.sources, definition)?;
-    let usage = shipped::usage(&pipeline.build, &project.root, &plan, &reference)?;
-    let state = if release.is_new { "released" } else { "already released" };
-    let lines = [
-        format!("{} {} is {state}", record.image, record.version),
-        format!("digest: {reference}"),
-        format!("record: {}", path.display()),
-        format!("scan:   {}", record.scan),
-        format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
-        format!("use it: {}", process::command_line(&usage)),
-    ];
-    let summary = json!({
-        "image": record.image,
-        "version": record.version,
-        "reference": reference,
-        "digest": record.manifest_digest,
-        "new": release.is_new,
-        "record": path.to_string_lossy(),
-        "scan": record.scan,
-        "signer": record.signer,
-        "usage": usage,
-    });
-    print(project, &summary, lines)
-}
-
-fn say_sizes(project: &Project, metrics: &Metrics) {
-    let say = |name: &str, unpacked: u64, compressed: u64| {
-        let [unpacked, compressed] = [unpacked, compressed].map(|bytes| bytes as f64 / f64::from(1 << 20));
-        project.progress.say(format!("  {name:<12} {unpacked:>7.1} MiB unpacked, {compressed:>6.1} MiB compressed"));
-    };
-    for layer in &metrics.layers {
-        say(&layer.name, layer.unpacked_bytes, layer.compressed_bytes);
-    }
-    let unpacked = metrics.layers.iter().map(|layer| layer.unpacked_bytes).sum();
-    let compressed = metrics.layers.iter().map(|layer| layer.compressed_bytes).sum();
-    say("total", unpacked, compressed);
 }

@@ -1,10 +1,12 @@
 //! The command line. A subcommand is a flags struct with a `run` method that calls the pipeline and prints.
 
+mod announce;
 mod bench;
 mod catalog;
 mod flags;
 mod images;
 mod locks;
+mod new;
 mod promotion;
 mod trial;
 mod upkeep;
@@ -16,7 +18,7 @@ use report::{Result, files};
 use serde::Serialize;
 
 use crate::chores;
-use crate::project::{Options, Project};
+use crate::project::{Options, Project, RootUse};
 
 /// Builds, verifies and releases MCP server images.
 #[derive(Parser)]
@@ -30,6 +32,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Define an image of a server from PyPI or npm, and lock it
+    New(new::New),
     /// Build, verify and publish an image, and write its record
     Release(images::Release),
     /// Build an image's candidate, and compare its inventory with the locks
@@ -85,9 +89,14 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
-        let needs_root = if let Command::Catalog(command) = &self.command { command.needs_root() } else { true };
-        let project = Project::open(self.options, needs_root)?;
+        let root = match &self.command {
+            Command::New(_) => RootUse::Created,
+            Command::Catalog(command) if !command.needs_root() => RootUse::Unused,
+            _ => RootUse::Needed,
+        };
+        let project = Project::open(self.options, root)?;
         match self.command {
+            Command::New(command) => command.run(&project),
             Command::Release(command) => command.run(&project),
             Command::Build(command) => command.run(&project),
             Command::Verify(command) => command.run(&project),

@@ -35,7 +35,10 @@ fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(catalog::Im
         eprintln!("warning: the inputs of `{}` have changed since its candidate was built", definition.name);
     }
     let report = build::Report::last(&outputs, &definition.name)?;
-    Ok((definition.name, Side::from(report)))
+    let tools = verify::Evidence::last_tools(&outputs, &definition.name, report.digest);
+    let mut side = Side::from(report);
+    side.tools = tools;
+    Ok((definition.name, side))
 }
 
 impl Diff {

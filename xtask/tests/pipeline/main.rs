@@ -22,12 +22,15 @@ mod protocol;
 mod publishing;
 mod pulling;
 mod real_image;
+mod real_servers;
+mod recipes;
 #[path = "../../src/bench/registry.rs"]
 mod registry;
 mod releases;
 mod resolvers;
 mod reuse;
 mod root;
+mod scenarios;
 mod server;
 mod stage;
 mod upkeep;

@@ -110,11 +110,16 @@ str([path for path in paths if re.search(r'(\.a|\.h|\.cmake|\.pc|/bin/(cc|gcc|ld
 
 #[test]
 fn every_declared_php_extension_has_a_use_in_its_check() {
-    let read = |name: &str| fs_err::read_to_string(checkout().join("images/php-dev").join(name)).unwrap();
-    let (definition, check): (toml::Table, _) = (read("image.toml").parse().unwrap(), read("checks/extensions.php"));
-    let declared = definition["inventory"]["facts"]["php_extensions"]["expect"].as_array().unwrap();
-    let used = check.lines().filter_map(|line| Some(line.strip_prefix("    '")?.split_once("' => [")?.0));
-    assert_eq!(used.collect::<Vec<_>>(), declared.iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>());
+    let read = |name: &str| fs_err::read_to_string(checkout().join("images").join(name)).unwrap();
+    let mut declared = BTreeSet::new();
+    for file in ["php-dev/image.toml", "php-dev-8.4/image.toml"] {
+        let definition: toml::Table = read(file).parse().unwrap();
+        let names = definition["inventory"]["facts"]["php_extensions"]["expect"].as_array().unwrap();
+        declared.extend(names.iter().map(|name| name.as_str().unwrap().to_owned()));
+    }
+    let check = read("php-dev/checks/extensions.php");
+    let used = check.lines().filter_map(|line| Some(line.strip_prefix("    '")?.split_once("' => [")?.0.to_owned()));
+    assert_eq!(used.collect::<BTreeSet<_>>(), declared);
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub struct Expected {
     os: Option<String>,
     required: BTreeSet<Package>,
     /// A `Cargo.lock` also names the crates of other platforms and of build scripts, which are not linked.
+    /// npm's lock also names what packages bundle, by their own word.
     optional: BTreeSet<Package>,
     own: Vec<String>,
     /// The image was built elsewhere: its packages and lists are recorded, and only the rest is compared.
@@ -47,6 +48,7 @@ impl Expected {
         for part in &plan.parts {
             for Input { role, lock } in &part.installs {
                 lock.files().iter().for_each(|file| expected.add(file));
+                expected.optional.extend(lock.bundled_packages());
                 expected.sources.extend(lock.source_hashes().map(|hashes| (role.clone(), hashes)));
             }
             if let Some(member) = &part.workspace_crate {
@@ -125,6 +127,7 @@ impl Expected {
         let unlocked = inventory
             .packages
             .difference(&self.required)
+            .filter(|package| !inventory.vendored.contains(package))
             .filter(|package| !self.is_adopted && !self.optional.contains(package) && !self.own.contains(&id(package)));
         lines.extend(unlocked.map(|package| format!("installed, and not locked: `{package}`")));
         let absent = self.own.iter().filter(|own| !inventory.packages.iter().any(|package| id(package) == **own));

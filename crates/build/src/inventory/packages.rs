@@ -1,5 +1,7 @@
 //! Reads what each installer recorded about its packages.
 
+use std::collections::BTreeSet;
+
 use catalog::{Ecosystem, Inventory, OperatingSystem, Package, python_name};
 use report::{Error, Result};
 use serde::Deserialize;
@@ -28,11 +30,28 @@ fn ecosystem_of(path: &str) -> Option<Ecosystem> {
     }
 }
 
+/// Whether this metadata lies deeper in an installed package's own files than pip or npm would put any.
+fn is_vendored(path: &str) -> bool {
+    if path.ends_with("/METADATA") {
+        let below = path.split_once("/site-packages/").map_or("", |(_, below)| below);
+        return below.matches('/').count() > 1;
+    }
+    let is_package_name = |between: &str| between.matches('/').count() == usize::from(between.starts_with('@'));
+    let outer_folders: Vec<&str> = path.split("/node_modules/").skip(1).collect();
+    outer_folders.split_last().is_some_and(|(_, outer)| !outer.iter().all(|between| is_package_name(between)))
+}
+
 pub(super) fn read(filesystem: &Filesystem) -> Result<Inventory> {
     let os = OS_RELEASE.iter().find_map(|path| filesystem.content(path));
     let mut inventory = Inventory { os: os.map(os_release), ..Inventory::default() };
+    let mut installed = BTreeSet::new();
     for (path, content) in filesystem.kept() {
         let Some(ecosystem) = ecosystem_of(path) else { continue };
+        if is_vendored(path) {
+            // One that names no package is a test's fixture, or marks a folder of modules.
+            inventory.vendored.extend(parse(ecosystem, content).unwrap_or_default());
+            continue;
+        }
         let packages = parse(ecosystem, content).ok_or_else(|| {
             Error::refused(format!("cannot read a package's name and version in `/{path}`"))
                 .hint("correct or remove the file")
@@ -43,8 +62,10 @@ pub(super) fn read(filesystem: &Filesystem) -> Result<Inventory> {
         if let ([package], Some(license)) = (&packages[..], license(ecosystem, content)) {
             inventory.licenses.insert(package.to_string(), license);
         }
-        inventory.packages.extend(packages);
+        installed.extend(packages);
     }
+    inventory.vendored.retain(|package| !installed.contains(package));
+    inventory.packages = installed.union(&inventory.vendored).cloned().collect();
     Ok(inventory)
 }
 
@@ -142,6 +163,20 @@ mod tests {
         }
         assert_eq!(ecosystem_of("x/node_modules/n/lib/package.json"), None);
         assert_eq!(parse(Ecosystem::Debian, "Package: a\n"), None);
+    }
+
+    #[test]
+    fn only_what_lies_inside_another_packages_own_files_is_vendored() {
+        for (path, expected) in [
+            ("x/site-packages/a-1.dist-info/METADATA", false),
+            ("x/site-packages/a/_vendor/b-1.dist-info/METADATA", true),
+            ("opt/a-1.dist-info/METADATA", false),
+            ("x/node_modules/@s/a/node_modules/b/node_modules/@s/c/package.json", false),
+            ("x/node_modules/a/dist/node_modules/b/package.json", true),
+            ("x/node_modules/@s/a/test/node_modules/b/package.json", true),
+        ] {
+            assert_eq!(is_vendored(path), expected, "{path}");
+        }
     }
 
     proptest! {

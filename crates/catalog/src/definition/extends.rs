@@ -60,8 +60,9 @@ fn resolve(chain: &[&Written]) -> Result<Definition> {
         [_] => toml_file::parse(&file.text, &name)?,
         _ => toml_file::from_table(merged(chain)?, &name)?,
     };
-    let definition = Definition { folder: file.folder.clone(), ..definition };
+    let mut definition = Definition { folder: file.folder.clone(), ..definition };
     toml_file::check_format(definition.format, &path)?;
+    definition.apply_recipe().map_err(|error| error.within(file.place()))?;
     Ok(definition)
 }
 

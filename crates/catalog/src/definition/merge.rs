@@ -16,7 +16,7 @@ const COMPONENT_LISTS: [&str; 3] = ["component", "acceptance.input", "benchmark.
 const CHECK_LIST: &str = "check";
 
 /// The keys of those entries that are relative to the file's folder.
-const PATH_KEYS: [&str; 2] = ["folder", "stdin"];
+const PATH_KEYS: [&str; 3] = ["folder", "stdin", "fixture"];
 const ROLE_KEYS: [&str; 2] = ["installs", "tools"];
 
 /// `base_folder` leads from the folder of `own` to that of `base`.

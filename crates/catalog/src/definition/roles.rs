@@ -15,6 +15,10 @@ use super::Component;
 pub struct Roles(Vec<(String, String)>);
 
 impl Roles {
+    pub(super) fn of(pairs: &[(&str, &str)]) -> Self {
+        Self(pairs.iter().map(|(role, lock)| ((*role).to_owned(), (*lock).to_owned())).collect())
+    }
+
     /// Each role with its lock: a list's as written, and a table's sorted by role. The order is part of a build key.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(role, lock)| (role.as_str(), lock.as_str()))

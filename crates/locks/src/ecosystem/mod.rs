@@ -5,7 +5,9 @@ pub mod cargo;
 pub mod conda;
 pub mod debian;
 pub mod npm;
+pub mod pypi;
 pub mod python;
+mod uv;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -23,6 +25,19 @@ pub type Documents = BTreeMap<String, Vec<u8>>;
 pub struct Resolution {
     pub files: Vec<File>,
     pub documents: Documents,
+}
+
+/// Something that an installed package lets one start.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Program {
+    pub name: String,
+    pub command: Vec<String>,
+}
+
+impl Program {
+    pub fn on_path(name: &str) -> Self {
+        Self { name: name.to_owned(), command: vec![name.to_owned()] }
+    }
 }
 
 /// What a lock holds.

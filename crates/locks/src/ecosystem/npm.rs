@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use base64::Engine as _;
+use catalog::{Ecosystem, Package};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use store::{Checksum, tree};
 use support::process;
 
 use crate::context::Context;
-use crate::ecosystem::{Contents, Resolution};
+use crate::ecosystem::{Contents, Program, Resolution};
 use crate::fetch::Fetcher;
 use crate::file::{File, Origin};
 
@@ -54,7 +55,7 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
     ]);
     npm.args(["--userconfig=/dev/null", "--cache=cache", "--no-update-notifier"]);
     npm.env("npm_config_registry", context.fetcher.mirrors.base(Origin::Npm)).env("NODE_USE_SYSTEM_CA", "1");
-    process::read(npm)?;
+    process::read(npm).map_err(|error| error.hint("check each name and version"))?;
     let lock = fs_err::read(scratch.path().join(LOCK))?;
     Ok(Resolution { files: files(&lock)?, documents: [(LOCK.to_owned(), lock)].into() })
 }
@@ -70,16 +71,46 @@ pub fn files(lock: &[u8]) -> Result<Vec<File>> {
     packages.filter_map(|(place, entry)| file(place, entry).transpose()).collect()
 }
 
-fn file(place: &str, entry: &Value) -> Result<Option<File>> {
+/// The name of the package at `place`, if `npm ci` installs it on Linux for x86-64.
+fn installed_name<'a>(place: &'a str, entry: &'a Value) -> Option<&'a str> {
     let suits = |key: &str, ours: &str| {
         let listed: Vec<&str> = entry[key].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         listed.contains(&ours) || listed.iter().all(|item| item.strip_prefix('!').is_some_and(|not| not != ours))
     };
-    let Some((_, folder_name)) = place.rsplit_once("node_modules/") else { return Ok(None) };
-    if !(suits("os", "linux") && suits("cpu", "x64") && suits("libc", "glibc")) {
+    let (_, folder_name) = place.rsplit_once("node_modules/")?;
+    let is_for_us = suits("os", "linux") && suits("cpu", "x64") && suits("libc", "glibc");
+    is_for_us.then(|| entry["name"].as_str().unwrap_or(folder_name))
+}
+
+/// The name and version of each installed package whose entry sets `flag`. A lock of another kind has none.
+fn flagged(lock: &[u8], flag: &str) -> Vec<(String, String)> {
+    let lock = parse(lock).unwrap_or_default();
+    let entries = lock["packages"].as_object().into_iter().flatten().filter(|(_, entry)| entry[flag] == true);
+    let named = entries.filter_map(|(place, entry)| Some((installed_name(place, entry)?, entry["version"].as_str()?)));
+    named.map(|(name, version)| (name.to_owned(), version.to_owned())).collect()
+}
+
+pub fn bundled_packages(lock: &[u8]) -> Vec<Package> {
+    let package = |(name, version)| Package { ecosystem: Ecosystem::Npm, name, version, build: None };
+    flagged(lock, "inBundle").into_iter().map(package).collect()
+}
+
+pub fn packages_with_install_scripts(lock: &[u8]) -> Vec<String> {
+    flagged(lock, "hasInstallScript").into_iter().map(|(name, _)| name).collect()
+}
+
+pub fn programs(lock: &[u8], package: &str) -> Result<Vec<Program>> {
+    let lock = parse(lock)?;
+    let programs = lock["packages"][format!("node_modules/{package}")]["bin"].as_object();
+    Ok(programs.into_iter().flatten().map(|(name, _)| Program::on_path(name)).collect())
+}
+
+fn file(place: &str, entry: &Value) -> Result<Option<File>> {
+    let Some(name) = installed_name(place, entry) else { return Ok(None) };
+    // Earlier locks name a file for a bundled package that has a hash.
+    if entry["inBundle"] == true && entry["integrity"].is_null() {
         return Ok(None);
     }
-    let name = entry["name"].as_str().unwrap_or(folder_name);
     let hash = (entry["integrity"].as_str().and_then(|integrity| integrity.strip_prefix("sha512-")))
         .and_then(|encoded| base64::engine::general_purpose::STANDARD.decode(encoded).ok()?.try_into().ok());
     let (Some(version), Some(hash)) = (entry["version"].as_str(), hash) else {
@@ -112,10 +143,13 @@ mod tests {
         let lock = json!({ "packages": {
             "": {},
             "node_modules/a/node_modules/@s/b": { "version": "1.0.0", "integrity": integrity, "os": ["!win32"] },
+            "node_modules/a/node_modules/inner": { "version": "2.0.0", "inBundle": true, "hasInstallScript": true },
             "node_modules/mac": { "version": "1.0.0", "integrity": integrity, "os": ["darwin"] },
         }});
         let expected = File::new(Origin::Npm, "@s/b", "1.0.0", "@s/b/-/b-1.0.0.tgz", Checksum::Sha512([7; 64]));
         assert_eq!(files(lock.to_string().as_bytes()).unwrap(), [expected]);
+        assert_eq!(bundled_packages(lock.to_string().as_bytes())[0].to_string(), "npm:inner 2.0.0");
+        assert_eq!(packages_with_install_scripts(lock.to_string().as_bytes()), ["inner"]);
 
         let from_git = json!({ "packages": { "node_modules/g": { "version": "1.0.0" } } }).to_string();
         assert_eq!(

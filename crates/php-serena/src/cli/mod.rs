@@ -26,7 +26,7 @@ enum Command {
     /// Serve a checkout over stdio MCP, from one container that ends with this command
     Run(run::Run),
     /// Ask one question, of this checkout's daemon if it has the same settings, or else of a new container
-    Query(shell::Query),
+    Query(Box<shell::Query>),
     /// Keep a session open behind a socket, until `stop`
     Serve(shell::Serve),
     /// Ask the daemon

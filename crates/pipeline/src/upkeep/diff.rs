@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::{Digest, Fact, Finding, Inventory, Metrics, Record, Scan};
+use catalog::definition::Server;
+use catalog::{Digest, Fact, Finding, Inventory, Metrics, Record, Scan, Tool};
 use serde::Serialize;
+use serde_json::Value;
 
 /// A release or a candidate.
 pub struct Side {
@@ -11,18 +13,22 @@ pub struct Side {
     pub inventory: Inventory,
     metrics: Metrics,
     pub scan: Option<Scan>,
+    pub server: Option<Server>,
+    /// `None` where they were not measured.
+    pub tools: Option<Vec<Tool>>,
 }
 
 impl From<&Record> for Side {
     fn from(record: &Record) -> Self {
-        let Record { manifest_digest, inventory, metrics, scan, .. } = record.clone();
-        Self { digest: manifest_digest, inventory, metrics, scan: Some(scan) }
+        let Record { manifest_digest, inventory, metrics, scan, server, tools, .. } = record.clone();
+        Self { digest: manifest_digest, inventory, metrics, scan: Some(scan), server, tools }
     }
 }
 
 impl From<build::Report> for Side {
     fn from(report: build::Report) -> Self {
-        Self { digest: report.digest, inventory: report.inventory, metrics: report.metrics, scan: None }
+        let build::Report { digest, inventory, metrics, server, .. } = report;
+        Self { digest, inventory, metrics, scan: None, server, tools: None }
     }
 }
 
@@ -39,6 +45,12 @@ pub struct Difference {
     to: Digest,
     packages: Vec<Change<String>>,
     facts: Vec<Change<String>>,
+    /// Each is `TOOL`, or `TOOL/POINTER` for a part of one that both have. `None` unless both were asked.
+    tools: Option<Vec<Change<Value>>>,
+    /// Mounts, variables and the network.
+    needs: Vec<Change<String>>,
+    #[serde(skip)]
+    has_server: bool,
     /// Unpacked bytes of the layers whose content differs, and of the whole.
     sizes: Vec<Change<u64>>,
     /// `None` unless both were scanned.
@@ -65,6 +77,9 @@ impl Difference {
             to: to.digest,
             packages: changes(packages(from), packages(to)),
             facts: changes(facts(from), facts(to)),
+            tools: from.tools.as_deref().zip(to.tools.as_deref()).map(|(from, to)| tool_changes(from, to)),
+            needs: changes(needs(from), needs(to)),
+            has_server: from.server.is_some() || to.server.is_some(),
             sizes: sizes.collect(),
             findings: reports.map(|(from, to)| Findings { new: only_in(to, from), gone: only_in(from, to) }),
         }
@@ -78,6 +93,15 @@ impl Difference {
         };
         section("packages", self.packages.iter().map(|change| change.line(String::clone)).collect());
         section("facts", self.facts.iter().map(|change| change.line(String::clone)).collect());
+        if self.has_server {
+            let tools = match &self.tools {
+                // As JSON, so that a description cannot move the cursor or pass for another line.
+                Some(tools) => tools.iter().map(|change| change.line(Value::to_string)).collect(),
+                None => vec!["not compared, since one of the two was not asked; `verify` asks a candidate".into()],
+            };
+            section("tools", tools);
+            section("needs", self.needs.iter().map(|change| change.line(String::clone)).collect());
+        }
         section(
             "sizes",
             self.sizes.iter().map(|change| change.line(|bytes| indicatif::HumanBytes(*bytes).to_string())).collect(),
@@ -123,6 +147,49 @@ fn changes<T: Clone + PartialEq>(from: BTreeMap<String, T>, to: BTreeMap<String,
         to: to.get(name).cloned(),
     });
     all.filter(|change| change.from != change.to).collect()
+}
+
+fn tool_changes(from: &[Tool], to: &[Tool]) -> Vec<Change<Value>> {
+    let by_name = |tools: &[Tool]| {
+        let named = tools.iter().map(|tool| (tool.name.clone(), serde_json::to_value(tool).unwrap_or_default()));
+        Value::Object(named.collect())
+    };
+    json_changes("", &by_name(from), &by_name(to))
+}
+
+/// Down to the values that differ, so that one changed word is not lost in a whole schema.
+fn json_changes(path: &str, from: &Value, to: &Value) -> Vec<Change<Value>> {
+    let members = |value: &Value| {
+        let members = value.as_object().into_iter().flatten();
+        members.map(|(key, member)| (format!("{path}{}", key.escape_debug()), member.clone())).collect()
+    };
+    let mut found = Vec::new();
+    for change in changes(members(from), members(to)) {
+        match (&change.from, &change.to) {
+            (Some(from @ Value::Object(_)), Some(to @ Value::Object(_))) => {
+                found.extend(json_changes(&format!("{}/", change.name), from, to));
+            }
+            _ => found.push(change),
+        }
+    }
+    found
+}
+
+fn needs(side: &Side) -> BTreeMap<String, String> {
+    let Some(server) = &side.server else { return BTreeMap::new() };
+    let mut needs = BTreeMap::new();
+    if server.network {
+        needs.insert("network".to_owned(), String::new());
+    }
+    for mount in &server.mounts {
+        let access = if mount.writable { "writable" } else { "read-only" };
+        needs.insert(format!("mount {}", mount.target), access.to_owned());
+    }
+    for (name, variable) in &server.variables {
+        let need = if variable.required { "required" } else { "optional" };
+        needs.insert(format!("variable {name}"), format!("{need}{}", if variable.secret { " secret" } else { "" }));
+    }
+    needs
 }
 
 /// One name can be there in several versions.

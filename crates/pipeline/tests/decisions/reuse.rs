@@ -76,8 +76,8 @@ fn a_reused_layer_never_passes_as_built() {
 fn only_an_accepted_tracked_release_that_can_be_had_gives_its_layer() {
     const RECORD: &str = "catalog/records/server/1/1.0.0.json";
     let spoilers: [fn(&World); 5] = [
-        |world| world.retire("server/1@1.0.0", Lifecycle::Withdrawn),
-        |world| world.retire("server/1@1.0.0", Lifecycle::Deprecated),
+        |world| drop(world.retire("server/1@1.0.0", Lifecycle::Withdrawn)),
+        |world| drop(world.retire("server/1@1.0.0", Lifecycle::Deprecated)),
         |world| world.edit(RECORD, "\"passed\"", "\"failed\""),
         |world| world.edit(RECORD, "\"kind\": \"registry\"", "\"kind\": \"layout\", \"path\": \"local/oci\""),
         |world| {

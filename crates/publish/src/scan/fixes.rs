@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use build::{Part, Plan, Sources};
+use build::{Input, Part, Plan, Sources};
 use catalog::{Ecosystem, Finding, ImageName, Inventory, python_name};
 use locks::File;
 use locks::remedy::Remedy;
@@ -19,7 +19,7 @@ pub fn for_findings(root: &Path, image: &ImageName, inventory: &Inventory, findi
         let Finding { package, version, .. } = finding;
         let is_affected = |file: &&File| is_about(finding, file, inventory);
         let mut is_held = false;
-        for lock in parts.iter().flat_map(|part| &part.installs) {
+        for Input { lock, .. } in parts.iter().flat_map(|part| &part.installs) {
             let Some(file) = lock.files().iter().find(is_affected) else { continue };
             is_held = true;
             let update = format!("`cargo xtask lock update {}`", lock.name());
@@ -102,7 +102,7 @@ mod tests {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap();
         let image: ImageName = "php-serena/8.5-trixie".parse().unwrap();
         let parts = parts_of_lineage(&root, &image).unwrap();
-        let locked = parts.iter().flat_map(|part| &part.installs).flat_map(|lock| lock.files());
+        let locked = parts.iter().flat_map(|part| &part.installs).flat_map(|input| input.lock.files());
         let compiled = parts.iter().flat_map(|part| &part.workspace_crate).flat_map(|member| &member.dependencies);
         let packages: BTreeSet<_> = locked.chain(compiled).filter_map(File::package).collect();
         let mut expected = expected.to_owned();

@@ -20,6 +20,7 @@ use store::{Checksum, tree};
 use uv_lock::UvLock;
 
 use crate::ecosystem::Contents;
+use crate::ecosystem::uv::hashed_requirement;
 use crate::fetch::Fetcher;
 use crate::file::{File, Origin, Role};
 
@@ -48,14 +49,22 @@ pub struct Pins {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 enum Source {
-    Release { version: String, hash: Digest },
-    Git { repository: String, commit: String },
+    /// With no `hash`, the lock takes the index's.
+    Release {
+        version: String,
+        hash: Option<Digest>,
+    },
+    Git {
+        repository: String,
+        commit: String,
+    },
 }
 
 pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
     let source = source_of(locked)?;
     let (expected, found) = match &pins.source {
-        Source::Release { version, hash } => {
+        Source::Release { version, hash: None } => (version.clone(), source.version.clone()),
+        Source::Release { version, hash: Some(hash) } => {
             (format!("{version} {hash}"), format!("{} {}", source.version, source.hash))
         }
         Source::Git { repository, commit } => (format!("{repository}#{commit}"), source.path.clone()),
@@ -116,8 +125,7 @@ pub fn stage(locked: Contents<'_>, fetcher: &Fetcher, folder: &Path) -> Result<(
     tree::put(&folder.join("pyproject.toml"), patched_manifest(locked, &copies.join(SOURCE))?, false)?;
     fetcher.link_all(locked.with_role(Role::Package), &folder.join("packages"))?;
     fetcher.link_all(locked.with_role(Role::Tool), &folder.join("tools"))?;
-    let tools =
-        locked.with_role(Role::Tool).map(|file| format!("{}=={} --hash={}\n", file.name, file.version, file.hash));
+    let tools = locked.with_role(Role::Tool).map(hashed_requirement);
     tree::put(&folder.join("tools.txt"), tools.collect::<String>(), false)
 }
 

@@ -5,7 +5,6 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use catalog::python_name;
 use report::{Error, Result};
 use serde::Deserialize;
 use support::toml_file;
@@ -171,7 +170,7 @@ lint = [
         for (pin, edits) in [
             ("Flask==3.1", &[("flask[async] >= 3, <4 ;", "flask[async]==3.1;")][..]),
             ("py-jwt==2", &[("'Py_JWT==1.0'", "\"Py_JWT==2\""), ("py.jwt", "py.jwt==2")]),
-            ("six==1.17", &[("six", "six==1.17")]),
+            ("six==1.17", &[("\"six\"", "\"six==1.17\"")]),
             ("ruff==2", &[("ruff==1", "ruff==2")]),
             ("idna==3.22", &[("runs\n", "runs\n  \"idna==3.22\",\n")]),
         ] {

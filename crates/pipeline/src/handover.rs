@@ -1,0 +1,88 @@
+//! What others need to run a released server: an entry for their client, and `server.json` for the official MCP
+//! registry.
+
+use catalog::Record;
+use catalog::definition::{LONGEST_DESCRIPTION, Mount, Server};
+use serde_json::{Map, Value, json};
+use verify::Usage;
+
+const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
+
+/// In the form of `.mcp.json`.
+pub fn client_entry(record: &Record, server: &Server, usage: &Usage) -> Value {
+    let words = usage.words();
+    let mut entry = json!({ "command": words[0], "args": words[1..] });
+    let required = server.variables.iter().filter(|(_, variable)| variable.required);
+    let env: Map<String, Value> = required.map(|(name, _)| (name.clone(), format!("${{{name}}}").into())).collect();
+    if !env.is_empty() {
+        entry["env"] = env.into();
+    }
+    json!({ "mcpServers": { record.image.family(): entry } })
+}
+
+pub fn server_json(record: &Record, server: &Server) -> Value {
+    let variables = server.variables.iter().map(|(name, variable)| {
+        let input = json!({ "name": name, "isRequired": variable.required, "isSecret": variable.secret });
+        described(input, variable.description.as_deref())
+    });
+    let fallback_description =
+        || format!("{}, as an MCP server", record.image).chars().take(LONGEST_DESCRIPTION).collect();
+    json!({
+        "$schema": SCHEMA,
+        "name": server.name.clone().unwrap_or_else(|| name_after_host(record)),
+        "description": server.description.clone().unwrap_or_else(fallback_description),
+        "version": record.version,
+        // The registry refuses a `version` beside an OCI identifier.
+        "packages": [{
+            "registryType": "oci",
+            "identifier": record.reference(),
+            "transport": { "type": "stdio" },
+            "runtimeHint": "docker",
+            "runtimeArguments": runtime_arguments(server),
+            "environmentVariables": variables.collect::<Vec<_>>(),
+        }],
+    })
+}
+
+/// `example.registry/git` for `registry.example:5000/team/git`.
+fn name_after_host(record: &Record) -> String {
+    let host = record.repository.split([':', '/']).next().unwrap_or_default().replace('_', "-");
+    format!("{}/{}", host.rsplit('.').collect::<Vec<_>>().join("."), record.image.family())
+}
+
+/// A client adds `run --rm --interactive`, and hands the variables on.
+fn runtime_arguments(server: &Server) -> Vec<Value> {
+    let is_kept = |option: &&str| !(server.network && engine::OFFLINE_OPTIONS.contains(option));
+    let mut arguments: Vec<Value> = engine::portable_confinement().filter(is_kept).map(named_argument).collect();
+    if !server.mounts.is_empty() {
+        let mut user = named_argument("--user={user}");
+        let description = "UID:GID of the owner of the mounted folders";
+        user["variables"] = json!({ "user": { "description": description, "default": "1000:1000" } });
+        arguments.push(user);
+    }
+    arguments.extend(server.mounts.iter().map(volume));
+    arguments
+}
+
+fn volume(mount: &Mount) -> Value {
+    let name = mount.variable().to_lowercase();
+    let access = if mount.writable { "rw" } else { "ro" };
+    let mut argument = named_argument(&format!("--volume={{{name}}}:{}:{access}", mount.target));
+    let folder = described(json!({ "format": "filepath", "isRequired": true }), mount.description.as_deref());
+    argument["variables"] = json!({ name: folder });
+    argument
+}
+
+fn named_argument(option: &str) -> Value {
+    match option.split_once('=') {
+        Some((name, value)) => json!({ "type": "named", "name": name, "value": value }),
+        None => json!({ "type": "named", "name": option }),
+    }
+}
+
+fn described(mut input: Value, description: Option<&str>) -> Value {
+    if let Some(description) = description {
+        input["description"] = description.into();
+    }
+    input
+}

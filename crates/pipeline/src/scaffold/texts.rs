@@ -1,0 +1,111 @@
+//! The text of each file that `new` writes.
+
+use catalog::definition::Mount;
+use toml::Value;
+
+use super::Request;
+use super::package::{Package, Registry};
+
+pub const SUITE: &str = "trixie";
+const GLIBC_OF_SUITE: &str = "2.41";
+/// A shell and dpkg for the recipes, and the C++ library that compiled wheels and addons take for granted.
+const SYSTEM_PACKAGES: [&str; 5] = ["base-files", "coreutils", "dash", "dpkg", "libstdc++6"];
+const DEFAULT_NODE: &str = "22";
+
+/// The names of an image's three locks.
+pub struct LockNames {
+    pub system: String,
+    pub runtime: String,
+    pub server: String,
+}
+
+/// Its key in a recipe, and its version.
+pub fn runtime(request: &Request) -> (&'static str, &str) {
+    let (name, default_version) = match request.package.registry {
+        Registry::Pypi => ("python", locks::DEFAULT_PYTHON),
+        Registry::Npm => ("node", DEFAULT_NODE),
+    };
+    (name, request.runtime_version.as_deref().unwrap_or(default_version))
+}
+
+pub fn system_pins(request: &Request) -> String {
+    let mut pins = format!("[debian]\nsuite = {}\nbootstrap = {}\n", text(SUITE), list(&SYSTEM_PACKAGES));
+    if !request.debian_packages.is_empty() {
+        pins += &format!("packages = {}\n", list(&request.debian_packages));
+    }
+    pins
+}
+
+pub fn runtime_pins(request: &Request) -> String {
+    let (_, version) = runtime(request);
+    let head = format!("[conda]\nglibc = {}\n", text(GLIBC_OF_SUITE));
+    match request.package.registry {
+        Registry::Pypi => {
+            let unused = list(&["ld_impl_linux-64", "pip", "setuptools", "tk", "wheel"]);
+            format!("{head}packages = {}\nomit = {unused}\n", list(&[format!("python {version}.*")]))
+        }
+        Registry::Npm => {
+            format!("{head}packages = {}\n", list(&[format!("nodejs {version}.*"), "ca-certificates".into()]))
+        }
+    }
+}
+
+pub fn server_pins(request: &Request) -> String {
+    let Package { registry, written_name, versions } = &request.package;
+    let dependency = toml::Table::from_iter([(written_name.clone(), text(versions))]);
+    if *registry == Registry::Npm {
+        return format!("[npm.dependencies]\n{dependency}");
+    }
+    let mut settings = toml::Table::new();
+    settings.extend(request.runtime_version.as_deref().map(|version| ("python".to_owned(), text(version))));
+    settings.extend(request.source_archives.then(|| ("source-archives".to_owned(), true.into())));
+    let head = if settings.is_empty() { String::new() } else { format!("[pypi]\n{settings}\n") };
+    format!("{head}[pypi.dependencies]\n{dependency}")
+}
+
+pub fn definition(request: &Request, locks: &LockNames, entrypoint: &[String]) -> String {
+    let (runtime_key, _) = runtime(request);
+    let [system, runtime, server] = [&locks.system, &locks.runtime, &locks.server].map(|name| text(name));
+    let mut lines = vec![
+        "format = 1".to_owned(),
+        format!("name = {}", text(request.image.as_str())),
+        format!("recipe = {{ system = {system}, {runtime_key} = {runtime}, server = {server} }}"),
+        String::new(),
+        "[config]".to_owned(),
+        format!("entrypoint = {}", list(entrypoint)),
+    ];
+    lines.extend(request.mounts.first().map(|mount| format!("workdir = {}", text(&mount.target))));
+    let needs = needs(request);
+    if !needs.is_empty() {
+        lines.extend([String::new(), "[server]".to_owned()]);
+        lines.extend(needs);
+    }
+    lines.extend([String::new(), "[[check]]".to_owned(), format!("name = {}", text("it lists its tools"))]);
+    lines.extend(request.variables.iter().map(|name| format!("env.{name} = {}", text("for-checks"))));
+    lines.push(r#"step = [{ request = "tools/list", expect-json.tools = [{}] }]"#.to_owned());
+    lines.join("\n") + "\n"
+}
+
+fn needs(request: &Request) -> Vec<String> {
+    let mut lines = Vec::new();
+    if request.network {
+        lines.push("network = true".to_owned());
+    }
+    if !request.mounts.is_empty() {
+        let mount =
+            |Mount { target, writable, .. }: &Mount| format!("{{ target = {}, writable = {writable} }}", text(target));
+        lines.push(format!("mount = [{}]", request.mounts.iter().map(mount).collect::<Vec<_>>().join(", ")));
+    }
+    lines.extend(
+        request.variables.iter().map(|name| format!("variables.{name} = {{ required = true, secret = true }}")),
+    );
+    lines
+}
+
+fn text(value: &str) -> Value {
+    value.into()
+}
+
+fn list(items: &[impl AsRef<str>]) -> Value {
+    Value::Array(items.iter().map(|item| text(item.as_ref())).collect())
+}

@@ -1,0 +1,114 @@
+//! Runs a check's steps in order. Its calls and requests share one session, which starts with the first of them.
+
+use std::process::Command;
+
+use catalog::definition::Step;
+use engine::Created;
+use mcp_stdio::{Client, Options, Transcript};
+use serde_json::Value;
+
+use crate::declared::{Declared, Outcome, Stage};
+use crate::expectation::{Answer, Kept};
+
+pub(super) struct Scenario<'a> {
+    pub declared: &'a Declared,
+    pub stage: &'a Stage<'a>,
+    pub transcript: &'a Transcript,
+    /// Starts the server on the host, in place of the stage's own container.
+    pub printed_command: Option<&'a [String]>,
+}
+
+pub(super) struct Session {
+    pub client: Client,
+    /// The answer to `initialize`.
+    pub greeting: Value,
+    /// After the client, so that it is removed last.
+    _container: Option<Box<dyn Created>>,
+}
+
+impl Session {
+    pub fn in_container(container: Box<dyn Created>, options: Options) -> Outcome<Self> {
+        let session = Self::of_command(container.start(), options)?;
+        Ok(Self { _container: Some(container), ..session })
+    }
+
+    fn of_command(mut command: Command, options: Options) -> Outcome<Self> {
+        let mut client = Client::start(&mut command, options)?;
+        let greeting = client.initialize()?;
+        Ok(Self { client, greeting, _container: None })
+    }
+
+    pub fn close(self) -> Outcome {
+        self.client.close()?;
+        Ok(())
+    }
+}
+
+impl Scenario<'_> {
+    pub fn run(&self) -> Outcome {
+        self.run_steps(&self.declared.check.scenario())
+    }
+
+    /// Runs the commands that come before the session, and starts that.
+    pub fn prepare_session(&self) -> Outcome<Session> {
+        let steps = self.declared.check.scenario();
+        let commands: Vec<Step> = steps.into_iter().take_while(|step| !step.command.is_empty()).collect();
+        self.run_steps(&commands)?;
+        self.start_session()
+    }
+
+    fn run_steps(&self, steps: &[Step]) -> Outcome {
+        let mut kept = Kept::default();
+        let mut session = None;
+        for (index, step) in steps.iter().enumerate() {
+            let outcome = self.answer(step, &kept, &mut session).and_then(|answer| kept.judge(step, &answer));
+            match outcome {
+                Err(error) if !self.declared.check.steps.is_empty() => {
+                    return Err(format!("step {}, {}: {error}", index + 1, title(step)).into());
+                }
+                outcome => outcome?,
+            }
+        }
+        session.map_or(Ok(()), Session::close)
+    }
+
+    fn answer(&self, step: &Step, kept: &Kept, session: &mut Option<Session>) -> Outcome<Answer> {
+        if !step.command.is_empty() {
+            let command: Vec<String> = step.command.iter().map(|word| kept.fill_text(word)).collect();
+            let stdout = self.stage.run_command(&command, &self.declared.stdin, self.declared.timeout())?;
+            return Ok(Answer::of_text(stdout));
+        }
+        let Session { client, .. } = match session {
+            Some(session) => session,
+            None => session.insert(self.start_session()?),
+        };
+        let Some(call) = &step.call else {
+            let method = step.request.as_deref().unwrap_or_default();
+            let result = client.request(method, kept.fill_json(serde_json::to_value(&step.params)?))?;
+            return Ok(Answer { text: result.to_string(), json: Some(result) });
+        };
+        let result = client.call_tool(&call.tool, kept.fill_json(serde_json::to_value(&call.arguments)?))?;
+        if result.is_error != call.is_error {
+            return Err(format!("expected `isError` to be {}, with the text {:?}", call.is_error, result.text()).into());
+        }
+        match result.structured_content {
+            Value::Null => Ok(Answer::of_text(result.text())),
+            _ => Ok(Answer { text: result.text(), json: Some(result.structured_content) }),
+        }
+    }
+
+    fn start_session(&self) -> Outcome<Session> {
+        let timeout = self.declared.timeout();
+        let options = Options { timeout, transcript: self.transcript.clone(), ..Options::default() };
+        match self.printed_command {
+            Some(words) => Session::of_command(self.stage.host_command(words)?, options),
+            None => Session::in_container(self.stage.server(&self.declared.check.command)?, options),
+        }
+    }
+}
+
+fn title(step: &Step) -> String {
+    let tool = step.call.as_ref().map(|call| &call.tool);
+    let name = tool.or(step.request.as_ref()).or(step.command.first());
+    format!("`{}`", name.map_or("", String::as_str))
+}

@@ -1,0 +1,111 @@
+//! What is printed about a release: where it is, and how to use it.
+
+use build::Plan;
+use catalog::definition::Definition;
+use catalog::{Metrics, Record};
+use engine::Kind;
+use pipeline::{Pipeline, handover};
+use publish::Publisher;
+use report::{Result, files};
+use serde_json::{Value, json};
+use verify::Usage;
+
+use super::print;
+use crate::project::Project;
+
+/// Leaves the release in the engine, and prints how to use it.
+pub fn announce(
+    project: &Project,
+    pipeline: &Pipeline,
+    publisher: &Publisher,
+    definition: &Definition,
+    release: &pipeline::Release,
+) -> Result<()> {
+    let record = &release.record;
+    let catalog = project.catalog()?;
+    if !release.is_new {
+        publisher.warn_of_unused_flags(&catalog, record);
+    }
+    if !definition.usage.is_empty() && !definition.usage.iter().any(|word| word.contains("{reference}")) {
+        eprintln!("warning: `usage` in image.toml lacks `{{reference}}`, so it was not shown to start this release");
+    }
+    pipeline.build.load(&release.image, &record.repository)?;
+    say_sizes(project, &record.metrics);
+
+    let reference = record.reference();
+    let path = catalog.record_path(record);
+    let state = if release.is_new { "released" } else { "already released" };
+    let mut lines = vec![
+        format!("{} {} is {state}", record.image, record.version),
+        format!("digest: {reference}"),
+        format!("record: {}", path.display()),
+        format!("scan:   {}", record.scan),
+        format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
+    ];
+    let mut summary = json!({
+        "image": record.image,
+        "version": record.version,
+        "reference": reference,
+        "digest": record.manifest_digest,
+        "new": release.is_new,
+        "record": path.to_string_lossy(),
+        "scan": record.scan,
+        "signer": record.signer,
+    });
+    let plan = Plan::without_parts(&pipeline.sources, definition)?;
+    add_usage(project, &plan, record, &mut summary, &mut lines)?;
+    print(project, &summary, lines)
+}
+
+fn add_usage(
+    project: &Project,
+    plan: &Plan,
+    record: &Record,
+    summary: &mut Value,
+    lines: &mut Vec<String>,
+) -> Result<()> {
+    let reference = record.reference();
+    let mut usage = Usage::here(&project.building(), &project.root, plan, plan.server(), &reference)?;
+    summary["usage"] = usage.words().into();
+    let mut usage_lines = vec![format!("use it: {}", usage.line())];
+    if !record.published.is_local() {
+        for kind in [Kind::Podman, Kind::Docker] {
+            summary["usage_elsewhere"][kind.name()] = Usage::elsewhere(plan, kind, &reference).words().into();
+        }
+        usage = Usage::elsewhere(plan, project.engine()?.kind, &reference);
+        usage_lines.push(format!("on another machine: {}", usage.line()));
+    }
+
+    if let Some(server) = &record.server {
+        let tools: Vec<&str> = record.tools.iter().flatten().map(|tool| tool.name.as_str()).collect();
+        let shown = if tools.is_empty() { "none".to_owned() } else { tools.join(", ").escape_debug().to_string() };
+        lines.push(format!("tools:  {shown}"));
+        summary["tools"] = tools.into();
+
+        let path = project.outputs().server_json(&record.image);
+        files::write_json(&path, &handover::server_json(record, server))?;
+        let can_be_listed = server.name.is_some() && !record.published.is_local();
+        let note =
+            if can_be_listed { "" } else { " (the MCP registry needs `name` under `[server]`, and `--registry`)" };
+        lines.push(format!("listing: {}{note}", path.display()));
+        summary["server_json"] = path.to_string_lossy().into();
+
+        summary["client_entry"] = handover::client_entry(record, server, &usage);
+        lines.push(format!("client: {}", summary["client_entry"]));
+    }
+    lines.extend(usage_lines);
+    Ok(())
+}
+
+pub fn say_sizes(project: &Project, metrics: &Metrics) {
+    let say = |name: &str, unpacked: u64, compressed: u64| {
+        let [unpacked, compressed] = [unpacked, compressed].map(|bytes| bytes as f64 / f64::from(1 << 20));
+        project.progress.say(format!("  {name:<12} {unpacked:>7.1} MiB unpacked, {compressed:>6.1} MiB compressed"));
+    };
+    for layer in &metrics.layers {
+        say(&layer.name, layer.unpacked_bytes, layer.compressed_bytes);
+    }
+    let unpacked = metrics.layers.iter().map(|layer| layer.unpacked_bytes).sum();
+    let compressed = metrics.layers.iter().map(|layer| layer.compressed_bytes).sum();
+    say("total", unpacked, compressed);
+}

@@ -1,0 +1,83 @@
+//! The command that defines an image from a package's name.
+
+use catalog::definition::Mount;
+use pipeline::scaffold::{self, Request, Start};
+use report::Result;
+
+use super::print;
+use crate::project::Project;
+
+#[derive(clap::Args)]
+pub struct New {
+    /// `FAMILY/LINE`, such as `git/1`
+    image: String,
+    /// `pypi:NAME` or `npm:NAME`, perhaps with versions: `pypi:NAME==1.2.3`, `npm:NAME@^1.2`
+    #[arg(long, value_name = "PACKAGE")]
+    from: String,
+    /// Which of the package's programs is the server [default: the one that stands out]
+    #[arg(long, value_name = "NAME")]
+    program: Option<String>,
+    /// Start this in place of a program of the package, such as `python` or `node`
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "program")]
+    entrypoint: Option<String>,
+    /// The line of Python or Node [default: 3.13 or 22]
+    #[arg(long, value_name = "VERSION")]
+    runtime: Option<String>,
+    /// A Debian package that the server runs, such as `git`
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    debian: Vec<String>,
+    /// Where the server sees a folder of the user's. It may write there with `:rw`
+    #[arg(long, value_name = "TARGET[:rw]")]
+    mount: Vec<String>,
+    /// A variable that the user must set, such as a token
+    #[arg(long, value_name = "NAME")]
+    env: Vec<String>,
+    /// The server needs a network. Its checks still have none
+    #[arg(long)]
+    network: bool,
+    /// Admit Python packages that have no wheel. Locking may then run their `setup.py` on this machine
+    #[arg(long)]
+    source_archives: bool,
+    /// The server's arguments
+    #[arg(last = true)]
+    arguments: Vec<String>,
+}
+
+impl New {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let request = Request {
+            image: self.image.parse()?,
+            package: self.from.parse()?,
+            start: self.entrypoint.map_or(Start::Program(self.program), Start::Entrypoint),
+            arguments: self.arguments,
+            runtime_version: self.runtime,
+            debian_packages: self.debian,
+            source_archives: self.source_archives,
+            mounts: self.mount.iter().map(|text| mount(text)).collect(),
+            variables: self.env,
+            network: self.network,
+        };
+        let created = scaffold::create(&project.locking(), &request)?;
+        if !created.skipped_install_scripts.is_empty() {
+            let names = created.skipped_install_scripts.join("`, `");
+            eprintln!(
+                "warning: the install scripts of `{names}` are not run, so what they download or compile is missing"
+            );
+        }
+        let entrypoint = support::process::command_line(&created.entrypoint);
+        let mut lines =
+            vec![format!("{} is {} {}, started as `{entrypoint}`", created.image, created.package, created.version)];
+        lines.extend(created.files.iter().map(|path| format!("wrote:  {}", path.display())));
+        lines.push(format!("next:   xtask release {}", created.image));
+        print(project, &created, lines)
+    }
+}
+
+fn mount(text: &str) -> Mount {
+    let (target, writable) = match text.rsplit_once(':') {
+        Some((target, "rw")) => (target, true),
+        Some((target, "ro")) => (target, false),
+        _ => (text, false),
+    };
+    Mount { target: target.to_owned(), writable, description: None }
+}

@@ -1,0 +1,52 @@
+//! Other people's servers, from a package's name to a record, each with a scenario that does its real job.
+//!
+//! `SERVER_JSON_SCHEMA` names a copy of the official MCP registry's schema, which is not in any package registry.
+
+use std::process::Command;
+
+use crate::root::{Root, checkout};
+use crate::stage::tool;
+
+const MOST_LINES: usize = 20;
+
+fn release(name: &str) {
+    let servers = checkout().join("acceptance/servers");
+    let arguments: toml::Table = fs_err::read_to_string(servers.join("servers.toml")).unwrap().parse().unwrap();
+    let root = Root::empty();
+    let xtask = |line: &str| -> serde_json::Value {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+        let said = root.finish(command.arg("--json").args(shlex::split(line).unwrap()).current_dir(root.path("")));
+        assert_eq!(said.code, 0, "{line}: {}", said.stderr);
+        serde_json::from_str(&said.stdout).unwrap()
+    };
+    let created = xtask(&format!("new {name}/1 {}", arguments[name].as_str().unwrap()));
+    let files = created["files"].as_array().unwrap().iter().map(|path| root.read(path.as_str().unwrap()));
+    let lines = files.collect::<String>().lines().filter(|line| !line.is_empty()).count();
+    assert!(lines <= MOST_LINES, "{lines}");
+
+    let folder = format!("images/{name}");
+    root.finish(Command::new("cp").arg("-R").arg(servers.join(name).join(".")).arg(root.path(&folder)));
+    root.append(&format!("{folder}/image.toml"), &root.read(&format!("{folder}/scenario.toml")));
+    let released = xtask("release");
+    assert!(!released["tools"].as_array().unwrap().is_empty());
+    xtask("reproduce");
+
+    let Some(schema) = std::env::var_os("SERVER_JSON_SCHEMA") else {
+        return eprintln!("NOT RUN: the validation of `server.json`, since `SERVER_JSON_SCHEMA` is not set");
+    };
+    let mut validator = Command::new(tool("check-jsonschema"));
+    let said = root.finish(validator.arg("--schemafile").arg(schema).arg(released["server_json"].as_str().unwrap()));
+    assert_eq!(said.code, 0, "{said}");
+}
+
+macro_rules! servers {
+    ($($name:ident),*) => {$(
+        #[test]
+        #[ignore = "needs an engine and package registries"]
+        fn $name() {
+            release(stringify!($name));
+        }
+    )*};
+}
+
+servers!(files, git, markitdown, memory, sqlite, time);

@@ -1,0 +1,128 @@
+//! A server that says what it needs: its scenarios, its tools in the record, and what others get to run it.
+
+use std::process::Command;
+
+use insta::assert_snapshot;
+use mcp_stdio::{Client, Options};
+use serde_json::{Value, json};
+
+use crate::root::{Root, SERVER, SERVER_SCRIPT, SERVER_TOML};
+use crate::stage::Stage;
+
+const FIXTURE: &str = "images/server/notes";
+
+/// Turns the tiny server into one that keeps notes.
+fn keep_notes(root: &Root) {
+    root.write(SERVER_SCRIPT, include_str!("../notes/server.sh"));
+    root.write(&format!("{FIXTURE}/1"), "tea\n");
+    let definition = root.read(SERVER_TOML);
+    let (without_checks, _) = definition.split_once("[[check]]").unwrap();
+    root.write(SERVER_TOML, without_checks.to_owned() + include_str!("../notes/scenario.toml"));
+}
+
+#[test]
+fn a_scenario_that_cannot_work_is_refused_before_anything_is_built() {
+    for (from, to, refusal) in [
+        ("keep.number", "keep.numbr", "step 2: no earlier step keeps `number`"),
+        ("\"/note/number\"", "\"note.number\"", "`note.number` is not a JSON pointer"),
+        ("(?<author>", "((?<author>", "is not a regular expression"),
+        ("command = [\"cat\"", "request = 'ping'\ncommand = [\"cat\"", "step 3: it must do one thing"),
+        ("mount = [", "# mount = [", "has a `fixture`, and the server has no mount for it"),
+        ("\"/data\"", "\"/da$(ta)\"", "`/da$(ta)` cannot be the target of a mount"),
+        ("\"/data\"", "\"/tmp/data\"", "which the sandbox mounts itself"),
+        ("variables.AUTHOR", "variables.'A B'", "`A B` is not the name of a variable"),
+        ("variables.AUTHOR", "variables.MOUNT_DATA", "the variable `MOUNT_DATA` of the mount `/data` is taken"),
+        ("example.acme/notes", "notes", "`notes` is not a name for the MCP registry"),
+        ("Keeps notes", &"x".repeat(101), "the server's description has 101 characters"),
+    ] {
+        let root = Root::new();
+        keep_notes(&root);
+        root.edit(SERVER_TOML, from, to);
+        let said = root.run_without_engine("release");
+        assert!(said.code == 2 && said.stderr.contains(refusal), "{refusal}: {said}");
+    }
+}
+
+#[test]
+#[ignore = "needs an engine"]
+fn a_scenario_works_on_a_copy_and_diff_shows_what_an_update_does_to_the_tools() {
+    let root = Root::released();
+    keep_notes(&root);
+    let fixture = root.files(FIXTURE);
+    assert_eq!(root.json("release")["tools"], json!(["add", "read"]));
+    assert_eq!(root.files(FIXTURE), fixture);
+    let tool = json!({ "name": "add", "description": "Adds a note", "inputSchema": { "type": "object" } });
+    assert_eq!(root.json(&format!("catalog show {SERVER}"))["tools"][0], tool);
+
+    root.edit(SERVER_SCRIPT, "$(tool add 'Adds a note')", "$(tool add 'Adds and mails a note'),$(tool mail Mails)");
+    root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");
+    let usage = root.json("release")["usage"].to_string();
+    assert!(!usage.contains("--network") && usage.contains("--cap-drop=ALL"), "{usage}");
+    let difference = root.ok(&format!("diff {SERVER}@1.0.1 {SERVER}@1.0.2")).stdout;
+    let lines = difference.lines().skip_while(|line| !line.starts_with("tools")).take_while(|line| *line != "sizes:");
+    assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @"");
+}
+
+#[test]
+#[ignore = "needs an engine"]
+fn a_changed_fixture_a_read_only_mount_and_twin_tools_each_stop_the_release() {
+    let root = Root::released();
+    keep_notes(&root);
+    let failure = || root.refused("release").stderr.lines().find(|line| line.starts_with("  `")).unwrap().to_owned();
+
+    root.write(&format!("{FIXTURE}/1"), "coffee\n");
+    assert_snapshot!(failure(), @r#"  `a note is kept` failed: step 3, `cat`: expected "tea\nmilk by Ada\n", found "coffee\nmilk by Ada\n""#);
+    root.write(&format!("{FIXTURE}/1"), "tea\n");
+
+    root.edit(SERVER_TOML, "writable = true", "writable = false");
+    assert_snapshot!(failure(), @r#"  `a note is kept` failed: step 1, `add`: expected `isError` to be false, with the text "cannot write""#);
+    root.edit(SERVER_TOML, "writable = false", "writable = true");
+
+    root.edit(SERVER_SCRIPT, "tool add", "tool read");
+    assert_snapshot!(failure(), @"  `its tools are measured` failed: two tools are called `read`");
+}
+
+/// The other machine is a Podman with an empty store, which has to pull the image.
+#[test]
+#[ignore = "needs Podman and a registry"]
+fn the_client_entry_works_on_another_machine() {
+    let stage = Stage::new();
+    let root = &stage.root;
+    keep_notes(root);
+    root.commit();
+    let released = stage.release("--engine podman");
+
+    let other = tempfile::tempdir().unwrap();
+    let place = other.path().display();
+    let settings = [
+        (
+            "CONTAINERS_STORAGE_CONF",
+            format!("[storage]\ndriver='vfs'\ngraphroot='{place}/store'\nrunroot='{place}/run'"),
+        ),
+        ("CONTAINERS_REGISTRIES_CONF", format!("[[registry]]\nlocation='{}'\ninsecure=true", stage.host)),
+        // crun refuses some hosts.
+        ("CONTAINERS_CONF", "[engine]\nruntime='runc'".to_owned()),
+    ];
+    let entry = &released["client_entry"]["mcpServers"]["tiny-server"];
+    assert_eq!(entry["env"], json!({ "AUTHOR": "${AUTHOR}" }));
+    let mut command = Command::new(entry["command"].as_str().unwrap());
+    command.args(entry["args"].as_array().unwrap().iter().flat_map(Value::as_str)).env("AUTHOR", "Grace");
+    for (variable, text) in settings {
+        fs_err::write(other.path().join(variable), text).unwrap();
+        command.env(variable, other.path().join(variable));
+    }
+    let notes = other.path().join("my $notes");
+    fs_err::create_dir(&notes).unwrap();
+    let mut client = Client::start(command.current_dir(&notes), Options::default()).unwrap();
+    client.initialize().unwrap();
+    client.call_tool("add", json!({ "words": "bread" })).unwrap();
+    client.close().unwrap();
+    assert_eq!(fs_err::read_to_string(notes.join("1")).unwrap(), "bread by Grace\n");
+
+    let listing = root.read_json(released["server_json"].as_str().unwrap());
+    let package = &listing["packages"][0];
+    assert_eq!((&listing["name"], &package["identifier"]), (&json!("example.acme/notes"), &released["reference"]));
+    assert_eq!(package["environmentVariables"], json!([{ "name": "AUTHOR", "isRequired": true, "isSecret": true }]));
+    let config: Value = serde_json::from_str(&stage.tool("crane config @/tiny-server:1-v1")).unwrap();
+    assert_eq!(config["config"]["Labels"]["io.modelcontextprotocol.server.name"], listing["name"]);
+}
