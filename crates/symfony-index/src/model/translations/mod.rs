@@ -3,7 +3,7 @@
 mod uses;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 pub use uses::{MessageUse, message_uses};
@@ -54,6 +54,9 @@ struct Domain {
     catalogues: Vec<Catalogue>,
     /// Set once all of them are parsed.
     is_known: OnceCell<bool>,
+    /// Joined, since a domain can be spread over thousands of files.
+    default_locale_keys: OnceCell<HashSet<String>>,
+    all_keys: OnceCell<HashSet<String>>,
 }
 
 pub struct Translations {
@@ -94,7 +97,7 @@ impl Translations {
 
     /// Parses all of the domain's catalogues side by side, and tells whether all their keys are known.
     pub fn read_domain(&self, domain: &str) -> bool {
-        let Some(Domain { catalogues, is_known }) = self.domains.get(domain) else { return true };
+        let Some(Domain { catalogues, is_known, .. }) = self.domains.get(domain) else { return true };
         *is_known.get_or_init(|| {
             files::parse_all(catalogues.iter().filter(|one| one.is_readable()).map(|one| &one.file));
             catalogues.iter().all(Catalogue::is_known)
@@ -107,14 +110,23 @@ impl Translations {
 
     /// Nearly every key is in the default locale, and the other catalogues are then left unread.
     pub fn has(&self, domain: &str, key: &str) -> bool {
-        self.in_default_locale(domain).any(|catalogue| catalogue.place_of(key).is_some())
-            || !self.definitions(domain, key).is_empty()
+        let Some(Domain { catalogues, default_locale_keys, all_keys, .. }) = self.domains.get(domain) else {
+            return false;
+        };
+        default_locale_keys.get_or_init(|| keys_of(self.in_default_locale(domain))).contains(key)
+            || all_keys.get_or_init(|| keys_of(catalogues.iter())).contains(key)
     }
 
     pub fn definitions(&self, domain: &str, key: &str) -> Vec<(&Catalogue, Place)> {
         self.read_domain(domain);
         self.catalogues(domain).iter().filter_map(|catalogue| Some((catalogue, catalogue.place_of(key)?))).collect()
     }
+}
+
+fn keys_of<'a>(catalogues: impl Iterator<Item = &'a Catalogue>) -> HashSet<String> {
+    let readable: Vec<&Arc<File>> = catalogues.filter(|one| one.is_readable()).map(|one| &one.file).collect();
+    files::parse_all(readable.iter().copied());
+    readable.iter().flat_map(|file| file.message_lines().keys().cloned()).collect()
 }
 
 /// Whether it is an identifier, as `post.title` is, and could not be meant for a reader as it stands.
