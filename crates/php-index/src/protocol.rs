@@ -228,6 +228,10 @@ pub struct LinePosition {
 #[derive(Debug, Default, Serialize)]
 pub struct Faults {
     pub faults: Vec<Fault>,
+    /// Missing arguments, and `new` of an abstract class. Most language servers report these themselves.
+    pub call_faults: Vec<Fault>,
+    /// Each use of a class that is declared nowhere, with its full name.
+    pub unknown_classes: Vec<NamedClass>,
     /// Those that the files declare, for PHP to check against their supertypes.
     pub classes: Vec<NamedClass>,
     pub digests: BTreeMap<String, String>,

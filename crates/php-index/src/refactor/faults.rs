@@ -1,4 +1,4 @@
-//! What PHP would reject when it runs a line, and a language server does not report.
+//! What PHP would reject when it runs a line, and a language server may not report.
 
 use php_ast::{Span, Visibility};
 
@@ -6,8 +6,10 @@ use super::report::Report;
 use crate::files::Files;
 use crate::model::{ClassRef, GlobalRef, MemberRef, Model, Value};
 use crate::protocol::{Fault, Faults, NamedClass};
-use crate::source_file::File;
-use crate::syntax::{Access, AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, NamedArgument};
+use crate::source_file::{File, Origin};
+use crate::syntax::{
+    Access, AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, NamedArgument, Signature,
+};
 use crate::words::{Word, sorted};
 
 pub fn faults(files: &Files, paths: &[String]) -> Faults {
@@ -33,6 +35,21 @@ pub fn faults(files: &Files, paths: &[String]) -> Faults {
                 // The pair may as well be data.
                 AccessForm::Text => add(access.name, false, inspector.missing_callable(access)),
                 AccessForm::Docblock => {}
+            }
+        }
+        for (callee, count) in &facts.argument_counts {
+            let Some(span) = inspector.name_of(*callee) else { continue };
+            let message = inspector.abstract_class(*callee).or_else(|| inspector.missing_arguments(*callee, *count));
+            found.call_faults.extend(message.map(|message| Fault {
+                place: report.place(file, span),
+                message,
+                is_certain: true,
+            }));
+        }
+        for (index, name) in facts.names.iter().enumerate() {
+            if name.kind == NameKind::Class && name.keyword_for.is_none() && model.meant_by(file, index).is_empty() {
+                let full_name = model.full_name(&facts.scopes[name.scope], name.kind, file.slice(name.span));
+                found.unknown_classes.push(NamedClass { name: full_name, place: report.place(file, name.span) });
             }
         }
         for global in GlobalRef::all_in(file).filter(|global| global.class().is_some()) {
@@ -93,19 +110,52 @@ impl<'a> Inspector<'_, 'a> {
             .filter(|method| matches!(method.get().form, MemberForm::Plain | MemberForm::Abstract))
     }
 
-    fn unknown_parameter(&self, argument: &NamedArgument) -> Option<String> {
-        let facts = self.file.facts();
-        let (callee, signature) = match argument.callee {
-            Callee::Unknown => return None,
+    fn name_of(&self, callee: Callee) -> Option<Span> {
+        match callee {
+            Callee::Unknown => None,
+            Callee::Function(name) => Some(self.file.facts().names[name].span),
+            Callee::Method(access) => Some(self.file.facts().accesses[access].name),
+        }
+    }
+
+    /// The full name, the signature and the file of what is called, if that is certain.
+    fn declaration(&self, callee: Callee) -> Option<(String, &'a Signature, &'a File)> {
+        match callee {
+            Callee::Unknown => None,
             Callee::Function(name) => match self.model.meant_by(self.file, name)[..] {
-                [function] => (function.get().full_name.clone(), &function.get().signature),
-                _ => return None,
+                [function] => Some((function.get().full_name.clone(), &function.get().signature, function.file())),
+                _ => None,
             },
             Callee::Method(access) => {
-                let method = self.method(&facts.accesses[access])?;
-                (method.full_name(), &method.get().signature)
+                let method = self.method(&self.file.facts().accesses[access])?;
+                Some((method.full_name(), &method.get().signature, method.file()))
             }
+        }
+    }
+
+    fn missing_arguments(&self, callee: Callee, given: usize) -> Option<String> {
+        // The list of PHP's own functions has no defaults.
+        let (name, signature, _) = self.declaration(callee).filter(|(_, _, file)| file.origin != Origin::Php)?;
+        let needed =
+            signature.parameters.iter().filter(|parameter| !parameter.has_default && !parameter.is_variadic).count();
+        (given < needed).then(|| format!("`{name}` gets {given} of the {needed} arguments that it needs"))
+    }
+
+    fn abstract_class(&self, callee: Callee) -> Option<String> {
+        let Callee::Method(access) = callee else { return None };
+        let access = &self.file.facts().accesses[access];
+        let class = self.receiver(access).filter(|_| access.form == AccessForm::Instantiation)?;
+        // `new static` and `new $class` may make a subclass.
+        let is_named = || {
+            let mut names = self.file.facts().names.iter();
+            names.any(|name| name.span == access.name && name.kind == NameKind::Class && name.keyword_for.is_none())
         };
+        (class.get().kind != ClassKind::Concrete && is_named())
+            .then(|| format!("`{}` cannot be instantiated", class.name()))
+    }
+
+    fn unknown_parameter(&self, argument: &NamedArgument) -> Option<String> {
+        let (callee, signature, _) = self.declaration(argument.callee)?;
         let name = self.file.slice(argument.name);
         let is_taken = signature.parameters.iter().any(|parameter| parameter.name == name || parameter.is_variadic);
         (!is_taken).then(|| format!("`{callee}` has no parameter `${name}`"))

@@ -50,6 +50,9 @@ impl<'s> Reader<'s> {
                 _ => _ = self.unknown_syntax(),
             }
         }
+        if read.len() == arguments.len() {
+            self.facts.argument_counts.push((callee, read.len()));
+        }
         for (position, (argument, _)) in read.iter().enumerate() {
             self.pass(argument, callee, position);
         }

@@ -17,6 +17,8 @@ pub struct Facts {
     pub accesses: Vec<Access>,
     pub computed_accesses: Vec<ComputedAccess>,
     pub named_arguments: Vec<NamedArgument>,
+    /// Each call whose arguments can be counted, with their number.
+    pub argument_counts: Vec<(Callee, usize)>,
     pub literals: Vec<Literal>,
     /// Strings that are put together at run time, and look like a qualified name.
     pub computed_names: Vec<(Span, Pattern)>,
@@ -168,6 +170,7 @@ pub struct Parameter {
     pub is_callable: bool,
     pub is_reference: bool,
     pub is_variadic: bool,
+    pub has_default: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -102,6 +102,7 @@ impl<'s> Reader<'s> {
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
             is_reference: parameter.by_ref,
             is_variadic: parameter.variadic,
+            has_default: parameter.default.is_some(),
             is_callable: parameter
                 .type_hint
                 .as_ref()

@@ -1,4 +1,4 @@
-use php_serena_index::protocol::{Reply, Request};
+use php_serena_index::protocol::{Faults, Reply, Request};
 
 use crate::project::Project;
 
@@ -6,10 +6,14 @@ const LIBRARY: &str = "<?php const KNOWN = 1; function any(...$all) {}
     class Box { private function __construct() {} function open($lid) {} static function make() { return new self; } }
     class Crate extends Box { function open($lid) { Box::open(lid: 1); } }";
 
-fn messages(project: &mut Project) -> Vec<String> {
+fn faults(project: &mut Project) -> Faults {
     let paths = vec!["a.php".to_owned(), "library.php".to_owned()];
     let Reply::Faults(found) = project.index.answer(&Request::Faults(paths)) else { panic!() };
-    found.faults.into_iter().map(|fault| fault.message).collect()
+    found
+}
+
+fn messages(project: &mut Project) -> Vec<String> {
+    faults(project).faults.into_iter().map(|fault| fault.message).collect()
 }
 
 fn project(code: &str) -> Project {
@@ -30,6 +34,33 @@ fn what_php_would_reject_is_named_and_nothing_else() {
     ] {
         assert_eq!(messages(&mut project(code)), Vec::from_iter(expected), "{code}");
     }
+}
+
+#[test]
+fn a_call_that_cannot_work_is_named_and_nothing_else() {
+    for (code, expected) in [
+        ("Box::make()->open();", Some("`Box::open` gets 0 of the 1 arguments that it needs")),
+        ("function f($a, $b, $c = 1) {} f(1);", Some("`f` gets 1 of the 2 arguments that it needs")),
+        (
+            "class A { function __construct($a) {} } new A;",
+            Some("`A::__construct` gets 0 of the 1 arguments that it needs"),
+        ),
+        ("function f($a, $b) {} f(...$all); f(...); f(b: 1, a: 2); any(); explode('', ''); $unknown->open();", None),
+        ("Box::make()->open(...); Box::make()?->open(...[1]); 1 |> Box::make()->open(...);", None),
+        ("abstract class A {} new A();", Some("`A` cannot be instantiated")),
+        ("abstract class A { static function f(A $a) { new static; new $a; new class extends A {}; } }", None),
+    ] {
+        let found: Vec<String> =
+            faults(&mut project(code)).call_faults.into_iter().map(|fault| fault.message).collect();
+        assert_eq!(found, Vec::from_iter(expected), "{code}");
+    }
+}
+
+#[test]
+fn an_unknown_class_is_given_by_its_full_name() {
+    let code = "namespace A; use Lib\\Kit; class B extends Kit\\Base { function f(self $b, \\Box $x) { new Typo; } }";
+    let names: Vec<String> = faults(&mut project(code)).unknown_classes.into_iter().map(|class| class.name).collect();
+    assert_eq!(names, ["Lib\\Kit\\Base", "A\\Typo"]);
 }
 
 #[test]

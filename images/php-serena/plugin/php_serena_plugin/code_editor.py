@@ -1,6 +1,7 @@
 """Serena's editing calls, each as one plan."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import override
 
@@ -15,6 +16,8 @@ from .editing.placement import Extent
 from .editing.plan import Plan, refusal
 from .refactoring import javascript, php
 from .text import LONE_CARRIAGE_RETURN, Document, Edit
+
+_DEFINE = re.compile(r"\\?define\s*\(", re.IGNORECASE)
 
 
 class Buffer(CodeEditor.EditedFile):
@@ -101,7 +104,8 @@ class PlanningEditor(LanguageServerCodeEditor):
     @override
     def insert_after_symbol(self, name_path: str, relative_file_path: str, body: str) -> None:
         with self._editing(name_path, relative_file_path) as (symbol, document, plan, edits):
-            if self._is_php(document) and symbol.body == symbol.name:
+            # A `define` can be the branch of an `if`, or a part of an expression.
+            if self._is_php(document) and (symbol.body == symbol.name or _DEFINE.match(symbol.body or "")):
                 raise refusal(f"`{symbol.name}` has no body to insert after; use `insert_before_symbol`")
             is_spaced = symbol.is_neighbouring_definition_separated_by_empty_line()
             edits += placement.insert_after(document, self._extent(plan, document, symbol), body, is_spaced)

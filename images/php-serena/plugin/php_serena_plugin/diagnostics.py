@@ -10,6 +10,7 @@ from solidlsp import ls_types
 
 from . import interrupts, linker, project_facts, syntax
 from .editing.plan import Plan
+from .php import Php
 from .rows import Row, Rows, counted, hit
 from .servers import Server
 from .session import Session
@@ -23,7 +24,8 @@ _SEVERITIES = {ERROR: "error", WARNING: "warning", 3: "information", 4: "hint"}
 # Of the time that the cell has left. An answer about most files is better than a timeout.
 _TIME_SHARE = 0.8
 _UNKNOWN_CLASS = re.compile(r"Class '(\w+\\[\w\\]+)' not found")
-_UNKNOWN_MEMBER = re.compile(r"\w+ '(\w+)' not found on class '([\w\\]+)'")
+# As PHPantom, PHPactor and Mago say it.
+_UNKNOWN_MEMBER = re.compile(r"\w+ ['\"`]\$?(\w+)['\"`] (?:not found|does not exist) on \w+ ['\"`]([\w\\]+)")
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,19 @@ def _without_missing_packages(session: Session, problems: list[Problem]) -> list
     if not (session.has_php and project_facts.lacks_packages(root)):
         return problems
     own_prefixes = project_facts.prefixes(root)
+    documents = {problem.document.path: problem.document for problem in problems}
+    php = [path for path in documents if session.sources.is_php(path)]
+    # PHPactor's message lacks the namespace, so a class is also known by where its name ends.
+    unknown_classes: dict[tuple[str, int], str] = {}
+    for use in session.index.faults(php)["unknown_classes"]:
+        path = use["place"]["file"]
+        unknown_classes[path, documents[path].at_byte(use["place"]["end"])] = use["name"]
 
     def follows_from_it(problem: Problem) -> bool:
-        if unknown := _UNKNOWN_CLASS.match(problem.message):
-            return not unknown[1].startswith(own_prefixes)
+        named = _UNKNOWN_CLASS.match(problem.message)
+        name = named[1] if named else unknown_classes.get((problem.document.path, problem.end))
+        if name:
+            return "\\" in name and not name.startswith(own_prefixes)
         unknown = _UNKNOWN_MEMBER.match(problem.message)
         return unknown is not None and session.index.locate(f"{unknown[2]}::{unknown[1]}")["has_missing_supertype"]
 
@@ -166,12 +177,15 @@ def _without_repeats(problems: list[Problem]) -> list[Problem]:
 
 
 def by_php_rules(session: Session, paths: list[str], read: Callable[[str], Document]) -> list[Problem]:
-    """What the index finds, and the classes that PHP refuses to declare. Neither depends on the language server."""
+    """What the index finds, and the classes that PHP refuses to declare. Neither asks the language server."""
     if not (paths and session.has_php):
         return []
     found = session.index.faults(paths)
+    faults = found["faults"]
+    if not all(server.checks_calls for server in session.sources.servers() if isinstance(server, Php)):
+        faults += found["call_faults"]
     problems = []
-    for fault in found["faults"]:
+    for fault in faults:
         document = read(fault["place"]["file"])
         start, end = document.at_byte(fault["place"]["start"]), document.at_byte(fault["place"]["end"])
         problems.append(

@@ -13,6 +13,8 @@ from .servers import Server
 class Php(Server):
     # Whether its definition of a member tells the type of the receiver.
     knows_receivers = True
+    # Whether it reports missing arguments, and `new` of an abstract class.
+    checks_calls = True
 
     def earlier_diagnostics(
         self, texts: dict[str, str], paths: list[str]

@@ -108,6 +108,8 @@ class NamedClass(TypedDict):
 
 class Faults(TypedDict):
     faults: list[Fault]
+    call_faults: list[Fault]
+    unknown_classes: list[NamedClass]
     classes: list[NamedClass]
     digests: dict[str, str]
 
