@@ -17,7 +17,7 @@ pub use self::check::{Call, Check, PLACEHOLDER, Step};
 use self::recipe::Recipe;
 pub use self::recipe::RecipeLayer;
 pub use self::roles::Roles;
-pub use self::server::{LONGEST_DESCRIPTION, Mount, Server, Variable, check_variable_name};
+pub use self::server::{LONGEST_DESCRIPTION, Mount, Server, Variable};
 use crate::{Fact, ImageName};
 
 #[derive(Debug, Clone, Deserialize)]

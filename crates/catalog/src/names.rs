@@ -43,7 +43,7 @@ impl FromStr for ImageName {
         match text.split_once('/') {
             Some((family, line)) if is_segment(family) && is_segment(line) => Ok(Self(text.to_owned())),
             _ => Err(Error::usage(format!("`{text}` is not an image name of the form `FAMILY/LINE`"))
-                .hint("use lower-case letters and digits, joined by `.`, `_` or `-`")),
+                .hint("write it like `git/1`, in lower-case letters and digits, joined by `.`, `_` or `-`")),
         }
     }
 }

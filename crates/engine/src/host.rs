@@ -48,7 +48,8 @@ pub(crate) fn container_options(kind: Kind) -> Vec<String> {
 /// What stands in for [`container_options`] where the host's limits are not known.
 pub(crate) fn portable_options(kind: Kind) -> &'static [&'static str] {
     match kind {
-        Kind::Podman => &[NO_PROXY, "--ulimit=host"],
+        // Low enough for any host. Podman 4 takes `--ulimit=host` for its own default, which some hosts refuse.
+        Kind::Podman => &[NO_PROXY, "--ulimit=nofile=4096:4096", "--ulimit=nproc=2048:2048"],
         Kind::Docker => &[],
     }
 }

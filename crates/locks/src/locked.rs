@@ -112,7 +112,10 @@ impl Locked {
             let expected = lock.documents.get(document).map_or("no such file".to_owned(), Digest::to_string);
             let found = Digest::of(&content);
             if expected != found.to_string() {
-                return Err(Error::mismatch(format!("`{document}` has changed"), expected, found));
+                let error = Error::mismatch(format!("`{document}` has changed"), expected, found);
+                let hint =
+                    "it has Windows line ends; put `/locks/** -text` in `.gitattributes`, and check it out again";
+                return Err(if content.ends_with(b"\r\n") { error.hint(hint) } else { error });
             }
             documents.insert(document.to_owned(), content);
         }

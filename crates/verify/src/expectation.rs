@@ -73,7 +73,7 @@ impl Kept {
     pub fn fill_json(&self, value: Value) -> Value {
         match value {
             Value::String(text) => {
-                let whole = text.strip_prefix("{{").and_then(|rest| self.0.get(rest.strip_suffix("}}")?));
+                let whole = text.strip_prefix("{{").and_then(|rest| self.0.get(rest.strip_suffix("}}")?.trim()));
                 whole.cloned().unwrap_or_else(|| self.fill_text(&text).into())
             }
             Value::Array(items) => items.into_iter().map(|item| self.fill_json(item)).collect(),
@@ -161,7 +161,7 @@ mod tests {
     fn kept_values_keep_their_type_and_stay_text_in_a_pattern() {
         let mut kept = Kept::default();
         judge(&mut kept, "keep.id = '/id'\nexpect-pattern = '\"(?<word>a.c)\"'", r#"{"id": 7, "w": "a.c"}"#).unwrap();
-        let filled = kept.fill_json(json!({ "n": "{{id}}", "list": ["#{{id}} {{word}} {{other}}"] }));
+        let filled = kept.fill_json(json!({ "n": "{{ id }}", "list": ["#{{id}} {{ word }} {{other}}"] }));
         assert_eq!(filled, json!({ "n": 7, "list": ["#7 a.c {{other}}"] }));
         assert_eq!(
             judge(&mut kept, "expect-pattern = '^{{word}}$'", "abc").unwrap_err(),

@@ -175,8 +175,8 @@ impl Suite {
         if let Some(server) = plan.server().filter(|_| !tally.has_failure()) {
             let mut measured = None;
             results.extend(Results::of_one(&tally, tools::MEASURED, |transcript| {
-                measured = Some(tools::measure(context, &id, server, of_entrypoint, transcript)?);
-                Ok(())
+                let listed = measured.insert(tools::measure(context, &id, server, of_entrypoint, transcript)?);
+                tools::refuse_unlisted_calls(&self.checks, listed)
             }));
             results.tools = measured;
         }

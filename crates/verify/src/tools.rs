@@ -40,6 +40,19 @@ pub(super) fn measure(
     list(Scenario { declared, stage: &stage, transcript, printed_command: None }.prepare_session()?)
 }
 
+/// Some servers answer an unknown tool with no `isError`, so that a mistyped name would pass for ever.
+pub(super) fn refuse_unlisted_calls(checks: &[Declared], tools: &[Tool]) -> Outcome {
+    let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    for Declared { check, .. } in checks.iter().filter(|declared| declared.calls_entrypoint()) {
+        let mut calls = check.steps.iter().filter(|step| step.expects_nothing()).filter_map(|step| step.call.as_ref());
+        if let Some(call) = calls.find(|call| !call.is_error && !names.contains(&call.tool.as_str())) {
+            let suggestion = report::suggestion(&call.tool, names);
+            return Err(format!("`{}` calls `{}`, which is none of them; {suggestion}", check.name, call.tool).into());
+        }
+    }
+    Ok(())
+}
+
 /// Sorted by name.
 fn list(mut session: Session) -> Outcome<Vec<Tool>> {
     let mut tools = Vec::new();

@@ -84,7 +84,7 @@ impl Usage {
         if !server.mounts.is_empty() {
             words.push(as_caller(engine));
         }
-        words.extend(server.mounts.iter().enumerate().map(|(index, mount)| volume(mount, index == 0)));
+        words.extend(server.mounts.iter().enumerate().map(|(index, mount)| bind_mount(mount, index == 0)));
         words.extend(image.map(Word::Plain));
         Self(words)
     }
@@ -105,9 +105,11 @@ fn as_caller(engine: Kind) -> Word {
 }
 
 /// The first mount is the current folder, unless its variable names another.
-fn volume(mount: &Mount, is_first: bool) -> Word {
+fn bind_mount(mount: &Mount, is_first: bool) -> Word {
     let Mount { target, writable, .. } = mount;
     let otherwise = if is_first { ":-$PWD".to_owned() } else { format!(":?name the folder for {target}") };
-    let access = if *writable { "rw" } else { "ro" };
-    Word::Expanded(format!("--volume=${{{}{otherwise}}}:{target}:{access}", mount.variable()))
+    let access = if *writable { "" } else { ",readonly" };
+    // `--volume` would take a relative folder for the name of a volume. The inner quotes are CSV's, for a comma.
+    let source = format!(r#"\"source=${{{}{otherwise}}}\""#, mount.variable());
+    Word::Expanded(format!("--mount=type=bind,{source},target={target}{access}"))
 }

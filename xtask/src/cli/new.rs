@@ -79,5 +79,5 @@ fn mount(text: &str) -> Mount {
         Some((target, "ro")) => (target, false),
         _ => (text, false),
     };
-    Mount { target: target.to_owned(), writable, description: None }
+    Mount { target: target.trim_end_matches('/').to_owned(), writable, description: None }
 }

@@ -1,8 +1,9 @@
 //! The commands that add to a tracked release, and build nothing.
 
-use catalog::Reference;
+use catalog::{Record, Reference};
+use pipeline::handover;
 use pipeline::upkeep::{promote, sign};
-use report::Result;
+use report::{Result, files};
 use serde_json::json;
 
 use super::catalog::find;
@@ -33,13 +34,13 @@ impl Promote {
         let promoted = promote::promote(&project.publishing(), &project.outputs(), record, options)?;
         let reference = Reference { repository: promoted.place.repository, digest: record.manifest_digest };
         let state = if promoted.is_new { "promoted" } else { "already promoted" };
-        let lines = [
+        let mut lines = vec![
             format!("{} {} is {state}", record.image, record.version),
             format!("digest: {reference}"),
             format!("record: {}", promoted.path.display()),
             format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
         ];
-        let summary = json!({
+        let mut summary = json!({
             "image": record.image,
             "version": record.version,
             "reference": reference,
@@ -49,6 +50,13 @@ impl Promote {
             "record": promoted.path.to_string_lossy(),
             "signers": catalog.signers(record),
         });
+        if let Some(server) = &record.server {
+            let copy = Record { repository: reference.repository, ..record.clone() };
+            let path = project.outputs().server_json(&record.image);
+            files::write_json(&path, &handover::server_json(&copy, server))?;
+            lines.push(format!("listing: {}", path.display()));
+            summary["server_json"] = path.to_string_lossy().into();
+        }
         print(project, &summary, lines)
     }
 }

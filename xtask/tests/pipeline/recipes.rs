@@ -54,6 +54,9 @@ fn a_library_or_a_missing_package_is_named_and_leaves_nothing() {
     hint: check that this is the server's package, and not a library; or give `--entrypoint`
     ");
     assert!(root.refused("new a/1 --from npm:is-odd@3.0.1").stderr.contains("`is-odd` names no program to start"));
-    assert!(root.refused("new a/1 --from pypi:six==0.0.99").stderr.contains("check each name and version"));
+    for package in ["pypi:six==0.0.99", "npm:is-odd@0.0.99"] {
+        let said = root.run(&format!("new a/1 --from {package}"));
+        assert!(said.code == 2 && said.stderr.contains("check each name and version"), "{said}");
+    }
     assert_eq!((root.files("images"), root.files("locks")), before);
 }

@@ -30,6 +30,7 @@ fn a_scenario_that_cannot_work_is_refused_before_anything_is_built() {
         ("mount = [", "# mount = [", "has a `fixture`, and the server has no mount for it"),
         ("\"/data\"", "\"/da$(ta)\"", "`/da$(ta)` cannot be the target of a mount"),
         ("\"/data\"", "\"/tmp/data\"", "which the sandbox mounts itself"),
+        ("\"/data\"", "\"/opt\"", "`/opt` would hide the image's own files"),
         ("variables.AUTHOR", "variables.'A B'", "`A B` is not the name of a variable"),
         ("variables.AUTHOR", "variables.MOUNT_DATA", "the variable `MOUNT_DATA` of the mount `/data` is taken"),
         ("example.acme/notes", "notes", "`notes` is not a name for the MCP registry"),
@@ -65,7 +66,7 @@ fn a_scenario_works_on_a_copy_and_diff_shows_what_an_update_does_to_the_tools() 
 
 #[test]
 #[ignore = "needs an engine"]
-fn a_changed_fixture_a_read_only_mount_and_twin_tools_each_stop_the_release() {
+fn a_changed_fixture_a_read_only_mount_an_unknown_tool_and_twin_tools_each_stop_the_release() {
     let root = Root::released();
     keep_notes(&root);
     let failure = || root.refused("release").stderr.lines().find(|line| line.starts_with("  `")).unwrap().to_owned();
@@ -77,6 +78,9 @@ fn a_changed_fixture_a_read_only_mount_and_twin_tools_each_stop_the_release() {
     root.edit(SERVER_TOML, "writable = true", "writable = false");
     assert_snapshot!(failure(), @r#"  `a note is kept` failed: step 1, `add`: expected `isError` to be false, with the text "cannot write""#);
     root.edit(SERVER_TOML, "writable = false", "writable = true");
+
+    root.append(SERVER_TOML, "[[check.step]]\ncall.tool = 'reed'\n");
+    assert_snapshot!(failure(), @"  `its tools are measured` failed: `a note is kept` calls `reed`, which is none of them; did you mean `read`?");
 
     root.edit(SERVER_SCRIPT, "tool add", "tool read");
     assert_snapshot!(failure(), @"  `its tools are measured` failed: two tools are called `read`");
@@ -111,7 +115,7 @@ fn the_client_entry_works_on_another_machine() {
         fs_err::write(other.path().join(variable), text).unwrap();
         command.env(variable, other.path().join(variable));
     }
-    let notes = other.path().join("my $notes");
+    let notes = other.path().join("my $notes, a:b");
     fs_err::create_dir(&notes).unwrap();
     let mut client = Client::start(command.current_dir(&notes), Options::default()).unwrap();
     client.initialize().unwrap();
@@ -125,4 +129,8 @@ fn the_client_entry_works_on_another_machine() {
     assert_eq!(package["environmentVariables"], json!([{ "name": "AUTHOR", "isRequired": true, "isSecret": true }]));
     let config: Value = serde_json::from_str(&stage.tool("crane config @/tiny-server:1-v1")).unwrap();
     assert_eq!(config["config"]["Labels"]["io.modelcontextprotocol.server.name"], listing["name"]);
+
+    let promoted = root.json(&format!("promote {SERVER} --registry {}/live", stage.host));
+    let listing = root.read_json(promoted["server_json"].as_str().unwrap());
+    assert_eq!(listing["packages"][0]["identifier"], promoted["reference"]);
 }

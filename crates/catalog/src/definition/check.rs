@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::server::{Server, check_variable_name};
 
 /// `{{NAME}}`, which stands for a value that an earlier step kept.
-pub static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{(\w+)\}\}").expect("the pattern is valid"));
+pub static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{ *(\w+) *\}\}").expect("the pattern is valid"));
 
 /// Its JSON is hashed into the evidence. The later keys are left out of that when unset, so stored evidence holds.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -151,6 +152,11 @@ fn validate_steps(steps: &[Step]) -> Result<()> {
 }
 
 impl Step {
+    /// Whether any answer but an error passes it.
+    pub fn expects_nothing(&self) -> bool {
+        self.expect.is_none() && self.expect_pattern.is_none() && self.expect_json.is_none() && self.keep.is_empty()
+    }
+
     fn validate(&self) -> Result<()> {
         let actions = [!self.command.is_empty(), self.call.is_some(), self.request.is_some()];
         if actions.into_iter().filter(|is_given| *is_given).count() != 1 {

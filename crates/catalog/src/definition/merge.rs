@@ -22,6 +22,10 @@ const ROLE_KEYS: [&str; 2] = ["installs", "tools"];
 /// `base_folder` leads from the folder of `own` to that of `base`.
 pub(super) fn extend(mut base: Table, base_folder: &Path, mut own: Table) -> Result<Table> {
     base.retain(|key, _| !NOT_INHERITED.contains(&key));
+    // A name in the MCP registry is one image's.
+    if let Some(Value::Table(server)) = base.get_mut("server") {
+        server.remove("name");
+    }
     move_paths(&mut base, base_folder);
     for path in take_drops(&mut own)? {
         drop_from_table(&mut base, &path).map_err(|error| error.within(format_args!("cannot drop `{path}`")))?;

@@ -59,7 +59,7 @@ impl Server {
         [(NEEDS_LABEL.to_owned(), needs)].into_iter().chain(name)
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         if let Some(name) = self.name.as_deref().filter(|name| !is_registry_name(name)) {
             return Err(Error::usage(format!("`{name}` is not a name for the MCP registry"))
                 .hint("write a reversed domain and a name, such as `io.github.acme/git`"));
@@ -94,12 +94,16 @@ impl Mount {
     }
 
     /// The target stands in engines' options and in a shell's line, so it has no sign that either would read.
-    pub fn validate(&self) -> Result<()> {
+    fn validate(&self) -> Result<()> {
         let is_plain = |part: &str| !matches!(part, "" | "." | "..") && is_made_of(part, "._-");
         let target = &self.target;
         if !target.strip_prefix('/').is_some_and(|path| path.split('/').all(is_plain)) {
             return Err(Error::usage(format!("`{target}` cannot be the target of a mount"))
                 .hint("give an absolute path of letters, digits, `.`, `_` and `-`, such as `/workspace`"));
+        }
+        if ["/bin", "/etc", "/lib", "/lib64", "/opt", "/opt/server", "/usr"].contains(&target.as_str()) {
+            return Err(Error::usage(format!("a mount at `{target}` would hide the image's own files"))
+                .hint("choose another target, such as `/workspace`"));
         }
         let top = target.split('/').nth(1).unwrap_or_default();
         if ["dev", "proc", "sys", "tmp"].contains(&top) {
@@ -110,7 +114,7 @@ impl Mount {
     }
 }
 
-pub fn check_variable_name(name: &str) -> Result<()> {
+pub(super) fn check_variable_name(name: &str) -> Result<()> {
     if is_made_of(name, "_") && !name.starts_with(|c: char| c.is_ascii_digit()) {
         return Ok(());
     }

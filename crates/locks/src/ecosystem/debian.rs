@@ -51,7 +51,11 @@ pub fn resolve(context: &Context, pins: &Pins) -> Result<Resolution> {
     sh.set_var("APT_CONFIG", state.join("apt.conf"));
     process::read(cmd!(sh, "apt-get update -qq"))?;
     let closure = |packages: &[String]| -> Result<Vec<File>> {
-        let listing = process::read(cmd!(sh, "apt-get install -qq --yes --print-uris -- {packages...}"))?;
+        let listing =
+            process::read(cmd!(sh, "apt-get install -qq --yes --print-uris -- {packages...}")).map_err(|error| {
+                super::blame_pins(error, &["Unable to locate package", "no installation candidate"])
+                    .hint("check each Debian package's name")
+            })?;
         listing.lines().filter(|line| line.starts_with('\'')).map(|line| parse_uri(line, &archives)).collect()
     };
     let bootstrap = closure(&pins.bootstrap)?;

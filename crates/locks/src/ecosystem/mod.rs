@@ -79,3 +79,9 @@ pub fn same_files(expected: &[File], found: &[File]) -> Result<()> {
         )),
     }
 }
+
+/// A resolver fails alike for a wrong pin and for a network that is down. Only its words tell them apart.
+fn blame_pins(error: report::Error, signs: &[&str]) -> report::Error {
+    let is_wrong_pin = signs.iter().any(|sign| error.message.contains(sign));
+    if is_wrong_pin { report::Error { kind: report::Kind::Usage, ..error } } else { error }
+}

@@ -55,7 +55,9 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
     ]);
     npm.args(["--userconfig=/dev/null", "--cache=cache", "--no-update-notifier"]);
     npm.env("npm_config_registry", context.fetcher.mirrors.base(Origin::Npm)).env("NODE_USE_SYSTEM_CA", "1");
-    process::read(npm).map_err(|error| error.hint("check each name and version"))?;
+    process::read(npm).map_err(|error| {
+        super::blame_pins(error, &["E404", "ETARGET", "ERESOLVE"]).hint("check each name and version")
+    })?;
     let lock = fs_err::read(scratch.path().join(LOCK))?;
     Ok(Resolution { files: files(&lock)?, documents: [(LOCK.to_owned(), lock)].into() })
 }

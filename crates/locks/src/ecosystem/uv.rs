@@ -36,7 +36,7 @@ impl Uv<'_> {
             .args(arguments)
             .args(["--cache-dir=cache", "--python"])
             .arg(self.tools.join("python"));
-        process::read(command)
+        process::read(command).map_err(|error| super::blame_pins(error, &["No solution found"]))
     }
 
     /// What `uv pip compile` prints for `requirements`.

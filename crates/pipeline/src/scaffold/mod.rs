@@ -7,7 +7,7 @@ mod texts;
 use std::path::{Path, PathBuf};
 
 use catalog::ImageName;
-use catalog::definition::{Definitions, Mount, check_variable_name};
+use catalog::definition::{Definitions, Mount, Server};
 use locks::Locked;
 use report::{Error, Result, files};
 use serde::Serialize;
@@ -19,7 +19,14 @@ use self::texts::LockNames;
 
 pub use package::Package;
 
-const IGNORED: &str = "/out\n/catalog/local/\n";
+/// For a new root that lacks them.
+const GIT_FILES: [(&str, &str); 2] = [
+    (".gitignore", "/out\n/catalog/local/\n"),
+    (
+        ".gitattributes",
+        "# These files are hashed, so no checkout may convert their line ends.\n/catalog/** -text\n/images/** -text\n/locks/** -text\n",
+    ),
+];
 
 pub struct Request {
     pub image: ImageName,
@@ -97,8 +104,10 @@ pub fn create(context: &locks::Context, request: &Request) -> Result<Created> {
     for folder in ["locks", "images"] {
         Tree::read(&draft.root.join(folder))?.write(&std::path::absolute(root.join(folder))?)?;
     }
-    if is_new_root && !root.join(".gitignore").exists() {
-        files::write(&root.join(".gitignore"), IGNORED)?;
+    for (name, content) in GIT_FILES {
+        if is_new_root && !root.join(name).exists() {
+            files::write(&root.join(name), content)?;
+        }
     }
     Ok(Created {
         image: request.image.clone(),
@@ -113,8 +122,8 @@ pub fn create(context: &locks::Context, request: &Request) -> Result<Created> {
 impl Request {
     /// What can be refused before anything is resolved.
     fn validate(&self) -> Result<()> {
-        self.mounts.iter().try_for_each(Mount::validate)?;
-        self.variables.iter().try_for_each(|name| check_variable_name(name))?;
+        let variables = self.variables.iter().map(|name| (name.clone(), Default::default())).collect();
+        Server { mounts: self.mounts.clone(), variables, ..Server::default() }.validate()?;
         let (runtime, version) = texts::runtime(self);
         let numbers: Vec<_> = version.split('.').map(str::parse::<u8>).collect();
         let (count, example) = if self.package.registry == Registry::Pypi { (2, "3.12") } else { (1, "24") };

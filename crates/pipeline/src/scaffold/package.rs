@@ -46,7 +46,12 @@ impl FromStr for Package {
             // The lock reads these itself.
             Registry::Pypi => !name.is_empty(),
             // With a `/` or a `:`, npm would take the versions for a repository or a file.
-            Registry::Npm => is_npm_name(name) && !versions.contains(['/', ':']) && !versions.starts_with('.'),
+            Registry::Npm => {
+                is_npm_name(name)
+                    && !versions.contains(['/', ':'])
+                    && !versions.starts_with('.')
+                    && !versions.starts_with("==")
+            }
         };
         is_valid.then(|| Self { registry, written_name: name.into(), versions: versions.into() }).ok_or_else(invalid)
     }
@@ -121,7 +126,18 @@ mod tests {
             let package: Package = text.parse().unwrap();
             assert_eq!((package.name().as_str(), package.versions.as_str()), (name, versions));
         }
-        for text in ["a", "cargo:a", "pypi:", "npm:", "npm:@a", "npm:a/b", "npm:-a", "npm:a@file:../b", "npm:a@me/b"] {
+        for text in [
+            "a",
+            "cargo:a",
+            "pypi:",
+            "npm:",
+            "npm:@a",
+            "npm:a/b",
+            "npm:-a",
+            "npm:a@file:../b",
+            "npm:a@me/b",
+            "npm:a==1",
+        ] {
             assert_eq!(text.parse::<Package>().unwrap_err().kind, report::Kind::Usage, "{text}");
         }
     }

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::holding::Holding;
 use super::{refuse_any, title};
 
+const NOT_TRUSTED: &str = "which is not the trusted signer";
 const COPY: &str = "its copy in";
 
 pub struct Auditor<'a> {
@@ -58,9 +59,11 @@ impl Audit<'_> {
         }
         problems.extend(messages);
         let has_copies = problems.iter().any(|problem| problem.contains(COPY));
+        let lacks_signer = problems.iter().any(|problem| problem.contains(NOT_TRUSTED));
         let hint = format!(
-            "`cargo xtask release --registry` restores blobs and tags{}; for the rest, release a successor and withdraw \
+            "{}`cargo xtask release --registry` restores blobs and tags{}; for the rest, release a successor and withdraw \
              this one",
+            if lacks_signer { "`cargo xtask sign` adds a signature; " } else { "" },
             if has_copies { ", and `cargo xtask promote` a copy" } else { "" }
         );
         refuse_any("the audit failed", &problems, &hint)
@@ -123,8 +126,7 @@ impl<'a> Auditor<'a> {
     pub(super) fn signer_problem(&self, record: &Record) -> Option<String> {
         let trusted = self.trusted.as_ref()?;
         let has_signed = self.catalog.signers(record).iter().any(|signer| trusted.is(signer));
-        (!has_signed)
-            .then(|| format!("signer: it is {}, which is not the trusted signer", self.catalog.signed_by(record)))
+        (!has_signed).then(|| format!("signer: it is {}, {NOT_TRUSTED}", self.catalog.signed_by(record)))
     }
 
     /// Today's policy, on the recorded findings or on today's.

@@ -95,8 +95,7 @@ impl Difference {
         section("facts", self.facts.iter().map(|change| change.line(String::clone)).collect());
         if self.has_server {
             let tools = match &self.tools {
-                // As JSON, so that a description cannot move the cursor or pass for another line.
-                Some(tools) => tools.iter().map(|change| change.line(Value::to_string)).collect(),
+                Some(tools) => tools.iter().flat_map(tool_lines).collect(),
                 None => vec!["not compared, since one of the two was not asked; `verify` asks a candidate".into()],
             };
             section("tools", tools);
@@ -147,6 +146,23 @@ fn changes<T: Clone + PartialEq>(from: BTreeMap<String, T>, to: BTreeMap<String,
         to: to.get(name).cloned(),
     });
     all.filter(|change| change.from != change.to).collect()
+}
+
+/// As JSON, so that a description cannot move the cursor or pass for another line. Of a text of several lines, only
+/// those that differ.
+fn tool_lines(change: &Change<Value>) -> Vec<String> {
+    let texts = [&change.from, &change.to].map(|side| side.as_ref().and_then(Value::as_str));
+    let [Some(from), Some(to)] = texts else { return vec![change.line(Value::to_string)] };
+    if !from.contains('\n') && !to.contains('\n') {
+        return vec![change.line(Value::to_string)];
+    }
+    let patch = diffy::create_patch(from, to);
+    let differing = patch.hunks().iter().flat_map(diffy::Hunk::lines).filter_map(|line| match line {
+        diffy::Line::Delete(text) => Some(format!("    - {}", Value::from(*text))),
+        diffy::Line::Insert(text) => Some(format!("    + {}", Value::from(*text))),
+        diffy::Line::Context(_) => None,
+    });
+    [format!("~ {}", change.name)].into_iter().chain(differing).collect()
 }
 
 fn tool_changes(from: &[Tool], to: &[Tool]) -> Vec<Change<Value>> {
@@ -226,4 +242,16 @@ fn layers(side: &Side) -> BTreeMap<String, (Digest, u64)> {
     }
     sizes.insert("the whole image".to_owned(), (side.digest, total_bytes));
     sizes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_a_long_description_only_the_changed_lines_are_shown() {
+        let change =
+            Change { name: "a/description".into(), from: Some("x\ny\nz".into()), to: Some("x\n\u{1b}y\nz".into()) };
+        assert_eq!(tool_lines(&change), ["~ a/description", r#"    - "y\n""#, r#"    + "\u001by\n""#]);
+    }
 }

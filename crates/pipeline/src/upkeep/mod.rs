@@ -25,10 +25,20 @@ pub fn named_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Recor
             .any(|name| name == release)
     };
     let as_copy = || catalog.record(&release.parse().ok()?);
-    catalog.records().find(is_named).or_else(as_copy).ok_or_else(|| {
+    let record = catalog.records().find(is_named).or_else(as_copy).ok_or_else(|| {
         Error::refused(format!("`{release}` has no record"))
             .hint("give `IMAGE@VERSION` or a digest; `cargo xtask catalog list` shows the releases")
-    })
+    })?;
+    if let Some(other) =
+        catalog.records().filter(is_named).find(|other| other.manifest_digest != record.manifest_digest)
+    {
+        eprintln!(
+            "warning: `{release}` means `{}`; a local release has that version too, as `{}`",
+            record.reference(),
+            other.reference()
+        );
+    }
+    Ok(record)
 }
 
 /// What `promote` and `sign` ask of a release: it is in a registry, is not withdrawn, and has not failed.
