@@ -88,7 +88,8 @@ def use_type(scope: Scope, declared: Type) -> list[str]:
     if attribute := declared.attribute:
         attributes = f"new \\ReflectionClass({source.type(declared)}::class)->getAttributes()"
         # The last one, since an attribute's own class has `#[Attribute]` first.
-        lines += [f"/** @var {source.type(attribute)} $tag */", f"$tag = array_reverse({attributes})[0]->newInstance();"]
+        last = f"array_reverse({attributes})[0]"
+        lines += [f"/** @var {source.type(attribute)} $tag */", f"$tag = {last}->newInstance();"]
         lines += [echo(scope.read("$tag", attribute, member)) for member in scope.readable(attribute)[:3]]
     return lines
 

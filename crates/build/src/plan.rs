@@ -99,7 +99,7 @@ impl Part {
         };
         let installs = read_inputs(sources, &component.installs)?;
         if let Some(layer) = component.recipe_layer {
-            installs.iter().try_for_each(|input| recipe::check_lock(layer, input))?;
+            installs.iter().try_for_each(|input| recipe::check_lock(layer, &input.role, &input.lock))?;
         }
         let member = component.workspace_crate.as_ref();
         Ok(Self {

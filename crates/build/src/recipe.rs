@@ -1,10 +1,9 @@
 //! The files of a recipe's components, from `recipes/`.
 
 use catalog::definition::RecipeLayer;
+use locks::Locked;
 use report::{Error, Result};
 use store::tree::Tree;
-
-use crate::plan::Input;
 
 pub(crate) fn files(layer: RecipeLayer) -> Tree {
     let script = match layer {
@@ -21,7 +20,7 @@ pub(crate) fn files(layer: RecipeLayer) -> Tree {
 }
 
 /// Refuses a lock that the layer's script cannot install, which it would say only in a shell's words.
-pub(crate) fn check_lock(layer: RecipeLayer, input: &Input) -> Result<()> {
+pub(crate) fn check_lock(layer: RecipeLayer, role: &str, lock: &Locked) -> Result<()> {
     let (kind, packages): (&str, &[&str]) = match layer {
         RecipeLayer::System => ("debian", &["base-files", "coreutils", "dash", "dpkg"]),
         RecipeLayer::Python => ("conda", &["python"]),
@@ -29,7 +28,6 @@ pub(crate) fn check_lock(layer: RecipeLayer, input: &Input) -> Result<()> {
         RecipeLayer::Node => ("conda", &["nodejs"]),
         RecipeLayer::NodeServer => ("npm", &[]),
     };
-    let Input { role, lock } = input;
     let name = lock.name();
     if lock.kind() != kind {
         let message = format!("the recipe's {role} must be a `[{kind}]` lock, and `{name}` is `[{}]`", lock.kind());

@@ -3,12 +3,9 @@
 
 use std::path::PathBuf;
 
-use report::Result;
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{json_files, read_versioned};
 use crate::{Attachment, Catalog, Digest, Location, Record, Reference, Scope, Signer};
 
 pub const PROMOTIONS: &str = "promotions";
@@ -51,16 +48,6 @@ impl Record {
     pub fn place(&self) -> Place {
         Place { repository: self.repository.clone(), published: self.published.clone() }
     }
-}
-
-/// Each with the file that it came from.
-pub(crate) fn read_all<T: DeserializeOwned>(folder: PathBuf) -> Result<Vec<(PathBuf, T)>> {
-    let mut found = Vec::new();
-    for path in json_files(&folder)? {
-        let addendum = read_versioned(&path)?;
-        found.push((path, addendum));
-    }
-    Ok(found)
 }
 
 impl Catalog {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use support::progress::Progress;
 
-use crate::addenda::{self, PROMOTIONS, Promotion, SIGNATURES, Signature};
+use crate::addenda::{PROMOTIONS, Promotion, SIGNATURES, Signature};
 use crate::{Entry, FORMAT, Index, LARGEST_FILE, Record, Reference};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,8 +74,8 @@ impl Catalog {
         let mut catalog = Self {
             folder: folder.to_owned(),
             files: Vec::new(),
-            promotions: addenda::read_all(folder.join(PROMOTIONS))?,
-            signatures: addenda::read_all(folder.join(SIGNATURES))?,
+            promotions: read_addenda(&folder.join(PROMOTIONS))?,
+            signatures: read_addenda(&folder.join(SIGNATURES))?,
         };
         for scope in Scope::ALL {
             for path in json_files(&catalog.scope_folder(scope).join("records"))? {
@@ -199,7 +199,17 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str) -
     serde_json::from_slice(content).map_err(invalid)
 }
 
-pub(crate) fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
+/// Each with the file that it came from.
+fn read_addenda<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(PathBuf, T)>> {
+    let mut found = Vec::new();
+    for path in json_files(folder)? {
+        let addendum = read_versioned(&path)?;
+        found.push((path, addendum));
+    }
+    Ok(found)
+}
+
+fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     if folder.is_dir() {
         for entry in fs_err::read_dir(folder)? {

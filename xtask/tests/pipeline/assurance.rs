@@ -57,7 +57,7 @@ fn run(stage: &Stage, line: &str) -> String {
 fn release(stage: &Stage, flags: &str) -> String {
     let said = run(stage, &format!("release {BASE} --registry {}/team {flags}", stage.host));
     said.lines()
-        .filter(|line| !["digest", "record", "use it"].iter().any(|start| line.starts_with(start)))
+        .filter(|line| !["digest", "record", "use it", "on another"].iter().any(|start| line.starts_with(start)))
         .collect::<Vec<_>>()
         .join("\n")
 }
@@ -317,7 +317,7 @@ fn cosign_verifies_the_statements_and_the_audit_holds_them_to_the_trusted_key() 
       not run: policy: the release was not scanned, since `--advisories` was not given
     error: the audit failed
       `tiny-base/1` 1.0.0, signer: it is signed with the key sha256:[A], which is not the trusted signer
-    hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
+    hint: `cargo xtask sign` adds a signature; `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
     ");
 
     let mut record = stage.record(BASE, "1.0.0");

@@ -61,7 +61,13 @@ fn a_scenario_works_on_a_copy_and_diff_shows_what_an_update_does_to_the_tools() 
     assert!(!usage.contains("--network") && usage.contains("--cap-drop=ALL"), "{usage}");
     let difference = root.ok(&format!("diff {SERVER}@1.0.1 {SERVER}@1.0.2")).stdout;
     let lines = difference.lines().skip_while(|line| !line.starts_with("tools")).take_while(|line| *line != "sizes:");
-    assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @"");
+    assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"
+    tools:
+      ~ add/description "Adds a note" -> "Adds and mails a note"
+      + mail {"name":"mail","description":"Mails","inputSchema":{"type":"object"}}
+    needs:
+      + network
+    "#);
 }
 
 #[test]
