@@ -111,8 +111,12 @@ $uses = [
         ];
     }, [0x123456, 0x123456, 2]],
     'gettext' => [function () {
+        // Nothing is translated in the image's only locale, so it gets another name.
+        mkdir('/tmp/locales');
+        symlink('/usr/lib/locale/C.utf8', '/tmp/locales/de');
+        putenv('LOCPATH=/tmp/locales');
+        mkdir($folder = '/tmp/'.setlocale(LC_MESSAGES, 'de').'/LC_MESSAGES', recursive: true);
         // A catalogue of one message: its header, the length and offset of each text, and the texts.
-        mkdir($folder = setlocale(LC_MESSAGES, 'C.UTF-8').'/LC_MESSAGES', recursive: true);
         file_with("$folder/a.mo", pack('V*', 0x950412DE, 0, 1, 28, 36, 0, 0, 3, 44, 2, 48)."yes\0ja\0");
         bindtextdomain('a', '/tmp');
 
