@@ -86,7 +86,7 @@ fn add_usage(
         files::write_json(&path, &handover::server_json(record, server))?;
         let can_be_listed = server.name.is_some() && !record.published.is_local();
         let note =
-            if can_be_listed { "" } else { " (the MCP registry needs `name` under `[server]`, and `--registry`)" };
+            if can_be_listed { "" } else { " (the MCP registry needs `server.name` in image.toml, and `--registry`)" };
         lines.push(format!("listing: {}{note}", path.display()));
         summary["server_json"] = path.to_string_lossy().into();
 

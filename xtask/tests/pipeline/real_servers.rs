@@ -21,7 +21,7 @@ fn release(name: &str) {
     };
     let created = xtask(&format!("new {name}/1 {}", arguments[name].as_str().unwrap()));
     let files = created["files"].as_array().unwrap().iter().map(|path| root.read(path.as_str().unwrap()));
-    let lines = files.collect::<String>().lines().filter(|line| !line.is_empty()).count();
+    let lines = files.collect::<String>().lines().count();
     assert!(lines <= MOST_LINES, "{lines}");
 
     let folder = format!("images/{name}");

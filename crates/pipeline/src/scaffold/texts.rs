@@ -70,16 +70,10 @@ pub fn definition(request: &Request, locks: &LockNames, entrypoint: &[String]) -
         "format = 1".to_owned(),
         format!("name = {}", text(request.image.as_str())),
         format!("recipe = {{ system = {system}, {runtime_key} = {runtime}, server = {server} }}"),
-        String::new(),
-        "[config]".to_owned(),
-        format!("entrypoint = {}", list(entrypoint)),
+        format!("config.entrypoint = {}", list(entrypoint)),
     ];
-    lines.extend(request.mounts.first().map(|mount| format!("workdir = {}", text(&mount.target))));
-    let needs = needs(request);
-    if !needs.is_empty() {
-        lines.extend([String::new(), "[server]".to_owned()]);
-        lines.extend(needs);
-    }
+    lines.extend(request.mounts.first().map(|mount| format!("config.workdir = {}", text(&mount.target))));
+    lines.extend(needs(request).iter().map(|line| format!("server.{line}")));
     lines.extend([String::new(), "[[check]]".to_owned(), format!("name = {}", text("it lists its tools"))]);
     lines.extend(request.variables.iter().map(|name| format!("env.{name} = {}", text("for-checks"))));
     lines.push(r#"step = [{ request = "tools/list", expect-json.tools = [{}] }]"#.to_owned());
