@@ -1,9 +1,13 @@
 //! What others need to run a released server: an entry for their client, and `server.json` for the official MCP
 //! registry.
 
+use std::path::PathBuf;
+
 use catalog::Record;
 use catalog::definition::{LONGEST_DESCRIPTION, Mount, Server};
+use report::{Result, files};
 use serde_json::{Map, Value, json};
+use store::Outputs;
 use verify::Usage;
 
 const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
@@ -20,7 +24,14 @@ pub fn client_entry(record: &Record, server: &Server, usage: &Usage) -> Value {
     json!({ "mcpServers": { record.image.family(): entry } })
 }
 
-pub fn server_json(record: &Record, server: &Server) -> Value {
+/// Gives the file's path.
+pub fn write_server_json(outputs: &Outputs, record: &Record, server: &Server) -> Result<PathBuf> {
+    let path = outputs.server_json(&record.image);
+    files::write_json(&path, &server_json(record, server))?;
+    Ok(path)
+}
+
+fn server_json(record: &Record, server: &Server) -> Value {
     let variables = server.variables.iter().map(|(name, variable)| {
         let input = json!({ "name": name, "isRequired": variable.required, "isSecret": variable.secret });
         described(input, variable.description.as_deref())

@@ -6,7 +6,7 @@ use catalog::{Metrics, Record};
 use engine::Kind;
 use pipeline::{Pipeline, handover};
 use publish::Publisher;
-use report::{Result, files};
+use report::Result;
 use serde_json::{Value, json};
 use verify::Usage;
 
@@ -82,8 +82,7 @@ fn add_usage(
         lines.push(format!("tools:  {shown}"));
         summary["tools"] = tools.into();
 
-        let path = project.outputs().server_json(&record.image);
-        files::write_json(&path, &handover::server_json(record, server))?;
+        let path = handover::write_server_json(&project.outputs(), record, server)?;
         let can_be_listed = server.name.is_some() && !record.published.is_local();
         let note =
             if can_be_listed { "" } else { " (the MCP registry needs `server.name` in image.toml, and `--registry`)" };

@@ -3,7 +3,7 @@
 use catalog::{Record, Reference};
 use pipeline::handover;
 use pipeline::upkeep::{promote, sign};
-use report::{Result, files};
+use report::Result;
 use serde_json::json;
 
 use super::catalog::find;
@@ -52,8 +52,7 @@ impl Promote {
         });
         if let Some(server) = &record.server {
             let copy = Record { repository: reference.repository, ..record.clone() };
-            let path = project.outputs().server_json(&record.image);
-            files::write_json(&path, &handover::server_json(&copy, server))?;
+            let path = handover::write_server_json(&project.outputs(), &copy, server)?;
             lines.push(format!("listing: {}", path.display()));
             summary["server_json"] = path.to_string_lossy().into();
         }
