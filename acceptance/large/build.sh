@@ -1,6 +1,6 @@
 #!/bin/sh
 # Symfony's own source, as one project.
-set -eu
+set -euo pipefail
 for package in /inputs/bench-symfony/packages/php-symfony*.deb; do
     dpkg-deb --extract "$package" /tmp/unpacked
 done

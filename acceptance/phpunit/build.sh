@@ -1,6 +1,6 @@
 #!/bin/sh
 # Debian's PHPUnit and what it needs, as one Composer package for a path repository.
-set -eu
+set -euo pipefail
 for package in /inputs/fixture-phpunit/packages/php*.deb; do
     dpkg-deb --extract "$package" /tmp/unpacked
 done

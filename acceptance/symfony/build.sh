@@ -1,7 +1,7 @@
 #!/bin/sh
 # Turns Debian's Symfony packages back into Composer packages, one folder each, for a path repository.
 # Usage: build.sh [PACKAGES OUTPUT]
-set -eu
+set -euo pipefail
 here=$(dirname "$0")
 packages=${1:-/inputs/fixture-symfony/packages}
 output=${2:-/out}

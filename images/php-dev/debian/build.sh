@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs in a root that was only unpacked, and lets dpkg install every locked package into it properly.
-set -eu
+set -euo pipefail
 export DEBIAN_FRONTEND=noninteractive DEBCONF_NONINTERACTIVE_SEEN=true LC_ALL=C
 cd /inputs/debian/packages
 mkdir -p /var/lib/dpkg /etc/dpkg/dpkg.cfg.d

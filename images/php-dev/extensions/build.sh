@@ -1,6 +1,6 @@
 #!/bin/sh
 # Compiles as phpize would, which spares the builder autoconf and make.
-set -eu
+set -euo pipefail
 /inputs/php/micromamba create --yes --quiet --offline --no-rc --always-copy --prefix /opt/php --file /inputs/php/explicit.txt
 headers=/opt/php/include/php
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-set -eu
+set -euo pipefail
 /inputs/php/micromamba create --yes --quiet --offline --no-rc --always-copy --prefix /opt/php --file /inputs/php/explicit.txt
 
 cd /opt/php

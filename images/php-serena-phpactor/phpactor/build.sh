@@ -1,6 +1,6 @@
 # Installs PHPactor, and has it list which of its stubs declares each of PHP's built-ins. That takes seconds, which
 # every uncached session would otherwise spend.
-set -eu
+set -euo pipefail
 
 # The list names files inside the archive, so that must be in its final place.
 install -D -m 644 /inputs/phpactor/phpactor.phar /opt/phpactor/phpactor.phar

@@ -1,5 +1,5 @@
 #!/bin/sh
-set -eu
+set -euo pipefail
 mkdir -p /build
 cp -r /inputs/php-serena-index/source /build/
 cd /build/source

@@ -1,5 +1,5 @@
 #!/bin/sh
-set -eu
+set -euo pipefail
 mkdir -p /build/source/.cargo
 cd /build/source
 tar -xzf /inputs/phpantom/source.tar.gz --strip-components=1 --no-same-owner

@@ -1,6 +1,6 @@
 #!/bin/sh
 # The links of Serena's chain that come after the host's checks of the source, the locks and the patch.
-set -eu
+set -euo pipefail
 export UV_OFFLINE=1 UV_NO_CACHE=1 UV_NO_INSTALLER_METADATA=1 UV_LINK_MODE=copy PYTHONDONTWRITEBYTECODE=1
 conda() {
     "/inputs/$1/micromamba" create --yes --quiet --offline --no-rc --no-pyc --always-copy --prefix "$2" --file "/inputs/$1/explicit.txt"

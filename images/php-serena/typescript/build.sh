@@ -1,5 +1,5 @@
 #!/bin/sh
-set -eu
+set -euo pipefail
 /inputs/node/micromamba create --yes --quiet --offline --no-rc --always-copy --prefix /opt/node --file /inputs/node/explicit.txt
 
 mkdir /opt/typescript

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Compiling needs Debian's files and none of its configuration, so dpkg is not run here.
-set -eu
+set -euo pipefail
 export HOME=/tmp
 /inputs/rust/micromamba create --yes --quiet --offline --no-rc --always-copy --prefix /opt/rust --file /inputs/rust/explicit.txt
 
