@@ -73,7 +73,7 @@ impl Project {
             (RootUse::Created, None) => nearest_with_locks()?,
             (RootUse::Unused, _) => std::env::current_dir()?,
         };
-        let cache = Cache::open(options.cache_dir.as_deref())?;
+        let cache = Cache::open(options.cache_dir.as_deref())?.used_by(&root);
         let progress = Progress::start();
         let mirrors = Mirrors::parse(&options.mirror)?;
         let fetcher = Fetcher::new(cache.downloads(), mirrors, options.offline, Arc::clone(&progress));

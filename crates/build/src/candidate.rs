@@ -129,6 +129,15 @@ impl Candidate {
         Self::measure(context, plan, image, Origin::Adopted(source.clone()), Metrics::default(), Reuse::Cached)
     }
 
+    /// A released image, to be held to today's checks. It met the inventory gate of its own day.
+    pub fn of_release(plan: Plan, record: &Record, image: Image, parent: Option<Parent>) -> Self {
+        let origin = match &record.adopted_from {
+            Some(source) => Origin::Adopted(source.clone()),
+            None => Origin::Built { parent: parent.map(Box::new), reused: record.reused.clone() },
+        };
+        Self { plan, image, origin, inventory: record.inventory.clone(), metrics: record.metrics.clone() }
+    }
+
     /// The same candidate, with an inventory that was measured just now from the bytes of its published `copy`.
     pub fn measured_from(&self, context: &Context, copy: &Image) -> Result<Self> {
         let Self { plan, image, origin, metrics, .. } = self.clone();

@@ -36,6 +36,7 @@ impl Context {
             layers: image.layers.iter().map(Digest::hex).collect(),
         };
         let engine = self.engine()?;
+        self.cache.claim(image.digest);
         // The file keeps two runs from loading one image at once, and tells `gc` which tags it may remove.
         let mut tags = files::lock(&self.cache.loaded().join(image.digest.hex()), || {})?;
         if let Some(id) = engine.loaded(&on_disk, &tag)? {

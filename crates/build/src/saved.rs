@@ -29,15 +29,11 @@ impl Saved {
             return Err(no_candidate(name));
         }
         let saved: Self = files::read_json(&path).map_err(|error| error.hint(rebuild_hint(name)))?;
-        if saved.is_stale(plan) {
+        if saved.build_key != plan.key(saved.parent.as_ref().map(|parent| parent.digest)) {
             return Err(Error::refused(format!("the inputs of `{name}` have changed since its candidate was built"))
                 .hint(rebuild_hint(name)));
         }
         Ok(saved)
-    }
-
-    pub fn is_stale(&self, plan: &Plan) -> bool {
-        self.build_key != plan.key(self.parent.as_ref().map(|parent| parent.digest))
     }
 }
 

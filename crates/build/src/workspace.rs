@@ -14,6 +14,8 @@ use xshell::cmd;
 
 use crate::context::Context;
 
+const SOURCE_PARTS: [&str; 2] = ["src", "build.rs"];
+
 pub struct Workspace {
     metadata: Metadata,
     lock: CargoLock,
@@ -51,6 +53,13 @@ impl Workspace {
         self.metadata.packages.iter().map(folder_of)
     }
 
+    /// What [`Workspace::standalone`] reads.
+    pub fn paths_of(&self, name: &str) -> Result<Vec<PathBuf>> {
+        let folder = folder_of(self.member(name)?);
+        let own = SOURCE_PARTS.iter().chain(&["Cargo.toml"]).map(|part| folder.join(part));
+        Ok(own.chain([self.metadata.workspace_root.join("Cargo.lock").into()]).collect())
+    }
+
     fn member(&self, name: &str) -> Result<&Package> {
         let members = &self.metadata.packages;
         (members.iter().find(|package| *package.name == name)).ok_or_else(|| {
@@ -69,7 +78,7 @@ impl Workspace {
         let mut manifest: toml::Table = toml_file::read(member.manifest_path.as_std_path())?;
         manifest.retain(|key, _| !["lints", "dev-dependencies"].contains(&key));
         let mut source = Tree::default();
-        for part in ["src", "build.rs"].into_iter().filter(|part| folder_of(member).join(part).exists()) {
+        for part in SOURCE_PARTS.into_iter().filter(|part| folder_of(member).join(part).exists()) {
             source.add(&folder_of(member).join(part), Path::new(part))?;
         }
         source.insert("Cargo.toml", manifest.to_string());

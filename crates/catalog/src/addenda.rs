@@ -1,4 +1,4 @@
-//! What was done with a tracked release afterwards. A record never changes, so each is a file of its own, which never
+//! What was done with a release afterwards. A record never changes, so each is a file of its own, which never
 //! changes either. They have no lifecycle: the record's holds for them.
 
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attachment, Catalog, Digest, Location, Record, Reference, Scope, Signer};
+use crate::{Acceptance, Attachment, Catalog, Digest, Location, Record, Reference, Scan, Scope, Signer};
 
 pub const PROMOTIONS: &str = "promotions";
 pub const SIGNATURES: &str = "signatures";
@@ -14,7 +14,7 @@ pub const SIGNATURES: &str = "signatures";
 const NAME_DIGITS: usize = 12;
 
 /// The release was copied with its evidence to another repository, and verified there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Promotion {
     pub format: u32,
     /// As its record names it.
@@ -22,6 +22,12 @@ pub struct Promotion {
     #[serde(flatten)]
     pub place: Place,
     pub promoted_at: String,
+    /// The scan of that day.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scan: Option<Scan>,
+    /// The checks of that day, if they had changed since the release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub acceptance: Option<Acceptance>,
 }
 
 /// The release's acceptance and provenance were signed.
@@ -51,11 +57,14 @@ impl Record {
 }
 
 impl Catalog {
+    pub fn promotions(&self, record: &Record) -> impl Iterator<Item = &Promotion> {
+        let reference = record.reference();
+        self.promotions.iter().map(|(_, promotion)| promotion).filter(move |promotion| promotion.release == reference)
+    }
+
     /// The repositories that it was promoted to, by name.
     pub fn copies(&self, record: &Record) -> Vec<Place> {
-        let reference = record.reference();
-        let promotions = self.promotions.iter().filter(|(_, promotion)| promotion.release == reference);
-        let mut copies: Vec<Place> = promotions.map(|(_, promotion)| promotion.place.clone()).collect();
+        let mut copies: Vec<Place> = self.promotions(record).map(|promotion| promotion.place.clone()).collect();
         copies.sort_by(|a, b| a.repository.cmp(&b.repository));
         copies
     }
@@ -73,6 +82,11 @@ impl Catalog {
     pub fn signatures(&self, record: &Record) -> Vec<&Signature> {
         let reference = record.reference();
         self.signatures.iter().map(|(_, signature)| signature).filter(|later| later.release == reference).collect()
+    }
+
+    /// Its referrers: the record's own, then those of later signatures.
+    pub fn evidence<'a>(&'a self, record: &'a Record) -> impl Iterator<Item = &'a Attachment> {
+        record.evidence.iter().chain(self.signatures(record).into_iter().flat_map(|signature| &signature.evidence))
     }
 
     /// Everyone who has signed it, then or since.
@@ -103,6 +117,6 @@ impl Catalog {
     /// Two branches that add different ones then never write the same file.
     fn addendum_path(&self, folder: &str, record: &Record, name: &str) -> PathBuf {
         let hash = &Digest::of(name).hex()[..NAME_DIGITS];
-        self.scope_folder(Scope::Tracked).join(format!("{folder}/{}/{}/{hash}.json", record.image, record.version))
+        self.scope_folder(Scope::of(record)).join(format!("{folder}/{}/{}/{hash}.json", record.image, record.version))
     }
 }

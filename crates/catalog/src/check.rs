@@ -60,7 +60,9 @@ impl Catalog {
     }
 
     fn check_signature(&self, path: &Path, signature: &Signature) -> Result<(), String> {
-        let record = self.tracked(&signature.release)?;
+        let release = &signature.release;
+        let record = self.records().find(|record| record.reference() == *release);
+        let record = record.ok_or_else(|| format!("names `{release}`, which has no record"))?;
         let documents = |evidence: &[Attachment]| -> Vec<_> {
             let statements = evidence.iter().filter(|attachment| attachment.kind.is_signed());
             statements.map(|attachment| (attachment.kind, attachment.document)).collect()

@@ -1,5 +1,5 @@
 //! A catalog on disk: `records/FAMILY/LINE/VERSION.json` and `catalog.json`, and the same again under `local/`.
-//! Tracked releases can also have `promotions/` and `signatures/`.
+//! Releases can also have `signatures/`, and tracked ones `promotions/`.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -75,9 +75,10 @@ impl Catalog {
             folder: folder.to_owned(),
             files: Vec::new(),
             promotions: read_addenda(&folder.join(PROMOTIONS))?,
-            signatures: read_addenda(&folder.join(SIGNATURES))?,
+            signatures: Vec::new(),
         };
         for scope in Scope::ALL {
+            catalog.signatures.extend(read_addenda(&catalog.scope_folder(scope).join(SIGNATURES))?);
             for path in json_files(&catalog.scope_folder(scope).join("records"))? {
                 let record = read_versioned(&path)?;
                 catalog.files.push((path, record));

@@ -4,14 +4,7 @@ use std::path::PathBuf;
 
 use report::{Result, files};
 
-use crate::{Catalog, Digest, Index, Promotion, Record, Scope, Signature};
-
-/// Schemas that earlier releases wrote. They describe the files of their time, so they are no fault.
-const EARLIER_SCHEMAS: [&str; 3] = [
-    "f7585c08f62a5ef06ac7fcf97afdc40871031a1859447f609d89dc458a6aac01",
-    "5b54d6b766bb152793e64ce11926088d06bca753699aae67e5b498f56c1a39e4",
-    "656d79216946ba3a3124ad6d75d77b38817898b5e001210ce25e8632c66d14aa",
-];
+use crate::{Catalog, Index, Promotion, Record, Scope, Signature};
 
 pub fn write(catalog: &Catalog, scope: Scope) -> Result<()> {
     catalog.generate(scope)?;
@@ -26,11 +19,16 @@ pub fn stale(catalog: &Catalog) -> Result<Vec<PathBuf>> {
     let is_tracked = catalog.records_in(Scope::Tracked).next().is_some();
     let mut stale: Vec<PathBuf> =
         outdated(catalog)?.into_iter().map(|(path, _)| path).filter(|path| is_tracked || path.exists()).collect();
-    stale.retain(|path| !Digest::of_file(path).is_ok_and(|digest| EARLIER_SCHEMAS.contains(&digest.hex().as_str())));
     for scope in Scope::ALL {
         stale.extend((!catalog.index_is_current(scope)?).then(|| catalog.index_path(scope)));
     }
     Ok(stale)
+}
+
+/// Those of [`stale`] that misstate the records. A schema describes the program that wrote it, and no record.
+pub fn inconsistent(catalog: &Catalog) -> Result<Vec<PathBuf>> {
+    let schemas = catalog.scope_folder(Scope::Tracked).join("schemas");
+    Ok(stale(catalog)?.into_iter().filter(|path| !path.starts_with(&schemas)).collect())
 }
 
 fn outdated(catalog: &Catalog) -> Result<Vec<(PathBuf, String)>> {
@@ -43,7 +41,7 @@ fn outdated(catalog: &Catalog) -> Result<Vec<(PathBuf, String)>> {
     if !catalog.promotions.is_empty() {
         all.push(("schemas/promotion.schema.json", files::json_text(&schemars::schema_for!(Promotion))?));
     }
-    if !catalog.signatures.is_empty() {
+    if catalog.records_in(Scope::Tracked).any(|record| !catalog.signatures(record).is_empty()) {
         all.push(("schemas/signature.schema.json", files::json_text(&schemars::schema_for!(Signature))?));
     }
     Ok(all

@@ -15,6 +15,9 @@ pub struct Inventory {
     /// Those of the packages that no installer placed, since they came inside another's files.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub vendored: BTreeSet<Package>,
+    /// The files of code that no package's record accounts for, such as a program inside a wheel, by their paths.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub foreign: BTreeMap<String, Digest>,
     /// `NAME VERSION` of the source of each Debian package where that differs. Advisories name sources.
     pub debian_sources: BTreeMap<String, String>,
     /// What the image answered when asked: tool versions, extensions.
@@ -55,6 +58,14 @@ pub enum Ecosystem {
     Pypi,
     Npm,
     Cargo,
+    Golang,
+}
+
+impl Ecosystem {
+    /// Whether its packages are the platform that a server runs on, and not the libraries that its makers chose.
+    pub fn is_system(self) -> bool {
+        matches!(self, Self::Debian | Self::Conda)
+    }
 }
 
 impl fmt::Display for Ecosystem {
@@ -65,6 +76,7 @@ impl fmt::Display for Ecosystem {
             Self::Pypi => "pypi",
             Self::Npm => "npm",
             Self::Cargo => "cargo",
+            Self::Golang => "golang",
         })
     }
 }

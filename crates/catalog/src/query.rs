@@ -55,7 +55,8 @@ impl Index {
 
     pub fn select(&self, query: &Query) -> Result<&Entry> {
         let image = &query.image;
-        let accepted = self.accepted(&query.image);
+        let mut accepted = self.accepted(&query.image);
+        accepted.retain(|entry| self.is_offered(entry));
         let suitable: Vec<&Entry> = accepted.iter().copied().filter(|entry| query.objection(entry).is_none()).collect();
         let lines: BTreeSet<&str> = suitable.iter().map(|entry| entry.image.as_str()).collect();
         if lines.len() > 1 {
@@ -69,17 +70,23 @@ impl Index {
         })
     }
 
+    /// Once an image is in a registry, a trial on this machine never stands in for it.
+    fn is_offered(&self, entry: &Entry) -> bool {
+        !entry.is_local() || self.releases.iter().all(|other| other.image != entry.image || other.is_local())
+    }
+
     /// The same inputs give the same digest, which keeps its record and its state.
     fn how_to_release(&self, image: &str) -> String {
         let earlier =
             self.releases.iter().filter(|entry| [entry.image.as_str(), entry.image.family()].contains(&image));
-        let Some(newest) = earlier.max_by_key(|entry| &entry.version) else {
+        let Some(newest) = earlier.max_by_key(|entry| (!entry.is_local(), &entry.version)) else {
             return format!("make one with `cargo xtask release {image}`");
         };
         let version = &newest.version;
         let state = newest.lifecycle.state();
+        let flags = if newest.is_local() { "" } else { " --registry HOST/NAMESPACE" };
         let successor =
-            format!("{version} is {state}; change the image, then run `cargo xtask release {}`", newest.image);
+            format!("{version} is {state}; change the image, then run `cargo xtask release {}{flags}`", newest.image);
         match newest.lifecycle {
             Lifecycle::Deprecated(_) => format!("{successor}, or use it with `--pin {}`", newest.reference.digest),
             _ => successor,

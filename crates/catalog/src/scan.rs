@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Ecosystem;
 
+/// Of the files that were not covered, a sentence names this many. The report has all.
+const MOST_NAMED_FILES: usize = 5;
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Scan {
@@ -36,6 +39,9 @@ pub struct Report {
     pub databases: Vec<Database>,
     /// The image has packages of these that nothing is known about.
     pub not_covered: Vec<Ecosystem>,
+    /// The inventory's downloads and foreign files, for which there is no database.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_covered_files: Vec<String>,
     pub findings: Vec<Finding>,
 }
 
@@ -59,7 +65,10 @@ pub struct Finding {
     /// Other ids of the same flaw.
     pub aliases: Vec<String>,
     pub severity: Severity,
-    /// Empty when there is no fix.
+    /// Whether the advisory says that the package is malicious. [`Finding::is_malware`] also goes by its ids.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub malicious: bool,
+    /// The later versions that have a fix. Empty when there is none.
     pub fixed_in: Vec<String>,
     /// The reason and expiry date of the exception that let it pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -81,6 +90,19 @@ impl Scan {
         self.report().map(|report| report.findings.as_slice())
     }
 
+    /// Its own findings, and those of `earlier` that it had no database to refute.
+    pub fn findings_since(&self, earlier: Option<&Self>) -> Vec<Finding> {
+        let is_unrefuted = |old: &&Finding| self.report().is_none_or(|report| report.is_blind_to(old.ecosystem));
+        let standing = earlier.and_then(Self::findings).unwrap_or_default().iter().filter(is_unrefuted);
+        self.findings().unwrap_or_default().iter().chain(standing).cloned().collect()
+    }
+
+    /// What its reader must see even where the policy lets it pass.
+    pub fn critical_without_fix(&self) -> impl Iterator<Item = &Finding> {
+        let findings = self.findings().unwrap_or_default().iter();
+        findings.filter(|finding| finding.severity == Severity::Critical && finding.fixed_in.is_empty())
+    }
+
     pub fn report(&self) -> Option<&Report> {
         match self {
             Self::NotRun { .. } => None,
@@ -90,11 +112,23 @@ impl Scan {
 }
 
 impl Report {
-    /// In words, such as `npm` or `the rest of conda`.
+    /// In words, such as `npm`, `the rest of conda`, or the names of files.
     pub fn uncovered(&self) -> impl Iterator<Item = String> {
-        self.not_covered.iter().map(|ecosystem| {
+        let ecosystems = self.not_covered.iter().map(|ecosystem| {
             if self.is_blind_to(*ecosystem) { ecosystem.to_string() } else { format!("the rest of {ecosystem}") }
-        })
+        });
+        ecosystems.chain(self.uncovered_files())
+    }
+
+    fn uncovered_files(&self) -> Option<String> {
+        let files = &self.not_covered_files;
+        let named: Vec<String> =
+            files.iter().take(MOST_NAMED_FILES).map(|name| format!("`{}`", name.escape_debug())).collect();
+        match files.len() - named.len() {
+            _ if named.is_empty() => None,
+            0 => Some(named.join(", ")),
+            more => Some(format!("{} and {}", named.join(", "), report::count(more, "more file"))),
+        }
     }
 
     /// Whether a flaw in this ecosystem's packages could not have been found.
@@ -104,6 +138,11 @@ impl Report {
 }
 
 impl Finding {
+    /// OpenSSF's reports of malicious packages have ids of their own.
+    pub fn is_malware(&self) -> bool {
+        self.malicious || self.aliases.iter().chain([&self.id]).any(|id| id.starts_with("MAL-"))
+    }
+
     pub fn is_called(&self, id: &str) -> bool {
         self.id == id || self.aliases.iter().any(|alias| alias == id)
     }
@@ -117,7 +156,7 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = format!("{:?}", self.severity).to_lowercase();
+        let severity = if self.is_malware() { "malware".into() } else { format!("{:?}", self.severity).to_lowercase() };
         write!(f, "{} ({severity}) in {}:{} {}, ", self.id, self.ecosystem, self.package, self.version)?;
         if self.fixed_in.is_empty() {
             f.write_str("no fix")

@@ -68,6 +68,7 @@ fn read_last(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Definition,
     }
     let without_root = |error: report::Error| error.to_string().replace(&format!("{}/", images.display()), "");
     let definitions = Definitions::read(root.path()).map_err(without_root)?;
+    definitions.refuse_faults().map_err(without_root)?;
     let last = files.last().unwrap().0.as_ref();
     let mut definition = definitions.iter().find(|definition| definition.folder.ends_with(last)).unwrap().clone();
     definition.folder = last.into();

@@ -28,6 +28,9 @@ pub fn sbom(image: &ImageName, digest: Digest, inventory: &Inventory) -> Value {
         file["hashes"] = hashes(hash);
         file
     });
+    let foreign = inventory.foreign.iter().map(|(path, digest)| {
+        json!({ "type": "file", "bom-ref": path, "name": path, "hashes": hashes(&digest.to_string()) })
+    });
     let hex = digest.hex();
     json!({
         "bomFormat": "CycloneDX",
@@ -43,7 +46,7 @@ pub fn sbom(image: &ImageName, digest: Digest, inventory: &Inventory) -> Value {
                 "purl": format!("pkg:oci/{}@{digest}", image.family()),
             },
         },
-        "components": system.chain(packages).chain(downloads).collect::<Vec<_>>(),
+        "components": system.chain(packages).chain(downloads).chain(foreign).collect::<Vec<_>>(),
     })
 }
 
@@ -106,6 +109,7 @@ mod tests {
             (Ecosystem::Npm, "@types/node", "1.0.0", None, "pkg:npm/%40types/node@1.0.0"),
             (Ecosystem::Pypi, "anyio", "1!4", None, "pkg:pypi/anyio@1%214"),
             (Ecosystem::Cargo, "toml", "1.0+spec", None, "pkg:cargo/toml@1.0%2Bspec"),
+            (Ecosystem::Golang, "golang.org/x/net", "v0.1.0", None, "pkg:golang/golang.org/x/net@v0.1.0"),
         ] {
             let package =
                 Package { ecosystem, name: name.into(), version: version.into(), build: build.map(Into::into) };

@@ -40,6 +40,7 @@ pub fn own_tools(context: &Context) -> Result<Vec<Locked>> {
 /// Installs a conda lock, or unpacks a Debian one, once. Gives the folder of its programs.
 pub fn install_tools(context: &Context, name: &str) -> Result<PathBuf> {
     let locked = read(context, name)?;
+    context.cache.claim(locked.digest());
     // Short, because the prefix is written into binaries in place of a placeholder of fixed length.
     let prefix = context.cache.tools().join(&locked.digest().hex()[..16]);
     let _lock = files::lock(&prefix.with_extension("lock"), || {})?;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use build::Candidate;
-use catalog::{Acceptance, Catalog, CheckStatus, Digest, ImageName, Record};
+use catalog::{Acceptance, Catalog, CheckStatus, Digest, Entry, ImageName, Record};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use store::Outputs;
@@ -16,7 +16,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn read(outputs: &Outputs, image: &ImageName, digest: Digest) -> Option<Self> {
+    fn read(outputs: &Outputs, image: &ImageName, digest: Digest) -> Option<Self> {
         files::read_json(&outputs.failure(image, digest)).ok()
     }
 }
@@ -31,13 +31,12 @@ pub fn of(outputs: &Outputs, record: &Record) -> Option<Failure> {
     Failure::read(outputs, &record.image, record.manifest_digest)
 }
 
-pub fn refuse(outputs: &Outputs, record: &Record) -> Result<()> {
-    let Some(failure) = of(outputs, record) else { return Ok(()) };
-    let image = &record.image;
-    let version = &record.version;
+pub fn refuse(outputs: &Outputs, release: &Entry) -> Result<()> {
+    let Entry { image, version, reference, .. } = release;
+    let Some(failure) = Failure::read(outputs, image, reference.digest) else { return Ok(()) };
+    let digest = reference.digest;
     Err(Error::refused(format!("`{image}` {version} {failure}")).hint(format!(
-        "a pass of `cargo xtask verify {image}` clears that; or run `cargo xtask catalog withdraw {image}@{version} \
-         --reason TEXT`"
+        "a pass of `cargo xtask verify {digest}` clears that; or run `cargo xtask catalog withdraw {digest} --reason TEXT`"
     )))
 }
 

@@ -8,6 +8,7 @@ mod fetch;
 pub mod handover;
 mod parent;
 mod release;
+mod released;
 pub mod reproduce;
 mod reuse;
 pub mod scaffold;

@@ -25,7 +25,7 @@ impl Pipeline {
                 .hint(format!("`cargo xtask catalog lookup {name}` prints one that is")));
         };
         catalog.refuse_unproven(record.manifest_digest)?;
-        failure::refuse(self.outputs(), record)?;
+        failure::refuse(self.outputs(), &record.into())?;
         Ok(Parent::new(catalog, record, publish::obtain(&self.publish, record)?))
     }
 

@@ -4,22 +4,28 @@ use std::thread;
 
 use build::{Build, Candidate, Parent, Plan, Saved};
 use catalog::definition::Definition;
-use catalog::{Acceptance, Catalog, CheckResult, Record, Reference, Scope};
+use catalog::{Acceptance, Catalog, CheckResult, Record, Reference, Scan, Scope, Signer};
 use oci::Image;
 use oci::registry::Access;
-use publish::{Bump, Cleared, Publisher, Pushed};
-use report::Result;
+use publish::scan::Cleared;
+use publish::{Bump, Publisher, Pushed, Recorded};
+use report::{Error, Result};
 use verify::{Selection, Suite, Verified};
 
 use crate::context::{Layers, Pipeline};
 use crate::failure;
 use crate::reuse::TrackedLayers;
+use crate::upkeep::{sign, title};
 
 pub struct Release {
     pub record: Record,
     pub image: Image,
     /// `false` when these bytes had a record already.
     pub is_new: bool,
+    /// The release that a new one's version was measured from.
+    pub since: Option<Record>,
+    /// Today's, where that was asked for, and else the record's.
+    pub scan: Scan,
 }
 
 impl Pipeline {
@@ -122,6 +128,7 @@ impl Pipeline {
         let verified = suite.load_saved_pass(self.outputs(), &candidate)?;
         let catalog = self.catalog()?;
         if let Some(record) = publish::existing_record(&catalog, publisher, &candidate)? {
+            failure::refuse(self.outputs(), &catalog.entry(&record))?;
             return self.reuse_record(&catalog, &candidate, record, publisher);
         }
         let scan = publish::check_parent_and_scan(&self.publish, &catalog, publisher, &candidate)?;
@@ -156,7 +163,7 @@ impl Pipeline {
     /// A record does not answer for checks that were changed after it, nor for a failure since.
     fn reverify_if_needed(&self, suite: &Suite, candidate: &Candidate, record: &Record) -> Result<()> {
         match failure::of(self.outputs(), record) {
-            Some(failure) if failure.suite == suite.digest => failure::refuse(self.outputs(), record),
+            Some(failure) if failure.suite == suite.digest => failure::refuse(self.outputs(), &record.into()),
             None if suite.was_passed_by(self.outputs(), record) => Ok(()),
             _ => {
                 self.progress().say(format!("the checks of `{}` have changed since they last ran", record.image));
@@ -178,7 +185,7 @@ impl Pipeline {
         let pushed = Pushed::push(&self.publish, publisher, verified)?;
         let measured = built.measured_from(&self.build, &pushed.copy)?;
         if measured.inventory() != built.inventory() {
-            scan = publisher.scan(&self.publish, measured.name(), measured.inventory())?;
+            scan = publisher.gate().clear(&self.publish, measured.name(), measured.inventory(), None)?;
         }
         // A layout gives back files that hash to the very digest which this run has just seen pass.
         let carried_over = if publisher.scope() == Scope::Local { verified.carry_over(&measured) } else { None };
@@ -186,12 +193,13 @@ impl Pipeline {
             Some(verified) => verified,
             None => self.run_suite(suite, &measured, &pushed.copy)?,
         };
-        let (record, is_new) = pushed.accept(verified_copy, scan)?.write_record(&self.publish, bump)?;
+        let Recorded { record, is_new, since } =
+            pushed.accept(verified_copy, scan)?.write_record(&self.publish, bump)?;
         self.progress().say(format!("released `{}` {}", record.image, record.version));
-        Ok(Release { record, image: built.image().clone(), is_new })
+        Ok(Release { scan: record.scan.clone(), record, image: built.image().clone(), is_new, since })
     }
 
-    /// Bytes that have a record get no new one. Whatever their publication lacks is restored.
+    /// Bytes that have a record get no new one. They meet today's policy, and whatever their publication lacks is added.
     fn reuse_record(
         &self,
         catalog: &Catalog,
@@ -199,12 +207,25 @@ impl Pipeline {
         record: Record,
         publisher: &Publisher,
     ) -> Result<Release> {
+        let cleared =
+            publisher.gate().clear(&self.publish, &record.image, candidate.inventory(), Some(&record.scan))?;
+        let scan = if cleared.scan().report().is_some() { cleared.scan() } else { &record.scan }.clone();
         publish::repair(&self.publish, publisher, &record, candidate.image(), candidate.parent())?;
-        publisher.scan_again(&self.publish, &record)?;
+        let signing = publisher.signing();
+        if signing.signer != Signer::Unsigned && !catalog.signers(&record).contains(&&signing.signer) {
+            if Scope::of(&record) != publisher.scope() {
+                return Err(Error::refused(format!(
+                    "{} is in a registry, so its signature belongs there",
+                    title(&record)
+                ))
+                .hint(format!("give `--registry`, or run `cargo xtask sign {}`", record.manifest_digest)));
+            }
+            sign::sign(&self.publish, self.outputs(), &record, signing)?;
+        }
         if let Some(warning) = catalog.index().warning(record.manifest_digest) {
             eprintln!("warning: {warning}");
         }
-        Ok(Release { record, image: candidate.image().clone(), is_new: false })
+        Ok(Release { record, image: candidate.image().clone(), is_new: false, since: None, scan })
     }
 
     fn suite(&self, candidate: &Candidate) -> Result<Suite> {

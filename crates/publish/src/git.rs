@@ -1,16 +1,20 @@
 //! What git knows about the root.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use catalog::Source;
+use build::Sources;
+use catalog::{ImageName, Source};
 use report::{Error, Result};
 use store::tree;
 use support::process;
+use walkdir::WalkDir;
 use xshell::cmd;
 
 /// Before each path of `git status --porcelain`: two letters and a space.
 const STATUS_COLUMNS: usize = 3;
+/// How `git ls-files -v` marks a file that is checked out, and whose changes `git status` shows.
+const WATCHED: &str = "H";
 
 /// The entries of a command whose output is separated by NUL.
 fn entries(root: &Path, arguments: &[&str]) -> Result<Vec<String>> {
@@ -22,37 +26,80 @@ fn git(root: &Path, arguments: &[&str]) -> Result<String> {
     process::read(cmd!(sh, "git --no-optional-locks -C {root} {arguments...}"))
 }
 
-/// The commit, and the files that differ from it.
-fn state(root: &Path) -> Result<(String, Vec<String>)> {
-    let commit = git(root, &["rev-parse", "--verify", "HEAD"])?.trim().to_owned();
-    let status =
-        ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".", ":!catalog", ":!out"];
-    let mut changes: Vec<String> =
-        entries(root, &status)?.iter().map(|entry| entry[STATUS_COLUMNS..].to_owned()).collect();
-    // A component takes every file in its folder, whether git ignores it or not.
-    let ignored = entries(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", "images"])?;
-    changes.extend(ignored.into_iter().filter(|path| !path.split('/').any(|part| tree::LITTER.contains(&part))));
-    Ok((commit, changes))
+fn head(root: &Path) -> Option<String> {
+    Some(git(root, &["rev-parse", "--verify", "HEAD"]).ok()?.trim().to_owned())
 }
 
-pub fn source(root: &Path) -> Source {
-    let known = state(root).map(|(commit, changes)| Source { commit: Some(commit), dirty: !changes.is_empty() });
-    known.unwrap_or(Source { commit: None, dirty: false })
+/// What keeps `HEAD` from rebuilding `image`: a change in the root, and any of its inputs that the commit lacks.
+fn uncommitted(root: &Path, image: &ImageName) -> Result<BTreeSet<PathBuf>> {
+    let root = fs_err::canonicalize(root)?;
+    let sources = Sources::read(&root)?;
+    let mut inputs = sources.paths_of(sources.definitions.image(image.as_str())?)?;
+    inputs.insert(root.join("policy.toml"));
+    // An input can lie behind a link, elsewhere in the repository, or outside it.
+    let inputs: BTreeSet<PathBuf> = inputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let is_input = |path: &Path| path.ancestors().any(|folder| inputs.contains(folder));
+    let top = PathBuf::from(git(&root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'));
+
+    let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
+    let changed = entries(&top, &status)?.into_iter().map(|entry| top.join(&entry[STATUS_COLUMNS..]));
+    let is_source = |path: &Path| {
+        path.strip_prefix(&root).is_ok_and(|inside| !inside.starts_with("catalog") && !inside.starts_with("out"))
+    };
+    // A changed submodule is listed by its folder alone.
+    let holds_input = |path: &Path| inputs.iter().any(|input| input.starts_with(path));
+    let mut found: BTreeSet<PathBuf> =
+        changed.filter(|path| is_source(path) || is_input(path) || holds_input(path)).collect();
+
+    let mut tracked = BTreeSet::new();
+    let mut listing = vec!["--literal-pathspecs", "ls-files", "-z", "-v", "--recurse-submodules", "--"];
+    listing.extend(inputs.iter().filter(|path| path.starts_with(&top)).filter_map(|path| path.to_str()));
+    for entry in entries(&top, &listing)? {
+        let Some((mark, name)) = entry.split_once(' ') else { continue };
+        let set = if mark == WATCHED { &mut tracked } else { &mut found };
+        set.insert(top.join(name));
+    }
+    // A component takes all that is in its folder, whether git ignores it or not.
+    for input in &inputs {
+        found.extend(leaves(input)?.into_iter().filter(|path| !tracked.contains(path)));
+    }
+    Ok(found.into_iter().map(|path| path.strip_prefix(&root).map_or(path.clone(), Path::to_owned)).collect())
+}
+
+/// The files and the empty folders at or below `path`.
+fn leaves(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    let is_litter = |entry: &walkdir::DirEntry| tree::LITTER.iter().any(|litter| entry.file_name() == *litter);
+    for entry in WalkDir::new(path).into_iter().filter_entry(|entry| !is_litter(entry)) {
+        let entry = entry.map_err(std::io::Error::from)?;
+        if !entry.file_type().is_dir() || fs_err::read_dir(entry.path())?.next().is_none() {
+            found.push(entry.into_path());
+        }
+    }
+    Ok(found)
+}
+
+pub fn source(root: &Path, image: &ImageName) -> Result<Source> {
+    let commit = head(root);
+    Ok(Source { dirty: commit.is_some() && !uncommitted(root, image)?.is_empty(), commit })
 }
 
 /// A source that anyone can check out.
-pub fn committed_source(root: &Path) -> Result<Source> {
+pub fn committed_source(root: &Path, image: &ImageName) -> Result<Source> {
     const MOST_LISTED: usize = 10;
-    let (commit, changes) = state(root).map_err(|_| {
+    let commit = head(root).ok_or_else(|| {
         Error::refused(format!("`{}` is not in a git repository with a commit", root.display()))
             .hint("a registry release names the commit that rebuilds it; commit the sources")
     })?;
-    if changes.is_empty() {
+    let paths = uncommitted(root, image)?;
+    if paths.is_empty() {
         return Ok(Source { commit: Some(commit), dirty: false });
     }
-    let listed = changes[..changes.len().min(MOST_LISTED)].join("\n  ");
-    Err(Error::refused(format!("there are uncommitted changes outside `catalog/`\n  {listed}"))
-        .hint("commit or remove them, so that the record's commit rebuilds the image"))
+    let listed: String = paths.iter().take(MOST_LISTED).map(|path| format!("\n  {}", path.display())).collect();
+    Err(Error::refused(format!("there are uncommitted changes outside `catalog/`{listed}")).hint(
+        "commit or remove them, so that the record's commit rebuilds the image; among its inputs, an ignored file, an \
+         empty folder and a file outside the repository count too",
+    ))
 }
 
 /// The content of each file below `folder` at `revision`, by its path from the root.

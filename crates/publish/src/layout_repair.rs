@@ -1,6 +1,6 @@
 //! What a local record says is in the layout beside its image: the exact tag and the evidence.
 
-use catalog::{Attachment, Record, Scope, Signer};
+use catalog::{Attachment, Catalog, Record, Scope};
 use evidence::Signing;
 use oci::{Image, Layout, Manifest};
 use report::{Error, Result};
@@ -10,14 +10,14 @@ use crate::context::Context;
 use crate::tags;
 use crate::target::{Target, local_layout};
 
-pub fn check(context: &Context, record: &Record) -> Result<()> {
+pub fn check(context: &Context, catalog: &Catalog, record: &Record) -> Result<()> {
     let layout = local_layout(context);
     let target = Target::of(context, record)?;
     if target.tagged(&record.exact_tag())? != Some(record.manifest_digest) {
         return Err(Error::refused(format!("the layout lacks its tag `{}`", record.exact_tag())));
     }
     let listed = layout.listed()?;
-    for attachment in &record.evidence {
+    for attachment in catalog.evidence(record) {
         if !listed.contains(&attachment.manifest) || whole_manifest(&layout, attachment).is_none() {
             return Err(Error::refused(format!("the layout lacks its {}", attachment.kind.name())));
         }
@@ -30,9 +30,9 @@ pub fn restore(context: &Context, wanted: &Record) -> Result<()> {
     let layout = local_layout(context);
     let catalog = context.catalog.read()?;
     layout.reset_if_damaged()?;
-    for record in catalog.records_in(Scope::Local).filter(|record| check(context, record).is_err()) {
+    for record in catalog.records_in(Scope::Local).filter(|record| check(context, &catalog, record).is_err()) {
         let Ok(Some(image)) = Image::open_if_whole(&layout.blobs(), record.manifest_digest) else { continue };
-        let restored = restore_one(context, &layout, record, &image);
+        let restored = restore_one(context, &catalog, &layout, record, &image);
         // `catalog check` reports what another release has lost for good.
         if record == wanted {
             restored?;
@@ -41,13 +41,13 @@ pub fn restore(context: &Context, wanted: &Record) -> Result<()> {
     Ok(())
 }
 
-fn restore_one(context: &Context, layout: &Layout, record: &Record, image: &Image) -> Result<()> {
+fn restore_one(context: &Context, catalog: &Catalog, layout: &Layout, record: &Record, image: &Image) -> Result<()> {
     let target = Target::of(context, record)?;
     let scratch = context.cache.scratch()?;
     let store = Store::new(scratch.path().join("blobs"));
     tags::claim(&target, record)?;
     tags::move_alias(context, &target, record)?;
-    for attachment in &record.evidence {
+    for attachment in catalog.evidence(record) {
         if let Some(manifest) = whole_manifest(layout, attachment) {
             layout.list(&manifest)?;
             continue;
@@ -55,7 +55,7 @@ fn restore_one(context: &Context, layout: &Layout, record: &Record, image: &Imag
         // The documents follow from the record. A signature does not.
         let (made, manifest) = evidence::make(record, image, attachment.kind, &Signing::NONE, &store)?;
         if made != *attachment {
-            let signed = if record.signer == Signer::Unsigned { "" } else { "signed " };
+            let signed = if catalog.signers(record).is_empty() { "" } else { "signed " };
             let name = &record.image;
             let version = &record.version;
             let kind = attachment.kind.name();

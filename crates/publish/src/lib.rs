@@ -13,7 +13,7 @@ mod target;
 mod version;
 
 pub use context::Context;
-pub use published::{Published, Pushed, check_parent_and_scan, existing_record, now, repair};
-pub use publisher::{Cleared, Options, Publisher, check_registry};
+pub use published::{Published, Pushed, Recorded, check_parent_and_scan, existing_record, now, repair};
+pub use publisher::{Options, Publisher, check_registry};
 pub use target::{Target, local_layout, obtain, published_image};
 pub use version::Bump;

@@ -8,9 +8,10 @@ use store::Store;
 use verify::Verified;
 
 use crate::context::Context;
-use crate::publisher::{Cleared, Publisher};
+use crate::publisher::Publisher;
+use crate::scan::Cleared;
 use crate::target::{Target, local_layout};
-use crate::version::Bump;
+use crate::version::{self, Bump};
 use crate::{layout_repair, tags};
 
 /// So that a registry which answers every tag cannot keep a release going for ever.
@@ -36,6 +37,14 @@ pub struct Published<'a> {
     seconds_before: f64,
 }
 
+pub struct Recorded {
+    pub record: Record,
+    /// `false` when these bytes had a record already.
+    pub is_new: bool,
+    /// The release that a new one's version was measured from.
+    pub since: Option<Record>,
+}
+
 /// What can refuse a release before its acceptance takes minutes.
 pub fn check_parent_and_scan(
     context: &Context,
@@ -44,7 +53,7 @@ pub fn check_parent_and_scan(
     candidate: &Candidate,
 ) -> Result<Cleared> {
     recorded_parent(catalog, publisher, candidate)?;
-    publisher.scan(context, candidate.name(), candidate.inventory())
+    publisher.gate().clear(context, candidate.name(), candidate.inventory(), None)
 }
 
 impl<'a> Pushed<'a> {
@@ -145,20 +154,24 @@ fn recorded_parent(catalog: &Catalog, publisher: &Publisher, candidate: &Candida
 }
 
 impl Published<'_> {
-    /// Gives the record, and whether this call wrote it.
-    pub fn write_record(&self, context: &Context, bump: Bump) -> Result<(Record, bool)> {
+    pub fn write_record(&self, context: &Context, bump: Bump) -> Result<Recorded> {
         let candidate = self.copy.candidate();
         let target = &self.target;
         // The catalog is read under the lock: another release may have finished during acceptance.
         let _lock = context.lock_catalog()?;
         let catalog = context.catalog.read()?;
         if let Some(record) = existing_record(&catalog, self.publisher, candidate)? {
-            return Ok((record, false));
+            return Ok(Recorded { record, is_new: false, since: None });
         }
         if target.location.is_local() {
             local_layout(context).reset_if_damaged()?;
         }
-        let mut record = self.record(context, &catalog, bump)?;
+        let mut record = self.record(context, &catalog)?;
+        let is_earlier =
+            |other: &&Record| other.image == record.image && self.publisher.counts_records_in(&other.published);
+        let next =
+            version::next(&catalog.index(), &catalog.records().filter(is_earlier).collect::<Vec<_>>(), &record, bump);
+        record.version = next.version;
         let scratch = context.cache.scratch()?;
         let store = Store::new(scratch.path().join("blobs"));
         for kind in evidence::KINDS {
@@ -185,7 +198,7 @@ impl Published<'_> {
         if record.published.is_local() {
             layout_repair::restore(context, &record)?;
         }
-        Ok((record, true))
+        Ok(Recorded { record, is_new: true, since: next.since.cloned() })
     }
 
     fn claim_version(&self, context: &Context, record: &mut Record) -> Result<()> {
@@ -195,24 +208,22 @@ impl Published<'_> {
                 Some(_) => context.progress.say(format!("skipping {}, whose tag holds another digest", record.version)),
                 None => break,
             }
-            record.version = Bump::Patch.after(Some(&record.version));
+            record.version = Bump::Patch.after(&record.version);
         }
         Err(Error::environment(format!("`{}` did not keep the tag `{}`", record.repository, record.exact_tag()))
             .hint("run the command again; if the catalog is far behind the registry, update the checkout first"))
     }
 
-    fn record(&self, context: &Context, catalog: &Catalog, bump: Bump) -> Result<Record> {
+    /// Without its version and its evidence, which both follow from the rest.
+    fn record(&self, context: &Context, catalog: &Catalog) -> Result<Record> {
         let candidate = self.copy.candidate();
-        let earlier = catalog
-            .records()
-            .filter(|record| record.image == *candidate.name() && self.publisher.counts_records_in(&record.published));
         let mut metrics = candidate.metrics().clone();
         metrics.seconds.insert("verify".into(), self.seconds_before);
         metrics.seconds.insert("verify published copy".into(), self.copy.evidence().seconds);
         Ok(Record {
             format: FORMAT,
             image: candidate.name().clone(),
-            version: bump.after(earlier.map(|record| &record.version).max()),
+            version: semver::Version::new(0, 0, 0),
             repository: self.target.repository.clone(),
             manifest_digest: candidate.image().digest,
             config_digest: candidate.image().config_digest,
@@ -222,7 +233,7 @@ impl Published<'_> {
             build_key: candidate.adopted_from().is_none().then(|| candidate.build_key()),
             components: candidate.plan().component_keys(candidate.parent().map(|parent| parent.image.digest)),
             reused: candidate.reused(),
-            source: self.publisher.source(context)?,
+            source: self.publisher.source(context, candidate.name())?,
             published: self.target.location.clone(),
             released_at: now(),
             lifecycle: Lifecycle::Accepted,
@@ -231,7 +242,7 @@ impl Published<'_> {
             tools: self.copy.evidence().tools.clone(),
             locks: candidate.plan().lock_digests(),
             acceptance: self.copy.evidence().acceptance.clone(),
-            scan: self.scan.0.clone(),
+            scan: self.scan.scan().clone(),
             evidence: Vec::new(),
             signer: self.publisher.signing.signer.clone(),
             metrics,

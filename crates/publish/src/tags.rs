@@ -5,7 +5,7 @@ use report::Result;
 
 use crate::context::Context;
 use crate::target::Target;
-use crate::version::Bump;
+use crate::version::{self, Bump};
 
 /// Creates the record's exact tag if it is free, and gives the digest that it then holds.
 pub fn claim(target: &Target, record: &Record) -> Result<Option<Digest>> {
@@ -19,11 +19,15 @@ pub fn claim(target: &Target, record: &Record) -> Result<Option<Digest>> {
 }
 
 /// The release that `record`'s alias belongs on, of those that were released or promoted to `repository`: the newest
-/// accepted one, or else the newest deprecated one.
+/// accepted one, or else the newest deprecated one. It never goes back to one that asks for more than a later one did.
 pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record, repository: &str) -> Option<&'a Record> {
     let index = catalog.index();
     let line = catalog.records().filter(|other| other.alias() == record.alias() && catalog.is_in(other, repository));
-    let usable = line.filter(|other| !index.is_withdrawn(other.manifest_digest));
+    let line: Vec<&Record> = line.collect();
+    let widens_access =
+        |other: &Record| line.iter().any(|later| later.version > other.version && version::asks_for_more(other, later));
+    let usable =
+        line.iter().copied().filter(|other| !index.is_withdrawn(other.manifest_digest) && !widens_access(other));
     usable.max_by_key(|other| (index.is_accepted(other.manifest_digest), &other.version))
 }
 
@@ -39,14 +43,12 @@ pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result
     let name = format!("{}:{alias}", target.repository);
     let is_unknown = held.is_some_and(|held| catalog.records().all(|known| known.manifest_digest != held));
     if is_unknown && has_later_tag(target, holder.unwrap_or(record))? {
-        context
-            .progress
-            .say(format!("warning: `{name}` stays, since there is a later release than this catalog knows"));
+        context.progress.say(format!("`{name}` stays, since there is a later release than this catalog knows"));
         return Ok(());
     }
     match (target.tag(&alias, wanted), holder) {
         (Err(error), None) => context.progress.say(format!(
-            "warning: `{name}` has no release left, and cannot be removed; release a successor ({})",
+            "`{name}` has no release left, and the audit fails until it is deleted or has a successor ({})",
             error.message
         )),
         (outcome, _) => {
@@ -60,7 +62,7 @@ pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result
 
 fn has_later_tag(target: &Target, record: &Record) -> Result<bool> {
     for bump in [Bump::Patch, Bump::Minor] {
-        let successor = Record { version: bump.after(Some(&record.version)), ..record.clone() };
+        let successor = Record { version: bump.after(&record.version), ..record.clone() };
         if target.tagged(&successor.exact_tag())?.is_some() {
             return Ok(true);
         }

@@ -46,9 +46,6 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
         .map_err(|error| Error::refused(format!("`{}` is not valid: {error}", path.display())))
 }
 
-/// The name of [`lock`] in earlier releases.
-pub use lock as hold;
-
 /// Waits for an exclusive lock on `path`, calling `on_wait` first if another process has it. The lock ends when
 /// the file is dropped, or with the process.
 pub fn lock(path: &Path, on_wait: impl FnOnce()) -> Result<std::fs::File> {

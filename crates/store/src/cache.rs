@@ -7,13 +7,15 @@ use std::sync::Arc;
 use report::{Error, Result};
 use support::progress::Progress;
 
-use crate::Store;
+use crate::claims::Claims;
+use crate::{Checksum, Store};
 
 #[derive(Clone)]
 pub struct Cache {
     folder: PathBuf,
     /// Every command shares this lock, and `gc` waits to have it alone.
     lock: Arc<std::fs::File>,
+    claims: Option<Arc<Claims>>,
 }
 
 impl Cache {
@@ -28,16 +30,31 @@ impl Cache {
         let folder = fs_err::canonicalize(folder)?;
         let lock = fs_err::File::open(&folder)?.into_file();
         lock.lock_shared()?;
-        Ok(Self { folder, lock: Arc::new(lock) })
+        Ok(Self { folder, lock: Arc::new(lock), claims: None })
     }
 
-    /// Lasts until the program ends.
-    pub fn lock_exclusively(&self, progress: &Progress) -> Result<()> {
+    /// From now on, what is used is noted as this root's.
+    #[must_use]
+    pub fn used_by(self, root: &Path) -> Self {
+        Self { claims: Some(Arc::new(Claims::of(root, &self.folder.join("roots")))), ..self }
+    }
+
+    /// For what is named by a hash outside the two stores, or is needed and has not been asked for.
+    pub fn claim(&self, hash: impl Into<Checksum>) {
+        if let Some(claims) = &self.claims {
+            claims.add(hash.into().hex());
+        }
+    }
+
+    /// Waits to have the cache alone until the program ends, and gives the claims on it.
+    pub fn lock_exclusively(&self, progress: &Progress) -> Result<&Claims> {
         if self.lock.try_lock().is_err() {
-            progress.say("waiting for the other commands that use this cache");
+            let _task = progress.task("waiting for the other commands that use this cache");
             self.lock.lock()?;
         }
-        Ok(())
+        let claims = self.claims.as_deref().ok_or_else(|| Error::usage("no root has opened this cache"))?;
+        claims.close();
+        Ok(claims)
     }
 
     pub fn folder(&self) -> &Path {
@@ -46,12 +63,12 @@ impl Cache {
 
     /// The files that locks name.
     pub fn downloads(&self) -> Store {
-        Store::new(self.folder.join("store"))
+        Store::shared(self.folder.join("store"), self.claims.clone())
     }
 
     /// Layers, configs and manifests that were built or pulled here.
     pub fn blobs(&self) -> Store {
-        Store::new(self.folder.join("blobs"))
+        Store::shared(self.folder.join("blobs"), self.claims.clone())
     }
 
     /// Which layer each component's key gave, and the log of its build.
@@ -86,7 +103,7 @@ impl Cache {
 
     /// The folders whose entries are named by a hash, and go when nothing needs that hash.
     pub fn collectable(&self) -> Vec<PathBuf> {
-        let others = ["store/sha256", "store/sha512", "blobs/sha256", "lock-files", "damaged", "tmp"];
+        let others = ["store/sha256", "store/sha512", "blobs/sha256", "lock-files", "damaged"];
         let mut folders = vec![self.components(), self.listings(), self.inventories(), self.tools(), self.loaded()];
         folders.extend(others.map(|name| self.folder.join(name)));
         folders
@@ -103,8 +120,11 @@ impl Cache {
     pub fn sweep(&self) {
         for entry in fs_err::read_dir(self.folder.join("tmp")).into_iter().flatten().flatten() {
             let name = entry.file_name();
-            let owner = name.to_str().and_then(|name| name.split_once('-')).map(|(process, _)| process);
-            if owner.is_some_and(|process| !Path::new("/proc").join(process).exists()) {
+            let owner = name
+                .to_str()
+                .and_then(|name| name.split_once('-'))
+                .and_then(|(process, _)| process.parse::<u32>().ok());
+            if owner.is_some_and(|process| !Path::new(&format!("/proc/{process}")).exists()) {
                 let _ = fs_err::remove_dir_all(entry.path());
             }
         }

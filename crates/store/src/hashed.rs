@@ -6,12 +6,15 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use catalog::{Digest, Hasher};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha512};
 use tempfile::NamedTempFile;
+
+use crate::claims::Claims;
 
 const BUFFER_BYTES: usize = 1 << 18;
 
@@ -98,11 +101,17 @@ catalog::serde_as_text!(Checksum);
 #[derive(Debug, Clone)]
 pub struct Store {
     folder: PathBuf,
+    /// In a cache, whoever asks for a file is noted as its user.
+    claims: Option<Arc<Claims>>,
 }
 
 impl Store {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder }
+        Self { folder, claims: None }
+    }
+
+    pub(crate) fn shared(folder: PathBuf, claims: Option<Arc<Claims>>) -> Self {
+        Self { folder, claims }
     }
 
     pub fn folder(&self) -> &Path {
@@ -110,7 +119,9 @@ impl Store {
     }
 
     pub fn path(&self, hash: impl Into<Checksum>) -> PathBuf {
-        self.folder.join(hash.into().to_string().replace(':', "/"))
+        let hash = hash.into();
+        self.claims.iter().for_each(|claims| claims.add(hash.hex()));
+        self.folder.join(hash.to_string().replace(':', "/"))
     }
 
     pub fn has(&self, hash: impl Into<Checksum>) -> bool {

@@ -3,6 +3,7 @@
 
 pub mod archive;
 mod cache;
+pub mod claims;
 mod hashed;
 mod outputs;
 pub mod tree;

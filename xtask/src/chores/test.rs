@@ -5,6 +5,7 @@ use std::process::Command;
 use build::workspace;
 use catalog::Scope;
 use engine::{Engine, Kind};
+use locks::Locked;
 use publish::Publisher;
 use report::{Error, Result};
 use support::{parallel, process};
@@ -37,6 +38,7 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
         let passed = command.status()?.success();
         if passed { Ok(()) } else { Err(Error::refused(format!("{what} failed")).hint("the failures are above")) }
     };
+    let lacks_format_1 = Locked::read(&project.root.join(FORMAT_1_ROOT), "busybox")?.fetch(&project.fetcher).is_err();
     if !filters.is_empty() {
         let filters = filters.iter().map(String::as_str);
         return cargo_test("the chosen tests", &filters.chain(["--include-ignored"]).collect::<Vec<_>>());
@@ -46,7 +48,12 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     // Tests that start the released image find it in the engine and in the catalog.
     let release = pipeline.release(&definition, None, &Publisher::local())?;
     pipeline.build.load(&release.image, &release.record.repository)?;
-    cargo_test(&format!("the tests on {kind}"), &["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS])?;
+    let mut selection = vec!["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS];
+    if lacks_format_1 {
+        selection.extend(["--skip", FORMAT_1_REBUILD]);
+        project.progress.say(format!("NOT RUN: `{FORMAT_1_REBUILD}`, since its BusyBox is no longer served"));
+    }
+    cargo_test(&format!("the tests on {kind}"), &selection)?;
     project.progress.say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
 
     let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
@@ -79,3 +86,6 @@ fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
 const BOTH_ENGINES: &str = "both_engines::";
 /// The module of the tests that download hundreds of packages, and take minutes.
 const REAL_SERVERS: &str = "real_servers::";
+const FORMAT_1_ROOT: &str = "xtask/tests/format-1/tiny";
+/// The test that builds that root again, from a Debian file that will leave the archive.
+const FORMAT_1_REBUILD: &str = "the_small_root_of_format_1_gives_the_same_digests";

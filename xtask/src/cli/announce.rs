@@ -2,10 +2,11 @@
 
 use build::Plan;
 use catalog::definition::Definition;
-use catalog::{Metrics, Record};
+use catalog::{Metrics, Record, Scan};
 use engine::Kind;
-use pipeline::{Pipeline, handover};
-use publish::Publisher;
+use pipeline::upkeep::diff::Difference;
+use pipeline::{Pipeline, handover, upkeep};
+use publish::{Bump, Publisher};
 use report::Result;
 use serde_json::{Value, json};
 use verify::Usage;
@@ -23,8 +24,8 @@ pub fn announce(
 ) -> Result<()> {
     let record = &release.record;
     let catalog = project.catalog()?;
-    if !release.is_new {
-        publisher.warn_of_unused_flags(&catalog, record);
+    if !release.is_new && publisher.bump() != Bump::Patch {
+        eprintln!("note: `--bump` was not used, since these bytes are already {}", upkeep::title(record));
     }
     if !definition.usage.is_empty() && !definition.usage.iter().any(|word| word.contains("{reference}")) {
         eprintln!("warning: `usage` in image.toml lacks `{{reference}}`, so it was not shown to start this release");
@@ -39,7 +40,7 @@ pub fn announce(
         format!("{} {} is {state}", record.image, record.version),
         format!("digest: {reference}"),
         format!("record: {}", path.display()),
-        format!("scan:   {}", record.scan),
+        scan_lines(&release.scan),
         format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
     ];
     let mut summary = json!({
@@ -49,12 +50,23 @@ pub fn announce(
         "digest": record.manifest_digest,
         "new": release.is_new,
         "record": path.to_string_lossy(),
-        "scan": record.scan,
-        "signer": record.signer,
+        "scan": release.scan,
+        "signer": catalog.signers(record).last().unwrap_or(&&record.signer),
     });
+    if let Some(since) = &release.since {
+        let changes = Difference::between(&since.into(), &record.into()).for_users();
+        lines.extend((!changes.is_empty()).then(|| format!("since {}:\n  {}", since.version, changes.join("\n  "))));
+        summary["since"] = json!({ "version": since.version, "changes": changes });
+    }
     let plan = Plan::without_parts(&pipeline.sources, definition)?;
     add_usage(project, &plan, record, &mut summary, &mut lines)?;
     print(project, &summary, lines)
+}
+
+/// The result, and each critical finding that passed for want of a fix.
+pub fn scan_lines(scan: &Scan) -> String {
+    let unfixed: String = scan.critical_without_fix().map(|finding| format!("\n  {finding}")).collect();
+    format!("scan:   {scan}{unfixed}")
 }
 
 fn add_usage(

@@ -3,7 +3,7 @@
 use catalog::definition::Definitions;
 use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Reference, Scope, generated};
 use oci::registry;
-use pipeline::failure::Failure;
+use pipeline::failure;
 use pipeline::upkeep::audit::Auditor;
 use pipeline::upkeep::{self, check, retire};
 use publish::scan::policy::Policy;
@@ -143,7 +143,7 @@ impl Lookup {
         if let Some(warning) = index.warning(entry.reference.digest) {
             eprintln!("warning: {warning}");
         }
-        warn_if_failed(project, entry);
+        failure::refuse(&project.outputs(), entry)?;
         let as_asked = match (&query.registry, pin.and_then(|pin| pin.parse::<Reference>().ok())) {
             (Some(registry), _) => entry.in_registry(registry),
             (None, Some(pin)) => entry.at(&pin.repository),
@@ -151,12 +151,6 @@ impl Lookup {
         };
         let entry = as_asked.as_ref().unwrap_or(entry);
         print(project, entry, [entry.reference.to_string()])
-    }
-}
-
-fn warn_if_failed(project: &Project, entry: &Entry) {
-    if let Some(failure) = Failure::read(&project.outputs(), &entry.image, entry.reference.digest) {
-        eprintln!("warning: `{}` {} {failure}", entry.image, entry.version);
     }
 }
 
@@ -230,7 +224,7 @@ impl Retire {
 
 #[derive(clap::Args)]
 pub struct Audit {
-    /// Scan the recorded inventories again, with today's advisories
+    /// Scan the recorded inventories again, with today's advisories. `--advisories` implies it
     #[arg(long, requires = "advisories")]
     rescan: bool,
     #[command(flatten)]
@@ -245,12 +239,13 @@ pub struct Audit {
 impl Audit {
     fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
+        let scan = self.scan.options();
         let auditor = Auditor {
             context: &project.publishing(),
             catalog: &catalog,
             policy: Policy::read(&project.root)?,
             trusted: self.signer.trusted()?,
-            rescan: self.rescan.then_some(self.scan.options()),
+            rescan: scan.advisories.is_some().then_some(scan),
             deep: self.deep,
         };
         let audit = auditor.audit_all();
@@ -261,6 +256,7 @@ impl Audit {
             lines.push(format!("{}: {verdict}", upkeep::title(record)));
             lines.extend(outcome.not_run.iter().map(|what| format!("  not run: {what}")));
             lines.extend(outcome.new_findings.iter().map(|finding| format!("  new: {finding}")));
+            lines.extend(outcome.deprecated.iter().map(|objection| format!("  deprecated: {objection}")));
             lines.extend(outcome.fixes.iter().map(|fix| format!("  fix: {fix}")));
             rows.push(json!({ "release": catalog.entry(record), "audit": outcome }));
         }

@@ -16,6 +16,11 @@ pub struct Named {
 }
 
 impl Named {
+    /// If it is `IMAGE@VERSION` or a digest.
+    pub fn release(&self) -> Option<&str> {
+        self.image.as_deref().filter(|name| name.contains(['@', ':']))
+    }
+
     pub fn definition(&self, project: &Project) -> Result<Definition> {
         project.definition(self.image.as_deref())
     }
@@ -60,7 +65,7 @@ enum VersionPart {
 
 #[derive(clap::Args)]
 pub struct Publication {
-    /// The part of the version that a new digest raises
+    /// Raise at least this part of the version. More access is always a major, and other tools a minor
     #[arg(long, value_enum, default_value = "patch")]
     bump: VersionPart,
     /// Publish here, and write a tracked record [default: the local layout]
@@ -83,7 +88,7 @@ pub struct Publication {
 }
 
 impl Publication {
-    pub fn publisher(self, project: &Project) -> Result<Publisher> {
+    pub fn publisher(self, project: &Project, image: &Definition) -> Result<Publisher> {
         let Self { bump, registry, private, scan, allow_unscanned, sign_key, keyless } = self;
         let bump = match bump {
             VersionPart::Patch => Bump::Patch,
@@ -92,6 +97,6 @@ impl Publication {
         };
         let scan = scan.options();
         let options = publish::Options { bump, registry, private, scan, allow_unscanned, sign_key, keyless };
-        Publisher::prepare(&project.publishing(), options)
+        Publisher::prepare(&project.publishing(), &image.name, options)
     }
 }

@@ -87,7 +87,13 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, project: &Project) -> Result<()> {
         let pipeline = project.pipeline()?;
-        let candidate = pipeline.last_built(&self.image.definition(project)?)?;
+        let candidate = match self.image.release() {
+            Some(release) => {
+                let catalog = project.catalog()?;
+                pipeline.released(&catalog, upkeep::named_record(&catalog, release)?)?
+            }
+            None => pipeline.last_built(&self.image.definition(project)?)?,
+        };
         let selection = Selection { only: self.only, fail_fast: self.fail_fast, one_at_a_time: false };
         if !selection.is_whole() {
             let checks = pipeline.try_out(&candidate, &selection)?;
@@ -144,7 +150,7 @@ pub struct Publish {
 impl Publish {
     pub fn run(self, project: &Project) -> Result<()> {
         let definition = self.image.definition(project)?;
-        let publisher = self.publication.publisher(project)?;
+        let publisher = self.publication.publisher(project, &definition)?;
         let pipeline = project.pipeline()?;
         let release = pipeline.publish(&definition, &publisher)?;
         announce(project, &pipeline, &publisher, &definition, &release)
@@ -161,7 +167,7 @@ pub struct Release {
 
 impl Release {
     pub fn run(self, project: &Project) -> Result<()> {
-        let publisher = self.publication.publisher(project)?;
+        let publisher = self.publication.publisher(project, &self.image.image.definition(project)?)?;
         let (pipeline, definition, parent) = self.image.prepare(project, publisher.scope())?;
         let release = pipeline.release(&definition, parent.as_ref(), &publisher)?;
         announce(project, &pipeline, &publisher, &definition, &release)
@@ -183,7 +189,7 @@ impl Adopt {
     pub fn run(self, project: &Project) -> Result<()> {
         let definition = project.definition(Some(&self.image))?;
         let source = self.source.parse()?;
-        let publisher = self.publication.publisher(project)?;
+        let publisher = self.publication.publisher(project, &definition)?;
         let pipeline = project.pipeline()?;
         let release = pipeline.adopt(&definition, &source, &publisher)?;
         announce(project, &pipeline, &publisher, &definition, &release)

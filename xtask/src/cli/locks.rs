@@ -64,6 +64,7 @@ fn check(project: &Project) -> Result<()> {
     }
     // The images must name only locks and folders that exist.
     let sources = Sources::read(&project.root)?;
+    sources.definitions.refuse_faults()?;
     sources.definitions.iter().try_for_each(|definition| build::all_parts(&sources, definition).map(drop))?;
     print(project, &rows, lines)
 }

@@ -38,7 +38,7 @@ enum Command {
     Release(images::Release),
     /// Build an image's candidate, and compare its inventory with the locks
     Build(images::Build),
-    /// Run acceptance on the candidate
+    /// Run acceptance on the candidate, or on a release given as `IMAGE@VERSION` or by its digest
     Verify(images::Verify),
     /// Run the acceptance program with arguments of its own, and keep no evidence
     Trial(trial::Trial),
@@ -48,9 +48,9 @@ enum Command {
     Publish(images::Publish),
     /// Accept an image that was built elsewhere, so that it can be a parent
     Adopt(images::Adopt),
-    /// Copy an accepted release with its evidence to another registry, verify it there, and record that
+    /// Copy a release that passes today's gates to another registry, with its evidence, and record that
     Promote(promotion::Promote),
-    /// Sign a tracked release's acceptance and provenance afterwards
+    /// Sign a release's acceptance and provenance afterwards
     Sign(promotion::Sign),
     /// Build an image again with no component cache, and compare the digests
     Reproduce(images::Reproduce),
@@ -73,7 +73,7 @@ enum Command {
     Sbom(upkeep::Sbom),
     /// Say which images are stale, and why
     Status(upkeep::Status),
-    /// Free what neither today's sources nor any record needs
+    /// Free what this root has left in the cache, and neither its sources nor its records need
     Gc(upkeep::Gc),
     /// Measure beside the usual tools
     #[command(subcommand)]

@@ -1,4 +1,4 @@
-//! The commands that add to a tracked release, and build nothing.
+//! The commands that add to a release, and build nothing.
 
 use catalog::{Record, Reference};
 use pipeline::handover;
@@ -6,8 +6,9 @@ use pipeline::upkeep::{promote, sign};
 use report::Result;
 use serde_json::json;
 
+use super::announce::scan_lines;
 use super::catalog::find;
-use super::flags::Trusting;
+use super::flags::{Scanning, Trusting};
 use super::print;
 use crate::project::Project;
 
@@ -23,21 +24,28 @@ pub struct Promote {
     private: bool,
     #[command(flatten)]
     signer: Trusting,
+    #[command(flatten)]
+    scan: Scanning,
+    /// Promote even if today's scan cannot run, or is partial. The promotion shows it
+    #[arg(long)]
+    allow_unscanned: bool,
 }
 
 impl Promote {
     pub fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
         let record = find(project, &catalog, &self.release)?;
+        let Self { registry, private, signer, scan, allow_unscanned, .. } = self;
         let options =
-            promote::Options { registry: self.registry, private: self.private, trusted: self.signer.trusted()? };
-        let promoted = promote::promote(&project.publishing(), &project.outputs(), record, options)?;
+            promote::Options { registry, private, trusted: signer.trusted()?, scan: scan.options(), allow_unscanned };
+        let promoted = promote::promote(&project.pipeline()?, record, options)?;
         let reference = Reference { repository: promoted.place.repository, digest: record.manifest_digest };
         let state = if promoted.is_new { "promoted" } else { "already promoted" };
         let mut lines = vec![
             format!("{} {} is {state}", record.image, record.version),
             format!("digest: {reference}"),
             format!("record: {}", promoted.path.display()),
+            scan_lines(&promoted.scan),
             format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
         ];
         let mut summary = json!({
@@ -48,6 +56,7 @@ impl Promote {
             "from": record.reference(),
             "new": promoted.is_new,
             "record": promoted.path.to_string_lossy(),
+            "scan": promoted.scan,
             "signers": catalog.signers(record),
         });
         if let Some(server) = &record.server {

@@ -2,10 +2,11 @@
 
 use build::Saved;
 use catalog::Catalog;
+use catalog::definition::Definition;
 use pipeline::upkeep::diff::{Difference, Side};
 use pipeline::upkeep::{gc, status};
 use publish::scan::policy::Policy;
-use report::{Result, files};
+use report::{Error, Result, files};
 
 use super::flags::Scanning;
 use super::print;
@@ -29,10 +30,8 @@ fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(catalog::Im
     };
     let definition = project.definition(Some(image))?;
     let outputs = project.outputs();
-    if let Some(saved) = Saved::last(&outputs, &definition.name)
-        && saved.is_stale(&project.pipeline()?.plan(&definition)?)
-    {
-        eprintln!("warning: the inputs of `{}` have changed since its candidate was built", definition.name);
+    if Saved::last(&outputs, &definition.name).is_some() {
+        Saved::current(&outputs, &project.pipeline()?.plan(&definition)?)?;
     }
     let report = build::Report::last(&outputs, &definition.name)?;
     let tools = verify::Evidence::last_tools(&outputs, &definition.name, report.digest);
@@ -80,15 +79,20 @@ impl Status {
         let catalog = project.catalog()?;
         let pipeline = project.pipeline()?;
         let images = pipeline.sources.definitions.iter().filter(|definition| !definition.builder);
-        let all: Vec<_> =
-            images.map(|definition| status::of(&pipeline, &catalog, definition)).collect::<Result<_>>()?;
+        // One image's fault says nothing of the others.
+        let mut faults: Vec<Error> = pipeline.sources.definitions.refuse_faults().err().into_iter().collect();
+        let of_image = |definition: &Definition| {
+            let status = status::of(&pipeline, &catalog, definition);
+            status.map_err(|error| faults.push(error.within(format_args!("`{}`", definition.name)))).ok()
+        };
+        let all: Vec<_> = images.filter_map(of_image).collect();
         let lines = all.iter().flat_map(|status| {
             let version = status.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
             let head = format!("{}{version} is {}", status.image, if status.stale { "stale" } else { "current" });
             [head].into_iter().chain(status.reasons.iter().map(|reason| format!("  {reason}")))
         });
         print(project, &all, lines)?;
-        all.into_iter().find_map(|status| status.refusal).map_or(Ok(()), Err)
+        all.into_iter().filter_map(|status| status.refusal).chain(faults).next().map_or(Ok(()), Err)
     }
 }
 
@@ -97,15 +101,23 @@ pub struct Gc {
     /// Only say what would be freed
     #[arg(long)]
     dry_run: bool,
+    /// Also free what no root that still exists has used. That can be the only copy of a Debian file
+    #[arg(long)]
+    orphans: bool,
 }
 
 impl Gc {
     pub fn run(self, project: &Project) -> Result<()> {
-        let freed = gc::collect(&project.pipeline()?, self.dry_run)?;
+        let freed = gc::collect(&project.pipeline()?, gc::Options { dry_run: self.dry_run, orphans: self.orphans })?;
         let files = report::count(freed.files, "file");
         let images = report::count(freed.engine_images.len(), "image");
         let verb = if self.dry_run { "would free" } else { "freed" };
         let bytes = indicatif::HumanBytes(freed.bytes);
-        print(project, &freed, [format!("{verb} {bytes} in {files}, and {images} in the engine")])
+        let mut lines = vec![format!("{verb} {bytes} in {files}, and {images} in the engine")];
+        if freed.orphan_bytes > 0 {
+            let kept = indicatif::HumanBytes(freed.orphan_bytes);
+            lines.push(format!("{kept} belong to roots that are gone or unknown; `--orphans` frees those"));
+        }
+        print(project, &freed, lines)
     }
 }

@@ -9,9 +9,9 @@ use crate::root::{BASE, Root};
 use crate::server::{Server, response};
 use crate::stage::{Stage, tool};
 
-const CRITICAL: &str = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H";
-const LOW: &str = "CVSS:3.1/AV:L/AC:H/PR:H/UI:R/S:U/C:L/I:N/A:N";
-const SCANNED: &str = "--advisories ../scratch";
+pub const CRITICAL: &str = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H";
+pub const LOW: &str = "CVSS:3.1/AV:L/AC:H/PR:H/UI:R/S:U/C:L/I:N/A:N";
+pub const SCANNED: &str = "--advisories ../scratch";
 
 /// Writes a database of made-up advisories for BusyBox's source package: id, score, and the version with the fix.
 pub fn advisories(root: &Root, entries: &[(&str, &str, Option<&str>)]) {
@@ -29,7 +29,7 @@ pub fn advisories(root: &Root, entries: &[(&str, &str, Option<&str>)]) {
     write_database(root, "Debian", &advisories);
 }
 
-fn write_database(root: &Root, ecosystem: &str, advisories: &[Value]) {
+pub fn write_database(root: &Root, ecosystem: &str, advisories: &[Value]) {
     let mut database = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for advisory in advisories {
         let name = format!("{}.json", advisory["id"].as_str().unwrap());
@@ -40,7 +40,7 @@ fn write_database(root: &Root, ecosystem: &str, advisories: &[Value]) {
 }
 
 /// Makes the base image hold packages of its own, each `ECOSYSTEM:NAME` with the command that records it.
-fn own_packages(root: &Root, packages: &[(&str, &str)]) {
+pub fn own_packages(root: &Root, packages: &[(&str, &str)]) {
     packages.iter().for_each(|(_, command)| root.append(crate::root::BASE_SCRIPT, &format!("{command}\n")));
     let names: Vec<&str> = packages.iter().map(|(name, _)| *name).collect();
     let declaration = format!("[inventory]\nown-packages = {names:?}\n[inventory.facts]");
@@ -99,6 +99,7 @@ fn a_fixable_serious_finding_blocks_until_an_exception_holds() {
     exit 0
     tiny-base/1 1.0.0 is released
     scan:   3 findings; debian advisories 3 days old
+      T-2 (critical) in debian:busybox, no fix
     proof:  SBOM, scan, acceptance and provenance, unsigned
     ");
     assert_eq!(stage.record(BASE, "1.0.0")["scan"]["findings"][0]["exception"], "unused (until 2999-01-01)");
@@ -227,7 +228,7 @@ fn a_runtime_from_conda_is_held_to_the_advisories_for_its_upstream_version() {
     assert_snapshot!(scan_line(), @"scan:   0 findings; debian advisories 3 days old; conda advisories 0 days old, for nodejs; the rest of conda not covered");
     bitnami("22.10.0");
     let refusal = root.refused(&format!("release {BASE} {SCANNED}")).stderr;
-    assert!(refusal.contains("B-1 (high) in conda:nodejs 22.1.0, fixed in 20.9.0, 22.10.0"), "{refusal}");
+    assert!(refusal.contains("B-1 (high) in conda:nodejs 22.1.0, fixed in 22.10.0"), "{refusal}");
 }
 
 #[test]
@@ -390,7 +391,7 @@ fn the_audit_notices_each_thing_that_was_changed_afterwards() {
     `tiny-server/1` 1.0.0, sbom: it differs from the record at `/components`
     `tiny-server/1` 1.0.0, scan: it differs from the record at `/`
     `tiny-server/1` 1.0.0, acceptance: it differs from the record at `/predicate`
-    `tiny-server/1` 1.0.0, policy: it was not scanned, and nobody allowed that
+    `tiny-server/1` 1.0.0, policy: the release was not scanned, and nobody allowed that
     ");
     stage.root.write(path, text);
 

@@ -121,3 +121,33 @@ fn an_empty_catalog_has_no_accepted_release() {
     hint: make one with `cargo xtask release tiny-server/1`
     ");
 }
+
+#[test]
+fn a_fault_in_one_definition_stops_only_the_images_that_depend_on_it() {
+    const BASE_TOML: &str = "images/base/image.toml";
+    for (from, to) in
+        [("[config]", "[confg]"), ("[config]", "[config"), ("tiny-base/1", "absent/1"), ("format = 1", "")]
+    {
+        let root = Root::new();
+        root.edit(SERVER_TOML, from, to);
+        let status = root.run("status");
+        assert_eq!((status.code, status.stdout.lines().next()), (2, Some("tiny-base/1 is stale")), "{status}");
+        // It gets as far as its downloads.
+        assert_eq!(root.run("build tiny-base/1 --offline").code, 3);
+        for line in ["build", "build tiny-server/1", "gc", "lock check"] {
+            assert!(root.refused(line).stderr.contains(SERVER_TOML), "{line} after {to}");
+        }
+    }
+
+    let root = Root::new();
+    root.write("images/other/image.toml", "format = 1\nname = 'other/1'\nextends = 'tiny-server/1'");
+    root.edit(BASE_TOML, "[config.env]", "[config.env");
+    for image in ["tiny-server/1", "other/1"] {
+        assert!(root.refused(&format!("build {image}")).stderr.contains(BASE_TOML));
+    }
+
+    // Without its mark, the image that is left must not pass for the only one.
+    let root = Root::new();
+    root.edit(SERVER_TOML, "default = true", "defualt = true");
+    assert!(root.refused("build").stderr.contains("unknown key `defualt`"));
+}

@@ -56,8 +56,9 @@ fn the_small_root_of_format_1_opens_with_the_keys_that_it_had() {
 #[ignore = "needs an engine"]
 fn the_small_root_of_format_1_gives_the_same_digests_and_evidence() {
     let root = Root::of_format_1();
-    if root.run("fetch").code == 3 {
-        return eprintln!("NOT RUN: the BusyBox that this root locks cannot be downloaded");
+    let store = std::path::PathBuf::from(std::env::var_os("XTASK_CACHE_DIR").unwrap()).join("store");
+    for file in locks::Locked::read(&root.path(""), "busybox").unwrap().files() {
+        root.ok(&format!("store add '{}'", store::Store::new(store.clone()).path(file.hash).display()));
     }
     let records = root.files("catalog/local/records");
     for image in [BASE, SERVER] {
@@ -65,6 +66,24 @@ fn the_small_root_of_format_1_gives_the_same_digests_and_evidence() {
     }
     assert_eq!(root.files("catalog/local/records"), records);
     root.ok("catalog check");
+}
+
+#[test]
+fn a_tracked_catalog_of_format_1_opens_whole_and_only_its_schemas_are_generated_anew() {
+    let root = Root::new();
+    let sample = checkout().join("xtask/tests/format-1/catalog");
+    assert!(std::process::Command::new("cp").arg("-R").arg(sample).arg(root.path("")).status().unwrap().success());
+    for image in [BASE, SERVER] {
+        let record = root.read_json(&format!("catalog/records/{image}/1.0.0.json"));
+        assert_eq!(root.json(&format!("catalog show {image}")), record);
+    }
+    root.ok("catalog check");
+    let not_schemas =
+        || root.files("catalog").into_iter().filter(|(path, _)| !path.starts_with(root.path("catalog/schemas")));
+    let before: Vec<_> = not_schemas().collect();
+    root.ok("catalog generate");
+    root.ok("catalog generate --check");
+    assert_eq!(not_schemas().collect::<Vec<_>>(), before);
 }
 
 #[test]
@@ -93,7 +112,7 @@ fn other_capabilities_make_a_new_release_with_one_acceptance() {
     let said = root.ok("release");
     assert_eq!(said.progress().iter().filter(|line| line.starts_with("verifying")).count(), 1);
     assert_eq!(root.json("catalog lookup tiny-server/1 --capability greets")["version"], "1.0.1");
-    assert!(root.ok("release --bump major").stderr.contains("warning: `--bump` was not used"));
+    assert!(root.ok("release --bump major").stderr.contains("note: `--bump` was not used"));
 }
 
 #[test]
@@ -150,10 +169,10 @@ fn a_failed_verification_is_remembered_until_one_passes() {
     assert_snapshot!(root.refused("release"), @r"
     exit 1
     error: `tiny-server/1` 1.0.0 failed its last verification, in `own`
-    hint: a pass of `cargo xtask verify tiny-server/1` clears that; or run `cargo xtask catalog withdraw tiny-server/1@1.0.0 --reason TEXT`
+    hint: a pass of `cargo xtask verify sha256:[A]` clears that; or run `cargo xtask catalog withdraw sha256:[A] --reason TEXT`
     ");
     assert_eq!(root.run("status").code, 1);
-    assert!(root.ok(&format!("catalog lookup {SERVER}")).stderr.contains("warning: `tiny-server/1` 1.0.0 failed"));
+    assert!(root.refused(&format!("catalog lookup {SERVER}")).stderr.contains("`tiny-server/1` 1.0.0 failed"));
     root.ok("verify");
     root.ok("status");
 

@@ -212,10 +212,10 @@ fn what_could_not_be_rebuilt_or_was_not_scanned_is_refused_before_any_work() {
     assert_snapshot!(refusal("127.0.0.1:1/team --allow-unscanned"), @r"
     exit 1
     error: there are uncommitted changes outside `catalog/`
+      images/server/server/secret.local
       images/server/server/server.sh
       notes/new
-      images/server/server/secret.local
-    hint: commit or remove them, so that the record's commit rebuilds the image
+    hint: commit or remove them, so that the record's commit rebuilds the image; among its inputs, an ignored file, an empty folder and a file outside the repository count too
     ");
 }
 

@@ -136,7 +136,7 @@ fn the_client_entry_works_on_another_machine() {
     let config: Value = serde_json::from_str(&stage.tool("crane config @/tiny-server:1-v1")).unwrap();
     assert_eq!(config["config"]["Labels"]["io.modelcontextprotocol.server.name"], listing["name"]);
 
-    let promoted = root.json(&format!("promote {SERVER} --registry {}/live", stage.host));
+    let promoted = root.json(&format!("promote {SERVER} --registry {}/live --allow-unscanned", stage.host));
     let listing = root.read_json(promoted["server_json"].as_str().unwrap());
     assert_eq!(listing["packages"][0]["identifier"], promoted["reference"]);
 }

@@ -221,7 +221,6 @@ fn gc_frees_abandoned_builds_and_keeps_what_a_record_needs() {
     let abandoned = root.json("build")["digest"].as_str().unwrap()[7..].to_owned();
     root.write(SERVER_SCRIPT, script);
     root.ok("build");
-    root.write(&format!("cache/store/sha256/{}", digest("stray").hex()), "stray");
     // The lock moves on, and the released parent still needs the old file.
     let lock = root.read("locks/busybox/lock.toml");
     root.write(

@@ -43,7 +43,7 @@ pub(super) fn obtain(
     parent: Option<&Image>,
     released: &dyn ReleasedLayers,
 ) -> Result<Built> {
-    let key = part.key(parent.map(|parent| parent.digest));
+    let key = claim(context, part, parent);
     if let Some(layer) = built_before(context, key) {
         return Ok(Built { layer, origin: Origin::Cache });
     }
@@ -54,7 +54,7 @@ pub(super) fn obtain(
 }
 
 pub(super) fn build(context: &Context, part: &Part, parent: Option<&Image>) -> Result<Built> {
-    let key = part.key(parent.map(|parent| parent.digest));
+    let key = claim(context, part, parent);
     let entry = cache_entry(context, key);
     // Two parts can share a builder, and two runs a cache: the second waits, then finds the first one's layer.
     let _lock =
@@ -68,6 +68,18 @@ pub(super) fn build(context: &Context, part: &Part, parent: Option<&Image>) -> R
     files::write_json(&entry.with_extension("json"), &layer)?;
     context.progress.say(format!("built `{}` in {} s", part.title, start.elapsed().as_secs()));
     Ok(Built { layer, origin: Origin::Engine { seconds: seconds_since(start) } })
+}
+
+/// Gives the part's key. A root needs the locked files to build it again, even if another root built it this time.
+fn claim(context: &Context, part: &Part, parent: Option<&Image>) -> Digest {
+    let key = part.key(parent.map(|parent| parent.digest));
+    context.cache.claim(key);
+    for lock in part.locks() {
+        context.cache.claim(lock.digest());
+        lock.files().iter().for_each(|file| context.cache.claim(file.hash));
+    }
+    part.workspace_crate.iter().flat_map(|member| &member.dependencies).for_each(|file| context.cache.claim(file.hash));
+    key
 }
 
 fn built_before(context: &Context, key: Digest) -> Option<Layer> {

@@ -7,12 +7,15 @@ use oci::Image;
 use report::{Error, Result};
 
 use super::Reuse;
+use super::code::Code;
 use super::listing::{Kind, Listing, Node};
 use crate::context::Context;
 
 #[derive(Default)]
 pub struct Filesystem {
     nodes: BTreeMap<String, Node>,
+    /// The position of the last layer that wrote each path.
+    layers: BTreeMap<String, usize>,
     layer_bytes: Vec<u64>,
 }
 
@@ -40,6 +43,17 @@ impl Filesystem {
             Kind::File { content, .. } => Some((path.as_str(), content.as_deref()?)),
             _ => None,
         })
+    }
+
+    pub(super) fn code(&self) -> impl Iterator<Item = (&str, &Code)> {
+        self.nodes.iter().filter_map(|(path, node)| match &node.kind {
+            Kind::File { code, .. } => Some((path.as_str(), code.as_ref()?)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn layer_of(&self, path: &str) -> Option<usize> {
+        self.layers.get(path).copied()
     }
 
     /// The size of each layer's files.
@@ -85,22 +99,31 @@ impl Filesystem {
                 }
                 _ => {}
             }
+            self.layers.insert(path.clone(), self.layer_bytes.len());
             self.nodes.insert(path, node);
         }
         self.layer_bytes.push(bytes);
         Ok(())
     }
+
+    #[cfg(test)]
+    pub(super) fn of_items(layers: &[&[testkit::Item<'_>]], keep: &dyn Fn(&str) -> bool) -> Result<Self> {
+        let mut filesystem = Self::default();
+        for layer in layers {
+            filesystem.apply(Listing::read(testkit::tar_of(layer, 0).as_slice(), keep)?)?;
+        }
+        Ok(filesystem)
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use testkit::Item;
+
     use super::*;
-    use testkit::{Item, tar_of};
 
     fn filesystem(layers: &[&[Item<'_>]]) -> Result<Filesystem> {
-        let mut filesystem = Filesystem::default();
-        layers.iter().try_for_each(|layer| filesystem.apply(Listing::read(tar_of(layer, 0).as_slice(), &|_| true)?))?;
-        Ok(filesystem)
+        Filesystem::of_items(layers, &|_| true)
     }
 
     #[test]

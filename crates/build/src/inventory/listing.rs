@@ -11,6 +11,7 @@ use store::archive::{Ownership, normal_path};
 use support::parallel;
 use tar::EntryType;
 
+use super::code::{self, Code};
 use super::{MEASURE_VERSION, Reuse, packages};
 use crate::context::Context;
 
@@ -20,6 +21,8 @@ const OPAQUE: &str = ".wh..wh..opq";
 /// A small compressed layer can claim any size.
 const LARGEST_UNPACKED: u64 = 32 << 30;
 const LARGEST_KEPT: u64 = 64 << 20;
+/// A larger program is not read into memory, and so counts as one that does not say what it was made from.
+const LARGEST_SEARCHED: u64 = 1 << 30;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Listing {
@@ -64,6 +67,8 @@ pub(super) enum Kind {
     File {
         digest: String,
         content: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        code: Option<Code>,
     },
 }
 
@@ -119,16 +124,12 @@ impl Listing {
                     let target = text(&normal_path(&target));
                     listing.added.get(&target).map_or(Kind::HardLink(target), |original| original.kind.clone())
                 }
-                _ if !keep(&path) => {
-                    let mut hasher = Hasher::new(io::sink());
-                    io::copy(&mut entry, &mut hasher)?;
-                    Kind::File { digest: hasher.finish().0.to_string(), content: None }
-                }
+                _ if !keep(&path) => hashed_file(&path, entry.size(), &mut entry)?,
                 _ if entry.size() > LARGEST_KEPT => return Err(too_large(&format!("`/{path}`"), LARGEST_KEPT)),
                 _ => {
                     let mut content = Vec::new();
                     entry.read_to_end(&mut content)?;
-                    Kind::File { digest: Digest::of(&content).to_string(), content: Some(text(&content)) }
+                    Kind::File { digest: Digest::of(&content).to_string(), content: Some(text(&content)), code: None }
                 }
             };
             let header = entry.header();
@@ -136,6 +137,18 @@ impl Listing {
         }
         Ok(listing)
     }
+}
+
+fn hashed_file(path: &str, size: u64, mut file: impl Read) -> io::Result<Kind> {
+    let mut start = Vec::new();
+    file.by_ref().take(code::MAGIC_BYTES as u64).read_to_end(&mut start)?;
+    let is_code = Code::is_in(path, &start);
+    if is_code && size <= LARGEST_SEARCHED {
+        file.read_to_end(&mut start)?;
+    }
+    let mut hasher = Hasher::new(io::sink());
+    io::copy(&mut start.as_slice().chain(file), &mut hasher)?;
+    Ok(Kind::File { digest: hasher.finish().0.to_string(), content: None, code: is_code.then(|| Code::of(&start)) })
 }
 
 #[cfg(test)]

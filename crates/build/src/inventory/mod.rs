@@ -1,8 +1,10 @@
 //! What is in an image, measured from the image: [`packages`] are read from the [`Filesystem`] that its layers
 //! make, and facts are asked of a running container. [`Expected`] is the gate.
 
+mod code;
 mod filesystem;
 mod gate;
+mod go;
 mod listing;
 mod packages;
 
@@ -26,7 +28,7 @@ pub use filesystem::Filesystem;
 pub use gate::Expected;
 
 /// Raise this when the same image would now measure differently.
-const MEASURE_VERSION: u32 = 5;
+const MEASURE_VERSION: u32 = 6;
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(120);
 const PARALLEL_QUESTIONS: usize = 4;
 
@@ -46,6 +48,14 @@ pub enum Reuse {
 /// For each layer, its folders.
 pub fn folders_by_layer(context: &Context, image: &Image) -> Result<Vec<Vec<(String, Ownership)>>> {
     Ok(Listing::of_every_layer(context, image, Reuse::Cached)?.into_iter().map(Listing::folders).collect())
+}
+
+/// `recorded`, with the packages and files that the image's layers show to this version of the program. It needs no
+/// engine.
+pub fn read_again(context: &Context, image: &Image, recorded: &Inventory) -> Result<Inventory> {
+    let Inventory { packages, vendored, foreign, .. } =
+        packages::read(&Filesystem::read(context, image, Reuse::Nothing)?)?;
+    Ok(Inventory { packages, vendored, foreign, ..recorded.clone() })
 }
 
 /// `expected` says only what to ask. The answers are kept by digest, so an unchanged image needs no engine.

@@ -6,12 +6,12 @@ use catalog::{Ecosystem, Inventory, OperatingSystem, Package, python_name};
 use report::{Error, Result};
 use serde::Deserialize;
 
-use super::Filesystem;
+use super::{Filesystem, code};
 
 const OS_RELEASE: [&str; 2] = ["etc/os-release", "usr/lib/os-release"];
 
 pub(super) fn is_metadata(path: &str) -> bool {
-    OS_RELEASE.contains(&path) || ecosystem_of(path).is_some()
+    OS_RELEASE.contains(&path) || ecosystem_of(path).is_some() || code::is_file_list(path)
 }
 
 fn ecosystem_of(path: &str) -> Option<Ecosystem> {
@@ -66,6 +66,7 @@ pub(super) fn read(filesystem: &Filesystem) -> Result<Inventory> {
     }
     inventory.vendored.retain(|package| !installed.contains(package));
     inventory.packages = installed.union(&inventory.vendored).cloned().collect();
+    code::account(filesystem, &mut inventory);
     Ok(inventory)
 }
 
@@ -76,7 +77,7 @@ fn license(ecosystem: Ecosystem, text: &str) -> Option<String> {
         }
         // The older field `License` is free text, and often the licence's first line.
         Ecosystem::Pypi => field(text, "License-Expression")?.to_owned(),
-        Ecosystem::Debian | Ecosystem::Cargo => return None,
+        Ecosystem::Debian | Ecosystem::Cargo | Ecosystem::Golang => return None,
     };
     Some(stated).filter(|license| !license.is_empty())
 }
@@ -116,6 +117,8 @@ fn parse(ecosystem: Ecosystem, text: &str) -> Option<Vec<Package>> {
         Ecosystem::Cargo => {
             text.lines().map(|line| line.split_once(" v").map(|(name, version)| package(name, version))).collect()
         }
+        // A Go program is its own record.
+        Ecosystem::Golang => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Checks a tracked record against its registry and its copies, as any reader could: no engine, no cache, and no login
 //! unless the release is private.
 
-use catalog::{Catalog, Finding, Place, Record, Scan, Scope};
+use catalog::{Catalog, Finding, Lifecycle, Place, Record, Scan, Scope};
 use evidence::Trusted;
 use publish::scan;
 use publish::scan::policy::Policy;
@@ -13,6 +13,7 @@ use super::{refuse_any, title};
 
 const NOT_TRUSTED: &str = "which is not the trusted signer";
 const COPY: &str = "its copy in";
+const STILL_ON_ALIAS: &str = "still holds this withdrawn release";
 
 pub struct Auditor<'a> {
     pub context: &'a publish::Context,
@@ -31,6 +32,9 @@ pub struct Outcome {
     /// The checks that could not be made, each with its reason.
     pub not_run: Vec<String>,
     pub new_findings: Vec<Finding>,
+    /// What the policy has against a deprecated release. No lookup chooses that, so it fails no audit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deprecated: Vec<String>,
     /// What fixes the findings that the policy blocks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<String>,
@@ -60,9 +64,11 @@ impl Audit<'_> {
         problems.extend(messages);
         let has_copies = problems.iter().any(|problem| problem.contains(COPY));
         let lacks_signer = problems.iter().any(|problem| problem.contains(NOT_TRUSTED));
+        let has_alias = problems.iter().any(|problem| problem.contains(STILL_ON_ALIAS));
         let hint = format!(
-            "{}`cargo xtask release --registry` restores blobs and tags{}; for the rest, release a successor and withdraw \
+            "{}{}`cargo xtask release --registry` restores blobs and tags{}; for the rest, release a successor and withdraw \
              this one",
+            if has_alias { "delete a withdrawn release's alias with the registry's own tools; " } else { "" },
             if lacks_signer { "`cargo xtask sign` adds a signature; " } else { "" },
             if has_copies { ", and `cargo xtask promote` a copy" } else { "" }
         );
@@ -71,10 +77,14 @@ impl Audit<'_> {
 }
 
 impl<'a> Auditor<'a> {
-    /// Every tracked record that is not withdrawn.
+    /// Every tracked record. A withdrawn one has an outcome only if its alias may still hold it.
     pub fn audit_all(&self) -> Audit<'a> {
         let mut audit = Audit { outcomes: Vec::new(), unanswered: Vec::new(), other_problems: self.catalog.problems() };
-        for record in self.catalog.records_in(Scope::Tracked).filter(|record| !record.lifecycle.is_withdrawn()) {
+        for record in self.catalog.records_in(Scope::Tracked) {
+            if record.lifecycle.is_withdrawn() {
+                audit.outcomes.extend(self.audit_withdrawn(record).map(|outcome| (record, outcome)));
+                continue;
+            }
             // One registry's trouble says nothing of the other records, or of the copies.
             let mut outcome =
                 self.audit(record).map_err(|error| audit.unanswered.push(error.within(title(record)))).ok();
@@ -106,12 +116,30 @@ impl<'a> Auditor<'a> {
     /// An error is a failure to ask. What the answers show is in the outcome.
     fn audit(&self, record: &Record) -> Result<Outcome> {
         let mut outcome = Outcome { problems: self.problems_at(record, &record.place())?, ..Outcome::default() };
-        outcome.problems.extend(self.signer_problem(record));
+        outcome.problems.extend(signer_problem(self.catalog, record, self.trusted.as_ref()));
         if self.catalog.signers(record).is_empty() {
             outcome.not_run.push("signatures: the release is unsigned".into());
         }
-        self.apply_policy(record, &mut outcome)?;
+        let objections = self.apply_policy(record, &mut outcome)?;
+        match record.lifecycle {
+            Lifecycle::Accepted => outcome.problems.extend(objections),
+            _ => outcome.deprecated = objections,
+        }
         Ok(outcome)
+    }
+
+    /// A registry that is gone serves nobody, and must not fail every audit to come.
+    fn audit_withdrawn(&self, record: &Record) -> Option<Outcome> {
+        let mut outcome = Outcome::default();
+        for place in self.catalog.places(record) {
+            let alias = format!("`{}:{}`", place.repository, record.alias());
+            match Holding::open(self.context, self.catalog, record, &place).and_then(|holding| holding.is_on_alias()) {
+                Ok(false) => {}
+                Ok(true) => outcome.problems.push(format!("alias: {alias} {STILL_ON_ALIAS}")),
+                Err(error) => outcome.not_run.push(format!("alias: {alias} could not be read: {}", error.message)),
+            }
+        }
+        (!outcome.problems.is_empty() || !outcome.not_run.is_empty()).then_some(outcome)
     }
 
     fn problems_at(&self, record: &Record, place: &Place) -> Result<Vec<String>> {
@@ -122,58 +150,47 @@ impl<'a> Auditor<'a> {
         Ok(holding.problems)
     }
 
-    /// The trusted signer must be one of those who have signed, then or since.
-    pub(super) fn signer_problem(&self, record: &Record) -> Option<String> {
-        let trusted = self.trusted.as_ref()?;
-        let has_signed = self.catalog.signers(record).iter().any(|signer| trusted.is(signer));
-        (!has_signed).then(|| format!("signer: it is {}, {NOT_TRUSTED}", self.catalog.signed_by(record)))
-    }
-
-    /// Today's policy, on the recorded findings or on today's.
-    pub(super) fn apply_policy(&self, record: &Record, outcome: &mut Outcome) -> Result<()> {
-        let rescan = self
-            .rescan
-            .as_ref()
-            .map(|options| options.scan(self.context, &self.policy, &record.inventory))
-            .transpose()?;
-        let report = match rescan.as_ref().unwrap_or(&record.scan) {
-            Scan::Completed(report) => report,
-            Scan::Partial { reason, report, .. } => {
-                outcome.not_run.push(format!("policy: the scan was partial, since {reason}"));
-                let was_allowed =
-                    matches!(record.scan, Scan::NotRun { allowed: true, .. } | Scan::Partial { allowed: true, .. });
-                if !was_allowed {
-                    outcome.problems.push("policy: the scan was partial, and nobody allowed that".into());
-                }
-                report
-            }
-            Scan::NotRun { reason, .. } if rescan.is_some() => {
+    /// What today's policy has against the recorded findings, or against today's.
+    fn apply_policy(&self, record: &Record, outcome: &mut Outcome) -> Result<Vec<String>> {
+        let rescan = self.rescan.as_ref().map(|options| options.scan(self.context, &self.policy, &record.inventory));
+        let rescan = rescan.transpose()?;
+        let scan = rescan.as_ref().unwrap_or(&record.scan);
+        let gap = match scan {
+            Scan::Completed(_) => None,
+            Scan::Partial { reason, .. } => Some(("the scan was partial", reason)),
+            Scan::NotRun { reason, .. } if rescan.is_none() => Some(("the release was not scanned", reason)),
+            Scan::NotRun { reason, .. } => {
                 return Err(
                     Error::environment(format!("the rescan was not run, since {reason}")).hint("check `--advisories`")
                 );
             }
-            Scan::NotRun { reason, allowed } => {
-                outcome.not_run.push(format!("policy: the release was not scanned, since {reason}"));
-                if !allowed {
-                    outcome.problems.push("policy: it was not scanned, and nobody allowed that".into());
-                }
-                return Ok(());
-            }
         };
+        let mut objections = Vec::new();
+        if let Some((what, reason)) = gap {
+            outcome.not_run.push(format!("policy: {what}, since {reason}"));
+            if !matches!(record.scan, Scan::NotRun { allowed: true, .. } | Scan::Partial { allowed: true, .. }) {
+                objections.push(format!("policy: {what}, and nobody allowed that"));
+            }
+        }
+        let uncovered = scan.report().into_iter().flat_map(catalog::Report::uncovered);
+        outcome.not_run.extend(uncovered.map(|what| format!("policy: {what} is not covered")));
+
         let known = record.scan.findings().unwrap_or_default();
-        let mut findings = report.findings.clone();
+        let mut findings = scan.findings_since(Some(&record.scan));
         outcome.new_findings =
             findings.iter().filter(|finding| !known.iter().any(|old| old.is_same_flaw(finding))).cloned().collect();
-        // A database that is missing today does not clear what it showed then.
-        findings.extend(known.iter().filter(|old| report.is_blind_to(old.ecosystem)).cloned());
-        outcome.not_run.extend(report.uncovered().map(|packages| format!("policy: {packages} is not covered")));
-        let blocking = self.policy.blocking(&findings, scan::today());
-        if !blocking.is_empty() {
-            outcome.fixes = scan::fixes::for_findings(&self.context.root, &record.image, &record.inventory, &blocking);
+        let blocked = self.policy.apply(&mut findings, scan::today());
+        if !blocked.is_empty() {
+            outcome.fixes = scan::fixes::for_blocked(&self.context.root, &record.image, &record.inventory, &blocked);
         }
-        outcome
-            .problems
-            .extend(self.policy.apply(&mut findings, scan::today()).iter().map(|line| format!("policy: {line}")));
-        Ok(())
+        objections.extend(blocked.iter().map(|blocked| format!("policy: {blocked}")));
+        Ok(objections)
     }
+}
+
+/// The trusted signer must be one of those who have signed, then or since.
+pub(super) fn signer_problem(catalog: &Catalog, record: &Record, trusted: Option<&Trusted>) -> Option<String> {
+    let trusted = trusted?;
+    let has_signed = catalog.signers(record).iter().any(|signer| trusted.is(signer));
+    (!has_signed).then(|| format!("signer: it is {}, {NOT_TRUSTED}", catalog.signed_by(record)))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::{Lifecycle, Record, Scope, generated};
+use catalog::{Catalog, Lifecycle, Record, Scope, generated};
 use publish::{Context, git, layout_repair, published_image};
 use report::{Error, Result, files};
 use serde_json::Value;
@@ -14,23 +14,26 @@ pub fn inconsistencies(context: &Context) -> Result<Vec<String>> {
     let catalog = context.catalog.read()?;
     let mut problems = catalog.problems();
     problems.extend(
-        generated::stale(&catalog)?.iter().map(|path| format!("`{}` is not what would be generated", path.display())),
+        generated::inconsistent(&catalog)?
+            .iter()
+            .map(|path| format!("`{}` is not what would be generated", path.display())),
     );
     for record in catalog.records_in(Scope::Local).filter(|record| !record.lifecycle.is_withdrawn()) {
-        problems
-            .extend(check_bytes(context, record).err().map(|error| format!("{}: {}", title(record), error.message)));
+        problems.extend(
+            check_bytes(context, &catalog, record).err().map(|error| format!("{}: {}", title(record), error.message)),
+        );
     }
     Ok(problems)
 }
 
-fn check_bytes(context: &Context, record: &Record) -> Result<()> {
+fn check_bytes(context: &Context, catalog: &Catalog, record: &Record) -> Result<()> {
     let image =
         published_image(context, record)?.ok_or_else(|| Error::refused("the layout lacks some of its files"))?;
     if image.config_digest != record.config_digest {
         return Err(Error::mismatch("its config digest", record.config_digest, image.config_digest));
     }
     image.check_layers()?;
-    layout_repair::check(context, record)
+    layout_repair::check(context, catalog, record)
 }
 
 /// The records, promotions and signatures that were deleted or edited since `revision`. A lifecycle may have moved

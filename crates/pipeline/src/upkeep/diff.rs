@@ -85,6 +85,12 @@ impl Difference {
         }
     }
 
+    /// The changes to the server's needs and tools, which decide a version.
+    pub fn for_users(&self) -> Vec<String> {
+        let needs = self.needs.iter().map(|change| change.line(String::clone));
+        needs.chain(self.tools.iter().flatten().flat_map(tool_lines)).collect()
+    }
+
     pub fn lines(&self) -> Vec<String> {
         let mut lines = vec![format!("from {}", self.from), format!("to   {}", self.to)];
         let mut section = |title: &str, rows: Vec<String>| {

@@ -1,59 +1,93 @@
-//! Frees what neither today's sources nor any record needs.
+//! Frees what this root has used, and neither its sources nor its records need. What another root of the same cache has
+//! used stays.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use build::{Part, Saved};
-use catalog::{Digest, Record};
+use catalog::{Catalog, Digest, Record};
 use engine::Engine;
 use locks::Locked;
 use oci::Manifest;
 use report::Result;
 use serde::Serialize;
 use store::Cache;
+use store::claims::{Hashes, Other};
 
 use crate::context::Pipeline;
+
+/// The fewest digits of a hash that name an entry of the cache.
+const SHORTEST_NAME: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub dry_run: bool,
+    /// Whether to free orphans too: what only roots that are gone have used, or no root that the cache knows.
+    pub orphans: bool,
+}
 
 #[derive(Default, Serialize)]
 pub struct Freed {
     pub files: usize,
     pub bytes: u64,
     pub engine_images: Vec<String>,
+    /// The size of the orphans that stay.
+    pub orphan_bytes: u64,
 }
 
-/// Hex digits, which is how everything in the caches is named.
-type Needed = BTreeSet<String>;
-
-pub fn collect(pipeline: &Pipeline, dry_run: bool) -> Result<Freed> {
+pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
+    // What an unreadable definition needs is not known.
+    pipeline.sources.definitions.refuse_faults()?;
     let cache = &pipeline.build.cache;
-    cache.lock_exclusively(pipeline.progress())?;
+    let claims = cache.lock_exclusively(pipeline.progress())?;
     let _catalog = pipeline.publish.lock_catalog()?;
     let needed = needed(pipeline)?;
-    let mut freed = Freed { engine_images: unload(cache, &needed, dry_run), ..Freed::default() };
-    let layout = publish::local_layout(&pipeline.publish);
-    for folder in cache.collectable().into_iter().chain([layout.blobs().folder().join("sha256")]) {
-        for path in entries(&folder).filter(|path| !is_needed(path, &needed)) {
-            freed.files += 1;
-            freed.bytes += size(&path);
-            match (dry_run, path.is_dir()) {
-                (true, _) => {}
-                (false, true) => fs_err::remove_dir_all(path)?,
-                (false, false) => fs_err::remove_file(path)?,
-            }
+    let own = claims.own();
+    let (present, gone): (Vec<Other>, Vec<Other>) = claims.others()?.into_iter().partition(|other| other.root.exists());
+    let is_in_use = |name: &str| is_among(name, &needed) || present.iter().any(|other| is_among(name, &other.hashes));
+    // A root that is gone may only have been moved, or be on a disk that is not mounted.
+    let is_orphan = |name: &str| !is_among(name, &own) || gone.iter().any(|other| is_among(name, &other.hashes));
+
+    let mut freed = Freed::default();
+    let mut unwanted = Vec::new();
+    for (path, name) in cache.collectable().iter().flat_map(|folder| hashed_entries(folder)) {
+        if is_in_use(&name) {
+            continue;
+        }
+        if is_orphan(&name) && !options.orphans {
+            freed.orphan_bytes += size(&path);
+        } else {
+            unwanted.push(path);
         }
     }
-    if !dry_run {
-        layout.tidy()?;
+    freed.engine_images = unload(cache, &unwanted, options.dry_run);
+    let layout = publish::local_layout(&pipeline.publish);
+    let in_layout = hashed_entries(&layout.blobs().folder().join("sha256"));
+    unwanted.extend(in_layout.filter(|(_, name)| !is_among(name, &needed)).map(|(path, _)| path));
+    freed.files = unwanted.len();
+    freed.bytes = unwanted.iter().map(|path| size(path)).sum();
+    if options.dry_run {
+        return Ok(freed);
+    }
+
+    for path in &unwanted {
+        if path.is_dir() { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
+    }
+    layout.tidy()?;
+    cache.sweep();
+    claims.replace(&needed)?;
+    if options.orphans {
+        gone.iter().try_for_each(|other| fs_err::remove_file(&other.file))?;
     }
     Ok(freed)
 }
 
-fn needed(pipeline: &Pipeline) -> Result<Needed> {
+fn needed(pipeline: &Pipeline) -> Result<Hashes> {
     let catalog = pipeline.catalog()?;
     // Withdrawn ones too: they are what an investigation starts from.
-    let mut manifests: Vec<Digest> = catalog.records().flat_map(manifests_of).collect();
+    let mut manifests: Vec<Digest> = catalog.records().flat_map(|record| manifests_of(&catalog, record)).collect();
     let mut locks: Vec<Digest> = catalog.records().flat_map(|record| record.locks.values().copied()).collect();
-    let mut names = Needed::new();
+    let mut names = Hashes::new();
     for name in locks::names(&pipeline.sources.root)? {
         let lock = pipeline.sources.lock(&name)?;
         names.extend(lock.files().iter().map(|file| file.hash.hex()));
@@ -90,21 +124,27 @@ fn needed(pipeline: &Pipeline) -> Result<Needed> {
     Ok(names)
 }
 
-fn manifests_of(record: &Record) -> impl Iterator<Item = Digest> {
-    record.evidence.iter().map(|attachment| attachment.manifest).chain([record.manifest_digest])
+fn manifests_of<'a>(catalog: &'a Catalog, record: &'a Record) -> impl Iterator<Item = Digest> {
+    catalog.evidence(record).map(|attachment| attachment.manifest).chain([record.manifest_digest])
 }
 
-/// A name is a hash or the start of one, perhaps followed by `.` and more.
-fn is_needed(path: &Path, needed: &Needed) -> bool {
-    const SHORTEST: usize = 16;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let start = name.split('.').next().unwrap_or_default().to_owned();
-    start.len() >= SHORTEST && needed.range(start.clone()..).next().is_some_and(|hash| hash.starts_with(&start))
+/// Each entry whose name has a hash or the start of one, with those digits. Any other is not the pipeline's.
+fn hashed_entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
+    let is_hash = |part: &&str| part.len() >= SHORTEST_NAME && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    entries(folder).filter_map(move |path| {
+        let digits = path.file_name()?.to_str()?.split(['.', '-']).find(is_hash)?.to_owned();
+        Some((path, digits))
+    })
 }
 
-/// Removes the tags that this cache gave to images which are no longer needed. One that is in use stays.
-fn unload(cache: &Cache, needed: &Needed, dry_run: bool) -> Vec<String> {
-    let notes = entries(&cache.loaded()).filter(|path| !is_needed(path, needed));
+/// Whether `digits` are the start of one of `hashes`.
+fn is_among(digits: &str, hashes: &Hashes) -> bool {
+    hashes.range(digits.to_owned()..).next().is_some_and(|hash| hash.starts_with(digits))
+}
+
+/// Removes the tags that this cache gave to the unwanted images. One that is in use stays.
+fn unload(cache: &Cache, unwanted: &[PathBuf], dry_run: bool) -> Vec<String> {
+    let notes = unwanted.iter().filter(|path| path.starts_with(cache.loaded()));
     let lines: BTreeSet<String> = notes
         .flat_map(fs_err::read_to_string)
         .flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>())

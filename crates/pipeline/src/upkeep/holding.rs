@@ -60,6 +60,11 @@ impl<'a> Holding<'a> {
         Ok(())
     }
 
+    pub fn is_on_alias(&self) -> Result<bool> {
+        let held = self.repository.manifest(&self.record.alias())?;
+        Ok(held.is_some_and(|manifest| manifest.digest == self.record.manifest_digest))
+    }
+
     /// The record's own documents, then the later signatures. Gives those that hold.
     pub fn check_evidence(&mut self) -> Result<Vec<Proof>> {
         let mut proofs = self.check_recorded_evidence()?;

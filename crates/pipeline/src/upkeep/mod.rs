@@ -1,4 +1,4 @@
-//! What happens to releases afterwards. Nothing here builds or runs an image.
+//! What happens to releases afterwards. Nothing here builds an image.
 
 pub mod audit;
 pub mod check;
@@ -12,44 +12,39 @@ pub mod status;
 
 use catalog::{Catalog, Place, Record};
 use report::{Error, Result};
-use store::Outputs;
-
-use crate::failure;
 
 /// From `IMAGE@VERSION` or `[REPOSITORY@]DIGEST`. Where both have it, the tracked record comes before the local one.
 pub fn named_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
-    let is_named = |record: &&Record| {
-        let by_version = format!("{}@{}", record.image, record.version);
-        [record.reference().to_string(), record.manifest_digest.to_string(), by_version]
-            .iter()
-            .any(|name| name == release)
-    };
-    let as_copy = || catalog.record(&release.parse().ok()?);
-    let record = catalog.records().find(is_named).or_else(as_copy).ok_or_else(|| {
-        Error::refused(format!("`{release}` has no record"))
-            .hint("give `IMAGE@VERSION` or a digest; `cargo xtask catalog list` shows the releases")
-    })?;
-    if let Some(other) =
-        catalog.records().filter(is_named).find(|other| other.manifest_digest != record.manifest_digest)
-    {
-        eprintln!(
-            "warning: `{release}` means `{}`; a local release has that version too, as `{}`",
-            record.reference(),
-            other.reference()
-        );
+    let records = records_named(catalog, release)?;
+    if let Some(local) = records.iter().find(|other| other.manifest_digest != records[0].manifest_digest) {
+        eprintln!("note: `{release}` is the tracked release; the local one is `{}`", local.reference());
     }
-    Ok(record)
+    Ok(records[0])
 }
 
-/// What `promote` and `sign` ask of a release: it is in a registry, is not withdrawn, and has not failed.
-fn refuse_unfit(outputs: &Outputs, catalog: &Catalog, record: &Record) -> Result<()> {
-    catalog.index().refuse_withdrawn(record.manifest_digest)?;
-    if record.published.is_local() {
-        return Err(Error::refused(format!("{} is a local release", title(record)))
-            .hint(format!("publish it first, with `cargo xtask release {} --registry HOST/NAMESPACE`", record.image)));
+/// The same, for what cannot be taken back: the name must mean the bytes of one release and no others.
+fn only_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
+    let records = records_named(catalog, release)?;
+    if records.iter().all(|other| other.manifest_digest == records[0].manifest_digest) {
+        return Ok(records[0]);
     }
-    catalog.refuse_unproven(record.manifest_digest)?;
-    failure::refuse(outputs, record)
+    let listed: String = records.iter().map(|record| format!("\n  {}", record.reference())).collect();
+    Err(Error::refused(format!("`{release}` names both a tracked and a local release{listed}"))
+        .hint("nothing was changed; give the digest of the one that you mean"))
+}
+
+/// At least one, and tracked ones first.
+fn records_named<'a>(catalog: &'a Catalog, release: &str) -> Result<Vec<&'a Record>> {
+    let at_address = release.parse().ok().and_then(|reference| catalog.record(&reference));
+    let is_named = |record: &&Record| {
+        release == format!("{}@{}", record.image, record.version) || release == record.manifest_digest.to_string()
+    };
+    let records: Vec<&Record> = catalog.records().filter(is_named).chain(at_address).collect();
+    if records.is_empty() {
+        return Err(Error::refused(format!("`{release}` has no record"))
+            .hint("give `IMAGE@VERSION` or a digest; `cargo xtask catalog list` shows the releases"));
+    }
+    Ok(records)
 }
 
 /// One registry's trouble does not keep `action` from the others. The error has a line for each that failed.

@@ -1,18 +1,18 @@
-//! Copies a release with its evidence to another registry. Its acceptance is about the digest, so it holds for a copy
-//! whose every byte was read back, and no engine is needed.
+//! Copies a release with its evidence to another registry, if it would be released today: it meets today's advisories,
+//! policy and checks.
 
 use std::path::PathBuf;
 
-use catalog::{Catalog, FORMAT, Location, Place, Promotion, Record, Scope, generated};
+use catalog::{Catalog, FORMAT, Location, Place, Promotion, Record, Scan, Scope, generated};
 use evidence::Trusted;
-use publish::scan::policy::Policy;
-use publish::{Context, Target, tags};
+use publish::scan::{self, Gate};
+use publish::{Target, tags};
 use report::{Error, Result, files};
-use store::Outputs;
 
-use super::audit::{Auditor, Outcome};
+use super::audit::signer_problem;
 use super::holding::Holding;
-use super::{refuse_any, refuse_unfit, title};
+use super::{refuse_any, title};
+use crate::context::Pipeline;
 
 pub struct Options {
     /// `HOST/NAMESPACE`.
@@ -21,6 +21,8 @@ pub struct Options {
     pub private: bool,
     /// Who must have signed the release. Without one, the signers that the catalog names are taken.
     pub trusted: Option<Trusted>,
+    pub scan: scan::Options,
+    pub allow_unscanned: bool,
 }
 
 pub struct Promoted {
@@ -29,17 +31,23 @@ pub struct Promoted {
     pub path: PathBuf,
     /// `false` when that file was there already.
     pub is_new: bool,
+    /// Today's.
+    pub scan: Scan,
 }
 
 /// Every step can be repeated, which also restores what a copy has lost.
-pub fn promote(context: &Context, outputs: &Outputs, record: &Record, options: Options) -> Result<Promoted> {
+pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result<Promoted> {
+    let context = &pipeline.publish;
     publish::check_registry(&options.registry)?;
     let catalog = context.catalog.read()?;
     let repository = record.image.repository_in(&options.registry);
     let wanted = Place { repository, published: Location::Registry { private: options.private } };
     let place = destination(&catalog, record, wanted)?;
-    refuse_unaccepted(outputs, &catalog, record, &place)?;
-    check_signer_and_policy(context, &catalog, record, options.trusted)?;
+    refuse_unaccepted(&catalog, record, &place)?;
+    let hint = format!("check the signer, or sign it with `cargo xtask sign {}`", record.manifest_digest);
+    let problem = signer_problem(&catalog, record, options.trusted.as_ref());
+    refuse_any(&format!("{} cannot be promoted", title(record)), problem.as_slice(), &hint)?;
+    let gate = Gate::prepare(context, options.scan, Scope::Tracked, options.allow_unscanned)?;
 
     let mut source = Holding::open(context, &catalog, record, &record.place())?;
     let proofs = source.check_evidence()?;
@@ -48,11 +56,15 @@ pub fn promote(context: &Context, outputs: &Outputs, record: &Record, options: O
     refuse_taken_tag(record, &place, target.tagged(&record.exact_tag())?.unwrap_or(record.manifest_digest))?;
 
     let image = publish::obtain(context, record)?;
+    let inventory = build::inventory::read_again(&pipeline.build, &image, &record.inventory)?;
+    let scan = gate.clear(context, &record.image, &inventory, Some(&record.scan))?.scan().clone();
+    let acceptance = pipeline.accept_again(&catalog, record)?;
+
     target.push_beside(&image, Some((&record.repository, &image)))?;
     // From here on, no withdrawal or signature can pass this copy by.
     let _lock = context.lock_catalog()?;
     let latest = context.catalog.read()?;
-    refuse_unaccepted(outputs, &latest, record, &place)?;
+    refuse_unaccepted(&latest, record, &place)?;
     if latest.signatures(record) != catalog.signatures(record) {
         return Err(Error::refused(format!("{} was signed meanwhile", title(record))).hint("run the command again"));
     }
@@ -81,12 +93,14 @@ pub fn promote(context: &Context, outputs: &Outputs, record: &Record, options: O
             release: record.reference(),
             place: place.clone(),
             promoted_at: publish::now(),
+            scan: Some(scan.clone()),
+            acceptance,
         };
         files::write_json(&path, &promotion)?;
     }
     generated::write(&context.catalog.read()?, Scope::Tracked)?;
     tags::move_alias(context, &target, record)?;
-    Ok(Promoted { place, path, is_new })
+    Ok(Promoted { place, path, is_new, scan })
 }
 
 /// A copy that is recorded already is read as its file says.
@@ -95,43 +109,30 @@ fn destination(catalog: &Catalog, record: &Record, wanted: Place) -> Result<Plac
         return Err(Error::usage(format!("{} was released to `{}` itself", title(record), record.repository))
             .hint("name another registry or namespace"));
     }
-    let Some(known) = catalog.copies(record).into_iter().find(|copy| copy.repository == wanted.repository) else {
-        return Ok(wanted);
-    };
-    if known.published != wanted.published {
-        eprintln!("warning: the copy in `{}` stays as public or private as it was recorded", known.repository);
-    }
-    Ok(known)
+    Ok(catalog.copies(record).into_iter().find(|copy| copy.repository == wanted.repository).unwrap_or(wanted))
 }
 
 /// A deprecated release gets no new copy. One that it has may still be restored, for whoever has pinned it.
-fn refuse_unaccepted(outputs: &Outputs, catalog: &Catalog, record: &Record, place: &Place) -> Result<()> {
-    refuse_unfit(outputs, catalog, record)?;
-    match catalog.index().warning(record.manifest_digest) {
+fn refuse_unaccepted(catalog: &Catalog, record: &Record, place: &Place) -> Result<()> {
+    let index = catalog.index();
+    index.refuse_withdrawn(record.manifest_digest)?;
+    if record.published.is_local() {
+        return Err(Error::refused(format!("{} is a local release", title(record)))
+            .hint(format!("publish it first, with `cargo xtask release {} --registry HOST/NAMESPACE`", record.image)));
+    }
+    catalog.refuse_unproven(record.manifest_digest)?;
+    for ancestor in catalog.lineage(record).into_iter().skip(1) {
+        index.refuse_withdrawn(ancestor.manifest_digest).map_err(|error| {
+            error.within(format_args!("{} is built on another release", title(record))).hint("promote a successor")
+        })?;
+    }
+    match index.warning(record.manifest_digest) {
         Some(deprecated) if !catalog.is_in(record, &place.repository) => Err(Error::refused(deprecated).hint(format!(
             "only an accepted release is promoted; `cargo xtask catalog lookup {}` prints it",
             record.image
         ))),
         _ => Ok(()),
     }
-}
-
-/// As an audit would, on the recorded findings.
-fn check_signer_and_policy(
-    context: &Context,
-    catalog: &Catalog,
-    record: &Record,
-    trusted: Option<Trusted>,
-) -> Result<()> {
-    let policy = Policy::read(&context.root)?;
-    let auditor = Auditor { context, catalog, policy, trusted, rescan: None, deep: false };
-    let what = format!("{} cannot be promoted", title(record));
-    let hint = format!("check the signer, or sign it with `cargo xtask sign {}@{}`", record.image, record.version);
-    refuse_any(&what, auditor.signer_problem(record).as_slice(), &hint)?;
-    let mut outcome = Outcome::default();
-    auditor.apply_policy(record, &mut outcome)?;
-    outcome.fixes.push("promote a successor, or add an `[[exception]]` to `policy.toml`".into());
-    refuse_any(&what, &outcome.problems, &outcome.fixes.join("; "))
 }
 
 fn refuse_taken_tag(record: &Record, place: &Place, held: catalog::Digest) -> Result<()> {

@@ -5,7 +5,7 @@ use publish::{Context, Target, tags};
 use report::{Error, Result, files};
 use serde_json::json;
 
-use super::{at_each, named_record, title};
+use super::{at_each, only_record, title};
 
 /// Gives the changed record, and the releases on top of it that are still in use. The record is written first, so
 /// that lookups are safe even if the registry cannot be reached; running it again then moves the alias, in each copy too.
@@ -21,8 +21,14 @@ pub fn retire(
     }
     let _lock = context.lock_catalog()?;
     let catalog = context.catalog.read()?;
-    let mut record = named_record(&catalog, release)?.clone();
-    let replacement = replacement.map(|name| named_record(&catalog, name)).transpose()?;
+    let mut record = only_record(&catalog, release)?.clone();
+    // A state holds for the bytes, whichever of their records has it.
+    let twin = catalog.records_in(Scope::Tracked).find(|other| other.manifest_digest == record.manifest_digest);
+    if let Some(twin) = twin.filter(|_| record.published.is_local()) {
+        return Err(Error::refused(format!("`{release}` has the same bytes as the tracked {}", title(twin)))
+            .hint(format!("nothing was changed; to retire both, name `{}`", twin.reference())));
+    }
+    let replacement = replacement.map(|name| only_record(&catalog, name)).transpose()?;
     if let Some(replacement) = replacement {
         let is_reachable = record.published.is_local() || !replacement.published.is_local();
         let is_other = replacement.manifest_digest != record.manifest_digest;

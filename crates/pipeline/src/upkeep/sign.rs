@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use catalog::{Catalog, FORMAT, Record, Scope, Signature, Signer, generated};
+use catalog::{Attachment, Catalog, FORMAT, Record, Scope, Signature, Signer, generated};
 use evidence::Signing;
 use publish::{Context, Target};
 use report::{Error, Result, files};
 use store::{Outputs, Store};
 
 use super::holding::Holding;
-use super::refuse_unfit;
+use crate::failure;
 
 const LOST: &str = "restore the evidence from a backup of the registry, or release a successor";
 
@@ -27,7 +27,12 @@ pub fn sign(context: &Context, outputs: &Outputs, record: &Record, signing: &Sig
     }
     let _lock = context.lock_catalog()?;
     let catalog = context.catalog.read()?;
-    refuse_unfit(outputs, &catalog, record)?;
+    catalog.index().refuse_withdrawn(record.manifest_digest)?;
+    catalog.refuse_unproven(record.manifest_digest)?;
+    failure::refuse(outputs, &record.into())?;
+    if record.published.is_local() {
+        return sign_in_layout(context, &catalog, record, signing);
+    }
     if record.signer == signing.signer {
         let mut own = Holding::open(context, &catalog, record, &record.place())?;
         own.check_recorded_evidence()?;
@@ -60,6 +65,39 @@ pub fn sign(context: &Context, outputs: &Outputs, record: &Record, signing: &Sig
     Ok(Signed { path, is_new: known.is_none() })
 }
 
+/// A layout has no reader to check, so the statements are made again from the record and compared by their hashes.
+fn sign_in_layout(context: &Context, catalog: &Catalog, record: &Record, signing: &Signing) -> Result<Signed> {
+    if record.signer == signing.signer {
+        return Ok(Signed { path: catalog.record_path(record), is_new: false });
+    }
+    let path = catalog.signature_path(record, &signing.signer);
+    if catalog.signers(record).contains(&&signing.signer) {
+        return Ok(Signed { path, is_new: false });
+    }
+    let image = publish::obtain(context, record)?;
+    let target = Target::of(context, record)?;
+    let scratch = context.cache.scratch()?;
+    let store = Store::new(scratch.path().join("blobs"));
+    let mut evidence = Vec::new();
+    for recorded in record.evidence.iter().filter(|attachment| attachment.kind.is_signed()) {
+        let (attachment, referrer) = evidence::make(record, &image, recorded.kind, signing, &store)?;
+        if attachment.document != recorded.document {
+            let what = format!("the record does not give its own {}", recorded.kind.name());
+            return Err(Error::mismatch(what, recorded.document, attachment.document)
+                .hint("nothing was signed; delete that local record, and release again"));
+        }
+        target.attach(record.manifest_digest, &referrer, &store)?;
+        evidence.push(attachment);
+    }
+    files::write_json(&path, &signature(record, signing, evidence))?;
+    Ok(Signed { path, is_new: true })
+}
+
+fn signature(record: &Record, signing: &Signing, evidence: Vec<Attachment>) -> Signature {
+    let signer = signing.signer.clone();
+    Signature { format: FORMAT, release: record.reference(), signer, evidence, signed_at: publish::now() }
+}
+
 fn sign_and_attach(context: &Context, catalog: &Catalog, record: &Record, signing: &Signing) -> Result<Signature> {
     let mut own = Holding::open(context, catalog, record, &record.place())?;
     own.check_image(false)?;
@@ -76,6 +114,5 @@ fn sign_and_attach(context: &Context, catalog: &Catalog, record: &Record, signin
         target.attach(record.manifest_digest, &referrer, &store)?;
         evidence.push(attachment);
     }
-    let signer = signing.signer.clone();
-    Ok(Signature { format: FORMAT, release: record.reference(), signer, evidence, signed_at: publish::now() })
+    Ok(signature(record, signing, evidence))
 }

@@ -8,7 +8,6 @@ use catalog::{Catalog, Digest, ImageName, Record, Reference};
 use report::{Error, Result};
 use semver::Version;
 use serde::Serialize;
-use verify::Suite;
 
 use crate::context::Pipeline;
 use crate::failure;
@@ -34,7 +33,7 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Re
     // Beside a tracked release, today's sources can have a local one.
     let of_today = pipeline.current_release(catalog, &plan, &|_| true)?;
     let refusal =
-        record.into_iter().chain(of_today).find_map(|record| failure::refuse(pipeline.outputs(), record).err());
+        record.into_iter().chain(of_today).find_map(|record| failure::refuse(pipeline.outputs(), &record.into()).err());
     Ok(Status {
         image: definition.name.clone(),
         version: record.map(|record| record.version.clone()),
@@ -71,9 +70,7 @@ fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record)
         reasons.extend(differences.iter().map(|difference| format!("its declarations have changed: {difference}")));
     }
     reasons.extend(failure::of(pipeline.outputs(), record).map(|failure| format!("it {failure}")));
-    // As `Candidate::input_base` has it.
-    let input_base = parent.unwrap_or(record.manifest_digest);
-    let suite = Suite::of(&pipeline.sources, &plan.definition, Some(input_base))?;
+    let suite = pipeline.suite_of(record)?;
     if reasons.is_empty() && !suite.was_passed_by(pipeline.outputs(), record) {
         reasons.push("its checks have changed".into());
     }

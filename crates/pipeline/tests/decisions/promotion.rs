@@ -29,15 +29,28 @@ fn note_copy(world: &World, release: &str) -> Reference {
     let repository = record.image.repository_in(LIVE);
     let path = world.pipeline().catalog().unwrap().promotion_path(&record, &repository);
     let place = Place { repository: repository.clone(), published: Location::Registry { private: false } };
-    let promotion = Promotion { format: FORMAT, release: record.reference(), place, promoted_at: publish::now() };
+    let promotion = Promotion {
+        format: FORMAT,
+        release: record.reference(),
+        place,
+        promoted_at: publish::now(),
+        scan: None,
+        acceptance: None,
+    };
     files::write_json(&path, &promotion).unwrap();
     Reference { repository, digest: record.manifest_digest }
 }
 
 fn refusal(world: &World, registry: &str, trusted: Option<Trusted>) -> String {
     let pipeline = world.pipeline();
-    let options = promote::Options { registry: registry.into(), private: false, trusted };
-    promote::promote(&pipeline.publish, &pipeline.build.outputs, &record(world, FIRST), options).err().unwrap().message
+    let options = promote::Options {
+        registry: registry.into(),
+        private: false,
+        trusted,
+        scan: Default::default(),
+        allow_unscanned: true,
+    };
+    promote::promote(&pipeline, &record(world, FIRST), options).err().unwrap().message
 }
 
 #[test]
@@ -48,13 +61,12 @@ fn promote_refuses_before_it_asks_a_registry() {
         (|world| drop(world.retire(FIRST, Lifecycle::Withdrawn)), "was withdrawn: faulty"),
         (|world| drop(world.retire(FIRST, Lifecycle::Deprecated)), "is deprecated: faulty"),
         (|world| world.edit(RECORD, "\"passed\"", "\"failed\""), "does not show that every check passed"),
-        (|world| world.edit(RECORD, "\"allowed\": true", "\"allowed\": false"), "not scanned, and nobody allowed that"),
+        (|world| drop(world.retire("base/1@1.0.0", Lifecycle::Withdrawn)), "is built on another release"),
         (|world| world.write("policy.toml", "format = 2"), "policy.toml"),
         (|_| {}, "cannot be reached with `--offline`"),
     ];
     for (spoil, expected) in cases {
         let world = tracked();
-        world.edit(RECORD, "\"allowed\": false", "\"allowed\": true");
         spoil(&world);
         let refusal = refusal(&world, LIVE, None);
         assert!(refusal.contains(expected), "{refusal}");
@@ -68,7 +80,7 @@ fn promote_refuses_before_it_asks_a_registry() {
 }
 
 #[test]
-fn sign_refuses_a_local_or_withdrawn_release_and_no_signer() {
+fn sign_refuses_a_withdrawn_release_and_no_signer() {
     let refusal = |world: &World, signer: Signer| {
         let pipeline = world.pipeline();
         let mut signing = Signing::NONE;
@@ -76,9 +88,7 @@ fn sign_refuses_a_local_or_withdrawn_release_and_no_signer() {
         sign::sign(&pipeline.publish, &pipeline.build.outputs, &record(world, FIRST), &signing).err().unwrap().message
     };
     let key = || Signer::Key { public_key: "key".into() };
-    let world = World::released();
-    assert!(refusal(&world, key()).ends_with("is a local release"));
-    world.track();
+    let world = tracked();
     assert_eq!(refusal(&world, Signer::Unsigned), "there is nothing to sign with");
     world.retire(FIRST, Lifecycle::Withdrawn);
     assert!(refusal(&world, key()).ends_with("was withdrawn: faulty"));

@@ -199,7 +199,7 @@ impl World {
     /// As each command makes one.
     pub fn pipeline(&self) -> Pipeline {
         let root = self.folder.path().to_owned();
-        let cache = Cache::open(Some(&root.join("cache"))).unwrap();
+        let cache = Cache::open(Some(&root.join("cache"))).unwrap().used_by(&root);
         let progress = Progress::start();
         let fetcher = Arc::new(Fetcher::new(cache.downloads(), Mirrors::parse(&[]).unwrap(), true, progress.clone()));
         let build = build::Context {
@@ -226,7 +226,7 @@ impl World {
 
     pub fn release_with(&self, image: &str, parent: Option<&Reference>, bump: Bump) -> Result<Release> {
         let pipeline = self.pipeline();
-        let publisher = Publisher::prepare(&pipeline.publish, Options { bump, ..Options::default() })?;
+        let publisher = Publisher::prepare(&pipeline.publish, &image.parse()?, Options { bump, ..Options::default() })?;
         pipeline.release(pipeline.sources.definitions.image(image)?, parent, &publisher)
     }
 

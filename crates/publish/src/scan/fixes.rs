@@ -1,5 +1,6 @@
 //! The commands that fix findings, each for the lock of the image that holds the package.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -9,11 +10,22 @@ use locks::File;
 use locks::remedy::Remedy;
 use report::Result;
 
+use super::policy::Blocked;
+use super::versions;
+
 /// What to do, as the clauses of a hint.
-pub fn for_findings(root: &Path, image: &ImageName, inventory: &Inventory, findings: &[Finding]) -> Vec<String> {
+pub fn for_blocked(root: &Path, image: &ImageName, inventory: &Inventory, blocked: &[Blocked]) -> Vec<String> {
+    let findings: Vec<Finding> = blocked.iter().map(|blocked| blocked.finding.clone()).collect();
+    for_findings(root, image, inventory, &findings)
+}
+
+fn for_findings(root: &Path, image: &ImageName, inventory: &Inventory, findings: &[Finding]) -> Vec<String> {
     // A hint must not hide the finding behind an error of its own.
     let Ok(parts) = parts_of_lineage(root, image) else { return vec!["run `cargo xtask lock update`".into()] };
     let mut steps = BTreeSet::new();
+    for Finding { package, version, .. } in findings.iter().filter(|finding| finding.fixed_in.is_empty()) {
+        steps.insert(format!("change the pins so that the image no longer has `{package}` {version}"));
+    }
     let mut pins_by_lock: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for (finding, fix) in versions_to_reach(findings) {
         let Finding { package, version, .. } = finding;
@@ -39,6 +51,8 @@ pub fn for_findings(root: &Path, image: &ImageName, inventory: &Inventory, findi
         let mut crates = parts.iter().filter_map(|part| part.workspace_crate.as_ref());
         if crates.any(|member| member.dependencies.iter().any(|file| is_affected(&file))) {
             steps.insert(format!("run `cargo update {package}@{version} --precise {fix}`"));
+        } else if finding.ecosystem == Ecosystem::Golang {
+            steps.insert(format!("update the package that brings a Go program, to one built with `{package}` {fix}"));
         } else if !is_held {
             steps.insert(format!("release or adopt a successor with `{package}` {fix}, since no lock holds {version}"));
         }
@@ -74,21 +88,18 @@ fn is_about(finding: &Finding, file: &File, inventory: &Inventory) -> bool {
 fn versions_to_reach(findings: &[Finding]) -> Vec<(&Finding, &str)> {
     let mut wanted: BTreeMap<_, (&Finding, &str)> = BTreeMap::new();
     for finding in findings {
-        // An advisory names a fix for each branch, the older ones too.
-        let later = finding.fixed_in.iter().filter(|fix| order(fix) > order(&finding.version));
-        let Some(fix) = later.min_by_key(|fix| order(fix)).or(finding.fixed_in.last()) else { continue };
+        let order =
+            |one: &str, other: &str| versions::compare(finding.ecosystem, one, other).unwrap_or(Ordering::Equal);
+        // A record can name the fixes of older branches too.
+        let later = finding.fixed_in.iter().filter(|fix| order(fix, &finding.version).is_ge());
+        let Some(fix) = later.min_by(|one, other| order(one, other)) else { continue };
         let (_, known) =
             wanted.entry((finding.ecosystem, &finding.package, &finding.version)).or_insert((finding, fix));
-        if order(fix) > order(known) {
+        if order(fix, known).is_gt() {
             *known = fix;
         }
     }
     wanted.into_values().collect()
-}
-
-/// A version's numbers. That tells branches apart in every ecosystem, which is all that a hint needs.
-fn order(version: &str) -> Vec<u64> {
-    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
 }
 
 #[cfg(test)]
@@ -119,6 +130,7 @@ mod tests {
                 id: "T-1".into(),
                 aliases: Vec::new(),
                 severity: Severity::High,
+                malicious: false,
                 fixed_in: fixes.iter().map(fix).collect(),
                 exception: None,
             });

@@ -1,9 +1,11 @@
 //! Finds advisories for an inventory with [`osv`]-scanner, and holds them to the [`policy`].
 
 pub mod fixes;
+mod gate;
 mod osv;
 pub mod policy;
 mod scanner;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,8 @@ use report::{Error, Result, files};
 use scanner::{Outcome, Scanner};
 
 use crate::context::Context;
+
+pub use gate::{Cleared, Gate};
 
 const ONLINE: &str = "online";
 
@@ -61,11 +65,13 @@ impl Options {
         let _task = context.progress.task("scanning for vulnerabilities");
         let _lock = advisories.download.then(|| files::lock(&advisories.folder.join(".lock"), || {})).transpose()?;
         let oldest_allowed = policy.max_database_age_days;
+        let downloads = inventory.downloads.iter().map(|download| format!("{} {}", download.name, download.version));
         let mut report = Report {
             scanner: scanner.version()?,
             date: today().to_string(),
             databases: Vec::new(),
             not_covered: Vec::new(),
+            not_covered_files: downloads.chain(inventory.foreign.keys().cloned()).collect(),
             findings: Vec::new(),
         };
         let mut gaps = Vec::new();
@@ -76,7 +82,9 @@ impl Options {
             if !packages.tracked.is_empty() {
                 match scan_one(context, &scanner, &advisories, ecosystem, &packages)? {
                     Some((age_days, findings)) => {
-                        let only = if packages.has_untracked { packages.names } else { Vec::new() };
+                        // Elsewhere nearly every package is tracked.
+                        let is_few = ecosystem == Ecosystem::Conda && packages.has_untracked;
+                        let only = if is_few { packages.names } else { Vec::new() };
                         report.databases.push(Database { ecosystem, age_days, only });
                         report.findings.extend(findings);
                     }

@@ -1,5 +1,6 @@
 //! What goes into osv-scanner, and what comes out.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::Path;
@@ -10,7 +11,11 @@ use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::versions;
+
 const RUNTIME_DATABASE: &str = "Bitnami";
+/// "Embedded Malicious Code".
+const MALICIOUS_CODE: &str = "CWE-506";
 
 /// The database of OSV that is asked about an ecosystem.
 pub(super) fn database_of(ecosystem: Ecosystem) -> &'static str {
@@ -20,6 +25,7 @@ pub(super) fn database_of(ecosystem: Ecosystem) -> &'static str {
         Ecosystem::Pypi => "PyPI",
         Ecosystem::Npm => "npm",
         Ecosystem::Cargo => "crates.io",
+        Ecosystem::Golang => "Go",
     }
 }
 
@@ -50,6 +56,7 @@ pub(super) fn as_tracked(package: &Package, inventory: &Inventory) -> Option<Osv
             let (_, theirs) = RUNTIMES.iter().find(|(ours, _)| *ours == package.name)?;
             named.name = (*theirs).to_owned();
         }
+        Ecosystem::Golang => named.version = versions::of_go(&package.version)?,
         Ecosystem::Pypi | Ecosystem::Npm | Ecosystem::Cargo => {}
     }
     Some(named)
@@ -111,6 +118,20 @@ struct Rating {
     severity: Option<Value>,
     /// Debian's word.
     urgency: Option<String>,
+    /// GitHub's list of weaknesses.
+    cwe_ids: Option<Vec<String>>,
+    /// OpenSSF's list of weaknesses, as objects.
+    cwes: Option<Vec<Value>>,
+    /// RustSec's words.
+    categories: Option<Vec<String>>,
+}
+
+impl Rating {
+    fn says_malicious(&self) -> bool {
+        self.cwe_ids.iter().flatten().any(|id| id == MALICIOUS_CODE)
+            || self.cwes.iter().flatten().any(|weakness| weakness["cweId"] == MALICIOUS_CODE)
+            || self.categories.iter().flatten().any(|category| category == "malicious")
+    }
 }
 
 #[derive(Deserialize)]
@@ -121,6 +142,8 @@ struct Affected {
     ranges: Vec<Range>,
     #[serde(default)]
     ecosystem_specific: Rating,
+    #[serde(default)]
+    database_specific: Rating,
 }
 
 #[derive(Deserialize)]
@@ -167,14 +190,19 @@ fn finding(ecosystem: Ecosystem, scanned: &ScannedPackage, group: &Group) -> Res
     let id = group.ids.first().ok_or("a finding has no id")?;
     let mut ratings = vec![severity(&group.max_severity)];
     let mut fixes = BTreeSet::new();
+    let mut malicious = false;
     for advisory in scanned.vulnerabilities.iter().filter(|advisory| group.ids.contains(&advisory.id)) {
         ratings.extend(advisory.database_specific.severity.as_ref().and_then(Value::as_str).map(severity));
+        malicious |= advisory.database_specific.says_malicious();
         for affected in advisory.affected.iter().filter(|affected| package.is_same_as(&affected.package)) {
             ratings.extend(affected.ecosystem_specific.urgency.as_deref().map(severity));
+            malicious |= affected.database_specific.says_malicious();
             let events = affected.ranges.iter().filter(|range| range.kind != "GIT").flat_map(|range| &range.events);
             fixes.extend(events.filter_map(|event| event.get("fixed").cloned()));
         }
     }
+    // An advisory names the fix of each branch. One that cannot be compared may be a later one.
+    fixes.retain(|fix| versions::compare(ecosystem, fix, &package.version).is_none_or(Ordering::is_gt));
     let runtime = RUNTIMES.iter().find(|(_, theirs)| ecosystem == Ecosystem::Conda && *theirs == package.name);
     Ok(Finding {
         ecosystem,
@@ -183,6 +211,7 @@ fn finding(ecosystem: Ecosystem, scanned: &ScannedPackage, group: &Group) -> Res
         id: id.clone(),
         aliases: group.aliases.iter().flatten().filter(|alias| *alias != id).cloned().collect(),
         severity: ratings.into_iter().max().unwrap_or(Severity::Unknown),
+        malicious,
         fixed_in: fixes.into_iter().collect(),
         exception: None,
     })
@@ -249,6 +278,43 @@ mod tests {
         let expected = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low, Severity::Unknown];
         assert_eq!(["9.0", "8.9", "6.9", "3.9", ""].map(severity), expected);
         assert_eq!(["CRITICAL", "high**", "MODERATE", "unimportant", "not yet assigned"].map(severity), expected);
+    }
+
+    /// The line of the one finding for version 1.0.0, from an advisory with these keys at its top and for the package.
+    fn line(top: Value, of_package: Value) -> String {
+        let package = json!({ "name": "a", "version": "1.0.0", "ecosystem": "npm" });
+        let [mut advisory, mut affected] = [top, of_package];
+        affected["package"] = package.clone();
+        advisory["affected"] = json!([affected]);
+        advisory["id"] = "A-1".into();
+        let groups = json!([{ "ids": ["A-1"], "aliases": advisory["aliases"], "max_severity": "" }]);
+        let packages = json!([{ "package": package, "vulnerabilities": [advisory], "groups": groups }]);
+        let output = json!({ "results": [{ "packages": packages }] }).to_string();
+        findings(Ecosystem::Npm, output.as_bytes()).unwrap()[0].to_string()
+    }
+
+    #[test]
+    fn each_database_has_its_way_to_say_malware() {
+        let own = |keys: Value| json!({ "database_specific": keys });
+        for (top, of_package) in [
+            (json!({ "aliases": ["MAL-2026-1"] }), json!({})),
+            (own(json!({ "cwe_ids": ["CWE-79", "CWE-506"] })), json!({})),
+            (json!({}), own(json!({ "cwes": [{ "cweId": "CWE-506" }] }))),
+            (json!({}), own(json!({ "categories": ["malicious"] }))),
+        ] {
+            assert_eq!(line(top, of_package), "A-1 (malware) in npm:a 1.0.0, no fix");
+        }
+        assert_eq!(line(own(json!({ "cwe_ids": ["CWE-50"] })), json!({})), "A-1 (unknown) in npm:a 1.0.0, no fix");
+    }
+
+    #[test]
+    fn only_a_later_version_is_a_fix() {
+        let fixed = |versions: &[&str]| {
+            let events: Vec<Value> = versions.iter().map(|version| json!({ "fixed": version })).collect();
+            line(json!({}), json!({ "ranges": [{ "type": "SEMVER", "events": events }] }))
+        };
+        assert!(fixed(&["0.4.2", "1.0.0-rc.1"]).ends_with("1.0.0, no fix"));
+        assert!(fixed(&["0.4.2", "1.0.1"]).ends_with("1.0.0, fixed in 1.0.1"));
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! `policy.toml`: which findings stop a release.
 
+use std::fmt;
 use std::path::Path;
 
 use catalog::{Finding, Severity};
 use jiff::civil::Date;
-use report::{Error, Result};
+use report::Result;
 use serde::{Deserialize, Deserializer};
 use support::toml_file;
 
@@ -15,6 +16,12 @@ pub struct Policy {
     /// A finding of one of these severities blocks if it has a fix.
     #[serde(default = "serious")]
     block: Vec<Severity>,
+    /// In a language's packages, a finding of one of these blocks if it has none.
+    #[serde(default = "critical", rename = "block-without-fix")]
+    block_without_fix: Vec<Severity>,
+    /// The same for the system's packages, which their users can seldom do without.
+    #[serde(default, rename = "block-without-fix-in-system")]
+    block_without_fix_in_system: Vec<Severity>,
     /// With an older database, a scan is partial.
     #[serde(default = "a_month", rename = "max-database-age-days")]
     pub(super) max_database_age_days: u32,
@@ -35,12 +42,30 @@ struct Exception {
     expires: Date,
 }
 
+/// A finding that stops a release.
+pub struct Blocked {
+    pub finding: Finding,
+    /// Why an exception for its flaw does not hold.
+    objection: Option<String>,
+}
+
+impl fmt::Display for Blocked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.finding.fmt(f)?;
+        self.objection.as_ref().map_or(Ok(()), |objection| write!(f, "; {objection}"))
+    }
+}
+
 fn a_month() -> u32 {
     30
 }
 
 fn serious() -> Vec<Severity> {
     vec![Severity::Critical, Severity::High]
+}
+
+fn critical() -> Vec<Severity> {
+    vec![Severity::Critical]
 }
 
 fn some_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
@@ -57,7 +82,14 @@ fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { format: 1, block: serious(), max_database_age_days: a_month(), exceptions: Vec::new() }
+        Self {
+            format: 1,
+            block: serious(),
+            block_without_fix: critical(),
+            block_without_fix_in_system: Vec::new(),
+            max_database_age_days: a_month(),
+            exceptions: Vec::new(),
+        }
     }
 }
 
@@ -73,44 +105,49 @@ impl Policy {
         Ok(policy)
     }
 
-    /// Marks the findings that an exception lets pass, and gives a line for each that blocks.
-    pub fn apply(&self, findings: &mut [Finding], today: Date) -> Vec<String> {
-        let mut blocking = Vec::new();
-        for finding in
-            findings.iter_mut().filter(|finding| !finding.fixed_in.is_empty() && self.block.contains(&finding.severity))
-        {
-            let of_flaw: Vec<_> =
-                self.exceptions.iter().filter(|exception| finding.is_called(exception.id.trim())).collect();
-            // With its ecosystem too, as a finding prints it.
-            let names = [finding.package.clone(), format!("{}:{}", finding.ecosystem, finding.package)];
-            let for_package =
-                of_flaw.iter().filter(|exception| exception.package.as_ref().is_none_or(|name| names.contains(name)));
-            match for_package.max_by_key(|exception| exception.expires) {
-                Some(Exception { reason, expires, .. }) if today <= *expires => {
-                    finding.exception = Some(format!("{reason} (until {expires})"));
+    /// Marks the findings that an exception lets pass, and gives those that block.
+    pub fn apply(&self, findings: &mut [Finding], today: Date) -> Vec<Blocked> {
+        let mut blocked = Vec::new();
+        for finding in findings.iter_mut().filter(|finding| self.objects_to(finding)) {
+            match self.exception_for(finding, today) {
+                Ok(Exception { reason, expires, .. }) => {
+                    finding.exception = Some(format!("{reason} (until {expires})"))
                 }
-                Some(expired) => blocking.push(format!("{finding}; its exception expired on {}", expired.expires)),
-                None => match of_flaw.iter().find_map(|exception| exception.package.as_ref()) {
-                    Some(other) => blocking.push(format!("{finding}; its exception is for the package `{other}`")),
-                    None => blocking.push(finding.to_string()),
-                },
+                Err(objection) => blocked.push(Blocked { finding: finding.clone(), objection }),
             }
         }
-        blocking
+        blocked
     }
 
-    /// The findings that [`Policy::apply`] gives a line for.
-    pub fn blocking(&self, findings: &[Finding], today: Date) -> Vec<Finding> {
-        let blocks = |finding: &&Finding| !self.apply(&mut [(*finding).clone()], today).is_empty();
-        findings.iter().filter(blocks).cloned().collect()
+    fn objects_to(&self, finding: &Finding) -> bool {
+        let severities = match (finding.fixed_in.is_empty(), finding.ecosystem.is_system()) {
+            (false, _) => &self.block,
+            (true, false) => &self.block_without_fix,
+            (true, true) => &self.block_without_fix_in_system,
+        };
+        finding.is_malware() || severities.contains(&finding.severity)
     }
-}
 
-pub fn refusal(what: &str, blocking: &[String], fixes: &[String]) -> Error {
-    Error::refused(format!("the policy blocks {what}\n  {}", blocking.join("\n  "))).hint(format!(
-        "{}; or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`",
-        fixes.join("; ")
-    ))
+    /// The error says why none holds, if the flaw has any.
+    fn exception_for(&self, finding: &Finding, today: Date) -> Result<&Exception, Option<String>> {
+        let of_flaw: Vec<_> =
+            self.exceptions.iter().filter(|exception| finding.is_called(exception.id.trim())).collect();
+        if finding.is_malware() {
+            return Err(of_flaw.first().map(|_| "no exception holds for malware".to_owned()));
+        }
+        // With its ecosystem too, as a finding prints it.
+        let names = [finding.package.clone(), format!("{}:{}", finding.ecosystem, finding.package)];
+        let for_package =
+            of_flaw.iter().filter(|exception| exception.package.as_ref().is_none_or(|name| names.contains(name)));
+        match for_package.max_by_key(|exception| exception.expires) {
+            Some(exception) if today <= exception.expires => Ok(exception),
+            Some(expired) => Err(Some(format!("its exception expired on {}", expired.expires))),
+            None => {
+                let other = of_flaw.iter().find_map(|exception| exception.package.as_ref());
+                Err(other.map(|other| format!("its exception is for the package `{other}`")))
+            }
+        }
+    }
 }
 
 #[cfg(test)]
@@ -119,29 +156,56 @@ mod tests {
 
     use super::*;
 
-    fn blocks(rest: &str, severity: Severity, fixed: bool) -> Result<bool> {
-        let policy: Policy = toml_file::parse(&format!("format = 1\n{rest}"), "policy.toml")?;
-        let finding = Finding {
-            ecosystem: Ecosystem::Pypi,
+    fn finding(ecosystem: Ecosystem, severity: Severity, fixed: bool) -> Finding {
+        Finding {
+            ecosystem,
             package: "anyio".into(),
             version: "1".into(),
             id: "A-1".into(),
             aliases: vec!["CVE-1".into()],
             severity,
+            malicious: false,
             fixed_in: fixed.then(|| "2".to_owned()).into_iter().collect(),
             exception: None,
-        };
+        }
+    }
+
+    fn blocks(rest: &str, finding: Finding) -> Result<bool> {
+        let policy: Policy = toml_file::parse(&format!("format = 1\n{rest}"), "policy.toml")?;
         Ok(!policy.apply(&mut [finding], jiff::civil::date(2026, 6, 15)).is_empty())
     }
 
     #[test]
-    fn only_fixable_serious_findings_block() {
-        assert_eq!(
-            [Severity::Critical, Severity::High].map(|severity| blocks("", severity, true)),
-            [Ok(true), Ok(true)]
-        );
-        assert_eq!([blocks("", Severity::Medium, true), blocks("", Severity::Critical, false)], [Ok(false), Ok(false)]);
-        assert_eq!(blocks("block = ['unknown']", Severity::Unknown, true), Ok(true));
+    fn what_blocks_follows_from_the_severity_the_fix_and_the_ecosystem() {
+        use Ecosystem::{Cargo, Conda, Debian, Golang, Npm, Pypi};
+        use Severity::{Critical, High, Medium, Unknown};
+        for (keys, ecosystems, severity, fixed, expected) in [
+            ("", &[Pypi, Debian][..], Critical, true, true),
+            ("", &[Pypi, Debian], High, true, true),
+            ("", &[Pypi, Debian], Medium, true, false),
+            ("block = ['unknown']", &[Pypi], Unknown, true, true),
+            ("", &[Pypi, Npm, Cargo, Golang], Critical, false, true),
+            ("", &[Debian, Conda], Critical, false, false),
+            ("", &[Pypi, Debian], High, false, false),
+            ("block-without-fix = []", &[Pypi], Critical, false, false),
+            ("block-without-fix-in-system = ['critical']", &[Debian, Conda], Critical, false, true),
+        ] {
+            for ecosystem in ecosystems {
+                let found = blocks(keys, finding(*ecosystem, severity, fixed));
+                assert_eq!(found, Ok(expected), "{keys} {ecosystem} {severity:?} {fixed}");
+            }
+        }
+    }
+
+    #[test]
+    fn nothing_in_a_policy_lets_malware_pass() {
+        let lax =
+            "block = []\nblock-without-fix = []\nexception = [{ id = 'CVE-1', reason = 'r', expires = 2999-01-01 }]";
+        for ecosystem in [Ecosystem::Npm, Ecosystem::Debian] {
+            let plain = finding(ecosystem, Severity::Unknown, false);
+            assert_eq!(blocks(lax, Finding { malicious: true, ..plain.clone() }), Ok(true));
+            assert_eq!(blocks(lax, Finding { id: "MAL-2026-1".into(), ..plain }), Ok(true));
+        }
     }
 
     #[test]
@@ -158,7 +222,7 @@ mod tests {
             ("id = 'A-1', reason = 'r'", Err("missing field `expires`")),
             ("id = 'A-1', reason = 'r', expires = '1/2/2027'", Err("`1/2/2027` is not a date of the form YYYY-MM-DD")),
         ] {
-            let found = blocks(&format!("exception = [{{ {keys} }}]"), Severity::High, true);
+            let found = blocks(&format!("exception = [{{ {keys} }}]"), finding(Ecosystem::Pypi, Severity::High, true));
             assert_eq!(
                 found.map_err(|error| error.message),
                 expected.map_err(|error| format!("`policy.toml`, line 2: {error}"))

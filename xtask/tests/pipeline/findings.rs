@@ -1,0 +1,144 @@
+//! What the real scanner's findings do to a release, its promotion and its audit.
+
+use std::collections::BTreeSet;
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::assurance::{CRITICAL, LOW, SCANNED, advisories, assert_valid_sbom, own_packages, write_database};
+use crate::root::{BASE, BASE_SCRIPT, Root, SERVER_TOML};
+use crate::stage::{Stage, tool};
+
+const OWN_WHEEL: &str = "mkdir /out/own.dist-info; printf 'Name: own\\nVersion: 1.0.0\\n' >/out/own.dist-info/METADATA";
+
+/// `events` follow `introduced: 0`.
+fn advisory(id: &str, ecosystem: &str, name: &str, events: Value, rest: Value) -> Value {
+    let events = [vec![json!({ "introduced": "0" })], events.as_array().unwrap().clone()].concat();
+    let ranges = json!([{ "type": if ecosystem == "Go" { "SEMVER" } else { "ECOSYSTEM" }, "events": events }]);
+    let mut advisory = rest;
+    advisory["id"] = id.into();
+    advisory["modified"] = jiff::Timestamp::now().to_string().into();
+    advisory["affected"] = json!([{ "package": { "ecosystem": ecosystem, "name": name }, "ranges": ranges }]);
+    advisory
+}
+
+fn rated(score: &str) -> Value {
+    json!({ "severity": [{ "type": "CVSS_V3", "score": score }] })
+}
+
+#[test]
+#[ignore = "needs an engine and the scanner"]
+fn malware_always_blocks_and_so_does_a_critical_library_with_no_fix() {
+    let root = Root::released();
+    root.share_tools();
+    own_packages(&root, &[("pypi:own", OWN_WHEEL)]);
+    advisories(&root, &[("T-1", LOW, Some("0.1"))]);
+    let release = |id: &str, events: Value, rest: Value| {
+        write_database(&root, "PyPI", &[advisory(id, "PyPI", "own", events, rest)]);
+        root.refused(&format!("release {BASE} {SCANNED}"))
+    };
+    let older_branch = || json!([{ "fixed": "0.4.2" }, { "introduced": "0.9" }]);
+    assert_snapshot!(release("P-1", older_branch(), rated(CRITICAL)), @r"
+    exit 1
+    error: the policy blocks `tiny-base/1`
+      P-1 (critical) in pypi:own 1.0.0, no fix
+    hint: change the pins so that the image no longer has `own` 1.0.0; or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`
+    ");
+
+    let exceptions = "[{ id = 'MAL-2026-1', reason = 'r', expires = 2999-01-01 }]";
+    root.write("policy.toml", format!("format = 1\nblock = []\nblock-without-fix = []\nexception = {exceptions}"));
+    assert_snapshot!(release("MAL-2026-1", json!([]), json!({})), @r"
+    exit 1
+    error: the policy blocks `tiny-base/1`
+      MAL-2026-1 (malware) in pypi:own 1.0.0, no fix; no exception holds for malware
+    hint: change the pins so that the image no longer has `own` 1.0.0
+    ");
+    let by_weakness = json!({ "database_specific": { "cwe_ids": ["CWE-506"], "severity": "CRITICAL" } });
+    assert!(release("GHSA-1", json!([]), by_weakness).stderr.contains("GHSA-1 (malware) in pypi:own"));
+
+    write_database(&root, "PyPI", &[advisory("P-1", "PyPI", "own", older_branch(), rated(CRITICAL))]);
+    assert!(
+        root.ok(&format!("release {BASE} {SCANNED}")).stdout.contains("\n  P-1 (critical) in pypi:own 1.0.0, no fix\n")
+    );
+    // A record's findings meet today's policy, with no new scan too.
+    root.write("policy.toml", "format = 1");
+    assert!(root.refused(&format!("release {BASE}")).stderr.contains("P-1 (critical)"));
+}
+
+#[test]
+#[ignore = "needs an engine, the scanner and Syft"]
+fn a_go_programs_modules_are_syfts_and_any_other_program_is_named() {
+    let root = Root::released();
+    root.share_tools();
+    root.write("images/server/tools/Dockerfile", "FROM scratch\nCOPY opt /opt\n");
+    root.write("images/server/tools/opt/oras", fs_err::read(tool("oras")).unwrap());
+    root.write("images/server/tools/opt/other", fs_err::read("/bin/true").unwrap());
+    root.append(SERVER_TOML, "[[component]]\nname = 'tools'\n");
+    root.ok("build");
+    let sbom = root.json("sbom tiny-server/1@candidate");
+    root.write("scratch/sbom.json", sbom.to_string());
+    assert_valid_sbom(&root, "scratch/sbom.json");
+
+    let mut syft = std::process::Command::new(tool("syft"));
+    syft.arg(tool("oras")).arg("--output=cyclonedx-json").env("SYFT_CHECK_FOR_APP_UPDATE", "false");
+    let theirs: Value = serde_json::from_str(&root.finish(&mut syft).stdout).unwrap();
+    let modules = |sbom: &Value| -> BTreeSet<(String, String)> {
+        let components = sbom["components"].as_array().unwrap().iter();
+        let of_go = components.filter(|it| it["purl"].as_str().is_some_and(|url| url.starts_with("pkg:golang/")));
+        of_go.map(|it| (it["name"].as_str().unwrap().into(), it["version"].as_str().unwrap().into())).collect()
+    };
+    assert!(modules(&theirs).len() > 10);
+    assert_eq!(modules(&sbom), modules(&theirs));
+
+    advisories(&root, &[("T-1", LOW, Some("0.1"))]);
+    let release = format!("release {SCANNED}");
+    let flaw = |name: &str, fixed: &str| {
+        advisory(&format!("GO-{}", name.len()), "Go", name, json!([{ "fixed": fixed }]), rated(CRITICAL))
+    };
+    write_database(&root, "Go", &[flaw("stdlib", "1.999.0"), flaw("github.com/spf13/cobra", "1.999.0")]);
+    let refusal = root.refused(&release).stderr;
+    assert!(
+        refusal.contains("in golang:stdlib 1.") && refusal.contains("in golang:github.com/spf13/cobra 1."),
+        "{refusal}"
+    );
+    write_database(&root, "Go", &[flaw("stdlib", "1.2.0")]);
+    let scan = root.json(&release)["scan"].take();
+    assert_eq!([&scan["status"], &scan["not_covered_files"]], [&json!("completed"), &json!(["/opt/other"])]);
+    assert!(root.ok(&release).stdout.contains("; `/opt/other` not covered\n"));
+}
+
+#[test]
+#[ignore = "needs an engine, a registry and the scanner"]
+fn promotion_needs_todays_advisories_and_a_deprecated_release_fails_no_audit() {
+    let stage = Stage::new();
+    let root = &stage.root;
+    advisories(root, &[("T-1", LOW, None)]);
+    root.append(BASE_SCRIPT, "touch /out/tracked\n");
+    root.commit();
+    let digest = stage.release(&format!("{BASE} {SCANNED}"))["digest"].as_str().unwrap().to_owned();
+    let promote = |flags: &str| format!("promote {BASE} --registry {}/live {flags}", stage.host);
+    assert_snapshot!(root.refused(&promote("")), @r"
+    exit 1
+    error: a registry release must be scanned, and `--advisories` was not given
+    hint: give `--advisories online` or `--advisories DIR`, or publish all the same with `--allow-unscanned`
+    ");
+    advisories(root, &[("T-2", CRITICAL, Some("9:9"))]);
+    let refusal = root.refused(&promote(&format!("{SCANNED} --allow-unscanned"))).stderr;
+    assert!(refusal.contains("the policy blocks `tiny-base/1`\n  T-2 (critical)"), "{refusal}");
+    assert!(!stage.registry.storage().join("repositories/live").exists());
+    assert!(root.refused(&format!("catalog audit {SCANNED}")).stderr.contains("policy: T-2"));
+
+    advisories(root, &[("T-3", CRITICAL, None)]);
+    root.write("policy.toml", "format = 1\nblock-without-fix-in-system = ['critical']");
+    assert!(root.refused(&promote(SCANNED)).stderr.contains("T-3 (critical)"));
+    root.write("policy.toml", "format = 1");
+    let said = root.run_without_engine(&promote(SCANNED));
+    assert!(said.code == 0 && said.stdout.contains("\n  T-3 (critical) in debian:busybox"), "{said}");
+    let promotion = root.files("catalog/promotions").into_keys().next().unwrap();
+    assert_eq!(root.read_json(promotion.to_str().unwrap())["scan"]["findings"][0]["id"], "T-3");
+
+    advisories(root, &[("T-2", CRITICAL, Some("9:9"))]);
+    root.ok(&format!("catalog deprecate {digest} --reason 'it has T-2'"));
+    let audit = root.ok(&format!("catalog audit --rescan {SCANNED}")).stdout;
+    assert!(audit.contains("1.0.0: passed") && audit.contains("  deprecated: policy: T-2 (critical)"), "{audit}");
+}
