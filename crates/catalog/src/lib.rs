@@ -28,7 +28,7 @@ pub use names::{ImageName, Reference};
 pub use query::Query;
 pub use record::{
     Acceptance, Attachment, CheckResult, CheckStatus, EvidenceKind, LayerSize, Location, Metrics, Record, ReusedLayer,
-    Signer, Source,
+    Signer, Source, ToolCoverage,
 };
 pub use scan::{Database, Finding, Report, Scan, Severity};
 pub use tool::Tool;

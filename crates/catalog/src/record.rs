@@ -166,6 +166,23 @@ pub struct Acceptance {
     /// A hash of the checks, their fixtures and the programs that ran them.
     pub suite: Digest,
     pub checks: Vec<CheckResult>,
+    /// Of an image whose tools were measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_coverage: Option<ToolCoverage>,
+}
+
+/// How much of a server its checks have tried. Listing a tool does not show that it works.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolCoverage {
+    /// The listed tools that a check has called, sorted.
+    pub called: Vec<String>,
+    pub listed: usize,
+}
+
+impl fmt::Display for ToolCoverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "called {} of its {}", self.called.len(), report::count(self.listed, "tool"))
+    }
 }
 
 impl Acceptance {

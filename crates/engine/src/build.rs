@@ -1,16 +1,21 @@
 //! Builds a folder's Dockerfile, with no network, into a tar archive of its last stage.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use report::{Error, Result, quote_tail};
+use support::process;
 
-use crate::{Engine, Kind, host};
+use crate::{Engine, Kind, SHORT_COMMAND, host};
 
 /// A failed step's own output is followed by several lines from the engine.
 const QUOTED_BUILD_LINES: usize = 25;
+const LONGEST_LOG: usize = 256 << 20;
+const LONGEST_LINE: usize = 16 << 10;
+/// A compile can be silent for most of an hour, so only the whole has a limit.
+const LONGEST_BUILD: Duration = Duration::from_secs(6 * 3600);
 
 impl Engine {
     /// Writes the last stage of `context`'s Dockerfile to `folder/output.tar`, giving each line of the log to
@@ -20,8 +25,19 @@ impl Engine {
         context: &Path,
         arguments: &[(&str, String)],
         folder: &Path,
+        on_line: impl FnMut(&str),
+    ) -> Result<PathBuf> {
+        self.build_within(LONGEST_BUILD, context, arguments, folder, on_line)
+    }
+
+    fn build_within(
+        &self,
+        timeout: Duration,
+        context: &Path,
+        arguments: &[(&str, String)],
+        folder: &Path,
         mut on_line: impl FnMut(&str),
-    ) -> Result<std::path::PathBuf> {
+    ) -> Result<PathBuf> {
         if self.kind == Kind::Podman {
             host::label_for_containers(context)?;
         }
@@ -50,15 +66,28 @@ impl Engine {
         // The command holds the pipe's other end, and the log would never end.
         drop(command);
         let mut tail = VecDeque::new();
-        for line in BufReader::new(log).split(b'\n') {
-            let line = String::from_utf8_lossy(&line?).into_owned();
+        let lines = process::follow(log, LONGEST_LINE);
+        let start = Instant::now();
+        let mut logged = 0;
+        while let Some(line) = timeout.checked_sub(start.elapsed()).and_then(|left| lines.recv_timeout(left).ok()) {
+            logged += line.len() + 1;
+            if logged > LONGEST_LOG {
+                process::wait_or_kill(&mut child, Duration::ZERO)?;
+                return Err(Error::refused(format!(
+                    "`{} build` logged more than {} MiB",
+                    self.kind,
+                    LONGEST_LOG >> 20
+                )));
+            }
+            let line = String::from_utf8_lossy(&line).into_owned();
             on_line(&line);
             tail.push_back(line);
             if tail.len() > QUOTED_BUILD_LINES {
                 tail.pop_front();
             }
         }
-        if !child.wait()?.success() {
+        let status = process::wait_or_kill(&mut child, timeout.saturating_sub(start.elapsed()))?;
+        if !status.ok_or_else(|| self.hangs("build", timeout))?.success() {
             let said = quote_tail(&Vec::from(tail).join("\n"), QUOTED_BUILD_LINES);
             return Err(Error::refused(format!("`{} build` failed{said}", self.kind)));
         }
@@ -87,7 +116,8 @@ impl Engine {
         let dockerfile = "FROM scratch AS run\nCOPY probe /probe\nRUN --mount=type=bind,target=/context [\"/probe\"]\n\
                           FROM scratch\nCOPY --from=run /probe /\n";
         fs_err::write(context.join("Dockerfile"), dockerfile)?;
-        fs_err::metadata(self.build(&context, &[], folder.path(), |_| {})?)?;
+        let _task = self.task("build");
+        fs_err::metadata(self.build_within(SHORT_COMMAND, &context, &[], folder.path(), |_| {})?)?;
         Ok(())
     }
 }

@@ -1,17 +1,20 @@
 //! A container that does not outlive the process that made it.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::io::{Read, Seek};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
+use report::output::quote_gist;
 use report::{Error, Result};
+use support::process;
 use wait_timeout::ChildExt;
 
-use crate::{Engine, Sandbox, host};
+use crate::{Engine, LONG_COMMAND, SHORT_COMMAND, Sandbox, User, Variables, host};
 
 const REAPER: &str = include_str!("reaper.sh");
+const LONGEST_ID: usize = 1024;
 
 pub struct Container {
     engine: Engine,
@@ -25,6 +28,8 @@ pub struct Finished {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
+    /// Whether `stdout` was so long that only its head and its tail were kept.
+    pub is_cut: bool,
 }
 
 impl Engine {
@@ -35,37 +40,45 @@ impl Engine {
 
     /// A container that gets TERM first, and then `grace`, in whole seconds, to end before KILL.
     pub fn create_with_grace(&self, sandbox: &Sandbox, grace: Duration) -> Result<Container> {
-        self.create_from(sandbox.create_arguments_with_grace(self, grace)?, grace)
+        self.create_from(sandbox.create_arguments_with_grace(self, grace)?, grace, None)
     }
 
-    /// Like [`Engine::create`], with the image's own user in place of the caller.
-    pub fn create_as_shipped(&self, sandbox: &Sandbox) -> Result<Container> {
-        self.create_from(sandbox.arguments_as(self, Vec::new(), Duration::ZERO)?, Duration::ZERO)
+    /// Like [`Engine::create`], for any user, and with the sandbox's variables on no command line.
+    pub fn create_as(&self, sandbox: &Sandbox, user: User) -> Result<Container> {
+        let variables = Variables::new(&sandbox.environment)?;
+        let options = [user.options(self)?, variables.options()].concat();
+        let bare = Sandbox { environment: Default::default(), ..sandbox.clone() };
+        self.create_from(bare.arguments_with(self, options, Duration::ZERO)?, Duration::ZERO, Some(&variables))
     }
 
-    fn create_from(&self, arguments: Vec<String>, grace: Duration) -> Result<Container> {
+    fn create_from(&self, arguments: Vec<String>, grace: Duration, variables: Option<&Variables>) -> Result<Container> {
+        let _task = self.task("create");
         // Not a pipe: once this process had ended, a warning would end the engine's client halfway.
-        let stderr = tempfile::tempfile()?;
+        let mut stderr = tempfile::tempfile()?;
         let mut reaper = Command::new("/bin/sh")
             .args(["-c", REAPER, "reaper", &grace.as_secs().to_string()])
             .arg(&self.program)
             .arg(self.global_options.join(" "))
             .args(arguments)
+            .envs(variables.into_iter().flat_map(Variables::for_client))
             // Its own process group, so that a signal to the caller's group does not end it first.
             .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(stderr.try_clone()?)
             .spawn()?;
-        let mut id = String::new();
-        if let Some(stdout) = reaper.stdout.take() {
-            BufReader::new(stdout).read_line(&mut id)?;
+        let stdout = reaper.stdout.take().expect("it was piped");
+        match process::follow(stdout, LONGEST_ID).recv_timeout(LONG_COMMAND) {
+            Ok(id) => Ok(Container { engine: self.clone(), id: String::from_utf8_lossy(&id).trim().into(), reaper }),
+            Err(RecvTimeoutError::Timeout) => Err(self.hangs("create", LONG_COMMAND)),
+            Err(RecvTimeoutError::Disconnected) => {
+                reaper.wait()?;
+                let mut said = Vec::new();
+                stderr.rewind()?;
+                stderr.read_to_end(&mut said)?;
+                Err(self.failed("create", &String::from_utf8_lossy(&said)))
+            }
         }
-        let container = Container { engine: self.clone(), id: id.trim().to_owned(), reaper };
-        if container.id.is_empty() {
-            return Err(self.failed("create", &read_from_start(stderr)?));
-        }
-        Ok(container)
     }
 
     /// Runs a sandbox to its end with `input` on stdin.
@@ -90,18 +103,12 @@ impl Engine {
 impl Container {
     /// Runs it to its end with `input` on stdin.
     pub fn run(self, input: &[u8], timeout: Duration) -> Result<Finished> {
-        // Files and not pipes, so that no side can block on another.
-        let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
-        stdin.write_all(input)?;
-        stdin.rewind()?;
-        let mut child = self.start().stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-        let Some(status) = wait_for(&mut child, timeout)? else {
-            drop(self);
-            child.kill()?;
-            child.wait()?;
-            return Err(Error::refused(format!("it did not finish within {} s", timeout.as_secs())));
-        };
-        Ok(Finished { code: status.code(), stdout: read_from_start(stdout)?, stderr: read_from_start(stderr)? })
+        let process::Output { status, stdout, stderr, is_cut } = process::run(&mut self.start(), input, timeout)?;
+        let status = status.ok_or_else(|| {
+            let said = quote_gist(&format!("{stdout}\n{stderr}"));
+            Error::refused(format!("it did not finish within {} s{said}", timeout.as_secs()))
+        })?;
+        Ok(Finished { code: status.code(), stdout, stderr, is_cut })
     }
 
     /// `false` once its program has ended, even while the engine still cleans up.
@@ -126,19 +133,9 @@ impl Container {
 
 impl Drop for Container {
     fn drop(&mut self) {
-        // Waiting closes the reaper's input first.
-        let _ = self.reaper.wait();
+        let _task = self.engine.task("rm");
+        self.reaper.stdin = None;
+        // If the engine hangs, the reaper goes on without us.
+        let _ = self.reaper.wait_timeout(SHORT_COMMAND);
     }
-}
-
-fn read_from_start(mut file: File) -> Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// `None` if the child still runs after `timeout`.
-pub fn wait_for(child: &mut Child, timeout: Duration) -> Result<Option<ExitStatus>> {
-    Ok(child.wait_timeout(timeout)?)
 }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use report::{Error, Result, quote_tail};
+use report::Result;
 use rustix::process::{Resource, getrlimit};
+use support::process;
 
 use crate::Kind;
 
@@ -64,13 +65,13 @@ pub fn label_for_containers(folder: &Path) -> Result<()> {
     if !enforces_selinux() {
         return Ok(());
     }
-    let output = std::process::Command::new("chcon").args(["-R", "-t", "container_file_t"]).arg(folder).output()?;
-    if output.status.success() {
-        return Ok(());
-    }
-    let said = quote_tail(&String::from_utf8_lossy(&output.stderr), 1);
-    Err(Error::environment(format!("cannot give `{}` an SELinux label for containers{said}", folder.display()))
-        .hint("install `container-selinux`, and keep the cache on a file system that has labels"))
+    let mut command = std::process::Command::new("chcon");
+    command.args(["-R", "-t", "container_file_t"]).arg(folder);
+    process::read(command).map(drop).map_err(|error| {
+        error
+            .within(format_args!("cannot give `{}` an SELinux label for containers", folder.display()))
+            .hint("install `container-selinux`, and keep the cache on a file system that has labels")
+    })
 }
 
 /// Snap's AppArmor profile forbids the change of profile that `no-new-privileges` needs.

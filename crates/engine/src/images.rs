@@ -1,13 +1,14 @@
 //! Finds and loads images.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::Stdio;
 
 use report::{Error, Result};
 use serde_json::json;
+use support::process;
 
-use crate::{Engine, Kind};
+use crate::{Engine, Kind, LONG_COMMAND};
 
 /// An image as files. Blobs are named by the hex digits of their SHA-256.
 #[derive(Debug)]
@@ -49,8 +50,11 @@ impl Engine {
         // Docker allows plain HTTP on loopback by itself.
         let is_loopback = ["localhost:", "127.0.0.1:"].iter().any(|host| reference.starts_with(host));
         let plain = (is_loopback && self.kind == Kind::Podman).then_some("--tls-verify=false");
-        let status = self.command().arg("pull").args(plain).arg(reference).stdout(io::stderr()).status();
-        Ok(status.map_err(|error| self.cannot_start(&error))?.success())
+        // On a terminal the engine draws bars of its own.
+        let _task = (!io::stderr().is_terminal()).then(|| self.task("pull"));
+        let child = self.command().arg("pull").args(plain).arg(reference).stdout(io::stderr()).spawn();
+        let status = process::wait_or_kill(&mut child.map_err(|error| self.cannot_start(&error))?, LONG_COMMAND)?;
+        Ok(status.ok_or_else(|| self.hangs("pull", LONG_COMMAND))?.success())
     }
 
     pub fn tag(&self, image: &str, name: &str) -> Result<()> {
@@ -94,8 +98,8 @@ impl Engine {
         for (file, content) in layout_files(image, None)? {
             fs_err::write(layout.join(file), content)?;
         }
-        let id =
-            self.finish(self.command().current_dir(folder.path()).args(["pull", "--quiet", &format!("oci:{name}")]))?;
+        let arguments = ["pull", "--quiet", &format!("oci:{name}")];
+        let id = self.finish(self.command().current_dir(folder.path()).args(arguments), LONG_COMMAND)?;
         self.tag(&id, tag)?;
         // Later versions give the image no such name.
         let _ = self.untag(&format!("localhost/{name}"));
@@ -107,7 +111,7 @@ impl Engine {
         let (reader, writer) = io::pipe()?;
         std::thread::scope(|scope| {
             let sending = scope.spawn(|| write_archive(image, tag, writer));
-            let loaded = self.finish(self.command().args(["load", "--quiet"]).stdin(Stdio::from(reader)));
+            let loaded = self.finish(self.command().args(["load", "--quiet"]).stdin(Stdio::from(reader)), LONG_COMMAND);
             match sending.join() {
                 Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
                 _ => loaded.map(drop),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use report::Result;
 
-use crate::{Container, Engine, Finished, Image, Kind, Sandbox};
+use crate::{Container, Engine, Finished, Image, Kind, Sandbox, sandbox};
 
 /// Finds the engine on first use, so that a command with nothing to build or run needs none.
 pub trait EngineSource: Send + Sync {
@@ -19,6 +19,20 @@ pub enum User {
     Caller,
     /// The one that the image's config names.
     OfImage,
+    Numbered {
+        uid: u32,
+        gid: u32,
+    },
+}
+
+impl User {
+    pub(crate) fn options(self, engine: &Engine) -> Result<Vec<String>> {
+        match self {
+            Self::Caller => sandbox::as_caller(engine),
+            Self::OfImage => Ok(Vec::new()),
+            Self::Numbered { uid, gid } => Ok(vec![format!("--user={uid}:{gid}")]),
+        }
+    }
 }
 
 /// [`Engine`] documents each method.
@@ -67,11 +81,7 @@ impl ContainerEngine for Engine {
     }
 
     fn create(&self, sandbox: &Sandbox, user: User) -> Result<Box<dyn Created>> {
-        let container = match user {
-            User::Caller => Engine::create(self, sandbox)?,
-            User::OfImage => self.create_as_shipped(sandbox)?,
-        };
-        Ok(Box::new(container))
+        Ok(Box::new(self.create_as(sandbox, user)?))
     }
 
     fn run_command_line(&self, image: &str) -> Vec<String> {

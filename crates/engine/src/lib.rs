@@ -10,22 +10,30 @@ mod host;
 mod images;
 mod interface;
 mod sandbox;
+mod variables;
 
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::str::FromStr;
+use std::time::Duration;
 
-pub use container::{Container, Finished, wait_for};
+pub use container::{Container, Finished};
 pub use host::{enforces_selinux, label_for_containers};
 pub use images::Image;
 pub use interface::{ContainerEngine, Created, EngineSource, User};
 use report::{Error, Result, quote_tail};
 pub use sandbox::{Mount, OFFLINE_OPTIONS, Sandbox, portable_command_line, portable_confinement};
+use support::{process, progress};
+pub use variables::Variables;
 
 /// Enough of an engine's output to show the cause of a failure.
 const QUOTED_LINES: usize = 8;
+/// For a command that moves no image. It can still have to wait while another stores a large layer.
+const SHORT_COMMAND: Duration = Duration::from_secs(300);
+/// For a command that may copy or download a whole image.
+const LONG_COMMAND: Duration = Duration::from_secs(3600);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -140,16 +148,27 @@ impl Engine {
 
     /// Runs a short command and gives its output, trimmed.
     fn read<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Result<String> {
-        self.finish(self.command().args(arguments))
+        self.finish(self.command().args(arguments), SHORT_COMMAND)
     }
 
-    fn finish(&self, command: &mut Command) -> Result<String> {
-        let output = command.output().map_err(|error| self.cannot_start(&error))?;
-        if output.status.success() {
-            return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+    fn finish(&self, command: &mut Command, timeout: Duration) -> Result<String> {
+        let verb = command.get_args().nth(self.global_options.len()).unwrap_or_default().to_string_lossy().into_owned();
+        let _task = self.task(&verb);
+        let output = process::finish(process::start(command)?, timeout)?;
+        match output.status {
+            Some(status) if status.success() => Ok(output.stdout.trim().to_owned()),
+            Some(_) => Err(self.failed(&verb, &output.stderr)),
+            None => Err(self.hangs(&verb, timeout)),
         }
-        let verb = command.get_args().nth(self.global_options.len()).unwrap_or_default().to_string_lossy();
-        Err(self.failed(&verb, &String::from_utf8_lossy(&output.stderr)))
+    }
+
+    fn task(&self, verb: &str) -> progress::Task<'static> {
+        progress::of_process().quiet_task(format!("waiting for `{} {verb}`", self.kind))
+    }
+
+    fn hangs(&self, verb: &str, timeout: Duration) -> Error {
+        Error::environment(format!("`{} {verb}` did not finish within {} s", self.kind, timeout.as_secs()))
+            .hint(format!("see whether `{} info` answers, and restart the engine if it does not", self.kind))
     }
 
     fn failed(&self, verb: &str, stderr: &str) -> Error {

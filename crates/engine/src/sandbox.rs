@@ -16,7 +16,7 @@ pub struct Sandbox {
     /// Replaces the image's entrypoint.
     pub program: Option<String>,
     pub arguments: Vec<String>,
-    /// Names and values. The engine's command line shows them, so none may be a secret.
+    /// Names and values. The engine's command line shows them, unless [`Engine::create_as`] is used.
     pub environment: BTreeMap<String, String>,
     /// The only parts of the host that the container sees.
     pub mounts: Vec<Mount>,
@@ -67,21 +67,16 @@ impl Sandbox {
 
     /// The same, for [`Engine::create_with_grace`].
     pub fn create_arguments_with_grace(&self, engine: &Engine, grace: Duration) -> Result<Vec<String>> {
-        self.arguments_as(engine, as_caller(engine)?, grace)
+        self.arguments_with(engine, as_caller(engine)?, grace)
     }
 
-    /// Without `user_options`, the container has the image's own user.
-    pub(crate) fn arguments_as(
-        &self,
-        engine: &Engine,
-        user_options: Vec<String>,
-        grace: Duration,
-    ) -> Result<Vec<String>> {
+    /// Unless `options` name a user, the container has the image's own.
+    pub(crate) fn arguments_with(&self, engine: &Engine, options: Vec<String>, grace: Duration) -> Result<Vec<String>> {
         let mut arguments: Vec<String> =
             ["--interactive", "--rm"].into_iter().chain(CONFINEMENT).map(str::to_owned).collect();
         arguments.push(format!("--stop-timeout={}", grace.as_secs()));
         arguments.extend(host::container_options(engine.kind));
-        arguments.extend(user_options);
+        arguments.extend(options);
         arguments.extend(self.memory.map(|bytes| format!("--memory={bytes}")));
         arguments.extend(self.processes.map(|count| format!("--pids-limit={count}")));
         arguments.extend(self.environment.iter().map(|(name, value)| format!("--env={name}={value}")));
@@ -120,7 +115,7 @@ pub fn portable_command_line(kind: Kind, image: &str) -> Vec<String> {
 }
 
 /// Options under which what the container writes belongs to the caller.
-fn as_caller(engine: &Engine) -> Result<Vec<String>> {
+pub(crate) fn as_caller(engine: &Engine) -> Result<Vec<String>> {
     let user = format!("--user={}:{}", geteuid().as_raw(), getegid().as_raw());
     Ok(match engine.kind {
         _ if geteuid().is_root() => vec![user],

@@ -17,6 +17,8 @@ const NO_SERVICES: &str =
     r#"{"mediaType":"application/vnd.dev.sigstore.signingconfig.v0.2+json","rekorTlogConfig":{},"tsaConfig":{}}"#;
 const NO_AUTHORITIES: &str = r#"{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}"#;
 
+const NETWORK_HINT: &str = "check that it reaches its key service and Sigstore, then run the command again";
+
 pub struct Signing {
     pub signer: Signer,
     key: Option<String>,
@@ -81,7 +83,7 @@ impl Signing {
 
     /// `key` is a file or a KMS address. It is opened now, so that a wrong password does not cost a build.
     pub fn with_key(cosign: Cosign, key: &str) -> Result<Self> {
-        let public_key = process::read(cosign.command(["public-key", "--key", key])).map_err(|error| {
+        let public_key = run(cosign.command(["public-key", "--key", key])).map_err(|error| {
             Error::usage(format!("cannot use the signing key: {}", error.message))
                 .hint("`cosign generate-key-pair` makes one; give its password in `COSIGN_PASSWORD`")
         })?;
@@ -115,7 +117,7 @@ impl Signing {
             give(command.args(["--key", key]), folder, "signing-config", NO_SERVICES)?;
             give(&mut command, folder, "trusted-root", NO_AUTHORITIES)?;
         }
-        process::read(command)?;
+        run(command)?;
         let bundle = fs_err::read(bundle)?;
         cosign.verify(&self.signer, &bundle, subject, kind)?;
         Ok(Some(bundle))
@@ -125,7 +127,7 @@ impl Signing {
 impl Cosign {
     /// Refuses a version that would fail on a good signature.
     pub fn check_version(&self) -> Result<()> {
-        let answer = process::read(self.command(["version", "--json"]))?;
+        let answer = run(self.command(["version", "--json"]))?;
         let Version { git_version } = serde_json::from_str(&answer).map_err(|error| {
             Error::environment(format!("cannot read the version of `{}`: {error}", self.0.display()))
         })?;
@@ -155,13 +157,17 @@ impl Cosign {
                 command.args(parsed.has_signed_timestamp().then_some("--use-signed-timestamps"));
             }
         }
-        process::read(command).map_err(|error| {
-            let cause = error.message.lines().last().unwrap_or_default().trim_start_matches([' ', '|']);
-            Error::refused(format!(
-                "its signature does not verify: {}",
-                cause.trim_start_matches("error during command execution: ")
-            ))
+        // Only a verdict refuses a signature. A cosign that hangs has given none.
+        let output = process::run(&mut command, b"", process::SHORT_RUN)?;
+        let status = output.status.ok_or_else(|| {
+            Error::environment(format!("`cosign` did not finish within {} s", process::SHORT_RUN.as_secs()))
+                .hint(NETWORK_HINT)
         })?;
+        if !status.success() {
+            let cause = output.stderr.trim().lines().last().unwrap_or_default();
+            let cause = cause.trim_start_matches("error during command execution: ");
+            return Err(Error::refused(format!("its signature does not verify: {cause}")));
+        }
         base64::engine::general_purpose::STANDARD
             .decode(parsed.dsse_envelope.payload)
             .map_err(|error| unreadable(&error))
@@ -172,6 +178,13 @@ impl Cosign {
         command.args(arguments);
         command
     }
+}
+
+fn run(command: Command) -> Result<String> {
+    process::read_within(command, process::SHORT_RUN).map_err(|error| {
+        let hint = error.hint.clone().unwrap_or(NETWORK_HINT.to_owned());
+        error.hint(hint)
+    })
 }
 
 /// Passes `content` as the file of `--option`.

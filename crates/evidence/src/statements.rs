@@ -9,9 +9,13 @@ pub const PROVENANCE: &str = "https://slsa.dev/provenance/v1";
 pub const TEST_RESULT: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
 pub fn acceptance(record: &Record) -> Value {
+    let mut suite = resource("suite", record.acceptance.suite);
+    if let Some(coverage) = &record.acceptance.tool_coverage {
+        suite["annotations"] = json!({ "toolsCalled": coverage.called, "toolsListed": coverage.listed });
+    }
     let predicate = json!({
         "result": if record.acceptance.passed() { "PASSED" } else { "FAILED" },
-        "configuration": [resource("suite", record.acceptance.suite)],
+        "configuration": [suite],
         "passedTests": record.acceptance.checks.iter().map(|check| &check.name).collect::<Vec<_>>(),
     });
     statement(record, TEST_RESULT, predicate)

@@ -1,25 +1,29 @@
 //! Requests and their responses, over the threads of [`stream`].
 
+mod opening;
+
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use report::output::Gist;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{Direction, Error, Transcript, stream};
 
-/// The first revision with `structuredContent`.
-const PROTOCOL_VERSION: &str = "2025-06-18";
+pub use opening::{Era, Probed};
+
 /// How long a server that closed stdout gets to exit and finish writing on stderr.
 const EXIT_WAIT: Duration = Duration::from_secs(2);
-const QUOTED_STDERR_LINES: usize = 10;
 /// How often a request that waits asks whether it is still wanted.
 const CANCELLATION_POLL: Duration = Duration::from_millis(25);
 const EXIT_POLL: Duration = Duration::from_millis(10);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(180);
 const DEFAULT_MESSAGE_CAP: usize = 64 << 20;
+/// A server that leaves this many bytes unread gets no more responses.
+const LARGEST_BACKLOG: usize = 1 << 20;
 /// JSON-RPC's error code.
 const METHOD_NOT_FOUND: i64 = -32601;
 
@@ -73,12 +77,13 @@ struct ErrorObject {
 /// Dropping a client kills its server; [`Client::close`] lets it end by itself.
 pub struct Client {
     /// First, so that it is dropped before the server sees its input close.
-    _alive: Arc<()>,
+    stderr: Arc<Mutex<Gist>>,
     child: Child,
-    input: Option<Sender<String>>,
+    input: Option<stream::Writer>,
     messages: Receiver<Result<Value, Error>>,
     stderr_closed: Receiver<()>,
     options: Options,
+    era: Era,
     last_id: u64,
 }
 
@@ -90,27 +95,17 @@ impl Client {
         else {
             return Err(Error::Start(std::io::ErrorKind::BrokenPipe.into()));
         };
-        let alive = Arc::new(());
+        let gist = Arc::default();
         Ok(Self {
             child,
-            input: Some(stream::writer(stdin)),
+            input: Some(stream::Writer::start(stdin)),
             messages: stream::reader(stdout, options.message_cap, options.transcript.clone()),
-            stderr_closed: stream::logger(stderr, options.transcript.clone(), Arc::downgrade(&alive)),
-            _alive: alive,
+            stderr_closed: stream::logger(stderr, options.transcript.clone(), Arc::downgrade(&gist)),
+            stderr: gist,
             options,
+            era: Era::Legacy,
             last_id: 0,
         })
-    }
-
-    pub fn initialize(&mut self) -> Result<Value, Error> {
-        let client = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
-        let parameters = json!({ "protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client });
-        let result = self.request("initialize", parameters)?;
-        if !result["protocolVersion"].is_string() {
-            return Err(Error::malformed("initialize", "it has no `protocolVersion`"));
-        }
-        self.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
-        Ok(result)
     }
 
     pub fn call_tool(&mut self, name: &str, arguments: Value) -> Result<ToolResult, Error> {
@@ -135,30 +130,16 @@ impl Client {
         if is_cancelled() {
             return Ok(None);
         }
-        self.last_id += 1;
-        self.send(json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": parameters }));
-        let timeout = self.options.timeout;
+        let parameters = if self.era == Era::Modern { opening::with_metadata(parameters) } else { parameters };
+        let id = self.send_request(method, parameters);
         let start = Instant::now();
-        while !is_cancelled() {
-            let Some(remaining) = timeout.checked_sub(start.elapsed()) else {
-                return Err(Error::Timeout { method: method.into(), timeout });
-            };
-            let message = match self.messages.recv_timeout(remaining.min(CANCELLATION_POLL)) {
-                Ok(message) => message?,
-                Err(RecvTimeoutError::Timeout) => continue,
-                Err(RecvTimeoutError::Disconnected) => return Err(self.ended(method)),
-            };
-            // The server numbers its own requests, so `method` decides what a message is, and `id` does not.
-            if message.get("method").is_some() {
-                self.respond_to(&message);
-            } else if message["id"] == self.last_id {
-                return result_of(method, message).map(Some);
-            } else if !self.is_earlier_id(&message["id"]) {
-                return Err(Error::UnknownId(message["id"].to_string()));
+        while let Some(response) = self.next_response(method, start, self.options.timeout, &is_cancelled)? {
+            // A request that timed out or was cancelled may still get its response.
+            if response["id"] == id {
+                return result_of(method, response).map(Some);
             }
         }
-        let parameters = json!({ "requestId": self.last_id });
-        self.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": parameters }));
+        self.send(&json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } }));
         Ok(None)
     }
 
@@ -187,34 +168,65 @@ impl Client {
         self.wait(remaining).ok_or(Error::IgnoredEof(timeout))
     }
 
-    /// `None` at the end of stdout or of the timeout. That counts from `start`, so notifications cannot put it off.
+    /// `None` at the end of stdout or of the timeout. That counts from `start`, so the server's requests cannot put it off.
     fn next_message(&self, start: Instant) -> Option<Result<Value, Error>> {
         let remaining = self.options.timeout.checked_sub(start.elapsed())?;
         self.messages.recv_timeout(remaining).ok()
     }
 
-    /// A request that timed out or was cancelled may still get its response.
-    fn is_earlier_id(&self, id: &Value) -> bool {
-        id.as_u64().is_some_and(|id| (1..self.last_id).contains(&id))
+    /// Gives the request's id.
+    fn send_request(&mut self, method: &str, parameters: Value) -> u64 {
+        self.last_id += 1;
+        self.send(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": parameters }));
+        self.last_id
     }
 
-    /// A notification has no id, and gets no response.
+    /// To any request of ours, or `None` once `is_cancelled`. An error names `awaited`.
+    fn next_response(
+        &mut self,
+        awaited: &str,
+        start: Instant,
+        timeout: Duration,
+        is_cancelled: impl Fn() -> bool,
+    ) -> Result<Option<Value>, Error> {
+        while !is_cancelled() {
+            let Some(remaining) = timeout.checked_sub(start.elapsed()) else {
+                return Err(Error::Timeout { method: awaited.into(), timeout });
+            };
+            let message = match self.messages.recv_timeout(remaining.min(CANCELLATION_POLL)) {
+                Ok(message) => message?,
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => return Err(self.ended(awaited)),
+            };
+            // The server numbers its own requests, so `method` decides what a message is, and `id` does not.
+            if message.get("method").is_some() {
+                self.respond_to(&message);
+            } else if message["id"].as_u64().is_some_and(|id| (1..=self.last_id).contains(&id)) {
+                return Ok(Some(message));
+            } else {
+                return Err(Error::UnknownId(message["id"].to_string()));
+            }
+        }
+        Ok(None)
+    }
+
     fn respond_to(&self, request: &Value) {
-        let Some(id) = request.get("id") else { return };
+        if self.input.as_ref().is_some_and(|input| input.backlog() > LARGEST_BACKLOG) {
+            return;
+        }
+        let id = &request["id"];
         if request["method"] == "ping" {
-            self.send(json!({ "jsonrpc": "2.0", "id": id, "result": {} }));
+            self.send(&json!({ "jsonrpc": "2.0", "id": id, "result": {} }));
         } else {
             let error = json!({ "code": METHOD_NOT_FOUND, "message": "method not found" });
-            self.send(json!({ "jsonrpc": "2.0", "id": id, "error": error }));
+            self.send(&json!({ "jsonrpc": "2.0", "id": id, "error": error }));
         }
     }
 
-    fn send(&self, message: Value) {
-        let line = message.to_string();
+    fn send(&self, message: &Value) {
         self.options.transcript.push(Direction::Sent, message);
         if let Some(input) = &self.input {
-            // A server that is gone shows as the end of its output, with its status.
-            let _ = input.send(line);
+            input.send(message);
         }
     }
 
@@ -223,9 +235,7 @@ impl Client {
             Some(status) => status.to_string(),
             None => "it closed stdout".to_owned(),
         };
-        let lines = self.options.transcript.stderr();
-        let first_quoted = lines.len().saturating_sub(QUOTED_STDERR_LINES);
-        let stderr = lines[first_quoted..].iter().map(|line| format!("\n  | {line}")).collect();
+        let stderr = self.stderr.lock().unwrap_or_else(PoisonError::into_inner).quote();
         Error::Ended { method: method.into(), status, stderr }
     }
 
@@ -245,6 +255,9 @@ impl Client {
 }
 
 fn result_of(method: &str, mut response: Value) -> Result<Value, Error> {
+    if response["result"]["resultType"] == "input_required" {
+        return Err(Error::InputRequired(method.into()));
+    }
     let Some(error) = response.get("error") else {
         return Ok(response["result"].take());
     };

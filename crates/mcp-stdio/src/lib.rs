@@ -1,7 +1,8 @@
 //! A strict MCP client for a server on standard input and output.
 //!
-//! [`Client::start`] spawns the server, [`Client::initialize`] does the handshake and [`Client::call_tool`] calls
-//! a tool. Any line that is not a JSON-RPC message is an error, and the [`Transcript`] keeps what was said.
+//! [`Client::start`] spawns the server, [`Client::probe`] or [`Client::initialize`] begins a session, and
+//! [`Client::call_tool`] calls a tool. Any line that is not a JSON-RPC message is an error, and the [`Transcript`]
+//! keeps what was said.
 
 mod client;
 mod stream;
@@ -9,7 +10,7 @@ mod transcript;
 
 use std::time::Duration;
 
-pub use client::{Client, Options, ToolResult};
+pub use client::{Client, Era, Options, Probed, ToolResult};
 pub use transcript::{Direction, Line, Transcript};
 
 #[derive(Debug, thiserror::Error)]
@@ -30,6 +31,10 @@ pub enum Error {
     Refused { method: String, code: i64, message: String },
     #[error("the server's answer to `{method}` is malformed: {reason}")]
     Malformed { method: String, reason: String },
+    #[error("the server speaks only MCP `{0}`, and this program nothing after `2026-07-28`")]
+    NoCommonVersion(String),
+    #[error("the server answered `{0}` by asking for more input, which this program cannot give")]
+    InputRequired(String),
     #[error("the server still ran {} s after its input was closed", .0.as_secs_f64())]
     IgnoredEof(Duration),
 }

@@ -1,48 +1,76 @@
-//! The threads on a server's three pipes. With them, no read or write can outlast a timeout.
+//! The threads on a server's three pipes. With them, no read or write can outlast a timeout, and no queue can grow
+//! without a bound.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::sync::Weak;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::io::{Read, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread;
 
+use report::output::{self, Gist};
 use serde_json::Value;
 
 use crate::{Direction, Error, Transcript};
 
 /// Enough of a stray line to recognise it.
 const QUOTED_CHARACTERS: usize = 200;
+const LONGEST_LOG_LINE: usize = 16 << 10;
+/// A server that is further ahead of the client has to wait.
+const QUEUED_MESSAGES: usize = 2;
 
-/// Dropping the sender closes the pipe.
-pub(crate) fn writer(mut pipe: impl Write + Send + 'static) -> Sender<String> {
-    let (sender, lines) = channel::<String>();
-    thread::spawn(move || {
-        for mut line in lines {
-            line.push('\n');
-            if pipe.write_all(line.as_bytes()).is_err() {
-                return;
-            }
-        }
-    });
-    sender
+/// Dropping it closes the pipe.
+pub(crate) struct Writer {
+    lines: Sender<String>,
+    backlog: Arc<AtomicUsize>,
 }
 
-/// Gives each message, then ends with the stream or after the first fault.
+impl Writer {
+    pub fn start(mut pipe: impl Write + Send + 'static) -> Self {
+        let (sender, lines) = channel::<String>();
+        let writer = Self { lines: sender, backlog: Arc::default() };
+        let backlog = Arc::clone(&writer.backlog);
+        thread::spawn(move || {
+            for line in lines {
+                if pipe.write_all(line.as_bytes()).is_err() {
+                    return;
+                }
+                backlog.fetch_sub(line.len(), Ordering::Relaxed);
+            }
+        });
+        writer
+    }
+
+    pub fn send(&self, message: &Value) {
+        let line = format!("{message}\n");
+        self.backlog.fetch_add(line.len(), Ordering::Relaxed);
+        // A server that is gone shows as the end of its output, with its status.
+        let _ = self.lines.send(line);
+    }
+
+    /// The bytes that the server has not taken yet.
+    pub fn backlog(&self) -> usize {
+        self.backlog.load(Ordering::Relaxed)
+    }
+}
+
+/// Gives each request and response, then ends with the stream or after the first fault. A notification goes only to
+/// the transcript, so that a server which logs is never held up by a client that is not listening.
 pub(crate) fn reader(
     pipe: impl Read + Send + 'static,
     cap: usize,
     transcript: Transcript,
 ) -> Receiver<Result<Value, Error>> {
-    let (sender, messages) = channel();
+    let (sender, messages) = sync_channel(QUEUED_MESSAGES);
     thread::spawn(move || {
-        let mut pipe = BufReader::new(pipe);
-        while let Some(line) = read_line(&mut pipe, cap) {
+        for line in output::lines(pipe, cap) {
             let message = if line.len() > cap { Err(Error::TooLarge(cap)) } else { parse(&line) };
             match &message {
-                Ok(message) => transcript.push(Direction::Received, message.clone()),
-                Err(_) => transcript.push(Direction::Received, excerpt(&line).into()),
+                Ok(message) => transcript.push(Direction::Received, message),
+                Err(_) => transcript.push(Direction::Received, &excerpt(&line).into()),
             }
+            let is_notification = message.as_ref().is_ok_and(|message| message.get("id").is_none());
             let is_fault = message.is_err();
-            if sender.send(message).is_err() || is_fault {
+            if !is_notification && (sender.send(message).is_err() || is_fault) {
                 return;
             }
         }
@@ -50,28 +78,22 @@ pub(crate) fn reader(
     messages
 }
 
-/// A line without its line break, or `None` at the end. One that is too long is cut one byte past `cap`.
-fn read_line(pipe: &mut impl BufRead, cap: usize) -> Option<Vec<u8>> {
-    let mut line = Vec::new();
-    let length = pipe.take(cap as u64 + 1).read_until(b'\n', &mut line).ok()?;
-    if length == 0 {
-        return None;
-    }
-    if line.ends_with(b"\n") {
-        line.pop();
-    }
-    Some(line)
-}
-
-/// Copies stderr to the transcript while `client` lives. The receiver disconnects when the pipe closes.
-pub(crate) fn logger(pipe: impl Read + Send + 'static, transcript: Transcript, client: Weak<()>) -> Receiver<()> {
+/// Copies stderr to the transcript and the gist, while the client keeps that. The receiver disconnects when the pipe
+/// closes.
+pub(crate) fn logger(
+    pipe: impl Read + Send + 'static,
+    transcript: Transcript,
+    gist: Weak<Mutex<Gist>>,
+) -> Receiver<()> {
     let (open, closed) = channel();
     thread::spawn(move || {
-        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
+        for line in output::lines(pipe, LONGEST_LOG_LINE) {
             // What comes later is about the kill itself. Rootless Podman, for one, logs an error as it cleans up.
-            if client.strong_count() > 0 {
-                transcript.push(Direction::Stderr, String::from_utf8_lossy(&line).into());
-            }
+            let Some(gist) = gist.upgrade() else { continue };
+            let cut = if line.len() > LONGEST_LOG_LINE { "[…]" } else { "" };
+            let line = format!("{}{cut}", String::from_utf8_lossy(&line));
+            gist.lock().unwrap_or_else(PoisonError::into_inner).push(&line);
+            transcript.push(Direction::Stderr, &line.into());
         }
         drop(open);
     });
@@ -99,13 +121,11 @@ fn excerpt(line: &[u8]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
 
     #[test]
     fn stderr_counts_only_while_the_client_lives() {
-        let (log, client) = (Transcript::default(), Arc::new(()));
+        let (log, client) = (Transcript::default(), Arc::default());
         logger(&b"early\n"[..], log.clone(), Arc::downgrade(&client)).recv().unwrap_err();
         logger(&b"late\n"[..], log.clone(), Weak::new()).recv().unwrap_err();
         assert_eq!(log.stderr(), ["early"]);

@@ -106,3 +106,26 @@ fn closing_waits_for_the_server_and_still_watches_its_output() {
     assert!(matches!(start("echo bye", Options::default()).close(), Err(Error::NotProtocol(line)) if line == "bye"));
     assert!(matches!(start("exec sleep 60", impatient()).close(), Err(Error::IgnoredEof(_))));
 }
+
+#[test]
+fn a_flood_leaves_its_head_and_its_tail_and_the_answer_still_arrives() {
+    let padding = "x".repeat(1000);
+    let note = format!(r#"{{"jsonrpc":"2.0","method":"note","params":"{padding}"}}"#);
+    let ping = format!(r#"{{"jsonrpc":"2.0","method":"ping","id":"{padding}"}}"#);
+    for flood in [
+        format!("yes {padding} | head -n 5000 >&2"),
+        "head -c 50000000 /dev/zero | tr '\\0' x >&2; echo >&2".to_owned(),
+        format!("yes '{note}' | head -n 5000"),
+        format!("yes '{ping}' | head -n 5000"),
+        r#"printf '{"jsonrpc":"2.0","method":"'; head -c 5000000 /dev/zero | tr '\0' x; echo '"}'"#.to_owned(),
+    ] {
+        let transcript = Transcript::default();
+        let script = format!(r#"echo first >&2; {flood}; echo last >&2; say '"id":1,"result":"done"'"#);
+        let mut client = start(&script, Options { transcript: transcript.clone(), ..Options::default() });
+        assert_eq!(client.request("ask", json!({})).unwrap(), "done");
+        client.close().unwrap();
+        let (kept, stderr) = (serde_json::to_string(&transcript.lines()).unwrap(), transcript.stderr());
+        assert!(kept.len() < 600_000 && kept.contains("[…") && kept.contains(r#""result":"done""#), "{flood}");
+        assert_eq!([&stderr[0], &stderr[stderr.len() - 1]], ["first", "last"]);
+    }
+}

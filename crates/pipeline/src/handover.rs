@@ -33,8 +33,8 @@ pub fn write_server_json(outputs: &Outputs, record: &Record, server: &Server) ->
 
 fn server_json(record: &Record, server: &Server) -> Value {
     let variables = server.variables.iter().map(|(name, variable)| {
-        let input = json!({ "name": name, "isRequired": variable.required, "isSecret": variable.secret });
-        described(input, variable.description.as_deref())
+        let description = prompt(variable.description.as_deref(), format!("The value of {name}"));
+        json!({ "name": name, "description": description, "isRequired": variable.required, "isSecret": variable.secret })
     });
     let fallback_description =
         || format!("{}, as an MCP server", record.image).chars().take(LONGEST_DESCRIPTION).collect();
@@ -79,7 +79,8 @@ fn volume(mount: &Mount) -> Value {
     let name = mount.variable().to_lowercase();
     let access = if mount.writable { "rw" } else { "ro" };
     let mut argument = named_argument(&format!("--volume={{{name}}}:{}:{access}", mount.target));
-    let folder = described(json!({ "format": "filepath", "isRequired": true }), mount.description.as_deref());
+    let description = prompt(mount.description.as_deref(), format!("The folder for {}", mount.target));
+    let folder = json!({ "description": description, "format": "filepath", "isRequired": true });
     argument["variables"] = json!({ name: folder });
     argument
 }
@@ -91,9 +92,7 @@ fn named_argument(option: &str) -> Value {
     }
 }
 
-fn described(mut input: Value, description: Option<&str>) -> Value {
-    if let Some(description) = description {
-        input["description"] = description.into();
-    }
-    input
+/// VS Code asks only for an input that has a description, and sets any other to an empty text.
+fn prompt(description: Option<&str>, otherwise: String) -> String {
+    description.filter(|text| !text.trim().is_empty()).map_or(otherwise, str::to_owned)
 }

@@ -109,7 +109,8 @@ impl Pipeline {
     /// Runs some of the checks, and makes no evidence. A failure counts all the same.
     pub fn try_out(&self, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
         let suite = self.suite(candidate)?;
-        let run = Acceptance { suite: suite.digest, checks: suite.try_out(&self.build, candidate, selection)? };
+        let checks = suite.try_out(&self.build, candidate, selection)?;
+        let run = Acceptance { suite: suite.digest, checks, tool_coverage: None };
         failure::remember(self.outputs(), &self.catalog()?, candidate, &run)?;
         verify::refuse_failures(candidate.name(), &run.checks)?;
         Ok(run.checks)

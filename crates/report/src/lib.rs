@@ -2,6 +2,7 @@
 //! appear whole or not at all.
 
 pub mod files;
+pub mod output;
 
 use std::fmt;
 use std::process::ExitCode;
@@ -101,8 +102,12 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
 
 /// The last `count` lines of another program's output, indented to stand under a message.
 pub fn quote_tail(output: &str, count: usize) -> String {
+    const LONGEST_LINE: usize = 4000;
     let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-    lines[lines.len().saturating_sub(count)..].iter().map(|line| format!("\n  | {line}")).collect()
+    lines[lines.len().saturating_sub(count)..]
+        .iter()
+        .map(|line| format!("\n  | {}", output::shorten(line, LONGEST_LINE)))
+        .collect()
 }
 
 /// "1 file" or "2 files", for nouns that take an `s`.

@@ -1,12 +1,17 @@
 //! What downloads and registries share: the HTTP client, and when to try again.
 //! Proxies come from the environment, and trusted roots from the system.
 
+mod pace;
+
 use std::io::{self, Read};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use report::{Error, Result};
 use reqwest::Url;
 use reqwest::blocking::{Client, ClientBuilder, Response};
+use support::progress;
+
+pub use pace::{Body, give_up, is_given_up};
 
 /// Their pauses take under 4 s in all.
 const ATTEMPTS: u32 = 5;
@@ -16,45 +21,102 @@ const PATIENT_ATTEMPTS: u32 = 8;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// A server may ask for a longer pause with `Retry-After`, up to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// For a connection and for each read. A cache that has to fetch a large file first can be this slow.
-pub const SILENCE: Duration = Duration::from_secs(180);
+/// There is no further attempt once the earlier ones have waited this long in vain, so all end within a minute.
+const WAITING: Duration = Duration::from_secs(25);
+const CONNECTING: Duration = Duration::from_secs(20);
+/// For an answer and for each read. It is one long wait, since a cache may have to fetch a large file first.
+pub const SILENCE: Duration = Duration::from_secs(45);
 
 pub fn client(adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<Client> {
+    client_of(adjust(settings().into()))
+}
+
+pub fn client_of(builder: ClientBuilder) -> Result<Client> {
+    builder.timeout(SILENCE).build().map_err(|error| unprepared(&error))
+}
+
+/// What every client has, whether it blocks or not.
+pub fn settings() -> reqwest::ClientBuilder {
     // Fails only when a provider is installed already.
     #[allow(deprecated, reason = "the other provider adds minutes to a cold build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let agent = concat!("php-serena-xtask/", env!("CARGO_PKG_VERSION"));
-    adjust(Client::builder().user_agent(agent).timeout(SILENCE)).build().map_err(|error| {
-        Error::environment(format!("cannot prepare for downloads: {}", root_cause(&error)))
-            .hint("install `ca-certificates`, or set `SSL_CERT_FILE`")
-    })
+    reqwest::Client::builder().user_agent(agent).connect_timeout(CONNECTING)
 }
 
-#[derive(Default)]
+/// For a client that cannot be built.
+pub fn unprepared(error: &reqwest::Error) -> Error {
+    Error::environment(format!("cannot prepare for downloads: {}", root_cause(error)))
+        .hint("install `ca-certificates`, or set `SSL_CERT_FILE`")
+}
+
+/// Why an attempt failed.
+#[derive(Clone)]
+pub struct Setback {
+    pub reason: String,
+    /// For how long nothing had moved, if that was not the whole attempt.
+    pub idle: Option<Duration>,
+}
+
+impl From<&String> for Setback {
+    fn from(reason: &String) -> Self {
+        Self { reason: reason.clone(), idle: None }
+    }
+}
+
+impl From<&Setback> for Setback {
+    fn from(setback: &Setback) -> Self {
+        setback.clone()
+    }
+}
+
+/// Make it just before the first attempt.
 pub struct Attempts {
     made: u32,
     /// For a server that limits its rate, and is the last to have a file: being told to wait does not end it so soon.
     is_patient: bool,
+    last_began: Instant,
+    waited: Duration,
+}
+
+impl Default for Attempts {
+    fn default() -> Self {
+        Self::new(false)
+    }
 }
 
 impl Attempts {
     pub fn new(is_patient: bool) -> Self {
-        Self { made: 0, is_patient }
+        Self { made: 0, is_patient, last_began: Instant::now(), waited: Duration::ZERO }
     }
 
-    /// Pauses before the next attempt. When there is none left, the error is `reason` with their number.
-    pub fn again(&mut self, reason: &str, response: Option<&Response>) -> Result<(), String> {
+    /// Pauses before the next attempt. When there is none left, the error is the reason with their number.
+    pub fn again(&mut self, setback: impl Into<Setback>, response: Option<&Response>) -> Result<(), String> {
+        let Setback { reason, idle } = setback.into();
         self.made += 1;
+        self.waited += idle.unwrap_or_else(|| self.last_began.elapsed());
         let is_told_to_wait = response.is_some_and(|response| response.status() == 429);
         let most = if self.is_patient && is_told_to_wait { PATIENT_ATTEMPTS } else { ATTEMPTS };
-        if self.made >= most {
-            return Err(format!("{reason}, after {} attempts", self.made));
+        if self.made >= most || self.waited >= WAITING {
+            return Err(format!("{reason}, after {}", report::count(self.made as usize, "attempt")));
         }
         let asked_seconds = response.and_then(|response| header(response, "retry-after")?.parse().ok()).unwrap_or(0);
         let pause = FIRST_PAUSE * 2u32.pow(self.made - 1);
         std::thread::sleep(pause.max(Duration::from_secs(asked_seconds)).min(LONGEST_PAUSE));
+        self.last_began = Instant::now();
         Ok(())
     }
+}
+
+/// Shows a wait for the server of `url`, if it lasts.
+pub fn waiting_for(url: &Url) -> progress::Task<'static> {
+    progress::of_process().quiet_task(format!("waiting for `{}`", server_of(url)))
+}
+
+/// The host, and the port unless that is the usual one.
+pub fn server_of(url: &Url) -> String {
+    let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+    format!("{}{port}", url.host_str().unwrap_or_default())
 }
 
 pub fn is_transient(response: &Response) -> bool {
@@ -71,7 +133,8 @@ pub fn read_within(response: Response, limit: u64) -> io::Result<Option<Vec<u8>>
         return Ok(None);
     }
     let mut body = Vec::new();
-    response.take(limit + 1).read_to_end(&mut body)?;
+    let _task = waiting_for(response.url());
+    Body::of(response, limit + 1).read_to_end(&mut body)?;
     Ok((body.len() as u64 <= limit).then_some(body))
 }
 
@@ -108,23 +171,5 @@ pub fn is_bad_certificate(error: &(dyn std::error::Error + 'static)) -> bool {
     match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
         Some(wrapped) => is_bad_certificate(wrapped),
         None => error.source().is_some_and(is_bad_certificate),
-    }
-}
-
-/// Remembers a failure to read, to tell a broken connection from a failure to write.
-pub struct Body<R> {
-    inner: R,
-    pub fault: Option<String>,
-}
-
-impl<R> Body<R> {
-    pub fn new(inner: R) -> Self {
-        Self { inner, fault: None }
-    }
-}
-
-impl<R: Read> Read for Body<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(buffer).inspect_err(|error| self.fault = Some(root_cause(error)))
     }
 }

@@ -1,19 +1,43 @@
 //! Progress on stderr: spinners on a terminal, and elsewhere a line now and then, so that a log is never silent.
 
 use std::io::IsTerminal;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
+/// Between two lines of a log about one task.
 const HEARTBEAT: Duration = Duration::from_secs(30);
+/// A log hears of a quiet task once it has lasted this long.
+const QUIET: Duration = Duration::from_secs(10);
+/// What ends sooner gets no spinner, which would only flicker.
+const UNNOTICED: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(200);
 const DETAIL_CHARACTERS: usize = 100;
+
+/// A process has one stderr, and so one display.
+static DISPLAY: LazyLock<Arc<Progress>> = LazyLock::new(|| {
+    let progress = Arc::new(Progress { start: Instant::now(), bars: MultiProgress::new(), running: Mutex::default() });
+    let shown = Arc::clone(&progress);
+    std::thread::spawn(move || shown.show_for_ever());
+    progress
+});
 
 pub struct Progress {
     start: Instant,
     bars: MultiProgress,
-    running: Mutex<Vec<ProgressBar>>,
+    running: Mutex<Vec<Running>>,
+}
+
+struct Running {
+    bar: ProgressBar,
+    /// The task's age at which a log next hears of it.
+    next_line: Duration,
+}
+
+/// For code that may have to wait, and has no context to take the display from.
+pub fn of_process() -> &'static Progress {
+    &DISPLAY
 }
 
 /// Something that takes a while. It leaves the display when dropped.
@@ -24,12 +48,7 @@ pub struct Task<'a> {
 
 impl Progress {
     pub fn start() -> Arc<Self> {
-        let progress = Arc::new(Self { start: Instant::now(), bars: MultiProgress::new(), running: Mutex::default() });
-        if !std::io::stderr().is_terminal() {
-            let progress = Arc::downgrade(&progress);
-            std::thread::spawn(move || heartbeat(&progress));
-        }
-        progress
+        Arc::clone(&DISPLAY)
     }
 
     pub fn say(&self, message: impl std::fmt::Display) {
@@ -40,20 +59,39 @@ impl Progress {
     pub fn task(&self, title: impl Into<String>) -> Task<'_> {
         let title = title.into();
         self.say(&title);
-        self.quiet_task(title)
+        self.add(title, HEARTBEAT)
     }
 
     /// For what is usually quick: a log hears of it only if it lasts.
     pub fn quiet_task(&self, title: String) -> Task<'_> {
+        self.add(title, QUIET)
+    }
+
+    fn add(&self, title: String, next_line: Duration) -> Task<'_> {
         let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}) {wide_msg}");
-        let bar = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+        let bar = ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
         let bar = self.bars.add(bar.with_prefix(title));
-        bar.enable_steady_tick(TICK);
-        self.running().push(bar.clone());
+        self.running().push(Running { bar: bar.clone(), next_line });
         Task { progress: self, bar }
     }
 
-    fn running(&self) -> MutexGuard<'_, Vec<ProgressBar>> {
+    fn show_for_ever(&self) {
+        let is_terminal = std::io::stderr().is_terminal();
+        loop {
+            std::thread::sleep(TICK);
+            for Running { bar, next_line } in self.running().iter_mut() {
+                let age = bar.elapsed();
+                if is_terminal && age > UNNOTICED {
+                    bar.tick();
+                } else if !is_terminal && age > *next_line {
+                    *next_line = age + HEARTBEAT;
+                    self.say(format!("still {} ({} s) {}", bar.prefix(), age.as_secs(), bar.message()).trim_end());
+                }
+            }
+        }
+    }
+
+    fn running(&self) -> MutexGuard<'_, Vec<Running>> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -81,18 +119,7 @@ impl Task<'_> {
 impl Drop for Task<'_> {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
-        self.progress.running().retain(|bar| !bar.is_finished());
-    }
-}
-
-fn heartbeat(progress: &Weak<Progress>) {
-    loop {
-        std::thread::sleep(HEARTBEAT);
-        let Some(progress) = progress.upgrade() else { return };
-        for bar in progress.running().iter().filter(|bar| bar.elapsed() > HEARTBEAT / 2) {
-            progress
-                .say(format!("still {} ({} s) {}", bar.prefix(), bar.elapsed().as_secs(), bar.message()).trim_end());
-        }
+        self.progress.running().retain(|running| !running.bar.is_finished());
     }
 }
 

@@ -56,13 +56,24 @@ pub fn refuse_failures(image: &ImageName, checks: &[CheckResult]) -> Result<()> 
     if !checks.is_empty() && checks.iter().all(|check| check.status == CheckStatus::Passed) {
         return Ok(());
     }
-    let failures = checks.iter().filter(|check| check.status != CheckStatus::Passed).map(|check| {
+    let mut message = format!("`{image}` did not pass acceptance");
+    let mut quotes = Vec::new();
+    for check in checks.iter().filter(|check| check.status != CheckStatus::Passed) {
         let verb = if check.status == CheckStatus::NotRun { "was not run" } else { "failed" };
-        format!(
-            "\n  `{}` {verb}: {}",
-            check.name,
-            check.detail.as_deref().unwrap_or("no reason given").replace('\n', "\n  ")
-        )
-    });
-    Err(Error::refused(format!("`{image}` did not pass acceptance{}", failures.collect::<String>())))
+        let mut lines: Vec<&str> = check.detail.as_deref().unwrap_or("no reason given").lines().collect();
+        // A server that crashes as it starts fails every check with the same trace.
+        let quote: Vec<&str> = lines.iter().copied().filter(|line| is_quoted(line)).collect();
+        if !quote.is_empty() && quotes.contains(&quote) {
+            lines.retain(|line| !is_quoted(line));
+            lines.push("  | [as above]");
+        }
+        quotes.push(quote);
+        message += &format!("\n  `{}` {verb}: {}", check.name, lines.join("\n  "));
+    }
+    Err(Error::refused(message))
+}
+
+/// Whether this line of a detail is another program's.
+pub(crate) fn is_quoted(line: &str) -> bool {
+    line.starts_with("  | ")
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use catalog::definition::{PLACEHOLDER, Step};
 use regex_lite::{Captures, Regex};
+use report::output::shorten;
 use serde_json::Value;
 
 use crate::declared::Outcome;
 
-/// Of an answer in a message. The transcript has all of it.
-const SHOWN_CHARACTERS: usize = 2000;
+/// Of an answer in a message.
+const SHOWN_BYTES: usize = 2000;
 
 pub(super) struct Answer {
     pub text: String,
@@ -35,7 +36,7 @@ impl Kept {
         if let Some(expected) = step.expect.as_deref().map(|text| self.fill_text(text))
             && expected != answer.text
         {
-            return Err(format!("expected {expected:?}, found {:?}", answer.text).into());
+            return Err(format!("expected {expected:?}, found {:?}", shortened(&answer.text)).into());
         }
         if let Some(pattern) = &step.expect_pattern {
             let pattern = Regex::new(&self.fill(pattern, regex_lite::escape))?;
@@ -122,11 +123,8 @@ fn difference(expected: &Value, found: &Value, pointer: &str) -> Option<String> 
     }
 }
 
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+pub(super) fn shortened(text: &str) -> String {
+    shorten(text, SHOWN_BYTES)
 }
 
 #[cfg(test)]

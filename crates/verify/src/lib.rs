@@ -8,6 +8,7 @@ mod expectation;
 pub mod program;
 mod scenario;
 mod shipped;
+mod stage;
 mod suite;
 mod tally;
 mod tools;

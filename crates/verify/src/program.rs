@@ -1,25 +1,36 @@
 //! An image's own acceptance program. It is told the image through its environment, and prints a JSON line for
 //! each check and each MCP message as it goes, so that a crash loses no evidence.
 
-use std::io::{BufRead, BufReader};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::{Duration, Instant};
 
 use build::{Candidate, Context, Part, Sources, workspace};
 use catalog::definition::{Definition, Program};
 use catalog::{CheckResult, CheckStatus, Digest};
-use mcp_stdio::Line;
+use mcp_stdio::{Line, Transcript};
+use report::output::shorten;
 use report::{Error, Result};
 use serde::Deserialize;
 use store::tree::{self, Tree};
+use support::process;
 
-use crate::tally::{Results, Selection, Tally};
+use crate::expectation::shortened;
+use crate::tally::{LONGEST_DETAIL, Results, Selection, Tally};
+use crate::tools;
 
 /// A program is taken to hang after this long without a line. Its own timeouts should be far shorter.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(900);
+/// A program that keeps talking must still end a check this often.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(3600);
+/// Of those that are announced, and of those that are reported.
+const MOST_CHECKS: usize = 10_000;
+const LONGEST_LINE: usize = 64 << 20;
+const LONGEST_NAME: usize = 1000;
+/// In bytes, for each end of the transcript of all its checks.
+const TRANSCRIPT_ROOM: usize = 8 << 20;
 /// For a program to exit once it has closed its stdout.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -66,20 +77,33 @@ impl Prepared {
         let mut results = Results::default();
         let mut planned = Vec::new();
         let mut has_reported = false;
+        let whole = Transcript::with_room(TRANSCRIPT_ROOM);
+        // The lines before each check's report get the room that a declared check has.
+        let mut recent = Transcript::default();
+        let keep = |lines: Transcript| lines.lines().into_iter().for_each(|line| whole.add(line));
         let mut outcome = follow(&mut child, |report| {
             match report {
-                Report::Plan(names) => planned.extend(names),
-                Report::Transcript(line) => results.transcript.push(line),
-                Report::Check(check) => {
+                Report::Plan(names) => planned.extend(names.iter().map(|name| shorten(name, LONGEST_NAME))),
+                Report::Transcript(line) => {
+                    let called = tools::called_in(&line).filter(|_| results.called.len() < MOST_CHECKS);
+                    results.called.extend(called.map(|name| shorten(name, LONGEST_NAME)));
+                    recent.add(line);
+                }
+                Report::Check(mut check) => {
                     has_reported = true;
+                    keep(std::mem::take(&mut recent));
+                    check.name = shorten(&check.name, LONGEST_NAME);
+                    check.detail = check.detail.map(|detail| shorten(&detail, LONGEST_DETAIL));
                     if tally.selection.includes(&check.name) {
-                        tally.report(&check, &results.transcript);
+                        tally.report(&check, &whole);
                         results.checks.push(check);
                     }
                 }
             }
             if tally.has_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
+        keep(recent);
+        results.transcript = whole.lines();
         let _ = child.kill();
         let _ = child.wait();
 
@@ -97,7 +121,7 @@ impl Prepared {
             let detail = Some("it was announced, and never reported".to_owned());
             faults.push(CheckResult { name, status: CheckStatus::NotRun, seconds: 0.0, detail });
         }
-        faults.iter().for_each(|fault| tally.report(fault, &[]));
+        faults.iter().for_each(|fault| tally.report(fault, &Transcript::default()));
         results.checks.extend(faults);
         Ok(results)
     }
@@ -154,19 +178,36 @@ pub fn make_ahead(context: &Context, sources: &Sources, image: &Definition) -> R
     Ok(())
 }
 
+fn parse(line: &[u8]) -> Result<Report, String> {
+    if line.len() > LONGEST_LINE {
+        return Err(format!("it printed a line of more than {} MiB", LONGEST_LINE >> 20));
+    }
+    serde_json::from_slice(line).map_err(|error| {
+        let (error, line) = (shortened(&error.to_string()), shortened(&String::from_utf8_lossy(line)));
+        format!("it printed a line that is no report ({error}): `{line}`")
+    })
+}
+
 /// An error is the reason that the program itself failed.
 fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()>) -> Result<(), String> {
     let stdout = child.stdout.take().ok_or("it has no stdout")?;
-    let (sender, lines) = channel();
-    std::thread::spawn(move || {
-        BufReader::new(stdout).split(b'\n').map_while(Result::ok).try_for_each(|line| sender.send(line))
-    });
+    let lines = process::follow(stdout, LONGEST_LINE);
+    let (mut announced, mut reported, mut last_check) = (0, 0, Instant::now());
     loop {
         match lines.recv_timeout(SILENCE_TIMEOUT) {
             Ok(line) => {
-                let report = serde_json::from_slice(&line).map_err(|error| {
-                    format!("it printed a line that is no report ({error}): `{}`", String::from_utf8_lossy(&line))
-                })?;
+                let report = parse(&line)?;
+                match &report {
+                    Report::Plan(names) => announced += names.len(),
+                    Report::Check(_) => (reported, last_check) = (reported + 1, Instant::now()),
+                    Report::Transcript(_) => {}
+                }
+                if announced.max(reported) > MOST_CHECKS {
+                    return Err(format!("it has more than {MOST_CHECKS} checks"));
+                }
+                if last_check.elapsed() > CHECK_TIMEOUT {
+                    return Err(format!("it ended no check for {} s", CHECK_TIMEOUT.as_secs()));
+                }
                 if on_report(report).is_break() {
                     return Ok(());
                 }
@@ -177,7 +218,7 @@ fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()
             Err(RecvTimeoutError::Disconnected) => break,
         }
     }
-    match engine::wait_for(child, EXIT_TIMEOUT).map_err(|error| error.message)? {
+    match process::wait_or_kill(child, EXIT_TIMEOUT).map_err(|error| error.message)? {
         Some(status) if status.success() => Ok(()),
         Some(status) => Err(format!("it ended with {status}")),
         None => Err(format!("it still ran {} s after it had closed its stdout", EXIT_TIMEOUT.as_secs())),

@@ -1,41 +1,66 @@
 //! Runs a check's steps in order. Its calls and requests share one session, which starts with the first of them.
 
 use std::process::Command;
+use std::sync::OnceLock;
 
 use catalog::definition::Step;
 use engine::Created;
-use mcp_stdio::{Client, Options, Transcript};
+use mcp_stdio::{Client, Era, Options, Probed, Transcript};
+use report::output::quote_gist;
 use serde_json::Value;
+use support::process::LONGEST_STDOUT;
 
-use crate::declared::{Declared, Outcome, Stage};
-use crate::expectation::{Answer, Kept};
+use crate::declared::{Declared, Outcome};
+use crate::expectation::{Answer, Kept, shortened};
+use crate::stage::Stage;
+use crate::usage::Trial;
 
 pub(super) struct Scenario<'a> {
     pub declared: &'a Declared,
     pub stage: &'a Stage<'a>,
     pub transcript: &'a Transcript,
     /// Starts the server on the host, in place of the stage's own container.
-    pub printed_command: Option<&'a [String]>,
+    pub printed_command: Option<&'a Trial>,
 }
 
 pub(super) struct Session {
     pub client: Client,
-    /// The answer to `initialize`.
+    /// The answer to `server/discover` or `initialize`.
     pub greeting: Value,
     /// After the client, so that it is removed last.
     _container: Option<Box<dyn Created>>,
 }
 
-impl Session {
-    pub fn in_container(container: Box<dyn Created>, options: Options) -> Outcome<Self> {
-        let session = Self::of_command(container.start(), options)?;
-        Ok(Self { _container: Some(container), ..session })
-    }
+/// The command that starts a server, and the container that must outlive it.
+pub(super) struct Launch {
+    command: Command,
+    container: Option<Box<dyn Created>>,
+}
 
-    fn of_command(mut command: Command, options: Options) -> Outcome<Self> {
-        let mut client = Client::start(&mut command, options)?;
-        let greeting = client.initialize()?;
-        Ok(Self { client, greeting, _container: None })
+impl From<Box<dyn Created>> for Launch {
+    fn from(container: Box<dyn Created>) -> Self {
+        Self { command: container.start(), container: Some(container) }
+    }
+}
+
+impl Session {
+    /// Finds `era` if it is not known, which can take a second launch.
+    pub fn open(launch: impl Fn() -> Outcome<Launch>, options: &Options, era: &OnceLock<Era>) -> Outcome<Self> {
+        let Launch { mut command, container } = launch()?;
+        let mut client = Client::start(&mut command, options.clone())?;
+        let greeting = match era.get() {
+            Some(era) => Some(client.open(*era)?),
+            None => {
+                let Probed { era: found, greeting } = client.probe()?;
+                era.get_or_init(|| found);
+                greeting
+            }
+        };
+        let Some(greeting) = greeting else {
+            drop((client, container));
+            return Self::open(launch, options, era);
+        };
+        Ok(Self { client, greeting, _container: container })
     }
 
     pub fn close(self) -> Outcome {
@@ -75,8 +100,12 @@ impl Scenario<'_> {
     fn answer(&self, step: &Step, kept: &Kept, session: &mut Option<Session>) -> Outcome<Answer> {
         if !step.command.is_empty() {
             let command: Vec<String> = step.command.iter().map(|word| kept.fill_text(word)).collect();
-            let stdout = self.stage.run_command(&command, &self.declared.stdin, self.declared.timeout())?;
-            return Ok(Answer::of_text(stdout));
+            let finished = self.stage.run_command(&command, &self.declared.stdin, self.declared.timeout())?;
+            if finished.is_cut && !step.expects_nothing() {
+                let (limit, said) = (LONGEST_STDOUT >> 20, quote_gist(&finished.stdout));
+                return Err(format!("it printed more than {limit} MiB, which is too much to judge{said}").into());
+            }
+            return Ok(Answer::of_text(finished.stdout));
         }
         let Session { client, .. } = match session {
             Some(session) => session,
@@ -89,7 +118,8 @@ impl Scenario<'_> {
         };
         let result = client.call_tool(&call.tool, kept.fill_json(serde_json::to_value(&call.arguments)?))?;
         if result.is_error != call.is_error {
-            return Err(format!("expected `isError` to be {}, with the text {:?}", call.is_error, result.text()).into());
+            let text = shortened(&result.text());
+            return Err(format!("expected `isError` to be {}, with the text {text:?}", call.is_error).into());
         }
         match result.structured_content {
             Value::Null => Ok(Answer::of_text(result.text())),
@@ -100,10 +130,11 @@ impl Scenario<'_> {
     fn start_session(&self) -> Outcome<Session> {
         let timeout = self.declared.timeout();
         let options = Options { timeout, transcript: self.transcript.clone(), ..Options::default() };
-        match self.printed_command {
-            Some(words) => Session::of_command(self.stage.host_command(words)?, options),
-            None => Session::in_container(self.stage.server(&self.declared.check.command)?, options),
-        }
+        let launch = || match self.printed_command {
+            Some(trial) => Ok(Launch { command: self.stage.host_command(trial)?, container: None }),
+            None => Ok(self.stage.server(&self.declared.check.command)?.into()),
+        };
+        Session::open(launch, &options, &self.declared.era)
     }
 }
 

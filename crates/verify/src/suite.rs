@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use build::{Candidate, Context, Sources};
-use catalog::definition::{Definition, Server};
+use catalog::definition::Definition;
 use catalog::{Acceptance, CheckResult, Digest, Record};
 use engine::User;
 use oci::Image;
@@ -13,11 +13,12 @@ use store::{Outputs, tree};
 use support::parallel;
 use support::progress::seconds_since;
 
-use crate::declared::{Declared, Stage};
+use crate::declared::Declared;
 use crate::evidence::{Evidence, refuse_failures};
 use crate::scenario::Scenario;
+use crate::stage::Stage;
 use crate::tally::{Results, Selection, Tally};
-use crate::usage::Usage;
+use crate::usage::{Trial, Usage};
 use crate::{program, shipped, tools};
 
 /// Raise this when the same declared check would now be judged differently.
@@ -111,9 +112,13 @@ impl Suite {
         if path.exists() {
             fs_err::remove_file(&path)?;
         }
-        let Results { checks, transcript, tools } =
+        let Results { checks, transcript, tools, called } =
             self.run_selected(context, candidate, image, &Selection::default())?;
-        let acceptance = Acceptance { suite: self.digest, checks };
+        let tool_coverage = tools.as_deref().map(|listed| tools::coverage(listed, &called));
+        if let Some(coverage) = &tool_coverage {
+            context.progress.say(format!("  the checks {coverage}"));
+        }
+        let acceptance = Acceptance { suite: self.digest, checks, tool_coverage };
         let evidence = Evidence {
             format: 1,
             image: name.clone(),
@@ -151,6 +156,7 @@ impl Suite {
     ) -> Result<Results> {
         let name = candidate.name();
         let plan = candidate.plan();
+        Usage::check(plan)?;
         image.check_layers()?;
         let id = context.load(image, &name.local_repository())?;
         let tally = Tally::new(&context.progress, context.progress.task(format!("verifying `{name}`")), selection);
@@ -179,6 +185,7 @@ impl Suite {
                 tools::refuse_unlisted_calls(&self.checks, listed)
             }));
             results.tools = measured;
+            results.called.extend(tools::declared_calls(&self.checks));
         }
         // A server with mounts is run as the owner of those, and never as its own user.
         let repeated = of_entrypoint.or(self.checks.first());
@@ -187,11 +194,16 @@ impl Suite {
                 shipped::own_user(context, &id, repeated, transcript)
             }));
         }
+        if let Some(declared) = of_entrypoint.filter(|declared| !declared.mounts.is_empty() && !tally.has_failure()) {
+            results.extend(Results::of_one(&tally, shipped::STRANGER, |transcript| {
+                shipped::stranger(context, &id, declared, transcript)
+            }));
+        }
         let has_usage = !plan.definition.usage.is_empty() || of_entrypoint.is_some();
         if has_usage && !tally.has_failure() {
-            let offline = plan.server().map(|server| Server { network: false, ..server.clone() });
+            let env = of_entrypoint.map(|declared| declared.check.env.clone()).unwrap_or_default();
             let reference = image.reference(&name.local_repository());
-            let usage = Usage::here(context, &self.root, plan, offline.as_ref(), &reference)?.words();
+            let usage = Trial::new(context, &self.root, plan, &reference, &env)?;
             results.extend(Results::of_one(&tally, shipped::PRINTED_COMMAND, |transcript| {
                 shipped::printed_command(context, &id, &usage, of_entrypoint, transcript)
             }));

@@ -1,16 +1,21 @@
 //! The results of a run, as they come in. A failure is shown at once, since the rest can take minutes.
 
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use catalog::{CheckResult, CheckStatus, Tool};
-use mcp_stdio::{Line, Transcript};
+use mcp_stdio::{Direction, Line, Transcript};
+use report::output::shorten;
 use report::quote_tail;
 use support::progress::{Progress, Task};
 
 use crate::declared;
+use crate::evidence::is_quoted;
 
 const SHOWN_LINES: usize = 10;
 const SHOWN_CHARACTERS: usize = 300;
+/// Of the reason for a failure, in bytes.
+pub(super) const LONGEST_DETAIL: usize = 16 << 10;
 
 /// Which checks to run. Unless that is all of them, the run makes no evidence.
 #[derive(Default)]
@@ -57,7 +62,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Of `transcript`, the sessions that are named after the check are its own.
-    pub fn report(&self, check: &CheckResult, transcript: &[Line]) {
+    pub fn report(&self, check: &CheckResult, transcript: &Transcript) {
         let outcome = match check.status {
             CheckStatus::Passed => "passed",
             CheckStatus::Failed => "FAILED",
@@ -65,9 +70,15 @@ impl<'a> Tally<'a> {
         };
         let mut message = format!("  {outcome}: {} ({:.1} s)", check.name, check.seconds);
         if check.status != CheckStatus::Passed {
-            let own = transcript.iter().filter(|line| line.session.starts_with(&check.name));
-            message += &quote_tail(check.detail.as_deref().unwrap_or_default(), usize::MAX);
-            message += &quote_tail(&own.map(shown).collect::<String>(), SHOWN_LINES);
+            // What the server said last is quoted once, in the error that ends the run.
+            let detail = check.detail.as_deref().unwrap_or_default();
+            let (quoted, reason): (Vec<&str>, Vec<&str>) = detail.lines().partition(|line| is_quoted(line));
+            let is_shown = |line: &&Line| {
+                line.session.starts_with(&check.name) && (quoted.is_empty() || line.direction != Direction::Stderr)
+            };
+            message += &quote_tail(&reason.join("\n"), usize::MAX);
+            message +=
+                &quote_tail(&transcript.lines().iter().filter(is_shown).map(shown).collect::<String>(), SHOWN_LINES);
         }
         self.progress.say(message);
         let mut statuses = self.statuses();
@@ -91,6 +102,8 @@ pub(super) struct Results {
     pub checks: Vec<CheckResult>,
     pub transcript: Vec<Line>,
     pub tools: Option<Vec<Tool>>,
+    /// The names of tools.
+    pub called: BTreeSet<String>,
 }
 
 impl Results {
@@ -100,13 +113,15 @@ impl Results {
             return Self::default();
         }
         let transcript = Transcript::default().session(name);
-        let result = CheckResult::of(name, || check(&transcript).map_err(|error| error.to_string()));
-        tally.report(&result, &transcript.lines());
-        Self { checks: vec![result], transcript: transcript.lines(), tools: None }
+        let result =
+            CheckResult::of(name, || check(&transcript).map_err(|error| shorten(&error.to_string(), LONGEST_DETAIL)));
+        tally.report(&result, &transcript);
+        Self { checks: vec![result], transcript: transcript.lines(), ..Self::default() }
     }
 
     pub fn extend(&mut self, more: Self) {
         self.checks.extend(more.checks);
         self.transcript.extend(more.transcript);
+        self.called.extend(more.called);
     }
 }

@@ -1,18 +1,23 @@
 //! Asks a server for its tools, which go into the record.
 
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
 use build::Context;
-use catalog::Tool;
-use catalog::definition::Server;
+use catalog::definition::{Server, Step};
+use catalog::{LARGEST_FILE, Tool, ToolCoverage};
 use engine::User;
-use mcp_stdio::{Options, Transcript};
+use mcp_stdio::{Direction, Line, Options, Transcript};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::declared::{Declared, Outcome, Stage};
+use crate::declared::{Declared, Outcome};
 use crate::scenario::{Scenario, Session};
+use crate::stage::Stage;
 
 pub(super) const MEASURED: &str = "its tools are measured";
 const LIST: &str = "tools/list";
+const CALL: &str = "tools/call";
 /// So that a server which always has another page cannot keep a release going for ever.
 const MOST_PAGES: usize = 100;
 
@@ -34,7 +39,7 @@ pub(super) fn measure(
     let Some(declared) = like else {
         let stage = Stage::with_mounts(context, image, User::Caller, &server.mounts)?;
         let options = Options { transcript: transcript.clone(), ..Options::default() };
-        return list(Session::in_container(stage.server(&[])?, options)?);
+        return list(Session::open(|| Ok(stage.server(&[])?.into()), &options, &OnceLock::new())?);
     };
     let stage = Stage::for_check(context, image, User::Caller, declared)?;
     list(Scenario { declared, stage: &stage, transcript, printed_command: None }.prepare_session()?)
@@ -53,18 +58,44 @@ pub(super) fn refuse_unlisted_calls(checks: &[Declared], tools: &[Tool]) -> Outc
     Ok(())
 }
 
+/// The tools that these checks call on the image's own server.
+pub(super) fn declared_calls(checks: &[Declared]) -> impl Iterator<Item = String> {
+    let called = |step: Step| match step.request.as_deref() {
+        Some(CALL) => Some(step.params.get("name")?.as_str()?.to_owned()),
+        _ => Some(step.call?.tool),
+    };
+    let own = checks.iter().filter(|declared| declared.calls_entrypoint());
+    own.flat_map(|declared| declared.check.scenario()).filter_map(called)
+}
+
+/// The tool that a line of a transcript calls.
+pub(super) fn called_in(line: &Line) -> Option<&str> {
+    let is_call = line.direction == Direction::Sent && line.message["method"] == CALL;
+    line.message["params"]["name"].as_str().filter(|_| is_call)
+}
+
+pub(super) fn coverage(listed: &[Tool], called: &BTreeSet<String>) -> ToolCoverage {
+    let names = listed.iter().map(|tool| tool.name.clone());
+    ToolCoverage { called: names.filter(|name| called.contains(name)).collect(), listed: listed.len() }
+}
+
 /// Sorted by name.
 fn list(mut session: Session) -> Outcome<Vec<Tool>> {
     let mut tools = Vec::new();
     let has_tools = !session.greeting["capabilities"]["tools"].is_null();
     let mut next_parameters = has_tools.then(|| json!({}));
     let mut pages = 0;
+    let mut bytes = 0;
     while let Some(parameters) = next_parameters {
         if pages == MOST_PAGES {
             return Err(format!("`{LIST}` has more than {MOST_PAGES} pages").into());
         }
-        let page: Page = serde_json::from_value(session.client.request(LIST, parameters)?)
-            .map_err(|error| mcp_stdio::Error::malformed(LIST, error))?;
+        let page = session.client.request(LIST, parameters)?;
+        bytes += page.to_string().len() as u64;
+        if bytes > LARGEST_FILE {
+            return Err(format!("its tools take more than the {} MiB of a record", LARGEST_FILE >> 20).into());
+        }
+        let page: Page = serde_json::from_value(page).map_err(|error| mcp_stdio::Error::malformed(LIST, error))?;
         tools.extend(page.tools);
         next_parameters = page.next_cursor.map(|cursor| json!({ "cursor": cursor }));
         pages += 1;

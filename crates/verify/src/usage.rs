@@ -1,13 +1,17 @@
 //! The command with which a person or a client starts a release.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::process::Command;
 
 use build::{Context, Plan, workspace};
 use catalog::Reference;
 use catalog::definition::{Mount, Server};
-use engine::Kind;
-use report::Result;
+use engine::{Kind, Variables};
+use report::{Error, Result};
 use support::process::command_line;
+
+const REFERENCE: &str = "{reference}";
 
 #[derive(Debug, Clone)]
 pub struct Usage(Vec<Word>);
@@ -28,6 +32,7 @@ impl Usage {
         server: Option<&Server>,
         reference: &Reference,
     ) -> Result<Self> {
+        Self::check(plan)?;
         let engine = context.engine()?;
         let mut words = declared_words(plan, engine.kind(), reference);
         let Some(program) = words.first_mut() else {
@@ -50,6 +55,17 @@ impl Usage {
         } else {
             Self::plain(words)
         }
+    }
+
+    /// A `usage` that does not name the digest would start some other image, for acceptance and for its users.
+    pub(crate) fn check(plan: &Plan) -> Result<()> {
+        let words = &plan.definition.usage;
+        if words.is_empty() || words.iter().any(|word| word.contains(REFERENCE)) {
+            return Ok(());
+        }
+        let name = &plan.definition.name;
+        Err(Error::usage(format!("the `usage` of `{name}` lacks `{REFERENCE}`, so it would not start this release"))
+            .hint(format!("in its image.toml, write `{REFERENCE}` in place of the image's name")))
     }
 
     /// A program and its arguments.
@@ -90,8 +106,59 @@ impl Usage {
     }
 }
 
+/// The printed command as acceptance runs it: with no network, and with a check's variables in place of a user's.
+pub(crate) struct Trial {
+    words: Vec<String>,
+    /// Changes to the command's own environment, where `None` removes a variable.
+    host: BTreeMap<String, Option<String>>,
+    _variables: Option<Variables>,
+}
+
+impl Trial {
+    pub fn new(
+        context: &Context,
+        root: &Path,
+        plan: &Plan,
+        reference: &Reference,
+        env: &BTreeMap<String, String>,
+    ) -> Result<Self> {
+        let server = plan.server().cloned().unwrap_or_default();
+        let bare = Server { network: false, variables: BTreeMap::new(), ..server.clone() };
+        let mut usage = Usage::here(context, root, plan, Some(&bare), reference)?;
+        let own_words = &plan.definition.usage;
+        if own_words.is_empty() {
+            let variables = Variables::new(env.iter().filter(|(name, _)| server.variables.contains_key(*name)))?;
+            let image = usage.0.pop();
+            usage.0.extend(variables.options().into_iter().map(Word::Plain).chain(image));
+            let host = variables.for_client().iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect();
+            return Ok(Self { words: usage.words(), host, _variables: Some(variables) });
+        }
+        // An image's own command can take a variable only from the host, so it gets those that it asks its users for.
+        let named: Vec<&str> =
+            own_words.iter().flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).collect();
+        let asked =
+            env.iter().filter(|(name, _)| server.variables.contains_key(*name) || named.contains(&name.as_str()));
+        let secrets = server.variables.iter().filter(|(_, variable)| variable.secret);
+        let mut host: BTreeMap<_, _> = secrets.map(|(name, _)| (name.clone(), None)).collect();
+        host.extend(asked.map(|(name, value)| (name.clone(), Some(value.clone()))));
+        Ok(Self { words: usage.words(), host, _variables: None })
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]);
+        for (name, value) in &self.host {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+}
+
 fn declared_words(plan: &Plan, engine: Kind, reference: &Reference) -> Vec<String> {
-    let fill = |word: &String| word.replace("{reference}", &reference.to_string()).replace("{engine}", engine.name());
+    let fill = |word: &String| word.replace(REFERENCE, &reference.to_string()).replace("{engine}", engine.name());
     plan.definition.usage.iter().map(fill).collect()
 }
 

@@ -1,14 +1,19 @@
 //! `bench runtime`: the image's own program measures, and prints a JSON line for each figure.
 
+use std::time::Duration;
+
 use catalog::Scope;
 use catalog::definition::Definition;
 use publish::Publisher;
 use report::{Error, Result};
 use serde::Deserialize;
+use support::process;
 use verify::program::Prepared;
 
 use super::Row;
 use crate::project::Project;
+
+const LONGEST_RUN: Duration = Duration::from_secs(6 * 3600);
 
 #[derive(Deserialize)]
 struct Figure {
@@ -33,11 +38,11 @@ pub fn run(project: &Project, definition: &Definition, arguments: Vec<String>) -
     let prepared = Prepared::read(&pipeline.sources, owner, &program, Some(candidate.input_base().digest))?;
     let (child, _inputs) = prepared.launch(&pipeline.build, &candidate, &verify::Selection::default())?;
     let _task = project.progress.task("measuring");
-    let output = child.wait_with_output()?;
-    if !output.status.success() {
+    let output = process::finish(child, LONGEST_RUN)?;
+    if !output.status.is_some_and(|status| status.success()) {
         return Err(Error::refused("the benchmark failed").hint("the lines above give the cause"));
     }
-    let figures = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Figure>();
+    let figures = serde_json::Deserializer::from_str(&output.stdout).into_iter::<Figure>();
     let rows = figures.map(|figure| {
         figure.map(|figure| Row::new(&figure.name, &figure.unit, (figure.ours, figure.baseline), figure.target))
     });

@@ -26,9 +26,6 @@ pub fn announce(
     if !release.is_new {
         publisher.warn_of_unused_flags(&catalog, record);
     }
-    if !definition.usage.is_empty() && !definition.usage.iter().any(|word| word.contains("{reference}")) {
-        eprintln!("warning: `usage` in image.toml lacks `{{reference}}`, so it was not shown to start this release");
-    }
     pipeline.build.load(&release.image, &record.repository)?;
     say_sizes(project, &record.metrics);
 
@@ -81,6 +78,12 @@ fn add_usage(
         let shown = if tools.is_empty() { "none".to_owned() } else { tools.join(", ").escape_debug().to_string() };
         lines.push(format!("tools:  {shown}"));
         summary["tools"] = tools.into();
+        if let Some(coverage) = &record.acceptance.tool_coverage {
+            let is_untried = coverage.called.is_empty() && coverage.listed > 0;
+            let advice = if is_untried { "; add a check that calls one, as docs/checks.md shows" } else { "" };
+            lines.push(format!("tried:  acceptance {coverage}{advice}"));
+            summary["tool_coverage"] = json!(coverage);
+        }
 
         let path = handover::write_server_json(&project.outputs(), record, server)?;
         let can_be_listed = server.name.is_some() && !record.published.is_local();

@@ -21,9 +21,6 @@ pub enum Command {
         /// Measure only this part. Can be given several times
         #[arg(long, value_name = "PART", value_enum, value_delimiter = ',')]
         only: Vec<Part>,
-        /// The same as `--only verification`
-        #[arg(long)]
-        verification: bool,
     },
     /// The image's own benchmark, which its image.toml names
     Runtime {
@@ -41,8 +38,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, project: &Project) -> Result<()> {
         let rows = match self {
-            Self::Pipeline { image, runs, mut only, verification } => {
-                only.extend(verification.then_some(Part::Verification));
+            Self::Pipeline { image, runs, only } => {
                 let parts = if only.is_empty() { Part::value_variants() } else { &only };
                 bench::pipeline::run(project, &image.definition(project)?, runs, parts)?
             }

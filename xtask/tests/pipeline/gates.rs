@@ -310,7 +310,7 @@ fn a_server_that_dies() {
     hint: `[ROOT]/out/tiny-server/1/acceptance.json` has the MCP transcript
     ");
     let last_words = json!({ "session": "it greets", "direction": "stderr", "message": "out of luck" });
-    assert_eq!(root.read_json(EVIDENCE)["transcript"][1], last_words);
+    assert_eq!(root.read_json(EVIDENCE)["transcript"].as_array().unwrap().last(), Some(&last_words));
 }
 
 #[test]

@@ -7,6 +7,7 @@
 mod adoption;
 mod assurance;
 mod both_engines;
+mod bounds;
 mod credentials;
 mod definitions;
 mod downloads;
@@ -16,6 +17,7 @@ mod gates;
 mod hosts;
 mod locks;
 mod manual;
+mod official_sdk;
 mod promises;
 mod promotion;
 mod protocol;

@@ -119,7 +119,11 @@ fn an_image_must_work_with_its_own_user_and_its_printed_command() {
     assert!(root.refused("release").stderr.contains("\n  `it starts with its own user` failed: "));
 
     let root = Root::released();
-    root.edit(SERVER_TOML, "default = true", "default = true\nusage = ['{engine}', 'run', '--no-such-flag']");
+    root.edit(
+        SERVER_TOML,
+        "default = true",
+        "default = true\nusage = ['{engine}', 'run', '--no-such-flag', '{reference}']",
+    );
     assert!(root.refused("release").stderr.contains("\n  `the command that `release` prints works` failed: "));
 }
 

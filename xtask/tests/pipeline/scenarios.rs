@@ -12,7 +12,7 @@ use crate::stage::Stage;
 const FIXTURE: &str = "images/server/notes";
 
 /// Turns the tiny server into one that keeps notes.
-fn keep_notes(root: &Root) {
+pub fn keep_notes(root: &Root) {
     root.write(SERVER_SCRIPT, include_str!("../notes/server.sh"));
     root.write(&format!("{FIXTURE}/1"), "tea\n");
     let definition = root.read(SERVER_TOML);
@@ -132,7 +132,10 @@ fn the_client_entry_works_on_another_machine() {
     let listing = root.read_json(released["server_json"].as_str().unwrap());
     let package = &listing["packages"][0];
     assert_eq!((&listing["name"], &package["identifier"]), (&json!("example.acme/notes"), &released["reference"]));
-    assert_eq!(package["environmentVariables"], json!([{ "name": "AUTHOR", "isRequired": true, "isSecret": true }]));
+    // VS Code asks only for a variable that has a description.
+    let author =
+        json!({ "name": "AUTHOR", "description": "The value of AUTHOR", "isRequired": true, "isSecret": true });
+    assert_eq!(package["environmentVariables"], json!([author]));
     let config: Value = serde_json::from_str(&stage.tool("crane config @/tiny-server:1-v1")).unwrap();
     assert_eq!(config["config"]["Labels"]["io.modelcontextprotocol.server.name"], listing["name"]);
 

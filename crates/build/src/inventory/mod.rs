@@ -14,7 +14,8 @@ use engine::{Sandbox, User};
 use listing::Listing;
 use locks::SOURCE_COPIES;
 use oci::Image;
-use report::{Error, Result, files, quote_tail};
+use report::output::quote_gist;
+use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use store::archive::Ownership;
 use store::tree;
@@ -27,6 +28,7 @@ pub use gate::Expected;
 
 /// Raise this when the same image would now measure differently.
 const MEASURE_VERSION: u32 = 5;
+const LONGEST_FACT: usize = 256 << 10;
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(120);
 const PARALLEL_QUESTIONS: usize = 4;
 
@@ -97,12 +99,13 @@ fn ask(context: &Context, sandbox: &Sandbox, question: &Question) -> Result<Fact
     let container = context.engine()?.create(&sandbox.clone().running(&question.command), User::Caller)?;
     let finished = container.run(b"", QUESTION_TIMEOUT)?;
     if finished.code != Some(0) {
-        return Err(Error::refused(format!(
-            "`{}` failed{}",
-            question.command.join(" "),
-            quote_tail(&finished.stderr, 5)
-        ))
-        .hint("correct the command in image.toml, or install what it needs"));
+        return Err(Error::refused(format!("`{}` failed{}", question.command.join(" "), quote_gist(&finished.stderr)))
+            .hint("correct the command in image.toml, or install what it needs"));
+    }
+    if finished.stdout.len() > LONGEST_FACT {
+        let (command, said) = (question.command.join(" "), quote_gist(&finished.stdout));
+        return Err(Error::refused(format!("`{command}` printed more than {} KiB{said}", LONGEST_FACT >> 10))
+            .hint("a fact goes into the record; have the command print only the answer"));
     }
     Ok(match question.expect {
         Fact::Text(_) => Fact::Text(finished.stdout.trim().to_owned()),

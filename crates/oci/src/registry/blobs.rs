@@ -1,6 +1,5 @@
 //! Blobs, streamed to and from files, several at a time.
 
-use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -109,7 +108,9 @@ impl Repository {
         let request = self.session.request(Method::GET, &place(blob));
         let mut attempts = web::Attempts::default();
         loop {
-            let mut body = web::Body::new(self.session.send(&request, &[200])?.take(blob.size + 1));
+            let response = self.session.send(&request, &[200])?;
+            let _task = web::waiting_for(response.url());
+            let mut body = web::Body::of(response, blob.size + 1);
             match (store.add_expected(blob.digest.into(), &mut body), body.fault) {
                 (Err(_), Some(fault)) => attempts.again(&fault, None).map_err(|reason| request.failed(reason))?,
                 (stored, _) => {

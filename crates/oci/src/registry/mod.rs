@@ -6,11 +6,12 @@ mod credentials;
 mod http;
 mod referrers;
 mod session;
+mod upload;
 
 use std::sync::Arc;
 
+use self::http::{Http, Payload, Request};
 use catalog::{Digest, Location, Reference};
-use http::{Http, Payload, Request};
 use report::{Error, Result};
 use reqwest::{Method, Url};
 use session::Session;
@@ -124,6 +125,13 @@ impl Repository {
         store.add(&manifest.bytes)?;
         Image::open(store, manifest.digest)
     }
+}
+
+/// For a caller that leaves the download to an engine, which would wait for such a registry for ever. Any other
+/// fault is left to the engine, which may know a mirror.
+pub fn refuse_silence(name: &str) -> Result<()> {
+    let (host, path) = split_host(name)?;
+    Session::open(host, path, Access::Anonymous).map_or(Ok(()), |session| session.refuse_silence())
 }
 
 /// A small file from any HTTPS address, under the same rules as a registry's answers.

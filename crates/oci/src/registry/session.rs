@@ -87,6 +87,10 @@ impl Session {
         }
     }
 
+    pub fn refuse_silence(&self) -> Result<()> {
+        self.http.refuse_silence(&self.request(Method::HEAD, "tags/list"))
+    }
+
     /// Whether there is a new authorization to try.
     fn answer(&self, response: &Response, used: Option<String>) -> Result<bool> {
         let mut grant = self.grant();
@@ -139,7 +143,7 @@ impl Session {
         if !response.status().is_success() {
             return Err(self.refusal(&request, response, grant));
         }
-        let answer = small_json(response);
+        let answer = small_json(response).map_err(|error| request.failed(error))?;
         let token = [&answer["token"], &answer["access_token"]].into_iter().filter_map(Value::as_str);
         let token =
             token.into_iter().find(|token| !token.is_empty()).ok_or_else(|| request.failed("it gave no token"))?;
@@ -155,7 +159,8 @@ impl Session {
 
     fn refusal(&self, request: &Request<'_>, response: Response, grant: &Grant) -> Error {
         let status = response.status();
-        let mut said = small_json(response)["errors"][0]["message"].as_str().unwrap_or_default().to_owned();
+        let mut said =
+            small_json(response).unwrap_or_default()["errors"][0]["message"].as_str().unwrap_or_default().to_owned();
         for secret in grant.secrets.iter().filter(|secret| !secret.is_empty()) {
             said = said.replace(secret, "[hidden]");
         }
@@ -186,9 +191,9 @@ fn where_served<'a>(host: &'a str, path: &str) -> (&'a str, String) {
     }
 }
 
-fn small_json(response: Response) -> Value {
-    let body = web::read_within(response, SMALL_BODY).ok().flatten().unwrap_or_default();
-    serde_json::from_slice(&body).unwrap_or_default()
+fn small_json(response: Response) -> std::io::Result<Value> {
+    let body = web::read_within(response, SMALL_BODY)?.unwrap_or_default();
+    Ok(serde_json::from_slice(&body).unwrap_or_default())
 }
 
 #[cfg(test)]

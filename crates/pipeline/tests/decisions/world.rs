@@ -126,7 +126,7 @@ impl ContainerEngine for StandIn {
 
 impl Created for Answer {
     fn run(self: Box<Self>, _: &[u8], _: Duration) -> Result<Finished> {
-        Ok(Finished { code: Some(0), stdout: self.0, stderr: String::new() })
+        Ok(Finished { code: Some(0), stdout: self.0, stderr: String::new(), is_cut: false })
     }
 
     fn start(&self) -> Command {
