@@ -23,8 +23,10 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// There is no further attempt once the earlier ones have waited this long in vain, so all end within a minute.
 const WAITING: Duration = Duration::from_secs(25);
+/// A cache that has to fetch a large locked file first can be silent for minutes, and there may be no other source.
+const WAITING_FOR_FILE: Duration = Duration::from_secs(180);
 const CONNECTING: Duration = Duration::from_secs(20);
-/// For an answer and for each read. It is one long wait, since a cache may have to fetch a large file first.
+/// For an answer and for each read.
 pub const SILENCE: Duration = Duration::from_secs(45);
 
 pub fn client(adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<Client> {
@@ -77,17 +79,19 @@ pub struct Attempts {
     is_patient: bool,
     last_began: Instant,
     waited: Duration,
+    longest_wait: Duration,
 }
 
 impl Default for Attempts {
     fn default() -> Self {
-        Self::new(false)
+        Self { longest_wait: WAITING, ..Self::new(false) }
     }
 }
 
 impl Attempts {
+    /// For a locked file.
     pub fn new(is_patient: bool) -> Self {
-        Self { made: 0, is_patient, last_began: Instant::now(), waited: Duration::ZERO }
+        Self { made: 0, is_patient, last_began: Instant::now(), waited: Duration::ZERO, longest_wait: WAITING_FOR_FILE }
     }
 
     /// Pauses before the next attempt. When there is none left, the error is the reason with their number.
@@ -97,7 +101,7 @@ impl Attempts {
         self.waited += idle.unwrap_or_else(|| self.last_began.elapsed());
         let is_told_to_wait = response.is_some_and(|response| response.status() == 429);
         let most = if self.is_patient && is_told_to_wait { PATIENT_ATTEMPTS } else { ATTEMPTS };
-        if self.made >= most || self.waited >= WAITING {
+        if self.made >= most || self.waited >= self.longest_wait {
             return Err(format!("{reason}, after {}", report::count(self.made as usize, "attempt")));
         }
         let asked_seconds = response.and_then(|response| header(response, "retry-after")?.parse().ok()).unwrap_or(0);
@@ -171,5 +175,18 @@ pub fn is_bad_certificate(error: &(dyn std::error::Error + 'static)) -> bool {
     match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
         Some(wrapped) => is_bad_certificate(wrapped),
         None => error.source().is_some_and(is_bad_certificate),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_locked_file_is_asked_for_again_after_a_stall() {
+        let stall = Setback { reason: "silence".into(), idle: Some(SILENCE) };
+        let last_words = |mut attempts: Attempts| (0..).find_map(|_| attempts.again(&stall, None).err()).unwrap();
+        assert_eq!(last_words(Attempts::default()), "silence, after 1 attempt");
+        assert_eq!(last_words(Attempts::new(false)), "silence, after 4 attempts");
     }
 }
