@@ -1,13 +1,14 @@
 //! Finds and loads images.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::Stdio;
 
 use report::{Error, Result};
 use serde_json::json;
+use support::process;
 
-use crate::{Engine, Kind};
+use crate::{Engine, Kind, LONG_COMMAND};
 
 /// An image as files. Blobs are named by the hex digits of their SHA-256.
 #[derive(Debug)]
@@ -32,6 +33,12 @@ impl Engine {
         }
     }
 
+    /// The value of one of an image's labels, which is empty if the image lacks it.
+    pub fn image_label(&self, image: &str, label: &str) -> Result<String> {
+        let format = r#"--format={{with .Config.Labels}}{{or (index . "LABEL") ""}}{{end}}"#.replace("LABEL", label);
+        self.read(["image", "inspect", &format, image])
+    }
+
     /// The id of an image that was pulled by the manifest digest `hex`, or loaded with it as its tag.
     pub fn image_id_by_digest(&self, hex: &str) -> Result<Option<String>> {
         let listing = self.read(["images", "--no-trunc", "--digests", "--format={{.ID}} {{.Tag}} {{.Digest}}"])?;
@@ -43,8 +50,11 @@ impl Engine {
         // Docker allows plain HTTP on loopback by itself.
         let is_loopback = ["localhost:", "127.0.0.1:"].iter().any(|host| reference.starts_with(host));
         let plain = (is_loopback && self.kind == Kind::Podman).then_some("--tls-verify=false");
-        let status = self.command().arg("pull").args(plain).arg(reference).stdout(io::stderr()).status();
-        Ok(status.map_err(|error| self.cannot_start(&error))?.success())
+        // On a terminal the engine draws bars of its own.
+        let _task = (!io::stderr().is_terminal()).then(|| self.task("pull"));
+        let child = self.command().arg("pull").args(plain).arg(reference).stdout(io::stderr()).spawn();
+        let status = process::wait_or_kill(&mut child.map_err(|error| self.cannot_start(&error))?, LONG_COMMAND)?;
+        Ok(status.ok_or_else(|| self.hangs("pull", LONG_COMMAND))?.success())
     }
 
     pub fn tag(&self, image: &str, name: &str) -> Result<()> {
@@ -88,8 +98,8 @@ impl Engine {
         for (file, content) in layout_files(image, None)? {
             fs_err::write(layout.join(file), content)?;
         }
-        let id =
-            self.finish(self.command().current_dir(folder.path()).args(["pull", "--quiet", &format!("oci:{name}")]))?;
+        let arguments = ["pull", "--quiet", &format!("oci:{name}")];
+        let id = self.finish(self.command().current_dir(folder.path()).args(arguments), LONG_COMMAND)?;
         self.tag(&id, tag)?;
         // Later versions give the image no such name.
         let _ = self.untag(&format!("localhost/{name}"));
@@ -101,7 +111,7 @@ impl Engine {
         let (reader, writer) = io::pipe()?;
         std::thread::scope(|scope| {
             let sending = scope.spawn(|| write_archive(image, tag, writer));
-            let loaded = self.finish(self.command().args(["load", "--quiet"]).stdin(Stdio::from(reader)));
+            let loaded = self.finish(self.command().args(["load", "--quiet"]).stdin(Stdio::from(reader)), LONG_COMMAND);
             match sending.join() {
                 Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
                 _ => loaded.map(drop),

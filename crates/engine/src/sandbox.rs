@@ -1,7 +1,7 @@
 //! The one way that this project runs an image. What is not a field here cannot be switched off.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use report::{Error, Result};
@@ -16,7 +16,7 @@ pub struct Sandbox {
     /// Replaces the image's entrypoint.
     pub program: Option<String>,
     pub arguments: Vec<String>,
-    /// Names and values. The engine's command line shows them, so none may be a secret.
+    /// Names and values. The engine's command line shows them, unless [`Engine::create_as`] is used.
     pub environment: BTreeMap<String, String>,
     /// The only parts of the host that the container sees.
     pub mounts: Vec<Mount>,
@@ -67,21 +67,16 @@ impl Sandbox {
 
     /// The same, for [`Engine::create_with_grace`].
     pub fn create_arguments_with_grace(&self, engine: &Engine, grace: Duration) -> Result<Vec<String>> {
-        self.arguments_as(engine, as_caller(engine)?, grace)
+        self.arguments_with(engine, as_caller(engine)?, grace)
     }
 
-    /// Without `user_options`, the container has the image's own user.
-    pub(crate) fn arguments_as(
-        &self,
-        engine: &Engine,
-        user_options: Vec<String>,
-        grace: Duration,
-    ) -> Result<Vec<String>> {
+    /// Unless `options` name a user, the container has the image's own.
+    pub(crate) fn arguments_with(&self, engine: &Engine, options: Vec<String>, grace: Duration) -> Result<Vec<String>> {
         let mut arguments: Vec<String> =
             ["--interactive", "--rm"].into_iter().chain(CONFINEMENT).map(str::to_owned).collect();
         arguments.push(format!("--stop-timeout={}", grace.as_secs()));
         arguments.extend(host::container_options(engine.kind));
-        arguments.extend(user_options);
+        arguments.extend(options);
         arguments.extend(self.memory.map(|bytes| format!("--memory={bytes}")));
         arguments.extend(self.processes.map(|count| format!("--pids-limit={count}")));
         arguments.extend(self.environment.iter().map(|(name, value)| format!("--env={name}={value}")));
@@ -120,7 +115,7 @@ pub fn portable_command_line(kind: Kind, image: &str) -> Vec<String> {
 }
 
 /// Options under which what the container writes belongs to the caller.
-fn as_caller(engine: &Engine) -> Result<Vec<String>> {
+pub(crate) fn as_caller(engine: &Engine) -> Result<Vec<String>> {
     let user = format!("--user={}:{}", geteuid().as_raw(), getegid().as_raw());
     Ok(match engine.kind {
         _ if geteuid().is_root() => vec![user],
@@ -134,26 +129,28 @@ fn as_caller(engine: &Engine) -> Result<Vec<String>> {
 }
 
 impl Mount {
-    /// Both engines read `--mount` as one CSV record, so the path is a quoted field.
+    /// Both engines read `--mount` as one CSV record, so each path is a quoted field.
     fn option(&self, relabel: Option<Kind>) -> Result<String> {
-        let source = self.source.to_str().filter(|path| !path.contains(['\n', '\r'])).ok_or_else(|| {
-            Error::usage(format!("cannot mount {:?}, whose name has a line break or is not UTF-8", self.source))
-                .hint("rename the folder")
-        })?;
-        let target = &self.target;
+        let (source, target) = (mountable(&self.source)?, mountable(self.target.as_ref())?);
         // Docker relabels only through its older syntax, which has no quoting.
         if relabel == Some(Kind::Docker) {
-            if source.contains(':') {
-                return Err(
-                    Error::usage(format!("Docker cannot relabel `{source}`, which has a `:`")).hint("rename it")
-                );
+            if let Some(path) = [source, target].into_iter().find(|path| path.contains(':')) {
+                return Err(Error::usage(format!("Docker cannot relabel `{path}`, which has a `:`")).hint("rename it"));
             }
             return Ok(format!("--volume={source}:{target}:z{}", if self.writable { "" } else { ",ro" }));
         }
         let access = if self.writable { "" } else { ",readonly" };
         let label = relabel.map_or("", |_| ",relabel=shared");
-        Ok(format!("--mount=type=bind,\"source={}\",target={target}{access}{label}", source.replace('"', "\"\"")))
+        let [source, target] = [source, target].map(|path| path.replace('"', "\"\""));
+        Ok(format!("--mount=type=bind,\"source={source}\",\"target={target}\"{access}{label}"))
     }
+}
+
+fn mountable(path: &Path) -> Result<&str> {
+    path.to_str().filter(|text| !text.contains(['\n', '\r'])).ok_or_else(|| {
+        Error::usage(format!("cannot mount {path:?}, whose name has a line break or is not UTF-8"))
+            .hint("rename the folder")
+    })
 }
 
 #[cfg(test)]
@@ -172,7 +169,7 @@ mod tests {
         assert_eq!(relabelled("/a", Kind::Docker).unwrap(), "--volume=/a:/w:z,ro");
         assert_eq!(
             relabelled("/a", Kind::Podman).unwrap(),
-            r#"--mount=type=bind,"source=/a",target=/w,readonly,relabel=shared"#
+            r#"--mount=type=bind,"source=/a","target=/w",readonly,relabel=shared"#
         );
         assert!(relabelled("/a:/b", Kind::Docker).is_err());
     }
@@ -181,9 +178,9 @@ mod tests {
     fn a_folder_name_cannot_add_mount_options() {
         assert_eq!(
             option(r#"/a b,c:d"e"#, false).unwrap(),
-            r#"--mount=type=bind,"source=/a b,c:d""e",target=/workspace,readonly"#
+            r#"--mount=type=bind,"source=/a b,c:d""e","target=/workspace",readonly"#
         );
-        assert_eq!(option("/a", true).unwrap(), r#"--mount=type=bind,"source=/a",target=/workspace"#);
+        assert_eq!(option("/a", true).unwrap(), r#"--mount=type=bind,"source=/a","target=/workspace""#);
         assert_eq!(option("/a\nb", false).unwrap_err().kind, report::Kind::Usage);
     }
 }

@@ -7,6 +7,7 @@
 mod adoption;
 mod assurance;
 mod both_engines;
+mod bounds;
 mod credentials;
 mod definitions;
 mod downloads;
@@ -17,6 +18,7 @@ mod gates;
 mod hosts;
 mod locks;
 mod manual;
+mod official_sdk;
 mod ownership;
 mod promises;
 mod promotion;
