@@ -46,7 +46,9 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     // Tests that start the released image find it in the engine and in the catalog.
     let release = pipeline.release(&definition, None, &Publisher::local())?;
     pipeline.build.load(&release.image, &release.record.repository)?;
-    cargo_test(&format!("the tests on {kind}"), &["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS])?;
+    let others = ["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS, "--skip", REGISTRY_SCHEMA];
+    cargo_test(&format!("the tests on {kind}"), &others)?;
+    project.progress.say(format!("NOT RUN: `{REGISTRY_SCHEMA}`, which needs a copy of the MCP registry's schema"));
     project.progress.say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
 
     let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
@@ -79,3 +81,5 @@ fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
 const BOTH_ENGINES: &str = "both_engines::";
 /// The module of the tests that download hundreds of packages, and take minutes.
 const REAL_SERVERS: &str = "real_servers::";
+/// The module of the test that needs a file which no package registry has.
+const REGISTRY_SCHEMA: &str = "registry_schema::";

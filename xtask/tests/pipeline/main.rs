@@ -26,6 +26,7 @@ mod real_servers;
 mod recipes;
 #[path = "../../src/bench/registry.rs"]
 mod registry;
+mod registry_schema;
 mod releases;
 mod resolvers;
 mod reuse;

@@ -1,15 +1,13 @@
 //! Other people's servers, from a package's name to a record, each with a scenario that does its real job.
-//!
-//! `SERVER_JSON_SCHEMA` names a copy of the official MCP registry's schema, which is not in any package registry.
 
 use std::process::Command;
 
 use crate::root::{Root, checkout};
-use crate::stage::tool;
 
-const MOST_LINES: usize = 20;
+const MOST_LINES: usize = 22;
 
-fn release(name: &str) {
+/// Gives the root, and what `release` printed.
+pub fn release(name: &str) -> (Root, serde_json::Value) {
     let servers = checkout().join("acceptance/servers");
     let arguments: toml::Table = fs_err::read_to_string(servers.join("servers.toml")).unwrap().parse().unwrap();
     let root = Root::empty();
@@ -30,13 +28,7 @@ fn release(name: &str) {
     let released = xtask("release");
     assert!(!released["tools"].as_array().unwrap().is_empty());
     xtask("reproduce");
-
-    let Some(schema) = std::env::var_os("SERVER_JSON_SCHEMA") else {
-        return eprintln!("NOT RUN: the validation of `server.json`, since `SERVER_JSON_SCHEMA` is not set");
-    };
-    let mut validator = Command::new(tool("check-jsonschema"));
-    let said = root.finish(validator.arg("--schemafile").arg(schema).arg(released["server_json"].as_str().unwrap()));
-    assert_eq!(said.code, 0, "{said}");
+    (root, released)
 }
 
 macro_rules! servers {
