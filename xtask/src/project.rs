@@ -37,7 +37,7 @@ pub struct Options {
     /// Build every component from its locks, and take no layer from a tracked release
     #[arg(long, global = true)]
     pub no_reuse: bool,
-    /// Download one origin's files from a mirror, such as `debian=https://mirror.example/debian`
+    /// Resolve and download one origin's files at a mirror, such as `debian=https://mirror.example/debian`
     #[arg(long, global = true, value_name = "ORIGIN=URL", env = "XTASK_MIRRORS", value_delimiter = ' ')]
     #[arg(hide_env_values = true)]
     pub mirror: Vec<String>,

@@ -98,8 +98,12 @@ impl Part {
             Some(builder) => Base::Builder(Box::new(Plan::read(sources, sources.definitions.builder(builder)?)?)),
         };
         let installs = read_inputs(sources, &component.installs)?;
+        let tools = read_inputs(sources, &component.tools)?;
         if let Some(layer) = component.recipe_layer {
             installs.iter().try_for_each(|input| recipe::check_lock(layer, &input.role, &input.lock))?;
+            if let Some(runtime) = tools.iter().find(|tool| tool.role == "runtime") {
+                installs.iter().try_for_each(|server| recipe::check_runtime(&server.lock, &runtime.lock))?;
+            }
         }
         let member = component.workspace_crate.as_ref();
         Ok(Self {
@@ -108,7 +112,7 @@ impl Part {
             files,
             base,
             installs,
-            tools: read_inputs(sources, &component.tools)?,
+            tools,
             workspace_crate: member.map(|name| sources.workspace()?.standalone(name)).transpose()?,
             compressed: !definition.builder,
         })

@@ -16,7 +16,28 @@ pub(crate) fn files(layer: RecipeLayer) -> Tree {
     let mut files = Tree::default();
     files.insert("Dockerfile", include_str!("../recipes/Dockerfile"));
     files.insert("build.sh", script);
+    if layer == RecipeLayer::NodeServer {
+        files.insert("install.cjs", include_str!("../recipes/install.cjs"));
+    }
     files
+}
+
+/// Refuses a server's lock that was resolved for another line of the runtime.
+pub(crate) fn check_runtime(server: &Locked, runtime: &Locked) -> Result<()> {
+    let (key, package, parts) = if server.kind() == "npm" { ("node", "nodejs", 1) } else { ("python", "python", 2) };
+    let line = |version: &str| version.split('.').take(parts).collect::<Vec<_>>().join(".");
+    let (Some(wanted), Some(file)) = (server.runtime_line().map(line), runtime.package_file(package)) else {
+        return Ok(());
+    };
+    let (name, found) = (server.name(), line(&file.version));
+    if wanted == found {
+        return Ok(());
+    }
+    Err(Error::usage(format!("the lock `{name}` is resolved for {key} {wanted}, and `{}` has {found}", runtime.name()))
+        .hint(format!(
+            "set `{key} = \"{found}\"` under `[{}]` in `locks/{name}/pins.toml`, and run `cargo xtask lock update {name}`",
+            server.kind()
+        )))
 }
 
 /// Refuses a lock that the layer's script cannot install, which it would say only in a shell's words.

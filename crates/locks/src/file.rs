@@ -71,11 +71,7 @@ impl File {
             Origin::Git => format!("{}-{}.tar.gz", self.name, self.version),
             // Two scopes can hold the same name.
             Origin::Npm => format!("{}-{}.tgz", self.name.replace('/', "+"), self.version),
-            _ => {
-                let path = self.path.split(['?', '#']).next().unwrap_or_default();
-                let name = path.rsplit('/').next().unwrap_or_default();
-                percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned()
-            }
+            _ => last_segment(&self.path),
         }
     }
 
@@ -105,4 +101,10 @@ impl File {
         }
         Ok(())
     }
+}
+
+/// The name of the file that an address or its path leads to.
+pub(crate) fn last_segment(address: &str) -> String {
+    let path = address.split(['?', '#']).next().unwrap_or_default();
+    percent_encoding::percent_decode_str(path.rsplit('/').next().unwrap_or_default()).decode_utf8_lossy().into_owned()
 }

@@ -11,6 +11,7 @@ use crate::ecosystem::{Contents, Documents, Program, cargo, conda, debian, npm, 
 use crate::fetch::Fetcher;
 use crate::file::{File, Role};
 use crate::model::{Lock, Pins};
+use crate::own::OWN;
 
 /// A lock that agrees with its pins and documents. Only this crate makes one.
 #[derive(Debug, Clone)]
@@ -88,6 +89,10 @@ impl Locked {
     }
 
     pub fn read(root: &Path, name: &str) -> Result<Self> {
+        if let Some(own) = OWN.iter().find(|own| own.name == name && !folder(root, name).exists()) {
+            let (pins, lock) = (toml_file::parse(own.pins, name)?, toml_file::parse(own.lock, name)?);
+            return Self::new(name, pins, lock, Documents::new());
+        }
         let pins = read_pins(root, name)?;
         Self::read_resolved(root, name, pins).map_err(|error| {
             let hint = match error.hint {
@@ -204,9 +209,26 @@ impl Locked {
         npm::bundled_packages(self.contents().document(npm::LOCK))
     }
 
-    /// The npm packages that want to run something when they are installed.
-    pub fn packages_with_install_scripts(&self) -> Vec<String> {
-        npm::packages_with_install_scripts(self.contents().document(npm::LOCK))
+    /// Whether installing it runs its packages' own code, whose outcome only a build can tell.
+    pub fn runs_code(&self) -> bool {
+        match self.pins {
+            Pins::Pypi(_) => pypi::builds_from_source(self.contents()),
+            _ => npm::runs_scripts(self.contents().document(npm::LOCK)),
+        }
+    }
+
+    /// The npm packages that have install scripts which a recipe does not run.
+    pub fn skipped_scripts(&self) -> Vec<String> {
+        npm::skipped_scripts(self.contents().document(npm::LOCK))
+    }
+
+    /// The line of Python or Node that it was resolved for. An npm lock need not say.
+    pub fn runtime_line(&self) -> Option<&str> {
+        match &self.pins {
+            Pins::Pypi(pins) => Some(pins.python()),
+            Pins::Npm(pins) => pins.node.as_deref(),
+            _ => None,
+        }
     }
 
     /// The project that this lock builds from source, if it does.
@@ -226,6 +248,10 @@ impl Locked {
     }
 
     pub fn fetch(&self, fetcher: &Fetcher) -> Result<()> {
+        if !fetcher.offline && !self.files().iter().all(|file| fetcher.store.has(file.hash)) {
+            let required = self.lock.mirrors.iter().try_for_each(|mirror| fetcher.mirrors.require(mirror));
+            required.map_err(|error| error.within(format_args!("lock `{}`", self.name)))?;
+        }
         fetcher.fetch(&self.name, self.files(), self.lock.snapshot.as_deref())?;
         fetcher.note_files(self.digest(), self.files())
     }

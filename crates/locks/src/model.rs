@@ -1,6 +1,6 @@
 //! The formats of `pins.toml` and `lock.toml`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use catalog::Digest;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,15 @@ impl Pins {
             Self::Crate(_) | Self::Debian(_) | Self::Conda(_) | Self::Pypi(_) | Self::Download(_) => Vec::new(),
         }
     }
+
+    /// The addresses that a lock repeats as they are.
+    pub(super) fn addresses(&self) -> Vec<&str> {
+        match self {
+            Self::Download(downloads) => downloads.iter().map(|download| download.url.as_str()).collect(),
+            Self::UvProject(pins) => pins.repository().into_iter().collect(),
+            Self::Crate(_) | Self::Debian(_) | Self::Conda(_) | Self::Npm(_) | Self::Pypi(_) => Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -55,6 +64,9 @@ pub struct Lock {
     pub pins: Digest,
     /// A moment at which Debian's archive held these files.
     pub snapshot: Option<String>,
+    /// The origins and npm scopes whose mirror chose these files. Where those mirrors are is no part of a lock.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub mirrors: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub documents: BTreeMap<String, Digest>,
     #[serde(default, rename = "file")]

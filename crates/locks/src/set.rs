@@ -9,7 +9,7 @@ use crate::ecosystem::python::set::patch_with;
 use crate::file::Role;
 use crate::locked::{self, Locked};
 use crate::model::Pins;
-use crate::update::{Change, update_lock_from};
+use crate::update::{Change, Draft};
 
 pub use crate::ecosystem::python::set::Pin;
 
@@ -25,9 +25,7 @@ pub fn set(context: &Context, names: &[String], pins: &[Pin], mut on_change: imp
     }
     let locks: Vec<Locked> = names.iter().map(|name| patchable(context, name, pins)).collect::<Result<_>>()?;
     for lock in &locks {
-        let changes =
-            set_in(context, lock, pins).map_err(|error| error.within(format_args!("lock `{}`", lock.name())))?;
-        changes.into_iter().for_each(&mut on_change);
+        set_in(context, lock, pins)?.into_iter().for_each(&mut on_change);
     }
     Ok(())
 }
@@ -56,10 +54,15 @@ fn set_in(context: &Context, lock: &Locked, pins: &[Pin]) -> Result<Vec<Change>>
     let manifest = read_top_level(&context.fetcher.path(source)?, "pyproject.toml")?;
     let earlier = fs_err::read(locked::folder(&context.root, lock.name()).join(PATCH))?;
     let draft = context.cache.scratch()?;
-    files::write(&draft.path().join(PATCH), patch_with(&String::from_utf8_lossy(&manifest), &earlier, pins)?)?;
-    update_lock_from(context, lock.name(), lock.files(), Some(draft.path())).map_err(|error| {
-        error.hint(
-            "the lock is as it was; check each name and version, and give a `--set` for every package that must move",
-        )
-    })
+    let patch = patch_with(&String::from_utf8_lossy(&manifest), &earlier, pins);
+    files::write(
+        &draft.path().join(PATCH),
+        patch.map_err(|error| error.within(format_args!("lock `{}`", lock.name())))?,
+    )?;
+    let resolved = Draft::resolve(context, lock.name(), lock.files(), draft.path()).map_err(|error| {
+        let step = "check each name and version, and give a `--set` for every package that must move";
+        let hint = format!("the lock is as it was; {}", error.hint.as_deref().unwrap_or(step));
+        error.hint(hint)
+    })?;
+    Ok(resolved.write(&context.root)?.changes)
 }

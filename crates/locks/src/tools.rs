@@ -6,43 +6,21 @@ use report::{Result, files};
 
 use crate::context::Context;
 use crate::ecosystem::conda;
-use crate::locked::{self, Locked};
-
-macro_rules! own {
-    ($name:literal) => {
-        (
-            $name,
-            include_str!(concat!("../../../locks/", $name, "/pins.toml")),
-            include_str!(concat!("../../../locks/", $name, "/lock.toml")),
-        )
-    };
-}
-
-/// The pipeline's own, for a root that has no lock of that name.
-const OWN: [(&str, &str, &str); 3] = [own!("resolvers"), own!("scanner"), own!("signer")];
-
-fn read(context: &Context, name: &str) -> Result<Locked> {
-    let Some((_, pins, lock)) =
-        OWN.iter().find(|(own, ..)| *own == name && !locked::folder(&context.root, name).exists())
-    else {
-        return Locked::read(&context.root, name);
-    };
-    let root = context.cache.scratch()?;
-    files::write(&locked::folder(root.path(), name).join("pins.toml"), pins)?;
-    files::write(&locked::folder(root.path(), name).join("lock.toml"), lock)?;
-    Locked::read(root.path(), name)
-}
+use crate::locked::Locked;
+use crate::own::OWN;
 
 pub fn own_tools(context: &Context) -> Result<Vec<Locked>> {
-    OWN.iter().map(|(name, ..)| read(context, name)).collect()
+    OWN.iter().map(|own| Locked::read(&context.root, own.name)).collect()
 }
 
 /// Installs a conda lock, or unpacks a Debian one, once. Gives the folder of its programs.
 pub fn install_tools(context: &Context, name: &str) -> Result<PathBuf> {
-    let locked = read(context, name)?;
+    let locked = Locked::read(&context.root, name)?;
     // Short, because the prefix is written into binaries in place of a placeholder of fixed length.
     let prefix = context.cache.tools().join(&locked.digest().hex()[..16]);
+    let waiting = context.progress.quiet_task(format!("waiting for the tools of `{name}`"));
     let _lock = files::lock(&prefix.with_extension("lock"), || {})?;
+    drop(waiting);
     let finished = prefix.join(".finished");
     let is_debian = locked.is_debian();
     if !finished.exists() {

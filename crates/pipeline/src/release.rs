@@ -215,7 +215,7 @@ impl Pipeline {
     fn run_suite(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
         let run = suite.run(&self.build, candidate, image)?;
         failure::remember(self.outputs(), &self.catalog()?, candidate, &run.evidence.acceptance)?;
-        let verified = run.passed()?;
+        let verified = run.passed().map_err(|error| crate::scaffold::advise(candidate.plan(), error))?;
         failure::forget(self.outputs(), &verified)?;
         Ok(verified)
     }

@@ -1,7 +1,7 @@
 //! The command that defines an image from a package's name.
 
 use catalog::definition::Mount;
-use pipeline::scaffold::{self, Request, Start};
+use pipeline::scaffold::{self, Package, Request, Start};
 use report::Result;
 
 use super::print;
@@ -14,6 +14,9 @@ pub struct New {
     /// `pypi:NAME` or `npm:NAME`, perhaps with versions: `pypi:NAME==1.2.3`, `npm:NAME@^1.2`
     #[arg(long, value_name = "PACKAGE")]
     from: String,
+    /// Another package of that registry, to add it or to hold it back: `mcp<2`
+    #[arg(long, value_name = "PACKAGE")]
+    with: Vec<String>,
     /// Which of the package's programs is the server [default: the one that stands out]
     #[arg(long, value_name = "NAME")]
     program: Option<String>,
@@ -35,9 +38,12 @@ pub struct New {
     /// The server needs a network. Its checks still have none
     #[arg(long)]
     network: bool,
-    /// Admit Python packages that have no wheel. Locking may then run their `setup.py` on this machine
+    /// Admit Python packages that have no wheel
     #[arg(long)]
     source_archives: bool,
+    /// An npm package whose install scripts the build runs, with no network
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    run_scripts: Vec<String>,
     /// The server's arguments
     #[arg(last = true)]
     arguments: Vec<String>,
@@ -45,29 +51,33 @@ pub struct New {
 
 impl New {
     pub fn run(self, project: &Project) -> Result<()> {
+        let image = self.image.parse()?;
+        let package: Package = self.from.parse()?;
         let request = Request {
-            image: self.image.parse()?,
-            package: self.from.parse()?,
+            image,
+            more_packages: self.with.iter().map(|text| package.sibling(text)).collect::<Result<_>>()?,
+            package,
             start: self.entrypoint.map_or(Start::Program(self.program), Start::Entrypoint),
             arguments: self.arguments,
             runtime_version: self.runtime,
             debian_packages: self.debian,
             source_archives: self.source_archives,
+            run_scripts: self.run_scripts,
             mounts: self.mount.iter().map(|text| mount(text)).collect(),
             variables: self.env,
             network: self.network,
         };
-        let created = scaffold::create(&project.locking(), &request)?;
-        if !created.skipped_install_scripts.is_empty() {
-            let names = created.skipped_install_scripts.join("`, `");
-            eprintln!(
-                "warning: the install scripts of `{names}` are not run, so what they download or compile is missing"
-            );
-        }
+        let created = scaffold::create(&project.locking(), &project.building(), &request)?;
         let entrypoint = support::process::command_line(&created.entrypoint);
         let mut lines =
             vec![format!("{} is {} {}, started as `{entrypoint}`", created.image, created.package, created.version)];
         lines.extend(created.files.iter().map(|path| format!("wrote:  {}", path.display())));
+        if !created.skipped_install_scripts.is_empty() {
+            let names = created.skipped_install_scripts.join("`, `");
+            lines.push(format!(
+                "note:   the install scripts of `{names}` are not run; `run-scripts` names any that must be"
+            ));
+        }
         lines.push(format!("next:   xtask release {}", created.image));
         print(project, &created, lines)
     }

@@ -66,7 +66,7 @@ pub fn relock(context: &locks::Context, names: std::collections::BTreeSet<&str>)
                 context
                     .progress
                     .say(format!("locking `{name}` again from Debian's signed metadata; the digest will differ"));
-                locks::update::update_lock(context, name, &[])?.iter().for_each(|change| context.progress.say(change));
+                locks::update::follow_debian(context, &lock)?.iter().for_each(|change| context.progress.say(change));
             }
             outcome => outcome?,
         }

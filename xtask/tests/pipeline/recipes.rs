@@ -15,6 +15,8 @@ fn a_request_that_cannot_work_is_refused_with_no_download_and_leaves_nothing() {
         ("a/1 --from npm:a --env A=b", "`A=b` is not the name of a variable"),
         ("a/1 --from pypi:a --runtime 3", "`3` is not a line of python"),
         ("a/1 --from npm:a --source-archives", "`--source-archives` is for Python packages"),
+        ("a/1 --from pypi:a --run-scripts b", "`--run-scripts` is for npm packages"),
+        ("a/1 --from npm:a --with pypi:b", "does not name a package"),
         ("a/1 --from npm:a --offline", "locks cannot be resolved with `--offline`"),
         ("tiny-server/1 --from npm:a", "already defines `tiny-server/1`"),
     ] {

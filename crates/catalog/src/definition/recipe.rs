@@ -40,6 +40,8 @@ const NODE_ENV: [(&str, &str); 4] = [
 ];
 /// `/tmp` is the one folder of the sandbox that takes writes.
 const COMMON_ENV: [(&str, &str); 2] = [("HOME", "/tmp"), ("LANG", "C.UTF-8")];
+/// The program carries this lock, for a root that has none.
+const PYTHON_INSTALLER: (&str, &str) = ("installer", "uv");
 const USER: &str = "1000:1000";
 
 impl Definition {
@@ -57,10 +59,12 @@ impl Definition {
         };
         let system = ("system", system.as_str());
         let runtime = ("runtime", runtime.as_str());
+        let mut server_tools = vec![runtime, system];
+        server_tools.extend(python.is_some().then_some(PYTHON_INSTALLER));
         let components = [
             component(RecipeLayer::System, system, &[]),
             component(runtime_layer, runtime, &[system]),
-            component(server_layer, ("server", server), &[runtime, system]),
+            component(server_layer, ("server", server), &server_tools),
         ];
         self.components.splice(0..0, components);
         self.config.user.get_or_insert_with(|| USER.to_owned());

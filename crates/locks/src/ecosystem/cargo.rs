@@ -103,7 +103,8 @@ pub fn resolve(context: &Context, pins: &Pins, folder: &Path) -> Result<Resoluti
     let lock = read_top_level(&context.fetcher.path(&files[0])?, "Cargo.lock")?;
     files.extend(CargoLock::parse(&String::from_utf8_lossy(&lock))?.registry_crates()?);
     let patch = pins.patched.then(|| fs_err::read(folder.join(PATCH))).transpose()?;
-    Ok(Resolution { files, documents: patch.map(|patch| (PATCH.to_owned(), patch)).into_iter().collect() })
+    let documents = patch.map(|patch| (PATCH.to_owned(), patch)).into_iter().collect();
+    Ok(Resolution { files, documents, ..Resolution::default() })
 }
 
 /// Cargo itself holds the dependencies to the source's `Cargo.lock`, hash by hash, when it builds.

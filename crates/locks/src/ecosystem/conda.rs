@@ -13,10 +13,13 @@ use store::tree;
 use support::process;
 
 use crate::context::Context;
+use crate::ecosystem::workshop::{self, Workshop};
 use crate::ecosystem::{Contents, Resolution};
 use crate::fetch::Fetcher;
 use crate::file::{File, Origin, Role};
 
+/// It stands in for the host's, like the pins' C library.
+const OLDEST_KERNEL: &str = "5.10";
 const MICROMAMBA_VERSION: &str = "2.9.0";
 const MICROMAMBA_SHA256: &str = "8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd";
 
@@ -67,14 +70,10 @@ fn unpack_micromamba(fetcher: &Fetcher, file: &File, folder: &Path) -> Result<Pa
     Ok(folder.join("micromamba"))
 }
 
-/// `micromamba create`, with none of the user's own conda settings and nothing written to their home.
+/// `micromamba create`, with nothing written outside `scratch` and `prefix`.
 fn create(program: &Path, scratch: &Path, prefix: &Path) -> Command {
-    let mut command = Command::new(program);
-    let is_setting = |name: &str| name.starts_with("CONDA") || name.starts_with("MAMBA");
-    for (name, _) in std::env::vars_os().filter(|(name, _)| is_setting(&name.to_string_lossy())) {
-        command.env_remove(name);
-    }
-    command.env("HOME", scratch).env("XDG_CACHE_HOME", scratch).env("MAMBA_ROOT_PREFIX", scratch.join("root"));
+    let mut command = workshop::command(program, scratch);
+    command.env("MAMBA_ROOT_PREFIX", scratch.join("root"));
     command.args(["create", "--yes", "--prefix"]).arg(prefix);
     command
 }
@@ -82,12 +81,12 @@ fn create(program: &Path, scratch: &Path, prefix: &Path) -> Command {
 pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resolution> {
     let fetcher = &context.fetcher;
     let installer = micromamba()?;
-    let scratch = context.cache.scratch()?;
+    let scratch = Workshop::new(&context.cache)?;
     fetcher.fetch("micromamba", std::slice::from_ref(&installer), None)?;
     let program = unpack_micromamba(fetcher, &installer, scratch.path())?;
     let held = held.iter().filter_map(|file| Some(format!("{}={}={}", file.name, file.version, file.build.as_ref()?)));
-    let settings =
-        json!({ "channels": [fetcher.mirrors.base(Origin::Conda)], "pinned_packages": held.collect::<Vec<_>>() });
+    let channel = fetcher.mirrors.index(Origin::Conda)?.with_login();
+    let settings = json!({ "channels": [channel], "pinned_packages": held.collect::<Vec<_>>() });
     let settings_path = scratch.path().join("settings.yml");
     fs_err::write(&settings_path, settings.to_string())?;
 
@@ -102,6 +101,7 @@ pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resoluti
             ("CONDA_OVERRIDE_GLIBC", &*pins.glibc),
             ("CONDA_OVERRIDE_ARCHSPEC", "x86_64"),
             ("CONDA_OVERRIDE_CUDA", ""),
+            ("CONDA_OVERRIDE_LINUX", OLDEST_KERNEL),
         ]);
         process::read(command)
     };

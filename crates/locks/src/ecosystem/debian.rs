@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Seek};
 use std::path::Path;
+use std::process::Command;
 
 use catalog::Digest;
 use report::{Error, Result};
@@ -9,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use store::archive::Archive;
 use store::tree;
 use support::process;
-use xshell::cmd;
 
 use crate::context::Context;
+use crate::ecosystem::workshop::{self, Workshop};
 use crate::ecosystem::{Contents, Resolution};
-use crate::fetch::{Fetcher, Mirrors};
+use crate::fetch::Fetcher;
 use crate::file::{File, Origin, Role};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
@@ -41,21 +42,23 @@ pub fn resolve(context: &Context, pins: &Pins) -> Result<Resolution> {
     if !Path::new(KEYRING).exists() {
         return Err(Error::environment("Debian's signing keys are missing").hint("install `debian-archive-keyring`"));
     }
-    let scratch = context.cache.scratch()?;
-    let state = scratch.path();
-    let mirrors = &context.fetcher.mirrors;
-    write_apt_state(state, pins, mirrors)?;
-    let archives = [Origin::Debian, Origin::DebianSecurity].map(|origin| (origin, mirrors.base(origin)));
+    let workshop = Workshop::new(&context.cache)?;
+    let state = workshop.path();
+    let archive = |origin| Ok::<_, Error>((origin, context.fetcher.mirrors.index(origin)?.with_login()));
+    let archives = [archive(Origin::Debian)?, archive(Origin::DebianSecurity)?];
+    write_apt_state(state, pins, &archives)?;
 
-    let sh = process::shell()?;
-    sh.set_var("APT_CONFIG", state.join("apt.conf"));
-    process::read(cmd!(sh, "apt-get update -qq"))?;
+    let apt_get = |arguments: &[&str], packages: &[String]| {
+        let mut command = workshop::command(Path::new("apt-get"), state);
+        command.env("APT_CONFIG", state.join("apt.conf")).arg("-qq").args(arguments).arg("--").args(packages);
+        process::read(command)
+    };
+    apt_get(&["update"], &[])?;
     let closure = |packages: &[String]| -> Result<Vec<File>> {
-        let listing =
-            process::read(cmd!(sh, "apt-get install -qq --yes --print-uris -- {packages...}")).map_err(|error| {
-                super::blame_pins(error, &["Unable to locate package", "no installation candidate"])
-                    .hint("check each Debian package's name")
-            })?;
+        let listing = apt_get(&["install", "--yes", "--print-uris"], packages).map_err(|error| {
+            super::blame_pins(error, &["Unable to locate package", "no installation candidate"])
+                .hint("check each Debian package's name")
+        })?;
         listing.lines().filter(|line| line.starts_with('\'')).map(|line| parse_uri(line, &archives)).collect()
     };
     let bootstrap = closure(&pins.bootstrap)?;
@@ -64,19 +67,19 @@ pub fn resolve(context: &Context, pins: &Pins) -> Result<Resolution> {
         file.role = Role::Bootstrap;
     }
     for name in &pins.sources {
-        let listing = process::read(cmd!(sh, "apt-get source -qq --only-source --print-uris -- {name}"))?;
+        let listing = apt_get(&["source", "--only-source", "--print-uris"], std::slice::from_ref(name))?;
         files.push(source_file(name, &listing, &archives)?);
     }
     Ok(Resolution { files, ..Resolution::default() })
 }
 
-fn write_apt_state(state: &Path, pins: &Pins, mirrors: &Mirrors) -> Result<()> {
-    let suites = [(Origin::Debian, ""), (Origin::Debian, "-updates"), (Origin::DebianSecurity, "-security")];
+fn write_apt_state(state: &Path, pins: &Pins, archives: &[(Origin, String); 2]) -> Result<()> {
+    let [(_, main), (_, security)] = archives;
     let kinds: &[&str] = if pins.sources.is_empty() { &["deb"] } else { &["deb", "deb-src"] };
     let mut sources = String::new();
-    for (origin, suffix) in suites {
+    for (address, suffix) in [(main, ""), (main, "-updates"), (security, "-security")] {
         for kind in kinds {
-            sources += &format!("{kind} [signed-by={KEYRING}] {} {}{suffix} main\n", mirrors.base(origin), pins.suite);
+            sources += &format!("{kind} [signed-by={KEYRING}] {address} {}{suffix} main\n", pins.suite);
         }
     }
     tree::put(&state.join("etc/apt/sources.list"), sources, false)?;
@@ -89,8 +92,9 @@ fn write_apt_state(state: &Path, pins: &Pins, mirrors: &Mirrors) -> Result<()> {
     let config = format!(
         "Dir \"{0}/\"; Dir::State::status \"{0}/status\"; APT::Architecture amd64; APT::Architectures {{ amd64; }};\n\
          APT::Install-Recommends false; APT::Update::Error-Mode any; APT::Sandbox::User root; Debug::NoLocking true;\n\
-         Acquire::Languages none; Acquire::Retries 3; Acquire::ForceHash SHA256;\n",
-        state.display()
+         Acquire::Languages none; Acquire::Retries 1; Acquire::http::Timeout {1}; Acquire::ForceHash SHA256;\n",
+        state.display(),
+        workshop::SILENCE_SECONDS
     );
     tree::put(&state.join("apt.conf"), config, false)
 }
@@ -139,6 +143,23 @@ fn parse_uri(line: &str, archives: &[(Origin, String)]) -> Result<File> {
 fn below<'a>(url: &'a str, base: &str) -> Option<&'a str> {
     let place = base.rsplit_once('@').or_else(|| base.split_once("://")).map_or(base, |(_, place)| place);
     url.split_once(&format!("{place}/")).map(|(_, path)| path)
+}
+
+/// Refuses to take any package back to an earlier version, as a mirror that lags would.
+pub fn refuse_older(before: &[File], after: &[File]) -> Result<()> {
+    for new in after {
+        let Some(old) = before.iter().find(|old| old.name == new.name && old.version != new.version) else { continue };
+        let mut compare = Command::new("dpkg");
+        if compare.args(["--compare-versions", "--", &new.version, "lt", &old.version]).status()?.success() {
+            let File { name, version, .. } = new;
+            return Err(Error::refused(format!(
+                "the archive has `{name}` {version}, which is older than the locked {}",
+                old.version
+            ))
+            .hint("wait for the mirror to catch up or name another; `cargo xtask lock update` goes back on purpose"));
+        }
+    }
+    Ok(())
 }
 
 pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
@@ -209,6 +230,14 @@ mod tests {
             assert_eq!(file.file_name(), "git_2.4+x_amd64.deb");
         }
         assert!(parse_uri("'https://m.example/debian/a.deb' a_1_all.deb 12 MD5Sum:00", &archives).is_err());
+    }
+
+    #[test]
+    fn only_a_version_that_is_older_by_debians_order_is_refused() {
+        let files = |version| [File::new(Origin::Debian, "a", version, "a.deb", Digest::of(version))];
+        assert_eq!(refuse_older(&files("1.9-1"), &files("1.10-1")), Ok(()));
+        let error = refuse_older(&files("1.9-1+deb13u1"), &files("1.9-1")).unwrap_err();
+        assert_eq!(error.message, "the archive has `a` 1.9-1, which is older than the locked 1.9-1+deb13u1");
     }
 
     #[test]

@@ -8,6 +8,7 @@ pub mod npm;
 pub mod pypi;
 pub mod python;
 mod uv;
+mod workshop;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -25,6 +26,8 @@ pub type Documents = BTreeMap<String, Vec<u8>>;
 pub struct Resolution {
     pub files: Vec<File>,
     pub documents: Documents,
+    /// Why a pinned package is not at the newest version that its pin admits, or would not run.
+    pub objections: Vec<Error>,
 }
 
 /// Something that an installed package lets one start.

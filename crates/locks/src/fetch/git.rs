@@ -21,8 +21,13 @@ pub(super) fn archive(source: &str, store: &Store) -> Result<Digest> {
     sh.set_var("GIT_TERMINAL_PROMPT", "0");
     let format = if commit.len() == 40 { "sha1" } else { "sha256" };
     process::read(cmd!(sh, "git init --quiet --bare --template= --object-format={format}"))?;
-    process::read(cmd!(sh, "git -c transfer.fsckObjects=true fetch --quiet --depth=1 -- {repository} {commit}"))
-        .map_err(|error| error.hint(format!("check that the repository is reachable and has the commit `{commit}`")))?;
+    // Git would wait for a silent server for ever.
+    let patience = ["-c", "http.lowSpeedLimit=400", "-c", "http.lowSpeedTime=40"];
+    process::read(cmd!(
+        sh,
+        "git {patience...} -c transfer.fsckObjects=true fetch --quiet --depth=1 -- {repository} {commit}"
+    ))
+    .map_err(|error| error.hint(format!("check that the repository is reachable and has the commit `{commit}`")))?;
     // An annotated tag's hash can be fetched too, and is not the commit that it points to.
     let found = process::read(cmd!(sh, "git rev-parse").arg("FETCH_HEAD^{commit}"))?;
     if found.trim() != commit {

@@ -3,6 +3,8 @@
 
 mod git;
 mod http;
+mod index;
+mod logins;
 mod mirrors;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use catalog::Digest;
-use http::Answer;
+use http::{Answer, Failure};
 use report::{Error, Result};
 use store::{Checksum, Store, tree, web};
 use support::parallel;
@@ -18,7 +20,8 @@ use support::progress::Progress;
 
 use crate::file::{File, Origin};
 
-pub use mirrors::Mirrors;
+pub use logins::{Login, WHERE_LOGINS_ARE, redact};
+pub use mirrors::{Address, Mirrors, PYPI_FILES, PYPI_INDEX};
 
 /// For each lock. Enough to hide latency, and few enough for a company's mirror.
 const PARALLEL_DOWNLOADS: usize = 6;
@@ -76,34 +79,37 @@ impl Fetcher {
     }
 
     fn fetch_one(&self, file: &File, snapshot: Option<&str>, superseded: &AtomicBool) -> Result<()> {
-        let changed = |found| {
-            Error::mismatch(format!("the download of `{}` is not the locked file", file.file_name()), file.hash, found)
-                .hint("nothing was stored; check the mirror or proxy, and trust new bytes only after a review")
-        };
         if file.origin == Origin::Git {
             let found = self.archive_commit(&file.path)?.into();
-            return if file.hash == found { Ok(()) } else { Err(changed(found)) };
+            return if file.hash == found { Ok(()) } else { Err(changed(file, found)) };
         }
-        let mut failures = String::new();
-        let mut answers = Vec::new();
-        for (index, url) in self.mirrors.addresses(file, snapshot).iter().enumerate() {
-            let is_snapshot_service = index > 0;
-            match self.http.download(url, file.hash, &self.store, web::Attempts::new(is_snapshot_service))? {
-                http::Outcome::Stored => return Ok(()),
-                http::Outcome::WrongHash(found) => return Err(changed(found)),
-                http::Outcome::Failed { reason, answer } => {
-                    answers.push(answer);
-                    failures += &format!("\n  {}: {reason}", web::without_secrets(url));
-                }
-            }
+        let mut failures = Vec::new();
+        for (position, address) in self.mirrors.addresses(file, snapshot)?.iter().enumerate() {
+            let is_snapshot_service = position > 0;
+            let Err(failure) = self.download(file, address, is_snapshot_service)? else { return Ok(()) };
+            failures.push(failure);
         }
+        let has_index = matches!(file.origin, Origin::Pypi | Origin::Npm);
+        if has_index && failures.iter().all(|failure| failure.answer != Answer::None) {
+            let outcome = match self.look_up(file)? {
+                Ok(Some(address)) => self.download(file, &address, false)?,
+                Ok(None) => Err(Failure { reason: "the index does not list it".into(), answer: Answer::Absent }),
+                Err(failure) => Err(failure),
+            };
+            let Err(failure) = outcome else { return Ok(()) };
+            failures.push(failure);
+        }
+        let answers: Vec<Answer> = failures.iter().map(|failure| failure.answer).collect();
+        let failures: String = failures.iter().map(|failure| format!("\n  {}", failure.reason)).collect();
         // A snapshot service that is only busy still has the file. Behind a mirror, there may be none to ask.
-        let is_gone = matches!(answers[..], [Answer::Absent, Answer::Absent | Answer::None]);
+        let is_gone = !has_index && matches!(answers[..], [Answer::Absent, Answer::Absent | Answer::None]);
         superseded.fetch_or(is_gone, Ordering::Relaxed);
         Err(Error::environment(format!("cannot download `{}` ({}){failures}", file.file_name(), file.hash)).hint(
             if is_gone {
                 "Debian has replaced this file; add `--setup`, or run `cargo xtask lock update`, to lock its successor"
-            } else if answers == [Answer::Absent, Answer::Other] {
+            } else if answers.contains(&Answer::Unauthorized) {
+                WHERE_LOGINS_ARE
+            } else if !has_index && matches!(answers[..], [Answer::Absent, Answer::Busy | Answer::Refused]) {
                 "only the snapshot service still has this file; try again later, or run `cargo xtask lock update`"
             } else if file.origin == Origin::Url {
                 "check the network and `HTTPS_PROXY`, or get the file elsewhere and run `cargo xtask store add FILE`"
@@ -111,6 +117,12 @@ impl Fetcher {
                 "check the network and `HTTPS_PROXY`, or name a mirror with `--mirror ORIGIN=URL`"
             },
         ))
+    }
+
+    fn download(&self, file: &File, address: &Address, is_patient: bool) -> Result<Result<(), Failure>> {
+        self.http.get(address, "*/*", web::Attempts::new(is_patient), |_, body| {
+            self.store.add_expected(file.hash, body)?.map_err(|found| changed(file, found))
+        })
     }
 
     /// Remembers a lock's files after the lock itself has moved on, so that `gc` can keep them for a record.
@@ -154,4 +166,9 @@ impl Fetcher {
         tree::make_folder(folder)?;
         files.into_iter().try_for_each(|file| self.link(file, &folder.join(file.file_name())))
     }
+}
+
+fn changed(file: &File, found: Checksum) -> Error {
+    Error::mismatch(format!("the download of `{}` is not the locked file", file.file_name()), file.hash, found)
+        .hint("nothing was stored; check the mirror or proxy, and trust new bytes only after a review")
 }

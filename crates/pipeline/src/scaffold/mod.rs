@@ -1,15 +1,19 @@
 //! `new`: from a package's name to a definition with its locks. Everything is made and checked in a scratch root
 //! first, so that a failure leaves nothing behind.
 
+mod advice;
+mod git;
 mod package;
 mod texts;
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use build::{Input, Plan, Sources};
 use catalog::ImageName;
 use catalog::definition::{Definitions, Mount, Server};
 use locks::Locked;
-use report::{Error, Result, files};
+use report::{Error, Kind, Result, files};
 use serde::Serialize;
 use store::tree::Tree;
 use support::parallel;
@@ -17,26 +21,22 @@ use support::parallel;
 use self::package::Registry;
 use self::texts::LockNames;
 
+pub(crate) use advice::advise;
 pub use package::Package;
-
-/// For a new root that lacks them.
-const GIT_FILES: [(&str, &str); 2] = [
-    (".gitignore", "/out\n/catalog/local/\n"),
-    (
-        ".gitattributes",
-        "# These files are hashed, so no checkout may convert their line ends.\n/catalog/** -text\n/images/** -text\n/locks/** -text\n",
-    ),
-];
 
 pub struct Request {
     pub image: ImageName,
     pub package: Package,
+    /// Pinned beside it.
+    pub more_packages: Vec<Package>,
     pub start: Start,
     /// For the server, after its program.
     pub arguments: Vec<String>,
     pub runtime_version: Option<String>,
     pub debian_packages: Vec<String>,
     pub source_archives: bool,
+    /// The npm packages whose install scripts are run.
+    pub run_scripts: Vec<String>,
     pub mounts: Vec<Mount>,
     pub variables: Vec<String>,
     pub network: bool,
@@ -61,12 +61,13 @@ pub struct Created {
     pub skipped_install_scripts: Vec<String>,
 }
 
-pub fn create(context: &locks::Context, request: &Request) -> Result<Created> {
+pub fn create(context: &locks::Context, building: &build::Context, request: &Request) -> Result<Created> {
     request.validate()?;
     if context.fetcher.offline {
         return Err(Error::usage("locks cannot be resolved with `--offline`").hint("leave the flag out"));
     }
     let root = &context.root;
+    let _turn = take_turn(context)?;
     let name = free_name(root, request)?;
     let names = lock_names(request, &name);
     let pins = [
@@ -75,15 +76,17 @@ pub fn create(context: &locks::Context, request: &Request) -> Result<Created> {
         (&names.system, texts::system_pins(request)),
     ];
     // An earlier image's system and runtime are shared, and so are their layers.
-    let missing: Vec<_> = pins.iter().filter(|(lock, _)| !root.join("locks").join(lock).exists()).collect();
+    let (shared, missing): (Vec<_>, Vec<_>) = pins.iter().partition(|(lock, _)| root.join(lock_path(lock)).exists());
 
     let scratch = context.cache.scratch()?;
     let draft = locks::Context { root: scratch.path().to_owned(), ..context.clone() };
-    let definition_path = Path::new("images").join(&name).join("image.toml");
-    let pins_path = |lock: &str| Path::new("locks").join(lock).join("pins.toml");
+    for (lock, _) in shared {
+        copy(root, &draft.root, &lock_path(lock))?;
+    }
+    let pins_path = |lock: &str| lock_path(lock).join("pins.toml");
     parallel::map(&missing, missing.len(), |(lock, pins)| {
         files::write(&draft.root.join(pins_path(lock)), pins)?;
-        locks::update::update_lock(&draft, lock, &[]).map_err(|error| error.within(format_args!("lock `{lock}`")))
+        locks::update::update_lock(&draft, lock, &[])?.objections.into_iter().next().map_or(Ok(()), Err)
     })?;
 
     let server = Locked::read(&draft.root, &names.server)?;
@@ -96,27 +99,90 @@ pub fn create(context: &locks::Context, request: &Request) -> Result<Created> {
         }
     };
     entrypoint.extend(request.arguments.iter().cloned());
+    let definition_path = Path::new("images").join(&name).join("image.toml");
     files::write(&draft.root.join(&definition_path), texts::definition(request, &names, &entrypoint))?;
-    Definitions::read(&draft.root)?;
+    try_out(building, &draft.root, request, &names)?;
 
-    let is_new_root = !root.join("images").exists();
+    git::add_rules(root)?;
+    missing.iter().try_for_each(|(lock, _)| copy(&draft.root, root, &lock_path(lock)))?;
     // The definition comes last, so that it never names a lock which is not there yet.
-    for folder in ["locks", "images"] {
-        Tree::read(&draft.root.join(folder))?.write(&std::path::absolute(root.join(folder))?)?;
-    }
-    for (name, content) in GIT_FILES {
-        if is_new_root && !root.join(name).exists() {
-            files::write(&root.join(name), content)?;
-        }
-    }
+    copy(&draft.root, root, Path::new("images"))?;
     Ok(Created {
         image: request.image.clone(),
         version: server.package_file(&package).map(|file| file.version.clone()).unwrap_or_default(),
         package,
         entrypoint,
         files: [definition_path].into_iter().chain(missing.iter().map(|(lock, _)| pins_path(lock))).collect(),
-        skipped_install_scripts: server.packages_with_install_scripts(),
+        skipped_install_scripts: server.skipped_scripts(),
     })
+}
+
+/// Holds off any other `new` in this root, which could choose the same names.
+struct Turn {
+    _lock: std::fs::File,
+    /// The root, if it had to be made for the lock.
+    made: Option<PathBuf>,
+}
+
+fn take_turn(context: &locks::Context) -> Result<Turn> {
+    let _waiting = context.progress.quiet_task("waiting for another `new` in this folder".into());
+    let root = &context.root;
+    loop {
+        let made = (!root.exists()).then(|| root.clone());
+        fs_err::create_dir_all(root)?;
+        if fs_err::canonicalize(root)? == context.cache.folder() {
+            return Err(Error::usage("the cache is the root itself").hint("give `--cache-dir` a folder of its own"));
+        }
+        let lock = fs_err::File::open(root)?.into_file();
+        lock.lock()?;
+        // The one before may have failed, and removed the folder that it made.
+        if lock.metadata()?.nlink() > 0 {
+            return Ok(Turn { _lock: lock, made });
+        }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // This removes only an empty folder, which is what a failure leaves.
+        let _ = self.made.as_ref().map(fs_err::remove_dir);
+    }
+}
+
+/// Checks the draft as a build would. Where packages' own code has a say, only building that layer can tell.
+fn try_out(building: &build::Context, draft: &Path, request: &Request, names: &LockNames) -> Result<()> {
+    let sources = Sources::read(draft)?;
+    let plan = Plan::read(&sources, sources.definitions.image(request.image.as_str())?)?;
+    for part in &plan.parts {
+        let Some(Input { lock, .. }) = part.installs.first() else { continue };
+        let hint = match request.package.registry {
+            _ if lock.name() == names.system && !request.debian_packages.is_empty() => {
+                "leave out the Debian package whose install script fails, and unpack it in a component"
+            }
+            _ if !lock.runs_code() => continue,
+            Registry::Npm => {
+                "if the server works without that script, leave it out of `--run-scripts`; `--debian` brings a program \
+                 that it would download, and a component of your own can compile"
+            }
+            Registry::Pypi => {
+                "a recipe has no compiler, so try a `--runtime` for which the package has a wheel; `--with` adds a \
+                 package that is missing"
+            }
+        };
+        build::build_ahead(building, part).map_err(|error| match error.kind {
+            Kind::Refused => error.hint(hint),
+            _ => error,
+        })?;
+    }
+    Ok(())
+}
+
+fn lock_path(lock: &str) -> PathBuf {
+    Path::new("locks").join(lock)
+}
+
+fn copy(from_root: &Path, to_root: &Path, folder: &Path) -> Result<()> {
+    Tree::read(&from_root.join(folder))?.write(&std::path::absolute(to_root.join(folder))?)
 }
 
 impl Request {
@@ -133,6 +199,9 @@ impl Request {
         }
         if self.source_archives && self.package.registry == Registry::Npm {
             return Err(Error::usage("`--source-archives` is for Python packages").hint("leave it out"));
+        }
+        if !self.run_scripts.is_empty() && self.package.registry == Registry::Pypi {
+            return Err(Error::usage("`--run-scripts` is for npm packages").hint("leave it out"));
         }
         Ok(())
     }
@@ -153,6 +222,7 @@ fn free_name(root: &Path, request: &Request) -> Result<String> {
         let lock_exists = |lock: &str| root.join("locks").join(lock).exists();
         let is_taken = root.join("images").join(name).exists()
             || lock_exists(&server)
+            || locks::is_reserved(&server)
             || (has_own_system && lock_exists(&system))
             || [system, runtime].contains(&server);
         !is_taken

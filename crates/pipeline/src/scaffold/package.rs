@@ -13,6 +13,16 @@ pub enum Registry {
     Npm,
 }
 
+impl Registry {
+    /// Before a package's name, and as the table of its pins.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pypi => "pypi",
+            Self::Npm => "npm",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Package {
     pub registry: Registry,
@@ -75,6 +85,12 @@ impl fmt::Display for Package {
 }
 
 impl Package {
+    /// Another package of the same registry, which `text` need not name.
+    pub fn sibling(&self, text: &str) -> Result<Self> {
+        let prefix = format!("{}:", self.registry.name());
+        format!("{prefix}{}", text.strip_prefix(&prefix).unwrap_or(text)).parse()
+    }
+
     /// As a lock has it.
     pub fn name(&self) -> String {
         match self.registry {

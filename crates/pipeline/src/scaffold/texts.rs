@@ -4,13 +4,16 @@ use catalog::definition::Mount;
 use toml::Value;
 
 use super::Request;
-use super::package::{Package, Registry};
+use super::package::Registry;
 
 pub const SUITE: &str = "trixie";
 const GLIBC_OF_SUITE: &str = "2.41";
-/// A shell and dpkg for the recipes, and the C++ library that compiled wheels and addons take for granted.
-const SYSTEM_PACKAGES: [&str; 5] = ["base-files", "coreutils", "dash", "dpkg", "libstdc++6"];
-const DEFAULT_NODE: &str = "22";
+/// A shell and dpkg for the recipes, the cache of libraries, a name for any user, and the C++ library that compiled
+/// wheels and addons take for granted.
+const SYSTEM_PACKAGES: [&str; 7] =
+    ["base-files", "coreutils", "dash", "dpkg", "libc-bin", "libnss-unknown", "libstdc++6"];
+/// No Debian package declares that it needs the essential ones. The others serve the install scripts.
+const ESSENTIAL_PACKAGES: [&str; 3] = ["?essential", "debconf", "mawk"];
 
 /// The names of an image's three locks.
 pub struct LockNames {
@@ -23,17 +26,18 @@ pub struct LockNames {
 pub fn runtime(request: &Request) -> (&'static str, &str) {
     let (name, default_version) = match request.package.registry {
         Registry::Pypi => ("python", locks::DEFAULT_PYTHON),
-        Registry::Npm => ("node", DEFAULT_NODE),
+        Registry::Npm => ("node", locks::DEFAULT_NODE),
     };
     (name, request.runtime_version.as_deref().unwrap_or(default_version))
 }
 
 pub fn system_pins(request: &Request) -> String {
-    let mut pins = format!("[debian]\nsuite = {}\nbootstrap = {}\n", text(SUITE), list(&SYSTEM_PACKAGES));
-    if !request.debian_packages.is_empty() {
-        pins += &format!("packages = {}\n", list(&request.debian_packages));
+    let head = format!("[debian]\nsuite = {}\n", text(SUITE));
+    if request.debian_packages.is_empty() {
+        return format!("{head}bootstrap = {}\n", list(&SYSTEM_PACKAGES));
     }
-    pins
+    let bootstrap = list(&[ESSENTIAL_PACKAGES.as_slice(), &SYSTEM_PACKAGES].concat());
+    format!("{head}bootstrap = {bootstrap}\npackages = {}\n", list(&request.debian_packages))
 }
 
 pub fn runtime_pins(request: &Request) -> String {
@@ -51,16 +55,19 @@ pub fn runtime_pins(request: &Request) -> String {
 }
 
 pub fn server_pins(request: &Request) -> String {
-    let Package { registry, written_name, versions } = &request.package;
-    let dependency = toml::Table::from_iter([(written_name.clone(), text(versions))]);
-    if *registry == Registry::Npm {
-        return format!("[npm.dependencies]\n{dependency}");
+    let packages = request.more_packages.iter().chain([&request.package]);
+    let dependencies: toml::Table =
+        packages.map(|package| (package.written_name.clone(), text(&package.versions))).collect();
+    let (runtime_key, version) = runtime(request);
+    let mut settings = toml::Table::from_iter([(runtime_key.to_owned(), text(version))]);
+    if request.source_archives {
+        settings.insert("source-archives".into(), true.into());
     }
-    let mut settings = toml::Table::new();
-    settings.extend(request.runtime_version.as_deref().map(|version| ("python".to_owned(), text(version))));
-    settings.extend(request.source_archives.then(|| ("source-archives".to_owned(), true.into())));
-    let head = if settings.is_empty() { String::new() } else { format!("[pypi]\n{settings}\n") };
-    format!("{head}[pypi.dependencies]\n{dependency}")
+    if !request.run_scripts.is_empty() {
+        settings.insert("run-scripts".into(), list(&request.run_scripts));
+    }
+    let kind = request.package.registry.name();
+    format!("[{kind}]\n{settings}[{kind}.dependencies]\n{dependencies}")
 }
 
 pub fn definition(request: &Request, locks: &LockNames, entrypoint: &[String]) -> String {

@@ -1,12 +1,13 @@
 //! Ordinary Python requirements, which uv resolves to one file for each package.
 
-mod archive;
+pub(super) mod archive;
+mod newest;
 mod requirement;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use report::{Error, Result};
+use report::{Error, Kind, Result};
 use serde::{Deserialize, Serialize};
 use store::tree;
 
@@ -22,6 +23,7 @@ pub use archive::programs;
 pub const DEFAULT_PYTHON: &str = "3.13";
 /// The newest that uv knows. Debian 13 has 2.41.
 const DEFAULT_GLIBC: &str = "2.40";
+const CHECK_NAMES: &str = "check each name and version, and that the packages support this Python";
 const WHEELS_ONLY: &str = "--only-binary=:all:";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -31,7 +33,7 @@ pub struct Pins {
     python: Option<String>,
     /// The oldest C library that the wheels will run on.
     glibc: Option<String>,
-    /// Admits packages that have no wheel. uv may then run their `setup.py` on the host, to learn what they need.
+    /// Admits packages that have no wheel, which the image's build then builds.
     #[serde(default)]
     source_archives: bool,
     /// `NAME` or `NAME[EXTRA]`, and its versions.
@@ -39,6 +41,10 @@ pub struct Pins {
 }
 
 impl Pins {
+    pub fn python(&self) -> &str {
+        self.python.as_deref().unwrap_or(DEFAULT_PYTHON)
+    }
+
     /// The versions that are written for a package, which is named in its normal form.
     pub fn requirement(&self, name: &str) -> Option<&str> {
         let is_for_it = |package: &str| Requirement::new(package, "*").is_ok_and(|found| found.name == name);
@@ -51,14 +57,36 @@ impl Pins {
 }
 
 pub fn resolve(context: &Context, tools: &Path, pins: &Pins, held: &[File]) -> Result<Resolution> {
-    let requirements: String = pins.requirements()?.iter().map(|requirement| format!("{requirement}\n")).collect();
-    let scratch = context.cache.scratch()?;
-    let python = pins.python.as_deref().unwrap_or(DEFAULT_PYTHON);
-    let uv = Uv { tools, folder: scratch.path(), python, glibc: pins.glibc.as_deref().unwrap_or(DEFAULT_GLIBC) };
+    let pinned = pins.requirements()?;
+    let mut requirements: String = pinned.iter().map(|requirement| format!("{requirement}\n")).collect();
+    let uv = Uv::new(context, tools, pins.python(), pins.glibc.as_deref().unwrap_or(DEFAULT_GLIBC))?;
     let kinds: &[&str] = if pins.source_archives { &[] } else { &[WHEELS_ONLY] };
-
     let held_packages = held.iter().filter(|file| file.role == Role::Package);
-    let mut files = choose_files(&uv, &requirements, held_packages, kinds).map_err(explain)?;
+    let choose = |requirements: &str| choose_files(&uv, requirements, held_packages.clone(), kinds);
+
+    let mut files = choose(&requirements).map_err(|error| explain(error, CHECK_NAMES))?;
+    // uv passes over a version that it cannot resolve, and says why only when it is asked for that very one.
+    let mut objections = Vec::new();
+    for pin in pinned.iter().filter(|pin| !held.iter().any(|file| file.name == pin.name)) {
+        let name = &pin.name;
+        let chosen = files.iter().find(|file| file.name == *name).map_or("", |file| &file.version);
+        let links = context.fetcher.page(Origin::Pypi, name)?.links();
+        let offered = links.iter().filter(|link| !link.is_yanked).map(|link| link.url.path());
+        let Some(newest) = newest::later_than(chosen, &pin.comparisons(), offered) else { continue };
+        let with_newest = format!("{requirements}{name}=={newest}\n");
+        match choose(&with_newest) {
+            Ok(newer) => (requirements, files) = (with_newest, newer),
+            Err(error) if error.kind == Kind::Usage => {
+                let hint = format!(
+                    "pin `{name}=={chosen}` if that will do, or choose another Python with `--runtime` of `new` or \
+                     `python` under `[pypi]`"
+                );
+                let problem = format!("`{name}` resolves to {chosen}, and not to the newest, {newest}");
+                objections.push(explain(error, &hint).within(problem));
+            }
+            Err(error) => return Err(error),
+        }
+    }
     let archives: Vec<File> = files.iter().filter(|file| !archive::is_wheel(file)).cloned().collect();
     context.fetcher.fetch("source archives", &archives, None)?;
     // One by one, since two archives may want two versions of a backend.
@@ -69,7 +97,7 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, held: &[File]) -> R
             .map_err(|error| error.within(format_args!("what builds `{}`", file.name)))?;
         files.extend(tools.into_iter().map(|tool| tool.with_role(Role::Tool)));
     }
-    Ok(Resolution { files, ..Resolution::default() })
+    Ok(Resolution { files, objections, ..Resolution::default() })
 }
 
 /// The versions of `held` stay unless the requirements rule them out.
@@ -87,16 +115,18 @@ fn choose_files<'a>(
     packages.iter().map(|package| uv.best_file(package, |_| true)).collect()
 }
 
-fn explain(error: Error) -> Error {
-    // uv wraps its sentences.
-    let said = error.message.replace("\n  |", " ").split_whitespace().collect::<Vec<_>>().join(" ");
-    if said.contains("no usable wheels") {
+fn explain(error: Error, hint: &str) -> Error {
+    if error.message.contains("no usable wheels") {
         return error.hint(
             "to build a package from its source, set `source-archives = true` under `[pypi]`, or give `new` \
-             `--source-archives`; locking may then run its `setup.py` on this machine",
+             `--source-archives`",
         );
     }
-    error.hint("check each name and version, and that the packages support this Python")
+    if error.hint.is_some() { error } else { error.hint(hint) }
+}
+
+pub fn builds_from_source(locked: Contents<'_>) -> bool {
+    !locked.files.iter().all(archive::is_wheel)
 }
 
 pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {

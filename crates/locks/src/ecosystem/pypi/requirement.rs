@@ -40,11 +40,15 @@ impl Requirement {
         let extras = parts.get(2).map_or("", |extras| extras.as_str()).to_owned();
         Ok(Self { name: python_name(&parts[1]), extras, comparisons })
     }
+
+    pub fn comparisons(&self) -> String {
+        self.comparisons.join(",")
+    }
 }
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}{}", self.name, self.extras, self.comparisons.join(","))
+        write!(f, "{}{}{}", self.name, self.extras, self.comparisons())
     }
 }
 

@@ -5,6 +5,7 @@
 //! Dockerfile and the inventory gate hold the remaining links.
 
 mod patch;
+mod public;
 mod resolve;
 pub mod set;
 mod uv_lock;
@@ -44,6 +45,15 @@ pub struct Pins {
     glibc: String,
     /// The build backends of the project and of its dependencies that have no wheel.
     build_tools: Vec<String>,
+}
+
+impl Pins {
+    pub fn repository(&self) -> Option<&str> {
+        match &self.source {
+            Source::Git { repository, .. } => Some(repository),
+            Source::Release { .. } => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

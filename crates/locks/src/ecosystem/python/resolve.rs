@@ -6,10 +6,10 @@ use report::{Error, Result};
 use store::archive::read_top_level;
 
 use super::uv_lock::UvLock;
-use super::{EFFECTIVE_LOCK, PATCH, Pins, Source, UPSTREAM_LOCK, patch};
+use super::{EFFECTIVE_LOCK, PATCH, Pins, Source, UPSTREAM_LOCK, patch, public};
 use crate::context::Context;
 use crate::ecosystem::Resolution;
-use crate::ecosystem::uv::{Package, Uv};
+use crate::ecosystem::uv::Uv;
 use crate::file::{File, Origin, Role};
 
 pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held: &[File]) -> Result<Resolution> {
@@ -17,8 +17,7 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
         return Err(Error::usage(format!("there is no `{}`", folder.join(PATCH).display()))
             .hint("create it; an empty file keeps the project's own pins"));
     }
-    let scratch = context.cache.scratch()?;
-    let uv = Uv { tools, folder: scratch.path(), python: &pins.python, glibc: &pins.glibc };
+    let uv = Uv::new(context, tools, &pins.python, &pins.glibc)?;
     let mut source = source_file(context, &uv, pins)?.with_role(Role::Source);
     context.fetcher.fetch(&pins.name, std::slice::from_ref(&source), None)?;
     let archive = context.fetcher.path(&source)?;
@@ -26,10 +25,17 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
     let upstream = read_top_level(&archive, "uv.lock")?;
     let patch = fs_err::read(folder.join(PATCH))?;
     let manifest = patch::apply(&String::from_utf8_lossy(&read_top_level(&archive, "pyproject.toml")?), &patch)?;
-    fs_err::write(uv.folder.join("pyproject.toml"), manifest)?;
+    fs_err::write(uv.folder.join("pyproject.toml"), &manifest)?;
     fs_err::write(uv.folder.join("uv.lock"), &upstream)?;
     uv.run(&["lock"])?;
-    let effective = fs_err::read(uv.folder.join("uv.lock"))?;
+    let written = fs_err::read_to_string(uv.folder.join("uv.lock"))?;
+    let mut effective = public::without_metadata(&written, |name, version| uv.was_told_of(name, version));
+    let index = uv.index.url.as_str().trim_end_matches('/');
+    // The build's uv expects an index that the project itself names.
+    if !manifest.contains(index) {
+        effective = public::without_index(&effective, index);
+    }
+    let effective = effective.into_bytes();
     let parsed = UvLock::parse(&effective, EFFECTIVE_LOCK)?;
     source.version = parsed.versions(&pins.name);
 
@@ -45,7 +51,8 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
         files.push(uv.best_file(&package, |_| true)?.with_role(Role::Tool));
     }
     let documents = [(UPSTREAM_LOCK, upstream), (PATCH, patch), (EFFECTIVE_LOCK, effective)];
-    Ok(Resolution { files, documents: documents.map(|(name, content)| (name.to_owned(), content)).into() })
+    let documents = documents.map(|(name, content)| (name.to_owned(), content)).into();
+    Ok(Resolution { files, documents, ..Resolution::default() })
 }
 
 fn source_file(context: &Context, uv: &Uv<'_>, pins: &Pins) -> Result<File> {
@@ -56,9 +63,7 @@ fn source_file(context: &Context, uv: &Uv<'_>, pins: &Pins) -> Result<File> {
             Ok(File::new(Origin::Git, name, commit, &path, context.fetcher.archive_commit(&path)?))
         }
         Source::Release { version, hash } => {
-            let packages = uv.compile(&format!("{name}=={version}"), &["--no-deps"])?;
-            let file = packages.iter().find_map(Package::source_archive);
-            let file = file.ok_or_else(|| Error::refused(format!("`{name}` {version} has no source archive")))?;
+            let file = uv.source_archive(&format!("{name}=={version}"))?;
             if let Some(hash) = hash.filter(|hash| file.hash != (*hash).into()) {
                 return Err(Error::mismatch(format!("the index has another source for `{name}`"), hash, file.hash)
                     .hint("check the hash with the project's makers, then correct `pins.toml`"));

@@ -1,6 +1,8 @@
 //! npm packages, resolved by npm into a `package-lock.json` that names no registry.
 
-use std::collections::BTreeMap;
+mod resolve;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use base64::Engine as _;
@@ -9,18 +11,28 @@ use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use store::{Checksum, tree};
-use support::process;
 
-use crate::context::Context;
-use crate::ecosystem::{Contents, Program, Resolution};
+use crate::ecosystem::{Contents, Program};
 use crate::fetch::Fetcher;
 use crate::file::{File, Origin};
 
+pub use resolve::resolve;
+
 pub const LOCK: &str = "package-lock.json";
+pub const DEFAULT_NODE: &str = "22";
+/// Our own keys in an entry of the lock: the image does without the package, or the build runs its install scripts.
+const LEFT_OUT: &str = "leftOut";
+const RUN_SCRIPTS: &str = "runScripts";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Pins {
+    /// The line of Node that the packages are for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+    /// The packages whose install scripts the build runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    run_scripts: Vec<String>,
     dependencies: BTreeMap<String, String>,
 }
 
@@ -35,70 +47,57 @@ impl Pins {
     }
 }
 
-pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held: &[File]) -> Result<Resolution> {
-    let scratch = context.cache.scratch()?;
-    fs_err::write(scratch.path().join("package.json"), pins.manifest()?)?;
-    let mut moving = Vec::new();
-    if !held.is_empty() {
-        let before = fs_err::read(folder.join(LOCK))?;
-        moving.extend(files(&before)?.into_iter().filter(|file| !held.contains(file)).map(|file| file.name));
-        fs_err::write(scratch.path().join(LOCK), before)?;
-    }
-    let mut npm = std::process::Command::new(tools.join("node"));
-    npm.arg(tools.join("npm")).current_dir(scratch.path()).arg("update").args(moving);
-    npm.args([
-        "--package-lock-only",
-        "--ignore-scripts",
-        "--omit-lockfile-registry-resolved",
-        "--no-audit",
-        "--no-fund",
-    ]);
-    npm.args(["--userconfig=/dev/null", "--cache=cache", "--no-update-notifier"]);
-    npm.env("npm_config_registry", context.fetcher.mirrors.base(Origin::Npm)).env("NODE_USE_SYSTEM_CA", "1");
-    process::read(npm).map_err(|error| {
-        super::blame_pins(error, &["E404", "ETARGET", "ERESOLVE"]).hint("check each name and version")
-    })?;
-    let lock = fs_err::read(scratch.path().join(LOCK))?;
-    Ok(Resolution { files: files(&lock)?, documents: [(LOCK.to_owned(), lock)].into() })
-}
-
 fn parse(lock: &[u8]) -> Result<Value> {
     serde_json::from_slice(lock).map_err(|error| Error::refused(format!("`{LOCK}` is not valid: {error}")))
 }
 
-/// The files that `npm ci` installs on Linux for x86-64.
+/// Each package of a lock, by its place.
+fn entries(lock: &mut Value) -> impl Iterator<Item = (&String, &mut Value)> {
+    lock.get_mut("packages").and_then(Value::as_object_mut).into_iter().flatten()
+}
+
+/// The files that an image installs.
 pub fn files(lock: &[u8]) -> Result<Vec<File>> {
     let lock = parse(lock)?;
     let packages = lock["packages"].as_object().into_iter().flatten();
     packages.filter_map(|(place, entry)| file(place, entry).transpose()).collect()
 }
 
-/// The name of the package at `place`, if `npm ci` installs it on Linux for x86-64.
+/// The name of the package at `place`, if an image installs it.
 fn installed_name<'a>(place: &'a str, entry: &'a Value) -> Option<&'a str> {
     let suits = |key: &str, ours: &str| {
         let listed: Vec<&str> = entry[key].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        listed.contains(&ours) || listed.iter().all(|item| item.strip_prefix('!').is_some_and(|not| not != ours))
+        listed == ["any"]
+            || listed.contains(&ours)
+            || listed.iter().all(|item| item.strip_prefix('!').is_some_and(|not| not != ours))
     };
     let (_, folder_name) = place.rsplit_once("node_modules/")?;
-    let is_for_us = suits("os", "linux") && suits("cpu", "x64") && suits("libc", "glibc");
+    let is_for_us = entry[LEFT_OUT] != true && suits("os", "linux") && suits("cpu", "x64") && suits("libc", "glibc");
     is_for_us.then(|| entry["name"].as_str().unwrap_or(folder_name))
 }
 
-/// The name and version of each installed package whose entry sets `flag`. A lock of another kind has none.
-fn flagged(lock: &[u8], flag: &str) -> Vec<(String, String)> {
-    let lock = parse(lock).unwrap_or_default();
-    let entries = lock["packages"].as_object().into_iter().flatten().filter(|(_, entry)| entry[flag] == true);
-    let named = entries.filter_map(|(place, entry)| Some((installed_name(place, entry)?, entry["version"].as_str()?)));
-    named.map(|(name, version)| (name.to_owned(), version.to_owned())).collect()
-}
-
+/// What comes inside another package's file, whether that uses it or not. A lock of another kind has none.
 pub fn bundled_packages(lock: &[u8]) -> Vec<Package> {
-    let package = |(name, version)| Package { ecosystem: Ecosystem::Npm, name, version, build: None };
-    flagged(lock, "inBundle").into_iter().map(package).collect()
+    let package = |(place, entry): (&String, &mut Value)| {
+        let name = entry["name"].as_str().or(Some(place.rsplit_once("node_modules/")?.1))?.to_owned();
+        Some(Package { ecosystem: Ecosystem::Npm, name, version: entry["version"].as_str()?.to_owned(), build: None })
+    };
+    let mut lock = parse(lock).unwrap_or_default();
+    entries(&mut lock).filter(|(_, entry)| entry["inBundle"] == true).filter_map(package).collect()
 }
 
-pub fn packages_with_install_scripts(lock: &[u8]) -> Vec<String> {
-    flagged(lock, "hasInstallScript").into_iter().map(|(name, _)| name).collect()
+pub fn runs_scripts(lock: &[u8]) -> bool {
+    entries(&mut parse(lock).unwrap_or_default()).any(|(_, entry)| entry[RUN_SCRIPTS] == true)
+}
+
+/// The installed packages that have install scripts which are not run.
+pub fn skipped_scripts(lock: &[u8]) -> Vec<String> {
+    let mut lock = parse(lock).unwrap_or_default();
+    let skipped =
+        entries(&mut lock).filter(|(_, entry)| entry["hasInstallScript"] == true && entry[RUN_SCRIPTS] != true);
+    let names: BTreeSet<String> =
+        skipped.filter_map(|(place, entry)| Some(installed_name(place, entry)?.into())).collect();
+    names.into_iter().collect()
 }
 
 pub fn programs(lock: &[u8], package: &str) -> Result<Vec<Program>> {
@@ -113,9 +112,7 @@ fn file(place: &str, entry: &Value) -> Result<Option<File>> {
     if entry["inBundle"] == true && entry["integrity"].is_null() {
         return Ok(None);
     }
-    let hash = (entry["integrity"].as_str().and_then(|integrity| integrity.strip_prefix("sha512-")))
-        .and_then(|encoded| base64::engine::general_purpose::STANDARD.decode(encoded).ok()?.try_into().ok());
-    let (Some(version), Some(hash)) = (entry["version"].as_str(), hash) else {
+    let (Some(version), Some(hash)) = (entry["version"].as_str(), sha512(entry)) else {
         return Err(Error::refused(format!("`{name}` has no version or no SHA-512 in `{LOCK}`"))
             .hint("only packages from the registry can be locked"));
     };
@@ -123,13 +120,26 @@ fn file(place: &str, entry: &Value) -> Result<Option<File>> {
     Ok(Some(File::new(Origin::Npm, name, version, &path, Checksum::Sha512(hash))))
 }
 
+fn sha512(entry: &Value) -> Option<[u8; 64]> {
+    let encoded = entry["integrity"].as_str()?.split(' ').find_map(|hash| hash.strip_prefix("sha512-"))?;
+    base64::engine::general_purpose::STANDARD.decode(encoded).ok()?.try_into().ok()
+}
+
+/// The staged lock has `npm ci` install the locked files, and no others.
 pub fn stage(pins: &Pins, locked: Contents<'_>, fetcher: &Fetcher, folder: &Path, seen_at: &str) -> Result<()> {
     fetcher.link_all(locked.files, &folder.join("packages"))?;
     let mut lock = parse(locked.document(LOCK))?;
-    for (place, entry) in lock["packages"].as_object_mut().into_iter().flatten() {
+    if let Some(packages) = lock["packages"].as_object_mut() {
+        packages.retain(|_, entry| entry[LEFT_OUT] != true || entry["optional"] == true);
+    }
+    for (place, entry) in entries(&mut lock) {
         if let Some(file) = file(place, entry)? {
             entry["resolved"] = format!("file:{seen_at}/packages/{}", file.file_name()).into();
+        } else if entry[LEFT_OUT] == true {
+            entry["os"] = json!(["!linux"]);
         }
+        // npm would read the package's own lock again, and ask the registry for what that names.
+        entry.as_object_mut().map(|entry| entry.shift_remove("hasShrinkwrap"));
     }
     tree::put(&folder.join(LOCK), files::json_text(&lock)?, false)?;
     tree::put(&folder.join("package.json"), pins.manifest()?, false)
@@ -145,13 +155,13 @@ mod tests {
         let lock = json!({ "packages": {
             "": {},
             "node_modules/a/node_modules/@s/b": { "version": "1.0.0", "integrity": integrity, "os": ["!win32"] },
-            "node_modules/a/node_modules/inner": { "version": "2.0.0", "inBundle": true, "hasInstallScript": true },
+            "node_modules/a/node_modules/inner": { "version": "2.0.0", "inBundle": true },
             "node_modules/mac": { "version": "1.0.0", "integrity": integrity, "os": ["darwin"] },
+            "node_modules/for-mac": { "version": "1.0.0", "integrity": integrity, "leftOut": true },
         }});
         let expected = File::new(Origin::Npm, "@s/b", "1.0.0", "@s/b/-/b-1.0.0.tgz", Checksum::Sha512([7; 64]));
         assert_eq!(files(lock.to_string().as_bytes()).unwrap(), [expected]);
         assert_eq!(bundled_packages(lock.to_string().as_bytes())[0].to_string(), "npm:inner 2.0.0");
-        assert_eq!(packages_with_install_scripts(lock.to_string().as_bytes()), ["inner"]);
 
         let from_git = json!({ "packages": { "node_modules/g": { "version": "1.0.0" } } }).to_string();
         assert_eq!(

@@ -1,0 +1,32 @@
+//! What a recipe's locks can have to do with a check that fails.
+
+use build::Plan;
+use locks::Locked;
+use report::{Error, Kind};
+
+/// Adds the next step to the failure of an image from a recipe.
+pub fn advise(plan: &Plan, error: Error) -> Error {
+    let has_recipe = plan.definition.components.iter().any(|component| component.recipe_layer.is_some());
+    if !has_recipe || error.kind != Kind::Refused {
+        return error;
+    }
+    let installed = plan.parts.iter().flat_map(|part| &part.installs);
+    let steps = installed.filter_map(|input| step(&input.lock));
+    let hint = error.hint.iter().cloned().chain(steps).collect::<Vec<_>>().join("; ");
+    if hint.is_empty() { error } else { error.hint(hint) }
+}
+
+fn step(lock: &Locked) -> Option<String> {
+    let skipped = lock.skipped_scripts();
+    let change = match lock.kind() {
+        "pypi" => {
+            "if it crashes with the newest version of a dependency, hold that back, as with `mcp = \"<2\"`,".into()
+        }
+        _ if skipped.is_empty() => return None,
+        _ => format!(
+            "the install scripts of `{}` were not run; if the server needs one, name it in `run-scripts` under `[npm]`",
+            skipped.join("`, `")
+        ),
+    };
+    Some(format!("{change} in `locks/{0}/pins.toml`, and run `cargo xtask lock update {0}`", lock.name()))
+}
