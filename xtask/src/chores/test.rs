@@ -48,12 +48,13 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     // Tests that start the released image find it in the engine and in the catalog.
     let release = pipeline.release(&definition, None, &Publisher::local())?;
     pipeline.build.load(&release.image, &release.record.repository)?;
-    let mut selection = vec!["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS];
+    let mut selection = vec!["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS, "--skip", REGISTRY_SCHEMA];
     if lacks_format_1 {
         selection.extend(["--skip", FORMAT_1_REBUILD]);
         project.progress.say(format!("NOT RUN: `{FORMAT_1_REBUILD}`, since its BusyBox is no longer served"));
     }
     cargo_test(&format!("the tests on {kind}"), &selection)?;
+    project.progress.say(format!("NOT RUN: `{REGISTRY_SCHEMA}`, which needs a copy of the MCP registry's schema"));
     project.progress.say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
 
     let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
@@ -89,3 +90,5 @@ const REAL_SERVERS: &str = "real_servers::";
 const FORMAT_1_ROOT: &str = "xtask/tests/format-1/tiny";
 /// The test that builds that root again, from a Debian file that will leave the archive.
 const FORMAT_1_REBUILD: &str = "the_small_root_of_format_1_gives_the_same_digests";
+/// The module of the test that needs a file which no package registry has.
+const REGISTRY_SCHEMA: &str = "registry_schema::";

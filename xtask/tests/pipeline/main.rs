@@ -16,6 +16,9 @@ mod faults;
 mod findings;
 mod gates;
 mod hosts;
+mod index;
+mod indexes;
+mod installs;
 mod locks;
 mod manual;
 mod official_sdk;
@@ -30,6 +33,7 @@ mod real_servers;
 mod recipes;
 #[path = "../../src/bench/registry.rs"]
 mod registry;
+mod registry_schema;
 mod releases;
 mod resolvers;
 mod reuse;
