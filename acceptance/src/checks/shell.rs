@@ -232,11 +232,11 @@ pub fn config_and_doctor(context: &Context<'_>) -> Outcome {
     client.initialize()?;
     let session = client.call_tool("initial_instructions", json!({}))?.structured_content["session_id"].clone();
     let code = "import json, os\n\
-                given = dict(pair.split('=', 1) for pair in open('/proc/1/environ').read().split('\\0') if pair)\n\
-                json.dumps([os.getcwd(), given['PHP_SERENA_HOST_WORKSPACE'], given['PHP_SERENA_MAX_REPLY_CHARS']])";
+                given = json.loads(open('/proc/1/cmdline').read().split('\\0')[-2])\n\
+                json.dumps([os.getcwd(), given['host_workspace'], given['max_reply_chars']])";
     let found = client.call_tool("serena_repl", json!({ "session": session, "code": code }))?.text();
-    let expected = json!(["/workspace/demo", workspace, "4000"]);
-    same_json("the configured server's project and variables", serde_json::from_str(&found)?, expected)?;
+    let expected = json!(["/workspace/demo", workspace, 4000]);
+    same_json("the configured server's project and settings", serde_json::from_str(&found)?, expected)?;
     client.close()?;
 
     let report = context.command(&["doctor", "--json", "--project", "recipes"])?;

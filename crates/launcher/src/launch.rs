@@ -31,6 +31,7 @@ impl Launch<'_> {
             "write": self.options.write,
             "cache": self.options.cache,
             "host_workspace": self.options.host_workspace,
+            "head_moved": self.options.head_moved,
             "max_reply_chars": self.options.max_reply_chars,
             "php_version": self.options.php_version,
             "launcher": self.launcher,

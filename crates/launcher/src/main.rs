@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use php_serena_launcher::launch::Launch;
-use php_serena_launcher::options::{Options, USAGE};
+use php_serena_launcher::options::{Options, USAGE, checked_php_version};
 use php_serena_launcher::phpactor::Phpactor;
 use php_serena_launcher::settings::Settings;
 use php_serena_launcher::survey::Survey;
@@ -32,7 +32,7 @@ fn run() -> Result<()> {
         println!("{USAGE}");
         return Ok(());
     };
-    options.read_environment(|name| std::env::var(name).ok())?;
+    options.php_version = std::env::var("PHP_SERENA_PHP_VERSION").ok().map(checked_php_version).transpose()?;
     let project = options.project_in(Path::new(WORKSPACE))?;
     if options.phpactor {
         let status = phpactor(&options, &project).serve()?;

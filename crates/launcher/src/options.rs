@@ -10,7 +10,8 @@ use crate::{Refusal, Result};
 
 pub const USAGE: &str = "usage: php-serena-launcher [--project .] [--languages LIST] [--request-timeout 180] \
                          [--startup-timeout 600] [--read-only | --write] [--interface repl|tools] \
-                         [--memories session|project] [--cache DIR]";
+                         [--memories session|project] [--cache DIR] [--max-reply-chars 35000] \
+                         [--host-workspace DIR] [--head-moved NANOSECONDS]";
 
 const DEFAULT_REQUEST_SECONDS: u32 = 180;
 const DEFAULT_STARTUP_SECONDS: u32 = 600;
@@ -48,6 +49,8 @@ pub struct Options {
     pub cache: Option<String>,
     /// Where the workspace is outside the container.
     pub host_workspace: Option<String>,
+    /// When git's HEAD last moved, in nanoseconds since 1970. The repository can lie outside the container.
+    pub head_moved: Option<u64>,
     /// 0 is no limit.
     pub max_reply_chars: usize,
     /// That of the image's PHP, as `8.4`, if the image says it.
@@ -75,6 +78,7 @@ impl Options {
             memories: Memories::Session,
             cache: None,
             host_workspace: None,
+            head_moved: None,
             max_reply_chars: DEFAULT_REPLY_CHARS,
             php_version: None,
             prepare: false,
@@ -98,6 +102,9 @@ impl Options {
                         either(&mut parser, ("session", Memories::Session), ("project", Memories::Project))?;
                 }
                 Arg::Long("cache") => options.cache = Some(parser.value()?.string()?),
+                Arg::Long("host-workspace") => options.host_workspace = Some(parser.value()?.string()?),
+                Arg::Long("head-moved") => options.head_moved = Some(parser.value()?.parse()?),
+                Arg::Long("max-reply-chars") => options.max_reply_chars = parser.value()?.parse()?,
                 Arg::Long("prepare") => options.prepare = true,
                 Arg::Long("phpactor") => options.phpactor = true,
                 Arg::Long("write") => options.write = true,
@@ -112,23 +119,10 @@ impl Options {
         if options.memories == Memories::Project && !options.write {
             return Err("`--memories project` needs `--write`".into());
         }
+        if (1..FEWEST_REPLY_CHARS).contains(&options.max_reply_chars) {
+            return Err(format!("`--max-reply-chars` is at least {FEWEST_REPLY_CHARS}, or 0 for no limit").into());
+        }
         Ok(Some(options))
-    }
-
-    /// These settings are variables, since a runner may also start an earlier image, which refuses a flag that it
-    /// does not know.
-    pub fn read_environment(&mut self, variable: impl Fn(&str) -> Option<String>) -> Result<()> {
-        self.host_workspace = variable("PHP_SERENA_HOST_WORKSPACE");
-        self.php_version = variable("PHP_SERENA_PHP_VERSION").map(checked_php_version).transpose()?;
-        let Some(limit) = variable("PHP_SERENA_MAX_REPLY_CHARS") else { return Ok(()) };
-        let chars = limit.parse().ok().filter(|chars| *chars == 0 || *chars >= FEWEST_REPLY_CHARS);
-        self.max_reply_chars = chars.ok_or_else(|| {
-            Refusal::new(
-                format!("`PHP_SERENA_MAX_REPLY_CHARS` is `{limit}`"),
-                format!("give at least {FEWEST_REPLY_CHARS}, or 0 for no limit"),
-            )
-        })?;
-        Ok(())
     }
 
     /// The project's real path, which no link may lead out of the workspace.
@@ -149,7 +143,8 @@ impl Options {
     }
 }
 
-fn checked_php_version(version: String) -> Result<String> {
+/// The image says its version of PHP in `PHP_SERENA_PHP_VERSION`.
+pub fn checked_php_version(version: String) -> Result<String> {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     match version.split_once('.') {
         Some((major, minor)) if is_number(major) && is_number(minor) => Ok(version),

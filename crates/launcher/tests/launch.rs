@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use php_serena_launcher::launch::Launch;
-use php_serena_launcher::options::Options;
+use php_serena_launcher::options::{Options, checked_php_version};
 use serde_json::Value;
 
 #[test]
@@ -12,13 +12,7 @@ fn the_fixtures_command_line_gives_the_fixture() {
     let fixture: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     let launcher: Vec<String> = serde_json::from_value(fixture["launcher"].clone()).unwrap();
     let mut options = Options::parse(launcher[1..].iter().map(Into::into)).unwrap().unwrap();
-    let variable = |name: &str| match name {
-        "PHP_SERENA_HOST_WORKSPACE" => Some("/srv/shop".to_owned()),
-        "PHP_SERENA_MAX_REPLY_CHARS" => Some("9000".to_owned()),
-        "PHP_SERENA_PHP_VERSION" => Some("8.4".to_owned()),
-        _ => None,
-    };
-    options.read_environment(variable).unwrap();
+    options.php_version = Some("8.4".to_owned());
     let launch = Launch {
         workspace: Path::new("/workspace"),
         project: Path::new("/workspace/demo"),
@@ -32,17 +26,14 @@ fn the_fixtures_command_line_gives_the_fixture() {
 #[test]
 fn a_reply_limit_is_off_or_has_room_for_a_row() {
     for (limit, is_taken) in [("0", true), ("2000", true), ("1999", false), ("-1", false), ("35k", false)] {
-        let mut options = Options::parse([]).unwrap().unwrap();
-        let variable = |name: &str| (name == "PHP_SERENA_MAX_REPLY_CHARS").then(|| limit.to_owned());
-        assert_eq!(options.read_environment(variable).is_ok(), is_taken, "{limit}");
+        let parsed = Options::parse([format!("--max-reply-chars={limit}").into()]);
+        assert_eq!(parsed.is_ok(), is_taken, "{limit}");
     }
 }
 
 #[test]
 fn a_php_version_is_a_major_and_a_minor_number() {
     for (version, is_taken) in [("8.4", true), ("10.12", true), ("8", false), ("8.", false), ("8.4.1", false)] {
-        let mut options = Options::parse([]).unwrap().unwrap();
-        let variable = |name: &str| (name == "PHP_SERENA_PHP_VERSION").then(|| version.to_owned());
-        assert_eq!(options.read_environment(variable).is_ok(), is_taken, "{version}");
+        assert_eq!(checked_php_version(version.to_owned()).is_ok(), is_taken, "{version}");
     }
 }

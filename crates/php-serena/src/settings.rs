@@ -15,9 +15,6 @@ use crate::workspace::Workspace;
 
 const WORKSPACE_MOUNT: &str = "/workspace";
 const CACHE_MOUNT: &str = "/cache";
-// These two are variables, since the launcher of an earlier release refuses a flag that it does not know.
-const HOST_WORKSPACE_VARIABLE: &str = "PHP_SERENA_HOST_WORKSPACE";
-const MAX_REPLY_VARIABLE: &str = "PHP_SERENA_MAX_REPLY_CHARS";
 /// Below what Claude Code, Codex and Gemini CLI show a model whole.
 pub const DEFAULT_MAX_REPLY_CHARS: u32 = 35_000;
 /// On TERM the server finishes or rolls back an edit of many files, which takes it milliseconds.
@@ -158,6 +155,8 @@ impl Settings {
 
     pub fn sandbox(&self, image: String, cache: Option<&Scope>) -> Sandbox {
         let mut arguments = self.launcher_arguments();
+        arguments.push(format!("--host-workspace={}", self.workspace.folder.display()));
+        arguments.push(format!("--max-reply-chars={}", self.max_reply_chars));
         let checkout = self.workspace.folder.clone();
         let mut mounts = vec![Mount { source: checkout, target: WORKSPACE_MOUNT.into(), writable: self.is_writable() }];
         if let Some(scope) = cache {
@@ -166,17 +165,12 @@ impl Settings {
         }
         Sandbox {
             image,
-            program: None,
             arguments,
-            environment: [
-                (HOST_WORKSPACE_VARIABLE.to_owned(), self.workspace.folder.to_string_lossy().into_owned()),
-                (MAX_REPLY_VARIABLE.to_owned(), self.max_reply_chars.to_string()),
-            ]
-            .into(),
             mounts,
             relabel: self.relabel,
             memory: self.memory_limit,
             processes: self.pids_limit,
+            ..Sandbox::default()
         }
     }
 

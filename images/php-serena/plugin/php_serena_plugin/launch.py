@@ -21,6 +21,8 @@ class Launch:
     cache: str | None
     # Where the workspace is outside the container, if the runner has said.
     host_workspace: str | None
+    # When git's HEAD last moved, in nanoseconds since 1970, if the runner has said.
+    head_moved: int | None
     # 0 is no limit.
     max_reply_chars: int
     # That of the image's PHP, as `8.4`, if the image says it.
