@@ -226,9 +226,8 @@ fn check_grace(kind: Kind) {
 }
 
 fn check_memory_limit(kind: Kind) {
-    if !geteuid().is_root() && !Path::new("/sys/fs/cgroup/cgroup.controllers").exists() {
-        return eprintln!("NOT RUN: without cgroup v2, an engine gives an ordinary user no limits");
-    }
+    let can_have_limits = geteuid().is_root() || Path::new("/sys/fs/cgroup/cgroup.controllers").exists();
+    assert!(can_have_limits, "without cgroup v2, an engine gives an ordinary user no limits; run this as root");
     let fixture = Fixture::new(kind, EATS_MEMORY);
     let output = fixture.runner(&["--memory", "32m"]).output().unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();
