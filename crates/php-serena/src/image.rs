@@ -16,6 +16,11 @@ pub use source::{STATE_VARIABLE, configured_state};
 use trust::Trust;
 
 const DEFAULT_IMAGE: &str = "php-serena/8.5-trixie";
+/// Numbers what this program and an image agree on: the launcher's flags, and the fields and kinds of a reply.
+const INTERFACE_LABEL: &str = "php-serena.interface";
+const INTERFACE: &str = "2";
+/// That of the images which have no such label.
+const FIRST_INTERFACE: &str = "1";
 
 #[derive(clap::Args)]
 pub struct Choice {
@@ -150,6 +155,17 @@ impl Wanted {
                     .hint(self.how_to_get(kind)))
             }
         }
+    }
+
+    /// `image` is its id or name in `engine`.
+    pub fn check_interface(&self, engine: &Engine, image: &str) -> Result<()> {
+        let label = engine.image_label(image, INTERFACE_LABEL)?;
+        let theirs = if label.is_empty() { FIRST_INTERFACE } else { &label };
+        if theirs == INTERFACE {
+            return Ok(());
+        }
+        Err(Error::environment(format!("`{self}` has interface {theirs}, and this `php-serena` needs {INTERFACE}"))
+            .hint("take both from one release: update `php-serena`, run `php-serena pull`, then `install` again"))
     }
 
     /// Where the image most likely is. Trying to use it there saves asking, which takes as long.

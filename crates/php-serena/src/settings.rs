@@ -193,6 +193,7 @@ impl Settings {
         let create_in = |engine: Engine, image: String| {
             let mut sandbox = self.sandbox(image, cache);
             sandbox.arguments.extend_from_slice(extra_arguments);
+            self.image.check_interface(&engine, &sandbox.image)?;
             engine.create_with_grace(&sandbox, self.grace())
         };
         if let Some((engine, image)) = self.image.guess()

@@ -88,6 +88,10 @@ struct Fixture {
 
 impl Fixture {
     fn new(kind: Kind, server: &str) -> Self {
+        Self::with_label(kind, server, "php-serena.interface=2")
+    }
+
+    fn with_label(kind: Kind, server: &str, label: &str) -> Self {
         let engine = Engine::installed(Some(kind)).into_iter().next().unwrap();
         let folder = tempfile::tempdir().unwrap();
         let unique = folder.path().display().to_string();
@@ -98,12 +102,12 @@ impl Fixture {
         }
         write_program(&fixture.path("bin").join(kind.name()), PAUSING_CLIENT);
         write_program(&fixture.path("root/server"), &format!("#!/bin/sh\n# {unique}\nPATH=/bin\n{server}\n"));
-        fixture.import_image();
+        fixture.import_image(label);
         fixture
     }
 
     /// The server, and this host's `sh` and `sleep` with their libraries.
-    fn import_image(&self) {
+    fn import_image(&self, label: &str) {
         let programs = ["/bin/sh", "/bin/sleep"];
         let linked = stdout_of(Command::new("ldd").args(programs));
         let libraries = linked.split_whitespace().filter(|word| word.starts_with('/') && !word.ends_with(':'));
@@ -115,7 +119,8 @@ impl Fixture {
         let archive = self.path("root.tar");
         stdout_of(Command::new("tar").arg("-cf").arg(&archive).arg(".").current_dir(self.path("root")));
         let mut import = self.engine.command();
-        import.args(["import", r#"--change=ENTRYPOINT ["/server"]"#]).arg(archive).arg(self.image.loaded_tag());
+        import.args(["import", r#"--change=ENTRYPOINT ["/server"]"#, &format!("--change=LABEL {label}")]);
+        import.arg(archive).arg(self.image.loaded_tag());
         stdout_of(&mut import);
     }
 
@@ -235,6 +240,17 @@ fn check_memory_limit(kind: Kind) {
     assert!(!contains_file(fixture.folder.path(), "oom"));
 }
 
+fn check_other_interfaces(kind: Kind) {
+    for (label, interface) in [("older=yes", 1), ("php-serena.interface=3", 3)] {
+        let fixture = Fixture::with_label(kind, IGNORES_TERM, label);
+        let output = fixture.runner(&[]).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        let sentence = format!("error: `{}` has interface {interface}, and this `php-serena` needs 2", fixture.image);
+        assert_eq!((output.status.code(), stderr.lines().next()), (Some(3), Some(sentence.as_str())));
+        assert!(!contains_file(&fixture.path("cache"), "started") && fixture.containers().is_empty());
+    }
+}
+
 /// The one that `cargo xtask test` chose.
 fn chosen_engine() -> Kind {
     std::env::var("XTASK_ENGINE").map_or(Kind::Podman, |name| name.parse().unwrap())
@@ -250,6 +266,12 @@ fn a_signal_before_the_start_leaves_no_container() {
 #[ignore = "needs an engine"]
 fn only_a_writing_session_gets_time_to_end() {
     check_grace(chosen_engine());
+}
+
+#[test]
+#[ignore = "needs an engine"]
+fn an_image_of_another_interface_is_not_started() {
+    check_other_interfaces(chosen_engine());
 }
 
 #[test]
@@ -283,6 +305,7 @@ mod both_engines {
             check_signals_before_the_start(kind);
             check_grace(kind);
             check_memory_limit(kind);
+            check_other_interfaces(kind);
         }
     }
 }
