@@ -32,6 +32,12 @@ impl Engine {
         }
     }
 
+    /// The value of one of an image's labels, which is empty if the image lacks it.
+    pub fn image_label(&self, image: &str, label: &str) -> Result<String> {
+        let format = r#"--format={{with .Config.Labels}}{{or (index . "LABEL") ""}}{{end}}"#.replace("LABEL", label);
+        self.read(["image", "inspect", &format, image])
+    }
+
     /// The id of an image that was pulled by the manifest digest `hex`, or loaded with it as its tag.
     pub fn image_id_by_digest(&self, hex: &str) -> Result<Option<String>> {
         let listing = self.read(["images", "--no-trunc", "--digests", "--format={{.ID}} {{.Tag}} {{.Digest}}"])?;

@@ -1,7 +1,7 @@
 //! The one way that this project runs an image. What is not a field here cannot be switched off.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use report::{Error, Result};
@@ -134,26 +134,28 @@ fn as_caller(engine: &Engine) -> Result<Vec<String>> {
 }
 
 impl Mount {
-    /// Both engines read `--mount` as one CSV record, so the path is a quoted field.
+    /// Both engines read `--mount` as one CSV record, so each path is a quoted field.
     fn option(&self, relabel: Option<Kind>) -> Result<String> {
-        let source = self.source.to_str().filter(|path| !path.contains(['\n', '\r'])).ok_or_else(|| {
-            Error::usage(format!("cannot mount {:?}, whose name has a line break or is not UTF-8", self.source))
-                .hint("rename the folder")
-        })?;
-        let target = &self.target;
+        let (source, target) = (mountable(&self.source)?, mountable(self.target.as_ref())?);
         // Docker relabels only through its older syntax, which has no quoting.
         if relabel == Some(Kind::Docker) {
-            if source.contains(':') {
-                return Err(
-                    Error::usage(format!("Docker cannot relabel `{source}`, which has a `:`")).hint("rename it")
-                );
+            if let Some(path) = [source, target].into_iter().find(|path| path.contains(':')) {
+                return Err(Error::usage(format!("Docker cannot relabel `{path}`, which has a `:`")).hint("rename it"));
             }
             return Ok(format!("--volume={source}:{target}:z{}", if self.writable { "" } else { ",ro" }));
         }
         let access = if self.writable { "" } else { ",readonly" };
         let label = relabel.map_or("", |_| ",relabel=shared");
-        Ok(format!("--mount=type=bind,\"source={}\",target={target}{access}{label}", source.replace('"', "\"\"")))
+        let [source, target] = [source, target].map(|path| path.replace('"', "\"\""));
+        Ok(format!("--mount=type=bind,\"source={source}\",\"target={target}\"{access}{label}"))
     }
+}
+
+fn mountable(path: &Path) -> Result<&str> {
+    path.to_str().filter(|text| !text.contains(['\n', '\r'])).ok_or_else(|| {
+        Error::usage(format!("cannot mount {path:?}, whose name has a line break or is not UTF-8"))
+            .hint("rename the folder")
+    })
 }
 
 #[cfg(test)]
@@ -172,7 +174,7 @@ mod tests {
         assert_eq!(relabelled("/a", Kind::Docker).unwrap(), "--volume=/a:/w:z,ro");
         assert_eq!(
             relabelled("/a", Kind::Podman).unwrap(),
-            r#"--mount=type=bind,"source=/a",target=/w,readonly,relabel=shared"#
+            r#"--mount=type=bind,"source=/a","target=/w",readonly,relabel=shared"#
         );
         assert!(relabelled("/a:/b", Kind::Docker).is_err());
     }
@@ -181,9 +183,9 @@ mod tests {
     fn a_folder_name_cannot_add_mount_options() {
         assert_eq!(
             option(r#"/a b,c:d"e"#, false).unwrap(),
-            r#"--mount=type=bind,"source=/a b,c:d""e",target=/workspace,readonly"#
+            r#"--mount=type=bind,"source=/a b,c:d""e","target=/workspace",readonly"#
         );
-        assert_eq!(option("/a", true).unwrap(), r#"--mount=type=bind,"source=/a",target=/workspace"#);
+        assert_eq!(option("/a", true).unwrap(), r#"--mount=type=bind,"source=/a","target=/workspace""#);
         assert_eq!(option("/a\nb", false).unwrap_err().kind, report::Kind::Usage);
     }
 }
