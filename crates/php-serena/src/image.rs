@@ -39,6 +39,7 @@ pub struct Choice {
     engine: Option<Kind>,
 }
 
+#[derive(Clone)]
 pub struct Wanted {
     pub digest: Digest,
     /// The one that was named, as an absolute path or an address.

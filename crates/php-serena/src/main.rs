@@ -1,6 +1,7 @@
-//! What users install. [`cli`] turns each command's flags into [`settings`], which describe one sandboxed container.
-//! [`relay`] connects an MCP client to it. A [`session`] speaks MCP itself: for one query, behind the [`daemon`]'s
-//! socket, or to fill the [`cache`]. [`clients`] knows how each MCP client is told to start the server.
+//! What users install. [`cli`] turns each command's flags into [`settings`], which describe a [`server`]: a container
+//! in the [`sandbox`], to which [`php`] says what its secrets are. [`relay`] connects an MCP client to it. A [`session`]
+//! speaks MCP itself: to fill the [`cache`], or as a [`repl`] for one query or behind the [`daemon`]'s socket.
+//! [`clients`] knows how each MCP client is told to start the server.
 
 mod cache;
 mod cli;
@@ -9,8 +10,13 @@ mod daemon;
 mod failure;
 mod image;
 mod limits;
+mod php;
+mod private;
 mod relay;
+mod repl;
 mod reply;
+mod sandbox;
+mod server;
 mod session;
 mod settings;
 mod workspace;

@@ -14,7 +14,7 @@ use crate::reply::Reply;
 const CALL_METHOD: &str = "tools/call";
 const INDEX_METHOD: &str = "php-serena/index";
 /// Where a result's `_meta` says what went wrong.
-const KIND_KEY: &str = "php-serena/kind";
+pub const KIND_KEY: &str = "php-serena/kind";
 /// With this the launcher ends when it refuses the settings.
 const USAGE_EXIT_CODE: i32 = report::Kind::Usage as i32;
 /// The server times a cell itself, and its answer says more than our timeout would.
@@ -117,7 +117,7 @@ impl Session {
     }
 
     /// Runs a cell. It is sent once, whatever happens.
-    pub fn run(&mut self, code: &str) -> Result<Reply<Answer>, Failure> {
+    fn run(&mut self, code: &str) -> Result<Reply<Answer>, Failure> {
         let outcome = self.send(code);
         self.conclude(outcome)
     }
@@ -143,14 +143,13 @@ impl Session {
         self.conclude(outcome).map(Some)
     }
 
-    /// The value of a cell that must succeed, and that gives JSON.
-    pub fn evaluate<T: DeserializeOwned>(&mut self, code: &str) -> Result<T, Failure> {
-        let result = self.run(code)?.body.result;
-        if let Some(failure) = result.failure {
-            return Err(failure);
-        }
-        let text = result.texts().next().ok_or_else(|| mcp_stdio::Error::malformed(CALL_METHOD, "it has no text"))?;
-        Ok(serde_json::from_str(text).map_err(|error| mcp_stdio::Error::malformed(CALL_METHOD, error))?)
+    /// The reply for an MCP result.
+    pub fn reply_with(&self, result: Value) -> Result<Reply<Answer>, Failure> {
+        Ok(self.reply(parse(CALL_METHOD, result)?))
+    }
+
+    fn reply(&self, result: CellResult) -> Reply<Answer> {
+        Reply::new(result.failure.clone(), Answer { session_id: self.id.clone(), result })
     }
 
     /// Stores every file's symbols in the cache, and gives the number of files.
@@ -188,9 +187,8 @@ impl Session {
     fn conclude(&mut self, outcome: Result<CellResult, mcp_stdio::Error>) -> Result<Reply<Answer>, Failure> {
         match outcome {
             Ok(result) => {
-                let failure = result.failure.clone();
-                self.stuck = failure.clone().filter(|failure| failure.kind == Kind::Stuck);
-                Ok(Reply::new(failure, Answer { session_id: self.id.clone(), result }))
+                self.stuck = result.failure.clone().filter(|failure| failure.kind == Kind::Stuck);
+                Ok(self.reply(result))
             }
             Err(error) => {
                 let failure = Failure::from(error).hint(NOT_RETRIED_HINT);

@@ -1,32 +1,35 @@
 //! The settings of a session, and the container that follows from them.
 
-use std::process::Command;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use catalog::Digest;
-use engine::{Container, Engine, Mount, Sandbox};
-use report::Result;
+use engine::{Mount, Sandbox};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::cache::{Claim, Lease, Scope};
+use crate::cache::Scope;
 use crate::image::Wanted;
+use crate::sandbox;
 use crate::session::Timeouts;
 use crate::workspace::Workspace;
 
-const WORKSPACE_MOUNT: &str = "/workspace";
+pub const WORKSPACE_MOUNT: &str = "/workspace";
 const CACHE_MOUNT: &str = "/cache";
 /// Below what Claude Code, Codex and Gemini CLI show a model whole.
 pub const DEFAULT_MAX_REPLY_CHARS: u32 = 35_000;
 /// On TERM the server finishes or rolls back an edit of many files, which takes it milliseconds.
-const GRACE_FOR_EDITS: Duration = Duration::from_secs(3);
+pub const GRACE_FOR_EDITS: Duration = Duration::from_secs(3);
 
 /// Checked, with no engine asked yet.
+#[derive(Clone)]
 pub struct Settings {
     pub workspace: Workspace,
     pub image: Wanted,
     pub cache: Option<Scope>,
     pub languages: Option<String>,
     pub access: Access,
+    /// The secrets that are not masked, relative to the workspace and in order.
+    pub exposed: Vec<PathBuf>,
     pub memories: Memories,
     pub request_seconds: u32,
     pub startup_seconds: u32,
@@ -78,29 +81,13 @@ pub struct Identity {
     languages: Option<String>,
     is_writable: bool,
     memories: Memories,
+    exposed: Vec<PathBuf>,
 }
 
 impl Serialize for Identity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { workspace, project, image, languages, is_writable, memories } = self;
-        (workspace, project, image, languages, is_writable, memories).serialize(serializer)
-    }
-}
-
-/// A container with the lease on its cache, if it has one. The container ends first.
-pub struct LeasedContainer {
-    container: Container,
-    _lease: Option<Lease>,
-}
-
-impl LeasedContainer {
-    /// The command that starts it.
-    pub fn start(&self) -> Command {
-        self.container.start()
-    }
-
-    pub fn is_running(&self) -> Result<bool> {
-        self.container.is_running()
+        let Self { workspace, project, image, languages, is_writable, memories, exposed } = self;
+        (workspace, project, image, languages, is_writable, memories, exposed).serialize(serializer)
     }
 }
 
@@ -117,6 +104,7 @@ impl Settings {
             languages: self.languages.clone(),
             is_writable: self.is_writable(),
             memories: self.memories,
+            exposed: self.exposed.clone(),
         }
     }
 
@@ -153,13 +141,17 @@ impl Settings {
         arguments
     }
 
-    pub fn sandbox(&self, image: String, cache: Option<&Scope>) -> Sandbox {
+    /// Without the mounts that cover single files of the checkout.
+    pub fn sandbox(&self, image: String) -> Sandbox {
         let mut arguments = self.launcher_arguments();
         arguments.push(format!("--host-workspace={}", self.workspace.folder.display()));
         arguments.push(format!("--max-reply-chars={}", self.max_reply_chars));
+        if self.is_writable() {
+            arguments.extend(sandbox::head_moved(&self.workspace.folder).map(|time| format!("--head-moved={time}")));
+        }
         let checkout = self.workspace.folder.clone();
         let mut mounts = vec![Mount { source: checkout, target: WORKSPACE_MOUNT.into(), writable: self.is_writable() }];
-        if let Some(scope) = cache {
+        if let Some(scope) = &self.cache {
             mounts.push(Mount { source: scope.symbols(), target: CACHE_MOUNT.into(), writable: true });
             arguments.push(format!("--cache={CACHE_MOUNT}"));
         }
@@ -172,36 +164,5 @@ impl Settings {
             processes: self.pids_limit,
             ..Sandbox::default()
         }
-    }
-
-    /// Creates the container, with the cache if its lease is free. `extra_arguments` go to the launcher.
-    pub fn create(&self, extra_arguments: &[String]) -> Result<LeasedContainer> {
-        let (cache, lease) = match self.cache.as_ref().map(Scope::claim).transpose()? {
-            Some(Claim::Granted(lease)) => (self.cache.as_ref(), Some(lease)),
-            Some(Claim::InUse { holder }) => {
-                eprintln!("note: the cache is in use by {holder}, so this session starts without it");
-                (None, None)
-            }
-            None => (None, None),
-        };
-        let container = self.create_with_cache(cache, extra_arguments)?;
-        Ok(LeasedContainer { container, _lease: lease })
-    }
-
-    /// The caller must have the lease of `cache`.
-    pub fn create_with_cache(&self, cache: Option<&Scope>, extra_arguments: &[String]) -> Result<Container> {
-        let create_in = |engine: Engine, image: String| {
-            let mut sandbox = self.sandbox(image, cache);
-            sandbox.arguments.extend_from_slice(extra_arguments);
-            self.image.check_interface(&engine, &sandbox.image)?;
-            engine.create_with_grace(&sandbox, self.grace())
-        };
-        if let Some((engine, image)) = self.image.guess()
-            && let Ok(container) = create_in(engine, image)
-        {
-            return Ok(container);
-        }
-        let (engine, image) = self.image.locate()?;
-        create_in(engine, image)
     }
 }

@@ -7,6 +7,7 @@ use report::{Error, Result};
 /// Where engines keep their sockets, for root and for other users.
 const SOCKET_FOLDERS: [&str; 5] = ["/run", "/var/run", "/run/podman", "/run/containerd", "/run/docker"];
 
+#[derive(Clone)]
 pub struct Workspace {
     pub folder: PathBuf,
     /// Relative to `folder`, and free of links.

@@ -23,7 +23,7 @@ const NAME_DIGITS: usize = 32;
 /// Symbols tell a lot about private code.
 const PRIVATE_MODE: u32 = 0o700;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Scope {
     pub workspace: PathBuf,
     pub project: String,

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::flags::WithWorkspace;
 use crate::cache::{self, Entry};
 use crate::reply::Reply;
+use crate::server::Server;
 use crate::session::Session;
 
 /// Of an image's digest: as many as the engines show of an id.
@@ -30,8 +31,8 @@ impl Warm {
             Error::usage("there is no cache to warm").hint("give `--cache-dir`, or set `PHP_SERENA_CACHE_DIR`")
         })?;
         let warmed = cache::warm(scope, settings.languages.as_deref(), || {
-            let container = settings.create_with_cache(Some(scope), &[])?;
-            let session = Session::open(container.start(), settings.timeouts())?;
+            let server = Server::create_under_lease(settings.clone(), &[])?;
+            let session = Session::open(server.start()?, settings.timeouts())?;
             Ok(session.index()?)
         })?;
         if self.json {

@@ -1,5 +1,6 @@
 //! `php-serena doctor`: each thing that a session needs, in order, up to the first that is wrong.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use report::{Error, Result};
@@ -9,8 +10,9 @@ use serde_json::json;
 use super::flags::WithWorkspace;
 use crate::failure::Failure;
 use crate::limits::{self, Cgroup};
+use crate::repl::Repl;
 use crate::reply::Reply;
-use crate::session::Session;
+use crate::server::Server;
 use crate::settings::Settings;
 
 /// A cell whose value is an [`Examination`] as JSON.
@@ -95,12 +97,17 @@ fn examine(flags: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Result
     }
     passed("image", settings.image.to_string());
 
-    let sandbox = settings.sandbox(image_id, settings.cache.as_ref());
+    let sandbox = settings.sandbox(image_id);
     let arguments = sandbox.create_arguments_with_grace(&engine, settings.grace())?;
     passed("sandbox", arguments.join(" "));
 
-    let container = settings.create(&[])?;
-    let mut session = Session::open(container.start(), settings.timeouts())?;
+    let server = Server::create(settings.clone(), &[])?;
+    passed("masked", names(&server.masked()));
+    if settings.is_writable() {
+        passed("read-only", names(&server.read_only()));
+    }
+
+    let mut session = Repl::open(server.into())?;
     warn_of_ignored_limits(&settings, &session.evaluate(limits::READ_CGROUP)?);
 
     let examination: Examination = session.evaluate(EXAMINE)?;
@@ -114,6 +121,11 @@ fn examine(flags: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Result
     })?;
     passed("query", declarations);
     Ok(())
+}
+
+fn names(paths: &[PathBuf]) -> String {
+    let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    if names.is_empty() { "nothing".to_owned() } else { names.join(", ") }
 }
 
 fn warn_of_ignored_limits(settings: &Settings, cgroup: &Cgroup) {

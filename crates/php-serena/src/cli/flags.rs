@@ -1,13 +1,14 @@
 //! The flags that every command with a session shares.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use report::{Error, Result};
 
 use crate::cache::Scope;
-use crate::image;
 use crate::settings::{Access, DEFAULT_MAX_REPLY_CHARS, Interface, Memories, Settings};
 use crate::workspace::Workspace;
+use crate::{image, php};
 
 /// A shorter reply has no room for rows beside its warnings and the way to the rest.
 const LEAST_REPLY_CHARS: u32 = 2000;
@@ -34,6 +35,9 @@ pub struct Flags {
     /// Let the agent edit the checkout
     #[arg(long)]
     write: bool,
+    /// Leave one file of secrets unmasked, such as `.env.local`, by its path from the workspace; can be repeated
+    #[arg(long, value_name = "PATH")]
+    expose: Vec<PathBuf>,
     /// Where new memories go: `project` is the checkout's `.serena/memories`, and needs `--write`
     #[arg(long, value_enum, default_value = "session")]
     memories: Memories,
@@ -94,6 +98,8 @@ impl Flags {
             return Err(Error::usage("`--memories project` writes to the checkout").hint("add `--write`"));
         }
         let workspace = Workspace::open(workspace, &self.project)?;
+        let exposed: BTreeSet<PathBuf> =
+            self.expose.iter().map(|path| php::exposed(&workspace.folder, path)).collect::<Result<_>>()?;
         let image = self.image.wanted()?;
         let cache = match &self.cache_dir {
             Some(root) => Some(Scope::of(root, &workspace, image.digest)?),
@@ -105,6 +111,7 @@ impl Flags {
             cache,
             languages: self.languages,
             access: if self.write { Access::Write } else { Access::ReadOnly },
+            exposed: exposed.into_iter().collect(),
             memories: self.memories,
             request_seconds: self.request_timeout,
             startup_seconds: self.startup_timeout,

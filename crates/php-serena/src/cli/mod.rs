@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use report::Result;
 
-use crate::image;
+use crate::{image, server};
 
 /// Serves a PHP project to a coding agent, offline and in a sandbox.
 #[derive(Parser)]
@@ -50,6 +50,9 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// What a writing session starts beside itself
+    #[command(name = server::WATCHDOG_COMMAND, hide = true)]
+    Watchdog,
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -74,6 +77,7 @@ pub fn run() -> Result<ExitCode> {
             print_completions(shell);
             Ok(ExitCode::SUCCESS)
         }
+        Command::Watchdog => server::be_watchdog().map(|()| ExitCode::SUCCESS),
     }
 }
 

@@ -7,6 +7,7 @@ use report::Result;
 
 use super::flags::{Flags, ForAgent};
 use crate::relay;
+use crate::server::Server;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -21,7 +22,6 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.agent.applied_to(self.flags.resolve(self.workspace.as_deref())?);
-        let container = settings.create(&[self.agent.interface.argument()])?;
-        relay::run(container)
+        relay::run(Server::create(settings, &[self.agent.interface.argument()])?)
     }
 }

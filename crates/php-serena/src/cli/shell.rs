@@ -11,8 +11,10 @@ use super::layout::{self, Layout};
 use super::operation::Operation;
 use crate::daemon::{self, socket};
 use crate::failure::{Failure, Kind};
+use crate::repl::Repl;
 use crate::reply::Reply;
-use crate::session::{Answer, Session};
+use crate::server::Server;
+use crate::session::Answer;
 use crate::settings::Settings;
 use crate::workspace;
 
@@ -113,9 +115,7 @@ fn run_cell(settings: &Settings, code: String) -> Result<Reply<Answer>, Failure>
     if let Some(path) = daemon::matching(settings) {
         return socket::call(&path, code);
     }
-    let container = settings.create(&[])?;
-    let mut session = Session::open(container.start(), settings.timeouts())?;
-    session.run(&code)
+    Repl::open(Server::create(settings.clone(), &[])?.into())?.run(&code)
 }
 
 #[derive(clap::Args)]
@@ -140,7 +140,7 @@ impl Serve {
 
     fn serve(self) -> Result<(), Failure> {
         let settings = self.settings.resolve()?;
-        daemon::serve(&settings, self.socket, |ready| self.output.print(&Reply::ok(ready)))
+        daemon::serve(settings, self.socket, |ready| self.output.print(&Reply::ok(ready)))
     }
 }
 

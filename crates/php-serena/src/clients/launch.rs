@@ -89,6 +89,7 @@ fn run_flags(settings: &Settings, engine: &Engine, catalog: Option<&str>, interf
     if let Some(scope) = &settings.cache {
         flags.push(format!("--cache-dir={}", scope.root().display()));
     }
+    flags.extend(settings.exposed.iter().map(|path| format!("--expose={}", path.display())));
     if settings.relabel {
         flags.push("--relabel".to_owned());
     }

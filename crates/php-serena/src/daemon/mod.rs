@@ -1,4 +1,4 @@
-//! One [`Session`] behind a [`socket`]. Calls take turns; `status` and `stop` wait for none.
+//! One [`Repl`] behind a [`socket`]. Calls take turns; `status` and `stop` wait for none.
 //! A call whose client has gone is cancelled.
 
 pub mod protocol;
@@ -7,7 +7,6 @@ pub mod socket;
 use std::io::Write;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, TryLockError};
 use std::thread;
@@ -17,8 +16,10 @@ use serde::Serialize;
 
 use self::protocol::{Description, Request, State, Status, Stopped};
 use crate::failure::{Failure, Kind};
+use crate::repl::Repl;
 use crate::reply::Reply;
-use crate::session::{Answer, Session, Timeouts};
+use crate::server::Server;
+use crate::session::Answer;
 use crate::settings::Settings;
 
 /// For a client to send its request, and for each part of the reply to be taken.
@@ -41,7 +42,7 @@ struct Daemon {
 struct SharedSession {
     /// Outside the lock, so that `status` can give it during a call.
     id: String,
-    session: Mutex<Session>,
+    session: Mutex<Repl>,
 }
 
 enum Event {
@@ -51,7 +52,7 @@ enum Event {
 }
 
 /// Returns after `stop`, or when the start fails.
-pub fn serve(settings: &Settings, socket_path: Option<PathBuf>, on_ready: impl Fn(Ready)) -> Result<(), Failure> {
+pub fn serve(settings: Settings, socket_path: Option<PathBuf>, on_ready: impl Fn(Ready)) -> Result<(), Failure> {
     let socket = socket::bind(&settings.workspace.folder, socket_path)?;
     let description = Description {
         access: settings.access,
@@ -64,8 +65,8 @@ pub fn serve(settings: &Settings, socket_path: Option<PathBuf>, on_ready: impl F
     let daemon = Arc::new(Daemon { started: OnceLock::new(), description, events: sender });
     daemon.accept_in_background(socket.listener.try_clone()?);
 
-    let container = settings.create(&[])?;
-    daemon.start_in_background(container.start(), settings.timeouts());
+    let server = Arc::new(Server::create(settings, &[])?);
+    daemon.start_in_background(Arc::clone(&server));
     for event in events {
         match event {
             Event::Started => {
@@ -74,7 +75,7 @@ pub fn serve(settings: &Settings, socket_path: Option<PathBuf>, on_ready: impl F
             }
             Event::Stop(client) => {
                 // The reply promises that both are gone.
-                drop(container);
+                server.close();
                 drop(socket);
                 send_reply(&client, &Reply::ok(Stopped { stopping: true }));
                 break;
@@ -103,12 +104,12 @@ impl Daemon {
         });
     }
 
-    fn start_in_background(self: &Arc<Self>, container: Command, timeouts: Timeouts) {
+    fn start_in_background(self: &Arc<Self>, server: Arc<Server>) {
         let daemon = Arc::clone(self);
         thread::spawn(move || {
             daemon.started.get_or_init(|| {
-                let session = Session::open(container, timeouts)?;
-                Ok(SharedSession { id: session.id.clone(), session: Mutex::new(session) })
+                let session = Repl::open(server)?;
+                Ok(SharedSession { id: session.id().to_owned(), session: Mutex::new(session) })
             });
             daemon.announce(Event::Started);
         });

@@ -1,21 +1,21 @@
 //! A daemon's socket, from both ends, and the lock file through which it is found.
 
 use std::ffi::OsStr;
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
+use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use catalog::Digest;
 use report::Error;
-use rustix::process::geteuid;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::protocol::{Request, Status, Stopped};
 use crate::failure::{Failure, Kind};
+use crate::private;
 use crate::reply::Reply;
 use crate::session::Answer;
 
@@ -25,8 +25,8 @@ const MAX_REQUEST_BYTES: usize = MAX_REQUEST_MIB << 20;
 const MAX_PATH_BYTES: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
 /// Of the workspace's hash, in the names of its lock file and socket. Few, because a socket's path is short.
 const NAME_DIGITS: usize = 16;
-const PRIVATE_MODE: u32 = 0o700;
-const PERMISSION_BITS: u32 = 0o777;
+/// It must be private, since whoever can reach the socket can run cells.
+const SOCKET_FOLDER: &str = "the socket's folder";
 /// A client that looks for the daemon takes the lock for an instant, so one failure to take it proves nothing.
 const LOCK_ATTEMPTS: usize = 20;
 const LOCK_RETRY_DELAY: Duration = Duration::from_millis(10);
@@ -44,22 +44,15 @@ impl Drop for Bound {
     }
 }
 
-fn runtime_folder() -> PathBuf {
-    match std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from) {
-        Some(folder) if folder.is_dir() => folder.join("php-serena"),
-        _ => std::env::temp_dir().join(format!("php-serena-{}", geteuid().as_raw())),
-    }
-}
-
 /// A daemon keeps this file locked, with the path of its socket in it.
 fn lock_path(workspace: &Path) -> PathBuf {
     let hash = Digest::of(workspace.as_os_str().as_bytes()).hex();
-    runtime_folder().join(&hash[..NAME_DIGITS])
+    private::runtime_folder().join(&hash[..NAME_DIGITS])
 }
 
 pub fn of_running_daemon(workspace: &Path) -> Option<PathBuf> {
     let lock_path = lock_path(workspace);
-    check_private(lock_path.parent()?).ok()?;
+    private::check(SOCKET_FOLDER, lock_path.parent()?).ok()?;
     let socket_path = fs_err::read(&lock_path).ok()?;
     // Another worktree's daemon may have taken the socket of one that was killed.
     let is_locked = File::open(&lock_path).ok()?.try_lock_shared().is_err();
@@ -83,9 +76,7 @@ pub fn bind(workspace: &Path, given_path: Option<PathBuf>) -> Result<Bound, Fail
 
 fn create_private_parent(file: &Path) -> Result<(), Error> {
     let Some(folder) = file.parent() else { return Ok(()) };
-    let created = DirBuilder::new().recursive(true).mode(PRIVATE_MODE).create(folder);
-    created.map_err(|error| Error::usage(format!("cannot create `{}`: {error}", folder.display())))?;
-    check_private(folder)
+    private::create(SOCKET_FOLDER, folder)
 }
 
 fn lock(lock_path: &Path) -> Result<File, Failure> {
@@ -149,7 +140,7 @@ fn connect(path: &Path) -> Result<UnixStream, Failure> {
     })?;
     // Before anything is sent: someone else's socket would get the code, and could forge the answer.
     let absolute = std::path::absolute(path)?;
-    check_private(absolute.parent().unwrap_or(path))?;
+    private::check(SOCKET_FOLDER, absolute.parent().unwrap_or(path))?;
     Ok(daemon)
 }
 
@@ -195,16 +186,4 @@ fn check_length(path: &Path) -> Result<(), Error> {
             .hint("give a shorter `--socket`"));
     }
     Ok(())
-}
-
-/// Whoever can reach the socket can run cells.
-fn check_private(folder: &Path) -> Result<(), Error> {
-    let metadata = fs_err::symlink_metadata(folder)?;
-    let is_ours = metadata.uid() == geteuid().as_raw();
-    let is_closed_to_others = metadata.mode() & PERMISSION_BITS == PRIVATE_MODE;
-    if metadata.is_dir() && is_ours && is_closed_to_others {
-        return Ok(());
-    }
-    Err(Error::usage(format!("the socket's folder `{}` is not yours alone", folder.display()))
-        .hint("use a folder that you own, with mode 0700"))
 }

@@ -1,0 +1,152 @@
+//! Asks git, in ways in which it runs nothing that the checkout chooses.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::io::{Read, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use report::{Error, Result};
+
+use super::tree;
+
+/// Git waits for ever on a FIFO that has the name of one of its files.
+const TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Tracked,
+    Untracked,
+    /// Also a tracked file whose changes git is told to overlook, which is how people keep secrets in one.
+    Ignored,
+}
+
+#[derive(Clone)]
+pub struct Setting {
+    /// As `section.subsection.name`, with the first and the last in lower case.
+    pub key: String,
+    pub value: String,
+}
+
+pub struct Git {
+    program: Option<PathBuf>,
+    user_configs: Option<Vec<PathBuf>>,
+    /// By the bytes of their file.
+    settings: HashMap<Vec<u8>, Vec<Setting>>,
+}
+
+impl Git {
+    /// The `PATH` may hold a folder of the checkout.
+    pub fn outside(checkout: &Path) -> Self {
+        let programs = which::which_all("git").into_iter().flatten().flat_map(std::path::absolute);
+        let is_outside = |path: &Path| path.canonicalize().is_ok_and(|real| !real.starts_with(checkout));
+        let program =
+            programs.into_iter().find(|program| is_outside(program) && is_outside(&program.with_file_name("")));
+        Self { program, user_configs: None, settings: HashMap::new() }
+    }
+
+    /// Of `files`, which are relative to `worktree`. Those that git cannot tell of count as ignored.
+    pub fn statuses(&self, worktree: &Path, files: &[&Path]) -> Vec<Status> {
+        let listing = self.command().and_then(|mut git| {
+            git.current_dir(worktree).args(["-c", "core.fsmonitor=", "-c", "safe.directory=*", "--literal-pathspecs"]);
+            git.args(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard", "--"]).args(files);
+            output_of(git, b"")
+        });
+        let listing = listing.unwrap_or_default();
+        let mut statuses = HashMap::new();
+        for line in listing.split(|byte| *byte == 0) {
+            match line {
+                [b'H' | b'M', b' ', path @ ..] => statuses.insert(path, Status::Tracked),
+                [b'?', b' ', path @ ..] => statuses.insert(path, Status::Untracked),
+                _ => None,
+            };
+        }
+        files.iter().map(|file| statuses.get(file.as_os_str().as_bytes()).copied().unwrap_or(Status::Ignored)).collect()
+    }
+
+    /// The files of settings that hold in every repository.
+    pub fn user_configs(&mut self) -> Vec<PathBuf> {
+        if self.user_configs.is_none() {
+            let listing = self.config(&["--show-origin", "--name-only"], b"").unwrap_or_default();
+            let origins = listing.split(|byte| *byte == 0).filter_map(|field| field.strip_prefix(b"file:"));
+            let mut files: Vec<PathBuf> = origins.map(|path| OsStr::from_bytes(path).into()).collect();
+            files.dedup();
+            self.user_configs = Some(files);
+        }
+        self.user_configs.clone().unwrap_or_default()
+    }
+
+    /// What one file says, without those that it includes.
+    pub fn settings(&mut self, content: Vec<u8>) -> Result<Vec<Setting>> {
+        if let Some(known) = self.settings.get(&content) {
+            return Ok(known.clone());
+        }
+        let listing = self.config(&["--file", "-"], &content)?;
+        let listing = String::from_utf8_lossy(&listing);
+        let pairs = listing.split('\0').filter_map(|entry| entry.split_once('\n'));
+        let settings: Vec<_> = pairs.map(|(key, value)| Setting { key: key.into(), value: value.into() }).collect();
+        self.settings.insert(content, settings.clone());
+        Ok(settings)
+    }
+
+    /// It runs outside any repository.
+    fn config(&self, options: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut git = self.command()?;
+        git.current_dir("/").args(["config", "--list", "-z", "--no-includes"]).args(options);
+        output_of(git, input)
+    }
+
+    fn command(&self) -> Result<Command> {
+        let program = self.program.as_ref().ok_or_else(|| {
+            Error::environment("there is no `git` on the `PATH`")
+                .hint("install it, or give its folder in your MCP client's `PATH`")
+        })?;
+        let mut git = Command::new(program);
+        // Inside a hook, such variables name another repository or index.
+        for (name, _) in std::env::vars_os() {
+            if name.as_bytes().starts_with(b"GIT_") && !name.as_bytes().starts_with(b"GIT_CONFIG_") {
+                git.env_remove(name);
+            }
+        }
+        // A partial clone fetches what it lacks, through a command that its configuration names.
+        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        Ok(git)
+    }
+}
+
+fn output_of(mut git: Command, input: &[u8]) -> Result<Vec<u8>> {
+    // Files and not pipes, so that no side can block on another.
+    let [mut stdin, mut stdout] = [tempfile::tempfile()?, tempfile::tempfile()?];
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    let mut child = git.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null()).spawn()?;
+    if !engine::wait_for(&mut child, TIMEOUT)?.is_some_and(|status| status.success()) {
+        child.kill()?;
+        child.wait()?;
+        return Err(Error::usage("git cannot read it").hint("mend the file; `git config --list --file FILE` says how"));
+    }
+    let mut output = Vec::new();
+    stdout.rewind()?;
+    stdout.read_to_end(&mut output)?;
+    Ok(output)
+}
+
+/// The nearest folder that has a `.git`, from `path` upwards.
+pub fn worktree_around(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// In a linked worktree or a submodule, `.git` is a file that names the folder.
+pub fn folder_behind(dot_git: &Path) -> PathBuf {
+    match tree::read(dot_git).strip_prefix(b"gitdir: ") {
+        Some(named) => dot_git.with_file_name("").join(OsStr::from_bytes(named.trim_ascii_end())),
+        None => dot_git.to_owned(),
+    }
+}
+
+/// Where the worktrees of one repository share their configuration and hooks.
+pub fn common_folder(git_folder: &Path) -> PathBuf {
+    git_folder.join(OsStr::from_bytes(tree::read(&git_folder.join("commondir")).trim_ascii_end()))
+}

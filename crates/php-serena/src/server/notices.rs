@@ -1,0 +1,102 @@
+//! What the sandbox adds to the MCP result of a call, and what it reads there.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+
+use crate::failure::Kind;
+use crate::sandbox::Undone;
+use crate::session::KIND_KEY;
+
+const CHANGED_KEY: &str = "php-serena/changed";
+const RUNNING_KEY: &str = "php-serena/running";
+/// The server has filled the reply up to its limit already.
+const MOST_NAMED: usize = 10;
+
+/// Whether something that a cell has started still runs. `None` for a result that is no cell's.
+pub fn has_leftovers(result: &Value) -> Option<bool> {
+    match serde_json::from_value(result["_meta"][KIND_KEY].clone()) {
+        Ok(Kind::Stuck) => Some(true),
+        Ok(Kind::Usage | Kind::StartupTimeout) => None,
+        // Only the instructions have it.
+        _ if result.get("structuredContent").is_some() => None,
+        _ => Some(result["_meta"].get(RUNNING_KEY).is_some()),
+    }
+}
+
+/// Tells whether there was anything to say.
+pub fn amend(
+    result: &mut Map<String, Value>,
+    open_secrets: &BTreeSet<PathBuf>,
+    undone: &[Undone],
+    renewed_for: &BTreeSet<PathBuf>,
+) -> bool {
+    if open_secrets.is_empty() && undone.is_empty() && renewed_for.is_empty() {
+        return false;
+    }
+    let mut meta = result.get("_meta").and_then(Value::as_object).cloned().unwrap_or_default();
+    let mut content = result.get("content").and_then(Value::as_array).cloned().unwrap_or_default();
+    if !open_secrets.is_empty() {
+        result.remove("structuredContent");
+        meta.retain(|key, _| !key.starts_with("php-serena/") || [KIND_KEY, CHANGED_KEY].contains(&key.as_str()));
+        content = vec![block(withheld(open_secrets, meta.get(CHANGED_KEY)))];
+    }
+    if !undone.is_empty() {
+        content.insert(0, block(taken_back(undone)));
+    }
+    if !(open_secrets.is_empty() && undone.is_empty()) {
+        meta.entry(KIND_KEY).or_insert(json!(Kind::Refused));
+        result.insert("isError".into(), true.into());
+        result.insert("_meta".into(), meta.into());
+    }
+    if !renewed_for.is_empty() {
+        content.push(block(renewed(renewed_for)));
+    }
+    result.insert("content".into(), content.into());
+    true
+}
+
+fn block(text: String) -> Value {
+    json!({ "type": "text", "text": text })
+}
+
+fn taken_back(undone: &[Undone]) -> String {
+    format!(
+        "A session may not make or change what the host runs unasked: {}. The call ran, and its other changes stay. \
+         If the user wants such a file, they can move it back.",
+        listed(undone.iter().map(Undone::to_string), "; ")
+    )
+}
+
+fn withheld(secrets: &BTreeSet<PathBuf>, changed: Option<&Value>) -> String {
+    let changed = changed.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    let changed = listed(changed.map(|path| format!("`{path}`")), ", ");
+    format!(
+        "This reply is withheld, since {} was made or replaced during the call, and may hold secrets. The call ran{}. \
+         The next one runs in a new sandbox, which masks that file.",
+        names(secrets),
+        if changed.is_empty() { String::new() } else { format!(", and changed {changed}") }
+    )
+}
+
+fn renewed(gaps: &BTreeSet<PathBuf>) -> String {
+    format!(
+        "This call ran in a new sandbox, to cover {}, which is new or has changed. Earlier variables are gone, and \
+         earlier edits cannot be undone.",
+        names(gaps)
+    )
+}
+
+fn names(paths: &BTreeSet<PathBuf>) -> String {
+    listed(paths.iter().map(|path| format!("`{}`", path.display())), ", ")
+}
+
+fn listed(items: impl Iterator<Item = String>, separator: &str) -> String {
+    let mut items: Vec<String> = items.collect();
+    if items.len() > MOST_NAMED {
+        let rest = format!("and {} more", items.len() - MOST_NAMED);
+        items.splice(MOST_NAMED.., [rest]);
+    }
+    items.join(separator)
+}
