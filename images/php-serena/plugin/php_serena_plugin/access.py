@@ -1,11 +1,17 @@
-"""What a read-only session answers to an edit."""
+"""What a session answers to an edit that it may not make."""
 
 import errno
+import os
 
 from serena.repl.facade import Facade
 from serena.repl.repl import SerenaReplEntrypoint
 
 from . import session
+
+_PROTECTED = (
+    "The sandbox keeps secrets masked, and what the host runs unasked read-only: `.git`, hooks, and the files of "
+    "clients and editors. Only the user can change those."
+)
 
 
 def why_read_only() -> str:
@@ -23,9 +29,19 @@ def require_editing(method: str, preview: bool) -> None:
 
 
 def explained(error: BaseException, description: str) -> str:
-    """Adds the cause, if it is that the session is read-only."""
+    """Adds the cause, if it is that the session or the file is read-only."""
+    if session.current().can_edit:
+        return f"{description}\n{_PROTECTED}" if _has_met_a_mount(error) else description
     is_an_edit = _is_editing_call(error) or (isinstance(error, OSError) and error.errno == errno.EROFS)
-    return f"{description}\n{why_read_only()}" if is_an_edit and not session.current().can_edit else description
+    return f"{description}\n{why_read_only()}" if is_an_edit else description
+
+
+def _has_met_a_mount(error: BaseException) -> bool:
+    """Of the checkout. The image's own files are read-only too."""
+    if not (isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EBUSY, errno.EXDEV)):
+        return False
+    paths = [os.path.abspath(str(name)) for name in (error.filename, error.filename2) if name]
+    return all(path.startswith("/workspace/") for path in paths)
 
 
 def _is_editing_call(error: BaseException) -> bool:

@@ -1,6 +1,6 @@
 """Which files a cell changed, and which of those it left unparsable.
 
-Python's audit events tell what a cell writes. The project is scanned only if it starts a program or moves a folder.
+Python's audit events tell what a cell writes. The checkout is scanned only if it starts a program or moves a folder.
 """
 
 import contextlib
@@ -11,6 +11,7 @@ import time
 from typing import Any
 
 from . import syntax
+from .checkout import Checkout
 from .editing import staging
 from .files import SLACK_NANOSECONDS, Files, Stamp, stamp_of
 from .programs import Program
@@ -33,8 +34,12 @@ _MOST_KEPT_BYTES = 64 << 20
 
 
 class Changes:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, workspace: str | None = None) -> None:
+        """`workspace` is the checkout, if the project is only a part of it."""
         self._files = files
+        self._checkout = Checkout(workspace or files.root, files.root)
+        # The changed files that only the checkout's scan has found. They are listed, and neither parsed nor kept.
+        self._others: set[str] = set()
         self._root = f"{files.root}/"
         self._is_watching = False
         self._started = 0
@@ -48,13 +53,19 @@ class Changes:
         self._originals: dict[str, bytes | None] = {}
         # The changed files that were too large to keep, or of a kind that is not kept.
         self._unkept: set[str] = set()
+        # The files as the last cell left them, if something that a cell had started was still running.
+        self._handed_on: dict[str, Stamp] | None = None
         sys.addaudithook(self._on_event)
 
     def begin(self) -> None:
         self._before = {}
         self._swapped = set()
         self._has_scanned = False
-        self._started = time.time_ns()
+        if self._handed_on is None:
+            self._started = time.time_ns()
+        else:
+            self._scan()
+            self._before = dict.fromkeys(self._before) | self._handed_on
         self._is_watching = True
 
     def will_swap(self, paths: list[str]) -> None:
@@ -69,11 +80,16 @@ class Changes:
                 self._before[path] = self._stamp(path)
                 self._keep_text(path)
 
-    def end(self) -> list[str]:
+    def end(self, is_still_running: bool = False) -> list[str]:
+        """While a cell's thread or program `is_still_running`, the next cell goes on from here, and misses nothing."""
+        self._handed_on = self._files.scan() if is_still_running else None
         self._is_watching = False
         changed = self._changed()
         self._keep_originals(changed)
-        return changed
+        others = self._checkout.take_changes(keeps_watching=is_still_running) - set(changed)
+        self._others = {path for path in others if not self._was_put_back(path)}
+        # These come last, since a reply names only the first files, and `vendor/` can have thousands.
+        return changed + sorted(self._others)
 
     def originals(self) -> tuple[dict[str, bytes | None], set[str]]:
         """The first content of each file that the session has changed, and the files of which that is not known."""
@@ -110,7 +126,7 @@ class Changes:
 
     def syntax_errors(self, paths: list[str]) -> dict[str, str]:
         """PHP's errors always count. Another language's count unless the file had one before."""
-        present = [path for path in paths if self._stamp(path)]
+        present = [path for path in paths if path not in self._others and self._stamp(path)]
         errors = syntax.php_errors(self._root, [path for path in present if self._files.is_php(path)])
         for path in filter(syntax.is_checked, present):
             error = syntax.first_error(self._files.root, path, self._files.read(path) or b"")
@@ -133,13 +149,17 @@ class Changes:
         if not self._is_watching:
             return
         if event in _OPAQUE_EVENTS:
-            removes_staging = event == "shutil.rmtree" and staging.PREFIX in str(arguments[0])
-            if not (Program.is_starting or removes_staging):
+            removes_scratch = event == "shutil.rmtree" and self._is_scratch(str(arguments[0]))
+            if not (Program.is_starting or removes_scratch):
                 self._scan()
         elif event in _PATH_EVENTS:
             only_reads = event == "open" and not arguments[2] & _WRITE_FLAGS
             if not only_reads:
                 self._on_write(arguments[: _PATH_EVENTS[event]])
+
+    def _is_scratch(self, folder: str) -> bool:
+        real, workspace = f"{os.path.realpath(folder)}/", f"{self._checkout.workspace}/"
+        return staging.PREFIX in folder or not (real.startswith(workspace) or workspace.startswith(real))
 
     def _on_write(self, targets: tuple[Any, ...]) -> None:
         """Each target is a path or a file descriptor."""
@@ -148,6 +168,8 @@ class Changes:
             return
         paths = [os.path.realpath(path) for path in given]
         inside = [path.removeprefix(self._root) for path in paths if path.startswith(self._root)]
+        if sum(path.startswith(f"{self._checkout.workspace}/") for path in paths) > len(inside):
+            self._checkout.watch()
         if not inside:
             return
         if any(os.path.isdir(path) for path in paths):
@@ -159,6 +181,7 @@ class Changes:
         if self._has_scanned:
             return
         self._has_scanned = True
+        self._checkout.watch()
         budget = _MOST_KEPT_BYTES
         for path, stamp in self._files.scan().items():
             if path not in self._before:
