@@ -61,7 +61,7 @@ class Backend:
         settings = project.project_config
         sources = Sources(project, started)
         remarks = Remarks()
-        changes = Changes(sources) if launch.write else None
+        changes = Changes(sources, launch.workspace) if launch.write else None
         will_swap = changes.will_swap if changes else lambda _: None
         editor = Editor(launch.workspace, launch.project, settings.encoding, will_swap, remarks.note)
         interrupts.before_exit(editor.abandon)
