@@ -260,3 +260,99 @@ fn the_guide_is_offered_and_says_only_what_the_entry_can_do() {
     assert!(home.read(".claude/skills/php-serena/SKILL.md").starts_with("---\nname: php-serena\n"));
     assert_eq!(home.json("install claude-code --guide skill --json")["files"][1]["change"], "unchanged");
 }
+
+#[test]
+fn a_link_inside_the_checkout_must_lead_to_the_same_kind_of_file() {
+    let home = Home::new();
+    for (target, code) in [(".git/hooks/pre-commit", 2), ("deploy.sh", 2), ("docs/agents.md", 0), (".cursorrules", 0)] {
+        home.write(target, "mine\n");
+        symlink(target, home.path("AGENTS.md")).unwrap();
+        assert_eq!(home.run("install codex --guide paragraph").code, code, "{target}");
+        assert_eq!(home.read(target) == "mine\n", code == 2, "{target}");
+        fs::remove_file(home.path("AGENTS.md")).unwrap();
+    }
+    symlink("absent", home.path(".agents")).unwrap();
+    assert!(home.run("install zed --guide skill").stderr.contains("leads nowhere"));
+    assert!(!home.path(".zed").exists());
+}
+
+#[test]
+fn a_read_only_file_and_one_with_hard_links_stop_every_write() {
+    let home = Home::new();
+    let refusal = || {
+        let said = home.run("install codex --guide paragraph");
+        assert_eq!((said.code, home.read("AGENTS.md").as_str(), home.path(".codex").exists()), (2, "mine\n", false));
+        said.stderr
+    };
+    home.write("AGENTS.md", "mine\n");
+    fs::set_permissions(home.path("AGENTS.md"), PermissionsExt::from_mode(0o444)).unwrap();
+    let read_only = refusal();
+    home.write("AGENTS.md", "mine\n");
+    fs::hard_link(home.path("AGENTS.md"), home.path("CLAUDE.md")).unwrap();
+    assert_snapshot!(read_only + &refusal(), @r"
+    error: `[HOME]/checkout/AGENTS.md` is read-only
+    hint: make it writable, or add what `php-serena config` prints yourself; nothing was changed
+    error: `[HOME]/checkout/AGENTS.md` has other hard links
+    hint: make them symbolic links, or add what `php-serena config` prints yourself; nothing was changed
+    ");
+
+    home.succeed("install zed");
+    fs::set_permissions(home.path(".zed/settings.json"), PermissionsExt::from_mode(0o444)).unwrap();
+    assert!(home.succeed("install zed").starts_with("unchanged"));
+}
+
+#[test]
+fn a_second_install_keeps_comments_in_the_arguments_and_each_lines_ending() {
+    let home = Home::new();
+    for (client, file, mark) in [("claude-code", ".mcp.json", "//"), ("codex", ".codex/config.toml", "#")] {
+        home.succeed(&format!("install {client}"));
+        let commented = format!("\"--engine=docker\", {mark} mine\r\n{mark} also mine\r\n");
+        let mine = home.read(file).replace("\"--engine=docker\",", &commented);
+        home.write(file, &mine);
+        home.succeed(&format!("install {client} --pids-limit 9 --project src"));
+        assert_eq!(home.read(file), mine.replace("limit=2048", "limit=9").replace("project=.", "project=src"));
+        home.succeed(&format!("install {client} --languages php"));
+        assert!(home.read(file).contains(&commented) && home.read(file).contains("--languages=php"));
+    }
+}
+
+#[test]
+fn the_users_own_path_variables_and_timeout_stay_and_ours_follow_the_flags() {
+    let home = Home::new();
+    let entry = |line: &str| {
+        home.succeed(line);
+        serde_json::from_str::<Value>(&home.read(".gemini/settings.json")).unwrap()["mcpServers"]["php-serena"].take()
+    };
+    entry("install gemini");
+    let mut mine = entry("install gemini --request-timeout 400");
+    assert_eq!(mine["timeout"], 1_000_000);
+
+    mine["timeout"] = json!(5000);
+    mine["env"] = json!({ "PATH": "/opt/mine", "DOCKER_CONTEXT": "other" });
+    home.write(".gemini/settings.json", json!({ "mcpServers": { "php-serena": mine } }).to_string());
+    for line in ["install gemini", "install gemini --request-timeout 5"] {
+        let merged = entry(line);
+        let search_path = format!("/opt/mine:{}", home.root().join("bin").display());
+        assert_eq!(merged["timeout"], 5000);
+        assert_eq!([&merged["env"]["PATH"], &merged["env"]["DOCKER_CONTEXT"]], [&search_path, "other"]);
+    }
+}
+
+#[test]
+fn a_name_in_a_clients_own_syntax_is_refused_and_any_other_is_text() {
+    let home = Home::new();
+    for (folder, refusing) in
+        [("${HOME}", "claude-code cursor gemini vscode"), ("$HOME", "gemini"), ("{file:x}", "opencode")]
+    {
+        fs::create_dir(home.path(folder)).unwrap();
+        for (client, _) in FILES {
+            for flag in [format!("--project={folder}"), format!("--expose={folder}/.env.local")] {
+                let said = home.run(&format!("config {client} {flag}"));
+                let is_refused = refusing.contains(client);
+                assert_eq!((said.code == 2, said.stdout.contains(&flag)), (is_refused, !is_refused), "{client} {flag}");
+            }
+        }
+    }
+    assert_eq!(home.run("install cursor --project ${HOME}").code, 2);
+    assert!(!home.path(".cursor").exists());
+}

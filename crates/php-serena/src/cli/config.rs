@@ -26,6 +26,7 @@ impl Config {
         let names_workspace = self.settings.names_workspace();
         let settings = self.agent.applied_to(self.settings.resolve()?);
         let launch = Launch::of(&settings, self.agent.interface, names_workspace)?;
+        entry::check_literal(self.client, &launch)?;
         Ok((settings.workspace.folder, launch))
     }
 

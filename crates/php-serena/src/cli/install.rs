@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::config::Config;
 use crate::clients::guide::{self, Guide};
-use crate::clients::{Change, Client, Launch, SERVER_NAME, TextFile, entry};
+use crate::clients::{Change, Client, Launch, SERVER_NAME, TextFile, choices};
 use crate::failure::Failure;
 use crate::reply::Reply;
 use crate::settings::Access;
@@ -105,6 +105,7 @@ fn install(config: Config, guide: Option<Guide>) -> Result<Installed> {
 fn edit(workspace: &Path, name: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<(TextFile, String)> {
     let file = TextFile::read(workspace, name)?;
     let text = change(&file.text()).map_err(|error| error.within(format_args!("cannot add to `{name}`")))?;
+    file.check_writable(&text)?;
     Ok((file, text))
 }
 
@@ -114,7 +115,7 @@ fn with_entry(text: &str, client: Client, launch: &Launch) -> Result<String> {
     if present["enabled"] == false || present["disabled"] == true {
         eprintln!("warning: your entry `{SERVER_NAME}` is switched off, and stays so until you change that key");
     }
-    let entry = entry::respecting(entry::of(client, launch), present)?;
+    let entry = choices::entry_respecting(present, client, launch)?;
     client.format().merge(text, &json!({ client.section(): { SERVER_NAME: entry } }))
 }
 

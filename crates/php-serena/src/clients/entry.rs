@@ -5,19 +5,13 @@ use std::collections::BTreeMap;
 use report::{Error, Result};
 use serde_json::{Value, json};
 
-use super::{Client, Launch, SERVER_NAME};
+use super::{Client, Launch};
 use crate::settings::{Access, Interface};
 
 /// Cursor and VS Code replace it with the folder that is open. Neither promises to start a server there.
 const OPEN_FOLDER: &str = "${workspaceFolder}";
 /// The greeting does not wait for the index, but an engine in a virtual machine can be slow to start a container.
 const GREETING_SECONDS: u32 = 120;
-/// Once one of these is in the file, its value is the user's choice.
-const PREFERENCES: [&str; 3] = ["alwaysLoad", "required", "default_tools_approval_mode"];
-/// Lists to which the user may have added.
-const SHARED_LISTS: [&str; 2] = ["env_vars", "omit_tools_from"];
-/// By these an entry names a server that is reached over HTTP.
-const REMOTE_KEYS: [&str; 2] = ["url", "httpUrl"];
 
 pub fn of(client: Client, launch: &Launch) -> Value {
     let command = &launch.program;
@@ -95,26 +89,20 @@ fn environment(client: Client, launch: &Launch) -> BTreeMap<&'static str, String
     variables
 }
 
-/// `entry`, with what the user has chosen in the one that is `present`.
-pub fn respecting(mut entry: Value, present: &Value) -> Result<Value> {
-    if REMOTE_KEYS.iter().any(|key| present.get(key).is_some()) {
-        return Err(Error::usage(format!("its entry `{SERVER_NAME}` is for a server at an address"))
-            .hint("rename or remove that entry, then run the command again"));
-    }
-    for key in PREFERENCES {
-        if let Some(ours) = entry.get_mut(key)
-            && let Some(theirs) = present.get(key)
-        {
-            *ours = theirs.clone();
+/// A client would put a variable or a file's content in the place of a word in its own syntax, and none has an escape.
+pub fn check_literal(client: Client, launch: &Launch) -> Result<()> {
+    let openings: &[&str] = match client {
+        Client::ClaudeCode | Client::Cursor | Client::Vscode | Client::Json => &["${"],
+        Client::Gemini => &["$"],
+        Client::Opencode => &["{env:", "{file:"],
+        Client::Codex | Client::Zed => &[],
+    };
+    let words = [&launch.program].into_iter().chain(&launch.workspace).chain(&launch.flags);
+    for word in words.chain(launch.fixed_variables.values()) {
+        if let Some(opening) = openings.iter().find(|opening| word.contains(*opening)) {
+            return Err(Error::usage(format!("the client would replace what follows `{opening}` in `{word}`"))
+                .hint(format!("give that folder or file a name without `{opening}`")));
         }
     }
-    for key in SHARED_LISTS {
-        if let Some(Value::Array(ours)) = entry.get_mut(key)
-            && let Some(Value::Array(theirs)) = present.get(key)
-        {
-            ours.retain(|item| !theirs.contains(item));
-            ours.splice(..0, theirs.iter().cloned());
-        }
-    }
-    Ok(entry)
+    Ok(())
 }

@@ -9,10 +9,12 @@ use report::Result;
 use store::web::without_login;
 
 use crate::image::{STATE_VARIABLE, configured_state};
+use crate::sandbox;
 use crate::settings::{Access, Interface, Settings};
 
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
+#[derive(Clone)]
 pub struct Launch {
     pub program: String,
     /// Only one that the user named. Otherwise the entry follows the worktree that the client is in.
@@ -21,6 +23,8 @@ pub struct Launch {
     pub flags: Vec<String>,
     /// Folders, which every entry spells out.
     pub fixed_variables: BTreeMap<&'static str, String>,
+    /// Those of the engine and of git, which the `PATH` must have.
+    pub program_folders: Vec<String>,
     /// What the engine may need of the user's environment, each with its value here if it has one.
     pub engine_variables: Vec<(&'static str, Option<String>)>,
     pub access: Access,
@@ -35,7 +39,12 @@ pub struct Launch {
 impl Launch {
     pub fn of(settings: &Settings, interface: Interface, names_workspace: bool) -> Result<Self> {
         let (engine, _) = settings.image.search()?;
-        let mut fixed_variables = BTreeMap::from([("PATH", search_path(&engine))]);
+        let git = sandbox::git_outside(&settings.workspace.folder);
+        let program_folders: Vec<String> =
+            [&engine.program].into_iter().chain(&git).map(|path| folder_of(path)).collect();
+        // A client that starts from the desktop has a shorter `PATH` than a shell.
+        let search_path = with_folders(&format!("{}:{SYSTEM_PATH}", folder_of(&engine.program)), &program_folders);
+        let mut fixed_variables = BTreeMap::from([("PATH", search_path)]);
         if let Some(folder) = configured_state() {
             fixed_variables.insert(STATE_VARIABLE, text_of(&folder));
         }
@@ -47,6 +56,7 @@ impl Launch {
             workspace: names_workspace.then(|| text_of(&settings.workspace.folder)),
             flags: run_flags(settings, &engine, catalog.as_deref(), interface),
             fixed_variables,
+            program_folders,
             engine_variables: engine.kind.variables().iter().map(with_value).collect(),
             access: settings.access,
             interface,
@@ -71,10 +81,19 @@ fn catalog_name(catalog: &Path) -> String {
     if is_address(&name) { without_login(&name) } else { name }
 }
 
-/// A client that starts from the desktop has a shorter `PATH` than a shell.
-fn search_path(engine: &Engine) -> String {
-    let engine_folder = engine.program.parent().unwrap_or(Path::new("/"));
-    format!("{}:{SYSTEM_PATH}", engine_folder.display())
+fn folder_of(program: &Path) -> String {
+    text_of(program.parent().unwrap_or(Path::new("/")))
+}
+
+/// With each of `folders` that it lacks at its end.
+pub fn with_folders(search_path: &str, folders: &[String]) -> String {
+    let mut parts: Vec<&str> = search_path.split_terminator(':').collect();
+    for folder in folders {
+        if !parts.contains(&folder.as_str()) {
+            parts.push(folder);
+        }
+    }
+    parts.join(":")
 }
 
 /// The flags that give these settings, whatever the defaults of a later version are.

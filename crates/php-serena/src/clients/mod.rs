@@ -1,6 +1,8 @@
 //! MCP clients. A [`Launch`] says how the server starts, and [`entry`] says that in one [`Client`]'s terms. [`merge`]
-//! puts the entry into a [`TextFile`] of the project, as [`guide`] does a few sentences for the agent.
+//! puts the entry, with the user's [`choices`] in it, into a [`TextFile`] of the project, as [`guide`] does a few
+//! sentences for the agent.
 
+pub mod choices;
 pub mod entry;
 pub mod guide;
 mod launch;

@@ -38,13 +38,8 @@ pub struct Git {
 }
 
 impl Git {
-    /// The `PATH` may hold a folder of the checkout.
-    pub fn outside(checkout: &Path) -> Self {
-        let programs = which::which_all("git").into_iter().flatten().flat_map(std::path::absolute);
-        let is_outside = |path: &Path| path.canonicalize().is_ok_and(|real| !real.starts_with(checkout));
-        let program =
-            programs.into_iter().find(|program| is_outside(program) && is_outside(&program.with_file_name("")));
-        Self { program, user_configs: None, settings: HashMap::new() }
+    pub fn new(checkout: &Path) -> Self {
+        Self { program: git_outside(checkout), user_configs: None, settings: HashMap::new() }
     }
 
     /// Of `files`, which are relative to `worktree`. Those that git cannot tell of count as ignored.
@@ -114,6 +109,13 @@ impl Git {
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         Ok(git)
     }
+}
+
+/// The first on the `PATH` that the checkout cannot have put there.
+pub fn git_outside(checkout: &Path) -> Option<PathBuf> {
+    let is_outside = |path: &Path| path.canonicalize().is_ok_and(|real| !real.starts_with(checkout));
+    let mut programs = which::which_all("git").ok()?.flat_map(std::path::absolute);
+    programs.find(|program| is_outside(program) && is_outside(&program.with_file_name("")))
 }
 
 fn output_of(mut git: Command, input: &[u8]) -> Result<Vec<u8>> {

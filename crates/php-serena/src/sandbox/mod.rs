@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use engine::Mount;
 use git::Git;
+pub use git::git_outside;
 use masks::Masks;
 pub use masks::{Secret, When};
 use report::Result;
@@ -55,7 +56,7 @@ impl Guard {
     pub fn new(checkout: &Path, ecosystem: Ecosystem, is_writable: bool, exposed: &[PathBuf]) -> Self {
         Self {
             tree: Tree::new(checkout, ecosystem),
-            git: Git::outside(checkout),
+            git: Git::new(checkout),
             masks: Masks::new(checkout, exposed),
             watch: is_writable.then(Watch::default),
             read_only: Vec::new(),

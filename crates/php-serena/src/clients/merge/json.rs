@@ -1,10 +1,11 @@
 //! JSON with comments.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use report::Result;
 use serde_json::Value;
 
+use super::list::{self, Step};
 use super::{broken, fields};
 
 /// The parser's defaults let through much that no client reads.
@@ -49,8 +50,31 @@ fn merge_object(object: &CstObject, settings: &Value) -> Result<()> {
         if wanted.is_object() && !present.is_null() {
             let inner = property.object_value().ok_or_else(|| broken(format!("its `{key}` is not an object")))?;
             merge_object(&inner, wanted)?;
+        } else if let (Some(array), Some(present), Some(wanted)) =
+            (property.array_value(), present.as_array(), wanted.as_array())
+        {
+            list::steps(present, wanted).into_iter().try_for_each(|step| take_step(key, &array, step))?;
         } else if present != *wanted {
             property.set_value(input(wanted));
+        }
+    }
+    Ok(())
+}
+
+fn take_step(key: &str, array: &CstArray, step: Step<'_>) -> Result<()> {
+    let count_comments = || array.children().into_iter().filter(CstNode::is_comment).count();
+    match step {
+        Step::Replace(index, text) => {
+            array.elements()[index].as_string_lit().and_then(|old| old.replace_with(input(text)));
+        }
+        Step::Insert(index, item) => drop(array.insert(index, input(item))),
+        Step::Remove(index) => {
+            let (item, comments) = (array.elements().swap_remove(index), count_comments());
+            let text = item.to_string();
+            item.remove();
+            if count_comments() < comments {
+                return Err(list::lost_comment(key, text));
+            }
         }
     }
     Ok(())

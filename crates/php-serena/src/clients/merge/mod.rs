@@ -1,6 +1,7 @@
 //! Settings are merged into a file's syntax tree, so that only the values which differ are touched.
 
 mod json;
+mod list;
 #[cfg(test)]
 mod tests;
 mod toml;
@@ -24,7 +25,8 @@ impl Format {
         }
     }
 
-    /// `text` with each key of `settings`. Objects are merged key by key, and any other value is replaced.
+    /// `text` with each key of `settings`. Objects are merged key by key and lists item by item. Any other
+    /// value is replaced.
     pub fn merge(self, text: &str, settings: &Value) -> Result<String> {
         match self {
             Self::Json => json::merge(text, settings),

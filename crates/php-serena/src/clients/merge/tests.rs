@@ -147,6 +147,39 @@ proptest! {
     }
 
     #[test]
+    fn a_list_keeps_each_comment_beside_its_flag_or_is_refused(
+        format in prop::sample::select(&[Format::Json, Format::Toml][..]),
+        present in prop::collection::btree_map("--[a-e]", any::<bool>(), 0..5),
+        wanted in prop::collection::btree_set("--[a-e]", 0..5),
+        has_last_comma in any::<bool>(),
+    ) {
+        let (opening, mark, closing) =
+            if format == Format::Json { ("{\"args\": [\n", "//", "]}\n") } else { ("args = [\n", "#", "]\n") };
+        let mut text = opening.to_owned();
+        for (index, (flag, has_comment)) in present.iter().enumerate() {
+            let comma = if has_last_comma || index + 1 < present.len() { "," } else { "" };
+            let comment = if *has_comment { format!(" {mark} note on {flag};") } else { String::new() };
+            text += &format!("  \"{flag}=old\"{comma}{comment}\n");
+        }
+        text += closing;
+        let settings = json!({ "args": wanted.iter().map(|flag| format!("{flag}=new")).collect::<Vec<_>>() });
+        match format.merge(&text, &settings) {
+            Ok(merged) => {
+                prop_assert_eq!(format.read(&merged).unwrap(), settings, "{}", merged);
+                prop_assert_eq!(comments(&merged), comments(&text), "{}", merged);
+                for line in merged.lines() {
+                    let is_misplaced = |flag: &&str| wanted.contains(*flag) && !line.contains(&format!("{flag}=new"));
+                    prop_assert!(!comments(line).iter().any(is_misplaced), "{}", merged);
+                }
+            }
+            Err(error) => {
+                prop_assert!(error.message.contains("a comment would go"), "{}", error);
+                prop_assert!(present.iter().any(|(flag, has_comment)| *has_comment && !wanted.contains(flag)), "{}", text);
+            }
+        }
+    }
+
+    #[test]
     fn a_file_that_was_cut_short_is_refused_or_merged_whole(
         format in prop::sample::select(&[Format::Json, Format::Toml][..]),
         document in document(),
@@ -168,6 +201,14 @@ proptest! {
 fn new_lines_take_the_files_indentation_and_trailing_commas() {
     let merged = Format::Json.merge("{\n\t\"a\": 1, // mine\n}\n", &json!({ "b": { "c": 2 } })).unwrap();
     assert_eq!(merged, "{\n\t\"a\": 1, // mine\n\t\"b\": {\n\t\t\"c\": 2,\n\t},\n}\n");
+}
+
+#[test]
+fn a_list_on_one_line_stays_on_it() {
+    for (wanted, line) in [(json!(["x", "a", "b", "y"]), r#"["x", "a", "b", "y"]"#), (json!(["b"]), r#"["b"]"#)] {
+        let merged = Format::Toml.merge("args = [\"a\", 1, \"b\", \"c\"] # mine\n", &json!({ "args": wanted }));
+        assert_eq!(merged.unwrap(), format!("args = {line} # mine\n"));
+    }
 }
 
 #[test]
