@@ -197,6 +197,7 @@ fn a_trusted_signer_is_remembered_and_nothing_else_passes_for_it() {
 #[ignore = "needs an engine and a registry"]
 fn an_edited_catalog_cannot_make_a_pinned_digest_start_another_image() {
     let user = User::new();
+    user.stage.root.append("images/server/image.toml", "[config.labels]\n\"php-serena.interface\" = \"2\"\n");
     let image = format!("--image {}", user.release(""));
     assert!(user.run(&format!("pull {image}")).starts_with("exit 0"));
     let entry = user.run(&format!("config codex --workspace {} {image}", checkout().join("docs").display()));
