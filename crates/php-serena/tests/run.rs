@@ -107,6 +107,21 @@ fn a_home_folder_and_an_engines_socket_are_never_mounted() {
 }
 
 #[test]
+fn only_a_secret_can_be_exposed_and_no_stand_in_is_kept_in_the_workspace() {
+    let home = Home::new();
+    assert_snapshot!(home.without_engine(". --expose .git"), @r"
+    exit 2
+    error: `.git` is not a file that the sandbox masks
+    hint: give `--expose` a path from the workspace, such as `.env.local`; `php-serena doctor` lists them
+    ");
+    std::fs::write(home.path("checkout/.env.local"), "A=b").unwrap();
+    std::os::unix::fs::symlink("checkout", home.path("tmp")).unwrap();
+    let mut runner = home.runner(&format!(". --image {}", absent()));
+    let said = home.stderr_of(runner.env_remove("XDG_RUNTIME_DIR").env("TMPDIR", home.path("tmp")));
+    assert!(said.starts_with("exit 2") && said.contains("is inside the workspace"), "{said}");
+}
+
+#[test]
 fn the_workspace_must_exist_and_hold_the_project() {
     let home = Home::new();
     std::os::unix::fs::symlink("..", home.path("checkout/link")).unwrap();

@@ -10,7 +10,8 @@ pub fn names_alone(text: &str) -> String {
             open_quote = quote_left_open(line, open_quote);
         } else if let Some((name, value)) = assignment(statement) {
             masked += name;
-            masked.push('=');
+            // Symfony does not boot in an environment that has no name.
+            masked += if name == "APP_ENV" { "=dev" } else { "=" };
             open_quote = quote_left_open(value, None);
         } else if !statement.is_empty() && !statement.starts_with('#') {
             // Symfony stops here too. What looks like a name further on may be a line of a pasted key.
@@ -33,17 +34,18 @@ fn assignment(statement: &str) -> Option<(&str, &str)> {
 
 /// The quote that is open after `text`. A value can be made of several parts, each with quotes of its own.
 fn quote_left_open(text: &str, mut open_quote: Option<char>) -> Option<char> {
-    let mut letters = text.chars();
-    let mut follows_space = false;
+    let mut letters = text.chars().peekable();
+    let mut may_start_comment = true;
     while let Some(letter) = letters.next() {
         match (open_quote, letter) {
-            (None | Some('"'), '\\') => drop(letters.next()),
-            (None, '#') if follows_space => break,
+            (Some('"'), '\\') => drop(letters.next()),
+            (None, '\\') => drop(letters.next_if(|next| ['"', '\''].contains(next))),
+            (None, '#') if may_start_comment => break,
             (None, '"' | '\'') => open_quote = Some(letter),
             (Some(quote), _) if letter == quote => open_quote = None,
             _ => {}
         }
-        follows_space = letter.is_whitespace();
+        may_start_comment = letter.is_whitespace();
     }
     open_quote
 }
@@ -58,6 +60,11 @@ mod tests {
     fn names_keep_their_lines_in_a_file_as_people_save_it() {
         let text = "\u{feff}A=one\r\n# B=two\r\n\r\n  export C='x\r\nD=y' # it's\r\nE=\"a\\\"\r\nF=b\"'\r\nG=c'\r\nH=";
         assert_eq!(names_alone(text), "A=\n\n\nC=\n\nE=\n\n\nH=\n");
+    }
+
+    #[test]
+    fn the_environment_is_dev_and_neither_a_comment_nor_an_escape_opens_a_quote() {
+        assert_eq!(names_alone("APP_ENV=prod\nA=#it's\nB=it\\'s\nC=1"), "APP_ENV=dev\nA=\nB=\nC=\n");
     }
 
     #[test]

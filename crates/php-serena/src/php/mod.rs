@@ -11,9 +11,17 @@ use crate::sandbox::{Ecosystem, Secret, When};
 pub const ECOSYSTEM: Ecosystem = Ecosystem { secret, package_depth };
 
 const NOTICE: &str = "Masked by the php-serena sandbox. Only the user can give this file back, with `--expose`.";
+/// A file with such an ending is made to be committed.
+const TEMPLATE_ENDINGS: [&str; 4] = [".dist", ".example", ".sample", ".template"];
 
 /// A copy that an editor or a person has made beside such a file counts too, as `.env.local~` or `auth.json.bak`.
 fn secret(folder: &Path, name: &str) -> Option<Secret> {
+    let secret = by_name(folder, name)?;
+    let is_template = TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    Some(if is_template { Secret { when: When::Ignored, ..secret } } else { secret })
+}
+
+fn by_name(folder: &Path, name: &str) -> Option<Secret> {
     let untracked = |stand_in| Some(Secret { when: When::Untracked, stand_in });
     if let Some(rest) = name.trim_start_matches('#').strip_prefix(".env") {
         return dotenv_file(rest);
@@ -88,7 +96,7 @@ mod tests {
         for name in [".env.local", ".env.prod.local", ".env.local.php", ".env.local~", "prod.decrypt.private.php"] {
             assert_eq!(when(name), Some(When::Untracked), "{name}");
         }
-        for name in [".env", ".env.prod", ".env.bak", "#.env#"] {
+        for name in [".env", ".env.prod", ".env.bak", "#.env#", ".env.local.dist"] {
             assert_eq!(when(name), Some(When::Ignored), "{name}");
         }
         for name in [".env.test", ".env.test.local", "test.decrypt.private.php", ".envrc", "auth.json", "a.php"] {

@@ -145,10 +145,7 @@ impl Server {
 
     fn renew(&self, state: &mut State) -> Result<()> {
         state.container = None;
-        let mounts = state.guard.cover(WORKSPACE_MOUNT, || {
-            let folder = private::runtime_folder();
-            private::create("the runtime folder", &folder).map(|()| folder)
-        })?;
+        let mounts = state.guard.cover(WORKSPACE_MOUNT, || self.stand_in_folder())?;
         let image = &self.settings.image;
         let guessed = image.guess().and_then(|(engine, name)| self.create_in(&engine, &name, &mounts).ok());
         state.container = Some(match guessed {
@@ -156,6 +153,17 @@ impl Server {
             None => image.locate().and_then(|(engine, id)| self.create_in(&engine, &id, &mounts))?,
         });
         Ok(())
+    }
+
+    /// A cell that could write there could have any file of the host mounted.
+    fn stand_in_folder(&self) -> Result<PathBuf> {
+        let folder = private::runtime_folder();
+        private::create("the runtime folder", &folder)?;
+        if fs_err::canonicalize(&folder)?.starts_with(&self.settings.workspace.folder) {
+            return Err(Error::usage(format!("the runtime folder `{}` is inside the workspace", folder.display()))
+                .hint("set `TMPDIR` to a folder outside it"));
+        }
+        Ok(folder)
     }
 
     /// The engine is asked for the image's interface meanwhile, which takes about as long.
