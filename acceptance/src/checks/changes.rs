@@ -99,3 +99,13 @@ pub fn from_outside(context: &Context<'_>) -> Outcome {
     same_json("a new ignore rule", session.references(GREET, GREETER)?, json!(greet_uses_in_demo()))?;
     session.end()
 }
+
+pub fn ignored(context: &Context<'_>) -> Outcome {
+    let mut session = context.start(&["--write", "--project", "demo"])?;
+    let script = "echo '<?php }' >vendor/autoload.php; rm vendor/composer/LICENSE; mkdir -p var/cache; \
+                  touch var/cache/a var/b src/c ../recipes/d; ln -s /etc link";
+    let reply = session.reply(&format!("import os\nos.system({script:?})"))?;
+    let files = "Changed files:\nsrc/c\n../recipes/d\nlink\nvar/b\nvendor/autoload.php\nvendor/composer/LICENSE";
+    same_json("a program's changes", reply, json!([false, "0", files]))?;
+    session.end()
+}

@@ -10,6 +10,7 @@ mod clients;
 mod conventions;
 mod diagnostics;
 mod editing;
+mod host_files;
 mod limits;
 mod navigation;
 mod oracle;
@@ -19,6 +20,7 @@ mod recovery;
 mod repl;
 mod sandbox;
 mod scripts;
+mod secrets;
 mod settings;
 mod shell;
 mod shop;
@@ -54,6 +56,13 @@ pub const ALL: &[(&str, Check)] = &[
     ("PHP runs a generated program as before after every rename and delete", cases::generated),
     ("files that change outside are seen by the next query", changes::from_outside),
     ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
+    ("no cell runs, and no reply leaves, while a secret of the sandbox lies open", secrets::never_open),
+    ("the sandbox masks secrets in every command, unless one is exposed", secrets::masked),
+    ("the sandbox moves aside what a cell makes for the host to run, and not the user's", host_files::moved_aside),
+    ("the sandbox moves aside what a cancelled call or a killed runner leaves for the host", host_files::with_no_reply),
+    ("the sandbox keeps what the host runs read-only, and git and edits work", host_files::read_only),
+    ("the sandbox keeps a secret's symbols out of the cache", secrets::not_cached),
+    ("a reply names what a program in the sandbox wrote in ignored files", changes::ignored),
     ("the classic tools edit, and are absent when read-only", clients::classic_tools),
     ("the daemon has failed while a cell is stuck", shell::stuck),
     ("JavaScript symbols, references and an edit need no jsconfig", scripts::javascript),
