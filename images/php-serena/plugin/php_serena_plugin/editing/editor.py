@@ -70,6 +70,11 @@ class Editor:
     def is_in_transaction(self) -> bool:
         return bool(self._transactions)
 
+    @property
+    def last_operation(self) -> object:
+        """What `undo` would take back, to be compared by identity."""
+        return self._journal[-1] if self._journal else None
+
     def plan(self) -> Plan:
         return Plan(self._root, self._encoding)
 
