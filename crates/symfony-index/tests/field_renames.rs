@@ -314,3 +314,39 @@ fn a_join_table_keeps_a_column_that_is_named_after_its_target_and_says_a_traits(
     let application = blog(&[("src/Note.php", &entity("use Tagged;")), ("src/Tagged.php", &shared)]);
     assert_eq!(rename(&application, symbol), ["cautions src/Tagged.php"]);
 }
+
+fn class_rename(old: &str, new: &str) -> Value {
+    let (old_name, new_name, file) = (format!("App\\{old}"), format!("App\\{new}"), format!("src/{old}.php"));
+    json!({ "symbol": { "old": old_name, "new": new_name, "class_file": file, "classes": [], "uses": [] } })
+}
+
+#[test]
+fn a_forms_new_name_is_a_note_and_each_place_that_spells_it_is_uncertain() {
+    let form_type = r"class MemoType extends \Symfony\Component\Form\AbstractType {
+        function buildForm($builder) { $builder->add('sent_at'); } }";
+    let plan_with = |file: &str, text: &str| {
+        blog(&[("src/MemoType.php", form_type), (file, text)]).plan_of(class_rename("MemoType", "NoteType"))
+    };
+    for (file, text, places) in [
+        (PAGE, "{{ memo['a'] }} {{ path('memo_show') }} {% block my_memo_row %}{% endblock %} memory", 0),
+        ("src/A.php", "$a->render('a', ['memo' => $memo[0]]);", 0),
+        (PAGE, "{% block memo_row %}{% endblock %} {% block _memo_sent_at_widget %}{% endblock %}", 2),
+        ("src/A.php", "$a->submit(['memo[sent_at]' => 1], ['memo' => ['sent_at' => 1]], $b->request->all('memo'));", 3),
+        ("assets/a.js", "find('#memo_sent_at_day', 'form[name=\"memo\"]', 'memo__token')", 3),
+    ] {
+        let plan = plan_with(file, text);
+        assert_eq!(plan["uncertain"].as_array().unwrap().len(), places, "{text}: {plan}");
+        assert_eq!(plan["cautions"], json!([]));
+        assert!(plan["notes"][0].as_str().unwrap().starts_with("The form `memo` is now `note`"));
+    }
+}
+
+#[test]
+fn an_api_resources_urls_are_a_decision_unless_it_has_a_short_name() {
+    let doubts = |arguments: &str| {
+        let class = format!(r"#[\ApiPlatform\Metadata\ApiResource({arguments})] class Mug {{}}");
+        rename(&blog(&[("src/Mug.php", &class)]), class_rename("Mug", "Cup"))
+    };
+    assert_eq!(doubts(""), ["cautions src/Mug.php"]);
+    assert_eq!(doubts("shortName: 'Mug'"), NOTHING);
+}

@@ -39,10 +39,10 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Refusable<Pla
     };
     let uses: BTreeSet<Place> = symbol.uses.iter().map(|(file, line, _)| Place::new(file, *line)).collect();
     let mut cautions = Vec::new();
-    let mut of_tables = Ok(Plan::default());
+    let mut derived = Ok(Plan::default());
     let (unnamed, application_files, linking, component) = with_models(files, &BTreeMap::new(), |models| {
         cautions.extend(models.iter().flat_map(|model| class_cautions(model, symbol)));
-        of_tables = table_plan(models, symbol);
+        derived = derived_names_plan(models, symbol);
         let unnamed: Vec<_> = models.iter().flat_map(|model| attributes::unnamed(model, is_its_route)).collect();
         (
             unnamed,
@@ -57,11 +57,12 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Refusable<Pla
     let word = symbol.old.rsplit('\\').next().unwrap_or_default();
     let mut texts = Texts::holding(files, word);
     let mut plan = component.map(|(name, place)| component_plan(files, symbol, &name, place)).unwrap_or_default();
-    let of_tables = of_tables?;
-    plan.cautions.extend(cautions.into_iter().chain(of_tables.cautions));
-    plan.edits.extend(of_tables.edits);
-    plan.moves.extend(of_tables.moves);
-    plan.notes.extend(of_tables.notes);
+    let derived = derived?;
+    plan.cautions.extend(cautions.into_iter().chain(derived.cautions));
+    plan.edits.extend(derived.edits);
+    plan.moves.extend(derived.moves);
+    plan.notes.extend(derived.notes);
+    plan.uncertain.extend(derived.uncertain);
     for unnamed in &unnamed {
         let (name, place) = (unnamed.route.canonical_name(), &unnamed.route.place);
         texts.add(files, &place.file);
@@ -86,13 +87,14 @@ pub fn follow_symbol(files: &mut Files, symbol: &RenamedSymbol) -> Refusable<Pla
     Ok(plan)
 }
 
-/// What keeps an entity's tables, and a form's name.
-fn table_plan(models: &[Model<'_>], symbol: &RenamedSymbol) -> Refusable<Plan> {
+/// For the names that are derived from a class's: an entity's tables, a resource's URLs and a form's name.
+fn derived_names_plan(models: &[Model<'_>], symbol: &RenamedSymbol) -> Refusable<Plan> {
     let mut plan = Plan::default();
     for app in models.iter().map(|model| &model.app).filter(|app| app.env == DEFAULT_ENV && app.is_application) {
         if let Some(class) = app.class(&symbol.old).filter(|class| Some(&class.file) == symbol.class_file.as_ref()) {
             schema::keep_tables(&Hierarchy::new(app), &class, &symbol.new, &mut plan)?;
-            plan.cautions.extend(exposure::of_form_type(app, &class, &symbol.new));
+            plan.cautions.extend(exposure::of_api_resource(&class, &symbol.new));
+            exposure::follow_form_name(app, &class, &symbol.new, &mut plan);
         }
     }
     Ok(plan)

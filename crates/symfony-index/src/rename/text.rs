@@ -6,6 +6,10 @@ use super::Edit;
 use crate::files::Files;
 use crate::parse::Language;
 
+/// How the names of a form theme's blocks end.
+const THEME_PARTS: [&str; 5] = ["_errors", "_help", "_label", "_row", "_widget"];
+const REQUEST_READERS: [&str; 5] = ["all(", "files->get(", "query->get(", "request->get(", "request->has("];
+
 /// The project's files that hold a word. One that is not UTF-8 is left out, and its sightings then stay.
 #[derive(Default)]
 pub struct Texts(BTreeMap<String, String>);
@@ -179,8 +183,7 @@ impl Occurrence<'_> {
     }
 
     fn precedes_theme_part(&self) -> bool {
-        let part = self.after.split(|letter| !is_in_word(letter)).next().unwrap_or_default();
-        ["_errors", "_help", "_label", "_row", "_widget"].contains(&part)
+        THEME_PARTS.contains(&self.rest_of_word())
     }
 
     pub fn is_in_brackets(&self) -> bool {
@@ -195,6 +198,51 @@ impl Occurrence<'_> {
     pub fn could_be_field_id(&self) -> bool {
         let is_block = self.follows_word("_") && self.after.starts_with('_');
         is_block || (self.before.ends_with(['#', '"', '\'']) && !self.after.starts_with(char::is_alphanumeric))
+    }
+
+    /// For a form's name. `type_source` is the code of the form's type, which spells its fields.
+    pub fn may_name_form(&self, type_source: &str) -> bool {
+        let begins_name = self.before.ends_with(['#', '"', '\'', '`', '=', '?', '&']);
+        let begins_field = self.after.starts_with('[') || self.precedes_field_id(type_source);
+        (begins_name && begins_field) || self.begins_theme_block() || self.names_element() || self.is_request_key()
+    }
+
+    fn rest_of_word(&self) -> &str {
+        self.after.split(|letter| !is_in_word(letter)).next().unwrap_or_default()
+    }
+
+    /// `post_title` or `post_sent_at_day`, and not the route `post_show`.
+    fn precedes_field_id(&self, type_source: &str) -> bool {
+        let Some(path) = self.rest_of_word().strip_prefix('_') else { return false };
+        let is_field =
+            |name: &str| type_source.contains(&format!("'{name}'")) || type_source.contains(&format!("\"{name}\""));
+        let mut first_parts = path.match_indices('_').map(|(end, _)| &path[..end]);
+        path == "_token" || is_field(path) || first_parts.any(is_field)
+    }
+
+    /// `post_row` or `_post_title_row`.
+    fn begins_theme_block(&self) -> bool {
+        let rest = self.rest_of_word();
+        match self.before.rsplit(|letter| !is_in_word(letter)).next().unwrap_or_default() {
+            "" => self.precedes_theme_part(),
+            "_" => rest.starts_with('_') && THEME_PARTS.iter().any(|part| rest.ends_with(part)),
+            _ => false,
+        }
+    }
+
+    /// `#post` or `form[name="post"]`.
+    fn names_element(&self) -> bool {
+        let is_name = self.before.trim_end_matches(['\'', '"', '\\']).ends_with("name=");
+        let is_whole = self.rest_of_word().is_empty() && !self.after.starts_with('-');
+        (is_name || self.before.ends_with('#')) && is_whole
+    }
+
+    /// `'post' => [`, `['post']['title']` or `$request->request->all('post')`.
+    fn is_request_key(&self) -> bool {
+        let after_string = self.after.trim_start_matches(['\'', '"']).trim_start();
+        let has_array = after_string.strip_prefix("=>").is_some_and(|value| value.trim_start().starts_with('['));
+        let is_read = REQUEST_READERS.iter().any(|call| self.is_first_argument_of(call));
+        self.is_quoted() && (has_array || after_string.starts_with("][") || is_read)
     }
 
     /// For a class: whether DQL names it there.

@@ -200,9 +200,14 @@ impl Reader<'_> {
         if let Some(method) = own {
             return self.app.evaluate(method.returns.first()?).text().map(str::to_owned);
         }
-        let name = short_name(form_type);
-        Some(snake_case(name.strip_suffix("Type").unwrap_or(name)))
+        Some(default_block_prefix(form_type))
     }
+}
+
+/// Symfony calls the form of `BlogPostType` `blog_post`.
+pub fn default_block_prefix(form_type: &str) -> String {
+    let name = short_name(form_type);
+    snake_case(name.strip_suffix("Type").unwrap_or(name))
 }
 
 /// As opposed to in a listener, or on a form that something else has made.

@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashSet};
 
 pub use dql::SELECTED;
 pub use finders::ROUTE_VARIABLE;
-pub use form_fields::{FORM_FIELD, default_label, snake_case};
+pub use form_fields::{FORM_FIELD, default_block_prefix, default_label, snake_case};
 pub use validation::SERIALIZER;
 
 use super::types::{Access, Type, Types};
