@@ -160,7 +160,8 @@ function obstaclesTo(node) {
 
 /** Whether a semicolon must take the place of a deleted statement or member. */
 function partsNeighbours(node) {
-  if (!ts.isStatement(node) && !ts.isClassElement(node)) return false;
+  // TypeScript takes an object literal's method or accessor for a class element too.
+  if (isListItem(node) || (!ts.isStatement(node) && !ts.isClassElement(node))) return false;
   const siblings = node.parent.statements ?? node.parent.members;
   if (!siblings) return true;
   const [previous, next] = neighbours(siblings, node);
