@@ -83,7 +83,7 @@ class PlanningEditor(LanguageServerCodeEditor):
             elif declaration := javascript.declaration_of(document, symbol):
                 if javascript.would_lose_preamble(document, declaration, symbol.name, body):
                     raise _misplaced_preamble(symbol)
-                _warn_of_dropped(symbol, javascript.dropped_decorators(document, declaration, body))
+                _refuse_dropped(symbol, javascript.dropped_decorators(document, declaration, body))
                 edits.append(javascript.replacement(document, declaration, body))
             else:
                 extent = _extent_by_server(document, symbol)
@@ -98,7 +98,7 @@ class PlanningEditor(LanguageServerCodeEditor):
         extent = _extent_by_server(document, symbol)
         if declarations.would_lose_preamble(old, body):
             raise _misplaced_preamble(symbol)
-        _warn_of_dropped(symbol, declarations.dropped_attributes(old, body))
+        _refuse_dropped(symbol, declarations.dropped_attributes(old, body))
         return Edit(extent.start, extent.end, declarations.keep_preamble(old, body).strip())
 
     @override
@@ -171,7 +171,10 @@ def _misplaced_preamble(symbol: LanguageServerSymbol) -> ValueError:
     )
 
 
-def _warn_of_dropped(symbol: LanguageServerSymbol, dropped: list[str]) -> None:
+def _refuse_dropped(symbol: LanguageServerSymbol, dropped: list[str]) -> None:
     if dropped:
         lost = "`, `".join(dropped)
-        session.current().remarks.warnings.append(f"`{symbol.name}` has lost `{lost}`, which the new text lacks.")
+        raise refusal(
+            f"`{symbol.name}` would lose `{lost}`, which the new text lacks; repeat that there, or remove it first "
+            "with `replace_content`"
+        )
