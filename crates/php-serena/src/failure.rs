@@ -15,6 +15,7 @@ pub enum Kind {
     Syntax,
     Timeout,
     Usage,
+    Waiting,
     // Only this program finds these.
     AlreadyRunning,
     Environment,
@@ -22,9 +23,6 @@ pub enum Kind {
     NoDaemon,
     Refused,
     Server,
-    /// From an image that is newer or older than this program. It is passed on as it came.
-    #[serde(untagged)]
-    Unknown(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -93,13 +91,6 @@ mod tests {
     fn every_kind_that_the_server_sends_has_its_variant() {
         use Kind::*;
         let listed: Vec<Kind> = report::files::read_json(SERVER_KINDS.as_ref()).unwrap();
-        assert_eq!(listed, [Cell, LanguageServer, StartupTimeout, Stuck, Syntax, Timeout, Usage]);
-    }
-
-    #[test]
-    fn an_unknown_kind_passes_through() {
-        let kind: Kind = serde_json::from_str(r#""out_of_luck""#).unwrap();
-        assert_eq!(kind, Kind::Unknown("out_of_luck".into()));
-        assert_eq!(serde_json::to_string(&kind).unwrap(), r#""out_of_luck""#);
+        assert_eq!(listed, [Cell, LanguageServer, StartupTimeout, Stuck, Syntax, Timeout, Usage, Waiting]);
     }
 }

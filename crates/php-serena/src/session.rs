@@ -235,10 +235,10 @@ mod tests {
     }
 
     #[test]
-    fn a_result_and_its_unknown_kind_are_printed_as_they_came() {
-        let result = r#"{"new":1.5,"isError":true,"content":[{"text":"no"}],"_meta":{"php-serena/kind":"newer"}}"#;
+    fn a_result_and_its_kind_are_printed_as_they_came() {
+        let result = r#"{"new":1.5,"isError":true,"content":[{"text":"no"}],"_meta":{"php-serena/kind":"waiting"}}"#;
         let reply = open(&[INSTRUCTIONS, NONE, result]).unwrap().run("1").unwrap();
-        let expected = format!(r#"{{"ok":false,"kind":"newer","error":"no","session_id":"s","result":{result}}}"#);
+        let expected = format!(r#"{{"ok":false,"kind":"waiting","error":"no","session_id":"s","result":{result}}}"#);
         assert_eq!(reply.to_string(), expected);
         assert_eq!(Reply::<Answer>::parse(expected.as_bytes()).unwrap().to_string(), expected);
     }

@@ -83,13 +83,8 @@ fn tree(value: &Value) -> String {
 /// `PATH:LINE  NAME  KIND`, as far as the query asked for them, above the symbol's code and children.
 fn symbol_text(symbol: &Value) -> String {
     let field = |key: &str| symbol[key].as_str().unwrap_or_default();
-    let mut place = field("relative_path").to_owned();
-    let line = symbol["reference_line"].as_u64().or(symbol["body_location"]["start_line"].as_u64());
-    if let Some(line) = line {
-        // Serena counts lines from 0, and editors from 1.
-        place = format!("{place}:{}", line + 1);
-    }
-    let heading = [place.trim_matches(':'), field("name_path"), field("kind")].join("  ");
+    let place = symbol["place"].as_str().unwrap_or(field("relative_path"));
+    let heading = [place, field("name_path"), field("kind")].join("  ");
     let mut parts = vec![heading.trim().to_owned()];
     for key in ["body", "content_around_reference", "children"] {
         if let Some(part) = symbol.get(key) {
@@ -155,7 +150,7 @@ mod tests {
     fn a_symbol_has_its_place_and_its_body_and_no_escape_reaches_the_terminal() {
         let symbol = json!([{
             "name_path": "A/b", "kind": "Method", "relative_path": "a.php",
-            "body_location": { "start_line": 4 }, "body": "function b()\n{\u{1b}[2J}",
+            "place": "a.php:5", "body": "function b()\n{\u{1b}[2J}",
         }]);
         let expected = "a.php:5  A/b  Method\n    function b()\n    {\u{fffd}[2J}\n\nPrinted:\n1";
         check(&[&symbol.to_string(), "Printed:\n1"], expected);

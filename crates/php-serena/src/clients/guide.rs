@@ -26,7 +26,8 @@ const REPL_QUERIES: &str = "\
 Then send Python to `serena_repl`, such as `s.lsp.find_referencing_symbols('Lamp::light')` or
 `s.symfony.match_route('/lamps/1')`.";
 const EDITING: &str = "\
-Rename symbols through it too, and check the places that it reports as uncertain.";
+Rename symbols through it too. A rename with uncertain places writes nothing and waits: read those places, and pass
+the true ones, or `[]`, to `rename_uncertain`, which applies the whole edit.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Guide {

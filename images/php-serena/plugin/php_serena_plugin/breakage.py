@@ -11,7 +11,8 @@ from .diagnostics import ERROR, WARNING, Problem
 from .editing.plan import Plan
 from .files import SCRIPT_ENDINGS
 from .php import Php
-from .rows import Rows, counted
+from .reply import counted
+from .rows import Rows
 from .session import Session
 from .text import Document
 

@@ -10,9 +10,10 @@ from . import interrupts, processes
 from .paging import Draft
 from .programs import Program, ProgramEndedError
 from .protocol import Call
-from .reply import ErrorKind, Printed, result
+from .reply import ErrorKind, Printed, located, result
 from .servers import Server
 from .session import Session
+from .waiting import EditWaitsError
 
 # A cell that ignores its interruption for this long is given up.
 _PATIENCE_SECONDS = 3
@@ -53,7 +54,7 @@ class Cells:
             kind = ErrorKind.TIMEOUT
         except BaseException as error:  # `SystemExit` ends the cell, and not the server.
             text = describe(error)
-            kind = ErrorKind.LANGUAGE_SERVER if _is_death_of_server(error) else ErrorKind.CELL
+            kind = _kind_of(error)
         call.on_cancel = lambda: None
         watchdog.cancel()
         watchdog.join()
@@ -62,6 +63,8 @@ class Cells:
             processes.end_since(earlier_processes, _server_pids())
         processes.reap_orphans()
         session.editor.abandon()
+        if session.waiting.end_cell():
+            kind = kind or ErrorKind.WAITING
         if kind in _CUT_SHORT:
             session.remarks.note(f"It was not run again. {_RESTART}")
         self._reply(call, text, kind, printed.text())
@@ -72,12 +75,12 @@ class Cells:
         changed = changes.end() if changes else []
         broken = changes.syntax_errors(changed) if changes else {}
         notes = []
-        if changed:
-            notes.append(_list_of_changed(changed))
+        if listed := self._session.moves.end_cell(changed):
+            notes.append(_list_of_changed(listed))
         elif kind in _CUT_SHORT:
             notes.append("No file has changed.")
         if broken:
-            lines = [f"{path}, {error}" for path, error in broken.items()]
+            lines = [located(path, error) for path, error in broken.items()]
             notes.append("\n".join(["The changes are on disk, and these files do not parse:", *lines]))
             kind = kind or ErrorKind.SYNTAX
         warnings = [self._reword(warning) for warning in remarks.warnings]
@@ -124,6 +127,8 @@ def _server_pids() -> set[int]:
     return {pid for pid in pids if pid}
 
 
-def _is_death_of_server(error: BaseException) -> bool:
+def _kind_of(error: BaseException) -> ErrorKind:
     is_terminated = isinstance(error, SolidLSPException) and error.is_language_server_terminated()
-    return is_terminated or isinstance(error, ProgramEndedError)
+    if is_terminated or isinstance(error, ProgramEndedError):
+        return ErrorKind.LANGUAGE_SERVER
+    return ErrorKind.WAITING if isinstance(error, EditWaitsError) else ErrorKind.CELL

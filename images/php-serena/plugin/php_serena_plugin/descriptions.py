@@ -14,8 +14,8 @@ when the question is about a class, method, route, service or template: who call
 this URL run, what is in this class. It resolves types, imports and inheritance, so it leaves out the namesakes that \
 grep finds, and finds the uses that grep misses: routes, listeners, Twig and YAML."""
 _EDITING = """\
-Use it for every rename, move and delete of a symbol: one call changes all uses or none, lists what it could not \
-decide, and can be undone. It also says what your edits have broken."""
+Use it for every rename, move and delete of a symbol: one call changes all uses or none, waits for your decision \
+on what it cannot tell, and can be undone. It also says what your edits have broken."""
 _CELLS = """\
 `code` is Python, run like a notebook cell, such as `s.lsp.callers("Invoice::total")`. The last expression is the \
 reply, and variables stay."""

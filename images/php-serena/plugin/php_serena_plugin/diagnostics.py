@@ -11,7 +11,8 @@ from solidlsp import ls_types
 from . import interrupts, linker, project_facts, syntax
 from .editing.plan import Plan
 from .php import Php
-from .rows import Row, Rows, counted, hit
+from .reply import counted
+from .rows import Row, Rows, hit
 from .servers import Server
 from .session import Session
 from .text import Document

@@ -3,8 +3,8 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, override
 
 from serena.repl.api.edit_api import EditApi
@@ -26,9 +26,9 @@ from serena.tools import (
 from . import access, names, session, syntax, text, text_search
 from .code_editor import PlanningEditor
 from .editing.plan import Plan, refusal
-from .ide import IdeApi, refactorings
+from .ide import IdeApi, refactorings, renames
 from .refactoring.findings import line_of
-from .refactoring.operations import Outcome
+from .reply import Outcome
 from .rows import Rows
 from .text import Document
 
@@ -52,6 +52,13 @@ def uncertain() -> Rows:
     remarks = session.current().remarks
     places = remarks.uncertain or remarks.last_uncertain
     return Rows(map(dict, places), line_of, "" if places else "No reply has had an uncertain place.")
+
+
+@contextmanager
+def _transaction() -> Iterator[None]:
+    current = session.current()
+    with current.editor.transaction(), current.waiting.transaction():
+        yield
 
 
 def _whether_it_parses(root: str, path: str) -> str:
@@ -103,7 +110,7 @@ class Lsp(IdeApi):
         max_answer_chars: int = -1,
     ) -> LspReferenceCollection:
         """
-        Every reference to a symbol, each with the symbol that it stands in and the lines around it, counted from 0.
+        Every reference to a symbol, each with the symbol that it stands in and the lines around it.
 
         :param name_path: such as `Lamp::light` or `Lamp/light`
         :param relative_path: the file that declares it, if the name is not unique
@@ -138,22 +145,28 @@ class Lsp(IdeApi):
 
     @facade_method(corresponding_tool=RenameSymbolTool)
     def rename_symbol(
-        self, name_path: str, relative_path: str = "", new_name: str | None = None, preview: bool = False
+        self,
+        name_path: str,
+        relative_path: str = "",
+        new_name: str | None = None,
+        preview: bool = False,
+        take: list[str] | None = None,
     ) -> Outcome:
         r"""
         Renames a symbol everywhere, with the members that it overrides, implements or is overridden by.
         Either every file changes or none. A name that is taken, invalid, or fixed by PHP or a dependency is refused.
 
-        The reply opens with the places that may use the symbol and were NOT changed, such as a call on an untyped
-        variable, a string or a template. Read each, and pass the true ones to `s.edit.rename_uncertain`.
+        If a place may use the symbol, such as a call on an untyped variable, a string or a template, the rename changes
+        NOTHING and waits. Read each place, and pass the true ones to `s.edit.rename_uncertain`, which applies it all.
 
         :param name_path: name path of the symbol, such as `Box::area` or `Box::$size`
         :param relative_path: the file that declares it, if the name is not unique
         :param new_name: its new name. A class with a qualified one, such as `App\Shop\Box`, moves there with its file.
         :param preview: return the diff, and change nothing
+        :param take: decides in advance: the uncertain places to take in, by `FILE:LINE`, `FILE` or reason, or `[]`
         """
         access.require_editing("rename_symbol", preview)
-        return refactorings().rename(name_path, *_path_and("new_name", relative_path, new_name), preview)
+        return renames().symbol(name_path, *_path_and("new_name", relative_path, new_name), preview, take)
 
     @facade_method(corresponding_tool=SafeDeleteSymbol)
     def safe_delete_symbol(
@@ -236,25 +249,31 @@ class Edit(EditApi):
         """
         Takes back this session's last editing call or transaction. Call it again for the one before.
         It is refused if one of those files has changed since. It does not cover what a cell or a program wrote itself.
+        A rename that waits is dropped.
         """
-        return f"Restored: {', '.join(session.current().editor.undo())}"
+        current = session.current()
+        dropped = current.waiting.undo(current.editor.last_operation)
+        return dropped or f"Restored: {', '.join(current.moves.undone(current.editor.undo()))}"
 
     @facade_method(can_edit=True)
     def transaction(self) -> AbstractContextManager[None]:
         """
         `with s.edit.transaction():` makes the editing calls inside one operation. If the block raises or is stopped,
-        all are taken back. Each is on disk at once, so the block can run tests. A refused delete raises here.
+        all are taken back. Each is on disk at once, so the block can run tests. A refused delete raises here,
+        and so does the block's end while a rename waits.
         """
-        return session.current().editor.transaction()
+        return _transaction()
 
     @facade_method(can_edit=True)
-    def rename_uncertain(self, places: list[str] | None = None) -> str:
+    def rename_uncertain(self, places: list[str], preview: bool = False) -> Outcome:
         """
-        Gives the new name to places that the last rename listed as uncertain.
+        Applies the whole of the rename or move that waits, as one step of `undo`. The places that you name get the
+        new name too, and the others stay. It is refused once a file of the edit has changed.
 
-        :param places: each a `FILE:LINE` or a `FILE`, as listed. Default: every one that spells the old name.
+        :param places: those that do mean the symbol, each a `FILE:LINE`, a `FILE` or a reason as listed. `[]` is none.
+        :param preview: return the diff, and go on waiting
         """
-        return refactorings().rename_uncertain([places] if isinstance(places, str) else places)
+        return session.current().waiting.last().decide(places, preview)
 
 
 class Fs(FsApi):
@@ -287,7 +306,9 @@ class Fs(FsApi):
         if new_path.endswith("/"):
             raise refusal(f"`{new_path}` is a folder; give the file's name too")
         with PlanningEditor.one_operation() as plan:
-            plan.move(self._plain_file(plan, relative_path), new_path)
+            document = self._plain_file(plan, relative_path)
+            plan.move(document, new_path)
+        session.current().moves.record({document.path: plan.real_path(new_path)})
         return SUCCESS_RESULT
 
     @facade_method(can_edit=True)

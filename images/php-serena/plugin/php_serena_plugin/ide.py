@@ -1,19 +1,22 @@
 """The calls of `s.lsp` that Serena lacks. The docstrings are what `s.info` shows."""
 
-import functools
-
 from serena.repl.api.lsp_api import LspApi
 from serena.repl.facade import facade_method
 
 from . import access, breakage, diagnostics, relations, session
 from .diagnostics import WARNING
-from .refactoring.operations import Outcome, Refactorings
+from .refactoring.operations import Refactorings
+from .refactoring.renames import Renames
+from .reply import Outcome
 from .rows import Rows
 
 
-@functools.cache
 def refactorings() -> Refactorings:
     return Refactorings(session.current())
+
+
+def renames() -> Renames:
+    return Renames(session.current())
 
 
 class IdeApi(LspApi):
@@ -92,17 +95,18 @@ class IdeApi(LspApi):
         return breakage.report(session.current())
 
     @facade_method()
-    def move_namespace(self, old: str, new: str, preview: bool = False) -> Outcome:
+    def move_namespace(self, old: str, new: str, preview: bool = False, take: list[str] | None = None) -> Outcome:
         r"""
-        Renames a PHP namespace with those inside it: moves the files, and rewrites every name and import. The reply
-        opens with the places that were NOT changed, such as YAML; pass the true ones to `s.edit.rename_uncertain`.
+        Renames a PHP namespace with those inside it: moves the files, and rewrites every name and import. With an
+        uncertain place, such as in YAML, it changes NOTHING and waits for `s.edit.rename_uncertain`.
 
         :param old: such as `App\Shop`
         :param new: such as `App\Domain\Store`
         :param preview: return the diff, and change nothing
+        :param take: decides in advance: the uncertain places to take in, by `FILE:LINE`, `FILE` or reason, or `[]`
         """
         access.require_editing("move_namespace", preview)
-        return refactorings().move_namespace(old, new, preview)
+        return renames().namespace(old, new, preview, take)
 
     @facade_method()
     def add_import(self, relative_path: str, name: str, alias: str | None = None, preview: bool = False) -> Outcome:

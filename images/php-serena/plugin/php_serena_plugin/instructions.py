@@ -58,12 +58,13 @@ _NAMES = """\
 Name a symbol as PHP does: `App\\Shop\\Lamp`, `Lamp::light`, `Lamp::$watts`. Add `relative_path` only if the name is \
 not unique."""
 _LINES = """\
-`FILE:LINE` and every `line` field count from 1. These count from 0: `body_location`, the lines of \
-`find_referencing_symbols` and `search_for_pattern`, and `start_line` and `end_line`."""
+Every printed line number counts from 1. The parameters `start_line` and `end_line` count from 0, and so do the \
+attributes of symbols, references and matches."""
 _DOUBTS = "Places that a reply lists as uncertain or `possible` may be uses: read them before you rely on the answer."
 _EDITS = """\
-Each edit happens whole or not at all, and `s.edit.undo()` takes it back. Refactorings take `preview=True`. Pass a \
-rename's true uncertain places to `s.edit.rename_uncertain(["FILE:LINE"])`. Then run the tests."""
+Each edit happens whole or not at all, and `s.edit.undo()` takes it back. Refactorings take `preview=True`. A rename \
+or move with uncertain places changes nothing and waits. Read them; `s.edit.rename_uncertain(["FILE:LINE"])` then \
+applies it with the true ones (`[]` for none). `take=[…]` on the call decides in advance. Then run the tests."""
 
 
 def write(agent: SerenaAgent, launch: Launch, session_id: str, tool_names: set[str]) -> str:

@@ -110,7 +110,7 @@ def _by_urgency(draft: Draft) -> list[str]:
     """Warnings and notes, then the shorter of the value and what was printed, then the longer."""
     value, printed = draft.value, draft.printed
     for warning in draft.warnings:
-        value, printed = value.replace(f"{warning}\n", ""), printed.replace(f"{warning}\n", "")
+        value, printed = (text.replace(f"{warning}\n", "").removesuffix(warning) for text in (value, printed))
     bulk = sorted(filter(None, [_in_rows(value), printed]), key=len)
     return [*draft.warnings, *draft.notes, *bulk]
 

@@ -26,6 +26,8 @@ class ErrorKind(StrEnum):
     TIMEOUT = "timeout"
     # The arguments of the call are wrong.
     USAGE = "usage"
+    # A rename or a move has written nothing, and waits for a decision.
+    WAITING = "waiting"
 
 
 class UncertainPlace(TypedDict):
@@ -35,6 +37,27 @@ class UncertainPlace(TypedDict):
     line: int
     reason: str
     source: str
+
+
+class Outcome(str):
+    """
+    The reply of a refactoring, as text. `waits` says that it has changed nothing, and waits for a decision.
+    `uncertain` has the places to decide on, or those that were left, each as a dict of `file`, `line` (counted from 1),
+    `reason` and `source`. `diff` has the whole diff of a preview.
+    """
+
+    waits: bool
+    uncertain: list[UncertainPlace]
+    diff: str
+
+    def __new__(
+        cls, text: str, uncertain: list[UncertainPlace] | None = None, diff: str = "", waits: bool = False
+    ) -> "Outcome":
+        outcome = super().__new__(cls, text)
+        outcome.waits = waits
+        outcome.uncertain = uncertain or []
+        outcome.diff = diff
+        return outcome
 
 
 @dataclass
@@ -53,6 +76,13 @@ class Remarks:
     def doubt(self, warning: str, places: list[UncertainPlace]) -> None:
         self.warnings.append(warning)
         self.uncertain += places
+
+    def retract(self, warning: str, places: list[UncertainPlace]) -> None:
+        """Takes back a doubt that is settled before the reply."""
+        self.warnings = [other for other in self.warnings if other != warning]
+        settled = set(map(id, places))
+        self.uncertain = [place for place in self.uncertain if id(place) not in settled]
+        self.last_uncertain = [place for place in self.last_uncertain if id(place) not in settled]
 
     def clear(self) -> None:
         self.last_uncertain = self.uncertain or self.last_uncertain
@@ -77,6 +107,21 @@ class Printed(io.TextIOBase):
         kept = self._kept.getvalue()
         dropped = self._length - _MOST_PRINTED
         return f"{kept}\n[{dropped} more characters]" if dropped > 0 else kept
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def tally(places: int, files: int, moves: int = 0) -> str:
+    """What an edit has done, in the words of every call that counts."""
+    changed = f"Changed {counted(places, 'place')} in {counted(files, 'file')}"
+    return f"{changed}, and moved {counted(moves, 'file')}." if moves else f"{changed}."
+
+
+def located(path: str, error: str) -> str:
+    """`a.php:3: …` for a parser's `line 3: …`."""
+    return f"{path}:{error.removeprefix('line ')}" if error.startswith("line ") else f"{path}: {error}"
 
 
 def result(text: str, kind: ErrorKind | None = None, *more: str, **meta: object) -> Json:

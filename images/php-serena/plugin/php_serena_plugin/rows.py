@@ -5,6 +5,7 @@ from typing import Any
 
 from serena.repl.representable import Representable
 
+from . import variables
 from .text import Document
 
 type Row = dict[str, Any]
@@ -27,8 +28,4 @@ class Rows(list[Row], Representable):
 
 
 def hit(document: Document, index: int) -> Row:
-    return {"file": document.path, "line": document.line_of(index) + 1, "source": document.excerpt(index)}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+    return {"file": document.path, "line": document.line_of(index) + 1, "source": variables.excerpt(document, index)}

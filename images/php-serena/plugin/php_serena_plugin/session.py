@@ -1,14 +1,17 @@
 """The parts of the one session that a server has."""
 
+import functools
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .changes import Changes
 from .editing.editor import Editor
+from .moves import Moves
 from .paging import Pager
 from .php_index import PhpIndex
 from .reply import Remarks
+from .waiting import Waiting
 
 if TYPE_CHECKING:
     from .sources import Sources
@@ -27,6 +30,14 @@ class Session:
     can_edit: bool
     pager: Pager
     _reported_unread: set[str] = field(default_factory=set)
+
+    @functools.cached_property
+    def waiting(self) -> Waiting:
+        return Waiting(self.remarks)
+
+    @functools.cached_property
+    def moves(self) -> Moves:
+        return Moves(self.sources.root)
 
     @property
     def has_php(self) -> bool:

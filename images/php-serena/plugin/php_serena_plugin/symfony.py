@@ -1,7 +1,6 @@
 """The facade `s.symfony`. Its docstrings are what `s.info` shows."""
 
 import json
-import os
 from typing import Any
 
 from serena.agent import SerenaAgent
@@ -10,9 +9,9 @@ from serena.repl.representable import Representable
 from serena.symbol import LanguageServerSymbolRetriever
 
 from . import access, patterns, session, symfony_index, symfony_notes, text_search
-from .ide import refactorings
+from .ide import renames
 from .refactoring import references, symfony_renames
-from .refactoring.operations import Outcome
+from .reply import Outcome
 
 # They are much the same in every answer, and can be many times as long as the answer itself.
 _MOST_UNRESOLVED_SHOWN = 2
@@ -61,8 +60,7 @@ class SymfonyApi(FacadeApi):
 
     def _with_sources(self, answer: symfony_index.Answer) -> SymfonyAnswer:
         for row in answer["results"] + answer.get("uses", []):
-            # A line of a `.env` file holds a value, which may be a secret.
-            if row.get("file") and row.get("line") and not os.path.basename(row["file"]).startswith(".env"):
+            if row.get("file") and row.get("line"):
                 row["source"] = text_search.source_line(self._get_project(), row["file"], row["line"] - 1)
         return SymfonyAnswer(answer)
 
@@ -108,11 +106,11 @@ class SymfonyApi(FacadeApi):
         preview: bool = False,
         domain: str | None = None,
         template: str | None = None,
+        take: list[str] | None = None,
     ) -> Outcome:
         """
         Renames what the application defines by a name, with every certain use. A template's or a controller's file
-        moves. The reply opens with the places that were NOT changed; pass the true ones to
-        `s.edit.rename_uncertain`.
+        moves. With an uncertain place, it changes NOTHING and waits for `s.edit.rename_uncertain`.
 
         :param kind: `field` (a property with its accessors, queries, forms and Twig; its column keeps its name),
             `route`, `template`, `service`, `parameter`, `component`, `twig_function`, `twig_filter`, `twig_test`,
@@ -122,10 +120,11 @@ class SymfonyApi(FacadeApi):
         :param preview: return the diff, and change nothing
         :param domain: of a translation key that several domains have
         :param template: one that has the block, if unrelated templates have blocks of that name
+        :param take: decides in advance: the uncertain places to take in, by `FILE:LINE`, `FILE` or reason, or `[]`
         """
         access.require_editing("rename", preview)
         within = symfony_renames.scope_of(kind, domain, template)
-        return refactorings().rename_in_symfony(kind, old, new, preview, within)
+        return renames().in_symfony(kind, old, new, within, preview, take)
 
     @facade_method()
     def routes(self, name: str | None = None, env: str = "dev", pattern: str | None = None) -> SymfonyAnswer:

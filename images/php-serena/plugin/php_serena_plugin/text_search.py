@@ -7,7 +7,7 @@ import re
 from serena.project import Project
 from serena.util.text_utils import LineType, MatchedConsecutiveLines, TextLine
 
-from . import session
+from . import session, variables
 from .files import Stamp, stamp_of
 from .text import Document, read_bytes
 
@@ -98,6 +98,8 @@ def _lines(document: Document, first: int, last: int, index: int, before: int, a
 
 def _shortened(document: Document, line: int, focus: int) -> str:
     """Of a long line, the part around the index `focus`, or its start if that lies before it."""
+    if masked := variables.masked_lines(document).get(line):
+        return masked
     start, end = document.line_start(line), document.line_start(line + 1)
     if end - start <= _LONGEST_LINE:
         return document.line(line)
@@ -122,7 +124,7 @@ def source_line(project: Project, path: str, line: int) -> str:
     except OSError:
         return ""
     text = document.line(line)
-    return document.excerpt(document.line_start(line) + len(text) - len(text.lstrip()))
+    return variables.excerpt(document, document.line_start(line) + len(text) - len(text.lstrip()))
 
 
 def _current(project: Project, path: str) -> Document:

@@ -3,16 +3,19 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from .. import symfony_index
 from ..editing.plan import Plan
 from ..programs import ProgramEndedError
 from ..text import Document
-from .findings import Doubt, Findings, Rank, Subject, folded, unread
+from .findings import Doubt, Findings, Rank, Subject, folded, in_line, unread
 
 # A route keeps its name, or else the index's plan has listed it.
 _NEVER_BROKEN = ("implements", "route", "route name", "alias")
+# The application tells Symfony the name of such a method, so no supertype is what requires it.
+_REGISTERED = ("route", "listener", "twig function", "twig filter", "twig test")
 
 
 class Use(TypedDict):
@@ -36,6 +39,16 @@ def uses(plan: Plan, findings: Findings) -> list[Doubt]:
 def certain_uses(plan: Plan, subject: Subject) -> list[tuple[str, int, str]]:
     certain = [use for _, _, use in _all(plan, subject, "links") if not use.get("possible")]
     return [(use["file"], use["line"], use.get("name") or "") for use in certain]
+
+
+def is_registered(plan: Plan, subject: Subject) -> bool:
+    # A subscriber's listeners count as uses of the method that lists them, whose name its interface does fix.
+    if subject.kind != "method" or subject.name == "getSubscribedEvents":
+        return False
+    try:
+        return any(use["kind"] in _REGISTERED and not use.get("possible") for _, _, use in _all(plan, subject, "links"))
+    except (OSError, ProgramEndedError, ValueError):
+        return False
 
 
 def broken_by_rename(plan: Plan, findings: Findings) -> list[Doubt]:
@@ -80,12 +93,8 @@ def _all(plan: Plan, subject: Subject, query: str) -> Iterator[tuple[Document, D
 
 
 def doubt_of(document: Document, use: Use) -> Doubt:
-    number = use["line"] - 1
-    line = document.line(number)
-    indentation = len(line) - len(line.lstrip())
-    start = document.line_start(number) + indentation
     rank = Rank.TEMPLATE if use.get("possible") else Rank.CONVENTION
-    return Doubt(rank, document, start, start, f"by convention: {use['kind']}")
+    return replace(in_line(rank, document, use["line"], f"by convention: {use['kind']}"), is_link=True)
 
 
 def failure(findings: Findings, error: Exception) -> Doubt:

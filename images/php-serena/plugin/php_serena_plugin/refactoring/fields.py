@@ -28,6 +28,7 @@ def propose(sources: Files, plan: Plan, old: str, new: str, plan_member: Planner
 def with_links(sources: Files, plan: Plan, renamed: list[Renamed]) -> Proposal:
     """The edits of these symbols in their own language and in Symfony's conventions, and what is left in doubt."""
     proposal = Proposal({}, {}, [], [])
+    about_edits = {doubt for findings, _ in renamed for doubt in _doubts_about_edits(plan, findings)}
     for findings, new_name in renamed:
         symfony_renames.follow(plan, findings, new_name)
         for document, edits in findings.edits.items():
@@ -41,8 +42,16 @@ def with_links(sources: Files, plan: Plan, renamed: list[Renamed]) -> Proposal:
         proposal.notes += [note for note in findings.notes if note not in proposal.notes]
     if members := [member for member in renamed if member[0].subject.kind in ("method", "property")]:
         _follow_members(plan, members, proposal)
-    proposal.doubts = [doubt for doubt in proposal.doubts if not is_rewritten(doubt, proposal.edits)]
+    proposal.doubts = [
+        doubt for doubt in proposal.doubts if doubt in about_edits or not is_rewritten(doubt, proposal.edits)
+    ]
     return proposal
+
+
+def _doubts_about_edits(plan: Plan, findings: Findings) -> list[Doubt]:
+    """No edit settles these, such as that a supertype which is not installed may require the name."""
+    doubts = [doubt for doubt in findings.doubts if doubt.replacement is None and is_rewritten(doubt, findings.edits)]
+    return [] if doubts and conventions.is_registered(plan, findings.subject) else doubts
 
 
 def _follow_members(plan: Plan, members: list[Renamed], proposal: Proposal) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Literal
 
+from .. import variables
 from ..editing.placement import Extent
 from ..reply import UncertainPlace
 from ..text import Document, Edit
@@ -54,11 +55,17 @@ class Doubt:
     reason: str
     # What a rename would write there, if the place spells the name.
     replacement: str | None = None
+    # Whether it is a use by convention, of which only the line is known.
+    is_link: bool = False
+
+    @property
+    def line(self) -> int:
+        """Counted from 1."""
+        return self.document.line_of(self.start) + 1
 
     def place(self) -> UncertainPlace:
-        line = self.document.line_of(self.start) + 1
-        source = self.document.excerpt(self.start)
-        return {"file": self.document.path, "line": line, "reason": self.reason, "source": source}
+        source = variables.excerpt(self.document, self.start)
+        return {"file": self.document.path, "line": self.line, "reason": self.reason, "source": source}
 
 
 @dataclass
@@ -102,6 +109,13 @@ def accessed_field(method: str) -> str | None:
 def folded(text: str) -> str:
     """The same for `UserCard`, `user_card` and `user-card`."""
     return re.sub(r"[-_]", "", text).lower()
+
+
+def in_line(rank: Rank, document: Document, line: int, reason: str) -> Doubt:
+    """`line` counts from 1."""
+    text = document.line(line - 1)
+    start = document.line_start(line - 1) + len(text) - len(text.lstrip())
+    return Doubt(rank, document, start, start, reason)
 
 
 def unread(path: str, reason: str) -> Doubt:

@@ -11,8 +11,8 @@ from ..editing.plan import Plan, refusal
 from ..php_index import Prefix
 from ..session import Session
 from ..text import Document, Edit
-from . import conventions, mentions, php
-from .findings import Doubt, Proposal, Rank, unread
+from . import mentions, php
+from .findings import Doubt, Proposal, Rank, in_line, unread
 
 _MOST_LISTED = 20
 
@@ -30,17 +30,18 @@ def propose(session: Session, plan: Plan, old: str, new: str) -> Proposal:
     folders = _folders(rewritten["moves"], old)
     inside = tuple(f"{folder}/" for folder in folders)
     staying = [path for path in session.sources.stamps if path.startswith(inside) and path not in rewritten["moves"]]
+    other_files = set(mentions.other_files(session.sources))
+    # A bundle's templates and configuration are found from where its class is.
+    needed = [path for path in staying if path in other_files and not os.path.basename(path).startswith(".")]
+    doubts += [unread(path, "it stays in the old folder, and a moved class may look for it") for path in needed]
     notes = rewritten["notes"]
-    if others := [path for path in staying if not session.sources.is_php(path)]:
+    if others := sorted(path for path in set(staying).difference(needed) if not session.sources.is_php(path)):
         notes.append(f"These stay in the old folder: {', '.join(others[:_MOST_LISTED])}.")
     words = {old.rpartition("\\")[2], *(part for folder in folders for part in folder.split("/")[1:])}
-    for path in mentions.other_files(session.sources):
+    for path in other_files:
         content = session.sources.read(path) or b""
         if b"\0" not in content and any(word.encode() in content for word in words):
-            document = plan.read(path)
-            for doubt in _mentions(document, old, new, folders, staying):
-                if not any(edit.start <= doubt.start < edit.end for edit in edits.get(document, [])):
-                    doubts.append(doubt)
+            doubts += _mentions(plan.read(path), old, new, folders, staying)
     return Proposal(edits, rewritten["moves"], doubts, notes)
 
 
@@ -101,5 +102,5 @@ def _default_route_names(plan: Plan, old: str) -> Iterator[Doubt]:
             document = plan.read(route["file"])
             is_spelled = re.search(r"\bname\b", document.line(route["line"] - 1)) or route["name"] in document.text
             if not is_spelled:
-                kind = f"the route's name `{route['name']}` changes with the namespace"
-                yield conventions.doubt_of(document, {"file": route["file"], "line": route["line"], "kind": kind})
+                reason = f"the route's name `{route['name']}` changes with the namespace"
+                yield in_line(Rank.CONVENTION, document, route["line"], reason)

@@ -7,7 +7,7 @@ from ..editing.plan import Plan, refusal
 from ..programs import ProgramEndedError
 from ..text import Document, Edit
 from . import conventions
-from .findings import Doubt, Findings, Proposal, Rank, short_name, unread
+from .findings import Doubt, Findings, Proposal, Rank, in_line, short_name, unread
 
 KINDS = (
     "field",
@@ -125,10 +125,10 @@ def _located(plan: Plan, replacement: _Replacement) -> tuple[Document, Edit]:
 
 
 def doubts_of(plan: Plan, planned: symfony_index.Answer, why_left: str) -> list[Doubt]:
-    doubts = _doubts(plan, planned["left"], why_left)
+    doubts = [conventions.doubt_of(plan.read(place["file"]), place | {"kind": why_left}) for place in planned["left"]]
     doubts += [unread(path, "it spells the name, and does not parse") for path in planned["unparsable"]]
     for caution in planned["cautions"]:
-        doubts += _doubts(plan, [caution], caution["reason"])
+        doubts.append(in_line(Rank.CONVENTION, plan.read(caution["file"]), caution["line"], caution["reason"]))
     for replacement in planned["uncertain"]:
         document, edit = _located(plan, replacement)
         is_attribute = document.path.endswith(".twig") and document.text[edit.start - 1 : edit.start] == "."
@@ -137,7 +137,3 @@ def doubts_of(plan: Plan, planned: symfony_index.Answer, why_left: str) -> list[
         )
         doubts.append(Doubt(rank, document, edit.start, edit.end, reason, edit.text))
     return doubts
-
-
-def _doubts(plan: Plan, places: list[Any], reason: str) -> list[Doubt]:
-    return [conventions.doubt_of(plan.read(place["file"]), place | {"kind": reason}) for place in places]
