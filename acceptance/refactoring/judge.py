@@ -61,7 +61,7 @@ class Judge:
     def attempt(self, operation: Operation, before: Snapshot) -> Outcome:
         outcome = Outcome()
         try:
-            self.apply(operation, outcome)
+            self.apply(operation, outcome, before)
         except Exception:
             outcome.reply = traceback.format_exc()[-EXCERPT:]
             outcome.fail("an unexpected exception")
@@ -80,7 +80,7 @@ class Judge:
         self.undo(outcome, before, written_by_tests)
         return outcome
 
-    def apply(self, operation: Operation, outcome: Outcome) -> None:
+    def apply(self, operation: Operation, outcome: Outcome, before: Snapshot) -> None:
         symbol = operation.symbol
         if operation.name == "remove_imports":
             outcome.reply = str(self.s.lsp.remove_import(symbol.file))
@@ -104,8 +104,13 @@ class Judge:
             return
         outcome.reply = str(reply)
         outcome.uncertain = [dict(place) for place in reply.uncertain]
-        if outcome.uncertain:
+        if reply.waits:
             outcome.verdict = "uncertain"
+            if differences(before, self.project.snapshot()):
+                outcome.fail("an edit that waits changed files")
+            self.s.edit.rename_uncertain([])
+        elif outcome.uncertain:
+            outcome.fail("it has uncertain places, and did not wait")
 
     def compare(self, outcome: Outcome) -> None:
         run = self.run()

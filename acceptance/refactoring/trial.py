@@ -5,7 +5,8 @@
     trial.programs(s, range(3))
 
 Both trials return `counts` by operation and verdict, every `wrong` case, and `samples` of the doubtful ones.
-`uncertain_changed` counts those of the `uncertain` whose behaviour did change.
+An `uncertain` edit waited, and was then applied with no place taken. `uncertain_changed` counts those of them whose
+behaviour did change.
 """
 
 import random

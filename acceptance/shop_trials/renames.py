@@ -39,27 +39,30 @@ def one_by_one(s: Any, oracle: Oracle, kinds: Sequence[str]) -> Iterator[dict[st
         if kinds and rename.kind not in kinds:
             continue
         verdict, detail = _attempt(rename, number)
-        objection = oracle.objection() if verdict in ("done", "listed") else None
+        if verdict == "waits":
+            s.edit.rename_uncertain([])
+        objection = oracle.objection() if verdict in ("done", "waits") else None
         if verdict == "done" and objection:
             verdict, detail = "wrong", objection
-        elif verdict == "listed" and not objection:
-            verdict = "listed needlessly"
+        elif verdict == "waits" and not objection:
+            verdict = "waits needlessly"
         shop.restore(original)
         yield {"kind": rename.kind, "name": rename.name, "verdict": verdict, "detail": detail}
 
 
 def cumulatively(s: Any, method_step: int) -> Iterator[dict[str, str]]:
     """
-    Keeps the renames that must be complete, for the caller to ask the oracle at the end. One that lists places is taken
-    back, unless it is a field's: their names are such common words that most list a namesake.
+    Keeps the renames that must be complete, for the caller to ask the oracle at the end. One that waits is dropped,
+    unless it is a field's: their names are such common words that most list a namesake.
     """
     methods = itertools.count()
     for number, rename in enumerate(_renames(s)):
         if rename.kind == "method" and next(methods) % method_step != 0:
             continue
         verdict, detail = _attempt(rename, number)
-        if verdict == "listed":
+        if verdict == "waits":
             if rename.kind == "field" and rename.name not in FIELDS_THAT_NEED_MORE and UNKNOWN_RECEIVER not in detail:
+                s.edit.rename_uncertain([])
                 verdict = "kept"
             else:
                 s.edit.undo()
@@ -76,10 +79,11 @@ def _attempt(rename: Rename, number: int) -> tuple[str, str]:
         if "Nothing was changed" not in str(refusal):
             raise
         return ("refused" if shop.snapshot() == before else "wrong"), str(refusal)
-    if shop.snapshot() == before:
-        return "wrong", "it reported success and changed no file"
-    if outcome.uncertain:
-        return "listed", "; ".join(f"{place['file']}:{place['line']} {place['reason']}" for place in outcome.uncertain)
+    is_unchanged = shop.snapshot() == before
+    if is_unchanged != outcome.waits:
+        return "wrong", "it changed files and waits" if outcome.waits else "it reported success and changed no file"
+    if outcome.waits:
+        return "waits", "; ".join(f"{place['file']}:{place['line']} {place['reason']}" for place in outcome.uncertain)
     return "done", ""
 
 

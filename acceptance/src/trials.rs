@@ -14,7 +14,7 @@ use crate::shop::{Row, Shop, by_kind, count};
 use crate::subject::{Subject, Trial};
 
 const PINS: &str = "locks/fixture-symfony/pins.toml";
-const RENAME_VERDICTS: [&str; 5] = ["done", "listed", "listed needlessly", "refused", "wrong"];
+const RENAME_VERDICTS: [&str; 5] = ["done", "waits", "waits needlessly", "refused", "wrong"];
 const MISTAKE_VERDICTS: [&str; 5] = ["caught", "possible", "missed", "harmless", "false"];
 
 #[derive(Deserialize)]

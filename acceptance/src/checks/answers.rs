@@ -73,7 +73,8 @@ fn query_awkward_sources(context: &Context<'_>) -> Outcome {
         ("'Greeter/greet', 'src/Greeter.php'", json!(["closed.php", "closed/", "huge.php", "junk.php", "pipe.php"])),
         ("'shout', 'a.js'", json!(["closed.js", "closed.php", "closed/", "junk.js", "pipe.js"])),
     ] {
-        let files = format!("sorted(place['file'] for place in s.lsp.rename_symbol({rename}, 'other').uncertain)");
+        let files =
+            format!("sorted(place['file'] for place in s.lsp.rename_symbol({rename}, 'other', take=[]).uncertain)");
         same_json("the uncertain files", session.value(&files)?, uncertain)?;
     }
     session.end()

@@ -38,6 +38,8 @@ struct Case {
     /// Whether the cell succeeds.
     #[serde(default = "succeeds_by_default")]
     ok: bool,
+    /// The kind of error that the cell must end with. It stands in place of `ok`.
+    kind: Option<String>,
     /// In the reply, in this order.
     #[serde(default)]
     contains: Vec<String>,
@@ -61,6 +63,10 @@ pub fn symfony(context: &Context<'_>) -> Outcome {
 
 pub fn ide(context: &Context<'_>) -> Outcome {
     run(context, "ide", "php")
+}
+
+pub fn waiting(context: &Context<'_>) -> Outcome {
+    run(context, "waiting", "php")
 }
 
 pub fn extraction(context: &Context<'_>) -> Outcome {
@@ -117,7 +123,10 @@ fn run(context: &Context<'_>, name: &str, languages: &str) -> Outcome {
 fn judge(checkout: &Checkout, session: &mut Session, case: &Case) -> Outcome {
     let result = session.cell(&case.code)?;
     let reply = result.text();
-    same(&format!("`isError` of {reply:?}"), result.is_error, !case.ok)?;
+    same(&format!("`isError` of {reply:?}"), result.is_error, !case.ok || case.kind.is_some())?;
+    if let Some(kind) = &case.kind {
+        same_json(&format!("the kind of {reply:?}"), json!(result.meta.get("php-serena/kind")), json!(kind))?;
+    }
     let mut rest = reply.as_str();
     for text in &case.contains {
         (_, rest) = rest.split_once(text).ok_or(format!("{reply:?} lacks {text:?}, or has it too early"))?;

@@ -5,9 +5,8 @@ use std::time::SystemTime;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::fixture::{BANNER, CONTROLLER, FORMAT, GREET, GREETER, RECEPTION, greet_uses, greet_uses_in_demo};
-use crate::outcome::{Outcome, same, same_json};
-use crate::session::first_block;
+use crate::fixture::{BANNER, FORMAT, GREET, GREETER, greet_uses, greet_uses_in_demo};
+use crate::outcome::{Outcome, same_json};
 
 pub fn reported(context: &Context<'_>) -> Outcome {
     context.checkout.write_program("crlf.php", "<?php\r\necho 'old';\r\n")?;
@@ -24,7 +23,7 @@ pub fn reported(context: &Context<'_>) -> Outcome {
     context.checkout.write("by-an-editor.php", "<?php }")?;
     same_json("a cell that only reads", session.reply("len(open('crlf.php').read())")?, json!([false, "18"]))?;
     let breaking = session.reply("s.edit.replace_content('crlf.php', 'echo', 'echo )', 'literal')")?;
-    let broken = "The changes are on disk, and these files do not parse:\ncrlf.php, line 2: Unmatched ')'";
+    let broken = "The changes are on disk, and these files do not parse:\ncrlf.php:2: Unmatched ')'";
     same_json("an edit that breaks a file", breaking, json!([true, "OK", "Changed files:\ncrlf.php", broken]))?;
     let others = session.reply("import os\nos.system('rm latin.php')\nopen('demo/vendor/note', 'w').close()")?;
     same_json(
@@ -32,39 +31,6 @@ pub fn reported(context: &Context<'_>) -> Outcome {
         others,
         json!([false, "None", "Changed files:\ndemo/vendor/note\nlatin.php"]),
     )?;
-    session.end()
-}
-
-pub fn leftovers(context: &Context<'_>) -> Outcome {
-    context.checkout.write("demo/templates/a.twig", "{{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}\n")?;
-    context.checkout.write("demo/config/a.yaml", "calls:\n  - greet: []\n")?;
-    let code = "<?php\nfunction f($unknown, \\App\\Service\\Robot $robot, $greet)\n{\n    $unknown->greet();\n    \
-                $robot->greet('');\n    return 'greet';\n}\n";
-    context.checkout.write("demo/src/a.php", code)?;
-    let mut session = context.start(&["--write"])?;
-    let cell = format!("s.lsp.rename_symbol('Greeter/greet', {GREETER:?}, 'salute')");
-    let renamed = session.cell(&cell)?;
-    let value = [
-        "These places may use `greet`, and were not changed. Read each. `rename_uncertain` renames those that you choose:",
-        "demo/src/a.php:4: $unknown->greet();  [the receiver's type is unknown]",
-        "demo/templates/a.twig:1: {{ greeter.greet('x') }} {{ greeting }} {{ path('desk') }}  [a template may use it]",
-        "demo/config/a.yaml:2: - greet: []  [configuration may name it]",
-        "demo/src/a.php:6: return 'greet';  [a string may name it]",
-        "Successfully renamed 'Greeter/greet' to 'salute' (4 changes applied)",
-    ];
-    same("the rename's value", first_block(&renamed)?, value.join("\n"))?;
-    same_json(
-        "its files",
-        renamed.meta["php-serena/changed"].clone(),
-        json!([CONTROLLER, GREETER, RECEPTION, BANNER]),
-    )?;
-    let first = json!({ "file": "demo/src/a.php", "line": 4, "reason": "the receiver's type is unknown", "source": "$unknown->greet();" });
-    same_json("its first uncertain place", renamed.meta["php-serena/uncertain"][0].clone(), first)?;
-
-    let moved = session.reply("s.lsp.rename_symbol('Robot', 'demo/src/Service/Robot.php', 'Android')")?;
-    let files = "Changed files:\ndemo/src/Service/Android.php\ndemo/src/Service/Reception.php\ndemo/src/Service/Robot.php\ndemo/src/a.php";
-    same_json("a class's rename", json!([moved[0], moved[2]]), json!([false, files]))?;
-    same_json("the class", session.symbols("Android")?, json!(["demo/src/Service/Android.php Android"]))?;
     session.end()
 }
 

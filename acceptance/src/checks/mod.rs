@@ -23,6 +23,7 @@ mod settings;
 mod shell;
 mod shop;
 mod symfony_renames;
+mod waiting;
 
 use crate::context::Context;
 use crate::outcome::Outcome;
@@ -107,7 +108,11 @@ pub const ALL: &[(&str, Check)] = &[
     ("an expression of thousands of terms, as generators write, hides no reference", navigation::long_expression),
     ("the fixture's own PHPUnit tests run, with coverage", packages::phpunit),
     ("an edit before an exception is kept and is not replayed", editing::edit_then_exception),
-    ("a rename opens with what may still use the old name", changes::leftovers),
+    ("a rename with uncertain places waits, and a later cell applies it whole", waiting::between_cells),
+    ("an edit that waits is refused once the project has outdated it", waiting::outdated),
+    ("an edit waits for the classic tools too", waiting::classic_tools),
+    ("an edit that waits fails a query and a daemon's call", waiting::shell),
+    ("an edit waits, and a reply names places and hides values, in every small case", cases::waiting),
     ("the patched packages are the effective lock's, and work", packages::patched),
     ("settings are merged, and a missing vendor is warned of", settings::merged),
     ("a refactoring names what Symfony's conventions may use, and spares it", cases::symfony),

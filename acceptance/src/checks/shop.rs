@@ -6,7 +6,7 @@ use crate::shop::{Row, Shop, by_kind, count};
 
 /// Methods are many and alike, so only each so-manieth is renamed.
 const METHOD_STEP: usize = 4;
-/// Of each kind, one rename in so many at least must be neither refused nor taken back.
+/// Of each kind, one rename in so many at least must be neither refused nor dropped.
 const MOST_PER_JUDGED: usize = 5;
 
 const RENAMED_KINDS: [&str; 12] = [

@@ -11,7 +11,7 @@ use crate::outcome::{Outcome, as_list, must_contain, same_json};
 /// Each new name is the old one with this, so that Symfony's answers are the same without it.
 const SUFFIX: &str = "Zq";
 
-/// A rename that lists places is taken back: it has not claimed to be complete.
+/// A rename that waits is dropped: it has not claimed to be complete.
 const RENAMES: &str = r#"
 import collections, glob, re
 
@@ -45,9 +45,9 @@ def attempt(rename, arguments):
         if 'Nothing was changed' not in str(refusal):
             raise
         return 'refused'
-    if outcome.uncertain:
+    if outcome.waits:
         s.edit.undo()
-        return 'listed'
+        return 'waits'
     return 'done'
 
 def tally(rename, cases):
@@ -66,8 +66,8 @@ pub fn keep_the_application(context: &Context<'_>) -> Outcome {
     let symbols = session.value("tally(s.lsp.rename_symbol, own_symbols())")?;
     same_json("the application", sorted(&ask("symfony")?.replace(SUFFIX, ""))?, sorted(&shape)?)?;
     same_json("what leads nowhere", ask("dangling")?.into(), dangling.into())?;
-    same_json("the names", names, json!({ "done": 30, "listed": 2, "refused": 5 }))?;
-    same_json("the symbols", symbols, json!({ "done": 34, "listed": 7, "refused": 5 }))?;
+    same_json("the names", names, json!({ "done": 30, "waits": 2, "refused": 5 }))?;
+    same_json("the symbols", symbols, json!({ "done": 34, "waits": 7, "refused": 5 }))?;
 
     // The oracle must be able to object.
     session.text("s.edit.replace_content('src/Listener/LocaleZq.php', \"'detectZq'\", \"'detect'\", 'literal')")?;
