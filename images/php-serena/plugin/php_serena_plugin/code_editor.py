@@ -1,6 +1,7 @@
 """Serena's editing calls, each as one plan."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from typing import override
@@ -15,7 +16,7 @@ from .editing import placement
 from .editing.placement import Extent
 from .editing.plan import Plan, refusal
 from .refactoring import javascript, php
-from .text import LONE_CARRIAGE_RETURN, Document, Edit
+from .text import LONE_CARRIAGE_RETURN, Document, Edit, encode, with_line_end
 
 _DEFINE = re.compile(r"\\?define\s*\(", re.IGNORECASE)
 
@@ -74,6 +75,23 @@ class PlanningEditor(LanguageServerCodeEditor):
             buffer = Buffer(relative_path, document.normalised())
             yield buffer
             plan.write(document, document.rewritten(buffer.get_contents()))
+
+    @classmethod
+    def write_file(cls, relative_path: str, content: str, line_end: str) -> bool:
+        """Gives whether the file existed. `line_end` is for one that has none yet."""
+        with cls.one_operation() as plan:
+            path = plan.real_path(relative_path)
+            document = plan.read(path) if os.path.lexists(f"{plan.root}/{path}") else None
+            # A binary file has no encoding and no line ends to hand on to a text.
+            if document and ("\0" not in document.text or "\0" in content):
+                plan.write(document, document.overwritten(content, line_end))
+            else:
+                encoded = encode(path, with_line_end(content, line_end), plan.encoding)
+                if document:
+                    plan.write(document, encoded)
+                else:
+                    plan.create(path, encoded)
+        return document is not None
 
     @override
     def replace_body(self, name_path: str, relative_file_path: str, body: str) -> None:

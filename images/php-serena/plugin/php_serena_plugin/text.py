@@ -5,13 +5,14 @@ PHPantom takes it: that loses no byte, and both sides count the same columns.
 """
 
 import bisect
-import difflib
 import functools
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
+
+from . import line_diff
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -130,15 +131,27 @@ class Document:
             pieces.append(line + own_end if new_end else line)
         return self._encode("".join(pieces))
 
+    def overwritten(self, text: str, default_line_end: str) -> bytes:
+        """`text` in this file's encoding, with its byte order mark and, unless `text` has its own, its line ends."""
+        if self.text.startswith(BYTE_ORDER_MARK) and not text.startswith(BYTE_ORDER_MARK):
+            text = BYTE_ORDER_MARK + text
+        if "\r" not in text and _LINE_END.search(self.text):
+            return self.rewritten(text)
+        return self._encode(with_line_end(text, default_line_end))
+
     def _encode(self, text: str) -> bytes:
         return encode(self.path, text, self.encoding)
 
 
 def _corresponding_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The old and new number of each line that was kept or replaced."""
-    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
-    for _, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+    for _, old_start, old_stop, new_start, new_stop in line_diff.Matcher(old, new).get_opcodes():
         yield from zip(range(old_start, old_stop), range(new_start, new_stop), strict=False)
+
+
+def with_line_end(text: str, line_end: str) -> str:
+    """A text that has carriage returns has chosen its line ends."""
+    return text if "\r" in text else text.replace("\n", line_end)
 
 
 def encode(path: str, text: str, encoding: str) -> bytes:

@@ -36,6 +36,32 @@ class Text(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "is in latin-1, which has no '€'", self.edit, "caf", "€")
         self.assertEqual(self.file.read_bytes(), b"caf\xe9")
 
+    def test_a_file_that_is_overwritten_keeps_its_encoding_mark_and_line_ends(self):
+        for old, new, expected in [
+            (b"a\r\nb\r\n", "a\nc\nd", b"a\r\nc\r\nd"),
+            (b"caf\xe9\n", "th\xe9\n", b"th\xe9\n"),
+            (b"\xef\xbb\xbfa\n", "b\n", b"\xef\xbb\xbfb\n"),
+            (b"a\r\nb\nc\n", "x\na\nb\n", b"x\na\r\nb\n"),
+            (b"a\n", "b\r\n", b"b\r\n"),
+            (b"a\r\n", "b\r\nc\n", b"b\r\nc\n"),
+            (b"", "a\n", b"a\r\n"),
+        ]:
+            self.assertEqual(text.Document("a.php", old, "utf-8").overwritten(new, "\r\n"), expected)
+
+    def test_a_file_that_is_read_and_written_back_keeps_every_byte(self):
+        chance = random.Random(1)
+        pieces = [b"a", b"b", b"\n", b"\r\n", b"\r", b"\xe9", "é😀".encode(), b"\xef\xbb\xbf", b"\0"]
+        for _ in range(500):
+            document = text.Document("a.php", b"".join(chance.choices(pieces, k=chance.randrange(12))), "utf-8")
+            self.assertEqual(document.overwritten(document.normalised(), "\n"), document.content)
+
+    def test_one_odd_line_end_among_thousands_of_equal_lines_stays_on_its_line(self):
+        lines = [b"f();\n"] * 20_000
+        lines[9_000] = b"f();\r\n"
+        document = text.Document("a.php", b"".join(lines), "utf-8")
+        lines[100] = lines[19_000] = b"g();\n"
+        self.assertEqual(document.rewritten(b"".join(lines).decode().replace("\r", "")), b"".join(lines))
+
     def test_bytes_characters_and_a_language_servers_positions_agree(self):
         chance = random.Random(1)
         for _ in range(300):
