@@ -9,18 +9,18 @@ use crate::context::Context;
 use crate::outcome::{Outcome, as_text, ensure, must_contain, same, same_json};
 use crate::session::Session;
 
-const CALLERS: usize = 20;
-const RENAME: &str = "s.lsp.rename_symbol('Greeter/greet', 'src/Greeter.php', 'salute')";
+pub const CALLERS: usize = 20;
+pub const RENAME: &str = "s.lsp.rename_symbol('Greeter/greet', 'src/Greeter.php', 'salute')";
 const PREVIEW: &str = "s.lsp.rename_symbol('Greeter/greet', 'src/Greeter.php', 'salute', preview=True).diff";
-const WRITE: [&str; 3] = ["--write", "--languages", "php"];
+pub const WRITE: [&str; 3] = ["--write", "--languages", "php"];
 
-/// A cell that renames, and runs `fault` just before the tenth call of a function in the staging module.
-fn rename_with(function: &str, fault: &str) -> String {
+/// A cell that renames, and runs `fault` just before the tenth call of a function of the editing package.
+pub fn rename_with(function: &str, fault: &str) -> String {
     format!(
-        "import itertools, os, signal, time\nfrom unittest import mock\nfrom php_serena_plugin.editing import staging\n\
-         calls, real = itertools.count(1), staging.{function}\n\
+        "import itertools, os, signal, time\nfrom unittest import mock\nfrom php_serena_plugin.editing import renames, staging\n\
+         calls, real = itertools.count(1), {function}\n\
          def faulty(*arguments):\n    if next(calls) == 10: {fault}\n    return real(*arguments)\n\
-         with mock.patch.object(staging, {function:?}, faulty): {RENAME}"
+         with mock.patch('php_serena_plugin.editing.{function}', faulty): {RENAME}"
     )
 }
 
@@ -35,7 +35,7 @@ fn before_and_after(checkout: &Checkout) -> Outcome<(Snapshot, Snapshot)> {
     Ok((before, after))
 }
 
-fn must_refuse(session: &mut Session, cell: &str, reason: &str) -> Outcome {
+pub fn must_refuse(session: &mut Session, cell: &str, reason: &str) -> Outcome {
     same("the refusal", session.error(cell)?, format!("ValueError: {reason}. Nothing was changed."))
 }
 
@@ -70,7 +70,7 @@ pub fn refusals(context: &Context<'_>) -> Outcome {
     )?;
     checkout.must_equal(&expected)?;
 
-    let saving = rename_with("_exchange", &format!("open({last:?}, 'a').write('// saved')"));
+    let saving = rename_with("renames.trade", &format!("open({last:?}, 'a').write('// saved')"));
     must_refuse(&mut session, &saving, &format!("`{last}` has changed since it was read"))?;
     expected.replace(last, "    }\n}\n", "    }\n}\n// saved")?;
     checkout.must_equal(&expected)?;
@@ -88,13 +88,13 @@ pub fn interruptions(context: &Context<'_>) -> Outcome {
     let (before, after) = before_and_after(&context.checkout)?;
     let alarm = "signal.raise_signal(signal.SIGALRM)";
     let mut session = context.start(&WRITE)?;
-    session.error(&rename_with("digest", alarm))?;
+    session.error(&rename_with("staging.digest", alarm))?;
     context.checkout.must_equal(&before)?;
-    session.cell(&rename_with("_exchange", alarm))?;
+    session.cell(&rename_with("renames.trade", alarm))?;
     context.checkout.must_equal(&after)?;
     session.text("s.edit.undo()")?;
 
-    let terminated = session.cell(&rename_with("_exchange", "signal.raise_signal(signal.SIGTERM)"));
+    let terminated = session.cell(&rename_with("renames.trade", "signal.raise_signal(signal.SIGTERM)"));
     ensure(terminated.is_err(), "TERM did not end the server")?;
     context.checkout.must_equal(&after)
 }
@@ -105,7 +105,7 @@ pub fn killed(context: &Context<'_>) -> Outcome {
     let in_transaction = format!("import os\nwith s.edit.transaction():\n    {RENAME}\n    os._exit(137)");
     for (cell, outcome, expected) in [
         (in_transaction, "was taken back.", &before),
-        (rename_with("_exchange", "os._exit(137)"), "is now completed.", &after),
+        (rename_with("renames.trade", "os._exit(137)"), "is now completed.", &after),
     ] {
         let has_died = context.start(&WRITE)?.cell(&cell).is_err();
         ensure(has_died, "the server has survived the cell")?;

@@ -47,14 +47,14 @@ def _unfinished_edits(launch: Launch) -> list[str]:
     """Comes before anything reads the project."""
     from pathlib import Path
 
-    from .editing import staging
+    from .editing import recovery
 
     workspace = Path(launch.workspace)
     if launch.write:
         with interrupts.shielded():
-            notes = staging.recover(workspace)
-    elif staging.has_unfinished_edit(workspace):
-        notes = ["An edit is under way or was killed, so files may disagree. A session with `--write` finishes it."]
+            notes = recovery.recover(workspace)
+    elif recovery.has_unfinished_edit(workspace):
+        notes = ["An edit is under way or was killed, so files may disagree. A session with `--write` sees to it."]
     else:
         notes = []
     for note in notes:

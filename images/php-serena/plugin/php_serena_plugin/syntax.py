@@ -5,11 +5,14 @@ import itertools
 import json
 import re
 import subprocess
+import tempfile
+from pathlib import Path
 from xml.parsers import expat
 
 from . import scripts, symfony_index
-from .files import SCRIPT_ENDINGS
-from .programs import ProgramEndedError
+from .editing.plan import Change
+from .files import SCRIPT_ENDINGS, Files
+from .programs import Program, ProgramEndedError
 
 # A larger file is generated, and is not checked.
 MOST_BYTES = 4 << 20
@@ -59,6 +62,31 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
     return None
 
 
+def new_errors(files: Files, changes: list[Change]) -> dict[str, str]:
+    """Of the changed files as they are on disk, but for those that did not parse before, here or where they were."""
+    written = {change.path: change for change in changes if change.after is not None}
+    present = [path for path in written if Path(files.root, path).is_file()]
+    errors = php_errors(f"{files.root}/", list(filter(files.is_php, present)))
+    for path in filter(is_checked, present):
+        if error := first_error(files.root, path, files.read(path) or b""):
+            errors[path] = error
+    old_contents = {change.path: change.before for change in changes}
+
+    def was_broken(path: str) -> bool:
+        content = old_contents.get(written[path].source or path)
+        if content is None:
+            return False
+        return _has_php_error(content) if files.is_php(path) else first_error(files.root, path, content) is not None
+
+    return {path: error for path, error in sorted(errors.items()) if not was_broken(path)}
+
+
+def _has_php_error(content: bytes) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "old.php").write_bytes(content)
+        return bool(php_errors(f"{folder}/", ["old.php"]))
+
+
 def php_errors(root: str, paths: list[str]) -> dict[str, str]:
     """`root` ends in a slash."""
     errors: dict[str, str] = {}
@@ -69,7 +97,8 @@ def php_errors(root: str, paths: list[str]) -> dict[str, str]:
 
 def _lint(root: str, paths: tuple[str, ...]) -> dict[str, str]:
     command = [*_LINT, *(root + path for path in paths)]
-    output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+    with Program.starting():
+        output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
     errors: dict[str, str] = {}
     for path in paths:
         absolute = root + path

@@ -12,7 +12,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin.editing import placement, staging
+from php_serena_plugin.editing import disk, placement, recovery, renames, staging
 from php_serena_plugin.editing.editor import Editor
 from php_serena_plugin.text import Document
 
@@ -29,15 +29,15 @@ class Edits(unittest.TestCase):
     has_exchange = True
 
     def setUp(self):
-        real = staging._rename_with
+        real = renames._rename_with
 
         def rename_with(*arguments):
             for step in on_step:
                 step()
             return self.has_exchange and real(*arguments)
 
-        self.enterContext(mock.patch.object(staging, "_rename_with", rename_with))
-        self.enterContext(mock.patch.object(staging, "_sync", lambda _: None))
+        self.enterContext(mock.patch.object(renames, "_rename_with", rename_with))
+        self.enterContext(mock.patch.object(disk, "_sync", lambda _: None))
 
     def project(self):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -99,7 +99,7 @@ class Edits(unittest.TestCase):
         for prepare in (self.as_one_plan, self.as_a_transaction):
             for has_raised in self.with_each_step(prepare, fail):
                 # Only an error in the removal of the staging folder can leave it.
-                staging.recover(self.root)
+                recovery.recover(self.root)
                 self.assertEqual(self.files(), BEFORE if has_raised else AFTER)
                 self.assertEqual((self.root / "new").exists(), not has_raised)
 
@@ -120,7 +120,7 @@ class Edits(unittest.TestCase):
                     break
                 outside_staging = {path: content for path, content in self.files().items() if path[0] != "."}
                 was_torn = outside_staging not in (BEFORE, AFTER)
-                notes = staging.recover(self.root)
+                notes = recovery.recover(self.root)
                 self.assertIn(self.files(), (BEFORE, AFTER))
                 self.assertTrue(notes or not was_torn)
                 outcomes.append(self.files() == AFTER)
@@ -161,7 +161,7 @@ class Edits(unittest.TestCase):
         self.project()
         with self.editor.transaction():
             self.editor.apply(self.plans()[0])
-            self.assertEqual(staging.recover(self.root), [])
+            self.assertEqual(recovery.recover(self.root), [])
         self.assertEqual(self.files()["a.php"], b"A")
 
     def test_a_folder_that_came_with_the_code_cannot_write_into_git(self):
@@ -171,7 +171,7 @@ class Edits(unittest.TestCase):
         step = {"path": ".git/hooks/pre-commit", "slot": 0, "before": None, "after": "x", "new_folders": []}
         for name, content in [("complete", ""), ("0", "evil"), ("steps-0.json", json.dumps([step]))]:
             (folder / name).write_text(content)
-        self.assertIn("was left alone", staging.recover(self.root)[0])
+        self.assertIn("was left alone", recovery.recover(self.root)[0])
         self.assertFalse((self.root / ".git").exists())
 
 

@@ -1,50 +1,19 @@
 """Applies plans, whole or not at all, and keeps what is needed to undo them."""
 
 import contextlib
+import errno
 import os
 import stat
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from .. import interrupts
+from .journal import Journal, Operation, merged, size_of
 from .plan import Change, Plan, refusal
-from .staging import Staging, except_for
+from .staging import ConflictError, Marker, Staging, Step, where_kept
 
-# The oldest operations are forgotten beyond this many bytes of old and new content.
-_JOURNAL_BYTES = 256 << 20
-
-
-@dataclass(frozen=True)
-class _Operation:
-    # Each created file has the mode that it got, and each deleted file the mode that it had.
-    changes: list[Change]
-    new_folders: list[str]
-    # The files that something else saved between two steps of a transaction.
-    saved_meanwhile: tuple[str, ...] = ()
-
-    def size(self) -> int:
-        return sum(len(change.before or b"") + len(change.after or b"") for change in self.changes)
-
-    def then(self, later: "_Operation") -> "_Operation":
-        merged = {change.path: change for change in self.changes}
-        saved_meanwhile = [*self.saved_meanwhile, *later.saved_meanwhile]
-        for change in later.changes:
-            earlier = merged.get(change.path, change)
-            if earlier is not change and earlier.after != change.before:
-                saved_meanwhile.append(change.path)
-            mode = change.mode if earlier.mode is None else earlier.mode
-            merged[change.path] = Change(change.path, earlier.before, change.after, mode=mode)
-        changes = [change for change in merged.values() if change.before != change.after]
-        return _Operation(changes, self.new_folders + later.new_folders, tuple(saved_meanwhile))
-
-
-class _Savepoint(NamedTuple):
-    """How many operations and steps came before a transaction."""
-
-    operations: int
-    steps: int
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Editor:
@@ -55,51 +24,74 @@ class Editor:
         encoding: str,
         will_write: Callable[[list[str]], None],
         say: Callable[[str], None],
+        new_syntax_errors: Callable[[list[Change]], dict[str, str]] = lambda _: {},
     ) -> None:
         self._workspace = Path(workspace)
         self._root = root
         self._encoding = encoding
         self._will_write = will_write
         self._say = say
-        self._journal: list[_Operation] = []
-        # Those that are open, the outermost first.
-        self._transactions: list[_Savepoint] = []
+        self._new_syntax_errors = new_syntax_errors
+        self._journal = Journal(self._workspace)
+        # The operations of the open transactions.
+        self._pending: list[Operation] = []
+        # How many of those came before each open transaction, the outermost first.
+        self._transactions: list[int] = []
         self._staging: Staging | None = None
 
     @property
     def is_in_transaction(self) -> bool:
         return bool(self._transactions)
 
+    @property
+    def last_operation(self) -> object:
+        """What `undo` would take back, to be compared by identity."""
+        return self._pending[-1] if self._pending else self._journal.last_entry
+
     def plan(self) -> Plan:
-        return Plan(self._root, self._encoding)
+        return Plan(self._root, self._encoding, str(self._workspace))
 
     def apply(self, plan: Plan) -> None:
-        if plan.changes:
-            with interrupts.shielded():
-                self._journal.append(self._write(plan))
-                while not self._transactions and self._is_journal_full():
-                    del self._journal[0]
+        if not plan.changes:
+            return
+        with interrupts.shielded():
+            try:
+                self._journal.make_room(size_of(list(plan.changes.values())))
+            except OSError as error:
+                reason = f"the disk cannot take the older files that `undo` keeps ({error.strerror})"
+                raise refusal(f"{reason}; free some space, or start a new session") from None
+            operation = self._write(plan)
+            (self._pending if self._transactions else self._journal).append(operation)
 
-    def _is_journal_full(self) -> bool:
-        return len(self._journal) > 1 and sum(operation.size() for operation in self._journal) > _JOURNAL_BYTES
-
-    def _write(self, plan: Plan) -> _Operation:
+    def _write(self, plan: Plan) -> Operation:
         notes = plan.check()
         changes = [self._with_mode(change) for change in plan.changes.values()]
         self._will_write(list(plan.changes))
         try:
-            try:
-                self._staging = self._staging or Staging.begin(self._workspace)
-                steps = self._staging.stage(Path(self._root), changes)
-            except OSError as error:
-                raise OSError(error.errno, f"{error.strerror}, so nothing was changed") from None
-            self._staging.swap(steps, is_last=not self._transactions)
+            steps = self._swap_in(changes)
         finally:
             self._close_staging()
         for note in notes:
             self._say(note)
-        new_folders = [folder for step in steps for folder in step.new_folders]
-        return _Operation(changes, new_folders)
+        return Operation(changes, [folder for step in steps for folder in step.new_folders])
+
+    def _swap_in(self, changes: list[Change]) -> list[Step]:
+        marker = Marker.ROLL_BACK if self._transactions else Marker.COMPLETE
+        try:
+            self._staging = self._staging or Staging.begin(self._workspace, marker)
+            steps = self._staging.stage(Path(self._root), changes)
+        except OSError as error:
+            reason = f"{error.strerror}, so nothing was changed"
+            if error.errno not in _NO_ROOM:
+                raise OSError(error.errno, reason) from None
+            if self._transactions or [change.after for change in changes] != [None]:
+                advice = "An edit needs room beside the old files; `delete_file` outside a transaction needs none."
+                raise OSError(error.errno, f"{reason}. {advice}") from None
+            # One deletion cannot be half done, so it can do without a record.
+            os.unlink(f"{self._root}/{changes[0].path}")
+            return []
+        self._staging.swap(steps)
+        return steps
 
     def _with_mode(self, change: Change) -> Change:
         if change.after is not None:
@@ -114,19 +106,19 @@ class Editor:
 
     def undo(self) -> list[str]:
         """Gives the files that it restored."""
-        if self._transactions:
-            raise refusal("`undo` cannot be part of a transaction; raise an exception to take that back")
-        if not self._journal:
-            raise refusal("this session has no operation left to undo")
-        operation = self._journal[-1]
-        if operation.saved_meanwhile:
-            raise refusal(f"`{operation.saved_meanwhile[0]}` was saved during the transaction, and would lose that")
-        plan = self.plan()
-        for change in operation.changes:
-            plan.changes[change.path] = Change(change.path, before=change.after, after=change.before, mode=change.mode)
         with interrupts.shielded():
+            if self._transactions:
+                raise refusal("`undo` cannot be part of a transaction; raise an exception to take that back")
+            operation = self._journal.last()
+            if operation is None:
+                raise refusal("this session has no operation left to undo")
+            if operation.saved_meanwhile:
+                raise refusal(f"`{operation.saved_meanwhile[0]}` was saved during the transaction, and would lose that")
+            plan = self.plan()
+            for change in operation.changes:
+                plan.changes[change.path] = Change(change.path, change.after, change.before, mode=change.mode)
             self._write(plan)
-            self._journal.pop()
+            self._journal.drop_last()
             for folder in sorted(operation.new_folders, reverse=True):
                 with contextlib.suppress(OSError):
                     (self._workspace / folder).rmdir()
@@ -134,41 +126,64 @@ class Editor:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        """Its operations are on disk as they happen, so that later ones and tests see them."""
+        """Its operations are on disk as they happen, so that later ones and tests see them.
+
+        One that is interrupted stays open until `abandon`, since the cell's programs may still be writing its files.
+        """
         depth = len(self._transactions)
-        steps_taken = len(self._staging.steps) if self._staging else 0
-        self._transactions.append(_Savepoint(len(self._journal), steps_taken))
+        self._transactions.append(len(self._pending))
         try:
             yield
+            interrupts.checkpoint()
+            if depth == 0:
+                self._require_valid_syntax()
             with interrupts.shielded():
                 if len(self._transactions) > depth:
-                    self._commit()
+                    self._commit(depth)
+        except interrupts.Interrupted:
+            raise
         except BaseException:
             self.abandon(depth)
             raise
 
-    def _commit(self) -> None:
-        if self._staging and len(self._transactions) == 1:
-            self._staging.keep()
-        first = self._transactions.pop().operations
-        whole = _Operation([], [])
-        for operation in self._journal[first:]:
-            whole = whole.then(operation)
-        self._journal[first:] = [whole] if whole.changes else []
-        self._close_staging()
+    def _require_valid_syntax(self) -> None:
+        errors = self._new_syntax_errors(merged(self._pending).changes)
+        if errors:
+            lines = [f"{path}:{error.removeprefix('line ')}" for path, error in errors.items()]
+            raise ValueError("\n".join(["the transaction would leave files that do not parse:", *lines]))
+
+    def _commit(self, depth: int) -> None:
+        if self._staging and depth == 0:
+            self._staging.commit()
+        self._end(depth)
+
+    def _end(self, depth: int) -> None:
+        """The operations that are still pending stay, as a part of the outer transaction or as one step of `undo`."""
+        del self._transactions[depth:]
+        if depth == 0:
+            whole, self._pending = merged(self._pending), []
+            if whole.changes:
+                self._journal.append(whole)
+            self._close_staging()
 
     def abandon(self, depth: int = 0) -> None:
-        """Takes back every transaction that is open, from the one at `depth` inwards."""
+        """Takes back every transaction that is open, from the one at `depth` inwards: all of their files, or none."""
         with interrupts.shielded():
             if len(self._transactions) <= depth:
                 return
-            savepoint = self._transactions[depth]
-            operations = self._journal[savepoint.operations :]
-            paths = [change.path for operation in operations for change in operation.changes]
-            self._will_write(paths)
-            kept = self._staging.roll_back(savepoint.steps) if self._staging else []
-            del self._journal[savepoint.operations :]
-            del self._transactions[depth:]
-            self._close_staging()
-            if paths:
-                self._say(f"The transaction was taken back{except_for(kept)}")
+            first = self._transactions[depth]
+            if self._staging and self._pending[first:]:
+                self._will_write([change.path for operation in self._pending[first:] for change in operation.changes])
+                try:
+                    kept = self._staging.roll_back(first)
+                except (ConflictError, OSError) as error:
+                    # An outer transaction may yet go back, and needs the old files where they are.
+                    kept = self._staging.give_up() if depth == 0 else []
+                    self._say(
+                        f"The transaction was not taken back, and stays one step of `undo`: {error}.{where_kept(kept)}"
+                    )
+                else:
+                    del self._pending[first:]
+                    others = " Something else had changed some of its files." if kept else ""
+                    self._say(f"The transaction was taken back.{others}{where_kept(kept)}")
+            self._end(depth)

@@ -1,20 +1,28 @@
 """What an operation will do, as data, and the checks that can refuse it before any byte moves."""
 
-import difflib
 import hashlib
 import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .. import line_diff
 from ..text import Document, read_bytes
+from . import obstacles
 
 _ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
-_DIFF_CONTEXT_LINES = 2
+# A file is in memory several times over while it is edited.
+_MOST_BYTES = 1 << 30
+_MOST_NAMED = 10
 
 
 def refusal(reason: str) -> ValueError:
     return ValueError(f"{reason}. Nothing was changed.")
+
+
+def named(paths: list[str]) -> str:
+    names = ", ".join(f"`{path}`" for path in paths[:_MOST_NAMED])
+    return f"{names} and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else names
 
 
 def digest(content: bytes | None) -> str | None:
@@ -39,6 +47,8 @@ class Plan:
 
     root: str
     encoding: str
+    # The top of the checkout, if that is above `root`.
+    workspace: str | None = None
     changes: dict[str, Change] = field(default_factory=dict)
     _documents: dict[str, Document] = field(default_factory=dict)
 
@@ -55,7 +65,10 @@ class Plan:
         if path not in self._documents:
             real = self.real_path(path)
             if real not in self._documents:
-                self._documents[real] = Document(real, read_bytes(f"{self.root}/{real}"), self.encoding)
+                absolute = f"{self.root}/{real}"
+                if os.stat(absolute).st_size > _MOST_BYTES:
+                    raise refusal(f"`{path}` has more than 1 GiB, which is too large to edit, move or delete here")
+                self._documents[real] = Document(real, read_bytes(absolute), self.encoding)
             self._documents[path] = self._documents[real]
         return self._documents[path]
 
@@ -82,6 +95,8 @@ class Plan:
 
     def check(self) -> list[str]:
         """Raises, or gives what the caller should know."""
+        self._check_mounts()
+        self._check_links()
         notes = []
         for path, change in self.changes.items():
             absolute = f"{self.root}/{path}"
@@ -89,9 +104,9 @@ class Plan:
                 if os.path.lexists(absolute):
                     raise refusal(f"`{path}` exists")
                 continue
-            if not os.path.lexists(absolute) or read_bytes(absolute) != change.before:
+            status = os.lstat(absolute) if os.path.lexists(absolute) else None
+            if status is None or not stat.S_ISREG(status.st_mode) or read_bytes(absolute) != change.before:
                 raise refusal(f"`{path}` has changed since it was read")
-            status = os.lstat(absolute)
             if not status.st_mode & _ANY_WRITE_PERMISSION or not os.access(absolute, os.W_OK):
                 raise refusal(f"`{path}` is read-only")
             if status.st_nlink > 1 and change.after is not None:
@@ -99,6 +114,32 @@ class Plan:
                     f"`{path}` had other hard links. It is now a file of its own, and they were not changed by that."
                 )
         return notes
+
+    def _check_mounts(self) -> None:
+        for mount in obstacles.mounts_inside(self.workspace or self.root):
+            for path in self.changes:
+                if not f"{self.root}/{path}/".startswith(f"{mount}/"):
+                    continue
+                if os.statvfs(mount).f_flag & os.ST_RDONLY:
+                    raise refusal(
+                        f"`{path}` is mounted read-only, as is whatever the host runs unasked or keeps secrets in; "
+                        "ask the user to change it"
+                    )
+                raise refusal(f"`{path}` is on another mount than the checkout, so it cannot be swapped in one step")
+
+    def _check_links(self) -> None:
+        # A plan can wait, and meanwhile a link can take the place of one of its folders.
+        for folder in {os.path.dirname(path) or "." for path in self.changes}:
+            if self.real_path(folder) != folder:
+                raise refusal(f"`{folder}` has changed since it was read")
+        leaving = {f"{self.root}/{path}" for path, change in self.changes.items() if change.after is None}
+        if leaving and (found := sorted(obstacles.links_to(self.workspace or self.root, leaving))):
+            links = [os.path.relpath(link, self.root) for link, _ in found]
+            files = sorted({os.path.relpath(file, self.root) for _, file in found})
+            raise refusal(
+                f"without {named(files)}, a link would lead nowhere: {named(links)}; "
+                "remove it first, and make it anew afterwards"
+            )
 
     def diff(self) -> str:
         """In the form that `git apply` takes."""
@@ -117,7 +158,9 @@ class Plan:
         new_name = "/dev/null" if change.after is None else f"b/{change.path}"
         old_lines = self._lines(old.before)
         new_lines = self._lines(change.after)
-        for line in difflib.unified_diff(old_lines, new_lines, old_name, new_name, n=_DIFF_CONTEXT_LINES):
+        if old_lines != new_lines:
+            yield f"--- {old_name}\n+++ {new_name}\n"
+        for line in line_diff.hunks(old_lines, new_lines):
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
     def _lines(self, content: bytes | None) -> list[str]:
