@@ -69,7 +69,8 @@ class Cells:
     def _reply(self, call: Call, text: str, kind: ErrorKind | None, printed: str) -> None:
         changes = self._session.changes
         remarks = self._session.remarks
-        changed = changes.end() if changes else []
+        running = processes.left_running(_server_pids()) if changes else []
+        changed = changes.end(is_still_running=bool(running)) if changes else []
         broken = changes.syntax_errors(changed) if changes else {}
         notes = []
         if changed:
@@ -89,7 +90,7 @@ class Cells:
             warnings=warnings,
             printed=f"Printed:\n{printed}" if printed else "",
             notes=[*notes, *map(self._reword, remarks.notes)],
-            meta={"changed": changed, "unparsable": list(broken), "uncertain": remarks.uncertain},
+            meta={"changed": changed, "unparsable": list(broken), "uncertain": remarks.uncertain, "running": running},
         )
         # What a cancelled call had to say goes with the next reply.
         if call.is_open:

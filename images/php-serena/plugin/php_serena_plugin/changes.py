@@ -48,13 +48,19 @@ class Changes:
         self._originals: dict[str, bytes | None] = {}
         # The changed files that were too large to keep, or of a kind that is not kept.
         self._unkept: set[str] = set()
+        # The files as the last cell left them, if something that a cell had started was still running.
+        self._handed_on: dict[str, Stamp] | None = None
         sys.addaudithook(self._on_event)
 
     def begin(self) -> None:
         self._before = {}
         self._swapped = set()
         self._has_scanned = False
-        self._started = time.time_ns()
+        if self._handed_on is None:
+            self._started = time.time_ns()
+        else:
+            self._scan()
+            self._before = dict.fromkeys(self._before) | self._handed_on
         self._is_watching = True
 
     def will_swap(self, paths: list[str]) -> None:
@@ -69,7 +75,9 @@ class Changes:
                 self._before[path] = self._stamp(path)
                 self._keep_text(path)
 
-    def end(self) -> list[str]:
+    def end(self, is_still_running: bool = False) -> list[str]:
+        """While a cell's thread or program `is_still_running`, the next cell goes on from here, and misses nothing."""
+        self._handed_on = self._files.scan() if is_still_running else None
         self._is_watching = False
         changed = self._changed()
         self._keep_originals(changed)
