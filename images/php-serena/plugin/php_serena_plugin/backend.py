@@ -1,6 +1,7 @@
 """Serena's agent, and the calls that need it."""
 
 import concurrent.futures
+import functools
 import time
 import weakref
 from pathlib import Path
@@ -11,7 +12,19 @@ from serena.config.serena_config import SerenaConfig
 from serena.session import SerenaSession
 from serena.tools import Tool
 
-from . import access, facades, instructions, interrupts, phpantom, registration, seams, session, symbol_store, tools
+from . import (
+    access,
+    facades,
+    instructions,
+    interrupts,
+    phpantom,
+    registration,
+    seams,
+    session,
+    symbol_store,
+    syntax,
+    tools,
+)
 from .cells import Cells
 from .changes import Changes
 from .editing.editor import Editor
@@ -63,7 +76,8 @@ class Backend:
         remarks = Remarks()
         changes = Changes(sources) if launch.write else None
         will_swap = changes.will_swap if changes else lambda _: None
-        editor = Editor(launch.workspace, launch.project, settings.encoding, will_swap, remarks.note)
+        new_errors = functools.partial(syntax.new_errors, sources)
+        editor = Editor(launch.workspace, launch.project, settings.encoding, will_swap, remarks.note, new_errors)
         interrupts.before_exit(editor.abandon)
         pager = Pager(launch.max_reply_chars, "`s.more()`" if launch.interface == "repl" else "the tool `more`")
         begun = session.Session(sources, index, editor, remarks, changes, not settings.read_only, pager)
