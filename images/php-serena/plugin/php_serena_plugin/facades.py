@@ -262,15 +262,7 @@ class Fs(FsApi):
     def create_text_file(self, relative_path: str, content: str) -> str:
         project = self._get_project()
         project.validate_relative_path(relative_path)
-        with PlanningEditor.one_operation() as plan:
-            path = plan.real_path(relative_path)
-            line_end = project.line_ending.newline_str or "\n"
-            encoded = text.encode(path, content.replace("\n", line_end), plan.encoding)
-            exists = os.path.lexists(f"{plan.root}/{path}")
-            if exists:
-                plan.write(plan.read(path), encoded)
-            else:
-                plan.create(path, encoded)
+        exists = PlanningEditor.write_file(relative_path, content, project.line_ending.newline_str or "\n")
         created = f"File created: {relative_path}."
         return f"{created} Overwrote existing file." if exists else created
 
