@@ -11,7 +11,7 @@ from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever, P
 from solidlsp.ls_types import SymbolKind
 from solidlsp.ls_utils import TextUtils
 
-from . import declarations, names, session
+from . import declarations, names, session, syntax
 from .editing import placement
 from .editing.placement import Extent
 from .editing.plan import Plan, refusal
@@ -148,7 +148,9 @@ class PlanningEditor(LanguageServerCodeEditor):
                 )
             edits: list[Edit] = []
             yield symbol, document, plan, edits
-            plan.write(document, document.edited(edits))
+            content = document.edited(edits)
+            _require_valid_syntax(document, content)
+            plan.write(document, content)
 
     def _is_php(self, document: Document) -> bool:
         return self._get_language_server(document.path).language_id == "php"
@@ -160,6 +162,16 @@ class PlanningEditor(LanguageServerCodeEditor):
         server = self._get_language_server(document.path)
         findings = php.find(session.current(), plan, server, symbol, "declaration")
         return findings.extent if findings else _extent_by_server(document, symbol)
+
+
+def _require_valid_syntax(document: Document, content: bytes) -> None:
+    """A transaction may pass through a broken file, and is checked at its end."""
+    current = session.current()
+    if current.editor.is_in_transaction:
+        return
+    error = syntax.error_in(current.sources, document.path, content)
+    if error and not syntax.error_in(current.sources, document.path, document.content):
+        raise refusal(f"with the new text, `{document.path}` would not parse ({error})")
 
 
 def _extent_by_server(document: Document, symbol: LanguageServerSymbol) -> Extent:

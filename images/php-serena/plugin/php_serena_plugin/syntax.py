@@ -74,17 +74,20 @@ def new_errors(files: Files, changes: list[Change]) -> dict[str, str]:
 
     def was_broken(path: str) -> bool:
         content = old_contents.get(written[path].source or path)
-        if content is None:
-            return False
-        return _has_php_error(content) if files.is_php(path) else first_error(files.root, path, content) is not None
+        return content is not None and error_in(files, path, content) is not None
 
     return {path: error for path, error in sorted(errors.items()) if not was_broken(path)}
 
 
-def _has_php_error(content: bytes) -> bool:
+def error_in(files: Files, path: str, content: bytes) -> str | None:
+    """The first error that a file of any language would have with this content."""
+    if not files.is_php(path):
+        return first_error(files.root, path, content) if is_checked(path) else None
+    name = Path(path).name
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "old.php").write_bytes(content)
-        return bool(php_errors(f"{folder}/", ["old.php"]))
+        Path(folder, name).write_bytes(content)
+        error = php_errors(f"{folder}/", [name]).get(name)
+    return error and error.replace(f"{folder}/{name}", path)
 
 
 def php_errors(root: str, paths: list[str]) -> dict[str, str]:

@@ -58,8 +58,9 @@ def copy_metadata(target: str, old: os.stat_result, slot: str) -> None:
     with contextlib.suppress(OSError):
         for name in os.listxattr(target):
             os.setxattr(slot, name, os.getxattr(target, name))
-    with contextlib.suppress(PermissionError):
-        os.chmod(slot, stat.S_IMODE(old.st_mode))
+    if old.st_mode != new.st_mode:
+        with contextlib.suppress(PermissionError):
+            os.chmod(slot, stat.S_IMODE(old.st_mode))
 
 
 def sync_together(paths: list[str]) -> None:

@@ -1,5 +1,6 @@
 """Trades a file of the checkout for one in a staging folder, by renames alone, which need no free space."""
 
+import contextlib
 import ctypes
 import errno
 import os
@@ -13,9 +14,12 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 def trade(slot: str, target: str) -> None:
     """Each name gets what the other had, which may be nothing. So a second trade takes back the first."""
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if _rename_with(_RENAME_EXCHANGE, slot, target):
+            return
     has_slot, has_target = os.path.lexists(slot), os.path.lexists(target)
     if has_slot and has_target:
-        _exchange(slot, target)
+        _exchange_in_three_renames(slot, target)
     elif has_slot:
         move(slot, target)
     elif has_target:
@@ -47,9 +51,7 @@ def settle(slot: str, target: str) -> None:
         move(waiting, target)
 
 
-def _exchange(slot: str, target: str) -> None:
-    if _rename_with(_RENAME_EXCHANGE, slot, target):
-        return
+def _exchange_in_three_renames(slot: str, target: str) -> None:
     waiting = displaced(slot)
     os.rename(target, waiting)
     try:
