@@ -10,6 +10,7 @@ mod clients;
 mod conventions;
 mod diagnostics;
 mod editing;
+mod interference;
 mod limits;
 mod navigation;
 mod oracle;
@@ -23,6 +24,7 @@ mod settings;
 mod shell;
 mod shop;
 mod symfony_renames;
+mod writing;
 
 use crate::context::Context;
 use crate::outcome::Outcome;
@@ -52,6 +54,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("an edit's broken links are seen, from the REPL and from the shell", conventions::broken_links),
     ("a cell that takes too long is stopped, names its changes and is not replayed", recovery::slow_cell),
     ("PHP runs a generated program as before after every rename and delete", cases::generated),
+    ("after a KILL, a checkout that was reset or committed since stays as it is", interference::git_after_a_kill),
     ("files that change outside are seen by the next query", changes::from_outside),
     ("no container outlives its runner: not on KILL, TERM, INT or EOF", sandbox::ended),
     ("the classic tools edit, and are absent when read-only", clients::classic_tools),
@@ -65,6 +68,9 @@ pub const ALL: &[(&str, Check)] = &[
     SHOP_MISTAKES,
     ("a symbol that is used by convention does not seem unused", conventions::usages),
     LISTED_CONVENTIONS,
+    ("a transaction goes back whole despite a formatter, a cleaning or a timeout", interference::transactions),
+    ("what a cell leaves running is stopped, or its writes are in the next reply", interference::late_writers),
+    ("two large deletions can be undone, and a full disk still lets a file go", writing::space),
     ("a dead tsserver gives an error, no edit and no cached answer", answers::dead_tsserver),
     ("the checkout's commands and programs do not run, and it gains no file", settings::nothing_runs),
     ("a query needs no flags, and a linked worktree is a checkout of its own", shell::query),
@@ -114,6 +120,8 @@ pub const ALL: &[(&str, Check)] = &[
     ("a timeout or TERM leaves an edit whole or undone", atomicity::interruptions),
     ("awkward callers are found, and a rename changes only their calls", editing::awkward_files),
     ("a rename never edits a dependency or an ignored copy", editing::own_files_only),
+    ("an edit by symbol that would not parse is refused, outside a transaction", writing::unparsable_text),
+    ("no rename leaves a link dangling, and an overwritten file keeps its form", writing::links_and_forms),
     ("a refused or failed edit leaves every byte as it was", atomicity::refusals),
     ("the fixture is a Symfony application that renders a page", packages::application),
     ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
