@@ -1,6 +1,7 @@
 """Serena's editing calls, each as one plan."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from typing import override
@@ -10,12 +11,12 @@ from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever, P
 from solidlsp.ls_types import SymbolKind
 from solidlsp.ls_utils import TextUtils
 
-from . import declarations, names, session
+from . import declarations, names, session, syntax
 from .editing import placement
 from .editing.placement import Extent
 from .editing.plan import Plan, refusal
 from .refactoring import javascript, php
-from .text import LONE_CARRIAGE_RETURN, Document, Edit
+from .text import LONE_CARRIAGE_RETURN, Document, Edit, encode, with_line_end
 
 _DEFINE = re.compile(r"\\?define\s*\(", re.IGNORECASE)
 
@@ -75,6 +76,23 @@ class PlanningEditor(LanguageServerCodeEditor):
             yield buffer
             plan.write(document, document.rewritten(buffer.get_contents()))
 
+    @classmethod
+    def write_file(cls, relative_path: str, content: str, line_end: str) -> bool:
+        """Gives whether the file existed. `line_end` is for one that has none yet."""
+        with cls.one_operation() as plan:
+            path = plan.real_path(relative_path)
+            document = plan.read(path) if os.path.lexists(f"{plan.root}/{path}") else None
+            # A binary file has no encoding and no line ends to hand on to a text.
+            if document and ("\0" not in document.text or "\0" in content):
+                plan.write(document, document.overwritten(content, line_end))
+            else:
+                encoded = encode(path, with_line_end(content, line_end), plan.encoding)
+                if document:
+                    plan.write(document, encoded)
+                else:
+                    plan.create(path, encoded)
+        return document is not None
+
     @override
     def replace_body(self, name_path: str, relative_file_path: str, body: str) -> None:
         with self._editing(name_path, relative_file_path) as (symbol, document, plan, edits):
@@ -130,7 +148,9 @@ class PlanningEditor(LanguageServerCodeEditor):
                 )
             edits: list[Edit] = []
             yield symbol, document, plan, edits
-            plan.write(document, document.edited(edits))
+            content = document.edited(edits)
+            _require_valid_syntax(document, content)
+            plan.write(document, content)
 
     def _is_php(self, document: Document) -> bool:
         return self._get_language_server(document.path).language_id == "php"
@@ -142,6 +162,16 @@ class PlanningEditor(LanguageServerCodeEditor):
         server = self._get_language_server(document.path)
         findings = php.find(session.current(), plan, server, symbol, "declaration")
         return findings.extent if findings else _extent_by_server(document, symbol)
+
+
+def _require_valid_syntax(document: Document, content: bytes) -> None:
+    """A transaction may pass through a broken file, and is checked at its end."""
+    current = session.current()
+    if current.editor.is_in_transaction:
+        return
+    error = syntax.error_in(current.sources, document.path, content)
+    if error and not syntax.error_in(current.sources, document.path, document.content):
+        raise refusal(f"with the new text, `{document.path}` would not parse ({error})")
 
 
 def _extent_by_server(document: Document, symbol: LanguageServerSymbol) -> Extent:
