@@ -7,7 +7,7 @@ use catalog::Digest;
 use engine::{ContainerEngine, EngineSource};
 use locks::Fetcher;
 use oci::Image;
-use report::{Result, files};
+use report::Result;
 use store::{Cache, Outputs};
 use support::progress::Progress;
 
@@ -38,7 +38,7 @@ impl Context {
         let engine = self.engine()?;
         self.cache.claim(image.digest);
         // The file keeps two runs from loading one image at once, and tells `gc` which tags it may remove.
-        let mut tags = files::lock(&self.cache.loaded().join(image.digest.hex()), || {})?;
+        let mut tags = support::lock::at(&self.cache.loaded().join(image.digest.hex()), "another load of the image")?;
         if let Some(id) = engine.loaded(&on_disk, &tag)? {
             return Ok(id);
         }

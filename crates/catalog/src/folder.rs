@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use report::{Error, Result, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use support::progress::Progress;
 
 use crate::addenda::{PROMOTIONS, Promotion, SIGNATURES, Signature};
 use crate::{Entry, FORMAT, Index, LARGEST_FILE, Record, Reference};
@@ -46,14 +45,11 @@ impl CatalogFolder {
     }
 
     /// For every change to the records, the layout and the tags. It ends when the file is dropped.
-    pub fn lock(&self, progress: &Progress) -> Result<std::fs::File> {
+    pub fn lock(&self) -> Result<std::fs::File> {
         // The folder itself, so that no lock file appears in git.
         fs_err::create_dir_all(&self.0)?;
         let lock = fs_err::File::open(&self.0)?.into_file();
-        if lock.try_lock().is_err() {
-            progress.say("waiting for another release");
-            lock.lock()?;
-        }
+        support::lock::exclusive(&lock, "another release")?;
         Ok(lock)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use report::{Result, files};
+use report::Result;
 
 use crate::context::Context;
 use crate::ecosystem::conda;
@@ -19,9 +19,7 @@ pub fn install_tools(context: &Context, name: &str) -> Result<PathBuf> {
     context.cache.claim(locked.digest());
     // Short, because the prefix is written into binaries in place of a placeholder of fixed length.
     let prefix = context.cache.tools().join(&locked.digest().hex()[..16]);
-    let waiting = context.progress.quiet_task(format!("waiting for the tools of `{name}`"));
-    let _lock = files::lock(&prefix.with_extension("lock"), || {})?;
-    drop(waiting);
+    let _lock = support::lock::at(&prefix.with_extension("lock"), &format!("the tools of `{name}`"))?;
     let finished = prefix.join(".finished");
     let is_debian = locked.is_debian();
     if !finished.exists() {

@@ -24,7 +24,7 @@ pub struct Context {
 
 impl Context {
     pub fn lock_catalog(&self) -> Result<std::fs::File> {
-        self.catalog.lock(&self.progress)
+        self.catalog.lock()
     }
 
     pub fn cosign(&self) -> Result<Cosign> {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use report::{Error, Result};
-use support::progress::Progress;
 
 use crate::claims::Claims;
 use crate::{Checksum, Store};
@@ -29,7 +28,7 @@ impl Cache {
         // The programs that are installed there cannot find themselves through a `..`.
         let folder = fs_err::canonicalize(folder)?;
         let lock = fs_err::File::open(&folder)?.into_file();
-        lock.lock_shared()?;
+        support::lock::shared(&lock, "`gc`")?;
         Ok(Self { folder, lock: Arc::new(lock), claims: None })
     }
 
@@ -47,11 +46,8 @@ impl Cache {
     }
 
     /// Waits to have the cache alone until the program ends, and gives the claims on it.
-    pub fn lock_exclusively(&self, progress: &Progress) -> Result<&Claims> {
-        if self.lock.try_lock().is_err() {
-            let _task = progress.task("waiting for the other commands that use this cache");
-            self.lock.lock()?;
-        }
+    pub fn lock_exclusively(&self) -> Result<&Claims> {
+        support::lock::exclusive(&self.lock, "the other commands that use this cache")?;
         let claims = self.claims.as_deref().ok_or_else(|| Error::usage("no root has opened this cache"))?;
         claims.close();
         Ok(claims)

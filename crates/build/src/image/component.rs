@@ -57,8 +57,7 @@ pub(super) fn build(context: &Context, part: &Part, parent: Option<&Image>) -> R
     let key = claim(context, part, parent);
     let entry = cache_entry(context, key);
     // Two parts can share a builder, and two runs a cache: the second waits, then finds the first one's layer.
-    let _lock =
-        files::lock(&entry.with_extension("lock"), || context.progress.say(format!("waiting for `{}`", part.title)))?;
+    let _lock = support::lock::at(&entry.with_extension("lock"), &format!("`{}`", part.title))?;
     if let Some(layer) = built_before(context, key) {
         return Ok(Built { layer, origin: Origin::Cache });
     }

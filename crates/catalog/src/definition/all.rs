@@ -47,6 +47,12 @@ impl Definitions {
         self.iter().find(|definition| definition.name == *name)
     }
 
+    /// The folder that defines the name, with a fault or without.
+    pub fn folder_of(&self, name: &ImageName) -> Option<&Path> {
+        let faulty = self.faults.iter().find(|fault| fault.name.as_deref() == Some(name.as_str()));
+        self.named(name).map(|sound| sound.folder.as_path()).or(faulty.map(|fault| fault.folder.as_path()))
+    }
+
     /// An image that can be released.
     pub fn image(&self, name: &str) -> Result<&Definition> {
         self.find("image", name, false)

@@ -46,10 +46,12 @@ impl Pull {
         }
         if let (engine, None) = wanted.search()?
             && !is_local(reference)
-            && !engine.pull(&reference.to_string())?
         {
-            return Err(Error::environment(format!("`{} pull` failed", engine.kind))
-                .hint("the lines above give the cause; a private registry needs the engine's `login`"));
+            oci::registry::refuse_silence(&reference.repository)?;
+            if !engine.pull(&reference.to_string())? {
+                return Err(Error::environment(format!("`{} pull` failed", engine.kind))
+                    .hint("the lines above give the cause; a private registry needs the engine's `login`"));
+            }
         }
         wanted.locate()?;
         match trust {

@@ -124,9 +124,7 @@ fn output_of(mut git: Command, input: &[u8]) -> Result<Vec<u8>> {
     stdin.write_all(input)?;
     stdin.rewind()?;
     let mut child = git.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null()).spawn()?;
-    if !engine::wait_for(&mut child, TIMEOUT)?.is_some_and(|status| status.success()) {
-        child.kill()?;
-        child.wait()?;
+    if !support::process::wait_or_kill(&mut child, TIMEOUT)?.is_some_and(|status| status.success()) {
         return Err(Error::usage("git cannot read it").hint("mend the file; `git config --list --file FILE` says how"));
     }
     let mut output = Vec::new();

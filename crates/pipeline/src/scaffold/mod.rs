@@ -211,9 +211,9 @@ impl Request {
 fn free_name(root: &Path, request: &Request) -> Result<String> {
     let image = &request.image;
     if root.join("images").is_dir()
-        && let Some(existing) = Definitions::read(root)?.iter().find(|definition| definition.name == *image)
+        && let Some(existing) = Definitions::read(root)?.folder_of(image)
     {
-        return Err(Error::usage(format!("`{}` already defines `{image}`", existing.folder.display()))
+        return Err(Error::usage(format!("`{}` already defines `{image}`", existing.display()))
             .hint("choose another name, or remove that folder and its server's lock"));
     }
     let is_free = |name: &String| {

@@ -39,7 +39,7 @@ pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
     // What an unreadable definition needs is not known.
     pipeline.sources.definitions.refuse_faults()?;
     let cache = &pipeline.build.cache;
-    let claims = cache.lock_exclusively(pipeline.progress())?;
+    let claims = cache.lock_exclusively()?;
     let _catalog = pipeline.publish.lock_catalog()?;
     let needed = needed(pipeline)?;
     let own = claims.own();

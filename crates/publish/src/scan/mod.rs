@@ -13,8 +13,9 @@ use std::path::{Path, PathBuf};
 use catalog::{Database, Ecosystem, Finding, Inventory, Report, Scan};
 use jiff::civil::Date;
 use policy::Policy;
-use report::{Error, Result, files};
+use report::{Error, Result};
 use scanner::{Outcome, Scanner};
+use support::lock;
 
 use crate::context::Context;
 
@@ -63,7 +64,10 @@ impl Options {
         let Some(advisories) = self.source(context)? else { return not_run("`--advisories` was not given") };
         let scanner = Scanner::install(context, &advisories.folder)?;
         let _task = context.progress.task("scanning for vulnerabilities");
-        let _lock = advisories.download.then(|| files::lock(&advisories.folder.join(".lock"), || {})).transpose()?;
+        let _lock = advisories
+            .download
+            .then(|| lock::at(&advisories.folder.join(".lock"), "another download of the advisories"))
+            .transpose()?;
         let oldest_allowed = policy.max_database_age_days;
         let downloads = inventory.downloads.iter().map(|download| format!("{} {}", download.name, download.version));
         let mut report = Report {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use catalog::{Ecosystem, Finding};
 use report::{Error, Result, files, quote_tail};
@@ -12,6 +13,8 @@ use super::osv;
 use crate::context::Context;
 
 const QUOTED_LINES: usize = 5;
+/// A download of the databases is some hundred megabytes.
+const LONGEST_SCAN: Duration = Duration::from_secs(1800);
 
 pub(super) struct Scanner<'a> {
     context: &'a Context,
@@ -52,15 +55,21 @@ impl<'a> Scanner<'a> {
             command.arg("--offline");
         }
         command.current_dir(scratch.path()).env("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", self.databases);
-        let output = command.stdin(Stdio::null()).output()?;
-        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        // The answer quotes each advisory whole, so it can be longer than what is kept of a pipe.
+        let answer = scratch.path().join("answer.json");
+        command.stdin(Stdio::null()).stdout(fs_err::File::create(&answer)?.into_file()).stderr(Stdio::piped());
+        let task = self.context.progress.quiet_task("running `osv-scanner`".into());
+        let process::Output { status, stderr: log, .. } = process::finish(command.spawn()?, LONGEST_SCAN)?;
+        drop(task);
         // For the message alone: the cause stands above a long stack trace.
         if let Some(cause) = log.lines().find(|line| line.starts_with("panic:")) {
             return Err(Error::environment(format!("`osv-scanner` crashed{}", quote_tail(cause, 1)))
                 .hint("a database may be newer than it knows; `cargo xtask lock update scanner` pins its successor"));
         }
-        match output.status.code() {
-            Some(code @ (NOTHING_FOUND | FOUND)) => findings(ecosystem, &output.stdout, code).map(Outcome::Scanned),
+        match status.and_then(|status| status.code()) {
+            Some(code @ (NOTHING_FOUND | FOUND)) => {
+                findings(ecosystem, &fs_err::read(answer)?, code).map(Outcome::Scanned)
+            }
             _ => Ok(Outcome::Failed(quote_tail(&log, QUOTED_LINES))),
         }
     }

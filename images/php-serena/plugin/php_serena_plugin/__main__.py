@@ -52,7 +52,7 @@ def _unfinished_edits(launch: Launch) -> list[str]:
     workspace = Path(launch.workspace)
     if launch.write:
         with interrupts.shielded():
-            notes = recovery.recover(workspace)
+            notes = recovery.recover(workspace, launch.head_moved)
     elif recovery.has_unfinished_edit(workspace):
         notes = ["An edit is under way or was killed, so files may disagree. A session with `--write` sees to it."]
     else:
