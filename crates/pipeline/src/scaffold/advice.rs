@@ -11,14 +11,17 @@ pub fn advise(plan: &Plan, error: Error) -> Error {
         return error;
     }
     let installed = plan.parts.iter().flat_map(|part| &part.installs);
-    let steps = installed.filter_map(|input| step(&input.lock));
+    let lacks_library = error.message.contains("cannot open shared object file");
+    let steps = installed.filter_map(|input| step(&input.lock, lacks_library));
     let hint = error.hint.iter().cloned().chain(steps).collect::<Vec<_>>().join("; ");
     if hint.is_empty() { error } else { error.hint(hint) }
 }
 
-fn step(lock: &Locked) -> Option<String> {
+fn step(lock: &Locked, lacks_library: bool) -> Option<String> {
     let skipped = lock.skipped_scripts();
     let change = match lock.kind() {
+        "debian" if lacks_library => "add the Debian package that has this library to `packages`".into(),
+        "pypi" if lacks_library => return None,
         "pypi" => {
             "if it crashes with the newest version of a dependency, hold that back, as with `mcp = \"<2\"`,".into()
         }
