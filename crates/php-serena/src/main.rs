@@ -25,6 +25,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    support::progress::Progress::start();
     report::exit(cli::run())
 }
 

@@ -1,7 +1,7 @@
 //! Progress on stderr: spinners on a terminal, and elsewhere a line now and then, so that a log is never silent.
 
 use std::io::IsTerminal;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
@@ -17,10 +17,7 @@ const DETAIL_CHARACTERS: usize = 100;
 
 /// A process has one stderr, and so one display.
 static DISPLAY: LazyLock<Arc<Progress>> = LazyLock::new(|| {
-    let progress = Arc::new(Progress { start: Instant::now(), bars: MultiProgress::new(), running: Mutex::default() });
-    let shown = Arc::clone(&progress);
-    std::thread::spawn(move || shown.show_for_ever());
-    progress
+    Arc::new(Progress { start: Instant::now(), bars: MultiProgress::new(), running: Mutex::default() })
 });
 
 pub struct Progress {
@@ -47,7 +44,10 @@ pub struct Task<'a> {
 }
 
 impl Progress {
+    /// Until a program calls this, its waits are not shown.
     pub fn start() -> Arc<Self> {
+        static STARTED: Once = Once::new();
+        STARTED.call_once(|| drop(std::thread::spawn(|| DISPLAY.show_for_ever())));
         Arc::clone(&DISPLAY)
     }
 

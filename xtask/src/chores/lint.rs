@@ -51,6 +51,7 @@ pub fn run(project: &Project) -> Result<()> {
     for (name, faults) in [
         ("module circles", circles::of_workspace(&project.root)?),
         ("sealer versions", rewritten_versions(&project.root)?),
+        ("pipes in build scripts", unguarded_pipes(&project.root, ending("sh").filter(|path| !is_test(path)))?),
     ] {
         project.progress.say(format!("checking {name}"));
         faults.iter().for_each(|fault| eprintln!("{fault}"));
@@ -62,6 +63,21 @@ pub fn run(project: &Project) -> Result<()> {
         return Ok(());
     }
     Err(Error::refused(format!("`{}` found faults", failed.join("`, `"))).hint("their reports are above"))
+}
+
+/// Without `pipefail`, a command that fails inside a pipe leaves a partial layer, and the build goes on.
+fn unguarded_pipes<'a>(root: &Path, scripts: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<String>> {
+    let mut faults = Vec::new();
+    for path in scripts.filter(|path| path.ends_with("build.sh") || path.starts_with("crates/build/recipes")) {
+        if has_unguarded_pipe(&fs_err::read_to_string(root.join(path))?) {
+            faults.push(format!("`{}` has a pipe; begin it with `set -euo pipefail`", path.display()));
+        }
+    }
+    Ok(faults)
+}
+
+fn has_unguarded_pipe(script: &str) -> bool {
+    script.split_whitespace().any(|word| word == "|") && !script.lines().any(|line| line == "set -euo pipefail")
 }
 
 /// The sealer's tests hold a digest for each version. Were a line editable, sealing could change under an old version.
@@ -119,6 +135,13 @@ fn unpack_python_sources(project: &Project, folder: &Path) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pipe_needs_pipefail() {
+        assert!(has_unguarded_pipe("set -eu\nar p a.deb data.tar |\n  tar x\n"));
+        assert!(!has_unguarded_pipe("set -euo pipefail\nar p a.deb data.tar | tar x\n"));
+        assert!(!has_unguarded_pipe("set -eu\ntest -f a || exit 1\n"));
+    }
 
     #[test]
     fn a_sealer_version_may_be_added_and_not_changed() {
