@@ -332,6 +332,7 @@ fn a_forms_new_name_is_a_note_and_each_place_that_spells_it_is_uncertain() {
         ("src/A.php", "$a->render('a', ['memo' => $memo[0]]);", 0),
         (PAGE, "{% block memo_row %}{% endblock %} {% block _memo_sent_at_widget %}{% endblock %}", 2),
         ("src/A.php", "$a->submit(['memo[sent_at]' => 1], ['memo' => ['sent_at' => 1]], $b->request->all('memo'));", 3),
+        ("assets/a.js", "form.name === 'memo' && memo.text", 1),
         ("assets/a.js", "find('#memo_sent_at_day', 'form[name=\"memo\"]', 'memo__token')", 3),
     ] {
         let plan = plan_with(file, text);

@@ -204,7 +204,13 @@ impl Occurrence<'_> {
     pub fn may_name_form(&self, type_source: &str) -> bool {
         let begins_name = self.before.ends_with(['#', '"', '\'', '`', '=', '?', '&']);
         let begins_field = self.after.starts_with('[') || self.precedes_field_id(type_source);
-        (begins_name && begins_field) || self.begins_theme_block() || self.names_element() || self.is_request_key()
+        // In PHP and Twig, a string of one word is mostly a variable's name.
+        let is_distinctive = self.written.contains('_') || Language::of(self.file) == Some(Language::Script);
+        (begins_name && begins_field)
+            || (is_distinctive && self.is_quoted())
+            || self.begins_theme_block()
+            || self.names_element()
+            || self.is_request_key()
     }
 
     fn rest_of_word(&self) -> &str {
