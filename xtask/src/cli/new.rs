@@ -44,6 +44,9 @@ pub struct New {
     /// An npm package whose install scripts the build runs, with no network
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     run_scripts: Vec<String>,
+    /// An npm package whose install scripts fail with no network or compiler, and that the server works without
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    skip_scripts: Vec<String>,
     /// The server's arguments
     #[arg(last = true)]
     arguments: Vec<String>,
@@ -63,6 +66,7 @@ impl New {
             debian_packages: self.debian,
             source_archives: self.source_archives,
             run_scripts: self.run_scripts,
+            skip_scripts: self.skip_scripts,
             mounts: self.mount.iter().map(|text| mount(text)).collect(),
             variables: self.env,
             network: self.network,

@@ -73,19 +73,26 @@ fn an_npm_image_has_what_suits_it_and_has_run_the_named_scripts() {
     for (package, refusal, way_out) in [
         ("server", "`server` 2.0.0 needs Node `>=24`", "--runtime"),
         ("server@1 --run-scripts servr", "unknown package `servr`", "did you mean `server`?"),
-        ("server@1 --run-scripts downloads", "the install script of `downloads` fails", "--run-scripts"),
+        ("server@1 --run-scripts downloads", "the install script of `downloads` fails", "--skip-scripts"),
+        ("server@1", "the install script of `downloads` fails", "--skip-scripts"),
+        ("server@1 --skip-scripts download", "to skip `download`", "did you mean `downloads`?"),
     ] {
         let said = run(&root, &format!("new a/1 --from npm:{package} {mirrors}"));
         assert!(said.code != 0 && said.stderr.contains(refusal) && said.stderr.contains(way_out), "{said}");
         assert_eq!(root.files("").len(), 0);
     }
-    let said = run(&root, &format!("new a/1 --from npm:server@1 --run-scripts server {mirrors}"));
+    let said =
+        run(&root, &format!("new a/1 --from npm:server@1 --run-scripts server --skip-scripts downloads {mirrors}"));
     assert!(said.stdout.contains("the install scripts of `downloads` are not run"), "{said}");
     assert_eq!(locked(&root, "a"), ["downloads 1.0.0", "glibc 1.0.0", "held 1.0.0", "server 1.0.0", "wrapped 1.0.0"]);
     build_with_facts(&root, &mirrors, &[(&["server"], "made")]);
     // This program is no MCP server.
     let said = run(&root, "release");
     assert!(said.code == 1 && said.stderr.contains("`downloads` were not run; if the server needs one"), "{said}");
+
+    // A script that passes its trial stays out of the image all the same.
+    ok(&root, &format!("new b/1 --from npm:server@1 --skip-scripts downloads {mirrors}"));
+    assert!(!root.read("locks/b/package-lock.json").contains("runScripts"));
 
     root.edit("locks/a/pins.toml", "22", "24");
     ok(&root, &format!("lock update a {mirrors}"));

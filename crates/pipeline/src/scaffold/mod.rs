@@ -24,6 +24,7 @@ use self::texts::LockNames;
 pub(crate) use advice::advise;
 pub use package::Package;
 
+#[derive(Clone)]
 pub struct Request {
     pub image: ImageName,
     pub package: Package,
@@ -37,11 +38,14 @@ pub struct Request {
     pub source_archives: bool,
     /// The npm packages whose install scripts are run.
     pub run_scripts: Vec<String>,
+    /// Those that the server is said to work without.
+    pub skip_scripts: Vec<String>,
     pub mounts: Vec<Mount>,
     pub variables: Vec<String>,
     pub network: bool,
 }
 
+#[derive(Clone)]
 pub enum Start {
     /// One of the package's programs. Without a name, the one that stands out.
     Program(Option<String>),
@@ -83,11 +87,7 @@ pub fn create(context: &locks::Context, building: &build::Context, request: &Req
     for (lock, _) in shared {
         copy(root, &draft.root, &lock_path(lock))?;
     }
-    let pins_path = |lock: &str| lock_path(lock).join("pins.toml");
-    parallel::map(&missing, missing.len(), |(lock, pins)| {
-        files::write(&draft.root.join(pins_path(lock)), pins)?;
-        locks::update::update_lock(&draft, lock, &[])?.objections.into_iter().next().map_or(Ok(()), Err)
-    })?;
+    parallel::map(&missing, missing.len(), |(name, pins)| lock(&draft, name, pins))?;
 
     let server = Locked::read(&draft.root, &names.server)?;
     let package = request.package.name();
@@ -102,6 +102,7 @@ pub fn create(context: &locks::Context, building: &build::Context, request: &Req
     let definition_path = Path::new("images").join(&name).join("image.toml");
     files::write(&draft.root.join(&definition_path), texts::definition(request, &names, &entrypoint))?;
     try_out(building, &draft.root, request, &names)?;
+    try_skipped_scripts(&draft, building, request, &names, &server.skipped_scripts())?;
 
     git::add_rules(root)?;
     missing.iter().try_for_each(|(lock, _)| copy(&draft.root, root, &lock_path(lock)))?;
@@ -161,8 +162,8 @@ fn try_out(building: &build::Context, draft: &Path, request: &Request, names: &L
             }
             _ if !lock.runs_code() => continue,
             Registry::Npm => {
-                "if the server works without that script, leave it out of `--run-scripts`; `--debian` brings a program \
-                 that it would download, and a component of your own can compile"
+                "if the server works without that script, name its package in `--skip-scripts`; `--debian` brings a \
+                 program that it would download, and a component of your own can compile"
             }
             Registry::Pypi => {
                 "a recipe has no compiler, so try a `--runtime` for which the package has a wheel; `--with` adds a \
@@ -175,6 +176,38 @@ fn try_out(building: &build::Context, draft: &Path, request: &Request, names: &L
         })?;
     }
     Ok(())
+}
+
+/// A script that fails offline would download or compile something, which the image would then lack unseen.
+fn try_skipped_scripts(
+    draft: &locks::Context,
+    building: &build::Context,
+    request: &Request,
+    names: &LockNames,
+    skipped: &[String],
+) -> Result<()> {
+    if let Some(name) = request.skip_scripts.iter().find(|name| !skipped.contains(name)) {
+        return Err(Error::unknown("package with a script to skip", name, skipped.iter().map(String::as_str)));
+    }
+    let mut with_scripts = request.clone();
+    with_scripts.run_scripts.extend(skipped.iter().filter(|name| !request.skip_scripts.contains(name)).cloned());
+    if with_scripts.run_scripts == request.run_scripts {
+        return Ok(());
+    }
+    let scratch = draft.cache.scratch()?;
+    let trial = locks::Context { root: scratch.path().to_owned(), ..draft.clone() };
+    ["images", "locks"].iter().try_for_each(|folder| copy(&draft.root, &trial.root, Path::new(folder)))?;
+    lock(&trial, &names.server, &texts::server_pins(&with_scripts))?;
+    try_out(building, &trial.root, &with_scripts, names)
+}
+
+fn lock(draft: &locks::Context, name: &str, pins: &str) -> Result<()> {
+    files::write(&draft.root.join(pins_path(name)), pins)?;
+    locks::update::update_lock(draft, name, &[])?.objections.into_iter().next().map_or(Ok(()), Err)
+}
+
+fn pins_path(lock: &str) -> PathBuf {
+    lock_path(lock).join("pins.toml")
 }
 
 fn lock_path(lock: &str) -> PathBuf {
