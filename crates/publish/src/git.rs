@@ -42,14 +42,21 @@ fn uncommitted(root: &Path, image: &ImageName) -> Result<BTreeSet<PathBuf>> {
     let top = PathBuf::from(git(&root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'));
 
     let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
-    let changed = entries(&top, &status)?.into_iter().map(|entry| top.join(&entry[STATUS_COLUMNS..]));
+    let changed = |settings: &[&str]| -> Result<Vec<PathBuf>> {
+        Ok(entries(&top, &[settings, &status].concat())?
+            .iter()
+            .map(|entry| top.join(&entry[STATUS_COLUMNS..]))
+            .collect())
+    };
     let is_source = |path: &Path| {
         path.strip_prefix(&root).is_ok_and(|inside| !inside.starts_with("catalog") && !inside.starts_with("out"))
     };
     // A changed submodule is listed by its folder alone.
     let holds_input = |path: &Path| inputs.iter().any(|input| input.starts_with(path));
-    let mut found: BTreeSet<PathBuf> =
-        changed.filter(|path| is_source(path) || is_input(path) || holds_input(path)).collect();
+    let mut found: BTreeSet<PathBuf> = changed(&[])?.into_iter().filter(|path| is_source(path)).collect();
+    // A build sees whether a file is executable, even where git is told not to.
+    found
+        .extend(changed(&["-c", "core.fileMode=true"])?.into_iter().filter(|path| is_input(path) || holds_input(path)));
 
     let mut tracked = BTreeSet::new();
     let mut listing = vec!["--literal-pathspecs", "ls-files", "-z", "-v", "--recurse-submodules", "--"];

@@ -36,6 +36,11 @@ impl Outputs {
         self.of_image(image).join("failed").join(format!("{}.json", digest.hex()))
     }
 
+    /// The malicious packages that scans have found.
+    pub fn malware(&self) -> PathBuf {
+        self.0.join("malware.json")
+    }
+
     /// Workspace programs, compiled for the host. Here they survive `cargo clean`, so a printed command stays good.
     pub fn programs(&self) -> PathBuf {
         self.0.join("bin")

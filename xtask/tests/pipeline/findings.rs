@@ -55,6 +55,7 @@ fn malware_always_blocks_and_so_does_a_critical_library_with_no_fix() {
     ");
     let by_weakness = json!({ "database_specific": { "cwe_ids": ["CWE-506"], "severity": "CRITICAL" } });
     assert!(release("GHSA-1", json!([]), by_weakness).stderr.contains("GHSA-1 (malware) in pypi:own"));
+    assert!(root.refused(&format!("release {BASE}")).stderr.contains("GHSA-1 (malware)"), "malware is remembered");
 
     write_database(&root, "PyPI", &[advisory("P-1", "PyPI", "own", older_branch(), rated(CRITICAL))]);
     assert!(
@@ -63,6 +64,41 @@ fn malware_always_blocks_and_so_does_a_critical_library_with_no_fix() {
     // A record's findings meet today's policy, with no new scan too.
     root.write("policy.toml", "format = 1");
     assert!(root.refused(&format!("release {BASE}")).stderr.contains("P-1 (critical)"));
+}
+
+#[test]
+#[ignore = "needs an engine and the scanner"]
+fn an_advisory_counts_however_it_is_spelled_and_a_damaged_one_is_a_gap() {
+    let root = Root::released();
+    root.share_tools();
+    own_packages(&root, &[("pypi:own", OWN_WHEEL)]);
+    advisories(&root, &[("T-1", LOW, Some("0.1"))]);
+    let affecting = |id: &str, keys: Value| {
+        let mut advisory = advisory(id, "PyPI", "own", json!([]), json!({}));
+        advisory["affected"][0].as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        advisory
+    };
+    let database = [
+        advisory("MAL-1", "PyPI", "OWN", json!([]), json!({})),
+        affecting("MAL-2", json!({ "ranges": [], "versions": ["1.0"] })),
+        affecting("MAL-3", json!({ "ranges": [], "versions": ["1.0.1"] })),
+        affecting("P-1", rated(CRITICAL)),
+        affecting("P-2", json!({ "ecosystem_specific": { "severity": "CRITICAL" } })),
+    ];
+    write_database(&root, "PyPI", &database);
+    let release = format!("release {BASE} {SCANNED}");
+    let refusal = root.refused(&release).stderr;
+    let blocked: Vec<&str> = refusal.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert_eq!(blocked, ["MAL-1", "MAL-2", "P-1", "P-2"], "{refusal}");
+
+    write_database(&root, "PyPI", &database[2..3]);
+    let file = std::fs::File::options().read(true).write(true).open(root.path("scratch/osv-scanner/PyPI/all.zip"));
+    let mut archive = zip::ZipWriter::new_append(file.unwrap()).unwrap();
+    archive.start_file("MAL-4.json", zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::Write::write_all(&mut archive, br#"{"id": "MAL-4", "affec"#).unwrap();
+    archive.finish().unwrap();
+    let scan = root.json(&release)["scan"].take();
+    assert_eq!([&scan["status"], &scan["reason"]], ["partial", "`MAL-4.json` in the pypi database is damaged"]);
 }
 
 #[test]

@@ -40,13 +40,17 @@ fn whatever_an_image_reads_and_the_commit_lacks_is_refused() {
     let ignored_lock = format!(
         "git rm -q --cached deploy/locks/busybox/lock.toml; echo lock.toml >>.gitignore; git add .gitignore; {COMMIT}"
     );
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 12] = [
         ("true", &[]),
         ("touch servers/other servers/.env deploy/.env; mkdir servers/hello/__pycache__", &[]),
         ("touch servers/hello/.env", &["[ROOT]/servers/hello/.env"]),
         ("echo >>servers/hello/server.sh", &["[ROOT]/servers/hello/server.sh"]),
         ("mkdir servers/hello/empty", &["[ROOT]/servers/hello/empty"]),
         ("git update-index --assume-unchanged servers/hello/server.sh", &["[ROOT]/servers/hello/server.sh"]),
+        (
+            "git config core.fileMode false; chmod +x deploy/images/base/root/Dockerfile",
+            &["images/base/root/Dockerfile"],
+        ),
         ("touch deploy/images/base/root/.env", &["images/base/root/.env"]),
         ("echo policy.toml >>.git/info/exclude; echo 'format = 1' >deploy/policy.toml", &["policy.toml"]),
         (&ignored_lock, &["locks/busybox/lock.toml"]),

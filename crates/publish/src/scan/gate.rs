@@ -4,7 +4,7 @@ use catalog::{ImageName, Inventory, Scan, Scope};
 use report::{Error, Result};
 
 use super::policy::{Blocked, Policy};
-use super::{Options, fixes, today};
+use super::{Options, fixes, malware, today};
 use crate::context::Context;
 
 pub struct Gate {
@@ -46,9 +46,13 @@ impl Gate {
     ) -> Result<Cleared> {
         let policy = Policy::read(&context.root)?;
         let mut scan = self.options.scan(context, &policy, inventory)?;
-        let blocked = policy.apply(&mut scan.findings_since(recorded), today());
+        let mut findings = scan.findings_since(recorded);
+        let mut remembered = malware::known_in(context, inventory)?;
+        remembered.retain(|known| !findings.contains(known));
+        findings.extend(remembered);
+        let blocked = policy.apply(&mut findings, today());
         if !blocked.is_empty() {
-            return Err(refusal(context, image, inventory, &blocked));
+            return Err(refusal(context, image, inventory, &blocked, recorded.is_some()));
         }
         if let Scan::Completed(report) | Scan::Partial { report, .. } = &mut scan {
             policy.apply(&mut report.findings, today());
@@ -65,11 +69,20 @@ impl Gate {
     }
 }
 
-fn refusal(context: &Context, image: &ImageName, inventory: &Inventory, blocked: &[Blocked]) -> Error {
+fn refusal(
+    context: &Context,
+    image: &ImageName,
+    inventory: &Inventory,
+    blocked: &[Blocked],
+    is_released: bool,
+) -> Error {
     let lines: String = blocked.iter().map(|blocked| format!("\n  {blocked}")).collect();
     let mut steps = fixes::for_blocked(&context.root, image, inventory, blocked);
     if blocked.iter().any(|blocked| !blocked.finding.is_malware()) {
         steps.push("or add an `[[exception]]` with `id`, `reason` and `expires` to `policy.toml`".into());
+    }
+    if is_released && blocked.iter().any(|blocked| blocked.finding.is_malware()) {
+        steps.push("it is released, so also run `cargo xtask catalog withdraw`".into());
     }
     Error::refused(format!("the policy blocks `{image}`{lines}")).hint(steps.join("; "))
 }

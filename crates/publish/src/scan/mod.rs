@@ -1,7 +1,9 @@
 //! Finds advisories for an inventory with [`osv`]-scanner, and holds them to the [`policy`].
 
+mod database;
 pub mod fixes;
 mod gate;
+mod malware;
 mod osv;
 pub mod policy;
 mod scanner;
@@ -11,6 +13,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use catalog::{Database, Ecosystem, Finding, Inventory, Report, Scan};
+use database::Survey;
 use jiff::civil::Date;
 use policy::Policy;
 use report::{Error, Result};
@@ -62,7 +65,7 @@ impl Options {
     pub fn scan(&self, context: &Context, policy: &Policy, inventory: &Inventory) -> Result<Scan> {
         let not_run = |reason: &str| Ok(Scan::NotRun { reason: reason.to_owned(), allowed: false });
         let Some(advisories) = self.source(context)? else { return not_run("`--advisories` was not given") };
-        let scanner = Scanner::install(context, &advisories.folder)?;
+        let scanner = Scanner::install(context)?;
         let _task = context.progress.task("scanning for vulnerabilities");
         let _lock = advisories
             .download
@@ -85,7 +88,8 @@ impl Options {
             let mut is_covered = !packages.has_untracked;
             if !packages.tracked.is_empty() {
                 match scan_one(context, &scanner, &advisories, ecosystem, &packages)? {
-                    Some((age_days, findings)) => {
+                    Some(Scanned { age_days, findings, damaged }) => {
+                        gaps.extend(damaged.map(|name| format!("`{name}` in the {ecosystem} database is damaged")));
                         // Elsewhere nearly every package is tracked.
                         let is_few = ecosystem == Ecosystem::Conda && packages.has_untracked;
                         let only = if is_few { packages.names } else { Vec::new() };
@@ -105,6 +109,7 @@ impl Options {
         if report.databases.is_empty() {
             return not_run("no advisory database for the image's packages could be loaded");
         }
+        malware::remember(context, inventory, &report)?;
         for database in report.databases.iter().filter(|database| database.age_days > oldest_allowed.into()) {
             gaps.push(format!("the {} database is more than {oldest_allowed} days old", database.ecosystem));
         }
@@ -142,27 +147,47 @@ impl EcosystemPackages {
     }
 }
 
-/// The database's age in days, and what it shows. `None` if it is missing, damaged, or about other packages.
+/// What one database shows.
+struct Scanned {
+    age_days: i64,
+    findings: Vec<Finding>,
+    /// An advisory that could not be read.
+    damaged: Option<String>,
+}
+
+/// `None` if the database is missing, cannot be opened, or is about other packages.
 fn scan_one(
     context: &Context,
     scanner: &Scanner<'_>,
     advisories: &Advisories,
     ecosystem: Ecosystem,
     packages: &EcosystemPackages,
-) -> Result<Option<(i64, Vec<Finding>)>> {
-    let database = osv::database_of(ecosystem);
-    let findings = match scanner.run(ecosystem, &packages.tracked, advisories.download)? {
-        Outcome::Scanned(findings) => findings,
-        Outcome::Failed(log) => {
-            context.progress.say(format!("osv-scanner could not use the database `{database}`{log}"));
-            return Ok(None);
+) -> Result<Option<Scanned>> {
+    let run = |advisories: &Advisories| -> Result<Option<Vec<Finding>>> {
+        match scanner.run(advisories, ecosystem, &packages.tracked)? {
+            Outcome::Scanned(findings) => Ok(Some(findings)),
+            Outcome::Failed(log) => {
+                let name = osv::database_of(ecosystem);
+                context.progress.say(format!("osv-scanner could not use the database `{name}`{log}"));
+                Ok(None)
+            }
         }
     };
-    let path = advisories.folder.join("osv-scanner").join(database).join("all.zip");
-    let Some(newest) = osv::newest_advisory(&path, &packages.tracked, today())? else {
+    let Some(mut findings) = run(advisories)? else { return Ok(None) };
+    let path = database::path(&advisories.folder, ecosystem);
+    let survey = Survey::of(&path, ecosystem, &packages.tracked, today())?;
+    let Some(newest) = survey.newest else {
         context.progress.say(format!("`{}` has no advisories for this image's packages", path.display()));
         return Ok(None);
     };
+    if survey.is_respelled {
+        let scratch = context.cache.scratch()?;
+        survey.write(&database::path(scratch.path(), ecosystem))?;
+        let Some(all) = run(&Advisories { folder: scratch.path().to_owned(), download: false })? else {
+            return Ok(None);
+        };
+        findings = all;
+    }
     context.progress.say(format!("the newest advisory of `{}` is from {newest}", path.display()));
-    Ok(Some(((today() - newest).get_days().into(), findings)))
+    Ok(Some(Scanned { age_days: (today() - newest).get_days().into(), findings, damaged: survey.damaged }))
 }

@@ -2,12 +2,8 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
-use std::path::Path;
 
 use catalog::{Ecosystem, Finding, Inventory, Package, Severity, python_name};
-use jiff::civil::Date;
-use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -89,10 +85,10 @@ struct ScannedPackage {
 
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct OsvPackage {
-    name: String,
+    pub name: String,
     ecosystem: String,
     #[serde(default)]
-    version: String,
+    pub version: String,
 }
 
 /// Advisories about the same flaw.
@@ -127,6 +123,10 @@ struct Rating {
 }
 
 impl Rating {
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.severity.as_ref().and_then(Value::as_str).into_iter().chain(self.urgency.as_deref())
+    }
+
     fn says_malicious(&self) -> bool {
         self.cwe_ids.iter().flatten().any(|id| id == MALICIOUS_CODE)
             || self.cwes.iter().flatten().any(|weakness| weakness["cweId"] == MALICIOUS_CODE)
@@ -164,7 +164,7 @@ impl OsvPackage {
         python_name(&self.name) == python_name(&theirs.name) && self.is_in_ecosystem_of(theirs)
     }
 
-    fn is_in_ecosystem_of(&self, theirs: &Self) -> bool {
+    pub fn is_in_ecosystem_of(&self, theirs: &Self) -> bool {
         self.ecosystem == theirs.ecosystem || self.ecosystem == theirs.base_ecosystem()
     }
 }
@@ -192,10 +192,10 @@ fn finding(ecosystem: Ecosystem, scanned: &ScannedPackage, group: &Group) -> Res
     let mut fixes = BTreeSet::new();
     let mut malicious = false;
     for advisory in scanned.vulnerabilities.iter().filter(|advisory| group.ids.contains(&advisory.id)) {
-        ratings.extend(advisory.database_specific.severity.as_ref().and_then(Value::as_str).map(severity));
+        ratings.extend(advisory.database_specific.words().map(severity));
         malicious |= advisory.database_specific.says_malicious();
         for affected in advisory.affected.iter().filter(|affected| package.is_same_as(&affected.package)) {
-            ratings.extend(affected.ecosystem_specific.urgency.as_deref().map(severity));
+            ratings.extend(affected.ecosystem_specific.words().chain(affected.database_specific.words()).map(severity));
             malicious |= affected.database_specific.says_malicious();
             let events = affected.ranges.iter().filter(|range| range.kind != "GIT").flat_map(|range| &range.events);
             fixes.extend(events.filter_map(|event| event.get("fixed").cloned()));
@@ -226,47 +226,6 @@ fn severity(rating: &str) -> Severity {
         (Ok(_), _) | (_, "low" | "unimportant") => Severity::Low,
         _ => Severity::Unknown,
     }
-}
-
-/// The day of the database's newest advisory for the ecosystem of `packages`, or `None` when it cannot speak for them.
-/// A file's own time changes with every copy.
-pub(super) fn newest_advisory(database: &Path, packages: &BTreeSet<OsvPackage>, today: Date) -> Result<Option<Date>> {
-    #[derive(Deserialize)]
-    struct Summary {
-        modified: String,
-        affected: Vec<Subject>,
-    }
-    #[derive(Deserialize)]
-    struct Subject {
-        /// An advisory can name a commit instead.
-        #[serde(default)]
-        package: OsvPackage,
-    }
-    let Some(first) = packages.first() else { return Ok(None) };
-    // Each runtime has many advisories, so a database with none for it is only a part.
-    let runtimes = packages.iter().filter(|package| package.ecosystem == RUNTIME_DATABASE);
-    let mut unseen: BTreeSet<&str> = runtimes.map(|package| package.name.as_str()).collect();
-
-    let unreadable = |error| Error::environment(format!("cannot read `{}`: {error}", database.display()));
-    let file = std::io::BufReader::new(fs_err::File::open(database)?);
-    let mut archive = zip::ZipArchive::new(file).map_err(unreadable)?;
-    let mut newest = None;
-    let mut content = Vec::new();
-    for index in 0..archive.len() {
-        content.clear();
-        archive.by_index(index).map_err(unreadable)?.read_to_end(&mut content)?;
-        // The scanner too passes over what is no advisory.
-        let Ok(Summary { modified, affected }) = serde_json::from_slice(&content) else { continue };
-        let day = modified.split('T').next().and_then(|day| day.parse::<Date>().ok()).filter(|day| *day <= today);
-        for subject in affected.iter().filter(|subject| first.is_in_ecosystem_of(&subject.package)) {
-            unseen.remove(subject.package.name.as_str());
-            newest = newest.max(day);
-        }
-    }
-    if !unseen.is_empty() {
-        return Ok(None);
-    }
-    Ok(newest)
 }
 
 #[cfg(test)]

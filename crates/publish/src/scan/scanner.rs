@@ -1,7 +1,7 @@
 //! Runs osv-scanner.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use catalog::{Ecosystem, Finding};
 use report::{Error, Result, files, quote_tail};
 use support::process;
 
-use super::osv;
+use super::{Advisories, osv};
 use crate::context::Context;
 
 const QUOTED_LINES: usize = 5;
@@ -19,7 +19,6 @@ const LONGEST_SCAN: Duration = Duration::from_secs(1800);
 pub(super) struct Scanner<'a> {
     context: &'a Context,
     program: PathBuf,
-    databases: &'a Path,
 }
 
 /// What the scanner's exit code tells.
@@ -33,8 +32,8 @@ pub(super) enum Outcome {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn install(context: &'a Context, databases: &'a Path) -> Result<Self> {
-        Ok(Self { context, program: locks::install_tools(&context.tools, "scanner")?.join("osv-scanner"), databases })
+    pub fn install(context: &'a Context) -> Result<Self> {
+        Ok(Self { context, program: locks::install_tools(&context.tools, "scanner")?.join("osv-scanner") })
     }
 
     pub fn version(&self) -> Result<String> {
@@ -44,17 +43,22 @@ impl<'a> Scanner<'a> {
     }
 
     /// `packages` are of one ecosystem. With several, a finding in one would hide that another's database failed.
-    pub fn run(&self, ecosystem: Ecosystem, packages: &BTreeSet<osv::OsvPackage>, download: bool) -> Result<Outcome> {
+    pub fn run(
+        &self,
+        advisories: &Advisories,
+        ecosystem: Ecosystem,
+        packages: &BTreeSet<osv::OsvPackage>,
+    ) -> Result<Outcome> {
         let scratch = self.context.cache.scratch()?;
         files::write_json(&scratch.path().join("packages.json"), &osv::input(packages))?;
         let mut command = Command::new(&self.program);
         command.args(["scan", "source", "--format=json", "--all-vulns", "--lockfile=osv-scanner:packages.json"]);
-        if download {
+        if advisories.download {
             command.args(["--offline-vulnerabilities", "--download-offline-databases"]);
         } else {
             command.arg("--offline");
         }
-        command.current_dir(scratch.path()).env("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", self.databases);
+        command.current_dir(scratch.path()).env("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", &advisories.folder);
         // The answer quotes each advisory whole, so it can be longer than what is kept of a pipe.
         let answer = scratch.path().join("answer.json");
         command.stdin(Stdio::null()).stdout(fs_err::File::create(&answer)?.into_file()).stderr(Stdio::piped());
