@@ -10,8 +10,9 @@ use super::{Filesystem, go};
 /// Of ELF and of WebAssembly.
 const MAGICS: [&[u8; MAGIC_BYTES]; 2] = [b"\x7fELF", b"\0asm"];
 pub(super) const MAGIC_BYTES: usize = 4;
-/// Bundles of libraries, and the records of installers that are not read here.
-const ENDINGS: [&str; 6] = [".jar", ".war", ".phar", ".dll", ".gemspec", "/composer/installed.json"];
+const BUNDLES: [&str; 10] = [".jar", ".war", ".phar", ".dll", ".whl", ".egg", ".pyz", ".tgz", ".asar", ".gem"];
+/// The records of installers that are not read here.
+const RECORDS: [&str; 4] = [".gemspec", "/composer/installed.json", ".egg-info", ".egg-info/PKG-INFO"];
 const DPKG_LISTS: [&str; 2] = ["var/lib/dpkg/info/", "var/lib/dpkg/status.d/"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,7 +25,8 @@ pub(super) enum Code {
 impl Code {
     /// `start` is the file's first bytes.
     pub fn is_in(path: &str, start: &[u8]) -> bool {
-        MAGICS.iter().any(|magic| start.starts_with(*magic)) || ENDINGS.iter().any(|ending| path.ends_with(ending))
+        MAGICS.iter().any(|magic| start.starts_with(*magic))
+            || BUNDLES.iter().chain(&RECORDS).any(|ending| path.ends_with(ending))
     }
 
     pub fn of(content: &[u8]) -> Self {
@@ -116,6 +118,8 @@ mod tests {
             File("opt/x/lib/site-packages/d.libs/libd.so", ELF),
             File("opt/e.data", "\0asm"),
             File("opt/f.jar", "PK"),
+            File("opt/g.whl", "PK"),
+            File("opt/h.egg-info/PKG-INFO", "Name: h"),
             File("opt/script", "#!"),
         ];
         let mut inventory = Inventory::default();
@@ -126,6 +130,8 @@ mod tests {
         let expected = [
             "/opt/e.data",
             "/opt/f.jar",
+            "/opt/g.whl",
+            "/opt/h.egg-info/PKG-INFO",
             "/opt/x/lib/site-packages/d.libs/libd.so",
             "/usr/bin/replaced",
             "/usr/bin/unlisted",

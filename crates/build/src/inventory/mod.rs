@@ -29,7 +29,7 @@ pub use filesystem::Filesystem;
 pub use gate::Expected;
 
 /// Raise this when the same image would now measure differently.
-const MEASURE_VERSION: u32 = 6;
+const MEASURE_VERSION: u32 = 7;
 const LONGEST_FACT: usize = 256 << 10;
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(120);
 const PARALLEL_QUESTIONS: usize = 4;
