@@ -71,10 +71,10 @@ pub fn unparsable_text(context: &Context<'_>) -> Outcome {
     must_refuse(
         &mut session,
         "s.edit.replace_symbol_body('Greeter::greet', body='function greet() { ) }')",
-        "with the new text, `src/Greeter.php` would not parse (line 7: Unclosed '{' does not match ')')",
+        "with the new text, the file would not parse: src/Greeter.php:7: Unclosed '{' does not match ')'",
     )?;
     let opening = "s.edit.insert_before_symbol('first', 'a.js', 'if (true) {')";
-    must_contain("the refusal", &session.error(opening)?, "`a.js` would not parse")?;
+    must_contain("the refusal", &session.error(opening)?, "would not parse: a.js:")?;
     context.checkout.must_equal(&expected)?;
 
     session.text(&format!(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Acceptance, Attachment, Catalog, Digest, Location, Record, Reference, Scan, Scope, Signer};
+use crate::{Acceptance, Attachment, Catalog, Digest, Finding, Location, Record, Reference, Scan, Scope, Signer};
 
 pub const PROMOTIONS: &str = "promotions";
 pub const SIGNATURES: &str = "signatures";
@@ -60,6 +60,14 @@ impl Catalog {
     pub fn promotions(&self, record: &Record) -> impl Iterator<Item = &Promotion> {
         let reference = record.reference();
         self.promotions.iter().map(|(_, promotion)| promotion).filter(move |promotion| promotion.release == reference)
+    }
+
+    /// What the scans of a release and of its promotions have found, and no later one has refuted.
+    pub fn findings(&self, record: &Record) -> Vec<Finding> {
+        let mut promotions: Vec<&Promotion> = self.promotions(record).collect();
+        promotions.sort_by_key(|promotion| &promotion.promoted_at);
+        let later = promotions.into_iter().filter_map(|promotion| promotion.scan.as_ref());
+        [&record.scan].into_iter().chain(later).fold(Vec::new(), |earlier, scan| scan.findings_since(&earlier))
     }
 
     /// The repositories that it was promoted to, by name.

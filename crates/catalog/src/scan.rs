@@ -91,9 +91,9 @@ impl Scan {
     }
 
     /// Its own findings, and those of `earlier` that it had no database to refute.
-    pub fn findings_since(&self, earlier: Option<&Self>) -> Vec<Finding> {
+    pub fn findings_since(&self, earlier: &[Finding]) -> Vec<Finding> {
         let is_unrefuted = |old: &&Finding| self.report().is_none_or(|report| report.is_blind_to(old.ecosystem));
-        let standing = earlier.and_then(Self::findings).unwrap_or_default().iter().filter(is_unrefuted);
+        let standing = earlier.iter().filter(is_unrefuted);
         self.findings().unwrap_or_default().iter().chain(standing).cloned().collect()
     }
 

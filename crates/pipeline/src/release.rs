@@ -208,8 +208,12 @@ impl Pipeline {
         record: Record,
         publisher: &Publisher,
     ) -> Result<Release> {
-        let cleared =
-            publisher.gate().clear(&self.publish, &record.image, candidate.inventory(), Some(&record.scan))?;
+        let cleared = publisher.gate().clear(
+            &self.publish,
+            &record.image,
+            candidate.inventory(),
+            Some(&catalog.findings(&record)),
+        )?;
         let scan = if cleared.scan().report().is_some() { cleared.scan() } else { &record.scan }.clone();
         publish::repair(&self.publish, publisher, &record, candidate.image(), candidate.parent())?;
         let signing = publisher.signing();

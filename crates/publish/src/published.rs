@@ -172,6 +172,7 @@ impl Published<'_> {
         let next =
             version::next(&catalog.index(), &catalog.records().filter(is_earlier).collect::<Vec<_>>(), &record, bump);
         record.version = next.version;
+        tags::refuse_more_access(context, &catalog, target, &record)?;
         let scratch = context.cache.scratch()?;
         let store = Store::new(scratch.path().join("blobs"));
         for kind in evidence::KINDS {

@@ -1,7 +1,7 @@
 //! The exact tag, which never moves, and the alias, which follows the catalog.
 
 use catalog::{Catalog, Digest, Record};
-use report::Result;
+use report::{Error, Result};
 
 use crate::context::Context;
 use crate::target::Target;
@@ -24,11 +24,26 @@ pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record, repository: &str)
     let index = catalog.index();
     let line = catalog.records().filter(|other| other.alias() == record.alias() && catalog.is_in(other, repository));
     let line: Vec<&Record> = line.collect();
-    let widens_access =
-        |other: &Record| line.iter().any(|later| later.version > other.version && version::asks_for_more(other, later));
+    let widens_access = |other: &Record| {
+        line.iter().any(|later| later.version > other.version && version::asks_for_more(other, later.server.as_ref()))
+    };
     let usable =
         line.iter().copied().filter(|other| !index.is_withdrawn(other.manifest_digest) && !widens_access(other));
     usable.max_by_key(|other| (index.is_accepted(other.manifest_digest), &other.version))
+}
+
+/// A catalog that lags behind the registry cannot tell a version by its records. The image on the alias still can.
+pub fn refuse_more_access(context: &Context, catalog: &Catalog, target: &Target, record: &Record) -> Result<()> {
+    let is_unknown = |held: &Digest| catalog.records().all(|known| known.manifest_digest != *held);
+    let Some(held) = target.tagged(&record.alias())?.filter(is_unknown) else { return Ok(()) };
+    if !version::asks_for_more(record, target.needs_of(context, held)?.as_ref()) {
+        return Ok(());
+    }
+    let alias = format!("{}:{}", target.repository, record.alias());
+    Err(Error::refused(format!(
+        "`{alias}` holds `{held}`, which this catalog does not know, and which needs less access"
+    ))
+    .hint("update the checkout, so that it has that release's record, and run the command again"))
 }
 
 pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result<()> {
@@ -46,6 +61,7 @@ pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result
         context.progress.say(format!("`{name}` stays, since there is a later release than this catalog knows"));
         return Ok(());
     }
+    holder.iter().try_for_each(|holder| refuse_more_access(context, &catalog, target, holder))?;
     match (target.tag(&alias, wanted), holder) {
         (Err(error), None) => context.progress.say(format!(
             "`{name}` has no release left, and the audit fails until it is deleted or has a successor ({})",

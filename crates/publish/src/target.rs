@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use build::Parent;
+use catalog::definition::Server;
 use catalog::{Attachment, Digest, ImageName, Location, Record};
 use oci::registry::{Access, Registries, Repository};
 use oci::{Image, Layout, Manifest};
@@ -159,6 +160,21 @@ impl Target {
             Place::Layout(layout, family) => layout.named(&format!("{family}:{tag}")),
             Place::Registry(repository) => Ok(repository.manifest(tag)?.map(|manifest| manifest.digest)),
         }
+    }
+
+    /// What an image there asks of its users, by its own label.
+    pub fn needs_of(&self, context: &Context, digest: Digest) -> Result<Option<Server>> {
+        let label = match &self.place {
+            Place::Layout(layout, _) => {
+                let config = Image::open(&layout.blobs(), digest)?.config;
+                config.labels_of_config().and_then(|labels| labels.get(Server::NEEDS_LABEL)).cloned()
+            }
+            Place::Registry(repository) => {
+                let scratch = context.cache.scratch()?;
+                repository.label(digest, Server::NEEDS_LABEL, &Store::new(scratch.path().join("blobs")))?
+            }
+        };
+        Ok(label.and_then(|label| serde_json::from_str(&label).ok()))
     }
 
     /// `None` removes the tag.

@@ -23,7 +23,7 @@ impl Bump {
 
     /// The least that takes users from one release to another.
     fn between(from: &Record, to: &Record) -> Self {
-        if asks_for_more(to, from) {
+        if asks_for_more(to, from.server.as_ref()) {
             Self::Major
         } else if from.tools.as_deref().unwrap_or_default() != to.tools.as_deref().unwrap_or_default() {
             Self::Minor
@@ -53,11 +53,11 @@ pub(crate) fn next<'a>(index: &Index, earlier: &[&'a Record], new: &Record, aske
     Next { version: needed.max(asked).after(latest), since }
 }
 
-/// Whether `record` asks its users for something that `other` does not: the network, a folder, writing to one, a
+/// Whether `record` asks its users for something beyond what is `given`: the network, a folder, writing to one, a
 /// secret, or a variable without which it does not start.
-pub(crate) fn asks_for_more(record: &Record, other: &Record) -> bool {
+pub(crate) fn asks_for_more(record: &Record, given: Option<&Server>) -> bool {
     let nothing = Server::default();
-    let [wanted, given] = [record, other].map(|record| record.server.as_ref().unwrap_or(&nothing));
+    let [wanted, given] = [record.server.as_ref(), given].map(|server| server.unwrap_or(&nothing));
     let has_new_mount = wanted.mounts.iter().any(|mount| {
         !given.mounts.iter().any(|known| known.target == mount.target && (known.writable || !mount.writable))
     });

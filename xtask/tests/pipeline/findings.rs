@@ -172,6 +172,12 @@ fn promotion_needs_todays_advisories_and_a_deprecated_release_fails_no_audit() {
     assert!(said.code == 0 && said.stdout.contains("\n  T-3 (critical) in debian:busybox"), "{said}");
     let promotion = root.files("catalog/promotions").into_keys().next().unwrap();
     assert_eq!(root.read_json(promotion.to_str().unwrap())["scan"]["findings"][0]["id"], "T-3");
+    // What a promotion has found meets a later policy too.
+    root.write("policy.toml", "format = 1\nblock-without-fix-in-system = ['critical']");
+    for command in [promote("--allow-unscanned"), "catalog audit".to_owned()] {
+        assert!(root.refused(&command).stderr.contains("T-3 (critical)"), "{command}");
+    }
+    root.write("policy.toml", "format = 1");
 
     advisories(root, &[("T-2", CRITICAL, Some("9:9"))]);
     root.ok(&format!("catalog deprecate {digest} --reason 'it has T-2'"));

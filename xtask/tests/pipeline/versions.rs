@@ -52,4 +52,15 @@ fn an_alias_does_not_go_back_to_more_access() {
     assert_eq!(without["version"], "1.0.1");
     root.ok(&format!("catalog deprecate {} --reason slow", without["digest"].as_str().unwrap()));
     assert_ne!(stage.tool("crane digest @/tiny-server:1-v1"), with_network);
+
+    // A checkout that lacks the last record would take the network for nothing new.
+    let on_alias = stage.tool("crane digest @/tiny-server:1-v1");
+    fs_err::remove_file(root.path("catalog/records/tiny-server/1/1.0.1.json")).unwrap();
+    root.ok("catalog generate");
+    root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");
+    root.append(SERVER_SCRIPT, "# Another digest.\n");
+    root.commit();
+    let refusal = root.refused(&format!("release --registry {} --allow-unscanned", stage.host)).stderr;
+    assert!(refusal.contains("which this catalog does not know, and which needs less access"), "{refusal}");
+    assert_eq!(stage.tool("crane digest @/tiny-server:1-v1"), on_alias);
 }

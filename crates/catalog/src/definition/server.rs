@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 /// By this label the official MCP registry sees who may list an image.
 const NAME_LABEL: &str = "io.modelcontextprotocol.server.name";
-const NEEDS_LABEL: &str = "php-serena.server";
 /// The official MCP registry's limits, in characters.
 pub const LONGEST_DESCRIPTION: usize = 100;
 const LONGEST_NAME: usize = 200;
@@ -52,11 +51,13 @@ pub struct Variable {
 }
 
 impl Server {
+    pub const NEEDS_LABEL: &str = "php-serena.server";
+
     /// A digest has one record, so other needs must give another digest.
     pub(super) fn labels(&self) -> impl Iterator<Item = (String, String)> {
         let needs = serde_json::to_string(self).expect("it is made of texts, lists and maps with text keys");
         let name = self.name.clone().map(|name| (NAME_LABEL.to_owned(), name));
-        [(NEEDS_LABEL.to_owned(), needs)].into_iter().chain(name)
+        [(Self::NEEDS_LABEL.to_owned(), needs)].into_iter().chain(name)
     }
 
     pub fn validate(&self) -> Result<()> {

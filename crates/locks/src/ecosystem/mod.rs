@@ -86,5 +86,8 @@ pub fn same_files(expected: &[File], found: &[File]) -> Result<()> {
 /// A resolver fails alike for a wrong pin and for a network that is down. Only its words tell them apart.
 fn blame_pins(error: report::Error, signs: &[&str]) -> report::Error {
     let is_wrong_pin = signs.iter().any(|sign| error.message.contains(sign));
-    if is_wrong_pin { report::Error { kind: report::Kind::Usage, ..error } } else { error }
+    if is_wrong_pin {
+        return report::Error { kind: report::Kind::Usage, ..error };
+    }
+    error.hint("the lines above give the cause; check that the index or its `--mirror` answers, and takes your login")
 }

@@ -59,7 +59,7 @@ impl Mirrors {
             // The setting is not quoted, since it can hold a password.
             let malformed = || {
                 Error::usage("a mirror is not of the form `ORIGIN=URL`")
-                    .hint("write `debian=https://mirror.example/debian`")
+                    .hint("write `debian=https://mirror.example/debian`, and percent-encode a password")
             };
             let is_word = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "@._-".contains(c));
             let (name, address) = setting.split_once('=').filter(|(name, _)| is_word(name)).ok_or_else(malformed)?;

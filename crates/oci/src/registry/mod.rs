@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use self::http::{Http, Payload, Request};
 use catalog::{Digest, Location, Reference};
-use report::{Error, Result};
+use oci_spec::image::ImageConfiguration;
+use report::{Error, Result, files};
 use reqwest::{Method, Url};
 use session::Session;
 use store::{Store, web};
@@ -113,6 +114,14 @@ impl Repository {
         let sent = self.upload_all(image.store(), &image.manifest.blobs()?, parent)?;
         self.put_manifest(&image.manifest, &image.digest.to_string())?;
         Ok(sent.iter().filter(|digest| image.layers.contains(digest)).count())
+    }
+
+    /// A label of an image, whose layers are not downloaded.
+    pub fn label(&self, digest: Digest, name: &str, store: &Store) -> Result<Option<String>> {
+        let config = self.existing_manifest(digest)?.config()?;
+        self.download_all(std::slice::from_ref(&config), store)?;
+        let config: ImageConfiguration = files::read_json(&store.checked(config.digest, "config")?)?;
+        Ok(config.labels_of_config().and_then(|labels| labels.get(name)).cloned())
     }
 
     /// An index gives its image for our platform.

@@ -16,14 +16,14 @@ const TEMPLATE_ENDINGS: [&str; 4] = [".dist", ".example", ".sample", ".template"
 
 /// A copy that an editor or a person has made beside such a file counts too, as `.env.local~` or `auth.json.bak`.
 fn secret(folder: &Path, name: &str) -> Option<Secret> {
-    let secret = by_name(folder, name)?;
+    let secret = by_name(folder, name).or_else(|| by_name(folder, name.strip_prefix(['.', '#'])?))?;
     let is_template = TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending));
     Some(if is_template { Secret { when: When::Ignored, ..secret } } else { secret })
 }
 
 fn by_name(folder: &Path, name: &str) -> Option<Secret> {
     let untracked = |stand_in| Some(Secret { when: When::Untracked, stand_in });
-    if let Some(rest) = name.trim_start_matches('#').strip_prefix(".env") {
+    if let Some(rest) = name.strip_prefix(".env") {
         return dotenv_file(rest);
     }
     if name.contains(".decrypt.private.php") && !name.starts_with("test.") {
@@ -49,7 +49,7 @@ fn dotenv_file(rest: &str) -> Option<Secret> {
     let stand_in: fn(&[u8]) -> String = match rest.rsplit('.').next() {
         Some("php") => empty_php,
         // A swap file is an editor's own format.
-        Some("swp" | "swo") => |_| String::new(),
+        Some("swp" | "swo" | "kate-swp") => |_| String::new(),
         _ => |content| format!("{}# {NOTICE}\n", dotenv::names_alone(&String::from_utf8_lossy(content))),
     };
     Some(Secret { when, stand_in })
@@ -96,6 +96,7 @@ mod tests {
         for name in [".env.local", ".env.prod.local", ".env.local.php", ".env.local~", "prod.decrypt.private.php"] {
             assert_eq!(when(name), Some(When::Untracked), "{name}");
         }
+        assert_eq!(when("..env.local.kate-swp"), Some(When::Untracked));
         for name in [".env", ".env.prod", ".env.bak", "#.env#", ".env.local.dist"] {
             assert_eq!(when(name), Some(When::Ignored), "{name}");
         }
@@ -103,7 +104,7 @@ mod tests {
             assert_eq!(when(name), None, "{name}");
         }
         std::fs::write(folder.path().join("composer.json"), "{}").unwrap();
-        assert_eq!(when("auth.json"), Some(When::Untracked));
+        assert_eq!([when("auth.json"), when(".auth.json.swp")], [Some(When::Untracked); 2]);
     }
 
     #[test]

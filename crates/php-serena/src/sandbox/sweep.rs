@@ -20,22 +20,10 @@ const SUFFIX: &str = ".set-aside";
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Watch {
     pub(super) root: PathBuf,
-    /// None is inside another. Each has its ids if it exists.
-    paths: BTreeMap<PathBuf, Option<Ids>>,
+    /// None is inside another. Each has its id if it exists.
+    paths: BTreeMap<PathBuf, Option<FileId>>,
     /// Each with its target.
     links: BTreeMap<PathBuf, PathBuf>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Ids {
-    own: FileId,
-    folder: FileId,
-}
-
-impl Ids {
-    fn at(path: &Path) -> Option<Self> {
-        Some(Self { own: FileId::at(path)?, folder: FileId::at(path.parent()?)? })
-    }
 }
 
 /// Paths are relative to the checkout.
@@ -63,13 +51,17 @@ impl Watch {
         let is_outermost = |path: &Path| !path.ancestors().skip(1).any(|folder| paths.contains(folder));
         Self {
             root: root.to_owned(),
-            paths: paths.iter().filter(|path| is_outermost(path)).map(|path| (path.clone(), Ids::at(path))).collect(),
+            paths: paths
+                .iter()
+                .filter(|path| is_outermost(path))
+                .map(|path| (path.clone(), FileId::at(path)))
+                .collect(),
             links: links.into_iter().filter(|(link, _)| is_outermost(link)).collect(),
         }
     }
 
     pub(super) fn present(&self) -> impl Iterator<Item = &Path> {
-        self.paths.iter().filter(|(_, ids)| ids.is_some()).map(|(path, _)| path.as_path())
+        self.paths.iter().filter(|(_, id)| id.is_some()).map(|(path, _)| path.as_path())
     }
 
     pub(super) fn sweep(&self, tree: &mut Tree) -> Result<Vec<Undone>> {
@@ -118,11 +110,10 @@ impl Watch {
         Some(part)
     }
 
-    /// `None` if there is nothing. Only the host can replace a mounted file while its folder stays the same.
+    /// `None` if there is nothing. A file that the host has replaced has lost its mount, so a cell may have written it.
     fn is_mounted(&self, path: &Path) -> Option<bool> {
-        let now = Ids::at(path)?;
-        let is_in_its_folder = self.paths.get(path).copied().flatten().is_some_and(|ids| ids.folder == now.folder);
-        Some(is_in_its_folder || self.paths.values().flatten().any(|ids| ids.own == now.own))
+        let now = FileId::at(path)?;
+        Some(self.paths.values().flatten().any(|id| *id == now))
     }
 
     fn move_aside(&self, path: &Path) -> std::io::Result<Undone> {

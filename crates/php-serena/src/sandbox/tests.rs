@@ -164,15 +164,20 @@ fn a_link_cannot_have_a_file_outside_the_checkout_moved() {
 }
 
 #[test]
-fn what_the_user_makes_or_saves_stays_and_needs_a_new_container() {
+fn what_the_user_makes_or_saves_between_calls_stays_and_needs_a_new_container() {
     let checkout = Checkout::new("put .mcp.json");
     let mut guard = checkout.guard();
-    assert_eq!(checkout.call(&mut guard, "put new; mv new .mcp.json"), moved(&[]));
-    checkout.shell("put .claude/settings.json hooks/a; git config core.hooksPath hooks");
+    checkout.shell("put new; mv new .mcp.json; put .claude/settings.json hooks/a; git config core.hooksPath hooks");
     assert_eq!(words(guard.gaps().unwrap()), ".claude .mcp.json hooks");
     checkout.cover(&mut guard);
     checkout.shell("rm .mcp.json");
     assert_eq!(checkout.call(&mut guard, "put .mcp.json"), moved(&[".mcp.json"]));
+}
+
+#[test]
+fn a_file_that_loses_its_mount_during_a_call_is_moved_aside() {
+    let checkout = Checkout::new("put .mcp.json");
+    assert_eq!(checkout.call(&mut checkout.guard(), "put new; mv new .mcp.json"), moved(&[".mcp.json"]));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::failure::Kind;
@@ -46,7 +47,13 @@ pub fn amend(
         content.insert(0, block(taken_back(undone)));
     }
     if !(open_secrets.is_empty() && undone.is_empty()) {
-        meta.entry(KIND_KEY).or_insert(json!(Kind::Refused));
+        // These two also tell a client that the session needs mending.
+        if !matches!(
+            meta.get(KIND_KEY).and_then(|kind| Kind::deserialize(kind).ok()),
+            Some(Kind::Stuck | Kind::LanguageServer)
+        ) {
+            meta.insert(KIND_KEY.into(), json!(Kind::Refused));
+        }
         result.insert("isError".into(), true.into());
         result.insert("_meta".into(), meta.into());
     }

@@ -175,8 +175,8 @@ impl<'a> Auditor<'a> {
         let uncovered = scan.report().into_iter().flat_map(catalog::Report::uncovered);
         outcome.not_run.extend(uncovered.map(|what| format!("policy: {what} is not covered")));
 
-        let known = record.scan.findings().unwrap_or_default();
-        let mut findings = scan.findings_since(Some(&record.scan));
+        let known = self.catalog.findings(record);
+        let mut findings = rescan.as_ref().map_or(known.clone(), |scan| scan.findings_since(&known));
         outcome.new_findings =
             findings.iter().filter(|finding| !known.iter().any(|old| old.is_same_flaw(finding))).cloned().collect();
         let blocked = self.policy.apply(&mut findings, scan::today());

@@ -41,7 +41,7 @@ fn records_named<'a>(catalog: &'a Catalog, release: &str) -> Result<Vec<&'a Reco
     };
     let records: Vec<&Record> = catalog.records().filter(is_named).chain(at_address).collect();
     if records.is_empty() {
-        return Err(Error::refused(format!("`{release}` has no record"))
+        return Err(Error::refused(format!("`{release}` names no release"))
             .hint("give `IMAGE@VERSION` or a digest; `cargo xtask catalog list` shows the releases"));
     }
     Ok(records)

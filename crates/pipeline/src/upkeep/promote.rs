@@ -54,10 +54,11 @@ pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result
     source.verdict("nothing was copied; restore the evidence from a backup of the registry, or release a successor")?;
     let target = Target::at(context, record, &place)?;
     refuse_taken_tag(record, &place, target.tagged(&record.exact_tag())?.unwrap_or(record.manifest_digest))?;
+    tags::refuse_more_access(context, &catalog, &target, record)?;
 
     let image = publish::obtain(context, record)?;
     let inventory = build::inventory::read_again(&pipeline.build, &image, &record.inventory)?;
-    let scan = gate.clear(context, &record.image, &inventory, Some(&record.scan))?.scan().clone();
+    let scan = gate.clear(context, &record.image, &inventory, Some(&catalog.findings(record)))?.scan().clone();
     let acceptance = pipeline.accept_again(&catalog, record)?;
 
     target.push_beside(&image, Some((&record.repository, &image)))?;

@@ -1,6 +1,6 @@
 //! The scan as a gate, which is the same for a release and for its promotion.
 
-use catalog::{ImageName, Inventory, Scan, Scope};
+use catalog::{Finding, ImageName, Inventory, Scan, Scope};
 use report::{Error, Result};
 
 use super::policy::{Blocked, Policy};
@@ -36,17 +36,17 @@ impl Gate {
         Ok(Self { options, scope, allow_unscanned })
     }
 
-    /// `recorded` is the scan of a digest that has a record. Its findings count until today's advisories refute them.
+    /// `recorded` are the findings of a digest that has a record. They count until today's advisories refute them.
     pub fn clear(
         &self,
         context: &Context,
         image: &ImageName,
         inventory: &Inventory,
-        recorded: Option<&Scan>,
+        recorded: Option<&[Finding]>,
     ) -> Result<Cleared> {
         let policy = Policy::read(&context.root)?;
         let mut scan = self.options.scan(context, &policy, inventory)?;
-        let mut findings = scan.findings_since(recorded);
+        let mut findings = scan.findings_since(recorded.unwrap_or_default());
         let mut remembered = malware::known_in(context, inventory)?;
         remembered.retain(|known| !findings.contains(known));
         findings.extend(remembered);

@@ -16,6 +16,7 @@ from .editing import placement
 from .editing.placement import Extent
 from .editing.plan import Plan, refusal
 from .refactoring import javascript, php
+from .reply import located
 from .text import LONE_CARRIAGE_RETURN, Document, Edit, encode, with_line_end
 
 _DEFINE = re.compile(r"\\?define\s*\(", re.IGNORECASE)
@@ -171,7 +172,7 @@ def _require_valid_syntax(document: Document, content: bytes) -> None:
         return
     error = syntax.error_in(current.sources, document.path, content)
     if error and not syntax.error_in(current.sources, document.path, document.content):
-        raise refusal(f"with the new text, `{document.path}` would not parse ({error})")
+        raise refusal(f"with the new text, the file would not parse: {located(document.path, error)}")
 
 
 def _extent_by_server(document: Document, symbol: LanguageServerSymbol) -> Extent:

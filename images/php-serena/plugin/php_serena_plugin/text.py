@@ -84,7 +84,7 @@ class Document:
         if end - start > _LONGEST_SHOWN:
             start = max(start, index - _LONGEST_SHOWN // 2)
             end = min(end, start + _LONGEST_SHOWN)
-        return self.text[start:end].strip()
+        return self.text[start:end].removeprefix("\ufeff").strip()
 
     def at_byte(self, offset: int) -> int:
         if len(self.text) == len(self.content):

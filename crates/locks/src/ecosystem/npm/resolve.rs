@@ -166,7 +166,7 @@ impl<'a> Npm<'a> {
                 true => "a package depends on a git repository, which no lock can hold; pin a version that does not",
                 false => "check each name and version",
             };
-            blame_pins(error, &["E404", "ETARGET", "ERESOLVE", "EBADPLATFORM", "An unknown git error"]).hint(hint)
+            blame_pins(error.hint(hint), &["E404", "ETARGET", "ERESOLVE", "EBADPLATFORM", "An unknown git error"])
         })
     }
 

@@ -115,7 +115,7 @@ def _name_of(entry: object) -> str:
     """An entry of `uncertain` stands for itself."""
     if isinstance(entry, Mapping) and {"file", "line", "reason"} <= entry.keys():
         return f"{entry['file']}:{entry['line']} [{entry['reason']}]"
-    return str(entry)
+    return str(entry).removeprefix("./")
 
 
 def edits_with(proposal: Proposal, taken: list[Doubt]) -> dict[Document, list[Edit]]:
