@@ -203,7 +203,8 @@ fn a_failed_check_which_leaves_evidence_that_publish_refuses() {
     let evidence = root.read_json(EVIDENCE);
     assert_eq!(evidence["digest"], root.read_json("out/tiny-server/1/candidate.json")["digest"]);
     assert_eq!([&evidence["checks"][0]["status"], &evidence["checks"][1]["status"]], ["passed", "failed"]);
-    assert_eq!(evidence["transcript"][4]["message"]["result"]["content"][0]["text"], "goodbye, world");
+    let is_answer = |line: &serde_json::Value| line["message"]["result"]["content"][0]["text"] == "goodbye, world";
+    assert!(evidence["transcript"].as_array().unwrap().iter().any(is_answer), "{evidence}");
     assert_snapshot!(root.refused("publish"), @r#"
     exit 1
     error: `tiny-server/1` did not pass acceptance

@@ -60,7 +60,7 @@ fn an_alias_does_not_go_back_to_more_access() {
     root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");
     root.append(SERVER_SCRIPT, "# Another digest.\n");
     root.commit();
-    let refusal = root.refused(&format!("release --registry {} --allow-unscanned", stage.host)).stderr;
+    let refusal = stage.refused("");
     assert!(refusal.contains("which this catalog does not know, and which needs less access"), "{refusal}");
     assert_eq!(stage.tool("crane digest @/tiny-server:1-v1"), on_alias);
 }
