@@ -59,7 +59,7 @@ fn a_scenario_works_on_a_copy_and_diff_shows_what_an_update_does_to_the_tools() 
     root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");
     let usage = root.json("release")["usage"].to_string();
     assert!(!usage.contains("--network") && usage.contains("--cap-drop=ALL"), "{usage}");
-    let difference = root.ok(&format!("diff {SERVER}@1.0.1 {SERVER}@1.0.2")).stdout;
+    let difference = root.ok(&format!("diff {SERVER}@2.0.0 {SERVER}@3.0.0")).stdout;
     let lines = difference.lines().skip_while(|line| !line.starts_with("tools")).take_while(|line| *line != "sizes:");
     assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"
     tools:
