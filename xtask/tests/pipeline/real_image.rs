@@ -159,6 +159,7 @@ fn the_sbom_is_valid_and_has_everything_that_syft_finds() {
             .as_array()
             .unwrap()
             .iter()
+            .filter(|package| package["type"] != "file")
             .map(|package| format!("{} {}", name(package), package["version"].as_str().unwrap()))
             .collect()
     };

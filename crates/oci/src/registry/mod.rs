@@ -9,6 +9,7 @@ mod session;
 mod upload;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use self::http::{Http, Payload, Request};
 use catalog::{Digest, Location, Reference};
@@ -23,6 +24,8 @@ use crate::image::Image;
 use crate::manifest::{LARGEST_DOCUMENT, MANIFEST_TYPES, Manifest, too_large};
 
 pub use session::Access;
+
+const RIVAL_PAUSE: Duration = Duration::from_millis(500);
 
 /// Opens repositories.
 #[derive(Clone)]
@@ -100,7 +103,13 @@ impl Repository {
     pub fn put_manifest(&self, manifest: &Manifest, reference: &str) -> Result<bool> {
         let request = self.session.request(Method::PUT, &format!("manifests/{reference}"));
         let request = request.with(manifest.media_type.as_ref(), Payload::Bytes(&manifest.bytes));
-        Ok(web::header(&self.session.send(&request, &[200, 201])?, "oci-subject").is_some())
+        let mut response = self.session.send(&request, &[200, 201, 400])?;
+        // Distribution refuses a sound manifest while another publisher writes the link to one of its blobs.
+        if response.status() == 400 {
+            std::thread::sleep(RIVAL_PAUSE);
+            response = self.session.send(&request, &[200, 201])?;
+        }
+        Ok(web::header(&response, "oci-subject").is_some())
     }
 
     /// Many registries delete only whole manifests, and then this is an error.
