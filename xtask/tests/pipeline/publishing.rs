@@ -244,7 +244,13 @@ fn the_runner_pulls_an_accepted_digest_and_no_other() {
     let id = engine.image_id(&reference.loaded_tag()).unwrap().unwrap();
     let remove = || assert!(engine.command().args(["rmi", "--force", &id]).output().unwrap().status.success());
     remove();
-    assert!(pull(&reference.digest.to_string()).starts_with("exit 0\n[HOST]/team/tiny-server@sha256:[A]"));
+    let mut said = pull(&reference.digest.to_string());
+    // Other tests remove images from the same engine meanwhile, which can fail its own pull.
+    if said.contains(" pull` failed") {
+        eprintln!("{said}");
+        said = pull(&reference.digest.to_string());
+    }
+    assert!(said.starts_with("exit 0\n[HOST]/team/tiny-server@sha256:[A]"), "{said}");
     assert_eq!(engine.image_id(&reference.to_string()).unwrap(), Some(id.clone()));
     remove();
 }
