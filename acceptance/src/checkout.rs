@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use crate::outcome::{Outcome, same};
 use crate::subject::Subject;
 
-const FIXTURE: &str = "acceptance/fixture";
+const FIXTURE: &str = "acceptance/apps/fixture";
 /// A file of the conventions' application, what it uses of 6.4, and what takes its place.
 const REMOVED_IN_SYMFONY_8: [[&str; 3]; 2] = [
     ["config/routes.yaml", "errors.xml", "errors.php"],
     ["src/Controller/Api/HealthController.php", "Annotation\\Route", "Attribute\\Route"],
 ];
-const CONVENTIONS: &str = "acceptance/conventions";
-const SHOP: &str = "acceptance/shop";
+const CONVENTIONS: &str = "acceptance/apps/conventions";
+const SHOP: &str = "acceptance/apps/shop";
 /// Every check also shows that a folder with such a name can be mounted.
 const FOLDER_NAME: &str = r#"a b,c:d"e"#;
 /// Docker cannot relabel a folder whose name has a colon.

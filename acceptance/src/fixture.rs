@@ -1,4 +1,4 @@
-//! What checks know about `acceptance/fixture`.
+//! What checks know about `acceptance/apps/fixture`.
 
 pub const CONTROLLER: &str = "demo/src/Controller/LabController.php";
 pub const GREETER: &str = "demo/src/Service/Greeter.php";

@@ -1,4 +1,4 @@
-//! A session on the shop, in which the trials of `acceptance/shop_trials` run.
+//! A session on the shop, in which the trials of `acceptance/trials/shop_trials` run.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -44,8 +44,8 @@ impl Shop {
     /// The trials and the oracle lie beside the project, so that their strings are no part of it.
     pub fn open(context: &Context<'_>) -> Outcome<Self> {
         let checkout = Checkout::with_shop(context.subject)?;
-        for folder in ["oracle", "shop_trials"] {
-            copy_folder(&Path::new("acceptance").join(folder), &checkout.root.join(folder))?;
+        for (folder, copy) in [("acceptance/oracles", "oracle"), ("acceptance/trials/shop_trials", "shop_trials")] {
+            copy_folder(Path::new(folder), &checkout.root.join(copy))?;
         }
         let context = context.with_checkout(checkout);
         let mut session = context.start(&["--write", "--languages", "php", "--project", "shop"])?;

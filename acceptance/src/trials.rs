@@ -84,10 +84,10 @@ fn on_a_suite(context: &Context<'_>, suite: &str) -> Outcome {
 /// Puts the suite's packages in place of the locked ones, in this run's own copy of the inputs.
 fn replace_packages(subject: &Subject, suite: &str) -> Outcome {
     let Pins { debian } = toml::from_str(&fs_err::read_to_string(PINS)?)?;
-    let work = Checkout::copy_of(Path::new("acceptance/symfony"))?;
+    let work = Checkout::copy_of(Path::new("acceptance/inputs/symfony"))?;
     let downloads = tempfile::tempdir()?;
     let mut download = Command::new("sh");
-    download.args(["acceptance/symfony/download.sh", suite]).arg(downloads.path());
+    download.args(["acceptance/inputs/symfony/download.sh", suite]).arg(downloads.path());
     let output = download.arg(debian.provided.join(", ")).args(&debian.packages).output()?;
     if !output.status.success() {
         let reason = String::from_utf8_lossy(&output.stderr);

@@ -1,4 +1,4 @@
-//! The pipeline's command line, and the repository's chores. The work is in `crates/`; docs/code-map.md is the guide.
+//! The pipeline's command line, and the repository's chores. The work is in `crates/`; docs/contributing/code-map.md is the guide.
 
 mod bench;
 mod chores;

@@ -28,7 +28,7 @@ struct Cases {
 #[serde(deny_unknown_fields)]
 struct Case {
     id: String,
-    /// A backend that is known to lack what the case needs. docs/backends.md says so.
+    /// A backend that is known to lack what the case needs. docs/using/backends.md says so.
     not_on: Option<String>,
     /// For [`kit`]: the folder to give as `--project`.
     project: Option<String>,
@@ -148,7 +148,7 @@ fn judge(checkout: &Checkout, session: &mut Session, case: &Case) -> Outcome {
 /// PHP judges every rename, move and delete in generated programs.
 pub fn generated(context: &Context<'_>) -> Outcome {
     let context = context.with_checkout(Checkout::empty()?);
-    copy_folder("acceptance/refactoring".as_ref(), &context.checkout.root.join("refactoring"))?;
+    copy_folder("acceptance/trials/refactoring".as_ref(), &context.checkout.root.join("refactoring"))?;
     fs_err::create_dir(context.checkout.root.join("program"))?;
     let mut session = context.start(&["--write", "--languages", "php", "--project", "program"])?;
     session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring import trial")?;

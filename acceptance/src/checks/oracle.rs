@@ -30,7 +30,7 @@ const REQUESTS: [&str; 19] = [
     "GET /lab/desk/ada",
 ];
 
-/// Ours, in the words of `acceptance/oracle/symfony.php`.
+/// Ours, in the words of `acceptance/oracles/symfony.php`.
 const OURS: &str = r#"
 def ours(env, requests, app):
     symfony = s.symfony
@@ -74,7 +74,7 @@ pub fn kit(context: &Context<'_>) -> Outcome {
 
 /// `filled_lists` is how many of the oracle's lists have something in them.
 fn compare(context: &Context<'_>, app: &str, envs: &[&str], filled_lists: usize) -> Outcome {
-    copy_folder(Path::new("acceptance/oracle"), &context.checkout.root.join(".oracle"))?;
+    copy_folder(Path::new("acceptance/oracles"), &context.checkout.root.join(".oracle"))?;
     let mut session = context.start(&["--languages", "php"])?;
     session.text(OURS)?;
     for env in envs {

@@ -55,7 +55,7 @@ def tally(rename, cases):
 
 pub fn keep_the_application(context: &Context<'_>) -> Outcome {
     let context = context.with_checkout(Checkout::with_conventions(context.subject)?);
-    copy_folder(Path::new("acceptance/oracle"), &context.checkout.root.join(".oracle"))?;
+    copy_folder(Path::new("acceptance/oracles"), &context.checkout.root.join(".oracle"))?;
     let ask =
         |script: &str| context.subject.shell(&context.checkout.root, false, &format!("php .oracle/{script}.php dev"));
     let (shape, dangling) = (ask("symfony")?, ask("dangling")?);

@@ -68,7 +68,7 @@ pub fn run(project: &Project) -> Result<()> {
 /// Without `pipefail`, a command that fails inside a pipe leaves a partial layer, and the build goes on.
 fn unguarded_pipes<'a>(root: &Path, scripts: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<String>> {
     let mut faults = Vec::new();
-    for path in scripts.filter(|path| path.ends_with("build.sh") || path.starts_with("crates/build/recipes")) {
+    for path in scripts.filter(|path| path.ends_with("build.sh") || path.starts_with("crates/pipeline/build/recipes")) {
         if has_unguarded_pipe(&fs_err::read_to_string(root.join(path))?) {
             faults.push(format!("`{}` has a pipe; begin it with `set -euo pipefail`", path.display()));
         }
@@ -82,13 +82,13 @@ fn has_unguarded_pipe(script: &str) -> bool {
 
 /// The sealer's tests hold a digest for each version. Were a line editable, sealing could change under an old version.
 fn rewritten_versions(root: &Path) -> Result<Vec<String>> {
-    const VERSIONS: &str = "crates/store/src/archive/sealer-versions.txt";
+    const VERSIONS: &str = "crates/base/store/src/archive/sealer-versions.txt";
     if !root.join(".git").exists() {
         eprintln!("NOT RUN: the history of `{VERSIONS}`, since this is no git checkout");
         return Ok(Vec::new());
     }
     let sh = process::shell()?;
-    let history = process::read(cmd!(sh, "git -C {root} log --format= --patch --no-color -- {VERSIONS}"))?;
+    let history = process::read(cmd!(sh, "git -C {root} log --follow --format= --patch --no-color -- {VERSIONS}"))?;
     Ok(lost_lines(&history, &fs_err::read_to_string(root.join(VERSIONS))?))
 }
 

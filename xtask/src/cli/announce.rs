@@ -92,7 +92,7 @@ fn add_usage(
         summary["tools"] = tools.into();
         if let Some(coverage) = &record.acceptance.tool_coverage {
             let is_untried = coverage.called.is_empty() && coverage.listed > 0;
-            let advice = if is_untried { "; add a check that calls one, as docs/checks.md shows" } else { "" };
+            let advice = if is_untried { "; add a check that calls one, as docs/shipping/checks.md shows" } else { "" };
             lines.push(format!("tried:  acceptance {coverage}{advice}"));
             summary["tool_coverage"] = json!(coverage);
         }

@@ -70,29 +70,30 @@ fn follow(name: &str, folder: Option<&str>) {
 #[test]
 #[ignore = "needs the released image"]
 fn the_readmes_transcript_is_real() {
-    follow("README.md", Some("acceptance/fixture/demo"));
+    follow("README.md", Some("acceptance/apps/fixture/demo"));
 }
 
 #[test]
 #[ignore = "needs the released image"]
 fn the_pages_for_users_work_as_written() {
-    follow("docs/getting-started.md", Some("acceptance/fixture/demo"));
-    follow("docs/running.md", Some("acceptance/fixture/demo"));
-    follow("docs/clients.md", Some("acceptance/fixture/demo"));
-    follow("docs/shell.md", Some("acceptance/fixture/demo"));
-    follow("docs/symfony.md", Some("acceptance/conventions"));
+    follow("docs/using/getting-started.md", Some("acceptance/apps/fixture/demo"));
+    follow("docs/using/running.md", Some("acceptance/apps/fixture/demo"));
+    follow("docs/using/clients.md", Some("acceptance/apps/fixture/demo"));
+    follow("docs/using/shell.md", Some("acceptance/apps/fixture/demo"));
+    follow("docs/using/symfony.md", Some("acceptance/apps/conventions"));
 }
 
 #[test]
 #[ignore = "needs an engine and package registries"]
 fn the_guide_releases_a_real_server_from_an_empty_folder() {
-    follow("docs/own-image.md", None);
+    follow("docs/shipping/own-image.md", None);
 }
 
 #[test]
 #[ignore = "needs the programs of the whole workspace"]
 fn every_command_and_link_in_the_manual_exists() {
-    let pages = fs_err::read_dir(checkout().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let list = |folder: PathBuf| fs_err::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let pages = list(checkout().join("docs")).flat_map(list);
     let mut commands = 0;
     for path in pages.chain([checkout().join("README.md")]) {
         let text = fs_err::read_to_string(&path).unwrap();

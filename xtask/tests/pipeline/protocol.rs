@@ -133,7 +133,7 @@ fn a_manifest_is_believed_by_its_hash_alone_and_within_a_limit() {
     assert_snapshot!(refusal(|answer| answer.with("content-length", 1u64 << 40)), @r"
     exit 1
     error: the manifest `sha256:[A]` of `[HOST]/team/tiny-base` is larger than 4 MiB
-    hint: docs/publishing.md lists the limits
+    hint: docs/shipping/publishing.md lists the limits
     ");
 }
 

@@ -8,7 +8,7 @@ const MOST_LINES: usize = 22;
 
 /// Gives the root, and what `release` printed.
 pub fn release(name: &str) -> (Root, serde_json::Value) {
-    let servers = checkout().join("acceptance/servers");
+    let servers = checkout().join("acceptance/trials/servers");
     let arguments: toml::Table = fs_err::read_to_string(servers.join("servers.toml")).unwrap().parse().unwrap();
     let root = Root::empty();
     let xtask = |line: &str| -> serde_json::Value {

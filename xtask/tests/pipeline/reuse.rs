@@ -1,4 +1,4 @@
-//! Layers from a real registry. `crates/pipeline/tests/decisions` has the rules.
+//! Layers from a real registry. `crates/pipeline/orchestrator/tests/decisions` has the rules.
 
 use serde_json::json;
 

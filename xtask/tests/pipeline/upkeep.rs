@@ -71,7 +71,7 @@ fn lookup_selects_from_an_address_and_never_swaps_a_pin() {
     assert_snapshot!(lookup("large", "a/x"), @r"
     exit 1
     error: `http://[SERVER]/large` is larger than 16 MiB
-    hint: docs/publishing.md lists the limits
+    hint: docs/shipping/publishing.md lists the limits
     ");
 }
 

@@ -16,7 +16,7 @@ use crate::checkout::Checkout;
 use crate::outcome::{Outcome, ensure};
 use crate::subject::Subject;
 
-const PLAN: &str = "acceptance/jobs/kimai.toml";
+const PLAN: &str = "acceptance/trials/jobs/kimai.toml";
 
 /// One tool's work on all the jobs, in one session.
 struct Score {

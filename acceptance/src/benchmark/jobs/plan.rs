@@ -105,7 +105,7 @@ mod tests {
     /// The benchmark needs a checkout that CI lacks, so nothing else would show a broken file.
     #[test]
     fn the_committed_jobs_parse() {
-        let text = fs_err::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/jobs/kimai.toml")).unwrap();
+        let text = fs_err::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/trials/jobs/kimai.toml")).unwrap();
         assert_eq!(toml::from_str::<Plan>(&text).unwrap().jobs.len(), 10);
     }
 }

@@ -1,6 +1,6 @@
 """Asks the PHP index, a program of its own.
 
-`crates/php-index/src/protocol.rs` defines what goes back and forth, and both sides test against one fixture.
+`crates/analysis/php-index/src/protocol.rs` defines what goes back and forth, and both sides test against one fixture.
 """
 
 import contextlib

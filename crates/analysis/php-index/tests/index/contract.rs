@@ -1,0 +1,58 @@
+//! Requests and replies, against the fixture that the plugin's tests read too.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use php_serena_index::Index;
+use php_serena_index::protocol::Request;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::project::BUILTINS;
+
+#[derive(Deserialize)]
+struct Fixture {
+    files: BTreeMap<String, String>,
+    exchanges: BTreeMap<String, Exchange>,
+}
+
+#[derive(Deserialize)]
+struct Exchange {
+    request: Value,
+    reply: Value,
+}
+
+fn fixture() -> Fixture {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../images/php-serena/tests/php-index.json");
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn each_request_of_the_fixture_gets_its_reply() {
+    let fixture = fixture();
+    let folder = tempfile::tempdir().unwrap();
+    for (path, content) in &fixture.files {
+        std::fs::write(folder.path().join(path), content).unwrap();
+    }
+    let mut index = Index::new(folder.path().to_owned(), || Ok(BUILTINS.to_owned())).unwrap();
+    let in_order =
+        ["update", "rename", "refused", "undeclared", "update_namespace", "relate", "locate", "outline", "rewrite"];
+    for name in in_order {
+        let exchange = &fixture.exchanges[name];
+        let reply = index.answer(&Request::deserialize(&exchange.request).unwrap());
+        assert_eq!(serde_json::to_value(reply).unwrap(), exchange.reply, "{name}");
+    }
+}
+
+#[test]
+fn a_missing_field_is_an_error() {
+    let fixture = fixture();
+    for (name, variant) in [("update", "update"), ("rename", "ask")] {
+        let request = &fixture.exchanges[name].request;
+        for field in request[variant].as_object().unwrap().keys() {
+            let mut incomplete = request.clone();
+            incomplete[variant].as_object_mut().unwrap().remove(field);
+            assert_eq!(Request::deserialize(incomplete).unwrap_err().to_string(), format!("missing field `{field}`"));
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! What can be asked. docs/using/symfony.md is the reference.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::model::DEFAULT_ENV;
+use crate::rename::Renaming;
+
+const DEFAULT_METHOD: &str = "GET";
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Fields")]
+pub enum Request {
+    /// Whether `text` would parse as the file `path`. The project is not looked at.
+    Syntax {
+        path: String,
+        text: String,
+    },
+    Project(Query),
+    /// `check`, as if these files still had these texts.
+    CheckEarlier {
+        texts: BTreeMap<String, String>,
+    },
+    Rename(Renaming),
+}
+
+#[derive(Debug)]
+pub enum Query {
+    /// Everything of one sort, or what has this name together with its uses.
+    List {
+        listing: Listing,
+        name: Option<String>,
+        env: String,
+    },
+    MatchRoute {
+        url: String,
+        method: String,
+        env: String,
+    },
+    /// `symbol` is a name path, as in `BlogController/show`.
+    Usages {
+        symbol: String,
+        path: String,
+        /// False for a rename, whose plan has those of Twig, Doctrine and forms.
+        with_fields: bool,
+    },
+    Check,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Listing {
+    Routes,
+    Services,
+    Parameters,
+    EnvVars,
+    Templates,
+    TwigCallables,
+    Components,
+    Stimulus,
+    Translations,
+    EntryPoints,
+}
+
+/// A request as it is written. People see what is wrong with it, and serde's own errors would not name the field.
+#[derive(Deserialize)]
+#[serde(expecting = "an object with a `query`")]
+struct Fields {
+    query: Option<Field>,
+    name: Option<Field>,
+    path: Option<Field>,
+    text: Option<Field>,
+    method: Option<Field>,
+    env: Option<Field>,
+    #[serde(default)]
+    texts: BTreeMap<String, String>,
+    renaming: Option<Renaming>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Field {
+    Text(String),
+    Invalid(serde_json::Value),
+}
+
+fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
+    match field {
+        None => Ok(None),
+        Some(Field::Text(text)) => Ok(Some(text)),
+        Some(Field::Invalid(value)) => Err(format!("`{key}` must be a text, and is `{value}`")),
+    }
+}
+
+/// The queries that an error offers. `syntax`, `links`, `check_earlier` and `plan_rename` are for the plugin alone.
+const PUBLIC_QUERIES: [&str; 13] = [
+    "routes",
+    "match_route",
+    "services",
+    "parameters",
+    "env_vars",
+    "templates",
+    "twig_callables",
+    "components",
+    "stimulus",
+    "translations",
+    "entry_points",
+    "usages",
+    "check",
+];
+
+impl TryFrom<Fields> for Request {
+    type Error = String;
+
+    fn try_from(fields: Fields) -> Result<Self, String> {
+        let query = text_of("query", fields.query)?.ok_or("a request needs a `query`")?;
+        let name = text_of("name", fields.name)?;
+        let path = text_of("path", fields.path)?;
+        let text = text_of("text", fields.text)?;
+        let method = text_of("method", fields.method)?.unwrap_or_else(|| DEFAULT_METHOD.to_owned());
+        let env = text_of("env", fields.env)?.unwrap_or_else(|| DEFAULT_ENV.to_owned());
+
+        let required = |key: &str, value: Option<String>| value.ok_or_else(|| format!("`{query}` needs a `{key}`"));
+        let list = |listing| Query::List { listing, name: name.clone(), env: env.clone() };
+        Ok(Self::Project(match query.as_str() {
+            "syntax" => return Ok(Self::Syntax { path: required("path", path)?, text: required("text", text)? }),
+            "check_earlier" => return Ok(Self::CheckEarlier { texts: fields.texts }),
+            "plan_rename" => return Ok(Self::Rename(fields.renaming.ok_or("`plan_rename` needs a `renaming`")?)),
+            "routes" => list(Listing::Routes),
+            "match_route" => Query::MatchRoute { url: required("name", name)?, method, env },
+            "services" => list(Listing::Services),
+            "parameters" => list(Listing::Parameters),
+            "env_vars" => list(Listing::EnvVars),
+            "templates" => list(Listing::Templates),
+            "twig_callables" => list(Listing::TwigCallables),
+            "components" => list(Listing::Components),
+            "stimulus" => list(Listing::Stimulus),
+            "translations" => list(Listing::Translations),
+            "entry_points" => list(Listing::EntryPoints),
+            "usages" | "links" => Query::Usages {
+                symbol: required("name", name)?,
+                path: required("path", path)?,
+                with_fields: query == "usages",
+            },
+            "check" => Query::Check,
+            _ => return Err(format!("there is no query `{query}`; choose from {}", PUBLIC_QUERIES.join(", "))),
+        }))
+    }
+}

@@ -1,0 +1,115 @@
+//! The version that a new digest gets. It says what has changed for the server's users.
+
+use catalog::definition::{Server, Variable};
+use catalog::{Index, Record};
+use semver::Version;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Bump {
+    #[default]
+    Patch,
+    Minor,
+    Major,
+}
+
+impl Bump {
+    pub fn after(self, latest: &Version) -> Version {
+        match self {
+            Self::Patch => Version::new(latest.major, latest.minor, latest.patch + 1),
+            Self::Minor => Version::new(latest.major, latest.minor + 1, 0),
+            Self::Major => Version::new(latest.major + 1, 0, 0),
+        }
+    }
+
+    /// The least that takes users from one release to another.
+    fn between(from: &Record, to: &Record) -> Self {
+        if asks_for_more(to, from.server.as_ref()) {
+            Self::Major
+        } else if from.tools.as_deref().unwrap_or_default() != to.tools.as_deref().unwrap_or_default() {
+            Self::Minor
+        } else {
+            Self::Patch
+        }
+    }
+}
+
+pub(crate) struct Next<'a> {
+    pub version: Version,
+    /// The release whose users would see the largest change.
+    pub since: Option<&'a Record>,
+}
+
+/// For `new`, after the `earlier` releases of its image. `asked` can only raise it.
+pub(crate) fn next<'a>(index: &Index, earlier: &[&'a Record], new: &Record, asked: Bump) -> Next<'a> {
+    let Some(latest) = earlier.iter().map(|record| &record.version).max() else {
+        return Next { version: Version::new(1, 0, 0), since: None };
+    };
+    // If the latest was retired, the alias has taken some of its users back to an older one.
+    let accepted = earlier.iter().filter(|record| index.is_accepted(record.manifest_digest));
+    let on_alias = accepted.map(|record| &record.version).filter(|version| version.major == latest.major).max();
+    let in_use = earlier.iter().filter(|record| record.version == *latest || Some(&record.version) == on_alias);
+    let since = in_use.max_by_key(|record| (Bump::between(record, new), &record.version)).copied();
+    let needed = since.map_or(Bump::Patch, |since| Bump::between(since, new));
+    Next { version: needed.max(asked).after(latest), since }
+}
+
+/// Whether `record` asks its users for something beyond what is `given`: the network, a folder, writing to one, a
+/// secret, or a variable without which it does not start.
+pub(crate) fn asks_for_more(record: &Record, given: Option<&Server>) -> bool {
+    let nothing = Server::default();
+    let [wanted, given] = [record.server.as_ref(), given].map(|server| server.unwrap_or(&nothing));
+    let has_new_mount = wanted.mounts.iter().any(|mount| {
+        !given.mounts.iter().any(|known| known.target == mount.target && (known.writable || !mount.writable))
+    });
+    let has_new_variable = wanted.variables.iter().any(|(name, variable)| {
+        let Variable { secret, required, .. } = given.variables.get(name).cloned().unwrap_or_default();
+        (variable.secret && !secret) || (variable.required && !required)
+    });
+    (wanted.network && !given.network) || has_new_mount || has_new_variable
+}
+
+#[cfg(test)]
+mod tests {
+    use catalog::{Digest, Lifecycle, Notice};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn record(version: &str, server: Value) -> Record {
+        let sample = include_str!("../../../../xtask/tests/format-1/tiny/catalog/local/records/tiny-base/1/1.0.0.json");
+        let server = Some(serde_json::from_value(server).unwrap());
+        let (manifest_digest, version) = (Digest::of(version), version.parse().unwrap());
+        Record { version, manifest_digest, server, ..serde_json::from_str(sample).unwrap() }
+    }
+
+    fn next_after(earlier: &[&Record], server: Value, asked: Bump) -> String {
+        next(&Index::of(earlier.iter().copied()), earlier, &record("0.0.0", server), asked).version.to_string()
+    }
+
+    #[test]
+    fn each_kind_of_access_is_a_major_when_it_comes_and_a_patch_when_it_goes() {
+        let mount = |target: &str, writable: bool| json!({ "mount": [{ "target": target, "writable": writable }] });
+        let variable = |keys: Value| json!({ "variables": { "A": keys } });
+        for (less, more) in [
+            (json!({}), json!({ "network": true })),
+            (json!({}), mount("/a", false)),
+            (mount("/a", false), mount("/a", true)),
+            (json!({}), variable(json!({ "secret": true }))),
+            (variable(json!({})), variable(json!({ "secret": true }))),
+            (json!({}), variable(json!({ "required": true }))),
+        ] {
+            assert_eq!(next_after(&[&record("1.2.3", less.clone())], more.clone(), Bump::Minor), "2.0.0", "{more}");
+            assert_eq!(next_after(&[&record("1.2.3", more.clone())], less, Bump::Patch), "1.2.4", "{more}");
+        }
+        assert_eq!(next_after(&[&record("1.2.3", mount("/a", true))], mount("/b", false), Bump::Patch), "2.0.0");
+        assert_eq!(next_after(&[&record("1.2.3", json!({}))], variable(json!({})), Bump::Minor), "1.3.0");
+    }
+
+    #[test]
+    fn the_release_that_the_alias_went_back_to_counts_too() {
+        let network = json!({ "network": true });
+        let lifecycle = Lifecycle::Withdrawn(Notice { reason: "it calls out".into(), replacement: None });
+        let withdrawn = Record { lifecycle, ..record("1.0.1", network.clone()) };
+        assert_eq!(next_after(&[&record("1.0.0", json!({})), &withdrawn], network, Bump::Patch), "2.0.0");
+    }
+}
