@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin import registration, seams
+from php_serena_plugin.serena import registration, seams
 from serena.repl.repl import SerenaRepl
 from solidlsp.language_servers.phpantom import PHPantomServer
 from solidlsp.util.subprocess_util import ManagedSubprocess
@@ -45,7 +45,7 @@ class Seams(unittest.TestCase):
 
     def test_every_private_member_that_the_plugin_uses_is_its_own_or_is_checked(self):
         checked = {name for _, name, *_ in seams.CALLED_METHODS + seams.ATTRIBUTES}
-        paths = Path(seams.__file__).parent.rglob("*.py")
+        paths = Path(seams.__file__).parents[1].rglob("*.py")
         modules = {path: list(ast.walk(ast.parse(path.read_bytes()))) for path in paths}
         methods = {node.name for nodes in modules.values() for node in nodes if isinstance(node, ast.FunctionDef)}
         # `Sources` inherits one attribute from `Files`, and `os._exit` and `sys._current_frames` are Python's.

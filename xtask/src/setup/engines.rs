@@ -69,7 +69,9 @@ fn find_or_install(engines: &Engines) -> Result<Engine> {
             Some(Kind::Docker) => {
                 "start Docker and install its buildx plugin, or use `--engine podman --setup`".to_owned()
             }
-            _ if engines.may_install => "correct what Podman reports; docs/shipping/building.md lists what it needs".to_owned(),
+            _ if engines.may_install => {
+                "correct what Podman reports; docs/shipping/building.md lists what it needs".to_owned()
+            }
             // A mirror's address can hold a password.
             _ if arguments.iter().any(|word| word.contains("://")) => "add `--setup` to install Podman".to_owned(),
             _ => format!("run `cargo xtask {} --setup` to install Podman", process::command_line(arguments)),

@@ -196,7 +196,8 @@ pub fn invalid(error: impl std::fmt::Display) -> Error {
 }
 
 pub fn too_large(what: &str, limit: u64) -> Error {
-    Error::refused(format!("{what} is larger than {} MiB", limit >> 20)).hint("docs/shipping/publishing.md lists the limits")
+    Error::refused(format!("{what} is larger than {} MiB", limit >> 20))
+        .hint("docs/shipping/publishing.md lists the limits")
 }
 
 /// oci-spec keeps labels and annotations in hash maps, whose order would change the digest from run to run.

@@ -42,7 +42,8 @@ fn explain(message: &str) -> Error {
         (Some((_, what)), Some(name)) => {
             Error::usage(format!("unknown {what} `{name}`")).hint(suggestion(name, quoted))
         }
-        _ => Error::usage(message).hint("correct the file; docs/shipping/images.md and docs/shipping/locks.md describe the formats"),
+        _ => Error::usage(message)
+            .hint("correct the file; docs/shipping/images.md and docs/shipping/locks.md describe the formats"),
     }
 }
 

@@ -85,7 +85,8 @@ mod tests {
     use super::*;
 
     /// The plugin is tested against the same list.
-    const SERVER_KINDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../images/php-serena/tests/error-kinds.json");
+    const SERVER_KINDS: &str =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../../images/php-serena/tests/error-kinds.json");
 
     #[test]
     fn every_kind_that_the_server_sends_has_its_variant() {

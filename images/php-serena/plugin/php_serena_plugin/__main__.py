@@ -6,9 +6,9 @@ import sys
 import time
 import traceback
 
-from . import interrupts
 from .launch import Launch
-from .protocol import Connection
+from .mcp import interrupts
+from .mcp.protocol import Connection
 
 
 def serve() -> None:
@@ -19,8 +19,9 @@ def serve() -> None:
     # The client is being answered by now, so slower imports can follow.
     import logging
 
-    from . import deferred, phpantom
-    from .php_index import PhpIndex
+    from .backends import phpantom
+    from .backends.php_index import PhpIndex
+    from .serena import deferred
 
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="serena: %(message)s")
     opening_notes = _unfinished_edits(launch)
@@ -33,7 +34,7 @@ def serve() -> None:
     # Importing makes many objects and little garbage.
     gc.disable()
     with deferred.unused_libraries():
-        from .backend import Backend
+        from .serena.backend import Backend
 
     backend = Backend(launch, started, index, opening_notes)
     gc.freeze()

@@ -1,4 +1,4 @@
-"""What the launcher has decided. `crates/analysis/launcher/src/launch.rs` writes it, and both test against one fixture."""
+"""What the launcher has decided. Its `launch.rs` writes it, and both test against one fixture."""
 
 import json
 import subprocess

@@ -5,16 +5,16 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .changes import Changes
+from .backends.php_index import PhpIndex
 from .editing.editor import Editor
-from .moves import Moves
-from .paging import Pager
-from .php_index import PhpIndex
-from .reply import Remarks
-from .waiting import Waiting
+from .editing.waiting import Waiting
+from .mcp.changes import Changes
+from .mcp.moves import Moves
+from .mcp.paging import Pager
+from .mcp.reply import Remarks
 
 if TYPE_CHECKING:
-    from .sources import Sources
+    from .backends.sources import Sources
 
 _MOST_LISTED = 50
 

@@ -5,8 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from php_serena_plugin.changes import Changes
 from php_serena_plugin.files import Files
+from php_serena_plugin.mcp.changes import Changes
 
 
 class OtherFiles(unittest.TestCase):

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import get_args, get_type_hints, is_typeddict
 from unittest import mock
 
-from php_serena_plugin import php_index
+from php_serena_plugin.backends import php_index
 from php_serena_plugin.files import Files
 from php_serena_plugin.launch import Launch
-from php_serena_plugin.reply import ErrorKind, result
+from php_serena_plugin.mcp.reply import ErrorKind, result
 
 
 def fixture(name):

@@ -2,7 +2,7 @@
 
 import unittest
 
-from php_serena_plugin import declarations
+from php_serena_plugin.editing import declarations
 
 
 class Preamble(unittest.TestCase):

@@ -10,10 +10,11 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin import interrupts, syntax
+from php_serena_plugin.backends import syntax
 from php_serena_plugin.editing import disk, journal, obstacles, renames, staging
 from php_serena_plugin.editing.editor import Editor
 from php_serena_plugin.files import Files
+from php_serena_plugin.mcp import interrupts
 
 FULL = OSError(errno.ENOSPC, "No space left on device")
 

@@ -6,10 +6,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from php_serena_plugin import syntax
-from php_serena_plugin.changes import Changes
+from php_serena_plugin.backends import syntax
 from php_serena_plugin.editing.editor import Editor
 from php_serena_plugin.files import Files
+from php_serena_plugin.mcp.changes import Changes
 
 
 class InProject(unittest.TestCase):

@@ -4,10 +4,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from php_serena_plugin.api.refactoring import mentions
+from php_serena_plugin.api.refactoring.findings import Doubt, Rank, Subject, listing, places
 from php_serena_plugin.editing.plan import Plan
 from php_serena_plugin.files import Files
-from php_serena_plugin.refactoring import mentions
-from php_serena_plugin.refactoring.findings import Doubt, Rank, Subject, listing, places
 from php_serena_plugin.text import Document
 
 GETTER = Subject("method", "getPrice", family=[], classes=["App\\Mug"])

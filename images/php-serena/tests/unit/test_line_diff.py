@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin import line_diff
+from php_serena_plugin.editing import line_diff
 from php_serena_plugin.editing.plan import Change, Plan
 
 

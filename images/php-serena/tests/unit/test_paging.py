@@ -4,8 +4,8 @@ import json
 import random
 import unittest
 
-from php_serena_plugin.paging import Draft, Pager
-from php_serena_plugin.reply import ErrorKind
+from php_serena_plugin.mcp.paging import Draft, Pager
+from php_serena_plugin.mcp.reply import ErrorKind
 
 LIMIT = 2000
 

@@ -6,7 +6,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from php_serena_plugin import patterns, project_facts
+from php_serena_plugin.api import patterns
+from php_serena_plugin.mcp import project_facts
 
 MANIFEST = {
     "require": {"php": ">=8.2", "symfony/framework-bundle": "7.*"},

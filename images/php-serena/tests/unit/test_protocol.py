@@ -7,8 +7,8 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from php_serena_plugin import interrupts, protocol
 from php_serena_plugin.launch import Launch
+from php_serena_plugin.mcp import interrupts, protocol
 
 
 def launch(**changes):

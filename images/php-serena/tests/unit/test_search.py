@@ -2,8 +2,8 @@
 
 import unittest
 
-from php_serena_plugin import search
-from php_serena_plugin.php_names import PhpName, namespace_after
+from php_serena_plugin.api.php_names import PhpName, namespace_after
+from php_serena_plugin.serena import search
 
 
 class Search(unittest.TestCase):

@@ -3,8 +3,8 @@
 import random
 import unittest
 
-from php_serena_plugin import variables
 from php_serena_plugin.editing.plan import Plan
+from php_serena_plugin.mcp import variables
 from php_serena_plugin.text import Document
 
 # Each file with its ways to give a variable the value `hush`, and a line that has none.

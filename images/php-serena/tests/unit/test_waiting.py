@@ -5,12 +5,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from php_serena_plugin.moves import Moves
-from php_serena_plugin.refactoring import decisions
-from php_serena_plugin.refactoring.findings import Doubt, Proposal, Rank
-from php_serena_plugin.reply import Outcome, Remarks, located, tally
+from php_serena_plugin.api.refactoring import decisions
+from php_serena_plugin.api.refactoring.findings import Doubt, Proposal, Rank
+from php_serena_plugin.editing.waiting import EditWaitsError, Waiting, WaitingEdit
+from php_serena_plugin.mcp.moves import Moves
+from php_serena_plugin.mcp.reply import Outcome, Remarks, located, tally
 from php_serena_plugin.text import Document, Edit
-from php_serena_plugin.waiting import EditWaitsError, Waiting, WaitingEdit
 
 CODE = Document("a.php", b"$x->go('go');\n$y->go();\n#[Groups]\n", "utf-8")
 PAGE = Document("b.twig", b"{{ x.go }}", "utf-8")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .. import interrupts
+from ..mcp import interrupts
 from .journal import Journal, Operation, merged, size_of
 from .plan import Change, Plan, refusal
 from .staging import ConflictError, Marker, Staging, Step, where_kept

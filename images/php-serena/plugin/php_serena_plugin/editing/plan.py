@@ -6,9 +6,8 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .. import line_diff
 from ..text import Document, read_bytes
-from . import obstacles
+from . import line_diff, obstacles
 
 _ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 # A file is in memory several times over while it is edited.

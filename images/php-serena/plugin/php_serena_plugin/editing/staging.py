@@ -22,7 +22,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import interrupts
+from ..mcp import interrupts
 from . import disk, git, renames
 from .disk import digest_of
 from .plan import Change, digest, named, refusal

@@ -1,0 +1,1 @@
+"""The calls that a cell can make."""

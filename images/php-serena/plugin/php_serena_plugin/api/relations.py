@@ -1,0 +1,136 @@
+"""Supertypes and subtypes, callers and callees, to a depth. The PHP index gives each step."""
+
+import functools
+from pathlib import PurePosixPath
+
+from serena.symbol import LanguageServerSymbolRetriever
+
+from ..backends.php_index import Position, Relation, Relatives
+from ..session import Session
+from . import patterns, symfony_notes
+from .refactoring import php
+from .refactoring.findings import Doubt, listing, places, unread
+from .rows import Row, Rows, hit
+
+_MOST_LISTED = 20
+_DOUBT_HEADINGS: dict[Relation, str] = {
+    "supertypes": "These places may hide more:",
+    "subtypes": "These places may hide more:",
+    "callers": "These places may call it too:",
+    "callees": "These calls could not be followed:",
+}
+
+
+def find(session: Session, relation: Relation, name: str, path: str, depth: int | None, pattern: str | None) -> Rows:
+    """Depth first, so that each row follows the one that it belongs to. `None` is every level."""
+    if depth is not None and depth < 1:
+        raise ValueError("`depth` must be at least 1")
+    project = session.sources.project
+    project.validate_relative_path(path)
+    retriever = LanguageServerSymbolRetriever(project)
+    walk = _Walk(session, relation, depth)
+    # A type of PHP's own, or of a package that is not installed, is no symbol, and has subtypes all the same.
+    has_no_source = (
+        relation == "subtypes" and session.has_php and not (path or session.index.locate(name)["declarations"])
+    )
+    rows = walk.rows(None, name) if has_no_source else []
+    if not rows:
+        symbol = retriever.find_unique(name, within_relative_path=path)
+        if not session.sources.is_php(symbol.relative_path or ""):
+            raise ValueError(
+                f"`{name}` is not PHP; use `s.lsp.find_referencing_symbols` or `s.lsp.find_implementations`"
+            )
+        rows = walk.rows(php.position_of(walk.plan, symbol), symbol.name)
+        if relation == "callers":
+            rows = symfony_notes.with_entry_points(session, rows, depth) + symfony_notes.callers(
+                session, symbol, walk.doubts
+            )
+    folders = [unread(folder, reason) for folder, reason in session.sources.unlisted.items() if folder.endswith("/")]
+    if uncertain := places(walk.doubts + folders):
+        session.remarks.doubt(listing(_DOUBT_HEADINGS[relation], uncertain, _MOST_LISTED), uncertain)
+    rows = patterns.matching(rows, pattern) if pattern else rows
+    return Rows(rows, functools.partial(_line, relation), "" if rows else f"No {relation} of `{name}` were found.")
+
+
+class _Walk:
+    def __init__(self, session: Session, relation: Relation, depth: int | None) -> None:
+        self._session = session
+        self._relation = relation
+        self._depth = depth
+        self.plan = session.editor.plan()
+        self.doubts: list[Doubt] = []
+
+    def rows(self, start: Position | None, start_name: str) -> list[Row]:
+        """Each symbol is followed once, from where it is nearest."""
+        top: list[Row] = []
+        below: dict[int, list[Row]] = {}
+        seen: set[tuple[object, ...]] = {tuple(start.values())} if start else set()
+        level: list[tuple[Position | None, str, list[Row]]] = [(start, start_name, top)]
+        depth = 1
+        while level and (self._depth is None or depth <= self._depth):
+            next_level: list[tuple[Position | None, str, list[Row]]] = []
+            for position, name, rows in level:
+                for row, declaration in self._step(position, name):
+                    key = tuple(declaration.values()) if declaration else (row["name"], row["file"], row["line"])
+                    # A type that is reached in two ways is one hit. Two calls are two.
+                    if key in seen and self._relation in ("supertypes", "subtypes"):
+                        continue
+                    rows.append(row | {"depth": depth, "of": name})
+                    if declaration and key not in seen and self._is_followed(declaration):
+                        next_level.append((declaration, row["name"], below.setdefault(id(rows[-1]), [])))
+                    seen.add(key)
+            level = next_level
+            depth += 1
+        ordered = []
+        pending = top[::-1]
+        while pending:
+            ordered.append(pending.pop())
+            pending += below.get(id(ordered[-1]), [])[::-1]
+        return ordered
+
+    def _is_followed(self, declaration: Position) -> bool:
+        """What a dependency calls in turn is its own affair."""
+        return self._relation != "callees" or not self._session.sources.is_dependency(declaration["file"])
+
+    def _step(self, position: Position | None, name: str) -> list[tuple[Row, Position | None]]:
+        found = self._ask(position, _own_name(name) if position else name)
+        documents = php.Documents(self.plan, found["digests"])
+        self.doubts += documents.doubts(found["uncertain"])
+        for note in found["notes"]:
+            self._session.remarks.note(note)
+        steps: dict[tuple[object, ...], tuple[Row, Position | None]] = {}
+        for relative in found["relatives"]:
+            place = relative["place"]
+            nowhere = {"file": None, "line": None, "source": None}
+            row = {
+                "name": relative["name"],
+                **(hit(documents.of(place), documents.span(place)[0]) if place else nowhere),
+            }
+            # Two calls in one line are one hit.
+            steps.setdefault(tuple(row.values()), (row, relative["declaration"]))
+        return list(steps.values())
+
+    def _ask(self, position: Position | None, name: str) -> Relatives:
+        index = self._session.index
+        found = index.relate(self._relation, position, name, [])
+        server = next(server for server in self._session.sources.servers() if server.language_id == "php")
+        hints = php.hints(self.plan, server, found["receivers"])
+        return index.relate(self._relation, position, name, hints) if hints else found
+
+
+def _own_name(full_name: str) -> str:
+    return full_name.rpartition("::")[2].rpartition("\\")[2]
+
+
+def _line(relation: Relation, row: Row) -> str:
+    """Without what the path or the source says already. The row's `name` is whole."""
+    indentation = "  " * (row["depth"] - 1)
+    if row["file"] is None:
+        return f"{indentation}{row['name']}"
+    place = f"{indentation}{row['file']}:{row['line']}"
+    if relation in ("supertypes", "subtypes"):
+        return f"{place} {row['source']}"
+    name = row["name"] if row["name"].startswith("(") else row["name"].rpartition("\\")[2] or "(top level)"
+    if relation == "callers":
+        name = name.removeprefix(f"{PurePosixPath(row['file']).stem}::")
+    return f"{place} {name}: {row['source']}"

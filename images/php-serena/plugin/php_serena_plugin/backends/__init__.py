@@ -1,0 +1,1 @@
+"""The programs that know a language: language servers, the analyser, and PHP itself."""

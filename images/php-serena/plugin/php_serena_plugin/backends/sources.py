@@ -1,0 +1,94 @@
+"""The project's files as the language servers see them, and telling those when the files change."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import cast
+
+from serena.project import Project
+from solidlsp.ls import SolidLanguageServer
+from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType, FileEvent
+
+from ..files import SLACK_NANOSECONDS, Files, Stamp, stamp_of
+from .servers import Server
+
+# These decide what the language servers index. A change to one starts them anew.
+_SETTINGS = (".gitignore", "composer.json", "installed.json", ".phpantom.toml", "tsconfig.json", "jsconfig.json")
+
+# A settings file's content, or the stamp of one that is too large to keep.
+type _Settings = dict[str, bytes | Stamp | None]
+
+
+class Sources(Files):
+    def __init__(self, project: Project, started: int) -> None:
+        super().__init__(project.project_root, lambda path, folder: project.is_ignored_path(path, is_file=not folder))
+        self.project = project
+        self._served: dict[tuple[str, str], bool] = {}
+        self._settings = self._settings_of(self.stamps)
+        # The PHP server has been reading since `started`, and may have seen a newer file before it changed.
+        settled = started - SLACK_NANOSECONDS
+        self.stamps = {path: stamp for path, stamp in self.stamps.items() if stamp.changed < settled}
+
+    def synchronise(self) -> None:
+        if self.is_fresh:
+            return
+        stamps = self.scan()
+        if self._settings_of(stamps) != self._settings:
+            stamps = self._restart_servers()
+        elif stamps != self.stamps:
+            changed = [path for path, stamp in stamps.items() if self.stamps.get(path) != stamp]
+            deleted = list(self.stamps.keys() - stamps.keys())
+            self._announce(changed, deleted)
+        self.stamps = stamps
+        self.is_fresh = True
+
+    def _restart_servers(self) -> dict[str, Stamp]:
+        """Gives the files under the settings as they are now."""
+        self.project._gather_ignorespec()
+        self._ignored.clear()
+        self._served.clear()
+        stamps = self.scan()
+        self.project.create_language_server_manager()
+        self._settings = self._settings_of(stamps)
+        self.generation += 1
+        return stamps
+
+    def _announce(self, changed: list[str], deleted: list[str]) -> None:
+        events = [self._event(path, FileChangeType.Deleted) for path in deleted]
+        for path in changed:
+            events.append(self._event(path, FileChangeType.Changed if path in self.stamps else FileChangeType.Created))
+        for server in self.servers():
+            server.announce(events)
+
+    def _event(self, path: str, kind: FileChangeType) -> FileEvent:
+        return {"uri": Path(self.root, path).as_uri(), "type": kind}
+
+    def _settings_of(self, stamps: dict[str, Stamp]) -> _Settings:
+        settings: _Settings = {path: self.read(path) for path in stamps if path.endswith(_SETTINGS)}
+        manifests = [path for path in settings if os.path.basename(path) == "composer.json"]
+        for manifest in manifests:
+            installed = os.path.join(self.root, os.path.dirname(manifest), "vendor/composer/installed.json")
+            with contextlib.suppress(OSError):
+                settings[installed] = stamp_of(os.stat(installed))
+        return settings
+
+    def servers(self) -> list[Server]:
+        running = self.project.get_language_server_manager_or_raise().iter_language_servers()
+        # `registration` has replaced every server that the launcher offers.
+        return cast(list[Server], list(running))
+
+    def served_by(self, server: SolidLanguageServer) -> list[str]:
+        """The files that a search through `server` covers, in order."""
+        is_relevant = server.get_source_fn_matcher().is_relevant_filename
+
+        def is_served(path: str) -> bool:
+            key = (server.language_id, path)
+            if key not in self._served:
+                folders = path.split("/")[:-1]
+                self._served[key] = is_relevant(path) and not any(map(server.is_ignored_dirname, folders))
+            return self._served[key]
+
+        served = set(filter(is_served, self.stamps))
+        if server.language_id == "php":
+            served |= self.also_php & self.stamps.keys()
+        return sorted(served)

@@ -1,0 +1,1 @@
+"""Speaks MCP, runs cells, and writes their replies."""

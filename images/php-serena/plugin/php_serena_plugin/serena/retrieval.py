@@ -1,0 +1,147 @@
+"""Finds symbols, references and implementations, in place of the methods of Serena's retriever with these names."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from serena.symbol import (
+    LanguageServerSymbol,
+    LanguageServerSymbolLocation,
+    LanguageServerSymbolRetriever,
+    ReferenceInLanguageServerSymbol,
+)
+from solidlsp.ls_types import SymbolKind
+
+from .. import session
+from ..api import names, symfony_notes
+from ..api.php_names import PhpName
+from ..api.refactoring import references
+from . import search
+
+_FILES_AND_FOLDERS = {SymbolKind.File, SymbolKind.Package}
+_stock_find = LanguageServerSymbolRetriever.find
+
+
+def find_referencing_symbols(
+    self: LanguageServerSymbolRetriever,
+    name_path: str,
+    relative_file_path: str,
+    include_body: bool = False,
+    include_kinds: Sequence[SymbolKind] | None = None,
+    exclude_kinds: Sequence[SymbolKind] | None = None,
+) -> list[ReferenceInLanguageServerSymbol]:
+    symbol = self.find_unique(name_path, within_relative_path=relative_file_path)
+    found = _references_of(self, symbol, include_kinds, exclude_kinds)
+    if not (found or include_kinds or exclude_kinds):
+        note = symfony_notes.on_unused(self.project.project_root, symbol.get_name_path(), symbol.relative_path or "")
+        if note:
+            session.current().remarks.note(note)
+    return found
+
+
+def find_referencing_symbols_by_location(
+    self: LanguageServerSymbolRetriever,
+    symbol_location: LanguageServerSymbolLocation,
+    include_body: bool = False,
+    include_kinds: Sequence[SymbolKind] | None = None,
+    exclude_kinds: Sequence[SymbolKind] | None = None,
+) -> list[ReferenceInLanguageServerSymbol]:
+    symbol = self.find_by_location(symbol_location)
+    if symbol is None:
+        raise ValueError(f"no symbol is declared at {symbol_location}")
+    return _references_of(self, symbol, include_kinds, exclude_kinds)
+
+
+def find_implementing_symbols(
+    self: LanguageServerSymbolRetriever,
+    name_path: str,
+    relative_file_path: str,
+    include_body: bool = False,
+    include_kinds: Sequence[SymbolKind] | None = None,
+    exclude_kinds: Sequence[SymbolKind] | None = None,
+) -> list[LanguageServerSymbol]:
+    symbol = self.find_unique(name_path, within_relative_path=relative_file_path)
+    found = references.implementations(session.current(), self, symbol)
+    return [implementation for implementation in found if _is_wanted(implementation, include_kinds, exclude_kinds)]
+
+
+def _is_wanted(
+    symbol: LanguageServerSymbol, included: Sequence[SymbolKind] | None, excluded: Sequence[SymbolKind] | None
+) -> bool:
+    return (included is None or symbol.symbol_kind in included) and symbol.symbol_kind not in (excluded or ())
+
+
+def _references_of(
+    retriever: LanguageServerSymbolRetriever,
+    symbol: LanguageServerSymbol,
+    include_kinds: Sequence[SymbolKind] | None,
+    exclude_kinds: Sequence[SymbolKind] | None,
+) -> list[ReferenceInLanguageServerSymbol]:
+    places = references.find(session.current(), retriever, symbol)
+    found = references.with_symbols(retriever, places)
+    return [reference for reference in found if _is_wanted(reference.symbol, include_kinds, exclude_kinds)]
+
+
+def find(
+    self: LanguageServerSymbolRetriever,
+    name_path_pattern: str,
+    include_kinds: Sequence[SymbolKind] | None = None,
+    exclude_kinds: Sequence[SymbolKind] | None = None,
+    substring_matching: bool = False,
+    within_relative_path: str | None = None,
+) -> list[LanguageServerSymbol]:
+    options = (include_kinds, exclude_kinds, substring_matching, within_relative_path)
+    if found := _find_name_path(self, name_path_pattern, *options):
+        return found
+    name = PhpName.parse(name_path_pattern)
+    for name_path in name.name_paths:
+        if name_path == name_path_pattern.strip("/"):
+            continue
+        found = _find_name_path(self, name_path, *options)
+        if in_namespace := [symbol for symbol in found if name.is_in(names.namespace_of(self, symbol))]:
+            return in_namespace
+    # A bare word is a search, and searches leave dependencies out.
+    is_a_php_name = name.namespace is not None or name.member is not None
+    if substring_matching or not is_a_php_name:
+        return []
+    if within_relative_path and not _find_name_path(self, name.owner, None, None, False, within_relative_path):
+        return []
+    found = names.as_php_finds(self, name_path_pattern)
+    return [symbol for symbol in found if _is_wanted(symbol, include_kinds, exclude_kinds)]
+
+
+def _find_name_path(
+    self: LanguageServerSymbolRetriever,
+    name_path_pattern: str,
+    include_kinds: Sequence[SymbolKind] | None,
+    exclude_kinds: Sequence[SymbolKind] | None,
+    substring_matching: bool,
+    within_relative_path: str | None,
+) -> list[LanguageServerSymbol]:
+    place = within_relative_path or "."
+    absolute = os.path.join(self.project.project_root, place)
+    is_searched_folder = os.path.isdir(absolute) and not self.project.is_ignored_path(place)
+    # A PHP file is named after its class, so files are found only when they are asked for.
+    asks_for_files = not _FILES_AND_FOLDERS.isdisjoint(include_kinds or ())
+    if asks_for_files or not is_searched_folder:
+        return _stock_find(
+            self, name_path_pattern, include_kinds, exclude_kinds, substring_matching, within_relative_path
+        )
+    folder = os.path.relpath(absolute, self.project.project_root)
+    found = []
+    for root in _top_level_symbols(folder, name_path_pattern, substring_matching):
+        found += root.find(name_path_pattern, substring_matching, include_kinds, exclude_kinds)
+    return found
+
+
+def _top_level_symbols(folder: str, pattern: str, is_substring: bool) -> Iterator[LanguageServerSymbol]:
+    """Those of each file in `folder` whose text could declare the name."""
+    current = session.current()
+    prefix = "" if folder == "." else f"{folder}/"
+    for server in current.sources.servers():
+        could_declare = search.text_test(pattern, is_substring, is_php=server.language_id == "php")
+        for path in current.sources.served_by(server):
+            if not path.startswith(prefix) or path in current.index.skipped:
+                continue
+            content = current.sources.read(path)
+            if content and could_declare(content):
+                yield from map(LanguageServerSymbol, server.request_document_symbols(path).root_symbols)
