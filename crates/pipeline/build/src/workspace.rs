@@ -1,11 +1,13 @@
 //! The Cargo workspace around the root, for images that compile one of its crates or are checked by its programs.
 
+mod manifests;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use cargo_metadata::{DependencyKind, Message, Metadata, MetadataCommand, Package};
-use catalog::Digest;
+use cargo_metadata::{Dependency, DependencyKind, Message, Metadata, MetadataCommand, Package};
+use catalog::{Digest, Ecosystem};
 use locks::{CargoLock, File};
 use report::{Error, Result, files};
 use store::tree::{self, Tree};
@@ -13,6 +15,7 @@ use support::{process, toml_file};
 use xshell::cmd;
 
 use crate::context::Context;
+use manifests::Manifests;
 
 const SOURCE_PARTS: [&str; 2] = ["src", "build.rs"];
 
@@ -22,12 +25,15 @@ pub struct Workspace {
     read: Mutex<BTreeMap<String, Result<Crate>>>,
 }
 
-/// A member on its own, so that nothing else in the workspace can change what it compiles to.
+/// A member with its path dependencies alone, so that nothing else in the workspace can change what it compiles to.
 #[derive(Debug, Clone)]
 pub struct Crate {
     pub name: String,
-    pub version: String,
+    pub package: catalog::Package,
+    /// These are the members that it depends on.
+    pub libraries: Vec<catalog::Package>,
     pub source: Tree,
+    /// These are the registry's crates that the workspace locks for it and its libraries.
     pub dependencies: Vec<File>,
 }
 
@@ -53,64 +59,95 @@ impl Workspace {
         self.metadata.packages.iter().map(folder_of)
     }
 
-    /// What [`Workspace::standalone`] reads.
+    /// The files and folders that [`Workspace::standalone`] reads.
     pub fn paths_of(&self, name: &str) -> Result<Vec<PathBuf>> {
-        let folder = folder_of(self.member(name)?);
-        let own = SOURCE_PARTS.iter().chain(&["Cargo.toml"]).map(|part| folder.join(part));
-        Ok(own.chain([self.metadata.workspace_root.join("Cargo.lock").into()]).collect())
+        let mut paths = vec![self.file("Cargo.toml"), self.file("Cargo.lock")];
+        for member in self.with_path_dependencies(name)? {
+            paths.extend(SOURCE_PARTS.iter().chain(&["Cargo.toml"]).map(|part| folder_of(member).join(part)));
+        }
+        Ok(paths)
     }
 
-    fn member(&self, name: &str) -> Result<&Package> {
-        let members = &self.metadata.packages;
-        (members.iter().find(|package| *package.name == name)).ok_or_else(|| {
-            Error::unknown("workspace package", name, members.iter().map(|package| package.name.as_str()))
-        })
-    }
-
-    /// As it was when it was first asked for.
+    /// Gives the crate as it was when it was first asked for.
     pub fn standalone(&self, name: &str) -> Result<Crate> {
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
-        read.entry(name.to_owned()).or_insert_with(|| self.read_member(name)).clone()
-    }
-
-    fn read_member(&self, name: &str) -> Result<Crate> {
-        let member = self.member(name)?;
-        let mut manifest: toml::Table = toml_file::read(member.manifest_path.as_std_path())?;
-        manifest.retain(|key, _| !["lints", "dev-dependencies"].contains(&key));
-        let mut source = Tree::default();
-        for part in SOURCE_PARTS.into_iter().filter(|part| folder_of(member).join(part).exists()) {
-            source.add(&folder_of(member).join(part), Path::new(part))?;
-        }
-        source.insert("Cargo.toml", manifest.to_string());
-        let from_registry = member.dependencies.iter().filter(|dependency| dependency.path.is_none());
-        let for_build = from_registry.filter(|dependency| dependency.kind != DependencyKind::Development);
-        let direct: Vec<&str> = for_build.map(|dependency| dependency.name.as_str()).collect();
-        Ok(Crate {
-            name: name.to_owned(),
-            version: member.version.to_string(),
-            source,
-            dependencies: self.lock.needed_by(name, &direct)?,
-        })
+        read.entry(name.to_owned()).or_insert_with(|| self.read_crate(name)).clone()
     }
 
     /// A hash of everything that the programs of these members are compiled from.
     pub fn sources_digest(&self, names: &[String]) -> Result<Digest> {
-        let mut pending: Vec<&str> = names.iter().map(String::as_str).collect();
-        let mut digests = BTreeMap::new();
-        while let Some(name) = pending.pop() {
-            if digests.insert(name, self.standalone(name)?.digest()).is_none() {
-                let used = self
-                    .member(name)?
-                    .dependencies
-                    .iter()
-                    .filter(|dependency| dependency.kind != DependencyKind::Development);
-                pending.extend(
-                    used.filter(|dependency| dependency.path.is_some()).map(|dependency| dependency.name.as_str()),
-                );
+        let digests = names.iter().map(|name| Ok((name, self.standalone(name)?.digest())));
+        Ok(tree::key(&digests.collect::<Result<BTreeMap<_, _>>>()?))
+    }
+
+    fn read_crate(&self, name: &str) -> Result<Crate> {
+        let members = self.with_path_dependencies(name)?;
+        let (own, libraries) = (members[0], &members[1..]);
+        let mut source = Tree::default();
+        let mut manifests = Manifests::new(toml_file::read(&self.file("Cargo.toml"))?);
+        for library in libraries {
+            let folder = manifests::library_folder(&library.name);
+            add_source(&mut source, library, &folder)?;
+            let manifest = toml_file::read(library.manifest_path.as_std_path())?;
+            source.insert(folder.join("Cargo.toml"), manifests.of_library(manifest).to_string());
+        }
+        add_source(&mut source, own, Path::new(""))?;
+        source.insert("Cargo.toml", manifests.of_root(toml_file::read(own.manifest_path.as_std_path())?).to_string());
+
+        let from_registry = members.iter().flat_map(|member| {
+            let direct = build_dependencies(member).filter(|dependency| dependency.path.is_none());
+            direct.map(|dependency| (member.name.as_str(), dependency.name.as_str()))
+        });
+        Ok(Crate {
+            name: name.to_owned(),
+            package: inventory_entry(own),
+            libraries: libraries.iter().copied().map(inventory_entry).collect(),
+            source,
+            dependencies: self.lock.needed_by(&from_registry.collect::<Vec<_>>())?,
+        })
+    }
+
+    /// The member comes first, and then each member that it is built from, however indirectly.
+    fn with_path_dependencies(&self, name: &str) -> Result<Vec<&Package>> {
+        let members = &self.metadata.packages;
+        let own = members.iter().find(|member| *member.name == name).ok_or_else(|| {
+            Error::unknown("workspace package", name, members.iter().map(|member| member.name.as_str()))
+        })?;
+        let mut found = vec![own];
+        let mut pending = vec![own];
+        while let Some(user) = pending.pop() {
+            for path in build_dependencies(user).filter_map(|dependency| dependency.path.as_ref()) {
+                let library = members.iter().find(|member| folder_of(member) == *path).ok_or_else(|| {
+                    Error::usage(format!("`{}` depends on `{path}`, which is no member of the workspace", user.name))
+                        .hint("make it a member, or take it from the registry")
+                })?;
+                if !found.contains(&library) {
+                    found.push(library);
+                    pending.push(library);
+                }
             }
         }
-        Ok(tree::key(&digests))
+        Ok(found)
     }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.metadata.workspace_root.join(name).into()
+    }
+}
+
+fn build_dependencies(member: &Package) -> impl Iterator<Item = &Dependency> {
+    member.dependencies.iter().filter(|dependency| dependency.kind != DependencyKind::Development)
+}
+
+fn add_source(source: &mut Tree, member: &Package, staged_folder: &Path) -> Result<()> {
+    let folder = folder_of(member);
+    let mut parts = SOURCE_PARTS.into_iter().filter(|part| folder.join(part).exists());
+    parts.try_for_each(|part| source.add(&folder.join(part), &staged_folder.join(part)))
+}
+
+fn inventory_entry(member: &Package) -> catalog::Package {
+    let (name, version) = (member.name.to_string(), member.version.to_string());
+    catalog::Package { ecosystem: Ecosystem::Cargo, name, version, build: None }
 }
 
 fn folder_of(package: &Package) -> PathBuf {

@@ -53,9 +53,8 @@ impl Expected {
             }
             if let Some(member) = &part.workspace_crate {
                 member.dependencies.iter().for_each(|file| expected.add(file));
-                let name = member.name.clone();
-                let version = member.version.clone();
-                expected.required.insert(Package { ecosystem: Ecosystem::Cargo, name, version, build: None });
+                expected.optional.extend(member.libraries.iter().cloned());
+                expected.required.insert(member.package.clone());
             }
         }
         expected

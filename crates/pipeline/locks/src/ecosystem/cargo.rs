@@ -61,12 +61,14 @@ impl CargoLock {
         registry_files(&self.0.packages)
     }
 
-    /// The registry crates that a workspace `member` needs through its `direct` dependencies.
-    pub fn needed_by(&self, member: &str, direct: &[&str]) -> Result<Vec<File>> {
+    /// The registry crates that these direct dependencies bring. Each is the name of a member, and of a crate it uses.
+    pub fn needed_by(&self, direct: &[(&str, &str)]) -> Result<Vec<File>> {
         let packages = &self.0.packages;
-        let own = packages.iter().filter(|package| package.source.is_none() && package.name.as_str() == member);
-        let mut pending: Vec<&Dependency> = own.flat_map(|package| &package.dependencies).collect();
-        pending.retain(|dependency| direct.contains(&dependency.name.as_str()));
+        let mut pending: Vec<&Dependency> = Vec::new();
+        for member in packages.iter().filter(|package| package.source.is_none()) {
+            let is_asked = |used: &&Dependency| direct.contains(&(member.name.as_str(), used.name.as_str()));
+            pending.extend(member.dependencies.iter().filter(is_asked));
+        }
         let mut needed = BTreeMap::new();
         while let Some(dependency) = pending.pop() {
             let Some(package) = packages.iter().find(|package| dependency.matches(package)) else { continue };
