@@ -17,7 +17,7 @@ spl_autoload_register(fn (string $class) => ($file = stream_resolve_include_path
 
 function ours(string $root, string $query): array
 {
-    $answer = json_decode(shell_exec("echo '{\"query\": \"$query\"}' | php-serena-symfony ".escapeshellarg($root)), true);
+    $answer = json_decode(shell_exec("echo '{\"symfony\": {\"query\": \"$query\"}}' | php-serena-analyser ".escapeshellarg($root)), true)['symfony'];
     foreach ($answer['unparsable'] as $file) {
         echo "unparsable: $file[file]:$file[line] $file[reason]\n";
     }

@@ -45,12 +45,11 @@ class Session:
 
     def synchronise(self) -> None:
         """Brings the language servers and the index up to date. Says once of each source that it cannot be read."""
-        has_lost_index = self.index.program.pid is None and self.has_php
+        has_lost_index = self.index.program.pid is None
         if self.sources.is_fresh and not has_lost_index:
             return
         self.sources.synchronise()
-        if self.has_php:
-            self.index.update(self.sources)
+        self.index.update(self.sources)
         self._report_unread()
 
     def _report_unread(self) -> None:

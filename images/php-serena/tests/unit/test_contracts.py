@@ -1,7 +1,6 @@
 """What the plugin shares with programs in Rust. Their tests read the same fixtures."""
 
 import json
-import tempfile
 import unittest
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import get_args, get_type_hints, is_typeddict
 from unittest import mock
 
 from php_serena_plugin.backends import php_index
-from php_serena_plugin.files import Files
 from php_serena_plugin.launch import Launch
 from php_serena_plugin.mcp.reply import ErrorKind, result
 
@@ -70,18 +68,6 @@ class PhpIndexExchanges(unittest.TestCase):
             self.assertTrue(value, f"the fixture has no example of `{inner.__name__}`")
             for item in value if isinstance(value, list) else [value]:
                 self.assert_has_the_declared_fields(item, inner)
-
-    def test_an_update_names_the_files_and_learns_which_hold_php(self):
-        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        for path, content in self.fixture["files"].items():
-            (root / path).write_text(content)
-        files = Files(str(root), is_ignored=lambda *_: False)
-        exchange = self.expect("update")
-        files.stamps = {path: files.stamps[path] for path in exchange["request"]["update"]["changed"]}
-        self.index.update(files)
-        self.index.program.ask.assert_called_once_with(exchange["request"])
-        self.assert_has_the_declared_fields(exchange["reply"]["updated"], php_index.Listing)
-        self.assertEqual((files.also_php, list(self.index.skipped)), ({"view.phtml"}, ["binary.php"]))
 
     def test_findings_and_hints_have_the_declared_fields(self):
         self.assert_has_the_declared_fields(self.ask("rename"), php_index.Findings)

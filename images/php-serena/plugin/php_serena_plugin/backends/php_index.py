@@ -1,15 +1,14 @@
 """Asks the PHP index, a program of its own.
 
-`crates/analysis/php-index/src/protocol.rs` defines what goes back and forth, and both sides test against one fixture.
+`crates/analysis/server/src/protocol.rs` defines what goes back and forth, and both sides test against one fixture.
 """
 
 import contextlib
-import time
 from collections.abc import Iterator
 from typing import Any, Literal, TypedDict
 
 from ..editing.plan import refusal
-from ..files import SLACK_NANOSECONDS, Files, Stamp
+from ..files import Files
 from .programs import Program
 
 type Operation = Literal["declaration", "references", "implementations", "delete"] | dict[Literal["rename"], str]
@@ -129,43 +128,36 @@ class Rewritten(TypedDict):
     digests: dict[str, str]
 
 
+class ListedFile(TypedDict):
+    path: str
+    stamp: dict[str, int]
+    is_php: bool
+    why_not_parsed: str | None
+
+
 class Listing(TypedDict):
-    also_php: list[str]
-    skipped: dict[str, str]
+    changed: list[ListedFile]
+    removed: list[str]
+    unlisted: dict[str, str]
 
 
 class PhpIndex:
     def __init__(self, root: str) -> None:
-        self.program = Program("the PHP index", ["php-serena-index", root])
+        self.program = Program("the analyser", ["php-serena-analyser", root])
         # The files that hold PHP and cannot be read as such, each with the reason.
         self.skipped: dict[str, str] = {}
-        # Each file as the index last heard of it. `None` if it was too new for its stamp to be trusted.
-        self._told: dict[str, Stamp | None] = {}
-        self._generation = 0
 
     def update(self, files: Files) -> None:
-        """Tells the index of each file that has changed."""
-        if files.generation != self._generation:
-            self.program.stop()
-            self._generation = files.generation
-        if self.program.pid is None:
-            self._told = {}
-            self.skipped = {}
-        elif self._told == files.stamps:
-            return
-        removed = list(self._told.keys() - files.stamps.keys())
-        changed = {path: stamp for path, stamp in files.stamps.items() if self._told.get(path) != stamp}
-        settled = time.time_ns() - SLACK_NANOSECONDS
-        own = [path for path in changed if not files.is_dependency(path)]
-        listing: Listing = self.program.ask({"update": {"changed": own, "removed": removed}})["updated"]
-        for path in [*removed, *changed]:
-            self._told.pop(path, None)
+        """Has the analyser look at the disk again."""
+        listing: Listing = self.program.ask("refresh")["refreshed"]
+        for path in [*listing["removed"], *(file["path"] for file in listing["changed"])]:
             self.skipped.pop(path, None)
             files.also_php.discard(path)
-        for path, stamp in changed.items():
-            self._told[path] = stamp if stamp.changed < settled else None
-        self.skipped |= listing["skipped"]
-        files.also_php.update(listing["also_php"])
+        for file in listing["changed"]:
+            if file["why_not_parsed"]:
+                self.skipped[file["path"]] = file["why_not_parsed"]
+            if file["is_php"] and not file["path"].endswith(".php"):
+                files.also_php.add(file["path"])
 
     def ask(self, operation: Operation, position: Position, name: str, hints: list[Hint]) -> Findings | None:
         """`None` if the index knows no declaration there. A refusal is a `ValueError`."""

@@ -1,20 +1,17 @@
-"""Asks the Symfony index, a program of its own that is started by the first question."""
+"""Asks the analyser about Symfony's conventions."""
 
-import functools
 from typing import Any
 
-from .programs import Program
+from .. import session
 
 Answer = dict[str, Any]
 
 
-@functools.cache
-def _program(root: str) -> Program:
-    return Program("the Symfony index", ["php-serena-symfony", root])
-
-
 def ask(root: str, query: str, **arguments: object) -> Answer:
-    answer: Answer = _program(root).ask({"query": query, **arguments})
-    if "error" in answer:
-        raise ValueError(answer["error"])
+    current = session.current()
+    current.synchronise()
+    reply = current.index.program.ask({"symfony": {"query": query, **arguments}})
+    if "failed" in reply:
+        raise ValueError(reply["failed"].partition(" at line 1 column")[0])
+    answer: Answer = reply["symfony"]
     return answer

@@ -1,0 +1,242 @@
+//! What the files say together: which declaration a name means, the class hierarchy, and the types of expressions.
+//!
+//! A [`Model`] lasts as long as its [`Files`], so nothing in it can be stale.
+
+mod generics;
+mod hierarchy;
+mod types;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+pub use hierarchy::Lineage;
+use source::Files;
+use source::words::Word;
+use source::{File, Origin};
+use syntax::php::{Class, Global, Member, MemberKind, NameKind, Scope, short_name};
+pub use types::Value;
+
+/// A file by its identity.
+#[derive(Clone, Copy)]
+pub struct FileRef<'a>(pub &'a File);
+
+impl PartialEq for FileRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for FileRef<'_> {}
+
+impl Hash for FileRef<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct GlobalRef<'a> {
+    file: FileRef<'a>,
+    index: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ClassRef<'a> {
+    file: FileRef<'a>,
+    index: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MemberRef<'a> {
+    pub class: ClassRef<'a>,
+    index: usize,
+}
+
+impl<'a> GlobalRef<'a> {
+    pub fn all_in(file: &'a File) -> impl Iterator<Item = Self> {
+        (0..file.php().globals.len()).map(move |index| Self { file: FileRef(file), index })
+    }
+
+    pub fn file(self) -> &'a File {
+        self.file.0
+    }
+
+    pub fn get(self) -> &'a Global {
+        &self.file().php().globals[self.index]
+    }
+
+    pub fn class(self) -> Option<ClassRef<'a>> {
+        self.get().class.map(|index| ClassRef { file: self.file, index })
+    }
+}
+
+impl<'a> ClassRef<'a> {
+    pub fn new(file: &'a File, index: usize) -> Self {
+        Self { file: FileRef(file), index }
+    }
+
+    pub fn all_in(file: &'a File) -> impl Iterator<Item = Self> {
+        (0..file.php().classes.len()).map(move |index| Self::new(file, index))
+    }
+
+    pub fn file(self) -> &'a File {
+        self.file.0
+    }
+
+    pub fn get(self) -> &'a Class {
+        &self.file().php().classes[self.index]
+    }
+
+    pub fn is_own(self) -> bool {
+        self.file().origin == Origin::Project
+    }
+
+    /// For a message.
+    pub fn name(self) -> &'a str {
+        match self.get().full_name.as_str() {
+            "" => "class@anonymous",
+            name => name,
+        }
+    }
+
+    pub fn members(self) -> impl Iterator<Item = MemberRef<'a>> {
+        (0..self.get().members.len()).map(move |index| MemberRef { class: self, index })
+    }
+
+    pub fn members_named(self, kind: MemberKind, name: &str) -> impl Iterator<Item = MemberRef<'a>> {
+        self.members().filter(move |member| member.get().kind == kind && kind.same(&member.get().name, name))
+    }
+}
+
+impl<'a> MemberRef<'a> {
+    pub fn file(self) -> &'a File {
+        self.class.file()
+    }
+
+    pub fn get(self) -> &'a Member {
+        &self.class.get().members[self.index]
+    }
+
+    /// `size`, or `$size` for a property.
+    pub fn spelled(self) -> String {
+        let sigil = if self.get().kind == MemberKind::Property { "$" } else { "" };
+        format!("{sigil}{}", self.get().name)
+    }
+
+    /// `App\Box::$size`
+    pub fn full_name(self) -> String {
+        format!("{}::{}", self.class.name(), self.spelled())
+    }
+}
+
+type Cache<K, V> = RefCell<HashMap<K, V>>;
+
+pub struct Model<'a> {
+    pub files: &'a Files,
+    globals: Cache<(NameKind, String), Rc<[GlobalRef<'a>]>>,
+    lineages: Cache<ClassRef<'a>, Rc<Lineage<'a>>>,
+    children: Cache<ClassRef<'a>, Vec<ClassRef<'a>>>,
+    /// The searches that have filled `children`.
+    searched_parents: RefCell<HashSet<hierarchy::ParentName>>,
+    evaluation: RefCell<types::Evaluation<'a>>,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self {
+            files,
+            globals: Cache::default(),
+            lineages: Cache::default(),
+            children: Cache::default(),
+            searched_parents: RefCell::default(),
+            evaluation: RefCell::default(),
+        }
+    }
+
+    /// Every declaration of a full name: PHP's own, or else the project's, or else a dependency's.
+    pub fn declarations(&self, kind: NameKind, full_name: &str) -> Rc<[GlobalRef<'a>]> {
+        let key = (kind, full_name.to_owned());
+        if let Some(known) = self.globals.borrow().get(&key) {
+            return Rc::clone(known);
+        }
+        let among = |files: &mut dyn Iterator<Item = &'a File>| -> Vec<GlobalRef<'a>> {
+            let has_the_name =
+                |global: &GlobalRef<'a>| global.get().kind == kind && kind.same(&global.get().full_name, full_name);
+            files.flat_map(GlobalRef::all_in).filter(has_the_name).collect()
+        };
+        let files = self.files;
+        let short = short_name(full_name);
+        let mut found = among(&mut std::iter::once(&*files.builtins));
+        if found.is_empty() {
+            found = match kind {
+                NameKind::Constant => among(&mut files.with_any([Word::of(short)]).into_iter()),
+                _ => among(&mut files.declaring(short)),
+            };
+        }
+        if found.is_empty() && kind == NameKind::Class {
+            found = among(&mut files.declaring_in_dependencies(short));
+        }
+        if found.is_empty() {
+            found = among(&mut files.always_loaded());
+        }
+        let found: Rc<[GlobalRef<'a>]> = found.into();
+        self.globals.borrow_mut().insert(key, Rc::clone(&found));
+        found
+    }
+
+    /// Those that `from` means by a full name. Two applications in one repository can both have an `App\Kernel`, and
+    /// each file means the nearer one.
+    pub fn nearest(&self, kind: NameKind, full_name: &str, from: &File) -> Vec<GlobalRef<'a>> {
+        let all = self.declarations(kind, full_name);
+        let nearness = |global: &GlobalRef<'a>| {
+            let parts = global.file().path.split('/').zip(from.path.split('/'));
+            parts.take_while(|(left, right)| left == right).count()
+        };
+        let nearest = all.iter().map(nearness).max();
+        all.iter().copied().filter(|global| Some(nearness(global)) == nearest).collect()
+    }
+
+    /// Every declaration of a short name, in whatever namespace.
+    pub fn with_short_name(&self, kind: NameKind, short: &str) -> Vec<GlobalRef<'a>> {
+        let files = self.files;
+        let mut candidates: Vec<&'a File> = vec![&files.builtins];
+        match kind {
+            NameKind::Constant => candidates.extend(files.with_any([Word::of(short)])),
+            _ => candidates.extend(files.declaring(short)),
+        }
+        match kind {
+            NameKind::Class => candidates.extend(files.declaring_in_dependencies(short)),
+            _ => candidates.extend(files.always_loaded()),
+        }
+        let has_the_name =
+            |global: &GlobalRef<'a>| global.get().kind == kind && kind.same(short_name(&global.get().full_name), short);
+        candidates.into_iter().flat_map(GlobalRef::all_in).filter(has_the_name).collect()
+    }
+
+    pub fn classes_named(&self, full_name: &str, from: &File) -> Vec<ClassRef<'a>> {
+        self.nearest(NameKind::Class, full_name, from).into_iter().filter_map(GlobalRef::class).collect()
+    }
+
+    /// The full name that `written` stands for.
+    pub fn full_name(&self, scope: &Scope, kind: NameKind, written: &str) -> String {
+        let meaning = scope.resolve(kind, written);
+        match meaning.fallback {
+            Some(global) if self.declarations(kind, &meaning.full_name).is_empty() => global,
+            _ => meaning.full_name,
+        }
+    }
+
+    /// What one of a file's [`names`](syntax::php::Facts::names) stands for.
+    pub fn meant_by(&self, file: &File, name: usize) -> Vec<GlobalRef<'a>> {
+        let name = &file.php().names[name];
+        let full_name = self.full_name(&file.php().scopes[name.scope], name.kind, file.slice(name.span));
+        self.nearest(name.kind, &full_name, file)
+    }
+
+    /// Whether PHP itself declares this full name.
+    pub fn is_builtin(&self, kind: NameKind, full_name: &str) -> bool {
+        self.declarations(kind, full_name).iter().any(|global| global.file().origin == Origin::Php)
+    }
+}

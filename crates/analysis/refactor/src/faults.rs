@@ -1,0 +1,200 @@
+//! What PHP would reject when it runs a line, and a language server may not report.
+
+use php::{ClassRef, GlobalRef, MemberRef, Model, Value};
+use php_ast::{Span, Visibility};
+use source::words::{Word, sorted};
+use source::{File, Origin};
+use syntax::php::{Access, AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, NamedArgument, Signature};
+
+use super::report::Report;
+use crate::protocol::{Fault, Faults, NamedClass};
+
+pub fn faults(model: &Model<'_>, paths: &[String]) -> Faults {
+    let files = model.files;
+    let mut report = Report::default();
+    let mut found = Faults::default();
+    for file in paths.iter().filter_map(|path| files.php_file(path)).filter(|file| file.php().fault.is_none()) {
+        let inspector = Inspector { model: model, file };
+        let facts = file.php();
+        let mut add = |span: Span, is_certain: bool, message: Option<String>| {
+            found.faults.extend(message.map(|message| Fault { place: report.place(file, span), message, is_certain }));
+        };
+        for (index, name) in facts.names.iter().enumerate() {
+            add(name.span, true, inspector.undefined_constant(index));
+        }
+        for argument in &facts.named_arguments {
+            add(argument.name, true, inspector.unknown_parameter(argument));
+        }
+        for access in facts.accesses.iter().filter(|access| access.kind == MemberKind::Method) {
+            match access.form {
+                AccessForm::Code => add(access.name, true, inspector.static_call(access)),
+                AccessForm::Instantiation => add(access.name, true, inspector.hidden_constructor(access)),
+                // The pair may as well be data.
+                AccessForm::Text => add(access.name, false, inspector.missing_callable(access)),
+                AccessForm::Docblock => {}
+            }
+        }
+        for (callee, count) in &facts.argument_counts {
+            let Some(span) = inspector.name_of(*callee) else { continue };
+            let message = inspector.abstract_class(*callee).or_else(|| inspector.missing_arguments(*callee, *count));
+            found.call_faults.extend(message.map(|message| Fault {
+                place: report.place(file, span),
+                message,
+                is_certain: true,
+            }));
+        }
+        for (index, name) in facts.names.iter().enumerate() {
+            if name.kind == NameKind::Class && name.keyword_for.is_none() && model.meant_by(file, index).is_empty() {
+                let full_name = model.full_name(&facts.scopes[name.scope], name.kind, file.slice(name.span));
+                found.unknown_classes.push(NamedClass { name: full_name, place: report.place(file, name.span) });
+            }
+        }
+        for global in GlobalRef::all_in(file).filter(|global| global.class().is_some()) {
+            let place = report.place(file, global.get().declaration.whole);
+            found.classes.push(NamedClass { name: global.get().full_name.clone(), place });
+        }
+    }
+    found.digests = report.finish().digests;
+    found
+}
+
+/// A class's declaration with its namespace and imports, on its own lines. Running it declares the class, and no more.
+pub fn standalone(model: &Model<'_>, name: &str, from: &str) -> Option<String> {
+    let files = model.files;
+    let global = *model.nearest(NameKind::Class, name, files.php_file(from)?).first()?;
+    let file = global.file();
+    let scope = &file.php().scopes[global.get().scope];
+    let whole = global.get().declaration.whole;
+    let imports: String = scope.imports.iter().map(|import| import.code()).collect();
+    let lines_before = "\n".repeat(file.text()[..whole.start as usize].matches('\n').count());
+    let declaration = file.slice(whole);
+    let code = format!("namespace {} {{ {imports}{lines_before}{declaration} }}", scope.namespace);
+    // Only of a file that was understood is it sure that the range holds nothing else.
+    file.php().fault.is_none().then_some(code)
+}
+
+struct Inspector<'i, 'a> {
+    model: &'i Model<'a>,
+    file: &'a File,
+}
+
+impl<'a> Inspector<'_, 'a> {
+    fn undefined_constant(&self, index: usize) -> Option<String> {
+        let name = &self.file.php().names[index];
+        let is_guarded = self.file.has_any(&[Word::of("defined")]);
+        let is_a_use = name.kind == NameKind::Constant && !name.in_docblock && !is_guarded;
+        let written = self.file.slice(name.span);
+        let is_literal =
+            ["true", "false", "null"].iter().any(|word| word.eq_ignore_ascii_case(written.trim_start_matches('\\')));
+        (is_a_use && !is_literal && self.model.meant_by(self.file, index).is_empty())
+            .then(|| format!("Constant '{written}' not found"))
+    }
+
+    /// The class of the receiver, if it has just one.
+    fn receiver(&self, access: &Access) -> Option<ClassRef<'a>> {
+        match &self.model.receivers(self.file, access.receiver)[..] {
+            [Value::Object { classes, .. }] if classes.len() == 1 => Some(classes[0]),
+            _ => None,
+        }
+    }
+
+    fn method(&self, access: &Access) -> Option<MemberRef<'a>> {
+        let reached = self.model.reached(self.file, access, self.file.member_name(access), &[self.receiver(access)?]);
+        reached
+            .first()?
+            .first()
+            .copied()
+            .filter(|method| matches!(method.get().form, MemberForm::Plain | MemberForm::Abstract))
+    }
+
+    fn name_of(&self, callee: Callee) -> Option<Span> {
+        match callee {
+            Callee::Unknown => None,
+            Callee::Function(name) => Some(self.file.php().names[name].span),
+            Callee::Method(access) => Some(self.file.php().accesses[access].name),
+        }
+    }
+
+    /// The full name, the signature and the file of what is called, if that is certain.
+    fn declaration(&self, callee: Callee) -> Option<(String, &'a Signature, &'a File)> {
+        match callee {
+            Callee::Unknown => None,
+            Callee::Function(name) => match self.model.meant_by(self.file, name)[..] {
+                [function] => Some((function.get().full_name.clone(), &function.get().signature, function.file())),
+                _ => None,
+            },
+            Callee::Method(access) => {
+                let method = self.method(&self.file.php().accesses[access])?;
+                Some((method.full_name(), &method.get().signature, method.file()))
+            }
+        }
+    }
+
+    fn missing_arguments(&self, callee: Callee, given: usize) -> Option<String> {
+        // The list of PHP's own functions has no defaults.
+        let (name, signature, _) = self.declaration(callee).filter(|(_, _, file)| file.origin != Origin::Php)?;
+        let needed =
+            signature.parameters.iter().filter(|parameter| !parameter.has_default && !parameter.is_variadic).count();
+        (given < needed).then(|| format!("`{name}` gets {given} of the {needed} arguments that it needs"))
+    }
+
+    fn abstract_class(&self, callee: Callee) -> Option<String> {
+        let Callee::Method(access) = callee else { return None };
+        let access = &self.file.php().accesses[access];
+        let class = self.receiver(access).filter(|_| access.form == AccessForm::Instantiation)?;
+        // `new static` and `new $class` may make a subclass.
+        let is_named = || {
+            let mut names = self.file.php().names.iter();
+            names.any(|name| name.span == access.name && name.kind == NameKind::Class && name.keyword_for.is_none())
+        };
+        (class.get().kind != ClassKind::Concrete && is_named())
+            .then(|| format!("`{}` cannot be instantiated", class.name()))
+    }
+
+    fn unknown_parameter(&self, argument: &NamedArgument) -> Option<String> {
+        let (callee, signature, _) = self.declaration(argument.callee)?;
+        let name = self.file.slice(argument.name);
+        let is_taken = signature.parameters.iter().any(|parameter| parameter.name == name || parameter.is_variadic);
+        (!is_taken).then(|| format!("`{callee}` has no parameter `${name}`"))
+    }
+
+    fn static_call(&self, access: &Access) -> Option<String> {
+        let is_static_call = self.file.text()[..access.name.start as usize].trim_end().ends_with("::");
+        let method = self.method(access).filter(|method| is_static_call && method.class.is_own())?;
+        // Inside a subclass, `Base::method()` is a call on `$this`. A trait cannot know whose part it is.
+        let has_instance = access
+            .inside
+            .map(|class| ClassRef::new(self.file, class))
+            .is_some_and(|inside| inside.get().kind == ClassKind::Trait || self.model.is_subtype(inside, method.class));
+        (!method.get().signature.is_static && !has_instance).then(|| format!("`{}` is not static", method.full_name()))
+    }
+
+    fn hidden_constructor(&self, access: &Access) -> Option<String> {
+        let class = self.receiver(access)?;
+        // A private one is not inherited, and PHP runs it all the same.
+        let lineage = self.model.lineage(class);
+        let constructor = lineage
+            .classes
+            .iter()
+            .find_map(|owner| owner.members_named(access.kind, self.file.member_name(access)).next())?;
+        let is_related = access.inside.map(|inside| ClassRef::new(self.file, inside)).is_some_and(|inside| {
+            inside.get().kind == ClassKind::Trait
+                || self.model.is_subtype(inside, constructor.class)
+                || self.model.is_subtype(constructor.class, inside)
+        });
+        let is_hidden = constructor.get().visibility != Visibility::Public && constructor.class.is_own();
+        (is_hidden && !is_related).then(|| format!("the constructor of `{}` is not public", class.name()))
+    }
+
+    fn missing_callable(&self, access: &Access) -> Option<String> {
+        let class = self.receiver(access).filter(|class| class.is_own())?;
+        let name = self.file.slice(access.name);
+        // The string of such a test is an access too, and asks whether the method is there.
+        if self.file.has_any(&sorted(["is_callable", "method_exists"].map(Word::of))) {
+            return None;
+        }
+        let has = |method: &str| !self.model.lookup(class, MemberKind::Method, method).is_empty();
+        (!has(name) && !has("__call"))
+            .then(|| format!("if this is a callable: `{}` has no method `{name}`", class.name()))
+    }
+}

@@ -1,0 +1,58 @@
+//! Finds a declaration as PHP would: in any letter case, in a dependency, or through a class that inherits it.
+
+use php::{ClassRef, GlobalRef, MemberRef, Model};
+use source::Origin;
+use syntax::php::{MemberKind, NameKind, short_name};
+
+use crate::protocol::Located;
+
+pub fn locate(model: &Model<'_>, name: &str) -> Located {
+    let Some((class_name, member_name)) = name.split_once("::") else {
+        let kinds = [NameKind::Class, NameKind::Function, NameKind::Constant];
+        let globals = kinds.into_iter().flat_map(|kind| named(model, kind, name));
+        let with_source = globals.filter(|global| global.file().origin != Origin::Php);
+        let declaration =
+            |global: GlobalRef<'_>| (global.file().path.clone(), short_name(&global.get().full_name).to_owned());
+        return Located { declarations: with_source.map(declaration).collect(), ..Located::default() };
+    };
+    let classes: Vec<ClassRef<'_>> =
+        named(model, NameKind::Class, class_name).into_iter().filter_map(GlobalRef::class).collect();
+    let has_missing_supertype = classes.iter().any(|class| !model.lineage(*class).missing.is_empty());
+    let mut located = Located { has_missing_supertype, ..Located::default() };
+    for member in classes.iter().filter_map(|class| member_of(model, *class, member_name)) {
+        let name_path = format!("{}/{}", short_name(member.class.name()), member.spelled());
+        let declaration = (member.file().path.clone(), name_path);
+        if member.file().origin != Origin::Php && !located.declarations.contains(&declaration) {
+            located.declarations.push(declaration);
+        }
+    }
+    if located.declarations.is_empty() {
+        for class in classes {
+            let members = model.lineage(class).classes.clone().into_iter().flat_map(ClassRef::members);
+            located.members.extend(members.map(|member| format!("{}::{}", short_name(class.name()), member.spelled())));
+        }
+    }
+    located
+}
+
+/// A short name means the project's own declarations, if it has any.
+pub fn named<'a>(model: &Model<'a>, kind: NameKind, name: &str) -> Vec<GlobalRef<'a>> {
+    if name.contains('\\') {
+        return model.declarations(kind, name.trim_start_matches('\\')).to_vec();
+    }
+    let mut all = model.with_short_name(kind, name);
+    let is_own = |global: &GlobalRef<'a>| global.file().origin == Origin::Project;
+    if all.iter().any(is_own) {
+        all.retain(is_own);
+    }
+    all
+}
+
+fn member_of<'a>(model: &Model<'a>, class: ClassRef<'a>, name: &str) -> Option<MemberRef<'a>> {
+    let kinds: &[MemberKind] = if name.starts_with('$') {
+        &[MemberKind::Property]
+    } else {
+        &[MemberKind::Method, MemberKind::Constant, MemberKind::Property]
+    };
+    kinds.iter().find_map(|kind| model.lookup(class, *kind, name.trim_start_matches('$')).first().copied())
+}

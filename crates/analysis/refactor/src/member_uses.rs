@@ -1,0 +1,322 @@
+//! The places that use a member, or may.
+
+use std::collections::HashSet;
+
+use php::{ClassRef, FileRef, MemberRef, Model, Value};
+use php_ast::{Span, Visibility};
+use source::words::Word;
+use source::{File, Origin};
+use syntax::php::{
+    Access, AccessForm, Callee, ComputedAccess, Literal, MemberForm, MemberKind, Reach, Role, TypeId, short_name,
+};
+use syntax::text::words_in;
+
+use super::family::Family;
+use super::member_constraints;
+use super::report::Report;
+use super::verdict::{Judge, Verdict};
+use crate::protocol::{Hint, Likelihood, Operation, Position, Receiver};
+
+pub fn find<'a>(model: &Model<'a>, member: MemberRef<'a>, operation: &Operation, hints: &[Hint], report: &mut Report) {
+    let family = Family::of(model, member);
+    let search = Search { model, family: &family, judge: &Judge::new(model, hints), new_name: None };
+    search.report(report);
+    if *operation == Operation::Delete {
+        search.report_unnamed(report);
+        report.findings.obstacles = member_constraints::against_deletion(model, &family);
+    }
+}
+
+/// Whether a name that is computed at run time can be the member's, from the weakest sign to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum NameMatch {
+    Impossible,
+    CouldBeAnything,
+    /// As `'get' . $field` fits `getPrice`.
+    FitsPattern,
+}
+
+pub struct Search<'s, 'a> {
+    pub model: &'s Model<'a>,
+    pub family: &'s Family<'a>,
+    pub judge: &'s Judge<'s, 'a>,
+    pub new_name: Option<&'s str>,
+}
+
+impl<'a> Search<'_, 'a> {
+    /// The project's files that could spell the member.
+    pub fn files(&self) -> Vec<&'a File> {
+        let class_words = if self.family.is_constructor() { self.family.class_words() } else { Vec::new() };
+        self.model.files.with_any(class_words.into_iter().chain([Word::of(self.family.name)]))
+    }
+
+    /// Those that have the member's name and kind, whoever's they are.
+    pub fn accesses(&self, file: &'a File) -> impl Iterator<Item = &'a Access> {
+        let family = self.family;
+        file.php().accesses.iter().filter(move |access| match access.form {
+            AccessForm::Instantiation => family.is_constructor(),
+            _ => access.kind == family.kind && family.kind.same(file.slice(access.name), family.name),
+        })
+    }
+
+    /// Reports every place that spells the name.
+    pub fn report(&self, report: &mut Report) {
+        self.describe(report);
+        let class_words = self.family.class_words();
+        for file in self.files() {
+            for access in self.accesses(file) {
+                self.report_access(file, access, report);
+            }
+            let names_a_holder = file.has_any(&class_words);
+            if !self.family.is_constructor() && (names_a_holder || !self.family.is_all(Visibility::Private)) {
+                for literal in &file.php().literals {
+                    self.report_literal(file, literal, names_a_holder, report);
+                }
+            }
+            if file.php().fault.is_some() {
+                let declared =
+                    ClassRef::all_in(file).flat_map(ClassRef::members).map(|member| member.get().declaration.name);
+                let understood: Vec<Span> =
+                    file.php().accesses.iter().map(|access| access.name).chain(declared).collect();
+                report.doubt_unparsed(file, self.family.name, &understood, self.new_name);
+            }
+        }
+    }
+
+    fn describe(&self, report: &mut Report) {
+        let symbol = &mut report.findings.symbol;
+        let family = self.family;
+        symbol.is_private = family.is_all(Visibility::Private);
+        let named = family.holders.iter().map(|class| class.get().full_name.clone());
+        symbol.classes = named.filter(|name| !name.is_empty()).collect();
+        let name_path = |member: MemberRef<'a>| format!("{}/{}", short_name(member.class.name()), member.spelled());
+        symbol.family = family.own_members().map(|member| (member.file().path.clone(), name_path(member))).collect();
+    }
+
+    fn report_access(&self, file: &'a File, access: &Access, report: &mut Report) {
+        match (self.judge.verdict(self.family, file, access), self.new_name) {
+            (Verdict::Other, _) => {}
+            (Verdict::Ours | Verdict::Shared(_), None) => report.add_use(file, access.name),
+            (Verdict::Ours, Some(new_name)) => {
+                report.add_use(file, access.name);
+                report.edit(file, access.name, new_name);
+            }
+            (Verdict::Shared(others), Some(_)) => {
+                let reason = format!("it also reaches `{}`, which keeps its name", others[0].full_name());
+                report.doubt(file, access.name, Likelihood::High, &reason, self.new_name);
+            }
+            // `new $class` could be any class at all.
+            (Verdict::Unknown(_), _) if access.form == AccessForm::Instantiation => {}
+            (Verdict::Unknown(reason), _) => {
+                report.doubt(file, access.name, Likelihood::High, reason, self.new_name);
+                if self.model.rests_on_generics(file, access.receiver) {
+                    let member = Position { file: file.path.clone(), offset: access.name.start };
+                    let variable = access.receiver_variable.map(|span| span.start);
+                    report.findings.receivers.push(Receiver { member, variable });
+                }
+            }
+        }
+    }
+
+    fn report_literal(&self, file: &'a File, literal: &Literal, names_a_holder: bool, report: &mut Report) {
+        let text = file.slice(literal.span);
+        let kind = self.family.kind;
+        for (start, word) in words_in(text).filter(|(_, word)| kind.same(word, self.family.name)) {
+            let (before, after) = (&text[..start], &text[start + word.len()..]);
+            let is_call = after.starts_with('(');
+            let is_whole = before.is_empty() && after.is_empty();
+            let could_be_use = match (literal.role, kind) {
+                (Role::Template, _) => before.ends_with("->") || before.trim_end_matches('$').ends_with("::"),
+                (Role::Annotation, _) => before.ends_with(['"', '.']),
+                (Role::Subscript, _) => false,
+                (Role::Key, MemberKind::Property) if is_whole => names_a_holder,
+                (Role::Key, _) if is_whole => false,
+                _ if is_whole => true,
+                // Generated code, `Controller@action`, and expressions such as `user.isAdmin()`.
+                (_, MemberKind::Method) => {
+                    before.ends_with("::") || before.ends_with('@') || (is_call && before.ends_with(['>', '.']))
+                }
+                // DQL and property paths too.
+                (_, MemberKind::Property) => {
+                    let is_field = names_a_holder && before.ends_with('.');
+                    !is_call && (before.ends_with("->") || before.ends_with("::$") || is_field)
+                }
+                (_, MemberKind::Constant) => !is_call && before.ends_with("::"),
+            };
+            let offset = literal.span.start + start as u32;
+            let span = Span::new(offset, offset + word.len() as u32);
+            if could_be_use && !self.is_accounted_for(file, span) {
+                let likelihood = if names_a_holder { Likelihood::Medium } else { Likelihood::Low };
+                report.doubt(file, span, likelihood, "a string may name it", self.new_name);
+            }
+        }
+    }
+
+    /// Whether a word in a string was judged as an access, is known to name another kind of member, or is the value
+    /// of the constant itself.
+    fn is_accounted_for(&self, file: &'a File, word: Span) -> bool {
+        let names_a_member = |access: &Access| {
+            let has_it = |receiver: &Value<'a>| match receiver {
+                Value::Object { classes, .. } => {
+                    !self.model.reached(file, access, file.slice(word), classes).is_empty()
+                }
+                _ => false,
+            };
+            self.model.receivers(file, access.receiver).iter().any(has_it)
+        };
+        let is_judged = |access: &Access| {
+            access.kind == self.family.kind && !self.model.receivers(file, access.receiver).is_empty()
+        };
+        let is_its_value = |member: MemberRef<'a>| {
+            FileRef(member.file()) == FileRef(file) && super::contains(member.get().declaration.whole, word)
+        };
+        let mut accesses = file.php().accesses.iter().filter(|access| access.name == word);
+        accesses.any(|access| is_judged(access) || names_a_member(access))
+            || (self.family.kind == MemberKind::Constant && self.family.own_members().any(is_its_value))
+    }
+
+    /// Reports the places that may reach the member without spelling it.
+    pub fn report_unnamed(&self, report: &mut Report) {
+        let class_words = self.family.class_words();
+        // What is encoded can hold the object at any depth, so such a file need not name the class.
+        let encodes = (self.family.kind == MemberKind::Property).then_some(Word::of("json_encode"));
+        let words = class_words.iter().copied().chain([Word::COMPUTED_MEMBER]).chain(encodes);
+        let mut files = self.model.files.with_any(words);
+        // A base class or a trait can look into `$this` without naming the class that has the member.
+        let mut seen: HashSet<FileRef<'a>> = files.iter().copied().map(FileRef).collect();
+        for holder in &self.family.holders {
+            let lineage = self.model.lineage(*holder);
+            let own_files =
+                lineage.classes.iter().map(|class| class.file()).filter(|file| file.origin == Origin::Project);
+            files.extend(own_files.filter(|file| seen.insert(FileRef(file))));
+        }
+        for file in files {
+            for computed in &file.php().computed_accesses {
+                if let Some(reason) = self.why_it_may_reach(file, computed) {
+                    report.doubt(file, computed.span, Likelihood::Medium, reason, None);
+                }
+            }
+            if file.has_any(&class_words) {
+                self.report_form_fields(file, report);
+            }
+        }
+    }
+
+    fn why_it_may_reach(&self, file: &'a File, computed: &ComputedAccess) -> Option<&'static str> {
+        let family = self.family;
+        let is_property = family.kind == MemberKind::Property;
+        let is_public_property = is_property && family.is_all(Visibility::Public);
+        let is_promoted = family.members.iter().any(|member| member.get().form == MemberForm::Promoted);
+        let name_match = match computed.reach {
+            Reach::Named(kind, name) if kind == family.kind => self.match_computed_name(file, name),
+            Reach::Pair(name) if family.kind == MemberKind::Method => self.match_computed_name(file, name),
+            _ => NameMatch::Impossible,
+        };
+        let reason = match computed.reach {
+            Reach::Named(..) if name_match != NameMatch::Impossible => "the name is computed",
+            Reach::Pair(_) if name_match == NameMatch::FitsPattern => "the name is computed",
+            Reach::Json if is_public_property => "its name is a key of the JSON",
+            Reach::Iteration if is_public_property => "its name is a key of the loop",
+            Reach::Properties if is_property => "the object's properties are read by name",
+            Reach::Reflection if looks_up_members(file, family.kind) => "reflection may find it",
+            Reach::Spread if is_promoted => "a key may name the constructor's parameter",
+            _ => return None,
+        };
+        let mut receivers = self.model.receivers(file, computed.receiver);
+        if computed.reach == Reach::Json {
+            receivers = self.encoded_with(receivers);
+        }
+        let may_hold_it = receivers.iter().any(|receiver| match receiver {
+            Value::Unknown => name_match == NameMatch::FitsPattern && !family.is_all(Visibility::Private),
+            known => self.may_hold(known, computed.reach),
+        });
+        may_hold_it.then_some(reason)
+    }
+
+    fn match_computed_name(&self, file: &'a File, name: TypeId) -> NameMatch {
+        let match_value = |value: Value<'a>| match value {
+            Value::Unknown => NameMatch::CouldBeAnything,
+            Value::Text(pattern) if pattern.is_anything() => NameMatch::CouldBeAnything,
+            Value::Text(pattern) if pattern.matches(self.family.name) => NameMatch::FitsPattern,
+            _ => NameMatch::Impossible,
+        };
+        self.model.values(file, name).into_iter().map(match_value).max().unwrap_or(NameMatch::Impossible)
+    }
+
+    /// The values, and all that `json_encode` reaches through their declared types.
+    fn encoded_with(&self, mut values: Vec<Value<'a>>) -> Vec<Value<'a>> {
+        let mut next = 0;
+        while let Some(value) = values.get(next).cloned() {
+            let inside = match value {
+                Value::Array(elements) => elements,
+                Value::Object { classes, .. } => classes.iter().flat_map(|class| self.encoded_in(*class)).collect(),
+                _ => Vec::new(),
+            };
+            for value in inside {
+                if !values.contains(&value) {
+                    values.push(value);
+                }
+            }
+            next += 1;
+        }
+        values
+    }
+
+    fn encoded_in(&self, class: ClassRef<'a>) -> Vec<Value<'a>> {
+        if let Some(own) = self.model.lookup(class, MemberKind::Method, "jsonSerialize").first() {
+            return self.model.values(own.file(), own.get().signature.inferred);
+        }
+        let lineage = self.model.lineage(class);
+        let members = lineage.classes.iter().filter(|class| class.is_own()).flat_map(|class| class.members());
+        members
+            .filter(|member| member.get().kind == MemberKind::Property && member.get().visibility == Visibility::Public)
+            .flat_map(|property| self.model.values(property.file(), property.get().signature.declared))
+            .collect()
+    }
+
+    fn may_hold(&self, value: &Value<'a>, reach: Reach) -> bool {
+        let Value::Object { classes, .. } = value else { return false };
+        self.family.holders.iter().any(|holder| {
+            let has = |method| !self.model.lookup(*holder, MemberKind::Method, method).is_empty();
+            let hides_properties = match reach {
+                Reach::Json => has("jsonSerialize"),
+                Reach::Iteration => has("getIterator") || has("current"),
+                _ => false,
+            };
+            let is_instance = classes.iter().all(|class| self.model.is_subtype(*holder, *class));
+            let inherits = classes.iter().any(|class| self.model.is_subtype(*class, *holder));
+            (is_instance || (inherits && reach == Reach::Properties)) && !hides_properties
+        })
+    }
+
+    /// A form's `->add('price')` calls `getPrice` and `setPrice`.
+    fn report_form_fields(&self, file: &'a File, report: &mut Report) {
+        let accessor_of = ["get", "set", "is", "has"].iter().find_map(|prefix| self.family.name.strip_prefix(prefix));
+        let Some(field) = accessor_of.filter(|_| self.family.kind == MemberKind::Method) else { return };
+        for literal in &file.php().literals {
+            if let Role::Argument { callee: Callee::Method(call), position: 0, .. } = literal.role
+                && file.slice(file.php().accesses[call].name) == "add"
+                && file.slice(literal.span).replace('_', "").eq_ignore_ascii_case(field)
+            {
+                report.doubt(file, literal.span, Likelihood::Medium, "a form field may call it", None);
+            }
+        }
+    }
+}
+
+/// Whether a file asks reflection for members of this kind, other than by a name that it spells.
+fn looks_up_members(file: &File, kind: MemberKind) -> bool {
+    let lookups: &[&str] = match kind {
+        MemberKind::Method => &["getMethod", "getMethods"],
+        MemberKind::Property => &["getDefaultProperties", "getProperties", "getProperty", "newInstanceArgs"],
+        MemberKind::Constant => &["getCase", "getCases", "getConstant", "getConstants", "getReflectionConstants"],
+    };
+    let facts = file.php();
+    let is_spelled = |call: usize| {
+        let is_its_argument =
+            |role| matches!(role, Role::Argument { callee: Callee::Method(callee), .. } if callee == call);
+        facts.literals.iter().any(|literal| is_its_argument(literal.role))
+    };
+    let mut calls = facts.accesses.iter().enumerate();
+    calls.any(|(call, access)| lookups.contains(&file.slice(access.name)) && !is_spelled(call))
+}

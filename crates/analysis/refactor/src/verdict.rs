@@ -1,0 +1,207 @@
+//! Whose member an access names.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use php::{ClassRef, GlobalRef, MemberRef, Model, Value};
+use source::File;
+use source::words::Word;
+use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, short_name};
+
+use super::family::Family;
+use crate::protocol::{Hint, Position};
+
+pub enum Verdict<'a> {
+    Ours,
+    Other,
+    /// The receiver is one of several classes. One has our member, and the others have these.
+    Shared(Vec<MemberRef<'a>>),
+    Unknown(&'static str),
+}
+
+const UNKNOWN_TYPE: &str = "the receiver's type is unknown";
+const NO_SUCH_MEMBER: &str = "the receiver's declared type does not have it";
+const MAGIC: &str = "a magic method may pass it on";
+const UNION: &str = "the receiver can be of several classes";
+
+/// What each class that a receiver can be says.
+#[derive(Default)]
+struct Votes<'a> {
+    is_ours: bool,
+    is_another: bool,
+    others: Vec<MemberRef<'a>>,
+    unknown: Option<&'static str>,
+}
+
+pub struct Judge<'j, 'a> {
+    model: &'j Model<'a>,
+    hints: HashMap<(&'j str, u32), &'j Hint>,
+    /// The files that hold `class_alias`.
+    aliasing: OnceCell<Vec<&'a File>>,
+}
+
+impl<'j, 'a> Judge<'j, 'a> {
+    pub fn new(model: &'j Model<'a>, hints: &'j [Hint]) -> Self {
+        Self {
+            model,
+            hints: hints.iter().map(|hint| ((hint.member.file.as_str(), hint.member.offset), hint)).collect(),
+            aliasing: OnceCell::new(),
+        }
+    }
+
+    pub fn verdict(&self, family: &Family<'a>, file: &'a File, access: &Access) -> Verdict<'a> {
+        let mut votes = Votes::default();
+        let receivers = self.model.receivers(file, access.receiver);
+        for receiver in &receivers {
+            match receiver {
+                Value::Unknown => votes.unknown = Some(UNKNOWN_TYPE),
+                Value::Object { classes, is_this } => {
+                    self.vote_on_object(family, file, access, (classes, *is_this), &mut votes)
+                }
+                Value::Missing(name) if self.may_be_holder(family, file, name) => votes.unknown = Some(UNKNOWN_TYPE),
+                Value::Missing(_) => votes.is_another = true,
+                Value::Array(_) | Value::Text(_) => {}
+            }
+        }
+        // Code that names a member of what seemed no object shows that the type was wrong.
+        if !(votes.is_ours || votes.is_another) && access.form == AccessForm::Code {
+            votes.unknown.get_or_insert(UNKNOWN_TYPE);
+        }
+        match votes.unknown {
+            Some(reason) => self.ask_hint(family, file, access, votes).unwrap_or(Verdict::Unknown(reason)),
+            None if !votes.is_ours => Verdict::Other,
+            None if !votes.is_another => Verdict::Ours,
+            None if votes.others.is_empty() => Verdict::Unknown(UNION),
+            None => Verdict::Shared(votes.others),
+        }
+    }
+
+    fn vote_on_object(
+        &self,
+        family: &Family<'a>,
+        file: &'a File,
+        access: &Access,
+        (classes, is_this): (&[ClassRef<'a>], bool),
+        votes: &mut Votes<'a>,
+    ) {
+        let reached = self.model.reached(file, access, family.name, classes);
+        if !reached.is_empty() {
+            for declarations in &reached {
+                vote(family, declarations, votes);
+            }
+            return;
+        }
+        if family.is_constructor() {
+            votes.is_another = true;
+            return;
+        }
+        // The class lacks it. A trait or a base class may count on its subtypes, and other code on a check of its own.
+        let subtypes = classes.iter().flat_map(|class| self.model.with_subtypes(*class));
+        let mut of_subtypes = Votes::default();
+        for declarations in subtypes.map(|subtype| self.model.lookup(subtype, family.kind, family.name)) {
+            vote(family, &declarations, &mut of_subtypes);
+        }
+        let is_closed = classes.iter().all(|class| class.is_own()) && !of_subtypes.is_another;
+        let has_missing = |class: &ClassRef<'a>| !self.model.lineage(*class).missing.is_empty();
+        if classes.iter().any(|class| self.is_magic(*class, family.kind)) {
+            votes.unknown = Some(MAGIC);
+        } else if of_subtypes.is_ours && (is_this || is_closed) {
+            votes.is_ours = true;
+            votes.is_another |= of_subtypes.is_another;
+            votes.others.extend(of_subtypes.others);
+        } else if of_subtypes.is_ours {
+            votes.unknown = Some(NO_SUCH_MEMBER);
+        } else if of_subtypes.is_another
+            || access.form != AccessForm::Code
+            || classes.iter().any(|class| has_missing(class) || class.name() == "stdClass")
+        {
+            votes.is_another = true;
+        } else if self.model.receivers(file, access.receiver).len() == 1 {
+            votes.unknown = Some(NO_SUCH_MEMBER);
+        }
+    }
+
+    /// Whether an instance of a class that is declared nowhere may have the member all the same.
+    fn may_be_holder(&self, family: &Family<'a>, file: &'a File, missing: &str) -> bool {
+        let extends_it = |class: &ClassRef<'a>| {
+            self.model.lineage(*class).missing.iter().any(|supertype| NameKind::Class.same(supertype, missing))
+        };
+        // A name in a docblock that is declared nowhere may as well be a forgotten import of ours.
+        let is_namesake = |class: &ClassRef<'a>| is_forgotten_import(file, missing, class.name());
+        family.holders.iter().any(|class| extends_it(class) || is_namesake(class)) || self.is_alias(missing)
+    }
+
+    /// Whether `class_alias` may give this name to a class.
+    fn is_alias(&self, name: &str) -> bool {
+        let aliasing = self.aliasing.get_or_init(|| self.model.files.with_any([Word::of("class_alias")]));
+        aliasing.iter().any(|file| file.has_any(&[Word::of(short_name(name))]))
+    }
+
+    fn is_magic(&self, class: ClassRef<'a>, kind: MemberKind) -> bool {
+        let catchers: &[&str] = match kind {
+            MemberKind::Method => &["__call", "__callStatic"],
+            MemberKind::Property => &["__get", "__set"],
+            MemberKind::Constant => &[],
+        };
+        catchers.iter().any(|name| !self.model.lookup(class, MemberKind::Method, name).is_empty())
+    }
+
+    /// A language server's word counts only if it is unanimous, and agrees with what is known without it.
+    fn ask_hint(&self, family: &Family<'a>, file: &'a File, access: &Access, known: Votes<'a>) -> Option<Verdict<'a>> {
+        let hint = self.hints.get(&(file.path.as_str(), access.name.start))?;
+        let declared: Vec<_> =
+            hint.declarations.iter().filter_map(|position| self.member_at(family, position)).collect();
+        if declared.is_empty() {
+            return None;
+        }
+        let mut votes = Votes { unknown: None, ..known };
+        for member in declared {
+            vote(family, &[member], &mut votes);
+        }
+        for class in hint.classes.iter().filter_map(|position| self.class_at(position)) {
+            for declarations in self.model.reached(file, access, family.name, &[class]) {
+                vote(family, &declarations, &mut votes);
+            }
+        }
+        Some(match votes {
+            Votes { unknown: Some(reason), .. } => Verdict::Unknown(reason),
+            Votes { is_ours: true, is_another: true, .. } => Verdict::Unknown(UNION),
+            Votes { is_ours: true, .. } => Verdict::Ours,
+            _ => Verdict::Other,
+        })
+    }
+
+    fn member_at(&self, family: &Family<'a>, position: &Position) -> Option<MemberRef<'a>> {
+        let classes = ClassRef::all_in(self.model.files.php_file(&position.file)?);
+        let named = classes.flat_map(|class| class.members_named(family.kind, family.name));
+        let not_before = named.filter(|member| member.get().declaration.name.end >= position.offset);
+        not_before.min_by_key(|member| member.get().declaration.name.start)
+    }
+
+    fn class_at(&self, position: &Position) -> Option<ClassRef<'a>> {
+        let mut globals = GlobalRef::all_in(self.model.files.php_file(&position.file)?);
+        globals.find(|global| global.get().declaration.whole.end > position.offset)?.class()
+    }
+}
+
+/// `declarations` are one class's, the nearest first.
+fn vote<'a>(family: &Family<'a>, declarations: &[MemberRef<'a>], votes: &mut Votes<'a>) {
+    let Some(&nearest) = declarations.first() else { return };
+    // A dependency's own overrides of its member are in no family, and a call of one is a use all the same.
+    let asked = family.members[0];
+    let overrides_in_dependency = !asked.class.is_own() && !family.is_constructor() && declarations.contains(&asked);
+    if family.has(nearest) || overrides_in_dependency {
+        votes.is_ours = true;
+    } else if declarations.iter().all(|member| member.get().form == MemberForm::Virtual && member.class.is_own()) {
+        votes.unknown = Some(MAGIC);
+    } else {
+        votes.is_another = true;
+        votes.others.push(nearest);
+    }
+}
+
+/// Whether `missing` is `class`'s short name in one of the file's namespaces, as when its import was left out.
+fn is_forgotten_import(file: &File, missing: &str, class: &str) -> bool {
+    let short = short_name(class);
+    file.php().scopes.iter().any(|scope| NameKind::Class.same(&scope.qualify(short), missing))
+}

@@ -1,0 +1,36 @@
+//! `php-serena-analyser ROOT [EXCLUDED…]`: a JSON request on each line of stdin, and its reply on a line of stdout.
+
+use std::io::{Error, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use php_serena_analyser::{Analyser, Project, builtins_from_php};
+
+const EXIT_USAGE: u8 = 2;
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    let Some(root) = arguments.next().map(PathBuf::from).and_then(|root| root.canonicalize().ok()) else {
+        eprintln!("error: no project folder was given\nhint: run `php-serena-analyser .`");
+        return ExitCode::from(EXIT_USAGE);
+    };
+    let excluded: Vec<String> = arguments.map(|line| line.to_string_lossy().into_owned()).collect();
+    match serve(Project::new(root, &excluded)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: the analyser has ended: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn serve(project: Project) -> Result<(), Error> {
+    let analyser = Analyser::start(project, builtins_from_php)?;
+    for line in std::io::stdin().lines() {
+        let reply = analyser.answer_json(&line?)?;
+        writeln!(std::io::stdout(), "{}", serde_json::to_string(&reply)?)?;
+    }
+    // Freeing every file's facts one by one would only delay the exit.
+    std::mem::forget(analyser);
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! Small programs in which `«…»` marks what a rename changes, and `‹…›` what it must call uncertain.
+//! The first `«…»` of the first file is the symbol. Acceptance has PHP itself judge generated programs.
+
+mod contract;
+mod deleting;
+mod extract;
+mod faults;
+mod globals;
+mod members;
+mod outline;
+pub mod project;
+mod properties;
+mod reading;
+mod relations;
+mod rewrites;

@@ -1,0 +1,21 @@
+//! Symfony's conventions.
+
+mod application;
+mod assets;
+mod bindings;
+mod blocks;
+mod blog;
+mod field_renames;
+mod fields;
+mod hooks;
+mod plans;
+mod queries;
+mod renames;
+mod routes;
+mod security;
+mod services;
+mod session;
+mod stimulus;
+mod stimulus_renames;
+mod templates;
+mod translations;

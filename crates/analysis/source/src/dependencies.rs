@@ -1,0 +1,170 @@
+//! The code that a project builds on: Composer's packages, and PHP itself. None of the project's code is run.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io::Error;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use syntax::paths;
+use syntax::php::short_name;
+use syntax::text::BYTE_ORDER_MARK;
+
+use crate::file::File;
+use crate::files::Files;
+
+/// A package such as `vendor/acme/box` lies this deep below `vendor`.
+const PACKAGE_DEPTH: usize = 2;
+
+/// Has the `php` on the `PATH` declare its own classes, functions and constants.
+pub fn builtins_from_php() -> Result<String, Error> {
+    let script = include_str!("builtins.php").trim_start_matches("<?php");
+    let mut php = Command::new("php");
+    let output = php.args(["-r", script]).current_dir("/").stdin(Stdio::null()).stderr(Stdio::inherit()).output()?;
+    if !output.status.success() {
+        return Err(Error::other(format!("`php` could not list its built-ins ({})", output.status)));
+    }
+    String::from_utf8(output.stdout).map_err(Error::other)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Manifest {
+    config: Config,
+    autoload: Autoload,
+    autoload_dev: Autoload,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Config {
+    vendor_dir: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Autoload {
+    #[serde(rename = "psr-4")]
+    psr_4: HashMap<String, Folders>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Folders {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Manifest {
+    /// One that Composer could not read either has no settings.
+    pub fn of(file: &File) -> Self {
+        serde_json::from_str(file.text().trim_start_matches(BYTE_ORDER_MARK)).unwrap_or_default()
+    }
+
+    /// Each PSR-4 prefix with a folder of it, relative to the manifest.
+    pub fn source_roots(&self) -> Vec<(&str, &str)> {
+        let mut roots = Vec::new();
+        for (prefix, folders) in self.autoload.psr_4.iter().chain(&self.autoload_dev.psr_4) {
+            match folders {
+                Folders::One(folder) => roots.push((prefix.as_str(), folder.as_str())),
+                Folders::Several(folders) => {
+                    roots.extend(folders.iter().map(|folder| (prefix.as_str(), folder.as_str())))
+                }
+            }
+        }
+        roots
+    }
+}
+
+/// The PHP files of the installed packages, by their paths.
+#[derive(Default)]
+pub struct Dependencies {
+    paths: HashSet<String>,
+    /// The key is the short name of a class, in lower case.
+    by_class: HashMap<String, Vec<String>>,
+    always_loaded: Vec<String>,
+    /// The full names in Composer's class maps.
+    mapped_classes: HashSet<String>,
+}
+
+impl Dependencies {
+    pub(crate) fn find(files: &Files) -> Self {
+        let vendor_of = |manifest: &Arc<File>| {
+            let folder = Manifest::of(manifest).config.vendor_dir;
+            paths::join(paths::folder_of(&manifest.path), folder.as_deref().unwrap_or("vendor"))
+        };
+        let vendors: BTreeSet<String> = files.manifests().filter_map(vendor_of).chain(["vendor".to_owned()]).collect();
+        let mut dependencies = Self::default();
+        for vendor in vendors.iter().filter(|vendor| files.is_folder(vendor)) {
+            // Composer writes this file whenever it changes a package, so a look at it tells when these are stale.
+            files.get(&format!("{vendor}/composer/installed.json"));
+            dependencies.add_files(files.root(), vendor);
+            dependencies.add_class_map(files, vendor);
+            for (_, path) in dependencies.autoload_entries(files, vendor, "autoload_files.php") {
+                dependencies.always_loaded.extend(path);
+            }
+        }
+        dependencies
+    }
+
+    fn add_files(&mut self, root: &Path, vendor: &str) {
+        // A package from a path repository is a link. It can have a `vendor/` of its own, or lead back up here.
+        let walk = walkdir::WalkDir::new(root.join(vendor)).follow_links(true).into_iter();
+        let is_nested = |entry: &walkdir::DirEntry| {
+            entry.depth() > PACKAGE_DEPTH
+                && ["vendor", "node_modules", ".git"].iter().any(|name| entry.file_name() == *name)
+        };
+        for entry in walk.filter_entry(|entry| !is_nested(entry)).flatten() {
+            let stem = entry.file_name().to_str().and_then(|name| name.strip_suffix(".php"));
+            let path = entry.path().strip_prefix(root).ok().and_then(Path::to_str);
+            if let (Some(stem), Some(path)) = (stem, path) {
+                self.by_class.entry(stem.to_ascii_lowercase()).or_default().push(path.to_owned());
+                self.paths.insert(path.to_owned());
+            }
+        }
+    }
+
+    fn add_class_map(&mut self, files: &Files, vendor: &str) {
+        for (class, path) in self.autoload_entries(files, vendor, "autoload_classmap.php") {
+            if let Some(path) = path {
+                let declaring = self.by_class.entry(short_name(&class).to_ascii_lowercase()).or_default();
+                if !declaring.contains(&path) {
+                    declaring.push(path);
+                }
+            }
+            self.mapped_classes.insert(class);
+        }
+    }
+
+    /// Each key of one of Composer's lists, with its file if that is a dependency's.
+    ///
+    /// Composer writes a line for each entry: `'App\\Box' => $vendorDir . '/acme/box/all.php',`.
+    fn autoload_entries(&self, files: &Files, vendor: &str, list: &str) -> Vec<(String, Option<String>)> {
+        let bytes = files.get(&format!("{vendor}/composer/{list}")).and_then(|file| file.bytes().ok());
+        let mut entries = Vec::new();
+        for line in String::from_utf8_lossy(&bytes.unwrap_or_default()).lines() {
+            let parts: Vec<&str> = line.split('\'').collect();
+            let [_, key, base, path, _] = parts[..] else { continue };
+            let path = Some(format!("{vendor}{path}")).filter(|path| base.contains("$vendorDir") && self.has(path));
+            entries.push((key.replace("\\\\", "\\"), path));
+        }
+        entries
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.paths.contains(path)
+    }
+
+    pub(crate) fn declaring_class(&self, short_name: &str) -> impl Iterator<Item = &String> {
+        self.by_class.get(&short_name.to_ascii_lowercase()).into_iter().flatten()
+    }
+
+    pub(crate) fn always_loaded(&self) -> impl Iterator<Item = &String> {
+        self.always_loaded.iter()
+    }
+
+    pub fn is_in_class_map(&self, full_name: &str) -> bool {
+        self.mapped_classes.contains(full_name)
+    }
+}

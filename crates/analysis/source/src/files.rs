@@ -1,0 +1,236 @@
+//! The project's files at one time, by their paths and by the words that they hold.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use syntax::{Fault, paths};
+
+use crate::dependencies::Dependencies;
+use crate::file::{File, Origin};
+use crate::lookups::Lookups;
+use crate::walk::{Entry, Project};
+use crate::words::{Word, sorted};
+
+pub struct Files {
+    project: Arc<Project>,
+    /// These are the project's, of any ending, and are sorted by path.
+    listed: Vec<Arc<File>>,
+    /// The folders that cannot be listed and what is no regular file, each with the reason.
+    pub unlisted: BTreeMap<String, String>,
+    pub builtins: Arc<File>,
+    outside: Arc<Outside>,
+    by_path: HashMap<String, usize>,
+    /// The PHP files by their [`File::declared_words`].
+    declaring: OnceLock<HashMap<Word, Vec<usize>>>,
+    /// The PHP files by their names without the ending, which is where PSR-4 puts a class.
+    php_by_stem: OnceLock<HashMap<String, Vec<Arc<File>>>>,
+}
+
+/// What is not the project's outlasts an edit of the project.
+#[derive(Default)]
+struct Outside {
+    lookups: Lookups,
+    dependencies: OnceLock<Dependencies>,
+}
+
+impl Files {
+    /// `builtins` declares PHP's own classes, functions and constants, as PHP source.
+    pub fn open<E: Send>(project: Project, builtins: impl FnOnce() -> Result<String, E> + Send) -> Result<Self, E> {
+        let none = Arc::new(File::of_builtins(String::new()));
+        let empty = Self::of(Arc::new(project), Vec::new(), BTreeMap::new(), none, Arc::default());
+        let list = || {
+            let files = empty.refreshed().unwrap_or(empty);
+            files.declaring_by_word();
+            files
+        };
+        let (builtins, files) = rayon::join(builtins, list);
+        Ok(Self { builtins: Arc::new(File::of_builtins(builtins?)), ..files })
+    }
+
+    fn of(
+        project: Arc<Project>,
+        mut listed: Vec<Arc<File>>,
+        unlisted: BTreeMap<String, String>,
+        builtins: Arc<File>,
+        outside: Arc<Outside>,
+    ) -> Self {
+        listed.par_sort_unstable_by(|left, right| left.path.cmp(&right.path));
+        let by_path = listed.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect();
+        let (declaring, php_by_stem) = Default::default();
+        Self { project, listed, unlisted, builtins, outside, by_path, declaring, php_by_stem }
+    }
+
+    /// Gives `None` if everything that was asked of these files would get the same answer again.
+    pub fn refreshed(&self) -> Option<Self> {
+        let root = self.root();
+        let (walk, is_outside_current) = rayon::join(|| self.project.walk(), || self.outside.lookups.still_hold(root));
+        let current = |Entry { path, stamp, is_link }: Entry| match self.listed(&path) {
+            Some(file) if file.is_link == is_link && file.is_current(stamp) => Arc::clone(file),
+            _ => Arc::new(File::on_disk(root, &path, Origin::Project, stamp, is_link)),
+        };
+        let listed: Vec<Arc<File>> = walk.entries.into_par_iter().map(current).collect();
+        let is_known = |file: &Arc<File>| self.listed(&file.path).is_some_and(|known| Arc::ptr_eq(known, file));
+        let is_same = listed.len() == self.listed.len() && listed.iter().all(is_known);
+        if is_same && is_outside_current && walk.unlisted == self.unlisted {
+            return None;
+        }
+        let manifests = || listed.iter().filter(|file| is_manifest(file));
+        let has_same_manifests = manifests().count() == self.manifests().count() && manifests().all(is_known);
+        let outside = if is_outside_current && has_same_manifests {
+            Arc::clone(&self.outside)
+        } else {
+            Arc::new(Outside { lookups: self.outside.lookups.renewed(root), dependencies: OnceLock::new() })
+        };
+        Some(Self::of(Arc::clone(&self.project), listed, walk.unlisted, Arc::clone(&self.builtins), outside))
+    }
+
+    /// In the result, these files have these texts, whatever is on the disk.
+    pub fn with_texts(&self, texts: &BTreeMap<String, String>) -> Self {
+        let others = self.listed.iter().filter(|file| !texts.contains_key(&file.path)).cloned();
+        let stand_ins = texts.iter().map(|(path, text)| Arc::new(File::of_text(path, text.clone())));
+        let (project, builtins) = (Arc::clone(&self.project), Arc::clone(&self.builtins));
+        Self::of(project, others.chain(stand_ins).collect(), self.unlisted.clone(), builtins, Arc::clone(&self.outside))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.project.root
+    }
+
+    /// The project's files of any ending, in order.
+    pub fn all(&self) -> &[Arc<File>] {
+        &self.listed
+    }
+
+    pub fn listed(&self, path: &str) -> Option<&Arc<File>> {
+        self.by_path.get(path).map(|index| &self.listed[*index])
+    }
+
+    pub fn is_listed(&self, path: &str) -> bool {
+        self.by_path.contains_key(path)
+    }
+
+    /// The file need not be the project's.
+    pub fn get(&self, path: &str) -> Option<&Arc<File>> {
+        self.listed(path).or_else(|| self.outside.lookups.file(self.root(), path))
+    }
+
+    /// The file is the project's, a package's or PHP's own.
+    pub fn php_file(&self, path: &str) -> Option<&File> {
+        if path == self.builtins.path {
+            return Some(&self.builtins);
+        }
+        let file = self.get(path).filter(|file| file.is_php())?;
+        (file.origin == Origin::Project || self.dependencies().has(path)).then_some(file)
+    }
+
+    pub fn is_folder(&self, path: &str) -> bool {
+        self.outside.lookups.is_folder(self.root(), path)
+    }
+
+    /// The project's files in a known language whose path begins with `prefix`, in order.
+    pub fn under(&self, prefix: &str) -> impl Iterator<Item = &Arc<File>> + use<'_> {
+        let start = self.listed.partition_point(|file| file.path.as_str() < prefix);
+        let length = self.listed[start..].partition_point(|file| file.path.starts_with(prefix));
+        self.listed[start..start + length].iter().filter(|file| file.language().is_some())
+    }
+
+    /// Every file below a folder, ignored or not, in order.
+    pub fn on_disk(&self, folder: &str) -> Vec<Arc<File>> {
+        let paths = self.outside.lookups.paths_below(self.root(), folder);
+        paths.iter().filter_map(|path| self.get(path)).cloned().collect()
+    }
+
+    pub fn php_named(&self, stem: &str) -> &[Arc<File>] {
+        let by_stem = self.php_by_stem.get_or_init(|| {
+            let mut by_stem: HashMap<String, Vec<Arc<File>>> = HashMap::new();
+            for file in &self.listed {
+                if let Some(stem) = paths::file_name(&file.path).strip_suffix(".php") {
+                    by_stem.entry(stem.to_owned()).or_default().push(Arc::clone(file));
+                }
+            }
+            by_stem
+        });
+        by_stem.get(stem).map_or(&[], Vec::as_slice)
+    }
+
+    /// The path and fault of each file that was needed and does not parse.
+    pub fn unparsable(&self) -> impl Iterator<Item = (&str, &Fault)> {
+        self.listed.iter().filter_map(|file| Some((file.path.as_str(), file.known_fault()?)))
+    }
+
+    /// Each `composer.json` of the project.
+    pub fn manifests(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.listed.iter().filter(|file| is_manifest(file))
+    }
+
+    pub fn dependencies(&self) -> &Dependencies {
+        self.outside.dependencies.get_or_init(|| Dependencies::find(self))
+    }
+
+    /// The packages' files that could declare a class of this short name.
+    pub fn declaring_in_dependencies(&self, short_name: &str) -> impl Iterator<Item = &File> {
+        self.dependencies().declaring_class(short_name).filter_map(|path| self.get(path)).map(Arc::as_ref)
+    }
+
+    /// The packages' files that Composer always loads, which is where their functions and constants are.
+    pub fn always_loaded(&self) -> impl Iterator<Item = &File> {
+        self.dependencies().always_loaded().filter_map(|path| self.get(path)).map(Arc::as_ref)
+    }
+
+    /// The project's files that could declare a class or function of this short name.
+    pub fn declaring(&self, short_name: &str) -> impl Iterator<Item = &File> {
+        let indexes = self.declaring_by_word().get(&Word::of(short_name)).into_iter().flatten();
+        indexes.map(|index| self.listed[*index].as_ref())
+    }
+
+    fn declaring_by_word(&self) -> &HashMap<Word, Vec<usize>> {
+        if self.declaring.get().is_none() {
+            // This stands outside the cell, since a waiting thread takes up other work, which could come back here.
+            self.listed.par_iter().filter(|file| is_own_php(file)).for_each(|file| _ = file.declared_words());
+        }
+        self.declaring.get_or_init(|| {
+            let mut declaring: HashMap<Word, Vec<usize>> = HashMap::new();
+            for (index, file) in self.listed.iter().enumerate().filter(|(_, file)| is_own_php(file)) {
+                for word in file.declared_words() {
+                    declaring.entry(*word).or_default().push(index);
+                }
+            }
+            declaring
+        })
+    }
+
+    /// The project's files of any ending that hold one of these words, in order. Links are left out.
+    pub fn holding(&self, words: impl IntoIterator<Item = Word>) -> Vec<&Arc<File>> {
+        let words = sorted(words);
+        self.listed.par_iter().filter(|file| !file.is_link && file.has_any(&words)).collect()
+    }
+
+    /// The project's PHP files that hold one of these words, parsed and in order.
+    pub fn with_any(&self, words: impl IntoIterator<Item = Word>) -> Vec<&File> {
+        self.with_any_where(words, |_| true)
+    }
+
+    /// Like [`Self::with_any`], but only those that `is_wanted` keeps are parsed.
+    pub fn with_any_where(
+        &self,
+        words: impl IntoIterator<Item = Word>,
+        is_wanted: impl Fn(&File) -> bool + Sync,
+    ) -> Vec<&File> {
+        let words = sorted(words);
+        let php = self.listed.iter().map(Arc::as_ref).filter(|file| is_own_php(file));
+        let holding: Vec<&File> = php.filter(|file| file.has_any(&words)).collect();
+        let found: Vec<&File> = holding.into_par_iter().filter(|file| is_wanted(file)).collect();
+        found.par_iter().for_each(|file| _ = file.php());
+        found
+    }
+}
+
+fn is_own_php(file: &File) -> bool {
+    file.is_php() && !file.is_link
+}
+
+fn is_manifest(file: &File) -> bool {
+    paths::file_name(&file.path) == "composer.json"
+}

@@ -1,0 +1,77 @@
+//! Every look at the disk beside the walk, with what it showed. A model is stale once one would show something else.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use elsa::sync::FrozenMap;
+
+use crate::file::{File, Origin};
+use crate::stamp::Stamp;
+
+#[derive(Default)]
+pub struct Lookups {
+    /// That a file is absent counts as much as what one holds.
+    files: FrozenMap<String, Box<Option<Arc<File>>>>,
+    folders: Mutex<Folders>,
+}
+
+#[derive(Default)]
+struct Folders {
+    is_folder: HashMap<String, bool>,
+    paths_below: HashMap<String, Arc<[String]>>,
+}
+
+impl Lookups {
+    pub fn file(&self, root: &Path, path: &str) -> Option<&Arc<File>> {
+        let look = || Some(Arc::new(File::on_disk(root, path, Origin::Dependency, stamp_of(root, path)?, false)));
+        self.files.get(path).unwrap_or_else(|| self.files.insert(path.to_owned(), Box::new(look()))).as_ref()
+    }
+
+    pub fn is_folder(&self, root: &Path, path: &str) -> bool {
+        *self.folders().is_folder.entry(path.to_owned()).or_insert_with(|| root.join(path).is_dir())
+    }
+
+    pub fn paths_below(&self, root: &Path, folder: &str) -> Arc<[String]> {
+        Arc::clone(self.folders().paths_below.entry(folder.to_owned()).or_insert_with(|| paths_below(root, folder)))
+    }
+
+    pub fn still_hold(&self, root: &Path) -> bool {
+        let is_unchanged = |path: &String| match (self.file(root, path), stamp_of(root, path)) {
+            (Some(file), Some(stamp)) => file.is_current(stamp),
+            (file, stamp) => file.is_none() && stamp.is_none(),
+        };
+        let folders = self.folders();
+        self.files.keys_cloned().iter().all(is_unchanged)
+            && folders.is_folder.iter().all(|(path, was_folder)| root.join(path).is_dir() == *was_folder)
+            && folders.paths_below.iter().all(|(folder, paths)| paths_below(root, folder) == *paths)
+    }
+
+    /// The files that have not changed stay, so that they are not parsed again.
+    pub fn renewed(&self, root: &Path) -> Self {
+        let renewed = Self::default();
+        for path in self.files.keys_cloned() {
+            if let Some(file) = self.file(root, &path)
+                && stamp_of(root, &path).is_some_and(|stamp| file.is_current(stamp))
+            {
+                renewed.files.insert(path, Box::new(Some(Arc::clone(file))));
+            }
+        }
+        renewed
+    }
+
+    fn folders(&self) -> MutexGuard<'_, Folders> {
+        self.folders.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn stamp_of(root: &Path, path: &str) -> Option<Stamp> {
+    root.join(path).metadata().ok().filter(Metadata::is_file).as_ref().map(Stamp::of)
+}
+
+/// The path of everything below a folder, ignored or not, in order.
+fn paths_below(root: &Path, folder: &str) -> Arc<[String]> {
+    let entries = walkdir::WalkDir::new(root.join(folder)).sort_by_file_name().into_iter().flatten();
+    entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned())).collect()
+}

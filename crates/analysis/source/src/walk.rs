@@ -1,0 +1,178 @@
+//! The one rule for what the project is: the files that git tracks or would add, less what is installed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{WalkBuilder, WalkState};
+
+use crate::stamp::Stamp;
+
+/// The editor stages new files in a folder whose name begins like this.
+const STAGING_PREFIX: &str = ".php-serena-edit-";
+
+pub struct Project {
+    pub root: PathBuf,
+    /// The user's own exclusions hold for tracked files too.
+    excluded: Gitignore,
+    tracked: Mutex<Tracked>,
+}
+
+/// Git is asked again only once its index has changed.
+#[derive(Default)]
+struct Tracked {
+    index: Option<Stamp>,
+    paths: Arc<[String]>,
+}
+
+pub(crate) struct Entry {
+    pub path: String,
+    pub stamp: Stamp,
+    pub is_link: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Walk {
+    pub entries: Vec<Entry>,
+    /// The folders that cannot be listed and what is no regular file, each with the reason.
+    pub unlisted: BTreeMap<String, String>,
+}
+
+impl Project {
+    /// `excluded` has lines as a `.gitignore` in `root` would.
+    pub fn new(root: PathBuf, excluded: &[String]) -> Self {
+        let mut rules = GitignoreBuilder::new(&root);
+        for line in excluded {
+            // Git too passes over a line that is no pattern.
+            _ = rules.add_line(None, line);
+        }
+        Self { root, excluded: rules.build().unwrap_or_else(|_| Gitignore::empty()), tracked: Mutex::default() }
+    }
+
+    pub(crate) fn walk(self: &Arc<Self>) -> Walk {
+        let mut walker = WalkBuilder::new(&self.root);
+        // The user's global rules are not in the sandbox, and `.ignore` is not git's.
+        walker.hidden(false).require_git(false).git_global(false).ignore(false);
+        let project = Arc::clone(self);
+        walker.filter_entry(move |entry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            entry.depth() == 0 || !project.leaves_out(entry.path(), is_folder)
+        });
+        let walk = Mutex::new(Walk::default());
+        walker.build_parallel().run(|| {
+            Box::new(|entry| {
+                match entry {
+                    Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
+                    Ok(entry) => {
+                        let status = entry.path().symlink_metadata();
+                        self.add(&mut walk.lock().unwrap_or_else(PoisonError::into_inner), entry.path(), status);
+                    }
+                    Err(error) => self.add_error(&mut walk.lock().unwrap_or_else(PoisonError::into_inner), &error),
+                }
+                WalkState::Continue
+            })
+        });
+        let mut walk = walk.into_inner().unwrap_or_else(PoisonError::into_inner);
+        self.add_tracked(&mut walk);
+        walk
+    }
+
+    /// Looks at the last part of the path alone.
+    fn leaves_out(&self, path: &Path, is_folder: bool) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_installed = || match &*name {
+            "node_modules" => true,
+            // A folder of that name can also be the project's own, as `templates/vendor` is.
+            "vendor" => path.parent() == Some(&self.root) || self.is_composers(path),
+            _ => false,
+        };
+        name == ".git"
+            || (is_folder && (name.starts_with(STAGING_PREFIX) || is_installed()))
+            || self.excluded.matched(path, is_folder).is_ignore()
+    }
+
+    fn is_composers(&self, vendor: &Path) -> bool {
+        vendor.with_file_name("composer.json").exists() || vendor.join("composer").exists()
+    }
+
+    fn add(&self, walk: &mut Walk, absolute: &Path, status: std::io::Result<Metadata>) {
+        let relative = absolute.strip_prefix(&self.root).unwrap_or(absolute);
+        let is_link = status.as_ref().is_ok_and(Metadata::is_symlink);
+        // What has gone since it was listed, and a link that leads to no file, has no content to miss.
+        let Ok(status) = (if is_link { absolute.metadata() } else { status }) else { return };
+        let reason = match relative.to_str() {
+            _ if status.is_dir() => return,
+            Some(path) if status.is_file() => {
+                return walk.entries.push(Entry { path: path.to_owned(), stamp: Stamp::of(&status), is_link });
+            }
+            Some(_) => "it is not a regular file",
+            None => "its name is not UTF-8",
+        };
+        walk.unlisted.insert(relative.to_string_lossy().into_owned(), reason.to_owned());
+    }
+
+    fn add_error(&self, walk: &mut Walk, error: &ignore::Error) {
+        let ignore::Error::WithPath { path, .. } = without_depth(error) else { return };
+        if let Some(cause) = error.io_error().filter(|_| path.is_dir()) {
+            let folder = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
+            walk.unlisted.insert(format!("{folder}/"), format!("it cannot be listed: {}", cause.kind()));
+        }
+    }
+
+    /// A tracked file is the project's although a rule ignores it.
+    fn add_tracked(&self, walk: &mut Walk) {
+        let tracked = self.tracked_paths();
+        let walked: HashSet<&str> = walk.entries.iter().map(|entry| entry.path.as_str()).collect();
+        let ignored: Vec<&String> = tracked.iter().filter(|path| !walked.contains(path.as_str())).collect();
+        let mut left_out = Path::new("");
+        for path in ignored.into_iter().map(Path::new) {
+            // The paths are sorted, so a committed `vendor/` costs one look.
+            if left_out != Path::new("") && path.starts_with(left_out) {
+                continue;
+            }
+            let steps = path.ancestors().take_while(|step| *step != Path::new(""));
+            let is_left_out = |step: &&Path| {
+                let (absolute, is_folder) = (self.root.join(step), *step != path);
+                self.leaves_out(&absolute, is_folder) || (is_folder && absolute.is_symlink())
+            };
+            match steps.filter(is_left_out).last() {
+                Some(step) => left_out = step,
+                None => self.add(walk, &self.root.join(path), self.root.join(path).symlink_metadata()),
+            }
+        }
+    }
+
+    /// A project that is in no repository has none.
+    fn tracked_paths(&self) -> Arc<[String]> {
+        let repository = self.root.ancestors().map(|folder| folder.join(".git")).find(|path| path.exists());
+        let index = repository.and_then(|path| path.join("index").metadata().or_else(|_| path.metadata()).ok());
+        let index = index.as_ref().map(Stamp::of);
+        let mut tracked = self.tracked.lock().unwrap_or_else(PoisonError::into_inner);
+        if tracked.index != index {
+            *tracked = Tracked { index, paths: self.ask_git().into() };
+        }
+        Arc::clone(&tracked.paths)
+    }
+
+    fn ask_git(&self) -> Vec<String> {
+        let mut git = Command::new("git");
+        // The checkout's own settings could name a program to run, and its owner can be another user.
+        git.args(["-c", "core.fsmonitor=false", "-c", "safe.directory=*", "ls-files", "-z", "--recurse-submodules"]);
+        let output = git.current_dir(&self.root).stdin(Stdio::null()).output().map(|output| output.stdout);
+        let mut paths: Vec<_> =
+            String::from_utf8_lossy(&output.unwrap_or_default()).split_terminator('\0').map(String::from).collect();
+        // A file with a conflict is listed for each side.
+        paths.dedup();
+        paths
+    }
+}
+
+fn without_depth(error: &ignore::Error) -> &ignore::Error {
+    match error {
+        ignore::Error::WithDepth { err, .. } => err,
+        _ => error,
+    }
+}

@@ -1,0 +1,10 @@
+//! Answers questions about Symfony's conventions from source alone. It never runs the project's code.
+//!
+//! [`model`] works out what an application defines and every link to it, and [`query`] words the answers. [`rename`]
+//! plans edits, and writes no file.
+
+mod model;
+mod query;
+mod rename;
+
+pub use query::{Answer, Models, Request, answer};

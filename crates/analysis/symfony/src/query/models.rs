@@ -1,0 +1,56 @@
+//! The models of one state of the files, each built when a query first needs it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use source::Files;
+
+use super::answer::Report;
+use crate::model::{App, Model, application_roots, environments};
+
+pub struct Models<'a> {
+    pub files: &'a Files,
+    php: &'a php::Model<'a>,
+    /// The answer to `check` is kept too.
+    pub(super) checked: Option<Report>,
+    pub roots: BTreeSet<String>,
+    /// By root, one for each of its environments.
+    built: HashMap<String, Vec<Model<'a>>>,
+    /// By root and environment, for one that no configuration names or that was asked for alone.
+    single: HashMap<(String, String), Model<'a>>,
+}
+
+impl<'a> Models<'a> {
+    pub fn new(php: &'a php::Model<'a>) -> Self {
+        let files = php.files;
+        Self {
+            files,
+            php,
+            checked: None,
+            roots: application_roots(files),
+            built: HashMap::new(),
+            single: HashMap::new(),
+        }
+    }
+
+    pub(crate) fn in_every_env(&mut self, root: &str) -> &[Model<'a>] {
+        self.built.entry(root.to_owned()).or_insert_with(|| {
+            let mut models = Vec::new();
+            for env in environments(self.files, root) {
+                let kept = self.single.remove(&(root.to_owned(), env.clone()));
+                let model = kept.unwrap_or_else(|| Model::of(App::open(self.php, &self.roots, root, &env)));
+                // They add unresolved places, and no answer may depend on what was asked before it.
+                model.entry_points();
+                models.push(model);
+            }
+            models
+        })
+    }
+
+    pub(crate) fn in_env(&mut self, root: &str, env: &str) -> &Model<'a> {
+        if let Some(model) = self.built.get(root).into_iter().flatten().find(|model| model.app.env == env) {
+            return model;
+        }
+        let build = || Model::of(App::open(self.php, &self.roots, root, env));
+        self.single.entry((root.to_owned(), env.to_owned())).or_insert_with(build)
+    }
+}

@@ -1,0 +1,65 @@
+//! From a file's text to its [`Facts`]. Nothing here looks at another file.
+
+mod catalogue;
+mod dotenv;
+mod facts;
+mod flow;
+mod hint;
+mod json;
+mod language;
+mod lines;
+mod outline;
+pub mod paths;
+pub mod php;
+mod php_values;
+mod scope;
+mod script;
+mod syntax;
+#[cfg(test)]
+mod tests;
+pub mod text;
+mod twig;
+pub mod value;
+mod xliff;
+mod xml;
+mod yaml;
+
+pub use catalogue::{Entry, entries, visit_messages};
+pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Invocation, Member, TraitRule};
+pub use flow::{Flow, Handover, Recipient, VariableRead};
+pub use language::Language;
+pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
+pub use php_values::{VOTED_ATTRIBUTE, constraint_messages};
+use text::BYTE_ORDER_MARK;
+pub use twig::COMPUTED;
+pub use xliff::units as xliff_units;
+
+/// Trees and types are followed by recursion, on threads with this much stack. Only what is used takes memory.
+pub const STACK_BYTES: usize = 256 << 20;
+/// Far past any real source, and well within the stack.
+const MAX_DEPTH: usize = 2000;
+const TOO_DEEP: &str = "it is nested too deeply";
+
+pub fn parse(path: &str, text: &str) -> Facts {
+    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let document = match Language::of(path) {
+        Some(Language::Php) => return php_values::parse(path, text),
+        Some(Language::Script) => return script::parse(path, text),
+        // A template can have any name.
+        Some(Language::Twig) | None => return twig::parse(text),
+        Some(Language::Yaml) => yaml::parse(text),
+        Some(Language::Xml) => xml::parse(text),
+        Some(Language::Xliff) => xliff::parse(text),
+        Some(Language::Json) => json::parse(text),
+        Some(Language::Dotenv) => Ok(dotenv::parse(text)),
+    };
+    match document {
+        Ok(document) => Facts { document, ..Facts::default() },
+        Err(fault) => Facts::unreadable(fault),
+    }
+}
+
+/// What to add to a node's offset to have one in the file.
+pub fn mark_length(text: &str) -> usize {
+    text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len()
+}
