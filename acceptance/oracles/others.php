@@ -1,7 +1,7 @@
 <?php
 
 // Precision and recall on code that we did not write, beside Twig's parser and Symfony's loaders.
-// It runs in the image, with Debian's Symfony and Twig on the include path. docs/using/symfony.md has the method.
+// It runs in the image, with Debian's Symfony and Twig on the include path. See docs/contributing/evaluation.md.
 // Usage: php others.php templates FOLDER | services FILE… | routes FILE…
 
 declare(strict_types=1);

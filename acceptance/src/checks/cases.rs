@@ -28,7 +28,7 @@ struct Cases {
 #[serde(deny_unknown_fields)]
 struct Case {
     id: String,
-    /// A backend that is known to lack what the case needs. docs/using/backends.md says so.
+    /// A backend that is known to lack what the case needs. docs/using/choosing-an-image.md says so.
     not_on: Option<String>,
     /// For [`kit`]: the folder to give as `--project`.
     project: Option<String>,

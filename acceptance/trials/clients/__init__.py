@@ -1,1 +1,1 @@
-"""Real MCP clients against the real image, with a scripted model. docs/using/clients.md says how to run it."""
+"""Real MCP clients against the real image, with a scripted model. See docs/contributing/evaluation.md."""
