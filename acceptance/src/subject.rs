@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use catalog::Reference;
 use engine::{Engine, Kind, Mount, Sandbox};
+use names::Reference;
 use report::{Error, quote_tail};
 
 use crate::outcome::{Outcome, TIMEOUT, as_text};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use build::Sources;
-use catalog::definition::{Definition, Definitions};
 use catalog::{Catalog, CatalogFolder, Scope};
+use definitions::{Definition, Definitions};
 use engine::Engine;
 use locks::{Fetcher, Mirrors};
 use oci::registry::Registries;

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use catalog::definition::Definition;
-use catalog::{CatalogFolder, Location, Record, Reference, Scope};
+use catalog::{CatalogFolder, Location, Record, Scope};
+use definitions::Definition;
+use names::Reference;
 use oci::registry::Access;
 use pipeline::{Pipeline, reproduce};
 use publish::Publisher;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use catalog::definition::Definition;
+use definitions::Definition;
 use report::{Error, Result};
 
 use crate::project::Project;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use catalog::definition::Definition;
-use catalog::{Digest, Scope};
+use catalog::Scope;
+use definitions::Definition;
 use engine::Kind;
+use names::Digest;
 use oci::registry::Access;
 use oci::{Blob, Image, Layout, Manifest};
 use pipeline::reproduce;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use catalog::Scope;
-use catalog::definition::Definition;
+use definitions::Definition;
 use publish::Publisher;
 use report::{Error, Result};
 use serde::Deserialize;

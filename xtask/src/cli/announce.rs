@@ -1,8 +1,8 @@
 //! What is printed about a release: where it is, and how to use it.
 
 use build::Plan;
-use catalog::definition::Definition;
 use catalog::{Metrics, Record, Scan};
+use definitions::Definition;
 use engine::Kind;
 use pipeline::upkeep::diff::Difference;
 use pipeline::{Pipeline, handover, upkeep};

@@ -32,7 +32,7 @@ pub enum Command {
     },
     /// One push, in a process of its own so that its memory can be measured
     #[command(hide = true)]
-    Push { digest: catalog::Digest, repository: String },
+    Push { digest: names::Digest, repository: String },
 }
 
 impl Command {

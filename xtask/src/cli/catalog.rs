@@ -1,7 +1,8 @@
 //! The commands that read and maintain the catalog.
 
-use catalog::definition::Definitions;
-use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Reference, Scope, generated};
+use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Scope, generated};
+use definitions::Definitions;
+use names::Reference;
 use oci::registry;
 use pipeline::failure;
 use pipeline::upkeep::audit::Auditor;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use catalog::definition::Definition;
+use definitions::Definition;
 use evidence::Trusted;
 use publish::{Bump, Publisher, scan};
 use report::Result;

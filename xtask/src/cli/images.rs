@@ -5,9 +5,10 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use catalog::definition::Definition;
-use catalog::{Reference, Scope};
+use catalog::Scope;
+use definitions::Definition;
 use engine::Sandbox;
+use names::Reference;
 use pipeline::{Pipeline, reproduce, upkeep};
 use publish::Publisher;
 use report::{Result, files};

@@ -1,6 +1,6 @@
 //! The command that defines an image from a package's name.
 
-use catalog::definition::Mount;
+use catalog::Mount;
 use pipeline::scaffold::{self, Package, Request, Start};
 use report::Result;
 

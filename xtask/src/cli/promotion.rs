@@ -1,6 +1,7 @@
 //! The commands that add to a release, and build nothing.
 
-use catalog::{Record, Reference};
+use catalog::Record;
+use names::Reference;
 use pipeline::handover;
 use pipeline::upkeep::{promote, sign};
 use report::Result;

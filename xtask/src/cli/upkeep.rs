@@ -2,7 +2,7 @@
 
 use build::Saved;
 use catalog::Catalog;
-use catalog::definition::Definition;
+use definitions::Definition;
 use pipeline::upkeep::diff::{Difference, Side};
 use pipeline::upkeep::{gc, status};
 use publish::scan::policy::Policy;
@@ -23,7 +23,7 @@ pub struct Diff {
 }
 
 /// A release or a candidate, with its image's name.
-fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(catalog::ImageName, Side)> {
+fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(names::ImageName, Side)> {
     let Some(image) = name.strip_suffix("@candidate") else {
         let record = super::catalog::find(project, catalog, name)?;
         return Ok((record.image.clone(), Side::from(record)));

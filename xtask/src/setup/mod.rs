@@ -6,7 +6,7 @@ mod rootless;
 use std::path::Path;
 
 use build::{Part, Sources};
-use catalog::definition::Definition;
+use definitions::Definition;
 use locks::Locked;
 use report::{Error, Result};
 use store::Cache;

@@ -1,7 +1,7 @@
 //! Parents that were built elsewhere.
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 use serde_json::{Value, json};
 
 use crate::root::{BASE, SERVER};

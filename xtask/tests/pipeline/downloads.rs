@@ -3,8 +3,8 @@
 use std::process::Command;
 use std::sync::Barrier;
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 
 use crate::root::Root;
 use crate::server::{Server, response};

@@ -1,8 +1,8 @@
 //! An image that extends another, and locks by role, through the stages.
 
 use build::{Plan, Sources};
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 
 use crate::root::{BASE, Root, SERVER};
 

@@ -25,7 +25,7 @@ struct Trial {
 fn kind_of(request: &Message) -> String {
     let line = request.line.split('?').next().unwrap();
     match line.split_once("/uploads/") {
-        Some((start, _)) => format!("{start} {}", catalog::Digest::of(&request.body)),
+        Some((start, _)) => format!("{start} {}", names::Digest::of(&request.body)),
         None => line.to_owned(),
     }
 }

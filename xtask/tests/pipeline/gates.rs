@@ -1,7 +1,7 @@
 //! Each gate refuses, and the catalog stays as it was: [`Root::refused`] compares every file of it.
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 use serde_json::json;
 
 use crate::root::{BASE, BASE_SCRIPT, Root, SERVER, SERVER_SCRIPT, SERVER_TOML};

@@ -54,7 +54,7 @@ impl Index {
         let path = format!("/py/simple/{name}/");
         let link = format!(
             "<a href='../../f/{file_name}?signature={SECRET}#sha256={}'>a</a>",
-            catalog::Digest::of(content).hex()
+            names::Digest::of(content).hex()
         );
         self.answer(&path, response(200, [self.page(&path), link.into()].concat()).with("content-type", "text/html"));
         self.answer(&format!("/py/f/{file_name}?signature={SECRET}"), response(200, content));

@@ -272,7 +272,7 @@ fn npm_locks_a_file_with_no_sha512_and_refuses_what_no_build_could_install() {
 fn a_login_in_a_pinned_address_is_refused_and_one_in_netrc_serves() {
     let index = Index::start();
     index.answer("/a", response(200, "a"));
-    let hash = catalog::Digest::of("a");
+    let hash = names::Digest::of("a");
     let pin = |login: &str| {
         format!(
             "[[download]]\nname = 'a'\nversion = '1'\nurl = 'http://{login}{}/a'\nhash = '{hash}'\n",

@@ -1,7 +1,7 @@
 //! `lock check`, with no network and no engine.
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 
 use crate::root::{Root, checkout};
 

@@ -19,7 +19,7 @@ fn gc_leaves_what_another_root_has_used_and_what_nobody_is_known_to_own() {
     let (of_theirs, of_ours) = (abandon(&theirs), abandon(&ours));
     let tag = theirs.json(&format!("release {shared}"))["reference"].as_str().unwrap().replace("@sha256", "");
     let notes = "cache/tools/notes.txt";
-    let unknown = format!("cache/store/sha256/{}", catalog::Digest::of("unknown").hex());
+    let unknown = format!("cache/store/sha256/{}", names::Digest::of("unknown").hex());
     [notes, &unknown].iter().for_each(|name| ours.write(name, "kept"));
 
     // This root then needs nothing at all.

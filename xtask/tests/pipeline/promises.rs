@@ -256,7 +256,7 @@ fn lost_evidence_and_a_cut_index_are_found_and_restored() {
 #[ignore = "needs an engine"]
 fn a_download_is_in_the_inventory_and_the_sbom_with_its_hash() {
     let root = Root::released();
-    let hash = catalog::Digest::of("tool");
+    let hash = names::Digest::of("tool");
     let pins =
         format!("[[download]]\nname = 'tool'\nversion = '2'\nurl = 'https://host.invalid/tool'\nhash = '{hash}'\n");
     root.write("locks/tool/pins.toml", pins);

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 use serde_json::{Value, json};
 
 use crate::root::BASE;

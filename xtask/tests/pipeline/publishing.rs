@@ -229,7 +229,7 @@ fn the_runner_pulls_an_accepted_digest_and_no_other() {
         runner.args(["pull", "--image", image, "--catalog"]).arg(stage.root.path("catalog/catalog.json"));
         stage.shown(&stage.root.finish(runner.args(["--engine", released["usage"][0].as_str().unwrap()])))
     };
-    assert_snapshot!(pull(&catalog::Digest::of("").to_string()), @r"
+    assert_snapshot!(pull(&names::Digest::of("").to_string()), @r"
     exit 1
     warning: the catalog has no record of `sha256:[A]`
     error: `sha256:[A]` is not an accepted release
@@ -239,7 +239,7 @@ fn the_runner_pulls_an_accepted_digest_and_no_other() {
     // A digest of this test's own, which can leave the engine without disturbing another test.
     stage.root.append(SERVER_SCRIPT, &format!("# {}\n", stage.host));
     stage.root.commit();
-    let reference: catalog::Reference = stage.release("")["reference"].as_str().unwrap().parse().unwrap();
+    let reference: names::Reference = stage.release("")["reference"].as_str().unwrap().parse().unwrap();
     let engine = &engine::Engine::installed(Some(released["usage"][0].as_str().unwrap().parse().unwrap()))[0];
     let id = engine.image_id(&reference.loaded_tag()).unwrap().unwrap();
     let remove = || assert!(engine.command().args(["rmi", "--force", &id]).output().unwrap().status.success());

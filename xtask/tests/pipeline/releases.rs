@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 use serde_json::{Value, json};
 
 use crate::root::{BASE, BASE_SCRIPT, Root, SERVER, SERVER_SCRIPT, SERVER_TOML};

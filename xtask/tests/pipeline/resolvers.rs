@@ -105,7 +105,7 @@ fn a_git_commit_goes_through_the_chain_and_is_checked_after_fetching() {
     let lock = root.read("locks/new/lock.toml");
     let table: toml::Table = lock.parse().unwrap();
     let hash = table["file"][1]["hash"].as_str().unwrap();
-    root.edit("locks/new/lock.toml", hash, &catalog::Digest::of("other").to_string());
+    root.edit("locks/new/lock.toml", hash, &names::Digest::of("other").to_string());
     assert_snapshot!(root.run("fetch"), @r"
     exit 1
     error: the download of `own-1.0.tar.gz` is not the locked file: expected `sha256:[A]`, found `sha256:[B]`
@@ -122,7 +122,7 @@ fn a_mistyped_package_and_a_missing_patch_are_named() {
     let said = with_pins("[conda]\nglibc = '2.28'\npackages = ['ripgrepp']\n").run("lock update new").to_string();
     assert!(said.contains("no packages were found for `ripgrepp`") && said.contains("check each name"), "{said}");
 
-    let source = format!("source.release = {{ version = '1', hash = '{}' }}", catalog::Digest::of(""));
+    let source = format!("source.release = {{ version = '1', hash = '{}' }}", names::Digest::of(""));
     let root =
         with_pins(&format!("[uv-project]\nname = 'a'\n{source}\npython = '3.13'\nglibc = '2.40'\nbuild-tools = []\n"));
     assert_snapshot!(root.run("lock update new"), @r"

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use catalog::Digest;
+use names::Digest;
 use serde_json::Value;
 
 pub const BASE: &str = "tiny-base/1";

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use catalog::Digest;
+use names::Digest;
 use serde_json::Value;
 
 use crate::registry::Registry;

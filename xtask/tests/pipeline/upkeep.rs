@@ -7,8 +7,8 @@ use crate::root::{BASE, BASE_SCRIPT, Root, SERVER, SERVER_SCRIPT, SERVER_TOML, c
 use crate::server::{Server, response};
 use crate::stage::Stage;
 
-fn digest(version: &str) -> catalog::Digest {
-    catalog::Digest::of(version)
+fn digest(version: &str) -> names::Digest {
+    names::Digest::of(version)
 }
 
 #[test]

@@ -3,10 +3,11 @@
 
 use std::path::PathBuf;
 
+use names::{Digest, Reference};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Acceptance, Attachment, Catalog, Digest, Finding, Location, Record, Reference, Scan, Scope, Signer};
+use crate::{Acceptance, Attachment, Catalog, Finding, Location, Record, Scan, Scope, Signer};
 
 pub const PROMOTIONS: &str = "promotions";
 pub const SIGNATURES: &str = "signatures";

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use names::{Digest, Reference};
 use report::{Error, Result};
 
-use crate::{Attachment, Catalog, Digest, Index, Promotion, Record, Reference, Scope, Signature, Signer};
+use crate::{Attachment, Catalog, Index, Promotion, Record, Scope, Signature, Signer};
 
 impl Catalog {
     /// Every broken rule, a sentence each.

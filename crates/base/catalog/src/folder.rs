@@ -4,12 +4,13 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use names::Reference;
 use report::{Error, Result, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::addenda::{PROMOTIONS, Promotion, SIGNATURES, Signature};
-use crate::{Entry, FORMAT, Index, LARGEST_FILE, Record, Reference};
+use crate::{Entry, FORMAT, Index, LARGEST_FILE, Record};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {

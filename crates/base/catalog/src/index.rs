@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use names::{Digest, ImageName, Reference};
 use report::{Error, Result};
 use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::{Catalog, Digest, FORMAT, ImageName, Lifecycle, Location, Place, Record, Reference};
+use crate::{Catalog, FORMAT, Lifecycle, Location, Place, Record};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Index {

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
+use names::Reference;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::Reference;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use names::{Digest, Reference};
 use report::{Error, Result};
 use semver::VersionReq;
 
-use crate::{Digest, Entry, Index, Lifecycle, Reference};
+use crate::{Entry, Index, Lifecycle};
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {

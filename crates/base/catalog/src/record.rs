@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use names::{Digest, ImageName, Reference};
 use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::definition::Server;
-use crate::{Digest, ImageName, Inventory, Lifecycle, Reference, Scan, Tool};
+use crate::{Inventory, Lifecycle, Scan, Server, Tool};
 
 /// Immutable once written, apart from `lifecycle`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

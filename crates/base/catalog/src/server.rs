@@ -1,4 +1,4 @@
-//! `[server]`: that an image is a stdio MCP server, and what it needs of whoever runs it.
+//! A `[server]` says that an image is a stdio MCP server, and what it needs of whoever runs it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// By this label the official MCP registry sees who may list an image.
 const NAME_LABEL: &str = "io.modelcontextprotocol.server.name";
-/// The official MCP registry's limits, in characters.
+/// The official MCP registry sets these limits, in characters.
 pub const LONGEST_DESCRIPTION: usize = 100;
 const LONGEST_NAME: usize = 200;
 
@@ -54,7 +54,7 @@ impl Server {
     pub const NEEDS_LABEL: &str = "php-serena.server";
 
     /// A digest has one record, so other needs must give another digest.
-    pub(super) fn labels(&self) -> impl Iterator<Item = (String, String)> {
+    pub fn labels(&self) -> impl Iterator<Item = (String, String)> {
         let needs = serde_json::to_string(self).expect("it is made of texts, lists and maps with text keys");
         let name = self.name.clone().map(|name| (NAME_LABEL.to_owned(), name));
         [(Self::NEEDS_LABEL.to_owned(), needs)].into_iter().chain(name)
@@ -88,7 +88,7 @@ impl Server {
 }
 
 impl Mount {
-    /// The variable that names the host's folder: `MOUNT_SRV_DATA` for `/srv/data`.
+    /// A variable names the host's folder: `MOUNT_SRV_DATA` for `/srv/data`.
     pub fn variable(&self) -> String {
         let letters = self.target.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
         format!("MOUNT{}", letters.collect::<String>())
@@ -115,7 +115,7 @@ impl Mount {
     }
 }
 
-pub(super) fn check_variable_name(name: &str) -> Result<()> {
+pub fn check_variable_name(name: &str) -> Result<()> {
     if is_made_of(name, "_") && !name.starts_with(|c: char| c.is_ascii_digit()) {
         return Ok(());
     }
@@ -127,7 +127,7 @@ fn is_registry_name(name: &str) -> bool {
     name.len() <= LONGEST_NAME && is_made_of(namespace, ".-") && is_made_of(own, "._-")
 }
 
-/// Letters, digits and `signs`, and at least one of them.
+/// The text must not be empty, and may have letters, digits and `signs`.
 fn is_made_of(text: &str, signs: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c))
 }

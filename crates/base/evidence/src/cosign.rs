@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use base64::Engine as _;
-use catalog::{Digest, Signer};
+use catalog::Signer;
+use names::Digest;
 use report::{Error, Result};
 use serde::Deserialize;
 use support::process;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use catalog::{Attachment, Digest, EvidenceKind, Record};
+use catalog::{Attachment, EvidenceKind, Record};
+use names::Digest;
 use oci::registry::Repository;
 use oci::{Blob, Image, Manifest, too_large};
 use oci_spec::image::{ANNOTATION_DESCRIPTION, ANNOTATION_TITLE, ImageManifestBuilder, MediaType, SCHEMA_VERSION};

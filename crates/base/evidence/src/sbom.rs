@@ -1,6 +1,7 @@
 //! An inventory as a CycloneDX document. It has no time in it, so one image always gives the same bytes.
 
-use catalog::{Digest, Download, Ecosystem, ImageName, Inventory, Package};
+use catalog::{Download, Ecosystem, Inventory, Package};
+use names::{Digest, ImageName};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 

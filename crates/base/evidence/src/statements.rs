@@ -1,6 +1,7 @@
 //! in-toto statements about a release. They hold no times, so a second attempt attaches the same ones.
 
-use catalog::{Digest, EvidenceKind, Record};
+use catalog::{EvidenceKind, Record};
+use names::Digest;
 use serde_json::{Value, json};
 
 use crate::cosign;

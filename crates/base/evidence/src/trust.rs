@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use catalog::{Digest, Entry, EvidenceKind, ImageName, Signer};
+use catalog::{Entry, EvidenceKind, Signer};
+use names::{Digest, ImageName};
 use oci::Manifest;
 use oci::registry::Repository;
 use report::{Error, Result};

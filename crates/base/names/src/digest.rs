@@ -61,7 +61,7 @@ impl fmt::Debug for Digest {
 
 crate::serde_as_text!(Digest);
 
-/// Hashes and counts what is written through it.
+/// A hasher hashes and counts what is written through it.
 pub struct Hasher<W> {
     inner: W,
     state: Sha256,

@@ -25,12 +25,12 @@ impl ImageName {
         self.0.split_once('/').map_or("", |(_, line)| line)
     }
 
-    /// Its repository under a `HOST/NAMESPACE`.
+    /// The registry is a `HOST/NAMESPACE`.
     pub fn repository_in(&self, registry: &str) -> String {
         format!("{}/{}", registry.trim_end_matches('/'), self.family())
     }
 
-    /// The repository of this image's local releases.
+    /// The image's local releases have this repository.
     pub fn local_repository(&self) -> String {
         format!("localhost/{}", self.family())
     }
@@ -66,7 +66,7 @@ pub struct Reference {
 }
 
 impl Reference {
-    /// Whether `text` can stand before the `@`.
+    /// A repository is what can stand before the `@`.
     pub fn is_repository(text: &str) -> bool {
         let Some((first, path)) = text.split_once('/') else { return is_segment(text) };
         let host_is_valid = match first.split_once(':') {
@@ -76,7 +76,7 @@ impl Reference {
         host_is_valid && path.split('/').all(is_segment)
     }
 
-    /// The tag that an image has in an engine after a load, which records no repository digest.
+    /// A load records no repository digest, so the engine knows the image by this tag.
     pub fn loaded_tag(&self) -> String {
         format!("{}:{}", self.repository, self.digest.hex())
     }

@@ -1,4 +1,4 @@
-use catalog::{Digest, ImageName, Reference};
+use names::{Digest, ImageName, Reference};
 use proptest::prelude::*;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::io::{BufReader, Read};
 
-use catalog::{Digest, Reference};
+use names::{Digest, Reference};
 use oci_spec::image::{Descriptor, ImageConfiguration, MediaType};
 use report::{Result, files};
 use store::Store;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use catalog::Digest;
+use names::Digest;
 use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor};
 use report::{Result, files};
 use store::Store;

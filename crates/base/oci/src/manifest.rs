@@ -1,6 +1,6 @@
 //! A manifest or an index: the bytes that its digest is of, and a typed view of them.
 
-use catalog::Digest;
+use names::Digest;
 use oci_spec::image::{Descriptor, ImageIndex, ImageManifest, MediaType, SCHEMA_VERSION};
 use report::{Error, Result};
 use serde::Serialize;

@@ -7,7 +7,7 @@ use std::net::{TcpListener, TcpStream};
 use std::thread::sleep;
 use std::time::Duration;
 
-use catalog::Digest;
+use names::Digest;
 use oci::registry::{self, Access, Registries, Repository};
 use oci::{Blob, Manifest};
 use report::Result;

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use catalog::Digest;
+use names::Digest;
 use report::{Result, files};
 
 /// Hex digits, which is how everything in the cache is named.

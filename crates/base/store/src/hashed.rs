@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use catalog::{Digest, Hasher};
+use names::{Digest, Hasher};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha512};
@@ -96,7 +96,7 @@ impl fmt::Display for Checksum {
     }
 }
 
-catalog::serde_as_text!(Checksum);
+names::serde_as_text!(Checksum);
 
 #[derive(Debug, Clone)]
 pub struct Store {

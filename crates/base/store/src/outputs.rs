@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use catalog::{Digest, ImageName};
+use names::{Digest, ImageName};
 
 #[derive(Clone)]
 pub struct Outputs(PathBuf);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use catalog::Digest;
+use names::Digest;
 use report::{Error, Result};
 use serde::Serialize;
 

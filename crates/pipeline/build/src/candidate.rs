@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use catalog::definition::Server;
-use catalog::{Catalog, Digest, ImageName, Inventory, Metrics, Record, Reference, ReusedLayer};
+use catalog::{Catalog, Inventory, Metrics, Record, ReusedLayer, Server};
+use names::{Digest, ImageName, Reference};
 use oci::Image;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use catalog::Digest;
 use engine::{ContainerEngine, EngineSource};
 use locks::Fetcher;
+use names::Digest;
 use oci::Image;
 use report::Result;
 use store::{Cache, Outputs};
@@ -25,7 +25,7 @@ impl Context {
         self.engines.engine()
     }
 
-    /// Makes `image` available in the engine under its [`catalog::Reference::loaded_tag`], and gives its id.
+    /// Makes `image` available in the engine under its [`names::Reference::loaded_tag`], and gives its id.
     pub fn load(&self, image: &Image, repository: &str) -> Result<String> {
         let tag = image.reference(repository).loaded_tag();
         let on_disk = engine::Image {

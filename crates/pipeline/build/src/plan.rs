@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use catalog::Digest;
-use catalog::definition::{Component, Definition, PARENT, Roles, Server};
+use catalog::Server;
+use definitions::{Component, Definition, PARENT, Roles};
 use locks::Locked;
+use names::Digest;
 use report::{Error, Result};
 use store::archive::SEALER_VERSION;
 use store::tree::{self, Tree};

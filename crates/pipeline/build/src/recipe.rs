@@ -1,6 +1,6 @@
 //! The files of a recipe's components, from `recipes/`.
 
-use catalog::definition::RecipeLayer;
+use definitions::RecipeLayer;
 use locks::Locked;
 use report::{Error, Result};
 use store::tree::Tree;

@@ -1,6 +1,7 @@
 //! `candidate.json`, through which `verify` and `publish` find what `build` made.
 
-use catalog::{Digest, ImageName, Metrics, Reference};
+use catalog::Metrics;
+use names::{Digest, ImageName, Reference};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use store::Outputs;

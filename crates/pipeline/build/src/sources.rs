@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use catalog::definition::{Definition, Definitions, PARENT};
+use definitions::{Definition, Definitions, PARENT};
 use locks::Locked;
 use report::{Error, Result};
 use store::tree::Tree;

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use cargo_metadata::{Dependency, DependencyKind, Message, Metadata, MetadataCommand, Package};
-use catalog::{Digest, Ecosystem};
+use catalog::Ecosystem;
 use locks::{CargoLock, File};
+use names::Digest;
 use report::{Error, Result, files};
 use store::tree::{self, Tree};
 use support::{process, toml_file};

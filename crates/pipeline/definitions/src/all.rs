@@ -1,13 +1,14 @@
-//! The definitions of a root. A fault in one stops only the images that depend on it.
+//! Reads the definitions of a root. A fault in one stops only the images that depend on it.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use catalog::Server;
+use names::ImageName;
 use report::{Error, Result};
 
-use super::extends::{self, Fault};
-use super::{Component, Definition, PARENT, Server};
-use crate::ImageName;
+use crate::extends::{self, Fault};
+use crate::{Component, Definition, PARENT};
 
 pub struct Definitions {
     sound: Vec<Definition>,
@@ -32,28 +33,28 @@ impl Definitions {
         }
     }
 
-    /// Those that have no fault.
+    /// A definition with a fault is left out.
     pub fn iter(&self) -> impl Iterator<Item = &Definition> {
         self.sound.iter()
     }
 
-    /// For a command that is about every image.
+    /// A command that is about every image calls this first.
     pub fn refuse_faults(&self) -> Result<()> {
         self.faults.first().map_or(Ok(()), |fault| Err(fault.error.clone()))
     }
 
-    /// An image or a builder.
+    /// The name may be an image's or a builder's.
     pub fn named(&self, name: &ImageName) -> Option<&Definition> {
         self.iter().find(|definition| definition.name == *name)
     }
 
-    /// The folder that defines the name, with a fault or without.
+    /// A definition with a fault has its folder too.
     pub fn folder_of(&self, name: &ImageName) -> Option<&Path> {
         let faulty = self.faults.iter().find(|fault| fault.name.as_deref() == Some(name.as_str()));
         self.named(name).map(|sound| sound.folder.as_path()).or(faulty.map(|fault| fault.folder.as_path()))
     }
 
-    /// An image that can be released.
+    /// A builder does not count, since it cannot be released.
     pub fn image(&self, name: &str) -> Result<&Definition> {
         self.find("image", name, false)
     }
@@ -88,7 +89,7 @@ impl Definitions {
         }
     }
 
-    /// The image's ancestors from the root down, then the image.
+    /// Gives the image's ancestors from the root down, then the image.
     pub fn lineage<'a>(&'a self, definition: &'a Definition) -> Result<Vec<&'a Definition>> {
         let mut lineage = vec![definition];
         while let Some(parent) = &lineage[0].parent {
@@ -100,7 +101,7 @@ impl Definitions {
         Ok(lineage)
     }
 
-    /// Its own `[server]`, or its nearest ancestor's.
+    /// An image without a `[server]` has its nearest ancestor's.
     pub fn server_of<'a>(&'a self, definition: &'a Definition) -> Result<Option<&'a Server>> {
         Ok(self.lineage(definition)?.into_iter().rev().find_map(|ancestor| ancestor.server.as_ref()))
     }

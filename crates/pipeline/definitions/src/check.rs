@@ -1,28 +1,27 @@
-//! `[[check]]`: one command or call, or a scenario of several steps.
+//! A `[[check]]` is one command or call, or a scenario of several steps.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use catalog::{Server, check_variable_name};
 use regex_lite::Regex;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::server::{Server, check_variable_name};
-
-/// `{{NAME}}`, which stands for a value that an earlier step kept.
+/// `{{NAME}}` stands for a value that an earlier step kept.
 pub static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{ *(\w+) *\}\}").expect("the pattern is valid"));
 
-/// Its JSON is hashed into the evidence. The later keys are left out of that when unset, so stored evidence holds.
+/// A check's JSON is hashed into the evidence. It leaves out the later keys when unset, so stored evidence holds.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Check {
     pub name: String,
-    /// Replaces the entrypoint. For a `call` or steps, it starts the server.
+    /// The command replaces the entrypoint. For a `call` or steps, it starts the server.
     #[serde(default)]
     pub command: Vec<String>,
-    /// A file in the image's folder.
+    /// The file lies in the image's folder.
     pub stdin: Option<PathBuf>,
     pub call: Option<Call>,
     pub expect: Option<String>,
@@ -32,7 +31,7 @@ pub struct Check {
     pub expect_pattern: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect_json: Option<toml::Value>,
-    /// A folder beside the definition, of which a copy becomes the server's first mount.
+    /// A copy of this folder, which lies beside the definition, becomes the server's first mount.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fixture: Option<PathBuf>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -41,7 +40,7 @@ pub struct Check {
     pub steps: Vec<Step>,
 }
 
-/// Generous, since checks run while other components compile.
+/// The limit is generous, since checks run while other components compile.
 fn default_timeout() -> u64 {
     120
 }
@@ -56,28 +55,28 @@ pub struct Call {
     pub is_error: bool,
 }
 
-/// One of `command`, `call` and `request`, and what its answer must be.
+/// A step has one of `command`, `call` and `request`, and says what the answer must be.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Step {
-    /// Runs in a container of its own, with the same mounts as the server.
+    /// The command runs in a container of its own, with the same mounts as the server.
     pub command: Vec<String>,
     pub call: Option<Call>,
-    /// Any method of MCP.
+    /// The request may be any method of MCP.
     pub request: Option<String>,
     pub params: toml::Table,
-    /// The whole of the answer's text.
+    /// The answer's whole text must be this.
     pub expect: Option<String>,
-    /// Found somewhere in the text. Its named groups are kept.
+    /// The pattern must match somewhere in the text. Its named groups are kept.
     pub expect_pattern: Option<String>,
-    /// A part of the answer's JSON.
+    /// The answer's JSON must contain this.
     pub expect_json: Option<toml::Value>,
-    /// Names, and JSON pointers into the answer.
+    /// Each name keeps the value at a JSON pointer into the answer.
     pub keep: BTreeMap<String, String>,
 }
 
 impl Check {
-    /// Whether it starts a server and speaks MCP with it.
+    /// A check with a session starts a server and speaks MCP with it.
     pub fn has_session(&self) -> bool {
         self.call.is_some() || self.steps.iter().any(|step| step.command.is_empty())
     }
@@ -97,7 +96,7 @@ impl Check {
         }]
     }
 
-    pub(super) fn validate(&self, server: Option<&Server>) -> Result<()> {
+    pub(crate) fn validate(&self, server: Option<&Server>) -> Result<()> {
         let name = &self.name;
         let invalid = |what: &str, hint: &str| Err(Error::usage(format!("the check `{name}` {what}")).hint(hint));
         let has_expectation = self.expect.is_some() || self.expect_pattern.is_some() || self.expect_json.is_some();
@@ -152,7 +151,7 @@ fn validate_steps(steps: &[Step]) -> Result<()> {
 }
 
 impl Step {
-    /// Whether any answer but an error passes it.
+    /// Any answer but an error passes such a step.
     pub fn expects_nothing(&self) -> bool {
         self.expect.is_none() && self.expect_pattern.is_none() && self.expect_json.is_none() && self.keep.is_empty()
     }

@@ -1,25 +1,25 @@
-//! Reads each `image.toml` over the one that it `extends`. [`super::merge`] has the rules.
+//! Reads each `image.toml` over the one that it `extends`. [`crate::merge`] has the rules.
 
 use std::path::{Path, PathBuf};
 
+use names::ImageName;
 use report::{Error, Result};
 use support::toml_file;
 use toml::{Table, Value};
 
-use super::{Definition, merge};
-use crate::ImageName;
+use crate::{Definition, merge};
 
 const FILE_NAME: &str = "image.toml";
 
-/// One file, as it is written.
+/// This is one file, before it is laid over another.
 struct Written {
     folder: PathBuf,
     text: String,
     table: Table,
 }
 
-/// A definition that cannot be used, and as much as can be told of which image it is.
-pub(super) struct Fault {
+/// A fault makes a definition unusable. It keeps as much as can be told of which image that is.
+pub(crate) struct Fault {
     pub folder: PathBuf,
     pub name: Option<String>,
     pub is_default: bool,
@@ -37,16 +37,16 @@ impl Fault {
         Self { folder: folder.to_owned(), name: name.map(str::to_owned), is_default, error }
     }
 
-    /// Why no sound definition has this name: the fault of the one that has it, or else of one that may.
+    /// Says why no sound definition has this name: the fault of the one that has it, or else of one that may.
     pub fn behind(name: &str, faults: &[Self]) -> Option<Error> {
         let with = |name: Option<&str>| faults.iter().find(|fault| fault.name.as_deref() == name);
         with(Some(name)).or_else(|| with(None)).map(|fault| fault.error.clone())
     }
 }
 
-/// The definitions in `folders`, which stand side by side, and the faults of the others. Each is read after the one
-/// that it extends, so that a fault is reported in the file that has it.
-pub(super) fn read_all(mut folders: Vec<PathBuf>) -> (Vec<Definition>, Vec<Fault>) {
+/// Gives the definitions in `folders`, which stand side by side, and the faults of the others. Each is read after the
+/// one that it extends, so that a fault is reported in the file that has it.
+pub(crate) fn read_all(mut folders: Vec<PathBuf>) -> (Vec<Definition>, Vec<Fault>) {
     folders.sort();
     let mut files = Vec::new();
     let mut faults = Vec::new();
@@ -75,7 +75,7 @@ pub(super) fn read_all(mut folders: Vec<PathBuf>) -> (Vec<Definition>, Vec<Fault
     (definitions, faults)
 }
 
-/// `file`, the one that it extends, that one's, and so on.
+/// Gives `file`, the one that it extends, that one's, and so on.
 fn chain<'a>(file: &'a Written, files: &'a [Written], faults: &[Fault]) -> Result<Vec<&'a Written>> {
     let mut chain = vec![file];
     let mut last = file;
@@ -105,7 +105,7 @@ fn resolve(chain: &[&Written]) -> Result<Definition> {
             let error = Error::usage("there is nothing to `drop`, since it extends no image");
             return Err(error.within(file.place()).hint("set `extends`, or remove `drop`"));
         }
-        // From the text, so that an error has its line.
+        // The text is parsed again, so that an error has its line.
         [_] => toml_file::parse(&file.text, &name)?,
         _ => toml_file::from_table(merged(chain)?, &name)?,
     };
@@ -118,13 +118,13 @@ fn resolve(chain: &[&Written]) -> Result<Definition> {
 fn merged(chain: &[&Written]) -> Result<Table> {
     let file = chain[0];
     let Some(base) = chain.get(1) else { return Ok(file.table.clone()) };
-    // Not an absolute path, since a check's paths are part of the evidence, which must hold in every checkout.
+    // The path is relative, since a check's paths are part of the evidence, which must hold in every checkout.
     let base_folder = Path::new("..").join(base.folder.file_name().unwrap_or_default());
     merge::extend(merged(&chain[1..])?, &base_folder, file.table.clone()).map_err(|error| error.within(file.place()))
 }
 
 impl Written {
-    /// `None` for a folder that defines nothing.
+    /// A folder that defines nothing gives `None`.
     fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(FILE_NAME);
         if !path.exists() {

@@ -1,4 +1,4 @@
-//! `images/*/image.toml`: what an image is made of, and what it must show. docs/shipping/images.md is the reference.
+//! An `image.toml` says what an image is made of, and what it must show. docs/shipping/images.md is the reference.
 
 mod all;
 mod check;
@@ -6,11 +6,12 @@ mod extends;
 mod merge;
 mod recipe;
 mod roles;
-mod server;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use catalog::{Fact, Server};
+use names::ImageName;
 use serde::{Deserialize, Serialize};
 
 pub use self::all::Definitions;
@@ -18,36 +19,34 @@ pub use self::check::{Call, Check, PLACEHOLDER, Step};
 use self::recipe::Recipe;
 pub use self::recipe::RecipeLayer;
 pub use self::roles::Roles;
-pub use self::server::{LONGEST_DESCRIPTION, Mount, Server, Variable};
-use crate::{Fact, ImageName};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Definition {
     format: u32,
     pub name: ImageName,
-    /// The definition that this one was laid over.
+    /// This definition was laid over that one.
     pub extends: Option<ImageName>,
     pub parent: Option<ImageName>,
-    /// A base for components, which is never released.
+    /// A builder is a base for components, and is never released.
     #[serde(default)]
     pub builder: bool,
-    /// The image that commands take when given none.
+    /// Commands take the default image when they are given none.
     #[serde(default)]
     pub default: bool,
     #[serde(default)]
     pub capabilities: Vec<String>,
-    /// The disk that a cold build needs, parent and builders included.
+    /// A cold build needs this much disk, with the parent and the builders.
     #[serde(default)]
     pub build_space_gib: u64,
-    /// The command that `release` prints.
+    /// `release` prints this command.
     #[serde(default)]
     pub usage: Vec<String>,
     #[serde(default)]
     pub config: Config,
     pub server: Option<Server>,
     recipe: Option<Recipe>,
-    /// The recipe's, then its own.
+    /// The recipe's components come first.
     #[serde(default, rename = "component")]
     pub components: Vec<Component>,
     #[serde(default)]
@@ -55,7 +54,7 @@ pub struct Definition {
     #[serde(default, rename = "check")]
     pub checks: Vec<Check>,
     pub acceptance: Option<Program>,
-    /// What `bench runtime` runs.
+    /// `bench runtime` runs this program.
     pub benchmark: Option<Program>,
     #[serde(skip)]
     pub folder: PathBuf,
@@ -95,17 +94,17 @@ pub struct Config {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Component {
     pub name: String,
-    /// Relative to the image's folder. Default: the name.
+    /// The path starts at the image's folder, and defaults to the name.
     pub folder: Option<PathBuf>,
-    /// [`PARENT`] or a builder's name.
+    /// The base is [`PARENT`] or a builder's name.
     pub base: Option<String>,
-    /// Locks whose packages end up in the image.
+    /// The packages of these locks end up in the image.
     #[serde(default)]
     pub installs: Roles,
-    /// Locks that serve the build only.
+    /// These locks serve the build only.
     #[serde(default)]
     pub tools: Roles,
-    /// A package of this Cargo workspace to compile.
+    /// The component compiles this package of the Cargo workspace.
     pub workspace_crate: Option<String>,
     /// Where this is set, the program has the Dockerfile, and there is no folder.
     #[serde(skip)]
@@ -117,19 +116,19 @@ pub const PARENT: &str = "parent";
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Declared {
-    /// `ID VERSION_ID` of `os-release`.
+    /// The system is written as `ID VERSION_ID` of `os-release`.
     pub os: Option<String>,
-    /// `ECOSYSTEM:NAME` of the packages that a component makes itself, which no lock names.
+    /// A component makes these packages itself, so no lock names them. Each is `ECOSYSTEM:NAME`.
     pub own_packages: Vec<String>,
     pub facts: BTreeMap<String, Question>,
 }
 
-/// How a fact is measured: a command that runs in the image, and what it must print.
+/// A fact is measured by a command that runs in the image.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Question {
     pub command: Vec<String>,
-    /// A text, where a final `*` stands for any ending, or the set of the output's lines.
+    /// The command prints this text, in which a final `*` stands for any ending, or this set of lines.
     pub expect: Fact,
 }
 
@@ -137,13 +136,13 @@ pub struct Question {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Program {
     pub command: Vec<String>,
-    /// Packages of this Cargo workspace, whose programs are built and put on the `PATH`.
+    /// The programs of these packages of the Cargo workspace are built and put on the `PATH`.
     #[serde(default)]
     pub workspace_programs: Vec<String>,
-    /// Other files and folders that the checks depend on, relative to the root.
+    /// The checks also depend on these files and folders, whose paths start at the root.
     #[serde(default)]
     pub sources: Vec<PathBuf>,
-    /// Components that are unpacked for the program, and are not part of the image.
+    /// These components are unpacked for the program, and are no part of the image.
     #[serde(default, rename = "input")]
     pub inputs: Vec<Component>,
 }

@@ -7,20 +7,20 @@ use std::path::Path;
 use report::{Error, Result};
 use toml::{Table, Value};
 
-pub(super) const DROP: &str = "drop";
+pub(crate) const DROP: &str = "drop";
 const REPLACES: &str = "replaces";
 const NOT_INHERITED: [&str; 4] = ["format", "name", "default", "extends"];
 
-/// The lists whose entries merge by `name`. Any other list is replaced whole.
+/// The entries of these lists merge by `name`. Any other list is replaced whole.
 const COMPONENT_LISTS: [&str; 3] = ["component", "acceptance.input", "benchmark.input"];
 const CHECK_LIST: &str = "check";
 
-/// The keys of those entries that are relative to the file's folder.
+/// These keys of an entry are relative to the file's folder.
 const PATH_KEYS: [&str; 3] = ["folder", "stdin", "fixture"];
 const ROLE_KEYS: [&str; 2] = ["installs", "tools"];
 
 /// `base_folder` leads from the folder of `own` to that of `base`.
-pub(super) fn extend(mut base: Table, base_folder: &Path, mut own: Table) -> Result<Table> {
+pub(crate) fn extend(mut base: Table, base_folder: &Path, mut own: Table) -> Result<Table> {
     base.retain(|key, _| !NOT_INHERITED.contains(&key));
     // A name in the MCP registry is one image's.
     if let Some(Value::Table(server)) = base.get_mut("server") {
@@ -96,7 +96,7 @@ fn drop_from(value: &mut Value, name: &str, path: &str) -> Result<()> {
     }
 }
 
-/// The longest of `names` that `path` starts with, and the rest. A name may have dots, as a label's has.
+/// Gives the longest of `names` that `path` starts with, and the rest. A name may have dots, as a label's has.
 fn first_step<'a>(what: &str, path: &'a str, names: Vec<&str>) -> Result<(&'a str, Option<&'a str>)> {
     if names.contains(&path) {
         return Ok((path, None));

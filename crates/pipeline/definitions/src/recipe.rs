@@ -1,10 +1,10 @@
-//! `recipe`: a server on a Python or a Node runtime, from Dockerfiles that the program carries. It stands for three
-//! components, so that images share the layers of the system and of the runtime.
+//! A `recipe` puts a server on a Python or a Node runtime, with Dockerfiles that the program carries. It stands for
+//! three components, so that images share the layers of the system and of the runtime.
 
 use report::{Error, Result};
 use serde::Deserialize;
 
-use super::{Component, Definition, Roles};
+use crate::{Component, Definition, Roles};
 
 /// Each value names a lock.
 #[derive(Debug, Clone, Deserialize)]
@@ -16,7 +16,6 @@ pub struct Recipe {
     server: String,
 }
 
-/// One layer of a recipe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RecipeLayer {
     System,
@@ -46,7 +45,7 @@ const USER: &str = "1000:1000";
 
 impl Definition {
     /// Puts the recipe's components before the definition's own, and its settings where that has none.
-    pub(super) fn apply_recipe(&mut self) -> Result<()> {
+    pub(crate) fn apply_recipe(&mut self) -> Result<()> {
         let Some(Recipe { system, python, node, server }) = &self.recipe else { return Ok(()) };
         if self.parent.is_some() || self.builder {
             return Err(Error::usage("a `recipe` brings its own system, so it takes no `parent` and is no `builder`")
@@ -78,7 +77,7 @@ impl Definition {
     }
 }
 
-/// It is named after the role of the lock that it installs.
+/// A component is named after the role of the lock that it installs.
 fn component(layer: RecipeLayer, installs: (&str, &str), tools: &[(&str, &str)]) -> Component {
     Component {
         name: installs.0.to_owned(),

@@ -1,4 +1,4 @@
-//! A component's locks. Each has a role, which is its folder under `inputs/`, so one Dockerfile can serve many locks.
+//! Each lock of a component has a role, which is its folder under `inputs/`, so one Dockerfile can serve many locks.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,31 +8,31 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::Component;
+use crate::Component;
 
-/// `{ ROLE = "LOCK" }`, or a list of locks that each have their own name as their role.
+/// Roles are written `{ ROLE = "LOCK" }`, or as a list of locks whose names are their roles.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Roles(Vec<(String, String)>);
 
 impl Roles {
-    pub(super) fn of(pairs: &[(&str, &str)]) -> Self {
+    pub(crate) fn of(pairs: &[(&str, &str)]) -> Self {
         Self(pairs.iter().map(|(role, lock)| ((*role).to_owned(), (*lock).to_owned())).collect())
     }
 
-    /// Each role with its lock: a list's as written, and a table's sorted by role. The order is part of a build key.
+    /// A list keeps its order, and a table is sorted by role. That order is part of a build key.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(role, lock)| (role.as_str(), lock.as_str()))
     }
 }
 
 impl Component {
-    /// Each role with its lock, those of `installs` first.
+    /// Gives each role with its lock, those of `installs` first.
     pub fn locks(&self) -> impl Iterator<Item = (&str, &str)> {
         self.installs.iter().chain(self.tools.iter())
     }
 
     /// Refuses two inputs that would be staged in one folder.
-    pub(super) fn check_roles(&self) -> Result<()> {
+    pub(crate) fn check_roles(&self) -> Result<()> {
         let mut staged = BTreeMap::new();
         staged.extend(self.workspace_crate.as_deref().map(|name| (name, name)));
         for (role, lock) in self.locks() {
@@ -45,7 +45,7 @@ impl Component {
     }
 }
 
-// By hand, since an untagged enum would say only that no variant matched.
+// This is written out, since an untagged enum would say only that no variant matched.
 impl<'de> Deserialize<'de> for Roles {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ListOrTable)

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use catalog::definition::{Component, Definition, Definitions};
+use definitions::{Component, Definition, Definitions};
 use proptest::prelude::*;
 
 const BASE: &str = r#"

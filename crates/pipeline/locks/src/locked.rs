@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use catalog::{Digest, Package, SourceHashes};
+use catalog::{Package, SourceHashes};
+use names::Digest;
 use report::{Error, Result};
 use store::{Checksum, Store, tree};
 use support::{process, toml_file};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::Digest;
+use names::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::ecosystem::{cargo, conda, debian, npm, pypi, python};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use catalog::Digest;
+use names::Digest;
 use report::{Error, Result, files};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};

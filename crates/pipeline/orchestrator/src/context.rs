@@ -1,8 +1,9 @@
 //! The sources, and what each stage works with.
 
 use build::{Plan, Sources};
-use catalog::definition::Definition;
-use catalog::{Catalog, ImageName};
+use catalog::Catalog;
+use definitions::Definition;
+use names::ImageName;
 use report::Result;
 use store::Outputs;
 use support::progress::Progress;

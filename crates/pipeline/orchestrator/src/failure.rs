@@ -3,7 +3,8 @@
 use std::fmt;
 
 use build::Candidate;
-use catalog::{Acceptance, Catalog, CheckStatus, Digest, Entry, ImageName, Record};
+use catalog::{Acceptance, Catalog, CheckStatus, Entry, Record};
+use names::{Digest, ImageName};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use store::Outputs;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use build::Part;
-use catalog::definition::Definition;
+use definitions::Definition;
 use report::Result;
 
 use crate::context::Pipeline;

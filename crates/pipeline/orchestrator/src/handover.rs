@@ -3,8 +3,7 @@
 
 use std::path::PathBuf;
 
-use catalog::Record;
-use catalog::definition::{LONGEST_DESCRIPTION, Mount, Server};
+use catalog::{LONGEST_DESCRIPTION, Mount, Record, Server};
 use report::{Result, files};
 use serde_json::{Map, Value, json};
 use store::Outputs;

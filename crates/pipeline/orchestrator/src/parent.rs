@@ -2,8 +2,9 @@
 
 use build::inventory::Expected;
 use build::{Parent, Plan, Saved};
-use catalog::definition::Definition;
-use catalog::{Catalog, Digest, Entry, Record, Reference};
+use catalog::{Catalog, Entry, Record};
+use definitions::Definition;
+use names::{Digest, Reference};
 use publish::Publisher;
 use report::{Error, Result};
 

@@ -3,8 +3,9 @@
 use std::thread;
 
 use build::{Build, Candidate, Parent, Plan, Saved};
-use catalog::definition::Definition;
-use catalog::{Acceptance, Catalog, CheckResult, Record, Reference, Scan, Scope, Signer};
+use catalog::{Acceptance, Catalog, CheckResult, Record, Scan, Scope, Signer};
+use definitions::Definition;
+use names::Reference;
 use oci::Image;
 use oci::registry::Access;
 use publish::scan::Cleared;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use build::inventory::{Filesystem, Reuse};
 use build::{Plan, Sources};
-use catalog::definition::Definition;
-use catalog::{Digest, Reference};
+use definitions::Definition;
+use names::{Digest, Reference};
 use publish::Publisher;
 use report::{Error, Result};
 use store::Cache;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use build::{ReleasedLayer, ReleasedLayers};
-use catalog::{Catalog, Digest, Place, Record, Scope};
+use catalog::{Catalog, Place, Record, Scope};
+use names::Digest;
 use oci::{Blob, Image};
 use report::{Error, Result};
 

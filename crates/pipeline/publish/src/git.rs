@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use build::Sources;
-use catalog::{ImageName, Source};
+use catalog::Source;
+use names::ImageName;
 use report::{Error, Result};
 use store::tree;
 use support::process;

@@ -1,7 +1,8 @@
 //! The steps from a verified candidate to its record.
 
 use build::{Candidate, Parent};
-use catalog::{Catalog, FORMAT, Lifecycle, Record, Reference, generated};
+use catalog::{Catalog, FORMAT, Lifecycle, Record, generated};
+use names::Reference;
 use oci::{Image, PLATFORM, too_large};
 use report::{Error, Result, files};
 use store::Store;

@@ -1,7 +1,8 @@
 //! The flags of a release, checked before any work.
 
-use catalog::{ImageName, Location, Scope, Source};
+use catalog::{Location, Scope, Source};
 use evidence::Signing;
+use names::ImageName;
 use oci::registry;
 use report::{Error, Result};
 

@@ -1,6 +1,7 @@
 //! The exact tag, which never moves, and the alias, which follows the catalog.
 
-use catalog::{Catalog, Digest, Record};
+use catalog::{Catalog, Record};
+use names::Digest;
 use report::{Error, Result};
 
 use crate::context::Context;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use build::Parent;
-use catalog::definition::Server;
-use catalog::{Attachment, Digest, ImageName, Location, Record};
+use catalog::{Attachment, Location, Record, Server};
+use names::{Digest, ImageName};
 use oci::registry::{Access, Registries, Repository};
 use oci::{Image, Layout, Manifest};
 use report::{Error, Result};

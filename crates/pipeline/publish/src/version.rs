@@ -1,7 +1,6 @@
 //! The version that a new digest gets. It says what has changed for the server's users.
 
-use catalog::definition::{Server, Variable};
-use catalog::{Index, Record};
+use catalog::{Index, Record, Server, Variable};
 use semver::Version;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +69,8 @@ pub(crate) fn asks_for_more(record: &Record, given: Option<&Server>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use catalog::{Digest, Lifecycle, Notice};
+    use catalog::{Lifecycle, Notice};
+    use names::Digest;
     use serde_json::{Value, json};
 
     use super::*;

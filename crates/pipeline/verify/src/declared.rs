@@ -4,9 +4,10 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use catalog::Digest;
-use catalog::definition::{self, Check, Definition, Server};
+use catalog::Server;
+use definitions::{Check, Definition};
 use mcp_stdio::Era;
+use names::Digest;
 use report::{Error, Result};
 use serde::Serialize;
 use store::tree::Tree;
@@ -24,7 +25,7 @@ pub(super) struct Declared {
     pub fixture: Tree,
     /// The server's, unless the check is a bare command.
     #[serde(skip)]
-    pub mounts: Vec<definition::Mount>,
+    pub mounts: Vec<catalog::Mount>,
     /// How a session with its server begins, once that is known.
     #[serde(skip)]
     pub era: OnceLock<Era>,

@@ -1,7 +1,8 @@
 //! What a whole run of the checks leaves behind.
 
-use catalog::{Acceptance, CheckResult, CheckStatus, Digest, ImageName, Tool};
+use catalog::{Acceptance, CheckResult, CheckStatus, Tool};
 use mcp_stdio::Line;
+use names::{Digest, ImageName};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use store::Outputs;

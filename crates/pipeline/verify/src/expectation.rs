@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use catalog::definition::{PLACEHOLDER, Step};
+use definitions::{PLACEHOLDER, Step};
 use regex_lite::{Captures, Regex};
 use report::output::shorten;
 use serde_json::Value;

@@ -8,9 +8,10 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use build::{Candidate, Context, Part, Sources, workspace};
-use catalog::definition::{Definition, Program};
-use catalog::{CheckResult, CheckStatus, Digest};
+use catalog::{CheckResult, CheckStatus};
+use definitions::{Definition, Program};
 use mcp_stdio::{Line, Transcript};
+use names::Digest;
 use report::output::shorten;
 use report::{Error, Result};
 use serde::Deserialize;

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::OnceLock;
 
-use catalog::definition::Step;
+use definitions::Step;
 use engine::Created;
 use mcp_stdio::{Client, Era, Options, Probed, Transcript};
 use report::output::quote_gist;

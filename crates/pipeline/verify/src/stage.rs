@@ -7,7 +7,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use build::Context;
-use catalog::definition;
 use engine::{Created, Finished, Mount, Sandbox, User};
 use report::Result;
 use report::output::quote_gist;
@@ -28,7 +27,7 @@ pub(super) struct Stage<'a> {
     image: &'a str,
     user: User,
     env: BTreeMap<String, String>,
-    mounts: Vec<(definition::Mount, PathBuf)>,
+    mounts: Vec<(catalog::Mount, PathBuf)>,
     /// Files that hide the image's own.
     masks: Vec<Mount>,
     scratch: tempfile::TempDir,
@@ -44,7 +43,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Each mount is an empty folder.
-    pub fn with_mounts(context: &'a Context, image: &'a str, user: User, mounts: &[definition::Mount]) -> Result<Self> {
+    pub fn with_mounts(context: &'a Context, image: &'a str, user: User, mounts: &[catalog::Mount]) -> Result<Self> {
         let scratch = context.cache.scratch()?;
         let mounts: Vec<_> =
             mounts.iter().map(|mount| (mount.clone(), scratch.path().join(mount.variable()))).collect();
@@ -101,7 +100,7 @@ impl<'a> Stage<'a> {
         Ok(command)
     }
 
-    fn create(&self, command: &[String], is_writable: fn(&definition::Mount) -> bool) -> Result<Box<dyn Created>> {
+    fn create(&self, command: &[String], is_writable: fn(&catalog::Mount) -> bool) -> Result<Box<dyn Created>> {
         let mounts = self.mounts.iter().map(|(mount, folder)| Mount {
             source: folder.clone(),
             target: mount.target.clone(),

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use build::{Candidate, Context, Sources};
-use catalog::definition::Definition;
-use catalog::{Acceptance, CheckResult, Digest, Record};
+use catalog::{Acceptance, CheckResult, Record};
+use definitions::Definition;
 use engine::User;
+use names::Digest;
 use oci::Image;
 use report::{Error, Result, files};
 use store::{Outputs, tree};

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use build::Context;
-use catalog::definition::{Server, Step};
-use catalog::{LARGEST_FILE, Tool, ToolCoverage};
+use catalog::{LARGEST_FILE, Server, Tool, ToolCoverage};
+use definitions::Step;
 use engine::User;
 use mcp_stdio::{Direction, Line, Options, Transcript};
 use serde::Deserialize;

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use build::{Context, Plan, workspace};
-use catalog::Reference;
-use catalog::definition::{Mount, Server};
+use catalog::{Mount, Server};
 use engine::{Kind, Variables};
+use names::Reference;
 use report::{Error, Result};
 use support::process::command_line;
 

@@ -7,8 +7,9 @@ mod trust;
 use std::fmt;
 use std::path::PathBuf;
 
-use catalog::{Digest, Entry, Index, Query, Reference};
+use catalog::{Entry, Index, Query};
 use engine::{Engine, Kind};
+use names::{Digest, Reference};
 pub use pull::Pull;
 use report::{Error, Result};
 use source::Source;

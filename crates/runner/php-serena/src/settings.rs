@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use catalog::Digest;
 use engine::{Mount, Sandbox};
+use names::Digest;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::cache::Scope;

@@ -7,8 +7,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::Command;
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 use serde_json::{Value, json};
 
 const FILES: [(&str, &str); 7] = [

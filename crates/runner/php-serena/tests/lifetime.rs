@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use catalog::{Digest, Reference};
 use engine::{Engine, Kind};
+use names::{Digest, Reference};
 use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
 
 /// Only a test that fails waits this long.

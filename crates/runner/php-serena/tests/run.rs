@@ -6,8 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use catalog::Digest;
 use insta::assert_snapshot;
+use names::Digest;
 
 /// A home folder with a checkout in it.
 struct Home(tempfile::TempDir);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use catalog::Digest;
+use names::Digest;
 use report::{Error, Result};
 use reqwest::blocking::Response;
 use reqwest::{Method, Url};

@@ -12,7 +12,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::http::{Http, Payload, Request};
-use catalog::{Digest, Location, Reference};
+use catalog::Location;
+use names::{Digest, Reference};
 use oci_spec::image::ImageConfiguration;
 use report::{Error, Result, files};
 use reqwest::{Method, Url};

@@ -1,6 +1,6 @@
 //! Manifests that point at an image. A registry without the referrers API lists them in an index under a tag.
 
-use catalog::Digest;
+use names::Digest;
 use oci_spec::image::Descriptor;
 use report::Result;
 use reqwest::{Method, Url};

@@ -1,4 +1,4 @@
-use catalog::Digest;
+use names::Digest;
 use proptest::prelude::*;
 use testkit::{Item, tar_of};
 

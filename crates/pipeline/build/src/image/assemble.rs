@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use catalog::definition::{self, Definition};
+use definitions::Definition;
 use oci::{Blob, Image};
 use oci_spec::image::{
     ANNOTATION_BASE_IMAGE_DIGEST, Arch, Config, History, ImageConfiguration, ImageManifestBuilder, MediaType, Os,
@@ -45,7 +45,7 @@ pub(super) fn assemble(
     Image::open(blobs, digest)
 }
 
-fn overlay(mut config: Config, ours: &definition::Config) -> Config {
+fn overlay(mut config: Config, ours: &definitions::Config) -> Config {
     let inherited = config.clone();
     let is_kept = |setting: &&String| !ours.env.contains_key(setting.split('=').next().unwrap_or_default());
     let env = inherited.env().iter().flatten().filter(is_kept).cloned();
@@ -59,7 +59,7 @@ fn overlay(mut config: Config, ours: &definition::Config) -> Config {
         .set_entrypoint(ours.entrypoint.clone().or(inherited.entrypoint().clone()))
         .set_cmd(ours.cmd.clone().or(cmd));
     let labels = config.labels_mut().get_or_insert_default();
-    labels.remove(definition::CAPABILITIES_LABEL);
+    labels.remove(definitions::CAPABILITIES_LABEL);
     labels.extend(ours.labels.clone());
     config
 }

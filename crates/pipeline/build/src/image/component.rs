@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use catalog::{Digest, Hasher};
+use names::{Digest, Hasher};
 use oci::Image;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,8 @@
 //! A layer of an earlier release, which can stand in for a build. It never enters the component cache, so that cache
 //! holds only what was built here.
 
-use catalog::{Digest, Reference, ReusedLayer};
+use catalog::ReusedLayer;
+use names::{Digest, Reference};
 use oci::Image;
 use report::Result;
 

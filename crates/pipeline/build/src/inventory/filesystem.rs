@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::Digest;
+use names::Digest;
 use oci::Image;
 use report::{Error, Result};
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::definition::Question;
 use catalog::{Download, Ecosystem, Fact, Inventory, Package, Record, SourceHashes};
+use definitions::Question;
 use locks::{File, Origin, Role};
 use report::{Error, Result};
 
@@ -184,7 +184,7 @@ fn fact_difference(expected: &Fact, found: Option<&Fact>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use catalog::Digest;
+    use names::Digest;
 
     use super::*;
 

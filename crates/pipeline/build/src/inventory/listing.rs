@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 
-use catalog::{Digest, Hasher};
+use names::{Digest, Hasher};
 use oci::{Image, too_large};
 use report::{Result, files};
 use serde::{Deserialize, Serialize};

@@ -10,11 +10,12 @@ mod packages;
 
 use std::time::Duration;
 
-use catalog::definition::Question;
-use catalog::{Fact, ImageName, Inventory, LayerSize, SourceHashes};
+use catalog::{Fact, Inventory, LayerSize, SourceHashes};
+use definitions::Question;
 use engine::{Sandbox, User};
 use listing::Listing;
 use locks::SOURCE_COPIES;
+use names::ImageName;
 use oci::Image;
 use report::output::quote_gist;
 use report::{Error, Result, files};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cargo_lock::{Dependency, Lockfile, Package};
-use catalog::Digest;
+use names::Digest;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use store::archive::read_top_level;

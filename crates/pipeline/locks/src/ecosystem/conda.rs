@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use catalog::Digest;
+use names::Digest;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::Command;
 
-use catalog::Digest;
+use names::Digest;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use store::archive::Archive;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use catalog::Digest;
+use names::Digest;
 use regex_lite::Regex;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};

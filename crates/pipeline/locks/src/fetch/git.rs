@@ -1,6 +1,6 @@
 //! A git commit as a source archive.
 
-use catalog::Digest;
+use names::Digest;
 use report::{Error, Result};
 use store::Store;
 use store::archive::Archive;

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use catalog::Digest;
 use http::{Answer, Failure};
+use names::Digest;
 use report::{Error, Result};
 use store::{Checksum, Store, tree, web};
 use support::parallel;

@@ -10,9 +10,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use build::{Input, Plan, Sources};
-use catalog::ImageName;
-use catalog::definition::{Definitions, Mount, Server};
+use catalog::{Mount, Server};
+use definitions::Definitions;
 use locks::Locked;
+use names::ImageName;
 use report::{Error, Kind, Result, files};
 use serde::Serialize;
 use store::tree::Tree;

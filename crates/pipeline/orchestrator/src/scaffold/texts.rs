@@ -1,6 +1,6 @@
 //! The text of each file that `new` writes.
 
-use catalog::definition::Mount;
+use catalog::Mount;
 use toml::Value;
 
 use super::Request;

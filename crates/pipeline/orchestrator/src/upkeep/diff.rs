@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::definition::Server;
-use catalog::{Digest, Fact, Finding, Inventory, Metrics, Record, Scan, Tool};
+use catalog::{Fact, Finding, Inventory, Metrics, Record, Scan, Server, Tool};
+use names::Digest;
 use serde::Serialize;
 use serde_json::Value;
 

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use build::{Part, Saved};
-use catalog::{Catalog, Digest, Record};
+use catalog::{Catalog, Record};
 use engine::Engine;
 use locks::Locked;
+use names::Digest;
 use oci::Manifest;
 use report::Result;
 use serde::Serialize;

@@ -1,6 +1,7 @@
 //! What one repository holds of a release, compared with the catalog as a reader of that repository sees it.
 
-use catalog::{Attachment, Catalog, Digest, EvidenceKind, Place, Record, Signature, Signer};
+use catalog::{Attachment, Catalog, EvidenceKind, Place, Record, Signature, Signer};
+use names::Digest;
 use oci::Manifest;
 use oci::registry::Repository;
 use publish::{Context, Target, tags};

@@ -136,7 +136,7 @@ fn refuse_unaccepted(catalog: &Catalog, record: &Record, place: &Place) -> Resul
     }
 }
 
-fn refuse_taken_tag(record: &Record, place: &Place, held: catalog::Digest) -> Result<()> {
+fn refuse_taken_tag(record: &Record, place: &Place, held: names::Digest) -> Result<()> {
     if held == record.manifest_digest {
         return Ok(());
     }

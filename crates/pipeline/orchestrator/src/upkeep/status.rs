@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use build::Plan;
-use catalog::definition::Definition;
-use catalog::{Catalog, Digest, ImageName, Record, Reference};
+use catalog::{Catalog, Record};
+use definitions::Definition;
+use names::{Digest, ImageName, Reference};
 use report::{Error, Result};
 use semver::Version;
 use serde::Serialize;

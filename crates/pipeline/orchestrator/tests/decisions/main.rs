@@ -6,7 +6,8 @@ mod promotion;
 mod reuse;
 mod world;
 
-use catalog::{Digest, Lifecycle, Reference};
+use catalog::Lifecycle;
+use names::{Digest, Reference};
 use pipeline::upkeep::{retire::retire, status};
 use publish::{Bump, Publisher};
 use store::archive::SEALER_VERSION;

@@ -1,9 +1,10 @@
 //! What may be promoted or signed, and what the catalog makes of a copy. No registry is asked.
 
 use catalog::{
-    FORMAT, Index, Lifecycle, Location, Place, Promotion, Query, Record, Reference, Scope, Signature, Signer, generated,
+    FORMAT, Index, Lifecycle, Location, Place, Promotion, Query, Record, Scope, Signature, Signer, generated,
 };
 use evidence::{Signing, Trusted};
+use names::Reference;
 use pipeline::upkeep::{named_record, promote, sign};
 use report::files;
 

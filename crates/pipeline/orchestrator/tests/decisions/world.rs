@@ -7,9 +7,10 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use build::Sources;
-use catalog::{CatalogFolder, Lifecycle, Location, Notice, Record, Reference, Scope};
+use catalog::{CatalogFolder, Lifecycle, Location, Notice, Record, Scope};
 use engine::{ContainerEngine, Created, EngineSource, Finished, Kind, Sandbox, User};
 use locks::{Fetcher, Mirrors};
+use names::Reference;
 use oci::registry::Registries;
 use pipeline::upkeep::retire::retire;
 use pipeline::{Layers, Pipeline, Release};

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use build::{Input, Part, Plan, Sources};
-use catalog::{Ecosystem, Finding, ImageName, Inventory, python_name};
+use catalog::{Ecosystem, Finding, Inventory, python_name};
 use locks::File;
 use locks::remedy::Remedy;
+use names::ImageName;
 use report::Result;
 
 use super::policy::Blocked;

@@ -1,6 +1,7 @@
 //! The scan as a gate, which is the same for a release and for its promotion.
 
-use catalog::{Finding, ImageName, Inventory, Scan, Scope};
+use catalog::{Finding, Inventory, Scan, Scope};
+use names::ImageName;
 use report::{Error, Result};
 
 use super::policy::{Blocked, Policy};

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use catalog::Digest;
+use names::Digest;
 use report::Result;
 
 const SOURCE_EXTENSIONS: &[&str] = &[

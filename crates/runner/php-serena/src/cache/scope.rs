@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use catalog::Digest;
+use names::Digest;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 

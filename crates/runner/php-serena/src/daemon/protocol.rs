@@ -71,7 +71,7 @@ mod tests {
     use crate::reply::Reply;
 
     fn status_line(start: &str) -> String {
-        let settings = format!(r#"["/w",".","{}",null,false,"session",[]]"#, catalog::Digest::of(""));
+        let settings = format!(r#"["/w",".","{}",null,false,"session",[]]"#, names::Digest::of(""));
         format!(r#"{{{start},"access":"read-only","socket":"/s","workspace":"/w","pid":7,"settings":{settings}}}"#)
     }
 

@@ -9,7 +9,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use catalog::Digest;
+use names::Digest;
 use report::Error;
 use serde::de::{DeserializeOwned, IgnoredAny};
 

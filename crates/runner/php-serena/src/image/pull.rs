@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use catalog::{Entry, Reference};
+use catalog::Entry;
 use evidence::{Cosign, Trusted};
+use names::Reference;
 use oci::registry::{Access, Registries};
 use report::{Error, Kind, Result};
 use support::progress::Progress;

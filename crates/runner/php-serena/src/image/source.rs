@@ -3,7 +3,8 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use catalog::{Digest, Index};
+use catalog::Index;
+use names::Digest;
 use report::{Error, Kind, Result, files};
 use store::web::{without_login, without_secrets};
 use support::process::command_line;

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use catalog::{Digest, Entry, FORMAT, ImageName, Index};
+use catalog::{Entry, FORMAT, Index};
 use evidence::Trusted;
+use names::{Digest, ImageName};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 

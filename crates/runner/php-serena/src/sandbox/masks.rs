@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use catalog::Digest;
+use names::Digest;
 use report::{Result, files};
 
 use super::git::{self, Git, Status};

@@ -13,7 +13,8 @@ mod uv_lock;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use catalog::{Digest, SourceHashes};
+use catalog::SourceHashes;
+use names::Digest;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use store::archive::read_top_level;
