@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use catalog::definition::Question;
 use catalog::{Download, Ecosystem, Fact, Inventory, Package, Record, SourceHashes};
+use definitions::Question;
 use locks::{File, Origin, Role};
 use report::{Error, Result};
 
@@ -53,9 +53,8 @@ impl Expected {
             }
             if let Some(member) = &part.workspace_crate {
                 member.dependencies.iter().for_each(|file| expected.add(file));
-                let name = member.name.clone();
-                let version = member.version.clone();
-                expected.required.insert(Package { ecosystem: Ecosystem::Cargo, name, version, build: None });
+                expected.optional.extend(member.libraries.iter().cloned());
+                expected.required.insert(member.package.clone());
             }
         }
         expected
@@ -185,7 +184,7 @@ fn fact_difference(expected: &Fact, found: Option<&Fact>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use catalog::Digest;
+    use names::Digest;
 
     use super::*;
 
