@@ -4,6 +4,7 @@
 //! A [`Files`] never changes. Everything above sees the disk through it alone, so what was worked out from one holds
 //! until [`Files::refreshed`] gives the next.
 
+mod change;
 mod content;
 mod dependencies;
 mod file;
@@ -13,18 +14,9 @@ mod stamp;
 mod walk;
 pub mod words;
 
+pub use change::{Change, Edit, FileRange, Likelihood, RangeSet, Refusable, Uncertain};
 pub use dependencies::{Manifest, builtins_from_php};
 pub use file::{File, Origin, parse_all};
 pub use files::Files;
-use serde::Serialize;
 pub use stamp::Stamp;
 pub use walk::Project;
-
-/// Offsets count the file's bytes.
-#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub struct FileRange {
-    /// Its path is relative to the project.
-    pub file: String,
-    pub start: u32,
-    pub end: u32,
-}
