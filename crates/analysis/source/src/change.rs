@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use php_ast::Span;
 use serde::Serialize;
+use syntax::value::Text;
 
 /// A refusal is one sentence.
 pub type Refusable<T> = Result<T, String>;
@@ -24,6 +25,21 @@ impl FileRange {
 
     pub fn at(file: &str, span: Span) -> Self {
         Self { file: file.to_owned(), start: span.start, end: span.end }
+    }
+
+    /// Stands for a file as a whole.
+    pub fn start_of(file: &str) -> Self {
+        Self::new(file, 0..0)
+    }
+
+    /// Gives the bytes of a text that is written in one run.
+    pub fn of_text(text: &Text) -> Option<Self> {
+        text.whole().map(|run| Self::at(&run.file, run.span))
+    }
+
+    /// Gives the bytes of the text if they lie inside this range, and else the range itself.
+    pub fn narrowed_to(&self, text: &Text) -> Self {
+        Self::of_text(text).filter(|written| self.contains(written)).unwrap_or_else(|| self.clone())
     }
 
     pub fn span(&self) -> Span {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use php_ast::Span;
 use rayon::prelude::*;
 use syntax::php::{self, Access, AccessForm, CONSTRUCTOR};
-use syntax::{Facts, Fault, Language};
+use syntax::{Facts, Fault, Language, LineIndex};
 
 use crate::FileRange;
 use crate::content::{self, Content, Kind};
@@ -36,9 +36,10 @@ pub struct File {
     version: Option<Version>,
     index: OnceLock<WordIndex>,
     content: OnceLock<Content>,
+    lines: OnceLock<LineIndex>,
     php: OnceLock<php::Facts>,
     facts: OnceLock<Facts>,
-    message_lines: OnceLock<BTreeMap<String, u32>>,
+    message_spans: OnceLock<BTreeMap<String, Span>>,
 }
 
 /// What is kept of a file that no question has needed.
@@ -60,9 +61,10 @@ impl File {
             version,
             index: OnceLock::new(),
             content: OnceLock::new(),
+            lines: OnceLock::new(),
             php: OnceLock::new(),
             facts: OnceLock::new(),
-            message_lines: OnceLock::new(),
+            message_spans: OnceLock::new(),
         }
     }
 
@@ -137,6 +139,11 @@ impl File {
         FileRange { file: self.path.clone(), start: span.start, end: span.end }
     }
 
+    /// Lines count from 1.
+    pub fn line_at(&self, offset: u32) -> u32 {
+        self.lines.get_or_init(|| LineIndex::new(self.text())).line_at(offset as usize)
+    }
+
     /// A name in such a file is uncertain.
     pub fn why_not_parsed(&self) -> Option<&str> {
         match self.content.get() {
@@ -169,14 +176,14 @@ impl File {
         matches!(self.language(), Some(Language::Php | Language::Twig))
     }
 
-    /// The file as a catalogue of translations: the line of each key.
-    pub fn message_lines(&self) -> &BTreeMap<String, u32> {
-        self.message_lines.get_or_init(|| {
-            let mut lines = Vec::new();
+    /// The file as a catalogue of translations: the span of each key.
+    pub fn message_spans(&self) -> &BTreeMap<String, Span> {
+        self.message_spans.get_or_init(|| {
+            let mut spans = Vec::new();
             syntax::visit_messages(&self.facts().document, &mut |key, path| {
-                lines.extend(path.last().map(|item| (key.to_owned(), item.line())));
+                spans.extend(path.last().map(|item| (key.to_owned(), item.span())));
             });
-            BTreeMap::from_iter(lines)
+            BTreeMap::from_iter(spans)
         })
     }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use syntax::{Fault, paths};
 
+use crate::FileRange;
 use crate::dependencies::Dependencies;
 use crate::file::{File, Origin};
 use crate::lookups::Lookups;
@@ -123,6 +124,17 @@ impl Files {
         }
         let file = self.get(path).filter(|file| file.is_php())?;
         (file.origin == Origin::Project || self.dependencies().has(path)).then_some(file)
+    }
+
+    /// Gives the line on which a range begins.
+    pub fn line_of(&self, range: &FileRange) -> u32 {
+        // A range that stands for a whole file needs no reading.
+        self.get(&range.file).filter(|_| range.start > 0).map_or(1, |file| file.line_at(range.start))
+    }
+
+    /// Gives `file:line`, by which a message names a place.
+    pub fn cite(&self, range: &FileRange) -> String {
+        format!("{}:{}", range.file, self.line_of(range))
     }
 
     pub fn is_folder(&self, path: &str) -> bool {

@@ -1,11 +1,14 @@
 //! The names in a `.env` file. The values can be secrets, and so can the further lines of a quoted one.
 
+use crate::text::BYTE_ORDER_MARK;
+use crate::value::SourceText;
+
 use crate::value::Node;
 
-pub fn parse(text: &str) -> Node {
+pub fn parse(source: &SourceText<'_>) -> Node {
     let mut names = Node::default();
     let mut open_quote = None;
-    for (line, number) in text.lines().zip(1..) {
+    for line in source.text.trim_start_matches(BYTE_ORDER_MARK).lines() {
         if let Some(quote) = open_quote {
             if has_closing_quote(line, quote) {
                 open_quote = None;
@@ -17,7 +20,7 @@ pub fn parse(text: &str) -> Node {
         if !is_variable_name(name) {
             continue;
         }
-        names.push(Node::string(number, name));
+        names.push(source.word(source.span_of(name)));
         if let Some(quote @ ('\'' | '"')) = value.chars().next()
             && !has_closing_quote(&value[1..], quote)
         {

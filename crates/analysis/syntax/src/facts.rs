@@ -1,5 +1,8 @@
 //! What the parsers find in one file.
 
+use crate::lines::LineIndex;
+use php_ast::Span;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -19,6 +22,10 @@ pub struct Fault {
 impl Fault {
     pub fn new(line: u32, reason: impl Into<String>) -> Self {
         Self { line, reason: reason.into() }
+    }
+
+    pub fn at(text: &str, offset: u32, reason: impl Into<String>) -> Self {
+        Self::new(LineIndex::new(text).line_at(offset as usize), reason)
     }
 }
 
@@ -43,7 +50,7 @@ pub struct Facts {
 #[derive(Debug)]
 pub struct Invocation {
     pub node: Node,
-    /// The class that it is in, and the line of the method.
+    /// The class that it is in, and the offset of the method.
     pub owner: String,
     pub function: u32,
 }
@@ -58,7 +65,7 @@ impl Facts {
 pub struct Class {
     pub name: String,
     pub file: String,
-    pub line: u32,
+    pub span: Span,
     pub is_concrete: bool,
     pub is_interface: bool,
     /// Its traits, then what it extends, then what it implements. In JavaScript, where its base is imported from.
@@ -87,7 +94,7 @@ pub enum TraitRule {
 #[derive(Debug, Default)]
 pub struct Member {
     pub name: String,
-    pub line: u32,
+    pub span: Span,
     pub is_public: bool,
     pub attributes: Vec<Attribute>,
     /// The classes in its declared type.
@@ -154,7 +161,7 @@ pub enum CallKind {
 pub struct Call {
     pub kind: CallKind,
     pub name: String,
-    pub line: u32,
+    pub span: Span,
     pub arguments: Node,
     /// The receiver's class where it is declared, and else its text.
     pub receiver: String,
@@ -166,10 +173,10 @@ impl Call {
     pub(super) fn new(
         kind: CallKind,
         name: &str,
-        line: u32,
+        span: Span,
         arguments: impl IntoIterator<Item = impl Into<Item>>,
     ) -> Self {
-        let arguments = Node::array(line, arguments);
-        Self { kind, name: name.to_owned(), line, arguments, receiver: String::new(), owner: String::new() }
+        let arguments = Node::array(span, arguments);
+        Self { kind, name: name.to_owned(), span, arguments, receiver: String::new(), owner: String::new() }
     }
 }

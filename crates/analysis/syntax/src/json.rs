@@ -1,26 +1,58 @@
-//! JSON. The library keeps no positions, so everything is on the first line.
+//! JSON, as strictly as Composer and npm read it.
 
-use serde_json::Value as Json;
+use jsonc_parser::ast::{ObjectProp, ObjectPropName, StringLit, Value as Json};
+use jsonc_parser::common::{Range, Ranged};
+use jsonc_parser::{CollectOptions, ParseOptions};
+use php_ast::Span;
+use serde::de::IgnoredAny;
 
-use super::Fault;
-use crate::value::{Item, Node};
+use crate::Fault;
+use crate::text::BYTE_ORDER_MARK;
+use crate::value::{Escapes, Item, Node, SourceText, Value};
 
-const LINE: u32 = 1;
-
-pub fn parse(text: &str) -> Result<Node, Fault> {
-    match serde_json::from_str(text) {
-        Ok(json) => Ok(to_node(json)),
-        Err(error) => Err(Fault::new(error.line() as u32, error.to_string())),
-    }
+pub fn parse(source: &SourceText<'_>) -> Result<Node, Fault> {
+    let body = source.text.trim_start_matches(BYTE_ORDER_MARK);
+    // The library that keeps positions also takes comments and much else that is no JSON.
+    serde_json::from_str::<IgnoredAny>(body).map_err(|error| Fault::new(error.line() as u32, error.to_string()))?;
+    let parsed = jsonc_parser::parse_to_ast(body, &CollectOptions::default(), &ParseOptions::default())
+        .map_err(|error| Fault::new(error.line_display() as u32, error.kind().to_string()))?;
+    let reader = Reader { source, body };
+    Ok(parsed.value.map(|value| reader.node(&value)).unwrap_or_default())
 }
 
-fn to_node(json: Json) -> Node {
-    match json {
-        Json::Null => Node::default(),
-        Json::Bool(value) => Node::boolean(LINE, value),
-        Json::String(text) => Node::string(LINE, text),
-        Json::Number(number) => Node::string(LINE, number.to_string()),
-        Json::Array(items) => Node::array(LINE, items.into_iter().map(to_node)),
-        Json::Object(map) => Node::array(LINE, map.into_iter().map(|(key, value)| Item::keyed(&key, to_node(value)))),
+struct Reader<'a> {
+    source: &'a SourceText<'a>,
+    /// The library's ranges count from the start of this.
+    body: &'a str,
+}
+
+impl Reader<'_> {
+    fn span(&self, range: Range) -> Span {
+        self.source.span_of(&self.body[range.start..range.end])
+    }
+
+    fn node(&self, json: &Json<'_>) -> Node {
+        let span = self.span(json.range());
+        match json {
+            Json::NullKeyword(_) => Node::new(span, Value::Null),
+            Json::BooleanLit(literal) => Node::boolean(span, literal.value),
+            Json::StringLit(literal) => self.string(literal),
+            Json::NumberLit(_) => self.source.word(span),
+            Json::Array(array) => Node::array(span, array.elements.iter().map(|element| self.node(element))),
+            Json::Object(object) => Node::array(span, object.properties.iter().map(|property| self.item(property))),
+        }
+    }
+
+    fn item(&self, property: &ObjectProp<'_>) -> Item {
+        let key = match &property.name {
+            ObjectPropName::String(literal) => self.string(literal),
+            ObjectPropName::Word(word) => self.source.word(self.span(word.range)),
+        };
+        Item { key: Some(key), node: self.node(&property.value) }
+    }
+
+    fn string(&self, literal: &StringLit<'_>) -> Node {
+        let quoted = self.span(literal.range);
+        self.source.literal(Span::new(quoted.start + 1, quoted.end), &literal.value, Escapes::Backslash)
     }
 }

@@ -28,10 +28,13 @@ pub use catalogue::{Entry, entries, visit_messages};
 pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Invocation, Member, TraitRule};
 pub use flow::{Flow, Handover, Recipient, VariableRead};
 pub use language::Language;
+pub use lines::LineIndex;
 pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
+pub use php_ast::Span;
 pub use php_values::{VOTED_ATTRIBUTE, constraint_messages};
-use text::BYTE_ORDER_MARK;
 pub use twig::COMPUTED;
+use value::SourceText;
+pub use value::php_string;
 pub use xliff::units as xliff_units;
 
 /// Trees and types are followed by recursion, on threads with this much stack. Only what is used takes memory.
@@ -41,25 +44,20 @@ const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
 
 pub fn parse(path: &str, text: &str) -> Facts {
-    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let source = SourceText::new(path, text);
     let document = match Language::of(path) {
         Some(Language::Php) => return php_values::parse(path, text),
         Some(Language::Script) => return script::parse(path, text),
         // A template can have any name.
-        Some(Language::Twig) | None => return twig::parse(text),
-        Some(Language::Yaml) => yaml::parse(text),
-        Some(Language::Xml) => xml::parse(text),
-        Some(Language::Xliff) => xliff::parse(text),
-        Some(Language::Json) => json::parse(text),
-        Some(Language::Dotenv) => Ok(dotenv::parse(text)),
+        Some(Language::Twig) | None => return twig::parse(&source),
+        Some(Language::Yaml) => yaml::parse(&source),
+        Some(Language::Xml) => xml::parse(&source),
+        Some(Language::Xliff) => xliff::parse(&source),
+        Some(Language::Json) => json::parse(&source),
+        Some(Language::Dotenv) => Ok(dotenv::parse(&source)),
     };
     match document {
         Ok(document) => Facts { document, ..Facts::default() },
         Err(fault) => Facts::unreadable(fault),
     }
-}
-
-/// What to add to a node's offset to have one in the file.
-pub fn mark_length(text: &str) -> usize {
-    text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len()
 }

@@ -1,5 +1,7 @@
 //! The local variables at one point of a walk through PHP or Twig, each with what it may hold.
 
+use php_ast::Span;
+
 use std::collections::HashMap;
 
 use crate::value::Derivation;
@@ -20,14 +22,14 @@ pub struct Scope {
 pub struct Mark(usize);
 
 impl Scope {
-    pub fn get(&self, name: &str, line: u32) -> Option<Node> {
-        self.variables.get(name).map(|variable| Node::new(line, variable.value.clone()))
+    pub fn get(&self, name: &str, span: Span) -> Option<Node> {
+        self.variables.get(name).map(|variable| Node::new(span, variable.value.clone()))
     }
 
     pub fn assign(&mut self, name: &str, value: Node) {
-        let line = value.line;
-        let value = if self.history.len() < MAX_ASSIGNMENTS { value } else { Node::unknown(line) };
-        let variable = Node::derived(line, Derivation::Variable { name: name.to_owned(), value });
+        let span = value.span;
+        let value = if self.history.len() < MAX_ASSIGNMENTS { value } else { Node::unknown(span) };
+        let variable = Node::derived(span, Derivation::Variable { name: name.to_owned(), value });
         let before = self.variables.insert(name.to_owned(), variable);
         self.history.push((name.to_owned(), before));
     }
@@ -56,11 +58,11 @@ impl Scope {
         // A `break` or an exception can end it after any of its assignments.
         let overwritten = self.history.get(mark.0..).unwrap_or_default().to_vec();
         for (name, last) in self.leave(mark) {
-            let line = last.line;
+            let span = last.span;
             let mut earlier = overwritten.iter().filter(|(other, _)| *other == name).map(|(_, before)| before.clone());
             let before = earlier.next().flatten().unwrap_or_else(|| unassigned(&name));
             let values = [before, last].into_iter().chain(earlier.flatten()).collect();
-            self.assign(&name, Node::new(line, Value::Either(values)));
+            self.assign(&name, Node::new(span, Value::Either(values)));
         }
     }
 

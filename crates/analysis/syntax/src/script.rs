@@ -1,10 +1,12 @@
 //! What Stimulus sees of a JavaScript or TypeScript file: its default class, and what it registers.
 
+use crate::value::SourceText;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::syntax::{
-    Syntax, children, children_of_kind, field_children, first_child, line_of, parse_tree, syntax_error,
+    Syntax, children, children_of_kind, field_children, first_child, parse_tree, span_at, syntax_error,
 };
 use super::{Call, CallKind, Class, Facts, Member};
 use crate::value::{Item, Node};
@@ -15,8 +17,7 @@ const FOLDER_IMPORTS: [&str; 4] =
 
 #[derive(Default)]
 struct Reader<'a> {
-    path: &'a str,
-    source: &'a str,
+    source: SourceText<'a>,
     /// Where each name is imported from.
     imports: HashMap<&'a str, &'a str>,
     classes: Vec<Class>,
@@ -34,7 +35,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
         Ok(tree) => tree,
         Err(fault) => return Facts::unreadable(fault),
     };
-    let mut reader = Reader { path, source, ..Reader::default() };
+    let mut reader = Reader { source: SourceText::new(path, source), ..Reader::default() };
     reader.visit(tree.root_node());
     // The default class comes first.
     reader.classes.sort_by_key(|class| class.name != reader.exported);
@@ -49,7 +50,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
 impl<'a> Reader<'a> {
     /// A string comes without its quotes.
     fn text(&self, node: Syntax<'_>) -> &'a str {
-        self.source.get(node.byte_range()).unwrap_or_default().trim_matches(['\'', '"', '`'])
+        self.source.text.get(node.byte_range()).unwrap_or_default().trim_matches(['\'', '"', '`'])
     }
 
     fn field(&self, node: Syntax<'_>, name: &str) -> &'a str {
@@ -57,13 +58,13 @@ impl<'a> Reader<'a> {
     }
 
     fn visit(&mut self, node: Syntax<'_>) {
-        let line = line_of(node);
+        let span = span_at(node);
         match node.kind() {
             "import_statement" => return self.visit_import(node, self.field(node, "source")),
             "export_statement" if has_keyword(node, "default") => self.exported = self.exported_name(node),
             "class" | "class_declaration" | "abstract_class_declaration" => self.classes.push(self.class(node)),
             "member_expression" if self.field(node, "object") == "this" => {
-                self.calls.push(Call::new(CallKind::Member, self.field(node, "property"), line, [Node::default()]));
+                self.calls.push(Call::new(CallKind::Member, self.field(node, "property"), span, [Node::default()]));
             }
             "call_expression" if self.field(node, "function").ends_with(".register") => self.record_registration(node),
             "call_expression" if FOLDER_IMPORTS.contains(&self.field(node, "function")) => {
@@ -88,23 +89,23 @@ impl<'a> Reader<'a> {
     /// `application.register(identifier, Class)`, with the module that the class is imported from in its place.
     fn record_registration(&mut self, call: Syntax<'_>) {
         let [identifier, class] = field_children(call, "arguments")[..] else { return };
-        let line = line_of(call);
+        let span = span_at(call);
         let identifier = match identifier.kind() {
-            "string" => Node::string(line, self.text(identifier)),
-            _ => Node::unknown(line),
+            "string" => self.source.word(self.source.span_of(self.text(identifier))),
+            _ => Node::unknown(span),
         };
         let module = self.imports.get(self.text(class)).copied().unwrap_or_default();
         let receiver = self.field(call, "function").trim_end_matches(".register").to_owned();
-        let registration = Call::new(CallKind::Method, "register", line, [identifier, Node::string(line, module)]);
+        let registration = Call::new(CallKind::Method, "register", span, [identifier, Node::string(span, module)]);
         self.calls.push(Call { receiver, ..registration });
     }
 
     /// Its argument is the folder, the pattern, or a list of patterns.
     fn record_folder_import(&mut self, call: Syntax<'_>) {
         let Some(&first) = field_children(call, "arguments").first() else { return };
-        let line = line_of(call);
-        let source = if first.kind() == "string" { Node::string(line, self.text(first)) } else { self.names(first) };
-        self.calls.push(Call::new(CallKind::Function, self.field(call, "function"), line, [source]));
+        let span = span_at(call);
+        let source = if first.kind() == "string" { Node::string(span, self.text(first)) } else { self.names(first) };
+        self.calls.push(Call::new(CallKind::Function, self.field(call, "function"), span, [source]));
     }
 
     fn exported_name(&self, export: Syntax<'_>) -> &'a str {
@@ -125,8 +126,8 @@ impl<'a> Reader<'a> {
     fn class(&self, node: Syntax<'_>) -> Class {
         let mut class = Class {
             name: self.class_name(node).to_owned(),
-            file: self.path.to_owned(),
-            line: line_of(node),
+            file: self.source.path.to_string(),
+            span: span_at(node),
             ..Class::default()
         };
         for heritage in children_of_kind(node, "class_heritage") {
@@ -141,7 +142,7 @@ impl<'a> Reader<'a> {
                 let value = member.child_by_field_name("value").or_else(|| getter_result(member));
                 class.constants.push(Item::keyed(name, self.names(value.unwrap_or(member))));
             } else if is_method(member) {
-                class.members.push(Member { name: name.to_owned(), line: line_of(member), ..Member::default() });
+                class.members.push(Member { name: name.to_owned(), span: span_at(member), ..Member::default() });
             }
         }
         class
@@ -150,14 +151,14 @@ impl<'a> Reader<'a> {
     /// An array's strings or an object's keys.
     fn names(&self, node: Syntax<'_>) -> Node {
         let name = |element: Syntax<'_>| match element.kind() {
-            "string" => Node::string(line_of(element), self.text(element)),
-            "pair" => Node::string(line_of(element), self.field(element, "key")),
-            _ => Node::unknown(line_of(element)),
+            "string" => Node::string(span_at(element), self.text(element)),
+            "pair" => Node::string(span_at(element), self.field(element, "key")),
+            _ => Node::unknown(span_at(element)),
         };
         match (node.kind(), &children(node)[..]) {
-            ("array" | "object", elements) => Node::array(line_of(node), elements.iter().copied().map(name)),
+            ("array" | "object", elements) => Node::array(span_at(node), elements.iter().copied().map(name)),
             ("as_expression", [value, ..]) => self.names(*value),
-            _ => Node::unknown(line_of(node)),
+            _ => Node::unknown(span_at(node)),
         }
     }
 }

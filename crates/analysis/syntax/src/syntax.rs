@@ -1,11 +1,18 @@
 //! Ways around tree-sitter's trees.
 
+use crate::value::span_of;
+use php_ast::Span;
+
 use super::{Fault, MAX_DEPTH, TOO_DEEP};
 
 pub type Syntax<'a> = tree_sitter::Node<'a>;
 
-pub fn line_of(node: Syntax<'_>) -> u32 {
+fn line_of(node: Syntax<'_>) -> u32 {
     node.start_position().row as u32 + 1
+}
+
+pub fn span_at(node: Syntax<'_>) -> Span {
+    span_of(node.byte_range())
 }
 
 /// Without punctuation and comments.

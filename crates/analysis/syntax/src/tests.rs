@@ -65,18 +65,17 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn any_text_gives_facts_on_its_own_lines(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..30)) {
+    fn any_text_gives_facts_within_its_own_bytes(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..30)) {
         let text = pieces.concat();
         for name in NAMES {
-            let lines = 1..=text.matches('\n').count() as u32 + 1;
-            prop_assert!(parse(name, &text).calls.iter().all(|call| lines.contains(&call.line)));
+                        prop_assert!(parse(name, &text).calls.iter().all(|call| text.get(call.span.start as usize..call.span.end as usize).is_some()));
         }
     }
 
     #[test]
     fn a_quoted_name_is_read_back_in_php_and_in_twig(name in r#"[a-zé'"\\ {}%$]{0,8}"#) {
         let quoted = format!("'{}'", name.replace('\\', r"\\").replace('\'', r"\'"));
-        prop_assert_eq!(parse("a.php", &format!("<?php return {quoted};")).document.value, Value::Text(name.clone()));
+        prop_assert_eq!(parse("a.php", &format!("<?php return {quoted};")).document.value, Value::Text(name.as_str().into()));
         let facts = parse("a.twig", &format!("{{% extends {quoted} %}}"));
         prop_assert_eq!(facts.calls[0].arguments.at(0).text(), Some(name.as_str()));
     }
@@ -179,7 +178,7 @@ fn php_around_a_syntax_error_still_counts() {
     let facts = parse("a.php", "<?php class A {\n function a() { $x = ; }\n function b() { $this->render('b'); }\n}");
     assert_eq!(facts.fault, Some(Fault::new(2, "syntax error")));
     assert!(facts.classes[0].member("b").is_some());
-    assert_eq!(facts.calls[0].line, 3);
+    assert_eq!(facts.calls[0].span, Span::new(64, 70));
 }
 
 #[test]
@@ -197,7 +196,7 @@ fn any_number_of_yaml_lines_may_be_loosely_indented() {
 
 #[test]
 fn no_line_of_a_secret_is_taken_for_a_name() {
-    let names = dotenv::parse("A=1\n# B=2\nexport C='x'\nKEY=\"first\nc2VjcmV0==\nlast\"\nD=\n");
+    let names = parse(".env", "A=1\n# B=2\nexport C='x'\nKEY=\"first\nc2VjcmV0==\nlast\"\nD=\n").document;
     assert_eq!(names.texts().collect::<Vec<_>>(), ["A", "C", "KEY", "D"]);
 }
 

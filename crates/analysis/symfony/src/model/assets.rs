@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use ignore::gitignore::GitignoreBuilder;
-use source::File;
-use syntax::paths;
+use source::{File, FileRange};
 use syntax::value::Node;
-use syntax::{CallKind, Language};
+use syntax::{CallKind, Language, paths};
 
-use super::{App, Callable, Place, Strength, Target};
+use super::app::App;
+use super::link::{Strength, Target};
+use super::twig::callables::Callable;
 
 const DEFAULT_ENTRYPOINT: &str = "app";
 /// What is installed or built into the public folder, even where git is not told to ignore it.
@@ -26,7 +27,7 @@ pub(super) fn link(app: &App<'_>, callables: &[Callable]) {
     let link_each = |file: &str, names: &Node, target: fn(String) -> Target, label| {
         for name in app.evaluate(names).choices().into_iter().flat_map(Node::list) {
             if let Some(text) = name.text() {
-                app.link(target(text.to_owned()), label, Place::new(file, name.line), Strength::Required);
+                app.link(target(text.to_owned()), label, FileRange::at(file, name.span), Strength::Required);
             }
         }
     };
@@ -38,7 +39,7 @@ pub(super) fn link(app: &App<'_>, callables: &[Callable]) {
                 link_each(file, call.arguments.argument(0, "path"), Target::Asset, "asset");
             }
             "importmap" if is_frameworks("importmap") => {
-                let default = Node::string(call.line, DEFAULT_ENTRYPOINT);
+                let default = Node::string(call.span, DEFAULT_ENTRYPOINT);
                 link_each(
                     file,
                     call.arguments.argument(0, "entryPoint").or(&default),

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use source::FileRange;
 use syntax::value::{Item, Node};
 use syntax::{Class, Language, Member};
 
-use super::{App, CONSTRUCTOR, Link, MethodRef, Model, Place, Service, Strength, Target, short_name};
-use crate::model::KnownAttribute;
+use super::Model;
+use super::app::App;
+use super::app::attributes::KnownAttribute;
+use super::app::classes::short_name;
+use super::link::{CONSTRUCTOR, Link, MethodRef, Strength, Target};
+use super::services::service::Service;
 
 /// Base classes of the framework that have no constructor, and so need not be installed to be known.
 const BASES_WITHOUT_CONSTRUCTOR: [&str; 6] = [
@@ -32,7 +37,7 @@ pub fn binding_links(model: &Model<'_>) -> Vec<Link> {
         let definitions = section.content.get("services").entries().filter(|(id, _)| *id != "_instanceof");
         for binding in definitions.flat_map(|(_, definition)| bindings(definition)) {
             let Some(key) = binding.name() else { continue };
-            let (place, target) = (Place::new(&section.file, binding.line()), Target::Binding(key.to_owned()));
+            let (place, target) = (FileRange::at(&section.file, binding.span()), Target::Binding(key.to_owned()));
             links.push(Link { place, target, strength: Strength::Required, label: "binding" });
         }
     }
@@ -55,9 +60,9 @@ fn binds(key: &str, parameter: &Member) -> bool {
     }
 }
 
-pub fn binding_use(model: &Model<'_>, key: &str, place: &Place) -> BindingUse {
+pub fn binding_use(model: &Model<'_>, key: &str, place: &FileRange) -> BindingUse {
     let Model { app, services, .. } = model;
-    let is_it = |binding: &Item| binding.name() == Some(key) && binding.line() == place.line;
+    let is_it = |binding: &Item| binding.name() == Some(key) && binding.span() == place.span();
     let mut bound = services.of_file(app, &place.file).filter(|one| bindings(&one.definition).any(is_it)).peekable();
     // With no service to have it, Symfony never sees it.
     if bound.peek().is_none() {
@@ -93,10 +98,10 @@ fn is_constructed(service: &Service) -> bool {
 fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
     let Model { app, services, .. } = model;
     let controllers = model.routes.all.iter().filter_map(|route| route.controller());
-    let mut pending: Vec<String> = controllers.map(|name| MethodRef::parse(&name).owner.name().to_owned()).collect();
-    pending.extend(model.entry_points().iter().map(|entry| entry.method_ref(&entry.method).owner.name().to_owned()));
+    let mut pending: Vec<String> = controllers.map(|name| MethodRef::parse(&name).owner.name().to_string()).collect();
+    pending.extend(model.entry_points().iter().map(|entry| entry.method_ref(&entry.method).owner.name().to_string()));
     let public = services.written().filter(|service| service.definition.get("public").is_true());
-    pending.extend(public.map(|service| service.id.clone()));
+    pending.extend(public.map(|service| service.id.to_string()));
     let mut seen = BTreeSet::new();
     let mut links = Vec::new();
     while let Some(id) = pending.pop() {
@@ -108,7 +113,7 @@ fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
         for OpenParameter { name, classes, place } in open_parameters(model, service) {
             match &classes[..] {
                 [] if !is_variadic(app, &place, &name) => {
-                    let target = Target::MissingArgument { service: service.id.clone(), name };
+                    let target = Target::MissingArgument { service: service.id.to_string(), name };
                     links.push(Link { place, target, strength: Strength::Required, label: "argument" });
                 }
                 [dependency] => pending.push(dependency.clone()),
@@ -123,7 +128,7 @@ fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
 struct OpenParameter {
     name: String,
     classes: Vec<String>,
-    place: Place,
+    place: FileRange,
 }
 
 /// Empty where something that is not read could give any of them.
@@ -149,7 +154,7 @@ fn open_parameters(model: &Model<'_>, service: &Service) -> Vec<OpenParameter> {
         let are_computed = !arguments.is_null() && !arguments.is_array();
         let has_value = by_position || by_key || is_bound || are_computed || parameter.default.is_some();
         if !has_value && parameter.attributes.is_empty() {
-            let place = Place::new(&owner.file, parameter.line);
+            let place = FileRange::at(&owner.file, parameter.span);
             open.push(OpenParameter { name: parameter.name.clone(), classes: parameter.types.clone(), place });
         }
     }
@@ -160,7 +165,7 @@ fn is_configured(class: &Class) -> bool {
     class.attributes.iter().any(|attribute| attribute.is("Autoconfigure"))
 }
 
-fn is_variadic(app: &App<'_>, place: &Place, name: &str) -> bool {
+fn is_variadic(app: &App<'_>, place: &FileRange, name: &str) -> bool {
     let spellings = [format!("...{name}"), format!("... {name}")];
     app.files.get(&place.file).is_some_and(|file| spellings.iter().any(|spelling| file.contains(spelling)))
 }

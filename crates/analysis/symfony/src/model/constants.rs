@@ -1,10 +1,11 @@
 //! Constants and enums that templates and configuration name in a text.
 
-use source::File;
+use source::{File, FileRange};
 use syntax::Language;
 use syntax::value::{Node, Value};
 
-use super::{App, Area, Place, Strength, Target};
+use super::app::App;
+use super::link::{Area, Strength, Target};
 
 /// YAML's `!php/const` and `!php/enum`, and XML's `type="constant"`.
 pub fn link_configuration(app: &App<'_>, file: &File) {
@@ -14,7 +15,7 @@ pub fn link_configuration(app: &App<'_>, file: &File) {
     }
     for leaf in file.facts().document.leaves() {
         if let Value::Constant(class, name) = &leaf.value {
-            link(app, class, name, Place::new(&file.path, leaf.line), Strength::Required);
+            link(app, class, name, FileRange::at(&file.path, leaf.span), Strength::Required);
         }
     }
 }
@@ -25,14 +26,15 @@ pub fn link_twig(app: &App<'_>, file: &str, arguments: &Node, strength: impl Fn(
     for (text, place) in app.names(Area::Constant, file, arguments.argument(0, "constant")) {
         match text.split_once("::") {
             Some((class, name)) => link(app, class, name, place, strength(&text)),
-            None if is_of_object => app.link(Target::Property(text), "constant", place, Strength::Possible),
+            None if is_of_object => app.link(Target::Property(text.to_string()), "constant", place, Strength::Possible),
             None => {}
         }
     }
 }
 
-fn link(app: &App<'_>, class: &str, name: &str, place: Place, strength: Strength) {
+fn link(app: &App<'_>, class: &str, name: &str, place: FileRange, strength: Strength) {
     let class = class.trim_start_matches('\\').to_owned();
-    let target = if name == "class" { Target::Class(class) } else { Target::Constant { class, name: name.to_owned() } };
+    let target =
+        if name == "class" { Target::Class(class.into()) } else { Target::Constant { class, name: name.to_owned() } };
     app.link(target, "constant", place, strength);
 }

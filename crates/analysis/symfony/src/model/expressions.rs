@@ -3,8 +3,10 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
+use source::FileRange;
 
-use super::{App, Place, Strength, Target};
+use super::app::App;
+use super::link::{Strength, Target};
 
 /// Strings are matched too, so that the dots in them are passed over.
 static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -19,12 +21,12 @@ pub fn members(expression: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The receivers' classes are not known, so these are only possible.
-pub fn link_members(app: &App<'_>, place: &Place, expression: &str) {
+pub fn link_members(app: &App<'_>, place: &FileRange, expression: &str) {
     for (_, name) in members(expression) {
         link_member(app, place, name);
     }
 }
 
-pub fn link_member(app: &App<'_>, place: &Place, name: &str) {
+pub fn link_member(app: &App<'_>, place: &FileRange, name: &str) {
     app.link(Target::Property(name.to_owned()), "expression", place.clone(), Strength::Possible);
 }

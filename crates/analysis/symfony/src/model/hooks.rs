@@ -1,10 +1,14 @@
 //! The attributes for which something other than the application's code calls a method.
 
-use syntax::value::{Node, Value};
+use source::FileRange;
+use syntax::value::{Node, Text, Value};
 use syntax::{Attribute, Class, Member};
 
-use super::{App, INVOKE, MethodRef, Owner, Place, Strength, Target, expressions, short_name};
-use crate::model::KnownAttribute;
+use super::app::App;
+use super::app::attributes::KnownAttribute;
+use super::app::classes::short_name;
+use super::expressions;
+use super::link::{INVOKE, MethodRef, Owner, Strength, Target, declared_name};
 
 /// These are on the method itself.
 const MARKERS: [&str; 20] = [
@@ -48,19 +52,20 @@ const READ_ELSEWHERE: [&str; 8] =
 /// `member` is the method or property that has the attribute, or whose parameter has it.
 pub fn link(app: &App<'_>, class: &Class, member: Option<&Member>, attribute: &Attribute) {
     let name = short_name(&attribute.class);
-    let place = Place::new(&class.file, attribute.arguments.line);
-    let link_method = |method: &str, strength| {
-        let target = Target::Method(MethodRef::new(Owner::Class(class.name.clone()), method));
+    let place = FileRange::at(&class.file, attribute.arguments.span);
+    let link_method = |method: Text, strength| {
+        let target = Target::Method(MethodRef::new(Owner::Class((&class.name).into()), method));
         app.link(target, "attribute", place.clone(), strength);
     };
     let named = named_methods(app, name, &attribute.arguments);
     // In a trait or a base class, the method can be that of the class below.
     let strength = if class.is_concrete && attribute.is(name) { Strength::Required } else { Strength::Optional };
     for method in &named {
-        link_method(method, strength);
+        link_method(method.clone(), strength);
     }
-    let member = member.map(|member| member.name.as_str());
-    if let Some(method) = member.filter(|_| MARKERS.contains(&name)) {
+    let member = member.map(|member| declared_name(&class.file, member));
+    let or_invoke = |method: Option<Text>| method.unwrap_or_else(|| INVOKE.into());
+    if let Some(method) = member.clone().filter(|_| MARKERS.contains(&name)) {
         link_method(method, Strength::Optional);
     }
     if !named.is_empty() || !registers_with_a_bundle(name) || app.is_attribute(attribute, "AsEventListener") {
@@ -68,39 +73,43 @@ pub fn link(app: &App<'_>, class: &Class, member: Option<&Member>, attribute: &A
     }
     let arguments = app.evaluate(&attribute.arguments);
     match name {
-        "AsCronTask" | "AsPeriodicTask" => link_method(member.unwrap_or(INVOKE), Strength::Optional),
+        "AsCronTask" | "AsPeriodicTask" => link_method(or_invoke(member), Strength::Optional),
         "AsDoctrineListener" | "AsEntityListener" => {
             let event =
                 doctrine_event(arguments.argument(0, "event")).filter(|event| app.has_method(&class.name, event));
-            link_method(member.or(event).unwrap_or(INVOKE), Strength::Optional);
+            link_method(or_invoke(member.or(event)), Strength::Optional);
         }
         _ => {
-            let in_arguments = arguments.get("method").or(arguments.get("event")).text();
-            link_method(member.or(in_arguments).unwrap_or(INVOKE), Strength::Possible);
+            let in_arguments = arguments.get("method").or(arguments.get("event")).spelled().cloned();
+            link_method(or_invoke(member.or(in_arguments)), Strength::Possible);
         }
     }
 }
 
-fn named_methods(app: &App<'_>, attribute: &str, arguments: &Node) -> Vec<String> {
+fn named_methods(app: &App<'_>, attribute: &str, arguments: &Node) -> Vec<Text> {
     let mut methods = Vec::new();
     for (_, position, parameter) in NAMING_ARGUMENTS.iter().filter(|(name, ..)| *name == attribute) {
         let argument = app.evaluate(arguments.argument(*position, parameter));
         // Elsewhere an array is a callable of another class.
-        let texts: Vec<&str> =
-            if attribute == "LiveProp" { argument.texts().collect() } else { Vec::from_iter(argument.text()) };
-        methods.extend(texts.into_iter().map(|method| method.trim_end_matches("()").to_owned()));
+        let names = if attribute == "LiveProp" { argument.list() } else { vec![&argument] };
+        let texts = names.into_iter().filter_map(Node::spelled);
+        methods.extend(texts.map(|method| method.part(method.trim_end_matches("()"))));
     }
     // `fieldName: 'name()'`
-    if attribute == "LiveProp" {
-        methods.extend(arguments.get("fieldName").text().and_then(|name| name.strip_suffix("()")).map(str::to_owned));
+    if attribute == "LiveProp"
+        && let Some(name) = arguments.get("fieldName").spelled()
+    {
+        methods.extend(name.strip_suffix("()").map(|method| name.part(method)));
     }
     methods
 }
 
 /// Doctrine's constants have their own names as values, so they need not be installed.
-pub fn doctrine_event(event: &Node) -> Option<&str> {
+///
+/// The method is named after the event, so the result is written nowhere that a rename could change.
+pub fn doctrine_event(event: &Node) -> Option<Text> {
     match &event.value {
-        Value::Text(name) | Value::Constant(_, name) => Some(name),
+        Value::Text(name) | Value::Constant(_, name) => Some(name.as_str().into()),
         _ => None,
     }
 }
@@ -114,14 +123,14 @@ fn registers_with_a_bundle(attribute: &str) -> bool {
 /// `#[MapEntity(expr: 'repository.findOne(id)')] Post $post`
 pub fn link_map_entity(app: &App<'_>, file: &str, parameter: &Member) {
     for arguments in app.attribute_arguments(&parameter.attributes, "MapEntity") {
-        let Some(expression) = arguments.argument(2, "expr").text() else { continue };
-        let place = Place::new(file, arguments.line);
+        let Some(expression) = arguments.argument(2, "expr").spelled() else { continue };
+        let place = FileRange::at(file, arguments.span);
         let entity = arguments.argument(0, "class").text().or(parameter.types.first().map(String::as_str));
         let repository = entity.and_then(|entity| repository_of(app, entity));
         for (receiver, name) in expressions::members(expression) {
             match &repository {
                 Some(class) if receiver == "repository" => {
-                    let method = MethodRef::new(Owner::Class(class.clone()), name);
+                    let method = MethodRef::new(Owner::Class(class.into()), expression.part(name));
                     // Doctrine makes up finders such as `findOneBySlug`.
                     app.link(Target::Method(method), "expression", place.clone(), Strength::Optional);
                 }

@@ -3,23 +3,14 @@
 use std::fmt;
 
 use serde::Serialize;
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub struct Place {
-    pub file: String,
-    pub line: u32,
-}
-
-impl Place {
-    pub fn new(file: &str, line: u32) -> Self {
-        Self { file: file.to_owned(), line }
-    }
-}
+use source::FileRange;
+use syntax::Member;
+use syntax::value::Text;
 
 /// Answers list links in the order of these fields.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Link {
-    pub place: Place,
+    pub place: FileRange,
     pub target: Target,
     pub strength: Strength,
     /// How an answer describes the use, as in `extends` or `injected`.
@@ -37,16 +28,16 @@ pub enum Strength {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
-    Route(String),
-    Service(String),
-    Parameter(String),
+    Route(Text),
+    Service(Text),
+    Parameter(Text),
     EnvVar(String),
     /// A variable of a route's path or host that is given no value.
     MissingRouteParameter {
         route: String,
         name: String,
     },
-    Class(String),
+    Class(Text),
     /// Or an enum's case.
     Constant {
         class: String,
@@ -58,23 +49,23 @@ pub enum Target {
         name: String,
     },
     Method(MethodRef),
-    Template(String),
+    Template(Text),
     Macro {
         template: MacroSource,
         name: String,
     },
     TwigCallable {
         kind: CallableKind,
-        name: String,
+        name: Text,
     },
     /// The `title` of `post.title`.
     Property(String),
-    Component(String),
-    StimulusController(String),
+    Component(Text),
+    StimulusController(Text),
     StimulusMember {
         kind: MemberKind,
-        controller: String,
-        name: String,
+        controller: Text,
+        name: Text,
     },
     /// The block that one at the top level of a child template replaces.
     Block(String),
@@ -100,6 +91,25 @@ pub enum Target {
     },
 }
 
+impl Target {
+    /// Gives the name that a link to it spells, where that is one name.
+    pub fn spelled(&self) -> Option<&Text> {
+        match self {
+            Self::Route(name)
+            | Self::Service(name)
+            | Self::Parameter(name)
+            | Self::Class(name)
+            | Self::Template(name)
+            | Self::TwigCallable { name, .. }
+            | Self::Component(name)
+            | Self::StimulusController(name)
+            | Self::StimulusMember { name, .. } => Some(name),
+            Self::Method(MethodRef { owner, method }) => Some(method.as_ref().unwrap_or(owner.name())),
+            _ => None,
+        }
+    }
+}
+
 /// The name that an answer shows.
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -107,20 +117,20 @@ impl fmt::Display for Target {
             Self::Route(name)
             | Self::Service(name)
             | Self::Parameter(name)
-            | Self::EnvVar(name)
             | Self::Class(name)
             | Self::Template(name)
             | Self::TwigCallable { name, .. }
-            | Self::Property(name)
             | Self::Component(name)
+            | Self::StimulusController(name) => formatter.write_str(without_root(name)),
+            Self::EnvVar(name)
+            | Self::Property(name)
             | Self::Block(name)
             | Self::Asset(name)
             | Self::Entrypoint(name)
             | Self::MappedFile(name)
             | Self::UserProvider(name)
             | Self::SecurityAttribute(name)
-            | Self::Binding(name)
-            | Self::StimulusController(name) => formatter.write_str(without_root(name)),
+            | Self::Binding(name) => formatter.write_str(without_root(name)),
             Self::MissingRouteParameter { route, name } => write!(formatter, "{route}#{name}"),
             Self::Constant { class, name } => write!(formatter, "{class}::{name}"),
             Self::Argument { class, name } => write!(formatter, "{class}::{CONSTRUCTOR}({name})"),
@@ -149,18 +159,18 @@ pub const CONSTRUCTOR: &str = "__construct";
 pub struct MethodRef {
     pub owner: Owner,
     /// `None` where the source names the owner alone.
-    pub method: Option<String>,
+    pub method: Option<Text>,
 }
 
 impl MethodRef {
-    pub fn new(owner: Owner, method: &str) -> Self {
-        Self { owner, method: Some(method.to_owned()) }
+    pub fn new(owner: Owner, method: impl Into<Text>) -> Self {
+        Self { owner, method: Some(method.into()) }
     }
 
     /// Reads Symfony's notation for a controller: `owner::method`, or `owner`.
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(text: &Text) -> Self {
         match text.split_once("::") {
-            Some((owner, method)) => Self::new(Owner::parse(owner), method),
+            Some((owner, method)) => Self::new(Owner::parse(&text.part(owner)), text.part(method)),
             None => Self { owner: Owner::parse(text), method: None },
         }
     }
@@ -173,23 +183,33 @@ impl MethodRef {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
     /// A service's id, which aliases and decoration can lead elsewhere. If there is no such service, a class.
-    Service(String),
-    Class(String),
+    Service(Text),
+    Class(Text),
 }
 
 impl Owner {
-    pub fn parse(name: &str) -> Self {
+    pub fn parse(name: &Text) -> Self {
         match name.strip_prefix('\\') {
-            Some(class) => Self::Class(class.to_owned()),
-            None => Self::Service(name.to_owned()),
+            Some(class) => Self::Class(name.part(class)),
+            None => Self::Service(name.clone()),
         }
     }
 
-    pub fn name(&self) -> &str {
+    pub fn name(&self) -> &Text {
         match self {
             Self::Service(name) | Self::Class(name) => name,
         }
     }
+}
+
+/// Gives a member's name as its declaration spells it, for a link that follows from an attribute there.
+pub fn declared_name(file: &str, member: &Member) -> Text {
+    Text::written(file, member.span, &member.name)
+}
+
+/// Gives `Class::method` with the method's [`declared_name`].
+pub fn declared_callable(class: &str, file: &str, method: &Member) -> Text {
+    Text::joined([&format!("{class}::").into(), &declared_name(file, method)])
 }
 
 /// The template in which a macro is looked for.
@@ -230,15 +250,15 @@ pub enum Named {
 }
 
 impl Named {
-    pub fn target(self, name: String) -> Target {
+    pub fn target(self, name: Text) -> Target {
         match self {
             Self::Route => Target::Route(name),
             Self::Service => Target::Service(name),
             Self::Parameter => Target::Parameter(name),
-            Self::Class => Target::Class(name.trim_start_matches('\\').to_owned()),
+            Self::Class => Target::Class(name.part(name.trim_start_matches('\\'))),
             Self::Method => Target::Method(MethodRef::parse(&name)),
             Self::Template => Target::Template(name),
-            Self::Property => Target::Property(name),
+            Self::Property => Target::Property(name.to_string()),
             Self::Component => Target::Component(name),
         }
     }
@@ -276,7 +296,7 @@ pub enum Area {
 /// A place that only running the application could tell.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unresolved {
-    pub place: Place,
+    pub place: FileRange,
     pub area: Area,
     pub reason: String,
     /// It may define things of its area, and not merely use one.

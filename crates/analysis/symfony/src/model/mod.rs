@@ -9,7 +9,7 @@ mod config_links;
 mod constants;
 mod entry_points;
 mod expressions;
-pub mod fields;
+mod fields;
 mod hooks;
 mod link;
 mod php_calls;
@@ -22,31 +22,56 @@ mod set_by_code;
 mod stimulus;
 mod translations;
 mod twig;
-pub mod types;
+mod types;
 mod voters;
 
 use std::cell::OnceCell;
 
-pub use app::{App, KnownAttribute, MethodLookup, application_roots, environments, known_start, short_name};
+pub use app::App;
+pub use app::attributes::KnownAttribute;
+pub use app::classes::{MethodLookup, short_name};
+pub use app::layout::{application_roots, environments};
 pub use assets::{AssetLookup, find_asset, find_entrypoint, find_mapped_file};
 pub use bindings::{BindingUse, binding_links, binding_use};
-pub use entry_points::{EntryKind, EntryPoint};
+pub use entry_points::EntryKind;
+use entry_points::EntryPoint;
 use fields::Fields;
+pub use fields::dql::SELECTED;
+pub use fields::finders::ROUTE_VARIABLE;
+pub use fields::form_fields::{FORM_FIELD, default_block_prefix, default_label, snake_case};
+pub use fields::validation::SERIALIZER;
+pub use fields::{Clue, FieldUse, Mistake};
+use link::Owner;
 pub use link::{
-    Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodRef, Owner, Place, Strength, Target,
-    Unresolved,
+    Area, CONSTRUCTOR, CallableKind, Link, MacroSource, MemberKind, MethodRef, Strength, Target, Unresolved,
 };
-use link::{INVOKE, Named};
 pub use placeholders::env_expression;
-pub use routes::{HttpRequest, Route, Routes};
-pub use services::{Service, Services, Tag};
+use routes::Routes;
+pub use routes::matcher::HttpRequest;
+pub use routes::route::Route;
+use services::Services;
+pub use services::service::Service;
 use set_by_code::SetByCode;
-pub use stimulus::{Controller, Origin, Stimulus, camel_case, identifier, imported_file};
-pub use translations::{Catalogue, DEFAULT_DOMAIN, MessageUse, Translations, is_identifier, lacks_component_of};
-pub use twig::{
-    Blocks, Callable, Component, Definition, Gap, Inheritance, Mention, Provided, Scope, ScopeId, TemplateLookup,
-    Templates, Usage, has_anonymous_template, is_built_in,
-};
+pub use stimulus::Origin;
+use stimulus::Stimulus;
+pub use stimulus::controller::{Controller, imported_file};
+pub use stimulus::names::{camel_case, identifier};
+use translations::Translations;
+pub use translations::uses::MessageUse;
+pub use translations::{Catalogue, DEFAULT_DOMAIN, is_identifier, lacks_component_of};
+pub use twig::blocks::{Blocks, Gap, Mention, Scope, ScopeId, Usage};
+use twig::callables::Callable;
+pub use twig::components::{Component, has_anonymous_template};
+pub use twig::inheritance::Definition;
+use twig::inheritance::Inheritance;
+use twig::provided::Provided;
+pub use twig::provided::is_built_in;
+pub use twig::templates::TemplateLookup;
+use twig::templates::Templates;
+pub use types::access::{Access, accessors_of};
+pub use types::hierarchy::{Hierarchy, MemberOf};
+pub use types::invocations::invocations;
+pub use types::mappings::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 pub use voters::{Voter, is_built_in_attribute};
 
 /// Every application has it.
@@ -156,8 +181,8 @@ impl<'a> Model<'a> {
 
     pub fn class_of(&self, owner: &Owner) -> String {
         match owner {
-            Owner::Class(class) => class.clone(),
-            Owner::Service(id) => self.services.injected_class(&self.app, id).unwrap_or_else(|| id.clone()),
+            Owner::Class(class) => class.to_string(),
+            Owner::Service(id) => self.services.injected_class(&self.app, id).unwrap_or_else(|| id.to_string()),
         }
     }
 }

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use source::FileRange;
 use syntax::value::Node;
 use syntax::{Call, CallKind, Class, Language};
 
-use super::Strength::{Optional, Possible, Required};
-use super::{App, Area, MethodRef, Named, Place, Routes, Strength, Target};
+use super::app::App;
+use super::link::Strength::{Optional, Possible, Required};
+use super::link::{Area, MethodRef, Named, Strength, Target};
+use super::routes::Routes;
 
 /// Controllers have these, beside Twig's environment.
 const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
@@ -94,12 +97,12 @@ impl CallSite<'_, '_> {
         let namespace = self.app.evaluate(arguments.argument(1, "namespace"));
         let named = namespace.text().filter(|namespace| *namespace != "__main__");
         let known_part = named.map(|namespace| format!("@{namespace}/")).unwrap_or_default();
-        let place = Place::new(self.file, self.call.line);
+        let place = FileRange::at(self.file, self.call.span);
         self.app.unresolved_family(Area::Template, place, "a folder of templates is added by code", &known_part);
     }
 
     fn link_listener(&self) {
-        let place = Place::new(self.file, self.call.line);
+        let place = FileRange::at(self.file, self.call.span);
         self.app.unresolved_definition(Area::EntryPoint, place.clone(), "a listener is added at run time");
         if let Some(method) = self.app.callable_name(self.call.arguments.argument(1, "listener")) {
             self.app.link(Target::Method(MethodRef::parse(&method)), "listener", place, Optional);

@@ -1,11 +1,15 @@
 //! The links in PHP's attributes, and the classes that change the container.
 
+use source::FileRange;
 use syntax::value::Node;
-use syntax::{Attribute, Class, Member};
+use syntax::{Attribute, Class, Member, Span};
 
+use super::app::App;
+use super::app::attributes::KnownAttribute;
+use super::app::classes::short_name;
 use super::config_links::{link_env_expression, link_placeholders, link_service_reference};
-use super::{App, Area, MethodRef, Named, Owner, Place, Strength, Target, expressions, hooks, short_name};
-use crate::model::KnownAttribute;
+use super::link::{Area, MethodRef, Named, Owner, Strength, Target};
+use super::{expressions, hooks};
 
 /// How the ancestors begin of the classes that can find things where the conventions would not.
 const FINDERS: [(&str, Area, &str); 2] = [
@@ -26,7 +30,7 @@ pub fn link(app: &App<'_>) {
         }
         for (ancestor, area, reason) in FINDERS {
             if class.is_concrete && class.parents.iter().any(|parent| parent.starts_with(ancestor)) {
-                app.unresolved_definition(area, Place::new(&class.file, class.line), reason);
+                app.unresolved_definition(area, FileRange::at(&class.file, class.span), reason);
             }
         }
         for member in &class.members {
@@ -34,7 +38,7 @@ pub fn link(app: &App<'_>) {
                 hooks::link_map_entity(app, &class.file, parameter);
             }
             if changes_container(class, member) {
-                let place = Place::new(&class.file, member.line);
+                let place = FileRange::at(&class.file, member.span);
                 app.unresolved_definition(Area::Service, place, "this code changes the container as it is compiled");
             }
             let on_parameters = member.parameters.iter().flat_map(|parameter| &parameter.attributes);
@@ -76,24 +80,24 @@ fn link_framework_attribute(app: &App<'_>, class: &Class, name: &str, arguments:
             let position = if name == "AutowireCallable" { 1 } else { 0 };
             let service = arguments.argument(position, "service");
             link(Named::Service, "injected", service);
-            if let Some(id) = service.text()
-                && let Some(method) = arguments.argument(2, "method").text()
+            if let Some(id) = service.spelled()
+                && let Some(method) = arguments.argument(2, "method").spelled()
             {
                 let target = Target::Method(MethodRef::new(Owner::parse(id), method));
-                app.link(target, "injected", Place::new(file, arguments.line), Strength::Required);
+                app.link(target, "injected", FileRange::at(file, arguments.span), Strength::Required);
             }
         }
         "AsDecorator" => link(Named::Service, "decorates", arguments.argument(0, "decorates")),
         "Template" => link(Named::Template, "renders", arguments.argument(0, "template")),
         "Broadcast" => match arguments.get("template").or(arguments.at(0).get("template")) {
-            template if template.is_null() => link_broadcast_template(app, class, arguments.line),
+            template if template.is_null() => link_broadcast_template(app, class, arguments.span),
             template => link(Named::Template, "renders", template),
         },
         _ => {}
     }
 }
 
-fn link_broadcast_template(app: &App<'_>, class: &Class, line: u32) {
+fn link_broadcast_template(app: &App<'_>, class: &Class, span: Span) {
     let configured =
         app.settings("turbo", "broadcast").flat_map(|broadcast| broadcast.get("entity_template_prefixes").entries());
     let mut prefixes =
@@ -101,20 +105,20 @@ fn link_broadcast_template(app: &App<'_>, class: &Class, line: u32) {
     let stem =
         prefixes.find_map(|(namespace, folder)| Some(format!("{folder}{}", class.name.strip_prefix(namespace)?)));
     let template = format!("{}.stream.html.twig", stem.as_ref().unwrap_or(&class.name).replace('\\', "/"));
-    app.link(Target::Template(template), "renders", Place::new(&class.file, line), Strength::Required);
+    app.link(Target::Template(template.into()), "renders", FileRange::at(&class.file, span), Strength::Required);
 }
 
 fn link_autowire(app: &App<'_>, file: &str, arguments: &Node) {
     for leaf in arguments.argument(0, "value").leaves() {
         link_service_reference(app, file, leaf);
-        if let Some(text) = leaf.text() {
-            link_placeholders(app, &Place::new(file, leaf.line), text);
+        if let Some(text) = leaf.spelled() {
+            link_placeholders(app, &FileRange::at(file, leaf.span), text);
         }
     }
     app.link_names(Named::Service, "injected", file, arguments.argument(1, "service"), Strength::Required);
     let expression = arguments.argument(2, "expression");
     if !expression.is_null() {
-        let place = Place::new(file, arguments.line);
+        let place = FileRange::at(file, arguments.span);
         expressions::link_members(app, &place, expression.text().unwrap_or_default());
         app.unresolved_use(Area::Service, place, "an expression is not followed");
     }

@@ -1,8 +1,11 @@
 //! The routes, services and user providers that firewalls name.
 
+use source::FileRange;
 use syntax::value::Node;
 
-use super::{App, Place, Route, Strength, Target};
+use super::app::App;
+use super::link::{Strength, Target};
+use super::routes::route::Route;
 
 const DEFAULT_LOGOUT_PATH: &str = "/logout";
 /// Each setting of an authenticator, or of `logout`, that is a path or a route's name.
@@ -75,9 +78,9 @@ pub fn link(app: &App<'_>) {
 }
 
 fn link_route(app: &App<'_>, file: &str, node: &Node) {
-    let Some(name) = node.text().map(|text| app.expand(text)) else { return };
+    let Some(name) = node.spelled().map(|text| app.expand_spelled(text)) else { return };
     if !name.is_empty() && !name.contains(['/', '%']) {
-        app.link(Target::Route(name), "configuration", Place::new(file, node.line), Strength::Required);
+        app.link(Target::Route(name), "configuration", FileRange::at(file, node.span), Strength::Required);
     }
 }
 
@@ -85,7 +88,7 @@ fn link_provider(app: &App<'_>, file: &str, node: &Node) {
     // A chain can list its members in one text.
     for name in node.text().filter(|names| !names.contains('%')).into_iter().flat_map(|names| names.split(',')) {
         let target = Target::UserProvider(name.trim().to_owned());
-        app.link(target, "configuration", Place::new(file, node.line), Strength::Required);
+        app.link(target, "configuration", FileRange::at(file, node.span), Strength::Required);
     }
 }
 
@@ -96,19 +99,19 @@ fn link_services(app: &App<'_>, file: &str, settings: &Node) {
 }
 
 fn link_service(app: &App<'_>, file: &str, node: &Node) {
-    if let Some(id) = node.text().filter(|id| !id.contains('%')) {
-        app.link(Target::Service(id.to_owned()), "configuration", Place::new(file, node.line), Strength::Required);
+    if let Some(id) = node.spelled().filter(|id| !id.contains('%')) {
+        app.link(Target::Service(id.clone()), "configuration", FileRange::at(file, node.span), Strength::Required);
     }
 }
 
 /// The name, path and place of each route that `security.route_loader.logout` makes.
-pub fn logout_routes(app: &App<'_>) -> Vec<(String, String, Place)> {
+pub fn logout_routes(app: &App<'_>) -> Vec<(String, String, FileRange)> {
     let mut routes = Vec::new();
     for Firewall { file, name, settings } in firewalls(app) {
         let Some(logout) = settings.items().iter().find(|item| item.name() == Some("logout")) else { continue };
         let path = app.expand(logout.node.get("path").text().unwrap_or(DEFAULT_LOGOUT_PATH));
         if path.starts_with('/') && !logout.node.is_false() {
-            routes.push((format!("_logout_{name}"), path, Place::new(file, logout.line())));
+            routes.push((format!("_logout_{name}"), path, FileRange::at(file, logout.span())));
         }
     }
     routes

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use syntax::Language;
 
-use super::App;
+use super::app::App;
 
 #[derive(Default)]
 pub struct SetByCode {

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use source::File;
+use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{CallKind, Class, Language, VOTED_ATTRIBUTE};
 
-use super::{App, Place, Strength, Target};
-use crate::model::KnownAttribute;
+use super::app::App;
+use super::app::attributes::KnownAttribute;
+use super::link::{Strength, Target};
 
 const VOTER_NAMESPACE: &str = "Symfony\\Component\\Security\\Core\\Authorization\\Voter\\";
 /// How the attributes begin that Symfony and its second factors decide by themselves.
@@ -59,22 +60,23 @@ impl Voter {
     }
 }
 
-/// The line and the other operand of each comparison with the attribute.
+/// Gives the offset and the other operand of each comparison with the attribute.
 fn tests_in<'f>(file: &'f File, class: &'f Class) -> impl Iterator<Item = (u32, &'f Node)> {
     let tests = file.facts().calls.iter().filter(|call| call.kind == CallKind::Vote && call.owner == class.name);
-    tests.map(|call| (call.line, &call.arguments))
+    tests.map(|call| (call.span.start, &call.arguments))
 }
 
 /// Whether all that the method does with the attribute is to compare it with known texts.
 fn lists_attributes(app: &App<'_>, file: &File, text: &str, class: &Class, method: &str) -> bool {
-    let Some(first) = class.member(method).map(|method| method.line) else { return false };
-    let next = class.members.iter().map(|member| member.line).filter(|line| *line > first).min();
-    let lines = first..next.unwrap_or(u32::MAX);
-    let tests: Vec<_> = tests_in(file, class).filter(|(line, _)| lines.contains(line)).collect();
+    let Some(first) = class.member(method).map(|method| method.span.start) else { return false };
+    let next = class.members.iter().map(|member| member.span.start).filter(|start| *start > first).min();
+    let extent = first..next.unwrap_or(text.len() as u32);
+    let tests: Vec<_> = tests_in(file, class).filter(|(offset, _)| extent.contains(offset)).collect();
     let is_comment = |line: &str| line.trim_start().starts_with(['*', '/']);
-    let body = text.lines().zip(1..).filter(|(line, number)| lines.contains(number) && !is_comment(line));
+    let code = text.get(extent.start as usize..extent.end as usize).unwrap_or_default();
+    let body = code.lines().filter(|line| !is_comment(line));
     let in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let rests = body.flat_map(|(line, _)| line.split(VOTED_ATTRIBUTE).skip(1));
+    let rests = body.flat_map(|line| line.split(VOTED_ATTRIBUTE).skip(1));
     // One more is the parameter itself.
     let mentions = rests.filter(|rest| !rest.starts_with(in_word)).count();
     !tests.is_empty() && mentions == tests.len() + 1 && tests.iter().all(|(_, tested)| app.evaluate(tested).is_known())
@@ -131,7 +133,7 @@ fn link_attribute(app: &App<'_>, file: &str, written: &Node) {
         let names = attribute.text().into_iter().flat_map(|text| text.split(',')).map(str::trim);
         for name in names.filter(|name| !name.is_empty() && !name.contains('%')) {
             let target = Target::SecurityAttribute(name.to_owned());
-            app.link(target, "security attribute", Place::new(file, attribute.line), Strength::Required);
+            app.link(target, "security attribute", FileRange::at(file, attribute.span), Strength::Required);
         }
     }
 }

@@ -1,29 +1,31 @@
 //! The shape of every answer. Fields are written in the order that they have here.
 
-use serde::Serialize;
-use serde_json::Value as Json;
-use syntax::Fault;
+use std::collections::HashSet;
 
-use crate::model::{CallableKind, Link, Place, Strength};
-use crate::rename::Plan;
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+use source::{FileRange, Files};
+use syntax::{Fault, Span};
+
+use crate::model::{CallableKind, Link, Strength};
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Answer {
     Report(Report),
-    Plan(Plan),
+    Plan(Json),
     Refusal { refusal: String },
     Syntax { fault: Option<Fault> },
 }
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
-    pub results: Vec<Row>,
+    pub results: Vec<Json>,
     /// Only for a listing with a name.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub uses: Option<Vec<LinkRow>>,
-    pub unresolved: Vec<ReasonRow>,
-    pub unparsable: Vec<ReasonRow>,
+    pub uses: Option<Vec<Json>>,
+    pub unresolved: Vec<Json>,
+    pub unparsable: Vec<Json>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -53,7 +55,7 @@ pub struct RouteRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub controller: Option<String>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -85,7 +87,7 @@ pub struct ServiceRow {
     #[serde(skip_serializing_if = "is_false")]
     pub r#abstract: bool,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -95,7 +97,7 @@ pub struct ParameterRow {
     #[serde(skip_serializing_if = "Json::is_null")]
     pub value: Json,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -103,7 +105,7 @@ pub struct EnvVarRow {
     pub name: String,
     pub declared: bool,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -114,7 +116,7 @@ pub struct TemplateRow {
     pub overrides: Option<String>,
     pub loads: Vec<LoadRow>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
     /// Only for a template that was asked for by name, like `macros`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocks: Option<Vec<BlockRow>>,
@@ -134,10 +136,10 @@ pub struct LoadRow {
 pub struct BlockRow {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub overrides: Option<Place>,
-    pub overridden_by: Vec<Place>,
+    pub overrides: Option<FileRange>,
+    pub overridden_by: Vec<FileRange>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -145,7 +147,7 @@ pub struct MacroRow {
     pub name: String,
     pub uses: Vec<LinkRow>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -155,7 +157,7 @@ pub struct CallableRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<String>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -167,7 +169,7 @@ pub struct ComponentRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template_file: Option<String>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -178,7 +180,7 @@ pub struct ControllerRow {
     pub values: Vec<String>,
     pub callbacks: Vec<String>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -187,7 +189,7 @@ pub struct TranslationRow {
     pub domain: String,
     pub locales: Vec<String>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -198,7 +200,7 @@ pub struct EntryPointRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub priority: Option<i64>,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 /// A use, or a broken link.
@@ -209,7 +211,7 @@ pub struct LinkRow {
     #[serde(skip_serializing_if = "is_false")]
     pub possible: bool,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 /// A place that is unresolved or does not parse.
@@ -217,11 +219,11 @@ pub struct LinkRow {
 pub struct ReasonRow {
     pub reason: String,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
 impl LinkRow {
-    pub fn certain(kind: &'static str, name: &str, place: &Place) -> Self {
+    pub fn certain(kind: &'static str, name: &str, place: &FileRange) -> Self {
         Self { kind, name: name.to_owned(), possible: false, place: place.clone() }
     }
 }
@@ -230,6 +232,36 @@ impl From<&Link> for LinkRow {
     fn from(link: &Link) -> Self {
         let possible = link.strength == Strength::Possible;
         Self { kind: link.label, name: link.target.to_string(), possible, place: link.place.clone() }
+    }
+}
+
+/// Writes rows for people, who read lines and not offsets. Rows that then look alike are given once.
+pub fn shown(files: &Files, rows: impl IntoIterator<Item = impl Serialize>) -> Vec<Json> {
+    let mut rows: Vec<Json> = rows.into_iter().map(|row| json!(row)).collect();
+    show_lines_in_list(files, &mut rows);
+    rows
+}
+
+fn show_lines_in_list(files: &Files, rows: &mut Vec<Json>) {
+    rows.iter_mut().for_each(|row| show_lines(files, row));
+    let mut seen = HashSet::new();
+    rows.retain(|row| !row["line"].is_number() || seen.insert(row.to_string()));
+}
+
+/// No value of the project's passes for a range, since those have their numbers as texts.
+fn show_lines(files: &Files, value: &mut Json) {
+    match value {
+        Json::Array(rows) => show_lines_in_list(files, rows),
+        Json::Object(fields) => {
+            fields.values_mut().for_each(|field| show_lines(files, field));
+            let file = fields.get("file").and_then(Json::as_str).filter(|_| fields.contains_key("end"));
+            if let (Some(file), Some(start)) = (file, fields.get("start").and_then(Json::as_u64)) {
+                let line = files.line_of(&FileRange::at(file, Span::new(start as u32, start as u32)));
+                fields.retain(|key, _| key != "start" && key != "end");
+                fields.insert("line".to_owned(), line.into());
+            }
+        }
+        _ => {}
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::verdict::Verdict;
-use crate::model::{Blocks, Gap, Place, Scope, ScopeId};
+use source::FileRange;
 
-pub fn judge(blocks: &Blocks, name: &str, place: &Place) -> Verdict {
+use super::verdict::Verdict;
+use crate::model::{Blocks, Gap, Scope, ScopeId};
+
+pub fn judge(blocks: &Blocks, name: &str, place: &FileRange) -> Verdict {
     blocks.overriding(name, place).map(|scope| judge_in(blocks, name, scope)).max().unwrap_or(Verdict::Sound)
 }
 

@@ -6,8 +6,7 @@ use super::answer::{LinkRow, Row};
 use super::found::Found;
 use super::translations;
 use super::verdict::{Verdict, judge};
-use crate::model::fields::Mistake;
-use crate::model::{CallableKind, Link, MemberKind, MessageUse, Model, Strength, Target, binding_links};
+use crate::model::{CallableKind, Link, MemberKind, MessageUse, Mistake, Model, Strength, Target, binding_links};
 
 /// The broken links of one application, and the places that cannot be judged.
 pub fn check(models: &[Model<'_>]) -> Found {
@@ -69,7 +68,7 @@ fn required_links(model: &Model<'_>) -> Vec<Link> {
     let mut links: Vec<Link> = model.links.iter().filter(|link| link.strength == Strength::Required).cloned().collect();
     if !model.app.is_application {
         // A kit's template and its controller belong together, whichever application they are copied to.
-        links.retain(|link| matches!(&link.target, Target::StimulusMember { controller, .. } if model.stimulus.controllers.contains_key(controller)));
+        links.retain(|link| matches!(&link.target, Target::StimulusMember { controller, .. } if model.stimulus.controllers.contains_key(controller.as_str())));
         return links;
     }
     links.extend(model.entry_points().iter().map(|entry| Link {

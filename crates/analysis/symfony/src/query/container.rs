@@ -1,10 +1,11 @@
 //! Services, parameters, environment variables and entry points.
 
+use source::FileRange;
 use syntax::Language;
 
 use super::answer::{EntryPointRow, EnvVarRow, ParameterRow, Row, ServiceRow};
 use super::found::{Found, is_listed, uses, uses_of};
-use crate::model::{Model, Place, Service, Target, env_expression};
+use crate::model::{Model, Service, Target, env_expression};
 
 pub fn services(model: &Model<'_>, id: Option<&str>) -> Found {
     let Model { app, services, .. } = model;
@@ -26,7 +27,7 @@ fn service_row(model: &Model<'_>, service: &Service) -> Row {
     let decorated_by = services.decorators(&service.id);
     let inner_class = if decorated_by.is_empty() { None } else { services.defined_class(app, service) };
     Row::Service(ServiceRow {
-        id: service.id.clone(),
+        id: service.id.to_string(),
         class,
         class_file: declaration.map(|class| class.file.clone()),
         alias_of: service.alias_of().map(str::to_owned),
@@ -48,7 +49,7 @@ pub fn parameters(model: &Model<'_>, wanted: Option<&str>) -> Found {
         }
     }
     if let Some(name) = wanted {
-        found.uses = uses_of(model, &Target::Parameter(name.to_owned()));
+        found.uses = uses_of(model, &Target::Parameter(name.into()));
     }
     found
 }
@@ -78,7 +79,7 @@ fn declared_env_vars(model: &Model<'_>) -> Vec<EnvVarRow> {
     for file in model.app.files_in(Language::Dotenv) {
         for node in file.facts().document.list() {
             if let Some(name) = node.text() {
-                declare(name, Place::new(&file.path, node.line));
+                declare(name, FileRange::at(&file.path, node.span));
             }
         }
     }

@@ -1,12 +1,13 @@
 //! Which unresolved places could change the uses of one symbol.
 
+use source::FileRange;
 use syntax::Member;
 
 use super::usages::{Symbol, routes_of};
-use crate::model::{Area, CONSTRUCTOR, Model, Place, Unresolved};
+use crate::model::{Area, CONSTRUCTOR, Model, Unresolved};
 
 /// The unresolved places that could be uses of the symbol, or could make it used.
-pub fn doubts(model: &Model<'_>, symbol: &Symbol<'_>, is_script: bool) -> Vec<(Place, String)> {
+pub fn doubts(model: &Model<'_>, symbol: &Symbol<'_>, is_script: bool) -> Vec<(FileRange, String)> {
     let Model { app, services, .. } = model;
     let class = symbol.class;
     let member = symbol.member.and_then(|name| class.member(name));

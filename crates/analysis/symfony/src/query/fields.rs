@@ -1,15 +1,16 @@
 //! The uses of a member in Twig, queries, mappings, forms and constraints. A property has those of its accessors too.
 
+use source::FileRange;
+
 use super::answer::LinkRow;
 use super::likelihood::Likelihood;
 use super::usages::Symbol;
-use crate::model::types::Hierarchy;
-use crate::model::{DEFAULT_ENV, Model, Place};
+use crate::model::{DEFAULT_ENV, Hierarchy, Model};
 
 const UNLIKELY: &str = "this name is read from a value whose type is not known, and that seems to be of another class";
 
 /// The uses, and the places that are unlikely to be one, each with that reason.
-pub fn uses_of_member(model: &Model<'_>, symbol: &Symbol<'_>) -> (Vec<LinkRow>, Vec<(Place, String)>) {
+pub fn uses_of_member(model: &Model<'_>, symbol: &Symbol<'_>) -> (Vec<LinkRow>, Vec<(FileRange, String)>) {
     let class = symbol.class.name.as_str();
     // Another application can have a class of the same name.
     let is_in_sight =
@@ -22,7 +23,7 @@ pub fn uses_of_member(model: &Model<'_>, symbol: &Symbol<'_>) -> (Vec<LinkRow>, 
     let mut members = vec![member.name.clone()];
     for accessor in member.name.strip_prefix('$').into_iter().flat_map(|field| classes.accessors(class, field)) {
         let name = format!("{}::{}", accessor.class.name, accessor.name);
-        rows.push(LinkRow::certain("accessor", &name, &Place::new(&accessor.class.file, accessor.line)));
+        rows.push(LinkRow::certain("accessor", &name, &FileRange::at(&accessor.class.file, accessor.span)));
         members.push(accessor.name.clone());
     }
     let is_one_of_them =

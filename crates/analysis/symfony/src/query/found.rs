@@ -1,7 +1,9 @@
 //! What the queries share.
 
+use source::FileRange;
+
 use super::answer::{LinkRow, Row};
-use crate::model::{Model, Place, Target};
+use crate::model::{Model, Target};
 
 /// What a query found in one application.
 #[derive(Default)]
@@ -9,7 +11,7 @@ pub struct Found {
     pub results: Vec<Row>,
     pub uses: Vec<LinkRow>,
     /// Beside those that the model has noted, each with its reason.
-    pub unresolved: Vec<(Place, String)>,
+    pub unresolved: Vec<(FileRange, String)>,
 }
 
 impl Found {

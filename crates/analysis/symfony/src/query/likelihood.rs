@@ -2,9 +2,7 @@
 //!
 //! This sorts what `usages` cannot be sure of. No edit and no finding depends on it.
 
-use crate::model::fields::{Clue, FieldUse};
-use crate::model::types::{Access, Hierarchy};
-use crate::model::{Model, short_name};
+use crate::model::{Access, Clue, FieldUse, Hierarchy, Model, short_name};
 
 pub struct Likelihood<'a, 'f> {
     model: &'a Model<'f>,

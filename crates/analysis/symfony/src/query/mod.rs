@@ -1,6 +1,6 @@
 //! From a [`Request`] to its [`Answer`], over every application of the project.
 
-mod answer;
+pub mod answer;
 mod blocks;
 mod check;
 mod container;
@@ -18,17 +18,17 @@ mod twig;
 mod usages;
 mod verdict;
 
-use std::collections::{BTreeSet, HashSet};
-use std::hash::Hash;
+use std::collections::BTreeSet;
 
 pub use answer::Answer;
-use answer::{ReasonRow, Report};
+use answer::{ReasonRow, Report, shown};
 use found::Found;
 pub use models::Models;
 pub use request::Request;
 use request::{Listing, Query};
+use serde_json::json;
 
-use crate::model::{Area, Model, Place, Unresolved};
+use crate::model::{Area, Model, Unresolved};
 use crate::rename;
 
 pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
@@ -43,9 +43,10 @@ pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
             let earlier = kept.files.with_texts(texts);
             Answer::Report(report(&mut Models::new(&php::Model::new(&earlier)), &Query::Check))
         }
-        Request::Rename(renaming) => {
-            rename::plan(kept.files, renaming).map_or_else(|refusal| Answer::Refusal { refusal }, Answer::Plan)
-        }
+        Request::Rename(renaming) => match rename::plan(kept.files, renaming) {
+            Ok(plan) => Answer::Plan(shown(kept.files, [plan]).remove(0)),
+            Err(refusal) => Answer::Refusal { refusal },
+        },
     }
 }
 
@@ -73,13 +74,13 @@ fn report(kept: &mut Models<'_>, query: &Query) -> Report {
         }
     }
     let has_uses = matches!(query, Query::List { name: Some(_), .. });
-    let unparsable = files
-        .unparsable()
-        .map(|(file, fault)| ReasonRow { reason: fault.reason.clone(), place: Place::new(file, fault.line) });
+    let unparsable =
+        files.unparsable().map(|(file, fault)| json!({ "reason": fault.reason, "file": file, "line": fault.line }));
+    let unresolved = unresolved.into_iter().map(|(place, reason)| ReasonRow { reason, place });
     Report {
-        results: distinct(results),
-        uses: has_uses.then(|| distinct(uses)),
-        unresolved: unresolved.into_iter().map(|(place, reason)| ReasonRow { reason, place }).collect(),
+        results: shown(files, results),
+        uses: has_uses.then(|| shown(files, uses)),
+        unresolved: shown(files, unresolved),
         unparsable: unparsable.collect(),
     }
 }
@@ -144,11 +145,4 @@ fn areas(listing: Listing) -> &'static [Area] {
         Listing::Translations => &[],
         Listing::EntryPoints => &[Area::EntryPoint, Area::Service],
     }
-}
-
-/// Keeps the first of equal rows.
-fn distinct<T: Clone + Eq + Hash>(mut rows: Vec<T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    rows.retain(|row| seen.insert(row.clone()));
-    rows
 }

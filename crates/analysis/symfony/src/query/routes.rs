@@ -43,11 +43,11 @@ pub fn match_route(model: &Model<'_>, url: &str, method: &str) -> Found {
 
 fn route_row(route: &Route) -> RouteRow {
     RouteRow {
-        name: route.name.clone(),
+        name: route.name.to_string(),
         path: route.path.clone(),
         methods: route.methods.clone(),
         host: (!route.host.is_empty()).then(|| route.host.clone()),
-        controller: route.controller(),
+        controller: route.controller().map(|controller| controller.to_string()),
         place: route.place.clone(),
     }
 }

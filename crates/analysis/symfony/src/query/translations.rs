@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use source::FileRange;
+
 use super::answer::{LinkRow, Row, TranslationRow};
 use super::found::Found;
 use super::verdict::Verdict;
-use crate::model::{Catalogue, DEFAULT_DOMAIN, Model, Place, is_identifier, lacks_component_of};
+use crate::model::{Catalogue, DEFAULT_DOMAIN, Model, is_identifier, lacks_component_of};
 
 /// With no key, those of the project's own catalogues.
 pub fn translations(model: &Model<'_>, wanted: Option<&str>) -> Found {
@@ -33,13 +35,13 @@ pub fn translations(model: &Model<'_>, wanted: Option<&str>) -> Found {
     found
 }
 
-fn own_definitions<'m>(model: &'m Model<'_>, domain: &str) -> BTreeMap<&'m str, Vec<(&'m Catalogue, Place)>> {
+fn own_definitions<'m>(model: &'m Model<'_>, domain: &str) -> BTreeMap<&'m str, Vec<(&'m Catalogue, FileRange)>> {
     let mut definitions: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     model.translations().read_domain(domain);
     for catalogue in model.translations().catalogues(domain) {
         if catalogue.is_readable() && model.app.files.is_listed(&catalogue.file.path) {
-            for (key, line) in catalogue.file.message_lines() {
-                definitions.entry(key).or_default().push((catalogue, Place::new(&catalogue.file.path, *line)));
+            for (key, span) in catalogue.file.message_spans() {
+                definitions.entry(key).or_default().push((catalogue, FileRange::at(&catalogue.file.path, *span)));
             }
         }
     }
@@ -47,7 +49,7 @@ fn own_definitions<'m>(model: &'m Model<'_>, domain: &str) -> BTreeMap<&'m str, 
 }
 
 /// Its place is in the default locale, if that has the key.
-fn row(key: &str, domain: &str, definitions: &[(&Catalogue, Place)]) -> Option<Row> {
+fn row(key: &str, domain: &str, definitions: &[(&Catalogue, FileRange)]) -> Option<Row> {
     let (_, place) = definitions.first()?;
     let mut locales: Vec<String> = definitions.iter().map(|(catalogue, _)| catalogue.locale.clone()).collect();
     locales.sort();
@@ -67,7 +69,7 @@ pub fn form_texts_in_no_domain<'m>(model: &'m Model<'_>) -> impl Iterator<Item =
         let translations = model.translations();
         let is_defined = translations.domains().any(|domain| translations.has(domain, &used.key));
         let is_missing = !is_defined && judge(model, DEFAULT_DOMAIN, &used.key) >= Verdict::Doubtful;
-        let (kind, name, place) = ("unknown translation key", used.key.clone(), used.place.clone());
+        let (kind, name, place) = ("unknown translation key", used.key.to_string(), used.place.clone());
         // The form may also be told not to translate.
         is_missing.then_some(LinkRow { kind, name, possible: true, place })
     })
@@ -115,7 +117,7 @@ fn would_be_own(model: &Model<'_>, suppliers: &[String], domain: &str, key: &str
     let has_sibling = namespace.is_some_and(|namespace| {
         let prefix = format!("{namespace}.");
         model.translations().catalogues(domain).iter().any(|catalogue| {
-            let next = catalogue.file.message_lines().range(prefix.clone()..).next();
+            let next = catalogue.file.message_spans().range(prefix.clone()..).next();
             next.is_some_and(|(other, _)| other.starts_with(&prefix))
         })
     });

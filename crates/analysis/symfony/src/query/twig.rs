@@ -1,10 +1,12 @@
 //! Templates with their blocks and macros, and what PHP adds to Twig.
 
+use source::FileRange;
 use syntax::Language;
+use syntax::value::Text;
 
 use super::answer::{BlockRow, CallableRow, ComponentRow, LoadRow, MacroRow, Row, TemplateRow};
 use super::found::{Found, is_listed, uses};
-use crate::model::{Component, Definition, Model, Place, Strength, Target};
+use crate::model::{Component, Definition, Model, Strength, Target};
 
 /// `name` can also be a template's path.
 pub fn templates(model: &Model<'_>, name: Option<&str>) -> Found {
@@ -35,7 +37,7 @@ fn template_row(model: &Model<'_>, file: &str) -> TemplateRow {
         name,
         overrides: next_candidate,
         loads: load_rows(model, file),
-        place: Place::new(file, 1),
+        place: FileRange::start_of(file),
         blocks: None,
         macros: None,
     }
@@ -48,7 +50,7 @@ fn load_rows(model: &Model<'_>, file: &str) -> Vec<LoadRow> {
         if let Target::Template(name) = &link.target
             && link.strength != Strength::Possible
         {
-            rows.push(LoadRow { kind: link.label, name: name.clone(), line: link.place.line });
+            rows.push(LoadRow { kind: link.label, name: name.to_string(), line: model.app.files.line_of(&link.place) });
         }
     }
     rows
@@ -87,9 +89,9 @@ pub fn callables(model: &Model<'_>, wanted: Option<&str>) -> Found {
     let listed: Vec<_> = model.callables.iter().filter(|callable| is_listed(wanted, &callable.name)).collect();
     let mut found = Found::without_uses(listed.iter().map(|callable| {
         Row::Callable(CallableRow {
-            name: callable.name.clone(),
+            name: callable.name.to_string(),
             kind: callable.kind,
-            method: callable.method.clone(),
+            method: callable.method.as_ref().map(Text::to_string),
             place: callable.place.clone(),
         })
     }));
@@ -121,7 +123,7 @@ pub fn components(model: &Model<'_>, wanted: Option<&str>) -> Found {
 
 fn component_row(model: &Model<'_>, component: &Component) -> Row {
     Row::Component(ComponentRow {
-        name: component.name.clone(),
+        name: component.name.to_string(),
         class: component.class.clone(),
         template: component.template.clone(),
         template_file: model.templates.file_of(&model.app, &component.template),

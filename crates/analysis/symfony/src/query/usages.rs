@@ -1,6 +1,7 @@
 //! The uses of one PHP or JavaScript symbol that no language server sees.
 
-use source::File;
+use source::{File, FileRange};
+use syntax::value::Text;
 use syntax::{Class, Language, Member};
 
 use super::answer::{LinkRow, Row};
@@ -9,7 +10,7 @@ use super::fields;
 use super::found::{Found, uses, uses_of};
 use super::security::voter_uses;
 use crate::model::{
-    CONSTRUCTOR, Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Place, Route, Target, short_name,
+    CONSTRUCTOR, Controller, EntryKind, MemberKind, MethodLookup, MethodRef, Model, Route, Target, short_name,
 };
 
 /// A class, or one of its members.
@@ -76,7 +77,8 @@ impl Symbol<'_> {
         let inherits =
             |class: &str| model.app.lineage(class).found.iter().any(|ancestor| ancestor.name == self.class.name);
         match (target, self.member) {
-            (Target::Class(class) | Target::Constant { class, .. }, None) => *class == self.class.name,
+            (Target::Class(class), None) => *class == self.class.name,
+            (Target::Constant { class, .. }, None) => *class == self.class.name,
             (Target::Constant { class, name }, Some(member)) => name == member && inherits(class),
             (Target::Argument { class, name }, Some(member)) => {
                 (member == CONSTRUCTOR || name == member) && inherits(class)
@@ -130,7 +132,7 @@ fn php_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
 }
 
 /// The names of the routes that the symbol is the controller of.
-pub fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> Vec<&'a String> {
+pub fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> Vec<&'a Text> {
     let is_controller_of = |route: &&Route| {
         route.controller().is_some_and(|controller| symbol.includes(model, &MethodRef::parse(&controller)))
     };
@@ -175,7 +177,7 @@ fn use_by_dependency(model: &Model<'_>, class: &Class, member: &Member) -> Optio
     let mut in_dependencies = ancestors.filter(|ancestor| !model.app.files.is_listed(&ancestor.file));
     let owner = in_dependencies.find(|ancestor| ancestor.member(&member.name).is_some())?;
     let name = format!("{}::{}", owner.name, member.name);
-    Some(LinkRow { kind: "implements", name, possible: true, place: Place::new(&class.file, member.line) })
+    Some(LinkRow { kind: "implements", name, possible: true, place: FileRange::at(&class.file, member.span) })
 }
 
 fn script_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
@@ -186,9 +188,9 @@ fn script_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
 /// The uses through one controller, which has the symbol if it is its class or inherits from it.
 fn controller_uses(model: &Model<'_>, symbol: &Symbol<'_>, identifier: &str, controller: &Controller) -> Vec<LinkRow> {
     let file = &symbol.class.file;
-    let elements = || uses_of(model, &Target::StimulusController(identifier.to_owned()));
+    let elements = || uses_of(model, &Target::StimulusController(identifier.into()));
     let member_uses = |kind, name: &str| {
-        uses_of(model, &Target::StimulusMember { kind, controller: identifier.to_owned(), name: name.to_owned() })
+        uses_of(model, &Target::StimulusMember { kind, controller: identifier.into(), name: name.into() })
     };
     let list_uses = |kind| {
         let declared_here = controller.members(kind).iter().filter(|(_, place)| place.file == *file);
@@ -197,7 +199,7 @@ fn controller_uses(model: &Model<'_>, symbol: &Symbol<'_>, identifier: &str, con
     match symbol.member {
         None if controller.place.file == *file => {
             let registration =
-                LinkRow::certain("stimulus controller", identifier, &Place::new(file, symbol.class.line));
+                LinkRow::certain("stimulus controller", identifier, &FileRange::at(file, symbol.class.span));
             [vec![registration], elements()].concat()
         }
         None => Vec::new(),
@@ -209,7 +211,7 @@ fn controller_uses(model: &Model<'_>, symbol: &Symbol<'_>, identifier: &str, con
             };
             let mut rows = member_uses(MemberKind::Action, method);
             if controller.is_callback(method) {
-                let callback_at = |place: &Place| LinkRow::certain("stimulus callback", identifier, place);
+                let callback_at = |place: &FileRange| LinkRow::certain("stimulus callback", identifier, place);
                 rows.push(callback_at(place));
                 rows.extend(elements().iter().map(|element| callback_at(&element.place)));
             }

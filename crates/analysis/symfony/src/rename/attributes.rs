@@ -24,7 +24,8 @@ pub fn unnamed(model: &Model<'_>, is_wanted: impl Fn(&Route) -> bool) -> Vec<Unn
         let method = lineage.found.iter().find_map(|owner| owner.member(controller.name()));
         let on_method = method.map(|method| app.attribute_arguments(&method.attributes, "Route")).unwrap_or_default();
         let prefix = on_class.first().and_then(|arguments| arguments.argument(1, "name").text()).unwrap_or_default();
-        let mut at_its_place = on_method.iter().chain(&on_class).filter(|arguments| arguments.line == route.place.line);
+        let mut at_its_place =
+            on_method.iter().chain(&on_class).filter(|arguments| arguments.span == route.place.span());
         let is_an_attribute = lineage.found.iter().any(|owner| owner.file == route.place.file);
         if is_an_attribute && at_its_place.next().is_some_and(|arguments| arguments.argument(1, "name").is_null()) {
             let shares_place =
@@ -42,9 +43,11 @@ impl Unnamed {
         let own_part = name.strip_prefix(&self.prefix).filter(|_| self.is_sole)?;
         let place = &self.route.place;
         let text = texts.get(&place.file)?;
-        let line_start: usize = text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
-        let (before_opening, _) = text[line_start..].lines().next()?.split_once("Route(")?;
-        let opening = line_start + before_opening.len() + "Route".len();
+        let (name_start, opening) = (place.start as usize, place.end as usize);
+        // A subclass of the attribute may have no parameter `name`.
+        if !text.get(name_start..=opening)?.ends_with("Route(") {
+            return None;
+        }
         let (start, new) = further_argument(text, opening, &format!("name: '{own_part}'"))?;
         Some(Edit { file: place.file.clone(), start, old: String::new(), new })
     }

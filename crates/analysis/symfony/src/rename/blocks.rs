@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::Files;
+use source::{FileRange, Files};
 
 use super::sightings::with_models;
 use super::text::Texts;
 use super::{Caution, Edit, Plan, Refusable};
-use crate::model::{Blocks, Gap, Mention, Model, Place, Scope, ScopeId, Usage};
+use crate::model::{Blocks, Gap, Mention, Model, Scope, ScopeId, Usage};
 
 /// What stands between a component's tags fills this block, without naming it.
 const IMPLICIT_BLOCK: &str = "content";
@@ -47,7 +47,7 @@ fn plan(models: &[Model<'_>], old: &str, new: &str, template: Option<&str>) -> R
     let texts = Texts::holding(files, old);
     for (model, family) in &chosen {
         refuse_foreign(model, family, old)?;
-        refuse_taken(model.blocks(), family, old, new)?;
+        refuse_taken(model, family, old, new)?;
         add_family(&mut plan, model, family, &Spelling { texts: &texts, old, new });
     }
     let unparsable = files.unparsable().map(|(file, _)| file.to_owned());
@@ -122,11 +122,12 @@ fn refuse_foreign(model: &Model<'_>, family: &Family, name: &str) -> Refusable<(
     Ok(())
 }
 
-fn refuse_taken(blocks: &Blocks, family: &Family, old: &str, new: &str) -> Refusable<()> {
+fn refuse_taken(model: &Model<'_>, family: &Family, old: &str, new: &str) -> Refusable<()> {
+    let blocks = model.blocks();
     for relative in blocks.relatives(family.iter().copied()) {
         let scope = &blocks.scopes[relative];
-        if let Some(Mention { place: Place { file, line }, .. }) = scope.mentions_of(new).next() {
-            return Err(format!("the name `{new}` is taken at `{file}:{line}`"));
+        if let Some(taken) = scope.mentions_of(new).next() {
+            return Err(format!("the name `{new}` is taken at `{}`", model.app.files.cite(&taken.place)));
         }
         if scope.is_component_body && [old, new].contains(&IMPLICIT_BLOCK) {
             let file = &scope.file;
@@ -153,7 +154,7 @@ fn add_family(plan: &mut Plan, model: &Model<'_>, family: &Family, spelling: &Sp
             && model.app.files.is_listed(&scope.file)
         {
             let reason = format!("`{parent}` cannot be read, and may have a block `{old}` or `{}`", spelling.new);
-            plan.cautions.push(Caution::at(&Place::new(&scope.file, 1), &reason));
+            plan.cautions.push(Caution::at(&FileRange::start_of(&scope.file), &reason));
         }
     }
     // A template that is computed can be one of the family, and a child of the family can have one.
@@ -161,7 +162,7 @@ fn add_family(plan: &mut Plan, model: &Model<'_>, family: &Family, spelling: &Sp
     let has_loose_ancestor = |family: &Family| blocks.with_ancestors(family.iter().copied()).iter().any(is_loose);
     if let Some(loose) = blocks.with_ancestors(family.iter().copied()).into_iter().find(is_loose) {
         let reason = format!("this takes blocks from a computed template, which may have `{old}`");
-        plan.cautions.push(Caution::at(&Place::new(&blocks.scopes[loose].file, 1), &reason));
+        plan.cautions.push(Caution::at(&FileRange::start_of(&blocks.scopes[loose].file), &reason));
     }
     for other in blocks.families(old).iter().filter(|other| *other != family && has_loose_ancestor(other)) {
         for mention in other.iter().flat_map(|scope| blocks.scopes[*scope].mentions_of(old)) {
@@ -184,7 +185,7 @@ impl Spelling<'_> {
     fn edit(&self, mention: &Mention) -> Option<Edit> {
         let file = &mention.place.file;
         let text = self.texts.get(file)?;
-        let start = mention.offset? as usize + text.len() - text.trim_start_matches('\u{feff}').len();
+        let start = FileRange::of_text(&mention.name).filter(|written| *written == mention.place)?.start as usize;
         let edit = Edit { file: file.clone(), start, old: self.old.to_owned(), new: self.new.to_owned() };
         text.get(start..)?.starts_with(self.old).then_some(edit)
     }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use syntax::value::{Item, Node};
+use syntax::text::BYTE_ORDER_MARK;
+use syntax::value::{Item, Node, SourceText};
 use syntax::{Entry, Language, entries, xliff_units};
 
 use super::{Edit, Refusable};
@@ -65,7 +66,7 @@ fn messages(document: &Node) -> Vec<(String, String)> {
 
 impl<'a> Source<'a> {
     fn new(path: &'a str, text: &'a str) -> Self {
-        let mut start = syntax::mark_length(text);
+        let mut start = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
         let body = &text[start..];
         let mut lines = Vec::new();
         for line in body.split_inclusive('\n') {
@@ -90,16 +91,15 @@ impl<'a> Source<'a> {
     }
 
     fn in_xliff(&self, old: &str, new: &str) -> Vec<Edit> {
-        let shift = self.lines.first().map_or(0, |line| line.start);
-        let edit = |range: Range<usize>, new: &str| self.edit(range.start + shift..range.end + shift, new);
+        let units = xliff_units(&SourceText::new(self.path, self.text)).unwrap_or_default();
         let mut edits = Vec::new();
-        for unit in xliff_units(&self.text[shift..]).unwrap_or_default().into_iter().filter(|unit| unit.key == old) {
+        for unit in units.into_iter().filter(|unit| unit.key.text() == Some(old)) {
             if unit.name.is_none() && unit.source.is_none() {
                 // Its source is also its text, and must stay.
                 let attribute = format!(" {}=\"{new}\"", unit.name_attribute);
-                edits.push(edit(unit.attributes_start..unit.attributes_start, &attribute));
+                edits.push(self.edit(unit.attributes_start..unit.attributes_start, &attribute));
             }
-            edits.extend(unit.name.into_iter().chain(unit.source).map(|range| edit(range, new)));
+            edits.extend(unit.name.into_iter().chain(unit.source).map(|range| self.edit(range, new)));
         }
         edits.sort();
         edits.dedup();
@@ -112,11 +112,15 @@ impl<'a> Source<'a> {
             return Vec::new();
         };
         let parents = &entry.key[..entry.key.len() - name.len()];
-        let (Some(new_name), Some(line)) = (new.strip_prefix(parents), self.lines.get(line_index(leaf))) else {
+        let (Some(new_name), Some(line)) = (new.strip_prefix(parents), self.lines.get(self.line_index(leaf))) else {
             return Vec::new();
         };
         let starts = self.text[line.clone()].match_indices(name).map(|(column, _)| line.start + column);
         starts.map(|start| vec![self.edit(start..start + name.len(), new_name)]).collect()
+    }
+
+    fn line_index(&self, item: &Item) -> usize {
+        self.lines.partition_point(|line| line.end <= item.span().start as usize)
     }
 
     fn line(&self, index: usize) -> &str {
@@ -129,7 +133,7 @@ impl<'a> Source<'a> {
 
     /// The index of the last line of an item in YAML.
     fn last_line(&self, item: &Item) -> usize {
-        let first = line_index(item);
+        let first = self.line_index(item);
         let is_comment = |index: usize| self.line(index).trim_start().starts_with('#');
         let mut last = first;
         for index in (first + 1..self.lines.len()).filter(|index| !self.line(*index).trim().is_empty()) {
@@ -156,7 +160,7 @@ impl<'a> Source<'a> {
             (mapping, rest) = (inner, after);
         }
         let Some(sibling) = mapping.items().last() else { return Vec::new() };
-        let lines = [line_index(removed), self.last_line(removed), self.last_line(sibling)];
+        let lines = [self.line_index(removed), self.last_line(removed), self.last_line(sibling)];
         let [Some(first), Some(last), Some(before)] = lines.map(|index| self.lines.get(index)) else {
             return Vec::new();
         };
@@ -165,7 +169,7 @@ impl<'a> Source<'a> {
         let parts: Vec<&str> = rest.split('.').collect();
         let parts = if is_taken(parts[0]) { vec![rest] } else { parts };
         let step = self.indentation_step(entry);
-        let mut added = self.message_lines(leaf, &parts, self.indentation(line_index(sibling)), step);
+        let mut added = self.message_lines(leaf, &parts, self.indentation(self.line_index(sibling)), step);
         if !self.text[..before.end].ends_with('\n') {
             added = format!("{}{}", self.line_break(), added.trim_end_matches(['\r', '\n']));
         }
@@ -178,7 +182,7 @@ impl<'a> Source<'a> {
 
     fn indentation_step(&self, entry: &Entry<'_>) -> usize {
         let [outer, inner, ..] = entry.path[..] else { return DEFAULT_INDENTATION };
-        self.indentation(line_index(inner)).saturating_sub(self.indentation(line_index(outer)))
+        self.indentation(self.line_index(inner)).saturating_sub(self.indentation(self.line_index(outer)))
     }
 
     fn line_break(&self) -> &'static str {
@@ -194,7 +198,7 @@ impl<'a> Source<'a> {
             padding = " ".repeat(indentation + depth * step);
             lines += &format!("{}{padding}{part}:", if depth == 0 { "" } else { line_break });
         }
-        let first = line_index(leaf);
+        let first = self.line_index(leaf);
         let after_name = self.line(first).split_once(leaf.name().unwrap_or_default()).map_or("", |(_, after)| after);
         lines += after_name.split_once(':').map_or("", |(_, value)| value);
         let old_padding = " ".repeat(self.indentation(first));
@@ -211,8 +215,4 @@ impl<'a> Source<'a> {
         }
         lines
     }
-}
-
-fn line_index(item: &Item) -> usize {
-    item.line().saturating_sub(1) as usize
 }

@@ -1,13 +1,12 @@
 //! The names that the world outside sees, and that follow from a member's or a class's.
 
+use source::FileRange;
 use syntax::{Attribute, Class, Member};
 
 use super::members::RenamedMember;
 use super::text::Texts;
 use super::{Caution, Plan};
-use crate::model::fields::default_block_prefix;
-use crate::model::types::{Access, Hierarchy};
-use crate::model::{App, Place, short_name};
+use crate::model::{Access, App, Hierarchy, default_block_prefix, short_name};
 
 const API_PLATFORM: &str = "ApiPlatform\\";
 /// How the attributes of serializers and of API frameworks begin.
@@ -27,7 +26,7 @@ pub fn caution(classes: &Hierarchy<'_, '_>, members: &[RenamedMember], plan: &mu
             if old != new && is_serialized(classes, &class, member, &old) {
                 let reason =
                     format!("its serialised name changes from `{old}` to `{new}`; `SerializedName('{old}')` keeps it");
-                plan.cautions.push(Caution::at(&Place::new(&class.file, member.line), &reason));
+                plan.cautions.push(Caution::at(&FileRange::at(&class.file, member.span), &reason));
             }
         }
     }
@@ -72,7 +71,7 @@ pub fn of_api_resource(class: &Class, new: &str) -> Option<Caution> {
         return None;
     }
     let reason = format!("the resource's URLs and type follow from this class; `shortName: '{old}'` keeps them");
-    Some(Caution::at(&Place::new(&class.file, class.line), &reason))
+    Some(Caution::at(&FileRange::at(&class.file, class.span), &reason))
 }
 
 /// A form is named after its type, unless that says otherwise. Only the places that spell its name need a decision.

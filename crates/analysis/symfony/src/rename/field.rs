@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use super::{Plan, Refusable};
-use crate::model::types::{Hierarchy, MemberOf, accessors_of};
-use crate::model::{Model, short_name};
+use crate::model::{Hierarchy, MemberOf, Model, accessors_of, short_name};
 
 /// One that PHP's index is to rename.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -26,9 +26,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use sightings::with_default_models;
-use source::Files;
-
-use crate::model::Place;
+use source::{FileRange, Files};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -106,7 +104,7 @@ pub struct Plan {
     /// Places that spell the name, and may mean it.
     pub uncertain: Vec<Edit>,
     /// Places that mean it, and cannot be rewritten.
-    pub left: Vec<Place>,
+    pub left: Vec<FileRange>,
     pub cautions: Vec<Caution>,
     /// Files that spell the name and do not parse.
     pub unparsable: Vec<String>,
@@ -122,12 +120,12 @@ pub struct Plan {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Caution {
     #[serde(flatten)]
-    place: Place,
+    place: FileRange,
     reason: String,
 }
 
 impl Caution {
-    fn at(place: &Place, reason: &str) -> Self {
+    fn at(place: &FileRange, reason: &str) -> Self {
         Self { place: place.clone(), reason: reason.to_owned() }
     }
 }

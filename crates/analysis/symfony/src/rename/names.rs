@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::Files;
+use source::{FileRange, Files};
 
 use super::sightings::{self, Role, Sighting, with_models};
 use super::text::{Occurrence, Texts};
 use super::{Caution, Edit, Kind, Plan, Refusable, attributes, components, side_effects, tracing, validity};
-use crate::model::{Component, Model, Place, Target};
+use crate::model::{Component, Model, Target};
 
 pub fn rename_name(files: &Files, kind: Kind, old: &str, new: &str) -> Refusable<Plan> {
     let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, kind, old, new))?;
@@ -33,7 +33,7 @@ fn rewrite(files: &Files, kind: Kind, old: &str, new: &str, before: Before) -> R
     }
 
     let occurrences = texts.occurrences(old);
-    let is_sighted = |occurrence: &Occurrence<'_>| before.lines.contains(&Place::new(occurrence.file, occurrence.line));
+    let is_sighted = |occurrence: &Occurrence<'_>| before.lines.contains(&occurrence.line());
     let could_be_it = |occurrence: &&Occurrence<'_>| {
         is_sighted(occurrence) || occurrence.stands_alone() || occurrence.is_in_configuration()
     };
@@ -53,18 +53,18 @@ fn rewrite(files: &Files, kind: Kind, old: &str, new: &str, before: Before) -> R
     edits.sort();
     edits.dedup();
 
-    let after = with_models(files, &texts.edited(&edits), |models| sightings::of(models, kind));
+    let after = sightings::after(files, &texts.edited(&edits), kind);
     let is_defined_as = |name: &str| after.iter().any(|seen| seen.name == name && seen.role == Role::Definition);
-    if let Some(Place { file, line }) = before.definitions.first().filter(|_| is_defined_as(old) || !is_defined_as(new))
-    {
+    if let Some(place) = before.definitions.first().filter(|_| is_defined_as(old) || !is_defined_as(new)) {
+        let place = files.cite(place);
         return Err(format!(
-            "`{old}` is not spelled at `{file}:{line}` in a way that can become `{new}`: it may share a prefix or be derived. Give it its whole name there first"
+            "`{old}` is not spelled at `{place}` in a way that can become `{new}`: it may share a prefix or be derived. Give it its whole name there first"
         ));
     }
 
     let is_edited =
         |found: &Occurrence<'_>| edits.iter().any(|edit| edit.file == found.file && edit.start == found.start);
-    let is_possible = |found: &Occurrence<'_>| before.possible.contains(&Place::new(found.file, found.line));
+    let is_possible = |found: &Occurrence<'_>| before.possible.contains(&found.line());
     let uncertain = occurrences.iter().filter(|found| {
         !is_edited(found) && (found.stands_alone() || is_possible(found) || found.is_in_embedded_twig())
     });
@@ -93,23 +93,23 @@ fn rewrite(files: &Files, kind: Kind, old: &str, new: &str, before: Before) -> R
 /// What the project says of the old name.
 #[derive(Default)]
 struct Before {
-    definitions: Vec<Place>,
+    definitions: Vec<FileRange>,
     /// Of every sighting, and of those that are only possible.
-    lines: BTreeSet<Place>,
-    possible: BTreeSet<Place>,
+    lines: BTreeSet<FileRange>,
+    possible: BTreeSet<FileRange>,
     unnamed: Vec<attributes::Unnamed>,
     moves: Vec<(String, String)>,
     /// The files of the classes from which the name is derived.
     naming_classes: BTreeSet<String>,
     /// The links that reach the same thing by another name, which follows from the old one.
-    other_spellings: Vec<Place>,
+    other_spellings: Vec<FileRange>,
     cautions: Vec<Caution>,
 }
 
 impl Before {
     fn read(models: &[Model<'_>], kind: Kind, old: &str, new: &str) -> Refusable<Self> {
         let sightings = sightings::of(models, kind);
-        let places = |name: &str, is_wanted: fn(Role) -> bool| -> Vec<Place> {
+        let places = |name: &str, is_wanted: fn(Role) -> bool| -> Vec<FileRange> {
             let wanted = sightings.iter().filter(|seen: &&Sighting| seen.name == name && is_wanted(seen.role));
             wanted.filter_map(|seen| seen.place.clone()).collect()
         };
@@ -124,8 +124,9 @@ impl Before {
             Kind::TwigFunction | Kind::TwigFilter | Kind::TwigTest => |_| true,
             _ => |role| role == Role::Definition,
         };
-        if let Some(Place { file, line }) = places(new, takes_name).first() {
-            return Err(format!("the name `{new}` is taken at `{file}:{line}`"));
+        if let Some(place) = places(new, takes_name).first() {
+            let place = models[0].app.files.cite(place);
+            return Err(format!("the name `{new}` is taken at `{place}`"));
         }
         for model in models {
             if let Some(place) = before.definitions.iter().find(|place| !model.app.files.is_listed(&place.file)) {
@@ -178,7 +179,8 @@ impl Before {
             if components::finds_template_by_name(app, component) {
                 let movement = components::template_move(model, component, new)?;
                 let loads_it = |target: &Target| matches!(target, Target::Template(name) if templates.file_of(app, name).as_ref() == Some(&movement.0));
-                let links = model.links.iter().filter(|link| loads_it(&link.target) && link.place != component.place);
+                let links =
+                    model.links.iter().filter(|link| loads_it(&link.target) && link.place.file != component.place.file);
                 self.other_spellings.extend(links.map(|link| link.place.clone()));
                 self.add_move(movement);
             }
@@ -229,7 +231,7 @@ impl Before {
 }
 
 /// A class or an import can put a prefix in front of a route's own name. These are the edits of each possible rest.
-fn endings(texts: &Texts, definitions: &[Place], old: &str, new: &str) -> Vec<Edit> {
+fn endings(texts: &Texts, definitions: &[FileRange], old: &str, new: &str) -> Vec<Edit> {
     let shared = old.char_indices().zip(new.chars()).take_while(|((_, left), right)| left == right);
     let mut edits = Vec::new();
     for prefix_length in shared.map(|((offset, letter), _)| offset + letter.len_utf8()) {
@@ -239,7 +241,7 @@ fn endings(texts: &Texts, definitions: &[Place], old: &str, new: &str) -> Vec<Ed
         }
         let is_own_name = |found: &Occurrence<'_>| {
             let mut in_file = definitions.iter().filter(|place| place.file == found.file);
-            in_file.any(|place| found.is_quoted() || (found.is_in_configuration() && place.line == found.line))
+            in_file.any(|ref place| found.is_quoted() || (found.is_in_configuration() && **place == found.line()))
         };
         edits.extend(
             texts

@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
+use syntax::Language;
 use syntax::value::Node;
-use syntax::{Language, mark_length};
 
 use super::text::{Occurrence, Texts};
-use crate::model::KnownAttribute;
-use crate::model::types::{ORM_NAMESPACE, invocations};
-use crate::model::{Model, Place};
+use crate::model::{KnownAttribute, Model, ORM_NAMESPACE, invocations};
 
 /// The calls whose first argument is a name of their own.
 const NAMING_CALLS: [&str; 6] = ["addFlash(", "generateUrl(", "path(", "redirectToRoute(", "setParameter(", "url("];
@@ -18,9 +16,7 @@ pub fn of(model: &Model<'_>, word: &str) -> Vec<(String, usize)> {
     let texts = Texts::holding(model.app.files, word);
     let others = other_strings(model, word);
     let is_namesake = |found: &Occurrence<'_>| {
-        let text = texts.get(found.file).unwrap_or_default();
-        let mark = mark_length(text);
-        others.contains(&(found.file, found.start - mark))
+        others.contains(&(found.file, found.start))
             || NAMING_CALLS.iter().any(|call| found.is_first_argument_of(call))
             || (found.file.ends_with(".orm.xml") && found.is_markup_or_column())
             || is_in_translation_key(model, found)
@@ -45,14 +41,14 @@ fn other_strings<'m>(model: &'m Model<'_>, word: &str) -> HashSet<(&'m str, usiz
         strings.extend(variables.filter_map(|item| Some((call.file, item.key.as_ref()?))));
     }
     let equal = strings.into_iter().filter(|(_, string)| string.text() == Some(word));
-    equal.filter_map(|(file, string)| Some((file, string.offset? as usize))).collect()
+    equal.map(|(file, string)| (file, string.span.start as usize)).collect()
 }
 
 fn is_in_translation_key(model: &Model<'_>, found: &Occurrence<'_>) -> bool {
     let is_code = matches!(Language::of(found.file), Some(Language::Php | Language::Twig));
     let Some(key) = found.enclosing_name().filter(|_| is_code) else { return false };
-    let place = Place::new(found.file, found.line);
+    let place = found.range();
     // A single word can be on its line as a field's name too.
     let is_translated_here = key != found.written || found.is_message() || found.is_translated();
-    is_translated_here && model.message_uses().iter().any(|used| used.key == key && used.place == place)
+    is_translated_here && model.message_uses().iter().any(|used| used.key == key && used.place.contains(&place))
 }

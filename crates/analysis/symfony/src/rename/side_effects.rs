@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use source::Files;
+use source::{FileRange, Files};
 
 use super::text::{Occurrence, Texts};
 use super::{Caution, Edit};
-use crate::model::{Model, Place, Route};
+use crate::model::{Model, Route};
 
 /// Symfony finds these by their tag alone, and makes no key of the id.
 const TAGS_WITHOUT_KEYS: [&str; 5] = ["console.", "controller.", "kernel.", "messenger.", "twig."];
 
 /// Where an edit changes what a constant or a variable holds: its uses that are not one of the `sighted` links.
-pub fn of_holders(files: &Files, texts: &Texts, edits: &[Edit], sighted: &BTreeSet<Place>) -> Vec<Caution> {
+pub fn of_holders(files: &Files, texts: &Texts, edits: &[Edit], sighted: &BTreeSet<FileRange>) -> Vec<Caution> {
     let mut cautions = Vec::new();
     for edit in edits.iter().filter(|edit| edit.file.ends_with(".php")) {
         let Some(holder) = texts.get(&edit.file).and_then(|text| assigned_name(&text[..edit.start])) else { continue };
@@ -21,14 +21,10 @@ pub fn of_holders(files: &Files, texts: &Texts, edits: &[Edit], sighted: &BTreeS
         let is_use = |found: &Occurrence<'_>| {
             if is_local { found.file == edit.file && !found.is_assigned() } else { found.follows_class() }
         };
-        let uses: Vec<Place> = holding
-            .occurrences(holder)
-            .into_iter()
-            .filter(is_use)
-            .map(|found| Place::new(found.file, found.line))
-            .collect();
+        let uses: Vec<FileRange> =
+            holding.occurrences(holder).into_iter().filter(is_use).map(|found| found.line()).collect();
         let is_only_a_link =
-            |place: &Place| sighted.contains(place) && uses.iter().filter(|other| *other == place).count() == 1;
+            |place: &FileRange| sighted.contains(place) && uses.iter().filter(|other| *other == place).count() == 1;
         let reason = format!("the value of `{holder}` changes here too");
         cautions.extend(uses.iter().filter(|place| !is_only_a_link(place)).map(|place| Caution::at(place, &reason)));
     }
@@ -52,7 +48,7 @@ pub fn of_tags(model: &Model<'_>, id: &str) -> Option<Caution> {
 
 /// Symfony loads a folder in the order of its files' names. That decides among routes and listeners of one priority.
 pub fn of_file_order(model: &Model<'_>, old_file: &str, new_file: &str) -> Vec<Caution> {
-    let is_passed = |place: &Place| {
+    let is_passed = |place: &FileRange| {
         let file = place.file.as_str();
         old_file.min(new_file) < file && file < old_file.max(new_file)
     };

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::Files;
+use source::{FileRange, Files};
 
+use super::text::line_start;
 use super::{Kind, components, translations};
 use crate::model::{
-    App, CallableKind, DEFAULT_ENV, MemberKind, Model, Place, Strength, Target, application_roots, environments,
+    App, CallableKind, DEFAULT_ENV, MemberKind, Model, Strength, Target, application_roots, environments,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +22,7 @@ pub struct Sighting {
     pub name: String,
     pub role: Role,
     /// `None` for a route's alias, which keeps no place.
-    pub place: Option<Place>,
+    pub place: Option<FileRange>,
     /// Of a member, what its link has in front of the name: `App\Shop::` or `cart#`. Of a translation, its domain.
     pub owner: String,
 }
@@ -77,7 +78,25 @@ pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {
             _ => {}
         }
     }
+    let files = models[0].app.files;
     found
+        .into_iter()
+        .map(|seen| Sighting { place: seen.place.map(|place| line_start(files, &place)), ..seen })
+        .collect()
+}
+
+/// The places are those of the files as they are now.
+pub fn after(files: &Files, edited: &BTreeMap<String, String>, kind: Kind) -> Vec<Sighting> {
+    with_models(files, edited, |models| {
+        let earlier = |place: FileRange| nth_line(files, &place.file, models[0].app.files.line_of(&place));
+        of(models, kind).into_iter().map(|seen| Sighting { place: seen.place.map(earlier), ..seen }).collect()
+    })
+}
+
+pub fn nth_line(files: &Files, path: &str, line: u32) -> FileRange {
+    let lines = files.get(path).into_iter().flat_map(|file| file.text().split_inclusive('\n'));
+    let start = lines.take(line as usize - 1).map(str::len).sum();
+    FileRange::new(path, start..start)
 }
 
 pub fn callable_kind(kind: Kind) -> Option<CallableKind> {
@@ -90,26 +109,26 @@ pub fn callable_kind(kind: Kind) -> Option<CallableKind> {
 }
 
 /// Those that spell the name. A template is defined by its file, and a member by its class.
-fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, Place)> {
+fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, FileRange)> {
     let app = &model.app;
     match kind {
         Kind::Route => {
             model.routes.all.iter().map(|route| (route.canonical_name().to_owned(), route.place.clone())).collect()
         }
         Kind::Service => {
-            model.services.all(app).iter().map(|service| (service.id.clone(), service.place.clone())).collect()
+            model.services.all(app).iter().map(|service| (service.id.to_string(), service.place.clone())).collect()
         }
         Kind::Parameter => {
             app.parameters.iter().map(|(name, parameter)| (name.clone(), parameter.place.clone())).collect()
         }
         Kind::TwigFunction | Kind::TwigFilter | Kind::TwigTest => {
             let callables = model.callables.iter().filter(|callable| Some(callable.kind) == callable_kind(kind));
-            callables.map(|callable| (callable.name.clone(), callable.place.clone())).collect()
+            callables.map(|callable| (callable.name.to_string(), callable.place.clone())).collect()
         }
         Kind::Component => {
             let with_class = model.components.iter().filter(|component| component.class.is_some());
             let named = with_class.filter(|component| !components::is_named_after_class(app, component));
-            named.map(|component| (component.name.clone(), component.place.clone())).collect()
+            named.map(|component| (component.name.to_string(), component.place.clone())).collect()
         }
         Kind::Template | Kind::Member | Kind::Translation | Kind::Block | Kind::StimulusController => Vec::new(),
     }
@@ -125,7 +144,7 @@ fn name_in(target: &Target, kind: Kind) -> Option<&str> {
         | (Kind::StimulusController, Target::StimulusController(name))
         | (Kind::StimulusController, Target::StimulusMember { controller: name, .. })
         | (Kind::Member, Target::StimulusMember { kind: MemberKind::Action, name, .. }) => Some(name),
-        (Kind::Service, Target::Method(method)) => Some(method.owner.name()),
+        (Kind::Service, Target::Method(method)) => Some(method.owner.name().as_str()),
         (Kind::Member, Target::Method(method)) => method.method.as_deref(),
         (_, Target::TwigCallable { kind: used, name }) if Some(*used) == callable_kind(kind) => Some(name),
         _ => None,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
-use source::Files;
+use source::{FileRange, Files};
 use syntax::Language;
 
 use super::sightings::{self, with_models};
@@ -11,8 +11,7 @@ use super::text::Texts;
 use super::{
     Caution, Edit, Kind, Plan, Refusable, attributes, components, exposure, names, schema, side_effects, tracing,
 };
-use crate::model::types::Hierarchy;
-use crate::model::{DEFAULT_ENV, MethodRef, Model, Place, Route};
+use crate::model::{DEFAULT_ENV, Hierarchy, MethodRef, Model, Route};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct RenamedSymbol {
@@ -33,11 +32,12 @@ pub fn follow_symbol(files: &Files, symbol: &RenamedSymbol) -> Refusable<Plan> {
         let Some(controller) = route.controller().map(|controller| MethodRef::parse(&controller)) else { return false };
         let class = controller.owner.name();
         match symbol.class_file {
-            Some(_) => class == symbol.old,
-            None => controller.name() == symbol.old && symbol.classes.iter().any(|holder| holder == class),
+            Some(_) => *class == symbol.old,
+            None => controller.name() == symbol.old && symbol.classes.iter().any(|holder| class == holder),
         }
     };
-    let uses: BTreeSet<Place> = symbol.uses.iter().map(|(file, line, _)| Place::new(file, *line)).collect();
+    let uses: BTreeSet<FileRange> =
+        symbol.uses.iter().map(|(file, line, _)| sightings::nth_line(files, file, *line)).collect();
     let mut cautions = Vec::new();
     let mut derived = Ok(Plan::default());
     let (unnamed, application_files, linking, component) = with_models(files, &BTreeMap::new(), |models| {
@@ -110,18 +110,18 @@ fn class_cautions(model: &Model<'_>, symbol: &RenamedSymbol) -> Vec<Caution> {
 }
 
 /// The name and place of the component that is named after the class.
-fn component_of(models: &[Model<'_>], symbol: &RenamedSymbol) -> Option<(String, Place)> {
+fn component_of(models: &[Model<'_>], symbol: &RenamedSymbol) -> Option<(String, FileRange)> {
     models.iter().find_map(|model| {
         let mut in_its_file =
             model.components.iter().filter(|found| Some(&found.place.file) == symbol.class_file.as_ref());
         let component = in_its_file.find(|found| found.class.as_ref() == Some(&symbol.old))?;
         components::is_named_after_class(&model.app, component)
-            .then(|| (component.name.clone(), component.place.clone()))
+            .then(|| (component.name.to_string(), component.place.clone()))
     })
 }
 
 /// In another namespace, the class may have another prefix and folder. That is left to the caller.
-fn component_plan(files: &Files, symbol: &RenamedSymbol, name: &str, place: Place) -> Plan {
+fn component_plan(files: &Files, symbol: &RenamedSymbol, name: &str, place: FileRange) -> Plan {
     let (old_namespace, old_class) = symbol.old.rsplit_once('\\').unwrap_or(("", &symbol.old));
     let (new_namespace, new_class) = symbol.new.rsplit_once('\\').unwrap_or(("", &symbol.new));
     let prefix = name.strip_suffix(old_class).filter(|_| old_namespace == new_namespace);
@@ -168,34 +168,35 @@ fn class_edits(
     edits
 }
 
-fn places_naming(models: &[Model<'_>], member: &str) -> BTreeSet<Place> {
+fn places_naming(models: &[Model<'_>], member: &str) -> BTreeSet<FileRange> {
     let sightings = sightings::of(models, Kind::Member).into_iter();
     sightings.filter(|seen| seen.name.eq_ignore_ascii_case(member)).filter_map(|seen| seen.place).collect()
 }
 
 /// Those that reach the member by its new name. A listener that is found as `onKernelRequest` does not.
-fn places_that_follow(files: &Files, texts: &Texts, symbol: &RenamedSymbol, edits: &[Edit]) -> BTreeSet<Place> {
+fn places_that_follow(files: &Files, texts: &Texts, symbol: &RenamedSymbol, edits: &[Edit]) -> BTreeSet<FileRange> {
     let occurrences = texts.occurrences(&symbol.old);
     let declarations = occurrences.iter().filter(|found| found.declares_function());
     let mut edits: BTreeSet<Edit> = edits.iter().cloned().collect();
     edits.extend(declarations.map(|found| found.replaced_by(&symbol.new)));
     let edited = texts.edited(&Vec::from_iter(edits));
-    with_models(files, &edited, |models| places_naming(models, &symbol.new))
+    let after = sightings::after(files, &edited, Kind::Member).into_iter();
+    after.filter(|seen| seen.name.eq_ignore_ascii_case(&symbol.new)).filter_map(|seen| seen.place).collect()
 }
 
-fn member_edits(files: &Files, texts: &Texts, symbol: &RenamedSymbol, uses: &BTreeSet<Place>) -> Vec<Edit> {
+fn member_edits(files: &Files, texts: &Texts, symbol: &RenamedSymbol, uses: &BTreeSet<FileRange>) -> Vec<Edit> {
     // A link's place can be the start of a definition that spells the method some lines later.
     let using_files: BTreeSet<&str> = uses.iter().map(|place| place.file.as_str()).collect();
     let occurrences = texts.occurrences(&symbol.old);
     let candidates = occurrences.iter().filter(|found| {
-        let is_on_a_use = uses.contains(&Place::new(found.file, found.line));
+        let is_on_a_use = uses.contains(&found.line());
         using_files.contains(found.file) && (is_on_a_use || found.is_quoted() || found.is_in_configuration())
     });
     let candidates = candidates.map(|found| found.replaced_by(&symbol.new)).collect();
     tracing::confirmed(files, texts, Kind::Member, candidates, |sighting| {
         // One line can also name the member of another class or controller.
         let is_this_use = |(file, line, name): &(String, u32, String)| {
-            sighting.place == Some(Place::new(file, *line)) && name.starts_with(&sighting.owner)
+            sighting.place == Some(sightings::nth_line(files, file, *line)) && name.starts_with(&sighting.owner)
         };
         sighting.name == symbol.old && symbol.uses.iter().any(is_this_use)
     })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use source::Files;
+use source::{FileRange, Files};
 use syntax::Language;
 
 use super::Edit;
@@ -20,10 +20,14 @@ pub struct Occurrence<'t> {
     pub file: &'t str,
     pub start: usize,
     pub written: &'t str,
-    /// Counted from 1.
-    pub line: u32,
     pub before: &'t str,
     pub after: &'t str,
+}
+
+/// Gives the start of a place's line.
+pub fn line_start(files: &Files, place: &FileRange) -> FileRange {
+    let start = files.get(&place.file).map_or(0, |file| syntax::text::line_start(file.text(), place.start));
+    FileRange::new(&place.file, start..start)
 }
 
 fn is_in_word(letter: char) -> bool {
@@ -62,12 +66,9 @@ impl Texts {
     pub fn parts(&self, name: &str) -> Vec<Occurrence<'_>> {
         let mut found = Vec::new();
         for (file, text) in &self.0 {
-            let (mut line, mut counted) = (1, 0);
             for (start, written) in text.match_indices(name) {
-                line += text[counted..start].matches('\n').count() as u32;
-                counted = start;
                 let (before, after) = (&text[..start], &text[start + name.len()..]);
-                found.push(Occurrence { file, start, written, line, before, after });
+                found.push(Occurrence { file, start, written, before, after });
             }
         }
         found
@@ -87,6 +88,15 @@ impl Texts {
 }
 
 impl Occurrence<'_> {
+    pub fn range(&self) -> FileRange {
+        FileRange::new(self.file, self.start..self.start + self.written.len())
+    }
+
+    pub fn line(&self) -> FileRange {
+        let start = self.before.rfind('\n').map_or(0, |end| end + 1);
+        FileRange::new(self.file, start..start)
+    }
+
     pub fn replaced_by(&self, new: &str) -> Edit {
         Edit { file: self.file.to_owned(), start: self.start, old: self.written.to_owned(), new: new.to_owned() }
     }

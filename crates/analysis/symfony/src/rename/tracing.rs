@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use source::Files;
 
-use super::sightings::{self, Role, Sighting, with_models};
+use super::sightings::{self, Role, Sighting};
 use super::text::Texts;
 use super::{Edit, Kind};
 
@@ -28,7 +28,7 @@ pub fn confirmed(
     }
     let marked: Vec<Edit> = candidates.iter().enumerate().map(|(number, candidate)| mark(candidate, number)).collect();
     let mut verdicts: BTreeMap<usize, bool> = BTreeMap::new();
-    for sighting in with_models(files, &texts.edited(&marked), |models| sightings::of(models, kind)) {
+    for sighting in sightings::after(files, &texts.edited(&marked), kind) {
         let (name, numbers) = unmarked(&sighting.name);
         let sighting = Sighting { name, ..sighting };
         if sighting.role != Role::PossibleUse {

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::Files;
+use source::{FileRange, Files};
 use syntax::Language;
 
 use super::sightings::{self, Role, Sighting, with_models};
-use super::text::{Occurrence, Texts};
+use super::text::{Occurrence, Texts, line_start};
 use super::{Caution, Kind, Plan, Refusable, catalogues, side_effects, tracing};
-use crate::model::fields::default_label;
-use crate::model::{Model, Place, is_identifier};
+use crate::model::{Model, default_label, is_identifier};
 
 /// What can follow the known start of a key inside its string, in PHP, Twig and JavaScript.
 const INTERPOLATIONS: [&str; 6] = ["%s", "%d", "#{", "{$", "$", "{{"];
@@ -23,11 +22,11 @@ struct Before {
     /// Those of every domain, whose texts are no uses.
     all_catalogues: BTreeSet<String>,
     /// The lines that use it in this domain, and those that use a namesake in another.
-    uses: BTreeSet<Place>,
-    namesakes: BTreeSet<Place>,
-    possible: BTreeSet<Place>,
+    uses: BTreeSet<FileRange>,
+    namesakes: BTreeSet<FileRange>,
+    possible: BTreeSet<FileRange>,
     /// Those of forms and constraints whose domain is not known, where no other domain has the key.
-    implied: BTreeSet<Place>,
+    implied: BTreeSet<FileRange>,
     cautions: Vec<Caution>,
 }
 
@@ -43,7 +42,7 @@ pub fn rename_translation(files: &Files, old: &str, new: &str, domain: Option<&s
     let texts = Texts::holding(files, old);
     let mut occurrences = texts.occurrences(old);
     occurrences.retain(|found| !before.all_catalogues.contains(found.file));
-    let is_at = |places: &BTreeSet<Place>, found: &Occurrence<'_>| places.contains(&Place::new(found.file, found.line));
+    let is_at = |places: &BTreeSet<FileRange>, found: &Occurrence<'_>| places.contains(&found.line());
     let could_be_it =
         |found: &&Occurrence<'_>| found.is_quoted() || (found.is_tag_body() && is_at(&before.uses, found));
     let candidates = occurrences.iter().filter(could_be_it).map(|found| found.replaced_by(new)).collect();
@@ -54,7 +53,7 @@ pub fn rename_translation(files: &Files, old: &str, new: &str, domain: Option<&s
     edits.extend(implied.filter(|found| found.is_message()).map(|found| found.replaced_by(new)));
     edits.sort();
     edits.dedup();
-    let after = with_models(files, &texts.edited(&edits), |models| sightings::of(models, Kind::Translation));
+    let after = sightings::after(files, &texts.edited(&edits), Kind::Translation);
 
     let is_edited =
         |found: &Occurrence<'_>| edits.iter().any(|edit| edit.file == found.file && edit.start == found.start);
@@ -86,7 +85,7 @@ pub fn rename_translation(files: &Files, old: &str, new: &str, domain: Option<&s
 pub fn sightings_in(model: &Model<'_>) -> Vec<Sighting> {
     let spelled = model.message_uses().iter().filter(|used| !used.is_computed);
     let sightings = spelled.map(|used| Sighting {
-        name: used.key.clone(),
+        name: used.key.to_string(),
         role: if used.domain.is_some() { Role::Use } else { Role::PossibleUse },
         place: Some(used.place.clone()),
         owner: used.domain.clone().unwrap_or_default(),
@@ -94,7 +93,7 @@ pub fn sightings_in(model: &Model<'_>) -> Vec<Sighting> {
     sightings.collect()
 }
 
-fn computed_caution(place: &Place) -> Caution {
+fn computed_caution(place: &FileRange) -> Caution {
     Caution::at(place, "a key is computed here, and could be this one")
 }
 
@@ -110,7 +109,9 @@ fn computed_keys(files: &Files, key: &str, before: &Before) -> Vec<Caution> {
     let mut cautions = Vec::new();
     for (file, text) in texts.iter().filter(|(file, _)| !before.all_catalogues.contains(*file)) {
         let lines = text.lines().zip(1..).filter(|(line, _)| starts.iter().any(|start| is_continued(line, start)));
-        let places = lines.map(|(_, line)| Place::new(file, line)).filter(|place| !before.namesakes.contains(place));
+        let places = lines
+            .map(|(_, line)| sightings::nth_line(files, file, line))
+            .filter(|place| !before.namesakes.contains(place));
         cautions.extend(places.map(|place| computed_caution(&place)));
     }
     cautions
@@ -145,14 +146,14 @@ impl Before {
                     (false, _) => continue,
                     _ if !used.may_be_in(&before.domain) => &mut before.namesakes,
                     _ if used.is_computed => {
-                        before.cautions.push(computed_caution(&used.place));
+                        before.cautions.push(computed_caution(&line_start(model.app.files, &used.place)));
                         continue;
                     }
                     (true, Some(_)) => &mut before.uses,
                     (true, None) if is_sole && used.label != "translated" => &mut before.implied,
                     (true, None) => &mut before.possible,
                 };
-                places.insert(used.place.clone());
+                places.insert(line_start(model.app.files, &used.place));
             }
         }
         Ok(before)
@@ -162,8 +163,9 @@ impl Before {
         let (translations, domain) = (model.translations(), self.domain.as_str());
         let all = translations.domains().flat_map(|domain| translations.catalogues(domain));
         self.all_catalogues.extend(all.map(|catalogue| catalogue.file.path.clone()));
-        if let Some((_, Place { file, line })) = translations.definitions(domain, new).first() {
-            return Err(format!("the key `{new}` is taken at `{file}:{line}`"));
+        if let Some((_, place)) = translations.definitions(domain, new).first() {
+            let place = model.app.files.cite(place);
+            return Err(format!("the key `{new}` is taken at `{place}`"));
         }
         let last_part = old.rsplit('.').next().unwrap_or(old);
         for catalogue in translations.catalogues(domain) {
@@ -175,7 +177,7 @@ impl Before {
                 ));
             }
             if catalogue.file.language() == Some(Language::Php) && !catalogue.file.facts().document.is_known() {
-                let place = Place::new(&catalogue.file.path, 1);
+                let place = FileRange::start_of(&catalogue.file.path);
                 self.cautions.push(Caution::at(&place, "this catalogue is computed, and may have the key"));
             }
         }

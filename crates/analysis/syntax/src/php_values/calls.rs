@@ -1,5 +1,7 @@
 //! The calls, keys and texts in PHP's expressions that can name something.
 
+use php_ast::Span;
+
 use php_ast::{Arg, ArrayElement, BinaryOp, CallableCreateKind, Expr, ExprKind, NewExpr};
 
 use super::Reader;
@@ -69,7 +71,7 @@ impl Reader<'_> {
                 }
                 _ => {}
             },
-            ExprKind::New(new) => self.record_twig_callable(new, self.line(expression.span)),
+            ExprKind::New(new) => self.record_twig_callable(new, expression.span),
             ExprKind::String(_) | ExprKind::InterpolatedString(_) => self.record_template_mention(expression),
             ExprKind::Binary(binary) if EQUALITIES.contains(&binary.op) => {
                 self.record_comparison([binary.left, binary.right])
@@ -91,17 +93,17 @@ impl Reader<'_> {
         operands: impl IntoIterator<Item = &'tree Expr<'arena, 'src>>,
     ) {
         if self.reads_current_route {
-            let operands = Node::array(0, operands.into_iter().map(|operand| self.value(operand)));
-            self.record(CallKind::Comparison, "", 0, operands);
+            let operands = Node::array(Span::DUMMY, operands.into_iter().map(|operand| self.value(operand)));
+            self.record(CallKind::Comparison, "", Span::DUMMY, operands);
         }
     }
 
-    fn call(&self, kind: CallKind, name: &str, line: u32, arguments: Node) -> Call {
-        Call { kind, name: name.to_owned(), line, arguments, receiver: String::new(), owner: self.class.clone() }
+    fn call(&self, kind: CallKind, name: &str, span: Span, arguments: Node) -> Call {
+        Call { kind, name: name.to_owned(), span, arguments, receiver: String::new(), owner: self.class.clone() }
     }
 
-    pub(super) fn record(&mut self, kind: CallKind, name: &str, line: u32, arguments: Node) {
-        self.facts.calls.push(self.call(kind, name, line, arguments));
+    pub(super) fn record(&mut self, kind: CallKind, name: &str, span: Span, arguments: Node) {
+        self.facts.calls.push(self.call(kind, name, span, arguments));
     }
 
     /// `arguments` is `None` for a first-class callable, which gets them at run time.
@@ -115,12 +117,12 @@ impl Reader<'_> {
         if !METHODS.contains(&name) {
             return;
         }
-        let line = self.line(method.span);
+        let span = method.span;
         let arguments = match arguments {
-            Some(arguments) => self.arguments(line, arguments),
-            None => Node::array(line, [Node::unknown(line)]),
+            Some(arguments) => self.arguments(span, arguments),
+            None => Node::array(span, [Node::unknown(span)]),
         };
-        let call = self.call(CallKind::Method, name, line, arguments);
+        let call = self.call(CallKind::Method, name, span, arguments);
         self.facts.calls.push(Call { receiver: self.receiver(receiver), ..call });
     }
 
@@ -131,13 +133,13 @@ impl Reader<'_> {
     }
 
     /// `new TwigFilter(…)` and the like.
-    fn record_twig_callable(&mut self, new: &NewExpr<'_, '_>, line: u32) {
+    fn record_twig_callable(&mut self, new: &NewExpr<'_, '_>, span: Span) {
         if matches!(new.class.kind, ExprKind::AnonymousClass(_)) {
             return;
         }
         let class = self.class_at(new.class.span);
         if class.starts_with("Twig\\Twig") {
-            self.record(CallKind::New, &class, line, self.arguments(line, &new.args));
+            self.record(CallKind::New, &class, span, self.arguments(span, &new.args));
         }
     }
 
@@ -146,14 +148,14 @@ impl Reader<'_> {
         let after_quote = self.text(element.span).get(1..).unwrap_or_default();
         if after_quote.starts_with("data-") {
             let item = self.item(element);
-            let arguments = Node::array(0, [item.node.clone()]);
-            self.record(CallKind::Attribute, item.name().unwrap_or_default(), self.line(element.span), arguments);
+            let arguments = Node::array(Span::DUMMY, [item.node.clone()]);
+            self.record(CallKind::Attribute, item.name().unwrap_or_default(), item.span(), arguments);
         }
     }
 
     fn record_template_mention(&mut self, string: &Expr<'_, '_>) {
         if self.text(string.span).trim_end_matches(['"', '\'']).ends_with(".twig") {
-            self.record(CallKind::Mention, "", self.line(string.span), Node::array(0, [self.value(string)]));
+            self.record(CallKind::Mention, "", string.span, Node::array(Span::DUMMY, [self.value(string)]));
         }
     }
 }

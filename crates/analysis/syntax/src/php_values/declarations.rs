@@ -113,7 +113,7 @@ impl Reader<'_> {
         let mut class = Class {
             name: self.class.clone(),
             file: self.path.to_owned(),
-            line: self.line(name.span),
+            span: name.span,
             is_concrete: matches!(statement.kind, StmtKind::Class(class) if !class.modifiers.is_abstract),
             is_interface: matches!(statement.kind, StmtKind::Interface(_)),
             attributes: self.attributes(declaration.attributes),
@@ -131,7 +131,7 @@ impl Reader<'_> {
                 part.walk(self)?;
                 continue;
             };
-            self.method_line = self.line(method.name.span);
+            self.method_start = method.name.span.start;
             let returns = self.in_function(&method.params, Some(method), |reader| part.walk(reader));
             class.members.push(Member { returns, ..self.method(method) });
             self.record_docblock_route(method.doc_comment.as_ref());
@@ -154,7 +154,7 @@ impl Reader<'_> {
 
     fn record_docblock_route(&mut self, docblock: Option<&Comment<'_>>) {
         if let Some(docblock) = docblock.filter(|docblock| docblock.text.contains("* @Route(")) {
-            self.record(CallKind::Annotation, "Route", self.line(docblock.span), Node::default());
+            self.record(CallKind::Annotation, "Route", docblock.span, Node::default());
         }
     }
 
@@ -185,8 +185,8 @@ impl Reader<'_> {
                     attributes
                         .retain(|attribute| DATA_ATTRIBUTES.iter().any(|start| attribute.class.starts_with(start)));
                     let hint = self.parameter_hint(promoted, method.doc_comment.as_ref());
-                    let line = self.line(promoted.span);
-                    let property = Member { attributes, hint, line, ..self.parameter(promoted) };
+                    let span = promoted.span;
+                    let property = Member { attributes, hint, span, ..self.parameter(promoted) };
                     let default = property.default.clone();
                     self.declare_property(property, default, class);
                 }
@@ -224,7 +224,7 @@ impl Reader<'_> {
     fn method(&self, method: &MethodDecl<'_, '_>) -> Member {
         Member {
             name: method.name.as_str().unwrap_or_default().to_owned(),
-            line: self.line(method.name.span),
+            span: method.name.span,
             is_public: is_public(&method.modifiers),
             attributes: self.attributes(&method.attributes),
             parameters: method.params.iter().map(|parameter| self.parameter(parameter)).collect(),
@@ -240,7 +240,7 @@ impl Reader<'_> {
             hint: self.hint(property.type_hint.as_ref(), self.documented(docblock, "var", Some(&name))),
             is_annotated: docblock.is_some_and(|docblock| docblock.text.contains("@ORM\\")),
             name,
-            line: self.line(property.name.span),
+            span: property.name.span,
             is_public: is_public(&property.modifiers),
             attributes: self.attributes(&property.attributes),
             types: self.classes_in_type(property.type_hint.as_ref()),
@@ -251,7 +251,7 @@ impl Reader<'_> {
     fn parameter(&self, parameter: &Param<'_, '_>) -> Member {
         Member {
             name: format!("${}", parameter.name),
-            line: self.line(parameter.name.span),
+            span: parameter.name.span,
             is_public: is_public(&parameter.modifiers),
             attributes: self.attributes(&parameter.attributes),
             types: self.classes_in_type(parameter.type_hint.as_ref()),
@@ -280,7 +280,7 @@ impl Reader<'_> {
 
     fn attribute(&self, attribute: &php_ast::Attribute<'_, '_>) -> Attribute {
         let name = attribute.name.span();
-        let arguments = Node { offset: Some(name.end), ..self.arguments(self.line(name), &attribute.args) };
+        let arguments = self.arguments(name, &attribute.args);
         Attribute { class: self.class_at(name), arguments }
     }
 }

@@ -1,5 +1,7 @@
 //! What PHP's local variables hold, and the calls whose meaning depends on that.
 
+use php_ast::Span;
+
 use php_ast::{Arg, AssignExpr, AssignOp, Expr, ExprKind, ForeachStmt, MethodCallExpr, Stmt};
 
 use super::Reader;
@@ -48,14 +50,14 @@ impl Reader<'_> {
         };
         if is_wanted {
             let node = self.value(expression);
-            self.facts.invocations.push(Invocation { node, owner: self.class.clone(), function: self.method_line });
+            self.facts.invocations.push(Invocation { node, owner: self.class.clone(), function: self.method_start });
         }
     }
 
     fn record_own_call(&mut self, call: &MethodCallExpr<'_, '_>) {
         let name = self.text(call.method.span);
         if self.own_calls.contains_key(name) && self.text(call.object.span) == "$this" {
-            let arguments = self.arguments(self.line(call.method.span), &call.args);
+            let arguments = self.arguments(call.method.span, &call.args);
             self.own_calls.entry(name.to_owned()).or_default().push(arguments);
         }
     }
@@ -72,32 +74,32 @@ impl Reader<'_> {
 
     pub(super) fn assign(&mut self, assignment: &AssignExpr<'_, '_>) {
         let given = self.value(assignment.value);
-        let line = given.line;
+        let span = given.span;
         let value = match assignment.op {
             AssignOp::Assign => given,
-            AssignOp::Concat => Node::new(line, Value::Concat(vec![self.value(assignment.target), given])),
-            AssignOp::Coalesce => Node::new(line, Value::Either(vec![self.value(assignment.target), given])),
-            AssignOp::Plus => Node::derived(line, Derivation::Merged(vec![given, self.value(assignment.target)])),
-            _ => Node::unknown(line),
+            AssignOp::Concat => Node::new(span, Value::Concat(vec![self.value(assignment.target), given])),
+            AssignOp::Coalesce => Node::new(span, Value::Either(vec![self.value(assignment.target), given])),
+            AssignOp::Plus => Node::derived(span, Derivation::Merged(vec![given, self.value(assignment.target)])),
+            _ => Node::unknown(span),
         };
         self.store(assignment.target, value);
         if assignment.by_ref {
-            self.lose_track_of(self.text(assignment.value.span), line);
+            self.lose_track_of(self.text(assignment.value.span), span);
         }
     }
 
     fn store(&mut self, target: &Expr<'_, '_>, value: Node) {
-        let line = value.line;
+        let span = value.span;
         match &target.kind {
             ExprKind::Variable(_) => self.scope.assign(self.text(target.span), value),
             ExprKind::ArrayAccess(access) => {
                 let item = Item { key: access.index.map(|key| self.value(key)), node: value };
-                let parts = vec![self.value(access.array), Node::array(line, [item])];
-                self.store(access.array, Node::derived(line, Derivation::Merged(parts)));
+                let parts = vec![self.value(access.array), Node::array(span, [item])];
+                self.store(access.array, Node::derived(span, Derivation::Merged(parts)));
             }
             ExprKind::Array(elements) => {
                 for element in elements.iter() {
-                    self.store(element.value(), Node::unknown(line));
+                    self.store(element.value(), Node::unknown(span));
                 }
             }
             _ => {}
@@ -105,9 +107,9 @@ impl Reader<'_> {
     }
 
     /// It can also be changed through a reference.
-    pub(super) fn lose_track_of(&mut self, variable: &str, line: u32) {
-        if let Some(before) = self.scope.get(variable, line) {
-            self.scope.assign(variable, Node::new(line, Value::Either(vec![before, Node::unknown(line)])));
+    pub(super) fn lose_track_of(&mut self, variable: &str, span: Span) {
+        if let Some(before) = self.scope.get(variable, span) {
+            self.scope.assign(variable, Node::new(span, Value::Either(vec![before, Node::unknown(span)])));
         }
     }
 
@@ -123,19 +125,19 @@ impl Reader<'_> {
             _ => return,
         };
         for argument in arguments.iter().filter_map(Arg::value) {
-            self.lose_track_of(self.text(argument.span), self.line(argument.span));
+            self.lose_track_of(self.text(argument.span), argument.span);
         }
     }
 
     pub(super) fn begin_loop(&mut self, each: &ForeachStmt<'_, '_>) {
         let iterated = self.value(&each.expr);
         if let Some(key) = &each.key {
-            self.store(key, Node::unknown(iterated.line));
+            self.store(key, Node::unknown(iterated.span));
         }
         if each.by_ref {
-            self.lose_track_of(self.text(each.expr.span), iterated.line);
+            self.lose_track_of(self.text(each.expr.span), iterated.span);
         }
-        self.store(&each.value, Node::derived(iterated.line, Derivation::Element(iterated)));
+        self.store(&each.value, Node::derived(iterated.span, Derivation::Element(iterated)));
     }
 
     /// `/** @var Post $post */` in front of a statement says more than its assignment does.
@@ -144,8 +146,8 @@ impl Reader<'_> {
         if matches!(assigned.kind, ExprKind::Variable(_))
             && let Some(hint) = self.documented(statement.doc_comment, "var", Some(name))
         {
-            let line = self.line(assigned.span);
-            self.scope.assign(name, Node::derived(line, Derivation::Declared(hint)));
+            let span = assigned.span;
+            self.scope.assign(name, Node::derived(span, Derivation::Declared(hint)));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Routes and services that a PHP closure configures through chains of calls, as the same in YAML would be.
 
+use php_ast::Span;
+
 use std::collections::HashMap;
 
 use php_ast::{ClosureExpr, ExprKind, Stmt, StmtKind};
@@ -8,9 +10,9 @@ use super::{Reader, settings};
 use crate::value::{Item, Node, Value};
 
 /// A statement that cannot be followed, such as a loop, becomes an unknown value with no key.
-pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -> Node {
+pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, span: Span) -> Node {
     let is_routing = closure.params.iter().any(|parameter| reader.text(parameter.span).contains("RoutingConfigurator"));
-    if let Some(document) = settings::document(reader, closure, line) {
+    if let Some(document) = settings::document(reader, closure, span) {
         return document;
     }
     let mut builder = Builder::default();
@@ -23,7 +25,7 @@ pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -
             if is_routing { builder.route_call(method, arguments) } else { builder.container_call(method, arguments) }
         });
         if chain.calls.is_empty() || followed.is_err() {
-            builder.entries.push((Section::Root, Node::unknown(reader.line(statement.span)).into()));
+            builder.entries.push((Section::Root, Node::unknown(statement.span).into()));
         }
         if let Some(variable) = chain.assigned_to {
             variables.insert(variable, builder.section);
@@ -34,10 +36,10 @@ pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -
         let sections =
             [("imports", Section::Imports), ("parameters", Section::Parameters), ("services", Section::Services)];
         for (key, section) in sections {
-            items.push(Item::keyed(key, Node::array(1, builder.items_of(section))));
+            items.push(Item::keyed(key, Node::array(Span::DUMMY, builder.items_of(section))));
         }
     }
-    Node::array(line, items)
+    Node::array(span, items)
 }
 
 /// `$assigned_to = $receiver->first(…)->second(…);`
@@ -59,7 +61,7 @@ impl<'a> Chain<'a> {
         }
         // The last call is the outermost node.
         while let ExprKind::MethodCall(call) = &current.kind {
-            let arguments = reader.arguments(reader.line(call.method.span), &call.args);
+            let arguments = reader.arguments(call.method.span, &call.args);
             chain.calls.push((reader.text(call.method.span), arguments));
             current = call.object;
         }
@@ -152,7 +154,7 @@ impl Builder {
     fn service_call(&mut self, method: &str, arguments: &Node) -> Result<(), NotUnderstood> {
         let first = arguments.at(0);
         match method {
-            "defaults" => self.add(Section::Services, &Node::string(arguments.line, "_defaults"), Node::default()),
+            "defaults" => self.add(Section::Services, &Node::string(arguments.span, "_defaults"), Node::default()),
             "set" => self.add(Section::Services, arguments.argument(0, "id"), arguments.named(&["id", "class"])),
             "alias" => self.add(Section::Services, first, arguments.named(&["id", "alias"])),
             "load" => self.add(Section::Services, first, arguments.named(&["namespace", "resource"])),
@@ -167,12 +169,12 @@ impl Builder {
             }
             "tag" => {
                 let mut tag = arguments.argument(1, "attributes").clone();
-                tag.line = arguments.line;
+                tag.span = arguments.span;
                 tag.push(Item::keyed("name", first.clone()));
                 self.append("tags", tag)?;
             }
             // With no argument, as in `->autowire()`, it turns the setting on.
-            _ => self.set(method, first.or(&Node::boolean(arguments.line, true)))?,
+            _ => self.set(method, first.or(&Node::boolean(arguments.span, true)))?,
         }
         Ok(())
     }

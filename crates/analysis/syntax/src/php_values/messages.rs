@@ -38,7 +38,7 @@ impl Reader<'_> {
                 if class == TRANSLATABLE {
                     self.record_translation(MessageKind::Translatable, "message", expression, &new.args);
                 } else if class.contains("\\Constraints\\") {
-                    let arguments = self.arguments(self.line(expression.span), &new.args);
+                    let arguments = self.arguments(expression.span, &new.args);
                     for text in constraint_messages(&class, &arguments) {
                         self.record_message(MessageKind::Constraint, text, &NULL);
                     }
@@ -51,7 +51,7 @@ impl Reader<'_> {
 
     fn is_shortcut(&self, function: &str) -> bool {
         match function.trim_start_matches('\\') {
-            "t" => self.source.contains(&format!("{SHORTCUT};")),
+            "t" => self.source.text.contains(&format!("{SHORTCUT};")),
             name => name == SHORTCUT,
         }
     }
@@ -61,15 +61,15 @@ impl Reader<'_> {
     }
 
     fn record_translation(&mut self, kind: MessageKind, parameter: &str, at: &Expr<'_, '_>, given: &[Arg<'_, '_>]) {
-        let arguments = self.arguments(self.line(at.span), given);
+        let arguments = self.arguments(at.span, given);
         // `trans($key, ...$rest)` can give a domain too.
         let is_spread = given.iter().any(|argument| self.text(argument.span).starts_with("..."));
-        let domain = if is_spread { Node::unknown(arguments.line) } else { arguments.argument(2, "domain").clone() };
+        let domain = if is_spread { Node::unknown(arguments.span) } else { arguments.argument(2, "domain").clone() };
         self.record_message(kind, arguments.argument(0, parameter), &domain);
     }
 
     fn record_method_messages(&mut self, call: &MethodCallExpr<'_, '_>) {
-        let arguments = |reader: &Self| reader.arguments(reader.line(call.method.span), &call.args);
+        let arguments = |reader: &Self| reader.arguments(call.method.span, &call.args);
         match self.text(call.method.span) {
             "trans" => {
                 let receiver = self.receiver(call.object).to_lowercase();
@@ -116,7 +116,7 @@ impl Reader<'_> {
     fn record_form_options(&mut self, options: &Node) {
         // Options that are spread in can hold a domain.
         let is_whole = options.items().iter().all(|item| item.key.is_some());
-        let domain = if is_whole { options.get(FORM_DOMAIN).clone() } else { Node::unknown(options.line) };
+        let domain = if is_whole { options.get(FORM_DOMAIN).clone() } else { Node::unknown(options.span) };
         for text in form_texts(options) {
             self.record_message(MessageKind::FormOption, text, &domain);
         }

@@ -1,5 +1,7 @@
 //! PHP's classes, with their attributes, and the calls that can name something.
 
+use crate::value::SourceText;
+
 mod calls;
 mod declarations;
 mod depth;
@@ -23,7 +25,6 @@ use php_rs_parser::bumpalo::Bump;
 use php_rs_parser::diagnostics::{ParseError, Phase};
 pub use votes::VOTED_ATTRIBUTE;
 
-use super::lines::LineIndex;
 use super::scope::Scope;
 use super::{Facts, Fault, TOO_DEEP};
 use crate::value::{Node, Value};
@@ -31,8 +32,7 @@ use crate::value::{Node, Value};
 #[derive(Default)]
 struct Reader<'a> {
     path: &'a str,
-    source: &'a str,
-    lines: LineIndex,
+    source: SourceText<'a>,
     namespace: String,
     /// By their alias in lower case.
     imports: HashMap<String, String>,
@@ -47,7 +47,7 @@ struct Reader<'a> {
     own_calls: HashMap<String, Vec<Node>>,
     /// Each `@template T of Post` of the class.
     type_bounds: HashMap<String, String>,
-    method_line: u32,
+    method_start: u32,
     /// By their spans, since each call of a chain is also a part of the next.
     method_calls: RefCell<HashMap<(u32, u32), Value>>,
     reads_current_route: bool,
@@ -65,16 +65,16 @@ pub fn parse(path: &str, source: &str) -> Facts {
         return Facts::unreadable(Fault::new(1, TOO_DEEP));
     }
     let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
-    let mut reader = Reader { path, source, lines: LineIndex::new(source), reads_current_route, ..Reader::default() };
+    let mut reader = Reader { path, source: SourceText::new(path, source), reads_current_route, ..Reader::default() };
     reader.has_references = source.contains("&$");
     reader.handles_forms = source.contains("Form");
     reader.builds_queries = source.contains("QueryBuilder");
     let _ = reader.visit_program(&parsed.program);
     // What only PHP's compiler refuses, such as a repeated modifier, is read in full.
     let syntax_errors = parsed.errors.iter().filter(|error| error.phase() == Phase::Parse);
-    let first_line = syntax_errors.map(|error| reader.error_line(error)).min();
+    let first_error = syntax_errors.map(|error| reader.error_offset(error)).min();
     let mut facts = reader.facts;
-    facts.fault = first_line.map(|line| Fault::new(line, "syntax error"));
+    facts.fault = first_error.map(|offset| Fault::at(source, offset, "syntax error"));
     // Unless a closure configures it, the configuration is what the file returns.
     if facts.document.is_null() {
         facts.document = reader.returns.pop().unwrap_or_default();
@@ -84,17 +84,12 @@ pub fn parse(path: &str, source: &str) -> Facts {
 
 impl<'a> Reader<'a> {
     fn text(&self, span: Span) -> &'a str {
-        self.source.get(span.start as usize..span.end as usize).unwrap_or_default()
-    }
-
-    fn line(&self, span: Span) -> u32 {
-        self.lines.line_at(span.start as usize)
+        self.source.slice(span)
     }
 
     /// An error at the very end belongs to the last line that has anything on it.
-    fn error_line(&self, error: &ParseError) -> u32 {
-        let end = self.source.trim_end().len();
-        self.lines.line_at(end.min(error.span().start as usize))
+    fn error_offset(&self, error: &ParseError) -> u32 {
+        error.span().start.min(self.source.text.trim_end().len() as u32)
     }
 
     /// The full name of the class that is written there.

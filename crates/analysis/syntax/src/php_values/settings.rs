@@ -1,5 +1,7 @@
 //! The config builders, such as `TwigConfig`, whose settings decide where templates and controllers are found.
 
+use php_ast::Span;
+
 use php_ast::ClosureExpr;
 
 use super::Reader;
@@ -21,7 +23,7 @@ const VALUES: [(&str, &str); 4] = [
 const MAPS: [(&str, &str); 2] = [("defaults", "defaults"), ("path", "paths")];
 
 /// The same as YAML would give. `None` if the closure takes no such builder.
-pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -> Option<Node> {
+pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, span: Span) -> Option<Node> {
     let [parameter] = &closure.params[..] else { return None };
     let class = reader.classes_in_type(parameter.type_hint.as_ref()).pop()?;
     let (_, bundle) = BUILDERS.iter().find(|(builder, _)| class.strip_prefix(NAMESPACE) == Some(builder))?;
@@ -32,7 +34,7 @@ pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -
     for statement in closure.body.stmts.iter() {
         let chain = Chain::of(reader, statement);
         if chain.calls.is_empty() {
-            unread.push(Node::unknown(reader.line(statement.span)).into());
+            unread.push(Node::unknown(statement.span).into());
         }
         for (method, arguments) in chain.calls {
             if let Some(position) = MAPS.iter().position(|(name, _)| *name == method) {
@@ -40,7 +42,7 @@ pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -
                     [key, value] => {
                         maps[position].node.push(Item { key: Some(key.node.clone()), node: value.node.clone() })
                     }
-                    _ => unread.push(Node::unknown(arguments.line).into()),
+                    _ => unread.push(Node::unknown(arguments.span).into()),
                 }
             } else {
                 // Any other setting can still name a parameter or a service.
@@ -49,7 +51,7 @@ pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, line: u32) -
             }
         }
     }
-    let settings = Node::array(line, [values.items(), &maps].concat());
+    let settings = Node::array(span, [values.items(), &maps].concat());
     unread.push(Item::keyed(bundle, settings));
-    Some(Node::array(line, unread))
+    Some(Node::array(span, unread))
 }

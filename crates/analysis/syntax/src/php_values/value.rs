@@ -1,5 +1,9 @@
 //! A PHP expression as a value, as far as its text alone tells.
 
+use crate::value::Escapes;
+use crate::value::Text;
+use crate::value::php_string;
+
 use php_ast::{
     Arg, ArgKind, ArrayElement, ArrayElementKind, BinaryOp, CallableCreateKind, Expr, ExprKind, FunctionCallExpr,
     MagicConstKind, MethodCallExpr, Span, StaticAccessExpr, StaticMethodCallExpr, StringPart,
@@ -16,15 +20,15 @@ const OPTIONAL_REFERENCES: [&str; 3] = ["nullOnInvalid", "ignoreOnInvalid", "ign
 const MAX_DIRNAME_LEVELS: i64 = 64;
 
 impl Reader<'_> {
-    pub fn arguments(&self, line: u32, arguments: &[Arg<'_, '_>]) -> Node {
-        Node::array(line, arguments.iter().map(|argument| self.argument(argument)))
+    pub fn arguments(&self, span: Span, arguments: &[Arg<'_, '_>]) -> Node {
+        Node::array(span, arguments.iter().map(|argument| self.argument(argument)))
     }
 
     fn argument(&self, argument: &Arg<'_, '_>) -> Item {
-        let key = argument.name.as_ref().map(|name| Node::string(self.line(name.span()), name.join_parts()));
+        let key = argument.name.as_ref().map(|name| Node::string(name.span(), name.join_parts().as_ref()));
         match &argument.kind {
             ArgKind::Value(value) => Item { key, node: self.value(value) },
-            _ => Item { key, node: Node::unknown(self.line(argument.span)) },
+            _ => Item { key, node: Node::unknown(argument.span) },
         }
     }
 
@@ -32,32 +36,35 @@ impl Reader<'_> {
         let key = element.key.as_ref().map(|key| self.value(key));
         match &element.kind {
             ArrayElementKind::Value(value) => Item { key, node: self.value(value) },
-            _ => Item { key, node: Node::unknown(self.line(element.span)) },
+            _ => Item { key, node: Node::unknown(element.span) },
         }
     }
 
     pub fn value(&self, expression: &Expr<'_, '_>) -> Node {
-        let line = self.line(expression.span);
+        let span = expression.span;
         let text = self.text(expression.span);
         let value = match &expression.kind {
             ExprKind::Null | ExprKind::Throw(_) => Value::Null,
             ExprKind::Bool(value) => Value::Bool(*value),
-            ExprKind::Int(_) | ExprKind::Float(_) => Value::Text(text.to_owned()),
+            ExprKind::Int(_) | ExprKind::Float(_) => Value::Text(text.into()),
             ExprKind::UnaryPrefix(signed) if matches!(signed.operand.kind, ExprKind::Int(_)) => {
-                Value::Text(text.replace(' ', ""))
+                Value::Text(text.replace(' ', "").into())
             }
-            ExprKind::String(string) => return self.literal(string.to_str(), expression.span),
+            ExprKind::String(string) => {
+                let literal = string.to_str().map(|text| php_string(&self.source, span, text));
+                return literal.unwrap_or(Node::unknown(span));
+            }
             // Its indentation is no part of it, so it is known only as far as a query needs.
             ExprKind::Heredoc { .. } | ExprKind::Nowdoc { .. } => {
-                Value::Concat(vec![Node::unknown(line), Node::written(line, expression.span.start as usize, text)])
+                Value::Concat(vec![Node::unknown(span), self.word(span)])
             }
             ExprKind::Parenthesized(inner) => return self.value(inner),
             ExprKind::Array(elements) => Value::Array(elements.iter().map(|element| self.item(element)).collect()),
-            ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path))),
-            ExprKind::MagicConst(MagicConstKind::Namespace) => Value::Text(self.namespace.clone()),
-            ExprKind::MagicConst(MagicConstKind::Class) => Value::Text(self.class.clone()),
-            ExprKind::Variable(_) if text == "$this" => Value::Text(self.class.clone()),
-            ExprKind::Variable(_) => return self.scope.get(text, line).unwrap_or(Node::unknown(line)),
+            ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path)).into()),
+            ExprKind::MagicConst(MagicConstKind::Namespace) => Value::Text(self.namespace.as_str().into()),
+            ExprKind::MagicConst(MagicConstKind::Class) => Value::Text(self.class.as_str().into()),
+            ExprKind::Variable(_) if text == "$this" => Value::Text(self.class.as_str().into()),
+            ExprKind::Variable(_) => return self.scope.get(text, span).unwrap_or(Node::unknown(span)),
             ExprKind::Clone(inner) => Derivation::Variable { name: String::new(), value: self.value(inner) }.into(),
             ExprKind::PropertyAccess(access) | ExprKind::NullsafePropertyAccess(access) => {
                 let name = self.text(access.property.span).to_owned();
@@ -67,15 +74,13 @@ impl Reader<'_> {
                 let key = access.index.map(|key| self.value(key)).unwrap_or_default();
                 Derivation::Index { receiver: self.value(access.array), key }.into()
             }
-            ExprKind::InterpolatedString(parts) => {
-                Value::Concat(parts.iter().map(|part| self.string_part(part, expression.span)).collect())
-            }
+            ExprKind::InterpolatedString(parts) => Value::Concat(self.string_parts(parts, span)),
             // A route's `alias` can be this instead of a text.
             ExprKind::New(new) if self.class_at(new.class.span).ends_with("\\DeprecatedAlias") => {
-                return self.arguments(line, &new.args).argument(0, "aliasName").clone();
+                return self.arguments(span, &new.args).argument(0, "aliasName").clone();
             }
             ExprKind::New(new) if is_name(new.class) => {
-                Derivation::New { class: self.class_at(new.class.span), arguments: self.arguments(line, &new.args) }
+                Derivation::New { class: self.class_at(new.class.span), arguments: self.arguments(span, &new.args) }
                     .into()
             }
             ExprKind::ClassConstAccess(access) => self.class_constant(access),
@@ -93,10 +98,10 @@ impl Reader<'_> {
             }
             ExprKind::Match(matched) => Value::Either(matched.arms.iter().map(|arm| self.value(&arm.body)).collect()),
             ExprKind::CallableCreate(callable) => self.callable(&callable.kind),
-            ExprKind::FunctionCall(call) => self.helper(call, line),
+            ExprKind::FunctionCall(call) => self.helper(call, span),
             ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => self.method_call(call, expression.span),
             ExprKind::StaticMethodCall(call) if self.wraps_configuration(call) => {
-                let configuration = self.first_argument(&call.args, line);
+                let configuration = self.first_argument(&call.args, span);
                 return if self.text(call.class.span) == "App" {
                     with_app_defaults(configuration)
                 } else {
@@ -104,30 +109,17 @@ impl Reader<'_> {
                 };
             }
             ExprKind::StaticMethodCall(call) if is_name(call.class) => {
-                let receiver = Node::string(line, self.class_at(call.class.span));
+                let receiver = Node::string(span, self.class_at(call.class.span));
                 let name = self.word(call.method.span);
-                Derivation::Method { receiver, name, arguments: self.arguments(line, &call.args) }.into()
+                Derivation::Method { receiver, name, arguments: self.arguments(span, &call.args) }.into()
             }
             _ => Value::Unknown,
         };
-        Node::new(line, value)
+        Node::new(span, value)
     }
 
     fn word(&self, span: Span) -> Node {
-        Node::written(self.line(span), span.start as usize, self.text(span))
-    }
-
-    /// A string or a part of one. It has an offset if it is written once and without an escape.
-    fn literal(&self, text: Option<&str>, string: Span) -> Node {
-        let Some(text) = text else { return Node::unknown(self.line(string)) };
-        let written = self.text(string);
-        match written.find(text).filter(|start| written.rfind(text) == Some(*start)) {
-            Some(start) => {
-                let offset = string.start as usize + start;
-                Node::written(self.lines.line_at(offset), offset, text)
-            }
-            None => Node::string(self.line(string), text),
-        }
+        self.source.word(span)
     }
 
     fn method_call(&self, call: &MethodCallExpr<'_, '_>, span: Span) -> Value {
@@ -139,23 +131,23 @@ impl Reader<'_> {
             self.modified_helper(call, receiver)
         } else {
             let name = self.word(call.method.span);
-            Derivation::Method { receiver, arguments: self.arguments(name.line, &call.args), name }.into()
+            Derivation::Method { receiver, arguments: self.arguments(name.span, &call.args), name }.into()
         };
         self.method_calls.borrow_mut().insert((span.start, span.end), value.clone());
         value
     }
 
     fn function_call(&self, name: &str, arguments: Node) -> Value {
-        let line = arguments.line;
+        let span = arguments.span;
         match name {
-            // A key is also its variable's name, and so has no offset at which to rewrite it.
+            // A key is also its variable's name, and so cannot be rewritten there.
             "compact" => {
-                let variable = |name: &str| self.scope.get(&format!("${name}"), line).unwrap_or(Node::unknown(line));
+                let variable = |name: &str| self.scope.get(&format!("${name}"), span).unwrap_or(Node::unknown(span));
                 let item = |name: &Node| Item {
-                    key: Some(Node { offset: None, ..name.clone() }),
+                    key: Some(Node::string(name.span, name.text().unwrap_or_default())),
                     node: variable(name.text().unwrap_or_default()),
                 };
-                Derivation::Merged(vec![Node::array(line, arguments.leaves().into_iter().map(item))]).into()
+                Derivation::Merged(vec![Node::array(span, arguments.leaves().into_iter().map(item))]).into()
             }
             "array_merge" | "array_replace" => {
                 Derivation::Merged(arguments.list().into_iter().cloned().collect()).into()
@@ -164,16 +156,29 @@ impl Reader<'_> {
         }
     }
 
-    fn first_argument(&self, arguments: &[Arg<'_, '_>], line: u32) -> Node {
-        self.arguments(line, arguments).at(0).clone()
+    fn first_argument(&self, arguments: &[Arg<'_, '_>], span: Span) -> Node {
+        self.arguments(span, arguments).at(0).clone()
     }
 
-    fn string_part(&self, part: &StringPart<'_, '_>, string: Span) -> Node {
-        match part {
-            StringPart::Literal(literal) => self.literal(literal.to_str(), string),
-            StringPart::Expr(expression) => self.value(expression),
-            _ => Node::unknown(self.line(string)),
+    /// The parser gives a span only to the expressions, so each text begins where the one before it ends.
+    fn string_parts(&self, parts: &[StringPart<'_, '_>], string: Span) -> Vec<Node> {
+        let mut rest = Span::new(string.start + 1, string.end);
+        let mut nodes = Vec::new();
+        for part in parts {
+            nodes.push(match part {
+                StringPart::Literal(literal) => match literal.to_str() {
+                    Some(text) => self.source.literal(rest, text, Escapes::Backslash),
+                    None => Node::unknown(string),
+                },
+                StringPart::Expr(expression) => {
+                    let has_braces = self.text(Span::new(rest.start, expression.span.start)).ends_with('{');
+                    rest.start = expression.span.end + u32::from(has_braces);
+                    self.value(expression)
+                }
+                _ => Node::unknown(string),
+            });
         }
+        nodes
     }
 
     fn class_constant(&self, access: &StaticAccessExpr<'_, '_>) -> Value {
@@ -182,8 +187,8 @@ impl Reader<'_> {
         }
         let class = self.class_at(access.class.span);
         match self.text(access.member.span) {
-            "class" => Value::Text(class),
-            name => Value::Constant(class, name.to_owned()),
+            "class" => Value::Text(class.into()),
+            _ => Value::Constant(class, self.source.verbatim(access.member.span)),
         }
     }
 
@@ -196,11 +201,11 @@ impl Reader<'_> {
             CallableCreateKind::StaticMethod { class, method } if is_name(class) => (self.class_at(class.span), method),
             _ => return Value::Unknown,
         };
-        Value::Text(format!("{class}::{}", self.text(method.span)))
+        Value::Text(Text::joined([&format!("{class}::").into(), &self.source.verbatim(method.span)]))
     }
 
     /// The helpers of configuration in PHP, as YAML would spell them.
-    fn helper(&self, call: &FunctionCallExpr<'_, '_>, line: u32) -> Value {
+    fn helper(&self, call: &FunctionCallExpr<'_, '_>, span: Span) -> Value {
         let upwards;
         let (before, after) = match self.text(call.name.span).trim_start_matches('\\') {
             "service" | "service_closure" => ("@", ""),
@@ -210,7 +215,7 @@ impl Reader<'_> {
                 let levels = if call.args.len() == 1 {
                     1
                 } else {
-                    self.arguments(line, &call.args).argument(1, "levels").number()
+                    self.arguments(span, &call.args).argument(1, "levels").number()
                 };
                 if !(1..=MAX_DIRNAME_LEVELS).contains(&levels) {
                     return Value::Unknown;
@@ -218,26 +223,26 @@ impl Reader<'_> {
                 upwards = "/..".repeat(levels as usize);
                 ("", upwards.as_str())
             }
-            name => return self.function_call(name, self.arguments(line, &call.args)),
+            name => return self.function_call(name, self.arguments(span, &call.args)),
         };
         Value::Concat(vec![
-            Node::string(line, before),
-            self.first_argument(&call.args, line),
-            Node::string(line, after),
+            Node::string(span, before),
+            self.first_argument(&call.args, span),
+            Node::string(span, after),
         ])
     }
 
     /// `service(…)->nullOnInvalid()` and `env(…)->int()`.
     fn modified_helper(&self, call: &MethodCallExpr<'_, '_>, helper: Node) -> Value {
-        let (method, line) = (self.text(call.method.span), helper.line);
+        let (method, span) = (self.text(call.method.span), helper.span);
         let Value::Concat(mut parts) = helper.value else { return Value::Unknown };
         match parts.first().and_then(Node::text) {
-            Some("@") if OPTIONAL_REFERENCES.contains(&method) => parts[0] = Node::string(line, "@?"),
+            Some("@") if OPTIONAL_REFERENCES.contains(&method) => parts[0] = Node::string(span, "@?"),
             // Each processor goes in front of those before it: `%env(default:fallback:int:NAME)%`.
             Some("%env(") => {
-                let arguments = self.arguments(line, &call.args);
-                let words = [Node::string(line, method)].into_iter().chain(arguments.list().into_iter().cloned());
-                parts.splice(1..1, words.flat_map(|word| [word, Node::string(line, ":")]));
+                let arguments = self.arguments(span, &call.args);
+                let words = [Node::string(span, method)].into_iter().chain(arguments.list().into_iter().cloned());
+                parts.splice(1..1, words.flat_map(|word| [word, Node::string(span, ":")]));
             }
             _ => return Value::Unknown,
         }
@@ -262,9 +267,9 @@ fn with_app_defaults(mut configuration: Node) -> Node {
         if item.name().is_some_and(|key| key.starts_with("when@")) {
             item.node = with_app_defaults(std::mem::take(&mut item.node));
         } else if item.name() == Some("services") && item.node.is_array() {
-            let line = item.node.line;
-            let implied = ["autowire", "autoconfigure"].map(|key| Item::keyed(key, Node::boolean(line, true)));
-            let defaults = Node::array(line, [&implied, item.node.get("_defaults").items()].concat());
+            let span = item.node.span;
+            let implied = ["autowire", "autoconfigure"].map(|key| Item::keyed(key, Node::boolean(span, true)));
+            let defaults = Node::array(span, [&implied, item.node.get("_defaults").items()].concat());
             // Of two equal keys, the later counts.
             item.node.push(Item::keyed("_defaults", defaults));
         }

@@ -34,8 +34,8 @@ impl Reader<'_> {
             }
             _ => return,
         };
-        let line = self.line(expression.span);
-        self.record(CallKind::Vote, "", line, Node::array(line, others));
+        let span = expression.span;
+        self.record(CallKind::Vote, "", span, Node::array(span, others));
     }
 }
 

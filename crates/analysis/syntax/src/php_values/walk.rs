@@ -1,5 +1,7 @@
 //! The way through a file's tree, and what each function on it takes and returns.
 
+use php_ast::Span;
+
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
@@ -92,7 +94,7 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
             ExprKind::Closure(closure) => {
                 self.in_function(&closure.params, None, |reader| walk_expr(reader, expression));
                 for shared in closure.use_vars.iter().filter(|variable| variable.by_ref) {
-                    self.lose_track_of(&format!("${}", shared.name), self.line(shared.span));
+                    self.lose_track_of(&format!("${}", shared.name), shared.span);
                 }
             }
             ExprKind::ArrowFunction(function) => {
@@ -108,7 +110,7 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
                 }
             }
             ExprKind::Yield(yielded) => {
-                self.record_yield(yielded, self.line(expression.span));
+                self.record_yield(yielded, expression.span);
                 walk_expr(self, expression)?;
             }
             _ => {
@@ -154,7 +156,7 @@ impl Reader<'_> {
                 }
                 None => Derivation::Declared(hint),
             };
-            self.scope.assign(&variable, Node::derived(self.line(parameter.span), value));
+            self.scope.assign(&variable, Node::derived(parameter.span, value));
             shadowed.push((variable, outer_class));
         }
         let _ = walk(self);
@@ -176,18 +178,18 @@ impl Reader<'_> {
     fn record_return(&mut self, value: &Expr<'_, '_>) {
         match &value.kind {
             ExprKind::Closure(closure) if self.class.is_empty() => {
-                self.facts.document = fluent::document(self, closure, self.line(value.span));
+                self.facts.document = fluent::document(self, closure, value.span);
             }
             _ => self.returns.push(self.value(value)),
         }
     }
 
-    fn record_yield(&mut self, yielded: &YieldExpr<'_, '_>, line: u32) {
+    fn record_yield(&mut self, yielded: &YieldExpr<'_, '_>, span: Span) {
         let Some(value) = yielded.value else { return };
         if yielded.is_from {
             return self.record_return(value);
         }
         let item = Item { key: yielded.key.map(|key| self.value(key)), node: self.value(value) };
-        self.returns.push(Node::array(line, [item]));
+        self.returns.push(Node::array(span, [item]));
     }
 }

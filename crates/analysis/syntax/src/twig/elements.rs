@@ -1,9 +1,10 @@
 //! Where the `<twig:…>` elements of a template open and close, which Symfony turns into tags before Twig reads it.
 
+use crate::value::SourceText;
+
 use std::ops::Range;
 
 use super::lexer::{Tag, lex_attribute};
-use crate::lines::LineIndex;
 
 const OPENING: &str = "<twig:";
 const CLOSING: &str = "</twig:";
@@ -20,11 +21,11 @@ pub struct Element<'a> {
 
 impl Element<'_> {
     /// The value of each `:name="expression"`.
-    pub fn expressions<'s>(&self, source: &'s str, lines: &LineIndex) -> Vec<Tag<'s>> {
+    pub fn expressions<'s>(&self, source: &SourceText<'s>) -> Vec<Tag<'s>> {
         let dynamic = self.attributes.iter().filter(|(name, value)| {
-            name.starts_with(':') && !value.is_empty() && !source[value.clone()].contains("{{")
+            name.starts_with(':') && !value.is_empty() && !source.text[value.clone()].contains("{{")
         });
-        dynamic.filter_map(|(_, value)| lex_attribute(source, value.clone(), lines.line_at(value.start))).collect()
+        dynamic.filter_map(|(_, value)| lex_attribute(source, value.clone())).collect()
     }
 }
 

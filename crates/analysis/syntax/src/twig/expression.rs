@@ -1,5 +1,7 @@
 //! Twig's expressions, as far as they tell a value or call something.
 
+use php_ast::Span;
+
 use super::lexer::Token;
 use super::{Import, Parser};
 use crate::value::{Derivation, Hint, Item, Node, Value};
@@ -28,7 +30,7 @@ impl<'a> Parser<'a> {
             let mut item = self.item();
             // `{ post }` is `{ post: post }`.
             if item.key.is_none() && self.tokens.len() + 1 == tokens_before {
-                item.key = shorthand.map(|name| Node::string(self.line, name));
+                item.key = shorthand.map(|name| Node::string(self.span, name));
             }
             items.push(item);
             self.eat(",");
@@ -43,9 +45,9 @@ impl<'a> Parser<'a> {
     fn item(&mut self) -> Item {
         let first = match self.tokens[..] {
             // A bare key, which is no variable.
-            [.., (Token::Punctuation(":" | "="), _), (Token::Name(key), line)] => {
+            [.., (Token::Punctuation(":" | "="), _), (Token::Name(key), _)] => {
                 self.next();
-                self.word(key, line)
+                self.word(key)
             }
             _ => self.arrow_function().unwrap_or_else(|| self.expression()),
         };
@@ -54,7 +56,7 @@ impl<'a> Parser<'a> {
         }
         let item = Item { key: Some(first), node: self.arrow_function().unwrap_or_else(|| self.expression()) };
         if let Some(name) = item.name().filter(|name| name.starts_with("data-")) {
-            self.record(CallKind::Attribute, name, item.line(), [item.node.clone()]);
+            self.record(CallKind::Attribute, name, item.span(), [item.node.clone()]);
         }
         item
     }
@@ -72,7 +74,9 @@ impl<'a> Parser<'a> {
         }
         let mut node = self.operand();
         while let Some(operator) = self.binary_operator() {
-            node = Node::new(node.line, self.operation(node, operator));
+            let start = node.span;
+            let value = self.operation(node, operator);
+            node = Node::new(start.merge(self.span), value);
         }
         self.depth -= 1;
         node
@@ -112,14 +116,14 @@ impl<'a> Parser<'a> {
             "is" => {
                 self.eat("not");
                 let test = self.name().unwrap_or_default();
+                let span = self.span;
                 // `same as`, `divisible by`
                 self.eat_any(&["as", "by"]);
-                let line = self.line;
                 let arguments = self.arguments();
                 if test == "same" {
                     self.record_comparison(arguments.iter().map(|argument| &argument.node));
                 }
-                self.record(CallKind::Test, test, line, arguments);
+                self.record(CallKind::Test, test, span, arguments);
                 Derivation::Declared(Hint::Plain).into()
             }
             _ => {
@@ -138,7 +142,7 @@ impl<'a> Parser<'a> {
             return;
         }
         let texts = operands.into_iter().flat_map(Node::list).filter(|operand| operand.text().is_some());
-        self.record(CallKind::Comparison, "", self.line, texts.cloned());
+        self.record(CallKind::Comparison, "", self.span, texts.cloned());
     }
 
     /// Whether `is defined` or `is not defined` comes next.
@@ -148,14 +152,14 @@ impl<'a> Parser<'a> {
         following.next() == Some(&Token::Name("is")) && following.next() == Some(&Token::Name("defined"))
     }
 
-    fn function_call(&mut self, name: &str, line: u32) -> Value {
-        let arguments = Node::array(line, self.arguments());
+    fn function_call(&mut self, name: &str, span: Span) -> Value {
+        let arguments = Node::array(span, self.arguments());
         if self.is_tested()
             && let Some(tested) = arguments.at(0).text()
         {
-            self.record_guard(tested, line);
+            self.record_guard(tested, span);
         }
-        self.record(CallKind::Function, name, line, arguments.items().to_vec());
+        self.record(CallKind::Function, name, span, arguments.items().to_vec());
         let first = arguments.at(0).clone();
         match name {
             "attribute" => {
@@ -185,41 +189,38 @@ impl<'a> Parser<'a> {
             return Node::default();
         }
         let token = self.next();
-        let line = self.line;
+        let span = self.span;
         let node = match token {
-            Some(Token::Literal(text, offset)) => {
+            Some(Token::Literal(text)) => {
                 if text.ends_with(".twig") {
-                    self.record(CallKind::Mention, "", line, [Node::string(line, &text)]);
+                    self.record(CallKind::Mention, "", span, [Node::string(span, &text)]);
                 }
-                match offset {
-                    Some(offset) => Node::written(line, offset, text),
-                    None => Node::string(line, text),
-                }
+                Node::string(span, text)
             }
-            Some(Token::Name(name)) => Node::new(line, self.variable_or_call(name, line)),
+            Some(Token::Name(name)) => Node::new(span, self.variable_or_call(name, span)),
             Some(Token::Punctuation("(")) => match &mut self.items(Some(")"))[..] {
                 [only] => std::mem::take(&mut only.node),
-                _ => Node::unknown(line),
+                _ => Node::unknown(span),
             },
-            Some(Token::Punctuation("[")) => Node::array(line, self.items(Some("]"))),
-            Some(Token::Punctuation("{")) => Node::array(line, self.items(Some("}"))),
-            _ => return Node::unknown(line),
+            Some(Token::Punctuation("[")) => Node::array(span, self.items(Some("]"))),
+            Some(Token::Punctuation("{")) => Node::array(span, self.items(Some("}"))),
+            _ => return Node::unknown(span),
         };
         let node = self.postfix(node);
         if self.is_tested() || self.peek() == Some("??") {
             self.guard(&node);
         }
-        if has_unary_operator { Node::unknown(line) } else { node }
+        if has_unary_operator { Node::unknown(span) } else { node }
     }
 
-    fn variable_or_call(&mut self, name: &'a str, line: u32) -> Value {
+    fn variable_or_call(&mut self, name: &'a str, span: Span) -> Value {
         match (name, self.imports.get(name).cloned(), self.peek()) {
             ("true" | "false", ..) => return Value::Bool(name == "true"),
             ("null" | "none", ..) => return Value::Null,
             (_, Some(Import::Template(template)), Some("." | "?.")) => {
                 self.next();
                 match self.name() {
-                    Some(name) => self.macro_call(template, name, line),
+                    Some(name) => self.macro_call(template, name, span),
                     // `macros.(name)(…)`
                     None => {
                         self.arguments();
@@ -227,21 +228,21 @@ impl<'a> Parser<'a> {
                     }
                 }
             }
-            (_, Some(Import::Macro { name, .. }), Some("is")) if self.is_tested() => self.record_guard(name, line),
-            (_, Some(Import::Macro { template, name }), Some("(")) => self.macro_call(template, name, line),
+            (_, Some(Import::Macro { name, .. }), Some("is")) if self.is_tested() => self.record_guard(name, span),
+            (_, Some(Import::Macro { template, name }), Some("(")) => self.macro_call(template, name, span),
             ("_self", ..) => return Value::Null,
-            (.., Some("(")) if !KEYWORDS.contains(&name) => return self.function_call(name, line),
-            _ => return self.read_variable(name, line).value,
+            (.., Some("(")) if !KEYWORDS.contains(&name) => return self.function_call(name, span),
+            _ => return self.read_variable(name, span).value,
         }
         Value::Unknown
     }
 
-    fn macro_call(&mut self, template: Node, name: &str, line: u32) {
-        self.record(CallKind::Macro, name, line, [template.clone()]);
-        let arguments = Node::array(line, self.arguments());
+    fn macro_call(&mut self, template: Node, name: &str, span: Span) {
+        self.record(CallKind::Macro, name, span, [template.clone()]);
+        let arguments = Node::array(span, self.arguments());
         self.hand_over(Recipient::Macro { template, name: name.to_owned() }, arguments, false);
         if self.is_tested() {
-            self.record_guard(name, line);
+            self.record_guard(name, span);
         }
     }
 
@@ -251,8 +252,8 @@ impl<'a> Parser<'a> {
         while let Some(sign @ ("." | "?." | "|" | "[")) = self.peek() {
             self.next();
             length += 1;
-            let line = node.line;
-            let receiver = if length % MAX_DEPTH == 0 { Node::unknown(line) } else { node };
+            let span = node.span;
+            let receiver = if length % MAX_DEPTH == 0 { Node::unknown(span) } else { node };
             node = if sign == "[" {
                 self.subscript(receiver)
             } else if let Some(name) = self.name() {
@@ -260,13 +261,13 @@ impl<'a> Parser<'a> {
             } else if matches!(self.tokens.last(), Some((Token::Literal(..), _))) {
                 // `list.0`
                 self.next();
-                Node::derived(line, Derivation::Element(receiver))
+                Node::derived(span, Derivation::Element(receiver))
             } else {
                 // `post.(name)` is `attribute(post, name)`.
                 let mut arguments = self.arguments();
                 let name = arguments.first().map(|argument| argument.node.clone()).unwrap_or_default();
-                arguments.insert(0, Node::unknown(line).into());
-                self.record(CallKind::Function, "attribute", self.line, arguments);
+                arguments.insert(0, Node::unknown(span).into());
+                self.record(CallKind::Function, "attribute", self.span, arguments);
                 let is_call = self.peek() == Some("(");
                 self.arguments();
                 self.read_attribute(receiver, name, is_call)
@@ -279,35 +280,35 @@ impl<'a> Parser<'a> {
         let is_slice = self.peek() == Some(":");
         match &self.items(Some("]"))[..] {
             [Item { key: None, node: key }] if !is_slice => {
-                let index = Node::derived(receiver.line, Derivation::Index { receiver, key: key.clone() });
+                let index = Node::derived(receiver.span, Derivation::Index { receiver, key: key.clone() });
                 self.facts.flow.attributes.push(index.clone());
                 index
             }
-            _ => Node::derived(receiver.line, Derivation::Merged(vec![receiver])),
+            _ => Node::derived(receiver.span, Derivation::Merged(vec![receiver])),
         }
     }
 
     fn attribute(&mut self, receiver: Node, name: &'a str) -> Node {
-        let (line, is_call) = (self.line, self.peek() == Some("("));
+        let (span, is_call) = (self.span, self.peek() == Some("("));
         let arguments = self.arguments();
-        self.record(CallKind::Member, name, line, arguments);
-        self.read_attribute(receiver, self.word(name, line), is_call)
+        self.record(CallKind::Member, name, span, arguments);
+        self.read_attribute(receiver, self.word(name), is_call)
     }
 
     fn filter(&mut self, input: Node, name: &'a str) -> Node {
-        let line = self.line;
+        let span = self.span;
         if name == "default" {
             self.guard(&input);
         }
         let outer = self.filtered.replace((name, input.clone()));
         let arguments = self.arguments();
         self.filtered = outer;
-        self.record(CallKind::Filter, name, line, arguments.clone());
-        let arguments = Node::array(line, arguments);
+        self.record(CallKind::Filter, name, span, arguments.clone());
+        let arguments = Node::array(span, arguments);
         if name == "column" {
-            let element = Node::derived(line, Derivation::Element(input.clone()));
+            let element = Node::derived(span, Derivation::Element(input.clone()));
             self.read_attribute(element, arguments.argument(0, "name").clone(), false);
         }
-        Node::derived(input.line, Derivation::Filter { name: name.to_owned(), input, arguments })
+        Node::derived(input.span, Derivation::Filter { name: name.to_owned(), input, arguments })
     }
 }

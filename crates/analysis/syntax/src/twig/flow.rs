@@ -1,5 +1,7 @@
 //! What a template's variables hold, and which of them it hands to other templates.
 
+use php_ast::Span;
+
 use super::Parser;
 use super::lexer::Token;
 use crate::scope::Mark;
@@ -43,34 +45,34 @@ pub struct Frame {
 }
 
 impl Outside {
-    fn variable(self, name: &str, line: u32) -> Node {
+    fn variable(self, name: &str, span: Span) -> Node {
         match self {
-            Self::Context | Self::ContextOrOther => Node::derived(line, Derivation::Context(name.to_owned())),
-            Self::GlobalsOnly => Node::derived(line, Derivation::Global(name.to_owned())),
-            Self::Unknown => Node::unknown(line),
+            Self::Context | Self::ContextOrOther => Node::derived(span, Derivation::Context(name.to_owned())),
+            Self::GlobalsOnly => Node::derived(span, Derivation::Global(name.to_owned())),
+            Self::Unknown => Node::unknown(span),
         }
     }
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn read_variable(&mut self, name: &'a str, line: u32) -> Node {
-        if let Some(local) = self.scope.get(name, line) {
+    pub(super) fn read_variable(&mut self, name: &'a str, span: Span) -> Node {
+        if let Some(local) = self.scope.get(name, span) {
             return local;
         }
         if NOT_VARIABLES.contains(&name) || self.imports.contains_key(name) {
-            return Node::unknown(line);
+            return Node::unknown(span);
         }
-        let value = self.outside.variable(name, line);
+        let value = self.outside.variable(name, span);
         let is_in_known_tag = self.tag.is_none_or(|tag| KNOWN_TAGS.contains(&tag));
         let is_guarded = self.open_tags.iter().any(|open| open.name == "guard");
         let is_required = is_in_known_tag && !is_guarded && self.outside != Outside::ContextOrOther;
-        let read = VariableRead { name: self.word(name, line), value: value.clone(), is_required };
+        let read = VariableRead { name: self.word(name), value: value.clone(), is_required };
         self.facts.flow.variables.push(read);
         value
     }
 
     pub(super) fn read_attribute(&mut self, receiver: Node, name: Node, is_call: bool) -> Node {
-        let attribute = Node::derived(receiver.line, Derivation::Attribute { receiver, name, is_call });
+        let attribute = Node::derived(receiver.span, Derivation::Attribute { receiver, name, is_call });
         self.facts.flow.attributes.push(attribute.clone());
         attribute
     }
@@ -108,23 +110,23 @@ impl<'a> Parser<'a> {
     pub(super) fn end_embed(&mut self, template: Node, frame: Frame) {
         let assigned = self.scope.leave(frame.mark).into_iter().map(|(name, value)| Item::keyed(&name, value));
         self.outside = frame.outside;
-        self.hand_over(Recipient::Template(template), Node::array(self.line, assigned), false);
+        self.hand_over(Recipient::Template(template), Node::array(self.span, assigned), false);
     }
 
     /// Only what was there before the loop outlasts it.
     pub(super) fn end_loop(&mut self, frame: Frame) {
         let own = self.loop_variables.pop().unwrap_or_default();
         for (name, inside) in self.scope.leave(frame.mark) {
-            if let Some(before) = self.scope.get(&name, inside.line).filter(|_| !own.contains(&name.as_str())) {
-                self.scope.assign(&name, Node::new(inside.line, Value::Either(vec![before, inside])));
+            if let Some(before) = self.scope.get(&name, inside.span).filter(|_| !own.contains(&name.as_str())) {
+                self.scope.assign(&name, Node::new(inside.span, Value::Either(vec![before, inside])));
             }
         }
     }
 
     /// What is set in a branch outlasts it.
     pub(super) fn leave_branch(&mut self, frame: Frame) {
-        let (outside, line) = (self.outside, self.line);
-        self.scope.leave_branch(frame.mark, |name| outside.variable(name, line));
+        let (outside, span) = (self.outside, self.span);
+        self.scope.leave_branch(frame.mark, |name| outside.variable(name, span));
     }
 
     fn names(&mut self) -> Vec<&'a str> {
@@ -138,9 +140,9 @@ impl<'a> Parser<'a> {
     pub(super) fn set_variables(&mut self) {
         let names = self.names();
         self.eat("=");
-        let values = Node::array(self.line, self.items(None));
+        let values = Node::array(self.span, self.items(None));
         for (position, name) in names.into_iter().enumerate() {
-            self.scope.assign(name, Node { line: self.line, ..values.at(position).clone() });
+            self.scope.assign(name, Node { span: self.span, ..values.at(position).clone() });
         }
     }
 
@@ -148,16 +150,16 @@ impl<'a> Parser<'a> {
         let names = self.names();
         self.eat("in");
         let iterated = self.expression();
-        let line = self.line;
+        let span = self.span;
         // Its `parent` is the context around it.
-        let parent = Item::keyed("parent", Node::unknown(line));
+        let parent = Item::keyed("parent", Node::unknown(span));
         let counters = LOOP_KEYS.map(|key| Item::keyed(key, Node::default()));
-        self.scope.assign("loop", Node::array(line, counters.into_iter().chain([parent])));
+        self.scope.assign("loop", Node::array(span, counters.into_iter().chain([parent])));
         for name in &names {
-            self.scope.assign(name, Node::unknown(line));
+            self.scope.assign(name, Node::unknown(span));
         }
         if let Some(name) = names.last() {
-            self.scope.assign(name, Node::derived(line, Derivation::Element(iterated)));
+            self.scope.assign(name, Node::derived(span, Derivation::Element(iterated)));
         }
         self.loop_variables.push([names, vec!["loop"]].concat());
     }
@@ -165,10 +167,10 @@ impl<'a> Parser<'a> {
     /// `{% do a = 1 %}`, also with a list or a hash of names.
     pub(super) fn assign_in_do(&mut self) {
         let Some(sign) = self.tokens.iter().rposition(|(token, _)| *token == Token::Punctuation("=")) else { return };
-        for (token, line) in &self.tokens[sign..] {
-            if let (&Token::Name(name), &line) = (token, line) {
-                let before = self.scope.get(name, line).unwrap_or_else(|| self.outside.variable(name, line));
-                self.scope.assign(name, Node::new(line, Value::Either(vec![before, Node::unknown(line)])));
+        for (token, span) in &self.tokens[sign..] {
+            if let (&Token::Name(name), &span) = (token, span) {
+                let before = self.scope.get(name, span).unwrap_or_else(|| self.outside.variable(name, span));
+                self.scope.assign(name, Node::new(span, Value::Either(vec![before, Node::unknown(span)])));
             }
         }
     }
@@ -189,29 +191,29 @@ impl<'a> Parser<'a> {
         if !is_one_list || !matches!(rest.last(), Some((Token::Punctuation("=>"), _))) {
             return None;
         }
-        let (frame, line) = (self.frame(), self.line);
+        let (frame, span) = (self.frame(), self.span);
         let mut position = 0;
         while !self.eat("=>") {
             let Some(Token::Name(parameter)) = self.next() else { continue };
             let value = match &self.filtered {
                 Some((filter, input)) if *filter == "sort" || position == usize::from(*filter == "reduce") => {
-                    Node::derived(line, Derivation::Element(input.clone()))
+                    Node::derived(span, Derivation::Element(input.clone()))
                 }
-                _ => Node::unknown(line),
+                _ => Node::unknown(span),
             };
             self.scope.assign(parameter, value);
             position += 1;
         }
         let result = self.expression();
         self.leave(frame);
-        Some(Node::derived(line, Derivation::Variable { name: String::new(), value: result }))
+        Some(Node::derived(span, Derivation::Variable { name: String::new(), value: result }))
     }
 
     /// A template can be its own form's theme. The form then gives such a block its variables.
     pub(super) fn begin_block(&mut self, name: &str, has_body: bool) {
         self.hand_over(Recipient::Block(name.to_owned()), Node::default(), true);
         let is_theme = THEME_BLOCKS.iter().any(|ending| name.ends_with(ending))
-            && ["form_theme", "_self"].iter().all(|word| self.source.contains(word));
+            && ["form_theme", "_self"].iter().all(|word| self.source.text.contains(word));
         if is_theme {
             let outside = std::mem::replace(&mut self.outside, Outside::Unknown);
             if !has_body {
@@ -227,7 +229,7 @@ impl<'a> Parser<'a> {
         let mut position = 0;
         while let Some(name) = self.name() {
             let parameter = Derivation::MacroParameter { of: of.to_owned(), position, name: name.to_owned() };
-            self.scope.assign(name, Node::derived(self.line, parameter));
+            self.scope.assign(name, Node::derived(self.span, parameter));
             if self.eat_any(&["=", ":"]) {
                 self.expression();
             }
@@ -263,8 +265,8 @@ impl<'a> Parser<'a> {
 
     /// In a component's content, `this` is that component.
     pub(super) fn begin_component(&mut self) {
-        let own = ["this", "computed"].map(|name| Item::keyed(name, Node::unknown(self.line)));
-        self.begin_with(&Node::array(self.line, own), Outside::ContextOrOther);
+        let own = ["this", "computed"].map(|name| Item::keyed(name, Node::unknown(self.span)));
+        self.begin_with(&Node::array(self.span, own), Outside::ContextOrOther);
     }
 
     pub(super) fn hand_over(&mut self, to: Recipient, variables: Node, with_context: bool) {
@@ -281,7 +283,7 @@ impl<'a> Parser<'a> {
                 && (self.eat("?:") || self.eat_any(&["?", ":"]))
             {
                 self.eat(":");
-                if let Some(Token::Literal(written, _)) = self.next() {
+                if let Some(Token::Literal(written)) = self.next() {
                     self.declare_type(name, &written);
                 }
             }

@@ -1,5 +1,11 @@
 //! Twig's tags as tokens, and the text around them.
 
+use crate::value::Escapes;
+use crate::value::SourceText;
+use crate::value::Text;
+use crate::value::span_of;
+use php_ast::Span;
+
 use std::ops::Range;
 
 use super::html::COMPUTED;
@@ -8,8 +14,8 @@ use crate::{Fault, MAX_DEPTH, TOO_DEEP};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Token<'a> {
     Name(&'a str),
-    /// A string or a number, with its offset if it is written as it is.
-    Literal(String, Option<usize>),
+    /// A string or a number.
+    Literal(Text),
     /// Brackets, and the operators that are not words.
     Punctuation(&'a str),
 }
@@ -17,11 +23,9 @@ pub enum Token<'a> {
 pub struct Tag<'a> {
     /// `{% … %}`, and not `{{ … }}`.
     pub is_statement: bool,
-    pub line: u32,
-    /// In bytes, with its delimiters.
-    pub span: Range<usize>,
-    /// Each with its line.
-    pub tokens: Vec<(Token<'a>, u32)>,
+    /// This includes its delimiters.
+    pub span: Span,
+    pub tokens: Vec<(Token<'a>, Span)>,
 }
 
 #[derive(Default)]
@@ -38,23 +42,21 @@ const LONG_OPERATORS: [&str; 13] = ["...", "<=>", "===", "!==", "..", "?:", "??"
 const WHITESPACE_MODIFIERS: [char; 2] = ['-', '~'];
 
 struct Lexer<'a> {
+    source: SourceText<'a>,
     rest: &'a str,
-    /// Where `rest` ends in the template.
-    end: usize,
-    line: u32,
-    tokens: Vec<(Token<'a>, u32)>,
+    tokens: Vec<(Token<'a>, Span)>,
 }
 
-pub fn lex(source: &str) -> Lexed<'_> {
-    let mut lexer = Lexer { rest: source, end: source.len(), line: 1, tokens: Vec::new() };
+pub fn lex<'a>(source: &SourceText<'a>) -> Lexed<'a> {
+    let mut lexer = Lexer { source: source.clone(), rest: source.text, tokens: Vec::new() };
     let mut lexed = Lexed::default();
     while let Some(offset) = next_tag(lexer.rest) {
         lexed.html += lexer.take(offset);
         let from_tag = lexer.rest;
-        let line = lexer.line;
+        let start = lexer.offset();
         let opening = lexer.take(2);
         if let Err(reason) = lexer.tag(opening) {
-            lexed.fault = Some(Fault::new(line, reason));
+            lexed.fault = Some(Fault::at(source.text, start, reason));
             return lexed;
         }
         let tag_source = &from_tag[..from_tag.len() - lexer.rest.len()];
@@ -63,9 +65,9 @@ pub fn lex(source: &str) -> Lexed<'_> {
         if opening == "{#" {
             lexed.comments.push(tag_source);
         } else {
-            let span = source.len() - from_tag.len()..lexer.offset();
+            let span = source.span_of(tag_source);
             let tokens = std::mem::take(&mut lexer.tokens);
-            lexed.tags.push(Tag { is_statement: opening == "{%", line, span, tokens });
+            lexed.tags.push(Tag { is_statement: opening == "{%", span, tokens });
         }
     }
     lexed.html += lexer.rest;
@@ -73,11 +75,12 @@ pub fn lex(source: &str) -> Lexed<'_> {
 }
 
 /// An expression with no tag around it, as in a component's `:name="…"`. The quote after it ends it.
-pub fn lex_attribute(source: &str, range: Range<usize>, line: u32) -> Option<Tag<'_>> {
-    let quote = source.get(range.end..range.end + 1)?;
-    let mut lexer = Lexer { rest: source.get(range.start..=range.end)?, end: range.end + 1, line, tokens: Vec::new() };
+pub fn lex_attribute<'a>(source: &SourceText<'a>, range: Range<usize>) -> Option<Tag<'a>> {
+    let quote = source.text.get(range.end..range.end + 1)?;
+    let rest = source.text.get(range.start..=range.end)?;
+    let mut lexer = Lexer { source: source.clone(), rest, tokens: Vec::new() };
     lexer.until(quote, 1).ok()?;
-    Some(Tag { is_statement: false, line, span: range, tokens: lexer.tokens })
+    Some(Tag { is_statement: false, span: span_of(range), tokens: lexer.tokens })
 }
 
 fn next_tag(text: &str) -> Option<usize> {
@@ -94,14 +97,13 @@ fn end_of_verbatim(text: &str) -> Option<usize> {
 }
 
 impl<'a> Lexer<'a> {
-    fn offset(&self) -> usize {
-        self.end - self.rest.len()
+    fn offset(&self) -> u32 {
+        self.source.span_of(self.rest).start
     }
 
     fn take(&mut self, length: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
-        self.line += taken.matches('\n').count() as u32;
         taken
     }
 
@@ -110,8 +112,17 @@ impl<'a> Lexer<'a> {
         self.take(length)
     }
 
-    fn push(&mut self, token: Token<'a>) {
-        self.tokens.push((token, self.line));
+    /// The token ends here, and has this many bytes in the template.
+    fn push(&mut self, token: Token<'a>, length: usize) {
+        let end = self.offset();
+        self.tokens.push((token, Span::new(end - length as u32, end)));
+    }
+
+    /// The string's bytes go from `start` to here.
+    fn push_string(&mut self, start: u32, decoded: &str) {
+        let span = Span::new(start, self.offset());
+        let literal = self.source.literal(span, decoded, Escapes::Backslash);
+        self.tokens.push((Token::Literal(literal.spelled().cloned().unwrap_or_default()), span));
     }
 
     fn tag(&mut self, opening: &str) -> Result<(), String> {
@@ -153,16 +164,13 @@ impl<'a> Lexer<'a> {
                 '{' => self.bracketed("}", depth)?,
                 first if is_in_name(first) => {
                     let word = self.take_while(is_in_name);
-                    self.push(if first.is_ascii_digit() {
-                        Token::Literal(word.to_owned(), None)
-                    } else {
-                        Token::Name(word)
-                    });
+                    let number = || Token::Literal(self.source.verbatim(self.source.span_of(word)));
+                    self.push(if first.is_ascii_digit() { number() } else { Token::Name(word) }, word.len());
                 }
                 _ => {
                     let long = LONG_OPERATORS.into_iter().find(|operator| self.rest.starts_with(operator));
                     let operator = self.take(long.map_or(1, str::len));
-                    self.push(Token::Punctuation(operator));
+                    self.push(Token::Punctuation(operator), operator.len());
                 }
             }
         }
@@ -170,41 +178,41 @@ impl<'a> Lexer<'a> {
 
     fn bracketed(&mut self, closing: &'static str, depth: usize) -> Result<(), String> {
         let opening = self.take(1);
-        self.push(Token::Punctuation(opening));
+        self.push(Token::Punctuation(opening), opening.len());
         self.until(closing, depth + 1)?;
-        self.push(Token::Punctuation(closing));
+        self.push(Token::Punctuation(closing), closing.len());
         Ok(())
     }
 
     /// `"a#{b}c"` becomes `"a" ~ (b) ~ "c"`.
     fn string(&mut self, quote: char, depth: usize) -> Result<(), String> {
         let mut text = String::new();
-        let line = self.line;
+        let opening = Span::new(self.offset(), self.offset());
         let first_token = self.tokens.len();
         self.take(1);
-        let start = self.offset();
+        let mut start = self.offset();
         loop {
             text += self.take_while(|character| ![quote, '\\', '#'].contains(&character));
             let mut next = self.rest.chars();
             match (next.next().ok_or("a string is not closed")?, next.next()) {
                 ('\\', Some(escaped)) => text += &self.take(1 + escaped.len_utf8())[1..],
                 ('#', Some('{')) if quote == '"' => {
+                    self.push_string(start, &std::mem::take(&mut text));
                     self.take(2);
-                    self.push(Token::Literal(std::mem::take(&mut text), None));
-                    self.push(Token::Punctuation("~"));
-                    self.push(Token::Punctuation("("));
+                    self.push(Token::Punctuation("~"), 0);
+                    self.push(Token::Punctuation("("), 0);
                     self.until("}", depth + 1)?;
-                    self.push(Token::Punctuation(")"));
-                    self.push(Token::Punctuation("~"));
+                    self.push(Token::Punctuation(")"), 0);
+                    self.push(Token::Punctuation("~"), 0);
+                    start = self.offset();
                 }
                 (first, _) if first == quote => {
-                    let offset = (self.offset() - start == text.len()).then_some(start);
+                    self.push_string(start, &text);
                     self.take(1);
-                    self.tokens.push((Token::Literal(text, offset), line));
                     // A filter takes the whole string, and not its last part.
                     if self.tokens.len() > first_token + 1 && self.rest.trim_start().starts_with('|') {
-                        self.tokens.insert(first_token, (Token::Punctuation("("), line));
-                        self.push(Token::Punctuation(")"));
+                        self.tokens.insert(first_token, (Token::Punctuation("("), opening));
+                        self.push(Token::Punctuation(")"), 0);
                     }
                     return Ok(());
                 }

@@ -1,5 +1,8 @@
 //! Twig's tags. Extensions add tags of their own, so one that is unknown is read as expressions.
 
+use crate::value::SourceText;
+use php_ast::Span;
+
 mod components;
 mod elements;
 mod expression;
@@ -46,7 +49,7 @@ const CURRENT_ROUTE: [&str; 5] = ["'_route'", "\"_route\"", "._route", "current_
 
 struct OpenTag<'a> {
     name: &'a str,
-    line: u32,
+    span: Span,
     first_argument: Node,
     frame: Frame,
 }
@@ -60,7 +63,7 @@ enum Import<'a> {
 
 #[derive(Default)]
 struct Parser<'a> {
-    source: &'a str,
+    source: SourceText<'a>,
     /// The statement that is being read.
     tag: Option<&'a str>,
     scope: Scope,
@@ -72,9 +75,9 @@ struct Parser<'a> {
     /// What `extends` and `use` name.
     parents: Vec<Node>,
     /// What is left of the tag, last token first.
-    tokens: Vec<(Token<'a>, u32)>,
-    /// Of the token that was taken last.
-    line: u32,
+    tokens: Vec<(Token<'a>, Span)>,
+    /// This is the span of the token that was taken last.
+    span: Span,
     depth: usize,
     open_tags: Vec<OpenTag<'a>>,
     imports: HashMap<&'a str, Import<'a>>,
@@ -82,27 +85,27 @@ struct Parser<'a> {
     facts: Facts,
 }
 
-pub fn parse(source: &str) -> Facts {
+pub fn parse(source: &SourceText<'_>) -> Facts {
     let lexed = lex(source);
-    let reads_current_route = CURRENT_ROUTE.iter().any(|spelling| source.contains(spelling));
-    let mut parser = Parser { source, reads_current_route, ..Parser::default() };
+    let reads_current_route = CURRENT_ROUTE.iter().any(|spelling| source.text.contains(spelling));
+    let mut parser = Parser { source: source.clone(), reads_current_route, ..Parser::default() };
     // The first fault is kept, and the lexer's explains any that follow from it.
     parser.facts.fault = lexed.fault;
     parser.imports.insert("_self", Import::Template(Node::default()));
-    let elements = elements::read(source, &lexed.html);
+    let elements = elements::read(source.text, &lexed.html);
     (parser.facts.modules, parser.facts.messages) = outline::read(source, &lexed.tags, &elements);
     for comment in lexed.comments {
         parser.declare_in_comment(comment);
     }
     parser.read_with_components(lexed.tags, &elements);
     if let Some(open) = parser.open_tags.last() {
-        parser.facts.fault.get_or_insert(Fault::new(open.line, format!("`{}` is not closed", open.name)));
+        parser.fail_at(open.span, format!("`{}` is not closed", open.name));
     }
     // A parent is rendered last, with all that the child has set.
     for parent in std::mem::take(&mut parser.parents) {
         parser.hand_over(Recipient::Parent(parent), Node::default(), true);
     }
-    parser.facts.calls.extend(html::read(&lexed.html));
+    parser.facts.calls.extend(html::read(&SourceText { path: source.path.clone(), text: &lexed.html }));
     parser.facts
 }
 
@@ -111,7 +114,7 @@ impl<'a> Parser<'a> {
     fn read(&mut self, tag: Tag<'a>) -> Node {
         let innermost = self.open_tags.last().map(|open| open.name);
         if let Some(reason) = fault_in(&tag, innermost) {
-            self.facts.fault.get_or_insert(Fault::new(tag.line, reason));
+            self.fail_at(tag.span, reason);
         }
         self.tokens = tag.tokens.into_iter().rev().collect();
         self.tag = if tag.is_statement { self.name() } else { None };
@@ -121,14 +124,14 @@ impl<'a> Parser<'a> {
         self.items(None).pop().map(|item| item.node).unwrap_or_default()
     }
 
-    /// A name as it stands in the template, of which every token is a slice.
-    fn word(&self, name: &'a str, line: u32) -> Node {
-        Node::written(line, name.as_ptr().addr() - self.source.as_ptr().addr(), name)
+    /// Every name is a slice of the template.
+    fn word(&self, name: &'a str) -> Node {
+        self.source.word(self.source.span_of(name))
     }
 
     fn next(&mut self) -> Option<Token<'a>> {
-        let (token, line) = self.tokens.pop()?;
-        self.line = line;
+        let (token, span) = self.tokens.pop()?;
+        self.span = span;
         Some(token)
     }
 
@@ -160,29 +163,33 @@ impl<'a> Parser<'a> {
         Some(name)
     }
 
-    fn record(&mut self, kind: CallKind, name: &str, line: u32, arguments: impl IntoIterator<Item = impl Into<Item>>) {
-        self.facts.calls.push(Call::new(kind, name, line, arguments));
+    fn record(&mut self, kind: CallKind, name: &str, span: Span, arguments: impl IntoIterator<Item = impl Into<Item>>) {
+        self.facts.calls.push(Call::new(kind, name, span, arguments));
     }
 
-    fn record_guard(&mut self, name: &str, line: u32) {
-        self.record(CallKind::Guard, name, line, Vec::<Item>::new());
+    fn record_guard(&mut self, name: &str, span: Span) {
+        self.record(CallKind::Guard, name, span, Vec::<Item>::new());
     }
 
     fn fail(&mut self, reason: impl Into<String>) {
-        self.facts.fault.get_or_insert(Fault::new(self.line, reason));
+        self.fail_at(self.span, reason);
+    }
+
+    fn fail_at(&mut self, span: Span, reason: impl Into<String>) {
+        self.facts.fault.get_or_insert_with(|| Fault::at(self.source.text, span.start, reason));
     }
 
     fn statement(&mut self, tag: &'a str) {
-        let line = self.line;
+        let span = self.span;
         let mut frame = self.frame();
         let has_body = self.has_body(tag);
-        let arguments = self.tag_arguments(tag, line, has_body);
+        let arguments = self.tag_arguments(tag, span, has_body);
         if has_body {
             if tag == "set" {
                 frame = self.frame();
             }
             let first_argument = arguments.first().cloned().unwrap_or_default();
-            self.open_tags.push(OpenTag { name: tag, line, first_argument, frame });
+            self.open_tags.push(OpenTag { name: tag, span, first_argument, frame });
         } else if let Some(ended) = tag.strip_prefix("end")
             && PAIRED_TAGS.contains(&ended)
         {
@@ -194,7 +201,7 @@ impl<'a> Parser<'a> {
             self.open_tags.push(OpenTag { frame: self.frame(), ..open });
         }
         if !arguments.is_empty() {
-            self.record(CallKind::Tag, tag, line, arguments);
+            self.record(CallKind::Tag, tag, span, arguments);
         }
     }
 
@@ -210,13 +217,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads those of a tag's arguments that can name something.
-    fn tag_arguments(&mut self, tag: &str, line: u32, has_body: bool) -> Vec<Node> {
+    fn tag_arguments(&mut self, tag: &str, span: Span, has_body: bool) -> Vec<Node> {
         let mut arguments = Vec::new();
         match tag {
             "block" | "macro" => {
                 let name = self.name();
-                arguments.extend(name.map(|name| Node::string(line, name)));
-                arguments.extend(self.embedded_template(line));
+                arguments.extend(name.map(|name| self.word(name)));
+                arguments.extend(self.embedded_template(span));
                 match name {
                     Some(name) if tag == "macro" => self.begin_macro(name),
                     Some(name) => self.begin_block(name, has_body),
@@ -224,7 +231,7 @@ impl<'a> Parser<'a> {
                 }
             }
             "component" => {
-                let name = self.name().map(|name| Node::string(line, name)).unwrap_or_else(|| self.expression());
+                let name = self.name().map(|name| self.word(name)).unwrap_or_else(|| self.expression());
                 let (props, _) = self.passed_variables();
                 self.hand_over(Recipient::Component(name.clone()), props, false);
                 self.begin_component();
@@ -255,7 +262,7 @@ impl<'a> Parser<'a> {
                         self.begin_with(&variables, outside);
                     }
                 }
-                arguments.extend([template, Node::boolean(line, ignores_missing)]);
+                arguments.extend([template, Node::boolean(span, ignores_missing)]);
             }
             "form_theme" => {
                 let _form = self.expression();
@@ -268,12 +275,12 @@ impl<'a> Parser<'a> {
             "guard" => {
                 let _kind = self.name();
                 if let Some(name) = self.name() {
-                    self.record_guard(name, line);
+                    self.record_guard(name, span);
                 }
             }
             "apply" => {
                 // Its first filter has no `|` before it.
-                self.tokens.push((Token::Punctuation("|"), line));
+                self.tokens.push((Token::Punctuation("|"), span));
                 self.postfix(Node::default());
             }
             _ => {}
@@ -282,10 +289,10 @@ impl<'a> Parser<'a> {
     }
 
     /// The template whose blocks are overridden here, inside `embed` or `component`.
-    fn embedded_template(&self, line: u32) -> Option<Node> {
+    fn embedded_template(&self, span: Span) -> Option<Node> {
         self.open_tags.iter().rev().find_map(|open| match open.name {
             "embed" => Some(open.first_argument.clone()),
-            "component" => Some(Node::unknown(line)),
+            "component" => Some(Node::unknown(span)),
             _ => None,
         })
     }

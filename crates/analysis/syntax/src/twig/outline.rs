@@ -1,9 +1,12 @@
 //! A template's blocks and translated messages, both of which depend on the tags and components around them.
 
+use crate::value::Escapes;
+use crate::value::SourceText;
+use crate::value::span_of;
+
 use super::elements::Element;
 use super::lexer::Tag;
 use super::tokens::Tokens;
-use crate::lines::LineIndex;
 use crate::value::Node;
 use crate::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
 
@@ -19,8 +22,7 @@ enum Scope {
 }
 
 struct Reader<'a> {
-    source: &'a str,
-    lines: LineIndex,
+    source: &'a SourceText<'a>,
     open: Vec<Scope>,
     modules: Vec<Module>,
     /// By module, the `trans_default_domain` outside its blocks so far.
@@ -31,10 +33,9 @@ struct Reader<'a> {
 }
 
 /// The first module is the template itself.
-pub fn read<'a>(source: &'a str, tags: &[Tag<'a>], elements: &[Element<'_>]) -> (Vec<Module>, Vec<Message>) {
+pub fn read<'a>(source: &'a SourceText<'a>, tags: &[Tag<'a>], elements: &[Element<'_>]) -> (Vec<Module>, Vec<Message>) {
     let mut reader = Reader {
         source,
-        lines: LineIndex::new(source),
         open: Vec::new(),
         modules: vec![Module::default()],
         domains: vec![Node::default()],
@@ -43,7 +44,7 @@ pub fn read<'a>(source: &'a str, tags: &[Tag<'a>], elements: &[Element<'_>]) -> 
     };
     let mut elements = elements.iter().peekable();
     for tag in tags {
-        while let Some(element) = elements.next_if(|element| element.end <= tag.span.start) {
+        while let Some(element) = elements.next_if(|element| element.end <= tag.span.start as usize) {
             reader.element(element);
         }
         let tokens = Tokens { source, tag };
@@ -107,8 +108,7 @@ impl Reader<'_> {
             "extends" => self.modules[module].parent = Parent::Template(tokens.expression(1)),
             "embed" => self.open_module(Parent::Template(tokens.expression(1))),
             "component" => {
-                let bare_name = tokens.name(1).map(|name| Node::string(tokens.tag.line, name));
-                self.open_module(Parent::Component(bare_name.unwrap_or_else(|| tokens.expression(1))));
+                self.open_module(Parent::Component(tokens.word(1).unwrap_or_else(|| tokens.expression(1))));
             }
             "use" => {
                 self.modules[module].traits.push(tokens.expression(1));
@@ -143,13 +143,13 @@ impl Reader<'_> {
         let source = self.source;
         let attribute = |wanted: &str| {
             let (_, range) = element.attributes.iter().find(|(name, _)| *name == wanted)?;
-            Some(Node::written(self.lines.line_at(range.start), range.start, &source[range.clone()]))
+            Some(source.word(span_of(range.clone())))
         };
         let (block, dynamic_component) = (attribute("name"), attribute("is"));
-        for tag in element.expressions(source, &self.lines) {
+        for tag in element.expressions(source) {
             self.expressions(&Tokens { source, tag: &tag });
         }
-        let line = self.lines.line_at(element.end);
+        let name = source.word(source.span_of(element.name));
         match (element.opens, element.name) {
             (false, _) => {}
             (true, "block") => {
@@ -159,9 +159,9 @@ impl Reader<'_> {
                 self.open.push(Scope::Block(Node::default()));
             }
             (true, "component") => {
-                self.open_module(Parent::Component(dynamic_component.unwrap_or(Node::unknown(line))));
+                self.open_module(Parent::Component(dynamic_component.unwrap_or(Node::unknown(name.span))));
             }
-            (true, name) => self.open_module(Parent::Component(Node::string(line, name))),
+            (true, _) => self.open_module(Parent::Component(name)),
         }
         if element.closes {
             self.open.pop();
@@ -201,15 +201,16 @@ impl Reader<'_> {
     }
 
     fn trans_tag(&mut self, tokens: &Tokens<'_, '_>) {
-        let body_start = tokens.tag.span.end;
-        let Some((body, _)) = self.source[body_start..].split_once("{%") else { return };
-        let line = self.lines.line_at(body_start + body.len() - body.trim_start().len());
+        let body_start = tokens.tag.span.end as usize;
+        let Some((body, _)) = self.source.text[body_start..].split_once("{%") else { return };
+        let key =
+            self.source.literal(self.source.span_of(body.trim()), &body.trim().replace("\r\n", "\n"), Escapes::None);
         let is_keyword = |index: &usize| {
             tokens.name(*index) == Some("from") && !tokens.follows(*index, ".") && !tokens.is(index + 1, ":")
         };
         let domain = (1..tokens.count()).rfind(is_keyword).map(|from| tokens.expression(from + 1));
         if !body.contains("{{") {
-            self.translate(Node::string(line, body.trim().replace("\r\n", "\n")), domain.unwrap_or_default());
+            self.translate(key, domain.unwrap_or_default());
         }
     }
 
@@ -236,7 +237,7 @@ impl Reader<'_> {
     /// Symfony does not carry a default domain into an embedded module. Authors expect it to, so neither is assumed.
     fn domain_of(&self, module: usize) -> Node {
         match &self.domains[module] {
-            own if own.is_null() && !self.domains[0].is_null() => Node::unknown(self.domains[0].line),
+            own if own.is_null() && !self.domains[0].is_null() => Node::unknown(self.domains[0].span),
             own => own.clone(),
         }
     }

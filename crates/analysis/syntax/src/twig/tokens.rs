@@ -1,5 +1,7 @@
 //! Looks at the tokens of one tag from any position, where the parser reads them from the first to the last.
 
+use crate::value::SourceText;
+
 use std::ops::Range;
 
 use super::Parser;
@@ -10,7 +12,7 @@ use crate::value::Node;
 const WORDS_BEFORE_GROUPS: [&str; 9] = ["and", "do", "elseif", "if", "in", "not", "or", "with", "xor"];
 
 pub struct Tokens<'t, 'a> {
-    pub source: &'a str,
+    pub source: &'t SourceText<'a>,
     pub tag: &'t Tag<'a>,
 }
 
@@ -42,7 +44,7 @@ impl<'a> Tokens<'_, 'a> {
 
     fn parser(&self, range: Range<usize>) -> Parser<'a> {
         let tokens = self.tag.tokens.get(range).unwrap_or_default();
-        Parser { source: self.source, tokens: tokens.iter().rev().cloned().collect(), ..Parser::default() }
+        Parser { source: self.source.clone(), tokens: tokens.iter().rev().cloned().collect(), ..Parser::default() }
     }
 
     /// The expression that begins there.
@@ -55,7 +57,7 @@ impl<'a> Tokens<'_, 'a> {
         if !self.is(name + 1, "(") {
             return Node::default();
         }
-        Node::array(self.tag.line, self.parser(name + 2..self.count()).items(Some(")")))
+        Node::array(self.tag.span, self.parser(name + 2..self.count()).items(Some(")")))
     }
 
     /// What the filter whose name is there is applied to, if that is a text or a group.
@@ -81,9 +83,9 @@ impl<'a> Tokens<'_, 'a> {
         (follows_block_name || word.is_none_or(|word| WORDS_BEFORE_GROUPS.contains(&word))).then_some(opening)
     }
 
-    /// The name there, with its offset.
+    /// Gives the name there as a text.
     pub fn word(&self, index: usize) -> Option<Node> {
-        let (Token::Name(name), line) = self.tag.tokens.get(index)? else { return None };
-        Some(self.parser(0..0).word(name, *line))
+        let (Token::Name(_), span) = self.tag.tokens.get(index)? else { return None };
+        Some(self.source.word(*span))
     }
 }

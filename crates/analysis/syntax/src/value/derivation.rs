@@ -1,5 +1,7 @@
 //! How a value comes about that only running could tell. That is often enough to know its type.
 
+use php_ast::Span;
+
 use std::sync::Arc;
 
 use super::{Node, Value};
@@ -103,8 +105,8 @@ impl From<Derivation> for Value {
 }
 
 impl Node {
-    pub fn derived(line: u32, derivation: Derivation) -> Self {
-        Self::new(line, derivation.into())
+    pub fn derived(span: Span, derivation: Derivation) -> Self {
+        Self::new(span, derivation.into())
     }
 
     pub fn derivation(&self) -> Option<&Derivation> {

@@ -1,18 +1,20 @@
 //! One shape for the values of YAML, XML, PHP, Twig and JavaScript, so that each convention is read only once.
 
 mod derivation;
+mod source_text;
+mod text;
 
 use std::sync::Arc;
 
 pub use derivation::{Derivation, Hint};
+use php_ast::Span;
+pub use source_text::{Escapes, SourceText, php_string, span_of};
+pub use text::{Piece, Text};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
-    /// Counted from 1.
-    pub line: u32,
-    /// Where a text is in its file byte for byte, not counting a byte order mark. Of an attribute's arguments, where
-    /// they begin.
-    pub offset: Option<u32>,
+    /// A string's span leaves out its quotes. Arguments have the span of the name that they follow.
+    pub span: Span,
     pub value: Value,
 }
 
@@ -22,11 +24,11 @@ pub enum Value {
     Null,
     Bool(bool),
     /// Numbers too.
-    Text(String),
+    Text(Text),
     /// A list, a map or a call's arguments.
     Array(Vec<Item>),
     /// A class and its constant.
-    Constant(String, String),
+    Constant(String, Text),
     /// Parts that make one text.
     Concat(Vec<Node>),
     /// The branches of a condition.
@@ -44,22 +46,26 @@ pub struct Item {
 }
 
 /// What looking up an absent key or position gives, so that lookups can be chained.
-pub static NULL: Node = Node::new(0, Value::Null);
+pub static NULL: Node = Node::new(Span::DUMMY, Value::Null);
 
 /// How an answer shows a value that is known only at run time.
 pub const COMPUTED_LABEL: &str = "(computed)";
 
 impl Item {
     pub fn keyed(key: &str, node: Node) -> Self {
-        Self { key: Some(Node::string(node.line, key)), node }
+        Self { key: Some(Node::string(node.span, key)), node }
     }
 
     pub fn name(&self) -> Option<&str> {
         self.key.as_ref()?.text()
     }
 
-    pub fn line(&self) -> u32 {
-        self.key.as_ref().unwrap_or(&self.node).line
+    pub fn spelled_name(&self) -> Option<&Text> {
+        self.key.as_ref()?.spelled()
+    }
+
+    pub fn span(&self) -> Span {
+        self.key.as_ref().unwrap_or(&self.node).span
     }
 }
 
@@ -70,33 +76,38 @@ impl From<Node> for Item {
 }
 
 impl Node {
-    pub const fn new(line: u32, value: Value) -> Self {
-        Self { line, offset: None, value }
+    pub const fn new(span: Span, value: Value) -> Self {
+        Self { span, value }
     }
 
-    /// A text that stands in the file as it is.
-    pub fn written(line: u32, offset: usize, text: impl Into<String>) -> Self {
-        Self { line, offset: u32::try_from(offset).ok(), value: Value::Text(text.into()) }
+    pub fn string(span: Span, text: impl Into<Text>) -> Self {
+        Self::new(span, Value::Text(text.into()))
     }
 
-    pub fn string(line: u32, text: impl Into<String>) -> Self {
-        Self::new(line, Value::Text(text.into()))
+    pub fn boolean(span: Span, value: bool) -> Self {
+        Self::new(span, Value::Bool(value))
     }
 
-    pub fn boolean(line: u32, value: bool) -> Self {
-        Self::new(line, Value::Bool(value))
+    pub fn unknown(span: Span) -> Self {
+        Self::new(span, Value::Unknown)
     }
 
-    pub fn unknown(line: u32) -> Self {
-        Self::new(line, Value::Unknown)
-    }
-
-    pub fn array(line: u32, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
-        Self::new(line, Value::Array(items.into_iter().map(Into::into).collect()))
+    pub fn array(span: Span, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
+        Self::new(span, Value::Array(items.into_iter().map(Into::into).collect()))
     }
 
     pub fn text(&self) -> Option<&str> {
+        self.spelled().map(Text::as_str)
+    }
+
+    /// Gives its text together with where that is written.
+    pub fn spelled(&self) -> Option<&Text> {
         if let Value::Text(text) = &self.value { Some(text) } else { None }
+    }
+
+    /// Gives a slice of its text as a node of its own.
+    pub fn part(&self, slice: &str) -> Self {
+        Self::string(self.span, self.spelled().map_or_else(|| slice.into(), |text| text.part(slice)))
     }
 
     pub fn is_true(&self) -> bool {
@@ -158,7 +169,7 @@ impl Node {
                 items.push(Item::keyed(name, argument.clone()));
             }
         }
-        Self::array(self.line, items)
+        Self::array(self.span, items)
     }
 
     /// An array's values, or the one value that stands in for such an array.

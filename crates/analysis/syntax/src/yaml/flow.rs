@@ -9,6 +9,9 @@
 //! Indentation means nothing there, so such lines are indented before the library sees them. Symfony also takes
 //! more for a plain scalar there, as in `{ slug: -, path: ^/[a-z]+ }`, so those are quoted.
 
+use crate::text::BYTE_ORDER_MARK;
+use crate::value::SourceText;
+
 use std::ops::Range;
 
 /// Bounds how much a file can grow. No configuration is nested this far.
@@ -16,25 +19,62 @@ const MAX_PADDING: usize = 80;
 const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 
 /// The same document on the same lines, with its flow collections indented as YAML requires.
-pub fn indent_collections(text: &str) -> String {
-    let mut scanner = Scanner::default();
-    let mut indented = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        let indentation = line.len() - line.trim_start_matches(' ').len();
-        if !scanner.open_brackets.is_empty() {
-            let missing = scanner.child_indentation.saturating_sub(indentation);
-            indented += &" ".repeat(missing.min(MAX_PADDING));
+#[derive(Default)]
+pub struct Indented {
+    pub text: String,
+    /// For each character of the text, and for its end, the offset in the file.
+    origins: Vec<u32>,
+    /// For each line after the first, how many characters come before it.
+    line_starts: Vec<usize>,
+}
+
+impl Indented {
+    pub fn new(source: &SourceText<'_>) -> Self {
+        let mut scanner = Scanner::default();
+        let mut indented = Self::default();
+        for line in source.text.trim_start_matches(BYTE_ORDER_MARK).split_inclusive('\n') {
+            let indentation = line.len() - line.trim_start_matches(' ').len();
+            if !scanner.open_brackets.is_empty() {
+                let missing = scanner.child_indentation.saturating_sub(indentation);
+                indented.insert(&" ".repeat(missing.min(MAX_PADDING)), source.span_of(line).start);
+            }
+            scanner.read_line(line, indentation);
+            let mut copied = 0;
+            for scalar in scanner.loose_scalars.drain(..) {
+                indented.copy(source, &line[copied..scalar.start]);
+                copied = scalar.end;
+                let scalar = &line[scalar];
+                indented.insert(&format!("'{}'", scalar.replace('\'', "''")), source.span_of(scalar).start);
+            }
+            indented.copy(source, &line[copied..]);
         }
-        scanner.read_line(line, indentation);
-        let mut copied = 0;
-        for scalar in scanner.loose_scalars.drain(..) {
-            indented += &line[copied..scalar.start];
-            copied = scalar.end;
-            indented += &format!("'{}'", line[scalar].replace('\'', "''"));
-        }
-        indented += &line[copied..];
+        indented.origins.push(source.text.len() as u32);
+        indented
     }
-    indented
+
+    fn insert(&mut self, addition: &str, origin: u32) {
+        self.text += addition;
+        self.origins.extend(addition.chars().map(|_| origin));
+    }
+
+    fn copy(&mut self, source: &SourceText<'_>, slice: &str) {
+        let start = source.span_of(slice).start;
+        self.text += slice;
+        for (index, character) in slice.char_indices() {
+            self.origins.push(start + index as u32);
+            // YAML also takes a carriage return by itself for the end of a line.
+            if character == '\n' || (character == '\r' && !slice[index..].starts_with("\r\n")) {
+                self.line_starts.push(self.origins.len());
+            }
+        }
+    }
+
+    /// Gives the offset in the file of a character of the text. Lines count from 1, and columns from 0.
+    pub fn origin(&self, line: usize, column: usize) -> u32 {
+        let end = self.origins.len() - 1;
+        let line_start = line.checked_sub(2).map_or(0, |index| self.line_starts.get(index).copied().unwrap_or(end));
+        self.origins[end.min(line_start + column)]
+    }
 }
 
 /// Knows just enough of YAML to tell a collection's bracket from one in a scalar or a comment.
@@ -126,7 +166,11 @@ fn is_in_property(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::indent_collections;
+    use super::{Indented, SourceText};
+
+    fn indent_collections(text: &str) -> String {
+        Indented::new(&SourceText::new("a.yaml", text)).text
+    }
 
     #[test]
     fn lines_in_brackets_are_indented_past_their_key() {

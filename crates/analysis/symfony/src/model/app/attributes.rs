@@ -1,11 +1,12 @@
 //! The framework's attributes, and those that extend them.
 
 use syntax::value::{Item, Node, Value};
-use syntax::{Attribute, Class};
+use syntax::{Attribute, Class, Span};
 
-use super::{App, short_name};
-use crate::model::CONSTRUCTOR;
-use crate::model::types::ORM_NAMESPACE;
+use super::App;
+use super::classes::short_name;
+use crate::model::link::CONSTRUCTOR;
+use crate::model::types::mappings::ORM_NAMESPACE;
 
 /// Symfony's attributes have moved between namespaces, and never out of these.
 const FRAMEWORK_NAMESPACES: [&str; 3] = ["Symfony\\", "Twig\\", "Sensio\\"];
@@ -84,34 +85,34 @@ impl App<'_> {
         let Some(call) =
             calls.find(|call| call.owner == class.name && call.name == CONSTRUCTOR && call.receiver == "parent")
         else {
-            return Node::array(given.line, [Node::unknown(given.line)]);
+            return Node::array(given.span, [Node::unknown(given.span)]);
         };
         let mut variables = Node::default();
         for (position, parameter) in constructor.parameters.iter().enumerate() {
             let argument = given.argument(position, parameter.name.trim_start_matches('$'));
             let value = if argument.is_null() { parameter.default.clone() } else { Some(argument.clone()) };
-            variables.push(Item::keyed(&parameter.name, value.unwrap_or(Node::unknown(given.line))));
+            variables.push(Item::keyed(&parameter.name, value.unwrap_or(Node::unknown(given.span))));
         }
-        with_variables(&call.arguments, &variables, given.line)
+        with_variables(&call.arguments, &variables, given.span)
     }
 }
 
-/// All on the attribute's line, since the rest is in another file.
-fn with_variables(node: &Node, variables: &Node, line: u32) -> Node {
-    let replace = |child: &Node| with_variables(child, variables, line);
+/// Puts all of it at the attribute, since the rest is in another file.
+fn with_variables(node: &Node, variables: &Node, span: Span) -> Node {
+    let replace = |child: &Node| with_variables(child, variables, span);
     let value = match &node.value {
         Value::Derived(_) => variables
             .entries()
             .find(|(known, _)| node.variable_name() == Some(known))
             .map_or(Value::Unknown, |(_, value)| value.value.clone()),
         Value::Concat(parts) => Value::Concat(parts.iter().map(replace).collect()),
-        Value::Array(items) => {
-            Value::Array(items.iter().map(|item| Item { key: item.key.clone(), node: replace(&item.node) }).collect())
-        }
+        Value::Array(items) => Value::Array(
+            items.iter().map(|item| Item { key: item.key.as_ref().map(replace), node: replace(&item.node) }).collect(),
+        ),
         Value::Either(_) => Value::Unknown,
         other => other.clone(),
     };
-    Node::new(line, value)
+    Node::new(span, value)
 }
 
 /// The `guard` of `AsGuardListener`.
@@ -122,15 +123,15 @@ fn workflow_step(class: &str) -> Option<String> {
 
 /// The event is `workflow.NAME.STEP.PLACE`, without the parts that are not given.
 fn workflow_listener(step: &str, arguments: &Node) -> Node {
-    let line = arguments.line;
+    let span = arguments.span;
     let workflow = arguments.argument(0, "workflow");
     let subject = arguments.argument(1, "transition").or(arguments.get("place"));
     let event = if workflow.is_known() && subject.is_known() {
         let parts: Vec<&str> =
             [Some("workflow"), workflow.text(), Some(step), subject.text()].into_iter().flatten().collect();
-        Node::string(line, parts.join("."))
+        Node::string(span, parts.join("."))
     } else {
-        Node::unknown(line)
+        Node::unknown(span)
     };
-    Node::array(line, [event, arguments.argument(2, "method").clone(), arguments.argument(3, "priority").clone()])
+    Node::array(span, [event, arguments.argument(2, "method").clone(), arguments.argument(3, "priority").clone()])
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use source::File;
-use syntax::paths;
-use syntax::{Call, CallKind, Class};
+use syntax::{Call, CallKind, Class, paths};
 
-use super::{App, BUNDLES_FILE, short_name};
+use super::classes::short_name;
+use super::{App, BUNDLES_FILE};
 
 const CONFIG_FOLDERS: [&str; 2] = ["Resources/config", "config"];
 /// Those that bring no translations and no voters, beside what Symfony's components have.

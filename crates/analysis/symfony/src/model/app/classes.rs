@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use syntax::paths;
-use syntax::{Class, Member, TraitRule};
+use syntax::{Class, Member, TraitRule, paths};
 
 use super::App;
 

@@ -1,11 +1,12 @@
 //! The container's configuration files, with their imports and parameters.
 
-use source::File;
-use syntax::paths;
-use syntax::value::{Item, Node};
+use source::{File, FileRange};
+use syntax::value::{Item, Node, Text};
+use syntax::{Span, paths};
 
 use super::App;
-use crate::model::{Area, Place, constants, placeholders};
+use crate::model::link::Area;
+use crate::model::{constants, placeholders};
 
 /// Parameters that name each other in a cycle end here.
 const MAX_EXPANSIONS: usize = 8;
@@ -19,7 +20,7 @@ pub struct Section {
 }
 
 pub struct Parameter {
-    pub place: Place,
+    pub place: FileRange,
     pub value: Node,
 }
 
@@ -51,7 +52,7 @@ impl App<'_> {
                     && let Some(bundle) = call.arguments.at(0).text()
                 {
                     let settings = Item::keyed(bundle, self.evaluate(call.arguments.at(1)));
-                    sections.push(Section { file: file.path.clone(), content: Node::array(call.line, [settings]) });
+                    sections.push(Section { file: file.path.clone(), content: Node::array(call.span, [settings]) });
                 }
             }
         }
@@ -69,7 +70,7 @@ impl App<'_> {
             }
             for item in content.get("parameters").items() {
                 if let Some(name) = item.name() {
-                    let place = Place::new(&file.path, item.line());
+                    let place = FileRange::at(&file.path, item.span());
                     self.parameters.insert(name.to_owned(), Parameter { place, value: item.node.clone() });
                 }
             }
@@ -77,7 +78,7 @@ impl App<'_> {
                 for area in areas_configured_in(&file.path) {
                     self.unresolved_definition(
                         *area,
-                        Place::new(&file.path, item.line()),
+                        FileRange::at(&file.path, item.span()),
                         "this configuration is computed",
                     );
                 }
@@ -93,7 +94,7 @@ impl App<'_> {
         let is_glob = resource.text().is_some_and(|text| text.contains('*'));
         let may_be_absent = is_glob || !import.get("ignore_errors").is_null();
         if files.is_empty() && !may_be_absent {
-            self.unresolved_definition(Area::Service, Place::new(from, import.line), "this import names no file");
+            self.unresolved_definition(Area::Service, FileRange::at(from, import.span), "this import names no file");
         }
         for file in files {
             self.load_file(&file, importers);
@@ -106,11 +107,11 @@ impl App<'_> {
         let document = self.evaluate(&file.facts().document);
         if !document.is_array() && !document.is_null() {
             // As an item with no key, it is reported as computed.
-            return vec![Node::array(1, [document])];
+            return vec![Node::array(Span::DUMMY, [document])];
         }
         let for_env = document.get(&format!("when@{}", self.env)).clone();
         let general = document.items().iter().filter(|item| !item.name().is_some_and(|key| key.starts_with("when@")));
-        vec![Node::array(1, general.cloned()), for_env]
+        vec![Node::array(Span::DUMMY, general.cloned()), for_env]
     }
 
     /// Each value that the configuration gives a bundle's setting.
@@ -132,19 +133,24 @@ impl App<'_> {
 
     /// With the parameters put in that are texts. Any other stays as it is written.
     pub fn expand(&self, text: &str) -> String {
-        let project_dir = format!("/{}", self.root);
-        let mut text = text.replace(PROJECT_DIR, &project_dir).replace("%kernel.environment%", &self.env);
+        self.expand_spelled(&text.into()).to_string()
+    }
+
+    /// Is like [`Self::expand`], and keeps where each part is written.
+    pub fn expand_spelled(&self, text: &Text) -> Text {
+        let project_dir = format!("/{}", self.root).into();
+        let mut text = text.replaced(PROJECT_DIR, &project_dir).replaced("%kernel.environment%", &(&self.env).into());
         for _ in 0..MAX_EXPANSIONS {
             let Some((name, value)) = self.first_text_parameter(&text) else { break };
-            let value = value.replace(PROJECT_DIR, &project_dir);
-            text = text.replace(&format!("%{name}%"), &value);
+            text = text
+                .replaced(&format!("%{name}%"), &value.replaced(PROJECT_DIR, &project_dir).through(&text.part(name)));
         }
         text
     }
 
-    fn first_text_parameter<'text>(&self, text: &'text str) -> Option<(&'text str, &str)> {
+    fn first_text_parameter<'text>(&self, text: &'text str) -> Option<(&'text str, &Text)> {
         placeholders::names_in(text).into_iter().find_map(|name| {
-            let value = self.parameters.get(name)?.value.text()?;
+            let value = self.parameters.get(name)?.value.spelled()?;
             Some((name, value))
         })
     }

@@ -1,6 +1,7 @@
 //! Puts in the constants of classes, and joins texts, wherever they are known.
 
-use syntax::value::{Item, Node, Value};
+use syntax::Span;
+use syntax::value::{Item, Node, Text, Value};
 
 use super::App;
 
@@ -37,9 +38,8 @@ impl App<'_> {
     }
 
     /// `Class::method`, if that is what a PHP callable such as `[$this, 'method']` names.
-    pub fn callable_name(&self, callable: &Node) -> Option<String> {
-        let callable = self.evaluate(callable);
-        let name = callable.texts().collect::<Vec<_>>().join("::");
+    pub fn callable_name(&self, callable: &Node) -> Option<Text> {
+        let name = callable_text(&self.evaluate(callable));
         name.contains("::").then_some(name)
     }
 
@@ -50,14 +50,16 @@ impl App<'_> {
                 let lineage = self.lineage(class);
                 let mut definitions = lineage.found.iter().map(|class| class.constants.get(name));
                 match definitions.find(|definition| !definition.is_null()) {
-                    Some(definition) => self.evaluate_at(definition, depth + 1).value,
-                    None => event_name(class, name).map_or_else(|| node.value.clone(), Value::Text),
+                    Some(definition) => read_through(self.evaluate_at(definition, depth + 1), name, node.span).value,
+                    None => {
+                        event_name(class, name).map_or_else(|| node.value.clone(), |event| Value::Text(event.into()))
+                    }
                 }
             }
             Value::Concat(parts) => {
                 let parts: Vec<Node> = parts.iter().map(evaluate).collect();
-                let text: Option<String> = parts.iter().map(Node::text).collect();
-                text.map_or(Value::Unknown, Value::Text)
+                let texts: Option<Vec<&Text>> = parts.iter().map(Node::spelled).collect();
+                texts.map_or(Value::Unknown, |texts| Value::Text(Text::joined(texts)))
             }
             Value::Either(branches) => Value::Either(branches.iter().map(evaluate).collect()),
             Value::Array(items) => {
@@ -67,6 +69,27 @@ impl App<'_> {
             }
             other => other.clone(),
         };
-        Node { line: node.line, offset: node.offset, value }
+        Node { span: node.span, value }
     }
+}
+
+/// Spells `[owner, method]` as `owner::method`.
+pub fn callable_text(callable: &Node) -> Text {
+    let separator = Text::from("::");
+    let parts = callable.list().into_iter().filter_map(Node::spelled);
+    Text::joined(parts.flat_map(|part| [&separator, part]).skip(1))
+}
+
+/// Puts all of a constant's value at its use, since the spans inside it are those of another file.
+fn read_through(mut node: Node, constant: &Text, span: Span) -> Node {
+    let moved = |child: &mut Node| *child = read_through(std::mem::take(child), constant, span);
+    match &mut node.value {
+        Value::Text(text) => *text = text.through(constant),
+        Value::Either(branches) => branches.iter_mut().for_each(moved),
+        Value::Array(items) => {
+            items.iter_mut().flat_map(|item| item.key.iter_mut().chain([&mut item.node])).for_each(moved)
+        }
+        _ => {}
+    }
+    Node { span, ..node }
 }

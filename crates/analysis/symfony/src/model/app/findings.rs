@@ -3,24 +3,26 @@
 use std::cell::Ref;
 use std::collections::BTreeSet;
 
-use syntax::value::{Derivation, Node, Value};
+use source::FileRange;
+use syntax::value::{Derivation, Node, Text, Value};
 
 use super::App;
-use crate::model::{Area, Link, Named, Place, Strength, Target, Unresolved};
+use crate::model::link::{Area, Link, Named, Strength, Target, Unresolved};
 
 impl App<'_> {
-    pub fn link(&self, target: Target, label: &'static str, place: Place, strength: Strength) {
+    pub fn link(&self, target: Target, label: &'static str, place: FileRange, strength: Strength) {
+        let place = target.spelled().map_or_else(|| place.clone(), |name| place.narrowed_to(name));
         self.links.borrow_mut().push(Link { place, target, strength, label });
     }
 
     /// Each text that `node` can be, with its place. What is computed is noted as unresolved.
-    pub fn names(&self, area: Area, file: &str, node: &Node) -> Vec<(String, Place)> {
+    pub fn names(&self, area: Area, file: &str, node: &Node) -> Vec<(Text, FileRange)> {
         let mut names = Vec::new();
         for written in node.choices() {
             for choice in self.evaluate(written).choices() {
-                let place = Place::new(file, choice.line);
-                match choice.text() {
-                    Some(name) => names.push((name.to_owned(), place)),
+                let place = FileRange::at(file, choice.span);
+                match choice.spelled() {
+                    Some(name) => names.push((name.clone(), place)),
                     None => self.note(area, place, "this name is computed".into(), false, known_start(written)),
                 }
             }
@@ -36,21 +38,21 @@ impl App<'_> {
     }
 
     /// A use whose target is not known.
-    pub fn unresolved_use(&self, area: Area, place: Place, reason: impl Into<String>) {
+    pub fn unresolved_use(&self, area: Area, place: FileRange, reason: impl Into<String>) {
         self.note(area, place, reason.into(), false, "");
     }
 
     /// A place that may define things which are not known.
-    pub fn unresolved_definition(&self, area: Area, place: Place, reason: impl Into<String>) {
+    pub fn unresolved_definition(&self, area: Area, place: FileRange, reason: impl Into<String>) {
         self.note(area, place, reason.into(), true, "");
     }
 
     /// A place that may define things, all of whose names have `known_part` in them.
-    pub fn unresolved_family(&self, area: Area, place: Place, reason: &str, known_part: &str) {
+    pub fn unresolved_family(&self, area: Area, place: FileRange, reason: &str, known_part: &str) {
         self.note(area, place, reason.into(), true, known_part);
     }
 
-    fn note(&self, area: Area, place: Place, reason: String, defines: bool, known_part: &str) {
+    fn note(&self, area: Area, place: FileRange, reason: String, defines: bool, known_part: &str) {
         let known_part = known_part.to_owned();
         self.unresolved.borrow_mut().insert(Unresolved { place, area, reason, defines, known_part });
     }

@@ -6,7 +6,8 @@ use source::File;
 use syntax::value::{Node, Value};
 use syntax::{CallKind, Class};
 
-use super::{App, short_name};
+use super::App;
+use super::classes::short_name;
 
 const STOCK_ENDINGS: &str = "{php,yaml}";
 const ALL_ENDINGS: &str = "{php,xml,yaml,yml}";

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use source::Files;
-use syntax::paths;
 use syntax::value::{NULL, Node};
-use syntax::{Attribute, Language};
+use syntax::{Attribute, Language, paths};
 
 use super::BUNDLES_FILE;
-use crate::model::KnownAttribute;
+use super::attributes::KnownAttribute;
 
 /// The folder of each application. The project's root is always among them, for the files that belong to none.
 pub fn application_roots(files: &Files) -> BTreeSet<String> {

@@ -1,32 +1,27 @@
 //! An application's files, classes and configuration, and the links and unresolved places found in them so far.
 
-mod attributes;
+pub mod attributes;
 mod bundles;
-mod classes;
+pub mod classes;
 mod composer;
 mod config;
-mod evaluate;
-mod findings;
+pub mod evaluate;
+pub mod findings;
 mod kernel;
-mod layout;
+pub mod layout;
 mod resources;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-pub use attributes::KnownAttribute;
-pub use bundles::Bundle;
-pub use classes::{Lineage, MethodLookup, short_name};
+use bundles::Bundle;
 use composer::Psr4Folder;
 use config::{Parameter, Section};
-pub use findings::known_start;
-pub use layout::{application_roots, environments};
 use source::{File, Files};
-use syntax::paths;
-use syntax::{Call, Class, Language};
+use syntax::{Call, Class, Language, paths};
 
-use super::{Link, Unresolved};
+use super::link::{Link, Unresolved};
 
 const TEST_FOLDERS: [&str; 3] = ["spec", "Tests", "tests"];
 const BUNDLES_FILE: &str = "config/bundles.php";

@@ -9,7 +9,8 @@ use source::File;
 use syntax::paths;
 use syntax::value::Node;
 
-use super::{App, Bundle};
+use super::App;
+use super::bundles::Bundle;
 
 impl App<'_> {
     /// The files that a `resource` in the file `from` names.

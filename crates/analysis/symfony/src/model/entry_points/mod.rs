@@ -4,11 +4,15 @@ mod tags;
 
 use std::collections::HashMap;
 
-use syntax::Class;
-use syntax::value::{COMPUTED_LABEL, Item, Node, Value};
+use source::FileRange;
+use syntax::value::{COMPUTED_LABEL, Item, Node, Text, Value};
+use syntax::{Class, Span};
 
-use super::{App, Area, INVOKE, MethodRef, Owner, Place, Services, Tag};
-use crate::model::KnownAttribute;
+use super::app::App;
+use super::app::attributes::KnownAttribute;
+use super::link::{Area, INVOKE, MethodRef, Owner};
+use super::services::Services;
+use super::services::tag::Tag;
 
 pub const ENTRY_POINT_TAGS: [&str; 3] = [tags::COMMAND, tags::LISTENER, tags::MESSAGE_HANDLER];
 
@@ -45,16 +49,16 @@ pub struct EntryPoint {
     /// The event, the command or the message.
     pub name: String,
     pub class: String,
-    pub method: String,
+    pub method: Text,
     /// A command has none.
     pub priority: Option<i64>,
-    pub place: Place,
+    pub place: FileRange,
 }
 
 impl EntryPoint {
     /// A method of its class.
-    pub fn method_ref(&self, method: &str) -> MethodRef {
-        MethodRef::new(Owner::parse(&self.class), method)
+    pub fn method_ref(&self, method: impl Into<Text>) -> MethodRef {
+        MethodRef::new(Owner::parse(&(&self.class).into()), method)
     }
 
     /// The same one can be declared in two places.
@@ -83,7 +87,7 @@ fn event_aliases(app: &App<'_>) -> HashMap<String, String> {
     let mut aliases = HashMap::new();
     for list in EVENT_LISTS {
         let constant = Value::Constant(format!("Symfony\\Component\\{list}"), "ALIASES".into());
-        for (class, name) in app.evaluate(&Node::new(0, constant)).entries() {
+        for (class, name) in app.evaluate(&Node::new(Span::DUMMY, constant)).entries() {
             if let Some(name) = name.text() {
                 aliases.insert(class.to_owned(), name.to_owned());
             }
@@ -103,20 +107,22 @@ struct Reader<'a, 'f> {
 impl Reader<'_, '_> {
     fn read_tag(&mut self, tag: &Tag) {
         let settings = &tag.settings;
-        let place = Place::new(&tag.file, settings.line);
-        let method = settings.get("method").text();
+        let place = FileRange::at(&tag.file, settings.span);
+        let spelled = settings.get("method").spelled();
+        let method = spelled.map(Text::as_str);
         let priority = Some(settings.get("priority").number());
         match tag.name.as_str() {
             tags::SUBSCRIBER => self.read_subscriber(),
             tags::LISTENER => {
                 for event in self.handled_names(settings.get("event"), method, &place) {
-                    let method = method.map_or_else(|| self.default_listener_method(&event), str::to_owned);
-                    self.add(EntryKind::Listener, &event, &method, priority, place.clone());
+                    let method = spelled.cloned().unwrap_or_else(|| self.default_listener_method(&event).into());
+                    self.add(EntryKind::Listener, &event, method, priority, place.clone());
                 }
             }
             tags::MESSAGE_HANDLER => {
                 for message in self.handled_names(settings.get("handles"), method, &place) {
-                    self.add(EntryKind::MessageHandler, &message, method.unwrap_or(INVOKE), priority, place.clone());
+                    let method = spelled.cloned().unwrap_or_else(|| INVOKE.into());
+                    self.add(EntryKind::MessageHandler, &message, method, priority, place.clone());
                 }
             }
             tags::COMMAND => self.read_command(settings, place),
@@ -124,10 +130,10 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn add(&mut self, kind: EntryKind, name: &str, method: &str, priority: Option<i64>, place: Place) {
+    fn add(&mut self, kind: EntryKind, name: &str, method: Text, priority: Option<i64>, place: FileRange) {
         let name = self.unaliased(name).to_owned();
         let class = self.class.name.clone();
-        self.found.push(EntryPoint { kind, name, class, method: method.to_owned(), priority, place });
+        self.found.push(EntryPoint { kind, name, class, method, priority, place });
     }
 
     fn unaliased<'s>(&'s self, event: &'s str) -> &'s str {
@@ -135,7 +141,7 @@ impl Reader<'_, '_> {
     }
 
     /// What is given, or else the types of the method's first parameter.
-    fn handled_names(&self, given: &Node, method: Option<&str>, place: &Place) -> Vec<String> {
+    fn handled_names(&self, given: &Node, method: Option<&str>, place: &FileRange) -> Vec<String> {
         if !given.is_null() {
             return vec![self.shown_name(given, place)];
         }
@@ -149,9 +155,9 @@ impl Reader<'_, '_> {
     }
 
     /// A name that is not known is noted as unresolved, and its method is listed all the same.
-    fn shown_name(&self, name: &Node, place: &Place) -> String {
+    fn shown_name(&self, name: &Node, place: &FileRange) -> String {
         let shown = match &name.value {
-            Value::Text(text) => return text.clone(),
+            Value::Text(text) => return text.to_string(),
             Value::Constant(class, constant) => format!("{class}::{constant}"),
             _ => COMPUTED_LABEL.to_owned(),
         };
@@ -181,7 +187,7 @@ impl Reader<'_, '_> {
             let returned: Vec<Node> = method.returns.iter().map(|value| app.evaluate(value)).collect();
             for events in returned.iter().flat_map(Node::choices) {
                 if !events.is_array() {
-                    let place = Place::new(&owner.file, events.line);
+                    let place = FileRange::at(&owner.file, events.span);
                     app.unresolved_definition(Area::EntryPoint, place, "these events are computed");
                 }
                 for subscription in events.items() {
@@ -194,17 +200,18 @@ impl Reader<'_, '_> {
     /// An event with `method`, `[method, priority]`, or a list of the latter.
     fn read_subscription(&mut self, file: &str, subscription: &Item) {
         let Item { key, node } = subscription;
-        let event = self.shown_name(key.as_ref().unwrap_or(&Node::unknown(0)), &Place::new(file, subscription.line()));
+        let event = self
+            .shown_name(key.as_ref().unwrap_or(&Node::unknown(Span::DUMMY)), &FileRange::at(file, subscription.span()));
         let listeners = if node.at(0).is_array() { node.list() } else { vec![node] };
         for listener in listeners {
             let priority = Some(listener.at(1).number());
             for (method, place) in self.app.names(Area::EntryPoint, file, listener.at(0).or(listener)) {
-                self.add(EntryKind::Listener, &event, &method, priority, place);
+                self.add(EntryKind::Listener, &event, method, priority, place);
             }
         }
     }
 
-    fn read_command(&mut self, settings: &Node, place: Place) {
+    fn read_command(&mut self, settings: &Node, place: FileRange) {
         let class = self.class;
         // The attribute brings a tag of its own, which has the name.
         if settings.get("command").is_null() && class.attributes.iter().any(|attribute| attribute.is("AsCommand")) {
@@ -227,7 +234,8 @@ impl Reader<'_, '_> {
             name = format!("{}:{name}", main_name(&self.shown_name(on_class.argument(0, "name"), &place)));
         }
         let default_method = if is_invokable { INVOKE } else { "execute" };
-        self.add(EntryKind::Command, &name, method.unwrap_or(default_method), None, place);
+        let method = settings.get("method").spelled().cloned().unwrap_or_else(|| default_method.into());
+        self.add(EntryKind::Command, &name, method, None, place);
     }
 
     fn has_method_commands(&self) -> bool {

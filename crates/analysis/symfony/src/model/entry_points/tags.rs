@@ -3,7 +3,11 @@
 use syntax::value::{Item, Node};
 use syntax::{Attribute, Class};
 
-use crate::model::{App, Service, Tag, short_name};
+use crate::model::app::App;
+use crate::model::app::classes::short_name;
+use crate::model::link::declared_name;
+use crate::model::services::service::Service;
+use crate::model::services::tag::Tag;
 
 pub const SUBSCRIBER: &str = "kernel.event_subscriber";
 pub const LISTENER: &str = "kernel.event_listener";
@@ -31,7 +35,7 @@ pub fn of(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
     if parents.any(|parent| parent.starts_with("Symfony\\")) {
         for (ancestor, tag) in TAGS_BY_ANCESTOR {
             if app.is_a(&class.name, ancestor) {
-                tags.push(Tag::bare(tag, &class.file, class.line));
+                tags.push(Tag::bare(tag, &class.file, class.span));
             }
         }
     }
@@ -41,7 +45,7 @@ pub fn of(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
     tags.extend(from_attributes(app, &class.file, &class.attributes));
     for (owner, member) in lineage.members() {
         for mut tag in from_attributes(app, &owner.file, &member.attributes) {
-            tag.settings.push(Item::keyed("method", Node::string(0, &member.name)));
+            tag.settings.push(Item::keyed("method", Node::string(member.span, declared_name(&owner.file, member))));
             tags.push(tag);
         }
     }
@@ -65,7 +69,7 @@ fn from_autoconfigure_attributes(app: &App<'_>, class: &Class) -> Vec<Tag> {
     let mut tags = Vec::new();
     for arguments in app.attribute_arguments(&class.attributes, "AutoconfigureTag") {
         if let Some(name) = arguments.argument(0, "name").text() {
-            let settings = Node { line: arguments.line, ..arguments.argument(1, "attributes").clone() };
+            let settings = Node { span: arguments.span, ..arguments.argument(1, "attributes").clone() };
             tags.push(Tag::new(name, &class.file, settings));
         }
     }

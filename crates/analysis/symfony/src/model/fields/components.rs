@@ -1,11 +1,12 @@
 //! The members of a component that templates name: its props, and a live one's models and actions.
 
-use syntax::value::{Node, Value};
+use syntax::value::Node;
 use syntax::{Call, CallKind, Language, Recipient};
 
-use super::{Reader, Role, part_of};
-use crate::model::short_name;
-use crate::model::types::{Access, Type};
+use super::{Reader, Role};
+use crate::model::app::classes::short_name;
+use crate::model::types::access::Access;
+use crate::model::types::value_type::Type;
 
 const PROP: Role = Role { label: "component prop", access: Access::Path, mistake: None };
 const MODEL: Role = Role { label: "live model", access: Access::Path, mistake: Some("unknown live model") };
@@ -65,9 +66,9 @@ impl Reader<'_, '_> {
             self.add_steps(file, value, name, &component, role.required_if(!has_other_models && !name.contains('.')));
         } else {
             // `note[body]` is `note.body`.
-            let path = Node { value: Value::Text(name.replace('[', ".").replace(']', "")), ..part_of(value, name) };
-            let path = if name.matches('[').count() > 1 { Node { offset: None, ..path } } else { path };
-            self.add_path(file, &path, &component, role.optional());
+            let Some(whole) = value.spelled() else { return };
+            let path = whole.part(name).replaced("[", &".".into()).replaced("]", &"".into());
+            self.add_path(file, &Node::string(value.span, path), &component, role.optional());
         }
     }
 

@@ -3,10 +3,12 @@
 use syntax::value::{Derivation, Node};
 use syntax::{Class, Member};
 
-use super::{Clue, Reader, Role, name_of, part_of};
-use crate::model::KnownAttribute;
-use crate::model::types::{Access, Invoked, Type, invocations, invocations_in};
-use crate::model::{MethodRef, Place};
+use super::{Clue, Reader, Role, name_of};
+use crate::model::app::attributes::KnownAttribute;
+use crate::model::link::MethodRef;
+use crate::model::types::access::Access;
+use crate::model::types::invocations::{Invoked, invocations, invocations_in};
+use crate::model::types::value_type::Type;
 
 pub const ROUTE_VARIABLE: &str = "route variable";
 const CRITERIA: Role = Role { label: "criteria", access: Access::Property, mistake: Some("unknown query field") };
@@ -123,7 +125,7 @@ impl Reader<'_, '_> {
         };
         let is_required = !repository.objects.is_empty() && repository.objects.iter().all(is_in_sight);
         let entity = self.entities(call.receiver);
-        self.add(call.file, &part_of(call.word, field), &entity, MAGIC_FINDER.required_if(is_required));
+        self.add(call.file, &call.word.part(field), &entity, MAGIC_FINDER.required_if(is_required));
         self.read_keys(call.file, call.arguments.at(1), &entity, CRITERIA.required_if(is_required));
     }
 
@@ -169,8 +171,7 @@ impl Reader<'_, '_> {
                     .into_iter()
                     .filter(|field| *field != "id" && is_mapped(field))
                 {
-                    let Place { file, line } = &route.place;
-                    self.add(file, &Node::string(*line, field), &Type::object(entity), role);
+                    self.add(&route.place.file, &Node::string(route.place.span(), field), &Type::object(entity), role);
                 }
             }
         }

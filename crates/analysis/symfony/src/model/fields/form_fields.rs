@@ -1,12 +1,14 @@
 //! A form's fields as uses of its data's members: where they are added, and where they are fetched again.
 
+use source::FileRange;
 use syntax::value::{Derivation, Node};
 
 use super::{Reader, Role};
-use crate::model::types::{
-    Access, Child, Form, Invoked, Type, invocations, invocations_in, is_own_builder, upper_first,
-};
-use crate::model::{Place, short_name};
+use crate::model::app::classes::short_name;
+use crate::model::types::access::{Access, upper_first};
+use crate::model::types::forms::{Child, is_own_builder};
+use crate::model::types::invocations::{Invoked, invocations, invocations_in};
+use crate::model::types::value_type::{Form, Type};
 
 pub const FORM_FIELD: &str = "form field";
 const FIELD: Role = Role { label: FORM_FIELD, access: Access::Path, mistake: Some("unknown form field") };
@@ -27,7 +29,7 @@ impl Reader<'_, '_> {
             let is_declared = types.data_class(owner).is_some_and(|class| class.text().is_some());
             for child in children {
                 self.read_child(child, &data, is_declared);
-                let place = Place::new(child.call.file, child.name.line);
+                let place = FileRange::at(child.call.file, child.name.span);
                 let names = form_types.iter().filter_map(|form_type| self.block_prefix(form_type));
                 let names: Vec<_> = names.map(|name| (place.clone(), name)).collect();
                 self.fields.form_names.extend(names);
@@ -37,7 +39,7 @@ impl Reader<'_, '_> {
             let forms = types.of_php(child.call.receiver).forms;
             if !forms.is_empty() {
                 self.read_child(child, &self.data_of_forms(forms), true);
-                self.fields.form_names.push((Place::new(child.call.file, child.name.line), "form".to_owned()));
+                self.fields.form_names.push((FileRange::at(child.call.file, child.name.span), "form".to_owned()));
             } else if child.form_type.text().is_some_and(|class| class.ends_with("Type")) {
                 self.read_child(child, &Type::unknown(), false);
             }
@@ -130,7 +132,7 @@ impl Reader<'_, '_> {
         if child.option("label").is_null() {
             self.fields
                 .unlabelled
-                .extend(child.name.text().map(|name| (Place::new(file, child.name.line), name.to_owned())));
+                .extend(child.name.text().map(|name| (FileRange::at(file, child.name.span), name.to_owned())));
         }
         if !child.option("mapped").is_false() {
             self.add_path(file, child.option("property_path"), data, OPTION.required_if(is_required));
@@ -164,7 +166,7 @@ impl Reader<'_, '_> {
         }
         let is_only_form = !receiver.is_unknown && receiver.objects.is_empty() && !receiver.is_array();
         if is_required && is_only_form && receiver.forms.iter().all(|form| self.lacks_child(form, name)) {
-            self.note(&Place::new(file, word.line), "unknown form field", name.to_owned(), true);
+            self.note(&FileRange::at(file, word.span), "unknown form field", name.to_owned(), true);
         }
     }
 

@@ -2,8 +2,10 @@
 
 use syntax::Language;
 
-use super::{Reader, Role, part_of};
-use crate::model::types::{Access, ORM_NAMESPACE, Type, children};
+use super::{Reader, Role};
+use crate::model::types::access::Access;
+use crate::model::types::mappings::{ORM_NAMESPACE, children};
+use crate::model::types::value_type::Type;
 
 const MAPPING: Role =
     Role { label: "doctrine mapping", access: Access::Property, mistake: Some("unknown mapped field") };
@@ -15,8 +17,7 @@ impl Reader<'_, '_> {
             let target = mapping.target.as_deref().map_or(Type::unknown(), Type::object);
             for field in &mapping.named_fields {
                 // `indexBy` can also be a column.
-                let is_index = field.offset.is_some()
-                    && [mapping.settings.get("indexBy"), mapping.settings.get("index-by")].contains(&field);
+                let is_index = [mapping.settings.get("indexBy"), mapping.settings.get("index-by")].contains(&field);
                 self.add_path(&mapping.file, field, &target, MAPPING.required_if(!is_index));
             }
             if Language::of(&mapping.file) == Some(Language::Xml) {
@@ -35,7 +36,7 @@ impl Reader<'_, '_> {
             for index in indexes.chain(children(element.get("unique-constraints"), "unique-constraint")) {
                 let fields = index.get("fields");
                 for field in fields.text().into_iter().flat_map(|list| list.split(',')) {
-                    self.add(file, &part_of(fields, field.trim()), &Type::object(class), MAPPING);
+                    self.add(file, &fields.part(field.trim()), &Type::object(class), MAPPING);
                 }
             }
         }

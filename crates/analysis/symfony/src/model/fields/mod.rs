@@ -1,44 +1,43 @@
 //! The places that reach a class's member by a name that is not PHP's: in Twig, queries, mappings and forms.
 
 mod components;
-mod dql;
-mod finders;
-mod form_fields;
+pub mod dql;
+pub mod finders;
+pub mod form_fields;
 mod mappings;
 mod templates;
-mod validation;
+pub mod validation;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use dql::SELECTED;
-pub use finders::ROUTE_VARIABLE;
-pub use form_fields::{FORM_FIELD, default_block_prefix, default_label, snake_case};
-use syntax::value::Derivation;
-use syntax::value::Node;
-pub use validation::SERIALIZER;
+use source::FileRange;
+use syntax::value::{Derivation, Node};
 
-use super::types::{Access, Type, Types};
-use super::{App, Model, Place};
+use super::Model;
+use super::app::App;
+use super::types::Types;
+use super::types::access::Access;
+use super::types::value_type::Type;
 
 #[derive(Default)]
 pub struct Fields {
     pub uses: Vec<FieldUse>,
     pub mistakes: BTreeSet<Mistake>,
     /// Each field of a form, with the name that its form has in a request.
-    pub form_names: Vec<(Place, String)>,
+    pub form_names: Vec<(FileRange, String)>,
     /// The fields whose label is made from their name.
-    pub unlabelled: HashSet<(Place, String)>,
+    pub unlabelled: HashSet<(FileRange, String)>,
     /// The queries that give arrays, each with an entity whose fields are then keys.
-    pub fetched_as_rows: Vec<(Place, String)>,
+    pub fetched_as_rows: Vec<(FileRange, String)>,
     /// The aliases that queries give to entities, each with its entity.
     pub aliases: HashSet<(String, String)>,
 }
 
 #[derive(Debug, Clone)]
 pub struct FieldUse {
-    pub place: Place,
-    /// `None` unless the name is written there as it is.
-    pub offset: Option<usize>,
+    pub place: FileRange,
+    /// The bytes of the place stand for the name, and for nothing else.
+    pub is_written: bool,
     pub name: String,
     pub label: &'static str,
     pub access: Access,
@@ -74,7 +73,7 @@ pub enum Clue {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mistake {
-    pub place: Place,
+    pub place: FileRange,
     pub kind: &'static str,
     pub name: String,
     pub is_certain: bool,
@@ -143,7 +142,7 @@ impl Reader<'_, '_> {
             if step.is_empty() || !step.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
                 return;
             }
-            let Some(found) = self.add(file, &part_of(whole, step), &receiver, role) else { return };
+            let Some(found) = self.add(file, &whole.part(step), &receiver, role) else { return };
             let (receivers, is_open) = (found.receivers.clone(), found.is_open);
             receiver = self.types.of_reached(&receivers);
             receiver.is_unknown |= is_open;
@@ -151,9 +150,10 @@ impl Reader<'_, '_> {
     }
 
     fn add(&mut self, file: &str, word: &Node, receiver: &Type, role: Role) -> Option<&mut FieldUse> {
-        let name = word.text()?;
+        let spelled = word.spelled()?;
+        let name = spelled.as_str();
         let classes = &self.types.classes;
-        let place = Place::new(file, word.line);
+        let place = FileRange::at(file, word.span).narrowed_to(spelled);
         let mut receivers = Vec::new();
         let mut has_other_receiver = receiver.entries.contains_key(name);
         for class in &receiver.objects {
@@ -177,7 +177,7 @@ impl Reader<'_, '_> {
             }
         }
         self.fields.uses.push(FieldUse {
-            offset: word.offset.map(|offset| offset as usize),
+            is_written: FileRange::of_text(spelled).as_ref() == Some(&place),
             name: name.to_owned(),
             label: role.label,
             access: role.access,
@@ -192,13 +192,14 @@ impl Reader<'_, '_> {
 
     /// Only the application's own are known not to exist.
     fn check_class(&mut self, file: &str, name: &Node) {
-        let Some(class) = name.text().map(|class| class.trim_start_matches('\\')) else { return };
+        let Some(text) = name.spelled() else { return };
+        let class = text.trim_start_matches('\\');
         if self.app.is_own_class(class) && self.app.class(class).is_none() {
-            self.note(&Place::new(file, name.line), "missing class", class.to_owned(), true);
+            self.note(&FileRange::at(file, name.span).narrowed_to(text), "missing class", class.to_owned(), true);
         }
     }
 
-    fn note(&mut self, place: &Place, kind: &'static str, name: String, is_certain: bool) {
+    fn note(&mut self, place: &FileRange, kind: &'static str, name: String, is_certain: bool) {
         let is_certain = is_certain && !self.app.is_in_tests(&place.file);
         self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, is_certain });
     }
@@ -211,12 +212,4 @@ fn name_of(value: &Node) -> &str {
         Some(Derivation::Attribute { name, .. }) => name.text().unwrap_or_default(),
         _ => "",
     }
-}
-
-/// `part` is a slice of the text of `whole`.
-fn part_of(whole: &Node, part: &str) -> Node {
-    let text = whole.text().unwrap_or_default();
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    let line = whole.line + text[..start].matches('\n').count() as u32;
-    Node { offset: whole.offset.map(|offset| offset + start as u32), ..Node::string(line, part) }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use source::File;
+use source::{File, FileRange};
 use syntax::value::{Derivation, Node};
 use syntax::{Flow, Language};
 
 use super::{Clue, Reader, Role, name_of};
-use crate::model::Place;
-use crate::model::types::{Access, Type};
+use crate::model::types::access::Access;
+use crate::model::types::value_type::Type;
 
 const EXPOSED: Role = Role { label: "component variable", access: Access::Exposed, mistake: None };
 
@@ -82,7 +82,7 @@ impl Reader<'_, '_> {
                 let provided = self.types.model.provided_callables();
                 if !provided.may_have_global(name) {
                     self.note(
-                        &Place::new(&file.path, read.name.line),
+                        &FileRange::at(&file.path, read.name.span),
                         "undeclared variable",
                         name.to_owned(),
                         provided.is_complete,

@@ -3,9 +3,12 @@
 use syntax::value::Node;
 use syntax::{Attribute, Class, Language};
 
-use super::{Reader, Role, part_of};
-use crate::model::types::{Access, Type, invocations};
-use crate::model::{expressions, short_name};
+use super::{Reader, Role};
+use crate::model::app::classes::short_name;
+use crate::model::expressions;
+use crate::model::types::access::Access;
+use crate::model::types::invocations::invocations;
+use crate::model::types::value_type::Type;
 
 pub const SERIALIZER: &str = "serializer mapping";
 const PROPERTY: Role = Role { label: "validation", access: Access::Property, mistake: Some("unknown validated field") };
@@ -69,7 +72,7 @@ impl Reader<'_, '_> {
                 for (_, member) in expressions::members(text).filter(|(receiver, _)| *receiver == "this") {
                     let is_call = text[member.as_ptr().addr() - text.as_ptr().addr() + member.len()..].starts_with('(');
                     let access = if is_call { Access::Method } else { Access::Property };
-                    self.add(file, &part_of(expression, member), &object, Role { access, ..PROPERTY });
+                    self.add(file, &expression.part(member), &object, Role { access, ..PROPERTY });
                 }
             }
             _ => {
@@ -132,7 +135,7 @@ fn options_in(constraint: &Node) -> Node {
     for (_, option) in constraint.entries().filter(|(tag, _)| *tag == "option") {
         let values: Vec<Node> =
             option.entries().filter(|(tag, _)| *tag == "value").map(|(_, value)| value.at(0).clone()).collect();
-        let value = if values.is_empty() { option.at(0).clone() } else { Node::array(option.line, values) };
+        let value = if values.is_empty() { option.at(0).clone() } else { Node::array(option.span, values) };
         options.push(syntax::value::Item::keyed(option.get("name").text().unwrap_or_default(), value));
     }
     options

@@ -1,11 +1,13 @@
 //! The routes of a class's `Route` attributes.
 
-use syntax::value::{Item, NULL, Node};
-use syntax::{Attribute, Class, Member};
+use source::FileRange;
+use syntax::value::{Item, NULL, Node, Text};
+use syntax::{Attribute, Class, Member, Span};
 
-use super::route::{CONTROLLER_KEY, with_leading_slash};
-use super::{Alias, Route, Routes, pattern};
-use crate::model::{App, Area, INVOKE, MethodRef, Place, Strength, Target};
+use super::route::{CONTROLLER_KEY, Route, with_leading_slash};
+use super::{Alias, Routes, pattern};
+use crate::model::app::App;
+use crate::model::link::{Area, INVOKE, MethodRef, Strength, Target, declared_callable};
 
 /// The attribute's parameters, in their order.
 const PARAMETERS: [&str; 16] = [
@@ -76,24 +78,21 @@ struct Action<'a, 'f> {
 impl Action<'_, '_> {
     fn routes(&self, mut attributes: Vec<Node>) -> Routes {
         attributes.retain(|settings| applies_in_env(self.app, settings));
-        let name_prefix = self.class_settings.get("name").text().unwrap_or_default();
+        let name_prefix = self.class_settings.get("name").spelled().cloned().unwrap_or_default();
         let mut routes = Routes::default();
         let mut unnamed_count = 0;
         for settings in &attributes {
-            let place = Place::new(self.file, settings.line);
+            let place = FileRange::at(self.file, settings.span);
             if is_computed(self.class_settings) || is_computed(settings) {
                 let controller = Target::Method(MethodRef::parse(&self.controller()));
                 self.app.link(controller, "route", place.clone(), Strength::Optional);
                 self.app.unresolved_definition(Area::Route, place, "this route's name or path is computed");
                 continue;
             }
-            let mut name = name_prefix.to_owned();
-            if let Some(given) = settings.get("name").text() {
-                name += given;
-            } else {
-                name += &default_name(&self.class.name, self.name, unnamed_count);
-                unnamed_count += 1;
-            }
+            let given = settings.get("name").spelled().cloned();
+            let derived = || default_name(&self.class.name, self.name, unnamed_count).into();
+            let name = Text::joined([&name_prefix, &given.clone().unwrap_or_else(derived)]);
+            unnamed_count += usize::from(given.is_none());
             for alias in settings.get("alias").texts() {
                 routes.aliases.push(Alias { name: alias.to_owned(), route: name.clone() });
             }
@@ -102,7 +101,7 @@ impl Action<'_, '_> {
             }
             // Symfony lets a method's only route go by the method's name too.
             if attributes.len() == 1 {
-                for alias in [self.controller(), format!("{}::{}", self.class.name, self.name)] {
+                for alias in [self.controller().to_string(), format!("{}::{}", self.class.name, self.name)] {
                     routes.aliases.push(Alias { name: alias, route: name.clone() });
                 }
             }
@@ -118,10 +117,11 @@ impl Action<'_, '_> {
         routes
     }
 
-    fn controller(&self) -> String {
+    fn controller(&self) -> Text {
         match self.name {
-            INVOKE => self.class.name.clone(),
-            method => format!("{}::{method}", self.class.name),
+            INVOKE => (&self.class.name).into(),
+            method if method == self.method.name => declared_callable(&self.class.name, self.file, self.method),
+            alias => format!("{}::{alias}", self.class.name).into(),
         }
     }
 
@@ -131,9 +131,9 @@ impl Action<'_, '_> {
         // On a class these add up, where an import's would replace.
         let unions =
             ["methods", "schemes"].map(|key| Item::keyed(key, union(self.class_settings.get(key), settings.get(key))));
-        route.configure(&Node::array(0, unions));
+        route.configure(&Node::array(Span::DUMMY, unions));
         route.priority = settings.get("priority").or(self.class_settings.get("priority")).number();
-        route.defaults.insert(CONTROLLER_KEY.into(), Node::string(0, self.controller()));
+        route.defaults.insert(CONTROLLER_KEY.into(), Node::string(Span::DUMMY, self.controller()));
         for parameter in &self.method.parameters {
             let name = parameter.name.trim_start_matches('$');
             if let Some(default) = &parameter.default
@@ -156,7 +156,7 @@ fn union(first: &Node, second: &Node) -> Node {
             texts.push(text);
         }
     }
-    Node::array(0, texts.into_iter().map(|text| Node::string(0, text)))
+    Node::array(Span::DUMMY, texts.into_iter().map(|text| Node::string(Span::DUMMY, text)))
 }
 
 /// `App\Controller\BlogController::list` gives `app_blog_list`.

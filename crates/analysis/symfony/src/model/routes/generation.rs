@@ -1,10 +1,13 @@
 //! The places that make a URL from a route's name and parameters.
 
+use source::FileRange;
 use syntax::Call;
 use syntax::value::{Item, Node};
 
-use super::{Route, Routes, pattern};
-use crate::model::{App, Area, Place, Strength, Target};
+use super::route::Route;
+use super::{Routes, pattern};
+use crate::model::app::App;
+use crate::model::link::{Area, Strength, Target};
 
 /// The router takes it from the request.
 const LOCALE: &str = "_locale";
@@ -19,7 +22,7 @@ impl Routes {
         for (name, place) in names {
             if has_known_keys && let Some(route) = self.named(&name).next() {
                 for variable in missing_variables(route, &given) {
-                    let target = Target::MissingRouteParameter { route: name.clone(), name: variable.to_owned() };
+                    let target = Target::MissingRouteParameter { route: name.to_string(), name: variable.to_owned() };
                     app.link(target, "route parameter", place.clone(), Strength::Required);
                 }
             }
@@ -30,11 +33,11 @@ impl Routes {
     /// Texts that are compared with something in a file that reads the current route's name.
     pub fn link_comparison(&self, app: &App<'_>, file: &str, call: &Call) {
         for operand in app.evaluate(&call.arguments).leaves() {
-            if let Some(name) = operand.text().filter(|name| self.named(name).next().is_some()) {
+            if let Some(name) = operand.spelled().filter(|name| self.named(name).next().is_some()) {
                 app.link(
-                    Target::Route(name.to_owned()),
+                    Target::Route(name.clone()),
                     "route name",
-                    Place::new(file, operand.line),
+                    FileRange::at(file, operand.span),
                     Strength::Possible,
                 );
             }

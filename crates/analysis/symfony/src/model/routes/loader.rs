@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use source::File;
-use syntax::paths;
-use syntax::value::{Item, Node};
-use syntax::{CallKind, Language};
+use source::{File, FileRange};
+use syntax::value::{Item, Node, Text};
+use syntax::{CallKind, Language, paths};
 
 use super::attributes::routes_of_class;
-use super::route::with_leading_slash;
-use super::{Alias, Route, Routes};
-use crate::model::{App, Area, Named, Place, Services, Strength, security};
+use super::route::{Route, with_leading_slash};
+use super::{Alias, Routes};
+use crate::model::app::App;
+use crate::model::link::{Area, Named, Strength};
+use crate::model::security;
+use crate::model::services::Services;
 
 /// The values of an import's `type` that need no loader but Symfony's own.
 const BUILT_IN_LOADERS: [&str; 7] = ["attribute", "annotation", "directory", "glob", "php", "xml", "yaml"];
@@ -58,7 +60,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         }
         let Some(class) = file.facts().classes.first() else { return Routes::default() };
         for call in file.facts().calls.iter().filter(|call| call.kind == CallKind::Annotation) {
-            let place = Place::new(&file.path, call.line);
+            let place = FileRange::at(&file.path, call.span);
             self.app.unresolved_definition(Area::Route, place, "a route in a docblock is not read");
         }
         routes_of_class(self.app, class)
@@ -66,24 +68,24 @@ impl<'a, 'f> Loader<'a, 'f> {
 
     fn load_entry(&mut self, file: &str, item: &Item) -> Routes {
         let entry = &item.node;
-        let place = Place::new(file, item.line());
+        let place = FileRange::at(file, item.span());
         let is_known =
             entry.is_array() && ["path", "prefix", "name_prefix"].iter().all(|key| entry.get(key).is_known());
         let mut routes = Routes::default();
-        match item.name().filter(|_| is_known) {
+        match item.spelled_name().filter(|_| is_known) {
             None => self.app.unresolved_definition(Area::Route, place, "this route is computed"),
             Some(_) if !entry.get("resource").is_null() => {
                 routes = with_import_settings(self.import(entry, place), entry)
             }
             Some(name) if !entry.get("alias").is_null() => {
                 self.app.link_names(Named::Route, "alias", file, entry.get("alias"), Strength::Required);
-                if let Some(route) = entry.get("alias").text() {
-                    routes.aliases.push(Alias { name: name.to_owned(), route: route.to_owned() });
+                if let Some(route) = entry.get("alias").spelled() {
+                    routes.aliases.push(Alias { name: name.to_string(), route: route.clone() });
                 }
             }
             Some(name) => {
-                routes.all = Route::new(name.to_owned(), place)
-                    .with_paths(entry.get("path"), |_, path| with_leading_slash(path));
+                routes.all =
+                    Route::new(name.clone(), place).with_paths(entry.get("path"), |_, path| with_leading_slash(path));
                 for route in &mut routes.all {
                     route.configure(entry);
                 }
@@ -92,7 +94,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         routes
     }
 
-    fn import(&mut self, entry: &Node, place: Place) -> Routes {
+    fn import(&mut self, entry: &Node, place: FileRange) -> Routes {
         let app = self.app;
         let mut routes = Routes::default();
         let loader = entry.get("type").text().filter(|loader| !loader.is_empty());
@@ -106,7 +108,7 @@ impl<'a, 'f> Loader<'a, 'f> {
                 );
             }
             for (name, path, place) in security::logout_routes(app) {
-                let mut route = Route::new(name, place);
+                let mut route = Route::new(name.into(), place);
                 route.path = path;
                 routes.all.push(route);
             }
@@ -138,7 +140,7 @@ impl<'a, 'f> Loader<'a, 'f> {
     }
 
     /// A resource can also name classes, or an empty folder.
-    fn import_without_files(&self, resource: Option<&str>, place: Place) -> Routes {
+    fn import_without_files(&self, resource: Option<&str>, place: FileRange) -> Routes {
         let app = self.app;
         let mut routes = Routes::default();
         let is_folder =
@@ -160,24 +162,26 @@ impl<'a, 'f> Loader<'a, 'f> {
 }
 
 fn with_import_settings(imported: Routes, import: &Node) -> Routes {
-    let name_prefix = import.get("name_prefix").text().unwrap_or_default();
+    let name_prefix = import.get("name_prefix").spelled().cloned().unwrap_or_default();
     let drops_root_slash = import.get("trailing_slash_on_root").is_false();
     let prepend = |path: &str, prefix: &str| match prefix.trim().trim_matches('/') {
         "" => path.to_owned(),
         prefix if path == "/" && drops_root_slash => format!("/{prefix}"),
         prefix => format!("/{prefix}{path}"),
     };
-    let mut routes = Routes { aliases: imported.aliases, ..Routes::default() };
+    let mut routes = Routes { aliases: imported.aliases, replaced: imported.replaced, ..Routes::default() };
     for route in imported.all {
         routes.all.extend(route.with_paths(import.get("prefix"), prepend));
     }
     for route in &mut routes.all {
         route.configure(import);
-        route.name.insert_str(0, name_prefix);
+    }
+    for route in routes.all.iter_mut().chain(&mut routes.replaced) {
+        route.name = Text::joined([&name_prefix, &route.name]);
     }
     for alias in &mut routes.aliases {
-        alias.name.insert_str(0, name_prefix);
-        alias.route.insert_str(0, name_prefix);
+        alias.name.insert_str(0, &name_prefix);
+        alias.route = Text::joined([&name_prefix, &alias.route]);
     }
     routes
 }

@@ -1,6 +1,7 @@
 //! Whether a request matches a route.
 
 use percent_encoding::percent_decode_str;
+use syntax::Span;
 use syntax::value::Node;
 
 use super::pattern::{self, Part, Requirements};
@@ -90,7 +91,7 @@ impl Match {
         let captures = regex.captures(text)?;
         for name in regex.capture_names().flatten() {
             if let Some(value) = captures.name(name) {
-                self.parameters.push((name.to_owned(), Node::string(0, value.as_str())));
+                self.parameters.push((name.to_owned(), Node::string(Span::DUMMY, value.as_str())));
             }
         }
         Some(())

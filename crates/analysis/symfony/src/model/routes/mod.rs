@@ -3,28 +3,31 @@
 mod attributes;
 mod generation;
 mod loader;
-mod matcher;
+pub mod matcher;
 mod pattern;
-mod route;
+pub mod route;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use loader::Loader;
-pub use matcher::HttpRequest;
-use route::Requirement;
-pub use route::Route;
-use syntax::value::Node;
+use route::{Requirement, Route};
+use source::FileRange;
+use syntax::value::{Node, Text};
 
+use super::app::App;
+use super::app::attributes::KnownAttribute;
 use super::config_links::link_placeholders;
+use super::link::{Area, Link, MethodRef, Named, Strength, Target};
 use super::security::Intercepted;
-use super::{App, Area, Link, MethodRef, Named, Place, Services, Strength, Target};
-use crate::model::KnownAttribute;
+use super::services::Services;
 
 #[derive(Default)]
 pub struct Routes {
     pub all: Vec<Route>,
     aliases: Vec<Alias>,
+    /// Those for which a later route of the same name stands.
+    pub replaced: Vec<Route>,
     /// Positions in `all`, by name and by canonical name. Filled last, once the order is settled.
     positions: HashMap<String, Vec<usize>>,
     /// Nothing says where the routes are, so that no name can be judged.
@@ -34,7 +37,7 @@ pub struct Routes {
 /// Another name for a route.
 struct Alias {
     name: String,
-    route: String,
+    route: Text,
 }
 
 impl Routes {
@@ -66,8 +69,8 @@ impl Routes {
             link_controller(app, route, strength);
         }
         for (position, route) in routes.all.iter().enumerate() {
-            routes.positions.entry(route.name.clone()).or_default().push(position);
-            if route.canonical_name() != route.name {
+            routes.positions.entry(route.name.to_string()).or_default().push(position);
+            if route.canonical_name() != route.name.as_str() {
                 routes.positions.entry(route.canonical_name().to_owned()).or_default().push(position);
             }
         }
@@ -86,7 +89,7 @@ impl Routes {
                 let mut attributes =
                     class.members.iter().flat_map(|member| &member.attributes).chain(&class.attributes);
                 let route = attributes.find(|attribute| attribute.is("Route"))?;
-                Some(Place::new(&class.file, route.arguments.line))
+                Some(FileRange::at(&class.file, route.arguments.span))
             })
         };
         if let Some(place) = first_use.or_else(first_declaration) {
@@ -102,19 +105,22 @@ impl Routes {
     }
 
     /// The name that each alias stands for.
-    pub fn aliased(&self) -> impl Iterator<Item = &str> {
-        self.aliases.iter().map(|alias| alias.route.as_str())
+    pub fn aliased(&self) -> impl Iterator<Item = &Text> {
+        self.aliases.iter().map(|alias| &alias.route)
     }
 
     /// A name that comes again replaces the earlier route.
     fn merge(&mut self, other: Self) {
         let numbered = other.all.iter().enumerate();
-        let last_positions: HashMap<String, usize> =
+        let last_positions: HashMap<Text, usize> =
             numbered.map(|(position, route)| (route.name.clone(), position)).collect();
-        self.all.retain(|known| !last_positions.contains_key(&known.name));
+        self.replaced.extend(self.all.extract_if(.., |known| last_positions.contains_key(&known.name)));
+        self.replaced.extend(other.replaced);
         for (position, route) in other.all.into_iter().enumerate() {
             if last_positions[&route.name] == position {
                 self.all.push(route);
+            } else {
+                self.replaced.push(route);
             }
         }
         self.aliases.extend(other.aliases);
@@ -127,7 +133,7 @@ fn kernel_routes(app: &App<'_>) -> Routes {
     };
     for (method, area) in [("configureRoutes", Area::Route), ("configureContainer", Area::Service)] {
         if let Some(member) = kernel.member(method) {
-            let place = Place::new(&kernel.file, member.line);
+            let place = FileRange::at(&kernel.file, member.span);
             app.unresolved_definition(area, place, "the kernel's own configuration is not followed");
         }
     }
@@ -135,8 +141,11 @@ fn kernel_routes(app: &App<'_>) -> Routes {
 }
 
 fn expand_parameters(app: &App<'_>, route: &mut Route) {
-    for default in route.defaults.values().flat_map(Node::leaves).filter_map(Node::text) {
+    for default in route.defaults.values().flat_map(Node::leaves).filter_map(Node::spelled) {
         link_placeholders(app, &route.place, default);
+    }
+    for text in &route.written_patterns {
+        link_placeholders(app, &route.place, text);
     }
     let mut texts = vec![&mut route.path, &mut route.host];
     for requirement in route.requirements.values_mut() {
@@ -145,7 +154,6 @@ fn expand_parameters(app: &App<'_>, route: &mut Route) {
         }
     }
     for text in texts {
-        link_placeholders(app, &route.place, text);
         *text = app.expand(text);
     }
 }

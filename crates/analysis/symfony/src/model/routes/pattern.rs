@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex, escape};
+use syntax::Span;
 use syntax::value::Node;
 
 use super::route::{Requirement, Route};
@@ -42,7 +43,8 @@ pub fn extract_inline_settings(route: &mut Route) {
                 route.requirements.insert(name.to_owned(), Requirement::Pattern(requirement.as_str().to_owned()));
             }
             if let Some(default) = variable.name("default") {
-                let value = if default.is_empty() { Node::default() } else { Node::string(0, default.as_str()) };
+                let value =
+                    if default.is_empty() { Node::default() } else { Node::string(Span::DUMMY, default.as_str()) };
                 route.defaults.insert(name.to_owned(), value);
             }
         }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use syntax::value::Node;
+use source::FileRange;
+use syntax::Span;
+use syntax::value::{Node, Text};
 
-use crate::model::Place;
+use crate::model::app::evaluate::callable_text;
 
 pub const CONTROLLER_KEY: &str = "_controller";
 
@@ -18,8 +20,8 @@ pub enum Requirement {
 
 #[derive(Debug, Clone)]
 pub struct Route {
-    pub name: String,
-    pub place: Place,
+    pub name: Text,
+    pub place: FileRange,
     /// Without inline requirements and defaults, like `host`.
     pub path: String,
     /// Empty for any host.
@@ -32,12 +34,14 @@ pub struct Route {
     pub mapped_arguments: Vec<(String, String)>,
     pub has_condition: bool,
     pub priority: i64,
+    /// The texts that its path, host and requirements are made of.
+    pub(super) written_patterns: Vec<Text>,
     /// For one of the routes that a localised path gives.
     locale: Option<String>,
 }
 
 impl Route {
-    pub(super) fn new(name: String, place: Place) -> Self {
+    pub(super) fn new(name: Text, place: FileRange) -> Self {
         Self {
             name,
             place,
@@ -50,13 +54,14 @@ impl Route {
             mapped_arguments: Vec::new(),
             has_condition: false,
             priority: 0,
+            written_patterns: Vec::new(),
             locale: None,
         }
     }
 
-    pub fn controller(&self) -> Option<String> {
+    pub fn controller(&self) -> Option<Text> {
         let controller = self.defaults.get(CONTROLLER_KEY)?;
-        controller.is_known().then(|| controller.texts().collect::<Vec<_>>().join("::"))
+        controller.is_known().then(|| callable_text(controller))
     }
 
     /// The name without its locale.
@@ -75,8 +80,9 @@ impl Route {
         if let Some(schemes) = alternatives(settings.get("schemes")) {
             self.schemes = schemes.map(str::to_lowercase).collect();
         }
-        if let Some(host) = self.for_own_locale(settings.get("host")).text() {
-            self.host = host.to_owned();
+        if let Some(host) = self.for_own_locale(settings.get("host")).spelled() {
+            self.host = host.to_string();
+            self.written_patterns.push(host.clone());
         }
         self.has_condition |= !settings.get("condition").is_null();
         for (name, value) in settings.get("defaults").entries() {
@@ -94,6 +100,7 @@ impl Route {
                 None => Requirement::Computed,
             };
             self.requirements.insert(name.to_owned(), requirement);
+            self.written_patterns.extend(value.spelled().cloned());
         }
     }
 
@@ -102,6 +109,7 @@ impl Route {
     pub(super) fn with_paths(self, texts: &Node, combine: impl Fn(&str, &str) -> String) -> Vec<Self> {
         let with_path = |mut route: Self, text: &Node| {
             route.path = combine(&route.path, text.text().unwrap_or_default());
+            route.written_patterns.extend(text.spelled().cloned());
             route
         };
         let is_by_locale = texts.entries().next().is_some();
@@ -121,8 +129,9 @@ impl Route {
     }
 
     fn localised(&self, locale: &str) -> Self {
-        let mut route = Self { name: format!("{}.{locale}", self.name), locale: Some(locale.into()), ..self.clone() };
-        route.defaults.insert("_locale".into(), Node::string(0, locale));
+        let name = Text::joined([&self.name, &format!(".{locale}").into()]);
+        let mut route = Self { name, locale: Some(locale.into()), ..self.clone() };
+        route.defaults.insert("_locale".into(), Node::string(Span::DUMMY, locale));
         route.requirements.insert("_locale".into(), Requirement::Pattern(regex_lite::escape(locale)));
         route
     }

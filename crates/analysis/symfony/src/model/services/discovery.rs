@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use source::File;
+use source::{File, FileRange};
 use syntax::paths;
+use syntax::value::Text;
 
-use super::{Service, Services};
-use crate::model::{App, Area, Place};
+use super::Services;
+use super::service::Service;
+use crate::model::app::App;
+use crate::model::link::Area;
 
 /// What one `resource` found.
 pub struct Discovery {
-    place: Place,
+    place: FileRange,
     /// Each class's name, with its file.
     classes: Vec<(String, Arc<File>)>,
 }
@@ -32,7 +35,7 @@ impl Services {
                 continue;
             };
             let id = format!("{namespace}{}", name.replace('/', "\\"));
-            let service = Service { id: id.clone(), discovered_in: Some(file.clone()), ..prototype.clone() };
+            let service = Service { id: id.as_str().into(), discovered_in: Some(file.clone()), ..prototype.clone() };
             if file.may_have_links() && service.is_registered(app) {
                 self.add_attribute_aliases(app, &id, &file.path);
             }
@@ -51,9 +54,10 @@ impl Services {
         for arguments in app.attribute_arguments(&class.attributes, "AsAlias") {
             let envs = arguments.argument(2, "when");
             let applies = envs.list().is_empty() || envs.texts().any(|env| env == app.env);
-            if applies && let Some(alias) = arguments.argument(0, "id").text().or(interface) {
-                let place = Place::new(file, arguments.line);
-                self.defined.insert(alias.to_owned(), Service::new_alias(alias, id, place));
+            if applies && let Some(alias) = arguments.argument(0, "id").spelled().cloned().or(interface.map(Text::from))
+            {
+                let place = FileRange::at(file, arguments.span);
+                self.defined.insert(alias.to_string(), Service::new_alias(alias, id, place));
             }
         }
     }

@@ -1,27 +1,34 @@
 //! The links in a service's definition.
 
-use syntax::value::Node;
+use source::FileRange;
+use syntax::value::{Node, Text};
 
-use super::Service;
+use super::service::Service;
+use crate::model::app::App;
 use crate::model::config_links::link_service_reference;
 use crate::model::entry_points::ENTRY_POINT_TAGS;
-use crate::model::{App, INVOKE, MethodRef, Named, Owner, Place, Strength, Target, hooks};
+use crate::model::hooks;
+use crate::model::link::{INVOKE, MethodRef, Named, Owner, Strength, Target};
 
 /// `id` is `None` for `_defaults` and `_instanceof`, which are about no one service.
-pub fn link_definition(app: &App<'_>, file: &str, id: Option<&str>, definition: &Node) {
-    let itself = own_methods_owner(app, id.unwrap_or_default(), definition);
-    let link_method = |method: MethodRef, label, line| {
-        app.link(Target::Method(method), label, Place::new(file, line), Strength::Required);
+pub fn link_definition(app: &App<'_>, file: &str, id: Option<&Text>, definition: &Node) {
+    let itself = own_methods_owner(app, &id.cloned().unwrap_or_default(), definition);
+    let link_method = |method: MethodRef, label, span| {
+        app.link(Target::Method(method), label, FileRange::at(file, span), Strength::Required);
     };
     let link_own_method = |name: &Node, label| {
-        link_method(MethodRef::new(itself.clone(), name.text().unwrap_or(INVOKE)), label, name.line);
+        link_method(
+            MethodRef::new(itself.clone(), name.spelled().cloned().unwrap_or_else(|| INVOKE.into())),
+            label,
+            name.span,
+        );
     };
     let is_one_service = id.is_some() && definition.get("resource").is_null();
     for (key, value) in definition.entries() {
         let link_service = |label, strength| app.link_names(Named::Service, label, file, value, strength);
         let link_callable = |label| {
             if let Some(method) = callable(value, &itself) {
-                link_method(method, label, value.line);
+                link_method(method, label, value.span);
             }
         };
         match key {
@@ -56,40 +63,41 @@ pub fn link_class(app: &App<'_>, service: &Service) {
         return;
     }
     let Owner::Class(class) = own_methods_owner(app, id, definition) else { return };
-    let at = |line| Place::new(&place.file, line);
-    let line = if written.is_null() { place.line } else { written.line };
+    let at = |span| FileRange::at(&place.file, span);
+    let span = if written.is_null() { place.span() } else { written.span };
     // With a factory, the id can be any name that looks like a class.
     let is_optional = service.is_abstract() || (is_made_elsewhere && written.is_null());
     let strength = if is_optional { Strength::Optional } else { Strength::Required };
     if !class.contains('%') {
-        app.link(Target::Class(class.clone()), "service class", at(line), strength);
+        app.link(Target::Class(class.clone()), "service class", at(span), strength);
     }
     for argument in definition.get("arguments").items() {
         if let Some(name) = argument.name().filter(|name| name.starts_with('$'))
             && !is_made_elsewhere
             && !has("parent")
         {
-            let target = Target::Argument { class: class.clone(), name: name.to_owned() };
-            app.link(target, "argument", at(argument.line()), strength);
+            let target = Target::Argument { class: class.to_string(), name: name.to_owned() };
+            app.link(target, "argument", at(argument.span()), strength);
         }
     }
     for tag in service.tags().iter().filter(|tag| !ENTRY_POINT_TAGS.contains(&tag.name.as_str())) {
         let event = hooks::doctrine_event(tag.settings.get("event")).filter(|_| tag.name.starts_with("doctrine"));
-        if let Some(method) = tag.settings.get("method").text().or(event) {
+        if let Some(method) = tag.settings.get("method").spelled().cloned().or(event) {
             let method = MethodRef::new(Owner::Class(class.clone()), method);
-            app.link(Target::Method(method), "tag", at(tag.settings.line), Strength::Optional);
+            app.link(Target::Method(method), "tag", at(tag.settings.span), Strength::Optional);
         }
     }
 }
 
 /// The class where it is known, since the container calls the service itself and not what decorates it.
-fn own_methods_owner(app: &App<'_>, id: &str, definition: &Node) -> Owner {
-    let class = match definition.get("class").text() {
+fn own_methods_owner(app: &App<'_>, id: &Text, definition: &Node) -> Owner {
+    let class = match definition.get("class").spelled() {
         Some(class) => class,
         None if id.contains('\\') => id,
-        None => return Owner::Service(id.to_owned()),
+        None => return Owner::Service(id.clone()),
     };
-    Owner::Class(app.expand(class).trim_start_matches('\\').to_owned())
+    let class = app.expand_spelled(class);
+    Owner::Class(class.part(class.trim_start_matches('\\')))
 }
 
 /// Of `{ method: name }`, `{ name: arguments }` or `[name, arguments]`.
@@ -100,17 +108,20 @@ fn called_method(call: &Node) -> &Node {
 
 /// `Class::method`, `@invokable`, or `[owner, method]`, where a null owner is the service itself.
 fn callable(value: &Node, itself: &Owner) -> Option<MethodRef> {
-    let (owner, method) = match value.text() {
-        None => (value.at(0).text(), value.at(1).text()),
+    let (owner, method) = match value.spelled() {
+        None => (value.at(0).spelled().cloned(), value.at(1).spelled().cloned()),
         Some(text) => match text.split_once("::") {
-            Some((owner, method)) => (Some(owner), Some(method)),
-            None if text.starts_with('@') && !text.starts_with("@=") => (Some(text), None),
+            Some((owner, method)) => (Some(text.part(owner)), Some(text.part(method))),
+            None if text.starts_with('@') && !text.starts_with("@=") => (Some(text.clone()), None),
             // A function or an expression.
             None => return None,
         },
     };
     match owner {
-        Some(owner) => Some(MethodRef::new(Owner::parse(owner.trim_start_matches('@')), method.unwrap_or(INVOKE))),
+        Some(owner) => {
+            let owner = Owner::parse(&owner.part(owner.trim_start_matches('@')));
+            Some(MethodRef::new(owner, method.unwrap_or_else(|| INVOKE.into())))
+        }
         None => Some(MethodRef::new(itself.clone(), method?)),
     }
 }

@@ -3,8 +3,8 @@
 mod discovery;
 mod links;
 mod provided;
-mod service;
-mod tag;
+pub mod service;
+pub mod tag;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
@@ -13,12 +13,12 @@ use std::iter::successors;
 
 use discovery::Discovery;
 use links::{link_class, link_definition};
-pub use service::Service;
-use service::long_form;
+use service::{Service, long_form};
+use source::FileRange;
 use syntax::value::Node;
-pub use tag::Tag;
 
-use super::{App, Area, Place};
+use super::app::App;
+use super::link::Area;
 
 /// Aliases and parents that name each other in a cycle end here.
 const MAX_CHAIN_LENGTH: usize = 16;
@@ -57,10 +57,10 @@ impl Services {
 
     fn load_block(&mut self, app: &App<'_>, file: &str, block: &Node) {
         for item in block.items() {
-            let place = Place::new(file, item.line());
-            match item.name() {
+            let place = FileRange::at(file, item.span());
+            match item.spelled_name() {
                 None => app.unresolved_definition(Area::Service, place, "this id is computed"),
-                Some("_defaults" | "_instanceof") => link_definition(app, file, None, &item.node),
+                Some(id) if id == "_defaults" || id == "_instanceof" => link_definition(app, file, None, &item.node),
                 Some(id) => {
                     link_definition(app, file, Some(id), &long_form(&item.node));
                     let service = Service::read(id, place, &item.node, block);
@@ -76,7 +76,7 @@ impl Services {
     }
 
     fn define(&mut self, app: &App<'_>, service: Service) {
-        let replaced = self.defined.insert(service.id.clone(), service);
+        let replaced = self.defined.insert(service.id.to_string(), service);
         let replaced = replaced.filter(|replaced| replaced.is_registered(app));
         self.files_with_replaced.extend(replaced.map(|replaced| replaced.place.file));
     }
@@ -89,7 +89,7 @@ impl Services {
             {
                 decorations.push(Decoration {
                     decorated: decorated.to_owned(),
-                    decorator: service.id.clone(),
+                    decorator: service.id.to_string(),
                     priority: priority.number(),
                 });
             }
@@ -171,7 +171,7 @@ impl Services {
         let mut lineage = successors(Some(service.clone()), parent).take(MAX_CHAIN_LENGTH);
         let class = lineage.find_map(|service| match service.definition.get("class").text() {
             Some(class) => Some(app.expand(class)),
-            None if service.id.contains('\\') && service.alias_of().is_none() => Some(service.id),
+            None if service.id.contains('\\') && service.alias_of().is_none() => Some(service.id.to_string()),
             None => None,
         })?;
         Some(class.trim_start_matches('\\').to_owned())

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use source::FileRange;
 use syntax::value::{NULL, Node};
 use syntax::{CallKind, Language};
 
-use super::Service;
-use crate::model::{App, Place};
+use super::service::Service;
+use crate::model::app::App;
 
 /// A setting whose keys, or whose items, are names; and the id that each name gives, with `*` for it.
 const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
@@ -37,7 +38,7 @@ const DEFINING_METHODS: [&str; 4] = ["autowire", "register", "setAlias", "setDef
 pub fn load(app: &App<'_>) -> HashMap<String, Service> {
     let mut provided = HashMap::new();
     for service in [from_settings(app), from_code(app), from_files(app)].concat() {
-        provided.entry(service.id.clone()).or_insert(service);
+        provided.entry(service.id.to_string()).or_insert(service);
     }
     provided
 }
@@ -52,7 +53,7 @@ fn from_settings(app: &App<'_>) -> Vec<Service> {
                 let is_state_machine = item.node.get("type").text() != Some("workflow");
                 let is_other_type = pattern == if is_state_machine { "workflow.*" } else { "state_machine.*" };
                 if !is_other_type {
-                    let place = Place::new(&section.file, item.line());
+                    let place = FileRange::at(&section.file, item.span());
                     services.push(Service::read(&pattern.replace('*', name), place, &NULL, &NULL));
                 }
             }
@@ -78,7 +79,7 @@ fn from_code(app: &App<'_>) -> Vec<Service> {
             "setAlias" => arguments.named(&["id", "alias"]),
             _ => arguments.named(&["id", "class"]),
         };
-        services.push(Service::read(id, Place::new(file, call.line), &definition, &NULL));
+        services.push(Service::read(id, FileRange::at(file, call.span), &definition, &NULL));
     }
     services
 }
@@ -94,7 +95,7 @@ fn from_files(app: &App<'_>) -> Vec<Service> {
         let block = app.evaluate(file.facts().document.get("services"));
         for item in block.items() {
             if let Some(id) = item.name() {
-                services.push(Service::read(id, Place::new(&file.path, item.line()), &item.node, &block));
+                services.push(Service::read(id, FileRange::at(&file.path, item.span()), &item.node, &block));
             }
         }
     }

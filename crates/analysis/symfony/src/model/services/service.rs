@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use source::File;
+use source::{File, FileRange};
 use syntax::Class;
-use syntax::value::{Item, Node};
+use syntax::value::{Item, Node, Text};
 
-use super::Tag;
-use crate::model::{App, Place};
+use super::tag::Tag;
+use crate::model::app::App;
 
 /// The version since which autoconfiguration keeps these classes out of the container.
 const EXCLUDES_SINCE: (u32, u32) = (7, 3);
@@ -26,8 +26,8 @@ const EXCLUDING_PARENTS: [&str; 3] = [
 
 #[derive(Clone)]
 pub struct Service {
-    pub id: String,
-    pub place: Place,
+    pub id: Text,
+    pub place: FileRange,
     /// As written, with the file's `_defaults` in front.
     pub definition: Node,
     /// That file's `_instanceof`.
@@ -38,16 +38,16 @@ pub struct Service {
 
 impl Service {
     /// `siblings` is the `services` block that it is written in.
-    pub(super) fn read(id: &str, place: Place, written: &Node, siblings: &Node) -> Self {
+    pub(super) fn read(id: impl Into<Text>, place: FileRange, written: &Node, siblings: &Node) -> Self {
         let settings = [siblings.get("_defaults").items(), long_form(written).items()].concat();
-        let definition = Node::array(place.line, settings);
+        let definition = Node::array(place.span(), settings);
         let conditionals = siblings.get("_instanceof").clone();
-        Self { id: id.to_owned(), place, definition, conditionals, discovered_in: None }
+        Self { id: id.into(), place, definition, conditionals, discovered_in: None }
     }
 
-    pub(super) fn new_alias(id: &str, target: &str, place: Place) -> Self {
-        let definition = alias_definition(place.line, target);
-        Self { id: id.to_owned(), place, definition, conditionals: Node::default(), discovered_in: None }
+    pub(super) fn new_alias(id: impl Into<Text>, target: &str, place: FileRange) -> Self {
+        let definition = alias_definition(Node::string(place.span(), target));
+        Self { id: id.into(), place, definition, conditionals: Node::default(), discovered_in: None }
     }
 
     pub fn alias_of(&self) -> Option<&str> {
@@ -68,7 +68,7 @@ impl Service {
     pub(super) fn is_registered(&self, app: &App<'_>) -> bool {
         let Some(file) = &self.discovered_in else { return true };
         let mut classes = file.facts().classes.iter();
-        let Some(class) = classes.find(|class| class.name == self.id && class.is_concrete) else { return false };
+        let Some(class) = classes.find(|class| self.id == class.name && class.is_concrete) else { return false };
         let is_autoconfigured = self.definition.get("autoconfigure").is_true();
         attributes_allow(app, class) && !(is_autoconfigured && is_excluded_by_framework(app, class))
     }
@@ -77,9 +77,9 @@ impl Service {
 /// With `'@id'` and a list of arguments spelled out.
 pub fn long_form(written: &Node) -> Node {
     match written.text() {
-        Some(alias) => alias_definition(written.line, alias.trim_start_matches('@')),
+        Some(alias) => alias_definition(written.part(alias.trim_start_matches('@'))),
         None if is_short_for_arguments(written) => {
-            Node::array(written.line, [Item::keyed("arguments", written.clone())])
+            Node::array(written.span, [Item::keyed("arguments", written.clone())])
         }
         None => written.clone(),
     }
@@ -90,8 +90,8 @@ fn is_short_for_arguments(written: &Node) -> bool {
     !written.at(0).is_null() || written.entries().any(|(key, _)| key.starts_with('$'))
 }
 
-fn alias_definition(line: u32, target: &str) -> Node {
-    Node::array(line, [Item::keyed("alias", Node::string(line, target))])
+fn alias_definition(target: Node) -> Node {
+    Node::array(target.span, [Item::keyed("alias", target)])
 }
 
 fn attributes_allow(app: &App<'_>, class: &Class) -> bool {

@@ -1,5 +1,6 @@
 //! A tag on a service.
 
+use syntax::Span;
 use syntax::value::{Item, Node};
 
 pub struct Tag {
@@ -16,7 +17,7 @@ impl Tag {
     /// Of `tag`, `{ tag: settings }` or `{ name: tag, … }`. `None` if the name is computed.
     fn read(file: &str, written: &Node) -> Option<Self> {
         match written.items() {
-            [] => Some(Self::bare(written.text()?, file, written.line)),
+            [] => Some(Self::bare(written.text()?, file, written.span)),
             [Item { key: Some(name), node }] if node.is_array() => Some(Self::new(name.text()?, file, node.clone())),
             _ => Some(Self::new(written.get("name").text()?, file, written.clone())),
         }
@@ -26,7 +27,7 @@ impl Tag {
         list.list().into_iter().filter_map(|written| Self::read(file, written)).collect()
     }
 
-    pub fn bare(name: &str, file: &str, line: u32) -> Self {
-        Self::new(name, file, Node { line, ..Node::default() })
+    pub fn bare(name: &str, file: &str, span: Span) -> Self {
+        Self::new(name, file, Node { span, ..Node::default() })
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use source::File;
-use syntax::Class;
-use syntax::paths;
+use source::{File, FileRange};
+use syntax::{Class, Span, paths};
 
 use super::names::camel_case;
-use crate::model::{App, Area, MemberKind, Place};
+use crate::model::app::App;
+use crate::model::link::{Area, MemberKind};
 
 pub const SCRIPT_ENDINGS: [&str; 5] = [".js", ".ts", ".mjs", ".jsx", ".tsx"];
 const STIMULUS_PACKAGES: [&str; 2] = ["@hotwired/stimulus", "stimulus"];
@@ -17,11 +17,11 @@ const LIFECYCLE_CALLBACKS: [&str; 3] = ["initialize", "connect", "disconnect"];
 const MAX_BASES: usize = 16;
 
 pub struct Controller {
-    pub place: Place,
+    pub place: FileRange,
     /// These three with what is inherited, each where it is declared.
-    pub methods: BTreeMap<String, Place>,
-    pub targets: BTreeMap<String, Place>,
-    pub values: BTreeMap<String, Place>,
+    pub methods: BTreeMap<String, FileRange>,
+    pub targets: BTreeMap<String, FileRange>,
+    pub values: BTreeMap<String, FileRange>,
     pub outlets: Vec<String>,
     /// Its own, and those of its base classes.
     pub files: Vec<String>,
@@ -31,7 +31,7 @@ pub struct Controller {
 
 impl Controller {
     /// One whose class cannot be read.
-    pub(super) fn unknown(place: Place) -> Self {
+    pub(super) fn unknown(place: FileRange) -> Self {
         Self {
             place,
             methods: BTreeMap::new(),
@@ -45,8 +45,8 @@ impl Controller {
 
     pub(super) fn read(app: &App<'_>, file: &File) -> Self {
         let mut next = file.facts().classes.first().cloned();
-        let line = next.as_ref().map_or(1, |class| class.line);
-        let mut controller = Self::unknown(Place::new(&file.path, line));
+        let span = next.as_ref().map_or(Span::DUMMY, |class| class.span);
+        let mut controller = Self::unknown(FileRange::at(&file.path, span));
         let mut has_computed_list = false;
         for _ in 0..MAX_BASES {
             let Some(class) = next else { break };
@@ -63,18 +63,19 @@ impl Controller {
 
     fn add_members(&mut self, app: &App<'_>, class: &Class) {
         for method in &class.members {
-            self.methods.entry(method.name.clone()).or_insert(Place::new(&class.file, method.line));
+            self.methods.entry(method.name.clone()).or_insert(FileRange::at(&class.file, method.span));
         }
         for (declared, key) in [(&mut self.targets, "targets"), (&mut self.values, "values")] {
             for name in class.constants.get(key).list() {
-                declared.extend(app.names(Area::Stimulus, &class.file, name));
+                let names = app.names(Area::Stimulus, &class.file, name).into_iter();
+                declared.extend(names.map(|(name, place)| (name.to_string(), place)));
             }
         }
         self.files.push(class.file.clone());
         self.outlets.extend(class.constants.get("outlets").texts().map(str::to_owned));
     }
 
-    pub fn members(&self, kind: MemberKind) -> &BTreeMap<String, Place> {
+    pub fn members(&self, kind: MemberKind) -> &BTreeMap<String, FileRange> {
         match kind {
             MemberKind::Action => &self.methods,
             MemberKind::Target => &self.targets,

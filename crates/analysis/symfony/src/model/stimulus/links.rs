@@ -1,10 +1,14 @@
 //! The attributes, Twig helpers and properties that name a controller or one of its members.
 
+use source::FileRange;
+use syntax::value::Text;
 use syntax::{COMPUTED, Call, CallKind, Language};
 
+use super::Stimulus;
+use super::controller::Controller;
 use super::names::{camel_case, identifier};
-use super::{Controller, Stimulus};
-use crate::model::{App, Area, MemberKind, Place, Strength, Target};
+use crate::model::app::App;
+use crate::model::link::{Area, MemberKind, Strength, Target};
 
 impl Stimulus {
     pub fn link(&self, app: &App<'_>) {
@@ -29,7 +33,8 @@ impl Stimulus {
     }
 
     fn link_attribute(&self, app: &App<'_>, file: &str, call: &Call) {
-        let Some(attribute) = call.name.strip_prefix("data-") else { return };
+        let name = Text::written(file, call.span, &call.name);
+        let Some(attribute) = name.strip_prefix("data-") else { return };
         match (attribute, self.split_identifier(attribute)) {
             ("controller", _) => {
                 for (identifier, place) in words_in_value(app, file, call) {
@@ -39,18 +44,30 @@ impl Stimulus {
             ("action", _) => {
                 for (descriptor, place) in words_in_value(app, file, call) {
                     if let Some((controller, method)) = parse_action(&descriptor) {
-                        link_member(app, MemberKind::Action, controller, method, place);
+                        link_member(
+                            app,
+                            MemberKind::Action,
+                            descriptor.part(controller),
+                            descriptor.part(method),
+                            place,
+                        );
                     }
                 }
             }
             (_, Some((controller, "target"))) => {
                 for (target, place) in words_in_value(app, file, call) {
-                    link_member(app, MemberKind::Target, controller, &target, place);
+                    link_member(app, MemberKind::Target, name.part(controller), target, place);
                 }
             }
             (_, Some((controller, rest))) => {
                 if let Some(value) = rest.strip_suffix("-value") {
-                    link_member(app, MemberKind::Value, controller, &camel_case(value), Place::new(file, call.line));
+                    link_member(
+                        app,
+                        MemberKind::Value,
+                        name.part(controller),
+                        camel_case(value).into(),
+                        FileRange::at(file, call.span),
+                    );
                 }
             }
             _ => {}
@@ -64,18 +81,16 @@ impl Stimulus {
     }
 }
 
-/// Each word of an attribute's value, on its own line. One that is computed is noted as unresolved.
-fn words_in_value(app: &App<'_>, file: &str, attribute: &Call) -> Vec<(String, Place)> {
+/// Gives each word of an attribute's value. One that is computed is noted as unresolved.
+fn words_in_value(app: &App<'_>, file: &str, attribute: &Call) -> Vec<(Text, FileRange)> {
     let mut words = Vec::new();
-    for (value, start) in app.names(Area::Stimulus, file, attribute.arguments.at(0)) {
-        for (text, line) in value.lines().zip(start.line..) {
-            for word in text.split_whitespace() {
-                let place = Place::new(file, line);
-                if word.contains(COMPUTED) {
-                    app.unresolved_use(Area::Stimulus, place, "this name is computed");
-                } else {
-                    words.push((word.to_owned(), place));
-                }
+    for (value, whole) in app.names(Area::Stimulus, file, attribute.arguments.at(0)) {
+        for word in value.split_whitespace().map(|word| value.part(word)) {
+            let place = whole.narrowed_to(&word);
+            if word.contains(COMPUTED) {
+                app.unresolved_use(Area::Stimulus, place, "this name is computed");
+            } else {
+                words.push((word, place));
             }
         }
     }
@@ -112,22 +127,25 @@ fn link_helper(app: &App<'_>, file: &str, call: &Call) {
     };
     if call.name == "stimulus_controller" {
         for outlet in call.arguments.argument(3, "controllerOutlets").items() {
-            if let Some(name) = outlet.name() {
-                let target = Target::StimulusController(identifier(name));
-                app.link(target, "stimulus outlet", Place::new(file, outlet.line()), Strength::Optional);
+            if let Some(name) = outlet.spelled_name() {
+                let target = Target::StimulusController(name.normalised(identifier(name)));
+                app.link(target, "stimulus outlet", FileRange::at(file, outlet.span()), Strength::Optional);
             }
         }
     }
     for (name, place) in app.names(Area::Stimulus, file, call.arguments.argument(0, "controllerName")) {
-        let controller = identifier(&name);
+        let controller = name.normalised(identifier(&name));
         if call.name == "stimulus_controller" {
             link_controller(app, controller.clone(), place);
         }
         for (words, place) in members.iter().flat_map(|member| app.names(Area::Stimulus, file, member)) {
             for word in words.split_whitespace().map(without_options) {
-                let name =
-                    if kind == MemberKind::Value { camel_case(&word.replace('_', "-")) } else { word.to_owned() };
-                link_member(app, kind, &controller, &name, place.clone());
+                let name = if kind == MemberKind::Value {
+                    camel_case(&word.replace('_', "-")).into()
+                } else {
+                    words.part(word)
+                };
+                link_member(app, kind, controller.clone(), name, place.clone());
             }
         }
     }
@@ -142,24 +160,24 @@ fn link_properties(app: &App<'_>, identifier: &str, controller: &Controller) {
             for name in controller.members(kind).keys() {
                 let tests_presence = stem.strip_prefix("has").is_some_and(|rest| rest.eq_ignore_ascii_case(name));
                 if stem == name || tests_presence {
-                    let target = Target::StimulusMember { kind, controller: identifier.to_owned(), name: name.clone() };
-                    app.link(target, "stimulus property", Place::new(&file.path, access.line), Strength::Optional);
+                    let target = Target::StimulusMember { kind, controller: identifier.into(), name: name.into() };
+                    app.link(target, "stimulus property", FileRange::at(&file.path, access.span), Strength::Optional);
                 }
             }
         }
     }
 }
 
-fn link_controller(app: &App<'_>, identifier: String, place: Place) {
+fn link_controller(app: &App<'_>, identifier: Text, place: FileRange) {
     app.link(Target::StimulusController(identifier), "stimulus controller", place, Strength::Required);
 }
 
-fn link_member(app: &App<'_>, kind: MemberKind, controller: &str, name: &str, place: Place) {
+fn link_member(app: &App<'_>, kind: MemberKind, controller: Text, name: Text, place: FileRange) {
     let label = match kind {
         MemberKind::Action => "stimulus action",
         MemberKind::Target => "stimulus target",
         MemberKind::Value => "stimulus value",
     };
-    let target = Target::StimulusMember { kind, controller: controller.to_owned(), name: name.to_owned() };
+    let target = Target::StimulusMember { kind, controller, name };
     app.link(target, label, place, Strength::Required);
 }

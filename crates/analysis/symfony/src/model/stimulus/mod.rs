@@ -1,22 +1,20 @@
 //! Stimulus controllers, by their identifiers.
 
-mod controller;
+pub mod controller;
 mod links;
-mod names;
+pub mod names;
 mod packages;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use controller::Controller;
-use controller::SCRIPT_ENDINGS;
-pub use controller::imported_file;
-pub use names::{camel_case, identifier};
-use source::File;
-use syntax::paths;
+use controller::{Controller, SCRIPT_ENDINGS, imported_file};
+use names::identifier;
+use source::{File, FileRange};
 use syntax::value::Node;
-use syntax::{Call, CallKind, Language};
+use syntax::{Call, CallKind, Language, paths};
 
-use super::{App, Area, Place};
+use super::app::App;
+use super::link::Area;
 
 const DEFAULT_FOLDER: &str = "assets/controllers";
 /// One of these is in each script that registers controllers.
@@ -29,7 +27,7 @@ pub enum Origin {
         file: String,
         name: String,
     },
-    Registration(Place),
+    Registration(FileRange),
 }
 
 #[derive(Default)]
@@ -96,7 +94,7 @@ impl Stimulus {
     fn load_imported_folder(&mut self, app: &App<'_>, file: &File, call: &Call) {
         let sources = call.arguments.at(0);
         if !sources.is_known() && file.contains("timulus") {
-            app.unresolved_definition(Area::Stimulus, Place::new(&file.path, call.line), "this folder is computed");
+            app.unresolved_definition(Area::Stimulus, FileRange::at(&file.path, call.span), "this folder is computed");
         }
         let is_glob = call.name.contains("glob");
         for source in sources.texts().filter(|source| !source.starts_with('!')) {
@@ -125,12 +123,13 @@ impl Stimulus {
         if !is_on_application && !source.as_ref().is_some_and(|source| source.contains("timulus")) {
             return;
         }
-        let place = Place::new(&file.path, call.line);
+        let place = FileRange::at(&file.path, call.span);
         let Some(identifier) = call.arguments.at(0).text() else {
             app.unresolved_definition(Area::Stimulus, place, "this identifier is computed");
             return;
         };
-        self.origins.push((identifier.to_owned(), Origin::Registration(place.clone())));
+        self.origins
+            .push((identifier.to_owned(), Origin::Registration(FileRange::at(&file.path, call.arguments.at(0).span))));
         let controller = match source {
             Some(source) => Controller::read(app, &source),
             None => Controller::unknown(place),

@@ -1,10 +1,9 @@
 //! The controllers that packages bring.
 
-use syntax::Language;
-use syntax::paths;
+use syntax::{Language, paths};
 
 use super::names::identifier;
-use crate::model::App;
+use crate::model::app::App;
 
 /// Where a Composer package can have its `package.json`.
 const ASSET_FOLDERS: [&str; 3] = ["assets", "Resources/assets", "src/Resources/assets"];

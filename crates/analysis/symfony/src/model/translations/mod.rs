@@ -1,18 +1,18 @@
 //! Translation catalogues, and the places that use their keys.
 
-mod uses;
+pub mod uses;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use source::File;
-use syntax::Language;
-use syntax::paths;
+use source::{File, FileRange};
 use syntax::value::Node;
-pub use uses::{MessageUse, message_uses};
+use syntax::{Language, paths};
+pub use uses::message_uses;
 
-use super::{App, Place, Services};
+use super::app::App;
+use super::services::Services;
 
 pub const DEFAULT_DOMAIN: &str = "messages";
 const ICU_SUFFIX: &str = "+intl-icu";
@@ -42,9 +42,9 @@ impl Catalogue {
         facts.fault.is_none() && (!is_php || (facts.document.is_array() && facts.document.is_known()))
     }
 
-    pub fn place_of(&self, key: &str) -> Option<Place> {
-        let line = self.is_readable().then(|| self.file.message_lines().get(key))??;
-        Some(Place::new(&self.file.path, *line))
+    pub fn place_of(&self, key: &str) -> Option<FileRange> {
+        let span = self.is_readable().then(|| self.file.message_spans().get(key))??;
+        Some(FileRange::at(&self.file.path, *span))
     }
 }
 
@@ -117,7 +117,7 @@ impl Translations {
             || all_keys.get_or_init(|| keys_of(catalogues.iter())).contains(key)
     }
 
-    pub fn definitions(&self, domain: &str, key: &str) -> Vec<(&Catalogue, Place)> {
+    pub fn definitions(&self, domain: &str, key: &str) -> Vec<(&Catalogue, FileRange)> {
         self.read_domain(domain);
         self.catalogues(domain).iter().filter_map(|catalogue| Some((catalogue, catalogue.place_of(key)?))).collect()
     }
@@ -126,7 +126,7 @@ impl Translations {
 fn keys_of<'a>(catalogues: impl Iterator<Item = &'a Catalogue>) -> HashSet<String> {
     let readable: Vec<&Arc<File>> = catalogues.filter(|one| one.is_readable()).map(|one| &one.file).collect();
     source::parse_all(readable.iter().copied());
-    readable.iter().flat_map(|file| file.message_lines().keys().cloned()).collect()
+    readable.iter().flat_map(|file| file.message_spans().keys().cloned()).collect()
 }
 
 /// Whether it is an identifier, as `post.title` is, and could not be meant for a reader as it stands.

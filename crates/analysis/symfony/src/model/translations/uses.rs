@@ -1,20 +1,23 @@
 //! Each place that has a key translated, with the domain in which it is looked up.
 
-use source::File;
-use syntax::value::{NULL, Node};
-use syntax::{Language, Message, MessageKind, constraint_messages};
+use source::{File, FileRange};
+use syntax::value::{NULL, Node, Text};
+use syntax::{Language, Message, MessageKind, Span, constraint_messages};
 
 use super::DEFAULT_DOMAIN;
-use crate::model::{App, Callable, Link, Place, Strength, Target, known_start};
+use crate::model::app::App;
+use crate::model::app::findings::known_start;
+use crate::model::link::{Link, Strength, Target};
+use crate::model::twig::callables::Callable;
 
 pub struct MessageUse {
     /// Of one that is computed, the start that is known.
-    pub key: String,
+    pub key: Text,
     pub is_computed: bool,
     /// `None` if it is not certain.
     pub domain: Option<String>,
     pub label: &'static str,
-    pub place: Place,
+    pub place: FileRange,
 }
 
 impl MessageUse {
@@ -23,13 +26,13 @@ impl MessageUse {
     }
 
     pub fn may_compute(&self, key: &str) -> bool {
-        self.is_computed && key.starts_with(&self.key)
+        self.is_computed && key.starts_with(self.key.as_str())
     }
 
     /// `None` unless its key and its domain are known.
     pub fn link(&self) -> Option<Link> {
         let domain = self.domain.clone().filter(|_| !self.is_computed)?;
-        let target = Target::Translation { domain, key: self.key.clone() };
+        let target = Target::Translation { domain, key: self.key.to_string() };
         Some(Link { place: self.place.clone(), target, strength: Strength::Required, label: self.label })
     }
 }
@@ -52,7 +55,7 @@ pub fn message_uses(app: &App<'_>, callables: &[Callable]) -> Vec<MessageUse> {
     let mut configured = configured.filter(|domain| !domain.is_null());
     let mut collector = Collector {
         app,
-        validation_domain: configured.next_back().cloned().unwrap_or_else(|| Node::string(0, "validators")),
+        validation_domain: configured.next_back().cloned().unwrap_or_else(|| Node::string(Span::DUMMY, "validators")),
         has_form_domains: messages.any(|one| matches!(one.kind, MessageKind::FormDomain | MessageKind::TypeDomain)),
         replaces_trans: callables.iter().any(|callable| callable.name == "trans"),
         replaces_t: callables.iter().any(|callable| callable.name == "t"),
@@ -69,7 +72,7 @@ pub fn message_uses(app: &App<'_>, callables: &[Callable]) -> Vec<MessageUse> {
 
 impl Collector<'_, '_> {
     fn add_message(&mut self, file: &File, message: &Message) {
-        let unknown = Node::unknown(0);
+        let unknown = Node::unknown(Span::DUMMY);
         let is_twig = file.language() == Some(Language::Twig);
         let (label, domain) = match message.kind {
             MessageKind::FormDomain | MessageKind::TypeDomain => return,
@@ -90,7 +93,7 @@ impl Collector<'_, '_> {
         let mut of_type = facts.messages.iter().filter(|message| message.kind == MessageKind::TypeDomain);
         match (of_type.next(), of_type.next()) {
             (Some(only), None) if facts.classes.len() == 1 => only.domain.clone(),
-            _ if self.has_form_domains => Node::unknown(0),
+            _ if self.has_form_domains => Node::unknown(Span::DUMMY),
             _ => NULL.clone(),
         }
     }
@@ -117,17 +120,11 @@ impl Collector<'_, '_> {
         };
         for written in key.choices() {
             for choice in self.app.evaluate(written).choices() {
-                let key = choice.text().unwrap_or_else(|| known_start(written));
+                let key = choice.spelled().cloned().unwrap_or_else(|| known_start(written).into());
                 // A key of which nothing is known could be any, and says nothing about one.
                 if !key.is_empty() {
-                    let (is_computed, place) = (choice.text().is_none(), Place::new(file, choice.line));
-                    self.uses.push(MessageUse {
-                        key: key.to_owned(),
-                        is_computed,
-                        domain: domain.clone(),
-                        label,
-                        place,
-                    });
+                    let (is_computed, place) = (choice.text().is_none(), FileRange::at(file, choice.span));
+                    self.uses.push(MessageUse { key, is_computed, domain: domain.clone(), label, place });
                 }
             }
         }

@@ -3,12 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use source::File;
-use syntax::value::Node;
+use source::{File, FileRange};
+use syntax::value::{Node, Text};
 use syntax::{BlockRole, CallKind, Language, Module, Parent};
 
-use crate::model::KnownAttribute;
-use crate::model::{App, Link, Model, Place, Strength, Target, known_start};
+use crate::model::Model;
+use crate::model::app::App;
+use crate::model::app::attributes::KnownAttribute;
+use crate::model::app::findings::known_start;
+use crate::model::link::{Link, Strength, Target};
 
 /// A form finds its blocks by its types' names and these endings.
 const FORM_ENDINGS: [&str; 7] = ["_widget", "_row", "_label", "_errors", "_help", "_rest", "_attributes"];
@@ -25,7 +28,7 @@ pub struct Scope {
     pub file: String,
     pub mentions: Vec<Mention>,
     /// The places that display a block whose name is computed, each with the start that is known.
-    pub computed: Vec<(Place, String)>,
+    pub computed: Vec<(FileRange, String)>,
     pub has_parent: bool,
     pub is_embedded: bool,
     pub is_component_body: bool,
@@ -43,11 +46,9 @@ pub enum Gap {
 }
 
 pub struct Mention {
-    pub name: String,
+    pub name: Text,
     pub usage: Usage,
-    pub place: Place,
-    /// In bytes, after any byte order mark. `None` where the name is not spelled as it is.
-    pub offset: Option<u32>,
+    pub place: FileRange,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +78,7 @@ impl Scope {
             .any(|mention| matches!(mention.usage, Usage::Placeholder | Usage::Display | Usage::Alias))
     }
 
-    pub fn computing<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s Place> {
+    pub fn computing<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s FileRange> {
         self.computed.iter().filter(move |(_, start)| name.starts_with(start)).map(|(place, _)| place)
     }
 }
@@ -184,11 +185,9 @@ impl Blocks {
     fn add_mention(&mut self, app: &App<'_>, scope: ScopeId, usage: Usage, written: &Node) {
         let scope = &mut self.scopes[scope];
         for written in written.choices() {
-            let (name, place) = (app.evaluate(written), Place::new(&scope.file, written.line));
-            match name.text() {
-                Some(name) => {
-                    scope.mentions.push(Mention { name: name.to_owned(), usage, place, offset: written.offset })
-                }
+            let (name, place) = (app.evaluate(written), FileRange::at(&scope.file, written.span));
+            match name.spelled() {
+                Some(name) => scope.mentions.push(Mention { name: name.clone(), usage, place }),
                 None => scope.computed.push((place, known_start(written).to_owned())),
             }
         }
@@ -216,7 +215,7 @@ impl Blocks {
                 }
                 // On a template that was loaded earlier.
                 "renderBlock" | "displayBlock" | "hasBlock" => {
-                    add(file, &Node::unknown(call.line), arguments.argument(0, "name"));
+                    add(file, &Node::unknown(call.span), arguments.argument(0, "name"));
                 }
                 _ => {}
             }
@@ -312,16 +311,16 @@ impl Blocks {
         let overrides = own.flat_map(|scope| &scope.mentions).filter(|mention| mention.usage == Usage::Override);
         let link = |mention: &Mention| Link {
             place: mention.place.clone(),
-            target: Target::Block(mention.name.clone()),
+            target: Target::Block(mention.name.to_string()),
             strength: Strength::Required,
             label: "block",
         };
         overrides.map(link).collect()
     }
 
-    /// The scopes that override this block on that line.
-    pub fn overriding(&self, name: &str, place: &Place) -> impl Iterator<Item = ScopeId> {
-        let is_it = move |mention: &Mention| mention.usage == Usage::Override && mention.place.line == place.line;
+    /// The scopes that override this block at that place.
+    pub fn overriding(&self, name: &str, place: &FileRange) -> impl Iterator<Item = ScopeId> {
+        let is_it = move |mention: &Mention| mention.usage == Usage::Override && mention.place == *place;
         let in_file = self.in_file(&place.file).iter().copied();
         in_file.filter(move |scope| self.scopes[*scope].mentions_of(name).any(is_it))
     }

@@ -1,9 +1,12 @@
 //! The functions, filters and tests that PHP adds to Twig.
 
-use syntax::value::Node;
+use source::FileRange;
+use syntax::value::{Node, Text};
 use syntax::{CallKind, Language};
 
-use crate::model::{App, Area, CallableKind, MethodRef, Place, Strength, Target, short_name};
+use crate::model::app::App;
+use crate::model::app::classes::short_name;
+use crate::model::link::{Area, CallableKind, MethodRef, Strength, Target, declared_callable};
 
 /// Each kind with its class and its attribute.
 pub(super) const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
@@ -14,10 +17,10 @@ pub(super) const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
 
 pub struct Callable {
     pub kind: CallableKind,
-    pub name: String,
+    pub name: Text,
     /// `Class::method`, as it is written. `None` for a closure or a function.
-    pub method: Option<String>,
-    pub place: Place,
+    pub method: Option<Text>,
+    pub place: FileRange,
 }
 
 impl Callable {
@@ -47,7 +50,7 @@ pub fn callables(app: &App<'_>) -> Vec<Callable> {
         for class in app.classes_with_links() {
             for member in &class.members {
                 for arguments in app.attribute_arguments(&member.attributes, attribute) {
-                    let method = format!("{}::{}", class.name, member.name);
+                    let method = declared_callable(&class.name, &class.file, member);
                     callables.extend(declare(app, kind, &class.file, arguments.argument(0, "name"), Some(method)));
                 }
             }
@@ -56,18 +59,18 @@ pub fn callables(app: &App<'_>) -> Vec<Callable> {
     callables
 }
 
-fn declare(app: &App<'_>, kind: CallableKind, file: &str, name: &Node, method: Option<String>) -> Vec<Callable> {
+fn declare(app: &App<'_>, kind: CallableKind, file: &str, name: &Node, method: Option<Text>) -> Vec<Callable> {
     // The method is in use even if its name in Twig is not known.
     if let Some(method) = &method {
         let target = Target::Method(MethodRef::parse(method));
-        app.link(target, "twig extension", Place::new(file, name.line), Strength::Required);
+        app.link(target, "twig extension", FileRange::at(file, name.span), Strength::Required);
     }
-    let place = Place::new(file, name.line);
+    let place = FileRange::at(file, name.span);
     let mut declared = Vec::new();
     for choice in app.evaluate(name).choices() {
-        match choice.text() {
+        match choice.spelled() {
             Some(name) => {
-                declared.push(Callable { kind, name: name.to_owned(), method: method.clone(), place: place.clone() })
+                declared.push(Callable { kind, name: name.clone(), method: method.clone(), place: place.clone() })
             }
             None => app.unresolved_definition(Area::TwigCallable, place.clone(), "this name is computed"),
         }

@@ -2,12 +2,16 @@
 
 use std::collections::HashSet;
 
-use syntax::Class;
-use syntax::paths;
-use syntax::value::{NULL, Node};
+use source::FileRange;
+use syntax::value::{NULL, Node, Text};
+use syntax::{Class, paths};
 
-use super::Templates;
-use crate::model::{App, Area, Place, Service, Services, Strength, Target, short_name};
+use super::templates::Templates;
+use crate::model::app::App;
+use crate::model::app::classes::short_name;
+use crate::model::link::{Area, Strength, Target};
+use crate::model::services::Services;
+use crate::model::services::service::Service;
 
 const TAG: &str = "twig.component";
 const ATTRIBUTES: [&str; 2] = ["AsTwigComponent", "AsLiveComponent"];
@@ -15,11 +19,11 @@ const DEFAULT_FOLDER: &str = "components";
 const TEMPLATE_ENDING: &str = ".html.twig";
 
 pub struct Component {
-    pub name: String,
+    pub name: Text,
     /// `None` for an anonymous one, which is only a template.
     pub class: Option<String>,
     pub template: String,
-    pub place: Place,
+    pub place: FileRange,
 }
 
 pub fn components(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Component> {
@@ -48,7 +52,12 @@ pub fn components(app: &App<'_>, services: &Services, templates: &Templates) -> 
         let Some(template) = templates.name_of(&file.path) else { continue };
         let Some(name) = anonymous_name(folder, &template) else { continue };
         if !with_class.contains(&file.path) {
-            components.push(Component { name, class: None, template, place: Place::new(&file.path, 1) });
+            components.push(Component {
+                name: name.into(),
+                class: None,
+                template,
+                place: FileRange::start_of(&file.path),
+            });
         }
     }
     components
@@ -68,17 +77,18 @@ fn anonymous_folder<'a>(app: &'a App<'_>) -> &'a str {
 fn tagged_components(app: &App<'_>, service: &Service, class: &str) -> Vec<Component> {
     let mut components = Vec::new();
     for tag in service.tags().into_iter().filter(|tag| tag.name.contains("component")) {
-        let Some(name) = tag.settings.get("key").text() else { continue };
-        let place = Place::new(&tag.file, tag.settings.line);
-        let template = match tag.settings.get("template").text() {
+        let Some(name) = tag.settings.get("key").spelled() else { continue };
+        let place = FileRange::at(&tag.file, tag.settings.span);
+        let template = match tag.settings.get("template").spelled() {
             Some(template) => {
                 let strength = if tag.name == TAG { Strength::Required } else { Strength::Optional };
-                app.link(Target::Template(template.to_owned()), "component template", place.clone(), strength);
-                template.to_owned()
+                let written = FileRange::at(&tag.file, tag.settings.get("template").span);
+                app.link(Target::Template(template.clone()), "component template", written, strength);
+                template.to_string()
             }
             None => format!("{DEFAULT_FOLDER}/{}{TEMPLATE_ENDING}", name.replace(':', "/")),
         };
-        components.push(Component { name: name.to_owned(), class: Some(class.to_owned()), template, place });
+        components.push(Component { name: name.clone(), class: Some(class.to_owned()), template, place });
     }
     components
 }
@@ -90,7 +100,7 @@ fn anonymous_name(folder: &str, template: &str) -> Option<String> {
 }
 
 fn class_component(app: &App<'_>, class: &Class, arguments: &Node) -> Option<Component> {
-    let place = Place::new(&class.file, arguments.line);
+    let place = FileRange::at(&class.file, arguments.span);
     let name = arguments.argument(0, "name");
     let template = arguments.argument(1, "template");
     if !name.is_known() || !template.is_known() {
@@ -98,10 +108,11 @@ fn class_component(app: &App<'_>, class: &Class, arguments: &Node) -> Option<Com
         return None;
     }
     let defaults = Defaults::of(app, class);
-    let name = name.text().map_or_else(|| defaults.name(), str::to_owned);
-    let template = template.text().map_or_else(|| defaults.template(&name), str::to_owned);
-    app.link(Target::Template(template.clone()), "component template", place.clone(), Strength::Required);
-    Some(Component { name, class: Some(class.name.clone()), template, place })
+    let name = name.spelled().cloned().unwrap_or_else(|| defaults.name().into());
+    let written = FileRange::at(&class.file, template.or(arguments).span);
+    let template = template.spelled().cloned().unwrap_or_else(|| defaults.template(&name).into());
+    app.link(Target::Template(template.clone()), "component template", written, Strength::Required);
+    Some(Component { name, class: Some(class.name.clone()), template: template.to_string(), place })
 }
 
 /// What `twig_component.defaults` says about a class.

@@ -1,15 +1,17 @@
 //! Blocks and macros, along `extends`, `use` and `embed`.
 
+use source::FileRange;
 use syntax::CallKind;
 use syntax::value::Node;
 
-use super::Templates;
-use crate::model::{App, MacroSource, Place};
+use super::templates::Templates;
+use crate::model::app::App;
+use crate::model::link::MacroSource;
 
 /// A `block` or a `macro`.
 pub struct Definition {
     pub name: String,
-    pub place: Place,
+    pub place: FileRange,
     /// For a block inside `embed`, that template. Else null.
     embedded: Node,
 }
@@ -70,7 +72,7 @@ impl<'a, 'f> Inheritance<'a, 'f> {
     fn definitions(&self, file: &str, tag: &str) -> Vec<Definition> {
         let definition = |arguments: &Node| {
             let name = arguments.at(0).text()?.to_owned();
-            Some(Definition { name, place: Place::new(file, arguments.line), embedded: arguments.at(1).clone() })
+            Some(Definition { name, place: FileRange::at(file, arguments.span), embedded: arguments.at(1).clone() })
         };
         self.tags(file, tag).iter().filter_map(definition).collect()
     }

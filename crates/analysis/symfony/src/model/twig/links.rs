@@ -1,10 +1,14 @@
 //! The links in templates.
 
-use syntax::value::Node;
+use source::FileRange;
+use syntax::value::{Node, Text};
 use syntax::{Call, CallKind, Language};
 
-use super::Callable;
-use crate::model::{App, CallableKind, MacroSource, Named, Place, Routes, Strength, Target, constants};
+use super::callables::Callable;
+use crate::model::app::App;
+use crate::model::constants;
+use crate::model::link::{CallableKind, MacroSource, Named, Strength, Target};
+use crate::model::routes::Routes;
 
 pub fn link(app: &App<'_>, routes: &Routes, callables: &[Callable]) {
     for file in app.files_in(Language::Twig) {
@@ -110,7 +114,11 @@ impl CallSite<'_, '_> {
 
     fn link_callable(&self, kind: CallableKind, label: &'static str) {
         let name = &self.call.name;
-        self.link_to(Target::TwigCallable { kind, name: name.clone() }, label, self.strength_of(name));
+        self.link_to(
+            Target::TwigCallable { kind, name: Text::written(self.file, self.call.span, name) },
+            label,
+            self.strength_of(name),
+        );
     }
 
     fn link_macro(&self) {
@@ -150,6 +158,6 @@ impl CallSite<'_, '_> {
     }
 
     fn link_to(&self, target: Target, label: &'static str, strength: Strength) {
-        self.app.link(target, label, Place::new(self.file, self.call.line), strength);
+        self.app.link(target, label, FileRange::at(self.file, self.call.span), strength);
     }
 }

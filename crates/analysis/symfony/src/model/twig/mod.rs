@@ -1,17 +1,13 @@
 //! Templates and how they load each other, and what PHP adds to Twig.
 
-mod blocks;
-mod callables;
-mod components;
-mod inheritance;
+pub mod blocks;
+pub mod callables;
+pub mod components;
+pub mod inheritance;
 mod links;
-mod provided;
-mod templates;
+pub mod provided;
+pub mod templates;
 
-pub use blocks::{Blocks, Gap, Mention, Scope, ScopeId, Usage};
-pub use callables::{Callable, callables};
-pub use components::{Component, components, has_anonymous_template};
-pub use inheritance::{Definition, Inheritance};
+pub use callables::callables;
+pub use components::components;
 pub use links::link;
-pub use provided::{Provided, is_built_in};
-pub use templates::{TemplateLookup, Templates};

@@ -6,7 +6,10 @@ use source::File;
 use syntax::{CallKind, Language};
 
 use super::callables::{DECLARATIONS, matches_name};
-use crate::model::{App, CallableKind, Services, short_name};
+use crate::model::app::App;
+use crate::model::app::classes::short_name;
+use crate::model::link::CallableKind;
+use crate::model::services::Services;
 
 // Those of Twig's core and of Symfony's bridge, so that they are known where `vendor/` is not installed.
 #[rustfmt::skip]

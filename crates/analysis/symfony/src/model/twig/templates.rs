@@ -2,7 +2,7 @@
 
 use syntax::paths;
 
-use crate::model::App;
+use crate::model::app::App;
 
 /// That of a name with no `@Namespace/` in front.
 const MAIN_NAMESPACE: &str = "";

@@ -1,7 +1,7 @@
 //! Which members of a class a name reaches. Twig, the property accessor and Doctrine each have their own rule.
 
-use super::{Hierarchy, MemberOf};
-use crate::model::short_name;
+use super::hierarchy::{Hierarchy, MemberOf};
+use crate::model::app::classes::short_name;
 
 const GETTER_PREFIXES: [&str; 3] = ["get", "is", "has"];
 /// Symfony's inflector makes something else of these endings than dropping an `s`.

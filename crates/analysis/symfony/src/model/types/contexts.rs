@@ -2,12 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use super::{Hierarchy, Invoked, invocations};
-use crate::model::KnownAttribute;
-use crate::model::{Area, MacroSource, Model, Place, Target};
+use super::hierarchy::Hierarchy;
+use super::invocations::{Invoked, invocations};
+use crate::model::Model;
+use crate::model::app::attributes::KnownAttribute;
+use crate::model::link::{Area, MacroSource, Target};
 
 /// The links that do not render a template with variables of their own.
 const INERT_LINKS: [&str; 3] = ["component template", "imports", "reads"];
@@ -35,7 +38,7 @@ pub struct Contexts<'m> {
     pub parents: HashMap<&'m str, Vec<Option<String>>>,
     pub globals: HashMap<String, &'m Node>,
     /// The places that name a template and have been followed.
-    followed: HashSet<(Place, String)>,
+    followed: HashSet<(FileRange, String)>,
 }
 
 impl<'m> Contexts<'m> {
@@ -74,7 +77,7 @@ impl<'m> Contexts<'m> {
             let name = model.app.evaluate(written);
             let file = name.text().and_then(|name| model.templates.file_of(&model.app, name));
             if let Some(file) = &file {
-                self.followed.insert((Place::new(from, name.line), file.clone()));
+                self.followed.insert((FileRange::at(from, name.span), file.clone()));
                 self.entries.entry(file.clone()).or_default().push(entry);
             }
             files.push(file);
@@ -145,7 +148,7 @@ impl<'m> Contexts<'m> {
                 } else {
                     let file = model.app.files.get(invoked.file);
                     let mut calls = file.iter().flat_map(|file| &file.facts().calls);
-                    calls.any(|call| call.line == invoked.word.line && call.receiver.to_lowercase().contains("twig"))
+                    calls.any(|call| call.span == invoked.word.span && call.receiver.to_lowercase().contains("twig"))
                 };
                 self.add(model, invoked.file, template, variables(1));
                 if !is_frameworks {
@@ -216,7 +219,7 @@ impl<'m> Contexts<'m> {
                 let mut calls = using.iter().flat_map(|using| &using.facts().calls);
                 calls.any(|call| {
                     call.kind == CallKind::Tag
-                        && call.line == link.place.line
+                        && call.arguments.at(0).choices().iter().any(|name| name.span == link.place.span())
                         && matches!(call.name.as_str(), "import" | "from")
                 })
             };

@@ -4,8 +4,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use syntax::value::{Derivation, Hint, NULL, Node};
 
-use super::{Form, Invoked, Type, Types, invocations};
-use crate::model::{App, short_name};
+use super::Types;
+use super::invocations::{Invoked, invocations};
+use super::value_type::{Form, Type};
+use crate::model::app::App;
+use crate::model::app::classes::short_name;
 
 const BUTTONS: [&str; 3] = ["ButtonType", "ResetType", "SubmitType"];
 

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use syntax::{Class, Member};
 
-use super::accessors_of;
-use crate::model::app::Lineage;
-use crate::model::{App, short_name};
+use super::access::accessors_of;
+use crate::model::app::App;
+use crate::model::app::classes::{Lineage, short_name};
 
 pub struct Hierarchy<'m, 'f> {
     pub app: &'m App<'f>,

@@ -4,7 +4,8 @@ use source::File;
 use syntax::Language;
 use syntax::value::{Derivation, NULL, Node};
 
-use crate::model::{App, CONSTRUCTOR};
+use crate::model::app::App;
+use crate::model::link::CONSTRUCTOR;
 
 /// A subscript is a call of `get`.
 pub struct Invoked<'m> {

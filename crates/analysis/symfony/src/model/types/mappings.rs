@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use syntax::value::{Hint, Node};
 use syntax::{Class, Language, Member};
 
-use super::Hierarchy;
-use crate::model::KnownAttribute;
-use crate::model::{App, CONSTRUCTOR};
+use super::hierarchy::Hierarchy;
+use crate::model::app::App;
+use crate::model::app::attributes::KnownAttribute;
+use crate::model::link::CONSTRUCTOR;
 
 pub const ORM_NAMESPACE: &str = "Doctrine\\ORM\\Mapping\\";
 const XML_CLASSES: [&str; 3] = ["entity", "mapped-superclass", "embeddable"];

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-use super::Type;
+use super::value_type::Type;
 
 /// Past these, a type is unknown. Real templates stay far below them.
 const MAX_DEPTH: usize = 300;

@@ -1,32 +1,30 @@
 //! The types of PHP's and Twig's expressions, as far as declarations, Doctrine's mappings and `render()` tell them.
 
-mod access;
+pub mod access;
 mod contexts;
-mod forms;
-mod hierarchy;
-mod invocations;
-mod mappings;
+pub mod forms;
+pub mod hierarchy;
+pub mod invocations;
+pub mod mappings;
 mod memo;
 mod php;
 mod twig;
-mod value_type;
+pub mod value_type;
 mod variables;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-pub use access::{Access, accessors_of, upper_first};
 use contexts::Contexts;
-pub use forms::{Child, Forms, is_own_builder};
-pub use hierarchy::{Hierarchy, MemberOf};
-pub use invocations::{Invoked, invocations, invocations_in};
-pub use mappings::{Mapping, MappingKind, Mappings, ORM_NAMESPACE, children};
+use forms::Forms;
+use hierarchy::Hierarchy;
+use mappings::Mappings;
 use memo::{Key, Memo};
-use syntax::value::{Derivation, Hint};
-use syntax::value::{Node, Value};
-pub use value_type::{Form, Type};
+use syntax::value::{Derivation, Hint, Node, Value};
+use value_type::Type;
 
-use super::{App, Model};
+use super::Model;
+use super::app::App;
 
 pub struct Types<'m, 'f> {
     pub model: &'m Model<'f>,
@@ -88,7 +86,7 @@ impl<'m, 'f> Types<'m, 'f> {
 
     fn is_enum_case(&self, constant: &Node) -> bool {
         let Value::Constant(class, name) = &constant.value else { return false };
-        let declares_case = |(case, value): (&str, &Node)| case == name && value.is_null();
+        let declares_case = |(case, value): (&str, &Node)| name == case && value.is_null();
         self.app.class(class).is_some_and(|class| class.constants.entries().any(declares_case))
     }
 

@@ -2,9 +2,11 @@
 
 use syntax::value::{Hint, Node};
 
+use super::Types;
+use super::hierarchy::MemberOf;
 use super::memo::Key;
-use super::{Form, MemberOf, Type, Types};
-use crate::model::short_name;
+use super::value_type::{Form, Type};
+use crate::model::app::classes::short_name;
 
 /// These give their first argument's elements, in some order and number.
 #[rustfmt::skip]

@@ -2,8 +2,11 @@
 
 use syntax::value::Node;
 
-use super::{Access, Type, Types};
-use crate::model::{CallableKind, MethodRef, is_built_in};
+use super::Types;
+use super::access::Access;
+use super::value_type::Type;
+use crate::model::link::{CallableKind, MethodRef};
+use crate::model::twig::provided::is_built_in;
 
 const SELECTING_FILTERS: [&str; 6] = ["filter", "raw", "reverse", "shuffle", "slice", "sort"];
 const PICKING_FILTERS: [&str; 3] = ["find", "first", "last"];
@@ -86,7 +89,7 @@ impl Types<'_, '_> {
     /// What one of the application's own returns.
     fn of_callable(&self, kind: CallableKind, name: &str) -> Option<Type> {
         let callable = self.model.callables.iter().find(|callable| callable.kind == kind && callable.name == name)?;
-        let method = callable.method.as_deref().map(MethodRef::parse);
+        let method = callable.method.as_ref().map(MethodRef::parse);
         let returned = method.and_then(|method| self.of_own_member(method.owner.name(), method.name()));
         Some(returned.unwrap_or(Type::unknown()))
     }

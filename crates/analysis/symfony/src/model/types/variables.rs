@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use syntax::Recipient;
 
+use super::Types;
+use super::access::Access;
 use super::contexts::Entry;
 use super::memo::Key;
 use super::twig::APP_VARIABLE;
-use super::{Access, Type, Types};
+use super::value_type::Type;
 
 impl Types<'_, '_> {
     /// It does not exist if nothing that renders the template gives it.

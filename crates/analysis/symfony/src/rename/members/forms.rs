@@ -1,7 +1,7 @@
 //! What follows from a form field's name: its label, its name in requests, and its blocks in a theme.
 
 use super::Follower;
-use crate::model::fields::{FORM_FIELD, FieldUse, default_label};
+use crate::model::{FORM_FIELD, FieldUse, default_label};
 use crate::rename::text::{Occurrence, Texts};
 use crate::rename::{Edit, Refusable};
 
@@ -34,7 +34,7 @@ impl Follower<'_, '_> {
                     && (is_in_same_file(found) || !["", "form"].contains(&form.as_str()))
             };
             if let Some(FieldUse { place, .. }) = namesakes.find(is_in_form) {
-                return Err(format!("the name `{new}` is taken by a form's field at `{}:{}`", place.file, place.line));
+                return Err(format!("the name `{new}` is taken by a form's field at `{}`", self.files().cite(place)));
             }
         }
         Ok(())

@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use source::Files;
-use syntax::{Attribute, Class, mark_length};
+use syntax::{Attribute, Class};
 
 use super::text::Texts;
 use super::{Caution, Edit, Plan, Refusable, exposure, namesakes, schema};
-use crate::model::fields::{FORM_FIELD, FieldUse, ROUTE_VARIABLE, SELECTED, SERIALIZER};
-use crate::model::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE};
-use crate::model::{App, CONSTRUCTOR, Model};
+use crate::model::{
+    Access, App, CONSTRUCTOR, FORM_FIELD, FieldUse, Hierarchy, Mappings, Model, ORM_NAMESPACE, ROUTE_VARIABLE,
+    SELECTED, SERIALIZER,
+};
 
 const FOLLOWED_ATTRIBUTES: [&str; 3] =
     [ORM_NAMESPACE, "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
@@ -43,14 +44,7 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
     let mut plan = Plan::default();
     for model in models {
         let classes = Hierarchy::new(&model.app);
-        let mut follower = Follower {
-            model,
-            classes: &classes,
-            members,
-            texts: Texts::default(),
-            renamed: BTreeSet::new(),
-            plan: &mut plan,
-        };
+        let mut follower = Follower { model, classes: &classes, members, renamed: BTreeSet::new(), plan: &mut plan };
         let old_names: Vec<String> = members.iter().map(|member| member.old.clone()).collect();
         for found in model.fields().uses.iter().filter(|found| found.may_name(&old_names)) {
             follower.follow(found);
@@ -85,7 +79,6 @@ struct Follower<'a, 'f> {
     model: &'a Model<'f>,
     classes: &'a Hierarchy<'a, 'f>,
     members: &'a [RenamedMember],
-    texts: Texts,
     /// Each form field that is renamed: its form's name in a request, and its old and new name.
     renamed: BTreeSet<(String, String, String)>,
     plan: &'a mut Plan,
@@ -125,7 +118,9 @@ impl Follower<'_, '_> {
     fn follow(&mut self, found: &FieldUse) {
         let effects: Vec<Effect> =
             found.receivers.iter().map(|(class, reached)| self.effect(found, class, reached)).collect();
-        let start = self.locate(found);
+        let text = self.files().get(&found.place.file).and_then(|file| file.exact_text());
+        let is_spelled = text.is_some_and(|text| text.get(found.place.bytes()) == Some(&found.name));
+        let start = (found.is_written && is_spelled).then_some(found.place.start as usize);
         let edit = |new: &str| {
             Some(Edit { file: found.place.file.clone(), start: start?, old: found.name.clone(), new: new.to_owned() })
         };
@@ -246,24 +241,6 @@ impl Follower<'_, '_> {
         effects.find(|effect| *effect != Effect::None).unwrap_or(Effect::None)
     }
 
-    /// Its offset in the file. Where the parser has none, the name must be on its line only once.
-    fn locate(&mut self, found: &FieldUse) -> Option<usize> {
-        let file = &found.place.file;
-        if self.texts.get(file).is_none() {
-            self.texts.add(self.model.app.files, file);
-        }
-        let text = self.texts.get(file)?;
-        let mark = mark_length(text);
-        if let Some(start) = found.offset.map(|offset| offset + mark) {
-            return text.get(start..)?.starts_with(&found.name).then_some(start);
-        }
-        let occurrences = self.texts.occurrences(&found.name);
-        let mut on_its_line = occurrences
-            .iter()
-            .filter(|other| other.file == file && other.line == found.place.line && other.could_be_field());
-        on_its_line.next().filter(|_| on_its_line.next().is_none()).map(|only| only.start)
-    }
-
     /// PHP's index doubts any attribute of a property. What these take from its name has been looked after.
     fn settle_attributes(&mut self, class: &Class, member: &RenamedMember) {
         let is_followed =
@@ -283,7 +260,7 @@ impl Follower<'_, '_> {
             self.plan.settled.extend(
                 occurrences
                     .iter()
-                    .filter(|found| found.line >= property.line)
+                    .filter(|found| found.start >= property.span.start as usize)
                     .take(1)
                     .map(|found| (class.file.clone(), found.start)),
             );

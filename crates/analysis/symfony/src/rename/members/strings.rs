@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use syntax::{Class, Language};
 
 use super::{Follower, RenamedMember};
-use crate::model::types::{Access, MappingKind, Mappings};
-use crate::model::{Model, Place, Target, short_name};
+use crate::model::{Access, MappingKind, Mappings, Model, Target, short_name};
 use crate::rename::text::{Occurrence, Texts};
 use crate::rename::{Caution, Edit};
 
@@ -114,7 +113,7 @@ impl Follower<'_, '_> {
         occurrences
             .retain(|found| !self.plan.settled.contains(&(found.file.to_owned(), found.start)) && may_be_it(found));
         // Such a place is listed already, and the new name alone would not mend it.
-        occurrences.retain(|found| !self.plan.left.contains(&Place::new(found.file, found.line)));
+        occurrences.retain(|found| !self.plan.left.iter().any(|left| left.contains(&found.range())));
         self.plan.uncertain.extend(occurrences.iter().map(|found| found.replaced_by(new)));
     }
 }

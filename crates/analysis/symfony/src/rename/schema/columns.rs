@@ -4,8 +4,7 @@ use syntax::{Attribute, Class, Language, Member};
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::model::App;
-use crate::model::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
+use crate::model::{App, Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 use crate::rename::members::RenamedMember;
 use crate::rename::{Plan, Refusable};
 
@@ -25,14 +24,16 @@ pub fn keep_columns(
         ));
     }
     let shares_attribute = |other: &Member| {
-        let offsets = |member: &Member| {
+        let span_of_mapping = |member: &Member| {
             member
                 .attributes
                 .iter()
                 .find(|attribute| attribute.class.starts_with(ORM_NAMESPACE))
-                .map(|attribute| attribute.arguments.offset)
+                .map(|attribute| attribute.arguments.span)
         };
-        other.name != property.name && offsets(other).is_some() && offsets(other) == offsets(property)
+        other.name != property.name
+            && span_of_mapping(other).is_some()
+            && span_of_mapping(other) == span_of_mapping(property)
     };
     if let Some(other) = class.members.iter().find(|other| shares_attribute(other)) {
         return Err(format!("`{}` shares its mapping with `{}`; declare each by itself first", member.old, other.name));

@@ -10,9 +10,7 @@ use syntax::value::Node;
 pub use tables::keep_tables;
 
 use super::Refusable;
-use crate::model::App;
-use crate::model::KnownAttribute;
-use crate::model::fields::snake_case;
+use crate::model::{App, KnownAttribute, snake_case};
 
 /// What Doctrine's naming strategy makes of a property's or a class's name.
 fn derived_name(app: &App<'_>, name: &str, what: &str) -> Refusable<String> {

@@ -1,12 +1,12 @@
 //! The tables, join tables and mapping files that are named after a class.
 
+use source::FileRange;
 use syntax::Class;
 use syntax::value::Node;
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::model::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
-use crate::model::{App, Place, short_name};
+use crate::model::{App, Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE, short_name};
 use crate::rename::{Caution, Edit, Plan, Refusable};
 
 fn is_named(settings: &Node) -> bool {
@@ -33,7 +33,7 @@ pub fn keep_tables(classes: &Hierarchy<'_, '_>, class: &Class, new: &str, plan: 
     if let Some((root, settings)) = inheritance.filter(|(root, _)| orm(&root.attributes, "DiscriminatorMap").is_none())
     {
         let reason = "with no `DiscriminatorMap`, the rows of this hierarchy hold the names of their classes";
-        plan.cautions.push(Caution::at(&Place::new(&root.file, settings.line), reason));
+        plan.cautions.push(Caution::at(&FileRange::at(&root.file, settings.span), reason));
     }
     let shares_table = inheritance.is_some_and(|(root, settings)| {
         root.name != class.name && settings.argument(0, "value").text() == Some("SINGLE_TABLE")
@@ -78,7 +78,7 @@ fn of_mapped_namespaces(app: &App<'_>, old: &str, new: &str) -> Option<Caution> 
     let covering =
         |class: &str| prefixes.iter().find(|(_, prefix)| prefix.text().is_some_and(|prefix| class.starts_with(prefix)));
     let (file, prefix) = covering(old).filter(|_| covering(new).is_none())?;
-    Some(Caution::at(&Place::new(file, prefix.line), "the class leaves the namespace that Doctrine maps"))
+    Some(Caution::at(&FileRange::at(file, prefix.span), "the class leaves the namespace that Doctrine maps"))
 }
 
 fn is_entity_element(app: &App<'_>, file: &str, element: &Node) -> bool {
@@ -95,12 +95,12 @@ fn follow_mapping_file(file: &str, element: &Node, old: &str, new: &str, plan: &
         Some(start) => plan.moves.push((file.to_owned(), format!("{start}{}{ending}", short_name(new)))),
         None => plan
             .cautions
-            .push(Caution::at(&Place::new(file, element.line), "Doctrine finds this file by the class's name")),
+            .push(Caution::at(&FileRange::at(file, element.span), "Doctrine finds this file by the class's name")),
     }
 }
 
 fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, plan: &mut Plan) -> Refusable<()> {
-    let place = Place::new(&mapping.file, mapping.settings.line);
+    let place = FileRange::at(&mapping.file, mapping.settings.span);
     let class = app.class(owner);
     let attributes =
         class.as_ref().and_then(|class| class.member(field)).map_or(&[][..], |property| &property.attributes);

@@ -1,10 +1,9 @@
 //! Adds settings to Doctrine's attributes and XML elements.
 
 use syntax::value::Node;
-use syntax::{Language, mark_length};
+use syntax::{Language, LineIndex};
 
-use crate::model::App;
-use crate::model::types::ORM_NAMESPACE;
+use crate::model::{App, ORM_NAMESPACE};
 use crate::rename::attributes::{closing_parenthesis, further_argument};
 use crate::rename::{Edit, Plan, Refusable};
 
@@ -25,7 +24,7 @@ impl<'p> Writer<'p> {
 
     /// Where the name of an attribute or an element ends.
     fn name_end(&self, settings: &Node) -> usize {
-        settings.offset.unwrap_or_default() as usize + mark_length(&self.text)
+        settings.span.end as usize
     }
 
     fn insert(&mut self, start: usize, new: String) {
@@ -35,7 +34,8 @@ impl<'p> Writer<'p> {
     fn cannot(&self, settings: &Node, addition: &str) -> String {
         format!(
             "the mapping at `{}:{}` cannot be given `{addition}`, which keeps its name in the database; add that first",
-            self.file, settings.line
+            self.file,
+            LineIndex::new(&self.text).line_at(settings.span.start as usize)
         )
     }
 

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use syntax::Language;
-use syntax::paths;
+use syntax::{Language, paths};
 
 use super::spelled;
-use crate::model::{App, Origin, Place, identifier, imported_file};
+use crate::model::{App, Origin, identifier, imported_file};
 use crate::rename::text::Texts;
 use crate::rename::{Caution, Edit, Plan, Refusable};
 
@@ -77,10 +76,7 @@ fn mend_imports(app: &App<'_>, old: &str, new: &str, plan: &mut Plan) {
         let path_start = found.before.rsplit(['\'', '"', '\n']).next().unwrap_or_default();
         let is_another_file = path_start.starts_with('.') && Language::of(found.file) == Some(Language::Script);
         if !plan.edits.iter().any(covers) && !is_another_file {
-            plan.cautions.push(Caution::at(
-                &Place::new(found.file, found.line),
-                "this may name the controller's file, which moves",
-            ));
+            plan.cautions.push(Caution::at(&found.line(), "this may name the controller's file, which moves"));
         }
     }
 }

@@ -6,15 +6,14 @@ mod spellings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::Files;
+use source::{FileRange, Files};
 use spellings::Spellings;
-use syntax::Language;
-use syntax::paths;
+use syntax::{Language, paths};
 
 use super::sightings::{self, Role, with_models};
 use super::text::{Occurrence, Texts};
 use super::{Caution, Edit, Kind, Plan, Refusable, side_effects, tracing};
-use crate::model::{Model, Origin, Place};
+use crate::model::{Model, Origin};
 
 /// Files that can name a controller in a selector or an attribute, and that are not read otherwise.
 const UNREAD_ENDINGS: [&str; 7] = [".css", ".scss", ".sass", ".less", ".html", ".vue", ".svelte"];
@@ -30,7 +29,7 @@ struct Before {
     own_files: BTreeSet<String>,
     /// Those of the controllers that have it as an outlet.
     host_files: BTreeSet<String>,
-    uses: BTreeSet<Place>,
+    uses: BTreeSet<FileRange>,
     asset_folders: BTreeSet<String>,
 }
 
@@ -70,7 +69,7 @@ pub fn rename_controller(files: &Files, old: &str, new: &str) -> Refusable<Plan>
     }
 
     let spellings = Spellings { texts: &texts, before: &before, old, new };
-    edits.extend(spellings.registrations()?);
+    edits.extend(spellings.registrations(files)?);
     edits.extend(spellings.attributes());
     edits.extend(spellings.in_strings());
     let (outlets, possible_outlets) = spellings.properties();
@@ -79,8 +78,8 @@ pub fn rename_controller(files: &Files, old: &str, new: &str) -> Refusable<Plan>
     edits.sort();
     edits.dedup_by(|later, earlier| overlap(later, earlier));
 
-    let after = with_models(files, &texts.edited(&edits), |models| sightings::of(models, Kind::StimulusController));
-    let is_left = |place: &Place| !before.own_files.contains(&place.file);
+    let after = sightings::after(files, &texts.edited(&edits), Kind::StimulusController);
+    let is_left = |place: &FileRange| !before.own_files.contains(&place.file);
     let still_old = after.into_iter().filter(|seen| seen.name == old && seen.role == Role::Use);
     plan.left.extend(still_old.filter_map(|seen| seen.place).filter(is_left));
     plan.left.dedup();
@@ -161,8 +160,10 @@ fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Caution> {
         let is_dependency = file.path.contains("/vendor/") || file.path.contains("/node_modules/");
         let Some(text) = (is_unread && !is_dependency).then(|| file.exact_text()).flatten() else { continue };
         for (_, line) in text.lines().zip(1..).filter(|(line, _)| names_it(line)) {
-            cautions
-                .push(Caution::at(&Place::new(&file.path, line), "this may name the controller, and is not rewritten"));
+            cautions.push(Caution::at(
+                &sightings::nth_line(files, &file.path, line),
+                "this may name the controller, and is not rewritten",
+            ));
         }
     }
     cautions
@@ -172,8 +173,9 @@ impl Before {
     fn read(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Self> {
         let mut before = Self::default();
         for Model { app, stimulus, .. } in models {
-            if let Some(Place { file, line }) = stimulus.controllers.get(new).map(|taken| &taken.place) {
-                return Err(format!("the name `{new}` is taken at `{file}:{line}`"));
+            if let Some(taken) = stimulus.controllers.get(new) {
+                let place = app.files.cite(&taken.place);
+                return Err(format!("the name `{new}` is taken at `{place}`"));
             }
             if let Some(name) = [old, new].into_iter().find(|name| stimulus.is_from_package(name)) {
                 return Err(format!(

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use regex_lite::Regex;
+use source::Files;
 
 use super::{Before, is_in_list, is_whole_identifier};
-use crate::model::{Origin, Place, camel_case};
+use crate::model::{Origin, camel_case};
 use crate::rename::text::{Occurrence, Texts};
 use crate::rename::{Edit, Refusable};
 
@@ -24,18 +25,19 @@ pub struct Spellings<'a> {
 
 impl Spellings<'_> {
     /// The first argument of each `register`.
-    pub fn registrations(&self) -> Refusable<Vec<Edit>> {
+    pub fn registrations(&self, files: &Files) -> Refusable<Vec<Edit>> {
         let occurrences = self.texts.occurrences(self.old);
         let mut edits = Vec::new();
         for origin in &self.before.origins {
-            let Origin::Registration(Place { file, line }) = origin else { continue };
+            let Origin::Registration(place) = origin else { continue };
             let is_argument = |found: &&Occurrence<'_>| {
                 let call = found.before.trim_end_matches(['\'', '"']).trim_end();
-                found.file == file && found.line >= *line && found.is_quoted() && call.ends_with("register(")
+                found.range() == *place && found.is_quoted() && call.ends_with("register(")
             };
             let found = occurrences.iter().find(is_argument);
-            let refusal =
-                || format!("`{}` is not spelled out at `{file}:{line}`; write it there as it is first", self.old);
+            let refusal = || {
+                format!("`{}` is not spelled out at `{}`; write it there as it is first", self.old, files.cite(place))
+            };
             edits.push(found.ok_or_else(refusal)?.replaced_by(self.new));
         }
         Ok(edits)

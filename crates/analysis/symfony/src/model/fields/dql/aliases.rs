@@ -3,12 +3,15 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
+use syntax::Span;
 use syntax::value::{Derivation, Node};
 
 use super::QUERY;
 use super::texts::texts_in;
-use crate::model::fields::{Reader, part_of};
-use crate::model::types::{Child, Invoked, Type};
+use crate::model::fields::Reader;
+use crate::model::types::forms::Child;
+use crate::model::types::invocations::Invoked;
+use crate::model::types::value_type::Type;
 
 const JOINS: [&str; 3] = ["innerJoin", "join", "leftJoin"];
 /// No query joins this far.
@@ -66,7 +69,7 @@ impl Reader<'_, '_> {
             .captures_iter(&query)
             .filter(|found| found[1].contains('\\') || (found[1].contains('.') && !found[0].starts_with(',')));
         let alias = |found: regex_lite::Captures<'_>| {
-            let source = self.source(&Node::string(0, found[1].replace("\\\\", "\\")));
+            let source = self.source(&Node::string(Span::DUMMY, found[1].replace("\\\\", "\\")));
             Alias { name: found[2].to_owned(), function: call.function, source }
         };
         declarations.map(alias).collect()
@@ -122,18 +125,20 @@ impl Reader<'_, '_> {
     /// The `class` of the form field in whose `query_builder` the call is.
     fn entity_of_choices(&self, call: &Invoked<'_>) -> Option<Type> {
         let is_above = |child: &&Child<'_>| {
-            (1..=call.word.line).contains(&child.option("query_builder").line) && child.call.function == call.function
+            (1..=call.word.span.start).contains(&child.option("query_builder").span.start)
+                && child.call.function == call.function
         };
         let children = self.types.forms.children.get(call.owner)?.iter();
-        let child = children.filter(is_above).max_by_key(|child| child.option("query_builder").line)?;
+        let child = children.filter(is_above).max_by_key(|child| child.option("query_builder").span.start)?;
         self.app.evaluate(child.option("class")).text().map(Type::object)
     }
 
     pub(super) fn check_entities(&mut self, call: &Invoked<'_>) {
         for text in texts_in(call.arguments) {
             for found in DECLARATION.captures_iter(text.text().unwrap_or_default()) {
-                let written = part_of(text, found.get(1).map_or("", |class| class.as_str()));
-                self.check_class(call.file, &Node::string(written.line, found[1].replace("\\\\", "\\")));
+                let Some(written) = text.spelled().map(|text| text.part(&found[1])) else { continue };
+                let class = written.normalised(written.replace("\\\\", "\\"));
+                self.check_class(call.file, &Node::string(text.span, class));
             }
         }
     }

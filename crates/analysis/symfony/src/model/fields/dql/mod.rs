@@ -8,12 +8,15 @@ use std::sync::LazyLock;
 
 use aliases::{Alias, Source};
 use regex_lite::Regex;
+use source::FileRange;
 use syntax::value::Node;
 use texts::texts_in;
 
-use super::{Clue, Reader, Role, part_of};
-use crate::model::types::{Access, Invoked, Type, invocations};
-use crate::model::{CONSTRUCTOR, Place};
+use super::{Clue, Reader, Role};
+use crate::model::link::CONSTRUCTOR;
+use crate::model::types::access::Access;
+use crate::model::types::invocations::{Invoked, invocations};
+use crate::model::types::value_type::Type;
 
 pub const SELECTED: &str = "selected in a query";
 const QUERY: Role = Role { label: "query", access: Access::Property, mistake: Some("unknown query field") };
@@ -67,7 +70,7 @@ impl<'r> Reader<'r, '_> {
                 if selection.contains(['.', '(']) || (SELECTS.contains(&call.name) && !call.arguments.is_known()) {
                     projecting.insert(call.function);
                 }
-                if seen.insert((text.line, text.offset, content.to_owned())) {
+                if seen.insert((text.span, content.to_owned())) {
                     self.read_paths(call, &aliases, &text, selection.len());
                 }
             }
@@ -78,9 +81,7 @@ impl<'r> Reader<'r, '_> {
         }
         let Some(file) = calls.first().and_then(|call| self.app.files.get(call.file)) else { return };
         let loose = file.facts().invocations.iter().map(|invocation| &invocation.node);
-        for text in
-            loose.filter(|text| !seen.contains(&(text.line, text.offset, text.text().unwrap_or_default().to_owned())))
-        {
+        for text in loose.filter(|text| !seen.contains(&(text.span, text.text().unwrap_or_default().to_owned()))) {
             self.read_loose_path(&file.path, text, &aliases);
         }
     }
@@ -90,7 +91,7 @@ impl<'r> Reader<'r, '_> {
         let Some((alias, field)) = text.text().and_then(|text| text.split_once('.')) else { return };
         if aliases.iter().any(|known| known.name == alias)
             && field.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-            && let Some(found) = self.add(file, &part_of(text, field), &Type::unknown(), QUERY.optional())
+            && let Some(found) = self.add(file, &text.part(field), &Type::unknown(), QUERY.optional())
         {
             found.clue = Clue::Alias(alias.to_owned());
         }
@@ -105,7 +106,7 @@ impl<'r> Reader<'r, '_> {
                 let entities = self.source_type(aliases, alias, 0).objects.into_iter();
                 self.fields
                     .fetched_as_rows
-                    .extend(entities.map(|entity| (Place::new(call.file, call.word.line), entity)));
+                    .extend(entities.map(|entity| (FileRange::at(call.file, call.word.span), entity)));
             }
         }
     }
@@ -148,7 +149,7 @@ impl<'r> Reader<'r, '_> {
                 }
             }
             for field in found.name("partial").into_iter().flat_map(|list| list.as_str().split(',')) {
-                self.add(call.file, &part_of(text, field.trim()), &entity, QUERY.required_if(is_local));
+                self.add(call.file, &text.part(field.trim()), &entity, QUERY.required_if(is_local));
             }
         }
     }
