@@ -3,8 +3,8 @@
 //! [`model`] works out what an application defines and every link to it, and [`query`] words the answers. [`rename`]
 //! plans edits, and writes no file.
 
-mod model;
+mod app;
+mod conventions;
 mod query;
-mod rename;
 
 pub use query::{Answer, Models, Request, answer};

@@ -1,11 +1,13 @@
 //! The shape of every answer. Fields are written in the order that they have here.
 
+use std::hash::Hash;
+
 use serde::Serialize;
 use serde_json::Value as Json;
 use syntax::Fault;
 
-use crate::model::{CallableKind, Link, Place, Strength};
-use crate::rename::Plan;
+use crate::app::{CallableKind, Link, Place, Strength};
+use crate::conventions::shared::rename::Plan;
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]

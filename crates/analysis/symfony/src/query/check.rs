@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::answer::{LinkRow, Row};
-use super::found::Found;
-use super::translations;
-use super::verdict::{Verdict, judge};
-use crate::model::fields::Mistake;
-use crate::model::{CallableKind, Link, MemberKind, MessageUse, Model, Strength, Target, binding_links};
+use crate::app::{CallableKind, Link, MemberKind, Strength, Target};
+use crate::conventions::fields::Mistake;
+use crate::conventions::services::binding_links;
+use crate::conventions::shared::{Found, Model, Verdict, judge};
+use crate::conventions::translations::{MessageUse, listing as translations};
 
 /// The broken links of one application, and the places that cannot be judged.
 pub fn check(models: &[Model<'_>]) -> Found {

@@ -1,35 +1,29 @@
 //! From a [`Request`] to its [`Answer`], over every application of the project.
 
-mod answer;
-mod blocks;
+pub mod answer;
 mod check;
-mod container;
-mod doubts;
-mod fields;
-mod found;
-mod likelihood;
 mod models;
 mod request;
-mod routes;
-mod security;
-mod stimulus;
-mod translations;
-mod twig;
-mod usages;
-mod verdict;
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
-pub use answer::Answer;
+pub use answer::{
+    Answer, BlockRow, CallableRow, ComponentRow, ControllerRow, EntryPointRow, EnvVarRow, LinkRow, LoadRow, MacroRow,
+    MatchRow, ParameterRow, RouteRow, Row, ServiceRow, TemplateRow, TranslationRow,
+};
 use answer::{ReasonRow, Report};
-use found::Found;
 pub use models::Models;
 pub use request::Request;
 use request::{Listing, Query};
 
-use crate::model::{Area, Model, Place, Unresolved};
-use crate::rename;
+use crate::app::{Area, Place, Unresolved};
+use crate::conventions::routes::listing as routes;
+use crate::conventions::services::listing as container;
+use crate::conventions::shared::{Found, Model, rename, usages};
+use crate::conventions::stimulus::listing as stimulus;
+use crate::conventions::translations::listing as translations;
+use crate::conventions::twig::listing as twig;
 
 pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
     match request {

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use source::Files;
 
 use super::answer::Report;
-use crate::model::{App, Model, application_roots, environments};
+use crate::app::{App, application_roots, environments};
+use crate::conventions::shared::Model;
 
 pub struct Models<'a> {
     pub files: &'a Files,

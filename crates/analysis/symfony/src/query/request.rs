@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::DEFAULT_ENV;
-use crate::rename::Renaming;
+use crate::conventions::shared::DEFAULT_ENV;
+use crate::conventions::shared::rename::Renaming;
 
 const DEFAULT_METHOD: &str = "GET";
 

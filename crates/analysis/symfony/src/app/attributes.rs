@@ -1,0 +1,137 @@
+//! The framework's attributes, and those that extend them.
+
+use syntax::value::{Item, Node, Value};
+use syntax::{Attribute, Class};
+
+use super::App;
+use super::classes::short_name;
+use super::link::CONSTRUCTOR;
+use crate::conventions::shared::types::ORM_NAMESPACE;
+
+/// Symfony's attributes have moved between namespaces, and never out of these.
+const FRAMEWORK_NAMESPACES: [&str; 3] = ["Symfony\\", "Twig\\", "Sensio\\"];
+/// Those that Symfony also finds through a subclass.
+const EXTENSIBLE: [&str; 4] = ["AsEventListener", "AsMessageHandler", "Route", "AsCommand"];
+/// Symfony 8 has no such class, and passes over the attribute.
+const OLD_ROUTE: &str = "Symfony\\Component\\Routing\\Annotation\\Route";
+const WORKFLOW_NAMESPACE: &str = "Symfony\\Component\\Workflow\\Attribute\\";
+
+fn is_framework_class(class: &str, name: &str) -> bool {
+    short_name(class) == name && FRAMEWORK_NAMESPACES.iter().any(|namespace| class.starts_with(namespace))
+}
+
+pub trait KnownAttribute {
+    /// Whether it is the framework's attribute of this name.
+    fn is(&self, name: &str) -> bool;
+
+    /// Whether it is Doctrine's mapping of this name.
+    fn is_orm(&self, name: &str) -> bool;
+}
+
+impl KnownAttribute for Attribute {
+    fn is(&self, name: &str) -> bool {
+        is_framework_class(&self.class, name)
+    }
+
+    fn is_orm(&self, name: &str) -> bool {
+        self.class.strip_prefix(ORM_NAMESPACE) == Some(name)
+    }
+}
+
+impl App<'_> {
+    /// Whether it is the framework's attribute of this name, or extends that.
+    pub fn is_attribute(&self, attribute: &Attribute, name: &str) -> bool {
+        self.arguments_as(attribute, name).is_some()
+    }
+
+    /// For each such attribute, the evaluated arguments that the framework's constructor gets.
+    pub fn attribute_arguments(&self, attributes: &[Attribute], name: &str) -> Vec<Node> {
+        attributes.iter().filter_map(|attribute| self.arguments_as(attribute, name)).collect()
+    }
+
+    fn arguments_as(&self, attribute: &Attribute, name: &str) -> Option<Node> {
+        if attribute.class == OLD_ROUTE && self.framework_version().is_some_and(|version| version >= (8, 0)) {
+            return None;
+        }
+        if attribute.is(name) {
+            return Some(self.evaluate(&attribute.arguments));
+        }
+        if !EXTENSIBLE.contains(&name) {
+            return None;
+        }
+        if name == "AsEventListener"
+            && let Some(step) = workflow_step(&attribute.class)
+        {
+            return Some(workflow_listener(&step, &self.evaluate(&attribute.arguments)));
+        }
+        if attribute.is(short_name(&attribute.class)) {
+            return None;
+        }
+        let lineage = self.lineage(&attribute.class).found;
+        let extends_it = |class: &Class| class.parents.iter().any(|parent| is_framework_class(parent, name));
+        let last = lineage.iter().position(|class| extends_it(class))?;
+        let mut arguments = attribute.arguments.clone();
+        for class in &lineage[..=last] {
+            arguments = self.passed_to_parent(class, arguments);
+        }
+        Some(self.evaluate(&arguments))
+    }
+
+    /// What a class's constructor passes on to its parent's, when it gets these arguments.
+    fn passed_to_parent(&self, class: &Class, given: Node) -> Node {
+        let Some(constructor) = class.member(CONSTRUCTOR) else { return given };
+        let file = self.files.get(&class.file);
+        let mut calls = file.iter().flat_map(|file| &file.facts().calls);
+        let Some(call) =
+            calls.find(|call| call.owner == class.name && call.name == CONSTRUCTOR && call.receiver == "parent")
+        else {
+            return Node::array(given.line, [Node::unknown(given.line)]);
+        };
+        let mut variables = Node::default();
+        for (position, parameter) in constructor.parameters.iter().enumerate() {
+            let argument = given.argument(position, parameter.name.trim_start_matches('$'));
+            let value = if argument.is_null() { parameter.default.clone() } else { Some(argument.clone()) };
+            variables.push(Item::keyed(&parameter.name, value.unwrap_or(Node::unknown(given.line))));
+        }
+        with_variables(&call.arguments, &variables, given.line)
+    }
+}
+
+/// All on the attribute's line, since the rest is in another file.
+fn with_variables(node: &Node, variables: &Node, line: u32) -> Node {
+    let replace = |child: &Node| with_variables(child, variables, line);
+    let value = match &node.value {
+        Value::Derived(_) => variables
+            .entries()
+            .find(|(known, _)| node.variable_name() == Some(known))
+            .map_or(Value::Unknown, |(_, value)| value.value.clone()),
+        Value::Concat(parts) => Value::Concat(parts.iter().map(replace).collect()),
+        Value::Array(items) => {
+            Value::Array(items.iter().map(|item| Item { key: item.key.clone(), node: replace(&item.node) }).collect())
+        }
+        Value::Either(_) => Value::Unknown,
+        other => other.clone(),
+    };
+    Node::new(line, value)
+}
+
+/// The `guard` of `AsGuardListener`.
+fn workflow_step(class: &str) -> Option<String> {
+    let step = class.strip_prefix(WORKFLOW_NAMESPACE)?.strip_prefix("As")?.strip_suffix("Listener")?;
+    Some(step.to_lowercase())
+}
+
+/// The event is `workflow.NAME.STEP.PLACE`, without the parts that are not given.
+fn workflow_listener(step: &str, arguments: &Node) -> Node {
+    let line = arguments.line;
+    let workflow = arguments.argument(0, "workflow");
+    let subject = arguments.argument(1, "transition").or(arguments.get("place"));
+    let event = if workflow.is_known() && subject.is_known() {
+        let parts: Vec<&str> =
+            [Some("workflow"), workflow.text(), Some(step), subject.text()].into_iter().flatten().collect();
+        Node::string(line, parts.join("."))
+    } else {
+        Node::unknown(line)
+    };
+    Node::array(line, [event, arguments.argument(2, "method").clone(), arguments.argument(3, "priority").clone()])
+}

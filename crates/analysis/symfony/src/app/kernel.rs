@@ -1,0 +1,67 @@
+//! Which files of `config/` the kernel reads.
+
+use std::sync::Arc;
+
+use source::File;
+use syntax::value::{Node, Value};
+use syntax::{CallKind, Class};
+
+use super::App;
+use super::classes::short_name;
+
+const STOCK_ENDINGS: &str = "{php,yaml}";
+const ALL_ENDINGS: &str = "{php,xml,yaml,yml}";
+
+impl App<'_> {
+    pub fn kernel(&self) -> Option<Arc<Class>> {
+        let file = self.files.get(&self.path("src/Kernel.php"))?;
+        file.facts().classes.first().cloned()
+    }
+
+    /// Those of `config/PATTERN.*` that are read. A kernel that has one of `methods` may read any format.
+    pub fn config_files(&self, pattern: &str, methods: &[&str]) -> Vec<Arc<File>> {
+        let is_custom = self.kernel().is_some_and(|kernel| {
+            let mut own_classes = self.lineage(&kernel.name).found;
+            own_classes.retain(|class| !class.name.starts_with("Symfony\\"));
+            own_classes.iter().any(|class| methods.iter().any(|method| class.member(method).is_some()))
+        });
+        let endings = if is_custom { ALL_ENDINGS } else { STOCK_ENDINGS };
+        self.glob(&self.path("config"), &format!("{pattern}.{endings}"))
+    }
+
+    /// What the kernel imports by calls on its parameters of these classes.
+    pub fn kernel_imports(&self, receivers: &[&str]) -> Vec<Arc<File>> {
+        let Some(file) = self.kernel().and_then(|kernel| self.files.get(&kernel.file)) else { return Vec::new() };
+        let mut imported = Vec::new();
+        for call in &file.facts().calls {
+            let is_import = call.kind == CallKind::Method && matches!(call.name.as_str(), "import" | "load");
+            if is_import && receivers.contains(&short_name(&call.receiver)) {
+                let pattern = self.import_pattern(call.arguments.argument(0, "resource"));
+                let mut candidates = ["src", "", "config"].iter().map(|folder| self.glob(&self.path(folder), &pattern));
+                imported.extend(candidates.find(|files| !pattern.is_empty() && !files.is_empty()).unwrap_or_default());
+            }
+        }
+        imported
+    }
+
+    /// In `$projectDir.'/config/'.$this->environment.'/*.yaml'`, what is computed is a folder and then the environment.
+    fn import_pattern(&self, resource: &Node) -> String {
+        let mut pattern = String::new();
+        let mut is_below_folder = false;
+        for (position, part) in concatenated(resource).into_iter().enumerate() {
+            match self.evaluate(part).text() {
+                Some(text) => pattern += text,
+                None if position == 0 => is_below_folder = true,
+                None => pattern += &self.env,
+            }
+        }
+        if is_below_folder { pattern.trim_start_matches('/').to_owned() } else { pattern }
+    }
+}
+
+fn concatenated(node: &Node) -> Vec<&Node> {
+    match &node.value {
+        Value::Concat(parts) => parts.iter().flat_map(concatenated).collect(),
+        _ => vec![node],
+    }
+}

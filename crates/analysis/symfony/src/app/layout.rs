@@ -1,0 +1,62 @@
+//! Which applications a project has, and which environments each of them.
+
+use std::collections::BTreeSet;
+
+use source::Files;
+use syntax::value::{NULL, Node};
+use syntax::{Attribute, Language, paths};
+
+use super::BUNDLES_FILE;
+use super::attributes::KnownAttribute;
+
+/// The folder of each application. The project's root is always among them, for the files that belong to none.
+pub fn application_roots(files: &Files) -> BTreeSet<String> {
+    let ending = format!("/{BUNDLES_FILE}");
+    let nested = files.php_named("bundles").iter().filter_map(|file| file.path.strip_suffix(&ending));
+    nested.chain([""]).map(str::to_owned).collect()
+}
+
+/// The usual three where there is any configuration, and each other that it or an attribute names.
+pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
+    let config = paths::prefix(root) + "config/";
+    let mut envs = vec!["dev"];
+    for file in files.under(&config) {
+        // Symfony generates `reference.php`, and does not load it.
+        if file.language() == Some(Language::Json) || file.path.ends_with("/reference.php") {
+            continue;
+        }
+        envs.extend(["prod", "test"]);
+        envs.extend(environment_in_path(&file.path[config.len()..]));
+        envs.extend(file.facts().document.entries().filter_map(|(key, _)| key.strip_prefix("when@")));
+    }
+    let sources: Vec<_> =
+        files.under(&(paths::prefix(root) + "src/")).filter(|file| file.language() == Some(Language::Php)).collect();
+    source::parse_all(sources.iter().copied());
+    for class in sources.iter().flat_map(|file| &file.facts().classes) {
+        let on_members = class.members.iter().flat_map(|member| &member.attributes);
+        envs.extend(class.attributes.iter().chain(on_members).flat_map(|attribute| environments_in(attribute).texts()));
+    }
+    envs.into_iter().map(str::to_owned).collect()
+}
+
+/// The environment, or the list of them, to which an attribute confines what it is on.
+fn environments_in(attribute: &Attribute) -> &Node {
+    if attribute.is("Route") {
+        attribute.arguments.get("env")
+    } else if attribute.is("When") {
+        attribute.arguments.argument(0, "env")
+    } else if attribute.is("AsAlias") {
+        attribute.arguments.argument(2, "when")
+    } else {
+        &NULL
+    }
+}
+
+/// `services_ENV.yaml`, `packages/ENV/…` or `routes/ENV/…`.
+fn environment_in_path(path: &str) -> Option<&str> {
+    if let Some(rest) = path.strip_prefix("services_") {
+        return rest.split('.').next();
+    }
+    let rest = path.strip_prefix("packages/").or(path.strip_prefix("routes/"))?;
+    rest.split_once('/').map(|(env, _)| env)
+}

@@ -1,0 +1,118 @@
+//! An application's files, classes and configuration, and the links and unresolved places found in them so far.
+
+mod attributes;
+mod bundles;
+mod classes;
+mod composer;
+mod config;
+pub mod constants;
+mod evaluate;
+pub mod expressions;
+mod findings;
+mod kernel;
+mod layout;
+mod link;
+pub mod placeholders;
+mod resources;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+pub use attributes::KnownAttribute;
+use bundles::Bundle;
+pub use classes::{Lineage, MethodLookup, short_name};
+use composer::Psr4Folder;
+use config::{Parameter, Section};
+pub use findings::known_start;
+pub use layout::{application_roots, environments};
+pub use link::{
+    Area, CONSTRUCTOR, CallableKind, INVOKE, Link, MacroSource, MemberKind, MethodRef, Named, Owner, Place, Strength,
+    Target, Unresolved,
+};
+pub use placeholders::{env_expression, env_var_name};
+use source::{File, Files};
+use syntax::{Call, Class, Language, paths};
+
+const TEST_FOLDERS: [&str; 3] = ["spec", "Tests", "tests"];
+const BUNDLES_FILE: &str = "config/bundles.php";
+
+pub struct App<'a> {
+    pub files: &'a Files,
+    pub php: &'a php::Model<'a>,
+    pub root: String,
+    pub env: String,
+    /// False for the files outside every application, whose links cannot be judged.
+    pub is_application: bool,
+    /// Sorted by path. Those of an application further down are not among them.
+    pub own_files: Vec<Arc<File>>,
+    /// In the order that Symfony loads them.
+    pub sections: Vec<Section>,
+    pub parameters: BTreeMap<String, Parameter>,
+    class_cache: RefCell<HashMap<String, Option<Arc<Class>>>>,
+    own_classes: OnceCell<HashMap<String, Arc<Class>>>,
+    manifest: OnceCell<Option<Arc<File>>>,
+    installed_folders: OnceCell<Vec<Psr4Folder>>,
+    own_folders: OnceCell<Vec<Psr4Folder>>,
+    framework_version: OnceCell<Option<(u32, u32)>>,
+    bundles: OnceCell<Vec<Bundle>>,
+    links: RefCell<Vec<Link>>,
+    unresolved: RefCell<BTreeSet<Unresolved>>,
+}
+
+impl<'a> App<'a> {
+    pub fn open(php: &'a php::Model<'a>, roots: &BTreeSet<String>, root: &str, env: &str) -> Self {
+        let files = php.files;
+        let deeper_roots = roots.iter().filter(|other| other.len() > root.len());
+        let foreign_prefixes: Vec<String> = deeper_roots.map(|other| paths::prefix(other)).collect();
+        let is_own = |file: &&Arc<File>| !foreign_prefixes.iter().any(|prefix| file.path.starts_with(prefix));
+        let mut app = Self {
+            files,
+            php,
+            root: root.to_owned(),
+            env: env.to_owned(),
+            is_application: foreign_prefixes.is_empty() || !root.is_empty() || files.get(BUNDLES_FILE).is_some(),
+            own_files: files.under(&paths::prefix(root)).filter(is_own).cloned().collect(),
+            sections: Vec::new(),
+            parameters: BTreeMap::new(),
+            class_cache: RefCell::default(),
+            own_classes: OnceCell::new(),
+            manifest: OnceCell::new(),
+            installed_folders: OnceCell::new(),
+            own_folders: OnceCell::new(),
+            framework_version: OnceCell::new(),
+            bundles: OnceCell::new(),
+            links: RefCell::default(),
+            unresolved: RefCell::default(),
+        };
+        source::parse_all(app.own_files.iter().filter(|file| file.may_have_links()));
+        app.load_configuration();
+        app
+    }
+
+    /// From a path in the application to the same in the project.
+    pub fn path(&self, inside: &str) -> String {
+        paths::prefix(&self.root) + inside
+    }
+
+    pub fn is_in_tests(&self, file: &str) -> bool {
+        let in_application = file.strip_prefix(&self.path("")).unwrap_or(file);
+        let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
+        !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+    }
+
+    pub fn files_in(&self, language: Language) -> impl Iterator<Item = &Arc<File>> {
+        self.own_files.iter().filter(move |file| file.language() == Some(language))
+    }
+
+    /// The classes of the PHP files that may have links.
+    pub fn classes_with_links(&self) -> impl Iterator<Item = &Arc<Class>> {
+        self.own_files.iter().filter(|file| file.may_have_links()).flat_map(|file| &file.facts().classes)
+    }
+
+    /// Each with its file's path.
+    pub fn calls(&self, language: Language) -> impl Iterator<Item = (&str, &Call)> {
+        let files = self.files_in(language).filter(|file| file.may_have_links());
+        files.flat_map(|file| file.facts().calls.iter().map(|call| (file.path.as_str(), call)))
+    }
+}

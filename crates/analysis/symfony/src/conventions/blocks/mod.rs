@@ -1,0 +1,49 @@
+//! Whether anything displays a block that a child template defines. Twig passes over one that nothing does.
+
+mod rename;
+mod scopes;
+
+use std::collections::BTreeSet;
+
+pub use rename::rename_block;
+pub use scopes::Blocks;
+use scopes::{Gap, Scope, ScopeId};
+
+use crate::app::Place;
+use crate::conventions::shared::Verdict;
+
+pub fn judge(blocks: &Blocks, name: &str, place: &Place) -> Verdict {
+    blocks.overriding(name, place).map(|scope| judge_in(blocks, name, scope)).max().unwrap_or(Verdict::Sound)
+}
+
+fn judge_in(blocks: &Blocks, name: &str, id: ScopeId) -> Verdict {
+    // An ancestor that defines it in vain is reported in its place.
+    let may_have_it = |ancestor: &ScopeId| {
+        let scope = &blocks.scopes[*ancestor];
+        scope.gap.is_some() || (*ancestor != id && scope.has(name))
+    };
+    if blocks.with_ancestors([id]).iter().any(may_have_it) || blocks.may_be_for_forms(name, &BTreeSet::from([id])) {
+        return Verdict::Sound;
+    }
+    let may_display = |scope: &Scope| scope.displays(name) || scope.computing(name).next().is_some();
+    let relatives = blocks.relatives([id]);
+    if relatives.iter().map(|relative| &blocks.scopes[*relative]).any(|scope| may_display(scope) || scope.gap.is_some())
+    {
+        return Verdict::Sound;
+    }
+    if blocks.is_own_ancestor(id) {
+        return Verdict::Sound;
+    }
+    if blocks.scopes[id].is_embedded {
+        return Verdict::Broken;
+    }
+    // Any template can be the one that is computed there.
+    let loose: Vec<&Scope> = blocks.scopes.iter().filter(|scope| scope.gap == Some(Gap::Computed)).collect();
+    if loose.iter().any(|scope| !scope.has_parent && scope.displays(name)) {
+        Verdict::Sound
+    } else if loose.iter().any(|scope| may_display(scope)) || !blocks.is_displayed(id) {
+        Verdict::Doubtful
+    } else {
+        Verdict::Broken
+    }
+}

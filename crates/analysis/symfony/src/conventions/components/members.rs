@@ -1,0 +1,82 @@
+//! The members of a component that templates name: its props, and a live one's models and actions.
+
+use syntax::value::{Node, Value};
+use syntax::{Call, CallKind, Language, Recipient};
+
+use crate::app::short_name;
+use crate::conventions::fields::{Reader, Role, part_of};
+use crate::conventions::shared::types::{Access, Type};
+
+const PROP: Role = Role { label: "component prop", access: Access::Path, mistake: None };
+const MODEL: Role = Role { label: "live model", access: Access::Path, mistake: Some("unknown live model") };
+const ACTION: Role = Role { label: "live action", access: Access::Method, mistake: Some("unknown live action") };
+
+impl Reader<'_, '_> {
+    pub fn read_components(&mut self) {
+        for file in self.app.files_in(Language::Twig) {
+            let facts = file.facts();
+            for handover in &facts.flow.handovers {
+                if let Recipient::Component(name) = &handover.to {
+                    self.read_props(&file.path, name, &handover.variables);
+                }
+            }
+            for call in &facts.calls {
+                self.read_live(&file.path, call);
+            }
+        }
+    }
+
+    fn read_props(&mut self, file: &str, name: &Node, props: &Node) {
+        let named = self.types.model.components.iter().filter(|component| name.text() == Some(&component.name));
+        for class in named.filter_map(|component| component.class.as_deref()) {
+            let mount = self.types.classes.member(class, "mount");
+            // `mount` takes its arguments first.
+            let is_mounted = |key: &Node| {
+                mount
+                    .iter()
+                    .flat_map(|mount| &mount.parameters)
+                    .any(|parameter| key.text() == Some(&parameter.name[1..]))
+            };
+            for key in props.items().iter().filter_map(|item| item.key.as_ref()).filter(|key| !is_mounted(key)) {
+                self.add(file, key, &Type::object(class), PROP);
+            }
+        }
+    }
+
+    fn read_live(&mut self, file: &str, call: &Call) {
+        let role = match (call.kind, call.name.as_str()) {
+            (CallKind::Attribute, "data-model") => MODEL,
+            (CallKind::Attribute, "data-live-action-param") | (CallKind::Function, "live_action") => ACTION,
+            _ => return,
+        };
+        let value = call.arguments.at(0);
+        // `on(change)|debounce(100)|query`
+        let Some(name) = value.text().and_then(|text| text.rsplit('|').next()) else { return };
+        let name = name.trim().trim_end_matches("[]");
+        let mut component = self.types.variable(file, "this");
+        component.is_unknown |= !component.exists();
+        if role.access == Access::Method {
+            // `action(argument=1)`
+            let name = name.split('(').next().unwrap_or(name);
+            self.add_steps(file, value, name, &component, role);
+        } else if !name.contains('[') {
+            // A prop can have another name in the browser, and a form's fields are models too.
+            let has_other_models = component.objects.iter().any(|class| self.has_other_models(class));
+            self.add_steps(file, value, name, &component, role.required_if(!has_other_models && !name.contains('.')));
+        } else {
+            // `note[body]` is `note.body`.
+            let path = Node { value: Value::Text(name.replace('[', ".").replace(']', "")), ..part_of(value, name) };
+            let path = if name.matches('[').count() > 1 { Node { offset: None, ..path } } else { path };
+            self.add_path(file, &path, &component, role.optional());
+        }
+    }
+
+    fn has_other_models(&self, class: &str) -> bool {
+        let lineage = self.types.classes.lineage(class);
+        let mut attributes =
+            lineage.found.iter().flat_map(|class| &class.members).flat_map(|member| &member.attributes);
+        attributes.any(|attribute| {
+            short_name(&attribute.class) == "LiveProp" && !attribute.arguments.get("fieldName").is_null()
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The entity that each alias of a query stands for.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use syntax::value::{Derivation, Node};
+
+use super::QUERY;
+use super::texts::texts_in;
+use crate::conventions::fields::{Reader, part_of};
+use crate::conventions::shared::types::{Child, Invoked, Type};
+
+const JOINS: [&str; 3] = ["innerJoin", "join", "leftJoin"];
+/// No query joins this far.
+const MAX_JOINS: usize = 12;
+
+static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)(?:\b(?:FROM|UPDATE|JOIN)|,)\s+([\w\\.]+)\s+(?:AS\s+)?(\w+)").expect("the pattern is valid")
+});
+
+/// What an alias stands for.
+#[derive(Clone)]
+pub enum Source {
+    Root(Type),
+    /// `alias.field`
+    Joined(String),
+}
+
+pub struct Alias {
+    pub name: String,
+    pub function: u32,
+    pub source: Source,
+}
+
+impl Reader<'_, '_> {
+    pub(super) fn aliases_in(&self, call: &Invoked<'_>) -> Vec<Alias> {
+        let arguments = self.app.evaluate(call.arguments);
+        let alias =
+            |name: &Node, source| Some(Alias { name: name.text()?.to_owned(), function: call.function, source });
+        let (first, second) = (arguments.at(0), arguments.argument(1, "alias"));
+        let found = match call.name {
+            "createQueryBuilder" => {
+                let entities = self.entities(call.receiver);
+                let entities =
+                    if entities.is_unknown { self.entity_of_choices(call).unwrap_or(entities) } else { entities };
+                alias(arguments.argument(0, "alias"), Source::Root(entities))
+            }
+            "from" | "update" | "delete" => alias(second, self.source(first)),
+            // In SQL's builder, an alias comes first and then a table.
+            name if JOINS.contains(&name) && first.text().is_some_and(|text| !text.contains(['.', '\\'])) => {
+                alias(arguments.at(2), Source::Root(Type::plain()))
+            }
+            name if JOINS.contains(&name) => alias(second, self.source(first)),
+            _ => None,
+        };
+        found.into_iter().chain(self.aliases_in_text(call)).collect()
+    }
+
+    fn aliases_in_text(&self, call: &Invoked<'_>) -> Vec<Alias> {
+        let parts = texts_in(call.arguments).into_iter().map(|text| self.app.evaluate(text));
+        let query: String = parts.filter_map(|text| text.text().map(str::to_owned)).collect();
+        if !query.contains(' ') {
+            return Vec::new();
+        }
+        let declarations = DECLARATION
+            .captures_iter(&query)
+            .filter(|found| found[1].contains('\\') || (found[1].contains('.') && !found[0].starts_with(',')));
+        let alias = |found: regex_lite::Captures<'_>| {
+            let source = self.source(&Node::string(0, found[1].replace("\\\\", "\\")));
+            Alias { name: found[2].to_owned(), function: call.function, source }
+        };
+        declarations.map(alias).collect()
+    }
+
+    fn source(&self, written: &Node) -> Source {
+        match (written.text(), written.derivation()) {
+            (Some(class), _) if class.contains('\\') => Source::Root(Type::object(class.trim_start_matches('\\'))),
+            (Some(path), _) if path.contains('.') => Source::Joined(path.to_owned()),
+            (Some(_table), _) => Source::Root(Type::plain()),
+            (_, Some(Derivation::Method { receiver, name, .. }))
+                if matches!(name.text(), Some("getEntityName" | "getClassName")) =>
+            {
+                Source::Root(self.entities(receiver))
+            }
+            (_, Some(Derivation::Property { receiver, name })) if name == "_entityName" => {
+                Source::Root(self.entities(receiver))
+            }
+            _ => Source::Root(Type::unknown()),
+        }
+    }
+
+    /// And whether the method itself declares it. One that adds to another's query has the aliases of its file.
+    pub(super) fn alias_type(&self, aliases: &[Alias], name: &str, function: u32, joins: usize) -> (Type, bool) {
+        let named = || aliases.iter().filter(|alias| alias.name == name);
+        let is_local = named().any(|alias| alias.function == function);
+        let declarations = named().filter(|alias| !is_local || alias.function == function);
+        let found: Type = declarations.map(|alias| self.source_type(aliases, alias, joins)).collect();
+        // A table of SQL can have the same alias.
+        let is_clear =
+            found.exists() && (found.objects.is_empty() || !found.is_plain) && (is_local || found.objects.len() <= 1);
+        (if is_clear { found } else { Type::unknown() }, is_local)
+    }
+
+    pub(super) fn source_type(&self, aliases: &[Alias], alias: &Alias, joins: usize) -> Type {
+        let (from, field) = match &alias.source {
+            Source::Root(entity) => return entity.clone(),
+            Source::Joined(path) => path.split_once('.').unwrap_or_default(),
+        };
+        if joins > MAX_JOINS || from == alias.name {
+            return Type::unknown();
+        }
+        let (owner, _) = self.alias_type(aliases, from, alias.function, joins + 1);
+        let reached: Vec<_> =
+            owner.objects.iter().flat_map(|class| QUERY.access.resolve(&self.types.classes, class, field)).collect();
+        let joined = self.types.of_reached(&reached);
+        let mut entity = joined.element.as_deref().cloned().unwrap_or(joined);
+        entity.is_unknown |= owner.is_unknown;
+        entity.is_plain = false;
+        entity
+    }
+
+    /// The `class` of the form field in whose `query_builder` the call is.
+    fn entity_of_choices(&self, call: &Invoked<'_>) -> Option<Type> {
+        let is_above = |child: &&Child<'_>| {
+            (1..=call.word.line).contains(&child.option("query_builder").line) && child.call.function == call.function
+        };
+        let children = self.types.forms.children.get(call.owner)?.iter();
+        let child = children.filter(is_above).max_by_key(|child| child.option("query_builder").line)?;
+        self.app.evaluate(child.option("class")).text().map(Type::object)
+    }
+
+    pub(super) fn check_entities(&mut self, call: &Invoked<'_>) {
+        for text in texts_in(call.arguments) {
+            for found in DECLARATION.captures_iter(text.text().unwrap_or_default()) {
+                let written = part_of(text, found.get(1).map_or("", |class| class.as_str()));
+                self.check_class(call.file, &Node::string(written.line, found[1].replace("\\\\", "\\")));
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The fields that DQL and query builders name, as `alias.field`.
+
+mod aliases;
+mod texts;
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use aliases::{Alias, Source};
+use regex_lite::Regex;
+use syntax::value::Node;
+use texts::texts_in;
+
+use crate::app::{CONSTRUCTOR, Place};
+use crate::conventions::fields::{Clue, Reader, Role, part_of};
+use crate::conventions::shared::types::{Access, Invoked, Type, invocations};
+
+pub const SELECTED: &str = "selected in a query";
+const QUERY: Role = Role { label: "query", access: Access::Property, mistake: Some("unknown query field") };
+const WHOLE_QUERIES: [&str; 2] = ["createQuery", "setDQL"];
+const SELECTS: [&str; 2] = ["addSelect", "select"];
+/// The invocations that have nothing to do with queries.
+const OTHER_METHODS: [&str; 10] =
+    ["add", "atPath", "context", "create", "display", "get", "has", "matching", "remove", "stream"];
+const OTHER_STARTS: [&str; 7] = ["addEvent", "addGlobal", "count", "createForm", "find", "render", "setDefault"];
+
+/// Comments, quoted texts and parameters are matched too, so that the dots in them are passed over.
+static PATH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"--[^\n]*|'[^'\s]*'|[:\\][\w.]+|(?P<alias>\{?[$%]?\w*\}?)\.(?:(?P<steps>[A-Za-z_][\w.]*)|\{(?P<partial>[\w\s,]+)\})(?P<renamed>\s+(?i:AS\s+)?\w)?")
+        .expect("the pattern is valid")
+});
+
+impl<'r> Reader<'r, '_> {
+    pub fn read_queries(&mut self) {
+        let mut by_file: BTreeMap<&str, Vec<Invoked<'r>>> = BTreeMap::new();
+        for call in invocations(self.app) {
+            let is_other =
+                OTHER_METHODS.contains(&call.name) || OTHER_STARTS.iter().any(|start| call.name.starts_with(start));
+            if !is_other && !call.name.ends_with("Template") && call.name != CONSTRUCTOR {
+                by_file.entry(call.file).or_default().push(call);
+            }
+        }
+        for (file, calls) in by_file {
+            // `set`, `in` and `eq` are also the methods of much else.
+            let words = ["Query", "Repository", "Expr", "Doctrine"];
+            if self.app.files.get(file).is_some_and(|file| words.iter().any(|word| file.contains(word))) {
+                self.read_queries_in(&calls);
+            }
+        }
+    }
+
+    fn read_queries_in(&mut self, calls: &[Invoked<'_>]) {
+        let aliases: Vec<Alias> = calls.iter().flat_map(|call| self.aliases_in(call)).collect();
+        for call in calls.iter().filter(|call| WHOLE_QUERIES.contains(&call.name)) {
+            self.check_entities(call);
+        }
+        for alias in &aliases {
+            let entities = self.alias_type(&aliases, &alias.name, alias.function, 0).0.objects;
+            self.fields.aliases.extend(entities.into_iter().map(|entity| (alias.name.clone(), entity)));
+        }
+        let mut seen = HashSet::new();
+        let mut projecting = HashSet::new();
+        for call in calls {
+            for text in texts_in(call.arguments).into_iter().map(|text| self.app.evaluate(text)) {
+                let content = text.text().unwrap_or_default();
+                let selection = selection_of(call.name, content);
+                if selection.contains(['.', '(']) || (SELECTS.contains(&call.name) && !call.arguments.is_known()) {
+                    projecting.insert(call.function);
+                }
+                if seen.insert((text.line, text.offset, content.to_owned())) {
+                    self.read_paths(call, &aliases, &text, selection.len());
+                }
+            }
+        }
+        for call in calls.iter().filter(|call| !projecting.contains(&call.function)) {
+            self.note_result(call, &aliases);
+            self.note_rows(call, &aliases);
+        }
+        let Some(file) = calls.first().and_then(|call| self.app.files.get(call.file)) else { return };
+        let loose = file.facts().invocations.iter().map(|invocation| &invocation.node);
+        for text in
+            loose.filter(|text| !seen.contains(&(text.line, text.offset, text.text().unwrap_or_default().to_owned())))
+        {
+            self.read_loose_path(&file.path, text, &aliases);
+        }
+    }
+
+    /// A text such as `p.title` that goes to a helper may end up in a query.
+    fn read_loose_path(&mut self, file: &str, text: &Node, aliases: &[Alias]) {
+        let Some((alias, field)) = text.text().and_then(|text| text.split_once('.')) else { return };
+        if aliases.iter().any(|known| known.name == alias)
+            && field.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+            && let Some(found) = self.add(file, &part_of(text, field), &Type::unknown(), QUERY.optional())
+        {
+            found.clue = Clue::Alias(alias.to_owned());
+        }
+    }
+
+    /// Entities that are fetched as arrays have their fields' names as keys.
+    fn note_rows(&mut self, call: &Invoked<'_>, aliases: &[Alias]) {
+        let has_mode = call.name.ends_with("Result") && !call.arguments.items().is_empty();
+        if has_mode || matches!(call.name, "getArrayResult" | "getScalarResult") {
+            let is_local = aliases.iter().any(|alias| alias.function == call.function);
+            for alias in aliases.iter().filter(|alias| !is_local || alias.function == call.function) {
+                let entities = self.source_type(aliases, alias, 0).objects.into_iter();
+                self.fields
+                    .fetched_as_rows
+                    .extend(entities.map(|entity| (Place::new(call.file, call.word.line), entity)));
+            }
+        }
+    }
+
+    /// Where a method has one root and selects no single fields, its query gives that entity.
+    fn note_result(&self, call: &Invoked<'_>, aliases: &[Alias]) {
+        let mut roots =
+            aliases.iter().filter(|alias| alias.function == call.function).filter_map(|alias| match &alias.source {
+                Source::Root(entity) => Some(entity),
+                Source::Joined(_) => None,
+            });
+        if let (Some(root), None) = (roots.next(), roots.next())
+            && matches!(call.name, "createQueryBuilder" | "createQuery")
+            && let [entity] = Vec::from_iter(&root.objects)[..]
+        {
+            self.types.note_query_result(call.node, entity);
+        }
+    }
+
+    /// The first `selected_length` bytes of the text say what is selected.
+    fn read_paths(&mut self, call: &Invoked<'_>, aliases: &[Alias], text: &Node, selected_length: usize) {
+        let content = text.text().unwrap_or_default();
+        for found in PATH.captures_iter(content) {
+            let Some(alias) = found.name("alias") else { continue };
+            let (entity, is_local) = self.alias_type(aliases, alias.as_str(), call.function, 0);
+            let is_enclosed =
+                content[..alias.start()].matches('(').count() > content[..alias.start()].matches(')').count();
+            let has_own_key = found.name("renamed").is_some_and(|next| next.end() <= selected_length);
+            let gives_key = alias.start() < selected_length && !is_enclosed && !has_own_key;
+            let role = Role { label: if gives_key { SELECTED } else { QUERY.label }, ..QUERY.required_if(is_local) };
+            if let Some(steps) = found.name("steps") {
+                // The rest of the name may be computed.
+                let rest = &content[steps.end()..];
+                let is_whole = !rest.starts_with(['%', '{', '$'])
+                    && (!rest.is_empty() || self.app.evaluate(call.arguments).is_known());
+                let first = self.fields.uses.len();
+                self.add_steps(call.file, text, steps.as_str(), &entity, role.required_if(is_whole));
+                if let Some(found) = self.fields.uses.get_mut(first) {
+                    found.clue = Clue::Alias(alias.as_str().to_owned());
+                }
+            }
+            for field in found.name("partial").into_iter().flat_map(|list| list.as_str().split(',')) {
+                self.add(call.file, &part_of(text, field.trim()), &entity, QUERY.required_if(is_local));
+            }
+        }
+    }
+}
+
+/// The start of the text that says what is selected.
+fn selection_of<'t>(method: &str, text: &'t str) -> &'t str {
+    let upper = text.to_ascii_uppercase();
+    if SELECTS.contains(&method) {
+        text
+    } else if WHOLE_QUERIES.contains(&method) && upper.contains("SELECT") {
+        &text[..upper.find("FROM").unwrap_or(text.len())]
+    } else {
+        ""
+    }
+}

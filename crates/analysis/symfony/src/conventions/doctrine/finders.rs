@@ -1,0 +1,183 @@
+//! The fields by which an entity is looked up: criteria, magic finders, `MapEntity` and user providers.
+
+use syntax::value::{Derivation, Node};
+use syntax::{Class, Member};
+
+use crate::app::{KnownAttribute, MethodRef, Place};
+use crate::conventions::fields::{Clue, Reader, Role, name_of, part_of};
+use crate::conventions::shared::types::{Access, Invoked, Type, invocations, invocations_in};
+
+pub const ROUTE_VARIABLE: &str = "route variable";
+const CRITERIA: Role = Role { label: "criteria", access: Access::Property, mistake: Some("unknown query field") };
+const MAGIC_FINDER: Role = Role { label: "magic finder", access: Access::Finder, ..CRITERIA };
+const FINDERS: [&str; 3] = ["findBy", "findOneBy", "countBy"];
+
+impl Reader<'_, '_> {
+    pub fn read_finders(&mut self) {
+        for call in invocations(self.app) {
+            let first = self.fields.uses.len();
+            let field = FINDERS.iter().find_map(|finder| call.name.strip_prefix(finder));
+            match field {
+                Some("") => self.read_criteria(&call),
+                Some(field) => self.read_magic_finder(&call, field),
+                None if call.name == "count" => self.read_criteria(&call),
+                None if is_criteria_builder(call.receiver) => {
+                    self.add(call.file, call.arguments.at(0), &self.matched_in(&call), CRITERIA.optional());
+                }
+                None => {}
+            }
+            for found in &mut self.fields.uses[first..] {
+                found.clue = Clue::Value { name: name_of(call.receiver).to_owned(), other_attributes: Vec::new() };
+            }
+        }
+        for class in self.app.classes_with_links() {
+            for parameter in class.members.iter().flat_map(|method| &method.parameters) {
+                self.read_map_entity(class, parameter);
+            }
+        }
+        self.read_route_variables();
+        for section in &self.app.sections {
+            for (_, provider) in section.content.get("security").get("providers").entries() {
+                let settings = provider.get("entity");
+                let Some(class) = settings.get("class").text() else { continue };
+                self.check_class(&section.file, settings.get("class"));
+                let role = Role { label: "user provider", ..CRITERIA };
+                self.add(&section.file, settings.get("property"), &Type::object(class.trim_start_matches('\\')), role);
+            }
+        }
+    }
+
+    /// The elements of the collection that the same method calls `matching` on, if that is the only one.
+    fn matched_in(&self, comparison: &Invoked<'_>) -> Type {
+        let Some(file) = self.app.files.get(comparison.file) else { return Type::unknown() };
+        let mut matchings =
+            invocations_in(&file).filter(|call| call.name == "matching" && call.function == comparison.function);
+        match (matchings.next(), matchings.next()) {
+            (Some(only), None) => match self.types.of_receiver(only.receiver).element {
+                Some(element) => *element,
+                None => self.entities(only.receiver),
+            },
+            _ => Type::unknown(),
+        }
+    }
+
+    /// Those of a repository.
+    pub(super) fn entities(&self, repository: &Node) -> Type {
+        let entities = self.types.entities_of(&self.types.of_receiver(repository));
+        if entities.is_empty() { Type::unknown() } else { entities.iter().map(|entity| Type::object(entity)).collect() }
+    }
+
+    fn read_criteria(&mut self, call: &Invoked<'_>) {
+        let entity = self.entities(call.receiver);
+        if entity.is_unknown && call.name == "count" {
+            return;
+        }
+        // The application's own version can have keys of its own.
+        let role = CRITERIA.required_if(!self.types.declares(&self.types.of_receiver(call.receiver), call.name));
+        for array in [call.arguments.argument(0, "criteria"), call.arguments.argument(1, "orderBy")] {
+            let first = self.fields.uses.len();
+            self.read_keys(call.file, array, &entity, role);
+            let is_shared = array.variable_name().is_some_and(|variable| self.is_passed_twice(call.file, variable));
+            self.fields.uses[first..].iter_mut().for_each(|found| found.has_other_receiver |= is_shared);
+        }
+    }
+
+    /// Its keys then mean something elsewhere too.
+    fn is_passed_twice(&self, file: &str, variable: &str) -> bool {
+        let text = self.app.files.get(file).and_then(|file| file.exact_text()).unwrap_or_default();
+        text.split(variable).skip(1).filter(|after| after.starts_with([',', ')', ';'])).count() > 1
+    }
+
+    fn read_keys(&mut self, file: &str, array: &Node, entity: &Type, role: Role) {
+        /// An array is built up in fewer steps.
+        const MAX_PARTS: usize = 100;
+        let mut pending = array.origins();
+        let mut seen = Vec::new();
+        while let Some(part) = pending.pop().filter(|_| seen.len() < MAX_PARTS) {
+            if seen.iter().any(|earlier| std::ptr::eq(*earlier, part)) {
+                continue;
+            }
+            seen.push(part);
+            if let Some(Derivation::Merged(parts)) = part.derivation() {
+                pending.extend(parts.iter().flat_map(Node::origins));
+            }
+            for key in part.items().iter().filter_map(|item| item.key.as_ref()) {
+                self.add_path(file, key, entity, role);
+            }
+        }
+    }
+
+    fn read_magic_finder(&mut self, call: &Invoked<'_>, field: &str) {
+        let repository = self.types.of_receiver(call.receiver);
+        let classes = &self.types.classes;
+        let is_declared = |class: &String| !Access::Method.resolve(classes, class, call.name).is_empty();
+        if repository.objects.iter().any(is_declared) {
+            return;
+        }
+        // Without the repository's class in sight, the method may be one of its own.
+        let is_doctrines_or_found = |name: &str| name.starts_with("Doctrine\\") || self.app.class(name).is_some();
+        let is_in_sight = |class: &String| {
+            self.app.class(class).is_some_and(|found| found.is_concrete)
+                && classes.lineage(class).names().all(is_doctrines_or_found)
+        };
+        let is_required = !repository.objects.is_empty() && repository.objects.iter().all(is_in_sight);
+        let entity = self.entities(call.receiver);
+        self.add(call.file, &part_of(call.word, field), &entity, MAGIC_FINDER.required_if(is_required));
+        self.read_keys(call.file, call.arguments.at(1), &entity, CRITERIA.required_if(is_required));
+    }
+
+    /// `#[MapEntity(mapping: ['variable' => 'field'])]`
+    fn read_map_entity(&mut self, class: &Class, parameter: &Member) {
+        for attribute in parameter.attributes.iter().filter(|attribute| attribute.is("MapEntity")) {
+            let named = attribute.arguments.argument(0, "class").text();
+            let Some(entity) = named.or(parameter.types.first().map(String::as_str)) else { continue };
+            for item in attribute.arguments.argument(3, "mapping").items() {
+                let label = if item.key.is_some() { CRITERIA.label } else { ROUTE_VARIABLE };
+                self.add(&class.file, &item.node, &Type::object(entity), Role { label, ..CRITERIA });
+            }
+        }
+    }
+
+    /// Unless `MapEntity` says otherwise, a route's `{slug}` or `{slug:post}` looks the entity up by that field.
+    fn read_route_variables(&mut self) {
+        let model = self.types.model;
+        let role = Role { label: ROUTE_VARIABLE, ..CRITERIA.optional() };
+        for route in model.routes.all.iter().filter(|route| route.path.contains('{')) {
+            let Some(controller) = route.controller().map(|controller| MethodRef::parse(&controller)) else { continue };
+            let Some(method) = self.types.classes.member(&model.class_of(&controller.owner), controller.name()) else {
+                continue;
+            };
+            for parameter in &method.parameters {
+                let says_how =
+                    |arguments: &Node| ["expr", "id", "mapping"].iter().any(|key| !arguments.get(key).is_null());
+                let mut settings = parameter.attributes.iter().filter(|attribute| attribute.is("MapEntity"));
+                let Some(entity) =
+                    parameter.types.first().filter(|_| !settings.any(|attribute| says_how(&attribute.arguments)))
+                else {
+                    continue;
+                };
+                let is_mapped = |field: &str| {
+                    let property = self.types.classes.member(entity, &format!("${field}"));
+                    property.is_some_and(|found| {
+                        self.types.mappings.fields.contains_key(&(found.class.name.clone(), found.name.clone()))
+                    })
+                };
+                // `{id}` is the identifier, whatever that is called.
+                for field in route
+                    .fields_for(&parameter.name[1..])
+                    .into_iter()
+                    .filter(|field| *field != "id" && is_mapped(field))
+                {
+                    let Place { file, line } = &route.place;
+                    self.add(file, &Node::string(*line, field), &Type::object(entity), role);
+                }
+            }
+        }
+    }
+}
+
+/// `Criteria::expr()`, whose comparisons can be put to any collection.
+fn is_criteria_builder(receiver: &Node) -> bool {
+    let Some(Derivation::Method { receiver: class, .. }) = receiver.derivation() else { return false };
+    class.text().is_some_and(|class| class.ends_with("\\Criteria"))
+}

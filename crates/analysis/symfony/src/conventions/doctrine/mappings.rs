@@ -1,0 +1,50 @@
+//! The fields that Doctrine's mappings name.
+
+use syntax::Language;
+
+use crate::conventions::fields::{Reader, Role, part_of};
+use crate::conventions::shared::types::{Access, ORM_NAMESPACE, Type, children};
+
+const MAPPING: Role =
+    Role { label: "doctrine mapping", access: Access::Property, mistake: Some("unknown mapped field") };
+
+impl Reader<'_, '_> {
+    pub fn read_mappings(&mut self) {
+        let mappings = &self.types.mappings;
+        for ((class, _), mapping) in &mappings.fields {
+            let target = mapping.target.as_deref().map_or(Type::unknown(), Type::object);
+            for field in &mapping.named_fields {
+                // `indexBy` can also be a column.
+                let is_index = field.offset.is_some()
+                    && [mapping.settings.get("indexBy"), mapping.settings.get("index-by")].contains(&field);
+                self.add_path(&mapping.file, field, &target, MAPPING.required_if(!is_index));
+            }
+            if Language::of(&mapping.file) == Some(Language::Xml) {
+                self.check_class(
+                    &mapping.file,
+                    mapping.settings.get("target-entity").or(mapping.settings.get("class")),
+                );
+                let name = mapping.settings.get("name").or(mapping.settings.get("field"));
+                self.add(&mapping.file, name, &Type::object(class), MAPPING);
+            }
+        }
+        for (class, (file, element)) in &mappings.in_xml {
+            self.check_class(file, element.get("name"));
+            self.check_class(file, element.get("repository-class"));
+            let indexes = children(element.get("indexes"), "index");
+            for index in indexes.chain(children(element.get("unique-constraints"), "unique-constraint")) {
+                let fields = index.get("fields");
+                for field in fields.text().into_iter().flat_map(|list| list.split(',')) {
+                    self.add(file, &part_of(fields, field.trim()), &Type::object(class), MAPPING);
+                }
+            }
+        }
+        for class in self.app.classes_with_links() {
+            for attribute in class.attributes.iter().filter(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
+                for field in attribute.arguments.get("fields").list() {
+                    self.add_path(&class.file, field, &Type::object(&class.name), MAPPING);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Adds settings to Doctrine's attributes and XML elements.
+
+use syntax::value::Node;
+use syntax::{Language, mark_length};
+
+use crate::app::App;
+use crate::conventions::routes::{closing_parenthesis, further_argument};
+use crate::conventions::shared::rename::{Edit, Plan, Refusable};
+use crate::conventions::shared::types::ORM_NAMESPACE;
+
+/// The edits of one file's mappings.
+pub struct Writer<'p> {
+    file: String,
+    text: String,
+    pub plan: &'p mut Plan,
+}
+
+impl<'p> Writer<'p> {
+    pub fn open(app: &App<'_>, file: &str, plan: &'p mut Plan) -> Refusable<Self> {
+        let text = app.files.get(file).and_then(|file| file.exact_text()).map(str::to_owned);
+        let text =
+            text.ok_or_else(|| format!("`{file}` is not UTF-8, so its mapping cannot be completed; convert it first"))?;
+        Ok(Self { file: file.to_owned(), text, plan })
+    }
+
+    /// Where the name of an attribute or an element ends.
+    fn name_end(&self, settings: &Node) -> usize {
+        settings.offset.unwrap_or_default() as usize + mark_length(&self.text)
+    }
+
+    fn insert(&mut self, start: usize, new: String) {
+        self.plan.edits.push(Edit { file: self.file.clone(), start, old: String::new(), new });
+    }
+
+    fn cannot(&self, settings: &Node, addition: &str) -> String {
+        format!(
+            "the mapping at `{}:{}` cannot be given `{addition}`, which keeps its name in the database; add that first",
+            self.file, settings.line
+        )
+    }
+
+    /// To an attribute or an element.
+    pub fn add_setting(&mut self, settings: &Node, key: &str, value: &str) -> Refusable<()> {
+        let name_end = self.name_end(settings);
+        if Language::of(&self.file) == Some(Language::Xml) {
+            // After the first attribute, which has the field's own name.
+            let mut quotes = self.text[name_end..].match_indices(['"', '\'', '>']);
+            let after_first =
+                quotes.next().filter(|(_, sign)| *sign != ">").and(quotes.next()).map_or(0, |(offset, _)| offset + 1);
+            self.insert(name_end + after_first, format!(" {key}=\"{value}\""));
+        } else if settings.entries().any(|(given, _)| given == key) {
+            return Err(self.cannot(settings, &format!("{key}: '{value}'")));
+        } else if self.text[name_end..].trim_start().starts_with('(') {
+            let opening = self.text.len() - self.text[name_end..].trim_start().len();
+            let (start, new) = further_argument(&self.text, opening, &format!("{key}: '{value}'"))
+                .ok_or_else(|| self.cannot(settings, &format!("{key}: '{value}'")))?;
+            self.insert(start, new);
+        } else {
+            self.insert(name_end, format!("({key}: '{value}')"));
+        }
+        Ok(())
+    }
+
+    /// After another of Doctrine's attributes, and written as that is.
+    pub fn add_attribute(&mut self, after: &Node, name: &str, arguments: &str) -> Refusable<()> {
+        let name_end = self.name_end(after);
+        let before = &self.text[..name_end];
+        let written =
+            &before[before.trim_end_matches(|letter: char| letter.is_alphanumeric() || "_\\".contains(letter)).len()..];
+        let namespace = written.rfind('\\').map_or(format!("\\{ORM_NAMESPACE}"), |last| written[..=last].to_owned());
+        let rest = &self.text[name_end..];
+        let length = if rest.trim_start().starts_with('(') {
+            closing_parenthesis(rest).ok_or_else(|| self.cannot(after, &format!("{name}({arguments})")))? + 1
+        } else {
+            0
+        };
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let stands_alone = line.trim_start().starts_with("#[")
+            && rest[length..].lines().next().is_some_and(|end| end.trim_end() == "]");
+        let attribute = format!("{namespace}{name}({arguments})");
+        if stands_alone {
+            let indentation = &line[..line.len() - line.trim_start().len()];
+            self.insert(name_end + length + "]".len(), format!("\n{indentation}#[{attribute}]"));
+        } else {
+            self.insert(name_end + length, format!(", {attribute}"));
+        }
+        Ok(())
+    }
+
+    /// As the first child of an element that has no other.
+    pub fn add_element(&mut self, parent: &Node, element: &str) -> Refusable<()> {
+        let name_end = self.name_end(parent);
+        let tag = self.text[..name_end].rsplit('<').next().unwrap_or_default().to_owned();
+        let end = name_end + self.text[name_end..].find('>').ok_or_else(|| self.cannot(parent, element))?;
+        match self.text[..end].strip_suffix('/') {
+            Some(before) => {
+                let start = before.trim_end().len();
+                let old = self.text[start..=end].to_owned();
+                self.plan.edits.push(Edit { file: self.file.clone(), start, old, new: format!(">{element}</{tag}>") });
+            }
+            // It comes after `cascade`.
+            None => {
+                let closing = self.text[end..].find(&format!("</{tag}")).ok_or_else(|| self.cannot(parent, element))?;
+                let start = self.text[..end + closing].trim_end().len();
+                self.insert(start, element.to_owned());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,253 @@
+//! What Symfony calls by itself: listeners, commands and message handlers.
+
+pub mod hooks;
+mod tags;
+
+use std::collections::HashMap;
+
+use syntax::Class;
+use syntax::value::{COMPUTED_LABEL, Item, Node, Value};
+
+use crate::app::{App, Area, INVOKE, KnownAttribute, MethodRef, Owner, Place};
+use crate::conventions::services::{Services, Tag};
+
+pub const ENTRY_POINT_TAGS: [&str; 3] = [tags::COMMAND, tags::LISTENER, tags::MESSAGE_HANDLER];
+
+/// Each has `ALIASES`, which gives an event class's older name.
+const EVENT_LISTS: [&str; 6] = [
+    "HttpKernel\\KernelEvents",
+    "Console\\ConsoleEvents",
+    "Form\\FormEvents",
+    "Security\\Core\\AuthenticationEvents",
+    "Security\\Http\\SecurityEvents",
+    "Workflow\\WorkflowEvents",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryKind {
+    Command,
+    Listener,
+    MessageHandler,
+}
+
+impl EntryKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Command => "command",
+            Self::Listener => "listener",
+            Self::MessageHandler => "message handler",
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EntryPoint {
+    pub kind: EntryKind,
+    /// The event, the command or the message.
+    pub name: String,
+    pub class: String,
+    pub method: String,
+    /// A command has none.
+    pub priority: Option<i64>,
+    pub place: Place,
+}
+
+impl EntryPoint {
+    /// A method of its class.
+    pub fn method_ref(&self, method: &str) -> MethodRef {
+        MethodRef::new(Owner::parse(&self.class), method)
+    }
+
+    /// The same one can be declared in two places.
+    fn identity(&self) -> (EntryKind, &str, &str, &str, Option<i64>) {
+        (self.kind, &self.name, &self.class, &self.method, self.priority)
+    }
+}
+
+pub fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
+    let event_aliases = event_aliases(app);
+    let mut found = Vec::new();
+    for service in services.all(app).into_iter().filter(|service| !service.is_abstract()) {
+        let Some(class) = services.defined_class(app, service).and_then(|class| app.class(&class)) else { continue };
+        let mut reader = Reader { app, class: &class, event_aliases: &event_aliases, found: &mut found };
+        for tag in tags::of(app, service, &class) {
+            reader.read_tag(&tag);
+        }
+    }
+    found.sort();
+    found.dedup_by(|later, earlier| later.identity() == earlier.identity());
+    found
+}
+
+/// From an event's class to its name.
+fn event_aliases(app: &App<'_>) -> HashMap<String, String> {
+    let mut aliases = HashMap::new();
+    for list in EVENT_LISTS {
+        let constant = Value::Constant(format!("Symfony\\Component\\{list}"), "ALIASES".into());
+        for (class, name) in app.evaluate(&Node::new(0, constant)).entries() {
+            if let Some(name) = name.text() {
+                aliases.insert(class.to_owned(), name.to_owned());
+            }
+        }
+    }
+    aliases
+}
+
+/// Reads the entry points of one class.
+struct Reader<'a, 'f> {
+    app: &'a App<'f>,
+    class: &'a Class,
+    event_aliases: &'a HashMap<String, String>,
+    found: &'a mut Vec<EntryPoint>,
+}
+
+impl Reader<'_, '_> {
+    fn read_tag(&mut self, tag: &Tag) {
+        let settings = &tag.settings;
+        let place = Place::new(&tag.file, settings.line);
+        let method = settings.get("method").text();
+        let priority = Some(settings.get("priority").number());
+        match tag.name.as_str() {
+            tags::SUBSCRIBER => self.read_subscriber(),
+            tags::LISTENER => {
+                for event in self.handled_names(settings.get("event"), method, &place) {
+                    let method = method.map_or_else(|| self.default_listener_method(&event), str::to_owned);
+                    self.add(EntryKind::Listener, &event, &method, priority, place.clone());
+                }
+            }
+            tags::MESSAGE_HANDLER => {
+                for message in self.handled_names(settings.get("handles"), method, &place) {
+                    self.add(EntryKind::MessageHandler, &message, method.unwrap_or(INVOKE), priority, place.clone());
+                }
+            }
+            tags::COMMAND => self.read_command(settings, place),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, kind: EntryKind, name: &str, method: &str, priority: Option<i64>, place: Place) {
+        let name = self.unaliased(name).to_owned();
+        let class = self.class.name.clone();
+        self.found.push(EntryPoint { kind, name, class, method: method.to_owned(), priority, place });
+    }
+
+    fn unaliased<'s>(&'s self, event: &'s str) -> &'s str {
+        self.event_aliases.get(event).map_or(event, String::as_str)
+    }
+
+    /// What is given, or else the types of the method's first parameter.
+    fn handled_names(&self, given: &Node, method: Option<&str>, place: &Place) -> Vec<String> {
+        if !given.is_null() {
+            return vec![self.shown_name(given, place)];
+        }
+        let mut types = Vec::new();
+        for (_, member) in self.app.lineage(&self.class.name).members_named(method.unwrap_or(INVOKE)) {
+            if let Some(parameter) = member.parameters.first() {
+                types.extend_from_slice(&parameter.types);
+            }
+        }
+        if types.is_empty() { vec![self.shown_name(given, place)] } else { types }
+    }
+
+    /// A name that is not known is noted as unresolved, and its method is listed all the same.
+    fn shown_name(&self, name: &Node, place: &Place) -> String {
+        let shown = match &name.value {
+            Value::Text(text) => return text.clone(),
+            Value::Constant(class, constant) => format!("{class}::{constant}"),
+            _ => COMPUTED_LABEL.to_owned(),
+        };
+        self.app.unresolved_use(
+            Area::EntryPoint,
+            place.clone(),
+            "this name is computed, or its class is not installed",
+        );
+        shown
+    }
+
+    /// `kernel.request` gives `onKernelRequest`.
+    fn default_listener_method(&self, event: &str) -> String {
+        let words = self.unaliased(event).split(|character: char| !character.is_ascii_alphanumeric());
+        let mut method = "on".to_owned();
+        for word in words.filter(|word| !word.is_empty()) {
+            method += &word[..1].to_uppercase();
+            method += &word[1..];
+        }
+        let has = |method: &str| self.app.has_method(&self.class.name, method);
+        if !has(&method) && has(INVOKE) { INVOKE.to_owned() } else { method }
+    }
+
+    fn read_subscriber(&mut self) {
+        let app = self.app;
+        for (owner, method) in app.lineage(&self.class.name).members_named("getSubscribedEvents") {
+            let returned: Vec<Node> = method.returns.iter().map(|value| app.evaluate(value)).collect();
+            for events in returned.iter().flat_map(Node::choices) {
+                if !events.is_array() {
+                    let place = Place::new(&owner.file, events.line);
+                    app.unresolved_definition(Area::EntryPoint, place, "these events are computed");
+                }
+                for subscription in events.items() {
+                    self.read_subscription(&owner.file, subscription);
+                }
+            }
+        }
+    }
+
+    /// An event with `method`, `[method, priority]`, or a list of the latter.
+    fn read_subscription(&mut self, file: &str, subscription: &Item) {
+        let Item { key, node } = subscription;
+        let event = self.shown_name(key.as_ref().unwrap_or(&Node::unknown(0)), &Place::new(file, subscription.line()));
+        let listeners = if node.at(0).is_array() { node.list() } else { vec![node] };
+        for listener in listeners {
+            let priority = Some(listener.at(1).number());
+            for (method, place) in self.app.names(Area::EntryPoint, file, listener.at(0).or(listener)) {
+                self.add(EntryKind::Listener, &event, &method, priority, place);
+            }
+        }
+    }
+
+    fn read_command(&mut self, settings: &Node, place: Place) {
+        let class = self.class;
+        // The attribute brings a tag of its own, which has the name.
+        if settings.get("command").is_null() && class.attributes.iter().any(|attribute| attribute.is("AsCommand")) {
+            return;
+        }
+        let method = settings.get("method").text();
+        let is_invokable = self.app.has_method(&class.name, INVOKE);
+        let is_only_prefix =
+            method.is_none() && !is_invokable && self.has_method_commands() && !self.app.is_a(&class.name, "Command");
+        if is_only_prefix {
+            return;
+        }
+        let set_in_code = self.command_name_in_code().unwrap_or_default();
+        let written = settings.get("command").or(class.constants.get("$defaultName")).or(&set_in_code);
+        let mut name = main_name(&self.shown_name(&self.app.evaluate(written), &place)).to_owned();
+        // Since Symfony 8.1, the class's name is the prefix of its methods'.
+        if method.is_some_and(|method| method != INVOKE)
+            && let Some(on_class) = self.app.attribute_arguments(&class.attributes, "AsCommand").first()
+        {
+            name = format!("{}:{name}", main_name(&self.shown_name(on_class.argument(0, "name"), &place)));
+        }
+        let default_method = if is_invokable { INVOKE } else { "execute" };
+        self.add(EntryKind::Command, &name, method.unwrap_or(default_method), None, place);
+    }
+
+    fn has_method_commands(&self) -> bool {
+        let lineage = self.app.lineage(&self.class.name);
+        let mut attributes = lineage.members().into_iter().flat_map(|(_, member)| &member.attributes);
+        attributes.any(|attribute| attribute.is("AsCommand"))
+    }
+
+    /// What the class last passes to `setName` or to its parent's constructor.
+    fn command_name_in_code(&self) -> Option<Node> {
+        let file = self.app.files.get(&self.class.file)?;
+        let mut calls = file.facts().calls.iter().filter(|call| call.owner == self.class.name);
+        let call =
+            calls.rfind(|call| call.name == "setName" || (call.name == "__construct" && call.receiver == "parent"))?;
+        Some(call.arguments.argument(0, "name").clone())
+    }
+}
+
+/// Of `name|alias`, which has a `|` in front if the command is hidden.
+fn main_name(names: &str) -> &str {
+    names.split('|').find(|name| !name.is_empty()).unwrap_or_default()
+}

@@ -1,0 +1,216 @@
+//! The places that reach a class's member by a name that is not PHP's: in Twig, queries, mappings and forms.
+
+mod likelihood;
+pub mod references;
+pub mod rename;
+
+use std::collections::{BTreeSet, HashSet};
+
+pub use rename::field::{FieldMember, members_of};
+pub use rename::{Follower, RenamedMember, follow_members};
+use syntax::value::{Derivation, Node};
+
+use crate::app::{App, Place};
+use crate::conventions::shared::Model;
+use crate::conventions::shared::types::{Access, Type, Types};
+
+#[derive(Default)]
+pub struct Fields {
+    pub uses: Vec<FieldUse>,
+    pub mistakes: BTreeSet<Mistake>,
+    /// Each field of a form, with the name that its form has in a request.
+    pub form_names: Vec<(Place, String)>,
+    /// The fields whose label is made from their name.
+    pub unlabelled: HashSet<(Place, String)>,
+    /// The queries that give arrays, each with an entity whose fields are then keys.
+    pub fetched_as_rows: Vec<(Place, String)>,
+    /// The aliases that queries give to entities, each with its entity.
+    pub aliases: HashSet<(String, String)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct FieldUse {
+    pub place: Place,
+    /// `None` unless the name is written there as it is.
+    pub offset: Option<usize>,
+    pub name: String,
+    pub label: &'static str,
+    pub access: Access,
+    /// Each class that the value can have, with the members that the name reaches in it.
+    pub receivers: Vec<(String, Vec<String>)>,
+    /// The value can also be an array or a dependency's object that has this name.
+    pub has_other_receiver: bool,
+    /// The value can also be of a type that is not known.
+    pub is_open: bool,
+    pub clue: Clue,
+}
+
+impl FieldUse {
+    /// Whether its name could reach one of these members, in whichever class.
+    pub fn may_name(&self, members: &[String]) -> bool {
+        let mut candidates = self.access.candidates(&self.name).into_iter().flatten();
+        candidates.any(|candidate| members.iter().any(|member| member.eq_ignore_ascii_case(&candidate)))
+    }
+}
+
+/// What hints at the class of a value whose type is not known.
+#[derive(Debug, Clone)]
+pub enum Clue {
+    None,
+    /// In a query.
+    Alias(String),
+    /// What the value is called, and what else a template reads from it.
+    Value {
+        name: String,
+        other_attributes: Vec<String>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mistake {
+    pub place: Place,
+    pub kind: &'static str,
+    pub name: String,
+    pub is_certain: bool,
+}
+
+impl Fields {
+    pub fn load(model: &Model<'_>) -> Self {
+        let types = Types::new(model);
+        let mut reader = Reader { types: &types, app: &model.app, fields: Self::default() };
+        // First, since it tells what each query gives.
+        reader.read_queries();
+        reader.read_finders();
+        reader.read_mappings();
+        reader.read_forms();
+        reader.read_validation();
+        reader.read_templates();
+        reader.read_components();
+        reader.fields
+    }
+}
+
+pub struct Reader<'r, 'f> {
+    pub types: &'r Types<'r, 'f>,
+    pub app: &'r App<'f>,
+    pub fields: Fields,
+}
+
+/// What a place is to the name that it has.
+#[derive(Clone, Copy)]
+pub struct Role {
+    pub label: &'static str,
+    pub access: Access,
+    /// The kind of mistake if the name reaches nothing. `None` where that need not be one.
+    pub mistake: Option<&'static str>,
+}
+
+impl Role {
+    pub fn optional(self) -> Self {
+        Self { mistake: None, ..self }
+    }
+
+    pub fn required_if(self, is_required: bool) -> Self {
+        if is_required { self } else { self.optional() }
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Records each text that `names` can be as a use on `receiver`.
+    pub fn add_names(&mut self, file: &str, names: &Node, receiver: &Type, role: Role) {
+        for written in names.origins().into_iter().flat_map(Node::list) {
+            self.add(file, &self.app.evaluate(written), receiver, role);
+        }
+    }
+
+    /// `author.name`, of which each step is a use.
+    pub fn add_path(&mut self, file: &str, path: &Node, receiver: &Type, role: Role) {
+        let path = self.app.evaluate(path);
+        let Some(text) = path.text() else { return };
+        self.add_steps(file, &path, text, receiver, role);
+    }
+
+    /// `steps` is a slice of the text of `whole`.
+    pub fn add_steps(&mut self, file: &str, whole: &Node, steps: &str, receiver: &Type, role: Role) {
+        let mut receiver = receiver.clone();
+        for step in steps.split('.') {
+            if step.is_empty() || !step.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
+                return;
+            }
+            let Some(found) = self.add(file, &part_of(whole, step), &receiver, role) else { return };
+            let (receivers, is_open) = (found.receivers.clone(), found.is_open);
+            receiver = self.types.of_reached(&receivers);
+            receiver.is_unknown |= is_open;
+        }
+    }
+
+    pub fn add(&mut self, file: &str, word: &Node, receiver: &Type, role: Role) -> Option<&mut FieldUse> {
+        let name = word.text()?;
+        let classes = &self.types.classes;
+        let place = Place::new(file, word.line);
+        let mut receivers = Vec::new();
+        let mut has_other_receiver = receiver.entries.contains_key(name);
+        for class in &receiver.objects {
+            let reached = role.access.resolve(classes, class, name);
+            has_other_receiver |= reached.is_empty() && !classes.is_family_closed(class);
+            receivers.extend(reached);
+        }
+        let is_judged =
+            !receiver.is_unknown && !has_other_receiver && !receiver.is_array() && receiver.forms.is_empty();
+        if let (Some(kind), Some(class)) = (role.mistake, receiver.objects.first())
+            && is_judged
+            && receivers.is_empty()
+        {
+            // A value of a dependency's interface can be of a class that is not in sight.
+            let is_exact = |class: &String| {
+                self.app.class(class).is_some_and(|found| found.is_concrete && self.app.files.is_listed(&found.file))
+                    || !classes.descendants(class).is_empty()
+            };
+            if receiver.objects.iter().all(is_exact) {
+                self.note(&place, kind, format!("{class}::{name}"), true);
+            }
+        }
+        self.fields.uses.push(FieldUse {
+            offset: word.offset.map(|offset| offset as usize),
+            name: name.to_owned(),
+            label: role.label,
+            access: role.access,
+            is_open: receiver.is_unknown,
+            clue: Clue::None,
+            place,
+            receivers,
+            has_other_receiver,
+        });
+        self.fields.uses.last_mut()
+    }
+
+    /// Only the application's own are known not to exist.
+    pub fn check_class(&mut self, file: &str, name: &Node) {
+        let Some(class) = name.text().map(|class| class.trim_start_matches('\\')) else { return };
+        if self.app.is_own_class(class) && self.app.class(class).is_none() {
+            self.note(&Place::new(file, name.line), "missing class", class.to_owned(), true);
+        }
+    }
+
+    pub fn note(&mut self, place: &Place, kind: &'static str, name: String, is_certain: bool) {
+        let is_certain = is_certain && !self.app.is_in_tests(&place.file);
+        self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, is_certain });
+    }
+}
+
+/// The last name in an expression: of a variable, a property or an attribute.
+pub fn name_of(value: &Node) -> &str {
+    match value.derivation() {
+        Some(Derivation::Context(name) | Derivation::Variable { name, .. } | Derivation::Property { name, .. }) => name,
+        Some(Derivation::Attribute { name, .. }) => name.text().unwrap_or_default(),
+        _ => "",
+    }
+}
+
+/// `part` is a slice of the text of `whole`.
+pub fn part_of(whole: &Node, part: &str) -> Node {
+    let text = whole.text().unwrap_or_default();
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    let line = whole.line + text[..start].matches('\n').count() as u32;
+    Node { offset: whole.offset.map(|offset| offset + start as u32), ..Node::string(line, part) }
+}

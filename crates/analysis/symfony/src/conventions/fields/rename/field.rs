@@ -1,0 +1,89 @@
+//! The members that make up a field: its property and its accessors.
+
+use serde::Serialize;
+
+use crate::app::short_name;
+use crate::conventions::shared::Model;
+use crate::conventions::shared::rename::{Plan, Refusable};
+use crate::conventions::shared::types::{Hierarchy, MemberOf, accessors_of};
+
+/// One that PHP's index is to rename.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct FieldMember {
+    file: String,
+    /// As in `Post/getTitle`.
+    name_path: String,
+    new: String,
+}
+
+/// `old` is `Class::field`, where the class can be without its namespace.
+pub fn members_of(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Plan> {
+    let (class, field) = old
+        .rsplit_once("::")
+        .or(old.rsplit_once('/'))
+        .ok_or_else(|| format!("`{old}` is no field; write it as `Post::title`"))?;
+    let (class, field, new) =
+        (class.trim_start_matches('\\'), field.trim_start_matches('$'), new.trim_start_matches('$'));
+    if !new.starts_with(|first: char| first.is_ascii_alphabetic())
+        || !new.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    {
+        return Err(format!("`{new}` is not a valid name for `{old}`"));
+    }
+    if field == new {
+        return Err(format!("`{old}` already has that name"));
+    }
+    let mut holders = Vec::new();
+    for model in models {
+        let classes = Hierarchy::new(&model.app);
+        let named =
+            model.app.classes_with_links().filter(|found| found.name == class || short_name(&found.name) == class);
+        let properties: Vec<MemberOf> =
+            named.filter_map(|found| classes.member(&found.name, &format!("${field}"))).collect();
+        holders.extend(
+            properties.iter().map(|property| (property.class.name.clone(), with_accessors(&classes, property, new))),
+        );
+    }
+    holders.dedup_by(|later, earlier| later == earlier);
+    match holders.len() {
+        0 => Err(format!("the project has no class `{class}` with a property `${field}`")),
+        1 => Ok(Plan { members: holders.remove(0).1?, ..Plan::default() }),
+        _ => {
+            let names: Vec<String> = holders.iter().map(|(class, _)| format!("`{class}`")).collect();
+            Err(format!("{} each have `${field}`; give the class's full name", names.join(" and ")))
+        }
+    }
+}
+
+fn with_accessors(classes: &Hierarchy<'_, '_>, property: &MemberOf, new: &str) -> Refusable<Vec<FieldMember>> {
+    let (class, field) = (&property.class, &property.name[1..]);
+    if !classes.app.files.is_listed(&class.file) {
+        return Err(format!("`${field}` belongs to a dependency: `{}`", class.file));
+    }
+    let renamed = |member: &MemberOf, new: String| FieldMember {
+        file: member.class.file.clone(),
+        name_path: format!("{}/{}", short_name(&member.class.name), member.name),
+        new,
+    };
+    let accessors = classes.accessors(&class.name, field);
+    let is_own = |other: &MemberOf| accessors.iter().any(|accessor| accessor.name == other.name);
+    // Twig and forms would take one for the other.
+    if let Some(taken) = classes.accessors(&class.name, new).iter().find(|other| !is_own(other)) {
+        return Err(format!("the name `{new}` is taken by `{}::{}`", taken.class.name, taken.name));
+    }
+    let mut members = vec![renamed(property, new.to_owned())];
+    for (old_name, new_name) in accessors_of(field).into_iter().zip(accessors_of(new)) {
+        let Some(old_name) = old_name else { continue };
+        for accessor in accessors.iter().filter(|accessor| accessor.name.eq_ignore_ascii_case(&old_name)) {
+            let new_name = new_name.clone().ok_or_else(|| {
+                format!(
+                    "the singular of `{new}` is not regular, and Symfony needs it for `{}`; choose another name",
+                    accessor.name
+                )
+            })?;
+            if new_name != accessor.name {
+                members.push(renamed(accessor, new_name));
+            }
+        }
+    }
+    Ok(members)
+}

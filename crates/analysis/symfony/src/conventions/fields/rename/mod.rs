@@ -1,0 +1,297 @@
+//! What must change in Twig, queries, mappings, forms and constraints when members of classes are renamed.
+
+pub mod exposure;
+pub mod field;
+mod namesakes;
+mod strings;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use source::Files;
+use syntax::{Attribute, Class, mark_length};
+
+use super::FieldUse;
+use crate::app::{App, CONSTRUCTOR};
+use crate::conventions::doctrine::{ROUTE_VARIABLE, SELECTED, schema};
+use crate::conventions::forms::FORM_FIELD;
+use crate::conventions::shared::Model;
+use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable, Texts};
+use crate::conventions::shared::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE};
+use crate::conventions::validation::SERIALIZER;
+
+const FOLLOWED_ATTRIBUTES: [&str; 3] =
+    [ORM_NAMESPACE, "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
+
+/// A property, with its `$`, or a method.
+#[derive(Debug, Clone, Deserialize)]
+pub struct RenamedMember {
+    pub old: String,
+    pub new: String,
+    /// Those that declare it.
+    pub files: Vec<String>,
+    pub classes: Vec<String>,
+}
+
+impl RenamedMember {
+    pub fn declaring_classes(&self, app: &App<'_>) -> Vec<Arc<Class>> {
+        self.classes.iter().filter_map(|class| app.class(class)).filter(|class| self.is_declared_by(class)).collect()
+    }
+
+    pub fn is_declared_by(&self, class: &Class) -> bool {
+        self.files.contains(&class.file) && self.classes.contains(&class.name) && class.member(&self.old).is_some()
+    }
+}
+
+pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusable<Plan> {
+    let mut plan = Plan::default();
+    for model in models {
+        let classes = Hierarchy::new(&model.app);
+        let mut follower = Follower {
+            model,
+            classes: &classes,
+            members,
+            texts: Texts::default(),
+            renamed: BTreeSet::new(),
+            plan: &mut plan,
+        };
+        let old_names: Vec<String> = members.iter().map(|member| member.old.clone()).collect();
+        for found in model.fields().uses.iter().filter(|found| found.may_name(&old_names)) {
+            follower.follow(found);
+        }
+        let has_links = !follower.plan.edits.is_empty();
+        follower.refuse_taken_children()?;
+        follower.follow_request_names();
+        let words: BTreeSet<String> =
+            members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
+        follower.plan.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
+        let mappings = Mappings::load(&classes);
+        for member in members {
+            follower.list_around_component(member);
+            follower.list_captured(member);
+            for class in member.declaring_classes(&model.app) {
+                if class.member(&member.old).is_some_and(|declared| declared.is_public) {
+                    follower.list_twig_strings(member);
+                }
+                if member.old.starts_with('$') {
+                    follower.follow_property(&mappings, &class, member, has_links)?;
+                }
+            }
+        }
+        exposure::caution(&classes, members, &mut plan);
+    }
+    plan.uncertain
+        .retain(|doubt| !plan.edits.iter().any(|edit| (&edit.file, edit.start) == (&doubt.file, doubt.start)));
+    Ok(plan)
+}
+
+pub struct Follower<'a, 'f> {
+    pub model: &'a Model<'f>,
+    classes: &'a Hierarchy<'a, 'f>,
+    members: &'a [RenamedMember],
+    texts: Texts,
+    /// Each form field that is renamed: its form's name in a request, and its old and new name.
+    pub renamed: BTreeSet<(String, String, String)>,
+    pub plan: &'a mut Plan,
+}
+
+/// What a rename means for a name on one class.
+#[derive(PartialEq)]
+enum Effect {
+    None,
+    Respell(String),
+    /// No one name would reach all that it does now.
+    Break,
+}
+
+impl Follower<'_, '_> {
+    pub fn files(&self) -> &Files {
+        self.model.app.files
+    }
+
+    fn follow_property(
+        &mut self,
+        mappings: &Mappings,
+        class: &Class,
+        member: &RenamedMember,
+        has_links: bool,
+    ) -> Refusable<()> {
+        self.list_other_queries(mappings, class, member);
+        self.list_paths(class, member);
+        let is_it = |(owner, name): &(String, String)| *name == member.old && self.classes.inherits(owner, &class.name);
+        if has_links || mappings.fields.keys().any(is_it) {
+            self.list_php_strings(class, member);
+        }
+        self.settle_attributes(class, member);
+        schema::keep_columns(self.classes, mappings, class, member, self.plan)
+    }
+
+    fn follow(&mut self, found: &FieldUse) {
+        let effects: Vec<Effect> =
+            found.receivers.iter().map(|(class, reached)| self.effect(found, class, reached)).collect();
+        let start = self.locate(found);
+        let edit = |new: &str| {
+            Some(Edit { file: found.place.file.clone(), start: start?, old: found.name.clone(), new: new.to_owned() })
+        };
+        self.plan.settled.extend(start.map(|start| (found.place.file.clone(), start)));
+        let Some(effect) = effects.iter().find(|effect| **effect != Effect::None) else {
+            let effect = if found.is_open { self.effect_if_ours(found) } else { Effect::None };
+            match &effect {
+                Effect::None => {}
+                Effect::Respell(new) if start.is_some() => self.plan.uncertain.extend(edit(new)),
+                _ => self.caution(found, "this may name it, on a value whose type is not known"),
+            }
+            return;
+        };
+        let is_shared = found.has_other_receiver || effects.iter().any(|other| other != effect);
+        match effect {
+            _ if found.label == ROUTE_VARIABLE => {
+                self.caution(found, "this variable finds the entity by the old name; map it with `MapEntity`")
+            }
+            Effect::Respell(_) if is_shared => {
+                self.caution(found, "this also serves something that keeps the old name")
+            }
+            Effect::Respell(new) => match edit(new) {
+                Some(edit) => self.rewrite(found, edit),
+                None => self.plan.left.push(found.place.clone()),
+            },
+            _ => self.caution(found, "this also reaches a member that keeps its name; rename the whole `field`"),
+        }
+    }
+
+    fn rewrite(&mut self, found: &FieldUse, edit: Edit) {
+        if found.is_open {
+            self.caution(found, "this is renamed, but the value can also come from where its type is not known");
+        }
+        match found.label {
+            SELECTED => self.caution(found, "this is renamed, and with it the key in the query's rows"),
+            SERIALIZER => self.caution(found, "this is renamed, and with it the serialised name unless one is given"),
+            FORM_FIELD => self.rename_form_field(found, &edit),
+            _ => {}
+        }
+        self.plan.edits.push(edit);
+    }
+
+    /// Twig prefers `title()` to `getTitle()`, so a new name can take over the uses of another member.
+    fn list_captured(&mut self, member: &RenamedMember) {
+        let new = [member.new.clone()];
+        for found in self.model.fields().uses.iter().filter(|found| found.may_name(&new)) {
+            let is_captured = |(class, reached): &(String, Vec<String>)| {
+                let is_ours = self.new_name(class, &member.old).is_some();
+                let is_reached = |candidate: &String| reached.iter().any(|name| name.eq_ignore_ascii_case(candidate));
+                let comes_first = |group: &Vec<String>| {
+                    let first = group
+                        .iter()
+                        .find(|candidate| is_reached(candidate) || candidate.eq_ignore_ascii_case(&member.new));
+                    first.is_some_and(|first| !is_reached(first)) && group.iter().any(is_reached)
+                };
+                let is_usable = self.classes.member(class, &member.old).is_some_and(|old| old.is_public);
+                is_ours
+                    && is_usable
+                    && !reached.contains(&member.old)
+                    && found.access.candidates(&found.name).iter().any(comes_first)
+            };
+            if found.receivers.iter().any(is_captured) {
+                self.caution(found, &format!("this will reach `{}` in place of what it reaches now", member.new));
+            }
+        }
+    }
+
+    pub fn caution(&mut self, found: &FieldUse, reason: &str) {
+        self.plan.cautions.push(Caution::at(&found.place, reason));
+    }
+
+    fn new_name(&self, class: &str, member: &str) -> Option<&str> {
+        let lineage = self.classes.lineage(class);
+        let is_it = |renamed: &&RenamedMember| {
+            renamed.old.eq_ignore_ascii_case(member) && lineage.found.iter().any(|class| renamed.is_declared_by(class))
+        };
+        self.members.iter().find(is_it).map(|renamed| renamed.new.as_str())
+    }
+
+    fn effect(&self, found: &FieldUse, class: &str, reached: &[String]) -> Effect {
+        let Some((old, new)) = reached.iter().find_map(|member| Some((member, self.new_name(class, member)?))) else {
+            return Effect::None;
+        };
+        let wanted: Vec<&str> = reached.iter().map(|member| self.new_name(class, member).unwrap_or(member)).collect();
+        let mut spellings = found.access.spellings(new);
+        // `post.getTitle()` stays in full, and a form's `created_at` follows its property.
+        if found.name.eq_ignore_ascii_case(old) {
+            spellings.reverse();
+        }
+        if let Some(property) =
+            self.new_name(class, &format!("${}", found.name)).filter(|_| found.access == Access::Path)
+        {
+            spellings.insert(0, property[1..].to_owned());
+        }
+        match spellings.into_iter().find(|spelling| self.would_reach(found.access, class, spelling, &wanted)) {
+            Some(spelling) if spelling == found.name => Effect::None,
+            Some(spelling) => Effect::Respell(spelling),
+            None => Effect::Break,
+        }
+    }
+
+    /// Whether, after the rename, it reaches each of these and nothing that would come before them.
+    fn would_reach(&self, access: Access, class: &str, spelling: &str, wanted: &[&str]) -> bool {
+        let candidates = access.candidates(spelling).concat();
+        let is_candidate = |member: &&str| candidates.iter().any(|candidate| candidate.eq_ignore_ascii_case(member));
+        let staying = access
+            .members(self.classes, class, spelling)
+            .into_iter()
+            .filter(|member| self.new_name(class, member).is_none());
+        wanted.iter().all(is_candidate) && staying.into_iter().all(|member| wanted.contains(&member.as_str()))
+    }
+
+    /// On a value of one of the renamed members' classes.
+    fn effect_if_ours(&self, found: &FieldUse) -> Effect {
+        let classes = self.members.iter().flat_map(|member| &member.classes);
+        let mut effects =
+            classes.map(|class| self.effect(found, class, &found.access.members(self.classes, class, &found.name)));
+        effects.find(|effect| *effect != Effect::None).unwrap_or(Effect::None)
+    }
+
+    /// Its offset in the file. Where the parser has none, the name must be on its line only once.
+    fn locate(&mut self, found: &FieldUse) -> Option<usize> {
+        let file = &found.place.file;
+        if self.texts.get(file).is_none() {
+            self.texts.add(self.model.app.files, file);
+        }
+        let text = self.texts.get(file)?;
+        let mark = mark_length(text);
+        if let Some(start) = found.offset.map(|offset| offset + mark) {
+            return text.get(start..)?.starts_with(&found.name).then_some(start);
+        }
+        let occurrences = self.texts.occurrences(&found.name);
+        let mut on_its_line = occurrences
+            .iter()
+            .filter(|other| other.file == file && other.line == found.place.line && other.could_be_field());
+        on_its_line.next().filter(|_| on_its_line.next().is_none()).map(|only| only.start)
+    }
+
+    /// PHP's index doubts any attribute of a property. What these take from its name has been looked after.
+    fn settle_attributes(&mut self, class: &Class, member: &RenamedMember) {
+        let is_followed =
+            |attribute: &Attribute| FOLLOWED_ATTRIBUTES.iter().any(|start| attribute.class.starts_with(start));
+        let Some(property) = class.member(&member.old).filter(|property| property.attributes.iter().all(is_followed))
+        else {
+            return;
+        };
+        let mut texts = Texts::default();
+        texts.add(self.files(), &class.file);
+        let mut occurrences = texts.occurrences(&member.old[1..]);
+        // A promoted property has only a part of its parameter's attributes.
+        let mut parameters = class.member(CONSTRUCTOR).into_iter().flat_map(|constructor| &constructor.parameters);
+        let parameter = parameters.find(|parameter| parameter.name == member.old);
+        if parameter.is_none_or(|parameter| parameter.attributes.iter().all(is_followed)) {
+            occurrences.retain(|found| found.follows_word("$"));
+            self.plan.settled.extend(
+                occurrences
+                    .iter()
+                    .filter(|found| found.line >= property.line)
+                    .take(1)
+                    .map(|found| (class.file.clone(), found.start)),
+            );
+        }
+    }
+}

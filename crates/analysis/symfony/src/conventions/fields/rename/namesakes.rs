@@ -1,0 +1,58 @@
+//! The places that spell a member's name and are known to mean something else, such as a translation key or a column.
+
+use std::collections::HashSet;
+
+use syntax::value::Node;
+use syntax::{Language, mark_length};
+
+use crate::app::{KnownAttribute, Place};
+use crate::conventions::shared::Model;
+use crate::conventions::shared::rename::{Occurrence, Texts};
+use crate::conventions::shared::types::{ORM_NAMESPACE, invocations};
+
+/// The calls whose first argument is a name of their own.
+const NAMING_CALLS: [&str; 6] = ["addFlash(", "generateUrl(", "path(", "redirectToRoute(", "setParameter(", "url("];
+
+/// The file and offset of each. `word` has no `$`.
+pub fn of(model: &Model<'_>, word: &str) -> Vec<(String, usize)> {
+    let texts = Texts::holding(model.app.files, word);
+    let others = other_strings(model, word);
+    let is_namesake = |found: &Occurrence<'_>| {
+        let text = texts.get(found.file).unwrap_or_default();
+        let mark = mark_length(text);
+        others.contains(&(found.file, found.start - mark))
+            || NAMING_CALLS.iter().any(|call| found.is_first_argument_of(call))
+            || (found.file.ends_with(".orm.xml") && found.is_markup_or_column())
+            || is_in_translation_key(model, found)
+    };
+    let occurrences = texts.occurrences(word);
+    occurrences.iter().filter(|found| is_namesake(found)).map(|found| (found.file.to_owned(), found.start)).collect()
+}
+
+/// In the attributes of routes and mappings, and the names of a template's variables.
+fn other_strings<'m>(model: &'m Model<'_>, word: &str) -> HashSet<(&'m str, usize)> {
+    let mut strings: Vec<(&str, &Node)> = Vec::new();
+    for class in model.app.classes_with_links() {
+        for attribute in class.attributes.iter().chain(class.members.iter().flat_map(|member| &member.attributes)) {
+            let is_mapping = attribute.class.starts_with(ORM_NAMESPACE) && !attribute.class.contains("Override");
+            if is_mapping || attribute.is("Route") {
+                strings.extend(attribute.arguments.leaves().into_iter().map(|leaf| (class.file.as_str(), leaf)));
+            }
+        }
+    }
+    for call in invocations(&model.app).filter(|call| call.name.starts_with("render")) {
+        let variables = call.arguments.list().into_iter().flat_map(Node::origins).flat_map(Node::items);
+        strings.extend(variables.filter_map(|item| Some((call.file, item.key.as_ref()?))));
+    }
+    let equal = strings.into_iter().filter(|(_, string)| string.text() == Some(word));
+    equal.filter_map(|(file, string)| Some((file, string.offset? as usize))).collect()
+}
+
+fn is_in_translation_key(model: &Model<'_>, found: &Occurrence<'_>) -> bool {
+    let is_code = matches!(Language::of(found.file), Some(Language::Php | Language::Twig));
+    let Some(key) = found.enclosing_name().filter(|_| is_code) else { return false };
+    let place = Place::new(found.file, found.line);
+    // A single word can be on its line as a field's name too.
+    let is_translated_here = key != found.written || found.is_message() || found.is_translated();
+    is_translated_here && model.message_uses().iter().any(|used| used.key == key && used.place == place)
+}

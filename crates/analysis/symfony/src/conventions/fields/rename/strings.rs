@@ -1,0 +1,120 @@
+//! The strings that may name a member in a way that was not followed.
+
+use std::collections::BTreeSet;
+
+use syntax::{Class, Language};
+
+use super::{Follower, RenamedMember};
+use crate::app::{Place, Target, short_name};
+use crate::conventions::shared::Model;
+use crate::conventions::shared::rename::{Caution, Edit, Occurrence, Texts};
+use crate::conventions::shared::types::{Access, MappingKind, Mappings};
+
+impl Follower<'_, '_> {
+    /// `p.title` in a string that reaches a query in a way that was not followed.
+    pub(super) fn list_other_queries(&mut self, mappings: &Mappings, class: &Class, member: &RenamedMember) {
+        let is_related =
+            |entity: &str| self.classes.inherits(entity, &class.name) || self.classes.inherits(&class.name, entity);
+        let embeds_it = |entity: &str| {
+            let mut embedded = mappings.fields.iter().filter(|(_, mapping)| mapping.kind == MappingKind::Embedded);
+            embedded.any(|((owner, _), mapping)| {
+                mapping.target.as_ref() == Some(&class.name) && self.classes.inherits(entity, owner)
+            })
+        };
+        let as_rows =
+            self.model.fields().fetched_as_rows.iter().filter(|(_, entity)| is_related(entity) || embeds_it(entity));
+        let reason = "this query gives arrays, in which the field's key changes";
+        let cautions: Vec<Caution> = as_rows.map(|(place, _)| Caution::at(place, reason)).collect();
+        self.plan.cautions.extend(cautions);
+        let aliases: Vec<String> = self
+            .model
+            .fields()
+            .aliases
+            .iter()
+            .filter(|(_, entity)| is_related(entity))
+            .map(|(alias, _)| format!("{alias}."))
+            .collect();
+        if aliases.is_empty() {
+            return;
+        }
+        let texts = Texts::holding(self.files(), &format!(".{}", &member.old[1..]));
+        let is_unseen = |found: &Occurrence<'_>| {
+            found.file.ends_with(".php") && !self.plan.settled.contains(&(found.file.to_owned(), found.start))
+        };
+        let occurrences = texts.occurrences(&member.old[1..]);
+        let paths = occurrences
+            .iter()
+            .filter(|found| is_unseen(found) && aliases.iter().any(|alias| found.follows_word(alias)));
+        let doubts: Vec<Edit> = paths.map(|found| found.replaced_by(&member.new[1..])).collect();
+        self.plan.uncertain.extend(doubts);
+    }
+
+    /// `'author.name'`, which a property accessor may be given.
+    pub(super) fn list_paths(&mut self, class: &Class, member: &RenamedMember) {
+        let (old, new) = (&member.old[1..], &member.new[1..]);
+        let Some(target) = class.member(&member.old).and_then(|property| property.types.first()) else { return };
+        let classes = self.classes;
+        let is_path = |found: &Occurrence<'_>| {
+            let next = found
+                .enclosing_name()
+                .and_then(|path| Some(path.split_once(&format!("{old}."))?.1.split('.').next()?.to_owned()));
+            next.is_some_and(|next| !Access::Path.resolve(classes, target, &next).is_empty())
+        };
+        self.list_where(old, new, is_path);
+    }
+
+    /// As in `row['title']`, or in a list that `attribute()` goes through.
+    pub(super) fn list_twig_strings(&mut self, member: &RenamedMember) {
+        let [old, new] = [&member.old, &member.new].map(|name| Access::Path.spellings(name).remove(0));
+        self.list_where(&old, &new, |found| {
+            Language::of(found.file) == Some(Language::Twig) && found.is_value_in_twig()
+        });
+    }
+
+    /// Sort orders, factories and change sets name a field too. A key counts in a file that has to do with the class.
+    pub(super) fn list_php_strings(&mut self, class: &Class, member: &RenamedMember) {
+        let files = self.model.app.files;
+        let is_related = |path: &str| {
+            files
+                .get(path)
+                .is_some_and(|file| [short_name(&class.name), "ChangeSet"].iter().any(|word| file.contains(word)))
+        };
+        self.list_where(&member.old[1..], &member.new[1..], |found| {
+            found.file.ends_with(".php") && found.is_quoted() && (!found.is_key() || is_related(found.file))
+        });
+    }
+
+    /// A component's members are also reached in its content, by spread props, and by Live Components' scripts.
+    pub(super) fn list_around_component(&mut self, member: &RenamedMember) {
+        let Model { app, templates, components, links, .. } = self.model;
+        let is_its_class =
+            |class: &String| self.classes.lineage(class).found.iter().any(|owner| member.is_declared_by(owner));
+        let mut files = BTreeSet::new();
+        for component in components.iter().filter(|component| component.class.as_ref().is_some_and(is_its_class)) {
+            let using = links.iter().filter(|link| link.target == Target::Component(component.name.clone()));
+            files.extend(using.map(|link| link.place.file.clone()).chain(templates.file_of(app, &component.template)));
+        }
+        if files.is_empty() {
+            return;
+        }
+        let [old, new] = [&member.old, &member.new].map(|name| Access::Path.spellings(name).remove(0));
+        let is_live_script = |path: &str| {
+            Language::of(path) == Some(Language::Script)
+                && app.files.get(path).is_some_and(|file| file.contains("getComponent"))
+        };
+        self.list_where(&old, &new, |found| {
+            (files.contains(found.file) && found.may_be_of_component())
+                || (found.is_quoted() && is_live_script(found.file))
+        });
+    }
+
+    fn list_where(&mut self, old: &str, new: &str, may_be_it: impl Fn(&Occurrence<'_>) -> bool) {
+        let texts = Texts::holding(self.files(), old);
+        let mut occurrences = texts.occurrences(old);
+        occurrences
+            .retain(|found| !self.plan.settled.contains(&(found.file.to_owned(), found.start)) && may_be_it(found));
+        // Such a place is listed already, and the new name alone would not mend it.
+        occurrences.retain(|found| !self.plan.left.contains(&Place::new(found.file, found.line)));
+        self.plan.uncertain.extend(occurrences.iter().map(|found| found.replaced_by(new)));
+    }
+}

@@ -1,0 +1,85 @@
+//! What follows from a form field's name: its label, its name in requests, and its blocks in a theme.
+
+use super::{FORM_FIELD, default_label};
+use crate::conventions::fields::{FieldUse, Follower};
+use crate::conventions::shared::rename::{Edit, Occurrence, Refusable, Texts};
+
+impl Follower<'_, '_> {
+    pub fn rename_form_field(&mut self, found: &FieldUse, edit: &Edit) {
+        let forms = self.model.fields().form_names.iter().filter(|(place, _)| *place == found.place);
+        self.renamed.extend(forms.map(|(_, form)| (form.clone(), edit.old.clone(), edit.new.clone())));
+        let note = format!(
+            "The form field `{}` is now `{}`, also in requests and in a label that is made from its name.",
+            edit.old, edit.new
+        );
+        self.plan.notes.push(note);
+        if let Some(label) = self.translated_label(found) {
+            self.caution(
+                found,
+                &format!("this is renamed, and so loses its translated label; give it `'label' => '{label}'`"),
+            );
+        }
+    }
+
+    /// The later of two children with one name replaces the other.
+    pub fn refuse_taken_children(&self) -> Refusable<()> {
+        let fields = self.model.fields();
+        for (form, _, new) in &self.renamed {
+            let mut namesakes = fields.uses.iter().filter(|found| found.label == FORM_FIELD && found.name == *new);
+            let is_in_same_file =
+                |found: &FieldUse| self.plan.edits.iter().any(|edit| edit.file == found.place.file && edit.new == *new);
+            let is_in_form = |found: &&FieldUse| {
+                fields.form_names.contains(&(found.place.clone(), form.clone()))
+                    && (is_in_same_file(found) || !["", "form"].contains(&form.as_str()))
+            };
+            if let Some(FieldUse { place, .. }) = namesakes.find(is_in_form) {
+                return Err(format!("the name `{new}` is taken by a form's field at `{}:{}`", place.file, place.line));
+            }
+        }
+        Ok(())
+    }
+
+    fn translated_label(&self, found: &FieldUse) -> Option<String> {
+        self.model.fields().unlabelled.get(&(found.place.clone(), found.name.clone()))?;
+        let label = default_label(&found.name);
+        let translations = self.model.translations();
+        translations.domains().any(|domain| translations.has(domain, &label)).then_some(label)
+    }
+
+    /// `post[title]` in a test or a script. An id such as `post_title` can be anything else too.
+    pub fn follow_request_names(&mut self) {
+        for (form, old, new) in std::mem::take(&mut self.renamed) {
+            let texts = Texts::holding(self.files(), &old);
+            let fields = self.model.fields();
+            let is_kept = |found: &&FieldUse| {
+                let is_edited = self.plan.edits.iter().any(|edit| edit.file == found.place.file && edit.old == old);
+                found.label == FORM_FIELD
+                    && found.name == old
+                    && !is_edited
+                    && fields.form_names.contains(&(found.place.clone(), form.clone()))
+            };
+            let is_ambiguous = fields.uses.iter().any(|found| is_kept(&found));
+            for found in texts.occurrences(&old).iter().filter(|found| found.is_in_brackets()) {
+                if !form.is_empty() && !is_ambiguous && found.follows_word(&format!("{form}[")) {
+                    self.plan.edits.push(found.replaced_by(&new));
+                } else if found.follows_word("][") || found.follows_word(&format!("{form}[")) {
+                    self.plan.uncertain.push(found.replaced_by(&new));
+                }
+            }
+            let nested = texts
+                .parts(&old)
+                .into_iter()
+                .filter(|found| found.may_end_theme_block() && !found.follows_word(&format!("_{form}_")));
+            let is_others = |found: &Occurrence<'_>| {
+                fields.form_names.iter().any(|(_, other)| found.follows_word(&format!("_{other}_")))
+            };
+            self.plan.uncertain.extend(nested.filter(|found| !is_others(found)).map(|found| found.replaced_by(&new)));
+            let (old_id, new_id) = (format!("{form}_{old}"), format!("{form}_{new}"));
+            for found in texts.parts(&old_id).iter().filter(|found| !form.is_empty() && found.could_be_field_id()) {
+                let is_certain = found.is_in_theme_block() && !is_ambiguous;
+                let list = if is_certain { &mut self.plan.edits } else { &mut self.plan.uncertain };
+                list.push(found.replaced_by(&new_id));
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What the container gives to constructors: bindings that nothing takes, and scalars that nothing gives.
+
+use std::collections::BTreeSet;
+
+use syntax::value::{Item, Node};
+use syntax::{Class, Language, Member};
+
+use super::service::Service;
+use crate::app::{App, CONSTRUCTOR, KnownAttribute, Link, MethodRef, Place, Strength, Target, short_name};
+use crate::conventions::shared::Model;
+
+/// Base classes of the framework that have no constructor, and so need not be installed to be known.
+const BASES_WITHOUT_CONSTRUCTOR: [&str; 6] = [
+    "AbstractController",
+    "AbstractExtension",
+    "AbstractType",
+    "AbstractTypeExtension",
+    "ConstraintValidator",
+    "Voter",
+];
+
+pub enum BindingUse {
+    Taken,
+    /// A class that cannot be read may take it, or Symfony would not mind that nothing does.
+    Doubtful,
+    Untaken,
+}
+
+/// Each binding that is written in YAML, and each scalar that a service which is surely used is not given.
+pub fn binding_links(model: &Model<'_>) -> Vec<Link> {
+    let mut links = missing_arguments(model);
+    for section in &model.app.sections {
+        let definitions = section.content.get("services").entries().filter(|(id, _)| *id != "_instanceof");
+        for binding in definitions.flat_map(|(_, definition)| bindings(definition)) {
+            let Some(key) = binding.name() else { continue };
+            let (place, target) = (Place::new(&section.file, binding.line()), Target::Binding(key.to_owned()));
+            links.push(Link { place, target, strength: Strength::Required, label: "binding" });
+        }
+    }
+    links
+}
+
+/// The key comes twice if `_defaults` has it too, and both count.
+fn bindings(definition: &Node) -> impl Iterator<Item = &Item> {
+    definition.entries().filter(|(key, _)| *key == "bind").flat_map(|(_, bindings)| bindings.items())
+}
+
+/// `key` is `$name`, `Type $name` or `Type`. A scalar's type is not compared.
+fn binds(key: &str, parameter: &Member) -> bool {
+    match key.find('$') {
+        Some(dollar) => {
+            let targets = parameter.attributes.iter().any(|attribute| attribute.is("Target"));
+            key[dollar..] == parameter.name || targets
+        }
+        None => parameter.types.iter().any(|class| class == key.trim_start_matches('\\')),
+    }
+}
+
+pub fn binding_use(model: &Model<'_>, key: &str, place: &Place) -> BindingUse {
+    let Model { app, services, .. } = model;
+    let is_it = |binding: &Item| binding.name() == Some(key) && binding.line() == place.line;
+    let mut bound = services.of_file(app, &place.file).filter(|one| bindings(&one.definition).any(is_it)).peekable();
+    // With no service to have it, Symfony never sees it.
+    if bound.peek().is_none() {
+        return BindingUse::Taken;
+    }
+    // Symfony stops tracking the bindings of a definition that another replaces. A type can also be subscribed to.
+    let mut is_doubtful = services.files_with_replaced.contains(&place.file) || !key.contains('$');
+    for service in bound.filter(|service| service.alias_of().is_none()) {
+        let lineage = app.lineage(&services.defined_class(app, service).unwrap_or_default());
+        // Setters and a controller's actions take bindings too.
+        let methods = lineage.found.iter().flat_map(|class| &class.members).filter(|member| member.is_public);
+        if methods.flat_map(|method| &method.parameters).any(|parameter| binds(key, parameter)) {
+            return BindingUse::Taken;
+        }
+        let has_constructor = lineage.found.iter().any(|class| class.member(CONSTRUCTOR).is_some());
+        let is_known = |parent: &String| {
+            let name = short_name(parent);
+            app.class(parent).is_some() || name.ends_with("Interface") || BASES_WITHOUT_CONSTRUCTOR.contains(&name)
+        };
+        let are_all_known = lineage.found.iter().flat_map(|class| &class.parents).all(is_known);
+        is_doubtful |= lineage.found.is_empty() || !(has_constructor || are_all_known) || !is_constructed(service);
+    }
+    if is_doubtful { BindingUse::Doubtful } else { BindingUse::Untaken }
+}
+
+/// Whether the container calls its constructor with what this definition alone gives.
+fn is_constructed(service: &Service) -> bool {
+    let keys = ["abstract", "alias", "constructor", "factory", "from_callable", "parent", "synthetic"];
+    keys.iter().all(|key| service.definition.get(key).is_null())
+}
+
+/// Follows autowiring from what Symfony calls. The container drops a service that nothing uses, and its errors with it.
+fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
+    let Model { app, services, .. } = model;
+    let controllers = model.routes.all.iter().filter_map(|route| route.controller());
+    let mut pending: Vec<String> = controllers.map(|name| MethodRef::parse(&name).owner.name().to_owned()).collect();
+    pending.extend(model.entry_points().iter().map(|entry| entry.method_ref(&entry.method).owner.name().to_owned()));
+    let public = services.written().filter(|service| service.definition.get("public").is_true());
+    pending.extend(public.map(|service| service.id.clone()));
+    let mut seen = BTreeSet::new();
+    let mut links = Vec::new();
+    while let Some(id) = pending.pop() {
+        let Some(service) = services.own(app, &id).filter(|_| seen.insert(id)) else { continue };
+        pending.extend(service.alias_of().map(str::to_owned));
+        if !service.definition.get("autowire").is_true() || !is_constructed(service) {
+            continue;
+        }
+        for OpenParameter { name, classes, place } in open_parameters(model, service) {
+            match &classes[..] {
+                [] if !is_variadic(app, &place, &name) => {
+                    let target = Target::MissingArgument { service: service.id.clone(), name };
+                    links.push(Link { place, target, strength: Strength::Required, label: "argument" });
+                }
+                [dependency] => pending.push(dependency.clone()),
+                _ => {}
+            }
+        }
+    }
+    links
+}
+
+/// A constructor's parameter that has no default, and is left to autowiring.
+struct OpenParameter {
+    name: String,
+    classes: Vec<String>,
+    place: Place,
+}
+
+/// Empty where something that is not read could give any of them.
+fn open_parameters(model: &Model<'_>, service: &Service) -> Vec<OpenParameter> {
+    let app = &model.app;
+    let lineage = app.lineage(&model.services.defined_class(app, service).unwrap_or_default());
+    let constructor = lineage.found.iter().find_map(|class| Some((class, class.member(CONSTRUCTOR)?)));
+    let Some((owner, constructor)) = constructor else { return Vec::new() };
+    if Language::of(&service.place.file) == Some(Language::Xml)
+        || lineage.found.iter().any(|class| is_configured(class))
+    {
+        return Vec::new();
+    }
+    let conditional = service.conditionals.list().into_iter().flat_map(bindings);
+    let bound: Vec<&Item> = bindings(&service.definition).chain(conditional).collect();
+    let arguments = service.definition.get("arguments");
+    let mut open = Vec::new();
+    for (position, parameter) in constructor.parameters.iter().enumerate() {
+        let is_named = |key: &str| binds(key, parameter) || key.trim_start_matches("index_").parse() == Ok(position);
+        let by_position = arguments.items().iter().filter(|item| item.key.is_none()).count() > position;
+        let by_key = arguments.items().iter().any(|item| item.key.is_some() && item.name().is_none_or(is_named));
+        let is_bound = bound.iter().any(|binding| binding.name().is_none_or(|key| binds(key, parameter)));
+        let are_computed = !arguments.is_null() && !arguments.is_array();
+        let has_value = by_position || by_key || is_bound || are_computed || parameter.default.is_some();
+        if !has_value && parameter.attributes.is_empty() {
+            let place = Place::new(&owner.file, parameter.line);
+            open.push(OpenParameter { name: parameter.name.clone(), classes: parameter.types.clone(), place });
+        }
+    }
+    open
+}
+
+fn is_configured(class: &Class) -> bool {
+    class.attributes.iter().any(|attribute| attribute.is("Autoconfigure"))
+}
+
+fn is_variadic(app: &App<'_>, place: &Place, name: &str) -> bool {
+    let spellings = [format!("...{name}"), format!("... {name}")];
+    app.files.get(&place.file).is_some_and(|file| spellings.iter().any(|spelling| file.contains(spelling)))
+}

@@ -1,0 +1,102 @@
+//! The services that bundles provide: those in their files, and those that they make from their settings.
+
+use std::collections::HashMap;
+
+use syntax::value::{NULL, Node};
+use syntax::{CallKind, Language};
+
+use super::service::Service;
+use crate::app::{App, Place};
+
+/// A setting whose keys, or whose items, are names; and the id that each name gives, with `*` for it.
+const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
+    (&["framework", "cache", "pools"], "*"),
+    (&["framework", "http_client", "scoped_clients"], "*"),
+    (&["framework", "messenger", "buses"], "*"),
+    (&["framework", "messenger", "transports"], "messenger.transport.*"),
+    (&["framework", "rate_limiter"], "limiter.*"),
+    (&["framework", "lock"], "lock.*.factory"),
+    (&["framework", "semaphore"], "semaphore.*.factory"),
+    (&["framework", "workflows"], "workflow.*"),
+    (&["framework", "workflows"], "state_machine.*"),
+    (&["framework", "assets", "packages"], "assets._package_*"),
+    (&["framework", "html_sanitizer", "sanitizers"], "html_sanitizer.sanitizer.*"),
+    (&["framework", "serializer", "named_serializers"], "serializer.*"),
+    (&["doctrine", "dbal", "connections"], "doctrine.dbal.*_connection"),
+    (&["doctrine", "orm", "entity_managers"], "doctrine.orm.*_entity_manager"),
+    (&["flysystem", "storages"], "*"),
+    (&["monolog", "channels"], "monolog.logger.*"),
+    (&["monolog", "handlers"], "monolog.handler.*"),
+    (&["security", "providers"], "security.user.provider.concrete.*"),
+    (&["security", "firewalls"], "security.event_dispatcher.*"),
+];
+/// The methods of `ContainerBuilder` whose first argument is the id that they define.
+const DEFINING_METHODS: [&str; 4] = ["autowire", "register", "setAlias", "setDefinition"];
+
+/// By id. Of two definitions the first counts.
+pub fn load(app: &App<'_>) -> HashMap<String, Service> {
+    let mut provided = HashMap::new();
+    for service in [from_settings(app), from_code(app), from_files(app)].concat() {
+        provided.entry(service.id.clone()).or_insert(service);
+    }
+    provided
+}
+
+fn from_settings(app: &App<'_>) -> Vec<Service> {
+    let mut services = Vec::new();
+    for section in &app.sections {
+        for (keys, pattern) in MADE_FROM_SETTINGS {
+            let setting = keys.iter().fold(&section.content, |node, key| node.get(key));
+            for item in setting.items() {
+                let Some(name) = item.name().or(item.node.get("name").or(&item.node).text()) else { continue };
+                let is_state_machine = item.node.get("type").text() != Some("workflow");
+                let is_other_type = pattern == if is_state_machine { "workflow.*" } else { "state_machine.*" };
+                if !is_other_type {
+                    let place = Place::new(&section.file, item.line());
+                    services.push(Service::read(&pattern.replace('*', name), place, &NULL, &NULL));
+                }
+            }
+        }
+    }
+    services
+}
+
+/// What the repository's extensions and compiler passes register by an id that is written out.
+fn from_code(app: &App<'_>) -> Vec<Service> {
+    let mut services = Vec::new();
+    for (file, call) in app.calls(Language::Php) {
+        if call.kind != CallKind::Method
+            || !DEFINING_METHODS.contains(&call.name.as_str())
+            || !call.receiver.ends_with("\\ContainerBuilder")
+        {
+            continue;
+        }
+        let arguments = app.evaluate(&call.arguments);
+        let Some(id) = arguments.at(0).text() else { continue };
+        let definition: Node = match call.name.as_str() {
+            _ if !arguments.at(1).is_known() => Node::default(),
+            "setAlias" => arguments.named(&["id", "alias"]),
+            _ => arguments.named(&["id", "class"]),
+        };
+        services.push(Service::read(id, Place::new(file, call.line), &definition, &NULL));
+    }
+    services
+}
+
+fn from_files(app: &App<'_>) -> Vec<Service> {
+    let mut services = Vec::new();
+    let folders = app.bundles().iter().flat_map(|bundle| bundle.config_folders());
+    let mut config_files: Vec<_> = folders.flat_map(|folder| app.files.on_disk(&folder)).collect();
+    // Mappings, routes and validation lie in the same folders.
+    config_files.retain(|file| file.contains("services"));
+    source::parse_all(&config_files);
+    for file in config_files {
+        let block = app.evaluate(file.facts().document.get("services"));
+        for item in block.items() {
+            if let Some(id) = item.name() {
+                services.push(Service::read(id, Place::new(&file.path, item.line()), &item.node, &block));
+            }
+        }
+    }
+    services
+}

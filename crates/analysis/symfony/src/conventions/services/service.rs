@@ -1,0 +1,113 @@
+//! One definition in the container.
+
+use std::sync::Arc;
+
+use source::File;
+use syntax::Class;
+use syntax::value::{Item, Node};
+
+use super::tag::Tag;
+use crate::app::{App, Place};
+
+/// The version since which autoconfiguration keeps these classes out of the container.
+const EXCLUDES_SINCE: (u32, u32) = (7, 3);
+const EXCLUDING_ATTRIBUTES: [&str; 5] = [
+    "Attribute",
+    "Doctrine\\ORM\\Mapping\\Embeddable",
+    "Doctrine\\ORM\\Mapping\\Entity",
+    "Doctrine\\ORM\\Mapping\\MappedSuperclass",
+    "Symfony\\Component\\Messenger\\Attribute\\AsMessage",
+];
+const EXCLUDING_PARENTS: [&str; 3] = [
+    "PHPUnit\\Framework\\TestCase",
+    "Symfony\\Component\\DependencyInjection\\Compiler\\CompilerPassInterface",
+    "Symfony\\Component\\Validator\\Constraint",
+];
+
+#[derive(Clone)]
+pub struct Service {
+    pub id: String,
+    pub place: Place,
+    /// As written, with the file's `_defaults` in front.
+    pub definition: Node,
+    /// That file's `_instanceof`.
+    pub conditionals: Node,
+    /// For one that a `resource` found. Whether it is registered depends on its class.
+    pub(super) discovered_in: Option<Arc<File>>,
+}
+
+impl Service {
+    /// `siblings` is the `services` block that it is written in.
+    pub(super) fn read(id: &str, place: Place, written: &Node, siblings: &Node) -> Self {
+        let settings = [siblings.get("_defaults").items(), long_form(written).items()].concat();
+        let definition = Node::array(place.line, settings);
+        let conditionals = siblings.get("_instanceof").clone();
+        Self { id: id.to_owned(), place, definition, conditionals, discovered_in: None }
+    }
+
+    pub(super) fn new_alias(id: &str, target: &str, place: Place) -> Self {
+        let definition = alias_definition(place.line, target);
+        Self { id: id.to_owned(), place, definition, conditionals: Node::default(), discovered_in: None }
+    }
+
+    pub fn alias_of(&self) -> Option<&str> {
+        self.definition.get("alias").text()
+    }
+
+    pub fn is_abstract(&self) -> bool {
+        self.definition.get("abstract").is_true()
+    }
+
+    /// Those that are written in its definition, or in the file's `_defaults`.
+    pub fn tags(&self) -> Vec<Tag> {
+        let lists = self.definition.entries().filter(|(key, _)| *key == "tags");
+        lists.flat_map(|(_, list)| Tag::read_all(&self.place.file, list)).collect()
+    }
+
+    /// A `resource` registers only concrete classes, and only those whose attributes allow it.
+    pub(super) fn is_registered(&self, app: &App<'_>) -> bool {
+        let Some(file) = &self.discovered_in else { return true };
+        let mut classes = file.facts().classes.iter();
+        let Some(class) = classes.find(|class| class.name == self.id && class.is_concrete) else { return false };
+        let is_autoconfigured = self.definition.get("autoconfigure").is_true();
+        attributes_allow(app, class) && !(is_autoconfigured && is_excluded_by_framework(app, class))
+    }
+}
+
+/// With `'@id'` and a list of arguments spelled out.
+pub fn long_form(written: &Node) -> Node {
+    match written.text() {
+        Some(alias) => alias_definition(written.line, alias.trim_start_matches('@')),
+        None if is_short_for_arguments(written) => {
+            Node::array(written.line, [Item::keyed("arguments", written.clone())])
+        }
+        None => written.clone(),
+    }
+}
+
+/// `['@a']` and `{ $name: '@a' }`. No setting of a definition begins with `$`.
+fn is_short_for_arguments(written: &Node) -> bool {
+    !written.at(0).is_null() || written.entries().any(|(key, _)| key.starts_with('$'))
+}
+
+fn alias_definition(line: u32, target: &str) -> Node {
+    Node::array(line, [Item::keyed("alias", Node::string(line, target))])
+}
+
+fn attributes_allow(app: &App<'_>, class: &Class) -> bool {
+    let attributes = |name| app.attribute_arguments(&class.attributes, name);
+    let names_this_env = |arguments: &Node| arguments.argument(0, "env").text() == Some(&app.env);
+    let only_in = attributes("When");
+    (only_in.is_empty() || only_in.iter().any(names_this_env))
+        && !attributes("WhenNot").iter().any(names_this_env)
+        && attributes("Exclude").is_empty()
+}
+
+fn is_excluded_by_framework(app: &App<'_>, class: &Class) -> bool {
+    let is_marked = class.attributes.iter().any(|attribute| EXCLUDING_ATTRIBUTES.contains(&attribute.class.as_str()))
+        || class.parents.iter().any(|parent| EXCLUDING_PARENTS.contains(&parent.as_str()));
+    // A kernel can be a compiler pass, and is a service all the same.
+    is_marked
+        && !class.name.ends_with("Kernel")
+        && app.framework_version().is_none_or(|version| version >= EXCLUDES_SINCE)
+}

@@ -1,0 +1,169 @@
+//! Which members of a class a name reaches. Twig, the property accessor and Doctrine each have their own rule.
+
+use super::hierarchy::{Hierarchy, MemberOf};
+use crate::app::short_name;
+
+const GETTER_PREFIXES: [&str; 3] = ["get", "is", "has"];
+/// Symfony's inflector makes something else of these endings than dropping an `s`.
+const IRREGULAR_ENDINGS: [&str; 11] = ["a", "ae", "aux", "eet", "en", "i", "ice", "ices", "ple", "uses", "ves"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// `post.title`, or with brackets.
+    Twig {
+        is_call: bool,
+    },
+    /// A variable in a component's template.
+    Exposed,
+    /// A property path, as forms have it. It reads and writes.
+    Path,
+    /// The property itself, as Doctrine and the validator name it.
+    Property,
+    /// The `Title` of `findByTitle`.
+    Finder,
+    /// The validator's `getters`.
+    Getter,
+    Method,
+}
+
+impl Access {
+    /// The members that it would reach if they existed, by rank. Of each group, the first that does is taken.
+    pub fn candidates(self, name: &str) -> Vec<Vec<String>> {
+        let property = format!("${name}");
+        let getters = |stem: &str| GETTER_PREFIXES.map(|prefix| format!("{prefix}{}", upper_first(stem))).to_vec();
+        match self {
+            Self::Twig { is_call: true } => vec![[vec![name.to_owned()], getters(name)].concat()],
+            Self::Twig { is_call: false } | Self::Exposed => {
+                vec![[vec![property, name.to_owned()], getters(name)].concat()]
+            }
+            Self::Path => {
+                let stem = camelize(name);
+                let readers =
+                    [getters(&stem), vec![format!("can{stem}"), lower_first(&stem), property.clone()]].concat();
+                let mut groups = vec![readers, vec![format!("set{stem}"), property]];
+                if let Some(singular) = singular(&stem) {
+                    groups.extend([vec![format!("add{singular}")], vec![format!("remove{singular}")]]);
+                }
+                groups
+            }
+            Self::Property => vec![vec![property]],
+            Self::Finder => vec![vec![format!("${}", lower_first(name))]],
+            Self::Getter => vec![getters(name)],
+            Self::Method => vec![vec![name.to_owned()]],
+        }
+    }
+
+    /// As the class declares or inherits them.
+    pub fn members(self, classes: &Hierarchy<'_, '_>, class: &str, name: &str) -> Vec<String> {
+        let usable = |candidate: &String| classes.member(class, candidate).filter(|member| self.can_use(member));
+        let groups = self.candidates(name);
+        let mut members: Vec<String> =
+            groups.iter().filter_map(|group| group.iter().find_map(usable)).map(|member| member.name.clone()).collect();
+        members.dedup();
+        // A private property is exposed through its getter.
+        let is_private = |member: &String| classes.member(class, member).is_some_and(|member| !member.is_public);
+        if self == Self::Exposed && members.iter().any(is_private) {
+            members.extend(Self::Getter.members(classes, class, name));
+        }
+        if members.is_empty() && self == (Self::Twig { is_call: false }) && has_constant(classes, class, name) {
+            members.push(name.to_owned());
+        }
+        members
+    }
+
+    /// The class with those members or, if it has none, each of its descendants that has some.
+    pub fn resolve(self, classes: &Hierarchy<'_, '_>, class: &str, name: &str) -> Vec<(String, Vec<String>)> {
+        let reached = |class: &str| {
+            Some((class.to_owned(), self.members(classes, class, name))).filter(|(_, members)| !members.is_empty())
+        };
+        match reached(class) {
+            Some(found) => vec![found],
+            None => classes.descendants(class).into_iter().filter_map(reached).collect(),
+        }
+    }
+
+    fn can_use(self, member: &MemberOf) -> bool {
+        let needs_arguments = member.needs_arguments();
+        match self {
+            Self::Property | Self::Finder | Self::Getter => true,
+            Self::Twig { is_call: false } => member.is_public && !needs_arguments,
+            Self::Exposed => {
+                let exposure =
+                    member.attributes.iter().find(|attribute| short_name(&attribute.class) == "ExposeInTemplate");
+                let is_exposed_by_name =
+                    exposure.is_some_and(|attribute| attribute.arguments.argument(0, "name").is_null());
+                is_exposed_by_name || (member.is_public && member.name.starts_with('$'))
+            }
+            Self::Path => {
+                member.is_public
+                    && (!needs_arguments || ["set", "add", "remove"].iter().any(|start| member.name.starts_with(start)))
+            }
+            Self::Twig { is_call: true } | Self::Method => member.is_public,
+        }
+    }
+
+    /// The names by which it could reach this member, the most usual first.
+    pub fn spellings(self, member: &str) -> Vec<String> {
+        if let Some(property) = member.strip_prefix('$') {
+            return vec![if self == Self::Finder { upper_first(property) } else { property.to_owned() }];
+        }
+        let prefixes = GETTER_PREFIXES.iter().chain(if self == Self::Path { &["set", "can"][..] } else { &[] });
+        let stems = prefixes
+            .filter_map(|prefix| member.strip_prefix(prefix))
+            .filter(|stem| stem.starts_with(char::is_uppercase));
+        stems.map(lower_first).chain([member.to_owned()]).collect()
+    }
+}
+
+/// An enum's cases also have `name` and `value`.
+fn has_constant(classes: &Hierarchy<'_, '_>, class: &str, name: &str) -> bool {
+    let lineage = classes.lineage(class);
+    let mut constants = lineage.found.iter().flat_map(|class| class.constants.entries());
+    constants.any(|(constant, value)| {
+        constant == name || (value.is_null() && !constant.starts_with('$') && matches!(name, "name" | "value"))
+    })
+}
+
+/// The methods that belong to a field by their names. The lists of two fields correspond item by item.
+pub fn accessors_of(field: &str) -> Vec<Option<String>> {
+    let stem = camelize(field);
+    let of_field = ["get", "is", "has", "can", "set", "with"].map(|prefix| Some(format!("{prefix}{stem}")));
+    let of_element = ["add", "remove"].map(|prefix| Some(format!("{prefix}{}", singular(&stem)?)));
+    of_field.into_iter().chain(of_element).chain([Some(lower_first(&stem))]).collect()
+}
+
+/// `None` where it is not regular.
+fn singular(plural: &str) -> Option<String> {
+    if let Some(start) = plural.strip_suffix("hildren") {
+        return Some(format!("{start}hild"));
+    }
+    if IRREGULAR_ENDINGS.iter().any(|ending| plural.ends_with(ending)) {
+        return None;
+    }
+    if let Some(start) = plural.strip_suffix("ies") {
+        return Some(format!("{start}y"));
+    }
+    let has_extra_vowel = ["sses", "xes", "ches", "shes"].iter().any(|ending| plural.ends_with(ending));
+    let ending = if has_extra_vowel {
+        "es"
+    } else if plural.ends_with("ss") {
+        ""
+    } else {
+        "s"
+    };
+    Some(plural.strip_suffix(ending).unwrap_or(plural).to_owned())
+}
+
+fn camelize(name: &str) -> String {
+    name.split('_').map(upper_first).collect()
+}
+
+pub fn upper_first(name: &str) -> String {
+    let mut letters = name.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+fn lower_first(name: &str) -> String {
+    let mut letters = name.chars();
+    letters.next().map(|first| first.to_ascii_lowercase()).into_iter().chain(letters).collect()
+}

@@ -1,0 +1,243 @@
+//! The ways in which each template comes to be rendered: by `render()`, by another template, or as a component.
+
+use std::collections::{HashMap, HashSet};
+
+use syntax::value::{Derivation, Node};
+use syntax::{CallKind, Flow, Handover, Language, Recipient};
+
+use super::hierarchy::Hierarchy;
+use super::invocations::{Invoked, invocations};
+use crate::app::{Area, KnownAttribute, MacroSource, Place, Target};
+use crate::conventions::shared::Model;
+
+/// The links that do not render a template with variables of their own.
+const INERT_LINKS: [&str; 3] = ["component template", "imports", "reads"];
+
+/// One way in which a template comes to be rendered.
+#[derive(Clone, Copy)]
+pub enum Entry<'m> {
+    Rendered(&'m Node),
+    /// From this template.
+    Handed(&'m str, &'m Handover),
+    Component(&'m str),
+    /// Something adds variables to those of another entry.
+    Open,
+    /// With variables that are not known.
+    Opaque,
+}
+
+#[derive(Default)]
+pub struct Contexts<'m> {
+    pub flows: HashMap<&'m str, &'m Flow>,
+    pub entries: HashMap<String, Vec<Entry<'m>>>,
+    /// By the macro's file and name, each call with its template.
+    pub macro_calls: HashMap<(String, String), Vec<(&'m str, &'m Node)>>,
+    /// `None` for one that is not in the project.
+    pub parents: HashMap<&'m str, Vec<Option<String>>>,
+    pub globals: HashMap<String, &'m Node>,
+    /// The places that name a template and have been followed.
+    followed: HashSet<(Place, String)>,
+}
+
+impl<'m> Contexts<'m> {
+    pub fn load(model: &'m Model<'_>, classes: &Hierarchy<'m, '_>) -> Self {
+        let mut contexts = Self::default();
+        for file in model.app.files_in(Language::Twig) {
+            let flow = &file.facts().flow;
+            contexts.flows.insert(&file.path, flow);
+            for handover in &flow.handovers {
+                contexts.add_handover(model, &file.path, handover);
+            }
+        }
+        contexts.add_shown_blocks();
+        for invoked in invocations(&model.app) {
+            contexts.add_invocation(model, &invoked);
+        }
+        contexts.add_classes(model, classes);
+        for component in &model.components {
+            if let (Some(file), Some(class)) =
+                (model.templates.file_of(&model.app, &component.template), &component.class)
+            {
+                contexts.entries.entry(file).or_default().push(Entry::Component(class));
+            }
+        }
+        for (name, value) in model.app.settings("twig", "globals").flat_map(Node::entries) {
+            contexts.globals.insert(name.to_owned(), value);
+        }
+        contexts.add_opaque_entries(model);
+        contexts
+    }
+
+    /// Gives the file of each template that `names` can stand for.
+    fn add(&mut self, model: &Model<'_>, from: &str, names: &Node, entry: Entry<'m>) -> Vec<Option<String>> {
+        let mut files = Vec::new();
+        for written in names.origins().into_iter().flat_map(Node::list) {
+            let name = model.app.evaluate(written);
+            let file = name.text().and_then(|name| model.templates.file_of(&model.app, name));
+            if let Some(file) = &file {
+                self.followed.insert((Place::new(from, name.line), file.clone()));
+                self.entries.entry(file.clone()).or_default().push(entry);
+            }
+            files.push(file);
+        }
+        files
+    }
+
+    fn add_handover(&mut self, model: &'m Model<'_>, from: &'m str, handover: &'m Handover) {
+        let entry = Entry::Handed(from, handover);
+        match &handover.to {
+            Recipient::Template(names) => _ = self.add(model, from, names, entry),
+            Recipient::Parent(names) => {
+                let parents = self.add(model, from, names, entry);
+                self.parents.entry(from).or_default().extend(parents);
+            }
+            Recipient::Component(name) => {
+                let anonymous =
+                    model.components.iter().filter(|found| found.class.is_none() && name.text() == Some(&found.name));
+                for file in anonymous.map(|component| &component.place.file) {
+                    self.entries.entry(file.clone()).or_default().push(entry);
+                }
+            }
+            Recipient::Macro { template, name } => {
+                let source = match template.text() {
+                    Some(template) => MacroSource::Named(template.to_owned()),
+                    None => MacroSource::File(from.to_owned()),
+                };
+                if let Some(file) = model.inheritance().macro_source_file(&source) {
+                    self.macro_calls.entry((file, name.clone())).or_default().push((from, &handover.variables));
+                }
+            }
+            Recipient::Block(_) => {}
+        }
+    }
+
+    /// A template can show a block of its parent in a loop of its own.
+    fn add_shown_blocks(&mut self) {
+        for (child, parents) in &self.parents {
+            for parent in parents.iter().flatten() {
+                let Some(flow) = self.flows.get(parent.as_str()) else { continue };
+                let has_it = |name: &str| name.is_empty() || flow.blocks().any(|(block, _)| block == name);
+                let shown =
+                    self.flows[child].blocks().filter(|(name, handover)| !handover.locals.is_empty() && has_it(name));
+                self.entries
+                    .entry(parent.clone())
+                    .or_default()
+                    .extend(shown.map(|(_, handover)| Entry::Handed(child, handover)));
+            }
+        }
+    }
+
+    fn add_invocation(&mut self, model: &Model<'_>, invoked: &Invoked<'m>) {
+        let arguments = invoked.arguments;
+        let template = arguments.argument(0, "view").or(arguments.get("name"));
+        let variables =
+            |position| Entry::Rendered(arguments.argument(position, "parameters").or(arguments.get("context")));
+        match invoked.name {
+            "render" | "renderView" | "renderForm" | "stream" | "display" => {
+                // The application's own version can add variables.
+                let mut declarations = model
+                    .app
+                    .lineage(invoked.owner)
+                    .found
+                    .into_iter()
+                    .filter(|class| class.member(invoked.name).is_some());
+                let is_frameworks = if invoked.receiver.text().is_some() {
+                    !declarations.any(|class| model.app.files.is_listed(&class.file))
+                } else {
+                    let file = model.app.files.get(invoked.file);
+                    let mut calls = file.iter().flat_map(|file| &file.facts().calls);
+                    calls.any(|call| call.line == invoked.word.line && call.receiver.to_lowercase().contains("twig"))
+                };
+                self.add(model, invoked.file, template, variables(1));
+                if !is_frameworks {
+                    self.add(model, invoked.file, template, Entry::Open);
+                }
+            }
+            "renderBlock" | "renderBlockView" => _ = self.add(model, invoked.file, template, variables(2)),
+            "context" | "htmlTemplate" | "textTemplate" => self.add_email(model, invoked),
+            "addGlobal" => self.globals.extend(arguments.at(0).text().map(|name| (name.to_owned(), arguments.at(1)))),
+            _ if arguments.at(0).text().is_some_and(|name| name.ends_with(".twig")) => {
+                let is_array = matches!(arguments.at(1).origins()[..], [only] if only.is_array());
+                self.add(model, invoked.file, template, if is_array { variables(1) } else { Entry::Opaque });
+                self.add(model, invoked.file, template, Entry::Open);
+            }
+            _ => {}
+        }
+    }
+
+    /// `->htmlTemplate(…)->context([…])`, in either order.
+    fn add_email(&mut self, model: &Model<'_>, invoked: &Invoked<'m>) {
+        let mut chain = vec![(invoked.name, invoked.arguments)];
+        let mut step = invoked.receiver;
+        while let Some(Derivation::Method { receiver, name, arguments }) = step.derivation() {
+            chain.push((name.text().unwrap_or_default(), arguments));
+            step = receiver;
+        }
+        let Some((_, context)) = chain.iter().find(|(name, _)| *name == "context") else { return };
+        for (_, template) in chain.iter().filter(|(name, _)| name.ends_with("Template")) {
+            self.add(model, invoked.file, template.at(0), Entry::Rendered(context.at(0)));
+            self.add(model, invoked.file, template.at(0), Entry::Open);
+        }
+    }
+
+    /// `#[Template]`, and the globals of extensions.
+    fn add_classes(&mut self, model: &'m Model<'_>, classes: &Hierarchy<'m, '_>) {
+        for class in classes.app.classes_with_links() {
+            for method in &class.members {
+                if method.name == "getGlobals" {
+                    let globals = method.returns.iter().flat_map(Node::origins).flat_map(Node::entries);
+                    self.globals.extend(globals.map(|(name, value)| (name.to_owned(), value)));
+                }
+                for attribute in method.attributes.iter().filter(|attribute| attribute.is("Template")) {
+                    // With nothing returned, the method's arguments are the variables.
+                    let returned: Vec<&Node> = method.returns.iter().filter(|returned| !returned.is_null()).collect();
+                    let entries = if returned.is_empty() {
+                        vec![Entry::Opaque]
+                    } else {
+                        returned.into_iter().map(Entry::Rendered).collect()
+                    };
+                    for entry in entries {
+                        self.add(model, &class.file, attribute.arguments.argument(0, "template"), entry);
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_opaque_entries(&mut self, model: &Model<'_>) {
+        let Model { app, templates, .. } = model;
+        let mut files = Vec::new();
+        for link in
+            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.label) && !app.is_in_tests(&link.place.file))
+        {
+            let Target::Template(name) = &link.target else { continue };
+            let Some(file) = templates.file_of(app, name) else { continue };
+            let is_import = || {
+                let using = app.files.get(&link.place.file);
+                let mut calls = using.iter().flat_map(|using| &using.facts().calls);
+                calls.any(|call| {
+                    call.kind == CallKind::Tag
+                        && call.line == link.place.line
+                        && matches!(call.name.as_str(), "import" | "from")
+                })
+            };
+            if !self.followed.contains(&(link.place.clone(), file.clone())) && !is_import() {
+                files.push(file);
+            }
+        }
+        let unresolved = app.unresolved();
+        let computed = unresolved.iter().filter(|entry| entry.area == Area::Template && !entry.defines);
+        let known_starts: Vec<&str> =
+            computed.map(|entry| entry.known_part.as_str()).filter(|start| !start.is_empty()).collect();
+        for file in self.flows.keys() {
+            let is_computed = |name: String| known_starts.iter().any(|start| name.starts_with(start));
+            // A bundle renders the template that this one replaces.
+            if file.contains("/bundles/") || templates.name_of(file).is_some_and(is_computed) {
+                files.push((*file).to_owned());
+            }
+        }
+        for file in files {
+            self.entries.entry(file).or_default().push(Entry::Opaque);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The attributes, Twig helpers and properties that name a controller or one of its members.
+
+use syntax::{COMPUTED, Call, CallKind, Language};
+
+use super::Stimulus;
+use super::controller::Controller;
+use super::names::{camel_case, identifier};
+use crate::app::{App, Area, MemberKind, Place, Strength, Target};
+
+impl Stimulus {
+    pub fn link(&self, app: &App<'_>) {
+        // Other libraries have `data-action` too.
+        if !self.is_in_use(app) {
+            return;
+        }
+        for (file, call) in app.calls(Language::Twig).chain(app.calls(Language::Php)) {
+            match call.kind {
+                CallKind::Attribute => self.link_attribute(app, file, call),
+                CallKind::Function | CallKind::Filter => link_helper(app, file, call),
+                _ => {}
+            }
+        }
+        for (identifier, controller) in &self.controllers {
+            link_properties(app, identifier, controller);
+        }
+    }
+
+    fn is_in_use(&self, app: &App<'_>) -> bool {
+        !self.controllers.is_empty() || !self.from_packages.is_empty() || app.has_bundle("StimulusBundle")
+    }
+
+    fn link_attribute(&self, app: &App<'_>, file: &str, call: &Call) {
+        let Some(attribute) = call.name.strip_prefix("data-") else { return };
+        match (attribute, self.split_identifier(attribute)) {
+            ("controller", _) => {
+                for (identifier, place) in words_in_value(app, file, call) {
+                    link_controller(app, identifier, place);
+                }
+            }
+            ("action", _) => {
+                for (descriptor, place) in words_in_value(app, file, call) {
+                    if let Some((controller, method)) = parse_action(&descriptor) {
+                        link_member(app, MemberKind::Action, controller, method, place);
+                    }
+                }
+            }
+            (_, Some((controller, "target"))) => {
+                for (target, place) in words_in_value(app, file, call) {
+                    link_member(app, MemberKind::Target, controller, &target, place);
+                }
+            }
+            (_, Some((controller, rest))) => {
+                if let Some(value) = rest.strip_suffix("-value") {
+                    link_member(app, MemberKind::Value, controller, &camel_case(value), Place::new(file, call.line));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `user-card-target` gives `user-card` and `target`: the longest identifier, since `user` can be one too.
+    fn split_identifier<'a>(&self, attribute: &'a str) -> Option<(&'a str, &'a str)> {
+        let mut splits = attribute.rmatch_indices('-').map(|(dash, _)| (&attribute[..dash], &attribute[dash + 1..]));
+        splits.find(|(identifier, _)| self.controllers.contains_key(*identifier))
+    }
+}
+
+/// Each word of an attribute's value, on its own line. One that is computed is noted as unresolved.
+fn words_in_value(app: &App<'_>, file: &str, attribute: &Call) -> Vec<(String, Place)> {
+    let mut words = Vec::new();
+    for (value, start) in app.names(Area::Stimulus, file, attribute.arguments.at(0)) {
+        for (text, line) in value.lines().zip(start.line..) {
+            for word in text.split_whitespace() {
+                let place = Place::new(file, line);
+                if word.contains(COMPUTED) {
+                    app.unresolved_use(Area::Stimulus, place, "this name is computed");
+                } else {
+                    words.push((word.to_owned(), place));
+                }
+            }
+        }
+    }
+    words
+}
+
+/// The identifier and the method of `event->identifier#method:option`.
+fn parse_action(descriptor: &str) -> Option<(&str, &str)> {
+    let handler = descriptor.rsplit_once("->").map_or(descriptor, |(_, handler)| handler);
+    let (identifier, method) = handler.split_once('#')?;
+    // A URL, as in `#top` or `/page#top`.
+    if identifier.is_empty() || identifier.contains('/') {
+        return None;
+    }
+    Some((identifier, without_options(method)))
+}
+
+fn without_options(method: &str) -> &str {
+    method.split_once(':').map_or(method, |(name, _)| name)
+}
+
+fn link_helper(app: &App<'_>, file: &str, call: &Call) {
+    let (kind, parameter) = match call.name.as_str() {
+        "stimulus_controller" => (MemberKind::Value, "controllerValues"),
+        "stimulus_action" => (MemberKind::Action, "actionName"),
+        "stimulus_target" => (MemberKind::Target, "targetNames"),
+        _ => return,
+    };
+    let argument = call.arguments.argument(1, parameter);
+    let members = if argument.is_array() {
+        argument.items().iter().filter_map(|item| item.key.as_ref()).collect()
+    } else {
+        vec![argument]
+    };
+    if call.name == "stimulus_controller" {
+        for outlet in call.arguments.argument(3, "controllerOutlets").items() {
+            if let Some(name) = outlet.name() {
+                let target = Target::StimulusController(identifier(name));
+                app.link(target, "stimulus outlet", Place::new(file, outlet.line()), Strength::Optional);
+            }
+        }
+    }
+    for (name, place) in app.names(Area::Stimulus, file, call.arguments.argument(0, "controllerName")) {
+        let controller = identifier(&name);
+        if call.name == "stimulus_controller" {
+            link_controller(app, controller.clone(), place);
+        }
+        for (words, place) in members.iter().flat_map(|member| app.names(Area::Stimulus, file, member)) {
+            for word in words.split_whitespace().map(without_options) {
+                let name =
+                    if kind == MemberKind::Value { camel_case(&word.replace('_', "-")) } else { word.to_owned() };
+                link_member(app, kind, &controller, &name, place.clone());
+            }
+        }
+    }
+}
+
+/// `this.nameTarget`, `this.nameTargets`, `this.hasNameTarget`, and the same for values.
+fn link_properties(app: &App<'_>, identifier: &str, controller: &Controller) {
+    let Some(file) = app.files.get(&controller.place.file) else { return };
+    for access in file.facts().calls.iter().filter(|call| call.kind == CallKind::Member) {
+        for (kind, ending) in [(MemberKind::Target, "Target"), (MemberKind::Value, "Value")] {
+            let Some(stem) = access.name.trim_end_matches('s').strip_suffix(ending) else { continue };
+            for name in controller.members(kind).keys() {
+                let tests_presence = stem.strip_prefix("has").is_some_and(|rest| rest.eq_ignore_ascii_case(name));
+                if stem == name || tests_presence {
+                    let target = Target::StimulusMember { kind, controller: identifier.to_owned(), name: name.clone() };
+                    app.link(target, "stimulus property", Place::new(&file.path, access.line), Strength::Optional);
+                }
+            }
+        }
+    }
+}
+
+fn link_controller(app: &App<'_>, identifier: String, place: Place) {
+    app.link(Target::StimulusController(identifier), "stimulus controller", place, Strength::Required);
+}
+
+fn link_member(app: &App<'_>, kind: MemberKind, controller: &str, name: &str, place: Place) {
+    let label = match kind {
+        MemberKind::Action => "stimulus action",
+        MemberKind::Target => "stimulus target",
+        MemberKind::Value => "stimulus value",
+    };
+    let target = Target::StimulusMember { kind, controller: controller.to_owned(), name: name.to_owned() };
+    app.link(target, label, place, Strength::Required);
+}

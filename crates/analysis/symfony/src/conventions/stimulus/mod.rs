@@ -1,0 +1,162 @@
+//! Stimulus controllers, by their identifiers.
+
+mod controller;
+mod links;
+pub mod listing;
+mod names;
+mod packages;
+mod rename;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use controller::Controller;
+use controller::{SCRIPT_ENDINGS, imported_file};
+use names::identifier;
+pub use rename::rename_controller;
+use source::File;
+use syntax::value::Node;
+use syntax::{Call, CallKind, Language, paths};
+
+use crate::app::{App, Area, Place};
+
+const DEFAULT_FOLDER: &str = "assets/controllers";
+/// One of these is in each script that registers controllers.
+const REGISTRATION_MARKERS: [&str; 3] = [".register(", "require.context(", "import.meta."];
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// The end of the file's path, before `_controller.js`.
+    Path {
+        file: String,
+        name: String,
+    },
+    Registration(Place),
+}
+
+#[derive(Default)]
+pub struct Stimulus {
+    pub controllers: BTreeMap<String, Controller>,
+    /// Each identifier with what gives it. One can be given more than once.
+    pub origins: Vec<(String, Origin)>,
+    /// The identifiers by which `controllers.json` enables packages' controllers.
+    from_packages: Vec<String>,
+}
+
+impl Stimulus {
+    pub fn load(app: &App<'_>) -> Self {
+        let mut stimulus = Self { from_packages: packages::identifiers(app), ..Self::default() };
+        for folder in conventional_folders(app) {
+            stimulus.load_folder(app, &folder);
+        }
+        // What is served is compiled from the other scripts.
+        let served = app.path("public/");
+        for file in app.files_in(Language::Script).filter(|file| !file.path.starts_with(&served)) {
+            if REGISTRATION_MARKERS.iter().any(|marker| file.contains(marker)) {
+                stimulus.load_script(app, file);
+            }
+        }
+        stimulus
+    }
+
+    pub fn is_from_package(&self, identifier: &str) -> bool {
+        self.from_packages.iter().any(|known| known == identifier)
+    }
+
+    fn add(&mut self, identifier: String, mut controller: Controller) {
+        // Two pages can each have their own, and it is not known which one a template gets.
+        let has_rival = |known: &Controller| known.may_have_more || known.place.file != controller.place.file;
+        controller.may_have_more |= self.controllers.get(&identifier).is_some_and(has_rival);
+        self.controllers.insert(identifier, controller);
+    }
+
+    fn add_file(&mut self, app: &App<'_>, file: &File, name: &str) {
+        self.origins.push((identifier(name), Origin::Path { file: file.path.clone(), name: name.to_owned() }));
+        self.add(identifier(name), Controller::read(app, file));
+    }
+
+    /// From the disk, since a kit's application has copies of the kit's files that git ignores.
+    fn load_folder(&mut self, app: &App<'_>, folder: &str) {
+        let prefix = paths::prefix(folder);
+        for file in app.files.on_disk(folder) {
+            if let Some(name) = file.path.strip_prefix(&prefix).and_then(controller_name) {
+                self.add_file(app, &file, name);
+            }
+        }
+    }
+
+    fn load_script(&mut self, app: &App<'_>, file: &File) {
+        for call in &file.facts().calls {
+            match call.kind {
+                CallKind::Method => self.register(app, file, call),
+                CallKind::Function => self.load_imported_folder(app, file, call),
+                _ => {}
+            }
+        }
+    }
+
+    fn load_imported_folder(&mut self, app: &App<'_>, file: &File, call: &Call) {
+        let sources = call.arguments.at(0);
+        if !sources.is_known() && file.contains("timulus") {
+            app.unresolved_definition(Area::Stimulus, Place::new(&file.path, call.line), "this folder is computed");
+        }
+        let is_glob = call.name.contains("glob");
+        for source in sources.texts().filter(|source| !source.starts_with('!')) {
+            // webpack's loaders come first, each with a `!` after it.
+            let pattern = source.rsplit('!').next().unwrap_or(source);
+            let Some(folder) = paths::join(paths::folder_of(&file.path), paths::split_glob(pattern).0) else {
+                continue;
+            };
+            let prefix = paths::prefix(&folder);
+            for found in app.glob(paths::folder_of(&file.path), pattern) {
+                let below_folder = found.path.strip_prefix(&prefix).unwrap_or(paths::file_name(&found.path));
+                // Vite's helpers name a controller by its path below `controllers/`.
+                let below_controllers = found.path.rsplit_once("/controllers/").filter(|_| is_glob);
+                if let Some(name) = controller_name(below_controllers.map_or(below_folder, |(_, path)| path)) {
+                    self.add_file(app, &found, name);
+                }
+            }
+        }
+    }
+
+    fn register(&mut self, app: &App<'_>, file: &File, call: &Call) {
+        let source = call.arguments.at(1).text().and_then(|module| imported_file(app, &file.path, module));
+        // Many other libraries have a `register`.
+        let receiver = call.receiver.to_lowercase();
+        let is_on_application = ["app", "application", "stimulus"].iter().any(|name| receiver.ends_with(name));
+        if !is_on_application && !source.as_ref().is_some_and(|source| source.contains("timulus")) {
+            return;
+        }
+        let place = Place::new(&file.path, call.line);
+        let Some(identifier) = call.arguments.at(0).text() else {
+            app.unresolved_definition(Area::Stimulus, place, "this identifier is computed");
+            return;
+        };
+        self.origins.push((identifier.to_owned(), Origin::Registration(place.clone())));
+        let controller = match source {
+            Some(source) => Controller::read(app, &source),
+            None => Controller::unknown(place),
+        };
+        self.add(identifier.to_owned(), controller);
+    }
+}
+
+fn conventional_folders(app: &App<'_>) -> BTreeSet<String> {
+    let configured =
+        app.settings("stimulus", "controller_paths").flat_map(Node::texts).map(|folder| app.expand(folder));
+    let mut folders: BTreeSet<String> = configured.filter_map(|folder| paths::join(&app.root, &folder)).collect();
+    folders.insert(app.path(DEFAULT_FOLDER));
+    // Outside every application, each part of a kit can have the folder.
+    if !app.is_application {
+        let marker = format!("/{DEFAULT_FOLDER}/");
+        for file in app.files_in(Language::Script) {
+            folders.extend(file.path.split_once(&marker).map(|(part, _)| format!("{part}/{DEFAULT_FOLDER}")));
+        }
+    }
+    folders
+}
+
+/// The `admin/chart` of `admin/chart_controller.js`.
+fn controller_name(path: &str) -> Option<&str> {
+    let stem = SCRIPT_ENDINGS.iter().find_map(|ending| path.strip_suffix(ending))?;
+    stem.strip_suffix("controller")?.strip_suffix(['_', '-'])
+}

@@ -1,0 +1,218 @@
+//! Renames one key in one catalogue. An edit counts only if the catalogue then has the same messages, but for that key.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use syntax::value::{Item, Node};
+use syntax::{Entry, Language, entries, xliff_units};
+
+use crate::conventions::shared::rename::{Edit, Refusable};
+
+const DEFAULT_INDENTATION: usize = 4;
+
+struct Source<'a> {
+    path: &'a str,
+    text: &'a str,
+    /// The range of each line, with its line break and without a byte order mark.
+    lines: Vec<Range<usize>>,
+}
+
+pub fn rename_key(path: &str, text: &str, old: &str, new: &str) -> Refusable<Vec<Edit>> {
+    let source = Source::new(path, text);
+    let document = syntax::parse(path, text).document;
+    let all = entries(&document);
+    let own: Vec<&Entry<'_>> = all.iter().filter(|entry| entry.key == old).collect();
+    let attempts = match (Language::of(path), &own[..]) {
+        (Some(Language::Xliff), _) => vec![source.in_xliff(old, new)],
+        (Some(Language::Yaml), [entry]) => {
+            [source.in_place(entry, new), vec![source.moved(&document, entry, new)]].concat()
+        }
+        (_, [entry]) => source.in_place(entry, new),
+        _ => return Err(format!("`{path}` has `{old}` more than once; remove all but one first")),
+    };
+    let mut expected = messages(&document);
+    for (key, _) in expected.iter_mut().filter(|(key, _)| key == old) {
+        new.clone_into(key);
+    }
+    expected.sort();
+    let is_faithful = |edits: &Vec<Edit>| {
+        let edited = syntax::parse(path, &source.edited(edits));
+        edited.fault.is_none()
+            && messages(&edited.document) == expected
+            && (has_equal_keys(&document) || !has_equal_keys(&edited.document))
+    };
+    attempts.into_iter().find(is_faithful).ok_or_else(|| {
+        format!("`{old}` cannot become `{new}` as `{path}` is written; give it a line and its whole key there first")
+    })
+}
+
+/// Symfony refuses such a file, though its messages have different keys.
+fn has_equal_keys(map: &Node) -> bool {
+    let mut seen = HashSet::new();
+    map.entries().any(|(key, inner)| !seen.insert(key) || has_equal_keys(inner))
+}
+
+/// Each key and text, sorted.
+fn messages(document: &Node) -> Vec<(String, String)> {
+    let message = |entry: &Entry<'_>| {
+        let text = entry.path.last().map(|item| item.node.json().to_string());
+        (entry.key.clone(), text.unwrap_or_default())
+    };
+    let mut messages: Vec<_> = entries(document).iter().map(message).collect();
+    messages.sort();
+    messages
+}
+
+impl<'a> Source<'a> {
+    fn new(path: &'a str, text: &'a str) -> Self {
+        let mut start = syntax::mark_length(text);
+        let body = &text[start..];
+        let mut lines = Vec::new();
+        for line in body.split_inclusive('\n') {
+            lines.push(start..start + line.len());
+            start += line.len();
+        }
+        Self { path, text, lines }
+    }
+
+    fn edit(&self, range: Range<usize>, new: &str) -> Edit {
+        Edit { file: self.path.to_owned(), start: range.start, old: self.text[range].to_owned(), new: new.to_owned() }
+    }
+
+    fn edited(&self, edits: &[Edit]) -> String {
+        let mut from_the_end: Vec<&Edit> = edits.iter().collect();
+        from_the_end.sort_by(|left, right| right.cmp(left));
+        let mut text = self.text.to_owned();
+        for edit in from_the_end {
+            text.replace_range(edit.start..edit.start + edit.old.len(), &edit.new);
+        }
+        text
+    }
+
+    fn in_xliff(&self, old: &str, new: &str) -> Vec<Edit> {
+        let shift = self.lines.first().map_or(0, |line| line.start);
+        let edit = |range: Range<usize>, new: &str| self.edit(range.start + shift..range.end + shift, new);
+        let mut edits = Vec::new();
+        for unit in xliff_units(&self.text[shift..]).unwrap_or_default().into_iter().filter(|unit| unit.key == old) {
+            if unit.name.is_none() && unit.source.is_none() {
+                // Its source is also its text, and must stay.
+                let attribute = format!(" {}=\"{new}\"", unit.name_attribute);
+                edits.push(edit(unit.attributes_start..unit.attributes_start, &attribute));
+            }
+            edits.extend(unit.name.into_iter().chain(unit.source).map(|range| edit(range, new)));
+        }
+        edits.sort();
+        edits.dedup();
+        edits
+    }
+
+    /// The ways to change the key's last part alone: one for each place on its line that spells that.
+    fn in_place(&self, entry: &Entry<'_>, new: &str) -> Vec<Vec<Edit>> {
+        let Some((leaf, name)) = entry.path.last().and_then(|leaf| Some((leaf, leaf.name()?))) else {
+            return Vec::new();
+        };
+        let parents = &entry.key[..entry.key.len() - name.len()];
+        let (Some(new_name), Some(line)) = (new.strip_prefix(parents), self.lines.get(line_index(leaf))) else {
+            return Vec::new();
+        };
+        let starts = self.text[line.clone()].match_indices(name).map(|(column, _)| line.start + column);
+        starts.map(|start| vec![self.edit(start..start + name.len(), new_name)]).collect()
+    }
+
+    fn line(&self, index: usize) -> &str {
+        self.lines.get(index).map_or("", |range| &self.text[range.clone()])
+    }
+
+    fn indentation(&self, index: usize) -> usize {
+        self.line(index).len() - self.line(index).trim_start_matches(' ').len()
+    }
+
+    /// The index of the last line of an item in YAML.
+    fn last_line(&self, item: &Item) -> usize {
+        let first = line_index(item);
+        let is_comment = |index: usize| self.line(index).trim_start().starts_with('#');
+        let mut last = first;
+        for index in (first + 1..self.lines.len()).filter(|index| !self.line(*index).trim().is_empty()) {
+            if self.indentation(index) > self.indentation(first) {
+                last = index;
+            } else if !is_comment(index) {
+                break;
+            }
+        }
+        last
+    }
+
+    /// Takes a message out of its mapping in YAML, and adds it to the deepest one that its new key begins with.
+    fn moved(&self, document: &Node, entry: &Entry<'_>, new: &str) -> Vec<Edit> {
+        // A mapping that has nothing else goes with it.
+        let shared = entry.path.iter().rposition(|item| item.node.items().len() > 1);
+        let removed = entry.path[shared.map_or(0, |position| position + 1)];
+        let leaf = entry.path[entry.path.len() - 1];
+        let (mut mapping, mut rest) = (document, new);
+        while let Some((inner, after)) = mapping.items().iter().find_map(|item| {
+            let after = rest.strip_prefix(item.name()?)?.strip_prefix('.')?;
+            (!item.node.items().is_empty() && !std::ptr::eq(item, removed)).then_some((&item.node, after))
+        }) {
+            (mapping, rest) = (inner, after);
+        }
+        let Some(sibling) = mapping.items().last() else { return Vec::new() };
+        let lines = [line_index(removed), self.last_line(removed), self.last_line(sibling)];
+        let [Some(first), Some(last), Some(before)] = lines.map(|index| self.lines.get(index)) else {
+            return Vec::new();
+        };
+        // A mapping cannot have the name of a message beside it, and a key with dots means the same.
+        let is_taken = |part: &str| mapping.items().iter().any(|item| item.name() == Some(part));
+        let parts: Vec<&str> = rest.split('.').collect();
+        let parts = if is_taken(parts[0]) { vec![rest] } else { parts };
+        let step = self.indentation_step(entry);
+        let mut added = self.message_lines(leaf, &parts, self.indentation(line_index(sibling)), step);
+        if !self.text[..before.end].ends_with('\n') {
+            added = format!("{}{}", self.line_break(), added.trim_end_matches(['\r', '\n']));
+        }
+        if (first.start..=last.end).contains(&before.end) {
+            let added = added.trim_start_matches(['\r', '\n']);
+            return vec![self.edit(first.start..last.end, added)];
+        }
+        vec![self.edit(first.start..last.end, ""), self.edit(before.end..before.end, &added)]
+    }
+
+    fn indentation_step(&self, entry: &Entry<'_>) -> usize {
+        let [outer, inner, ..] = entry.path[..] else { return DEFAULT_INDENTATION };
+        self.indentation(line_index(inner)).saturating_sub(self.indentation(line_index(outer)))
+    }
+
+    fn line_break(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// A message's lines under the nested keys `parts`, the first of them at `indentation`.
+    fn message_lines(&self, leaf: &Item, parts: &[&str], indentation: usize, step: usize) -> String {
+        let line_break = self.line_break();
+        let mut lines = String::new();
+        let mut padding = String::new();
+        for (depth, part) in parts.iter().enumerate() {
+            padding = " ".repeat(indentation + depth * step);
+            lines += &format!("{}{padding}{part}:", if depth == 0 { "" } else { line_break });
+        }
+        let first = line_index(leaf);
+        let after_name = self.line(first).split_once(leaf.name().unwrap_or_default()).map_or("", |(_, after)| after);
+        lines += after_name.split_once(':').map_or("", |(_, value)| value);
+        let old_padding = " ".repeat(self.indentation(first));
+        for index in first + 1..=self.last_line(leaf) {
+            match self.line(index).strip_prefix(&old_padding) {
+                Some(content) if !content.trim_end_matches(['\r', '\n']).is_empty() => {
+                    lines += &format!("{padding}{content}");
+                }
+                _ => lines += self.line(index),
+            }
+        }
+        if !lines.ends_with('\n') {
+            lines += line_break;
+        }
+        lines
+    }
+}
+
+fn line_index(item: &Item) -> usize {
+    item.line().saturating_sub(1) as usize
+}

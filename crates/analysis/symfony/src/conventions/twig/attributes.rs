@@ -1,0 +1,123 @@
+//! What templates read: attributes of values, and variables that must come from somewhere.
+
+use std::collections::{HashMap, HashSet};
+
+use source::File;
+use syntax::value::{Derivation, Node};
+use syntax::{Flow, Language};
+
+use crate::app::Place;
+use crate::conventions::fields::{Clue, Reader, Role, name_of};
+use crate::conventions::shared::types::{Access, Type};
+
+const EXPOSED: Role = Role { label: "component variable", access: Access::Exposed, mistake: None };
+
+impl Reader<'_, '_> {
+    pub fn read_templates(&mut self) {
+        let templates = || self.app.files_in(Language::Twig);
+        // An including template can ask on behalf of the one that reads.
+        let guarded: HashSet<&str> =
+            templates().flat_map(|file| &file.facts().flow.guarded_attributes).map(String::as_str).collect();
+        for file in templates() {
+            self.read_attributes(file, &guarded);
+            self.read_variables(file);
+        }
+    }
+
+    fn read_attributes(&mut self, file: &File, guarded: &HashSet<&str>) {
+        let flow = &file.facts().flow;
+        let siblings = attributes_by_receiver(flow);
+        for attribute in &flow.attributes {
+            let (value, word, is_call) = match attribute.derivation() {
+                Some(Derivation::Attribute { receiver, name, is_call }) => (receiver, name, Some(*is_call)),
+                Some(Derivation::Index { receiver, key }) => (receiver, key, None),
+                _ => continue,
+            };
+            let Some(name) = word.text() else { continue };
+            let mut receiver = self.types.of(value, &file.path);
+            // It is then set in a way that was not followed, as later in a loop.
+            receiver.is_unknown |=
+                receiver.objects.is_empty() && receiver.forms.is_empty() && !receiver.get(name).exists();
+            let is_required = !guarded.contains(name) && self.app.is_application;
+            match is_call {
+                _ if !receiver.forms.is_empty() => {
+                    self.read_child_use(&file.path, word, &receiver, is_required && is_call != Some(true))
+                }
+                Some(is_call) => {
+                    let role = Role {
+                        label: "twig attribute",
+                        access: Access::Twig { is_call },
+                        mistake: Some("unknown attribute"),
+                    };
+                    if let Some(found) = self.add(&file.path, word, &receiver, role.required_if(is_required))
+                        && found.is_open
+                    {
+                        let others = identity(value).and_then(|key| siblings.get(&key)).into_iter().flatten();
+                        let other_attributes =
+                            others.filter(|other| **other != name).map(|other| (*other).to_owned()).collect();
+                        found.clue = Clue::Value { name: name_of(value).to_owned(), other_attributes };
+                    }
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn read_variables(&mut self, file: &File) {
+        let flow = &file.facts().flow;
+        let component = self.types.variable(&file.path, "this").objects;
+        for read in &flow.variables {
+            let Some(name) = read.name.text() else { continue };
+            if matches!(read.value.derivation(), Some(Derivation::Context(_))) {
+                let exposing = component
+                    .iter()
+                    .filter(|class| !Access::Exposed.members(&self.types.classes, class, name).is_empty());
+                let exposing: Type = exposing.map(|class| Type::object(class)).collect();
+                if exposing.exists() {
+                    self.add(&file.path, &read.name, &exposing, EXPOSED);
+                }
+            }
+            let is_judged = read.is_required && self.app.is_application && !flow.guarded_variables.contains(name);
+            if is_judged && !self.types.of(&read.value, &file.path).exists() && !self.is_lenient() {
+                let provided = self.types.model.provided_callables();
+                if !provided.may_have_global(name) {
+                    self.note(
+                        &Place::new(&file.path, read.name.line),
+                        "undeclared variable",
+                        name.to_owned(),
+                        provided.is_complete,
+                    );
+                }
+            }
+        }
+    }
+
+    /// Whether the application takes an absent variable for null even as it is developed.
+    fn is_lenient(&self) -> bool {
+        self.app.settings("twig", "strict_variables").next_back().is_some_and(Node::is_false)
+    }
+}
+
+/// What tells one value of a template from another: a variable from outside by its name, and a local by its address.
+fn identity(value: &Node) -> Option<String> {
+    match value.derivation()? {
+        Derivation::Context(name) => Some(name.clone()),
+        local @ Derivation::Variable { .. } => Some(format!("{local:p}")),
+        Derivation::Attribute { receiver, name, .. } => Some(format!("{}.{}", identity(receiver)?, name.text()?)),
+        _ => None,
+    }
+}
+
+/// Those that must exist.
+fn attributes_by_receiver(flow: &Flow) -> HashMap<String, HashSet<&str>> {
+    let mut found: HashMap<String, HashSet<&str>> = HashMap::new();
+    for attribute in &flow.attributes {
+        if let Some(Derivation::Attribute { receiver, name, .. }) = attribute.derivation()
+            && let (Some(key), Some(name)) = (identity(receiver), name.text())
+            && !flow.guarded_attributes.contains(name)
+        {
+            found.entry(key).or_default().insert(name);
+        }
+    }
+    found
+}
