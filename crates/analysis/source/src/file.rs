@@ -146,6 +146,9 @@ impl File {
     }
 
     pub fn php(&self) -> &php::Facts {
+        if self.language == Some(Language::Php) && self.content().why_not_parsed.is_none() {
+            return &self.facts().php;
+        }
         self.php.get_or_init(|| match &self.content().why_not_parsed {
             Some(reason) => php::Facts { fault: Some(reason.clone()), ..php::Facts::default() },
             None => php::parse(self.text()),

@@ -33,6 +33,7 @@ pub struct Facts {
     pub messages: Vec<Message>,
     /// Of a template. The first is the template itself.
     pub modules: Vec<Module>,
+    pub php: Box<crate::php::Facts>,
     /// Of PHP.
     pub invocations: Vec<Invocation>,
     /// Of a template.

@@ -41,9 +41,10 @@ const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
 
 pub fn parse(path: &str, text: &str) -> Facts {
+    let whole = text;
     let text = text.trim_start_matches(BYTE_ORDER_MARK);
     let document = match Language::of(path) {
-        Some(Language::Php) => return php_values::parse(path, text),
+        Some(Language::Php) => return php_values::parse(path, whole),
         Some(Language::Script) => return script::parse(path, text),
         // A template can have any name.
         Some(Language::Twig) | None => return twig::parse(text),

@@ -26,9 +26,9 @@ impl<'s> Reader<'s> {
         let declared = self.type_of(expression);
         self.depth -= 1;
         if !can_be_narrowed(expression) {
-            return declared;
+            return self.record(expression.span, declared);
         }
-        self.frame.state.get(self.text(expression.span)).unwrap_or(declared)
+        self.record(expression.span, self.frame.state.get(self.text(expression.span)).unwrap_or(declared))
     }
 
     fn type_of(&mut self, expression: &Expr<'_, 's>) -> TypeId {
@@ -314,7 +314,10 @@ impl<'s> Reader<'s> {
     /// What stands before `::`, or after `new` or `instanceof`.
     pub(super) fn class_expression(&mut self, class: &Expr<'_, 's>) -> TypeId {
         match &class.kind {
-            ExprKind::Name(name) => self.class_type(name.span(), false),
+            ExprKind::Name(name) => {
+                let type_id = self.class_type(name.span(), false);
+                self.record(class.span, type_id)
+            }
             _ => self.expression(class),
         }
     }

@@ -14,7 +14,7 @@ mod statements;
 mod strings;
 mod variables;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 pub use facts::*;
 use php_ast::{Comment, Name, Span};
@@ -40,12 +40,18 @@ struct Reader<'s> {
     /// The comments ahead that belong to no statement and have a `@var`, as at the top of a template.
     loose_annotations: VecDeque<Comment<'s>>,
     depth: usize,
+    types_by_span: TypesBySpan,
 }
+
+pub(crate) type TypesBySpan = HashMap<(u32, u32), TypeId>;
 
 pub fn parse(source: &str) -> Facts {
     let arena = Bump::new();
     let options = php_rs_parser::ParseOptions::default().source_map(false);
-    let parsed = php_rs_parser::parse_arena_with(&arena, source, &options);
+    read(source, &php_rs_parser::parse_arena_with(&arena, source, &options)).0
+}
+
+pub(crate) fn read<'s>(source: &'s str, parsed: &php_rs_parser::ArenaParseResult<'_, 's>) -> (Facts, TypesBySpan) {
     let fault = parsed.errors.iter().find(|error| error.leaves_ast_incomplete()).map(ToString::to_string);
     let header_end = source.find("<?php").map_or(0, |start| start + "<?php".len()) as u32;
     let scopes = vec![Scope { header_end, ..Scope::default() }];
@@ -61,6 +67,7 @@ pub fn parse(source: &str) -> Facts {
         type_variables: HashSet::new(),
         loose_annotations,
         depth: 0,
+        types_by_span: HashMap::new(),
     };
     reader.top_level(&parsed.program.stmts);
     comments.append(&mut reader.loose_annotations);
@@ -68,7 +75,7 @@ pub fn parse(source: &str) -> Facts {
         reader.scope = reader.facts.scopes.iter().rposition(|scope| scope.start <= comment.span.start).unwrap_or(0);
         reader.loose_comment(comment);
     }
-    reader.facts
+    (reader.facts, reader.types_by_span)
 }
 
 /// The variables of every `global` statement. A function can assign those while the top level runs.
@@ -114,6 +121,11 @@ impl<'s> Reader<'s> {
     /// `name` for `$name`. Unlike [`Self::variable`], this records nothing.
     fn variable_name(&self, span: Span) -> &'s str {
         self.text(self.bare_name(span))
+    }
+
+    fn record(&mut self, span: Span, type_id: TypeId) -> TypeId {
+        self.types_by_span.insert((span.start, span.end), type_id);
+        type_id
     }
 
     fn add_type(&mut self, new: Type) -> TypeId {

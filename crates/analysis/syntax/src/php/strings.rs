@@ -38,7 +38,8 @@ impl<'s> Reader<'s> {
             let receiver = self.receiver_in_string(class);
             self.static_member_in_string(receiver, member);
         }
-        self.add_type(Type::Text(Pattern { prefix: value.to_string_lossy().into_owned(), suffix: None }))
+        let text = self.add_type(Type::Text(Pattern { prefix: value.to_string_lossy().into_owned(), suffix: None }));
+        self.record(expression.span, text)
     }
 
     fn receiver_in_string(&mut self, class: String) -> TypeId {

@@ -280,7 +280,10 @@ impl Reader<'_> {
 
     fn attribute(&self, attribute: &php_ast::Attribute<'_, '_>) -> Attribute {
         let name = attribute.name.span();
-        let arguments = Node { offset: Some(name.end), ..self.arguments(self.line(name), &attribute.args) };
+        let arguments = Node {
+            offset: Some(name.end - crate::mark_length(self.source) as u32),
+            ..self.arguments(self.line(name), &attribute.args)
+        };
         Attribute { class: self.class_at(name), arguments }
     }
 }

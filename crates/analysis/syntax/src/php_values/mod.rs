@@ -31,6 +31,8 @@ use crate::value::{Node, Value};
 #[derive(Default)]
 struct Reader<'a> {
     path: &'a str,
+    file: std::sync::Arc<str>,
+    types_by_span: crate::php::TypesBySpan,
     source: &'a str,
     lines: LineIndex,
     namespace: String,
@@ -60,12 +62,15 @@ struct Reader<'a> {
 pub fn parse(path: &str, source: &str) -> Facts {
     let arena = Bump::new();
     let parsed = php_rs_parser::parse_arena_with(&arena, source, &ParseOptions::default().source_map(false));
+    let (php, types_by_span) = crate::php::read(source, &parsed);
+    let php = Box::new(php);
     let parser_gave_up = parsed.errors.iter().any(|error| matches!(error, ParseError::NestingTooDeep { .. }));
     if parser_gave_up || depth::is_too_deep(&parsed.program) {
-        return Facts::unreadable(Fault::new(1, TOO_DEEP));
+        return Facts { php, ..Facts::unreadable(Fault::new(1, TOO_DEEP)) };
     }
     let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
     let mut reader = Reader { path, source, lines: LineIndex::new(source), reads_current_route, ..Reader::default() };
+    (reader.file, reader.types_by_span) = (path.into(), types_by_span);
     reader.has_references = source.contains("&$");
     reader.handles_forms = source.contains("Form");
     reader.builds_queries = source.contains("QueryBuilder");
@@ -73,7 +78,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
     // What only PHP's compiler refuses, such as a repeated modifier, is read in full.
     let syntax_errors = parsed.errors.iter().filter(|error| error.phase() == Phase::Parse);
     let first_line = syntax_errors.map(|error| reader.error_line(error)).min();
-    let mut facts = reader.facts;
+    let mut facts = Facts { php, ..reader.facts };
     facts.fault = first_line.map(|line| Fault::new(line, "syntax error"));
     // Unless a closure configures it, the configuration is what the file returns.
     if facts.document.is_null() {

@@ -37,6 +37,15 @@ impl Reader<'_> {
     }
 
     pub fn value(&self, expression: &Expr<'_, '_>) -> Node {
+        self.typed(self.untyped_value(expression), expression.span)
+    }
+
+    fn typed(&self, node: Node, span: Span) -> Node {
+        let type_id = self.types_by_span.get(&(span.start, span.end)).copied().unwrap_or_default();
+        Node { typed: Some(crate::value::Typed { file: self.file.clone(), type_id }), ..node }
+    }
+
+    fn untyped_value(&self, expression: &Expr<'_, '_>) -> Node {
         let line = self.line(expression.span);
         let text = self.text(expression.span);
         let value = match &expression.kind {
@@ -48,9 +57,10 @@ impl Reader<'_> {
             }
             ExprKind::String(string) => return self.literal(string.to_str(), expression.span),
             // Its indentation is no part of it, so it is known only as far as a query needs.
-            ExprKind::Heredoc { .. } | ExprKind::Nowdoc { .. } => {
-                Value::Concat(vec![Node::unknown(line), Node::written(line, expression.span.start as usize, text)])
-            }
+            ExprKind::Heredoc { .. } | ExprKind::Nowdoc { .. } => Value::Concat(vec![
+                Node::unknown(line),
+                Node::written(line, expression.span.start as usize - crate::mark_length(self.source), text),
+            ]),
             ExprKind::Parenthesized(inner) => return self.value(inner),
             ExprKind::Array(elements) => Value::Array(elements.iter().map(|element| self.item(element)).collect()),
             ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path))),
@@ -104,7 +114,7 @@ impl Reader<'_> {
                 };
             }
             ExprKind::StaticMethodCall(call) if is_name(call.class) => {
-                let receiver = Node::string(line, self.class_at(call.class.span));
+                let receiver = self.typed(Node::string(line, self.class_at(call.class.span)), call.class.span);
                 let name = self.word(call.method.span);
                 Derivation::Method { receiver, name, arguments: self.arguments(line, &call.args) }.into()
             }
@@ -114,7 +124,7 @@ impl Reader<'_> {
     }
 
     fn word(&self, span: Span) -> Node {
-        Node::written(self.line(span), span.start as usize, self.text(span))
+        Node::written(self.line(span), span.start as usize - crate::mark_length(self.source), self.text(span))
     }
 
     /// A string or a part of one. It has an offset if it is written once and without an escape.
@@ -124,7 +134,7 @@ impl Reader<'_> {
         match written.find(text).filter(|start| written.rfind(text) == Some(*start)) {
             Some(start) => {
                 let offset = string.start as usize + start;
-                Node::written(self.lines.line_at(offset), offset, text)
+                Node::written(self.lines.line_at(offset), offset - crate::mark_length(self.source), text)
             }
             None => Node::string(self.line(string), text),
         }

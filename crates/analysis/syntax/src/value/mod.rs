@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 pub use derivation::{Derivation, Hint};
 
+use crate::php::TypeId;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
     /// Counted from 1.
@@ -14,6 +16,15 @@ pub struct Node {
     /// they begin.
     pub offset: Option<u32>,
     pub value: Value,
+    /// Every node that is made from a PHP expression has one.
+    pub typed: Option<Typed>,
+}
+
+/// Where the type of a PHP expression is to be found.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Typed {
+    pub file: Arc<str>,
+    pub type_id: TypeId,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -71,12 +82,12 @@ impl From<Node> for Item {
 
 impl Node {
     pub const fn new(line: u32, value: Value) -> Self {
-        Self { line, offset: None, value }
+        Self { line, offset: None, value, typed: None }
     }
 
     /// A text that stands in the file as it is.
     pub fn written(line: u32, offset: usize, text: impl Into<String>) -> Self {
-        Self { line, offset: u32::try_from(offset).ok(), value: Value::Text(text.into()) }
+        Self { line, offset: u32::try_from(offset).ok(), value: Value::Text(text.into()), typed: None }
     }
 
     pub fn string(line: u32, text: impl Into<String>) -> Self {

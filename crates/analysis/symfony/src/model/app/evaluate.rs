@@ -67,6 +67,6 @@ impl App<'_> {
             }
             other => other.clone(),
         };
-        Node { line: node.line, offset: node.offset, value }
+        Node { line: node.line, offset: node.offset, value, typed: node.typed.clone() }
     }
 }
