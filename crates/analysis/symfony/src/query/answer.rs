@@ -1,13 +1,14 @@
 //! The shape of every answer. Fields are written in the order that they have here.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 use source::{FileRange, Files};
 use syntax::{Fault, Span};
 
-use crate::model::{CallableKind, Link, Strength};
+use crate::app::{CallableKind, Link, Strength};
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]

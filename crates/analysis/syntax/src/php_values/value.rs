@@ -41,6 +41,15 @@ impl Reader<'_> {
     }
 
     pub fn value(&self, expression: &Expr<'_, '_>) -> Node {
+        self.typed(self.untyped_value(expression), expression.span)
+    }
+
+    fn typed(&self, node: Node, span: Span) -> Node {
+        let type_id = self.types_by_span.get(&(span.start, span.end)).copied().unwrap_or_default();
+        Node { typed: Some(crate::value::Typed { file: self.source.path.clone(), type_id }), ..node }
+    }
+
+    fn untyped_value(&self, expression: &Expr<'_, '_>) -> Node {
         let span = expression.span;
         let text = self.text(expression.span);
         let value = match &expression.kind {
@@ -109,7 +118,7 @@ impl Reader<'_> {
                 };
             }
             ExprKind::StaticMethodCall(call) if is_name(call.class) => {
-                let receiver = Node::string(span, self.class_at(call.class.span));
+                let receiver = self.typed(Node::string(span, self.class_at(call.class.span)), call.class.span);
                 let name = self.word(call.method.span);
                 Derivation::Method { receiver, name, arguments: self.arguments(span, &call.args) }.into()
             }

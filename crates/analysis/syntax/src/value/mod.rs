@@ -11,11 +11,22 @@ use php_ast::Span;
 pub use source_text::{Escapes, SourceText, php_string, span_of};
 pub use text::{Piece, Text};
 
+use crate::php::TypeId;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
     /// A string's span leaves out its quotes. Arguments have the span of the name that they follow.
     pub span: Span,
     pub value: Value,
+    /// Every node that is made from a PHP expression has one.
+    pub typed: Option<Typed>,
+}
+
+/// Where the type of a PHP expression is to be found.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Typed {
+    pub file: Arc<str>,
+    pub type_id: TypeId,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -77,7 +88,7 @@ impl From<Node> for Item {
 
 impl Node {
     pub const fn new(span: Span, value: Value) -> Self {
-        Self { span, value }
+        Self { span, value, typed: None }
     }
 
     pub fn string(span: Span, text: impl Into<Text>) -> Self {

@@ -1,0 +1,95 @@
+//! Puts in the constants of classes, and joins texts, wherever they are known.
+
+use syntax::Span;
+use syntax::value::{Item, Node, Text, Value};
+
+use super::App;
+
+/// Constants that name each other in a cycle end here.
+const MAX_CONSTANT_DEPTH: usize = 8;
+/// The classes that name the framework's events, each with the start of those names and with its constants.
+const EVENT_CLASSES: [(&str, &str, &[&str]); 2] = [
+    (
+        "Symfony\\Component\\HttpKernel\\KernelEvents",
+        "kernel",
+        &[
+            "CONTROLLER",
+            "CONTROLLER_ARGUMENTS",
+            "EXCEPTION",
+            "FINISH_REQUEST",
+            "REQUEST",
+            "RESPONSE",
+            "TERMINATE",
+            "VIEW",
+        ],
+    ),
+    ("Symfony\\Component\\Console\\ConsoleEvents", "console", &["COMMAND", "ERROR", "SIGNAL", "TERMINATE"]),
+];
+
+/// These are the same in every version, and so are known where `vendor/` is not installed.
+fn event_name(class: &str, constant: &str) -> Option<String> {
+    let (_, prefix, constants) = EVENT_CLASSES.iter().find(|(name, ..)| *name == class)?;
+    constants.contains(&constant).then(|| format!("{prefix}.{}", constant.to_lowercase()))
+}
+
+impl App<'_> {
+    pub fn evaluate(&self, node: &Node) -> Node {
+        self.evaluate_at(node, 0)
+    }
+
+    /// `Class::method`, if that is what a PHP callable such as `[$this, 'method']` names.
+    pub fn callable_name(&self, callable: &Node) -> Option<Text> {
+        let name = callable_text(&self.evaluate(callable));
+        name.contains("::").then_some(name)
+    }
+
+    fn evaluate_at(&self, node: &Node, depth: usize) -> Node {
+        let evaluate = |child: &Node| self.evaluate_at(child, depth);
+        let value = match &node.value {
+            Value::Constant(class, name) if depth < MAX_CONSTANT_DEPTH => {
+                let lineage = self.lineage(class);
+                let mut definitions = lineage.found.iter().map(|class| class.constants.get(name));
+                match definitions.find(|definition| !definition.is_null()) {
+                    Some(definition) => read_through(self.evaluate_at(definition, depth + 1), name, node.span).value,
+                    None => {
+                        event_name(class, name).map_or_else(|| node.value.clone(), |event| Value::Text(event.into()))
+                    }
+                }
+            }
+            Value::Concat(parts) => {
+                let parts: Vec<Node> = parts.iter().map(evaluate).collect();
+                let texts: Option<Vec<&Text>> = parts.iter().map(Node::spelled).collect();
+                texts.map_or(Value::Unknown, |texts| Value::Text(Text::joined(texts)))
+            }
+            Value::Either(branches) => Value::Either(branches.iter().map(evaluate).collect()),
+            Value::Array(items) => {
+                let evaluate_item =
+                    |item: &Item| Item { key: item.key.as_ref().map(evaluate), node: evaluate(&item.node) };
+                Value::Array(items.iter().map(evaluate_item).collect())
+            }
+            other => other.clone(),
+        };
+        Node { span: node.span, value, typed: node.typed.clone() }
+    }
+}
+
+/// Spells `[owner, method]` as `owner::method`.
+pub fn callable_text(callable: &Node) -> Text {
+    let separator = Text::from("::");
+    let parts = callable.list().into_iter().filter_map(Node::spelled);
+    Text::joined(parts.flat_map(|part| [&separator, part]).skip(1))
+}
+
+/// Puts all of a constant's value at its use, since the spans inside it are those of another file.
+fn read_through(mut node: Node, constant: &Text, span: Span) -> Node {
+    let moved = |child: &mut Node| *child = read_through(std::mem::take(child), constant, span);
+    match &mut node.value {
+        Value::Text(text) => *text = text.through(constant),
+        Value::Either(branches) => branches.iter_mut().for_each(moved),
+        Value::Array(items) => {
+            items.iter_mut().flat_map(|item| item.key.iter_mut().chain([&mut item.node])).for_each(moved)
+        }
+        _ => {}
+    }
+    Node { span, ..node }
+}
