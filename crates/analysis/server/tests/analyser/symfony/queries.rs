@@ -287,8 +287,8 @@ fn each_kind_of_broken_link_is_found_after_the_edit_that_breaks_it() {
     templates/blog/show.html.twig:11 unknown Stimulus action admin--chart#draw
     templates/blog/show.html.twig:12 unknown Stimulus target user-card#name
     templates/blog/show.html.twig:14 unknown Stimulus controller admin--chart
-    templates/blog/show.html.twig:14 unknown Stimulus action admin--chart#draw
     templates/blog/show.html.twig:14 unknown Stimulus value admin--chart#points
+    templates/blog/show.html.twig:14 unknown Stimulus action admin--chart#draw
     templates/macros.html.twig:1 missing macro templates/macros.html.twig#icon
     ");
 }
@@ -440,7 +440,7 @@ fn cycles_end_and_nothing_outside_the_project_is_read() {
     templates/a.twig:1 missing template ../../a
     config/routes.yaml:2 this route is computed
     config/services.yaml:1 this import names no file
-    templates/a.twig:1 a.twig [includes ../../a 1, extends a.twig 1] [templates/a.twig:1 a []] []
+    templates/a.twig:1 a.twig [extends a.twig 1, includes ../../a 1] [templates/a.twig:1 a []] []
     templates/a.twig:1 extends a.twig
     ");
 }

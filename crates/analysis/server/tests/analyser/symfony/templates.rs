@@ -72,7 +72,7 @@ fn the_applications_function_replaces_the_frameworks() {
 #[test]
 fn a_callable_is_unknown_only_if_nothing_could_declare_it() {
     let template = "{{ gone()|upper|lost is strange }}{% guard function maybe %}{{ maybe() }}{% endguard %}{% include 'base.html.twig' with (a) %}";
-    let unknown = ["unknown Twig filter lost", "unknown Twig function gone", "unknown Twig test strange"];
+    let unknown = ["unknown Twig function gone", "unknown Twig filter lost", "unknown Twig test strange"];
     assert_eq!(check(template, &[]), unknown);
     let bundles = ("config/bundles.php", r"<?php return [Acme\AcmeBundle::class => ['all' => true]];");
     assert_eq!(check(template, &[bundles]), NOTHING);
