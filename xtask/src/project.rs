@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use build::Sources;
-use catalog::{Catalog, CatalogFolder, Scope};
+use catalog::{Catalog, Scope};
+use context::Context;
 use definitions::{Definition, Definitions};
 use engine::Engine;
-use locks::{Fetcher, Mirrors};
-use oci::registry::Registries;
+use fetch::Mirrors;
 use pipeline::{Layers, Pipeline};
 use report::{Error, Result};
-use store::{Cache, Outputs};
+use store::Cache;
 use support::progress::Progress;
 
 use crate::setup;
@@ -47,11 +47,8 @@ pub struct Options {
 }
 
 pub struct Project {
-    pub root: PathBuf,
-    pub cache: Cache,
+    pub context: Context,
     pub options: Options,
-    pub progress: Arc<Progress>,
-    pub fetcher: Arc<Fetcher>,
     engines: Arc<setup::Engines>,
 }
 
@@ -76,16 +73,16 @@ impl Project {
         let cache = Cache::open(options.cache_dir.as_deref())?.used_by(&root);
         let progress = Progress::start();
         let mirrors = Mirrors::parse(&options.mirror)?;
-        let fetcher = Fetcher::new(cache.downloads(), mirrors, options.offline, Arc::clone(&progress));
-        let engines = setup::Engines {
+        let engines = Arc::new(setup::Engines {
             wanted: options.engine,
             may_install: options.setup,
             offline: options.offline,
             cache: cache.clone(),
             progress: Arc::clone(&progress),
             found: OnceLock::new(),
-        };
-        Ok(Self { root, cache, options, progress, fetcher: Arc::new(fetcher), engines: Arc::new(engines) })
+        });
+        let context = Context::new(&root, cache, mirrors, options.offline, progress, engines.clone());
+        Ok(Self { context, options, engines })
     }
 
     pub fn engine(&self) -> Result<&Engine> {
@@ -93,59 +90,25 @@ impl Project {
     }
 
     pub fn catalog(&self) -> Result<Catalog> {
-        CatalogFolder::of_root(&self.root).read()
+        self.context.catalog.read()
     }
 
-    pub fn outputs(&self) -> Outputs {
-        Outputs::of_root(&self.root)
-    }
-
-    pub fn locking(&self) -> locks::Context {
-        locks::Context {
-            root: self.root.clone(),
-            cache: self.cache.clone(),
-            fetcher: Arc::clone(&self.fetcher),
-            progress: Arc::clone(&self.progress),
-        }
-    }
-
-    pub fn publishing(&self) -> publish::Context {
-        publish::Context {
-            root: self.root.clone(),
-            catalog: CatalogFolder::of_root(&self.root),
-            cache: self.cache.clone(),
-            progress: Arc::clone(&self.progress),
-            registries: Registries { progress: Arc::clone(&self.progress), offline: self.options.offline },
-            tools: self.locking(),
-        }
-    }
-
-    pub fn building(&self) -> build::Context {
-        build::Context {
-            cache: self.cache.clone(),
-            outputs: self.outputs(),
-            fetcher: Arc::clone(&self.fetcher),
-            progress: Arc::clone(&self.progress),
-            engines: self.engines.clone(),
-        }
-    }
-
-    /// With the sources as they are now.
+    /// The pipeline has the sources as they are now.
     pub fn pipeline(&self) -> Result<Pipeline> {
         let layers = if self.options.no_reuse { Layers::FromLocks } else { Layers::Reuse };
-        Ok(Pipeline { sources: Sources::read(&self.root)?, build: self.building(), publish: self.publishing(), layers })
+        Ok(Pipeline { sources: Sources::read(&self.context.root)?, context: self.context.clone(), layers })
     }
 
     /// A pipeline on a machine that is fit to build `definition`. An unfit one is reported before anything is
     /// downloaded, and `--setup` makes it fit.
     pub fn prepared_pipeline(&self, definition: &Definition, scope: Scope) -> Result<Pipeline> {
-        setup::check_machine(&self.cache, definition)?;
-        self.cache.sweep();
+        setup::check_machine(&self.context.cache, definition)?;
+        self.context.cache.sweep();
         if self.options.setup {
             self.engine()?;
             // A registry release is of the committed locks, and of no others.
             if scope == Scope::Local {
-                setup::relock_superseded(&self.locking(), definition)?;
+                setup::relock_superseded(&self.context, definition)?;
             }
         }
         self.pipeline()
@@ -153,7 +116,7 @@ impl Project {
 
     /// Without a name, the default image.
     pub fn definition(&self, name: Option<&str>) -> Result<Definition> {
-        Definitions::read(&self.root)?.image_or_default(name).cloned()
+        Definitions::read(&self.context.root)?.image_or_default(name).cloned()
     }
 }
 

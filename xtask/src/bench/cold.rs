@@ -25,16 +25,16 @@ pub(super) fn edit_to_candidate(project: &Project, definition: &Definition) -> R
     let edit = Edit::of(project, definition)?;
     let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
     let release = pipeline.release(definition, None, &Publisher::local())?;
-    let program = locks::install_tools(&project.locking(), "test-registry")?.join("docker-registry");
+    let program = locks::install_tools(&project.context, "test-registry")?.join("docker-registry");
     let registry = Registry::start(&program, |_| {})?;
-    let scratch = project.cache.scratch()?;
+    let scratch = project.context.cache.scratch()?;
     let root = scratch.path().join("sources");
     reproduce::inputs(&pipeline.sources, &pipeline.plan(definition)?)?.write(&root)?;
     track(&pipeline, &release.record, &registry, &CatalogFolder::of_root(&root))?;
     edit.apply(&[&root.join(&edit.folder)])?;
 
     let (ours, with_reuse) = build_with_empty_cache(project, definition, &root, &[])?;
-    project.progress.say(format!("with the release's layers, the candidate took {ours:.1} s"));
+    project.context.progress.say(format!("with the release's layers, the candidate took {ours:.1} s"));
     if with_reuse.metrics.cache_misses != [edit.component.as_str()] {
         let built = with_reuse.metrics.cache_misses.join(", ");
         return Err(Error::mismatch("the components that were built", &edit.component, built));
@@ -54,8 +54,8 @@ fn track(pipeline: &Pipeline, release: &Record, registry: &Registry, scratch: &C
     let mut parent: Option<Reference> = None;
     for record in catalog.lineage(release).into_iter().rev() {
         let repository = format!("{}/bench/{}", registry.host, record.image.family());
-        let image = publish::obtain(&pipeline.publish, record)?;
-        pipeline.publish.registries.open(&repository, Access::Anonymous)?.push(&image, None)?;
+        let image = publish::obtain(&pipeline.context, record)?;
+        pipeline.context.registries.open(&repository, Access::Anonymous)?.push(&image, None)?;
         // The record can be older than an edit that changed a key and no byte.
         let plan = pipeline.plan(pipeline.sources.definitions.image(record.image.as_str())?)?;
         let base = parent.as_ref().map(|parent| parent.digest);
@@ -80,8 +80,9 @@ fn build_with_empty_cache(
     root: &Path,
     flags: &[&str],
 ) -> Result<(f64, build::Report)> {
-    let _task = project.progress.task(format!("with an empty cache: {}", [&["build"], flags].concat().join(" ")));
-    let folder = project.cache.scratch()?;
+    let _task =
+        project.context.progress.task(format!("with an empty cache: {}", [&["build"], flags].concat().join(" ")));
+    let folder = project.context.cache.scratch()?;
     let cache = Cache::open(Some(folder.path()))?;
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["build", definition.name.as_str(), "--json"]).args(flags);
@@ -93,7 +94,7 @@ fn build_with_empty_cache(
     let start = Instant::now();
     let said = process::read(command);
     let seconds = start.elapsed().as_secs_f64();
-    keep_notes_of_loaded_images(&cache, &project.cache)?;
+    keep_notes_of_loaded_images(&cache, &project.context.cache)?;
     let report = serde_json::from_str(&said?)
         .map_err(|error| Error::environment(format!("cannot read the build's report: {error}")))?;
     Ok((seconds, report))

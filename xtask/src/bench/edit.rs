@@ -19,7 +19,7 @@ impl Edit {
     pub fn of(project: &Project, definition: &Definition) -> Result<Self> {
         let component = &definition.components[definition.components.len() - 1];
         let absolute = definition.folder_of(component);
-        let folder = absolute.strip_prefix(&project.root).map(Path::to_owned).unwrap_or_default();
+        let folder = absolute.strip_prefix(&project.context.root).map(Path::to_owned).unwrap_or_default();
         Ok(Self { component: component.name.clone(), folder, script: script_in(&absolute)? })
     }
 

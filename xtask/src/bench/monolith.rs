@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use build::Candidate;
+use context::Context;
 use report::Result;
 use store::archive::EPOCH;
 
 /// Writes the context to `folder`, with each component's own in a subfolder of its name.
-pub(super) fn write(build: &build::Context, candidate: &Candidate, folder: &Path) -> Result<()> {
+pub(super) fn write(build: &Context, candidate: &Candidate, folder: &Path) -> Result<()> {
     let mut last = "FROM scratch\n".to_owned();
     if let Some(parent) = candidate.parent() {
         build.load(&parent.image, &parent.record.repository)?;

@@ -49,8 +49,8 @@ fn verification(project: &Project, definition: &Definition) -> Result<Row> {
     let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
     // Neither run should pay for a compile or for loading the image.
-    verify::program::make_ahead(&pipeline.build, &pipeline.sources, definition)?;
-    pipeline.build.load(candidate.image(), &definition.name.local_repository())?;
+    verify::program::make_ahead(&pipeline.context, &pipeline.sources, definition)?;
+    pipeline.context.load(candidate.image(), &definition.name.local_repository())?;
     let time = |one_at_a_time| {
         seconds(|| pipeline.try_out(&candidate, &verify::Selection { one_at_a_time, ..Default::default() }))
     };
@@ -79,20 +79,20 @@ pub fn run(project: &Project, definition: &Definition, runs: u8, parts: &[Part])
 fn with_warm_caches(project: &Project, definition: &Definition, runs: u8, parts: &[Part]) -> Result<Vec<Row>> {
     let pipeline = project.prepared_pipeline(definition, Scope::Local)?;
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
-    let scratch = project.cache.scratch()?;
+    let scratch = project.context.cache.scratch()?;
     let folder = scratch.path();
-    let registry = locks::install_tools(&project.locking(), "test-registry")?.join("docker-registry");
-    let skopeo = locks::install_tools(&project.locking(), "test-tools")?.join("skopeo");
+    let registry = locks::install_tools(&project.context, "test-registry")?.join("docker-registry");
+    let skopeo = locks::install_tools(&project.context, "test-tools")?.join("skopeo");
     let bench = Bench { project, image: definition.name.as_str(), folder, registry, skopeo };
     reproduce::inputs(&pipeline.sources, candidate.plan())?.write(&folder.join("sources"))?;
-    fs_err::os::unix::fs::symlink(pipeline.publish.catalog.path(), folder.join("sources/catalog"))?;
+    fs_err::os::unix::fs::symlink(pipeline.context.catalog.path(), folder.join("sources/catalog"))?;
     if parts.contains(&Part::Unchanged) || parts.contains(&Part::Edit) {
-        monolith::write(&pipeline.build, &candidate, &folder.join("context"))?;
-        let _task = project.progress.task("warming the engine's cache, which the first time is a whole build");
+        monolith::write(&pipeline.context, &candidate, &folder.join("context"))?;
+        let _task = project.context.progress.task("warming the engine's cache, which the first time is a whole build");
         bench.engine_build()?;
         bench.build()?;
     }
-    let _task = project.progress.task("measuring");
+    let _task = project.context.progress.task("measuring");
     let mut rows = Vec::new();
     if parts.contains(&Part::Unchanged) {
         let unchanged = medians(runs, || Ok((seconds(|| bench.build())?, seconds(|| bench.engine_build())?)))?;
@@ -120,7 +120,7 @@ impl Bench<'_> {
             .arg("--root")
             .arg(self.folder.join("sources"))
             .arg("--cache-dir")
-            .arg(self.project.cache.folder());
+            .arg(self.project.context.cache.folder());
         command.args(["--engine", self.project.engine()?.kind.name()]);
         process::read(command)
     }
@@ -201,7 +201,7 @@ impl Bench<'_> {
 
 /// The same image with each layer replaced by 1 MiB. It is only pushed, never run.
 fn small_twin(project: &Project, image: &Image) -> Result<Digest> {
-    let blobs = project.cache.blobs();
+    let blobs = project.context.cache.blobs();
     let mut manifest = image.manifest.as_image()?.clone();
     for (number, layer) in manifest.layers_mut().iter_mut().enumerate() {
         let blob = Blob::from(blobs.add(&vec![number as u8; 1 << 20])?);
@@ -212,8 +212,8 @@ fn small_twin(project: &Project, image: &Image) -> Result<Digest> {
 }
 
 pub fn push(project: &Project, digest: Digest, repository: &str) -> Result<()> {
-    let image = Image::open(&project.cache.blobs(), digest)?;
-    let sent = project.publishing().registries.open(repository, Access::Anonymous)?.push(&image, None)?;
+    let image = Image::open(&project.context.cache.blobs(), digest)?;
+    let sent = project.context.registries.open(repository, Access::Anonymous)?.push(&image, None)?;
     let status = fs_err::read_to_string("/proc/self/status")?;
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());

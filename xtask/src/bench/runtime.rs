@@ -34,10 +34,10 @@ pub fn run(project: &Project, definition: &Definition, arguments: Vec<String>) -
     program.command.extend(arguments);
     program.inputs.extend(owner.acceptance.iter().flat_map(|acceptance| acceptance.inputs.clone()));
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
-    pipeline.build.load(candidate.image(), &definition.name.local_repository())?;
+    pipeline.context.load(candidate.image(), &definition.name.local_repository())?;
     let prepared = Prepared::read(&pipeline.sources, owner, &program, Some(candidate.input_base().digest))?;
-    let (child, _inputs) = prepared.launch(&pipeline.build, &candidate, &verify::Selection::default())?;
-    let _task = project.progress.task("measuring");
+    let (child, _inputs) = prepared.launch(&pipeline.context, &candidate, &verify::Selection::default())?;
+    let _task = project.context.progress.task("measuring");
     let output = process::finish(child, LONGEST_RUN)?;
     if !output.status.is_some_and(|status| status.success()) {
         return Err(Error::refused("the benchmark failed").hint("the lines above give the cause"));

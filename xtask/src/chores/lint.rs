@@ -12,21 +12,21 @@ use super::circles;
 use crate::project::Project;
 
 pub fn run(project: &Project) -> Result<()> {
-    let tools = locks::install_tools(&project.locking(), "linters")?;
+    let tools = locks::install_tools(&project.context, "linters")?;
     let [ruff, mypy, shellcheck, actionlint, zizmor] =
         ["ruff", "mypy", "shellcheck", "actionlint", "zizmor"].map(|name| tools.join(name));
     let sh = process::shell()?;
-    sh.change_dir(&project.root);
-    let files = files(&project.root);
+    sh.change_dir(&project.context.root);
+    let files = files(&project.context.root);
     let ending =
         |ending: &'static str| files.iter().filter(move |path| path.extension().is_some_and(|found| found == ending));
     let is_test = |path: &&PathBuf| path.components().any(|part| part.as_os_str() == "tests");
     let sources = ending("py").filter(|path| !is_test(path));
     let workflows = ending("yml").filter(|path| path.starts_with(".github/workflows"));
-    let scripts = files.iter().filter(|path| is_shell_script(&project.root.join(path)));
-    let scratch = project.cache.scratch()?;
+    let scripts = files.iter().filter(|path| is_shell_script(&project.context.root.join(path)));
+    let scratch = project.context.cache.scratch()?;
     let libraries = unpack_python_sources(project, scratch.path())?;
-    let cache = project.cache.folder().join("mypy");
+    let cache = project.context.cache.folder().join("mypy");
 
     let steps = [
         ("rustfmt", workspace::cargo(&sh).args(["fmt", "--all", "--check"])),
@@ -43,17 +43,17 @@ pub fn run(project: &Project) -> Result<()> {
     ];
     let mut failed = Vec::new();
     for (name, command) in steps {
-        project.progress.say(format!("running {name}"));
+        project.context.progress.say(format!("running {name}"));
         if !process::show(command)? {
             failed.push(name);
         }
     }
     for (name, faults) in [
-        ("module circles", circles::of_workspace(&project.root)?),
-        ("sealer versions", rewritten_versions(&project.root)?),
-        ("pipes in build scripts", unguarded_pipes(&project.root, ending("sh").filter(|path| !is_test(path)))?),
+        ("module circles", circles::of_workspace(&project.context.root)?),
+        ("sealer versions", rewritten_versions(&project.context.root)?),
+        ("pipes in build scripts", unguarded_pipes(&project.context.root, ending("sh").filter(|path| !is_test(path)))?),
     ] {
-        project.progress.say(format!("checking {name}"));
+        project.context.progress.say(format!("checking {name}"));
         faults.iter().for_each(|fault| eprintln!("{fault}"));
         if !faults.is_empty() {
             failed.push(name);
@@ -119,11 +119,11 @@ fn is_shell_script(path: &Path) -> bool {
 
 /// So that a plugin is checked against the very source that it will run in. Gives a search path.
 fn unpack_python_sources(project: &Project, folder: &Path) -> Result<String> {
-    for name in locks::names(&project.root)? {
-        let lock = Locked::read(&project.root, &name)?;
+    for name in locks::names(&project.context.root)? {
+        let lock = Locked::read(&project.context.root, &name)?;
         if let Some(source) = lock.source().filter(|_| lock.source_hashes().is_some()) {
-            project.fetcher.fetch(&name, std::slice::from_ref(source), None)?;
-            let archive = fs_err::File::open(project.fetcher.path(source)?)?;
+            project.context.fetcher.fetch(&name, std::slice::from_ref(source), None)?;
+            let archive = fs_err::File::open(project.context.fetcher.path(source)?)?;
             tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(folder)?;
         }
     }

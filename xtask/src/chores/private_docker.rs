@@ -20,7 +20,7 @@ impl PrivateDocker {
     /// `None` where Docker's daemon is not installed, or this user cannot start it.
     pub fn start(project: &Project) -> Result<Option<Self>> {
         let Some(program) = which::which("dockerd").ok().filter(|_| geteuid().is_root()) else { return Ok(None) };
-        let _task = project.progress.task("starting a private Docker daemon");
+        let _task = project.context.progress.task("starting a private Docker daemon");
         // Not under the cache, whose path can be too long for a socket.
         let folder = tempfile::tempdir()?;
         let socket = folder.path().join("socket");
@@ -55,6 +55,7 @@ impl PrivateDocker {
             std::thread::sleep(Duration::from_millis(100));
         }
         project
+            .context
             .progress
             .say(format!("`dockerd` did not start{}", report::quote_tail(&fs_err::read_to_string(&log)?, 5)));
         Ok(None)

@@ -20,8 +20,8 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     let pipeline = project.prepared_pipeline(&definition, Scope::Local)?;
     let kind = project.engine()?.kind;
     let sh = process::shell()?;
-    sh.change_dir(&project.root);
-    sh.set_var("XTASK_CACHE_DIR", project.cache.folder());
+    sh.change_dir(&project.context.root);
+    sh.set_var("XTASK_CACHE_DIR", project.context.cache.folder());
     sh.set_var("XTASK_MIRRORS", project.options.mirror.join(" "));
     sh.set_var("XTASK_ENGINE", kind.name());
     sh.set_var("XTASK_TEST_TOOLS", test_tools(project)?);
@@ -31,14 +31,15 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
         sh.set_var("RUST_TEST_THREADS", threads.to_string());
     }
     let cargo_test = |what: &str, filters: &[&str]| {
-        project.progress.say(format!("running {what}"));
+        project.context.progress.say(format!("running {what}"));
         let mut command = Command::from(
             workspace::cargo(&sh).args(["test", "--locked", "--workspace", "--no-fail-fast", "--"]).args(filters),
         );
         let passed = command.status()?.success();
         if passed { Ok(()) } else { Err(Error::refused(format!("{what} failed")).hint("the failures are above")) }
     };
-    let lacks_format_1 = Locked::read(&project.root.join(FORMAT_1_ROOT), "busybox")?.fetch(&project.fetcher).is_err();
+    let lacks_format_1 =
+        Locked::read(&project.context.root.join(FORMAT_1_ROOT), "busybox")?.fetch(&project.context.fetcher).is_err();
     if !filters.is_empty() {
         let filters = filters.iter().map(String::as_str);
         return cargo_test("the chosen tests", &filters.chain(["--include-ignored"]).collect::<Vec<_>>());
@@ -47,15 +48,21 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
 
     // Tests that start the released image find it in the engine and in the catalog.
     let release = pipeline.release(&definition, None, &Publisher::local())?;
-    pipeline.build.load(&release.image, &release.record.repository)?;
+    pipeline.context.load(&release.image, &release.record.repository)?;
     let mut selection = vec!["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS, "--skip", REGISTRY_SCHEMA];
     if lacks_format_1 {
         selection.extend(["--skip", FORMAT_1_REBUILD]);
-        project.progress.say(format!("NOT RUN: `{FORMAT_1_REBUILD}`, since its BusyBox is no longer served"));
+        project.context.progress.say(format!("NOT RUN: `{FORMAT_1_REBUILD}`, since its BusyBox is no longer served"));
     }
     cargo_test(&format!("the tests on {kind}"), &selection)?;
-    project.progress.say(format!("NOT RUN: `{REGISTRY_SCHEMA}`, which needs a copy of the MCP registry's schema"));
-    project.progress.say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
+    project
+        .context
+        .progress
+        .say(format!("NOT RUN: `{REGISTRY_SCHEMA}`, which needs a copy of the MCP registry's schema"));
+    project
+        .context
+        .progress
+        .say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
 
     let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
     let daemon = if works(Kind::Docker) { None } else { PrivateDocker::start(project)? };
@@ -65,20 +72,26 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     if works(Kind::Podman) && (daemon.is_some() || works(Kind::Docker)) {
         cargo_test("the tests that compare Podman and Docker", &["--ignored", BOTH_ENGINES])?;
     } else {
-        project.progress.say("NOT RUN: the tests that compare Podman and Docker, since only one of them works here");
+        project
+            .context
+            .progress
+            .say("NOT RUN: the tests that compare Podman and Docker, since only one of them works here");
     }
     let checks = release.record.acceptance.checks.len();
-    project.progress.say(format!("the tests passed, and `{}` passed {checks} checks", release.record.reference()));
+    project
+        .context
+        .progress
+        .say(format!("the tests passed, and `{}` passed {checks} checks", release.record.reference()));
     Ok(())
 }
 
 /// A search path of the registry, and of the tools that judge our output. The tests' own caches share them.
 fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
     if project.options.setup {
-        setup::relock(&project.locking(), ["test-registry"].into())?;
+        setup::relock(&project.context, ["test-registry"].into())?;
     }
     let locks = ["test-registry", "test-tools", "scanner", "signer"];
-    let folders = parallel::map(&locks, locks.len(), |name| locks::install_tools(&project.locking(), name))?;
+    let folders = parallel::map(&locks, locks.len(), |name| locks::install_tools(&project.context, name))?;
     std::env::join_paths(folders)
         .map_err(|_| Error::usage("the cache's path has a `:`").hint("give another `--cache-dir`"))
 }

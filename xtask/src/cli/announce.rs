@@ -27,7 +27,7 @@ pub fn announce(
     if !release.is_new && publisher.bump() != Bump::Patch {
         eprintln!("note: `--bump` was not used, since these bytes are already {}", upkeep::title(record));
     }
-    pipeline.build.load(&release.image, &record.repository)?;
+    pipeline.context.load(&release.image, &record.repository)?;
     say_sizes(project, &record.metrics);
 
     let reference = record.reference();
@@ -74,7 +74,7 @@ fn add_usage(
     lines: &mut Vec<String>,
 ) -> Result<()> {
     let reference = record.reference();
-    let mut usage = Usage::here(&project.building(), &project.root, plan, plan.server(), &reference)?;
+    let mut usage = Usage::here(&project.context, plan, plan.server(), &reference)?;
     summary["usage"] = usage.words().into();
     let mut usage_lines = vec![format!("use it: {}", usage.line())];
     if !record.published.is_local() {
@@ -97,7 +97,7 @@ fn add_usage(
             summary["tool_coverage"] = json!(coverage);
         }
 
-        let path = handover::write_server_json(&project.outputs(), record, server)?;
+        let path = handover::write_server_json(&project.context.outputs, record, server)?;
         let can_be_listed = server.name.is_some() && !record.published.is_local();
         let note =
             if can_be_listed { "" } else { " (the MCP registry needs `server.name` in image.toml, and `--registry`)" };
@@ -114,7 +114,10 @@ fn add_usage(
 pub fn say_sizes(project: &Project, metrics: &Metrics) {
     let say = |name: &str, unpacked: u64, compressed: u64| {
         let [unpacked, compressed] = [unpacked, compressed].map(|bytes| bytes as f64 / f64::from(1 << 20));
-        project.progress.say(format!("  {name:<12} {unpacked:>7.1} MiB unpacked, {compressed:>6.1} MiB compressed"));
+        project
+            .context
+            .progress
+            .say(format!("  {name:<12} {unpacked:>7.1} MiB unpacked, {compressed:>6.1} MiB compressed"));
     };
     for layer in &metrics.layers {
         say(&layer.name, layer.unpacked_bytes, layer.compressed_bytes);

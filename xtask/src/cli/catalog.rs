@@ -68,17 +68,12 @@ impl Command {
                 print(project, record, [files::json_text(record)?.trim_end()])
             }
             Self::Check { against } => {
-                let rewritten =
-                    against.map(|revision| check::rewritten(&project.publishing(), &revision)).transpose()?;
+                let rewritten = against.map(|revision| check::rewritten(&project.context, &revision)).transpose()?;
                 let hint = "restore them from git; `cargo xtask catalog withdraw` takes a release back";
                 upkeep::refuse_any("records never change", &rewritten.unwrap_or_default(), hint)?;
                 let hint = "`cargo xtask catalog generate` rewrites the generated files, `cargo xtask release` \
                             restores the layout, and git has the tracked records";
-                upkeep::refuse_any(
-                    "the catalog is not consistent",
-                    &check::inconsistencies(&project.publishing())?,
-                    hint,
-                )?;
+                upkeep::refuse_any("the catalog is not consistent", &check::inconsistencies(&project.context)?, hint)?;
                 let count = project.catalog()?.records().count();
                 let line = format!("the catalog is consistent, with {}", report::count(count, "record"));
                 print(project, &json!({ "records": count }), [line])
@@ -89,7 +84,7 @@ impl Command {
                 upkeep::refuse_any("generated files are out of date", &stale, "run `cargo xtask catalog generate`")
             }
             Self::Generate { check: false } => {
-                let _lock = project.publishing().lock_catalog()?;
+                let _lock = project.context.catalog.lock()?;
                 let catalog = project.catalog()?;
                 Scope::ALL.into_iter().try_for_each(|scope| generated::write(&catalog, scope))
             }
@@ -144,7 +139,7 @@ impl Lookup {
         if let Some(warning) = index.warning(entry.reference.digest) {
             eprintln!("warning: {warning}");
         }
-        failure::refuse(&project.outputs(), entry)?;
+        failure::refuse(&project.context.outputs, entry)?;
         let as_asked = match (&query.registry, pin.and_then(|pin| pin.parse::<Reference>().ok())) {
             (Some(registry), _) => entry.in_registry(registry),
             (None, Some(pin)) => entry.at(&pin.repository),
@@ -157,7 +152,7 @@ impl Lookup {
 
 /// A name is known if it is defined or was ever released.
 fn check_name(project: &Project, index: &Index, image: &str) -> Result<()> {
-    let definitions = Definitions::read(&project.root).ok();
+    let definitions = Definitions::read(&project.context.root).ok();
     let defined =
         definitions.iter().flat_map(Definitions::iter).filter(|image| !image.builder).map(|image| &image.name);
     let known: std::collections::BTreeSet<_> = defined.chain(index.releases.iter().map(|entry| &entry.image)).collect();
@@ -210,7 +205,7 @@ pub struct Retire {
 impl Retire {
     fn run(self, project: &Project, state: fn(Notice) -> Lifecycle) -> Result<()> {
         let (record, children) =
-            retire::retire(&project.publishing(), &self.release, state, &self.reason, self.replacement.as_deref())?;
+            retire::retire(&project.context, &self.release, state, &self.reason, self.replacement.as_deref())?;
         let affected = children
             .iter()
             .map(|child| format!("{} is built on it, and is {}", upkeep::title(child), child.lifecycle.state()));
@@ -242,9 +237,9 @@ impl Audit {
         let catalog = project.catalog()?;
         let scan = self.scan.options();
         let auditor = Auditor {
-            context: &project.publishing(),
+            context: &project.context,
             catalog: &catalog,
-            policy: Policy::read(&project.root)?,
+            policy: Policy::read(&project.context.root)?,
             trusted: self.signer.trusted()?,
             rescan: scan.advisories.is_some().then_some(scan),
             deep: self.deep,
@@ -262,7 +257,7 @@ impl Audit {
             rows.push(json!({ "release": catalog.entry(record), "audit": outcome }));
         }
         if audit.outcomes.is_empty() && audit.unanswered.is_empty() {
-            project.progress.say("nothing was audited: no tracked release is in use");
+            project.context.progress.say("nothing was audited: no tracked release is in use");
         }
         print(project, &rows, lines)?;
         audit.verdict()

@@ -97,6 +97,6 @@ impl Publication {
         };
         let scan = scan.options();
         let options = publish::Options { bump, registry, private, scan, allow_unscanned, sign_key, keyless };
-        Publisher::prepare(&project.publishing(), &image.name, options)
+        Publisher::prepare(&project.context, &image.name, options)
     }
 }

@@ -66,7 +66,7 @@ impl Build {
         if let Some(tag) = &self.tag {
             project
                 .engine()?
-                .tag(&pipeline.build.load(candidate.image(), &definition.name.local_repository())?, tag)?;
+                .tag(&pipeline.context.load(candidate.image(), &definition.name.local_repository())?, tag)?;
         }
         say_sizes(project, candidate.metrics());
         print(project, &candidate.report(), [candidate.image().digest.to_string()])
@@ -106,7 +106,7 @@ impl Verify {
         let verified = pipeline.verify(&candidate)?;
         let evidence = verified.evidence();
         let checks = &evidence.acceptance.checks;
-        let path = project.outputs().acceptance(&evidence.image);
+        let path = project.context.outputs.acceptance(&evidence.image);
         let summary = json!({ "image": evidence.image, "digest": evidence.digest, "checks": checks, "evidence": path.to_string_lossy() });
         print(
             project,
@@ -129,7 +129,7 @@ impl Shell {
     pub fn run(self, project: &Project) -> Result<()> {
         let pipeline = project.pipeline()?;
         let candidate = pipeline.last_built(&self.image.definition(project)?)?;
-        let image = pipeline.build.load(candidate.image(), &candidate.name().local_repository())?;
+        let image = pipeline.context.load(candidate.image(), &candidate.name().local_repository())?;
         let command = if self.command.is_empty() { vec!["sh".to_owned()] } else { self.command };
         let engine = project.engine()?;
         let sandbox = Sandbox { image, ..Sandbox::default() }.running(&command);
@@ -207,7 +207,7 @@ impl Reproduce {
     pub fn run(self, project: &Project) -> Result<()> {
         let (pipeline, definition, parent) = self.image.prepare(project, Scope::Local)?;
         let digest = reproduce::reproduce(&pipeline, &definition, parent.as_ref())?;
-        project.progress.say("both builds have the same digest");
+        project.context.progress.say("both builds have the same digest");
         print(project, &json!({ "image": definition.name, "digest": digest }), [digest.to_string()])
     }
 }
@@ -223,8 +223,8 @@ impl Load {
         let (reference, catalog): (Reference, _) = (self.release.parse()?, project.catalog()?);
         catalog.index().refuse_withdrawn(reference.digest)?;
         let record = upkeep::named_record(&catalog, &self.release)?;
-        let image = publish::obtain(&project.publishing(), record)?;
-        project.building().load(&image, &reference.repository)?;
+        let image = publish::obtain(&project.context, record)?;
+        project.context.load(&image, &reference.repository)?;
         print(project, &json!({ "reference": reference, "tag": reference.loaded_tag() }), [reference.loaded_tag()])
     }
 }

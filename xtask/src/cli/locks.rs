@@ -37,12 +37,12 @@ impl Lock {
                 let mut changes = Vec::new();
                 // What changed before a failure is on disk, and is printed too.
                 let outcome = if pins.is_empty() {
-                    locks::update::update(&project.locking(), &names, |change| changes.push(change))
+                    locks::update::update(&project.context, &names, |change| changes.push(change))
                 } else {
-                    locks::set::set(&project.locking(), &names, &pins, |change| changes.push(change))
+                    locks::set::set(&project.context, &names, &pins, |change| changes.push(change))
                 };
                 if changes.is_empty() && outcome.is_ok() {
-                    project.progress.say("nothing changed");
+                    project.context.progress.say("nothing changed");
                 }
                 print(project, &changes, changes.iter().map(ToString::to_string))?;
                 outcome
@@ -54,16 +54,16 @@ impl Lock {
 fn check(project: &Project) -> Result<()> {
     let mut rows = Vec::new();
     let mut lines = Vec::new();
-    for name in locks::names(&project.root)? {
-        let lock = Locked::read(&project.root, &name)?;
-        let is_whole = lock.check_against_source(&project.fetcher)?;
+    for name in locks::names(&project.context.root)? {
+        let lock = Locked::read(&project.context.root, &name)?;
+        let is_whole = lock.check_against_source(&project.context.fetcher)?;
         let note = if is_whole { "" } else { " (not run: the comparison with its source, which is not downloaded)" };
         lines.push(format!("{name}: {}{note}", report::count(lock.files().len(), "file")));
         let not_run: &[&str] = if is_whole { &[] } else { &["source"] };
         rows.push(json!({ "lock": name, "files": lock.files().len(), "digest": lock.digest(), "not_run": not_run }));
     }
     // The images must name only locks and folders that exist.
-    let sources = Sources::read(&project.root)?;
+    let sources = Sources::read(&project.context.root)?;
     sources.definitions.refuse_faults()?;
     sources.definitions.iter().try_for_each(|definition| build::all_parts(&sources, definition).map(drop))?;
     print(project, &rows, lines)
@@ -79,10 +79,10 @@ impl Fetch {
     pub fn run(self, project: &Project) -> Result<()> {
         let definition = self.image.definition(project)?;
         if project.options.setup {
-            setup::relock_superseded(&project.locking(), &definition)?;
+            setup::relock_superseded(&project.context, &definition)?;
         }
         let count = project.pipeline()?.fetch(&definition)?;
-        let store = project.fetcher.store.folder();
+        let store = project.context.fetcher.store.folder();
         let summary = json!({ "image": definition.name, "files": count, "store": store.to_string_lossy() });
         print(
             project,
@@ -104,12 +104,13 @@ pub enum Store {
 impl Store {
     pub fn run(self, project: &Project) -> Result<()> {
         let Self::Add { files } = self;
-        let locks = locks::names(&project.root)?.into_iter().map(|name| Locked::read(&project.root, &name));
+        let locks =
+            locks::names(&project.context.root)?.into_iter().map(|name| Locked::read(&project.context.root, &name));
         let locks: Vec<Locked> = locks.collect::<Result<_>>()?;
         let mut rows = Vec::new();
         let mut lines = Vec::new();
         for path in &files {
-            let (lock, file) = Locked::add_to_store(&locks, path, &project.fetcher.store)?;
+            let (lock, file) = Locked::add_to_store(&locks, path, &project.context.fetcher.store)?;
             lines.push(format!("stored `{}` of the lock `{lock}`", file.file_name()));
             rows.push(json!({ "lock": lock, "file": file.file_name(), "hash": file.hash }));
         }

@@ -71,7 +71,7 @@ impl New {
             variables: self.env,
             network: self.network,
         };
-        let created = scaffold::create(&project.locking(), &project.building(), &request)?;
+        let created = scaffold::create(&project.context, &request)?;
         let entrypoint = support::process::command_line(&created.entrypoint);
         let mut lines =
             vec![format!("{} is {} {}, started as `{entrypoint}`", created.image, created.package, created.version)];

@@ -62,7 +62,7 @@ impl Promote {
         });
         if let Some(server) = &record.server {
             let copy = Record { repository: reference.repository, ..record.clone() };
-            let path = handover::write_server_json(&project.outputs(), &copy, server)?;
+            let path = handover::write_server_json(&project.context.outputs, &copy, server)?;
             lines.push(format!("listing: {}", path.display()));
             summary["server_json"] = path.to_string_lossy().into();
         }
@@ -87,9 +87,8 @@ impl Sign {
     pub fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
         let record = find(project, &catalog, &self.release)?;
-        let context = project.publishing();
-        let signing = context.signing(self.sign_key.as_deref(), self.keyless)?;
-        let signed = sign::sign(&context, &project.outputs(), record, &signing)?;
+        let signing = publish::signer::signing(&project.context, self.sign_key.as_deref(), self.keyless)?;
+        let signed = sign::sign(&project.context, record, &signing)?;
         let already = if signed.is_new { "" } else { "already " };
         let lines = [
             format!("{} {} is {already}{}", record.image, record.version, signing.signer),

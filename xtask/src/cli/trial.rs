@@ -33,9 +33,9 @@ impl Trial {
         program.command.extend(self.arguments);
 
         let candidate = pipeline.build(&definition, None, &Publisher::local())?;
-        pipeline.build.load(candidate.image(), &definition.name.local_repository())?;
+        pipeline.context.load(candidate.image(), &definition.name.local_repository())?;
         let prepared = Prepared::read(&pipeline.sources, owner, &program, Some(candidate.input_base().digest))?;
-        let (mut child, _inputs) = prepared.launch(&pipeline.build, &candidate, &verify::Selection::default())?;
+        let (mut child, _inputs) = prepared.launch(&pipeline.context, &candidate, &verify::Selection::default())?;
         if let Some(mut stdout) = child.stdout.take() {
             std::io::copy(&mut stdout, &mut std::io::stdout())?;
         }

@@ -29,12 +29,12 @@ fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(names::Imag
         return Ok((record.image.clone(), Side::from(record)));
     };
     let definition = project.definition(Some(image))?;
-    let outputs = project.outputs();
-    if Saved::last(&outputs, &definition.name).is_some() {
-        Saved::current(&outputs, &project.pipeline()?.plan(&definition)?)?;
+    let outputs = &project.context.outputs;
+    if Saved::last(outputs, &definition.name).is_some() {
+        Saved::current(outputs, &project.pipeline()?.plan(&definition)?)?;
     }
-    let report = build::Report::last(&outputs, &definition.name)?;
-    let tools = verify::Evidence::last_tools(&outputs, &definition.name, report.digest);
+    let report = build::Report::last(outputs, &definition.name)?;
+    let tools = verify::Evidence::last_tools(outputs, &definition.name, report.digest);
     let mut side = Side::from(report);
     side.tools = tools;
     Ok((definition.name, side))
@@ -48,7 +48,7 @@ impl Diff {
             let (_, mut side) = side(project, &catalog, name)?;
             if scanning.advisories.is_some() {
                 side.scan =
-                    Some(scanning.scan(&project.publishing(), &Policy::read(&project.root)?, &side.inventory)?);
+                    Some(scanning.scan(&project.context, &Policy::read(&project.context.root)?, &side.inventory)?);
             }
             Ok(side)
         });

@@ -6,6 +6,7 @@ mod rootless;
 use std::path::Path;
 
 use build::{Part, Sources};
+use context::Context;
 use definitions::Definition;
 use locks::Locked;
 use report::{Error, Result};
@@ -52,12 +53,12 @@ fn check_disk(cache: &Cache, definition: &Definition) -> Result<()> {
 }
 
 /// Debian removes a file once it has a successor. Where no service has it any more, only a new lock helps.
-pub fn relock_superseded(context: &locks::Context, definition: &Definition) -> Result<()> {
+pub fn relock_superseded(context: &Context, definition: &Definition) -> Result<()> {
     let parts = build::all_parts(&Sources::read(&context.root)?, definition)?;
     relock(context, parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian()).map(Locked::name).collect())
 }
 
-pub fn relock(context: &locks::Context, names: std::collections::BTreeSet<&str>) -> Result<()> {
+pub fn relock(context: &Context, names: std::collections::BTreeSet<&str>) -> Result<()> {
     for name in names {
         let lock = Locked::read(&context.root, name)?;
         match context.fetcher.fetch(name, lock.files(), lock.snapshot()) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use catalog::{Catalog, Inventory, Metrics, Record, ReusedLayer, Server};
+use context::Context;
 use names::{Digest, ImageName, Reference};
 use oci::Image;
 use report::{Error, Result, files};
@@ -11,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use store::Outputs;
 use support::progress::seconds_since;
 
-use crate::context::Context;
 use crate::image::{self, Build, Made, ReleasedLayers};
 use crate::inventory::{self, Expected, Reuse};
 use crate::plan::Plan;

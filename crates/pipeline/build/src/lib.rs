@@ -3,7 +3,6 @@
 //! result with the locks.
 
 mod candidate;
-mod context;
 mod dockerfile;
 mod image;
 pub mod inventory;
@@ -14,7 +13,6 @@ mod sources;
 pub mod workspace;
 
 pub use candidate::{Candidate, Parent, Report};
-pub use context::Context;
 pub use image::{
     Build, FromLocks, ReleasedLayer, ReleasedLayers, build_ahead, cached_layer, make_image, prepare, say_failed, unpack,
 };

@@ -8,14 +8,15 @@ use std::sync::{Mutex, PoisonError};
 
 use cargo_metadata::{Dependency, DependencyKind, Message, Metadata, MetadataCommand, Package};
 use catalog::Ecosystem;
-use locks::{CargoLock, File};
+use context::Context;
+use fetch::File;
+use locks::CargoLock;
 use names::Digest;
 use report::{Error, Result, files};
 use store::tree::{self, Tree};
 use support::{process, toml_file};
 use xshell::cmd;
 
-use crate::context::Context;
 use manifests::Manifests;
 
 const SOURCE_PARTS: [&str; 2] = ["src", "build.rs"];
@@ -155,15 +156,15 @@ fn folder_of(package: &Package) -> PathBuf {
     package.manifest_path.with_file_name("").into()
 }
 
-/// Compiles the programs of these packages of the workspace at `root` for the host. Gives the folder with their copies.
-pub fn build_programs(context: &Context, root: &Path, packages: &[String]) -> Result<PathBuf> {
+/// Compiles the programs of these packages for the host. Gives the folder with their copies.
+pub fn build_programs(context: &Context, packages: &[String]) -> Result<PathBuf> {
     let folder = context.outputs.programs();
     if packages.is_empty() {
         return Ok(folder);
     }
     let _task = context.progress.quiet_task(format!("compiling `{}`", packages.join("`, `")));
     let sh = process::shell()?;
-    sh.change_dir(root);
+    sh.change_dir(&context.root);
     let selection = packages.iter().map(|package| format!("--package={package}"));
     let offline = context.fetcher.offline.then_some("--offline");
     let messages = process::read(

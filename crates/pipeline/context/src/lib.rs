@@ -1,26 +1,60 @@
-//! What a build works with.
+//! Every stage of the pipeline works with one [`Context`].
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use catalog::CatalogFolder;
 use engine::{ContainerEngine, EngineSource};
-use locks::Fetcher;
+use fetch::{Fetcher, Mirrors};
 use names::Digest;
 use oci::Image;
+use oci::registry::Registries;
 use report::Result;
 use store::{Cache, Outputs};
 use support::progress::Progress;
 
 #[derive(Clone)]
 pub struct Context {
-    pub cache: Cache,
+    /// This folder holds `images/`, `locks/` and `policy.toml`.
+    pub root: PathBuf,
+    pub catalog: CatalogFolder,
     pub outputs: Outputs,
+    pub cache: Cache,
     pub fetcher: Arc<Fetcher>,
+    pub registries: Registries,
     pub progress: Arc<Progress>,
     pub engines: Arc<dyn EngineSource>,
 }
 
 impl Context {
+    pub fn new(
+        root: &Path,
+        cache: Cache,
+        mirrors: Mirrors,
+        offline: bool,
+        progress: Arc<Progress>,
+        engines: Arc<dyn EngineSource>,
+    ) -> Self {
+        Self {
+            root: root.to_owned(),
+            catalog: CatalogFolder::of_root(root),
+            outputs: Outputs::of_root(root),
+            fetcher: Arc::new(Fetcher::new(cache.downloads(), mirrors, offline, Arc::clone(&progress))),
+            registries: Registries { progress: Arc::clone(&progress), offline },
+            cache,
+            progress,
+            engines,
+        }
+    }
+
+    /// Gives a context for another root, with the same cache, fetcher and engine.
+    #[must_use]
+    pub fn in_root(&self, root: &Path) -> Self {
+        let (catalog, outputs) = (CatalogFolder::of_root(root), Outputs::of_root(root));
+        Self { root: root.to_owned(), catalog, outputs, ..self.clone() }
+    }
+
     pub fn engine(&self) -> Result<&dyn ContainerEngine> {
         self.engines.engine()
     }

@@ -1,4 +1,4 @@
-//! One locked file: what it is, where it comes from, and its hash.
+//! A locked file has a name, an origin and a hash.
 
 use catalog::{Ecosystem, Package};
 use report::{Error, Result};
@@ -9,14 +9,14 @@ use store::Checksum;
 #[serde(deny_unknown_fields)]
 pub struct File {
     pub name: String,
-    /// For a git source, its `pyproject.toml`'s.
+    /// A git source has the version of its `pyproject.toml`.
     pub version: String,
     pub build: Option<String>,
     #[serde(default, skip_serializing_if = "Role::is_package")]
     pub role: Role,
     pub origin: Origin,
-    /// Below the origin's address, so that a lock serves every mirror. For `url` it is the whole address, and for
-    /// `git` it is `REPOSITORY#COMMIT`.
+    /// The path starts at the origin's address, so that a lock serves every mirror. For `url` it is the whole address,
+    /// and for `git` it is `REPOSITORY#COMMIT`.
     pub path: String,
     pub hash: Checksum,
 }
@@ -26,11 +26,11 @@ pub struct File {
 pub enum Role {
     #[default]
     Package,
-    /// A Debian package that is also unpacked into the first root, where dpkg then runs.
+    /// This Debian package is also unpacked into the first root, where dpkg then runs.
     Bootstrap,
-    /// The project that is built.
+    /// This is the project that is built.
     Source,
-    /// Needed to build or install, and not installed itself.
+    /// A tool serves the build, and is not installed itself.
     Tool,
 }
 
@@ -75,7 +75,7 @@ impl File {
         }
     }
 
-    /// The package that an inventory shows once this file is installed.
+    /// An inventory shows this package once the file is installed.
     pub fn package(&self) -> Option<Package> {
         let ecosystem = match self.origin {
             _ if self.role == Role::Tool => return None,
@@ -89,12 +89,12 @@ impl File {
         Some(Package { ecosystem, name: self.name.clone(), version: self.version.clone(), build: self.build.clone() })
     }
 
-    pub(crate) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         format!("{} {} {}", self.name, self.version, self.hash)
     }
 
     /// The file name becomes a path in a build context.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let name = self.file_name();
         if matches!(name.as_str(), "" | "." | "..") || name.contains(['/', '\0']) {
             return Err(Error::refused(format!("`{}` does not end in a file name", self.path)));
@@ -103,8 +103,8 @@ impl File {
     }
 }
 
-/// The name of the file that an address or its path leads to.
-pub(crate) fn last_segment(address: &str) -> String {
+/// Gives the name of the file that an address or its path leads to.
+pub fn last_segment(address: &str) -> String {
     let path = address.split(['?', '#']).next().unwrap_or_default();
     percent_encoding::percent_decode_str(path.rsplit('/').next().unwrap_or_default()).decode_utf8_lossy().into_owned()
 }

@@ -1,4 +1,4 @@
-//! A git commit as a source archive.
+//! Makes a source archive of a git commit.
 
 use names::Digest;
 use report::{Error, Result};
@@ -8,7 +8,7 @@ use support::process;
 use xshell::cmd;
 
 /// The archive is sealed like a layer, so its hash does not depend on the version of git.
-pub(super) fn archive(source: &str, store: &Store) -> Result<Digest> {
+pub(crate) fn archive(source: &str, store: &Store) -> Result<Digest> {
     let (repository, commit) = source.rsplit_once('#').unwrap_or((source, ""));
     if ![40, 64].contains(&commit.len()) || !commit.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) {
         return Err(Error::usage(format!("`{commit}` is not a full commit hash"))
@@ -35,7 +35,7 @@ pub(super) fn archive(source: &str, store: &Store) -> Result<Digest> {
             Error::mismatch("git fetched another commit", commit, found.trim()).hint("pin the commit's own hash")
         );
     }
-    // The commit's files as they are, whatever its attributes or the user's settings ask for.
+    // The files stay as they are, whatever its attributes or the user's settings ask for.
     fs_err::create_dir_all(folder.path().join("info"))?;
     fs_err::write(
         folder.path().join("info/attributes"),

@@ -1,4 +1,4 @@
-//! One request, with retries.
+//! Makes one request, with retries.
 
 use std::io::Read;
 use std::sync::OnceLock;
@@ -8,23 +8,23 @@ use reqwest::Url;
 use reqwest::header::ACCEPT;
 use store::web;
 
-use super::logins::Login;
-use super::mirrors::Address;
+use crate::logins::Login;
+use crate::mirrors::Address;
 
-/// Far above any package, so that an endless answer cannot fill the disk.
+/// The limit is far above any package, so that an endless answer cannot fill the disk.
 const LARGEST_FILE: u64 = 4 << 30;
 
 #[derive(Default)]
-pub(super) struct Client(OnceLock<Result<reqwest::blocking::Client>>);
+pub(crate) struct Client(OnceLock<Result<reqwest::blocking::Client>>);
 
-pub(super) struct Failure {
-    /// The address without its secrets, and what went wrong there.
+pub(crate) struct Failure {
+    /// The reason has the address without its secrets, and what went wrong there.
     pub reason: String,
     pub answer: Answer,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Answer {
+pub(crate) enum Answer {
     /// The server has no such file.
     Absent,
     /// It wants a login, or another one.

@@ -1,4 +1,4 @@
-//! What a Python index or an npm registry says of one package. Each kind of server keeps its files in a place of its
+//! Reads a package's page in a Python index or an npm registry. Each kind of server keeps its files in a place of its
 //! own, and only this page tells where.
 
 use std::io::Read;
@@ -9,10 +9,10 @@ use reqwest::Url;
 use serde_json::Value;
 use store::web;
 
-use super::Fetcher;
-use super::http::{Answer, Failure};
-use super::mirrors::Address;
+use crate::Fetcher;
 use crate::file::{File, Origin, last_segment};
+use crate::http::{Answer, Failure};
+use crate::mirrors::Address;
 
 const PYTHON_FORMATS: &str = "application/vnd.pypi.simple.v1+json, text/html;q=0.5";
 const NPM_FORMATS: &str = "application/vnd.npm.install-v1+json, application/json;q=0.5";
@@ -23,19 +23,19 @@ pub struct Page {
     pub text: String,
 }
 
-/// A file that a Python index offers.
+/// A Python index offers this file.
 pub struct Link {
     pub url: Url,
     pub is_yanked: bool,
 }
 
 impl Fetcher {
-    pub(crate) fn page(&self, origin: Origin, package: &str) -> Result<Page> {
+    pub fn page(&self, origin: Origin, package: &str) -> Result<Page> {
         self.ask_index(origin, package)?.map_err(|failure| unanswered(package, &failure))
     }
 
     /// Fails unless the index says for good whether it gives this package.
-    pub(crate) fn require_answer(&self, origin: Origin, package: &str) -> Result<()> {
+    pub fn require_answer(&self, origin: Origin, package: &str) -> Result<()> {
         match self.ask_index(origin, package)? {
             Ok(_) | Err(Failure { answer: Answer::Absent | Answer::Refused, .. }) => Ok(()),
             Err(failure) => Err(unanswered(package, &failure)),
@@ -56,8 +56,8 @@ impl Fetcher {
         })
     }
 
-    /// Where the index says that a file is.
-    pub(super) fn look_up(&self, file: &File) -> Result<Result<Option<Address>, Failure>> {
+    /// Asks the index where a file is.
+    pub(crate) fn look_up(&self, file: &File) -> Result<Result<Option<Address>, Failure>> {
         let page = match self.ask_index(file.origin, &file.name)? {
             Ok(page) => page,
             Err(failure) => return Ok(Err(failure)),
@@ -82,7 +82,7 @@ impl Page {
         self.url.join(package["versions"][version]["dist"]["tarball"].as_str()?).ok()
     }
 
-    /// From the JSON of PEP 691, or the HTML of PEP 503.
+    /// Reads the JSON of PEP 691, or the HTML of PEP 503.
     pub fn links(&self) -> Vec<Link> {
         let link = |address: &str, is_yanked| Some(Link { url: self.url.join(address).ok()?, is_yanked });
         if let Ok(project) = serde_json::from_str::<Value>(&self.text) {

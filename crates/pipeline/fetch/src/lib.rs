@@ -1,6 +1,7 @@
 //! Brings locked files into the store. [`Fetcher::fetch`] downloads what is missing; [`Fetcher::path`] and
 //! [`Fetcher::link`] hand a file out, and hash it again when they do.
 
+mod file;
 mod git;
 mod http;
 mod index;
@@ -18,12 +19,11 @@ use store::{Checksum, Store, tree, web};
 use support::parallel;
 use support::progress::Progress;
 
-use crate::file::{File, Origin};
-
+pub use file::{File, Origin, Role, last_segment};
 pub use logins::{Login, WHERE_LOGINS_ARE, redact};
 pub use mirrors::{Address, Mirrors, PYPI_FILES, PYPI_INDEX};
 
-/// For each lock. Enough to hide latency, and few enough for a company's mirror.
+/// This many for each lock hide latency, and are few enough for a company's mirror.
 const PARALLEL_DOWNLOADS: usize = 6;
 
 pub struct Fetcher {

@@ -1,4 +1,4 @@
-//! The logins that package clients keep on this machine. Nothing else of those clients' settings is read.
+//! Reads the logins that package clients keep on this machine. Nothing else of those clients' settings is read.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -23,7 +23,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(https?://)(?:[^/\s]*@)?([^\s?]*)(?:\?[^\s`'")]*)?"#).expect("the pattern is valid")
 });
 
-/// It has no `Debug`, so that it cannot reach a log.
+/// A login has no `Debug`, so that it cannot reach a log.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Login {
     Password { user: String, password: String },
@@ -37,7 +37,7 @@ impl Login {
         has_one.then(|| Self::Password { user: decode(url.username()), password: decode(url.password().unwrap_or("")) })
     }
 
-    /// For a program that takes its login in an address. Only npm has tokens, and it does not.
+    /// Some programs take their login in an address. Only npm has tokens, and it does not.
     pub fn add_to(&self, url: &mut Url) {
         let encode = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
         if let Self::Password { user, password } = self {
@@ -46,7 +46,7 @@ impl Login {
         }
     }
 
-    /// A line of an `.npmrc`.
+    /// Writes the login as a line of an `.npmrc`.
     pub fn for_npm(&self, registry: &Url) -> String {
         let (key, value) = match self {
             Self::Password { user, password } => ("_auth", BASE64.encode(format!("{user}:{password}"))),
@@ -61,11 +61,11 @@ pub fn redact(text: &str) -> String {
     ADDRESS.replace_all(text, "$1$2").into_owned()
 }
 
-/// By the [`place`] that each is for.
+/// Each login is kept under the [`place`] that it is for.
 type ByPlace = BTreeMap<String, Login>;
 
 #[derive(Default)]
-pub(super) struct Logins {
+pub(crate) struct Logins {
     npm: ByPlace,
     uv: ByPlace,
     netrc: Option<Result<Netrc>>,
@@ -76,7 +76,7 @@ impl Logins {
         Self { npm: npm_logins(&npm_settings()), uv: uv_logins(), netrc: read_netrc() }
     }
 
-    /// The one that the origin's own client would send to `url`.
+    /// Gives the login that the origin's own client would send to `url`.
     pub fn find(&self, origin: Origin, url: &Url) -> Result<Option<Login>> {
         let nearest = |logins: &ByPlace| {
             let wanted = place(url);
@@ -98,7 +98,7 @@ impl Logins {
     }
 }
 
-/// `//HOST:PORT/PATH/`, as npm writes it. The last slash keeps one host or folder from passing for another.
+/// A place is `//HOST:PORT/PATH/`, as in npm. The last slash keeps one host or folder from passing for another.
 fn place(url: &Url) -> String {
     let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
     format!("//{}{port}{}/", url.host_str().unwrap_or_default(), url.path().trim_end_matches('/'))
@@ -117,7 +117,7 @@ fn read_netrc() -> Option<Result<Netrc>> {
     Some(read_text(&path).parse().map_err(invalid))
 }
 
-/// What `uv auth login` has stored.
+/// Reads what `uv auth login` has stored.
 fn uv_logins() -> ByPlace {
     #[derive(Default, Deserialize)]
     struct Stored {
@@ -138,7 +138,7 @@ fn uv_logins() -> ByPlace {
     toml::from_str::<Stored>(&text).unwrap_or_default().credential.into_iter().filter_map(login).collect()
 }
 
-/// The user's `.npmrc`, the project's and the variables, each over the one before.
+/// Reads the user's `.npmrc`, the project's and the variables, each over the one before.
 fn npm_settings() -> BTreeMap<String, String> {
     let variables: BTreeMap<String, String> = env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))

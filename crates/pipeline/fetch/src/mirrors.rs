@@ -1,4 +1,4 @@
-//! Where each origin's index and files are, and the login for each. Locks hold only the path below that address.
+//! Each origin has an address for its index and its files, and a login. Locks hold only the path below that address.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use report::{Error, Result};
 use reqwest::Url;
 
-use super::logins::{Login, Logins};
 use crate::file::{File, Origin};
+use crate::logins::{Login, Logins};
 
 pub const PYPI_INDEX: &str = "https://pypi.org/simple";
 pub const PYPI_FILES: &str = "https://files.pythonhosted.org";
-/// In place of an address, it chooses the default.
+/// In place of an address, this word chooses the default.
 const PUBLIC: &str = "public";
 const SNAPSHOT: &str = "debian-snapshot";
 
@@ -26,12 +26,12 @@ const DEFAULTS: [(&str, Option<Origin>, &str); 7] = [
 ];
 
 pub struct Mirrors {
-    /// By origin or npm scope. `None` is [`PUBLIC`].
+    /// The key is an origin or an npm scope. `None` is [`PUBLIC`].
     chosen: BTreeMap<String, Option<Url>>,
     logins: LazyLock<Logins>,
 }
 
-/// An address, with its login apart from it.
+/// An address keeps its login apart from its URL.
 #[derive(Clone)]
 pub struct Address {
     pub url: Url,
@@ -39,7 +39,7 @@ pub struct Address {
 }
 
 impl Address {
-    /// For a resolver's settings, and never for its command line, which other users can read.
+    /// This goes in a resolver's settings, and never on its command line, which other users can read.
     pub fn with_login(&self) -> String {
         let mut url = self.url.clone();
         self.login.iter().for_each(|login| login.add_to(&mut url));
@@ -52,7 +52,7 @@ impl Address {
 }
 
 impl Mirrors {
-    /// From `ORIGIN=URL` settings. A mirror replaces the default: behind one, the default is often forbidden.
+    /// Reads `ORIGIN=URL` settings. A mirror replaces the default: behind one, the default is often forbidden.
     pub fn parse(settings: &[String]) -> Result<Self> {
         let mut chosen = BTreeMap::new();
         for setting in settings.iter().filter(|setting| !setting.is_empty()) {
@@ -72,9 +72,9 @@ impl Mirrors {
         Ok(Self { chosen, logins: LazyLock::new(Logins::of_this_user) })
     }
 
-    /// For a lock that this mirror has chosen. Anyone can publish under a private package's name, so a forgotten
+    /// A lock needs the mirror that chose it. Anyone can publish under a private package's name, so a forgotten
     /// `--mirror` must neither ask the public index nor tell it that name.
-    pub(crate) fn require(&self, name: &str) -> Result<()> {
+    pub fn require(&self, name: &str) -> Result<()> {
         if self.chosen.contains_key(name) {
             return Ok(());
         }
@@ -86,23 +86,23 @@ impl Mirrors {
         self.chosen.get(name)?.as_ref()
     }
 
-    /// The scope or the origin whose mirror has this package, if one does.
-    pub(crate) fn mirror_name<'a>(&self, origin: Origin, package: &'a str) -> Option<&'a str> {
+    /// Names the scope or the origin whose mirror has this package, if one does.
+    pub fn mirror_name<'a>(&self, origin: Origin, package: &'a str) -> Option<&'a str> {
         let scope = package.split_once('/').filter(|_| origin == Origin::Npm).map(|(scope, _)| scope);
         scope.into_iter().chain(name(origin)).find(|name| self.mirror(name).is_some())
     }
 
-    /// The npm scopes that have a registry of their own.
-    pub(crate) fn scopes(&self) -> impl Iterator<Item = &str> {
+    /// Lists the npm scopes that have a registry of their own.
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
         self.chosen.keys().map(String::as_str).filter(|name| name.starts_with('@') && self.mirror(name).is_some())
     }
 
-    /// What the origin's resolver asks, except about [`Self::scopes`].
-    pub(crate) fn index(&self, origin: Origin) -> Result<Address> {
+    /// The origin's resolver asks this address, except about [`Self::scopes`].
+    pub fn index(&self, origin: Origin) -> Result<Address> {
         self.index_of(origin, "")
     }
 
-    pub(crate) fn index_of(&self, origin: Origin, package: &str) -> Result<Address> {
+    pub fn index_of(&self, origin: Origin, package: &str) -> Result<Address> {
         let mut address = self.base(origin, package)?;
         if origin != Origin::Pypi {
             return Ok(address);
@@ -133,8 +133,8 @@ impl Mirrors {
         Ok(address)
     }
 
-    /// `url` with its login. One that `index` names shares the login of that, if it is on the same server.
-    pub(super) fn address(&self, origin: Origin, mut url: Url, index: Option<&Address>) -> Result<Address> {
+    /// Gives `url` its login. It shares that of the `index` which names it, if they are on the same server.
+    pub(crate) fn address(&self, origin: Origin, mut url: Url, index: Option<&Address>) -> Result<Address> {
         let shared = index.filter(|index| index.url.origin() == url.origin()).and_then(|index| index.login.clone());
         let is_downgrade = index.is_some_and(|index| index.url.scheme() == "https" && url.scheme() != "https");
         let mut login = Login::in_address(&url).or(shared);
@@ -146,8 +146,8 @@ impl Mirrors {
         Ok(Address { url, login })
     }
 
-    /// Where a file's path leads, in the order to try.
-    pub(super) fn addresses(&self, file: &File, snapshot: Option<&str>) -> Result<Vec<Address>> {
+    /// Lists where a file's path leads, in the order to try.
+    pub(crate) fn addresses(&self, file: &File, snapshot: Option<&str>) -> Result<Vec<Address>> {
         let Some(name) = name(file.origin) else {
             return Ok(vec![self.address(file.origin, parse(&file.path)?, None)?]);
         };
@@ -171,7 +171,7 @@ fn is_python_index(url: &Url) -> bool {
 
 fn parse(address: &str) -> Result<Url> {
     Url::parse(address).ok().filter(|url| ["http", "https"].contains(&url.scheme())).ok_or_else(|| {
-        Error::usage(format!("`{}` is not a web address", super::redact(address))).hint("begin it with `https://`")
+        Error::usage(format!("`{}` is not a web address", crate::redact(address))).hint("begin it with `https://`")
     })
 }
 

@@ -1,13 +1,10 @@
 //! `locks/NAME/`: a `pins.toml` that people write, the `lock.toml` that [`update`] resolves from it, and the
 //! documents (patches, an ecosystem's own lock files) that `lock.toml` names by hash.
 //!
-//! [`Locked::read`] checks all of them against each other, with no network. The [`Fetcher`] downloads their files.
+//! [`Locked::read`] checks all of them against each other, with no network. The `fetch` crate downloads their files.
 //! Each ecosystem's module resolves its pins, and stages its files for a Dockerfile.
 
-mod context;
 mod ecosystem;
-mod fetch;
-mod file;
 mod locked;
 mod model;
 mod own;
@@ -16,14 +13,11 @@ pub mod set;
 mod tools;
 pub mod update;
 
-pub use context::Context;
 pub use ecosystem::Program;
 pub use ecosystem::cargo::CargoLock;
 pub use ecosystem::npm::DEFAULT_NODE;
 pub use ecosystem::pypi::DEFAULT_PYTHON;
 pub use ecosystem::python::SOURCE_COPIES;
-pub use fetch::{Fetcher, Mirrors};
-pub use file::{File, Origin, Role};
 pub use locked::{Locked, names};
 pub use own::is_reserved;
 pub use tools::{install_tools, own_tools};

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use catalog::{Package, SourceHashes};
+use fetch::{Fetcher, File, Role};
 use names::Digest;
 use report::{Error, Result};
 use store::{Checksum, Store, tree};
 use support::{process, toml_file};
 
 use crate::ecosystem::{Contents, Documents, Program, cargo, conda, debian, npm, pypi, python, same_files};
-use crate::fetch::Fetcher;
-use crate::file::{File, Role};
 use crate::model::{Lock, Pins};
 use crate::own::OWN;
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fetch::{File, Origin};
 use names::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::ecosystem::{cargo, conda, debian, npm, pypi, python};
-use crate::file::{File, Origin};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

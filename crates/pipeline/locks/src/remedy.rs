@@ -1,8 +1,8 @@
 //! What it takes to move one locked package to a later version.
 
-use crate::file::{File, Role};
 use crate::locked::Locked;
 use crate::model::Pins;
+use fetch::{File, Role};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Remedy {

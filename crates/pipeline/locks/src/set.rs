@@ -1,12 +1,12 @@
 //! `lock update LOCK --set NAME==VERSION`: moves dependencies of a project that is built from its source.
 
+use context::Context;
+use fetch::Role;
 use report::{Error, Result, files};
 use store::archive::read_top_level;
 
-use crate::context::Context;
 use crate::ecosystem::python::PATCH;
 use crate::ecosystem::python::set::patch_with;
-use crate::file::Role;
 use crate::locked::{self, Locked};
 use crate::model::Pins;
 use crate::update::{Change, Draft};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use context::Context;
 use report::Result;
 
-use crate::context::Context;
 use crate::ecosystem::conda;
 use crate::locked::Locked;
 use crate::own::OWN;

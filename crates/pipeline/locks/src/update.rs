@@ -4,16 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
+use context::Context;
+use fetch::{File, Login, Origin, WHERE_LOGINS_ARE, redact};
 use names::Digest;
 use report::{Error, Result, files};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use store::tree;
 
-use crate::context::Context;
 use crate::ecosystem::{Documents, Resolution, cargo, conda, debian, npm, pypi, python};
-use crate::fetch::{Login, WHERE_LOGINS_ARE, redact};
-use crate::file::{File, Origin};
 use crate::locked::{self, Locked};
 use crate::model::{Lock, Pins};
 use crate::tools::install_tools;

@@ -6,12 +6,12 @@ use build::Part;
 use definitions::Definition;
 use report::Result;
 
-use crate::context::Pipeline;
+use crate::pipeline::Pipeline;
 
 impl Pipeline {
     /// Everything that a release of the image can need. Gives the number of files, each of which was hashed.
     pub fn fetch(&self, definition: &Definition) -> Result<usize> {
-        let fetcher = &self.build.fetcher;
+        let fetcher = &self.context.fetcher;
         let parts = build::all_parts(&self.sources, definition)?;
         let mut files = BTreeSet::new();
         for lock in parts.iter().flat_map(Part::locks) {

@@ -2,11 +2,11 @@
 //! snapshot of the sources, chooses or releases an image's ancestors first, and hands each stage what it needs.
 //! [`scaffold`] writes a new image's sources, and [`upkeep`] is what happens to releases afterwards.
 
-mod context;
 pub mod failure;
 mod fetch;
 pub mod handover;
 mod parent;
+mod pipeline;
 mod release;
 mod released;
 pub mod reproduce;
@@ -14,5 +14,5 @@ mod reuse;
 pub mod scaffold;
 pub mod upkeep;
 
-pub use context::{Layers, Pipeline};
+pub use pipeline::{Layers, Pipeline};
 pub use release::Release;

@@ -8,8 +8,8 @@ use names::{Digest, Reference};
 use publish::Publisher;
 use report::{Error, Result};
 
-use crate::context::Pipeline;
 use crate::failure;
+use crate::pipeline::Pipeline;
 
 impl Pipeline {
     /// `reference`, if the catalog accepts it as a release of `child`'s parent.
@@ -26,8 +26,8 @@ impl Pipeline {
                 .hint(format!("`cargo xtask catalog lookup {name}` prints one that is")));
         };
         catalog.refuse_unproven(record.manifest_digest)?;
-        failure::refuse(self.outputs(), &record.into())?;
-        Ok(Parent::new(catalog, record, publish::obtain(&self.publish, record)?))
+        failure::refuse(&self.context.outputs, &record.into())?;
+        Ok(Parent::new(catalog, record, publish::obtain(&self.context, record)?))
     }
 
     /// The newest accepted release that has `plan`'s inputs, if it and its ancestors still pass.
@@ -45,10 +45,10 @@ impl Pipeline {
         if !self.lineage_still_passes(catalog, record)? {
             return Ok(None);
         }
-        if record.published.is_local() && publish::published_image(&self.publish, record)?.is_none() {
+        if record.published.is_local() && publish::published_image(&self.context, record)?.is_none() {
             return Ok(None);
         }
-        Ok(Some(Parent::new(catalog, record, publish::obtain(&self.publish, record)?)))
+        Ok(Some(Parent::new(catalog, record, publish::obtain(&self.context, record)?)))
     }
 
     /// The best accepted release that `is_eligible`, and that has today's inputs, its ancestors' too.
@@ -77,14 +77,14 @@ impl Pipeline {
             return true;
         }
         // An edited comment gives a new key and the old digest, whose record keeps the old key.
-        Saved::last(self.outputs(), &record.image)
+        Saved::last(&self.context.outputs, &record.image)
             .is_some_and(|saved| saved.build_key == key && saved.digest == record.manifest_digest)
     }
 
     /// Why a release that has `plan`'s inputs would not pass today's gate. It needs no engine.
     pub(crate) fn inventory_differences(&self, catalog: &Catalog, plan: &Plan, record: &Record) -> Vec<String> {
         // The record lacks the answers to facts that were declared after it.
-        let inventory = match build::Report::last(self.outputs(), &record.image) {
+        let inventory = match build::Report::last(&self.context.outputs, &record.image) {
             Ok(latest) if latest.digest == record.manifest_digest => latest.inventory,
             _ => record.inventory.clone(),
         };
@@ -96,7 +96,7 @@ impl Pipeline {
     fn lineage_still_passes(&self, catalog: &Catalog, record: &Record) -> Result<bool> {
         for ancestor in catalog.lineage(record) {
             let plan = self.plan_of(&ancestor.image)?;
-            let has_failed = !ancestor.acceptance.passed() || failure::of(self.outputs(), ancestor).is_some();
+            let has_failed = !ancestor.acceptance.passed() || failure::of(&self.context.outputs, ancestor).is_some();
             if has_failed || !self.inventory_differences(catalog, &plan, ancestor).is_empty() {
                 return Ok(false);
             }

@@ -1,14 +1,13 @@
-//! The sources, and what each stage works with.
+//! A pipeline holds one snapshot of the sources, and the context of the stages.
 
 use build::{Plan, Sources};
 use catalog::Catalog;
+use context::Context;
 use definitions::Definition;
 use names::ImageName;
 use report::Result;
-use store::Outputs;
-use support::progress::Progress;
 
-/// Whether a component may be taken from a release.
+/// A component may be taken from a release, or must be built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Layers {
     Reuse,
@@ -17,9 +16,7 @@ pub enum Layers {
 
 pub struct Pipeline {
     pub sources: Sources,
-    /// Verifying builds too: the inputs of an acceptance program.
-    pub build: build::Context,
-    pub publish: publish::Context,
+    pub context: Context,
     pub layers: Layers,
 }
 
@@ -27,7 +24,7 @@ impl Pipeline {
     /// Each decision about an image reads it once. It cannot be kept for a whole run, during which this process
     /// releases parents and another may withdraw one.
     pub fn catalog(&self) -> Result<Catalog> {
-        self.publish.catalog.read()
+        self.context.catalog.read()
     }
 
     pub fn plan(&self, definition: &Definition) -> Result<Plan> {
@@ -36,13 +33,5 @@ impl Pipeline {
 
     pub(crate) fn plan_of(&self, image: &ImageName) -> Result<Plan> {
         self.plan(self.sources.definitions.image(image.as_str())?)
-    }
-
-    pub(crate) fn outputs(&self) -> &Outputs {
-        &self.build.outputs
-    }
-
-    pub(crate) fn progress(&self) -> &Progress {
-        &self.build.progress
     }
 }

@@ -13,8 +13,8 @@ use publish::{Bump, Publisher, Pushed, Recorded};
 use report::{Error, Result};
 use verify::{Selection, Suite, Verified};
 
-use crate::context::{Layers, Pipeline};
 use crate::failure;
+use crate::pipeline::{Layers, Pipeline};
 use crate::reuse::TrackedLayers;
 use crate::upkeep::{sign, title};
 
@@ -39,7 +39,7 @@ impl Pipeline {
     ) -> Result<Release> {
         let candidate = thread::scope(|scope| {
             // A build leaves cores idle now and then. Whatever fails here is tried again, and reported, by acceptance.
-            scope.spawn(|| verify::program::make_ahead(&self.build, &self.sources, definition));
+            scope.spawn(|| verify::program::make_ahead(&self.context, &self.sources, definition));
             self.build(definition, parent, publisher)
         })?;
         self.verify_and_publish(&candidate, publisher, publisher.bump())
@@ -71,19 +71,19 @@ impl Pipeline {
             (None, None) => (None, None),
         };
         thread::scope(|scope| {
-            let build = Build::start(scope, &self.build, &plan, &released);
+            let build = Build::start(scope, &self.context, &plan, &released);
             let Some(parent_plan) = &parent_plan else { return Candidate::finish(build, chosen) };
             let parent = self
                 .find_or_release(parent_plan, publisher, layers)
                 .map_err(|error| error.within(format_args!("parent `{}`", parent_plan.definition.name)))
-                .inspect_err(|error| build::say_failed(self.progress(), error))?;
+                .inspect_err(|error| build::say_failed(&self.context.progress, error))?;
             Candidate::finish(build, Some(parent))
         })
     }
 
     fn find_or_release(&self, plan: &Plan, publisher: &Publisher, layers: Layers) -> Result<Parent> {
         if let Some(parent) = self.current_parent(&self.catalog()?, plan, publisher)? {
-            publish::repair(&self.publish, publisher, &parent.record, &parent.image, None)?;
+            publish::repair(&self.context, publisher, &parent.record, &parent.image, None)?;
             return Ok(parent);
         }
         let name = &plan.definition.name;
@@ -91,7 +91,9 @@ impl Pipeline {
             Scope::Local => "locally",
             Scope::Tracked => "to the registry",
         };
-        self.progress().say(format!("no accepted release of `{name}` has today's inputs; releasing it {place} first"));
+        self.context
+            .progress
+            .say(format!("no accepted release of `{name}` has today's inputs; releasing it {place} first"));
         let candidate = self.build_with(&plan.definition, None, publisher, layers)?;
         let release = self.verify_and_publish(&candidate, publisher, Bump::Patch)?;
         Ok(Parent::new(&self.catalog()?, &release.record, release.image))
@@ -100,12 +102,12 @@ impl Pipeline {
     /// What `build` last made, provided that nothing it was made from has changed.
     pub fn last_built(&self, definition: &Definition) -> Result<Candidate> {
         let plan = self.plan(definition)?;
-        let saved = Saved::current(self.outputs(), &plan)?;
+        let saved = Saved::current(&self.context.outputs, &plan)?;
         let parent = match &saved.parent {
             Some(reference) => Some(self.accepted_parent(&self.catalog()?, definition, reference)?),
             None => None,
         };
-        Candidate::restore(&self.build, plan, saved, parent, &TrackedLayers::new(self, self.layers))
+        Candidate::restore(&self.context, plan, saved, parent, &TrackedLayers::new(self, self.layers))
     }
 
     /// Runs every check, and writes the evidence whatever the outcome.
@@ -116,9 +118,9 @@ impl Pipeline {
     /// Runs some of the checks, and makes no evidence. A failure counts all the same.
     pub fn try_out(&self, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
         let suite = self.suite(candidate)?;
-        let checks = suite.try_out(&self.build, candidate, selection)?;
+        let checks = suite.try_out(&self.context, candidate, selection)?;
         let run = Acceptance { suite: suite.digest, checks, tool_coverage: None };
-        failure::remember(self.outputs(), &self.catalog()?, candidate, &run)?;
+        failure::remember(&self.context.outputs, &self.catalog()?, candidate, &run)?;
         verify::refuse_failures(candidate.name(), &run.checks)?;
         Ok(run.checks)
     }
@@ -127,22 +129,22 @@ impl Pipeline {
     pub fn publish(&self, definition: &Definition, publisher: &Publisher) -> Result<Release> {
         let candidate = self.last_built(definition)?;
         let suite = self.suite(&candidate)?;
-        let verified = suite.load_saved_pass(self.outputs(), &candidate)?;
+        let verified = suite.load_saved_pass(&self.context.outputs, &candidate)?;
         let catalog = self.catalog()?;
         if let Some(record) = publish::existing_record(&catalog, publisher, &candidate)? {
-            failure::refuse(self.outputs(), &catalog.entry(&record))?;
+            failure::refuse(&self.context.outputs, &catalog.entry(&record))?;
             return self.reuse_record(&catalog, &candidate, record, publisher);
         }
-        let scan = publish::check_parent_and_scan(&self.publish, &catalog, publisher, &candidate)?;
+        let scan = publish::check_parent_and_scan(&self.context, &catalog, publisher, &candidate)?;
         self.push_and_record(&suite, &verified, scan, publisher, publisher.bump())
     }
 
     /// Releases an image that was built elsewhere.
     pub fn adopt(&self, definition: &Definition, source: &Reference, publisher: &Publisher) -> Result<Release> {
-        let repository = self.publish.registries.open(&source.repository, Access::WithLogin)?;
-        let image = repository.pull(source.digest, &self.build.cache.blobs())?;
+        let repository = self.context.registries.open(&source.repository, Access::WithLogin)?;
+        let image = repository.pull(source.digest, &self.context.cache.blobs())?;
         let plan = Plan::without_parts(&self.sources, definition)?;
-        let candidate = Candidate::adopt(&self.build, plan, image, source)?;
+        let candidate = Candidate::adopt(&self.context, plan, image, source)?;
         self.verify_and_publish(&candidate, publisher, publisher.bump())
     }
 
@@ -153,9 +155,9 @@ impl Pipeline {
             self.reverify_if_needed(&suite, candidate, &record)?;
             return self.reuse_record(&catalog, candidate, record, publisher);
         }
-        let scan = publish::check_parent_and_scan(&self.publish, &catalog, publisher, candidate)?;
+        let scan = publish::check_parent_and_scan(&self.context, &catalog, publisher, candidate)?;
         // A run that was cut short after verifying need not do it again. The copy is then verified in any case.
-        let verified = match suite.load_saved_pass(self.outputs(), candidate) {
+        let verified = match suite.load_saved_pass(&self.context.outputs, candidate) {
             Ok(verified) => verified,
             Err(_) => self.run_suite(&suite, candidate, candidate.image())?,
         };
@@ -164,11 +166,11 @@ impl Pipeline {
 
     /// A record does not answer for checks that were changed after it, nor for a failure since.
     fn reverify_if_needed(&self, suite: &Suite, candidate: &Candidate, record: &Record) -> Result<()> {
-        match failure::of(self.outputs(), record) {
-            Some(failure) if failure.suite == suite.digest => failure::refuse(self.outputs(), &record.into()),
-            None if suite.was_passed_by(self.outputs(), record) => Ok(()),
+        match failure::of(&self.context.outputs, record) {
+            Some(failure) if failure.suite == suite.digest => failure::refuse(&self.context.outputs, &record.into()),
+            None if suite.was_passed_by(&self.context.outputs, record) => Ok(()),
             _ => {
-                self.progress().say(format!("the checks of `{}` have changed since they last ran", record.image));
+                self.context.progress.say(format!("the checks of `{}` have changed since they last ran", record.image));
                 self.run_suite(suite, candidate, candidate.image()).map(drop)
             }
         }
@@ -184,10 +186,10 @@ impl Pipeline {
         bump: Bump,
     ) -> Result<Release> {
         let built = verified.candidate();
-        let pushed = Pushed::push(&self.publish, publisher, verified)?;
-        let measured = built.measured_from(&self.build, &pushed.copy)?;
+        let pushed = Pushed::push(&self.context, publisher, verified)?;
+        let measured = built.measured_from(&self.context, &pushed.copy)?;
         if measured.inventory() != built.inventory() {
-            scan = publisher.gate().clear(&self.publish, measured.name(), measured.inventory(), None)?;
+            scan = publisher.gate().clear(&self.context, measured.name(), measured.inventory(), None)?;
         }
         // A layout gives back files that hash to the very digest which this run has just seen pass.
         let carried_over = if publisher.scope() == Scope::Local { verified.carry_over(&measured) } else { None };
@@ -196,8 +198,8 @@ impl Pipeline {
             None => self.run_suite(suite, &measured, &pushed.copy)?,
         };
         let Recorded { record, is_new, since } =
-            pushed.accept(verified_copy, scan)?.write_record(&self.publish, bump)?;
-        self.progress().say(format!("released `{}` {}", record.image, record.version));
+            pushed.accept(verified_copy, scan)?.write_record(&self.context, bump)?;
+        self.context.progress.say(format!("released `{}` {}", record.image, record.version));
         Ok(Release { scan: record.scan.clone(), record, image: built.image().clone(), is_new, since })
     }
 
@@ -210,13 +212,13 @@ impl Pipeline {
         publisher: &Publisher,
     ) -> Result<Release> {
         let cleared = publisher.gate().clear(
-            &self.publish,
+            &self.context,
             &record.image,
             candidate.inventory(),
             Some(&catalog.findings(&record)),
         )?;
         let scan = if cleared.scan().report().is_some() { cleared.scan() } else { &record.scan }.clone();
-        publish::repair(&self.publish, publisher, &record, candidate.image(), candidate.parent())?;
+        publish::repair(&self.context, publisher, &record, candidate.image(), candidate.parent())?;
         let signing = publisher.signing();
         if signing.signer != Signer::Unsigned && !catalog.signers(&record).contains(&&signing.signer) {
             if Scope::of(&record) != publisher.scope() {
@@ -226,7 +228,7 @@ impl Pipeline {
                 ))
                 .hint(format!("give `--registry`, or run `cargo xtask sign {}`", record.manifest_digest)));
             }
-            sign::sign(&self.publish, self.outputs(), &record, signing)?;
+            sign::sign(&self.context, &record, signing)?;
         }
         if let Some(warning) = catalog.index().warning(record.manifest_digest) {
             eprintln!("warning: {warning}");
@@ -240,10 +242,10 @@ impl Pipeline {
 
     /// `image` is the candidate's own, or a published copy.
     fn run_suite(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
-        let run = suite.run(&self.build, candidate, image)?;
-        failure::remember(self.outputs(), &self.catalog()?, candidate, &run.evidence.acceptance)?;
+        let run = suite.run(&self.context, candidate, image)?;
+        failure::remember(&self.context.outputs, &self.catalog()?, candidate, &run.evidence.acceptance)?;
         let verified = run.passed().map_err(|error| crate::scaffold::advise(candidate.plan(), error))?;
-        failure::forget(self.outputs(), &verified)?;
+        failure::forget(&self.context.outputs, &verified)?;
         Ok(verified)
     }
 }

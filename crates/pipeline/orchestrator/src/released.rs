@@ -5,18 +5,18 @@ use catalog::{Acceptance, Catalog, Record};
 use report::Result;
 use verify::Suite;
 
-use crate::context::Pipeline;
 use crate::failure;
+use crate::pipeline::Pipeline;
 
 impl Pipeline {
     /// The release's own bytes, pulled if need be, in the place of a candidate.
     pub fn released(&self, catalog: &Catalog, record: &Record) -> Result<Candidate> {
         let plan = Plan::without_parts(&self.sources, self.sources.definitions.image(record.image.as_str())?)?;
         let parent = match record.parent.as_ref().and_then(|parent| catalog.record(parent)) {
-            Some(parent) => Some(Parent::new(catalog, parent, publish::obtain(&self.publish, parent)?)),
+            Some(parent) => Some(Parent::new(catalog, parent, publish::obtain(&self.context, parent)?)),
             None => None,
         };
-        Ok(Candidate::of_release(plan, record, publish::obtain(&self.publish, record)?, parent))
+        Ok(Candidate::of_release(plan, record, publish::obtain(&self.context, record)?, parent))
     }
 
     /// Today's checks, as they would run on this release.
@@ -32,11 +32,13 @@ impl Pipeline {
         let suite = self.suite_of(record)?.digest;
         let later = catalog.promotions(record).filter_map(|promotion| promotion.acceptance.as_ref());
         let has_passed = later.chain([&record.acceptance]).any(|run| run.suite == suite && run.passed());
-        match failure::of(self.outputs(), record) {
-            Some(failure) if failure.suite == suite => failure::refuse(self.outputs(), &record.into()).map(|()| None),
+        match failure::of(&self.context.outputs, record) {
+            Some(failure) if failure.suite == suite => {
+                failure::refuse(&self.context.outputs, &record.into()).map(|()| None)
+            }
             None if has_passed => Ok(None),
             _ => {
-                self.progress().say(format!("the checks of `{}` have changed since its release", record.image));
+                self.context.progress.say(format!("the checks of `{}` have changed since its release", record.image));
                 Ok(Some(self.verify(&self.released(catalog, record)?)?.evidence().acceptance.clone()))
             }
         }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use build::inventory::{Filesystem, Reuse};
 use build::{Plan, Sources};
+use context::Context;
 use definitions::Definition;
 use names::{Digest, Reference};
 use publish::Publisher;
@@ -11,27 +12,26 @@ use report::{Error, Result};
 use store::Cache;
 use store::tree::Tree;
 
-use crate::context::{Layers, Pipeline};
+use crate::pipeline::{Layers, Pipeline};
 
 /// Gives the digest that both builds have. Neither takes a release's layer. The parent is an input of both, and is
 /// not built again.
 pub fn reproduce(pipeline: &Pipeline, definition: &Definition, parent: Option<&Reference>) -> Result<Digest> {
     let first = pipeline.build_with(definition, parent, &Publisher::local(), Layers::FromLocks)?;
-    let scratch = pipeline.build.cache.scratch()?;
+    let scratch = pipeline.context.cache.scratch()?;
     let root = scratch.path().join("sources");
     inputs(&pipeline.sources, first.plan())?.write(&root)?;
 
-    pipeline.progress().say(format!("building `{}` again in `{}`", definition.name, root.display()));
+    pipeline.context.progress.say(format!("building `{}` again in `{}`", definition.name, root.display()));
     let copy = Sources::read(&root)?;
     let plan = Plan::read(&copy, copy.definitions.image(definition.name.as_str())?)?;
     // It keeps the downloads, which are locked by their hashes.
-    let uncached =
-        build::Context { cache: Cache::open(Some(&scratch.path().join("cache")))?, ..pipeline.build.clone() };
+    let uncached = Context { cache: Cache::open(Some(&scratch.path().join("cache")))?, ..pipeline.context.clone() };
     let second = build::make_image(&uncached, &plan, first.parent().map(|parent| &parent.image))?;
     if second.digest == first.image().digest {
         return Ok(second.digest);
     }
-    let first_files = Filesystem::read(&pipeline.build, first.image(), Reuse::Cached)?;
+    let first_files = Filesystem::read(&pipeline.context, first.image(), Reuse::Cached)?;
     let second_files = Filesystem::read(&uncached, &second, Reuse::Cached)?;
     let differences = first_files.differences(&second_files);
     let mut error =

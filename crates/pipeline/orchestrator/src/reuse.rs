@@ -9,8 +9,8 @@ use names::Digest;
 use oci::{Blob, Image};
 use report::{Error, Result};
 
-use crate::context::{Layers, Pipeline};
 use crate::failure;
+use crate::pipeline::{Layers, Pipeline};
 
 /// The layers of the accepted, tracked releases.
 pub(crate) struct TrackedLayers<'a> {
@@ -37,9 +37,9 @@ impl ReleasedLayers for TrackedLayers<'_> {
         let found = offers.iter().find_map(|offer| self.already_here(offer));
         let found = found.or_else(|| self.pull_any(catalog, &offers, title));
         match &found {
-            Some(layer) => self.pipeline.progress().say(format!("reusing `{title}` of `{}`", layer.release)),
+            Some(layer) => self.pipeline.context.progress.say(format!("reusing `{title}` of `{}`", layer.release)),
             None if offers.is_empty() => {}
-            None => self.pipeline.progress().say(format!("building `{title}` from its locks instead")),
+            None => self.pipeline.context.progress.say(format!("building `{title}` from its locks instead")),
         }
         Ok(found)
     }
@@ -56,7 +56,8 @@ impl<'a> TrackedLayers<'a> {
         let mut offers = Vec::new();
         for record in catalog.records_in(Scope::Tracked) {
             let Some(component) = component_with(record, key) else { continue };
-            let has_passed = record.acceptance.passed() && failure::of(self.pipeline.outputs(), record).is_none();
+            let has_passed =
+                record.acceptance.passed() && failure::of(&self.pipeline.context.outputs, record).is_none();
             if has_passed && index.is_accepted(record.manifest_digest) && has_sound_origin(catalog, record, key) {
                 offers.push(Offer { record, component });
             }
@@ -66,7 +67,7 @@ impl<'a> TrackedLayers<'a> {
     }
 
     fn already_here(&self, offer: &Offer<'_>) -> Option<ReleasedLayer> {
-        let blobs = self.pipeline.build.cache.blobs();
+        let blobs = self.pipeline.context.cache.blobs();
         let layer = offer.layer_in(Image::open(&blobs, offer.record.manifest_digest).ok()?).ok()?;
         blobs.has(layer.image.layers[layer.index]).then_some(layer)
     }
@@ -80,7 +81,8 @@ impl<'a> TrackedLayers<'a> {
                     Ok(layer) => return Some(layer),
                     Err(Error { message, .. }) => {
                         self.pipeline
-                            .progress()
+                            .context
+                            .progress
                             .say(format!("cannot take `{title}` from `{}`: {message}", place.repository));
                     }
                 }
@@ -92,8 +94,8 @@ impl<'a> TrackedLayers<'a> {
     /// The record's digest vouches for the manifest, and that for the config and the layer.
     fn pull(&self, offer: &Offer<'_>, place: &Place) -> Result<ReleasedLayer> {
         let record = offer.record;
-        let blobs = self.pipeline.build.cache.blobs();
-        let repository = self.pipeline.publish.registries.open_as_reader(&place.repository, &place.published)?;
+        let blobs = self.pipeline.context.cache.blobs();
+        let repository = self.pipeline.context.registries.open_as_reader(&place.repository, &place.published)?;
         let manifest = repository.existing_manifest(record.manifest_digest)?;
         repository.download_all(&[manifest.config()?], &blobs)?;
         blobs.add(&manifest.bytes)?;

@@ -1,12 +1,12 @@
 //! What a local record says is in the layout beside its image: the exact tag and the evidence.
 
 use catalog::{Attachment, Catalog, Record, Scope};
+use context::Context;
 use evidence::Signing;
 use oci::{Image, Layout, Manifest};
 use report::{Error, Result};
 use store::Store;
 
-use crate::context::Context;
 use crate::tags;
 use crate::target::{Target, local_layout};
 

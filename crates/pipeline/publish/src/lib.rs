@@ -2,17 +2,16 @@
 //! the exact tag, write the record, move the alias. Every step can be repeated, so running again is the only
 //! recovery. Only a [`Published`] writes a record, and it takes a verdict on the copy that was read back.
 
-mod context;
 pub mod git;
 pub mod layout_repair;
 mod published;
 mod publisher;
 pub mod scan;
+pub mod signer;
 pub mod tags;
 mod target;
 mod version;
 
-pub use context::Context;
 pub use published::{Published, Pushed, Recorded, check_parent_and_scan, existing_record, now, repair};
 pub use publisher::{Options, Publisher, check_registry};
 pub use target::{Target, local_layout, obtain, published_image};

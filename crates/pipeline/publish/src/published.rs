@@ -2,13 +2,13 @@
 
 use build::{Candidate, Parent};
 use catalog::{Catalog, FORMAT, Lifecycle, Record, generated};
+use context::Context;
 use names::Reference;
 use oci::{Image, PLATFORM, too_large};
 use report::{Error, Result, files};
 use store::Store;
 use verify::Verified;
 
-use crate::context::Context;
 use crate::publisher::Publisher;
 use crate::scan::Cleared;
 use crate::target::{Target, local_layout};
@@ -124,7 +124,7 @@ pub fn repair(
     }
     let target = Target::of(context, record)?;
     target.push(image, parent)?;
-    let _lock = context.lock_catalog()?;
+    let _lock = context.catalog.lock()?;
     generated::write(&context.catalog.read()?, publisher.scope())?;
     if record.published.is_local() {
         layout_repair::restore(context, record)?;
@@ -159,7 +159,7 @@ impl Published<'_> {
         let candidate = self.copy.candidate();
         let target = &self.target;
         // The catalog is read under the lock: another release may have finished during acceptance.
-        let _lock = context.lock_catalog()?;
+        let _lock = context.catalog.lock()?;
         let catalog = context.catalog.read()?;
         if let Some(record) = existing_record(&catalog, self.publisher, candidate)? {
             return Ok(Recorded { record, is_new: false, since: None });

@@ -1,16 +1,16 @@
 //! The flags of a release, checked before any work.
 
 use catalog::{Location, Scope, Source};
+use context::Context;
 use evidence::Signing;
 use names::ImageName;
 use oci::registry;
 use report::{Error, Result};
 
-use crate::context::Context;
 use crate::scan::Gate;
 use crate::target::Target;
 use crate::version::Bump;
-use crate::{git, scan};
+use crate::{git, scan, signer};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -45,7 +45,7 @@ impl Publisher {
         let scope = if options.registry.is_some() { Scope::Tracked } else { Scope::Local };
         let gate = Gate::prepare(context, options.scan.clone(), scope, options.allow_unscanned)?;
         let commit = (scope == Scope::Tracked).then(|| git::committed_source(&context.root, image)).transpose()?;
-        let signing = context.signing(options.sign_key.as_deref(), options.keyless)?;
+        let signing = signer::signing(context, options.sign_key.as_deref(), options.keyless)?;
         Ok(Self { options, gate, signing, commit })
     }
 

@@ -1,10 +1,10 @@
 //! The exact tag, which never moves, and the alias, which follows the catalog.
 
 use catalog::{Catalog, Record};
+use context::Context;
 use names::Digest;
 use report::{Error, Result};
 
-use crate::context::Context;
 use crate::target::Target;
 use crate::version::{self, Bump};
 

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use build::Parent;
 use catalog::{Attachment, Location, Record, Server};
+use context::Context;
 use names::{Digest, ImageName};
 use oci::registry::{Access, Registries, Repository};
 use oci::{Image, Layout, Manifest};
 use report::{Error, Result};
 use store::Store;
 use support::progress::Progress;
-
-use crate::context::Context;
 
 /// Relative to the catalog folder, so that a checkout can move.
 const LAYOUT: &str = "local/oci";

@@ -2,13 +2,14 @@
 //! each check and each MCP message as it goes, so that a crash loses no evidence.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use build::{Candidate, Context, Part, Sources, workspace};
+use build::{Candidate, Part, Sources, workspace};
 use catalog::{CheckResult, CheckStatus};
+use context::Context;
 use definitions::{Definition, Program};
 use mcp_stdio::{Line, Transcript};
 use names::Digest;
@@ -37,7 +38,6 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Prepared {
     program: Program,
-    root: PathBuf,
     inputs: Vec<Part>,
     pub digest: Digest,
 }
@@ -70,7 +70,7 @@ impl Prepared {
         };
         let keys: Vec<_> = inputs.iter().map(|input| (&input.name, input.key(base))).collect();
         let digest = tree::key(&(&program.command, named_files.digest(), compiled, keys));
-        Ok(Self { program: program.clone(), root: root.clone(), inputs, digest })
+        Ok(Self { program: program.clone(), inputs, digest })
     }
 
     pub(super) fn run(&self, context: &Context, candidate: &Candidate, tally: &Tally<'_>) -> Result<Results> {
@@ -134,7 +134,7 @@ impl Prepared {
         candidate: &Candidate,
         selection: &Selection,
     ) -> Result<(Child, tempfile::TempDir)> {
-        let programs = workspace::build_programs(context, &self.root, &self.program.workspace_programs)?;
+        let programs = workspace::build_programs(context, &self.program.workspace_programs)?;
         let inputs = context.cache.scratch()?;
         for input in &self.inputs {
             build::unpack(context, input, Some(candidate.input_base()), &inputs.path().join(&input.name))?;
@@ -158,8 +158,8 @@ impl Prepared {
                     .hint("use a folder without `:`")
             })?;
         let program = &self.program.command[0];
-        let mut command = Command::new(if program.contains('/') { self.root.join(program) } else { program.into() });
-        command.args(&self.program.command[1..]).current_dir(&self.root).env("PATH", path);
+        let mut command = Command::new(if program.contains('/') { context.root.join(program) } else { program.into() });
+        command.args(&self.program.command[1..]).current_dir(&context.root).env("PATH", path);
         command.env("ACCEPTANCE_IMAGE", candidate.image().reference(&candidate.name().local_repository()).to_string());
         command.env("ACCEPTANCE_ENGINE", context.engine()?.kind().name()).env("ACCEPTANCE_INPUTS", inputs);
         command.env("ACCEPTANCE_CAPABILITIES", candidate.plan().definition.capabilities.join(","));
@@ -171,7 +171,7 @@ impl Prepared {
 pub fn make_ahead(context: &Context, sources: &Sources, image: &Definition) -> Result<()> {
     for definition in sources.definitions.lineage(image)? {
         let Some(program) = &definition.acceptance else { continue };
-        workspace::build_programs(context, &sources.root, &program.workspace_programs)?;
+        workspace::build_programs(context, &program.workspace_programs)?;
         for input in &program.inputs {
             build::build_ahead(context, &Part::read(sources, definition, input)?)?;
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use build::Context;
+use context::Context;
 use engine::User;
 use mcp_stdio::Transcript;
 use report::output::quote_gist;

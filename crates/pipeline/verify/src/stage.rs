@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use build::Context;
+use context::Context;
 use engine::{Created, Finished, Mount, Sandbox, User};
 use report::Result;
 use report::output::quote_gist;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use build::{Candidate, Context, Sources};
+use build::{Candidate, Sources};
 use catalog::{Acceptance, CheckResult, Record};
+use context::Context;
 use definitions::Definition;
 use engine::User;
 use names::Digest;
@@ -71,8 +72,6 @@ pub struct Suite {
     checks: Vec<Declared>,
     programs: Vec<program::Prepared>,
     pub digest: Digest,
-    /// Where programs run, and where their workspace is.
-    root: PathBuf,
 }
 
 impl Suite {
@@ -100,7 +99,7 @@ impl Suite {
         // A program is told the capabilities, and checks what they promise.
         let program_keys: Vec<_> = programs.iter().map(|program| (program.digest, &image.capabilities)).collect();
         let digest = tree::key(&(RUNNER_VERSION, &checks, program_keys, &image.usage));
-        Ok(Self { checks, programs, digest, root: sources.root.clone() })
+        Ok(Self { checks, programs, digest })
     }
 
     /// Runs every check on `image`, which is the candidate or a published copy, and writes the evidence whatever
@@ -204,7 +203,7 @@ impl Suite {
         if has_usage && !tally.has_failure() {
             let env = of_entrypoint.map(|declared| declared.check.env.clone()).unwrap_or_default();
             let reference = image.reference(&name.local_repository());
-            let usage = Trial::new(context, &self.root, plan, &reference, &env)?;
+            let usage = Trial::new(context, plan, &reference, &env)?;
             results.extend(Results::of_one(&tally, shipped::PRINTED_COMMAND, |transcript| {
                 shipped::printed_command(context, &id, &usage, of_entrypoint, transcript)
             }));

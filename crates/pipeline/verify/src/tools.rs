@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use build::Context;
 use catalog::{LARGEST_FILE, Server, Tool, ToolCoverage};
+use context::Context;
 use definitions::Step;
 use engine::User;
 use mcp_stdio::{Direction, Line, Options, Transcript};

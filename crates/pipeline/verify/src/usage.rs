@@ -1,11 +1,11 @@
 //! The command with which a person or a client starts a release.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::process::Command;
 
-use build::{Context, Plan, workspace};
+use build::{Plan, workspace};
 use catalog::{Mount, Server};
+use context::Context;
 use engine::{Kind, Variables};
 use names::Reference;
 use report::{Error, Result};
@@ -25,13 +25,7 @@ enum Word {
 
 impl Usage {
     /// For this machine, whose engine has the image.
-    pub fn here(
-        context: &Context,
-        root: &Path,
-        plan: &Plan,
-        server: Option<&Server>,
-        reference: &Reference,
-    ) -> Result<Self> {
+    pub fn here(context: &Context, plan: &Plan, server: Option<&Server>, reference: &Reference) -> Result<Self> {
         Self::check(plan)?;
         let engine = context.engine()?;
         let mut words = declared_words(plan, engine.kind(), reference);
@@ -41,7 +35,7 @@ impl Usage {
         };
         let mut inherited = plan.lineage.iter().filter_map(|ancestor| ancestor.acceptance.as_ref());
         if let Some(acceptance) = inherited.find(|acceptance| acceptance.workspace_programs.contains(program)) {
-            let folder = workspace::build_programs(context, root, &acceptance.workspace_programs)?;
+            let folder = workspace::build_programs(context, &acceptance.workspace_programs)?;
             *program = folder.join(&*program).to_string_lossy().into_owned();
         }
         Ok(Self::plain(words))
@@ -115,16 +109,10 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    pub fn new(
-        context: &Context,
-        root: &Path,
-        plan: &Plan,
-        reference: &Reference,
-        env: &BTreeMap<String, String>,
-    ) -> Result<Self> {
+    pub fn new(context: &Context, plan: &Plan, reference: &Reference, env: &BTreeMap<String, String>) -> Result<Self> {
         let server = plan.server().cloned().unwrap_or_default();
         let bare = Server { network: false, variables: BTreeMap::new(), ..server.clone() };
-        let mut usage = Usage::here(context, root, plan, Some(&bare), reference)?;
+        let mut usage = Usage::here(context, plan, Some(&bare), reference)?;
         let own_words = &plan.definition.usage;
         if own_words.is_empty() {
             let variables = Variables::new(env.iter().filter(|(name, _)| server.variables.contains_key(*name)))?;

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use context::Context;
 use names::{Digest, Hasher};
 use oci::Image;
 use report::{Error, Result, files};
@@ -14,7 +15,6 @@ use support::progress::{Progress, seconds_since};
 
 use super::make_image;
 use super::released::{ReleasedLayer, ReleasedLayers};
-use crate::context::Context;
 use crate::plan::{Base, Input, Part};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

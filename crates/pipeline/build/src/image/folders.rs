@@ -3,13 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use context::Context;
 use oci::Image;
 use report::{Result, files};
 use store::archive::{Archive, Ownership};
 
 use super::component::{self, Layer};
 use super::released::ReleasedLayer;
-use crate::context::Context;
 use crate::inventory;
 
 /// What an engine gives a folder that it makes in passing.

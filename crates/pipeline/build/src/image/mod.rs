@@ -11,11 +11,11 @@ use std::time::Instant;
 
 use catalog::{Metrics, ReusedLayer};
 use component::{Built, Layer, Origin};
+use context::Context;
 use oci::Image;
 use report::Result;
 use support::progress::seconds_since;
 
-use crate::context::Context;
 use crate::plan::{Base, Part, Plan};
 
 pub use component::{build_ahead, cached_layer, prepare, say_failed, unpack};

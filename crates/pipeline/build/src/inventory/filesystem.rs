@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use context::Context;
 use names::Digest;
 use oci::Image;
 use report::{Error, Result};
@@ -9,7 +10,6 @@ use report::{Error, Result};
 use super::Reuse;
 use super::code::Code;
 use super::listing::{Kind, Listing, Node};
-use crate::context::Context;
 
 #[derive(Default)]
 pub struct Filesystem {

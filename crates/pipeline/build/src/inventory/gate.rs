@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use catalog::{Download, Ecosystem, Fact, Inventory, Package, Record, SourceHashes};
 use definitions::Question;
-use locks::{File, Origin, Role};
+use fetch::{File, Origin, Role};
 use report::{Error, Result};
 
 use crate::plan::{Input, Plan};

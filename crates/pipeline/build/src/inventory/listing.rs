@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 
+use context::Context;
 use names::{Digest, Hasher};
 use oci::{Image, too_large};
 use report::{Result, files};
@@ -13,7 +14,6 @@ use tar::EntryType;
 
 use super::code::{self, Code};
 use super::{MEASURE_VERSION, Reuse, packages};
-use crate::context::Context;
 
 const PARALLEL_LAYERS: usize = 4;
 const WHITEOUT: &str = ".wh.";

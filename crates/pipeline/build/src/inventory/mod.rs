@@ -11,6 +11,7 @@ mod packages;
 use std::time::Duration;
 
 use catalog::{Fact, Inventory, LayerSize, SourceHashes};
+use context::Context;
 use definitions::Question;
 use engine::{Sandbox, User};
 use listing::Listing;
@@ -23,8 +24,6 @@ use serde::{Deserialize, Serialize};
 use store::archive::Ownership;
 use store::tree;
 use support::parallel;
-
-use crate::context::Context;
 
 pub use filesystem::Filesystem;
 pub use gate::Expected;

@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cargo_lock::{Dependency, Lockfile, Package};
+use context::Context;
+use fetch::{Fetcher, File, Origin, Role};
 use names::Digest;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use store::archive::read_top_level;
 
-use crate::context::Context;
 use crate::ecosystem::{Contents, Resolution};
-use crate::fetch::Fetcher;
-use crate::file::{File, Origin, Role};
 
 pub const PATCH: &str = "source.patch";
 

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use context::Context;
+use fetch::{Fetcher, File, Origin, Role};
 use names::Digest;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use report::{Error, Result};
@@ -12,11 +14,8 @@ use store::archive::read_member;
 use store::tree;
 use support::process;
 
-use crate::context::Context;
 use crate::ecosystem::workshop::{self, Workshop};
 use crate::ecosystem::{Contents, Resolution};
-use crate::fetch::Fetcher;
-use crate::file::{File, Origin, Role};
 
 /// It stands in for the host's, like the pins' C library.
 const OLDEST_KERNEL: &str = "5.10";

@@ -4,6 +4,8 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::Command;
 
+use context::Context;
+use fetch::{Fetcher, File, Origin, Role};
 use names::Digest;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -11,11 +13,8 @@ use store::archive::Archive;
 use store::tree;
 use support::process;
 
-use crate::context::Context;
 use crate::ecosystem::workshop::{self, Workshop};
 use crate::ecosystem::{Contents, Resolution};
-use crate::fetch::Fetcher;
-use crate::file::{File, Origin, Role};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const ORIGINAL: &str = ".orig.tar.gz";

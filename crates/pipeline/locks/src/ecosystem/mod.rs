@@ -13,10 +13,9 @@ mod workshop;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use fetch::{File, Role};
 use report::{Error, Result};
 use store::tree;
-
-use crate::file::{File, Role};
 
 /// The files beside `lock.toml`, by name.
 pub type Documents = BTreeMap<String, Vec<u8>>;

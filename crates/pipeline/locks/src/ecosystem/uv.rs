@@ -5,17 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use context::Context;
+use fetch::{Address, Fetcher, File, Origin};
 use names::Digest;
 use regex_lite::Regex;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use support::{process, toml_file};
 
-use crate::context::Context;
 use crate::ecosystem::pypi::archive::{self, Metadata};
 use crate::ecosystem::workshop::{self, Workshop};
-use crate::fetch::{Address, Fetcher};
-use crate::file::{File, Origin};
 
 /// No Python starts with this variable, so every build backend fails. uv's own questions to Python ignore variables.
 const NO_PYTHON: (&str, &str) = ("PYTHONHASHSEED", "no code runs while locking");

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use build::{Input, Plan, Sources};
 use catalog::{Mount, Server};
+use context::Context;
 use definitions::Definitions;
 use locks::Locked;
 use names::ImageName;
@@ -66,7 +67,7 @@ pub struct Created {
     pub skipped_install_scripts: Vec<String>,
 }
 
-pub fn create(context: &locks::Context, building: &build::Context, request: &Request) -> Result<Created> {
+pub fn create(context: &Context, request: &Request) -> Result<Created> {
     request.validate()?;
     if context.fetcher.offline {
         return Err(Error::usage("locks cannot be resolved with `--offline`").hint("leave the flag out"));
@@ -84,7 +85,7 @@ pub fn create(context: &locks::Context, building: &build::Context, request: &Req
     let (shared, missing): (Vec<_>, Vec<_>) = pins.iter().partition(|(lock, _)| root.join(lock_path(lock)).exists());
 
     let scratch = context.cache.scratch()?;
-    let draft = locks::Context { root: scratch.path().to_owned(), ..context.clone() };
+    let draft = context.in_root(scratch.path());
     for (lock, _) in shared {
         copy(root, &draft.root, &lock_path(lock))?;
     }
@@ -102,8 +103,8 @@ pub fn create(context: &locks::Context, building: &build::Context, request: &Req
     entrypoint.extend(request.arguments.iter().cloned());
     let definition_path = Path::new("images").join(&name).join("image.toml");
     files::write(&draft.root.join(&definition_path), texts::definition(request, &names, &entrypoint))?;
-    try_out(building, &draft.root, request, &names)?;
-    try_skipped_scripts(&draft, building, request, &names, &server.skipped_scripts())?;
+    try_out(&draft, request, &names)?;
+    try_skipped_scripts(&draft, request, &names, &server.skipped_scripts())?;
 
     git::add_rules(root)?;
     missing.iter().try_for_each(|(lock, _)| copy(&draft.root, root, &lock_path(lock)))?;
@@ -126,7 +127,7 @@ struct Turn {
     made: Option<PathBuf>,
 }
 
-fn take_turn(context: &locks::Context) -> Result<Turn> {
+fn take_turn(context: &Context) -> Result<Turn> {
     let _waiting = context.progress.quiet_task("waiting for another `new` in this folder".into());
     let root = &context.root;
     loop {
@@ -152,8 +153,8 @@ impl Drop for Turn {
 }
 
 /// Checks the draft as a build would. Where packages' own code has a say, only building that layer can tell.
-fn try_out(building: &build::Context, draft: &Path, request: &Request, names: &LockNames) -> Result<()> {
-    let sources = Sources::read(draft)?;
+fn try_out(draft: &Context, request: &Request, names: &LockNames) -> Result<()> {
+    let sources = Sources::read(&draft.root)?;
     let plan = Plan::read(&sources, sources.definitions.image(request.image.as_str())?)?;
     for part in &plan.parts {
         let Some(Input { lock, .. }) = part.installs.first() else { continue };
@@ -171,7 +172,7 @@ fn try_out(building: &build::Context, draft: &Path, request: &Request, names: &L
                  package that is missing"
             }
         };
-        build::build_ahead(building, part).map_err(|error| match error.kind {
+        build::build_ahead(draft, part).map_err(|error| match error.kind {
             Kind::Refused => error.hint(hint),
             _ => error,
         })?;
@@ -180,13 +181,7 @@ fn try_out(building: &build::Context, draft: &Path, request: &Request, names: &L
 }
 
 /// A script that fails offline would download or compile something, which the image would then lack unseen.
-fn try_skipped_scripts(
-    draft: &locks::Context,
-    building: &build::Context,
-    request: &Request,
-    names: &LockNames,
-    skipped: &[String],
-) -> Result<()> {
+fn try_skipped_scripts(draft: &Context, request: &Request, names: &LockNames, skipped: &[String]) -> Result<()> {
     if let Some(name) = request.skip_scripts.iter().find(|name| !skipped.contains(name)) {
         return Err(Error::unknown("package with a script to skip", name, skipped.iter().map(String::as_str)));
     }
@@ -196,13 +191,13 @@ fn try_skipped_scripts(
         return Ok(());
     }
     let scratch = draft.cache.scratch()?;
-    let trial = locks::Context { root: scratch.path().to_owned(), ..draft.clone() };
+    let trial = draft.in_root(scratch.path());
     ["images", "locks"].iter().try_for_each(|folder| copy(&draft.root, &trial.root, Path::new(folder)))?;
     lock(&trial, &names.server, &texts::server_pins(&with_scripts))?;
-    try_out(building, &trial.root, &with_scripts, names)
+    try_out(&trial, &with_scripts, names)
 }
 
-fn lock(draft: &locks::Context, name: &str, pins: &str) -> Result<()> {
+fn lock(draft: &Context, name: &str, pins: &str) -> Result<()> {
     files::write(&draft.root.join(pins_path(name)), pins)?;
     locks::update::update_lock(draft, name, &[])?.objections.into_iter().next().map_or(Ok(()), Err)
 }

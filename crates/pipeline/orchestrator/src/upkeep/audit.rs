@@ -2,6 +2,7 @@
 //! unless the release is private.
 
 use catalog::{Catalog, Finding, Lifecycle, Place, Record, Scan, Scope};
+use context::Context;
 use evidence::Trusted;
 use publish::scan;
 use publish::scan::policy::Policy;
@@ -16,7 +17,7 @@ const COPY: &str = "its copy in";
 const STILL_ON_ALIAS: &str = "still holds this withdrawn release";
 
 pub struct Auditor<'a> {
-    pub context: &'a publish::Context,
+    pub context: &'a Context,
     pub catalog: &'a Catalog,
     pub policy: Policy,
     /// The signer that the reader trusts. Without one, each record's own is taken.

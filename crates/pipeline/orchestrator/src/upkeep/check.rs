@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use catalog::{Catalog, Lifecycle, Record, Scope, generated};
-use publish::{Context, git, layout_repair, published_image};
+use context::Context;
+use publish::{git, layout_repair, published_image};
 use report::{Error, Result, files};
 use serde_json::Value;
 

@@ -15,7 +15,7 @@ use serde::Serialize;
 use store::Cache;
 use store::claims::{Hashes, Other};
 
-use crate::context::Pipeline;
+use crate::pipeline::Pipeline;
 
 /// The fewest digits of a hash that name an entry of the cache.
 const SHORTEST_NAME: usize = 16;
@@ -39,9 +39,9 @@ pub struct Freed {
 pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
     // What an unreadable definition needs is not known.
     pipeline.sources.definitions.refuse_faults()?;
-    let cache = &pipeline.build.cache;
+    let cache = &pipeline.context.cache;
     let claims = cache.lock_exclusively()?;
-    let _catalog = pipeline.publish.lock_catalog()?;
+    let _catalog = pipeline.context.catalog.lock()?;
     let needed = needed(pipeline)?;
     let own = claims.own();
     let (present, gone): (Vec<Other>, Vec<Other>) = claims.others()?.into_iter().partition(|other| other.root.exists());
@@ -62,7 +62,7 @@ pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
         }
     }
     freed.engine_images = unload(cache, &unwanted, options.dry_run);
-    let layout = publish::local_layout(&pipeline.publish);
+    let layout = publish::local_layout(&pipeline.context);
     let in_layout = hashed_entries(&layout.blobs().folder().join("sha256"));
     unwanted.extend(in_layout.filter(|(_, name)| !is_among(name, &needed)).map(|(path, _)| path));
     freed.files = unwanted.len();
@@ -94,16 +94,16 @@ fn needed(pipeline: &Pipeline) -> Result<Hashes> {
         names.extend(lock.files().iter().map(|file| file.hash.hex()));
         locks.push(lock.digest());
     }
-    locks.extend(locks::own_tools(&pipeline.publish.tools)?.iter().map(Locked::digest));
+    locks.extend(locks::own_tools(&pipeline.context)?.iter().map(Locked::digest));
     // Debian drops old files, so the store may hold the only copy that can still rebuild a release.
-    names.extend(locks.iter().flat_map(|lock| pipeline.build.fetcher.files_of(*lock)).map(|hash| hash.hex()));
+    names.extend(locks.iter().flat_map(|lock| pipeline.context.fetcher.files_of(*lock)).map(|hash| hash.hex()));
 
     let mut keys: Vec<Digest> = catalog.records().flat_map(|record| record.components.values().copied()).collect();
     let definitions = &pipeline.sources.definitions;
     manifests.extend(
         definitions
             .iter()
-            .filter_map(|definition| Saved::last(pipeline.outputs(), &definition.name))
+            .filter_map(|definition| Saved::last(&pipeline.context.outputs, &definition.name))
             .map(|saved| saved.digest),
     );
     for definition in definitions.iter() {
@@ -113,10 +113,10 @@ fn needed(pipeline: &Pipeline) -> Result<Hashes> {
         let bases = || manifests.iter().copied().map(Some).chain([None]);
         keys.extend(parts.iter().flat_map(|part: &Part| bases().map(|base| part.key(base))));
     }
-    let layers: Vec<Digest> = keys.iter().filter_map(|key| build::cached_layer(&pipeline.build, *key)).collect();
+    let layers: Vec<Digest> = keys.iter().filter_map(|key| build::cached_layer(&pipeline.context, *key)).collect();
 
     let mut blobs = Vec::new();
-    for store in [pipeline.build.cache.blobs(), publish::local_layout(&pipeline.publish).blobs()] {
+    for store in [pipeline.context.cache.blobs(), publish::local_layout(&pipeline.context).blobs()] {
         for manifest in manifests.iter().filter(|digest| store.has(**digest)) {
             blobs.extend(Manifest::read(&store, *manifest)?.blobs()?.iter().map(|blob| blob.digest));
         }

@@ -1,10 +1,11 @@
 //! What one repository holds of a release, compared with the catalog as a reader of that repository sees it.
 
 use catalog::{Attachment, Catalog, EvidenceKind, Place, Record, Signature, Signer};
+use context::Context;
 use names::Digest;
 use oci::Manifest;
 use oci::registry::Repository;
-use publish::{Context, Target, tags};
+use publish::{Target, tags};
 use report::{Error, Result};
 use serde_json::Value;
 use store::Store;
@@ -160,7 +161,7 @@ impl<'a> Holding<'a> {
         if let Some(predicate) = evidence::predicate_type(kind)
             && *signer != Signer::Unsigned
         {
-            document = self.context.cosign()?.verify(signer, &document, subject, predicate)?;
+            document = publish::signer::cosign(self.context)?.verify(signer, &document, subject, predicate)?;
         }
         if Digest::of(&document) != attachment.document {
             return Err(Error::mismatch("its content", attachment.document, Digest::of(&document)));

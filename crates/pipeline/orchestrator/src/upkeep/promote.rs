@@ -12,7 +12,7 @@ use report::{Error, Result, files};
 use super::audit::signer_problem;
 use super::holding::Holding;
 use super::{refuse_any, title};
-use crate::context::Pipeline;
+use crate::pipeline::Pipeline;
 
 pub struct Options {
     /// `HOST/NAMESPACE`.
@@ -37,7 +37,7 @@ pub struct Promoted {
 
 /// Every step can be repeated, which also restores what a copy has lost.
 pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result<Promoted> {
-    let context = &pipeline.publish;
+    let context = &pipeline.context;
     publish::check_registry(&options.registry)?;
     let catalog = context.catalog.read()?;
     let repository = record.image.repository_in(&options.registry);
@@ -57,13 +57,13 @@ pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result
     tags::refuse_more_access(context, &catalog, &target, record)?;
 
     let image = publish::obtain(context, record)?;
-    let inventory = build::inventory::read_again(&pipeline.build, &image, &record.inventory)?;
+    let inventory = build::inventory::read_again(&pipeline.context, &image, &record.inventory)?;
     let scan = gate.clear(context, &record.image, &inventory, Some(&catalog.findings(record)))?.scan().clone();
     let acceptance = pipeline.accept_again(&catalog, record)?;
 
     target.push_beside(&image, Some((&record.repository, &image)))?;
     // From here on, no withdrawal or signature can pass this copy by.
-    let _lock = context.lock_catalog()?;
+    let _lock = context.catalog.lock()?;
     let latest = context.catalog.read()?;
     refuse_unaccepted(&latest, record, &place)?;
     if latest.signatures(record) != catalog.signatures(record) {

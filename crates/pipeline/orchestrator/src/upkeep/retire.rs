@@ -1,7 +1,8 @@
 //! Deprecating and withdrawing.
 
 use catalog::{Lifecycle, Notice, Place, Record, Scope, generated};
-use publish::{Context, Target, tags};
+use context::Context;
+use publish::{Target, tags};
 use report::{Error, Result, files};
 use serde_json::json;
 
@@ -19,7 +20,7 @@ pub fn retire(
     if reason.trim().is_empty() {
         return Err(Error::usage("the reason is empty").hint("say what users of this release should know"));
     }
-    let _lock = context.lock_catalog()?;
+    let _lock = context.catalog.lock()?;
     let catalog = context.catalog.read()?;
     let mut record = only_record(&catalog, release)?.clone();
     // A state holds for the bytes, whichever of their records has it.

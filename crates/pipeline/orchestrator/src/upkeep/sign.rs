@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use catalog::{Attachment, Catalog, FORMAT, Record, Scope, Signature, Signer, generated};
+use context::Context;
 use evidence::Signing;
-use publish::{Context, Target};
+use publish::Target;
 use report::{Error, Result, files};
-use store::{Outputs, Store};
+use store::Store;
 
 use super::holding::Holding;
 use crate::failure;
@@ -21,15 +22,15 @@ pub struct Signed {
 }
 
 /// A signer signs once. Running it again brings that signature to the copies which lack it.
-pub fn sign(context: &Context, outputs: &Outputs, record: &Record, signing: &Signing) -> Result<Signed> {
+pub fn sign(context: &Context, record: &Record, signing: &Signing) -> Result<Signed> {
     if signing.signer == Signer::Unsigned {
         return Err(Error::usage("there is nothing to sign with").hint("give `--sign-key KEY` or `--keyless`"));
     }
-    let _lock = context.lock_catalog()?;
+    let _lock = context.catalog.lock()?;
     let catalog = context.catalog.read()?;
     catalog.index().refuse_withdrawn(record.manifest_digest)?;
     catalog.refuse_unproven(record.manifest_digest)?;
-    failure::refuse(outputs, &record.into())?;
+    failure::refuse(&context.outputs, &record.into())?;
     if record.published.is_local() {
         return sign_in_layout(context, &catalog, record, signing);
     }

@@ -10,8 +10,8 @@ use report::{Error, Result};
 use semver::Version;
 use serde::Serialize;
 
-use crate::context::Pipeline;
 use crate::failure;
+use crate::pipeline::Pipeline;
 
 #[derive(Serialize)]
 pub struct Status {
@@ -33,8 +33,10 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Re
     };
     // Beside a tracked release, today's sources can have a local one.
     let of_today = pipeline.current_release(catalog, &plan, &|_| true)?;
-    let refusal =
-        record.into_iter().chain(of_today).find_map(|record| failure::refuse(pipeline.outputs(), &record.into()).err());
+    let refusal = record
+        .into_iter()
+        .chain(of_today)
+        .find_map(|record| failure::refuse(&pipeline.context.outputs, &record.into()).err());
     Ok(Status {
         image: definition.name.clone(),
         version: record.map(|record| record.version.clone()),
@@ -70,9 +72,9 @@ fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record)
         let differences = pipeline.inventory_differences(catalog, plan, record);
         reasons.extend(differences.iter().map(|difference| format!("its declarations have changed: {difference}")));
     }
-    reasons.extend(failure::of(pipeline.outputs(), record).map(|failure| format!("it {failure}")));
+    reasons.extend(failure::of(&pipeline.context.outputs, record).map(|failure| format!("it {failure}")));
     let suite = pipeline.suite_of(record)?;
-    if reasons.is_empty() && !suite.was_passed_by(pipeline.outputs(), record) {
+    if reasons.is_empty() && !suite.was_passed_by(&pipeline.context.outputs, record) {
         reasons.push("its checks have changed".into());
     }
     Ok(reasons)

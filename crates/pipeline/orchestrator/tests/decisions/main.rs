@@ -89,7 +89,7 @@ fn a_named_parent_must_be_an_accepted_release_of_the_right_image() {
 
     world.write(ROOT_FILE, "2");
     assert!(!world.release_with(SERVER, Some(&base), Bump::Patch).unwrap().is_new);
-    retire(&world.pipeline().publish, "base/1@1.0.0", Lifecycle::Withdrawn, "faulty", None).unwrap();
+    retire(&world.pipeline().context, "base/1@1.0.0", Lifecycle::Withdrawn, "faulty", None).unwrap();
     assert!(world.refusal(SERVER, Some(&base)).contains("was withdrawn"));
     world.write(ROOT_FILE, "1");
     assert!(world.refusal(SERVER, None).contains("was withdrawn"));

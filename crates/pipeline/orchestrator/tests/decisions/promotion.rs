@@ -86,7 +86,7 @@ fn sign_refuses_a_withdrawn_release_and_no_signer() {
         let pipeline = world.pipeline();
         let mut signing = Signing::NONE;
         signing.signer = signer;
-        sign::sign(&pipeline.publish, &pipeline.build.outputs, &record(world, FIRST), &signing).err().unwrap().message
+        sign::sign(&pipeline.context, &record(world, FIRST), &signing).err().unwrap().message
     };
     let key = || Signer::Key { public_key: "key".into() };
     let world = tracked();

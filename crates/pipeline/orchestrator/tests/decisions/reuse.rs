@@ -83,7 +83,7 @@ fn only_an_accepted_tracked_release_that_can_be_had_gives_its_layer() {
         |world| {
             let pipeline = world.pipeline();
             let layer = pipeline.catalog().unwrap().records().last().unwrap().metrics.layers[1].digest;
-            fs_err::remove_file(pipeline.build.cache.blobs().path(layer)).unwrap();
+            fs_err::remove_file(pipeline.context.cache.blobs().path(layer)).unwrap();
         },
     ];
     for spoil in spoilers {

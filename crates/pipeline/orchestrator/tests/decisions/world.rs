@@ -7,16 +7,16 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use build::Sources;
-use catalog::{CatalogFolder, Lifecycle, Location, Notice, Record, Scope};
+use catalog::{Lifecycle, Location, Notice, Record, Scope};
+use context::Context;
 use engine::{ContainerEngine, Created, EngineSource, Finished, Kind, Sandbox, User};
-use locks::{Fetcher, Mirrors};
+use fetch::Mirrors;
 use names::Reference;
-use oci::registry::Registries;
 use pipeline::upkeep::retire::retire;
 use pipeline::{Layers, Pipeline, Release};
 use publish::{Bump, Options, Publisher};
 use report::{Result, files};
-use store::{Cache, Outputs};
+use store::Cache;
 use support::progress::Progress;
 
 pub const BASE: &str = "base/1";
@@ -186,7 +186,7 @@ impl World {
 
     /// A tracked record changes, though its alias cannot be moved offline. Gives the error that says so.
     pub fn retire(&self, release: &str, state: fn(Notice) -> Lifecycle) -> String {
-        let error = retire(&self.pipeline().publish, release, state, "faulty", None).unwrap_err();
+        let error = retire(&self.pipeline().context, release, state, "faulty", None).unwrap_err();
         assert!(error.message.starts_with("the record was changed"), "{error}");
         error.message
     }
@@ -199,26 +199,11 @@ impl World {
 
     /// As each command makes one.
     pub fn pipeline(&self) -> Pipeline {
-        let root = self.folder.path().to_owned();
-        let cache = Cache::open(Some(&root.join("cache"))).unwrap().used_by(&root);
-        let progress = Progress::start();
-        let fetcher = Arc::new(Fetcher::new(cache.downloads(), Mirrors::parse(&[]).unwrap(), true, progress.clone()));
-        let build = build::Context {
-            cache: cache.clone(),
-            outputs: Outputs::of_root(&root),
-            fetcher: fetcher.clone(),
-            progress: progress.clone(),
-            engines: self.engine.clone(),
-        };
-        let publish = publish::Context {
-            root: root.clone(),
-            catalog: CatalogFolder::of_root(&root),
-            cache: cache.clone(),
-            progress: progress.clone(),
-            registries: Registries { progress: progress.clone(), offline: true },
-            tools: locks::Context { root: root.clone(), cache, fetcher, progress },
-        };
-        Pipeline { sources: Sources::read(&root).unwrap(), build, publish, layers: Layers::Reuse }
+        let root = self.folder.path();
+        let cache = Cache::open(Some(&root.join("cache"))).unwrap().used_by(root);
+        let mirrors = Mirrors::parse(&[]).unwrap();
+        let context = Context::new(root, cache, mirrors, true, Progress::start(), self.engine.clone());
+        Pipeline { sources: Sources::read(root).unwrap(), context, layers: Layers::Reuse }
     }
 
     pub fn release(&self, image: &str) -> Result<Release> {
@@ -227,7 +212,7 @@ impl World {
 
     pub fn release_with(&self, image: &str, parent: Option<&Reference>, bump: Bump) -> Result<Release> {
         let pipeline = self.pipeline();
-        let publisher = Publisher::prepare(&pipeline.publish, &image.parse()?, Options { bump, ..Options::default() })?;
+        let publisher = Publisher::prepare(&pipeline.context, &image.parse()?, Options { bump, ..Options::default() })?;
         pipeline.release(pipeline.sources.definitions.image(image)?, parent, &publisher)
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use build::{Input, Part, Plan, Sources};
 use catalog::{Ecosystem, Finding, Inventory, python_name};
-use locks::File;
+use fetch::File;
 use locks::remedy::Remedy;
 use names::ImageName;
 use report::Result;

@@ -1,12 +1,12 @@
 //! The scan as a gate, which is the same for a release and for its promotion.
 
 use catalog::{Finding, Inventory, Scan, Scope};
+use context::Context;
 use names::ImageName;
 use report::{Error, Result};
 
 use super::policy::{Blocked, Policy};
 use super::{Options, fixes, malware, today};
-use crate::context::Context;
 
 pub struct Gate {
     options: Options,

@@ -13,14 +13,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use catalog::{Database, Ecosystem, Finding, Inventory, Report, Scan};
+use context::Context;
 use database::Survey;
 use jiff::civil::Date;
 use policy::Policy;
 use report::{Error, Result};
 use scanner::{Outcome, Scanner};
 use support::lock;
-
-use crate::context::Context;
 
 pub use gate::{Cleared, Gate};
 

@@ -6,11 +6,11 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use catalog::{Ecosystem, Finding};
+use context::Context;
 use report::{Error, Result, files, quote_tail};
 use support::process;
 
 use super::{Advisories, osv};
-use crate::context::Context;
 
 const QUOTED_LINES: usize = 5;
 /// A download of the databases is some hundred megabytes.
@@ -33,7 +33,7 @@ pub(super) enum Outcome {
 
 impl<'a> Scanner<'a> {
     pub fn install(context: &'a Context) -> Result<Self> {
-        Ok(Self { context, program: locks::install_tools(&context.tools, "scanner")?.join("osv-scanner") })
+        Ok(Self { context, program: locks::install_tools(context, "scanner")?.join("osv-scanner") })
     }
 
     pub fn version(&self) -> Result<String> {

@@ -7,14 +7,13 @@ use std::path::Path;
 
 use base64::Engine as _;
 use catalog::{Ecosystem, Package};
+use fetch::{Fetcher, File, Origin};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use store::{Checksum, tree};
 
 use crate::ecosystem::{Contents, Program};
-use crate::fetch::Fetcher;
-use crate::file::{File, Origin};
 
 pub use resolve::resolve;
 

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 
+use context::Context;
+use fetch::{Fetcher, File, Mirrors, Origin};
 use report::{Error, Result, files};
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,11 +13,8 @@ use store::archive::read_top_level;
 use support::process;
 
 use super::{DEFAULT_NODE, LEFT_OUT, LOCK, Pins, RUN_SCRIPTS, entries, file, installed_name, parse, sha512};
-use crate::context::Context;
 use crate::ecosystem::workshop::{self, Workshop};
 use crate::ecosystem::{Resolution, blame_pins};
-use crate::fetch::{Fetcher, Mirrors};
-use crate::file::{File, Origin};
 
 /// The answer of `select.cjs`.
 #[derive(Deserialize)]

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use catalog::python_name;
+use fetch::File;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use store::archive::read_member;
@@ -13,7 +14,6 @@ use support::toml_file;
 use zip::ZipArchive;
 
 use crate::ecosystem::Program;
-use crate::file::File;
 
 /// What an installer assumes of an archive that names no backend.
 const DEFAULT_BACKEND: [&str; 2] = ["setuptools", "wheel"];

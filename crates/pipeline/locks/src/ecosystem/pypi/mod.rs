@@ -7,16 +7,15 @@ mod requirement;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use context::Context;
+use fetch::{Fetcher, File, Origin, Role};
 use report::{Error, Kind, Result};
 use serde::{Deserialize, Serialize};
 use store::tree;
 
 use self::requirement::Requirement;
-use crate::context::Context;
 use crate::ecosystem::uv::{Uv, hashed_requirement};
 use crate::ecosystem::{Contents, Resolution};
-use crate::fetch::Fetcher;
-use crate::file::{File, Origin, Role};
 
 pub use archive::programs;
 

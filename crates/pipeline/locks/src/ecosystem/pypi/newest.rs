@@ -1,8 +1,7 @@
 //! Whether an index has a later release than the resolver chose.
 
+use fetch::last_segment;
 use pep440_rs::{Version, VersionSpecifiers};
-
-use crate::file::last_segment;
 
 /// The latest of these files' versions that `comparisons` admit, if it is later than `chosen`. As for an installer, a
 /// pre-release counts only where nothing else would do.

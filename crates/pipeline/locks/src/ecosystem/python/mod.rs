@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use catalog::SourceHashes;
+use fetch::{Fetcher, File, Origin, Role};
 use names::Digest;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -23,8 +24,6 @@ use uv_lock::UvLock;
 
 use crate::ecosystem::Contents;
 use crate::ecosystem::uv::hashed_requirement;
-use crate::fetch::Fetcher;
-use crate::file::{File, Origin, Role};
 
 pub use resolve::resolve;
 

@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
+use fetch::{PYPI_FILES, PYPI_INDEX};
 use regex_lite::{Captures, Regex};
 
 use crate::ecosystem::uv::locked_path;
-use crate::fetch::{PYPI_FILES, PYPI_INDEX};
 
 static URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\burl = "([^"]*)""#).expect("the pattern is valid"));
 static TOLD: LazyLock<Regex> = LazyLock::new(|| {

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
+use context::Context;
+use fetch::{File, Origin, Role};
 use report::{Error, Result};
 use store::archive::read_top_level;
 
 use super::uv_lock::UvLock;
 use super::{EFFECTIVE_LOCK, PATCH, Pins, Source, UPSTREAM_LOCK, patch, public};
-use crate::context::Context;
 use crate::ecosystem::Resolution;
 use crate::ecosystem::uv::Uv;
-use crate::file::{File, Origin, Role};
 
 pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held: &[File]) -> Result<Resolution> {
     if !folder.join(PATCH).exists() {

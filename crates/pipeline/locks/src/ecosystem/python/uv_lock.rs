@@ -1,10 +1,9 @@
 //! As much of a `uv.lock` as the chain compares. uv rewrites markers freely, so only versions and hashes count.
 
+use fetch::File;
 use report::Result;
 use serde::Deserialize;
 use support::toml_file;
-
-use crate::file::File;
 
 #[derive(Deserialize)]
 pub(super) struct UvLock {
