@@ -9,7 +9,7 @@ use context::Context;
 use definitions::{Definition, Definitions};
 use engine::Engine;
 use fetch::Mirrors;
-use pipeline::{Layers, Pipeline};
+use orchestrator::{Layers, Pipeline};
 use report::{Error, Result};
 use store::Cache;
 use support::progress::Progress;

@@ -9,7 +9,7 @@ use catalog::{CatalogFolder, Location, Record, Scope};
 use definitions::Definition;
 use names::Reference;
 use oci::registry::Access;
-use pipeline::{Pipeline, reproduce};
+use orchestrator::{Pipeline, reproduce};
 use publish::Publisher;
 use report::{Error, Result, files};
 use store::Cache;

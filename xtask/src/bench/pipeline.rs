@@ -9,7 +9,7 @@ use engine::Kind;
 use names::Digest;
 use oci::registry::Access;
 use oci::{Blob, Image, Layout, Manifest};
-use pipeline::reproduce;
+use orchestrator::reproduce;
 use publish::Publisher;
 use report::{Error, Result};
 use support::process;

@@ -4,11 +4,11 @@ use build::Plan;
 use catalog::{Metrics, Record, Scan};
 use definitions::Definition;
 use engine::Kind;
-use pipeline::upkeep::diff::Difference;
-use pipeline::{Pipeline, handover, upkeep};
+use orchestrator::{Pipeline, handover};
 use publish::{Bump, Publisher};
 use report::Result;
 use serde_json::{Value, json};
+use upkeep::diff::Difference;
 use verify::Usage;
 
 use super::print;
@@ -20,12 +20,12 @@ pub fn announce(
     pipeline: &Pipeline,
     publisher: &Publisher,
     definition: &Definition,
-    release: &pipeline::Release,
+    release: &orchestrator::Release,
 ) -> Result<()> {
     let record = &release.record;
     let catalog = project.catalog()?;
     if !release.is_new && publisher.bump() != Bump::Patch {
-        eprintln!("note: `--bump` was not used, since these bytes are already {}", upkeep::title(record));
+        eprintln!("note: `--bump` was not used, since these bytes are already {}", record.title());
     }
     pipeline.context.load(&release.image, &record.repository)?;
     say_sizes(project, &record.metrics);

@@ -4,13 +4,13 @@ use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Scope, ge
 use definitions::Definitions;
 use names::Reference;
 use oci::registry;
-use pipeline::failure;
-use pipeline::upkeep::audit::Auditor;
-use pipeline::upkeep::{self, check, retire};
 use publish::scan::policy::Policy;
 use report::{Error, Result, files};
 use serde_json::json;
 use store::web;
+use upkeep::audit::Auditor;
+use upkeep::{check, retire};
+use verify::failure;
 
 use super::flags::{Scanning, Trusting};
 use super::print;
@@ -70,10 +70,10 @@ impl Command {
             Self::Check { against } => {
                 let rewritten = against.map(|revision| check::rewritten(&project.context, &revision)).transpose()?;
                 let hint = "restore them from git; `cargo xtask catalog withdraw` takes a release back";
-                upkeep::refuse_any("records never change", &rewritten.unwrap_or_default(), hint)?;
+                report::refuse_any("records never change", &rewritten.unwrap_or_default(), hint)?;
                 let hint = "`cargo xtask catalog generate` rewrites the generated files, `cargo xtask release` \
                             restores the layout, and git has the tracked records";
-                upkeep::refuse_any("the catalog is not consistent", &check::inconsistencies(&project.context)?, hint)?;
+                report::refuse_any("the catalog is not consistent", &check::inconsistencies(&project.context)?, hint)?;
                 let count = project.catalog()?.records().count();
                 let line = format!("the catalog is consistent, with {}", report::count(count, "record"));
                 print(project, &json!({ "records": count }), [line])
@@ -81,7 +81,7 @@ impl Command {
             Self::Generate { check: true } => {
                 let stale: Vec<String> =
                     generated::stale(&project.catalog()?)?.iter().map(|path| path.display().to_string()).collect();
-                upkeep::refuse_any("generated files are out of date", &stale, "run `cargo xtask catalog generate`")
+                report::refuse_any("generated files are out of date", &stale, "run `cargo xtask catalog generate`")
             }
             Self::Generate { check: false } => {
                 let _lock = project.context.catalog.lock()?;
@@ -208,10 +208,10 @@ impl Retire {
             retire::retire(&project.context, &self.release, state, &self.reason, self.replacement.as_deref())?;
         let affected = children
             .iter()
-            .map(|child| format!("{} is built on it, and is {}", upkeep::title(child), child.lifecycle.state()));
+            .map(|child| format!("{} is built on it, and is {}", child.title(), child.lifecycle.state()));
         let catalog = project.catalog()?;
         let copies = catalog.copies(&record).into_iter().map(|copy| format!("so is its copy in `{}`", copy.repository));
-        let head = format!("{} is {}", upkeep::title(&record), record.lifecycle);
+        let head = format!("{} is {}", record.title(), record.lifecycle);
         let lines = [head].into_iter().chain(copies).chain(affected);
         let children: Vec<Entry> = children.iter().map(|child| catalog.entry(child)).collect();
         print(project, &json!({ "release": catalog.entry(&record), "affected": children }), lines)
@@ -249,7 +249,7 @@ impl Audit {
         let mut lines = Vec::new();
         for (record, outcome) in &audit.outcomes {
             let verdict = if outcome.problems.is_empty() { "passed" } else { "FAILED" };
-            lines.push(format!("{}: {verdict}", upkeep::title(record)));
+            lines.push(format!("{}: {verdict}", record.title()));
             lines.extend(outcome.not_run.iter().map(|what| format!("  not run: {what}")));
             lines.extend(outcome.new_findings.iter().map(|finding| format!("  new: {finding}")));
             lines.extend(outcome.deprecated.iter().map(|objection| format!("  deprecated: {objection}")));

@@ -9,7 +9,7 @@ use catalog::Scope;
 use definitions::Definition;
 use engine::Sandbox;
 use names::Reference;
-use pipeline::{Pipeline, reproduce, upkeep};
+use orchestrator::{Pipeline, reproduce};
 use publish::Publisher;
 use report::{Result, files};
 use serde_json::json;

@@ -1,7 +1,7 @@
 //! The command that defines an image from a package's name.
 
 use catalog::Mount;
-use pipeline::scaffold::{self, Package, Request, Start};
+use orchestrator::scaffold::{self, Package, Request, Start};
 use report::Result;
 
 use super::print;

@@ -2,10 +2,11 @@
 
 use catalog::Record;
 use names::Reference;
-use pipeline::handover;
-use pipeline::upkeep::{promote, sign};
+use orchestrator::handover;
+use publish::sign;
 use report::Result;
 use serde_json::json;
+use upkeep::promote;
 
 use super::announce::scan_lines;
 use super::catalog::find;

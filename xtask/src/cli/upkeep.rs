@@ -3,10 +3,10 @@
 use build::Saved;
 use catalog::Catalog;
 use definitions::Definition;
-use pipeline::upkeep::diff::{Difference, Side};
-use pipeline::upkeep::{gc, status};
 use publish::scan::policy::Policy;
 use report::{Error, Result, files};
+use upkeep::diff::{Difference, Side};
+use upkeep::{gc, status};
 
 use super::flags::Scanning;
 use super::print;

@@ -56,6 +56,11 @@ impl Record {
         Reference { repository: self.repository.clone(), digest: self.manifest_digest }
     }
 
+    /// Messages name a release this way.
+    pub fn title(&self) -> String {
+        format!("`{}` {}", self.image, self.version)
+    }
+
     /// The tag that never moves.
     pub fn exact_tag(&self) -> String {
         format!("{}-v{}", self.image.line(), self.version)

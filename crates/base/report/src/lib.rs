@@ -110,6 +110,15 @@ pub fn quote_tail(output: &str, count: usize) -> String {
         .collect()
 }
 
+/// Refuses with one indented line for each problem, if there are any.
+pub fn refuse_any(what: &str, problems: &[String], hint: &str) -> Result<()> {
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::refused(format!("{what}\n  {}", problems.join("\n  "))).hint(hint))
+    }
+}
+
 /// "1 file" or "2 files", for nouns that take an `s`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

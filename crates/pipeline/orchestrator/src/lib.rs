@@ -1,8 +1,7 @@
-//! The orchestrator, which alone takes an image from one stage to the next: locks → build → verify → publish. A [`Pipeline`] has one
-//! snapshot of the sources, chooses or releases an image's ancestors first, and hands each stage what it needs.
-//! [`scaffold`] writes a new image's sources, and [`upkeep`] is what happens to releases afterwards.
+//! The orchestrator alone takes an image from one stage to the next: locks → build → verify → publish. A [`Pipeline`]
+//! has one snapshot of the sources, chooses or releases an image's ancestors first, and hands each stage what it needs.
+//! [`scaffold`] writes a new image's sources.
 
-pub mod failure;
 mod fetch;
 pub mod handover;
 mod parent;
@@ -12,7 +11,6 @@ mod released;
 pub mod reproduce;
 mod reuse;
 pub mod scaffold;
-pub mod upkeep;
 
 pub use pipeline::{Layers, Pipeline};
 pub use release::Release;

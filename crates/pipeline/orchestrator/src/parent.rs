@@ -7,8 +7,8 @@ use definitions::Definition;
 use names::{Digest, Reference};
 use publish::Publisher;
 use report::{Error, Result};
+use verify::failure;
 
-use crate::failure;
 use crate::pipeline::Pipeline;
 
 impl Pipeline {
@@ -52,7 +52,7 @@ impl Pipeline {
     }
 
     /// The best accepted release that `is_eligible`, and that has today's inputs, its ancestors' too.
-    pub(crate) fn current_release<'a>(
+    pub fn current_release<'a>(
         &self,
         catalog: &'a Catalog,
         plan: &Plan,
@@ -72,7 +72,7 @@ impl Pipeline {
         Ok(records.find(|record| self.has_inputs(record, key)))
     }
 
-    pub(crate) fn has_inputs(&self, record: &Record, key: Digest) -> bool {
+    pub fn has_inputs(&self, record: &Record, key: Digest) -> bool {
         if record.build_key == Some(key) {
             return true;
         }
@@ -82,7 +82,7 @@ impl Pipeline {
     }
 
     /// Why a release that has `plan`'s inputs would not pass today's gate. It needs no engine.
-    pub(crate) fn inventory_differences(&self, catalog: &Catalog, plan: &Plan, record: &Record) -> Vec<String> {
+    pub fn inventory_differences(&self, catalog: &Catalog, plan: &Plan, record: &Record) -> Vec<String> {
         // The record lacks the answers to facts that were declared after it.
         let inventory = match build::Report::last(&self.context.outputs, &record.image) {
             Ok(latest) if latest.digest == record.manifest_digest => latest.inventory,

@@ -11,12 +11,10 @@ use oci::registry::Access;
 use publish::scan::Cleared;
 use publish::{Bump, Publisher, Pushed, Recorded};
 use report::{Error, Result};
-use verify::{Selection, Suite, Verified};
+use verify::{Selection, Suite, Verified, failure};
 
-use crate::failure;
 use crate::pipeline::{Layers, Pipeline};
 use crate::reuse::TrackedLayers;
-use crate::upkeep::{sign, title};
 
 pub struct Release {
     pub record: Record,
@@ -199,7 +197,7 @@ impl Pipeline {
         };
         let Recorded { record, is_new, since } =
             pushed.accept(verified_copy, scan)?.write_record(&self.context, bump)?;
-        self.context.progress.say(format!("released `{}` {}", record.image, record.version));
+        self.context.progress.say(format!("released {}", record.title()));
         Ok(Release { scan: record.scan.clone(), record, image: built.image().clone(), is_new, since })
     }
 
@@ -224,11 +222,11 @@ impl Pipeline {
             if Scope::of(&record) != publisher.scope() {
                 return Err(Error::refused(format!(
                     "{} is in a registry, so its signature belongs there",
-                    title(&record)
+                    record.title()
                 ))
                 .hint(format!("give `--registry`, or run `cargo xtask sign {}`", record.manifest_digest)));
             }
-            sign::sign(&self.context, &record, signing)?;
+            publish::sign::sign(&self.context, &record, signing)?;
         }
         if let Some(warning) = catalog.index().warning(record.manifest_digest) {
             eprintln!("warning: {warning}");

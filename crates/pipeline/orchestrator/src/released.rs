@@ -3,9 +3,8 @@
 use build::{Candidate, Parent, Plan};
 use catalog::{Acceptance, Catalog, Record};
 use report::Result;
-use verify::Suite;
+use verify::{Suite, failure};
 
-use crate::failure;
 use crate::pipeline::Pipeline;
 
 impl Pipeline {
@@ -20,7 +19,7 @@ impl Pipeline {
     }
 
     /// Today's checks, as they would run on this release.
-    pub(crate) fn suite_of(&self, record: &Record) -> Result<Suite> {
+    pub fn suite_of(&self, record: &Record) -> Result<Suite> {
         // As `Candidate::input_base` has it.
         let input_base = record.parent.as_ref().map_or(record.manifest_digest, |parent| parent.digest);
         Suite::of(&self.sources, self.sources.definitions.image(record.image.as_str())?, Some(input_base))
@@ -28,7 +27,7 @@ impl Pipeline {
 
     /// Runs today's checks, unless the catalog shows that the release has passed them. What `out/` says of a pass does
     /// not count, since nobody reviews it.
-    pub(crate) fn accept_again(&self, catalog: &Catalog, record: &Record) -> Result<Option<Acceptance>> {
+    pub fn accept_again(&self, catalog: &Catalog, record: &Record) -> Result<Option<Acceptance>> {
         let suite = self.suite_of(record)?.digest;
         let later = catalog.promotions(record).filter_map(|promotion| promotion.acceptance.as_ref());
         let has_passed = later.chain([&record.acceptance]).any(|run| run.suite == suite && run.passed());

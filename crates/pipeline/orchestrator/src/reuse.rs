@@ -8,8 +8,8 @@ use catalog::{Catalog, Place, Record, Scope};
 use names::Digest;
 use oci::{Blob, Image};
 use report::{Error, Result};
+use verify::failure;
 
-use crate::failure;
 use crate::pipeline::{Layers, Pipeline};
 
 /// The layers of the accepted, tracked releases.

@@ -1,19 +1,19 @@
-//! What one repository holds of a release, compared with the catalog as a reader of that repository sees it.
+//! Compares what one repository holds of a release, as its readers see it, with the catalog.
 
 use catalog::{Attachment, Catalog, EvidenceKind, Place, Record, Signature, Signer};
 use context::Context;
 use names::Digest;
 use oci::Manifest;
 use oci::registry::Repository;
-use publish::{Target, tags};
-use report::{Error, Result};
+use report::{Error, Result, refuse_any};
 use serde_json::Value;
 use store::Store;
 
-use super::{refuse_any, title};
+use crate::target::Target;
+use crate::{signer, tags};
 
 /// An error of its methods is a failure to ask. What the answers show is in `problems`.
-pub(super) struct Holding<'a> {
+pub struct Holding<'a> {
     context: &'a Context,
     catalog: &'a Catalog,
     record: &'a Record,
@@ -21,11 +21,11 @@ pub(super) struct Holding<'a> {
     pub problems: Vec<String>,
 }
 
-/// A referrer whose hash and signature hold, and which says what the record says.
-pub(super) struct Proof {
+/// A proof is a referrer whose hash and signature hold, and which says what the record says.
+pub struct Proof {
     pub attachment: Attachment,
     referrer: Manifest,
-    /// Without any signature around it.
+    /// The document has no signature around it.
     pub document: Vec<u8>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Holding<'a> {
     /// Refuses if any check so far has found a problem.
     pub fn verdict(&self, hint: &str) -> Result<()> {
         refuse_any(
-            &format!("{} does not verify in `{}`", title(self.record), self.repository.name),
+            &format!("{} does not verify in `{}`", self.record.title(), self.repository.name),
             &self.problems,
             hint,
         )
@@ -67,7 +67,7 @@ impl<'a> Holding<'a> {
         Ok(held.is_some_and(|manifest| manifest.digest == self.record.manifest_digest))
     }
 
-    /// The record's own documents, then the later signatures. Gives those that hold.
+    /// Checks the record's own documents, then the later signatures. Gives those that hold.
     pub fn check_evidence(&mut self) -> Result<Vec<Proof>> {
         let mut proofs = self.check_recorded_evidence()?;
         for signature in self.catalog.signatures(self.record) {
@@ -161,7 +161,7 @@ impl<'a> Holding<'a> {
         if let Some(predicate) = evidence::predicate_type(kind)
             && *signer != Signer::Unsigned
         {
-            document = publish::signer::cosign(self.context)?.verify(signer, &document, subject, predicate)?;
+            document = signer::cosign(self.context)?.verify(signer, &document, subject, predicate)?;
         }
         if Digest::of(&document) != attachment.document {
             return Err(Error::mismatch("its content", attachment.document, Digest::of(&document)));

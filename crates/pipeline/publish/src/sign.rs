@@ -5,19 +5,20 @@ use std::path::PathBuf;
 use catalog::{Attachment, Catalog, FORMAT, Record, Scope, Signature, Signer, generated};
 use context::Context;
 use evidence::Signing;
-use publish::Target;
 use report::{Error, Result, files};
 use store::Store;
+use verify::failure;
 
-use super::holding::Holding;
-use crate::failure;
+use crate::holding::Holding;
+use crate::published::now;
+use crate::target::{Target, at_each, obtain};
 
 const LOST: &str = "restore the evidence from a backup of the registry, or release a successor";
 
 pub struct Signed {
-    /// The file that names the signature: the record itself, if the release was signed by the same signer.
+    /// This file names the signature. It is the record itself, if the same signer signed the release.
     pub path: PathBuf,
-    /// `false` when this signer had signed already.
+    /// A signature is not new if this signer had signed already.
     pub is_new: bool,
 }
 
@@ -54,7 +55,7 @@ pub fn sign(context: &Context, record: &Record, signing: &Signing) -> Result<Sig
     }
     generated::write(&context.catalog.read()?, Scope::Tracked)?;
 
-    super::at_each(&catalog.copies(record), |place| {
+    at_each(&catalog.copies(record), |place| {
         own.copy(&proofs, &Target::at(context, record, place)?)?;
         let mut copy = Holding::open(context, &catalog, record, place)?;
         copy.check_signature(&signature)?;
@@ -75,7 +76,7 @@ fn sign_in_layout(context: &Context, catalog: &Catalog, record: &Record, signing
     if catalog.signers(record).contains(&&signing.signer) {
         return Ok(Signed { path, is_new: false });
     }
-    let image = publish::obtain(context, record)?;
+    let image = obtain(context, record)?;
     let target = Target::of(context, record)?;
     let scratch = context.cache.scratch()?;
     let store = Store::new(scratch.path().join("blobs"));
@@ -96,7 +97,7 @@ fn sign_in_layout(context: &Context, catalog: &Catalog, record: &Record, signing
 
 fn signature(record: &Record, signing: &Signing, evidence: Vec<Attachment>) -> Signature {
     let signer = signing.signer.clone();
-    Signature { format: FORMAT, release: record.reference(), signer, evidence, signed_at: publish::now() }
+    Signature { format: FORMAT, release: record.reference(), signer, evidence, signed_at: now() }
 }
 
 fn sign_and_attach(context: &Context, catalog: &Catalog, record: &Record, signing: &Signing) -> Result<Signature> {

@@ -73,6 +73,13 @@ fn pull(context: &Context, record: &Record) -> Result<Image> {
     outcome
 }
 
+/// One registry's trouble does not keep `action` from the others. The error has a line for each that failed.
+pub fn at_each(places: &[catalog::Place], action: impl Fn(&catalog::Place) -> Result<()>) -> Result<()> {
+    let errors: Vec<Error> = places.iter().filter_map(|place| action(place).err()).collect();
+    let messages: Vec<&str> = errors.iter().map(|error| error.message.as_str()).collect();
+    errors.first().map_or(Ok(()), |first| Err(Error { message: messages.join("\n  "), ..first.clone() }))
+}
+
 impl Target {
     pub fn local(context: &Context, image: &ImageName) -> Result<Self> {
         Self::open(context, image, image.local_repository(), Location::Layout { path: LAYOUT.into() })

@@ -4,13 +4,11 @@
 use catalog::{Catalog, Finding, Lifecycle, Place, Record, Scan, Scope};
 use context::Context;
 use evidence::Trusted;
+use publish::holding::Holding;
 use publish::scan;
 use publish::scan::policy::Policy;
-use report::{Error, Result};
+use report::{Error, Result, refuse_any};
 use serde::Serialize;
-
-use super::holding::Holding;
-use super::{refuse_any, title};
 
 const NOT_TRUSTED: &str = "which is not the trusted signer";
 const COPY: &str = "its copy in";
@@ -20,32 +18,32 @@ pub struct Auditor<'a> {
     pub context: &'a Context,
     pub catalog: &'a Catalog,
     pub policy: Policy,
-    /// The signer that the reader trusts. Without one, each record's own is taken.
+    /// The reader trusts this signer. Without one, each record's own is taken.
     pub trusted: Option<Trusted>,
     pub rescan: Option<scan::Options>,
-    /// Whether to download and hash the layers, and not only ask for their sizes.
+    /// A deep audit downloads and hashes the layers, and does not only ask for their sizes.
     pub deep: bool,
 }
 
 #[derive(Default, Serialize)]
 pub struct Outcome {
     pub problems: Vec<String>,
-    /// The checks that could not be made, each with its reason.
+    /// These checks could not be made, each for the reason that it gives.
     pub not_run: Vec<String>,
     pub new_findings: Vec<Finding>,
-    /// What the policy has against a deprecated release. No lookup chooses that, so it fails no audit.
+    /// The policy has this against a deprecated release. No lookup chooses that, so it fails no audit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub deprecated: Vec<String>,
-    /// What fixes the findings that the policy blocks.
+    /// These steps fix the findings that the policy blocks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<String>,
 }
 
 pub struct Audit<'a> {
     pub outcomes: Vec<(&'a Record, Outcome)>,
-    /// For each record whose registry could not be asked.
+    /// Each record whose registry could not be asked has an error.
     pub unanswered: Vec<Error>,
-    /// Between the records, and in the copies of one that has no outcome.
+    /// These problems lie between the records, or in the copies of one that has no outcome.
     other_problems: Vec<String>,
 }
 
@@ -54,7 +52,7 @@ impl Audit<'_> {
     pub fn verdict(self) -> Result<()> {
         let mut problems = self.other_problems;
         for (record, outcome) in &self.outcomes {
-            problems.extend(outcome.problems.iter().map(|problem| format!("{}, {problem}", title(record))));
+            problems.extend(outcome.problems.iter().map(|problem| format!("{}, {problem}", record.title())));
         }
         let messages: Vec<String> = self.unanswered.iter().map(|error| error.message.clone()).collect();
         if problems.is_empty()
@@ -78,7 +76,7 @@ impl Audit<'_> {
 }
 
 impl<'a> Auditor<'a> {
-    /// Every tracked record. A withdrawn one has an outcome only if its alias may still hold it.
+    /// Audits every tracked record. A withdrawn one has an outcome only if its alias may still hold it.
     pub fn audit_all(&self) -> Audit<'a> {
         let mut audit = Audit { outcomes: Vec::new(), unanswered: Vec::new(), other_problems: self.catalog.problems() };
         for record in self.catalog.records_in(Scope::Tracked) {
@@ -88,13 +86,13 @@ impl<'a> Auditor<'a> {
             }
             // One registry's trouble says nothing of the other records, or of the copies.
             let mut outcome =
-                self.audit(record).map_err(|error| audit.unanswered.push(error.within(title(record)))).ok();
+                self.audit(record).map_err(|error| audit.unanswered.push(error.within(record.title()))).ok();
             for copy in self.catalog.copies(record) {
                 let name = format!("{COPY} `{}`", copy.repository);
                 let problems = match self.problems_at(record, &copy) {
                     Ok(problems) => problems,
                     Err(error) => {
-                        audit.unanswered.push(error.within(format_args!("{}, {name}", title(record))));
+                        audit.unanswered.push(error.within(format_args!("{}, {name}", record.title())));
                         if let Some(outcome) = &mut outcome {
                             outcome.not_run.push(format!("{name}: the registry did not answer"));
                         }
@@ -105,7 +103,7 @@ impl<'a> Auditor<'a> {
                 match &mut outcome {
                     Some(outcome) => outcome.problems.extend(problems),
                     None => {
-                        audit.other_problems.extend(problems.map(|problem| format!("{}, {problem}", title(record))))
+                        audit.other_problems.extend(problems.map(|problem| format!("{}, {problem}", record.title())))
                     }
                 }
             }
@@ -151,7 +149,7 @@ impl<'a> Auditor<'a> {
         Ok(holding.problems)
     }
 
-    /// What today's policy has against the recorded findings, or against today's.
+    /// Says what today's policy has against the recorded findings, or against today's.
     fn apply_policy(&self, record: &Record, outcome: &mut Outcome) -> Result<Vec<String>> {
         let rescan = self.rescan.as_ref().map(|options| options.scan(self.context, &self.policy, &record.inventory));
         let rescan = rescan.transpose()?;
@@ -190,7 +188,7 @@ impl<'a> Auditor<'a> {
 }
 
 /// The trusted signer must be one of those who have signed, then or since.
-pub(super) fn signer_problem(catalog: &Catalog, record: &Record, trusted: Option<&Trusted>) -> Option<String> {
+pub(crate) fn signer_problem(catalog: &Catalog, record: &Record, trusted: Option<&Trusted>) -> Option<String> {
     let trusted = trusted?;
     let has_signed = catalog.signers(record).iter().any(|signer| trusted.is(signer));
     (!has_signed).then(|| format!("signer: it is {}, {NOT_TRUSTED}", catalog.signed_by(record)))

@@ -1,4 +1,4 @@
-//! What can be checked about the catalog on this machine alone.
+//! Checks the catalog as far as this machine alone can.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,9 +8,7 @@ use publish::{git, layout_repair, published_image};
 use report::{Error, Result, files};
 use serde_json::Value;
 
-use super::title;
-
-/// Between the records, what is generated from them, and the local layout.
+/// Compares the records, what is generated from them, and the local layout.
 pub fn inconsistencies(context: &Context) -> Result<Vec<String>> {
     let catalog = context.catalog.read()?;
     let mut problems = catalog.problems();
@@ -21,7 +19,7 @@ pub fn inconsistencies(context: &Context) -> Result<Vec<String>> {
     );
     for record in catalog.records_in(Scope::Local).filter(|record| !record.lifecycle.is_withdrawn()) {
         problems.extend(
-            check_bytes(context, &catalog, record).err().map(|error| format!("{}: {}", title(record), error.message)),
+            check_bytes(context, &catalog, record).err().map(|error| format!("{}: {}", record.title(), error.message)),
         );
     }
     Ok(problems)
@@ -37,8 +35,8 @@ fn check_bytes(context: &Context, catalog: &Catalog, record: &Record) -> Result<
     layout_repair::check(context, catalog, record)
 }
 
-/// The records, promotions and signatures that were deleted or edited since `revision`. A lifecycle may have moved
-/// onwards.
+/// Lists the records, promotions and signatures that were deleted or edited since `revision`. A lifecycle may have
+/// moved onwards.
 pub fn rewritten(context: &Context, revision: &str) -> Result<Vec<String>> {
     let mut problems = Vec::new();
     let mut earlier = BTreeMap::new();

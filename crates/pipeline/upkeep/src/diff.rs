@@ -1,4 +1,4 @@
-//! What changed between two images.
+//! Finds what changed between two images.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,14 +7,14 @@ use names::Digest;
 use serde::Serialize;
 use serde_json::Value;
 
-/// A release or a candidate.
+/// A side is a release or a candidate.
 pub struct Side {
     pub digest: Digest,
     pub inventory: Inventory,
     metrics: Metrics,
     pub scan: Option<Scan>,
     pub server: Option<Server>,
-    /// `None` where they were not measured.
+    /// Tools that were not measured are `None`.
     pub tools: Option<Vec<Tool>>,
 }
 
@@ -45,15 +45,15 @@ pub struct Difference {
     to: Digest,
     packages: Vec<Change<String>>,
     facts: Vec<Change<String>>,
-    /// Each is `TOOL`, or `TOOL/POINTER` for a part of one that both have. `None` unless both were asked.
+    /// Each is `TOOL`, or `TOOL/POINTER` for a part of one that both have. Both sides must have been asked.
     tools: Option<Vec<Change<Value>>>,
-    /// Mounts, variables and the network.
+    /// The needs are mounts, variables and the network.
     needs: Vec<Change<String>>,
     #[serde(skip)]
     has_server: bool,
-    /// Unpacked bytes of the layers whose content differs, and of the whole.
+    /// Sizes are unpacked bytes, of the layers whose content differs and of the whole.
     sizes: Vec<Change<u64>>,
-    /// `None` unless both were scanned.
+    /// Findings are compared only if both sides were scanned.
     findings: Option<Findings>,
 }
 
@@ -85,7 +85,7 @@ impl Difference {
         }
     }
 
-    /// The changes to the server's needs and tools, which decide a version.
+    /// The changes to the server's needs and tools decide a version.
     pub fn for_users(&self) -> Vec<String> {
         let needs = self.needs.iter().map(|change| change.line(String::clone));
         needs.chain(self.tools.iter().flatten().flat_map(tool_lines)).collect()
@@ -154,8 +154,8 @@ fn changes<T: Clone + PartialEq>(from: BTreeMap<String, T>, to: BTreeMap<String,
     all.filter(|change| change.from != change.to).collect()
 }
 
-/// As JSON, so that a description cannot move the cursor or pass for another line. Of a text of several lines, only
-/// those that differ.
+/// Values are shown as JSON, so that a description cannot move the cursor or pass for another line. Of a text of
+/// several lines, only those that differ are shown.
 fn tool_lines(change: &Change<Value>) -> Vec<String> {
     let texts = [&change.from, &change.to].map(|side| side.as_ref().and_then(Value::as_str));
     let [Some(from), Some(to)] = texts else { return vec![change.line(Value::to_string)] };
@@ -179,7 +179,7 @@ fn tool_changes(from: &[Tool], to: &[Tool]) -> Vec<Change<Value>> {
     json_changes("", &by_name(from), &by_name(to))
 }
 
-/// Down to the values that differ, so that one changed word is not lost in a whole schema.
+/// The comparison goes down to the values that differ, so that one changed word is not lost in a whole schema.
 fn json_changes(path: &str, from: &Value, to: &Value) -> Vec<Change<Value>> {
     let members = |value: &Value| {
         let members = value.as_object().into_iter().flatten();
@@ -238,7 +238,7 @@ fn facts(side: &Side) -> BTreeMap<String, String> {
     facts
 }
 
-/// Each layer's digest and unpacked bytes, and the whole image's.
+/// Gives each layer's digest and unpacked bytes, and the whole image's.
 fn layers(side: &Side) -> BTreeMap<String, (Digest, u64)> {
     let mut sizes = BTreeMap::new();
     let mut total_bytes = 0;

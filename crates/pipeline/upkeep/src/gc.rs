@@ -10,20 +10,19 @@ use engine::Engine;
 use locks::Locked;
 use names::Digest;
 use oci::Manifest;
+use orchestrator::Pipeline;
 use report::Result;
 use serde::Serialize;
 use store::Cache;
 use store::claims::{Hashes, Other};
 
-use crate::pipeline::Pipeline;
-
-/// The fewest digits of a hash that name an entry of the cache.
+/// An entry of the cache is named by at least this many digits of a hash.
 const SHORTEST_NAME: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Options {
     pub dry_run: bool,
-    /// Whether to free orphans too: what only roots that are gone have used, or no root that the cache knows.
+    /// This frees orphans too: what only roots that are gone have used, or no root that the cache knows.
     pub orphans: bool,
 }
 
@@ -32,7 +31,7 @@ pub struct Freed {
     pub files: usize,
     pub bytes: u64,
     pub engine_images: Vec<String>,
-    /// The size of the orphans that stay.
+    /// The orphans that stay have this size.
     pub orphan_bytes: u64,
 }
 
@@ -85,7 +84,7 @@ pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
 
 fn needed(pipeline: &Pipeline) -> Result<Hashes> {
     let catalog = pipeline.catalog()?;
-    // Withdrawn ones too: they are what an investigation starts from.
+    // Withdrawn releases count too: they are what an investigation starts from.
     let mut manifests: Vec<Digest> = catalog.records().flat_map(|record| manifests_of(&catalog, record)).collect();
     let mut locks: Vec<Digest> = catalog.records().flat_map(|record| record.locks.values().copied()).collect();
     let mut names = Hashes::new();
@@ -129,7 +128,7 @@ fn manifests_of<'a>(catalog: &'a Catalog, record: &'a Record) -> impl Iterator<I
     catalog.evidence(record).map(|attachment| attachment.manifest).chain([record.manifest_digest])
 }
 
-/// Each entry whose name has a hash or the start of one, with those digits. Any other is not the pipeline's.
+/// Lists each entry whose name has a hash or the start of one, with those digits. Any other is not the pipeline's.
 fn hashed_entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
     let is_hash = |part: &&str| part.len() >= SHORTEST_NAME && part.bytes().all(|byte| byte.is_ascii_hexdigit());
     entries(folder).filter_map(move |path| {
@@ -138,7 +137,7 @@ fn hashed_entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + us
     })
 }
 
-/// Whether `digits` are the start of one of `hashes`.
+/// The digits may be just the start of a hash.
 fn is_among(digits: &str, hashes: &Hashes) -> bool {
     hashes.range(digits.to_owned()..).next().is_some_and(|hash| hash.starts_with(digits))
 }

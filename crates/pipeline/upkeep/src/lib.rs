@@ -1,19 +1,17 @@
-//! What happens to releases afterwards. Nothing here builds an image.
+//! Upkeep is what happens to releases afterwards. Nothing here builds an image.
 
 pub mod audit;
 pub mod check;
 pub mod diff;
 pub mod gc;
-mod holding;
 pub mod promote;
 pub mod retire;
-pub mod sign;
 pub mod status;
 
-use catalog::{Catalog, Place, Record};
+use catalog::{Catalog, Record};
 use report::{Error, Result};
 
-/// From `IMAGE@VERSION` or `[REPOSITORY@]DIGEST`. Where both have it, the tracked record comes before the local one.
+/// A name is `IMAGE@VERSION` or `[REPOSITORY@]DIGEST`. A tracked record comes before a local one.
 pub fn named_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
     let records = records_named(catalog, release)?;
     if let Some(local) = records.iter().find(|other| other.manifest_digest != records[0].manifest_digest) {
@@ -22,7 +20,7 @@ pub fn named_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Recor
     Ok(records[0])
 }
 
-/// The same, for what cannot be taken back: the name must mean the bytes of one release and no others.
+/// For what cannot be taken back, the name must mean the bytes of one release and no others.
 fn only_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
     let records = records_named(catalog, release)?;
     if records.iter().all(|other| other.manifest_digest == records[0].manifest_digest) {
@@ -33,7 +31,7 @@ fn only_record<'a>(catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
         .hint("nothing was changed; give the digest of the one that you mean"))
 }
 
-/// At least one, and tracked ones first.
+/// Gives at least one record, and the tracked ones first.
 fn records_named<'a>(catalog: &'a Catalog, release: &str) -> Result<Vec<&'a Record>> {
     let at_address = release.parse().ok().and_then(|reference| catalog.record(&reference));
     let is_named = |record: &&Record| {
@@ -45,24 +43,4 @@ fn records_named<'a>(catalog: &'a Catalog, release: &str) -> Result<Vec<&'a Reco
             .hint("give `IMAGE@VERSION` or a digest; `cargo xtask catalog list` shows the releases"));
     }
     Ok(records)
-}
-
-/// One registry's trouble does not keep `action` from the others. The error has a line for each that failed.
-fn at_each(places: &[Place], action: impl Fn(&Place) -> Result<()>) -> Result<()> {
-    let errors: Vec<Error> = places.iter().filter_map(|place| action(place).err()).collect();
-    let messages: Vec<&str> = errors.iter().map(|error| error.message.as_str()).collect();
-    errors.first().map_or(Ok(()), |first| Err(Error { message: messages.join("\n  "), ..first.clone() }))
-}
-
-pub fn title(record: &Record) -> String {
-    format!("`{}` {}", record.image, record.version)
-}
-
-/// A refusal with one indented line for each problem, if there are any.
-pub fn refuse_any(what: &str, problems: &[String], hint: &str) -> Result<()> {
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::refused(format!("{what}\n  {}", problems.join("\n  "))).hint(hint))
-    }
 }

@@ -5,21 +5,20 @@ use std::path::PathBuf;
 
 use catalog::{Catalog, FORMAT, Location, Place, Promotion, Record, Scan, Scope, generated};
 use evidence::Trusted;
+use orchestrator::Pipeline;
+use publish::holding::Holding;
 use publish::scan::{self, Gate};
 use publish::{Target, tags};
-use report::{Error, Result, files};
+use report::{Error, Result, files, refuse_any};
 
-use super::audit::signer_problem;
-use super::holding::Holding;
-use super::{refuse_any, title};
-use crate::pipeline::Pipeline;
+use crate::audit::signer_problem;
 
 pub struct Options {
-    /// `HOST/NAMESPACE`.
+    /// The registry is a `HOST/NAMESPACE`.
     pub registry: String,
-    /// Whether reading the copy takes a login.
+    /// Reading a private copy takes a login.
     pub private: bool,
-    /// Who must have signed the release. Without one, the signers that the catalog names are taken.
+    /// This signer must have signed the release. Without one, the signers that the catalog names are taken.
     pub trusted: Option<Trusted>,
     pub scan: scan::Options,
     pub allow_unscanned: bool,
@@ -27,11 +26,11 @@ pub struct Options {
 
 pub struct Promoted {
     pub place: Place,
-    /// The file that records it.
+    /// This file records the promotion.
     pub path: PathBuf,
-    /// `false` when that file was there already.
+    /// A promotion is not new if that file was there already.
     pub is_new: bool,
-    /// Today's.
+    /// The scan is today's.
     pub scan: Scan,
 }
 
@@ -46,7 +45,7 @@ pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result
     refuse_unaccepted(&catalog, record, &place)?;
     let hint = format!("check the signer, or sign it with `cargo xtask sign {}`", record.manifest_digest);
     let problem = signer_problem(&catalog, record, options.trusted.as_ref());
-    refuse_any(&format!("{} cannot be promoted", title(record)), problem.as_slice(), &hint)?;
+    refuse_any(&format!("{} cannot be promoted", record.title()), problem.as_slice(), &hint)?;
     let gate = Gate::prepare(context, options.scan, Scope::Tracked, options.allow_unscanned)?;
 
     let mut source = Holding::open(context, &catalog, record, &record.place())?;
@@ -67,7 +66,7 @@ pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result
     let latest = context.catalog.read()?;
     refuse_unaccepted(&latest, record, &place)?;
     if latest.signatures(record) != catalog.signatures(record) {
-        return Err(Error::refused(format!("{} was signed meanwhile", title(record))).hint("run the command again"));
+        return Err(Error::refused(format!("{} was signed meanwhile", record.title())).hint("run the command again"));
     }
     source.copy(&proofs, &target)?;
 
@@ -107,7 +106,7 @@ pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result
 /// A copy that is recorded already is read as its file says.
 fn destination(catalog: &Catalog, record: &Record, wanted: Place) -> Result<Place> {
     if wanted.repository == record.repository {
-        return Err(Error::usage(format!("{} was released to `{}` itself", title(record), record.repository))
+        return Err(Error::usage(format!("{} was released to `{}` itself", record.title(), record.repository))
             .hint("name another registry or namespace"));
     }
     Ok(catalog.copies(record).into_iter().find(|copy| copy.repository == wanted.repository).unwrap_or(wanted))
@@ -118,13 +117,13 @@ fn refuse_unaccepted(catalog: &Catalog, record: &Record, place: &Place) -> Resul
     let index = catalog.index();
     index.refuse_withdrawn(record.manifest_digest)?;
     if record.published.is_local() {
-        return Err(Error::refused(format!("{} is a local release", title(record)))
+        return Err(Error::refused(format!("{} is a local release", record.title()))
             .hint(format!("publish it first, with `cargo xtask release {} --registry HOST/NAMESPACE`", record.image)));
     }
     catalog.refuse_unproven(record.manifest_digest)?;
     for ancestor in catalog.lineage(record).into_iter().skip(1) {
         index.refuse_withdrawn(ancestor.manifest_digest).map_err(|error| {
-            error.within(format_args!("{} is built on another release", title(record))).hint("promote a successor")
+            error.within(format_args!("{} is built on another release", record.title())).hint("promote a successor")
         })?;
     }
     match index.warning(record.manifest_digest) {

@@ -1,12 +1,12 @@
-//! Deprecating and withdrawing.
+//! Deprecates or withdraws a release.
 
 use catalog::{Lifecycle, Notice, Place, Record, Scope, generated};
 use context::Context;
-use publish::{Target, tags};
+use publish::{Target, at_each, tags};
 use report::{Error, Result, files};
 use serde_json::json;
 
-use super::{at_each, only_record, title};
+use crate::only_record;
 
 /// Gives the changed record, and the releases on top of it that are still in use. The record is written first, so
 /// that lookups are safe even if the registry cannot be reached; running it again then moves the alias, in each copy too.
@@ -26,7 +26,7 @@ pub fn retire(
     // A state holds for the bytes, whichever of their records has it.
     let twin = catalog.records_in(Scope::Tracked).find(|other| other.manifest_digest == record.manifest_digest);
     if let Some(twin) = twin.filter(|_| record.published.is_local()) {
-        return Err(Error::refused(format!("`{release}` has the same bytes as the tracked {}", title(twin)))
+        return Err(Error::refused(format!("`{release}` has the same bytes as the tracked {}", twin.title()))
             .hint(format!("nothing was changed; to retire both, name `{}`", twin.reference())));
     }
     let replacement = replacement.map(|name| only_record(&catalog, name)).transpose()?;
@@ -34,13 +34,13 @@ pub fn retire(
         let is_reachable = record.published.is_local() || !replacement.published.is_local();
         let is_other = replacement.manifest_digest != record.manifest_digest;
         if !(is_reachable && is_other && catalog.index().is_accepted(replacement.manifest_digest)) {
-            return Err(Error::refused(format!("{} cannot replace {}", title(replacement), title(&record)))
+            return Err(Error::refused(format!("{} cannot replace {}", replacement.title(), record.title()))
                 .hint("name another accepted release, and a tracked one for a tracked one"));
         }
     }
     let lifecycle = state(Notice { reason: reason.trim().to_owned(), replacement: replacement.map(Record::reference) });
     if lifecycle.stage() < record.lifecycle.stage() {
-        return Err(Error::refused(format!("{} is {}", title(&record), record.lifecycle)).hint("a withdrawal is final"));
+        return Err(Error::refused(format!("{} is {}", record.title(), record.lifecycle)).hint("a withdrawal is final"));
     }
     record.lifecycle = lifecycle;
     // Only that line changes, also in a record whose fields this program does not all know.

@@ -1,4 +1,4 @@
-//! Which images need a new release, and why. It builds nothing.
+//! Says which images need a new release, and why. It builds nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,12 +6,11 @@ use build::Plan;
 use catalog::{Catalog, Record};
 use definitions::Definition;
 use names::{Digest, ImageName, Reference};
+use orchestrator::Pipeline;
 use report::{Error, Result};
 use semver::Version;
 use serde::Serialize;
-
-use crate::failure;
-use crate::pipeline::Pipeline;
+use verify::failure;
 
 #[derive(Serialize)]
 pub struct Status {
@@ -19,7 +18,7 @@ pub struct Status {
     pub version: Option<Version>,
     pub stale: bool,
     pub reasons: Vec<String>,
-    /// If the release has failed a verification since.
+    /// A release is refused if it has failed a verification since.
     #[serde(skip)]
     pub refusal: Option<Error>,
 }
@@ -46,7 +45,7 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Re
     })
 }
 
-/// The accepted release that has today's inputs, or else the newest. Once one is tracked, local ones do not count.
+/// Finds the accepted release with today's inputs, or else the newest. Once one is tracked, local ones do not count.
 fn release_of<'a>(pipeline: &Pipeline, catalog: &'a Catalog, plan: &Plan) -> Result<Option<&'a Record>> {
     let index = catalog.index();
     let Ok(newest) = index.lookup(plan.definition.name.as_str()) else { return Ok(None) };

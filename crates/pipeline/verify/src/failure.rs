@@ -1,4 +1,4 @@
-//! A released digest that has since failed its checks on this machine. A record never changes, so this stands beside it.
+//! A released digest can fail its checks later. A record never changes, so this machine notes that beside it.
 
 use std::fmt;
 
@@ -8,7 +8,8 @@ use names::{Digest, ImageName};
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use store::Outputs;
-use verify::Verified;
+
+use crate::suite::Verified;
 
 #[derive(Serialize, Deserialize)]
 pub struct Failure {
@@ -42,7 +43,7 @@ pub fn refuse(outputs: &Outputs, release: &Entry) -> Result<()> {
 }
 
 /// Remembers the checks that did not pass, if there are any and the digest is released.
-pub(crate) fn remember(outputs: &Outputs, catalog: &Catalog, candidate: &Candidate, run: &Acceptance) -> Result<()> {
+pub fn remember(outputs: &Outputs, catalog: &Catalog, candidate: &Candidate, run: &Acceptance) -> Result<()> {
     let digest = candidate.image().digest;
     let failed = run.checks.iter().filter(|check| check.status != CheckStatus::Passed);
     let checks: Vec<String> = failed.map(|check| check.name.clone()).collect();
@@ -53,7 +54,7 @@ pub(crate) fn remember(outputs: &Outputs, catalog: &Catalog, candidate: &Candida
 }
 
 /// Only a pass of every check clears a failure.
-pub(crate) fn forget(outputs: &Outputs, verified: &Verified) -> Result<()> {
+pub fn forget(outputs: &Outputs, verified: &Verified) -> Result<()> {
     let path = outputs.failure(verified.candidate().name(), verified.evidence().digest);
     if path.exists() {
         fs_err::remove_file(path)?;

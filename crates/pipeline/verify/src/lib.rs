@@ -5,6 +5,7 @@
 mod declared;
 mod evidence;
 mod expectation;
+pub mod failure;
 pub mod program;
 mod scenario;
 mod shipped;

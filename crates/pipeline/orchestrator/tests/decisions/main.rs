@@ -8,9 +8,9 @@ mod world;
 
 use catalog::Lifecycle;
 use names::{Digest, Reference};
-use pipeline::upkeep::{retire::retire, status};
 use publish::{Bump, Publisher};
 use store::archive::SEALER_VERSION;
+use upkeep::{retire::retire, status};
 use world::{BASE, SERVER, World};
 
 const ROOT_FILE: &str = "images/base/root/files/root";

@@ -5,8 +5,9 @@ use catalog::{
 };
 use evidence::{Signing, Trusted};
 use names::Reference;
-use pipeline::upkeep::{named_record, promote, sign};
+use publish::sign;
 use report::files;
+use upkeep::{named_record, promote};
 
 use crate::SCRIPT_FILE;
 use crate::world::{BASE, SERVER, World};

@@ -2,7 +2,7 @@
 
 use build::Candidate;
 use catalog::{EvidenceKind, Lifecycle};
-use pipeline::{Layers, Pipeline, reproduce};
+use orchestrator::{Layers, Pipeline, reproduce};
 use publish::Publisher;
 
 use crate::world::{SERVER, World};

@@ -12,12 +12,12 @@ use context::Context;
 use engine::{ContainerEngine, Created, EngineSource, Finished, Kind, Sandbox, User};
 use fetch::Mirrors;
 use names::Reference;
-use pipeline::upkeep::retire::retire;
-use pipeline::{Layers, Pipeline, Release};
+use orchestrator::{Layers, Pipeline, Release};
 use publish::{Bump, Options, Publisher};
 use report::{Result, files};
 use store::Cache;
 use support::progress::Progress;
+use upkeep::retire::retire;
 
 pub const BASE: &str = "base/1";
 pub const SERVER: &str = "server/1";
