@@ -1,10 +1,12 @@
 //! `cargo xtask test`: the tests that need nothing, those that need an engine, and the default image's release.
 
+use std::path::Path;
 use std::process::Command;
 
 use build::workspace;
 use catalog::Scope;
 use engine::{Engine, Kind};
+use fetch::Fetcher;
 use locks::Locked;
 use publish::Publisher;
 use report::{Error, Result};
@@ -38,12 +40,15 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
         let passed = command.status()?.success();
         if passed { Ok(()) } else { Err(Error::refused(format!("{what} failed")).hint("the failures are above")) }
     };
-    let lacks_format_1 =
-        Locked::read(&project.context.root.join(FORMAT_1_ROOT), "busybox")?.fetch(&project.context.fetcher).is_err();
+    let has_format_1 = || fetch_format_1(&project.context.root, &project.context.fetcher);
     if !filters.is_empty() {
+        if filters.iter().any(|filter| FORMAT_1_REBUILD.contains(filter)) {
+            has_format_1()?;
+        }
         let filters = filters.iter().map(String::as_str);
         return cargo_test("the chosen tests", &filters.chain(["--include-ignored"]).collect::<Vec<_>>());
     }
+    let lacks_format_1 = !has_format_1()?;
     cargo_test("the tests that need no engine", &[])?;
 
     // Tests that start the released image find it in the engine and in the catalog.
@@ -85,7 +90,17 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// A search path of the registry, and of the tools that judge our output. The tests' own caches share them.
+/// Gives `false` only if Debian has removed the file. Any other failure must not pass for a reason to skip a test.
+fn fetch_format_1(root: &Path, fetcher: &Fetcher) -> Result<bool> {
+    let lock = Locked::read(&root.join(FORMAT_1_ROOT), "busybox")?;
+    match fetcher.fetch(lock.name(), lock.files(), lock.snapshot()) {
+        Ok(()) => Ok(true),
+        Err(failure) if failure.superseded => Ok(false),
+        Err(failure) => Err(failure.error),
+    }
+}
+
+/// Gives a search path of the registry, and of the tools that judge our output. The tests' caches share them.
 fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
     if project.options.setup {
         setup::relock(&project.context, ["test-registry"].into())?;
@@ -102,6 +117,24 @@ const BOTH_ENGINES: &str = "both_engines::";
 const REAL_SERVERS: &str = "real_servers::";
 const FORMAT_1_ROOT: &str = "xtask/tests/format-1/tiny";
 /// The test that builds that root again, from a Debian file that will leave the archive.
-const FORMAT_1_REBUILD: &str = "the_small_root_of_format_1_gives_the_same_digests";
+const FORMAT_1_REBUILD: &str = "promises::the_small_root_of_format_1_gives_the_same_digests_and_evidence";
 /// The module of the test that needs a file which no package registry has.
 const REGISTRY_SCHEMA: &str = "registry_schema::";
+
+#[cfg(test)]
+mod tests {
+    use fetch::Mirrors;
+    use store::Store;
+    use support::progress::Progress;
+
+    use super::*;
+
+    #[test]
+    fn a_download_that_was_not_tried_is_no_reason_to_skip_the_rebuild() {
+        let empty = tempfile::tempdir().unwrap();
+        let offline =
+            Fetcher::new(Store::new(empty.path().into()), Mirrors::parse(&[]).unwrap(), true, Progress::start());
+        let error = fetch_format_1(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), &offline).unwrap_err();
+        assert!(error.message.starts_with("the store lacks 1 of the files of `busybox`"), "{error}");
+    }
+}
