@@ -40,7 +40,9 @@ fn whatever_an_image_reads_and_the_commit_lacks_is_refused() {
     let ignored_lock = format!(
         "git rm -q --cached deploy/locks/busybox/lock.toml; echo lock.toml >>.gitignore; git add .gitignore; {COMMIT}"
     );
-    let cases: [(&str, &[&str]); 12] = [
+    let mode_of_no_input =
+        format!("touch deploy/notes; git add -A; {COMMIT}; git config core.fileMode false; chmod +x deploy/notes");
+    let cases: [(&str, &[&str]); 14] = [
         ("true", &[]),
         ("touch servers/other servers/.env deploy/.env; mkdir servers/hello/__pycache__", &[]),
         ("touch servers/hello/.env", &["[ROOT]/servers/hello/.env"]),
@@ -51,6 +53,8 @@ fn whatever_an_image_reads_and_the_commit_lacks_is_refused() {
             "git config core.fileMode false; chmod +x deploy/images/base/root/Dockerfile",
             &["images/base/root/Dockerfile"],
         ),
+        ("touch deploy/notes", &["notes"]),
+        (&mode_of_no_input, &[]),
         ("touch deploy/images/base/root/.env", &["images/base/root/.env"]),
         ("echo policy.toml >>.git/info/exclude; echo 'format = 1' >deploy/policy.toml", &["policy.toml"]),
         (&ignored_lock, &["locks/busybox/lock.toml"]),

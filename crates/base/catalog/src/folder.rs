@@ -4,7 +4,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use names::Reference;
+use names::{Digest, Reference};
 use report::{Error, Result, files};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -90,6 +90,10 @@ impl Catalog {
 
     pub fn records_in(&self, scope: Scope) -> impl Iterator<Item = &Record> {
         self.records().filter(move |record| Scope::of(record) == scope)
+    }
+
+    pub fn knows(&self, digest: Digest) -> bool {
+        self.records().any(|record| record.manifest_digest == digest)
     }
 
     /// By its own address, or by that of a promoted copy.

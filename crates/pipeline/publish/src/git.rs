@@ -31,7 +31,12 @@ fn head(root: &Path) -> Option<String> {
     Some(git(root, &["rev-parse", "--verify", "HEAD"]).ok()?.trim().to_owned())
 }
 
-/// What keeps `HEAD` from rebuilding `image`: a change in the root, and any of its inputs that the commit lacks.
+fn changed(top: &Path, settings: &[&str]) -> Result<Vec<PathBuf>> {
+    let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
+    Ok(entries(top, &[settings, &status].concat())?.iter().map(|entry| top.join(&entry[STATUS_COLUMNS..])).collect())
+}
+
+/// Lists what keeps `HEAD` from rebuilding `image`: a change in the root, and any of its inputs that the commit lacks.
 fn uncommitted(root: &Path, image: &ImageName) -> Result<BTreeSet<PathBuf>> {
     let root = fs_err::canonicalize(root)?;
     let sources = Sources::read(&root)?;
@@ -42,22 +47,18 @@ fn uncommitted(root: &Path, image: &ImageName) -> Result<BTreeSet<PathBuf>> {
     let is_input = |path: &Path| path.ancestors().any(|folder| inputs.contains(folder));
     let top = PathBuf::from(git(&root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'));
 
-    let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
-    let changed = |settings: &[&str]| -> Result<Vec<PathBuf>> {
-        Ok(entries(&top, &[settings, &status].concat())?
-            .iter()
-            .map(|entry| top.join(&entry[STATUS_COLUMNS..]))
-            .collect())
-    };
     let is_source = |path: &Path| {
         path.strip_prefix(&root).is_ok_and(|inside| !inside.starts_with("catalog") && !inside.starts_with("out"))
     };
     // A changed submodule is listed by its folder alone.
     let holds_input = |path: &Path| inputs.iter().any(|input| input.starts_with(path));
-    let mut found: BTreeSet<PathBuf> = changed(&[])?.into_iter().filter(|path| is_source(path)).collect();
     // A build sees whether a file is executable, even where git is told not to.
-    found
-        .extend(changed(&["-c", "core.fileMode=true"])?.into_iter().filter(|path| is_input(path) || holds_input(path)));
+    let (mut found, others): (BTreeSet<PathBuf>, BTreeSet<PathBuf>) =
+        changed(&top, &["-c", "core.fileMode=true"])?.into_iter().partition(|path| is_input(path) || holds_input(path));
+    // For any other file, the user's own setting decides.
+    if others.iter().any(|path| is_source(path)) {
+        found.extend(changed(&top, &[])?.into_iter().filter(|path| is_source(path)));
+    }
 
     let mut tracked = BTreeSet::new();
     let mut listing = vec!["--literal-pathspecs", "ls-files", "-z", "-v", "--recurse-submodules", "--"];

@@ -35,8 +35,11 @@ pub fn alias_holder<'a>(catalog: &'a Catalog, record: &Record, repository: &str)
 
 /// A catalog that lags behind the registry cannot tell a version by its records. The image on the alias still can.
 pub fn refuse_more_access(context: &Context, catalog: &Catalog, target: &Target, record: &Record) -> Result<()> {
-    let is_unknown = |held: &Digest| catalog.records().all(|known| known.manifest_digest != *held);
-    let Some(held) = target.tagged(&record.alias())?.filter(is_unknown) else { return Ok(()) };
+    let unknown = target.tagged(&record.alias())?.filter(|held| !catalog.knows(*held));
+    unknown.map_or(Ok(()), |held| refuse_more_than(context, target, record, held))
+}
+
+fn refuse_more_than(context: &Context, target: &Target, record: &Record, held: Digest) -> Result<()> {
     if !version::asks_for_more(record, target.needs_of(context, held)?.as_ref()) {
         return Ok(());
     }
@@ -57,12 +60,13 @@ pub fn move_alias(context: &Context, target: &Target, record: &Record) -> Result
         return Ok(());
     }
     let name = format!("{}:{alias}", target.repository);
-    let is_unknown = held.is_some_and(|held| catalog.records().all(|known| known.manifest_digest != held));
-    if is_unknown && has_later_tag(target, holder.unwrap_or(record))? {
-        context.progress.say(format!("`{name}` stays, since there is a later release than this catalog knows"));
-        return Ok(());
+    if let Some(unknown) = held.filter(|held| !catalog.knows(*held)) {
+        if has_later_tag(target, holder.unwrap_or(record))? {
+            context.progress.say(format!("`{name}` stays, since there is a later release than this catalog knows"));
+            return Ok(());
+        }
+        holder.map_or(Ok(()), |holder| refuse_more_than(context, target, holder, unknown))?;
     }
-    holder.iter().try_for_each(|holder| refuse_more_access(context, &catalog, target, holder))?;
     match (target.tag(&alias, wanted), holder) {
         (Err(error), None) => context.progress.say(format!(
             "`{name}` has no release left, and the audit fails until it is deleted or has a successor ({})",

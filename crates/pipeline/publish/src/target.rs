@@ -168,19 +168,17 @@ impl Target {
         }
     }
 
-    /// What an image there asks of its users, by its own label.
+    /// An image's own label says what it asks of its users.
     pub fn needs_of(&self, context: &Context, digest: Digest) -> Result<Option<Server>> {
-        let label = match &self.place {
-            Place::Layout(layout, _) => {
-                let config = Image::open(&layout.blobs(), digest)?.config;
-                config.labels_of_config().and_then(|labels| labels.get(Server::NEEDS_LABEL)).cloned()
-            }
+        let config = match &self.place {
+            Place::Layout(layout, _) => Image::open(&layout.blobs(), digest)?.config,
             Place::Registry(repository) => {
                 let scratch = context.cache.scratch()?;
-                repository.label(digest, Server::NEEDS_LABEL, &Store::new(scratch.path().join("blobs")))?
+                repository.config(digest, &Store::new(scratch.path().join("blobs")))?
             }
         };
-        Ok(label.and_then(|label| serde_json::from_str(&label).ok()))
+        let label = config.labels_of_config().and_then(|labels| labels.get(Server::NEEDS_LABEL));
+        Ok(label.and_then(|label| serde_json::from_str(label).ok()))
     }
 
     /// `None` removes the tag.

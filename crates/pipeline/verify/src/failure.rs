@@ -47,7 +47,7 @@ pub fn remember(outputs: &Outputs, catalog: &Catalog, candidate: &Candidate, run
     let digest = candidate.image().digest;
     let failed = run.checks.iter().filter(|check| check.status != CheckStatus::Passed);
     let checks: Vec<String> = failed.map(|check| check.name.clone()).collect();
-    if checks.is_empty() || catalog.records().all(|record| record.manifest_digest != digest) {
+    if checks.is_empty() || !catalog.knows(digest) {
         return Ok(());
     }
     files::write_json(&outputs.failure(candidate.name(), digest), &Failure { suite: run.suite, checks })

@@ -126,12 +126,11 @@ impl Repository {
         Ok(sent.iter().filter(|digest| image.layers.contains(digest)).count())
     }
 
-    /// A label of an image, whose layers are not downloaded.
-    pub fn label(&self, digest: Digest, name: &str, store: &Store) -> Result<Option<String>> {
+    /// Downloads an image's config, and none of its layers.
+    pub fn config(&self, digest: Digest, store: &Store) -> Result<ImageConfiguration> {
         let config = self.existing_manifest(digest)?.config()?;
         self.download_all(std::slice::from_ref(&config), store)?;
-        let config: ImageConfiguration = files::read_json(&store.checked(config.digest, "config")?)?;
-        Ok(config.labels_of_config().and_then(|labels| labels.get(name)).cloned())
+        files::read_json(&store.checked(config.digest, "config")?)
     }
 
     /// An index gives its image for our platform.

@@ -128,7 +128,6 @@ struct Turn {
 }
 
 fn take_turn(context: &Context) -> Result<Turn> {
-    let _waiting = context.progress.quiet_task("waiting for another `new` in this folder".into());
     let root = &context.root;
     loop {
         let made = (!root.exists()).then(|| root.clone());
@@ -137,7 +136,7 @@ fn take_turn(context: &Context) -> Result<Turn> {
             return Err(Error::usage("the cache is the root itself").hint("give `--cache-dir` a folder of its own"));
         }
         let lock = fs_err::File::open(root)?.into_file();
-        lock.lock()?;
+        support::lock::exclusive(&lock, "another `new` in this folder")?;
         // The one before may have failed, and removed the folder that it made.
         if lock.metadata()?.nlink() > 0 {
             return Ok(Turn { _lock: lock, made });
