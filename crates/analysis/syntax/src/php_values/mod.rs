@@ -1,0 +1,140 @@
+//! PHP's classes, with their attributes, and the calls that can name something.
+
+mod calls;
+mod declarations;
+mod depth;
+mod flow;
+mod fluent;
+mod hints;
+mod messages;
+mod settings;
+mod value;
+mod votes;
+mod walk;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+pub use messages::constraint_messages;
+use php_ast::visitor::Visitor;
+use php_ast::{Span, UseDecl, UseKind};
+use php_rs_parser::ParseOptions;
+use php_rs_parser::bumpalo::Bump;
+use php_rs_parser::diagnostics::{ParseError, Phase};
+pub use votes::VOTED_ATTRIBUTE;
+
+use super::lines::LineIndex;
+use super::scope::Scope;
+use super::{Facts, Fault, TOO_DEEP};
+use crate::value::{Node, Value};
+
+#[derive(Default)]
+struct Reader<'a> {
+    path: &'a str,
+    file: std::sync::Arc<str>,
+    types_by_span: crate::php::TypesBySpan,
+    source: &'a str,
+    lines: LineIndex,
+    namespace: String,
+    /// By their alias in lower case.
+    imports: HashMap<String, String>,
+    /// The class that is being read. Empty outside one, like `parent`.
+    class: String,
+    parent: String,
+    /// The declared class of `$variable` and of `$this->property`.
+    declared_types: HashMap<String, String>,
+    /// Of the function that is being read.
+    returns: Vec<Node>,
+    scope: Scope,
+    own_calls: HashMap<String, Vec<Node>>,
+    /// Each `@template T of Post` of the class.
+    type_bounds: HashMap<String, String>,
+    method_line: u32,
+    /// By their spans, since each call of a chain is also a part of the next.
+    method_calls: RefCell<HashMap<(u32, u32), Value>>,
+    reads_current_route: bool,
+    handles_forms: bool,
+    has_references: bool,
+    builds_queries: bool,
+    facts: Facts,
+}
+
+pub fn parse(path: &str, source: &str) -> Facts {
+    let arena = Bump::new();
+    let parsed = php_rs_parser::parse_arena_with(&arena, source, &ParseOptions::default().source_map(false));
+    let (php, types_by_span) = crate::php::read(source, &parsed);
+    let php = Box::new(php);
+    let parser_gave_up = parsed.errors.iter().any(|error| matches!(error, ParseError::NestingTooDeep { .. }));
+    if parser_gave_up || depth::is_too_deep(&parsed.program) {
+        return Facts { php, ..Facts::unreadable(Fault::new(1, TOO_DEEP)) };
+    }
+    let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
+    let mut reader = Reader { path, source, lines: LineIndex::new(source), reads_current_route, ..Reader::default() };
+    (reader.file, reader.types_by_span) = (path.into(), types_by_span);
+    reader.has_references = source.contains("&$");
+    reader.handles_forms = source.contains("Form");
+    reader.builds_queries = source.contains("QueryBuilder");
+    let _ = reader.visit_program(&parsed.program);
+    // What only PHP's compiler refuses, such as a repeated modifier, is read in full.
+    let syntax_errors = parsed.errors.iter().filter(|error| error.phase() == Phase::Parse);
+    let first_line = syntax_errors.map(|error| reader.error_line(error)).min();
+    let mut facts = Facts { php, ..reader.facts };
+    facts.fault = first_line.map(|line| Fault::new(line, "syntax error"));
+    // Unless a closure configures it, the configuration is what the file returns.
+    if facts.document.is_null() {
+        facts.document = reader.returns.pop().unwrap_or_default();
+    }
+    facts
+}
+
+impl<'a> Reader<'a> {
+    fn text(&self, span: Span) -> &'a str {
+        self.source.get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+
+    fn line(&self, span: Span) -> u32 {
+        self.lines.line_at(span.start as usize)
+    }
+
+    /// An error at the very end belongs to the last line that has anything on it.
+    fn error_line(&self, error: &ParseError) -> u32 {
+        let end = self.source.trim_end().len();
+        self.lines.line_at(end.min(error.span().start as usize))
+    }
+
+    /// The full name of the class that is written there.
+    fn class_at(&self, span: Span) -> String {
+        self.resolve(self.text(span))
+    }
+
+    /// A class's full name.
+    fn resolve(&self, name: &str) -> String {
+        let (first, rest) = name.split_at(name.find('\\').unwrap_or(name.len()));
+        match first.to_ascii_lowercase().as_str() {
+            "" => rest.trim_start_matches('\\').to_owned(),
+            "self" | "static" => self.class.clone(),
+            "parent" => self.parent.clone(),
+            "namespace" => self.qualify(rest.trim_start_matches('\\')),
+            alias => match self.imports.get(alias) {
+                Some(imported) => format!("{imported}{rest}"),
+                None => self.qualify(name),
+            },
+        }
+    }
+
+    fn qualify(&self, name: &str) -> String {
+        if self.namespace.is_empty() { name.to_owned() } else { format!("{}\\{name}", self.namespace) }
+    }
+
+    fn import(&mut self, declaration: &UseDecl<'_, '_>) {
+        for item in declaration.uses.iter() {
+            // `use function` and `use const` name no class.
+            if item.kind.unwrap_or(declaration.kind) != UseKind::Normal {
+                continue;
+            }
+            let Some(last_part) = item.name.parts_slice().last() else { continue };
+            let alias = item.alias.and_then(|alias| alias.as_str()).unwrap_or(last_part);
+            self.imports.insert(alias.to_ascii_lowercase(), item.name.join_parts().into_owned());
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! A PHP expression as a value, as far as its text alone tells.
+
+use php_ast::{
+    Arg, ArgKind, ArrayElement, ArrayElementKind, BinaryOp, CallableCreateKind, Expr, ExprKind, FunctionCallExpr,
+    MagicConstKind, MethodCallExpr, Span, StaticAccessExpr, StaticMethodCallExpr, StringPart,
+};
+
+use super::Reader;
+use crate::paths::folder_of;
+use crate::value::{Derivation, Hint, Item, Node, Value};
+
+/// After `service(…)`, each of these lets the service be absent.
+const OPTIONAL_REFERENCES: [&str; 3] = ["nullOnInvalid", "ignoreOnInvalid", "ignoreOnUninitialized"];
+
+/// No project is nested this far.
+const MAX_DIRNAME_LEVELS: i64 = 64;
+
+impl Reader<'_> {
+    pub fn arguments(&self, line: u32, arguments: &[Arg<'_, '_>]) -> Node {
+        Node::array(line, arguments.iter().map(|argument| self.argument(argument)))
+    }
+
+    fn argument(&self, argument: &Arg<'_, '_>) -> Item {
+        let key = argument.name.as_ref().map(|name| Node::string(self.line(name.span()), name.join_parts()));
+        match &argument.kind {
+            ArgKind::Value(value) => Item { key, node: self.value(value) },
+            _ => Item { key, node: Node::unknown(self.line(argument.span)) },
+        }
+    }
+
+    pub fn item(&self, element: &ArrayElement<'_, '_>) -> Item {
+        let key = element.key.as_ref().map(|key| self.value(key));
+        match &element.kind {
+            ArrayElementKind::Value(value) => Item { key, node: self.value(value) },
+            _ => Item { key, node: Node::unknown(self.line(element.span)) },
+        }
+    }
+
+    pub fn value(&self, expression: &Expr<'_, '_>) -> Node {
+        self.typed(self.untyped_value(expression), expression.span)
+    }
+
+    fn typed(&self, node: Node, span: Span) -> Node {
+        let type_id = self.types_by_span.get(&(span.start, span.end)).copied().unwrap_or_default();
+        Node { typed: Some(crate::value::Typed { file: self.file.clone(), type_id }), ..node }
+    }
+
+    fn untyped_value(&self, expression: &Expr<'_, '_>) -> Node {
+        let line = self.line(expression.span);
+        let text = self.text(expression.span);
+        let value = match &expression.kind {
+            ExprKind::Null | ExprKind::Throw(_) => Value::Null,
+            ExprKind::Bool(value) => Value::Bool(*value),
+            ExprKind::Int(_) | ExprKind::Float(_) => Value::Text(text.to_owned()),
+            ExprKind::UnaryPrefix(signed) if matches!(signed.operand.kind, ExprKind::Int(_)) => {
+                Value::Text(text.replace(' ', ""))
+            }
+            ExprKind::String(string) => return self.literal(string.to_str(), expression.span),
+            // Its indentation is no part of it, so it is known only as far as a query needs.
+            ExprKind::Heredoc { .. } | ExprKind::Nowdoc { .. } => Value::Concat(vec![
+                Node::unknown(line),
+                Node::written(line, expression.span.start as usize - crate::mark_length(self.source), text),
+            ]),
+            ExprKind::Parenthesized(inner) => return self.value(inner),
+            ExprKind::Array(elements) => Value::Array(elements.iter().map(|element| self.item(element)).collect()),
+            ExprKind::MagicConst(MagicConstKind::Dir) => Value::Text(format!("/{}", folder_of(self.path))),
+            ExprKind::MagicConst(MagicConstKind::Namespace) => Value::Text(self.namespace.clone()),
+            ExprKind::MagicConst(MagicConstKind::Class) => Value::Text(self.class.clone()),
+            ExprKind::Variable(_) if text == "$this" => Value::Text(self.class.clone()),
+            ExprKind::Variable(_) => return self.scope.get(text, line).unwrap_or(Node::unknown(line)),
+            ExprKind::Clone(inner) => Derivation::Variable { name: String::new(), value: self.value(inner) }.into(),
+            ExprKind::PropertyAccess(access) | ExprKind::NullsafePropertyAccess(access) => {
+                let name = self.text(access.property.span).to_owned();
+                Derivation::Property { receiver: self.value(access.object), name }.into()
+            }
+            ExprKind::ArrayAccess(access) => {
+                let key = access.index.map(|key| self.value(key)).unwrap_or_default();
+                Derivation::Index { receiver: self.value(access.array), key }.into()
+            }
+            ExprKind::InterpolatedString(parts) => {
+                Value::Concat(parts.iter().map(|part| self.string_part(part, expression.span)).collect())
+            }
+            // A route's `alias` can be this instead of a text.
+            ExprKind::New(new) if self.class_at(new.class.span).ends_with("\\DeprecatedAlias") => {
+                return self.arguments(line, &new.args).argument(0, "aliasName").clone();
+            }
+            ExprKind::New(new) if is_name(new.class) => {
+                Derivation::New { class: self.class_at(new.class.span), arguments: self.arguments(line, &new.args) }
+                    .into()
+            }
+            ExprKind::ClassConstAccess(access) => self.class_constant(access),
+            ExprKind::Binary(binary) if binary.op == BinaryOp::Concat => {
+                Value::Concat(vec![self.value(binary.left), self.value(binary.right)])
+            }
+            ExprKind::Binary(binary) if binary.op == BinaryOp::Add => {
+                Derivation::Merged(vec![self.value(binary.right), self.value(binary.left)]).into()
+            }
+            ExprKind::Binary(binary) if binary.op != BinaryOp::Pipe => Derivation::Declared(Hint::Plain).into(),
+            ExprKind::NullCoalesce(either) => Value::Either(vec![self.value(either.left), self.value(either.right)]),
+            ExprKind::Ternary(ternary) => {
+                let if_true = ternary.then_expr.unwrap_or(ternary.condition);
+                Value::Either(vec![self.value(if_true), self.value(ternary.else_expr)])
+            }
+            ExprKind::Match(matched) => Value::Either(matched.arms.iter().map(|arm| self.value(&arm.body)).collect()),
+            ExprKind::CallableCreate(callable) => self.callable(&callable.kind),
+            ExprKind::FunctionCall(call) => self.helper(call, line),
+            ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => self.method_call(call, expression.span),
+            ExprKind::StaticMethodCall(call) if self.wraps_configuration(call) => {
+                let configuration = self.first_argument(&call.args, line);
+                return if self.text(call.class.span) == "App" {
+                    with_app_defaults(configuration)
+                } else {
+                    configuration
+                };
+            }
+            ExprKind::StaticMethodCall(call) if is_name(call.class) => {
+                let receiver = self.typed(Node::string(line, self.class_at(call.class.span)), call.class.span);
+                let name = self.word(call.method.span);
+                Derivation::Method { receiver, name, arguments: self.arguments(line, &call.args) }.into()
+            }
+            _ => Value::Unknown,
+        };
+        Node::new(line, value)
+    }
+
+    fn word(&self, span: Span) -> Node {
+        Node::written(self.line(span), span.start as usize - crate::mark_length(self.source), self.text(span))
+    }
+
+    /// A string or a part of one. It has an offset if it is written once and without an escape.
+    fn literal(&self, text: Option<&str>, string: Span) -> Node {
+        let Some(text) = text else { return Node::unknown(self.line(string)) };
+        let written = self.text(string);
+        match written.find(text).filter(|start| written.rfind(text) == Some(*start)) {
+            Some(start) => {
+                let offset = string.start as usize + start;
+                Node::written(self.lines.line_at(offset), offset - crate::mark_length(self.source), text)
+            }
+            None => Node::string(self.line(string), text),
+        }
+    }
+
+    fn method_call(&self, call: &MethodCallExpr<'_, '_>, span: Span) -> Value {
+        if let Some(known) = self.method_calls.borrow().get(&(span.start, span.end)) {
+            return known.clone();
+        }
+        let receiver = self.value(call.object);
+        let value = if matches!(receiver.value, Value::Concat(_)) {
+            self.modified_helper(call, receiver)
+        } else {
+            let name = self.word(call.method.span);
+            Derivation::Method { receiver, arguments: self.arguments(name.line, &call.args), name }.into()
+        };
+        self.method_calls.borrow_mut().insert((span.start, span.end), value.clone());
+        value
+    }
+
+    fn function_call(&self, name: &str, arguments: Node) -> Value {
+        let line = arguments.line;
+        match name {
+            // A key is also its variable's name, and so has no offset at which to rewrite it.
+            "compact" => {
+                let variable = |name: &str| self.scope.get(&format!("${name}"), line).unwrap_or(Node::unknown(line));
+                let item = |name: &Node| Item {
+                    key: Some(Node { offset: None, ..name.clone() }),
+                    node: variable(name.text().unwrap_or_default()),
+                };
+                Derivation::Merged(vec![Node::array(line, arguments.leaves().into_iter().map(item))]).into()
+            }
+            "array_merge" | "array_replace" => {
+                Derivation::Merged(arguments.list().into_iter().cloned().collect()).into()
+            }
+            _ => Derivation::Function { name: name.to_owned(), arguments }.into(),
+        }
+    }
+
+    fn first_argument(&self, arguments: &[Arg<'_, '_>], line: u32) -> Node {
+        self.arguments(line, arguments).at(0).clone()
+    }
+
+    fn string_part(&self, part: &StringPart<'_, '_>, string: Span) -> Node {
+        match part {
+            StringPart::Literal(literal) => self.literal(literal.to_str(), string),
+            StringPart::Expr(expression) => self.value(expression),
+            _ => Node::unknown(self.line(string)),
+        }
+    }
+
+    fn class_constant(&self, access: &StaticAccessExpr<'_, '_>) -> Value {
+        if !is_name(access.class) {
+            return Value::Unknown;
+        }
+        let class = self.class_at(access.class.span);
+        match self.text(access.member.span) {
+            "class" => Value::Text(class),
+            name => Value::Constant(class, name.to_owned()),
+        }
+    }
+
+    /// A first-class callable, as `Class::method`.
+    fn callable(&self, callable: &CallableCreateKind<'_, '_>) -> Value {
+        let (class, method) = match callable {
+            CallableCreateKind::Method { object, method } if self.text(object.span) == "$this" => {
+                (self.class.clone(), method)
+            }
+            CallableCreateKind::StaticMethod { class, method } if is_name(class) => (self.class_at(class.span), method),
+            _ => return Value::Unknown,
+        };
+        Value::Text(format!("{class}::{}", self.text(method.span)))
+    }
+
+    /// The helpers of configuration in PHP, as YAML would spell them.
+    fn helper(&self, call: &FunctionCallExpr<'_, '_>, line: u32) -> Value {
+        let upwards;
+        let (before, after) = match self.text(call.name.span).trim_start_matches('\\') {
+            "service" | "service_closure" => ("@", ""),
+            "param" => ("%", "%"),
+            "env" => ("%env(", ")%"),
+            "dirname" => {
+                let levels = if call.args.len() == 1 {
+                    1
+                } else {
+                    self.arguments(line, &call.args).argument(1, "levels").number()
+                };
+                if !(1..=MAX_DIRNAME_LEVELS).contains(&levels) {
+                    return Value::Unknown;
+                }
+                upwards = "/..".repeat(levels as usize);
+                ("", upwards.as_str())
+            }
+            name => return self.function_call(name, self.arguments(line, &call.args)),
+        };
+        Value::Concat(vec![
+            Node::string(line, before),
+            self.first_argument(&call.args, line),
+            Node::string(line, after),
+        ])
+    }
+
+    /// `service(…)->nullOnInvalid()` and `env(…)->int()`.
+    fn modified_helper(&self, call: &MethodCallExpr<'_, '_>, helper: Node) -> Value {
+        let (method, line) = (self.text(call.method.span), helper.line);
+        let Value::Concat(mut parts) = helper.value else { return Value::Unknown };
+        match parts.first().and_then(Node::text) {
+            Some("@") if OPTIONAL_REFERENCES.contains(&method) => parts[0] = Node::string(line, "@?"),
+            // Each processor goes in front of those before it: `%env(default:fallback:int:NAME)%`.
+            Some("%env(") => {
+                let arguments = self.arguments(line, &call.args);
+                let words = [Node::string(line, method)].into_iter().chain(arguments.list().into_iter().cloned());
+                parts.splice(1..1, words.flat_map(|word| [word, Node::string(line, ":")]));
+            }
+            _ => return Value::Unknown,
+        }
+        Value::Concat(parts)
+    }
+
+    /// `App::config([…])` and `Routes::config([…])` give back their array.
+    fn wraps_configuration(&self, call: &StaticMethodCallExpr<'_, '_>) -> bool {
+        self.text(call.method.span) == "config" && ["App", "Routes"].contains(&self.text(call.class.span))
+    }
+}
+
+/// As opposed to an expression that gives a class at run time.
+fn is_name(class: &Expr<'_, '_>) -> bool {
+    matches!(class.kind, ExprKind::Name(_) | ExprKind::Identifier(_))
+}
+
+/// `App::config` autowires and autoconfigures every block of services whose `_defaults` do not say otherwise.
+fn with_app_defaults(mut configuration: Node) -> Node {
+    let Value::Array(items) = &mut configuration.value else { return configuration };
+    for item in items {
+        if item.name().is_some_and(|key| key.starts_with("when@")) {
+            item.node = with_app_defaults(std::mem::take(&mut item.node));
+        } else if item.name() == Some("services") && item.node.is_array() {
+            let line = item.node.line;
+            let implied = ["autowire", "autoconfigure"].map(|key| Item::keyed(key, Node::boolean(line, true)));
+            let defaults = Node::array(line, [&implied, item.node.get("_defaults").items()].concat());
+            // Of two equal keys, the later counts.
+            item.node.push(Item::keyed("_defaults", defaults));
+        }
+    }
+    configuration
+}
