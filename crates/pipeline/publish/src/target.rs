@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use build::Parent;
 use catalog::{Attachment, Location, Record, Server};
+use context::Context;
 use names::{Digest, ImageName};
 use oci::registry::{Access, Registries, Repository};
 use oci::{Image, Layout, Manifest};
 use report::{Error, Result};
 use store::Store;
 use support::progress::Progress;
-
-use crate::context::Context;
 
 /// Relative to the catalog folder, so that a checkout can move.
 const LAYOUT: &str = "local/oci";
@@ -72,6 +71,13 @@ fn pull(context: &Context, record: &Record) -> Result<Image> {
         outcome = pull_from(&copy);
     }
     outcome
+}
+
+/// One registry's trouble does not keep `action` from the others. The error has a line for each that failed.
+pub fn at_each(places: &[catalog::Place], action: impl Fn(&catalog::Place) -> Result<()>) -> Result<()> {
+    let errors: Vec<Error> = places.iter().filter_map(|place| action(place).err()).collect();
+    let messages: Vec<&str> = errors.iter().map(|error| error.message.as_str()).collect();
+    errors.first().map_or(Ok(()), |first| Err(Error { message: messages.join("\n  "), ..first.clone() }))
 }
 
 impl Target {
@@ -162,19 +168,17 @@ impl Target {
         }
     }
 
-    /// What an image there asks of its users, by its own label.
+    /// An image's own label says what it asks of its users.
     pub fn needs_of(&self, context: &Context, digest: Digest) -> Result<Option<Server>> {
-        let label = match &self.place {
-            Place::Layout(layout, _) => {
-                let config = Image::open(&layout.blobs(), digest)?.config;
-                config.labels_of_config().and_then(|labels| labels.get(Server::NEEDS_LABEL)).cloned()
-            }
+        let config = match &self.place {
+            Place::Layout(layout, _) => Image::open(&layout.blobs(), digest)?.config,
             Place::Registry(repository) => {
                 let scratch = context.cache.scratch()?;
-                repository.label(digest, Server::NEEDS_LABEL, &Store::new(scratch.path().join("blobs")))?
+                repository.config(digest, &Store::new(scratch.path().join("blobs")))?
             }
         };
-        Ok(label.and_then(|label| serde_json::from_str(&label).ok()))
+        let label = config.labels_of_config().and_then(|labels| labels.get(Server::NEEDS_LABEL));
+        Ok(label.and_then(|label| serde_json::from_str(label).ok()))
     }
 
     /// `None` removes the tag.

@@ -1,4 +1,4 @@
-//! Which images need a new release, and why. It builds nothing.
+//! Says which images need a new release, and why. It builds nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,12 +6,11 @@ use build::Plan;
 use catalog::{Catalog, Record};
 use definitions::Definition;
 use names::{Digest, ImageName, Reference};
+use orchestrator::Pipeline;
 use report::{Error, Result};
 use semver::Version;
 use serde::Serialize;
-
-use crate::context::Pipeline;
-use crate::failure;
+use verify::failure;
 
 #[derive(Serialize)]
 pub struct Status {
@@ -19,7 +18,7 @@ pub struct Status {
     pub version: Option<Version>,
     pub stale: bool,
     pub reasons: Vec<String>,
-    /// If the release has failed a verification since.
+    /// A release is refused if it has failed a verification since.
     #[serde(skip)]
     pub refusal: Option<Error>,
 }
@@ -33,8 +32,10 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Re
     };
     // Beside a tracked release, today's sources can have a local one.
     let of_today = pipeline.current_release(catalog, &plan, &|_| true)?;
-    let refusal =
-        record.into_iter().chain(of_today).find_map(|record| failure::refuse(pipeline.outputs(), &record.into()).err());
+    let refusal = record
+        .into_iter()
+        .chain(of_today)
+        .find_map(|record| failure::refuse(&pipeline.context.outputs, &record.into()).err());
     Ok(Status {
         image: definition.name.clone(),
         version: record.map(|record| record.version.clone()),
@@ -44,7 +45,7 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Re
     })
 }
 
-/// The accepted release that has today's inputs, or else the newest. Once one is tracked, local ones do not count.
+/// Finds the accepted release with today's inputs, or else the newest. Once one is tracked, local ones do not count.
 fn release_of<'a>(pipeline: &Pipeline, catalog: &'a Catalog, plan: &Plan) -> Result<Option<&'a Record>> {
     let index = catalog.index();
     let Ok(newest) = index.lookup(plan.definition.name.as_str()) else { return Ok(None) };
@@ -70,9 +71,9 @@ fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record)
         let differences = pipeline.inventory_differences(catalog, plan, record);
         reasons.extend(differences.iter().map(|difference| format!("its declarations have changed: {difference}")));
     }
-    reasons.extend(failure::of(pipeline.outputs(), record).map(|failure| format!("it {failure}")));
+    reasons.extend(failure::of(&pipeline.context.outputs, record).map(|failure| format!("it {failure}")));
     let suite = pipeline.suite_of(record)?;
-    if reasons.is_empty() && !suite.was_passed_by(pipeline.outputs(), record) {
+    if reasons.is_empty() && !suite.was_passed_by(&pipeline.context.outputs, record) {
         reasons.push("its checks have changed".into());
     }
     Ok(reasons)
