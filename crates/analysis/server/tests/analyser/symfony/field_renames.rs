@@ -117,12 +117,16 @@ fn what_cannot_be_sure_is_listed_and_left() {
         ),
         ("", "{{ thing().name }}", "uncertain templates/page.html.twig"),
         ("$posts->createQueryBuilder('p')->where(wrap('a')); $text = 'p.name = 1';", "", "uncertain src/Page.php"),
-        ("$posts->findBy([self::KEY => 1]); } const KEY = 'name'; function other() {", "", "left src/Page.php"),
+        (
+            "$posts->findBy([self::KEY => 1]); } const KEY = 'name'; function other() {",
+            "",
+            "left src/Page.php, uncertain src/Page.php",
+        ),
     ];
     for (code, template, doubt) in cases {
         let application = with_page(code, template);
         let before = [application.read("src/Page.php"), application.read(PAGE)];
-        assert_eq!(rename(&application, name_field()), [doubt], "{code}{template}");
+        assert_eq!(rename(&application, name_field()).join(", "), doubt, "{code}{template}");
         assert_eq!([application.read("src/Page.php"), application.read(PAGE)], before);
     }
 }
