@@ -1,11 +1,12 @@
 //! The framework's attributes, and those that extend them.
 
+use source::FileRange;
 use syntax::value::{Item, Node, Value};
-use syntax::{Attribute, Class, Span};
+use syntax::{Attribute, Class, Member, Span};
 
 use super::App;
 use super::classes::short_name;
-use super::link::CONSTRUCTOR;
+use super::target::{CONSTRUCTOR, NameKind};
 use crate::conventions::shared::types::ORM_NAMESPACE;
 
 /// Symfony's attributes have moved between namespaces, and never out of these.
@@ -38,7 +39,41 @@ impl KnownAttribute for Attribute {
     }
 }
 
+/// An attribute in the application's own code.
+pub struct Attributed<'a> {
+    pub class: &'a Class,
+    /// The method or property that has the attribute, or whose parameter has it.
+    pub member: Option<&'a Member>,
+    pub attribute: &'a Attribute,
+}
+
 impl App<'_> {
+    pub fn attributes(&self) -> impl Iterator<Item = Attributed<'_>> {
+        self.classes_with_links().flat_map(|class| {
+            let on_class = class.attributes.iter().map(|attribute| Attributed { class, member: None, attribute });
+            on_class.chain(class.members.iter().flat_map(move |member| {
+                let on_parameters = member.parameters.iter().flat_map(|parameter| &parameter.attributes);
+                let attributes = member.attributes.iter().chain(on_parameters);
+                attributes.map(move |attribute| Attributed { class, member: Some(member), attribute })
+            }))
+        })
+    }
+
+    /// Each class with the evaluated arguments of each of the framework's attributes of this name that is in it.
+    pub fn attributes_named<'s>(&'s self, name: &'s str) -> impl Iterator<Item = (&'s Class, Node)> {
+        let found = self.attributes().filter(|found| found.attribute.is(name));
+        found.map(|found| (found.class, self.evaluate(&found.attribute.arguments)))
+    }
+
+    /// Notes that a class may define names of this kind, if the name of a parent of it begins with `ancestor`.
+    pub fn note_subclasses(&self, ancestor: &str, kind: NameKind, reason: &str) {
+        for class in self.classes_with_links().filter(|class| class.is_concrete) {
+            if class.parents.iter().any(|parent| parent.starts_with(ancestor)) {
+                self.unresolved_definition(kind, FileRange::at(&class.file, class.span), reason);
+            }
+        }
+    }
+
     /// Whether it is the framework's attribute of this name, or extends that.
     pub fn is_attribute(&self, attribute: &Attribute, name: &str) -> bool {
         self.arguments_as(attribute, name).is_some()

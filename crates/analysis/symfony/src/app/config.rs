@@ -4,7 +4,7 @@ use source::{File, FileRange};
 use syntax::value::{Item, Node, Text};
 use syntax::{Span, paths};
 
-use super::link::Area;
+use super::target::NameKind;
 use super::{App, constants, placeholders};
 
 /// Parameters that name each other in a cycle end here.
@@ -16,6 +16,20 @@ const PROJECT_DIR: &str = "%kernel.project_dir%";
 pub struct Section {
     pub file: String,
     pub content: Node,
+}
+
+pub struct ConfiguredText<'a> {
+    pub file: &'a str,
+    /// The key at the top level: a bundle's name, `services` or `parameters`.
+    pub key: &'a str,
+    pub node: &'a Node,
+    pub text: &'a Text,
+}
+
+impl ConfiguredText<'_> {
+    pub fn place(&self) -> FileRange {
+        FileRange::at(self.file, self.node.span)
+    }
 }
 
 pub struct Parameter {
@@ -73,15 +87,6 @@ impl App<'_> {
                     self.parameters.insert(name.to_owned(), Parameter { place, value: item.node.clone() });
                 }
             }
-            for item in content.items().iter().filter(|item| item.name().is_none()) {
-                for area in areas_configured_in(&file.path) {
-                    self.unresolved_definition(
-                        *area,
-                        FileRange::at(&file.path, item.span()),
-                        "this configuration is computed",
-                    );
-                }
-            }
             self.sections.push(Section { file: file.path.clone(), content });
         }
         importers.pop();
@@ -93,7 +98,7 @@ impl App<'_> {
         let is_glob = resource.text().is_some_and(|text| text.contains('*'));
         let may_be_absent = is_glob || !import.get("ignore_errors").is_null();
         if files.is_empty() && !may_be_absent {
-            self.unresolved_definition(Area::Service, FileRange::at(from, import.span), "this import names no file");
+            self.missing_imports.push(FileRange::at(from, import.span));
         }
         for file in files {
             self.load_file(&file, importers);
@@ -111,6 +116,32 @@ impl App<'_> {
         let for_env = document.get(&format!("when@{}", self.env)).clone();
         let general = document.items().iter().filter(|item| !item.name().is_some_and(|key| key.starts_with("when@")));
         vec![Node::array(Span::DUMMY, general.cloned()), for_env]
+    }
+
+    /// Notes that computed configuration may define names of this kind. A file is named after the bundle that it configures.
+    pub fn note_computed_configuration(&self, kind: NameKind, is_its_bundle: impl Fn(&str) -> bool) {
+        for Section { file, content } in &self.sections {
+            if paths::file_name(file).split('.').next().is_some_and(&is_its_bundle) {
+                for item in content.items().iter().filter(|item| item.name().is_none()) {
+                    self.unresolved_definition(
+                        kind,
+                        FileRange::at(file, item.span()),
+                        "this configuration is computed",
+                    );
+                }
+            }
+        }
+    }
+
+    /// Each text of the configuration.
+    pub fn configured_texts(&self) -> impl Iterator<Item = ConfiguredText<'_>> {
+        self.sections.iter().flat_map(|Section { file, content }| {
+            let blocks = content.entries().filter(|(key, _)| *key != "imports");
+            blocks.flat_map(move |(key, settings)| {
+                let leaves = settings.leaves().into_iter();
+                leaves.filter_map(move |node| Some(ConfiguredText { file, key, node, text: node.spelled()? }))
+            })
+        })
     }
 
     /// Each value that the configuration gives a bundle's setting.
@@ -152,15 +183,5 @@ impl App<'_> {
             let value = self.parameters.get(name)?.value.spelled()?;
             Some((name, value))
         })
-    }
-}
-
-/// A file is named after the bundle that it configures.
-fn areas_configured_in(path: &str) -> &'static [Area] {
-    match paths::file_name(path).split('.').next() {
-        Some("twig") => &[Area::Template],
-        Some("twig_component") => &[Area::Component, Area::Template],
-        Some("stimulus") => &[Area::Stimulus],
-        _ => &[Area::Service],
     }
 }

@@ -5,7 +5,10 @@ use syntax::Language;
 use syntax::value::{Node, Value};
 
 use super::App;
-use super::link::{Area, Strength, Target};
+use super::link::{LinkKind, Strength};
+use super::target::{PHP_CONSTANT, Target};
+
+const CONSTANT: LinkKind = LinkKind::new("constant");
 
 /// YAML's `!php/const` and `!php/enum`, and XML's `type="constant"`.
 pub fn link_configuration(app: &App<'_>, file: &File) {
@@ -23,10 +26,10 @@ pub fn link_configuration(app: &App<'_>, file: &File) {
 /// Twig's `constant('Class::NAME')`, or `constant('NAME', object)`.
 pub fn link_twig(app: &App<'_>, file: &str, arguments: &Node, strength: impl Fn(&str) -> Strength) {
     let is_of_object = !arguments.argument(1, "object").is_null();
-    for (text, place) in app.names(Area::Constant, file, arguments.argument(0, "constant")) {
+    for (text, place) in app.names(PHP_CONSTANT, file, arguments.argument(0, "constant")) {
         match text.split_once("::") {
             Some((class, name)) => link(app, class, name, place, strength(&text)),
-            None if is_of_object => app.link(Target::Property(text.to_string()), "constant", place, Strength::Possible),
+            None if is_of_object => app.link(Target::Property(text.to_string()), CONSTANT, place, Strength::Possible),
             None => {}
         }
     }
@@ -36,5 +39,5 @@ fn link(app: &App<'_>, class: &str, name: &str, place: FileRange, strength: Stre
     let class = class.trim_start_matches('\\').to_owned();
     let target =
         if name == "class" { Target::Class(class.into()) } else { Target::Constant { class, name: name.to_owned() } };
-    app.link(target, "constant", place, strength);
+    app.link(target, CONSTANT, place, strength);
 }

@@ -6,7 +6,10 @@ use regex_lite::Regex;
 use source::FileRange;
 
 use super::App;
-use super::link::{Strength, Target};
+use super::link::{LinkKind, Strength};
+use super::target::Target;
+
+pub const EXPRESSION: LinkKind = LinkKind::new("expression");
 
 /// Strings are matched too, so that the dots in them are passed over.
 static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,5 +31,5 @@ pub fn link_members(app: &App<'_>, place: &FileRange, expression: &str) {
 }
 
 pub fn link_member(app: &App<'_>, place: &FileRange, name: &str) {
-    app.link(Target::Property(name.to_owned()), "expression", place.clone(), Strength::Possible);
+    app.link(Target::Property(name.to_owned()), EXPRESSION, place.clone(), Strength::Possible);
 }

@@ -7,23 +7,24 @@ use source::FileRange;
 use syntax::value::{Derivation, Node, Text, Value};
 
 use super::App;
-use super::link::{Area, Link, Named, Strength, Target, Unresolved};
+use super::link::{Link, LinkKind, Strength, Unresolved};
+use super::target::{NameKind, Target};
 
 impl App<'_> {
-    pub fn link(&self, target: Target, label: &'static str, place: FileRange, strength: Strength) {
+    pub fn link(&self, target: Target, kind: LinkKind, place: FileRange, strength: Strength) {
         let place = target.spelled().map_or_else(|| place.clone(), |name| place.narrowed_to(name));
-        self.links.borrow_mut().push(Link { place, target, strength, label });
+        self.links.borrow_mut().push(Link { place, target, strength, kind });
     }
 
     /// Each text that `node` can be, with its place. What is computed is noted as unresolved.
-    pub fn names(&self, area: Area, file: &str, node: &Node) -> Vec<(Text, FileRange)> {
+    pub fn names(&self, kind: NameKind, file: &str, node: &Node) -> Vec<(Text, FileRange)> {
         let mut names = Vec::new();
         for written in node.choices() {
             for choice in self.evaluate(written).choices() {
                 let place = FileRange::at(file, choice.span);
                 match choice.spelled() {
                     Some(name) => names.push((name.clone(), place)),
-                    None => self.note(area, place, "this name is computed".into(), false, known_start(written)),
+                    None => self.note(kind, place, "this name is computed".into(), false, known_start(written)),
                 }
             }
         }
@@ -31,30 +32,30 @@ impl App<'_> {
     }
 
     /// Links to each of [`Self::names`].
-    pub fn link_names(&self, named: Named, label: &'static str, file: &str, node: &Node, strength: Strength) {
-        for (name, place) in self.names(named.area(), file, node) {
-            self.link(named.target(name), label, place, strength);
+    pub fn link_names(&self, names: NameKind, kind: LinkKind, file: &str, node: &Node, strength: Strength) {
+        for (name, place) in self.names(names, file, node) {
+            self.link(names.named(name), kind, place, strength);
         }
     }
 
     /// A use whose target is not known.
-    pub fn unresolved_use(&self, area: Area, place: FileRange, reason: impl Into<String>) {
-        self.note(area, place, reason.into(), false, "");
+    pub fn unresolved_use(&self, kind: NameKind, place: FileRange, reason: impl Into<String>) {
+        self.note(kind, place, reason.into(), false, "");
     }
 
     /// A place that may define things which are not known.
-    pub fn unresolved_definition(&self, area: Area, place: FileRange, reason: impl Into<String>) {
-        self.note(area, place, reason.into(), true, "");
+    pub fn unresolved_definition(&self, kind: NameKind, place: FileRange, reason: impl Into<String>) {
+        self.note(kind, place, reason.into(), true, "");
     }
 
     /// A place that may define things, all of whose names have `known_part` in them.
-    pub fn unresolved_family(&self, area: Area, place: FileRange, reason: &str, known_part: &str) {
-        self.note(area, place, reason.into(), true, known_part);
+    pub fn unresolved_family(&self, kind: NameKind, place: FileRange, reason: &str, known_part: &str) {
+        self.note(kind, place, reason.into(), true, known_part);
     }
 
-    fn note(&self, area: Area, place: FileRange, reason: String, defines: bool, known_part: &str) {
+    fn note(&self, kind: NameKind, place: FileRange, reason: String, defines: bool, known_part: &str) {
         let known_part = known_part.to_owned();
-        self.unresolved.borrow_mut().insert(Unresolved { place, area, reason, defines, known_part });
+        self.unresolved.borrow_mut().insert(Unresolved { place, kind, reason, defines, known_part });
     }
 
     pub fn take_links(&self) -> Vec<Link> {

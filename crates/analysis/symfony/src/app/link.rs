@@ -5,8 +5,8 @@ use std::hash::Hash;
 
 use serde::Serialize;
 use source::FileRange;
-use syntax::Member;
-use syntax::value::Text;
+
+use super::target::{NameKind, Target};
 
 /// Answers list links in the order of these fields.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,9 +14,46 @@ pub struct Link {
     pub place: FileRange,
     pub target: Target,
     pub strength: Strength,
-    /// How an answer describes the use, as in `extends` or `injected`.
-    pub label: &'static str,
+    pub kind: LinkKind,
 }
+
+/// What a link does with its target, such as to extend or to inject it. Each is a constant of its convention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(transparent)]
+pub struct LinkKind {
+    /// Answers show it.
+    label: &'static str,
+    /// The link reaches a PHP symbol without spelling its name, as a route's name reaches its controller.
+    #[serde(skip)]
+    pub survives_rename: bool,
+    /// The link is how the framework comes to call a PHP symbol.
+    #[serde(skip)]
+    pub registers: bool,
+}
+
+impl LinkKind {
+    pub const fn new(label: &'static str) -> Self {
+        Self { label, survives_rename: false, registers: false }
+    }
+
+    pub const fn surviving_rename(self) -> Self {
+        Self { survives_rename: true, ..self }
+    }
+
+    pub const fn registering(self) -> Self {
+        Self { registers: true, ..self }
+    }
+}
+
+impl fmt::Display for LinkKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.label)
+    }
+}
+
+pub const ALIAS: LinkKind = LinkKind::new("alias").surviving_rename();
+pub const CONFIGURATION: LinkKind = LinkKind::new("configuration");
+pub const INJECTED: LinkKind = LinkKind::new("injected");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strength {
@@ -27,280 +64,13 @@ pub enum Strength {
     Possible,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Target {
-    Route(Text),
-    Service(Text),
-    Parameter(Text),
-    EnvVar(String),
-    /// A variable of a route's path or host that is given no value.
-    MissingRouteParameter {
-        route: String,
-        name: String,
-    },
-    Class(Text),
-    /// Or an enum's case.
-    Constant {
-        class: String,
-        name: String,
-    },
-    /// A constructor's parameter, with its `$`.
-    Argument {
-        class: String,
-        name: String,
-    },
-    Method(MethodRef),
-    Template(Text),
-    Macro {
-        template: MacroSource,
-        name: String,
-    },
-    TwigCallable {
-        kind: CallableKind,
-        name: Text,
-    },
-    /// The `title` of `post.title`.
-    Property(String),
-    Component(Text),
-    StimulusController(Text),
-    StimulusMember {
-        kind: MemberKind,
-        controller: Text,
-        name: Text,
-    },
-    /// The block that one at the top level of a child template replaces.
-    Block(String),
-    /// As `asset()` is given it.
-    Asset(String),
-    /// An entry of the import map that a page loads.
-    Entrypoint(String),
-    /// The `path` of an entry of the import map.
-    MappedFile(String),
-    UserProvider(String),
-    /// What `is_granted` is asked.
-    SecurityAttribute(String),
-    /// The parameter that a key of `bind` is for.
-    Binding(String),
-    /// A constructor's scalar parameter, with its `$`, that is given no value.
-    MissingArgument {
-        service: String,
-        name: String,
-    },
-    Translation {
-        domain: String,
-        key: String,
-    },
-}
-
-impl Target {
-    /// Gives the name that a link to it spells, where that is one name.
-    pub fn spelled(&self) -> Option<&Text> {
-        match self {
-            Self::Route(name)
-            | Self::Service(name)
-            | Self::Parameter(name)
-            | Self::Class(name)
-            | Self::Template(name)
-            | Self::TwigCallable { name, .. }
-            | Self::Component(name)
-            | Self::StimulusController(name)
-            | Self::StimulusMember { name, .. } => Some(name),
-            Self::Method(MethodRef { owner, method }) => Some(method.as_ref().unwrap_or(owner.name())),
-            _ => None,
-        }
-    }
-}
-
-/// The name that an answer shows.
-impl fmt::Display for Target {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Route(name)
-            | Self::Service(name)
-            | Self::Parameter(name)
-            | Self::Class(name)
-            | Self::Template(name)
-            | Self::TwigCallable { name, .. }
-            | Self::Component(name)
-            | Self::StimulusController(name) => formatter.write_str(without_root(name)),
-            Self::EnvVar(name)
-            | Self::Property(name)
-            | Self::Block(name)
-            | Self::Asset(name)
-            | Self::Entrypoint(name)
-            | Self::MappedFile(name)
-            | Self::UserProvider(name)
-            | Self::SecurityAttribute(name)
-            | Self::Binding(name) => formatter.write_str(without_root(name)),
-            Self::MissingRouteParameter { route, name } => write!(formatter, "{route}#{name}"),
-            Self::Constant { class, name } => write!(formatter, "{class}::{name}"),
-            Self::Argument { class, name } => write!(formatter, "{class}::{CONSTRUCTOR}({name})"),
-            Self::Method(MethodRef { owner, method: None }) => formatter.write_str(owner.name()),
-            Self::Method(MethodRef { owner, method: Some(method) }) => write!(formatter, "{}::{method}", owner.name()),
-            Self::Macro { template: MacroSource::File(template) | MacroSource::Named(template), name } => {
-                write!(formatter, "{}#{name}", without_root(template))
-            }
-            Self::StimulusMember { controller, name, .. } => write!(formatter, "{controller}#{name}"),
-            Self::MissingArgument { service, name } => write!(formatter, "{service}#{name}"),
-            Self::Translation { domain, key } => write!(formatter, "{domain}#{key}"),
-        }
-    }
-}
-
-/// A path may be written with `./` in front, and a class with `\`.
-fn without_root(name: &str) -> &str {
-    name.trim_start_matches("./").trim_start_matches('\\')
-}
-
-/// The method that PHP calls when an object is called.
-pub const INVOKE: &str = "__invoke";
-pub const CONSTRUCTOR: &str = "__construct";
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct MethodRef {
-    pub owner: Owner,
-    /// `None` where the source names the owner alone.
-    pub method: Option<Text>,
-}
-
-impl MethodRef {
-    pub fn new(owner: Owner, method: impl Into<Text>) -> Self {
-        Self { owner, method: Some(method.into()) }
-    }
-
-    /// Reads Symfony's notation for a controller: `owner::method`, or `owner`.
-    pub fn parse(text: &Text) -> Self {
-        match text.split_once("::") {
-            Some((owner, method)) => Self::new(Owner::parse(&text.part(owner)), text.part(method)),
-            None => Self { owner: Owner::parse(text), method: None },
-        }
-    }
-
-    pub fn name(&self) -> &str {
-        self.method.as_deref().unwrap_or(INVOKE)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Owner {
-    /// A service's id, which aliases and decoration can lead elsewhere. If there is no such service, a class.
-    Service(Text),
-    Class(Text),
-}
-
-impl Owner {
-    pub fn parse(name: &Text) -> Self {
-        match name.strip_prefix('\\') {
-            Some(class) => Self::Class(name.part(class)),
-            None => Self::Service(name.clone()),
-        }
-    }
-
-    pub fn name(&self) -> &Text {
-        match self {
-            Self::Service(name) | Self::Class(name) => name,
-        }
-    }
-}
-
-/// Gives a member's name as its declaration spells it, for a link that follows from an attribute there.
-pub fn declared_name(file: &str, member: &Member) -> Text {
-    Text::written(file, member.span, &member.name)
-}
-
-/// Gives `Class::method` with the method's [`declared_name`].
-pub fn declared_callable(class: &str, file: &str, method: &Member) -> Text {
-    Text::joined([&format!("{class}::").into(), &declared_name(file, method)])
-}
-
-/// The template in which a macro is looked for.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum MacroSource {
-    /// By its path, for `_self`.
-    File(String),
-    Named(String),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CallableKind {
-    Filter,
-    Function,
-    Test,
-}
-
-/// What a Stimulus controller can have.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum MemberKind {
-    Action,
-    Target,
-    Value,
-}
-
-/// The targets that one text in the source is enough for.
-#[derive(Clone, Copy)]
-pub enum Named {
-    Route,
-    Service,
-    Parameter,
-    Class,
-    Method,
-    Template,
-    Property,
-    Component,
-}
-
-impl Named {
-    pub fn target(self, name: Text) -> Target {
-        match self {
-            Self::Route => Target::Route(name),
-            Self::Service => Target::Service(name),
-            Self::Parameter => Target::Parameter(name),
-            Self::Class => Target::Class(name.part(name.trim_start_matches('\\'))),
-            Self::Method => Target::Method(MethodRef::parse(&name)),
-            Self::Template => Target::Template(name),
-            Self::Property => Target::Property(name.to_string()),
-            Self::Component => Target::Component(name),
-        }
-    }
-
-    pub fn area(self) -> Area {
-        match self {
-            Self::Route => Area::Route,
-            Self::Service => Area::Service,
-            Self::Parameter => Area::Parameter,
-            Self::Class => Area::Constant,
-            Self::Method | Self::Property => Area::PhpMember,
-            Self::Template => Area::Template,
-            Self::Component => Area::Component,
-        }
-    }
-}
-
-/// What an unresolved place is about, which decides the answers that list it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Area {
-    Route,
-    Service,
-    Parameter,
-    EnvVar,
-    PhpMember,
-    /// Constants and enums.
-    Constant,
-    Template,
-    TwigCallable,
-    Component,
-    Stimulus,
-    EntryPoint,
-}
-
 /// A place that only running the application could tell.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unresolved {
     pub place: FileRange,
-    pub area: Area,
+    pub kind: NameKind,
     pub reason: String,
-    /// It may define things of its area, and not merely use one.
+    /// It may define names of its kind, and not merely use one.
     pub defines: bool,
     /// What every name that it stands for has in it. Empty if nothing is known.
     pub known_part: String,

@@ -14,26 +14,29 @@ mod layout;
 mod link;
 pub mod placeholders;
 mod resources;
+mod target;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-pub use attributes::KnownAttribute;
+pub use attributes::{Attributed, KnownAttribute};
 use bundles::Bundle;
 pub use classes::{Lineage, MethodLookup, short_name};
 use composer::Psr4Folder;
 use config::{Parameter, Section};
 pub use evaluate::callable_text;
+pub use expressions::EXPRESSION;
 pub use findings::known_start;
 pub use layout::{application_roots, environments};
-pub use link::{
-    Area, CONSTRUCTOR, CallableKind, INVOKE, Link, MacroSource, MemberKind, MethodRef, Named, Owner, Strength, Target,
-    Unresolved, declared_callable, declared_name,
-};
+pub use link::{ALIAS, CONFIGURATION, INJECTED, Link, LinkKind, Strength, Unresolved};
 pub use placeholders::{env_expression, env_var_name};
-use source::{File, Files};
+use source::{File, FileRange, Files};
 use syntax::{Call, Class, Language, paths};
+pub use target::{
+    CONSTRUCTOR, INVOKE, MethodRef, NameKind, Owner, PHP_ARGUMENT, PHP_CLASS, PHP_CONSTANT, PHP_METHOD, PHP_PROPERTY,
+    Target, declared_callable, declared_name,
+};
 
 const TEST_FOLDERS: [&str; 3] = ["spec", "Tests", "tests"];
 const BUNDLES_FILE: &str = "config/bundles.php";
@@ -50,6 +53,8 @@ pub struct App<'a> {
     /// In the order that Symfony loads them.
     pub sections: Vec<Section>,
     pub parameters: BTreeMap<String, Parameter>,
+    /// The imports of configuration that name no file.
+    pub missing_imports: Vec<FileRange>,
     class_cache: RefCell<HashMap<String, Option<Arc<Class>>>>,
     own_classes: OnceCell<HashMap<String, Arc<Class>>>,
     manifest: OnceCell<Option<Arc<File>>>,
@@ -76,6 +81,7 @@ impl<'a> App<'a> {
             own_files: files.under(&paths::prefix(root)).filter(is_own).cloned().collect(),
             sections: Vec::new(),
             parameters: BTreeMap::new(),
+            missing_imports: Vec::new(),
             class_cache: RefCell::default(),
             own_classes: OnceCell::new(),
             manifest: OnceCell::new(),

@@ -1,4 +1,4 @@
-//! Symfony's conventions, one to a folder.
+//! Symfony's conventions, one to a folder. docs/contributing/conventions.md shows how to add one.
 
 mod assets;
 mod blocks;
@@ -8,12 +8,39 @@ mod entry_points;
 pub mod fields;
 mod forms;
 mod parameters;
+mod php_symbols;
 pub mod routes;
 mod security;
-pub mod services;
+mod services;
 pub mod shared;
-pub mod stimulus;
-pub mod translations;
-pub mod twig;
+mod stimulus;
+mod translations;
+mod twig;
 mod twig_callables;
 mod validation;
+
+use shared::Convention;
+
+/// Doctrine comes before the others that read fields, since it tells what each query gives.
+const CONVENTIONS: &[&dyn Convention] = &[
+    &php_symbols::PhpSymbols,
+    &routes::Routing,
+    &services::Container,
+    &parameters::Parameters,
+    &doctrine::Doctrine,
+    &forms::FormTypes,
+    &validation::Validation,
+    &twig::Twig,
+    &blocks::TwigBlocks,
+    &twig_callables::TwigCallables,
+    &components::Components,
+    &stimulus::StimulusControllers,
+    &translations::Translator,
+    &entry_points::EntryPoints,
+    &security::Security,
+    &assets::Assets,
+];
+
+pub fn all() -> impl Iterator<Item = &'static dyn Convention> {
+    CONVENTIONS.iter().copied()
+}

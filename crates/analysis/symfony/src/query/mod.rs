@@ -4,26 +4,21 @@ pub mod answer;
 mod check;
 mod models;
 mod request;
+mod usages;
 
 use std::collections::BTreeSet;
 
-pub use answer::{
-    Answer, BlockRow, CallableRow, ComponentRow, ControllerRow, EntryPointRow, EnvVarRow, LinkRow, LoadRow, MacroRow,
-    MatchRow, ParameterRow, RouteRow, Row, ServiceRow, TemplateRow, TranslationRow,
-};
+pub use answer::Answer;
 use answer::{ReasonRow, Report, shown};
 pub use models::Models;
+use request::Query;
 pub use request::Request;
-use request::{Listing, Query};
 use serde_json::json;
+use usages::{Declared, Usages};
 
-use crate::app::{Area, Unresolved};
-use crate::conventions::routes::listing as routes;
-use crate::conventions::services::listing as container;
-use crate::conventions::shared::{Found, Model, rename, usages};
-use crate::conventions::stimulus::listing as stimulus;
-use crate::conventions::translations::listing as translations;
-use crate::conventions::twig::listing as twig;
+use crate::app::Unresolved;
+use crate::conventions::routes::{ROUTE, match_route};
+use crate::conventions::shared::{Found, Model, rename};
 
 pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
     match request {
@@ -83,30 +78,15 @@ fn report(kept: &mut Models<'_>, query: &Query) -> Report {
 fn run(query: &Query, models: &[Model<'_>]) -> Vec<Found> {
     match query {
         Query::List { listing, name, .. } => {
-            models.iter().map(|model| list(model, *listing, name.as_deref())).collect()
+            models.iter().map(|model| (listing.list)(model, name.as_deref())).collect()
         }
-        Query::MatchRoute { url, method, .. } => {
-            models.iter().map(|model| routes::match_route(model, url, method)).collect()
-        }
+        Query::MatchRoute { url, method, .. } => models.iter().map(|model| match_route(model, url, method)).collect(),
         Query::Usages { symbol, path, with_fields } => {
-            models.iter().map(|model| usages::usages(model, symbol, path, *with_fields)).collect()
+            let declared = [Declared { file: path, name_path: symbol }];
+            let found = models.iter().map(|model| usages::usages(model, &declared, *with_fields));
+            found.map(|Usages { links, unresolved }| Found { unresolved, ..Found::without_uses(links) }).collect()
         }
         Query::Check => vec![check::check(models)],
-    }
-}
-
-fn list(model: &Model<'_>, listing: Listing, name: Option<&str>) -> Found {
-    match listing {
-        Listing::Routes => routes::routes(model, name),
-        Listing::Services => container::services(model, name),
-        Listing::Parameters => container::parameters(model, name),
-        Listing::EnvVars => container::env_vars(model, name),
-        Listing::Templates => twig::templates(model, name),
-        Listing::TwigCallables => twig::callables(model, name),
-        Listing::Components => twig::components(model, name),
-        Listing::Stimulus => stimulus::controllers(model, name),
-        Listing::Translations => translations::translations(model, name),
-        Listing::EntryPoints => container::entry_points(model),
     }
 }
 
@@ -114,29 +94,12 @@ fn list(model: &Model<'_>, listing: Listing, name: Option<&str>) -> Found {
 fn bears_on(unresolved: &Unresolved, query: &Query) -> bool {
     match query {
         Query::List { listing, name, .. } => {
-            // A computed use matters only where uses are shown, as they are in the rows of these two.
-            let shows_uses = name.is_some() || matches!(listing, Listing::Templates | Listing::EntryPoints);
-            areas(*listing).contains(&unresolved.area) && (unresolved.defines || shows_uses)
+            let shows_uses = name.is_some() || listing.has_uses_in_rows;
+            listing.kinds.contains(&unresolved.kind) && (unresolved.defines || shows_uses)
         }
-        Query::MatchRoute { .. } => unresolved.area == Area::Route && unresolved.defines,
-        // It knows its symbol, and chooses for itself.
+        Query::MatchRoute { .. } => unresolved.kind == ROUTE && unresolved.defines,
+        // Each convention has chosen those that concern the symbol.
         Query::Usages { .. } => false,
         Query::Check => true,
-    }
-}
-
-fn areas(listing: Listing) -> &'static [Area] {
-    match listing {
-        Listing::Routes => &[Area::Route],
-        Listing::Services => &[Area::Service],
-        Listing::Parameters => &[Area::Parameter, Area::Service],
-        Listing::EnvVars => &[Area::EnvVar],
-        Listing::Templates => &[Area::Template],
-        Listing::TwigCallables => &[Area::TwigCallable],
-        Listing::Components => &[Area::Component],
-        Listing::Stimulus => &[Area::Stimulus],
-        // It knows its key, and chooses for itself.
-        Listing::Translations => &[],
-        Listing::EntryPoints => &[Area::EntryPoint, Area::Service],
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::conventions::shared::DEFAULT_ENV;
 use crate::conventions::shared::rename::Renaming;
+use crate::conventions::shared::{DEFAULT_ENV, Listing};
 
 const DEFAULT_METHOD: &str = "GET";
 
@@ -48,20 +48,6 @@ pub enum Query {
     Check,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub enum Listing {
-    Routes,
-    Services,
-    Parameters,
-    EnvVars,
-    Templates,
-    TwigCallables,
-    Components,
-    Stimulus,
-    Translations,
-    EntryPoints,
-}
-
 /// A request as it is written. People see what is wrong with it, and serde's own errors would not name the field.
 #[derive(Deserialize)]
 #[serde(expecting = "an object with a `query`")]
@@ -92,23 +78,6 @@ fn text_of(key: &str, field: Option<Field>) -> Result<Option<String>, String> {
     }
 }
 
-/// The queries that an error offers. `syntax`, `links`, `check_earlier` and `plan_rename` are for the plugin alone.
-const PUBLIC_QUERIES: [&str; 13] = [
-    "routes",
-    "match_route",
-    "services",
-    "parameters",
-    "env_vars",
-    "templates",
-    "twig_callables",
-    "components",
-    "stimulus",
-    "translations",
-    "entry_points",
-    "usages",
-    "check",
-];
-
 impl TryFrom<Fields> for Request {
     type Error = String;
 
@@ -121,29 +90,25 @@ impl TryFrom<Fields> for Request {
         let env = text_of("env", fields.env)?.unwrap_or_else(|| DEFAULT_ENV.to_owned());
 
         let required = |key: &str, value: Option<String>| value.ok_or_else(|| format!("`{query}` needs a `{key}`"));
-        let list = |listing| Query::List { listing, name: name.clone(), env: env.clone() };
         Ok(Self::Project(match query.as_str() {
             "syntax" => return Ok(Self::Syntax { path: required("path", path)?, text: required("text", text)? }),
             "check_earlier" => return Ok(Self::CheckEarlier { texts: fields.texts }),
             "plan_rename" => return Ok(Self::Rename(fields.renaming.ok_or("`plan_rename` needs a `renaming`")?)),
-            "routes" => list(Listing::Routes),
             "match_route" => Query::MatchRoute { url: required("name", name)?, method, env },
-            "services" => list(Listing::Services),
-            "parameters" => list(Listing::Parameters),
-            "env_vars" => list(Listing::EnvVars),
-            "templates" => list(Listing::Templates),
-            "twig_callables" => list(Listing::TwigCallables),
-            "components" => list(Listing::Components),
-            "stimulus" => list(Listing::Stimulus),
-            "translations" => list(Listing::Translations),
-            "entry_points" => list(Listing::EntryPoints),
             "usages" | "links" => Query::Usages {
                 symbol: required("name", name)?,
                 path: required("path", path)?,
                 with_fields: query == "usages",
             },
             "check" => Query::Check,
-            _ => return Err(format!("there is no query `{query}`; choose from {}", PUBLIC_QUERIES.join(", "))),
+            _ => Query::List { listing: Listing::named(&query).ok_or_else(|| unknown_query(&query))?, name, env },
         }))
     }
+}
+
+/// `syntax`, `links`, `check_earlier` and `plan_rename` are for the plugin alone, and are not offered.
+fn unknown_query(query: &str) -> String {
+    let offered: Vec<&str> =
+        Listing::all().map(|listing| listing.query).chain(["match_route", "usages", "check"]).collect();
+    format!("there is no query `{query}`; choose from {}", offered.join(", "))
 }

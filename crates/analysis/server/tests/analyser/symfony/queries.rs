@@ -470,7 +470,7 @@ fn a_wrong_question_is_told_what_is_wrong() {
     let errors =
         questions.map(|question| serde_json::from_str::<::symfony::Request>(question).unwrap_err().to_string());
     assert_snapshot!(errors.join("\n"), @r"
-    there is no query `rotues`; choose from routes, match_route, services, parameters, env_vars, templates, twig_callables, components, stimulus, translations, entry_points, usages, check
+    there is no query `rotues`; choose from routes, services, parameters, env_vars, templates, twig_callables, components, stimulus, translations, entry_points, match_route, usages, check
     `usages` needs a `name`
     `name` must be a text, and is `5`
     `usages` needs a `path`

@@ -6,14 +6,36 @@ mod scopes;
 use std::collections::BTreeSet;
 
 pub use rename::rename_block;
-pub use scopes::Blocks;
-use scopes::{Gap, Scope, ScopeId};
-use source::FileRange;
+use scopes::{Blocks, Gap, Scope, ScopeId};
 
-use crate::conventions::shared::Verdict;
+use crate::app::{Link, LinkKind, NameKind};
+use crate::conventions::shared::{Convention, Model, Rule, Verdict};
 
-pub fn judge(blocks: &Blocks, name: &str, place: &FileRange) -> Verdict {
-    blocks.overriding(name, place).map(|scope| judge_in(blocks, name, scope)).max().unwrap_or(Verdict::Sound)
+/// The block that one at the top level of a child template replaces.
+pub const BLOCK: NameKind = NameKind("block");
+const OVERRIDES: LinkKind = LinkKind::new("block");
+
+pub struct TwigBlocks;
+
+impl Convention for TwigBlocks {
+    fn links_to_check(&self, model: &Model<'_>) -> Vec<Link> {
+        model.blocks().overrides(&model.app)
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule::new(BLOCK, "block that is never displayed", judge)]
+    }
+}
+
+impl Model<'_> {
+    pub fn blocks(&self) -> &Blocks {
+        self.part(|| Blocks::load(self))
+    }
+}
+
+fn judge(model: &Model<'_>, link: &Link) -> Verdict {
+    let (blocks, name) = (model.blocks(), link.target.name());
+    blocks.overriding(name, &link.place).map(|scope| judge_in(blocks, name, scope)).max().unwrap_or(Verdict::Sound)
 }
 
 fn judge_in(blocks: &Blocks, name: &str, id: ScopeId) -> Verdict {

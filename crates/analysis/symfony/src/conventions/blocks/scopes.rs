@@ -7,13 +7,16 @@ use source::{File, FileRange};
 use syntax::value::{Node, Text};
 use syntax::{BlockRole, CallKind, Language, Module, Parent};
 
-use crate::app::{App, KnownAttribute, Link, Strength, Target, known_start};
+use super::{BLOCK, OVERRIDES};
+use crate::app::{App, CONFIGURATION, KnownAttribute, Link, LinkKind, Strength, known_start};
+use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
+use crate::conventions::twig::{EMBEDS, FORM_THEME, INCLUDES, RENDERS, TEMPLATE};
 
 /// A form finds its blocks by its types' names and these endings.
 const FORM_ENDINGS: [&str; 7] = ["_widget", "_row", "_label", "_errors", "_help", "_rest", "_attributes"];
-/// The labels of the links by which a template is displayed as a whole.
-const DISPLAYS: [&str; 4] = ["renders", "includes", "embeds", "component template"];
+/// The links by which a template is displayed as a whole.
+const DISPLAYS: [LinkKind; 4] = [RENDERS, INCLUDES, EMBEDS, COMPONENT_TEMPLATE];
 
 /// An index of [`Blocks::scopes`].
 pub type ScopeId = usize;
@@ -98,9 +101,9 @@ impl Blocks {
         }
         blocks.add_php(model);
         for link in model.links.iter().filter(|link| link.strength == Strength::Required) {
-            let is_theme = matches!(link.label, "form theme" | "configuration");
-            if let Target::Template(name) = &link.target
-                && (is_theme || DISPLAYS.contains(&link.label))
+            let is_theme = matches!(link.kind, FORM_THEME | CONFIGURATION);
+            if let Some(name) = link.target.name_if(TEMPLATE)
+                && (is_theme || DISPLAYS.contains(&link.kind))
                 && let Some(scope) = model.templates.file_of(&model.app, name).and_then(|file| blocks.of_file(&file))
             {
                 if is_theme { &mut blocks.themes } else { &mut blocks.displayed }.insert(scope);
@@ -308,9 +311,9 @@ impl Blocks {
         let overrides = own.flat_map(|scope| &scope.mentions).filter(|mention| mention.usage == Usage::Override);
         let link = |mention: &Mention| Link {
             place: mention.place.clone(),
-            target: Target::Block(mention.name.to_string()),
+            target: BLOCK.named(mention.name.to_string()),
             strength: Strength::Required,
-            label: "block",
+            kind: OVERRIDES,
         };
         overrides.map(link).collect()
     }

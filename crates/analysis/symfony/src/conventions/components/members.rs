@@ -3,13 +3,15 @@
 use syntax::value::Node;
 use syntax::{Call, CallKind, Language, Recipient};
 
-use crate::app::short_name;
+use crate::app::{LinkKind, short_name};
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::types::{Access, Type};
 
-const PROP: Role = Role { label: "component prop", access: Access::Path, mistake: None };
-const MODEL: Role = Role { label: "live model", access: Access::Path, mistake: Some("unknown live model") };
-const ACTION: Role = Role { label: "live action", access: Access::Method, mistake: Some("unknown live action") };
+const PROP: Role = Role { label: LinkKind::new("component prop"), access: Access::Path, mistake: None };
+const MODEL: Role =
+    Role { label: LinkKind::new("live model"), access: Access::Path, mistake: Some("unknown live model") };
+const ACTION: Role =
+    Role { label: LinkKind::new("live action"), access: Access::Method, mistake: Some("unknown live action") };
 
 impl Reader<'_, '_> {
     pub fn read_components(&mut self) {

@@ -1,5 +1,6 @@
 //! Twig components: classes with an attribute, and templates that stand alone.
 
+mod listing;
 mod members;
 pub mod rename;
 
@@ -7,11 +8,77 @@ use std::collections::HashSet;
 
 use source::FileRange;
 use syntax::value::{NULL, Node, Text};
-use syntax::{Class, paths};
+use syntax::{CallKind, Class, paths};
 
-use crate::app::{App, Area, Strength, Target, short_name};
+use crate::app::{App, Link, LinkKind, NameKind, Strength, Unresolved, short_name};
+use crate::conventions::fields::Reader;
 use crate::conventions::services::{Service, Services};
-use crate::conventions::twig::Templates;
+use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
+use crate::conventions::twig::{TEMPLATE, Templates};
+
+pub const COMPONENT: NameKind = NameKind("component");
+pub const COMPONENT_TEMPLATE: LinkKind = LinkKind::new("component template");
+const MOUNTS: LinkKind = LinkKind::new("component");
+
+pub struct Components;
+
+impl Convention for Components {
+    fn link(&self, model: &Model<'_>) {
+        let tags = model.twig_calls(CallKind::Tag).filter(|site| site.name() == "component");
+        for site in tags.chain(model.twig_functions(&["component"])) {
+            site.link_names(COMPONENT, MOUNTS, site.argument(0, "name"), Strength::Required);
+        }
+        let finder = "Symfony\\UX\\TwigComponent\\ComponentTemplateFinder";
+        model.app.note_subclasses(finder, COMPONENT, "this finder can have components of its own");
+        model.app.note_computed_configuration(COMPONENT, |bundle| bundle == "twig_component");
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule::new(COMPONENT, "unknown component", judge_component)]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("components", &[COMPONENT], listing::components)]
+    }
+
+    fn read_fields(&self, reader: &mut Reader<'_, '_>) {
+        reader.read_components();
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let own = mounted_by(model, symbol);
+        model.uses(COMPONENT, |name| own.contains(name))
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        let is_component = !mounted_by(model, symbol).is_empty();
+        model.unresolved(COMPONENT, |_| is_component)
+    }
+}
+
+/// The names of the components whose class or `mount` method the symbol is.
+fn mounted_by<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str> {
+    let is_its = |component: &&Component| {
+        symbol.is_class_or("mount") && component.class.as_ref().is_some_and(|class| symbol.has_class(class))
+    };
+    model.components.iter().filter(is_its).map(|component| component.name.as_str()).collect()
+}
+
+fn judge_component(model: &Model<'_>, link: &Link) -> Verdict {
+    let name = link.target.name();
+    if model.components.iter().any(|component| component.name == name)
+        || has_anonymous_template(&model.app, &model.templates, name)
+    {
+        return Verdict::Sound;
+    }
+    // A bundle's components have a prefix that none of the application's has.
+    if let Some(colon) = name.find(':')
+        && !model.components.iter().any(|component| component.name.starts_with(&name[..=colon]))
+    {
+        return Verdict::Unknown;
+    }
+    Verdict::of_undefined(model, COMPONENT, name)
+}
 
 const TAG: &str = "twig.component";
 const ATTRIBUTES: [&str; 2] = ["AsTwigComponent", "AsLiveComponent"];
@@ -26,7 +93,7 @@ pub struct Component {
     pub place: FileRange,
 }
 
-pub fn components(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Component> {
+pub fn load(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Component> {
     let mut components = Vec::new();
     // The attribute does nothing on a service that is not autoconfigured.
     let mut configured_by_hand = HashSet::new();
@@ -64,7 +131,7 @@ pub fn components(app: &App<'_>, services: &Services, templates: &Templates) -> 
 }
 
 /// Any template in the folder can be used by its own name, even if it is also a class's.
-pub fn has_anonymous_template(app: &App<'_>, templates: &Templates, name: &str) -> bool {
+fn has_anonymous_template(app: &App<'_>, templates: &Templates, name: &str) -> bool {
     let template = format!("{}/{}{TEMPLATE_ENDING}", anonymous_folder(app), name.replace(':', "/"));
     templates.file_of(app, &template).is_some()
 }
@@ -83,7 +150,7 @@ fn tagged_components(app: &App<'_>, service: &Service, class: &str) -> Vec<Compo
             Some(template) => {
                 let strength = if tag.name == TAG { Strength::Required } else { Strength::Optional };
                 let written = FileRange::at(&tag.file, tag.settings.get("template").span);
-                app.link(Target::Template(template.clone()), "component template", written, strength);
+                app.link(TEMPLATE.named(template.clone()), COMPONENT_TEMPLATE, written, strength);
                 template.to_string()
             }
             None => format!("{DEFAULT_FOLDER}/{}{TEMPLATE_ENDING}", name.replace(':', "/")),
@@ -104,14 +171,14 @@ fn class_component(app: &App<'_>, class: &Class, arguments: &Node) -> Option<Com
     let name = arguments.argument(0, "name");
     let template = arguments.argument(1, "template");
     if !name.is_known() || !template.is_known() {
-        app.unresolved_definition(Area::Component, place, "this component's name or template is computed");
+        app.unresolved_definition(COMPONENT, place, "this component's name or template is computed");
         return None;
     }
     let defaults = Defaults::of(app, class);
     let name = name.spelled().cloned().unwrap_or_else(|| defaults.name().into());
     let written = FileRange::at(&class.file, template.or(arguments).span);
     let template = template.spelled().cloned().unwrap_or_else(|| defaults.template(&name).into());
-    app.link(Target::Template(template.clone()), "component template", written, Strength::Required);
+    app.link(TEMPLATE.named(template.clone()), COMPONENT_TEMPLATE, written, Strength::Required);
     Some(Component { name, class: Some(class.name.clone()), template: template.to_string(), place })
 }
 

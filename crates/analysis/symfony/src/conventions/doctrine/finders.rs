@@ -3,13 +3,14 @@
 use syntax::value::{Derivation, Node};
 use syntax::{Class, Member};
 
-use crate::app::{KnownAttribute, MethodRef};
+use crate::app::{KnownAttribute, LinkKind, MethodRef};
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
 use crate::conventions::shared::types::{Access, Invoked, Type, invocations, invocations_in};
 
-pub const ROUTE_VARIABLE: &str = "route variable";
-const CRITERIA: Role = Role { label: "criteria", access: Access::Property, mistake: Some("unknown query field") };
-const MAGIC_FINDER: Role = Role { label: "magic finder", access: Access::Finder, ..CRITERIA };
+pub const ROUTE_VARIABLE: LinkKind = LinkKind::new("route variable");
+const CRITERIA: Role =
+    Role { label: LinkKind::new("criteria"), access: Access::Property, mistake: Some("unknown query field") };
+const MAGIC_FINDER: Role = Role { label: LinkKind::new("magic finder"), access: Access::Finder, ..CRITERIA };
 const FINDERS: [&str; 3] = ["findBy", "findOneBy", "countBy"];
 
 impl Reader<'_, '_> {
@@ -41,7 +42,7 @@ impl Reader<'_, '_> {
                 let settings = provider.get("entity");
                 let Some(class) = settings.get("class").text() else { continue };
                 self.check_class(&section.file, settings.get("class"));
-                let role = Role { label: "user provider", ..CRITERIA };
+                let role = Role { label: LinkKind::new("user provider"), ..CRITERIA };
                 self.add(&section.file, settings.get("property"), &Type::object(class.trim_start_matches('\\')), role);
             }
         }

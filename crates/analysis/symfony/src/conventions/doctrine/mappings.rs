@@ -2,11 +2,12 @@
 
 use syntax::Language;
 
+use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::types::{Access, ORM_NAMESPACE, Type, children};
 
 const MAPPING: Role =
-    Role { label: "doctrine mapping", access: Access::Property, mistake: Some("unknown mapped field") };
+    Role { label: LinkKind::new("doctrine mapping"), access: Access::Property, mistake: Some("unknown mapped field") };
 
 impl Reader<'_, '_> {
     pub fn read_mappings(&mut self) {

@@ -2,8 +2,31 @@
 
 mod dql;
 mod finders;
+mod map_entity;
 mod mappings;
 pub mod schema;
 
 pub use dql::SELECTED;
 pub use finders::ROUTE_VARIABLE;
+use map_entity::link_map_entity;
+
+use crate::conventions::fields::Reader;
+use crate::conventions::shared::{Convention, Model};
+
+pub struct Doctrine;
+
+impl Convention for Doctrine {
+    fn link(&self, model: &Model<'_>) {
+        for class in model.app.classes_with_links() {
+            for parameter in class.members.iter().flat_map(|member| &member.parameters) {
+                link_map_entity(&model.app, &class.file, parameter);
+            }
+        }
+    }
+
+    fn read_fields(&self, reader: &mut Reader<'_, '_>) {
+        reader.read_queries();
+        reader.read_finders();
+        reader.read_mappings();
+    }
+}

@@ -5,8 +5,10 @@ use syntax::value::{Node, Text, Value};
 use syntax::{Attribute, Class, Member};
 
 use crate::app::{
-    App, INVOKE, KnownAttribute, MethodRef, Owner, Strength, Target, declared_name, expressions, short_name,
+    App, INVOKE, KnownAttribute, LinkKind, MethodRef, Owner, Strength, Target, declared_name, short_name,
 };
+
+const HOOK: LinkKind = LinkKind::new("attribute");
 
 /// These are on the method itself.
 const MARKERS: [&str; 20] = [
@@ -53,7 +55,7 @@ pub fn link(app: &App<'_>, class: &Class, member: Option<&Member>, attribute: &A
     let place = FileRange::at(&class.file, attribute.arguments.span);
     let link_method = |method: Text, strength| {
         let target = Target::Method(MethodRef::new(Owner::Class((&class.name).into()), method));
-        app.link(target, "attribute", place.clone(), strength);
+        app.link(target, HOOK, place.clone(), strength);
     };
     let named = named_methods(app, name, &attribute.arguments);
     // In a trait or a base class, the method can be that of the class below.
@@ -116,30 +118,4 @@ pub fn doctrine_event(event: &Node) -> Option<Text> {
 fn registers_with_a_bundle(attribute: &str) -> bool {
     let is_as_something = attribute.strip_prefix("As").is_some_and(|rest| rest.starts_with(char::is_uppercase));
     is_as_something && !READ_ELSEWHERE.iter().any(|prefix| attribute.starts_with(prefix))
-}
-
-/// `#[MapEntity(expr: 'repository.findOne(id)')] Post $post`
-pub fn link_map_entity(app: &App<'_>, file: &str, parameter: &Member) {
-    for arguments in app.attribute_arguments(&parameter.attributes, "MapEntity") {
-        let Some(expression) = arguments.argument(2, "expr").spelled() else { continue };
-        let place = FileRange::at(file, arguments.span);
-        let entity = arguments.argument(0, "class").text().or(parameter.types.first().map(String::as_str));
-        let repository = entity.and_then(|entity| repository_of(app, entity));
-        for (receiver, name) in expressions::members(expression) {
-            match &repository {
-                Some(class) if receiver == "repository" => {
-                    let method = MethodRef::new(Owner::Class(class.into()), expression.part(name));
-                    // Doctrine makes up finders such as `findOneBySlug`.
-                    app.link(Target::Method(method), "expression", place.clone(), Strength::Optional);
-                }
-                _ => expressions::link_member(app, &place, name),
-            }
-        }
-    }
-}
-
-fn repository_of(app: &App<'_>, entity: &str) -> Option<String> {
-    let class = app.class(entity)?;
-    let mapping = class.attributes.iter().find(|attribute| attribute.class == "Doctrine\\ORM\\Mapping\\Entity")?;
-    app.evaluate(mapping.arguments.argument(0, "repositoryClass")).text().map(str::to_owned)
 }

@@ -5,12 +5,71 @@ mod tags;
 
 use std::collections::HashMap;
 
+use serde::Serialize;
 use source::FileRange;
 use syntax::value::{COMPUTED_LABEL, Item, Node, Text, Value};
 use syntax::{Class, Span};
 
-use crate::app::{App, Area, INVOKE, KnownAttribute, MethodRef, Owner};
-use crate::conventions::services::{Services, Tag};
+use crate::app::{
+    App, Attributed, INVOKE, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Owner, PHP_METHOD, Strength, Target,
+    Unresolved,
+};
+use crate::conventions::services::{SERVICE, Services, Tag};
+use crate::conventions::shared::{Convention, Found, LinkRow, Listing, Model, Symbol};
+
+pub const ENTRY_POINT: NameKind = NameKind("entry_point");
+const LISTENS: LinkKind = LinkKind::new("listener").registering();
+
+pub struct EntryPoints;
+
+impl Convention for EntryPoints {
+    fn link(&self, model: &Model<'_>) {
+        let app = &model.app;
+        for Attributed { class, member, attribute } in app.attributes() {
+            hooks::link(app, class, member, attribute);
+        }
+        for site in model.php_calls(&["addListener"]).filter(|site| site.is_on("dispatcher")) {
+            app.unresolved_definition(ENTRY_POINT, site.place(), "a listener is added at run time");
+            if let Some(method) = app.callable_name(site.call.arguments.argument(1, "listener")) {
+                app.link(PHP_METHOD.named(method), LISTENS, site.place(), Strength::Optional);
+            }
+        }
+    }
+
+    fn links_to_check(&self, model: &Model<'_>) -> Vec<Link> {
+        let link = |entry: &EntryPoint| Link {
+            place: entry.place.clone(),
+            target: Target::Method(entry.method_ref(&entry.method)),
+            strength: Strength::Required,
+            kind: entry.kind.link_kind(),
+        };
+        model.entry_points().iter().map(link).collect()
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing { has_uses_in_rows: true, ..Listing::new("entry_points", &[ENTRY_POINT, SERVICE], list) }]
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let calls_it = |entry: &&EntryPoint| {
+            let mut called = entry.kind.also_called().iter().copied().chain([entry.method.as_str()]);
+            called.any(|method| symbol.includes(model, &entry.method_ref(method)))
+        };
+        let entries = model.entry_points().iter().filter(calls_it);
+        entries.map(|entry| LinkRow::certain(entry.kind.link_kind(), &entry.name, &entry.place)).collect()
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        symbol.doubts_in_its_files(model, ENTRY_POINT)
+    }
+}
+
+impl Model<'_> {
+    /// These need every service's class, and so are worked out only when they are asked for.
+    pub fn entry_points(&self) -> &[EntryPoint] {
+        self.part::<Vec<_>>(|| load(&self.app, &self.services))
+    }
+}
 
 pub const ENTRY_POINT_TAGS: [&str; 3] = [tags::COMMAND, tags::LISTENER, tags::MESSAGE_HANDLER];
 
@@ -32,11 +91,20 @@ pub enum EntryKind {
 }
 
 impl EntryKind {
-    pub fn label(self) -> &'static str {
+    fn link_kind(self) -> LinkKind {
         match self {
-            Self::Command => "command",
-            Self::Listener => "listener",
-            Self::MessageHandler => "message handler",
+            Self::Command => LinkKind::new("command"),
+            Self::Listener => LISTENS,
+            Self::MessageHandler => LinkKind::new("message handler"),
+        }
+    }
+
+    /// What Symfony calls on an entry point's class, beside the entry point itself.
+    fn also_called(self) -> &'static [&'static str] {
+        match self {
+            Self::Command => &["configure", "initialize", "interact", "execute", "complete"],
+            Self::Listener => &["getSubscribedEvents"],
+            Self::MessageHandler => &[],
         }
     }
 }
@@ -65,12 +133,12 @@ impl EntryPoint {
     }
 }
 
-pub fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
+fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
     let event_aliases = event_aliases(app);
     let mut found = Vec::new();
     for service in services.all(app).into_iter().filter(|service| !service.is_abstract()) {
         let Some(class) = services.defined_class(app, service).and_then(|class| app.class(&class)) else { continue };
-        let mut reader = Reader { app, class: &class, event_aliases: &event_aliases, found: &mut found };
+        let mut reader = TagReader { app, class: &class, event_aliases: &event_aliases, found: &mut found };
         for tag in tags::of(app, service, &class) {
             reader.read_tag(&tag);
         }
@@ -95,14 +163,14 @@ fn event_aliases(app: &App<'_>) -> HashMap<String, String> {
 }
 
 /// Reads the entry points of one class.
-struct Reader<'a, 'f> {
+struct TagReader<'a, 'f> {
     app: &'a App<'f>,
     class: &'a Class,
     event_aliases: &'a HashMap<String, String>,
     found: &'a mut Vec<EntryPoint>,
 }
 
-impl Reader<'_, '_> {
+impl TagReader<'_, '_> {
     fn read_tag(&mut self, tag: &Tag) {
         let settings = &tag.settings;
         let place = FileRange::at(&tag.file, settings.span);
@@ -159,11 +227,7 @@ impl Reader<'_, '_> {
             Value::Constant(class, constant) => format!("{class}::{constant}"),
             _ => COMPUTED_LABEL.to_owned(),
         };
-        self.app.unresolved_use(
-            Area::EntryPoint,
-            place.clone(),
-            "this name is computed, or its class is not installed",
-        );
+        self.app.unresolved_use(ENTRY_POINT, place.clone(), "this name is computed, or its class is not installed");
         shown
     }
 
@@ -186,7 +250,7 @@ impl Reader<'_, '_> {
             for events in returned.iter().flat_map(Node::choices) {
                 if !events.is_array() {
                     let place = FileRange::at(&owner.file, events.span);
-                    app.unresolved_definition(Area::EntryPoint, place, "these events are computed");
+                    app.unresolved_definition(ENTRY_POINT, place, "these events are computed");
                 }
                 for subscription in events.items() {
                     self.read_subscription(&owner.file, subscription);
@@ -203,7 +267,7 @@ impl Reader<'_, '_> {
         let listeners = if node.at(0).is_array() { node.list() } else { vec![node] };
         for listener in listeners {
             let priority = Some(listener.at(1).number());
-            for (method, place) in self.app.names(Area::EntryPoint, file, listener.at(0).or(listener)) {
+            for (method, place) in self.app.names(ENTRY_POINT, file, listener.at(0).or(listener)) {
                 self.add(EntryKind::Listener, &event, method, priority, place);
             }
         }
@@ -255,4 +319,25 @@ impl Reader<'_, '_> {
 /// Of `name|alias`, which has a `|` in front if the command is hidden.
 fn main_name(names: &str) -> &str {
     names.split('|').find(|name| !name.is_empty()).unwrap_or_default()
+}
+
+#[derive(Serialize)]
+struct EntryPointRow {
+    kind: LinkKind,
+    name: String,
+    method: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    priority: Option<i64>,
+    #[serde(flatten)]
+    place: FileRange,
+}
+
+fn list(model: &Model<'_>, _name: Option<&str>) -> Found {
+    Found::without_uses(model.entry_points().iter().map(|entry| EntryPointRow {
+        kind: entry.kind.link_kind(),
+        name: entry.name.clone(),
+        method: format!("{}::{}", entry.class, entry.method),
+        priority: entry.priority,
+        place: entry.place.clone(),
+    }))
 }

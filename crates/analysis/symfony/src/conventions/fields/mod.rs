@@ -1,19 +1,21 @@
 //! The places that reach a class's member by a name that is not PHP's: in Twig, queries, mappings and forms.
 
 mod likelihood;
-pub mod references;
+mod references;
 pub mod rename;
 
 use std::collections::{BTreeSet, HashSet};
 
+pub use references::uses_of_member;
 pub use rename::field::{FieldMember, members_of};
 pub use rename::{Follower, RenamedMember, follow_members};
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 
-use crate::app::App;
-use crate::conventions::shared::Model;
+use crate::app::{App, LinkKind};
+use crate::conventions;
 use crate::conventions::shared::types::{Access, Type, Types};
+use crate::conventions::shared::{DEFAULT_ENV, Mistake, Model};
 
 #[derive(Default)]
 pub struct Fields {
@@ -35,7 +37,7 @@ pub struct FieldUse {
     /// The bytes of the place stand for the name, and for nothing else.
     pub is_written: bool,
     pub name: String,
-    pub label: &'static str,
+    pub label: LinkKind,
     pub access: Access,
     /// Each class that the value can have, with the members that the name reaches in it.
     pub receivers: Vec<(String, Vec<String>)>,
@@ -67,26 +69,13 @@ pub enum Clue {
     },
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mistake {
-    pub place: FileRange,
-    pub kind: &'static str,
-    pub name: String,
-    pub is_certain: bool,
-}
-
 impl Fields {
     pub fn load(model: &Model<'_>) -> Self {
         let types = Types::new(model);
         let mut reader = Reader { types: &types, app: &model.app, fields: Self::default() };
-        // First, since it tells what each query gives.
-        reader.read_queries();
-        reader.read_finders();
-        reader.read_mappings();
-        reader.read_forms();
-        reader.read_validation();
-        reader.read_templates();
-        reader.read_components();
+        for convention in conventions::all() {
+            convention.read_fields(&mut reader);
+        }
         reader.fields
     }
 }
@@ -100,7 +89,7 @@ pub struct Reader<'r, 'f> {
 /// What a place is to the name that it has.
 #[derive(Clone, Copy)]
 pub struct Role {
-    pub label: &'static str,
+    pub label: LinkKind,
     pub access: Access,
     /// The kind of mistake if the name reaches nothing. `None` where that need not be one.
     pub mistake: Option<&'static str>,
@@ -197,7 +186,7 @@ impl Reader<'_, '_> {
 
     pub fn note(&mut self, place: &FileRange, kind: &'static str, name: String, is_certain: bool) {
         let is_certain = is_certain && !self.app.is_in_tests(&place.file);
-        self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, is_certain });
+        self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, possible: !is_certain });
     }
 }
 
@@ -207,5 +196,12 @@ pub fn name_of(value: &Node) -> &str {
         Some(Derivation::Context(name) | Derivation::Variable { name, .. } | Derivation::Property { name, .. }) => name,
         Some(Derivation::Attribute { name, .. }) => name.text().unwrap_or_default(),
         _ => "",
+    }
+}
+
+impl Model<'_> {
+    /// These need types. No environment changes those, so only the default one has them.
+    pub fn fields(&self) -> &Fields {
+        self.part(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
     }
 }

@@ -1,21 +1,28 @@
 //! The uses of a member in Twig, queries, mappings, forms and constraints. A property has those of its accessors too.
 
 use source::FileRange;
+use syntax::Class;
 
 use super::likelihood::Likelihood;
+use crate::app::LinkKind;
 use crate::conventions::shared::types::Hierarchy;
-use crate::conventions::shared::{DEFAULT_ENV, Model, Symbol};
-use crate::query::LinkRow;
+use crate::conventions::shared::{DEFAULT_ENV, LinkRow, Model};
+
+const ACCESSOR: LinkKind = LinkKind::new("accessor");
 
 const UNLIKELY: &str = "this name is read from a value whose type is not known, and that seems to be of another class";
 
 /// The uses, and the places that are unlikely to be one, each with that reason.
-pub fn uses_of_member(model: &Model<'_>, symbol: &Symbol<'_>) -> (Vec<LinkRow>, Vec<(FileRange, String)>) {
-    let class = symbol.class.name.as_str();
+pub fn uses_of_member(
+    model: &Model<'_>,
+    declaration: &Class,
+    member: Option<&str>,
+) -> (Vec<LinkRow>, Vec<(FileRange, String)>) {
+    let class = declaration.name.as_str();
     // Another application can have a class of the same name.
     let is_in_sight =
-        model.app.env == DEFAULT_ENV && model.app.class(class).is_some_and(|found| found.file == symbol.class.file);
-    let Some(member) = symbol.member.and_then(|name| symbol.class.member(name)).filter(|_| is_in_sight) else {
+        model.app.env == DEFAULT_ENV && model.app.class(class).is_some_and(|found| found.file == declaration.file);
+    let Some(member) = member.and_then(|name| declaration.member(name)).filter(|_| is_in_sight) else {
         return Default::default();
     };
     let classes = Hierarchy::new(&model.app);
@@ -23,7 +30,7 @@ pub fn uses_of_member(model: &Model<'_>, symbol: &Symbol<'_>) -> (Vec<LinkRow>, 
     let mut members = vec![member.name.clone()];
     for accessor in member.name.strip_prefix('$').into_iter().flat_map(|field| classes.accessors(class, field)) {
         let name = format!("{}::{}", accessor.class.name, accessor.name);
-        rows.push(LinkRow::certain("accessor", &name, &FileRange::at(&accessor.class.file, accessor.span)));
+        rows.push(LinkRow::certain(ACCESSOR, &name, &FileRange::at(&accessor.class.file, accessor.span)));
         members.push(accessor.name.clone());
     }
     let is_one_of_them =

@@ -5,21 +5,30 @@ mod rename;
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 
-use crate::app::short_name;
+use crate::app::{LinkKind, short_name};
 use crate::conventions::fields::{Reader, Role};
+use crate::conventions::shared::Convention;
 use crate::conventions::shared::types::{
     Access, Child, Form, Invoked, Type, invocations, invocations_in, is_own_builder, upper_first,
 };
 
-pub const FORM_FIELD: &str = "form field";
+pub const FORM_FIELD: LinkKind = LinkKind::new("form field");
 const FIELD: Role = Role { label: FORM_FIELD, access: Access::Path, mistake: Some("unknown form field") };
-const OPTION: Role = Role { label: "form option", ..FIELD };
-const CHILD: Role = Role { label: "form child", access: Access::Path, mistake: None };
+const OPTION: Role = Role { label: LinkKind::new("form option"), ..FIELD };
+const CHILD: Role = Role { label: LinkKind::new("form child"), access: Access::Path, mistake: None };
 /// Of `EntityType`. Each can be a property path into its `class`.
 const CHOICE_OPTIONS: [&str; 4] = ["choice_label", "choice_name", "choice_value", "group_by"];
 /// What Twig reads from a form's view itself.
 const VIEW_MEMBERS: [&str; 8] =
     ["_token", "children", "count", "isRendered", "parent", "rendered", "setRendered", "vars"];
+
+pub struct FormTypes;
+
+impl Convention for FormTypes {
+    fn read_fields(&self, reader: &mut Reader<'_, '_>) {
+        reader.read_forms();
+    }
+}
 
 impl Reader<'_, '_> {
     pub fn read_forms(&mut self) {

@@ -1,5 +1,72 @@
 //! The container's parameters, and the variables of the environment.
 
-pub mod links;
+mod links;
+mod listing;
 
-pub use links::{link_env_expression, link_placeholders, link_service_reference};
+use std::collections::HashSet;
+
+pub use links::{link_env_expression, link_placeholders};
+
+use crate::app::{Link, LinkKind, NameKind, Strength};
+use crate::conventions::services::SERVICE;
+use crate::conventions::shared::{Convention, Listing, Model, PhpCall, Rule, Verdict};
+
+pub const PARAMETER: NameKind = NameKind("parameter");
+pub const ENV_VAR: NameKind = NameKind("env_var");
+const READ: LinkKind = LinkKind::new("read");
+
+pub struct Parameters;
+
+impl Convention for Parameters {
+    fn link(&self, model: &Model<'_>) {
+        for found in model.app.configured_texts().filter(|found| found.text.contains('%')) {
+            link_placeholders(&model.app, &found.place(), found.text);
+        }
+        for site in model.php_calls(&["get", "getParameter"]).filter(reads_parameter) {
+            site.link_first(PARAMETER, READ, &["name"], Strength::Required);
+        }
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule::new(PARAMETER, "unknown parameter", judge_parameter)]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![
+            Listing::new("parameters", &[PARAMETER, SERVICE], listing::parameters),
+            Listing::new("env_vars", &[ENV_VAR], listing::env_vars),
+        ]
+    }
+}
+
+fn reads_parameter(site: &PhpCall<'_, '_>) -> bool {
+    if site.method() == "getParameter" {
+        return site.is_on_controller() || site.is_on("container");
+    }
+    // A request has bags of parameters too.
+    (site.is_on("parameterbag") || site.is_on("containerbag")) && !site.receiver.contains("httpfoundation")
+}
+
+/// The parameters that extensions and compiler passes set.
+struct SetByCode(HashSet<String>);
+
+fn judge_parameter(model: &Model<'_>, link: &Link) -> Verdict {
+    let name = link.target.name();
+    let SetByCode(set_by_code) = model.part(|| {
+        let setters =
+            model.php_calls(&["setParameter"]).filter(|site| site.call.receiver.ends_with("\\ContainerBuilder"));
+        SetByCode(
+            setters
+                .filter_map(|site| model.app.evaluate(site.call.arguments.at(0)).text().map(str::to_owned))
+                .collect(),
+        )
+    });
+    if model.app.parameters.contains_key(name) || name.starts_with("kernel.") || set_by_code.contains(name) {
+        Verdict::Sound
+    } else if name.starts_with("app.") {
+        // What can define a service can define a parameter.
+        Verdict::of_undefined(model, SERVICE, name)
+    } else {
+        Verdict::Unknown
+    }
+}

@@ -5,8 +5,8 @@ use syntax::value::{Item, NULL, Node, Text};
 use syntax::{Attribute, Class, Member, Span};
 
 use super::route::{CONTROLLER_KEY, Route, with_leading_slash};
-use super::{Alias, Routes, pattern};
-use crate::app::{App, Area, INVOKE, MethodRef, Strength, Target, declared_callable};
+use super::{Alias, ROUTE, ROUTED, Routes, pattern};
+use crate::app::{App, INVOKE, MethodRef, Strength, Target, declared_callable};
 
 /// The attribute's parameters, in their order.
 const PARAMETERS: [&str; 16] = [
@@ -84,8 +84,8 @@ impl Action<'_, '_> {
             let place = FileRange::at(self.file, settings.span);
             if is_computed(self.class_settings) || is_computed(settings) {
                 let controller = Target::Method(MethodRef::parse(&self.controller()));
-                self.app.link(controller, "route", place.clone(), Strength::Optional);
-                self.app.unresolved_definition(Area::Route, place, "this route's name or path is computed");
+                self.app.link(controller, ROUTED, place.clone(), Strength::Optional);
+                self.app.unresolved_definition(ROUTE, place, "this route's name or path is computed");
                 continue;
             }
             let given = settings.get("name").spelled().cloned();
@@ -96,7 +96,7 @@ impl Action<'_, '_> {
                 routes.aliases.push(Alias { name: alias.to_owned(), route: name.clone() });
             }
             if !settings.get("alias").is_known() {
-                self.app.unresolved_definition(Area::Route, place.clone(), "this route's alias is computed");
+                self.app.unresolved_definition(ROUTE, place.clone(), "this route's alias is computed");
             }
             // Symfony lets a method's only route go by the method's name too.
             if attributes.len() == 1 {

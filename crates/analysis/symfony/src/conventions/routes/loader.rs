@@ -8,9 +8,9 @@ use syntax::{CallKind, Language, paths};
 
 use super::attributes::routes_of_class;
 use super::route::{Route, with_leading_slash};
-use super::{Alias, Routes};
-use crate::app::{App, Area, Named, Strength};
-use crate::conventions::security::firewalls as security;
+use super::{Alias, ROUTE, Routes};
+use crate::app::{ALIAS, App, Strength};
+use crate::conventions::security::logout_routes;
 use crate::conventions::services::Services;
 
 /// The values of an import's `type` that need no loader but Symfony's own.
@@ -60,7 +60,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         let Some(class) = file.facts().classes.first() else { return Routes::default() };
         for call in file.facts().calls.iter().filter(|call| call.kind == CallKind::Annotation) {
             let place = FileRange::at(&file.path, call.span);
-            self.app.unresolved_definition(Area::Route, place, "a route in a docblock is not read");
+            self.app.unresolved_definition(ROUTE, place, "a route in a docblock is not read");
         }
         routes_of_class(self.app, class)
     }
@@ -72,12 +72,12 @@ impl<'a, 'f> Loader<'a, 'f> {
             entry.is_array() && ["path", "prefix", "name_prefix"].iter().all(|key| entry.get(key).is_known());
         let mut routes = Routes::default();
         match item.spelled_name().filter(|_| is_known) {
-            None => self.app.unresolved_definition(Area::Route, place, "this route is computed"),
+            None => self.app.unresolved_definition(ROUTE, place, "this route is computed"),
             Some(_) if !entry.get("resource").is_null() => {
                 routes = with_import_settings(self.import(entry, place), entry)
             }
             Some(name) if !entry.get("alias").is_null() => {
-                self.app.link_names(Named::Route, "alias", file, entry.get("alias"), Strength::Required);
+                self.app.link_names(ROUTE, ALIAS, file, entry.get("alias"), Strength::Required);
                 if let Some(route) = entry.get("alias").spelled() {
                     routes.aliases.push(Alias { name: name.to_string(), route: route.clone() });
                 }
@@ -100,13 +100,13 @@ impl<'a, 'f> Loader<'a, 'f> {
         if entry.get("resource").text() == Some(LOGOUT_LOADER) {
             if app.settings("security", "firewalls").next().is_none() {
                 app.unresolved_family(
-                    Area::Route,
+                    ROUTE,
                     place,
                     "the firewalls, which these routes come from, were not found",
                     "_logout_",
                 );
             }
-            for (name, path, place) in security::logout_routes(app) {
+            for (name, path, place) in logout_routes(app) {
                 let mut route = Route::new(name.into(), place);
                 route.path = path;
                 routes.all.push(route);
@@ -116,7 +116,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         if let Some(loader) = loader
             && !BUILT_IN_LOADERS.contains(&loader)
         {
-            app.unresolved_definition(Area::Route, place, format!("these routes come from the loader `{loader}`"));
+            app.unresolved_definition(ROUTE, place, format!("these routes come from the loader `{loader}`"));
             return routes;
         }
         let resource = entry.get("resource").get("path").or(entry.get("resource"));
@@ -154,7 +154,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         } else if !resource.is_some_and(is_folder) {
             let stock = STOCK_RESOURCES.iter().find(|(start, _)| resource.is_some_and(|name| name.starts_with(start)));
             let known_part = stock.map_or("", |(_, known_part)| known_part);
-            app.unresolved_family(Area::Route, place, "this resource names no file that is at hand", known_part);
+            app.unresolved_family(ROUTE, place, "this resource names no file that is at hand", known_part);
         }
         routes
     }

@@ -2,7 +2,7 @@
 
 mod attributes;
 mod generation;
-pub mod listing;
+mod listing;
 mod loader;
 mod matcher;
 mod pattern;
@@ -10,8 +10,9 @@ pub mod rename;
 mod route;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+pub use listing::match_route;
 use loader::Loader;
 pub use rename::{closing_parenthesis, further_argument};
 use route::Requirement;
@@ -19,10 +20,84 @@ pub use route::Route;
 use source::FileRange;
 use syntax::value::{Node, Text};
 
-use crate::app::{App, Area, KnownAttribute, Link, MethodRef, Named, Strength, Target};
+use crate::app::{
+    App, CONFIGURATION, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved,
+};
 use crate::conventions::parameters::link_placeholders;
 use crate::conventions::security::Intercepted;
-use crate::conventions::services::Services;
+use crate::conventions::services::{SERVICE, Services};
+use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
+use crate::conventions::twig::{RENDERS, TEMPLATE};
+
+pub const ROUTE: NameKind = NameKind("route");
+/// A variable of a route's path or host that is given no value. Its owner is the route.
+const MISSING_VARIABLE: NameKind = NameKind("missing_variable");
+
+pub const ROUTE_NAME: LinkKind = LinkKind::new("route name").surviving_rename();
+const ROUTED: LinkKind = LinkKind::new("route").surviving_rename().registering();
+const GENERATES: LinkKind = LinkKind::new("route parameter");
+
+pub struct Routing;
+
+impl Convention for Routing {
+    fn link(&self, model: &Model<'_>) {
+        generation::link(model);
+        // What a bundle's setting means is not known, so a text that is a route's name is only a possible link.
+        for found in model.app.configured_texts().filter(|found| found.key != "services") {
+            if model.routes.named(found.text).next().is_some() && model.services.own(&model.app, found.text).is_none() {
+                model.app.link(ROUTE.named(found.text), CONFIGURATION, found.place(), Strength::Possible);
+            }
+        }
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![
+            Rule::new(ROUTE, "unknown route", judge_route),
+            Rule::new(MISSING_VARIABLE, "missing route parameter", generation::judge_missing_variable),
+        ]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("routes", &[ROUTE], listing::routes)]
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let own = routes_of(model, symbol);
+        model.uses(ROUTE, |name| model.routes.named(name).any(|route| own.contains(route.name.as_str())))
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        let own = routes_of(model, symbol);
+        let may_be_controller = symbol
+            .callable_classes()
+            .any(|class| ["Controller", "Action"].iter().any(|word| class.name.contains(word)));
+        model.unresolved(ROUTE, |entry| {
+            if entry.defines {
+                !own.is_empty() || may_be_controller
+            } else {
+                own.iter().any(|route| entry.may_stand_for(route))
+            }
+        })
+    }
+}
+
+fn judge_route(model: &Model<'_>, link: &Link) -> Verdict {
+    let name = link.target.name();
+    // A lack of routing is said once, and not for each name.
+    if model.routes.lacks_routing || model.routes.named(name).next().is_some() {
+        Verdict::Sound
+    } else {
+        Verdict::of_undefined(model, ROUTE, name)
+    }
+}
+
+/// The names of the routes that the symbol is the controller of.
+fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str> {
+    let is_controller_of = |route: &&Route| {
+        route.controller().is_some_and(|controller| symbol.includes(model, &MethodRef::parse(&controller)))
+    };
+    model.routes.all.iter().filter(is_controller_of).map(|route| route.name.as_str()).collect()
+}
 
 #[derive(Default)]
 pub struct Routes {
@@ -84,8 +159,7 @@ impl Routes {
         if !self.lacks_routing || !app.is_application {
             return;
         }
-        let first_use =
-            links.iter().find(|link| matches!(link.target, Target::Route(_))).map(|link| link.place.clone());
+        let first_use = links.iter().find(|link| link.target.kind() == ROUTE).map(|link| link.place.clone());
         let first_declaration = || {
             app.classes_with_links().find_map(|class| {
                 let mut attributes =
@@ -95,7 +169,7 @@ impl Routes {
             })
         };
         if let Some(place) = first_use.or_else(first_declaration) {
-            app.unresolved_definition(Area::Route, place, "no routing configuration was found, so no route is known");
+            app.unresolved_definition(ROUTE, place, "no routing configuration was found, so no route is known");
         }
     }
 
@@ -133,10 +207,10 @@ fn kernel_routes(app: &App<'_>) -> Routes {
     let Some(kernel) = app.kernel() else {
         return Routes::default();
     };
-    for (method, area) in [("configureRoutes", Area::Route), ("configureContainer", Area::Service)] {
+    for (method, kind) in [("configureRoutes", ROUTE), ("configureContainer", SERVICE)] {
         if let Some(member) = kernel.member(method) {
             let place = FileRange::at(&kernel.file, member.span);
-            app.unresolved_definition(area, place, "the kernel's own configuration is not followed");
+            app.unresolved_definition(kind, place, "the kernel's own configuration is not followed");
         }
     }
     attributes::routes_of_class(app, &kernel)
@@ -163,15 +237,15 @@ fn expand_parameters(app: &App<'_>, route: &mut Route) {
 /// With what Symfony's own controllers take from the route's defaults.
 fn link_controller(app: &App<'_>, route: &Route, strength: Strength) {
     let Some(controller) = route.controller() else { return };
-    app.link(Target::Method(MethodRef::parse(&controller)), "route", route.place.clone(), strength);
+    app.link(Target::Method(MethodRef::parse(&controller)), ROUTED, route.place.clone(), strength);
     if controller.contains("TemplateController")
         && let Some(template) = route.defaults.get("template")
     {
-        app.link_names(Named::Template, "renders", &route.place.file, template, Strength::Required);
+        app.link_names(TEMPLATE, RENDERS, &route.place.file, template, Strength::Required);
     }
     if controller.contains("RedirectController")
         && let Some(destination) = route.defaults.get("route")
     {
-        app.link_names(Named::Route, "route name", &route.place.file, destination, Strength::Required);
+        app.link_names(ROUTE, ROUTE_NAME, &route.place.file, destination, Strength::Required);
     }
 }

@@ -3,8 +3,10 @@
 use source::FileRange;
 use syntax::value::Node;
 
-use crate::app::{App, Strength, Target};
-use crate::conventions::routes::Route;
+use super::USER_PROVIDER;
+use crate::app::{App, CONFIGURATION, Strength};
+use crate::conventions::routes::{ROUTE, Route};
+use crate::conventions::services::SERVICE;
 
 const DEFAULT_LOGOUT_PATH: &str = "/logout";
 /// Each setting of an authenticator, or of `logout`, that is a path or a route's name.
@@ -79,15 +81,15 @@ pub fn link(app: &App<'_>) {
 fn link_route(app: &App<'_>, file: &str, node: &Node) {
     let Some(name) = node.spelled().map(|text| app.expand_spelled(text)) else { return };
     if !name.is_empty() && !name.contains(['/', '%']) {
-        app.link(Target::Route(name), "configuration", FileRange::at(file, node.span), Strength::Required);
+        app.link(ROUTE.named(name), CONFIGURATION, FileRange::at(file, node.span), Strength::Required);
     }
 }
 
 fn link_provider(app: &App<'_>, file: &str, node: &Node) {
     // A chain can list its members in one text.
     for name in node.text().filter(|names| !names.contains('%')).into_iter().flat_map(|names| names.split(',')) {
-        let target = Target::UserProvider(name.trim().to_owned());
-        app.link(target, "configuration", FileRange::at(file, node.span), Strength::Required);
+        let target = USER_PROVIDER.named(name.trim().to_owned());
+        app.link(target, CONFIGURATION, FileRange::at(file, node.span), Strength::Required);
     }
 }
 
@@ -99,7 +101,7 @@ fn link_services(app: &App<'_>, file: &str, settings: &Node) {
 
 fn link_service(app: &App<'_>, file: &str, node: &Node) {
     if let Some(id) = node.spelled().filter(|id| !id.contains('%')) {
-        app.link(Target::Service(id.clone()), "configuration", FileRange::at(file, node.span), Strength::Required);
+        app.link(SERVICE.named(id.clone()), CONFIGURATION, FileRange::at(file, node.span), Strength::Required);
     }
 }
 

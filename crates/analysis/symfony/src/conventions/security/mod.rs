@@ -1,22 +1,56 @@
-//! Whether a user provider is defined and a voter supports an attribute, and the uses of a voter.
+//! User providers and the attributes that voters decide, and the places that name them.
 
-pub mod firewalls;
-pub mod voters;
+mod firewalls;
+mod voters;
 
-pub use firewalls::Intercepted;
+pub use firewalls::{Intercepted, logout_routes};
 use syntax::value::Node;
-pub use voters::Voter;
-use voters::is_built_in_attribute;
+use voters::{Voter, is_built_in_attribute};
 
-use crate::app::{Link, Target};
+use crate::app::{Link, LinkKind, NameKind, Target};
 use crate::conventions::services::Service;
-use crate::conventions::shared::{Model, Symbol, Verdict};
-use crate::query::LinkRow;
+use crate::conventions::shared::{Convention, LinkRow, Model, Rule, Symbol, Verdict};
+
+pub const USER_PROVIDER: NameKind = NameKind("user_provider");
+/// What `is_granted` is asked.
+pub const SECURITY_ATTRIBUTE: NameKind = NameKind("security_attribute");
+const ASKED: LinkKind = LinkKind::new("security attribute");
+
+pub struct Security;
+
+impl Convention for Security {
+    fn link(&self, model: &Model<'_>) {
+        firewalls::link(&model.app);
+        voters::link(&model.app);
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        let unknown_reason = |_: &Target| "a voter decides at run time which attributes it supports".to_owned();
+        vec![
+            Rule::new(USER_PROVIDER, "unknown user provider", judge_provider),
+            Rule {
+                unknown_reason,
+                ..Rule::new(SECURITY_ATTRIBUTE, "attribute that no voter supports", judge_attribute)
+            },
+        ]
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        voter_uses(model, symbol)
+    }
+}
+
+impl Model<'_> {
+    pub fn voters(&self) -> &[Voter] {
+        self.part::<Vec<_>>(|| voters::load(&self.app))
+    }
+}
 
 /// What Symfony calls on a voter for each decision.
 const VOTING_METHODS: [&str; 4] = ["supports", "supportsAttribute", "vote", "voteOnAttribute"];
 
-pub fn judge_provider(model: &Model<'_>, name: &str) -> Verdict {
+fn judge_provider(model: &Model<'_>, link: &Link) -> Verdict {
+    let name = link.target.name();
     let providers: Vec<&Node> = model.app.settings("security", "providers").collect();
     // Symfony takes a dash for an underscore.
     let is_it = |(defined, _): (&str, &Node)| defined.replace('-', "_") == name.replace('-', "_");
@@ -29,7 +63,8 @@ pub fn judge_provider(model: &Model<'_>, name: &str) -> Verdict {
     }
 }
 
-pub fn judge_attribute(model: &Model<'_>, attribute: &str) -> Verdict {
+fn judge_attribute(model: &Model<'_>, link: &Link) -> Verdict {
+    let attribute = link.target.name();
     if is_built_in_attribute(attribute) || model.voters().iter().any(|voter| voter.spells(attribute)) {
         return Verdict::Sound;
     }
@@ -59,15 +94,16 @@ fn has_other_deciders(model: &Model<'_>) -> bool {
 }
 
 /// The places that ask for an attribute of the voter. Where several have it, the subject decides.
-pub fn voter_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
-    let has_symbol = |voter: &&Voter| voter.classes.iter().any(|class| class.name == symbol.class.name);
+fn voter_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+    let has_symbol = |voter: &&Voter| voter.classes.iter().any(|class| symbol.has_class(&class.name));
     let (own, others): (Vec<&Voter>, Vec<&Voter>) = model.voters().iter().partition(has_symbol);
-    let constant = symbol.member.map(|name| model.app.evaluate(symbol.class.constants.get(name)));
-    let constant = constant.as_ref().and_then(Node::text);
+    let constants =
+        symbol.php_classes().filter_map(|class| Some(model.app.evaluate(class.constants.get(symbol.member?))));
+    let values: Vec<String> = constants.filter_map(|constant| constant.text().map(str::to_owned)).collect();
     let is_voting = VOTING_METHODS.iter().any(|method| symbol.is_class_or(method));
     let row = |link: &Link| {
-        let Target::SecurityAttribute(attribute) = &link.target else { return None };
-        let is_wanted = is_voting || constant == Some(attribute);
+        let attribute = link.target.name();
+        let is_wanted = is_voting || values.iter().any(|value| value == attribute);
         if !is_wanted || !own.iter().any(|voter| voter.spells(attribute)) {
             return None;
         }
@@ -75,5 +111,5 @@ pub fn voter_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
         let is_shared = others.iter().any(|voter| voter.attributes.contains(attribute));
         Some(LinkRow { possible: is_shared || !is_supported, ..LinkRow::from(link) })
     };
-    if own.is_empty() { Vec::new() } else { model.links.iter().filter_map(row).collect() }
+    if own.is_empty() { Vec::new() } else { model.links_to(SECURITY_ATTRIBUTE).filter_map(row).collect() }
 }

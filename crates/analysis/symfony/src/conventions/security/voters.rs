@@ -7,7 +7,8 @@ use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{CallKind, Class, Language, VOTED_ATTRIBUTE};
 
-use crate::app::{App, KnownAttribute, Strength, Target};
+use super::{ASKED, SECURITY_ATTRIBUTE};
+use crate::app::{App, KnownAttribute, Strength};
 
 const VOTER_NAMESPACE: &str = "Symfony\\Component\\Security\\Core\\Authorization\\Voter\\";
 /// How the attributes begin that Symfony and its second factors decide by themselves.
@@ -130,8 +131,8 @@ fn link_attribute(app: &App<'_>, file: &str, written: &Node) {
         // In `access_control`, one text can list several.
         let names = attribute.text().into_iter().flat_map(|text| text.split(',')).map(str::trim);
         for name in names.filter(|name| !name.is_empty() && !name.contains('%')) {
-            let target = Target::SecurityAttribute(name.to_owned());
-            app.link(target, "security attribute", FileRange::at(file, attribute.span), Strength::Required);
+            let target = SECURITY_ATTRIBUTE.named(name);
+            app.link(target, ASKED, FileRange::at(file, attribute.span), Strength::Required);
         }
     }
 }

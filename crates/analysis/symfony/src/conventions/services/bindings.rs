@@ -6,9 +6,17 @@ use source::FileRange;
 use syntax::value::{Item, Node};
 use syntax::{Class, Language, Member};
 
+use super::SERVICE;
+use super::links::ARGUMENT;
 use super::service::Service;
-use crate::app::{App, CONSTRUCTOR, KnownAttribute, Link, MethodRef, Strength, Target, short_name};
-use crate::conventions::shared::Model;
+use crate::app::{App, CONSTRUCTOR, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength, short_name};
+use crate::conventions::shared::{Model, Verdict};
+
+/// The parameter that a key of `bind` is for.
+pub const BINDING: NameKind = NameKind("binding");
+/// A constructor's scalar parameter, with its `$`, that is given no value. Its owner is the service.
+pub const MISSING_ARGUMENT: NameKind = NameKind("missing_argument");
+const BINDS: LinkKind = LinkKind::new("binding");
 
 /// Base classes of the framework that have no constructor, and so need not be installed to be known.
 const BASES_WITHOUT_CONSTRUCTOR: [&str; 6] = [
@@ -20,13 +28,6 @@ const BASES_WITHOUT_CONSTRUCTOR: [&str; 6] = [
     "Voter",
 ];
 
-pub enum BindingUse {
-    Taken,
-    /// A class that cannot be read may take it, or Symfony would not mind that nothing does.
-    Doubtful,
-    Untaken,
-}
-
 /// Each binding that is written in YAML, and each scalar that a service which is surely used is not given.
 pub fn binding_links(model: &Model<'_>) -> Vec<Link> {
     let mut links = missing_arguments(model);
@@ -34,8 +35,8 @@ pub fn binding_links(model: &Model<'_>) -> Vec<Link> {
         let definitions = section.content.get("services").entries().filter(|(id, _)| *id != "_instanceof");
         for binding in definitions.flat_map(|(_, definition)| bindings(definition)) {
             let Some(key) = binding.name() else { continue };
-            let (place, target) = (FileRange::at(&section.file, binding.span()), Target::Binding(key.to_owned()));
-            links.push(Link { place, target, strength: Strength::Required, label: "binding" });
+            let (place, target) = (FileRange::at(&section.file, binding.span()), BINDING.named(key));
+            links.push(Link { place, target, strength: Strength::Required, kind: BINDS });
         }
     }
     links
@@ -57,13 +58,19 @@ fn binds(key: &str, parameter: &Member) -> bool {
     }
 }
 
-pub fn binding_use(model: &Model<'_>, key: &str, place: &FileRange) -> BindingUse {
+/// What can define a service can give it an argument.
+pub fn judge_missing_argument(model: &Model<'_>, link: &Link) -> Verdict {
+    Verdict::of_undefined(model, SERVICE, link.target.owner())
+}
+
+pub fn judge_binding(model: &Model<'_>, link: &Link) -> Verdict {
+    let (key, place) = (link.target.name(), &link.place);
     let Model { app, services, .. } = model;
     let is_it = |binding: &Item| binding.name() == Some(key) && binding.span() == place.span();
     let mut bound = services.of_file(app, &place.file).filter(|one| bindings(&one.definition).any(is_it)).peekable();
     // With no service to have it, Symfony never sees it.
     if bound.peek().is_none() {
-        return BindingUse::Taken;
+        return Verdict::Sound;
     }
     // Symfony stops tracking the bindings of a definition that another replaces. A type can also be subscribed to.
     let mut is_doubtful = services.files_with_replaced.contains(&place.file) || !key.contains('$');
@@ -72,7 +79,7 @@ pub fn binding_use(model: &Model<'_>, key: &str, place: &FileRange) -> BindingUs
         // Setters and a controller's actions take bindings too.
         let methods = lineage.found.iter().flat_map(|class| &class.members).filter(|member| member.is_public);
         if methods.flat_map(|method| &method.parameters).any(|parameter| binds(key, parameter)) {
-            return BindingUse::Taken;
+            return Verdict::Sound;
         }
         let has_constructor = lineage.found.iter().any(|class| class.member(CONSTRUCTOR).is_some());
         let is_known = |parent: &String| {
@@ -82,7 +89,7 @@ pub fn binding_use(model: &Model<'_>, key: &str, place: &FileRange) -> BindingUs
         let are_all_known = lineage.found.iter().flat_map(|class| &class.parents).all(is_known);
         is_doubtful |= lineage.found.is_empty() || !(has_constructor || are_all_known) || !is_constructed(service);
     }
-    if is_doubtful { BindingUse::Doubtful } else { BindingUse::Untaken }
+    Verdict::of_undefined(model, SERVICE, key).doubtful_if(is_doubtful)
 }
 
 /// Whether the container calls its constructor with what this definition alone gives.
@@ -110,8 +117,8 @@ fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
         for OpenParameter { name, classes, place } in open_parameters(model, service) {
             match &classes[..] {
                 [] if !is_variadic(app, &place, &name) => {
-                    let target = Target::MissingArgument { service: service.id.to_string(), name };
-                    links.push(Link { place, target, strength: Strength::Required, label: "argument" });
+                    let target = MISSING_ARGUMENT.within(&service.id, name);
+                    links.push(Link { place, target, strength: Strength::Required, kind: ARGUMENT });
                 }
                 [dependency] => pending.push(dependency.clone()),
                 _ => {}

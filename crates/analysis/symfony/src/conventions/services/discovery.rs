@@ -7,9 +7,9 @@ use source::{File, FileRange};
 use syntax::paths;
 use syntax::value::Text;
 
-use super::Services;
 use super::service::Service;
-use crate::app::{App, Area};
+use super::{SERVICE, Services};
+use crate::app::App;
 
 /// What one `resource` found.
 pub struct Discovery {
@@ -22,7 +22,7 @@ impl Services {
     pub(super) fn discover(&mut self, app: &App<'_>, prototype: &Service) {
         let Service { definition, place, .. } = prototype;
         let Some(folder) = namespace_folder(app, prototype) else {
-            app.unresolved_definition(Area::Service, place.clone(), "this resource is computed, or names no folder");
+            app.unresolved_definition(SERVICE, place.clone(), "this resource is computed, or names no folder");
             return;
         };
         let prefix = paths::prefix(&folder);

@@ -3,46 +3,55 @@
 use source::FileRange;
 use syntax::value::{Node, Text};
 
+use super::SERVICE;
 use super::service::Service;
-use crate::app::{App, INVOKE, MethodRef, Named, Owner, Strength, Target};
+use crate::app::{ALIAS, App, INJECTED, INVOKE, LinkKind, MethodRef, Owner, Strength, Target, expressions};
 use crate::conventions::entry_points::{ENTRY_POINT_TAGS, hooks};
-use crate::conventions::parameters::link_service_reference;
+
+pub const ARGUMENT: LinkKind = LinkKind::new("argument");
+pub const DECORATES: LinkKind = LinkKind::new("decorates");
+const CONFIGURATOR: LinkKind = LinkKind::new("configurator");
+const CONTAINER_CALL: LinkKind = LinkKind::new("container call");
+const FACTORY: LinkKind = LinkKind::new("factory");
+const PARENT: LinkKind = LinkKind::new("parent");
+const SERVICE_CLASS: LinkKind = LinkKind::new("service class");
+const TAGGED: LinkKind = LinkKind::new("tag");
 
 /// `id` is `None` for `_defaults` and `_instanceof`, which are about no one service.
 pub fn link_definition(app: &App<'_>, file: &str, id: Option<&Text>, definition: &Node) {
     let itself = own_methods_owner(app, &id.cloned().unwrap_or_default(), definition);
-    let link_method = |method: MethodRef, label, span| {
-        app.link(Target::Method(method), label, FileRange::at(file, span), Strength::Required);
+    let link_method = |method: MethodRef, kind, span| {
+        app.link(Target::Method(method), kind, FileRange::at(file, span), Strength::Required);
     };
-    let link_own_method = |name: &Node, label| {
+    let link_own_method = |name: &Node, kind| {
         link_method(
             MethodRef::new(itself.clone(), name.spelled().cloned().unwrap_or_else(|| INVOKE.into())),
-            label,
+            kind,
             name.span,
         );
     };
     let is_one_service = id.is_some() && definition.get("resource").is_null();
     for (key, value) in definition.entries() {
-        let link_service = |label, strength| app.link_names(Named::Service, label, file, value, strength);
-        let link_callable = |label| {
+        let link_service = |kind, strength| app.link_names(SERVICE, kind, file, value, strength);
+        let link_callable = |kind| {
             if let Some(method) = callable(value, &itself) {
-                link_method(method, label, value.span);
+                link_method(method, kind, value.span);
             }
         };
         match key {
             "resource" | "exclude" | "tags" => continue,
-            "alias" => link_service("alias", Strength::Required),
-            "parent" => link_service("parent", Strength::Required),
-            "decorates" => link_service("decorates", Strength::Required),
-            "class" => link_service("service class", Strength::Optional),
+            "alias" => link_service(ALIAS, Strength::Required),
+            "parent" => link_service(PARENT, Strength::Required),
+            "decorates" => link_service(DECORATES, Strength::Required),
+            "class" => link_service(SERVICE_CLASS, Strength::Optional),
             "calls" if is_one_service => {
                 for call in value.list() {
-                    link_own_method(called_method(call), "container call");
+                    link_own_method(called_method(call), CONTAINER_CALL);
                 }
             }
-            "factory" => link_callable("factory"),
-            "configurator" => link_callable("configurator"),
-            "constructor" => link_own_method(value, "factory"),
+            "factory" => link_callable(FACTORY),
+            "configurator" => link_callable(CONFIGURATOR),
+            "constructor" => link_own_method(value, FACTORY),
             _ => {}
         }
         for leaf in value.leaves() {
@@ -67,7 +76,7 @@ pub fn link_class(app: &App<'_>, service: &Service) {
     let is_optional = service.is_abstract() || (is_made_elsewhere && written.is_null());
     let strength = if is_optional { Strength::Optional } else { Strength::Required };
     if !class.contains('%') {
-        app.link(Target::Class(class.clone()), "service class", at(span), strength);
+        app.link(Target::Class(class.clone()), SERVICE_CLASS, at(span), strength);
     }
     for argument in definition.get("arguments").items() {
         if let Some(name) = argument.name().filter(|name| name.starts_with('$'))
@@ -75,14 +84,14 @@ pub fn link_class(app: &App<'_>, service: &Service) {
             && !has("parent")
         {
             let target = Target::Argument { class: class.to_string(), name: name.to_owned() };
-            app.link(target, "argument", at(argument.span()), strength);
+            app.link(target, ARGUMENT, at(argument.span()), strength);
         }
     }
     for tag in service.tags().iter().filter(|tag| !ENTRY_POINT_TAGS.contains(&tag.name.as_str())) {
         let event = hooks::doctrine_event(tag.settings.get("event")).filter(|_| tag.name.starts_with("doctrine"));
         if let Some(method) = tag.settings.get("method").spelled().cloned().or(event) {
             let method = MethodRef::new(Owner::Class(class.clone()), method);
-            app.link(Target::Method(method), "tag", at(tag.settings.span), Strength::Optional);
+            app.link(Target::Method(method), TAGGED, at(tag.settings.span), Strength::Optional);
         }
     }
 }
@@ -122,4 +131,27 @@ fn callable(value: &Node, itself: &Owner) -> Option<MethodRef> {
         }
         None => Some(MethodRef::new(itself.clone(), method?)),
     }
+}
+
+/// `@id` and `@?id`.
+pub fn link_service_reference(app: &App<'_>, file: &str, node: &Node) {
+    let place = FileRange::at(file, node.span);
+    if !node.is_known() {
+        app.unresolved_use(SERVICE, place, "this value is computed");
+        return;
+    }
+    let Some(text) = node.spelled() else { return };
+    let Some(reference) = text.strip_prefix('@') else { return };
+    // `@@` is an escaped `@`, and decoration makes the `.inner` services.
+    if reference.starts_with('@') || reference.ends_with(".inner") {
+        return;
+    }
+    if reference.starts_with('=') {
+        expressions::link_members(app, &place, reference);
+        app.unresolved_use(SERVICE, place, "an expression is not followed");
+        return;
+    }
+    let strength = if reference.starts_with(['?', '!']) { Strength::Optional } else { Strength::Required };
+    let id = reference.trim_start_matches(['?', '!', '>']);
+    app.link(SERVICE.named(text.part(id)), INJECTED, place, strength);
 }

@@ -1,12 +1,30 @@
-//! Services, parameters, environment variables and entry points.
+//! The listing of services.
 
+use serde::Serialize;
 use source::FileRange;
-use syntax::Language;
 
+use super::SERVICE;
 use super::service::Service;
-use crate::app::{Target, env_expression};
-use crate::conventions::shared::{Found, Model, is_listed, uses, uses_of};
-use crate::query::{EntryPointRow, EnvVarRow, ParameterRow, Row, ServiceRow};
+use crate::conventions::shared::{Found, Model};
+
+#[derive(Serialize)]
+struct ServiceRow {
+    id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    class: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    class_file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alias_of: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    decorated_by: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inner_class: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    r#abstract: bool,
+    #[serde(flatten)]
+    place: FileRange,
+}
 
 pub fn services(model: &Model<'_>, id: Option<&str>) -> Found {
     let Model { app, services, .. } = model;
@@ -14,20 +32,19 @@ pub fn services(model: &Model<'_>, id: Option<&str>) -> Found {
         return Found::without_uses(services.all(app).into_iter().map(|service| service_row(model, service)));
     };
     let leads_here = |used: &str| services.chain(app, used).iter().any(|step| step == id);
-    Found {
-        results: services.find(app, id).iter().map(|service| service_row(model, service)).collect(),
-        uses: uses(model, |target| matches!(target, Target::Service(used) if leads_here(used))),
-        ..Found::default()
-    }
+    Found::new(
+        services.find(app, id).iter().map(|service| service_row(model, service)),
+        model.uses(SERVICE, leads_here),
+    )
 }
 
-fn service_row(model: &Model<'_>, service: &Service) -> Row {
+fn service_row(model: &Model<'_>, service: &Service) -> ServiceRow {
     let Model { app, services, .. } = model;
     let class = services.injected_class(app, &service.id);
     let declaration = class.as_ref().and_then(|class| app.class(class));
     let decorated_by = services.decorators(&service.id);
     let inner_class = if decorated_by.is_empty() { None } else { services.defined_class(app, service) };
-    Row::Service(ServiceRow {
+    ServiceRow {
         id: service.id.to_string(),
         class,
         class_file: declaration.map(|class| class.file.clone()),
@@ -36,70 +53,5 @@ fn service_row(model: &Model<'_>, service: &Service) -> Row {
         inner_class,
         r#abstract: service.is_abstract(),
         place: service.place.clone(),
-    })
-}
-
-pub fn parameters(model: &Model<'_>, wanted: Option<&str>) -> Found {
-    let mut found = Found::default();
-    for (name, parameter) in &model.app.parameters {
-        // `env(NAME)` is a variable's default.
-        if is_listed(wanted, name) && !name.starts_with("env(") {
-            let row =
-                ParameterRow { name: name.clone(), value: parameter.value.json(), place: parameter.place.clone() };
-            found.results.push(Row::Parameter(row));
-        }
     }
-    if let Some(name) = wanted {
-        found.uses = uses_of(model, &Target::Parameter(name.into()));
-    }
-    found
-}
-
-/// One row for each declaration, and for a variable that has none, one for its first use.
-pub fn env_vars(model: &Model<'_>, wanted: Option<&str>) -> Found {
-    let mut rows = declared_env_vars(model);
-    for link in &model.links {
-        if let Target::EnvVar(name) = &link.target
-            && !rows.iter().any(|row| row.name == *name)
-        {
-            rows.push(EnvVarRow { name: name.clone(), declared: false, place: link.place.clone() });
-        }
-    }
-    rows.retain(|row| is_listed(wanted, &row.name));
-    rows.sort_by_key(|row| (row.name.clone(), row.place.clone()));
-    let mut found = Found::without_uses(rows.into_iter().map(Row::EnvVar));
-    if let Some(name) = wanted {
-        found.uses = uses_of(model, &Target::EnvVar(name.to_owned()));
-    }
-    found
-}
-
-fn declared_env_vars(model: &Model<'_>) -> Vec<EnvVarRow> {
-    let mut rows = Vec::new();
-    let mut declare = |name: &str, place| rows.push(EnvVarRow { name: name.to_owned(), declared: true, place });
-    for file in model.app.files_in(Language::Dotenv) {
-        for node in file.facts().document.list() {
-            if let Some(name) = node.text() {
-                declare(name, FileRange::at(&file.path, node.span));
-            }
-        }
-    }
-    for (name, parameter) in &model.app.parameters {
-        if let Some(variable) = env_expression(name) {
-            declare(variable, parameter.place.clone());
-        }
-    }
-    rows
-}
-
-pub fn entry_points(model: &Model<'_>) -> Found {
-    Found::without_uses(model.entry_points().iter().map(|entry| {
-        Row::EntryPoint(EntryPointRow {
-            kind: entry.kind.label(),
-            name: entry.name.clone(),
-            method: format!("{}::{}", entry.class, entry.method),
-            priority: entry.priority,
-            place: entry.place.clone(),
-        })
-    }))
 }

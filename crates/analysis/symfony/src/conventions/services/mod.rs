@@ -1,29 +1,123 @@
 //! The container, as far as configuration and attributes define it.
 
-pub mod attributes;
+mod attributes;
 mod bindings;
 mod discovery;
 mod links;
-pub mod listing;
+mod listing;
 mod provided;
 mod service;
 mod tag;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::iter::successors;
 
-pub use bindings::{BindingUse, binding_links, binding_use};
+use bindings::{BINDING, MISSING_ARGUMENT, binding_links, judge_binding, judge_missing_argument};
 use discovery::Discovery;
-use links::{link_class, link_definition};
+use links::{link_class, link_definition, link_service_reference};
 pub use service::Service;
 use service::long_form;
 use source::FileRange;
+use syntax::Class;
 use syntax::value::Node;
 pub use tag::Tag;
 
-use crate::app::{App, Area};
+use crate::app::{ALIAS, App, CONFIGURATION, CONSTRUCTOR, Link, LinkKind, NameKind, Strength, Unresolved};
+use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
+
+pub const SERVICE: NameKind = NameKind("service");
+
+/// These bundles' settings define no service that the application could name.
+const BUNDLES_WITHOUT_SERVICES: [&str; 3] = ["stimulus", "twig", "twig_component"];
+const FETCHED: LinkKind = LinkKind::new("fetched");
+
+pub struct Container;
+
+impl Convention for Container {
+    fn link(&self, model: &Model<'_>) {
+        let app = &model.app;
+        attributes::link(app);
+        // A service locator has ids of its own.
+        for site in model.php_calls(&["get", "has"]).filter(|site| site.is_on("container")) {
+            site.link_first(SERVICE, FETCHED, &["id"], Strength::Optional);
+        }
+        for found in app.configured_texts().filter(|found| found.key != "services" && !found.text.ends_with(".twig")) {
+            if found.key == "twig" && found.text.starts_with('@') {
+                link_service_reference(app, found.file, found.node);
+            } else if model.services.own(app, found.text).is_some() {
+                // What a bundle's setting means is not known.
+                app.link(SERVICE.named(found.text), CONFIGURATION, found.place(), Strength::Possible);
+            }
+        }
+        app.note_computed_configuration(SERVICE, |bundle| !BUNDLES_WITHOUT_SERVICES.contains(&bundle));
+        for place in &app.missing_imports {
+            app.unresolved_definition(SERVICE, place.clone(), "this import names no file");
+        }
+    }
+
+    fn links_to_check(&self, model: &Model<'_>) -> Vec<Link> {
+        binding_links(model)
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![
+            Rule::new(SERVICE, "unknown service", judge_service),
+            Rule::new(BINDING, "unused binding", judge_binding),
+            Rule::new(MISSING_ARGUMENT, "missing argument", judge_missing_argument),
+        ]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("services", &[SERVICE], listing::services)]
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let is_instance = |id: &str| {
+            symbol.has_class(id)
+                || model.services.injected_class(&model.app, id).is_some_and(|class| symbol.has_class(&class))
+        };
+        model.uses(SERVICE, |id| symbol.is_class_or(CONSTRUCTOR) && is_instance(id))
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        let Model { app, services, .. } = model;
+        let written: HashSet<&str> =
+            services.written().filter_map(|service| service.definition.get("class").text()).collect();
+        let is_service =
+            |class: &Class| services.own(app, &class.name).is_some() || written.contains(class.name.as_str());
+        let may_be_called = symbol.callable_classes().any(is_service);
+        let may_be_injected = symbol.is_class_or(CONSTRUCTOR) && symbol.php_classes().any(is_service);
+        model.unresolved(SERVICE, |entry| if entry.defines { may_be_called } else { may_be_injected })
+    }
+}
+
+fn judge_service(model: &Model<'_>, link: &Link) -> Verdict {
+    let id = link.target.name();
+    if model.services.find(&model.app, id).is_some() || id == "service_container" {
+        Verdict::Sound
+    } else if model.services.would_be_own(&model.app, id) {
+        Verdict::of_undefined(model, SERVICE, id).doubtful_if(link.kind == ALIAS && is_unused_alias(model, link))
+    } else {
+        Verdict::Unknown
+    }
+}
+
+/// Symfony drops a private alias that nothing asks for, and does not look where it leads.
+fn is_unused_alias(model: &Model<'_>, link: &Link) -> bool {
+    let target = link.target.name();
+    let is_it = |service: &&Service| service.place.file == link.place.file && service.alias_of() == Some(target);
+    let Some(alias) = model.services.written().find(is_it) else { return false };
+    let class = alias.id.split(' ').next().unwrap_or_default();
+    let members = model.app.classes_with_links().flat_map(|class| &class.members);
+    let is_autowired = members
+        .flat_map(|method| &method.parameters)
+        .any(|parameter| parameter.types.iter().any(|named| named == class));
+    let is_named =
+        model.links_to(SERVICE).any(|other| other.strength == Strength::Required && alias.id == other.target.name());
+    !is_autowired && !is_named && !alias.definition.get("public").is_true()
+}
 
 /// Aliases and parents that name each other in a cycle end here.
 const MAX_CHAIN_LENGTH: usize = 16;
@@ -64,7 +158,7 @@ impl Services {
         for item in block.items() {
             let place = FileRange::at(file, item.span());
             match item.spelled_name() {
-                None => app.unresolved_definition(Area::Service, place, "this id is computed"),
+                None => app.unresolved_definition(SERVICE, place, "this id is computed"),
                 Some(id) if id == "_defaults" || id == "_instanceof" => link_definition(app, file, None, &item.node),
                 Some(id) => {
                     link_definition(app, file, Some(id), &long_form(&item.node));

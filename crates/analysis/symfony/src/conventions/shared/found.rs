@@ -1,36 +1,94 @@
-//! What the queries share.
+//! What a query finds, and how a convention offers a listing.
 
+use std::fmt;
+use std::hash::Hash;
+
+use serde::Serialize;
 use source::FileRange;
 
 use super::model::Model;
-use crate::app::Target;
-use crate::query::{LinkRow, Row};
+use crate::app::{Link, LinkKind, NameKind, Strength};
+use crate::conventions;
+
+/// Each listing has rows of its own shape. Their fields are written in the order of their declaration.
+pub type Row = serde_json::Value;
 
 /// What a query found in one application.
 #[derive(Default)]
 pub struct Found {
     pub results: Vec<Row>,
     pub uses: Vec<LinkRow>,
-    /// Beside those that the model has noted, each with its reason.
+    /// These come beside those that the model has noted, each with its reason.
     pub unresolved: Vec<(FileRange, String)>,
 }
 
 impl Found {
-    pub fn without_uses(results: impl IntoIterator<Item = Row>) -> Self {
-        Self { results: results.into_iter().collect(), ..Self::default() }
+    pub fn new(results: impl IntoIterator<Item = impl Serialize>, uses: Vec<LinkRow>) -> Self {
+        let results = results.into_iter().map(|row| serde_json::json!(row)).collect();
+        Self { results, uses, unresolved: Vec::new() }
+    }
+
+    pub fn without_uses(results: impl IntoIterator<Item = impl Serialize>) -> Self {
+        Self::new(results, Vec::new())
     }
 }
 
-/// The links whose target is wanted.
-pub fn uses(model: &Model<'_>, is_wanted: impl Fn(&Target) -> bool) -> Vec<LinkRow> {
-    model.links.iter().filter(|link| is_wanted(&link.target)).map(LinkRow::from).collect()
+/// A query that lists everything of one sort, or what has one name together with its uses.
+#[derive(Clone, Copy)]
+pub struct Listing {
+    pub query: &'static str,
+    pub list: fn(&Model<'_>, Option<&str>) -> Found,
+    /// An unresolved place could change the answer if it is about one of these.
+    pub kinds: &'static [NameKind],
+    /// The rows show uses even where no name is asked for, so that a computed use matters.
+    pub has_uses_in_rows: bool,
 }
 
-pub fn uses_of(model: &Model<'_>, wanted: &Target) -> Vec<LinkRow> {
-    uses(model, |target| target == wanted)
+impl Listing {
+    pub fn new(query: &'static str, kinds: &'static [NameKind], list: fn(&Model<'_>, Option<&str>) -> Found) -> Self {
+        Self { query, list, kinds, has_uses_in_rows: false }
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        conventions::all().flat_map(|convention| convention.listings())
+    }
+
+    pub fn named(query: &str) -> Option<Self> {
+        Self::all().find(|listing| listing.query == query)
+    }
+}
+
+impl fmt::Debug for Listing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.query)
+    }
 }
 
 /// With no name, a listing has everything.
 pub fn is_listed(wanted: Option<&str>, name: &str) -> bool {
     wanted.is_none_or(|wanted| wanted == name)
+}
+
+/// A place that uses something.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct LinkRow {
+    pub kind: LinkKind,
+    pub name: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub possible: bool,
+    #[serde(flatten)]
+    pub place: FileRange,
+}
+
+impl LinkRow {
+    pub fn certain(kind: LinkKind, name: &str, place: &FileRange) -> Self {
+        Self { kind, name: name.to_owned(), possible: false, place: place.clone() }
+    }
+}
+
+impl From<&Link> for LinkRow {
+    fn from(link: &Link) -> Self {
+        let possible = link.strength == Strength::Possible;
+        Self { kind: link.kind, name: link.target.to_string(), possible, place: link.place.clone() }
+    }
 }

@@ -1,16 +1,19 @@
 //! What the conventions have in common.
 
-mod doubts;
+mod convention;
 mod found;
 mod model;
 mod php_calls;
 pub mod rename;
-mod set_by_code;
+mod symbol;
+mod twig_calls;
 pub mod types;
-pub mod usages;
 mod verdict;
 
-pub use found::{Found, is_listed, uses, uses_of};
+pub use convention::Convention;
+pub use found::{Found, LinkRow, Listing, is_listed};
 pub use model::{DEFAULT_ENV, Model};
-pub use usages::Symbol;
-pub use verdict::{Verdict, judge};
+pub use php_calls::PhpCall;
+pub use symbol::Symbol;
+pub use twig_calls::TwigCall;
+pub use verdict::{Mistake, Rule, Verdict};

@@ -1,29 +1,23 @@
 //! One application in one environment: what it defines, and every [`Link`] to such a thing.
-//!
-//! [`App`] knows classes and configuration, and collects links. Each other module reads one convention from it.
 
-use std::cell::OnceCell;
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
 
-use super::php_calls;
-use super::set_by_code::SetByCode;
-use crate::app::{App, Link, MethodLookup, MethodRef, Owner, Strength};
-use crate::conventions::assets;
-use crate::conventions::blocks::Blocks;
-use crate::conventions::components::{Component, components};
-use crate::conventions::entry_points::{self, EntryPoint};
-use crate::conventions::fields::Fields;
-use crate::conventions::parameters::links as config_links;
+use elsa::FrozenMap;
+
+use super::found::LinkRow;
+use crate::app::{App, Link, MethodLookup, MethodRef, NameKind, Owner, Strength, Target, Unresolved};
+use crate::conventions;
+use crate::conventions::components::{self, Component};
 use crate::conventions::routes::Routes;
-use crate::conventions::security::{Voter, firewalls as security, voters};
-use crate::conventions::services::{Services, attributes as php_classes};
-use crate::conventions::stimulus::Stimulus;
-use crate::conventions::translations::{MessageUse, Translations, message_uses};
-use crate::conventions::twig::{Inheritance, Templates, links as twig_links};
-use crate::conventions::twig_callables::{Callable, Provided, callables};
+use crate::conventions::services::Services;
+use crate::conventions::twig::Templates;
+use crate::conventions::twig_callables::{self, Callable};
 
 /// Every application has it.
 pub const DEFAULT_ENV: &str = "dev";
 
+/// Its fields are what several conventions build on. Each keeps the rest as a [`Model::part`].
 pub struct Model<'a> {
     pub app: App<'a>,
     pub services: Services,
@@ -31,17 +25,11 @@ pub struct Model<'a> {
     pub templates: Templates,
     pub callables: Vec<Callable>,
     pub components: Vec<Component>,
-    pub stimulus: Stimulus,
-    pub set_by_code: SetByCode,
-    /// Sorted.
+    /// They are sorted by place.
     pub links: Vec<Link>,
-    entry_points: OnceCell<Vec<EntryPoint>>,
-    provided_callables: OnceCell<Provided>,
-    fields: OnceCell<Fields>,
-    blocks: OnceCell<Blocks>,
-    voters: OnceCell<Vec<Voter>>,
-    translations: OnceCell<Translations>,
-    message_uses: OnceCell<Vec<MessageUse>>,
+    /// The positions in `links`, by the kind of their target.
+    by_kind: HashMap<NameKind, Vec<usize>>,
+    parts: FrozenMap<TypeId, Box<dyn Any>>,
 }
 
 impl<'a> Model<'a> {
@@ -49,77 +37,47 @@ impl<'a> Model<'a> {
         let services = Services::load(&app);
         let routes = Routes::load(&app, &services);
         let templates = Templates::load(&app);
-        let stimulus = Stimulus::load(&app);
-        let set_by_code = SetByCode::load(&app);
-        let callables = callables(&app);
-        let components = components(&app, &services, &templates);
+        let callables = twig_callables::load(&app);
+        let components = components::load(&app, &services, &templates);
+        let (links, by_kind, parts) = Default::default();
+        let mut model = Self { app, services, routes, templates, callables, components, links, by_kind, parts };
 
-        twig_links::link(&app, &routes, &callables);
-        php_calls::link(&app, &routes);
-        security::link(&app);
-        voters::link(&app);
-        assets::link(&app, &callables);
-        php_classes::link(&app);
-        config_links::link(&app, &services, &routes);
-        stimulus.link(&app);
-        let mut links = app.take_links();
-        links.sort();
-        links.dedup_by(|later, earlier| repeats(later, earlier));
-        routes.note_lack_of_routing(&app, &links);
-
-        Self {
-            app,
-            services,
-            routes,
-            templates,
-            callables,
-            components,
-            stimulus,
-            set_by_code,
-            links,
-            entry_points: OnceCell::new(),
-            provided_callables: OnceCell::new(),
-            fields: OnceCell::new(),
-            blocks: OnceCell::new(),
-            voters: OnceCell::new(),
-            translations: OnceCell::new(),
-            message_uses: OnceCell::new(),
+        for convention in conventions::all() {
+            convention.link(&model);
         }
+        model.links = model.app.take_links();
+        model.links.sort();
+        model.links.dedup_by(|later, earlier| repeats(later, earlier));
+        for (position, link) in model.links.iter().enumerate() {
+            model.by_kind.entry(link.target.kind()).or_default().push(position);
+        }
+        model.routes.note_lack_of_routing(&model.app, &model.links);
+        model
     }
 
-    /// These need every service's class, and so are worked out only when they are asked for.
-    pub fn entry_points(&self) -> &[EntryPoint] {
-        self.entry_points.get_or_init(|| entry_points::load(&self.app, &self.services))
+    /// The model's one value of this type. It is loaded when it is first asked for.
+    pub fn part<T: Any>(&self, load: impl FnOnce() -> T) -> &T {
+        let key = TypeId::of::<T>();
+        let part = self.parts.get(&key).unwrap_or_else(|| self.parts.insert(key, Box::new(load())));
+        part.downcast_ref().expect("a part is kept under its own type")
     }
 
-    /// These need a search of `vendor/`, and so are read only for a name that is not found elsewhere.
-    pub fn provided_callables(&self) -> &Provided {
-        self.provided_callables.get_or_init(|| Provided::load(&self.app, &self.services))
+    pub fn links_to(&self, kind: NameKind) -> impl Iterator<Item = &Link> {
+        self.by_kind.get(&kind).into_iter().flatten().map(|position| &self.links[*position])
     }
 
-    /// These need types. No environment changes those, so only the first has them.
-    pub fn fields(&self) -> &Fields {
-        self.fields.get_or_init(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
+    /// The links to the wanted names of one kind.
+    pub fn uses(&self, kind: NameKind, is_wanted: impl Fn(&str) -> bool) -> Vec<LinkRow> {
+        self.uses_where(kind, |target| is_wanted(target.name()))
     }
 
-    pub fn blocks(&self) -> &Blocks {
-        self.blocks.get_or_init(|| Blocks::load(self))
+    pub fn uses_where(&self, kind: NameKind, is_wanted: impl Fn(&Target) -> bool) -> Vec<LinkRow> {
+        self.links_to(kind).filter(|link| is_wanted(&link.target)).map(LinkRow::from).collect()
     }
 
-    pub fn voters(&self) -> &[Voter] {
-        self.voters.get_or_init(|| voters::load(&self.app))
-    }
-
-    pub fn translations(&self) -> &Translations {
-        self.translations.get_or_init(|| Translations::load(&self.app, &self.services))
-    }
-
-    pub fn message_uses(&self) -> &[MessageUse] {
-        self.message_uses.get_or_init(|| message_uses(&self.app, &self.callables))
-    }
-
-    pub fn inheritance(&self) -> Inheritance<'_, 'a> {
-        Inheritance::new(&self.app, &self.templates)
+    /// The wanted ones of the unresolved places that are about one kind of name.
+    pub fn unresolved(&self, kind: NameKind, is_wanted: impl Fn(&Unresolved) -> bool) -> Vec<Unresolved> {
+        self.app.unresolved().iter().filter(|entry| entry.kind == kind && is_wanted(entry)).cloned().collect()
     }
 
     pub fn find_method(&self, method: &MethodRef) -> MethodLookup {
@@ -138,5 +96,5 @@ impl<'a> Model<'a> {
 fn repeats(later: &Link, earlier: &Link) -> bool {
     later.place == earlier.place
         && later.target == earlier.target
-        && (later.label == earlier.label || later.strength == Strength::Possible)
+        && (later.kind == earlier.kind || later.strength == Strength::Possible)
 }

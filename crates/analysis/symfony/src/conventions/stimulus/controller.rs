@@ -7,7 +7,8 @@ use source::{File, FileRange};
 use syntax::{Class, Span, paths};
 
 use super::names::camel_case;
-use crate::app::{App, Area, MemberKind};
+use super::{CONTROLLER, MemberKind};
+use crate::app::App;
 
 pub const SCRIPT_ENDINGS: [&str; 5] = [".js", ".ts", ".mjs", ".jsx", ".tsx"];
 const STIMULUS_PACKAGES: [&str; 2] = ["@hotwired/stimulus", "stimulus"];
@@ -66,7 +67,7 @@ impl Controller {
         }
         for (declared, key) in [(&mut self.targets, "targets"), (&mut self.values, "values")] {
             for name in class.constants.get(key).list() {
-                let names = app.names(Area::Stimulus, &class.file, name).into_iter();
+                let names = app.names(CONTROLLER, &class.file, name).into_iter();
                 declared.extend(names.map(|(name, place)| (name.to_string(), place)));
             }
         }

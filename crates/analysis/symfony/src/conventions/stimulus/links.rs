@@ -4,10 +4,13 @@ use source::FileRange;
 use syntax::value::Text;
 use syntax::{COMPUTED, Call, CallKind, Language};
 
-use super::Stimulus;
 use super::controller::Controller;
 use super::names::{camel_case, identifier};
-use crate::app::{App, Area, MemberKind, Strength, Target};
+use super::{CONNECTS, CONTROLLER, MemberKind, Stimulus};
+use crate::app::{App, LinkKind, Strength};
+
+const CONTROLLER_PROPERTY: LinkKind = LinkKind::new("stimulus property");
+const OUTLET: LinkKind = LinkKind::new("stimulus outlet");
 
 impl Stimulus {
     pub fn link(&self, app: &App<'_>) {
@@ -83,11 +86,11 @@ impl Stimulus {
 /// Gives each word of an attribute's value. One that is computed is noted as unresolved.
 fn words_in_value(app: &App<'_>, file: &str, attribute: &Call) -> Vec<(Text, FileRange)> {
     let mut words = Vec::new();
-    for (value, whole) in app.names(Area::Stimulus, file, attribute.arguments.at(0)) {
+    for (value, whole) in app.names(CONTROLLER, file, attribute.arguments.at(0)) {
         for word in value.split_whitespace().map(|word| value.part(word)) {
             let place = whole.narrowed_to(&word);
             if word.contains(COMPUTED) {
-                app.unresolved_use(Area::Stimulus, place, "this name is computed");
+                app.unresolved_use(CONTROLLER, place, "this name is computed");
             } else {
                 words.push((word, place));
             }
@@ -127,17 +130,17 @@ fn link_helper(app: &App<'_>, file: &str, call: &Call) {
     if call.name == "stimulus_controller" {
         for outlet in call.arguments.argument(3, "controllerOutlets").items() {
             if let Some(name) = outlet.spelled_name() {
-                let target = Target::StimulusController(name.normalised(identifier(name)));
-                app.link(target, "stimulus outlet", FileRange::at(file, outlet.span()), Strength::Optional);
+                let target = CONTROLLER.named(name.normalised(identifier(name)));
+                app.link(target, OUTLET, FileRange::at(file, outlet.span()), Strength::Optional);
             }
         }
     }
-    for (name, place) in app.names(Area::Stimulus, file, call.arguments.argument(0, "controllerName")) {
+    for (name, place) in app.names(CONTROLLER, file, call.arguments.argument(0, "controllerName")) {
         let controller = name.normalised(identifier(&name));
         if call.name == "stimulus_controller" {
             link_controller(app, controller.clone(), place);
         }
-        for (words, place) in members.iter().flat_map(|member| app.names(Area::Stimulus, file, member)) {
+        for (words, place) in members.iter().flat_map(|member| app.names(CONTROLLER, file, member)) {
             for word in words.split_whitespace().map(without_options) {
                 let name = if kind == MemberKind::Value {
                     camel_case(&word.replace('_', "-")).into()
@@ -159,8 +162,8 @@ fn link_properties(app: &App<'_>, identifier: &str, controller: &Controller) {
             for name in controller.members(kind).keys() {
                 let tests_presence = stem.strip_prefix("has").is_some_and(|rest| rest.eq_ignore_ascii_case(name));
                 if stem == name || tests_presence {
-                    let target = Target::StimulusMember { kind, controller: identifier.into(), name: name.into() };
-                    app.link(target, "stimulus property", FileRange::at(&file.path, access.span), Strength::Optional);
+                    let target = kind.names().within(identifier, name);
+                    app.link(target, CONTROLLER_PROPERTY, FileRange::at(&file.path, access.span), Strength::Optional);
                 }
             }
         }
@@ -168,7 +171,7 @@ fn link_properties(app: &App<'_>, identifier: &str, controller: &Controller) {
 }
 
 fn link_controller(app: &App<'_>, identifier: Text, place: FileRange) {
-    app.link(Target::StimulusController(identifier), "stimulus controller", place, Strength::Required);
+    app.link(CONTROLLER.named(identifier), CONNECTS, place, Strength::Required);
 }
 
 fn link_member(app: &App<'_>, kind: MemberKind, controller: Text, name: Text, place: FileRange) {
@@ -177,6 +180,5 @@ fn link_member(app: &App<'_>, kind: MemberKind, controller: Text, name: Text, pl
         MemberKind::Target => "stimulus target",
         MemberKind::Value => "stimulus value",
     };
-    let target = Target::StimulusMember { kind, controller, name };
-    app.link(target, label, place, Strength::Required);
+    app.link(kind.names().within(controller, name), LinkKind::new(label), place, Strength::Required);
 }

@@ -2,22 +2,125 @@
 
 mod controller;
 mod links;
-pub mod listing;
+mod listing;
 mod names;
 mod packages;
+mod references;
 mod rename;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use controller::Controller;
-use controller::{SCRIPT_ENDINGS, imported_file};
+use controller::{Controller, SCRIPT_ENDINGS, imported_file};
 use names::identifier;
 pub use rename::rename_controller;
 use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{Call, CallKind, Language, paths};
 
-use crate::app::{App, Area};
+use crate::app::{App, Link, LinkKind, NameKind, Target, Unresolved};
+use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
+
+pub const CONTROLLER: NameKind = NameKind("stimulus_controller");
+const CONNECTS: LinkKind = LinkKind::new("stimulus controller");
+
+/// What a Stimulus controller can have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MemberKind {
+    Action,
+    Target,
+    Value,
+}
+
+impl MemberKind {
+    const ALL: [Self; 3] = [Self::Action, Self::Target, Self::Value];
+
+    /// The owner of such a name is its controller.
+    pub const fn names(self) -> NameKind {
+        match self {
+            Self::Action => NameKind("stimulus_action"),
+            Self::Target => NameKind("stimulus_target"),
+            Self::Value => NameKind("stimulus_value"),
+        }
+    }
+
+    pub fn of(target: &Target) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.names() == target.kind())
+    }
+}
+
+pub struct StimulusControllers;
+
+impl Convention for StimulusControllers {
+    fn link(&self, model: &Model<'_>) {
+        model.stimulus().link(&model.app);
+        model.app.note_computed_configuration(CONTROLLER, |bundle| bundle == "stimulus");
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        // A kit's template and its controller belong together, whichever application they are copied to.
+        let member_rule = |kind: MemberKind, fault| Rule {
+            holds_outside: |model, link| model.stimulus().controllers.contains_key(link.target.owner()),
+            ..Rule::new(kind.names(), fault, judge_member)
+        };
+        vec![
+            Rule::new(CONTROLLER, "unknown Stimulus controller", |model, link| {
+                judge_controller(model, link.target.name())
+            }),
+            member_rule(MemberKind::Action, "unknown Stimulus action"),
+            member_rule(MemberKind::Target, "unknown Stimulus target"),
+            member_rule(MemberKind::Value, "unknown Stimulus value"),
+        ]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("stimulus", &[CONTROLLER], listing::controllers)]
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let mut rows = Vec::new();
+        for class in symbol.classes.values().filter(|_| symbol.is_script) {
+            for (identifier, controller) in &model.stimulus().controllers {
+                rows.extend(references::through(model, identifier, controller, class, symbol.member));
+            }
+        }
+        rows
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        model.unresolved(CONTROLLER, |_| symbol.is_script)
+    }
+}
+
+impl Model<'_> {
+    pub fn stimulus(&self) -> &Stimulus {
+        self.part(|| Stimulus::load(&self.app))
+    }
+}
+
+fn judge_controller(model: &Model<'_>, identifier: &str) -> Verdict {
+    let exists = model.stimulus().controllers.contains_key(identifier) || model.stimulus().is_from_package(identifier);
+    if exists { Verdict::Sound } else { Verdict::of_undefined(model, CONTROLLER, identifier) }
+}
+
+fn judge_member(model: &Model<'_>, link: &Link) -> Verdict {
+    let (identifier, name) = (link.target.owner(), link.target.name());
+    let Some(kind) = MemberKind::of(&link.target) else { return Verdict::Sound };
+    let Some(controller) = model.stimulus().controllers.get(identifier) else {
+        return judge_controller(model, identifier);
+    };
+    let is_declared = controller.members(kind).keys().any(|declared| match kind {
+        // HTML puts an attribute's name into lower case.
+        MemberKind::Value => declared.eq_ignore_ascii_case(name),
+        MemberKind::Action | MemberKind::Target => declared == name,
+    });
+    if is_declared {
+        Verdict::Sound
+    } else if controller.may_have_more {
+        Verdict::Unknown
+    } else {
+        Verdict::Broken
+    }
+}
 
 const DEFAULT_FOLDER: &str = "assets/controllers";
 /// One of these is in each script that registers controllers.
@@ -97,7 +200,7 @@ impl Stimulus {
     fn load_imported_folder(&mut self, app: &App<'_>, file: &File, call: &Call) {
         let sources = call.arguments.at(0);
         if !sources.is_known() && file.contains("timulus") {
-            app.unresolved_definition(Area::Stimulus, FileRange::at(&file.path, call.span), "this folder is computed");
+            app.unresolved_definition(CONTROLLER, FileRange::at(&file.path, call.span), "this folder is computed");
         }
         let is_glob = call.name.contains("glob");
         for source in sources.texts().filter(|source| !source.starts_with('!')) {
@@ -128,7 +231,7 @@ impl Stimulus {
         }
         let place = FileRange::at(&file.path, call.span);
         let Some(identifier) = call.arguments.at(0).text() else {
-            app.unresolved_definition(Area::Stimulus, place, "this identifier is computed");
+            app.unresolved_definition(CONTROLLER, place, "this identifier is computed");
             return;
         };
         self.origins

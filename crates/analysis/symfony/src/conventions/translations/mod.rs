@@ -1,9 +1,10 @@
 //! Translation catalogues, and the places that use their keys.
 
-pub mod listing;
+mod listing;
 pub mod rename;
 mod rename_in_catalogue;
 mod uses;
+mod verdict;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
@@ -13,10 +14,52 @@ pub use rename::rename_translation;
 use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{Language, paths};
-pub use uses::{MessageUse, message_uses};
+use uses::MessageUse;
 
-use crate::app::App;
+use crate::app::{App, Link, NameKind};
 use crate::conventions::services::Services;
+use crate::conventions::shared::{Convention, Listing, Mistake, Model, Rule};
+
+/// The owner of a key is its domain.
+pub const TRANSLATION: NameKind = NameKind("translation");
+const UNKNOWN_KEY: &str = "unknown translation key";
+
+pub struct Translator;
+
+impl Convention for Translator {
+    fn links_to_check(&self, model: &Model<'_>) -> Vec<Link> {
+        model.message_uses().iter().filter_map(MessageUse::link).collect()
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule {
+            unknown_reason: |key| {
+                format!("the catalogues of the domain `{}` are not installed, or cannot all be read", key.owner())
+            },
+            ..Rule::new(TRANSLATION, UNKNOWN_KEY, |model, link| {
+                verdict::judge(model, link.target.owner(), link.target.name())
+            })
+        }]
+    }
+
+    fn mistakes(&self, model: &Model<'_>) -> Vec<Mistake> {
+        verdict::form_texts_in_no_domain(model).collect()
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("translations", &[], listing::translations)]
+    }
+}
+
+impl Model<'_> {
+    pub fn translations(&self) -> &Translations {
+        self.part(|| Translations::load(&self.app, &self.services))
+    }
+
+    pub fn message_uses(&self) -> &[MessageUse] {
+        self.part::<Vec<_>>(|| uses::message_uses(&self.app, &self.callables))
+    }
+}
 
 pub const DEFAULT_DOMAIN: &str = "messages";
 const ICU_SUFFIX: &str = "+intl-icu";

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use source::{FileRange, Files};
 use syntax::Language;
 
+use super::uses::TRANSLATED;
 use super::{is_identifier, rename_in_catalogue as catalogues};
 use crate::conventions::forms::default_label;
 use crate::conventions::shared::Model;
@@ -153,7 +154,7 @@ impl Before {
                         continue;
                     }
                     (true, Some(_)) => &mut before.uses,
-                    (true, None) if is_sole && used.label != "translated" => &mut before.implied,
+                    (true, None) if is_sole && used.kind != TRANSLATED => &mut before.implied,
                     (true, None) => &mut before.possible,
                 };
                 places.insert(line_start(model.app.files, &used.place));

@@ -4,9 +4,13 @@ use source::{File, FileRange};
 use syntax::value::{NULL, Node, Text};
 use syntax::{Language, Message, MessageKind, Span, constraint_messages};
 
-use super::DEFAULT_DOMAIN;
-use crate::app::{App, Link, Strength, Target, known_start};
+use super::{DEFAULT_DOMAIN, TRANSLATION};
+use crate::app::{App, Link, LinkKind, Strength, known_start};
 use crate::conventions::twig_callables::Callable;
+
+pub const TRANSLATED: LinkKind = LinkKind::new("translated");
+pub const FORM_TEXT: LinkKind = LinkKind::new("form text");
+const CONSTRAINT_MESSAGE: LinkKind = LinkKind::new("constraint message");
 
 pub struct MessageUse {
     /// Of one that is computed, the start that is known.
@@ -14,7 +18,7 @@ pub struct MessageUse {
     pub is_computed: bool,
     /// `None` if it is not certain.
     pub domain: Option<String>,
-    pub label: &'static str,
+    pub kind: LinkKind,
     pub place: FileRange,
 }
 
@@ -30,8 +34,8 @@ impl MessageUse {
     /// `None` unless its key and its domain are known.
     pub fn link(&self) -> Option<Link> {
         let domain = self.domain.clone().filter(|_| !self.is_computed)?;
-        let target = Target::Translation { domain, key: self.key.to_string() };
-        Some(Link { place: self.place.clone(), target, strength: Strength::Required, label: self.label })
+        let target = TRANSLATION.within(domain, &self.key);
+        Some(Link { place: self.place.clone(), target, strength: Strength::Required, kind: self.kind })
     }
 }
 
@@ -72,18 +76,18 @@ impl Collector<'_, '_> {
     fn add_message(&mut self, file: &File, message: &Message) {
         let unknown = Node::unknown(Span::DUMMY);
         let is_twig = file.language() == Some(Language::Twig);
-        let (label, domain) = match message.kind {
+        let (kind, domain) = match message.kind {
             MessageKind::FormDomain | MessageKind::TypeDomain => return,
-            MessageKind::Trans if is_twig && self.replaces_trans => ("translated", unknown),
-            MessageKind::Translatable if is_twig && self.replaces_t => ("translated", unknown),
-            MessageKind::Trans | MessageKind::Translatable => ("translated", message.domain.clone()),
-            MessageKind::Guess => ("translated", unknown),
-            MessageKind::Violation => ("constraint message", unknown),
-            MessageKind::Constraint => ("constraint message", self.validation_domain.clone()),
-            MessageKind::FormOption if message.domain.is_null() => ("form text", self.inherited_domain(file)),
-            MessageKind::FormOption => ("form text", message.domain.clone()),
+            MessageKind::Trans if is_twig && self.replaces_trans => (TRANSLATED, unknown),
+            MessageKind::Translatable if is_twig && self.replaces_t => (TRANSLATED, unknown),
+            MessageKind::Trans | MessageKind::Translatable => (TRANSLATED, message.domain.clone()),
+            MessageKind::Guess => (TRANSLATED, unknown),
+            MessageKind::Violation => (CONSTRAINT_MESSAGE, unknown),
+            MessageKind::Constraint => (CONSTRAINT_MESSAGE, self.validation_domain.clone()),
+            MessageKind::FormOption if message.domain.is_null() => (FORM_TEXT, self.inherited_domain(file)),
+            MessageKind::FormOption => (FORM_TEXT, message.domain.clone()),
         };
-        self.add(&file.path, label, &message.key, &domain);
+        self.add(&file.path, kind, &message.key, &domain);
     }
 
     fn inherited_domain(&self, file: &File) -> Node {
@@ -101,13 +105,13 @@ impl Collector<'_, '_> {
             let members = class.members.iter().flat_map(|member| member.parameters.iter().chain([member]));
             for attribute in class.attributes.iter().chain(members.flat_map(|member| &member.attributes)) {
                 for key in constraint_messages(&attribute.class, &attribute.arguments) {
-                    self.add(&file.path, "constraint message", key, &self.validation_domain.clone());
+                    self.add(&file.path, CONSTRAINT_MESSAGE, key, &self.validation_domain.clone());
                 }
             }
         }
     }
 
-    fn add(&mut self, file: &str, label: &'static str, key: &Node, domain: &Node) {
+    fn add(&mut self, file: &str, kind: LinkKind, key: &Node, domain: &Node) {
         // That is how a form or the validator is told not to translate.
         if domain.is_false() {
             return;
@@ -122,7 +126,7 @@ impl Collector<'_, '_> {
                 // A key of which nothing is known could be any, and says nothing about one.
                 if !key.is_empty() {
                     let (is_computed, place) = (choice.text().is_none(), FileRange::at(file, choice.span));
-                    self.uses.push(MessageUse { key, is_computed, domain: domain.clone(), label, place });
+                    self.uses.push(MessageUse { key, is_computed, domain: domain.clone(), kind, place });
                 }
             }
         }

@@ -6,10 +6,12 @@ use source::{File, FileRange};
 use syntax::value::{Derivation, Node};
 use syntax::{Flow, Language};
 
+use super::TWIG_ATTRIBUTE;
+use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
 use crate::conventions::shared::types::{Access, Type};
 
-const EXPOSED: Role = Role { label: "component variable", access: Access::Exposed, mistake: None };
+const EXPOSED: Role = Role { label: LinkKind::new("component variable"), access: Access::Exposed, mistake: None };
 
 impl Reader<'_, '_> {
     pub fn read_templates(&mut self) {
@@ -44,7 +46,7 @@ impl Reader<'_, '_> {
                 }
                 Some(is_call) => {
                     let role = Role {
-                        label: "twig attribute",
+                        label: TWIG_ATTRIBUTE,
                         access: Access::Twig { is_call },
                         mistake: Some("unknown attribute"),
                     };

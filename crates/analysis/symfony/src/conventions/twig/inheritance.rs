@@ -4,8 +4,9 @@ use source::FileRange;
 use syntax::CallKind;
 use syntax::value::Node;
 
+use super::OWN_MACRO;
 use super::templates::Templates;
-use crate::app::{App, MacroSource};
+use crate::app::{App, Target};
 
 /// A `block` or a `macro`.
 pub struct Definition {
@@ -13,6 +14,20 @@ pub struct Definition {
     pub place: FileRange,
     /// For a block inside `embed`, that template. Else null.
     embedded: Node,
+}
+
+/// The template in which a macro is looked for.
+pub enum MacroSource {
+    /// It is given by its path, for `_self`.
+    File(String),
+    Named(String),
+}
+
+impl MacroSource {
+    pub fn of(called: &Target) -> Self {
+        let owner = called.owner().to_owned();
+        if called.kind() == OWN_MACRO { Self::File(owner) } else { Self::Named(owner) }
+    }
 }
 
 pub struct Inheritance<'a, 'f> {

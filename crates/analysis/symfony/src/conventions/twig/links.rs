@@ -1,161 +1,164 @@
-//! The links in templates.
+//! The places that name a template or a macro: in templates, in PHP and in the configuration.
 
 use source::FileRange;
-use syntax::value::{Node, Text};
-use syntax::{Call, CallKind, Language};
+use syntax::value::{NULL, Node};
+use syntax::{CallKind, Class, Language, Span};
 
-use crate::app::{App, CallableKind, MacroSource, Named, Strength, Target, constants};
-use crate::conventions::routes::Routes;
-use crate::conventions::twig_callables::Callable;
+use super::{EMBEDS, FORM_THEME, IMPORTS, INCLUDES, MACRO, OWN_MACRO, READS, RENDERS, TEMPLATE};
+use crate::app::{App, CONFIGURATION, LinkKind, Strength};
+use crate::conventions::shared::{Model, PhpCall, TwigCall};
 
-pub fn link(app: &App<'_>, routes: &Routes, callables: &[Callable]) {
-    for file in app.files_in(Language::Twig) {
-        let calls = &file.facts().calls;
-        let guards = calls.iter().filter(|call| call.kind == CallKind::Guard);
-        let guarded: Vec<&str> = guards.map(|guard| guard.name.as_str()).collect();
-        for call in calls {
-            CallSite { app, routes, callables, file: &file.path, guarded: &guarded, call }.link();
-        }
-    }
-}
+const EXTENDS: LinkKind = LinkKind::new("extends");
+const MACRO_CALL: LinkKind = LinkKind::new("macro call");
+const MENTIONS: LinkKind = LinkKind::new("names");
+const USES_BLOCKS: LinkKind = LinkKind::new("uses blocks");
 
-struct CallSite<'a, 'f> {
-    app: &'a App<'f>,
-    routes: &'a Routes,
-    callables: &'a [Callable],
-    file: &'a str,
-    /// The names of which this template asks whether they exist.
-    guarded: &'a [&'a str],
-    call: &'a Call,
-}
+/// Controllers have these, beside Twig's environment.
+const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
+/// Where Turbo looks for an entity's template, unless `entity_template_prefixes` says otherwise.
+const BROADCAST_PREFIX: (&str, &str) = ("App\\Entity\\", "broadcast/");
 
-impl CallSite<'_, '_> {
-    fn link(&self) {
-        match self.call.kind {
-            CallKind::Tag => self.link_tag(),
-            CallKind::Function => self.link_function(),
-            CallKind::Filter => self.link_callable(CallableKind::Filter, "twig filter"),
-            CallKind::Test if self.call.name == "constant" => self.link_constant(),
-            CallKind::Test => self.link_callable(CallableKind::Test, "twig test"),
-            CallKind::Comparison => self.routes.link_comparison(self.app, self.file, self.call),
-            CallKind::Member => {
-                self.link_to(Target::Property(self.call.name.clone()), "twig attribute", Strength::Possible)
-            }
-            CallKind::Mention => {
-                self.link_names(Named::Template, "names", self.call.arguments.at(0), Strength::Possible)
-            }
-            CallKind::Macro => self.link_macro(),
-            _ => {}
-        }
-    }
-
-    fn link_tag(&self) {
-        let arguments = &self.call.arguments;
-        let first = arguments.at(0);
-        match self.call.name.as_str() {
-            "extends" => self.link_templates("extends", first),
-            "include" => self.link_ignorable_templates("includes", first, arguments.at(1)),
-            "embed" => self.link_ignorable_templates("embeds", first, arguments.at(1)),
-            "use" => self.link_templates("uses blocks", first),
-            "import" | "from" => self.link_templates("imports", first),
+pub fn link_templates(model: &Model<'_>) {
+    for site in model.twig_calls(CallKind::Tag) {
+        let arguments = &site.call.arguments;
+        let link = |kind, ignore_missing| link_loaded(&site, kind, arguments.at(0), ignore_missing);
+        match site.name() {
+            "extends" => link(EXTENDS, &NULL),
+            "include" => link(INCLUDES, arguments.at(1)),
+            "embed" => link(EMBEDS, arguments.at(1)),
+            "use" => link(USES_BLOCKS, &NULL),
+            "import" | "from" => link(IMPORTS, &NULL),
             "form_theme" => {
                 for theme in arguments.list() {
-                    self.link_templates("form theme", theme);
+                    link_loaded(&site, FORM_THEME, theme, &NULL);
                 }
             }
-            "component" => self.link_names(Named::Component, "component", first, Strength::Required),
             _ => {}
         }
     }
+    for site in model.twig_functions(&["block", "include", "include_only", "source"]) {
+        let ignore_missing = |position| site.argument(position, "ignore_missing");
+        match site.name() {
+            "block" => link_loaded(&site, USES_BLOCKS, site.argument(1, "template"), &NULL),
+            "include" => link_loaded(&site, INCLUDES, site.argument(0, "template"), ignore_missing(3)),
+            "include_only" => link_loaded(&site, INCLUDES, site.argument(0, "template"), ignore_missing(2)),
+            _ => link_loaded(&site, READS, site.argument(0, "name"), ignore_missing(1)),
+        }
+    }
+    for site in model.twig_calls(CallKind::Mention) {
+        site.link_names(TEMPLATE, MENTIONS, site.call.arguments.at(0), Strength::Possible);
+    }
+    for site in model.twig_calls(CallKind::Macro) {
+        link_macro(&site);
+    }
+}
 
-    fn link_function(&self) {
-        let arguments = &self.call.arguments;
-        let name = arguments.argument(0, "name");
-        let is_own = |callable: &Callable| callable.kind == CallableKind::Function && callable.name == self.call.name;
-        match self.call.name.as_str() {
-            // The application's own replaces the framework's, and may still pass the name on to the router.
-            function if self.callables.iter().any(is_own) => {
-                self.link_callable(CallableKind::Function, "twig function");
-                if matches!(function, "path" | "url") {
-                    self.link_names(Named::Route, "route name", name, Strength::Possible);
-                }
+fn link_loaded(site: &TwigCall<'_, '_>, kind: LinkKind, names: &Node, ignore_missing: &Node) {
+    let names = names.list();
+    // Of a list, Twig takes the first that exists.
+    let may_be_missing = names.len() > 1 || !(ignore_missing.is_null() || ignore_missing.is_false());
+    for name in names {
+        site.link_names(TEMPLATE, kind, name, if may_be_missing { Strength::Optional } else { Strength::Required });
+    }
+}
+
+fn link_macro(site: &TwigCall<'_, '_>) {
+    let link = |target| site.link_to(target, MACRO_CALL, site.strength_of(site.name()));
+    let imported = site.call.arguments.at(0);
+    if imported.is_null() {
+        link(OWN_MACRO.within(&site.file.path, site.name()));
+    }
+    // An import that is computed has been noted already.
+    for template in site.app.evaluate(imported).choices().into_iter().filter_map(Node::text) {
+        link(MACRO.within(template, site.name()));
+    }
+}
+
+pub fn link_php(model: &Model<'_>) {
+    let app = &model.app;
+    for site in model.php_calls(&RENDERING_METHODS) {
+        let is_on_controller = site.is_on_controller();
+        if is_on_controller && site.is_overridden() {
+            site.link_first(TEMPLATE, RENDERS, &["view", "name"], Strength::Optional);
+        } else if is_on_controller || is_on_twig(&site) {
+            site.link_first(TEMPLATE, RENDERS, &["view", "name"], Strength::Required);
+        } else if matches!(site.method(), "render" | "renderView") && names_template(&site) {
+            // Something else renders it, and may have folders of its own.
+            site.link_first(TEMPLATE, RENDERS, &[], Strength::Optional);
+        }
+    }
+    for site in model.php_calls(&["display", "load"]).filter(is_on_twig) {
+        site.link_first(TEMPLATE, RENDERS, &["view", "name"], Strength::Required);
+    }
+    for site in model.php_calls(&["htmlTemplate", "textTemplate"]) {
+        site.link_first(TEMPLATE, RENDERS, &["template"], Strength::Required);
+    }
+    for (file, call) in app.calls(Language::Php) {
+        if call.kind == CallKind::Mention && call.arguments.is_known() {
+            app.link_names(TEMPLATE, MENTIONS, file, call.arguments.at(0), Strength::Possible);
+        }
+    }
+    for (class, arguments) in app.attributes_named("Template") {
+        app.link_names(TEMPLATE, RENDERS, &class.file, arguments.argument(0, "template"), Strength::Required);
+    }
+    for (class, arguments) in app.attributes_named("Broadcast") {
+        match arguments.get("template").or(arguments.at(0).get("template")) {
+            template if template.is_null() => link_broadcast_template(app, class, arguments.span),
+            template => app.link_names(TEMPLATE, RENDERS, &class.file, template, Strength::Required),
+        }
+    }
+    note_loaders(model);
+}
+
+fn is_on_twig(site: &PhpCall<'_, '_>) -> bool {
+    site.is_on("twig\\environment") || site.is_on("twig")
+}
+
+fn names_template(site: &PhpCall<'_, '_>) -> bool {
+    site.app.evaluate(site.call.arguments.at(0)).text().is_some_and(|name| name.ends_with(".twig"))
+}
+
+fn link_broadcast_template(app: &App<'_>, class: &Class, span: Span) {
+    let configured =
+        app.settings("turbo", "broadcast").flat_map(|broadcast| broadcast.get("entity_template_prefixes").entries());
+    let mut prefixes =
+        configured.filter_map(|(namespace, folder)| Some((namespace, folder.text()?))).chain([BROADCAST_PREFIX]);
+    let stem =
+        prefixes.find_map(|(namespace, folder)| Some(format!("{folder}{}", class.name.strip_prefix(namespace)?)));
+    let template = format!("{}.stream.html.twig", stem.as_ref().unwrap_or(&class.name).replace('\\', "/"));
+    app.link(TEMPLATE.named(template), RENDERS, FileRange::at(&class.file, span), Strength::Required);
+}
+
+/// Notes the code that can find templates where the configuration would not.
+fn note_loaders(model: &Model<'_>) {
+    let app = &model.app;
+    app.note_subclasses("Twig\\Loader\\", TEMPLATE, "this loader can have templates of its own");
+    for site in model.php_calls(&["addMethodCall", "addPath", "prependPath"]) {
+        let given = &site.call.arguments;
+        let arguments = match site.method() {
+            "addMethodCall" if matches!(given.at(0).text(), Some("addPath" | "prependPath")) => given.at(1),
+            "addPath" | "prependPath" if site.receiver.contains("loader") => given,
+            _ => continue,
+        };
+        let namespace = app.evaluate(arguments.argument(1, "namespace"));
+        let named = namespace.text().filter(|namespace| *namespace != "__main__");
+        let known_part = named.map(|namespace| format!("@{namespace}/")).unwrap_or_default();
+        app.unresolved_family(TEMPLATE, site.place(), "a folder of templates is added by code", &known_part);
+    }
+}
+
+pub fn link_configuration(app: &App<'_>) {
+    for section in &app.sections {
+        for theme in section.content.get("twig").get("form_themes").list() {
+            if let Some(name) = theme.spelled().filter(|name| !name.contains('%')) {
+                let place = FileRange::at(&section.file, theme.span);
+                app.link(TEMPLATE.named(name), CONFIGURATION, place, Strength::Required);
             }
-            "include_only" => self.link_ignorable_templates(
-                "includes",
-                arguments.argument(0, "template"),
-                arguments.argument(2, "ignore_missing"),
-            ),
-            "constant" => self.link_constant(),
-            "enum" | "enum_cases" => self.link_names(Named::Class, "enum", arguments.at(0), Strength::Required),
-            "include" => self.link_ignorable_templates(
-                "includes",
-                arguments.argument(0, "template"),
-                arguments.argument(3, "ignore_missing"),
-            ),
-            "source" => self.link_ignorable_templates("reads", name, arguments.argument(1, "ignore_missing")),
-            "block" => self.link_templates("uses blocks", arguments.argument(1, "template")),
-            "path" | "url" => self.routes.link_generation(self.app, self.file, self.call, "name"),
-            "controller" => self.link_names(Named::Method, "embedded controller", arguments.at(0), Strength::Required),
-            "component" => self.link_names(Named::Component, "component", name, Strength::Required),
-            "attribute" => self.link_names(Named::Property, "twig attribute", arguments.at(1), Strength::Possible),
-            _ => self.link_callable(CallableKind::Function, "twig function"),
         }
     }
-
-    fn strength_of(&self, name: &str) -> Strength {
-        if self.guarded.contains(&name) { Strength::Optional } else { Strength::Required }
+    // What a bundle's setting means is not known.
+    for found in app.configured_texts().filter(|found| found.text.ends_with(".twig")) {
+        app.link(TEMPLATE.named(found.text), CONFIGURATION, found.place(), Strength::Possible);
     }
-
-    fn link_constant(&self) {
-        constants::link_twig(self.app, self.file, &self.call.arguments, |name| self.strength_of(name));
-    }
-
-    fn link_callable(&self, kind: CallableKind, label: &'static str) {
-        let name = &self.call.name;
-        self.link_to(
-            Target::TwigCallable { kind, name: Text::written(self.file, self.call.span, name) },
-            label,
-            self.strength_of(name),
-        );
-    }
-
-    fn link_macro(&self) {
-        let link_in = |template| {
-            let name = &self.call.name;
-            self.link_to(Target::Macro { template, name: name.clone() }, "macro call", self.strength_of(name));
-        };
-        let imported = self.call.arguments.at(0);
-        if imported.is_null() {
-            link_in(MacroSource::File(self.file.to_owned()));
-        }
-        // An import that is computed has been noted already.
-        for name in self.app.evaluate(imported).choices().into_iter().filter_map(Node::text) {
-            link_in(MacroSource::Named(name.to_owned()));
-        }
-    }
-
-    fn link_templates(&self, label: &'static str, names: &Node) {
-        self.link_ignorable_templates(label, names, &Node::default());
-    }
-
-    fn link_ignorable_templates(&self, label: &'static str, names: &Node, ignore_missing: &Node) {
-        let names = names.list();
-        // Of a list, Twig takes the first that exists.
-        let strength = if names.len() > 1 || !(ignore_missing.is_null() || ignore_missing.is_false()) {
-            Strength::Optional
-        } else {
-            Strength::Required
-        };
-        for name in names {
-            self.link_names(Named::Template, label, name, strength);
-        }
-    }
-
-    fn link_names(&self, named: Named, label: &'static str, node: &Node, strength: Strength) {
-        self.app.link_names(named, label, self.file, node, strength);
-    }
-
-    fn link_to(&self, target: Target, label: &'static str, strength: Strength) {
-        self.app.link(target, label, FileRange::at(self.file, self.call.span), strength);
-    }
+    app.note_computed_configuration(TEMPLATE, |bundle| matches!(bundle, "twig" | "twig_component"));
 }

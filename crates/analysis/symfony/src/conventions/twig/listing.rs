@@ -1,34 +1,72 @@
-//! Templates with their blocks and macros, and what PHP adds to Twig.
+//! The listing of templates, with their blocks and macros.
 
+use serde::Serialize;
 use source::FileRange;
 use syntax::Language;
-use syntax::value::Text;
 
-use super::inheritance::Definition;
-use crate::app::{Strength, Target};
-use crate::conventions::components::Component;
-use crate::conventions::shared::{Found, Model, is_listed, uses};
-use crate::query::{BlockRow, CallableRow, ComponentRow, LoadRow, MacroRow, Row, TemplateRow};
+use super::inheritance::{Definition, MacroSource};
+use super::{MACRO, OWN_MACRO, TEMPLATE};
+use crate::app::{Link, LinkKind, Strength};
+use crate::conventions::shared::{Found, LinkRow, Model};
+
+#[derive(Serialize)]
+struct TemplateRow {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overrides: Option<String>,
+    loads: Vec<LoadRow>,
+    #[serde(flatten)]
+    place: FileRange,
+    /// Only for a template that was asked for by name, like `macros`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocks: Option<Vec<BlockRow>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    macros: Option<Vec<MacroRow>>,
+}
+
+/// A template that another one loads.
+#[derive(Serialize)]
+struct LoadRow {
+    kind: LinkKind,
+    name: String,
+    line: u32,
+}
+
+#[derive(Serialize)]
+struct BlockRow {
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overrides: Option<FileRange>,
+    overridden_by: Vec<FileRange>,
+    #[serde(flatten)]
+    place: FileRange,
+}
+
+#[derive(Serialize)]
+struct MacroRow {
+    name: String,
+    uses: Vec<LinkRow>,
+    #[serde(flatten)]
+    place: FileRange,
+}
 
 /// `name` can also be a template's path.
 pub fn templates(model: &Model<'_>, name: Option<&str>) -> Found {
     let Model { app, templates, .. } = model;
     let mut paths = app.files_in(Language::Twig).map(|file| &file.path);
     let Some(name) = name else {
-        return Found::without_uses(paths.map(|path| Row::Template(template_row(model, path))));
+        return Found::without_uses(paths.map(|path| template_row(model, path)));
     };
     let as_path = name.trim_start_matches("./");
     let file = templates.file_of(app, name).or_else(|| paths.find(|path| *path == as_path).cloned());
-    let mut found = Found::default();
-    if let Some(file) = &file {
-        let mut row = template_row(model, file);
-        row.blocks = Some(block_rows(model, file));
-        row.macros = Some(macro_rows(model, file));
-        found.results.push(Row::Template(row));
-    }
+    let row = file.as_ref().map(|file| TemplateRow {
+        blocks: Some(block_rows(model, file)),
+        macros: Some(macro_rows(model, file)),
+        ..template_row(model, file)
+    });
     let leads_here = |used: &str| used == name || (file.is_some() && templates.file_of(app, used) == file);
-    found.uses = uses(model, |target| matches!(target, Target::Template(used) if leads_here(used)));
-    found
+    Found::new(row, model.uses(TEMPLATE, leads_here))
 }
 
 fn template_row(model: &Model<'_>, file: &str) -> TemplateRow {
@@ -49,10 +87,10 @@ fn load_rows(model: &Model<'_>, file: &str) -> Vec<LoadRow> {
     let first = model.links.partition_point(|link| link.place.file.as_str() < file);
     let mut rows = Vec::new();
     for link in model.links[first..].iter().take_while(|link| link.place.file == file) {
-        if let Target::Template(name) = &link.target
+        if let Some(name) = link.target.name_if(TEMPLATE)
             && link.strength != Strength::Possible
         {
-            rows.push(LoadRow { kind: link.label, name: name.to_string(), line: model.app.files.line_of(&link.place) });
+            rows.push(LoadRow { kind: link.kind, name: name.to_owned(), line: model.app.files.line_of(&link.place) });
         }
     }
     rows
@@ -76,59 +114,14 @@ fn macro_rows(model: &Model<'_>, file: &str) -> Vec<MacroRow> {
     let inheritance = model.inheritance();
     let mut rows = Vec::new();
     for definition in inheritance.macros(file) {
-        let uses = uses(model, |target| match target {
-            Target::Macro { template, name } if *name == definition.name => {
-                inheritance.file_with_macro(template, name).as_deref() == Some(file)
-            }
-            _ => false,
-        });
+        let calls_it = |link: &&Link| {
+            let name = link.target.name();
+            matches!(link.target.kind(), MACRO | OWN_MACRO)
+                && name == definition.name
+                && inheritance.file_with_macro(&MacroSource::of(&link.target), name).as_deref() == Some(file)
+        };
+        let uses = model.links.iter().filter(calls_it).map(LinkRow::from).collect();
         rows.push(MacroRow { name: definition.name, uses, place: definition.place });
     }
     rows
-}
-
-pub fn callables(model: &Model<'_>, wanted: Option<&str>) -> Found {
-    let listed: Vec<_> = model.callables.iter().filter(|callable| is_listed(wanted, &callable.name)).collect();
-    let mut found = Found::without_uses(listed.iter().map(|callable| {
-        Row::Callable(CallableRow {
-            name: callable.name.to_string(),
-            kind: callable.kind,
-            method: callable.method.as_ref().map(Text::to_string),
-            place: callable.place.clone(),
-        })
-    }));
-    if let Some(wanted) = wanted {
-        found.uses = uses(model, |target| match target {
-            // Also where the application does not define it.
-            Target::TwigCallable { name, .. } if name == wanted => true,
-            _ => listed.iter().any(|callable| callable.is_target(target)),
-        });
-    }
-    found
-}
-
-/// `wanted` is a component's name, template or class.
-pub fn components(model: &Model<'_>, wanted: Option<&str>) -> Found {
-    let is_wanted = |component: &&Component| {
-        is_listed(wanted, &component.name)
-            || is_listed(wanted, &component.template)
-            || component.class.as_deref() == wanted
-    };
-    let listed: Vec<_> = model.components.iter().filter(is_wanted).collect();
-    let leads_here = |used: &str| wanted == Some(used) || listed.iter().any(|component| component.name == used);
-    Found {
-        results: listed.iter().map(|component| component_row(model, component)).collect(),
-        uses: uses(model, |target| matches!(target, Target::Component(used) if leads_here(used))),
-        ..Found::default()
-    }
-}
-
-fn component_row(model: &Model<'_>, component: &Component) -> Row {
-    Row::Component(ComponentRow {
-        name: component.name.to_string(),
-        class: component.class.clone(),
-        template: component.template.clone(),
-        template_file: model.templates.file_of(&model.app, &component.template),
-        place: component.place.clone(),
-    })
 }

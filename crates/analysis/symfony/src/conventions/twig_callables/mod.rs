@@ -2,12 +2,151 @@
 
 mod provided;
 
-pub use provided::{Provided, is_built_in};
+use std::hash::Hash;
+
+use provided::Provided;
+pub use provided::is_built_in;
+use serde::Serialize;
 use source::FileRange;
 use syntax::value::{Node, Text};
 use syntax::{CallKind, Language};
 
-use crate::app::{App, Area, CallableKind, MethodRef, Strength, Target, declared_callable, short_name};
+use crate::app::{
+    App, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved, declared_callable, short_name,
+};
+use crate::conventions::shared::{
+    Convention, Found, LinkRow, Listing, Model, Rule, Symbol, TwigCall, Verdict, is_listed,
+};
+use crate::conventions::twig::is_rendered_elsewhere;
+
+pub const TWIG_FILTER: NameKind = NameKind("twig_filter");
+pub const TWIG_FUNCTION: NameKind = NameKind("twig_function");
+pub const TWIG_TEST: NameKind = NameKind("twig_test");
+const TWIG_EXTENSION: LinkKind = LinkKind::new("twig extension");
+
+/// Another convention links these by their arguments, so they need no link of their own.
+const LINKED_FUNCTIONS: [&str; 12] = [
+    "attribute",
+    "block",
+    "component",
+    "constant",
+    "controller",
+    "enum",
+    "enum_cases",
+    "include",
+    "include_only",
+    "path",
+    "source",
+    "url",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CallableKind {
+    Filter,
+    Function,
+    Test,
+}
+
+impl CallableKind {
+    const ALL: [Self; 3] = [Self::Filter, Self::Function, Self::Test];
+
+    pub fn names(self) -> NameKind {
+        match self {
+            Self::Filter => TWIG_FILTER,
+            Self::Function => TWIG_FUNCTION,
+            Self::Test => TWIG_TEST,
+        }
+    }
+}
+
+pub struct TwigCallables;
+
+impl Convention for TwigCallables {
+    fn link(&self, model: &Model<'_>) {
+        let link = |site: TwigCall<'_, '_>, kind: NameKind, label| {
+            site.link_to(
+                kind.named(site.spelled_name()),
+                LinkKind::new(label).registering(),
+                site.strength_of(site.name()),
+            );
+        };
+        for site in model.twig_calls(CallKind::Filter) {
+            link(site, TWIG_FILTER, "twig filter");
+        }
+        for site in model.twig_calls(CallKind::Function) {
+            if !LINKED_FUNCTIONS.contains(&site.name()) || model.defines_function(site.name()) {
+                link(site, TWIG_FUNCTION, "twig function");
+            }
+        }
+        for site in model.twig_calls(CallKind::Test).filter(|site| site.name() != "constant") {
+            link(site, TWIG_TEST, "twig test");
+        }
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![
+            Rule::new(TWIG_FILTER, "unknown Twig filter", |model, link| judge(model, link, CallableKind::Filter)),
+            Rule::new(TWIG_FUNCTION, "unknown Twig function", |model, link| judge(model, link, CallableKind::Function)),
+            Rule::new(TWIG_TEST, "unknown Twig test", |model, link| judge(model, link, CallableKind::Test)),
+        ]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("twig_callables", &[TWIG_FILTER, TWIG_FUNCTION, TWIG_TEST], list)]
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let is_its = |callable: &&Callable| {
+            callable.method.as_ref().is_some_and(|method| symbol.includes(model, &MethodRef::parse(method)))
+        };
+        let own: Vec<&Callable> = model.callables.iter().filter(is_its).collect();
+        uses(model, |target| own.iter().any(|callable| callable.is_target(target)))
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        CallableKind::ALL.map(|kind| symbol.doubts_in_its_files(model, kind.names())).concat()
+    }
+}
+
+impl Model<'_> {
+    /// These need a search of `vendor/`, and so are read only for a name that is not found elsewhere.
+    pub fn provided_callables(&self) -> &Provided {
+        self.part(|| Provided::load(&self.app, &self.services))
+    }
+}
+
+/// Whether Twig has a callback for the functions, filters or tests that it does not know.
+struct HasFallback(bool);
+
+fn judge(model: &Model<'_>, link: &Link, kind: CallableKind) -> Verdict {
+    let name = link.target.name();
+    let is_own = || model.callables.iter().any(|callable| callable.is_target(&link.target));
+    if is_built_in(kind, name) || is_own() || model.provided_callables().has(kind, name) {
+        return Verdict::Sound;
+    }
+    if !model.provided_callables().is_complete {
+        return Verdict::Unknown;
+    }
+    let HasFallback(has_fallback) = model.part(|| {
+        HasFallback(model.app.calls(Language::Php).any(|(_, call)| call.name.starts_with("registerUndefined")))
+    });
+    Verdict::of_undefined(model, kind.names(), name).doubtful_if(*has_fallback || is_rendered_elsewhere(model, link))
+}
+
+fn list(model: &Model<'_>, wanted: Option<&str>) -> Found {
+    let listed: Vec<&Callable> = model.callables.iter().filter(|callable| is_listed(wanted, &callable.name)).collect();
+    // A name has uses even where the application does not define it.
+    let is_use =
+        |target: &Target| wanted == Some(target.name()) || listed.iter().any(|callable| callable.is_target(target));
+    Found::new(&listed, uses(model, |target| wanted.is_some() && is_use(target)))
+}
+
+fn uses(model: &Model<'_>, is_wanted: impl Fn(&Target) -> bool) -> Vec<LinkRow> {
+    let mut rows = CallableKind::ALL.map(|kind| model.uses_where(kind.names(), &is_wanted)).concat();
+    rows.sort_by(|left, right| left.place.cmp(&right.place));
+    rows
+}
 
 /// Each kind with its class and its attribute.
 pub(super) const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
@@ -16,18 +155,20 @@ pub(super) const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
     (CallableKind::Test, "TwigTest", "AsTwigTest"),
 ];
 
+#[derive(Serialize)]
 pub struct Callable {
-    pub kind: CallableKind,
     pub name: Text,
+    pub kind: CallableKind,
     /// `Class::method`, as it is written. `None` for a closure or a function.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<Text>,
+    #[serde(flatten)]
     pub place: FileRange,
 }
 
 impl Callable {
     pub fn is_target(&self, target: &Target) -> bool {
-        let Target::TwigCallable { kind, name } = target else { return false };
-        *kind == self.kind && matches_name(&self.name, name)
+        target.name_if(self.kind.names()).is_some_and(|name| matches_name(&self.name, name))
     }
 }
 
@@ -39,7 +180,7 @@ pub(super) fn matches_name(declared: &str, name: &str) -> bool {
     }
 }
 
-pub fn callables(app: &App<'_>) -> Vec<Callable> {
+pub fn load(app: &App<'_>) -> Vec<Callable> {
     let mut callables = Vec::new();
     for (kind, twig_class, attribute) in DECLARATIONS {
         for (file, call) in app.calls(Language::Php) {
@@ -64,7 +205,7 @@ fn declare(app: &App<'_>, kind: CallableKind, file: &str, name: &Node, method: O
     // The method is in use even if its name in Twig is not known.
     if let Some(method) = &method {
         let target = Target::Method(MethodRef::parse(method));
-        app.link(target, "twig extension", FileRange::at(file, name.span), Strength::Required);
+        app.link(target, TWIG_EXTENSION, FileRange::at(file, name.span), Strength::Required);
     }
     let place = FileRange::at(file, name.span);
     let mut declared = Vec::new();
@@ -73,7 +214,7 @@ fn declare(app: &App<'_>, kind: CallableKind, file: &str, name: &Node, method: O
             Some(name) => {
                 declared.push(Callable { kind, name: name.clone(), method: method.clone(), place: place.clone() })
             }
-            None => app.unresolved_definition(Area::TwigCallable, place.clone(), "this name is computed"),
+            None => app.unresolved_definition(kind.names(), place.clone(), "this name is computed"),
         }
     }
     declared

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use source::File;
 use syntax::{CallKind, Language};
 
-use super::{DECLARATIONS, matches_name};
-use crate::app::{App, CallableKind, short_name};
+use super::{CallableKind, DECLARATIONS, matches_name};
+use crate::app::{App, short_name};
 use crate::conventions::services::Services;
 
 // Those of Twig's core and of Symfony's bridge, so that they are known where `vendor/` is not installed.

@@ -3,16 +3,26 @@
 use syntax::value::Node;
 use syntax::{Attribute, Class, Language};
 
-use crate::app::{expressions, short_name};
+use crate::app::{LinkKind, expressions, short_name};
 use crate::conventions::fields::{Reader, Role};
+use crate::conventions::shared::Convention;
 use crate::conventions::shared::types::{Access, Type, invocations};
 
-pub const SERIALIZER: &str = "serializer mapping";
-const PROPERTY: Role = Role { label: "validation", access: Access::Property, mistake: Some("unknown validated field") };
+pub const SERIALIZER: LinkKind = LinkKind::new("serializer mapping");
+const PROPERTY: Role =
+    Role { label: LinkKind::new("validation"), access: Access::Property, mistake: Some("unknown validated field") };
 const PATH: Role = Role { access: Access::Path, ..PROPERTY };
 const GETTER: Role = Role { access: Access::Getter, ..PROPERTY };
 const SERIALIZED: Role = Role { label: SERIALIZER, access: Access::Path, mistake: None };
 const PATH_OPTIONS: [&str; 3] = ["maxPropertyPath", "minPropertyPath", "propertyPath"];
+
+pub struct Validation;
+
+impl Convention for Validation {
+    fn read_fields(&self, reader: &mut Reader<'_, '_>) {
+        reader.read_validation();
+    }
+}
 
 impl Reader<'_, '_> {
     pub fn read_validation(&mut self) {

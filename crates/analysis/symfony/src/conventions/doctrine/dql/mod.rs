@@ -12,12 +12,13 @@ use source::FileRange;
 use syntax::value::Node;
 use texts::texts_in;
 
-use crate::app::CONSTRUCTOR;
+use crate::app::{CONSTRUCTOR, LinkKind};
 use crate::conventions::fields::{Clue, Reader, Role};
 use crate::conventions::shared::types::{Access, Invoked, Type, invocations};
 
-pub const SELECTED: &str = "selected in a query";
-const QUERY: Role = Role { label: "query", access: Access::Property, mistake: Some("unknown query field") };
+pub const SELECTED: LinkKind = LinkKind::new("selected in a query");
+const QUERY: Role =
+    Role { label: LinkKind::new("query"), access: Access::Property, mistake: Some("unknown query field") };
 const WHOLE_QUERIES: [&str; 2] = ["createQuery", "setDQL"];
 const SELECTS: [&str; 2] = ["addSelect", "select"];
 /// The invocations that have nothing to do with queries.

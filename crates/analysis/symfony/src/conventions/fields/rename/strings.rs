@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use syntax::{Class, Language};
 
 use super::{Follower, RenamedMember};
-use crate::app::{Target, short_name};
+use crate::app::short_name;
+use crate::conventions::components::COMPONENT;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{Caution, Edit, Occurrence, Texts};
 use crate::conventions::shared::types::{Access, MappingKind, Mappings};
@@ -91,7 +92,7 @@ impl Follower<'_, '_> {
             |class: &String| self.classes.lineage(class).found.iter().any(|owner| member.is_declared_by(owner));
         let mut files = BTreeSet::new();
         for component in components.iter().filter(|component| component.class.as_ref().is_some_and(is_its_class)) {
-            let using = links.iter().filter(|link| link.target == Target::Component(component.name.clone()));
+            let using = links.iter().filter(|link| link.target == COMPONENT.named(component.name.clone()));
             files.extend(using.map(|link| link.place.file.clone()).chain(templates.file_of(app, &component.template)));
         }
         if files.is_empty() {

@@ -9,8 +9,9 @@ use super::text::{Occurrence, Texts};
 use super::{Caution, Edit, Kind, Plan, Refusable, side_effects, tracing, validity};
 use crate::app::Target;
 use crate::conventions::components::{Component, rename as components};
-use crate::conventions::routes::rename as attributes;
+use crate::conventions::routes::{ROUTE, rename as attributes};
 use crate::conventions::shared::Model;
+use crate::conventions::twig::TEMPLATE;
 
 pub fn rename_name(files: &Files, kind: Kind, old: &str, new: &str) -> Refusable<Plan> {
     let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, kind, old, new))?;
@@ -165,7 +166,7 @@ impl Before {
         let is_localised = |name: &str| {
             name != old && model.routes.all.iter().any(|route| route.name == name && route.canonical_name() == old)
         };
-        let links = model.links.iter().filter(|link| matches!(&link.target, Target::Route(name) if is_localised(name)));
+        let links = model.links.iter().filter(|link| link.target.name_if(ROUTE).is_some_and(|name| is_localised(name)));
         self.other_spellings.extend(links.map(|link| link.place.clone()));
         Ok(())
     }
@@ -181,7 +182,11 @@ impl Before {
             }
             if components::finds_template_by_name(app, component) {
                 let movement = components::template_move(model, component, new)?;
-                let loads_it = |target: &Target| matches!(target, Target::Template(name) if templates.file_of(app, name).as_ref() == Some(&movement.0));
+                let loads_it = |target: &Target| {
+                    target
+                        .name_if(TEMPLATE)
+                        .is_some_and(|name| templates.file_of(app, name).as_ref() == Some(&movement.0))
+                };
                 let links =
                     model.links.iter().filter(|link| loads_it(&link.target) && link.place.file != component.place.file);
                 self.other_spellings.extend(links.map(|link| link.place.clone()));
@@ -227,7 +232,7 @@ impl Before {
         let links = model
             .links
             .iter()
-            .filter(|link| matches!(&link.target, Target::Template(name) if name != old && is_its_template(name)));
+            .filter(|link| link.target.name_if(TEMPLATE).is_some_and(|name| name != old && is_its_template(name)));
         self.other_spellings.extend(links.map(|link| link.place.clone()));
         Ok(())
     }

@@ -6,10 +6,16 @@ use source::{FileRange, Files};
 
 use super::Kind;
 use super::text::line_start;
-use crate::app::{App, CallableKind, MemberKind, Strength, Target, application_roots, environments};
-use crate::conventions::components::rename as components;
+use crate::app::{App, Strength, Target, application_roots, environments};
+use crate::conventions::components::{COMPONENT, rename as components};
+use crate::conventions::parameters::PARAMETER;
+use crate::conventions::routes::ROUTE;
+use crate::conventions::services::SERVICE;
 use crate::conventions::shared::{DEFAULT_ENV, Model};
+use crate::conventions::stimulus::{CONTROLLER, MemberKind};
 use crate::conventions::translations::rename as translations;
+use crate::conventions::twig::{RENDERS, TEMPLATE};
+use crate::conventions::twig_callables::CallableKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -60,7 +66,7 @@ pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {
         for link in &model.links {
             let Some(name) = name_in(&link.target, kind) else { continue };
             // Something other than Twig may have templates of its own.
-            let is_rendered_elsewhere = link.strength == Strength::Optional && link.label == "renders";
+            let is_rendered_elsewhere = link.strength == Strength::Optional && link.kind == RENDERS;
             let role = if link.strength == Strength::Possible || is_rendered_elsewhere {
                 Role::PossibleUse
             } else {
@@ -137,17 +143,16 @@ fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, FileRange)> {
 
 fn name_in(target: &Target, kind: Kind) -> Option<&str> {
     match (kind, target) {
-        (Kind::Route, Target::Route(name))
-        | (Kind::Template, Target::Template(name))
-        | (Kind::Component, Target::Component(name))
-        | (Kind::Service, Target::Service(name))
-        | (Kind::Parameter, Target::Parameter(name))
-        | (Kind::StimulusController, Target::StimulusController(name))
-        | (Kind::StimulusController, Target::StimulusMember { controller: name, .. })
-        | (Kind::Member, Target::StimulusMember { kind: MemberKind::Action, name, .. }) => Some(name),
         (Kind::Service, Target::Method(method)) => Some(method.owner.name().as_str()),
         (Kind::Member, Target::Method(method)) => method.method.as_deref(),
-        (_, Target::TwigCallable { kind: used, name }) if Some(*used) == callable_kind(kind) => Some(name),
-        _ => None,
+        (Kind::StimulusController, _) if MemberKind::of(target).is_some() => Some(target.owner()),
+        (Kind::StimulusController, _) => target.name_if(CONTROLLER),
+        (Kind::Member, _) => target.name_if(MemberKind::Action.names()),
+        (Kind::Route, _) => target.name_if(ROUTE),
+        (Kind::Template, _) => target.name_if(TEMPLATE),
+        (Kind::Component, _) => target.name_if(COMPONENT),
+        (Kind::Service, _) => target.name_if(SERVICE),
+        (Kind::Parameter, _) => target.name_if(PARAMETER),
+        _ => target.name_if(callable_kind(kind)?.names()),
     }
 }

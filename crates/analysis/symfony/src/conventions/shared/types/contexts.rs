@@ -8,11 +8,13 @@ use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
 use super::hierarchy::Hierarchy;
 use super::invocations::{Invoked, invocations};
-use crate::app::{Area, KnownAttribute, MacroSource, Target};
+use crate::app::{KnownAttribute, LinkKind};
+use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
+use crate::conventions::twig::{IMPORTS, MacroSource, READS, TEMPLATE};
 
 /// The links that do not render a template with variables of their own.
-const INERT_LINKS: [&str; 3] = ["component template", "imports", "reads"];
+const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
 
 /// One way in which a template comes to be rendered.
 #[derive(Clone, Copy)]
@@ -209,9 +211,9 @@ impl<'m> Contexts<'m> {
         let Model { app, templates, .. } = model;
         let mut files = Vec::new();
         for link in
-            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.label) && !app.is_in_tests(&link.place.file))
+            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file))
         {
-            let Target::Template(name) = &link.target else { continue };
+            let Some(name) = link.target.name_if(TEMPLATE) else { continue };
             let Some(file) = templates.file_of(app, name) else { continue };
             let is_import = || {
                 let using = app.files.get(&link.place.file);
@@ -227,7 +229,7 @@ impl<'m> Contexts<'m> {
             }
         }
         let unresolved = app.unresolved();
-        let computed = unresolved.iter().filter(|entry| entry.area == Area::Template && !entry.defines);
+        let computed = unresolved.iter().filter(|entry| entry.kind == TEMPLATE && !entry.defines);
         let known_starts: Vec<&str> =
             computed.map(|entry| entry.known_part.as_str()).filter(|start| !start.is_empty()).collect();
         for file in self.flows.keys() {

@@ -5,8 +5,8 @@ use syntax::value::Node;
 use super::Types;
 use super::access::Access;
 use super::value_type::Type;
-use crate::app::{CallableKind, MethodRef};
-use crate::conventions::twig_callables::is_built_in;
+use crate::app::MethodRef;
+use crate::conventions::twig_callables::{CallableKind, is_built_in};
 
 const SELECTING_FILTERS: [&str; 6] = ["filter", "raw", "reverse", "shuffle", "slice", "sort"];
 const PICKING_FILTERS: [&str; 3] = ["find", "first", "last"];

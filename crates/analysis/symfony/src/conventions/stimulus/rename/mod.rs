@@ -173,7 +173,8 @@ fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Caution> {
 impl Before {
     fn read(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Self> {
         let mut before = Self::default();
-        for Model { app, stimulus, .. } in models {
+        for model in models {
+            let (app, stimulus) = (&model.app, model.stimulus());
             if let Some(taken) = stimulus.controllers.get(new) {
                 let place = app.files.cite(&taken.place);
                 return Err(format!("the name `{new}` is taken at `{place}`"));

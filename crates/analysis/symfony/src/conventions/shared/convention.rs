@@ -1,0 +1,47 @@
+//! What a convention tells the rest of the analyser.
+
+use super::found::{LinkRow, Listing};
+use super::model::Model;
+use super::symbol::Symbol;
+use super::verdict::{Mistake, Rule};
+use crate::app::{Link, Unresolved};
+use crate::conventions::fields::Reader;
+
+/// A convention implements only the methods that it has something to say to.
+pub trait Convention: Sync {
+    /// Records, with [`App::link`], the places that name something. `model.links` is still empty.
+    fn link(&self, _model: &Model<'_>) {}
+
+    /// The links that only `check` needs, and that cost too much to find for every question.
+    fn links_to_check(&self, _model: &Model<'_>) -> Vec<Link> {
+        Vec::new()
+    }
+
+    /// How `check` judges the links to its names. A kind of name that has no rule is never reported.
+    fn rules(&self) -> Vec<Rule> {
+        Vec::new()
+    }
+
+    /// What `check` reports beside broken links. It is asked of the default environment alone.
+    fn mistakes(&self, _model: &Model<'_>) -> Vec<Mistake> {
+        Vec::new()
+    }
+
+    /// The queries that list its names.
+    fn listings(&self) -> Vec<Listing> {
+        Vec::new()
+    }
+
+    /// Records the places that reach a member of a value whose class must be inferred.
+    fn read_fields(&self, _reader: &mut Reader<'_, '_>) {}
+
+    /// The places that reach a symbol through one of its names, as a route's name reaches a controller.
+    fn references(&self, _model: &Model<'_>, _symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        Vec::new()
+    }
+
+    /// The unresolved places that could be references to a symbol, or could make it used.
+    fn doubts(&self, _model: &Model<'_>, _symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,78 @@
+//! The uses of a PHP or JavaScript symbol that no language server sees.
+
+use std::collections::BTreeMap;
+
+use source::{File, FileRange};
+use syntax::{Class, Language};
+
+use crate::app::short_name;
+use crate::conventions;
+use crate::conventions::fields::uses_of_member;
+use crate::conventions::shared::{LinkRow, Model, Symbol};
+
+/// Where a symbol is declared.
+pub struct Declared<'a> {
+    pub file: &'a str,
+    /// It is written as in `BlogController/show`.
+    pub name_path: &'a str,
+}
+
+#[derive(Default)]
+pub struct Usages {
+    /// They are sorted by place.
+    pub links: Vec<LinkRow>,
+    /// Each has its reason.
+    pub unresolved: Vec<(FileRange, String)>,
+}
+
+/// It takes one pass over the links, however many declarations of one member there are.
+pub fn usages(model: &Model<'_>, declarations: &[Declared<'_>], with_fields: bool) -> Usages {
+    let files: Vec<_> = declarations.iter().map(|declared| model.app.files.get(declared.file)).collect();
+    let mut symbols = BTreeMap::new();
+    for (declared, file) in declarations.iter().zip(&files) {
+        let Some(file) = file else { continue };
+        let Some((class, member)) = find_declaration(file, declared.name_path) else { continue };
+        let is_script = file.language() == Some(Language::Script);
+        let key = (member, is_script.then_some(declared.file));
+        let symbol = symbols.entry(key).or_insert(Symbol { classes: BTreeMap::new(), member, is_script });
+        symbol.classes.insert(&class.name, class);
+    }
+    let mut found = Usages::default();
+    for symbol in symbols.values() {
+        for convention in conventions::all() {
+            found.links.extend(convention.references(model, symbol));
+            found
+                .unresolved
+                .extend(convention.doubts(model, symbol).into_iter().map(|entry| (entry.place, entry.reason)));
+        }
+        for class in symbol.php_classes().filter(|_| with_fields) {
+            let (links, unlikely) = uses_of_member(model, class, symbol.member);
+            found.links.extend(links);
+            found.unresolved.extend(unlikely);
+        }
+    }
+    found.links.sort_by(|left, right| left.place.cmp(&right.place));
+    found
+}
+
+/// The class that a name path leads to, and the member if it names one.
+fn find_declaration<'a>(file: &'a File, name_path: &'a str) -> Option<(&'a Class, Option<&'a str>)> {
+    // An overload's `[1]` tells nothing here.
+    let names: Vec<&str> = name_path.split('/').filter_map(|name| name.split('[').next()).collect();
+    let classes = &file.facts().classes;
+    let class_named = |name: &str| match name {
+        "default" if file.language() == Some(Language::Script) => classes.first(),
+        _ => classes.iter().find(|class| short_name(&class.name) == name),
+    };
+    if let [.., owner, member] = names[..]
+        && let Some(class) = class_named(owner)
+    {
+        return Some((class, Some(member)));
+    }
+    if let Some(class) = class_named(names.last()?) {
+        return Some((class, None));
+    }
+    let [member] = names[..] else { return None };
+    let class = classes.iter().find(|class| class.member(member).is_some())?;
+    Some((class, Some(member)))
+}
