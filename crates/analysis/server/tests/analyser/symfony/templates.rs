@@ -83,7 +83,7 @@ fn a_callable_is_unknown_only_if_nothing_could_declare_it() {
         ("vendor/acme/AcmeBundle.php", "<?php namespace Acme; class AcmeBundle {}"),
         ("vendor/acme/AcmeExtension.php", r"<?php new Twig\TwigFilter('lo*');"),
     ];
-    assert_eq!(check(template, &files), unknown[1..]);
+    assert_eq!(check(template, &files), [unknown[0], unknown[2]]);
 }
 
 #[test]
