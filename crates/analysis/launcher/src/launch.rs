@@ -12,6 +12,7 @@ pub struct Launch<'a> {
     pub options: &'a Options,
     /// The launcher's own command line, for running it again.
     pub launcher: Vec<String>,
+    pub exclusions: Vec<&'a str>,
     pub phpactor_settings: Value,
 }
 
@@ -35,6 +36,7 @@ impl Launch<'_> {
             "max_reply_chars": self.options.max_reply_chars,
             "php_version": self.options.php_version,
             "launcher": self.launcher,
+            "exclusions": self.exclusions,
             "phpactor_settings": self.phpactor_settings,
         })
     }

@@ -1,7 +1,6 @@
 //! The image's entrypoint. It turns its [`options`] and the checkout's [`settings`] into a Serena configuration
 //! that lies outside the checkout and trusts nothing in it, then becomes the server.
 
-pub mod ignores;
 pub mod languages;
 pub mod launch;
 pub mod options;

@@ -10,7 +10,7 @@ use php_serena_launcher::options::{Options, USAGE, checked_php_version};
 use php_serena_launcher::phpactor::Phpactor;
 use php_serena_launcher::settings::Settings;
 use php_serena_launcher::survey::Survey;
-use php_serena_launcher::{Refusal, Result, ignores, languages, state};
+use php_serena_launcher::{Refusal, Result, languages, state};
 
 const WORKSPACE: &str = "/workspace";
 const STATE: &str = "/tmp/php-serena";
@@ -59,9 +59,6 @@ fn choose_languages(options: &Options, settings: &mut Settings, survey: &Survey)
 fn prepare(options: &Options, project: &Path, mut settings: Settings) -> Result<()> {
     let survey = Survey::of(project);
     choose_languages(options, &mut settings, &survey)?;
-    if settings.honours_gitignore() {
-        settings.ignore_first(ignores::inherited(Path::new(WORKSPACE), project));
-    }
     for folder in &survey.without_vendor {
         eprintln!(
             "warning: `{}` has no installed packages, so their types will not resolve; run `composer install` there",
@@ -96,6 +93,7 @@ fn become_server(options: &Options, project: &Path, mut settings: Settings) -> R
         project,
         options,
         launcher: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+        exclusions: settings.exclusions(),
         phpactor_settings: phpactor(options, project).settings(),
     };
     let state = Path::new(STATE);

@@ -110,17 +110,11 @@ impl Settings {
         self.kept.get("read_only") == Some(&json!(true))
     }
 
-    pub fn honours_gitignore(&self) -> bool {
-        self.kept.get("ignore_all_files_in_gitignore") != Some(&json!(false))
-    }
-
-    /// Puts patterns in front of the project's own, which can then override them.
-    pub fn ignore_first(&mut self, patterns: Vec<String>) {
-        let mut all: Vec<Value> = patterns.into_iter().map(Value::from).collect();
-        if let Some(Value::Array(own)) = self.kept.get("ignored_paths") {
-            all.extend_from_slice(own);
-        }
-        self.kept.insert("ignored_paths".into(), Value::Array(all));
+    /// These are lines as in a `.gitignore`, which have the last word over git's own.
+    pub fn exclusions(&self) -> Vec<&str> {
+        let includes_all = self.kept.get("ignore_all_files_in_gitignore") == Some(&json!(false));
+        let own = self.kept.get("ignored_paths").and_then(Value::as_array).into_iter().flatten();
+        includes_all.then_some("!*").into_iter().chain(own.filter_map(Value::as_str)).collect()
     }
 }
 

@@ -66,6 +66,9 @@ fn global_config(data: &Path, options: &Options) -> Value {
 fn project_config(project: &Path, settings: &Settings, options: &Options) -> Value {
     let folder_name = project.file_name().unwrap_or_default().to_string_lossy();
     let mut config = settings.kept.clone();
+    // The analyser says which files are the project's, so Serena need not read any rule.
+    config.remove("ignored_paths");
+    config.insert("ignore_all_files_in_gitignore".into(), json!(false));
     config.entry("project_name").or_insert(json!(folder_name));
     config.insert("language_servers".into(), json!(settings.languages));
     config.insert("read_only".into(), json!(!options.write || settings.is_read_only()));
@@ -73,7 +76,7 @@ fn project_config(project: &Path, settings: &Settings, options: &Options) -> Val
 }
 
 fn phpantom_config(options: &Options) -> String {
-    // The PHP index finds references, so PHPantom need not parse every file before the first answer.
+    // The analyser finds references, so PHPantom need not parse every file before the first answer.
     let mut config = "[indexing]\nstrategy = \"self\"\n".to_owned();
     if let Some(version) = &options.php_version {
         config += &format!("[php]\nversion = \"{version}\"\n");

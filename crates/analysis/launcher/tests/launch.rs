@@ -18,6 +18,7 @@ fn the_fixtures_command_line_gives_the_fixture() {
         project: Path::new("/workspace/demo"),
         options: &options,
         launcher,
+        exclusions: vec!["/generated"],
         phpactor_settings: fixture["phpactor_settings"].clone(),
     };
     assert_eq!(launch.to_json(), fixture);

@@ -1,16 +1,21 @@
 //! Tells the plugin which files are the project's, so that it needs no rule and no walk of its own.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::Serialize;
-use source::{File, Files, Stamp};
+use source::{File, Files, Layout, Stamp};
 
-#[derive(Debug, Default, Serialize)]
+/// What differs from the last listing.
+#[derive(Debug, Serialize)]
 pub struct Listing {
+    /// There was no earlier listing, so the plugin drops what another process has told it.
+    pub is_first: bool,
     /// These are new or have changed. Links are left out.
     pub changed: Vec<ListedFile>,
     pub removed: Vec<String>,
+    /// This has them all, unless they are as they were.
+    pub folders: Option<BTreeSet<String>>,
     /// This has every folder that cannot be listed and all that is no regular file, each with the reason.
     pub unlisted: BTreeMap<String, String>,
 }
@@ -26,27 +31,33 @@ pub struct ListedFile {
 
 /// The files as the plugin last heard of them.
 #[derive(Default)]
-pub struct Told(HashMap<String, Arc<File>>);
+pub struct Told {
+    files: HashMap<String, Arc<File>>,
+    layout: Option<Arc<Layout>>,
+}
 
 impl Told {
     pub fn tell(&mut self, files: &Files) -> Listing {
         let is_gone = |path: &String| files.listed(path).is_none_or(|file| file.is_link);
-        let mut removed: Vec<String> = self.0.extract_if(|path, _| is_gone(path)).map(|(path, _)| path).collect();
+        let mut removed: Vec<String> = self.files.extract_if(|path, _| is_gone(path)).map(|(path, _)| path).collect();
         removed.sort();
         let mut changed = Vec::new();
         for file in files.all().iter().filter(|file| !file.is_link) {
-            if self.0.get(&file.path).is_some_and(|told| Arc::ptr_eq(told, file)) {
-                continue;
+            if !self.files.get(&file.path).is_some_and(|told| Arc::ptr_eq(told, file)) {
+                self.files.insert(file.path.clone(), Arc::clone(file));
+                changed.push(ListedFile::of(file));
             }
-            self.0.insert(file.path.clone(), Arc::clone(file));
-            let why_not_parsed = if file.is_php() { file.why_not_parsed().map(str::to_owned) } else { None };
-            changed.push(ListedFile {
-                path: file.path.clone(),
-                stamp: file.stamp(),
-                is_php: file.is_php(),
-                why_not_parsed,
-            });
         }
-        Listing { changed, removed, unlisted: files.unlisted.clone() }
+        let earlier = self.layout.replace(Arc::clone(&files.layout));
+        let is_same_layout = earlier.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &files.layout));
+        let folders = (!is_same_layout).then(|| files.layout.folders.iter().cloned().collect());
+        Listing { is_first: earlier.is_none(), changed, removed, folders, unlisted: files.layout.unlisted.clone() }
+    }
+}
+
+impl ListedFile {
+    fn of(file: &File) -> Self {
+        let why_not_parsed = if file.is_php() { file.why_not_parsed().map(str::to_owned) } else { None };
+        Self { path: file.path.clone(), stamp: file.stamp(), is_php: file.is_php(), why_not_parsed }
     }
 }

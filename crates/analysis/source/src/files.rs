@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use syntax::{Fault, paths};
 
@@ -11,15 +12,14 @@ use crate::FileRange;
 use crate::dependencies::Dependencies;
 use crate::file::{File, Origin};
 use crate::lookups::Lookups;
-use crate::walk::{Entry, Project};
+use crate::walk::{Entry, Layout, Project};
 use crate::words::{Word, sorted};
 
 pub struct Files {
     project: Arc<Project>,
     /// These are the project's, of any ending, and are sorted by path.
     listed: Vec<Arc<File>>,
-    /// The folders that cannot be listed and what is no regular file, each with the reason.
-    pub unlisted: BTreeMap<String, String>,
+    pub layout: Arc<Layout>,
     pub builtins: Arc<File>,
     outside: Arc<Outside>,
     by_path: HashMap<String, usize>,
@@ -40,7 +40,7 @@ impl Files {
     /// `builtins` declares PHP's own classes, functions and constants, as PHP source.
     pub fn open<E: Send>(project: Project, builtins: impl FnOnce() -> Result<String, E> + Send) -> Result<Self, E> {
         let none = Arc::new(File::of_builtins(String::new()));
-        let empty = Self::of(Arc::new(project), Vec::new(), BTreeMap::new(), none, Arc::default());
+        let empty = Self::of(Arc::new(project), Vec::new(), Arc::default(), none, Arc::default());
         let list = || {
             let files = empty.refreshed().unwrap_or(empty);
             files.declaring_by_word();
@@ -53,28 +53,29 @@ impl Files {
     fn of(
         project: Arc<Project>,
         mut listed: Vec<Arc<File>>,
-        unlisted: BTreeMap<String, String>,
+        layout: Arc<Layout>,
         builtins: Arc<File>,
         outside: Arc<Outside>,
     ) -> Self {
         listed.par_sort_unstable_by(|left, right| left.path.cmp(&right.path));
         let by_path = listed.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect();
         let (declaring, php_by_stem) = Default::default();
-        Self { project, listed, unlisted, builtins, outside, by_path, declaring, php_by_stem }
+        Self { project, listed, layout, builtins, outside, by_path, declaring, php_by_stem }
     }
 
     /// Gives `None` if everything that was asked of these files would get the same answer again.
     pub fn refreshed(&self) -> Option<Self> {
         let root = self.root();
         let (walk, is_outside_current) = rayon::join(|| self.project.walk(), || self.outside.lookups.still_hold(root));
-        let current = |Entry { path, stamp, is_link }: Entry| match self.listed(&path) {
+        let current = |(path, Entry { stamp, is_link }): (String, Entry)| match self.listed(&path) {
             Some(file) if file.is_link == is_link && file.is_current(stamp) => Arc::clone(file),
             _ => Arc::new(File::on_disk(root, &path, Origin::Project, stamp, is_link)),
         };
         let listed: Vec<Arc<File>> = walk.entries.into_par_iter().map(current).collect();
         let is_known = |file: &Arc<File>| self.listed(&file.path).is_some_and(|known| Arc::ptr_eq(known, file));
         let is_same = listed.len() == self.listed.len() && listed.iter().all(is_known);
-        if is_same && is_outside_current && walk.unlisted == self.unlisted {
+        let layout = if walk.layout == *self.layout { Arc::clone(&self.layout) } else { Arc::new(walk.layout) };
+        if is_same && is_outside_current && Arc::ptr_eq(&layout, &self.layout) {
             return None;
         }
         let manifests = || listed.iter().filter(|file| is_manifest(file));
@@ -84,7 +85,7 @@ impl Files {
         } else {
             Arc::new(Outside { lookups: self.outside.lookups.renewed(root), dependencies: OnceLock::new() })
         };
-        Some(Self::of(Arc::clone(&self.project), listed, walk.unlisted, Arc::clone(&self.builtins), outside))
+        Some(Self::of(Arc::clone(&self.project), listed, layout, Arc::clone(&self.builtins), outside))
     }
 
     /// In the result, these files have these texts, whatever is on the disk.
@@ -92,7 +93,7 @@ impl Files {
         let others = self.listed.iter().filter(|file| !texts.contains_key(&file.path)).cloned();
         let stand_ins = texts.iter().map(|(path, text)| Arc::new(File::of_text(path, text.clone())));
         let (project, builtins) = (Arc::clone(&self.project), Arc::clone(&self.builtins));
-        Self::of(project, others.chain(stand_ins).collect(), self.unlisted.clone(), builtins, Arc::clone(&self.outside))
+        Self::of(project, others.chain(stand_ins).collect(), Arc::clone(&self.layout), builtins, Arc::clone(&self.outside))
     }
 
     pub fn root(&self) -> &Path {
@@ -217,6 +218,14 @@ impl Files {
     pub fn holding(&self, words: impl IntoIterator<Item = Word>) -> Vec<&Arc<File>> {
         let words = sorted(words);
         self.listed.par_iter().filter(|file| !file.is_link && file.has_any(&words)).collect()
+    }
+
+    /// The project's files in which one of these texts stands, in any letter case. Links are left out.
+    pub fn containing(&self, texts: &[String]) -> Vec<&Arc<File>> {
+        let searcher = AhoCorasick::builder().ascii_case_insensitive(true).build(texts);
+        // Too many texts for one automaton rule out no file.
+        let has_one = |text: &str| searcher.as_ref().map_or(true, |searcher| searcher.is_match(text));
+        self.listed.par_iter().filter(|file| !file.is_link && file.text_passes(has_one)).collect()
     }
 
     /// The project's PHP files that hold one of these words, parsed and in order.

@@ -19,4 +19,4 @@ pub use dependencies::{Manifest, builtins_from_php};
 pub use file::{File, Origin, parse_all};
 pub use files::Files;
 pub use stamp::Stamp;
-pub use walk::Project;
+pub use walk::{Layout, Project};

@@ -1,6 +1,6 @@
 //! The one rule for what the project is: the files that git tracks or would add, less what is installed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -16,7 +16,7 @@ const STAGING_PREFIX: &str = ".php-serena-edit-";
 
 pub struct Project {
     pub root: PathBuf,
-    /// The user's own exclusions hold for tracked files too.
+    /// The user's own rules have the last word, for tracked files too.
     excluded: Gitignore,
     tracked: Mutex<Tracked>,
 }
@@ -29,14 +29,21 @@ struct Tracked {
 }
 
 pub(crate) struct Entry {
-    pub path: String,
     pub stamp: Stamp,
     pub is_link: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Walk {
-    pub entries: Vec<Entry>,
+    /// The key is the path.
+    pub entries: HashMap<String, Entry>,
+    pub layout: Layout,
+}
+
+/// What a walk finds beside the files.
+#[derive(Default, PartialEq, Eq)]
+pub struct Layout {
+    pub folders: HashSet<String>,
     /// The folders that cannot be listed and what is no regular file, each with the reason.
     pub unlisted: BTreeMap<String, String>,
 }
@@ -53,31 +60,52 @@ impl Project {
     }
 
     pub(crate) fn walk(self: &Arc<Self>) -> Walk {
-        let mut walker = WalkBuilder::new(&self.root);
+        let mut by_git = self.walker();
         // The user's global rules are not in the sandbox, and `.ignore` is not git's.
-        walker.hidden(false).require_git(false).git_global(false).ignore(false);
+        by_git.git_ignore(true).git_exclude(true).parents(true).require_git(false);
+        let mut walk = self.collect(&by_git, |_| true);
+        if self.excluded.num_whitelists() > 0 {
+            let is_included = |path: &Path| self.excluded.matched_path_or_any_parents(path, false).is_whitelist();
+            let included = self.collect(&self.walker(), is_included);
+            walk.entries.extend(included.entries);
+            walk.layout.unlisted.extend(included.layout.unlisted);
+            walk.layout.folders.extend(included.layout.folders);
+        }
+        self.add_tracked(&mut walk);
+        walk
+    }
+
+    fn walker(self: &Arc<Self>) -> WalkBuilder {
         let project = Arc::clone(self);
-        walker.filter_entry(move |entry| {
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            entry.depth() == 0 || !project.leaves_out(entry.path(), is_folder)
+        let mut walker = WalkBuilder::new(&self.root);
+        walker.standard_filters(false).filter_entry(move |entry| {
+            entry.depth() == 0 || !project.leaves_out(entry.path(), is_folder(entry))
         });
+        walker
+    }
+
+    fn collect(&self, walker: &WalkBuilder, is_wanted: impl Fn(&Path) -> bool + Sync) -> Walk {
         let walk = Mutex::new(Walk::default());
+        let locked = || walk.lock().unwrap_or_else(PoisonError::into_inner);
         walker.build_parallel().run(|| {
             Box::new(|entry| {
                 match entry {
-                    Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
+                    Ok(entry) if !is_wanted(entry.path()) => {}
+                    Ok(entry) if is_folder(&entry) => locked().layout.folders.extend(self.relative(entry.path()).to_str().map(String::from)),
                     Ok(entry) => {
                         let status = entry.path().symlink_metadata();
-                        self.add(&mut walk.lock().unwrap_or_else(PoisonError::into_inner), entry.path(), status);
+                        self.add(&mut locked(), entry.path(), status);
                     }
-                    Err(error) => self.add_error(&mut walk.lock().unwrap_or_else(PoisonError::into_inner), &error),
+                    Err(error) => self.add_error(&mut locked(), &error),
                 }
                 WalkState::Continue
             })
         });
-        let mut walk = walk.into_inner().unwrap_or_else(PoisonError::into_inner);
-        self.add_tracked(&mut walk);
-        walk
+        walk.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn relative<'p>(&self, absolute: &'p Path) -> &'p Path {
+        absolute.strip_prefix(&self.root).unwrap_or(absolute)
     }
 
     /// Looks at the last part of the path alone.
@@ -99,34 +127,34 @@ impl Project {
     }
 
     fn add(&self, walk: &mut Walk, absolute: &Path, status: std::io::Result<Metadata>) {
-        let relative = absolute.strip_prefix(&self.root).unwrap_or(absolute);
+        let relative = self.relative(absolute);
         let is_link = status.as_ref().is_ok_and(Metadata::is_symlink);
         // What has gone since it was listed, and a link that leads to no file, has no content to miss.
         let Ok(status) = (if is_link { absolute.metadata() } else { status }) else { return };
         let reason = match relative.to_str() {
             _ if status.is_dir() => return,
             Some(path) if status.is_file() => {
-                return walk.entries.push(Entry { path: path.to_owned(), stamp: Stamp::of(&status), is_link });
+                walk.entries.insert(path.to_owned(), Entry { stamp: Stamp::of(&status), is_link });
+                return;
             }
             Some(_) => "it is not a regular file",
             None => "its name is not UTF-8",
         };
-        walk.unlisted.insert(relative.to_string_lossy().into_owned(), reason.to_owned());
+        walk.layout.unlisted.insert(relative.to_string_lossy().into_owned(), reason.to_owned());
     }
 
     fn add_error(&self, walk: &mut Walk, error: &ignore::Error) {
         let ignore::Error::WithPath { path, .. } = without_depth(error) else { return };
         if let Some(cause) = error.io_error().filter(|_| path.is_dir()) {
-            let folder = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
-            walk.unlisted.insert(format!("{folder}/"), format!("it cannot be listed: {}", cause.kind()));
+            let folder = self.relative(path).to_string_lossy();
+            walk.layout.unlisted.insert(format!("{folder}/"), format!("it cannot be listed: {}", cause.kind()));
         }
     }
 
     /// A tracked file is the project's although a rule ignores it.
     fn add_tracked(&self, walk: &mut Walk) {
         let tracked = self.tracked_paths();
-        let walked: HashSet<&str> = walk.entries.iter().map(|entry| entry.path.as_str()).collect();
-        let ignored: Vec<&String> = tracked.iter().filter(|path| !walked.contains(path.as_str())).collect();
+        let ignored: Vec<&String> = tracked.iter().filter(|path| !walk.entries.contains_key(*path)).collect();
         let mut left_out = Path::new("");
         for path in ignored.into_iter().map(Path::new) {
             // The paths are sorted, so a committed `vendor/` costs one look.
@@ -138,9 +166,12 @@ impl Project {
                 let (absolute, is_folder) = (self.root.join(step), *step != path);
                 self.leaves_out(&absolute, is_folder) || (is_folder && absolute.is_symlink())
             };
-            match steps.filter(is_left_out).last() {
+            match steps.clone().filter(is_left_out).last() {
                 Some(step) => left_out = step,
-                None => self.add(walk, &self.root.join(path), self.root.join(path).symlink_metadata()),
+                None => {
+                    self.add(walk, &self.root.join(path), self.root.join(path).symlink_metadata());
+                    walk.layout.folders.extend(steps.skip(1).filter_map(Path::to_str).map(String::from));
+                }
             }
         }
     }
@@ -168,6 +199,10 @@ impl Project {
         paths.dedup();
         paths
     }
+}
+
+fn is_folder(entry: &ignore::DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
 }
 
 fn without_depth(error: &ignore::Error) -> &ignore::Error {
