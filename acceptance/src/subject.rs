@@ -42,6 +42,9 @@ pub struct Options {
     /// A checkout of the application that the benchmark's everyday jobs are about
     #[arg(long, value_name = "DIR", requires = "benchmark")]
     pub jobs_on: Option<PathBuf>,
+    /// A checkout of Sylius, on which the benchmark also times its Symfony session
+    #[arg(long, value_name = "DIR", requires = "benchmark")]
+    pub sylius: Option<PathBuf>,
     /// Print each call of those jobs, and all that a model would read, on stderr
     #[arg(long, requires = "jobs_on")]
     pub show_replies: bool,

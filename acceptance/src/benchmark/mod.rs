@@ -48,11 +48,12 @@ struct Run {
 pub fn run(subject: &Subject) -> Outcome {
     let only = subject.options.only.as_deref().unwrap_or_default();
     // The jobs come first, so that a wrong folder is refused at once.
-    let parts: [(&str, Part); 4] = [
+    let parts: [(&str, Part); 5] = [
         ("jobs", jobs::run),
         ("diagnostics", diagnostics::compare),
         ("sessions", sessions),
         ("symfony", symfony::generated_application),
+        ("sylius", symfony::sylius),
     ];
     let chosen: Vec<_> = parts.iter().filter(|(name, _)| name.contains(only)).collect();
     let names = parts.map(|(name, _)| format!("`{name}`")).join(", ");

@@ -12,10 +12,6 @@ const LOCALES: [&str; 5] = ["de", "en", "es", "fr", "pl"];
 
 /// The one broken link, in the last bundle's layout.
 pub const UNKNOWN_ROUTE: &str = "shop_planted_mistake";
-pub const ACTION: &str = "Item0Controller/show";
-pub const ACTION_FILE: &str = "src/Shop0Bundle/Controller/Item0Controller.php";
-/// Two templates and a redirect name the action's route.
-pub const ACTION_ROUTE: &str = "shop_item0_show";
 
 pub fn generate(bundles: usize) -> Outcome<Checkout> {
     let checkout = Checkout::empty()?;
