@@ -37,6 +37,7 @@ pub struct Facts {
     pub invocations: Vec<Invocation>,
     /// Of a template.
     pub flow: Box<Flow>,
+    pub script: Box<script::stimulus::Facts>,
 }
 
 /// A call, a subscript or a text whose meaning depends on the types around it.
@@ -61,7 +62,7 @@ pub struct Class {
     pub line: u32,
     pub is_concrete: bool,
     pub is_interface: bool,
-    /// Its traits, then what it extends, then what it implements. In JavaScript, where its base is imported from.
+    /// Its traits, then what it extends, then what it implements.
     pub parents: Vec<String>,
     pub attributes: Vec<Attribute>,
     pub trait_rules: Vec<TraitRule>,
@@ -131,7 +132,7 @@ pub enum CallKind {
     Test,
     /// Twig's. A `block` has its name and, inside `embed`, that template.
     Tag,
-    /// `post.title`, or `this.nameTarget`.
+    /// `post.title`
     Member,
     /// Its argument is its template, or null for the template itself.
     Macro,

@@ -26,7 +26,7 @@ impl Language {
             "xml" => Some(Self::Xml),
             "xlf" | "xliff" => Some(Self::Xliff),
             "json" => Some(Self::Json),
-            "js" | "mjs" | "jsx" | "ts" | "tsx" => Some(Self::Script),
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(Self::Script),
             _ if name == ".env" || name.starts_with(".env.") => Some(Self::Dotenv),
             _ => None,
         }

@@ -13,8 +13,7 @@ pub mod paths;
 pub mod php;
 mod php_values;
 mod scope;
-mod script;
-mod syntax;
+pub mod script;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -41,10 +40,10 @@ const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
 
 pub fn parse(path: &str, text: &str) -> Facts {
-    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let (with_mark, text) = (text, text.trim_start_matches(BYTE_ORDER_MARK));
     let document = match Language::of(path) {
         Some(Language::Php) => return php_values::parse(path, text),
-        Some(Language::Script) => return script::parse(path, text),
+        Some(Language::Script) => return script::parse(path, with_mark),
         // A template can have any name.
         Some(Language::Twig) | None => return twig::parse(text),
         Some(Language::Yaml) => yaml::parse(text),
