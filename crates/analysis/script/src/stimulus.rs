@@ -97,6 +97,19 @@ impl Facts {
         self.classes.iter().find(|class| name == DEFAULT || class.name.text == name)
     }
 
+    /// The class and the member that a language server's name path, such as `Card/open[1]`, ends in.
+    pub fn symbol<'p>(&self, name_path: &'p str) -> Option<(&Class, Option<&'p str>)> {
+        let mut names = name_path.rsplit('/').filter_map(|name| name.split('[').next());
+        let last = names.next()?;
+        let has_method = |class: &&Class| class.methods.iter().any(|method| method.text == last);
+        match (names.next().map(|owner| self.class(owner)), self.class(last)) {
+            (Some(Some(owner)), _) => Some((owner, Some(last))),
+            (_, Some(class)) => Some((class, None)),
+            (None, None) => Some((self.classes.iter().find(has_method)?, Some(last))),
+            (Some(None), None) => None,
+        }
+    }
+
     fn add_call<'a>(&mut self, script: &Script<'_, 'a>, call: &CallExpression<'a>) {
         let Expression::StaticMemberExpression(callee) = &call.callee else { return };
         let Some(first) = call.arguments.first().and_then(ast::Argument::as_expression) else { return };

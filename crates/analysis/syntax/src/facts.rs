@@ -33,11 +33,12 @@ pub struct Facts {
     pub messages: Vec<Message>,
     /// Of a template. The first is the template itself.
     pub modules: Vec<Module>,
+    pub php: Box<crate::php::Facts>,
     /// Of PHP.
     pub invocations: Vec<Invocation>,
     /// Of a template.
     pub flow: Box<Flow>,
-    pub script: Box<script::stimulus::Facts>,
+    pub script: Box<crate::script::stimulus::Facts>,
 }
 
 /// A call, a subscript or a text whose meaning depends on the types around it.
