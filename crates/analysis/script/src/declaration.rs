@@ -97,7 +97,8 @@ impl<'s, 'a> Declared<'s, 'a> {
             AstKind::AssignmentPattern(element) if is_array_pattern(parent) => Some(element.left.span()),
             AstKind::BindingIdentifier(element) if is_array_pattern(parent) => Some(element.span),
             AstKind::ExportDefaultDeclaration(export) if export.declaration.is_expression() => None,
-            AstKind::ExpressionStatement(_) | AstKind::TSExportAssignment(_) => None,
+            AstKind::ExpressionStatement(statement) if !statement.expression.is_assignment() => None,
+            AstKind::TSExportAssignment(_) => None,
             member => match parent.kind() {
                 AstKind::ClassBody(_)
                 | AstKind::ObjectExpression(_)
