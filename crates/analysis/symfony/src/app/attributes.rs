@@ -1,11 +1,12 @@
 //! The framework's attributes, and those that extend them.
 
+use source::FileRange;
 use syntax::value::{Item, Node, Value};
-use syntax::{Attribute, Class};
+use syntax::{Attribute, Class, Member, Span};
 
 use super::App;
 use super::classes::short_name;
-use super::link::CONSTRUCTOR;
+use super::target::{CONSTRUCTOR, NameKind};
 use crate::conventions::shared::types::ORM_NAMESPACE;
 
 /// Symfony's attributes have moved between namespaces, and never out of these.
@@ -38,7 +39,41 @@ impl KnownAttribute for Attribute {
     }
 }
 
+/// An attribute in the application's own code.
+pub struct Attributed<'a> {
+    pub class: &'a Class,
+    /// The method or property that has the attribute, or whose parameter has it.
+    pub member: Option<&'a Member>,
+    pub attribute: &'a Attribute,
+}
+
 impl App<'_> {
+    pub fn attributes(&self) -> impl Iterator<Item = Attributed<'_>> {
+        self.classes_with_links().flat_map(|class| {
+            let on_class = class.attributes.iter().map(|attribute| Attributed { class, member: None, attribute });
+            on_class.chain(class.members.iter().flat_map(move |member| {
+                let on_parameters = member.parameters.iter().flat_map(|parameter| &parameter.attributes);
+                let attributes = member.attributes.iter().chain(on_parameters);
+                attributes.map(move |attribute| Attributed { class, member: Some(member), attribute })
+            }))
+        })
+    }
+
+    /// Each class with the evaluated arguments of each of the framework's attributes of this name that is in it.
+    pub fn attributes_named<'s>(&'s self, name: &'s str) -> impl Iterator<Item = (&'s Class, Node)> {
+        let found = self.attributes().filter(|found| found.attribute.is(name));
+        found.map(|found| (found.class, self.evaluate(&found.attribute.arguments)))
+    }
+
+    /// Notes that a class may define names of this kind, if the name of a parent of it begins with `ancestor`.
+    pub fn note_subclasses(&self, ancestor: &str, kind: NameKind, reason: &str) {
+        for class in self.classes_with_links().filter(|class| class.is_concrete) {
+            if class.parents.iter().any(|parent| parent.starts_with(ancestor)) {
+                self.unresolved_definition(kind, FileRange::at(&class.file, class.span), reason);
+            }
+        }
+    }
+
     /// Whether it is the framework's attribute of this name, or extends that.
     pub fn is_attribute(&self, attribute: &Attribute, name: &str) -> bool {
         self.arguments_as(attribute, name).is_some()
@@ -85,34 +120,34 @@ impl App<'_> {
         let Some(call) =
             calls.find(|call| call.owner == class.name && call.name == CONSTRUCTOR && call.receiver == "parent")
         else {
-            return Node::array(given.line, [Node::unknown(given.line)]);
+            return Node::array(given.span, [Node::unknown(given.span)]);
         };
         let mut variables = Node::default();
         for (position, parameter) in constructor.parameters.iter().enumerate() {
             let argument = given.argument(position, parameter.name.trim_start_matches('$'));
             let value = if argument.is_null() { parameter.default.clone() } else { Some(argument.clone()) };
-            variables.push(Item::keyed(&parameter.name, value.unwrap_or(Node::unknown(given.line))));
+            variables.push(Item::keyed(&parameter.name, value.unwrap_or(Node::unknown(given.span))));
         }
-        with_variables(&call.arguments, &variables, given.line)
+        with_variables(&call.arguments, &variables, given.span)
     }
 }
 
-/// All on the attribute's line, since the rest is in another file.
-fn with_variables(node: &Node, variables: &Node, line: u32) -> Node {
-    let replace = |child: &Node| with_variables(child, variables, line);
+/// Puts all of it at the attribute, since the rest is in another file.
+fn with_variables(node: &Node, variables: &Node, span: Span) -> Node {
+    let replace = |child: &Node| with_variables(child, variables, span);
     let value = match &node.value {
         Value::Derived(_) => variables
             .entries()
             .find(|(known, _)| node.variable_name() == Some(known))
             .map_or(Value::Unknown, |(_, value)| value.value.clone()),
         Value::Concat(parts) => Value::Concat(parts.iter().map(replace).collect()),
-        Value::Array(items) => {
-            Value::Array(items.iter().map(|item| Item { key: item.key.clone(), node: replace(&item.node) }).collect())
-        }
+        Value::Array(items) => Value::Array(
+            items.iter().map(|item| Item { key: item.key.as_ref().map(replace), node: replace(&item.node) }).collect(),
+        ),
         Value::Either(_) => Value::Unknown,
         other => other.clone(),
     };
-    Node::new(line, value)
+    Node::new(span, value)
 }
 
 /// The `guard` of `AsGuardListener`.
@@ -123,15 +158,15 @@ fn workflow_step(class: &str) -> Option<String> {
 
 /// The event is `workflow.NAME.STEP.PLACE`, without the parts that are not given.
 fn workflow_listener(step: &str, arguments: &Node) -> Node {
-    let line = arguments.line;
+    let span = arguments.span;
     let workflow = arguments.argument(0, "workflow");
     let subject = arguments.argument(1, "transition").or(arguments.get("place"));
     let event = if workflow.is_known() && subject.is_known() {
         let parts: Vec<&str> =
             [Some("workflow"), workflow.text(), Some(step), subject.text()].into_iter().flatten().collect();
-        Node::string(line, parts.join("."))
+        Node::string(span, parts.join("."))
     } else {
-        Node::unknown(line)
+        Node::unknown(span)
     };
-    Node::array(line, [event, arguments.argument(2, "method").clone(), arguments.argument(3, "priority").clone()])
+    Node::array(span, [event, arguments.argument(2, "method").clone(), arguments.argument(3, "priority").clone()])
 }

@@ -3,9 +3,13 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
+use source::FileRange;
 
 use super::App;
-use super::link::{Place, Strength, Target};
+use super::link::{LinkKind, Strength};
+use super::target::Target;
+
+pub const EXPRESSION: LinkKind = LinkKind::new("expression");
 
 /// Strings are matched too, so that the dots in them are passed over.
 static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,12 +24,12 @@ pub fn members(expression: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The receivers' classes are not known, so these are only possible.
-pub fn link_members(app: &App<'_>, place: &Place, expression: &str) {
+pub fn link_members(app: &App<'_>, place: &FileRange, expression: &str) {
     for (_, name) in members(expression) {
         link_member(app, place, name);
     }
 }
 
-pub fn link_member(app: &App<'_>, place: &Place, name: &str) {
-    app.link(Target::Property(name.to_owned()), "expression", place.clone(), Strength::Possible);
+pub fn link_member(app: &App<'_>, place: &FileRange, name: &str) {
+    app.link(Target::Property(name.to_owned()), EXPRESSION, place.clone(), Strength::Possible);
 }

@@ -1,217 +1,30 @@
 //! The shape of every answer. Fields are written in the order that they have here.
 
+use std::collections::HashSet;
 use std::hash::Hash;
 
 use serde::Serialize;
-use serde_json::Value as Json;
-use syntax::Fault;
-
-use crate::app::{CallableKind, Link, Place, Strength};
-use crate::conventions::shared::rename::Plan;
+use serde_json::{Value as Json, json};
+use source::{FileRange, Files};
+use syntax::{Fault, Span};
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Answer {
     Report(Report),
-    Plan(Plan),
+    Plan(Json),
     Refusal { refusal: String },
     Syntax { fault: Option<Fault> },
 }
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
-    pub results: Vec<Row>,
+    pub results: Vec<Json>,
     /// Only for a listing with a name.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub uses: Option<Vec<LinkRow>>,
-    pub unresolved: Vec<ReasonRow>,
-    pub unparsable: Vec<ReasonRow>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-#[serde(untagged)]
-pub enum Row {
-    Route(RouteRow),
-    Match(MatchRow),
-    Service(ServiceRow),
-    Parameter(ParameterRow),
-    EnvVar(EnvVarRow),
-    Template(TemplateRow),
-    Callable(CallableRow),
-    Component(ComponentRow),
-    Controller(ControllerRow),
-    Translation(TranslationRow),
-    EntryPoint(EntryPointRow),
-    Link(LinkRow),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct RouteRow {
-    pub name: String,
-    pub path: String,
-    pub methods: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub host: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub controller: Option<String>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct MatchRow {
-    #[serde(flatten)]
-    pub route: RouteRow,
-    /// A default can have any shape.
-    pub parameters: serde_json::Map<String, Json>,
-    /// Only a final slash differs.
-    #[serde(skip_serializing_if = "is_false")]
-    pub redirects: bool,
-    #[serde(skip_serializing_if = "is_false")]
-    pub possible: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct ServiceRow {
-    pub id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub class: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub class_file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub alias_of: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub decorated_by: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub inner_class: Option<String>,
-    #[serde(skip_serializing_if = "is_false")]
-    pub r#abstract: bool,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct ParameterRow {
-    pub name: String,
-    /// Of whatever shape the configuration gives it.
-    #[serde(skip_serializing_if = "Json::is_null")]
-    pub value: Json,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct EnvVarRow {
-    pub name: String,
-    pub declared: bool,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct TemplateRow {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub overrides: Option<String>,
-    pub loads: Vec<LoadRow>,
-    #[serde(flatten)]
-    pub place: Place,
-    /// Only for a template that was asked for by name, like `macros`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub blocks: Option<Vec<BlockRow>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub macros: Option<Vec<MacroRow>>,
-}
-
-/// A template that another one loads.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct LoadRow {
-    pub kind: &'static str,
-    pub name: String,
-    pub line: u32,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct BlockRow {
-    pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub overrides: Option<Place>,
-    pub overridden_by: Vec<Place>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct MacroRow {
-    pub name: String,
-    pub uses: Vec<LinkRow>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct CallableRow {
-    pub name: String,
-    pub kind: CallableKind,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub method: Option<String>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct ComponentRow {
-    pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub class: Option<String>,
-    pub template: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub template_file: Option<String>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct ControllerRow {
-    pub identifier: String,
-    pub actions: Vec<String>,
-    pub targets: Vec<String>,
-    pub values: Vec<String>,
-    pub callbacks: Vec<String>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct TranslationRow {
-    pub key: String,
-    pub domain: String,
-    pub locales: Vec<String>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct EntryPointRow {
-    pub kind: &'static str,
-    pub name: String,
-    pub method: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub priority: Option<i64>,
-    #[serde(flatten)]
-    pub place: Place,
-}
-
-/// A use, or a broken link.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct LinkRow {
-    pub kind: &'static str,
-    pub name: String,
-    #[serde(skip_serializing_if = "is_false")]
-    pub possible: bool,
-    #[serde(flatten)]
-    pub place: Place,
+    pub uses: Option<Vec<Json>>,
+    pub unresolved: Vec<Json>,
+    pub unparsable: Vec<Json>,
 }
 
 /// A place that is unresolved or does not parse.
@@ -219,22 +32,35 @@ pub struct LinkRow {
 pub struct ReasonRow {
     pub reason: String,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: FileRange,
 }
 
-impl LinkRow {
-    pub fn certain(kind: &'static str, name: &str, place: &Place) -> Self {
-        Self { kind, name: name.to_owned(), possible: false, place: place.clone() }
+/// Writes rows for people, who read lines and not offsets. Rows that then look alike are given once.
+pub fn shown(files: &Files, rows: impl IntoIterator<Item = impl Serialize>) -> Vec<Json> {
+    let mut rows: Vec<Json> = rows.into_iter().map(|row| json!(row)).collect();
+    show_lines_in_list(files, &mut rows);
+    rows
+}
+
+fn show_lines_in_list(files: &Files, rows: &mut Vec<Json>) {
+    rows.iter_mut().for_each(|row| show_lines(files, row));
+    let mut seen = HashSet::new();
+    rows.retain(|row| !row["line"].is_number() || seen.insert(row.to_string()));
+}
+
+/// No value of the project's passes for a range, since those have their numbers as texts.
+fn show_lines(files: &Files, value: &mut Json) {
+    match value {
+        Json::Array(rows) => show_lines_in_list(files, rows),
+        Json::Object(fields) => {
+            fields.values_mut().for_each(|field| show_lines(files, field));
+            let file = fields.get("file").and_then(Json::as_str).filter(|_| fields.contains_key("end"));
+            if let (Some(file), Some(start)) = (file, fields.get("start").and_then(Json::as_u64)) {
+                let line = files.line_of(&FileRange::at(file, Span::new(start as u32, start as u32)));
+                fields.retain(|key, _| key != "start" && key != "end");
+                fields.insert("line".to_owned(), line.into());
+            }
+        }
+        _ => {}
     }
-}
-
-impl From<&Link> for LinkRow {
-    fn from(link: &Link) -> Self {
-        let possible = link.strength == Strength::Possible;
-        Self { kind: link.label, name: link.target.to_string(), possible, place: link.place.clone() }
-    }
-}
-
-fn is_false(value: &bool) -> bool {
-    !value
 }

@@ -5,8 +5,9 @@ use catalog::{
 };
 use evidence::{Signing, Trusted};
 use names::Reference;
-use pipeline::upkeep::{named_record, promote, sign};
+use publish::sign;
 use report::files;
+use upkeep::{named_record, promote};
 
 use crate::SCRIPT_FILE;
 use crate::world::{BASE, SERVER, World};
@@ -86,7 +87,7 @@ fn sign_refuses_a_withdrawn_release_and_no_signer() {
         let pipeline = world.pipeline();
         let mut signing = Signing::NONE;
         signing.signer = signer;
-        sign::sign(&pipeline.publish, &pipeline.build.outputs, &record(world, FIRST), &signing).err().unwrap().message
+        sign::sign(&pipeline.context, &record(world, FIRST), &signing).err().unwrap().message
     };
     let key = || Signer::Key { public_key: "key".into() };
     let world = tracked();

@@ -1,16 +1,84 @@
 //! Twig components: classes with an attribute, and templates that stand alone.
 
+mod listing;
 mod members;
 pub mod rename;
 
 use std::collections::HashSet;
 
-use syntax::value::{NULL, Node};
-use syntax::{Class, paths};
+use source::FileRange;
+use syntax::value::{NULL, Node, Text};
+use syntax::{CallKind, Class, paths};
 
-use crate::app::{App, Area, Place, Strength, Target, short_name};
+use crate::app::{App, Link, LinkKind, NameKind, Strength, Unresolved, short_name};
+use crate::conventions::fields::Reader;
 use crate::conventions::services::{Service, Services};
-use crate::conventions::twig::Templates;
+use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
+use crate::conventions::twig::{TEMPLATE, Templates};
+
+pub const COMPONENT: NameKind = NameKind("component");
+pub const COMPONENT_TEMPLATE: LinkKind = LinkKind::new("component template");
+const MOUNTS: LinkKind = LinkKind::new("component");
+
+pub struct Components;
+
+impl Convention for Components {
+    fn link(&self, model: &Model<'_>) {
+        let tags = model.twig_calls(CallKind::Tag).filter(|site| site.name() == "component");
+        for site in tags.chain(model.twig_functions(&["component"])) {
+            site.link_names(COMPONENT, MOUNTS, site.argument(0, "name"), Strength::Required);
+        }
+        let finder = "Symfony\\UX\\TwigComponent\\ComponentTemplateFinder";
+        model.app.note_subclasses(finder, COMPONENT, "this finder can have components of its own");
+        model.app.note_computed_configuration(COMPONENT, |bundle| bundle == "twig_component");
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule::new(COMPONENT, "unknown component", judge_component)]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("components", &[COMPONENT], listing::components)]
+    }
+
+    fn read_fields(&self, reader: &mut Reader<'_, '_>) {
+        reader.read_components();
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let own = mounted_by(model, symbol);
+        model.uses(COMPONENT, |name| own.contains(name))
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        let is_component = !mounted_by(model, symbol).is_empty();
+        model.unresolved(COMPONENT, |_| is_component)
+    }
+}
+
+/// The names of the components whose class or `mount` method the symbol is.
+fn mounted_by<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str> {
+    let is_its = |component: &&Component| {
+        symbol.is_class_or("mount") && component.class.as_ref().is_some_and(|class| symbol.has_class(class))
+    };
+    model.components.iter().filter(is_its).map(|component| component.name.as_str()).collect()
+}
+
+fn judge_component(model: &Model<'_>, link: &Link) -> Verdict {
+    let name = link.target.name();
+    if model.components.iter().any(|component| component.name == name)
+        || has_anonymous_template(&model.app, &model.templates, name)
+    {
+        return Verdict::Sound;
+    }
+    // A bundle's components have a prefix that none of the application's has.
+    if let Some(colon) = name.find(':')
+        && !model.components.iter().any(|component| component.name.starts_with(&name[..=colon]))
+    {
+        return Verdict::Unknown;
+    }
+    Verdict::of_undefined(model, COMPONENT, name)
+}
 
 const TAG: &str = "twig.component";
 const ATTRIBUTES: [&str; 2] = ["AsTwigComponent", "AsLiveComponent"];
@@ -18,14 +86,14 @@ const DEFAULT_FOLDER: &str = "components";
 const TEMPLATE_ENDING: &str = ".html.twig";
 
 pub struct Component {
-    pub name: String,
+    pub name: Text,
     /// `None` for an anonymous one, which is only a template.
     pub class: Option<String>,
     pub template: String,
-    pub place: Place,
+    pub place: FileRange,
 }
 
-pub fn components(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Component> {
+pub fn load(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Component> {
     let mut components = Vec::new();
     // The attribute does nothing on a service that is not autoconfigured.
     let mut configured_by_hand = HashSet::new();
@@ -51,14 +119,19 @@ pub fn components(app: &App<'_>, services: &Services, templates: &Templates) -> 
         let Some(template) = templates.name_of(&file.path) else { continue };
         let Some(name) = anonymous_name(folder, &template) else { continue };
         if !with_class.contains(&file.path) {
-            components.push(Component { name, class: None, template, place: Place::new(&file.path, 1) });
+            components.push(Component {
+                name: name.into(),
+                class: None,
+                template,
+                place: FileRange::start_of(&file.path),
+            });
         }
     }
     components
 }
 
 /// Any template in the folder can be used by its own name, even if it is also a class's.
-pub fn has_anonymous_template(app: &App<'_>, templates: &Templates, name: &str) -> bool {
+fn has_anonymous_template(app: &App<'_>, templates: &Templates, name: &str) -> bool {
     let template = format!("{}/{}{TEMPLATE_ENDING}", anonymous_folder(app), name.replace(':', "/"));
     templates.file_of(app, &template).is_some()
 }
@@ -71,17 +144,18 @@ fn anonymous_folder<'a>(app: &'a App<'_>) -> &'a str {
 fn tagged_components(app: &App<'_>, service: &Service, class: &str) -> Vec<Component> {
     let mut components = Vec::new();
     for tag in service.tags().into_iter().filter(|tag| tag.name.contains("component")) {
-        let Some(name) = tag.settings.get("key").text() else { continue };
-        let place = Place::new(&tag.file, tag.settings.line);
-        let template = match tag.settings.get("template").text() {
+        let Some(name) = tag.settings.get("key").spelled() else { continue };
+        let place = FileRange::at(&tag.file, tag.settings.span);
+        let template = match tag.settings.get("template").spelled() {
             Some(template) => {
                 let strength = if tag.name == TAG { Strength::Required } else { Strength::Optional };
-                app.link(Target::Template(template.to_owned()), "component template", place.clone(), strength);
-                template.to_owned()
+                let written = FileRange::at(&tag.file, tag.settings.get("template").span);
+                app.link(TEMPLATE.named(template.clone()), COMPONENT_TEMPLATE, written, strength);
+                template.to_string()
             }
             None => format!("{DEFAULT_FOLDER}/{}{TEMPLATE_ENDING}", name.replace(':', "/")),
         };
-        components.push(Component { name: name.to_owned(), class: Some(class.to_owned()), template, place });
+        components.push(Component { name: name.clone(), class: Some(class.to_owned()), template, place });
     }
     components
 }
@@ -93,18 +167,19 @@ fn anonymous_name(folder: &str, template: &str) -> Option<String> {
 }
 
 fn class_component(app: &App<'_>, class: &Class, arguments: &Node) -> Option<Component> {
-    let place = Place::new(&class.file, arguments.line);
+    let place = FileRange::at(&class.file, arguments.span);
     let name = arguments.argument(0, "name");
     let template = arguments.argument(1, "template");
     if !name.is_known() || !template.is_known() {
-        app.unresolved_definition(Area::Component, place, "this component's name or template is computed");
+        app.unresolved_definition(COMPONENT, place, "this component's name or template is computed");
         return None;
     }
     let defaults = Defaults::of(app, class);
-    let name = name.text().map_or_else(|| defaults.name(), str::to_owned);
-    let template = template.text().map_or_else(|| defaults.template(&name), str::to_owned);
-    app.link(Target::Template(template.clone()), "component template", place.clone(), Strength::Required);
-    Some(Component { name, class: Some(class.name.clone()), template, place })
+    let name = name.spelled().cloned().unwrap_or_else(|| defaults.name().into());
+    let written = FileRange::at(&class.file, template.or(arguments).span);
+    let template = template.spelled().cloned().unwrap_or_else(|| defaults.template(&name).into());
+    app.link(TEMPLATE.named(template.clone()), COMPONENT_TEMPLATE, written, Strength::Required);
+    Some(Component { name, class: Some(class.name.clone()), template: template.to_string(), place })
 }
 
 /// What `twig_component.defaults` says about a class.

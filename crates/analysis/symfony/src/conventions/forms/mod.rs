@@ -2,23 +2,33 @@
 
 mod rename;
 
+use source::FileRange;
 use syntax::value::{Derivation, Node};
 
-use crate::app::{Place, short_name};
+use crate::app::{LinkKind, short_name};
 use crate::conventions::fields::{Reader, Role};
+use crate::conventions::shared::Convention;
 use crate::conventions::shared::types::{
     Access, Child, Form, Invoked, Type, invocations, invocations_in, is_own_builder, upper_first,
 };
 
-pub const FORM_FIELD: &str = "form field";
+pub const FORM_FIELD: LinkKind = LinkKind::new("form field");
 const FIELD: Role = Role { label: FORM_FIELD, access: Access::Path, mistake: Some("unknown form field") };
-const OPTION: Role = Role { label: "form option", ..FIELD };
-const CHILD: Role = Role { label: "form child", access: Access::Path, mistake: None };
+const OPTION: Role = Role { label: LinkKind::new("form option"), ..FIELD };
+const CHILD: Role = Role { label: LinkKind::new("form child"), access: Access::Path, mistake: None };
 /// Of `EntityType`. Each can be a property path into its `class`.
 const CHOICE_OPTIONS: [&str; 4] = ["choice_label", "choice_name", "choice_value", "group_by"];
 /// What Twig reads from a form's view itself.
 const VIEW_MEMBERS: [&str; 8] =
     ["_token", "children", "count", "isRendered", "parent", "rendered", "setRendered", "vars"];
+
+pub struct FormTypes;
+
+impl Convention for FormTypes {
+    fn read_fields(&self, reader: &mut Reader<'_, '_>) {
+        reader.read_forms();
+    }
+}
 
 impl Reader<'_, '_> {
     pub fn read_forms(&mut self) {
@@ -29,7 +39,7 @@ impl Reader<'_, '_> {
             let is_declared = types.data_class(owner).is_some_and(|class| class.text().is_some());
             for child in children {
                 self.read_child(child, &data, is_declared);
-                let place = Place::new(child.call.file, child.name.line);
+                let place = FileRange::at(child.call.file, child.name.span);
                 let names = form_types.iter().filter_map(|form_type| self.block_prefix(form_type));
                 let names: Vec<_> = names.map(|name| (place.clone(), name)).collect();
                 self.fields.form_names.extend(names);
@@ -39,7 +49,7 @@ impl Reader<'_, '_> {
             let forms = types.of_php(child.call.receiver).forms;
             if !forms.is_empty() {
                 self.read_child(child, &self.data_of_forms(forms), true);
-                self.fields.form_names.push((Place::new(child.call.file, child.name.line), "form".to_owned()));
+                self.fields.form_names.push((FileRange::at(child.call.file, child.name.span), "form".to_owned()));
             } else if child.form_type.text().is_some_and(|class| class.ends_with("Type")) {
                 self.read_child(child, &Type::unknown(), false);
             }
@@ -132,7 +142,7 @@ impl Reader<'_, '_> {
         if child.option("label").is_null() {
             self.fields
                 .unlabelled
-                .extend(child.name.text().map(|name| (Place::new(file, child.name.line), name.to_owned())));
+                .extend(child.name.text().map(|name| (FileRange::at(file, child.name.span), name.to_owned())));
         }
         if !child.option("mapped").is_false() {
             self.add_path(file, child.option("property_path"), data, OPTION.required_if(is_required));
@@ -166,7 +176,7 @@ impl Reader<'_, '_> {
         }
         let is_only_form = !receiver.is_unknown && receiver.objects.is_empty() && !receiver.is_array();
         if is_required && is_only_form && receiver.forms.iter().all(|form| self.lacks_child(form, name)) {
-            self.note(&Place::new(file, word.line), "unknown form field", name.to_owned(), true);
+            self.note(&FileRange::at(file, word.span), "unknown form field", name.to_owned(), true);
         }
     }
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use source::File;
+use source::{File, FileRange};
 use syntax::script;
 use syntax::script::stimulus::{Base, Class};
 
 use super::names::camel_case;
-use crate::app::{App, Area, MemberKind, Place};
+use super::{CONTROLLER, MemberKind};
+use crate::app::App;
 
 const STIMULUS_PACKAGES: [&str; 2] = ["@hotwired/stimulus", "stimulus"];
 const LIFECYCLE_CALLBACKS: [&str; 3] = ["initialize", "connect", "disconnect"];
@@ -16,11 +17,11 @@ const LIFECYCLE_CALLBACKS: [&str; 3] = ["initialize", "connect", "disconnect"];
 const MAX_BASES: usize = 16;
 
 pub struct Controller {
-    pub place: Place,
+    pub place: FileRange,
     /// These three with what is inherited, each where it is declared.
-    pub methods: BTreeMap<String, Place>,
-    pub targets: BTreeMap<String, Place>,
-    pub values: BTreeMap<String, Place>,
+    pub methods: BTreeMap<String, FileRange>,
+    pub targets: BTreeMap<String, FileRange>,
+    pub values: BTreeMap<String, FileRange>,
     pub outlets: Vec<String>,
     /// Its own, and those of its base classes.
     pub files: Vec<String>,
@@ -30,7 +31,7 @@ pub struct Controller {
 
 impl Controller {
     /// One whose class cannot be read.
-    pub(super) fn unknown(place: Place) -> Self {
+    pub(super) fn unknown(place: FileRange) -> Self {
         Self {
             place,
             methods: BTreeMap::new(),
@@ -45,7 +46,7 @@ impl Controller {
     pub(super) fn read(app: &App<'_>, file: &File) -> Self {
         let mut next = default_class(file);
         let span = next.map(|(_, class)| class.name.span).unwrap_or_default();
-        let mut controller = Self::unknown(script_place(file, span));
+        let mut controller = Self::unknown(file.script_place(span));
         let mut has_computed_list = false;
         for _ in 0..MAX_BASES {
             let Some((file, class)) = next else { break };
@@ -63,19 +64,19 @@ impl Controller {
 
     fn add_members(&mut self, app: &App<'_>, file: &File, class: &Class) {
         for method in &class.methods {
-            self.methods.entry(method.text.clone()).or_insert(script_place(file, method.span));
+            self.methods.entry(method.text.clone()).or_insert(file.script_place(method.span));
         }
         for (declared, list) in [(&mut self.targets, &class.targets), (&mut self.values, &class.values)] {
-            declared.extend(list.written.iter().map(|name| (name.text.clone(), script_place(file, name.span))));
+            declared.extend(list.written.iter().map(|name| (name.text.clone(), file.script_place(name.span))));
             for span in &list.computed {
-                app.unresolved_use(Area::Stimulus, script_place(file, *span), "this name is computed");
+                app.unresolved_use(CONTROLLER, file.script_place(*span), "this name is computed");
             }
         }
         self.files.push(file.path.clone());
         self.outlets.extend(class.outlets.written.iter().map(|outlet| outlet.text.clone()));
     }
 
-    pub fn members(&self, kind: MemberKind) -> &BTreeMap<String, Place> {
+    pub fn members(&self, kind: MemberKind) -> &BTreeMap<String, FileRange> {
         match kind {
             MemberKind::Action => &self.methods,
             MemberKind::Target => &self.targets,
@@ -112,8 +113,4 @@ fn base_class<'a>(app: &App<'a>, file: &'a File, base: &Base) -> Option<(&'a Fil
 /// The project's file that an import names.
 pub fn imported_file<'a>(app: &App<'a>, from: &str, module: &str) -> Option<&'a File> {
     script::imported_paths(from, module).iter().find_map(|path| app.files.get(path)).map(Arc::as_ref)
-}
-
-pub fn script_place(file: &File, span: script::Span) -> Place {
-    Place::new(&file.path, file.text()[..span.start as usize].matches('\n').count() as u32 + 1)
 }

@@ -1,22 +1,65 @@
 //! Translation catalogues, and the places that use their keys.
 
-pub mod listing;
+mod listing;
 pub mod rename;
 mod rename_in_catalogue;
 mod uses;
+mod verdict;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 pub use rename::rename_translation;
-use source::File;
+use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{Language, paths};
-pub use uses::{MessageUse, message_uses};
+use uses::MessageUse;
 
-use crate::app::{App, Place};
+use crate::app::{App, Link, NameKind};
 use crate::conventions::services::Services;
+use crate::conventions::shared::{Convention, Listing, Mistake, Model, Rule};
+
+/// The owner of a key is its domain.
+pub const TRANSLATION: NameKind = NameKind("translation");
+const UNKNOWN_KEY: &str = "unknown translation key";
+
+pub struct Translator;
+
+impl Convention for Translator {
+    fn links_to_check(&self, model: &Model<'_>) -> Vec<Link> {
+        model.message_uses().iter().filter_map(MessageUse::link).collect()
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule {
+            unknown_reason: |key| {
+                format!("the catalogues of the domain `{}` are not installed, or cannot all be read", key.owner())
+            },
+            ..Rule::new(TRANSLATION, UNKNOWN_KEY, |model, link| {
+                verdict::judge(model, link.target.owner(), link.target.name())
+            })
+        }]
+    }
+
+    fn mistakes(&self, model: &Model<'_>) -> Vec<Mistake> {
+        verdict::form_texts_in_no_domain(model).collect()
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("translations", &[], listing::translations)]
+    }
+}
+
+impl Model<'_> {
+    pub fn translations(&self) -> &Translations {
+        self.part(|| Translations::load(&self.app, &self.services))
+    }
+
+    pub fn message_uses(&self) -> &[MessageUse] {
+        self.part::<Vec<_>>(|| uses::message_uses(&self.app, &self.callables))
+    }
+}
 
 pub const DEFAULT_DOMAIN: &str = "messages";
 const ICU_SUFFIX: &str = "+intl-icu";
@@ -46,9 +89,9 @@ impl Catalogue {
         facts.fault.is_none() && (!is_php || (facts.document.is_array() && facts.document.is_known()))
     }
 
-    pub fn place_of(&self, key: &str) -> Option<Place> {
-        let line = self.is_readable().then(|| self.file.message_lines().get(key))??;
-        Some(Place::new(&self.file.path, *line))
+    pub fn place_of(&self, key: &str) -> Option<FileRange> {
+        let span = self.is_readable().then(|| self.file.message_spans().get(key))??;
+        Some(FileRange::at(&self.file.path, *span))
     }
 }
 
@@ -121,7 +164,7 @@ impl Translations {
             || all_keys.get_or_init(|| keys_of(catalogues.iter())).contains(key)
     }
 
-    pub fn definitions(&self, domain: &str, key: &str) -> Vec<(&Catalogue, Place)> {
+    pub fn definitions(&self, domain: &str, key: &str) -> Vec<(&Catalogue, FileRange)> {
         self.read_domain(domain);
         self.catalogues(domain).iter().filter_map(|catalogue| Some((catalogue, catalogue.place_of(key)?))).collect()
     }
@@ -130,7 +173,7 @@ impl Translations {
 fn keys_of<'a>(catalogues: impl Iterator<Item = &'a Catalogue>) -> HashSet<String> {
     let readable: Vec<&Arc<File>> = catalogues.filter(|one| one.is_readable()).map(|one| &one.file).collect();
     source::parse_all(readable.iter().copied());
-    readable.iter().flat_map(|file| file.message_lines().keys().cloned()).collect()
+    readable.iter().flat_map(|file| file.message_spans().keys().cloned()).collect()
 }
 
 /// Whether it is an identifier, as `post.title` is, and could not be meant for a reader as it stands.

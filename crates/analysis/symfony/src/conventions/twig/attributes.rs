@@ -2,15 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use source::File;
+use source::{File, FileRange};
 use syntax::value::{Derivation, Node};
 use syntax::{Flow, Language};
 
-use crate::app::Place;
+use super::TWIG_ATTRIBUTE;
+use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
 use crate::conventions::shared::types::{Access, Type};
 
-const EXPOSED: Role = Role { label: "component variable", access: Access::Exposed, mistake: None };
+const EXPOSED: Role = Role { label: LinkKind::new("component variable"), access: Access::Exposed, mistake: None };
 
 impl Reader<'_, '_> {
     pub fn read_templates(&mut self) {
@@ -45,7 +46,7 @@ impl Reader<'_, '_> {
                 }
                 Some(is_call) => {
                     let role = Role {
-                        label: "twig attribute",
+                        label: TWIG_ATTRIBUTE,
                         access: Access::Twig { is_call },
                         mistake: Some("unknown attribute"),
                     };
@@ -82,7 +83,7 @@ impl Reader<'_, '_> {
                 let provided = self.types.model.provided_callables();
                 if !provided.may_have_global(name) {
                     self.note(
-                        &Place::new(&file.path, read.name.line),
+                        &FileRange::at(&file.path, read.name.span),
                         "undeclared variable",
                         name.to_owned(),
                         provided.is_complete,

@@ -1,17 +1,33 @@
 //! Blocks and macros, along `extends`, `use` and `embed`.
 
+use source::FileRange;
 use syntax::CallKind;
 use syntax::value::Node;
 
+use super::OWN_MACRO;
 use super::templates::Templates;
-use crate::app::{App, MacroSource, Place};
+use crate::app::{App, Target};
 
 /// A `block` or a `macro`.
 pub struct Definition {
     pub name: String,
-    pub place: Place,
+    pub place: FileRange,
     /// For a block inside `embed`, that template. Else null.
     embedded: Node,
+}
+
+/// The template in which a macro is looked for.
+pub enum MacroSource {
+    /// It is given by its path, for `_self`.
+    File(String),
+    Named(String),
+}
+
+impl MacroSource {
+    pub fn of(called: &Target) -> Self {
+        let owner = called.owner().to_owned();
+        if called.kind() == OWN_MACRO { Self::File(owner) } else { Self::Named(owner) }
+    }
 }
 
 pub struct Inheritance<'a, 'f> {
@@ -70,7 +86,7 @@ impl<'a, 'f> Inheritance<'a, 'f> {
     fn definitions(&self, file: &str, tag: &str) -> Vec<Definition> {
         let definition = |arguments: &Node| {
             let name = arguments.at(0).text()?.to_owned();
-            Some(Definition { name, place: Place::new(file, arguments.line), embedded: arguments.at(1).clone() })
+            Some(Definition { name, place: FileRange::at(file, arguments.span), embedded: arguments.at(1).clone() })
         };
         self.tags(file, tag).iter().filter_map(definition).collect()
     }

@@ -3,16 +3,26 @@
 use syntax::value::Node;
 use syntax::{Attribute, Class, Language};
 
-use crate::app::{expressions, short_name};
-use crate::conventions::fields::{Reader, Role, part_of};
+use crate::app::{LinkKind, expressions, short_name};
+use crate::conventions::fields::{Reader, Role};
+use crate::conventions::shared::Convention;
 use crate::conventions::shared::types::{Access, Type, invocations};
 
-pub const SERIALIZER: &str = "serializer mapping";
-const PROPERTY: Role = Role { label: "validation", access: Access::Property, mistake: Some("unknown validated field") };
+pub const SERIALIZER: LinkKind = LinkKind::new("serializer mapping");
+const PROPERTY: Role =
+    Role { label: LinkKind::new("validation"), access: Access::Property, mistake: Some("unknown validated field") };
 const PATH: Role = Role { access: Access::Path, ..PROPERTY };
 const GETTER: Role = Role { access: Access::Getter, ..PROPERTY };
 const SERIALIZED: Role = Role { label: SERIALIZER, access: Access::Path, mistake: None };
 const PATH_OPTIONS: [&str; 3] = ["maxPropertyPath", "minPropertyPath", "propertyPath"];
+
+pub struct Validation;
+
+impl Convention for Validation {
+    fn read_fields(&self, reader: &mut Reader<'_, '_>) {
+        reader.read_validation();
+    }
+}
 
 impl Reader<'_, '_> {
     pub fn read_validation(&mut self) {
@@ -69,7 +79,7 @@ impl Reader<'_, '_> {
                 for (_, member) in expressions::members(text).filter(|(receiver, _)| *receiver == "this") {
                     let is_call = text[member.as_ptr().addr() - text.as_ptr().addr() + member.len()..].starts_with('(');
                     let access = if is_call { Access::Method } else { Access::Property };
-                    self.add(file, &part_of(expression, member), &object, Role { access, ..PROPERTY });
+                    self.add(file, &expression.part(member), &object, Role { access, ..PROPERTY });
                 }
             }
             _ => {
@@ -132,7 +142,7 @@ fn options_in(constraint: &Node) -> Node {
     for (_, option) in constraint.entries().filter(|(tag, _)| *tag == "option") {
         let values: Vec<Node> =
             option.entries().filter(|(tag, _)| *tag == "value").map(|(_, value)| value.at(0).clone()).collect();
-        let value = if values.is_empty() { option.at(0).clone() } else { Node::array(option.line, values) };
+        let value = if values.is_empty() { option.at(0).clone() } else { Node::array(option.span, values) };
         options.push(syntax::value::Item::keyed(option.get("name").text().unwrap_or_default(), value));
     }
     options

@@ -1,7 +1,7 @@
 //! Adds settings to Doctrine's attributes and XML elements.
 
 use syntax::value::Node;
-use syntax::{Language, mark_length};
+use syntax::{Language, LineIndex};
 
 use crate::app::App;
 use crate::conventions::routes::{closing_parenthesis, further_argument};
@@ -25,7 +25,7 @@ impl<'p> Writer<'p> {
 
     /// Where the name of an attribute or an element ends.
     fn name_end(&self, settings: &Node) -> usize {
-        settings.offset.unwrap_or_default() as usize + mark_length(&self.text)
+        settings.span.end as usize
     }
 
     fn insert(&mut self, start: usize, new: String) {
@@ -35,7 +35,8 @@ impl<'p> Writer<'p> {
     fn cannot(&self, settings: &Node, addition: &str) -> String {
         format!(
             "the mapping at `{}:{}` cannot be given `{addition}`, which keeps its name in the database; add that first",
-            self.file, settings.line
+            self.file,
+            LineIndex::new(&self.text).line_at(settings.span.start as usize)
         )
     }
 

@@ -2,13 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::Files;
+use source::{FileRange, Files};
 
 use super::Kind;
-use crate::app::{App, CallableKind, MemberKind, Place, Strength, Target, application_roots, environments};
-use crate::conventions::components::rename as components;
+use super::text::line_start;
+use crate::app::{App, Strength, Target, application_roots, environments};
+use crate::conventions::components::{COMPONENT, rename as components};
+use crate::conventions::parameters::PARAMETER;
+use crate::conventions::routes::ROUTE;
+use crate::conventions::services::SERVICE;
 use crate::conventions::shared::{DEFAULT_ENV, Model};
+use crate::conventions::stimulus::{CONTROLLER, MemberKind};
 use crate::conventions::translations::rename as translations;
+use crate::conventions::twig::{RENDERS, TEMPLATE};
+use crate::conventions::twig_callables::CallableKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -22,7 +29,7 @@ pub struct Sighting {
     pub name: String,
     pub role: Role,
     /// `None` for a route's alias, which keeps no place.
-    pub place: Option<Place>,
+    pub place: Option<FileRange>,
     /// Of a member, what its link has in front of the name: `App\Shop::` or `cart#`. Of a translation, its domain.
     pub owner: String,
 }
@@ -59,7 +66,7 @@ pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {
         for link in &model.links {
             let Some(name) = name_in(&link.target, kind) else { continue };
             // Something other than Twig may have templates of its own.
-            let is_rendered_elsewhere = link.strength == Strength::Optional && link.label == "renders";
+            let is_rendered_elsewhere = link.strength == Strength::Optional && link.kind == RENDERS;
             let role = if link.strength == Strength::Possible || is_rendered_elsewhere {
                 Role::PossibleUse
             } else {
@@ -78,7 +85,25 @@ pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {
             _ => {}
         }
     }
+    let files = models[0].app.files;
     found
+        .into_iter()
+        .map(|seen| Sighting { place: seen.place.map(|place| line_start(files, &place)), ..seen })
+        .collect()
+}
+
+/// The places are those of the files as they are now.
+pub fn after(files: &Files, edited: &BTreeMap<String, String>, kind: Kind) -> Vec<Sighting> {
+    with_models(files, edited, |models| {
+        let earlier = |place: FileRange| nth_line(files, &place.file, models[0].app.files.line_of(&place));
+        of(models, kind).into_iter().map(|seen| Sighting { place: seen.place.map(earlier), ..seen }).collect()
+    })
+}
+
+pub fn nth_line(files: &Files, path: &str, line: u32) -> FileRange {
+    let lines = files.get(path).into_iter().flat_map(|file| file.text().split_inclusive('\n'));
+    let start = lines.take(line as usize - 1).map(str::len).sum();
+    FileRange::new(path, start..start)
 }
 
 pub fn callable_kind(kind: Kind) -> Option<CallableKind> {
@@ -91,26 +116,26 @@ pub fn callable_kind(kind: Kind) -> Option<CallableKind> {
 }
 
 /// Those that spell the name. A template is defined by its file, and a member by its class.
-fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, Place)> {
+fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, FileRange)> {
     let app = &model.app;
     match kind {
         Kind::Route => {
             model.routes.all.iter().map(|route| (route.canonical_name().to_owned(), route.place.clone())).collect()
         }
         Kind::Service => {
-            model.services.all(app).iter().map(|service| (service.id.clone(), service.place.clone())).collect()
+            model.services.all(app).iter().map(|service| (service.id.to_string(), service.place.clone())).collect()
         }
         Kind::Parameter => {
             app.parameters.iter().map(|(name, parameter)| (name.clone(), parameter.place.clone())).collect()
         }
         Kind::TwigFunction | Kind::TwigFilter | Kind::TwigTest => {
             let callables = model.callables.iter().filter(|callable| Some(callable.kind) == callable_kind(kind));
-            callables.map(|callable| (callable.name.clone(), callable.place.clone())).collect()
+            callables.map(|callable| (callable.name.to_string(), callable.place.clone())).collect()
         }
         Kind::Component => {
             let with_class = model.components.iter().filter(|component| component.class.is_some());
             let named = with_class.filter(|component| !components::is_named_after_class(app, component));
-            named.map(|component| (component.name.clone(), component.place.clone())).collect()
+            named.map(|component| (component.name.to_string(), component.place.clone())).collect()
         }
         Kind::Template | Kind::Member | Kind::Translation | Kind::Block | Kind::StimulusController => Vec::new(),
     }
@@ -118,17 +143,16 @@ fn definitions(model: &Model<'_>, kind: Kind) -> Vec<(String, Place)> {
 
 fn name_in(target: &Target, kind: Kind) -> Option<&str> {
     match (kind, target) {
-        (Kind::Route, Target::Route(name))
-        | (Kind::Template, Target::Template(name))
-        | (Kind::Component, Target::Component(name))
-        | (Kind::Service, Target::Service(name))
-        | (Kind::Parameter, Target::Parameter(name))
-        | (Kind::StimulusController, Target::StimulusController(name))
-        | (Kind::StimulusController, Target::StimulusMember { controller: name, .. })
-        | (Kind::Member, Target::StimulusMember { kind: MemberKind::Action, name, .. }) => Some(name),
-        (Kind::Service, Target::Method(method)) => Some(method.owner.name()),
+        (Kind::Service, Target::Method(method)) => Some(method.owner.name().as_str()),
         (Kind::Member, Target::Method(method)) => method.method.as_deref(),
-        (_, Target::TwigCallable { kind: used, name }) if Some(*used) == callable_kind(kind) => Some(name),
-        _ => None,
+        (Kind::StimulusController, _) if MemberKind::of(target).is_some() => Some(target.owner()),
+        (Kind::StimulusController, _) => target.name_if(CONTROLLER),
+        (Kind::Member, _) => target.name_if(MemberKind::Action.names()),
+        (Kind::Route, _) => target.name_if(ROUTE),
+        (Kind::Template, _) => target.name_if(TEMPLATE),
+        (Kind::Component, _) => target.name_if(COMPONENT),
+        (Kind::Service, _) => target.name_if(SERVICE),
+        (Kind::Parameter, _) => target.name_if(PARAMETER),
+        _ => target.name_if(callable_kind(kind)?.names()),
     }
 }

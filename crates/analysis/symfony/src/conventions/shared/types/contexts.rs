@@ -2,16 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
+use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
 use super::hierarchy::Hierarchy;
 use super::invocations::{Invoked, invocations};
-use crate::app::{Area, KnownAttribute, MacroSource, Place, Target};
+use crate::app::{KnownAttribute, LinkKind};
+use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
+use crate::conventions::twig::{IMPORTS, MacroSource, READS, TEMPLATE};
 
 /// The links that do not render a template with variables of their own.
-const INERT_LINKS: [&str; 3] = ["component template", "imports", "reads"];
+const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
 
 /// One way in which a template comes to be rendered.
 #[derive(Clone, Copy)]
@@ -36,7 +39,7 @@ pub struct Contexts<'m> {
     pub parents: HashMap<&'m str, Vec<Option<String>>>,
     pub globals: HashMap<String, &'m Node>,
     /// The places that name a template and have been followed.
-    followed: HashSet<(Place, String)>,
+    followed: HashSet<(FileRange, String)>,
 }
 
 impl<'m> Contexts<'m> {
@@ -75,7 +78,7 @@ impl<'m> Contexts<'m> {
             let name = model.app.evaluate(written);
             let file = name.text().and_then(|name| model.templates.file_of(&model.app, name));
             if let Some(file) = &file {
-                self.followed.insert((Place::new(from, name.line), file.clone()));
+                self.followed.insert((FileRange::at(from, name.span), file.clone()));
                 self.entries.entry(file.clone()).or_default().push(entry);
             }
             files.push(file);
@@ -146,7 +149,7 @@ impl<'m> Contexts<'m> {
                 } else {
                     let file = model.app.files.get(invoked.file);
                     let mut calls = file.iter().flat_map(|file| &file.facts().calls);
-                    calls.any(|call| call.line == invoked.word.line && call.receiver.to_lowercase().contains("twig"))
+                    calls.any(|call| call.span == invoked.word.span && call.receiver.to_lowercase().contains("twig"))
                 };
                 self.add(model, invoked.file, template, variables(1));
                 if !is_frameworks {
@@ -208,16 +211,16 @@ impl<'m> Contexts<'m> {
         let Model { app, templates, .. } = model;
         let mut files = Vec::new();
         for link in
-            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.label) && !app.is_in_tests(&link.place.file))
+            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file))
         {
-            let Target::Template(name) = &link.target else { continue };
+            let Some(name) = link.target.name_if(TEMPLATE) else { continue };
             let Some(file) = templates.file_of(app, name) else { continue };
             let is_import = || {
                 let using = app.files.get(&link.place.file);
                 let mut calls = using.iter().flat_map(|using| &using.facts().calls);
                 calls.any(|call| {
                     call.kind == CallKind::Tag
-                        && call.line == link.place.line
+                        && call.arguments.at(0).choices().iter().any(|name| name.span == link.place.span())
                         && matches!(call.name.as_str(), "import" | "from")
                 })
             };
@@ -226,7 +229,7 @@ impl<'m> Contexts<'m> {
             }
         }
         let unresolved = app.unresolved();
-        let computed = unresolved.iter().filter(|entry| entry.area == Area::Template && !entry.defines);
+        let computed = unresolved.iter().filter(|entry| entry.kind == TEMPLATE && !entry.defines);
         let known_starts: Vec<&str> =
             computed.map(|entry| entry.known_part.as_str()).filter(|start| !start.is_empty()).collect();
         for file in self.flows.keys() {

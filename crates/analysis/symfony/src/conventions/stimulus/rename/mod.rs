@@ -6,12 +6,11 @@ mod spellings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::Files;
+use source::{FileRange, Files};
 use spellings::Spellings;
 use syntax::{Language, paths};
 
 use super::Origin;
-use crate::app::Place;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{
     Caution, Edit, Kind, Occurrence, Plan, Refusable, Role, Texts, side_effects, sightings, tracing, with_models,
@@ -31,7 +30,7 @@ struct Before {
     own_files: BTreeSet<String>,
     /// Those of the controllers that have it as an outlet.
     host_files: BTreeSet<String>,
-    uses: BTreeSet<Place>,
+    uses: BTreeSet<FileRange>,
     asset_folders: BTreeSet<String>,
 }
 
@@ -71,7 +70,7 @@ pub fn rename_controller(files: &Files, old: &str, new: &str) -> Refusable<Plan>
     }
 
     let spellings = Spellings { texts: &texts, before: &before, old, new };
-    edits.extend(spellings.registrations()?);
+    edits.extend(spellings.registrations(files)?);
     edits.extend(spellings.attributes());
     edits.extend(spellings.in_strings());
     let (outlets, possible_outlets) = spellings.properties();
@@ -80,8 +79,8 @@ pub fn rename_controller(files: &Files, old: &str, new: &str) -> Refusable<Plan>
     edits.sort();
     edits.dedup_by(|later, earlier| overlap(later, earlier));
 
-    let after = with_models(files, &texts.edited(&edits), |models| sightings::of(models, Kind::StimulusController));
-    let is_left = |place: &Place| !before.own_files.contains(&place.file);
+    let after = sightings::after(files, &texts.edited(&edits), Kind::StimulusController);
+    let is_left = |place: &FileRange| !before.own_files.contains(&place.file);
     let still_old = after.into_iter().filter(|seen| seen.name == old && seen.role == Role::Use);
     plan.left.extend(still_old.filter_map(|seen| seen.place).filter(is_left));
     plan.left.dedup();
@@ -162,8 +161,10 @@ fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Caution> {
         let is_dependency = file.path.contains("/vendor/") || file.path.contains("/node_modules/");
         let Some(text) = (is_unread && !is_dependency).then(|| file.exact_text()).flatten() else { continue };
         for (_, line) in text.lines().zip(1..).filter(|(line, _)| names_it(line)) {
-            cautions
-                .push(Caution::at(&Place::new(&file.path, line), "this may name the controller, and is not rewritten"));
+            cautions.push(Caution::at(
+                &sightings::nth_line(files, &file.path, line),
+                "this may name the controller, and is not rewritten",
+            ));
         }
     }
     cautions
@@ -172,9 +173,11 @@ fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Caution> {
 impl Before {
     fn read(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Self> {
         let mut before = Self::default();
-        for Model { app, stimulus, .. } in models {
-            if let Some(Place { file, line }) = stimulus.controllers.get(new).map(|taken| &taken.place) {
-                return Err(format!("the name `{new}` is taken at `{file}:{line}`"));
+        for model in models {
+            let (app, stimulus) = (&model.app, model.stimulus());
+            if let Some(taken) = stimulus.controllers.get(new) {
+                let place = app.files.cite(&taken.place);
+                return Err(format!("the name `{new}` is taken at `{place}`"));
             }
             if let Some(name) = [old, new].into_iter().find(|name| stimulus.is_from_package(name)) {
                 return Err(format!(
