@@ -125,8 +125,10 @@ impl<'s, 'a> Declared<'s, 'a> {
     fn is_at(&self, offset: u32) -> bool {
         let is_at_name = self.name.is_some_and(|name| (name.start..name.end).contains(&offset));
         // tsserver gives the start of each overload but the first, and the bracket of a computed name.
-        let is_function =
-            matches!(self.node.kind(), AstKind::Function(_) | AstKind::MethodDefinition(_) | AstKind::TSMethodSignature(_));
+        let is_function = matches!(
+            self.node.kind(),
+            AstKind::Function(_) | AstKind::MethodDefinition(_) | AstKind::TSMethodSignature(_)
+        );
         let is_at_start = (is_function || self.name.is_none()) && offset == self.code().start;
         is_at_name || is_at_start || (self.is_computed() && self.name.is_some_and(|name| name.start == offset + 1))
     }
@@ -248,19 +250,25 @@ impl<'s, 'a> Declared<'s, 'a> {
         let siblings: Vec<_> = self.script.nodes.iter().filter(is_sibling).copied().collect();
         let (Some(previous), Some(next)) = neighbours(&siblings, self.whole.span()) else { return false };
         let (before, after) = (self.script.source(previous.span()), self.script.source(next.span()));
-        let is_block = matches!(previous.kind(), AstKind::Function(_) | AstKind::Class(_) | AstKind::MethodDefinition(_));
+        let is_block =
+            matches!(previous.kind(), AstKind::Function(_) | AstKind::Class(_) | AstKind::MethodDefinition(_));
         let is_operator = matches!(first_word(after), "in" | "instanceof");
-        !is_block && !before.ends_with(';') && (is_operator || after.starts_with(['(', '[', '`', '+', '-', '*', '/', '<']))
+        !is_block
+            && !before.ends_with(';')
+            && (is_operator || after.starts_with(['(', '[', '`', '+', '-', '*', '/', '<']))
     }
 
     fn holder(&self) -> Option<Holder> {
         let holder = self.script.user_of(self.script.parent(self.whole));
         let name = match (self.container(), holder.kind()) {
             (AstKind::TSEnumBody(_), AstKind::TSEnumDeclaration(declared)) => declared.id.name,
-            (AstKind::ObjectExpression(_), AstKind::VariableDeclarator(variable)) => variable.id.get_identifier_name()?,
+            (AstKind::ObjectExpression(_), AstKind::VariableDeclarator(variable)) => {
+                variable.id.get_identifier_name()?
+            }
             _ => return None,
         };
-        let has_export = Self::of(self.script, holder).is_some_and(|holder| holder.whole.kind().is_module_declaration());
+        let has_export =
+            Self::of(self.script, holder).is_some_and(|holder| holder.whole.kind().is_module_declaration());
         let mut exports = self.script.module.local_export_entries.iter();
         let is_exported = has_export || exports.any(|export| export.local_name.name() == Some(name.into()));
         Some(Holder { name: name.to_string(), is_exported })
@@ -302,7 +310,9 @@ impl<'s, 'a> Declared<'s, 'a> {
             obstacles.push("its decorator may use it");
         }
         obstacles.extend(match self.container() {
-            AstKind::FormalParameters(_) | AstKind::ArrayPattern(_) => Some("those after it are known by their position"),
+            AstKind::FormalParameters(_) | AstKind::ArrayPattern(_) => {
+                Some("those after it are known by their position")
+            }
             AstKind::ObjectPattern(pattern) if pattern.rest.as_ref().is_some_and(|rest| rest.span != own) => {
                 Some("the rest element would get its value")
             }

@@ -34,7 +34,8 @@ pub struct Occurrence {
 pub fn occurrences(path: &str, text: &str, name: &str) -> Result<Vec<Occurrence>, SyntaxError> {
     read(path, text, |script| {
         let identifiers = script.identifiers(name);
-        let identifiers = identifiers.filter_map(|node| Some(Occurrence { span: node.span(), kind: kind_of(script, node)? }));
+        let identifiers =
+            identifiers.filter_map(|node| Some(Occurrence { span: node.span(), kind: kind_of(script, node)? }));
         let strings = script.nodes.iter().filter(|node| is_string_of(script, node, name));
         let strings = strings.map(|node| Occurrence { span: node.span().shrink(1), kind: OccurrenceKind::String });
         let mut found: Vec<_> = identifiers.chain(strings).collect();
@@ -63,7 +64,8 @@ fn kind_of<'a>(script: &Script<'_, 'a>, identifier: &AstNode<'a>) -> Option<Occu
             | AstKind::StaticMemberExpression(_),
         ) => Some(OccurrenceKind::Property),
         (_, AstKind::ExportSpecifier(export)) => {
-            let is_passed_on = matches!(script.parent(script.parent(identifier)).kind(), AstKind::ExportFromDeclaration(_));
+            let is_passed_on =
+                matches!(script.parent(script.parent(identifier)).kind(), AstKind::ExportFromDeclaration(_));
             (is_passed_on && export.local.span() == identifier.span()).then_some(OccurrenceKind::Variable)
         }
         (

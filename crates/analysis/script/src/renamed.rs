@@ -82,7 +82,8 @@ fn examine(script: &Script<'_, '_>, edits: &[Edit], written: &[Span], name: &str
             renamed.conflict = Some(Conflict::HtmlElement);
         }
         let container = script.parent(script.parent(node)).kind();
-        let is_in_type = script.is_key(node) && matches!(container, AstKind::ClassBody(_) | AstKind::TSInterfaceBody(_));
+        let is_in_type =
+            script.is_key(node) && matches!(container, AstKind::ClassBody(_) | AstKind::TSInterfaceBody(_));
         if (is_in_type || is_parameter_property(script, node)) && !name.starts_with('#') {
             renamed.inheritable.push(edit.span);
         }
@@ -153,12 +154,17 @@ fn this_at<'a>(script: &Script<'_, 'a>, place: &AstNode<'a>) -> Option<Owner<'a>
     let binder = script.nodes.ancestors(place.id()).find(|node| {
         matches!(
             node.kind(),
-            AstKind::AccessorProperty(_) | AstKind::Function(_) | AstKind::PropertyDefinition(_) | AstKind::StaticBlock(_)
+            AstKind::AccessorProperty(_)
+                | AstKind::Function(_)
+                | AstKind::PropertyDefinition(_)
+                | AstKind::StaticBlock(_)
         )
     })?;
     let user = script.user_of(binder);
     match (binder.kind(), user.kind()) {
-        (AstKind::Function(_), AstKind::MethodDefinition(_) | AstKind::ObjectProperty(_)) => Some(holder_of(script, user)),
+        (AstKind::Function(_), AstKind::MethodDefinition(_) | AstKind::ObjectProperty(_)) => {
+            Some(holder_of(script, user))
+        }
         // `Card.prototype.open = function () {}`
         (AstKind::Function(_), AstKind::AssignmentExpression(assignment))
             if let Some(access) = assignment.left.as_member_expression() =>

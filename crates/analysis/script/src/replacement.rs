@@ -115,7 +115,8 @@ impl Old {
         let has_decorators = code.starts_with('@');
         let unexported = after_words(code, &EXPORT_WORDS);
         // After decorators or a helper, the new text's own `export` is not at its start.
-        let exports_later = (has_decorators || self.name.is_empty()) && code.split_whitespace().any(|word| word == "export");
+        let exports_later =
+            (has_decorators || self.name.is_empty()) && code.split_whitespace().any(|word| word == "export");
         let has_export = unexported != code || exports_later;
         let unmodified = after_words(unexported, &["abstract", "async"]);
         let keyword = first_word(unmodified);
@@ -158,7 +159,9 @@ fn decorator_names(script: &Script<'_, '_>, declared: &Declared<'_, '_>) -> Vec<
 }
 
 fn after_comments(mut code: &str) -> &str {
-    while let Some(closer) = [("/*", "*/"), ("//", "\n")].iter().find_map(|(opener, closer)| code.starts_with(opener).then_some(closer)) {
+    while let Some(closer) =
+        [("/*", "*/"), ("//", "\n")].iter().find_map(|(opener, closer)| code.starts_with(opener).then_some(closer))
+    {
         code = code[2..].split_once(closer).map_or("", |(_, rest)| rest.trim_start());
     }
     code

@@ -79,7 +79,9 @@ impl Facts {
             for node in script.nodes.iter() {
                 match node.kind() {
                     AstKind::Class(class) => facts.classes.push(read_class(script, class)),
-                    AstKind::StaticMemberExpression(access) if matches!(access.object, Expression::ThisExpression(_)) => {
+                    AstKind::StaticMemberExpression(access)
+                        if matches!(access.object, Expression::ThisExpression(_)) =>
+                    {
                         facts.own_properties.push(Name::new(&access.property.name, access.property.span));
                     }
                     AstKind::CallExpression(call) => facts.add_call(script, call),
@@ -140,7 +142,9 @@ fn default_export<'a>(script: &Script<'_, 'a>) -> Option<&'a str> {
     let is_default = |name: &ast::ModuleExportName<'_>| name.name() == DEFAULT;
     script.nodes.program().body.iter().find_map(|statement| match statement {
         Statement::ExportDefaultDeclaration(export) => match &export.declaration {
-            ExportDefaultDeclarationKind::ClassDeclaration(class) => Some(class.name().map_or(DEFAULT, |name| name.as_str())),
+            ExportDefaultDeclarationKind::ClassDeclaration(class) => {
+                Some(class.name().map_or(DEFAULT, |name| name.as_str()))
+            }
             other => Some(script.source(other.span())),
         },
         Statement::ExportNamedDeclaration(export) => {
@@ -157,11 +161,14 @@ fn read_class<'a>(script: &Script<'_, 'a>, class: &ast::Class<'a>) -> Class {
     };
     let base = class.heritage.as_ref().map(|heritage| {
         let written = script.source(heritage.expression.span());
-        script.module_of(written).map_or_else(|| Base::Local(written.to_owned()), |module| Base::Imported(module.to_owned()))
+        script
+            .module_of(written)
+            .map_or_else(|| Base::Local(written.to_owned()), |module| Base::Imported(module.to_owned()))
     });
     let members = &class.body.body;
     let list = |name: &str| {
-        let is_list = |member: &&ClassElement<'a>| member.r#static() && member.static_name().is_some_and(|own| own == name);
+        let is_list =
+            |member: &&ClassElement<'a>| member.r#static() && member.static_name().is_some_and(|own| own == name);
         members.iter().find(is_list).map(static_list).unwrap_or_default()
     };
     let methods = members.iter().filter(|member| !member.r#static() && is_method(member));
@@ -179,10 +186,12 @@ fn read_class<'a>(script: &Script<'_, 'a>, class: &ast::Class<'a>) -> Class {
 fn static_list(member: &ClassElement<'_>) -> Names {
     let value = match member {
         ClassElement::PropertyDefinition(field) => field.value.as_ref(),
-        ClassElement::MethodDefinition(getter) => match getter.value.body.as_ref().and_then(|body| body.statements.last()) {
-            Some(Statement::ReturnStatement(result)) => result.argument.as_ref(),
-            _ => None,
-        },
+        ClassElement::MethodDefinition(getter) => {
+            match getter.value.body.as_ref().and_then(|body| body.statements.last()) {
+                Some(Statement::ReturnStatement(result)) => result.argument.as_ref(),
+                _ => None,
+            }
+        }
         _ => None,
     };
     value.map_or_else(|| Names { written: Vec::new(), computed: vec![member.span()] }, Names::of)

@@ -175,8 +175,14 @@ fn a_replacement_keeps_what_the_new_text_lacks() {
     ] {
         assert_eq!(replaced(old, body).as_deref(), Ok(new));
     }
-    assert_eq!(replaced("class A { @a @b.c() |d() {} }", "@a d() {}"), Err(Refusal::DropsDecorators(vec!["b.c".into()])));
-    assert_eq!(replaced("export function |a() {}", "function b() {}\nfunction a() {}"), Err(Refusal::MisplacesPreamble));
+    assert_eq!(
+        replaced("class A { @a @b.c() |d() {} }", "@a d() {}"),
+        Err(Refusal::DropsDecorators(vec!["b.c".into()]))
+    );
+    assert_eq!(
+        replaced("export function |a() {}", "function b() {}\nfunction a() {}"),
+        Err(Refusal::MisplacesPreamble)
+    );
     assert_eq!(replaced("a = { /** A. */ |b() {} }", "c() {}, b() {}"), Err(Refusal::MisplacesPreamble));
     assert!(matches!(replaced("const |a = (;", "a = 1"), Err(Refusal::Unparsable(_))));
 }

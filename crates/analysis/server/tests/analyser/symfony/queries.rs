@@ -304,7 +304,7 @@ fn a_file_that_does_not_parse_is_named_and_the_rest_answers() {
     project.write("assets/controllers/broken_controller.js", "export default class {{");
     assert_eq!(project.ask("routes", "blog_show"), before);
     assert_snapshot!(project.show(&["unparsable"], json!({ "query": "check" })), @r"
-    assets/controllers/broken_controller.js:1 syntax error
+    assets/controllers/broken_controller.js:1 Unexpected token
     config/packages/broken.yaml:2 while parsing a node, did not find expected node content
     config/routes/broken.xml:1 the root node was opened but never closed
     src/Controller/Broken.php:3 syntax error

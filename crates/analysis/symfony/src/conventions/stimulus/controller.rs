@@ -103,7 +103,7 @@ fn default_class(file: &File) -> Option<(&File, &Class)> {
     Some((file, file.facts().script.classes.first()?))
 }
 
-fn base_class<'a>(app: &App<'a>, file: &'a File, base: &Base) -> Option<(&'a File, &'a Class)> {
+fn base_class<'a>(app: &'a App<'_>, file: &'a File, base: &Base) -> Option<(&'a File, &'a Class)> {
     match base {
         Base::Local(name) => Some((file, file.facts().script.class(name)?)),
         Base::Imported(module) => default_class(imported_file(app, &file.path, module)?),
@@ -111,6 +111,6 @@ fn base_class<'a>(app: &App<'a>, file: &'a File, base: &Base) -> Option<(&'a Fil
 }
 
 /// The project's file that an import names.
-pub fn imported_file<'a>(app: &App<'a>, from: &str, module: &str) -> Option<&'a File> {
+pub fn imported_file<'a>(app: &'a App<'_>, from: &str, module: &str) -> Option<&'a File> {
     script::imported_paths(from, module).iter().find_map(|path| app.files.get(path)).map(Arc::as_ref)
 }

@@ -14,8 +14,8 @@ use controller::{Controller, imported_file};
 use names::identifier;
 pub use rename::rename_controller;
 use source::{File, FileRange};
-use syntax::value::Node;
 use syntax::script::stimulus::{FolderImport, Name, Registration};
+use syntax::value::Node;
 use syntax::{Language, paths, script};
 
 use crate::app::{App, Link, LinkKind, NameKind, Target, Unresolved};
