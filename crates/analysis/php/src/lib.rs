@@ -2,7 +2,6 @@
 //!
 //! A [`Model`] lasts as long as its [`Files`], so nothing in it can be stale.
 
-mod generics;
 mod hierarchy;
 mod types;
 
@@ -16,7 +15,7 @@ use source::Files;
 use source::words::Word;
 use source::{File, Origin};
 use syntax::php::{Class, Global, Member, MemberKind, NameKind, Scope, short_name};
-pub use types::Value;
+pub use types::{Array, Generic, Invocation, Solver, Type, TypeProvider, Value};
 
 /// A file by its identity.
 #[derive(Clone, Copy)]
@@ -140,7 +139,8 @@ pub struct Model<'a> {
     children: Cache<ClassRef<'a>, Vec<ClassRef<'a>>>,
     /// The searches that have filled `children`.
     searched_parents: RefCell<HashSet<hierarchy::ParentName>>,
-    evaluation: RefCell<types::Evaluation<'a>>,
+    types: Solver<'a, types::Subject<'a>>,
+    providers: Vec<&'a dyn TypeProvider<'a>>,
 }
 
 impl<'a> Model<'a> {
@@ -151,8 +151,13 @@ impl<'a> Model<'a> {
             lineages: Cache::default(),
             children: Cache::default(),
             searched_parents: RefCell::default(),
-            evaluation: RefCell::default(),
+            types: Solver::default(),
+            providers: Vec::new(),
         }
+    }
+
+    pub fn with_providers(files: &'a Files, providers: Vec<&'a dyn TypeProvider<'a>>) -> Self {
+        Self { providers, ..Self::new(files) }
     }
 
     /// Every declaration of a full name: PHP's own, or else the project's, or else a dependency's.

@@ -132,7 +132,9 @@ impl<'a> Calls<'_, 'a> {
         for receiver in receivers {
             match receiver {
                 Value::Object { classes, .. } => self.method_of(access, name, &classes),
-                Value::Missing(class) if is_surely_a_call => self.add_name(access.name, format!("{class}::{name}")),
+                Value::Missing { name: class, .. } if is_surely_a_call => {
+                    self.add_name(access.name, format!("{class}::{name}"))
+                }
                 _ if is_surely_a_call => self.doubt(access.name, "the receiver's type is unknown"),
                 _ => {}
             }

@@ -34,9 +34,10 @@ pub fn faults(model: &Model<'_>, paths: &[String]) -> Faults {
                 AccessForm::Docblock => {}
             }
         }
-        for (callee, count) in &facts.argument_counts {
+        for (callee, arguments) in &facts.arguments {
             let Some(span) = inspector.name_of(*callee) else { continue };
-            let message = inspector.abstract_class(*callee).or_else(|| inspector.missing_arguments(*callee, *count));
+            let message =
+                inspector.abstract_class(*callee).or_else(|| inspector.missing_arguments(*callee, arguments.len()));
             found.call_faults.extend(message.map(|message| Fault {
                 place: report.place(file, span),
                 message,

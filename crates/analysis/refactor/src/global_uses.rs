@@ -5,7 +5,7 @@ use php_ast::Span;
 use source::words::Word;
 use source::{File, Origin};
 use syntax::php::{
-    Access, AccessForm, Callee, ClassKind, Literal, NameKind, NameUse, Role, Signature, Type, class_in_string,
+    Access, AccessForm, Callee, ClassKind, Literal, NameKind, NameUse, Recipe, Role, Signature, class_in_string,
     namespace_of, short_name,
 };
 use syntax::text::{is_identifier, is_word_byte, words_in};
@@ -224,7 +224,7 @@ impl<'a> Search<'_, 'a> {
             // As in `['Box', 'make']`, whose two strings are next to each other.
             let is_its_method = |access: &&Access| {
                 let gap = file.slice(Span::new(literal.span.end, access.name.start.max(literal.span.end)));
-                let is_on_text = matches!(facts.types[access.receiver.0], Type::Text(_));
+                let is_on_text = matches!(facts.types[access.receiver.0], Recipe::Text(_));
                 access.form == AccessForm::Text && is_on_text && gap.trim_matches(['\'', '"']).trim() == ","
             };
             let Some(class) = self.global.class() else { return false };

@@ -4,7 +4,7 @@ use php::{ClassRef, MemberRef, Model, Value};
 use php_ast::Visibility;
 use source::words::Word;
 use source::{File, Origin};
-use syntax::php::{Access, AccessForm, ClassKind, MemberForm, MemberKind, Type, short_name};
+use syntax::php::{Access, AccessForm, ClassKind, MemberForm, MemberKind, Recipe, short_name};
 
 use super::family::Family;
 use super::{foreign_attribute, is_test_case};
@@ -81,7 +81,7 @@ fn names_on_this(file: &File, family: &Family<'_>) -> bool {
         ClassRef::all_in(file).any(|class| class.members_named(family.kind, family.name).next().is_some());
     !is_declared_here
         && facts.accesses.iter().any(|access| {
-            let is_on_this = matches!(facts.types[access.receiver.0], Type::This(_));
+            let is_on_this = matches!(facts.types[access.receiver.0], Recipe::This(_));
             is_on_this && access.kind == family.kind && family.kind.same(file.slice(access.name), family.name)
         })
 }

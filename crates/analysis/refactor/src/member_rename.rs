@@ -3,7 +3,7 @@
 use php::{MemberRef, Model, Value};
 use source::File;
 use source::words::Word;
-use syntax::php::{Access, AccessForm, CONSTRUCTOR, Callee, MemberForm, MemberKind, Type};
+use syntax::php::{Access, AccessForm, CONSTRUCTOR, Callee, MemberForm, MemberKind, Recipe};
 use syntax::text::is_identifier;
 
 use super::family::Family;
@@ -175,7 +175,7 @@ fn rename_named_arguments<'a>(model: &Model<'a>, family: &Family<'a>, new_name: 
 
 /// `None` stands for a class that is unknown.
 fn constructors_called<'a>(model: &Model<'a>, file: &'a File, call: &Access) -> Vec<Option<MemberRef<'a>>> {
-    let is_exact = matches!(file.php().types[call.receiver.0], Type::Instance(_) | Type::Own(_));
+    let is_exact = matches!(file.php().types[call.receiver.0], Recipe::Instance(_) | Recipe::Own(_));
     let mut constructors = Vec::new();
     for receiver in model.receivers(file, call.receiver) {
         match receiver {
@@ -226,7 +226,7 @@ fn report_implied_uses<'a>(model: &Model<'a>, family: &Family<'a>, new_name: &st
 
 /// `Suit::Heart->name` is not the name of `Suit::Club`.
 fn may_be_case(file: &File, name_access: &Access, family: &Family<'_>) -> bool {
-    let Type::Member(receiver) = file.php().types[name_access.receiver.0] else { return true };
+    let Recipe::Member(receiver) = file.php().types[name_access.receiver.0] else { return true };
     let receiver = &file.php().accesses[receiver];
     let written = file.slice(receiver.name);
     let is_case = |member: MemberRef<'_>| member.get().form == MemberForm::EnumCase;

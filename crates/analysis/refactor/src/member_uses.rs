@@ -109,11 +109,6 @@ impl<'a> Search<'_, 'a> {
             (Verdict::Unknown(_), _) if access.form == AccessForm::Instantiation => {}
             (Verdict::Unknown(reason), _) => {
                 report.doubt(file, access.name, Likelihood::High, reason, self.new_name);
-                if self.model.rests_on_generics(file, access.receiver) {
-                    let member = Position { file: file.path.clone(), offset: access.name.start };
-                    let variable = access.receiver_variable.map(|span| span.start);
-                    report.findings.receivers.push(Receiver { member, variable });
-                }
             }
         }
     }
@@ -234,13 +229,13 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn match_computed_name(&self, file: &'a File, name: TypeId) -> NameMatch {
-        let match_value = |value: Value<'a>| match value {
+        let match_value = |value: &Value<'a>| match value {
             Value::Unknown => NameMatch::CouldBeAnything,
             Value::Text(pattern) if pattern.is_anything() => NameMatch::CouldBeAnything,
             Value::Text(pattern) if pattern.matches(self.family.name) => NameMatch::FitsPattern,
             _ => NameMatch::Impossible,
         };
-        self.model.values(file, name).into_iter().map(match_value).max().unwrap_or(NameMatch::Impossible)
+        self.model.type_of(file, name).iter().map(match_value).max().unwrap_or(NameMatch::Impossible)
     }
 
     /// The values, and all that `json_encode` reaches through their declared types.
@@ -248,7 +243,7 @@ impl<'a> Search<'_, 'a> {
         let mut next = 0;
         while let Some(value) = values.get(next).cloned() {
             let inside = match value {
-                Value::Array(elements) => elements,
+                Value::Array(array) => array.elements().to_vec(),
                 Value::Object { classes, .. } => classes.iter().flat_map(|class| self.encoded_in(*class)).collect(),
                 _ => Vec::new(),
             };
@@ -264,13 +259,13 @@ impl<'a> Search<'_, 'a> {
 
     fn encoded_in(&self, class: ClassRef<'a>) -> Vec<Value<'a>> {
         if let Some(own) = self.model.lookup(class, MemberKind::Method, "jsonSerialize").first() {
-            return self.model.values(own.file(), own.get().signature.inferred);
+            return self.model.type_of(own.file(), own.get().signature.inferred).to_vec();
         }
         let lineage = self.model.lineage(class);
         let members = lineage.classes.iter().filter(|class| class.is_own()).flat_map(|class| class.members());
         members
             .filter(|member| member.get().kind == MemberKind::Property && member.get().visibility == Visibility::Public)
-            .flat_map(|property| self.model.values(property.file(), property.get().signature.declared))
+            .flat_map(|property| self.model.type_of(property.file(), property.get().signature.declared).to_vec())
             .collect()
     }
 

@@ -55,12 +55,14 @@ impl<'j, 'a> Judge<'j, 'a> {
         for receiver in &receivers {
             match receiver {
                 Value::Unknown => votes.unknown = Some(UNKNOWN_TYPE),
-                Value::Object { classes, is_this } => {
+                Value::Object { classes, is_this, .. } => {
                     self.vote_on_object(family, file, access, (classes, *is_this), &mut votes)
                 }
-                Value::Missing(name) if self.may_be_holder(family, file, name) => votes.unknown = Some(UNKNOWN_TYPE),
-                Value::Missing(_) => votes.is_another = true,
-                Value::Array(_) | Value::Text(_) => {}
+                Value::Missing { name, .. } if self.may_be_holder(family, file, name) => {
+                    votes.unknown = Some(UNKNOWN_TYPE)
+                }
+                Value::Missing { .. } => votes.is_another = true,
+                _ => {}
             }
         }
         // Code that names a member of what seemed no object shows that the type was wrong.

@@ -72,7 +72,7 @@ impl File {
         Self { is_link, ..Self::new(path, origin, absolute, kind, Some(version)) }
     }
 
-    pub(crate) fn of_builtins(source: String) -> Self {
+    pub fn of_builtins(source: String) -> Self {
         Self { origin: Origin::Php, kind: Kind::Php, ..Self::of_text("PHP", source) }
     }
 

@@ -4,7 +4,7 @@ use php::{ClassRef, Model, Value};
 use php_ast::{Expr, ExprKind, Span};
 use source::{File, Origin};
 use syntax::php::{
-    AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, Signature, Type, TypeId, short_name,
+    AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, Recipe, Signature, TypeId, short_name,
 };
 
 /// The functions and methods of database drivers that keep the references that they are given.
@@ -165,8 +165,8 @@ impl<'a> Callees<'_, 'a> {
         {
             return facts.accesses[access].receiver;
         }
-        let is_result = |candidate: &Type| match (candidate, callee) {
-            (Type::Member(place), Callee::Method(called)) | (Type::Global(place), Callee::Function(called)) => {
+        let is_result = |candidate: &Recipe| match (candidate, callee) {
+            (Recipe::Member(place), Callee::Method(called)) | (Recipe::Global(place), Callee::Function(called)) => {
                 *place == called
             }
             _ => false,

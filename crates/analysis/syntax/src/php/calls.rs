@@ -4,13 +4,17 @@ use php_ast::{Arg, ArgKind, Attribute, Expr, ExprKind, FunctionCallExpr, Span};
 
 use super::strings::class_in_string;
 use super::{
-    AccessForm, CONSTRUCTOR, Callee, Declaration, Global, MemberKind, NameKind, NamedArgument, Reach, Reader, Role,
-    Signature, Type, TypeId, short_name,
+    AccessForm, CONSTRUCTOR, Callee, Declaration, Field, Global, MemberKind, NameKind, NamedArgument, Reach, Reader,
+    Recipe, Role, Signature, TypeId, short_name,
 };
 
 /// PHPUnit's attributes that name a method of the same class.
 const NAMING_A_METHOD: [&str; 2] =
     ["PHPUnit\\Framework\\Attributes\\DataProvider", "PHPUnit\\Framework\\Attributes\\Depends"];
+
+/// These give their first argument's elements, in some order and number.
+const SELECTING: [&str; 7] =
+    ["array_diff", "array_filter", "array_reverse", "array_slice", "array_unique", "array_values", "iterator_to_array"];
 
 /// An argument's expression, with its type.
 type Argument<'t, 'a, 's> = (&'t Expr<'a, 's>, TypeId);
@@ -30,12 +34,17 @@ impl<'s> Reader<'s> {
         arguments: &'t [Arg<'a, 's>],
     ) -> Vec<Argument<'t, 'a, 's>> {
         let mut read = Vec::new();
+        let mut given = Vec::new();
         for (position, argument) in arguments.iter().enumerate() {
             let name = argument.name.as_ref().map(php_ast::Name::span);
             self.facts.named_arguments.extend(name.map(|name| NamedArgument { name, callee }));
             match &argument.kind {
                 ArgKind::Value(value) | ArgKind::ByRef(value) => {
-                    read.push((value, self.with_role(value, Role::Argument { callee, position, name })));
+                    let is_closure = matches!(value.kind, ExprKind::Closure(_) | ExprKind::ArrowFunction(_));
+                    self.callback_of = is_closure.then_some((callee, position));
+                    let value_type = self.with_role(value, Role::Argument { callee, position, name });
+                    read.push((value, value_type));
+                    given.push(super::Argument { name, value: value_type });
                 }
                 ArgKind::Spread(array) => {
                     self.expression(array);
@@ -50,8 +59,8 @@ impl<'s> Reader<'s> {
                 _ => _ = self.unknown_syntax(),
             }
         }
-        if read.len() == arguments.len() {
-            self.facts.argument_counts.push((callee, read.len()));
+        if read.len() == arguments.len() && callee != Callee::Unknown {
+            self.facts.arguments.insert(callee, given);
         }
         for (position, (argument, _)) in read.iter().enumerate() {
             self.pass(argument, callee, position);
@@ -71,40 +80,41 @@ impl<'s> Reader<'s> {
         }
         let arguments = self.arguments(callee, &call.args);
         match (function.as_str(), &arguments[..]) {
-            ("get_class", [(_, object)]) => return self.add_type(Type::ClassName(*object)),
+            ("get_class", [(_, object)]) => return self.add_type(Recipe::ClassName(*object)),
             ("get_called_class", []) => {
                 let class = self.this_type();
-                return self.add_type(Type::ClassName(class));
+                return self.add_type(Recipe::ClassName(class));
             }
-            ("array_filter" | "array_reverse" | "array_slice" | "array_unique" | "array_values", [(_, array), ..]) => {
-                let element = self.add_type(Type::Element(*array));
-                return self.add_type(Type::Array(element));
+            (name, [(_, array), ..]) if SELECTING.contains(&name) => {
+                let element = self.add_type(Recipe::Element(*array));
+                return self.add_type(Recipe::Array(element));
             }
             ("array_merge" | "array_replace", arrays) if arrays.len() == call.args.len() => {
-                let elements = arrays.iter().map(|(_, array)| self.add_type(Type::Element(*array))).collect();
-                let element = self.union(elements);
-                return self.add_type(Type::Array(element));
+                return self.add_type(Recipe::Merged(arrays.iter().map(|(_, array)| *array).collect()));
             }
             (
                 "array_first" | "array_last" | "array_pop" | "array_shift" | "current" | "end" | "reset",
                 [(_, array)],
             ) => {
-                return self.add_type(Type::Subscript(*array));
+                let element = self.add_type(Recipe::Element(*array));
+                let container = self.add_type(Recipe::Array(element));
+                return self.add_type(Recipe::Subscript { container, key: TypeId::UNKNOWN });
             }
             ("array_map", [(callback, _), (_, array)]) if self.text(callback.span).contains("get_object_vars") => {
-                let element = self.add_type(Type::Element(*array));
+                let element = self.add_type(Recipe::Element(*array));
                 self.add_computed(span, element, Reach::Properties);
             }
             ("sprintf", [(Expr { kind: ExprKind::String(format), .. }, _), ..]) => {
                 return self.formatted_string(&format.to_string_lossy(), span);
             }
+            ("compact", names) if names.len() == call.args.len() => return self.compact(names),
             ("extract", _) => self.doubt_every_variable(),
             ("define", [(name, _), (_, value), ..]) => self.define(name, *value, span),
-            ("method_exists", [object, name]) => self.member_by_name(MemberKind::Method, *object, *name),
-            ("property_exists", [object, name]) => self.member_by_name(MemberKind::Property, *object, *name),
-            ("array_column", [(array, array_type), name, ..]) => {
-                let element = self.add_type(Type::Element(*array_type));
-                self.member_by_name(MemberKind::Property, (array, element), *name);
+            ("method_exists", [(_, object), name]) => self.member_by_name(MemberKind::Method, *object, *name),
+            ("property_exists", [(_, object), name]) => self.member_by_name(MemberKind::Property, *object, *name),
+            ("array_column", [(_, array_type), name, ..]) => {
+                let element = self.add_type(Recipe::Element(*array_type));
+                self.member_by_name(MemberKind::Property, element, *name);
             }
             ("call_user_func" | "call_user_func_array" | "is_callable", [(callable, _), ..]) => {
                 // Here a pair is a callable, whatever is known of its second half.
@@ -133,16 +143,26 @@ impl<'s> Reader<'s> {
             _ => {}
         }
         match callee {
-            Callee::Function(name) => self.add_type(Type::Global(name)),
+            Callee::Function(name) => self.add_type(Recipe::Global(name)),
             _ => TypeId::UNKNOWN,
         }
     }
 
-    fn member_by_name(&mut self, kind: MemberKind, object: Argument<'_, '_, 's>, name: Argument<'_, '_, 's>) {
-        let (_, receiver) = object;
+    fn compact(&mut self, names: &[Argument<'_, '_, 's>]) -> TypeId {
+        let field = |&(name, key): &Argument<'_, '_, 's>| match name.kind {
+            ExprKind::String(_) => {
+                Field { key, value: self.frame.state.type_of(self.text(self.inside_quotes(name.span))) }
+            }
+            _ => Field { key: TypeId::UNKNOWN, value: TypeId::UNKNOWN },
+        };
+        let fields = names.iter().map(field).collect();
+        self.add_type(Recipe::Shape(fields))
+    }
+
+    fn member_by_name(&mut self, kind: MemberKind, receiver: TypeId, name: Argument<'_, '_, 's>) {
         let (expression, name_type) = name;
         if let ExprKind::String(_) = expression.kind {
-            self.member_in_string(kind, object, expression);
+            self.member_in_string(kind, receiver, expression);
         } else {
             self.add_computed(expression.span, receiver, Reach::Named(kind, name_type));
         }
@@ -172,23 +192,25 @@ impl<'s> Reader<'s> {
         let constructor = self.add_access(MemberKind::Method, AccessForm::Instantiation, written, class);
         let arguments = self.arguments(Callee::Method(constructor), arguments);
         let made = match &self.facts.types[class.0] {
-            Type::Instance(name) => name.clone(),
+            Recipe::Instance(name) => name.clone(),
             _ => String::new(),
         };
         match (made.as_str(), &arguments[..]) {
-            ("ReflectionMethod", [object, name]) => self.member_by_name(MemberKind::Method, *object, *name),
-            ("ReflectionProperty", [object, name]) => self.member_by_name(MemberKind::Property, *object, *name),
-            ("ReflectionClassConstant", [object, name]) => self.member_by_name(MemberKind::Constant, *object, *name),
+            ("ReflectionMethod", [(_, object), name]) => self.member_by_name(MemberKind::Method, *object, *name),
+            ("ReflectionProperty", [(_, object), name]) => self.member_by_name(MemberKind::Property, *object, *name),
+            ("ReflectionClassConstant", [(_, object), name]) => {
+                self.member_by_name(MemberKind::Constant, *object, *name)
+            }
             ("ReflectionClass" | "ReflectionObject" | "ReflectionEnum", [(_, object)]) => {
                 self.add_computed(written, *object, Reach::Reflection);
             }
             (attribute, [(name, _)]) if NAMING_A_METHOD.contains(&attribute) => {
                 let test = self.this_type();
-                self.member_in_string(MemberKind::Method, (name, test), name);
+                self.member_in_string(MemberKind::Method, test, name);
             }
             _ => {}
         }
-        self.add_type(Type::New(class))
+        self.add_type(Recipe::New { class, constructor })
     }
 
     /// Reads attributes, and gives their classes.
@@ -196,7 +218,7 @@ impl<'s> Reader<'s> {
         let mut classes = Vec::new();
         for attribute in attributes {
             let full_name = self.class_name(&attribute.name);
-            let class = self.add_type(Type::Instance(full_name.clone()));
+            let class = self.add_type(Recipe::Instance(full_name.clone()));
             self.instantiate(class, attribute.name.span(), &attribute.args);
             classes.push(full_name);
         }

@@ -8,7 +8,7 @@ use php_ast::{
 
 use super::functions::is_promoted;
 use super::{
-    AccessForm, Class, ClassKind, Declaration, Member, MemberForm, MemberKind, NameKind, Reader, Signature, Type,
+    AccessForm, Class, ClassKind, Declaration, Member, MemberForm, MemberKind, NameKind, Reader, Recipe, Signature,
     TypeId, list_item,
 };
 use crate::text::skip_trivia;
@@ -118,11 +118,15 @@ impl<'s> Reader<'s> {
             interfaces,
             traits: Vec::new(),
             members: Vec::new(),
+            templates: Vec::new(),
+            generic_supertypes: Vec::new(),
         });
 
         let outer_class = self.class.replace(index);
         let outer_frame = std::mem::take(&mut self.frame);
         let docblock = self.docblock(header.comment);
+        self.facts.classes[index].templates.clone_from(&docblock.templates);
+        self.facts.classes[index].generic_supertypes.clone_from(&docblock.supertypes);
         let attributes = [self.attributes(header.attributes), docblock.annotations.clone()].concat();
         read_members(self);
         self.share_statements(index);
@@ -211,10 +215,12 @@ impl<'s> Reader<'s> {
     }
 
     fn method(&mut self, method: &MethodDecl<'_, 's>, span: Span) {
+        let outer_variables = self.type_variables.len();
         let docblock = self.docblock(method.doc_comment.as_ref());
         let attributes = [self.attributes(&method.attributes), docblock.annotations.clone()].concat();
         let (signature, parameters) =
             self.signature(&method.params, method.return_type.as_ref(), method.body, &docblock);
+        self.type_variables.truncate(outer_variables);
         let signature = Signature { is_static: method.modifiers.is_static, ..signature };
         let form = if method.body.is_some() { MemberForm::Plain } else { MemberForm::Abstract };
         let declaration =
@@ -225,12 +231,16 @@ impl<'s> Reader<'s> {
             parameter.doc_comment.as_ref().map_or(parameter.span, |comment| comment.span.merge(parameter.span))
         };
         let items: Vec<Span> = method.params.iter().map(with_comment).collect();
-        for (index, (parameter, (declared, attributes))) in method.params.iter().zip(parameters).enumerate() {
+        for (index, (parameter, read)) in method.params.iter().zip(parameters).enumerate() {
             if is_promoted(parameter) {
                 let name = self.bare_name(parameter.name.span);
-                let declaration =
-                    Declaration { name, whole: items[index], list_item: list_item(&items, index), attributes };
-                let signature = Signature { declared, ..Signature::default() };
+                let declaration = Declaration {
+                    name,
+                    whole: items[index],
+                    list_item: list_item(&items, index),
+                    attributes: read.attributes,
+                };
+                let signature = Signature { declared: read.value, ..Signature::default() };
                 let visibility = parameter.modifiers.visibility;
                 self.add_member(MemberKind::Property, MemberForm::Promoted, visibility, declaration, signature);
             }
@@ -273,10 +283,11 @@ impl<'s> Reader<'s> {
     }
 
     fn trait_use(&mut self, trait_use: &TraitUseDecl<'_, 's>) {
-        self.docblock(trait_use.doc_comment.as_ref());
+        let docblock = self.docblock(trait_use.doc_comment.as_ref());
         let names: Vec<String> = trait_use.traits.iter().map(|name| self.class_name(name)).collect();
         let Some(class) = self.class else { return };
         self.facts.classes[class].traits.extend(names);
+        self.facts.classes[class].generic_supertypes.extend(docblock.supertypes);
         for adaptation in trait_use.adaptations.iter() {
             match &adaptation.kind {
                 TraitAdaptationKind::Precedence { trait_name, method, insteadof } => {
@@ -289,13 +300,13 @@ impl<'s> Reader<'s> {
                 TraitAdaptationKind::Alias { trait_name, method, new_modifier, new_name, .. } => {
                     let receiver = match trait_name {
                         Some(name) => self.class_type(name.span(), false),
-                        None => self.add_type(Type::Own(class)),
+                        None => self.add_type(Recipe::Own(class)),
                     };
                     let original = self.add_access(MemberKind::Method, AccessForm::Code, method.span(), receiver);
                     let Some(alias) = new_name else { continue };
                     let declaration =
                         Declaration { name: alias.span(), whole: adaptation.span, ..Declaration::default() };
-                    let declared = self.add_type(Type::Member(original));
+                    let declared = self.add_type(Recipe::Member(original));
                     let signature = Signature { declared, inferred: TypeId::UNKNOWN, ..Signature::default() };
                     self.add_member(MemberKind::Method, MemberForm::TraitAlias, *new_modifier, declaration, signature);
                 }

@@ -3,8 +3,8 @@
 use php_ast::{Comment, CommentKind, Span};
 
 use super::docblock_types::{leading_name, skip_margin, split_type};
-use super::{AccessForm, MemberKind, NameKind, Reader, TypeId};
-use crate::text::{is_identifier, words_in};
+use super::{AccessForm, MemberKind, NameKind, Reader, Recipe, TypeId};
+use crate::text::is_identifier;
 
 /// These give a name to a type that is no class.
 const TYPE_NAMING_TAGS: [&str; 5] = ["template", "template-covariant", "template-contravariant", "type", "import-type"];
@@ -21,6 +21,9 @@ pub struct Docblock<'s> {
     pub virtual_members: Vec<(MemberKind, Span, TypeId)>,
     /// The classes of annotations such as `@ORM\Column`.
     pub annotations: Vec<String>,
+    pub templates: Vec<TypeId>,
+    /// `@extends`, `@implements` and `@use`.
+    pub supertypes: Vec<TypeId>,
 }
 
 impl Docblock<'_> {
@@ -33,20 +36,6 @@ impl Docblock<'_> {
     pub fn parameter(&self, name: &str) -> Option<TypeId> {
         let (_, type_id) = self.parameters.iter().rfind(|(documented, _)| *documented == name)?;
         Some(*type_id)
-    }
-
-    /// Whether one `@template` takes its type from several arguments.
-    pub fn merges_arguments(&self) -> bool {
-        let named = |wanted| tags(self.text).filter(move |(tag, _)| plain_tag(tag) == wanted).map(|(_, rest)| rest);
-        named("template").map(|rest| leading_name(rest.trim_start())).any(|template| {
-            let mut arguments = Vec::new();
-            for (before, after) in named("param").filter_map(|rest| rest.split_once('$')) {
-                if words_in(before).any(|(_, word)| word == template) {
-                    arguments.push((leading_name(after), before.ends_with("...")));
-                }
-            }
-            arguments.iter().any(|(name, is_variadic)| *is_variadic || *name != arguments[0].0)
-        })
     }
 
     pub fn variable(&self, name: &str) -> Option<TypeId> {
@@ -107,16 +96,33 @@ impl<'s> Reader<'s> {
         let Some(comment) = comment else { return Docblock::default() };
         let text = self.text(comment.span);
         let mut docblock = Docblock { text, span: Some(comment.span), ..Docblock::default() };
-        for (tag, rest) in tags(text) {
-            let tag = plain_tag(tag);
-            if TYPE_NAMING_TAGS.contains(&tag) {
-                self.type_variables.insert(leading_name(rest.trim_start()));
-            }
-        }
+        self.name_types(text, &mut docblock);
         for (tag, rest) in tags(text) {
             self.tag(tag, rest.trim_start_matches([' ', '\t']), &mut docblock);
         }
         docblock
+    }
+
+    /// A `@template` or an alias can be used above the tag that names it.
+    fn name_types(&mut self, text: &'s str, docblock: &mut Docblock<'s>) {
+        let naming = || tags(text).filter(|(tag, _)| TYPE_NAMING_TAGS.contains(&plain_tag(tag)));
+        self.type_variables.extend(naming().map(|(_, rest)| (leading_name(rest.trim_start()), TypeId::UNKNOWN)));
+        let mut named = Vec::new();
+        for (tag, rest) in naming() {
+            let name = leading_name(rest.trim_start());
+            let after_name = rest.trim_start()[name.len()..].trim_start_matches(' ');
+            let is_alias = tag.ends_with("type");
+            let bound = ["of ", "as "].iter().find_map(|word| after_name.strip_prefix(word));
+            let other = ["from ", "="].iter().find_map(|word| after_name.strip_prefix(word));
+            let written = bound.or(other).or(is_alias.then_some(after_name));
+            let read = written.map(|written| self.leading_type(written.trim_start()).0);
+            if !is_alias && !named.contains(&name) {
+                let template = self.add_type(Recipe::Template { bound: bound.and(read).unwrap_or_default() });
+                self.type_variables.push((name, template));
+                docblock.templates.push(template);
+                named.push(name);
+            }
+        }
     }
 
     fn tag(&mut self, tag: &'s str, rest: &'s str, docblock: &mut Docblock<'s>) {
@@ -139,32 +145,12 @@ impl<'s> Reader<'s> {
                 }
             }
             "method" => self.virtual_method(rest, docblock),
-            "throws"
-            | "mixin"
-            | "extends"
-            | "implements"
-            | "use"
-            | "template-extends"
-            | "template-implements"
-            | "template-use"
-            | "require-extends"
-            | "require-implements"
-            | "assert"
-            | "assert-if-true"
-            | "assert-if-false"
-            | "param-out"
-            | "param-closure-this"
-            | "self-out"
-            | "this-out"
-            | "sealed"
-            | "inheritors" => _ = self.leading_type(rest.trim_start_matches(['!', '='])),
-            plain if TYPE_NAMING_TAGS.contains(&plain) => {
-                let after_name = rest[leading_name(rest).len()..].trim_start_matches(' ');
-                let bound = ["of ", "as ", "from ", "="].iter().find_map(|word| after_name.strip_prefix(word));
-                if bound.is_some() || tag.ends_with("type") {
-                    self.leading_type(bound.unwrap_or(after_name).trim_start());
-                }
+            "extends" | "implements" | "use" | "template-extends" | "template-implements" | "template-use" => {
+                docblock.supertypes.push(self.leading_type(rest).0);
             }
+            "throws" | "mixin" | "require-extends" | "require-implements" | "assert" | "assert-if-true"
+            | "assert-if-false" | "param-out" | "param-closure-this" | "self-out" | "this-out" | "sealed"
+            | "inheritors" => _ = self.leading_type(rest.trim_start_matches(['!', '='])),
             "see" | "link" | "uses" | "covers" | "coversDefaultClass" | "used-by" | "expectedException" => {
                 self.cross_reference(rest);
             }

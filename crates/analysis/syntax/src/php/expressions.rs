@@ -5,7 +5,7 @@ use php_ast::{
     MagicConstKind, MatchExpr, Span, TernaryExpr,
 };
 
-use super::{AccessForm, Callee, MemberKind, NameKind, Reach, Reader, Role, Type, TypeId};
+use super::{AccessForm, Callee, Field, MemberKind, NameKind, Reach, Reader, Recipe, Role, TypeId};
 
 impl<'s> Reader<'s> {
     pub(super) fn expressions(&mut self, expressions: &[Expr<'_, 's>]) {
@@ -51,7 +51,7 @@ impl<'s> Reader<'s> {
             }
             ExprKind::Name(name) => {
                 let constant = self.add_name(NameKind::Constant, name.span());
-                self.add_type(Type::Global(constant))
+                self.add_type(Recipe::Global(constant))
             }
             ExprKind::MagicConst(kind) => self.magic_constant(*kind, span),
             ExprKind::Assign(assignment) => self.assignment(assignment),
@@ -66,10 +66,14 @@ impl<'s> Reader<'s> {
                     self.frame.state = self.merge(if_true, if_false);
                     TypeId::SCALAR
                 }
-                _ => {
-                    self.expression(binary.left);
-                    self.expression(binary.right);
-                    TypeId::UNKNOWN
+                operator => {
+                    let (left, right) = (self.expression(binary.left), self.expression(binary.right));
+                    match operator {
+                        // Of two arrays, the left one keeps its keys.
+                        BinaryOp::Add => self.add_type(Recipe::Merged(vec![right, left])),
+                        BinaryOp::Pipe => TypeId::UNKNOWN,
+                        _ => TypeId::SCALAR,
+                    }
                 }
             },
             ExprKind::Ternary(ternary) => self.ternary(ternary),
@@ -87,11 +91,9 @@ impl<'s> Reader<'s> {
             ExprKind::CloneWith(object, properties) => self.clone_with(object, properties),
             ExprKind::Array(elements) => self.array(elements, span),
             ExprKind::ArrayAccess(access) => {
-                let array = self.expression(access.array);
-                if let Some(index) = access.index {
-                    self.with_role(index, Role::Subscript);
-                }
-                self.add_type(Type::Subscript(array))
+                let container = self.expression(access.array);
+                let key = access.index.map_or(TypeId::SCALAR, |index| self.with_role(index, Role::Subscript));
+                self.add_type(Recipe::Subscript { container, key })
             }
             ExprKind::Cast(kind, operand) => {
                 let value = self.expression(operand);
@@ -107,9 +109,13 @@ impl<'s> Reader<'s> {
             ExprKind::Throw(operand) => self.end(Some(operand)),
             ExprKind::Exit(operand) => self.end(*operand),
             ExprKind::Yield(yielded) => {
-                self.optional(yielded.key);
-                self.optional(yielded.value);
-                self.frame.results.push(TypeId::UNKNOWN);
+                let (key, mut value) = (self.optional(yielded.key), self.optional(yielded.value));
+                if yielded.is_from {
+                    value = self.add_type(Recipe::Element(value));
+                }
+                let class = self.add_type(Recipe::Instance("Generator".to_owned()));
+                let generator = self.add_type(Recipe::Generic { class, arguments: vec![key, value] });
+                self.frame.results.push(generator);
                 TypeId::UNKNOWN
             }
             ExprKind::Isset(operands) => {
@@ -126,7 +132,7 @@ impl<'s> Reader<'s> {
             ExprKind::ArrowFunction(function) => self.arrow_function(function),
             ExprKind::AnonymousClass(class) => {
                 let index = self.class(class, span);
-                self.add_type(Type::Own(index))
+                self.add_type(Recipe::Own(index))
             }
             ExprKind::New(new) => {
                 let class = self.class_expression(new.class);
@@ -153,7 +159,7 @@ impl<'s> Reader<'s> {
             }
             ExprKind::ClassConstAccess(access) if self.text(access.member.span).eq_ignore_ascii_case("class") => {
                 let class = self.class_expression(access.class);
-                self.add_type(Type::ClassName(class))
+                self.add_type(Recipe::ClassName(class))
             }
             ExprKind::ClassConstAccess(access) => {
                 self.static_member(MemberKind::Constant, access.class, access.member).1
@@ -179,7 +185,7 @@ impl<'s> Reader<'s> {
                     }
                     _ => return self.unknown_syntax(),
                 };
-                self.add_type(Type::Instance("Closure".to_owned()))
+                self.add_type(Recipe::Instance("Closure".to_owned()))
             }
             _ => self.unknown_syntax(),
         }
@@ -200,7 +206,7 @@ impl<'s> Reader<'s> {
         match (kind, self.class) {
             (MagicConstKind::Class, Some(_)) => {
                 let class = self.this_type();
-                return self.add_type(Type::ClassName(class));
+                return self.add_type(Recipe::ClassName(class));
             }
             (MagicConstKind::Dir | MagicConstKind::File | MagicConstKind::Namespace, _) => {
                 self.facts.location_constants.push(span);
@@ -220,8 +226,8 @@ impl<'s> Reader<'s> {
                 _ => None,
             };
             value = match assignment.op {
-                // `+=` also adds one array to another.
-                AssignOp::Coalesce | AssignOp::Plus => self.union(vec![old.unwrap_or(TypeId::UNKNOWN), value]),
+                AssignOp::Coalesce => self.union(vec![old.unwrap_or(TypeId::UNKNOWN), value]),
+                AssignOp::Plus => self.add_type(Recipe::Merged(vec![value, old.unwrap_or(TypeId::UNKNOWN)])),
                 _ => TypeId::UNKNOWN,
             };
         }
@@ -270,31 +276,33 @@ impl<'s> Reader<'s> {
     }
 
     fn array(&mut self, elements: &[ArrayElement<'_, 's>], span: Span) -> TypeId {
-        let mut types = Vec::new();
+        let mut fields = Vec::new();
+        // A spread parts the array into several.
+        let mut parts = Vec::new();
         for element in elements {
-            if let Some(key) = &element.key {
-                self.with_role(key, Role::Key);
-            }
-            types.push(match &element.kind {
-                ArrayElementKind::Value(value) | ArrayElementKind::ByRef(value) => self.expression(value),
-                ArrayElementKind::Spread(array) => {
-                    let array = self.expression(array);
-                    self.add_type(Type::Element(array))
+            let key = element.key.as_ref().map_or(TypeId::SCALAR, |key| self.with_role(key, Role::Key));
+            match &element.kind {
+                ArrayElementKind::Value(value) | ArrayElementKind::ByRef(value) => {
+                    fields.push(Field { key, value: self.expression(value) });
                 }
-                _ => self.unknown_syntax(),
-            });
-        }
-        if let [ArrayElement { key: None, kind: first, .. }, ArrayElement { key: None, kind: second, .. }] = elements
-            && let ArrayElementKind::Value(object) | ArrayElementKind::ByRef(object) = first
-            && let ArrayElementKind::Value(method) = second
-        {
-            self.member_in_string(MemberKind::Method, (object, types[0]), method);
-            if !matches!(method.kind, ExprKind::String(_)) {
-                self.add_computed(span, types[0], Reach::Pair(types[1]));
+                ArrayElementKind::Spread(array) => {
+                    parts.push(self.add_type(Recipe::Shape(std::mem::take(&mut fields))));
+                    parts.push(self.expression(array));
+                }
+                _ => _ = self.unknown_syntax(),
             }
         }
-        let element = self.union(types);
-        self.add_type(Type::Array(element))
+        if let [ArrayElement { key: None, .. }, ArrayElement { key: None, kind: second, .. }] = elements
+            && let ArrayElementKind::Value(method) = second
+            && let [Field { value: object, .. }, Field { value: name, .. }] = fields[..]
+        {
+            self.member_in_string(MemberKind::Method, object, method);
+            if !matches!(method.kind, ExprKind::String(_)) {
+                self.add_computed(span, object, Reach::Pair(name));
+            }
+        }
+        parts.push(self.add_type(Recipe::Shape(fields)));
+        if let [only] = parts[..] { only } else { self.add_type(Recipe::Merged(parts)) }
     }
 
     /// `clone($box, ['size' => 1])`
@@ -303,7 +311,7 @@ impl<'s> Reader<'s> {
         self.expression(properties);
         if let ExprKind::Array(elements) = &properties.kind {
             for key in elements.iter().filter_map(|element| element.key.as_ref()) {
-                self.member_in_string(MemberKind::Property, (object, cloned), key);
+                self.member_in_string(MemberKind::Property, cloned, key);
             }
         } else {
             self.add_computed(properties.span, cloned, Reach::Properties);
@@ -321,11 +329,7 @@ impl<'s> Reader<'s> {
 
     fn instance_member(&mut self, kind: MemberKind, object: &Expr<'_, 's>, name: &Expr<'_, 's>) -> (Callee, TypeId) {
         let receiver = self.expression(object);
-        let (callee, result) = self.member(kind, receiver, name);
-        if let (Callee::Method(access), ExprKind::Variable(_)) = (callee, &object.kind) {
-            self.facts.accesses[access].receiver_variable = Some(object.span);
-        }
-        (callee, result)
+        self.member(kind, receiver, name)
     }
 
     fn static_member(&mut self, kind: MemberKind, class: &Expr<'_, 's>, name: &Expr<'_, 's>) -> (Callee, TypeId) {
@@ -344,7 +348,7 @@ impl<'s> Reader<'s> {
             }
         };
         let access = self.add_access(kind, AccessForm::Code, written, receiver);
-        (Callee::Method(access), self.add_type(Type::Member(access)))
+        (Callee::Method(access), self.add_type(Recipe::Member(access)))
     }
 }
 

@@ -1,7 +1,10 @@
 //! What one file declares and names. Every place is a byte range of that file.
 
+use std::collections::BTreeMap;
+
 use php_ast::{Span, Visibility};
 
+use super::recipe::{Pattern, Recipe, TypeId};
 use super::scope::Scope;
 
 pub const CONSTRUCTOR: &str = "__construct";
@@ -17,8 +20,9 @@ pub struct Facts {
     pub accesses: Vec<Access>,
     pub computed_accesses: Vec<ComputedAccess>,
     pub named_arguments: Vec<NamedArgument>,
-    /// Each call whose arguments can be counted, with their number.
-    pub argument_counts: Vec<(Callee, usize)>,
+    /// A call with a spread has none, and neither has a callable that is only named.
+    pub arguments: BTreeMap<Callee, Vec<Argument>>,
+    pub stores: Vec<Store>,
     pub literals: Vec<Literal>,
     /// Strings that are put together at run time, and look like a qualified name.
     pub computed_names: Vec<(Span, Pattern)>,
@@ -26,7 +30,13 @@ pub struct Facts {
     pub location_constants: Vec<Span>,
     /// Whether the file does anything but declare and import.
     pub has_statements: bool,
-    pub types: Vec<Type>,
+    pub types: Vec<Recipe>,
+}
+
+impl Facts {
+    pub fn arguments_of(&self, callee: Callee) -> Option<&[Argument]> {
+        self.arguments.get(&callee).map(Vec::as_slice)
+    }
 }
 
 /// The kinds of name that live in a namespace.
@@ -118,6 +128,9 @@ pub struct Class {
     pub interfaces: Vec<String>,
     pub traits: Vec<String>,
     pub members: Vec<Member>,
+    /// Each `@template`, and each `@extends`, `@implements` or `@use`.
+    pub templates: Vec<TypeId>,
+    pub generic_supertypes: Vec<TypeId>,
 }
 
 impl Class {
@@ -158,15 +171,27 @@ pub struct Signature {
     pub inferred: TypeId,
     pub parameters: Vec<Parameter>,
     pub is_static: bool,
-    /// Whether one `@template` takes its type from several arguments.
-    pub merges_arguments: bool,
+    pub templates: Vec<TypeId>,
     /// For a constructor that promotes parameters, every variable in it and in its docblock.
     pub variables: Vec<Variable>,
+}
+
+impl Signature {
+    /// The parameter that takes the argument with this index. `source` is the caller's.
+    pub fn parameter_for(&self, argument: &Argument, source: &str, index: usize) -> Option<&Parameter> {
+        match argument.name {
+            Some(name) => self.parameters.iter().find(|parameter| parameter.name == super::slice(source, name)),
+            None => self.parameters.get(index).or(self.parameters.last().filter(|last| last.is_variadic)),
+        }
+    }
 }
 
 #[derive(Debug)]
 pub struct Parameter {
     pub name: String,
+    /// Its type by its hint and docblock, and that with what the callers pass.
+    pub declared: TypeId,
+    pub value: TypeId,
     pub is_callable: bool,
     pub is_reference: bool,
     pub is_variadic: bool,
@@ -200,8 +225,6 @@ pub struct Access {
     /// Without a property's `$`.
     pub name: Span,
     pub receiver: TypeId,
-    /// The variable that is the receiver, for a language server to tell its type.
-    pub receiver_variable: Option<Span>,
     /// The class whose private members are visible here.
     pub inside: Option<usize>,
 }
@@ -242,13 +265,36 @@ pub enum Reach {
     Spread,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Callee {
     Unknown,
     /// Its place in [`Facts::names`].
     Function(usize),
     /// Its place in [`Facts::accesses`].
     Method(usize),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Argument {
+    pub name: Option<Span>,
+    pub value: TypeId,
+}
+
+impl Argument {
+    /// The one that is given for a parameter, by position or by name. `source` is the caller's.
+    pub fn for_parameter<'g>(given: &'g [Self], source: &str, position: usize, name: &str) -> Option<&'g Self> {
+        let by_name =
+            || given.iter().find(|argument| argument.name.is_some_and(|span| super::slice(source, span) == name));
+        given.get(position).filter(|argument| argument.name.is_none()).or_else(by_name)
+    }
+}
+
+/// An assignment to a property, or to an element of it.
+#[derive(Debug)]
+pub struct Store {
+    /// Its place in [`Facts::accesses`].
+    pub access: usize,
+    pub value: TypeId,
 }
 
 #[derive(Debug)]
@@ -283,83 +329,4 @@ pub enum Role {
     Annotation,
     /// Text outside PHP's tags that may be code all the same: after a short `<?`, or in Blade's `{{ … }}`.
     Template,
-}
-
-/// What is known of a string that is put together at run time.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Pattern {
-    pub prefix: String,
-    /// `None` if the prefix is the whole string.
-    pub suffix: Option<String>,
-}
-
-impl Pattern {
-    /// Letter case is ignored, since names are often put through `ucfirst`.
-    pub fn matches(&self, name: &str) -> bool {
-        let name = name.to_ascii_lowercase();
-        let Some(rest) = name.strip_prefix(&self.prefix.to_ascii_lowercase()) else { return false };
-        match &self.suffix {
-            Some(suffix) => rest.ends_with(&suffix.to_ascii_lowercase()),
-            None => rest.is_empty(),
-        }
-    }
-
-    pub fn is_anything(&self) -> bool {
-        self.prefix.is_empty() && self.suffix.as_deref() == Some("")
-    }
-}
-
-/// A place in [`Facts::types`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct TypeId(pub usize);
-
-impl TypeId {
-    pub const UNKNOWN: Self = Self(0);
-    pub const SCALAR: Self = Self(1);
-}
-
-/// How to work out a type, once other files are at hand.
-#[derive(Debug)]
-pub enum Type {
-    Unknown,
-    /// A closure's parameter without a type, which the function that is given the closure decides.
-    CallbackParameter,
-    /// A variable's type, after it was an argument. A parameter by reference can have changed it.
-    Passed {
-        before: TypeId,
-        callee: Callee,
-        position: usize,
-    },
-    /// Neither an object nor an array, and so without members.
-    Scalar,
-    Text(Pattern),
-    /// An instance of the class with this full name.
-    Instance(String),
-    /// An instance of one of [`Facts::classes`].
-    Own(usize),
-    /// `$this` or `static` in one of [`Facts::classes`].
-    This(usize),
-    /// The name of the class of another type, as in `Box::class`.
-    ClassName(TypeId),
-    /// What `new` makes of an object or a class's name.
-    New(TypeId),
-    Union(Vec<TypeId>),
-    /// An intersection, or the first after an `instanceof` of the second.
-    Both(TypeId, TypeId),
-    /// The first after a failed `instanceof` of the second.
-    Except(TypeId, TypeId),
-    /// A type hint, and the docblock that may say more.
-    Documented {
-        hint: TypeId,
-        docblock: TypeId,
-    },
-    Array(TypeId),
-    /// Any element, as in `foreach`.
-    Element(TypeId),
-    /// One element, as in `$row['key']`.
-    Subscript(TypeId),
-    /// The result of one of [`Facts::accesses`].
-    Member(usize),
-    /// The result or value of one of [`Facts::names`].
-    Global(usize),
 }

@@ -7,11 +7,18 @@ use php_ast::{
 
 use super::docblock::Docblock;
 use super::variables::{Frame, State};
-use super::{Declaration, NameKind, Parameter, Reader, Signature, Type, TypeId};
+use super::{Callee, Declaration, NameKind, Parameter, Reader, Recipe, Signature, TypeId};
 
 pub fn is_promoted(parameter: &Param<'_, '_>) -> bool {
     let modifiers = &parameter.modifiers;
     modifiers.visibility.is_some() || modifiers.set_visibility.is_some() || modifiers.is_readonly || modifiers.is_final
+}
+
+/// What reading a parameter gives. Its types are those of [`Parameter`].
+pub struct ReadParameter {
+    declared: TypeId,
+    pub value: TypeId,
+    pub attributes: Vec<String>,
 }
 
 impl<'s> Reader<'s> {
@@ -21,24 +28,17 @@ impl<'s> Reader<'s> {
             TypeHintKind::Named(name) => self.class_type(name.span(), false),
             TypeHintKind::Keyword(keyword, span) => match keyword {
                 BuiltinType::Self_ | BuiltinType::Static | BuiltinType::Parent_ => self.class_type(*span, false),
-                BuiltinType::Array => self.add_type(Type::Array(TypeId::UNKNOWN)),
-                // A string can name a class or a member.
-                BuiltinType::String
-                | BuiltinType::Mixed
-                | BuiltinType::Object
-                | BuiltinType::Iterable
-                | BuiltinType::Callable => TypeId::UNKNOWN,
+                BuiltinType::Array => self.add_type(Recipe::Array(TypeId::UNKNOWN)),
+                BuiltinType::String => TypeId::STRING,
+                BuiltinType::Mixed | BuiltinType::Object | BuiltinType::Iterable | BuiltinType::Callable => {
+                    TypeId::UNKNOWN
+                }
                 _ => TypeId::SCALAR,
             },
             TypeHintKind::Nullable(inner) => self.type_hint(Some(inner)),
             TypeHintKind::Union(parts) => {
-                // In `Box|string`, a member that is named is the object's.
-                let is_string =
-                    |part: &&TypeHint<'_, '_>| matches!(part.kind, TypeHintKind::Keyword(BuiltinType::String, _));
-                let has_class = parts.iter().any(|part| !matches!(part.kind, TypeHintKind::Keyword(..)));
-                let parts = parts.iter().filter(|part| !(has_class && is_string(part)));
-                let types = parts.map(|part| self.type_hint(Some(part))).collect();
-                self.union(types)
+                let types = parts.iter().map(|part| self.type_hint(Some(part))).collect();
+                self.alternatives(types)
             }
             TypeHintKind::Intersection(parts) => {
                 let types: Vec<_> = parts.iter().map(|part| self.type_hint(Some(part))).collect();
@@ -49,27 +49,28 @@ impl<'s> Reader<'s> {
     }
 
     pub(super) fn intersection(&mut self, types: Vec<TypeId>) -> TypeId {
-        types.into_iter().reduce(|left, right| self.add_type(Type::Both(left, right))).unwrap_or(TypeId::UNKNOWN)
+        types.into_iter().reduce(|left, right| self.add_type(Recipe::Both(left, right))).unwrap_or(TypeId::UNKNOWN)
     }
 
     pub(super) fn documented(&mut self, hint: TypeId, docblock: Option<TypeId>) -> TypeId {
-        docblock.map_or(hint, |docblock| self.add_type(Type::Documented { hint, docblock }))
+        docblock.map_or(hint, |docblock| self.add_type(Recipe::Documented { hint, docblock }))
     }
 
     /// Binds parameters in the present frame, and gives each with its type and attributes.
-    fn parameters(&mut self, parameters: &[Param<'_, 's>], docblock: &Docblock<'s>) -> Vec<(TypeId, Vec<String>)> {
+    fn parameters(&mut self, parameters: &[Param<'_, 's>], docblock: &Docblock<'s>) -> Vec<ReadParameter> {
         let mut read = Vec::new();
         for parameter in parameters {
             let own_docblock = self.docblock(parameter.doc_comment.as_ref());
             let attributes = self.attributes(&parameter.attributes);
             let hint = self.type_hint(parameter.type_hint.as_ref());
-            self.optional(parameter.default.as_ref());
+            let default = self.optional(parameter.default.as_ref());
             let name = self.variable(parameter.name.span);
             let declared = self.documented(hint, own_docblock.variable(name).or(docblock.parameter(name)));
-            let bound = if parameter.variadic { self.add_type(Type::Array(declared)) } else { declared };
+            let value = self.add_type(Recipe::Parameter { declared, default });
+            let bound = if parameter.variadic { self.add_type(Recipe::Array(value)) } else { value };
             self.bind(name, bound);
             self.hooks(&parameter.hooks, declared);
-            read.push((declared, attributes));
+            read.push(ReadParameter { declared, value, attributes });
         }
         read
     }
@@ -81,7 +82,7 @@ impl<'s> Reader<'s> {
         result: Option<&TypeHint<'_, 's>>,
         body: Option<&Block<'_, 's>>,
         docblock: &Docblock<'s>,
-    ) -> (Signature, Vec<(TypeId, Vec<String>)>) {
+    ) -> (Signature, Vec<ReadParameter>) {
         let promoted: Vec<_> = parameters
             .iter()
             .filter(|parameter| is_promoted(parameter))
@@ -98,7 +99,9 @@ impl<'s> Reader<'s> {
         self.block(body.map_or(&[], |body| &body.stmts));
         let frame = std::mem::replace(&mut self.frame, outer);
         let inferred = if frame.results.is_empty() { TypeId::UNKNOWN } else { self.union(frame.results) };
-        let describe = |parameter: &Param<'_, 's>| Parameter {
+        let describe = |(parameter, read): (&Param<'_, 's>, &ReadParameter)| Parameter {
+            declared: read.declared,
+            value: read.value,
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
             is_reference: parameter.by_ref,
             is_variadic: parameter.variadic,
@@ -108,10 +111,10 @@ impl<'s> Reader<'s> {
                 .as_ref()
                 .is_some_and(|hint| self.text(hint.span).trim_start_matches('?').eq_ignore_ascii_case("callable")),
         };
-        let parameters = parameters.iter().map(describe).collect();
-        let merges_arguments = docblock.merges_arguments();
+        let parameters = parameters.iter().zip(&typed).map(describe).collect();
+        let templates = docblock.templates.clone();
         let variables = frame.variables.unwrap_or_default();
-        (Signature { declared, inferred, parameters, is_static: false, merges_arguments, variables }, typed)
+        (Signature { declared, inferred, parameters, is_static: false, templates, variables }, typed)
     }
 
     /// Each `$name` in a docblock, if the present function needs them.
@@ -168,8 +171,7 @@ impl<'s> Reader<'s> {
                 promoted.push(name);
             }
         }
-        let made = self.nested(state, promoted, &closure.params, |reader| {
-            reader.type_hint(closure.return_type.as_ref());
+        let made = self.nested(state, promoted, &closure.params, closure.return_type.as_ref(), |reader| {
             reader.block(&closure.body.stmts);
         });
         for (name, value) in shared {
@@ -182,9 +184,9 @@ impl<'s> Reader<'s> {
         self.attributes(&function.attributes);
         let mut promoted = self.frame.promoted.clone();
         promoted.retain(|name| function.params.iter().all(|parameter| parameter.name != *name));
-        self.nested(self.frame.state.clone(), promoted, &function.params, |reader| {
-            reader.type_hint(function.return_type.as_ref());
-            reader.expression(function.body);
+        self.nested(self.frame.state.clone(), promoted, &function.params, function.return_type.as_ref(), |reader| {
+            let result = reader.expression(function.body);
+            reader.frame.results.push(result);
         })
     }
 
@@ -193,18 +195,25 @@ impl<'s> Reader<'s> {
         state: State<'s>,
         promoted: Vec<&'s str>,
         parameters: &[Param<'_, 's>],
+        result: Option<&TypeHint<'_, 's>>,
         body: impl FnOnce(&mut Self),
     ) -> TypeId {
+        let (callee, argument) = self.callback_of.take().unwrap_or((Callee::Unknown, 0));
         let inner = Frame { state, promoted, variables: self.frame.variables.take(), ..Frame::default() };
         let outer = std::mem::replace(&mut self.frame, inner);
         self.parameters(parameters, &Docblock::default());
-        for untyped in parameters.iter().filter(|parameter| parameter.type_hint.is_none()) {
-            let decided_by_caller = self.add_type(Type::CallbackParameter);
-            self.bind(self.variable_name(untyped.name.span), decided_by_caller);
+        for (position, untyped) in parameters.iter().enumerate().filter(|(_, parameter)| parameter.type_hint.is_none())
+        {
+            let decided_by_caller = self.add_type(Recipe::CallbackParameter { callee, argument, position });
+            let bound = if untyped.variadic { TypeId::UNKNOWN } else { decided_by_caller };
+            self.bind(self.variable_name(untyped.name.span), bound);
         }
+        let hint = self.type_hint(result);
         body(self);
         let inner = std::mem::replace(&mut self.frame, outer);
         self.frame.variables = inner.variables;
-        self.add_type(Type::Instance("Closure".to_owned()))
+        let returned = self.union(inner.results);
+        let result = self.add_type(Recipe::Both(hint, returned));
+        self.add_type(Recipe::Closure(vec![result]))
     }
 }

@@ -9,16 +9,18 @@ mod docblock_types;
 mod expressions;
 mod facts;
 mod functions;
+mod recipe;
 mod scope;
 mod statements;
 mod strings;
 mod variables;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 pub use facts::*;
 use php_ast::{Comment, Name, Span};
 use php_rs_parser::bumpalo::Bump;
+pub use recipe::{Field, Pattern, Recipe, TypeId};
 pub use scope::{Import, Scope};
 pub use strings::class_in_string;
 use variables::Frame;
@@ -36,7 +38,9 @@ struct Reader<'s> {
     class: Option<usize>,
     frame: Frame<'s>,
     /// The names that `@template` and type aliases have given to what is no class.
-    type_variables: HashSet<&'s str>,
+    type_variables: Vec<(&'s str, TypeId)>,
+    /// The call and the position of the argument that is about to be read, if that is a closure.
+    callback_of: Option<(Callee, usize)>,
     /// The comments ahead that belong to no statement and have a `@var`, as at the top of a template.
     loose_annotations: VecDeque<Comment<'s>>,
     depth: usize,
@@ -47,21 +51,10 @@ pub fn parse(source: &str) -> Facts {
     let options = php_rs_parser::ParseOptions::default().source_map(false);
     let parsed = php_rs_parser::parse_arena_with(&arena, source, &options);
     let fault = parsed.errors.iter().find(|error| error.leaves_ast_incomplete()).map(ToString::to_string);
-    let header_end = source.find("<?php").map_or(0, |start| start + "<?php".len()) as u32;
-    let scopes = vec![Scope { header_end, ..Scope::default() }];
-    let facts = Facts { fault, scopes, types: vec![Type::Unknown, Type::Scalar], ..Facts::default() };
     let (loose_annotations, mut comments): (VecDeque<_>, _) =
         parsed.comments.iter().cloned().partition(|comment| comment.text.contains("@var "));
-    let mut reader = Reader {
-        source,
-        facts,
-        scope: 0,
-        class: None,
-        frame: Frame { aliased: declared_global(source), ..Frame::default() },
-        type_variables: HashSet::new(),
-        loose_annotations,
-        depth: 0,
-    };
+    let mut reader = Reader { loose_annotations, ..Reader::new(source) };
+    reader.facts.fault = fault;
     reader.top_level(&parsed.program.stmts);
     comments.append(&mut reader.loose_annotations);
     for comment in &comments {
@@ -69,6 +62,13 @@ pub fn parse(source: &str) -> Facts {
         reader.loose_comment(comment);
     }
     reader.facts
+}
+
+/// Reads a type by itself, as a docblock would write it. Gives its recipes, and the one that is the whole.
+pub fn parse_type(written: &str) -> (Vec<Recipe>, TypeId) {
+    let mut reader = Reader::new(written);
+    let whole = reader.docblock_type(written, 0);
+    (reader.facts.types, whole)
 }
 
 /// The variables of every `global` statement. A function can assign those while the top level runs.
@@ -92,6 +92,22 @@ fn list_item(items: &[Span], index: usize) -> Option<Span> {
 }
 
 impl<'s> Reader<'s> {
+    fn new(source: &'s str) -> Self {
+        let header_end = source.find("<?php").map_or(0, |start| start + "<?php".len()) as u32;
+        let scopes = vec![Scope { header_end, ..Scope::default() }];
+        Self {
+            source,
+            facts: Facts { scopes, types: Recipe::constants(), ..Facts::default() },
+            scope: 0,
+            class: None,
+            frame: Frame { aliased: declared_global(source), ..Frame::default() },
+            type_variables: Vec::new(),
+            callback_of: None,
+            loose_annotations: VecDeque::new(),
+            depth: 0,
+        }
+    }
+
     fn text(&self, span: Span) -> &'s str {
         slice(self.source, span)
     }
@@ -116,7 +132,7 @@ impl<'s> Reader<'s> {
         self.text(self.bare_name(span))
     }
 
-    fn add_type(&mut self, new: Type) -> TypeId {
+    fn add_type(&mut self, new: Recipe) -> TypeId {
         self.facts.types.push(new);
         TypeId(self.facts.types.len() - 1)
     }
@@ -126,7 +142,7 @@ impl<'s> Reader<'s> {
         match types[..] {
             [] => TypeId::SCALAR,
             [only] => only,
-            _ => self.add_type(Type::Union(types)),
+            _ => self.add_type(Recipe::Union(types)),
         }
     }
 
@@ -158,25 +174,25 @@ impl<'s> Reader<'s> {
         let class = self.class.map(|index| (index, &self.facts.classes[index]));
         let (instance, keyword_for) = match class {
             Some((index, class)) if is("static") || (is("self") && class.kind == ClassKind::Trait) => {
-                (Type::This(index), Some(class.full_name.clone()))
+                (Recipe::This(index), Some(class.full_name.clone()))
             }
-            Some((index, class)) if is("self") => (Type::Own(index), Some(class.full_name.clone())),
+            Some((index, class)) if is("self") => (Recipe::Own(index), Some(class.full_name.clone())),
             Some((_, Class { parent: Some(parent), .. })) if is("parent") => {
-                (Type::Instance(parent.clone()), Some(parent.clone()))
+                (Recipe::Instance(parent.clone()), Some(parent.clone()))
             }
             _ if is("self") || is("static") || is("parent") => return TypeId::UNKNOWN,
-            _ => (Type::Instance(self.scope().resolve(NameKind::Class, written).full_name), None),
+            _ => (Recipe::Instance(self.scope().resolve(NameKind::Class, written).full_name), None),
         };
         self.facts.names.push(NameUse { kind: NameKind::Class, span, scope: self.scope, in_docblock, keyword_for });
         self.add_type(instance)
     }
 
     fn this_type(&mut self) -> TypeId {
-        self.class.map_or(TypeId::UNKNOWN, |class| self.add_type(Type::This(class)))
+        self.class.map_or(TypeId::UNKNOWN, |class| self.add_type(Recipe::This(class)))
     }
 
     fn add_access(&mut self, kind: MemberKind, form: AccessForm, name: Span, receiver: TypeId) -> usize {
-        self.facts.accesses.push(Access { kind, form, name, receiver, receiver_variable: None, inside: self.class });
+        self.facts.accesses.push(Access { kind, form, name, receiver, inside: self.class });
         self.facts.accesses.len() - 1
     }
 

@@ -7,7 +7,7 @@ use php_ast::{
 
 use super::variables::State;
 use super::{
-    Declaration, Global, Import, Literal, MOST_DEPTH, NameKind, Reach, Reader, Role, Scope, Signature, Type, TypeId,
+    Declaration, Global, Import, Literal, MOST_DEPTH, NameKind, Reach, Reader, Recipe, Role, Scope, Signature, TypeId,
     list_item,
 };
 use crate::text::BYTE_ORDER_MARK;
@@ -102,7 +102,7 @@ impl<'s> Reader<'s> {
         let annotated: Vec<_> =
             docblock.variables.iter().filter_map(|&(name, annotation)| Some((name?, annotation))).collect();
         for &(name, annotation) in &annotated {
-            self.bind(name, annotation);
+            self.annotate(name, annotation);
         }
         match &statement.kind {
             StmtKind::Expression(expression) => {
@@ -112,7 +112,7 @@ impl<'s> Reader<'s> {
                 {
                     let name = self.variable_name(assignment.target.span);
                     if let Some(annotation) = docblock.variable(name) {
-                        self.bind(name, annotation);
+                        self.annotate(name, annotation);
                     }
                 }
             }
@@ -159,14 +159,14 @@ impl<'s> Reader<'s> {
                 if looping.by_ref {
                     self.add_element(&looping.expr, TypeId::UNKNOWN);
                 }
-                let element = self.add_type(Type::Element(iterated));
+                let element = self.add_type(Recipe::Element(iterated));
                 self.loop_body(|reader| {
                     if let Some(key) = &looping.key {
                         reader.assign(key, TypeId::UNKNOWN);
                     }
                     reader.assign(&looping.value, element);
                     for &(name, annotation) in &annotated {
-                        reader.bind(name, annotation);
+                        reader.annotate(name, annotation);
                     }
                     reader.statement(looping.body);
                 });

@@ -2,10 +2,10 @@
 
 use php_ast::{BinaryOp, Expr, ExprKind, MagicConstKind, Span, StringPart};
 
-use super::{AccessForm, Literal, MemberKind, Pattern, Reader, Role, Type, TypeId};
+use super::{AccessForm, Literal, MemberKind, Pattern, Reader, Recipe, Role, TypeId};
 use crate::text::is_identifier;
 
-/// No name is longer, so a longer string needs no type of its own.
+/// No name is longer, so only the start of a longer string is kept.
 const LONGEST_NAME: usize = 256;
 
 /// The class that a string's text names, if it could be a class's name at all.
@@ -30,7 +30,8 @@ impl<'s> Reader<'s> {
         let span = self.inside_quotes(expression.span);
         self.facts.literals.push(Literal { span, role });
         if value.len() > LONGEST_NAME {
-            return TypeId::SCALAR;
+            let start = value.to_string_lossy().chars().take(LONGEST_NAME).collect();
+            return self.add_type(Recipe::Text(Pattern { prefix: start, suffix: Some(String::new()) }));
         }
         if let Some((class, member)) = self.text(span).split_once("::")
             && let Some(class) = class_in_string(class)
@@ -38,13 +39,13 @@ impl<'s> Reader<'s> {
             let receiver = self.receiver_in_string(class);
             self.static_member_in_string(receiver, member);
         }
-        self.add_type(Type::Text(Pattern { prefix: value.to_string_lossy().into_owned(), suffix: None }))
+        self.add_type(Recipe::text(&value.to_string_lossy()))
     }
 
     fn receiver_in_string(&mut self, class: String) -> TypeId {
         match class.as_str() {
             "self" | "static" => self.this_type(),
-            _ => self.add_type(Type::Instance(class)),
+            _ => self.add_type(Recipe::Instance(class)),
         }
     }
 
@@ -58,16 +59,12 @@ impl<'s> Reader<'s> {
     }
 
     /// `[$box, 'make']` or `method_exists($box, 'make')`. Both expressions have been read.
-    pub(super) fn member_in_string(&mut self, kind: MemberKind, object: (&Expr<'_, 's>, TypeId), name: &Expr<'_, 's>) {
+    pub(super) fn member_in_string(&mut self, kind: MemberKind, receiver: TypeId, name: &Expr<'_, 's>) {
         let span = self.inside_quotes(name.span);
         if !matches!(name.kind, ExprKind::String(_)) || !is_identifier(self.text(span)) {
             return;
         }
-        let (object, receiver) = object;
-        let access = self.add_access(kind, AccessForm::Text, span, receiver);
-        if let ExprKind::Variable(_) = object.kind {
-            self.facts.accesses[access].receiver_variable = Some(object.span);
-        }
+        self.add_access(kind, AccessForm::Text, span, receiver);
     }
 
     pub(super) fn included_path(&mut self, path: &Expr<'_, 's>) {
@@ -119,14 +116,14 @@ impl<'s> Reader<'s> {
         let types: Vec<TypeId> = terms.iter().map(|term| self.expression(term)).collect();
 
         // `Box::class . '::make'`, or `self::class . '::' . $name`.
-        if let Type::ClassName(_) = self.facts.types[types[0].0]
+        if let Recipe::ClassName(_) = self.facts.types[types[0].0]
             && let Some(member) = self.text(self.inside_quotes(terms[1].span)).strip_prefix("::")
         {
             if terms.len() == 2 {
                 self.static_member_in_string(types[0], member);
             } else {
                 let name =
-                    self.add_type(Type::Text(Pattern { prefix: member.to_owned(), suffix: Some(String::new()) }));
+                    self.add_type(Recipe::Text(Pattern { prefix: member.to_owned(), suffix: Some(String::new()) }));
                 self.computed_static_member(whole.span, types[0], name);
             }
         }
@@ -162,12 +159,13 @@ impl<'s> Reader<'s> {
             && pattern.suffix.as_deref().is_some_and(|suffix| suffix.is_empty() || is_identifier(suffix))
         {
             let receiver = self.receiver_in_string(class);
-            let name = self.add_type(Type::Text(Pattern { prefix: member.to_owned(), suffix: pattern.suffix.clone() }));
+            let name =
+                self.add_type(Recipe::Text(Pattern { prefix: member.to_owned(), suffix: pattern.suffix.clone() }));
             self.computed_static_member(span, receiver, name);
         } else if pattern.prefix.trim_start_matches('\\').contains('\\') {
             let prefix = pattern.prefix.trim_start_matches('\\').to_owned();
             self.facts.computed_names.push((span, Pattern { prefix, suffix: pattern.suffix.clone() }));
         }
-        self.add_type(Type::Text(pattern))
+        self.add_type(Recipe::Text(pattern))
     }
 }

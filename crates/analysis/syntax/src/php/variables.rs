@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use php_ast::{ArrayElementKind, BinaryOp, Expr, ExprKind, Span, UnaryPrefixOp};
 
-use super::{Callee, Reader, Type, TypeId, Variable};
+use super::{Callee, Field, Reader, Recipe, Store, TypeId, Variable};
 use crate::text::is_identifier;
 
 /// The state at one point of a function. A copy is cheap until it changes.
@@ -96,7 +96,7 @@ impl<'s> Reader<'s> {
         let name = self.variable_name(argument.span);
         let before = self.frame.state.type_of(name);
         if before != TypeId::UNKNOWN {
-            let after = self.add_type(Type::Passed { before, callee, position });
+            let after = self.add_type(Recipe::Passed { before, callee, position });
             self.frame.state.set(name, after);
         }
     }
@@ -108,39 +108,66 @@ impl<'s> Reader<'s> {
                 self.bind(name, value);
             }
             ExprKind::Array(elements) => {
-                let part = self.add_type(Type::Subscript(value));
                 for element in elements.iter() {
-                    self.optional(element.key.as_ref());
+                    let key = self.optional(element.key.as_ref());
+                    let part = self.add_type(Recipe::Subscript { container: value, key });
                     if let ArrayElementKind::Value(inner) | ArrayElementKind::ByRef(inner) = &element.kind {
                         self.assign(inner, part);
                     }
                 }
             }
             _ => {
-                self.expression(target);
                 if self.frame.state.get(self.text(target.span)).is_some() {
                     Rc::make_mut(&mut self.frame.state.types).remove(super::slice(self.source, target.span));
                 }
-                if let ExprKind::ArrayAccess(access) = &target.kind {
-                    self.add_element(access.array, value);
-                }
+                let place = self.expression(target);
+                self.store(target, place, value);
             }
         }
     }
 
-    /// An array in a variable has gained an element.
-    pub(super) fn add_element(&mut self, array: &Expr<'_, 's>, element: TypeId) {
-        let added = self.add_type(Type::Array(element));
-        match &array.kind {
-            ExprKind::Variable(_) => {
-                let name = self.variable_name(array.span);
-                let before = self.frame.state.type_of(name);
-                let after = self.union(vec![before, added]);
-                self.bind(name, after);
+    /// `target` has been read, and has the type `place`.
+    fn store(&mut self, target: &Expr<'_, 's>, place: TypeId, value: TypeId) {
+        match (&target.kind, &self.facts.types[place.0]) {
+            (ExprKind::ArrayAccess(access), &Recipe::Subscript { container, key }) => {
+                let added = self.add_type(Recipe::Shape(vec![Field { key, value }]));
+                match access.array.kind {
+                    ExprKind::Variable(_) => self.add_to_variable(access.array, added),
+                    // An inner array keeps its other keys.
+                    ExprKind::ArrayAccess(_) => {
+                        let grown = self.add_type(Recipe::Stored { container, added });
+                        self.store(access.array, container, grown);
+                    }
+                    _ => self.store(access.array, container, added),
+                }
             }
+            (ExprKind::ArrayAccess(access), _) => self.add_element(access.array, TypeId::UNKNOWN),
+            (_, &Recipe::Member(access)) => self.facts.stores.push(Store { access, value }),
+            _ => {}
+        }
+    }
+
+    /// An array in a variable has gained an element, under a key that is not known.
+    pub(super) fn add_element(&mut self, array: &Expr<'_, 's>, element: TypeId) {
+        let added = self.add_type(Recipe::Array(element));
+        match &array.kind {
+            ExprKind::Variable(_) => self.add_to_variable(array, added),
             ExprKind::ArrayAccess(outer) => self.add_element(outer.array, added),
             _ => {}
         }
+    }
+
+    fn add_to_variable(&mut self, variable: &Expr<'_, 's>, added: TypeId) {
+        let name = self.variable_name(variable.span);
+        let container = self.frame.state.type_of(name);
+        let after = self.add_type(Recipe::Stored { container, added });
+        self.bind(name, after);
+    }
+
+    /// `@var` gives a variable its type, unless the value that it has contradicts that.
+    pub(super) fn annotate(&mut self, name: &'s str, docblock: TypeId) {
+        let annotated = self.add_type(Recipe::Annotated { value: self.frame.state.type_of(name), docblock });
+        self.bind(name, annotated);
     }
 
     /// The state where two paths meet.
@@ -184,12 +211,12 @@ impl<'s> Reader<'s> {
         let first = self.frame.assignments.len();
         let mut unions = BTreeMap::new();
         for (&key, &value) in before.types.iter() {
-            unions.insert(key, self.add_type(Type::Union(vec![value])));
+            unions.insert(key, self.add_type(Recipe::Union(vec![value])));
         }
         self.frame.state.types = Rc::new(unions.clone());
         body(self);
         for (name, value) in &self.frame.assignments[first..] {
-            if let Some(Type::Union(types)) = unions.get(name).map(|union| &mut self.facts.types[union.0]) {
+            if let Some(Recipe::Union(types)) = unions.get(name).map(|union| &mut self.facts.types[union.0]) {
                 types.push(*value);
             }
         }
@@ -239,8 +266,8 @@ impl<'s> Reader<'s> {
         let (mut if_true, mut if_false) = (self.frame.state.clone(), self.frame.state.clone());
         if matches!(class.kind, ExprKind::Name(_)) {
             let key = self.narrowing_key(subject);
-            if_true.set(key, self.add_type(Type::Both(before, tested)));
-            if_false.set(key, self.add_type(Type::Except(before, tested)));
+            if_true.set(key, self.add_type(Recipe::Both(before, tested)));
+            if_false.set(key, self.add_type(Recipe::Except(before, tested)));
         }
         (if_true, if_false)
     }

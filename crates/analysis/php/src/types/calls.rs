@@ -1,0 +1,198 @@
+//! What a call or a member's access gives on its receiver.
+
+use std::sync::LazyLock;
+
+use php_ast::Span;
+use source::{File, Origin};
+use syntax::php::{Access, Argument, Callee, MemberKind, NameKind, Signature};
+
+use super::generics::Given;
+use super::{Invocation, Type, Value};
+use crate::{ClassRef, GlobalRef, MemberRef, Model};
+
+/// Reflection gives PHP's own functions no docblocks, so those that take a callback are declared again.
+static GENERIC_FUNCTIONS: LazyLock<File> =
+    LazyLock::new(|| File::of_builtins(include_str!("functions.php").to_owned()));
+
+/// What a call runs on one receiver.
+pub(super) struct Target<'a> {
+    pub receiver: Value<'a>,
+    /// The one that is run comes first, and then those that it overrides.
+    pub signatures: Vec<(&'a File, &'a Signature)>,
+}
+
+/// A member that is read or called, on whichever receiver.
+pub(super) struct Reading<'r, 'a> {
+    pub file: &'a File,
+    pub kind: MemberKind,
+    pub name: &'r str,
+    pub place: Option<Span>,
+    pub inside: Option<ClassRef<'a>>,
+    pub arguments: Option<&'r [Argument]>,
+}
+
+impl<'r, 'a: 'r> Reading<'r, 'a> {
+    pub fn new(file: &'a File, kind: MemberKind, name: &'r str) -> Self {
+        Self { file, kind, name, place: None, inside: None, arguments: None }
+    }
+
+    pub fn of_access(file: &'a File, index: usize) -> Self {
+        let access = &file.php().accesses[index];
+        Self {
+            place: Some(access.name),
+            inside: access.inside.map(|class| ClassRef::new(file, class)),
+            arguments: file.php().arguments_of(Callee::Method(index)),
+            ..Self::new(file, access.kind, file.member_name(access))
+        }
+    }
+
+    pub fn as_call(
+        &self,
+        model: &'r Model<'a>,
+        receiver: &'r Value<'a>,
+        declarations: &'r [MemberRef<'a>],
+    ) -> Invocation<'r, 'a> {
+        let Self { file, name, place, arguments, .. } = *self;
+        Invocation { model, file, place, receiver, name, declarations, arguments }
+    }
+}
+
+impl<'a> Target<'a> {
+    fn of_members(receiver: &Value<'a>, declarations: &[MemberRef<'a>]) -> Self {
+        let signatures = declarations.iter().map(|member| (member.file(), &member.get().signature)).collect();
+        Self { receiver: receiver.clone(), signatures }
+    }
+
+    fn of_global(global: GlobalRef<'a>) -> Self {
+        Self { receiver: Value::Unknown, signatures: vec![(global.file(), &global.get().signature)] }
+    }
+}
+
+impl<'a> Model<'a> {
+    /// The declarations that an access reaches on an instance of all of `classes`.
+    pub fn reached(
+        &self,
+        file: &'a File,
+        access: &Access,
+        name: &str,
+        classes: &[ClassRef<'a>],
+    ) -> Vec<Vec<MemberRef<'a>>> {
+        let inside = access.inside.map(|class| ClassRef::new(file, class));
+        let found = classes.iter().map(|class| self.lookup_from(inside, *class, access.kind, name));
+        found.filter(|declarations| !declarations.is_empty()).collect()
+    }
+
+    /// What a member gives that no PHP code spells, as in a template. Its arguments are unknown.
+    pub fn member_of(&self, from: &'a File, receiver: &Value<'a>, kind: MemberKind, name: &str) -> Type<'a> {
+        self.read(&Reading::new(from, kind, name), receiver)
+    }
+
+    pub(super) fn result_of_access(&self, file: &'a File, access: usize) -> Type<'a> {
+        let reading = Reading::of_access(file, access);
+        self.receivers_of_access(file, access).flat_map(|receiver| self.read(&reading, receiver))
+    }
+
+    fn receivers_of_access(&self, file: &'a File, access: usize) -> Type<'a> {
+        let receiver = self.evaluate(file, file.php().accesses[access].receiver);
+        let receivers = self.as_receivers(&receiver, file);
+        // Code that names a member of what seemed no object shows that the type was wrong.
+        receivers.clone().open_if(!receivers.exists() && receiver.iter().any(|value| matches!(value, Value::Text(_))))
+    }
+
+    fn declarations_on(&self, reading: &Reading<'_, 'a>, receiver: &Value<'a>) -> Vec<MemberRef<'a>> {
+        let on_class = |class: &ClassRef<'a>| self.lookup_from(reading.inside, *class, reading.kind, reading.name);
+        receiver.classes().iter().flat_map(on_class).collect()
+    }
+
+    pub(super) fn read(&self, reading: &Reading<'_, 'a>, receiver: &Value<'a>) -> Type<'a> {
+        let declarations = self.declarations_on(reading, receiver);
+        if reading.kind == MemberKind::Method
+            && let Some(provided) = self.provided(&reading.as_call(self, receiver, &declarations))
+        {
+            return provided;
+        }
+        let classes = receiver.classes();
+        let given = Given { file: reading.file, arguments: reading.arguments, trusts_closures: true };
+        let in_call = |found, declarations: &[MemberRef<'a>]| {
+            on_receiver(&self.in_call(found, &Target::of_members(receiver, declarations), given), receiver)
+        };
+        let declared = self.type_of_member(&declarations);
+        // What the class lacks, its subtypes can have. Nothing holds an override to what a body gives, either.
+        let is_lacking =
+            declarations.is_empty() && !classes.is_empty() && classes.iter().all(|class| self.is_closed(*class));
+        if !(is_lacking || declared.rests_on_body) {
+            return in_call(declared.found, &declarations);
+        }
+        let mut results = if is_lacking { Vec::new() } else { vec![in_call(declared.found, &declarations)] };
+        for subtype in classes.iter().flat_map(|class| self.with_subtypes(*class)) {
+            if !classes.contains(&subtype) && subtype.members_named(reading.kind, reading.name).next().is_some() {
+                let overrides = self.lookup(subtype, reading.kind, reading.name);
+                results.push(in_call(self.type_of_member(&overrides).found, &overrides));
+            }
+        }
+        if results.is_empty() { Type::unknown() } else { results.into_iter().collect() }
+    }
+
+    /// Whether the project has all of its source, and it makes up no members.
+    fn is_closed(&self, class: ClassRef<'a>) -> bool {
+        let has = |method| !self.lookup(class, MemberKind::Method, method).is_empty();
+        class.is_own() && self.lineage(class).missing.is_empty() && !["__call", "__get"].into_iter().any(has)
+    }
+
+    fn provided(&self, call: &Invocation<'_, 'a>) -> Option<Type<'a>> {
+        if call.declarations.first().is_some_and(|method| method.file().origin == Origin::Php) {
+            return match call.name {
+                "cases" => Some(Type::list(call.receiver.clone().into())),
+                method => self.result_of_own_container(call.receiver, method),
+            };
+        }
+        self.providers.iter().find_map(|provider| provider.result_of(call))
+    }
+
+    pub(super) fn result_of_global(&self, file: &'a File, name: usize, target: &Target<'a>) -> Type<'a> {
+        let given = Given { file, arguments: file.php().arguments_of(Callee::Function(name)), trusts_closures: true };
+        self.in_call(self.result(&target.signatures).found, target, given)
+    }
+
+    /// A receiver that lacks the method gives a target with no signature.
+    pub(super) fn targets(&self, file: &'a File, callee: Callee) -> Vec<Target<'a>> {
+        match callee {
+            Callee::Unknown => Vec::new(),
+            Callee::Function(name) => {
+                let mut globals = self.meant_by(file, name);
+                if globals.iter().all(|global| global.file().origin == Origin::Php) {
+                    let written = file.slice(file.php().names[name].span).trim_start_matches('\\');
+                    let is_meant =
+                        |function: &GlobalRef<'a>| NameKind::Function.same(&function.get().full_name, written);
+                    globals = GlobalRef::all_in(&GENERIC_FUNCTIONS).find(is_meant).map_or(globals, |only| vec![only]);
+                }
+                globals.into_iter().map(Target::of_global).collect()
+            }
+            Callee::Method(access) => {
+                let reading = Reading::of_access(file, access);
+                let target = |receiver| Target::of_members(receiver, &self.declarations_on(&reading, receiver));
+                self.receivers_of_access(file, access).iter().map(target).collect()
+            }
+        }
+    }
+
+    /// PHP's own functions are left out: they sort or fill an array, and put no other object in an object's place.
+    pub(super) fn takes_reference(&self, file: &'a File, callee: Callee, position: usize) -> bool {
+        self.targets(file, callee).iter().flat_map(|target| &target.signatures).any(|(declared_in, signature)| {
+            let parameter = signature.parameters.get(position);
+            declared_in.origin != Origin::Php && parameter.is_some_and(|parameter| parameter.is_reference)
+        })
+    }
+}
+
+/// A member that gives `static` gives its receiver's class.
+fn on_receiver<'a>(result: &Type<'a>, receiver: &Value<'a>) -> Type<'a> {
+    let is_this = |value: &Value<'a>| matches!(value, Value::Object { is_this: true, .. });
+    if !result.holds(&is_this) {
+        return result.clone();
+    }
+    result.replace(&|value| {
+        let kept = if value.generics().is_empty() { receiver.clone() } else { receiver.clone().without_generics() };
+        is_this(value).then(|| kept.with_generics(value.generics()).into())
+    })
+}
