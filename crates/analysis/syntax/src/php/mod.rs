@@ -15,7 +15,7 @@ mod statements;
 mod strings;
 mod variables;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 pub use facts::*;
 use php_ast::{Comment, Name, Span};
@@ -44,12 +44,18 @@ struct Reader<'s> {
     /// The comments ahead that belong to no statement and have a `@var`, as at the top of a template.
     loose_annotations: VecDeque<Comment<'s>>,
     depth: usize,
+    types_by_span: TypesBySpan,
 }
+
+pub(crate) type TypesBySpan = HashMap<(u32, u32), TypeId>;
 
 pub fn parse(source: &str) -> Facts {
     let arena = Bump::new();
     let options = php_rs_parser::ParseOptions::default().source_map(false);
-    let parsed = php_rs_parser::parse_arena_with(&arena, source, &options);
+    read(source, &php_rs_parser::parse_arena_with(&arena, source, &options)).0
+}
+
+pub(crate) fn read<'s>(source: &'s str, parsed: &php_rs_parser::ArenaParseResult<'_, 's>) -> (Facts, TypesBySpan) {
     let fault = parsed.errors.iter().find(|error| error.leaves_ast_incomplete()).map(ToString::to_string);
     let (loose_annotations, mut comments): (VecDeque<_>, _) =
         parsed.comments.iter().cloned().partition(|comment| comment.text.contains("@var "));
@@ -61,7 +67,7 @@ pub fn parse(source: &str) -> Facts {
         reader.scope = reader.facts.scopes.iter().rposition(|scope| scope.start <= comment.span.start).unwrap_or(0);
         reader.loose_comment(comment);
     }
-    reader.facts
+    (reader.facts, reader.types_by_span)
 }
 
 /// Reads a type by itself, as a docblock would write it. Gives its recipes, and the one that is the whole.
@@ -105,6 +111,7 @@ impl<'s> Reader<'s> {
             callback_of: None,
             loose_annotations: VecDeque::new(),
             depth: 0,
+            types_by_span: HashMap::new(),
         }
     }
 
@@ -130,6 +137,11 @@ impl<'s> Reader<'s> {
     /// `name` for `$name`. Unlike [`Self::variable`], this records nothing.
     fn variable_name(&self, span: Span) -> &'s str {
         self.text(self.bare_name(span))
+    }
+
+    fn record(&mut self, span: Span, type_id: TypeId) -> TypeId {
+        self.types_by_span.insert((span.start, span.end), type_id);
+        type_id
     }
 
     fn add_type(&mut self, new: Recipe) -> TypeId {

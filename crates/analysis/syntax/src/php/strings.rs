@@ -39,7 +39,8 @@ impl<'s> Reader<'s> {
             let receiver = self.receiver_in_string(class);
             self.static_member_in_string(receiver, member);
         }
-        self.add_type(Recipe::text(&value.to_string_lossy()))
+        let text = self.add_type(Recipe::text(&value.to_string_lossy()));
+        self.record(expression.span, text)
     }
 
     fn receiver_in_string(&mut self, class: String) -> TypeId {
