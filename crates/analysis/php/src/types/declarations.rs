@@ -143,7 +143,7 @@ impl<'a> Model<'a> {
         let mut files: Vec<&'a File> = match member.get().visibility {
             Visibility::Private => vec![member.file()],
             Visibility::Protected => self.with_subtypes(member.class).into_iter().map(ClassRef::file).collect(),
-            Visibility::Public => self.files.with_any([Word::of(word)]),
+            _ => self.files.with_any([Word::of(word)]),
         };
         files.dedup_by_key(|file| &file.path);
         files
