@@ -15,7 +15,7 @@ use super::family::Family;
 use super::member_constraints;
 use super::report::Report;
 use super::verdict::{Judge, Verdict};
-use crate::protocol::{Hint, Likelihood, Operation, Position, Receiver};
+use crate::protocol::{Hint, Likelihood, Operation};
 
 pub fn find<'a>(model: &Model<'a>, member: MemberRef<'a>, operation: &Operation, hints: &[Hint], report: &mut Report) {
     let family = Family::of(model, member);

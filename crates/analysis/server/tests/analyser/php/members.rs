@@ -131,28 +131,6 @@ fn a_hint_counts_only_if_every_class_agrees() {
 }
 
 #[test]
-fn a_server_is_asked_only_where_generics_alone_hide_the_type() {
-    let generic = "/** @template T */ class Bag { /** @return T */ function get() {} public $any;
-        /** @template U\n * @param U $a\n * @param U $b\n * @return U */ function pick($a, $b) {} }";
-    for (body, is_asked) in [
-        ("$bag->get()->go();", true),
-        ("foreach ($bag as $x) { f($x); $x->go(); }", true),
-        ("array_map(fn ($x) => $x->go(), $bag);", true),
-        ("$any->go();", false),
-        ("$bag->any->go();", false),
-        ("$bag->pick(new B, new A)->go();", false),
-        ("if ($any instanceof B) { f(); } $any->go();", false),
-        ("$x = $any['key'] ?? new B; $x->go();", false),
-        ("$any ??= new B; $any->go();", false),
-        ("foreach (array_merge([new B], $any) as $x) $x->go();", false),
-    ] {
-        let mut project = Project::script(&format!("{TWO} {generic} function f(Bag $bag, object $any) {{ {body} }}"));
-        let findings = project.ask(Operation::References).unwrap();
-        assert_eq!((findings.uncertain.len(), findings.receivers.len()), (1, usize::from(is_asked)), "{body}");
-    }
-}
-
-#[test]
 fn a_variable_that_other_code_can_assign_is_uncertain() {
     for code in [
         "function swap(&$x) {} $x = new B; swap($x); $x->‹go›();",

@@ -13,3 +13,4 @@ mod properties;
 mod reading;
 mod relations;
 mod rewrites;
+mod types;
