@@ -4,13 +4,13 @@ use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Scope, ge
 use definitions::Definitions;
 use names::Reference;
 use oci::registry;
-use pipeline::failure;
-use pipeline::upkeep::audit::Auditor;
-use pipeline::upkeep::{self, check, retire};
 use publish::scan::policy::Policy;
 use report::{Error, Result, files};
 use serde_json::json;
 use store::web;
+use upkeep::audit::Auditor;
+use upkeep::{check, retire};
+use verify::failure;
 
 use super::flags::{Scanning, Trusting};
 use super::print;
@@ -68,17 +68,12 @@ impl Command {
                 print(project, record, [files::json_text(record)?.trim_end()])
             }
             Self::Check { against } => {
-                let rewritten =
-                    against.map(|revision| check::rewritten(&project.publishing(), &revision)).transpose()?;
+                let rewritten = against.map(|revision| check::rewritten(&project.context, &revision)).transpose()?;
                 let hint = "restore them from git; `cargo xtask catalog withdraw` takes a release back";
-                upkeep::refuse_any("records never change", &rewritten.unwrap_or_default(), hint)?;
+                report::refuse_any("records never change", &rewritten.unwrap_or_default(), hint)?;
                 let hint = "`cargo xtask catalog generate` rewrites the generated files, `cargo xtask release` \
                             restores the layout, and git has the tracked records";
-                upkeep::refuse_any(
-                    "the catalog is not consistent",
-                    &check::inconsistencies(&project.publishing())?,
-                    hint,
-                )?;
+                report::refuse_any("the catalog is not consistent", &check::inconsistencies(&project.context)?, hint)?;
                 let count = project.catalog()?.records().count();
                 let line = format!("the catalog is consistent, with {}", report::count(count, "record"));
                 print(project, &json!({ "records": count }), [line])
@@ -86,10 +81,10 @@ impl Command {
             Self::Generate { check: true } => {
                 let stale: Vec<String> =
                     generated::stale(&project.catalog()?)?.iter().map(|path| path.display().to_string()).collect();
-                upkeep::refuse_any("generated files are out of date", &stale, "run `cargo xtask catalog generate`")
+                report::refuse_any("generated files are out of date", &stale, "run `cargo xtask catalog generate`")
             }
             Self::Generate { check: false } => {
-                let _lock = project.publishing().lock_catalog()?;
+                let _lock = project.context.catalog.lock()?;
                 let catalog = project.catalog()?;
                 Scope::ALL.into_iter().try_for_each(|scope| generated::write(&catalog, scope))
             }
@@ -144,7 +139,7 @@ impl Lookup {
         if let Some(warning) = index.warning(entry.reference.digest) {
             eprintln!("warning: {warning}");
         }
-        failure::refuse(&project.outputs(), entry)?;
+        failure::refuse(&project.context.outputs, entry)?;
         let as_asked = match (&query.registry, pin.and_then(|pin| pin.parse::<Reference>().ok())) {
             (Some(registry), _) => entry.in_registry(registry),
             (None, Some(pin)) => entry.at(&pin.repository),
@@ -157,7 +152,7 @@ impl Lookup {
 
 /// A name is known if it is defined or was ever released.
 fn check_name(project: &Project, index: &Index, image: &str) -> Result<()> {
-    let definitions = Definitions::read(&project.root).ok();
+    let definitions = Definitions::read(&project.context.root).ok();
     let defined =
         definitions.iter().flat_map(Definitions::iter).filter(|image| !image.builder).map(|image| &image.name);
     let known: std::collections::BTreeSet<_> = defined.chain(index.releases.iter().map(|entry| &entry.image)).collect();
@@ -210,13 +205,13 @@ pub struct Retire {
 impl Retire {
     fn run(self, project: &Project, state: fn(Notice) -> Lifecycle) -> Result<()> {
         let (record, children) =
-            retire::retire(&project.publishing(), &self.release, state, &self.reason, self.replacement.as_deref())?;
+            retire::retire(&project.context, &self.release, state, &self.reason, self.replacement.as_deref())?;
         let affected = children
             .iter()
-            .map(|child| format!("{} is built on it, and is {}", upkeep::title(child), child.lifecycle.state()));
+            .map(|child| format!("{} is built on it, and is {}", child.title(), child.lifecycle.state()));
         let catalog = project.catalog()?;
         let copies = catalog.copies(&record).into_iter().map(|copy| format!("so is its copy in `{}`", copy.repository));
-        let head = format!("{} is {}", upkeep::title(&record), record.lifecycle);
+        let head = format!("{} is {}", record.title(), record.lifecycle);
         let lines = [head].into_iter().chain(copies).chain(affected);
         let children: Vec<Entry> = children.iter().map(|child| catalog.entry(child)).collect();
         print(project, &json!({ "release": catalog.entry(&record), "affected": children }), lines)
@@ -242,9 +237,9 @@ impl Audit {
         let catalog = project.catalog()?;
         let scan = self.scan.options();
         let auditor = Auditor {
-            context: &project.publishing(),
+            context: &project.context,
             catalog: &catalog,
-            policy: Policy::read(&project.root)?,
+            policy: Policy::read(&project.context.root)?,
             trusted: self.signer.trusted()?,
             rescan: scan.advisories.is_some().then_some(scan),
             deep: self.deep,
@@ -254,7 +249,7 @@ impl Audit {
         let mut lines = Vec::new();
         for (record, outcome) in &audit.outcomes {
             let verdict = if outcome.problems.is_empty() { "passed" } else { "FAILED" };
-            lines.push(format!("{}: {verdict}", upkeep::title(record)));
+            lines.push(format!("{}: {verdict}", record.title()));
             lines.extend(outcome.not_run.iter().map(|what| format!("  not run: {what}")));
             lines.extend(outcome.new_findings.iter().map(|finding| format!("  new: {finding}")));
             lines.extend(outcome.deprecated.iter().map(|objection| format!("  deprecated: {objection}")));
@@ -262,7 +257,7 @@ impl Audit {
             rows.push(json!({ "release": catalog.entry(record), "audit": outcome }));
         }
         if audit.outcomes.is_empty() && audit.unanswered.is_empty() {
-            project.progress.say("nothing was audited: no tracked release is in use");
+            project.context.progress.say("nothing was audited: no tracked release is in use");
         }
         print(project, &rows, lines)?;
         audit.verdict()

@@ -1,7 +1,7 @@
 //! The command that defines an image from a package's name.
 
 use catalog::Mount;
-use pipeline::scaffold::{self, Package, Request, Start};
+use orchestrator::scaffold::{self, Package, Request, Start};
 use report::Result;
 
 use super::print;
@@ -71,7 +71,7 @@ impl New {
             variables: self.env,
             network: self.network,
         };
-        let created = scaffold::create(&project.locking(), &project.building(), &request)?;
+        let created = scaffold::create(&project.context, &request)?;
         let entrypoint = support::process::command_line(&created.entrypoint);
         let mut lines =
             vec![format!("{} is {} {}, started as `{entrypoint}`", created.image, created.package, created.version)];

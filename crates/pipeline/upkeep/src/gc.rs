@@ -10,20 +10,19 @@ use engine::Engine;
 use locks::Locked;
 use names::Digest;
 use oci::Manifest;
+use orchestrator::Pipeline;
 use report::Result;
 use serde::Serialize;
 use store::Cache;
 use store::claims::{Hashes, Other};
 
-use crate::context::Pipeline;
-
-/// The fewest digits of a hash that name an entry of the cache.
+/// An entry of the cache is named by at least this many digits of a hash.
 const SHORTEST_NAME: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Options {
     pub dry_run: bool,
-    /// Whether to free orphans too: what only roots that are gone have used, or no root that the cache knows.
+    /// This frees orphans too: what only roots that are gone have used, or no root that the cache knows.
     pub orphans: bool,
 }
 
@@ -32,16 +31,16 @@ pub struct Freed {
     pub files: usize,
     pub bytes: u64,
     pub engine_images: Vec<String>,
-    /// The size of the orphans that stay.
+    /// The orphans that stay have this size.
     pub orphan_bytes: u64,
 }
 
 pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
     // What an unreadable definition needs is not known.
     pipeline.sources.definitions.refuse_faults()?;
-    let cache = &pipeline.build.cache;
+    let cache = &pipeline.context.cache;
     let claims = cache.lock_exclusively()?;
-    let _catalog = pipeline.publish.lock_catalog()?;
+    let _catalog = pipeline.context.catalog.lock()?;
     let needed = needed(pipeline)?;
     let own = claims.own();
     let (present, gone): (Vec<Other>, Vec<Other>) = claims.others()?.into_iter().partition(|other| other.root.exists());
@@ -62,7 +61,7 @@ pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
         }
     }
     freed.engine_images = unload(cache, &unwanted, options.dry_run);
-    let layout = publish::local_layout(&pipeline.publish);
+    let layout = publish::local_layout(&pipeline.context);
     let in_layout = hashed_entries(&layout.blobs().folder().join("sha256"));
     unwanted.extend(in_layout.filter(|(_, name)| !is_among(name, &needed)).map(|(path, _)| path));
     freed.files = unwanted.len();
@@ -85,7 +84,7 @@ pub fn collect(pipeline: &Pipeline, options: Options) -> Result<Freed> {
 
 fn needed(pipeline: &Pipeline) -> Result<Hashes> {
     let catalog = pipeline.catalog()?;
-    // Withdrawn ones too: they are what an investigation starts from.
+    // Withdrawn releases count too: they are what an investigation starts from.
     let mut manifests: Vec<Digest> = catalog.records().flat_map(|record| manifests_of(&catalog, record)).collect();
     let mut locks: Vec<Digest> = catalog.records().flat_map(|record| record.locks.values().copied()).collect();
     let mut names = Hashes::new();
@@ -94,16 +93,16 @@ fn needed(pipeline: &Pipeline) -> Result<Hashes> {
         names.extend(lock.files().iter().map(|file| file.hash.hex()));
         locks.push(lock.digest());
     }
-    locks.extend(locks::own_tools(&pipeline.publish.tools)?.iter().map(Locked::digest));
+    locks.extend(locks::own_tools(&pipeline.context)?.iter().map(Locked::digest));
     // Debian drops old files, so the store may hold the only copy that can still rebuild a release.
-    names.extend(locks.iter().flat_map(|lock| pipeline.build.fetcher.files_of(*lock)).map(|hash| hash.hex()));
+    names.extend(locks.iter().flat_map(|lock| pipeline.context.fetcher.files_of(*lock)).map(|hash| hash.hex()));
 
     let mut keys: Vec<Digest> = catalog.records().flat_map(|record| record.components.values().copied()).collect();
     let definitions = &pipeline.sources.definitions;
     manifests.extend(
         definitions
             .iter()
-            .filter_map(|definition| Saved::last(pipeline.outputs(), &definition.name))
+            .filter_map(|definition| Saved::last(&pipeline.context.outputs, &definition.name))
             .map(|saved| saved.digest),
     );
     for definition in definitions.iter() {
@@ -113,10 +112,10 @@ fn needed(pipeline: &Pipeline) -> Result<Hashes> {
         let bases = || manifests.iter().copied().map(Some).chain([None]);
         keys.extend(parts.iter().flat_map(|part: &Part| bases().map(|base| part.key(base))));
     }
-    let layers: Vec<Digest> = keys.iter().filter_map(|key| build::cached_layer(&pipeline.build, *key)).collect();
+    let layers: Vec<Digest> = keys.iter().filter_map(|key| build::cached_layer(&pipeline.context, *key)).collect();
 
     let mut blobs = Vec::new();
-    for store in [pipeline.build.cache.blobs(), publish::local_layout(&pipeline.publish).blobs()] {
+    for store in [pipeline.context.cache.blobs(), publish::local_layout(&pipeline.context).blobs()] {
         for manifest in manifests.iter().filter(|digest| store.has(**digest)) {
             blobs.extend(Manifest::read(&store, *manifest)?.blobs()?.iter().map(|blob| blob.digest));
         }
@@ -129,7 +128,7 @@ fn manifests_of<'a>(catalog: &'a Catalog, record: &'a Record) -> impl Iterator<I
     catalog.evidence(record).map(|attachment| attachment.manifest).chain([record.manifest_digest])
 }
 
-/// Each entry whose name has a hash or the start of one, with those digits. Any other is not the pipeline's.
+/// Lists each entry whose name has a hash or the start of one, with those digits. Any other is not the pipeline's.
 fn hashed_entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
     let is_hash = |part: &&str| part.len() >= SHORTEST_NAME && part.bytes().all(|byte| byte.is_ascii_hexdigit());
     entries(folder).filter_map(move |path| {
@@ -138,7 +137,7 @@ fn hashed_entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + us
     })
 }
 
-/// Whether `digits` are the start of one of `hashes`.
+/// The digits may be just the start of a hash.
 fn is_among(digits: &str, hashes: &Hashes) -> bool {
     hashes.range(digits.to_owned()..).next().is_some_and(|hash| hash.starts_with(digits))
 }
