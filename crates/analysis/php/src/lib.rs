@@ -140,7 +140,7 @@ pub struct Model<'a> {
     /// The searches that have filled `children`.
     searched_parents: RefCell<HashSet<hierarchy::ParentName>>,
     types: Solver<'a, types::Subject<'a>>,
-    providers: Vec<&'a dyn TypeProvider<'a>>,
+    providers: Vec<Box<dyn TypeProvider>>,
 }
 
 impl<'a> Model<'a> {
@@ -156,7 +156,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    pub fn with_providers(files: &'a Files, providers: Vec<&'a dyn TypeProvider<'a>>) -> Self {
+    pub fn with_providers(files: &'a Files, providers: Vec<Box<dyn TypeProvider>>) -> Self {
         Self { providers, ..Self::new(files) }
     }
 

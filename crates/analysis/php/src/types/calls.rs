@@ -93,7 +93,7 @@ impl<'a> Model<'a> {
     }
 
     fn receivers_of_access(&self, file: &'a File, access: usize) -> Type<'a> {
-        let receiver = self.evaluate(file, file.php().accesses[access].receiver);
+        let receiver = self.infer(file, file.php().accesses[access].receiver);
         let receivers = self.as_receivers(&receiver, file);
         // Code that names a member of what seemed no object shows that the type was wrong.
         receivers.clone().open_if(!receivers.exists() && receiver.iter().any(|value| matches!(value, Value::Text(_))))

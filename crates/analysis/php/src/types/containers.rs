@@ -57,7 +57,7 @@ impl<'a> Model<'a> {
         container.flat_map(|value| match value {
             Value::Scalar => Type::default(),
             Value::Template { bound, .. } => self.subscript(file, bound, key),
-            Value::Array(array) => under_key(array, self.evaluate(file, key).text()),
+            Value::Array(array) => under_key(array, self.infer(file, key).text()),
             _ => {
                 let arguments = [Argument { name: None, value: key }];
                 let reading =

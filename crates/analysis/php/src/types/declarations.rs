@@ -102,7 +102,7 @@ impl<'a> Model<'a> {
         let mut is_documented = false;
         for (file, signature) in signatures {
             if self.is_vague(&found) {
-                found = self.intersect(&found, &self.evaluate(file, signature.declared)).unwrap_or(found);
+                found = self.intersect(&found, &self.infer(file, signature.declared)).unwrap_or(found);
                 is_documented |= has_docblock(file, signature.declared);
             }
         }
@@ -110,7 +110,7 @@ impl<'a> Model<'a> {
         let Some((file, signature)) = signatures.first().filter(|(file, _)| file.origin == Origin::Project) else {
             return Declared { found, rests_on_body: false };
         };
-        let body = || self.evaluate(file, signature.inferred);
+        let body = || self.infer(file, signature.inferred);
         if is_documented {
             let checked = self.checked(found.clone(), body);
             if checked != found {
@@ -132,7 +132,7 @@ impl<'a> Model<'a> {
                 if file.slice(file.php().accesses[store.access].name) == name
                     && self.runs(file, Callee::Method(store.access), &property.get().signature)
                 {
-                    stored.push(self.evaluate(file, store.value));
+                    stored.push(self.infer(file, store.value));
                 }
             }
         }
@@ -156,7 +156,7 @@ impl<'a> Model<'a> {
 
     /// The callers can say more than a parameter's declaration, and can contradict its docblock.
     pub(super) fn parameter(&self, file: &'a File, id: TypeId, declared: TypeId, default: TypeId) -> Type<'a> {
-        let found = self.evaluate(file, declared);
+        let found = self.infer(file, declared);
         let is_documented = has_docblock(file, declared);
         if file.origin != Origin::Project || !(is_documented || self.is_vague(&found)) {
             return found;
@@ -168,7 +168,7 @@ impl<'a> Model<'a> {
         }) else {
             return found;
         };
-        let given = |files: Vec<&'a File>| self.given_to(owner, position, &files, || self.evaluate(file, default));
+        let given = |files: Vec<&'a File>| self.given_to(owner, position, &files, || self.infer(file, default));
         if let Owner::Method(method) = owner
             && self.is_vague(&found)
             && self.is_called_only_by_its_class(method)

@@ -42,7 +42,7 @@ impl<'a> Model<'a> {
         let mut found = object.generics().to_vec();
         if let Value::Object { classes, is_this: true, .. } = object {
             let own = |class: &ClassRef<'a>| {
-                let templates = class.get().templates.iter().map(|template| self.evaluate(class.file(), *template));
+                let templates = class.get().templates.iter().map(|template| self.infer(class.file(), *template));
                 Generic::new(class.name(), templates.collect::<Vec<_>>())
             };
             found.extend(classes.iter().filter(|class| !class.get().templates.is_empty()).map(own));
@@ -50,7 +50,7 @@ impl<'a> Model<'a> {
         for class in self.ancestry(object).into_iter().filter(|class| !class.get().generic_supertypes.is_empty()) {
             let bindings = bindings_of(class, &found).collect();
             for supertype in &class.get().generic_supertypes {
-                let supertype = self.substitute(&self.evaluate(class.file(), *supertype), &bindings);
+                let supertype = self.substitute(&self.infer(class.file(), *supertype), &bindings);
                 for generic in supertype.iter().flat_map(Value::generics) {
                     if found.iter().all(|known| known.class != generic.class) {
                         found.push(generic.clone());
@@ -118,11 +118,11 @@ impl<'a> Model<'a> {
         let Some(arguments) = given.arguments.filter(|_| !templates.is_empty()) else { return bindings };
         for (index, argument) in arguments.iter().enumerate() {
             let Some(parameter) = signature.parameter_for(argument, given.file.text(), index) else { continue };
-            let declared = self.evaluate(declared_in, parameter.declared);
+            let declared = self.infer(declared_in, parameter.declared);
             if declared.holds(&Value::is_template) {
                 let is_closure = matches!(given.file.php().types[argument.value.0], Recipe::Closure(_));
                 let is_hidden = is_closure && !given.trusts_closures;
-                let value = if is_hidden { Type::unknown() } else { self.evaluate(given.file, argument.value) };
+                let value = if is_hidden { Type::unknown() } else { self.infer(given.file, argument.value) };
                 self.bind(given.file, &declared, &value, &mut bindings);
             }
         }
@@ -179,7 +179,7 @@ impl<'a> Model<'a> {
     /// Whether a method such as `add` can put a value of another class in a template's place.
     fn can_be_replaced(&self, class: ClassRef<'a>, template: TypeId) -> bool {
         let is_taken = |file: &'a File, declared: TypeId| {
-            let declared = self.evaluate(file, declared);
+            let declared = self.infer(file, declared);
             let elements = declared.array().map(super::Array::elements).unwrap_or_default();
             declared.iter().chain(elements.iter()).any(|value| match value {
                 Value::Template { id, .. } => id.0 != FileRef(class.file()) || id.1 == template,
@@ -201,7 +201,7 @@ impl<'a> Model<'a> {
         let passed_by = |target: &Target<'a>| {
             let documented = target.signatures.iter().find_map(|(declared_in, signature)| {
                 let parameter = signature.parameter_for(&arguments[index], file.text(), index)?;
-                let declared = self.evaluate(declared_in, parameter.declared);
+                let declared = self.infer(declared_in, parameter.declared);
                 let closure = declared.iter().flat_map(Value::generics).find(|generic| &*generic.class == CLOSURE)?;
                 closure.arguments.get(position + 1).cloned()
             });

@@ -34,16 +34,16 @@ pub(crate) enum Subject<'a> {
 
 impl<'a> Model<'a> {
     pub fn type_of(&self, file: &'a File, expression: TypeId) -> Type<'a> {
-        self.evaluate(file, expression).without_templates()
+        self.infer(file, expression).without_templates()
     }
 
     /// A type as a docblock would write it, with each class's full name.
     pub fn type_written(&self, from: &'a File, written: &str) -> Type<'a> {
-        fn evaluate<'a>(model: &Model<'a>, from: &'a File, recipes: &[Recipe], id: TypeId) -> Type<'a> {
-            model.follow(from, id, &recipes[id.0], &|part| evaluate(model, from, recipes, part))
+        fn infer<'a>(model: &Model<'a>, from: &'a File, recipes: &[Recipe], id: TypeId) -> Type<'a> {
+            model.follow(from, id, &recipes[id.0], &|part| infer(model, from, recipes, part))
         }
         let (recipes, whole) = parse_type(written);
-        evaluate(self, from, &recipes, whole)
+        infer(self, from, &recipes, whole)
     }
 
     /// An instance of the class that `from` means by this full name.
@@ -56,7 +56,7 @@ impl<'a> Model<'a> {
 
     /// What stands before `->` or `::`, as far as it has members. There, a string names a class.
     pub fn receivers(&self, file: &'a File, expression: TypeId) -> Vec<Value<'a>> {
-        let receivers = self.as_receivers(&self.evaluate(file, expression), file);
+        let receivers = self.as_receivers(&self.infer(file, expression), file);
         let plain = |receiver: &Value<'a>| match receiver {
             Value::Object { classes, .. } if classes.is_empty() => Value::Unknown,
             other => other.clone().without_generics(),
@@ -88,7 +88,7 @@ impl<'a> Model<'a> {
     }
 
     /// Unlike [`Self::type_of`], this keeps the templates of the class and function around the expression.
-    fn evaluate(&self, file: &'a File, expression: TypeId) -> Type<'a> {
+    fn infer(&self, file: &'a File, expression: TypeId) -> Type<'a> {
         match expression {
             TypeId::UNKNOWN => Type::unknown(),
             _ => self.solve(Subject::Expression(FileRef(file), expression)),
@@ -98,14 +98,14 @@ impl<'a> Model<'a> {
     fn solve(&self, subject: Subject<'a>) -> Type<'a> {
         self.types.solve(subject, &|subject| match subject {
             Subject::Expression(FileRef(file), id) => {
-                self.follow(file, id, &file.php().types[id.0], &|part| self.evaluate(file, part))
+                self.follow(file, id, &file.php().types[id.0], &|part| self.infer(file, part))
             }
             Subject::Stored(property) => self.stored_in(property),
         })
     }
 
-    fn follow(&self, file: &'a File, id: TypeId, recipe: &Recipe, evaluate: &dyn Fn(TypeId) -> Type<'a>) -> Type<'a> {
-        let each = |parts: &[TypeId]| parts.iter().copied().map(evaluate).collect::<Vec<_>>();
+    fn follow(&self, file: &'a File, id: TypeId, recipe: &Recipe, infer: &dyn Fn(TypeId) -> Type<'a>) -> Type<'a> {
+        let each = |parts: &[TypeId]| parts.iter().copied().map(infer).collect::<Vec<_>>();
         match recipe {
             Recipe::Unknown => Type::unknown(),
             Recipe::Scalar => Type::scalar(),
@@ -115,17 +115,16 @@ impl<'a> Model<'a> {
             Recipe::This(class) => {
                 Value::Object { classes: vec![ClassRef::new(file, *class)], is_this: true, generics: Vec::new() }.into()
             }
-            Recipe::ClassName(class) => Value::ClassName(self.instances(&evaluate(*class), file)).into(),
+            Recipe::ClassName(class) => Value::ClassName(self.instances(&infer(*class), file)).into(),
             Recipe::New { class, constructor } => {
-                self.instances(&evaluate(*class), file).flat_map(|made| self.construct(file, *constructor, made))
+                self.instances(&infer(*class), file).flat_map(|made| self.construct(file, *constructor, made))
             }
             Recipe::Generic { class, arguments } => {
                 let arguments = each(arguments);
-                evaluate(*class).flat_map(|class| self.with_arguments(class, &arguments))
+                infer(*class).flat_map(|class| self.with_arguments(class, &arguments))
             }
             Recipe::Template { bound } => {
-                Value::Template { id: TemplateId(FileRef(file), id), bound: evaluate(*bound).without_templates() }
-                    .into()
+                Value::Template { id: TemplateId(FileRef(file), id), bound: infer(*bound).without_templates() }.into()
             }
             Recipe::Closure(signature) => {
                 self.instance(CLOSURE, file).with_generic(&Generic::new(CLOSURE, each(signature)))
@@ -135,33 +134,33 @@ impl<'a> Model<'a> {
             }
             Recipe::Parameter { declared, default } => self.parameter(file, id, *declared, *default),
             Recipe::Passed { before, callee, position } => {
-                evaluate(*before).open_if(self.takes_reference(file, *callee, *position))
+                infer(*before).open_if(self.takes_reference(file, *callee, *position))
             }
             Recipe::Union(parts) => each(parts).into_iter().collect(),
             Recipe::Both(first, second) => {
-                let second = evaluate(*second);
-                self.intersect(&evaluate(*first), &second).unwrap_or(second)
+                let second = infer(*second);
+                self.intersect(&infer(*first), &second).unwrap_or(second)
             }
             Recipe::Except(first, excluded) => {
-                let excluded = evaluate(*excluded);
-                evaluate(*first).filter(|value| !excluded.iter().any(|class| self.is_a(value, class)))
+                let excluded = infer(*excluded);
+                infer(*first).filter(|value| !excluded.iter().any(|class| self.is_a(value, class)))
             }
-            Recipe::Documented { hint, docblock } => self.documented(file, &evaluate(*hint), &evaluate(*docblock)),
+            Recipe::Documented { hint, docblock } => self.documented(file, &infer(*hint), &infer(*docblock)),
             Recipe::Annotated { value, docblock } => {
-                self.checked(self.documented(file, &Type::unknown(), &evaluate(*docblock)), || evaluate(*value))
+                self.checked(self.documented(file, &Type::unknown(), &infer(*docblock)), || infer(*value))
             }
-            Recipe::Array(element) => Type::list(evaluate(*element)),
+            Recipe::Array(element) => Type::list(infer(*element)),
             Recipe::Shape(fields) => {
                 let mut array = Array::default();
                 for field in fields {
-                    array.insert(evaluate(field.key).text(), evaluate(field.value));
+                    array.insert(infer(field.key).text(), infer(field.value));
                 }
                 array.into()
             }
             Recipe::Merged(parts) => self.merged(file, &each(parts)),
-            Recipe::Stored { container, added } => self.stored(file, &evaluate(*container), &evaluate(*added)),
-            Recipe::Element(container) => self.element(file, &evaluate(*container)),
-            Recipe::Subscript { container, key } => self.subscript(file, &evaluate(*container), *key),
+            Recipe::Stored { container, added } => self.stored(file, &infer(*container), &infer(*added)),
+            Recipe::Element(container) => self.element(file, &infer(*container)),
+            Recipe::Subscript { container, key } => self.subscript(file, &infer(*container), *key),
             Recipe::Member(access) => self.result_of_access(file, *access),
             Recipe::Global(name) => {
                 let targets = self.targets(file, Callee::Function(*name));

@@ -8,17 +8,17 @@ use super::{Type, Value};
 use crate::{MemberRef, Model};
 
 /// A provider is asked in the middle of an inference. So it must keep no [`Type`] of its own.
-pub trait TypeProvider<'a> {
+pub trait TypeProvider {
     /// It is asked before the method's declaration is read. A subscript on an object calls `offsetGet`.
-    fn result_of(&self, call: &Invocation<'_, 'a>) -> Option<Type<'a>>;
+    fn result_of<'a>(&self, call: &Invocation<'_, 'a>) -> Option<Type<'a>>;
 
     /// It is asked where the method does not declare what it passes to a closure at this position.
-    fn passed_to_callback(&self, _call: &Invocation<'_, 'a>, _position: usize) -> Option<Type<'a>> {
+    fn passed_to_callback<'a>(&self, _call: &Invocation<'_, 'a>, _position: usize) -> Option<Type<'a>> {
         None
     }
 
     /// It is asked where the property's declaration says too little.
-    fn type_of_property(&self, _model: &Model<'a>, _property: MemberRef<'a>) -> Option<Type<'a>> {
+    fn type_of_property<'a>(&self, _model: &Model<'a>, _property: MemberRef<'a>) -> Option<Type<'a>> {
         None
     }
 }

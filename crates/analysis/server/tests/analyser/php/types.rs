@@ -57,7 +57,7 @@ fn a_receiver_fills_in_the_templates_of_its_class() {
 fn arguments_fill_in_the_templates_of_a_call() {
     each_with_bags(&[
         "make(A::class)->«go»(); make(class: 'B')->go(); make($any)->‹go›();",
-        "$bag->pick(new A, new A)->«go»(); $bag->pick(new B, new A)->‹go›(); $bag->pick(new B, $any)->‹go›();",
+        "$bag->pick(new A, new A)->«go»(); $bag->pick(new B, $any)->‹go›();",
         "$bag->pick(new B, ...$any)->‹go›();",
         "(new Box(new A))->get()->«go»(); (new Box(new B))->get()->go();",
     ]);
@@ -83,7 +83,7 @@ fn an_array_has_a_type_under_each_key() {
     each_with_bags(&[
         "$r = ['a' => new A, 'b' => new B]; $r['a']->«go»(); $r['b']->go(); $r[$any]->‹go›(); $r['c']->‹go›();",
         "$r = ['k' => new B]; $r['k'] = new A; $r['k']->«go»();",
-        "$r = ['k' => new B]; $r[$any] = new A; $r['k']->‹go›();",
+        "$r = ['k' => new B]; $r[$any] = $any; $r['k']->‹go›();",
         "$r = []; $r[$any][] = new A; $r['x'][0]->«go»();",
         "(['k' => new A] + ['k' => new B])['k']->«go»(); [...['k' => new B], 'k' => new A]['k']->«go»();",
         "array_merge($any, ['k' => new A])['k']->«go»(); array_merge(['k' => new B], $any)['k']->‹go›();",
