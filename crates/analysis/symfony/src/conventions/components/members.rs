@@ -1,15 +1,17 @@
 //! The members of a component that templates name: its props, and a live one's models and actions.
 
-use syntax::value::{Node, Value};
+use syntax::value::Node;
 use syntax::{Call, CallKind, Language, Recipient};
 
-use crate::app::short_name;
-use crate::conventions::fields::{Reader, Role, part_of};
+use crate::app::{LinkKind, short_name};
+use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::types::{Access, Type};
 
-const PROP: Role = Role { label: "component prop", access: Access::Path, mistake: None };
-const MODEL: Role = Role { label: "live model", access: Access::Path, mistake: Some("unknown live model") };
-const ACTION: Role = Role { label: "live action", access: Access::Method, mistake: Some("unknown live action") };
+const PROP: Role = Role { label: LinkKind::new("component prop"), access: Access::Path, mistake: None };
+const MODEL: Role =
+    Role { label: LinkKind::new("live model"), access: Access::Path, mistake: Some("unknown live model") };
+const ACTION: Role =
+    Role { label: LinkKind::new("live action"), access: Access::Method, mistake: Some("unknown live action") };
 
 impl Reader<'_, '_> {
     pub fn read_components(&mut self) {
@@ -65,9 +67,9 @@ impl Reader<'_, '_> {
             self.add_steps(file, value, name, &component, role.required_if(!has_other_models && !name.contains('.')));
         } else {
             // `note[body]` is `note.body`.
-            let path = Node { value: Value::Text(name.replace('[', ".").replace(']', "")), ..part_of(value, name) };
-            let path = if name.matches('[').count() > 1 { Node { offset: None, ..path } } else { path };
-            self.add_path(file, &path, &component, role.optional());
+            let Some(whole) = value.spelled() else { return };
+            let path = whole.part(name).replaced("[", &".".into()).replaced("]", &"".into());
+            self.add_path(file, &Node::string(value.span, path), &component, role.optional());
         }
     }
 

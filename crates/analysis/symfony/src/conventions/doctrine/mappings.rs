@@ -2,11 +2,12 @@
 
 use syntax::Language;
 
-use crate::conventions::fields::{Reader, Role, part_of};
+use crate::app::LinkKind;
+use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::types::{Access, ORM_NAMESPACE, Type, children};
 
 const MAPPING: Role =
-    Role { label: "doctrine mapping", access: Access::Property, mistake: Some("unknown mapped field") };
+    Role { label: LinkKind::new("doctrine mapping"), access: Access::Property, mistake: Some("unknown mapped field") };
 
 impl Reader<'_, '_> {
     pub fn read_mappings(&mut self) {
@@ -15,8 +16,7 @@ impl Reader<'_, '_> {
             let target = mapping.target.as_deref().map_or(Type::unknown(), Type::object);
             for field in &mapping.named_fields {
                 // `indexBy` can also be a column.
-                let is_index = field.offset.is_some()
-                    && [mapping.settings.get("indexBy"), mapping.settings.get("index-by")].contains(&field);
+                let is_index = [mapping.settings.get("indexBy"), mapping.settings.get("index-by")].contains(&field);
                 self.add_path(&mapping.file, field, &target, MAPPING.required_if(!is_index));
             }
             if Language::of(&mapping.file) == Some(Language::Xml) {
@@ -35,7 +35,7 @@ impl Reader<'_, '_> {
             for index in indexes.chain(children(element.get("unique-constraints"), "unique-constraint")) {
                 let fields = index.get("fields");
                 for field in fields.text().into_iter().flat_map(|list| list.split(',')) {
-                    self.add(file, &part_of(fields, field.trim()), &Type::object(class), MAPPING);
+                    self.add(file, &fields.part(field.trim()), &Type::object(class), MAPPING);
                 }
             }
         }

@@ -1,40 +1,43 @@
 //! The places that reach a class's member by a name that is not PHP's: in Twig, queries, mappings and forms.
 
 mod likelihood;
-pub mod references;
+mod references;
 pub mod rename;
 
 use std::collections::{BTreeSet, HashSet};
 
+pub use references::uses_of_member;
 pub use rename::field::{FieldMember, members_of};
 pub use rename::{Follower, RenamedMember, follow_members};
+use source::FileRange;
 use syntax::value::{Derivation, Node};
 
-use crate::app::{App, Place};
-use crate::conventions::shared::Model;
+use crate::app::{App, LinkKind};
+use crate::conventions;
 use crate::conventions::shared::types::{Access, Type, Types};
+use crate::conventions::shared::{DEFAULT_ENV, Mistake, Model};
 
 #[derive(Default)]
 pub struct Fields {
     pub uses: Vec<FieldUse>,
     pub mistakes: BTreeSet<Mistake>,
     /// Each field of a form, with the name that its form has in a request.
-    pub form_names: Vec<(Place, String)>,
+    pub form_names: Vec<(FileRange, String)>,
     /// The fields whose label is made from their name.
-    pub unlabelled: HashSet<(Place, String)>,
+    pub unlabelled: HashSet<(FileRange, String)>,
     /// The queries that give arrays, each with an entity whose fields are then keys.
-    pub fetched_as_rows: Vec<(Place, String)>,
+    pub fetched_as_rows: Vec<(FileRange, String)>,
     /// The aliases that queries give to entities, each with its entity.
     pub aliases: HashSet<(String, String)>,
 }
 
 #[derive(Debug, Clone)]
 pub struct FieldUse {
-    pub place: Place,
-    /// `None` unless the name is written there as it is.
-    pub offset: Option<usize>,
+    pub place: FileRange,
+    /// The bytes of the place stand for the name, and for nothing else.
+    pub is_written: bool,
     pub name: String,
-    pub label: &'static str,
+    pub label: LinkKind,
     pub access: Access,
     /// Each class that the value can have, with the members that the name reaches in it.
     pub receivers: Vec<(String, Vec<String>)>,
@@ -66,26 +69,13 @@ pub enum Clue {
     },
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mistake {
-    pub place: Place,
-    pub kind: &'static str,
-    pub name: String,
-    pub is_certain: bool,
-}
-
 impl Fields {
     pub fn load(model: &Model<'_>) -> Self {
         let types = Types::new(model);
         let mut reader = Reader { types: &types, app: &model.app, fields: Self::default() };
-        // First, since it tells what each query gives.
-        reader.read_queries();
-        reader.read_finders();
-        reader.read_mappings();
-        reader.read_forms();
-        reader.read_validation();
-        reader.read_templates();
-        reader.read_components();
+        for convention in conventions::all() {
+            convention.read_fields(&mut reader);
+        }
         reader.fields
     }
 }
@@ -99,7 +89,7 @@ pub struct Reader<'r, 'f> {
 /// What a place is to the name that it has.
 #[derive(Clone, Copy)]
 pub struct Role {
-    pub label: &'static str,
+    pub label: LinkKind,
     pub access: Access,
     /// The kind of mistake if the name reaches nothing. `None` where that need not be one.
     pub mistake: Option<&'static str>,
@@ -137,7 +127,7 @@ impl Reader<'_, '_> {
             if step.is_empty() || !step.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
                 return;
             }
-            let Some(found) = self.add(file, &part_of(whole, step), &receiver, role) else { return };
+            let Some(found) = self.add(file, &whole.part(step), &receiver, role) else { return };
             let (receivers, is_open) = (found.receivers.clone(), found.is_open);
             receiver = self.types.of_reached(&receivers);
             receiver.is_unknown |= is_open;
@@ -145,9 +135,10 @@ impl Reader<'_, '_> {
     }
 
     pub fn add(&mut self, file: &str, word: &Node, receiver: &Type, role: Role) -> Option<&mut FieldUse> {
-        let name = word.text()?;
+        let spelled = word.spelled()?;
+        let name = spelled.as_str();
         let classes = &self.types.classes;
-        let place = Place::new(file, word.line);
+        let place = FileRange::at(file, word.span).narrowed_to(spelled);
         let mut receivers = Vec::new();
         let mut has_other_receiver = receiver.entries.contains_key(name);
         for class in &receiver.objects {
@@ -171,7 +162,7 @@ impl Reader<'_, '_> {
             }
         }
         self.fields.uses.push(FieldUse {
-            offset: word.offset.map(|offset| offset as usize),
+            is_written: FileRange::of_text(spelled).as_ref() == Some(&place),
             name: name.to_owned(),
             label: role.label,
             access: role.access,
@@ -186,15 +177,16 @@ impl Reader<'_, '_> {
 
     /// Only the application's own are known not to exist.
     pub fn check_class(&mut self, file: &str, name: &Node) {
-        let Some(class) = name.text().map(|class| class.trim_start_matches('\\')) else { return };
+        let Some(text) = name.spelled() else { return };
+        let class = text.trim_start_matches('\\');
         if self.app.is_own_class(class) && self.app.class(class).is_none() {
-            self.note(&Place::new(file, name.line), "missing class", class.to_owned(), true);
+            self.note(&FileRange::at(file, name.span).narrowed_to(text), "missing class", class.to_owned(), true);
         }
     }
 
-    pub fn note(&mut self, place: &Place, kind: &'static str, name: String, is_certain: bool) {
+    pub fn note(&mut self, place: &FileRange, kind: &'static str, name: String, is_certain: bool) {
         let is_certain = is_certain && !self.app.is_in_tests(&place.file);
-        self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, is_certain });
+        self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, possible: !is_certain });
     }
 }
 
@@ -207,10 +199,9 @@ pub fn name_of(value: &Node) -> &str {
     }
 }
 
-/// `part` is a slice of the text of `whole`.
-pub fn part_of(whole: &Node, part: &str) -> Node {
-    let text = whole.text().unwrap_or_default();
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    let line = whole.line + text[..start].matches('\n').count() as u32;
-    Node { offset: whole.offset.map(|offset| offset + start as u32), ..Node::string(line, part) }
+impl Model<'_> {
+    /// These need types. No environment changes those, so only the default one has them.
+    pub fn fields(&self) -> &Fields {
+        self.part(|| if self.app.env == DEFAULT_ENV { Fields::load(self) } else { Fields::default() })
+    }
 }

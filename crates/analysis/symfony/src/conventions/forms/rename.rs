@@ -33,7 +33,7 @@ impl Follower<'_, '_> {
                     && (is_in_same_file(found) || !["", "form"].contains(&form.as_str()))
             };
             if let Some(FieldUse { place, .. }) = namesakes.find(is_in_form) {
-                return Err(format!("the name `{new}` is taken by a form's field at `{}:{}`", place.file, place.line));
+                return Err(format!("the name `{new}` is taken by a form's field at `{}`", self.files().cite(place)));
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 mod attributes;
 mod generation;
-pub mod listing;
+mod listing;
 mod loader;
 mod matcher;
 mod pattern;
@@ -10,23 +10,101 @@ pub mod rename;
 mod route;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+pub use listing::match_route;
 use loader::Loader;
 pub use rename::{closing_parenthesis, further_argument};
 use route::Requirement;
 pub use route::Route;
-use syntax::value::Node;
+use source::FileRange;
+use syntax::value::{Node, Text};
 
-use crate::app::{App, Area, KnownAttribute, Link, MethodRef, Named, Place, Strength, Target};
+use crate::app::{
+    App, CONFIGURATION, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved,
+};
 use crate::conventions::parameters::link_placeholders;
 use crate::conventions::security::Intercepted;
-use crate::conventions::services::Services;
+use crate::conventions::services::{SERVICE, Services};
+use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
+use crate::conventions::twig::{RENDERS, TEMPLATE};
+
+pub const ROUTE: NameKind = NameKind("route");
+/// A variable of a route's path or host that is given no value. Its owner is the route.
+const MISSING_VARIABLE: NameKind = NameKind("missing_variable");
+
+pub const ROUTE_NAME: LinkKind = LinkKind::new("route name").surviving_rename();
+const ROUTED: LinkKind = LinkKind::new("route").surviving_rename().registering();
+const GENERATES: LinkKind = LinkKind::new("route parameter");
+
+pub struct Routing;
+
+impl Convention for Routing {
+    fn link(&self, model: &Model<'_>) {
+        generation::link(model);
+        // What a bundle's setting means is not known, so a text that is a route's name is only a possible link.
+        for found in model.app.configured_texts().filter(|found| found.key != "services") {
+            if model.routes.named(found.text).next().is_some() && model.services.own(&model.app, found.text).is_none() {
+                model.app.link(ROUTE.named(found.text), CONFIGURATION, found.place(), Strength::Possible);
+            }
+        }
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![
+            Rule::new(ROUTE, "unknown route", judge_route),
+            Rule::new(MISSING_VARIABLE, "missing route parameter", generation::judge_missing_variable),
+        ]
+    }
+
+    fn listings(&self) -> Vec<Listing> {
+        vec![Listing::new("routes", &[ROUTE], listing::routes)]
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        let own = routes_of(model, symbol);
+        model.uses(ROUTE, |name| model.routes.named(name).any(|route| own.contains(route.name.as_str())))
+    }
+
+    fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        let own = routes_of(model, symbol);
+        let may_be_controller = symbol
+            .callable_classes()
+            .any(|class| ["Controller", "Action"].iter().any(|word| class.name.contains(word)));
+        model.unresolved(ROUTE, |entry| {
+            if entry.defines {
+                !own.is_empty() || may_be_controller
+            } else {
+                own.iter().any(|route| entry.may_stand_for(route))
+            }
+        })
+    }
+}
+
+fn judge_route(model: &Model<'_>, link: &Link) -> Verdict {
+    let name = link.target.name();
+    // A lack of routing is said once, and not for each name.
+    if model.routes.lacks_routing || model.routes.named(name).next().is_some() {
+        Verdict::Sound
+    } else {
+        Verdict::of_undefined(model, ROUTE, name)
+    }
+}
+
+/// The names of the routes that the symbol is the controller of.
+fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str> {
+    let is_controller_of = |route: &&Route| {
+        route.controller().is_some_and(|controller| symbol.includes(model, &MethodRef::parse(&controller)))
+    };
+    model.routes.all.iter().filter(is_controller_of).map(|route| route.name.as_str()).collect()
+}
 
 #[derive(Default)]
 pub struct Routes {
     pub all: Vec<Route>,
     aliases: Vec<Alias>,
+    /// Those for which a later route of the same name stands.
+    pub replaced: Vec<Route>,
     /// Positions in `all`, by name and by canonical name. Filled last, once the order is settled.
     positions: HashMap<String, Vec<usize>>,
     /// Nothing says where the routes are, so that no name can be judged.
@@ -36,7 +114,7 @@ pub struct Routes {
 /// Another name for a route.
 struct Alias {
     name: String,
-    route: String,
+    route: Text,
 }
 
 impl Routes {
@@ -68,8 +146,8 @@ impl Routes {
             link_controller(app, route, strength);
         }
         for (position, route) in routes.all.iter().enumerate() {
-            routes.positions.entry(route.name.clone()).or_default().push(position);
-            if route.canonical_name() != route.name {
+            routes.positions.entry(route.name.to_string()).or_default().push(position);
+            if route.canonical_name() != route.name.as_str() {
                 routes.positions.entry(route.canonical_name().to_owned()).or_default().push(position);
             }
         }
@@ -81,18 +159,17 @@ impl Routes {
         if !self.lacks_routing || !app.is_application {
             return;
         }
-        let first_use =
-            links.iter().find(|link| matches!(link.target, Target::Route(_))).map(|link| link.place.clone());
+        let first_use = links.iter().find(|link| link.target.kind() == ROUTE).map(|link| link.place.clone());
         let first_declaration = || {
             app.classes_with_links().find_map(|class| {
                 let mut attributes =
                     class.members.iter().flat_map(|member| &member.attributes).chain(&class.attributes);
                 let route = attributes.find(|attribute| attribute.is("Route"))?;
-                Some(Place::new(&class.file, route.arguments.line))
+                Some(FileRange::at(&class.file, route.arguments.span))
             })
         };
         if let Some(place) = first_use.or_else(first_declaration) {
-            app.unresolved_definition(Area::Route, place, "no routing configuration was found, so no route is known");
+            app.unresolved_definition(ROUTE, place, "no routing configuration was found, so no route is known");
         }
     }
 
@@ -104,19 +181,22 @@ impl Routes {
     }
 
     /// The name that each alias stands for.
-    pub fn aliased(&self) -> impl Iterator<Item = &str> {
-        self.aliases.iter().map(|alias| alias.route.as_str())
+    pub fn aliased(&self) -> impl Iterator<Item = &Text> {
+        self.aliases.iter().map(|alias| &alias.route)
     }
 
     /// A name that comes again replaces the earlier route.
     fn merge(&mut self, other: Self) {
         let numbered = other.all.iter().enumerate();
-        let last_positions: HashMap<String, usize> =
+        let last_positions: HashMap<Text, usize> =
             numbered.map(|(position, route)| (route.name.clone(), position)).collect();
-        self.all.retain(|known| !last_positions.contains_key(&known.name));
+        self.replaced.extend(self.all.extract_if(.., |known| last_positions.contains_key(&known.name)));
+        self.replaced.extend(other.replaced);
         for (position, route) in other.all.into_iter().enumerate() {
             if last_positions[&route.name] == position {
                 self.all.push(route);
+            } else {
+                self.replaced.push(route);
             }
         }
         self.aliases.extend(other.aliases);
@@ -127,18 +207,21 @@ fn kernel_routes(app: &App<'_>) -> Routes {
     let Some(kernel) = app.kernel() else {
         return Routes::default();
     };
-    for (method, area) in [("configureRoutes", Area::Route), ("configureContainer", Area::Service)] {
+    for (method, kind) in [("configureRoutes", ROUTE), ("configureContainer", SERVICE)] {
         if let Some(member) = kernel.member(method) {
-            let place = Place::new(&kernel.file, member.line);
-            app.unresolved_definition(area, place, "the kernel's own configuration is not followed");
+            let place = FileRange::at(&kernel.file, member.span);
+            app.unresolved_definition(kind, place, "the kernel's own configuration is not followed");
         }
     }
     attributes::routes_of_class(app, &kernel)
 }
 
 fn expand_parameters(app: &App<'_>, route: &mut Route) {
-    for default in route.defaults.values().flat_map(Node::leaves).filter_map(Node::text) {
+    for default in route.defaults.values().flat_map(Node::leaves).filter_map(Node::spelled) {
         link_placeholders(app, &route.place, default);
+    }
+    for text in &route.written_patterns {
+        link_placeholders(app, &route.place, text);
     }
     let mut texts = vec![&mut route.path, &mut route.host];
     for requirement in route.requirements.values_mut() {
@@ -147,7 +230,6 @@ fn expand_parameters(app: &App<'_>, route: &mut Route) {
         }
     }
     for text in texts {
-        link_placeholders(app, &route.place, text);
         *text = app.expand(text);
     }
 }
@@ -155,15 +237,15 @@ fn expand_parameters(app: &App<'_>, route: &mut Route) {
 /// With what Symfony's own controllers take from the route's defaults.
 fn link_controller(app: &App<'_>, route: &Route, strength: Strength) {
     let Some(controller) = route.controller() else { return };
-    app.link(Target::Method(MethodRef::parse(&controller)), "route", route.place.clone(), strength);
+    app.link(Target::Method(MethodRef::parse(&controller)), ROUTED, route.place.clone(), strength);
     if controller.contains("TemplateController")
         && let Some(template) = route.defaults.get("template")
     {
-        app.link_names(Named::Template, "renders", &route.place.file, template, Strength::Required);
+        app.link_names(TEMPLATE, RENDERS, &route.place.file, template, Strength::Required);
     }
     if controller.contains("RedirectController")
         && let Some(destination) = route.defaults.get("route")
     {
-        app.link_names(Named::Route, "route name", &route.place.file, destination, Strength::Required);
+        app.link_names(ROUTE, ROUTE_NAME, &route.place.file, destination, Strength::Required);
     }
 }

@@ -2,12 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use source::FileRange;
 use syntax::value::{Item, Node};
 use syntax::{Class, Language, Member};
 
+use super::SERVICE;
+use super::links::ARGUMENT;
 use super::service::Service;
-use crate::app::{App, CONSTRUCTOR, KnownAttribute, Link, MethodRef, Place, Strength, Target, short_name};
-use crate::conventions::shared::Model;
+use crate::app::{App, CONSTRUCTOR, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength, short_name};
+use crate::conventions::shared::{Model, Verdict};
+
+/// The parameter that a key of `bind` is for.
+pub const BINDING: NameKind = NameKind("binding");
+/// A constructor's scalar parameter, with its `$`, that is given no value. Its owner is the service.
+pub const MISSING_ARGUMENT: NameKind = NameKind("missing_argument");
+const BINDS: LinkKind = LinkKind::new("binding");
 
 /// Base classes of the framework that have no constructor, and so need not be installed to be known.
 const BASES_WITHOUT_CONSTRUCTOR: [&str; 6] = [
@@ -19,13 +28,6 @@ const BASES_WITHOUT_CONSTRUCTOR: [&str; 6] = [
     "Voter",
 ];
 
-pub enum BindingUse {
-    Taken,
-    /// A class that cannot be read may take it, or Symfony would not mind that nothing does.
-    Doubtful,
-    Untaken,
-}
-
 /// Each binding that is written in YAML, and each scalar that a service which is surely used is not given.
 pub fn binding_links(model: &Model<'_>) -> Vec<Link> {
     let mut links = missing_arguments(model);
@@ -33,8 +35,8 @@ pub fn binding_links(model: &Model<'_>) -> Vec<Link> {
         let definitions = section.content.get("services").entries().filter(|(id, _)| *id != "_instanceof");
         for binding in definitions.flat_map(|(_, definition)| bindings(definition)) {
             let Some(key) = binding.name() else { continue };
-            let (place, target) = (Place::new(&section.file, binding.line()), Target::Binding(key.to_owned()));
-            links.push(Link { place, target, strength: Strength::Required, label: "binding" });
+            let (place, target) = (FileRange::at(&section.file, binding.span()), BINDING.named(key));
+            links.push(Link { place, target, strength: Strength::Required, kind: BINDS });
         }
     }
     links
@@ -56,13 +58,19 @@ fn binds(key: &str, parameter: &Member) -> bool {
     }
 }
 
-pub fn binding_use(model: &Model<'_>, key: &str, place: &Place) -> BindingUse {
+/// What can define a service can give it an argument.
+pub fn judge_missing_argument(model: &Model<'_>, link: &Link) -> Verdict {
+    Verdict::of_undefined(model, SERVICE, link.target.owner())
+}
+
+pub fn judge_binding(model: &Model<'_>, link: &Link) -> Verdict {
+    let (key, place) = (link.target.name(), &link.place);
     let Model { app, services, .. } = model;
-    let is_it = |binding: &Item| binding.name() == Some(key) && binding.line() == place.line;
+    let is_it = |binding: &Item| binding.name() == Some(key) && binding.span() == place.span();
     let mut bound = services.of_file(app, &place.file).filter(|one| bindings(&one.definition).any(is_it)).peekable();
     // With no service to have it, Symfony never sees it.
     if bound.peek().is_none() {
-        return BindingUse::Taken;
+        return Verdict::Sound;
     }
     // Symfony stops tracking the bindings of a definition that another replaces. A type can also be subscribed to.
     let mut is_doubtful = services.files_with_replaced.contains(&place.file) || !key.contains('$');
@@ -71,7 +79,7 @@ pub fn binding_use(model: &Model<'_>, key: &str, place: &Place) -> BindingUse {
         // Setters and a controller's actions take bindings too.
         let methods = lineage.found.iter().flat_map(|class| &class.members).filter(|member| member.is_public);
         if methods.flat_map(|method| &method.parameters).any(|parameter| binds(key, parameter)) {
-            return BindingUse::Taken;
+            return Verdict::Sound;
         }
         let has_constructor = lineage.found.iter().any(|class| class.member(CONSTRUCTOR).is_some());
         let is_known = |parent: &String| {
@@ -81,7 +89,7 @@ pub fn binding_use(model: &Model<'_>, key: &str, place: &Place) -> BindingUse {
         let are_all_known = lineage.found.iter().flat_map(|class| &class.parents).all(is_known);
         is_doubtful |= lineage.found.is_empty() || !(has_constructor || are_all_known) || !is_constructed(service);
     }
-    if is_doubtful { BindingUse::Doubtful } else { BindingUse::Untaken }
+    Verdict::of_undefined(model, SERVICE, key).doubtful_if(is_doubtful)
 }
 
 /// Whether the container calls its constructor with what this definition alone gives.
@@ -94,10 +102,10 @@ fn is_constructed(service: &Service) -> bool {
 fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
     let Model { app, services, .. } = model;
     let controllers = model.routes.all.iter().filter_map(|route| route.controller());
-    let mut pending: Vec<String> = controllers.map(|name| MethodRef::parse(&name).owner.name().to_owned()).collect();
-    pending.extend(model.entry_points().iter().map(|entry| entry.method_ref(&entry.method).owner.name().to_owned()));
+    let mut pending: Vec<String> = controllers.map(|name| MethodRef::parse(&name).owner.name().to_string()).collect();
+    pending.extend(model.entry_points().iter().map(|entry| entry.method_ref(&entry.method).owner.name().to_string()));
     let public = services.written().filter(|service| service.definition.get("public").is_true());
-    pending.extend(public.map(|service| service.id.clone()));
+    pending.extend(public.map(|service| service.id.to_string()));
     let mut seen = BTreeSet::new();
     let mut links = Vec::new();
     while let Some(id) = pending.pop() {
@@ -109,8 +117,8 @@ fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
         for OpenParameter { name, classes, place } in open_parameters(model, service) {
             match &classes[..] {
                 [] if !is_variadic(app, &place, &name) => {
-                    let target = Target::MissingArgument { service: service.id.clone(), name };
-                    links.push(Link { place, target, strength: Strength::Required, label: "argument" });
+                    let target = MISSING_ARGUMENT.within(&service.id, name);
+                    links.push(Link { place, target, strength: Strength::Required, kind: ARGUMENT });
                 }
                 [dependency] => pending.push(dependency.clone()),
                 _ => {}
@@ -124,7 +132,7 @@ fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
 struct OpenParameter {
     name: String,
     classes: Vec<String>,
-    place: Place,
+    place: FileRange,
 }
 
 /// Empty where something that is not read could give any of them.
@@ -150,7 +158,7 @@ fn open_parameters(model: &Model<'_>, service: &Service) -> Vec<OpenParameter> {
         let are_computed = !arguments.is_null() && !arguments.is_array();
         let has_value = by_position || by_key || is_bound || are_computed || parameter.default.is_some();
         if !has_value && parameter.attributes.is_empty() {
-            let place = Place::new(&owner.file, parameter.line);
+            let place = FileRange::at(&owner.file, parameter.span);
             open.push(OpenParameter { name: parameter.name.clone(), classes: parameter.types.clone(), place });
         }
     }
@@ -161,7 +169,7 @@ fn is_configured(class: &Class) -> bool {
     class.attributes.iter().any(|attribute| attribute.is("Autoconfigure"))
 }
 
-fn is_variadic(app: &App<'_>, place: &Place, name: &str) -> bool {
+fn is_variadic(app: &App<'_>, place: &FileRange, name: &str) -> bool {
     let spellings = [format!("...{name}"), format!("... {name}")];
     app.files.get(&place.file).is_some_and(|file| spellings.iter().any(|spelling| file.contains(spelling)))
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use source::File;
+use source::{File, FileRange};
 use syntax::paths;
+use syntax::value::Text;
 
-use super::Services;
 use super::service::Service;
-use crate::app::{App, Area, Place};
+use super::{SERVICE, Services};
+use crate::app::App;
 
 /// What one `resource` found.
 pub struct Discovery {
-    place: Place,
+    place: FileRange,
     /// Each class's name, with its file.
     classes: Vec<(String, Arc<File>)>,
 }
@@ -21,7 +22,7 @@ impl Services {
     pub(super) fn discover(&mut self, app: &App<'_>, prototype: &Service) {
         let Service { definition, place, .. } = prototype;
         let Some(folder) = namespace_folder(app, prototype) else {
-            app.unresolved_definition(Area::Service, place.clone(), "this resource is computed, or names no folder");
+            app.unresolved_definition(SERVICE, place.clone(), "this resource is computed, or names no folder");
             return;
         };
         let prefix = paths::prefix(&folder);
@@ -33,7 +34,7 @@ impl Services {
                 continue;
             };
             let id = format!("{namespace}{}", name.replace('/', "\\"));
-            let service = Service { id: id.clone(), discovered_in: Some(file.clone()), ..prototype.clone() };
+            let service = Service { id: id.as_str().into(), discovered_in: Some(file.clone()), ..prototype.clone() };
             if file.may_have_links() && service.is_registered(app) {
                 self.add_attribute_aliases(app, &id, &file.path);
             }
@@ -52,9 +53,10 @@ impl Services {
         for arguments in app.attribute_arguments(&class.attributes, "AsAlias") {
             let envs = arguments.argument(2, "when");
             let applies = envs.list().is_empty() || envs.texts().any(|env| env == app.env);
-            if applies && let Some(alias) = arguments.argument(0, "id").text().or(interface) {
-                let place = Place::new(file, arguments.line);
-                self.defined.insert(alias.to_owned(), Service::new_alias(alias, id, place));
+            if applies && let Some(alias) = arguments.argument(0, "id").spelled().cloned().or(interface.map(Text::from))
+            {
+                let place = FileRange::at(file, arguments.span);
+                self.defined.insert(alias.to_string(), Service::new_alias(alias, id, place));
             }
         }
     }

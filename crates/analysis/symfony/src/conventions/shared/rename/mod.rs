@@ -16,10 +16,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use sightings::with_default_models;
 pub use sightings::{Role, Sighting, with_models};
-use source::Files;
-pub use text::{Occurrence, Texts};
+use source::{FileRange, Files};
+pub use text::{Occurrence, Texts, line_start};
 
-use crate::app::Place;
 use crate::conventions::blocks::rename_block;
 use crate::conventions::fields::{FieldMember, RenamedMember, follow_members, members_of};
 use crate::conventions::stimulus::rename_controller;
@@ -101,7 +100,7 @@ pub struct Plan {
     /// Places that spell the name, and may mean it.
     pub uncertain: Vec<Edit>,
     /// Places that mean it, and cannot be rewritten.
-    pub left: Vec<Place>,
+    pub left: Vec<FileRange>,
     pub cautions: Vec<Caution>,
     /// Files that spell the name and do not parse.
     pub unparsable: Vec<String>,
@@ -117,12 +116,12 @@ pub struct Plan {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Caution {
     #[serde(flatten)]
-    place: Place,
+    place: FileRange,
     reason: String,
 }
 
 impl Caution {
-    pub fn at(place: &Place, reason: &str) -> Self {
+    pub fn at(place: &FileRange, reason: &str) -> Self {
         Self { place: place.clone(), reason: reason.to_owned() }
     }
 }

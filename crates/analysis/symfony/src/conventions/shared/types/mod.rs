@@ -89,7 +89,7 @@ impl<'m, 'f> Types<'m, 'f> {
 
     fn is_enum_case(&self, constant: &Node) -> bool {
         let Value::Constant(class, name) = &constant.value else { return false };
-        let declares_case = |(case, value): (&str, &Node)| case == name && value.is_null();
+        let declares_case = |(case, value): (&str, &Node)| name == case && value.is_null();
         self.app.class(class).is_some_and(|class| class.constants.entries().any(declares_case))
     }
 

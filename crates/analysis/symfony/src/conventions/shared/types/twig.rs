@@ -5,8 +5,8 @@ use syntax::value::Node;
 use super::Types;
 use super::access::Access;
 use super::value_type::Type;
-use crate::app::{CallableKind, MethodRef};
-use crate::conventions::twig_callables::is_built_in;
+use crate::app::MethodRef;
+use crate::conventions::twig_callables::{CallableKind, is_built_in};
 
 const SELECTING_FILTERS: [&str; 6] = ["filter", "raw", "reverse", "shuffle", "slice", "sort"];
 const PICKING_FILTERS: [&str; 3] = ["find", "first", "last"];
@@ -89,7 +89,7 @@ impl Types<'_, '_> {
     /// What one of the application's own returns.
     fn of_callable(&self, kind: CallableKind, name: &str) -> Option<Type> {
         let callable = self.model.callables.iter().find(|callable| callable.kind == kind && callable.name == name)?;
-        let method = callable.method.as_deref().map(MethodRef::parse);
+        let method = callable.method.as_ref().map(MethodRef::parse);
         let returned = method.and_then(|method| self.of_own_member(method.owner.name(), method.name()));
         Some(returned.unwrap_or(Type::unknown()))
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use syntax::{Language, paths};
 
 use super::spelled;
-use crate::app::{App, Place};
+use crate::app::App;
 use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable, Texts};
 use crate::conventions::stimulus::Origin;
 use crate::conventions::stimulus::controller::imported_file;
@@ -78,10 +78,7 @@ fn mend_imports(app: &App<'_>, old: &str, new: &str, plan: &mut Plan) {
         let path_start = found.before.rsplit(['\'', '"', '\n']).next().unwrap_or_default();
         let is_another_file = path_start.starts_with('.') && Language::of(found.file) == Some(Language::Script);
         if !plan.edits.iter().any(covers) && !is_another_file {
-            plan.cautions.push(Caution::at(
-                &Place::new(found.file, found.line),
-                "this may name the controller's file, which moves",
-            ));
+            plan.cautions.push(Caution::at(&found.line(), "this may name the controller's file, which moves"));
         }
     }
 }
