@@ -3,6 +3,7 @@
 //! A [`Model`] lasts as long as its [`Files`], so nothing in it can be stale.
 
 mod hierarchy;
+mod lineage;
 mod types;
 
 use std::cell::RefCell;
@@ -10,11 +11,14 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-pub use hierarchy::Lineage;
-use source::Files;
+pub use lineage::Lineage;
+use php_ast::{Span, Visibility};
 use source::words::Word;
 use source::{File, Origin};
+use source::{FileRange, Files};
+use syntax::php::{Attribute, ClassKind, Declaration, MemberForm, Parameter};
 use syntax::php::{Class, Global, Member, MemberKind, NameKind, Scope, short_name};
+use syntax::value::Node;
 pub use types::{Array, Generic, Invocation, Solver, Type, TypeProvider, Value};
 
 /// A file by its identity.
@@ -80,6 +84,16 @@ impl<'a> ClassRef<'a> {
         (0..file.php().classes.len()).map(move |index| Self::new(file, index))
     }
 
+    pub fn named_in(file: &'a File) -> impl Iterator<Item = Self> {
+        Self::all_in(file).filter(|class| class.get().global.is_some())
+    }
+
+    /// The innermost named class whose declaration has this place.
+    pub fn around(file: &'a File, place: Span) -> Option<Self> {
+        let has_it = |class: &Self| class.declaration().is_some_and(|declaration| declaration.has(place));
+        Self::all_in(file).filter(has_it).last()
+    }
+
     pub fn file(self) -> &'a File {
         self.file.0
     }
@@ -100,8 +114,51 @@ impl<'a> ClassRef<'a> {
         }
     }
 
+    pub fn path(self) -> &'a str {
+        &self.file().path
+    }
+
+    /// The place of its name.
+    pub fn place(self) -> FileRange {
+        self.file().place(self.get().place)
+    }
+
+    pub fn is_concrete(self) -> bool {
+        self.get().kind == ClassKind::Concrete
+    }
+
+    /// An anonymous class has none.
+    pub fn declaration(self) -> Option<&'a Declaration> {
+        self.get().global.map(|global| &self.file().php().globals[global].declaration)
+    }
+
+    pub fn attributes(self) -> &'a [Attribute] {
+        self.declaration().map_or(&[], |declaration| &declaration.attributes)
+    }
+
+    /// Those that its code declares, and not a docblock or an alias.
+    pub fn methods_and_properties(self) -> impl Iterator<Item = MemberRef<'a>> {
+        self.members().filter(|member| {
+            let Member { kind, form, .. } = member.get();
+            *kind != MemberKind::Constant && !matches!(form, MemberForm::Virtual | MemberForm::TraitAlias)
+        })
+    }
+
+    /// Finds `method` or `$property` among [`Self::methods_and_properties`].
+    pub fn member(self, spelled: &str) -> Option<MemberRef<'a>> {
+        let (kind, name) = match spelled.strip_prefix('$') {
+            Some(property) => (MemberKind::Property, property),
+            None => (MemberKind::Method, spelled),
+        };
+        self.methods_and_properties().find(|member| member.get().kind == kind && kind.same(member.name(), name))
+    }
+
     pub fn members(self) -> impl Iterator<Item = MemberRef<'a>> {
         (0..self.get().members.len()).map(move |index| MemberRef { class: self, index })
+    }
+
+    pub fn constants(self) -> impl Iterator<Item = MemberRef<'a>> {
+        self.members().filter(|member| member.get().kind == MemberKind::Constant)
     }
 
     pub fn members_named(self, kind: MemberKind, name: &str) -> impl Iterator<Item = MemberRef<'a>> {
@@ -116,6 +173,46 @@ impl<'a> MemberRef<'a> {
 
     pub fn get(self) -> &'a Member {
         &self.class.get().members[self.index]
+    }
+
+    /// A property's has no `$`.
+    pub fn name(self) -> &'a str {
+        &self.get().name
+    }
+
+    /// The place of its name.
+    pub fn place(self) -> FileRange {
+        self.file().place(self.get().declaration.name)
+    }
+
+    pub fn is_public(self) -> bool {
+        self.get().visibility == Visibility::Public
+    }
+
+    pub fn is_property(self) -> bool {
+        self.get().kind == MemberKind::Property
+    }
+
+    pub fn attributes(self) -> &'a [Attribute] {
+        &self.get().declaration.attributes
+    }
+
+    pub fn parameters(self) -> &'a [Parameter] {
+        &self.get().signature.parameters
+    }
+
+    pub fn needs_arguments(self) -> bool {
+        self.parameters().iter().any(|parameter| parameter.default.is_none() && !parameter.is_variadic)
+    }
+
+    /// What a method returns, with each `yield` as an array of one item.
+    pub fn returns(self) -> impl Iterator<Item = &'a Node> {
+        self.get().signature.returns.iter().map(move |returned| self.file().node(*returned))
+    }
+
+    /// A constant's value, or a property's default.
+    pub fn value(self) -> Option<&'a Node> {
+        self.get().signature.value.map(|value| self.file().node(value))
     }
 
     /// `size`, or `$size` for a property.

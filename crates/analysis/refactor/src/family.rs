@@ -36,6 +36,7 @@ impl<'a> Family<'a> {
 
     /// Adds a declaration with its own family.
     pub fn add(&mut self, model: &Model<'a>, member: MemberRef<'a>) {
+        let is_constructor = self.is_constructor();
         let mut pending = vec![member];
         while let Some(next) = pending.pop() {
             if !self.member_set.insert(next) {
@@ -46,17 +47,25 @@ impl<'a> Family<'a> {
             if !next.class.is_own() && next != member {
                 continue;
             }
-            for class in model.with_subtypes(next.class) {
+            // What is below a holder has been looked at, so each class is met once.
+            let is_new_holder = |class: ClassRef<'a>| {
+                if self.holder_set.contains(&class) {
+                    return false;
+                }
                 let mut declarations = model.lookup(class, self.kind, self.name);
                 // A constructor overrides nothing.
-                if self.is_constructor() {
+                if is_constructor {
                     declarations.truncate(1);
                 }
-                if declarations.contains(&next) && self.holder_set.insert(class) {
-                    self.holders.push(class);
+                let has_it = declarations.contains(&next);
+                if has_it {
+                    self.holder_set.insert(class);
                     pending.extend(declarations);
                 }
-            }
+                has_it
+            };
+            let holders = model.descend(vec![next.class], is_new_holder);
+            self.holders.extend(holders);
         }
     }
 

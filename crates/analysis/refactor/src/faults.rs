@@ -134,8 +134,11 @@ impl<'a> Inspector<'_, 'a> {
     fn missing_arguments(&self, callee: Callee, given: usize) -> Option<String> {
         // The list of PHP's own functions has no defaults.
         let (name, signature, _) = self.declaration(callee).filter(|(_, _, file)| file.origin != Origin::Php)?;
-        let needed =
-            signature.parameters.iter().filter(|parameter| !parameter.has_default && !parameter.is_variadic).count();
+        let needed = signature
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.default.is_none() && !parameter.is_variadic)
+            .count();
         (given < needed).then(|| format!("`{name}` gets {given} of the {needed} arguments that it needs"))
     }
 

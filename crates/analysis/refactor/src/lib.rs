@@ -232,7 +232,7 @@ fn is_valid_php(declaration: &str) -> bool {
 
 /// The first of these attributes that is not PHP's own, and so is read by something through reflection.
 fn foreign_attribute<'d>(model: &Model<'_>, declaration: &'d Declaration) -> Option<&'d String> {
-    declaration.attributes.iter().find(|name| !model.is_builtin(NameKind::Class, name))
+    declaration.marks().find(|name| !model.is_builtin(NameKind::Class, name))
 }
 
 /// PHPUnit finds tests by their names.

@@ -34,7 +34,7 @@ pub fn is_magic_method(kind: MemberKind, name: &str) -> bool {
 }
 
 fn has_override(member: MemberRef<'_>) -> bool {
-    member.get().declaration.attributes.iter().any(|attribute| attribute.eq_ignore_ascii_case("Override"))
+    member.get().declaration.marks().any(|attribute| attribute.eq_ignore_ascii_case("Override"))
 }
 
 /// Why the name is not the project's to choose.

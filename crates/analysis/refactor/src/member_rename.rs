@@ -101,7 +101,7 @@ fn join_shared<'a>(search: &Search<'_, 'a>) -> Option<(Family<'a>, String)> {
 }
 
 fn refuse_taken<'a>(model: &Model<'a>, family: &Family<'a>, new_name: &str) -> Refusable<()> {
-    for class in family.holders.iter().flat_map(|holder| model.with_subtypes(*holder)) {
+    for class in model.descend(family.holders.clone(), |_| true) {
         if let Some(taken) = model.lookup(class, family.kind, new_name).first() {
             return Err(format!("the name is taken by `{}`", taken.full_name()));
         }

@@ -26,7 +26,7 @@ struct Lines<'t> {
 
 /// Every named class, function and constant is at the top, wherever it is declared. Lines end with `\n`.
 pub fn of(text: &str) -> Vec<DocumentSymbol> {
-    let facts = syntax::php::parse(text);
+    let facts = syntax::php::parse("", text);
     let lines = Lines::of(text);
     let mut globals: Vec<&Global> = facts.globals.iter().collect();
     globals.sort_by_key(|global| global.declaration.name.start);

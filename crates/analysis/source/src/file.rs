@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use php_ast::Span;
 use rayon::prelude::*;
 use syntax::php::{self, Access, AccessForm, CONSTRUCTOR};
+use syntax::value::Node;
 use syntax::{Facts, Fault, Language, LineIndex};
 
 use crate::FileRange;
@@ -125,6 +126,11 @@ impl File {
         php::slice(self.text(), span)
     }
 
+    /// One of the expressions of [`Self::php`] as a value.
+    pub fn node(&self, expression: php::ExpressionId) -> &Node {
+        self.php().node(expression, self.text())
+    }
+
     /// The member that one of the file's accesses reaches for.
     pub fn member_name(&self, access: &Access) -> &str {
         if access.form == AccessForm::Instantiation { CONSTRUCTOR } else { self.slice(access.name) }
@@ -158,7 +164,7 @@ impl File {
         }
         self.php.get_or_init(|| match &self.content().why_not_parsed {
             Some(reason) => php::Facts { fault: Some(reason.clone()), ..php::Facts::default() },
-            None => php::parse(self.text()),
+            None => php::parse(&self.path, self.text()),
         })
     }
 

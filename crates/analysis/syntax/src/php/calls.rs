@@ -1,11 +1,12 @@
 //! Calls, their arguments, and those of PHP's own functions that take a name or look into an object.
 
-use php_ast::{Arg, ArgKind, Attribute, Expr, ExprKind, FunctionCallExpr, Span};
+use php_ast::{Arg, ArgKind, Expr, ExprKind, FunctionCallExpr, Span};
 
+use super::docblock::Docblock;
 use super::strings::class_in_string;
 use super::{
-    AccessForm, CONSTRUCTOR, Callee, Declaration, Field, Global, MemberKind, NameKind, NamedArgument, Reach, Reader,
-    Recipe, Role, Signature, TypeId, short_name,
+    AccessForm, Attribute, CONSTRUCTOR, Callee, Declaration, Field, Global, MemberKind, NameKind, NamedArgument, Reach,
+    Reader, Recipe, Role, Signature, TypeId, short_name,
 };
 
 /// PHPUnit's attributes that name a method of the same class.
@@ -22,7 +23,9 @@ type Argument<'t, 'a, 's> = (&'t Expr<'a, 's>, TypeId);
 impl<'s> Reader<'s> {
     pub(super) fn callee(&mut self, function: &Expr<'_, 's>) -> Callee {
         if let ExprKind::Name(name) = &function.kind {
-            return Callee::Function(self.add_name(NameKind::Function, name.span()));
+            let name = self.add_name(NameKind::Function, name.span());
+            self.record_name(function, name, TypeId::UNKNOWN);
+            return Callee::Function(name);
         }
         self.expression(function);
         Callee::Unknown
@@ -213,15 +216,27 @@ impl<'s> Reader<'s> {
         self.add_type(Recipe::New { class, constructor })
     }
 
-    /// Reads attributes, and gives their classes.
-    pub(super) fn attributes(&mut self, attributes: &[Attribute<'_, 's>]) -> Vec<String> {
-        let mut classes = Vec::new();
+    pub(super) fn attributes(&mut self, attributes: &[php_ast::Attribute<'_, 's>]) -> Vec<Attribute> {
+        let mut read = Vec::new();
         for attribute in attributes {
-            let full_name = self.class_name(&attribute.name);
-            let class = self.add_type(Recipe::Instance(full_name.clone()));
-            self.instantiate(class, attribute.name.span(), &attribute.args);
-            classes.push(full_name);
+            let class = self.class_name(&attribute.name);
+            let instance = self.add_type(Recipe::Instance(class.clone()));
+            self.instantiate(instance, attribute.name.span(), &attribute.args);
+            let arguments = self.argument_list(attribute.name.span(), &attribute.args);
+            read.push(Attribute { class, arguments: self.facts.constant_node(arguments, self.source) });
         }
-        classes
+        read
+    }
+
+    /// Reads the attributes of a declaration whose docblock has been read.
+    pub(super) fn declaration(
+        &mut self,
+        name: Span,
+        whole: Span,
+        attributes: &[php_ast::Attribute<'_, 's>],
+        docblock: &Docblock<'s>,
+    ) -> Declaration {
+        let (attributes, annotations) = (self.attributes(attributes), docblock.annotations.clone());
+        Declaration { name, whole: docblock.widen(whole), list_item: None, attributes, annotations }
     }
 }

@@ -9,7 +9,7 @@ use php_ast::{
 use super::functions::is_promoted;
 use super::{
     AccessForm, Class, ClassKind, Declaration, Member, MemberForm, MemberKind, NameKind, Reader, Recipe, Signature,
-    TypeId, list_item,
+    TraitRule, TypeId, list_item,
 };
 use crate::text::skip_trivia;
 
@@ -117,6 +117,8 @@ impl<'s> Reader<'s> {
             parent,
             interfaces,
             traits: Vec::new(),
+            trait_rules: Vec::new(),
+            global: None,
             members: Vec::new(),
             templates: Vec::new(),
             generic_supertypes: Vec::new(),
@@ -127,7 +129,8 @@ impl<'s> Reader<'s> {
         let docblock = self.docblock(header.comment);
         self.facts.classes[index].templates.clone_from(&docblock.templates);
         self.facts.classes[index].generic_supertypes.clone_from(&docblock.supertypes);
-        let attributes = [self.attributes(header.attributes), docblock.annotations.clone()].concat();
+        let name = self.facts.classes[index].place;
+        let declaration = self.declaration(name, header.span, header.attributes, &docblock);
         read_members(self);
         self.share_statements(index);
         for &(kind, name, declared) in &docblock.virtual_members {
@@ -143,9 +146,8 @@ impl<'s> Reader<'s> {
         self.class = outer_class;
         self.frame = outer_frame;
 
-        if let Some(name) = header.name {
-            let declaration =
-                Declaration { name: name.span, whole: docblock.widen(header.span), list_item: None, attributes };
+        if header.name.is_some() {
+            self.facts.classes[index].global = Some(self.facts.globals.len());
             self.add_global(NameKind::Class, declaration, Some(index), Signature::default());
         }
         index
@@ -217,14 +219,12 @@ impl<'s> Reader<'s> {
     fn method(&mut self, method: &MethodDecl<'_, 's>, span: Span) {
         let outer_variables = self.type_variables.len();
         let docblock = self.docblock(method.doc_comment.as_ref());
-        let attributes = [self.attributes(&method.attributes), docblock.annotations.clone()].concat();
+        let declaration = self.declaration(method.name.span, span, &method.attributes, &docblock);
         let (signature, parameters) =
             self.signature(&method.params, method.return_type.as_ref(), method.body, &docblock);
         self.type_variables.truncate(outer_variables);
         let signature = Signature { is_static: method.modifiers.is_static, ..signature };
         let form = if method.body.is_some() { MemberForm::Plain } else { MemberForm::Abstract };
-        let declaration =
-            Declaration { name: method.name.span, whole: docblock.widen(span), list_item: None, attributes };
         self.add_member(MemberKind::Method, form, method.modifiers.visibility, declaration, signature);
 
         let with_comment = |parameter: &php_ast::Param<'_, 's>| {
@@ -239,8 +239,9 @@ impl<'s> Reader<'s> {
                     whole: items[index],
                     list_item: list_item(&items, index),
                     attributes: read.attributes,
+                    annotations: Vec::new(),
                 };
-                let signature = Signature { declared: read.value, ..Signature::default() };
+                let signature = Signature { declared: read.value, value: read.default, ..Signature::default() };
                 let visibility = parameter.modifiers.visibility;
                 self.add_member(MemberKind::Property, MemberForm::Promoted, visibility, declaration, signature);
             }
@@ -249,36 +250,33 @@ impl<'s> Reader<'s> {
 
     fn property(&mut self, property: &PropertyDecl<'_, 's>, span: Span) {
         let docblock = self.docblock(property.doc_comment.as_ref());
-        let attributes = [self.attributes(&property.attributes), docblock.annotations.clone()].concat();
-        let name = self.bare_name(property.name.span);
+        let declaration = self.declaration(self.bare_name(property.name.span), span, &property.attributes, &docblock);
         let hint = self.type_hint(property.type_hint.as_ref());
-        let declared = self.documented(hint, docblock.variable(self.text(name)));
+        let declared = self.documented(hint, docblock.variable(self.text(declaration.name)));
         self.optional(property.default.as_ref());
         self.hooks(&property.hooks, declared);
         let is_abstract = property.modifiers.is_abstract || self.is_in_interface();
         let form = if is_abstract { MemberForm::Abstract } else { MemberForm::Plain };
-        let declaration = Declaration { name, whole: docblock.widen(span), list_item: None, attributes };
-        let signature = Signature { declared, ..Signature::default() };
+        let value = property.default.as_ref().map(|default| self.recorded(default));
+        let signature = Signature { declared, value, ..Signature::default() };
         self.add_member(MemberKind::Property, form, property.modifiers.visibility, declaration, signature);
     }
 
     fn constant(&mut self, constant: &ClassConstDecl<'_, 's>, span: Span) {
         let docblock = self.docblock(constant.doc_comment.as_ref());
-        let attributes = self.attributes(&constant.attributes);
+        let declaration = self.declaration(constant.name.span, span, &constant.attributes, &docblock);
         let declared = self.type_hint(constant.type_hint);
-        let signature = Signature { declared, inferred: self.expression(&constant.value), ..Signature::default() };
-        let declaration =
-            Declaration { name: constant.name.span, whole: docblock.widen(span), list_item: None, attributes };
+        let inferred = self.expression(&constant.value);
+        let value = Some(self.recorded(&constant.value));
+        let signature = Signature { declared, inferred, value, ..Signature::default() };
         self.add_member(MemberKind::Constant, MemberForm::Plain, constant.modifiers.visibility, declaration, signature);
     }
 
     fn enum_case(&mut self, case: &EnumCase<'_, 's>, span: Span) {
         let docblock = self.docblock(case.doc_comment.as_ref());
-        let attributes = self.attributes(&case.attributes);
+        let declaration = self.declaration(case.name.span, span, &case.attributes, &docblock);
         self.optional(case.value.as_ref());
         let signature = Signature { declared: self.this_type(), ..Signature::default() };
-        let declaration =
-            Declaration { name: case.name.span, whole: docblock.widen(span), list_item: None, attributes };
         self.add_member(MemberKind::Constant, MemberForm::EnumCase, None, declaration, signature);
     }
 
@@ -294,7 +292,8 @@ impl<'s> Reader<'s> {
                     let receiver = self.class_type(trait_name.span(), false);
                     self.add_access(MemberKind::Method, AccessForm::Code, method.span(), receiver);
                     for excluded in insteadof.iter() {
-                        self.class_name(excluded);
+                        let (owner, method) = (self.class_name(excluded), self.text(method.span()).to_owned());
+                        self.facts.classes[class].trait_rules.push(TraitRule::Exclude { owner, method });
                     }
                 }
                 TraitAdaptationKind::Alias { trait_name, method, new_modifier, new_name, .. } => {
@@ -304,6 +303,12 @@ impl<'s> Reader<'s> {
                     };
                     let original = self.add_access(MemberKind::Method, AccessForm::Code, method.span(), receiver);
                     let Some(alias) = new_name else { continue };
+                    let rule = TraitRule::Alias {
+                        owner: trait_name.as_ref().map(|name| self.full_class_name(name)),
+                        method: self.text(method.span()).to_owned(),
+                        alias: self.text(alias.span()).to_owned(),
+                    };
+                    self.facts.classes[class].trait_rules.push(rule);
                     let declaration =
                         Declaration { name: alias.span(), whole: adaptation.span, ..Declaration::default() };
                     let declared = self.add_type(Recipe::Member(original));

@@ -25,10 +25,10 @@ impl<'s> Reader<'s> {
         self.depth += 1;
         let declared = self.type_of(expression);
         self.depth -= 1;
-        if !can_be_narrowed(expression) {
-            return self.record(expression.span, declared);
-        }
-        self.record(expression.span, self.frame.state.get(self.text(expression.span)).unwrap_or(declared))
+        let narrowed = can_be_narrowed(expression).then(|| self.frame.state.get(self.text(expression.span)));
+        let type_id = narrowed.flatten().unwrap_or(declared);
+        self.record(expression, type_id);
+        type_id
     }
 
     fn type_of(&mut self, expression: &Expr<'_, 's>) -> TypeId {
@@ -36,7 +36,7 @@ impl<'s> Reader<'s> {
         match &expression.kind {
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Null => TypeId::SCALAR,
             ExprKind::Identifier(_) | ExprKind::Omit | ExprKind::Error => TypeId::UNKNOWN,
-            ExprKind::String(_) => self.with_role(expression, Role::Value),
+            ExprKind::String(text) => self.string(expression.span, text, Role::Value),
             ExprKind::InterpolatedString(parts) | ExprKind::Heredoc { parts, .. } | ExprKind::ShellExec(parts) => {
                 self.interpolation(parts, span)
             }
@@ -56,7 +56,7 @@ impl<'s> Reader<'s> {
             ExprKind::MagicConst(kind) => self.magic_constant(*kind, span),
             ExprKind::Assign(assignment) => self.assignment(assignment),
             ExprKind::Binary(binary) => match binary.op {
-                BinaryOp::Concat => self.concatenation(expression),
+                BinaryOp::Concat => self.concatenation(binary, span),
                 BinaryOp::BooleanAnd
                 | BinaryOp::BooleanOr
                 | BinaryOp::LogicalAnd
@@ -323,8 +323,10 @@ impl<'s> Reader<'s> {
     pub(super) fn class_expression(&mut self, class: &Expr<'_, 's>) -> TypeId {
         match &class.kind {
             ExprKind::Name(name) => {
+                let names = self.facts.names.len();
                 let type_id = self.class_type(name.span(), false);
-                self.record(class.span, type_id)
+                self.record_name(class, names, type_id);
+                type_id
             }
             _ => self.expression(class),
         }

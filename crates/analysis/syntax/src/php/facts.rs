@@ -2,15 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use std::sync::Arc;
+
 use php_ast::{Span, Visibility};
 
+use super::expression::{Call, Comparison, Expression, ExpressionId};
 use super::recipe::{Pattern, Recipe, TypeId};
 use super::scope::Scope;
+use super::values::Nodes;
+use crate::value::Node;
 
 pub const CONSTRUCTOR: &str = "__construct";
 
 #[derive(Debug, Default)]
 pub struct Facts {
+    pub path: Arc<str>,
     /// The first syntax error. The other facts are then what the parser recovered.
     pub fault: Option<String>,
     pub scopes: Vec<Scope>,
@@ -30,6 +36,13 @@ pub struct Facts {
     pub location_constants: Vec<Span>,
     /// Whether the file does anything but declare and import.
     pub has_statements: bool,
+    pub expressions: Vec<Expression>,
+    /// These are in the order in which they run.
+    pub calls: Vec<Call>,
+    pub comparisons: Vec<Comparison>,
+    /// What the file itself last returns, as one of configuration does.
+    pub returned: Option<ExpressionId>,
+    pub nodes: Nodes,
     pub types: Vec<Recipe>,
 }
 
@@ -92,8 +105,27 @@ pub struct Declaration {
     pub whole: Span,
     /// In `const A = 1, B = 2;` and in a parameter list, the part that takes this one away with its comma.
     pub list_item: Option<Span>,
-    /// The full names of its attributes and Doctrine-style annotations.
-    pub attributes: Vec<String>,
+    pub attributes: Vec<Attribute>,
+    /// The full names of the classes in its docblock's annotations, such as `@ORM\Column`.
+    pub annotations: Vec<String>,
+}
+
+impl Declaration {
+    pub fn has(&self, place: Span) -> bool {
+        self.whole.start <= place.start && place.end <= self.whole.end
+    }
+
+    /// The full names of its attributes and annotations.
+    pub fn marks(&self) -> impl Iterator<Item = &String> {
+        self.attributes.iter().map(|attribute| &attribute.class).chain(&self.annotations)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Attribute {
+    pub class: String,
+    /// These have the span of the attribute's name.
+    pub arguments: Node,
 }
 
 /// A named class, function or constant.
@@ -127,10 +159,22 @@ pub struct Class {
     pub parent: Option<String>,
     pub interfaces: Vec<String>,
     pub traits: Vec<String>,
+    pub trait_rules: Vec<TraitRule>,
+    /// Its place in [`Facts::globals`]. An anonymous class has none.
+    pub global: Option<usize>,
     pub members: Vec<Member>,
     /// Each `@template`, and each `@extends`, `@implements` or `@use`.
     pub templates: Vec<TypeId>,
     pub generic_supertypes: Vec<TypeId>,
+}
+
+/// What the block after `use SomeTrait` says about a method.
+#[derive(Debug)]
+pub enum TraitRule {
+    /// `method as alias`. With no `owner`, any of the traits can have it.
+    Alias { owner: Option<String>, method: String, alias: String },
+    /// `Other::method insteadof Owner`
+    Exclude { owner: String, method: String },
 }
 
 impl Class {
@@ -169,6 +213,10 @@ pub struct Signature {
     pub declared: TypeId,
     /// By its `return` statements or its value.
     pub inferred: TypeId,
+    /// What a function returns, with each `yield` as an array of one entry.
+    pub returns: Vec<ExpressionId>,
+    /// A class constant's value, or a property's default.
+    pub value: Option<ExpressionId>,
     pub parameters: Vec<Parameter>,
     pub is_static: bool,
     pub templates: Vec<TypeId>,
@@ -195,7 +243,12 @@ pub struct Parameter {
     pub is_callable: bool,
     pub is_reference: bool,
     pub is_variadic: bool,
-    pub has_default: bool,
+    /// Where its name is written, with the `$`.
+    pub span: Span,
+    pub default: Option<Node>,
+    pub attributes: Vec<Attribute>,
+    /// The classes that its type hint names.
+    pub classes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -7,7 +7,7 @@ use php_ast::{
 
 use super::docblock::Docblock;
 use super::variables::{Frame, State};
-use super::{Callee, Declaration, NameKind, Parameter, Reader, Recipe, Signature, TypeId};
+use super::{Attribute, Callee, ExpressionId, NameKind, Parameter, Reader, Recipe, Signature, TypeId};
 
 pub fn is_promoted(parameter: &Param<'_, '_>) -> bool {
     let modifiers = &parameter.modifiers;
@@ -18,7 +18,8 @@ pub fn is_promoted(parameter: &Param<'_, '_>) -> bool {
 pub struct ReadParameter {
     declared: TypeId,
     pub value: TypeId,
-    pub attributes: Vec<String>,
+    pub default: Option<ExpressionId>,
+    pub attributes: Vec<Attribute>,
 }
 
 impl<'s> Reader<'s> {
@@ -48,6 +49,25 @@ impl<'s> Reader<'s> {
         }
     }
 
+    /// The full names of the classes in a type hint. Unlike [`Self::type_hint`], this records nothing.
+    pub(super) fn classes_in(&self, hint: Option<&TypeHint<'_, 's>>) -> Vec<String> {
+        let class = self.class.map(|class| &self.facts.classes[class]);
+        match hint.map(|hint| &hint.kind) {
+            Some(TypeHintKind::Named(name)) => vec![self.full_class_name(name)],
+            Some(TypeHintKind::Keyword(BuiltinType::Self_, _)) => {
+                Vec::from_iter(class.map(|own| own.full_name.clone()))
+            }
+            Some(TypeHintKind::Keyword(BuiltinType::Parent_, _)) => {
+                Vec::from_iter(class.and_then(|own| own.parent.clone()))
+            }
+            Some(TypeHintKind::Nullable(inner)) => self.classes_in(Some(inner)),
+            Some(TypeHintKind::Union(parts) | TypeHintKind::Intersection(parts)) => {
+                parts.iter().flat_map(|part| self.classes_in(Some(part))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn intersection(&mut self, types: Vec<TypeId>) -> TypeId {
         types.into_iter().reduce(|left, right| self.add_type(Recipe::Both(left, right))).unwrap_or(TypeId::UNKNOWN)
     }
@@ -69,8 +89,10 @@ impl<'s> Reader<'s> {
             let value = self.add_type(Recipe::Parameter { declared, default });
             let bound = if parameter.variadic { self.add_type(Recipe::Array(value)) } else { value };
             self.bind(name, bound);
+            self.frame.state.set_value(name, ExpressionId::UNKNOWN);
+            let default = parameter.default.as_ref().map(|default| self.recorded(default));
             self.hooks(&parameter.hooks, declared);
-            read.push(ReadParameter { declared, value, attributes });
+            read.push(ReadParameter { declared, value, default, attributes });
         }
         read
     }
@@ -105,7 +127,10 @@ impl<'s> Reader<'s> {
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
             is_reference: parameter.by_ref,
             is_variadic: parameter.variadic,
-            has_default: parameter.default.is_some(),
+            span: parameter.name.span,
+            default: read.default.map(|default| self.facts.constant_node(default, self.source)),
+            attributes: read.attributes.clone(),
+            classes: self.classes_in(parameter.type_hint.as_ref()),
             is_callable: parameter
                 .type_hint
                 .as_ref()
@@ -114,7 +139,11 @@ impl<'s> Reader<'s> {
         let parameters = parameters.iter().zip(&typed).map(describe).collect();
         let templates = docblock.templates.clone();
         let variables = frame.variables.unwrap_or_default();
-        (Signature { declared, inferred, parameters, is_static: false, templates, variables }, typed)
+        let returns = frame.returns;
+        (
+            Signature { declared, inferred, returns, value: None, parameters, is_static: false, templates, variables },
+            typed,
+        )
     }
 
     /// Each `$name` in a docblock, if the present function needs them.
@@ -129,11 +158,9 @@ impl<'s> Reader<'s> {
     pub(super) fn function(&mut self, function: &FunctionDecl<'_, 's>, span: Span) {
         let class = self.class.take();
         let docblock = self.docblock(function.doc_comment.as_ref());
-        let attributes = self.attributes(&function.attributes);
+        let declaration = self.declaration(function.name.span, span, &function.attributes, &docblock);
         let result = function.return_type.as_ref();
         let (signature, _) = self.signature(&function.params, result, Some(function.body), &docblock);
-        let declaration =
-            Declaration { name: function.name.span, whole: docblock.widen(span), list_item: None, attributes };
         self.add_global(NameKind::Function, declaration, None, signature);
         self.class = class;
     }
@@ -167,6 +194,7 @@ impl<'s> Reader<'s> {
                 shared.push((name, value));
             }
             state.set(name, value);
+            state.set_value(name, self.frame.state.value(name));
             if self.frame.promoted.contains(&name) {
                 promoted.push(name);
             }
@@ -176,6 +204,7 @@ impl<'s> Reader<'s> {
         });
         for (name, value) in shared {
             self.bind(name, value);
+            self.lose_track_of(name);
         }
         made
     }

@@ -6,17 +6,21 @@ mod calls;
 mod classes;
 mod docblock;
 mod docblock_types;
+mod expression;
 mod expressions;
 mod facts;
+mod forms;
 mod functions;
 mod recipe;
 mod scope;
 mod statements;
 mod strings;
+mod values;
 mod variables;
 
 use std::collections::{HashMap, VecDeque};
 
+pub use expression::*;
 pub use facts::*;
 use php_ast::{Comment, Name, Span};
 use php_rs_parser::bumpalo::Bump;
@@ -44,30 +48,32 @@ struct Reader<'s> {
     /// The comments ahead that belong to no statement and have a `@var`, as at the top of a template.
     loose_annotations: VecDeque<Comment<'s>>,
     depth: usize,
-    types_by_span: TypesBySpan,
+    /// The record of each expression that has been read, by its address in the syntax tree.
+    records: HashMap<usize, ExpressionId>,
 }
 
-pub(crate) type TypesBySpan = HashMap<(u32, u32), TypeId>;
-
-pub fn parse(source: &str) -> Facts {
+pub fn parse(path: &str, source: &str) -> Facts {
     let arena = Bump::new();
     let options = php_rs_parser::ParseOptions::default().source_map(false);
-    read(source, &php_rs_parser::parse_arena_with(&arena, source, &options)).0
+    read(path, source, &php_rs_parser::parse_arena_with(&arena, source, &options))
 }
 
-pub(crate) fn read<'s>(source: &'s str, parsed: &php_rs_parser::ArenaParseResult<'_, 's>) -> (Facts, TypesBySpan) {
+pub(crate) fn read<'s>(path: &str, source: &'s str, parsed: &php_rs_parser::ArenaParseResult<'_, 's>) -> Facts {
     let fault = parsed.errors.iter().find(|error| error.leaves_ast_incomplete()).map(ToString::to_string);
     let (loose_annotations, mut comments): (VecDeque<_>, _) =
         parsed.comments.iter().cloned().partition(|comment| comment.text.contains("@var "));
     let mut reader = Reader { loose_annotations, ..Reader::new(source) };
+    reader.facts.path = path.into();
     reader.facts.fault = fault;
+    reader.add_part(Span::default(), Form::Unknown);
     reader.top_level(&parsed.program.stmts);
     comments.append(&mut reader.loose_annotations);
     for comment in &comments {
         reader.scope = reader.facts.scopes.iter().rposition(|scope| scope.start <= comment.span.start).unwrap_or(0);
         reader.loose_comment(comment);
     }
-    (reader.facts, reader.types_by_span)
+    reader.facts.returned = reader.frame.returns.pop();
+    reader.facts
 }
 
 /// Reads a type by itself, as a docblock would write it. Gives its recipes, and the one that is the whole.
@@ -111,7 +117,7 @@ impl<'s> Reader<'s> {
             callback_of: None,
             loose_annotations: VecDeque::new(),
             depth: 0,
-            types_by_span: HashMap::new(),
+            records: HashMap::new(),
         }
     }
 
@@ -137,11 +143,6 @@ impl<'s> Reader<'s> {
     /// `name` for `$name`. Unlike [`Self::variable`], this records nothing.
     fn variable_name(&self, span: Span) -> &'s str {
         self.text(self.bare_name(span))
-    }
-
-    fn record(&mut self, span: Span, type_id: TypeId) -> TypeId {
-        self.types_by_span.insert((span.start, span.end), type_id);
-        type_id
     }
 
     fn add_type(&mut self, new: Recipe) -> TypeId {
@@ -176,6 +177,10 @@ impl<'s> Reader<'s> {
     /// Records a class's name, and gives it in full.
     fn class_name(&mut self, name: &Name<'_, '_>) -> String {
         self.add_name(NameKind::Class, name.span());
+        self.full_class_name(name)
+    }
+
+    fn full_class_name(&self, name: &Name<'_, '_>) -> String {
         self.scope().resolve(NameKind::Class, self.text(name.span())).full_name
     }
 

@@ -7,8 +7,8 @@ use php_ast::{
 
 use super::variables::State;
 use super::{
-    Declaration, Global, Import, Literal, MOST_DEPTH, NameKind, Reach, Reader, Recipe, Role, Scope, Signature, TypeId,
-    list_item,
+    Declaration, ExpressionId, Form, Global, Import, Literal, MOST_DEPTH, NameKind, Reach, Reader, Recipe, Role, Scope,
+    Signature, TypeId, list_item,
 };
 use crate::text::BYTE_ORDER_MARK;
 
@@ -120,6 +120,8 @@ impl<'s> Reader<'s> {
             StmtKind::Return(value) => {
                 let result = value.map_or(TypeId::SCALAR, |value| self.expression(value));
                 self.frame.results.push(result);
+                let returned = value.map(|value| self.recorded(value));
+                self.frame.returns.extend(returned);
                 self.frame.state.has_ended = true;
             }
             StmtKind::Throw(value) => {
@@ -163,8 +165,12 @@ impl<'s> Reader<'s> {
                 self.loop_body(|reader| {
                     if let Some(key) = &looping.key {
                         reader.assign(key, TypeId::UNKNOWN);
+                        reader.store_value(key, ExpressionId::UNKNOWN);
                     }
                     reader.assign(&looping.value, element);
+                    let iterated = reader.recorded(&looping.expr);
+                    let taken = reader.add_expression(looping.expr.span, element, Form::Element(iterated));
+                    reader.store_value(&looping.value, taken);
                     for &(name, annotation) in &annotated {
                         reader.annotate(name, annotation);
                     }
@@ -214,8 +220,13 @@ impl<'s> Reader<'s> {
         for (index, constant) in constants.iter().enumerate() {
             self.docblock(constant.doc_comment.as_ref());
             let attributes = self.attributes(&constant.attributes);
-            let declaration =
-                Declaration { name: constant.name.span, whole, list_item: list_item(&items, index), attributes };
+            let declaration = Declaration {
+                name: constant.name.span,
+                whole,
+                list_item: list_item(&items, index),
+                attributes,
+                annotations: Vec::new(),
+            };
             let signature = Signature { inferred: self.expression(&constant.value), ..Signature::default() };
             self.add_global(NameKind::Constant, declaration, None, signature);
         }
@@ -279,6 +290,7 @@ impl<'s> Reader<'s> {
             self.block(&case.body);
             fallen_through = vec![self.frame.state.clone()];
         }
+        self.record_comparison(&switch.expr, switch.body.cases.iter().flat_map(|case| &case.value));
         self.frame.state = self.after_any_assignment(before, first);
     }
 

@@ -1,6 +1,6 @@
 //! Strings, which can name anything: `'App\Box'`, `'Box::make'`, `'get' . $field`.
 
-use php_ast::{BinaryOp, Expr, ExprKind, MagicConstKind, Span, StringPart};
+use php_ast::{BinaryExpr, BinaryOp, ByteStr, Expr, ExprKind, MagicConstKind, Span, StringPart};
 
 use super::{AccessForm, Literal, MemberKind, Pattern, Reader, Recipe, Role, TypeId};
 use crate::text::is_identifier;
@@ -15,6 +15,21 @@ pub fn class_in_string(written: &str) -> Option<String> {
     name.split('\\').all(is_identifier).then(|| name.to_owned())
 }
 
+/// Generators write concatenations of thousands of terms, so this does not recurse along one.
+pub fn terms<'a, 's>(concatenation: &BinaryExpr<'a, 's>) -> Vec<&'a Expr<'a, 's>> {
+    let mut terms = vec![concatenation.right];
+    let mut rest = concatenation.left;
+    while let ExprKind::Binary(binary) = &rest.kind
+        && binary.op == BinaryOp::Concat
+    {
+        terms.push(binary.right);
+        rest = binary.left;
+    }
+    terms.push(rest);
+    terms.reverse();
+    terms
+}
+
 impl<'s> Reader<'s> {
     pub(super) fn inside_quotes(&self, span: Span) -> Span {
         let written = self.text(span).strip_prefix(['b', 'B']).filter(|rest| rest.starts_with(['\'', '"']));
@@ -27,7 +42,13 @@ impl<'s> Reader<'s> {
     /// Reads an expression. If it is a plain string, `role` says what that is for.
     pub(super) fn with_role(&mut self, expression: &Expr<'_, 's>, role: Role) -> TypeId {
         let ExprKind::String(value) = &expression.kind else { return self.expression(expression) };
-        let span = self.inside_quotes(expression.span);
+        let type_id = self.string(expression.span, value, role);
+        self.record(expression, type_id);
+        type_id
+    }
+
+    pub(super) fn string(&mut self, literal: Span, value: &ByteStr<'_, 's>, role: Role) -> TypeId {
+        let span = self.inside_quotes(literal);
         self.facts.literals.push(Literal { span, role });
         if value.len() > LONGEST_NAME {
             let start = value.to_string_lossy().chars().take(LONGEST_NAME).collect();
@@ -39,8 +60,7 @@ impl<'s> Reader<'s> {
             let receiver = self.receiver_in_string(class);
             self.static_member_in_string(receiver, member);
         }
-        let text = self.add_type(Recipe::text(&value.to_string_lossy()));
-        self.record(expression.span, text)
+        self.add_type(Recipe::text(&value.to_string_lossy()))
     }
 
     fn receiver_in_string(&mut self, class: String) -> TypeId {
@@ -102,18 +122,8 @@ impl<'s> Reader<'s> {
         self.computed_string(&pieces, span)
     }
 
-    /// Generators write concatenations of thousands of terms, so this does not recurse along one.
-    pub(super) fn concatenation(&mut self, whole: &Expr<'_, 's>) -> TypeId {
-        let mut terms = Vec::new();
-        let mut rest = whole;
-        while let ExprKind::Binary(binary) = &rest.kind
-            && binary.op == BinaryOp::Concat
-        {
-            terms.push(binary.right);
-            rest = binary.left;
-        }
-        terms.push(rest);
-        terms.reverse();
+    pub(super) fn concatenation(&mut self, whole: &BinaryExpr<'_, 's>, span: Span) -> TypeId {
+        let terms = terms(whole);
         let types: Vec<TypeId> = terms.iter().map(|term| self.expression(term)).collect();
 
         // `Box::class . '::make'`, or `self::class . '::' . $name`.
@@ -125,7 +135,7 @@ impl<'s> Reader<'s> {
             } else {
                 let name =
                     self.add_type(Recipe::Text(Pattern { prefix: member.to_owned(), suffix: Some(String::new()) }));
-                self.computed_static_member(whole.span, types[0], name);
+                self.computed_static_member(span, types[0], name);
             }
         }
         let piece = |term: &&Expr<'_, 's>| match &term.kind {
@@ -134,7 +144,7 @@ impl<'s> Reader<'s> {
             _ => None,
         };
         let pieces: Vec<_> = terms.iter().map(piece).collect();
-        self.computed_string(&pieces, whole.span)
+        self.computed_string(&pieces, span)
     }
 
     /// The result of `sprintf`.

@@ -1,18 +1,25 @@
-//! The types of a function's variables, as they change from statement to statement.
+//! The types and values of a function's variables, as they change from statement to statement.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use php_ast::{ArrayElementKind, BinaryOp, Expr, ExprKind, Span, UnaryPrefixOp};
 
-use super::{Callee, Field, Reader, Recipe, Store, TypeId, Variable};
+use super::{Callee, ExpressionId, Field, Form, Reader, Recipe, Store, TypeId, Variable};
 use crate::text::is_identifier;
+
+/// What a variable has at one point. An expression that `instanceof` has narrowed has only a type.
+#[derive(Clone, Copy, Default)]
+pub struct Binding {
+    type_id: TypeId,
+    value: ExpressionId,
+}
 
 /// The state at one point of a function. A copy is cheap until it changes.
 #[derive(Clone, Default)]
 pub struct State<'s> {
     /// By a variable's name, or by the text of an expression that `instanceof` has narrowed.
-    types: Rc<BTreeMap<&'s str, TypeId>>,
+    bindings: Rc<BTreeMap<&'s str, Binding>>,
     /// After `return`, `throw` and the like.
     pub has_ended: bool,
 }
@@ -21,8 +28,9 @@ pub struct State<'s> {
 pub struct Frame<'s> {
     pub state: State<'s>,
     /// Every assignment so far. A loop or a `try` can be left after any of those in it.
-    pub assignments: Vec<(&'s str, TypeId)>,
+    pub assignments: Vec<(&'s str, Binding)>,
     pub results: Vec<TypeId>,
+    pub returns: Vec<ExpressionId>,
     /// The variables that a reference or `global` lets other code assign.
     pub aliased: Vec<&'s str>,
     /// In a constructor that promotes parameters: those that are in reach, and every variable so far.
@@ -34,9 +42,16 @@ fn is_variable(key: &str) -> bool {
     is_identifier(key)
 }
 
+fn distinct_values(bindings: &[Binding]) -> Vec<ExpressionId> {
+    let mut values: Vec<ExpressionId> = bindings.iter().map(|binding| binding.value).collect();
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
 impl<'s> State<'s> {
     pub fn get(&self, key: &str) -> Option<TypeId> {
-        self.types.get(key).copied()
+        self.bindings.get(key).map(|binding| binding.type_id)
     }
 
     pub fn type_of(&self, key: &str) -> TypeId {
@@ -44,7 +59,19 @@ impl<'s> State<'s> {
     }
 
     pub fn set(&mut self, key: &'s str, new: TypeId) {
-        Rc::make_mut(&mut self.types).insert(key, new);
+        Rc::make_mut(&mut self.bindings).entry(key).or_default().type_id = new;
+    }
+
+    pub fn value(&self, name: &str) -> ExpressionId {
+        self.binding(name).value
+    }
+
+    pub fn set_value(&mut self, name: &'s str, new: ExpressionId) {
+        Rc::make_mut(&mut self.bindings).entry(name).or_default().value = new;
+    }
+
+    fn binding(&self, key: &str) -> Binding {
+        self.bindings.get(key).copied().unwrap_or_default()
     }
 }
 
@@ -64,9 +91,30 @@ impl<'s> Reader<'s> {
             value = self.union(vec![value, TypeId::UNKNOWN]);
         }
         // What was known of the old value's members no longer holds.
-        Rc::make_mut(&mut self.frame.state.types).retain(|key, _| is_variable(key) || !key.contains(name));
+        Rc::make_mut(&mut self.frame.state.bindings).retain(|key, _| is_variable(key) || !key.contains(name));
         self.frame.state.set(name, value);
-        self.frame.assignments.push((name, value));
+        self.frame.assignments.push((name, self.frame.state.binding(name)));
+    }
+
+    /// Gives the variable any of these values, after [`Self::bind`] has given it its type.
+    pub(super) fn hold(&mut self, name: &'s str, values: &[ExpressionId]) {
+        let held = self.add_part(Span::default(), Form::Held(values.into()));
+        self.frame.state.set_value(name, held);
+        self.frame.assignments.push((name, self.frame.state.binding(name)));
+    }
+
+    /// Other code can have changed the variable's value.
+    pub(super) fn lose_track_of(&mut self, name: &'s str) {
+        self.hold(name, &[self.frame.state.value(name), ExpressionId::UNKNOWN]);
+    }
+
+    fn any_of(&mut self, bindings: &[Binding]) -> Binding {
+        let type_id = self.union(bindings.iter().map(|binding| binding.type_id).collect());
+        let value = match distinct_values(bindings)[..] {
+            [only] => only,
+            ref several => self.add_part(Span::default(), Form::Held(several.into())),
+        };
+        Binding { type_id, value }
     }
 
     /// From here on, a reference can change the variable that `place` is, or is an element of.
@@ -76,6 +124,7 @@ impl<'s> Reader<'s> {
                 let name = self.variable_name(place.span);
                 self.frame.aliased.push(name);
                 self.bind(name, self.frame.state.type_of(name));
+                self.lose_track_of(name);
             }
             ExprKind::ArrayAccess(access) => self.alias(access.array),
             _ => {}
@@ -84,9 +133,10 @@ impl<'s> Reader<'s> {
 
     /// As after `extract`.
     pub(super) fn doubt_every_variable(&mut self) {
-        for (name, before) in (*self.frame.state.types).clone().into_iter().filter(|(key, _)| is_variable(key)) {
-            let after = self.union(vec![before, TypeId::UNKNOWN]);
+        for (name, before) in (*self.frame.state.bindings).clone().into_iter().filter(|(key, _)| is_variable(key)) {
+            let after = self.union(vec![before.type_id, TypeId::UNKNOWN]);
             self.bind(name, after);
+            self.lose_track_of(name);
         }
     }
 
@@ -118,7 +168,7 @@ impl<'s> Reader<'s> {
             }
             _ => {
                 if self.frame.state.get(self.text(target.span)).is_some() {
-                    Rc::make_mut(&mut self.frame.state.types).remove(super::slice(self.source, target.span));
+                    Rc::make_mut(&mut self.frame.state.bindings).remove(super::slice(self.source, target.span));
                 }
                 let place = self.expression(target);
                 self.store(target, place, value);
@@ -151,7 +201,10 @@ impl<'s> Reader<'s> {
     pub(super) fn add_element(&mut self, array: &Expr<'_, 's>, element: TypeId) {
         let added = self.add_type(Recipe::Array(element));
         match &array.kind {
-            ExprKind::Variable(_) => self.add_to_variable(array, added),
+            ExprKind::Variable(_) => {
+                self.add_to_variable(array, added);
+                self.lose_track_of(self.variable_name(array.span));
+            }
             ExprKind::ArrayAccess(outer) => self.add_element(outer.array, added),
             _ => {}
         }
@@ -175,32 +228,36 @@ impl<'s> Reader<'s> {
         if left.has_ended {
             return right;
         }
-        if right.has_ended || Rc::ptr_eq(&left.types, &right.types) {
+        if right.has_ended || Rc::ptr_eq(&left.bindings, &right.bindings) {
             return left;
         }
-        let mut types = BTreeMap::new();
-        for (&key, &on_left) in left.types.iter() {
-            match right.get(key) {
-                Some(on_right) => _ = types.insert(key, self.union(vec![on_left, on_right])),
-                None if is_variable(key) => _ = types.insert(key, on_left),
+        let mut bindings = BTreeMap::new();
+        for (&key, &on_left) in left.bindings.iter() {
+            match right.bindings.get(key) {
+                Some(&on_right) => _ = bindings.insert(key, self.any_of(&[on_left, on_right])),
+                None if is_variable(key) => _ = bindings.insert(key, on_left),
                 None => {}
             }
         }
-        for (&key, &on_right) in right.types.iter().filter(|(key, _)| is_variable(key)) {
-            types.entry(key).or_insert(on_right);
+        for (&key, &on_right) in right.bindings.iter().filter(|(key, _)| is_variable(key)) {
+            bindings.entry(key).or_insert(on_right);
         }
-        State { types: Rc::new(types), has_ended: false }
+        State { bindings: Rc::new(bindings), has_ended: false }
+    }
+
+    /// What each variable has in `state`, and after each assignment from the one with this number on.
+    fn assigned_since(&self, state: &State<'s>, first: usize) -> BTreeMap<&'s str, Vec<Binding>> {
+        let mut assigned: BTreeMap<&str, Vec<Binding>> = BTreeMap::new();
+        for &(name, binding) in &self.frame.assignments[first..] {
+            assigned.entry(name).or_insert_with(|| Vec::from_iter(state.bindings.get(name).copied())).push(binding);
+        }
+        assigned
     }
 
     /// `state`, or that after any assignment from the one with this number on.
     pub(super) fn after_any_assignment(&mut self, mut state: State<'s>, first: usize) -> State<'s> {
-        let mut assigned: BTreeMap<&str, Vec<TypeId>> = BTreeMap::new();
-        for &(name, value) in &self.frame.assignments[first..] {
-            assigned.entry(name).or_insert_with(|| state.get(name).into_iter().collect()).push(value);
-        }
-        for (name, values) in assigned {
-            let any = self.union(values);
-            state.set(name, any);
+        for (name, bindings) in self.assigned_since(&state, first) {
+            Rc::make_mut(&mut state.bindings).insert(name, self.any_of(&bindings));
         }
         state
     }
@@ -210,15 +267,18 @@ impl<'s> Reader<'s> {
         let before = self.frame.state.clone();
         let first = self.frame.assignments.len();
         let mut unions = BTreeMap::new();
-        for (&key, &value) in before.types.iter() {
-            unions.insert(key, self.add_type(Recipe::Union(vec![value])));
+        for (&key, binding) in before.bindings.iter() {
+            let type_id = self.add_type(Recipe::Union(vec![binding.type_id]));
+            let value = self.add_part(Span::default(), Form::Held([binding.value].into()));
+            unions.insert(key, Binding { type_id, value });
         }
-        self.frame.state.types = Rc::new(unions.clone());
+        self.frame.state.bindings = Rc::new(unions.clone());
         body(self);
-        for (name, value) in &self.frame.assignments[first..] {
-            if let Some(Recipe::Union(types)) = unions.get(name).map(|union| &mut self.facts.types[union.0]) {
-                types.push(*value);
-            }
+        for (name, bindings) in self.assigned_since(&before, first) {
+            let Some(union) = unions.get(name) else { continue };
+            self.facts.types[union.type_id.0] = Recipe::Union(bindings.iter().map(|binding| binding.type_id).collect());
+            let values = distinct_values(&bindings).into_iter().filter(|value| *value != union.value);
+            self.facts.expressions[union.value.0 as usize].form = Form::Held(values.collect());
         }
         self.frame.state = self.after_any_assignment(before, first);
     }

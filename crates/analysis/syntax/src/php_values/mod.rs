@@ -33,7 +33,7 @@ use crate::value::{Node, Value};
 struct Reader<'a> {
     path: &'a str,
     source: SourceText<'a>,
-    types_by_span: crate::php::TypesBySpan,
+    types_by_span: HashMap<(u32, u32), crate::php::TypeId>,
     namespace: String,
     /// By their alias in lower case.
     imports: HashMap<String, String>,
@@ -61,7 +61,10 @@ struct Reader<'a> {
 pub fn parse(path: &str, source: &str) -> Facts {
     let arena = Bump::new();
     let parsed = php_rs_parser::parse_arena_with(&arena, source, &ParseOptions::default().source_map(false));
-    let (php, types_by_span) = crate::php::read(source, &parsed);
+    let php = crate::php::read(path, source, &parsed);
+    let typed = php.expressions.iter().filter(|expression| expression.type_id != crate::php::TypeId::UNKNOWN);
+    let types_by_span =
+        typed.map(|expression| ((expression.span.start, expression.span.end), expression.type_id)).collect();
     let php = Box::new(php);
     let parser_gave_up = parsed.errors.iter().any(|error| matches!(error, ParseError::NestingTooDeep { .. }));
     if parser_gave_up || depth::is_too_deep(&parsed.program) {

@@ -45,7 +45,8 @@ impl Reader<'_> {
     }
 
     fn typed(&self, node: Node, span: Span) -> Node {
-        let type_id = self.types_by_span.get(&(span.start, span.end)).copied().unwrap_or_default();
+        let type_id = self.types_by_span.get(&(span.start, span.end)).copied();
+        let type_id = type_id.or(node.typed.as_ref().map(|inner| inner.type_id)).unwrap_or_default();
         Node { typed: Some(crate::value::Typed { file: self.source.path.clone(), type_id }), ..node }
     }
 

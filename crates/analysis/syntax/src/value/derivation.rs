@@ -57,6 +57,12 @@ pub enum Derivation {
         name: String,
         arguments: Node,
     },
+    Closure {
+        /// The classes that the type hints of its parameters name.
+        parameter_classes: Vec<String>,
+        /// A statement that is no expression is unknown.
+        statements: Vec<Node>,
+    },
     /// Twig's `receiver.name`, which has brackets if it is a call.
     Attribute {
         receiver: Node,

@@ -110,6 +110,7 @@ impl<'m, 'f> Types<'m, 'f> {
         let type_of = |node: &Node| self.of(node, template);
         match derivation {
             Derivation::Declared(hint) => self.of_hint(hint),
+            Derivation::Closure { .. } => Type::unknown(),
             Derivation::Parameter { class, method, position, hint } => {
                 self.of_parameter(class, method, *position, hint)
             }
