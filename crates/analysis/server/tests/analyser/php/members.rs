@@ -231,3 +231,22 @@ fn a_dependency_fixes_what_it_declares_or_calls() {
         assert_eq!(project.ask(Operation::Rename("other".into())).err(), Some(expected));
     }
 }
+
+#[test]
+fn a_family_can_be_a_thousand_overrides_wide_or_deep() {
+    let subclasses = |parent: fn(usize) -> usize| {
+        let class = |number| format!("class Job{number} extends Job{} {{ function «run»() {{}} }}\n", parent(number));
+        format!("class Job0 {{ function «run»() {{}} }}\n{}", (1..1000).map(class).collect::<String>())
+    };
+    Project::script(&subclasses(|_| 0)).check();
+    Project::script(&subclasses(|number| number - 1)).check();
+}
+
+#[test]
+fn a_class_in_a_cycle_of_parents_has_a_missing_one() {
+    let others: String =
+        (1..1000).map(|number| format!("class Job{number} extends Job{} {{}}\n", number - 1)).collect();
+    let mut project = Project::script(&format!("class Job0 extends Job999 {{ function «run»() {{}} }}\n{others}"));
+    let (_, findings) = project.renamed("start");
+    assert_eq!((findings.edits.len(), findings.uncertain.len()), (1, 1));
+}
