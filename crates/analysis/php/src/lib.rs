@@ -237,7 +237,7 @@ pub struct Model<'a> {
     /// The searches that have filled `children`.
     searched_parents: RefCell<HashSet<hierarchy::ParentName>>,
     types: Solver<'a, types::Subject<'a>>,
-    providers: Vec<&'a dyn TypeProvider<'a>>,
+    providers: Vec<Box<dyn TypeProvider>>,
 }
 
 impl<'a> Model<'a> {
@@ -253,7 +253,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    pub fn with_providers(files: &'a Files, providers: Vec<&'a dyn TypeProvider<'a>>) -> Self {
+    pub fn with_providers(files: &'a Files, providers: Vec<Box<dyn TypeProvider>>) -> Self {
         Self { providers, ..Self::new(files) }
     }
 
