@@ -2,26 +2,21 @@
 
 use php::{ClassRef, MemberRef, Model, Value};
 use php_ast::Span;
+use source::Likelihood;
 use source::{File, Origin};
 use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, Reach};
 
-use super::report::Report;
-use super::{Target, contains, global_uses, member_uses};
-use crate::protocol::{Hint, Likelihood, Operation, Relative};
+use super::{Target, contains, references};
+use crate::reference::Report;
+use crate::relations::Relative;
 
 /// Of anything else, the code that uses it. Imports and docblocks call nothing.
-pub fn callers<'a>(model: &Model<'a>, target: Target<'a>, hints: &[Hint], report: &mut Report) -> Vec<Relative> {
-    match target {
-        Target::Global(global) => global_uses::find(model, global, &Operation::References, report),
-        Target::Member(member) => member_uses::find(model, member, &Operation::References, hints, report),
-    }
-    let mut uses = report.findings.uses.clone();
-    uses.sort();
-    uses.dedup();
+pub fn callers<'a>(model: &Model<'a>, target: Target<'a>, report: &mut Report) -> Vec<Relative> {
+    references::in_php(model, target, report);
     let mut relatives = Vec::new();
-    for place in uses {
+    for place in report.certain() {
         let Some(file) = model.files.php_file(&place.file) else { continue };
-        let span = Span::new(place.start, place.end);
+        let span = place.span();
         let is_call = match target {
             Target::Global(_) => is_in_code(file, span),
             Target::Member(member) => {
@@ -62,7 +57,6 @@ fn may_run<'a>(model: &Model<'a>, file: &'a File, access: &Access, member: Membe
         runs_on(*class) || (!is_bound && runs_on_subtype())
     };
     let receivers = model.receivers(file, access.receiver);
-    // Without a class of our own, it was the language server that found the use.
     let is_unknown = |receiver: &Value<'a>| !matches!(receiver, Value::Object { .. });
     let has_it =
         |receiver: &Value<'a>| matches!(receiver, Value::Object { classes, .. } if classes.iter().any(could_run_on));
@@ -170,18 +164,17 @@ impl<'a> Calls<'_, 'a> {
 
     fn add(&mut self, call: Span, callee: Target<'a>) {
         if callee.file().origin != Origin::Php {
-            self.report.add_digest(callee.file());
-            let place = Some(self.report.place(self.file, call));
+            let place = Some(self.file.place(call));
             self.relatives.push(Relative { name: callee.full_name(), place, declaration: Some(callee.position()) });
         }
     }
 
     /// For a callee that has no source.
     fn add_name(&mut self, call: Span, name: String) {
-        self.relatives.push(Relative { name, place: Some(self.report.place(self.file, call)), declaration: None });
+        self.relatives.push(Relative { name, place: Some(self.file.place(call)), declaration: None });
     }
 
     fn doubt(&mut self, call: Span, reason: &str) {
-        self.report.doubt(self.file, call, Likelihood::High, reason, None);
+        self.report.doubt(self.file, call, Likelihood::Receiver, reason, None);
     }
 }

@@ -2,22 +2,43 @@
 
 use php::{ClassRef, GlobalRef, MemberRef, Model, Value};
 use php_ast::{Span, Visibility};
+use serde::Serialize;
 use source::words::{Word, sorted};
-use source::{File, Origin};
+use source::{File, FileRange, Origin};
 use syntax::php::{Access, AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, NamedArgument, Signature};
 
-use super::report::Report;
-use crate::protocol::{Fault, Faults, NamedClass};
+#[derive(Debug, Default, Serialize)]
+pub struct Faults {
+    pub faults: Vec<Fault>,
+    /// Missing arguments, and `new` of an abstract class. Most language servers report these themselves.
+    pub call_faults: Vec<Fault>,
+    /// Each use of a class that is declared nowhere, with its full name.
+    pub unknown_classes: Vec<NamedClass>,
+    /// Those that the files declare, for PHP to check against their supertypes.
+    pub classes: Vec<NamedClass>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Fault {
+    pub place: FileRange,
+    pub message: String,
+    pub is_certain: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NamedClass {
+    pub name: String,
+    pub place: FileRange,
+}
 
 pub fn faults(model: &Model<'_>, paths: &[String]) -> Faults {
     let files = model.files;
-    let mut report = Report::default();
     let mut found = Faults::default();
     for file in paths.iter().filter_map(|path| files.php_file(path)).filter(|file| file.php().fault.is_none()) {
-        let inspector = Inspector { model: model, file };
+        let inspector = Inspector { model, file };
         let facts = file.php();
         let mut add = |span: Span, is_certain: bool, message: Option<String>| {
-            found.faults.extend(message.map(|message| Fault { place: report.place(file, span), message, is_certain }));
+            found.faults.extend(message.map(|message| Fault { place: file.place(span), message, is_certain }));
         };
         for (index, name) in facts.names.iter().enumerate() {
             add(name.span, true, inspector.undefined_constant(index));
@@ -39,7 +60,7 @@ pub fn faults(model: &Model<'_>, paths: &[String]) -> Faults {
             let message =
                 inspector.abstract_class(*callee).or_else(|| inspector.missing_arguments(*callee, arguments.len()));
             found.call_faults.extend(message.map(|message| Fault {
-                place: report.place(file, span),
+                place: file.place(span),
                 message,
                 is_certain: true,
             }));
@@ -47,15 +68,14 @@ pub fn faults(model: &Model<'_>, paths: &[String]) -> Faults {
         for (index, name) in facts.names.iter().enumerate() {
             if name.kind == NameKind::Class && name.keyword_for.is_none() && model.meant_by(file, index).is_empty() {
                 let full_name = model.full_name(&facts.scopes[name.scope], name.kind, file.slice(name.span));
-                found.unknown_classes.push(NamedClass { name: full_name, place: report.place(file, name.span) });
+                found.unknown_classes.push(NamedClass { name: full_name, place: file.place(name.span) });
             }
         }
         for global in GlobalRef::all_in(file).filter(|global| global.class().is_some()) {
-            let place = report.place(file, global.get().declaration.whole);
+            let place = file.place(global.get().declaration.whole);
             found.classes.push(NamedClass { name: global.get().full_name.clone(), place });
         }
     }
-    found.digests = report.finish().digests;
     found
 }
 

@@ -1,16 +1,19 @@
 //! Renames a class, a function or a constant, and moves a class to another namespace.
 
 use php::{GlobalRef, Model};
+use source::Likelihood;
 use source::words::Word;
 use syntax::php::{NameKind, namespace_of, short_name};
 use syntax::text::is_identifier;
 
 use super::global_uses::Search;
-use super::report::Report;
 use super::{Refusable, is_test_case, is_valid_php, relocation, respelling};
-use crate::protocol::Likelihood;
+use crate::reference::Report;
+use crate::rename::Renamed;
+use crate::symbol::Symbol;
 
-pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str, report: &mut Report) -> Refusable<()> {
+pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str) -> Refusable<Renamed> {
+    let mut report = Report::default();
     let file = global.file();
     let kind = global.get().kind;
     let old_name = global.get().full_name.as_str();
@@ -22,8 +25,8 @@ pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str, report: &
     }
 
     let search = Search { model, global, new_name: Some(new_name) };
-    search.report(report);
-    search.report_computed_names(report);
+    search.report(&mut report);
+    search.report_computed_names(&mut report);
     // One file can declare a name twice, in two branches.
     for twin in &file.php().globals {
         if twin.kind == kind && kind.same(&twin.full_name, old_name) {
@@ -31,20 +34,20 @@ pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str, report: &
         }
     }
     for other in model.files.with_any([short_name(old_name), new_short].map(Word::of)) {
-        respelling::respell(&search, new_name, other, report);
+        respelling::respell(&search, new_name, other, &mut report);
     }
     if let Some(class) = global.class() {
-        relocation::move_file(model, global, new_name, report)?;
+        relocation::move_file(model, global, new_name, &mut report)?;
         if old_name.ends_with("Test") && !new_name.ends_with("Test") && is_test_case(model, class) {
             let reason = "PHPUnit finds it only while its name ends with `Test`";
-            report.doubt(file, global.get().declaration.name, Likelihood::Medium, reason, None);
+            report.doubt(file, global.get().declaration.name, Likelihood::String, reason, None);
         }
         if model.files.dependencies().is_in_class_map(old_name) {
             let note = "Composer's class map has the old name: run `composer dump-autoload`.";
-            report.findings.notes.push(note.to_owned());
+            report.change.notes.push(note.to_owned());
         }
     }
-    Ok(())
+    Ok(Renamed { symbol: Symbol::of_global(model, global), new_name: new_name.clone(), report })
 }
 
 /// A name without a backslash stays in its namespace.

@@ -2,6 +2,7 @@
 
 use php::{FileRef, GlobalRef, Model, Value};
 use php_ast::Span;
+use source::Likelihood;
 use source::words::Word;
 use source::{File, Origin};
 use syntax::php::{
@@ -11,9 +12,9 @@ use syntax::php::{
 use syntax::text::{is_identifier, is_word_byte, words_in};
 
 use super::relocation::Moves;
-use super::report::Report;
 use super::{foreign_attribute, is_test_case};
-use crate::protocol::{Likelihood, Operation};
+use crate::reference::Report;
+use crate::symbol::{Symbol, Target};
 
 /// PHP's functions whose string arguments name a class.
 const TAKING_A_CLASS: [&str; 11] = [
@@ -34,14 +35,15 @@ const TAKING_A_CONSTANT: [&str; 2] = ["constant", "defined"];
 /// After a backslash in double quotes, these begin an escape sequence.
 const ESCAPE_LETTERS: [char; 8] = ['e', 'f', 'n', 'r', 't', 'u', 'v', 'x'];
 
-pub fn find<'a>(model: &Model<'a>, global: GlobalRef<'a>, operation: &Operation, report: &mut Report) {
-    let search = Search { model, global, new_name: None };
-    search.report(report);
-    if *operation != Operation::Delete {
-        return;
-    }
-    search.report_computed_names(report);
-    let obstacles = &mut report.findings.obstacles;
+pub fn find<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &mut Report) -> Symbol {
+    Search { model, global, new_name: None }.report(report);
+    Symbol::of_global(model, global)
+}
+
+/// Reports what may reach it without spelling its name, and gives why else it may be needed.
+pub fn against_deletion<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &mut Report) -> Vec<String> {
+    Search { model, global, new_name: None }.report_computed_names(report);
+    let mut obstacles = Vec::new();
     if let Some(attribute) = foreign_attribute(model, &global.get().declaration) {
         obstacles.push(format!("whatever reads its attribute `{attribute}` may use it"));
     }
@@ -54,9 +56,10 @@ pub fn find<'a>(model: &Model<'a>, global: GlobalRef<'a>, operation: &Operation,
             obstacles.push("PHPUnit runs it as a test".to_owned());
         }
     }
-    if report.findings.symbol.fills_file {
+    if Target::Global(global).extent().fills_file {
         super::relocation::report_includes(model, global.file(), &Moves::new(), report);
     }
+    obstacles
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -120,7 +123,6 @@ impl<'a> Search<'_, 'a> {
 
     /// Reports every place that spells the name. In a rename it rewrites the strings, and leaves the code to others.
     pub fn report(&self, report: &mut Report) {
-        self.describe(report);
         let short = short_name(self.full_name());
         for file in self.model.files.with_any([Word::of(short)]) {
             let facts = file.php();
@@ -132,7 +134,7 @@ impl<'a> Search<'_, 'a> {
                 match claim {
                     Claim::Ours => report.add_use(file, *span),
                     Claim::Ambiguous => {
-                        report.doubt(file, *span, Likelihood::High, "another file declares this name too", None)
+                        report.doubt(file, *span, Likelihood::Receiver, "another file declares this name too", None)
                     }
                     Claim::Other => {}
                 }
@@ -145,16 +147,6 @@ impl<'a> Search<'_, 'a> {
                 let understood: Vec<Span> = claims.iter().map(|(span, _)| *span).chain(declared).collect();
                 report.doubt_unparsed(file, short, &understood, self.new_name.map(short_name));
             }
-        }
-    }
-
-    fn describe(&self, report: &mut Report) {
-        let symbol = &mut report.findings.symbol;
-        symbol.family = vec![(self.global.file().path.clone(), short_name(self.full_name()).to_owned())];
-        if let Some(lineage) = self.global.class().map(|class| self.model.lineage(class)) {
-            let supertypes = lineage.classes[1..].iter().filter(|class| class.file().origin != Origin::Php);
-            let names = supertypes.map(|class| class.name()).chain(lineage.missing.iter().copied());
-            symbol.classes = names.map(str::to_owned).collect();
         }
     }
 
@@ -186,17 +178,15 @@ impl<'a> Search<'_, 'a> {
         let is_a_name =
             has_member || (mention.is_whole() && (name.contains('\\') || self.is_taken_as_name(file, literal)));
         if is_full_name && is_a_name {
-            report.add_use(file, span);
-            if let Some(new_name) = self.new_name {
-                report.edit(file, span, &as_in_string(new_name, file, span));
-            }
+            let respelling = self.new_name.map(|new_name| as_in_string(new_name, file, span));
+            report.rename_use(file, span, respelling.as_deref());
         } else if self.could_be_use(literal.role, mention, &name, is_full_name) {
             let replacement = match self.new_name {
                 Some(new_name) if is_full_name => Some(as_in_string(new_name, file, span)),
                 Some(new_name) => Some(format!("{}{}", mention.qualifier, short_name(new_name))),
                 None => None,
             };
-            let likelihood = if is_full_name { Likelihood::Medium } else { Likelihood::Low };
+            let likelihood = if is_full_name { Likelihood::String } else { Likelihood::Remote };
             report.doubt(file, span, likelihood, "a string may name it", replacement.as_deref());
         }
     }
@@ -286,7 +276,7 @@ impl<'a> Search<'_, 'a> {
         for file in self.model.files.with_any([Word::of(short_name(namespace))]) {
             for (span, pattern) in &file.php().computed_names {
                 if namespace_of(&pattern.prefix).eq_ignore_ascii_case(namespace) && pattern.matches(self.full_name()) {
-                    report.doubt(file, *span, Likelihood::Medium, "the name is computed", None);
+                    report.doubt(file, *span, Likelihood::String, "the name is computed", None);
                 }
             }
         }

@@ -4,7 +4,7 @@ use php::{ClassRef, GlobalRef, MemberRef, Model};
 use source::words::Word;
 use syntax::php::{ClassKind, MemberForm};
 
-use super::report::Report;
+use crate::reference::Report;
 
 /// Of an interface or an abstract class, only those that can be instantiated.
 pub fn of_class<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &mut Report) {

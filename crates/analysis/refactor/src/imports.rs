@@ -6,8 +6,8 @@ use source::File;
 use syntax::php::{Import, Literal, NameKind, Role, Scope, first_part, short_name};
 use syntax::text::{indentation_at, is_identifier, line_start, words_in};
 
-use super::report::Report;
 use super::{Refusable, contains, is_valid_php};
+use crate::reference::Report;
 
 /// More candidates than these help nobody choose.
 const MOST_LISTED: usize = 10;
@@ -131,7 +131,7 @@ pub fn add<'a>(
         return Err(format!("`{}` is not a valid import", import.code()));
     }
     let mut importer = Importer::new(model, file, only_scope(file)?);
-    let notes = &mut report.findings.notes;
+    let notes = &mut report.change.notes;
     if kind.same(&importer.before().resolve(kind, import.local_name()).full_name, &import.full_name) {
         notes.push(format!("`{}` means `{}` there already.", import.local_name(), import.full_name));
         return Ok(());
@@ -217,7 +217,7 @@ pub fn remove(file: &File, given: Option<&str>, report: &mut Report) -> Refusabl
         }
     };
     close_gap(file, report);
-    report.findings.notes.push(note);
+    report.change.notes.push(note);
     Ok(())
 }
 
@@ -274,11 +274,11 @@ fn with_its_line(text: &str, statement: Span) -> Span {
 /// A block of imports that is gone takes one of the two empty lines around it along.
 fn close_gap(file: &File, report: &mut Report) {
     let text = file.text();
-    let edits = &mut report.findings.edits;
+    let edits = &mut report.change.edits;
     edits.sort();
-    for block in edits.chunk_by_mut(|left, right| left.place.end == right.place.start) {
-        let before = &text[..block[0].place.start as usize];
-        let last = &mut block[block.len() - 1].place;
+    for block in edits.chunk_by_mut(|left, right| left.range.end == right.range.start) {
+        let before = &text[..block[0].range.start as usize];
+        let last = &mut block[block.len() - 1].range;
         let next_line = text[last.end as usize..].split_inclusive('\n').next().unwrap_or_default();
         let follows_empty_line = before.ends_with("\n\n") || before.ends_with("\n\r\n");
         if follows_empty_line && text[..last.end as usize].ends_with('\n') && next_line.trim().is_empty() {

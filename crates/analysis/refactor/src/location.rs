@@ -1,10 +1,19 @@
 //! Finds a declaration as PHP would: in any letter case, in a dependency, or through a class that inherits it.
 
 use php::{ClassRef, GlobalRef, MemberRef, Model};
+use serde::Serialize;
 use source::Origin;
 use syntax::php::{MemberKind, NameKind, short_name};
 
-use crate::protocol::Located;
+#[derive(Debug, Default, Serialize)]
+pub struct Located {
+    /// Each as a file and a name path.
+    pub declarations: Vec<(String, String)>,
+    /// If the class was found and the member was not, those that it has, as `Lamp::$watts`.
+    pub members: Vec<String>,
+    /// Whether the class has a supertype that is not installed, and so may have more.
+    pub has_missing_supertype: bool,
+}
 
 pub fn locate(model: &Model<'_>, name: &str) -> Located {
     let Some((class_name, member_name)) = name.split_once("::") else {

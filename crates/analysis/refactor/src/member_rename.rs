@@ -2,6 +2,7 @@
 
 use php::{MemberRef, Model, Value};
 use source::File;
+use source::Likelihood;
 use source::words::Word;
 use syntax::php::{Access, AccessForm, CONSTRUCTOR, Callee, MemberForm, MemberKind, Recipe};
 use syntax::text::is_identifier;
@@ -9,18 +10,14 @@ use syntax::text::is_identifier;
 use super::family::Family;
 use super::member_constraints::{is_magic_method, is_test, missing_supertype, on_enum, why_fixed};
 use super::member_uses::Search;
-use super::report::Report;
 use super::verdict::{Judge, Verdict};
 use super::{Refusable, foreign_attribute, is_valid_php};
-use crate::protocol::{Hint, Likelihood};
+use crate::reference::Report;
+use crate::rename::Renamed;
+use crate::symbol::Symbol;
 
-pub fn plan<'a>(
-    model: &Model<'a>,
-    member: MemberRef<'a>,
-    new_name: &str,
-    hints: &[Hint],
-    report: &mut Report,
-) -> Refusable<()> {
+pub fn plan<'a>(model: &Model<'a>, member: MemberRef<'a>, new_name: &str) -> Refusable<Renamed> {
+    let mut report = Report::default();
     let new_name = validated(member, new_name)?;
     let mut family = Family::of(model, member);
     if let Some(reason) = why_fixed(model, &family) {
@@ -32,27 +29,27 @@ pub fn plan<'a>(
             member.full_name()
         ));
     }
-    let judge = Judge::new(model, hints);
+    let judge = Judge::new(model);
     while let Some((joined, note)) = join_shared(&Search { model, family: &family, judge: &judge, new_name: None }) {
         family = joined;
-        report.findings.notes.push(note);
+        report.change.notes.push(note);
     }
     if !family.kind.same(family.name, new_name) {
         refuse_taken(model, &family, new_name)?;
     }
 
     let search = Search { model, family: &family, judge: &judge, new_name: Some(new_name) };
-    search.report(report);
-    search.report_unnamed(report);
+    search.report(&mut report);
+    search.report_unnamed(&mut report);
     for declared in family.own_members() {
         report.edit(declared.file(), declared.get().declaration.name, new_name);
         if declared.get().form == MemberForm::Promoted {
-            rename_parameter(declared, new_name, report)?;
+            rename_parameter(declared, new_name, &mut report)?;
         }
     }
-    rename_named_arguments(model, &family, new_name, report);
-    report_implied_uses(model, &family, new_name, report);
-    Ok(())
+    rename_named_arguments(model, &family, new_name, &mut report);
+    report_implied_uses(model, &family, new_name, &mut report);
+    Ok(Renamed { symbol: Symbol::of_family(&family), new_name: new_name.to_owned(), report })
 }
 
 fn validated<'n>(member: MemberRef<'_>, given: &'n str) -> Refusable<&'n str> {
@@ -167,7 +164,7 @@ fn rename_named_arguments<'a>(model: &Model<'a>, family: &Family<'a>, new_name: 
                 report.edit(file, argument.name, new_name);
             } else if constructors.iter().any(|constructor| constructor.is_none() || is_ours(constructor)) {
                 let reason = "it is not certain which constructor takes this argument";
-                report.doubt(file, argument.name, Likelihood::High, reason, Some(new_name));
+                report.doubt(file, argument.name, Likelihood::Receiver, reason, Some(new_name));
             }
         }
     }
@@ -199,7 +196,7 @@ fn constructors_called<'a>(model: &Model<'a>, file: &'a File, call: &Access) -> 
 /// The places where the name itself is data.
 fn report_implied_uses<'a>(model: &Model<'a>, family: &Family<'a>, new_name: &str, report: &mut Report) {
     let mut doubt = |member: MemberRef<'a>, reason: &str| {
-        report.doubt(member.file(), member.get().declaration.name, Likelihood::Medium, reason, None);
+        report.doubt(member.file(), member.get().declaration.name, Likelihood::String, reason, None);
     };
     let asked = family.members[0];
     if let Some((member, missing)) = missing_supertype(model, family) {
@@ -218,7 +215,7 @@ fn report_implied_uses<'a>(model: &Model<'a>, family: &Family<'a>, new_name: &st
     if asked.get().form == MemberForm::EnumCase {
         for (file, access) in on_enum(model, asked.class, MemberKind::Property, &["name"]) {
             if may_be_case(file, access, family) {
-                report.doubt(file, access.name, Likelihood::Medium, "`->name` gives the case's name", None);
+                report.doubt(file, access.name, Likelihood::String, "`->name` gives the case's name", None);
             }
         }
     }

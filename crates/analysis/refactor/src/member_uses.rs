@@ -4,27 +4,29 @@ use std::collections::HashSet;
 
 use php::{ClassRef, FileRef, MemberRef, Model, Value};
 use php_ast::{Span, Visibility};
+use source::Likelihood;
 use source::words::Word;
 use source::{File, Origin};
-use syntax::php::{
-    Access, AccessForm, Callee, ComputedAccess, Literal, MemberForm, MemberKind, Reach, Role, TypeId, short_name,
-};
+use syntax::php::{Access, AccessForm, Callee, ComputedAccess, Literal, MemberForm, MemberKind, Reach, Role, TypeId};
 use syntax::text::words_in;
 
 use super::family::Family;
 use super::member_constraints;
-use super::report::Report;
 use super::verdict::{Judge, Verdict};
-use crate::protocol::{Hint, Likelihood, Operation};
+use crate::reference::Report;
+use crate::symbol::Symbol;
 
-pub fn find<'a>(model: &Model<'a>, member: MemberRef<'a>, operation: &Operation, hints: &[Hint], report: &mut Report) {
+pub fn find<'a>(model: &Model<'a>, member: MemberRef<'a>, report: &mut Report) -> Symbol {
     let family = Family::of(model, member);
-    let search = Search { model, family: &family, judge: &Judge::new(model, hints), new_name: None };
-    search.report(report);
-    if *operation == Operation::Delete {
-        search.report_unnamed(report);
-        report.findings.obstacles = member_constraints::against_deletion(model, &family);
-    }
+    Search { model, family: &family, judge: &Judge::new(model), new_name: None }.report(report);
+    Symbol::of_family(&family)
+}
+
+/// Reports what may reach it without spelling its name, and gives why else it may be needed.
+pub fn against_deletion<'a>(model: &Model<'a>, member: MemberRef<'a>, report: &mut Report) -> Vec<String> {
+    let family = Family::of(model, member);
+    Search { model, family: &family, judge: &Judge::new(model), new_name: None }.report_unnamed(report);
+    member_constraints::against_deletion(model, &family)
 }
 
 /// Whether a name that is computed at run time can be the member's, from the weakest sign to the strongest.
@@ -61,7 +63,6 @@ impl<'a> Search<'_, 'a> {
 
     /// Reports every place that spells the name.
     pub fn report(&self, report: &mut Report) {
-        self.describe(report);
         let class_words = self.family.class_words();
         for file in self.files() {
             for access in self.accesses(file) {
@@ -83,32 +84,19 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    fn describe(&self, report: &mut Report) {
-        let symbol = &mut report.findings.symbol;
-        let family = self.family;
-        symbol.is_private = family.is_all(Visibility::Private);
-        let named = family.holders.iter().map(|class| class.get().full_name.clone());
-        symbol.classes = named.filter(|name| !name.is_empty()).collect();
-        let name_path = |member: MemberRef<'a>| format!("{}/{}", short_name(member.class.name()), member.spelled());
-        symbol.family = family.own_members().map(|member| (member.file().path.clone(), name_path(member))).collect();
-    }
-
     fn report_access(&self, file: &'a File, access: &Access, report: &mut Report) {
         match (self.judge.verdict(self.family, file, access), self.new_name) {
             (Verdict::Other, _) => {}
             (Verdict::Ours | Verdict::Shared(_), None) => report.add_use(file, access.name),
-            (Verdict::Ours, Some(new_name)) => {
-                report.add_use(file, access.name);
-                report.edit(file, access.name, new_name);
-            }
+            (Verdict::Ours, Some(_)) => report.rename_use(file, access.name, self.new_name),
             (Verdict::Shared(others), Some(_)) => {
                 let reason = format!("it also reaches `{}`, which keeps its name", others[0].full_name());
-                report.doubt(file, access.name, Likelihood::High, &reason, self.new_name);
+                report.doubt(file, access.name, Likelihood::Receiver, &reason, self.new_name);
             }
             // `new $class` could be any class at all.
             (Verdict::Unknown(_), _) if access.form == AccessForm::Instantiation => {}
             (Verdict::Unknown(reason), _) => {
-                report.doubt(file, access.name, Likelihood::High, reason, self.new_name);
+                report.doubt(file, access.name, Likelihood::Receiver, reason, self.new_name)
             }
         }
     }
@@ -141,7 +129,7 @@ impl<'a> Search<'_, 'a> {
             let offset = literal.span.start + start as u32;
             let span = Span::new(offset, offset + word.len() as u32);
             if could_be_use && !self.is_accounted_for(file, span) {
-                let likelihood = if names_a_holder { Likelihood::Medium } else { Likelihood::Low };
+                let likelihood = if names_a_holder { Likelihood::String } else { Likelihood::Remote };
                 report.doubt(file, span, likelihood, "a string may name it", self.new_name);
             }
         }
@@ -188,7 +176,7 @@ impl<'a> Search<'_, 'a> {
         for file in files {
             for computed in &file.php().computed_accesses {
                 if let Some(reason) = self.why_it_may_reach(file, computed) {
-                    report.doubt(file, computed.span, Likelihood::Medium, reason, None);
+                    report.doubt(file, computed.span, Likelihood::String, reason, None);
                 }
             }
             if file.has_any(&class_words) {
@@ -293,7 +281,7 @@ impl<'a> Search<'_, 'a> {
                 && file.slice(file.php().accesses[call].name) == "add"
                 && file.slice(literal.span).replace('_', "").eq_ignore_ascii_case(field)
             {
-                report.doubt(file, literal.span, Likelihood::Medium, "a form field may call it", None);
+                report.doubt(file, literal.span, Likelihood::String, "a form field may call it", None);
             }
         }
     }

@@ -7,8 +7,8 @@ use syntax::php::{ClassKind, MemberForm, MemberKind, NameKind, NameUse};
 use syntax::text::{indentation_at, line_start, skip_trivia, words_in};
 
 use super::imports::{self, Importer};
-use super::report::Report;
 use super::{Refusable, Target, contains};
+use crate::reference::Report;
 
 const DEFAULT_INDENTATION: &str = "    ";
 const MODIFIERS: [&str; 5] = ["abstract", "private", "protected", "public", "static"];
@@ -31,7 +31,7 @@ pub fn plan<'a>(model: &Model<'a>, target: Target<'a>, interface: Option<&str>, 
         let interface = find_interface(model, file, scope, name)?;
         if !supertypes.contains(&interface) {
             declare_interface(class, &importer.spell_class(interface.name()), report);
-            report.findings.notes.push(format!("It now implements `{}`.", interface.name()));
+            report.change.notes.push(format!("It now implements `{}`.", interface.name()));
             supertypes.extend(&model.lineage(interface).classes);
             missing_types.extend(&model.lineage(interface).missing);
         }
@@ -47,7 +47,7 @@ pub fn plan<'a>(model: &Model<'a>, target: Target<'a>, interface: Option<&str>, 
     }
     importer.write(report);
 
-    let notes = &mut report.findings.notes;
+    let notes = &mut report.change.notes;
     let names: Vec<&str> = methods.iter().map(|method| method.get().name.as_str()).collect();
     notes.push(match names[..] {
         [] => format!("`{}` lacks no method of the supertypes that were read.", class.name()),

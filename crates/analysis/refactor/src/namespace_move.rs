@@ -2,6 +2,7 @@
 
 use php::{GlobalRef, Model};
 use php_ast::Span;
+use source::Likelihood;
 use source::Manifest;
 use source::words::Word;
 use source::{File, Origin};
@@ -10,15 +11,9 @@ use syntax::text::{indentation_at, is_identifier, is_word_byte, words_in};
 
 use super::global_uses::as_in_string;
 use super::relocation::{self, Moves};
-use super::report::Report;
 use super::{Refusable, is_valid_php};
-use crate::protocol::{Likelihood, Prefix};
-
-#[derive(Default)]
-pub struct Moved {
-    pub files: Moves,
-    pub prefixes: Vec<Prefix>,
-}
+use crate::namespace_folders::Prefix;
+use crate::reference::Report;
 
 struct NamespaceMove<'m, 'a> {
     model: &'m Model<'a>,
@@ -26,8 +21,7 @@ struct NamespaceMove<'m, 'a> {
     new: &'m str,
 }
 
-pub fn plan(model: &Model<'_>, old: &str, new: &str, report: &mut Report) -> Refusable<Moved> {
-    let (old, new) = (old.trim_matches('\\'), new.trim_matches('\\'));
+pub fn plan(model: &Model<'_>, old: &str, new: &str, report: &mut Report) -> Refusable<()> {
     if !new.split('\\').all(is_identifier) || !is_valid_php(&format!("namespace {new};")) {
         return Err(format!("`{new}` is not a valid name for a namespace"));
     }
@@ -42,7 +36,7 @@ pub fn plan(model: &Model<'_>, old: &str, new: &str, report: &mut Report) -> Ref
     if moving.is_empty() {
         return Err(format!("no file of the project is in the namespace `{old}`"));
     }
-    let moved = movement.relocate(&moving, report)?;
+    movement.relocate(&moving, report)?;
     for file in files {
         for index in 0..file.php().scopes.len() {
             movement.respell(file, index, report);
@@ -52,7 +46,7 @@ pub fn plan(model: &Model<'_>, old: &str, new: &str, report: &mut Report) -> Ref
         }
         report.doubt_unparsed(file, short_name(old), &[], None);
     }
-    Ok(moved)
+    Ok(())
 }
 
 impl<'a> NamespaceMove<'_, 'a> {
@@ -72,8 +66,8 @@ impl<'a> NamespaceMove<'_, 'a> {
         (!stays).then_some(new_name)
     }
 
-    fn relocate(&self, moving: &[&'a File], report: &mut Report) -> Refusable<Moved> {
-        let mut moved = Moved::default();
+    fn relocate(&self, moving: &[&'a File], report: &mut Report) -> Refusable<()> {
+        let mut moves = Moves::new();
         let roots = self.own_source_roots();
         for file in moving {
             if let Some(fault) = &file.php().fault {
@@ -89,40 +83,44 @@ impl<'a> NamespaceMove<'_, 'a> {
                     continue;
                 }
                 if let Some(new_path) = relocation::path_after_rename(self.model, global, &new_name)? {
-                    moved.files.insert(file.path.clone(), new_path);
+                    moves.insert(file.path.clone(), new_path);
                 }
             }
         }
         for file in moving {
-            let new_path = moved.files.get(&file.path).map(String::as_str);
+            let new_path = moves.get(&file.path).map(String::as_str);
             relocation::report_location_constants(file, true, new_path, report);
             if new_path.is_some() {
-                relocation::report_includes(self.model, file, &moved.files, report);
+                relocation::report_includes(self.model, file, &moves, report);
             }
         }
         let staying: Vec<&str> =
-            moving.iter().map(|file| file.path.as_str()).filter(|path| !moved.files.contains_key(*path)).collect();
-        if !moved.files.is_empty() && !staying.is_empty() {
+            moving.iter().map(|file| file.path.as_str()).filter(|path| !moves.contains_key(*path)).collect();
+        if !moves.is_empty() && !staying.is_empty() {
             let note = format!(
                 "These get the new namespace and stay, as no class is named after them: {}.",
                 staying.join(", ")
             );
-            report.findings.notes.push(note);
+            report.change.notes.push(note);
         }
-        moved.prefixes = roots.into_iter().map(|(prefix, _)| prefix).collect();
-        moved.prefixes.dedup();
-        if !moved.prefixes.is_empty() {
+        let mut prefixes: Vec<Prefix> = roots.into_iter().map(|(prefix, _)| prefix).collect();
+        prefixes.dedup();
+        for prefix in &prefixes {
+            prefix.rewrite(self.model.files, &mut report.change)?;
+        }
+        if !prefixes.is_empty() {
             self.report_own_autoloaders(report);
         }
         let is_in_class_map =
             |global: GlobalRef<'a>| self.model.files.dependencies().is_in_class_map(&global.get().full_name);
-        if !moved.prefixes.is_empty() || moving.iter().flat_map(|file| GlobalRef::all_in(file)).any(is_in_class_map) {
+        if !prefixes.is_empty() || moving.iter().flat_map(|file| GlobalRef::all_in(file)).any(is_in_class_map) {
             report
-                .findings
+                .change
                 .notes
                 .push("Composer's autoloader has the old name: run `composer dump-autoload`.".to_owned());
         }
-        Ok(moved)
+        report.change.moves = moves;
+        Ok(())
     }
 
     /// One can know a prefix by its length alone.
@@ -130,7 +128,7 @@ impl<'a> NamespaceMove<'_, 'a> {
         const REGISTER: &str = "spl_autoload_register";
         for file in self.model.files.with_any([Word::of(REGISTER)]) {
             for name in file.php().names.iter().filter(|name| short_name(file.slice(name.span)) == REGISTER) {
-                report.doubt(file, name.span, Likelihood::High, "this autoloader may know the old prefix", None);
+                report.doubt(file, name.span, Likelihood::Receiver, "this autoloader may know the old prefix", None);
             }
         }
     }
@@ -250,7 +248,7 @@ impl<'a> NamespaceMove<'_, 'a> {
             if is_whole && !is_namespace {
                 report.edit(file, span, &replacement);
             } else {
-                report.doubt(file, span, Likelihood::Medium, "a string may name it", Some(&replacement));
+                report.doubt(file, span, Likelihood::String, "a string may name it", Some(&replacement));
             }
         }
     }

@@ -1,9 +1,34 @@
 //! The declarations of one text, as a language server's document symbols.
 
 use php_ast::Span;
+use serde::Serialize;
 use syntax::php::{CONSTRUCTOR, Class, ClassKind, Global, Member, MemberForm, MemberKind, NameKind, short_name};
 
-use crate::protocol::{DocumentSymbol, LinePosition, LineRange};
+/// As in the Language Server Protocol.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DocumentSymbol {
+    pub name: String,
+    pub kind: u8,
+    /// Its whole declaration.
+    pub range: LineRange,
+    /// Its name.
+    pub selection_range: LineRange,
+    pub children: Vec<DocumentSymbol>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LineRange {
+    pub start: LinePosition,
+    pub end: LinePosition,
+}
+
+/// Both count from 0, and `character` counts UTF-16 units.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct LinePosition {
+    pub line: usize,
+    pub character: usize,
+}
 
 /// The numbers of the Language Server Protocol.
 #[derive(Clone, Copy)]

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use php::{GlobalRef, Model};
 use php_ast::Span;
 use source::File;
+use source::Likelihood;
 use source::Manifest;
 use source::words::Word;
 use syntax::php::{NameKind, Role, namespace_of, short_name};
 use syntax::text::words_in;
 
 use super::Refusable;
-use super::report::Report;
-use crate::protocol::Likelihood;
+use crate::reference::Report;
 
 /// From each old path to the new.
 pub type Moves = BTreeMap<String, String>;
@@ -107,7 +107,7 @@ pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, re
     if let Some(new_path) = &new_path {
         report_includes(model, file, &Moves::from([(file.path.clone(), new_path.clone())]), report);
     }
-    report.findings.new_path = new_path;
+    report.change.moves.extend(new_path.map(|new_path| (file.path.clone(), new_path)));
     Ok(())
 }
 
@@ -132,7 +132,7 @@ pub fn report_location_constants(file: &File, changes_namespace: bool, new_path:
         let is_namespace = file.slice(*span).eq_ignore_ascii_case("__NAMESPACE__");
         let changes_value = if is_namespace { changes_namespace } else { changes_folder };
         if changes_value {
-            report.doubt(file, *span, Likelihood::High, "its value changes with the move", None);
+            report.doubt(file, *span, Likelihood::Receiver, "its value changes with the move", None);
         }
     }
 }
@@ -198,7 +198,7 @@ pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, moves: &Moves, re
                 let beside = new_path.filter(|new| folder_of(new) == folder_of(&moved.path));
                 let written_folder = &written[..written.len() - file_name.len()];
                 let replacement = beside.map(|new| format!("{written_folder}{}", name_of(new)));
-                report.doubt(file, span, Likelihood::Medium, "a path may name its file", replacement.as_deref());
+                report.doubt(file, span, Likelihood::String, "a path may name its file", replacement.as_deref());
                 continue;
             }
             report.add_use(file, span);

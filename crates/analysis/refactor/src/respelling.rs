@@ -7,7 +7,7 @@ use syntax::php::{Import, NameKind, NameUse, Scope, first_part, namespace_of, sh
 
 use super::global_uses::{Claim, Search};
 use super::imports;
-use super::report::Report;
+use crate::reference::Report;
 
 pub fn respell<'a>(search: &Search<'_, 'a>, new_name: &str, file: &'a File, report: &mut Report) {
     for (index, before) in file.php().scopes.iter().enumerate() {

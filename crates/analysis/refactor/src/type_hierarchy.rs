@@ -5,8 +5,9 @@ use source::Origin;
 use source::words::Word;
 use syntax::php::{NameKind, short_name};
 
-use super::report::Report;
-use crate::protocol::{Position, Relative};
+use crate::reference::Report;
+use crate::relations::Relative;
+use crate::symbol::Position;
 
 pub fn supertypes<'a>(model: &Model<'a>, class: ClassRef<'a>, report: &mut Report) -> Vec<Relative> {
     let mut relatives = Vec::new();
@@ -17,10 +18,10 @@ pub fn supertypes<'a>(model: &Model<'a>, class: ClassRef<'a>, report: &mut Repor
             missing.push(short_name(name));
             relatives.push(Relative { name: name.clone(), place: None, declaration: None });
         }
-        relatives.extend(found.into_iter().map(|supertype| relative(supertype, report)));
+        relatives.extend(found.into_iter().map(relative));
     }
     if !missing.is_empty() {
-        report.findings.notes.push(format!("Not installed, so what is above them is unknown: {}.", missing.join(", ")));
+        report.change.notes.push(format!("Not installed, so what is above them is unknown: {}.", missing.join(", ")));
     }
     relatives
 }
@@ -40,7 +41,7 @@ pub fn subtypes<'a>(model: &Model<'a>, class: ClassRef<'a>, report: &mut Report)
     for file in model.files.with_any([Word::of(short)]) {
         report.doubt_unparsed(file, short, &[], None);
     }
-    children.into_iter().map(|child| relative(child, report)).collect()
+    children.into_iter().map(relative).collect()
 }
 
 /// For a type of PHP's own, or of a package that is not installed. `name` can be a short one.
@@ -56,21 +57,18 @@ pub fn subtypes_by_name(model: &Model<'_>, name: &str, report: &mut Report) -> V
     let classes = model.files.with_any([Word::of(short_name(name))]).into_iter().flat_map(ClassRef::all_in);
     let children: Vec<_> = classes.filter(|class| class.get().supertypes().any(is_meant)).collect();
     if !children.is_empty() {
-        report
-            .findings
-            .notes
-            .push(format!("`{name}` is not installed, so subtypes through other packages are unknown."));
+        report.change.notes.push(format!("`{name}` is not installed, so subtypes through other packages are unknown."));
     }
-    children.into_iter().map(|child| relative(child, report)).collect()
+    children.into_iter().map(relative).collect()
 }
 
-fn relative(class: ClassRef<'_>, report: &mut Report) -> Relative {
+fn relative(class: ClassRef<'_>) -> Relative {
     let (file, span) = (class.file(), class.get().place);
     let has_source = file.origin != Origin::Php;
     let is_named = !class.get().full_name.is_empty();
     Relative {
         name: class.name().to_owned(),
-        place: has_source.then(|| report.place(file, span)),
+        place: has_source.then(|| file.place(span)),
         declaration: is_named.then(|| Position { file: file.path.clone(), offset: span.start }),
     }
 }

@@ -1,15 +1,13 @@
 //! Whose member an access names.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
-use php::{ClassRef, GlobalRef, MemberRef, Model, Value};
+use php::{ClassRef, MemberRef, Model, Value};
 use source::File;
 use source::words::Word;
 use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, short_name};
 
 use super::family::Family;
-use crate::protocol::{Hint, Position};
 
 pub enum Verdict<'a> {
     Ours,
@@ -35,18 +33,13 @@ struct Votes<'a> {
 
 pub struct Judge<'j, 'a> {
     model: &'j Model<'a>,
-    hints: HashMap<(&'j str, u32), &'j Hint>,
     /// The files that hold `class_alias`.
     aliasing: OnceCell<Vec<&'a File>>,
 }
 
 impl<'j, 'a> Judge<'j, 'a> {
-    pub fn new(model: &'j Model<'a>, hints: &'j [Hint]) -> Self {
-        Self {
-            model,
-            hints: hints.iter().map(|hint| ((hint.member.file.as_str(), hint.member.offset), hint)).collect(),
-            aliasing: OnceCell::new(),
-        }
+    pub fn new(model: &'j Model<'a>) -> Self {
+        Self { model, aliasing: OnceCell::new() }
     }
 
     pub fn verdict(&self, family: &Family<'a>, file: &'a File, access: &Access) -> Verdict<'a> {
@@ -70,7 +63,7 @@ impl<'j, 'a> Judge<'j, 'a> {
             votes.unknown.get_or_insert(UNKNOWN_TYPE);
         }
         match votes.unknown {
-            Some(reason) => self.ask_hint(family, file, access, votes).unwrap_or(Verdict::Unknown(reason)),
+            Some(reason) => Verdict::Unknown(reason),
             None if !votes.is_ours => Verdict::Other,
             None if !votes.is_another => Verdict::Ours,
             None if votes.others.is_empty() => Verdict::Unknown(UNION),
@@ -146,43 +139,6 @@ impl<'j, 'a> Judge<'j, 'a> {
             MemberKind::Constant => &[],
         };
         catchers.iter().any(|name| !self.model.lookup(class, MemberKind::Method, name).is_empty())
-    }
-
-    /// A language server's word counts only if it is unanimous, and agrees with what is known without it.
-    fn ask_hint(&self, family: &Family<'a>, file: &'a File, access: &Access, known: Votes<'a>) -> Option<Verdict<'a>> {
-        let hint = self.hints.get(&(file.path.as_str(), access.name.start))?;
-        let declared: Vec<_> =
-            hint.declarations.iter().filter_map(|position| self.member_at(family, position)).collect();
-        if declared.is_empty() {
-            return None;
-        }
-        let mut votes = Votes { unknown: None, ..known };
-        for member in declared {
-            vote(family, &[member], &mut votes);
-        }
-        for class in hint.classes.iter().filter_map(|position| self.class_at(position)) {
-            for declarations in self.model.reached(file, access, family.name, &[class]) {
-                vote(family, &declarations, &mut votes);
-            }
-        }
-        Some(match votes {
-            Votes { unknown: Some(reason), .. } => Verdict::Unknown(reason),
-            Votes { is_ours: true, is_another: true, .. } => Verdict::Unknown(UNION),
-            Votes { is_ours: true, .. } => Verdict::Ours,
-            _ => Verdict::Other,
-        })
-    }
-
-    fn member_at(&self, family: &Family<'a>, position: &Position) -> Option<MemberRef<'a>> {
-        let classes = ClassRef::all_in(self.model.files.php_file(&position.file)?);
-        let named = classes.flat_map(|class| class.members_named(family.kind, family.name));
-        let not_before = named.filter(|member| member.get().declaration.name.end >= position.offset);
-        not_before.min_by_key(|member| member.get().declaration.name.start)
-    }
-
-    fn class_at(&self, position: &Position) -> Option<ClassRef<'a>> {
-        let mut globals = GlobalRef::all_in(self.model.files.php_file(&position.file)?);
-        globals.find(|global| global.get().declaration.whole.end > position.offset)?.class()
     }
 }
 

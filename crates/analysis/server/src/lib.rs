@@ -1,5 +1,7 @@
 //! The analyser: one session that answers [`protocol::Request`]s about a project. It writes no file.
 
+mod answer;
+mod digests;
 mod listing;
 pub mod protocol;
 mod session;

@@ -1,12 +1,18 @@
 //! Requests and replies. Paths are relative to the project, and offsets count bytes.
 //!
-//! The plugin has the same types, and both test against one fixture.
+//! The plugin's `analyser.py` has the same types, and both test against one fixture.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use refactor::protocol::*;
+pub use refactor::outline::{DocumentSymbol, LinePosition};
+pub use refactor::references::{Deletion, References, Usages};
+pub use refactor::relations::{Relation, Relatives};
+pub use refactor::rename::Rename;
+pub use refactor::{Extent, Faults, Located, Position, Rewrite, Selector};
 use serde::{Deserialize, Serialize};
+pub use source::{Change, FileRange};
 
+pub use crate::digests::Digested;
 pub use crate::listing::Listing;
 
 #[derive(Debug, Deserialize)]
@@ -14,14 +20,49 @@ pub use crate::listing::Listing;
 pub enum Request {
     /// The analyser looks at the disk again, and at no other time. The reply has what differs from the last such reply.
     Refresh,
-    Symfony(symfony::Request),
-    Ask(Question),
-    Relate(RelationQuestion),
+    /// Until the next such request or refresh, these files have these texts, whatever is on the disk.
+    StandIn(BTreeMap<String, String>),
+
+    Rename {
+        symbol: Selector,
+        new_name: String,
+    },
+    /// `old` is a property with its accessors, as in `Post::title`.
+    RenameField {
+        old: String,
+        new: String,
+    },
+    RenameName {
+        kind: symfony::rename::Kind,
+        old: String,
+        new: String,
+        /// It tells which of several is meant: a translation's domain, or a template that has the block.
+        within: Option<String>,
+    },
+    MoveNamespace {
+        old: String,
+        new: String,
+    },
+    Rewrite(Rewrite),
+    /// What stands against deleting it.
+    Deletion(Selector),
+
+    Extent(Selector),
+    References(Selector),
+    /// The references, with every use by convention.
+    Usages(Selector),
+    Implementations(Selector),
+    Relate {
+        symbol: Selector,
+        relation: Relation,
+    },
+    SubtypesByName(String),
     /// By a name as PHP writes it, such as `App\Shop\Lamp::light`. Dependencies and inherited members count.
     Locate(String),
-    Rewrite(Rewrite),
     /// The declarations in this text, for a backend whose own list is incomplete.
     Outline(String),
+    Symfony(symfony::Request),
+
     /// Which files can have broken, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
     Faults(Vec<String>),
@@ -30,25 +71,27 @@ pub enum Request {
         name: String,
         from: String,
     },
-    /// Until the next such request or refresh, these files have these texts, whatever is on the disk.
-    StandIn(BTreeMap<String, String>),
 }
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
     Refreshed(Listing),
-    Symfony(symfony::Answer),
-    Found(Box<Findings>),
-    Related(Relatives),
+    Done,
+    Rename(Digested<Rename>),
+    Change(Digested<Change>),
+    Deletion(Digested<Deletion>),
+    Extent(Digested<Extent>),
+    References(Digested<References>),
+    Usages(Digested<Usages>),
+    Related(Digested<Relatives>),
     Located(Located),
-    Rewritten(Rewritten),
     Outline(Vec<DocumentSymbol>),
+    Symfony(symfony::Answer),
     Affected(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),
-    Done,
-    /// No class, member, function or constant is declared there.
+    /// The selector finds no class, member, function or constant.
     Undeclared,
     Refused(String),
     /// The request is malformed, or the analyser has failed on it.

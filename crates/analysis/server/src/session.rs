@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, Sender};
 
 use source::Files;
 
+use crate::answer::answer;
 use crate::listing::Told;
 use crate::protocol::{Reply, Request};
 
@@ -66,24 +67,5 @@ impl Session {
                 return end;
             }
         }
-    }
-}
-
-fn answer<'a>(php: &php::Model<'a>, symfony: &mut symfony::Models<'a>, request: &Request) -> Reply {
-    match request {
-        Request::Refresh | Request::StandIn(_) => unreachable!("the session answers what changes its files"),
-        Request::Symfony(request) => Reply::Symfony(symfony::answer(symfony, request)),
-        Request::Ask(question) => match refactor::answer(php, question) {
-            Ok(Some(findings)) => Reply::Found(Box::new(findings)),
-            Ok(None) => Reply::Undeclared,
-            Err(refusal) => Reply::Refused(refusal),
-        },
-        Request::Relate(question) => refactor::relate(php, question).map_or_else(Reply::Refused, Reply::Related),
-        Request::Impact(earlier) => Reply::Affected(refactor::affected(php, earlier)),
-        Request::Faults(paths) => Reply::Faults(refactor::faults(php, paths)),
-        Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(php, name, from)),
-        Request::Outline(text) => Reply::Outline(refactor::outline::of(text)),
-        Request::Locate(name) => Reply::Located(refactor::locate(php, name)),
-        Request::Rewrite(rewrite) => refactor::rewrite(php, rewrite).map_or_else(Reply::Refused, Reply::Rewritten),
     }
 }

@@ -7,4 +7,7 @@ mod app;
 mod conventions;
 mod query;
 
-pub use query::{Answer, Models, Request, answer};
+pub use app::LinkKind;
+pub use conventions::fields::{ACCESSOR, FieldMember, RenamedMember};
+pub use conventions::shared::{LinkRow, rename};
+pub use query::{Answer, Declared, Models, Report, Request, answer, is_service, links, unnamed_routes, usages_report};

@@ -20,23 +20,23 @@ def serve() -> None:
     import logging
 
     from .backends import phpantom
-    from .backends.php_index import PhpIndex
+    from .backends.analyser import Analyser
     from .serena import deferred
 
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="serena: %(message)s")
     opening_notes = _unfinished_edits(launch)
     languages = launch.prepare()
-    index = PhpIndex(launch.project)
+    analyser = Analyser(launch.project)
     if "php_phpantom" in languages:
         phpantom.start_early(launch.project)
     if any(language.startswith("php") for language in languages):
-        index.program.start()
+        analyser.program.start()
     # Importing makes many objects and little garbage.
     gc.disable()
     with deferred.unused_libraries():
         from .serena.backend import Backend
 
-    backend = Backend(launch, started, index, opening_notes)
+    backend = Backend(launch, started, analyser, opening_notes)
     gc.freeze()
     gc.enable()
     # On the main thread, because only there can a signal end a cell that waits.

@@ -5,16 +5,16 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .backends.php_index import PhpIndex
+from .backends.analyser import Analyser, Report
 from .editing.editor import Editor
 from .editing.waiting import Waiting
-from .mcp.changes import Changes
 from .mcp.moves import Moves
 from .mcp.paging import Pager
 from .mcp.reply import Remarks
 
 if TYPE_CHECKING:
     from .backends.sources import Sources
+    from .mcp.changes import Changes
 
 _MOST_LISTED = 50
 
@@ -22,11 +22,11 @@ _MOST_LISTED = 50
 @dataclass(frozen=True)
 class Session:
     sources: "Sources"
-    index: PhpIndex
+    analyser: Analyser
     editor: Editor
     remarks: Remarks
     # `None` where the checkout is mounted read-only.
-    changes: Changes | None
+    changes: "Changes | None"
     can_edit: bool
     pager: Pager
     _reported_unread: set[str] = field(default_factory=set)
@@ -44,16 +44,20 @@ class Session:
         return any(server.language_id == "php" for server in self.sources.servers())
 
     def synchronise(self) -> None:
-        """Brings the language servers and the index up to date. Says once of each source that it cannot be read."""
-        has_lost_index = self.index.program.pid is None
-        if self.sources.is_fresh and not has_lost_index:
+        """Brings the language servers and the analyser up to date. Says once of each source that it cannot be read."""
+        has_lost_analyser = self.analyser.program.pid is None
+        if self.sources.is_fresh and not has_lost_analyser:
             return
         self.sources.synchronise()
-        self.index.update(self.sources)
+        self.analyser.update(self.sources)
         self._report_unread()
 
+    def symfony(self, query: str, **arguments: object) -> Report:
+        self.synchronise()
+        return self.analyser.symfony(query, **arguments)
+
     def _report_unread(self) -> None:
-        reasons = self.sources.unlisted | self.index.skipped
+        reasons = self.sources.unlisted | self.analyser.skipped
         paths = sorted(reasons.keys() - self._reported_unread)
         if not paths:
             return

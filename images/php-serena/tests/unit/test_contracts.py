@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args, get_type_hints, is_typeddict
 from unittest import mock
 
-from php_serena_plugin.backends import php_index
+from php_serena_plugin.backends import analyser
 from php_serena_plugin.launch import Launch
 from php_serena_plugin.mcp.reply import ErrorKind, result
 
@@ -39,68 +39,43 @@ class Launches(unittest.TestCase):
         self.assertRaisesRegex(TypeError, "colour", Launch.parse, json.dumps(fixture("launch.json") | {"colour": 1}))
 
 
-class PhpIndexExchanges(unittest.TestCase):
+class AnalyserExchanges(unittest.TestCase):
     def setUp(self):
-        self.fixture = fixture("php-index.json")
-        self.index = php_index.PhpIndex("/")
-        self.index.program = mock.Mock(pid=None)
-
-    def expect(self, name):
-        """Has the program give this exchange's reply, and gives the exchange."""
-        exchange = self.fixture["exchanges"][name]
-        self.index.program.ask = mock.Mock(return_value=exchange["reply"])
-        return exchange
+        self.exchanges = fixture("analyser.json")["exchanges"]
+        self.analyser = analyser.Analyser("/")
+        self.seen = set()
 
     def ask(self, name):
-        request = self.expect(name)["request"]
-        try:
-            return self.index.ask(**request["ask"])
-        finally:
-            self.index.program.ask.assert_called_once_with(request)
+        """Calls the method that is named after the exchange's request, which must send just that."""
+        exchange = self.exchanges[name]
+        self.analyser.program = mock.Mock(**{"ask.return_value": exchange["reply"]})
+        [(kind, content)] = exchange["request"].items()
+        method = getattr(self.analyser, kind)
+        if kind == "rewrite":
+            [(operation, arguments)] = content.items()
+            answer = method(operation, **arguments)
+        else:
+            answer = method(**content) if isinstance(content, dict) and len(content) > 1 else method(content)
+        self.analyser.program.ask.assert_called_once_with(exchange["request"])
+        return answer, get_type_hints(method)["return"]
 
     def assert_has_the_declared_fields(self, value, declared):
         if is_typeddict(declared):
             fields = get_type_hints(declared)
             self.assertCountEqual(value, fields, declared.__name__)
-            for name, field in fields.items():
-                self.assert_has_the_declared_fields(value[name], field)
-        elif inner := next(filter(is_typeddict, get_args(declared)), None):
-            self.assertTrue(value, f"the fixture has no example of `{inner.__name__}`")
+            self.seen.add(declared)
+            for name, field in value.items():
+                self.assert_has_the_declared_fields(field, fields[name])
+        elif value and (inner := next(filter(is_typeddict, get_args(declared)), None)):
             for item in value if isinstance(value, list) else [value]:
                 self.assert_has_the_declared_fields(item, inner)
 
-    def test_findings_and_hints_have_the_declared_fields(self):
-        self.assert_has_the_declared_fields(self.ask("rename"), php_index.Findings)
-        hints = self.expect("rename")["request"]["ask"]["hints"]
-        self.assert_has_the_declared_fields(hints, list[php_index.Hint])
+    def test_each_request_is_sent_as_it_is_and_each_reply_has_the_declared_fields(self):
+        for name in self.exchanges.keys() - {"refused", "undeclared"}:
+            self.assert_has_the_declared_fields(*self.ask(name))
+        nested = {analyser.Edit, analyser.Uncertain, analyser.Extent, analyser.Link, analyser.Relative, analyser.Fault}
+        self.assertLessEqual(nested, self.seen)
 
-    def test_relatives_rewrites_and_locations_have_the_declared_fields(self):
-        for name, ask, declared in [
-            ("relate", lambda request: self.index.relate(**request), php_index.Relatives),
-            ("locate", self.index.locate, php_index.Located),
-            (
-                "rewrite",
-                lambda request: self.index.rewrite("move_namespace", **request["move_namespace"]),
-                php_index.Rewritten,
-            ),
-        ]:
-            request = self.expect(name)["request"]
-            reply = ask(request[name])
-            self.index.program.ask.assert_called_once_with(request)
-            self.assertCountEqual(reply, get_type_hints(declared))
-        self.assert_has_the_declared_fields(
-            self.expect("relate")["reply"]["related"]["relatives"], list[php_index.Relative]
-        )
-        self.assert_has_the_declared_fields(
-            self.expect("rewrite")["reply"]["rewritten"]["prefixes"], list[php_index.Prefix]
-        )
-
-    def test_an_outline_is_asked_for_by_the_text(self):
-        request = self.expect("outline")["request"]
-        symbols = self.index.outline(request["outline"])
-        self.index.program.ask.assert_called_once_with(request)
-        self.assertEqual([symbol["name"] for symbol in symbols], ["MOST"])
-
-    def test_a_refusal_raises_and_an_undeclared_symbol_has_no_findings(self):
+    def test_a_refusal_raises_and_an_undeclared_symbol_has_no_answer(self):
         self.assertRaisesRegex(ValueError, "is taken .* Nothing was changed", self.ask, "refused")
-        self.assertIsNone(self.ask("undeclared"))
+        self.assertIsNone(self.ask("undeclared")[0])

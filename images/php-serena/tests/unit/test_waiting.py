@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 from php_serena_plugin.api.refactoring import decisions
-from php_serena_plugin.api.refactoring.findings import Doubt, Proposal, Rank
+from php_serena_plugin.api.refactoring.change import Change, Likelihood, Uncertain
 from php_serena_plugin.editing.waiting import EditWaitsError, Waiting, WaitingEdit
 from php_serena_plugin.mcp.moves import Moves
 from php_serena_plugin.mcp.reply import Outcome, Remarks, located, tally
@@ -14,16 +14,12 @@ from php_serena_plugin.text import Document, Edit
 
 CODE = Document("a.php", b"$x->go('go');\n$y->go();\n#[Groups]\n", "utf-8")
 PAGE = Document("b.twig", b"{{ x.go }}", "utf-8")
-CALL = Doubt(Rank.RECEIVER, CODE, 4, 6, "unknown type", "run")
-STRING = Doubt(Rank.STRING, CODE, 8, 10, "a string", "run")
-SECOND_CALL = Doubt(Rank.RECEIVER, CODE, 18, 20, "unknown type", "run")
-SERIALISED = Doubt(Rank.CONVENTION, CODE, 24, 24, "its serialised name changes")
-IN_PAGE = Doubt(Rank.TEMPLATE, PAGE, 5, 7, "a template", "run")
+CALL = Uncertain(Likelihood.RECEIVER, CODE, 4, 6, "unknown type", "run")
+STRING = Uncertain(Likelihood.STRING, CODE, 8, 10, "a string", "run")
+SECOND_CALL = Uncertain(Likelihood.RECEIVER, CODE, 18, 20, "unknown type", "run")
+SERIALISED = Uncertain(Likelihood.CONVENTION, CODE, 24, 24, "its serialised name changes")
+IN_PAGE = Uncertain(Likelihood.TEMPLATE, PAGE, 5, 7, "a template", "run")
 DOUBTS = [SERIALISED, CALL, SECOND_CALL, IN_PAGE, STRING]
-
-
-def undecided(doubts, edits=None):
-    return decisions.undecided(Proposal(edits or {}, {}, doubts, []))
 
 
 class Listing(unittest.TestCase):
@@ -39,22 +35,12 @@ class Listing(unittest.TestCase):
             "[a string]",
             "a.php:1: $x->go('go');",
         ]
-        self.assertEqual(decisions.listing(undecided(DOUBTS[::-1]), marks_untakeable=True).split("\n"), expected)
-
-    def test_one_occurrence_comes_once_with_its_likeliest_reason(self):
-        again = Doubt(Rank.STRING, PAGE, 5, 7, "a string", "run")
-        link = Doubt(Rank.CONVENTION, PAGE, 0, 0, "by convention", is_link=True)
-        self.assertEqual(undecided([again, IN_PAGE]), [IN_PAGE])
-        self.assertEqual(undecided([IN_PAGE, link]), [Doubt(Rank.CONVENTION, PAGE, 5, 7, "by convention", "run")])
-
-    def test_an_edit_settles_a_spelling_and_not_a_doubt_about_the_edit(self):
-        required = Doubt(Rank.STRING, CODE, 4, 6, "a parent may require it")
-        self.assertEqual(undecided([CALL, required], {CODE: [Edit(4, 6, "run")]}), [required])
+        self.assertEqual(decisions.listing(DOUBTS, marks_untakeable=True).split("\n"), expected)
 
     def test_a_long_reason_hides_no_other(self):
         long = Document("long.php", b"go\n" * 200, "utf-8")
-        noise = [Doubt(Rank.RECEIVER, long, start, start + 2, "noise", "run") for start in range(0, 600, 3)]
-        listing = decisions.listing(undecided([*noise, IN_PAGE]))
+        noise = [Uncertain(Likelihood.RECEIVER, long, start, start + 2, "noise", "run") for start in range(0, 600, 3)]
+        listing = decisions.listing([*noise, IN_PAGE])
         self.assertTrue(
             listing.endswith("and 151 more, which `s.uncertain()` lists\n[a template]\nb.twig:1: {{ x.go }}")
         )
@@ -84,16 +70,18 @@ class Choice(unittest.TestCase):
             words = dice.choices(["old", "é", "\r\n", " ", "other"], k=30)
             document = Document("a.php", "".join(words).encode(), "utf-8")
             starts = [len("".join(words[:number])) for number, word in enumerate(words) if word == "old"]
-            doubts = [Doubt(Rank.STRING, document, at, at + 3, dice.choice("ab"), "new\nname") for at in starts]
+            doubts = [
+                Uncertain(Likelihood.STRING, document, at, at + 3, dice.choice("ab"), "new\nname") for at in starts
+            ]
             taken, left = decisions.split(doubts, [doubt.reason for doubt in doubts[:1]])
-            edits = decisions.edits_with(Proposal({}, {}, doubts, []), taken)
+            edits = decisions.edits_with(Change({}, {}, doubts, []), taken)
             for doubt in decisions.after(left, edits, {"a.php": "b.php"}):
                 self.assertEqual((doubt.document.path, doubt.document.text[doubt.start : doubt.end]), ("b.php", "old"))
                 self.assertEqual(doubt.document.text.count("old"), len(left))
 
     def test_two_plans_differ_by_a_files_bytes_and_by_a_new_use(self):
         def plan(*documents):
-            return Proposal({document: [Edit(0, 1, "b")] for document in documents}, {}, [IN_PAGE], [])
+            return Change({document: [Edit(0, 1, "b")] for document in documents}, {}, [IN_PAGE], [])
 
         self.assertIsNone(decisions.first_difference(plan(CODE), plan(Document("a.php", CODE.content, "utf-8"))))
         self.assertEqual(decisions.first_difference(plan(CODE), plan(Document("a.php", b"$z", "utf-8"))), "a.php")

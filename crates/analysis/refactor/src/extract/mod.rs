@@ -20,10 +20,9 @@ use php::Model;
 use php_ast::Span;
 use php_rs_parser::bumpalo::Bump;
 use selection::Selection;
+use source::Edit;
 use source::File;
 use source::Files;
-
-use crate::protocol::Edit;
 
 pub fn plan<'a>(
     model: &Model<'a>,
@@ -48,7 +47,7 @@ pub fn plan<'a>(
 
     let mut edited = file.text().to_owned();
     for edit in edits.iter().rev() {
-        edited.replace_range(edit.place.start as usize..edit.place.end as usize, &edit.text);
+        edited.replace_range(edit.range.start as usize..edit.range.end as usize, &edit.text);
     }
     let errors = php_rs_parser::parse_arena_with(&arena, &edited, &options).errors;
     if errors.len() > parsed.errors.len() {

@@ -1,6 +1,7 @@
 //! Spells the call and the new method, laid out as the enclosing one is.
 
 use php_ast::Span;
+use source::Edit;
 use source::File;
 use syntax::text::indentation_at;
 
@@ -9,7 +10,6 @@ use super::literals::Literals;
 use super::lowering::{Ending, Flow};
 use super::selection::{FunctionKind, Selection};
 use super::variables::{Crossing, Input};
-use crate::protocol::Edit;
 
 const DEFAULT_INDENTATION: &str = "    ";
 
@@ -28,8 +28,8 @@ impl Method<'_> {
     pub fn edits(&self) -> Vec<Edit> {
         let end = self.end_of_enclosing();
         vec![
-            Edit { place: self.file.place(self.selection.lines), text: self.call() },
-            Edit { place: self.file.place(Span::new(end, end)), text: self.declaration() },
+            Edit { range: self.file.place(self.selection.lines), text: self.call() },
+            Edit { range: self.file.place(Span::new(end, end)), text: self.declaration() },
         ]
     }
 

@@ -6,19 +6,21 @@ mod models;
 mod request;
 mod usages;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-pub use answer::Answer;
-use answer::{ReasonRow, Report, shown};
+pub use answer::{Answer, Report};
+use answer::{ReasonRow, shown};
 pub use models::Models;
 use request::Query;
 pub use request::Request;
 use serde_json::json;
-use usages::{Declared, Usages};
+use source::FileRange;
+pub use usages::Declared;
+use usages::Usages;
 
 use crate::app::Unresolved;
-use crate::conventions::routes::{ROUTE, match_route};
-use crate::conventions::shared::{Found, Model, rename};
+use crate::conventions::routes::{self, ROUTE, Route, match_route};
+use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model, rename};
 
 pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
     match request {
@@ -39,6 +41,42 @@ pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
     }
 }
 
+pub fn usages_report(kept: &mut Models<'_>, declared: &Declared) -> Report {
+    report(kept, &Query::Usages(declared.clone()))
+}
+
+/// The uses by convention of a symbol, which is all of these declarations. A rename needs none in Twig, Doctrine or
+/// forms, since it judges those by itself.
+pub fn links(kept: &mut Models<'_>, family: &[Declared], with_fields: bool) -> Vec<LinkRow> {
+    let mut links = Vec::new();
+    for root in kept.roots.clone() {
+        links
+            .extend(kept.in_every_env(&root).iter().flat_map(|model| usages::usages(model, family, with_fields).links));
+    }
+    let mut seen = HashSet::new();
+    links.retain(|link| seen.insert(link.clone()));
+    links
+}
+
+pub fn is_service(kept: &mut Models<'_>, class: &str) -> bool {
+    kept.roots.clone().iter().any(|root| {
+        let Model { app, services, .. } = kept.in_env(root, DEFAULT_ENV);
+        services.find(app, class).is_some() && services.injected_class(app, class).is_some()
+    })
+}
+
+/// Gives the name and place of each route that Symfony names after a controller in this namespace.
+pub fn unnamed_routes(kept: &mut Models<'_>, namespace: &str) -> Vec<(String, FileRange)> {
+    let prefix = format!("{namespace}\\");
+    let is_inside = |route: &Route| route.controller().is_some_and(|controller| controller.starts_with(&prefix));
+    let mut found = Vec::new();
+    for root in kept.roots.clone() {
+        let unnamed = routes::rename::unnamed(kept.in_env(&root, DEFAULT_ENV), is_inside).into_iter();
+        found.extend(unnamed.map(|unnamed| (unnamed.route.name.to_string(), unnamed.route.place)));
+    }
+    found
+}
+
 fn report(kept: &mut Models<'_>, query: &Query) -> Report {
     let files = kept.files;
     let mut results = Vec::new();
@@ -48,7 +86,7 @@ fn report(kept: &mut Models<'_>, query: &Query) -> Report {
         let models = match query {
             Query::List { env, .. } | Query::MatchRoute { env, .. } => std::slice::from_ref(kept.in_env(&root, env)),
             // A use counts in whichever environment it is.
-            Query::Usages { .. } | Query::Check => kept.in_every_env(&root),
+            Query::Usages(_) | Query::Check => kept.in_every_env(&root),
         };
         for found in run(query, models) {
             results.extend(found.results);
@@ -81,9 +119,8 @@ fn run(query: &Query, models: &[Model<'_>]) -> Vec<Found> {
             models.iter().map(|model| (listing.list)(model, name.as_deref())).collect()
         }
         Query::MatchRoute { url, method, .. } => models.iter().map(|model| match_route(model, url, method)).collect(),
-        Query::Usages { symbol, path, with_fields } => {
-            let declared = [Declared { file: path, name_path: symbol }];
-            let found = models.iter().map(|model| usages::usages(model, &declared, *with_fields));
+        Query::Usages(declared) => {
+            let found = models.iter().map(|model| usages::usages(model, std::slice::from_ref(declared), true));
             found.map(|Usages { links, unresolved }| Found { unresolved, ..Found::without_uses(links) }).collect()
         }
         Query::Check => vec![check::check(models)],
@@ -99,7 +136,7 @@ fn bears_on(unresolved: &Unresolved, query: &Query) -> bool {
         }
         Query::MatchRoute { .. } => unresolved.kind == ROUTE && unresolved.defines,
         // Each convention has chosen those that concern the symbol.
-        Query::Usages { .. } => false,
+        Query::Usages(_) => false,
         Query::Check => true,
     }
 }

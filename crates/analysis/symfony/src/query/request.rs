@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::usages::Declared;
 use crate::conventions::shared::rename::Renaming;
 use crate::conventions::shared::{DEFAULT_ENV, Listing};
 
@@ -38,13 +39,7 @@ pub enum Query {
         method: String,
         env: String,
     },
-    /// `symbol` is a name path, as in `BlogController/show`.
-    Usages {
-        symbol: String,
-        path: String,
-        /// False for a rename, whose plan has those of Twig, Doctrine and forms.
-        with_fields: bool,
-    },
+    Usages(Declared),
     Check,
 }
 
@@ -95,18 +90,14 @@ impl TryFrom<Fields> for Request {
             "check_earlier" => return Ok(Self::CheckEarlier { texts: fields.texts }),
             "plan_rename" => return Ok(Self::Rename(fields.renaming.ok_or("`plan_rename` needs a `renaming`")?)),
             "match_route" => Query::MatchRoute { url: required("name", name)?, method, env },
-            "usages" | "links" => Query::Usages {
-                symbol: required("name", name)?,
-                path: required("path", path)?,
-                with_fields: query == "usages",
-            },
+            "usages" => Query::Usages(Declared { name_path: required("name", name)?, file: required("path", path)? }),
             "check" => Query::Check,
             _ => Query::List { listing: Listing::named(&query).ok_or_else(|| unknown_query(&query))?, name, env },
         }))
     }
 }
 
-/// `syntax`, `links`, `check_earlier` and `plan_rename` are for the plugin alone, and are not offered.
+/// `syntax`, `check_earlier` and `plan_rename` are for the plugin alone, and are not offered.
 fn unknown_query(query: &str) -> String {
     let offered: Vec<&str> =
         Listing::all().map(|listing| listing.query).chain(["match_route", "usages", "check"]).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use source::{File, FileRange};
 use syntax::Class;
 
@@ -11,10 +12,11 @@ use crate::conventions::fields::uses_of_member;
 use crate::conventions::shared::{LinkRow, Model, Symbol};
 
 /// Where a symbol is declared.
-pub struct Declared<'a> {
-    pub file: &'a str,
-    /// It is written as in `BlogController/show`.
-    pub name_path: &'a str,
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Declared {
+    pub file: String,
+    /// It is written as in `BlogController/show` or `Post/$title`.
+    pub name_path: String,
 }
 
 #[derive(Default)]
@@ -26,15 +28,15 @@ pub struct Usages {
 }
 
 /// It takes one pass over the links, however many declarations of one member there are.
-pub fn usages(model: &Model<'_>, declarations: &[Declared<'_>], with_fields: bool) -> Usages {
-    let files: Vec<_> = declarations.iter().map(|declared| model.app.files.get(declared.file)).collect();
+pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -> Usages {
+    let files: Vec<_> = declarations.iter().map(|declared| model.app.files.get(&declared.file)).collect();
     let mut symbols = BTreeMap::new();
     for (declared, file) in declarations.iter().zip(&files) {
         let Some(file) = file else { continue };
-        if let Some((class, member)) = file.facts().script.symbol(declared.name_path) {
+        if let Some((class, member)) = file.facts().script.symbol(&declared.name_path) {
             let script_class = Some(file.script_place(class.name.span));
             symbols.insert((member, script_class.clone()), Symbol { classes: BTreeMap::new(), member, script_class });
-        } else if let Some((class, member)) = find_declaration(file, declared.name_path) {
+        } else if let Some((class, member)) = find_declaration(file, &declared.name_path) {
             let new = Symbol { classes: BTreeMap::new(), member, script_class: None };
             symbols.entry((member, None)).or_insert(new).classes.insert(&class.name, class);
         }

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
-from ..backends import symfony_index, syntax
+from ..backends import syntax
 from ..backends.php import Php
 from ..editing.plan import Plan
 from ..files import SCRIPT_ENDINGS
@@ -76,7 +76,7 @@ class _Comparison:
     def users(self) -> list[str]:
         if not self._session.has_php:
             return []
-        return self._session.index.affected(dict.fromkeys(self._created_php, "") | self._earlier_php)
+        return self._session.analyser.affected(dict.fromkeys(self._created_php, "") | self._earlier_php)
 
     def new_problems(self, paths: list[str]) -> tuple[list[Problem], int]:
         """With the number of those that are not new."""
@@ -105,7 +105,7 @@ class _Comparison:
 
     def _broken_links(self, query: str, read: Callable[[str], Document], **arguments: object) -> list[Problem]:
         problems = []
-        for link in symfony_index.ask(self._plan.root, query, **arguments)["results"]:
+        for link in self._session.symfony(query, **arguments)["results"]:
             severity = WARNING if link.get("possible") else ERROR
             message = f"{link['kind']} `{link['name']}`" + (", possibly" if link.get("possible") else "")
             problems.append(Problem.in_line(read(link["file"]), link["line"], severity, link["kind"], message))
@@ -121,7 +121,7 @@ class _Comparison:
         if php and server:
             # As the index has them, which is in UTF-8.
             texts = {path: Document(path, text.encode(), "utf-8") for path, text in self._earlier_php.items()}
-            with self._session.index.with_texts(dict.fromkeys(self._created_php, "") | self._earlier_php):
+            with self._session.analyser.with_texts(dict.fromkeys(self._created_php, "") | self._earlier_php):
                 problems += diagnostics.by_php_rules(
                     self._session, php, lambda path: texts.get(path) or documents[path]
                 )

@@ -83,7 +83,7 @@ def _without_missing_packages(session: Session, problems: list[Problem]) -> list
     php = [path for path in documents if session.sources.is_php(path)]
     # PHPactor's message lacks the namespace, so a class is also known by where its name ends.
     unknown_classes: dict[tuple[str, int], str] = {}
-    for use in session.index.faults(php)["unknown_classes"]:
+    for use in session.analyser.faults(php)["unknown_classes"]:
         path = use["place"]["file"]
         unknown_classes[path, documents[path].at_byte(use["place"]["end"])] = use["name"]
 
@@ -93,7 +93,7 @@ def _without_missing_packages(session: Session, problems: list[Problem]) -> list
         if name:
             return "\\" in name and not name.startswith(own_prefixes)
         unknown = _UNKNOWN_MEMBER.match(problem.message)
-        return unknown is not None and session.index.locate(f"{unknown[2]}::{unknown[1]}")["has_missing_supertype"]
+        return unknown is not None and session.analyser.locate(f"{unknown[2]}::{unknown[1]}")["has_missing_supertype"]
 
     kept = [problem for problem in problems if not follows_from_it(problem)]
     if left_out := len(problems) - len(kept):
@@ -134,7 +134,7 @@ def _files_at(session: Session, plan: Plan, place: str) -> list[str]:
 
 
 def is_checked(session: Session, path: str) -> bool:
-    return path not in session.index.skipped and (server_of(session, path) is not None or syntax.is_checked(path))
+    return path not in session.analyser.skipped and (server_of(session, path) is not None or syntax.is_checked(path))
 
 
 def server_of(session: Session, path: str) -> Server | None:
@@ -182,7 +182,7 @@ def by_php_rules(session: Session, paths: list[str], read: Callable[[str], Docum
     """What the index finds, and the classes that PHP refuses to declare. Neither asks the language server."""
     if not (paths and session.has_php):
         return []
-    found = session.index.faults(paths)
+    found = session.analyser.faults(paths)
     faults = found["faults"]
     if not all(server.checks_calls for server in session.sources.servers() if isinstance(server, Php)):
         faults += found["call_faults"]
@@ -193,7 +193,7 @@ def by_php_rules(session: Session, paths: list[str], read: Callable[[str], Docum
         problems.append(
             Problem(document, start, end, ERROR if fault["is_certain"] else WARNING, INDEX_CODE, fault["message"])
         )
-    for declared, line, message in linker.rejections(session.index, found["classes"]):
+    for declared, line, message in linker.rejections(session.analyser, found["classes"]):
         document = read(declared["place"]["file"])
         first, last = (
             document.line_of(document.at_byte(offset)) + 1

@@ -31,7 +31,7 @@ from ..serena.code_editor import PlanningEditor
 from ..text import Document
 from . import access, names, text_search
 from .ide import IdeApi, refactorings, renames
-from .refactoring.findings import line_of
+from .refactoring.change import line_of
 from .rows import Rows
 
 

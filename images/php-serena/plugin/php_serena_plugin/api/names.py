@@ -7,7 +7,6 @@ from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
 from solidlsp.ls_types import SymbolKind
 
 from .. import session
-from ..backends import symfony_index
 from ..editing.plan import refusal
 from .php_names import PhpName, namespace_after
 
@@ -64,11 +63,11 @@ def as_php_finds(retriever: LanguageServerSymbolRetriever, pattern: str) -> list
     name = PhpName.parse(pattern)
     spellings = [name.as_in_php()]
     if "." in name.owner and name.member:
-        services = symfony_index.ask(current.sources.root, "services", name=name.owner)["results"]
+        services = current.symfony("services", name=name.owner)["results"]
         spellings = [f"{service['class']}::{name.member}" for service in services if service.get("class")]
     found = []
     for spelling in spellings:
-        for path, name_path in current.index.locate(spelling)["declarations"]:
+        for path, name_path in current.analyser.locate(spelling)["declarations"]:
             symbols = retriever.get_language_server(path).request_document_symbols(path).root_symbols
             found += [match for root in symbols for match in LanguageServerSymbol(root).find(name_path)]
     return found
@@ -82,7 +81,7 @@ def near(retriever: LanguageServerSymbolRetriever, pattern: str, path: str | Non
     if elsewhere:
         return "\n".join(["There is:", *_listed(retriever, elsewhere[:_MOST_SUGGESTED])])
     current = session.current()
-    members = current.index.locate(name.as_in_php())["members"] if name.member and current.has_php else []
+    members = current.analyser.locate(name.as_in_php())["members"] if name.member and current.has_php else []
     if members:
         by_member = {member.partition("::")[2]: member for member in reversed(members)}
         close = [by_member[member] for member in _closest(name.member or "", set(by_member))]

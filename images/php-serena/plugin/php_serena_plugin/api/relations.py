@@ -1,15 +1,15 @@
-"""Supertypes and subtypes, callers and callees, to a depth. The PHP index gives each step."""
+"""Supertypes and subtypes, callers and callees, to a depth. The analyser gives each step."""
 
 import functools
 from pathlib import PurePosixPath
 
-from serena.symbol import LanguageServerSymbolRetriever
+from serena.symbol import LanguageServerSymbol
 
-from ..backends.php_index import Position, Relation, Relatives
+from ..backends.analyser import Position, Relation, Relatives
 from ..session import Session
 from . import patterns, symfony_notes
-from .refactoring import php
-from .refactoring.findings import Doubt, listing, places, unread
+from .refactoring import symbols
+from .refactoring.change import Documents, Uncertain, listing, places
 from .rows import Row, Rows, hit
 
 _MOST_LISTED = 20
@@ -25,31 +25,36 @@ def find(session: Session, relation: Relation, name: str, path: str, depth: int 
     """Depth first, so that each row follows the one that it belongs to. `None` is every level."""
     if depth is not None and depth < 1:
         raise ValueError("`depth` must be at least 1")
-    project = session.sources.project
-    project.validate_relative_path(path)
-    retriever = LanguageServerSymbolRetriever(project)
+    first = _first_step(session, relation, name, path)
+    own_name = symbols.own_name(first["symbol"]["name_path"]) if first["symbol"] else name
     walk = _Walk(session, relation, depth)
-    # A type of PHP's own, or of a package that is not installed, is no symbol, and has subtypes all the same.
-    has_no_source = (
-        relation == "subtypes" and session.has_php and not (path or session.index.locate(name)["declarations"])
-    )
-    rows = walk.rows(None, name) if has_no_source else []
-    if not rows:
-        symbol = retriever.find_unique(name, within_relative_path=path)
-        if not session.sources.is_php(symbol.relative_path or ""):
-            raise ValueError(
-                f"`{name}` is not PHP; use `s.lsp.find_referencing_symbols` or `s.lsp.find_implementations`"
-            )
-        rows = walk.rows(php.position_of(walk.plan, symbol), symbol.name)
-        if relation == "callers":
-            rows = symfony_notes.with_entry_points(session, rows, depth) + symfony_notes.callers(
-                session, symbol, walk.doubts
-            )
-    folders = [unread(folder, reason) for folder, reason in session.sources.unlisted.items() if folder.endswith("/")]
-    if uncertain := places(walk.doubts + folders):
+    rows = walk.rows(first, own_name)
+    if relation == "callers":
+        rows = symfony_notes.with_entry_points(session, rows, depth)
+    for link in first["by_convention"]:
+        rows.append(
+            symfony_notes.link_row(session, link["kind"], link["file"], link["line"]) | {"depth": 1, "of": own_name}
+        )
+    if uncertain := places(walk.uncertain):
         session.remarks.doubt(listing(_DOUBT_HEADINGS[relation], uncertain, _MOST_LISTED), uncertain)
     rows = patterns.matching(rows, pattern) if pattern else rows
     return Rows(rows, functools.partial(_line, relation), "" if rows else f"No {relation} of `{name}` were found.")
+
+
+def _first_step(session: Session, relation: Relation, name: str, path: str) -> Relatives:
+    analyser = session.analyser
+    session.synchronise()
+    # A type of PHP's own, or of a package that is not installed, is no symbol, and has subtypes all the same.
+    has_no_source = relation == "subtypes" and session.has_php and not (path or analyser.locate(name)["declarations"])
+    if has_no_source and (by_name := analyser.subtypes_by_name(name))["relatives"]:
+        return by_name
+    relate = functools.partial(analyser.relate, relation="users" if relation == "callers" else relation)
+    found = symbols.ask(session, relate, name, path)
+    if not isinstance(found, LanguageServerSymbol):
+        return found
+    if symbols.is_php(session, found):
+        raise ValueError(f"`{found.name}` is no class, member, function or constant")
+    raise ValueError(f"`{name}` is not PHP; use `s.lsp.find_referencing_symbols` or `s.lsp.find_implementations`")
 
 
 class _Walk:
@@ -57,11 +62,12 @@ class _Walk:
         self._session = session
         self._relation = relation
         self._depth = depth
-        self.plan = session.editor.plan()
-        self.doubts: list[Doubt] = []
+        self._plan = session.editor.plan()
+        self.uncertain: list[Uncertain] = []
 
-    def rows(self, start: Position | None, start_name: str) -> list[Row]:
+    def rows(self, first: Relatives, start_name: str) -> list[Row]:
         """Each symbol is followed once, from where it is nearest."""
+        start = first["declaration"]
         top: list[Row] = []
         below: dict[int, list[Row]] = {}
         seen: set[tuple[object, ...]] = {tuple(start.values())} if start else set()
@@ -70,7 +76,7 @@ class _Walk:
         while level and (self._depth is None or depth <= self._depth):
             next_level: list[tuple[Position | None, str, list[Row]]] = []
             for position, name, rows in level:
-                for row, declaration in self._step(position, name):
+                for row, declaration in self._step(first if depth == 1 else self._ask(position, name)):
                     key = tuple(declaration.values()) if declaration else (row["name"], row["file"], row["line"])
                     # A type that is reached in two ways is one hit. Two calls are two.
                     if key in seen and self._relation in ("supertypes", "subtypes"):
@@ -92,10 +98,9 @@ class _Walk:
         """What a dependency calls in turn is its own affair."""
         return self._relation != "callees" or not self._session.sources.is_dependency(declaration["file"])
 
-    def _step(self, position: Position | None, name: str) -> list[tuple[Row, Position | None]]:
-        found = self._ask(position, _own_name(name) if position else name)
-        documents = php.Documents(self.plan, found["digests"])
-        self.doubts += documents.doubts(found["uncertain"])
+    def _step(self, found: Relatives) -> list[tuple[Row, Position | None]]:
+        documents = Documents(self._plan, found)
+        self.uncertain += documents.uncertain(found["uncertain"])
         for note in found["notes"]:
             self._session.remarks.note(note)
         steps: dict[tuple[object, ...], tuple[Row, Position | None]] = {}
@@ -111,11 +116,11 @@ class _Walk:
         return list(steps.values())
 
     def _ask(self, position: Position | None, name: str) -> Relatives:
-        index = self._session.index
-        found = index.relate(self._relation, position, name, [])
-        server = next(server for server in self._session.sources.servers() if server.language_id == "php")
-        hints = php.hints(self.plan, server, found["receivers"])
-        return index.relate(self._relation, position, name, hints) if hints else found
+        assert position is not None
+        found = self._session.analyser.relate({"at": {"position": position, "name": _own_name(name)}}, self._relation)
+        if found is None:
+            raise ValueError(f"`{name}` is no class, member, function or constant")
+        return found
 
 
 def _own_name(full_name: str) -> str:

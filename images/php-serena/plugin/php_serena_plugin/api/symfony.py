@@ -6,14 +6,15 @@ from typing import Any
 from serena.agent import SerenaAgent
 from serena.repl.facade import FacadeApi, facade_method
 from serena.repl.representable import Representable
-from serena.symbol import LanguageServerSymbolRetriever
+from serena.symbol import LanguageServerSymbol
 
 from .. import session
-from ..backends import symfony_index
+from ..backends.analyser import Report
+from ..editing.plan import refusal
 from ..mcp.reply import Outcome
 from . import access, patterns, symfony_notes, text_search
 from .ide import renames
-from .refactoring import references, symfony_renames
+from .refactoring import references, symbols
 
 # They are much the same in every answer, and can be many times as long as the answer itself.
 _MOST_UNRESOLVED_SHOWN = 2
@@ -42,25 +43,35 @@ class SymfonyAnswer(dict[str, Any], Representable):
         return json.dumps({**self, "unresolved": shown, "also_unresolved": way_on}, ensure_ascii=False)
 
 
+def _scope_of(kind: str, domain: str | None, template: str | None) -> str | None:
+    """What tells one translation key or block from its namesakes."""
+    for parameter, value, its_kind in (("domain", domain, "translation"), ("template", template, "block")):
+        if value is not None and kind != its_kind:
+            raise refusal(f"`{parameter}` is only for the kind `{its_kind}`; leave it out")
+        if value is not None and not isinstance(value, str):
+            raise refusal(f"`{parameter}` must be a name")
+    return domain or template
+
+
 class SymfonyApi(FacadeApi):
     def __init__(self, agent: SerenaAgent) -> None:
         description = "routes, services, Twig, Stimulus and listeners: the uses that no language server sees"
         super().__init__(agent, name="symfony", description=description)
 
     def _ask(self, query: str, **arguments: object) -> SymfonyAnswer:
-        return self._with_sources(symfony_index.ask(self._get_project().project_root, query, **arguments))
+        return self._with_sources(session.current().symfony(query, **arguments))
 
     def _list(self, query: str, pattern: str | None, name: str | None = None, env: str = "dev") -> SymfonyAnswer:
         if name and "*" in name:
             pattern, name = name, None
-        answer = symfony_index.ask(self._get_project().project_root, query, name=name, env=env)
+        answer = session.current().symfony(query, name=name, env=env)
         if name and query in _NAMED_BY_STRINGS:
             symfony_notes.doubt_strings(session.current(), name, known=answer["results"] + answer["uses"])
         if pattern:
             answer["results"] = patterns.matching(answer["results"], pattern)
         return self._with_sources(answer)
 
-    def _with_sources(self, answer: symfony_index.Answer) -> SymfonyAnswer:
+    def _with_sources(self, answer: Report) -> SymfonyAnswer:
         for row in answer["results"] + answer.get("uses", []):
             if row.get("file") and row.get("line"):
                 row["source"] = text_search.source_line(self._get_project(), row["file"], row["line"] - 1)
@@ -75,15 +86,11 @@ class SymfonyApi(FacadeApi):
         :param symbol: its name, such as `BlogController::show` or `default/connect`
         :param path: its file, if the name is not unique
         """
-        project = self._get_project()
-        project.validate_relative_path(path)
-        retriever = LanguageServerSymbolRetriever(project)
-        found = retriever.find_unique(symbol, within_relative_path=path)
-        answer = symfony_index.ask(project.project_root, "usages", name=found.get_name_path(), path=found.relative_path)
-        accessors = [row for row in answer["results"] if row["kind"] == "accessor"]
-        members = [found, *(retriever.find_unique(row["name"], within_relative_path=row["file"]) for row in accessors)]
-        known_lines = {(row["file"], row["line"]) for row in answer["results"]}
-        uses = [use for member in members for use in references.find(session.current(), retriever, member, known_lines)]
+        current = session.current()
+        found = symbols.ask(current, current.analyser.usages, symbol, path)
+        usages = current.analyser.usages(symbols.script(found)) if isinstance(found, LanguageServerSymbol) else found
+        assert usages is not None
+        answer, uses = usages["links"], references.find(current, found)
         lines = sorted({(use.path, use.line + 1) for use in uses})
         explicit = [{"file": file, "line": line, "kind": "reference"} for file, line in lines]
         answer["results"] = explicit + answer["results"]
@@ -125,7 +132,7 @@ class SymfonyApi(FacadeApi):
         :param take: decides in advance: the uncertain places to take in, by `FILE:LINE`, `FILE` or reason, or `[]`
         """
         access.require_editing("rename", preview)
-        within = symfony_renames.scope_of(kind, domain, template)
+        within = _scope_of(kind, domain, template)
         return renames().in_symfony(kind, old, new, within, preview, take)
 
     @facade_method()

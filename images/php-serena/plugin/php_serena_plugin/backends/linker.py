@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .php_index import NamedClass, PhpIndex
+from .analyser import Analyser, NamedClass
 from .programs import Program, ProgramEndedError
 
 _COMMAND = ["php", "-d", "display_errors=0", "-d", "log_errors=0", str(Path(__file__).with_suffix(".php"))]
@@ -21,19 +21,19 @@ class Rejection(NamedTuple):
     message: str
 
 
-def rejections(index: PhpIndex, classes: list[NamedClass]) -> list[Rejection]:
+def rejections(analyser: Analyser, classes: list[NamedClass]) -> list[Rejection]:
     if not classes:
         return []
     with Program.starting():
         php = subprocess.Popen(_COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/")
     with php:
         try:
-            return list(_converse(php, index, classes))
+            return list(_converse(php, analyser, classes))
         finally:
             php.kill()
 
 
-def _converse(php: subprocess.Popen[bytes], index: PhpIndex, classes: list[NamedClass]) -> Iterator[Rejection]:
+def _converse(php: subprocess.Popen[bytes], analyser: Analyser, classes: list[NamedClass]) -> Iterator[Rejection]:
     assert php.stdin and php.stdout
     waiting = iter(classes)
     current = classes[0]
@@ -47,7 +47,7 @@ def _converse(php: subprocess.Popen[bytes], index: PhpIndex, classes: list[Named
             current = following
             answer = current["name"]
         elif "wanted" in message:
-            answer = index.standalone(message["wanted"], current["place"]["file"])
+            answer = analyser.standalone(message["wanted"], current["place"]["file"])
         elif not message["rejected"].startswith(_UNDECIDED):
             yield Rejection(current, message["line"], message["rejected"])
         php.stdin.write(json.dumps(answer).encode() + b"\n")

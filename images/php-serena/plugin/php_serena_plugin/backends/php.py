@@ -11,8 +11,6 @@ from .servers import Server
 
 
 class Php(Server):
-    # Whether its definition of a member tells the type of the receiver.
-    knows_receivers = True
     # Whether it reports missing arguments, and `new` of an abstract class.
     checks_calls = True
 

@@ -27,7 +27,6 @@ _FOREVER_SECONDS = 24 * 3600
 
 
 class Mago(Php):
-    knows_receivers = False
     php_version: str | None = None
     _is_diagnosing = False
 

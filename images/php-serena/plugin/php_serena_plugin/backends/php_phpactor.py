@@ -72,7 +72,7 @@ class Phpactor(Php, PhpactorServer):
 
     def _read_symbols(self, relative_path: str, file: LSPFileBuffer) -> Any:
         # Its own lack global constants, promoted properties and whatever is in a block, and cut a property's modifiers.
-        return session.current().index.outline(file.contents)
+        return session.current().analyser.outline(file.contents)
 
     @override
     def _send_references_request(self, relative_file_path: str, line: int, column: int) -> Any:

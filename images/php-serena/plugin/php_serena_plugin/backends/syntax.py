@@ -9,9 +9,10 @@ import tempfile
 from pathlib import Path
 from xml.parsers import expat
 
+from .. import session
 from ..editing.plan import Change
 from ..files import SCRIPT_ENDINGS, Files
-from . import scripts, symfony_index
+from . import scripts
 from .programs import Program, ProgramEndedError
 
 # A larger file is generated, and is not checked.
@@ -44,7 +45,7 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
         if path.endswith(SCRIPT_ENDINGS) or _LOOSE_JSON.search(path):
             return scripts.first_error(path, text)
         if path.endswith(_SYMFONY_ENDINGS):
-            fault = symfony_index.ask(root, "syntax", path=path.removesuffix(".dist"), text=text)["fault"]
+            fault = session.current().analyser.symfony("syntax", path=path.removesuffix(".dist"), text=text)["fault"]
             return f"line {fault['line']}: {fault['reason']}" if fault else None
         if path.endswith(".json"):
             # Python refuses to convert an integer of thousands of digits, and JSON allows one.

@@ -59,6 +59,9 @@ class Plan:
             raise refusal(f"`{path}` is outside the project")
         return absolute.removeprefix(f"{self.root}/")
 
+    def is_inside(self, path: str) -> bool:
+        return os.path.realpath(os.path.join(self.root, path)).startswith(f"{self.root}/")
+
     def read(self, path: str) -> Document:
         """A file is read once, and the plan holds only while it keeps those bytes."""
         if path not in self._documents:

@@ -15,7 +15,7 @@ from serena.tools import Tool
 from .. import session
 from ..api import access, facades
 from ..backends import phpantom, syntax
-from ..backends.php_index import PhpIndex
+from ..backends.analyser import Analyser
 from ..backends.php_mago import Mago
 from ..backends.php_phpactor import Phpactor
 from ..backends.sources import Sources
@@ -40,7 +40,7 @@ _NEW_SESSION = (
 
 
 class Backend:
-    def __init__(self, launch: Launch, started: int, index: PhpIndex, opening_notes: list[str]) -> None:
+    def __init__(self, launch: Launch, started: int, analyser: Analyser, opening_notes: list[str]) -> None:
         self._launch = launch
         symbol_store.folder = Path(launch.cache) if launch.cache else None
         Mago.php_version = launch.php_version
@@ -52,7 +52,7 @@ class Backend:
         self._agent = SerenaAgent(project=launch.project, serena_config=config, context=context)
         # Serena's tasks run in order, so this one ends after the start of the language servers.
         self._started = self._agent.issue_task(lambda: None, name="started").future
-        self._session = self._begin_session(started, index)
+        self._session = self._begin_session(started, analyser)
         has_repl = launch.interface == "repl"
         self._cells = Cells(self._session, launch.request_timeout, str if has_repl else tools.reworded)
         self._tools = tools.exposed(self._agent, has_repl, self._session.can_edit)
@@ -60,7 +60,7 @@ class Backend:
         self._known_sessions: weakref.WeakSet[SerenaSession] = weakref.WeakSet()
         self._opening_notes = opening_notes
 
-    def _begin_session(self, started: int, index: PhpIndex) -> session.Session:
+    def _begin_session(self, started: int, analyser: Analyser) -> session.Session:
         launch = self._launch
         project = self._agent.get_active_project_or_raise()
         settings = project.project_config
@@ -72,7 +72,7 @@ class Backend:
         editor = Editor(launch.workspace, launch.project, settings.encoding, will_swap, remarks.note, new_errors)
         interrupts.before_exit(editor.abandon)
         pager = Pager(launch.max_reply_chars, "`s.more()`" if launch.interface == "repl" else "the tool `more`")
-        begun = session.Session(sources, index, editor, remarks, changes, not settings.read_only, pager)
+        begun = session.Session(sources, analyser, editor, remarks, changes, not settings.read_only, pager)
         session.begin(begun)
         return begun
 

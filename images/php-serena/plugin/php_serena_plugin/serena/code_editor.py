@@ -13,7 +13,8 @@ from solidlsp.ls_utils import TextUtils
 
 from .. import session
 from ..api import names
-from ..api.refactoring import javascript, php
+from ..api.refactoring import javascript, symbols
+from ..api.refactoring.change import Documents
 from ..backends import syntax
 from ..editing import declarations, placement
 from ..editing.placement import Extent
@@ -162,9 +163,9 @@ class PlanningEditor(LanguageServerCodeEditor):
         if not self._is_php(document):
             declaration = javascript.declaration_of(document, symbol)
             return javascript.extent_of(declaration) if declaration else _extent_by_server(document, symbol)
-        server = self._get_language_server(document.path)
-        findings = php.find(session.current(), plan, server, symbol, "declaration")
-        return findings.extent if findings else _extent_by_server(document, symbol)
+        current = session.current()
+        extent = symbols.ask_at(current, current.analyser.extent, symbol)
+        return Documents(plan, extent).extent(extent) if extent else _extent_by_server(document, symbol)
 
 
 def _require_valid_syntax(document: Document, content: bytes) -> None:

@@ -12,9 +12,9 @@ from serena.symbol import (
 from solidlsp.ls_types import SymbolKind
 
 from .. import session
-from ..api import names, symfony_notes
+from ..api import names
 from ..api.php_names import PhpName
-from ..api.refactoring import references
+from ..api.refactoring import references, symbols
 from . import search
 
 _FILES_AND_FOLDERS = {SymbolKind.File, SymbolKind.Package}
@@ -29,12 +29,11 @@ def find_referencing_symbols(
     include_kinds: Sequence[SymbolKind] | None = None,
     exclude_kinds: Sequence[SymbolKind] | None = None,
 ) -> list[ReferenceInLanguageServerSymbol]:
-    symbol = self.find_unique(name_path, within_relative_path=relative_file_path)
-    found = _references_of(self, symbol, include_kinds, exclude_kinds)
+    current = session.current()
+    asked = symbols.ask(current, current.analyser.references, name_path, relative_file_path)
+    found = _wanted_references(self, references.find(current, asked), include_kinds, exclude_kinds)
     if not (found or include_kinds or exclude_kinds):
-        note = symfony_notes.on_unused(self.project.project_root, symbol.get_name_path(), symbol.relative_path or "")
-        if note:
-            session.current().remarks.note(note)
+        references.note_if_used_by_convention(current, asked)
     return found
 
 
@@ -48,7 +47,9 @@ def find_referencing_symbols_by_location(
     symbol = self.find_by_location(symbol_location)
     if symbol is None:
         raise ValueError(f"no symbol is declared at {symbol_location}")
-    return _references_of(self, symbol, include_kinds, exclude_kinds)
+    current = session.current()
+    asked = symbols.ask_at(current, current.analyser.references, symbol) or symbol
+    return _wanted_references(self, references.find(current, asked), include_kinds, exclude_kinds)
 
 
 def find_implementing_symbols(
@@ -59,8 +60,7 @@ def find_implementing_symbols(
     include_kinds: Sequence[SymbolKind] | None = None,
     exclude_kinds: Sequence[SymbolKind] | None = None,
 ) -> list[LanguageServerSymbol]:
-    symbol = self.find_unique(name_path, within_relative_path=relative_file_path)
-    found = references.implementations(session.current(), self, symbol)
+    found = references.implementations(session.current(), name_path, relative_file_path)
     return [implementation for implementation in found if _is_wanted(implementation, include_kinds, exclude_kinds)]
 
 
@@ -70,13 +70,12 @@ def _is_wanted(
     return (included is None or symbol.symbol_kind in included) and symbol.symbol_kind not in (excluded or ())
 
 
-def _references_of(
+def _wanted_references(
     retriever: LanguageServerSymbolRetriever,
-    symbol: LanguageServerSymbol,
+    places: list[references.Reference],
     include_kinds: Sequence[SymbolKind] | None,
     exclude_kinds: Sequence[SymbolKind] | None,
 ) -> list[ReferenceInLanguageServerSymbol]:
-    places = references.find(session.current(), retriever, symbol)
     found = references.with_symbols(retriever, places)
     return [reference for reference in found if _is_wanted(reference.symbol, include_kinds, exclude_kinds)]
 
@@ -140,7 +139,7 @@ def _top_level_symbols(folder: str, pattern: str, is_substring: bool) -> Iterato
     for server in current.sources.servers():
         could_declare = search.text_test(pattern, is_substring, is_php=server.language_id == "php")
         for path in current.sources.served_by(server):
-            if not path.startswith(prefix) or path in current.index.skipped:
+            if not path.startswith(prefix) or path in current.analyser.skipped:
                 continue
             content = current.sources.read(path)
             if content and could_declare(content):

@@ -22,7 +22,7 @@ struct Exchange {
 }
 
 fn fixture() -> Fixture {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../images/php-serena/tests/php-index.json");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../images/php-serena/tests/analyser.json");
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
@@ -31,12 +31,11 @@ fn each_request_of_the_fixture_gets_its_reply() {
     let fixture = fixture();
     let folder = tempfile::tempdir().unwrap();
     for (path, content) in &fixture.files {
+        std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
         std::fs::write(folder.path().join(path), content).unwrap();
     }
     let index = crate::start(folder.path(), BUILTINS);
-    let in_order = ["rename", "refused", "undeclared", "relate", "locate", "outline", "rewrite"];
-    for name in in_order {
-        let exchange = &fixture.exchanges[name];
+    for (name, exchange) in &fixture.exchanges {
         let reply = index.answer(Request::deserialize(&exchange.request).unwrap()).unwrap();
         assert_eq!(serde_json::to_value(reply).unwrap(), exchange.reply, "{name}");
     }
@@ -45,9 +44,9 @@ fn each_request_of_the_fixture_gets_its_reply() {
 #[test]
 fn a_missing_field_is_an_error() {
     let request = &fixture().exchanges["rename"].request;
-    for field in request["ask"].as_object().unwrap().keys() {
+    for field in request["rename"].as_object().unwrap().keys() {
         let mut incomplete = request.clone();
-        incomplete["ask"].as_object_mut().unwrap().remove(field);
+        incomplete["rename"].as_object_mut().unwrap().remove(field);
         assert_eq!(Request::deserialize(incomplete).unwrap_err().to_string(), format!("missing field `{field}`"));
     }
 }

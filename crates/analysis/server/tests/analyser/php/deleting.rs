@@ -1,11 +1,9 @@
-use php_serena_analyser::protocol::Operation;
-
 use super::project::Project;
 
 /// What stands against deleting the symbol.
 fn reasons(code: &str) -> Vec<String> {
-    let findings = Project::script(code).ask(Operation::Delete).unwrap();
-    let uses = findings.uses.iter().map(|_| "a use".to_owned());
+    let findings = Project::script(code).deletion();
+    let uses = findings.certain.iter().map(|_| "a use".to_owned());
     uses.chain(findings.uncertain.iter().map(|uncertain| uncertain.reason.clone()))
         .chain(findings.obstacles.clone())
         .collect()
@@ -52,7 +50,7 @@ fn what_is_needed_without_being_named_stays() {
 
 #[test]
 fn a_file_goes_only_with_its_only_class() {
-    let fills_file = |code: &str| Project::script(code).ask(Operation::Delete).unwrap().symbol.fills_file;
+    let fills_file = |code: &str| Project::script(code).deletion().extent.unwrap().fills_file;
     assert!(fills_file("declare(strict_types=1); namespace N; use B; class «A» {}"));
     assert!(!fills_file("class «A» {} register();"));
     assert!(!fills_file("class «A» {} function f() {}"));

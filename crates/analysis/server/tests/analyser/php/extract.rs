@@ -13,12 +13,12 @@ fn extract(source: &[u8], first_line: u32, last_line: u32, name: &str) -> Result
     let mut edited = source.to_vec();
     let extraction = Rewrite::ExtractMethod { file: "a.php".to_owned(), first_line, last_line, name: name.to_owned() };
     let edits = match index.answer(Request::Rewrite(extraction)).unwrap() {
-        Reply::Rewritten(rewritten) => rewritten.edits,
+        Reply::Change(change) => change.answer.edits,
         Reply::Refused(reason) => return Err(reason),
         other => panic!("{other:?}"),
     };
     for edit in edits.iter().rev() {
-        edited.splice(edit.place.start as usize..edit.place.end as usize, edit.text.bytes());
+        edited.splice(edit.range.start as usize..edit.range.end as usize, edit.text.bytes());
     }
     Ok(String::from_utf8_lossy(&edited).into_owned())
 }

@@ -1,5 +1,3 @@
-use php_serena_analyser::protocol::Operation;
-
 use super::project::{Project, check, refused};
 
 const COMPOSER: (&str, &str) = ("composer.json", r#"{"autoload": {"psr-4": {"App\\": "src/"}}}"#);
@@ -10,7 +8,7 @@ fn a_class_follows_in_code_docblocks_and_strings() {
         r#"namespace App; class «Pen» {}
         /** @param array{Pen: «Pen», b?: list<\App\«Pen»>} $a A Pen.
           * @Mapped(target=«Pen»::class) */
-        function f(«pen» $a) { try {} catch (namespace\«Pen») {} return ['App\«Pen»', "\\App\\«Pen»::make", 'FROM ‹App\Pen› p', '‹Pen›', 'a Pen', 'Other\Pen']; }"#,
+        function f(«pen» $a) { try {} catch (namespace\«Pen») {} return ['App\«Pen»', "\\App\\«Pen»::make", 'an ‹App\Pen› p', '‹Pen›', 'a Pen', 'Other\Pen']; }"#,
     );
 }
 
@@ -54,8 +52,8 @@ fn a_class_moves_with_its_file_and_gains_imports() {
         ("main.php", "<?php\nuse App\\Tool\\{Base, Pen};\nrequire __DIR__ . '/src/Tool/Pen.php';"),
         COMPOSER,
     ]);
-    let (files, findings) = project.renamed("App\\Desk\\Quill");
-    assert_eq!(findings.new_path.as_deref(), Some("src/Desk/Quill.php"));
+    let (files, change) = project.renamed("App\\Desk\\Quill");
+    assert_eq!(change.moves["src/Tool/Pen.php"], "src/Desk/Quill.php");
     assert_eq!(
         files["src/Tool/Pen.php"],
         "<?php\nnamespace App\\Desk;\n\nuse App\\Tool\\Base;\n\n\
@@ -70,7 +68,7 @@ fn a_class_moves_with_its_file_and_gains_imports() {
         "<?php\nuse App\\Tool\\{Base};\nuse App\\Desk\\Quill;\nrequire __DIR__ . '/src/Desk/Quill.php';"
     );
     let outside = "no PSR-4 prefix in `composer.json` covers `Other\\Pen`, so it could not be loaded";
-    assert_eq!(project.ask(Operation::Rename("Other\\Pen".into())).err().as_deref(), Some(outside));
+    assert_eq!(project.rename("Other\\Pen").err().as_deref(), Some(outside));
 }
 
 #[test]
@@ -111,5 +109,8 @@ fn a_new_import_comes_before_the_first_use() {
 #[test]
 fn a_file_follows_a_name_with_underscores() {
     let mut project = Project::of(&[("lib/Old/Thing.php", "<?php class «Old_Thing» {}")]);
-    assert_eq!(project.renamed("Old_Big_Stuff").1.new_path.as_deref(), Some("lib/Old/Big/Stuff.php"));
+    assert_eq!(
+        project.renamed("Old_Big_Stuff").1.moves.values().next().map(String::as_str),
+        Some("lib/Old/Big/Stuff.php")
+    );
 }

@@ -1,4 +1,4 @@
-use php_serena_analyser::protocol::{Hint, Operation};
+use php_serena_analyser::protocol::Request;
 
 use super::project::{Project, check, refused};
 
@@ -115,22 +115,6 @@ fn callables_follow() {
 }
 
 #[test]
-fn a_hint_counts_only_if_every_class_agrees() {
-    let code = format!("{TWO} f(function ($x) {{ $x->‹go›(); }});");
-    let verdict = |declaration: &str, classes: &[&str]| {
-        let mut project = Project::script(&code);
-        let at = |text: &str| project.position_of("main.php", text);
-        let classes = classes.iter().map(|class| at(class)).collect();
-        project.hints = vec![Hint { member: at("go(); }"), declarations: vec![at(declaration)], classes }];
-        let findings = project.ask(Operation::References).unwrap();
-        (findings.uses.len(), findings.uncertain.len())
-    };
-    assert_eq!(verdict("class A", &["class A"]), (1, 0));
-    assert_eq!(verdict("class B", &["class B"]), (0, 0));
-    assert_eq!(verdict("class A", &["class A", "class B"]), (0, 1));
-}
-
-#[test]
 fn a_variable_that_other_code_can_assign_is_uncertain() {
     for code in [
         "function swap(&$x) {} $x = new B; swap($x); $x->‹go›();",
@@ -211,7 +195,7 @@ fn implementations_are_the_declarations_that_run() {
     let code = "interface I { function «go»(); } abstract class A implements I { abstract function go(); }
         class B extends A { function go() {} } class C extends B {} class D { function go() {} }";
     let mut project = Project::script(code);
-    let found = project.ask(Operation::Implementations).unwrap().uses;
+    let found = project.find(Request::Implementations).certain;
     assert_eq!(
         found.iter().map(|place| place.start).collect::<Vec<_>>(),
         [project.position_of("main.php", "go() {}").offset]
@@ -228,7 +212,7 @@ fn a_dependency_fixes_what_it_declares_or_calls() {
         let own = format!("<?php class A extends Acme\\Command {{ function «{method}»() {{}} }}");
         let mut project = Project::of(&[("a.php", &own), ("vendor/acme/src/Command.php", base)]);
         let expected = format!("`A::{method}` must keep its name: {reason}");
-        assert_eq!(project.ask(Operation::Rename("other".into())).err(), Some(expected));
+        assert_eq!(project.rename("other").err(), Some(expected));
     }
 }
 

@@ -2,8 +2,7 @@ use std::collections::BTreeMap;
 
 use php_serena_analyser::Analyser;
 use php_serena_analyser::protocol::{
-    FileRange, Findings, Hint, Operation, Position, Question, Relation, RelationQuestion, Reply, Request, Rewrite,
-    Rewritten,
+    Change, Deletion, FileRange, Position, References, Relation, Reply, Request, Rewrite, Selector,
 };
 
 pub const BUILTINS: &str = "<?php
@@ -21,7 +20,6 @@ pub struct Project {
     texts: BTreeMap<String, String>,
     marked: BTreeMap<String, String>,
     pub symbol: (Position, String),
-    pub hints: Vec<Hint>,
 }
 
 fn unmarked(text: &str) -> String {
@@ -42,7 +40,7 @@ impl Project {
         let position = Position { file: files[0].0.to_owned(), offset: unmarked(before).len() as u32 };
         let symbol = (position, unmarked(rest.split_once('»').unwrap().0));
         let index = crate::start(folder.path(), BUILTINS);
-        Self { folder, index, texts, marked, symbol, hints: Vec::new() }
+        Self { folder, index, texts, marked, symbol }
     }
 
     pub fn script(code: &str) -> Self {
@@ -53,14 +51,30 @@ impl Project {
         Position { file: file.to_owned(), offset: self.texts[file].find(text).unwrap() as u32 }
     }
 
-    pub fn ask(&mut self, operation: Operation) -> Result<Findings, String> {
+    fn selector(&self) -> Selector {
         let (position, name) = self.symbol.clone();
-        match self
-            .index
-            .answer(Request::Ask(Question { operation, position, name, hints: self.hints.clone() }))
-            .unwrap()
-        {
-            Reply::Found(findings) => Ok(*findings),
+        Selector::At { position, name }
+    }
+
+    /// `request` is `Request::References` or `Request::Implementations`.
+    pub fn find(&mut self, request: fn(Selector) -> Request) -> References {
+        let Reply::References(found) = self.index.answer(request(self.selector())).unwrap() else { panic!() };
+        found.answer
+    }
+
+    pub fn deletion(&mut self) -> Deletion {
+        let Reply::Deletion(found) = self.index.answer(Request::Deletion(self.selector())).unwrap() else { panic!() };
+        found.answer
+    }
+
+    pub fn rename(&mut self, new_name: &str) -> Result<Change, String> {
+        self.change(Request::Rename { symbol: self.selector(), new_name: new_name.to_owned() })
+    }
+
+    pub fn change(&mut self, request: Request) -> Result<Change, String> {
+        match self.index.answer(request).unwrap() {
+            Reply::Rename(rename) => Ok(rename.answer.change),
+            Reply::Change(change) => Ok(change.answer),
             Reply::Refused(reason) => Err(reason),
             other => panic!("{other:?}"),
         }
@@ -68,11 +82,9 @@ impl Project {
 
     /// Each relative of the marked symbol as `NAME: SOURCE`, and then each uncertain place as `?: SOURCE`.
     pub fn related(&mut self, relation: Relation) -> Vec<String> {
-        let (position, name) = self.symbol.clone();
-        let question = RelationQuestion { relation, position: Some(position), name, hints: Vec::new() };
-        let Reply::Related(found) = self.index.answer(Request::Relate(question)).unwrap() else {
-            panic!("it was refused")
-        };
+        let request = Request::Relate { symbol: self.selector(), relation };
+        let Reply::Related(found) = self.index.answer(request).unwrap() else { panic!("it was refused") };
+        let found = found.answer;
         let line_at = |place: &FileRange| {
             let text = &self.texts[&place.file];
             let start = text[..place.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
@@ -82,17 +94,16 @@ impl Project {
             Some(place) => format!("{}: {}", relative.name, line_at(place)),
             None => relative.name.clone(),
         });
-        relatives.chain(found.uncertain.iter().map(|uncertain| format!("?: {}", line_at(&uncertain.place)))).collect()
+        relatives.chain(found.uncertain.iter().map(|uncertain| format!("?: {}", line_at(&uncertain.range)))).collect()
     }
 
-    pub fn rewritten(&mut self, rewrite: Rewrite) -> Result<(BTreeMap<String, String>, Rewritten), String> {
-        match self.index.answer(Request::Rewrite(rewrite)).unwrap() {
-            Reply::Rewritten(plan) => {
-                Ok((self.with(plan.edits.iter().map(|edit| (edit.place.clone(), edit.text.clone())).collect()), plan))
-            }
-            Reply::Refused(reason) => Err(reason),
-            other => panic!("{other:?}"),
-        }
+    pub fn rewritten(&mut self, rewrite: Rewrite) -> Result<(BTreeMap<String, String>, Change), String> {
+        self.changed(Request::Rewrite(rewrite))
+    }
+
+    pub fn changed(&mut self, request: Request) -> Result<(BTreeMap<String, String>, Change), String> {
+        let change = self.change(request)?;
+        Ok((self.with(change.edits.iter().map(|edit| (edit.range.clone(), edit.text.clone())).collect()), change))
     }
 
     /// Each file with these places replaced.
@@ -105,17 +116,16 @@ impl Project {
         texts
     }
 
-    pub fn renamed(&mut self, new_name: &str) -> (BTreeMap<String, String>, Findings) {
-        let findings = self.ask(Operation::Rename(new_name.to_owned())).unwrap();
-        (self.with(findings.edits.iter().map(|edit| (edit.place.clone(), edit.text.clone())).collect()), findings)
+    pub fn renamed(&mut self, new_name: &str) -> (BTreeMap<String, String>, Change) {
+        self.changed(Request::Rename { symbol: self.selector(), new_name: new_name.to_owned() }).unwrap()
     }
 
     /// A rename changes exactly what is marked, and is uncertain of exactly what is marked.
     #[track_caller]
     pub fn check(&mut self) {
-        let (renamed, findings) = self.renamed("Fresh");
-        let doubted = findings.uncertain.iter().map(|uncertain| {
-            let place = &uncertain.place;
+        let (renamed, change) = self.renamed("Fresh");
+        let doubted = change.uncertain.iter().map(|uncertain| {
+            let place = &uncertain.range;
             (place.clone(), format!("‹{}›", &self.texts[&place.file][place.start as usize..place.end as usize]))
         });
         let doubted = self.with(doubted.collect());
@@ -124,7 +134,7 @@ impl Project {
                 .split('«')
                 .map(|part| part.split_once('»').map_or(part.to_owned(), |(_, rest)| format!("Fresh{rest}")));
             assert_eq!(renamed[path], unmarked(&parts.collect::<String>()));
-            assert_eq!(doubted[path], marked.replace(['«', '»'], ""), "{:?}", findings.uncertain);
+            assert_eq!(doubted[path], marked.replace(['«', '»'], ""), "{:?}", change.uncertain);
         }
     }
 }
@@ -136,5 +146,5 @@ pub fn check(code: &str) {
 
 #[track_caller]
 pub fn refused(code: &str, new_name: &str, reason: &str) {
-    assert_eq!(Project::script(code).ask(Operation::Rename(new_name.to_owned())).err().as_deref(), Some(reason));
+    assert_eq!(Project::script(code).rename(new_name).err().as_deref(), Some(reason));
 }

@@ -1,4 +1,3 @@
-use php_serena_analyser::protocol::Operation;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -19,12 +18,12 @@ proptest! {
         let noise = if in_docblock { format!("<?php /** @param {} */ function f() {{}}", pieces.concat()) } else { format!("<?php {}", pieces.concat()) };
         for (declaration, name) in [("<?php class Pen { function «go»() {} }", "go"), ("<?php class «Pen» {}", "Pen")] {
             let mut project = Project::of(&[("a/a.php", declaration), ("b/b.php", &noise)]);
-            let Ok(findings) = project.ask(Operation::Rename("Fresh".into())) else { continue };
+            let Ok(findings) = project.rename("Fresh") else { continue };
             let mut end = 0;
-            for edit in findings.edits.iter().filter(|edit| edit.place.file == "b/b.php") {
-                let (start, old) = (edit.place.start as usize, &noise[edit.place.start as usize..edit.place.end as usize]);
+            for edit in findings.edits.iter().filter(|edit| edit.range.file == "b/b.php") {
+                let (start, old) = (edit.range.start as usize, &noise[edit.range.start as usize..edit.range.end as usize]);
                 prop_assert!(start >= end && old.contains(name), "{old:?} became {:?}", edit.text);
-                end = edit.place.end as usize;
+                end = edit.range.end as usize;
             }
         }
     }

@@ -1,4 +1,4 @@
-use php_serena_analyser::protocol::{Operation, Reply, Request};
+use php_serena_analyser::protocol::{Reply, Request};
 
 use super::project::Project;
 
@@ -35,10 +35,10 @@ fn offsets_count_the_bytes_of_a_latin_1_file_and_a_change_is_seen() {
     let Reply::Refreshed(listing) = project.index.answer(Request::Refresh).unwrap() else { panic!() };
     let skipped = listing.changed.iter().filter(|file| file.why_not_parsed.is_some());
     assert_eq!(skipped.map(|file| &file.path).collect::<Vec<_>>(), ["junk.php"]);
-    assert_eq!(project.ask(Operation::References).unwrap().uses[0].start, 25);
+    assert_eq!(project.find(Request::References).certain[0].start, 25);
 
     std::fs::remove_file(project.folder.path().join("a.php")).unwrap();
     project.index.answer(Request::Refresh).unwrap();
-    let findings = project.ask(Operation::References).unwrap();
-    assert_eq!((findings.uses.len(), findings.uncertain.len()), (0, 0));
+    let findings = project.find(Request::References);
+    assert_eq!((findings.certain.len(), findings.uncertain.len()), (0, 0));
 }

@@ -1,4 +1,4 @@
-use php_serena_analyser::protocol::Rewrite;
+use php_serena_analyser::protocol::{Request, Rewrite};
 use proptest::prelude::*;
 
 use super::project::Project;
@@ -132,8 +132,8 @@ fn shop(user: &str) -> Project {
     ])
 }
 
-fn move_shop(new: &str) -> Rewrite {
-    Rewrite::MoveNamespace { old: "App\\Shop".into(), new: new.into() }
+fn move_shop(new: &str) -> Request {
+    Request::MoveNamespace { old: "App\\Shop".into(), new: new.into() }
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_namespace_moves_with_its_files_and_every_way_into_it() {
             r"f('App\A\Store\Lamp::on', 'App\Shopping\X', 'App\Shop');",
         ),
     ] {
-        let (texts, plan) = shop(&format!("<?php {before}")).rewritten(move_shop("App\\A\\Store")).unwrap();
+        let (texts, plan) = shop(&format!("<?php {before}")).changed(move_shop("App\\A\\Store")).unwrap();
         assert_eq!(texts["user.php"], format!("<?php {after}"));
         assert_eq!(
             texts["src/Shop/Lamp.php"],
@@ -166,10 +166,10 @@ fn a_namespace_moves_with_its_files_and_every_way_into_it() {
 
 #[test]
 fn a_computed_name_is_uncertain_and_a_prefix_follows_its_namespace() {
-    let (_, plan) = shop(r"<?php f('App\\Shop\\' . $a);").rewritten(move_shop("App\\Store")).unwrap();
+    let (_, plan) = shop(r"<?php f('App\\Shop\\' . $a);").changed(move_shop("App\\Store")).unwrap();
     assert_eq!(plan.uncertain[0].replacement.as_deref(), Some(r"App\\Store"));
-    let (_, plan) = shop("").rewritten(Rewrite::MoveNamespace { old: "App".into(), new: "Acme".into() }).unwrap();
-    assert_eq!((plan.moves.len(), plan.prefixes[0].new.as_str()), (0, "Acme\\"));
+    let (texts, plan) = shop("").changed(Request::MoveNamespace { old: "App".into(), new: "Acme".into() }).unwrap();
+    assert!(plan.moves.is_empty() && texts["composer.json"].contains(r#""Acme\\": "#), "{plan:?}");
 }
 
 #[test]
@@ -179,11 +179,11 @@ fn a_namespace_does_not_move_where_it_would_break() {
         ("Acme", "no PSR-4 prefix in `composer.json` covers `Acme\\Lamp`, so it could not be loaded"),
         ("App\\1", "`App\\1` is not a valid name for a namespace"),
     ] {
-        assert_eq!(shop("").rewritten(move_shop(new)).err().as_deref(), Some(reason));
+        assert_eq!(shop("").changed(move_shop(new)).err().as_deref(), Some(reason));
     }
-    let absent = Rewrite::MoveNamespace { old: "App\\Sho".into(), new: "App\\X".into() };
+    let absent = Request::MoveNamespace { old: "App\\Sho".into(), new: "App\\X".into() };
     assert_eq!(
-        shop("").rewritten(absent).err().as_deref(),
+        shop("").changed(absent).err().as_deref(),
         Some("no file of the project is in the namespace `App\\Sho`")
     );
 }

@@ -6,7 +6,7 @@ pub mod rename;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use references::uses_of_member;
+pub use references::{ACCESSOR, uses_of_member};
 pub use rename::field::{FieldMember, members_of};
 pub use rename::{Follower, RenamedMember, follow_members};
 use source::FileRange;

@@ -8,7 +8,7 @@ use crate::app::LinkKind;
 use crate::conventions::shared::types::Hierarchy;
 use crate::conventions::shared::{DEFAULT_ENV, LinkRow, Model};
 
-const ACCESSOR: LinkKind = LinkKind::new("accessor");
+pub const ACCESSOR: LinkKind = LinkKind::new("accessor");
 
 const UNLIKELY: &str = "this name is read from a value whose type is not known, and that seems to be of another class";
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...editing.plan import refusal
 from ...mcp.reply import UncertainPlace
 from ...text import Document, Edit
-from .findings import Doubt, Proposal, is_rewritten
+from .change import Change, Uncertain
 
 _MOST_LISTED = 50
 # However long the list is, each reason shows so many of its places.
@@ -16,51 +16,19 @@ _LEAST_LISTED_PER_REASON = 3
 _HOW_TO_CHOOSE = "give a list of `FILE:LINE`, `FILE` or reasons as they are listed, or `[]` to take none"
 
 
-def undecided(proposal: Proposal) -> list[Doubt]:
-    """The likeliest first. Several readers can doubt one occurrence, and it comes once, with the likeliest reason."""
-    doubts = [
-        doubt for doubt in proposal.doubts if doubt.replacement is None or not is_rewritten(doubt, proposal.edits)
-    ]
-    by_line: dict[tuple[str, int], list[Doubt]] = {}
-    for doubt in sorted(doubts, key=_likelihood):
-        by_line.setdefault((doubt.document.path, doubt.line), []).append(doubt)
-    return sorted((doubt for on_line in by_line.values() for doubt in _distinct(on_line)), key=_likelihood)
-
-
-def _likelihood(doubt: Doubt) -> tuple[int, str, int]:
-    return doubt.rank, doubt.document.path, doubt.start
-
-
-def _distinct(on_line: list[Doubt]) -> list[Doubt]:
-    spelled: list[Doubt] = []
-    covered: set[int] = set()
-    for doubt in on_line:
-        span = range(doubt.start, doubt.end)
-        if doubt.replacement is not None and covered.isdisjoint(span):
-            spelled.append(doubt)
-            covered.update(span)
-    others = [doubt for doubt in on_line if doubt.replacement is None]
-    # A link knows only its line. Where the name is spelled there, that is the link.
-    if spelled and (link := next((doubt for doubt in others if doubt.is_link), None)):
-        if link.rank < spelled[0].rank:
-            spelled[0] = replace(spelled[0], rank=link.rank, reason=link.reason)
-        others = [doubt for doubt in others if not doubt.is_link]
-    return spelled + others
-
-
-def places(doubts: list[Doubt]) -> list[UncertainPlace]:
+def places(doubts: list[Uncertain]) -> list[UncertainPlace]:
     """One for each line and reason, in the order of the listing."""
     return [place for group in _by_reason(doubts).values() for place in group]
 
 
-def _by_reason(doubts: list[Doubt]) -> dict[str, list[UncertainPlace]]:
-    groups: dict[str, dict[tuple[str, int], Doubt]] = {}
+def _by_reason(doubts: list[Uncertain]) -> dict[str, list[UncertainPlace]]:
+    groups: dict[str, dict[tuple[str, int], Uncertain]] = {}
     for doubt in doubts:
         groups.setdefault(doubt.reason, {}).setdefault((doubt.document.path, doubt.line), doubt)
     return {reason: [doubt.place() for doubt in group.values()] for reason, group in groups.items()}
 
 
-def listing(doubts: list[Doubt], marks_untakeable: bool = False) -> str:
+def listing(doubts: list[Uncertain], marks_untakeable: bool = False) -> str:
     """Each reason with its places. A long list is cut within its reasons, so that none hides another."""
     groups = _by_reason(doubts)
     takeable = {(doubt.reason, doubt.document.path, doubt.line) for doubt in doubts if doubt.replacement is not None}
@@ -83,7 +51,7 @@ def _most_per_reason(sizes: list[int]) -> int:
     return next(fitting, _LEAST_LISTED_PER_REASON)
 
 
-def split(doubts: list[Doubt], choice: object) -> tuple[list[Doubt], list[Doubt]]:
+def split(doubts: list[Uncertain], choice: object) -> tuple[list[Uncertain], list[Uncertain]]:
     """Those that the choice takes in, and the others. A name that would take nothing is refused."""
     entries = [choice] if isinstance(choice, str) else choice
     if not isinstance(entries, list | tuple | set | frozenset):
@@ -98,15 +66,15 @@ def split(doubts: list[Doubt], choice: object) -> tuple[list[Doubt], list[Doubt]
             raise refusal(
                 f"`{name}` cannot be taken, as no new name would settle it; leave it out, and edit it by hand"
             )
-    taken: list[Doubt] = []
-    left: list[Doubt] = []
+    taken: list[Uncertain] = []
+    left: list[Uncertain] = []
     for doubt in doubts:
         is_taken = doubt.replacement is not None and any(name in chosen for name in _names(doubt))
         (taken if is_taken else left).append(doubt)
     return taken, left
 
 
-def _names(doubt: Doubt) -> list[str]:
+def _names(doubt: Uncertain) -> list[str]:
     path, reason = doubt.document.path, doubt.reason
     return [path, f"{path}:{doubt.line}", reason, f"[{reason}]", f"{path}:{doubt.line} [{reason}]"]
 
@@ -118,14 +86,14 @@ def _name_of(entry: object) -> str:
     return str(entry).removeprefix("./")
 
 
-def edits_with(proposal: Proposal, taken: list[Doubt]) -> dict[Document, list[Edit]]:
-    edits = {document: list(its_edits) for document, its_edits in proposal.edits.items() if its_edits}
+def edits_with(change: Change, taken: list[Uncertain]) -> dict[Document, list[Edit]]:
+    edits = {document: list(its_edits) for document, its_edits in change.edits.items() if its_edits}
     for doubt in taken:
         edits.setdefault(doubt.document, []).append(Edit(doubt.start, doubt.end, doubt.replacement or ""))
     return edits
 
 
-def after(doubts: list[Doubt], edits: dict[Document, list[Edit]], new_paths: dict[str, str]) -> list[Doubt]:
+def after(doubts: list[Uncertain], edits: dict[Document, list[Edit]], new_paths: dict[str, str]) -> list[Uncertain]:
     """The same places, in the documents that the edits have made."""
     edited = {
         document: _Edited(document, edits.get(document, []), new_paths.get(document.path, document.path))
@@ -141,21 +109,21 @@ class _Edited:
         growths = (len(before.in_own_line_ends(edit.text)) - (edit.end - edit.start) for edit in self._edits)
         self._shifts = [0, *itertools.accumulate(growths)]
 
-    def follow(self, doubt: Doubt) -> Doubt:
+    def follow(self, doubt: Uncertain) -> Uncertain:
         edits_in_front = bisect.bisect_right(self._edits, doubt.start, key=lambda edit: edit.end)
         shift = self._shifts[edits_in_front]
         return replace(doubt, document=self._document, start=doubt.start + shift, end=doubt.end + shift)
 
 
-def first_difference(earlier: Proposal, now: Proposal) -> str | None:
+def first_difference(earlier: Change, now: Change) -> str | None:
     """A file that the two plans of one rename have read or would change differently."""
     return min((fact[0] for fact in _facts(earlier) ^ _facts(now)), default=None)
 
 
-def _facts(proposal: Proposal) -> set[tuple[str, object]]:
-    facts: set[tuple[str, object]] = set(proposal.moves.items())
-    for document, edits in proposal.edits.items():
+def _facts(change: Change) -> set[tuple[str, object]]:
+    facts: set[tuple[str, object]] = set(change.moves.items())
+    for document, edits in change.edits.items():
         facts |= {(document.path, document.content), *((document.path, edit) for edit in edits)}
-    for doubt in proposal.doubts:
+    for doubt in change.uncertain:
         facts |= {(doubt.document.path, doubt.document.content), (doubt.document.path, (doubt.start, doubt.reason))}
     return facts

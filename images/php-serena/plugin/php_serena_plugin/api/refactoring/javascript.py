@@ -1,4 +1,4 @@
-"""A JavaScript or TypeScript symbol's findings, from tsserver and from TypeScript's parser."""
+"""A JavaScript or TypeScript symbol's references, from tsserver and from TypeScript's parser."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from ...editing.plan import Plan, refusal
 from ...files import SCRIPT_ENDINGS
 from ...text import Document, Edit
 from . import workspace_edits
-from .findings import Doubt, Findings, Rank, Subject, unread
+from .change import Change, Deletion, Likelihood, Uncertain, unread
 
 _IDENTIFIER = re.compile(r"#?(?!\d)[\w$]+")
 _IMPLICIT = "the language or the browser may call it by itself"
@@ -85,37 +85,38 @@ def replacement(document: Document, old: scripts.Declaration, body: str) -> Edit
     return Edit(old["start"], old["end"], jsdoc + comments + decorators + export + keyword + code + semicolon)
 
 
-def for_deletion(sources: Sources, plan: Plan, server: SolidLanguageServer, symbol: LanguageServerSymbol) -> Findings:
-    findings, declaration = _begin(plan, symbol)
+def for_deletion(sources: Sources, plan: Plan, server: SolidLanguageServer, symbol: LanguageServerSymbol) -> Deletion:
+    home = plan.read(symbol.relative_path or "")
+    declaration = declaration_of(home, symbol)
     assert symbol.line is not None and symbol.column is not None
     if declaration is None:
         raise refusal(f"`{symbol.name}` is part of an expression, and no declaration; edit it with `replace_content`")
-    findings.obstacles = declaration["obstacles"]
+    deletion = Deletion(home, extent_of(declaration), declaration["fills_file"], obstacles=declaration["obstacles"])
     if declaration["is_called_implicitly"]:
-        findings.obstacles.append(_IMPLICIT)
+        deletion.obstacles.append(_IMPLICIT)
     if declaration["base_package"]:
-        findings.obstacles.append(_by_base_class(declaration))
-    path = findings.document.path
-    start, end = findings.extent.shared_item or (findings.extent.start, findings.extent.end)
+        deletion.obstacles.append(_by_base_class(declaration))
+    path = home.path
+    start, end = deletion.extent.shared_item or (deletion.extent.start, deletion.extent.end)
 
     def is_deleted_with_it(document: Document, index: int) -> bool:
         return document.path == path and start <= index < end
 
     for used_in, position in _references(plan, server, path, symbol):
         if _is_foreign(sources, used_in):
-            findings.obstacles.append(f"a dependency has it too, in `{os.path.basename(used_in)}`")
+            deletion.obstacles.append(f"a dependency has it too, in `{os.path.basename(used_in)}`")
         elif used_in in sources.stamps:
             document = plan.read(used_in)
             index = document.at_position(position["line"], position["character"])
             if not is_deleted_with_it(document, index):
-                findings.uses.append((document, index))
-    if not findings.uses:
+                deletion.references.append((document, index))
+    if not deletion.references:
         doubts = _unresolved(sources, plan, server, symbol.name, declaration["is_member"], edits={}, new_name=None)
-        findings.doubts = [doubt for doubt in doubts if not is_deleted_with_it(doubt.document, doubt.start)]
-        findings.doubts += _readers_of_owner(sources, plan, findings.document, declaration)
-    if findings.fills_file or (declaration["is_default_export"] and not findings.uses):
-        findings.doubts += _imports_of(sources, plan, path)
-    return findings
+        deletion.uncertain = [doubt for doubt in doubts if not is_deleted_with_it(doubt.document, doubt.start)]
+        deletion.uncertain += _readers_of_owner(sources, plan, home, declaration)
+    if deletion.fills_file or (declaration["is_default_export"] and not deletion.references):
+        deletion.uncertain += _imports_of(sources, plan, path)
+    return deletion
 
 
 def _references(
@@ -133,14 +134,14 @@ def _is_foreign(sources: Sources, path: str) -> bool:
     return path.startswith("../") or sources.is_dependency(path)
 
 
-def _readers_of_owner(sources: Sources, plan: Plan, home: Document, member: scripts.Declaration) -> list[Doubt]:
+def _readers_of_owner(sources: Sources, plan: Plan, home: Document, member: scripts.Declaration) -> list[Uncertain]:
     """The places that read the member's object or enum as a whole, or by a computed name."""
     owner = member["owner"]
     if owner is None:
         return []
     documents = _scripts_with(sources, plan, owner).documents if member["is_owner_exported"] else [home]
     return [
-        Doubt(Rank.STRING, document, start, start, f"it reads `{owner}` without naming a member")
+        Uncertain(Likelihood.STRING, document, start, start, f"it reads `{owner}` without naming a member")
         for document in documents
         if len(document.content) <= syntax.MOST_BYTES
         for start in scripts.whole_reads(document.path, document.text, owner)
@@ -149,8 +150,9 @@ def _readers_of_owner(sources: Sources, plan: Plan, home: Document, member: scri
 
 def for_rename(
     sources: Sources, plan: Plan, server: SolidLanguageServer, symbol: LanguageServerSymbol, new_name: str
-) -> Findings:
-    findings, declaration = _begin(plan, symbol)
+) -> Change:
+    home = plan.read(symbol.relative_path or "")
+    declaration = declaration_of(home, symbol)
     assert symbol.line is not None and symbol.column is not None
     if not _IDENTIFIER.fullmatch(new_name) or new_name.startswith("#") != symbol.name.startswith("#"):
         raise refusal(f"`{new_name}` is not a valid name for `{symbol.name}`")
@@ -161,38 +163,29 @@ def for_rename(
     if declaration and declaration["is_member"]:
         if new_name == "constructor":
             raise refusal(f"`{new_name}` is not a valid name for `{symbol.name}`")
-        for used_in, _ in _references(plan, server, findings.document.path, symbol):
+        for used_in, _ in _references(plan, server, home.path, symbol):
             if _is_foreign(sources, used_in):
                 raise refusal(f"`{symbol.name}` must keep its name: `{os.path.basename(used_in)}` has it too")
-    renamed = server.request_rename_symbol_edit(findings.document.path, symbol.line, symbol.column, new_name)
-    findings.edits = workspace_edits.text_edits(sources, plan, renamed or {})
-    if not findings.edits:
+    renamed = server.request_rename_symbol_edit(home.path, symbol.line, symbol.column, new_name)
+    change = Change(workspace_edits.text_edits(sources, plan, renamed or {}))
+    if not change.edits:
         raise refusal(f"tsserver cannot rename `{symbol.name}`")
-    for document, edits in findings.edits.items():
+    for document, edits in change.edits.items():
         if any(document.text[edit.start : edit.end] != symbol.name.strip("'\"") for edit in edits):
             raise refusal(f"tsserver's places in `{document.path}` do not hold `{symbol.name}`")
-    _refuse_conflicts(sources, plan, findings, new_name, symbol)
+    _refuse_conflicts(sources, plan, change, home, new_name, symbol)
     is_member = declaration is None or declaration["is_member"]
-    findings.doubts = _unresolved(sources, plan, server, symbol.name, is_member, findings.edits, new_name)
+    change.uncertain = _unresolved(sources, plan, server, symbol.name, is_member, change.edits, new_name)
     if declaration:
-        findings.doubts += _readers_of_owner(sources, plan, findings.document, declaration)
+        change.uncertain += _readers_of_owner(sources, plan, home, declaration)
     if declaration and declaration["base_package"]:
-        start = findings.document.at_position(symbol.line, symbol.column)
-        findings.doubts.append(Doubt(Rank.STRING, findings.document, start, start, _by_base_class(declaration)))
-    return findings
+        start = home.at_position(symbol.line, symbol.column)
+        change.uncertain.append(Uncertain(Likelihood.STRING, home, start, start, _by_base_class(declaration)))
+    return change
 
 
 def _by_base_class(declaration: scripts.Declaration) -> str:
     return f"its base class from `{declaration['base_package']}` may use it"
-
-
-def _begin(plan: Plan, symbol: LanguageServerSymbol) -> tuple[Findings, scripts.Declaration | None]:
-    document = plan.read(symbol.relative_path or "")
-    declaration = declaration_of(document, symbol)
-    subject = Subject("script", symbol.name, [(document.path, symbol.get_name_path())])
-    extent = extent_of(declaration) if declaration else Extent(0, 0)
-    fills_file = declaration is not None and declaration["fills_file"]
-    return Findings(subject, document, extent, fills_file), declaration
 
 
 class _Search(NamedTuple):
@@ -214,7 +207,7 @@ def _scripts_with(sources: Sources, plan: Plan, word: str, endings: tuple[str, .
 
 
 def _refuse_conflicts(
-    sources: Sources, plan: Plan, findings: Findings, new_name: str, symbol: LanguageServerSymbol
+    sources: Sources, plan: Plan, change: Change, home: Document, new_name: str, symbol: LanguageServerSymbol
 ) -> None:
     files: list[scripts.RenamedFile] = []
 
@@ -223,18 +216,18 @@ def _refuse_conflicts(
         files.append({"path": absolute, "before": document.text, "after": after, "starts": starts})
 
     becomes_lower_case = new_name[0].islower() and not symbol.name[0].islower()
-    for document, edits in findings.edits.items():
+    for document, edits in change.edits.items():
         after = Document(document.path, document.edited(edits), document.encoding).text
-        if document is findings.document:
+        if document is home:
             error = scripts.first_error(document.path, after)
             if error and not scripts.first_error(document.path, document.text):
                 raise refusal(f"`{new_name}` is not a valid name here ({error})")
         if becomes_lower_case and _is_jsx_tag(document, edits):
             raise refusal(f"JSX would take `<{new_name}>` in `{document.path}` for an HTML element")
-        if new_name in document.text or document is findings.document:
+        if new_name in document.text or document is home:
             add(document, after, _starts_of_new_name(edits, new_name))
     for document in _bystanders(sources, plan, symbol, new_name):
-        if document not in findings.edits and len(document.content) <= syntax.MOST_BYTES:
+        if document not in change.edits and len(document.content) <= syntax.MOST_BYTES:
             add(document, document.text, starts=[])
     if taken_in := scripts.conflict(files, new_name):
         raise refusal(f"the name `{new_name}` is taken in `{os.path.relpath(taken_in, plan.root)}`")
@@ -275,7 +268,7 @@ def _unresolved(
     is_member: bool,
     edits: dict[Document, list[Edit]],
     new_name: str | None,
-) -> list[Doubt]:
+) -> list[Uncertain]:
     """The places of the name that tsserver gives to no symbol, as on a receiver of type `any`."""
     found = _scripts_with(sources, plan, name)
     doubts = [unread(path, "it cannot be read") for path in found.unreadable]
@@ -286,7 +279,7 @@ def _unresolved(
     for document in found.documents:
         if len(document.content) > syntax.MOST_BYTES or "\0" in document.text:
             start = document.text.find(name)
-            doubts.append(Doubt(Rank.REMOTE, document, start, start, "the file is too large, or is not text"))
+            doubts.append(Uncertain(Likelihood.REMOTE, document, start, start, "the file is too large, or is not text"))
             continue
         renamed = {edit.start for edit in edits.get(document, [])}
         for occurrence in scripts.occurrences(document.path, document.text, name):
@@ -298,10 +291,10 @@ def _unresolved(
                 if _has_definition(server, document, start):
                     continue
             if kind == "string":
-                rank, reason = Rank.STRING, "a string may name it"
+                rank, reason = Likelihood.STRING, "a string may name it"
             else:
-                rank, reason = Rank.RECEIVER, "its type is unknown"
-            doubts.append(Doubt(rank, document, start, start + len(name), reason, new_name))
+                rank, reason = Likelihood.RECEIVER, "its type is unknown"
+            doubts.append(Uncertain(rank, document, start, start + len(name), reason, new_name))
     return doubts
 
 
@@ -318,7 +311,7 @@ def _is_at(target: object, uri: str, line: int) -> bool:
     return isinstance(target, dict) and target.get("uri") == uri and target["range"]["start"]["line"] == line
 
 
-def _imports_of(sources: Sources, plan: Plan, path: str) -> list[Doubt]:
+def _imports_of(sources: Sources, plan: Plan, path: str) -> list[Uncertain]:
     """A file can be imported without any of its names."""
     stem, _, _ = os.path.basename(path).partition(".")
     if stem == "index" and os.path.dirname(path):
@@ -327,5 +320,7 @@ def _imports_of(sources: Sources, plan: Plan, path: str) -> list[Doubt]:
     doubts = []
     for document in _scripts_with(sources, plan, stem, SCRIPT_ENDINGS + _COMPONENT_ENDINGS).documents:
         if match := specifier.search(document.text):
-            doubts.append(Doubt(Rank.STRING, document, match.start(), match.start(), "it may import the file"))
+            doubts.append(
+                Uncertain(Likelihood.STRING, document, match.start(), match.start(), "it may import the file")
+            )
     return doubts

@@ -1,18 +1,16 @@
 """Safe delete and the rewrites of one file, and what they share with the renames."""
 
-from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
-from solidlsp.ls import SolidLanguageServer
+from serena.symbol import LanguageServerSymbol
 
-from ...backends import linker
+from ...backends import analyser, linker
 from ...editing import placement
 from ...editing.plan import Plan, refusal
 from ...mcp import variables
 from ...mcp.reply import Outcome, UncertainPlace, tally
 from ...session import Session
 from ...text import Document
-from .. import names
-from . import conventions, decisions, javascript, mentions, php
-from .findings import Doubt, Findings, Rank, listing, places, short_name
+from . import decisions, javascript, symbols
+from .change import Deletion, Documents, Likelihood, Uncertain, change_of, listing, places
 
 _MOST_LISTED = 50
 
@@ -22,7 +20,7 @@ class Refactorings:
         self._session = session
 
     def rewrite_file(self, operation: str, path: str, preview: bool, **arguments: object) -> Outcome:
-        """One of the index's rewrites of a single file."""
+        """One of the analyser's rewrites of a single file."""
         plan = fresh_plan(self._session)
         self._session.sources.project.validate_relative_path(path)
         notes = self._plan_rewrite(plan, operation, file=plan.real_path(path), **arguments)
@@ -30,14 +28,14 @@ class Refactorings:
 
     def implement_methods(self, name_path: str, path: str, interface: str | None, preview: bool) -> Outcome:
         plan = self._session.editor.plan()
-        symbol, _ = find_symbol(self._session, name_path, path)
-        position = php.position_of(plan, symbol)
+        symbol = symbols.to_edit(self._session, name_path, path)
+        position = symbols.position_of(plan, symbol)
         notes = self._plan_rewrite(plan, "implement_methods", position=position, name=symbol.name, interface=interface)
         planned = plan.changes.get(position["file"])
         before = self._rejection(position["file"], symbol.name)
         after = before
         if planned and planned.after:
-            with self._session.index.with_texts({planned.path: Document("", planned.after, plan.encoding).text}):
+            with self._session.analyser.with_texts({planned.path: Document("", planned.after, plan.encoding).text}):
                 after = self._rejection(planned.path, symbol.name)
         if after and not before:
             raise refusal(f"PHP would reject the class: {after}")
@@ -46,19 +44,17 @@ class Refactorings:
         return self._apply_rewrite(plan, notes, preview)
 
     def _rejection(self, path: str, class_name: str) -> str | None:
-        index = self._session.index
-        classes = [
-            declared for declared in index.faults([path])["classes"] if short_name(declared["name"]) == class_name
-        ]
-        return next((rejection.message for rejection in linker.rejections(index, classes)), None)
+        declared = self._session.analyser.faults([path])["classes"]
+        classes = [one for one in declared if one["name"].rpartition("\\")[2] == class_name]
+        return next((rejection.message for rejection in linker.rejections(self._session.analyser, classes)), None)
 
     def _plan_rewrite(self, plan: Plan, operation: str, **arguments: object) -> list[str]:
         """Gives the lines of the reply."""
-        rewritten = self._session.index.rewrite(operation, **arguments)
-        for document, edits in php.Documents(plan, rewritten["digests"]).edits(rewritten["edits"]).items():
+        change = change_of(plan, self._session.analyser.rewrite(operation, **arguments))
+        for document, edits in change.edits.items():
             plan.write(document, document.edited(edits))
-        counts = [tally(len(rewritten["edits"]), len(plan.changes))] if plan.changes else []
-        return rewritten["notes"] + counts
+        counts = [tally(sum(map(len, change.edits.values())), len(plan.changes))] if plan.changes else []
+        return change.notes + counts
 
     def _apply_rewrite(self, plan: Plan, notes: list[str], preview: bool) -> Outcome:
         if preview:
@@ -69,19 +65,9 @@ class Refactorings:
     def delete(self, name_path: str, path: str, force: bool, preview: bool) -> Outcome:
         session = self._session
         plan = session.editor.plan()
-        symbol, server = find_symbol(session, name_path, path)
-        if server.language_id != "php":
-            findings = javascript.for_deletion(session.sources, plan, server, symbol)
-        elif found := php.find(session, plan, server, symbol, "delete"):
-            findings = found
-        else:
-            raise refusal(f"`{symbol.name}` is no class, member, function or constant; edit it with `replace_content`")
-        subject = findings.subject
-        doubts = findings.doubts + conventions.uses(plan, findings)
-        doubts += mentions.find(session.sources, plan, subject, None)
-        if subject.kind == "class" and subject.classes and conventions.is_service(plan, subject.name):
-            findings.obstacles.append(f"it is a service, which Symfony may inject or tag as a `{subject.classes[0]}`")
-        reasons = _reasons_to_keep(findings, symbol.get_name_path(), doubts)
+        own_path, deletion = self._plan_deletion(plan, name_path, path)
+        doubts = deletion.uncertain
+        reasons = _reasons_to_keep(deletion, own_path)
         if reasons and not force:
             refused = "\n".join([*reasons, "Nothing was changed. `force=True` deletes it all the same."])
             # The other operations of a transaction may count on this one.
@@ -90,48 +76,60 @@ class Refactorings:
             session.remarks.uncertain += places(doubts)
             return Outcome(refused, places(doubts))
 
-        document = findings.document
-        edit = placement.delete(document, findings.extent)
-        if findings.fills_file:
+        document = deletion.document
+        edit = placement.delete(document, deletion.extent)
+        if deletion.fills_file:
             plan.delete(document)
         else:
             plan.write(document, document.edited([edit]))
-        doubts += _as_doubts(findings.uses)
-        notes = [f"Deleted although {obstacle}." for obstacle in findings.obstacles]
+        doubts = doubts + _as_uncertain(deletion.references)
+        notes = [f"Deleted although {obstacle}." for obstacle in deletion.obstacles]
         if preview:
             uncertain = places(doubts)
             heading = "These places may use it, and would not be changed:"
             return preview_of(session, plan, notes, listing(heading, uncertain, _MOST_LISTED), uncertain)
         session.editor.apply(plan)
-        deleted = range(0, len(document.text) + 1) if findings.fills_file else range(edit.start, edit.end)
+        deleted = range(0, len(document.text) + 1) if deletion.fills_file else range(edit.start, edit.end)
         remaining = [doubt for doubt in doubts if not (doubt.document is document and doubt.start in deleted)]
         uncertain = places(decisions.after(remaining, {document: [edit]}, {}))
         if not uncertain:
             return Outcome("\n".join(["OK", *notes]))
-        warning = listing(
-            f"These places use `{subject.short_name}` or may, and were not changed:", uncertain, _MOST_LISTED
-        )
+        name = symbols.own_name(own_path).removeprefix("$")
+        warning = listing(f"These places use `{name}` or may, and were not changed:", uncertain, _MOST_LISTED)
         session.remarks.doubt(warning, uncertain)
         return Outcome("\n".join([*notes, warning, "OK"]), uncertain)
+
+    def _plan_deletion(self, plan: Plan, name_path: str, path: str) -> tuple[str, Deletion]:
+        """With the symbol's own name path."""
+        session = self._session
+        found = symbols.ask_to_edit(session, session.analyser.deletion, name_path, path)
+        if not isinstance(found, LanguageServerSymbol):
+            return found["symbol"]["name_path"], _deletion_of(plan, found)
+        if symbols.is_php(session, found):
+            raise refusal(f"`{found.name}` is no class, member, function or constant; edit it with `replace_content`")
+        deletion = javascript.for_deletion(session.sources, plan, symbols.server_of(session, found), found)
+        if elsewhere := session.analyser.deletion(symbols.script(found)):
+            deletion.uncertain += Documents(plan, elsewhere).uncertain(elsewhere["uncertain"])
+        return found.get_name_path(), deletion
+
+
+def _deletion_of(plan: Plan, reply: analyser.Deletion) -> Deletion:
+    documents, extent = Documents(plan, reply), reply["extent"]
+    assert extent is not None
+    return Deletion(
+        documents.of(extent["whole"]),
+        documents.extent(extent),
+        extent["fills_file"],
+        documents.starts(reply["certain"]),
+        documents.uncertain(reply["uncertain"]),
+        reply["obstacles"],
+    )
 
 
 def fresh_plan(session: Session) -> Plan:
     session.sources.is_fresh = False
     session.synchronise()
     return session.editor.plan()
-
-
-def find_symbol(session: Session, name_path: str, path: str) -> tuple[LanguageServerSymbol, SolidLanguageServer]:
-    sources = session.sources
-    sources.project.validate_relative_path(path)
-    real_path = session.editor.plan().real_path(path) if path else ""
-    if sources.is_dependency(real_path):
-        raise refusal(f"`{path}` belongs to a dependency")
-    # An editor may have saved a file since the cell began.
-    sources.is_fresh = False
-    retriever = LanguageServerSymbolRetriever(sources.project)
-    symbol = names.to_edit(retriever, name_path, real_path)
-    return symbol, retriever.get_language_server(symbol.relative_path or "")
 
 
 def preview_of(
@@ -155,21 +153,21 @@ def preview_of(
     return Outcome("\n".join([*lines, shown]), uncertain, diff)
 
 
-def _as_doubts(uses: list[tuple[Document, int]]) -> list[Doubt]:
-    return [Doubt(Rank.CONVENTION, document, start, start, "it uses it") for document, start in uses]
+def _as_uncertain(uses: list[tuple[Document, int]]) -> list[Uncertain]:
+    return [Uncertain(Likelihood.CONVENTION, document, start, start, "it uses it") for document, start in uses]
 
 
-def _reasons_to_keep(findings: Findings, name_path: str, doubts: list[Doubt]) -> list[str]:
+def _reasons_to_keep(deletion: Deletion, name_path: str) -> list[str]:
     """The first begins with `Cannot delete`."""
     reasons = []
-    if uses := places(_as_doubts(findings.uses)):
+    if uses := places(_as_uncertain(deletion.references)):
         lines = [f"{use['file']}:{use['line']}: {use['source']}" for use in uses[:_MOST_LISTED]]
         if len(uses) > _MOST_LISTED:
             lines.append(f"and {len(uses) - _MOST_LISTED} more")
         reasons.append("\n".join(["is referenced in:", *lines]))
-    reasons += [f"is needed, or may be: {obstacle}." for obstacle in findings.obstacles]
-    if doubts:
-        reasons.append(listing("is or may be used in these places:", places(doubts), _MOST_LISTED))
+    reasons += [f"is needed, or may be: {obstacle}." for obstacle in deletion.obstacles]
+    if deletion.uncertain:
+        reasons.append(listing("is or may be used in these places:", places(deletion.uncertain), _MOST_LISTED))
     if not reasons:
         return []
     first, *others = reasons

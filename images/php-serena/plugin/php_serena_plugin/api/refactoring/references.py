@@ -2,7 +2,6 @@
 
 import itertools
 import os
-from collections.abc import Container
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +9,10 @@ from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever, R
 from solidlsp.ls import SolidLanguageServer
 from solidlsp.ls_types import Location, SymbolKind
 
+from ...backends import analyser
 from ...session import Session
-from . import php
-from .findings import listing, places, unread
+from . import symbols
+from .change import Documents, listing, places
 
 _MOST_LISTED = 20
 
@@ -25,25 +25,31 @@ class Reference(NamedTuple):
     column: int
 
 
-def find(
-    session: Session,
-    retriever: LanguageServerSymbolRetriever,
-    symbol: LanguageServerSymbol,
-    known_lines: Container[tuple[str, int]] = (),
-) -> list[Reference]:
-    """The certain ones, in order. The reply names the uncertain ones, unless they are on one of `known_lines`."""
-    assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
-    server = retriever.get_language_server(symbol.relative_path)
-    is_php = server.language_id == "php"
-    findings = php.find(session, session.editor.plan(), server, symbol, "references") if is_php else None
-    if findings is None:
-        found = server.request_references(symbol.relative_path, symbol.line, symbol.column)
-        return sorted(_reference_at(location) for location in found)
-    folders = [unread(path, reason) for path, reason in session.sources.unlisted.items() if path.endswith("/")]
-    doubted = places(findings.doubts + folders)
-    if uncertain := [place for place in doubted if (place["file"], place["line"]) not in known_lines]:
-        session.remarks.doubt(listing(f"These places may use `{symbol.name}` too:", uncertain, _MOST_LISTED), uncertain)
-    return [Reference(document.path, *document.position_of(start)) for document, start in findings.uses]
+def find(session: Session, found: analyser.References | LanguageServerSymbol) -> list[Reference]:
+    """The certain ones, in order. The reply names the uncertain ones."""
+    if isinstance(found, LanguageServerSymbol):
+        assert found.relative_path is not None and found.line is not None and found.column is not None
+        locations = symbols.server_of(session, found).request_references(found.relative_path, found.line, found.column)
+        return sorted(_reference_at(location) for location in locations)
+    documents = Documents(session.editor.plan(), found)
+    if uncertain := places(documents.uncertain(found["uncertain"])):
+        heading = f"These places may use `{symbols.own_name(found['symbol']['name_path'])}` too:"
+        session.remarks.doubt(listing(heading, uncertain, _MOST_LISTED), uncertain)
+    return [
+        Reference(document.path, *document.position_of(start)) for document, start in documents.starts(found["certain"])
+    ]
+
+
+def note_if_used_by_convention(session: Session, found: analyser.References | LanguageServerSymbol) -> None:
+    """For a symbol that has no explicit reference."""
+    reply = session.analyser.references(symbols.script(found)) if isinstance(found, LanguageServerSymbol) else found
+    if reply and (link := reply["by_convention"]):
+        name_path, path = reply["symbol"]["name_path"], reply["symbol"]["file"]
+        how = "is" if link["is_certain"] else "may be"
+        session.remarks.note(
+            f"`{name_path}` has no explicit reference, but {how} used by convention: {link['kind']}, at "
+            f"{link['file']}:{link['line']}. `s.symfony.usages({name_path!r}, {path!r})` lists every use."
+        )
 
 
 def _reference_at(location: Location) -> Reference:
@@ -51,23 +57,21 @@ def _reference_at(location: Location) -> Reference:
     return Reference(location["relativePath"] or "", start["line"], start["character"])
 
 
-def implementations(
-    session: Session, retriever: LanguageServerSymbolRetriever, symbol: LanguageServerSymbol
-) -> list[LanguageServerSymbol]:
-    assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
-    server = retriever.get_language_server(symbol.relative_path)
-    if server.language_id != "php":
-        found = server.request_implementing_symbols(symbol.relative_path, symbol.line, symbol.column)
-        return [LanguageServerSymbol(implementation) for implementation in found]
-    findings = php.find(session, session.editor.plan(), server, symbol, "implementations")
-    if findings is None:
-        return []
-    symbols = []
-    for document, start in findings.uses:
-        line, column = document.position_of(start)
-        if declared := server.request_symbol_at_location(document.path, line, column):
-            symbols.append(LanguageServerSymbol(declared))
-    return symbols
+def implementations(session: Session, name_path: str, path: str) -> list[LanguageServerSymbol]:
+    found = symbols.ask(session, session.analyser.implementations, name_path, path)
+    if isinstance(found, LanguageServerSymbol):
+        assert found.relative_path is not None and found.line is not None and found.column is not None
+        if symbols.is_php(session, found):
+            return []
+        server = symbols.server_of(session, found)
+        implementing = server.request_implementing_symbols(found.relative_path, found.line, found.column)
+        return [LanguageServerSymbol(implementation) for implementation in implementing]
+    server = symbols.retriever(session).get_language_server(found["symbol"]["file"])
+    starts = Documents(session.editor.plan(), found).starts(found["certain"])
+    declared = (
+        server.request_symbol_at_location(document.path, *document.position_of(start)) for document, start in starts
+    )
+    return [LanguageServerSymbol(symbol) for symbol in declared if symbol]
 
 
 def with_symbols(
@@ -77,8 +81,8 @@ def with_symbols(
     found = []
     for path, in_file in itertools.groupby(references, key=lambda reference: reference.path):
         server = retriever.get_language_server(path)
-        symbols = server.request_document_symbols(path).iter_symbols()
-        containers = [symbol for symbol in symbols if _is_container(symbol)]
+        declared = server.request_document_symbols(path).iter_symbols()
+        containers = [symbol for symbol in declared if _is_container(symbol)]
         for reference in in_file:
             around = [container for container in containers if _contains(container, reference)]
             innermost = max(around, key=_first_line) if around else _file_symbol(server, path)

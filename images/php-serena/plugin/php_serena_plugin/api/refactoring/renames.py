@@ -4,24 +4,37 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 
-from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
-from solidlsp.ls import SolidLanguageServer
+from serena.symbol import LanguageServerSymbol
 from solidlsp.ls_types import SymbolKind
 
 from ...editing.plan import Plan, refusal
 from ...editing.waiting import WaitingEdit
 from ...mcp.reply import Outcome, tally
 from ...session import Session
-from .. import names
-from . import decisions, fields, javascript, namespaces, php, symfony_renames, workspace_edits
-from .findings import Doubt, Findings, Proposal, Rank, Subject
-from .operations import find_symbol, fresh_plan, preview_of
+from . import decisions, javascript, symbols, workspace_edits
+from .change import Change, Likelihood, Uncertain, change_of
+from .operations import fresh_plan, preview_of
+
+_KINDS = (
+    "field",
+    "route",
+    "template",
+    "service",
+    "parameter",
+    "component",
+    "twig_function",
+    "twig_filter",
+    "twig_test",
+    "translation",
+    "block",
+    "stimulus_controller",
+)
 
 
 @dataclass(frozen=True)
 class _Rename:
     plan: Plan
-    proposal: Proposal
+    change: Change
     # What is renamed, however the call spells it.
     subject: Hashable
     old_name: str
@@ -45,32 +58,35 @@ class Renames:
     def _plan_symbol(self, name_path: str, path: str, new_name: str) -> _Rename:
         session = self._session
         plan = session.editor.plan()
-        symbol, server = find_symbol(session, name_path, path)
-        findings: Findings | None
-        if server.language_id != "php":
-            findings = javascript.for_rename(session.sources, plan, server, symbol, new_name)
-        elif symbol.symbol_kind == SymbolKind.Namespace:
-            return self._plan_namespace(symbol.name, new_name)
+        found = symbols.ask_to_edit(session, partial(session.analyser.rename, new_name=new_name), name_path, path)
+        if not isinstance(found, LanguageServerSymbol):
+            change = change_of(plan, found)
+            file, own_path = found["symbol"]["file"], found["symbol"]["name_path"]
+        elif symbols.is_php(session, found) and found.symbol_kind == SymbolKind.Namespace:
+            return self._plan_namespace(found.name, new_name)
         else:
-            findings = php.find(session, plan, server, symbol, {"rename": new_name})
-        if findings is None:
-            proposal = self._by_server(plan, server, symbol, new_name)
-        else:
-            renamed = (findings, _full_new_name(findings.subject, new_name))
-            proposal = fields.with_links(session.sources, plan, [renamed])
+            plan_change = self._by_server if symbols.is_php(session, found) else self._of_script
+            change = plan_change(plan, found, new_name)
+            file, own_path = found.relative_path or "", found.get_name_path()
         return _Rename(
             plan,
-            proposal,
-            subject=(symbol.relative_path, symbol.get_name_path()),
-            old_name=findings.subject.short_name if findings else symbol.name,
+            change,
+            subject=(file, own_path),
+            old_name=symbols.own_name(own_path).removeprefix("$"),
             title=f"rename of `{name_path}` to `{new_name}`",
             success=f"Successfully renamed '{name_path}' to '{new_name}'.",
         )
 
-    def _by_server(
-        self, plan: Plan, server: SolidLanguageServer, symbol: LanguageServerSymbol, new_name: str
-    ) -> Proposal:
-        """For what the index does not declare."""
+    def _of_script(self, plan: Plan, symbol: LanguageServerSymbol, new_name: str) -> Change:
+        session = self._session
+        change = javascript.for_rename(session.sources, plan, symbols.server_of(session, symbol), symbol, new_name)
+        if elsewhere := session.analyser.rename(symbols.script(symbol), new_name):
+            change.merge(change_of(plan, elsewhere))
+        return change
+
+    def _by_server(self, plan: Plan, symbol: LanguageServerSymbol, new_name: str) -> Change:
+        """For PHP that is no class, member, function or constant."""
+        server = symbols.server_of(self._session, symbol)
         assert symbol.relative_path is not None and symbol.line is not None and symbol.column is not None
         renamed = server.request_rename_symbol_edit(symbol.relative_path, symbol.line, symbol.column, new_name) or {}
         edits = workspace_edits.text_edits(self._session.sources, plan, renamed)
@@ -80,13 +96,13 @@ class Renames:
         document = plan.read(symbol.relative_path)
         start = document.line_start(symbol.line)
         reason = "this rename is the language server's alone, and nothing has looked for the places that it may miss"
-        return Proposal(edits, moves, [Doubt(Rank.CONVENTION, document, start, start, reason)], [])
+        return Change(edits, moves, [Uncertain(Likelihood.CONVENTION, document, start, start, reason)])
 
     def _plan_namespace(self, old: str, new: str) -> _Rename:
         plan = fresh_plan(self._session)
         return _Rename(
             plan,
-            namespaces.propose(self._session, plan, old, new),
+            change_of(plan, self._session.analyser.move_namespace(old, new)),
             subject=old.strip("\\"),
             old_name=old,
             title=f"move of `{old}` to `{new}`",
@@ -94,25 +110,19 @@ class Renames:
         )
 
     def _plan_in_symfony(self, kind: str, old: str, new: str, within: str | None) -> _Rename:
-        plan = fresh_plan(self._session)
-        if kind == "field":
-            proposal = fields.propose(self._session.sources, plan, old, new, partial(self._plan_member, plan))
-        else:
-            proposal = symfony_renames.propose(plan, kind, old, new, within)
+        if kind not in _KINDS:
+            raise refusal(f"`{kind}` is no kind that can be renamed; choose from {', '.join(_KINDS)}")
+        if not (isinstance(old, str) and isinstance(new, str) and old):
+            raise refusal("`old` and `new` must be names")
+        plan, analyser = fresh_plan(self._session), self._session.analyser
+        reply = analyser.rename_field(old, new) if kind == "field" else analyser.rename_name(kind, old, new, within)
+        change = change_of(plan, reply)
         what = f"the {kind.replace('_', ' ')} `{old}` to `{new}`"
-        return _Rename(plan, proposal, (kind, old, within), old, title=f"rename of {what}", success=f"Renamed {what}.")
-
-    def _plan_member(self, plan: Plan, name_path: str, path: str, new_name: str) -> Findings:
-        retriever = LanguageServerSymbolRetriever(self._session.sources.project)
-        symbol = names.to_edit(retriever, name_path, path)
-        findings = php.find(self._session, plan, retriever.get_language_server(path), symbol, {"rename": new_name})
-        if findings is None:
-            raise refusal(f"`{name_path}` in `{path}` cannot be renamed by symbol")
-        return findings
+        return _Rename(plan, change, (kind, old, within), old, title=f"rename of {what}", success=f"Renamed {what}.")
 
     def _begin(self, plan_rename: Callable[[], _Rename], preview: bool, take: object) -> Outcome:
         rename = plan_rename()
-        doubts = decisions.undecided(rename.proposal)
+        doubts = rename.change.uncertain
         if take is not None or not doubts:
             return self._conclude(rename, [] if take is None else take, preview)
         _write(rename, taken=[])
@@ -121,10 +131,10 @@ class Renames:
         places = decisions.places(doubts)
         if preview:
             warning = f"Without `take=[…]`, this edit would wait for your decision. {listing}"
-            return preview_of(self._session, rename.plan, rename.proposal.notes, warning, places)
+            return preview_of(self._session, rename.plan, rename.change.notes, warning, places)
         # No decision could help an edit that is refused anyway.
         rename.plan.check()
-        if notes := rename.proposal.notes:
+        if notes := rename.change.notes:
             listing = "\n".join([listing, "Once it is applied:", *notes])
         decide = partial(self._decide, rename, plan_rename)
         follows = self._session.editor.last_operation
@@ -135,7 +145,7 @@ class Renames:
         try:
             earlier.plan.check()
             now = plan_rename()
-            if path := decisions.first_difference(earlier.proposal, now.proposal):
+            if path := decisions.first_difference(earlier.change, now.change):
                 raise refusal(f"`{path}` has changed since it was read")
         except ValueError as error:
             self._session.waiting.drop(earlier.subject)
@@ -143,36 +153,36 @@ class Renames:
         return self._conclude(now, choice, preview)
 
     def _conclude(self, rename: _Rename, choice: object, preview: bool) -> Outcome:
-        session, proposal = self._session, rename.proposal
-        taken, left = decisions.split(decisions.undecided(proposal), choice)
+        session, change = self._session, rename.change
+        taken, left = decisions.split(change.uncertain, choice)
         _write(rename, taken)
         if preview:
             warning = _left_listing(rename, left, "would not be changed")
-            return preview_of(session, rename.plan, proposal.notes, warning, decisions.places(left))
+            return preview_of(session, rename.plan, change.notes, warning, decisions.places(left))
         session.editor.apply(rename.plan)
         session.waiting.drop(rename.subject)
-        session.moves.record(proposal.moves)
-        edits = decisions.edits_with(proposal, taken)
-        counts = tally(sum(map(len, edits.values())), len(edits), len(proposal.moves))
-        lines = [f"{rename.success} {counts}", *proposal.notes]
+        session.moves.record(change.moves)
+        edits = decisions.edits_with(change, taken)
+        counts = tally(sum(map(len, edits.values())), len(edits), len(change.moves))
+        lines = [f"{rename.success} {counts}", *change.notes]
         if not left:
             return Outcome("\n".join(lines))
-        left = decisions.after(left, edits, proposal.moves)
+        left = decisions.after(left, edits, change.moves)
         warning, places = _left_listing(rename, left, "were not changed"), decisions.places(left)
         session.remarks.doubt(warning, places)
         return Outcome("\n".join([*lines, warning]), places)
 
 
-def _write(rename: _Rename, taken: list[Doubt]) -> None:
+def _write(rename: _Rename, taken: list[Uncertain]) -> None:
     """Into the plan, and not yet to the disk."""
     plan = rename.plan
-    for document, edits in decisions.edits_with(rename.proposal, taken).items():
+    for document, edits in decisions.edits_with(rename.change, taken).items():
         plan.write(document, document.edited(edits))
-    for old_path, new_path in rename.proposal.moves.items():
+    for old_path, new_path in rename.change.moves.items():
         plan.move(plan.read(old_path), new_path)
 
 
-def _left_listing(rename: _Rename, left: list[Doubt], fate: str) -> str:
+def _left_listing(rename: _Rename, left: list[Uncertain], fate: str) -> str:
     """A place that cannot be taken may well lie in a changed line, so it has a heading of its own."""
     lines = []
     if spelled := [doubt for doubt in left if doubt.replacement is not None]:
@@ -180,10 +190,3 @@ def _left_listing(rename: _Rename, left: list[Doubt], fate: str) -> str:
     if others := [doubt for doubt in left if doubt.replacement is None]:
         lines += ["These may need an edit by hand:", decisions.listing(others)]
     return "\n".join(lines)
-
-
-def _full_new_name(subject: Subject, given: str) -> str:
-    """A name without a backslash stays in its namespace."""
-    namespace, _, _ = subject.name.rpartition("\\")
-    full_name = f"{namespace}\\{given}" if namespace and "\\" not in given else given.lstrip("\\")
-    return full_name.removeprefix("$") if subject.kind == "property" else full_name

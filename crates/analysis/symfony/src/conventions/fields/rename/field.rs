@@ -10,10 +10,10 @@ use crate::conventions::shared::types::{Hierarchy, MemberOf, accessors_of};
 /// One that PHP's index is to rename.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct FieldMember {
-    file: String,
+    pub file: String,
     /// As in `Post/getTitle`.
-    name_path: String,
-    new: String,
+    pub name_path: String,
+    pub new: String,
 }
 
 /// `old` is `Class::field`, where the class can be without its namespace.

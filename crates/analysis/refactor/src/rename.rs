@@ -1,0 +1,96 @@
+//! A rename, from a symbol's references in every language to one [`Change`].
+
+use php::Model;
+use serde::Serialize;
+use source::{Change, RangeSet, Refusable};
+use symfony::Models;
+
+pub use crate::conventions::rename_name as name;
+use crate::reference::Report;
+use crate::symbol::{Declared, Selector, Symbol, Target};
+use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
+
+#[derive(Debug, Serialize)]
+pub struct Rename {
+    pub symbol: Declared,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+/// One symbol's part in a rename.
+pub struct Renamed {
+    pub symbol: Symbol,
+    /// It has its namespace, unless it is a member's.
+    pub new_name: String,
+    /// What its own language has to say.
+    pub report: Report,
+}
+
+/// Gives `None` if the selector finds no symbol.
+pub fn symbol<'a>(
+    php: &Model<'a>,
+    symfony: &mut Models<'a>,
+    selector: &Selector,
+    new_name: &str,
+) -> Refusable<Option<Rename>> {
+    let renamed = match (selector, Target::select(php, selector)) {
+        (Selector::Script(declared), _) => {
+            Renamed { symbol: Symbol::of_script(declared), new_name: new_name.to_owned(), report: Report::default() }
+        }
+        (_, Some(target)) => in_php(php, target, new_name)?,
+        (_, None) => return Ok(None),
+    };
+    let symbol = renamed.symbol.declared().clone();
+    Ok(Some(Rename { symbol, change: everywhere(php, symfony, vec![renamed])? }))
+}
+
+/// Renames a property with its accessors. `old` is as in `Post::title`.
+pub fn field<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str) -> Refusable<Change> {
+    let mut members = Vec::new();
+    for member in conventions::field_members(symfony, old, new)? {
+        let name = member.name_path.replace('/', "::");
+        let target = Target::select(php, &Selector::Named { name, file: Some(member.file.clone()) });
+        let target =
+            target.ok_or_else(|| format!("`{}` in `{}` cannot be renamed by symbol", member.name_path, member.file))?;
+        members.push(in_php(php, target, &member.new)?);
+    }
+    let names: Vec<_> = members.iter().map(|member| format!("`{}`", member.symbol.declared().name_path)).collect();
+    let mut change = everywhere(php, symfony, members)?;
+    change.notes.insert(0, format!("Its members are {}.", names.join(", ")));
+    Ok(change)
+}
+
+/// Renames a namespace with those inside it.
+pub fn namespace<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str) -> Refusable<Change> {
+    let (old, new) = (old.trim_matches('\\'), new.trim_matches('\\'));
+    let mut report = Report::default();
+    namespace_move::plan(php, old, new, &mut report)?;
+    namespace_folders::doubt(php.files, old, new, &mut report.change);
+    conventions::doubt_route_names(symfony, old, &mut report.change);
+    report.references.extend(mentions::unlisted(php.files, |_| true));
+    Ok(report.into_change())
+}
+
+fn in_php<'a>(php: &Model<'a>, target: Target<'a>, new_name: &str) -> Refusable<Renamed> {
+    target.refuse_foreign()?;
+    match target {
+        Target::Global(global) => global_rename::plan(php, global, new_name),
+        Target::Member(member) => member_rename::plan(php, member, new_name),
+    }
+}
+
+/// Symfony's conventions know more of a string or a template than a search of its text, and so overrule that.
+fn everywhere<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) -> Refusable<Change> {
+    let by_convention = conventions::follow(symfony, &all)?;
+    let rewritten = by_convention.edits.iter().map(|edit| &edit.range);
+    let judged: RangeSet = rewritten.chain(&by_convention.settled).collect();
+    let mut change = Change::default();
+    for mut renamed in all {
+        renamed.report.references.extend(mentions::find(php.files, &renamed.symbol, Some(&renamed.new_name)));
+        renamed.report.settle(&judged);
+        conventions::doubt_broken(symfony, &mut renamed, &by_convention);
+        change.merge(renamed.report.into_change());
+    }
+    change.merge(by_convention);
+    Ok(change.normalised())
+}

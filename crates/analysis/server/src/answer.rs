@@ -1,0 +1,51 @@
+//! From each request to its reply.
+
+use refactor::{references, relations, rename};
+use source::{Files, Refusable};
+
+use crate::digests::{Digested, HasRanges};
+use crate::protocol::{Reply, Request};
+
+pub fn answer<'a>(php: &php::Model<'a>, symfony: &mut symfony::Models<'a>, request: &Request) -> Reply {
+    answer_or_refusal(php, symfony, request).unwrap_or_else(Reply::Refused)
+}
+
+fn answer_or_refusal<'a>(
+    php: &php::Model<'a>,
+    symfony: &mut symfony::Models<'a>,
+    request: &Request,
+) -> Refusable<Reply> {
+    let files = php.files;
+    let change = |change| Reply::Change(Digested::of(files, change));
+    Ok(match request {
+        Request::Refresh | Request::StandIn(_) => unreachable!("the session answers what changes its files"),
+        Request::Rename { symbol, new_name } => {
+            found(files, Reply::Rename, rename::symbol(php, symfony, symbol, new_name)?)
+        }
+        Request::RenameField { old, new } => change(rename::field(php, symfony, old, new)?),
+        Request::RenameName { kind, old, new, within } => {
+            change(rename::name(symfony, *kind, old, new, within.as_deref())?.normalised())
+        }
+        Request::MoveNamespace { old, new } => change(rename::namespace(php, symfony, old, new)?),
+        Request::Rewrite(rewrite) => change(refactor::rewrite(php, rewrite)?),
+        Request::Deletion(symbol) => found(files, Reply::Deletion, references::deletion(php, symfony, symbol)?),
+        Request::Extent(symbol) => found(files, Reply::Extent, refactor::extent(php, symbol)),
+        Request::References(symbol) => found(files, Reply::References, references::references(php, symfony, symbol)),
+        Request::Usages(symbol) => found(files, Reply::Usages, references::usages(php, symfony, symbol)),
+        Request::Implementations(symbol) => found(files, Reply::References, references::implementations(php, symbol)),
+        Request::Relate { symbol, relation } => {
+            found(files, Reply::Related, relations::relate(php, symfony, symbol, *relation)?)
+        }
+        Request::SubtypesByName(name) => Reply::Related(Digested::of(files, relations::subtypes_by_name(php, name))),
+        Request::Locate(name) => Reply::Located(refactor::locate(php, name)),
+        Request::Outline(text) => Reply::Outline(refactor::outline::of(text)),
+        Request::Symfony(request) => Reply::Symfony(symfony::answer(symfony, request)),
+        Request::Impact(earlier) => Reply::Affected(refactor::affected(php, earlier)),
+        Request::Faults(paths) => Reply::Faults(refactor::faults(php, paths)),
+        Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(php, name, from)),
+    })
+}
+
+fn found<T: HasRanges>(files: &Files, reply: fn(Digested<T>) -> Reply, answer: Option<T>) -> Reply {
+    answer.map_or(Reply::Undeclared, |answer| reply(Digested::of(files, answer)))
+}
