@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use php_ast::Span;
 use rayon::prelude::*;
 use syntax::php::{self, Access, AccessForm, CONSTRUCTOR};
+use syntax::value::Node;
 use syntax::{Facts, Fault, Language, LineIndex};
 
 use crate::FileRange;
@@ -74,7 +75,7 @@ impl File {
         Self { is_link, ..Self::new(path, origin, absolute, kind, Some(version)) }
     }
 
-    pub(crate) fn of_builtins(source: String) -> Self {
+    pub fn of_builtins(source: String) -> Self {
         Self { origin: Origin::Php, kind: Kind::Php, ..Self::of_text("PHP", source) }
     }
 
@@ -125,6 +126,11 @@ impl File {
         php::slice(self.text(), span)
     }
 
+    /// One of the expressions of [`Self::php`] as a value.
+    pub fn node(&self, expression: php::ExpressionId) -> &Node {
+        self.php().node(expression, self.text())
+    }
+
     /// The member that one of the file's accesses reaches for.
     pub fn member_name(&self, access: &Access) -> &str {
         if access.form == AccessForm::Instantiation { CONSTRUCTOR } else { self.slice(access.name) }
@@ -144,6 +150,10 @@ impl File {
         self.lines.get_or_init(|| LineIndex::new(self.text())).line_at(offset as usize)
     }
 
+    pub fn script_place(&self, span: syntax::script::Span) -> FileRange {
+        self.place(Span::new(span.start, span.end))
+    }
+
     /// A name in such a file is uncertain.
     pub fn why_not_parsed(&self) -> Option<&str> {
         match self.content.get() {
@@ -158,7 +168,7 @@ impl File {
         }
         self.php.get_or_init(|| match &self.content().why_not_parsed {
             Some(reason) => php::Facts { fault: Some(reason.clone()), ..php::Facts::default() },
-            None => php::parse(self.text()),
+            None => php::parse(&self.path, self.text()),
         })
     }
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use source::{File, FileRange};
-use syntax::{Class, Language};
+use syntax::Class;
 
 use crate::app::short_name;
 use crate::conventions;
@@ -11,10 +12,11 @@ use crate::conventions::fields::uses_of_member;
 use crate::conventions::shared::{LinkRow, Model, Symbol};
 
 /// Where a symbol is declared.
-pub struct Declared<'a> {
-    pub file: &'a str,
-    /// It is written as in `BlogController/show`.
-    pub name_path: &'a str,
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Declared {
+    pub file: String,
+    /// It is written as in `BlogController/show` or `Post/$title`.
+    pub name_path: String,
 }
 
 #[derive(Default)]
@@ -26,16 +28,18 @@ pub struct Usages {
 }
 
 /// It takes one pass over the links, however many declarations of one member there are.
-pub fn usages(model: &Model<'_>, declarations: &[Declared<'_>], with_fields: bool) -> Usages {
-    let files: Vec<_> = declarations.iter().map(|declared| model.app.files.get(declared.file)).collect();
+pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -> Usages {
+    let files: Vec<_> = declarations.iter().map(|declared| model.app.files.get(&declared.file)).collect();
     let mut symbols = BTreeMap::new();
     for (declared, file) in declarations.iter().zip(&files) {
         let Some(file) = file else { continue };
-        let Some((class, member)) = find_declaration(file, declared.name_path) else { continue };
-        let is_script = file.language() == Some(Language::Script);
-        let key = (member, is_script.then_some(declared.file));
-        let symbol = symbols.entry(key).or_insert(Symbol { classes: BTreeMap::new(), member, is_script });
-        symbol.classes.insert(&class.name, class);
+        if let Some((class, member)) = file.facts().script.symbol(&declared.name_path) {
+            let script_class = Some(file.script_place(class.name.span));
+            symbols.insert((member, script_class.clone()), Symbol { classes: BTreeMap::new(), member, script_class });
+        } else if let Some((class, member)) = find_declaration(file, &declared.name_path) {
+            let new = Symbol { classes: BTreeMap::new(), member, script_class: None };
+            symbols.entry((member, None)).or_insert(new).classes.insert(&class.name, class);
+        }
     }
     let mut found = Usages::default();
     for symbol in symbols.values() {
@@ -60,10 +64,7 @@ fn find_declaration<'a>(file: &'a File, name_path: &'a str) -> Option<(&'a Class
     // An overload's `[1]` tells nothing here.
     let names: Vec<&str> = name_path.split('/').filter_map(|name| name.split('[').next()).collect();
     let classes = &file.facts().classes;
-    let class_named = |name: &str| match name {
-        "default" if file.language() == Some(Language::Script) => classes.first(),
-        _ => classes.iter().find(|class| short_name(&class.name) == name),
-    };
+    let class_named = |name: &str| classes.iter().find(|class| short_name(&class.name) == name);
     if let [.., owner, member] = names[..]
         && let Some(class) = class_named(owner)
     {

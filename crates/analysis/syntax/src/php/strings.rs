@@ -1,11 +1,11 @@
 //! Strings, which can name anything: `'App\Box'`, `'Box::make'`, `'get' . $field`.
 
-use php_ast::{BinaryOp, Expr, ExprKind, MagicConstKind, Span, StringPart};
+use php_ast::{BinaryExpr, BinaryOp, ByteStr, Expr, ExprKind, MagicConstKind, Span, StringPart};
 
-use super::{AccessForm, Literal, MemberKind, Pattern, Reader, Role, Type, TypeId};
+use super::{AccessForm, Literal, MemberKind, Pattern, Reader, Recipe, Role, TypeId};
 use crate::text::is_identifier;
 
-/// No name is longer, so a longer string needs no type of its own.
+/// No name is longer, so only the start of a longer string is kept.
 const LONGEST_NAME: usize = 256;
 
 /// The class that a string's text names, if it could be a class's name at all.
@@ -13,6 +13,21 @@ pub fn class_in_string(written: &str) -> Option<String> {
     let name = written.replace("\\\\", "\\");
     let name = name.strip_prefix('\\').unwrap_or(&name);
     name.split('\\').all(is_identifier).then(|| name.to_owned())
+}
+
+/// Generators write concatenations of thousands of terms, so this does not recurse along one.
+pub fn terms<'a, 's>(concatenation: &BinaryExpr<'a, 's>) -> Vec<&'a Expr<'a, 's>> {
+    let mut terms = vec![concatenation.right];
+    let mut rest = concatenation.left;
+    while let ExprKind::Binary(binary) = &rest.kind
+        && binary.op == BinaryOp::Concat
+    {
+        terms.push(binary.right);
+        rest = binary.left;
+    }
+    terms.push(rest);
+    terms.reverse();
+    terms
 }
 
 impl<'s> Reader<'s> {
@@ -27,10 +42,17 @@ impl<'s> Reader<'s> {
     /// Reads an expression. If it is a plain string, `role` says what that is for.
     pub(super) fn with_role(&mut self, expression: &Expr<'_, 's>, role: Role) -> TypeId {
         let ExprKind::String(value) = &expression.kind else { return self.expression(expression) };
-        let span = self.inside_quotes(expression.span);
+        let type_id = self.string(expression.span, value, role);
+        self.record(expression, type_id);
+        type_id
+    }
+
+    pub(super) fn string(&mut self, literal: Span, value: &ByteStr<'_, 's>, role: Role) -> TypeId {
+        let span = self.inside_quotes(literal);
         self.facts.literals.push(Literal { span, role });
         if value.len() > LONGEST_NAME {
-            return TypeId::SCALAR;
+            let start = value.to_string_lossy().chars().take(LONGEST_NAME).collect();
+            return self.add_type(Recipe::Text(Pattern { prefix: start, suffix: Some(String::new()) }));
         }
         if let Some((class, member)) = self.text(span).split_once("::")
             && let Some(class) = class_in_string(class)
@@ -38,14 +60,13 @@ impl<'s> Reader<'s> {
             let receiver = self.receiver_in_string(class);
             self.static_member_in_string(receiver, member);
         }
-        let text = self.add_type(Type::Text(Pattern { prefix: value.to_string_lossy().into_owned(), suffix: None }));
-        self.record(expression.span, text)
+        self.add_type(Recipe::text(&value.to_string_lossy()))
     }
 
     fn receiver_in_string(&mut self, class: String) -> TypeId {
         match class.as_str() {
             "self" | "static" => self.this_type(),
-            _ => self.add_type(Type::Instance(class)),
+            _ => self.add_type(Recipe::Instance(class)),
         }
     }
 
@@ -59,16 +80,12 @@ impl<'s> Reader<'s> {
     }
 
     /// `[$box, 'make']` or `method_exists($box, 'make')`. Both expressions have been read.
-    pub(super) fn member_in_string(&mut self, kind: MemberKind, object: (&Expr<'_, 's>, TypeId), name: &Expr<'_, 's>) {
+    pub(super) fn member_in_string(&mut self, kind: MemberKind, receiver: TypeId, name: &Expr<'_, 's>) {
         let span = self.inside_quotes(name.span);
         if !matches!(name.kind, ExprKind::String(_)) || !is_identifier(self.text(span)) {
             return;
         }
-        let (object, receiver) = object;
-        let access = self.add_access(kind, AccessForm::Text, span, receiver);
-        if let ExprKind::Variable(_) = object.kind {
-            self.facts.accesses[access].receiver_variable = Some(object.span);
-        }
+        self.add_access(kind, AccessForm::Text, span, receiver);
     }
 
     pub(super) fn included_path(&mut self, path: &Expr<'_, 's>) {
@@ -105,30 +122,20 @@ impl<'s> Reader<'s> {
         self.computed_string(&pieces, span)
     }
 
-    /// Generators write concatenations of thousands of terms, so this does not recurse along one.
-    pub(super) fn concatenation(&mut self, whole: &Expr<'_, 's>) -> TypeId {
-        let mut terms = Vec::new();
-        let mut rest = whole;
-        while let ExprKind::Binary(binary) = &rest.kind
-            && binary.op == BinaryOp::Concat
-        {
-            terms.push(binary.right);
-            rest = binary.left;
-        }
-        terms.push(rest);
-        terms.reverse();
+    pub(super) fn concatenation(&mut self, whole: &BinaryExpr<'_, 's>, span: Span) -> TypeId {
+        let terms = terms(whole);
         let types: Vec<TypeId> = terms.iter().map(|term| self.expression(term)).collect();
 
         // `Box::class . '::make'`, or `self::class . '::' . $name`.
-        if let Type::ClassName(_) = self.facts.types[types[0].0]
+        if let Recipe::ClassName(_) = self.facts.types[types[0].0]
             && let Some(member) = self.text(self.inside_quotes(terms[1].span)).strip_prefix("::")
         {
             if terms.len() == 2 {
                 self.static_member_in_string(types[0], member);
             } else {
                 let name =
-                    self.add_type(Type::Text(Pattern { prefix: member.to_owned(), suffix: Some(String::new()) }));
-                self.computed_static_member(whole.span, types[0], name);
+                    self.add_type(Recipe::Text(Pattern { prefix: member.to_owned(), suffix: Some(String::new()) }));
+                self.computed_static_member(span, types[0], name);
             }
         }
         let piece = |term: &&Expr<'_, 's>| match &term.kind {
@@ -137,7 +144,7 @@ impl<'s> Reader<'s> {
             _ => None,
         };
         let pieces: Vec<_> = terms.iter().map(piece).collect();
-        self.computed_string(&pieces, whole.span)
+        self.computed_string(&pieces, span)
     }
 
     /// The result of `sprintf`.
@@ -163,12 +170,13 @@ impl<'s> Reader<'s> {
             && pattern.suffix.as_deref().is_some_and(|suffix| suffix.is_empty() || is_identifier(suffix))
         {
             let receiver = self.receiver_in_string(class);
-            let name = self.add_type(Type::Text(Pattern { prefix: member.to_owned(), suffix: pattern.suffix.clone() }));
+            let name =
+                self.add_type(Recipe::Text(Pattern { prefix: member.to_owned(), suffix: pattern.suffix.clone() }));
             self.computed_static_member(span, receiver, name);
         } else if pattern.prefix.trim_start_matches('\\').contains('\\') {
             let prefix = pattern.prefix.trim_start_matches('\\').to_owned();
             self.facts.computed_names.push((span, Pattern { prefix, suffix: pattern.suffix.clone() }));
         }
-        self.add_type(Type::Text(pattern))
+        self.add_type(Recipe::Text(pattern))
     }
 }

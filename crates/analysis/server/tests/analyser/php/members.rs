@@ -1,4 +1,4 @@
-use php_serena_analyser::protocol::{Hint, Operation};
+use php_serena_analyser::protocol::Request;
 
 use super::project::{Project, check, refused};
 
@@ -115,44 +115,6 @@ fn callables_follow() {
 }
 
 #[test]
-fn a_hint_counts_only_if_every_class_agrees() {
-    let code = format!("{TWO} f(function ($x) {{ $x->‹go›(); }});");
-    let verdict = |declaration: &str, classes: &[&str]| {
-        let mut project = Project::script(&code);
-        let at = |text: &str| project.position_of("main.php", text);
-        let classes = classes.iter().map(|class| at(class)).collect();
-        project.hints = vec![Hint { member: at("go(); }"), declarations: vec![at(declaration)], classes }];
-        let findings = project.ask(Operation::References).unwrap();
-        (findings.uses.len(), findings.uncertain.len())
-    };
-    assert_eq!(verdict("class A", &["class A"]), (1, 0));
-    assert_eq!(verdict("class B", &["class B"]), (0, 0));
-    assert_eq!(verdict("class A", &["class A", "class B"]), (0, 1));
-}
-
-#[test]
-fn a_server_is_asked_only_where_generics_alone_hide_the_type() {
-    let generic = "/** @template T */ class Bag { /** @return T */ function get() {} public $any;
-        /** @template U\n * @param U $a\n * @param U $b\n * @return U */ function pick($a, $b) {} }";
-    for (body, is_asked) in [
-        ("$bag->get()->go();", true),
-        ("foreach ($bag as $x) { f($x); $x->go(); }", true),
-        ("array_map(fn ($x) => $x->go(), $bag);", true),
-        ("$any->go();", false),
-        ("$bag->any->go();", false),
-        ("$bag->pick(new B, new A)->go();", false),
-        ("if ($any instanceof B) { f(); } $any->go();", false),
-        ("$x = $any['key'] ?? new B; $x->go();", false),
-        ("$any ??= new B; $any->go();", false),
-        ("foreach (array_merge([new B], $any) as $x) $x->go();", false),
-    ] {
-        let mut project = Project::script(&format!("{TWO} {generic} function f(Bag $bag, object $any) {{ {body} }}"));
-        let findings = project.ask(Operation::References).unwrap();
-        assert_eq!((findings.uncertain.len(), findings.receivers.len()), (1, usize::from(is_asked)), "{body}");
-    }
-}
-
-#[test]
 fn a_variable_that_other_code_can_assign_is_uncertain() {
     for code in [
         "function swap(&$x) {} $x = new B; swap($x); $x->‹go›();",
@@ -233,7 +195,7 @@ fn implementations_are_the_declarations_that_run() {
     let code = "interface I { function «go»(); } abstract class A implements I { abstract function go(); }
         class B extends A { function go() {} } class C extends B {} class D { function go() {} }";
     let mut project = Project::script(code);
-    let found = project.ask(Operation::Implementations).unwrap().uses;
+    let found = project.find(Request::Implementations).certain;
     assert_eq!(
         found.iter().map(|place| place.start).collect::<Vec<_>>(),
         [project.position_of("main.php", "go() {}").offset]
@@ -250,6 +212,25 @@ fn a_dependency_fixes_what_it_declares_or_calls() {
         let own = format!("<?php class A extends Acme\\Command {{ function «{method}»() {{}} }}");
         let mut project = Project::of(&[("a.php", &own), ("vendor/acme/src/Command.php", base)]);
         let expected = format!("`A::{method}` must keep its name: {reason}");
-        assert_eq!(project.ask(Operation::Rename("other".into())).err(), Some(expected));
+        assert_eq!(project.rename("other").err(), Some(expected));
     }
+}
+
+#[test]
+fn a_family_can_be_a_thousand_overrides_wide_or_deep() {
+    let subclasses = |parent: fn(usize) -> usize| {
+        let class = |number| format!("class Job{number} extends Job{} {{ function «run»() {{}} }}\n", parent(number));
+        format!("class Job0 {{ function «run»() {{}} }}\n{}", (1..1000).map(class).collect::<String>())
+    };
+    Project::script(&subclasses(|_| 0)).check();
+    Project::script(&subclasses(|number| number - 1)).check();
+}
+
+#[test]
+fn a_class_in_a_cycle_of_parents_has_a_missing_one() {
+    let others: String =
+        (1..1000).map(|number| format!("class Job{number} extends Job{} {{}}\n", number - 1)).collect();
+    let mut project = Project::script(&format!("class Job0 extends Job999 {{ function «run»() {{}} }}\n{others}"));
+    let (_, findings) = project.renamed("start");
+    assert_eq!((findings.edits.len(), findings.uncertain.len()), (1, 1));
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use source::FileRange;
 use syntax::{Class, Member};
 
 use super::model::Model;
@@ -12,17 +13,18 @@ pub struct Symbol<'a> {
     /// Each is kept under its name.
     pub classes: BTreeMap<&'a str, &'a Class>,
     pub member: Option<&'a str>,
-    pub is_script: bool,
+    /// A script's symbol has no PHP classes, and this is the name of its one class.
+    pub script_class: Option<FileRange>,
 }
 
 impl Symbol<'_> {
     pub fn has_class(&self, name: &str) -> bool {
-        !self.is_script && self.classes.contains_key(name)
+        self.classes.contains_key(name)
     }
 
     /// It has none if it is a script's.
     pub fn php_classes(&self) -> impl Iterator<Item = &Class> {
-        self.classes.values().copied().filter(|_| !self.is_script)
+        self.classes.values().copied()
     }
 
     /// Each class in which the member is public, with that member.

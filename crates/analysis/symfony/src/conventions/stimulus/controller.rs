@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use source::{File, FileRange};
-use syntax::{Class, Span, paths};
+use syntax::script;
+use syntax::script::stimulus::{Base, Class};
 
 use super::names::camel_case;
 use super::{CONTROLLER, MemberKind};
 use crate::app::App;
 
-pub const SCRIPT_ENDINGS: [&str; 5] = [".js", ".ts", ".mjs", ".jsx", ".tsx"];
 const STIMULUS_PACKAGES: [&str; 2] = ["@hotwired/stimulus", "stimulus"];
 const LIFECYCLE_CALLBACKS: [&str; 3] = ["initialize", "connect", "disconnect"];
 /// Base classes that name each other in a cycle end here.
@@ -44,35 +44,36 @@ impl Controller {
     }
 
     pub(super) fn read(app: &App<'_>, file: &File) -> Self {
-        let mut next = file.facts().classes.first().cloned();
-        let span = next.as_ref().map_or(Span::DUMMY, |class| class.span);
-        let mut controller = Self::unknown(FileRange::at(&file.path, span));
+        let mut next = default_class(file);
+        let span = next.map(|(_, class)| class.name.span).unwrap_or_default();
+        let mut controller = Self::unknown(file.script_place(span));
         let mut has_computed_list = false;
         for _ in 0..MAX_BASES {
-            let Some(class) = next else { break };
-            controller.add_members(app, &class);
-            has_computed_list |=
-                !class.constants.get("targets").is_known() || !class.constants.get("values").is_known();
-            let base = class.parents.first();
-            let has_other_base = base.is_some_and(|base| !STIMULUS_PACKAGES.contains(&base.as_str()));
+            let Some((file, class)) = next else { break };
+            controller.add_members(app, file, class);
+            has_computed_list |= !class.targets.computed.is_empty() || !class.values.computed.is_empty();
+            let has_other_base = match &class.base {
+                Some(Base::Imported(module)) => !STIMULUS_PACKAGES.contains(&module.as_str()),
+                other => other.is_some(),
+            };
             controller.may_have_more = has_computed_list || has_other_base;
-            next = base.and_then(|base| base_class(app, &class.file, base));
+            next = class.base.as_ref().and_then(|base| base_class(app, file, base));
         }
         controller
     }
 
-    fn add_members(&mut self, app: &App<'_>, class: &Class) {
-        for method in &class.members {
-            self.methods.entry(method.name.clone()).or_insert(FileRange::at(&class.file, method.span));
+    fn add_members(&mut self, app: &App<'_>, file: &File, class: &Class) {
+        for method in &class.methods {
+            self.methods.entry(method.text.clone()).or_insert(file.script_place(method.span));
         }
-        for (declared, key) in [(&mut self.targets, "targets"), (&mut self.values, "values")] {
-            for name in class.constants.get(key).list() {
-                let names = app.names(CONTROLLER, &class.file, name).into_iter();
-                declared.extend(names.map(|(name, place)| (name.to_string(), place)));
+        for (declared, list) in [(&mut self.targets, &class.targets), (&mut self.values, &class.values)] {
+            declared.extend(list.written.iter().map(|name| (name.text.clone(), file.script_place(name.span))));
+            for span in &list.computed {
+                app.unresolved_use(CONTROLLER, file.script_place(*span), "this name is computed");
             }
         }
-        self.files.push(class.file.clone());
-        self.outlets.extend(class.constants.get("outlets").texts().map(str::to_owned));
+        self.files.push(file.path.clone());
+        self.outlets.extend(class.outlets.written.iter().map(|outlet| outlet.text.clone()));
     }
 
     pub fn members(&self, kind: MemberKind) -> &BTreeMap<String, FileRange> {
@@ -98,21 +99,18 @@ impl Controller {
     }
 }
 
-/// `base` is a class in the same file, or the module that it is imported from.
-fn base_class(app: &App<'_>, path: &str, base: &str) -> Option<Arc<Class>> {
-    let file = app.files.get(path)?;
-    match file.facts().classes.iter().find(|class| class.name == base) {
-        Some(class) => Some(class.clone()),
-        None => imported_file(app, path, base)?.facts().classes.first().cloned(),
+fn default_class(file: &File) -> Option<(&File, &Class)> {
+    Some((file, file.facts().script.classes.first()?))
+}
+
+fn base_class<'a>(app: &'a App<'_>, file: &'a File, base: &Base) -> Option<(&'a File, &'a Class)> {
+    match base {
+        Base::Local(name) => Some((file, file.facts().script.class(name)?)),
+        Base::Imported(module) => default_class(imported_file(app, &file.path, module)?),
     }
 }
 
 /// The project's file that an import names.
-pub fn imported_file(app: &App<'_>, from: &str, module: &str) -> Option<Arc<File>> {
-    if !module.starts_with('.') {
-        return None;
-    }
-    let path = paths::join(paths::folder_of(from), module)?;
-    let with_ending = |ending| app.files.get(&format!("{path}{ending}"));
-    app.files.get(&path).or_else(|| SCRIPT_ENDINGS.into_iter().find_map(with_ending)).cloned()
+pub fn imported_file<'a>(app: &'a App<'_>, from: &str, module: &str) -> Option<&'a File> {
+    script::imported_paths(from, module).iter().find_map(|path| app.files.get(path)).map(Arc::as_ref)
 }

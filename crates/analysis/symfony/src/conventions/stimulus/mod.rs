@@ -10,12 +10,13 @@ mod rename;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use controller::{Controller, SCRIPT_ENDINGS, imported_file};
+use controller::{Controller, imported_file};
 use names::identifier;
 pub use rename::rename_controller;
 use source::{File, FileRange};
+use syntax::script::stimulus::{FolderImport, Name, Registration};
 use syntax::value::Node;
-use syntax::{Call, CallKind, Language, paths};
+use syntax::{Language, paths, script};
 
 use crate::app::{App, Link, LinkKind, NameKind, Target, Unresolved};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
@@ -78,7 +79,7 @@ impl Convention for StimulusControllers {
 
     fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
         let mut rows = Vec::new();
-        for class in symbol.classes.values().filter(|_| symbol.is_script) {
+        if let Some(class) = &symbol.script_class {
             for (identifier, controller) in &model.stimulus().controllers {
                 rows.extend(references::through(model, identifier, controller, class, symbol.member));
             }
@@ -87,7 +88,7 @@ impl Convention for StimulusControllers {
     }
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
-        model.unresolved(CONTROLLER, |_| symbol.is_script)
+        model.unresolved(CONTROLLER, |_| symbol.script_class.is_some())
     }
 }
 
@@ -188,22 +189,23 @@ impl Stimulus {
     }
 
     fn load_script(&mut self, app: &App<'_>, file: &File) {
-        for call in &file.facts().calls {
-            match call.kind {
-                CallKind::Method => self.register(app, file, call),
-                CallKind::Function => self.load_imported_folder(app, file, call),
-                _ => {}
-            }
+        let facts = file.facts();
+        if facts.fault.is_some() && file.contains("timulus") {
+            app.unresolved_definition(CONTROLLER, FileRange::new(&file.path, 0..0), "this script does not parse");
+        }
+        for import in &facts.script.folder_imports {
+            self.load_imported_folder(app, file, import);
+        }
+        for registration in &facts.script.registrations {
+            self.register(app, file, registration);
         }
     }
 
-    fn load_imported_folder(&mut self, app: &App<'_>, file: &File, call: &Call) {
-        let sources = call.arguments.at(0);
-        if !sources.is_known() && file.contains("timulus") {
-            app.unresolved_definition(CONTROLLER, FileRange::at(&file.path, call.span), "this folder is computed");
+    fn load_imported_folder(&mut self, app: &App<'_>, file: &File, import: &FolderImport) {
+        if let Some(span) = import.sources.computed.first().filter(|_| file.contains("timulus")) {
+            app.unresolved_definition(CONTROLLER, file.script_place(*span), "this folder is computed");
         }
-        let is_glob = call.name.contains("glob");
-        for source in sources.texts().filter(|source| !source.starts_with('!')) {
+        for source in import.sources.written.iter().map(|name| &name.text).filter(|source| !source.starts_with('!')) {
             // webpack's loaders come first, each with a `!` after it.
             let pattern = source.rsplit('!').next().unwrap_or(source);
             let Some(folder) = paths::join(paths::folder_of(&file.path), paths::split_glob(pattern).0) else {
@@ -213,7 +215,7 @@ impl Stimulus {
             for found in app.glob(paths::folder_of(&file.path), pattern) {
                 let below_folder = found.path.strip_prefix(&prefix).unwrap_or(paths::file_name(&found.path));
                 // Vite's helpers name a controller by its path below `controllers/`.
-                let below_controllers = found.path.rsplit_once("/controllers/").filter(|_| is_glob);
+                let below_controllers = found.path.rsplit_once("/controllers/").filter(|_| import.is_glob);
                 if let Some(name) = controller_name(below_controllers.map_or(below_folder, |(_, path)| path)) {
                     self.add_file(app, &found, name);
                 }
@@ -221,23 +223,22 @@ impl Stimulus {
         }
     }
 
-    fn register(&mut self, app: &App<'_>, file: &File, call: &Call) {
-        let source = call.arguments.at(1).text().and_then(|module| imported_file(app, &file.path, module));
+    fn register(&mut self, app: &App<'_>, file: &File, call: &Registration) {
+        let source = call.module.as_ref().and_then(|module| imported_file(app, &file.path, module));
         // Many other libraries have a `register`.
         let receiver = call.receiver.to_lowercase();
         let is_on_application = ["app", "application", "stimulus"].iter().any(|name| receiver.ends_with(name));
-        if !is_on_application && !source.as_ref().is_some_and(|source| source.contains("timulus")) {
+        if !is_on_application && !source.is_some_and(|source| source.contains("timulus")) {
             return;
         }
-        let place = FileRange::at(&file.path, call.span);
-        let Some(identifier) = call.arguments.at(0).text() else {
-            app.unresolved_definition(CONTROLLER, place, "this identifier is computed");
-            return;
-        };
-        self.origins
-            .push((identifier.to_owned(), Origin::Registration(FileRange::at(&file.path, call.arguments.at(0).span))));
+        for span in &call.identifier.computed {
+            app.unresolved_definition(CONTROLLER, file.script_place(*span), "this identifier is computed");
+        }
+        let [Name { text: identifier, span }] = &call.identifier.written[..] else { return };
+        let place = file.script_place(*span);
+        self.origins.push((identifier.to_owned(), Origin::Registration(place.clone())));
         let controller = match source {
-            Some(source) => Controller::read(app, &source),
+            Some(source) => Controller::read(app, source),
             None => Controller::unknown(place),
         };
         self.add(identifier.to_owned(), controller);
@@ -261,6 +262,6 @@ fn conventional_folders(app: &App<'_>) -> BTreeSet<String> {
 
 /// The `admin/chart` of `admin/chart_controller.js`.
 fn controller_name(path: &str) -> Option<&str> {
-    let stem = SCRIPT_ENDINGS.iter().find_map(|ending| path.strip_suffix(ending))?;
+    let stem = script::ENDINGS.iter().find_map(|ending| path.strip_suffix(ending))?;
     stem.strip_suffix("controller")?.strip_suffix(['_', '-'])
 }
