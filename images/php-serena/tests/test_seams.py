@@ -48,8 +48,8 @@ class Seams(unittest.TestCase):
         paths = Path(seams.__file__).parents[1].rglob("*.py")
         modules = {path: list(ast.walk(ast.parse(path.read_bytes()))) for path in paths}
         methods = {node.name for nodes in modules.values() for node in nodes if isinstance(node, ast.FunctionDef)}
-        # `Sources` inherits one attribute from `Files`, and `os._exit` and `sys._current_frames` are Python's.
-        elsewhere = {"_ignored", "_exit", "_current_frames"}
+        # `os._exit` and `sys._current_frames` are Python's.
+        elsewhere = {"_exit", "_current_frames"}
         for path, nodes in modules.items():
             used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
             private = {name for name in used if name.startswith("_") and not name.endswith("__")}

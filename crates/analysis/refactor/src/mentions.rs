@@ -91,7 +91,7 @@ pub fn unlisted_folders(files: &Files) -> Vec<Reference> {
 
 /// A folder that cannot be listed, and what is no regular file, may hold any name.
 pub fn unlisted(files: &Files, is_wanted: impl Fn(&str) -> bool) -> Vec<Reference> {
-    files.unlisted.iter().filter(|(path, _)| is_wanted(path)).map(|(path, reason)| unread(path, reason)).collect()
+    files.layout.unlisted.iter().filter(|(path, _)| is_wanted(path)).map(|(path, reason)| unread(path, reason)).collect()
 }
 
 fn unread(path: &str, reason: &str) -> Reference {

@@ -19,6 +19,7 @@ fn answer_or_refusal<'a>(
     let change = |change| Reply::Change(Digested::of(files, change));
     Ok(match request {
         Request::Refresh | Request::StandIn(_) => unreachable!("the session answers what changes its files"),
+        Request::Containing(texts) => Reply::Paths(files.containing(texts).iter().map(|file| file.path.clone()).collect()),
         Request::Rename { symbol, new_name } => {
             found(files, Reply::Rename, rename::symbol(php, symfony, symbol, new_name)?)
         }
@@ -40,7 +41,7 @@ fn answer_or_refusal<'a>(
         Request::Locate(name) => Reply::Located(refactor::locate(php, name)),
         Request::Outline(text) => Reply::Outline(refactor::outline::of(text)),
         Request::Symfony(request) => Reply::Symfony(symfony::answer(symfony, request)),
-        Request::Impact(earlier) => Reply::Affected(refactor::affected(php, earlier)),
+        Request::Impact(earlier) => Reply::Paths(refactor::affected(php, earlier)),
         Request::Faults(paths) => Reply::Faults(refactor::faults(php, paths)),
         Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(php, name, from)),
     })

@@ -3,12 +3,15 @@
 mod answer;
 mod digests;
 mod listing;
+mod neighbours;
 pub mod protocol;
 mod session;
 
 use std::io::{Error, Result};
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use neighbours::Neighbours;
 use protocol::{Reply, Request};
 use session::Session;
 use source::Files;
@@ -22,14 +25,15 @@ pub struct Analyser {
 }
 
 impl Analyser {
-    /// `builtins` declares PHP's own classes, functions and constants, as PHP source.
-    pub fn start(project: Project, builtins: impl FnOnce() -> Result<String> + Send) -> Result<Self> {
+    /// `workspace` is the checkout that holds the project. `builtins` declares what PHP itself has, as PHP source.
+    pub fn start(project: Project, workspace: PathBuf, builtins: impl FnOnce() -> Result<String> + Send) -> Result<Self> {
         // A second analyser of the same process finds the pool already built.
         _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+        let neighbours = Neighbours::of(&project, workspace);
         let files = Files::open(project, builtins)?;
         let (requests, incoming) = mpsc::channel();
         let (outgoing, replies) = mpsc::channel();
-        let session = Session::new(incoming, outgoing);
+        let session = Session::new(incoming, outgoing, neighbours);
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || session.run(files))?;
         Ok(Self { requests, replies })
     }

@@ -1,4 +1,4 @@
-//! `php-serena-analyser ROOT [EXCLUDED…]`: a JSON request on each line of stdin, and its reply on a line of stdout.
+//! `php-serena-analyser ROOT [WORKSPACE [EXCLUSION…]]` answers each line of stdin, a JSON request, on a line of stdout.
 
 use std::io::{Error, Write};
 use std::path::PathBuf;
@@ -14,8 +14,9 @@ fn main() -> ExitCode {
         eprintln!("error: no project folder was given\nhint: run `php-serena-analyser .`");
         return ExitCode::from(EXIT_USAGE);
     };
+    let workspace = arguments.next().map_or_else(|| root.clone(), PathBuf::from);
     let excluded: Vec<String> = arguments.map(|line| line.to_string_lossy().into_owned()).collect();
-    match serve(Project::new(root, &excluded)) {
+    match serve(Project::new(root, &excluded), workspace) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: the analyser has ended: {error}");
@@ -24,8 +25,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn serve(project: Project) -> Result<(), Error> {
-    let analyser = Analyser::start(project, builtins_from_php)?;
+fn serve(project: Project, workspace: PathBuf) -> Result<(), Error> {
+    let analyser = Analyser::start(project, workspace, builtins_from_php)?;
     for line in std::io::stdin().lines() {
         let reply = analyser.answer_json(&line?)?;
         writeln!(std::io::stdout(), "{}", serde_json::to_string(&reply)?)?;

@@ -22,6 +22,8 @@ pub enum Request {
     Refresh,
     /// Until the next such request or refresh, these files have these texts, whatever is on the disk.
     StandIn(BTreeMap<String, String>),
+    /// Which of the project's files have one of these texts, in any letter case.
+    Containing(Vec<String>),
 
     Rename {
         symbol: Selector,
@@ -88,7 +90,7 @@ pub enum Reply {
     Located(Located),
     Outline(Vec<DocumentSymbol>),
     Symfony(symfony::Answer),
-    Affected(BTreeSet<String>),
+    Paths(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),
     /// The selector finds no class, member, function or constant.

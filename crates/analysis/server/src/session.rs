@@ -7,12 +7,14 @@ use source::Files;
 
 use crate::answer::answer;
 use crate::listing::Told;
+use crate::neighbours::Neighbours;
 use crate::protocol::{Reply, Request};
 
 pub struct Session {
     requests: Receiver<Request>,
     replies: Sender<Reply>,
     told: Told,
+    neighbours: Option<Neighbours>,
 }
 
 /// Why a set of models is given up.
@@ -24,8 +26,8 @@ enum End {
 }
 
 impl Session {
-    pub fn new(requests: Receiver<Request>, replies: Sender<Reply>) -> Self {
-        Self { requests, replies, told: Told::default() }
+    pub fn new(requests: Receiver<Request>, replies: Sender<Reply>, neighbours: Option<Neighbours>) -> Self {
+        Self { requests, replies, told: Told::default(), neighbours }
     }
 
     pub fn run(mut self, mut on_disk: Files) {
@@ -36,6 +38,14 @@ impl Session {
                 End::StandIns(files) => stand_ins = files,
                 End::Panic => {}
             }
+        }
+    }
+
+    fn answer<'a>(&mut self, php: &php::Model<'a>, symfony: &mut symfony::Models<'a>, request: &Request) -> Reply {
+        let reply = answer(php, symfony, request);
+        match &mut self.neighbours {
+            Some(neighbours) => neighbours.judge(php.files, reply),
+            None => reply,
         }
     }
 
@@ -54,7 +64,7 @@ impl Session {
                     let files = (!texts.is_empty()).then(|| on_disk.with_texts(&texts));
                     (Reply::Done, Some(End::StandIns(files)))
                 }
-                request => match catch_unwind(AssertUnwindSafe(|| answer(&php, &mut symfony, &request))) {
+                request => match catch_unwind(AssertUnwindSafe(|| self.answer(&php, &mut symfony, &request))) {
                     Ok(reply) => (reply, None),
                     Err(_) => {
                         let reason = "the analyser failed on this question; stderr has the cause";

@@ -88,6 +88,11 @@ impl Files {
         Some(Self::of(Arc::clone(&self.project), listed, layout, Arc::clone(&self.builtins), outside))
     }
 
+    /// The result has no files until it is refreshed.
+    pub fn of_other(&self, project: Project) -> Self {
+        Self::of(Arc::new(project), Vec::new(), Arc::default(), Arc::clone(&self.builtins), Arc::default())
+    }
+
     /// In the result, these files have these texts, whatever is on the disk.
     pub fn with_texts(&self, texts: &BTreeMap<String, String>) -> Self {
         let others = self.listed.iter().filter(|file| !texts.contains_key(&file.path)).cloned();

@@ -26,11 +26,10 @@ def serve() -> None:
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="serena: %(message)s")
     opening_notes = _unfinished_edits(launch)
     languages = launch.prepare()
-    analyser = Analyser(launch.project)
+    analyser = Analyser(launch.project, launch.workspace, launch.exclusions)
     if "php_phpantom" in languages:
         phpantom.start_early(launch.project)
-    if any(language.startswith("php") for language in languages):
-        analyser.program.start()
+    analyser.program.start()
     # Importing makes many objects and little garbage.
     gc.disable()
     with deferred.unused_libraries():

@@ -1,10 +1,10 @@
-"""The project's files: which there are, what each is, and whether one has changed."""
+"""The project's files: which there are, what each is, and whether one has changed. The analyser says so."""
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from typing import NamedTuple, TypedDict
 
-from .editing import staging
 from .text import read_bytes
 
 PHP_ENDINGS = (".php", ".phtml", ".inc")
@@ -30,87 +30,85 @@ def stamp_of(status: os.stat_result) -> Stamp:
     return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
+class ListedFile(TypedDict):
+    path: str
+    stamp: dict[str, int]
+    is_php: bool
+    why_not_parsed: str | None
+
+
+class Listing(TypedDict):
+    """What differs from the analyser's last listing."""
+
+    is_first: bool
+    changed: list[ListedFile]
+    removed: list[str]
+    folders: list[str] | None
+    unlisted: dict[str, str]
+
+
 class Files:
     """Paths are relative to `root`."""
 
-    def __init__(self, root: str, is_ignored: Callable[[str, bool], bool]) -> None:
-        """`is_ignored` takes a path, and whether that is a folder."""
+    def __init__(self, root: str, listing: Callable[[], AbstractContextManager[Listing]]) -> None:
+        """The analyser's next listing follows from this one only if the block of `listing` ends well."""
         self.root = root
-        self._ask_whether_ignored = is_ignored
-        self._ignored: dict[tuple[str, bool], bool] = {}
-        # Whether `stamps` has been brought up to date since the cell began or last wrote.
+        self._listing = listing
+        # Whether the language servers have heard of every change since the cell began or last wrote.
         self.is_fresh = False
-        # How often the project's settings have changed. What was indexed under older ones is void.
-        self.generation = 0
-        # The folders that cannot be listed, and what has a source's name and is no file. Each with the reason.
+        # A change gives a new dictionary, so an earlier one can be kept and compared.
+        self.stamps: dict[str, Stamp] = {}
+        self.folders: set[str] = set()
+        # The folders that cannot be listed and what is no regular file, each with the reason.
         self.unlisted: dict[str, str] = {}
-        # PHP outside `.php` files, as the PHP index has found it.
+        # The files that hold PHP and cannot be read as such, each with the reason.
+        self.skipped: dict[str, str] = {}
+        # These hold PHP without ending in `.php`.
         self.also_php: set[str] = set()
-        self.stamps = self.scan()
 
     def scan(self) -> dict[str, Stamp]:
-        """Every regular file that is not ignored."""
-        found: dict[str, Stamp] = {}
-        self.unlisted = {}
-        pending = [""]
-        while pending:
-            folder = pending.pop()
-            try:
-                self._scan_folder(folder, found, pending)
-            except (FileNotFoundError, NotADirectoryError):
-                pass
-            except OSError as error:
-                self.unlisted[folder] = f"it cannot be listed: {error.strerror}"
-        return found
+        """Has the analyser look at the disk again."""
+        with self._listing() as listing:
+            if listing["is_first"]:
+                self.stamps, self.skipped, self.also_php = {}, {}, set()
+            if listing["changed"] or listing["removed"]:
+                self._take_changes(listing)
+            if listing["folders"] is not None:
+                self.folders = set(listing["folders"])
+            self.unlisted = listing["unlisted"]
+            return self.stamps
 
-    def _scan_folder(self, folder: str, found: dict[str, Stamp], pending: list[str]) -> None:
-        with os.scandir(f"{self.root}/{folder}") as entries:
-            for entry in entries:
-                path = folder + entry.name
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if self._is_ignored(path, is_folder):
-                    continue
-                if is_folder:
-                    if entry.name != "node_modules" and not entry.name.startswith(staging.PREFIX):
-                        pending.append(f"{path}/")
-                elif not (path.isascii() or _is_utf8(path)):
-                    self._report_if_source(path, "its name is not UTF-8")
-                elif entry.is_file(follow_symlinks=False):
-                    try:
-                        found[path] = stamp_of(entry.stat(follow_symlinks=False))
-                    except FileNotFoundError:
-                        continue
-                elif not entry.is_symlink():
-                    self._report_if_source(path, "it is not a regular file")
+    def _take_changes(self, listing: Listing) -> None:
+        stamps = dict(self.stamps)
+        for path in [*listing["removed"], *(file["path"] for file in listing["changed"])]:
+            stamps.pop(path, None)
+            self.skipped.pop(path, None)
+            self.also_php.discard(path)
+        for file in listing["changed"]:
+            path = file["path"]
+            stamps[path] = Stamp(**file["stamp"])
+            if file["why_not_parsed"]:
+                self.skipped[path] = file["why_not_parsed"]
+            if file["is_php"] and not path.endswith(".php"):
+                self.also_php.add(path)
+        self.stamps = stamps
 
-    def _report_if_source(self, path: str, reason: str) -> None:
-        if path.endswith(PHP_ENDINGS + SCRIPT_ENDINGS):
-            self.unlisted[path] = reason
-
-    def _is_ignored(self, path: str, is_folder: bool) -> bool:
-        is_ignored = self._ignored.get((path, is_folder))
-        if is_ignored is None:
-            is_ignored = self._ask_whether_ignored(path, is_folder)
-            self._ignored[path, is_folder] = is_ignored
-        return is_ignored
+    def has(self, path: str) -> bool:
+        """A link is the project's if its target is."""
+        if path in self.stamps or path in self.folders:
+            return True
+        target = os.path.relpath(os.path.realpath(f"{self.root}/{path}"), self.root)
+        return target == "." or target in self.stamps or target in self.folders
 
     def is_php(self, path: str) -> bool:
         return path.endswith(PHP_ENDINGS) or path in self.also_php
 
     def is_dependency(self, path: str) -> bool:
         """A folder called `vendor` can also be the project's own, such as `templates/vendor`."""
-        if "vendor/" not in path and "node_modules/" not in path:
-            return False
         folders = path.split("/")[:-1]
-        if "node_modules" in folders:
-            return True
-        return any(name == "vendor" and self._is_composer_root(folders[:depth]) for depth, name in enumerate(folders))
-
-    def _is_composer_root(self, folders: list[str]) -> bool:
-        if not folders:
-            return True
-        folder = os.path.join(self.root, *folders)
-        return os.path.exists(f"{folder}/composer.json") or os.path.exists(f"{folder}/vendor/composer")
+        installed = (depth for depth, name in enumerate(folders, 1) if name in ("vendor", "node_modules"))
+        outermost = ("/".join(folders[:depth]) for depth in installed)
+        return any(folder not in self.folders and os.path.isdir(f"{self.root}/{folder}") for folder in outermost)
 
     def read(self, path: str) -> bytes | None:
         """`None` if it cannot be read. One that has gone since the scan is empty."""
@@ -120,8 +118,3 @@ class Files:
             return b""
         except OSError:
             return None
-
-
-def _is_utf8(path: str) -> bool:
-    """Python stands a lone surrogate in for each byte of a name that is not."""
-    return not any("\udc80" <= letter <= "\udcff" for letter in path)

@@ -29,6 +29,8 @@ class Launch:
     php_version: str | None
     # The launcher's own command line, for running it again.
     launcher: list[str]
+    # These are lines as in a `.gitignore`, which have the last word over git's own.
+    exclusions: list[str]
     phpactor_settings: dict[str, object]
 
     @staticmethod

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from .backends.analyser import Analyser, Report
 from .editing.editor import Editor
 from .editing.waiting import Waiting
+from .files import PHP_ENDINGS, SCRIPT_ENDINGS
 from .mcp.moves import Moves
 from .mcp.paging import Pager
 from .mcp.reply import Remarks
@@ -49,7 +50,6 @@ class Session:
         if self.sources.is_fresh and not has_lost_analyser:
             return
         self.sources.synchronise()
-        self.analyser.update(self.sources)
         self._report_unread()
 
     def symfony(self, query: str, **arguments: object) -> Report:
@@ -57,7 +57,9 @@ class Session:
         return self.analyser.symfony(query, **arguments)
 
     def _report_unread(self) -> None:
-        reasons = self.sources.unlisted | self.analyser.skipped
+        sources = ("/", *PHP_ENDINGS, *SCRIPT_ENDINGS)
+        reasons = {path: why for path, why in self.sources.unlisted.items() if path.endswith(sources)}
+        reasons |= self.sources.skipped
         paths = sorted(reasons.keys() - self._reported_unread)
         if not paths:
             return

@@ -5,8 +5,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from php_serena_plugin.files import Files
 from php_serena_plugin.mcp.changes import Changes
+
+from .listing import files_in
 
 
 class OtherFiles(unittest.TestCase):
@@ -17,7 +18,7 @@ class OtherFiles(unittest.TestCase):
             (self.root / folder).mkdir(parents=True)
         for name in ("vendor/autoload.php", "vendor/gone.php", "vendor/same.php"):
             (self.root / name).write_text("<?php")
-        files = Files(str(self.root), lambda path, _: path in ("vendor", "var", ".phpunit.result.cache"))
+        files = files_in(self.root, ("vendor", "var", ".phpunit.result.cache"))
         self.changes = Changes(files, str(self.workspace))
         self.addCleanup(self.changes.end)
         self.changes.begin()

@@ -42,7 +42,7 @@ class Launches(unittest.TestCase):
 class AnalyserExchanges(unittest.TestCase):
     def setUp(self):
         self.exchanges = fixture("analyser.json")["exchanges"]
-        self.analyser = analyser.Analyser("/")
+        self.analyser = analyser.Analyser("/", "/", [])
         self.seen = set()
 
     def ask(self, name):

@@ -13,8 +13,9 @@ from unittest import mock
 from php_serena_plugin.backends import syntax
 from php_serena_plugin.editing import disk, journal, obstacles, renames, staging
 from php_serena_plugin.editing.editor import Editor
-from php_serena_plugin.files import Files
 from php_serena_plugin.mcp import interrupts
+
+from .listing import files_in
 
 FULL = OSError(errno.ENOSPC, "No space left on device")
 
@@ -29,7 +30,7 @@ class InProject(unittest.TestCase):
         for path, content in {"a.json": "1", "lib/b.json": "2", "broken.json": "{"}.items():
             (self.root / path).write_text(content)
         self.said = []
-        new_errors = partial(syntax.new_errors, Files(str(self.root), lambda *_: False))
+        new_errors = partial(syntax.new_errors, files_in(self.root))
         self.editor = Editor(str(self.workspace), str(self.root), "utf-8", lambda _: None, self.said.append, new_errors)
         self.before = self.files()
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from php_serena_plugin.backends import syntax
 from php_serena_plugin.editing.editor import Editor
-from php_serena_plugin.files import Files
 from php_serena_plugin.mcp.changes import Changes
+
+from .listing import files_in
 
 
 class InProject(unittest.TestCase):
@@ -19,28 +20,26 @@ class InProject(unittest.TestCase):
         for path, content in contents.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_text(content)
-        return Files(str(self.root), is_ignored=lambda path, _is_folder: path == "var")
+        return files_in(self.root, ["var", "vendor"])
 
 
-class Scans(InProject):
-    def test_only_the_projects_regular_files_are_found_and_an_odd_source_is_named(self):
-        files = self.project(dict.fromkeys(["src/a.php", "var/b.php", "node_modules/c.js"], ""))
+class Listings(InProject):
+    def test_only_a_folder_that_is_not_the_projects_holds_dependencies(self):
+        files = self.project({"vendor/a.php": "", "templates/node_modules/a.twig": "", "myvendor/a.php": ""})
+        self.assertEqual(
+            [path for path in ["vendor/a.php", *files.stamps] if files.is_dependency(path)], ["vendor/a.php"]
+        )
+
+    def test_a_link_is_the_projects_if_its_target_is(self):
+        files = self.project({"src/a.php": "", "var/b.php": ""})
+        (self.root / "a.php").symlink_to("src/a.php")
+        (self.root / "b.php").symlink_to("var/b.php")
+        self.assertEqual([files.has(path) for path in ["a.php", "b.php", "src", "var"]], [True, False, True, False])
+
+    def test_a_fifo_is_not_read(self):
+        files = self.project({})
         os.mkfifo(self.root / "pipe.php")
-        (self.root / "link.php").symlink_to("src/a.php")
-        self.assertEqual(list(files.scan()), ["src/a.php"])
-        self.assertEqual(files.unlisted, {"pipe.php": "it is not a regular file"})
         self.assertIsNone(files.read("pipe.php"))
-
-    def test_only_composers_vendor_folders_hold_dependencies(self):
-        files = self.project({"app/composer.json": "{}"})
-        for path, expected in [
-            ("vendor/a.php", True),
-            ("app/vendor/a.php", True),
-            ("assets/node_modules/a.js", True),
-            ("templates/vendor/a.twig", False),
-            ("myvendor/a.php", False),
-        ]:
-            self.assertEqual(files.is_dependency(path), expected, path)
 
 
 class CellChanges(InProject):

@@ -4,8 +4,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from php_serena_plugin.files import Files
 from php_serena_plugin.mcp.changes import Changes
+
+from .listing import files_in
 
 
 class LateWriters(unittest.TestCase):
@@ -13,7 +14,7 @@ class LateWriters(unittest.TestCase):
         root = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
         for name in ("edited", "deleted", "same"):
             (root / name).touch()
-        changes = Changes(Files(str(root), lambda *_: False))
+        changes = Changes(files_in(root))
         changes.begin()
         self.assertEqual(changes.end(is_still_running=True), [])
         (root / "edited").write_text("late")

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests may panic too")]
 
+mod files;
 mod php;
 mod symfony;
 
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 
 /// `builtins` stands in for what PHP itself declares.
 fn start(root: &Path, builtins: &'static str) -> Analyser {
-    Analyser::start(Project::new(root.to_owned(), &[]), || Ok(builtins.to_owned())).unwrap()
+    Analyser::start(Project::new(root.to_owned(), &[]), root.to_owned(), || Ok(builtins.to_owned())).unwrap()
 }
 
 /// Asks about the files as they are now.

@@ -122,9 +122,7 @@ def _files_at(session: Session, plan: Plan, place: str) -> list[str]:
     path = plan.real_path(place)
     if os.path.isdir(f"{plan.root}/{path}"):
         prefix = "" if path == "." else f"{path}/"
-        inside = [
-            file for file in sorted(sources.stamps) if file.startswith(prefix) and not sources.is_dependency(file)
-        ]
+        inside = [file for file in sorted(sources.stamps) if file.startswith(prefix)]
         return [file for file in inside if is_checked(session, file)]
     if not os.path.isfile(f"{plan.root}/{path}"):
         raise FileNotFoundError(f"`{place}` is no file or folder of the project")
@@ -134,7 +132,7 @@ def _files_at(session: Session, plan: Plan, place: str) -> list[str]:
 
 
 def is_checked(session: Session, path: str) -> bool:
-    return path not in session.analyser.skipped and (server_of(session, path) is not None or syntax.is_checked(path))
+    return path not in session.sources.skipped and (server_of(session, path) is not None or syntax.is_checked(path))
 
 
 def server_of(session: Session, path: str) -> Server | None:

@@ -5,12 +5,14 @@ import os
 import re
 
 from serena.project import Project
+from serena.util.file_proxy import FileCollection, LocalProjectFileProxy
 from serena.util.text_utils import LineType, MatchedConsecutiveLines, TextLine
 
 from .. import session
 from ..files import Stamp, stamp_of
 from ..mcp import variables
 from ..text import Document, read_bytes
+from .literals import required_texts
 
 # A longer line is cut around its match.
 _LONGEST_LINE = 500
@@ -35,9 +37,7 @@ def search(
         compiled = re.compile(pattern, re.MULTILINE | re.DOTALL if multiline else 0)
     except re.error as error:
         raise ValueError(f"Invalid regular expression {pattern!r}: {error}") from error
-    files = self.create_file_collection(
-        relative_path, code_files_only=code_files_only, skip_ignored_files=skip_ignored_files
-    )
+    files = _candidates(self, compiled, relative_path, code_files_only, skip_ignored_files)
     found: list[MatchedConsecutiveLines] = []
     skipped = []
     for file in files.filter_glob(paths_include_glob=paths_include_glob, paths_exclude_glob=paths_exclude_glob):
@@ -53,6 +53,25 @@ def search(
     if skipped:
         session.current().remarks.note("\n".join(["These files were not searched:", *skipped[:_MOST_LISTED]]))
     return found
+
+
+def _candidates(
+    project: Project, pattern: re.Pattern[str], place: str, code_files_only: bool, skip_ignored_files: bool
+) -> FileCollection:
+    """The analyser rules out the project's files that lack what every match must have."""
+    current = session.current()
+    current.synchronise()
+    folder = "" if os.path.normpath(place) == "." else os.path.normpath(place)
+    if not (skip_ignored_files and folder in current.sources.folders):
+        return project.create_file_collection(
+            place, code_files_only=code_files_only, skip_ignored_files=skip_ignored_files
+        )
+    texts = required_texts(pattern)
+    paths = current.analyser.containing(texts) if texts else sorted(current.sources.stamps)
+    paths = [path for path in paths if not folder or path.startswith(f"{folder}/")]
+    if code_files_only:
+        paths = [path for path in paths if project.language_backend.is_source_file(path, project)]
+    return FileCollection([LocalProjectFileProxy(path, project) for path in paths])
 
 
 def _searchable(project: Project, path: str) -> Document:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypedDict
 
 from ..editing.plan import refusal
-from ..files import Files
+from ..files import Listing
 from .programs import Program
 
 type Relation = Literal["supertypes", "subtypes", "callers", "users", "callees"]
@@ -146,36 +146,18 @@ class Faults(TypedDict):
     classes: list[NamedClass]
 
 
-class ListedFile(TypedDict):
-    path: str
-    stamp: dict[str, int]
-    is_php: bool
-    why_not_parsed: str | None
-
-
-class Listing(TypedDict):
-    changed: list[ListedFile]
-    removed: list[str]
-    unlisted: dict[str, str]
-
-
 class Analyser:
-    def __init__(self, root: str) -> None:
-        self.program = Program("the analyser", ["php-serena-analyser", root])
-        # The files that hold PHP and cannot be read as such, each with the reason.
-        self.skipped: dict[str, str] = {}
+    def __init__(self, root: str, workspace: str, exclusions: list[str]) -> None:
+        self.program = Program("the analyser", ["php-serena-analyser", root, workspace, *exclusions])
 
-    def update(self, files: Files) -> None:
-        """Has the analyser look at the disk again."""
-        listing: Listing = self.program.ask("refresh")["refreshed"]
-        for path in [*listing["removed"], *(file["path"] for file in listing["changed"])]:
-            self.skipped.pop(path, None)
-            files.also_php.discard(path)
-        for file in listing["changed"]:
-            if file["why_not_parsed"]:
-                self.skipped[file["path"]] = file["why_not_parsed"]
-            if file["is_php"] and not file["path"].endswith(".php"):
-                files.also_php.add(file["path"])
+    @contextlib.contextmanager
+    def listing(self) -> Iterator[Listing]:
+        with self.program.conversation():
+            yield self._get(Listing, "refresh")
+
+    def containing(self, texts: list[str]) -> list[str]:
+        """The project's files that have one of these texts, in any letter case."""
+        return self._get(list[str], {"containing": texts})
 
     def rename(self, symbol: Selector, new_name: str) -> Rename | None:
         return self._ask(Rename, {"rename": {"symbol": symbol, "new_name": new_name}})
@@ -252,11 +234,7 @@ class Analyser:
     @contextlib.contextmanager
     def with_texts(self, texts: dict[str, str]) -> Iterator[None]:
         """Inside, these files have these texts."""
-        try:
+        with self.program.conversation():
             self.program.ask({"stand_in": texts})
             yield
             self.program.ask({"stand_in": {}})
-        except BaseException:
-            # The next query starts one that has only the disk's.
-            self.program.stop()
-            raise

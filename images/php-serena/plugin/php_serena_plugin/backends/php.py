@@ -1,7 +1,6 @@
 """What the PHP servers have in common: no fixed waits, and a `vendor/` that is hidden but can be reached."""
 
 import os
-from pathlib import PurePath
 from typing import override
 
 from solidlsp import ls_types
@@ -38,7 +37,7 @@ class Php(Server):
     @override
     def is_ignored_dirname(self, dirname: str) -> bool:
         # Serena's adapters also hide `cache` and every dot folder, and with them any source there.
-        return dirname in (".git", "node_modules", "vendor")
+        return False
 
     @override
     def is_ignored_path(
@@ -48,10 +47,11 @@ class Php(Server):
         dir_entry: os.DirEntry[str] | None = None,
         check_path_for_ignored_dirnames: bool = True,
     ) -> bool:
+        sources = session.current().sources
         # Only a walk over the project passes `dir_entry`. Without it, the file was named or a declaration led here.
-        if dir_entry is None and _is_dependency(relative_path) and relative_path.endswith(".php"):
+        if dir_entry is None and sources.is_dependency(relative_path) and relative_path.endswith(".php"):
             return False
-        if relative_path in session.current().sources.also_php:
+        if relative_path in sources.also_php:
             return False
         return super().is_ignored_path(
             relative_path, ignore_unsupported_files, dir_entry, check_path_for_ignored_dirnames
@@ -60,8 +60,5 @@ class Php(Server):
     @override
     def request_references(self, relative_file_path: str, line: int, column: int) -> list[ls_types.Location]:
         found = super().request_references(relative_file_path, line, column)
-        return [place for place in found if not _is_dependency(place["relativePath"] or "")]
-
-
-def _is_dependency(relative_path: str) -> bool:
-    return "vendor" in PurePath(relative_path).parts[:-1]
+        is_dependency = session.current().sources.is_dependency
+        return [place for place in found if not is_dependency(place["relativePath"] or "")]

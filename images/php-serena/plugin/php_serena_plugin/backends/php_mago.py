@@ -15,6 +15,7 @@ from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType
 from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 from solidlsp.settings import SolidLSPSettings
 
+from .. import session
 from ..files import SLACK_NANOSECONDS
 from .php import Php
 
@@ -63,7 +64,7 @@ class Mago(Php):
                 source["excludes"].append(path)
             elif not is_folder:
                 continue
-            elif entry.name == "vendor":
+            elif entry.name == "vendor" and not session.current().sources.has(path):
                 source["includes"].append(path)
             elif self.is_ignored_path(path, dir_entry=entry):
                 source["excludes"].append(path)

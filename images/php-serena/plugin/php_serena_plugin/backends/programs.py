@@ -3,6 +3,7 @@
 import contextlib
 import json
 import subprocess
+import threading
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -20,6 +21,7 @@ class Program:
         self._title = title
         self._command = command
         self._process: subprocess.Popen[bytes] | None = None
+        self._turn = threading.RLock()
         Program.all.append(self)
 
     @property
@@ -46,20 +48,26 @@ class Program:
             self._process.kill()
             self._process.wait()
 
+    @contextlib.contextmanager
+    def conversation(self) -> Iterator[None]:
+        """No other thread asks meanwhile. One that is cut short ends the program, which may be left in any state."""
+        with self._turn:
+            try:
+                yield
+            except BaseException:
+                self.stop()
+                raise
+
     def ask(self, request: object) -> Any:
-        self.start()
-        assert self._process and self._process.stdin and self._process.stdout
-        try:
-            self._process.stdin.write(json.dumps(request).encode() + b"\n")
-            self._process.stdin.flush()
-            line = self._process.stdout.readline()
-        except BrokenPipeError:
-            line = b""
-        except BaseException:
-            # After an interruption, its answer would be taken for the next question's.
-            self.stop()
-            raise
-        if not line.endswith(b"\n"):
-            self.stop()
-            raise ProgramEndedError(f"{self._title} ended without an answer. The next question starts it again.")
+        with self.conversation():
+            self.start()
+            assert self._process and self._process.stdin and self._process.stdout
+            try:
+                self._process.stdin.write(json.dumps(request).encode() + b"\n")
+                self._process.stdin.flush()
+                line = self._process.stdout.readline()
+            except BrokenPipeError:
+                line = b""
+            if not line.endswith(b"\n"):
+                raise ProgramEndedError(f"{self._title} ended without an answer. The next question starts it again.")
         return json.loads(line)

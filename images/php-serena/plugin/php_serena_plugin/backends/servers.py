@@ -13,6 +13,7 @@ from solidlsp import ls_types
 from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
 from solidlsp.lsp_protocol_handler.lsp_types import FileEvent
 
+from .. import session
 from ..serena import symbol_store
 from ..text import column
 
@@ -37,6 +38,20 @@ class Server(SolidLanguageServer):
 
     def reads(self, path: str) -> bool:
         return self.get_source_fn_matcher().is_relevant_filename(path)
+
+    @override
+    def is_ignored_path(
+        self,
+        relative_path: str,
+        ignore_unsupported_files: bool = True,
+        dir_entry: os.DirEntry[str] | None = None,
+        check_path_for_ignored_dirnames: bool = True,
+    ) -> bool:
+        is_foreign = super().is_ignored_path(
+            relative_path, ignore_unsupported_files, dir_entry, check_path_for_ignored_dirnames
+        )
+        # This also runs while the servers start, when they cannot be told of changes.
+        return is_foreign or session.current().sources.is_ignored(os.path.normpath(relative_path), is_in_walk=False)
 
     def announce(self, events: list[FileEvent]) -> None:
         """The next request sees these changes."""

@@ -10,6 +10,7 @@ from solidlsp.ls import SolidLanguageServer
 from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType, FileEvent
 
 from ..files import SLACK_NANOSECONDS, Files, Stamp, stamp_of
+from .analyser import Analyser
 from .servers import Server
 
 # These decide what the language servers index. A change to one starts them anew.
@@ -20,45 +21,44 @@ type _Settings = dict[str, bytes | Stamp | None]
 
 
 class Sources(Files):
-    def __init__(self, project: Project, started: int) -> None:
-        super().__init__(project.project_root, lambda path, folder: project.is_ignored_path(path, is_file=not folder))
+    def __init__(self, project: Project, analyser: Analyser, started: int) -> None:
+        super().__init__(project.project_root, analyser.listing)
         self.project = project
         self._served: dict[tuple[str, str], bool] = {}
-        self._settings = self._settings_of(self.stamps)
+        self._settings = self._settings_of(self.scan())
         # The PHP server has been reading since `started`, and may have seen a newer file before it changed.
         settled = started - SLACK_NANOSECONDS
-        self.stamps = {path: stamp for path, stamp in self.stamps.items() if stamp.changed < settled}
+        self._announced = {path: stamp for path, stamp in self.stamps.items() if stamp.changed < settled}
 
     def synchronise(self) -> None:
-        if self.is_fresh:
-            return
         stamps = self.scan()
-        if self._settings_of(stamps) != self._settings:
-            stamps = self._restart_servers()
-        elif stamps != self.stamps:
-            changed = [path for path, stamp in stamps.items() if self.stamps.get(path) != stamp]
-            deleted = list(self.stamps.keys() - stamps.keys())
-            self._announce(changed, deleted)
-        self.stamps = stamps
+        settings = self._settings_of(stamps)
+        if settings != self._settings:
+            self._served.clear()
+            self.project.create_language_server_manager()
+            self._settings = settings
+        elif stamps is not self._announced:
+            self._announce(stamps)
+        self._announced = stamps
         self.is_fresh = True
 
-    def _restart_servers(self) -> dict[str, Stamp]:
-        """Gives the files under the settings as they are now."""
-        self.project._gather_ignorespec()
-        self._ignored.clear()
-        self._served.clear()
-        stamps = self.scan()
-        self.project.create_language_server_manager()
-        self._settings = self._settings_of(stamps)
-        self.generation += 1
-        return stamps
-
-    def _announce(self, changed: list[str], deleted: list[str]) -> None:
-        events = [self._event(path, FileChangeType.Deleted) for path in deleted]
-        for path in changed:
-            events.append(self._event(path, FileChangeType.Changed if path in self.stamps else FileChangeType.Created))
-        for server in self.servers():
+    def _announce(self, stamps: dict[str, Stamp]) -> None:
+        events = [self._event(path, FileChangeType.Deleted) for path in self._announced.keys() - stamps.keys()]
+        for path, stamp in stamps.items():
+            if (earlier := self._announced.get(path)) != stamp:
+                events.append(self._event(path, FileChangeType.Changed if earlier else FileChangeType.Created))
+        for server in self.servers() if events else []:
             server.announce(events)
+
+    def is_ignored(self, path: str, is_in_walk: bool) -> bool:
+        """What does not exist is not ignored. A loop of edits names known files, and so needs no scan for each."""
+        if is_in_walk and not self.is_fresh:
+            self.synchronise()
+        if self.has(path) or not os.path.lexists(f"{self.root}/{path}"):
+            return False
+        if not self.is_fresh:
+            self.scan()
+        return not self.has(path)
 
     def _event(self, path: str, kind: FileChangeType) -> FileEvent:
         return {"uri": Path(self.root, path).as_uri(), "type": kind}

@@ -11,7 +11,7 @@ import time
 from typing import Any
 
 from ..backends import syntax
-from ..backends.programs import Program
+from ..backends.programs import Program, ProgramEndedError
 from ..checkout import Checkout
 from ..editing import staging
 from ..files import SLACK_NANOSECONDS, Files, Stamp, stamp_of
@@ -82,7 +82,7 @@ class Changes:
 
     def end(self, is_still_running: bool = False) -> list[str]:
         """While a cell's thread or program `is_still_running`, the next cell goes on from here, and misses nothing."""
-        self._handed_on = self._files.scan() if is_still_running else None
+        self._handed_on = self._stamps() if is_still_running else None
         self._is_watching = False
         changed = self._changed()
         self._keep_originals(changed)
@@ -108,7 +108,7 @@ class Changes:
                 self._originals[path] = content
 
     def _changed(self) -> list[str]:
-        after = self._files.scan() if self._has_scanned else {}
+        after = self._stamps() if self._has_scanned else {}
         # A file can also enter or leave the scan because the cell has changed what is ignored.
         changed = [path for path, stamp in self._before.items() if stamp != (after.get(path) or self._stamp(path))]
         new = list(after.keys() - self._before.keys())
@@ -183,12 +183,18 @@ class Changes:
         self._has_scanned = True
         self._checkout.watch()
         budget = _MOST_KEPT_BYTES
-        for path, stamp in self._files.scan().items():
+        for path, stamp in self._stamps().items():
             if path not in self._before:
                 self._before[path] = stamp
                 if self._is_kept(path) and stamp.size <= budget:
                     budget -= stamp.size
                     self._keep_text(path)
+
+    def _stamps(self) -> dict[str, Stamp]:
+        # The scan of the checkout still finds what has changed, so a reply need not fail with the analyser.
+        with contextlib.suppress(ProgramEndedError):
+            return self._files.scan()
+        return {}
 
     def _keep_text(self, path: str) -> None:
         stamp = self._before[path]

@@ -64,7 +64,7 @@ class Backend:
         launch = self._launch
         project = self._agent.get_active_project_or_raise()
         settings = project.project_config
-        sources = Sources(project, started)
+        sources = Sources(project, analyser, started)
         remarks = Remarks()
         changes = Changes(sources, launch.workspace) if launch.write else None
         will_swap = changes.will_swap if changes else lambda _: None

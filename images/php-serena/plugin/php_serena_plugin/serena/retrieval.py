@@ -139,7 +139,7 @@ def _top_level_symbols(folder: str, pattern: str, is_substring: bool) -> Iterato
     for server in current.sources.servers():
         could_declare = search.text_test(pattern, is_substring, is_php=server.language_id == "php")
         for path in current.sources.served_by(server):
-            if not path.startswith(prefix) or path in current.analyser.skipped:
+            if not path.startswith(prefix) or path in current.sources.skipped:
                 continue
             content = current.sources.read(path)
             if content and could_declare(content):

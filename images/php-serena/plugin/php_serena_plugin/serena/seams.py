@@ -6,6 +6,7 @@ Each is checked at start, so that an update of Serena fails acceptance and not a
 import inspect
 import os
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 from urllib.parse import unquote, urlparse
@@ -39,7 +40,6 @@ CALLED_METHODS: list[tuple[type, str, list[str]]] = [
     (FacadeApi, "_get_project", ["self"]),
     (lsp_api.LspApi, "_create_symbol_retriever", ["self"]),
     (LanguageServerCodeEditor, "_get_language_server", ["self", "relative_path"]),
-    (Project, "_gather_ignorespec", ["self"]),
     (Renderer, "_limit_length", ["self", "result", "shortened_result_factories"]),
     (Renderer, "_to_json", ["self", "x"]),
     (SerenaRepl, "_format_error", ["self", "e", "code"]),
@@ -90,6 +90,7 @@ def install() -> None:
     _install_rendering()
     # `print(result)` would show an object's address.
     RepresentableViaRenderer.__repr__ = RepresentableViaRenderer.represent  # type: ignore[assignment,method-assign]
+    _replace(Project, "_is_ignored_relative_path", _is_ignored)
     _replace(Project, "search_project_files_for_pattern", text_search.search)
     _replace(SerenaAgent, "create_default_facade_list", _default_facades)
     _replace(EditApiMixin, "_api", _api_of(facades.Edit))
@@ -104,6 +105,20 @@ def install() -> None:
     _replace(retriever, "find_referencing_symbols_by_location", retrieval.find_referencing_symbols_by_location)
     # `Sources` does this job, before every query and not only some.
     _replace(LanguageServerFileChangeNotifier, "poll_and_notify", lambda self: 0)
+
+
+def _is_ignored(
+    self: Project, relative_path: str | Path, ignore_non_source_files: bool = True, is_file: bool | None = None
+) -> bool:
+    absolute = os.path.join(self.project_root, relative_path)
+    if (
+        ignore_non_source_files
+        and os.path.isfile(absolute)
+        and not self.language_backend.is_source_file(absolute, self)
+    ):
+        return True
+    # Only a walk says whether it is a file.
+    return session.current().sources.is_ignored(os.path.normpath(relative_path), is_in_walk=is_file is not None)
 
 
 def _install_rendering() -> None:

@@ -127,7 +127,7 @@ fn a_change_reaches_the_files_that_can_depend_on_it() {
     ]);
     let affected_if_it_was = |from: &str, to: &str| {
         let earlier = [("Lamp.php".to_owned(), now.replace(from, to))].into();
-        let Reply::Affected(paths) = project.index.answer(Request::Impact(earlier)).unwrap() else { panic!() };
+        let Reply::Paths(paths) = project.index.answer(Request::Impact(earlier)).unwrap() else { panic!() };
         paths.into_iter().filter(|path| path != "Lamp.php").collect::<Vec<_>>()
     };
     assert_eq!(affected_if_it_was("return 1", "return 2"), [""; 0]);
