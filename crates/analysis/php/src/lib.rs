@@ -2,15 +2,17 @@
 //!
 //! A [`Model`] lasts as long as its [`Files`], so nothing in it can be stale.
 
+mod calls;
 mod hierarchy;
 mod lineage;
 mod types;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+pub use calls::CallRef;
 pub use lineage::Lineage;
 use php_ast::{Span, Visibility};
 use source::words::Word;
@@ -233,6 +235,7 @@ pub struct Model<'a> {
     pub files: &'a Files,
     globals: Cache<(NameKind, String), Rc<[GlobalRef<'a>]>>,
     lineages: Cache<ClassRef<'a>, Rc<Lineage<'a>>>,
+    calls: OnceCell<calls::CallIndex<'a>>,
     children: Cache<ClassRef<'a>, Vec<ClassRef<'a>>>,
     /// The searches that have filled `children`.
     searched_parents: RefCell<HashSet<hierarchy::ParentName>>,
@@ -246,6 +249,7 @@ impl<'a> Model<'a> {
             files,
             globals: Cache::default(),
             lineages: Cache::default(),
+            calls: OnceCell::new(),
             children: Cache::default(),
             searched_parents: RefCell::default(),
             types: Solver::default(),

@@ -219,6 +219,13 @@ impl Files {
         self.listed.par_iter().filter(|file| !file.is_link && file.has_any(&words)).collect()
     }
 
+    /// The project's PHP files, parsed and in order.
+    pub fn all_php(&self) -> Vec<&File> {
+        let php: Vec<&File> = self.listed.iter().map(Arc::as_ref).filter(|file| is_own_php(file)).collect();
+        php.par_iter().for_each(|file| _ = file.php());
+        php
+    }
+
     /// The project's PHP files that hold one of these words, parsed and in order.
     pub fn with_any(&self, words: impl IntoIterator<Item = Word>) -> Vec<&File> {
         self.with_any_where(words, |_| true)

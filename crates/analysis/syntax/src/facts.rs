@@ -133,7 +133,6 @@ impl Class {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CallKind {
     Method,
-    New,
     Function,
     Filter,
     Test,
@@ -147,14 +146,10 @@ pub enum CallKind {
     Attribute,
     /// A text that looks like a template's name.
     Mention,
-    /// `@Route` in a docblock.
-    Annotation,
     /// Twig asks whether the macro, callable or constant of this name exists.
     Guard,
     /// Texts that something is compared with, in a file that reads the current route's name.
     Comparison,
-    /// What a variable `$attribute` is compared with, as in a voter.
-    Vote,
 }
 
 /// A call, or another construct that has a name and arguments.
@@ -171,12 +166,7 @@ pub struct Call {
 }
 
 impl Call {
-    pub(super) fn new(
-        kind: CallKind,
-        name: &str,
-        span: Span,
-        arguments: impl IntoIterator<Item = impl Into<Item>>,
-    ) -> Self {
+    pub fn new(kind: CallKind, name: &str, span: Span, arguments: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         let arguments = Node::array(span, arguments);
         Self { kind, name: name.to_owned(), span, arguments, receiver: String::new(), owner: String::new() }
     }

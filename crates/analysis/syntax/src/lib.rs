@@ -31,7 +31,6 @@ pub use language::Language;
 pub use lines::LineIndex;
 pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
 pub use php_ast::Span;
-pub use php_values::{VOTED_ATTRIBUTE, constraint_messages};
 pub use twig::COMPUTED;
 use value::SourceText;
 pub use value::php_string;

@@ -13,21 +13,10 @@ pub struct Message {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MessageKind {
-    /// Twig's `trans`, as a filter or a tag, or a translator's method.
+    /// `trans`, as a filter or a tag.
     Trans,
-    /// `t()` or `TranslatableMessage`.
+    /// `t()`
     Translatable,
-    /// A field's `label`, `help` or `placeholder`. With no domain, it has that of the forms around it.
-    FormOption,
-    /// No message: a `translation_domain`, which a form's fields can inherit. It has no key.
-    FormDomain,
-    /// The same, as the default of the file's form type.
-    TypeDomain,
-    Constraint,
-    /// Something that is only named like a translation, or can be given its domain later.
-    Guess,
-    /// A validator can set another domain afterwards.
-    Violation,
 }
 
 /// What Twig compiles to one class: a template, or the body of an `embed` or of a component.

@@ -115,11 +115,7 @@ impl App<'_> {
     /// What a class's constructor passes on to its parent's, when it gets these arguments.
     fn passed_to_parent(&self, class: &Class, given: Node) -> Node {
         let Some(constructor) = class.member(CONSTRUCTOR) else { return given };
-        let file = self.files.get(&class.file);
-        let mut calls = file.iter().flat_map(|file| &file.facts().calls);
-        let Some(call) =
-            calls.find(|call| call.owner == class.name && call.name == CONSTRUCTOR && call.receiver == "parent")
-        else {
+        let Some(call) = self.php_class(class).and_then(|class| class.parent_call(CONSTRUCTOR)) else {
             return Node::array(given.span, [Node::unknown(given.span)]);
         };
         let mut variables = Node::default();
@@ -128,7 +124,7 @@ impl App<'_> {
             let value = if argument.is_null() { parameter.default.clone() } else { Some(argument.clone()) };
             variables.push(Item::keyed(&parameter.name, value.unwrap_or(Node::unknown(given.span))));
         }
-        with_variables(&call.arguments, &variables, given.span)
+        with_variables(call.arguments(), &variables, given.span)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use php::CallRef;
 use source::File;
-use syntax::{Call, CallKind, Class, paths};
+use syntax::{Class, paths};
 
 use super::classes::short_name;
 use super::{App, BUNDLES_FILE};
@@ -119,8 +120,7 @@ impl App<'_> {
         let mut loaded = Vec::new();
         for bundle in self.bundles() {
             for extension in self.extension_files(bundle) {
-                let calls = extension.facts().calls.iter().filter(|call| call.kind == CallKind::Method);
-                for call in calls.filter(|call| matches!(call.name.as_str(), "load" | "import")) {
+                for call in CallRef::methods_in(&extension, &["import", "load"]) {
                     loaded.extend(self.loaded_files(bundle, &extension.path, call));
                 }
             }
@@ -137,8 +137,8 @@ impl App<'_> {
     }
 
     /// A loader's folder is not traced: the usual ones are tried.
-    fn loaded_files(&self, bundle: &Bundle, extension: &str, call: &Call) -> Vec<Arc<File>> {
-        let resource = self.evaluate(call.arguments.argument(0, "resource"));
+    fn loaded_files(&self, bundle: &Bundle, extension: &str, call: CallRef<'_>) -> Vec<Arc<File>> {
+        let resource = self.evaluate(call.arguments().argument(0, "resource"));
         let Some(resource) = resource.text() else { return Vec::new() };
         let beside_extension = paths::folder_of(extension);
         let mut folders = bundle.config_folders();

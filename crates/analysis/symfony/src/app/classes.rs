@@ -102,7 +102,11 @@ fn is_in_file_of_its_name(class: &Class) -> bool {
     paths::file_name(&class.file).strip_suffix(".php") == Some(short_name(&class.name))
 }
 
-impl App<'_> {
+impl<'a> App<'a> {
+    pub fn php_class(&self, class: &Class) -> Option<php::ClassRef<'a>> {
+        php::ClassRef::all_in(self.files.get(&class.file)?).find(|other| other.name() == class.name)
+    }
+
     pub fn class(&self, name: &str) -> Option<Arc<Class>> {
         let name = name.trim_start_matches('\\');
         if let Some(cached) = self.class_cache.borrow().get(name) {

@@ -1,15 +1,21 @@
 //! The container's configuration files, with their imports and parameters.
 
+use php::CallRef;
 use source::{File, FileRange};
 use syntax::value::{Item, Node, Text};
 use syntax::{Span, paths};
 
+use super::configurators::configuration_in;
 use super::target::NameKind;
 use super::{App, constants, placeholders};
 
 /// Parameters that name each other in a cycle end here.
 const MAX_EXPANSIONS: usize = 8;
 const KERNEL_METHODS: [&str; 2] = ["configureContainer", "registerContainerConfiguration"];
+const CONTAINER_LOADERS: [&str; 2] = [
+    "Symfony\\Component\\Config\\Loader\\LoaderInterface",
+    "Symfony\\Component\\DependencyInjection\\Loader\\Configurator\\ContainerConfigurator",
+];
 const PROJECT_DIR: &str = "%kernel.project_dir%";
 
 /// A file of configuration, or its `when@` for this environment.
@@ -46,7 +52,7 @@ impl App<'_> {
         for pattern in ["packages/*", &format!("packages/{env}/*"), "services", &format!("services_{env}")] {
             files.extend(self.config_files(pattern, &KERNEL_METHODS));
         }
-        for imported in self.kernel_imports(&["ContainerConfigurator", "LoaderInterface"]) {
+        for imported in self.kernel_imports(&CONTAINER_LOADERS) {
             if !files.iter().any(|file| file.path == imported.path) {
                 files.push(imported);
             }
@@ -60,12 +66,10 @@ impl App<'_> {
     fn prepended_sections(&self) -> Vec<Section> {
         let mut sections = Vec::new();
         for file in self.bundles().iter().flat_map(|bundle| self.extension_files(bundle)) {
-            for call in &file.facts().calls {
-                if matches!(call.name.as_str(), "prependExtensionConfig" | "extension")
-                    && let Some(bundle) = call.arguments.at(0).text()
-                {
-                    let settings = Item::keyed(bundle, self.evaluate(call.arguments.at(1)));
-                    sections.push(Section { file: file.path.clone(), content: Node::array(call.span, [settings]) });
+            for call in CallRef::methods_in(&file, &["extension", "prependExtensionConfig"]) {
+                if let Some(bundle) = call.arguments().at(0).text() {
+                    let settings = Item::keyed(bundle, self.evaluate(call.arguments().at(1)));
+                    sections.push(Section { file: file.path.clone(), content: Node::array(call.span(), [settings]) });
                 }
             }
         }
@@ -108,7 +112,7 @@ impl App<'_> {
     /// A file's configuration with its constants resolved, and then its part for this environment.
     pub fn sections_of(&self, file: &File) -> Vec<Node> {
         constants::link_configuration(self, file);
-        let document = self.evaluate(&file.facts().document);
+        let document = self.evaluate(&configuration_in(file));
         if !document.is_array() && !document.is_null() {
             // As an item with no key, it is reported as computed.
             return vec![Node::array(Span::DUMMY, [document])];

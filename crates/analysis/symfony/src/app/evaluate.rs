@@ -4,6 +4,7 @@ use syntax::Span;
 use syntax::value::{Item, Node, Text, Value};
 
 use super::App;
+use super::configurators::helper_parts;
 
 /// Constants that name each other in a cycle end here.
 const MAX_CONSTANT_DEPTH: usize = 8;
@@ -45,6 +46,11 @@ impl App<'_> {
 
     fn evaluate_at(&self, node: &Node, depth: usize) -> Node {
         let evaluate = |child: &Node| self.evaluate_at(child, depth);
+        let joined = |parts: &[Node]| {
+            let parts: Vec<Node> = parts.iter().map(evaluate).collect();
+            let texts: Option<Vec<&Text>> = parts.iter().map(Node::spelled).collect();
+            texts.map_or(Value::Unknown, |texts| Value::Text(Text::joined(texts)))
+        };
         let value = match &node.value {
             Value::Constant(class, name) if depth < MAX_CONSTANT_DEPTH => {
                 let lineage = self.lineage(class);
@@ -56,11 +62,8 @@ impl App<'_> {
                     }
                 }
             }
-            Value::Concat(parts) => {
-                let parts: Vec<Node> = parts.iter().map(evaluate).collect();
-                let texts: Option<Vec<&Text>> = parts.iter().map(Node::spelled).collect();
-                texts.map_or(Value::Unknown, |texts| Value::Text(Text::joined(texts)))
-            }
+            Value::Concat(parts) => joined(parts),
+            Value::Derived(_) => helper_parts(node).map_or_else(|| node.value.clone(), |parts| joined(&parts)),
             Value::Either(branches) => Value::Either(branches.iter().map(evaluate).collect()),
             Value::Array(items) => {
                 let evaluate_item =

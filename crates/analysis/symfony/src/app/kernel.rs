@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use php::CallRef;
 use source::File;
+use syntax::Class;
 use syntax::value::{Node, Value};
-use syntax::{CallKind, Class};
 
 use super::App;
-use super::classes::short_name;
 
 const STOCK_ENDINGS: &str = "{php,yaml}";
 const ALL_ENDINGS: &str = "{php,xml,yaml,yml}";
@@ -33,10 +33,9 @@ impl App<'_> {
     pub fn kernel_imports(&self, receivers: &[&str]) -> Vec<Arc<File>> {
         let Some(file) = self.kernel().and_then(|kernel| self.files.get(&kernel.file)) else { return Vec::new() };
         let mut imported = Vec::new();
-        for call in &file.facts().calls {
-            let is_import = call.kind == CallKind::Method && matches!(call.name.as_str(), "import" | "load");
-            if is_import && receivers.contains(&short_name(&call.receiver)) {
-                let pattern = self.import_pattern(call.arguments.argument(0, "resource"));
+        for call in CallRef::methods_in(file, &["import", "load"]) {
+            if self.is_on(call, receivers) {
+                let pattern = self.import_pattern(call.arguments().argument(0, "resource"));
                 let mut candidates = ["src", "", "config"].iter().map(|folder| self.glob(&self.path(folder), &pattern));
                 imported.extend(candidates.find(|files| !pattern.is_empty() && !files.is_empty()).unwrap_or_default());
             }

@@ -8,6 +8,7 @@ use syntax::{Attribute, Language, paths};
 
 use super::BUNDLES_FILE;
 use super::attributes::KnownAttribute;
+use super::configurators::configuration_in;
 
 /// The folder of each application. The project's root is always among them, for the files that belong to none.
 pub fn application_roots(files: &Files) -> BTreeSet<String> {
@@ -20,6 +21,7 @@ pub fn application_roots(files: &Files) -> BTreeSet<String> {
 pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
     let config = paths::prefix(root) + "config/";
     let mut envs = vec!["dev"];
+    let mut conditional = Vec::new();
     for file in files.under(&config) {
         // Symfony generates `reference.php`, and does not load it.
         if file.language() == Some(Language::Json) || file.path.ends_with("/reference.php") {
@@ -27,7 +29,8 @@ pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
         }
         envs.extend(["prod", "test"]);
         envs.extend(environment_in_path(&file.path[config.len()..]));
-        envs.extend(file.facts().document.entries().filter_map(|(key, _)| key.strip_prefix("when@")));
+        let configuration = configuration_in(file);
+        conditional.extend(configuration.entries().filter_map(|(key, _)| key.strip_prefix("when@").map(str::to_owned)));
     }
     let sources: Vec<_> =
         files.under(&(paths::prefix(root) + "src/")).filter(|file| file.language() == Some(Language::Php)).collect();
@@ -36,7 +39,7 @@ pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
         let on_members = class.members.iter().flat_map(|member| &member.attributes);
         envs.extend(class.attributes.iter().chain(on_members).flat_map(|attribute| environments_in(attribute).texts()));
     }
-    envs.into_iter().map(str::to_owned).collect()
+    envs.into_iter().map(str::to_owned).chain(conditional).collect()
 }
 
 /// The environment, or the list of them, to which an attribute confines what it is on.

@@ -2,9 +2,11 @@
 
 mod attributes;
 mod bundles;
+mod calls;
 mod classes;
 mod composer;
 mod config;
+mod configurators;
 pub mod constants;
 mod evaluate;
 pub mod expressions;
@@ -22,9 +24,11 @@ use std::sync::Arc;
 
 pub use attributes::{Attributed, KnownAttribute};
 use bundles::Bundle;
+pub use calls::Fit;
 pub use classes::{Lineage, MethodLookup, short_name};
 use composer::Psr4Folder;
 use config::{Parameter, Section};
+pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
 pub use evaluate::callable_text;
 pub use expressions::EXPRESSION;
 pub use findings::known_start;
@@ -49,7 +53,7 @@ pub struct App<'a> {
     /// False for the files outside every application, whose links cannot be judged.
     pub is_application: bool,
     /// Sorted by path. Those of an application further down are not among them.
-    pub own_files: Vec<Arc<File>>,
+    pub own_files: Vec<&'a Arc<File>>,
     /// In the order that Symfony loads them.
     pub sections: Vec<Section>,
     pub parameters: BTreeMap<String, Parameter>,
@@ -78,7 +82,7 @@ impl<'a> App<'a> {
             root: root.to_owned(),
             env: env.to_owned(),
             is_application: foreign_prefixes.is_empty() || !root.is_empty() || files.get(BUNDLES_FILE).is_some(),
-            own_files: files.under(&paths::prefix(root)).filter(is_own).cloned().collect(),
+            own_files: files.under(&paths::prefix(root)).filter(is_own).collect(),
             sections: Vec::new(),
             parameters: BTreeMap::new(),
             missing_imports: Vec::new(),
@@ -92,7 +96,7 @@ impl<'a> App<'a> {
             links: RefCell::default(),
             unresolved: RefCell::default(),
         };
-        source::parse_all(app.own_files.iter().filter(|file| file.may_have_links()));
+        source::parse_all(app.own_files.iter().copied().filter(|file| file.may_have_links()));
         app.load_configuration();
         app
     }
@@ -108,8 +112,13 @@ impl<'a> App<'a> {
         !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
     }
 
-    pub fn files_in(&self, language: Language) -> impl Iterator<Item = &Arc<File>> {
-        self.own_files.iter().filter(move |file| file.language() == Some(language))
+    pub fn files_in(&self, language: Language) -> impl Iterator<Item = &'a Arc<File>> {
+        self.own_files.iter().copied().filter(move |file| file.language() == Some(language))
+    }
+
+    /// Whether it is one of [`Self::own_files`].
+    pub fn has_file(&self, file: &File) -> bool {
+        self.own_files.binary_search_by_key(&&file.path, |own| &own.path).is_ok()
     }
 
     /// The classes of the PHP files that may have links.
@@ -117,9 +126,8 @@ impl<'a> App<'a> {
         self.own_files.iter().filter(|file| file.may_have_links()).flat_map(|file| &file.facts().classes)
     }
 
-    /// Each with its file's path.
-    pub fn calls(&self, language: Language) -> impl Iterator<Item = (&str, &Call)> {
-        let files = self.files_in(language).filter(|file| file.may_have_links());
-        files.flat_map(|file| file.facts().calls.iter().map(|call| (file.path.as_str(), call)))
+    /// Each call in a template, with that template's path.
+    pub fn twig_calls(&self) -> impl Iterator<Item = (&'a str, &'a Call)> {
+        self.files_in(Language::Twig).flat_map(|file| file.facts().calls.iter().map(|call| (file.path.as_str(), call)))
     }
 }

@@ -47,6 +47,21 @@ impl Facts {
         if let Form::String(text) = &self.expression(id).form { Some(text) } else { None }
     }
 
+    /// Each plain string, with its text.
+    pub fn strings(&self) -> impl Iterator<Item = (ExpressionId, &str)> {
+        self.all_expressions().filter_map(|(id, _)| Some((id, self.string(id)?)))
+    }
+
+    /// Each entry of an array whose key is a plain string that passes the test.
+    pub fn entries_keyed(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (ExpressionId, ExpressionId)> {
+        let entries = self.all_expressions().flat_map(|(id, _)| self.entries(id));
+        let keyed = entries.filter_map(|entry| Some((entry.key?, entry.value)));
+        keyed.filter(move |(key, _)| self.string(*key).is_some_and(&is_wanted))
+    }
+
     /// `text` is the one that these facts were read from.
     pub fn node(&self, id: ExpressionId, text: &str) -> &Node {
         Maker { facts: self, source: &SourceText { path: self.path.clone(), text }, rounds: Rounds::Any }.kept(id)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use php_ast::visitor::{Visitor, walk_class_member, walk_enum_member};
 use php_ast::{
-    BuiltinType, ClassBody, ClassConstDecl, ClassMember, ClassMemberKind, Comment, EnumMember, EnumMemberKind, Ident,
+    BuiltinType, ClassBody, ClassConstDecl, ClassMember, ClassMemberKind, EnumMember, EnumMemberKind, Ident,
     MethodDecl, Modifiers, Name, Param, PropertyDecl, Stmt, StmtKind, TraitAdaptationKind, TraitUseDecl, TypeHint,
     TypeHintKind, Visibility,
 };
@@ -12,7 +12,7 @@ use php_ast::{
 use super::Reader;
 use super::walk::Walked;
 use crate::value::{Item, Node};
-use crate::{Attribute, CallKind, Class, Member, TraitRule};
+use crate::{Attribute, Class, Member, TraitRule};
 
 /// The attributes that describe a promoted parameter as a property.
 const DATA_ATTRIBUTES: [&str; 4] =
@@ -134,12 +134,10 @@ impl Reader<'_> {
             self.method_start = method.name.span.start;
             let returns = self.in_function(&method.params, Some(method), |reader| part.walk(reader));
             class.members.push(Member { returns, ..self.method(method) });
-            self.record_docblock_route(method.doc_comment.as_ref());
         }
         for attribute in declaration.attributes {
             self.visit_attribute(attribute)?;
         }
-        self.record_docblock_route(statement.leading_doc_comment());
         class.own_calls = std::mem::replace(&mut self.own_calls, outer_calls);
         self.facts.classes.push(Arc::new(class));
         self.class = outer_class;
@@ -150,12 +148,6 @@ impl Reader<'_> {
 
     fn classes_named(&self, names: &[Name<'_, '_>]) -> Vec<String> {
         names.iter().map(|name| self.class_at(name.span())).collect()
-    }
-
-    fn record_docblock_route(&mut self, docblock: Option<&Comment<'_>>) {
-        if let Some(docblock) = docblock.filter(|docblock| docblock.text.contains("* @Route(")) {
-            self.record(CallKind::Annotation, "Route", docblock.span, Node::default());
-        }
     }
 
     /// Traits, constants and properties.

@@ -2,28 +2,21 @@
 
 use crate::value::SourceText;
 
-mod calls;
 mod declarations;
 mod depth;
 mod flow;
-mod fluent;
 mod hints;
-mod messages;
-mod settings;
 mod value;
-mod votes;
 mod walk;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-pub use messages::constraint_messages;
 use php_ast::visitor::Visitor;
 use php_ast::{Span, UseDecl, UseKind};
 use php_rs_parser::ParseOptions;
 use php_rs_parser::bumpalo::Bump;
 use php_rs_parser::diagnostics::{ParseError, Phase};
-pub use votes::VOTED_ATTRIBUTE;
 
 use super::scope::Scope;
 use super::{Facts, Fault, TOO_DEEP};
@@ -51,7 +44,6 @@ struct Reader<'a> {
     method_start: u32,
     /// By their spans, since each call of a chain is also a part of the next.
     method_calls: RefCell<HashMap<(u32, u32), Value>>,
-    reads_current_route: bool,
     handles_forms: bool,
     has_references: bool,
     builds_queries: bool,
@@ -70,9 +62,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
     if parser_gave_up || depth::is_too_deep(&parsed.program) {
         return Facts { php, ..Facts::unreadable(Fault::new(1, TOO_DEEP)) };
     }
-    let reads_current_route = source.contains("'_route'") || source.contains("\"_route\"");
-    let mut reader =
-        Reader { path, source: SourceText::new(path, source), types_by_span, reads_current_route, ..Reader::default() };
+    let mut reader = Reader { path, source: SourceText::new(path, source), types_by_span, ..Reader::default() };
     reader.has_references = source.contains("&$");
     reader.handles_forms = source.contains("Form");
     reader.builds_queries = source.contains("QueryBuilder");
@@ -82,10 +72,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
     let first_error = syntax_errors.map(|error| reader.error_offset(error)).min();
     let mut facts = Facts { php, ..reader.facts };
     facts.fault = first_error.map(|offset| Fault::at(source, offset, "syntax error"));
-    // Unless a closure configures it, the configuration is what the file returns.
-    if facts.document.is_null() {
-        facts.document = reader.returns.pop().unwrap_or_default();
-    }
+    facts.document = facts.php.returned.map(|returned| facts.php.node(returned, source).clone()).unwrap_or_default();
     facts
 }
 

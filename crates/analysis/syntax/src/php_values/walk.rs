@@ -10,8 +10,8 @@ use php_ast::{
     Block, ClassMember, ClassMemberKind, Expr, ExprKind, MethodDecl, Param, PropertyHook, Stmt, StmtKind, YieldExpr,
 };
 
+use super::Reader;
 use super::declarations::Declaration;
-use super::{Reader, fluent};
 use crate::value::Derivation;
 use crate::value::{Item, Node};
 
@@ -33,7 +33,6 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
             StmtKind::Use(declaration) => self.import(declaration),
             StmtKind::Return(Some(value)) => self.record_return(value),
             StmtKind::Switch(switch) => {
-                self.record_comparison(switch.body.cases.iter().flat_map(|case| &case.value));
                 self.visit_expr(&switch.expr)?;
                 for case in switch.body.cases.iter() {
                     let mark = self.scope.mark();
@@ -78,7 +77,6 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
     }
 
     fn visit_expr(&mut self, expression: &Expr<'arena, 'src>) -> Walked {
-        self.record_calls(expression);
         self.record_invocation(expression);
         match &expression.kind {
             ExprKind::Assign(assignment) => {
@@ -102,7 +100,6 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
             }
             ExprKind::Array(elements) => {
                 for element in elements.iter() {
-                    self.record_data_attribute(element);
                     if let Some(key) = &element.key {
                         self.visit_expr(key)?;
                     }
@@ -176,12 +173,7 @@ impl Reader<'_> {
     }
 
     fn record_return(&mut self, value: &Expr<'_, '_>) {
-        match &value.kind {
-            ExprKind::Closure(closure) if self.class.is_empty() => {
-                self.facts.document = fluent::document(self, closure, value.span);
-            }
-            _ => self.returns.push(self.value(value)),
-        }
+        self.returns.push(self.value(value));
     }
 
     fn record_yield(&mut self, yielded: &YieldExpr<'_, '_>, span: Span) {

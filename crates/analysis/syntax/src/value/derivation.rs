@@ -123,6 +123,11 @@ impl Node {
         if let Derivation::Variable { name, .. } = self.derivation()? { Some(name) } else { None }
     }
 
+    /// The name of the PHP method whose result it is.
+    pub fn method_name(&self) -> Option<&str> {
+        if let Derivation::Method { name, .. } = self.derivation()? { name.text() } else { None }
+    }
+
     /// Like [`Self::choices`], and through local variables. Past a limit, the rest is left as it is.
     pub fn origins(&self) -> Vec<&Self> {
         const MAX_STEPS: usize = 256;

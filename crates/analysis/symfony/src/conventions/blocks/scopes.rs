@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use source::{File, FileRange};
 use syntax::value::{Node, Text};
-use syntax::{BlockRole, CallKind, Language, Module, Parent};
+use syntax::{BlockRole, Language, Module, Parent};
 
 use super::{BLOCK, OVERRIDES};
-use crate::app::{App, CONFIGURATION, KnownAttribute, Link, LinkKind, Strength, known_start};
+use crate::app::{App, CONFIGURATION, Fit, KnownAttribute, Link, LinkKind, Strength, known_start};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
 use crate::conventions::twig::{EMBEDS, FORM_THEME, INCLUDES, RENDERS, TEMPLATE};
@@ -207,17 +207,13 @@ impl Blocks {
                 self.add_mention(app, caller, Usage::Display, block);
             }
         };
-        for (file, call) in app.calls(Language::Php).filter(|(_, call)| call.kind == CallKind::Method) {
-            let arguments = &call.arguments;
-            match call.name.as_str() {
-                "renderBlock" | "renderBlockView" if is_controller(app, &call.receiver, &call.owner) => {
-                    add(file, arguments.argument(0, "view"), arguments.argument(1, "block"));
-                }
-                // On a template that was loaded earlier.
-                "renderBlock" | "displayBlock" | "hasBlock" => {
-                    add(file, &Node::unknown(call.span), arguments.argument(0, "name"));
-                }
-                _ => {}
+        for site in model.php_calls(&["displayBlock", "hasBlock", "renderBlock", "renderBlockView"]) {
+            let arguments = site.arguments();
+            if site.name().starts_with("render") && site.controller_fit() == Fit::Certain {
+                add(site.path(), arguments.argument(0, "view"), arguments.argument(1, "block"));
+            } else if site.name() != "renderBlockView" {
+                // It is on a template that was loaded earlier.
+                add(site.path(), &Node::unknown(site.span()), arguments.argument(0, "name"));
             }
         }
         for class in app.classes_with_links() {
@@ -328,8 +324,4 @@ impl Blocks {
 
 fn has_form_ending(name: &str) -> bool {
     FORM_ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
-
-fn is_controller(app: &App<'_>, receiver: &str, owner: &str) -> bool {
-    receiver.ends_with("\\ControllerHelper") || (receiver == "$this" && app.is_a(owner, "AbstractController"))
 }

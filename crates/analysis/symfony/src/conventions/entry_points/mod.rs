@@ -11,14 +11,20 @@ use syntax::value::{COMPUTED_LABEL, Item, Node, Text, Value};
 use syntax::{Class, Span};
 
 use crate::app::{
-    App, Attributed, INVOKE, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Owner, PHP_METHOD, Strength, Target,
-    Unresolved,
+    App, Attributed, CONSTRUCTOR, Fit, INVOKE, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Owner, PHP_METHOD,
+    Strength, Target, Unresolved,
 };
 use crate::conventions::services::{SERVICE, Services, Tag};
 use crate::conventions::shared::{Convention, Found, LinkRow, Listing, Model, Symbol};
 
 pub const ENTRY_POINT: NameKind = NameKind("entry_point");
 const LISTENS: LinkKind = LinkKind::new("listener").registering();
+
+const DISPATCHERS: [&str; 3] = [
+    "Symfony\\Component\\EventDispatcher\\EventDispatcher",
+    "Symfony\\Component\\EventDispatcher\\EventDispatcherInterface",
+    "Symfony\\Contracts\\EventDispatcher\\EventDispatcherInterface",
+];
 
 pub struct EntryPoints;
 
@@ -28,10 +34,11 @@ impl Convention for EntryPoints {
         for Attributed { class, member, attribute } in app.attributes() {
             hooks::link(app, class, member, attribute);
         }
-        for site in model.php_calls(&["addListener"]).filter(|site| site.is_on("dispatcher")) {
+        for site in model.php_calls(&["addListener"]).filter(|site| site.fit(&DISPATCHERS) != Fit::No) {
             app.unresolved_definition(ENTRY_POINT, site.place(), "a listener is added at run time");
-            if let Some(method) = app.callable_name(site.call.arguments.argument(1, "listener")) {
-                app.link(PHP_METHOD.named(method), LISTENS, site.place(), Strength::Optional);
+            if let Some(method) = app.callable_name(site.arguments().argument(1, "listener")) {
+                let strength = if site.is_on(&DISPATCHERS) { Strength::Optional } else { Strength::Possible };
+                app.link(PHP_METHOD.named(method), LISTENS, site.place(), strength);
             }
         }
     }
@@ -308,11 +315,9 @@ impl TagReader<'_, '_> {
 
     /// What the class last passes to `setName` or to its parent's constructor.
     fn command_name_in_code(&self) -> Option<Node> {
-        let file = self.app.files.get(&self.class.file)?;
-        let mut calls = file.facts().calls.iter().filter(|call| call.owner == self.class.name);
-        let call =
-            calls.rfind(|call| call.name == "setName" || (call.name == "__construct" && call.receiver == "parent"))?;
-        Some(call.arguments.argument(0, "name").clone())
+        let class = self.app.php_class(self.class)?;
+        let call = class.calls(&["setName"]).next_back().or_else(|| class.parent_call(CONSTRUCTOR))?;
+        Some(call.arguments().argument(0, "name").clone())
     }
 }
 

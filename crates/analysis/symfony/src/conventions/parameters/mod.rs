@@ -8,12 +8,19 @@ use std::collections::HashSet;
 pub use links::{link_env_expression, link_placeholders};
 
 use crate::app::{Link, LinkKind, NameKind, Strength};
-use crate::conventions::services::SERVICE;
-use crate::conventions::shared::{Convention, Listing, Model, PhpCall, Rule, Verdict};
+use crate::conventions::services::{CONTAINER_BUILDER, CONTAINERS, SERVICE};
+use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
 
 pub const PARAMETER: NameKind = NameKind("parameter");
 pub const ENV_VAR: NameKind = NameKind("env_var");
 const READ: LinkKind = LinkKind::new("read");
+
+pub const PARAMETER_BAGS: [&str; 4] = [
+    "Symfony\\Component\\DependencyInjection\\ParameterBag\\ContainerBag",
+    "Symfony\\Component\\DependencyInjection\\ParameterBag\\ContainerBagInterface",
+    "Symfony\\Component\\DependencyInjection\\ParameterBag\\ParameterBag",
+    "Symfony\\Component\\DependencyInjection\\ParameterBag\\ParameterBagInterface",
+];
 
 pub struct Parameters;
 
@@ -22,8 +29,12 @@ impl Convention for Parameters {
         for found in model.app.configured_texts().filter(|found| found.text.contains('%')) {
             link_placeholders(&model.app, &found.place(), found.text);
         }
-        for site in model.php_calls(&["get", "getParameter"]).filter(reads_parameter) {
-            site.link_first(PARAMETER, READ, &["name"], Strength::Required);
+        for site in model.php_calls(&["get", "getParameter"]) {
+            let fit = match site.name() {
+                "get" => site.fit(&PARAMETER_BAGS),
+                _ => site.controller_fit().max(site.fit(&CONTAINERS)),
+            };
+            site.link_first_if(fit, PARAMETER, READ, &["name"], Strength::Required);
         }
     }
 
@@ -39,26 +50,15 @@ impl Convention for Parameters {
     }
 }
 
-fn reads_parameter(site: &PhpCall<'_, '_>) -> bool {
-    if site.method() == "getParameter" {
-        return site.is_on_controller() || site.is_on("container");
-    }
-    // A request has bags of parameters too.
-    (site.is_on("parameterbag") || site.is_on("containerbag")) && !site.receiver.contains("httpfoundation")
-}
-
 /// The parameters that extensions and compiler passes set.
 struct SetByCode(HashSet<String>);
 
 fn judge_parameter(model: &Model<'_>, link: &Link) -> Verdict {
     let name = link.target.name();
     let SetByCode(set_by_code) = model.part(|| {
-        let setters =
-            model.php_calls(&["setParameter"]).filter(|site| site.call.receiver.ends_with("\\ContainerBuilder"));
+        let setters = model.php_calls(&["setParameter"]).filter(|site| site.is_on(&[CONTAINER_BUILDER]));
         SetByCode(
-            setters
-                .filter_map(|site| model.app.evaluate(site.call.arguments.at(0)).text().map(str::to_owned))
-                .collect(),
+            setters.filter_map(|site| model.app.evaluate(site.arguments().at(0)).text().map(str::to_owned)).collect(),
         )
     });
     if model.app.parameters.contains_key(name) || name.starts_with("kernel.") || set_by_code.contains(name) {

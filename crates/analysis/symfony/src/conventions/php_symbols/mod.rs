@@ -8,7 +8,7 @@ use crate::app::{
     CONSTRUCTOR, EXPRESSION, Link, LinkKind, MethodLookup, PHP_ARGUMENT, PHP_CLASS, PHP_CONSTANT, PHP_METHOD,
     PHP_PROPERTY, Strength, Target, Unresolved, constants,
 };
-use crate::conventions::shared::{Convention, LinkRow, Model, PhpCall, Rule, Symbol, Verdict};
+use crate::conventions::shared::{Convention, LinkRow, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::TWIG_ATTRIBUTE;
 
 const EMBEDDED_CONTROLLER: LinkKind = LinkKind::new("embedded controller");
@@ -34,8 +34,8 @@ impl Convention for PhpSymbols {
         for site in model.twig_calls(CallKind::Member) {
             site.link_to(PHP_PROPERTY.named(site.name()), TWIG_ATTRIBUTE, Strength::Possible);
         }
-        for site in model.php_calls(&["forward"]).filter(PhpCall::is_on_controller) {
-            site.link_first(PHP_METHOD, FORWARD, &["controller"], Strength::Required);
+        for site in model.php_calls(&["forward"]) {
+            site.link_first_if(site.controller_fit(), PHP_METHOD, FORWARD, &["controller"], Strength::Required);
         }
     }
 

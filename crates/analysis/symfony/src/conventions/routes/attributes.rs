@@ -1,12 +1,12 @@
 //! The routes of a class's `Route` attributes.
 
 use source::FileRange;
-use syntax::value::{Item, NULL, Node, Text};
+use syntax::value::{Derivation, Item, NULL, Node, Text};
 use syntax::{Attribute, Class, Member, Span};
 
 use super::route::{CONTROLLER_KEY, Route, with_leading_slash};
 use super::{Alias, ROUTE, ROUTED, Routes, pattern};
-use crate::app::{App, INVOKE, MethodRef, Strength, Target, declared_callable};
+use crate::app::{App, INVOKE, MethodRef, Strength, Target, declared_callable, short_name};
 
 /// The attribute's parameters, in their order.
 const PARAMETERS: [&str; 16] = [
@@ -92,10 +92,11 @@ impl Action<'_, '_> {
             let derived = || default_name(&self.class.name, self.name, unnamed_count).into();
             let name = Text::joined([&name_prefix, &given.clone().unwrap_or_else(derived)]);
             unnamed_count += usize::from(given.is_none());
-            for alias in settings.get("alias").texts() {
+            let aliases = settings.get("alias").list().into_iter().map(alias_name);
+            for alias in aliases.clone().filter_map(Node::text) {
                 routes.aliases.push(Alias { name: alias.to_owned(), route: name.clone() });
             }
-            if !settings.get("alias").is_known() {
+            if !aliases.clone().all(Node::is_known) {
                 self.app.unresolved_definition(ROUTE, place.clone(), "this route's alias is computed");
             }
             // Symfony lets a method's only route go by the method's name too.
@@ -141,6 +142,16 @@ impl Action<'_, '_> {
                 route.defaults.entry(variable).or_insert(self.app.evaluate(default));
             }
         }
+    }
+}
+
+/// An alias can also be given as `new DeprecatedAlias(…)`.
+fn alias_name(alias: &Node) -> &Node {
+    match alias.derivation() {
+        Some(Derivation::New { class, arguments }) if short_name(class) == "DeprecatedAlias" => {
+            arguments.argument(0, "aliasName")
+        }
+        _ => alias,
     }
 }
 

@@ -4,15 +4,23 @@ use std::collections::HashSet;
 
 use source::FileRange;
 use syntax::value::{Item, Node};
-use syntax::{Call, CallKind, Language};
+use syntax::{CallKind, Language};
 
 use super::route::Route;
 use super::{GENERATES, MISSING_VARIABLE, ROUTE, ROUTE_NAME, Routes, pattern};
-use crate::app::{App, Link, Strength};
-use crate::conventions::shared::{Model, Verdict};
+use crate::app::{App, Fit, Link, Strength};
+use crate::conventions::shared::{Model, PhpCall, Verdict};
 
 /// The router takes it from the request.
 const LOCALE: &str = "_locale";
+const REQUEST_CONTEXT: &str = "Symfony\\Component\\Routing\\RequestContext";
+const ROUTERS: [&str; 5] = [
+    "Symfony\\Bundle\\FrameworkBundle\\Routing\\Router",
+    "Symfony\\Component\\Routing\\Generator\\UrlGenerator",
+    "Symfony\\Component\\Routing\\Generator\\UrlGeneratorInterface",
+    "Symfony\\Component\\Routing\\Router",
+    "Symfony\\Component\\Routing\\RouterInterface",
+];
 
 pub fn link(model: &Model<'_>) {
     let Model { app, routes, .. } = model;
@@ -21,22 +29,31 @@ pub fn link(model: &Model<'_>) {
         if model.defines_function(site.name()) {
             site.link_names(ROUTE, ROUTE_NAME, site.argument(0, "name"), Strength::Possible);
         } else {
-            routes.link_generation(app, &site.file.path, site.call, "name");
+            routes.link_generation(app, &site.file.path, &site.call.arguments, "name");
         }
     }
     for site in model.php_calls(&["generateUrl", "redirectToRoute"]) {
-        if site.is_on_controller() && !site.is_overridden() {
-            routes.link_generation(app, site.file, site.call, "route");
-        } else if site.receiver == "$this" {
+        let fit = site.controller_fit();
+        if fit == Fit::Certain && !site.is_overridden() {
+            routes.link_generation(app, site.path(), site.arguments(), "route");
+        } else if site.is_on_this() {
             site.link_first(ROUTE, ROUTE_NAME, &["route"], Strength::Possible);
+        } else {
+            site.link_first_if(fit, ROUTE, ROUTE_NAME, &["route"], Strength::Possible);
         }
     }
-    for site in model.php_calls(&["generate"]).filter(|site| site.is_on("router") || site.is_on("urlgenerator")) {
-        routes.link_generation(app, site.file, site.call, "name");
+    for site in model.php_calls(&["generate"]) {
+        match site.fit(&ROUTERS) {
+            Fit::Certain => routes.link_generation(app, site.path(), site.arguments(), "name"),
+            fit => site.link_first_if(fit, ROUTE, ROUTE_NAME, &["name"], Strength::Possible),
+        }
     }
-    for (file, call) in app.calls(Language::Twig).chain(app.calls(Language::Php)) {
-        if call.kind == CallKind::Comparison {
-            routes.link_comparison(app, file, call);
+    for site in model.twig_calls(CallKind::Comparison) {
+        routes.link_compared(app, &site.file.path, &site.call.arguments);
+    }
+    for file in app.files_in(Language::Php).filter(|file| file.php().strings().any(|(_, text)| text == "_route")) {
+        for operand in file.php().comparisons.iter().flat_map(|comparison| comparison.operands()) {
+            routes.link_compared(app, &file.path, file.node(operand));
         }
     }
 }
@@ -47,10 +64,9 @@ struct ContextVariables(HashSet<Option<String>>);
 /// The router's context can hold a value for every URL, and a decorator can add one.
 pub fn judge_missing_variable(model: &Model<'_>, link: &Link) -> Verdict {
     let ContextVariables(set) = model.part(|| {
-        let setters =
-            model.php_calls(&["setParameter", "setParameters"]).filter(|site| site.receiver.contains("context"));
+        let setters = model.php_calls(&["setParameter", "setParameters"]).filter(is_on_context);
         ContextVariables(
-            setters.map(|site| model.app.evaluate(site.call.arguments.at(0)).text().map(str::to_owned)).collect(),
+            setters.map(|site| model.app.evaluate(site.arguments().at(0)).text().map(str::to_owned)).collect(),
         )
     });
     let is_set = set.contains(&None) || set.contains(&Some(link.target.name().to_owned()));
@@ -58,13 +74,22 @@ pub fn judge_missing_variable(model: &Model<'_>, link: &Link) -> Verdict {
     Verdict::Broken.doubtful_if(is_set || is_decorated)
 }
 
+/// What `getContext` gives has no type where `vendor/` is not installed.
+fn is_on_context(site: &PhpCall<'_, '_>) -> bool {
+    let is_routers = |origin: &&Node| origin.method_name() == Some("getContext");
+    match site.fit(&[REQUEST_CONTEXT]) {
+        Fit::Uncertain => site.receiver().origins().iter().any(is_routers),
+        fit => fit == Fit::Certain,
+    }
+}
+
 impl Routes {
     /// `name_parameter` is what the callee calls its first parameter.
-    fn link_generation(&self, app: &App<'_>, file: &str, call: &Call, name_parameter: &str) {
-        let given = app.evaluate(call.arguments.argument(1, "parameters"));
+    fn link_generation(&self, app: &App<'_>, file: &str, arguments: &Node, name_parameter: &str) {
+        let given = app.evaluate(arguments.argument(1, "parameters"));
         let has_known_keys =
             given.is_null() || (given.is_array() && given.items().iter().all(|item| item.name().is_some()));
-        let names = app.names(ROUTE, file, call.arguments.argument(0, name_parameter));
+        let names = app.names(ROUTE, file, arguments.argument(0, name_parameter));
         for (name, place) in names {
             if has_known_keys && let Some(route) = self.named(&name).next() {
                 for variable in missing_variables(route, &given) {
@@ -77,8 +102,8 @@ impl Routes {
     }
 
     /// Texts that are compared with something in a file that reads the current route's name.
-    fn link_comparison(&self, app: &App<'_>, file: &str, call: &Call) {
-        for operand in app.evaluate(&call.arguments).leaves() {
+    fn link_compared(&self, app: &App<'_>, file: &str, operands: &Node) {
+        for operand in app.evaluate(operands).leaves() {
             if let Some(name) = operand.spelled().filter(|name| self.named(name).next().is_some()) {
                 app.link(ROUTE.named(name.clone()), ROUTE_NAME, FileRange::at(file, operand.span), Strength::Possible);
             }

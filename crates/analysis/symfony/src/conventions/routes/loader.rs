@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use source::{File, FileRange};
+use syntax::php::Declaration;
 use syntax::value::{Item, Node, Text};
-use syntax::{CallKind, Language, paths};
+use syntax::{Language, paths};
 
 use super::attributes::routes_of_class;
 use super::route::{Route, with_leading_slash};
 use super::{Alias, ROUTE, Routes};
-use crate::app::{ALIAS, App, Strength};
+use crate::app::{ALIAS, App, Strength, short_name};
 use crate::conventions::security::logout_routes;
 use crate::conventions::services::Services;
 
@@ -58,8 +59,12 @@ impl<'a, 'f> Loader<'a, 'f> {
             return Routes::default();
         }
         let Some(class) = file.facts().classes.first() else { return Routes::default() };
-        for call in file.facts().calls.iter().filter(|call| call.kind == CallKind::Annotation) {
-            let place = FileRange::at(&file.path, call.span);
+        let of_classes = file.php().globals.iter().map(|global| &global.declaration);
+        let of_members = file.php().classes.iter().flat_map(|class| &class.members).map(|member| &member.declaration);
+        let has_route =
+            |declaration: &&Declaration| declaration.annotations.iter().any(|name| short_name(name) == "Route");
+        for declaration in of_classes.chain(of_members).filter(has_route) {
+            let place = file.place(declaration.whole);
             self.app.unresolved_definition(ROUTE, place, "a route in a docblock is not read");
         }
         routes_of_class(self.app, class)

@@ -21,7 +21,8 @@ use source::FileRange;
 use syntax::value::{Node, Text};
 
 use crate::app::{
-    App, CONFIGURATION, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved,
+    App, CONFIGURATION, KnownAttribute, Link, LinkKind, MethodRef, NameKind, ROUTING_CONFIGURATOR, Strength, Target,
+    Unresolved,
 };
 use crate::conventions::parameters::link_placeholders;
 use crate::conventions::security::Intercepted;
@@ -125,7 +126,7 @@ impl Routes {
         for pattern in [&format!("routes/{}/*", app.env), "routes/*", "routes"] {
             files.extend(app.config_files(pattern, &["configureRoutes"]));
         }
-        files.extend(app.kernel_imports(&["RoutingConfigurator"]));
+        files.extend(app.kernel_imports(&[ROUTING_CONFIGURATOR]));
         for section in &app.sections {
             let resource = section.content.get("framework").get("router").get("resource");
             files.extend(app.resource_files(&section.file, resource));

@@ -3,17 +3,30 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use source::{File, FileRange};
+use php::{ClassRef, MemberRef};
+use source::FileRange;
+use syntax::php::{Comparison, Declaration, Expression, ExpressionId, Form};
 use syntax::value::Node;
-use syntax::{CallKind, Class, Language, VOTED_ATTRIBUTE};
+use syntax::{CallKind, Class};
 
 use super::{ASKED, SECURITY_ATTRIBUTE};
-use crate::app::{App, KnownAttribute, Strength};
+use crate::app::{App, Fit, KnownAttribute, Strength};
+use crate::conventions::shared::CONTROLLERS;
 
 const VOTER_NAMESPACE: &str = "Symfony\\Component\\Security\\Core\\Authorization\\Voter\\";
 /// How the attributes begin that Symfony and its second factors decide by themselves.
 const BUILT_IN_STARTS: [&str; 6] =
     ["ROLE_", "IS_AUTHENTICATED", "IS_ANONYMOUS", "IS_IMPERSONATOR", "IS_REMEMBERED", "PUBLIC_ACCESS"];
+const CHECKERS: [&str; 4] = [
+    "Symfony\\Bundle\\SecurityBundle\\Security",
+    "Symfony\\Component\\Security\\Core\\Authorization\\AuthorizationChecker",
+    "Symfony\\Component\\Security\\Core\\Authorization\\AuthorizationCheckerInterface",
+    "Symfony\\Component\\Security\\Core\\Security",
+];
+/// The methods by which a voter says which attributes it decides.
+const FILTERS: [&str; 2] = ["supports", "supportsAttribute"];
+/// Symfony's `Voter` calls it so, and so do most methods that it is passed on to.
+const USUAL_PARAMETER: &str = "attribute";
 
 pub struct Voter {
     /// Its class, then its ancestors.
@@ -41,44 +54,53 @@ impl Voter {
         let mut voter = Self { classes, attributes: BTreeSet::new(), is_open: true, source: String::new() };
         let mut is_overridden = false;
         for class in voter.classes.clone() {
-            let Some(file) = app.files.get(&class.file) else { continue };
-            let text = file.text();
-            for (_, tested) in tests_in(&file, &class) {
-                voter
-                    .attributes
-                    .extend(app.evaluate(tested).leaves().iter().filter_map(|leaf| leaf.text().map(Into::into)));
+            let Some(class) = app.php_class(&class) else { continue };
+            for tested in tests_in(class, class.declaration()?) {
+                let tested = app.evaluate(&tested);
+                voter.attributes.extend(tested.leaves().iter().filter_map(|leaf| leaf.text().map(Into::into)));
             }
             if !is_overridden {
-                let mut filters = ["supports", "supportsAttribute"].into_iter();
-                voter.is_open = !filters.any(|method| lists_attributes(app, &file, &text, &class, method));
+                let mut filters = FILTERS.iter().filter_map(|method| class.member(method));
+                voter.is_open = !filters.any(|method| lists_attributes(app, method));
                 is_overridden = class.member("supports").is_some();
             }
-            voter.source += &text;
+            voter.source += class.file().text();
         }
         Some(voter)
     }
 }
 
-/// Gives the offset and the other operand of each comparison with the attribute.
-fn tests_in<'f>(file: &'f File, class: &'f Class) -> impl Iterator<Item = (u32, &'f Node)> {
-    let tests = file.facts().calls.iter().filter(|call| call.kind == CallKind::Vote && call.owner == class.name);
-    tests.map(|call| (call.span.start, &call.arguments))
+/// Whether an expression reads the variable that a voter's method gets the attribute in.
+fn reads_attribute(class: ClassRef<'_>, expression: &Expression) -> bool {
+    let methods = FILTERS.iter().chain(&["voteOnAttribute"]).filter_map(|method| class.member(method));
+    let parameters = methods.filter_map(|method| method.parameters().first());
+    let mut names = parameters.map(|parameter| parameter.name.as_str()).chain([USUAL_PARAMETER]);
+    let read = class.file().slice(expression.span).strip_prefix('$');
+    matches!(expression.form, Form::Variable(_)) && names.any(|name| Some(name) == read)
+}
+
+/// Gives the other operands of each comparison with the attribute in a declaration.
+fn tests_in(class: ClassRef<'_>, declaration: &Declaration) -> Vec<Node> {
+    let file = class.file();
+    let is_attribute = |operand: &ExpressionId| {
+        let expression = file.php().expression(*operand);
+        declaration.has(expression.span) && reads_attribute(class, expression)
+    };
+    let tests = file.php().comparisons.iter().filter(|test| test.operands().any(|operand| is_attribute(&operand)));
+    let others = |test: &Comparison| {
+        let others = test.operands().filter(|operand| !is_attribute(operand));
+        Node::array(declaration.name, others.map(|operand| file.node(operand).clone()))
+    };
+    tests.map(others).collect()
 }
 
 /// Whether all that the method does with the attribute is to compare it with known texts.
-fn lists_attributes(app: &App<'_>, file: &File, text: &str, class: &Class, method: &str) -> bool {
-    let Some(first) = class.member(method).map(|method| method.span.start) else { return false };
-    let next = class.members.iter().map(|member| member.span.start).filter(|start| *start > first).min();
-    let extent = first..next.unwrap_or(text.len() as u32);
-    let tests: Vec<_> = tests_in(file, class).filter(|(offset, _)| extent.contains(offset)).collect();
-    let is_comment = |line: &str| line.trim_start().starts_with(['*', '/']);
-    let code = text.get(extent.start as usize..extent.end as usize).unwrap_or_default();
-    let body = code.lines().filter(|line| !is_comment(line));
-    let in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let rests = body.flat_map(|line| line.split(VOTED_ATTRIBUTE).skip(1));
-    // One more is the parameter itself.
-    let mentions = rests.filter(|rest| !rest.starts_with(in_word)).count();
-    !tests.is_empty() && mentions == tests.len() + 1 && tests.iter().all(|(_, tested)| app.evaluate(tested).is_known())
+fn lists_attributes(app: &App<'_>, method: MemberRef<'_>) -> bool {
+    let declaration = &method.get().declaration;
+    let tests = tests_in(method.class, declaration);
+    let in_method = method.file().php().expressions.iter().filter(|expression| declaration.has(expression.span));
+    let reads = in_method.filter(|expression| reads_attribute(method.class, expression)).count();
+    !tests.is_empty() && reads == tests.len() && tests.iter().all(|tested| app.evaluate(tested).is_known())
 }
 
 pub fn load(app: &App<'_>) -> Vec<Voter> {
@@ -93,46 +115,47 @@ pub fn is_built_in_attribute(attribute: &str) -> bool {
 }
 
 pub fn link(app: &App<'_>) {
-    for (file, call) in app.calls(Language::Twig).chain(app.calls(Language::Php)) {
-        let position = match (call.kind, call.name.as_str()) {
-            (CallKind::Function, "is_granted") | (CallKind::Method, "denyAccessUnlessGranted") => 0,
-            (CallKind::Function, "is_granted_for_user") | (CallKind::Method, "isGrantedForUser") => 1,
-            (CallKind::Method, "isGranted") if is_checker(app, &call.receiver, &call.owner) => 0,
-            _ => continue,
-        };
-        let attribute = call.arguments.argument(position, "attribute").or(call.arguments.get("role"));
-        link_attribute(app, file, attribute);
+    let link_argument = |file, arguments: &Node, position, strength| {
+        link_attribute(app, file, arguments.argument(position, "attribute").or(arguments.get("role")), strength);
+    };
+    for (file, call) in app.twig_calls().filter(|(_, call)| call.kind == CallKind::Function) {
+        match call.name.as_str() {
+            "is_granted" => link_argument(file, &call.arguments, 0, Strength::Required),
+            "is_granted_for_user" => link_argument(file, &call.arguments, 1, Strength::Required),
+            _ => {}
+        }
+    }
+    for call in app.method_calls(&["denyAccessUnlessGranted", "isGranted", "isGrantedForUser"]) {
+        // Other things have an `isGranted` too, which takes names of their own.
+        let checker_fit = || app.receiver_fit(call, &CHECKERS).max(app.receiver_fit(call, &CONTROLLERS));
+        let position = usize::from(call.name() == "isGrantedForUser");
+        match if call.name() == "isGranted" { checker_fit() } else { Fit::Certain } {
+            Fit::No => {}
+            Fit::Uncertain => link_argument(call.path(), call.arguments(), position, Strength::Possible),
+            Fit::Certain => link_argument(call.path(), call.arguments(), position, Strength::Required),
+        }
     }
     for class in app.classes_with_links() {
         let attributes = class.attributes.iter().chain(class.members.iter().flat_map(|member| &member.attributes));
         for attribute in attributes.filter(|attribute| attribute.is("IsGranted")) {
-            link_attribute(app, &class.file, attribute.arguments.argument(0, "attribute"));
+            link_attribute(app, &class.file, attribute.arguments.argument(0, "attribute"), Strength::Required);
         }
     }
     for section in &app.sections {
         for rule in section.content.get("security").get("access_control").list() {
-            link_attribute(app, &section.file, rule.get("roles").or(rule.get("role")));
+            link_attribute(app, &section.file, rule.get("roles").or(rule.get("role")), Strength::Required);
         }
     }
 }
 
-/// Other things have an `isGranted` too, which takes names of their own.
-fn is_checker(app: &App<'_>, receiver: &str, owner: &str) -> bool {
-    match receiver {
-        "$this" => app.is_a(owner, "AbstractController"),
-        class if class.contains('\\') && !class.contains('$') => class.starts_with("Symfony\\"),
-        name => ["security", "authorizationchecker"].iter().any(|ending| name.to_lowercase().ends_with(ending)),
-    }
-}
-
 /// What is computed is left out: it is most often an expression or an enum's value, and no name to look for.
-fn link_attribute(app: &App<'_>, file: &str, written: &Node) {
+fn link_attribute(app: &App<'_>, file: &str, written: &Node, strength: Strength) {
     for attribute in app.evaluate(written).choices().into_iter().flat_map(Node::list) {
         // In `access_control`, one text can list several.
         let names = attribute.text().into_iter().flat_map(|text| text.split(',')).map(str::trim);
         for name in names.filter(|name| !name.is_empty() && !name.contains('%')) {
             let target = SECURITY_ATTRIBUTE.named(name);
-            app.link(target, ASKED, FileRange::at(file, attribute.span), Strength::Required);
+            app.link(target, ASKED, FileRange::at(file, attribute.span), strength);
         }
     }
 }

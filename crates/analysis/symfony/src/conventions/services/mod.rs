@@ -25,6 +25,7 @@ use syntax::value::Node;
 pub use tag::Tag;
 
 use crate::app::{ALIAS, App, CONFIGURATION, CONSTRUCTOR, Link, LinkKind, NameKind, Strength, Unresolved};
+use crate::conventions::parameters::PARAMETER_BAGS;
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 
 pub const SERVICE: NameKind = NameKind("service");
@@ -33,6 +34,15 @@ pub const SERVICE: NameKind = NameKind("service");
 const BUNDLES_WITHOUT_SERVICES: [&str; 3] = ["stimulus", "twig", "twig_component"];
 const FETCHED: LinkKind = LinkKind::new("fetched");
 
+pub const CONTAINER_BUILDER: &str = "Symfony\\Component\\DependencyInjection\\ContainerBuilder";
+pub const CONTAINERS: [&str; 5] = [
+    "Psr\\Container\\ContainerInterface",
+    "Symfony\\Component\\DependencyInjection\\Container",
+    CONTAINER_BUILDER,
+    "Symfony\\Component\\DependencyInjection\\ContainerInterface",
+    "Symfony\\Component\\DependencyInjection\\ServiceLocator",
+];
+
 pub struct Container;
 
 impl Convention for Container {
@@ -40,8 +50,8 @@ impl Convention for Container {
         let app = &model.app;
         attributes::link(app);
         // A service locator has ids of its own.
-        for site in model.php_calls(&["get", "has"]).filter(|site| site.is_on("container")) {
-            site.link_first(SERVICE, FETCHED, &["id"], Strength::Optional);
+        for site in model.php_calls(&["get", "has"]).filter(|site| !site.is_on(&PARAMETER_BAGS)) {
+            site.link_first_if(site.fit(&CONTAINERS), SERVICE, FETCHED, &["id"], Strength::Optional);
         }
         for found in app.configured_texts().filter(|found| found.key != "services" && !found.text.ends_with(".twig")) {
             if found.key == "twig" && found.text.starts_with('@') {

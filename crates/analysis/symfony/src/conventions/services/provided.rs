@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use source::FileRange;
 use syntax::value::{NULL, Node};
-use syntax::{CallKind, Language};
 
+use super::CONTAINER_BUILDER;
 use super::service::Service;
-use crate::app::App;
+use crate::app::{App, configuration_in};
 
 /// A setting whose keys, or whose items, are names; and the id that each name gives, with `*` for it.
 const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
@@ -65,21 +65,15 @@ fn from_settings(app: &App<'_>) -> Vec<Service> {
 /// What the repository's extensions and compiler passes register by an id that is written out.
 fn from_code(app: &App<'_>) -> Vec<Service> {
     let mut services = Vec::new();
-    for (file, call) in app.calls(Language::Php) {
-        if call.kind != CallKind::Method
-            || !DEFINING_METHODS.contains(&call.name.as_str())
-            || !call.receiver.ends_with("\\ContainerBuilder")
-        {
-            continue;
-        }
-        let arguments = app.evaluate(&call.arguments);
+    for call in app.method_calls(&DEFINING_METHODS).into_iter().filter(|call| app.is_on(*call, &[CONTAINER_BUILDER])) {
+        let arguments = app.evaluate(call.arguments());
         let Some(id) = arguments.at(0).text() else { continue };
-        let definition: Node = match call.name.as_str() {
+        let definition: Node = match call.name() {
             _ if !arguments.at(1).is_known() => Node::default(),
             "setAlias" => arguments.named(&["id", "alias"]),
             _ => arguments.named(&["id", "class"]),
         };
-        services.push(Service::read(id, FileRange::at(file, call.span), &definition, &NULL));
+        services.push(Service::read(id, call.place(), &definition, &NULL));
     }
     services
 }
@@ -92,7 +86,7 @@ fn from_files(app: &App<'_>) -> Vec<Service> {
     config_files.retain(|file| file.contains("services"));
     source::parse_all(&config_files);
     for file in config_files {
-        let block = app.evaluate(file.facts().document.get("services"));
+        let block = app.evaluate(configuration_in(&file).get("services"));
         for item in block.items() {
             if let Some(id) = item.name() {
                 services.push(Service::read(id, FileRange::at(&file.path, item.span()), &item.node, &block));

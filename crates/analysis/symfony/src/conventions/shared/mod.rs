@@ -13,7 +13,7 @@ mod verdict;
 pub use convention::Convention;
 pub use found::{Found, LinkRow, Listing, is_listed};
 pub use model::{DEFAULT_ENV, Model};
-pub use php_calls::PhpCall;
+pub use php_calls::{CONTROLLERS, PhpCall};
 pub use symbol::Symbol;
 pub use twig_calls::TwigCall;
 pub use verdict::{Mistake, Rule, Verdict};

@@ -1,89 +1,102 @@
-//! The method calls of PHP, with what is known of their receivers. A method that is asked for must be in the parser's list.
+//! The method calls of PHP, as conventions link them.
 
-use std::sync::Arc;
+use std::ops::Deref;
 
+use php::{CallRef, ClassRef};
 use source::FileRange;
-use syntax::{Call, CallKind, Class, Language};
+use syntax::value::Node;
 
 use super::model::Model;
-use crate::app::{App, LinkKind, NameKind, Strength};
+use crate::app::{App, Fit, LinkKind, NameKind, Strength, known_start};
+
+pub const CONTROLLERS: [&str; 2] = [
+    "Symfony\\Bundle\\FrameworkBundle\\Controller\\AbstractController",
+    "Symfony\\Bundle\\FrameworkBundle\\Controller\\ControllerHelper",
+];
 
 pub struct PhpCall<'a, 'f> {
     pub app: &'a App<'f>,
-    pub file: &'a str,
-    pub call: &'a Call,
-    /// It is in lower case: the declared class or, failing that, the name.
-    pub receiver: String,
+    pub call: CallRef<'f>,
+}
+
+impl<'f> Deref for PhpCall<'_, 'f> {
+    type Target = CallRef<'f>;
+
+    fn deref(&self) -> &CallRef<'f> {
+        &self.call
+    }
 }
 
 impl<'f> Model<'f> {
-    pub fn php_calls<'s>(&'s self, methods: &'s [&str]) -> impl Iterator<Item = PhpCall<'s, 'f>> {
-        let app = &self.app;
-        let calls = app
-            .calls(Language::Php)
-            .filter(|(_, call)| call.kind == CallKind::Method && methods.contains(&call.name.as_str()));
-        calls.map(move |(file, call)| PhpCall { app, file, call, receiver: call.receiver.to_lowercase() })
+    /// The application's calls of the methods of these names.
+    pub fn php_calls<'s>(&'s self, methods: &[&str]) -> impl Iterator<Item = PhpCall<'s, 'f>> + use<'s, 'f> {
+        self.app.method_calls(methods).into_iter().map(|call| PhpCall { app: &self.app, call })
     }
 }
 
-impl PhpCall<'_, '_> {
-    pub fn method(&self) -> &str {
-        &self.call.name
+impl<'f> PhpCall<'_, 'f> {
+    /// Whether the receiver is an instance of one of the classes of these full names.
+    pub fn fit(&self, classes: &[&str]) -> Fit {
+        self.app.receiver_fit(self.call, classes)
     }
 
-    pub fn place(&self) -> FileRange {
-        FileRange::at(self.file, self.call.span)
+    pub fn is_on(&self, classes: &[&str]) -> bool {
+        self.app.is_on(self.call, classes)
     }
 
-    /// Links the first argument, which can also be passed by one of these names.
+    /// An override that calls its parent's method passes on what its own callers name.
+    pub fn controller_fit(&self) -> Fit {
+        let fit = self.fit(&CONTROLLERS);
+        if self.is_on_parent() { fit.min(Fit::Uncertain) } else { fit }
+    }
+
+    /// The first argument, which can also be passed by one of these names.
+    pub fn first_argument(&self, parameter_names: &[&str]) -> &'f Node {
+        let arguments = self.arguments();
+        parameter_names.iter().fold(arguments.at(0), |argument, name| argument.or(arguments.get(name)))
+    }
+
     pub fn link_first(&self, names: NameKind, kind: LinkKind, parameter_names: &[&str], strength: Strength) {
-        let mut argument = self.call.arguments.at(0);
-        for name in parameter_names {
-            argument = argument.or(self.call.arguments.get(name));
-        }
-        self.app.link_names(names, kind, self.file, argument, strength);
+        self.app.link_names(names, kind, self.path(), self.first_argument(parameter_names), strength);
     }
 
-    /// `router` stands for `RouterInterface`, `$router` and `$this->getRouter()` alike.
-    pub fn is_on(&self, ending: &str) -> bool {
-        let has_name = self.receiver.trim_end_matches("()").trim_end_matches("interface").ends_with(ending);
-        has_name && !self.is_unrelated(&self.call.receiver)
+    /// Links the first argument as far as the receiver fits. An uncertain receiver makes an uncertain link.
+    pub fn link_first_if(&self, fit: Fit, names: NameKind, kind: LinkKind, parameters: &[&str], strength: Strength) {
+        match fit {
+            Fit::No => {}
+            Fit::Uncertain => self.link_uncertain(names, kind, self.first_argument(parameters)),
+            Fit::Certain => self.link_first(names, kind, parameters, strength),
+        }
     }
 
-    /// Whether a class of the repository is only named like one of the framework's.
-    fn is_unrelated(&self, class: &str) -> bool {
-        if !class.contains('\\') {
-            return false;
+    /// Where neither the receiver nor any part of the name is known, nothing points to a name of this kind.
+    fn link_uncertain(&self, names: NameKind, kind: LinkKind, argument: &Node) {
+        for written in argument.choices() {
+            if !known_start(written).is_empty() {
+                self.app.link_names(names, kind, self.path(), written, Strength::Possible);
+                continue;
+            }
+            for choice in self.app.evaluate(written).choices() {
+                if let Some(name) = choice.spelled() {
+                    let place = FileRange::at(self.path(), choice.span);
+                    self.app.link(names.named(name), kind, place, Strength::Possible);
+                }
+            }
         }
-        let lineage = self.app.lineage(class);
-        let is_own = |class: &Arc<Class>| self.app.files.is_listed(&class.file);
-        !lineage.found.is_empty() && lineage.is_complete() && lineage.found.iter().all(is_own)
     }
 
     /// The application's version of a controller's method can take other names than the framework's.
     pub fn is_overridden(&self) -> bool {
-        let lineage = self.app.lineage(&self.call.owner);
-        let mut declaring = lineage.found.iter().filter(|class| class.member(&self.call.name).is_some());
-        declaring.any(|class| self.app.files.is_listed(&class.file) && !self.passes_name_on(class))
+        let Some(owner) = self.owner().filter(|_| self.is_on_this()) else { return false };
+        let lineage = self.app.php.lineage(owner);
+        let mut declarations = lineage.declarations(self.name());
+        declarations.any(|method| method.class.is_own() && !self.passes_name_on(method.class))
     }
 
     /// Whether a class's override gives its first argument to its parent's method as it is.
-    fn passes_name_on(&self, class: &Class) -> bool {
-        let Some(file) = self.app.files.get(&class.file) else { return false };
-        let Some(first) = class.member(&self.call.name).and_then(|method| method.parameters.first()) else {
-            return false;
-        };
-        let mut to_parent =
-            file.facts().calls.iter().filter(|call| call.receiver == "parent" && call.name == self.call.name);
-        to_parent.any(|call| call.arguments.at(0).variable_name() == Some(&first.name))
-    }
-
-    pub fn is_on_controller(&self) -> bool {
-        if self.receiver != "$this" {
-            return self.receiver.ends_with("\\controllerhelper");
-        }
-        let class = &self.call.owner;
-        (self.app.is_a(class, "AbstractController") || self.app.is_a(class, "ControllerHelper"))
-            && !self.is_unrelated(class)
+    fn passes_name_on(&self, class: ClassRef<'_>) -> bool {
+        let first = class.member(self.name()).and_then(|method| method.parameters().first());
+        let passed = class.parent_call(self.name()).and_then(|call| call.arguments().at(0).variable_name());
+        first.zip(passed).is_some_and(|(first, passed)| passed.strip_prefix('$') == Some(&first.name))
     }
 }

@@ -18,11 +18,18 @@ impl Stimulus {
         if !self.is_in_use(app) {
             return;
         }
-        for (file, call) in app.calls(Language::Twig).chain(app.calls(Language::Php)) {
+        for (file, call) in app.twig_calls() {
             match call.kind {
                 CallKind::Attribute => self.link_attribute(app, file, call),
                 CallKind::Function | CallKind::Filter => link_helper(app, file, call),
                 _ => {}
+            }
+        }
+        for file in app.files_in(Language::Php) {
+            for (key, value) in file.php().entries_keyed(|key| key.starts_with("data-")) {
+                let (key, value) = (file.node(key), file.node(value).clone());
+                let attribute = Call::new(CallKind::Attribute, key.text().unwrap_or_default(), key.span, [value]);
+                self.link_attribute(app, &file.path, &attribute);
             }
         }
         for (identifier, controller) in &self.controllers {

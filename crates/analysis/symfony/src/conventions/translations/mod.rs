@@ -1,6 +1,7 @@
 //! Translation catalogues, and the places that use their keys.
 
 mod listing;
+mod php_uses;
 pub mod rename;
 mod rename_in_catalogue;
 mod uses;

@@ -1,8 +1,8 @@
 //! Each place that has a key translated, with the domain in which it is looked up.
 
-use source::{File, FileRange};
-use syntax::value::{NULL, Node, Text};
-use syntax::{Language, Message, MessageKind, Span, constraint_messages};
+use source::FileRange;
+use syntax::value::{Node, Text};
+use syntax::{Language, Message, MessageKind, Span};
 
 use super::{DEFAULT_DOMAIN, TRANSLATION};
 use crate::app::{App, Link, LinkKind, Strength, known_start};
@@ -10,7 +10,6 @@ use crate::conventions::twig_callables::Callable;
 
 pub const TRANSLATED: LinkKind = LinkKind::new("translated");
 pub const FORM_TEXT: LinkKind = LinkKind::new("form text");
-const CONSTRAINT_MESSAGE: LinkKind = LinkKind::new("constraint message");
 
 pub struct MessageUse {
     /// Of one that is computed, the start that is known.
@@ -39,79 +38,34 @@ impl MessageUse {
     }
 }
 
-struct Collector<'a, 'f> {
-    app: &'a App<'f>,
-    validation_domain: Node,
-    /// Some form has a domain of its own, which any field may inherit.
-    has_form_domains: bool,
-    /// The application has its own version of Twig's `trans` or `t`.
-    replaces_trans: bool,
-    replaces_t: bool,
+pub(super) struct Collector<'a, 'f> {
+    pub app: &'a App<'f>,
     uses: Vec<MessageUse>,
 }
 
 pub fn message_uses(app: &App<'_>, callables: &[Callable]) -> Vec<MessageUse> {
-    let files: Vec<_> = app.own_files.iter().filter(|file| file.may_have_links()).collect();
-    let mut messages = files.iter().flat_map(|file| &file.facts().messages);
-    let configured = app.settings("framework", "validation").map(|validation| validation.get("translation_domain"));
-    let mut configured = configured.filter(|domain| !domain.is_null());
-    let mut collector = Collector {
-        app,
-        validation_domain: configured.next_back().cloned().unwrap_or_else(|| Node::string(Span::DUMMY, "validators")),
-        has_form_domains: messages.any(|one| matches!(one.kind, MessageKind::FormDomain | MessageKind::TypeDomain)),
-        replaces_trans: callables.iter().any(|callable| callable.name == "trans"),
-        replaces_t: callables.iter().any(|callable| callable.name == "t"),
-        uses: Vec::new(),
-    };
-    for file in files {
-        for message in &file.facts().messages {
-            collector.add_message(file, message);
-        }
-        collector.add_constraint_attributes(file);
-    }
+    let mut collector = Collector { app, uses: Vec::new() };
+    collector.add_templates(callables);
+    collector.add_php();
+    collector.uses.sort_by(|left, right| left.place.cmp(&right.place));
     collector.uses
 }
 
 impl Collector<'_, '_> {
-    fn add_message(&mut self, file: &File, message: &Message) {
+    fn add_templates(&mut self, callables: &[Callable]) {
         let unknown = Node::unknown(Span::DUMMY);
-        let is_twig = file.language() == Some(Language::Twig);
-        let (kind, domain) = match message.kind {
-            MessageKind::FormDomain | MessageKind::TypeDomain => return,
-            MessageKind::Trans if is_twig && self.replaces_trans => (TRANSLATED, unknown),
-            MessageKind::Translatable if is_twig && self.replaces_t => (TRANSLATED, unknown),
-            MessageKind::Trans | MessageKind::Translatable => (TRANSLATED, message.domain.clone()),
-            MessageKind::Guess => (TRANSLATED, unknown),
-            MessageKind::Violation => (CONSTRAINT_MESSAGE, unknown),
-            MessageKind::Constraint => (CONSTRAINT_MESSAGE, self.validation_domain.clone()),
-            MessageKind::FormOption if message.domain.is_null() => (FORM_TEXT, self.inherited_domain(file)),
-            MessageKind::FormOption => (FORM_TEXT, message.domain.clone()),
-        };
-        self.add(&file.path, kind, &message.key, &domain);
-    }
-
-    fn inherited_domain(&self, file: &File) -> Node {
-        let facts = file.facts();
-        let mut of_type = facts.messages.iter().filter(|message| message.kind == MessageKind::TypeDomain);
-        match (of_type.next(), of_type.next()) {
-            (Some(only), None) if facts.classes.len() == 1 => only.domain.clone(),
-            _ if self.has_form_domains => Node::unknown(Span::DUMMY),
-            _ => NULL.clone(),
-        }
-    }
-
-    fn add_constraint_attributes(&mut self, file: &File) {
-        for class in &file.facts().classes {
-            let members = class.members.iter().flat_map(|member| member.parameters.iter().chain([member]));
-            for attribute in class.attributes.iter().chain(members.flat_map(|member| &member.attributes)) {
-                for key in constraint_messages(&attribute.class, &attribute.arguments) {
-                    self.add(&file.path, CONSTRAINT_MESSAGE, key, &self.validation_domain.clone());
-                }
+        // The application can have its own version of Twig's `trans` or `t`.
+        let is_replaced = |name: &str| callables.iter().any(|callable| callable.name == name);
+        let (replaces_trans, replaces_t) = (is_replaced("trans"), is_replaced("t"));
+        for file in self.app.files_in(Language::Twig) {
+            for Message { kind, key, domain } in &file.facts().messages {
+                let is_own = if *kind == MessageKind::Trans { replaces_trans } else { replaces_t };
+                self.add(&file.path, TRANSLATED, key, if is_own { &unknown } else { domain });
             }
         }
     }
 
-    fn add(&mut self, file: &str, kind: LinkKind, key: &Node, domain: &Node) {
+    pub(super) fn add(&mut self, file: &str, kind: LinkKind, key: &Node, domain: &Node) {
         // That is how a form or the validator is told not to translate.
         if domain.is_false() {
             return;

@@ -5,7 +5,7 @@ use syntax::value::{NULL, Node};
 use syntax::{CallKind, Class, Language, Span};
 
 use super::{EMBEDS, FORM_THEME, IMPORTS, INCLUDES, MACRO, OWN_MACRO, READS, RENDERS, TEMPLATE};
-use crate::app::{App, CONFIGURATION, LinkKind, Strength};
+use crate::app::{App, CONFIGURATION, Fit, LinkKind, Strength};
 use crate::conventions::shared::{Model, PhpCall, TwigCall};
 
 const EXTENDS: LinkKind = LinkKind::new("extends");
@@ -13,6 +13,8 @@ const MACRO_CALL: LinkKind = LinkKind::new("macro call");
 const MENTIONS: LinkKind = LinkKind::new("names");
 const USES_BLOCKS: LinkKind = LinkKind::new("uses blocks");
 
+pub const ENVIRONMENTS: [&str; 1] = ["Twig\\Environment"];
+const LOADERS: [&str; 2] = ["Twig\\Loader\\FilesystemLoader", "Twig\\Loader\\LoaderInterface"];
 /// Controllers have these, beside Twig's environment.
 const RENDERING_METHODS: [&str; 6] = ["render", "renderView", "renderBlock", "renderBlockView", "renderForm", "stream"];
 /// Where Turbo looks for an entity's template, unless `entity_template_prefixes` says otherwise.
@@ -77,25 +79,25 @@ fn link_macro(site: &TwigCall<'_, '_>) {
 pub fn link_php(model: &Model<'_>) {
     let app = &model.app;
     for site in model.php_calls(&RENDERING_METHODS) {
-        let is_on_controller = site.is_on_controller();
-        if is_on_controller && site.is_overridden() {
-            site.link_first(TEMPLATE, RENDERS, &["view", "name"], Strength::Optional);
-        } else if is_on_controller || is_on_twig(&site) {
-            site.link_first(TEMPLATE, RENDERS, &["view", "name"], Strength::Required);
-        } else if matches!(site.method(), "render" | "renderView") && names_template(&site) {
+        let fit = site.controller_fit().max(site.fit(&ENVIRONMENTS));
+        let is_anothers =
+            fit != Fit::Certain && matches!(site.name(), "render" | "renderView") && names_template(&site);
+        if is_anothers || (fit == Fit::Certain && site.is_overridden()) {
             // Something else renders it, and may have folders of its own.
-            site.link_first(TEMPLATE, RENDERS, &[], Strength::Optional);
+            site.link_first(TEMPLATE, RENDERS, &["view", "name"], Strength::Optional);
+        } else {
+            site.link_first_if(fit, TEMPLATE, RENDERS, &["view", "name"], Strength::Required);
         }
     }
-    for site in model.php_calls(&["display", "load"]).filter(is_on_twig) {
-        site.link_first(TEMPLATE, RENDERS, &["view", "name"], Strength::Required);
+    for site in model.php_calls(&["display", "load"]) {
+        site.link_first_if(site.fit(&ENVIRONMENTS), TEMPLATE, RENDERS, &["view", "name"], Strength::Required);
     }
     for site in model.php_calls(&["htmlTemplate", "textTemplate"]) {
         site.link_first(TEMPLATE, RENDERS, &["template"], Strength::Required);
     }
-    for (file, call) in app.calls(Language::Php) {
-        if call.kind == CallKind::Mention && call.arguments.is_known() {
-            app.link_names(TEMPLATE, MENTIONS, file, call.arguments.at(0), Strength::Possible);
+    for file in app.files_in(Language::Php) {
+        for (string, _) in file.php().strings().filter(|(_, text)| text.ends_with(".twig")) {
+            app.link_names(TEMPLATE, MENTIONS, &file.path, file.node(string), Strength::Possible);
         }
     }
     for (class, arguments) in app.attributes_named("Template") {
@@ -110,12 +112,8 @@ pub fn link_php(model: &Model<'_>) {
     note_loaders(model);
 }
 
-fn is_on_twig(site: &PhpCall<'_, '_>) -> bool {
-    site.is_on("twig\\environment") || site.is_on("twig")
-}
-
 fn names_template(site: &PhpCall<'_, '_>) -> bool {
-    site.app.evaluate(site.call.arguments.at(0)).text().is_some_and(|name| name.ends_with(".twig"))
+    site.app.evaluate(site.arguments().at(0)).text().is_some_and(|name| name.ends_with(".twig"))
 }
 
 fn link_broadcast_template(app: &App<'_>, class: &Class, span: Span) {
@@ -134,10 +132,10 @@ fn note_loaders(model: &Model<'_>) {
     let app = &model.app;
     app.note_subclasses("Twig\\Loader\\", TEMPLATE, "this loader can have templates of its own");
     for site in model.php_calls(&["addMethodCall", "addPath", "prependPath"]) {
-        let given = &site.call.arguments;
-        let arguments = match site.method() {
+        let given = site.arguments();
+        let arguments = match site.name() {
             "addMethodCall" if matches!(given.at(0).text(), Some("addPath" | "prependPath")) => given.at(1),
-            "addPath" | "prependPath" if site.receiver.contains("loader") => given,
+            "addPath" | "prependPath" if site.fit(&LOADERS) != Fit::No => given,
             _ => continue,
         };
         let namespace = app.evaluate(arguments.argument(1, "namespace"));

@@ -8,6 +8,7 @@ mod templates;
 
 use inheritance::Inheritance;
 pub use inheritance::MacroSource;
+pub use links::ENVIRONMENTS;
 use syntax::Language;
 use templates::TemplateLookup;
 pub use templates::Templates;

@@ -8,12 +8,10 @@ use provided::Provided;
 pub use provided::is_built_in;
 use serde::Serialize;
 use source::FileRange;
+use syntax::CallKind;
 use syntax::value::{Node, Text};
-use syntax::{CallKind, Language};
 
-use crate::app::{
-    App, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved, declared_callable, short_name,
-};
+use crate::app::{App, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved, declared_callable};
 use crate::conventions::shared::{
     Convention, Found, LinkRow, Listing, Model, Rule, Symbol, TwigCall, Verdict, is_listed,
 };
@@ -128,9 +126,7 @@ fn judge(model: &Model<'_>, link: &Link, kind: CallableKind) -> Verdict {
     if !model.provided_callables().is_complete {
         return Verdict::Unknown;
     }
-    let HasFallback(has_fallback) = model.part(|| {
-        HasFallback(model.app.calls(Language::Php).any(|(_, call)| call.name.starts_with("registerUndefined")))
-    });
+    let HasFallback(has_fallback) = model.part(|| HasFallback(!model.app.method_calls(&FALLBACK_METHODS).is_empty()));
     Verdict::of_undefined(model, kind.names(), name).doubtful_if(*has_fallback || is_rendered_elsewhere(model, link))
 }
 
@@ -148,11 +144,13 @@ fn uses(model: &Model<'_>, is_wanted: impl Fn(&Target) -> bool) -> Vec<LinkRow> 
     rows
 }
 
+const FALLBACK_METHODS: [&str; 3] =
+    ["registerUndefinedFilterCallback", "registerUndefinedFunctionCallback", "registerUndefinedTestCallback"];
 /// Each kind with its class and its attribute.
 pub(super) const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
-    (CallableKind::Function, "TwigFunction", "AsTwigFunction"),
-    (CallableKind::Filter, "TwigFilter", "AsTwigFilter"),
-    (CallableKind::Test, "TwigTest", "AsTwigTest"),
+    (CallableKind::Function, "Twig\\TwigFunction", "AsTwigFunction"),
+    (CallableKind::Filter, "Twig\\TwigFilter", "AsTwigFilter"),
+    (CallableKind::Test, "Twig\\TwigTest", "AsTwigTest"),
 ];
 
 #[derive(Serialize)]
@@ -183,11 +181,9 @@ pub(super) fn matches_name(declared: &str, name: &str) -> bool {
 pub fn load(app: &App<'_>) -> Vec<Callable> {
     let mut callables = Vec::new();
     for (kind, twig_class, attribute) in DECLARATIONS {
-        for (file, call) in app.calls(Language::Php) {
-            if call.kind == CallKind::New && short_name(&call.name) == twig_class {
-                let method = app.callable_name(call.arguments.argument(1, "callable"));
-                callables.extend(declare(app, kind, file, call.arguments.argument(0, "name"), method));
-            }
+        for call in app.instantiations(|class| class == twig_class) {
+            let method = app.callable_name(call.arguments().argument(1, "callable"));
+            callables.extend(declare(app, kind, call.path(), call.arguments().argument(0, "name"), method));
         }
         for class in app.classes_with_links() {
             for member in &class.members {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use php::CallRef;
 use source::File;
-use syntax::{CallKind, Language};
+use syntax::Language;
 
 use super::{CallableKind, DECLARATIONS, matches_name};
-use crate::app::{App, short_name};
+use crate::app::App;
 use crate::conventions::services::Services;
 
 // Those of Twig's core and of Symfony's bridge, so that they are known where `vendor/` is not installed.
@@ -97,8 +98,9 @@ impl Provided {
     fn read(&mut self, app: &App<'_>, file: &File) {
         let facts = file.facts();
         for (kind, class, attribute) in DECLARATIONS {
-            let calls = facts.calls.iter().filter(|call| call.kind == CallKind::New && short_name(&call.name) == class);
-            let mut declarations: Vec<_> = calls.map(|call| app.evaluate(&call.arguments)).collect();
+            let calls = CallRef::all_in(file)
+                .filter(|call| call.kind() == syntax::php::CallKind::New && call.receiver().text() == Some(class));
+            let mut declarations: Vec<_> = calls.map(|call| app.evaluate(call.arguments())).collect();
             for member in facts.classes.iter().flat_map(|class| &class.members) {
                 declarations.extend(app.attribute_arguments(&member.attributes, attribute));
             }

@@ -8,10 +8,10 @@ use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
 use super::hierarchy::Hierarchy;
 use super::invocations::{Invoked, invocations};
-use crate::app::{KnownAttribute, LinkKind};
+use crate::app::{Fit, KnownAttribute, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
-use crate::conventions::twig::{IMPORTS, MacroSource, READS, TEMPLATE};
+use crate::conventions::twig::{ENVIRONMENTS, IMPORTS, MacroSource, READS, TEMPLATE};
 
 /// The links that do not render a template with variables of their own.
 const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
@@ -147,9 +147,9 @@ impl<'m> Contexts<'m> {
                 let is_frameworks = if invoked.receiver.text().is_some() {
                     !declarations.any(|class| model.app.files.is_listed(&class.file))
                 } else {
-                    let file = model.app.files.get(invoked.file);
-                    let mut calls = file.iter().flat_map(|file| &file.facts().calls);
-                    calls.any(|call| call.span == invoked.word.span && call.receiver.to_lowercase().contains("twig"))
+                    let typed = invoked.receiver.typed.as_ref();
+                    let place = typed.and_then(|typed| Some((model.app.files.get(&typed.file)?, typed.type_id)));
+                    place.is_some_and(|(file, receiver)| model.app.fit(file, receiver, &ENVIRONMENTS) == Fit::Certain)
                 };
                 self.add(model, invoked.file, template, variables(1));
                 if !is_frameworks {

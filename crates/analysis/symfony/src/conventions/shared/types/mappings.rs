@@ -180,11 +180,8 @@ impl Mappings {
 
 /// `parent::__construct($registry, Post::class)`, or `@extends EntityRepository<Post>`.
 fn entity_in(classes: &Hierarchy<'_, '_>, repository: &Class) -> Option<String> {
-    let file = classes.app.files.get(&repository.file)?;
-    let mut calls = file.facts().calls.iter();
-    let to_parent =
-        calls.find(|call| call.owner == repository.name && call.name == CONSTRUCTOR && call.receiver == "parent");
-    let passed = to_parent.and_then(|call| call.arguments.argument(1, "entityClass").text());
+    let to_parent = classes.app.php_class(repository)?.parent_call(CONSTRUCTOR);
+    let passed = to_parent.and_then(|call| call.arguments().argument(1, "entityClass").text());
     match (passed, &repository.type_argument) {
         (Some(entity), _) => Some(entity.to_owned()),
         (_, Some(Hint::Object { class, .. })) if !classes.is_type_parameter(class) => Some(class.clone()),

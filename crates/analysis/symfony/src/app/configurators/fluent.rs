@@ -1,34 +1,19 @@
 //! Routes and services that a PHP closure configures through chains of calls, as the same in YAML would be.
 
-use php_ast::Span;
-
-use std::collections::HashMap;
-
-use php_ast::{ClosureExpr, ExprKind, Stmt, StmtKind};
-
-use super::{Reader, settings};
-use crate::value::{Item, Node, Value};
+use syntax::Span;
+use syntax::value::{Derivation, Item, Node, Value};
 
 /// A statement that cannot be followed, such as a loop, becomes an unknown value with no key.
-pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, span: Span) -> Node {
-    let is_routing = closure.params.iter().any(|parameter| reader.text(parameter.span).contains("RoutingConfigurator"));
-    if let Some(document) = settings::document(reader, closure, span) {
-        return document;
-    }
+pub fn document(statements: &[Node], is_routing: bool, span: Span) -> Node {
     let mut builder = Builder::default();
-    // After `$services = $container->services()`, a chain on `$services` starts in that section.
-    let mut variables: HashMap<&str, Section> = HashMap::new();
-    for statement in closure.body.stmts.iter() {
-        let chain = Chain::of(reader, statement);
-        builder.section = chain.receiver.and_then(|name| variables.get(name)).copied().unwrap_or_default();
+    for statement in statements {
+        let chain = Chain::of(statement);
+        builder.section = Section::of(chain.start);
         let followed = chain.calls.iter().try_for_each(|(method, arguments)| {
             if is_routing { builder.route_call(method, arguments) } else { builder.container_call(method, arguments) }
         });
         if chain.calls.is_empty() || followed.is_err() {
             builder.entries.push((Section::Root, Node::unknown(statement.span).into()));
-        }
-        if let Some(variable) = chain.assigned_to {
-            variables.insert(variable, builder.section);
         }
     }
     let mut items = builder.items_of(Section::Root);
@@ -42,31 +27,22 @@ pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, span: Span) 
     Node::array(span, items)
 }
 
-/// `$assigned_to = $receiver->first(…)->second(…);`
-#[derive(Default)]
+/// `$start->first(…)->second(…)`
 pub struct Chain<'a> {
-    assigned_to: Option<&'a str>,
-    receiver: Option<&'a str>,
+    pub start: &'a Node,
     /// Each method with its arguments.
-    pub calls: Vec<(&'a str, Node)>,
+    pub calls: Vec<(&'a str, &'a Node)>,
 }
 
 impl<'a> Chain<'a> {
-    pub fn of(reader: &Reader<'a>, statement: &Stmt<'_, '_>) -> Self {
-        let mut chain = Self::default();
-        let StmtKind::Expression(mut current) = statement.kind else { return chain };
-        if let ExprKind::Assign(assignment) = &current.kind {
-            chain.assigned_to = Some(reader.text(assignment.target.span));
-            current = assignment.value;
-        }
+    pub fn of(whole: &'a Node) -> Self {
+        let mut chain = Self { start: whole, calls: Vec::new() };
         // The last call is the outermost node.
-        while let ExprKind::MethodCall(call) = &current.kind {
-            let arguments = reader.arguments(call.method.span, &call.args);
-            chain.calls.push((reader.text(call.method.span), arguments));
-            current = call.object;
+        while let Some(Derivation::Method { receiver, name, arguments }) = chain.start.derivation() {
+            chain.calls.push((name.text().unwrap_or_default(), arguments));
+            chain.start = receiver;
         }
         chain.calls.reverse();
-        chain.receiver = Some(reader.text(current.span));
         chain
     }
 }
@@ -78,6 +54,27 @@ enum Section {
     Imports,
     Parameters,
     Services,
+}
+
+impl Section {
+    fn opened_by(method: &str) -> Option<Self> {
+        match method {
+            "services" => Some(Self::Services),
+            "parameters" => Some(Self::Parameters),
+            _ => None,
+        }
+    }
+
+    /// After `$services = $container->services()`, a chain on `$services` starts in that section.
+    fn of(start: &Node) -> Self {
+        let [origin] = start.origins()[..] else { return Self::Root };
+        let chain = Chain::of(origin);
+        match chain.calls.iter().rev().find_map(|(method, _)| Self::opened_by(method)) {
+            Some(section) => section,
+            None if chain.calls.is_empty() => Self::Root,
+            None => Self::of(chain.start),
+        }
+    }
 }
 
 struct NotUnderstood;
@@ -139,9 +136,11 @@ impl Builder {
 
     fn container_call(&mut self, method: &str, arguments: &Node) -> Result<(), NotUnderstood> {
         let first = arguments.at(0);
+        if let Some(section) = Section::opened_by(method) {
+            self.section = section;
+            return Ok(());
+        }
         match (self.section, method) {
-            (_, "services") => self.section = Section::Services,
-            (_, "parameters") => self.section = Section::Parameters,
             (Section::Root, "import") => self.add(Section::Imports, first, arguments.named(&["resource"])),
             (Section::Root, "extension") => self.add(Section::Root, first, arguments.at(1).clone()),
             (Section::Root | Section::Imports, _) => return Err(NotUnderstood),

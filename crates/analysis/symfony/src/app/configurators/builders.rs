@@ -1,12 +1,9 @@
 //! The config builders, such as `TwigConfig`, whose settings decide where templates and controllers are found.
 
-use php_ast::Span;
+use syntax::Span;
+use syntax::value::{Item, Node};
 
-use php_ast::ClosureExpr;
-
-use super::Reader;
 use super::fluent::Chain;
-use crate::value::{Item, Node};
 
 const NAMESPACE: &str = "Symfony\\Config\\";
 /// Each builder with its bundle's key.
@@ -23,16 +20,15 @@ const VALUES: [(&str, &str); 4] = [
 const MAPS: [(&str, &str); 2] = [("defaults", "defaults"), ("path", "paths")];
 
 /// The same as YAML would give. `None` if the closure takes no such builder.
-pub fn document(reader: &Reader<'_>, closure: &ClosureExpr<'_, '_>, span: Span) -> Option<Node> {
-    let [parameter] = &closure.params[..] else { return None };
-    let class = reader.classes_in_type(parameter.type_hint.as_ref()).pop()?;
+pub fn document(parameter_classes: &[String], statements: &[Node], span: Span) -> Option<Node> {
+    let [class] = parameter_classes else { return None };
     let (_, bundle) = BUILDERS.iter().find(|(builder, _)| class.strip_prefix(NAMESPACE) == Some(builder))?;
     let mut values = Node::default();
     let mut maps = MAPS.map(|(_, key)| Item::keyed(key, Node::default()));
     // As items with no key, these are reported as computed.
     let mut unread = Vec::new();
-    for statement in closure.body.stmts.iter() {
-        let chain = Chain::of(reader, statement);
+    for statement in statements {
+        let chain = Chain::of(statement);
         if chain.calls.is_empty() {
             unread.push(Node::unknown(statement.span).into());
         }
