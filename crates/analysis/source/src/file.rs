@@ -150,6 +150,10 @@ impl File {
         self.lines.get_or_init(|| LineIndex::new(self.text())).line_at(offset as usize)
     }
 
+    pub fn script_place(&self, span: syntax::script::Span) -> FileRange {
+        self.place(Span::new(span.start, span.end))
+    }
+
     /// A name in such a file is uncertain.
     pub fn why_not_parsed(&self) -> Option<&str> {
         match self.content.get() {

@@ -13,8 +13,7 @@ pub mod paths;
 pub mod php;
 mod php_values;
 mod scope;
-mod script;
-mod syntax;
+pub mod script;
 #[cfg(test)]
 mod tests;
 pub mod text;

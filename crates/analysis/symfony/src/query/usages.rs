@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use source::{File, FileRange};
-use syntax::{Class, Language};
+use syntax::Class;
 
 use crate::app::short_name;
 use crate::conventions;
@@ -31,11 +31,13 @@ pub fn usages(model: &Model<'_>, declarations: &[Declared<'_>], with_fields: boo
     let mut symbols = BTreeMap::new();
     for (declared, file) in declarations.iter().zip(&files) {
         let Some(file) = file else { continue };
-        let Some((class, member)) = find_declaration(file, declared.name_path) else { continue };
-        let is_script = file.language() == Some(Language::Script);
-        let key = (member, is_script.then_some(declared.file));
-        let symbol = symbols.entry(key).or_insert(Symbol { classes: BTreeMap::new(), member, is_script });
-        symbol.classes.insert(&class.name, class);
+        if let Some((class, member)) = file.facts().script.symbol(declared.name_path) {
+            let script_class = Some(file.script_place(class.name.span));
+            symbols.insert((member, script_class.clone()), Symbol { classes: BTreeMap::new(), member, script_class });
+        } else if let Some((class, member)) = find_declaration(file, declared.name_path) {
+            let new = Symbol { classes: BTreeMap::new(), member, script_class: None };
+            symbols.entry((member, None)).or_insert(new).classes.insert(&class.name, class);
+        }
     }
     let mut found = Usages::default();
     for symbol in symbols.values() {
@@ -60,10 +62,7 @@ fn find_declaration<'a>(file: &'a File, name_path: &'a str) -> Option<(&'a Class
     // An overload's `[1]` tells nothing here.
     let names: Vec<&str> = name_path.split('/').filter_map(|name| name.split('[').next()).collect();
     let classes = &file.facts().classes;
-    let class_named = |name: &str| match name {
-        "default" if file.language() == Some(Language::Script) => classes.first(),
-        _ => classes.iter().find(|class| short_name(&class.name) == name),
-    };
+    let class_named = |name: &str| classes.iter().find(|class| short_name(&class.name) == name);
     if let [.., owner, member] = names[..]
         && let Some(class) = class_named(owner)
     {

@@ -163,14 +163,14 @@ fn link_helper(app: &App<'_>, file: &str, call: &Call) {
 /// `this.nameTarget`, `this.nameTargets`, `this.hasNameTarget`, and the same for values.
 fn link_properties(app: &App<'_>, identifier: &str, controller: &Controller) {
     let Some(file) = app.files.get(&controller.place.file) else { return };
-    for access in file.facts().calls.iter().filter(|call| call.kind == CallKind::Member) {
+    for access in &file.facts().script.own_properties {
         for (kind, ending) in [(MemberKind::Target, "Target"), (MemberKind::Value, "Value")] {
-            let Some(stem) = access.name.trim_end_matches('s').strip_suffix(ending) else { continue };
+            let Some(stem) = access.text.trim_end_matches('s').strip_suffix(ending) else { continue };
             for name in controller.members(kind).keys() {
                 let tests_presence = stem.strip_prefix("has").is_some_and(|rest| rest.eq_ignore_ascii_case(name));
                 if stem == name || tests_presence {
                     let target = kind.names().within(identifier, name);
-                    app.link(target, CONTROLLER_PROPERTY, FileRange::at(&file.path, access.span), Strength::Optional);
+                    app.link(target, CONTROLLER_PROPERTY, file.script_place(access.span), Strength::Optional);
                 }
             }
         }
