@@ -19,6 +19,7 @@ const XLIFF_2: &str = r#"<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:do
 <unit id="1" name="post.title"><segment><source>post.title</source><target>Titre</target></segment></unit>
 <unit id="2"><segment><source>post.body</source></segment></unit>
 </file></xliff>"#;
+const TRANSLATOR: &str = r"\Symfony\Contracts\Translation\TranslatorInterface";
 const FORM: &str =
     r"use Symfony\Component\Form\FormBuilderInterface; use Symfony\Component\OptionsResolver\OptionsResolver;";
 
@@ -101,7 +102,8 @@ fn php_gives_each_use_its_domain() {
         "function build(FormBuilderInterface $builder) { $builder->add('x')->add('y', null, ['help' => 'a.b']); }";
     let defaults = "function options(OptionsResolver $r) { $r->setDefaults(['translation_domain' => 'forms']); }";
     for (code, expected) in [
-        ("$this->translator->trans('a.b', [], 'admin');".to_owned(), "translated admin#a.b"),
+        (format!("function a({TRANSLATOR} $any) {{ $any->trans('a.b', [], 'admin'); }}"), "translated admin#a.b"),
+        ("$this->translator->trans('a.b', [], 'admin');".to_owned(), "translated a.b possible"),
         ("$mailer->trans('a.b');".to_owned(), "translated a.b possible"),
         (r"use function Symfony\Component\Translation\t; t('a.b');".to_owned(), "translated messages#a.b"),
         (r"new \Symfony\Component\Translation\TranslatableMessage('a.b', domain: 'x');".to_owned(), "translated x#a.b"),
@@ -140,8 +142,10 @@ fn a_missing_key_is_certain_only_where_nothing_else_could_have_it() {
 fn a_rename_changes_every_locale_and_no_text() {
     let application = in_four_formats();
     application.write(PAGE, "{{ 'post.title'|trans }} {% trans %}post.title{% endtrans %} {{ post.title }}");
-    application
-        .write("src/A.php", "class A { const KEY = 'post.title'; function a() { $translator->trans(self::KEY); } }");
+    application.write(
+        "src/A.php",
+        &format!("class A {{ const KEY = 'post.title'; function a({TRANSLATOR} $t) {{ $t->trans(self::KEY); }} }}"),
+    );
     assert_eq!(application.rename("translation", "post.title", "post.name", None), NOTHING);
     assert_eq!(application.read(ENGLISH), POSTS.replace("title", "name"));
     assert_eq!(application.read("translations/messages.de.xlf"), XLIFF_1.replacen("post.title", "post.name", 1));
