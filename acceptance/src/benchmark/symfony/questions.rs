@@ -78,7 +78,8 @@ fn questions(topics: &Topics) -> Vec<Question> {
         most_passes,
     };
     let preview = |title, call: String| question(title, 3.0, &format!("'fresh' in str({call}).lower()"), "True");
-    let plant = format!("s.edit.replace_content('{template}', '{text}', \"{{{{ path('planted') }}}}{text}\", 'literal')");
+    let plant =
+        format!("s.edit.replace_content('{template}', '{text}', \"{{{{ path('planted') }}}}{text}\", 'literal')");
     let finds_planted = "any(row['name'] == 'planted' for row in s.symfony.check()['results'])";
     let rename = |name, options| format!("s.lsp.rename_symbol(r'{name}', new_name='Fresh', {options})");
     vec![
@@ -86,11 +87,19 @@ fn questions(topics: &Topics) -> Vec<Question> {
         question("check again", 2.0, CHECK, topics.broken),
         Question { preparation: plant, ..question("check after one file's edit", 2.0, finds_planted, "True") },
         question("usages", 2.0, &format!("str(s.symfony.usages(r'{controller}')['results'])"), topics.route),
-        question("first callers", 8.0, &format!("str([row['file'] for row in s.lsp.callers(r'{method}')])"), topics.caller),
+        question(
+            "first callers",
+            8.0,
+            &format!("str([row['file'] for row in s.lsp.callers(r'{method}')])"),
+            topics.caller,
+        ),
         preview("preview of a method's rename", rename(method, "preview=True")),
         preview("preview of a class's rename", rename(class, "preview=True")),
         preview("preview of a field's rename", format!("s.symfony.rename('field', r'{field}', 'fresh', preview=True)")),
-        preview("preview of a key's rename", format!("s.symfony.rename('translation', '{key}', '{key}_fresh', preview=True)")),
+        preview(
+            "preview of a key's rename",
+            format!("s.symfony.rename('translation', '{key}', '{key}_fresh', preview=True)"),
+        ),
         question("text search", 2.0, &format!("s.fs.search_for_pattern(r'{pattern}')"), topics.found_in),
         Question {
             preparation: rename(method, "take=[]"),

@@ -4,8 +4,8 @@ use php::Model;
 use serde::Serialize;
 use source::{Change, RangeSet, Refusable};
 use symfony::Models;
+use symfony::rename::Kind;
 
-pub use crate::conventions::rename_name as name;
 use crate::reference::Report;
 use crate::symbol::{Declared, Selector, Symbol, Target};
 use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
@@ -61,6 +61,14 @@ pub fn field<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str
 }
 
 /// Renames a namespace with those inside it.
+/// Renames a route, a template or another of Symfony's names.
+pub fn name(symfony: &mut Models<'_>, kind: Kind, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
+    let mut change = conventions::rename_name(symfony, kind, old, new, within)?;
+    let references = mentions::in_unparsed_files(symfony.files, old);
+    change.merge(Report { references, ..Report::default() }.into_change());
+    Ok(change.normalised())
+}
+
 pub fn namespace<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str) -> Refusable<Change> {
     let (old, new) = (old.trim_matches('\\'), new.trim_matches('\\'));
     let mut report = Report::default();

@@ -19,13 +19,15 @@ fn answer_or_refusal<'a>(
     let change = |change| Reply::Change(Digested::of(files, change));
     Ok(match request {
         Request::Refresh | Request::StandIn(_) => unreachable!("the session answers what changes its files"),
-        Request::Containing(texts) => Reply::Paths(files.containing(texts).iter().map(|file| file.path.clone()).collect()),
+        Request::Containing(texts) => {
+            Reply::Paths(files.containing(texts).iter().map(|file| file.path.clone()).collect())
+        }
         Request::Rename { symbol, new_name } => {
             found(files, Reply::Rename, rename::symbol(php, symfony, symbol, new_name)?)
         }
         Request::RenameField { old, new } => change(rename::field(php, symfony, old, new)?),
         Request::RenameName { kind, old, new, within } => {
-            change(rename::name(symfony, *kind, old, new, within.as_deref())?.normalised())
+            change(rename::name(symfony, *kind, old, new, within.as_deref())?)
         }
         Request::MoveNamespace { old, new } => change(rename::namespace(php, symfony, old, new)?),
         Request::Rewrite(rewrite) => change(refactor::rewrite(php, rewrite)?),

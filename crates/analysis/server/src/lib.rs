@@ -26,7 +26,11 @@ pub struct Analyser {
 
 impl Analyser {
     /// `workspace` is the checkout that holds the project. `builtins` declares what PHP itself has, as PHP source.
-    pub fn start(project: Project, workspace: PathBuf, builtins: impl FnOnce() -> Result<String> + Send) -> Result<Self> {
+    pub fn start(
+        project: Project,
+        workspace: PathBuf,
+        builtins: impl FnOnce() -> Result<String> + Send,
+    ) -> Result<Self> {
         // A second analyser of the same process finds the pool already built.
         _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
         let neighbours = Neighbours::of(&project, workspace);

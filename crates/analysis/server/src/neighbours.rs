@@ -43,7 +43,8 @@ impl Neighbours {
             Reply::Rename(rename) => self.judge_change(project, &mut rename.answer.change),
             Reply::Change(change) => self.judge_change(project, &mut change.answer),
             Reply::Deletion(deletion) => {
-                let deleted = deletion.answer.extent.iter().map(|extent| extent.shared_item.as_ref().unwrap_or(&extent.whole));
+                let deleted =
+                    deletion.answer.extent.iter().map(|extent| extent.shared_item.as_ref().unwrap_or(&extent.whole));
                 match self.uncertain_outside(project, deleted.collect()) {
                     Ok(uncertain) => deletion.answer.uncertain.extend(uncertain),
                     Err(obstacle) => deletion.answer.obstacles.push(obstacle),
@@ -75,7 +76,8 @@ impl Neighbours {
             let name = changed.file.slice(changed.declaration.name);
             let selector = self.selector(changed.file, changed.declaration);
             let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(name)]));
-            let Some(found) = is_spelled_outside.then(|| deletion(&php, &mut symfony, &selector).ok()?).flatten() else {
+            let Some(found) = is_spelled_outside.then(|| deletion(&php, &mut symfony, &selector).ok()?).flatten()
+            else {
                 continue;
             };
             let overrides = implementations(&php, &selector).into_iter().flat_map(|found| found.certain);
@@ -88,9 +90,14 @@ impl Neighbours {
             }
             // Another application of the checkout can have the same names for things of its own.
             let may_mean_ours = match changed.owner {
-                Owner::Global(kind, full_name) => php.declarations(kind, full_name).iter().all(|one| !is_outside(&one.file().path)),
+                Owner::Global(kind, full_name) => {
+                    php.declarations(kind, full_name).iter().all(|one| !is_outside(&one.file().path))
+                }
                 Owner::Class(class) => {
-                    let position = Position { file: format!("{}{}", self.prefix, class.file().path), offset: class.get().place.start };
+                    let position = Position {
+                        file: format!("{}{}", self.prefix, class.file().path),
+                        offset: class.get().place.start,
+                    };
                     let selector = Selector::At { position, name: short_name(class.name()).to_owned() };
                     let found = deletion(&php, &mut symfony, &selector).ok().flatten();
                     found.is_some_and(|found| found.certain.iter().any(|range| is_outside(&range.file)))
@@ -131,7 +138,11 @@ fn changed_declarations<'a>(project: &'a Files, edited: &[&FileRange]) -> Vec<Ch
         for global in GlobalRef::all_in(file).map(GlobalRef::get) {
             let is_moved = file.php().scopes[global.scope].namespace_span.is_some_and(is_edited);
             if is_moved || is_edited(global.declaration.name) {
-                changed.push(Changed { file, declaration: &global.declaration, owner: Owner::Global(global.kind, &global.full_name) });
+                changed.push(Changed {
+                    file,
+                    declaration: &global.declaration,
+                    owner: Owner::Global(global.kind, &global.full_name),
+                });
             }
         }
         for member in ClassRef::all_in(file).flat_map(ClassRef::members) {

@@ -22,7 +22,7 @@ pub struct Content {
     /// Each offset in it is the same in the file.
     pub text: String,
     pub is_utf8: bool,
-    /// It is empty if the file could not be read.
+    /// It is empty if the file could not be read as text.
     pub digest: String,
     pub why_not_parsed: Option<String>,
 }
@@ -36,8 +36,11 @@ impl Content {
     }
 
     pub fn of(bytes: Vec<u8>) -> Self {
-        let digest = hex::encode(Sha256::digest(&bytes));
         let why_not_parsed = why_not_parsed(&bytes);
+        if is_utf16(&bytes) {
+            return Self { why_not_parsed, ..Self::default() };
+        }
+        let digest = hex::encode(Sha256::digest(&bytes));
         let is_utf8 = str::from_utf8(&bytes).is_ok();
         Self { text: as_text(bytes), is_utf8, digest, why_not_parsed }
     }

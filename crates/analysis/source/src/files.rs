@@ -98,7 +98,13 @@ impl Files {
         let others = self.listed.iter().filter(|file| !texts.contains_key(&file.path)).cloned();
         let stand_ins = texts.iter().map(|(path, text)| Arc::new(File::of_text(path, text.clone())));
         let (project, builtins) = (Arc::clone(&self.project), Arc::clone(&self.builtins));
-        Self::of(project, others.chain(stand_ins).collect(), Arc::clone(&self.layout), builtins, Arc::clone(&self.outside))
+        Self::of(
+            project,
+            others.chain(stand_ins).collect(),
+            Arc::clone(&self.layout),
+            builtins,
+            Arc::clone(&self.outside),
+        )
     }
 
     pub fn root(&self) -> &Path {
@@ -231,6 +237,13 @@ impl Files {
         // Too many texts for one automaton rule out no file.
         let has_one = |text: &str| searcher.as_ref().map_or(true, |searcher| searcher.is_match(text));
         self.listed.par_iter().filter(|file| !file.is_link && file.text_passes(has_one)).collect()
+    }
+
+    /// The project's PHP files, parsed and in order.
+    pub fn all_php(&self) -> Vec<&File> {
+        let php: Vec<&File> = self.listed.iter().map(Arc::as_ref).filter(|file| is_own_php(file)).collect();
+        php.par_iter().for_each(|file| _ = file.php());
+        php
     }
 
     /// The project's PHP files that hold one of these words, parsed and in order.

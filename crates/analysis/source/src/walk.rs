@@ -78,9 +78,9 @@ impl Project {
     fn walker(self: &Arc<Self>) -> WalkBuilder {
         let project = Arc::clone(self);
         let mut walker = WalkBuilder::new(&self.root);
-        walker.standard_filters(false).filter_entry(move |entry| {
-            entry.depth() == 0 || !project.leaves_out(entry.path(), is_folder(entry))
-        });
+        walker
+            .standard_filters(false)
+            .filter_entry(move |entry| entry.depth() == 0 || !project.leaves_out(entry.path(), is_folder(entry)));
         walker
     }
 
@@ -91,7 +91,9 @@ impl Project {
             Box::new(|entry| {
                 match entry {
                     Ok(entry) if !is_wanted(entry.path()) => {}
-                    Ok(entry) if is_folder(&entry) => locked().layout.folders.extend(self.relative(entry.path()).to_str().map(String::from)),
+                    Ok(entry) if is_folder(&entry) => {
+                        locked().layout.folders.extend(self.relative(entry.path()).to_str().map(String::from))
+                    }
                     Ok(entry) => {
                         let status = entry.path().symlink_metadata();
                         self.add(&mut locked(), entry.path(), status);

@@ -18,7 +18,7 @@ class OtherFiles(unittest.TestCase):
             (self.root / folder).mkdir(parents=True)
         for name in ("vendor/autoload.php", "vendor/gone.php", "vendor/same.php"):
             (self.root / name).write_text("<?php")
-        files = files_in(self.root, ("vendor", "var", ".phpunit.result.cache"))
+        files = files_in(self.root, ("node_modules", "vendor", "var", ".phpunit.result.cache"))
         self.changes = Changes(files, str(self.workspace))
         self.addCleanup(self.changes.end)
         self.changes.begin()
