@@ -1,16 +1,17 @@
 //! The container's configuration files, with their imports and parameters.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use source::{File, FileRange};
 use syntax::value::{Item, Node, Text};
 use syntax::{Span, paths};
 
+use super::parameters::Parameter;
 use super::target::NameKind;
-use super::{App, constants, placeholders};
+use super::{App, constants};
 
-/// Parameters that name each other in a cycle end here.
-const MAX_EXPANSIONS: usize = 8;
 const KERNEL_METHODS: [&str; 2] = ["configureContainer", "registerContainerConfiguration"];
-const PROJECT_DIR: &str = "%kernel.project_dir%";
 
 /// A file of configuration, or its `when@` for this environment.
 pub struct Section {
@@ -32,11 +33,6 @@ impl ConfiguredText<'_> {
     }
 }
 
-pub struct Parameter {
-    pub place: FileRange,
-    pub value: Node,
-}
-
 impl App<'_> {
     pub(super) fn load_configuration(&mut self) {
         // What the application defines replaces what a bundle does, and so comes later.
@@ -51,8 +47,20 @@ impl App<'_> {
                 files.push(imported);
             }
         }
-        for file in files {
-            self.load_file(&file, &mut Vec::new());
+        // Symfony loads a file at each import, and the last time counts. Read backwards, each is needed only once.
+        let mut loaded = HashSet::new();
+        let first_loaded = self.sections.len();
+        for file in files.iter().rev() {
+            self.load_backwards(file, &mut loaded);
+        }
+        self.sections[first_loaded..].reverse();
+        for Section { file, content } in &self.sections[first_loaded..] {
+            for item in content.get("parameters").items() {
+                if let Some(name) = item.name() {
+                    let place = FileRange::at(file, item.span());
+                    self.parameters.insert(name.to_owned(), Parameter { place, value: item.node.clone() });
+                }
+            }
         }
     }
 
@@ -72,27 +80,21 @@ impl App<'_> {
         sections
     }
 
-    fn load_file(&mut self, file: &File, importers: &mut Vec<String>) {
-        if importers.contains(&file.path) {
+    fn load_backwards(&mut self, file: &File, loaded: &mut HashSet<String>) {
+        if !loaded.insert(file.path.clone()) {
             return;
         }
-        importers.push(file.path.clone());
-        for content in self.sections_of(file) {
-            for import in content.get("imports").list() {
-                self.load_import(&file.path, import, importers);
-            }
-            for item in content.get("parameters").items() {
-                if let Some(name) = item.name() {
-                    let place = FileRange::at(&file.path, item.span());
-                    self.parameters.insert(name.to_owned(), Parameter { place, value: item.node.clone() });
-                }
-            }
+        for content in self.sections_of(file).into_iter().rev() {
+            let imports = content.get("imports").list().into_iter();
+            let imported: Vec<Arc<File>> = imports.flat_map(|import| self.imported_files(&file.path, import)).collect();
             self.sections.push(Section { file: file.path.clone(), content });
+            for file in imported.iter().rev() {
+                self.load_backwards(file, loaded);
+            }
         }
-        importers.pop();
     }
 
-    fn load_import(&mut self, from: &str, import: &Node, importers: &mut Vec<String>) {
+    fn imported_files(&mut self, from: &str, import: &Node) -> Vec<Arc<File>> {
         let resource = import.get("resource").or(import);
         let files = self.resource_files(from, resource);
         let is_glob = resource.text().is_some_and(|text| text.contains('*'));
@@ -100,9 +102,7 @@ impl App<'_> {
         if files.is_empty() && !may_be_absent {
             self.missing_imports.push(FileRange::at(from, import.span));
         }
-        for file in files {
-            self.load_file(&file, importers);
-        }
+        files
     }
 
     /// A file's configuration with its constants resolved, and then its part for this environment.
@@ -159,29 +159,5 @@ impl App<'_> {
     pub fn has_builder_call(&self, calls: &[&str]) -> bool {
         let mut in_php = self.files.under(&self.path("config/")).filter(|file| file.path.ends_with(".php"));
         in_php.any(|file| calls.iter().any(|call| file.contains(call)))
-    }
-
-    /// With the parameters put in that are texts. Any other stays as it is written.
-    pub fn expand(&self, text: &str) -> String {
-        self.expand_spelled(&text.into()).to_string()
-    }
-
-    /// Is like [`Self::expand`], and keeps where each part is written.
-    pub fn expand_spelled(&self, text: &Text) -> Text {
-        let project_dir = format!("/{}", self.root).into();
-        let mut text = text.replaced(PROJECT_DIR, &project_dir).replaced("%kernel.environment%", &(&self.env).into());
-        for _ in 0..MAX_EXPANSIONS {
-            let Some((name, value)) = self.first_text_parameter(&text) else { break };
-            text = text
-                .replaced(&format!("%{name}%"), &value.replaced(PROJECT_DIR, &project_dir).through(&text.part(name)));
-        }
-        text
-    }
-
-    fn first_text_parameter<'text>(&self, text: &'text str) -> Option<(&'text str, &Text)> {
-        placeholders::names_in(text).into_iter().find_map(|name| {
-            let value = self.parameters.get(name)?.value.spelled()?;
-            Some((name, value))
-        })
     }
 }

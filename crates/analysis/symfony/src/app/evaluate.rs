@@ -1,5 +1,7 @@
 //! Puts in the constants of classes, and joins texts, wherever they are known.
 
+use std::cell::Cell;
+
 use syntax::Span;
 use syntax::value::{Item, Node, Text, Value};
 
@@ -7,6 +9,8 @@ use super::App;
 
 /// Constants that name each other in a cycle end here.
 const MAX_CONSTANT_DEPTH: usize = 8;
+/// Constants that each name the last many times multiply. Past so many for one that is written, the rest count as computed.
+const MAX_CONSTANTS: usize = 2000;
 /// The classes that name the framework's events, each with the start of those names and with its constants.
 const EVENT_CLASSES: [(&str, &str, &[&str]); 2] = [
     (
@@ -34,7 +38,7 @@ fn event_name(class: &str, constant: &str) -> Option<String> {
 
 impl App<'_> {
     pub fn evaluate(&self, node: &Node) -> Node {
-        self.evaluate_at(node, 0)
+        self.evaluate_at(node, 0, &Cell::new(0))
     }
 
     /// `Class::method`, if that is what a PHP callable such as `[$this, 'method']` names.
@@ -43,14 +47,20 @@ impl App<'_> {
         name.contains("::").then_some(name)
     }
 
-    fn evaluate_at(&self, node: &Node, depth: usize) -> Node {
-        let evaluate = |child: &Node| self.evaluate_at(child, depth);
+    fn evaluate_at(&self, node: &Node, depth: usize, followed: &Cell<usize>) -> Node {
+        if depth == 0 {
+            followed.set(0);
+        }
+        let evaluate = |child: &Node| self.evaluate_at(child, depth, followed);
         let value = match &node.value {
-            Value::Constant(class, name) if depth < MAX_CONSTANT_DEPTH => {
+            Value::Constant(class, name) if depth < MAX_CONSTANT_DEPTH && followed.get() < MAX_CONSTANTS => {
+                followed.set(followed.get() + 1);
                 let lineage = self.lineage(class);
                 let mut definitions = lineage.found.iter().map(|class| class.constants.get(name));
                 match definitions.find(|definition| !definition.is_null()) {
-                    Some(definition) => read_through(self.evaluate_at(definition, depth + 1), name, node.span).value,
+                    Some(definition) => {
+                        read_through(self.evaluate_at(definition, depth + 1, followed), name, node.span).value
+                    }
                     None => {
                         event_name(class, name).map_or_else(|| node.value.clone(), |event| Value::Text(event.into()))
                     }

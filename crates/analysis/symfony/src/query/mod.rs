@@ -11,8 +11,7 @@ use std::collections::BTreeSet;
 pub use answer::Answer;
 use answer::{ReasonRow, Report, shown};
 pub use models::Models;
-use request::Query;
-pub use request::Request;
+pub use request::{Query, Request};
 use serde_json::json;
 use usages::{Declared, Usages};
 
@@ -39,7 +38,7 @@ pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
     }
 }
 
-fn report(kept: &mut Models<'_>, query: &Query) -> Report {
+pub fn report(kept: &mut Models<'_>, query: &Query) -> Report {
     let files = kept.files;
     let mut results = Vec::new();
     let mut uses = Vec::new();

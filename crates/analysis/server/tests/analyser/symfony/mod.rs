@@ -7,6 +7,7 @@ mod blocks;
 mod blog;
 mod field_renames;
 mod fields;
+mod growth;
 mod hooks;
 mod plans;
 mod queries;

@@ -440,6 +440,7 @@ fn cycles_end_and_nothing_outside_the_project_is_read() {
     templates/a.twig:1 missing template ../../a
     config/routes.yaml:2 this route is computed
     config/services.yaml:1 this import names no file
+    config/services.yaml:2 this parameter is not followed: it expands to over 100 others or 65536 bytes
     templates/a.twig:1 a.twig [extends a.twig 1, includes ../../a 1] [templates/a.twig:1 a []] []
     templates/a.twig:1 extends a.twig
     ");

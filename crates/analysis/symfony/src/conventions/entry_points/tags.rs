@@ -53,7 +53,7 @@ fn written(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
     let conditionals =
         service.conditionals.entries().filter(|(ancestor, _)| app.is_a(&class.name, short_name(ancestor)));
     let mut tags = Vec::new();
-    for definition in conditionals.map(|(_, definition)| definition).chain([&service.definition]) {
+    for definition in conditionals.map(|(_, definition)| definition).chain([&*service.definition]) {
         // The key comes twice if `_defaults` has it too, and both count.
         for (_, list) in definition.entries().filter(|(key, _)| *key == "tags") {
             tags.extend(Tag::read_all(&service.place.file, list));

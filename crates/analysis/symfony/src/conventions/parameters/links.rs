@@ -3,8 +3,8 @@
 use source::FileRange;
 use syntax::value::Text;
 
-use super::{ENV_VAR, PARAMETER};
-use crate::app::{App, INJECTED, Strength, Target, env_expression, env_var_name, placeholders};
+use super::ENV_VAR;
+use crate::app::{App, INJECTED, PARAMETER, Strength, Target, env_expression, env_var_name, placeholders};
 
 pub fn link_placeholders(app: &App<'_>, place: &FileRange, text: &Text) {
     for name in placeholders::names_in(text) {

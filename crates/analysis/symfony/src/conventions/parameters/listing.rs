@@ -6,8 +6,8 @@ use serde::Serialize;
 use source::FileRange;
 use syntax::Language;
 
-use super::{ENV_VAR, PARAMETER};
-use crate::app::{Link, env_expression};
+use super::ENV_VAR;
+use crate::app::{Link, PARAMETER, env_expression};
 use crate::conventions::shared::{Found, Model, is_listed};
 
 #[derive(Serialize)]

@@ -7,11 +7,10 @@ use std::collections::HashSet;
 
 pub use links::{link_env_expression, link_placeholders};
 
-use crate::app::{Link, LinkKind, NameKind, Strength};
+use crate::app::{Link, LinkKind, NameKind, PARAMETER, Strength};
 use crate::conventions::services::SERVICE;
 use crate::conventions::shared::{Convention, Listing, Model, PhpCall, Rule, Verdict};
 
-pub const PARAMETER: NameKind = NameKind("parameter");
 pub const ENV_VAR: NameKind = NameKind("env_var");
 const READ: LinkKind = LinkKind::new("read");
 

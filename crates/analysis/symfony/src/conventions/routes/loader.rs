@@ -1,5 +1,6 @@
 //! Routing files, and what they import.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use source::{File, FileRange};
@@ -16,6 +17,9 @@ use crate::conventions::services::Services;
 /// The values of an import's `type` that need no loader but Symfony's own.
 const BUILT_IN_LOADERS: [&str; 7] = ["attribute", "annotation", "directory", "glob", "php", "xml", "yaml"];
 
+/// Files that each import the next twice double their routes at each step.
+const MAX_REPEATED: usize = 20_000;
+
 const LOGOUT_LOADER: &str = "security.route_loader.logout";
 /// The stock recipes import these. Where one is not installed, it is still known what its routes' names have in them.
 const STOCK_RESOURCES: [(&str, &str); 6] = [
@@ -30,25 +34,46 @@ const STOCK_RESOURCES: [(&str, &str); 6] = [
 pub struct Loader<'a, 'f> {
     app: &'a App<'f>,
     services: &'a Services,
-    /// The files that are being loaded, so that a cycle ends.
-    importers: Vec<String>,
+    files: HashMap<String, Progress>,
+    /// How many routes and aliases have come from files that were imported before.
+    repeated: usize,
+}
+
+/// Most files are imported once, so the routes of one are kept only from the second time on.
+enum Progress {
+    Loading,
+    Loaded,
+    Kept(Routes),
 }
 
 impl<'a, 'f> Loader<'a, 'f> {
     pub fn new(app: &'a App<'f>, services: &'a Services) -> Self {
-        Self { app, services, importers: Vec::new() }
+        Self { app, services, files: HashMap::new(), repeated: 0 }
     }
 
     pub fn load_file(&mut self, file: &File) -> Routes {
+        let is_repeated = match self.files.get(&file.path) {
+            None => false,
+            Some(Progress::Loading) => return Routes::default(),
+            Some(_) if self.repeated > MAX_REPEATED => {
+                let reason =
+                    format!("this file is not imported again: such imports have given over {MAX_REPEATED} routes");
+                self.app.unresolved_definition(ROUTE, FileRange::start_of(&file.path), reason);
+                return Routes::default();
+            }
+            Some(Progress::Loaded) => true,
+            Some(Progress::Kept(routes)) => {
+                self.repeated += routes.all.len() + routes.aliases.len();
+                return routes.clone();
+            }
+        };
+        self.files.insert(file.path.clone(), Progress::Loading);
         let mut routes = self.attribute_routes(file);
-        if self.importers.contains(&file.path) {
-            return routes;
-        }
-        self.importers.push(file.path.clone());
         for item in self.app.sections_of(file).iter().flat_map(Node::items) {
             routes.merge(self.load_entry(&file.path, item));
         }
-        self.importers.pop();
+        self.files
+            .insert(file.path.clone(), if is_repeated { Progress::Kept(routes.clone()) } else { Progress::Loaded });
         routes
     }
 
@@ -168,14 +193,12 @@ fn with_import_settings(imported: Routes, import: &Node) -> Routes {
         prefix if path == "/" && drops_root_slash => format!("/{prefix}"),
         prefix => format!("/{prefix}{path}"),
     };
-    let mut routes = Routes { aliases: imported.aliases, replaced: imported.replaced, ..Routes::default() };
+    let mut routes = Routes { aliases: imported.aliases, ..Routes::default() };
     for route in imported.all {
         routes.all.extend(route.with_paths(import.get("prefix"), prepend));
     }
     for route in &mut routes.all {
         route.configure(import);
-    }
-    for route in routes.all.iter_mut().chain(&mut routes.replaced) {
         route.name = Text::joined([&name_prefix, &route.name]);
     }
     for alias in &mut routes.aliases {

@@ -99,7 +99,7 @@ fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str> 
     model.routes.all.iter().filter(is_controller_of).map(|route| route.name.as_str()).collect()
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Routes {
     pub all: Vec<Route>,
     aliases: Vec<Alias>,
@@ -107,11 +107,14 @@ pub struct Routes {
     pub replaced: Vec<Route>,
     /// Positions in `all`, by name and by canonical name. Filled last, once the order is settled.
     positions: HashMap<String, Vec<usize>>,
+    /// The position in `aliases` of the last of each name.
+    alias_positions: HashMap<String, usize>,
     /// Nothing says where the routes are, so that no name can be judged.
     pub lacks_routing: bool,
 }
 
 /// Another name for a route.
+#[derive(Clone)]
 struct Alias {
     name: String,
     route: Text,
@@ -134,6 +137,7 @@ impl Routes {
             routes.merge(loader.load_file(file));
         }
         routes.merge(kernel_routes(app));
+        routes.set_replaced_aside();
         let has_routing_file = !files.is_empty() || app.files.under(&app.path("config/routes")).next().is_some();
         routes.lacks_routing = !has_routing_file && routes.all.is_empty();
         let intercepted = Intercepted::of(app);
@@ -145,6 +149,7 @@ impl Routes {
             let strength = if intercepted.includes(route) { Strength::Optional } else { Strength::Required };
             link_controller(app, route, strength);
         }
+        routes.alias_positions = routes.aliases.iter().map(|alias| alias.name.clone()).zip(0..).collect();
         for (position, route) in routes.all.iter().enumerate() {
             routes.positions.entry(route.name.to_string()).or_default().push(position);
             if route.canonical_name() != route.name.as_str() {
@@ -175,8 +180,7 @@ impl Routes {
 
     /// The routes that a name stands for.
     pub fn named<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s Route> {
-        let alias = self.aliases.iter().rfind(|alias| alias.name == name);
-        let name = alias.map_or(name, |alias| &alias.route);
+        let name = self.alias_positions.get(name).map_or(name, |position| &self.aliases[*position].route);
         self.positions.get(name).into_iter().flatten().map(|position| &self.all[*position])
     }
 
@@ -185,21 +189,17 @@ impl Routes {
         self.aliases.iter().map(|alias| &alias.route)
     }
 
-    /// A name that comes again replaces the earlier route.
     fn merge(&mut self, other: Self) {
-        let numbered = other.all.iter().enumerate();
-        let last_positions: HashMap<Text, usize> =
-            numbered.map(|(position, route)| (route.name.clone(), position)).collect();
-        self.replaced.extend(self.all.extract_if(.., |known| last_positions.contains_key(&known.name)));
-        self.replaced.extend(other.replaced);
-        for (position, route) in other.all.into_iter().enumerate() {
-            if last_positions[&route.name] == position {
-                self.all.push(route);
-            } else {
-                self.replaced.push(route);
-            }
-        }
+        self.all.extend(other.all);
         self.aliases.extend(other.aliases);
+    }
+
+    /// A name that comes again replaces the earlier route.
+    fn set_replaced_aside(&mut self) {
+        let mut later_names = HashSet::new();
+        let from_last = std::mem::take(&mut self.all).into_iter().rev();
+        (self.all, self.replaced) = from_last.partition(|route| later_names.insert(route.name.clone()));
+        self.all.reverse();
     }
 }
 

@@ -6,8 +6,8 @@ use syntax::{Class, Member};
 
 use super::SERVICE;
 use super::links::{DECORATES, link_service_reference};
-use crate::app::{App, INJECTED, MethodRef, Owner, Strength, Target, expressions, short_name};
-use crate::conventions::parameters::{ENV_VAR, PARAMETER, link_env_expression, link_placeholders};
+use crate::app::{App, INJECTED, MethodRef, Owner, PARAMETER, Strength, Target, expressions, short_name};
+use crate::conventions::parameters::{ENV_VAR, link_env_expression, link_placeholders};
 
 /// Each attribute that injects a method, with the position of its service.
 const METHOD_INJECTORS: [(&str, usize); 3] =

@@ -42,7 +42,7 @@ fn service_row(model: &Model<'_>, service: &Service) -> ServiceRow {
     let Model { app, services, .. } = model;
     let class = services.injected_class(app, &service.id);
     let declaration = class.as_ref().and_then(|class| app.class(class));
-    let decorated_by = services.decorators(&service.id);
+    let decorated_by = services.decorators(&service.id).to_vec();
     let inner_class = if decorated_by.is_empty() { None } else { services.defined_class(app, service) };
     ServiceRow {
         id: service.id.to_string(),

@@ -18,7 +18,7 @@ use bindings::{BINDING, MISSING_ARGUMENT, binding_links, judge_binding, judge_mi
 use discovery::Discovery;
 use links::{link_class, link_definition, link_service_reference};
 pub use service::Service;
-use service::long_form;
+use service::{Inherited, long_form};
 use source::FileRange;
 use syntax::Class;
 use syntax::value::Node;
@@ -133,8 +133,8 @@ pub struct Services {
     defined: BTreeMap<String, Service>,
     /// The files that have a definition which a later one replaces.
     pub files_with_replaced: BTreeSet<String>,
-    /// Innermost first.
-    decorations: Vec<Decoration>,
+    /// The decorators of each id, innermost first.
+    decorators: HashMap<String, Vec<String>>,
     discoveries: Vec<Discovery>,
     /// Worked out on demand, since every discovered class must be parsed for them.
     interface_aliases: OnceCell<BTreeMap<String, Service>>,
@@ -149,12 +149,16 @@ impl Services {
             services.load_block(app, &section.file, section.content.get("services"));
         }
         let decorations = services.defined.values().flat_map(|service| services.decorations_by(app, service));
-        services.decorations = decorations.collect();
-        services.decorations.sort_by_key(|decoration| Reverse(decoration.priority));
+        let mut decorations: Vec<Decoration> = decorations.collect();
+        decorations.sort_by_key(|decoration| Reverse(decoration.priority));
+        for Decoration { decorated, decorator, .. } in decorations {
+            services.decorators.entry(decorated).or_default().push(decorator);
+        }
         services
     }
 
     fn load_block(&mut self, app: &App<'_>, file: &str, block: &Node) {
+        let inherited = Inherited::from_block(block);
         for item in block.items() {
             let place = FileRange::at(file, item.span());
             match item.spelled_name() {
@@ -162,7 +166,7 @@ impl Services {
                 Some(id) if id == "_defaults" || id == "_instanceof" => link_definition(app, file, None, &item.node),
                 Some(id) => {
                     link_definition(app, file, Some(id), &long_form(&item.node));
-                    let service = Service::read(id, place, &item.node, block);
+                    let service = Service::read(id, place, &item.node, &inherited);
                     link_class(app, &service);
                     if service.definition.get("resource").is_null() {
                         self.define(app, service);
@@ -225,8 +229,8 @@ impl Services {
     }
 
     /// The application's, or else one that a bundle provides.
-    pub fn find(&self, app: &App<'_>, id: &str) -> Option<Service> {
-        self.own(app, id).or_else(|| self.provided.get_or_init(|| provided::load(app)).get(id)).cloned()
+    pub fn find(&self, app: &App<'_>, id: &str) -> Option<&Service> {
+        self.own(app, id).or_else(|| self.provided.get_or_init(|| provided::load(app)).get(id))
     }
 
     /// Whether only the application could define this id, as it has others that begin like it.
@@ -243,15 +247,14 @@ impl Services {
     }
 
     /// Innermost first.
-    pub fn decorators(&self, id: &str) -> Vec<String> {
-        let decorations = self.decorations.iter().filter(|decoration| decoration.decorated == id);
-        decorations.map(|decoration| decoration.decorator.clone()).collect()
+    pub fn decorators(&self, id: &str) -> &[String] {
+        self.decorators.get(id).map_or(&[], Vec::as_slice)
     }
 
     /// `id`, then each id that it leads to through aliases and decoration.
     pub fn chain(&self, app: &App<'_>, id: &str) -> Vec<String> {
-        let next = |id: &String| match self.decorators(id).pop() {
-            Some(outermost) => Some(outermost),
+        let next = |id: &String| match self.decorators(id).last() {
+            Some(outermost) => Some(outermost.clone()),
             None => self.find(app, id)?.alias_of().map(str::to_owned),
         };
         successors(Some(id.to_owned()), next).take(MAX_CHAIN_LENGTH).collect()
@@ -261,13 +264,13 @@ impl Services {
     pub fn injected_class(&self, app: &App<'_>, id: &str) -> Option<String> {
         let final_id = self.chain(app, id).pop()?;
         let service = self.find(app, &final_id)?;
-        self.defined_class(app, &service)
+        self.defined_class(app, service)
     }
 
     /// The class of this very definition, or of its `parent`.
     pub fn defined_class(&self, app: &App<'_>, service: &Service) -> Option<String> {
-        let parent = |child: &Service| self.find(app, child.definition.get("parent").text()?);
-        let mut lineage = successors(Some(service.clone()), parent).take(MAX_CHAIN_LENGTH);
+        let parent = |child: &&Service| self.find(app, child.definition.get("parent").text()?);
+        let mut lineage = successors(Some(service), parent).take(MAX_CHAIN_LENGTH);
         let class = lineage.find_map(|service| match service.definition.get("class").text() {
             Some(class) => Some(app.expand(class)),
             None if service.id.contains('\\') && service.alias_of().is_none() => Some(service.id.to_string()),

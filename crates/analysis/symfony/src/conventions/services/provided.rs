@@ -6,7 +6,7 @@ use source::FileRange;
 use syntax::value::{NULL, Node};
 use syntax::{CallKind, Language};
 
-use super::service::Service;
+use super::service::{Inherited, Service};
 use crate::app::App;
 
 /// A setting whose keys, or whose items, are names; and the id that each name gives, with `*` for it.
@@ -54,7 +54,7 @@ fn from_settings(app: &App<'_>) -> Vec<Service> {
                 let is_other_type = pattern == if is_state_machine { "workflow.*" } else { "state_machine.*" };
                 if !is_other_type {
                     let place = FileRange::at(&section.file, item.span());
-                    services.push(Service::read(&pattern.replace('*', name), place, &NULL, &NULL));
+                    services.push(Service::read(&pattern.replace('*', name), place, &NULL, &Inherited::default()));
                 }
             }
         }
@@ -79,7 +79,7 @@ fn from_code(app: &App<'_>) -> Vec<Service> {
             "setAlias" => arguments.named(&["id", "alias"]),
             _ => arguments.named(&["id", "class"]),
         };
-        services.push(Service::read(id, FileRange::at(file, call.span), &definition, &NULL));
+        services.push(Service::read(id, FileRange::at(file, call.span), &definition, &Inherited::default()));
     }
     services
 }
@@ -93,9 +93,10 @@ fn from_files(app: &App<'_>) -> Vec<Service> {
     source::parse_all(&config_files);
     for file in config_files {
         let block = app.evaluate(file.facts().document.get("services"));
+        let inherited = Inherited::from_block(&block);
         for item in block.items() {
             if let Some(id) = item.name() {
-                services.push(Service::read(id, FileRange::at(&file.path, item.span()), &item.node, &block));
+                services.push(Service::read(id, FileRange::at(&file.path, item.span()), &item.node, &inherited));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! One definition in the container.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use source::{File, FileRange};
@@ -29,25 +30,37 @@ pub struct Service {
     pub id: Text,
     pub place: FileRange,
     /// As written, with the file's `_defaults` in front.
-    pub definition: Node,
+    pub definition: Rc<Node>,
     /// That file's `_instanceof`.
-    pub conditionals: Node,
+    pub conditionals: Rc<Node>,
     /// For one that a `resource` found. Whether it is registered depends on its class.
     pub(super) discovered_in: Option<Arc<File>>,
 }
 
+/// What a `services` block gives to each of its definitions.
+#[derive(Default)]
+pub(super) struct Inherited {
+    defaults: Node,
+    conditionals: Rc<Node>,
+}
+
+impl Inherited {
+    pub fn from_block(block: &Node) -> Self {
+        Self { defaults: block.get("_defaults").clone(), conditionals: Rc::new(block.get("_instanceof").clone()) }
+    }
+}
+
 impl Service {
-    /// `siblings` is the `services` block that it is written in.
-    pub(super) fn read(id: impl Into<Text>, place: FileRange, written: &Node, siblings: &Node) -> Self {
-        let settings = [siblings.get("_defaults").items(), long_form(written).items()].concat();
-        let definition = Node::array(place.span(), settings);
-        let conditionals = siblings.get("_instanceof").clone();
+    pub(super) fn read(id: impl Into<Text>, place: FileRange, written: &Node, inherited: &Inherited) -> Self {
+        let settings = [inherited.defaults.items(), long_form(written).items()].concat();
+        let definition = Rc::new(Node::array(place.span(), settings));
+        let conditionals = Rc::clone(&inherited.conditionals);
         Self { id: id.into(), place, definition, conditionals, discovered_in: None }
     }
 
     pub(super) fn new_alias(id: impl Into<Text>, target: &str, place: FileRange) -> Self {
-        let definition = alias_definition(Node::string(place.span(), target));
-        Self { id: id.into(), place, definition, conditionals: Node::default(), discovered_in: None }
+        let definition = Rc::new(alias_definition(Node::string(place.span(), target)));
+        Self { id: id.into(), place, definition, conditionals: Rc::default(), discovered_in: None }
     }
 
     pub fn alias_of(&self) -> Option<&str> {

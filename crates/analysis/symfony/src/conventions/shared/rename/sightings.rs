@@ -6,9 +6,8 @@ use source::{FileRange, Files};
 
 use super::Kind;
 use super::text::line_start;
-use crate::app::{App, Strength, Target, application_roots, environments};
+use crate::app::{App, PARAMETER, Strength, Target, application_roots, environments};
 use crate::conventions::components::{COMPONENT, rename as components};
-use crate::conventions::parameters::PARAMETER;
 use crate::conventions::routes::ROUTE;
 use crate::conventions::services::SERVICE;
 use crate::conventions::shared::{DEFAULT_ENV, Model};
