@@ -1,10 +1,12 @@
-//! Answers questions about Symfony's conventions from source alone. It never runs the project's code.
+//! Answers questions about Symfony's conventions from source alone. It never runs the project's code, and writes no file.
 //!
-//! [`model`] works out what an application defines and every link to it, and [`query`] words the answers. [`rename`]
-//! plans edits, and writes no file.
+//! `app` knows an application's files, classes and configuration. Each folder of `conventions` reads one convention from
+//! that, and `query` asks them all.
 
 mod app;
 mod conventions;
 mod query;
+#[cfg(test)]
+mod testing;
 
 pub use query::{Answer, Models, Request, answer};

@@ -7,6 +7,7 @@ mod doctrine;
 mod entry_points;
 pub mod fields;
 mod forms;
+mod messenger;
 mod parameters;
 mod php_symbols;
 pub mod routes;
@@ -39,6 +40,7 @@ const CONVENTIONS: &[&dyn Convention] = &[
     &entry_points::EntryPoints,
     &security::Security,
     &assets::Assets,
+    &messenger::Messenger,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static dyn Convention> {
