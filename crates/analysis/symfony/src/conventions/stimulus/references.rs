@@ -1,7 +1,6 @@
 //! The places that reach a script's class or member through a controller.
 
 use source::FileRange;
-use syntax::Class;
 
 use super::controller::Controller;
 use super::{CONNECTS, CONTROLLER, MemberKind};
@@ -15,7 +14,7 @@ pub fn through(
     model: &Model<'_>,
     identifier: &str,
     controller: &Controller,
-    class: &Class,
+    class: &FileRange,
     member: Option<&str>,
 ) -> Vec<LinkRow> {
     let file = &class.file;
@@ -29,7 +28,7 @@ pub fn through(
     };
     match member {
         None if controller.place.file == *file => {
-            let registration = LinkRow::certain(CONNECTS, identifier, &FileRange::at(file, class.span));
+            let registration = LinkRow::certain(CONNECTS, identifier, class);
             [vec![registration], elements()].concat()
         }
         None => Vec::new(),
