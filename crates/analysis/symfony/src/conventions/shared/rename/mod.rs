@@ -116,8 +116,8 @@ pub struct Plan {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Caution {
     #[serde(flatten)]
-    place: FileRange,
-    reason: String,
+    pub place: FileRange,
+    pub reason: String,
 }
 
 impl Caution {
