@@ -19,7 +19,7 @@ use source::{FileRange, Files};
 use syntax::php::{Attribute, ClassKind, Declaration, MemberForm, Parameter};
 use syntax::php::{Class, Global, Member, MemberKind, NameKind, Scope, short_name};
 use syntax::value::Node;
-pub use types::{Array, Generic, Invocation, Solver, Type, TypeProvider, Value};
+pub use types::{Array, CLOSURE, Generic, Invocation, Solver, Type, TypeProvider, Value};
 
 /// A file by its identity.
 #[derive(Clone, Copy)]

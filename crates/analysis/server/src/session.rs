@@ -40,7 +40,7 @@ impl Session {
 
     /// Answers from `files` until those no longer hold. Gives `None` once the client has gone.
     fn serve(&mut self, on_disk: &Files, files: &Files) -> Option<End> {
-        let php = php::Model::new(files);
+        let php = symfony::php_model(files);
         let mut symfony = symfony::Models::new(&php);
         loop {
             let (reply, end) = match self.requests.recv().ok()? {

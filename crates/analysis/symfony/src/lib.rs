@@ -7,4 +7,5 @@ mod app;
 mod conventions;
 mod query;
 
+pub use conventions::php_model;
 pub use query::{Answer, Models, Request, answer};

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Flow, Message, Module};
-use crate::value::Hint;
 use crate::value::{Item, Node};
 
 /// Why a file does not parse.
@@ -77,10 +76,6 @@ pub struct Class {
     /// Constants, an enum's cases with no value, and the defaults of properties under their names with `$`.
     pub constants: Node,
     pub members: Vec<Member>,
-    /// For each method that is not public, the arguments of the class's own calls.
-    pub own_calls: HashMap<String, Vec<Node>>,
-    /// The `Post` of `@extends Repository<Post>`.
-    pub type_argument: Option<Hint>,
 }
 
 /// What the block after `use SomeTrait` says about a method.
@@ -106,8 +101,6 @@ pub struct Member {
     pub returns: Vec<Node>,
     /// Of a parameter.
     pub default: Option<Node>,
-    /// Its type, or that of what it returns.
-    pub hint: Hint,
     pub is_variadic: bool,
     /// Its docblock maps it for Doctrine.
     pub is_annotated: bool,

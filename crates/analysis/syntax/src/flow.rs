@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::value::Hint;
 use crate::value::Node;
 
 #[derive(Debug, Default)]
 pub struct Flow {
-    pub declared: HashMap<String, Hint>,
+    /// The types that it gives to variables, as a docblock would write them.
+    pub declared: HashMap<String, String>,
     /// Those that it reads and has not set.
     pub variables: Vec<VariableRead>,
     /// Each `a.b`.

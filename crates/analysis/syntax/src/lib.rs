@@ -4,7 +4,6 @@ mod catalogue;
 mod dotenv;
 mod facts;
 mod flow;
-mod hint;
 mod json;
 mod language;
 mod lines;

@@ -22,7 +22,7 @@ pub use value::{Array, Generic, Type, Value};
 
 use crate::{ClassRef, FileRef, MemberRef, Model};
 
-const CLOSURE: &str = "Closure";
+pub const CLOSURE: &str = "Closure";
 
 /// What a type is inferred for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

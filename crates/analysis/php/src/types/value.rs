@@ -117,6 +117,10 @@ impl<'a> Type<'a> {
         self.filter(|value| *value != Value::Unknown)
     }
 
+    pub fn has_objects(&self) -> bool {
+        self.iter().any(Value::is_object)
+    }
+
     pub fn objects(&self) -> Self {
         self.filter(Value::is_object)
     }
@@ -128,6 +132,11 @@ impl<'a> Type<'a> {
     /// All the arrays that it can be are one value.
     pub fn array(&self) -> Option<&Array<'a>> {
         self.iter().find_map(|value| if let Value::Array(array) = value { Some(array) } else { None })
+    }
+
+    /// What it has under a key as an array.
+    pub fn get(&self, key: &str) -> Self {
+        self.array().map(|array| array.get(key).clone()).unwrap_or_default()
     }
 
     /// The string that it is, if it can be no other.

@@ -66,6 +66,13 @@ pub struct App<'a> {
     unresolved: RefCell<BTreeSet<Unresolved>>,
 }
 
+/// `root` is the folder of the file's application.
+pub fn is_in_tests(root: &str, file: &str) -> bool {
+    let in_application = file.strip_prefix(&paths::prefix(root)).unwrap_or(file);
+    let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
+    !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+}
+
 impl<'a> App<'a> {
     pub fn open(php: &'a php::Model<'a>, roots: &BTreeSet<String>, root: &str, env: &str) -> Self {
         let files = php.files;
@@ -103,9 +110,7 @@ impl<'a> App<'a> {
     }
 
     pub fn is_in_tests(&self, file: &str) -> bool {
-        let in_application = file.strip_prefix(&self.path("")).unwrap_or(file);
-        let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
-        !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+        is_in_tests(&self.root, file)
     }
 
     pub fn files_in(&self, language: Language) -> impl Iterator<Item = &Arc<File>> {

@@ -21,7 +21,6 @@ mod validation;
 
 use shared::Convention;
 
-/// Doctrine comes before the others that read fields, since it tells what each query gives.
 const CONVENTIONS: &[&dyn Convention] = &[
     &php_symbols::PhpSymbols,
     &routes::Routing,
@@ -43,4 +42,9 @@ const CONVENTIONS: &[&dyn Convention] = &[
 
 pub fn all() -> impl Iterator<Item = &'static dyn Convention> {
     CONVENTIONS.iter().copied()
+}
+
+/// PHP's model of these files, with the types that the conventions provide.
+pub fn php_model(files: &source::Files) -> php::Model<'_> {
+    php::Model::with_providers(files, all().filter_map(Convention::type_provider).collect())
 }

@@ -30,7 +30,7 @@ pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
         Request::Project(query) => Answer::Report(report(kept, query)),
         Request::CheckEarlier { texts } => {
             let earlier = kept.files.with_texts(texts);
-            Answer::Report(report(&mut Models::new(&php::Model::new(&earlier)), &Query::Check))
+            Answer::Report(report(&mut Models::new(&crate::php_model(&earlier)), &Query::Check))
         }
         Request::Rename(renaming) => match rename::plan(kept.files, renaming) {
             Ok(plan) => Answer::Plan(shown(kept.files, [plan]).remove(0)),

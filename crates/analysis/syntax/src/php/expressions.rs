@@ -40,7 +40,10 @@ impl<'s> Reader<'s> {
             ExprKind::InterpolatedString(parts) | ExprKind::Heredoc { parts, .. } | ExprKind::ShellExec(parts) => {
                 self.interpolation(parts, span)
             }
-            ExprKind::Nowdoc { .. } => self.interpolation(&[], span),
+            ExprKind::Nowdoc { value, .. } => {
+                self.interpolation(&[], span);
+                self.add_type(Recipe::text(&value.to_string_lossy()))
+            }
             ExprKind::Variable(_) => {
                 let name = self.variable(span);
                 match self.frame.state.get(name) {

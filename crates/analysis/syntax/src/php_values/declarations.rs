@@ -107,9 +107,7 @@ impl Reader<'_> {
         // A method can declare a class.
         let outer_class = std::mem::replace(&mut self.class, full_name);
         let outer_parent = std::mem::replace(&mut self.parent, bases.concat());
-        let outer_calls = std::mem::take(&mut self.own_calls);
         let outer_types = std::mem::take(&mut self.declared_types);
-        self.declare_type_parameters(statement.leading_doc_comment());
         let mut class = Class {
             name: self.class.clone(),
             file: self.path.to_owned(),
@@ -117,7 +115,6 @@ impl Reader<'_> {
             is_concrete: matches!(statement.kind, StmtKind::Class(class) if !class.modifiers.is_abstract),
             is_interface: matches!(statement.kind, StmtKind::Interface(_)),
             attributes: self.attributes(declaration.attributes),
-            type_argument: self.type_argument(statement.leading_doc_comment()),
             ..Class::default()
         };
         // Properties first, since a method can come before the constructor that declares them.
@@ -132,7 +129,7 @@ impl Reader<'_> {
                 continue;
             };
             self.method_start = method.name.span.start;
-            let returns = self.in_function(&method.params, Some(method), |reader| part.walk(reader));
+            let returns = self.in_function(&method.params, |reader| part.walk(reader));
             class.members.push(Member { returns, ..self.method(method) });
             self.record_docblock_route(method.doc_comment.as_ref());
         }
@@ -140,7 +137,6 @@ impl Reader<'_> {
             self.visit_attribute(attribute)?;
         }
         self.record_docblock_route(statement.leading_doc_comment());
-        class.own_calls = std::mem::replace(&mut self.own_calls, outer_calls);
         self.facts.classes.push(Arc::new(class));
         self.class = outer_class;
         self.parent = outer_parent;
@@ -176,17 +172,13 @@ impl Reader<'_> {
                 self.declare_property(self.property(property), default, class);
             }
             PartKind::Method(method) => {
-                if !is_public(&method.modifiers) && !method.params.is_empty() {
-                    self.own_calls.insert(method.name.to_string(), Vec::new());
-                }
                 for promoted in method.params.iter().filter(|parameter| !parameter.modifiers.is_empty()) {
                     // Its other attributes are read with the constructor's parameters.
                     let mut attributes = self.attributes(&promoted.attributes);
                     attributes
                         .retain(|attribute| DATA_ATTRIBUTES.iter().any(|start| attribute.class.starts_with(start)));
-                    let hint = self.parameter_hint(promoted, method.doc_comment.as_ref());
                     let span = promoted.span;
-                    let property = Member { attributes, hint, span, ..self.parameter(promoted) };
+                    let property = Member { attributes, span, ..self.parameter(promoted) };
                     let default = property.default.clone();
                     self.declare_property(property, default, class);
                 }
@@ -228,7 +220,6 @@ impl Reader<'_> {
             is_public: is_public(&method.modifiers),
             attributes: self.attributes(&method.attributes),
             parameters: method.params.iter().map(|parameter| self.parameter(parameter)).collect(),
-            hint: self.hint(method.return_type.as_ref(), self.documented(method.doc_comment.as_ref(), "return", None)),
             ..Member::default()
         }
     }
@@ -237,7 +228,6 @@ impl Reader<'_> {
         let name = format!("${}", property.name);
         let docblock = property.doc_comment.as_ref();
         Member {
-            hint: self.hint(property.type_hint.as_ref(), self.documented(docblock, "var", Some(&name))),
             is_annotated: docblock.is_some_and(|docblock| docblock.text.contains("@ORM\\")),
             name,
             span: property.name.span,

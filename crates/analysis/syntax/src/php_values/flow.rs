@@ -2,7 +2,7 @@
 
 use php_ast::Span;
 
-use php_ast::{Arg, AssignExpr, AssignOp, Expr, ExprKind, ForeachStmt, MethodCallExpr, Stmt};
+use php_ast::{Arg, AssignExpr, AssignOp, Expr, ExprKind, ForeachStmt};
 
 use super::Reader;
 use crate::Invocation;
@@ -36,7 +36,6 @@ impl Reader<'_> {
         let is_wanted = match &expression.kind {
             ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => {
                 let name = self.text(call.method.span);
-                self.record_own_call(call);
                 METHODS.contains(&name)
                     || self.begins_with_template(&call.args)
                     || COMPARISONS.contains(&name)
@@ -51,14 +50,6 @@ impl Reader<'_> {
         if is_wanted {
             let node = self.value(expression);
             self.facts.invocations.push(Invocation { node, owner: self.class.clone(), function: self.method_start });
-        }
-    }
-
-    fn record_own_call(&mut self, call: &MethodCallExpr<'_, '_>) {
-        let name = self.text(call.method.span);
-        if self.own_calls.contains_key(name) && self.text(call.object.span) == "$this" {
-            let arguments = self.arguments(call.method.span, &call.args);
-            self.own_calls.entry(name.to_owned()).or_default().push(arguments);
         }
     }
 
@@ -138,16 +129,5 @@ impl Reader<'_> {
             self.lose_track_of(self.text(each.expr.span), iterated.span);
         }
         self.store(&each.value, Node::derived(iterated.span, Derivation::Element(iterated)));
-    }
-
-    /// `/** @var Post $post */` in front of a statement says more than its assignment does.
-    pub(super) fn apply_docblock(&mut self, statement: &Stmt<'_, '_>, assigned: &Expr<'_, '_>) {
-        let name = self.text(assigned.span);
-        if matches!(assigned.kind, ExprKind::Variable(_))
-            && let Some(hint) = self.documented(statement.doc_comment, "var", Some(name))
-        {
-            let span = assigned.span;
-            self.scope.assign(name, Node::derived(span, Derivation::Declared(hint)));
-        }
     }
 }

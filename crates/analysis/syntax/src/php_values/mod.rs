@@ -7,7 +7,6 @@ mod declarations;
 mod depth;
 mod flow;
 mod fluent;
-mod hints;
 mod messages;
 mod settings;
 mod value;
@@ -45,9 +44,6 @@ struct Reader<'a> {
     /// Of the function that is being read.
     returns: Vec<Node>,
     scope: Scope,
-    own_calls: HashMap<String, Vec<Node>>,
-    /// Each `@template T of Post` of the class.
-    type_bounds: HashMap<String, String>,
     method_start: u32,
     /// By their spans, since each call of a chain is also a part of the next.
     method_calls: RefCell<HashMap<(u32, u32), Value>>,

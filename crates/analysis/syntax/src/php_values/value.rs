@@ -11,7 +11,7 @@ use php_ast::{
 
 use super::Reader;
 use crate::paths::folder_of;
-use crate::value::{Derivation, Hint, Item, Node, Value};
+use crate::value::{Derivation, Item, Node, Value};
 
 /// After `service(…)`, each of these lets the service be absent.
 const OPTIONAL_REFERENCES: [&str; 3] = ["nullOnInvalid", "ignoreOnInvalid", "ignoreOnUninitialized"];
@@ -100,7 +100,7 @@ impl Reader<'_> {
             ExprKind::Binary(binary) if binary.op == BinaryOp::Add => {
                 Derivation::Merged(vec![self.value(binary.right), self.value(binary.left)]).into()
             }
-            ExprKind::Binary(binary) if binary.op != BinaryOp::Pipe => Derivation::Declared(Hint::Plain).into(),
+            ExprKind::Binary(binary) if binary.op != BinaryOp::Pipe => Derivation::Scalar.into(),
             ExprKind::NullCoalesce(either) => Value::Either(vec![self.value(either.left), self.value(either.right)]),
             ExprKind::Ternary(ternary) => {
                 let if_true = ternary.then_expr.unwrap_or(ternary.condition);

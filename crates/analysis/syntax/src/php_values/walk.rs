@@ -6,13 +6,10 @@ use std::convert::Infallible;
 use std::ops::ControlFlow;
 
 use php_ast::visitor::{Visitor, walk_block, walk_class_member, walk_expr, walk_property_hook, walk_stmt};
-use php_ast::{
-    Block, ClassMember, ClassMemberKind, Expr, ExprKind, MethodDecl, Param, PropertyHook, Stmt, StmtKind, YieldExpr,
-};
+use php_ast::{Block, ClassMember, ClassMemberKind, Expr, ExprKind, Param, PropertyHook, Stmt, StmtKind, YieldExpr};
 
 use super::declarations::Declaration;
 use super::{Reader, fluent};
-use crate::value::Derivation;
 use crate::value::{Item, Node};
 
 /// The walk never stops early.
@@ -44,18 +41,12 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
                 return Walked::Continue(());
             }
             StmtKind::Function(function) => {
-                self.in_function(&function.params, None, |reader| walk_stmt(reader, statement));
-                return Walked::Continue(());
-            }
-            StmtKind::Expression(Expr { kind: ExprKind::Assign(assignment), .. }) => {
-                walk_stmt(self, statement)?;
-                self.apply_docblock(statement, assignment.target);
+                self.in_function(&function.params, |reader| walk_stmt(reader, statement));
                 return Walked::Continue(());
             }
             StmtKind::Foreach(each) => {
                 self.visit_expr(&each.expr)?;
                 self.begin_loop(each);
-                self.apply_docblock(statement, &each.value);
                 return self.visit_stmt(each.body);
             }
             _ => {}
@@ -92,13 +83,13 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
                 self.scope.leave_branch(mark, |_| Node::default());
             }
             ExprKind::Closure(closure) => {
-                self.in_function(&closure.params, None, |reader| walk_expr(reader, expression));
+                self.in_function(&closure.params, |reader| walk_expr(reader, expression));
                 for shared in closure.use_vars.iter().filter(|variable| variable.by_ref) {
                     self.lose_track_of(&format!("${}", shared.name), shared.span);
                 }
             }
             ExprKind::ArrowFunction(function) => {
-                self.in_function(&function.params, None, |reader| walk_expr(reader, expression));
+                self.in_function(&function.params, |reader| walk_expr(reader, expression));
             }
             ExprKind::Array(elements) => {
                 for element in elements.iter() {
@@ -124,12 +115,12 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Reader<'_> {
     /// Of an anonymous class. A named one's go through [`Reader::visit_class`].
     fn visit_class_member(&mut self, member: &ClassMember<'arena, 'src>) -> Walked {
         let ClassMemberKind::Method(method) = &member.kind else { return walk_class_member(self, member) };
-        self.in_function(&method.params, None, |reader| walk_class_member(reader, member));
+        self.in_function(&method.params, |reader| walk_class_member(reader, member));
         Walked::Continue(())
     }
 
     fn visit_property_hook(&mut self, hook: &PropertyHook<'arena, 'src>) -> Walked {
-        self.in_function(&hook.params, None, |reader| walk_property_hook(reader, hook));
+        self.in_function(&hook.params, |reader| walk_property_hook(reader, hook));
         Walked::Continue(())
     }
 }
@@ -139,24 +130,16 @@ impl Reader<'_> {
     pub(super) fn in_function(
         &mut self,
         parameters: &[Param<'_, '_>],
-        method: Option<&MethodDecl<'_, '_>>,
         walk: impl FnOnce(&mut Self) -> Walked,
     ) -> Vec<Node> {
         let outer_returns = std::mem::take(&mut self.returns);
         let mut shadowed = Vec::new();
         let mark = self.scope.mark();
-        for (position, parameter) in parameters.iter().enumerate() {
+        for parameter in parameters {
             let variable = format!("${}", parameter.name);
             let class = self.classes_in_type(parameter.type_hint.as_ref()).into_iter().next();
             let outer_class = self.declare_type(&variable, class);
-            let hint = self.parameter_hint(parameter, method.and_then(|method| method.doc_comment.as_ref()));
-            let value = match method {
-                Some(method) => {
-                    Derivation::Parameter { class: self.class.clone(), method: method.name.to_string(), position, hint }
-                }
-                None => Derivation::Declared(hint),
-            };
-            self.scope.assign(&variable, Node::derived(parameter.span, value));
+            self.scope.assign(&variable, Node::unknown(parameter.span));
             shadowed.push((variable, outer_class));
         }
         let _ = walk(self);

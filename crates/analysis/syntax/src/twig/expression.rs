@@ -4,7 +4,7 @@ use php_ast::Span;
 
 use super::lexer::Token;
 use super::{Import, Parser};
-use crate::value::{Derivation, Hint, Item, Node, Value};
+use crate::value::{Derivation, Item, Node, Value};
 use crate::{CallKind, MAX_DEPTH, Recipient, TOO_DEEP};
 
 const WORD_OPERATORS: [&str; 10] = ["and", "or", "xor", "not", "in", "is", "matches", "starts", "ends", "has"];
@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
                     self.record_comparison(arguments.iter().map(|argument| &argument.node));
                 }
                 self.record(CallKind::Test, test, span, arguments);
-                Derivation::Declared(Hint::Plain).into()
+                Derivation::Scalar.into()
             }
             _ => {
                 self.eat_any(&SECOND_WORDS);
@@ -132,7 +132,7 @@ impl<'a> Parser<'a> {
                 if COMPARISONS.contains(&operator) {
                     self.record_comparison([&left, &right]);
                 }
-                Derivation::Declared(Hint::Plain).into()
+                Derivation::Scalar.into()
             }
         }
     }

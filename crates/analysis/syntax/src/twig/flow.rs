@@ -6,7 +6,7 @@ use super::Parser;
 use super::lexer::Token;
 use crate::scope::Mark;
 use crate::value::{Derivation, Item, Node, Value};
-use crate::{Handover, Recipient, VariableRead, hint};
+use crate::{Handover, Recipient, VariableRead};
 
 /// Twig's own variables, and the words of tags.
 #[rustfmt::skip]
@@ -304,7 +304,6 @@ impl<'a> Parser<'a> {
     }
 
     fn declare_type(&mut self, name: &str, written: &str) {
-        let (hint, _) = hint::read(written, &|class| class.trim_start_matches('\\').to_owned());
-        self.facts.flow.declared.insert(name.to_owned(), hint);
+        self.facts.flow.declared.insert(name.to_owned(), written.to_owned());
     }
 }

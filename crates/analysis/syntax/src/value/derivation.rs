@@ -8,18 +8,12 @@ use super::{Node, Value};
 
 #[derive(Debug, PartialEq)]
 pub enum Derivation {
-    Declared(Hint),
+    /// What an operator gives that makes no array or object.
+    Scalar,
     /// A local one, with what it was given. PHP's has its `$`.
     Variable {
         name: String,
         value: Node,
-    },
-    /// A method's parameter, with its declared type.
-    Parameter {
-        class: String,
-        method: String,
-        position: usize,
-        hint: Hint,
     },
     /// A variable that the template gets from outside.
     Context(String),
@@ -78,30 +72,6 @@ pub enum Derivation {
         input: Node,
         arguments: Node,
     },
-}
-
-/// A type as a declaration or a docblock gives it.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum Hint {
-    #[default]
-    Unknown,
-    /// A scalar, or null.
-    Plain,
-    /// With the `Post` of `Collection<int, Post>`.
-    Object {
-        class: String,
-        element: Option<Box<Hint>>,
-    },
-    List(Box<Hint>),
-    /// `array{post: Post}`
-    Shape(Vec<(String, Hint)>),
-    Union(Vec<Hint>),
-}
-
-impl Hint {
-    pub fn object(class: impl Into<String>) -> Self {
-        Self::Object { class: class.into(), element: None }
-    }
 }
 
 impl From<Derivation> for Value {

@@ -6,7 +6,7 @@ mod text;
 
 use std::sync::Arc;
 
-pub use derivation::{Derivation, Hint};
+pub use derivation::Derivation;
 use php_ast::Span;
 pub use source_text::{Escapes, SourceText, php_string, span_of};
 pub use text::{Piece, Text};

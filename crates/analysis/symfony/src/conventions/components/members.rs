@@ -5,7 +5,7 @@ use syntax::{Call, CallKind, Language, Recipient};
 
 use crate::app::{LinkKind, short_name};
 use crate::conventions::fields::{Reader, Role};
-use crate::conventions::shared::types::{Access, Type};
+use crate::conventions::shared::types::Access;
 
 const PROP: Role = Role { label: LinkKind::new("component prop"), access: Access::Path, mistake: None };
 const MODEL: Role =
@@ -13,7 +13,7 @@ const MODEL: Role =
 const ACTION: Role =
     Role { label: LinkKind::new("live action"), access: Access::Method, mistake: Some("unknown live action") };
 
-impl Reader<'_, '_> {
+impl<'r> Reader<'r, '_> {
     pub fn read_components(&mut self) {
         for file in self.app.files_in(Language::Twig) {
             let facts = file.facts();
@@ -40,12 +40,12 @@ impl Reader<'_, '_> {
                     .any(|parameter| key.text() == Some(&parameter.name[1..]))
             };
             for key in props.items().iter().filter_map(|item| item.key.as_ref()).filter(|key| !is_mounted(key)) {
-                self.add(file, key, &Type::object(class), PROP);
+                self.add(file, key, &self.types.object(class), PROP);
             }
         }
     }
 
-    fn read_live(&mut self, file: &str, call: &Call) {
+    fn read_live(&mut self, file: &'r str, call: &Call) {
         let role = match (call.kind, call.name.as_str()) {
             (CallKind::Attribute, "data-model") => MODEL,
             (CallKind::Attribute, "data-live-action-param") | (CallKind::Function, "live_action") => ACTION,
@@ -55,15 +55,15 @@ impl Reader<'_, '_> {
         // `on(change)|debounce(100)|query`
         let Some(name) = value.text().and_then(|text| text.rsplit('|').next()) else { return };
         let name = name.trim().trim_end_matches("[]");
-        let mut component = self.types.variable(file, "this");
-        component.is_unknown |= !component.exists();
+        let component =
+            Some(self.types.variable(file, "this")).filter(php::Type::exists).unwrap_or_else(php::Type::unknown);
         if role.access == Access::Method {
             // `action(argument=1)`
             let name = name.split('(').next().unwrap_or(name);
             self.add_steps(file, value, name, &component, role);
         } else if !name.contains('[') {
             // A prop can have another name in the browser, and a form's fields are models too.
-            let has_other_models = component.objects.iter().any(|class| self.has_other_models(class));
+            let has_other_models = component.class_names().iter().any(|class| self.has_other_models(class));
             self.add_steps(file, value, name, &component, role.required_if(!has_other_models && !name.contains('.')));
         } else {
             // `note[body]` is `note.body`.

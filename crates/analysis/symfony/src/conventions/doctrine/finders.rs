@@ -5,7 +5,8 @@ use syntax::{Class, Member};
 
 use crate::app::{KnownAttribute, LinkKind, MethodRef};
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
-use crate::conventions::shared::types::{Access, Invoked, Type, invocations, invocations_in};
+use crate::conventions::shared::types::{Access, Invoked, invocations, invocations_in};
+use php::Type;
 
 pub const ROUTE_VARIABLE: LinkKind = LinkKind::new("route variable");
 const CRITERIA: Role =
@@ -13,7 +14,7 @@ const CRITERIA: Role =
 const MAGIC_FINDER: Role = Role { label: LinkKind::new("magic finder"), access: Access::Finder, ..CRITERIA };
 const FINDERS: [&str; 3] = ["findBy", "findOneBy", "countBy"];
 
-impl Reader<'_, '_> {
+impl<'f> Reader<'_, 'f> {
     pub fn read_finders(&mut self) {
         for call in invocations(self.app) {
             let first = self.fields.uses.len();
@@ -43,34 +44,37 @@ impl Reader<'_, '_> {
                 let Some(class) = settings.get("class").text() else { continue };
                 self.check_class(&section.file, settings.get("class"));
                 let role = Role { label: LinkKind::new("user provider"), ..CRITERIA };
-                self.add(&section.file, settings.get("property"), &Type::object(class.trim_start_matches('\\')), role);
+                self.add(&section.file, settings.get("property"), &self.types.object(class), role);
             }
         }
     }
 
     /// The elements of the collection that the same method calls `matching` on, if that is the only one.
-    fn matched_in(&self, comparison: &Invoked<'_>) -> Type {
+    fn matched_in(&self, comparison: &Invoked<'_>) -> Type<'f> {
         let Some(file) = self.app.files.get(comparison.file) else { return Type::unknown() };
         let mut matchings =
             invocations_in(&file).filter(|call| call.name == "matching" && call.function == comparison.function);
         match (matchings.next(), matchings.next()) {
-            (Some(only), None) => match self.types.of_receiver(only.receiver).element {
-                Some(element) => *element,
-                None => self.entities(only.receiver),
-            },
+            (Some(only), None) => self.types.of_receiver(only.receiver).flat_map(|matched| {
+                let entities = self.types.mappings.entities_of(self.types.resolver, matched);
+                let elements = Some(entities).filter(Type::exists).or_else(|| self.app.php.declared_element(matched));
+                elements.unwrap_or_else(Type::unknown)
+            }),
             _ => Type::unknown(),
         }
     }
 
     /// Those of a repository.
-    pub(super) fn entities(&self, repository: &Node) -> Type {
-        let entities = self.types.entities_of(&self.types.of_receiver(repository));
-        if entities.is_empty() { Type::unknown() } else { entities.iter().map(|entity| Type::object(entity)).collect() }
+    pub(super) fn entities(&self, repository: &Node) -> Type<'f> {
+        let types = self.types;
+        let entities =
+            types.of_receiver(repository).flat_map(|value| types.mappings.entities_of(types.resolver, value));
+        if entities.exists() { entities } else { Type::unknown() }
     }
 
     fn read_criteria(&mut self, call: &Invoked<'_>) {
         let entity = self.entities(call.receiver);
-        if entity.is_unknown && call.name == "count" {
+        if entity.is_open() && call.name == "count" {
             return;
         }
         // The application's own version can have keys of its own.
@@ -89,7 +93,7 @@ impl Reader<'_, '_> {
         text.split(variable).skip(1).filter(|after| after.starts_with([',', ')', ';'])).count() > 1
     }
 
-    fn read_keys(&mut self, file: &str, array: &Node, entity: &Type, role: Role) {
+    fn read_keys(&mut self, file: &str, array: &Node, entity: &Type<'f>, role: Role) {
         /// An array is built up in fewer steps.
         const MAX_PARTS: usize = 100;
         let mut pending = array.origins();
@@ -111,17 +115,19 @@ impl Reader<'_, '_> {
     fn read_magic_finder(&mut self, call: &Invoked<'_>, field: &str) {
         let repository = self.types.of_receiver(call.receiver);
         let classes = &self.types.classes;
-        let is_declared = |class: &String| !Access::Method.resolve(classes, class, call.name).is_empty();
-        if repository.objects.iter().any(is_declared) {
+        let is_declared = |class: &&str| !Access::Method.resolve(classes, class, call.name).is_empty();
+        if repository.class_names().iter().any(is_declared) {
             return;
         }
         // Without the repository's class in sight, the method may be one of its own.
         let is_doctrines_or_found = |name: &str| name.starts_with("Doctrine\\") || self.app.class(name).is_some();
-        let is_in_sight = |class: &String| {
+        let is_in_sight = |class: &&str| {
             self.app.class(class).is_some_and(|found| found.is_concrete)
                 && classes.lineage(class).names().all(is_doctrines_or_found)
         };
-        let is_required = !repository.objects.is_empty() && repository.objects.iter().all(is_in_sight);
+        let is_required = repository.has_objects()
+            && repository.iter().all(|value| !value.classes().is_empty())
+            && repository.class_names().iter().all(is_in_sight);
         let entity = self.entities(call.receiver);
         self.add(call.file, &call.word.part(field), &entity, MAGIC_FINDER.required_if(is_required));
         self.read_keys(call.file, call.arguments.at(1), &entity, CRITERIA.required_if(is_required));
@@ -134,7 +140,7 @@ impl Reader<'_, '_> {
             let Some(entity) = named.or(parameter.types.first().map(String::as_str)) else { continue };
             for item in attribute.arguments.argument(3, "mapping").items() {
                 let label = if item.key.is_some() { CRITERIA.label } else { ROUTE_VARIABLE };
-                self.add(&class.file, &item.node, &Type::object(entity), Role { label, ..CRITERIA });
+                self.add(&class.file, &item.node, &self.types.object(entity), Role { label, ..CRITERIA });
             }
         }
     }
@@ -169,7 +175,12 @@ impl Reader<'_, '_> {
                     .into_iter()
                     .filter(|field| *field != "id" && is_mapped(field))
                 {
-                    self.add(&route.place.file, &Node::string(route.place.span(), field), &Type::object(entity), role);
+                    self.add(
+                        &route.place.file,
+                        &Node::string(route.place.span(), field),
+                        &self.types.object(entity),
+                        role,
+                    );
                 }
             }
         }

@@ -4,16 +4,17 @@ use syntax::Language;
 
 use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
-use crate::conventions::shared::types::{Access, ORM_NAMESPACE, Type, children};
+use crate::conventions::shared::types::{Access, ORM_NAMESPACE, children};
+use php::Type;
 
 const MAPPING: Role =
     Role { label: LinkKind::new("doctrine mapping"), access: Access::Property, mistake: Some("unknown mapped field") };
 
-impl Reader<'_, '_> {
+impl<'f> Reader<'_, 'f> {
     pub fn read_mappings(&mut self) {
         let mappings = &self.types.mappings;
         for ((class, _), mapping) in &mappings.fields {
-            let target = mapping.target.as_deref().map_or(Type::unknown(), Type::object);
+            let target = mapping.target.as_deref().map_or_else(Type::unknown, |class| self.types.object(class));
             for field in &mapping.named_fields {
                 // `indexBy` can also be a column.
                 let is_index = [mapping.settings.get("indexBy"), mapping.settings.get("index-by")].contains(&field);
@@ -25,7 +26,7 @@ impl Reader<'_, '_> {
                     mapping.settings.get("target-entity").or(mapping.settings.get("class")),
                 );
                 let name = mapping.settings.get("name").or(mapping.settings.get("field"));
-                self.add(&mapping.file, name, &Type::object(class), MAPPING);
+                self.add(&mapping.file, name, &self.types.object(class), MAPPING);
             }
         }
         for (class, (file, element)) in &mappings.in_xml {
@@ -35,14 +36,14 @@ impl Reader<'_, '_> {
             for index in indexes.chain(children(element.get("unique-constraints"), "unique-constraint")) {
                 let fields = index.get("fields");
                 for field in fields.text().into_iter().flat_map(|list| list.split(',')) {
-                    self.add(file, &fields.part(field.trim()), &Type::object(class), MAPPING);
+                    self.add(file, &fields.part(field.trim()), &self.types.object(class), MAPPING);
                 }
             }
         }
         for class in self.app.classes_with_links() {
             for attribute in class.attributes.iter().filter(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
                 for field in attribute.arguments.get("fields").list() {
-                    self.add_path(&class.file, field, &Type::object(&class.name), MAPPING);
+                    self.add_path(&class.file, field, &self.types.object(&class.name), MAPPING);
                 }
             }
         }

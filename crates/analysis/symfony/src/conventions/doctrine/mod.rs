@@ -5,6 +5,7 @@ mod finders;
 mod map_entity;
 mod mappings;
 pub mod schema;
+mod types;
 
 pub use dql::SELECTED;
 pub use finders::ROUTE_VARIABLE;
@@ -22,6 +23,10 @@ impl Convention for Doctrine {
                 link_map_entity(&model.app, &class.file, parameter);
             }
         }
+    }
+
+    fn type_provider(&self) -> Option<Box<dyn php::TypeProvider>> {
+        Some(Box::new(types::DoctrineTypes::new()))
     }
 
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {

@@ -14,8 +14,9 @@ use syntax::value::{Derivation, Node};
 
 use crate::app::{App, LinkKind};
 use crate::conventions;
-use crate::conventions::shared::types::{Access, Type, Types};
+use crate::conventions::shared::types::{Access, Types};
 use crate::conventions::shared::{DEFAULT_ENV, Mistake, Model};
+use php::Type;
 
 #[derive(Default)]
 pub struct Fields {
@@ -105,23 +106,23 @@ impl Role {
     }
 }
 
-impl Reader<'_, '_> {
+impl<'f> Reader<'_, 'f> {
     /// Records each text that `names` can be as a use on `receiver`.
-    pub fn add_names(&mut self, file: &str, names: &Node, receiver: &Type, role: Role) {
+    pub fn add_names(&mut self, file: &str, names: &Node, receiver: &Type<'f>, role: Role) {
         for written in names.origins().into_iter().flat_map(Node::list) {
             self.add(file, &self.app.evaluate(written), receiver, role);
         }
     }
 
     /// `author.name`, of which each step is a use.
-    pub fn add_path(&mut self, file: &str, path: &Node, receiver: &Type, role: Role) {
+    pub fn add_path(&mut self, file: &str, path: &Node, receiver: &Type<'f>, role: Role) {
         let path = self.app.evaluate(path);
         let Some(text) = path.text() else { return };
         self.add_steps(file, &path, text, receiver, role);
     }
 
     /// `steps` is a slice of the text of `whole`.
-    pub fn add_steps(&mut self, file: &str, whole: &Node, steps: &str, receiver: &Type, role: Role) {
+    pub fn add_steps(&mut self, file: &str, whole: &Node, steps: &str, receiver: &Type<'f>, role: Role) {
         let mut receiver = receiver.clone();
         for step in steps.split('.') {
             if step.is_empty() || !step.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
@@ -129,35 +130,34 @@ impl Reader<'_, '_> {
             }
             let Some(found) = self.add(file, &whole.part(step), &receiver, role) else { return };
             let (receivers, is_open) = (found.receivers.clone(), found.is_open);
-            receiver = self.types.of_reached(&receivers);
-            receiver.is_unknown |= is_open;
+            receiver = self.types.of_reached(&receivers).open_if(is_open);
         }
     }
 
-    pub fn add(&mut self, file: &str, word: &Node, receiver: &Type, role: Role) -> Option<&mut FieldUse> {
+    pub fn add(&mut self, file: &str, word: &Node, receiver: &Type<'f>, role: Role) -> Option<&mut FieldUse> {
         let spelled = word.spelled()?;
         let name = spelled.as_str();
         let classes = &self.types.classes;
         let place = FileRange::at(file, word.span).narrowed_to(spelled);
         let mut receivers = Vec::new();
-        let mut has_other_receiver = receiver.entries.contains_key(name);
-        for class in &receiver.objects {
+        let mut has_other_receiver = receiver.array().is_some_and(|array| array.has(name));
+        let names = receiver.class_names();
+        for class in &names {
             let reached = role.access.resolve(classes, class, name);
             has_other_receiver |= reached.is_empty() && !classes.is_family_closed(class);
             receivers.extend(reached);
         }
-        let is_judged =
-            !receiver.is_unknown && !has_other_receiver && !receiver.is_array() && receiver.forms.is_empty();
-        if let (Some(kind), Some(class)) = (role.mistake, receiver.objects.first())
+        let is_judged = !receiver.is_open() && !has_other_receiver && receiver.array().is_none();
+        if let (Some(kind), Some(class)) = (role.mistake, names.first())
             && is_judged
             && receivers.is_empty()
         {
             // A value of a dependency's interface can be of a class that is not in sight.
-            let is_exact = |class: &String| {
+            let is_exact = |class: &&str| {
                 self.app.class(class).is_some_and(|found| found.is_concrete && self.app.files.is_listed(&found.file))
                     || !classes.descendants(class).is_empty()
             };
-            if receiver.objects.iter().all(is_exact) {
+            if names.iter().all(is_exact) {
                 self.note(&place, kind, format!("{class}::{name}"), true);
             }
         }
@@ -166,7 +166,7 @@ impl Reader<'_, '_> {
             name: name.to_owned(),
             label: role.label,
             access: role.access,
-            is_open: receiver.is_unknown,
+            is_open: receiver.is_open(),
             clue: Clue::None,
             place,
             receivers,

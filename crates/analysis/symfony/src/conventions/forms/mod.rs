@@ -1,16 +1,21 @@
 //! A form's fields as uses of its data's members: where they are added, and where they are fetched again.
 
+mod form_types;
+mod own_builder;
 mod rename;
+mod types;
 
 use source::FileRange;
-use syntax::value::{Derivation, Node};
+use syntax::value::Node;
 
 use crate::app::{LinkKind, short_name};
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::Convention;
-use crate::conventions::shared::types::{
-    Access, Child, Form, Invoked, Type, invocations, invocations_in, is_own_builder, upper_first,
-};
+use crate::conventions::shared::types::{Access, Invoked, invocations, invocations_in, upper_first};
+pub use form_types::{Child, Forms};
+use own_builder::own_builder;
+use php::{Type, Value};
+pub use types::{Form, VIEW};
 
 pub const FORM_FIELD: LinkKind = LinkKind::new("form field");
 const FIELD: Role = Role { label: FORM_FIELD, access: Access::Path, mistake: Some("unknown form field") };
@@ -25,33 +30,39 @@ const VIEW_MEMBERS: [&str; 8] =
 pub struct FormTypes;
 
 impl Convention for FormTypes {
+    fn type_provider(&self) -> Option<Box<dyn php::TypeProvider>> {
+        Some(Box::new(types::FormProvider::new()))
+    }
+
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
         reader.read_forms();
     }
 }
 
-impl Reader<'_, '_> {
+impl<'f> Reader<'_, 'f> {
     pub fn read_forms(&mut self) {
         let types = self.types;
         for (owner, children) in &types.forms.children {
             let form_types = types.forms_using(owner);
             let data = self.data_of_forms(form_types.iter().cloned().map(Form::OfType));
-            let is_declared = types.data_class(owner).is_some_and(|class| class.text().is_some());
+            let is_declared = types.forms.data_class(types.resolver, owner).is_some_and(|class| class.text().is_some());
             for child in children {
-                self.read_child(child, &data, is_declared);
-                let place = FileRange::at(child.call.file, child.name.span);
+                self.read_child(child, &data, is_declared, child.is_on_own_builder);
+                let place = FileRange::at(&child.file, child.name.span);
                 let names = form_types.iter().filter_map(|form_type| self.block_prefix(form_type));
                 let names: Vec<_> = names.map(|name| (place.clone(), name)).collect();
                 self.fields.form_names.extend(names);
             }
         }
         for child in types.forms.other_children.iter().filter(|child| child.name.text().is_some()) {
-            let forms = types.of_php(child.call.receiver).forms;
+            let receiver = types.of_php(&child.receiver);
+            let forms = Form::all_in(&receiver);
+            let is_in_form_type = || receiver.is_open() && types.classes.member(&child.owner, "buildForm").is_some();
             if !forms.is_empty() {
-                self.read_child(child, &self.data_of_forms(forms), true);
-                self.fields.form_names.push((FileRange::at(child.call.file, child.name.span), "form".to_owned()));
-            } else if child.form_type.text().is_some_and(|class| class.ends_with("Type")) {
-                self.read_child(child, &Type::unknown(), false);
+                self.read_child(child, &self.data_of_forms(forms), true, true);
+                self.fields.form_names.push((FileRange::at(&child.file, child.name.span), "form".to_owned()));
+            } else if child.form_type.text().is_some_and(|class| class.ends_with("Type")) || is_in_form_type() {
+                self.read_child(child, &Type::unknown(), false, false);
             }
         }
         for call in invocations(self.app).filter(|call| call.name == "setDefaults") {
@@ -63,20 +74,18 @@ impl Reader<'_, '_> {
                 continue;
             }
             let mut receiver = types.of_php(call.receiver);
-            if receiver.forms.is_empty() && is_own_builder(call.receiver) {
-                receiver = types
-                    .forms_using(call.owner)
-                    .into_iter()
-                    .map(|form_type| Type::form(Form::OfType(form_type)))
-                    .collect();
-                receiver.forms.retain(
-                    |form| matches!(form, Form::OfType(class) if types.classes.member(class, "buildForm").is_some()),
-                );
-                receiver.is_unknown = receiver.forms.is_empty();
+            let is_own = own_builder(self.app.php, call.receiver).is_some();
+            if is_own && Form::all_in(&receiver).is_empty() {
+                let mut form_types = types.forms_using(call.owner);
+                form_types.retain(|class| types.classes.member(class, "buildForm").is_some());
+                receiver = form_types.iter().map(|form_type| types.form_of_type(form_type)).collect();
             }
-            let is_form = !receiver.forms.is_empty()
-                || is_own_builder(call.receiver)
-                || call.receiver.variable_name() == Some("$form");
+            // Where the type is unknown, a variable's name makes the reference uncertain.
+            let is_form = is_own
+                || receiver
+                    .iter()
+                    .any(|value| Form::of(value).is_some() || self.app.php.is_instance_of(value, types::FORM))
+                || (receiver.is_open() && call.receiver.variable_name() == Some("$form"));
             if is_form {
                 let is_asked = |other: &Invoked<'_>| other.name == "has" && other.arguments.at(0).text() == name.text();
                 let file = self.app.files.get(call.file);
@@ -87,7 +96,7 @@ impl Reader<'_, '_> {
                     &receiver,
                     call.name == "get" && call.arguments.is_array() && !is_guarded,
                 );
-            } else if name.text().is_some_and(|name| types.form_child(call.owner, name).is_some()) {
+            } else if name.text().is_some_and(|name| types.forms.child(types.resolver, call.owner, name).is_some()) {
                 // A listener's submitted data has the fields' names as keys.
                 self.add(call.file, &name, &Type::unknown(), CHILD);
             }
@@ -101,14 +110,14 @@ impl Reader<'_, '_> {
             if let Some(path) = &item.key {
                 self.add_path(file, path, &self.types.form_data(&form), OPTION.optional());
             }
-            self.read_child_use(file, &item.node, &Type::form(form), false);
+            self.read_child_use(file, &item.node, &self.types.form_of_type(form_type), false);
         }
     }
 
-    fn data_of_forms(&self, forms: impl IntoIterator<Item = Form>) -> Type {
-        let each: Vec<Type> = forms.into_iter().map(|form| self.types.form_data(&form)).collect();
+    fn data_of_forms(&self, forms: impl IntoIterator<Item = Form>) -> Type<'f> {
+        let each: Vec<Type<'f>> = forms.into_iter().map(|form| self.types.form_data(&form)).collect();
         // A type that is only there to be built on has no data of its own.
-        let known: Type = each.iter().filter(|data| !data.objects.is_empty()).cloned().collect();
+        let known: Type<'f> = each.iter().filter(|data| data.has_objects()).cloned().collect();
         if known.exists() {
             known
         } else if each.is_empty() {
@@ -118,8 +127,9 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn read_child(&mut self, child: &Child<'_>, data: &Type, is_declared: bool) {
-        let file = child.call.file;
+    /// A child that is not added to a builder is added by a listener, or to a form that something else has made.
+    fn read_child(&mut self, child: &Child, data: &Type<'f>, is_declared: bool, is_on_builder: bool) {
+        let file = &child.file;
         // Another type can be unmapped by default, and a listener can add to another form than its type's.
         let is_standard =
             child.form_type.is_null() || child.form_type.text().is_some_and(|class| class.starts_with("Symfony\\"));
@@ -129,15 +139,15 @@ impl Reader<'_, '_> {
             && is_standard
             && has_plain_options
             && child.option("mapped").is_null()
-            && is_in_build_form(child)
-            && !self.types.forms.reworked.contains(child.call.owner);
-        let receiver = if child.maps_by_name() { data } else { &Type::plain() };
+            && is_on_builder
+            && !self.types.forms.reworked.contains(&child.owner);
+        let receiver = if child.maps_by_name() { data } else { &Type::scalar() };
         if let Some(found) = self.add(file, &child.name, receiver, FIELD.required_if(is_required)) {
             found.is_open |= found.receivers.is_empty()
                 && child.maps_by_name()
-                && !is_in_build_form(child)
-                && !data.is_array()
-                && !data.objects.is_empty();
+                && !is_on_builder
+                && data.array().is_none()
+                && data.has_objects();
         }
         if child.option("label").is_null() {
             self.fields
@@ -147,35 +157,40 @@ impl Reader<'_, '_> {
         if !child.option("mapped").is_false() {
             self.add_path(file, child.option("property_path"), data, OPTION.required_if(is_required));
         }
-        let choices = self.app.evaluate(child.option("class")).text().map_or(Type::unknown(), Type::object);
+        let choices = self.types.object_in(child.option("class"));
         for key in CHOICE_OPTIONS {
             self.add_path(file, child.option(key), &choices, OPTION.required_if(is_standard));
         }
     }
 
     /// `form.title`, or `$form->get('title')`.
-    pub fn read_child_use(&mut self, file: &str, word: &Node, receiver: &Type, is_required: bool) {
+    pub fn read_child_use(&mut self, file: &str, word: &Node, receiver: &Type<'f>, is_required: bool) {
         let Some(name) = word.text().filter(|name| !VIEW_MEMBERS.contains(name)) else { return };
         let is_mapped = |form: &&Form| match form {
-            Form::OfType(form_type) => self.types.form_child(form_type, name).is_none_or(Child::maps_by_name),
+            Form::OfType(form_type) => {
+                self.types.forms.child(self.types.resolver, form_type, name).is_none_or(Child::maps_by_name)
+            }
             Form::OfData(_) => {
                 let mut namesakes =
                     self.types.forms.other_children.iter().filter(|child| child.name.text() == Some(name));
                 namesakes.all(Child::maps_by_name)
             }
         };
-        let mapped: Vec<Form> = receiver.forms.iter().filter(is_mapped).cloned().collect();
-        let has_unmapped = mapped.len() < receiver.forms.len();
-        let mut data: Type = mapped.iter().map(|form| self.types.form_data(form)).collect();
-        data.is_unknown |= receiver.is_unknown || receiver.forms.is_empty();
-        data.objects.extend(receiver.objects.iter().filter(|class| !class.starts_with("Symfony\\")).cloned());
+        let forms = Form::all_in(receiver);
+        let mapped: Vec<&Form> = forms.iter().filter(is_mapped).collect();
+        let has_unmapped = mapped.len() < forms.len();
+        let is_symfonys = |value: &Value<'f>| value.class_names().iter().all(|class| class.starts_with("Symfony\\"));
+        let others = receiver.filter(|value| !is_symfonys(value));
+        let data: Type<'f> = mapped.iter().map(|form| self.types.form_data(form)).chain([others]).collect();
         // Which of the forms that are built in place has the other child is not known.
-        data.is_unknown |= has_unmapped && receiver.forms.iter().any(|form| matches!(form, Form::OfData(_)));
+        let is_ambiguous = has_unmapped && forms.iter().any(|form| matches!(form, Form::OfData(_)));
+        let data = data.open_if(receiver.is_open() || forms.is_empty() || is_ambiguous);
         if let Some(found) = self.add(file, word, &data, CHILD) {
             found.has_other_receiver |= has_unmapped;
         }
-        let is_only_form = !receiver.is_unknown && receiver.objects.is_empty() && !receiver.is_array();
-        if is_required && is_only_form && receiver.forms.iter().all(|form| self.lacks_child(form, name)) {
+        let is_only_form =
+            !forms.is_empty() && receiver.iter().all(|value| *value == Value::Scalar || Form::of(value).is_some());
+        if is_required && is_only_form && forms.iter().all(|form| self.lacks_child(form, name)) {
             self.note(&FileRange::at(file, word.span), "unknown form field", name.to_owned(), true);
         }
     }
@@ -184,13 +199,13 @@ impl Reader<'_, '_> {
     fn lacks_child(&self, form: &Form, name: &str) -> bool {
         let Form::OfType(form_type) = form else { return false };
         let (types, forms) = (self.types, &self.types.forms);
-        let lineage = types.form_lineage(form_type);
+        let lineage = forms.lineage(types.resolver, form_type);
         let is_in_sight = |class: &String| match self.app.class(class) {
             Some(class) if self.app.files.is_listed(&class.file) => true,
             _ => matches!(short_name(class), "AbstractType" | "BaseType" | "FormType" | "FormTypeInterface"),
         };
         let mut own = lineage.iter().filter_map(|class| forms.children.get(class.as_str())).flatten();
-        let is_added_by_helper = |(owner, children): (&&str, &Vec<Child<'_>>)| {
+        let is_added_by_helper = |(owner, children): (&String, &Vec<Child>)| {
             let is_form_type = types.classes.member(owner, "buildForm").is_some()
                 && types.classes.member(owner, "getExtendedTypes").is_none();
             !is_form_type && children.iter().any(|child| child.name.text() == Some(name))
@@ -221,18 +236,6 @@ impl Reader<'_, '_> {
 pub fn default_block_prefix(form_type: &str) -> String {
     let name = short_name(form_type);
     snake_case(name.strip_suffix("Type").unwrap_or(name))
-}
-
-/// As opposed to in a listener, or on a form that something else has made.
-fn is_in_build_form(child: &Child<'_>) -> bool {
-    let mut step = child.call.receiver;
-    while let Some(Derivation::Method { receiver, name, .. }) = step.derivation() {
-        if name.text() == Some("createFormBuilder") {
-            return true;
-        }
-        step = receiver;
-    }
-    step.variable_name() == Some("$builder")
 }
 
 /// Symfony makes the label `Sent at` of `sentAt`.

@@ -1,6 +1,7 @@
 //! User providers and the attributes that voters decide, and the places that name them.
 
 mod firewalls;
+mod user;
 mod voters;
 
 pub use firewalls::{Intercepted, logout_routes};
@@ -22,6 +23,10 @@ impl Convention for Security {
     fn link(&self, model: &Model<'_>) {
         firewalls::link(&model.app);
         voters::link(&model.app);
+    }
+
+    fn type_provider(&self) -> Option<Box<dyn php::TypeProvider>> {
+        Some(Box::new(user::UserProvider))
     }
 
     fn rules(&self) -> Vec<Rule> {

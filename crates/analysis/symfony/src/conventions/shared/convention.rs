@@ -32,6 +32,11 @@ pub trait Convention: Sync {
         Vec::new()
     }
 
+    /// The types that its library gives to PHP's calls and properties, which no declaration says.
+    fn type_provider(&self) -> Option<Box<dyn php::TypeProvider>> {
+        None
+    }
+
     /// Records the places that reach a member of a value whose class must be inferred.
     fn read_fields(&self, _reader: &mut Reader<'_, '_>) {}
 

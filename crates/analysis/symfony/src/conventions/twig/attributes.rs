@@ -9,13 +9,16 @@ use syntax::{Flow, Language};
 use super::TWIG_ATTRIBUTE;
 use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
-use crate::conventions::shared::types::{Access, Type};
+use crate::conventions::forms::Form;
+use crate::conventions::shared::types::Access;
+use php::Type;
 
 const EXPOSED: Role = Role { label: LinkKind::new("component variable"), access: Access::Exposed, mistake: None };
 
-impl Reader<'_, '_> {
+impl<'r, 'f> Reader<'r, 'f> {
     pub fn read_templates(&mut self) {
-        let templates = || self.app.files_in(Language::Twig);
+        let app = self.app;
+        let templates = || app.files_in(Language::Twig);
         // An including template can ask on behalf of the one that reads.
         let guarded: HashSet<&str> =
             templates().flat_map(|file| &file.facts().flow.guarded_attributes).map(String::as_str).collect();
@@ -25,7 +28,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn read_attributes(&mut self, file: &File, guarded: &HashSet<&str>) {
+    fn read_attributes(&mut self, file: &'r File, guarded: &HashSet<&str>) {
         let flow = &file.facts().flow;
         let siblings = attributes_by_receiver(flow);
         for attribute in &flow.attributes {
@@ -35,13 +38,13 @@ impl Reader<'_, '_> {
                 _ => continue,
             };
             let Some(name) = word.text() else { continue };
-            let mut receiver = self.types.of(value, &file.path);
+            let receiver = self.types.of_twig(value, &file.path);
             // It is then set in a way that was not followed, as later in a loop.
-            receiver.is_unknown |=
-                receiver.objects.is_empty() && receiver.forms.is_empty() && !receiver.get(name).exists();
+            let is_untraced = !receiver.has_objects() && !receiver.get(name).exists();
+            let receiver = receiver.open_if(is_untraced);
             let is_required = !guarded.contains(name) && self.app.is_application;
             match is_call {
-                _ if !receiver.forms.is_empty() => {
+                _ if !Form::all_in(&receiver).is_empty() => {
                     self.read_child_use(&file.path, word, &receiver, is_required && is_call != Some(true))
                 }
                 Some(is_call) => {
@@ -64,22 +67,23 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn read_variables(&mut self, file: &File) {
+    fn read_variables(&mut self, file: &'r File) {
         let flow = &file.facts().flow;
-        let component = self.types.variable(&file.path, "this").objects;
+        let component = self.types.variable(&file.path, "this");
         for read in &flow.variables {
             let Some(name) = read.name.text() else { continue };
             if matches!(read.value.derivation(), Some(Derivation::Context(_))) {
                 let exposing = component
-                    .iter()
+                    .class_names()
+                    .into_iter()
                     .filter(|class| !Access::Exposed.members(&self.types.classes, class, name).is_empty());
-                let exposing: Type = exposing.map(|class| Type::object(class)).collect();
+                let exposing: Type<'f> = exposing.map(|class| self.types.object(class)).collect();
                 if exposing.exists() {
                     self.add(&file.path, &read.name, &exposing, EXPOSED);
                 }
             }
             let is_judged = read.is_required && self.app.is_application && !flow.guarded_variables.contains(name);
-            if is_judged && !self.types.of(&read.value, &file.path).exists() && !self.is_lenient() {
+            if is_judged && !self.types.of_twig(&read.value, &file.path).exists() && !self.is_lenient() {
                 let provided = self.types.model.provided_callables();
                 if !provided.may_have_global(name) {
                     self.note(

@@ -5,12 +5,14 @@ mod inheritance;
 mod links;
 mod listing;
 mod templates;
+mod types;
 
 use inheritance::Inheritance;
 pub use inheritance::MacroSource;
 use syntax::Language;
 use templates::TemplateLookup;
 pub use templates::Templates;
+pub use types::Inference;
 
 use crate::app::{Link, LinkKind, NameKind};
 use crate::conventions::fields::Reader;

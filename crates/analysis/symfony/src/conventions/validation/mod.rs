@@ -6,7 +6,8 @@ use syntax::{Attribute, Class, Language};
 use crate::app::{LinkKind, expressions, short_name};
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::Convention;
-use crate::conventions::shared::types::{Access, Type, invocations};
+use crate::conventions::shared::types::{Access, invocations};
+use php::Type;
 
 pub const SERIALIZER: LinkKind = LinkKind::new("serializer mapping");
 const PROPERTY: Role =
@@ -24,7 +25,7 @@ impl Convention for Validation {
     }
 }
 
-impl Reader<'_, '_> {
+impl<'f> Reader<'_, 'f> {
     pub fn read_validation(&mut self) {
         for class in self.app.classes_with_links() {
             let on_members = class.members.iter().flat_map(|member| &member.attributes);
@@ -35,7 +36,7 @@ impl Reader<'_, '_> {
         for call in invocations(self.app).filter(|call| call.name == "atPath" && !self.app.is_in_tests(call.file)) {
             // In a validator of its own, the object is whatever has the constraint.
             let is_callback = !call.owner.ends_with("Validator");
-            let receiver = if is_callback { Type::object(call.owner) } else { Type::unknown() };
+            let receiver = if is_callback { self.types.object(call.owner) } else { Type::unknown() };
             for path in call.arguments.at(0).origins() {
                 self.add_path(call.file, path, &receiver, PATH.optional());
             }
@@ -61,11 +62,11 @@ impl Reader<'_, '_> {
 
     /// `options` has the default option first, or under its name.
     fn read_constraint(&mut self, file: &str, class: &str, name: &str, options: &Node) {
-        let object = Type::object(class);
+        let object = self.types.object(class);
         let default = |key: &str| if options.is_array() { options.argument(0, key) } else { options };
         match name {
             "UniqueEntity" => {
-                let entity = self.app.evaluate(options.get("entityClass")).text().map(Type::object);
+                let entity = self.app.evaluate(options.get("entityClass")).text().map(|class| self.types.object(class));
                 let is_list = options.is_array()
                     && options.items().iter().all(|item| item.key.is_none() && item.node.text().is_some());
                 let fields = if is_list && !file.ends_with(".php") { options } else { default("fields") };
@@ -97,7 +98,7 @@ impl Reader<'_, '_> {
                 // The JMS serializer has `properties` too.
                 let role = if file.contains("serializ") { Role { label: SERIALIZER, ..role.optional() } } else { role };
                 for item in settings.get(section).items() {
-                    self.add_names(file, item.key.as_ref().unwrap_or(&item.node), &Type::object(class), role);
+                    self.add_names(file, item.key.as_ref().unwrap_or(&item.node), &self.types.object(class), role);
                     constraints.extend(item.node.list());
                 }
             }
@@ -121,7 +122,7 @@ impl Reader<'_, '_> {
                     "attribute" => (child.get("name"), SERIALIZED),
                     _ => continue,
                 };
-                self.add(file, name, &Type::object(class), role);
+                self.add(file, name, &self.types.object(class), role);
                 parents.push(child);
             }
             for (_, constraint) in parents.into_iter().flat_map(Node::entries).filter(|(tag, _)| *tag == "constraint") {

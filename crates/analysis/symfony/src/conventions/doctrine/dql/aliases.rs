@@ -9,7 +9,9 @@ use syntax::value::{Derivation, Node};
 use super::QUERY;
 use super::texts::texts_in;
 use crate::conventions::fields::Reader;
-use crate::conventions::shared::types::{Child, Invoked, Type};
+use crate::conventions::forms::Child;
+use crate::conventions::shared::types::Invoked;
+use php::{Type, Value};
 
 const JOINS: [&str; 3] = ["innerJoin", "join", "leftJoin"];
 /// No query joins this far.
@@ -21,20 +23,20 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What an alias stands for.
 #[derive(Clone)]
-pub enum Source {
-    Root(Type),
+pub enum Source<'f> {
+    Root(Type<'f>),
     /// `alias.field`
     Joined(String),
 }
 
-pub struct Alias {
+pub struct Alias<'f> {
     pub name: String,
     pub function: u32,
-    pub source: Source,
+    pub source: Source<'f>,
 }
 
-impl Reader<'_, '_> {
-    pub(super) fn aliases_in(&self, call: &Invoked<'_>) -> Vec<Alias> {
+impl<'f> Reader<'_, 'f> {
+    pub(super) fn aliases_in(&self, call: &Invoked<'_>) -> Vec<Alias<'f>> {
         let arguments = self.app.evaluate(call.arguments);
         let alias =
             |name: &Node, source| Some(Alias { name: name.text()?.to_owned(), function: call.function, source });
@@ -43,13 +45,13 @@ impl Reader<'_, '_> {
             "createQueryBuilder" => {
                 let entities = self.entities(call.receiver);
                 let entities =
-                    if entities.is_unknown { self.entity_of_choices(call).unwrap_or(entities) } else { entities };
+                    if entities.is_open() { self.entity_of_choices(call).unwrap_or(entities) } else { entities };
                 alias(arguments.argument(0, "alias"), Source::Root(entities))
             }
             "from" | "update" | "delete" => alias(second, self.source(first)),
             // In SQL's builder, an alias comes first and then a table.
             name if JOINS.contains(&name) && first.text().is_some_and(|text| !text.contains(['.', '\\'])) => {
-                alias(arguments.at(2), Source::Root(Type::plain()))
+                alias(arguments.at(2), Source::Root(Type::scalar()))
             }
             name if JOINS.contains(&name) => alias(second, self.source(first)),
             _ => None,
@@ -57,7 +59,7 @@ impl Reader<'_, '_> {
         found.into_iter().chain(self.aliases_in_text(call)).collect()
     }
 
-    fn aliases_in_text(&self, call: &Invoked<'_>) -> Vec<Alias> {
+    fn aliases_in_text(&self, call: &Invoked<'_>) -> Vec<Alias<'f>> {
         let parts = texts_in(call.arguments).into_iter().map(|text| self.app.evaluate(text));
         let query: String = parts.filter_map(|text| text.text().map(str::to_owned)).collect();
         if !query.contains(' ') {
@@ -73,11 +75,11 @@ impl Reader<'_, '_> {
         declarations.map(alias).collect()
     }
 
-    fn source(&self, written: &Node) -> Source {
+    fn source(&self, written: &Node) -> Source<'f> {
         match (written.text(), written.derivation()) {
-            (Some(class), _) if class.contains('\\') => Source::Root(Type::object(class.trim_start_matches('\\'))),
+            (Some(class), _) if class.contains('\\') => Source::Root(self.types.object(class)),
             (Some(path), _) if path.contains('.') => Source::Joined(path.to_owned()),
-            (Some(_table), _) => Source::Root(Type::plain()),
+            (Some(_table), _) => Source::Root(Type::scalar()),
             (_, Some(Derivation::Method { receiver, name, .. }))
                 if matches!(name.text(), Some("getEntityName" | "getClassName")) =>
             {
@@ -91,18 +93,25 @@ impl Reader<'_, '_> {
     }
 
     /// And whether the method itself declares it. One that adds to another's query has the aliases of its file.
-    pub(super) fn alias_type(&self, aliases: &[Alias], name: &str, function: u32, joins: usize) -> (Type, bool) {
+    pub(super) fn alias_type(
+        &self,
+        aliases: &[Alias<'f>],
+        name: &str,
+        function: u32,
+        joins: usize,
+    ) -> (Type<'f>, bool) {
         let named = || aliases.iter().filter(|alias| alias.name == name);
         let is_local = named().any(|alias| alias.function == function);
         let declarations = named().filter(|alias| !is_local || alias.function == function);
-        let found: Type = declarations.map(|alias| self.source_type(aliases, alias, joins)).collect();
+        let found: Type<'f> = declarations.map(|alias| self.source_type(aliases, alias, joins)).collect();
         // A table of SQL can have the same alias.
-        let is_clear =
-            found.exists() && (found.objects.is_empty() || !found.is_plain) && (is_local || found.objects.len() <= 1);
+        let is_clear = found.exists()
+            && !(found.has_objects() && found.contains(&Value::Scalar))
+            && (is_local || found.class_names().len() <= 1);
         (if is_clear { found } else { Type::unknown() }, is_local)
     }
 
-    pub(super) fn source_type(&self, aliases: &[Alias], alias: &Alias, joins: usize) -> Type {
+    pub(super) fn source_type(&self, aliases: &[Alias<'f>], alias: &Alias<'f>, joins: usize) -> Type<'f> {
         let (from, field) = match &alias.source {
             Source::Root(entity) => return entity.clone(),
             Source::Joined(path) => path.split_once('.').unwrap_or_default(),
@@ -111,24 +120,26 @@ impl Reader<'_, '_> {
             return Type::unknown();
         }
         let (owner, _) = self.alias_type(aliases, from, alias.function, joins + 1);
-        let reached: Vec<_> =
-            owner.objects.iter().flat_map(|class| QUERY.access.resolve(&self.types.classes, class, field)).collect();
+        let reached: Vec<_> = owner
+            .class_names()
+            .into_iter()
+            .flat_map(|class| QUERY.access.resolve(&self.types.classes, class, field))
+            .collect();
         let joined = self.types.of_reached(&reached);
-        let mut entity = joined.element.as_deref().cloned().unwrap_or(joined);
-        entity.is_unknown |= owner.is_unknown;
-        entity.is_plain = false;
-        entity
+        let entity =
+            joined.flat_map(|value| self.app.php.declared_element(value).unwrap_or_else(|| value.clone().into()));
+        entity.objects().open_if(entity.is_open() || owner.is_open())
     }
 
     /// The `class` of the form field in whose `query_builder` the call is.
-    fn entity_of_choices(&self, call: &Invoked<'_>) -> Option<Type> {
-        let is_above = |child: &&Child<'_>| {
+    fn entity_of_choices(&self, call: &Invoked<'_>) -> Option<Type<'f>> {
+        let is_above = |child: &&Child| {
             (1..=call.word.span.start).contains(&child.option("query_builder").span.start)
-                && child.call.function == call.function
+                && child.function == call.function
         };
         let children = self.types.forms.children.get(call.owner)?.iter();
         let child = children.filter(is_above).max_by_key(|child| child.option("query_builder").span.start)?;
-        self.app.evaluate(child.option("class")).text().map(Type::object)
+        self.app.evaluate(child.option("class")).text().map(|class| self.types.object(class))
     }
 
     pub(super) fn check_entities(&mut self, call: &Invoked<'_>) {

@@ -6,7 +6,7 @@ mod texts;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
-use aliases::{Alias, Source};
+use aliases::Alias;
 use regex_lite::Regex;
 use source::FileRange;
 use syntax::value::Node;
@@ -14,7 +14,8 @@ use texts::texts_in;
 
 use crate::app::{CONSTRUCTOR, LinkKind};
 use crate::conventions::fields::{Clue, Reader, Role};
-use crate::conventions::shared::types::{Access, Invoked, Type, invocations};
+use crate::conventions::shared::types::{Access, Invoked, invocations};
+use php::Type;
 
 pub const SELECTED: LinkKind = LinkKind::new("selected in a query");
 const QUERY: Role =
@@ -32,7 +33,7 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-impl<'r> Reader<'r, '_> {
+impl<'r, 'f> Reader<'r, 'f> {
     pub fn read_queries(&mut self) {
         let mut by_file: BTreeMap<&str, Vec<Invoked<'r>>> = BTreeMap::new();
         for call in invocations(self.app) {
@@ -52,13 +53,15 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn read_queries_in(&mut self, calls: &[Invoked<'_>]) {
-        let aliases: Vec<Alias> = calls.iter().flat_map(|call| self.aliases_in(call)).collect();
+        let aliases: Vec<Alias<'f>> = calls.iter().flat_map(|call| self.aliases_in(call)).collect();
         for call in calls.iter().filter(|call| WHOLE_QUERIES.contains(&call.name)) {
             self.check_entities(call);
         }
         for alias in &aliases {
-            let entities = self.alias_type(&aliases, &alias.name, alias.function, 0).0.objects;
-            self.fields.aliases.extend(entities.into_iter().map(|entity| (alias.name.clone(), entity)));
+            let entities = self.alias_type(&aliases, &alias.name, alias.function, 0).0;
+            self.fields
+                .aliases
+                .extend(entities.class_names().into_iter().map(|entity| (alias.name.clone(), entity.to_owned())));
         }
         let mut seen = HashSet::new();
         let mut projecting = HashSet::new();
@@ -75,7 +78,6 @@ impl<'r> Reader<'r, '_> {
             }
         }
         for call in calls.iter().filter(|call| !projecting.contains(&call.function)) {
-            self.note_result(call, &aliases);
             self.note_rows(call, &aliases);
         }
         let Some(file) = calls.first().and_then(|call| self.app.files.get(call.file)) else { return };
@@ -86,7 +88,7 @@ impl<'r> Reader<'r, '_> {
     }
 
     /// A text such as `p.title` that goes to a helper may end up in a query.
-    fn read_loose_path(&mut self, file: &str, text: &Node, aliases: &[Alias]) {
+    fn read_loose_path(&mut self, file: &str, text: &Node, aliases: &[Alias<'f>]) {
         let Some((alias, field)) = text.text().and_then(|text| text.split_once('.')) else { return };
         if aliases.iter().any(|known| known.name == alias)
             && field.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
@@ -97,12 +99,13 @@ impl<'r> Reader<'r, '_> {
     }
 
     /// Entities that are fetched as arrays have their fields' names as keys.
-    fn note_rows(&mut self, call: &Invoked<'_>, aliases: &[Alias]) {
+    fn note_rows(&mut self, call: &Invoked<'_>, aliases: &[Alias<'f>]) {
         let has_mode = call.name.ends_with("Result") && !call.arguments.items().is_empty();
         if has_mode || matches!(call.name, "getArrayResult" | "getScalarResult") {
             let is_local = aliases.iter().any(|alias| alias.function == call.function);
             for alias in aliases.iter().filter(|alias| !is_local || alias.function == call.function) {
-                let entities = self.source_type(aliases, alias, 0).objects.into_iter();
+                let entities = self.source_type(aliases, alias, 0);
+                let entities = entities.class_names().into_iter().map(str::to_owned);
                 self.fields
                     .fetched_as_rows
                     .extend(entities.map(|entity| (FileRange::at(call.file, call.word.span), entity)));
@@ -110,23 +113,8 @@ impl<'r> Reader<'r, '_> {
         }
     }
 
-    /// Where a method has one root and selects no single fields, its query gives that entity.
-    fn note_result(&self, call: &Invoked<'_>, aliases: &[Alias]) {
-        let mut roots =
-            aliases.iter().filter(|alias| alias.function == call.function).filter_map(|alias| match &alias.source {
-                Source::Root(entity) => Some(entity),
-                Source::Joined(_) => None,
-            });
-        if let (Some(root), None) = (roots.next(), roots.next())
-            && matches!(call.name, "createQueryBuilder" | "createQuery")
-            && let [entity] = Vec::from_iter(&root.objects)[..]
-        {
-            self.types.note_query_result(call.node, entity);
-        }
-    }
-
     /// The first `selected_length` bytes of the text say what is selected.
-    fn read_paths(&mut self, call: &Invoked<'_>, aliases: &[Alias], text: &Node, selected_length: usize) {
+    fn read_paths(&mut self, call: &Invoked<'_>, aliases: &[Alias<'f>], text: &Node, selected_length: usize) {
         let content = text.text().unwrap_or_default();
         for found in PATH.captures_iter(content) {
             let Some(alias) = found.name("alias") else { continue };

@@ -8,7 +8,7 @@ use super::writer::Writer;
 use super::{derived_name, orm};
 use crate::app::{App, short_name};
 use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable};
-use crate::conventions::shared::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
+use crate::conventions::shared::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE, Sources};
 
 fn is_named(settings: &Node) -> bool {
     !settings.argument(0, "name").is_null()
@@ -17,7 +17,7 @@ fn is_named(settings: &Node) -> bool {
 /// For an entity whose short name changes.
 pub fn keep_tables(classes: &Hierarchy<'_, '_>, class: &Class, new: &str, plan: &mut Plan) -> Refusable<()> {
     let app = classes.app;
-    let mappings = Mappings::load(classes);
+    let mappings = Mappings::load(&Sources::of(classes.app));
     let in_xml = mappings.in_xml.get(&class.name);
     let entity = orm(&class.attributes, "Entity");
     if let Some((file, element)) = in_xml {

@@ -18,7 +18,7 @@ use crate::conventions::doctrine::{ROUTE_VARIABLE, SELECTED, schema};
 use crate::conventions::forms::FORM_FIELD;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable, Texts};
-use crate::conventions::shared::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE};
+use crate::conventions::shared::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE, Sources};
 use crate::conventions::validation::SERIALIZER;
 
 const FOLLOWED_ATTRIBUTES: [&str; 3] =
@@ -59,7 +59,7 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
         let words: BTreeSet<String> =
             members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
         follower.plan.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
-        let mappings = Mappings::load(&classes);
+        let mappings = Mappings::load(&Sources::of(&model.app));
         for member in members {
             follower.list_around_component(member);
             follower.list_captured(member);

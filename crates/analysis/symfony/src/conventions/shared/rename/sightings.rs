@@ -37,7 +37,7 @@ pub struct Sighting {
 /// Gives `read` the project's applications in each of their environments, as if `stand_ins` were on the disk.
 pub fn with_models<T>(files: &Files, stand_ins: &BTreeMap<String, String>, read: impl FnOnce(&[Model<'_>]) -> T) -> T {
     let files = &files.with_texts(stand_ins);
-    let php = php::Model::new(files);
+    let php = crate::php_model(files);
     let roots = application_roots(files);
     let mut models = Vec::new();
     for root in &roots {
@@ -48,7 +48,7 @@ pub fn with_models<T>(files: &Files, stand_ins: &BTreeMap<String, String>, read:
 
 /// For what no environment changes.
 pub fn with_default_models<T>(files: &Files, read: impl FnOnce(&[Model<'_>]) -> T) -> T {
-    let php = php::Model::new(files);
+    let php = crate::php_model(files);
     let roots = application_roots(files);
     read(&Vec::from_iter(roots.iter().map(|root| Model::of(App::open(&php, &roots, root, DEFAULT_ENV)))))
 }

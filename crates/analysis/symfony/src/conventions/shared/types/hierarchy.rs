@@ -9,7 +9,7 @@ use std::sync::Arc;
 use syntax::{Class, Member};
 
 use super::access::accessors_of;
-use crate::app::{App, Lineage, short_name};
+use crate::app::{App, Lineage};
 
 pub struct Hierarchy<'m, 'f> {
     pub app: &'m App<'f>,
@@ -96,11 +96,6 @@ impl<'m, 'f> Hierarchy<'m, 'f> {
             }
         }
         found
-    }
-
-    /// A docblock's `T` looks like a class that does not exist.
-    pub fn is_type_parameter(&self, class: &str) -> bool {
-        self.app.class(class).is_none() && (short_name(class).len() == 1 || self.app.is_own_class(class))
     }
 
     pub fn is_family_closed(&self, class: &str) -> bool {

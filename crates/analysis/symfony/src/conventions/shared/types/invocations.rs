@@ -11,7 +11,6 @@ pub struct Invoked<'m> {
     pub file: &'m str,
     pub owner: &'m str,
     pub function: u32,
-    pub node: &'m Derivation,
     pub receiver: &'m Node,
     pub name: &'m str,
     pub word: &'m Node,
@@ -32,6 +31,6 @@ pub fn invocations_in(file: &File) -> impl Iterator<Item = Invoked<'_>> {
             _ => return None,
         };
         let (file, owner, function) = (file.path.as_str(), invocation.owner.as_str(), invocation.function);
-        Some(Invoked { file, owner, function, node, receiver, name, word, arguments })
+        Some(Invoked { file, owner, function, receiver, name, word, arguments })
     })
 }

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use syntax::value::{Hint, Node};
+use php::{ClassRef, Generic, GlobalRef, Type, Value};
+use syntax::php::{ClassKind, NameKind};
+use syntax::value::Node;
 use syntax::{Class, Language, Member};
 
-use super::hierarchy::Hierarchy;
-use crate::app::{App, CONSTRUCTOR, KnownAttribute};
+use super::sources::{Resolver, Sources};
+use crate::app::{CONSTRUCTOR, KnownAttribute};
 
 pub const ORM_NAMESPACE: &str = "Doctrine\\ORM\\Mapping\\";
+pub const ENTITY_REPOSITORY: &str = "Doctrine\\ORM\\EntityRepository";
+const SERVICE_REPOSITORY: &str = "Doctrine\\Bundle\\DoctrineBundle\\Repository\\ServiceEntityRepository";
+const OBJECT_REPOSITORY: &str = "Doctrine\\Persistence\\ObjectRepository";
 const XML_CLASSES: [&str; 3] = ["entity", "mapped-superclass", "embeddable"];
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MappingKind {
@@ -50,7 +55,10 @@ pub struct Mappings {
     pub fields: BTreeMap<(String, String), Mapping>,
     /// Each class that is mapped in XML, with that file and its element.
     pub in_xml: BTreeMap<String, (String, Node)>,
-    repositories: BTreeMap<String, String>,
+    /// Each entity, with the repository that it names.
+    entities: BTreeMap<String, Option<String>>,
+    /// By a repository, the entities that name it or that it gives to its parent's constructor.
+    served: BTreeMap<String, Vec<String>>,
 }
 
 /// A class with no namespace is in that of the class which names it.
@@ -68,18 +76,17 @@ pub fn children<'n>(element: &'n Node, name: &'n str) -> impl Iterator<Item = &'
 }
 
 impl Mappings {
-    pub fn load(classes: &Hierarchy<'_, '_>) -> Self {
-        let app = classes.app;
+    pub fn load(sources: &Sources<'_, '_>) -> Self {
         let mut mappings = Self::default();
-        for class in app.classes_with_links() {
+        for class in sources.classes() {
             for entity in class.attributes.iter().filter(|attribute| attribute.is_orm("Entity")) {
                 mappings.add_repository(&class.name, entity.arguments.argument(0, "repositoryClass"));
             }
             for property in class.members.iter().filter(|member| !member.attributes.is_empty()) {
-                mappings.add_property(app, class, property);
+                mappings.add_property(sources, class, property);
             }
         }
-        for file in app
+        for file in sources
             .files_in(Language::Xml)
             .filter(|file| file.path.ends_with(".orm.xml") || file.path.ends_with(".dcm.xml"))
         {
@@ -87,21 +94,38 @@ impl Mappings {
                 mappings.add_element(&file.path, element);
             }
         }
+        // `parent::__construct($registry, Post::class)`
+        for call in sources.files_in(Language::Php).flat_map(|file| &file.facts().calls) {
+            let entity = call.arguments.argument(1, "entityClass").text();
+            if let Some(entity) = entity.filter(|_| call.name == CONSTRUCTOR && call.receiver == "parent")
+                && sources
+                    .php
+                    .declarations(NameKind::Class, &call.owner)
+                    .iter()
+                    .any(|class| is_service_repository(sources.php, *class))
+            {
+                mappings.served.insert(call.owner.clone(), vec![entity.to_owned()]);
+            }
+        }
         mappings
     }
 
     fn add_repository(&mut self, entity: &str, repository: &Node) {
-        self.repositories.extend(class_named(repository, entity).map(|repository| (entity.to_owned(), repository)));
+        let repository = class_named(repository, entity);
+        if let Some(repository) = &repository {
+            self.served.entry(repository.clone()).or_default().push(entity.to_owned());
+        }
+        self.entities.insert(entity.to_owned(), repository);
     }
 
-    fn add_property(&mut self, app: &App<'_>, class: &Class, property: &Member) {
+    fn add_property(&mut self, sources: &Sources<'_, '_>, class: &Class, property: &Member) {
         let attribute = |name: &str| property.attributes.iter().find(|attribute| attribute.is_orm(name));
         let mut kinds =
             KINDS.iter().rev().filter_map(|(kind, name, parameters, _)| Some((*kind, attribute(name)?, *parameters)));
         let Some((kind, found, parameters)) = kinds.next() else { return };
         let positional = found.arguments.named(parameters);
         let setting = |name: &str| positional.get(name).or(found.arguments.get(name)).clone();
-        let target = class_named(&app.evaluate(setting("targetEntity").or(&setting("class"))), &class.name);
+        let target = class_named(&sources.evaluate(setting("targetEntity").or(&setting("class"))), &class.name);
         let is_typed_by_property =
             !matches!(kind, MappingKind::Column | MappingKind::OneToMany | MappingKind::ManyToMany);
         let ordered_by =
@@ -149,45 +173,46 @@ impl Mappings {
         Some((mapping.target.as_deref()?, matches!(mapping.kind, MappingKind::OneToMany | MappingKind::ManyToMany)))
     }
 
-    pub fn repository_of(&self, entity: &str) -> Option<&str> {
-        self.repositories.get(entity).map(String::as_str)
+    pub fn is_entity(&self, class: &str) -> bool {
+        self.entities.contains_key(class)
     }
 
-    /// The entities that a repository says it is for, or else that say so.
-    pub fn entities_of(&self, classes: &Hierarchy<'_, '_>, repository: &str) -> Vec<String> {
-        if !classes.lineage(repository).names().any(|name| name.contains("Repository")) {
-            return Vec::new();
+    pub fn repository_of(&self, entity: &str) -> Option<&str> {
+        self.entities.get(entity)?.as_deref()
+    }
+
+    /// The entities of which a value is the repository. It has none where that is not known.
+    pub fn entities_of<'a>(&self, resolver: Resolver<'_, 'a>, repository: &Value<'a>) -> Type<'a> {
+        let php = resolver.php;
+        // `@extends EntityRepository<Post>`. A repository that is not installed can have any other name.
+        let is_repository = |generic: &Generic<'a>| {
+            [ENTITY_REPOSITORY, SERVICE_REPOSITORY, OBJECT_REPOSITORY].contains(&&*generic.class)
+                || php.declarations(NameKind::Class, &generic.class).is_empty()
+        };
+        for generic in php.generics_of(repository).into_iter().filter(is_repository) {
+            if let [entity] = &generic.arguments[..]
+                && entity.has_objects()
+            {
+                return entity.clone();
+            }
         }
-        if let Some(entity) = classes.lineage(repository).found.iter().find_map(|class| entity_in(classes, class)) {
-            return vec![entity];
-        }
+        let served_by = |class: ClassRef<'a>| {
+            let lineage = php.lineage(class);
+            lineage.classes.iter().find_map(|ancestor| self.served.get(ancestor.name())).into_iter().flatten()
+        };
+        let mut entities: Vec<&String> = repository.classes().iter().copied().flat_map(served_by).collect();
         // What a trait or an abstract class asks, it asks for each of its users.
-        let is_shared_code = classes
-            .app
-            .class(repository)
-            .is_some_and(|class| !class.is_concrete && !class.is_interface && classes.app.files.is_listed(&class.file));
-        let is_own = classes.app.class(repository).is_some_and(|class| classes.app.files.is_listed(&class.file));
-        let mut descendants = classes.descendants(repository);
-        if !is_shared_code && (descendants.len() > 1 || !is_own) {
-            descendants.clear();
+        for &class in repository.classes().iter().filter(|class| class.is_own() && !self.served.is_empty()) {
+            let is_shared_code = matches!(class.get().kind, ClassKind::Abstract | ClassKind::Trait);
+            let subtypes = php.with_subtypes(class);
+            if is_shared_code || subtypes.len() <= 2 {
+                entities.extend(subtypes.into_iter().flat_map(served_by));
+            }
         }
-        let is_it = |class: &str| class == repository || descendants.contains(&class);
-        let naming_it = self.repositories.iter().filter(|(_, class)| is_it(class)).map(|(entity, _)| entity.clone());
-        let below = descendants.iter().filter_map(|class| entity_in(classes, &*classes.app.class(class)?));
-        naming_it.chain(below).collect()
+        entities.into_iter().map(|entity| resolver.instance(entity)).collect()
     }
 }
 
-/// `parent::__construct($registry, Post::class)`, or `@extends EntityRepository<Post>`.
-fn entity_in(classes: &Hierarchy<'_, '_>, repository: &Class) -> Option<String> {
-    let file = classes.app.files.get(&repository.file)?;
-    let mut calls = file.facts().calls.iter();
-    let to_parent =
-        calls.find(|call| call.owner == repository.name && call.name == CONSTRUCTOR && call.receiver == "parent");
-    let passed = to_parent.and_then(|call| call.arguments.argument(1, "entityClass").text());
-    match (passed, &repository.type_argument) {
-        (Some(entity), _) => Some(entity.to_owned()),
-        (_, Some(Hint::Object { class, .. })) if !classes.is_type_parameter(class) => Some(class.clone()),
-        _ => None,
-    }
+fn is_service_repository<'a>(php: &php::Model<'a>, class: GlobalRef<'a>) -> bool {
+    class.class().is_some_and(|class| php.is_instance_of(&Value::of(class), SERVICE_REPOSITORY))
 }

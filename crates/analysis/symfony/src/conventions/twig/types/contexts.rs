@@ -6,13 +6,13 @@ use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use super::hierarchy::Hierarchy;
-use super::invocations::{Invoked, invocations};
 use crate::app::{KnownAttribute, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
+use crate::conventions::shared::types::{Hierarchy, Invoked, Resolver, invocations};
 use crate::conventions::twig::{IMPORTS, MacroSource, READS, TEMPLATE};
 
+const ENVIRONMENT: &str = "Twig\\Environment";
 /// The links that do not render a template with variables of their own.
 const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
 
@@ -147,9 +147,7 @@ impl<'m> Contexts<'m> {
                 let is_frameworks = if invoked.receiver.text().is_some() {
                     !declarations.any(|class| model.app.files.is_listed(&class.file))
                 } else {
-                    let file = model.app.files.get(invoked.file);
-                    let mut calls = file.iter().flat_map(|file| &file.facts().calls);
-                    calls.any(|call| call.span == invoked.word.span && call.receiver.to_lowercase().contains("twig"))
+                    Resolver::of(&model.app).type_of(invoked.receiver).class_names() == [ENVIRONMENT]
                 };
                 self.add(model, invoked.file, template, variables(1));
                 if !is_frameworks {
