@@ -3,7 +3,6 @@
 use crate::lines::LineIndex;
 use php_ast::Span;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;

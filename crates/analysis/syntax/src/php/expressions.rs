@@ -42,7 +42,7 @@ impl<'s> Reader<'s> {
             }
             ExprKind::Nowdoc { value, .. } => {
                 self.interpolation(&[], span);
-                self.add_type(Recipe::text(&value.to_string_lossy()))
+                self.add_type(Recipe::text(value))
             }
             ExprKind::Variable(_) => {
                 let name = self.variable(span);
