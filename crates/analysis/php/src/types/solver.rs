@@ -106,3 +106,32 @@ impl<'a, K: Copy + Eq + Hash> State<'a, K> {
         self.outdated.extend(readers.filter(|reader| self.is_outdated.insert(*reader)));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    /// Each type is the union of its neighbours', and the first also has a value of its own.
+    fn infer(solver: &Solver<'static, usize>, key: usize, graph: &[Vec<usize>], count: &Cell<usize>) -> Type<'static> {
+        solver.solve(key, &|key| {
+            count.set(count.get() + 1);
+            let own = (key == 0).then(Type::scalar);
+            graph[key].iter().map(|next| infer(solver, *next, graph, count)).chain(own).collect()
+        })
+    }
+
+    #[test]
+    fn the_inferences_of_a_cycle_grow_with_its_size() {
+        for size in [12_usize, 24, 36, 120] {
+            let complete = (0..size).map(|_| (0..size).collect()).collect::<Vec<_>>();
+            let chain = (0..size).map(|key| vec![key.saturating_sub(1), (key + 1).min(size - 1)]).collect();
+            for graph in [complete, chain] {
+                let (solver, count) = (Solver::default(), Cell::new(0));
+                assert!((0..size).all(|key| infer(&solver, key, &graph, &count) == Type::scalar()));
+                assert!(count.get() <= 4 * size, "{} inferences for {size} types", count.get());
+            }
+        }
+    }
+}

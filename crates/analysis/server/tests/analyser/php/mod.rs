@@ -10,6 +10,7 @@ mod members;
 mod outline;
 pub mod project;
 mod properties;
+mod providers;
 mod reading;
 mod relations;
 mod rewrites;

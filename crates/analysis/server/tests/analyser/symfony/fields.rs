@@ -246,3 +246,34 @@ fn a_variable_has_each_type_that_it_may_have_been_given() {
         assert_eq!(found.iter().filter(|row| row.starts_with("templates/")).count(), lines, "{code}");
     }
 }
+
+#[test]
+fn a_variable_that_a_loop_assigns_later_has_both_types() {
+    let render = "$this->render('a.html.twig', ['a' => $a]);";
+    for code in [
+        format!("$a = $tag; foreach ($em as $_) {{ {render} $a = $post; }}"),
+        format!("$a = $tag; while ($em) {{ {render} $a = $post->getParent(); }}"),
+        format!("for ($a = $tag; $em; $a = $post) {{ {render} }}"),
+        format!("$a = $b = $tag; do {{ {render} $a = $b; $b = $post; }} while ($em);"),
+        "$all = ['a' => $tag]; while ($em) { $this->render('a.html.twig', $all); $all['a'] = $post; }".to_owned(),
+    ] {
+        let page = controller(&code);
+        let files = [("src/Page.php", page.as_str()), ("templates/a.html.twig", "{{ a.name }}")];
+        for member in ["Post/getName", "Tag/$name"] {
+            let found = uses(&files, member);
+            assert!(found.contains(&"templates/a.html.twig:1 twig attribute name".to_owned()), "{code}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn templates_that_all_include_each_other_keep_their_types() {
+    for count in [12, 24, 36] {
+        let includes: String = (0..count).map(|other| format!("{{% include 't{other}.html.twig' %}}")).collect();
+        let template = format!("{{{{ post.name }}}}{{% set post = post.parent %}}{includes}");
+        let paths: Vec<String> = (0..count).map(|number| format!("templates/t{number}.html.twig")).collect();
+        let others: Vec<_> = paths.iter().map(|path| (path.as_str(), template.as_str())).collect();
+        let lines = lines_using_name("['post' => $post]", "{% include 't0.html.twig' %}", &others);
+        assert_eq!(lines, vec!["1"; count].join(" "));
+    }
+}
