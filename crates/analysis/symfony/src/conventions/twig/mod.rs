@@ -9,6 +9,7 @@ mod types;
 
 use inheritance::Inheritance;
 pub use inheritance::MacroSource;
+pub use links::ENVIRONMENTS;
 use syntax::Language;
 use templates::TemplateLookup;
 pub use templates::Templates;

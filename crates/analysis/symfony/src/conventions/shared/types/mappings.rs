@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use php::{ClassRef, Generic, GlobalRef, Type, Value};
+use php::{ClassRef, Generic, Type, Value};
 use syntax::php::{ClassKind, NameKind};
 use syntax::value::Node;
 use syntax::{Class, Language, Member};
@@ -95,16 +95,10 @@ impl Mappings {
             }
         }
         // `parent::__construct($registry, Post::class)`
-        for call in sources.files_in(Language::Php).flat_map(|file| &file.facts().calls) {
-            let entity = call.arguments.argument(1, "entityClass").text();
-            if let Some(entity) = entity.filter(|_| call.name == CONSTRUCTOR && call.receiver == "parent")
-                && sources
-                    .php
-                    .declarations(NameKind::Class, &call.owner)
-                    .iter()
-                    .any(|class| is_service_repository(sources.php, *class))
-            {
-                mappings.served.insert(call.owner.clone(), vec![entity.to_owned()]);
+        for class in sources.files_in(Language::Php).flat_map(ClassRef::named_in) {
+            let entity = class.parent_call(CONSTRUCTOR).and_then(|call| call.arguments().argument(1, "entityClass").text());
+            if let Some(entity) = entity.filter(|_| sources.php.lineage(class).has(SERVICE_REPOSITORY)) {
+                mappings.served.insert(class.name().to_owned(), vec![entity.to_owned()]);
             }
         }
         mappings
@@ -211,8 +205,4 @@ impl Mappings {
         }
         entities.into_iter().map(|entity| resolver.instance(entity)).collect()
     }
-}
-
-fn is_service_repository<'a>(php: &php::Model<'a>, class: GlobalRef<'a>) -> bool {
-    class.class().is_some_and(|class| php.is_instance_of(&Value::of(class), SERVICE_REPOSITORY))
 }

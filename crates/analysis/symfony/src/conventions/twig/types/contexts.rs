@@ -6,13 +6,12 @@ use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use crate::app::{KnownAttribute, LinkKind};
+use crate::app::{Fit, KnownAttribute, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
-use crate::conventions::shared::types::{Hierarchy, Invoked, Resolver, invocations};
-use crate::conventions::twig::{IMPORTS, MacroSource, READS, TEMPLATE};
+use crate::conventions::shared::types::{Hierarchy, Invoked, invocations};
+use crate::conventions::twig::{ENVIRONMENTS, IMPORTS, MacroSource, READS, TEMPLATE};
 
-const ENVIRONMENT: &str = "Twig\\Environment";
 /// The links that do not render a template with variables of their own.
 const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
 
@@ -147,7 +146,9 @@ impl<'m> Contexts<'m> {
                 let is_frameworks = if invoked.receiver.text().is_some() {
                     !declarations.any(|class| model.app.files.is_listed(&class.file))
                 } else {
-                    Resolver::of(&model.app).type_of(invoked.receiver).class_names() == [ENVIRONMENT]
+                    let typed = invoked.receiver.typed.as_ref();
+                    let place = typed.and_then(|typed| Some((model.app.files.get(&typed.file)?, typed.type_id)));
+                    place.is_some_and(|(file, receiver)| model.app.fit(file, receiver, &ENVIRONMENTS) == Fit::Certain)
                 };
                 self.add(model, invoked.file, template, variables(1));
                 if !is_frameworks {
