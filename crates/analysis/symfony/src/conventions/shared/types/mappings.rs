@@ -96,7 +96,8 @@ impl Mappings {
         }
         // `parent::__construct($registry, Post::class)`
         for class in sources.files_in(Language::Php).flat_map(ClassRef::named_in) {
-            let entity = class.parent_call(CONSTRUCTOR).and_then(|call| call.arguments().argument(1, "entityClass").text());
+            let entity =
+                class.parent_call(CONSTRUCTOR).and_then(|call| call.arguments().argument(1, "entityClass").text());
             if let Some(entity) = entity.filter(|_| sources.php.lineage(class).has(SERVICE_REPOSITORY)) {
                 mappings.served.insert(class.name().to_owned(), vec![entity.to_owned()]);
             }

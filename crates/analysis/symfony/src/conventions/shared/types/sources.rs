@@ -55,25 +55,30 @@ impl<'r, 'a> Resolver<'r, 'a> {
 /// Some or all of the files of one application.
 pub struct Sources<'s, 'a> {
     pub php: &'s php::Model<'a>,
-    pub files: Vec<&'s File>,
+    pub files: Vec<&'a File>,
     root: &'s str,
     app: Option<&'s App<'a>>,
 }
 
 impl<'s, 'a> Sources<'s, 'a> {
     pub fn of(app: &'s App<'a>) -> Self {
-        Self { php: app.php, files: app.own_files.iter().map(AsRef::as_ref).collect(), root: &app.root, app: Some(app) }
+        Self {
+            php: app.php,
+            files: app.own_files.iter().filter_map(|file| app.files.get(&file.path)).map(AsRef::as_ref).collect(),
+            root: &app.root,
+            app: Some(app),
+        }
     }
 
-    pub fn files_in(&self, language: Language) -> impl Iterator<Item = &'s File> {
+    pub fn files_in(&self, language: Language) -> impl Iterator<Item = &'a File> {
         self.files.iter().copied().filter(move |file| file.language() == Some(language))
     }
 
-    pub fn classes(&self) -> impl Iterator<Item = &'s Class> {
+    pub fn classes(&self) -> impl Iterator<Item = &'a Class> {
         self.files_in(Language::Php).flat_map(|file| &file.facts().classes).map(AsRef::as_ref)
     }
 
-    pub fn invocations(&self) -> impl Iterator<Item = Invoked<'s>> {
+    pub fn invocations(&self) -> impl Iterator<Item = Invoked<'a>> {
         self.files_in(Language::Php).flat_map(invocations_in)
     }
 
