@@ -6,11 +6,10 @@ use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use super::hierarchy::Hierarchy;
-use super::invocations::{Invoked, invocations};
 use crate::app::{Fit, KnownAttribute, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
+use crate::conventions::shared::types::{Hierarchy, Invoked, invocations};
 use crate::conventions::twig::{ENVIRONMENTS, IMPORTS, MacroSource, READS, TEMPLATE};
 
 /// The links that do not render a template with variables of their own.
