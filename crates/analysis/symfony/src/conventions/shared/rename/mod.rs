@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use sightings::with_default_models;
 pub use sightings::{Role, Sighting, with_models};
 use source::{FileRange, Files};
+pub use symbols::RenamedSymbol;
 pub use text::{Occurrence, Texts, line_start};
 
 use crate::conventions::blocks::rename_block;
