@@ -11,8 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 pub use answer::{Answer, Report};
 use answer::{ReasonRow, shown};
 pub use models::Models;
-use request::Query;
-pub use request::Request;
+pub use request::{Query, Request};
 use serde_json::json;
 use source::FileRange;
 pub use usages::Declared;
@@ -32,7 +31,7 @@ pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
         Request::Project(query) => Answer::Report(report(kept, query)),
         Request::CheckEarlier { texts } => {
             let earlier = kept.files.with_texts(texts);
-            Answer::Report(report(&mut Models::new(&php::Model::new(&earlier)), &Query::Check))
+            Answer::Report(report(&mut Models::new(&crate::php_model(&earlier)), &Query::Check))
         }
         Request::Rename(renaming) => match rename::plan(kept.files, renaming) {
             Ok(plan) => Answer::Plan(shown(kept.files, [plan]).remove(0)),
@@ -77,7 +76,7 @@ pub fn unnamed_routes(kept: &mut Models<'_>, namespace: &str) -> Vec<(String, Fi
     found
 }
 
-fn report(kept: &mut Models<'_>, query: &Query) -> Report {
+pub fn report(kept: &mut Models<'_>, query: &Query) -> Report {
     let files = kept.files;
     let mut results = Vec::new();
     let mut uses = Vec::new();

@@ -11,6 +11,7 @@ mod mentions;
 mod outline;
 pub mod project;
 mod properties;
+mod providers;
 mod reading;
 mod relations;
 mod rewrites;

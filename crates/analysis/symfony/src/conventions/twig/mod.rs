@@ -5,6 +5,7 @@ mod inheritance;
 mod links;
 mod listing;
 mod templates;
+mod types;
 
 use inheritance::Inheritance;
 pub use inheritance::MacroSource;
@@ -12,6 +13,7 @@ pub use links::ENVIRONMENTS;
 use syntax::Language;
 use templates::TemplateLookup;
 pub use templates::Templates;
+pub use types::Inference;
 
 use crate::app::{Link, LinkKind, NameKind};
 use crate::conventions::fields::Reader;
