@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use source::FileRange;
 use syntax::value::{NULL, Node};
 
-use crate::app::{App, configuration_in};
 use super::CONTAINER_BUILDER;
 use super::service::{Inherited, Service};
+use crate::app::{App, configuration_in};
 
 /// A setting whose keys, or whose items, are names; and the id that each name gives, with `*` for it.
 const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
