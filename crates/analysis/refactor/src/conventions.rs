@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use source::{Change, FileRange, Files, Likelihood, RangeSet, Refusable};
-use symfony::rename::{Kind, Plan, RenamedSymbol, Renaming};
-use symfony::{FieldMember, LinkKind, LinkRow, Models, RenamedMember};
+use symfony::rename::{self, RenamedClass, RenamedMember};
+use symfony::{LinkKind, LinkRow, Models};
 
 use crate::occurrence::folded;
 use crate::reference::{Certainty, Reference, ReferenceKind, by_convention};
@@ -131,87 +131,27 @@ fn follows_name(files: &Files, symbol: &Symbol, link: &LinkRow) -> bool {
     link.possible || !declaring.any(|file| gives_name(file.text()))
 }
 
-pub fn field_members(symfony: &mut Models<'_>, old: &str, new: &str) -> Refusable<Vec<FieldMember>> {
-    Ok(symfony::rename::plan(symfony.files, &Renaming::Field { old: old.to_owned(), new: new.to_owned() })?.members)
-}
-
-pub fn rename_name(
-    symfony: &mut Models<'_>,
-    kind: Kind,
-    old: &str,
-    new: &str,
-    within: Option<&str>,
-) -> Refusable<Change> {
-    let renaming = Renaming::Name { kind, old: old.to_owned(), new: new.to_owned(), within: within.map(str::to_owned) };
-    planned(symfony.files, &renaming, "it uses the name in a way that cannot be rewritten")
-}
-
 /// Gives the edits that keep the symbols' links, and what is uncertain of those.
 pub fn follow(symfony: &mut Models<'_>, all: &[Renamed]) -> Refusable<Change> {
-    let files = symfony.files;
     let mut change = Change::default();
     let mut members = Vec::new();
     for Renamed { symbol, new_name, report } in all {
-        let is_class = symbol.kind == SymbolKind::Class;
-        let has_links = matches!(symbol.kind, SymbolKind::Method | SymbolKind::Script);
-        let links = if has_links { symfony::links(symfony, &symbol.family, false) } else { Vec::new() };
-        let certain = links.into_iter().filter(|link| !link.possible);
-        let uses: Vec<_> =
-            certain.map(|link| (link.place.file.clone(), files.line_of(&link.place), link.name)).collect();
-        if is_class || !uses.is_empty() {
-            let class_file = is_class.then(|| symbol.declared().file.clone());
-            let new_file = report.change.moves.values().next().cloned();
-            let (old, new, classes) = (symbol.name.clone(), new_name.clone(), symbol.classes.clone());
-            let renaming = Renaming::Symbol(RenamedSymbol { old, new, class_file, new_file, classes, uses });
-            change.merge(planned(files, &renaming, "Symfony derives a name here, and the rename breaks that")?);
+        let sigil = if symbol.kind == SymbolKind::Property { "$" } else { "" };
+        let (old, new) = (format!("{sigil}{}", symbol.name), format!("{sigil}{new_name}"));
+        match symbol.kind {
+            SymbolKind::Class => {
+                let (file, new_file) = (symbol.declared().file.clone(), report.change.moves.values().next().cloned());
+                change.merge(rename::class(symfony, &RenamedClass { old, new, file, new_file })?);
+            }
+            SymbolKind::Method | SymbolKind::Property | SymbolKind::Script => {
+                let files = symbol.family.iter().map(|declared| declared.file.clone()).collect();
+                members.push(RenamedMember { old, new, files, classes: symbol.classes.clone() });
+            }
+            SymbolKind::Function | SymbolKind::Constant | SymbolKind::ClassConstant => {}
         }
-        let sigil = match symbol.kind {
-            SymbolKind::Method => "",
-            SymbolKind::Property => "$",
-            _ => continue,
-        };
-        members.push(RenamedMember {
-            old: format!("{sigil}{}", symbol.name),
-            new: format!("{sigil}{new_name}"),
-            files: symbol.family.iter().map(|declared| declared.file.clone()).collect(),
-            classes: symbol.classes.clone(),
-        });
     }
     if !members.is_empty() {
-        let why_left = "it names the member in a way that cannot be rewritten";
-        change.merge(planned(files, &Renaming::Members(members), why_left)?);
+        change.merge(rename::members(symfony, &members)?);
     }
-    Ok(change)
-}
-
-fn planned(files: &Files, renaming: &Renaming, why_left: &str) -> Refusable<Change> {
-    let Plan { edits, moves, uncertain, left, cautions, unparsable, kept_routes, notes, settled, .. } =
-        symfony::rename::plan(files, renaming)?;
-    let range = |edit: &symfony::rename::Edit| FileRange::new(&edit.file, edit.start..edit.start + edit.old.len());
-    let mut change = Change { moves: moves.into_iter().collect(), notes, ..Change::default() };
-    for edit in &edits {
-        change.edit(range(edit), &edit.new);
-    }
-    for place in &uncertain {
-        let follows_dot = files.get(&place.file).is_some_and(|file| file.text()[..place.start].ends_with('.'));
-        let (likelihood, reason) = match place.file.ends_with(".twig") && follows_dot {
-            true => (Likelihood::Template, "a template may use it"),
-            false => (Likelihood::String, "a string may name it"),
-        };
-        change.doubt(likelihood, range(place), reason, Some(&place.new));
-    }
-    for place in &left {
-        change.doubt(Likelihood::Convention, place.clone(), &by_convention(why_left), None);
-    }
-    for caution in &cautions {
-        change.doubt(Likelihood::Convention, caution.place.clone(), &caution.reason, None);
-    }
-    for path in &unparsable {
-        change.doubt(Likelihood::Receiver, FileRange::new(path, 0..0), "it spells the name, and does not parse", None);
-    }
-    let kept =
-        kept_routes.iter().map(|name| format!("The route `{name}` keeps that name, which its attribute now gives."));
-    change.notes.extend(kept);
-    change.settled.extend(settled.iter().map(|(path, start)| FileRange::new(path, *start..start + 1)));
     Ok(change)
 }

@@ -4,8 +4,8 @@ use php::Model;
 use serde::Serialize;
 use source::{Change, RangeSet, Refusable};
 use symfony::Models;
+pub use symfony::rename::name;
 
-pub use crate::conventions::rename_name as name;
 use crate::reference::Report;
 use crate::symbol::{Declared, Selector, Symbol, Target};
 use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
@@ -47,7 +47,7 @@ pub fn symbol<'a>(
 /// Renames a property with its accessors. `old` is as in `Post::title`.
 pub fn field<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str) -> Refusable<Change> {
     let mut members = Vec::new();
-    for member in conventions::field_members(symfony, old, new)? {
+    for member in symfony::rename::field_members(symfony, old, new)? {
         let name = member.name_path.replace('/', "::");
         let target = Target::select(php, &Selector::Named { name, file: Some(member.file.clone()) });
         let target =

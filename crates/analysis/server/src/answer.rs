@@ -24,7 +24,7 @@ fn answer_or_refusal<'a>(
         }
         Request::RenameField { old, new } => change(rename::field(php, symfony, old, new)?),
         Request::RenameName { kind, old, new, within } => {
-            change(rename::name(symfony, *kind, old, new, within.as_deref())?.normalised())
+            change(rename::name(symfony, kind, old, new, within.as_deref())?)
         }
         Request::MoveNamespace { old, new } => change(rename::namespace(php, symfony, old, new)?),
         Request::Rewrite(rewrite) => change(refactor::rewrite(php, rewrite)?),

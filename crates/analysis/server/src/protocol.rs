@@ -33,7 +33,7 @@ pub enum Request {
         new: String,
     },
     RenameName {
-        kind: symfony::rename::Kind,
+        kind: String,
         old: String,
         new: String,
         /// It tells which of several is meant: a translation's domain, or a template that has the block.

@@ -8,6 +8,6 @@ mod conventions;
 mod query;
 
 pub use app::LinkKind;
-pub use conventions::fields::{ACCESSOR, FieldMember, RenamedMember};
+pub use conventions::fields::{ACCESSOR, FieldMember};
 pub use conventions::shared::{LinkRow, rename};
 pub use query::{Answer, Declared, Models, Report, Request, answer, is_service, links, unnamed_routes, usages_report};

@@ -12,8 +12,6 @@ use syntax::{Fault, Span};
 #[serde(untagged)]
 pub enum Answer {
     Report(Report),
-    Plan(Json),
-    Refusal { refusal: String },
     Syntax { fault: Option<Fault> },
 }
 
@@ -54,7 +52,7 @@ fn show_lines(files: &Files, value: &mut Json) {
         Json::Array(rows) => show_lines_in_list(files, rows),
         Json::Object(fields) => {
             fields.values_mut().for_each(|field| show_lines(files, field));
-            let file = fields.get("file").and_then(Json::as_str).filter(|_| fields.contains_key("end"));
+            let file = fields.get("file").and_then(Json::as_str);
             if let (Some(file), Some(start)) = (file, fields.get("start").and_then(Json::as_u64)) {
                 let line = files.line_of(&FileRange::at(file, Span::new(start as u32, start as u32)));
                 fields.retain(|key, _| key != "start" && key != "end");

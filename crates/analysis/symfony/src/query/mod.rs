@@ -19,8 +19,8 @@ pub use usages::Declared;
 use usages::Usages;
 
 use crate::app::Unresolved;
-use crate::conventions::routes::{self, ROUTE, Route, match_route};
-use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model, rename};
+use crate::conventions::routes::{ROUTE, Route, match_route, unnamed};
+use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model};
 
 pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
     match request {
@@ -34,10 +34,6 @@ pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
             let earlier = kept.files.with_texts(texts);
             Answer::Report(report(&mut Models::new(&php::Model::new(&earlier)), &Query::Check))
         }
-        Request::Rename(renaming) => match rename::plan(kept.files, renaming) {
-            Ok(plan) => Answer::Plan(shown(kept.files, [plan]).remove(0)),
-            Err(refusal) => Answer::Refusal { refusal },
-        },
     }
 }
 
@@ -71,8 +67,8 @@ pub fn unnamed_routes(kept: &mut Models<'_>, namespace: &str) -> Vec<(String, Fi
     let is_inside = |route: &Route| route.controller().is_some_and(|controller| controller.starts_with(&prefix));
     let mut found = Vec::new();
     for root in kept.roots.clone() {
-        let unnamed = routes::rename::unnamed(kept.in_env(&root, DEFAULT_ENV), is_inside).into_iter();
-        found.extend(unnamed.map(|unnamed| (unnamed.route.name.to_string(), unnamed.route.place)));
+        let routes = unnamed(kept.in_env(&root, DEFAULT_ENV), is_inside).into_iter();
+        found.extend(routes.map(|unnamed| (unnamed.route.name.to_string(), unnamed.route.place)));
     }
     found
 }

@@ -47,6 +47,14 @@ impl<'a> Models<'a> {
         })
     }
 
+    /// Gives every application in each of its environments.
+    pub(crate) fn all(&mut self) -> Vec<&Model<'a>> {
+        for root in self.roots.clone() {
+            self.in_every_env(&root);
+        }
+        self.roots.iter().flat_map(|root| &self.built[root]).collect()
+    }
+
     pub(crate) fn in_env(&mut self, root: &str, env: &str) -> &Model<'a> {
         if let Some(model) = self.built.get(root).into_iter().flatten().find(|model| model.app.env == env) {
             return model;

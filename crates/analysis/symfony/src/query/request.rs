@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::usages::Declared;
-use crate::conventions::shared::rename::Renaming;
 use crate::conventions::shared::{DEFAULT_ENV, Listing};
 
 const DEFAULT_METHOD: &str = "GET";
@@ -23,7 +22,6 @@ pub enum Request {
     CheckEarlier {
         texts: BTreeMap<String, String>,
     },
-    Rename(Renaming),
 }
 
 #[derive(Debug)]
@@ -55,7 +53,6 @@ struct Fields {
     env: Option<Field>,
     #[serde(default)]
     texts: BTreeMap<String, String>,
-    renaming: Option<Renaming>,
 }
 
 #[derive(Deserialize)]
@@ -88,7 +85,6 @@ impl TryFrom<Fields> for Request {
         Ok(Self::Project(match query.as_str() {
             "syntax" => return Ok(Self::Syntax { path: required("path", path)?, text: required("text", text)? }),
             "check_earlier" => return Ok(Self::CheckEarlier { texts: fields.texts }),
-            "plan_rename" => return Ok(Self::Rename(fields.renaming.ok_or("`plan_rename` needs a `renaming`")?)),
             "match_route" => Query::MatchRoute { url: required("name", name)?, method, env },
             "usages" => Query::Usages(Declared { name_path: required("name", name)?, file: required("path", path)? }),
             "check" => Query::Check,
@@ -97,7 +93,7 @@ impl TryFrom<Fields> for Request {
     }
 }
 
-/// `syntax`, `check_earlier` and `plan_rename` are for the plugin alone, and are not offered.
+/// `syntax` and `check_earlier` are for the plugin alone, and are not offered.
 fn unknown_query(query: &str) -> String {
     let offered: Vec<&str> =
         Listing::all().map(|listing| listing.query).chain(["match_route", "usages", "check"]).collect();

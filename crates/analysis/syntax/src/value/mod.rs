@@ -2,6 +2,8 @@
 
 mod derivation;
 mod source_text;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::sync::Arc;

@@ -31,6 +31,8 @@ pub struct SourceText<'a> {
 pub enum Escapes {
     None,
     Backslash,
+    /// In YAML, a backslash can also join two lines.
+    BackslashOrJoin,
     /// YAML writes `''` for a single quote.
     DoubledQuote,
     Entities,
@@ -79,7 +81,7 @@ impl<'a> SourceText<'a> {
             };
             let part = start..start + letter.len_utf8();
             let is_verbatim = self.slice(span) == &decoded[part.clone()];
-            let piece = Piece { part, file: self.path.clone(), span, is_verbatim };
+            let piece = Piece { part, file: self.path.clone(), span, is_verbatim, holders: Vec::new() };
             match pieces.last_mut() {
                 Some(last) if last.is_verbatim && is_verbatim && last.is_continued_by(&piece) => last.extend_to(&piece),
                 _ => pieces.push(piece),
@@ -133,7 +135,7 @@ impl Cursor<'_> {
                 self.escapes = Escapes::Entities;
                 Some(CDATA_END.len())
             }
-            Escapes::Backslash if continues_line && !matches!(letter, '\\' | '\n' | '\r') => Some(1),
+            Escapes::BackslashOrJoin if continues_line => Some(self.rest.len() - self.rest[1..].trim_start().len()),
             _ if letter.is_whitespace() => None,
             _ => self.rest.starts_with([' ', '\t', '\r', '\n']).then_some(1),
         }
@@ -141,7 +143,7 @@ impl Cursor<'_> {
 
     fn escape_length(&self, letter: char) -> Option<usize> {
         match self.escapes {
-            Escapes::Backslash => {
+            Escapes::Backslash | Escapes::BackslashOrJoin => {
                 let escaped = self.rest.strip_prefix('\\')?;
                 if escaped.starts_with(letter) {
                     return Some(1 + letter.len_utf8());

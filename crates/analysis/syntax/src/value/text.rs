@@ -19,7 +19,6 @@ struct Spelling {
     content: String,
     /// These are in order. A part that a convention derives has no piece.
     pieces: Vec<Piece>,
-    holders: Vec<Text>,
 }
 
 /// A part of a text, and the bytes that stand for it.
@@ -31,6 +30,8 @@ pub struct Piece {
     pub span: Span,
     /// The file has these very bytes, and not an escape for them.
     pub is_verbatim: bool,
+    /// The constants and parameters through which it was read, each as its use spells it.
+    pub holders: Vec<Text>,
 }
 
 impl Piece {
@@ -63,7 +64,7 @@ impl Piece {
 
 impl Text {
     pub(super) fn of_pieces(content: String, pieces: Vec<Piece>) -> Self {
-        Self(Arc::new(Spelling { content, pieces, holders: Vec::new() }))
+        Self(Arc::new(Spelling { content, pieces }))
     }
 
     /// Makes a text for which all of `span` stands.
@@ -71,7 +72,7 @@ impl Text {
         let is_verbatim = span.len() as usize == content.len();
         Self::of_pieces(
             content.to_owned(),
-            vec![Piece { part: 0..content.len(), file: file.into(), span, is_verbatim }],
+            vec![Piece { part: 0..content.len(), file: file.into(), span, is_verbatim, holders: Vec::new() }],
         )
     }
 
@@ -83,7 +84,6 @@ impl Text {
                 joined.pieces.push(Piece { part: piece.part.start + shift..piece.part.end + shift, ..piece.clone() });
             }
             joined.content += &next.content;
-            joined.holders.extend_from_slice(&next.holders);
         }
         Self(Arc::new(joined))
     }
@@ -97,7 +97,7 @@ impl Text {
         let first = self.pieces().partition_point(|piece| piece.part.end <= range.start);
         let touched = self.pieces()[first..].iter().take_while(|piece| piece.part.start < range.end);
         let pieces = touched.filter_map(|piece| piece.inside(&range)).collect();
-        Self(Arc::new(Spelling { content: slice.to_owned(), pieces, holders: self.0.holders.clone() }))
+        Self::of_pieces(slice.to_owned(), pieces)
     }
 
     pub fn replaced(&self, pattern: &str, replacement: &Self) -> Self {
@@ -111,14 +111,14 @@ impl Text {
             return self.clone();
         }
         let whole = self.whole().map(|whole| Piece { part: 0..content.len(), is_verbatim: false, ..whole });
-        Self(Arc::new(Spelling { content, pieces: Vec::from_iter(whole), holders: self.0.holders.clone() }))
+        Self::of_pieces(content, Vec::from_iter(whole))
     }
 
     /// Notes that the text was read from a constant or a parameter, whose name is written at that use.
     pub fn through(&self, holder: &Self) -> Self {
-        let mut holders = self.0.holders.clone();
-        holders.push(holder.clone());
-        Self(Arc::new(Spelling { content: self.0.content.clone(), pieces: self.0.pieces.clone(), holders }))
+        let mut pieces = self.0.pieces.clone();
+        pieces.iter_mut().for_each(|piece| piece.holders.push(holder.clone()));
+        Self::of_pieces(self.0.content.clone(), pieces)
     }
 
     pub fn as_str(&self) -> &str {
@@ -127,11 +127,6 @@ impl Text {
 
     pub fn pieces(&self) -> &[Piece] {
         &self.0.pieces
-    }
-
-    /// Gives the name of each constant and parameter that it was read from.
-    pub fn holders(&self) -> &[Self] {
-        &self.0.holders
     }
 
     /// Gives the longest end of the text that is written in one run of bytes.

@@ -115,7 +115,7 @@ impl Reader<'_> {
         // A scalar that was quoted only for the library has no quotes in the file.
         let (quote_length, escapes) = match (style, self.source.slice(onwards).chars().next()) {
             (TScalarStyle::SingleQuoted, Some('\'')) => (1, Escapes::DoubledQuote),
-            (TScalarStyle::DoubleQuoted, Some('"')) => (1, Escapes::Backslash),
+            (TScalarStyle::DoubleQuoted, Some('"')) => (1, Escapes::BackslashOrJoin),
             _ => (0, Escapes::None),
         };
         let written = self.source.literal(Span::new(start + quote_length, onwards.end), text, escapes);

@@ -1,7 +1,9 @@
 //! What a member's rename rewrites and lists, and how the database keeps its names.
 
 use proptest::prelude::*;
-use serde_json::{Value, json};
+use ::symfony::FieldMember;
+use ::symfony::rename::field_members;
+use source::{FileRange, RangeSet};
 
 use super::application::{Application, NOTHING};
 use super::blog::{blog, controller};
@@ -19,31 +21,22 @@ fn with_page(code: &str, template: &str) -> Application {
     blog(&[("src/Page.php", &page), (PAGE, template)])
 }
 
-fn members(class: &str, renames: &[(&str, &str)]) -> Value {
-    let (file, class) = (format!("src/{class}.php"), format!("App\\{class}"));
-    let member = |(old, new): &(&str, &str)| json!({ "old": old, "new": new, "files": [file], "classes": [class] });
-    json!({ "members": Vec::from_iter(renames.iter().map(member)) })
+const NAME_FIELD: [(&str, &str); 3] = [("$name", "$title"), ("getName", "getTitle"), ("setName", "setTitle")];
+
+fn rename_members(application: &Application, class: &str, renames: &[(&str, &str)]) -> Vec<String> {
+    application.carry_out(application.plan_members(class, renames))
 }
 
-/// PHP's own side is the plugin's matter, and stays as it is here.
-fn rename(application: &Application, renaming: Value) -> Vec<String> {
-    application.carry_out(&application.plan_of(renaming))
-}
-
-fn name_field() -> Value {
-    members("Post", &[("$name", "$title"), ("getName", "getTitle"), ("setName", "setTitle")])
+fn rename_class(application: &Application, old: &str, new: &str) -> Vec<String> {
+    application.carry_out(application.plan_class(old, new))
 }
 
 #[test]
 fn a_field_is_its_property_and_its_accessors() {
     let names = |old: &str, new: &str| {
-        let plan = blog(&[]).plan_of(json!({ "field": { "old": old, "new": new } }));
-        let Some(members) = plan["members"].as_array() else { return plan["refusal"].as_str().unwrap().to_owned() };
-        members
-            .iter()
-            .map(|member| format!("{} {}", member["name_path"], member["new"]).replace('"', ""))
-            .collect::<Vec<_>>()
-            .join(", ")
+        let shown = |member: &FieldMember| format!("{} {}", member.name_path, member.new);
+        let members = blog(&[]).with_models(|models| field_members(models, old, new));
+        members.map_or_else(|refusal| refusal, |members| Vec::from_iter(members.iter().map(shown)).join(", "))
     };
     assert_eq!(
         names("Post::name", "head_line"),
@@ -66,7 +59,7 @@ fn a_field_changes_in_its_own_uses_alone() {
         "$posts->createQueryBuilder('p')->join('p.tags', 't')->where('t.name = p.name'); $posts->findOneByName('a');";
     let application = with_page(code, "{{ tag.name ~ post.name ~ post.getName() }}{{ form.name.vars.name }}");
     application.write("tests/PageTest.php", "$client->submit(['post[name]' => 1, 'tag[name]' => 2]);");
-    assert_eq!(rename(&application, name_field()), NOTHING);
+    assert_eq!(rename_members(&application, "Post", &NAME_FIELD), NOTHING);
     assert_eq!(application.read(PAGE), "{{ tag.name ~ post.title ~ post.getTitle() }}{{ form.title.vars.name }}");
     assert!(application.read("src/Page.php").contains("'t.name = p.title'); $posts->findOneByTitle('a');"));
     assert!(application.read("src/Post.php").contains("UniqueEntity('title')"));
@@ -79,12 +72,12 @@ fn a_field_changes_in_its_own_uses_alone() {
 #[test]
 fn a_getter_alone_takes_twig_along_and_lists_the_form() {
     let application = with_page("", "{{ post.name }}");
-    assert_eq!(rename(&application, members("Post", &[("getName", "describe")])), ["cautions src/PostType.php"]);
+    assert_eq!(rename_members(&application, "Post", &[("getName", "describe")]), ["cautions src/PostType.php"]);
     assert_eq!(application.read(PAGE), "{{ post.describe }}");
 
     // `post.parent` would be the other getter.
     let application = with_page("", "{{ post.name }}");
-    rename(&application, members("Post", &[("getName", "isParent")]));
+    rename_members(&application, "Post", &[("getName", "isParent")]);
     assert_eq!(application.read(PAGE), "{{ post.isParent }}");
 }
 
@@ -126,7 +119,7 @@ fn what_cannot_be_sure_is_listed_and_left() {
     for (code, template, doubt) in cases {
         let application = with_page(code, template);
         let before = [application.read("src/Page.php"), application.read(PAGE)];
-        assert_eq!(rename(&application, name_field()).join(", "), doubt, "{code}{template}");
+        assert_eq!(rename_members(&application, "Post", &NAME_FIELD).join(", "), doubt, "{code}{template}");
         assert_eq!([application.read("src/Page.php"), application.read(PAGE)], before);
     }
 }
@@ -134,18 +127,18 @@ fn what_cannot_be_sure_is_listed_and_left() {
 #[test]
 fn a_name_that_others_see_is_said() {
     let application = with_page("$posts->createQueryBuilder('p')->select('p.name');", "");
-    assert_eq!(rename(&application, name_field()), ["cautions src/Page.php"]);
+    assert_eq!(rename_members(&application, "Post", &NAME_FIELD), ["cautions src/Page.php"]);
     let application = with_page("$posts->createQueryBuilder('p')->select('p.name AS a, MAX(p.name)');", "");
-    assert_eq!(rename(&application, name_field()), NOTHING);
+    assert_eq!(rename_members(&application, "Post", &NAME_FIELD), NOTHING);
 
     let application = blog(&[("translations/messages.de.yaml", "Name: Titel")]);
-    assert_eq!(rename(&application, name_field()), ["cautions src/PostType.php"]);
+    assert_eq!(rename_members(&application, "Post", &NAME_FIELD), ["cautions src/PostType.php"]);
 
     let class = r"use Symfony\Component\Serializer\Attribute as S;
         class Card { #[S\Groups(['a'])] public $open; #[S\Groups(['a']), S\SerializedName('b')] public $named; }";
     let application = blog(&[("src/Card.php", class)]);
-    assert_eq!(rename(&application, members("Card", &[("$open", "$new")])), ["cautions src/Card.php"]);
-    assert_eq!(rename(&application, members("Card", &[("$named", "$new")])), NOTHING);
+    assert_eq!(rename_members(&application, "Card", &[("$open", "$new")]), ["cautions src/Card.php"]);
+    assert_eq!(rename_members(&application, "Card", &[("$named", "$new")]), NOTHING);
 }
 
 fn with_note(mapping: &str, settings: (&str, &str)) -> Application {
@@ -169,7 +162,7 @@ fn a_column_keeps_the_name_that_was_derived() {
         same(r"#[ORM\ManyToMany(Post::class)]"),
     ] {
         let application = with_note(before, UNDERSCORE);
-        rename(&application, members("Note", &[("$sentAt", "$at")]));
+        rename_members(&application, "Note", &[("$sentAt", "$at")]);
         assert_eq!(application.read("src/Note.php"), with_note(after, UNDERSCORE).read("src/Note.php"));
     }
 }
@@ -183,8 +176,8 @@ fn a_column_whose_name_is_not_known_stops_the_rename() {
         (with_note(r"#[ORM\Column] public $other, $sentAt; #[A]", UNDERSCORE), "shares its mapping"),
         (with_note(r"/** @ORM\Column */", UNDERSCORE), "is mapped in a docblock"),
     ] {
-        let plan = application.plan_of(members("Note", &[("$sentAt", "$at")]));
-        assert!(plan["refusal"].as_str().unwrap().contains(cause), "{plan}");
+        let plan = application.plan_members("Note", &[("$sentAt", "$at")]);
+        assert!(plan.as_ref().unwrap_err().contains(cause), "{plan:?}");
     }
 }
 
@@ -200,7 +193,7 @@ fn a_mapping_in_xml_follows() {
         ),
     ] {
         let application = with_note("", ("config/doctrine/Note.orm.xml", &xml(before)));
-        assert_eq!(rename(&application, members("Note", &[("$sentAt", "$at")])), NOTHING);
+        assert_eq!(rename_members(&application, "Note", &[("$sentAt", "$at")]), NOTHING);
         assert_eq!(application.read("config/doctrine/Note.orm.xml"), xml(after));
     }
 }
@@ -208,9 +201,7 @@ fn a_mapping_in_xml_follows() {
 #[test]
 fn an_entity_keeps_its_table_and_its_join_tables() {
     let application = blog(&[UNDERSCORE]);
-    let symbol =
-        json!({ "old": r"App\Tag", "new": r"App\Label", "class_file": "src/Tag.php", "classes": [], "uses": [] });
-    assert_eq!(rename(&application, json!({ "symbol": symbol })), NOTHING);
+    assert_eq!(rename_class(&application, r"App\Tag", r"App\Label"), NOTHING);
     assert!(application.read("src/Tag.php").contains(r"#[ORM\Entity, ORM\Table(name: 'tag')]"));
     let joining = r"
     #[ORM\JoinTable(name: 'post_tag')]
@@ -241,7 +232,7 @@ proptest! {
     fn exactly_the_typed_uses_are_rewritten(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..8), is_from_windows: bool) {
         let template = if is_from_windows { with_bom_and_crlf(&pieces.concat()) } else { pieces.concat() };
         let application = with_page("", &template.replace('@', "name"));
-        prop_assert_eq!(rename(&application, name_field()), NOTHING);
+        prop_assert_eq!(rename_members(&application, "Post", &NAME_FIELD), NOTHING);
         prop_assert_eq!(application.read(PAGE), template.replace('@', "title"));
     }
 }
@@ -249,17 +240,17 @@ proptest! {
 #[test]
 fn a_namesake_that_is_known_needs_no_doubt() {
     let page = "{{ 'post.name'|trans }}{{ 'name'|trans }}{{ path('name') }}{{ sortable('p.name') }}{{ 'name' }}";
-    let plan = with_page("", page).plan_of(name_field());
-    let in_page = plan["settled"].as_array().unwrap().iter().filter(|place| place[0] == PAGE);
-    let settled: Vec<usize> = in_page.map(|place| place[1].as_u64().unwrap() as usize).collect();
-    assert_eq!(settled, Vec::from_iter(page.match_indices("name").map(|(offset, _)| offset).take(3)));
+    let plan = with_page("", page).plan_members("Post", &NAME_FIELD);
+    let settled = RangeSet::from_iter(&plan.unwrap().settled);
+    let is_settled = |(start, name): (usize, &str)| settled.overlaps(&FileRange::new(PAGE, start..start + name.len()));
+    assert_eq!(Vec::from_iter(page.match_indices("name").map(is_settled)), [true, true, true, false, false]);
 }
 
 #[test]
 fn subscripts_columns_and_theme_blocks_follow() {
     let code = "$f = $this->createForm(PostType::class); $f['name']->getErrors();";
     let application = with_page(code, "{{ tag.posts|column('name') }}{% block _post_name_row '' %}");
-    assert_eq!(rename(&application, name_field()), NOTHING);
+    assert_eq!(rename_members(&application, "Post", &NAME_FIELD), NOTHING);
     assert!(application.read("src/Page.php").contains("$f['title']"));
     assert_eq!(application.read(PAGE), "{{ tag.posts|column('title') }}{% block _post_title_row '' %}");
 }
@@ -267,15 +258,15 @@ fn subscripts_columns_and_theme_blocks_follow() {
 #[test]
 fn the_start_of_a_property_path_is_listed() {
     let application = with_page("$accessor->getValue($post, 'parent.name'); log('parent.gone');", "");
-    assert_eq!(rename(&application, members("Post", &[("$parent", "$above")])), ["uncertain src/Page.php"]);
+    assert_eq!(rename_members(&application, "Post", &[("$parent", "$above")]), ["uncertain src/Page.php"]);
 }
 
 #[test]
 fn a_new_name_that_takes_the_place_of_another_is_said() {
     let application = with_page("", "{{ post.name }}");
-    assert_eq!(rename(&application, members("Post", &[("getParent", "name")])), ["cautions templates/page.html.twig"]);
-    let plan = application.plan_of(members("Post", &[("getName", "getSave"), ("setName", "setSave")]));
-    assert_eq!(plan["refusal"], "the name `save` is taken by a form's field at `src/PostType.php:3`");
+    assert_eq!(rename_members(&application, "Post", &[("getParent", "name")]), ["cautions templates/page.html.twig"]);
+    let plan = application.plan_members("Post", &[("getName", "getSave"), ("setName", "setSave")]);
+    assert_eq!(plan.unwrap_err(), "the name `save` is taken by a form's field at `src/PostType.php:3`");
 }
 
 #[test]
@@ -285,7 +276,7 @@ fn a_components_prop_is_listed_where_it_is_passed_unseen() {
     let application =
         blog(&[("src/Alert.php", class), ("templates/components/Alert.html.twig", "{{ level }}"), (PAGE, page)]);
     assert_eq!(
-        rename(&application, members("Alert", &[("$level", "$rank")])),
+        rename_members(&application, "Alert", &[("$level", "$rank")]),
         ["uncertain templates/page.html.twig"; 2]
     );
     assert_eq!(application.read(PAGE), page.replacen("level", "rank", 1));
@@ -295,28 +286,20 @@ fn a_components_prop_is_listed_where_it_is_passed_unseen() {
 #[test]
 fn an_entity_that_leaves_the_mapped_namespace_is_said() {
     let application = blog(&[(UNDERSCORE.0, "doctrine: { orm: { mappings: { App: { prefix: App } } } }")]);
-    let symbol =
-        json!({ "old": r"App\Tag", "new": r"Other\Tag", "class_file": "src/Tag.php", "classes": [], "uses": [] });
-    assert_eq!(rename(&application, json!({ "symbol": symbol })), ["cautions config/packages/doctrine.yaml"]);
+    assert_eq!(rename_class(&application, r"App\Tag", r"Other\Tag"), ["cautions config/packages/doctrine.yaml"]);
 }
 
 #[test]
 fn a_join_table_keeps_a_column_that_is_named_after_its_target_and_says_a_traits() {
     let joining = r"#[ORM\ManyToMany(Tag::class), ORM\InverseJoinColumn(referencedColumnName: 'code')] public $tags;";
-    let symbol = json!({ "symbol": { "old": r"App\Note", "new": r"App\Memo", "class_file": "src/Note.php", "classes": [], "uses": [] } });
     let entity = |body: &str| format!(r"use Doctrine\ORM\Mapping as ORM; #[ORM\Entity] class Note {{ {body} }}");
     let application = blog(&[("src/Note.php", &entity(joining))]);
-    assert_eq!(rename(&application, symbol.clone()), NOTHING);
+    assert_eq!(rename_class(&application, r"App\Note", r"App\Memo"), NOTHING);
     assert!(application.read("src/Note.php").contains("referencedColumnName: 'code', name: 'tag_code')"));
 
     let shared = format!(r"use Doctrine\ORM\Mapping as ORM; trait Tagged {{ {joining} }}");
     let application = blog(&[("src/Note.php", &entity("use Tagged;")), ("src/Tagged.php", &shared)]);
-    assert_eq!(rename(&application, symbol), ["cautions src/Tagged.php"]);
-}
-
-fn class_rename(old: &str, new: &str) -> Value {
-    let (old_name, new_name, file) = (format!("App\\{old}"), format!("App\\{new}"), format!("src/{old}.php"));
-    json!({ "symbol": { "old": old_name, "new": new_name, "class_file": file, "classes": [], "uses": [] } })
+    assert_eq!(rename_class(&application, r"App\Note", r"App\Memo"), ["cautions src/Tagged.php"]);
 }
 
 #[test]
@@ -324,7 +307,7 @@ fn a_forms_new_name_is_a_note_and_each_place_that_spells_it_is_uncertain() {
     let form_type = r"class MemoType extends \Symfony\Component\Form\AbstractType {
         function buildForm($builder) { $builder->add('sent_at'); } }";
     let plan_with = |file: &str, text: &str| {
-        blog(&[("src/MemoType.php", form_type), (file, text)]).plan_of(class_rename("MemoType", "NoteType"))
+        blog(&[("src/MemoType.php", form_type), (file, text)]).plan_class(r"App\MemoType", r"App\NoteType").unwrap()
     };
     for (file, text, places) in [
         (PAGE, "{{ memo['a'] }} {{ path('memo_show') }} {% block my_memo_row %}{% endblock %} memory", 0),
@@ -335,9 +318,9 @@ fn a_forms_new_name_is_a_note_and_each_place_that_spells_it_is_uncertain() {
         ("assets/a.js", "find('#memo_sent_at_day', 'form[name=\"memo\"]', 'memo__token')", 3),
     ] {
         let plan = plan_with(file, text);
-        assert_eq!(plan["uncertain"].as_array().unwrap().len(), places, "{text}: {plan}");
-        assert_eq!(plan["cautions"], json!([]));
-        assert!(plan["notes"][0].as_str().unwrap().starts_with("The form `memo` is now `note`"));
+        assert_eq!(plan.uncertain.len(), places, "{text}: {plan:?}");
+        assert!(plan.uncertain.iter().all(|place| place.replacement.is_some()));
+        assert!(plan.notes[0].starts_with("The form `memo` is now `note`"));
     }
 }
 
@@ -345,7 +328,7 @@ fn a_forms_new_name_is_a_note_and_each_place_that_spells_it_is_uncertain() {
 fn an_api_resources_urls_are_a_decision_unless_it_has_a_short_name() {
     let doubts = |arguments: &str| {
         let class = format!(r"#[\ApiPlatform\Metadata\ApiResource({arguments})] class Mug {{}}");
-        rename(&blog(&[("src/Mug.php", &class)]), class_rename("Mug", "Cup"))
+        rename_class(&blog(&[("src/Mug.php", &class)]), r"App\Mug", r"App\Cup")
     };
     assert_eq!(doubts(""), ["cautions src/Mug.php"]);
     assert_eq!(doubts("shortName: 'Mug'"), NOTHING);

@@ -1,7 +1,9 @@
-//! Asks for the plan of a rename, and carries it out.
+//! Asks for the conventions' part of a rename, and carries it out. PHP's own side stays as it is.
 
+use ::symfony::Models;
+use ::symfony::rename::{self, RenamedClass, RenamedMember};
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::{Value, json};
+use source::{Change, Files, Project, Refusable, Uncertain};
 
 use super::application::Application;
 
@@ -10,49 +12,82 @@ pub fn seeded() -> Config {
 }
 
 impl Application {
-    pub fn plan(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> Value {
-        self.plan_of(json!({ "name": { "kind": kind, "old": old, "new": new, "within": within } }))
+    pub fn with_models<T>(&self, ask: impl FnOnce(&mut Models<'_>) -> T) -> T {
+        // Whichever test comes first builds the pool of all.
+        _ = rayon::ThreadPoolBuilder::new().stack_size(syntax::STACK_BYTES).build_global();
+        let builtins = || Ok::<_, ()>(crate::php::project::BUILTINS.to_owned());
+        let files = Files::open(Project::new(self.root().to_owned(), &[]), builtins).unwrap();
+        ask(&mut Models::new(&::php::Model::new(&files)))
     }
 
-    pub fn plan_of(&self, renaming: Value) -> Value {
-        let request = json!({ "query": "plan_rename", "renaming": renaming });
-        crate::ask_once(self.root(), &request)
+    pub fn plan(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
+        self.with_models(|models| rename::name(models, kind, old, new, within))
+    }
+
+    /// The class is in `src/`, and its file follows its name.
+    pub fn plan_class(&self, old: &str, new: &str) -> Refusable<Change> {
+        let file_of = |class: &str| format!("src/{}.php", class.rsplit('\\').next().unwrap());
+        let class = RenamedClass { old: old.into(), new: new.into(), file: file_of(old), new_file: Some(file_of(new)) };
+        self.with_models(|models| rename::class(models, &class))
+    }
+
+    /// `owner` is the short name of a class in `src/`, or the path of a script.
+    pub fn plan_members(&self, owner: &str, renames: &[(&str, &str)]) -> Refusable<Change> {
+        let (file, classes) = match owner.ends_with(".js") {
+            true => (owner.to_owned(), Vec::new()),
+            false => (format!("src/{owner}.php"), vec![format!("App\\{owner}")]),
+        };
+        let member = |&(old, new): &(&str, &str)| RenamedMember {
+            old: old.into(),
+            new: new.into(),
+            files: vec![file.clone()],
+            classes: classes.clone(),
+        };
+        self.with_models(|models| rename::members(models, &Vec::from_iter(renames.iter().map(member))))
     }
 
     pub fn refusal(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> String {
-        let plan = self.plan(kind, old, new, within);
-        plan["refusal"].as_str().unwrap_or_else(|| panic!("{plan}")).to_owned()
+        self.plan(kind, old, new, within).unwrap_err()
     }
 
-    /// Gives what the plan has left or doubts: a line for each, with its list and its file.
     pub fn rename(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> Vec<String> {
-        self.carry_out(&self.plan(kind, old, new, within))
+        self.carry_out(self.plan(kind, old, new, within))
     }
 
-    pub fn carry_out(&self, plan: &Value) -> Vec<String> {
-        for edit in plan["edits"].as_array().unwrap_or_else(|| panic!("{plan}")).iter().rev() {
-            let [file, old, new] = ["file", "old", "new"].map(|key| edit[key].as_str().unwrap());
-            let start = edit["start"].as_u64().unwrap() as usize;
-            let mut text = self.read(file);
-            assert_eq!(&text[start..start + old.len()], old);
-            text.replace_range(start..start + old.len(), new);
-            std::fs::write(self.root().join(file), text).unwrap();
+    /// Gives a line for each uncertain place, with its sort and its file.
+    pub fn carry_out(&self, change: Refusable<Change>) -> Vec<String> {
+        let change = change.unwrap();
+        for edit in change.edits.iter().rev() {
+            let path = self.root().join(&edit.range.file);
+            let mut bytes = std::fs::read(&path).unwrap();
+            bytes.splice(edit.range.bytes(), edit.text.bytes());
+            std::fs::write(path, bytes).unwrap();
         }
-        for movement in plan["moves"].as_array().unwrap() {
-            let [from, to] = [0, 1].map(|side| self.root().join(movement[side].as_str().unwrap()));
+        for (from, to) in &change.moves {
+            let to = self.root().join(to);
             std::fs::create_dir_all(to.parent().unwrap()).unwrap();
-            std::fs::rename(from, to).unwrap();
+            std::fs::rename(self.root().join(from), to).unwrap();
         }
-        let mut doubts = Vec::new();
-        for list in ["left", "uncertain", "cautions"] {
-            let entries = plan[list].as_array().unwrap().iter();
-            doubts.extend(entries.map(|entry| format!("{list} {}", entry["file"].as_str().unwrap())));
+        let mut lines = Vec::new();
+        for sort in ["left", "uncertain", "cautions"] {
+            let places = change.uncertain.iter().filter(|place| sort_of(place) == sort);
+            let mut of_sort: Vec<String> = places.map(|place| format!("{sort} {}", place.range.file)).collect();
+            of_sort.sort();
+            lines.extend(of_sort);
         }
-        doubts
+        lines
     }
 
     pub fn read(&self, file: &str) -> String {
         std::fs::read_to_string(self.root().join(file)).unwrap()
+    }
+}
+
+fn sort_of(place: &Uncertain) -> &'static str {
+    match place.replacement {
+        Some(_) => "uncertain",
+        None if place.reason.starts_with("by convention") => "left",
+        None => "cautions",
     }
 }
 

@@ -5,10 +5,11 @@ mod scopes;
 
 use std::collections::BTreeSet;
 
-pub use rename::rename_block;
+use rename::rename_block;
 use scopes::{Blocks, Gap, Scope, ScopeId};
 
 use crate::app::{Link, LinkKind, NameKind};
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, Model, Rule, Verdict};
 
 /// The block that one at the top level of a child template replaces.
@@ -24,6 +25,10 @@ impl Convention for TwigBlocks {
 
     fn rules(&self) -> Vec<Rule> {
         vec![Rule::new(BLOCK, "block that is never displayed", judge)]
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: BLOCK, rename: rename_block }]
     }
 }
 

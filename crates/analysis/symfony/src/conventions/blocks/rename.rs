@@ -1,12 +1,13 @@
 //! Renames a block in every template in which its name means that one block.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use source::{FileRange, Files};
+use source::{Change, Edit, FileRange, Refusable};
+use syntax::Language;
 
 use super::scopes::{Blocks, Gap, Mention, Scope, ScopeId, Usage};
 use crate::conventions::shared::Model;
-use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable, Texts, with_models};
+use crate::conventions::shared::rename::{Renaming, caution, offered};
 
 /// What stands between a component's tags fills this block, without naming it.
 const IMPLICIT_BLOCK: &str = "content";
@@ -14,44 +15,31 @@ const MOST_FAMILIES_NAMED: usize = 3;
 
 type Family = BTreeSet<ScopeId>;
 
-pub fn rename_block(files: &Files, old: &str, new: &str, template: Option<&str>) -> Refusable<Plan> {
-    let mut plan = with_models(files, &BTreeMap::new(), |models| plan(models, old, new, template))?;
-    for edits in [&mut plan.edits, &mut plan.uncertain] {
-        edits.sort();
-        edits.dedup();
-    }
-    plan.uncertain.retain(|doubted| !plan.edits.contains(doubted));
-    plan.left.sort();
-    plan.left.dedup();
-    Ok(plan)
-}
-
-fn plan(models: &[Model<'_>], old: &str, new: &str, template: Option<&str>) -> Refusable<Plan> {
-    let mut plan = Plan::default();
+pub fn rename_block(renaming: &Renaming<'_, '_>) -> Refusable<Change> {
+    let Renaming { models, old, new, within: template, .. } = *renaming;
+    renaming.refuse_invalid("_")?;
     let mut chosen: Vec<(&Model<'_>, Family)> = Vec::new();
-    for model in models {
+    for &model in models {
         chosen.extend(family_in(model, old, template)?.map(|family| (model, family)));
     }
     let Some((first, _)) = chosen.first() else {
         return Err(match template {
             Some(template) => format!("`{template}` has no block `{old}`, and inherits none"),
-            None => format!("the project does not define `{old}`"),
+            None => renaming.undefined(),
         });
     };
     if let Some((other, _)) = chosen.iter().find(|(model, _)| model.app.root != first.app.root) {
         let (one, other) = (&first.app.root, &other.app.root);
         return Err(format!("`{one}` and `{other}` both have a block `{old}`; give a template's path as `template`"));
     }
-    let files = first.app.files;
-    let texts = Texts::holding(files, old);
+    let mut change = Change::default();
     for (model, family) in &chosen {
         refuse_foreign(model, family, old)?;
         refuse_taken(model, family, old, new)?;
-        add_family(&mut plan, model, family, &Spelling { texts: &texts, old, new });
+        add_family(&mut change, model, family, renaming);
     }
-    let unparsable = files.unparsable().map(|(file, _)| file.to_owned());
-    plan.unparsable = unparsable.filter(|file| file.ends_with(".twig") && texts.get(file).is_some()).collect();
-    Ok(plan)
+    change.uncertain.extend(renaming.unparsable(&[Language::Twig]));
+    Ok(change)
 }
 
 fn definition<'b>(blocks: &'b Blocks, family: &Family, name: &'b str) -> Option<&'b Mention> {
@@ -138,22 +126,23 @@ fn refuse_taken(model: &Model<'_>, family: &Family, old: &str, new: &str) -> Ref
     Ok(())
 }
 
-fn add_family(plan: &mut Plan, model: &Model<'_>, family: &Family, spelling: &Spelling<'_>) {
-    let (blocks, old) = (model.blocks(), spelling.old);
+fn add_family(change: &mut Change, model: &Model<'_>, family: &Family, renaming: &Renaming<'_, '_>) {
+    let Renaming { files, old, new, .. } = *renaming;
+    let blocks = model.blocks();
     for mention in family.iter().flat_map(|scope| blocks.scopes[*scope].mentions_of(old)) {
-        match spelling.edit(mention) {
-            Some(edit) => plan.edits.push(edit),
-            None => plan.left.push(mention.place.clone()),
+        match edit_of(mention, new) {
+            Some(edit) => change.edits.push(edit),
+            None => change.uncertain.push(renaming.left(&mention.place)),
         }
     }
     for scope in blocks.relatives(family.iter().copied()).iter().map(|relative| &blocks.scopes[*relative]) {
         let computing = scope.computing(old).filter(|place| model.app.files.is_listed(&place.file));
-        plan.cautions.extend(computing.map(|place| Caution::at(place, "a block's name is computed here")));
+        change.uncertain.extend(computing.map(|place| caution(place, "a block's name is computed here")));
         if let Some(Gap::Absent(parent)) = &scope.gap
             && model.app.files.is_listed(&scope.file)
         {
-            let reason = format!("`{parent}` cannot be read, and may have a block `{old}` or `{}`", spelling.new);
-            plan.cautions.push(Caution::at(&FileRange::start_of(&scope.file), &reason));
+            let reason = format!("`{parent}` cannot be read, and may have a block `{old}` or `{new}`");
+            change.uncertain.push(caution(&FileRange::start_of(&scope.file), &reason));
         }
     }
     // A template that is computed can be one of the family, and a child of the family can have one.
@@ -161,31 +150,20 @@ fn add_family(plan: &mut Plan, model: &Model<'_>, family: &Family, spelling: &Sp
     let has_loose_ancestor = |family: &Family| blocks.with_ancestors(family.iter().copied()).iter().any(is_loose);
     if let Some(loose) = blocks.with_ancestors(family.iter().copied()).into_iter().find(is_loose) {
         let reason = format!("this takes blocks from a computed template, which may have `{old}`");
-        plan.cautions.push(Caution::at(&FileRange::start_of(&blocks.scopes[loose].file), &reason));
+        change.uncertain.push(caution(&FileRange::start_of(&blocks.scopes[loose].file), &reason));
     }
     for other in blocks.families(old).iter().filter(|other| *other != family && has_loose_ancestor(other)) {
         for mention in other.iter().flat_map(|scope| blocks.scopes[*scope].mentions_of(old)) {
-            match spelling.edit(mention) {
-                Some(edit) => plan.uncertain.push(edit),
-                None => plan.cautions.push(Caution::at(&mention.place, "this may be the same block")),
+            match edit_of(mention, new) {
+                Some(edit) => change.uncertain.push(offered(files, edit)),
+                None => change.uncertain.push(caution(&mention.place, "this may be the same block")),
             }
         }
     }
 }
 
-struct Spelling<'a> {
-    texts: &'a Texts,
-    old: &'a str,
-    new: &'a str,
-}
-
-impl Spelling<'_> {
-    /// `None` if the name is not written out there.
-    fn edit(&self, mention: &Mention) -> Option<Edit> {
-        let file = &mention.place.file;
-        let text = self.texts.get(file)?;
-        let start = FileRange::of_text(&mention.name).filter(|written| *written == mention.place)?.start as usize;
-        let edit = Edit { file: file.clone(), start, old: self.old.to_owned(), new: self.new.to_owned() };
-        text.get(start..)?.starts_with(self.old).then_some(edit)
-    }
+/// Gives `None` if the name is not written out there.
+fn edit_of(mention: &Mention, new: &str) -> Option<Edit> {
+    let range = FileRange::of_text(&mention.name).filter(|written| *written == mention.place)?;
+    Some(Edit { range, text: new.to_owned() })
 }

@@ -2,17 +2,19 @@
 
 mod listing;
 mod members;
-pub mod rename;
+mod rename;
 
 use std::collections::HashSet;
 
-use source::FileRange;
+pub use rename::finds_template_by_name;
+use source::{Change, FileRange, Refusable};
 use syntax::value::{NULL, Node, Text};
 use syntax::{CallKind, Class, paths};
 
 use crate::app::{App, Link, LinkKind, NameKind, Strength, Unresolved, short_name};
 use crate::conventions::fields::Reader;
 use crate::conventions::services::{Service, Services};
+use crate::conventions::shared::rename::{RenamedClass, Renamer};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::{TEMPLATE, Templates};
 
@@ -53,6 +55,14 @@ impl Convention for Components {
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         let is_component = !mounted_by(model, symbol).is_empty();
         model.unresolved(COMPONENT, |_| is_component)
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: COMPONENT, rename: rename::rename_component }]
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        Ok(rename::follow_class(models, class))
     }
 }
 

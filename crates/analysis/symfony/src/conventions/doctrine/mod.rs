@@ -9,9 +9,13 @@ pub mod schema;
 pub use dql::SELECTED;
 pub use finders::ROUTE_VARIABLE;
 use map_entity::link_map_entity;
+use schema::tables::keep_tables;
+use source::{Change, Refusable};
 
-use crate::conventions::fields::Reader;
-use crate::conventions::shared::{Convention, Model};
+use crate::conventions::fields::{Reader, of_api_resource};
+use crate::conventions::shared::rename::RenamedClass;
+use crate::conventions::shared::types::Hierarchy;
+use crate::conventions::shared::{Convention, DEFAULT_ENV, Model};
 
 pub struct Doctrine;
 
@@ -28,5 +32,16 @@ impl Convention for Doctrine {
         reader.read_queries();
         reader.read_finders();
         reader.read_mappings();
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        let mut change = Change::default();
+        for app in models.iter().map(|model| &model.app).filter(|app| app.env == DEFAULT_ENV) {
+            if let Some(found) = class.in_application(app) {
+                keep_tables(&Hierarchy::new(app), &found, &class.new, &mut change)?;
+                change.uncertain.extend(of_api_resource(&found, &class.new));
+            }
+        }
+        Ok(change)
     }
 }

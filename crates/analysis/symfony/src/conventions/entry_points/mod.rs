@@ -1,12 +1,14 @@
 //! What Symfony calls by itself: listeners, commands and message handlers.
 
 pub mod hooks;
+mod rename;
 mod tags;
 
 use std::collections::HashMap;
 
+use rename::listener_cautions;
 use serde::Serialize;
-use source::FileRange;
+use source::{Change, FileRange, Refusable};
 use syntax::value::{COMPUTED_LABEL, Item, Node, Text, Value};
 use syntax::{Class, Span};
 
@@ -15,6 +17,7 @@ use crate::app::{
     Strength, Target, Unresolved,
 };
 use crate::conventions::services::{SERVICE, Services, Tag};
+use crate::conventions::shared::rename::RenamedClass;
 use crate::conventions::shared::{Convention, Found, LinkRow, Listing, Model, Symbol};
 
 pub const ENTRY_POINT: NameKind = NameKind("entry_point");
@@ -68,6 +71,11 @@ impl Convention for EntryPoints {
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         symbol.doubts_in_its_files(model, ENTRY_POINT)
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        let uncertain = models.iter().flat_map(|model| listener_cautions(model, class)).collect();
+        Ok(Change { uncertain, ..Change::default() })
     }
 }
 

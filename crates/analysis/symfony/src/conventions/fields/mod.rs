@@ -2,13 +2,14 @@
 
 mod likelihood;
 mod references;
-pub mod rename;
+mod rename;
 
 use std::collections::{BTreeSet, HashSet};
 
 pub use references::{ACCESSOR, uses_of_member};
+pub use rename::exposure::{follow_form_name, of_api_resource};
 pub use rename::field::{FieldMember, members_of};
-pub use rename::{Follower, RenamedMember, follow_members};
+pub use rename::{Follower, follow_fields};
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 

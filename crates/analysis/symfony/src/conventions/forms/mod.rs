@@ -2,15 +2,16 @@
 
 mod rename;
 
-use source::FileRange;
+use source::{Change, FileRange, Refusable};
 use syntax::value::{Derivation, Node};
 
 use crate::app::{LinkKind, short_name};
-use crate::conventions::fields::{Reader, Role};
-use crate::conventions::shared::Convention;
+use crate::conventions::fields::{Reader, Role, follow_form_name};
+use crate::conventions::shared::rename::RenamedClass;
 use crate::conventions::shared::types::{
     Access, Child, Form, Invoked, Type, invocations, invocations_in, is_own_builder, upper_first,
 };
+use crate::conventions::shared::{Convention, DEFAULT_ENV, Model};
 
 pub const FORM_FIELD: LinkKind = LinkKind::new("form field");
 const FIELD: Role = Role { label: FORM_FIELD, access: Access::Path, mistake: Some("unknown form field") };
@@ -27,6 +28,16 @@ pub struct FormTypes;
 impl Convention for FormTypes {
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
         reader.read_forms();
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        let mut change = Change::default();
+        for app in models.iter().map(|model| &model.app).filter(|app| app.env == DEFAULT_ENV) {
+            if let Some(found) = class.in_application(app) {
+                follow_form_name(app, &found, &class.new, &mut change);
+            }
+        }
+        Ok(change)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod links;
 mod listing;
+mod rename;
 
 use std::collections::HashSet;
 
@@ -9,6 +10,7 @@ pub use links::{link_env_expression, link_placeholders};
 
 use crate::app::{Link, LinkKind, NameKind, Strength};
 use crate::conventions::services::{CONTAINER_BUILDER, CONTAINERS, SERVICE};
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
 
 pub const PARAMETER: NameKind = NameKind("parameter");
@@ -47,6 +49,10 @@ impl Convention for Parameters {
             Listing::new("parameters", &[PARAMETER, SERVICE], listing::parameters),
             Listing::new("env_vars", &[ENV_VAR], listing::env_vars),
         ]
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: PARAMETER, rename: rename::rename_parameter }]
     }
 }
 

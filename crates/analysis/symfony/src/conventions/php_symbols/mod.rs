@@ -1,6 +1,8 @@
 //! The classes, constants, methods and arguments that templates and configuration name in a text.
 
-use source::FileRange;
+mod rename;
+
+use source::{Change, FileRange, Refusable};
 use syntax::value::Node;
 use syntax::{CallKind, Class, Member};
 
@@ -8,6 +10,8 @@ use crate::app::{
     CONSTRUCTOR, EXPRESSION, Link, LinkKind, MethodLookup, PHP_ARGUMENT, PHP_CLASS, PHP_CONSTANT, PHP_METHOD,
     PHP_PROPERTY, Strength, Target, Unresolved, constants,
 };
+use crate::conventions::fields::follow_fields;
+use crate::conventions::shared::rename::{RenamedClass, RenamedMember};
 use crate::conventions::shared::{Convention, LinkRow, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::TWIG_ATTRIBUTE;
 
@@ -74,6 +78,18 @@ impl Convention for PhpSymbols {
         let members = [PHP_METHOD, PHP_PROPERTY].map(|kind| model.unresolved(kind, may_be_member));
         let constants = [PHP_CLASS, PHP_CONSTANT].map(|kind| model.unresolved(kind, may_be_constant));
         [members, constants].concat().concat()
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        Ok(rename::follow_class(models, class))
+    }
+
+    fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
+        let mut change = follow_fields(models, members)?;
+        for member in members.iter().filter(|member| !member.is_in_script()) {
+            change.merge(rename::follow_method(models, member));
+        }
+        Ok(change)
     }
 }
 

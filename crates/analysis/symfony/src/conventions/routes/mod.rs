@@ -6,7 +6,7 @@ mod listing;
 mod loader;
 mod matcher;
 mod pattern;
-pub mod rename;
+mod rename;
 mod route;
 
 use std::cmp::Reverse;
@@ -14,10 +14,10 @@ use std::collections::{HashMap, HashSet};
 
 pub use listing::match_route;
 use loader::Loader;
-pub use rename::{closing_parenthesis, further_argument};
+pub use rename::{closing_parenthesis, further_argument, unnamed};
 use route::Requirement;
 pub use route::Route;
-use source::FileRange;
+use source::{Change, FileRange, Refusable};
 use syntax::value::{Node, Text};
 
 use crate::app::{
@@ -27,6 +27,7 @@ use crate::app::{
 use crate::conventions::parameters::link_placeholders;
 use crate::conventions::security::Intercepted;
 use crate::conventions::services::{SERVICE, Services};
+use crate::conventions::shared::rename::{RenamedClass, RenamedMember, Renamer};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::{RENDERS, TEMPLATE};
 
@@ -79,6 +80,18 @@ impl Convention for Routing {
                 own.iter().any(|route| entry.may_stand_for(route))
             }
         })
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: ROUTE, rename: rename::rename_route }]
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        Ok(rename::follow_class(models, class))
+    }
+
+    fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
+        Ok(rename::follow_members(models, members))
     }
 }
 

@@ -1,17 +1,124 @@
-//! Gives a `Route` attribute the name that Symfony would otherwise derive from its class and method.
+//! Renames a route, and keeps the names that Symfony derives from a controller's class and method.
+
+use source::{Change, Edit, FileRange, Files, Refusable, Uncertain};
 
 use super::route::Route;
+use super::{ROUTE, Routes};
 use crate::app::MethodRef;
 use crate::conventions::shared::Model;
-use crate::conventions::shared::rename::{Edit, Texts};
+use crate::conventions::shared::rename::{
+    Reference, ReferenceRole, RenamedClass, RenamedMember, Renaming, caution, derived,
+};
+
+pub fn rename_route(renaming: &Renaming<'_, '_>) -> Refusable<Change> {
+    let Renaming { files, models, old, new, .. } = *renaming;
+    renaming.refuse_invalid("_.-")?;
+    let mut references = renaming.uses();
+    for routes in models.iter().map(|model| &model.routes) {
+        for route in routes.all.iter().chain(&routes.replaced) {
+            references.push(Reference::new(
+                &route.name.part(route.canonical_name()),
+                ReferenceRole::Definition,
+                &route.place,
+            ));
+        }
+        for name in routes.aliased() {
+            let place = name.last_run().map(|run| FileRange::at(&run.file, run.span));
+            references.extend(place.map(|place| Reference::new(name, ReferenceRole::Certain, &place)));
+        }
+    }
+    models.iter().try_for_each(|model| refuse_aliases(&model.routes, old, new))?;
+    renaming.refuse_unless_own(&references)?;
+
+    let mut change = Change::default();
+    for model in models {
+        for unnamed in unnamed(model, |route| route.canonical_name() == old) {
+            let Some(edit) = unnamed.naming(files, new) else { continue };
+            references.retain(|reference| reference.place != unnamed.route.place);
+            change.edits.push(edit);
+        }
+        // `about.de` is the route `about` in one locale.
+        let locales: Vec<&Route> = model.routes.named(old).filter(|route| route.name != old).collect();
+        let localised =
+            model.links_to(ROUTE).filter(|link| locales.iter().any(|route| route.name == link.target.name()));
+        change.uncertain.extend(localised.map(|link| renaming.left(&link.place)));
+    }
+    change.merge(renaming.rewrite(references)?);
+    Ok(change)
+}
+
+fn refuse_aliases(routes: &Routes, old: &str, new: &str) -> Refusable<()> {
+    if routes.named(new).any(|route| route.canonical_name() != new) {
+        return Err(format!("the name `{new}` is taken by an alias"));
+    }
+    match routes.named(old).next().map(Route::canonical_name).filter(|name| *name != old) {
+        Some(name) => {
+            Err(format!("`{old}` is an alias or one locale of the route `{name}`, and has no rename of its own"))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
+    let mut change = keep_names(models, |controller| *controller.owner.name() == class.old);
+    change.uncertain.extend(models.iter().flat_map(|model| order_cautions(&model.routes, class)));
+    change
+}
+
+pub fn follow_members(models: &[&Model<'_>], members: &[RenamedMember]) -> Change {
+    keep_names(models, |controller| {
+        let mut namesakes = members.iter().filter(|member| member.old == controller.name());
+        namesakes.any(|member| member.classes.iter().any(|class| controller.owner.name() == class))
+    })
+}
+
+/// Writes each derived name of these controllers' routes into its attribute.
+fn keep_names(models: &[&Model<'_>], is_renamed: impl Fn(&MethodRef) -> bool) -> Change {
+    let is_affected = |route: &Route| route.controller().is_some_and(|name| is_renamed(&MethodRef::parse(&name)));
+    let mut change = Change::default();
+    for model in models {
+        for unnamed in unnamed(model, is_affected) {
+            let name = unnamed.route.canonical_name();
+            match unnamed.naming(model.app.files, name) {
+                Some(edit) => {
+                    change.edits.push(edit);
+                    change.notes.push(format!("The route `{name}` keeps that name, which its attribute now gives."));
+                }
+                None => change.uncertain.push(derived(&unnamed.route.place)),
+            }
+        }
+    }
+    change
+}
+
+/// The order of their files decides among routes of one priority.
+fn order_cautions(routes: &Routes, class: &RenamedClass) -> Vec<Uncertain> {
+    let mut cautions = Vec::new();
+    for route in routes.all.iter().filter(|route| route.place.file == class.file) {
+        let rivals = routes.all.iter().filter(|other| class.passes(&other.place.file) && may_overlap(route, other));
+        let reason = format!("this route and `{}` change their order, and may match the same URL", route.name);
+        cautions.extend(rivals.map(|other| caution(&other.place, &reason)));
+    }
+    cautions
+}
+
+/// A last placeholder can be left out, or match slashes.
+fn may_overlap(left: &Route, right: &Route) -> bool {
+    let is_open = |route: &Route| route.path.ends_with('}');
+    let mut segments = left.path.split('/').zip(right.path.split('/'));
+    let is_as_long = left.path.split('/').count() == right.path.split('/').count();
+    left.priority == right.priority
+        && segments.all(|(one, other)| one == other || one.contains('{') || other.contains('{'))
+        && (is_as_long || is_open(left) || is_open(right))
+}
 
 /// A route whose attribute has no name.
 pub struct Unnamed {
     pub route: Route,
     /// What the class's attribute puts in front of every name.
-    pub prefix: String,
+    prefix: String,
     /// Whether no other class can have a route from the same attribute.
-    pub is_sole: bool,
+    is_sole: bool,
 }
 
 pub fn unnamed(model: &Model<'_>, is_wanted: impl Fn(&Route) -> bool) -> Vec<Unnamed> {
@@ -40,17 +147,17 @@ pub fn unnamed(model: &Model<'_>, is_wanted: impl Fn(&Route) -> bool) -> Vec<Unn
 
 impl Unnamed {
     /// `None` if its attribute cannot hold this name.
-    pub fn naming(&self, texts: &Texts, name: &str) -> Option<Edit> {
+    fn naming(&self, files: &Files, name: &str) -> Option<Edit> {
         let own_part = name.strip_prefix(&self.prefix).filter(|_| self.is_sole)?;
         let place = &self.route.place;
-        let text = texts.get(&place.file)?;
+        let text = files.listed(&place.file)?.text();
         let (name_start, opening) = (place.start as usize, place.end as usize);
         // A subclass of the attribute may have no parameter `name`.
         if !text.get(name_start..=opening)?.ends_with("Route(") {
             return None;
         }
         let (start, new) = further_argument(text, opening, &format!("name: '{own_part}'"))?;
-        Some(Edit { file: place.file.clone(), start, old: String::new(), new })
+        Some(Edit { range: FileRange::new(&place.file, start..start), text: new })
     }
 }
 

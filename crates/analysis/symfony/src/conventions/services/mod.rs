@@ -6,6 +6,7 @@ mod discovery;
 mod links;
 mod listing;
 mod provided;
+mod rename;
 mod service;
 mod tag;
 
@@ -17,6 +18,7 @@ use std::iter::successors;
 use bindings::{BINDING, MISSING_ARGUMENT, binding_links, judge_binding, judge_missing_argument};
 use discovery::Discovery;
 use links::{link_class, link_definition, link_service_reference};
+pub use rename::{keys_in, of_packages, service_references};
 pub use service::Service;
 use service::long_form;
 use source::FileRange;
@@ -26,6 +28,7 @@ pub use tag::Tag;
 
 use crate::app::{ALIAS, App, CONFIGURATION, CONSTRUCTOR, Link, LinkKind, NameKind, Strength, Unresolved};
 use crate::conventions::parameters::PARAMETER_BAGS;
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 
 pub const SERVICE: NameKind = NameKind("service");
@@ -100,6 +103,10 @@ impl Convention for Container {
         let may_be_called = symbol.callable_classes().any(is_service);
         let may_be_injected = symbol.is_class_or(CONSTRUCTOR) && symbol.php_classes().any(is_service);
         model.unresolved(SERVICE, |entry| if entry.defines { may_be_called } else { may_be_injected })
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: SERVICE, rename: rename::rename_service }]
     }
 }
 

@@ -1,11 +1,14 @@
 //! What a convention tells the rest of the analyser.
 
+use source::{Change, Refusable};
+
 use super::found::{LinkRow, Listing};
 use super::model::Model;
 use super::symbol::Symbol;
 use super::verdict::{Mistake, Rule};
 use crate::app::{Link, Unresolved};
 use crate::conventions::fields::Reader;
+use crate::conventions::shared::rename::{RenamedClass, RenamedMember, Renamer};
 
 /// A convention implements only the methods that it has something to say to.
 pub trait Convention: Sync {
@@ -43,5 +46,20 @@ pub trait Convention: Sync {
     /// The unresolved places that could be references to a symbol, or could make it used.
     fn doubts(&self, _model: &Model<'_>, _symbol: &Symbol<'_>) -> Vec<Unresolved> {
         Vec::new()
+    }
+
+    /// How its names are renamed. A kind of name that has no renamer cannot be.
+    fn renamers(&self) -> Vec<Renamer> {
+        Vec::new()
+    }
+
+    /// What must change when a class is renamed. There is a model for each application and environment.
+    fn follow_class(&self, _models: &[&Model<'_>], _class: &RenamedClass) -> Refusable<Change> {
+        Ok(Change::default())
+    }
+
+    /// What must change when these members are renamed together.
+    fn follow_members(&self, _models: &[&Model<'_>], _members: &[RenamedMember]) -> Refusable<Change> {
+        Ok(Change::default())
     }
 }

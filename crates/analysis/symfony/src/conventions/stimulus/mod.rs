@@ -12,13 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use controller::{Controller, imported_file};
 use names::identifier;
-pub use rename::rename_controller;
-use source::{File, FileRange};
+use rename::{follow_actions, rename_controller};
+use source::{Change, File, FileRange, Refusable};
 use syntax::script::stimulus::{FolderImport, Name, Registration};
 use syntax::value::Node;
 use syntax::{Language, paths, script};
 
 use crate::app::{App, Link, LinkKind, NameKind, Target, Unresolved};
+use crate::conventions::shared::rename::{RenamedMember, Renamer};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 
 pub const CONTROLLER: NameKind = NameKind("stimulus_controller");
@@ -89,6 +90,14 @@ impl Convention for StimulusControllers {
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         model.unresolved(CONTROLLER, |_| symbol.script_class.is_some())
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: CONTROLLER, rename: rename_controller }]
+    }
+
+    fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
+        Ok(follow_actions(models, members))
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod listing;
 mod php_uses;
-pub mod rename;
+mod rename;
 mod rename_in_catalogue;
 mod uses;
 mod verdict;
@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-pub use rename::rename_translation;
+use rename::rename_translation;
 use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{Language, paths};
@@ -19,6 +19,7 @@ use uses::MessageUse;
 
 use crate::app::{App, Link, NameKind};
 use crate::conventions::services::Services;
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, Listing, Mistake, Model, Rule};
 
 /// The owner of a key is its domain.
@@ -49,6 +50,10 @@ impl Convention for Translator {
 
     fn listings(&self) -> Vec<Listing> {
         vec![Listing::new("translations", &[], listing::translations)]
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: TRANSLATION, rename: rename_translation }]
     }
 }
 

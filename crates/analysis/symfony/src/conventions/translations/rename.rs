@@ -1,17 +1,17 @@
 //! Renames a translation key in one domain: in every locale, and wherever it is certainly used.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use source::{FileRange, Files};
+use source::{Change, FileRange, Files, RangeSet, Refusable, Uncertain};
 use syntax::Language;
 
-use super::uses::TRANSLATED;
-use super::{is_identifier, rename_in_catalogue as catalogues};
+use super::is_identifier;
+use super::rename_in_catalogue::rename_key;
+use super::uses::{MessageUse, TRANSLATED};
 use crate::conventions::forms::default_label;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{
-    Caution, Kind, Occurrence, Plan, Refusable, Role, Sighting, Texts, line_start, side_effects, sightings, tracing,
-    with_models,
+    LINKING_LANGUAGES, Occurrence, Reference, ReferenceRole, Renaming, Respelled, Texts, caution, offered, respell,
 };
 
 /// What can follow the known start of a key inside its string, in PHP, Twig and JavaScript.
@@ -21,88 +21,53 @@ const INTERPOLATIONS: [&str; 6] = ["%s", "%d", "#{", "{$", "$", "{{"];
 #[derive(Default)]
 struct Before {
     domain: String,
-    /// The catalogues that have it.
+    /// These catalogues have it.
     defining: BTreeSet<String>,
-    /// Those of every domain, whose texts are no uses.
+    /// These are of every domain, and their texts are no uses.
     all_catalogues: BTreeSet<String>,
-    /// The lines that use it in this domain, and those that use a namesake in another.
-    uses: BTreeSet<FileRange>,
-    namesakes: BTreeSet<FileRange>,
-    possible: BTreeSet<FileRange>,
-    /// Those of forms and constraints whose domain is not known, where no other domain has the key.
-    implied: BTreeSet<FileRange>,
-    cautions: Vec<Caution>,
+    own: Vec<Reference>,
+    others: Vec<Reference>,
+    /// These places compute a key that could be it, or have its namesake in another domain.
+    judged: RangeSet,
+    cautions: Vec<Uncertain>,
 }
 
-pub fn rename_translation(files: &Files, old: &str, new: &str, domain: Option<&str>) -> Refusable<Plan> {
-    let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, old, new, domain))?;
-    let mut catalogue_edits = Vec::new();
+pub fn rename_translation(renaming: &Renaming<'_, '_>) -> Refusable<Change> {
+    let Renaming { files, old, new, .. } = *renaming;
+    renaming.refuse_invalid("_.-")?;
+    if new.ends_with('.') || new.contains("..") {
+        return Err(renaming.invalid());
+    }
+    let before = Before::read(renaming)?;
+    let Respelled { mut change, left } = respell(files, &before.own, &before.others, new);
+    change.uncertain.extend(left.iter().map(|reference| renaming.left(&reference.place)));
     for path in &before.defining {
         let text = files.get(path).and_then(|file| file.exact_text());
         let text = text.ok_or_else(|| format!("`{path}` has `{old}` and is not UTF-8; convert it first"))?;
-        catalogue_edits.extend(catalogues::rename_key(path, &text, old, new)?);
+        change.edits.extend(rename_key(path, text, old, new)?);
     }
 
-    let texts = Texts::holding(files, old);
-    let mut occurrences = texts.occurrences(old);
-    occurrences.retain(|found| !before.all_catalogues.contains(found.file));
-    let is_at = |places: &BTreeSet<FileRange>, found: &Occurrence<'_>| places.contains(&found.line());
-    let could_be_it =
-        |found: &&Occurrence<'_>| found.is_quoted() || (found.is_tag_body() && is_at(&before.uses, found));
-    let candidates = occurrences.iter().filter(could_be_it).map(|found| found.replaced_by(new)).collect();
-    let is_wanted = |seen: &Sighting| seen.name == old && seen.owner == before.domain;
-    let mut edits = tracing::confirmed(files, &texts, Kind::Translation, candidates, is_wanted);
-    let implied = occurrences.iter().filter(|found| found.is_quoted() && is_at(&before.implied, found));
-    // The line may also have the field's own name, or a choice's value.
-    edits.extend(implied.filter(|found| found.is_message()).map(|found| found.replaced_by(new)));
-    edits.sort();
-    edits.dedup();
-    let after = sightings::after(files, &texts.edited(&edits), Kind::Translation);
-
-    let is_edited =
-        |found: &Occurrence<'_>| edits.iter().any(|edit| edit.file == found.file && edit.start == found.start);
-    let may_be_it = |found: &Occurrence<'_>| {
-        let is_possible = is_at(&before.possible, found);
-        let is_whole = found.stands_alone() || (is_possible && found.is_tag_body());
-        is_whole && !is_edited(found) && (is_possible || !is_at(&before.namesakes, found))
-    };
-    let uncertain = occurrences.iter().filter(|found| may_be_it(found)).map(|found| found.replaced_by(new)).collect();
-    let mut cautions = side_effects::of_holders(files, &texts, &edits, &before.uses);
-    cautions.extend(computed_keys(files, old, &before));
-    cautions.extend(before.cautions);
-    edits.extend(catalogue_edits);
-    edits.sort();
-    let still_old =
-        after.iter().filter(|seen| seen.role == Role::Use && seen.name == old && seen.owner == before.domain);
-    let unparsable = files.unparsable().map(|(file, _)| file.to_owned()).filter(|file| texts.get(file).is_some());
-    Ok(Plan {
-        left: still_old.filter_map(|seen| seen.place.clone()).collect(),
-        unparsable: unparsable.collect(),
-        edits,
-        uncertain,
-        cautions,
-        ..Plan::default()
-    })
+    let uncertain: RangeSet =
+        before.own.iter().filter(|own| own.role == ReferenceRole::Uncertain).map(|own| &own.place).collect();
+    for found in Texts::holding(files, old).occurrences(old) {
+        let may_be_key =
+            uncertain.overlaps(&found.range()) || (found.stands_alone() && !before.judged.overlaps(&found.range()));
+        if may_be_key && !before.all_catalogues.contains(found.file) {
+            change.uncertain.push(offered(files, found.replaced_by(new)));
+        }
+    }
+    change.uncertain.extend(computed_keys(files, old, &before));
+    change.uncertain.extend(before.cautions);
+    change.uncertain.extend(renaming.unparsable(&LINKING_LANGUAGES));
+    Ok(change)
 }
 
-/// A sighting's owner is its domain.
-pub fn sightings_in(model: &Model<'_>) -> Vec<Sighting> {
-    let spelled = model.message_uses().iter().filter(|used| !used.is_computed);
-    let sightings = spelled.map(|used| Sighting {
-        name: used.key.to_string(),
-        role: if used.domain.is_some() { Role::Use } else { Role::PossibleUse },
-        place: Some(used.place.clone()),
-        owner: used.domain.clone().unwrap_or_default(),
-    });
-    sightings.collect()
-}
-
-fn computed_caution(place: &FileRange) -> Caution {
-    Caution::at(place, "a key is computed here, and could be this one")
+fn computed_caution(place: &FileRange) -> Uncertain {
+    caution(place, "a key is computed here, and could be this one")
 }
 
 /// The strings that are a start of the key and go on at run time. One can be translated far from where it is made.
-fn computed_keys(files: &Files, key: &str, before: &Before) -> Vec<Caution> {
+fn computed_keys(files: &Files, key: &str, before: &Before) -> Vec<Uncertain> {
     let mut starts: Vec<&str> = key.match_indices(['.', '_', '-']).map(|(separator, _)| &key[..=separator]).collect();
     // Too many other strings begin with one word and an underscore, as `'user_' . $id` does.
     if starts.first().is_some_and(|first| !first.ends_with('.')) {
@@ -111,56 +76,58 @@ fn computed_keys(files: &Files, key: &str, before: &Before) -> Vec<Caution> {
     let Some(shortest) = starts.first() else { return Vec::new() };
     let texts = Texts::holding(files, shortest);
     let mut cautions = Vec::new();
-    for (file, text) in texts.iter().filter(|(file, _)| !before.all_catalogues.contains(*file)) {
-        let lines = text.lines().zip(1..).filter(|(line, _)| starts.iter().any(|start| is_continued(line, start)));
-        let places = lines
-            .map(|(_, line)| sightings::nth_line(files, file, line))
-            .filter(|place| !before.namesakes.contains(place));
-        cautions.extend(places.map(|place| computed_caution(&place)));
+    for found in starts.iter().flat_map(|start| texts.parts(start)).filter(is_continued) {
+        if !before.all_catalogues.contains(found.file) && !before.judged.overlaps(&found.range()) {
+            cautions.push(computed_caution(&found.range()));
+        }
     }
     cautions
 }
 
-fn is_continued(line: &str, start: &str) -> bool {
+fn is_continued(start: &Occurrence<'_>) -> bool {
     const QUOTES: [char; 3] = ['\'', '"', '`'];
-    line.match_indices(start).any(|(column, _)| {
-        let after = &line[column + start.len()..];
-        let is_joined = after.strip_prefix(QUOTES).is_some_and(|rest| {
-            let rest = rest.trim_start();
-            rest.is_empty() || rest.starts_with(['.', '~', '+', ';'])
-        });
-        let goes_on = is_joined || INTERPOLATIONS.iter().any(|mark| after.starts_with(mark));
-        line[..column].ends_with(QUOTES) && goes_on
-    })
+    let is_joined = start.after.strip_prefix(QUOTES).is_some_and(|rest| {
+        let rest = rest.lines().next().unwrap_or_default().trim_start();
+        rest.is_empty() || rest.starts_with(['.', '~', '+', ';'])
+    });
+    let goes_on = is_joined || INTERPOLATIONS.iter().any(|mark| start.after.starts_with(mark));
+    start.before.ends_with(QUOTES) && goes_on
 }
 
 impl Before {
-    fn read(models: &[Model<'_>], old: &str, new: &str, domain: Option<&str>) -> Refusable<Self> {
-        let mut before = Self { domain: domain_of(models, old, domain)?, ..Self::default() };
+    fn read(renaming: &Renaming<'_, '_>) -> Refusable<Self> {
+        let Renaming { models, old, new, within, .. } = *renaming;
+        let mut before = Self { domain: domain_of(models, old, within)?, ..Self::default() };
         for model in models {
             before.add_catalogues(model, old, new)?;
             let translations = model.translations();
             let is_sole = translations.domains().filter(|domain| translations.has(domain, old)).count() == 1;
             let labelled = model.fields().unlabelled.iter().filter(|(_, field)| default_label(field) == old);
             let reason = "this field's label is made from its name, and is this key";
-            before.cautions.extend(labelled.map(|(place, _)| Caution::at(place, reason)));
+            before.cautions.extend(labelled.map(|(place, _)| caution(place, reason)));
             for used in model.message_uses() {
-                let is_it = !used.is_computed && used.key == old;
-                let places = match (is_it || used.may_compute(old), &used.domain) {
-                    (false, _) => continue,
-                    _ if !used.may_be_in(&before.domain) => &mut before.namesakes,
-                    _ if used.is_computed => {
-                        before.cautions.push(computed_caution(&line_start(model.app.files, &used.place)));
-                        continue;
-                    }
-                    (true, Some(_)) => &mut before.uses,
-                    (true, None) if is_sole && used.kind != TRANSLATED => &mut before.implied,
-                    (true, None) => &mut before.possible,
-                };
-                places.insert(line_start(model.app.files, &used.place));
+                before.add_use(used, old, is_sole);
             }
         }
         Ok(before)
+    }
+
+    /// `is_sole` says that no other domain has the key.
+    fn add_use(&mut self, used: &MessageUse, old: &str, is_sole: bool) {
+        let is_in_domain = used.may_be_in(&self.domain);
+        let is_namesake = used.key == old && !is_in_domain;
+        if is_namesake || used.may_compute(old) {
+            self.judged.insert(&used.place);
+        }
+        if used.is_computed {
+            self.cautions.extend((is_in_domain && used.may_compute(old)).then(|| computed_caution(&used.place)));
+            return;
+        }
+        let is_own = used.key == old && is_in_domain;
+        // A form or a constraint surely has its text translated, in whichever domain.
+        let is_implied = is_own && is_sole && used.kind != TRANSLATED;
+        let role = if used.domain.is_some() || is_implied { ReferenceRole::Certain } else { ReferenceRole::Uncertain };
+        if is_own { &mut self.own } else { &mut self.others }.push(Reference::new(&used.key, role, &used.place));
     }
 
     fn add_catalogues(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
@@ -182,7 +149,7 @@ impl Before {
             }
             if catalogue.file.language() == Some(Language::Php) && !catalogue.file.facts().document.is_known() {
                 let place = FileRange::start_of(&catalogue.file.path);
-                self.cautions.push(Caution::at(&place, "this catalogue is computed, and may have the key"));
+                self.cautions.push(caution(&place, "this catalogue is computed, and may have the key"));
             }
         }
         let definitions = translations.definitions(domain, old);
@@ -203,9 +170,9 @@ impl Before {
     }
 }
 
-fn domain_of(models: &[Model<'_>], key: &str, chosen: Option<&str>) -> Refusable<String> {
+fn domain_of(models: &[&Model<'_>], key: &str, chosen: Option<&str>) -> Refusable<String> {
     let mut domains = BTreeSet::new();
-    for translations in models.iter().map(Model::translations) {
+    for translations in models.iter().map(|model| model.translations()) {
         let eligible = translations.domains().filter(|domain| chosen.is_none_or(|chosen| chosen == *domain));
         domains.extend(eligible.filter(|domain| translations.has(domain, key)));
     }

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use source::{Edit, FileRange, Refusable};
 use syntax::text::BYTE_ORDER_MARK;
 use syntax::value::{Item, Node, SourceText};
 use syntax::{Entry, Language, entries, xliff_units};
 
-use crate::conventions::shared::rename::{Edit, Refusable};
+use crate::conventions::shared::rename::edited;
 
 const DEFAULT_INDENTATION: usize = 4;
 
@@ -26,9 +27,9 @@ pub fn rename_key(path: &str, text: &str, old: &str, new: &str) -> Refusable<Vec
     let attempts = match (Language::of(path), &own[..]) {
         (Some(Language::Xliff), _) => vec![source.in_xliff(old, new)],
         (Some(Language::Yaml), [entry]) => {
-            [source.in_place(entry, new), vec![source.moved(&document, entry, new)]].concat()
+            vec![in_place(entry, new), source.moved(&document, entry, new)]
         }
-        (_, [entry]) => source.in_place(entry, new),
+        (_, [entry]) => vec![in_place(entry, new)],
         _ => return Err(format!("`{path}` has `{old}` more than once; remove all but one first")),
     };
     let mut expected = messages(&document);
@@ -37,14 +38,23 @@ pub fn rename_key(path: &str, text: &str, old: &str, new: &str) -> Refusable<Vec
     }
     expected.sort();
     let is_faithful = |edits: &Vec<Edit>| {
-        let edited = syntax::parse(path, &source.edited(edits));
-        edited.fault.is_none()
-            && messages(&edited.document) == expected
-            && (has_equal_keys(&document) || !has_equal_keys(&edited.document))
+        let after = syntax::parse(path, &edited(text, edits));
+        after.fault.is_none()
+            && messages(&after.document) == expected
+            && (has_equal_keys(&document) || !has_equal_keys(&after.document))
     };
     attempts.into_iter().find(is_faithful).ok_or_else(|| {
         format!("`{old}` cannot become `{new}` as `{path}` is written; give it a line and its whole key there first")
     })
+}
+
+/// Changes the key's last part alone.
+fn in_place(entry: &Entry<'_>, new: &str) -> Vec<Edit> {
+    let edit = entry.path.last().and_then(|leaf| leaf.spelled_name()).and_then(|name| {
+        let text = new.strip_prefix(entry.key.strip_suffix(name.as_str())?)?.to_owned();
+        Some(Edit { range: FileRange::of_text(name)?, text })
+    });
+    Vec::from_iter(edit)
 }
 
 /// Symfony refuses such a file, though its messages have different keys.
@@ -77,17 +87,7 @@ impl<'a> Source<'a> {
     }
 
     fn edit(&self, range: Range<usize>, new: &str) -> Edit {
-        Edit { file: self.path.to_owned(), start: range.start, old: self.text[range].to_owned(), new: new.to_owned() }
-    }
-
-    fn edited(&self, edits: &[Edit]) -> String {
-        let mut from_the_end: Vec<&Edit> = edits.iter().collect();
-        from_the_end.sort_by(|left, right| right.cmp(left));
-        let mut text = self.text.to_owned();
-        for edit in from_the_end {
-            text.replace_range(edit.start..edit.start + edit.old.len(), &edit.new);
-        }
-        text
+        Edit { range: FileRange::new(self.path, range), text: new.to_owned() }
     }
 
     fn in_xliff(&self, old: &str, new: &str) -> Vec<Edit> {
@@ -104,19 +104,6 @@ impl<'a> Source<'a> {
         edits.sort();
         edits.dedup();
         edits
-    }
-
-    /// The ways to change the key's last part alone: one for each place on its line that spells that.
-    fn in_place(&self, entry: &Entry<'_>, new: &str) -> Vec<Vec<Edit>> {
-        let Some((leaf, name)) = entry.path.last().and_then(|leaf| Some((leaf, leaf.name()?))) else {
-            return Vec::new();
-        };
-        let parents = &entry.key[..entry.key.len() - name.len()];
-        let (Some(new_name), Some(line)) = (new.strip_prefix(parents), self.lines.get(self.line_index(leaf))) else {
-            return Vec::new();
-        };
-        let starts = self.text[line.clone()].match_indices(name).map(|(column, _)| line.start + column);
-        starts.map(|start| vec![self.edit(start..start + name.len(), new_name)]).collect()
     }
 
     fn line_index(&self, item: &Item) -> usize {
@@ -177,7 +164,9 @@ impl<'a> Source<'a> {
             let added = added.trim_start_matches(['\r', '\n']);
             return vec![self.edit(first.start..last.end, added)];
         }
-        vec![self.edit(first.start..last.end, ""), self.edit(before.end..before.end, &added)]
+        let mut edits = vec![self.edit(first.start..last.end, ""), self.edit(before.end..before.end, &added)];
+        edits.sort();
+        edits
     }
 
     fn indentation_step(&self, entry: &Entry<'_>) -> usize {

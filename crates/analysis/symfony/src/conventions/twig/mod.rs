@@ -4,17 +4,20 @@ mod attributes;
 mod inheritance;
 mod links;
 mod listing;
+mod rename;
 mod templates;
 
 use inheritance::Inheritance;
 pub use inheritance::MacroSource;
 pub use links::ENVIRONMENTS;
+pub use rename::links_to_file;
 use syntax::Language;
 use templates::TemplateLookup;
 pub use templates::Templates;
 
 use crate::app::{Link, LinkKind, NameKind};
 use crate::conventions::fields::Reader;
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
 
 pub const TEMPLATE: NameKind = NameKind("template");
@@ -54,6 +57,10 @@ impl Convention for Twig {
 
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
         reader.read_templates();
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: TEMPLATE, rename: rename::rename_template }]
     }
 }
 

@@ -1,17 +1,20 @@
 //! The functions, filters and tests that PHP adds to Twig.
 
 mod provided;
+mod rename;
 
 use std::hash::Hash;
 
 use provided::Provided;
 pub use provided::is_built_in;
+use rename::rename_callable;
 use serde::Serialize;
 use source::FileRange;
 use syntax::CallKind;
 use syntax::value::{Node, Text};
 
 use crate::app::{App, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved, declared_callable};
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{
     Convention, Found, LinkRow, Listing, Model, Rule, Symbol, TwigCall, Verdict, is_listed,
 };
@@ -104,6 +107,14 @@ impl Convention for TwigCallables {
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         CallableKind::ALL.map(|kind| symbol.doubts_in_its_files(model, kind.names())).concat()
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![
+            Renamer { kind: TWIG_FILTER, rename: |renaming| rename_callable(renaming, CallableKind::Filter) },
+            Renamer { kind: TWIG_FUNCTION, rename: |renaming| rename_callable(renaming, CallableKind::Function) },
+            Renamer { kind: TWIG_TEST, rename: |renaming| rename_callable(renaming, CallableKind::Test) },
+        ]
     }
 }
 

@@ -1,12 +1,12 @@
 //! The columns that are named after a property.
 
+use source::{Change, Refusable};
 use syntax::{Attribute, Class, Language, Member};
 
 use super::writer::Writer;
 use super::{derived_name, orm};
 use crate::app::App;
-use crate::conventions::fields::RenamedMember;
-use crate::conventions::shared::rename::{Plan, Refusable};
+use crate::conventions::shared::rename::RenamedMember;
 use crate::conventions::shared::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 
 pub fn keep_columns(
@@ -14,7 +14,7 @@ pub fn keep_columns(
     mappings: &Mappings,
     class: &Class,
     member: &RenamedMember,
-    plan: &mut Plan,
+    change: &mut Change,
 ) -> Refusable<()> {
     let app = classes.app;
     let Some(property) = class.member(&member.old) else { return Ok(()) };
@@ -43,7 +43,7 @@ pub fn keep_columns(
     let of_it =
         mappings.fields.iter().filter(|((owner, name), _)| *name == member.old && classes.inherits(owner, &class.name));
     for (_, mapping) in of_it.filter(|(_, mapping)| !mapping.is_inverse) {
-        keep_column(app, mapping, &property.attributes, &member.old[1..], plan)?;
+        keep_column(app, mapping, &property.attributes, &member.old[1..], change)?;
     }
     Ok(())
 }
@@ -53,7 +53,7 @@ fn keep_column(
     mapping: &Mapping,
     attributes: &[Attribute],
     field: &str,
-    plan: &mut Plan,
+    change: &mut Change,
 ) -> Refusable<()> {
     let is_xml = Language::of(&mapping.file) == Some(Language::Xml);
     let settings = &mapping.settings;
@@ -86,7 +86,7 @@ fn keep_column(
         ));
     }
     let name = derived_name(app, field, "the column")? + ending;
-    let mut writer = Writer::open(app, &mapping.file, plan)?;
+    let mut writer = Writer::open(app, &mapping.file, change)?;
     match holder {
         Some(holder) => writer.add_setting(holder, key, &name)?,
         None if is_xml => {
@@ -94,6 +94,6 @@ fn keep_column(
         }
         None => writer.add_attribute(settings, "JoinColumn", &format!("name: '{name}'"))?,
     }
-    plan.notes.push(format!("The database keeps the name `{name}`, which the mapping now gives."));
+    change.notes.push(format!("The database keeps the name `{name}`, which the mapping now gives."));
     Ok(())
 }

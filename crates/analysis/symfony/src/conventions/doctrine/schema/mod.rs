@@ -1,17 +1,16 @@
 //! Keeps the names of columns and tables that Doctrine derives from a property or a class, by writing them down.
 
 mod columns;
-mod tables;
+pub mod tables;
 mod writer;
 
 pub use columns::keep_columns;
+use source::Refusable;
 use syntax::Attribute;
 use syntax::value::Node;
-pub use tables::keep_tables;
 
 use crate::app::{App, KnownAttribute};
 use crate::conventions::forms::snake_case;
-use crate::conventions::shared::rename::Refusable;
 
 /// What Doctrine's naming strategy makes of a property's or a class's name.
 fn derived_name(app: &App<'_>, name: &str, what: &str) -> Refusable<String> {

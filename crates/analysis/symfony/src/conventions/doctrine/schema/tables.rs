@@ -1,13 +1,13 @@
 //! The tables, join tables and mapping files that are named after a class.
 
-use source::FileRange;
+use source::{Change, Edit, FileRange, Refusable, Uncertain};
 use syntax::Class;
 use syntax::value::Node;
 
 use super::writer::Writer;
 use super::{derived_name, orm};
 use crate::app::{App, short_name};
-use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable};
+use crate::conventions::shared::rename::caution;
 use crate::conventions::shared::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 
 fn is_named(settings: &Node) -> bool {
@@ -15,16 +15,16 @@ fn is_named(settings: &Node) -> bool {
 }
 
 /// For an entity whose short name changes.
-pub fn keep_tables(classes: &Hierarchy<'_, '_>, class: &Class, new: &str, plan: &mut Plan) -> Refusable<()> {
+pub fn keep_tables(classes: &Hierarchy<'_, '_>, class: &Class, new: &str, change: &mut Change) -> Refusable<()> {
     let app = classes.app;
     let mappings = Mappings::load(classes);
     let in_xml = mappings.in_xml.get(&class.name);
     let entity = orm(&class.attributes, "Entity");
     if let Some((file, element)) = in_xml {
-        follow_mapping_file(file, element, &class.name, new, plan);
+        follow_mapping_file(file, element, &class.name, new, change);
     }
     if in_xml.is_some() || class.attributes.iter().any(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
-        plan.cautions.extend(of_mapped_namespaces(app, &class.name, new));
+        change.uncertain.extend(of_mapped_namespaces(app, &class.name, new));
     }
     if short_name(&class.name) == short_name(new) {
         return Ok(());
@@ -34,7 +34,7 @@ pub fn keep_tables(classes: &Hierarchy<'_, '_>, class: &Class, new: &str, plan: 
     if let Some((root, settings)) = inheritance.filter(|(root, _)| orm(&root.attributes, "DiscriminatorMap").is_none())
     {
         let reason = "with no `DiscriminatorMap`, the rows of this hierarchy hold the names of their classes";
-        plan.cautions.push(Caution::at(&FileRange::at(&root.file, settings.span), reason));
+        change.uncertain.push(caution(&FileRange::at(&root.file, settings.span), reason));
     }
     let shares_table = inheritance.is_some_and(|(root, settings)| {
         root.name != class.name && settings.argument(0, "value").text() == Some("SINGLE_TABLE")
@@ -48,26 +48,26 @@ pub fn keep_tables(classes: &Hierarchy<'_, '_>, class: &Class, new: &str, plan: 
     if is_derived {
         let name = derived_name(app, short_name(&class.name), "the table")?;
         match (in_xml, table, entity) {
-            (Some((file, element)), ..) => Writer::open(app, file, plan)?.add_setting(element, "table", &name)?,
-            (_, Some(table), _) => Writer::open(app, &class.file, plan)?.add_setting(table, "name", &name)?,
+            (Some((file, element)), ..) => Writer::open(app, file, change)?.add_setting(element, "table", &name)?,
+            (_, Some(table), _) => Writer::open(app, &class.file, change)?.add_setting(table, "name", &name)?,
             (_, _, Some(entity)) => {
-                Writer::open(app, &class.file, plan)?.add_attribute(entity, "Table", &format!("name: '{name}'"))?
+                Writer::open(app, &class.file, change)?.add_attribute(entity, "Table", &format!("name: '{name}'"))?
             }
             _ => {}
         }
-        plan.notes.push(format!("The table keeps the name `{name}`, which the mapping now gives."));
+        change.notes.push(format!("The table keeps the name `{name}`, which the mapping now gives."));
     }
     for ((owner, field), mapping) in &mappings.fields {
         let joins_it = classes.inherits(&class.name, owner) || mapping.target.as_ref() == Some(&class.name);
         if mapping.kind == MappingKind::ManyToMany && !mapping.is_inverse && joins_it {
-            keep_join_table(app, owner, field, mapping, plan)?;
+            keep_join_table(app, owner, field, mapping, change)?;
         }
     }
     Ok(())
 }
 
 /// Doctrine knows only the classes below a configured prefix.
-fn of_mapped_namespaces(app: &App<'_>, old: &str, new: &str) -> Option<Caution> {
+fn of_mapped_namespaces(app: &App<'_>, old: &str, new: &str) -> Option<Uncertain> {
     let mut prefixes = Vec::new();
     for section in &app.sections {
         let orm = section.content.get("doctrine").get("orm");
@@ -79,7 +79,7 @@ fn of_mapped_namespaces(app: &App<'_>, old: &str, new: &str) -> Option<Caution> 
     let covering =
         |class: &str| prefixes.iter().find(|(_, prefix)| prefix.text().is_some_and(|prefix| class.starts_with(prefix)));
     let (file, prefix) = covering(old).filter(|_| covering(new).is_none())?;
-    Some(Caution::at(&FileRange::at(file, prefix.span), "the class leaves the namespace that Doctrine maps"))
+    Some(caution(&FileRange::at(file, prefix.span), "the class leaves the namespace that Doctrine maps"))
 }
 
 fn is_entity_element(app: &App<'_>, file: &str, element: &Node) -> bool {
@@ -89,18 +89,18 @@ fn is_entity_element(app: &App<'_>, file: &str, element: &Node) -> bool {
 }
 
 /// Doctrine finds the file by the class's name.
-fn follow_mapping_file(file: &str, element: &Node, old: &str, new: &str, plan: &mut Plan) {
+fn follow_mapping_file(file: &str, element: &Node, old: &str, new: &str, change: &mut Change) {
     let has_same_namespace = old.strip_suffix(short_name(old)) == new.strip_suffix(short_name(new));
     let (stem, ending) = file.split_at(file.len() - ".orm.xml".len());
     match stem.strip_suffix(short_name(old)).filter(|_| has_same_namespace) {
-        Some(start) => plan.moves.push((file.to_owned(), format!("{start}{}{ending}", short_name(new)))),
-        None => plan
-            .cautions
-            .push(Caution::at(&FileRange::at(file, element.span), "Doctrine finds this file by the class's name")),
+        Some(start) => _ = change.moves.insert(file.to_owned(), format!("{start}{}{ending}", short_name(new))),
+        None => change
+            .uncertain
+            .push(caution(&FileRange::at(file, element.span), "Doctrine finds this file by the class's name")),
     }
 }
 
-fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, plan: &mut Plan) -> Refusable<()> {
+fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, change: &mut Change) -> Refusable<()> {
     let place = FileRange::at(&mapping.file, mapping.settings.span);
     let class = app.class(owner);
     let attributes =
@@ -114,7 +114,7 @@ fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, p
         mapping.target.as_deref().filter(|_| is_entity && !names_columns && mapping.file.ends_with(".php"))
     else {
         if !names_columns && !orm(attributes, "InverseJoinColumn").is_some_and(is_named) {
-            plan.cautions.push(Caution::at(&place, "the join table and its columns may be named after the class"));
+            change.uncertain.push(caution(&place, "the join table and its columns may be named after the class"));
         }
         return Ok(());
     };
@@ -132,7 +132,7 @@ fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, p
         ("JoinColumn", stem(owner).map(|start| format!("{start}_{}", endings[0])), ", onDelete: 'CASCADE'"),
         ("InverseJoinColumn", stem(target).map(|start| format!("{start}_{}", endings[1])), ", onDelete: 'CASCADE'"),
     ];
-    let mut writer = Writer::open(app, &mapping.file, plan)?;
+    let mut writer = Writer::open(app, &mapping.file, change)?;
     let mut added = Vec::new();
     for (attribute, name, rule) in parts {
         match orm(attributes, attribute) {
@@ -141,16 +141,16 @@ fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, p
             None => added.push((attribute, format!("name: '{}'{rule}", name?))),
         }
     }
-    let edits_before = writer.plan.edits.len();
+    let edits_before = writer.change.edits.len();
     for (attribute, arguments) in added {
         writer.add_attribute(&mapping.settings, attribute, &arguments)?;
     }
     // They are all at one offset, and so must be one edit.
-    let joined = plan
+    let joined = change
         .edits
         .split_off(edits_before)
         .into_iter()
-        .reduce(|first, next| Edit { new: first.new + &next.new, ..first });
-    plan.edits.extend(joined);
+        .reduce(|first, next| Edit { text: first.text + &next.text, ..first });
+    change.edits.extend(joined);
     Ok(())
 }

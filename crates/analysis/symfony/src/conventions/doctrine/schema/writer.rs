@@ -1,26 +1,26 @@
 //! Adds settings to Doctrine's attributes and XML elements.
 
+use source::{Change, FileRange, Refusable};
 use syntax::value::Node;
 use syntax::{Language, LineIndex};
 
 use crate::app::App;
 use crate::conventions::routes::{closing_parenthesis, further_argument};
-use crate::conventions::shared::rename::{Edit, Plan, Refusable};
 use crate::conventions::shared::types::ORM_NAMESPACE;
 
 /// The edits of one file's mappings.
 pub struct Writer<'p> {
     file: String,
     text: String,
-    pub plan: &'p mut Plan,
+    pub change: &'p mut Change,
 }
 
 impl<'p> Writer<'p> {
-    pub fn open(app: &App<'_>, file: &str, plan: &'p mut Plan) -> Refusable<Self> {
+    pub fn open(app: &App<'_>, file: &str, change: &'p mut Change) -> Refusable<Self> {
         let text = app.files.get(file).and_then(|file| file.exact_text()).map(str::to_owned);
         let text =
             text.ok_or_else(|| format!("`{file}` is not UTF-8, so its mapping cannot be completed; convert it first"))?;
-        Ok(Self { file: file.to_owned(), text, plan })
+        Ok(Self { file: file.to_owned(), text, change })
     }
 
     /// Where the name of an attribute or an element ends.
@@ -29,7 +29,7 @@ impl<'p> Writer<'p> {
     }
 
     fn insert(&mut self, start: usize, new: String) {
-        self.plan.edits.push(Edit { file: self.file.clone(), start, old: String::new(), new });
+        self.change.edit(FileRange::new(&self.file, start..start), &new);
     }
 
     fn cannot(&self, settings: &Node, addition: &str) -> String {
@@ -96,8 +96,7 @@ impl<'p> Writer<'p> {
         match self.text[..end].strip_suffix('/') {
             Some(before) => {
                 let start = before.trim_end().len();
-                let old = self.text[start..=end].to_owned();
-                self.plan.edits.push(Edit { file: self.file.clone(), start, old, new: format!(">{element}</{tag}>") });
+                self.change.edit(FileRange::new(&self.file, start..end + 1), &format!(">{element}</{tag}>"));
             }
             // It comes after `cascade`.
             None => {

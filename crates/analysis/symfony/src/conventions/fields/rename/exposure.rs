@@ -1,12 +1,11 @@
 //! The names that the world outside sees, and that follow from a member's or a class's.
 
-use source::FileRange;
+use source::{Change, FileRange, Uncertain};
 use syntax::{Attribute, Class, Member};
 
-use super::RenamedMember;
 use crate::app::{App, short_name};
 use crate::conventions::forms::default_block_prefix;
-use crate::conventions::shared::rename::{Caution, Plan, Texts};
+use crate::conventions::shared::rename::{RenamedMember, Texts, caution, offered};
 use crate::conventions::shared::types::{Access, Hierarchy};
 
 const API_PLATFORM: &str = "ApiPlatform\\";
@@ -18,7 +17,7 @@ fn is_serializers(attribute: &Attribute) -> bool {
     SERIALIZERS.iter().any(|start| attribute.class.starts_with(start))
 }
 
-pub fn caution(classes: &Hierarchy<'_, '_>, members: &[RenamedMember], plan: &mut Plan) {
+pub fn of_serialised_names(classes: &Hierarchy<'_, '_>, members: &[RenamedMember], change: &mut Change) {
     for renamed in members {
         for class in renamed.declaring_classes(classes.app) {
             let Some(member) = class.member(&renamed.old) else { continue };
@@ -27,7 +26,7 @@ pub fn caution(classes: &Hierarchy<'_, '_>, members: &[RenamedMember], plan: &mu
             if old != new && is_serialized(classes, &class, member, &old) {
                 let reason =
                     format!("its serialised name changes from `{old}` to `{new}`; `SerializedName('{old}')` keeps it");
-                plan.cautions.push(Caution::at(&FileRange::at(&class.file, member.span), &reason));
+                change.uncertain.push(caution(&FileRange::at(&class.file, member.span), &reason));
             }
         }
     }
@@ -61,7 +60,7 @@ fn is_serialized(classes: &Hierarchy<'_, '_>, class: &Class, member: &Member, fi
 }
 
 /// API Platform makes a resource's URLs and its type of the class's short name, unless it is given another.
-pub fn of_api_resource(class: &Class, new: &str) -> Option<Caution> {
+pub fn of_api_resource(class: &Class, new: &str) -> Option<Uncertain> {
     let old = short_name(&class.name);
     let describes_resource = |attribute: &&Attribute| {
         attribute.class.starts_with(API_PLATFORM) && short_name(&attribute.class) != "ApiFilter"
@@ -72,11 +71,11 @@ pub fn of_api_resource(class: &Class, new: &str) -> Option<Caution> {
         return None;
     }
     let reason = format!("the resource's URLs and type follow from this class; `shortName: '{old}'` keeps them");
-    Some(Caution::at(&FileRange::at(&class.file, class.span), &reason))
+    Some(caution(&FileRange::at(&class.file, class.span), &reason))
 }
 
 /// A form is named after its type, unless that says otherwise. Only the places that spell its name need a decision.
-pub fn follow_form_name(app: &App<'_>, class: &Class, new_class: &str, plan: &mut Plan) {
+pub fn follow_form_name(app: &App<'_>, class: &Class, new_class: &str, change: &mut Change) {
     let lineage = app.lineage(&class.name);
     let has_own_prefix =
         lineage.found.iter().any(|owner| app.files.is_listed(&owner.file) && owner.member("getBlockPrefix").is_some());
@@ -85,11 +84,12 @@ pub fn follow_form_name(app: &App<'_>, class: &Class, new_class: &str, plan: &mu
     if !is_form_type || !class.is_concrete || has_own_prefix || old == new || old.is_empty() {
         return;
     }
-    plan.notes
+    change
+        .notes
         .push(format!("The form `{old}` is now `{new}`, also in requests. `getBlockPrefix` would keep its name."));
     let sources = lineage.found.iter().filter_map(|owner| app.files.get(&owner.file)?.exact_text());
     let type_source: String = sources.collect();
     let texts = Texts::holding(app.files, &old);
     let spellings = texts.parts(&old).into_iter().filter(|found| found.may_name_form(&type_source));
-    plan.uncertain.extend(spellings.map(|found| found.replaced_by(&new)));
+    change.uncertain.extend(spellings.map(|found| offered(app.files, found.replaced_by(&new))));
 }

@@ -1,11 +1,11 @@
 //! The members that make up a field: its property and its accessors.
 
 use serde::Serialize;
+use source::Refusable;
 
 use crate::app::short_name;
-use crate::conventions::shared::Model;
-use crate::conventions::shared::rename::{Plan, Refusable};
 use crate::conventions::shared::types::{Hierarchy, MemberOf, accessors_of};
+use crate::conventions::shared::{DEFAULT_ENV, Model};
 
 /// One that PHP's index is to rename.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -17,7 +17,7 @@ pub struct FieldMember {
 }
 
 /// `old` is `Class::field`, where the class can be without its namespace.
-pub fn members_of(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Plan> {
+pub fn members_of(models: &[&Model<'_>], old: &str, new: &str) -> Refusable<Vec<FieldMember>> {
     let (class, field) = old
         .rsplit_once("::")
         .or(old.rsplit_once('/'))
@@ -33,7 +33,7 @@ pub fn members_of(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Plan>
         return Err(format!("`{old}` already has that name"));
     }
     let mut holders = Vec::new();
-    for model in models {
+    for model in models.iter().filter(|model| model.app.env == DEFAULT_ENV) {
         let classes = Hierarchy::new(&model.app);
         let named =
             model.app.classes_with_links().filter(|found| found.name == class || short_name(&found.name) == class);
@@ -46,7 +46,7 @@ pub fn members_of(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Plan>
     holders.dedup_by(|later, earlier| later == earlier);
     match holders.len() {
         0 => Err(format!("the project has no class `{class}` with a property `${field}`")),
-        1 => Ok(Plan { members: holders.remove(0).1?, ..Plan::default() }),
+        1 => holders.remove(0).1,
         _ => {
             let names: Vec<String> = holders.iter().map(|(class, _)| format!("`{class}`")).collect();
             Err(format!("{} each have `${field}`; give the class's full name", names.join(" and ")))

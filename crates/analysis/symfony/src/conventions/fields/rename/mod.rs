@@ -6,59 +6,47 @@ mod namesakes;
 mod strings;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use serde::Deserialize;
-use source::Files;
+use source::{Change, Edit, FileRange, Files, RangeSet, Refusable};
 use syntax::{Attribute, Class};
 
 use super::FieldUse;
-use crate::app::{App, CONSTRUCTOR};
+use crate::app::CONSTRUCTOR;
 use crate::conventions::doctrine::{ROUTE_VARIABLE, SELECTED, schema};
 use crate::conventions::forms::FORM_FIELD;
-use crate::conventions::shared::Model;
-use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable, Texts};
+use crate::conventions::shared::rename::{RenamedMember, caution, left, offered};
 use crate::conventions::shared::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE};
+use crate::conventions::shared::{DEFAULT_ENV, Model};
 use crate::conventions::validation::SERIALIZER;
 
 const FOLLOWED_ATTRIBUTES: [&str; 3] =
     [ORM_NAMESPACE, "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
 
-/// A property, with its `$`, or a method.
-#[derive(Debug, Clone, Deserialize)]
-pub struct RenamedMember {
-    pub old: String,
-    pub new: String,
-    /// Those that declare it.
-    pub files: Vec<String>,
-    pub classes: Vec<String>,
-}
-
-impl RenamedMember {
-    pub fn declaring_classes(&self, app: &App<'_>) -> Vec<Arc<Class>> {
-        self.classes.iter().filter_map(|class| app.class(class)).filter(|class| self.is_declared_by(class)).collect()
+pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
+    let mut change = Change::default();
+    if members.iter().all(RenamedMember::is_in_script) {
+        return Ok(change);
     }
-
-    pub fn is_declared_by(&self, class: &Class) -> bool {
-        self.files.contains(&class.file) && self.classes.contains(&class.name) && class.member(&self.old).is_some()
-    }
-}
-
-pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusable<Plan> {
-    let mut plan = Plan::default();
-    for model in models {
+    for model in models.iter().filter(|model| model.app.env == DEFAULT_ENV) {
         let classes = Hierarchy::new(&model.app);
-        let mut follower = Follower { model, classes: &classes, members, renamed: BTreeSet::new(), plan: &mut plan };
+        let mut follower = Follower {
+            model,
+            classes: &classes,
+            members,
+            renamed: BTreeSet::new(),
+            left: RangeSet::default(),
+            change: &mut change,
+        };
         let old_names: Vec<String> = members.iter().map(|member| member.old.clone()).collect();
         for found in model.fields().uses.iter().filter(|found| found.may_name(&old_names)) {
             follower.follow(found);
         }
-        let has_links = !follower.plan.edits.is_empty();
+        let has_links = !follower.change.edits.is_empty();
         follower.refuse_taken_children()?;
         follower.follow_request_names();
         let words: BTreeSet<String> =
             members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
-        follower.plan.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
+        follower.change.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
         let mappings = Mappings::load(&classes);
         for member in members {
             follower.list_around_component(member);
@@ -72,11 +60,9 @@ pub fn follow_members(models: &[Model<'_>], members: &[RenamedMember]) -> Refusa
                 }
             }
         }
-        exposure::caution(&classes, members, &mut plan);
+        exposure::of_serialised_names(&classes, members, &mut change);
     }
-    plan.uncertain
-        .retain(|doubt| !plan.edits.iter().any(|edit| (&edit.file, edit.start) == (&doubt.file, doubt.start)));
-    Ok(plan)
+    Ok(change)
 }
 
 pub struct Follower<'a, 'f> {
@@ -85,7 +71,9 @@ pub struct Follower<'a, 'f> {
     members: &'a [RenamedMember],
     /// Each form field that is renamed: its form's name in a request, and its old and new name.
     pub renamed: BTreeSet<(String, String, String)>,
-    pub plan: &'a mut Plan,
+    /// These uses are certain, and the new name alone would not mend them.
+    left: RangeSet,
+    pub change: &'a mut Change,
 }
 
 /// What a rename means for a name on one class.
@@ -97,9 +85,15 @@ enum Effect {
     Break,
 }
 
-impl Follower<'_, '_> {
-    pub fn files(&self) -> &Files {
+impl<'f> Follower<'_, 'f> {
+    pub fn files(&self) -> &'f Files {
         self.model.app.files
+    }
+
+    /// Lists places that spell the name, and may mean something else.
+    pub fn offer(&mut self, edits: impl IntoIterator<Item = Edit>) {
+        let files = self.files();
+        self.change.uncertain.extend(edits.into_iter().map(|edit| offered(files, edit)));
     }
 
     fn follow_property(
@@ -116,24 +110,21 @@ impl Follower<'_, '_> {
             self.list_php_strings(class, member);
         }
         self.settle_attributes(class, member);
-        schema::keep_columns(self.classes, mappings, class, member, self.plan)
+        schema::keep_columns(self.classes, mappings, class, member, self.change)
     }
 
     fn follow(&mut self, found: &FieldUse) {
         let effects: Vec<Effect> =
             found.receivers.iter().map(|(class, reached)| self.effect(found, class, reached)).collect();
-        let text = self.files().get(&found.place.file).and_then(|file| file.exact_text());
-        let is_spelled = text.is_some_and(|text| text.get(found.place.bytes()) == Some(&found.name));
-        let start = (found.is_written && is_spelled).then_some(found.place.start as usize);
-        let edit = |new: &str| {
-            Some(Edit { file: found.place.file.clone(), start: start?, old: found.name.clone(), new: new.to_owned() })
-        };
-        self.plan.settled.extend(start.map(|start| (found.place.file.clone(), start)));
+        let bytes = self.files().listed(&found.place.file).map(|file| file.slice(found.place.span()));
+        let is_spelled = found.is_written && bytes == Some(&found.name);
+        let edit = |new: &str| is_spelled.then(|| Edit { range: found.place.clone(), text: new.to_owned() });
+        self.change.settled.extend(is_spelled.then(|| found.place.clone()));
         let Some(effect) = effects.iter().find(|effect| **effect != Effect::None) else {
             let effect = if found.is_open { self.effect_if_ours(found) } else { Effect::None };
             match &effect {
                 Effect::None => {}
-                Effect::Respell(new) if start.is_some() => self.plan.uncertain.extend(edit(new)),
+                Effect::Respell(new) if is_spelled => self.offer(edit(new)),
                 _ => self.caution(found, "this may name it, on a value whose type is not known"),
             }
             return;
@@ -148,7 +139,12 @@ impl Follower<'_, '_> {
             }
             Effect::Respell(new) => match edit(new) {
                 Some(edit) => self.rewrite(found, edit),
-                None => self.plan.left.push(found.place.clone()),
+                None => {
+                    self.left.insert(&found.place);
+                    self.change
+                        .uncertain
+                        .push(left(&found.place, "it names the member in a way that cannot be rewritten"));
+                }
             },
             _ => self.caution(found, "this also reaches a member that keeps its name; rename the whole `field`"),
         }
@@ -164,7 +160,7 @@ impl Follower<'_, '_> {
             FORM_FIELD => self.rename_form_field(found, &edit),
             _ => {}
         }
-        self.plan.edits.push(edit);
+        self.change.edits.push(edit);
     }
 
     /// Twig prefers `title()` to `getTitle()`, so a new name can take over the uses of another member.
@@ -193,7 +189,7 @@ impl Follower<'_, '_> {
     }
 
     pub fn caution(&mut self, found: &FieldUse, reason: &str) {
-        self.plan.cautions.push(Caution::at(&found.place, reason));
+        self.change.uncertain.push(caution(&found.place, reason));
     }
 
     fn new_name(&self, class: &str, member: &str) -> Option<&str> {
@@ -253,21 +249,14 @@ impl Follower<'_, '_> {
         else {
             return;
         };
-        let mut texts = Texts::default();
-        texts.add(self.files(), &class.file);
-        let mut occurrences = texts.occurrences(&member.old[1..]);
         // A promoted property has only a part of its parameter's attributes.
         let mut parameters = class.member(CONSTRUCTOR).into_iter().flat_map(|constructor| &constructor.parameters);
         let parameter = parameters.find(|parameter| parameter.name == member.old);
         if parameter.is_none_or(|parameter| parameter.attributes.iter().all(is_followed)) {
-            occurrences.retain(|found| found.follows_word("$"));
-            self.plan.settled.extend(
-                occurrences
-                    .iter()
-                    .filter(|found| found.start >= property.span.start as usize)
-                    .take(1)
-                    .map(|found| (class.file.clone(), found.start)),
-            );
+            // The span of a promoted property includes its attributes.
+            let promoted =
+                parameter.map(|parameter| parameter.span).filter(|name| name.merge(property.span) == property.span);
+            self.change.settled.push(FileRange::at(&class.file, promoted.unwrap_or(property.span)));
         }
     }
 }

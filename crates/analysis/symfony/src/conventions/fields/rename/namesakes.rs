@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use syntax::Language;
+use source::FileRange;
 use syntax::value::Node;
 
 use crate::app::KnownAttribute;
@@ -13,18 +13,21 @@ use crate::conventions::shared::types::{ORM_NAMESPACE, invocations};
 /// The calls whose first argument is a name of their own.
 const NAMING_CALLS: [&str; 6] = ["addFlash(", "generateUrl(", "path(", "redirectToRoute(", "setParameter(", "url("];
 
-/// The file and offset of each. `word` has no `$`.
-pub fn of(model: &Model<'_>, word: &str) -> Vec<(String, usize)> {
+/// `word` has no `$`.
+pub fn of(model: &Model<'_>, word: &str) -> Vec<FileRange> {
     let texts = Texts::holding(model.app.files, word);
     let others = other_strings(model, word);
     let is_namesake = |found: &Occurrence<'_>| {
         others.contains(&(found.file, found.start))
             || NAMING_CALLS.iter().any(|call| found.is_first_argument_of(call))
             || (found.file.ends_with(".orm.xml") && found.is_markup_or_column())
-            || is_in_translation_key(model, found)
     };
     let occurrences = texts.occurrences(word);
-    occurrences.iter().filter(|found| is_namesake(found)).map(|found| (found.file.to_owned(), found.start)).collect()
+    let namesakes = occurrences.iter().filter(|found| is_namesake(found)).map(Occurrence::range);
+    let keys = model.message_uses().iter().filter(|used| !used.is_computed && used.key.contains(word));
+    // A constant's text can be a field's name too.
+    let written_keys = keys.filter_map(|used| FileRange::of_text(&used.key).filter(|key| used.place.contains(key)));
+    namesakes.chain(written_keys).collect()
 }
 
 /// In the attributes of routes and mappings, and the names of a template's variables.
@@ -44,13 +47,4 @@ fn other_strings<'m>(model: &'m Model<'_>, word: &str) -> HashSet<(&'m str, usiz
     }
     let equal = strings.into_iter().filter(|(_, string)| string.text() == Some(word));
     equal.map(|(file, string)| (file, string.span.start as usize)).collect()
-}
-
-fn is_in_translation_key(model: &Model<'_>, found: &Occurrence<'_>) -> bool {
-    let is_code = matches!(Language::of(found.file), Some(Language::Php | Language::Twig));
-    let Some(key) = found.enclosing_name().filter(|_| is_code) else { return false };
-    let place = found.range();
-    // A single word can be on its line as a field's name too.
-    let is_translated_here = key != found.written || found.is_message() || found.is_translated();
-    is_translated_here && model.message_uses().iter().any(|used| used.key == key && used.place.contains(&place))
 }

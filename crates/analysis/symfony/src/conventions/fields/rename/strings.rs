@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use source::{RangeSet, Uncertain};
 use syntax::{Class, Language};
 
-use super::{Follower, RenamedMember};
+use super::Follower;
 use crate::app::short_name;
 use crate::conventions::components::COMPONENT;
 use crate::conventions::shared::Model;
-use crate::conventions::shared::rename::{Caution, Edit, Occurrence, Texts};
+use crate::conventions::shared::rename::{Occurrence, RenamedMember, Texts, caution};
 use crate::conventions::shared::types::{Access, MappingKind, Mappings};
 
 impl Follower<'_, '_> {
@@ -25,8 +26,8 @@ impl Follower<'_, '_> {
         let as_rows =
             self.model.fields().fetched_as_rows.iter().filter(|(_, entity)| is_related(entity) || embeds_it(entity));
         let reason = "this query gives arrays, in which the field's key changes";
-        let cautions: Vec<Caution> = as_rows.map(|(place, _)| Caution::at(place, reason)).collect();
-        self.plan.cautions.extend(cautions);
+        let cautions: Vec<Uncertain> = as_rows.map(|(place, _)| caution(place, reason)).collect();
+        self.change.uncertain.extend(cautions);
         let aliases: Vec<String> = self
             .model
             .fields()
@@ -38,16 +39,9 @@ impl Follower<'_, '_> {
         if aliases.is_empty() {
             return;
         }
-        let texts = Texts::holding(self.files(), &format!(".{}", &member.old[1..]));
-        let is_unseen = |found: &Occurrence<'_>| {
-            found.file.ends_with(".php") && !self.plan.settled.contains(&(found.file.to_owned(), found.start))
-        };
-        let occurrences = texts.occurrences(&member.old[1..]);
-        let paths = occurrences
-            .iter()
-            .filter(|found| is_unseen(found) && aliases.iter().any(|alias| found.follows_word(alias)));
-        let doubts: Vec<Edit> = paths.map(|found| found.replaced_by(&member.new[1..])).collect();
-        self.plan.uncertain.extend(doubts);
+        self.list_where(&member.old[1..], &member.new[1..], |found| {
+            found.file.ends_with(".php") && aliases.iter().any(|alias| found.follows_word(alias))
+        });
     }
 
     /// `'author.name'`, which a property accessor may be given.
@@ -110,12 +104,11 @@ impl Follower<'_, '_> {
     }
 
     fn list_where(&mut self, old: &str, new: &str, may_be_it: impl Fn(&Occurrence<'_>) -> bool) {
-        let texts = Texts::holding(self.files(), old);
-        let mut occurrences = texts.occurrences(old);
-        occurrences
-            .retain(|found| !self.plan.settled.contains(&(found.file.to_owned(), found.start)) && may_be_it(found));
-        // Such a place is listed already, and the new name alone would not mend it.
-        occurrences.retain(|found| !self.plan.left.iter().any(|left| left.contains(&found.range())));
-        self.plan.uncertain.extend(occurrences.iter().map(|found| found.replaced_by(new)));
+        let settled = RangeSet::from_iter(&self.change.settled);
+        let mut occurrences = Texts::holding(self.files(), old).occurrences(old);
+        occurrences.retain(|found| {
+            may_be_it(found) && !settled.overlaps(&found.range()) && !self.left.overlaps(&found.range())
+        });
+        self.offer(occurrences.iter().map(|found| found.replaced_by(new)));
     }
 }

@@ -1,137 +1,83 @@
-//! Plans the rename of something that an application names by convention. It writes no file.
+//! What a rename changes in an application's conventions. It writes no file.
 //!
-//! [`sightings`] lists where the models see each name, and [`tracing`] finds the bytes that a sighting comes from. A
-//! plan is then tried on the models before it is given.
+//! Each name that a model holds knows its bytes, so the edits come straight from the session's models. A search of the
+//! text adds only what no model reads, and what is uncertain.
 
 mod names;
-pub mod side_effects;
-pub mod sightings;
+mod references;
 mod symbols;
 mod text;
-pub mod tracing;
-mod validity;
 
-use std::collections::BTreeSet;
+pub use names::{LINKING_LANGUAGES, Renamer, Renaming, definitions, edited};
+pub use references::{Reference, ReferenceRole, Respelled, respell};
+use source::{Change, Edit, FileRange, Files, Likelihood, Refusable, Uncertain};
+pub use symbols::{RenamedClass, RenamedMember, derived, follow_references};
+use syntax::Language;
+pub use text::{Occurrence, Texts};
 
-use serde::{Deserialize, Serialize};
-use sightings::with_default_models;
-pub use sightings::{Role, Sighting, with_models};
-use source::{FileRange, Files};
-pub use symbols::RenamedSymbol;
-pub use text::{Occurrence, Texts, line_start};
+use crate::conventions;
+use crate::conventions::fields::{FieldMember, members_of};
+use crate::conventions::shared::Convention;
+use crate::query::Models;
 
-use crate::conventions::blocks::rename_block;
-use crate::conventions::fields::{FieldMember, RenamedMember, follow_members, members_of};
-use crate::conventions::stimulus::rename_controller;
-use crate::conventions::translations::rename_translation;
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Renaming {
-    Name {
-        kind: Kind,
-        old: String,
-        new: String,
-        /// Which of several is meant: a translation's domain, or a template that has the block.
-        within: Option<String>,
-    },
-    Symbol(symbols::RenamedSymbol),
-    /// Gives the field's members alone. Their renames in PHP come back as `Members`.
-    Field {
-        old: String,
-        new: String,
-    },
-    Members(Vec<RenamedMember>),
-}
-
-pub fn plan(files: &Files, renaming: &Renaming) -> Refusable<Plan> {
-    let mut plan = match renaming {
-        Renaming::Name { kind, old, new, within } => {
-            validity::refuse_invalid(*kind, old, new)?;
-            match kind {
-                Kind::Translation => rename_translation(files, old, new, within.as_deref())?,
-                Kind::Block => rename_block(files, old, new, within.as_deref())?,
-                Kind::StimulusController => rename_controller(files, old, new)?,
-                _ => names::rename_name(files, *kind, old, new)?,
-            }
-        }
-        Renaming::Symbol(symbol) => symbols::follow_symbol(files, symbol)?,
-        Renaming::Field { old, new } => with_default_models(files, |models| members_of(models, old, new))?,
-        Renaming::Members(renamed) => with_default_models(files, |models| follow_members(models, renamed))?,
-    };
-    // Each environment has given its own.
-    plan.cautions.sort();
-    plan.cautions.dedup();
-    plan.edits.sort();
-    plan.edits.dedup();
-    plan.uncertain.sort();
-    plan.uncertain.dedup();
-    plan.notes.sort();
-    plan.notes.dedup();
-    Ok(plan)
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Route,
-    Template,
-    Service,
-    Parameter,
-    Component,
-    TwigFunction,
-    TwigFilter,
-    TwigTest,
-    Translation,
-    Block,
-    StimulusController,
-    /// A PHP method or a Stimulus action, where a convention spells it.
-    #[serde(skip)]
-    Member,
-}
-
-/// A refusal is one sentence.
-pub type Refusable<T> = Result<T, String>;
-
-#[derive(Debug, Default, Serialize)]
-pub struct Plan {
-    pub edits: Vec<Edit>,
-    /// Each file's old and new path.
-    pub moves: Vec<(String, String)>,
-    /// Places that spell the name, and may mean it.
-    pub uncertain: Vec<Edit>,
-    /// Places that mean it, and cannot be rewritten.
-    pub left: Vec<FileRange>,
-    pub cautions: Vec<Caution>,
-    /// Files that spell the name and do not parse.
-    pub unparsable: Vec<String>,
-    /// Routes whose names followed from a renamed symbol, and which their attributes now name.
-    pub kept_routes: Vec<String>,
-    pub notes: Vec<String>,
-    /// The file and offset of each name whose meaning the plan has judged, so that no text search need doubt it.
-    pub settled: BTreeSet<(String, usize)>,
-    pub members: Vec<FieldMember>,
-}
-
-/// A place whose behaviour can change although every link is mended.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Caution {
-    #[serde(flatten)]
-    pub place: FileRange,
-    pub reason: String,
-}
-
-impl Caution {
-    pub fn at(place: &FileRange, reason: &str) -> Self {
-        Self { place: place.clone(), reason: reason.to_owned() }
+/// Renames a name that a convention defines. `within` tells it from its namesakes, as a translation's domain does.
+pub fn name(kept: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
+    let mut renamers = conventions::all().flat_map(|convention| convention.renamers());
+    let renamer = renamers.find(|renamer| renamer.kind.0 == kind);
+    let Renamer { kind, rename } = renamer.ok_or_else(|| format!("`{kind}` is no kind that can be renamed"))?;
+    if old == new {
+        return Err(format!("`{old}` already has that name"));
     }
+    let files = kept.files;
+    let renaming = Renaming { files, models: &kept.all(), kind, old, new, within };
+    let change = rename(&renaming)?.normalised();
+    renaming.refuse_unreadable(&change)?;
+    Ok(change)
 }
 
-/// Offsets count bytes. With `old`, the caller can tell that the file is still the one that was read.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Edit {
-    pub file: String,
-    pub start: usize,
-    pub old: String,
-    pub new: String,
+/// Gives what must change with a class, beside PHP's own references.
+pub fn class(kept: &mut Models<'_>, class: &RenamedClass) -> Refusable<Change> {
+    let models = kept.all();
+    of_all(|convention| convention.follow_class(&models, class))
+}
+
+/// Gives what must change with these members, beside the references in their own language.
+pub fn members(kept: &mut Models<'_>, members: &[RenamedMember]) -> Refusable<Change> {
+    let models = kept.all();
+    of_all(|convention| convention.follow_members(&models, members))
+}
+
+/// Gives a field's property and accessors. `old` is as in `Post::title`.
+pub fn field_members(kept: &mut Models<'_>, old: &str, new: &str) -> Refusable<Vec<FieldMember>> {
+    members_of(&kept.all(), old, new)
+}
+
+fn of_all(follow: impl Fn(&dyn Convention) -> Refusable<Change>) -> Refusable<Change> {
+    let mut change = Change::default();
+    for convention in conventions::all() {
+        change.merge(follow(convention)?);
+    }
+    Ok(change.normalised())
+}
+
+/// Says that a place can behave otherwise although every link is mended.
+pub fn caution(place: &FileRange, reason: &str) -> Uncertain {
+    Uncertain { likelihood: Likelihood::Convention, range: place.clone(), reason: reason.to_owned(), replacement: None }
+}
+
+/// Says that a reference is certain, and that no edit mends it.
+pub fn left(place: &FileRange, why: &str) -> Uncertain {
+    caution(place, &format!("by convention: {why}"))
+}
+
+/// Offers an edit of a place that spells the name, and may mean something else.
+pub fn offered(files: &Files, Edit { range, text }: Edit) -> Uncertain {
+    let template = files.get(&range.file).filter(|file| file.language() == Some(Language::Twig));
+    let is_attribute = template.is_some_and(|file| file.text()[..range.start as usize].ends_with('.'));
+    let (likelihood, reason) = if is_attribute {
+        (Likelihood::Template, "a template may use it")
+    } else {
+        (Likelihood::String, "a string may name it")
+    };
+    Uncertain { likelihood, range, reason: reason.to_owned(), replacement: Some(text) }
 }

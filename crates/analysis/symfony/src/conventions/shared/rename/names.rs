@@ -1,263 +1,159 @@
-//! Renames a route, a template, a service, a parameter, a component, or one of Twig's functions, filters and tests.
+//! The steps that the renames of all kinds of name share.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use source::{FileRange, Files};
+use source::{Change, Edit, File, FileRange, Files, Likelihood, RangeSet, Refusable, Uncertain};
+use syntax::Language;
 
-use super::sightings::{self, Role, Sighting, with_models};
-use super::text::{Occurrence, Texts};
-use super::{Caution, Edit, Kind, Plan, Refusable, side_effects, tracing, validity};
-use crate::app::Target;
-use crate::conventions::components::{Component, rename as components};
-use crate::conventions::routes::{ROUTE, rename as attributes};
+use super::references::{Reference, ReferenceRole, Respelled, respell};
+use super::text::Texts;
+use super::{caution, left, offered};
+use crate::app::{Link, NameKind};
 use crate::conventions::shared::Model;
-use crate::conventions::twig::TEMPLATE;
 
-pub fn rename_name(files: &Files, kind: Kind, old: &str, new: &str) -> Refusable<Plan> {
-    let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, kind, old, new))?;
-    if let Some(file) = before.naming_classes.first() {
-        return Err(format!("`{old}` is named after its class in `{file}`; rename the class"));
-    }
-    rewrite(files, kind, old, new, before)
+/// These are the languages in which a file can hold a link to any kind of name.
+pub const LINKING_LANGUAGES: [Language; 4] = [Language::Php, Language::Twig, Language::Xml, Language::Yaml];
+
+/// How a convention renames its names of one kind.
+pub struct Renamer {
+    pub kind: NameKind,
+    pub rename: fn(&Renaming<'_, '_>) -> Refusable<Change>,
 }
 
-/// For a component that is named after a class which is being renamed.
-pub fn follow_component(files: &Files, old: &str, new: &str) -> Refusable<Plan> {
-    let before = with_models(files, &BTreeMap::new(), |models| Before::read(models, Kind::Component, old, new))?;
-    if before.naming_classes.len() > 1 || before.moves.len() > 1 || !before.definitions.is_empty() {
-        return Err(format!("several components are called `{old}`"));
-    }
-    rewrite(files, Kind::Component, old, new, before)
+pub struct Renaming<'r, 'a> {
+    pub files: &'a Files,
+    /// There is one for each application and environment.
+    pub models: &'r [&'r Model<'a>],
+    pub kind: NameKind,
+    pub old: &'r str,
+    pub new: &'r str,
+    pub within: Option<&'r str>,
 }
 
-fn rewrite(files: &Files, kind: Kind, old: &str, new: &str, before: Before) -> Refusable<Plan> {
-    let mut texts = Texts::holding(files, old);
-    for place in &before.definitions {
-        texts.add(files, &place.file);
+impl<'r> Renaming<'r, '_> {
+    /// Beside letters and digits, the new name may have only these signs.
+    pub fn refuse_invalid(&self, signs: &str) -> Refusable<()> {
+        let has_valid_letters = self.new.chars().all(|letter| letter.is_alphanumeric() || signs.contains(letter));
+        let has_valid_start = self.new.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first));
+        let is_plain_path = self.new.split(['/', ':']).all(|part| !matches!(part, "" | "." | ".."));
+        if has_valid_letters && has_valid_start && is_plain_path { Ok(()) } else { Err(self.invalid()) }
     }
 
-    let occurrences = texts.occurrences(old);
-    let is_sighted = |occurrence: &Occurrence<'_>| before.lines.contains(&occurrence.line());
-    let could_be_it = |occurrence: &&Occurrence<'_>| {
-        is_sighted(occurrence) || occurrence.stands_alone() || occurrence.is_in_configuration()
-    };
-    let mut candidates: Vec<Edit> =
-        occurrences.iter().filter(could_be_it).map(|found| found.replaced_by(new)).collect();
-    if kind == Kind::Route {
-        candidates.extend(endings(&texts, &before.definitions, old, new));
-    }
-    let mut edits = tracing::confirmed(files, &texts, kind, candidates, |sighting| sighting.name == old);
-    edits.extend(before.unnamed.iter().filter_map(|unnamed| unnamed.naming(&texts, new)));
-    if kind == Kind::Component {
-        edits.extend(components::closing_tags(&texts, &edits, old, new));
-    }
-    if kind == Kind::Service {
-        edits.extend(occurrences.iter().filter(|found| found.begins_inner_id()).map(|found| found.replaced_by(new)));
-    }
-    edits.sort();
-    edits.dedup();
-
-    let after = sightings::after(files, &texts.edited(&edits), kind);
-    let is_defined_as = |name: &str| after.iter().any(|seen| seen.name == name && seen.role == Role::Definition);
-    if let Some(place) = before.definitions.first().filter(|_| is_defined_as(old) || !is_defined_as(new)) {
-        let place = files.cite(place);
-        return Err(format!(
-            "`{old}` is not spelled at `{place}` in a way that can become `{new}`: it may share a prefix or be derived. Give it its whole name there first"
-        ));
+    pub fn invalid(&self) -> String {
+        format!("`{}` is not a valid name for `{}`", self.new, self.old)
     }
 
-    let is_edited =
-        |found: &Occurrence<'_>| edits.iter().any(|edit| edit.file == found.file && edit.start == found.start);
-    let is_possible = |found: &Occurrence<'_>| before.possible.contains(&found.line());
-    let uncertain = occurrences.iter().filter(|found| {
-        !is_edited(found) && (found.stands_alone() || is_possible(found) || found.is_in_embedded_twig())
-    });
-    let still_old = after.iter().filter(|seen| seen.name == old && seen.role == Role::Use);
-    let mut cautions = before.cautions;
-    cautions.extend(side_effects::of_holders(files, &texts, &edits, &before.lines));
-    if let Some(name) = [old, new].into_iter().find(|name| validity::may_be_a_packages(kind, name)) {
-        let reason = format!("this is renamed, but a package may have a use of its own for `{name}`");
-        cautions.extend(before.definitions.iter().map(|place| Caution::at(place, &reason)));
+    pub fn undefined(&self) -> String {
+        format!("the project does not define `{}`", self.old)
     }
-    Ok(Plan {
-        uncertain: uncertain.map(|found| found.replaced_by(new)).collect(),
-        left: still_old.filter_map(|seen| seen.place.clone()).chain(before.other_spellings).collect(),
-        cautions,
-        moves: before.moves,
-        unparsable: files
-            .unparsable()
-            .map(|(file, _)| file.to_owned())
-            .filter(|file| texts.get(file).is_some())
-            .collect(),
-        edits,
-        ..Plan::default()
-    })
-}
 
-/// What the project says of the old name.
-#[derive(Default)]
-struct Before {
-    definitions: Vec<FileRange>,
-    /// Of every sighting, and of those that are only possible.
-    lines: BTreeSet<FileRange>,
-    possible: BTreeSet<FileRange>,
-    unnamed: Vec<attributes::Unnamed>,
-    moves: Vec<(String, String)>,
-    /// The files of the classes from which the name is derived.
-    naming_classes: BTreeSet<String>,
-    /// The links that reach the same thing by another name, which follows from the old one.
-    other_spellings: Vec<FileRange>,
-    cautions: Vec<Caution>,
-}
+    pub fn taken_at(&self, place: &FileRange) -> String {
+        format!("the name `{}` is taken at `{}`", self.new, self.files.cite(place))
+    }
 
-impl Before {
-    fn read(models: &[Model<'_>], kind: Kind, old: &str, new: &str) -> Refusable<Self> {
-        let sightings = sightings::of(models, kind);
-        let places = |name: &str, is_wanted: fn(Role) -> bool| -> Vec<FileRange> {
-            let wanted = sightings.iter().filter(|seen: &&Sighting| seen.name == name && is_wanted(seen.role));
-            wanted.filter_map(|seen| seen.place.clone()).collect()
-        };
-        let mut before = Self {
-            definitions: places(old, |role| role == Role::Definition),
-            lines: places(old, |_| true).into_iter().collect(),
-            possible: places(old, |role| role == Role::PossibleUse).into_iter().collect(),
-            ..Self::default()
-        };
-        // Twig has names of its own, which are known here only by their uses.
-        let takes_name: fn(Role) -> bool = match kind {
-            Kind::TwigFunction | Kind::TwigFilter | Kind::TwigTest => |_| true,
-            _ => |role| role == Role::Definition,
-        };
-        if let Some(place) = places(new, takes_name).first() {
-            let place = models[0].app.files.cite(place);
-            return Err(format!("the name `{new}` is taken at `{place}`"));
+    pub fn taken_by_package(&self) -> String {
+        format!("the name `{}` is taken by Symfony, Twig or a package", self.new)
+    }
+
+    /// Refuses a name that this file defines, unless the file is the project's.
+    pub fn refuse_foreign(&self, file: &str) -> Refusable<()> {
+        if self.files.is_listed(file) {
+            Ok(())
+        } else {
+            Err(format!("`{}` belongs to a dependency: `{file}`", self.old))
         }
-        for model in models {
-            if let Some(place) = before.definitions.iter().find(|place| !model.app.files.is_listed(&place.file)) {
-                return Err(format!("`{old}` belongs to a dependency: `{}`", place.file));
-            }
-            validity::refuse_provided(model, kind, new)?;
-            match kind {
-                Kind::Service => before.cautions.extend(side_effects::of_tags(model, old)),
-                Kind::Template => before.add_template(model, old, new)?,
-                Kind::Route => before.add_route(model, old, new)?,
-                Kind::Component => before.add_component(model, old, new)?,
-                _ => {}
-            }
-        }
-        if before.definitions.is_empty() && before.moves.is_empty() && before.naming_classes.is_empty() {
-            return Err(format!("the project does not define `{old}`"));
-        }
-        Ok(before)
     }
 
-    fn add_route(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
-        if model.routes.named(new).next().is_some() {
-            return Err(format!("the name `{new}` is taken by an alias"));
+    /// Gives the links to all names of this kind.
+    pub fn links(&self) -> impl Iterator<Item = &'r Link> {
+        let kind = self.kind;
+        self.models.iter().flat_map(move |model| model.links_to(kind))
+    }
+
+    pub fn uses(&self) -> Vec<Reference> {
+        self.links().filter_map(|link| Some(Reference::of_link(link, link.target.spelled()?))).collect()
+    }
+
+    /// Refuses unless the project alone defines the old name, and nothing defines the new.
+    pub fn refuse_unless_own(&self, references: &[Reference]) -> Refusable<()> {
+        if let Some(taken) = definitions(references, self.new).next() {
+            return Err(self.taken_at(taken));
         }
-        if let Some(route) = model.routes.named(old).next().filter(|route| route.canonical_name() != old) {
+        definitions(references, self.old).try_for_each(|place| self.refuse_foreign(&place.file))?;
+        definitions(references, self.old).next().map(drop).ok_or_else(|| self.undefined())
+    }
+
+    /// Rewrites the old name among `references`, which are those to every name of its kind.
+    pub fn rewrite(&self, references: Vec<Reference>) -> Refusable<Change> {
+        let Self { files, old, new, .. } = *self;
+        let (own, others): (Vec<_>, Vec<_>) = references.into_iter().partition(|reference| reference.name == old);
+        let Respelled { mut change, left } = respell(files, &own, &others, new);
+        if let Some(definition) = left.iter().find(|reference| reference.role == ReferenceRole::Definition) {
             return Err(format!(
-                "`{old}` is an alias or one locale of the route `{}`, and has no rename of its own",
-                route.canonical_name()
+                "`{old}` is not spelled at `{}` in a way that can become `{new}`: it may share a prefix or be derived. Give it its whole name there first",
+                files.cite(&definition.place)
             ));
         }
-        self.unnamed.extend(attributes::unnamed(model, |route| route.canonical_name() == old));
-        // `about.de` is the route `about` in one locale.
-        let is_localised = |name: &str| {
-            name != old && model.routes.all.iter().any(|route| route.name == name && route.canonical_name() == old)
-        };
-        let links = model.links.iter().filter(|link| link.target.name_if(ROUTE).is_some_and(|name| is_localised(name)));
-        self.other_spellings.extend(links.map(|link| link.place.clone()));
-        Ok(())
-    }
-
-    fn add_component(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
-        let Model { app, templates, .. } = model;
-        if let Some(taken) = model.components.iter().find(|component| component.name == new) {
-            return Err(format!("the name `{new}` is taken by `{}`", taken.place.file));
-        }
-        for component in model.components.iter().filter(|component| component.name == old) {
-            if components::is_named_after_class(app, component) {
-                self.naming_classes.insert(component.place.file.clone());
-            }
-            if components::finds_template_by_name(app, component) {
-                let movement = components::template_move(model, component, new)?;
-                let loads_it = |target: &Target| {
-                    target
-                        .name_if(TEMPLATE)
-                        .is_some_and(|name| templates.file_of(app, name).as_ref() == Some(&movement.0))
-                };
-                let links =
-                    model.links.iter().filter(|link| loads_it(&link.target) && link.place.file != component.place.file);
-                self.other_spellings.extend(links.map(|link| link.place.clone()));
-                self.add_move(movement);
+        change.uncertain.extend(left.iter().map(|reference| self.left(&reference.place)));
+        let uncertain: RangeSet =
+            own.iter().filter(|own| own.role == ReferenceRole::Uncertain).map(|own| &own.place).collect();
+        for found in Texts::holding(files, old).occurrences(old) {
+            if found.stands_alone() || found.is_in_embedded_twig() || uncertain.overlaps(&found.range()) {
+                change.uncertain.push(offered(files, found.replaced_by(new)));
             }
         }
-        Ok(())
+        change.uncertain.extend(self.unparsable(&LINKING_LANGUAGES));
+        Ok(change)
     }
 
-    fn add_move(&mut self, movement: (String, String)) {
-        if !self.moves.contains(&movement) {
-            self.moves.push(movement);
-        }
+    pub fn left(&self, place: &FileRange) -> Uncertain {
+        left(place, "it uses the name in a way that cannot be rewritten")
     }
 
-    fn add_template(&mut self, model: &Model<'_>, old: &str, new: &str) -> Refusable<()> {
-        let Model { app, templates, .. } = model;
-        let candidates = templates.candidates(app, old);
-        let Some(file) = candidates.first() else { return Ok(()) };
-        if !app.files.is_listed(file) {
-            return Err(format!("`{old}` belongs to a dependency: `{file}`"));
-        }
-        if candidates.len() > 1 || file.contains("/bundles/") {
-            return Err(format!("`{file}` overrides another template by its name"));
-        }
-        let is_its_template = |name: &str| templates.file_of(app, name).as_ref() == Some(file);
-        let finds_it = |component: &&Component| {
-            is_its_template(&component.template) && components::finds_template_by_name(app, component)
+    /// Gives each file in these languages that spells the old name, and whose links are not all known.
+    pub fn unparsable(&self, languages: &[Language]) -> Vec<Uncertain> {
+        let sources = self.files.under("").filter(|file| file.language().is_some_and(|own| languages.contains(&own)));
+        let broken = sources.filter(|file| file.contains(self.old) && file.facts().fault.is_some());
+        let doubt = |file: &Arc<File>| Uncertain {
+            likelihood: Likelihood::Receiver,
+            ..caution(&FileRange::start_of(&file.path), "it spells the name, and does not parse")
         };
-        if let Some(component) = model.components.iter().find(finds_it) {
-            return Err(format!("the component `{}` finds `{old}` by its name; rename the component", component.name));
+        broken.map(doubt).collect()
+    }
+
+    /// Reads each edited file once more. Ranges cannot tell that a name means more to a parser, as `null` does in YAML.
+    pub(super) fn refuse_unreadable(&self, change: &Change) -> Refusable<()> {
+        let mut versions = Vec::new();
+        for edits in change.edits.chunk_by(|left, right| left.range.file == right.range.file) {
+            let Some(file) = self.files.get(&edits[0].range.file) else { continue };
+            versions.push((file, Arc::new(File::of_text(&file.path, edited(file.text(), edits)))));
         }
-        if let Some(taken) = templates.candidates(app, new).first() {
-            return Err(format!("the name `{new}` is taken by `{taken}`"));
+        source::parse_all(versions.iter().map(|(_, after)| after));
+        match versions.iter().find(|(before, after)| !reads_alike(before, after)) {
+            Some((file, _)) => Err(format!("`{}` would not read `{}` as a name; choose another", file.path, self.new)),
+            None => Ok(()),
         }
-        let (namespace, inside) =
-            if old.starts_with('@') { old.split_at(old.find('/').unwrap_or(0) + 1) } else { ("", old) };
-        let new_inside = new.strip_prefix(namespace).filter(|rest| !rest.contains('@'));
-        let (Some(folder), Some(new_inside)) = (file.strip_suffix(inside), new_inside) else {
-            return Err(format!("`{new}` is in another namespace than `{old}`"));
-        };
-        self.add_move((file.clone(), format!("{folder}{new_inside}")));
-        let links = model
-            .links
-            .iter()
-            .filter(|link| link.target.name_if(TEMPLATE).is_some_and(|name| name != old && is_its_template(name)));
-        self.other_spellings.extend(links.map(|link| link.place.clone()));
-        Ok(())
     }
 }
 
-/// A class or an import can put a prefix in front of a route's own name. These are the edits of each possible rest.
-fn endings(texts: &Texts, definitions: &[FileRange], old: &str, new: &str) -> Vec<Edit> {
-    let shared = old.char_indices().zip(new.chars()).take_while(|((_, left), right)| left == right);
-    let mut edits = Vec::new();
-    for prefix_length in shared.map(|((offset, letter), _)| offset + letter.len_utf8()) {
-        let (old_rest, new_rest) = (&old[prefix_length..], &new[prefix_length..]);
-        if old_rest.is_empty() || new_rest.is_empty() {
-            continue;
-        }
-        let is_own_name = |found: &Occurrence<'_>| {
-            let mut in_file = definitions.iter().filter(|place| place.file == found.file);
-            in_file.any(|ref place| found.is_quoted() || (found.is_in_configuration() && **place == found.line()))
-        };
-        edits.extend(
-            texts
-                .occurrences(old_rest)
-                .iter()
-                .filter(|found| is_own_name(found))
-                .map(|found| found.replaced_by(new_rest)),
-        );
+/// Gives the places that define a name.
+pub fn definitions<'r>(references: &'r [Reference], name: &'r str) -> impl Iterator<Item = &'r FileRange> {
+    let defining = references.iter().filter(move |found| found.role == ReferenceRole::Definition && found.name == name);
+    defining.map(|found| &found.place)
+}
+
+/// The edits are in order.
+pub fn edited(text: &str, edits: &[Edit]) -> String {
+    let mut edited = String::with_capacity(text.len());
+    let mut copied = 0;
+    for Edit { range, text: new } in edits {
+        edited.extend([text.get(copied..range.start as usize).unwrap_or_default(), new]);
+        copied = range.end as usize;
     }
-    edits
+    edited + &text[copied..]
+}
+
+fn reads_alike(before: &File, after: &File) -> bool {
+    let non_texts = |file: &File| file.facts().document.leaves().iter().filter(|leaf| leaf.text().is_none()).count();
+    before.facts().fault.is_some() || (after.facts().fault.is_none() && non_texts(after) == non_texts(before))
 }

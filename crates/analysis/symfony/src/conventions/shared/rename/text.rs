@@ -1,19 +1,17 @@
-//! Where a name stands in a file's text, and what the text is after edits.
+//! Where a name stands in a file's text, for the places that no model reads.
 
 use std::collections::BTreeMap;
 
-use source::{FileRange, Files};
+use source::{Edit, FileRange, Files};
 use syntax::Language;
-
-use super::Edit;
 
 /// How the names of a form theme's blocks end.
 const THEME_PARTS: [&str; 5] = ["_errors", "_help", "_label", "_row", "_widget"];
 const REQUEST_READERS: [&str; 5] = ["all(", "files->get(", "query->get(", "request->get(", "request->has("];
 
-/// The project's files that hold a word. One that is not UTF-8 is left out, and its sightings then stay.
+/// Some of the project's texts, by their paths.
 #[derive(Default)]
-pub struct Texts(BTreeMap<String, String>);
+pub struct Texts<'f>(BTreeMap<&'f str, &'f str>);
 
 /// One place where a text has a name as a whole.
 pub struct Occurrence<'t> {
@@ -24,66 +22,47 @@ pub struct Occurrence<'t> {
     pub after: &'t str,
 }
 
-/// Gives the start of a place's line.
-pub fn line_start(files: &Files, place: &FileRange) -> FileRange {
-    let start = files.get(&place.file).map_or(0, |file| syntax::text::line_start(file.text(), place.start));
-    FileRange::new(&place.file, start..start)
-}
-
 fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
-impl Texts {
-    pub fn holding(files: &Files, word: &str) -> Self {
+impl<'f> Texts<'f> {
+    pub fn holding(files: &'f Files, word: &str) -> Self {
         // XLIFF has keys and texts, and names nothing else.
         let sources = files.under("").filter(|file| file.language() != Some(Language::Xliff));
-        let texts = sources.filter_map(|file| Some((file.path.clone(), file.exact_text()?.to_owned())));
+        let texts = sources.map(|file| (file.path.as_str(), file.text()));
         Self(texts.filter(|(_, text)| text.contains(word)).collect())
     }
 
-    pub fn add(&mut self, files: &Files, path: &str) {
-        self.0
-            .extend(files.get(path).and_then(|file| file.exact_text()).map(|text| (path.to_owned(), text.to_owned())));
+    pub fn add(&mut self, files: &'f Files, path: &str) {
+        self.0.extend(files.get(path).map(|file| (file.path.as_str(), file.text())));
     }
 
-    pub fn get(&self, path: &str) -> Option<&str> {
-        self.0.get(path).map(String::as_str)
+    pub fn get(&self, path: &str) -> Option<&'f str> {
+        self.0.get(path).copied()
     }
 
-    /// Each path with its text.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(path, text)| (path.as_str(), text.as_str()))
+    /// Gives each path with its text.
+    pub fn iter(&self) -> impl Iterator<Item = (&'f str, &'f str)> {
+        self.0.iter().map(|(path, text)| (*path, *text))
     }
 
     /// Those that are no part of a longer word.
-    pub fn occurrences(&self, name: &str) -> Vec<Occurrence<'_>> {
+    pub fn occurrences(&self, name: &str) -> Vec<Occurrence<'f>> {
         let mut found = self.parts(name);
         found.retain(|part| !part.before.ends_with(is_in_word) && !part.after.starts_with(is_in_word));
         found
     }
 
-    pub fn parts(&self, name: &str) -> Vec<Occurrence<'_>> {
+    pub fn parts(&self, name: &str) -> Vec<Occurrence<'f>> {
         let mut found = Vec::new();
-        for (file, text) in &self.0 {
+        for (file, text) in self.iter() {
             for (start, written) in text.match_indices(name) {
                 let (before, after) = (&text[..start], &text[start + name.len()..]);
                 found.push(Occurrence { file, start, written, before, after });
             }
         }
         found
-    }
-
-    /// The new text of each file that the edits change.
-    pub fn edited(&self, edits: &[Edit]) -> BTreeMap<String, String> {
-        let mut from_the_end: Vec<&Edit> = edits.iter().collect();
-        from_the_end.sort_by(|left, right| right.cmp(left));
-        let mut edited = BTreeMap::new();
-        for edit in from_the_end {
-            let text = edited.entry(edit.file.clone()).or_insert_with(|| self.0[&edit.file].clone());
-            text.replace_range(edit.start..edit.start + edit.old.len(), &edit.new);
-        }
-        edited
     }
 }
 
@@ -92,21 +71,12 @@ impl Occurrence<'_> {
         FileRange::new(self.file, self.start..self.start + self.written.len())
     }
 
-    pub fn line(&self) -> FileRange {
-        let start = self.before.rfind('\n').map_or(0, |end| end + 1);
-        FileRange::new(self.file, start..start)
-    }
-
     pub fn replaced_by(&self, new: &str) -> Edit {
-        Edit { file: self.file.to_owned(), start: self.start, old: self.written.to_owned(), new: new.to_owned() }
+        Edit { range: self.range(), text: new.to_owned() }
     }
 
     pub fn is_in_configuration(&self) -> bool {
         matches!(Language::of(self.file), Some(Language::Yaml | Language::Xml))
-    }
-
-    pub fn declares_function(&self) -> bool {
-        self.before.trim_end().trim_end_matches('&').trim_end().ends_with("function")
     }
 
     /// Whether `start` stands right before it, and is not the end of a longer word.
@@ -114,19 +84,6 @@ impl Occurrence<'_> {
         self.before
             .strip_suffix(start)
             .is_some_and(|before| !start.starts_with(is_in_word) || !before.ends_with(is_in_word))
-    }
-
-    /// In a string that is a form's text or a violation's message.
-    pub fn is_message(&self) -> bool {
-        let before = self.before.trim_end_matches(['\'', '"']).trim_end();
-        let option = before.strip_suffix("=>").unwrap_or_default().trim_end().trim_end_matches(['\'', '"']);
-        before.ends_with("Violation(")
-            || ["help", "label", "placeholder", "title"].iter().any(|name| option.ends_with(name))
-    }
-
-    pub fn is_translated(&self) -> bool {
-        let filter = self.after.trim_start_matches(['\'', '"']).trim_start().strip_prefix('|');
-        self.is_first_argument_of("trans(") || filter.is_some_and(|filter| filter.trim_start().starts_with("trans"))
     }
 
     /// `call` ends with its parenthesis.
@@ -270,10 +227,6 @@ impl Occurrence<'_> {
         self.before.ends_with("::")
     }
 
-    pub fn is_assigned(&self) -> bool {
-        self.after.trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with(['=', '>']))
-    }
-
     /// A decorator has the service that it decorates as `ID.inner`.
     pub fn begins_inner_id(&self) -> bool {
         let ends_there = |rest: &str| rest.starts_with(['\'', '"', '<']) || rest.starts_with(char::is_whitespace);
@@ -296,12 +249,13 @@ impl Occurrence<'_> {
         self.after.trim_start_matches(['\'', '"']).trim_start().starts_with("=>")
     }
 
-    pub fn closes_component(&self) -> bool {
-        self.before.ends_with("</twig:") && self.after.trim_start().starts_with('>')
+    /// Whether it stands without quotes, as in `{% component Alert %}`.
+    pub fn is_bare_component(&self) -> bool {
+        self.before.trim_end().ends_with("component") && self.is_in_twig_tag()
     }
 
-    pub fn begins_string(&self) -> bool {
-        self.before.trim_end_matches('\\').ends_with(['\'', '"'])
+    pub fn closes_component(&self) -> bool {
+        self.before.ends_with("</twig:") && self.after.trim_start().starts_with('>')
     }
 
     /// Whether it is the whole of a string, or all that follows the string's `@`.

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use source::{Change, Edit, FileRange, Refusable};
 use syntax::{Language, paths};
 
 use super::spelled;
 use crate::app::App;
-use crate::conventions::shared::rename::{Caution, Edit, Plan, Refusable, Texts};
+use crate::conventions::shared::rename::{Texts, caution};
 use crate::conventions::stimulus::Origin;
 use crate::conventions::stimulus::controller::imported_file;
 use crate::conventions::stimulus::names::identifier;
 
-pub fn follow(app: &App<'_>, origins: &BTreeSet<Origin>, old: &str, new: &str) -> Refusable<Plan> {
-    let mut plan = Plan::default();
+pub fn follow(app: &App<'_>, origins: &BTreeSet<Origin>, old: &str, new: &str) -> Refusable<Change> {
+    let mut change = Change::default();
     let has_own_file =
         origins.iter().any(|origin| matches!(origin, Origin::Path { file, .. } if app.files.is_listed(file)));
     for origin in origins {
@@ -28,12 +29,12 @@ pub fn follow(app: &App<'_>, origins: &BTreeSet<Origin>, old: &str, new: &str) -
         if app.files.get(&target).is_some() {
             return Err(format!("the name `{new}` is taken by `{target}`"));
         }
-        if plan.moves.iter().all(|(moved, _)| moved != file) {
-            mend_imports(app, file, &target, &mut plan);
-            plan.moves.push((file.clone(), target));
+        if !change.moves.contains_key(file) {
+            mend_imports(app, file, &target, &mut change);
+            change.moves.insert(file.clone(), target);
         }
     }
-    Ok(plan)
+    Ok(change)
 }
 
 /// It keeps the file's way of writing `_controller` or `-controller`.
@@ -46,7 +47,7 @@ fn new_path(file: &str, name: &str, new: &str) -> Option<String> {
     Some(format!("{}{new_name}{separator}controller.{ending}", stem.strip_suffix(name)?))
 }
 
-fn mend_imports(app: &App<'_>, old: &str, new: &str, plan: &mut Plan) {
+fn mend_imports(app: &App<'_>, old: &str, new: &str, change: &mut Change) {
     let stem = without_ending(paths::file_name(old));
     let mut texts = Texts::holding(app.files, stem);
     texts.add(app.files, old);
@@ -69,16 +70,15 @@ fn mend_imports(app: &App<'_>, old: &str, new: &str, plan: &mut Plan) {
             } else {
                 continue;
             };
-            plan.edits.push(Edit { file: file.to_owned(), start, old: module.to_owned(), new: respelled });
+            change.edit(FileRange::new(file, start..start + module.len()), &respelled);
         }
     }
     for found in texts.occurrences(stem).iter().filter(|found| found.before.ends_with(['/', '\'', '"'])) {
-        let covers =
-            |edit: &Edit| edit.file == found.file && (edit.start..edit.start + edit.old.len()).contains(&found.start);
+        let covers = |edit: &Edit| edit.range.overlaps(&found.range());
         let path_start = found.before.rsplit(['\'', '"', '\n']).next().unwrap_or_default();
         let is_another_file = path_start.starts_with('.') && Language::of(found.file) == Some(Language::Script);
-        if !plan.edits.iter().any(covers) && !is_another_file {
-            plan.cautions.push(Caution::at(&found.line(), "this may name the controller's file, which moves"));
+        if !change.edits.iter().any(covers) && !is_another_file {
+            change.uncertain.push(caution(&found.range(), "this may name the controller's file, which moves"));
         }
     }
 }

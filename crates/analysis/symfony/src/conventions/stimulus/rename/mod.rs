@@ -6,14 +6,16 @@ mod spellings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use source::{FileRange, Files};
+use source::{Change, Edit, Files, Refusable, Uncertain};
 use spellings::Spellings;
+use syntax::value::SourceText;
 use syntax::{Language, paths};
 
-use super::Origin;
+use super::{MemberKind, Origin};
+use crate::app::Target;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{
-    Caution, Edit, Kind, Occurrence, Plan, Refusable, Role, Texts, side_effects, sightings, tracing, with_models,
+    Occurrence, Reference, RenamedMember, Renaming, Respelled, Texts, caution, follow_references, offered, respell,
 };
 
 /// Files that can name a controller in a selector or an attribute, and that are not read otherwise.
@@ -30,77 +32,97 @@ struct Before {
     own_files: BTreeSet<String>,
     /// Those of the controllers that have it as an outlet.
     host_files: BTreeSet<String>,
-    uses: BTreeSet<FileRange>,
     asset_folders: BTreeSet<String>,
 }
 
-pub fn rename_controller(files: &Files, old: &str, new: &str) -> Refusable<Plan> {
-    let (before, mut plan) = with_models(files, &BTreeMap::new(), |models| {
-        let before = Before::read(models, old, new)?;
-        let plan = file::follow(&models[0].app, &before.origins, old, new)?;
-        Refusable::Ok((before, plan))
-    })?;
+pub fn rename_controller(renaming: &Renaming<'_, '_>) -> Refusable<Change> {
+    let Renaming { files, models, old, new, .. } = *renaming;
+    renaming.refuse_invalid("-")?;
+    if !is_identifier(new) {
+        return Err(format!(
+            "`{new}` is no identifier; write it in lower case, with `-` between words and `--` after a folder"
+        ));
+    }
+    let before = Before::read(renaming)?;
+    let mut change = file::follow(&models[0].app, &before.origins, old, new)?;
+    change.merge(respell_links(renaming, &before));
     // Each spelling of the identifier has its first word.
     let mut texts = Texts::holding(files, old.split(['-', '_']).next().unwrap_or(old));
     for path in before.own_files.iter().chain(&before.host_files) {
         texts.add(files, path);
     }
-    let mut names = Vec::new();
+    let spellings = Spellings { texts: &texts, before: &before, old, new };
+    let (outlets, mut possible) = spellings.properties();
+    let (events, possible_events) = spellings.events();
+    for edits in [spellings.registrations(files)?, spellings.attributes(), spellings.in_strings(), outlets, events] {
+        change.merge(Change { edits, ..Change::default() });
+    }
+    possible.extend(possible_events);
     for (old, new) in helper_spellings(old, new) {
         let whole = texts.occurrences(&old).into_iter().filter(is_whole_identifier);
-        names.extend(whole.map(|found| (found, new.clone())));
+        possible.extend(whole.filter(may_be_identifier).map(|found| found.replaced_by(&new)));
     }
-    let in_use: BTreeSet<&str> = before.uses.iter().map(|place| place.file.as_str()).collect();
-    let could_be_it = |found: &Occurrence<'_>| match Language::of(found.file) {
-        Some(Language::Php) => found.is_quoted() || (in_use.contains(found.file) && is_in_list(found)),
-        Some(Language::Twig) => in_use.contains(found.file) && is_in_list(found),
-        _ => false,
-    };
-    let candidates = names.iter().filter(|(found, _)| could_be_it(found)).map(|(found, new)| found.replaced_by(new));
-    let mut edits =
-        tracing::confirmed(files, &texts, Kind::StimulusController, candidates.collect(), |seen| seen.name == old);
-    plan.cautions.extend(side_effects::of_holders(files, &texts, &edits, &before.uses));
-    // A bare key in Twig cannot have a dash.
-    for edit in &mut edits {
-        let is_bare_key =
-            texts.get(&edit.file).is_some_and(|text| text[edit.start + edit.old.len()..].starts_with(':'));
-        if is_bare_key && edit.new.contains('-') {
-            edit.new = format!("'{}'", edit.new);
-        }
-    }
-
-    let spellings = Spellings { texts: &texts, before: &before, old, new };
-    edits.extend(spellings.registrations(files)?);
-    edits.extend(spellings.attributes());
-    edits.extend(spellings.in_strings());
-    let (outlets, possible_outlets) = spellings.properties();
-    let (events, possible_events) = spellings.events();
-    edits.extend(outlets.into_iter().chain(events));
-    edits.sort();
-    edits.dedup_by(|later, earlier| overlap(later, earlier));
-
-    let after = sightings::after(files, &texts.edited(&edits), Kind::StimulusController);
-    let is_left = |place: &FileRange| !before.own_files.contains(&place.file);
-    let still_old = after.into_iter().filter(|seen| seen.name == old && seen.role == Role::Use);
-    plan.left.extend(still_old.filter_map(|seen| seen.place).filter(is_left));
-    plan.left.dedup();
-    let doubted = names.iter().filter(|(found, _)| may_be_identifier(found));
-    plan.uncertain
-        .extend(doubted.map(|(found, new)| found.replaced_by(new)).chain(possible_outlets).chain(possible_events));
-    plan.edits.extend(edits);
-    plan.edits.sort();
-    plan.edits.dedup();
-    plan.uncertain.retain(|doubted| !plan.edits.iter().any(|edit| overlap(edit, doubted)));
-    plan.uncertain.sort();
-    plan.uncertain.dedup();
-    plan.cautions.extend(in_unread_files(files, &before, old));
-    let unparsable = files.unparsable().map(|(file, _)| file.to_owned());
-    plan.unparsable = unparsable.filter(|file| texts.get(file).is_some_and(|text| text.contains(old))).collect();
-    Ok(plan)
+    change.uncertain.extend(possible.into_iter().map(|edit| offered(files, edit)));
+    change.uncertain.extend(in_unread_files(files, &before, old));
+    change.uncertain.extend(renaming.unparsable(&[Language::Php, Language::Script, Language::Twig]));
+    Ok(change)
 }
 
-fn overlap(left: &Edit, right: &Edit) -> bool {
-    left.file == right.file && left.start < right.start + right.old.len() && right.start < left.start + left.old.len()
+/// Each link keeps its way of spelling an identifier.
+fn respell_links(renaming: &Renaming<'_, '_>, before: &Before) -> Change {
+    let Renaming { files, models, old, new, .. } = *renaming;
+    let mut references = renaming.uses();
+    for model in models {
+        let to_members = MemberKind::ALL.into_iter().flat_map(|kind| model.links_to(kind.names()));
+        // A controller's own properties do not spell its identifier.
+        for link in to_members.filter(|link| !before.own_files.contains(&link.place.file)) {
+            if let Target::Name { owner, .. } = &link.target {
+                references.push(Reference::of_link(link, owner));
+            }
+        }
+    }
+    let (own, others): (Vec<_>, Vec<_>) = references.into_iter().partition(|reference| reference.name == old);
+    let Respelled { mut change, left } = respell(files, &own, &others, new);
+    change.uncertain.extend(left.iter().map(|reference| renaming.left(&reference.place)));
+    let spellings = helper_spellings(old, new);
+    for Edit { range, text } in &mut change.edits {
+        let Some(source) = files.get(&range.file).map(|file| file.text()) else { continue };
+        if let Some(spelling) = spellings.get(&source[range.bytes()]) {
+            text.clone_from(spelling);
+        }
+        // A bare key in Twig cannot have a dash.
+        if source[range.end as usize..].starts_with(':') && text.contains('-') {
+            *text = format!("'{text}'");
+        }
+    }
+    change
+}
+
+/// Rewrites the actions that name these methods of scripts.
+pub fn follow_actions(models: &[&Model<'_>], members: &[RenamedMember]) -> Change {
+    let mut change = Change::default();
+    for member in members.iter().filter(|member| member.is_in_script()) {
+        let (mut own, mut others) = (Vec::new(), Vec::new());
+        for model in models {
+            for link in model.links_to(MemberKind::Action.names()) {
+                let Target::Name { owner, name, .. } = &link.target else { continue };
+                let method =
+                    model.stimulus().controllers.get(owner.as_str()).and_then(|found| found.methods.get(name.as_str()));
+                let is_own = *name == member.old && method.is_some_and(|place| member.files.contains(&place.file));
+                if is_own { &mut own } else { &mut others }.push(Reference::of_link(link, name));
+            }
+        }
+        change.merge(follow_references(models, &own, &others, &member.new));
+    }
+    change
+}
+
+/// HTML puts the names of attributes into lower case, and an identifier is a part of those.
+fn is_identifier(name: &str) -> bool {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
+    };
+    name.split("--").flat_map(|part| part.split('-')).all(is_word)
 }
 
 /// Twig's helpers also take `admin/user_card` for `admin--user-card`.
@@ -150,7 +172,7 @@ fn may_be_identifier(found: &Occurrence<'_>) -> bool {
     is_action || is_listed || (is_string && is_telling)
 }
 
-fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Caution> {
+fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Uncertain> {
     let markers = [format!("data-{old}-"), format!("{old}#")];
     let names_it = |line: &str| {
         markers.iter().any(|marker| line.contains(marker)) || (line.contains("data-controller") && line.contains(old))
@@ -159,25 +181,24 @@ fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Caution> {
     for file in before.asset_folders.iter().flat_map(|folder| files.on_disk(folder)) {
         let is_unread = UNREAD_ENDINGS.iter().any(|ending| file.path.ends_with(ending));
         let is_dependency = file.path.contains("/vendor/") || file.path.contains("/node_modules/");
-        let Some(text) = (is_unread && !is_dependency).then(|| file.exact_text()).flatten() else { continue };
-        for (_, line) in text.lines().zip(1..).filter(|(line, _)| names_it(line)) {
-            cautions.push(Caution::at(
-                &sightings::nth_line(files, &file.path, line),
-                "this may name the controller, and is not rewritten",
-            ));
+        if is_unread && !is_dependency {
+            let source = SourceText::new(&file.path, file.text());
+            let lines = source.text.lines().map(str::trim).filter(|line| names_it(line));
+            let reason = "this may name the controller, and is not rewritten";
+            cautions.extend(lines.map(|line| caution(&file.place(source.span_of(line)), reason)));
         }
     }
     cautions
 }
 
 impl Before {
-    fn read(models: &[Model<'_>], old: &str, new: &str) -> Refusable<Self> {
+    fn read(renaming: &Renaming<'_, '_>) -> Refusable<Self> {
+        let Renaming { models, old, new, .. } = *renaming;
         let mut before = Self::default();
         for model in models {
             let (app, stimulus) = (&model.app, model.stimulus());
             if let Some(taken) = stimulus.controllers.get(new) {
-                let place = app.files.cite(&taken.place);
-                return Err(format!("the name `{new}` is taken at `{place}`"));
+                return Err(renaming.taken_at(&taken.place));
             }
             if let Some(name) = [old, new].into_iter().find(|name| stimulus.is_from_package(name)) {
                 return Err(format!(
@@ -201,11 +222,9 @@ impl Before {
             }
         }
         if before.origins.is_empty() {
-            return Err(format!("the project does not define `{old}`"));
+            return Err(renaming.undefined());
         }
         before.asset_folders.remove("");
-        let sightings = sightings::of(models, Kind::StimulusController).into_iter();
-        before.uses = sightings.filter(|seen| seen.name == old).filter_map(|seen| seen.place).collect();
         Ok(before)
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use regex_lite::Regex;
-use source::Files;
+use source::{Edit, FileRange, Files, Refusable};
 
 use super::{Before, is_in_list, is_whole_identifier};
-use crate::conventions::shared::rename::{Edit, Occurrence, Refusable, Texts};
+use crate::conventions::shared::rename::{Occurrence, Texts};
 use crate::conventions::stimulus::Origin;
 use crate::conventions::stimulus::names::camel_case;
 
@@ -17,7 +17,7 @@ const OUTLET_ENDINGS: [&str; 6] =
     ["Outlet", "Outlets", "OutletElement", "OutletElements", "OutletConnected", "OutletDisconnected"];
 
 pub struct Spellings<'a> {
-    pub texts: &'a Texts,
+    pub texts: &'a Texts<'a>,
     pub before: &'a Before,
     pub old: &'a str,
     pub new: &'a str,
@@ -121,12 +121,7 @@ impl Spellings<'_> {
         let mut edits = Vec::new();
         for (file, text) in self.texts.iter().filter(|(_, text)| text.contains("dataset.")) {
             for name in key.captures_iter(text).filter_map(|found| found.get(1)) {
-                edits.push(Edit {
-                    file: file.to_owned(),
-                    start: name.start(),
-                    old: old.to_owned(),
-                    new: new.to_owned(),
-                });
+                edits.push(Edit { range: FileRange::new(file, name.range()), text: new.to_owned() });
             }
         }
         edits

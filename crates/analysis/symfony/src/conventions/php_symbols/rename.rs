@@ -1,0 +1,82 @@
+//! The texts that must follow a class or a method which they name.
+
+use std::collections::HashSet;
+
+use source::{Change, FileRange, RangeSet};
+use syntax::Language;
+
+use crate::app::{MethodLookup, MethodRef, PHP_METHOD, Target, short_name};
+use crate::conventions::services::service_references;
+use crate::conventions::shared::Model;
+use crate::conventions::shared::rename::{
+    Reference, ReferenceRole, RenamedClass, RenamedMember, Texts, follow_references,
+};
+
+/// A qualified name means one thing wherever configuration or a template has it. A string in PHP must be a link.
+pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
+    let mut change = Change::default();
+    let seeing: Vec<&Model<'_>> =
+        models.iter().copied().filter(|model| class.in_application(&model.app).is_some()).collect();
+    let Some(first) = seeing.first().filter(|_| class.old.contains('\\')) else { return change };
+    let own_files: HashSet<&str> =
+        seeing.iter().flat_map(|model| &model.app.own_files).map(|file| file.path.as_str()).collect();
+    let mut linked = RangeSet::default();
+    for reference in service_references(&seeing) {
+        if let Some(bytes) = FileRange::of_text(&reference.name)
+            && reference.role != ReferenceRole::Uncertain
+            && reference.name == class.old
+        {
+            linked.insert(&bytes);
+        }
+    }
+    let texts = Texts::holding(first.app.files, short_name(&class.old));
+    for separator in ["\\", "\\\\"] {
+        for found in texts.occurrences(&class.old.replace('\\', separator)) {
+            let means_class = match Language::of(found.file) {
+                Some(Language::Yaml | Language::Xml | Language::Twig) => true,
+                Some(Language::Php) => found.is_in_query() || linked.overlaps(&found.range()),
+                _ => false,
+            };
+            if means_class && found.is_whole_class_name() && own_files.contains(found.file) {
+                change.edits.push(found.replaced_by(&class.new.replace('\\', separator)));
+            }
+        }
+    }
+    change
+}
+
+pub fn follow_method(models: &[&Model<'_>], member: &RenamedMember) -> Change {
+    let (mut own, mut others) = (Vec::new(), Vec::new());
+    let mut declarations = HashSet::new();
+    for model in models {
+        let declaring = member.declaring_classes(&model.app);
+        let names: HashSet<&str> = declaring.iter().map(|class| class.name.as_str()).collect();
+        let declared =
+            declaring.iter().filter_map(|class| Some(FileRange::at(&class.file, class.member(&member.old)?.span)));
+        declarations.extend(declared);
+        for (method, reference) in method_references(model) {
+            let is_own = reference.name.eq_ignore_ascii_case(&member.old)
+                && matches!(model.find_method(&method), MethodLookup::Declared { class, .. } if names.contains(class.as_str()));
+            if is_own { &mut own } else { &mut others }.push(reference);
+        }
+    }
+    // A link that an attribute on the method makes follows the declaration, which is PHP's to rewrite.
+    own.retain(|reference| !FileRange::of_text(&reference.name).is_some_and(|name| declarations.contains(&name)));
+    follow_references(models, &own, &others, &member.new)
+}
+
+fn method_references(model: &Model<'_>) -> Vec<(MethodRef, Reference)> {
+    let mut found = Vec::new();
+    for link in model.links_to(PHP_METHOD) {
+        if let Target::Method(method @ MethodRef { method: Some(name), .. }) = &link.target {
+            found.push((method.clone(), Reference::of_link(link, name)));
+        }
+    }
+    for entry in model.entry_points() {
+        found.push((
+            entry.method_ref(&entry.method),
+            Reference::new(&entry.method, ReferenceRole::Certain, &entry.place),
+        ));
+    }
+    found
+}
