@@ -1,8 +1,8 @@
 //! What a member's rename rewrites and lists, and how the database keeps its names.
 
-use proptest::prelude::*;
 use ::symfony::FieldMember;
 use ::symfony::rename::field_members;
+use proptest::prelude::*;
 use source::{FileRange, RangeSet};
 
 use super::application::{Application, NOTHING};

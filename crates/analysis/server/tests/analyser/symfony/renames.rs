@@ -36,8 +36,11 @@ fn a_namesake_on_the_same_line_is_listed_and_not_rewritten() {
 #[test]
 fn a_use_that_is_put_together_follows_only_if_its_last_part_is_enough() {
     let (joined, split) = ("{{ path('shop_' ~ 'list') }}", "{{ path('shop_li' ~ 'st') }}");
-    let application =
-        Application::with(&[("src/Shop.php", SHOP), ("templates/a.html.twig", joined), ("templates/b.html.twig", split)]);
+    let application = Application::with(&[
+        ("src/Shop.php", SHOP),
+        ("templates/a.html.twig", joined),
+        ("templates/b.html.twig", split),
+    ]);
     assert_eq!(application.rename("route", "shop_list", "shop_index", None), ["left templates/b.html.twig"]);
     assert_eq!(application.read("templates/a.html.twig"), "{{ path('shop_' ~ 'index') }}");
     assert_eq!(application.read("templates/b.html.twig"), split);
@@ -72,7 +75,8 @@ fn a_route_follows_through_constants_parameters_and_aliases() {
 #[test]
 fn a_route_keeps_the_prefix_of_its_import() {
     let import = "admin: { resource: ../admin.yaml, name_prefix: admin_ }";
-    let application = Application::with(&[("config/routes/a.yaml", import), ("config/admin.yaml", "list: { path: /list }")]);
+    let application =
+        Application::with(&[("config/routes/a.yaml", import), ("config/admin.yaml", "list: { path: /list }")]);
     assert!(application.refusal("route", "admin_list", "staff_list", None).contains("may share a prefix"));
     assert_eq!(application.rename("route", "admin_list", "admin_all", None), NOTHING);
     assert_eq!(application.read("config/admin.yaml"), "all: { path: /list }");
@@ -80,7 +84,8 @@ fn a_route_keeps_the_prefix_of_its_import() {
 
 #[test]
 fn a_definition_that_a_later_one_replaces_follows_too() {
-    let twice = |kind, first, second, text| assert_follows(kind, "app.old", "app.new", &[(first, text), (second, text)]);
+    let twice =
+        |kind, first, second, text| assert_follows(kind, "app.old", "app.new", &[(first, text), (second, text)]);
     twice("parameter", "config/packages/a.yaml", SERVICES, "parameters: { §: 1 }");
     twice("service", "config/packages/a.yaml", SERVICES, "services: { §: { class: A } }");
     twice("route", "config/routes/a.yaml", "config/routes/b.yaml", "§: { path: /a }");
@@ -94,7 +99,10 @@ fn a_parameter_follows_behind_escapes_and_anchors() {
         (SERVICES, yaml),
         ("config/a.xml", "<container><parameters><parameter key=\"d\">&lt;%§%</parameter></parameters></container>"),
         ("config/a.php", php),
-        ("src/Page.php", "#[Route('/%§%')] class Page { #[Route('/{a}', requirements: ['a' => '%§%'])] function f() {} }"),
+        (
+            "src/Page.php",
+            "#[Route('/%§%')] class Page { #[Route('/{a}', requirements: ['a' => '%§%'])] function f() {} }",
+        ),
     ];
     assert_follows("parameter", "app.size", "app.length", &files);
 }
@@ -105,7 +113,12 @@ fn a_service_follows_in_each_notation() {
                 app.made: { class: A, factory: ['@§', make], arguments: ['@?§'] }";
     let xml = r#"<container><services><service id="app.x"><factory service="§" method="make"/><argument id="§"/></service></services></container>"#;
     let routes = "a: { path: /a, controller: §::show }";
-    assert_follows("service", "app.maker", "app.builder", &[(SERVICES, yaml), ("config/a.xml", xml), ("config/routes/a.yaml", routes)]);
+    assert_follows(
+        "service",
+        "app.maker",
+        "app.builder",
+        &[(SERVICES, yaml), ("config/a.xml", xml), ("config/routes/a.yaml", routes)],
+    );
 }
 
 #[test]
@@ -251,7 +264,8 @@ fn a_components_tags_and_template_follow_its_name_or_its_class() {
 #[test]
 fn a_bare_component_gets_the_quotes_that_its_new_name_needs() {
     let page = "{% component Alert %}{% endcomponent %}";
-    let application = Application::with(&[("templates/components/Alert.html.twig", ""), ("templates/a.html.twig", page)]);
+    let application =
+        Application::with(&[("templates/components/Alert.html.twig", ""), ("templates/a.html.twig", page)]);
     assert_eq!(application.rename("component", "Alert", "Ui:Alert", None), NOTHING);
     assert_eq!(application.read("templates/a.html.twig"), "{% component 'Ui:Alert' %}{% endcomponent %}");
 }
