@@ -145,7 +145,8 @@ pub fn follow(symfony: &mut Models<'_>, all: &[Renamed]) -> Refusable<Change> {
             }
             SymbolKind::Method | SymbolKind::Property | SymbolKind::Script => {
                 let files = symbol.family.iter().map(|declared| declared.file.clone()).collect();
-                members.push(RenamedMember { old, new, files, classes: symbol.classes.clone() });
+                let classes = symbol.classes.iter().cloned().collect();
+                members.push(RenamedMember { old, new, files, classes });
             }
             SymbolKind::Function | SymbolKind::Constant | SymbolKind::ClassConstant => {}
         }

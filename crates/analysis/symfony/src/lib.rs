@@ -1,13 +1,16 @@
-//! Answers questions about Symfony's conventions from source alone. It never runs the project's code.
+//! Answers questions about Symfony's conventions from source alone. It never runs the project's code, and writes no file.
 //!
-//! [`model`] works out what an application defines and every link to it, and [`query`] words the answers. [`rename`]
-//! plans edits, and writes no file.
+//! `app` knows an application's files, classes and configuration. Each folder of `conventions` reads one convention from
+//! that, and `query` asks them all.
 
 mod app;
 mod conventions;
 mod query;
+#[cfg(test)]
+mod testing;
 
 pub use app::LinkKind;
 pub use conventions::fields::{ACCESSOR, FieldMember};
+pub use conventions::php_model;
 pub use conventions::shared::{LinkRow, rename};
 pub use query::{Answer, Declared, Models, Report, Request, answer, is_service, links, unnamed_routes, usages_report};

@@ -14,6 +14,7 @@ mod findings;
 mod kernel;
 mod layout;
 mod link;
+mod parameters;
 pub mod placeholders;
 mod resources;
 mod target;
@@ -27,13 +28,15 @@ use bundles::Bundle;
 pub use calls::Fit;
 pub use classes::{Lineage, MethodLookup, short_name};
 use composer::Psr4Folder;
-use config::{Parameter, Section};
+pub use config::Section;
 pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
 pub use evaluate::callable_text;
 pub use expressions::EXPRESSION;
 pub use findings::known_start;
 pub use layout::{application_roots, environments};
 pub use link::{ALIAS, CONFIGURATION, INJECTED, Link, LinkKind, Strength, Unresolved};
+pub use parameters::PARAMETER;
+use parameters::Parameter;
 pub use placeholders::{env_expression, env_var_name};
 use source::{File, FileRange, Files};
 use syntax::{Call, Class, Language, paths};
@@ -68,6 +71,13 @@ pub struct App<'a> {
     bundles: OnceCell<Vec<Bundle>>,
     links: RefCell<Vec<Link>>,
     unresolved: RefCell<BTreeSet<Unresolved>>,
+}
+
+/// `root` is the folder of the file's application.
+pub fn is_in_tests(root: &str, file: &str) -> bool {
+    let in_application = file.strip_prefix(&paths::prefix(root)).unwrap_or(file);
+    let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
+    !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
 }
 
 impl<'a> App<'a> {
@@ -107,9 +117,7 @@ impl<'a> App<'a> {
     }
 
     pub fn is_in_tests(&self, file: &str) -> bool {
-        let in_application = file.strip_prefix(&self.path("")).unwrap_or(file);
-        let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
-        !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+        is_in_tests(&self.root, file)
     }
 
     pub fn files_in(&self, language: Language) -> impl Iterator<Item = &'a Arc<File>> {

@@ -7,6 +7,7 @@ mod doctrine;
 mod entry_points;
 pub mod fields;
 mod forms;
+mod messenger;
 mod parameters;
 mod php_symbols;
 pub mod routes;
@@ -21,7 +22,6 @@ mod validation;
 
 use shared::Convention;
 
-/// Doctrine comes before the others that read fields, since it tells what each query gives.
 const CONVENTIONS: &[&dyn Convention] = &[
     &php_symbols::PhpSymbols,
     &routes::Routing,
@@ -39,8 +39,14 @@ const CONVENTIONS: &[&dyn Convention] = &[
     &entry_points::EntryPoints,
     &security::Security,
     &assets::Assets,
+    &messenger::Messenger,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static dyn Convention> {
     CONVENTIONS.iter().copied()
+}
+
+/// PHP's model of these files, with the types that the conventions provide.
+pub fn php_model(files: &source::Files) -> php::Model<'_> {
+    php::Model::with_providers(files, all().filter_map(Convention::type_provider).collect())
 }

@@ -17,7 +17,7 @@ impl Application {
         _ = rayon::ThreadPoolBuilder::new().stack_size(syntax::STACK_BYTES).build_global();
         let builtins = || Ok::<_, ()>(crate::php::project::BUILTINS.to_owned());
         let files = Files::open(Project::new(self.root().to_owned(), &[]), builtins).unwrap();
-        ask(&mut Models::new(&::php::Model::new(&files)))
+        ask(&mut Models::new(&::symfony::php_model(&files)))
     }
 
     pub fn plan(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
@@ -40,8 +40,8 @@ impl Application {
         let member = |&(old, new): &(&str, &str)| RenamedMember {
             old: old.into(),
             new: new.into(),
-            files: vec![file.clone()],
-            classes: classes.clone(),
+            files: [file.clone()].into(),
+            classes: classes.iter().cloned().collect(),
         };
         self.with_models(|models| rename::members(models, &Vec::from_iter(renames.iter().map(member))))
     }

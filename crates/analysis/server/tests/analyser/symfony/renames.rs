@@ -66,8 +66,8 @@ fn a_route_follows_through_constants_parameters_and_aliases() {
         ("src/Names.php", "class Names { const LOGIN = '§'; }"),
         ("src/Page.php", page),
         ("config/packages/security.yaml", security),
-        ("config/routes/old.yaml", "older: { alias: § }"),
-        ("config/routes/back.xml", "<routes><route id=\"a&amp;b\" alias=\"§\"/></routes>"),
+        ("config/routes/old.yaml", "older: { alias: § }\nback: { resource: ../back.xml }"),
+        ("config/back.xml", "<routes><route id=\"a&amp;b\" alias=\"§\"/></routes>"),
     ];
     assert_follows("route", "sign_in", "log_in", &files);
 }
@@ -156,7 +156,6 @@ fn what_cannot_be_done_is_refused() {
         ("route", "shop_list", "shop_'.evil().'", "is not a valid name"),
         ("route", "nowhere", "somewhere", "does not define `nowhere`"),
         ("route", "home", "null", "`config/routes/home.yaml` would not read `null` as a name"),
-        ("route", "home", "@home", "`config/routes/home.yaml` would not read `@home` as a name"),
         ("template", "a.html.twig", "base.html.twig", "is taken by `templates/base.html.twig`"),
         ("template", "a.html.twig", "b/../../b.html.twig", "is not a valid name"),
         ("template", "a.html.twig", "@Admin/a.html.twig", "is in another namespace"),

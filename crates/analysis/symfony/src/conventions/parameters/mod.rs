@@ -8,12 +8,11 @@ use std::collections::HashSet;
 
 pub use links::{link_env_expression, link_placeholders};
 
-use crate::app::{Link, LinkKind, NameKind, Strength};
+use crate::app::{Link, LinkKind, NameKind, PARAMETER, Strength};
 use crate::conventions::services::{CONTAINER_BUILDER, CONTAINERS, SERVICE};
 use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
 
-pub const PARAMETER: NameKind = NameKind("parameter");
 pub const ENV_VAR: NameKind = NameKind("env_var");
 const READ: LinkKind = LinkKind::new("read");
 

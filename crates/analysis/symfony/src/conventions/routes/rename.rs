@@ -68,7 +68,7 @@ pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
 pub fn follow_members(models: &[&Model<'_>], members: &[RenamedMember]) -> Change {
     keep_names(models, |controller| {
         let mut namesakes = members.iter().filter(|member| member.old == controller.name());
-        namesakes.any(|member| member.classes.iter().any(|class| controller.owner.name() == class))
+        namesakes.any(|member| member.classes.contains(controller.owner.name().as_str()))
     })
 }
 

@@ -6,14 +6,14 @@ mod links;
 mod listing;
 mod rename;
 mod templates;
+mod types;
 
-use inheritance::Inheritance;
-pub use inheritance::MacroSource;
-pub use links::ENVIRONMENTS;
+use inheritance::{Inheritance, MacroSource};
 pub use rename::links_to_file;
 use syntax::Language;
 use templates::TemplateLookup;
 pub use templates::Templates;
+pub use types::Inference;
 
 use crate::app::{Link, LinkKind, NameKind};
 use crate::conventions::fields::Reader;

@@ -15,7 +15,7 @@ use crate::app::CONSTRUCTOR;
 use crate::conventions::doctrine::{ROUTE_VARIABLE, SELECTED, schema};
 use crate::conventions::forms::FORM_FIELD;
 use crate::conventions::shared::rename::{RenamedMember, caution, left, offered};
-use crate::conventions::shared::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE};
+use crate::conventions::shared::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE, Sources};
 use crate::conventions::shared::{DEFAULT_ENV, Model};
 use crate::conventions::validation::SERIALIZER;
 
@@ -47,17 +47,16 @@ pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusa
         let words: BTreeSet<String> =
             members.iter().map(|member| Access::Path.spellings(&member.old).remove(0)).collect();
         follower.change.settled.extend(words.iter().flat_map(|word| namesakes::of(model, word)));
-        let mappings = Mappings::load(&classes);
+        let mappings = Mappings::load(&Sources::of(&model.app));
         for member in members {
             follower.list_around_component(member);
             follower.list_captured(member);
-            for class in member.declaring_classes(&model.app) {
-                if class.member(&member.old).is_some_and(|declared| declared.is_public) {
-                    follower.list_twig_strings(member);
-                }
-                if member.old.starts_with('$') {
-                    follower.follow_property(&mappings, &class, member, has_links)?;
-                }
+            let declaring = member.declaring_classes(&model.app);
+            if declaring.iter().filter_map(|class| class.member(&member.old)).any(|declared| declared.is_public) {
+                follower.list_twig_strings(member);
+            }
+            for class in declaring.iter().filter(|_| member.old.starts_with('$')) {
+                follower.follow_property(&mappings, class, member, has_links)?;
             }
         }
         exposure::of_serialised_names(&classes, members, &mut change);

@@ -1,5 +1,6 @@
 //! The PHP and JavaScript symbols whose renames the conventions follow.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use source::{Change, FileRange, Uncertain};
@@ -26,8 +27,8 @@ pub struct RenamedMember {
     pub old: String,
     pub new: String,
     /// These declare it.
-    pub files: Vec<String>,
-    pub classes: Vec<String>,
+    pub files: BTreeSet<String>,
+    pub classes: BTreeSet<String>,
 }
 
 impl RenamedClass {
