@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use php_ast::Span;
 use source::{File, FileRange};
-use syntax::php::{CONSTRUCTOR, Call, CallKind, TypeId};
-use syntax::value::Node;
+use syntax::php::{CONSTRUCTOR, Call, CallKind, Form, TypeId};
+use syntax::value::{Node, SourceText};
 
 use crate::{ClassRef, Model};
 
@@ -50,9 +50,10 @@ impl<'a> CallRef<'a> {
         self.file.place(self.span())
     }
 
-    /// The whole call as a value.
-    pub fn node(self) -> &'a Node {
-        self.file.node(self.call.expression)
+    /// A slice of [`Self::name`] as a value, which knows where it is written.
+    pub fn name_part(self, slice: &str) -> Node {
+        let source = SourceText::new(self.path(), self.file.text());
+        source.word(source.span_of(slice))
     }
 
     /// For `$this`, a static call and `new`, it is the class's full name. For a function, it is that of the function.
@@ -79,6 +80,10 @@ impl<'a> CallRef<'a> {
         self.arguments().items().iter().any(|item| self.file.slice(item.node.span).starts_with("..."))
     }
 
+    pub fn is_static(self) -> bool {
+        matches!(self.file.php().expression(self.call.receiver).form, Form::Name(_))
+    }
+
     pub fn is_on_this(self) -> bool {
         self.written_receiver() == "$this"
     }
@@ -90,6 +95,18 @@ impl<'a> CallRef<'a> {
     /// The named class that the call stands in.
     pub fn owner(self) -> Option<ClassRef<'a>> {
         ClassRef::around(self.file, self.span())
+    }
+
+    /// The full name of [`Self::owner`]. It is empty outside a class.
+    pub fn owner_name(self) -> &'a str {
+        self.owner().map_or("", ClassRef::name)
+    }
+
+    /// Tells the methods of a file apart: it is where the one that has the call begins, or zero outside any.
+    pub fn function(self) -> u32 {
+        let members = self.owner().into_iter().flat_map(|class| &class.get().members);
+        let mut declarations = members.map(|member| &member.declaration);
+        declarations.find(|declaration| declaration.has(self.span())).map_or(0, |declaration| declaration.whole.start)
     }
 
     fn written_receiver(self) -> &'a str {

@@ -125,6 +125,10 @@ impl<'a> ClassRef<'a> {
         self.file().place(self.get().place)
     }
 
+    pub fn supertypes(self) -> impl Iterator<Item = &'a str> {
+        self.get().supertypes().map(String::as_str)
+    }
+
     pub fn is_concrete(self) -> bool {
         self.get().kind == ClassKind::Concrete
     }
@@ -203,6 +207,11 @@ impl<'a> MemberRef<'a> {
         &self.get().signature.parameters
     }
 
+    /// The classes that a property's type hint names.
+    pub fn classes(self) -> &'a [String] {
+        &self.get().signature.classes
+    }
+
     pub fn needs_arguments(self) -> bool {
         self.parameters().iter().any(|parameter| parameter.default.is_none() && !parameter.is_variadic)
     }
@@ -218,9 +227,9 @@ impl<'a> MemberRef<'a> {
     }
 
     /// `size`, or `$size` for a property.
-    pub fn spelled(self) -> String {
-        let sigil = if self.get().kind == MemberKind::Property { "$" } else { "" };
-        format!("{sigil}{}", self.get().name)
+    pub fn spelled(self) -> &'a str {
+        let name = self.get().declaration.name;
+        self.file().slice(Span::new(name.start - u32::from(self.is_property()), name.end))
     }
 
     /// `App\Box::$size`

@@ -163,9 +163,6 @@ impl File {
     }
 
     pub fn php(&self) -> &php::Facts {
-        if self.language == Some(Language::Php) && self.content().why_not_parsed.is_none() {
-            return &self.facts().php;
-        }
         self.php.get_or_init(|| match &self.content().why_not_parsed {
             Some(reason) => php::Facts { fault: Some(reason.clone()), ..php::Facts::default() },
             None => php::parse(&self.path, self.text()),
@@ -175,6 +172,7 @@ impl File {
     pub fn facts(&self) -> &Facts {
         self.facts.get_or_init(|| match &self.content().why_not_parsed {
             Some(reason) => Facts::unreadable(Fault::new(1, reason)),
+            None if self.language == Some(Language::Php) => Facts::of_php(self.php(), self.text()),
             None => syntax::parse(&self.path, self.text()),
         })
     }

@@ -3,11 +3,9 @@
 use crate::lines::LineIndex;
 use php_ast::Span;
 
-use std::sync::Arc;
-
 use serde::Serialize;
 
-use super::{Flow, Message, Module};
+use super::{Flow, Message, Module, php};
 use crate::value::{Item, Node};
 
 /// Why a file does not parse.
@@ -33,99 +31,33 @@ pub struct Facts {
     pub fault: Option<Fault>,
     /// The file as configuration, in the shape that YAML gives it.
     pub document: Node,
-    pub classes: Vec<Arc<Class>>,
     pub calls: Vec<Call>,
     pub messages: Vec<Message>,
     /// Of a template. The first is the template itself.
     pub modules: Vec<Module>,
-    pub php: Box<crate::php::Facts>,
-    /// Of PHP.
-    pub invocations: Vec<Invocation>,
     /// Of a template.
     pub flow: Box<Flow>,
     pub script: Box<crate::script::stimulus::Facts>,
 }
 
-/// A call, a subscript or a text whose meaning depends on the types around it.
-#[derive(Debug)]
-pub struct Invocation {
-    pub node: Node,
-    /// The class that it is in, and the offset of the method.
-    pub owner: String,
-    pub function: u32,
-}
-
 impl Facts {
+    /// Of what a PHP file says, only its fault and the value that it returns have the shape of other files' facts.
+    pub fn of_php(php: &php::Facts, text: &str) -> Self {
+        // An error at the very end belongs to the last line that has anything on it.
+        let line_of = |offset: u32| LineIndex::new(text).line_at(text.trim_end().len().min(offset as usize));
+        let syntax_error = php.first_error.map(|offset| Fault::new(line_of(offset), "syntax error"));
+        let fault = syntax_error.or_else(|| Some(Fault::new(1, php.fault.as_ref()?)));
+        let document = php.returned.map(|returned| php.node(returned, text).clone()).unwrap_or_default();
+        Self { fault, document, ..Self::default() }
+    }
+
     pub fn unreadable(fault: Fault) -> Self {
         Self { fault: Some(fault), ..Self::default() }
     }
 }
 
-#[derive(Debug, Default)]
-pub struct Class {
-    pub name: String,
-    pub file: String,
-    pub span: Span,
-    pub is_concrete: bool,
-    pub is_interface: bool,
-    /// Its traits, then what it extends, then what it implements.
-    pub parents: Vec<String>,
-    pub attributes: Vec<Attribute>,
-    pub trait_rules: Vec<TraitRule>,
-    /// Constants, an enum's cases with no value, and the defaults of properties under their names with `$`.
-    pub constants: Node,
-    pub members: Vec<Member>,
-}
-
-/// What the block after `use SomeTrait` says about a method.
-#[derive(Debug)]
-pub enum TraitRule {
-    /// `method as alias`. With no `owner`, any of the traits can have it.
-    Alias { owner: Option<String>, method: String, alias: String },
-    /// `Other::method insteadof Owner`
-    Hide { owner: String, method: String },
-}
-
-/// A method, or a property or parameter, whose name has its `$`.
-#[derive(Debug, Default)]
-pub struct Member {
-    pub name: String,
-    pub span: Span,
-    pub is_public: bool,
-    pub attributes: Vec<Attribute>,
-    /// The classes in its declared type.
-    pub types: Vec<String>,
-    pub parameters: Vec<Member>,
-    /// What it returns, and each `yield` as an array of one item.
-    pub returns: Vec<Node>,
-    /// Of a parameter.
-    pub default: Option<Node>,
-    pub is_variadic: bool,
-    /// Its docblock maps it for Doctrine.
-    pub is_annotated: bool,
-}
-
-#[derive(Debug, Clone)]
-pub struct Attribute {
-    pub class: String,
-    pub arguments: Node,
-}
-
-impl Member {
-    pub fn needs_arguments(&self) -> bool {
-        self.parameters.iter().any(|parameter| parameter.default.is_none() && !parameter.is_variadic)
-    }
-}
-
-impl Class {
-    pub fn member(&self, name: &str) -> Option<&Member> {
-        self.members.iter().find(|member| member.name.eq_ignore_ascii_case(name))
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CallKind {
-    Method,
     Function,
     Filter,
     Test,
@@ -145,22 +77,18 @@ pub enum CallKind {
     Comparison,
 }
 
-/// A call, or another construct that has a name and arguments.
+/// A call in a template, or another construct that has a name and arguments.
 #[derive(Debug)]
 pub struct Call {
     pub kind: CallKind,
     pub name: String,
     pub span: Span,
     pub arguments: Node,
-    /// The receiver's class where it is declared, and else its text.
-    pub receiver: String,
-    /// The class that the call is in.
-    pub owner: String,
 }
 
 impl Call {
     pub fn new(kind: CallKind, name: &str, span: Span, arguments: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         let arguments = Node::array(span, arguments);
-        Self { kind, name: name.to_owned(), span, arguments, receiver: String::new(), owner: String::new() }
+        Self { kind, name: name.to_owned(), span, arguments }
     }
 }

@@ -10,7 +10,6 @@ mod lines;
 mod outline;
 pub mod paths;
 pub mod php;
-mod php_values;
 mod scope;
 pub mod script;
 #[cfg(test)]
@@ -23,7 +22,7 @@ mod xml;
 mod yaml;
 
 pub use catalogue::{Entry, entries, visit_messages};
-pub use facts::{Attribute, Call, CallKind, Class, Facts, Fault, Invocation, Member, TraitRule};
+pub use facts::{Call, CallKind, Facts, Fault};
 pub use flow::{Flow, Handover, Recipient, VariableRead};
 pub use language::Language;
 pub use lines::LineIndex;
@@ -43,7 +42,7 @@ const TOO_DEEP: &str = "it is nested too deeply";
 pub fn parse(path: &str, text: &str) -> Facts {
     let source = SourceText::new(path, text);
     let document = match Language::of(path) {
-        Some(Language::Php) => return php_values::parse(path, text),
+        Some(Language::Php) => return Facts::of_php(&php::parse(path, text), text),
         Some(Language::Script) => return script::parse(path, text),
         // A template can have any name.
         Some(Language::Twig) | None => return twig::parse(&source),

@@ -73,6 +73,13 @@ proptest! {
     }
 
     #[test]
+    fn each_expression_of_any_php_has_a_node(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..30)) {
+        let text = format!("<?php while ($a) {{ $a = {}", pieces.concat());
+        let facts = php::parse("a.php", &text);
+        prop_assert!(facts.all_expressions().all(|(id, _)| facts.node(id, &text).typed.is_some()));
+    }
+
+    #[test]
     fn a_quoted_name_is_read_back_in_php_and_in_twig(name in r#"[a-zé'"\\ {}%$]{0,8}"#) {
         let quoted = format!("'{}'", name.replace('\\', r"\\").replace('\'', r"\'"));
         prop_assert_eq!(parse("a.php", &format!("<?php return {quoted};")).document.value, Value::Text(name.as_str().into()));
@@ -92,12 +99,11 @@ fn nesting_and_aliases_past_the_limits_are_faults() {
         ("a.twig", format!("{{{{ {} }}}}", deep("\"#{", "}\""))),
         ("a.yaml", deep("- ", "")),
         ("a.yaml", format!("a0: &a0 x\n{aliases}")),
-        ("a.php", format!("<?php return {}1;", "'a' . ".repeat(200_000))),
         ("a.php", format!("<?php $a{};", "->get()".repeat(200_000))),
         ("a.js", deep("[", "]")),
     ];
     let faults = || texts.each_ref().map(|(name, text)| parse(name, text).fault.is_some());
-    assert_eq!(on_deep_stack(faults), [true; 9]);
+    assert_eq!(on_deep_stack(faults), [true; 8]);
 }
 
 #[test]
@@ -166,19 +172,44 @@ fn all_of_php_8_5_is_read() {
                 return clone($this, ['title' => $this->twig->render('pipe.twig') |> trim(...)]);
             }
         }"#;
-    let facts = parse("a.php", source);
-    assert_eq!(facts.fault, None);
-    let renders = facts.calls.iter().filter(|call| call.receiver == "Twig");
-    let templates: Vec<_> = renders.filter_map(|call| call.arguments.at(0).text()).collect();
+    let facts = php::parse("a.php", source);
+    assert_eq!(Facts::of_php(&facts, source).fault, None);
+    let renders = facts.calls.iter().filter(|call| php::slice(source, call.name) == "render");
+    let templates: Vec<_> = renders.filter_map(|call| facts.node(call.arguments, source).at(0).text()).collect();
     assert_eq!(templates, ["hook.twig", "void.twig", "pipe.twig"]);
 }
 
 #[test]
 fn php_around_a_syntax_error_still_counts() {
-    let facts = parse("a.php", "<?php class A {\n function a() { $x = ; }\n function b() { $this->render('b'); }\n}");
-    assert_eq!(facts.fault, Some(Fault::new(2, "syntax error")));
-    assert!(facts.classes[0].member("b").is_some());
-    assert_eq!(facts.calls[0].span, Span::new(64, 70));
+    let source = "<?php class A {\n function a() { $x = ; }\n function b() { $this->render('b'); }\n}";
+    let facts = php::parse("a.php", source);
+    assert_eq!(Facts::of_php(&facts, source).fault, Some(Fault::new(2, "syntax error")));
+    assert_eq!(facts.classes[0].members[1].name, "b");
+    assert_eq!(facts.calls[0].name, Span::new(64, 70));
+}
+
+#[test]
+fn a_php_variable_holds_each_value_that_can_reach_it() {
+    for (code, expected) in [
+        ("$a = 'x'; $a = 'y'; f($a);", "y"),
+        ("$a = 'x'; if ($b) { $a = 'y'; } f($a);", "x y"),
+        ("$a = 'x'; if ($b) { $a = 'y'; } else { $a = 'z'; } f($a);", "y z"),
+        ("$a = 'x'; if ($b) { $a = 'y'; return; } f($a);", "x"),
+        ("$a = 'x'; foreach ($b as $c) { f($a); $a = 'y'; }", "x y"),
+        ("$a = 'x'; $d = 'z'; while ($b) { f($a); $a = $d; }", "x z"),
+        ("$a = 'x'; try { $a = 'y'; g(); $a = 'z'; } catch (E) { f($a); }", "x y z"),
+        ("$a = 'x'; $g = function () use (&$a) {}; f($a);", "? x"),
+        ("$a = 'x'; $g = function () use ($a) { f($a); };", "x"),
+        ("$a = 'x'; $g = fn ($a) => f($a);", "?"),
+        ("$a = 'x'; function g() { f($a); }", "?"),
+    ] {
+        let source = format!("<?php {code}");
+        let facts = php::parse("a.php", &source);
+        let call = facts.calls.iter().find(|call| php::slice(&source, call.name) == "f").unwrap();
+        let origins = facts.node(call.arguments, &source).at(0).origins();
+        let texts: std::collections::BTreeSet<&str> = origins.iter().map(|node| node.text().unwrap_or("?")).collect();
+        assert_eq!(Vec::from_iter(texts).join(" "), expected, "{code}");
+    }
 }
 
 #[test]
@@ -206,9 +237,11 @@ fn long_chains_of_values_end() {
         ("a.twig", format!("{{{{ a{} }}}}", ".b".repeat(100_000))),
         ("a.twig", format!("{{{{ f({}) }}}}", "a, ".repeat(100_000))),
         ("a.twig", "{% set a = a.b %}".repeat(100_000)),
-        ("a.php", format!("<?php {}", "$a = $a->b();".repeat(100_000))),
+        ("a.php", format!("<?php {} return $a;", "$a = $a->b();".repeat(100_000))),
+        ("a.php", format!("<?php {} return $a;", "while ($a) { $a = [$a, $a]; }".repeat(10_000))),
+        ("a.php", format!("<?php return {}1;", "'a' . ".repeat(200_000))),
         ("a.php", format!("<?php class A {{ /** @var {} */ public $a; }}", "array<".repeat(100_000))),
     ];
     let faults = || texts.each_ref().map(|(name, text)| parse(name, text).fault.is_some());
-    assert_eq!(on_deep_stack(faults), [false; 5]);
+    assert_eq!(on_deep_stack(faults), [false; 7]);
 }

@@ -1,11 +1,11 @@
 //! The framework's attributes, and those that extend them.
 
-use source::FileRange;
+use php::{ClassRef, MemberRef};
+use syntax::Span;
+use syntax::php::{Attribute, short_name};
 use syntax::value::{Item, Node, Value};
-use syntax::{Attribute, Class, Member, Span};
 
 use super::App;
-use super::classes::short_name;
 use super::target::{CONSTRUCTOR, NameKind};
 use crate::conventions::shared::types::ORM_NAMESPACE;
 
@@ -41,35 +41,39 @@ impl KnownAttribute for Attribute {
 
 /// An attribute in the application's own code.
 pub struct Attributed<'a> {
-    pub class: &'a Class,
+    pub class: ClassRef<'a>,
     /// The method or property that has the attribute, or whose parameter has it.
-    pub member: Option<&'a Member>,
+    pub member: Option<MemberRef<'a>>,
     pub attribute: &'a Attribute,
 }
 
 impl App<'_> {
     pub fn attributes(&self) -> impl Iterator<Item = Attributed<'_>> {
-        self.classes_with_links().flat_map(|class| {
-            let on_class = class.attributes.iter().map(|attribute| Attributed { class, member: None, attribute });
-            on_class.chain(class.members.iter().flat_map(move |member| {
-                let on_parameters = member.parameters.iter().flat_map(|parameter| &parameter.attributes);
-                let attributes = member.attributes.iter().chain(on_parameters);
+        self.own_classes().flat_map(|class| {
+            let on_class =
+                class.attributes().iter().map(move |attribute| Attributed { class, member: None, attribute });
+            // A promoted property has the attributes of its parameter.
+            let members =
+                class.methods_and_properties().filter(|member| member.get().form != syntax::php::MemberForm::Promoted);
+            on_class.chain(members.flat_map(move |member| {
+                let on_parameters = member.parameters().iter().flat_map(|parameter| &parameter.attributes);
+                let attributes = member.attributes().iter().chain(on_parameters);
                 attributes.map(move |attribute| Attributed { class, member: Some(member), attribute })
             }))
         })
     }
 
     /// Each class with the evaluated arguments of each of the framework's attributes of this name that is in it.
-    pub fn attributes_named<'s>(&'s self, name: &'s str) -> impl Iterator<Item = (&'s Class, Node)> {
+    pub fn attributes_named<'s>(&'s self, name: &'s str) -> impl Iterator<Item = (ClassRef<'s>, Node)> {
         let found = self.attributes().filter(|found| found.attribute.is(name));
         found.map(|found| (found.class, self.evaluate(&found.attribute.arguments)))
     }
 
     /// Notes that a class may define names of this kind, if the name of a parent of it begins with `ancestor`.
     pub fn note_subclasses(&self, ancestor: &str, kind: NameKind, reason: &str) {
-        for class in self.classes_with_links().filter(|class| class.is_concrete) {
-            if class.parents.iter().any(|parent| parent.starts_with(ancestor)) {
-                self.unresolved_definition(kind, FileRange::at(&class.file, class.span), reason);
+        for class in self.own_classes().filter(|class| class.is_concrete()) {
+            if class.supertypes().any(|parent| parent.starts_with(ancestor)) {
+                self.unresolved_definition(kind, class.place(), reason);
             }
         }
     }
@@ -102,25 +106,25 @@ impl App<'_> {
         if attribute.is(short_name(&attribute.class)) {
             return None;
         }
-        let lineage = self.lineage(&attribute.class).found;
-        let extends_it = |class: &Class| class.parents.iter().any(|parent| is_framework_class(parent, name));
-        let last = lineage.iter().position(|class| extends_it(class))?;
+        let lineage = &self.lineage(&attribute.class).classes;
+        let extends_it = |class: ClassRef<'_>| class.supertypes().any(|parent| is_framework_class(parent, name));
+        let last = lineage.iter().position(|class| extends_it(*class))?;
         let mut arguments = attribute.arguments.clone();
         for class in &lineage[..=last] {
-            arguments = self.passed_to_parent(class, arguments);
+            arguments = self.passed_to_parent(*class, arguments);
         }
         Some(self.evaluate(&arguments))
     }
 
     /// What a class's constructor passes on to its parent's, when it gets these arguments.
-    fn passed_to_parent(&self, class: &Class, given: Node) -> Node {
+    fn passed_to_parent(&self, class: ClassRef<'_>, given: Node) -> Node {
         let Some(constructor) = class.member(CONSTRUCTOR) else { return given };
-        let Some(call) = self.php_class(class).and_then(|class| class.parent_call(CONSTRUCTOR)) else {
+        let Some(call) = class.parent_call(CONSTRUCTOR) else {
             return Node::array(given.span, [Node::unknown(given.span)]);
         };
         let mut variables = Node::default();
-        for (position, parameter) in constructor.parameters.iter().enumerate() {
-            let argument = given.argument(position, parameter.name.trim_start_matches('$'));
+        for (position, parameter) in constructor.parameters().iter().enumerate() {
+            let argument = given.argument(position, &parameter.name);
             let value = if argument.is_null() { parameter.default.clone() } else { Some(argument.clone()) };
             variables.push(Item::keyed(&parameter.name, value.unwrap_or(Node::unknown(given.span))));
         }
@@ -134,7 +138,7 @@ fn with_variables(node: &Node, variables: &Node, span: Span) -> Node {
     let value = match &node.value {
         Value::Derived(_) => variables
             .entries()
-            .find(|(known, _)| node.variable_name() == Some(known))
+            .find(|(known, _)| node.variable_name().and_then(|name| name.strip_prefix('$')) == Some(known))
             .map_or(Value::Unknown, |(_, value)| value.value.clone()),
         Value::Concat(parts) => Value::Concat(parts.iter().map(replace).collect()),
         Value::Array(items) => Value::Array(

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use php::CallRef;
+use php::{CallRef, ClassRef};
 use source::File;
-use syntax::{Class, paths};
+use syntax::paths;
+use syntax::php::short_name;
 
-use super::classes::short_name;
 use super::{App, BUNDLES_FILE};
 
 const CONFIG_FOLDERS: [&str; 2] = ["Resources/config", "config"];
@@ -30,15 +30,15 @@ const PLUMBING: [&str; 16] = [
     "WebpackEncore",
 ];
 
-pub struct Bundle {
+pub struct Bundle<'a> {
     pub name: String,
     /// `None` if it is not installed.
     pub folder: Option<String>,
     /// Its class, if that is the repository's own.
-    own_class: Option<Arc<Class>>,
+    own_class: Option<ClassRef<'a>>,
 }
 
-impl Bundle {
+impl Bundle<'_> {
     pub fn is_own(&self) -> bool {
         self.own_class.is_some()
     }
@@ -59,9 +59,9 @@ impl Bundle {
     }
 }
 
-impl App<'_> {
+impl<'a> App<'a> {
     /// Those of this environment, each after those that it requires.
-    pub fn bundles(&self) -> &[Bundle] {
+    pub fn bundles(&self) -> &[Bundle<'a>] {
         self.bundles.get_or_init(|| {
             let Some(file) = self.files.get(&self.path(BUNDLES_FILE)) else { return Vec::new() };
             let mut bundles = Vec::new();
@@ -79,13 +79,13 @@ impl App<'_> {
         self.bundles().iter().any(|bundle| bundle.name == name)
     }
 
-    fn enable(&self, name: &str, seen: &mut Vec<String>, bundles: &mut Vec<Bundle>) {
+    fn enable(&self, name: &str, seen: &mut Vec<String>, bundles: &mut Vec<Bundle<'a>>) {
         if seen.iter().any(|known| known == name) {
             return;
         }
         seen.push(name.to_owned());
         let class = self.class(name);
-        let attributes = class.as_ref().map_or(&[][..], |class| &class.attributes);
+        let attributes = class.as_ref().map_or(&[][..], |class| class.attributes());
         for arguments in self.attribute_arguments(attributes, "RequiredBundle") {
             let is_optional = arguments.argument(1, "ignoreOnInvalid").is_true();
             if let Some(required) = arguments.argument(0, "class").text()
@@ -96,19 +96,19 @@ impl App<'_> {
         }
         bundles.push(Bundle {
             name: short_name(name).to_owned(),
-            folder: class.as_ref().map(|class| self.bundle_folder(class).to_owned()),
-            own_class: class.filter(|class| self.files.is_listed(&class.file)),
+            folder: class.map(|class| self.bundle_folder(class).to_owned()),
+            own_class: class.filter(|class| class.is_own()),
         });
     }
 
-    fn bundle_folder<'class>(&self, class: &'class Class) -> &'class str {
-        let folder = paths::folder_of(&class.file);
+    fn bundle_folder<'class>(&self, class: ClassRef<'class>) -> &'class str {
+        let folder = paths::folder_of(class.path());
         let has_newer_layout = if class.member("getPath").is_some() {
             // It returns the class's folder or the one above, and only the former has `Resources`.
             paths::file_name(folder) == "src" || !self.files.is_folder(&format!("{folder}/Resources"))
         } else {
             // Since Symfony 8.1, `Bundle` itself extends an `AbstractBundle`, and keeps the older layout.
-            let lineage = self.lineage(&class.name);
+            let lineage = self.lineage(class.name());
             let mut bases = lineage.names().map(short_name);
             bases.find(|base| matches!(*base, "AbstractBundle" | "Bundle")) == Some("AbstractBundle")
         };
@@ -129,15 +129,15 @@ impl App<'_> {
     }
 
     /// The bundle's class can be its own extension. Empty for a dependency.
-    pub(super) fn extension_files(&self, bundle: &Bundle) -> Vec<Arc<File>> {
+    pub(super) fn extension_files(&self, bundle: &Bundle<'_>) -> Vec<Arc<File>> {
         let Some(class) = &bundle.own_class else { return Vec::new() };
-        let folder = paths::prefix(paths::folder_of(&class.file)) + "DependencyInjection/";
+        let folder = paths::prefix(paths::folder_of(class.path())) + "DependencyInjection/";
         let extensions = self.files.under(&folder).filter(|file| file.path.ends_with("Extension.php"));
-        extensions.chain(self.files.get(&class.file)).cloned().collect()
+        extensions.chain(self.files.get(class.path())).cloned().collect()
     }
 
     /// A loader's folder is not traced: the usual ones are tried.
-    fn loaded_files(&self, bundle: &Bundle, extension: &str, call: CallRef<'_>) -> Vec<Arc<File>> {
+    fn loaded_files(&self, bundle: &Bundle<'_>, extension: &str, call: CallRef<'_>) -> Vec<Arc<File>> {
         let resource = self.evaluate(call.arguments().argument(0, "resource"));
         let Some(resource) = resource.text() else { return Vec::new() };
         let beside_extension = paths::folder_of(extension);

@@ -1,8 +1,5 @@
 //! What Composer says about where classes are. Only its JSON is read: its own maps are PHP.
 
-use std::sync::Arc;
-
-use source::File;
 use syntax::paths;
 use syntax::value::{NULL, Node};
 
@@ -28,16 +25,6 @@ impl App<'_> {
                 }
                 _ => true,
             }
-        })
-    }
-
-    /// The files in which the autoloader would look for a class.
-    pub(super) fn autoloaded_files(&self, class: &str) -> impl Iterator<Item = Arc<File>> {
-        let installed = self.installed_folders.get_or_init(|| self.read_installed_folders());
-        self.own_folders().iter().chain(installed).filter_map(move |psr4| {
-            let relative = class.strip_prefix(&psr4.namespace)?.replace('\\', "/");
-            let path = paths::join(&psr4.folder, &format!("{relative}.php"))?;
-            self.files.get(&path).cloned()
         })
     }
 
@@ -87,10 +74,6 @@ impl App<'_> {
 
     fn vendor_folder(&self) -> Option<String> {
         paths::join(&self.root, self.manifest().get("config").get("vendor-dir").text().unwrap_or("vendor"))
-    }
-
-    fn read_installed_folders(&self) -> Vec<Psr4Folder> {
-        self.installed_folders_of(|_| true)
     }
 
     fn installed_folders_of(&self, is_wanted: impl Fn(&Node) -> bool) -> Vec<Psr4Folder> {

@@ -61,9 +61,8 @@ impl App<'_> {
         let value = match &node.value {
             Value::Constant(class, name) if depth < MAX_CONSTANT_DEPTH && followed.get() < MAX_CONSTANTS => {
                 followed.set(followed.get() + 1);
-                let lineage = self.lineage(class);
-                let mut definitions = lineage.found.iter().map(|class| class.constants.get(name));
-                match definitions.find(|definition| !definition.is_null()) {
+                let definition = self.lineage(class).constant(name).and_then(|constant| constant.value());
+                match definition.filter(|value| !value.is_null()) {
                     Some(definition) => {
                         read_through(self.evaluate_at(definition, depth + 1, followed), name, node.span).value
                     }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use php::CallRef;
+use php::{CallRef, ClassRef};
 use source::File;
-use syntax::Class;
 use syntax::value::{Node, Value};
 
 use super::App;
@@ -12,18 +11,18 @@ use super::App;
 const STOCK_ENDINGS: &str = "{php,yaml}";
 const ALL_ENDINGS: &str = "{php,xml,yaml,yml}";
 
-impl App<'_> {
-    pub fn kernel(&self) -> Option<Arc<Class>> {
+impl<'a> App<'a> {
+    pub fn kernel(&self) -> Option<ClassRef<'a>> {
         let file = self.files.get(&self.path("src/Kernel.php"))?;
-        file.facts().classes.first().cloned()
+        ClassRef::named_in(file).next()
     }
 
     /// Those of `config/PATTERN.*` that are read. A kernel that has one of `methods` may read any format.
     pub fn config_files(&self, pattern: &str, methods: &[&str]) -> Vec<Arc<File>> {
         let is_custom = self.kernel().is_some_and(|kernel| {
-            let mut own_classes = self.lineage(&kernel.name).found;
-            own_classes.retain(|class| !class.name.starts_with("Symfony\\"));
-            own_classes.iter().any(|class| methods.iter().any(|method| class.member(method).is_some()))
+            let lineage = self.lineage(kernel.name());
+            let mut declarations = methods.iter().flat_map(|method| lineage.declarations(method));
+            declarations.any(|method| !method.class.name().starts_with("Symfony\\"))
         });
         let endings = if is_custom { ALL_ENDINGS } else { STOCK_ENDINGS };
         self.glob(&self.path("config"), &format!("{pattern}.{endings}"))
@@ -31,7 +30,7 @@ impl App<'_> {
 
     /// What the kernel imports by calls on its parameters of these classes.
     pub fn kernel_imports(&self, receivers: &[&str]) -> Vec<Arc<File>> {
-        let Some(file) = self.kernel().and_then(|kernel| self.files.get(&kernel.file)) else { return Vec::new() };
+        let Some(file) = self.kernel().map(ClassRef::file) else { return Vec::new() };
         let mut imported = Vec::new();
         for call in CallRef::methods_in(file, &["import", "load"]) {
             if self.is_on(call, receivers) {

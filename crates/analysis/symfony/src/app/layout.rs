@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use php::ClassRef;
 use source::Files;
+use syntax::php::Attribute;
 use syntax::value::{NULL, Node};
-use syntax::{Attribute, Language, paths};
+use syntax::{Language, paths};
 
 use super::BUNDLES_FILE;
 use super::attributes::KnownAttribute;
@@ -35,9 +37,11 @@ pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
     let sources: Vec<_> =
         files.under(&(paths::prefix(root) + "src/")).filter(|file| file.language() == Some(Language::Php)).collect();
     source::parse_all(sources.iter().copied());
-    for class in sources.iter().flat_map(|file| &file.facts().classes) {
-        let on_members = class.members.iter().flat_map(|member| &member.attributes);
-        envs.extend(class.attributes.iter().chain(on_members).flat_map(|attribute| environments_in(attribute).texts()));
+    for class in sources.iter().flat_map(|file| ClassRef::named_in(file)) {
+        let on_members = class.methods_and_properties().flat_map(|member| member.attributes());
+        envs.extend(
+            class.attributes().iter().chain(on_members).flat_map(|attribute| environments_in(attribute).texts()),
+        );
     }
     envs.into_iter().map(str::to_owned).chain(conditional).collect()
 }

@@ -20,13 +20,13 @@ mod resources;
 mod target;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use attributes::{Attributed, KnownAttribute};
 use bundles::Bundle;
 pub use calls::Fit;
-pub use classes::{Lineage, MethodLookup, short_name};
+pub use classes::MethodLookup;
 use composer::Psr4Folder;
 pub use config::Section;
 pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
@@ -39,7 +39,7 @@ pub use parameters::PARAMETER;
 use parameters::Parameter;
 pub use placeholders::{env_expression, env_var_name};
 use source::{File, FileRange, Files};
-use syntax::{Call, Class, Language, paths};
+use syntax::{Call, Language, paths};
 pub use target::{
     CONSTRUCTOR, INVOKE, MethodRef, NameKind, Owner, PHP_ARGUMENT, PHP_CLASS, PHP_CONSTANT, PHP_METHOD, PHP_PROPERTY,
     Target, declared_callable, declared_name,
@@ -62,13 +62,10 @@ pub struct App<'a> {
     pub parameters: BTreeMap<String, Parameter>,
     /// The imports of configuration that name no file.
     pub missing_imports: Vec<FileRange>,
-    class_cache: RefCell<HashMap<String, Option<Arc<Class>>>>,
-    own_classes: OnceCell<HashMap<String, Arc<Class>>>,
     manifest: OnceCell<Option<Arc<File>>>,
-    installed_folders: OnceCell<Vec<Psr4Folder>>,
     own_folders: OnceCell<Vec<Psr4Folder>>,
     framework_version: OnceCell<Option<(u32, u32)>>,
-    bundles: OnceCell<Vec<Bundle>>,
+    bundles: OnceCell<Vec<Bundle<'a>>>,
     links: RefCell<Vec<Link>>,
     unresolved: RefCell<BTreeSet<Unresolved>>,
 }
@@ -96,10 +93,7 @@ impl<'a> App<'a> {
             sections: Vec::new(),
             parameters: BTreeMap::new(),
             missing_imports: Vec::new(),
-            class_cache: RefCell::default(),
-            own_classes: OnceCell::new(),
             manifest: OnceCell::new(),
-            installed_folders: OnceCell::new(),
             own_folders: OnceCell::new(),
             framework_version: OnceCell::new(),
             bundles: OnceCell::new(),
@@ -127,11 +121,6 @@ impl<'a> App<'a> {
     /// Whether it is one of [`Self::own_files`].
     pub fn has_file(&self, file: &File) -> bool {
         self.own_files.binary_search_by_key(&&file.path, |own| &own.path).is_ok()
-    }
-
-    /// The classes of the PHP files that may have links.
-    pub fn classes_with_links(&self) -> impl Iterator<Item = &Arc<Class>> {
-        self.own_files.iter().filter(|file| file.may_have_links()).flat_map(|file| &file.facts().classes)
     }
 
     /// Each call in a template, with that template's path.

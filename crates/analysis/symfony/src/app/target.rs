@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::Hash;
 
-use syntax::Member;
+use php::MemberRef;
 use syntax::value::Text;
 
 /// A sort of name, such as a route's. Each is a constant of its convention.
@@ -175,11 +175,13 @@ impl Owner {
 }
 
 /// Gives a member's name as its declaration spells it, for a link that follows from an attribute there.
-pub fn declared_name(file: &str, member: &Member) -> Text {
-    Text::written(file, member.span, &member.name)
+pub fn declared_name(member: MemberRef<'_>) -> Text {
+    let place = member.place();
+    let sigil = Text::from(if member.is_property() { "$" } else { "" });
+    Text::joined([&sigil, &Text::written(place.file.as_str(), place.span(), member.name())])
 }
 
 /// Gives `Class::method` with the method's [`declared_name`].
-pub fn declared_callable(class: &str, file: &str, method: &Member) -> Text {
-    Text::joined([&format!("{class}::").into(), &declared_name(file, method)])
+pub fn declared_callable(class: &str, method: MemberRef<'_>) -> Text {
+    Text::joined([&format!("{class}::").into(), &declared_name(method)])
 }

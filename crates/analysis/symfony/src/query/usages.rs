@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use php::ClassRef;
 use serde::{Deserialize, Serialize};
 use source::{File, FileRange};
-use syntax::Class;
+use syntax::php::short_name;
 
-use crate::app::short_name;
 use crate::conventions;
 use crate::conventions::fields::uses_of_member;
 use crate::conventions::shared::{LinkRow, Model, Symbol};
@@ -38,7 +38,7 @@ pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -
             symbols.insert((member, script_class.clone()), Symbol { classes: BTreeMap::new(), member, script_class });
         } else if let Some((class, member)) = find_declaration(file, &declared.name_path) {
             let new = Symbol { classes: BTreeMap::new(), member, script_class: None };
-            symbols.entry((member, None)).or_insert(new).classes.insert(&class.name, class);
+            symbols.entry((member, None)).or_insert(new).classes.insert(class.name(), class);
         }
     }
     let mut found = Usages::default();
@@ -60,11 +60,10 @@ pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -
 }
 
 /// The class that a name path leads to, and the member if it names one.
-fn find_declaration<'a>(file: &'a File, name_path: &'a str) -> Option<(&'a Class, Option<&'a str>)> {
+fn find_declaration<'a>(file: &'a File, name_path: &'a str) -> Option<(ClassRef<'a>, Option<&'a str>)> {
     // An overload's `[1]` tells nothing here.
     let names: Vec<&str> = name_path.split('/').filter_map(|name| name.split('[').next()).collect();
-    let classes = &file.facts().classes;
-    let class_named = |name: &str| classes.iter().find(|class| short_name(&class.name) == name);
+    let class_named = |name: &str| ClassRef::named_in(file).find(|class| short_name(class.name()) == name);
     if let [.., owner, member] = names[..]
         && let Some(class) = class_named(owner)
     {
@@ -74,6 +73,6 @@ fn find_declaration<'a>(file: &'a File, name_path: &'a str) -> Option<(&'a Class
         return Some((class, None));
     }
     let [member] = names[..] else { return None };
-    let class = classes.iter().find(|class| class.member(member).is_some())?;
+    let class = ClassRef::named_in(file).find(|class| class.member(member).is_some())?;
     Some((class, Some(member)))
 }

@@ -241,7 +241,12 @@ impl<'s> Reader<'s> {
                     attributes: read.attributes,
                     annotations: Vec::new(),
                 };
-                let signature = Signature { declared: read.value, value: read.default, ..Signature::default() };
+                let signature = Signature {
+                    declared: read.value,
+                    value: read.default,
+                    classes: self.classes_in(parameter.type_hint.as_ref()),
+                    ..Signature::default()
+                };
                 let visibility = parameter.modifiers.visibility;
                 self.add_member(MemberKind::Property, MemberForm::Promoted, visibility, declaration, signature);
             }
@@ -258,7 +263,8 @@ impl<'s> Reader<'s> {
         let is_abstract = property.modifiers.is_abstract || self.is_in_interface();
         let form = if is_abstract { MemberForm::Abstract } else { MemberForm::Plain };
         let value = property.default.as_ref().map(|default| self.recorded(default));
-        let signature = Signature { declared, value, ..Signature::default() };
+        let classes = self.classes_in(property.type_hint.as_ref());
+        let signature = Signature { declared, classes, value, ..Signature::default() };
         self.add_member(MemberKind::Property, form, property.modifiers.visibility, declaration, signature);
     }
 

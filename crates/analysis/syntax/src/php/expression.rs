@@ -101,7 +101,6 @@ pub struct Call {
     /// The object or class of a method, the class of `new`, or the function's full name.
     pub receiver: ExpressionId,
     pub arguments: ExpressionId,
-    pub expression: ExpressionId,
 }
 
 /// `===` and its kin, `in_array`, `match` or `switch`.

@@ -19,6 +19,8 @@ pub struct Facts {
     pub path: Arc<str>,
     /// The first syntax error. The other facts are then what the parser recovered.
     pub fault: Option<String>,
+    /// Where the first syntax error is. What only PHP's compiler refuses, such as a repeated modifier, is none.
+    pub first_error: Option<u32>,
     pub scopes: Vec<Scope>,
     pub globals: Vec<Global>,
     pub classes: Vec<Class>,
@@ -217,6 +219,8 @@ pub struct Signature {
     pub returns: Vec<ExpressionId>,
     /// A class constant's value, or a property's default.
     pub value: Option<ExpressionId>,
+    /// The classes that a property's type hint names.
+    pub classes: Vec<String>,
     pub parameters: Vec<Parameter>,
     pub is_static: bool,
     pub templates: Vec<TypeId>,

@@ -65,12 +65,7 @@ impl<'s> Reader<'s> {
             ExprKind::Assign(assignment) => self.record_assignment(assignment),
             _ => {
                 let form = self.form_of(expression);
-                let call = if let Form::Call(call) = form { Some(call) } else { None };
-                let id = self.add_expression(expression.span, type_id, form);
-                if let Some(call) = call {
-                    self.facts.calls[call].expression = id;
-                }
-                id
+                self.add_expression(expression.span, type_id, form)
             }
         };
         self.records.insert(address(expression), id);
@@ -213,7 +208,7 @@ impl<'s> Reader<'s> {
 
     fn add_call(&mut self, kind: CallKind, name: Span, receiver: &Expr<'_, 's>, arguments: ExpressionId) -> usize {
         let receiver = self.recorded(receiver);
-        self.facts.calls.push(Call { kind, name, receiver, arguments, expression: ExpressionId::UNKNOWN });
+        self.facts.calls.push(Call { kind, name, receiver, arguments });
         self.facts.calls.len() - 1
     }
 
@@ -276,7 +271,6 @@ impl<'s> Reader<'s> {
         let later = Entry { key: None, value: self.add_part(method.span, Form::Unknown) };
         let arguments = self.add_part(method.span, Form::Array([later].into()));
         let call = self.add_call(CallKind::Method, method.span, object, arguments);
-        self.facts.calls[call].expression = self.add_part(method.span, Form::Call(call));
         let separator = self.add_part(method.span, Form::Implied("::".into()));
         let name = self.add_part(method.span, Form::Word);
         Form::Concat([self.facts.calls[call].receiver, separator, name].into())

@@ -141,7 +141,17 @@ impl<'s> Reader<'s> {
         let variables = frame.variables.unwrap_or_default();
         let returns = frame.returns;
         (
-            Signature { declared, inferred, returns, value: None, parameters, is_static: false, templates, variables },
+            Signature {
+                declared,
+                inferred,
+                returns,
+                value: None,
+                classes: Vec::new(),
+                parameters,
+                is_static: false,
+                templates,
+                variables,
+            },
             typed,
         )
     }

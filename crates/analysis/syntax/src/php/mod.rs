@@ -24,6 +24,7 @@ pub use expression::*;
 pub use facts::*;
 use php_ast::{Comment, Name, Span};
 use php_rs_parser::bumpalo::Bump;
+use php_rs_parser::diagnostics::Phase;
 pub use recipe::{Field, Pattern, Recipe, TypeId};
 pub use scope::{Import, Scope};
 pub use strings::class_in_string;
@@ -55,16 +56,15 @@ struct Reader<'s> {
 pub fn parse(path: &str, source: &str) -> Facts {
     let arena = Bump::new();
     let options = php_rs_parser::ParseOptions::default().source_map(false);
-    read(path, source, &php_rs_parser::parse_arena_with(&arena, source, &options))
-}
-
-pub(crate) fn read<'s>(path: &str, source: &'s str, parsed: &php_rs_parser::ArenaParseResult<'_, 's>) -> Facts {
+    let parsed = php_rs_parser::parse_arena_with(&arena, source, &options);
     let fault = parsed.errors.iter().find(|error| error.leaves_ast_incomplete()).map(ToString::to_string);
     let (loose_annotations, mut comments): (VecDeque<_>, _) =
         parsed.comments.iter().cloned().partition(|comment| comment.text.contains("@var "));
     let mut reader = Reader { loose_annotations, ..Reader::new(source) };
     reader.facts.path = path.into();
     reader.facts.fault = fault;
+    let syntax_errors = parsed.errors.iter().filter(|error| error.phase() == Phase::Parse);
+    reader.facts.first_error = syntax_errors.map(|error| error.span().start).min();
     reader.add_part(Span::default(), Form::Unknown);
     reader.top_level(&parsed.program.stmts);
     comments.append(&mut reader.loose_annotations);

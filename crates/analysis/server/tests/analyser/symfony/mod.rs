@@ -11,6 +11,7 @@ mod growth;
 mod hooks;
 mod plans;
 mod queries;
+mod receivers;
 mod renames;
 mod routes;
 mod security;

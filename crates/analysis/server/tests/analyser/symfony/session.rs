@@ -99,7 +99,7 @@ fn no_change_leaves_an_answer_stale() {
         ("a dependency's removed template", Remove("vendor/acme/shop/Resources/views/cart.html.twig")),
         ("a dependency's services", Write(BUNDLE_SERVICES, "services: {shop.cars: {class: Cart}}")),
         ("a listed folder", Write("vendor/acme/shop/Resources/config/more.yaml", "services: {shop.stock: ~}")),
-        ("the installed packages", Write("vendor/composer/installed.json", "{}")),
+        ("a bundle's class", Write("vendor/acme/shop/ShopBundle.php", "<?php")),
     ];
     let folders = changes.each_ref().map(|_| application());
     let_files_settle();

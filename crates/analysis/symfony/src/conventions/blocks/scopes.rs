@@ -216,11 +216,11 @@ impl Blocks {
                 add(site.path(), &Node::unknown(site.span()), arguments.argument(0, "name"));
             }
         }
-        for class in app.classes_with_links() {
-            let on_members = class.members.iter().flat_map(|member| &member.attributes);
+        for class in app.own_classes() {
+            let on_members = class.methods_and_properties().flat_map(|member| member.attributes());
             for attribute in on_members.filter(|attribute| attribute.is("Template")) {
                 let arguments = &attribute.arguments;
-                add(&class.file, arguments.argument(0, "template"), arguments.argument(3, "block"));
+                add(class.path(), arguments.argument(0, "template"), arguments.argument(3, "block"));
             }
         }
     }

@@ -1,9 +1,10 @@
 //! The members of a component that templates name: its props, and a live one's models and actions.
 
+use syntax::php::short_name;
 use syntax::value::Node;
 use syntax::{Call, CallKind, Language, Recipient};
 
-use crate::app::{LinkKind, short_name};
+use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::types::Access;
 
@@ -31,12 +32,12 @@ impl<'r> Reader<'r, '_> {
     fn read_props(&mut self, file: &str, name: &Node, props: &Node) {
         let named = self.types.model.components.iter().filter(|component| name.text() == Some(&component.name));
         for class in named.filter_map(|component| component.class.as_deref()) {
-            let mount = self.types.classes.member(class, "mount");
+            let mount = self.app.member(class, "mount");
             // `mount` takes its arguments first.
             let is_mounted = |key: &Node| {
                 mount
                     .iter()
-                    .flat_map(|mount| &mount.parameters)
+                    .flat_map(|mount| mount.parameters())
                     .any(|parameter| key.text() == Some(&parameter.name[1..]))
             };
             for key in props.items().iter().filter_map(|item| item.key.as_ref()).filter(|key| !is_mounted(key)) {
@@ -74,9 +75,12 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn has_other_models(&self, class: &str) -> bool {
-        let lineage = self.types.classes.lineage(class);
-        let mut attributes =
-            lineage.found.iter().flat_map(|class| &class.members).flat_map(|member| &member.attributes);
+        let lineage = self.app.lineage(class);
+        let mut attributes = lineage
+            .classes
+            .iter()
+            .flat_map(|class| class.methods_and_properties())
+            .flat_map(|member| member.attributes());
         attributes.any(|attribute| {
             short_name(&attribute.class) == "LiveProp" && !attribute.arguments.get("fieldName").is_null()
         })

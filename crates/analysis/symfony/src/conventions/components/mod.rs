@@ -6,12 +6,14 @@ mod rename;
 
 use std::collections::HashSet;
 
+use php::ClassRef;
 pub use rename::finds_template_by_name;
 use source::{Change, FileRange, Refusable};
+use syntax::php::short_name;
 use syntax::value::{NULL, Node, Text};
-use syntax::{CallKind, Class, paths};
+use syntax::{CallKind, paths};
 
-use crate::app::{App, Link, LinkKind, NameKind, Strength, Unresolved, short_name};
+use crate::app::{App, Link, LinkKind, NameKind, Strength, Unresolved};
 use crate::conventions::fields::Reader;
 use crate::conventions::services::{Service, Services};
 use crate::conventions::shared::rename::{RenamedClass, Renamer};
@@ -114,9 +116,9 @@ pub fn load(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Co
             configured_by_hand.insert(class);
         }
     }
-    for class in app.classes_with_links().filter(|class| !configured_by_hand.contains(&class.name)) {
+    for class in app.own_classes().filter(|class| !configured_by_hand.contains(class.name())) {
         for attribute in ATTRIBUTES {
-            for arguments in app.attribute_arguments(&class.attributes, attribute) {
+            for arguments in app.attribute_arguments(class.attributes(), attribute) {
                 components.extend(class_component(app, class, &arguments));
             }
         }
@@ -176,8 +178,8 @@ fn anonymous_name(folder: &str, template: &str) -> Option<String> {
     Some(stem.strip_suffix("/index").unwrap_or(stem).replace('/', ":"))
 }
 
-fn class_component(app: &App<'_>, class: &Class, arguments: &Node) -> Option<Component> {
-    let place = FileRange::at(&class.file, arguments.span);
+fn class_component(app: &App<'_>, class: ClassRef<'_>, arguments: &Node) -> Option<Component> {
+    let place = FileRange::at(class.path(), arguments.span);
     let name = arguments.argument(0, "name");
     let template = arguments.argument(1, "template");
     if !name.is_known() || !template.is_known() {
@@ -186,10 +188,10 @@ fn class_component(app: &App<'_>, class: &Class, arguments: &Node) -> Option<Com
     }
     let defaults = Defaults::of(app, class);
     let name = name.spelled().cloned().unwrap_or_else(|| defaults.name().into());
-    let written = FileRange::at(&class.file, template.or(arguments).span);
+    let written = FileRange::at(class.path(), template.or(arguments).span);
     let template = template.spelled().cloned().unwrap_or_else(|| defaults.template(&name).into());
     app.link(TEMPLATE.named(template.clone()), COMPONENT_TEMPLATE, written, Strength::Required);
-    Some(Component { name, class: Some(class.name.clone()), template: template.to_string(), place })
+    Some(Component { name, class: Some(class.name().to_owned()), template: template.to_string(), place })
 }
 
 /// What `twig_component.defaults` says about a class.
@@ -202,13 +204,13 @@ struct Defaults<'a> {
 }
 
 impl<'a> Defaults<'a> {
-    fn of(app: &'a App<'_>, class: &'a Class) -> Self {
+    fn of(app: &'a App<'_>, class: ClassRef<'a>) -> Self {
         let mut namespaces = app.settings("twig_component", "defaults").flat_map(Node::entries);
         let configured = namespaces.find_map(|(namespace, settings)| {
-            let relative_class = class.name.strip_prefix(namespace)?;
+            let relative_class = class.name().strip_prefix(namespace)?;
             Some((relative_class, settings))
         });
-        let (relative_class, settings) = configured.unwrap_or((short_name(&class.name), &NULL));
+        let (relative_class, settings) = configured.unwrap_or((short_name(class.name()), &NULL));
         let name_prefix = match settings.get("name_prefix").text() {
             None | Some("") => String::new(),
             Some(prefix) => format!("{prefix}:"),

@@ -92,8 +92,8 @@ fn rewrite(renaming: &Renaming<'_, '_>) -> Refusable<Change> {
 /// Whether its attribute leaves the name to be derived from the class.
 fn is_named_after_class(app: &App<'_>, component: &Component) -> bool {
     let Some(class) = component.class.as_deref().and_then(|name| app.class(name)) else { return false };
-    let mut attributes = ATTRIBUTES.iter().flat_map(|attribute| app.attribute_arguments(&class.attributes, attribute));
-    class.file == component.place.file && attributes.any(|arguments| arguments.argument(0, "name").is_null())
+    let mut attributes = ATTRIBUTES.iter().flat_map(|attribute| app.attribute_arguments(class.attributes(), attribute));
+    class.path() == component.place.file && attributes.any(|arguments| arguments.argument(0, "name").is_null())
 }
 
 pub fn finds_template_by_name(app: &App<'_>, component: &Component) -> bool {

@@ -1,12 +1,13 @@
 //! The fields by which an entity is looked up: criteria, magic finders, `MapEntity` and user providers.
 
-use php::Type;
+use php::{CallRef, ClassRef, Type};
+use syntax::php::Parameter;
 use syntax::value::{Derivation, Node};
-use syntax::{Class, Member};
 
+use super::dql::QUERY_METHODS;
 use crate::app::{KnownAttribute, LinkKind, MethodRef};
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
-use crate::conventions::shared::types::{Access, Invoked, invocations, invocations_in};
+use crate::conventions::shared::types::Access;
 
 pub const ROUTE_VARIABLE: LinkKind = LinkKind::new("route variable");
 const CRITERIA: Role =
@@ -16,24 +17,27 @@ const FINDERS: [&str; 3] = ["findBy", "findOneBy", "countBy"];
 
 impl<'f> Reader<'_, 'f> {
     pub fn read_finders(&mut self) {
-        for call in invocations(self.app) {
+        let is_wanted = |name: &str| {
+            name == "count" || FINDERS.iter().any(|finder| name.starts_with(finder)) || QUERY_METHODS.contains(&name)
+        };
+        for call in self.app.calls_named(syntax::php::CallKind::Method, is_wanted) {
             let first = self.fields.uses.len();
-            let field = FINDERS.iter().find_map(|finder| call.name.strip_prefix(finder));
+            let field = FINDERS.iter().find_map(|finder| call.name().strip_prefix(finder));
             match field {
-                Some("") => self.read_criteria(&call),
-                Some(field) => self.read_magic_finder(&call, field),
-                None if call.name == "count" => self.read_criteria(&call),
-                None if is_criteria_builder(call.receiver) => {
-                    self.add(call.file, call.arguments.at(0), &self.matched_in(&call), CRITERIA.optional());
+                Some("") => self.read_criteria(call),
+                Some(field) => self.read_magic_finder(call, field),
+                None if call.name() == "count" => self.read_criteria(call),
+                None if is_criteria_builder(call.receiver()) => {
+                    self.add(call.path(), call.arguments().at(0), &self.matched_in(call), CRITERIA.optional());
                 }
                 None => {}
             }
             for found in &mut self.fields.uses[first..] {
-                found.clue = Clue::Value { name: name_of(call.receiver).to_owned(), other_attributes: Vec::new() };
+                found.clue = Clue::Value { name: name_of(call.receiver()).to_owned(), other_attributes: Vec::new() };
             }
         }
-        for class in self.app.classes_with_links() {
-            for parameter in class.members.iter().flat_map(|method| &method.parameters) {
+        for class in self.app.own_classes() {
+            for parameter in class.methods_and_properties().flat_map(|method| method.parameters()) {
                 self.read_map_entity(class, parameter);
             }
         }
@@ -50,12 +54,11 @@ impl<'f> Reader<'_, 'f> {
     }
 
     /// The elements of the collection that the same method calls `matching` on, if that is the only one.
-    fn matched_in(&self, comparison: &Invoked<'_>) -> Type<'f> {
-        let Some(file) = self.app.files.get(comparison.file) else { return Type::unknown() };
+    fn matched_in(&self, comparison: CallRef<'_>) -> Type<'f> {
         let mut matchings =
-            invocations_in(&file).filter(|call| call.name == "matching" && call.function == comparison.function);
+            CallRef::methods_in(comparison.file, &["matching"]).filter(|call| call.function() == comparison.function());
         match (matchings.next(), matchings.next()) {
-            (Some(only), None) => self.types.of_receiver(only.receiver).flat_map(|matched| {
+            (Some(only), None) => self.types.of_receiver(only.receiver()).flat_map(|matched| {
                 let entities = self.types.mappings.entities_of(self.types.resolver, matched);
                 let elements = Some(entities).filter(Type::exists).or_else(|| self.app.php.declared_element(matched));
                 elements.unwrap_or_else(Type::unknown)
@@ -72,17 +75,17 @@ impl<'f> Reader<'_, 'f> {
         if entities.exists() { entities } else { Type::unknown() }
     }
 
-    fn read_criteria(&mut self, call: &Invoked<'_>) {
-        let entity = self.entities(call.receiver);
-        if entity.is_open() && call.name == "count" {
+    fn read_criteria(&mut self, call: CallRef<'_>) {
+        let entity = self.entities(call.receiver());
+        if entity.is_open() && call.name() == "count" {
             return;
         }
         // The application's own version can have keys of its own.
-        let role = CRITERIA.required_if(!self.types.declares(&self.types.of_receiver(call.receiver), call.name));
-        for array in [call.arguments.argument(0, "criteria"), call.arguments.argument(1, "orderBy")] {
+        let role = CRITERIA.required_if(!self.types.declares(&self.types.of_receiver(call.receiver()), call.name()));
+        for array in [call.arguments().argument(0, "criteria"), call.arguments().argument(1, "orderBy")] {
             let first = self.fields.uses.len();
-            self.read_keys(call.file, array, &entity, role);
-            let is_shared = array.variable_name().is_some_and(|variable| self.is_passed_twice(call.file, variable));
+            self.read_keys(call.path(), array, &entity, role);
+            let is_shared = array.variable_name().is_some_and(|variable| self.is_passed_twice(call.path(), variable));
             self.fields.uses[first..].iter_mut().for_each(|found| found.has_other_receiver |= is_shared);
         }
     }
@@ -112,35 +115,35 @@ impl<'f> Reader<'_, 'f> {
         }
     }
 
-    fn read_magic_finder(&mut self, call: &Invoked<'_>, field: &str) {
-        let repository = self.types.of_receiver(call.receiver);
-        let classes = &self.types.classes;
-        let is_declared = |class: &&str| !Access::Method.resolve(classes, class, call.name).is_empty();
+    fn read_magic_finder(&mut self, call: CallRef<'_>, field: &str) {
+        let repository = self.types.of_receiver(call.receiver());
+        let app = self.app;
+        let is_declared = |class: &&str| !Access::Method.resolve(app, class, call.name()).is_empty();
         if repository.class_names().iter().any(is_declared) {
             return;
         }
         // Without the repository's class in sight, the method may be one of its own.
         let is_doctrines_or_found = |name: &str| name.starts_with("Doctrine\\") || self.app.class(name).is_some();
         let is_in_sight = |class: &&str| {
-            self.app.class(class).is_some_and(|found| found.is_concrete)
-                && classes.lineage(class).names().all(is_doctrines_or_found)
+            self.app.class(class).is_some_and(|found| found.is_concrete())
+                && app.lineage(class).names().all(is_doctrines_or_found)
         };
         let is_required = repository.has_objects()
             && repository.iter().all(|value| !value.classes().is_empty())
             && repository.class_names().iter().all(is_in_sight);
-        let entity = self.entities(call.receiver);
-        self.add(call.file, &call.word.part(field), &entity, MAGIC_FINDER.required_if(is_required));
-        self.read_keys(call.file, call.arguments.at(1), &entity, CRITERIA.required_if(is_required));
+        let entity = self.entities(call.receiver());
+        self.add(call.path(), &call.name_part(field), &entity, MAGIC_FINDER.required_if(is_required));
+        self.read_keys(call.path(), call.arguments().at(1), &entity, CRITERIA.required_if(is_required));
     }
 
     /// `#[MapEntity(mapping: ['variable' => 'field'])]`
-    fn read_map_entity(&mut self, class: &Class, parameter: &Member) {
+    fn read_map_entity(&mut self, class: ClassRef<'_>, parameter: &Parameter) {
         for attribute in parameter.attributes.iter().filter(|attribute| attribute.is("MapEntity")) {
             let named = attribute.arguments.argument(0, "class").text();
-            let Some(entity) = named.or(parameter.types.first().map(String::as_str)) else { continue };
+            let Some(entity) = named.or(parameter.classes.first().map(String::as_str)) else { continue };
             for item in attribute.arguments.argument(3, "mapping").items() {
                 let label = if item.key.is_some() { CRITERIA.label } else { ROUTE_VARIABLE };
-                self.add(&class.file, &item.node, &self.types.object(entity), Role { label, ..CRITERIA });
+                self.add(class.path(), &item.node, &self.types.object(entity), Role { label, ..CRITERIA });
             }
         }
     }
@@ -151,29 +154,30 @@ impl<'f> Reader<'_, 'f> {
         let role = Role { label: ROUTE_VARIABLE, ..CRITERIA.optional() };
         for route in model.routes.all.iter().filter(|route| route.path.contains('{')) {
             let Some(controller) = route.controller().map(|controller| MethodRef::parse(&controller)) else { continue };
-            let Some(method) = self.types.classes.member(&model.class_of(&controller.owner), controller.name()) else {
+            let Some(method) = self.app.member(&model.class_of(&controller.owner), controller.name()) else {
                 continue;
             };
-            for parameter in &method.parameters {
+            for parameter in method.parameters() {
                 let says_how =
                     |arguments: &Node| ["expr", "id", "mapping"].iter().any(|key| !arguments.get(key).is_null());
                 let mut settings = parameter.attributes.iter().filter(|attribute| attribute.is("MapEntity"));
                 let Some(entity) =
-                    parameter.types.first().filter(|_| !settings.any(|attribute| says_how(&attribute.arguments)))
+                    parameter.classes.first().filter(|_| !settings.any(|attribute| says_how(&attribute.arguments)))
                 else {
                     continue;
                 };
                 let is_mapped = |field: &str| {
-                    let property = self.types.classes.member(entity, &format!("${field}"));
+                    let property = self.app.member(entity, &format!("${field}"));
                     property.is_some_and(|found| {
-                        self.types.mappings.fields.contains_key(&(found.class.name.clone(), found.name.clone()))
+                        self.types
+                            .mappings
+                            .fields
+                            .contains_key(&(found.class.name().to_owned(), found.spelled().to_owned()))
                     })
                 };
                 // `{id}` is the identifier, whatever that is called.
-                for field in route
-                    .fields_for(&parameter.name[1..])
-                    .into_iter()
-                    .filter(|field| *field != "id" && is_mapped(field))
+                for field in
+                    route.fields_for(&parameter.name).into_iter().filter(|field| *field != "id" && is_mapped(field))
                 {
                     self.add(
                         &route.place.file,

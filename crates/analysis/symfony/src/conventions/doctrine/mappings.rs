@@ -40,10 +40,10 @@ impl<'f> Reader<'_, 'f> {
                 }
             }
         }
-        for class in self.app.classes_with_links() {
-            for attribute in class.attributes.iter().filter(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
+        for class in self.app.own_classes() {
+            for attribute in class.attributes().iter().filter(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
                 for field in attribute.arguments.get("fields").list() {
-                    self.add_path(&class.file, field, &self.types.object(&class.name), MAPPING);
+                    self.add_path(class.path(), field, &self.types.object(class.name()), MAPPING);
                 }
             }
         }

@@ -15,16 +15,15 @@ use source::{Change, Refusable};
 
 use crate::conventions::fields::{Reader, of_api_resource};
 use crate::conventions::shared::rename::RenamedClass;
-use crate::conventions::shared::types::Hierarchy;
 use crate::conventions::shared::{Convention, DEFAULT_ENV, Model};
 
 pub struct Doctrine;
 
 impl Convention for Doctrine {
     fn link(&self, model: &Model<'_>) {
-        for class in model.app.classes_with_links() {
-            for parameter in class.members.iter().flat_map(|member| &member.parameters) {
-                link_map_entity(&model.app, &class.file, parameter);
+        for class in model.app.own_classes() {
+            for parameter in class.methods_and_properties().flat_map(|member| member.parameters()) {
+                link_map_entity(&model.app, class.path(), parameter);
             }
         }
     }
@@ -43,8 +42,8 @@ impl Convention for Doctrine {
         let mut change = Change::default();
         for app in models.iter().map(|model| &model.app).filter(|app| app.env == DEFAULT_ENV) {
             if let Some(found) = class.in_application(app) {
-                keep_tables(&Hierarchy::new(app), &found, &class.new, &mut change)?;
-                change.uncertain.extend(of_api_resource(&found, &class.new));
+                keep_tables(app, found, &class.new, &mut change)?;
+                change.uncertain.extend(of_api_resource(found, &class.new));
             }
         }
         Ok(change)

@@ -1,12 +1,11 @@
 //! The attributes for which something other than the application's code calls a method.
 
+use php::{ClassRef, MemberRef};
 use source::FileRange;
+use syntax::php::{Attribute, short_name};
 use syntax::value::{Node, Text, Value};
-use syntax::{Attribute, Class, Member};
 
-use crate::app::{
-    App, INVOKE, KnownAttribute, LinkKind, MethodRef, Owner, Strength, Target, declared_name, short_name,
-};
+use crate::app::{App, INVOKE, KnownAttribute, LinkKind, MethodRef, Owner, Strength, Target, declared_name};
 
 const HOOK: LinkKind = LinkKind::new("attribute");
 
@@ -50,20 +49,20 @@ const READ_ELSEWHERE: [&str; 8] =
     ["AsAlias", "AsCommand", "AsDecorator", "AsEventListener", "AsMessage", "AsTaggedItem", "AsTwig", "AsLive"];
 
 /// `member` is the method or property that has the attribute, or whose parameter has it.
-pub fn link(app: &App<'_>, class: &Class, member: Option<&Member>, attribute: &Attribute) {
+pub fn link(app: &App<'_>, class: ClassRef<'_>, member: Option<MemberRef<'_>>, attribute: &Attribute) {
     let name = short_name(&attribute.class);
-    let place = FileRange::at(&class.file, attribute.arguments.span);
+    let place = FileRange::at(class.path(), attribute.arguments.span);
     let link_method = |method: Text, strength| {
-        let target = Target::Method(MethodRef::new(Owner::Class((&class.name).into()), method));
+        let target = Target::Method(MethodRef::new(Owner::Class((class.name()).into()), method));
         app.link(target, HOOK, place.clone(), strength);
     };
     let named = named_methods(app, name, &attribute.arguments);
     // In a trait or a base class, the method can be that of the class below.
-    let strength = if class.is_concrete && attribute.is(name) { Strength::Required } else { Strength::Optional };
+    let strength = if class.is_concrete() && attribute.is(name) { Strength::Required } else { Strength::Optional };
     for method in &named {
         link_method(method.clone(), strength);
     }
-    let member = member.map(|member| declared_name(&class.file, member));
+    let member = member.map(declared_name);
     let or_invoke = |method: Option<Text>| method.unwrap_or_else(|| INVOKE.into());
     if let Some(method) = member.clone().filter(|_| MARKERS.contains(&name)) {
         link_method(method, Strength::Optional);
@@ -76,7 +75,7 @@ pub fn link(app: &App<'_>, class: &Class, member: Option<&Member>, attribute: &A
         "AsCronTask" | "AsPeriodicTask" => link_method(or_invoke(member), Strength::Optional),
         "AsDoctrineListener" | "AsEntityListener" => {
             let event =
-                doctrine_event(arguments.argument(0, "event")).filter(|event| app.has_method(&class.name, event));
+                doctrine_event(arguments.argument(0, "event")).filter(|event| app.has_method(class.name(), event));
             link_method(or_invoke(member.or(event)), Strength::Optional);
         }
         _ => {

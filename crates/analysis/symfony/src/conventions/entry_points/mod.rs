@@ -6,11 +6,12 @@ mod tags;
 
 use std::collections::HashMap;
 
+use php::{ClassRef, MemberRef};
 use rename::listener_cautions;
 use serde::Serialize;
 use source::{Change, FileRange, Refusable};
-use syntax::value::{COMPUTED_LABEL, Item, Node, Text, Value};
-use syntax::{Class, Span};
+use syntax::Span;
+use syntax::value::{COMPUTED_LABEL, Item, NULL, Node, Text, Value};
 
 use crate::app::{
     App, Attributed, CONSTRUCTOR, Fit, INVOKE, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Owner, PHP_METHOD,
@@ -153,8 +154,8 @@ fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
     let mut found = Vec::new();
     for service in services.all(app).into_iter().filter(|service| !service.is_abstract()) {
         let Some(class) = services.defined_class(app, service).and_then(|class| app.class(&class)) else { continue };
-        let mut reader = TagReader { app, class: &class, event_aliases: &event_aliases, found: &mut found };
-        for tag in tags::of(app, service, &class) {
+        let mut reader = TagReader { app, class: class, event_aliases: &event_aliases, found: &mut found };
+        for tag in tags::of(app, service, class) {
             reader.read_tag(&tag);
         }
     }
@@ -180,7 +181,7 @@ fn event_aliases(app: &App<'_>) -> HashMap<String, String> {
 /// Reads the entry points of one class.
 struct TagReader<'a, 'f> {
     app: &'a App<'f>,
-    class: &'a Class,
+    class: ClassRef<'a>,
     event_aliases: &'a HashMap<String, String>,
     found: &'a mut Vec<EntryPoint>,
 }
@@ -213,7 +214,7 @@ impl TagReader<'_, '_> {
 
     fn add(&mut self, kind: EntryKind, name: &str, method: Text, priority: Option<i64>, place: FileRange) {
         let name = self.unaliased(name).to_owned();
-        let class = self.class.name.clone();
+        let class = self.class.name().to_owned();
         self.found.push(EntryPoint { kind, name, class, method, priority, place });
     }
 
@@ -227,9 +228,9 @@ impl TagReader<'_, '_> {
             return vec![self.shown_name(given, place)];
         }
         let mut types = Vec::new();
-        for (_, member) in self.app.lineage(&self.class.name).members_named(method.unwrap_or(INVOKE)) {
-            if let Some(parameter) = member.parameters.first() {
-                types.extend_from_slice(&parameter.types);
+        if let Some(member) = self.app.member(self.class.name(), method.unwrap_or(INVOKE)) {
+            if let Some(parameter) = member.parameters().first() {
+                types.extend_from_slice(&parameter.classes);
             }
         }
         if types.is_empty() { vec![self.shown_name(given, place)] } else { types }
@@ -254,21 +255,22 @@ impl TagReader<'_, '_> {
             method += &word[..1].to_uppercase();
             method += &word[1..];
         }
-        let has = |method: &str| self.app.has_method(&self.class.name, method);
+        let has = |method: &str| self.app.has_method(self.class.name(), method);
         if !has(&method) && has(INVOKE) { INVOKE.to_owned() } else { method }
     }
 
     fn read_subscriber(&mut self) {
         let app = self.app;
-        for (owner, method) in app.lineage(&self.class.name).members_named("getSubscribedEvents") {
-            let returned: Vec<Node> = method.returns.iter().map(|value| app.evaluate(value)).collect();
+        if let Some(method) = app.member(self.class.name(), "getSubscribedEvents") {
+            let owner = method.class;
+            let returned: Vec<Node> = method.returns().map(|value| app.evaluate(value)).collect();
             for events in returned.iter().flat_map(Node::choices) {
                 if !events.is_array() {
-                    let place = FileRange::at(&owner.file, events.span);
+                    let place = FileRange::at(owner.path(), events.span);
                     app.unresolved_definition(ENTRY_POINT, place, "these events are computed");
                 }
                 for subscription in events.items() {
-                    self.read_subscription(&owner.file, subscription);
+                    self.read_subscription(owner.path(), subscription);
                 }
             }
         }
@@ -291,22 +293,27 @@ impl TagReader<'_, '_> {
     fn read_command(&mut self, settings: &Node, place: FileRange) {
         let class = self.class;
         // The attribute brings a tag of its own, which has the name.
-        if settings.get("command").is_null() && class.attributes.iter().any(|attribute| attribute.is("AsCommand")) {
+        if settings.get("command").is_null() && class.attributes().iter().any(|attribute| attribute.is("AsCommand")) {
             return;
         }
         let method = settings.get("method").text();
-        let is_invokable = self.app.has_method(&class.name, INVOKE);
-        let is_only_prefix =
-            method.is_none() && !is_invokable && self.has_method_commands() && !self.app.is_a(&class.name, "Command");
+        let is_invokable = self.app.has_method(class.name(), INVOKE);
+        let is_only_prefix = method.is_none()
+            && !is_invokable
+            && self.has_method_commands()
+            && !self.app.inherits(class.name(), tags::COMMAND_CLASS);
         if is_only_prefix {
             return;
         }
         let set_in_code = self.command_name_in_code().unwrap_or_default();
-        let written = settings.get("command").or(class.constants.get("$defaultName")).or(&set_in_code);
+        let written = settings
+            .get("command")
+            .or(class.member("$defaultName").and_then(MemberRef::value).unwrap_or(&NULL))
+            .or(&set_in_code);
         let mut name = main_name(&self.shown_name(&self.app.evaluate(written), &place)).to_owned();
         // Since Symfony 8.1, the class's name is the prefix of its methods'.
         if method.is_some_and(|method| method != INVOKE)
-            && let Some(on_class) = self.app.attribute_arguments(&class.attributes, "AsCommand").first()
+            && let Some(on_class) = self.app.attribute_arguments(class.attributes(), "AsCommand").first()
         {
             name = format!("{}:{name}", main_name(&self.shown_name(on_class.argument(0, "name"), &place)));
         }
@@ -316,14 +323,14 @@ impl TagReader<'_, '_> {
     }
 
     fn has_method_commands(&self) -> bool {
-        let lineage = self.app.lineage(&self.class.name);
-        let mut attributes = lineage.members().into_iter().flat_map(|(_, member)| &member.attributes);
+        let lineage = self.app.lineage(self.class.name());
+        let mut attributes = lineage.members().flat_map(MemberRef::attributes);
         attributes.any(|attribute| attribute.is("AsCommand"))
     }
 
     /// What the class last passes to `setName` or to its parent's constructor.
     fn command_name_in_code(&self) -> Option<Node> {
-        let class = self.app.php_class(self.class)?;
+        let class = self.class;
         let call = class.calls(&["setName"]).next_back().or_else(|| class.parent_call(CONSTRUCTOR))?;
         Some(call.arguments().argument(0, "name").clone())
     }

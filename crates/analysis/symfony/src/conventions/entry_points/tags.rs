@@ -1,19 +1,24 @@
 //! A service's tags: those that are written, and those that autoconfiguration adds.
 
+use php::ClassRef;
+use syntax::php::Attribute;
 use syntax::value::{Item, Node};
-use syntax::{Attribute, Class};
 
-use crate::app::{App, declared_name, short_name};
+use crate::app::{App, declared_name};
 use crate::conventions::services::{Service, Tag};
 
 pub const SUBSCRIBER: &str = "kernel.event_subscriber";
 pub const LISTENER: &str = "kernel.event_listener";
 pub const MESSAGE_HANDLER: &str = "messenger.message_handler";
 pub const COMMAND: &str = "console.command";
+pub const COMMAND_CLASS: &str = "Symfony\\Component\\Console\\Command\\Command";
 
 /// An ancestor, and the tag that it brings.
-const TAGS_BY_ANCESTOR: [(&str, &str); 3] =
-    [("EventSubscriberInterface", SUBSCRIBER), ("Command", COMMAND), ("MessageHandlerInterface", MESSAGE_HANDLER)];
+const TAGS_BY_ANCESTOR: [(&str, &str); 3] = [
+    ("Symfony\\Component\\EventDispatcher\\EventSubscriberInterface", SUBSCRIBER),
+    (COMMAND_CLASS, COMMAND),
+    ("Symfony\\Component\\Messenger\\Handler\\MessageHandlerInterface", MESSAGE_HANDLER),
+];
 /// An attribute, the tag that it brings, and its parameters in their order.
 const TAGS_BY_ATTRIBUTE: [(&str, &str, &[&str]); 3] = [
     ("AsEventListener", LISTENER, &["event", "method", "priority"]),
@@ -21,37 +26,34 @@ const TAGS_BY_ATTRIBUTE: [(&str, &str, &[&str]); 3] = [
     ("AsCommand", COMMAND, &["name"]),
 ];
 
-pub fn of(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
+pub fn of(app: &App<'_>, service: &Service, class: ClassRef<'_>) -> Vec<Tag> {
     let mut tags = written(app, service, class);
     if !service.definition.get("autoconfigure").is_true() {
         return tags;
     }
-    let lineage = app.lineage(&class.name);
-    let mut parents = lineage.found.iter().flat_map(|ancestor| &ancestor.parents);
-    // Only short names are compared, and an application can have a `Command` of its own.
-    if parents.any(|parent| parent.starts_with("Symfony\\")) {
-        for (ancestor, tag) in TAGS_BY_ANCESTOR {
-            if app.is_a(&class.name, ancestor) {
-                tags.push(Tag::bare(tag, &class.file, class.span));
-            }
-        }
+    let lineage = app.lineage(class.name());
+    for (_, tag) in TAGS_BY_ANCESTOR.iter().filter(|(ancestor, _)| lineage.has(ancestor)) {
+        tags.push(Tag::bare(tag, class.path(), class.get().place));
     }
-    for ancestor in &lineage.found {
-        tags.extend(from_autoconfigure_attributes(app, ancestor));
+    for ancestor in &lineage.classes {
+        tags.extend(from_autoconfigure_attributes(app, *ancestor));
     }
-    tags.extend(from_attributes(app, &class.file, &class.attributes));
-    for (owner, member) in lineage.members() {
-        for mut tag in from_attributes(app, &owner.file, &member.attributes) {
-            tag.settings.push(Item::keyed("method", Node::string(member.span, declared_name(&owner.file, member))));
+    tags.extend(from_attributes(app, class.path(), class.attributes()));
+    for member in lineage.members() {
+        let owner = member.class;
+        for mut tag in from_attributes(app, owner.path(), member.attributes()) {
+            tag.settings.push(Item::keyed("method", Node::string(member.place().span(), declared_name(member))));
             tags.push(tag);
         }
     }
     tags
 }
 
-fn written(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
-    let conditionals =
-        service.conditionals.entries().filter(|(ancestor, _)| app.is_a(&class.name, short_name(ancestor)));
+fn written(app: &App<'_>, service: &Service, class: ClassRef<'_>) -> Vec<Tag> {
+    let conditionals = service
+        .conditionals
+        .entries()
+        .filter(|(ancestor, _)| app.inherits(class.name(), ancestor.trim_start_matches('\\')));
     let mut tags = Vec::new();
     for definition in conditionals.map(|(_, definition)| definition).chain([&*service.definition]) {
         // The key comes twice if `_defaults` has it too, and both count.
@@ -62,16 +64,16 @@ fn written(app: &App<'_>, service: &Service, class: &Class) -> Vec<Tag> {
     tags
 }
 
-fn from_autoconfigure_attributes(app: &App<'_>, class: &Class) -> Vec<Tag> {
+fn from_autoconfigure_attributes(app: &App<'_>, class: ClassRef<'_>) -> Vec<Tag> {
     let mut tags = Vec::new();
-    for arguments in app.attribute_arguments(&class.attributes, "AutoconfigureTag") {
+    for arguments in app.attribute_arguments(class.attributes(), "AutoconfigureTag") {
         if let Some(name) = arguments.argument(0, "name").text() {
             let settings = Node { span: arguments.span, ..arguments.argument(1, "attributes").clone() };
-            tags.push(Tag::new(name, &class.file, settings));
+            tags.push(Tag::new(name, class.path(), settings));
         }
     }
-    for arguments in app.attribute_arguments(&class.attributes, "Autoconfigure") {
-        tags.extend(Tag::read_all(&class.file, arguments.argument(0, "tags")));
+    for arguments in app.attribute_arguments(class.attributes(), "Autoconfigure") {
+        tags.extend(Tag::read_all(class.path(), arguments.argument(0, "tags")));
     }
     tags
 }

@@ -2,14 +2,16 @@
 //!
 //! This sorts what `usages` cannot be sure of. No edit and no finding depends on it.
 
+use syntax::php::short_name;
+
 use super::{Clue, FieldUse};
-use crate::app::short_name;
+use crate::app::App;
 use crate::conventions::shared::Model;
-use crate::conventions::shared::types::{Access, Hierarchy};
+use crate::conventions::shared::types::Access;
 
 pub struct Likelihood<'a, 'f> {
     model: &'a Model<'f>,
-    classes: &'a Hierarchy<'a, 'f>,
+    app: &'a App<'f>,
     class: &'a str,
     /// The unrelated classes that have a member of the same name.
     rivals: Vec<&'a str>,
@@ -21,14 +23,14 @@ fn folded(name: &str) -> String {
 }
 
 impl<'a, 'f> Likelihood<'a, 'f> {
-    pub fn new(model: &'a Model<'f>, classes: &'a Hierarchy<'a, 'f>, class: &'a str, members: &[String]) -> Self {
-        let mut likelihood = Self { model, classes, class, rivals: Vec::new() };
+    pub fn new(model: &'a Model<'f>, app: &'a App<'f>, class: &'a str, members: &[String]) -> Self {
+        let mut likelihood = Self { model, app, class, rivals: Vec::new() };
         let access = Access::Twig { is_call: false };
         let members: Vec<String> =
             members.iter().flat_map(|member| access.candidates(&access.spellings(member)[0]).concat()).collect();
-        for other in model.app.classes_with_links().filter(|other| !model.app.is_in_tests(&other.file)) {
+        for other in model.app.own_classes().filter(|other| !model.app.is_in_tests(other.path())) {
             if members.iter().any(|member| other.member(member).is_some()) {
-                let holders = classes.descendants(&other.name).into_iter().chain([other.name.as_str()]);
+                let holders = app.descendants(other.name()).into_iter().chain([other.name()]);
                 let unrelated: Vec<&str> = holders.filter(|holder| !likelihood.is_related(holder)).collect();
                 likelihood.rivals.extend(unrelated);
             }
@@ -37,7 +39,7 @@ impl<'a, 'f> Likelihood<'a, 'f> {
     }
 
     pub fn is_related(&self, other: &str) -> bool {
-        self.classes.inherits(other, self.class) || self.classes.inherits(self.class, other)
+        self.app.inherits(other, self.class) || self.app.inherits(self.class, other)
     }
 
     /// Whether nothing speaks for another class.
@@ -59,7 +61,7 @@ impl<'a, 'f> Likelihood<'a, 'f> {
             ranked.sort();
             ranked.into_iter().rev().find(|(_, class)| self.has_most(class, attributes)).map(|(rank, _)| rank)
         };
-        let mut family = self.classes.descendants(self.class);
+        let mut family = self.app.descendants(self.class);
         family.push(self.class);
         let is_named_after_it = family.iter().any(|class| rank(class, value, &path).0 > 0);
         match (best(&family), best(&self.rivals)) {
@@ -77,9 +79,7 @@ impl<'a, 'f> Likelihood<'a, 'f> {
     /// One template can serve several classes in its branches, so two of three are enough.
     fn has_most(&self, class: &str, attributes: &[String]) -> bool {
         let has = |name: &&String| {
-            [false, true]
-                .into_iter()
-                .any(|is_call| !Access::Twig { is_call }.resolve(self.classes, class, name).is_empty())
+            [false, true].into_iter().any(|is_call| !Access::Twig { is_call }.resolve(self.app, class, name).is_empty())
         };
         let is_form_view = attributes.iter().any(|name| name == "vars");
         is_form_view || attributes.iter().filter(has).count() * 3 >= attributes.len() * 2

@@ -138,14 +138,14 @@ impl<'f> Reader<'_, 'f> {
     pub fn add(&mut self, file: &str, word: &Node, receiver: &Type<'f>, role: Role) -> Option<&mut FieldUse> {
         let spelled = word.spelled()?;
         let name = spelled.as_str();
-        let classes = &self.types.classes;
+        let app = self.app;
         let place = FileRange::at(file, word.span).narrowed_to(spelled);
         let mut receivers = Vec::new();
         let mut has_other_receiver = receiver.array().is_some_and(|array| array.has(name));
         let names = receiver.class_names();
         for class in &names {
-            let reached = role.access.resolve(classes, class, name);
-            has_other_receiver |= reached.is_empty() && !classes.is_family_closed(class);
+            let reached = role.access.resolve(app, class, name);
+            has_other_receiver |= reached.is_empty() && !app.is_family_closed(class);
             receivers.extend(reached);
         }
         let is_judged = !receiver.is_open() && !has_other_receiver && receiver.array().is_none();
@@ -155,8 +155,8 @@ impl<'f> Reader<'_, 'f> {
         {
             // A value of a dependency's interface can be of a class that is not in sight.
             let is_exact = |class: &&str| {
-                self.app.class(class).is_some_and(|found| found.is_concrete && self.app.files.is_listed(&found.file))
-                    || !classes.descendants(class).is_empty()
+                self.app.class(class).is_some_and(|found| found.is_concrete() && self.app.files.is_listed(found.path()))
+                    || !app.descendants(class).is_empty()
             };
             if names.iter().all(is_exact) {
                 self.note(&place, kind, format!("{class}::{name}"), true);

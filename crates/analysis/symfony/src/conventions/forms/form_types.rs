@@ -2,15 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use php::{Generic, Type};
+use php::{CallRef, Generic, Type};
+use syntax::php::short_name;
 use syntax::value::{Derivation, NULL, Node};
 
 use super::own_builder::{OwnBuilder, own_builder};
 use super::types::{FORM, Form};
-use crate::app::short_name;
-use crate::conventions::shared::types::{Invoked, Resolver, Sources, Types};
+use crate::conventions::shared::types::{Resolver, Sources, Types};
 
 const BUTTONS: [&str; 3] = ["ButtonType", "ResetType", "SubmitType"];
+#[rustfmt::skip]
+const FORM_METHODS: &[&str] = &[
+    "add", "create", "createForm", "createNamed", "remove", "setDataMapper", "setDefault", "setDefaults", "setMapped",
+    "setPropertyPath",
+];
 
 /// One call of `add`.
 pub struct Child {
@@ -78,24 +83,24 @@ pub struct Forms {
 impl Forms {
     pub fn load(sources: &Sources<'_, '_>) -> Self {
         let mut forms = Self::default();
-        for call in sources.invocations() {
-            let arguments = call.arguments;
-            match call.name {
+        for call in sources.calls(FORM_METHODS) {
+            let arguments = call.arguments();
+            match call.name() {
                 "setDefaults" if arguments.at(0).entries().any(|(key, _)| key == "data_class") => {
                     forms
                         .data_classes
-                        .insert(call.owner.to_owned(), sources.evaluate(arguments.at(0).get("data_class")));
+                        .insert(call.owner_name().to_owned(), sources.evaluate(arguments.at(0).get("data_class")));
                 }
                 "setDefault" if arguments.at(0).text() == Some("data_class") => {
-                    forms.data_classes.insert(call.owner.to_owned(), sources.evaluate(arguments.at(1)));
+                    forms.data_classes.insert(call.owner_name().to_owned(), sources.evaluate(arguments.at(1)));
                 }
                 "createForm" | "create" if arguments.at(0).text().is_some_and(|text| text.contains('\\')) => {
-                    forms.add_creation(sources, &call, arguments.at(0), arguments.argument(1, "data"));
+                    forms.add_creation(sources, call, arguments.at(0), arguments.argument(1, "data"));
                 }
-                "remove" | "setMapped" | "setPropertyPath" => _ = forms.reworked.insert(call.owner.to_owned()),
-                "setDataMapper" => _ = forms.with_mappers.insert(call.owner.to_owned()),
-                "createNamed" => forms.add_creation(sources, &call, arguments.at(1), arguments.argument(2, "data")),
-                "add" | "create" => forms.add_child(sources, &call),
+                "remove" | "setMapped" | "setPropertyPath" => _ = forms.reworked.insert(call.owner_name().to_owned()),
+                "setDataMapper" => _ = forms.with_mappers.insert(call.owner_name().to_owned()),
+                "createNamed" => forms.add_creation(sources, call, arguments.at(1), arguments.argument(2, "data")),
+                "add" | "create" => forms.add_child(sources, call),
                 _ => {}
             }
         }
@@ -103,9 +108,9 @@ impl Forms {
             for (method, relatives) in [("getParent", &mut forms.derived), ("getExtendedTypes", &mut forms.extensions)]
             {
                 for relative in
-                    class.member(method).into_iter().flat_map(|method| &method.returns).flat_map(Node::texts)
+                    class.member(method).into_iter().flat_map(|method| method.returns()).flat_map(Node::texts)
                 {
-                    relatives.entry(relative.to_owned()).or_default().push(class.name.clone());
+                    relatives.entry(relative.to_owned()).or_default().push(class.name().to_owned());
                 }
             }
         }
@@ -117,9 +122,9 @@ impl Forms {
         forms
     }
 
-    fn add_creation(&mut self, sources: &Sources<'_, '_>, call: &Invoked<'_>, form_type: &Node, data: &Node) {
-        if let Some(form_type) = form_type.text().filter(|_| !sources.is_in_tests(call.file)) {
-            let options = call.arguments.list().into_iter().skip(2).flat_map(Node::origins).flat_map(Node::entries);
+    fn add_creation(&mut self, sources: &Sources<'_, '_>, call: CallRef<'_>, form_type: &Node, data: &Node) {
+        if let Some(form_type) = form_type.text().filter(|_| !sources.is_in_tests(call.path())) {
+            let options = call.arguments().list().into_iter().skip(2).flat_map(Node::origins).flat_map(Node::entries);
             let data_classes =
                 options.filter(|(key, _)| *key == "data_class").map(|(_, class)| sources.evaluate(class));
             self.other_data_classes.entry(form_type.to_owned()).or_default().extend(data_classes);
@@ -127,20 +132,20 @@ impl Forms {
         }
     }
 
-    fn add_child(&mut self, sources: &Sources<'_, '_>, call: &Invoked<'_>) {
-        let arguments = call.arguments;
+    fn add_child(&mut self, sources: &Sources<'_, '_>, call: CallRef<'_>) {
+        let arguments = call.arguments();
         let name = sources.evaluate(arguments.argument(0, "child"));
         let name = match name.origins()[..] {
             [only] => sources.evaluate(only),
             _ => name,
         };
         let form_type = sources.evaluate(arguments.argument(1, "type"));
-        let own = own_builder(sources.php, call.receiver);
+        let own = own_builder(sources.php, call.receiver());
         let child = Child {
-            file: call.file.to_owned(),
-            owner: call.owner.to_owned(),
-            function: call.function,
-            receiver: call.receiver.clone(),
+            file: call.path().to_owned(),
+            owner: call.owner_name().to_owned(),
+            function: call.function(),
+            receiver: call.receiver().clone(),
             is_on_own_builder: own == Some(OwnBuilder::Builder),
             name,
             form_type,
@@ -148,7 +153,7 @@ impl Forms {
         };
         if own.is_some() {
             self.children.entry(child.owner.clone()).or_default().push(child);
-        } else if call.name == "add" {
+        } else if call.name() == "add" {
             self.other_children.push(child);
         }
     }
@@ -233,11 +238,11 @@ impl<'f> Types<'_, 'f> {
         let mut found = BTreeSet::new();
         while let Some(next) = pending.pop() {
             if found.insert(next.to_owned()) {
-                pending.extend(self.classes.descendants(next));
+                pending.extend(self.app.descendants(next));
                 pending.extend(self.forms.derived.get(next).into_iter().flatten().map(String::as_str));
             }
         }
-        found.retain(|class| self.app.class(class).is_none_or(|class| class.is_concrete));
+        found.retain(|class| self.app.class(class).is_none_or(|class| class.is_concrete()));
         found
     }
 

@@ -7,15 +7,17 @@ mod types;
 
 pub use form_types::{Child, Forms};
 use own_builder::own_builder;
-use php::{Type, Value};
-use source::{Change, FileRange, Refusable};
+use php::{CallRef, ClassRef, Type, Value};
+use source::{Change, File, FileRange, Refusable};
+use syntax::Language;
+use syntax::php::short_name;
 use syntax::value::Node;
 pub use types::{Form, VIEW};
 
-use crate::app::{LinkKind, short_name};
+use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role, follow_form_name};
 use crate::conventions::shared::rename::RenamedClass;
-use crate::conventions::shared::types::{Access, Invoked, invocations, invocations_in, upper_first};
+use crate::conventions::shared::types::{Access, upper_first};
 use crate::conventions::shared::{Convention, DEFAULT_ENV, Model};
 
 pub const FORM_FIELD: LinkKind = LinkKind::new("form field");
@@ -43,7 +45,7 @@ impl Convention for FormTypes {
         let mut change = Change::default();
         for app in models.iter().map(|model| &model.app).filter(|app| app.env == DEFAULT_ENV) {
             if let Some(found) = class.in_application(app) {
-                follow_form_name(app, &found, &class.new, &mut change);
+                follow_form_name(app, found, &class.new, &mut change);
             }
         }
         Ok(change)
@@ -68,7 +70,7 @@ impl<'f> Reader<'_, 'f> {
         for child in types.forms.other_children.iter().filter(|child| child.name.text().is_some()) {
             let receiver = types.of_php(&child.receiver);
             let forms = Form::all_in(&receiver);
-            let is_in_form_type = || receiver.is_open() && types.classes.member(&child.owner, "buildForm").is_some();
+            let is_in_form_type = || receiver.is_open() && types.app.member(&child.owner, "buildForm").is_some();
             if !forms.is_empty() {
                 self.read_child(child, &self.data_of_forms(forms), true, true);
                 self.fields.form_names.push((FileRange::at(&child.file, child.name.span), "form".to_owned()));
@@ -76,41 +78,55 @@ impl<'f> Reader<'_, 'f> {
                 self.read_child(child, &Type::unknown(), false, false);
             }
         }
-        for call in invocations(self.app).filter(|call| call.name == "setDefaults") {
-            self.read_error_mapping(call.file, call.owner, call.arguments.at(0).get("error_mapping"));
+        for call in self.app.method_calls(&["setDefaults"]) {
+            self.read_error_mapping(call.path(), call.owner_name(), call.arguments().at(0).get("error_mapping"));
         }
-        for call in invocations(self.app).filter(|call| matches!(call.name, "get" | "has" | "remove")) {
-            let name = self.app.evaluate(if call.arguments.is_array() { call.arguments.at(0) } else { call.arguments });
-            if name.text().is_none() {
-                continue;
+        for call in self.app.method_calls(&["get", "has", "remove"]).into_iter().filter(|call| !call.is_static()) {
+            let name = call.arguments().at(0);
+            let is_asked = |other: CallRef<'_>| other.arguments().at(0).text() == name.text();
+            let is_required = || call.name() == "get" && !CallRef::methods_in(call.file, &["has"]).any(is_asked);
+            self.read_possible_child(call.file, name, || call.receiver(), is_required);
+        }
+        for file in self.app.files_in(Language::Php) {
+            for expression in &file.php().expressions {
+                if let syntax::php::Form::Subscript { array, key: Some(key) } = expression.form {
+                    self.read_possible_child(file, file.node(key), || file.node(array), || false);
+                }
             }
-            let mut receiver = types.of_php(call.receiver);
-            let is_own = own_builder(self.app.php, call.receiver).is_some();
-            if is_own && Form::all_in(&receiver).is_empty() {
-                let mut form_types = types.forms_using(call.owner);
-                form_types.retain(|class| types.classes.member(class, "buildForm").is_some());
-                receiver = form_types.iter().map(|form_type| types.form_of_type(form_type)).collect();
-            }
-            // Where the type is unknown, a variable's name makes the reference uncertain.
-            let is_form = is_own
-                || receiver
-                    .iter()
-                    .any(|value| Form::of(value).is_some() || self.app.php.is_instance_of(value, types::FORM))
-                || (receiver.is_open() && call.receiver.variable_name() == Some("$form"));
-            if is_form {
-                let is_asked = |other: &Invoked<'_>| other.name == "has" && other.arguments.at(0).text() == name.text();
-                let file = self.app.files.get(call.file);
-                let is_guarded = file.is_some_and(|file| invocations_in(&file).any(|other| is_asked(&other)));
-                self.read_child_use(
-                    call.file,
-                    &name,
-                    &receiver,
-                    call.name == "get" && call.arguments.is_array() && !is_guarded,
-                );
-            } else if name.text().is_some_and(|name| types.forms.child(types.resolver, call.owner, name).is_some()) {
-                // A listener's submitted data has the fields' names as keys.
-                self.add(call.file, &name, &Type::unknown(), CHILD);
-            }
+        }
+    }
+
+    /// `$receiver->get('name')` or `$receiver['name']`, where the receiver may be a form.
+    fn read_possible_child(
+        &mut self,
+        file: &'f File,
+        name: &Node,
+        receiver: impl FnOnce() -> &'f Node,
+        is_required: impl FnOnce() -> bool,
+    ) {
+        let types = self.types;
+        let name = self.app.evaluate(name);
+        let Some(text) = name.text() else { return };
+        let written = receiver();
+        let owner = ClassRef::around(file, name.span).map_or("", ClassRef::name);
+        let mut receiver = types.of_php(written);
+        let is_own = own_builder(self.app.php, written).is_some();
+        if is_own && Form::all_in(&receiver).is_empty() {
+            let mut form_types = types.forms_using(owner);
+            form_types.retain(|class| types.app.member(class, "buildForm").is_some());
+            receiver = form_types.iter().map(|form_type| types.form_of_type(form_type)).collect();
+        }
+        // Where the type is unknown, a variable's name makes the reference uncertain.
+        let is_form = is_own
+            || receiver
+                .iter()
+                .any(|value| Form::of(value).is_some() || self.app.php.is_instance_of(value, types::FORM))
+            || (receiver.is_open() && written.variable_name() == Some("$form"));
+        if is_form {
+            self.read_child_use(&file.path, &name, &receiver, is_required());
+        } else if types.forms.child(types.resolver, owner, text).is_some() {
+            // A listener's submitted data has the fields' names as keys.
+            self.add(&file.path, &name, &Type::unknown(), CHILD);
         }
     }
 
@@ -212,32 +228,31 @@ impl<'f> Reader<'_, 'f> {
         let (types, forms) = (self.types, &self.types.forms);
         let lineage = forms.lineage(types.resolver, form_type);
         let is_in_sight = |class: &String| match self.app.class(class) {
-            Some(class) if self.app.files.is_listed(&class.file) => true,
+            Some(class) if class.is_own() => true,
             _ => matches!(short_name(class), "AbstractType" | "BaseType" | "FormType" | "FormTypeInterface"),
         };
         let mut own = lineage.iter().filter_map(|class| forms.children.get(class.as_str())).flatten();
         let is_added_by_helper = |(owner, children): (&String, &Vec<Child>)| {
-            let is_form_type = types.classes.member(owner, "buildForm").is_some()
-                && types.classes.member(owner, "getExtendedTypes").is_none();
+            let is_form_type =
+                types.app.member(owner, "buildForm").is_some() && types.app.member(owner, "getExtendedTypes").is_none();
             !is_form_type && children.iter().any(|child| child.name.text() == Some(name))
         };
         lineage.iter().all(is_in_sight)
             && own.all(|child| child.name.text().is_some_and(|added| added != name))
             && !forms.children.iter().any(is_added_by_helper)
             && !forms.other_children.iter().any(|child| child.name.text() == Some(name))
-            && !invocations(self.app)
-                .any(|call| call.name == "addEventSubscriber" && lineage.iter().any(|class| class == call.owner))
+            && !self
+                .app
+                .method_calls(&["addEventSubscriber"])
+                .into_iter()
+                .any(|call| lineage.iter().any(|class| class == call.owner_name()))
     }
 
     /// The `post` of `post[title]`.
     fn block_prefix(&self, form_type: &str) -> Option<String> {
-        let own = self
-            .types
-            .classes
-            .member(form_type, "getBlockPrefix")
-            .filter(|method| self.app.files.is_listed(&method.class.file));
+        let own = self.app.member(form_type, "getBlockPrefix").filter(|method| method.class.is_own());
         if let Some(method) = own {
-            return self.app.evaluate(method.returns.first()?).text().map(str::to_owned);
+            return self.app.evaluate(method.returns().next()?).text().map(str::to_owned);
         }
         Some(default_block_prefix(form_type))
     }

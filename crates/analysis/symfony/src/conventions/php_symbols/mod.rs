@@ -2,9 +2,9 @@
 
 mod rename;
 
-use source::{Change, FileRange, Refusable};
-use syntax::value::Node;
-use syntax::{CallKind, Class, Member};
+use php::{ClassRef, MemberRef};
+use source::{Change, Refusable};
+use syntax::CallKind;
 
 use crate::app::{
     CONSTRUCTOR, EXPRESSION, Link, LinkKind, MethodLookup, PHP_ARGUMENT, PHP_CLASS, PHP_CONSTANT, PHP_METHOD,
@@ -58,8 +58,9 @@ impl Convention for PhpSymbols {
             rows.extend(model.uses_where(kind, |target| is_named_by(model, symbol, target)));
         }
         if let Some((_, member)) = symbol.public_members().next() {
-            let names_it =
-                |link: &&Link| link.kind == EXPRESSION && link.target.name() == member.name.trim_start_matches('$');
+            let names_it = |link: &&Link| {
+                link.kind == EXPRESSION && link.target.name() == member.spelled().trim_start_matches('$')
+            };
             rows.extend(model.links_to(PHP_PROPERTY).filter(names_it).map(LinkRow::from));
         }
         rows.extend(symbol.public_members().filter_map(|(class, member)| use_by_dependency(model, class, member)));
@@ -67,13 +68,13 @@ impl Convention for PhpSymbols {
     }
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
-        let member = symbol.public_members().next().map(|(_, member)| member.name.to_lowercase());
+        let member = symbol.public_members().next().map(|(_, member)| member.spelled().to_lowercase());
         let may_be_member =
             |entry: &Unresolved| member.as_ref().is_some_and(|name| name.contains(&entry.known_part.to_lowercase()));
-        let is_constant = |(name, _): (&str, &Node)| !name.starts_with('$') && symbol.is_class_or(name);
-        let holders = symbol.php_classes().filter(|class| class.constants.entries().any(is_constant));
+        let holders =
+            symbol.php_classes().filter(|class| class.constants().any(|constant| symbol.is_class_or(constant.name())));
         let constants: Vec<String> =
-            holders.map(|class| format!("\\{}::{}", class.name, symbol.member.unwrap_or_default())).collect();
+            holders.map(|class| format!("\\{}::{}", class.name(), symbol.member.unwrap_or_default())).collect();
         let may_be_constant = |entry: &Unresolved| constants.iter().any(|constant| entry.may_stand_for(constant));
         let members = [PHP_METHOD, PHP_PROPERTY].map(|kind| model.unresolved(kind, may_be_member));
         let constants = [PHP_CLASS, PHP_CONSTANT].map(|kind| model.unresolved(kind, may_be_constant));
@@ -95,7 +96,8 @@ impl Convention for PhpSymbols {
 
 /// Whether the target is this symbol or, for a class, one of its own.
 fn is_named_by(model: &Model<'_>, symbol: &Symbol<'_>, target: &Target) -> bool {
-    let inherits = |class: &str| model.app.lineage(class).found.iter().any(|ancestor| symbol.has_class(&ancestor.name));
+    let inherits =
+        |class: &str| model.app.lineage(class).classes.iter().any(|ancestor| symbol.has_class(ancestor.name()));
     match (target, symbol.member) {
         (Target::Method(method), _) => symbol.includes(model, method),
         (Target::Class(class), None) => symbol.has_class(class),
@@ -106,22 +108,22 @@ fn is_named_by(model: &Model<'_>, symbol: &Symbol<'_>, target: &Target) -> bool 
         }
         // Twig reaches a constant so in `enum('Suit').Hearts` and `constant('NAME', object)`.
         (Target::Property(name), Some(member)) if name == member => {
-            symbol.php_classes().flat_map(|class| class.constants.entries()).any(|(constant, _)| constant == member)
+            symbol.php_classes().flat_map(ClassRef::constants).any(|constant| constant.name() == member)
         }
         _ => false,
     }
 }
 
 /// A dependency calls the methods of its own interfaces and base classes, as with `getFunctions` or `buildForm`.
-fn use_by_dependency(model: &Model<'_>, class: &Class, member: &Member) -> Option<LinkRow> {
-    if member.name == CONSTRUCTOR {
+fn use_by_dependency(model: &Model<'_>, class: ClassRef<'_>, member: MemberRef<'_>) -> Option<LinkRow> {
+    if member.spelled() == CONSTRUCTOR {
         return None;
     }
-    let ancestors = model.app.lineage(&class.name).found.into_iter().skip(1);
-    let mut in_dependencies = ancestors.filter(|ancestor| !model.app.files.is_listed(&ancestor.file));
-    let owner = in_dependencies.find(|ancestor| ancestor.member(&member.name).is_some())?;
-    let name = format!("{}::{}", owner.name, member.name);
-    Some(LinkRow { kind: IMPLEMENTS, name, possible: true, place: FileRange::at(&class.file, member.span) })
+    let lineage = model.app.lineage(class.name());
+    let overridden =
+        lineage.declarations(member.spelled()).find(|other| other.file().origin == source::Origin::Dependency)?;
+    let name = format!("{}::{}", overridden.class.name(), member.spelled());
+    Some(LinkRow { kind: IMPLEMENTS, name, possible: true, place: member.place() })
 }
 
 /// PHP's own classes and those of dependencies are the language server's matter.
@@ -133,10 +135,9 @@ fn judge_class(model: &Model<'_>, link: &Link) -> Verdict {
 fn judge_constant(model: &Model<'_>, link: &Link) -> Verdict {
     let (class, name) = (link.target.owner(), link.target.name());
     let lineage = model.app.lineage(class);
-    let mut constants = lineage.found.iter().flat_map(|class| class.constants.entries());
-    if constants.any(|(declared, _)| declared == name) {
+    if lineage.constant(name).is_some() {
         Verdict::Sound
-    } else if lineage.is_complete() || (lineage.found.is_empty() && model.app.is_own_class(class)) {
+    } else if lineage.is_complete() || (lineage.classes.is_empty() && model.app.is_own_class(class)) {
         Verdict::Broken
     } else if class.contains('\\') {
         Verdict::Unknown
@@ -149,12 +150,16 @@ fn judge_constant(model: &Model<'_>, link: &Link) -> Verdict {
 fn judge_argument(model: &Model<'_>, link: &Link) -> Verdict {
     let (class, name) = (link.target.owner(), link.target.name());
     let lineage = model.app.lineage(class);
-    match lineage.found.iter().find_map(|class| class.member(CONSTRUCTOR)) {
-        Some(constructor) if constructor.parameters.iter().any(|parameter| parameter.name == name) => Verdict::Sound,
+    match lineage.member(CONSTRUCTOR) {
+        Some(constructor)
+            if constructor.parameters().iter().any(|parameter| name.strip_prefix('$') == Some(&parameter.name)) =>
+        {
+            Verdict::Sound
+        }
         Some(_) => Verdict::Broken,
-        None if lineage.has_all_classes() => Verdict::Broken,
+        None if lineage.has_all_code() => Verdict::Broken,
         // A missing class is reported as that.
-        None if lineage.found.is_empty() => Verdict::Sound,
+        None if lineage.classes.is_empty() => Verdict::Sound,
         None => Verdict::Unknown,
     }
 }
@@ -163,7 +168,7 @@ fn judge_method(model: &Model<'_>, link: &Link) -> Verdict {
     let Target::Method(method) = &link.target else { return Verdict::Sound };
     let owner = method.owner.name();
     match model.find_method(method) {
-        MethodLookup::Declared { .. } => Verdict::Sound,
+        MethodLookup::Declared(_) => Verdict::Sound,
         MethodLookup::Missing => Verdict::Broken,
         MethodLookup::Unknown if model.app.is_own_class(owner) && model.app.class(owner).is_none() => Verdict::Broken,
         MethodLookup::Unknown => Verdict::Unknown,

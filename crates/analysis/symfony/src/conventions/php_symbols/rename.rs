@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use php::MemberRef;
 use source::{Change, FileRange, RangeSet};
 use syntax::Language;
+use syntax::php::short_name;
 
-use crate::app::{MethodLookup, MethodRef, PHP_METHOD, Target, short_name};
+use crate::app::{MethodLookup, MethodRef, PHP_METHOD, Target};
 use crate::conventions::services::service_references;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{
@@ -50,13 +52,12 @@ pub fn follow_method(models: &[&Model<'_>], member: &RenamedMember) -> Change {
     let mut declarations = HashSet::new();
     for model in models {
         let declaring = member.declaring_classes(&model.app);
-        let names: HashSet<&str> = declaring.iter().map(|class| class.name.as_str()).collect();
-        let declared =
-            declaring.iter().filter_map(|class| Some(FileRange::at(&class.file, class.member(&member.old)?.span)));
+        let names: HashSet<&str> = declaring.iter().map(|class| class.name()).collect();
+        let declared = declaring.iter().filter_map(|class| class.member(&member.old).map(MemberRef::place));
         declarations.extend(declared);
         for (method, reference) in method_references(model) {
             let is_own = reference.name.eq_ignore_ascii_case(&member.old)
-                && matches!(model.find_method(&method), MethodLookup::Declared { class, .. } if names.contains(class.as_str()));
+                && matches!(model.find_method(&method), MethodLookup::Declared(found) if names.contains(found.class.name()));
             if is_own { &mut own } else { &mut others }.push(reference);
         }
     }

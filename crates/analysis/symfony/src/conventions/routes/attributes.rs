@@ -1,12 +1,14 @@
 //! The routes of a class's `Route` attributes.
 
+use php::{ClassRef, MemberRef};
 use source::FileRange;
+use syntax::Span;
+use syntax::php::{Attribute, short_name};
 use syntax::value::{Derivation, Item, NULL, Node, Text};
-use syntax::{Attribute, Class, Member, Span};
 
 use super::route::{CONTROLLER_KEY, Route, with_leading_slash};
 use super::{Alias, ROUTE, ROUTED, Routes, pattern};
-use crate::app::{App, INVOKE, MethodRef, Strength, Target, declared_callable, short_name};
+use crate::app::{App, INVOKE, MethodRef, Strength, Target, declared_callable};
 
 /// The attribute's parameters, in their order.
 const PARAMETERS: [&str; 16] = [
@@ -28,25 +30,24 @@ const PARAMETERS: [&str; 16] = [
     "alias",
 ];
 
-pub fn routes_of_class(app: &App<'_>, class: &Class) -> Routes {
+pub fn routes_of_class(app: &App<'_>, class: ClassRef<'_>) -> Routes {
     let mut routes = Routes::default();
-    let on_class = route_settings(app, &class.attributes);
+    let on_class = route_settings(app, class.attributes());
     let class_settings = on_class.first().unwrap_or(&NULL);
-    if !class.is_concrete || !applies_in_env(app, class_settings) {
+    if !class.is_concrete() || !applies_in_env(app, class_settings) {
         return routes;
     }
-    let lineage = app.lineage(&class.name);
-    let members = lineage.members();
-    let under_own_names = members.iter().map(|&(owner, method)| (method.name.as_str(), owner, method));
-    for (name, owner, method) in under_own_names.chain(lineage.aliased_members()) {
-        let action = Action { app, class, file: &owner.file, name, method, class_settings };
-        routes.merge(action.routes(route_settings(app, &method.attributes)));
+    let lineage = app.lineage(class.name());
+    let under_own_names = lineage.members().map(|method| (method.spelled(), method));
+    for (name, method) in under_own_names.chain(lineage.aliases()) {
+        let action = Action { app, class, file: method.class.path(), name, method, class_settings };
+        routes.merge(action.routes(route_settings(app, method.attributes())));
     }
     // With no route on any method, those on the class are its `__invoke`'s.
     if routes.all.is_empty()
-        && let Some(&(_, method)) = members.iter().find(|(_, member)| member.name.eq_ignore_ascii_case(INVOKE))
+        && let Some(method) = lineage.member(INVOKE)
     {
-        let action = Action { app, class, file: &class.file, name: INVOKE, method, class_settings: &NULL };
+        let action = Action { app, class, file: class.path(), name: INVOKE, method, class_settings: &NULL };
         routes.merge(action.routes(on_class));
     }
     routes
@@ -65,12 +66,12 @@ fn applies_in_env(app: &App<'_>, settings: &Node) -> bool {
 /// A controller's method.
 struct Action<'a, 'f> {
     app: &'a App<'f>,
-    class: &'a Class,
+    class: ClassRef<'a>,
     /// Where the attributes are, which can be in an ancestor.
     file: &'a str,
     /// The method's, or its alias.
     name: &'a str,
-    method: &'a Member,
+    method: MemberRef<'a>,
     class_settings: &'a Node,
 }
 
@@ -89,7 +90,7 @@ impl Action<'_, '_> {
                 continue;
             }
             let given = settings.get("name").spelled().cloned();
-            let derived = || default_name(&self.class.name, self.name, unnamed_count).into();
+            let derived = || default_name(self.class.name(), self.name, unnamed_count).into();
             let name = Text::joined([&name_prefix, &given.clone().unwrap_or_else(derived)]);
             unnamed_count += usize::from(given.is_none());
             let aliases = settings.get("alias").list().into_iter().map(alias_name);
@@ -101,7 +102,7 @@ impl Action<'_, '_> {
             }
             // Symfony lets a method's only route go by the method's name too.
             if attributes.len() == 1 {
-                for alias in [self.controller().to_string(), format!("{}::{}", self.class.name, self.name)] {
+                for alias in [self.controller().to_string(), format!("{}::{}", self.class.name(), self.name)] {
                     routes.aliases.push(Alias { name: alias, route: name.clone() });
                 }
             }
@@ -119,9 +120,9 @@ impl Action<'_, '_> {
 
     fn controller(&self) -> Text {
         match self.name {
-            INVOKE => (&self.class.name).into(),
-            method if method == self.method.name => declared_callable(&self.class.name, self.file, self.method),
-            alias => format!("{}::{alias}", self.class.name).into(),
+            INVOKE => (self.class.name()).into(),
+            method if method == self.method.spelled() => declared_callable(self.class.name(), self.method),
+            alias => format!("{}::{alias}", self.class.name()).into(),
         }
     }
 
@@ -134,8 +135,8 @@ impl Action<'_, '_> {
         route.configure(&Node::array(Span::DUMMY, unions));
         route.priority = settings.get("priority").or(self.class_settings.get("priority")).number();
         route.defaults.insert(CONTROLLER_KEY.into(), Node::string(Span::DUMMY, self.controller()));
-        for parameter in &self.method.parameters {
-            let name = parameter.name.trim_start_matches('$');
+        for parameter in self.method.parameters() {
+            let name = &parameter.name;
             if let Some(default) = &parameter.default
                 && let Some(variable) = pattern::variable_for(&route.path, name)
             {

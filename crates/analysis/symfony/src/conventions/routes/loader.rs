@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use php::ClassRef;
 use source::{File, FileRange};
-use syntax::php::Declaration;
+use syntax::php::{Declaration, short_name};
 use syntax::value::{Item, Node, Text};
 use syntax::{Language, paths};
 
 use super::attributes::routes_of_class;
 use super::route::{Route, with_leading_slash};
 use super::{Alias, ROUTE, Routes};
-use crate::app::{ALIAS, App, Strength, short_name};
+use crate::app::{ALIAS, App, Strength};
 use crate::conventions::security::logout_routes;
 use crate::conventions::services::Services;
 
@@ -83,7 +84,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         if file.language() != Some(Language::Php) {
             return Routes::default();
         }
-        let Some(class) = file.facts().classes.first() else { return Routes::default() };
+        let Some(class) = ClassRef::named_in(file).next() else { return Routes::default() };
         let of_classes = file.php().globals.iter().map(|global| &global.declaration);
         let of_members = file.php().classes.iter().flat_map(|class| &class.members).map(|member| &member.declaration);
         let has_route =
@@ -176,11 +177,11 @@ impl<'a, 'f> Loader<'a, 'f> {
             |path| paths::join(paths::folder_of(&place.file), path).is_some_and(|folder| app.files.is_folder(&folder));
         if resource == Some("routing.controllers") {
             // Since Symfony 7.4: every service that has the attribute.
-            for class in app.classes_with_links().filter(|class| self.services.own(app, &class.name).is_some()) {
+            for class in app.own_classes().filter(|class| self.services.own(app, class.name()).is_some()) {
                 routes.merge(routes_of_class(app, class));
             }
         } else if let Some(class) = resource.and_then(|name| app.class(name)) {
-            routes.merge(routes_of_class(app, &class));
+            routes.merge(routes_of_class(app, class));
         } else if !resource.is_some_and(is_folder) {
             let stock = STOCK_RESOURCES.iter().find(|(start, _)| resource.is_some_and(|name| name.starts_with(start)));
             let known_part = stock.map_or("", |(_, known_part)| known_part);

@@ -72,7 +72,7 @@ impl Convention for Routing {
         let own = routes_of(model, symbol);
         let may_be_controller = symbol
             .callable_classes()
-            .any(|class| ["Controller", "Action"].iter().any(|word| class.name.contains(word)));
+            .any(|class| ["Controller", "Action"].iter().any(|word| class.name().contains(word)));
         model.unresolved(ROUTE, |entry| {
             if entry.defines {
                 !own.is_empty() || may_be_controller
@@ -180,11 +180,11 @@ impl Routes {
         }
         let first_use = links.iter().find(|link| link.target.kind() == ROUTE).map(|link| link.place.clone());
         let first_declaration = || {
-            app.classes_with_links().find_map(|class| {
+            app.own_classes().find_map(|class| {
                 let mut attributes =
-                    class.members.iter().flat_map(|member| &member.attributes).chain(&class.attributes);
+                    class.methods_and_properties().flat_map(|member| member.attributes()).chain(class.attributes());
                 let route = attributes.find(|attribute| attribute.is("Route"))?;
-                Some(FileRange::at(&class.file, route.arguments.span))
+                Some(FileRange::at(class.path(), route.arguments.span))
             })
         };
         if let Some(place) = first_use.or_else(first_declaration) {
@@ -223,11 +223,11 @@ fn kernel_routes(app: &App<'_>) -> Routes {
     };
     for (method, kind) in [("configureRoutes", ROUTE), ("configureContainer", SERVICE)] {
         if let Some(member) = kernel.member(method) {
-            let place = FileRange::at(&kernel.file, member.span);
+            let place = FileRange::at(kernel.path(), member.place().span());
             app.unresolved_definition(kind, place, "the kernel's own configuration is not followed");
         }
     }
-    attributes::routes_of_class(app, &kernel)
+    attributes::routes_of_class(app, kernel)
 }
 
 fn expand_parameters(app: &App<'_>, route: &mut Route) {

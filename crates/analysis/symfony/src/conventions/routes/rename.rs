@@ -127,18 +127,18 @@ pub fn unnamed(model: &Model<'_>, is_wanted: impl Fn(&Route) -> bool) -> Vec<Unn
     for route in model.routes.all.iter().filter(|route| is_wanted(route)) {
         let Some(controller) = route.controller().map(|controller| MethodRef::parse(&controller)) else { continue };
         let lineage = app.lineage(controller.owner.name());
-        let Some(class) = lineage.found.first() else { continue };
-        let on_class = app.attribute_arguments(&class.attributes, "Route");
-        let method = lineage.found.iter().find_map(|owner| owner.member(controller.name()));
-        let on_method = method.map(|method| app.attribute_arguments(&method.attributes, "Route")).unwrap_or_default();
+        let Some(class) = lineage.classes.first() else { continue };
+        let on_class = app.attribute_arguments(class.attributes(), "Route");
+        let method = lineage.classes.iter().find_map(|owner| owner.member(controller.name()));
+        let on_method = method.map(|method| app.attribute_arguments(method.attributes(), "Route")).unwrap_or_default();
         let prefix = on_class.first().and_then(|arguments| arguments.argument(1, "name").text()).unwrap_or_default();
         let mut at_its_place =
             on_method.iter().chain(&on_class).filter(|arguments| arguments.span == route.place.span());
-        let is_an_attribute = lineage.found.iter().any(|owner| owner.file == route.place.file);
+        let is_an_attribute = lineage.classes.iter().any(|owner| owner.path() == route.place.file);
         if is_an_attribute && at_its_place.next().is_some_and(|arguments| arguments.argument(1, "name").is_null()) {
             let shares_place =
                 |other: &Route| other.place == route.place && other.canonical_name() != route.canonical_name();
-            let is_sole = class.file == route.place.file && !model.routes.all.iter().any(shares_place);
+            let is_sole = class.path() == route.place.file && !model.routes.all.iter().any(shares_place);
             found.push(Unnamed { route: route.clone(), prefix: prefix.to_owned(), is_sole });
         }
     }

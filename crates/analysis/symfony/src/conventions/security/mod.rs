@@ -5,6 +5,7 @@ mod user;
 mod voters;
 
 pub use firewalls::{Intercepted, logout_routes};
+use php::{ClassRef, MemberRef};
 use syntax::value::Node;
 use voters::{Voter, is_built_in_attribute};
 
@@ -86,7 +87,7 @@ fn has_other_deciders(model: &Model<'_>) -> bool {
     let mut packages = app.bundles().iter().filter(|bundle| !bundle.is_own() && !bundle.is_plumbing());
     let is_foreign_voter = |service: &Service| {
         let class = services.defined_class(app, service).unwrap_or_default();
-        let is_read = model.voters().iter().any(|voter| voter.classes.first().is_some_and(|own| own.name == class));
+        let is_read = model.voters().iter().any(|voter| voter.classes.first().is_some_and(|own| *own == class));
         !is_read && service.tags().iter().any(|tag| tag.name == "security.voter")
     };
     let deciders = ["security.access.decision_manager", "security.authorization_checker"];
@@ -100,10 +101,11 @@ fn has_other_deciders(model: &Model<'_>) -> bool {
 
 /// The places that ask for an attribute of the voter. Where several have it, the subject decides.
 fn voter_uses(model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
-    let has_symbol = |voter: &&Voter| voter.classes.iter().any(|class| symbol.has_class(&class.name));
+    let has_symbol = |voter: &&Voter| voter.classes.iter().any(|class| symbol.has_class(class));
     let (own, others): (Vec<&Voter>, Vec<&Voter>) = model.voters().iter().partition(has_symbol);
-    let constants =
-        symbol.php_classes().filter_map(|class| Some(model.app.evaluate(class.constants.get(symbol.member?))));
+    let declared = symbol.php_classes().flat_map(ClassRef::constants);
+    let named = declared.filter(|constant| Some(constant.name()) == symbol.member);
+    let constants = named.filter_map(MemberRef::value).map(|value| model.app.evaluate(value));
     let values: Vec<String> = constants.filter_map(|constant| constant.text().map(str::to_owned)).collect();
     let is_voting = VOTING_METHODS.iter().any(|method| symbol.is_class_or(method));
     let row = |link: &Link| {

@@ -1,13 +1,12 @@
 //! Voters, and the attributes that the application asks them about.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use php::{ClassRef, MemberRef};
 use source::FileRange;
+use syntax::CallKind;
 use syntax::php::{Comparison, Declaration, Expression, ExpressionId, Form};
 use syntax::value::Node;
-use syntax::{CallKind, Class};
 
 use super::{ASKED, SECURITY_ATTRIBUTE};
 use crate::app::{App, Fit, KnownAttribute, Strength};
@@ -30,7 +29,7 @@ const USUAL_PARAMETER: &str = "attribute";
 
 pub struct Voter {
     /// Its class, then its ancestors.
-    pub classes: Vec<Arc<Class>>,
+    pub classes: Vec<String>,
     /// Those that it compares the attribute with.
     pub attributes: BTreeSet<String>,
     /// It may support others, which are known only at run time.
@@ -46,15 +45,13 @@ impl Voter {
         self.attributes.contains(attribute) || ['\'', '"'].into_iter().any(is_quoted)
     }
 
-    fn read(app: &App<'_>, class: &Class) -> Option<Self> {
-        let mut classes = app.lineage(&class.name).found;
-        let mut parents = classes.iter().flat_map(|class| &class.parents);
-        parents.find(|parent| parent.starts_with(VOTER_NAMESPACE))?;
-        classes.retain(|class| !class.name.starts_with(VOTER_NAMESPACE));
-        let mut voter = Self { classes, attributes: BTreeSet::new(), is_open: true, source: String::new() };
+    fn read(app: &App<'_>, class: ClassRef<'_>) -> Option<Self> {
+        let lineage = app.lineage(class.name());
+        lineage.names().find(|name| name.starts_with(VOTER_NAMESPACE))?;
+        let mut voter = Self { classes: Vec::new(), attributes: BTreeSet::new(), is_open: true, source: String::new() };
         let mut is_overridden = false;
-        for class in voter.classes.clone() {
-            let Some(class) = app.php_class(&class) else { continue };
+        for &class in lineage.classes.iter().filter(|class| !class.name().starts_with(VOTER_NAMESPACE)) {
+            voter.classes.push(class.name().to_owned());
             for tested in tests_in(class, class.declaration()?) {
                 let tested = app.evaluate(&tested);
                 voter.attributes.extend(tested.leaves().iter().filter_map(|leaf| leaf.text().map(Into::into)));
@@ -104,10 +101,7 @@ fn lists_attributes(app: &App<'_>, method: MemberRef<'_>) -> bool {
 }
 
 pub fn load(app: &App<'_>) -> Vec<Voter> {
-    let concrete = app.classes_with_links().filter(|class| class.is_concrete && !class.parents.is_empty());
-    let is_base = |parent: &String| parent.starts_with(VOTER_NAMESPACE) || parent.contains("Voter");
-    let candidates = concrete.filter(|class| class.name.contains("Voter") || class.parents.iter().any(is_base));
-    candidates.filter_map(|class| Voter::read(app, class)).collect()
+    app.own_classes().filter(|class| class.is_concrete()).filter_map(|class| Voter::read(app, class)).collect()
 }
 
 pub fn is_built_in_attribute(attribute: &str) -> bool {
@@ -135,10 +129,11 @@ pub fn link(app: &App<'_>) {
             Fit::Certain => link_argument(call.path(), call.arguments(), position, Strength::Required),
         }
     }
-    for class in app.classes_with_links() {
-        let attributes = class.attributes.iter().chain(class.members.iter().flat_map(|member| &member.attributes));
+    for class in app.own_classes() {
+        let attributes =
+            class.attributes().iter().chain(class.methods_and_properties().flat_map(|member| member.attributes()));
         for attribute in attributes.filter(|attribute| attribute.is("IsGranted")) {
-            link_attribute(app, &class.file, attribute.arguments.argument(0, "attribute"), Strength::Required);
+            link_attribute(app, class.path(), attribute.arguments.argument(0, "attribute"), Strength::Required);
         }
     }
     for section in &app.sections {

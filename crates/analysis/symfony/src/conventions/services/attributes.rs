@@ -1,12 +1,13 @@
 //! The attributes that name services, and the classes that change the container.
 
+use php::{ClassRef, MemberRef};
 use source::FileRange;
+use syntax::php::short_name;
 use syntax::value::Node;
-use syntax::{Class, Member};
 
 use super::SERVICE;
 use super::links::{DECORATES, link_service_reference};
-use crate::app::{App, INJECTED, MethodRef, Owner, PARAMETER, Strength, Target, expressions, short_name};
+use crate::app::{App, INJECTED, MethodRef, Owner, PARAMETER, Strength, Target, expressions};
 use crate::conventions::parameters::{ENV_VAR, link_env_expression, link_placeholders};
 
 /// Each attribute that injects a method, with the position of its service.
@@ -15,39 +16,38 @@ const METHOD_INJECTORS: [(&str, usize); 3] =
 
 pub fn link(app: &App<'_>) {
     for (class, arguments) in app.attributes_named("Autowire") {
-        link_autowire(app, &class.file, &arguments);
+        link_autowire(app, class.path(), &arguments);
     }
     for (name, position) in METHOD_INJECTORS {
         for (class, arguments) in app.attributes_named(name) {
             let service = arguments.argument(position, "service");
-            app.link_names(SERVICE, INJECTED, &class.file, service, Strength::Required);
+            app.link_names(SERVICE, INJECTED, class.path(), service, Strength::Required);
             if let Some(id) = service.spelled()
                 && let Some(method) = arguments.argument(2, "method").spelled()
             {
                 let target = Target::Method(MethodRef::new(Owner::parse(id), method));
-                app.link(target, INJECTED, FileRange::at(&class.file, arguments.span), Strength::Required);
+                app.link(target, INJECTED, FileRange::at(class.path(), arguments.span), Strength::Required);
             }
         }
     }
     for (class, arguments) in app.attributes_named("AsDecorator") {
-        app.link_names(SERVICE, DECORATES, &class.file, arguments.argument(0, "decorates"), Strength::Required);
+        app.link_names(SERVICE, DECORATES, class.path(), arguments.argument(0, "decorates"), Strength::Required);
     }
-    for class in app.classes_with_links() {
-        for method in class.members.iter().filter(|method| changes_container(class, method)) {
-            let place = FileRange::at(&class.file, method.span);
+    for class in app.own_classes() {
+        for method in class.methods_and_properties().filter(|method| changes_container(class, *method)) {
+            let place = method.place();
             app.unresolved_definition(SERVICE, place, "this code changes the container as it is compiled");
         }
     }
 }
 
-fn changes_container(class: &Class, method: &Member) -> bool {
-    match method.name.as_str() {
+fn changes_container(class: ClassRef<'_>, method: MemberRef<'_>) -> bool {
+    match method.spelled() {
         "process" => class
-            .parents
-            .iter()
+            .supertypes()
             .any(|parent| parent.starts_with("Symfony\\") && short_name(parent) == "CompilerPassInterface"),
         "load" | "loadExtension" | "build" => {
-            let mut types = method.parameters.iter().flat_map(|parameter| &parameter.types);
+            let mut types = method.parameters().iter().flat_map(|parameter| &parameter.classes);
             types.any(|class| class.ends_with("\\ContainerBuilder"))
         }
         _ => false,

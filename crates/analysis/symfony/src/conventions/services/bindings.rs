@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use php::ClassRef;
 use source::FileRange;
+use syntax::Language;
+use syntax::php::{Parameter, short_name};
 use syntax::value::{Item, Node};
-use syntax::{Class, Language, Member};
 
 use super::SERVICE;
 use super::links::ARGUMENT;
 use super::service::Service;
-use crate::app::{App, CONSTRUCTOR, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength, short_name};
+use crate::app::{CONSTRUCTOR, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength};
 use crate::conventions::shared::{Model, Verdict};
 
 /// The parameter that a key of `bind` is for.
@@ -48,13 +50,13 @@ fn bindings(definition: &Node) -> impl Iterator<Item = &Item> {
 }
 
 /// `key` is `$name`, `Type $name` or `Type`. A scalar's type is not compared.
-fn binds(key: &str, parameter: &Member) -> bool {
+fn binds(key: &str, parameter: &Parameter) -> bool {
     match key.find('$') {
         Some(dollar) => {
             let targets = parameter.attributes.iter().any(|attribute| attribute.is("Target"));
-            key[dollar..] == parameter.name || targets
+            key[dollar + 1..] == parameter.name || targets
         }
-        None => parameter.types.iter().any(|class| class == key.trim_start_matches('\\')),
+        None => parameter.classes.iter().any(|class| class == key.trim_start_matches('\\')),
     }
 }
 
@@ -77,17 +79,18 @@ pub fn judge_binding(model: &Model<'_>, link: &Link) -> Verdict {
     for service in bound.filter(|service| service.alias_of().is_none()) {
         let lineage = app.lineage(&services.defined_class(app, service).unwrap_or_default());
         // Setters and a controller's actions take bindings too.
-        let methods = lineage.found.iter().flat_map(|class| &class.members).filter(|member| member.is_public);
-        if methods.flat_map(|method| &method.parameters).any(|parameter| binds(key, parameter)) {
+        let methods =
+            lineage.classes.iter().flat_map(|class| class.methods_and_properties()).filter(|member| member.is_public());
+        if methods.flat_map(|method| method.parameters()).any(|parameter| binds(key, parameter)) {
             return Verdict::Sound;
         }
-        let has_constructor = lineage.found.iter().any(|class| class.member(CONSTRUCTOR).is_some());
-        let is_known = |parent: &String| {
+        let has_constructor = lineage.classes.iter().any(|class| class.member(CONSTRUCTOR).is_some());
+        let is_known = |parent: &str| {
             let name = short_name(parent);
             app.class(parent).is_some() || name.ends_with("Interface") || BASES_WITHOUT_CONSTRUCTOR.contains(&name)
         };
-        let are_all_known = lineage.found.iter().flat_map(|class| &class.parents).all(is_known);
-        is_doubtful |= lineage.found.is_empty() || !(has_constructor || are_all_known) || !is_constructed(service);
+        let are_all_known = lineage.classes.iter().flat_map(|class| class.supertypes()).all(is_known);
+        is_doubtful |= lineage.classes.is_empty() || !(has_constructor || are_all_known) || !is_constructed(service);
     }
     Verdict::of_undefined(model, SERVICE, key).doubtful_if(is_doubtful)
 }
@@ -116,7 +119,7 @@ fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
         }
         for OpenParameter { name, classes, place } in open_parameters(model, service) {
             match &classes[..] {
-                [] if !is_variadic(app, &place, &name) => {
+                [] => {
                     let target = MISSING_ARGUMENT.within(&service.id, name);
                     links.push(Link { place, target, strength: Strength::Required, kind: ARGUMENT });
                 }
@@ -139,10 +142,10 @@ struct OpenParameter {
 fn open_parameters(model: &Model<'_>, service: &Service) -> Vec<OpenParameter> {
     let app = &model.app;
     let lineage = app.lineage(&model.services.defined_class(app, service).unwrap_or_default());
-    let constructor = lineage.found.iter().find_map(|class| Some((class, class.member(CONSTRUCTOR)?)));
+    let constructor = lineage.classes.iter().find_map(|class| Some((class, class.member(CONSTRUCTOR)?)));
     let Some((owner, constructor)) = constructor else { return Vec::new() };
     if Language::of(&service.place.file) == Some(Language::Xml)
-        || lineage.found.iter().any(|class| is_configured(class))
+        || lineage.classes.iter().any(|class| is_configured(*class))
     {
         return Vec::new();
     }
@@ -150,26 +153,26 @@ fn open_parameters(model: &Model<'_>, service: &Service) -> Vec<OpenParameter> {
     let bound: Vec<&Item> = bindings(&service.definition).chain(conditional).collect();
     let arguments = service.definition.get("arguments");
     let mut open = Vec::new();
-    for (position, parameter) in constructor.parameters.iter().enumerate() {
+    for (position, parameter) in constructor.parameters().iter().enumerate() {
         let is_named = |key: &str| binds(key, parameter) || key.trim_start_matches("index_").parse() == Ok(position);
         let by_position = arguments.items().iter().filter(|item| item.key.is_none()).count() > position;
         let by_key = arguments.items().iter().any(|item| item.key.is_some() && item.name().is_none_or(is_named));
         let is_bound = bound.iter().any(|binding| binding.name().is_none_or(|key| binds(key, parameter)));
         let are_computed = !arguments.is_null() && !arguments.is_array();
-        let has_value = by_position || by_key || is_bound || are_computed || parameter.default.is_some();
+        let has_value =
+            by_position || by_key || is_bound || are_computed || parameter.default.is_some() || parameter.is_variadic;
         if !has_value && parameter.attributes.is_empty() {
-            let place = FileRange::at(&owner.file, parameter.span);
-            open.push(OpenParameter { name: parameter.name.clone(), classes: parameter.types.clone(), place });
+            let place = FileRange::at(owner.path(), parameter.span);
+            open.push(OpenParameter {
+                name: format!("${}", parameter.name),
+                classes: parameter.classes.clone(),
+                place,
+            });
         }
     }
     open
 }
 
-fn is_configured(class: &Class) -> bool {
-    class.attributes.iter().any(|attribute| attribute.is("Autoconfigure"))
-}
-
-fn is_variadic(app: &App<'_>, place: &FileRange, name: &str) -> bool {
-    let spellings = [format!("...{name}"), format!("... {name}")];
-    app.files.get(&place.file).is_some_and(|file| spellings.iter().any(|spelling| file.contains(spelling)))
+fn is_configured(class: ClassRef<'_>) -> bool {
+    class.attributes().iter().any(|attribute| attribute.is("Autoconfigure"))
 }

@@ -49,8 +49,8 @@ impl Services {
 
     fn add_attribute_aliases(&mut self, app: &App<'_>, id: &str, file: &str) {
         let Some(class) = app.class(id) else { return };
-        let interface = class.parents.last().map(String::as_str);
-        for arguments in app.attribute_arguments(&class.attributes, "AsAlias") {
+        let interface = class.get().interfaces.last().map(String::as_str);
+        for arguments in app.attribute_arguments(class.attributes(), "AsAlias") {
             let envs = arguments.argument(2, "when");
             let applies = envs.list().is_empty() || envs.texts().any(|env| env == app.env);
             if applies && let Some(alias) = arguments.argument(0, "id").spelled().cloned().or(interface.map(Text::from))
@@ -86,8 +86,10 @@ impl Services {
             if service.alias_of().is_some() || !service.is_registered(app) {
                 continue;
             }
-            for interface in app.lineage(id).found.iter().filter(|class| class.is_interface) {
-                implementations.entry(interface.name.clone()).or_default().push(id);
+            for interface in
+                app.lineage(id).classes.iter().filter(|class| class.get().kind == syntax::php::ClassKind::Interface)
+            {
+                implementations.entry(interface.name().to_owned()).or_default().push(id);
             }
         }
         implementations

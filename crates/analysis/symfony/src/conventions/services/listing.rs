@@ -47,7 +47,7 @@ fn service_row(model: &Model<'_>, service: &Service) -> ServiceRow {
     ServiceRow {
         id: service.id.to_string(),
         class,
-        class_file: declaration.map(|class| class.file.clone()),
+        class_file: declaration.map(|class| class.path().to_owned()),
         alias_of: service.alias_of().map(str::to_owned),
         decorated_by,
         inner_class,

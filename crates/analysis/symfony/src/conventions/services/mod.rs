@@ -18,11 +18,11 @@ use std::iter::successors;
 use bindings::{BINDING, MISSING_ARGUMENT, binding_links, judge_binding, judge_missing_argument};
 use discovery::Discovery;
 use links::{link_class, link_definition, link_service_reference};
+use php::ClassRef;
 pub use rename::{keys_in, of_packages, service_references};
 pub use service::Service;
 use service::{Inherited, long_form};
 use source::FileRange;
-use syntax::Class;
 use syntax::value::Node;
 pub use tag::Tag;
 
@@ -99,7 +99,7 @@ impl Convention for Container {
         let written: HashSet<&str> =
             services.written().filter_map(|service| service.definition.get("class").text()).collect();
         let is_service =
-            |class: &Class| services.own(app, &class.name).is_some() || written.contains(class.name.as_str());
+            |class: ClassRef<'_>| services.own(app, class.name()).is_some() || written.contains(class.name());
         let may_be_called = symbol.callable_classes().any(is_service);
         let may_be_injected = symbol.is_class_or(CONSTRUCTOR) && symbol.php_classes().any(is_service);
         model.unresolved(SERVICE, |entry| if entry.defines { may_be_called } else { may_be_injected })
@@ -127,10 +127,10 @@ fn is_unused_alias(model: &Model<'_>, link: &Link) -> bool {
     let is_it = |service: &&Service| service.place.file == link.place.file && service.alias_of() == Some(target);
     let Some(alias) = model.services.written().find(is_it) else { return false };
     let class = alias.id.split(' ').next().unwrap_or_default();
-    let members = model.app.classes_with_links().flat_map(|class| &class.members);
+    let members = model.app.own_classes().flat_map(|class| class.methods_and_properties());
     let is_autowired = members
-        .flat_map(|method| &method.parameters)
-        .any(|parameter| parameter.types.iter().any(|named| named == class));
+        .flat_map(|method| method.parameters())
+        .any(|parameter| parameter.classes.iter().any(|named| named == class));
     let is_named =
         model.links_to(SERVICE).any(|other| other.strength == Strength::Required && alias.id == other.target.name());
     !is_autowired && !is_named && !alias.definition.get("public").is_true()
@@ -215,7 +215,7 @@ impl Services {
             }
         };
         if let Some(class) = self.defined_class(app, service).and_then(|class| app.class(&class)) {
-            for arguments in app.attribute_arguments(&class.attributes, "AsDecorator") {
+            for arguments in app.attribute_arguments(class.attributes(), "AsDecorator") {
                 add(arguments.argument(0, "decorates"), arguments.argument(1, "priority"));
             }
         }

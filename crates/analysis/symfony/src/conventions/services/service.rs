@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use php::ClassRef;
 use source::{File, FileRange};
-use syntax::Class;
 use syntax::value::{Item, Node, Text};
 
 use super::tag::Tag;
@@ -80,8 +80,8 @@ impl Service {
     /// A `resource` registers only concrete classes, and only those whose attributes allow it.
     pub(super) fn is_registered(&self, app: &App<'_>) -> bool {
         let Some(file) = &self.discovered_in else { return true };
-        let mut classes = file.facts().classes.iter();
-        let Some(class) = classes.find(|class| self.id == class.name && class.is_concrete) else { return false };
+        let mut classes = ClassRef::named_in(file);
+        let Some(class) = classes.find(|class| self.id == class.name() && class.is_concrete()) else { return false };
         let is_autoconfigured = self.definition.get("autoconfigure").is_true();
         attributes_allow(app, class) && !(is_autoconfigured && is_excluded_by_framework(app, class))
     }
@@ -107,8 +107,8 @@ fn alias_definition(target: Node) -> Node {
     Node::array(target.span, [Item::keyed("alias", target)])
 }
 
-fn attributes_allow(app: &App<'_>, class: &Class) -> bool {
-    let attributes = |name| app.attribute_arguments(&class.attributes, name);
+fn attributes_allow(app: &App<'_>, class: ClassRef<'_>) -> bool {
+    let attributes = |name| app.attribute_arguments(class.attributes(), name);
     let names_this_env = |arguments: &Node| arguments.argument(0, "env").text() == Some(&app.env);
     let only_in = attributes("When");
     (only_in.is_empty() || only_in.iter().any(names_this_env))
@@ -116,11 +116,11 @@ fn attributes_allow(app: &App<'_>, class: &Class) -> bool {
         && attributes("Exclude").is_empty()
 }
 
-fn is_excluded_by_framework(app: &App<'_>, class: &Class) -> bool {
-    let is_marked = class.attributes.iter().any(|attribute| EXCLUDING_ATTRIBUTES.contains(&attribute.class.as_str()))
-        || class.parents.iter().any(|parent| EXCLUDING_PARENTS.contains(&parent.as_str()));
+fn is_excluded_by_framework(app: &App<'_>, class: ClassRef<'_>) -> bool {
+    let is_marked = class.attributes().iter().any(|attribute| EXCLUDING_ATTRIBUTES.contains(&attribute.class.as_str()))
+        || class.supertypes().any(|parent| EXCLUDING_PARENTS.contains(&parent));
     // A kernel can be a compiler pass, and is a service all the same.
     is_marked
-        && !class.name.ends_with("Kernel")
+        && !class.name().ends_with("Kernel")
         && app.framework_version().is_none_or(|version| version >= EXCLUDES_SINCE)
 }

@@ -81,7 +81,7 @@ impl<'a> Model<'a> {
         self.app.unresolved().iter().filter(|entry| entry.kind == kind && is_wanted(entry)).cloned().collect()
     }
 
-    pub fn find_method(&self, method: &MethodRef) -> MethodLookup {
+    pub fn find_method(&self, method: &MethodRef) -> MethodLookup<'_> {
         self.app.find_method(&self.class_of(&method.owner), method.name())
     }
 

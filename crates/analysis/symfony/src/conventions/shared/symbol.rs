@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use php::{ClassRef, MemberRef};
 use source::FileRange;
-use syntax::{Class, Member};
 
 use super::model::Model;
 use crate::app::{MethodLookup, MethodRef, NameKind, Unresolved};
@@ -11,7 +11,7 @@ use crate::app::{MethodLookup, MethodRef, NameKind, Unresolved};
 /// Some classes, or the member of one name in each of them. A method and its overrides are one symbol.
 pub struct Symbol<'a> {
     /// Each is kept under its name.
-    pub classes: BTreeMap<&'a str, &'a Class>,
+    pub classes: BTreeMap<&'a str, ClassRef<'a>>,
     pub member: Option<&'a str>,
     /// A script's symbol has no PHP classes, and this is the name of its one class.
     pub script_class: Option<FileRange>,
@@ -23,22 +23,22 @@ impl Symbol<'_> {
     }
 
     /// It has none if it is a script's.
-    pub fn php_classes(&self) -> impl Iterator<Item = &Class> {
+    pub fn php_classes(&self) -> impl Iterator<Item = ClassRef<'_>> {
         self.classes.values().copied()
     }
 
     /// Each class in which the member is public, with that member.
-    pub fn public_members(&self) -> impl Iterator<Item = (&Class, &Member)> {
+    pub fn public_members(&self) -> impl Iterator<Item = (ClassRef<'_>, MemberRef<'_>)> {
         let members = self.php_classes().filter_map(|class| Some((class, class.member(self.member?)?)));
-        members.filter(|(_, member)| member.is_public)
+        members.filter(|(_, member)| member.is_public())
     }
 
     /// The classes in which the framework could call it, or one of its methods.
-    pub fn callable_classes(&self) -> impl Iterator<Item = &Class> {
-        let is_public_method = |class: &Class, name: &str| {
-            !name.starts_with('$') && class.member(name).is_some_and(|member| member.is_public)
+    pub fn callable_classes(&self) -> impl Iterator<Item = ClassRef<'_>> {
+        let is_public_method = |class: ClassRef<'_>, name: &str| {
+            !name.starts_with('$') && class.member(name).is_some_and(|member| member.is_public())
         };
-        self.php_classes().filter(move |class| self.member.is_none_or(|name| is_public_method(class, name)))
+        self.php_classes().filter(move |class| self.member.is_none_or(|name| is_public_method(*class, name)))
     }
 
     pub fn is_class_or(&self, method: &str) -> bool {
@@ -52,13 +52,13 @@ impl Symbol<'_> {
         };
         matches!(
             model.find_method(method),
-            MethodLookup::Declared { class, name } if self.has_class(&class) && name.eq_ignore_ascii_case(member)
+            MethodLookup::Declared(found) if self.has_class(found.class.name()) && found.name().eq_ignore_ascii_case(member)
         )
     }
 
     /// The unresolved places of one kind that are in a file in which the framework could call it.
     pub fn doubts_in_its_files(&self, model: &Model<'_>, kind: NameKind) -> Vec<Unresolved> {
-        let files: HashSet<&str> = self.callable_classes().map(|class| class.file.as_str()).collect();
+        let files: HashSet<&str> = self.callable_classes().map(|class| class.path()).collect();
         model.unresolved(kind, |entry| files.contains(entry.place.file.as_str()))
     }
 }

@@ -225,9 +225,9 @@ fn is_configured_by_builder(app: &App<'_>) -> bool {
 }
 
 fn has_own_source(app: &App<'_>, services: &Services) -> bool {
-    let is_loader = |parent: &String| parent.starts_with("Symfony\\Component\\Translation\\Loader\\");
+    let is_loader = |parent: &str| parent.starts_with("Symfony\\Component\\Translation\\Loader\\");
     ["translator", "translator.default"].iter().any(|id| !services.decorators(id).is_empty())
-        || app.classes_with_links().any(|class| class.parents.iter().any(is_loader))
+        || app.own_classes().any(|class| class.supertypes().any(is_loader))
 }
 
 /// Of `admin+intl-icu.de.yaml`.

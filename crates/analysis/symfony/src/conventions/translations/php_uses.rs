@@ -69,9 +69,7 @@ impl<'f> Collector<'_, 'f> {
         let is_constraint = |class: &str| CONSTRAINT_NAMESPACES.iter().any(|namespace| class.starts_with(namespace));
         let made = app.instantiations(is_constraint).into_iter().map(|call| (call.path(), call.arguments()));
         let attributes = app.attributes().filter(|found| is_constraint(&found.attribute.class));
-        for (file, arguments) in
-            made.chain(attributes.map(|found| (found.class.file.as_str(), &found.attribute.arguments)))
-        {
+        for (file, arguments) in made.chain(attributes.map(|found| (found.class.path(), &found.attribute.arguments))) {
             // The options are named arguments, or one array.
             let options = arguments.entries().chain(arguments.at(0).entries());
             for (_, key) in options.filter(|(name, _)| *name == "message" || name.ends_with("Message")) {

@@ -76,7 +76,7 @@ impl<'r, 'f> Reader<'r, 'f> {
                 let exposing = component
                     .class_names()
                     .into_iter()
-                    .filter(|class| !Access::Exposed.members(&self.types.classes, class, name).is_empty());
+                    .filter(|class| !Access::Exposed.members(self.app, class, name).is_empty());
                 let exposing: Type<'f> = exposing.map(|class| self.types.object(class)).collect();
                 if exposing.exists() {
                     self.add(&file.path, &read.name, &exposing, EXPOSED);

@@ -1,8 +1,9 @@
 //! The places that name a template or a macro: in templates, in PHP and in the configuration.
 
+use php::ClassRef;
 use source::FileRange;
 use syntax::value::{NULL, Node};
-use syntax::{CallKind, Class, Language, Span};
+use syntax::{CallKind, Language, Span};
 
 use super::{EMBEDS, FORM_THEME, IMPORTS, INCLUDES, MACRO, OWN_MACRO, READS, RENDERS, TEMPLATE};
 use crate::app::{App, CONFIGURATION, Fit, LinkKind, Strength};
@@ -101,12 +102,12 @@ pub fn link_php(model: &Model<'_>) {
         }
     }
     for (class, arguments) in app.attributes_named("Template") {
-        app.link_names(TEMPLATE, RENDERS, &class.file, arguments.argument(0, "template"), Strength::Required);
+        app.link_names(TEMPLATE, RENDERS, class.path(), arguments.argument(0, "template"), Strength::Required);
     }
     for (class, arguments) in app.attributes_named("Broadcast") {
         match arguments.get("template").or(arguments.at(0).get("template")) {
             template if template.is_null() => link_broadcast_template(app, class, arguments.span),
-            template => app.link_names(TEMPLATE, RENDERS, &class.file, template, Strength::Required),
+            template => app.link_names(TEMPLATE, RENDERS, class.path(), template, Strength::Required),
         }
     }
     note_loaders(model);
@@ -116,15 +117,15 @@ fn names_template(site: &PhpCall<'_, '_>) -> bool {
     site.app.evaluate(site.arguments().at(0)).text().is_some_and(|name| name.ends_with(".twig"))
 }
 
-fn link_broadcast_template(app: &App<'_>, class: &Class, span: Span) {
+fn link_broadcast_template(app: &App<'_>, class: ClassRef<'_>, span: Span) {
     let configured =
         app.settings("turbo", "broadcast").flat_map(|broadcast| broadcast.get("entity_template_prefixes").entries());
     let mut prefixes =
         configured.filter_map(|(namespace, folder)| Some((namespace, folder.text()?))).chain([BROADCAST_PREFIX]);
     let stem =
-        prefixes.find_map(|(namespace, folder)| Some(format!("{folder}{}", class.name.strip_prefix(namespace)?)));
-    let template = format!("{}.stream.html.twig", stem.as_ref().unwrap_or(&class.name).replace('\\', "/"));
-    app.link(TEMPLATE.named(template), RENDERS, FileRange::at(&class.file, span), Strength::Required);
+        prefixes.find_map(|(namespace, folder)| Some(format!("{folder}{}", class.name().strip_prefix(namespace)?)));
+    let template = format!("{}.stream.html.twig", stem.as_deref().unwrap_or(class.name()).replace('\\', "/"));
+    app.link(TEMPLATE.named(template), RENDERS, FileRange::at(class.path(), span), Strength::Required);
 }
 
 /// Notes the code that can find templates where the configuration would not.

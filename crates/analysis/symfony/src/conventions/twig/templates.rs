@@ -55,7 +55,7 @@ impl Templates {
         }
         // The bridge brings the form themes, whose names have no namespace.
         let bridge = app.class("Symfony\\Bridge\\Twig\\AppVariable");
-        let views = bridge.map(|class| format!("{}/Resources/views", paths::folder_of(&class.file)));
+        let views = bridge.map(|class| format!("{}/Resources/views", paths::folder_of(class.path())));
         add(MAIN_NAMESPACE, views.as_ref().map(|views| format!("{views}/Form")));
         add("email", views.as_ref().map(|views| format!("{views}/Email")));
         Self { search_paths, lacks_main_folder }

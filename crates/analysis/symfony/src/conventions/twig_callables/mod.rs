@@ -196,11 +196,11 @@ pub fn load(app: &App<'_>) -> Vec<Callable> {
             let method = app.callable_name(call.arguments().argument(1, "callable"));
             callables.extend(declare(app, kind, call.path(), call.arguments().argument(0, "name"), method));
         }
-        for class in app.classes_with_links() {
-            for member in &class.members {
-                for arguments in app.attribute_arguments(&member.attributes, attribute) {
-                    let method = declared_callable(&class.name, &class.file, member);
-                    callables.extend(declare(app, kind, &class.file, arguments.argument(0, "name"), Some(method)));
+        for class in app.own_classes() {
+            for member in class.methods_and_properties() {
+                for arguments in app.attribute_arguments(member.attributes(), attribute) {
+                    let method = declared_callable(class.name(), member);
+                    callables.extend(declare(app, kind, class.path(), arguments.argument(0, "name"), Some(method)));
                 }
             }
         }

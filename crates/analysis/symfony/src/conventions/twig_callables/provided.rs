@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use php::CallRef;
+use php::{CallRef, ClassRef};
 use source::File;
 use syntax::Language;
 
@@ -96,19 +96,20 @@ impl Provided {
     }
 
     fn read(&mut self, app: &App<'_>, file: &File) {
-        let facts = file.facts();
         for (kind, class, attribute) in DECLARATIONS {
             let calls = CallRef::all_in(file)
                 .filter(|call| call.kind() == syntax::php::CallKind::New && call.receiver().text() == Some(class));
             let mut declarations: Vec<_> = calls.map(|call| app.evaluate(call.arguments())).collect();
-            for member in facts.classes.iter().flat_map(|class| &class.members) {
-                declarations.extend(app.attribute_arguments(&member.attributes, attribute));
+            for member in ClassRef::named_in(file).flat_map(ClassRef::methods_and_properties) {
+                declarations.extend(app.attribute_arguments(member.attributes(), attribute));
             }
             for arguments in declarations {
                 match arguments.argument(0, "name").text() {
                     Some(name) => self.declared.push((kind, name.to_owned())),
                     // Twig's own are the means by which others declare theirs.
-                    None => self.is_complete &= facts.classes.iter().any(|class| class.name.starts_with("Twig\\")),
+                    None => {
+                        self.is_complete &= ClassRef::named_in(file).any(|class| class.name().starts_with("Twig\\"))
+                    }
                 }
             }
         }

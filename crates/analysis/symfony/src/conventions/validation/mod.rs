@@ -1,13 +1,14 @@
 //! The fields that constraints name, in attributes and in the validator's files, and those of the serializer's files.
 
-use php::Type;
+use php::{ClassRef, Type};
+use syntax::Language;
+use syntax::php::{Attribute, short_name};
 use syntax::value::Node;
-use syntax::{Attribute, Class, Language};
 
-use crate::app::{LinkKind, expressions, short_name};
+use crate::app::{LinkKind, expressions};
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::Convention;
-use crate::conventions::shared::types::{Access, invocations};
+use crate::conventions::shared::types::Access;
 
 pub const SERIALIZER: LinkKind = LinkKind::new("serializer mapping");
 const PROPERTY: Role =
@@ -27,18 +28,18 @@ impl Convention for Validation {
 
 impl<'f> Reader<'_, 'f> {
     pub fn read_validation(&mut self) {
-        for class in self.app.classes_with_links() {
-            let on_members = class.members.iter().flat_map(|member| &member.attributes);
-            for attribute in class.attributes.iter().chain(on_members).filter(|attribute| is_constraint(attribute)) {
+        for class in self.app.own_classes() {
+            let on_members = class.methods_and_properties().flat_map(|member| member.attributes());
+            for attribute in class.attributes().iter().chain(on_members).filter(|attribute| is_constraint(attribute)) {
                 self.read_attribute(class, attribute);
             }
         }
-        for call in invocations(self.app).filter(|call| call.name == "atPath" && !self.app.is_in_tests(call.file)) {
+        for call in self.app.method_calls(&["atPath"]).into_iter().filter(|call| !self.app.is_in_tests(call.path())) {
             // In a validator of its own, the object is whatever has the constraint.
-            let is_callback = !call.owner.ends_with("Validator");
-            let receiver = if is_callback { self.types.object(call.owner) } else { Type::unknown() };
-            for path in call.arguments.at(0).origins() {
-                self.add_path(call.file, path, &receiver, PATH.optional());
+            let is_callback = !call.owner_name().ends_with("Validator");
+            let receiver = if is_callback { self.types.object(call.owner_name()) } else { Type::unknown() };
+            for path in call.arguments().at(0).origins() {
+                self.add_path(call.path(), path, &receiver, PATH.optional());
             }
         }
         let is_mapping = |path: &str| {
@@ -53,11 +54,11 @@ impl<'f> Reader<'_, 'f> {
         }
     }
 
-    fn read_attribute(&mut self, class: &Class, attribute: &Attribute) {
+    fn read_attribute(&mut self, class: ClassRef<'_>, attribute: &Attribute) {
         let arguments = &attribute.arguments;
         let first = arguments.at(0);
         let options = if first.entries().next().is_some() { first } else { arguments };
-        self.read_constraint(&class.file, &class.name, short_name(&attribute.class), options);
+        self.read_constraint(class.path(), class.name(), short_name(&attribute.class), options);
     }
 
     /// `options` has the default option first, or under its name.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use php::{Type, Value};
+use php::{CallRef, Type, Value};
 use regex_lite::Regex;
 use syntax::Span;
 use syntax::value::{Derivation, Node};
@@ -11,7 +11,6 @@ use super::QUERY;
 use super::texts::texts_in;
 use crate::conventions::fields::Reader;
 use crate::conventions::forms::Child;
-use crate::conventions::shared::types::Invoked;
 
 const JOINS: [&str; 3] = ["innerJoin", "join", "leftJoin"];
 /// No query joins this far.
@@ -36,14 +35,14 @@ pub struct Alias<'f> {
 }
 
 impl<'f> Reader<'_, 'f> {
-    pub(super) fn aliases_in(&self, call: &Invoked<'_>) -> Vec<Alias<'f>> {
-        let arguments = self.app.evaluate(call.arguments);
+    pub(super) fn aliases_in(&self, call: CallRef<'_>) -> Vec<Alias<'f>> {
+        let arguments = self.app.evaluate(call.arguments());
         let alias =
-            |name: &Node, source| Some(Alias { name: name.text()?.to_owned(), function: call.function, source });
+            |name: &Node, source| Some(Alias { name: name.text()?.to_owned(), function: call.function(), source });
         let (first, second) = (arguments.at(0), arguments.argument(1, "alias"));
-        let found = match call.name {
+        let found = match call.name() {
             "createQueryBuilder" => {
-                let entities = self.entities(call.receiver);
+                let entities = self.entities(call.receiver());
                 let entities =
                     if entities.is_open() { self.entity_of_choices(call).unwrap_or(entities) } else { entities };
                 alias(arguments.argument(0, "alias"), Source::Root(entities))
@@ -59,8 +58,8 @@ impl<'f> Reader<'_, 'f> {
         found.into_iter().chain(self.aliases_in_text(call)).collect()
     }
 
-    fn aliases_in_text(&self, call: &Invoked<'_>) -> Vec<Alias<'f>> {
-        let parts = texts_in(call.arguments).into_iter().map(|text| self.app.evaluate(text));
+    fn aliases_in_text(&self, call: CallRef<'_>) -> Vec<Alias<'f>> {
+        let parts = texts_in(call.arguments()).into_iter().map(|text| self.app.evaluate(text));
         let query: String = parts.filter_map(|text| text.text().map(str::to_owned)).collect();
         if !query.contains(' ') {
             return Vec::new();
@@ -70,7 +69,7 @@ impl<'f> Reader<'_, 'f> {
             .filter(|found| found[1].contains('\\') || (found[1].contains('.') && !found[0].starts_with(',')));
         let alias = |found: regex_lite::Captures<'_>| {
             let source = self.source(&Node::string(Span::DUMMY, found[1].replace("\\\\", "\\")));
-            Alias { name: found[2].to_owned(), function: call.function, source }
+            Alias { name: found[2].to_owned(), function: call.function(), source }
         };
         declarations.map(alias).collect()
     }
@@ -120,11 +119,8 @@ impl<'f> Reader<'_, 'f> {
             return Type::unknown();
         }
         let (owner, _) = self.alias_type(aliases, from, alias.function, joins + 1);
-        let reached: Vec<_> = owner
-            .class_names()
-            .into_iter()
-            .flat_map(|class| QUERY.access.resolve(&self.types.classes, class, field))
-            .collect();
+        let reached: Vec<_> =
+            owner.class_names().into_iter().flat_map(|class| QUERY.access.resolve(self.app, class, field)).collect();
         let joined = self.types.of_reached(&reached);
         let entity =
             joined.flat_map(|value| self.app.php.declared_element(value).unwrap_or_else(|| value.clone().into()));
@@ -132,22 +128,22 @@ impl<'f> Reader<'_, 'f> {
     }
 
     /// The `class` of the form field in whose `query_builder` the call is.
-    fn entity_of_choices(&self, call: &Invoked<'_>) -> Option<Type<'f>> {
+    fn entity_of_choices(&self, call: CallRef<'_>) -> Option<Type<'f>> {
         let is_above = |child: &&Child| {
-            (1..=call.word.span.start).contains(&child.option("query_builder").span.start)
-                && child.function == call.function
+            (1..=call.span().start).contains(&child.option("query_builder").span.start)
+                && child.function == call.function()
         };
-        let children = self.types.forms.children.get(call.owner)?.iter();
+        let children = self.types.forms.children.get(call.owner_name())?.iter();
         let child = children.filter(is_above).max_by_key(|child| child.option("query_builder").span.start)?;
         self.app.evaluate(child.option("class")).text().map(|class| self.types.object(class))
     }
 
-    pub(super) fn check_entities(&mut self, call: &Invoked<'_>) {
-        for text in texts_in(call.arguments) {
+    pub(super) fn check_entities(&mut self, call: CallRef<'_>) {
+        for text in texts_in(call.arguments()) {
             for found in DECLARATION.captures_iter(text.text().unwrap_or_default()) {
                 let Some(written) = text.spelled().map(|text| text.part(&found[1])) else { continue };
                 let class = written.normalised(written.replace("\\\\", "\\"));
-                self.check_class(call.file, &Node::string(text.span, class));
+                self.check_class(call.path(), &Node::string(text.span, class));
             }
         }
     }

@@ -3,29 +3,34 @@
 mod aliases;
 mod texts;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use aliases::Alias;
-use php::Type;
+use php::{CallRef, Type};
 use regex_lite::Regex;
 use source::FileRange;
 use syntax::value::Node;
 use texts::texts_in;
 
-use crate::app::{CONSTRUCTOR, LinkKind};
+use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role};
-use crate::conventions::shared::types::{Access, Invoked, invocations};
+use crate::conventions::shared::types::Access;
 
 pub const SELECTED: LinkKind = LinkKind::new("selected in a query");
 const QUERY: Role =
     Role { label: LinkKind::new("query"), access: Access::Property, mistake: Some("unknown query field") };
 const WHOLE_QUERIES: [&str; 2] = ["createQuery", "setDQL"];
 const SELECTS: [&str; 2] = ["addSelect", "select"];
-/// The invocations that have nothing to do with queries.
-const OTHER_METHODS: [&str; 10] =
-    ["add", "atPath", "context", "create", "display", "get", "has", "matching", "remove", "stream"];
-const OTHER_STARTS: [&str; 7] = ["addEvent", "addGlobal", "count", "createForm", "find", "render", "setDefault"];
+/// The methods of a query, of its builder and of an expression builder, whose texts can name fields.
+#[rustfmt::skip]
+pub const QUERY_METHODS: &[&str] = &[
+    "addGroupBy", "addOrderBy", "addSelect", "andHaving", "andWhere", "andX", "between", "createQuery",
+    "createQueryBuilder", "delete", "eq", "from", "getArrayResult", "getOneOrNullResult", "getResult",
+    "getScalarResult", "getSingleResult", "groupBy", "gt", "gte", "having", "in", "indexBy", "innerJoin", "isMemberOf",
+    "isNotNull", "isNull", "join", "leftJoin", "like", "lt", "lte", "neq", "notIn", "notLike", "orHaving", "orWhere",
+    "orX", "orderBy", "select", "set", "setDQL", "update", "where",
+];
 
 /// Comments, quoted texts and parameters are matched too, so that the dots in them are passed over.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
@@ -35,26 +40,19 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| {
 
 impl<'r, 'f> Reader<'r, 'f> {
     pub fn read_queries(&mut self) {
-        let mut by_file: BTreeMap<&str, Vec<Invoked<'r>>> = BTreeMap::new();
-        for call in invocations(self.app) {
-            let is_other =
-                OTHER_METHODS.contains(&call.name) || OTHER_STARTS.iter().any(|start| call.name.starts_with(start));
-            if !is_other && !call.name.ends_with("Template") && call.name != CONSTRUCTOR {
-                by_file.entry(call.file).or_default().push(call);
-            }
-        }
-        for (file, calls) in by_file {
+        let mut calls = self.app.method_calls(QUERY_METHODS);
+        calls.retain(|call| !call.is_static());
+        for calls in calls.chunk_by(|left, right| left.path() == right.path()) {
             // `set`, `in` and `eq` are also the methods of much else.
-            let words = ["Query", "Repository", "Expr", "Doctrine"];
-            if self.app.files.get(file).is_some_and(|file| words.iter().any(|word| file.contains(word))) {
-                self.read_queries_in(&calls);
+            if ["Query", "Repository", "Expr", "Doctrine"].iter().any(|word| calls[0].file.contains(word)) {
+                self.read_queries_in(calls);
             }
         }
     }
 
-    fn read_queries_in(&mut self, calls: &[Invoked<'_>]) {
-        let aliases: Vec<Alias<'f>> = calls.iter().flat_map(|call| self.aliases_in(call)).collect();
-        for call in calls.iter().filter(|call| WHOLE_QUERIES.contains(&call.name)) {
+    fn read_queries_in(&mut self, calls: &[CallRef<'_>]) {
+        let aliases: Vec<Alias<'f>> = calls.iter().copied().flat_map(|call| self.aliases_in(call)).collect();
+        for call in calls.iter().copied().filter(|call| WHOLE_QUERIES.contains(&call.name())) {
             self.check_entities(call);
         }
         for alias in &aliases {
@@ -65,23 +63,23 @@ impl<'r, 'f> Reader<'r, 'f> {
         }
         let mut seen = HashSet::new();
         let mut projecting = HashSet::new();
-        for call in calls {
-            for text in texts_in(call.arguments).into_iter().map(|text| self.app.evaluate(text)) {
+        for &call in calls {
+            for text in texts_in(call.arguments()).into_iter().map(|text| self.app.evaluate(text)) {
                 let content = text.text().unwrap_or_default();
-                let selection = selection_of(call.name, content);
-                if selection.contains(['.', '(']) || (SELECTS.contains(&call.name) && !call.arguments.is_known()) {
-                    projecting.insert(call.function);
+                let selection = selection_of(call.name(), content);
+                if selection.contains(['.', '(']) || (SELECTS.contains(&call.name()) && !call.arguments().is_known()) {
+                    projecting.insert(call.function());
                 }
                 if seen.insert((text.span, content.to_owned())) {
                     self.read_paths(call, &aliases, &text, selection.len());
                 }
             }
         }
-        for call in calls.iter().filter(|call| !projecting.contains(&call.function)) {
+        for call in calls.iter().copied().filter(|call| !projecting.contains(&call.function())) {
             self.note_rows(call, &aliases);
         }
-        let Some(file) = calls.first().and_then(|call| self.app.files.get(call.file)) else { return };
-        let loose = file.facts().invocations.iter().map(|invocation| &invocation.node);
+        let file = calls[0].file;
+        let loose = file.php().strings().filter(|(_, text)| text.contains('.')).map(|(string, _)| file.node(string));
         for text in loose.filter(|text| !seen.contains(&(text.span, text.text().unwrap_or_default().to_owned()))) {
             self.read_loose_path(&file.path, text, &aliases);
         }
@@ -99,26 +97,26 @@ impl<'r, 'f> Reader<'r, 'f> {
     }
 
     /// Entities that are fetched as arrays have their fields' names as keys.
-    fn note_rows(&mut self, call: &Invoked<'_>, aliases: &[Alias<'f>]) {
-        let has_mode = call.name.ends_with("Result") && !call.arguments.items().is_empty();
-        if has_mode || matches!(call.name, "getArrayResult" | "getScalarResult") {
-            let is_local = aliases.iter().any(|alias| alias.function == call.function);
-            for alias in aliases.iter().filter(|alias| !is_local || alias.function == call.function) {
+    fn note_rows(&mut self, call: CallRef<'_>, aliases: &[Alias<'f>]) {
+        let has_mode = call.name().ends_with("Result") && !call.arguments().items().is_empty();
+        if has_mode || matches!(call.name(), "getArrayResult" | "getScalarResult") {
+            let is_local = aliases.iter().any(|alias| alias.function == call.function());
+            for alias in aliases.iter().filter(|alias| !is_local || alias.function == call.function()) {
                 let entities = self.source_type(aliases, alias, 0);
                 let entities = entities.class_names().into_iter().map(str::to_owned);
                 self.fields
                     .fetched_as_rows
-                    .extend(entities.map(|entity| (FileRange::at(call.file, call.word.span), entity)));
+                    .extend(entities.map(|entity| (FileRange::at(call.path(), call.span()), entity)));
             }
         }
     }
 
     /// The first `selected_length` bytes of the text say what is selected.
-    fn read_paths(&mut self, call: &Invoked<'_>, aliases: &[Alias<'f>], text: &Node, selected_length: usize) {
+    fn read_paths(&mut self, call: CallRef<'_>, aliases: &[Alias<'f>], text: &Node, selected_length: usize) {
         let content = text.text().unwrap_or_default();
         for found in PATH.captures_iter(content) {
             let Some(alias) = found.name("alias") else { continue };
-            let (entity, is_local) = self.alias_type(aliases, alias.as_str(), call.function, 0);
+            let (entity, is_local) = self.alias_type(aliases, alias.as_str(), call.function(), 0);
             let is_enclosed =
                 content[..alias.start()].matches('(').count() > content[..alias.start()].matches(')').count();
             let has_own_key = found.name("renamed").is_some_and(|next| next.end() <= selected_length);
@@ -128,15 +126,15 @@ impl<'r, 'f> Reader<'r, 'f> {
                 // The rest of the name may be computed.
                 let rest = &content[steps.end()..];
                 let is_whole = !rest.starts_with(['%', '{', '$'])
-                    && (!rest.is_empty() || self.app.evaluate(call.arguments).is_known());
+                    && (!rest.is_empty() || self.app.evaluate(call.arguments()).is_known());
                 let first = self.fields.uses.len();
-                self.add_steps(call.file, text, steps.as_str(), &entity, role.required_if(is_whole));
+                self.add_steps(call.path(), text, steps.as_str(), &entity, role.required_if(is_whole));
                 if let Some(found) = self.fields.uses.get_mut(first) {
                     found.clue = Clue::Alias(alias.as_str().to_owned());
                 }
             }
             for field in found.name("partial").into_iter().flat_map(|list| list.as_str().split(',')) {
-                self.add(call.file, &text.part(field.trim()), &entity, QUERY.required_if(is_local));
+                self.add(call.path(), &text.part(field.trim()), &entity, QUERY.required_if(is_local));
             }
         }
     }

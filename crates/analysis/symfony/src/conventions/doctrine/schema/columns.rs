@@ -1,49 +1,60 @@
 //! The columns that are named after a property.
 
+use php::{ClassRef, MemberRef};
 use source::{Change, Refusable};
-use syntax::{Attribute, Class, Language, Member};
+use syntax::Language;
+use syntax::php::Attribute;
 
 use super::writer::Writer;
 use super::{derived_name, orm};
 use crate::app::App;
 use crate::conventions::shared::rename::RenamedMember;
-use crate::conventions::shared::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE};
+use crate::conventions::shared::types::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
 
 pub fn keep_columns(
-    classes: &Hierarchy<'_, '_>,
+    app: &App<'_>,
     mappings: &Mappings,
-    class: &Class,
+    class: ClassRef<'_>,
     member: &RenamedMember,
     change: &mut Change,
 ) -> Refusable<()> {
-    let app = classes.app;
     let Some(property) = class.member(&member.old) else { return Ok(()) };
-    if property.is_annotated {
+    if property
+        .get()
+        .declaration
+        .annotations
+        .iter()
+        .any(|class| class.starts_with(ORM_NAMESPACE) || class.contains("\\ORM\\"))
+    {
         return Err(format!(
             "`{}` is mapped in a docblock, where its column cannot be kept; map it with attributes first",
             member.old
         ));
     }
-    let shares_attribute = |other: &Member| {
-        let span_of_mapping = |member: &Member| {
+    let shares_attribute = |other: MemberRef<'_>| {
+        let span_of_mapping = |member: MemberRef<'_>| {
             member
-                .attributes
+                .attributes()
                 .iter()
                 .find(|attribute| attribute.class.starts_with(ORM_NAMESPACE))
                 .map(|attribute| attribute.arguments.span)
         };
-        other.name != property.name
+        other.spelled() != property.spelled()
             && span_of_mapping(other).is_some()
             && span_of_mapping(other) == span_of_mapping(property)
     };
-    if let Some(other) = class.members.iter().find(|other| shares_attribute(other)) {
-        return Err(format!("`{}` shares its mapping with `{}`; declare each by itself first", member.old, other.name));
+    if let Some(other) = class.methods_and_properties().find(|other| shares_attribute(*other)) {
+        return Err(format!(
+            "`{}` shares its mapping with `{}`; declare each by itself first",
+            member.old,
+            other.spelled()
+        ));
     }
     // In XML, a class below can map what it inherits.
     let of_it =
-        mappings.fields.iter().filter(|((owner, name), _)| *name == member.old && classes.inherits(owner, &class.name));
+        mappings.fields.iter().filter(|((owner, name), _)| *name == member.old && app.inherits(owner, class.name()));
     for (_, mapping) in of_it.filter(|(_, mapping)| !mapping.is_inverse) {
-        keep_column(app, mapping, &property.attributes, &member.old[1..], change)?;
+        keep_column(app, mapping, property.attributes(), &member.old[1..], change)?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ mod writer;
 
 pub use columns::keep_columns;
 use source::Refusable;
-use syntax::Attribute;
+use syntax::php::Attribute;
 use syntax::value::Node;
 
 use crate::app::{App, KnownAttribute};

@@ -1,64 +1,64 @@
 //! The tables, join tables and mapping files that are named after a class.
 
+use php::ClassRef;
 use source::{Change, Edit, FileRange, Refusable, Uncertain};
-use syntax::Class;
+use syntax::php::short_name;
 use syntax::value::Node;
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::app::{App, short_name};
+use crate::app::App;
 use crate::conventions::shared::rename::caution;
-use crate::conventions::shared::types::{Hierarchy, Mapping, MappingKind, Mappings, ORM_NAMESPACE, Sources};
+use crate::conventions::shared::types::{Mapping, MappingKind, Mappings, ORM_NAMESPACE, Sources};
 
 fn is_named(settings: &Node) -> bool {
     !settings.argument(0, "name").is_null()
 }
 
 /// For an entity whose short name changes.
-pub fn keep_tables(classes: &Hierarchy<'_, '_>, class: &Class, new: &str, change: &mut Change) -> Refusable<()> {
-    let app = classes.app;
-    let mappings = Mappings::load(&Sources::of(classes.app));
-    let in_xml = mappings.in_xml.get(&class.name);
-    let entity = orm(&class.attributes, "Entity");
+pub fn keep_tables(app: &App<'_>, class: ClassRef<'_>, new: &str, change: &mut Change) -> Refusable<()> {
+    let mappings = Mappings::load(&Sources::of(app));
+    let in_xml = mappings.in_xml.get(class.name());
+    let entity = orm(class.attributes(), "Entity");
     if let Some((file, element)) = in_xml {
-        follow_mapping_file(file, element, &class.name, new, change);
+        follow_mapping_file(file, element, class.name(), new, change);
     }
-    if in_xml.is_some() || class.attributes.iter().any(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
-        change.uncertain.extend(of_mapped_namespaces(app, &class.name, new));
+    if in_xml.is_some() || class.attributes().iter().any(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
+        change.uncertain.extend(of_mapped_namespaces(app, class.name(), new));
     }
-    if short_name(&class.name) == short_name(new) {
+    if short_name(class.name()) == short_name(new) {
         return Ok(());
     }
-    let lineage = classes.lineage(&class.name);
-    let inheritance = lineage.found.iter().find_map(|root| Some((root, orm(&root.attributes, "InheritanceType")?)));
-    if let Some((root, settings)) = inheritance.filter(|(root, _)| orm(&root.attributes, "DiscriminatorMap").is_none())
+    let lineage = app.lineage(class.name());
+    let inheritance = lineage.classes.iter().find_map(|root| Some((root, orm(root.attributes(), "InheritanceType")?)));
+    if let Some((root, settings)) = inheritance.filter(|(root, _)| orm(root.attributes(), "DiscriminatorMap").is_none())
     {
         let reason = "with no `DiscriminatorMap`, the rows of this hierarchy hold the names of their classes";
-        change.uncertain.push(caution(&FileRange::at(&root.file, settings.span), reason));
+        change.uncertain.push(caution(&FileRange::at(root.path(), settings.span), reason));
     }
     let shares_table = inheritance.is_some_and(|(root, settings)| {
-        root.name != class.name && settings.argument(0, "value").text() == Some("SINGLE_TABLE")
+        root.name() != class.name() && settings.argument(0, "value").text() == Some("SINGLE_TABLE")
     });
-    let table = orm(&class.attributes, "Table");
+    let table = orm(class.attributes(), "Table");
     let is_derived = match (in_xml, entity) {
         (Some((file, element)), _) => element.get("table").is_null() && is_entity_element(app, file, element),
         (None, Some(_)) => !shares_table && !table.is_some_and(is_named),
         (None, None) => false,
     };
     if is_derived {
-        let name = derived_name(app, short_name(&class.name), "the table")?;
+        let name = derived_name(app, short_name(class.name()), "the table")?;
         match (in_xml, table, entity) {
             (Some((file, element)), ..) => Writer::open(app, file, change)?.add_setting(element, "table", &name)?,
-            (_, Some(table), _) => Writer::open(app, &class.file, change)?.add_setting(table, "name", &name)?,
+            (_, Some(table), _) => Writer::open(app, class.path(), change)?.add_setting(table, "name", &name)?,
             (_, _, Some(entity)) => {
-                Writer::open(app, &class.file, change)?.add_attribute(entity, "Table", &format!("name: '{name}'"))?
+                Writer::open(app, class.path(), change)?.add_attribute(entity, "Table", &format!("name: '{name}'"))?
             }
             _ => {}
         }
         change.notes.push(format!("The table keeps the name `{name}`, which the mapping now gives."));
     }
     for ((owner, field), mapping) in &mappings.fields {
-        let joins_it = classes.inherits(&class.name, owner) || mapping.target.as_ref() == Some(&class.name);
+        let joins_it = app.inherits(class.name(), owner) || mapping.target.as_deref() == Some(class.name());
         if mapping.kind == MappingKind::ManyToMany && !mapping.is_inverse && joins_it {
             keep_join_table(app, owner, field, mapping, change)?;
         }
@@ -104,12 +104,12 @@ fn keep_join_table(app: &App<'_>, owner: &str, field: &str, mapping: &Mapping, c
     let place = FileRange::at(&mapping.file, mapping.settings.span);
     let class = app.class(owner);
     let attributes =
-        class.as_ref().and_then(|class| class.member(field)).map_or(&[][..], |property| &property.attributes);
+        class.as_ref().and_then(|class| class.member(field)).map_or(&[][..], |property| property.attributes());
     let table = orm(attributes, "JoinTable");
     let in_xml = mapping.settings.get("join-table");
     let names_columns = !in_xml.get("inverse-join-columns").is_null()
         || table.is_some_and(|table| !table.get("inverseJoinColumns").is_null());
-    let is_entity = class.as_ref().is_some_and(|class| orm(&class.attributes, "Entity").is_some());
+    let is_entity = class.as_ref().is_some_and(|class| orm(class.attributes(), "Entity").is_some());
     let Some(target) =
         mapping.target.as_deref().filter(|_| is_entity && !names_columns && mapping.file.ends_with(".php"))
     else {

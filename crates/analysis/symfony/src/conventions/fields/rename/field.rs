@@ -1,10 +1,12 @@
 //! The members that make up a field: its property and its accessors.
 
+use php::MemberRef;
 use serde::Serialize;
 use source::Refusable;
+use syntax::php::short_name;
 
-use crate::app::short_name;
-use crate::conventions::shared::types::{Hierarchy, MemberOf, accessors_of};
+use crate::app::App;
+use crate::conventions::shared::types::accessors_of;
 use crate::conventions::shared::{DEFAULT_ENV, Model};
 
 /// One that PHP's index is to rename.
@@ -34,13 +36,12 @@ pub fn members_of(models: &[&Model<'_>], old: &str, new: &str) -> Refusable<Vec<
     }
     let mut holders = Vec::new();
     for model in models.iter().filter(|model| model.app.env == DEFAULT_ENV) {
-        let classes = Hierarchy::new(&model.app);
-        let named =
-            model.app.classes_with_links().filter(|found| found.name == class || short_name(&found.name) == class);
-        let properties: Vec<MemberOf> =
-            named.filter_map(|found| classes.member(&found.name, &format!("${field}"))).collect();
+        let app = &model.app;
+        let named = model.app.own_classes().filter(|found| found.name() == class || short_name(found.name()) == class);
+        let properties: Vec<MemberRef<'_>> =
+            named.filter_map(|found| app.member(found.name(), &format!("${field}"))).collect();
         holders.extend(
-            properties.iter().map(|property| (property.class.name.clone(), with_accessors(&classes, property, new))),
+            properties.iter().map(|property| (property.class.name().to_owned(), with_accessors(app, *property, new))),
         );
     }
     holders.dedup_by(|later, earlier| later == earlier);
@@ -54,34 +55,34 @@ pub fn members_of(models: &[&Model<'_>], old: &str, new: &str) -> Refusable<Vec<
     }
 }
 
-fn with_accessors(classes: &Hierarchy<'_, '_>, property: &MemberOf, new: &str) -> Refusable<Vec<FieldMember>> {
-    let (class, field) = (&property.class, &property.name[1..]);
-    if !classes.app.files.is_listed(&class.file) {
-        return Err(format!("`${field}` belongs to a dependency: `{}`", class.file));
+fn with_accessors(app: &App<'_>, property: MemberRef<'_>, new: &str) -> Refusable<Vec<FieldMember>> {
+    let (class, field) = (&property.class, &property.spelled()[1..]);
+    if !class.is_own() {
+        return Err(format!("`${field}` belongs to a dependency: `{}`", class.path()));
     }
-    let renamed = |member: &MemberOf, new: String| FieldMember {
-        file: member.class.file.clone(),
-        name_path: format!("{}/{}", short_name(&member.class.name), member.name),
+    let renamed = |member: MemberRef<'_>, new: String| FieldMember {
+        file: member.class.path().to_owned(),
+        name_path: format!("{}/{}", short_name(member.class.name()), member.spelled()),
         new,
     };
-    let accessors = classes.accessors(&class.name, field);
-    let is_own = |other: &MemberOf| accessors.iter().any(|accessor| accessor.name == other.name);
+    let accessors = app.accessors(class.name(), field);
+    let is_own = |other: MemberRef<'_>| accessors.iter().any(|accessor| accessor.spelled() == other.spelled());
     // Twig and forms would take one for the other.
-    if let Some(taken) = classes.accessors(&class.name, new).iter().find(|other| !is_own(other)) {
-        return Err(format!("the name `{new}` is taken by `{}::{}`", taken.class.name, taken.name));
+    if let Some(taken) = app.accessors(class.name(), new).iter().find(|other| !is_own(**other)) {
+        return Err(format!("the name `{new}` is taken by `{}::{}`", taken.class.name(), taken.spelled()));
     }
     let mut members = vec![renamed(property, new.to_owned())];
     for (old_name, new_name) in accessors_of(field).into_iter().zip(accessors_of(new)) {
         let Some(old_name) = old_name else { continue };
-        for accessor in accessors.iter().filter(|accessor| accessor.name.eq_ignore_ascii_case(&old_name)) {
+        for accessor in accessors.iter().filter(|accessor| accessor.spelled().eq_ignore_ascii_case(&old_name)) {
             let new_name = new_name.clone().ok_or_else(|| {
                 format!(
                     "the singular of `{new}` is not regular, and Symfony needs it for `{}`; choose another name",
-                    accessor.name
+                    accessor.spelled()
                 )
             })?;
-            if new_name != accessor.name {
-                members.push(renamed(accessor, new_name));
+            if new_name != accessor.spelled() {
+                members.push(renamed(*accessor, new_name));
             }
         }
     }

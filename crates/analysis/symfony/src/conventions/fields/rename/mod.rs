@@ -7,15 +7,16 @@ mod strings;
 
 use std::collections::BTreeSet;
 
-use source::{Change, Edit, FileRange, Files, RangeSet, Refusable};
-use syntax::{Attribute, Class};
+use php::{ClassRef, MemberRef};
+use source::{Change, Edit, Files, RangeSet, Refusable};
+use syntax::php::Attribute;
 
 use super::FieldUse;
-use crate::app::CONSTRUCTOR;
+use crate::app::App;
 use crate::conventions::doctrine::{ROUTE_VARIABLE, SELECTED, schema};
 use crate::conventions::forms::FORM_FIELD;
 use crate::conventions::shared::rename::{RenamedMember, caution, left, offered};
-use crate::conventions::shared::types::{Access, Hierarchy, Mappings, ORM_NAMESPACE, Sources};
+use crate::conventions::shared::types::{Access, Mappings, ORM_NAMESPACE, Sources};
 use crate::conventions::shared::{DEFAULT_ENV, Model};
 use crate::conventions::validation::SERIALIZER;
 
@@ -28,15 +29,9 @@ pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusa
         return Ok(change);
     }
     for model in models.iter().filter(|model| model.app.env == DEFAULT_ENV) {
-        let classes = Hierarchy::new(&model.app);
-        let mut follower = Follower {
-            model,
-            classes: &classes,
-            members,
-            renamed: BTreeSet::new(),
-            left: RangeSet::default(),
-            change: &mut change,
-        };
+        let app = &model.app;
+        let mut follower =
+            Follower { model, app, members, renamed: BTreeSet::new(), left: RangeSet::default(), change: &mut change };
         let old_names: Vec<String> = members.iter().map(|member| member.old.clone()).collect();
         for found in model.fields().uses.iter().filter(|found| found.may_name(&old_names)) {
             follower.follow(found);
@@ -52,21 +47,21 @@ pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusa
             follower.list_around_component(member);
             follower.list_captured(member);
             let declaring = member.declaring_classes(&model.app);
-            if declaring.iter().filter_map(|class| class.member(&member.old)).any(|declared| declared.is_public) {
+            if declaring.iter().filter_map(|class| class.member(&member.old)).any(|declared| declared.is_public()) {
                 follower.list_twig_strings(member);
             }
             for class in declaring.iter().filter(|_| member.old.starts_with('$')) {
-                follower.follow_property(&mappings, class, member, has_links)?;
+                follower.follow_property(&mappings, *class, member, has_links)?;
             }
         }
-        exposure::of_serialised_names(&classes, members, &mut change);
+        exposure::of_serialised_names(app, members, &mut change);
     }
     Ok(change)
 }
 
 pub struct Follower<'a, 'f> {
     pub model: &'a Model<'f>,
-    classes: &'a Hierarchy<'a, 'f>,
+    app: &'a App<'f>,
     members: &'a [RenamedMember],
     /// Each form field that is renamed: its form's name in a request, and its old and new name.
     pub renamed: BTreeSet<(String, String, String)>,
@@ -98,18 +93,18 @@ impl<'f> Follower<'_, 'f> {
     fn follow_property(
         &mut self,
         mappings: &Mappings,
-        class: &Class,
+        class: ClassRef<'_>,
         member: &RenamedMember,
         has_links: bool,
     ) -> Refusable<()> {
         self.list_other_queries(mappings, class, member);
         self.list_paths(class, member);
-        let is_it = |(owner, name): &(String, String)| *name == member.old && self.classes.inherits(owner, &class.name);
+        let is_it = |(owner, name): &(String, String)| *name == member.old && self.app.inherits(owner, class.name());
         if has_links || mappings.fields.keys().any(is_it) {
             self.list_php_strings(class, member);
         }
         self.settle_attributes(class, member);
-        schema::keep_columns(self.classes, mappings, class, member, self.change)
+        schema::keep_columns(self.app, mappings, class, member, self.change)
     }
 
     fn follow(&mut self, found: &FieldUse) {
@@ -175,7 +170,7 @@ impl<'f> Follower<'_, 'f> {
                         .find(|candidate| is_reached(candidate) || candidate.eq_ignore_ascii_case(&member.new));
                     first.is_some_and(|first| !is_reached(first)) && group.iter().any(is_reached)
                 };
-                let is_usable = self.classes.member(class, &member.old).is_some_and(|old| old.is_public);
+                let is_usable = self.app.member(class, &member.old).is_some_and(|old| old.is_public());
                 is_ours
                     && is_usable
                     && !reached.contains(&member.old)
@@ -192,9 +187,10 @@ impl<'f> Follower<'_, 'f> {
     }
 
     fn new_name(&self, class: &str, member: &str) -> Option<&str> {
-        let lineage = self.classes.lineage(class);
+        let lineage = self.app.lineage(class);
         let is_it = |renamed: &&RenamedMember| {
-            renamed.old.eq_ignore_ascii_case(member) && lineage.found.iter().any(|class| renamed.is_declared_by(class))
+            renamed.old.eq_ignore_ascii_case(member)
+                && lineage.classes.iter().any(|class| renamed.is_declared_by(*class))
         };
         self.members.iter().find(is_it).map(|renamed| renamed.new.as_str())
     }
@@ -226,7 +222,7 @@ impl<'f> Follower<'_, 'f> {
         let candidates = access.candidates(spelling).concat();
         let is_candidate = |member: &&str| candidates.iter().any(|candidate| candidate.eq_ignore_ascii_case(member));
         let staying = access
-            .members(self.classes, class, spelling)
+            .members(self.app, class, spelling)
             .into_iter()
             .filter(|member| self.new_name(class, member).is_none());
         wanted.iter().all(is_candidate) && staying.into_iter().all(|member| wanted.contains(&member.as_str()))
@@ -236,26 +232,15 @@ impl<'f> Follower<'_, 'f> {
     fn effect_if_ours(&self, found: &FieldUse) -> Effect {
         let classes = self.members.iter().flat_map(|member| &member.classes);
         let mut effects =
-            classes.map(|class| self.effect(found, class, &found.access.members(self.classes, class, &found.name)));
+            classes.map(|class| self.effect(found, class, &found.access.members(self.app, class, &found.name)));
         effects.find(|effect| *effect != Effect::None).unwrap_or(Effect::None)
     }
 
     /// PHP's index doubts any attribute of a property. What these take from its name has been looked after.
-    fn settle_attributes(&mut self, class: &Class, member: &RenamedMember) {
+    fn settle_attributes(&mut self, class: ClassRef<'_>, member: &RenamedMember) {
         let is_followed =
             |attribute: &Attribute| FOLLOWED_ATTRIBUTES.iter().any(|start| attribute.class.starts_with(start));
-        let Some(property) = class.member(&member.old).filter(|property| property.attributes.iter().all(is_followed))
-        else {
-            return;
-        };
-        // A promoted property has only a part of its parameter's attributes.
-        let mut parameters = class.member(CONSTRUCTOR).into_iter().flat_map(|constructor| &constructor.parameters);
-        let parameter = parameters.find(|parameter| parameter.name == member.old);
-        if parameter.is_none_or(|parameter| parameter.attributes.iter().all(is_followed)) {
-            // The span of a promoted property includes its attributes.
-            let promoted =
-                parameter.map(|parameter| parameter.span).filter(|name| name.merge(property.span) == property.span);
-            self.change.settled.push(FileRange::at(&class.file, promoted.unwrap_or(property.span)));
-        }
+        let property = class.member(&member.old).filter(|property| property.attributes().iter().all(is_followed));
+        self.change.settled.extend(property.map(MemberRef::place));
     }
 }

@@ -8,7 +8,7 @@ use syntax::value::Node;
 use crate::app::KnownAttribute;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{Occurrence, Texts};
-use crate::conventions::shared::types::{ORM_NAMESPACE, invocations};
+use crate::conventions::shared::types::ORM_NAMESPACE;
 
 /// The calls whose first argument is a name of their own.
 const NAMING_CALLS: [&str; 6] = ["addFlash(", "generateUrl(", "path(", "redirectToRoute(", "setParameter(", "url("];
@@ -33,17 +33,19 @@ pub fn of(model: &Model<'_>, word: &str) -> Vec<FileRange> {
 /// In the attributes of routes and mappings, and the names of a template's variables.
 fn other_strings<'m>(model: &'m Model<'_>, word: &str) -> HashSet<(&'m str, usize)> {
     let mut strings: Vec<(&str, &Node)> = Vec::new();
-    for class in model.app.classes_with_links() {
-        for attribute in class.attributes.iter().chain(class.members.iter().flat_map(|member| &member.attributes)) {
+    for class in model.app.own_classes() {
+        for attribute in
+            class.attributes().iter().chain(class.methods_and_properties().flat_map(|member| member.attributes()))
+        {
             let is_mapping = attribute.class.starts_with(ORM_NAMESPACE) && !attribute.class.contains("Override");
             if is_mapping || attribute.is("Route") {
-                strings.extend(attribute.arguments.leaves().into_iter().map(|leaf| (class.file.as_str(), leaf)));
+                strings.extend(attribute.arguments.leaves().into_iter().map(|leaf| (class.path(), leaf)));
             }
         }
     }
-    for call in invocations(&model.app).filter(|call| call.name.starts_with("render")) {
-        let variables = call.arguments.list().into_iter().flat_map(Node::origins).flat_map(Node::items);
-        strings.extend(variables.filter_map(|item| Some((call.file, item.key.as_ref()?))));
+    for call in model.app.calls_named(syntax::php::CallKind::Method, |name| name.starts_with("render")) {
+        let variables = call.arguments().list().into_iter().flat_map(Node::origins).flat_map(Node::items);
+        strings.extend(variables.filter_map(|item| Some((call.path(), item.key.as_ref()?))));
     }
     let equal = strings.into_iter().filter(|(_, string)| string.text() == Some(word));
     equal.map(|(file, string)| (file, string.span.start as usize)).collect()

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use php::ClassRef;
 use source::{RangeSet, Uncertain};
-use syntax::{Class, Language};
+use syntax::Language;
+use syntax::php::short_name;
 
 use super::Follower;
-use crate::app::short_name;
 use crate::conventions::components::COMPONENT;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{Occurrence, RenamedMember, Texts, caution};
@@ -14,13 +15,13 @@ use crate::conventions::shared::types::{Access, MappingKind, Mappings};
 
 impl Follower<'_, '_> {
     /// `p.title` in a string that reaches a query in a way that was not followed.
-    pub(super) fn list_other_queries(&mut self, mappings: &Mappings, class: &Class, member: &RenamedMember) {
+    pub(super) fn list_other_queries(&mut self, mappings: &Mappings, class: ClassRef<'_>, member: &RenamedMember) {
         let is_related =
-            |entity: &str| self.classes.inherits(entity, &class.name) || self.classes.inherits(&class.name, entity);
+            |entity: &str| self.app.inherits(entity, class.name()) || self.app.inherits(class.name(), entity);
         let embeds_it = |entity: &str| {
             let mut embedded = mappings.fields.iter().filter(|(_, mapping)| mapping.kind == MappingKind::Embedded);
             embedded.any(|((owner, _), mapping)| {
-                mapping.target.as_ref() == Some(&class.name) && self.classes.inherits(entity, owner)
+                mapping.target.as_deref() == Some(class.name()) && self.app.inherits(entity, owner)
             })
         };
         let as_rows =
@@ -45,15 +46,15 @@ impl Follower<'_, '_> {
     }
 
     /// `'author.name'`, which a property accessor may be given.
-    pub(super) fn list_paths(&mut self, class: &Class, member: &RenamedMember) {
+    pub(super) fn list_paths(&mut self, class: ClassRef<'_>, member: &RenamedMember) {
         let (old, new) = (&member.old[1..], &member.new[1..]);
-        let Some(target) = class.member(&member.old).and_then(|property| property.types.first()) else { return };
-        let classes = self.classes;
+        let Some(target) = class.member(&member.old).and_then(|property| property.classes().first()) else { return };
+        let app = self.app;
         let is_path = |found: &Occurrence<'_>| {
             let next = found
                 .enclosing_name()
                 .and_then(|path| Some(path.split_once(&format!("{old}."))?.1.split('.').next()?.to_owned()));
-            next.is_some_and(|next| !Access::Path.resolve(classes, target, &next).is_empty())
+            next.is_some_and(|next| !Access::Path.resolve(app, target, &next).is_empty())
         };
         self.list_where(old, new, is_path);
     }
@@ -67,12 +68,12 @@ impl Follower<'_, '_> {
     }
 
     /// Sort orders, factories and change sets name a field too. A key counts in a file that has to do with the class.
-    pub(super) fn list_php_strings(&mut self, class: &Class, member: &RenamedMember) {
+    pub(super) fn list_php_strings(&mut self, class: ClassRef<'_>, member: &RenamedMember) {
         let files = self.model.app.files;
         let is_related = |path: &str| {
             files
                 .get(path)
-                .is_some_and(|file| [short_name(&class.name), "ChangeSet"].iter().any(|word| file.contains(word)))
+                .is_some_and(|file| [short_name(class.name()), "ChangeSet"].iter().any(|word| file.contains(word)))
         };
         self.list_where(&member.old[1..], &member.new[1..], |found| {
             found.file.ends_with(".php") && found.is_quoted() && (!found.is_key() || is_related(found.file))
@@ -83,7 +84,7 @@ impl Follower<'_, '_> {
     pub(super) fn list_around_component(&mut self, member: &RenamedMember) {
         let Model { app, templates, components, links, .. } = self.model;
         let is_its_class =
-            |class: &String| self.classes.lineage(class).found.iter().any(|owner| member.is_declared_by(owner));
+            |class: &String| self.app.lineage(class).classes.iter().any(|owner| member.is_declared_by(*owner));
         let mut files = BTreeSet::new();
         for component in components.iter().filter(|component| component.class.as_ref().is_some_and(is_its_class)) {
             let using = links.iter().filter(|link| link.target == COMPONENT.named(component.name.clone()));

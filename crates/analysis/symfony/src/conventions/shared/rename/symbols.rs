@@ -1,10 +1,10 @@
 //! The PHP and JavaScript symbols whose renames the conventions follow.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
+use php::ClassRef;
 use source::{Change, FileRange, Uncertain};
-use syntax::{Class, Language};
+use syntax::Language;
 
 use super::left;
 use super::references::{Reference, Respelled, respell};
@@ -33,8 +33,8 @@ pub struct RenamedMember {
 
 impl RenamedClass {
     /// Gives the class if the application means it by that name. Another can have one of its own.
-    pub fn in_application(&self, app: &App<'_>) -> Option<Arc<Class>> {
-        app.class(&self.old).filter(|class| app.is_application && class.file == self.file)
+    pub fn in_application<'a>(&self, app: &App<'a>) -> Option<ClassRef<'a>> {
+        app.class(&self.old).filter(|class| app.is_application && class.path() == self.file)
     }
 
     /// Whether a file comes between the class's old and new path, by which Symfony loads a folder.
@@ -49,12 +49,14 @@ impl RenamedMember {
         self.files.iter().any(|file| Language::of(file) == Some(Language::Script))
     }
 
-    pub fn declaring_classes(&self, app: &App<'_>) -> Vec<Arc<Class>> {
-        self.classes.iter().filter_map(|class| app.class(class)).filter(|class| self.is_declared_by(class)).collect()
+    pub fn declaring_classes<'a>(&self, app: &App<'a>) -> Vec<ClassRef<'a>> {
+        self.classes.iter().filter_map(|class| app.class(class)).filter(|class| self.is_declared_by(*class)).collect()
     }
 
-    pub fn is_declared_by(&self, class: &Class) -> bool {
-        self.files.contains(&class.file) && self.classes.contains(&class.name) && class.member(&self.old).is_some()
+    pub fn is_declared_by(&self, class: ClassRef<'_>) -> bool {
+        self.files.contains(&class.file().path)
+            && self.classes.contains(&class.get().full_name)
+            && class.member(&self.old).is_some()
     }
 }
 

@@ -1,7 +1,9 @@
 //! Which members of a class a name reaches. Twig, the property accessor and Doctrine each have their own rule.
 
-use super::hierarchy::{Hierarchy, MemberOf};
-use crate::app::short_name;
+use php::MemberRef;
+use syntax::php::short_name;
+
+use crate::app::App;
 
 const GETTER_PREFIXES: [&str; 3] = ["get", "is", "has"];
 /// Symfony's inflector makes something else of these endings than dropping an `s`.
@@ -54,51 +56,55 @@ impl Access {
     }
 
     /// As the class declares or inherits them.
-    pub fn members(self, classes: &Hierarchy<'_, '_>, class: &str, name: &str) -> Vec<String> {
-        let usable = |candidate: &String| classes.member(class, candidate).filter(|member| self.can_use(member));
+    pub fn members(self, app: &App<'_>, class: &str, name: &str) -> Vec<String> {
+        let usable = |candidate: &String| app.member(class, candidate).filter(|member| self.can_use(*member));
         let groups = self.candidates(name);
-        let mut members: Vec<String> =
-            groups.iter().filter_map(|group| group.iter().find_map(usable)).map(|member| member.name.clone()).collect();
+        let mut members: Vec<String> = groups
+            .iter()
+            .filter_map(|group| group.iter().find_map(usable))
+            .map(|member| member.spelled().to_owned())
+            .collect();
         members.dedup();
         // A private property is exposed through its getter.
-        let is_private = |member: &String| classes.member(class, member).is_some_and(|member| !member.is_public);
+        let is_private = |member: &String| app.member(class, member).is_some_and(|member| !member.is_public());
         if self == Self::Exposed && members.iter().any(is_private) {
-            members.extend(Self::Getter.members(classes, class, name));
+            members.extend(Self::Getter.members(app, class, name));
         }
-        if members.is_empty() && self == (Self::Twig { is_call: false }) && has_constant(classes, class, name) {
+        if members.is_empty() && self == (Self::Twig { is_call: false }) && has_constant(app, class, name) {
             members.push(name.to_owned());
         }
         members
     }
 
     /// The class with those members or, if it has none, each of its descendants that has some.
-    pub fn resolve(self, classes: &Hierarchy<'_, '_>, class: &str, name: &str) -> Vec<(String, Vec<String>)> {
+    pub fn resolve(self, app: &App<'_>, class: &str, name: &str) -> Vec<(String, Vec<String>)> {
         let reached = |class: &str| {
-            Some((class.to_owned(), self.members(classes, class, name))).filter(|(_, members)| !members.is_empty())
+            Some((class.to_owned(), self.members(app, class, name))).filter(|(_, members)| !members.is_empty())
         };
         match reached(class) {
             Some(found) => vec![found],
-            None => classes.descendants(class).into_iter().filter_map(reached).collect(),
+            None => app.descendants(class).into_iter().filter_map(reached).collect(),
         }
     }
 
-    fn can_use(self, member: &MemberOf) -> bool {
+    fn can_use(self, member: MemberRef<'_>) -> bool {
         let needs_arguments = member.needs_arguments();
         match self {
             Self::Property | Self::Finder | Self::Getter => true,
-            Self::Twig { is_call: false } => member.is_public && !needs_arguments,
+            Self::Twig { is_call: false } => member.is_public() && !needs_arguments,
             Self::Exposed => {
                 let exposure =
-                    member.attributes.iter().find(|attribute| short_name(&attribute.class) == "ExposeInTemplate");
+                    member.attributes().iter().find(|attribute| short_name(&attribute.class) == "ExposeInTemplate");
                 let is_exposed_by_name =
                     exposure.is_some_and(|attribute| attribute.arguments.argument(0, "name").is_null());
-                is_exposed_by_name || (member.is_public && member.name.starts_with('$'))
+                is_exposed_by_name || (member.is_public() && member.spelled().starts_with('$'))
             }
             Self::Path => {
-                member.is_public
-                    && (!needs_arguments || ["set", "add", "remove"].iter().any(|start| member.name.starts_with(start)))
+                member.is_public()
+                    && (!needs_arguments
+                        || ["set", "add", "remove"].iter().any(|start| member.spelled().starts_with(start)))
             }
-            Self::Twig { is_call: true } | Self::Method => member.is_public,
+            Self::Twig { is_call: true } | Self::Method => member.is_public(),
         }
     }
 
@@ -116,12 +122,11 @@ impl Access {
 }
 
 /// An enum's cases also have `name` and `value`.
-fn has_constant(classes: &Hierarchy<'_, '_>, class: &str, name: &str) -> bool {
-    let lineage = classes.lineage(class);
-    let mut constants = lineage.found.iter().flat_map(|class| class.constants.entries());
-    constants.any(|(constant, value)| {
-        constant == name || (value.is_null() && !constant.starts_with('$') && matches!(name, "name" | "value"))
-    })
+fn has_constant(app: &App<'_>, class: &str, name: &str) -> bool {
+    let lineage = app.lineage(class);
+    let is_case = |constant: MemberRef<'_>| constant.get().form == syntax::php::MemberForm::EnumCase;
+    let mut constants = lineage.classes.iter().flat_map(|class| class.constants());
+    lineage.constant(name).is_some() || (matches!(name, "name" | "value") && constants.any(is_case))
 }
 
 /// The methods that belong to a field by their names. The lists of two fields correspond item by item.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use php::{ClassRef, Generic, Type, Value};
+use php::{ClassRef, Generic, MemberRef, Type, Value};
+use syntax::Language;
 use syntax::php::{ClassKind, NameKind};
 use syntax::value::Node;
-use syntax::{Class, Language, Member};
 
 use super::sources::{Resolver, Sources};
 use crate::app::{CONSTRUCTOR, KnownAttribute};
@@ -79,10 +79,10 @@ impl Mappings {
     pub fn load(sources: &Sources<'_, '_>) -> Self {
         let mut mappings = Self::default();
         for class in sources.classes() {
-            for entity in class.attributes.iter().filter(|attribute| attribute.is_orm("Entity")) {
-                mappings.add_repository(&class.name, entity.arguments.argument(0, "repositoryClass"));
+            for entity in class.attributes().iter().filter(|attribute| attribute.is_orm("Entity")) {
+                mappings.add_repository(class.name(), entity.arguments.argument(0, "repositoryClass"));
             }
-            for property in class.members.iter().filter(|member| !member.attributes.is_empty()) {
+            for property in class.methods_and_properties().filter(|member| !member.attributes().is_empty()) {
                 mappings.add_property(sources, class, property);
             }
         }
@@ -95,10 +95,11 @@ impl Mappings {
             }
         }
         // `parent::__construct($registry, Post::class)`
-        for class in sources.files_in(Language::Php).flat_map(ClassRef::named_in) {
-            let entity =
-                class.parent_call(CONSTRUCTOR).and_then(|call| call.arguments().argument(1, "entityClass").text());
-            if let Some(entity) = entity.filter(|_| sources.php.lineage(class).has(SERVICE_REPOSITORY)) {
+        for class in sources.classes() {
+            let passed = class.parent_call(CONSTRUCTOR).map(|call| call.arguments().argument(1, "entityClass"));
+            if let Some(entity) = passed.and_then(Node::text)
+                && sources.php.lineage(class).has(SERVICE_REPOSITORY)
+            {
                 mappings.served.insert(class.name().to_owned(), vec![entity.to_owned()]);
             }
         }
@@ -113,14 +114,14 @@ impl Mappings {
         self.entities.insert(entity.to_owned(), repository);
     }
 
-    fn add_property(&mut self, sources: &Sources<'_, '_>, class: &Class, property: &Member) {
-        let attribute = |name: &str| property.attributes.iter().find(|attribute| attribute.is_orm(name));
+    fn add_property(&mut self, sources: &Sources<'_, '_>, class: ClassRef<'_>, property: MemberRef<'_>) {
+        let attribute = |name: &str| property.attributes().iter().find(|attribute| attribute.is_orm(name));
         let mut kinds =
             KINDS.iter().rev().filter_map(|(kind, name, parameters, _)| Some((*kind, attribute(name)?, *parameters)));
         let Some((kind, found, parameters)) = kinds.next() else { return };
         let positional = found.arguments.named(parameters);
         let setting = |name: &str| positional.get(name).or(found.arguments.get(name)).clone();
-        let target = class_named(&sources.evaluate(setting("targetEntity").or(&setting("class"))), &class.name);
+        let target = class_named(&sources.evaluate(setting("targetEntity").or(&setting("class"))), class.name());
         let is_typed_by_property =
             !matches!(kind, MappingKind::Column | MappingKind::OneToMany | MappingKind::ManyToMany);
         let ordered_by =
@@ -129,13 +130,13 @@ impl Mappings {
         named_fields.extend(ordered_by.filter_map(|item| item.key.clone()));
         let mapping = Mapping {
             kind,
-            file: class.file.clone(),
+            file: class.path().to_owned(),
             settings: found.arguments.clone(),
-            target: target.or_else(|| property.types.first().filter(|_| is_typed_by_property).cloned()),
+            target: target.or_else(|| property.classes().first().filter(|_| is_typed_by_property).cloned()),
             is_inverse: !setting("mappedBy").is_null(),
             named_fields,
         };
-        self.fields.insert((class.name.clone(), property.name.clone()), mapping);
+        self.fields.insert((class.name().to_owned(), property.spelled().to_owned()), mapping);
     }
 
     fn add_element(&mut self, file: &str, element: &Node) {

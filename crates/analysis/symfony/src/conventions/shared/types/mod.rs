@@ -2,13 +2,10 @@
 
 mod access;
 mod hierarchy;
-mod invocations;
 mod mappings;
 mod sources;
 
 pub use access::{Access, accessors_of, upper_first};
-pub use hierarchy::{Hierarchy, MemberOf};
-pub use invocations::{Invoked, invocations, invocations_in};
 pub use mappings::{ENTITY_REPOSITORY, Mapping, MappingKind, Mappings, ORM_NAMESPACE, children};
 use php::{Type, Value};
 pub use sources::{PerApplication, Resolver, Sources};
@@ -24,7 +21,6 @@ pub struct Types<'m, 'f> {
     pub model: &'m Model<'f>,
     pub app: &'m App<'f>,
     pub resolver: Resolver<'f, 'f>,
-    pub classes: Hierarchy<'m, 'f>,
     pub mappings: Mappings,
     pub forms: Forms,
     pub twig: Inference<'m, 'f>,
@@ -33,17 +29,15 @@ pub struct Types<'m, 'f> {
 impl<'m, 'f> Types<'m, 'f> {
     pub fn new(model: &'m Model<'f>) -> Self {
         let app = &model.app;
-        let classes = Hierarchy::new(app);
         let sources = Sources::of(app);
         let resolver = Resolver::of(app);
         Self {
             mappings: Mappings::load(&sources),
             forms: Forms::load(&sources),
-            twig: Inference::new(model, &classes),
+            twig: Inference::new(model),
             model,
             app,
             resolver,
-            classes,
         }
     }
 
@@ -82,11 +76,11 @@ impl<'m, 'f> Types<'m, 'f> {
     /// `object` is an instance of `class`, and its generics count.
     pub fn of_member_on(&self, object: &Value<'f>, class: &str, member: &str) -> Type<'f> {
         let Resolver { php, from } = self.resolver;
-        let declared = self.classes.member(class, member);
+        let declared = self.app.member(class, member);
         match (member.strip_prefix('$'), declared) {
             // Doctrine reads an ancestor's private properties too.
-            (Some(property), Some(declared)) if !declared.is_public => {
-                let owner = self.object(&declared.class.name);
+            (Some(property), Some(declared)) if !declared.is_public() => {
+                let owner = self.object(declared.class.name());
                 owner.flat_map(|owner| php.member_of(from, owner, MemberKind::Property, property))
             }
             (Some(property), _) => php.member_of(from, object, MemberKind::Property, property),
@@ -97,8 +91,7 @@ impl<'m, 'f> Types<'m, 'f> {
 
     /// Whether the application's own code has this method of the receiver.
     pub fn declares(&self, receiver: &Type<'f>, method: &str) -> bool {
-        let mut declarations =
-            receiver.class_names().into_iter().filter_map(|class| self.classes.member(class, method));
-        declarations.any(|member| self.app.files.is_listed(&member.class.file))
+        let mut declarations = receiver.class_names().into_iter().filter_map(|class| self.app.member(class, method));
+        declarations.any(|member| member.class.is_own())
     }
 }

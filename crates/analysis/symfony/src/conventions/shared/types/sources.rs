@@ -4,13 +4,12 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use php::Type;
+use php::{CallRef, ClassRef, Type};
 use source::File;
 use source::words::Word;
 use syntax::value::Node;
-use syntax::{Class, Language, paths};
+use syntax::{Language, paths};
 
-use super::invocations::{Invoked, invocations_in};
 use crate::app::{App, application_roots, is_in_tests};
 
 /// Finds classes by name as one of an application's files means them.
@@ -64,7 +63,7 @@ impl<'s, 'a> Sources<'s, 'a> {
     pub fn of(app: &'s App<'a>) -> Self {
         Self {
             php: app.php,
-            files: app.own_files.iter().filter_map(|file| app.files.get(&file.path)).map(AsRef::as_ref).collect(),
+            files: app.own_files.iter().copied().map(AsRef::as_ref).collect(),
             root: &app.root,
             app: Some(app),
         }
@@ -74,12 +73,14 @@ impl<'s, 'a> Sources<'s, 'a> {
         self.files.iter().copied().filter(move |file| file.language() == Some(language))
     }
 
-    pub fn classes(&self) -> impl Iterator<Item = &'a Class> {
-        self.files_in(Language::Php).flat_map(|file| &file.facts().classes).map(AsRef::as_ref)
+    pub fn classes(&self) -> impl Iterator<Item = ClassRef<'a>> {
+        self.files_in(Language::Php).flat_map(ClassRef::named_in)
     }
 
-    pub fn invocations(&self) -> impl Iterator<Item = Invoked<'a>> {
-        self.files_in(Language::Php).flat_map(invocations_in)
+    /// The calls of the methods of these names on an object.
+    pub fn calls(&self, methods: &[&str]) -> impl Iterator<Item = CallRef<'a>> {
+        let calls = self.files_in(Language::Php).flat_map(|file| CallRef::methods_in(file, methods));
+        calls.filter(|call| !call.is_static())
     }
 
     pub fn evaluate(&self, node: &Node) -> Node {

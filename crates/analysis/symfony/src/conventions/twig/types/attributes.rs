@@ -25,8 +25,7 @@ const FORM_TEXT_KEYS: [&str; 10] =
 
 impl<'m, 'f> Types<'m, 'f> {
     pub(super) fn of_attribute(&self, receiver: &Type<'f>, name: &str, is_call: bool) -> Type<'f> {
-        if name == "vars" && receiver.class_names().iter().all(|class| self.classes.member(class, "getVars").is_none())
-        {
+        if name == "vars" && receiver.class_names().iter().all(|class| self.app.member(class, "getVars").is_none()) {
             return self.of_form_vars(receiver);
         }
         let found = receiver.flat_map(|value| match value.is_object() && Form::of(value).is_none() {
@@ -48,8 +47,8 @@ impl<'m, 'f> Types<'m, 'f> {
             return self.object(class);
         }
         let access = Access::Twig { is_call };
-        match &access.resolve(&self.classes, class, name)[..] {
-            [] if self.classes.is_closed(class) => Type::default(),
+        match &access.resolve(self.app, class, name)[..] {
+            [] if self.app.is_closed(class) => Type::default(),
             // A provider can know the methods of a class that is not installed.
             [] => {
                 let Resolver { php, from } = self.resolver;

@@ -2,20 +2,32 @@
 
 use std::collections::{HashMap, HashSet};
 
+use php::CallRef;
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use crate::app::{Fit, KnownAttribute, LinkKind};
+use crate::app::{KnownAttribute, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
-use crate::conventions::shared::types::{Hierarchy, Invoked, invocations};
 use crate::conventions::twig::inheritance::MacroSource;
 use crate::conventions::twig::links::ENVIRONMENTS;
 use crate::conventions::twig::{IMPORTS, READS, TEMPLATE};
 
 /// The links that do not render a template with variables of their own.
 const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
+
+#[rustfmt::skip]
+const RENDERING_METHODS: &[&str] = &[
+    "addGlobal", "context", "display", "htmlTemplate", "render", "renderBlock", "renderBlockView", "renderForm",
+    "renderView", "stream", "textTemplate",
+];
+
+/// The application's own wrapper of `render` most likely takes a template and then the variables.
+fn wraps_rendering(call: CallRef<'_>) -> bool {
+    let takes_template = call.first_string().is_some_and(|text| text.ends_with(".twig"));
+    takes_template && call.kind() != syntax::php::CallKind::Function && call.arguments().items().len() > 1
+}
 
 /// One way in which a template comes to be rendered.
 #[derive(Clone, Copy)]
@@ -44,7 +56,7 @@ pub struct Contexts<'m> {
 }
 
 impl<'m> Contexts<'m> {
-    pub fn load(model: &'m Model<'_>, classes: &Hierarchy<'m, '_>) -> Self {
+    pub fn load(model: &'m Model<'_>) -> Self {
         let mut contexts = Self::default();
         for file in model.app.files_in(Language::Twig) {
             let flow = &file.facts().flow;
@@ -54,10 +66,11 @@ impl<'m> Contexts<'m> {
             }
         }
         contexts.add_shown_blocks();
-        for invoked in invocations(&model.app) {
-            contexts.add_invocation(model, &invoked);
+        let calls = model.app.files_in(Language::Php).flat_map(|file| CallRef::all_in(file));
+        for invoked in calls.filter(|call| RENDERING_METHODS.contains(&call.name()) || wraps_rendering(*call)) {
+            contexts.add_invocation(model, invoked);
         }
-        contexts.add_classes(model, classes);
+        contexts.add_classes(model);
         for component in &model.components {
             if let (Some(file), Some(class)) =
                 (model.templates.file_of(&model.app, &component.template), &component.class)
@@ -131,77 +144,72 @@ impl<'m> Contexts<'m> {
         }
     }
 
-    fn add_invocation(&mut self, model: &Model<'_>, invoked: &Invoked<'m>) {
-        let arguments = invoked.arguments;
+    fn add_invocation<'f: 'm>(&mut self, model: &Model<'f>, invoked: CallRef<'f>) {
+        let arguments = invoked.arguments();
         let template = arguments.argument(0, "view").or(arguments.get("name"));
         let variables =
             |position| Entry::Rendered(arguments.argument(position, "parameters").or(arguments.get("context")));
-        match invoked.name {
+        match invoked.name() {
             "render" | "renderView" | "renderForm" | "stream" | "display" => {
                 // The application's own version can add variables.
-                let mut declarations = model
-                    .app
-                    .lineage(invoked.owner)
-                    .found
-                    .into_iter()
-                    .filter(|class| class.member(invoked.name).is_some());
-                let is_frameworks = if invoked.receiver.text().is_some() {
-                    !declarations.any(|class| model.app.files.is_listed(&class.file))
+                let is_frameworks = if invoked.is_on_this() {
+                    !model
+                        .app
+                        .lineage(invoked.owner_name())
+                        .declarations(invoked.name())
+                        .any(|method| method.class.is_own())
                 } else {
-                    let typed = invoked.receiver.typed.as_ref();
-                    let place = typed.and_then(|typed| Some((model.app.files.get(&typed.file)?, typed.type_id)));
-                    place.is_some_and(|(file, receiver)| model.app.fit(file, receiver, &ENVIRONMENTS) == Fit::Certain)
+                    model.app.is_on(invoked, &ENVIRONMENTS)
                 };
-                self.add(model, invoked.file, template, variables(1));
+                self.add(model, invoked.path(), template, variables(1));
                 if !is_frameworks {
-                    self.add(model, invoked.file, template, Entry::Open);
+                    self.add(model, invoked.path(), template, Entry::Open);
                 }
             }
-            "renderBlock" | "renderBlockView" => _ = self.add(model, invoked.file, template, variables(2)),
+            "renderBlock" | "renderBlockView" => _ = self.add(model, invoked.path(), template, variables(2)),
             "context" | "htmlTemplate" | "textTemplate" => self.add_email(model, invoked),
             "addGlobal" => self.globals.extend(arguments.at(0).text().map(|name| (name.to_owned(), arguments.at(1)))),
-            _ if arguments.at(0).text().is_some_and(|name| name.ends_with(".twig")) => {
+            _ => {
                 let is_array = matches!(arguments.at(1).origins()[..], [only] if only.is_array());
-                self.add(model, invoked.file, template, if is_array { variables(1) } else { Entry::Opaque });
-                self.add(model, invoked.file, template, Entry::Open);
+                self.add(model, invoked.path(), template, if is_array { variables(1) } else { Entry::Opaque });
+                self.add(model, invoked.path(), template, Entry::Open);
             }
-            _ => {}
         }
     }
 
     /// `->htmlTemplate(…)->context([…])`, in either order.
-    fn add_email(&mut self, model: &Model<'_>, invoked: &Invoked<'m>) {
-        let mut chain = vec![(invoked.name, invoked.arguments)];
-        let mut step = invoked.receiver;
+    fn add_email(&mut self, model: &Model<'_>, invoked: CallRef<'m>) {
+        let mut chain = vec![(invoked.name(), invoked.arguments())];
+        let mut step = invoked.receiver();
         while let Some(Derivation::Method { receiver, name, arguments }) = step.derivation() {
             chain.push((name.text().unwrap_or_default(), arguments));
             step = receiver;
         }
         let Some((_, context)) = chain.iter().find(|(name, _)| *name == "context") else { return };
         for (_, template) in chain.iter().filter(|(name, _)| name.ends_with("Template")) {
-            self.add(model, invoked.file, template.at(0), Entry::Rendered(context.at(0)));
-            self.add(model, invoked.file, template.at(0), Entry::Open);
+            self.add(model, invoked.path(), template.at(0), Entry::Rendered(context.at(0)));
+            self.add(model, invoked.path(), template.at(0), Entry::Open);
         }
     }
 
     /// `#[Template]`, and the globals of extensions.
-    fn add_classes(&mut self, model: &'m Model<'_>, classes: &Hierarchy<'m, '_>) {
-        for class in classes.app.classes_with_links() {
-            for method in &class.members {
-                if method.name == "getGlobals" {
-                    let globals = method.returns.iter().flat_map(Node::origins).flat_map(Node::entries);
+    fn add_classes(&mut self, model: &'m Model<'_>) {
+        for class in model.app.own_classes() {
+            for method in class.methods_and_properties() {
+                if method.spelled() == "getGlobals" {
+                    let globals = method.returns().flat_map(Node::origins).flat_map(Node::entries);
                     self.globals.extend(globals.map(|(name, value)| (name.to_owned(), value)));
                 }
-                for attribute in method.attributes.iter().filter(|attribute| attribute.is("Template")) {
+                for attribute in method.attributes().iter().filter(|attribute| attribute.is("Template")) {
                     // With nothing returned, the method's arguments are the variables.
-                    let returned: Vec<&Node> = method.returns.iter().filter(|returned| !returned.is_null()).collect();
+                    let returned: Vec<&Node> = method.returns().filter(|returned| !returned.is_null()).collect();
                     let entries = if returned.is_empty() {
                         vec![Entry::Opaque]
                     } else {
                         returned.into_iter().map(Entry::Rendered).collect()
                     };
                     for entry in entries {
-                        self.add(model, &class.file, attribute.arguments.argument(0, "template"), entry);
+                        self.add(model, class.path(), attribute.arguments.argument(0, "template"), entry);
                     }
                 }
             }

@@ -11,7 +11,7 @@ use php::{Array, Solver, Type};
 use syntax::value::{Derivation, Node, Value};
 
 use crate::conventions::shared::Model;
-use crate::conventions::shared::types::{Hierarchy, Resolver, Types};
+use crate::conventions::shared::types::{Resolver, Types};
 
 pub struct Inference<'m, 'f> {
     contexts: Contexts<'m>,
@@ -43,8 +43,8 @@ impl Hash for ByAddress<'_> {
 }
 
 impl<'m, 'f> Inference<'m, 'f> {
-    pub fn new(model: &'m Model<'f>, classes: &Hierarchy<'m, 'f>) -> Self {
-        Self { contexts: Contexts::load(model, classes), solver: Solver::default() }
+    pub fn new(model: &'m Model<'f>) -> Self {
+        Self { contexts: Contexts::load(model), solver: Solver::default() }
     }
 }
 

@@ -61,10 +61,10 @@ impl<'m, 'f> Types<'m, 'f> {
         if matches!(name, "this" | "computed") {
             return self.object(class);
         }
-        if name == "form" && self.classes.member(class, "instantiateForm").is_some() {
+        if name == "form" && self.app.member(class, "instantiateForm").is_some() {
             return self.of_member(class, "instantiateForm");
         }
-        let members = Access::Exposed.members(&self.classes, class, name);
+        let members = Access::Exposed.members(self.app, class, name);
         members.iter().map(|member| self.of_member(class, member)).collect()
     }
 
