@@ -4,7 +4,6 @@ use php::Model;
 use serde::Serialize;
 use source::{Change, RangeSet, Refusable};
 use symfony::Models;
-use symfony::rename::Kind;
 
 use crate::reference::Report;
 use crate::symbol::{Declared, Selector, Symbol, Target};
@@ -47,7 +46,7 @@ pub fn symbol<'a>(
 /// Renames a property with its accessors. `old` is as in `Post::title`.
 pub fn field<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str) -> Refusable<Change> {
     let mut members = Vec::new();
-    for member in conventions::field_members(symfony, old, new)? {
+    for member in symfony::rename::field_members(symfony, old, new)? {
         let name = member.name_path.replace('/', "::");
         let target = Target::select(php, &Selector::Named { name, file: Some(member.file.clone()) });
         let target =
@@ -62,8 +61,8 @@ pub fn field<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str
 
 /// Renames a namespace with those inside it.
 /// Renames a route, a template or another of Symfony's names.
-pub fn name(symfony: &mut Models<'_>, kind: Kind, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
-    let mut change = conventions::rename_name(symfony, kind, old, new, within)?;
+pub fn name(symfony: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
+    let mut change = symfony::rename::name(symfony, kind, old, new, within)?;
     let references = mentions::in_unparsed_files(symfony.files, old);
     change.merge(Report { references, ..Report::default() }.into_change());
     Ok(change.normalised())

@@ -1,11 +1,11 @@
 //! The fields that Doctrine's mappings name.
 
+use php::Type;
 use syntax::Language;
 
 use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::types::{Access, ORM_NAMESPACE, children};
-use php::Type;
 
 const MAPPING: Role =
     Role { label: LinkKind::new("doctrine mapping"), access: Access::Property, mistake: Some("unknown mapped field") };
@@ -40,10 +40,10 @@ impl<'f> Reader<'_, 'f> {
                 }
             }
         }
-        for class in self.app.classes_with_links() {
-            for attribute in class.attributes.iter().filter(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
+        for class in self.app.own_classes() {
+            for attribute in class.attributes().iter().filter(|attribute| attribute.class.starts_with(ORM_NAMESPACE)) {
                 for field in attribute.arguments.get("fields").list() {
-                    self.add_path(&class.file, field, &self.types.object(&class.name), MAPPING);
+                    self.add_path(class.path(), field, &self.types.object(class.name()), MAPPING);
                 }
             }
         }

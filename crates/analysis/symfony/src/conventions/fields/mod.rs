@@ -2,13 +2,15 @@
 
 mod likelihood;
 mod references;
-pub mod rename;
+mod rename;
 
 use std::collections::{BTreeSet, HashSet};
 
+use php::Type;
 pub use references::{ACCESSOR, uses_of_member};
+pub use rename::exposure::{follow_form_name, of_api_resource};
 pub use rename::field::{FieldMember, members_of};
-pub use rename::{Follower, RenamedMember, follow_members};
+pub use rename::{Follower, follow_fields};
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 
@@ -16,7 +18,6 @@ use crate::app::{App, LinkKind};
 use crate::conventions;
 use crate::conventions::shared::types::{Access, Types};
 use crate::conventions::shared::{DEFAULT_ENV, Mistake, Model};
-use php::Type;
 
 #[derive(Default)]
 pub struct Fields {
@@ -137,14 +138,14 @@ impl<'f> Reader<'_, 'f> {
     pub fn add(&mut self, file: &str, word: &Node, receiver: &Type<'f>, role: Role) -> Option<&mut FieldUse> {
         let spelled = word.spelled()?;
         let name = spelled.as_str();
-        let classes = &self.types.classes;
+        let app = self.app;
         let place = FileRange::at(file, word.span).narrowed_to(spelled);
         let mut receivers = Vec::new();
         let mut has_other_receiver = receiver.array().is_some_and(|array| array.has(name));
         let names = receiver.class_names();
         for class in &names {
-            let reached = role.access.resolve(classes, class, name);
-            has_other_receiver |= reached.is_empty() && !classes.is_family_closed(class);
+            let reached = role.access.resolve(app, class, name);
+            has_other_receiver |= reached.is_empty() && !app.is_family_closed(class);
             receivers.extend(reached);
         }
         let is_judged = !receiver.is_open() && !has_other_receiver && receiver.array().is_none();
@@ -154,8 +155,8 @@ impl<'f> Reader<'_, 'f> {
         {
             // A value of a dependency's interface can be of a class that is not in sight.
             let is_exact = |class: &&str| {
-                self.app.class(class).is_some_and(|found| found.is_concrete && self.app.files.is_listed(&found.file))
-                    || !classes.descendants(class).is_empty()
+                self.app.class(class).is_some_and(|found| found.is_concrete() && self.app.files.is_listed(found.path()))
+                    || !app.descendants(class).is_empty()
             };
             if names.iter().all(is_exact) {
                 self.note(&place, kind, format!("{class}::{name}"), true);

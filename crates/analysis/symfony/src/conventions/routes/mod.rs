@@ -6,7 +6,7 @@ mod listing;
 mod loader;
 mod matcher;
 mod pattern;
-pub mod rename;
+mod rename;
 mod route;
 
 use std::cmp::Reverse;
@@ -14,10 +14,10 @@ use std::collections::{HashMap, HashSet};
 
 pub use listing::match_route;
 use loader::Loader;
-pub use rename::{closing_parenthesis, further_argument};
+pub use rename::{closing_parenthesis, further_argument, unnamed};
 use route::Requirement;
 pub use route::Route;
-use source::FileRange;
+use source::{Change, FileRange, Refusable};
 use syntax::value::{Node, Text};
 
 use crate::app::{
@@ -27,6 +27,7 @@ use crate::app::{
 use crate::conventions::parameters::link_placeholders;
 use crate::conventions::security::Intercepted;
 use crate::conventions::services::{SERVICE, Services};
+use crate::conventions::shared::rename::{RenamedClass, RenamedMember, Renamer};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::{RENDERS, TEMPLATE};
 
@@ -71,7 +72,7 @@ impl Convention for Routing {
         let own = routes_of(model, symbol);
         let may_be_controller = symbol
             .callable_classes()
-            .any(|class| ["Controller", "Action"].iter().any(|word| class.name.contains(word)));
+            .any(|class| ["Controller", "Action"].iter().any(|word| class.name().contains(word)));
         model.unresolved(ROUTE, |entry| {
             if entry.defines {
                 !own.is_empty() || may_be_controller
@@ -79,6 +80,18 @@ impl Convention for Routing {
                 own.iter().any(|route| entry.may_stand_for(route))
             }
         })
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: ROUTE, rename: rename::rename_route }]
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        Ok(rename::follow_class(models, class))
+    }
+
+    fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
+        Ok(rename::follow_members(models, members))
     }
 }
 
@@ -167,11 +180,11 @@ impl Routes {
         }
         let first_use = links.iter().find(|link| link.target.kind() == ROUTE).map(|link| link.place.clone());
         let first_declaration = || {
-            app.classes_with_links().find_map(|class| {
+            app.own_classes().find_map(|class| {
                 let mut attributes =
-                    class.members.iter().flat_map(|member| &member.attributes).chain(&class.attributes);
+                    class.methods_and_properties().flat_map(|member| member.attributes()).chain(class.attributes());
                 let route = attributes.find(|attribute| attribute.is("Route"))?;
-                Some(FileRange::at(&class.file, route.arguments.span))
+                Some(FileRange::at(class.path(), route.arguments.span))
             })
         };
         if let Some(place) = first_use.or_else(first_declaration) {
@@ -210,11 +223,11 @@ fn kernel_routes(app: &App<'_>) -> Routes {
     };
     for (method, kind) in [("configureRoutes", ROUTE), ("configureContainer", SERVICE)] {
         if let Some(member) = kernel.member(method) {
-            let place = FileRange::at(&kernel.file, member.span);
+            let place = FileRange::at(kernel.path(), member.place().span());
             app.unresolved_definition(kind, place, "the kernel's own configuration is not followed");
         }
     }
-    attributes::routes_of_class(app, &kernel)
+    attributes::routes_of_class(app, kernel)
 }
 
 fn expand_parameters(app: &App<'_>, route: &mut Route) {

@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 
 use elsa::FrozenMap;
+use syntax::value::Text;
 
 use super::found::LinkRow;
 use crate::app::{App, Link, MethodLookup, MethodRef, NameKind, Owner, Strength, Target, Unresolved};
@@ -80,7 +81,7 @@ impl<'a> Model<'a> {
         self.app.unresolved().iter().filter(|entry| entry.kind == kind && is_wanted(entry)).cloned().collect()
     }
 
-    pub fn find_method(&self, method: &MethodRef) -> MethodLookup {
+    pub fn find_method(&self, method: &MethodRef) -> MethodLookup<'_> {
         self.app.find_method(&self.class_of(&method.owner), method.name())
     }
 
@@ -92,9 +93,10 @@ impl<'a> Model<'a> {
     }
 }
 
-/// A text that is also a certain link is not a second, possible one.
+/// A text that is also a certain link is not a second, possible one. One place can have a name from several texts.
 fn repeats(later: &Link, earlier: &Link) -> bool {
     later.place == earlier.place
         && later.target == earlier.target
+        && later.target.spelled().map(Text::pieces) == earlier.target.spelled().map(Text::pieces)
         && (later.kind == earlier.kind || later.strength == Strength::Possible)
 }

@@ -2,7 +2,7 @@
 
 mod listing;
 mod php_uses;
-pub mod rename;
+mod rename;
 mod rename_in_catalogue;
 mod uses;
 mod verdict;
@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-pub use rename::rename_translation;
+use rename::rename_translation;
 use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{Language, paths};
@@ -19,6 +19,7 @@ use uses::MessageUse;
 
 use crate::app::{App, Link, NameKind};
 use crate::conventions::services::Services;
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, Listing, Mistake, Model, Rule};
 
 /// The owner of a key is its domain.
@@ -49,6 +50,10 @@ impl Convention for Translator {
 
     fn listings(&self) -> Vec<Listing> {
         vec![Listing::new("translations", &[], listing::translations)]
+    }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![Renamer { kind: TRANSLATION, rename: rename_translation }]
     }
 }
 
@@ -220,9 +225,9 @@ fn is_configured_by_builder(app: &App<'_>) -> bool {
 }
 
 fn has_own_source(app: &App<'_>, services: &Services) -> bool {
-    let is_loader = |parent: &String| parent.starts_with("Symfony\\Component\\Translation\\Loader\\");
+    let is_loader = |parent: &str| parent.starts_with("Symfony\\Component\\Translation\\Loader\\");
     ["translator", "translator.default"].iter().any(|id| !services.decorators(id).is_empty())
-        || app.classes_with_links().any(|class| class.parents.iter().any(is_loader))
+        || app.own_classes().any(|class| class.supertypes().any(is_loader))
 }
 
 /// Of `admin+intl-icu.de.yaml`.

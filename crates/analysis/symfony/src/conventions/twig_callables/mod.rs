@@ -1,17 +1,20 @@
 //! The functions, filters and tests that PHP adds to Twig.
 
 mod provided;
+mod rename;
 
 use std::hash::Hash;
 
 use provided::Provided;
 pub use provided::is_built_in;
+use rename::rename_callable;
 use serde::Serialize;
 use source::FileRange;
 use syntax::CallKind;
 use syntax::value::{Node, Text};
 
 use crate::app::{App, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved, declared_callable};
+use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{
     Convention, Found, LinkRow, Listing, Model, Rule, Symbol, TwigCall, Verdict, is_listed,
 };
@@ -105,6 +108,14 @@ impl Convention for TwigCallables {
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         CallableKind::ALL.map(|kind| symbol.doubts_in_its_files(model, kind.names())).concat()
     }
+
+    fn renamers(&self) -> Vec<Renamer> {
+        vec![
+            Renamer { kind: TWIG_FILTER, rename: |renaming| rename_callable(renaming, CallableKind::Filter) },
+            Renamer { kind: TWIG_FUNCTION, rename: |renaming| rename_callable(renaming, CallableKind::Function) },
+            Renamer { kind: TWIG_TEST, rename: |renaming| rename_callable(renaming, CallableKind::Test) },
+        ]
+    }
 }
 
 impl Model<'_> {
@@ -185,11 +196,11 @@ pub fn load(app: &App<'_>) -> Vec<Callable> {
             let method = app.callable_name(call.arguments().argument(1, "callable"));
             callables.extend(declare(app, kind, call.path(), call.arguments().argument(0, "name"), method));
         }
-        for class in app.classes_with_links() {
-            for member in &class.members {
-                for arguments in app.attribute_arguments(&member.attributes, attribute) {
-                    let method = declared_callable(&class.name, &class.file, member);
-                    callables.extend(declare(app, kind, &class.file, arguments.argument(0, "name"), Some(method)));
+        for class in app.own_classes() {
+            for member in class.methods_and_properties() {
+                for arguments in app.attribute_arguments(member.attributes(), attribute) {
+                    let method = declared_callable(class.name(), member);
+                    callables.extend(declare(app, kind, class.path(), arguments.argument(0, "name"), Some(method)));
                 }
             }
         }
