@@ -17,6 +17,16 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    /// Each is a line of a `.gitignore` that takes one tracked path back into the project.
+    fn inclusions(&self) -> impl Iterator<Item = String> {
+        let literally = |letter: char| if "\\*?[{ ".contains(letter) { format!("\\{letter}") } else { letter.into() };
+        self.options.tracked.iter().filter_map(move |path| {
+            let absolute = self.workspace.join(path);
+            let inside = absolute.strip_prefix(self.project).ok()?.to_str()?;
+            Some(format!("!/{}", inside.chars().map(literally).collect::<String>()))
+        })
+    }
+
     /// By hand, since deriving it would add a procedural macro's compile to every build of the image.
     pub fn to_json(&self) -> Value {
         let interface = match self.options.interface {
@@ -36,7 +46,7 @@ impl Launch<'_> {
             "max_reply_chars": self.options.max_reply_chars,
             "php_version": self.options.php_version,
             "launcher": self.launcher,
-            "exclusions": self.exclusions,
+            "exclusions": self.inclusions().chain(self.exclusions.iter().map(|line| (*line).to_owned())).collect::<Vec<_>>(),
             "phpactor_settings": self.phpactor_settings,
         })
     }

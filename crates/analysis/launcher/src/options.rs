@@ -11,7 +11,7 @@ use crate::{Refusal, Result};
 pub const USAGE: &str = "usage: php-serena-launcher [--project .] [--languages LIST] [--request-timeout 180] \
                          [--startup-timeout 600] [--read-only | --write] [--interface repl|tools] \
                          [--memories session|project] [--cache DIR] [--max-reply-chars 35000] \
-                         [--host-workspace DIR] [--head-moved NANOSECONDS]";
+                         [--host-workspace DIR] [--head-moved NANOSECONDS] [--tracked PATH]…";
 
 const DEFAULT_REQUEST_SECONDS: u32 = 180;
 const DEFAULT_STARTUP_SECONDS: u32 = 600;
@@ -51,6 +51,8 @@ pub struct Options {
     pub host_workspace: Option<String>,
     /// When git's HEAD last moved, in nanoseconds since 1970. The repository can lie outside the container.
     pub head_moved: Option<u64>,
+    /// Git tracks these although it ignores them. They are relative to the workspace.
+    pub tracked: Vec<PathBuf>,
     /// 0 is no limit.
     pub max_reply_chars: usize,
     /// That of the image's PHP, as `8.4`, if the image says it.
@@ -79,6 +81,7 @@ impl Options {
             cache: None,
             host_workspace: None,
             head_moved: None,
+            tracked: Vec::new(),
             max_reply_chars: DEFAULT_REPLY_CHARS,
             php_version: None,
             prepare: false,
@@ -104,6 +107,7 @@ impl Options {
                 Arg::Long("cache") => options.cache = Some(parser.value()?.string()?),
                 Arg::Long("host-workspace") => options.host_workspace = Some(parser.value()?.string()?),
                 Arg::Long("head-moved") => options.head_moved = Some(parser.value()?.parse()?),
+                Arg::Long("tracked") => options.tracked.push(parser.value()?.into()),
                 Arg::Long("max-reply-chars") => options.max_reply_chars = parser.value()?.parse()?,
                 Arg::Long("prepare") => options.prepare = true,
                 Arg::Long("phpactor") => options.phpactor = true,

@@ -44,12 +44,7 @@ impl Git {
 
     /// Of `files`, which are relative to `worktree`. Those that git cannot tell of count as ignored.
     pub fn statuses(&self, worktree: &Path, files: &[&Path]) -> Vec<Status> {
-        let listing = self.command().and_then(|mut git| {
-            git.current_dir(worktree).args(["-c", "core.fsmonitor=", "-c", "safe.directory=*", "--literal-pathspecs"]);
-            git.args(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard", "--"]).args(files);
-            output_of(git, b"")
-        });
-        let listing = listing.unwrap_or_default();
+        let listing = self.list_files(worktree, &["-v", "--others"], files);
         let mut statuses = HashMap::new();
         for line in listing.split(|byte| *byte == 0) {
             match line {
@@ -59,6 +54,22 @@ impl Git {
             };
         }
         files.iter().map(|file| statuses.get(file.as_os_str().as_bytes()).copied().unwrap_or(Status::Ignored)).collect()
+    }
+
+    /// The paths are relative to `folder`.
+    pub fn tracked_though_ignored(&self, folder: &Path) -> Vec<String> {
+        let listing = self.list_files(folder, &["--ignored"], &[]);
+        String::from_utf8_lossy(&listing).split_terminator('\0').map(str::to_owned).collect()
+    }
+
+    /// The listing is empty where git cannot tell.
+    fn list_files(&self, folder: &Path, options: &[&str], files: &[&Path]) -> Vec<u8> {
+        let listing = self.command().and_then(|mut git| {
+            git.current_dir(folder).args(["-c", "core.fsmonitor=", "-c", "safe.directory=*", "--literal-pathspecs"]);
+            git.args(["ls-files", "-z", "--cached", "--exclude-standard"]).args(options).arg("--").args(files);
+            output_of(git, b"")
+        });
+        listing.unwrap_or_default()
     }
 
     /// The files of settings that hold in every repository.

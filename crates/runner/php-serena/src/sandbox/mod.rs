@@ -164,3 +164,21 @@ pub fn head_moved(checkout: &Path) -> Option<u128> {
     let times = ["HEAD", "logs/HEAD", "reftable/tables.list"].map(|name| folder.join(name).metadata()?.modified());
     Some(times.into_iter().flatten().max()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos())
 }
+
+/// The sandbox cannot ask git for these where the repository lies outside it, as a linked worktree's does.
+pub fn tracked_though_ignored(checkout: &Path) -> Vec<String> {
+    /// A command line holds no more, so past this their folders stand for them.
+    const MOST_PATHS: usize = 300;
+    if checkout.join(".git").is_dir() || git::worktree_around(checkout).is_none() {
+        return Vec::new();
+    }
+    let mut paths = git::Git::new(checkout).tracked_though_ignored(checkout);
+    let deepest = paths.iter().map(|path| path.matches('/').count()).max().unwrap_or_default();
+    for depth in (1..=deepest).rev() {
+        if paths.len() > MOST_PATHS {
+            paths = paths.iter().map(|path| path.split('/').take(depth).collect::<Vec<_>>().join("/")).collect();
+            paths.dedup();
+        }
+    }
+    paths
+}

@@ -123,6 +123,17 @@ fn a_linked_worktree_and_a_subfolder_get_no_mount_from_outside() {
 }
 
 #[test]
+fn a_sandbox_without_the_repository_is_told_what_is_tracked_though_ignored() {
+    let main = Checkout::new(
+        "put app/a.gen app/b.php; git add .; echo '*.gen' >.gitignore; git add .; git commit -qm a
+         git worktree add -q ../linked; git worktree add -q ../large; cd ../large
+         put $(seq -f 'made/%g.gen' 301); git add -f made",
+    );
+    let told = |folder| tracked_though_ignored(&main.root.with_file_name(folder)).join(" ");
+    assert_eq!(["checkout", "linked", "checkout/app", "large"].map(told), ["", "app/a.gen", "a.gen", "app made"]);
+}
+
+#[test]
 fn a_links_target_is_read_only_and_the_link_is_put_back() {
     let checkout = Checkout::new(
         "put real/hook conf/mcp.json; ln -s real scripts; ln -s ../../scripts/hook .git/hooks/pre-commit
