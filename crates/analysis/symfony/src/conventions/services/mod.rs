@@ -23,10 +23,10 @@ pub use rename::{keys_in, of_packages, service_references};
 pub use service::Service;
 use service::{Inherited, long_form};
 use source::FileRange;
-use syntax::value::Node;
+use syntax::value::{Derivation, Node};
 pub use tag::Tag;
 
-use crate::app::{ALIAS, App, CONFIGURATION, CONSTRUCTOR, Link, LinkKind, NameKind, Strength, Unresolved};
+use crate::app::{ALIAS, App, CONFIGURATION, CONSTRUCTOR, Fit, Link, LinkKind, NameKind, Strength, Unresolved};
 use crate::conventions::parameters::PARAMETER_BAGS;
 use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
@@ -54,7 +54,12 @@ impl Convention for Container {
         attributes::link(app);
         // A service locator has ids of its own.
         for site in model.php_calls(&["get", "has"]).filter(|site| !site.is_on(&PARAMETER_BAGS)) {
-            site.link_first_if(site.fit(&CONTAINERS), SERVICE, FETCHED, &["id"], Strength::Optional);
+            match site.fit(&CONTAINERS) {
+                Fit::Uncertain if is_frameworks_container(site.receiver()) => {
+                    site.link_first(SERVICE, FETCHED, &["id"], Strength::Possible)
+                }
+                fit => site.link_first_if(fit, SERVICE, FETCHED, &["id"], Strength::Optional),
+            }
         }
         for found in app.configured_texts().filter(|found| found.key != "services" && !found.text.ends_with(".twig")) {
             if found.key == "twig" && found.text.starts_with('@') {
@@ -108,6 +113,14 @@ impl Convention for Container {
     fn renamers(&self) -> Vec<Renamer> {
         vec![Renamer { kind: SERVICE, rename: rename::rename_service }]
     }
+}
+
+/// A controller's `container`, and what a kernel's or a test's `getContainer` gives, have no type without `vendor/`.
+fn is_frameworks_container(receiver: &Node) -> bool {
+    receiver.origins().iter().any(|origin| match origin.derivation() {
+        Some(Derivation::Property { name, .. }) => name == "container",
+        _ => origin.method_name() == Some("getContainer"),
+    })
 }
 
 fn judge_service(model: &Model<'_>, link: &Link) -> Verdict {

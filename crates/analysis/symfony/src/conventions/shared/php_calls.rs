@@ -13,6 +13,8 @@ pub const CONTROLLERS: [&str; 2] = [
     "Symfony\\Bundle\\FrameworkBundle\\Controller\\AbstractController",
     "Symfony\\Bundle\\FrameworkBundle\\Controller\\ControllerHelper",
 ];
+/// So much else has these that a call with an unknown receiver and an unknown name points to nothing.
+const COMMON_METHODS: [&str; 4] = ["get", "has", "load", "stream"];
 
 pub struct PhpCall<'a, 'f> {
     pub app: &'a App<'f>,
@@ -64,13 +66,16 @@ impl<'f> PhpCall<'_, 'f> {
     pub fn link_first_if(&self, fit: Fit, names: NameKind, kind: LinkKind, parameters: &[&str], strength: Strength) {
         match fit {
             Fit::No => {}
-            Fit::Uncertain => self.link_uncertain(names, kind, self.first_argument(parameters)),
+            Fit::Uncertain if COMMON_METHODS.contains(&self.name()) => {
+                self.link_known(names, kind, self.first_argument(parameters))
+            }
+            Fit::Uncertain => self.link_first(names, kind, parameters, Strength::Possible),
             Fit::Certain => self.link_first(names, kind, parameters, strength),
         }
     }
 
-    /// Where neither the receiver nor any part of the name is known, nothing points to a name of this kind.
-    fn link_uncertain(&self, names: NameKind, kind: LinkKind, argument: &Node) {
+    /// Makes uncertain links, and passes over a name of which no part is known.
+    fn link_known(&self, names: NameKind, kind: LinkKind, argument: &Node) {
         for written in argument.choices() {
             if !known_start(written).is_empty() {
                 self.app.link_names(names, kind, self.path(), written, Strength::Possible);
