@@ -4,7 +4,6 @@ use php::Model;
 use serde::Serialize;
 use source::{Change, RangeSet, Refusable};
 use symfony::Models;
-pub use symfony::rename::name;
 
 use crate::reference::Report;
 use crate::symbol::{Declared, Selector, Symbol, Target};
@@ -61,6 +60,14 @@ pub fn field<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str
 }
 
 /// Renames a namespace with those inside it.
+/// Renames a route, a template or another of Symfony's names.
+pub fn name(symfony: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
+    let mut change = symfony::rename::name(symfony, kind, old, new, within)?;
+    let references = mentions::in_unparsed_files(symfony.files, old);
+    change.merge(Report { references, ..Report::default() }.into_change());
+    Ok(change.normalised())
+}
+
 pub fn namespace<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str) -> Refusable<Change> {
     let (old, new) = (old.trim_matches('\\'), new.trim_matches('\\'));
     let mut report = Report::default();
