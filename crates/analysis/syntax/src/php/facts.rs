@@ -54,6 +54,21 @@ impl Facts {
     }
 }
 
+impl Facts {
+    /// Every file's facts stay in memory, and a third of that would be room to grow.
+    pub(super) fn shrink(&mut self) {
+        self.expressions.shrink_to_fit();
+        self.types.shrink_to_fit();
+        self.calls.shrink_to_fit();
+        self.accesses.shrink_to_fit();
+        self.names.shrink_to_fit();
+        self.literals.shrink_to_fit();
+        self.globals.shrink_to_fit();
+        self.classes.shrink_to_fit();
+        self.classes.iter_mut().for_each(|class| class.members.shrink_to_fit());
+    }
+}
+
 /// The kinds of name that live in a namespace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NameKind {

@@ -73,6 +73,7 @@ pub fn parse(path: &str, source: &str) -> Facts {
         reader.loose_comment(comment);
     }
     reader.facts.returned = reader.frame.returns.pop();
+    reader.facts.shrink();
     reader.facts
 }
 
