@@ -16,6 +16,14 @@ pub struct Flow {
     pub guarded_variables: HashSet<String>,
     pub guarded_attributes: HashSet<String>,
     pub handovers: Vec<Handover>,
+    pub carried: Vec<Carried>,
+}
+
+/// A variable at the start of a loop's body, and what the body sets it to for the next round.
+#[derive(Debug)]
+pub struct Carried {
+    pub variable: Node,
+    pub next: Node,
 }
 
 impl Flow {

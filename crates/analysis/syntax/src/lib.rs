@@ -23,7 +23,7 @@ mod yaml;
 
 pub use catalogue::{Entry, entries, visit_messages};
 pub use facts::{Call, CallKind, Facts, Fault};
-pub use flow::{Flow, Handover, Recipient, VariableRead};
+pub use flow::{Carried, Flow, Handover, Recipient, VariableRead};
 pub use language::Language;
 pub use lines::LineIndex;
 pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};

@@ -6,7 +6,7 @@ use php_ast::Visibility;
 use source::words::Word;
 use source::{File, Origin};
 use syntax::php::{
-    Argument, CONSTRUCTOR, Callee, MemberKind, Reach, Recipe, Signature, TypeId, first_part, short_name,
+    Argument, CONSTRUCTOR, Callee, ClassKind, MemberKind, Reach, Recipe, Signature, TypeId, first_part, short_name,
 };
 
 use super::{Generic, Subject, Type, Value};
@@ -59,11 +59,11 @@ impl<'a> Model<'a> {
         let found = self.intersect(hint, &docblock).unwrap_or_else(|| hint.clone());
         // `Collection|Post[]` is a collection of posts.
         let Some(array) = docblock.array().filter(|array| array.rest.known().exists()) else { return found };
-        let posts = [Generic::traversable(array.rest.clone())];
+        let elements = [Generic::traversable(array.rest.clone())];
         let is_plain = |value: &Value<'a>| value.generics().is_empty() && !array.rest.contains(value);
         found
             .iter()
-            .map(|value| if is_plain(value) { value.clone().with_generics(&posts) } else { value.clone() })
+            .map(|value| if is_plain(value) { value.clone().with_generics(&elements) } else { value.clone() })
             .collect()
     }
 
@@ -83,15 +83,14 @@ impl<'a> Model<'a> {
         let Some(&property) = declarations.first().filter(|member| member.get().kind == MemberKind::Property) else {
             return declared;
         };
+        let provided = || self.providers.iter().find_map(|provider| provider.type_of_property(self, property));
         let mut found = declared.found;
+        if self.is_vague(&found) {
+            found = provided().and_then(|provided| self.intersect(&found, &provided)).unwrap_or(found);
+        }
         if property.class.is_own() && signatures.iter().any(|(file, signature)| has_docblock(file, signature.declared))
         {
-            found = self.checked(found, || self.solve(Subject::Stored(property)));
-        }
-        if self.is_vague(&found)
-            && let Some(provided) = self.providers.iter().find_map(|provider| provider.type_of_property(self, property))
-        {
-            found = self.intersect(&found, &provided).unwrap_or(found);
+            found = self.checked(found, || self.solve(Subject::Stored(property)).or(&provided().unwrap_or_default()));
         }
         Declared { found, rests_on_body: false }
     }
@@ -117,11 +116,26 @@ impl<'a> Model<'a> {
                 return Declared { found: checked, rests_on_body: false };
             }
         }
-        let refined = self.is_vague(&found).then(|| self.intersect(&found, &body())).flatten();
-        match refined {
-            Some(refined) if refined != found => Declared { found: refined, rests_on_body: true },
-            _ => Declared { found, rests_on_body: false },
-        }
+        let refined = self.refined(&found, body);
+        Declared { rests_on_body: refined != found, found: refined }
+    }
+
+    /// A variable's `@var` is checked and refined as a result is.
+    pub(super) fn annotated(&self, documented: Type<'a>, value: impl Fn() -> Type<'a>) -> Type<'a> {
+        let checked = self.checked(documented.clone(), &value);
+        if checked == documented { self.refined(&documented, value) } else { checked }
+    }
+
+    /// The code can say what a declared container holds, or what a provider knows of a dependency's object.
+    fn refined(&self, declared: &Type<'a>, actual: impl FnOnce() -> Type<'a>) -> Type<'a> {
+        let is_foreign =
+            |value: &Value<'a>| !value.generics().is_empty() && !value.classes().iter().any(|class| class.is_own());
+        let refined = match declared {
+            _ if self.is_vague(declared) => self.intersect(declared, &actual()),
+            _ if declared.iter().any(is_foreign) => self.intersect(&actual(), declared),
+            _ => None,
+        };
+        refined.unwrap_or_else(|| declared.clone())
     }
 
     pub(super) fn stored_in(&self, property: MemberRef<'a>) -> Type<'a> {
@@ -201,8 +215,10 @@ impl<'a> Model<'a> {
                 && self.lineage(class).missing.is_empty()
         };
         let is_hidden = match member.visibility {
+            // A promoted parameter is a property, which can be assigned again.
+            _ if member.name == CONSTRUCTOR => false,
             Visibility::Public => false,
-            Visibility::Private if class.get().kind != syntax::php::ClassKind::Trait => true,
+            Visibility::Private if class.get().kind != ClassKind::Trait => true,
             _ => is_alone(),
         };
         is_hidden && !computed.any(|access| matches!(access.reach, Reach::Named(MemberKind::Method, _)))

@@ -147,7 +147,7 @@ impl<'a> Model<'a> {
             }
             Recipe::Documented { hint, docblock } => self.documented(file, &infer(*hint), &infer(*docblock)),
             Recipe::Annotated { value, docblock } => {
-                self.checked(self.documented(file, &Type::unknown(), &infer(*docblock)), || infer(*value))
+                self.annotated(self.documented(file, &Type::unknown(), &infer(*docblock)), || infer(*value))
             }
             Recipe::Array(element) => Type::list(infer(*element)),
             Recipe::Shape(fields) => {

@@ -18,7 +18,7 @@ pub trait TypeProvider {
         None
     }
 
-    /// It is asked where the property's declaration says too little.
+    /// It is asked where the property's declaration says too little, or is a docblock that may be stale.
     fn type_of_property<'a>(&self, _model: &Model<'a>, _property: MemberRef<'a>) -> Option<Type<'a>> {
         None
     }

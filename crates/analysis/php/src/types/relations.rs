@@ -2,6 +2,7 @@
 
 use syntax::php::{ClassKind, NameKind};
 
+use super::value::MOST_NESTING;
 use super::{Type, Value};
 use crate::{ClassRef, Model};
 
@@ -104,20 +105,25 @@ impl<'a> Model<'a> {
 
     /// Whether the code gives an object that the docblock rules out, by itself or as an element.
     pub(super) fn contradicts(&self, documented: &Type<'a>, actual: &Type<'a>) -> bool {
-        if documented.is_open() || !documented.exists() {
+        self.contradicts_at(documented, actual, 0)
+    }
+
+    /// A class can have itself as its element, so the depth is counted.
+    fn contradicts_at(&self, documented: &Type<'a>, actual: &Type<'a>, depth: usize) -> bool {
+        if documented.is_open() || !documented.exists() || depth > MOST_NESTING {
             return false;
         }
+        let contradicts = |documented: &Type<'a>, actual: &Type<'a>| self.contradicts_at(documented, actual, depth + 1);
+        let containers = documented.filter(|claim| matches!(claim, Value::Array(_)) || claim.is_object());
+        let elements = || containers.flat_map(|claim| self.declared_element(claim).unwrap_or_else(Type::unknown));
+        let contradicts_entry = |(key, value)| match documented.array() {
+            Some(shape) => contradicts(shape.get(key), value),
+            None => contradicts(&elements(), value),
+        };
         let is_ruled_out = |value: &Value<'a>| match value {
-            Value::Object { .. } => !documented.iter().any(|claim| self.may_be(value, claim)),
-            Value::Array(array) => {
-                let holds_elements = documented.filter(|claim| matches!(claim, Value::Array(_)) || claim.is_object());
-                let claimed =
-                    holds_elements.flat_map(|claim| self.declared_element(claim).unwrap_or_else(Type::unknown));
-                let contradicts_entry =
-                    |(key, value)| self.contradicts(documented.array().map_or(&claimed, |shape| shape.get(key)), value);
-                self.contradicts(&claimed, &array.rest) || array.entries().any(contradicts_entry)
-            }
-            _ => false,
+            Value::Array(array) => contradicts(&elements(), &array.rest) || array.entries().any(contradicts_entry),
+            _ if !documented.iter().any(|claim| self.may_be(value, claim)) => true,
+            _ => self.declared_element(value).is_some_and(|element| contradicts(&elements(), &element)),
         };
         actual.iter().any(is_ruled_out)
     }
@@ -125,7 +131,7 @@ impl<'a> Model<'a> {
     /// A docblock often names a subtype of what the code declares, and is then believed.
     fn may_be(&self, object: &Value<'a>, claim: &Value<'a>) -> bool {
         let classes = object.classes();
-        // A test double is of a dependency's interface, and of any class besides.
+        // Only an object of a known class counts. A test double is of a dependency's interface, and of any class besides.
         if classes.iter().all(|class| is_open(class) && !class.is_own()) {
             return true;
         }
@@ -136,7 +142,7 @@ impl<'a> Model<'a> {
         let is_subtype_claimed = |subtype| self.is_a(&Value::of(subtype), claim);
         match claim {
             Value::Missing { .. } if classes.iter().any(|class| has_unseen_ancestors(class) || !class.is_own()) => true,
-            // A `callable` or an `iterable` can be an object.
+            // An `iterable` can be an object.
             Value::Array(_) => self.is_instance_of(object, "Traversable") || classes.iter().any(has_unseen_ancestors),
             _ => {
                 claim.is_object() && classes.iter().flat_map(|class| self.with_subtypes(*class)).any(is_subtype_claimed)

@@ -11,7 +11,7 @@ use crate::{ClassRef, FileRef};
 /// A table of thousands of strings says no more than that it holds strings.
 const MOST_ALTERNATIVES: usize = 256;
 /// An array that holds itself ends at this depth or size, with unknown elements.
-const MOST_NESTING: usize = 5;
+pub(super) const MOST_NESTING: usize = 5;
 const MOST_SIZE: usize = 4000;
 
 /// Everything that an expression can be. The default has no value, as for what does not exist.

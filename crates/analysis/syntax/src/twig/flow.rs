@@ -2,11 +2,13 @@
 
 use php_ast::Span;
 
+use std::collections::HashMap;
+
 use super::Parser;
 use super::lexer::Token;
 use crate::scope::Mark;
 use crate::value::{Derivation, Item, Node, Value};
-use crate::{Handover, Recipient, VariableRead};
+use crate::{Carried, Handover, Recipient, VariableRead};
 
 /// Twig's own variables, and the words of tags.
 #[rustfmt::skip]
@@ -42,6 +44,28 @@ pub enum Outside {
 pub struct Frame {
     mark: Mark,
     outside: Outside,
+}
+
+#[derive(Default)]
+pub struct Loop<'a> {
+    own_variables: Vec<&'a str>,
+    /// The local variables that its body may set, as they are at the start of each round.
+    at_start: HashMap<String, Node>,
+    /// This many variables were read from outside before it.
+    earlier_reads: usize,
+}
+
+/// The offset of the last `set` of each name. It may have more names than are set.
+pub fn last_set(text: &str) -> HashMap<&str, usize> {
+    let mut last = HashMap::new();
+    for (offset, keyword) in text.match_indices("set") {
+        let rest = &text[offset + keyword.len()..];
+        if rest.starts_with(char::is_whitespace) && !text[..offset].ends_with(char::is_alphanumeric) {
+            let names = rest.split(['=', '%', '{']).next().unwrap_or_default();
+            last.extend(names.split(',').map(|name| (name.trim().trim_end_matches(['-', ' ']), offset)));
+        }
+    }
+    last
 }
 
 impl Outside {
@@ -115,9 +139,21 @@ impl<'a> Parser<'a> {
 
     /// Only what was there before the loop outlasts it.
     pub(super) fn end_loop(&mut self, frame: Frame) {
-        let own = self.loop_variables.pop().unwrap_or_default();
+        let ended = self.open_loops.pop().unwrap_or_default();
         for (name, inside) in self.scope.leave(frame.mark) {
-            if let Some(before) = self.scope.get(&name, inside.span).filter(|_| !own.contains(&name.as_str())) {
+            let at_start = ended.at_start.get(&name);
+            let is_unchanged = at_start
+                .and_then(Node::derivation)
+                .zip(inside.derivation())
+                .is_some_and(|(start, end)| std::ptr::eq(start, end));
+            if is_unchanged || ended.own_variables.contains(&name.as_str()) {
+                continue;
+            }
+            let flow = &mut self.facts.flow;
+            let reads = flow.variables[ended.earlier_reads..].iter().filter(|read| read.name.text() == Some(&name));
+            let variables = reads.map(|read| &read.value).chain(at_start);
+            flow.carried.extend(variables.map(|variable| Carried { variable: variable.clone(), next: inside.clone() }));
+            if let Some(before) = self.scope.get(&name, inside.span) {
                 self.scope.assign(&name, Node::new(inside.span, Value::Either(vec![before, inside])));
             }
         }
@@ -151,6 +187,12 @@ impl<'a> Parser<'a> {
         self.eat("in");
         let iterated = self.expression();
         let span = self.span;
+        let mut at_start = self.scope.snapshot();
+        at_start.retain(|name, _| self.last_set.get(name.as_str()).is_some_and(|offset| *offset > span.start as usize));
+        for (name, variable) in &mut at_start {
+            self.scope.assign(name, variable.clone());
+            *variable = self.scope.get(name, span).unwrap_or_default();
+        }
         // Its `parent` is the context around it.
         let parent = Item::keyed("parent", Node::unknown(span));
         let counters = LOOP_KEYS.map(|key| Item::keyed(key, Node::default()));
@@ -161,7 +203,8 @@ impl<'a> Parser<'a> {
         if let Some(name) = names.last() {
             self.scope.assign(name, Node::derived(span, Derivation::Element(iterated)));
         }
-        self.loop_variables.push([names, vec!["loop"]].concat());
+        let earlier_reads = self.facts.flow.variables.len();
+        self.open_loops.push(Loop { own_variables: [names, vec!["loop"]].concat(), at_start, earlier_reads });
     }
 
     /// `{% do a = 1 %}`, also with a list or a hash of names.

@@ -68,8 +68,9 @@ struct Parser<'a> {
     tag: Option<&'a str>,
     scope: Scope,
     outside: Outside,
-    /// Of each loop that is open.
-    loop_variables: Vec<Vec<&'a str>>,
+    open_loops: Vec<flow::Loop<'a>>,
+    /// Where the template sets each variable for the last time.
+    last_set: HashMap<&'a str, usize>,
     /// The filter whose arguments are being read, and its input.
     filtered: Option<(&'a str, Node)>,
     /// What `extends` and `use` name.
@@ -88,7 +89,12 @@ struct Parser<'a> {
 pub fn parse(source: &SourceText<'_>) -> Facts {
     let lexed = lex(source);
     let reads_current_route = CURRENT_ROUTE.iter().any(|spelling| source.text.contains(spelling));
-    let mut parser = Parser { source: source.clone(), reads_current_route, ..Parser::default() };
+    let mut parser = Parser {
+        source: source.clone(),
+        reads_current_route,
+        last_set: flow::last_set(source.text),
+        ..Parser::default()
+    };
     // The first fault is kept, and the lexer's explains any that follow from it.
     parser.facts.fault = lexed.fault;
     parser.imports.insert("_self", Import::Template(Node::default()));

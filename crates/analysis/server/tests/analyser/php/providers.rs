@@ -12,6 +12,7 @@ const APPLICATION: &str = r"namespace App;
         #[ORM\ManyToMany(Post::class)] private Collection $posts;
         #[ORM\ManyToOne(targetEntity: Post::class)] public $best;
         function getPosts(): Collection { return $this->posts; }
+        /** @var Collection<int, Tag> */ #[ORM\OneToMany(Post::class)] public Collection $stale;
         function go() {}
     }
     class Tags extends \Doctrine\ORM\EntityRepository { function best(): Post {} }
@@ -63,6 +64,7 @@ fn a_query_gives_its_root_unless_it_selects_fields() {
 fn an_association_has_the_class_of_its_mapping() {
     each(&[
         "$tag->best->«go»(); $tag->getPosts()->first()->«go»(); foreach ($tag->getPosts() as $post) $post->«go»();",
+        "$tag->stale->first()->‹go›();",
         "$tag->getPosts()->filter(fn ($post) => $post->«go»())->toArray()[0]->«go»();",
         "$tag->getPosts()->map(fn ($post) => $tag)->first()->go(); $tag->getPosts()->exists(fn ($key, $post) => $post->«go»());",
     ]);

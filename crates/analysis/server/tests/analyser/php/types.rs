@@ -101,6 +101,8 @@ fn a_private_method_has_what_its_class_passes() {
     each(&[
         "class C { function f() { $this->g(new A); } private function g($x) { $x->«go»(); } }",
         "class C { function f() { $this->g(new B); h([$this, 'g']); } private function g($x) { $x->‹go›(); } }",
+        "class C { private function __construct(private array $xs) {} static function make() { new self([new B]); }
+        function f() { $this->xs[] = new A; $this->xs[0]->‹go›(); } }",
         "class C { function f() { $this->g(new B); } function g($x) { $x->‹go›(); } }",
     ]);
 }
@@ -120,6 +122,7 @@ fn a_docblock_that_the_code_contradicts_is_not_believed() {
         "/** @param B $x */ function f($x) { $x->‹go›(); } f(new A);",
         "class C { /** @param B $x */ function __construct(private $x) {} function f() { $this->x->‹go›(); } } new C(new A);",
         "/** @var B $x */ $x = new A; $x->‹go›();",
+        "/** @param Bag<A> $as\n * @return Bag<B> */ function f($as) { return $as; } f(1)->first()->‹go›();",
         "/** @var B $x */ foreach ([new A] as $x) $x->‹go›();",
         "function f(A $x) { /** @var B $x */ $x->‹go›(); }",
     ]);

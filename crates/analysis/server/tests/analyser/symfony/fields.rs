@@ -267,6 +267,35 @@ fn a_variable_that_a_loop_assigns_later_has_both_types() {
 }
 
 #[test]
+fn a_variable_that_a_twig_loop_sets_later_has_both_types() {
+    let card = [("templates/card.html.twig", "{{ a.name }}")];
+    for (template, lines) in [
+        ("{% set a = tag %}{% for _ in 1..2 %}{{ a.name }}{% set a = post %}{% endfor %}", "1"),
+        ("{% for _ in 1..2 %}{{ tag.name }}{% if post %}{% set tag = post %}{% endif %}{% endfor %}", "1"),
+        ("{% set a = tag %}{% for _ in 1..2 %}{% include 'card.html.twig' %}{% set a = post %}{% endfor %}", "1"),
+        (
+            "{% set a = tag %}{% for x in 1..2 %}{% for y in 1..2 %}{{ a.name }}{% endfor %}{% set a = post %}{% endfor %}",
+            "1",
+        ),
+        ("{% set a = tag %}{{ a.name }}{% for _ in 1..2 %}{% set a = post %}{% endfor %}", ""),
+        ("{% set a = tag %}{% for _ in 1..2 %}{{ a.name }}{% endfor %}{% set a = post %}", ""),
+    ] {
+        let others = if template.contains("card") { &card[..] } else { &[] };
+        assert_eq!(lines_using_name("compact('post', 'tag')", template, others), lines, "{template}");
+    }
+}
+
+#[test]
+fn a_child_of_a_form_of_unknown_type_is_uncertain() {
+    let forms = r"class Forms {
+        static function any(): \Symfony\Component\Form\FormInterface { return made(); }
+        /** @return \Symfony\Component\Form\FormInterface<mixed> */
+        static function known($factory) { return $factory->create(PostType::class); } }";
+    let variables = "['a' => Forms::any(), 'b' => Forms::known($em)->createView()]";
+    assert_eq!(lines_using_name(variables, "{{ a.name }}\n{{ b.name }}", &[("src/Forms.php", forms)]), "1? 2");
+}
+
+#[test]
 fn templates_that_all_include_each_other_keep_their_types() {
     for count in [12, 24, 36] {
         let includes: String = (0..count).map(|other| format!("{{% include 't{other}.html.twig' %}}")).collect();

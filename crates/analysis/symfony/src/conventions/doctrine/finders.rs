@@ -194,5 +194,5 @@ impl<'f> Reader<'_, 'f> {
 /// `Criteria::expr()`, whose comparisons can be put to any collection.
 fn is_criteria_builder(receiver: &Node) -> bool {
     let Some(Derivation::Method { receiver: class, .. }) = receiver.derivation() else { return false };
-    class.text().is_some_and(|class| class.ends_with("\\Criteria"))
+    class.text() == Some("Doctrine\\Common\\Collections\\Criteria")
 }

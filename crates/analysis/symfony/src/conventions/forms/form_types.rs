@@ -10,6 +10,7 @@ use super::own_builder::{OwnBuilder, own_builder};
 use super::types::{FORM, Form};
 use crate::conventions::shared::types::{Resolver, Sources, Types};
 
+const CORE_TYPES: &str = "Symfony\\Component\\Form\\Extension\\Core\\Type\\";
 const BUTTONS: [&str; 3] = ["ButtonType", "ResetType", "SubmitType"];
 #[rustfmt::skip]
 const FORM_METHODS: &[&str] = &[
@@ -37,7 +38,11 @@ impl Child {
 
     /// Whether its name is a property path into its form's data.
     pub fn maps_by_name(&self) -> bool {
-        let is_button = self.form_type.text().is_some_and(|class| BUTTONS.contains(&short_name(class)));
+        let is_button = self
+            .form_type
+            .text()
+            .and_then(|class| class.strip_prefix(CORE_TYPES))
+            .is_some_and(|name| BUTTONS.contains(&name));
         let has_other_way = ["property_path", "getter"].iter().any(|key| !self.option(key).is_null());
         !is_button && !has_other_way && !self.option("mapped").is_false() && !self.option("inherit_data").is_true()
     }

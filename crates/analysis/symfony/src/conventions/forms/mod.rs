@@ -12,7 +12,7 @@ use source::{Change, File, FileRange, Refusable};
 use syntax::Language;
 use syntax::php::short_name;
 use syntax::value::Node;
-pub use types::{Form, VIEW};
+pub use types::{Form, VIEW, is_form};
 
 use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role, follow_form_name};
@@ -26,6 +26,12 @@ const OPTION: Role = Role { label: LinkKind::new("form option"), ..FIELD };
 const CHILD: Role = Role { label: LinkKind::new("form child"), access: Access::Path, mistake: None };
 /// Of `EntityType`. Each can be a property path into its `class`.
 const CHOICE_OPTIONS: [&str; 4] = ["choice_label", "choice_name", "choice_value", "group_by"];
+const WITHOUT_CHILDREN: [&str; 4] = [
+    types::FORM_TYPE,
+    "Symfony\\Component\\Form\\AbstractType",
+    "Symfony\\Component\\Form\\Extension\\Core\\Type\\BaseType",
+    "Symfony\\Component\\Form\\Extension\\Core\\Type\\FormType",
+];
 /// What Twig reads from a form's view itself.
 const VIEW_MEMBERS: [&str; 8] =
     ["_token", "children", "count", "isRendered", "parent", "rendered", "setRendered", "vars"];
@@ -117,12 +123,10 @@ impl<'f> Reader<'_, 'f> {
             receiver = form_types.iter().map(|form_type| types.form_of_type(form_type)).collect();
         }
         // Where the type is unknown, a variable's name makes the reference uncertain.
-        let is_form = is_own
-            || receiver
-                .iter()
-                .any(|value| Form::of(value).is_some() || self.app.php.is_instance_of(value, types::FORM))
+        let reads_child = is_own
+            || receiver.iter().any(|value| is_form(self.app.php, value))
             || (receiver.is_open() && written.variable_name() == Some("$form"));
-        if is_form {
+        if reads_child {
             self.read_child_use(&file.path, &name, &receiver, is_required());
         } else if types.forms.child(types.resolver, owner, text).is_some() {
             // A listener's submitted data has the fields' names as keys.
@@ -211,7 +215,8 @@ impl<'f> Reader<'_, 'f> {
         let data: Type<'f> = mapped.iter().map(|form| self.types.form_data(form)).chain([others]).collect();
         // Which of the forms that are built in place has the other child is not known.
         let is_ambiguous = has_unmapped && forms.iter().any(|form| matches!(form, Form::OfData(_)));
-        let data = data.open_if(receiver.is_open() || forms.is_empty() || is_ambiguous);
+        let has_unknown_form = receiver.iter().any(|value| is_form(self.app.php, value) && Form::of(value).is_none());
+        let data = data.open_if(receiver.is_open() || forms.is_empty() || is_ambiguous || has_unknown_form);
         if let Some(found) = self.add(file, word, &data, CHILD) {
             found.has_other_receiver |= has_unmapped;
         }
@@ -229,7 +234,7 @@ impl<'f> Reader<'_, 'f> {
         let lineage = forms.lineage(types.resolver, form_type);
         let is_in_sight = |class: &String| match self.app.class(class) {
             Some(class) if class.is_own() => true,
-            _ => matches!(short_name(class), "AbstractType" | "BaseType" | "FormType" | "FormTypeInterface"),
+            _ => WITHOUT_CHILDREN.contains(&class.as_str()),
         };
         let mut own = lineage.iter().filter_map(|class| forms.children.get(class.as_str())).flatten();
         let is_added_by_helper = |(owner, children): (&String, &Vec<Child>)| {

@@ -1,6 +1,6 @@
 //! The types of forms, of their children and of their data. Symfony need not be installed.
 //!
-//! A form, its builder and its view are each a `FormInterface<Data, FormType>`, with one of the two known.
+//! A form, its builder and its view each carry the generic `FormTypeInterface<Data, FormType>`, with one of the two known.
 
 use php::{Generic, Invocation, Type, TypeProvider, Value};
 use syntax::php::MemberKind;
@@ -11,6 +11,7 @@ use crate::conventions::shared::types::{PerApplication, Resolver};
 pub const FORM: &str = "Symfony\\Component\\Form\\FormInterface";
 pub const BUILDER: &str = "Symfony\\Component\\Form\\FormBuilderInterface";
 pub const VIEW: &str = "Symfony\\Component\\Form\\FormView";
+pub const FORM_TYPE: &str = "Symfony\\Component\\Form\\FormTypeInterface";
 /// Each file that makes a form or declares a form type has one of these.
 const WORDS: [&str; 7] = [
     "FormBuilderInterface",
@@ -32,7 +33,7 @@ pub enum Form {
 
 impl Form {
     pub fn of(value: &Value<'_>) -> Option<Self> {
-        let generic = value.generics().iter().find(|generic| &*generic.class == FORM)?;
+        let generic = value.generics().iter().find(|generic| &*generic.class == FORM_TYPE)?;
         let [data, form_type] = &generic.arguments[..] else { return None };
         let name = |argument: &Type<'_>| argument.class_names().first().map(|name| (*name).to_owned());
         name(form_type).map(Self::OfType).or_else(|| name(data).map(Self::OfData))
@@ -48,9 +49,14 @@ impl Form {
             Self::OfType(form_type) => [Type::unknown(), resolver.instance(form_type)],
             Self::OfData(data) => [resolver.instance(data), Type::unknown()],
         };
-        let form = resolver.instance(class).with_generic(&Generic::new(FORM, arguments));
+        let form = resolver.instance(class).with_generic(&Generic::new(FORM_TYPE, arguments));
         form.with_generic(&Generic::traversable(Type::unknown()))
     }
+}
+
+/// Whether it is a form or its view, of a known type or not.
+pub fn is_form<'a>(php: &php::Model<'a>, value: &Value<'a>) -> bool {
+    Form::of(value).is_some() || [FORM, VIEW].iter().any(|class| php.is_instance_of(value, class))
 }
 
 pub struct FormProvider {

@@ -10,7 +10,7 @@ use syntax::{Flow, Language};
 use super::TWIG_ATTRIBUTE;
 use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
-use crate::conventions::forms::Form;
+use crate::conventions::forms::is_form;
 use crate::conventions::shared::types::Access;
 
 const EXPOSED: Role = Role { label: LinkKind::new("component variable"), access: Access::Exposed, mistake: None };
@@ -44,7 +44,7 @@ impl<'r, 'f> Reader<'r, 'f> {
             let receiver = receiver.open_if(is_untraced);
             let is_required = !guarded.contains(name) && self.app.is_application;
             match is_call {
-                _ if !Form::all_in(&receiver).is_empty() => {
+                _ if receiver.iter().any(|value| is_form(self.app.php, value)) => {
                     self.read_child_use(&file.path, word, &receiver, is_required && is_call != Some(true))
                 }
                 Some(is_call) => {

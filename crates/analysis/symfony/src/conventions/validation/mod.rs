@@ -16,6 +16,7 @@ const PROPERTY: Role =
 const PATH: Role = Role { access: Access::Path, ..PROPERTY };
 const GETTER: Role = Role { access: Access::Getter, ..PROPERTY };
 const SERIALIZED: Role = Role { label: SERIALIZER, access: Access::Path, mistake: None };
+const CONSTRAINT_VALIDATOR: &str = "Symfony\\Component\\Validator\\ConstraintValidator";
 const PATH_OPTIONS: [&str; 3] = ["maxPropertyPath", "minPropertyPath", "propertyPath"];
 
 pub struct Validation;
@@ -35,10 +36,15 @@ impl<'f> Reader<'_, 'f> {
             }
         }
         for call in self.app.method_calls(&["atPath"]).into_iter().filter(|call| !self.app.is_in_tests(call.path())) {
-            // In a validator of its own, the object is whatever has the constraint.
-            let is_callback = !call.owner_name().ends_with("Validator");
-            let receiver = if is_callback { self.types.object(call.owner_name()) } else { Type::unknown() };
+            // In a callback, the object is `$this`. In any other class, it is whatever has the constraint.
+            let owner = self.types.object(call.owner_name());
+            let is_validator = owner.iter().any(|owner| self.app.php.is_instance_of(owner, CONSTRAINT_VALIDATOR));
             for path in call.arguments().at(0).origins() {
+                let evaluated = self.app.evaluate(path);
+                let field = evaluated.text().and_then(|path| path.split('.').next()).unwrap_or_default();
+                let is_callback =
+                    !is_validator && !Access::Path.resolve(&self.types.classes, call.owner_name(), field).is_empty();
+                let receiver = if is_callback { owner.clone() } else { Type::unknown() };
                 self.add_path(call.path(), path, &receiver, PATH.optional());
             }
         }

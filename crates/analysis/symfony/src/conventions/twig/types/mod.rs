@@ -4,10 +4,12 @@ mod attributes;
 mod contexts;
 mod variables;
 
+use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
 use contexts::Contexts;
 use php::{Array, Solver, Type};
+use syntax::Carried;
 use syntax::value::{Derivation, Node, Value};
 
 use crate::conventions::shared::Model;
@@ -15,6 +17,8 @@ use crate::conventions::shared::types::{Resolver, Types};
 
 pub struct Inference<'m, 'f> {
     contexts: Contexts<'m>,
+    /// What a loop's body sets each variable to for its next round.
+    carried: HashMap<ByAddress<'m>, Vec<&'m Node>>,
     solver: Solver<'f, Subject<'m>>,
 }
 
@@ -44,7 +48,14 @@ impl Hash for ByAddress<'_> {
 
 impl<'m, 'f> Inference<'m, 'f> {
     pub fn new(model: &'m Model<'f>) -> Self {
-        Self { contexts: Contexts::load(model), solver: Solver::default() }
+        let contexts = Contexts::load(model);
+        let mut carried: HashMap<_, Vec<_>> = HashMap::new();
+        for Carried { variable, next } in contexts.flows.values().flat_map(|flow| &flow.carried) {
+            if let Some(variable) = variable.derivation() {
+                carried.entry(ByAddress(variable)).or_default().push(next);
+            }
+        }
+        Self { contexts, carried, solver: Solver::default() }
     }
 }
 
@@ -76,7 +87,11 @@ impl<'m, 'f> Types<'m, 'f> {
 
     fn solve(&self, subject: Subject<'m>) -> Type<'f> {
         self.twig.solver.solve(subject, &|subject| match subject {
-            Subject::Expression { expression, template } => self.of_derivation(expression.0, template),
+            Subject::Expression { expression, template } => {
+                let later = self.twig.carried.get(&expression).into_iter().flatten();
+                let later = later.map(|next| self.of_twig(next, template));
+                later.chain([self.of_derivation(expression.0, template)]).collect()
+            }
             Subject::Variable { name, template } => self.infer_variable(template, name),
         })
     }
