@@ -116,7 +116,7 @@ impl<'a> Model<'a> {
         let contradicts = |documented: &Type<'a>, actual: &Type<'a>| self.contradicts_at(documented, actual, depth + 1);
         let containers = documented.filter(|claim| matches!(claim, Value::Array(_)) || claim.is_object());
         let elements = || containers.flat_map(|claim| self.declared_element(claim).unwrap_or_else(Type::unknown));
-        let contradicts_entry = |(key, value)| match documented.array() {
+        let contradicts_entry = |(key, value): (&str, &Type<'a>)| match documented.array() {
             Some(shape) => contradicts(shape.get(key), value),
             None => contradicts(&elements(), value),
         };

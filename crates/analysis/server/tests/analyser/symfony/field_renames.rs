@@ -89,7 +89,7 @@ fn what_cannot_be_sure_is_listed_and_left() {
         ("$posts->createQueryBuilder('p')->getQuery()->getArrayResult();", "", "cautions src/Page.php"),
         (
             "",
-            "{% set a = null %}{% for b in [post] %}{{ a.name }}{% set a = b %}{% endfor %}",
+            "{% set a = tag %}{% for b in thing() %}{{ a.name }}{% set a = b %}{% endfor %}",
             "uncertain templates/page.html.twig",
         ),
         ("", "{% for a in ['name'] %}{{ attribute(post, a) }}{% endfor %}", "uncertain templates/page.html.twig"),

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use php::{CallRef, Generic, Type};
-use syntax::php::short_name;
 use syntax::value::{Derivation, NULL, Node};
 
 use super::own_builder::{OwnBuilder, own_builder};

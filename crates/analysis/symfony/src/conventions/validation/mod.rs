@@ -42,8 +42,7 @@ impl<'f> Reader<'_, 'f> {
             for path in call.arguments().at(0).origins() {
                 let evaluated = self.app.evaluate(path);
                 let field = evaluated.text().and_then(|path| path.split('.').next()).unwrap_or_default();
-                let is_callback =
-                    !is_validator && !Access::Path.resolve(&self.types.classes, call.owner_name(), field).is_empty();
+                let is_callback = !is_validator && !Access::Path.resolve(self.app, call.owner_name(), field).is_empty();
                 let receiver = if is_callback { owner.clone() } else { Type::unknown() };
                 self.add_path(call.path(), path, &receiver, PATH.optional());
             }
