@@ -1,7 +1,6 @@
 //! Where the conventions record links, and what they cannot follow.
 
 use std::cell::Ref;
-use std::collections::BTreeSet;
 
 use source::FileRange;
 use syntax::value::{Derivation, Node, Text, Value};
@@ -55,14 +54,15 @@ impl App<'_> {
 
     fn note(&self, kind: NameKind, place: FileRange, reason: String, defines: bool, known_part: &str) {
         let known_part = known_part.to_owned();
-        self.unresolved.borrow_mut().insert(Unresolved { place, kind, reason, defines, known_part });
+        self.unresolved.borrow_mut().push(Unresolved { place, kind, reason, defines, known_part });
     }
 
     pub fn take_links(&self) -> Vec<Link> {
         self.links.take()
     }
 
-    pub fn unresolved(&self) -> Ref<'_, BTreeSet<Unresolved>> {
+    /// One can come more than once.
+    pub fn unresolved(&self) -> Ref<'_, Vec<Unresolved>> {
         self.unresolved.borrow()
     }
 }

@@ -14,6 +14,7 @@ mod findings;
 mod kernel;
 mod layout;
 mod link;
+mod once;
 mod parameters;
 pub mod placeholders;
 mod resources;
@@ -21,6 +22,7 @@ mod target;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub use attributes::{Attributed, KnownAttribute};
@@ -35,6 +37,8 @@ pub use expressions::EXPRESSION;
 pub use findings::known_start;
 pub use layout::{application_roots, environments};
 pub use link::{ALIAS, CONFIGURATION, INJECTED, Link, LinkKind, Strength, Unresolved};
+use once::Input;
+pub use once::SharedWork;
 pub use parameters::PARAMETER;
 use parameters::Parameter;
 pub use placeholders::{env_expression, env_var_name};
@@ -58,7 +62,7 @@ pub struct App<'a> {
     /// Sorted by path. Those of an application further down are not among them.
     pub own_files: Vec<&'a Arc<File>>,
     /// In the order that Symfony loads them.
-    pub sections: Vec<Section>,
+    pub sections: Vec<Rc<Section>>,
     pub parameters: BTreeMap<String, Parameter>,
     /// The imports of configuration that name no file.
     pub missing_imports: Vec<FileRange>,
@@ -70,7 +74,12 @@ pub struct App<'a> {
     framework_version: OnceCell<Option<(u32, u32)>>,
     bundles: OnceCell<Vec<Bundle>>,
     links: RefCell<Vec<Link>>,
-    unresolved: RefCell<BTreeSet<Unresolved>>,
+    unresolved: RefCell<Vec<Unresolved>>,
+    /// The positions in `sections`, by each key at their top level.
+    sections_by_key: HashMap<String, Vec<usize>>,
+    shared: SharedWork,
+    /// The inputs of each piece of work that [`Self::once`] is recording, the outermost first.
+    recordings: RefCell<Vec<Vec<Input>>>,
 }
 
 /// `root` is the folder of the file's application.
@@ -81,7 +90,7 @@ pub fn is_in_tests(root: &str, file: &str) -> bool {
 }
 
 impl<'a> App<'a> {
-    pub fn open(php: &'a php::Model<'a>, roots: &BTreeSet<String>, root: &str, env: &str) -> Self {
+    pub fn open(php: &'a php::Model<'a>, roots: &BTreeSet<String>, root: &str, env: &str, shared: SharedWork) -> Self {
         let files = php.files;
         let deeper_roots = roots.iter().filter(|other| other.len() > root.len());
         let foreign_prefixes: Vec<String> = deeper_roots.map(|other| paths::prefix(other)).collect();
@@ -105,6 +114,9 @@ impl<'a> App<'a> {
             bundles: OnceCell::new(),
             links: RefCell::default(),
             unresolved: RefCell::default(),
+            sections_by_key: HashMap::new(),
+            shared,
+            recordings: RefCell::default(),
         };
         source::parse_all(app.own_files.iter().copied().filter(|file| file.may_have_links()));
         app.load_configuration();

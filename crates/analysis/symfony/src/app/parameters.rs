@@ -3,6 +3,7 @@
 use source::FileRange;
 use syntax::value::{Node, Text};
 
+use super::once::Input;
 use super::target::NameKind;
 use super::{App, placeholders};
 
@@ -31,17 +32,25 @@ impl App<'_> {
 
     /// Is like [`Self::expand`], and keeps where each part is written.
     pub fn expand_spelled(&self, text: &Text) -> Text {
-        self.expand_within(text, &mut Spent::default()).unwrap_or_else(|place| {
+        if !text.contains('%') {
+            return text.clone();
+        }
+        let expanded = self.expand_within(text, &mut Spent::default()).unwrap_or_else(|place| {
             let reason = format!(
                 "this parameter is not followed: it expands to over {MAX_EXPANSIONS} others or {MAX_BYTES} bytes"
             );
             self.unresolved_definition(PARAMETER, place.clone(), reason);
             text.clone()
-        })
+        });
+        self.note_input(Input::Expansion { written: text.clone(), expanded: expanded.clone() });
+        expanded
     }
 
     /// Past a limit, it gives the place of the outermost parameter.
     fn expand_within(&self, text: &Text, spent: &mut Spent) -> Result<Text, &FileRange> {
+        if !text.contains('%') {
+            return Ok(text.clone());
+        }
         let mut parts = Vec::new();
         let mut copied = 0;
         for name in placeholders::names_in(text) {

@@ -1,6 +1,6 @@
 //! The links that lead nowhere, in every environment in which they are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use crate::app::{Link, NameKind, Strength};
 use crate::conventions;
@@ -13,23 +13,19 @@ pub fn check(models: &[Model<'_>]) -> Found {
     let rules: Rules =
         conventions::all().flat_map(|convention| convention.rules()).map(|rule| (rule.kind, rule)).collect();
     let links_to_check: Vec<Vec<Link>> = models.iter().map(links_to_check).collect();
-    let mut verdicts = BTreeMap::new();
+    let mut judged = Vec::new();
     for (model, further_links) in models.iter().zip(&links_to_check) {
-        for link in model.links.iter().chain(further_links).filter(|link| is_judged(model, link, &rules)) {
-            let mildest = verdicts.entry(link).or_insert(Verdict::Broken);
-            if *mildest != Verdict::Sound {
-                // A test can name anything to a mock, or bring a kernel of its own.
-                let verdict = (rules[&link.target.kind()].judge)(model, link)
-                    .doubtful_if(model.app.is_in_tests(&link.place.file));
-                *mildest = verdict.min(*mildest);
-            }
-        }
+        let links = model.links.iter().chain(further_links);
+        judged.extend(links.filter(|link| is_judged(model, link, &rules)).map(|link| (link, model)));
     }
+    judged.sort_by_key(|(link, _)| *link);
 
     let mut mistakes = Vec::new();
     let mut first_unknown = HashMap::new();
-    for (Link { place, target, .. }, verdict) in verdicts {
+    for in_each_env in judged.chunk_by(|(one, _), (other, _)| one == other) {
+        let (Link { place, target, .. }, _) = in_each_env[0];
         let rule = &rules[&target.kind()];
+        let verdict = mildest_verdict(rule, in_each_env);
         match verdict {
             Verdict::Sound => {}
             Verdict::Unknown => {
@@ -49,6 +45,19 @@ pub fn check(models: &[Model<'_>]) -> Found {
     }
     let unresolved = first_unknown.into_iter().map(|(reason, place)| (place.clone(), reason)).collect();
     Found { unresolved, ..Found::without_uses(mistakes) }
+}
+
+fn mildest_verdict(rule: &Rule, in_each_env: &[(&Link, &Model<'_>)]) -> Verdict {
+    let mut mildest = Verdict::Broken;
+    for (link, model) in in_each_env {
+        mildest = mildest.min((rule.judge)(model, link));
+        if mildest == Verdict::Sound {
+            break;
+        }
+        // A test can name anything to a mock, or bring a kernel of its own.
+        mildest = mildest.doubtful_if(model.app.is_in_tests(&link.place.file));
+    }
+    mildest
 }
 
 fn links_to_check(model: &Model<'_>) -> Vec<Link> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use source::Files;
 
 use super::answer::Report;
-use crate::app::{App, application_roots, environments};
+use crate::app::{App, SharedWork, application_roots, environments};
 use crate::conventions::shared::Model;
 
 pub struct Models<'a> {
@@ -14,6 +14,8 @@ pub struct Models<'a> {
     /// The answer to `check` is kept too.
     pub(super) checked: Option<Report>,
     pub roots: BTreeSet<String>,
+    /// Each root has its own.
+    shared: HashMap<String, SharedWork>,
     /// By root, one for each of its environments.
     built: HashMap<String, Vec<Model<'a>>>,
     /// By root and environment, for one that no configuration names or that was asked for alone.
@@ -23,22 +25,19 @@ pub struct Models<'a> {
 impl<'a> Models<'a> {
     pub fn new(php: &'a php::Model<'a>) -> Self {
         let files = php.files;
-        Self {
-            files,
-            php,
-            checked: None,
-            roots: application_roots(files),
-            built: HashMap::new(),
-            single: HashMap::new(),
-        }
+        let roots = application_roots(files);
+        let shared = roots.iter().map(|root| (root.clone(), SharedWork::default())).collect();
+        Self { files, php, checked: None, roots, shared, built: HashMap::new(), single: HashMap::new() }
     }
 
     pub(crate) fn in_every_env(&mut self, root: &str) -> &[Model<'a>] {
         self.built.entry(root.to_owned()).or_insert_with(|| {
+            let shared = &self.shared[root];
             let mut models = Vec::new();
             for env in environments(self.files, root) {
                 let kept = self.single.remove(&(root.to_owned(), env.clone()));
-                let model = kept.unwrap_or_else(|| Model::of(App::open(self.php, &self.roots, root, &env)));
+                let model =
+                    kept.unwrap_or_else(|| Model::of(App::open(self.php, &self.roots, root, &env, shared.clone())));
                 // They add unresolved places, and no answer may depend on what was asked before it.
                 model.entry_points();
                 models.push(model);
@@ -51,7 +50,7 @@ impl<'a> Models<'a> {
         if let Some(model) = self.built.get(root).into_iter().flatten().find(|model| model.app.env == env) {
             return model;
         }
-        let build = || Model::of(App::open(self.php, &self.roots, root, env));
+        let build = || Model::of(App::open(self.php, &self.roots, root, env, self.shared[root].clone()));
         self.single.entry((root.to_owned(), env.to_owned())).or_insert_with(build)
     }
 }

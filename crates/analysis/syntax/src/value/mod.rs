@@ -212,9 +212,15 @@ impl Node {
 
     /// Every key and value below that is not an array.
     pub fn leaves(&self) -> Vec<&Self> {
+        let mut leaves = Vec::new();
+        self.add_leaves(&mut leaves);
+        leaves
+    }
+
+    fn add_leaves<'a>(&'a self, leaves: &mut Vec<&'a Self>) {
         match &self.value {
-            Value::Array(_) => self.children().flat_map(Self::leaves).collect(),
-            _ => vec![self],
+            Value::Array(_) => self.children().for_each(|child| child.add_leaves(leaves)),
+            _ => leaves.push(self),
         }
     }
 

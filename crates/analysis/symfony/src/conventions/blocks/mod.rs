@@ -19,7 +19,8 @@ pub struct TwigBlocks;
 
 impl Convention for TwigBlocks {
     fn links_to_check(&self, model: &Model<'_>) -> Vec<Link> {
-        model.blocks().overrides(&model.app)
+        // The project's templates are the same in every environment, though their parents need not be.
+        model.app.once("blocks", || model.blocks().overrides(&model.app)).to_vec()
     }
 
     fn rules(&self) -> Vec<Rule> {

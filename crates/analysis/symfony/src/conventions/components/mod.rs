@@ -23,13 +23,16 @@ const MOUNTS: LinkKind = LinkKind::new("component");
 pub struct Components;
 
 impl Convention for Components {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         let tags = model.twig_calls(CallKind::Tag).filter(|site| site.name() == "component");
         for site in tags.chain(model.twig_functions(&["component"])) {
             site.link_names(COMPONENT, MOUNTS, site.argument(0, "name"), Strength::Required);
         }
         let finder = "Symfony\\UX\\TwigComponent\\ComponentTemplateFinder";
         model.app.note_subclasses(finder, COMPONENT, "this finder can have components of its own");
+    }
+
+    fn link(&self, model: &Model<'_>) {
         model.app.note_computed_configuration(COMPONENT, |bundle| bundle == "twig_component");
     }
 
@@ -64,11 +67,13 @@ fn mounted_by<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str>
     model.components.iter().filter(is_its).map(|component| component.name.as_str()).collect()
 }
 
+struct ComponentNames(HashSet<Text>);
+
 fn judge_component(model: &Model<'_>, link: &Link) -> Verdict {
     let name = link.target.name();
-    if model.components.iter().any(|component| component.name == name)
-        || has_anonymous_template(&model.app, &model.templates, name)
-    {
+    let ComponentNames(names) =
+        model.part(|| ComponentNames(model.components.iter().map(|component| component.name.clone()).collect()));
+    if names.contains(name) || has_anonymous_template(&model.app, &model.templates, name) {
         return Verdict::Sound;
     }
     // A bundle's components have a prefix that none of the application's has.

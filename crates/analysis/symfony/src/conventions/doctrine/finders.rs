@@ -1,12 +1,12 @@
 //! The fields by which an entity is looked up: criteria, magic finders, `MapEntity` and user providers.
 
+use php::Type;
 use syntax::value::{Derivation, Node};
 use syntax::{Class, Member};
 
 use crate::app::{KnownAttribute, LinkKind, MethodRef};
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
 use crate::conventions::shared::types::{Access, Invoked, invocations, invocations_in};
-use php::Type;
 
 pub const ROUTE_VARIABLE: LinkKind = LinkKind::new("route variable");
 const CRITERIA: Role =

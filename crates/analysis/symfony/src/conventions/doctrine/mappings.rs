@@ -1,11 +1,11 @@
 //! The fields that Doctrine's mappings name.
 
+use php::Type;
 use syntax::Language;
 
 use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::types::{Access, ORM_NAMESPACE, children};
-use php::Type;
 
 const MAPPING: Role =
     Role { label: LinkKind::new("doctrine mapping"), access: Access::Property, mistake: Some("unknown mapped field") };

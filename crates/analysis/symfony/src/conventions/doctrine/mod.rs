@@ -17,7 +17,7 @@ use crate::conventions::shared::{Convention, Model};
 pub struct Doctrine;
 
 impl Convention for Doctrine {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         for class in model.app.classes_with_links() {
             for parameter in class.members.iter().flat_map(|member| &member.parameters) {
                 link_map_entity(&model.app, &class.file, parameter);

@@ -29,7 +29,7 @@ const DISPATCHERS: [&str; 3] = [
 pub struct EntryPoints;
 
 impl Convention for EntryPoints {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         let app = &model.app;
         for Attributed { class, member, attribute } in app.attributes() {
             hooks::link(app, class, member, attribute);

@@ -6,6 +6,7 @@ pub mod rename;
 
 use std::collections::{BTreeSet, HashSet};
 
+use php::Type;
 pub use references::{ACCESSOR, uses_of_member};
 pub use rename::field::{FieldMember, members_of};
 pub use rename::{Follower, RenamedMember, follow_members};
@@ -16,7 +17,6 @@ use crate::app::{App, LinkKind};
 use crate::conventions;
 use crate::conventions::shared::types::{Access, Types};
 use crate::conventions::shared::{DEFAULT_ENV, Mistake, Model};
-use php::Type;
 
 #[derive(Default)]
 pub struct Fields {

@@ -5,17 +5,17 @@ mod own_builder;
 mod rename;
 mod types;
 
+pub use form_types::{Child, Forms};
+use own_builder::own_builder;
+use php::{Type, Value};
 use source::FileRange;
 use syntax::value::Node;
+pub use types::{Form, VIEW};
 
 use crate::app::{LinkKind, short_name};
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::Convention;
 use crate::conventions::shared::types::{Access, Invoked, invocations, invocations_in, upper_first};
-pub use form_types::{Child, Forms};
-use own_builder::own_builder;
-use php::{Type, Value};
-pub use types::{Form, VIEW};
 
 pub const FORM_FIELD: LinkKind = LinkKind::new("form field");
 const FIELD: Role = Role { label: FORM_FIELD, access: Access::Path, mistake: Some("unknown form field") };

@@ -43,7 +43,7 @@ impl Convention for Messenger {
 
 /// Each block of Messenger's settings, with its file.
 fn blocks<'a>(app: &'a App<'_>) -> impl Iterator<Item = (&'a str, &'a Node)> {
-    app.sections.iter().map(|Section { file, content }| {
+    app.sections.iter().map(|section| { let Section { file, content, .. } = section.as_ref();
         (file.as_str(), content.get("framework").get("messenger").or(content.get("messenger")))
     })
 }

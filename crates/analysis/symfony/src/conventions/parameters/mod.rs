@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 pub use links::{link_env_expression, link_placeholders};
 
-use crate::app::{Link, LinkKind, NameKind, PARAMETER, Strength};
+use crate::app::{App, Link, LinkKind, NameKind, PARAMETER, Section, Strength};
 use crate::conventions::services::{CONTAINER_BUILDER, CONTAINERS, SERVICE};
 use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
 
@@ -24,10 +24,13 @@ pub const PARAMETER_BAGS: [&str; 4] = [
 pub struct Parameters;
 
 impl Convention for Parameters {
-    fn link(&self, model: &Model<'_>) {
-        for found in model.app.configured_texts().filter(|found| found.text.contains('%')) {
-            link_placeholders(&model.app, &found.place(), found.text);
+    fn link_section(&self, app: &App<'_>, section: &Section) {
+        for found in section.texts().filter(|found| found.text.contains('%')) {
+            link_placeholders(app, &found.place(), found.text);
         }
+    }
+
+    fn link_code(&self, model: &Model<'_>) {
         for site in model.php_calls(&["get", "getParameter"]) {
             let fit = match site.name() {
                 "get" => site.fit(&PARAMETER_BAGS),

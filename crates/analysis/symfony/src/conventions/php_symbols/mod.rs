@@ -19,7 +19,7 @@ const IMPLEMENTS: LinkKind = LinkKind::new("implements").surviving_rename();
 pub struct PhpSymbols;
 
 impl Convention for PhpSymbols {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         let functions = model.twig_functions(&["attribute", "constant", "controller", "enum", "enum_cases"]);
         let tests = model.twig_calls(CallKind::Test).filter(|site| site.name() == "constant");
         for site in functions.chain(tests) {

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use source::FileRange;
-use syntax::value::{Item, Node};
+use syntax::value::{Item, Node, Text};
 use syntax::{CallKind, Language};
 
 use super::route::Route;
-use super::{GENERATES, MISSING_VARIABLE, ROUTE, ROUTE_NAME, Routes, pattern};
+use super::{GENERATES, MISSING_VARIABLE, ROUTE, ROUTE_NAME, pattern};
 use crate::app::{App, Fit, Link, Strength};
 use crate::conventions::shared::{Model, PhpCall, Verdict};
 
@@ -22,20 +22,49 @@ const ROUTERS: [&str; 5] = [
     "Symfony\\Component\\Routing\\RouterInterface",
 ];
 
+/// The places in code whose links depend on which routes an environment has.
+#[derive(Default)]
+struct RouteUses {
+    generated: Vec<Generated>,
+    /// Each text that is compared with something in a file that reads the current route's name.
+    compared: Vec<(Text, FileRange)>,
+}
+
+/// A URL is made here, from parameters whose keys are all known.
+struct Generated {
+    route: Text,
+    place: FileRange,
+    parameters: Node,
+}
+
 pub fn link(model: &Model<'_>) {
     let Model { app, routes, .. } = model;
+    let uses = app.once("routes", || link_names(model));
+    for Generated { route: name, place, parameters } in &uses.generated {
+        for variable in routes.named(name).take(1).flat_map(|route| missing_variables(route, parameters)) {
+            app.link(MISSING_VARIABLE.within(name, variable), GENERATES, place.clone(), Strength::Required);
+        }
+    }
+    for (name, place) in uses.compared.iter().filter(|(name, _)| routes.named(name).next().is_some()) {
+        app.link(ROUTE.named(name), ROUTE_NAME, place.clone(), Strength::Possible);
+    }
+}
+
+fn link_names(model: &Model<'_>) -> RouteUses {
+    let app = &model.app;
+    let mut uses = RouteUses::default();
     for site in model.twig_calls(CallKind::Function).filter(|site| matches!(site.name(), "path" | "url")) {
         // The application's own function may still pass the name on to the router.
         if model.defines_function(site.name()) {
             site.link_names(ROUTE, ROUTE_NAME, site.argument(0, "name"), Strength::Possible);
         } else {
-            routes.link_generation(app, &site.file.path, &site.call.arguments, "name");
+            uses.link_generation(app, &site.file.path, &site.call.arguments, "name");
         }
     }
     for site in model.php_calls(&["generateUrl", "redirectToRoute"]) {
         let fit = site.controller_fit();
         if fit == Fit::Certain && !site.is_overridden() {
-            routes.link_generation(app, site.path(), site.arguments(), "route");
+            uses.link_generation(app, site.path(), site.arguments(), "route");
         } else if site.is_on_this() {
             site.link_first(ROUTE, ROUTE_NAME, &["route"], Strength::Possible);
         } else {
@@ -44,18 +73,19 @@ pub fn link(model: &Model<'_>) {
     }
     for site in model.php_calls(&["generate"]) {
         match site.fit(&ROUTERS) {
-            Fit::Certain => routes.link_generation(app, site.path(), site.arguments(), "name"),
+            Fit::Certain => uses.link_generation(app, site.path(), site.arguments(), "name"),
             fit => site.link_first_if(fit, ROUTE, ROUTE_NAME, &["name"], Strength::Possible),
         }
     }
     for site in model.twig_calls(CallKind::Comparison) {
-        routes.link_compared(app, &site.file.path, &site.call.arguments);
+        uses.add_compared(app, &site.file.path, &site.call.arguments);
     }
     for file in app.files_in(Language::Php).filter(|file| file.php().strings().any(|(_, text)| text == "_route")) {
         for operand in file.php().comparisons.iter().flat_map(|comparison| comparison.operands()) {
-            routes.link_compared(app, &file.path, file.node(operand));
+            uses.add_compared(app, &file.path, file.node(operand));
         }
     }
+    uses
 }
 
 /// The variables to which code gives a value in the router's context. `None` stands for a name that is computed.
@@ -83,30 +113,24 @@ fn is_on_context(site: &PhpCall<'_, '_>) -> bool {
     }
 }
 
-impl Routes {
+impl RouteUses {
     /// `name_parameter` is what the callee calls its first parameter.
-    fn link_generation(&self, app: &App<'_>, file: &str, arguments: &Node, name_parameter: &str) {
+    fn link_generation(&mut self, app: &App<'_>, file: &str, arguments: &Node, name_parameter: &str) {
         let given = app.evaluate(arguments.argument(1, "parameters"));
         let has_known_keys =
             given.is_null() || (given.is_array() && given.items().iter().all(|item| item.name().is_some()));
         let names = app.names(ROUTE, file, arguments.argument(0, name_parameter));
         for (name, place) in names {
-            if has_known_keys && let Some(route) = self.named(&name).next() {
-                for variable in missing_variables(route, &given) {
-                    let target = MISSING_VARIABLE.within(&name, variable);
-                    app.link(target, GENERATES, place.clone(), Strength::Required);
-                }
+            if has_known_keys {
+                self.generated.push(Generated { route: name.clone(), place: place.clone(), parameters: given.clone() });
             }
             app.link(ROUTE.named(name), ROUTE_NAME, place, Strength::Required);
         }
     }
 
-    /// Texts that are compared with something in a file that reads the current route's name.
-    fn link_compared(&self, app: &App<'_>, file: &str, operands: &Node) {
+    fn add_compared(&mut self, app: &App<'_>, file: &str, operands: &Node) {
         for operand in app.evaluate(operands).leaves() {
-            if let Some(name) = operand.spelled().filter(|name| self.named(name).next().is_some()) {
-                app.link(ROUTE.named(name.clone()), ROUTE_NAME, FileRange::at(file, operand.span), Strength::Possible);
-            }
+            self.compared.extend(operand.spelled().map(|name| (name.clone(), FileRange::at(file, operand.span))));
         }
     }
 }

@@ -70,7 +70,7 @@ impl<'a, 'f> Loader<'a, 'f> {
         };
         self.files.insert(file.path.clone(), Progress::Loading);
         let mut routes = self.attribute_routes(file);
-        for item in self.app.sections_of(file).iter().flat_map(Node::items) {
+        for item in self.app.sections_of(file).iter().flat_map(|section| section.content.items()) {
             routes.merge(self.load_entry(&file.path, item));
         }
         self.files

@@ -44,7 +44,7 @@ impl Convention for Routing {
     fn link(&self, model: &Model<'_>) {
         generation::link(model);
         // What a bundle's setting means is not known, so a text that is a route's name is only a possible link.
-        for found in model.app.configured_texts().filter(|found| found.key != "services") {
+        for found in model.app.configured_texts() {
             if model.routes.named(found.text).next().is_some() && model.services.own(&model.app, found.text).is_none() {
                 model.app.link(ROUTE.named(found.text), CONFIGURATION, found.place(), Strength::Possible);
             }

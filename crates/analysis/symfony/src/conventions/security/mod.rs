@@ -20,9 +20,13 @@ const ASKED: LinkKind = LinkKind::new("security attribute");
 pub struct Security;
 
 impl Convention for Security {
+    fn link_code(&self, model: &Model<'_>) {
+        voters::link(&model.app);
+    }
+
     fn link(&self, model: &Model<'_>) {
         firewalls::link(&model.app);
-        voters::link(&model.app);
+        voters::link_access_control(&model.app);
     }
 
     fn type_provider(&self) -> Option<Box<dyn php::TypeProvider>> {

@@ -141,6 +141,9 @@ pub fn link(app: &App<'_>) {
             link_attribute(app, &class.file, attribute.arguments.argument(0, "attribute"), Strength::Required);
         }
     }
+}
+
+pub fn link_access_control(app: &App<'_>) {
     for section in &app.sections {
         for rule in section.content.get("security").get("access_control").list() {
             link_attribute(app, &section.file, rule.get("roles").or(rule.get("role")), Strength::Required);

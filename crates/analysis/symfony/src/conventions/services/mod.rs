@@ -21,7 +21,7 @@ pub use service::Service;
 use service::{Inherited, long_form};
 use source::FileRange;
 use syntax::Class;
-use syntax::value::Node;
+use syntax::value::{Item, Node, Text};
 pub use tag::Tag;
 
 use crate::app::{ALIAS, App, CONFIGURATION, CONSTRUCTOR, Link, LinkKind, NameKind, Strength, Unresolved};
@@ -46,14 +46,17 @@ pub const CONTAINERS: [&str; 5] = [
 pub struct Container;
 
 impl Convention for Container {
-    fn link(&self, model: &Model<'_>) {
-        let app = &model.app;
-        attributes::link(app);
+    fn link_code(&self, model: &Model<'_>) {
+        attributes::link(&model.app);
         // A service locator has ids of its own.
         for site in model.php_calls(&["get", "has"]).filter(|site| !site.is_on(&PARAMETER_BAGS)) {
             site.link_first_if(site.fit(&CONTAINERS), SERVICE, FETCHED, &["id"], Strength::Optional);
         }
-        for found in app.configured_texts().filter(|found| found.key != "services" && !found.text.ends_with(".twig")) {
+    }
+
+    fn link(&self, model: &Model<'_>) {
+        let app = &model.app;
+        for found in app.configured_texts().filter(|found| !found.text.ends_with(".twig")) {
             if found.key == "twig" && found.text.starts_with('@') {
                 link_service_reference(app, found.file, found.node);
             } else if model.services.own(app, found.text).is_some() {
@@ -149,14 +152,25 @@ pub struct Services {
     /// Worked out on demand, since every discovered class must be parsed for them.
     interface_aliases: OnceCell<BTreeMap<String, Service>>,
     /// Read only when an id is not the application's.
-    provided: OnceCell<HashMap<String, Service>>,
+    provided: OnceCell<HashMap<Text, Service>>,
+    setting_keys: OnceCell<HashSet<Text>>,
+    /// The ids that each file defines.
+    by_file: OnceCell<HashMap<String, Vec<Text>>>,
 }
 
 impl Services {
     pub fn load(app: &App<'_>) -> Self {
         let mut services = Self::default();
         for section in &app.sections {
-            services.load_block(app, &section.file, section.content.get("services"));
+            for service in
+                app.once(&section.id, || read_block(app, &section.file, section.content.get("services"))).iter()
+            {
+                if service.definition.get("resource").is_null() {
+                    services.define(app, service.clone());
+                } else {
+                    services.discover(app, service);
+                }
+            }
         }
         let decorations = services.defined.values().flat_map(|service| services.decorations_by(app, service));
         let mut decorations: Vec<Decoration> = decorations.collect();
@@ -165,27 +179,6 @@ impl Services {
             services.decorators.entry(decorated).or_default().push(decorator);
         }
         services
-    }
-
-    fn load_block(&mut self, app: &App<'_>, file: &str, block: &Node) {
-        let inherited = Inherited::from_block(block);
-        for item in block.items() {
-            let place = FileRange::at(file, item.span());
-            match item.spelled_name() {
-                None => app.unresolved_definition(SERVICE, place, "this id is computed"),
-                Some(id) if id == "_defaults" || id == "_instanceof" => link_definition(app, file, None, &item.node),
-                Some(id) => {
-                    link_definition(app, file, Some(id), &long_form(&item.node));
-                    let service = Service::read(id, place, &item.node, &inherited);
-                    link_class(app, &service);
-                    if service.definition.get("resource").is_null() {
-                        self.define(app, service);
-                    } else {
-                        self.discover(app, &service);
-                    }
-                }
-            }
-        }
     }
 
     fn define(&mut self, app: &App<'_>, service: Service) {
@@ -235,7 +228,15 @@ impl Services {
 
     /// The application's own that a file defines, by a `resource` too. Each is looked at only when it is reached.
     pub fn of_file<'s>(&'s self, app: &'s App<'_>, file: &'s str) -> impl Iterator<Item = &'s Service> {
-        self.defined.values().filter(move |service| service.place.file == file && service.is_registered(app))
+        let by_file = self.by_file.get_or_init(|| {
+            let mut by_file: HashMap<String, Vec<Text>> = HashMap::new();
+            for service in self.defined.values() {
+                by_file.entry(service.place.file.clone()).or_default().push(service.id.clone());
+            }
+            by_file
+        });
+        let services = by_file.get(file).into_iter().flatten().filter_map(|id| self.defined.get(id.as_str()));
+        services.filter(|service| service.is_registered(app))
     }
 
     /// The application's, or else one that a bundle provides.
@@ -246,7 +247,13 @@ impl Services {
     /// Whether only the application could define this id, as it has others that begin like it.
     pub fn would_be_own(&self, app: &App<'_>, id: &str) -> bool {
         let is_named_as_own = app.is_own_class(id) || id.starts_with("app.") || self.has_namespace_of(app, id);
-        is_named_as_own && !is_key_in_settings(app, id)
+        is_named_as_own && !self.is_key_in_settings(app, id)
+    }
+
+    /// Many bundles make a service for each key of a setting. The key `app.client` also gives `app.client.retryable`.
+    fn is_key_in_settings(&self, app: &App<'_>, id: &str) -> bool {
+        let keys = self.setting_keys.get_or_init(|| setting_keys(app));
+        keys.contains(id) || id.match_indices('.').skip(1).any(|(dot, _)| keys.contains(&id[..dot]))
     }
 
     fn has_namespace_of(&self, app: &App<'_>, id: &str) -> bool {
@@ -290,17 +297,37 @@ impl Services {
     }
 }
 
-/// Many bundles make a service for each key of a setting.
-fn is_key_in_settings(app: &App<'_>, id: &str) -> bool {
-    let blocks = app.sections.iter().flat_map(|section| section.content.entries());
-    blocks.filter(|(key, _)| !["services", "parameters"].contains(key)).any(|(_, settings)| has_key(settings, id))
+/// Reads and links the definitions of one `services` block.
+fn read_block(app: &App<'_>, file: &str, block: &Node) -> Vec<Service> {
+    let inherited = Inherited::from_block(block);
+    let mut services = Vec::new();
+    for item in block.items() {
+        let place = FileRange::at(file, item.span());
+        match item.spelled_name() {
+            None => app.unresolved_definition(SERVICE, place, "this id is computed"),
+            Some(id) if id == "_defaults" || id == "_instanceof" => link_definition(app, file, None, &item.node),
+            Some(id) => {
+                link_definition(app, file, Some(id), &long_form(&item.node));
+                let service = Service::read(id, place, &item.node, &inherited);
+                link_class(app, &service);
+                services.push(service);
+            }
+        }
+    }
+    services
 }
 
-/// The key `app.client` also gives ids such as `app.client.retryable`.
-fn has_key(node: &Node, id: &str) -> bool {
-    let gives_id =
-        |key: &str| key == id || (key.contains('.') && id.strip_prefix(key).is_some_and(|rest| rest.starts_with('.')));
-    node.items().iter().any(|item| item.name().is_some_and(gives_id) || has_key(&item.node, id))
+/// Every key in the bundles' settings, at any depth.
+fn setting_keys(app: &App<'_>) -> HashSet<Text> {
+    let blocks = app.sections.iter().flat_map(|section| section.content.entries());
+    let mut pending: Vec<&Node> =
+        blocks.filter(|(key, _)| !["services", "parameters"].contains(key)).map(|(_, block)| block).collect();
+    let mut keys = HashSet::new();
+    while let Some(node) = pending.pop() {
+        keys.extend(node.items().iter().filter_map(Item::spelled_name).cloned());
+        pending.extend(node.items().iter().map(|item| &item.node));
+    }
+    keys
 }
 
 /// Whether a bundle is named like the first part of an id, as in `twig.extension.own`.

@@ -1,13 +1,15 @@
 //! The services that bundles provide: those in their files, and those that they make from their settings.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use source::FileRange;
-use syntax::value::{NULL, Node};
+use syntax::paths;
+use syntax::value::{NULL, Node, Text};
 
-use crate::app::{App, configuration_in};
 use super::CONTAINER_BUILDER;
 use super::service::{Inherited, Service};
+use crate::app::{App, configuration_in};
 
 /// A setting whose keys, or whose items, are names; and the id that each name gives, with `*` for it.
 const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
@@ -35,10 +37,13 @@ const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
 const DEFINING_METHODS: [&str; 4] = ["autowire", "register", "setAlias", "setDefinition"];
 
 /// By id. Of two definitions the first counts.
-pub fn load(app: &App<'_>) -> HashMap<String, Service> {
+pub fn load(app: &App<'_>) -> HashMap<Text, Service> {
     let mut provided = HashMap::new();
-    for service in [from_settings(app), from_code(app), from_files(app)].concat() {
-        provided.entry(service.id.to_string()).or_insert(service);
+    let folders = app.bundles().iter().flat_map(|bundle| bundle.config_folders());
+    let mut groups = vec![Rc::new(from_settings(app)), app.once("code", || from_code(app))];
+    groups.extend(folders.map(|folder| app.once(&paths::prefix(&folder), || from_files(app, &folder))));
+    for service in groups.iter().flat_map(|group| group.iter()) {
+        provided.entry(service.id.clone()).or_insert_with(|| service.clone());
     }
     provided
 }
@@ -78,10 +83,9 @@ fn from_code(app: &App<'_>) -> Vec<Service> {
     services
 }
 
-fn from_files(app: &App<'_>) -> Vec<Service> {
+fn from_files(app: &App<'_>, folder: &str) -> Vec<Service> {
     let mut services = Vec::new();
-    let folders = app.bundles().iter().flat_map(|bundle| bundle.config_folders());
-    let mut config_files: Vec<_> = folders.flat_map(|folder| app.files.on_disk(&folder)).collect();
+    let mut config_files = app.files.on_disk(folder);
     // Mappings, routes and validation lie in the same folders.
     config_files.retain(|file| file.contains("services"));
     source::parse_all(&config_files);

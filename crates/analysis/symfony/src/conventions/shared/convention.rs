@@ -4,13 +4,19 @@ use super::found::{LinkRow, Listing};
 use super::model::Model;
 use super::symbol::Symbol;
 use super::verdict::{Mistake, Rule};
-use crate::app::{Link, Unresolved};
+use crate::app::{App, Link, Section, Unresolved};
 use crate::conventions::fields::Reader;
 
 /// A convention implements only the methods that it has something to say to.
 pub trait Convention: Sync {
     /// Records, with [`App::link`], the places that name something. `model.links` is still empty.
     fn link(&self, _model: &Model<'_>) {}
+
+    /// Does the same for the places in PHP and Twig. It is asked once for all environments, as [`App::once`] says.
+    fn link_code(&self, _model: &Model<'_>) {}
+
+    /// Does the same for the places in one section of the configuration, and is asked once for each.
+    fn link_section(&self, _app: &App<'_>, _section: &Section) {}
 
     /// The links that only `check` needs, and that cost too much to find for every question.
     fn links_to_check(&self, _model: &Model<'_>) -> Vec<Link> {

@@ -37,14 +37,17 @@ impl<'a> Model<'a> {
         let services = Services::load(&app);
         let routes = Routes::load(&app, &services);
         let templates = Templates::load(&app);
-        let callables = twig_callables::load(&app);
+        let callables = app.once("callables", || twig_callables::load(&app)).to_vec();
         let components = components::load(&app, &services, &templates);
         let (links, by_kind, parts) = Default::default();
         let mut model = Self { app, services, routes, templates, callables, components, links, by_kind, parts };
 
-        for convention in conventions::all() {
-            convention.link(&model);
+        let app = &model.app;
+        app.once("code", || conventions::all().for_each(|convention| convention.link_code(&model)));
+        for section in &app.sections {
+            app.once(&section.id, || conventions::all().for_each(|convention| convention.link_section(app, section)));
         }
+        conventions::all().for_each(|convention| convention.link(&model));
         model.links = model.app.take_links();
         model.links.sort();
         model.links.dedup_by(|later, earlier| repeats(later, earlier));

@@ -1,5 +1,7 @@
 //! Whether one link leads somewhere, in one environment.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use source::FileRange;
 
@@ -17,12 +19,23 @@ pub enum Verdict {
     Broken,
 }
 
+/// Each kind of name that unresolved places may define, with what those names have in them.
+struct OpenFamilies(HashSet<(NameKind, String)>);
+
 impl Verdict {
     /// The verdict on a name that the application should define, and does not as far as can be seen.
     pub fn of_undefined(model: &Model<'_>, kind: NameKind, name: &str) -> Self {
-        let unresolved = model.app.unresolved();
-        let may_be_defined =
-            unresolved.iter().any(|entry| entry.defines && entry.kind == kind && entry.may_stand_for(name));
+        let OpenFamilies(families) = model.part(|| {
+            let unresolved = model.app.unresolved();
+            OpenFamilies(
+                unresolved
+                    .iter()
+                    .filter(|entry| entry.defines)
+                    .map(|entry| (entry.kind, entry.known_part.clone()))
+                    .collect(),
+            )
+        });
+        let may_be_defined = families.iter().any(|(open, known_part)| *open == kind && name.contains(known_part));
         Self::Broken.doubtful_if(may_be_defined)
     }
 

@@ -58,7 +58,7 @@ impl Model<'_> {
     }
 
     pub fn message_uses(&self) -> &[MessageUse] {
-        self.part::<Vec<_>>(|| uses::message_uses(&self.app, &self.callables))
+        self.part(|| uses::message_uses(&self.app, &self.callables)).as_slice()
     }
 }
 

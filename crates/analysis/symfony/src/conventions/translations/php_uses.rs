@@ -63,9 +63,7 @@ impl<'f> Collector<'_, 'f> {
 
     fn add_constraints(&mut self) {
         let app = self.app;
-        let configured = app.settings("framework", "validation").map(|validation| validation.get(FORM_DOMAIN));
-        let default = Node::string(Span::DUMMY, "validators");
-        let domain = configured.fold(&default, |earlier, later| later.or(earlier));
+        let domain = self.validation_domain;
         let is_constraint = |class: &str| CONSTRAINT_NAMESPACES.iter().any(|namespace| class.starts_with(namespace));
         let made = app.instantiations(is_constraint).into_iter().map(|call| (call.path(), call.arguments()));
         let attributes = app.attributes().filter(|found| is_constraint(&found.attribute.class));

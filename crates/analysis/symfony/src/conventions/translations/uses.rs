@@ -39,12 +39,20 @@ impl MessageUse {
 }
 
 pub(super) struct Collector<'a, 'f> {
+    pub validation_domain: &'a Node,
     pub app: &'a App<'f>,
     uses: Vec<MessageUse>,
 }
 
-pub fn message_uses(app: &App<'_>, callables: &[Callable]) -> Vec<MessageUse> {
-    let mut collector = Collector { app, uses: Vec::new() };
+pub fn message_uses(app: &App<'_>, callables: &[Callable]) -> Rc<Vec<MessageUse>> {
+let configured = app.settings("framework", "validation").map(|validation| validation.get("translation_domain"));
+let default = Node::string(Span::DUMMY, "validators");
+let validation_domain = configured.fold(&default, |earlier, later| later.or(earlier));
+app.once(&validation_domain.json().to_string(), || collect(app, callables, validation_domain))
+}
+
+fn collect(app: &App<'_>, callables: &[Callable], validation_domain: &Node) -> Vec<MessageUse> {
+let mut collector = Collector { app, validation_domain, uses: Vec::new() };
     collector.add_templates(callables);
     collector.add_php();
     collector.uses.sort_by(|left, right| left.place.cmp(&right.place));

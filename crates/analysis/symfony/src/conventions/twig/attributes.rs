@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use php::Type;
 use source::{File, FileRange};
 use syntax::value::{Derivation, Node};
 use syntax::{Flow, Language};
@@ -11,7 +12,6 @@ use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
 use crate::conventions::forms::Form;
 use crate::conventions::shared::types::Access;
-use php::Type;
 
 const EXPOSED: Role = Role { label: LinkKind::new("component variable"), access: Access::Exposed, mistake: None };
 

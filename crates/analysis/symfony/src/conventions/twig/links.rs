@@ -5,7 +5,7 @@ use syntax::value::{NULL, Node};
 use syntax::{CallKind, Class, Language, Span};
 
 use super::{EMBEDS, FORM_THEME, IMPORTS, INCLUDES, MACRO, OWN_MACRO, READS, RENDERS, TEMPLATE};
-use crate::app::{App, CONFIGURATION, Fit, LinkKind, Strength};
+use crate::app::{App, CONFIGURATION, Fit, LinkKind, Section, Strength};
 use crate::conventions::shared::{Model, PhpCall, TwigCall};
 
 const EXTENDS: LinkKind = LinkKind::new("extends");
@@ -145,18 +145,15 @@ fn note_loaders(model: &Model<'_>) {
     }
 }
 
-pub fn link_configuration(app: &App<'_>) {
-    for section in &app.sections {
-        for theme in section.content.get("twig").get("form_themes").list() {
-            if let Some(name) = theme.spelled().filter(|name| !name.contains('%')) {
-                let place = FileRange::at(&section.file, theme.span);
-                app.link(TEMPLATE.named(name), CONFIGURATION, place, Strength::Required);
-            }
+pub fn link_section(app: &App<'_>, section: &Section) {
+    for theme in section.content.get("twig").get("form_themes").list() {
+        if let Some(name) = theme.spelled().filter(|name| !name.contains('%')) {
+            let place = FileRange::at(&section.file, theme.span);
+            app.link(TEMPLATE.named(name), CONFIGURATION, place, Strength::Required);
         }
     }
     // What a bundle's setting means is not known.
-    for found in app.configured_texts().filter(|found| found.text.ends_with(".twig")) {
+    for found in section.texts().filter(|found| found.text.ends_with(".twig")) {
         app.link(TEMPLATE.named(found.text), CONFIGURATION, found.place(), Strength::Possible);
     }
-    app.note_computed_configuration(TEMPLATE, |bundle| matches!(bundle, "twig" | "twig_component"));
 }

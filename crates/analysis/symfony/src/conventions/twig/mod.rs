@@ -7,15 +7,13 @@ mod listing;
 mod templates;
 mod types;
 
-use inheritance::Inheritance;
-pub use inheritance::MacroSource;
-pub use links::ENVIRONMENTS;
+use inheritance::{Inheritance, MacroSource};
 use syntax::Language;
 use templates::TemplateLookup;
 pub use templates::Templates;
 pub use types::Inference;
 
-use crate::app::{Link, LinkKind, NameKind};
+use crate::app::{App, Link, LinkKind, NameKind, Section};
 use crate::conventions::fields::Reader;
 use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
 
@@ -36,10 +34,17 @@ pub const TWIG_ATTRIBUTE: LinkKind = LinkKind::new("twig attribute");
 pub struct Twig;
 
 impl Convention for Twig {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         links::link_templates(model);
         links::link_php(model);
-        links::link_configuration(&model.app);
+    }
+
+    fn link_section(&self, app: &App<'_>, section: &Section) {
+        links::link_section(app, section);
+    }
+
+    fn link(&self, model: &Model<'_>) {
+        model.app.note_computed_configuration(TEMPLATE, |bundle| matches!(bundle, "twig" | "twig_component"));
     }
 
     fn rules(&self) -> Vec<Rule> {

@@ -2,6 +2,7 @@
 
 mod provided;
 
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use provided::Provided;
@@ -61,7 +62,7 @@ impl CallableKind {
 pub struct TwigCallables;
 
 impl Convention for TwigCallables {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         let link = |site: TwigCall<'_, '_>, kind: NameKind, label| {
             site.link_to(
                 kind.named(site.spelled_name()),
@@ -114,12 +115,19 @@ impl Model<'_> {
     }
 }
 
+struct OwnNames(BTreeSet<Target>);
+
 /// Whether Twig has a callback for the functions, filters or tests that it does not know.
 struct HasFallback(bool);
 
 fn judge(model: &Model<'_>, link: &Link, kind: CallableKind) -> Verdict {
     let name = link.target.name();
-    let is_own = || model.callables.iter().any(|callable| callable.is_target(&link.target));
+    let OwnNames(own) = model.part(|| {
+        OwnNames(model.callables.iter().map(|callable| callable.kind.names().named(&callable.name)).collect())
+    });
+    // A name with a `*` is found only by trying each.
+    let is_own =
+        || own.contains(&link.target) || model.callables.iter().any(|callable| callable.is_target(&link.target));
     if is_built_in(kind, name) || is_own() || model.provided_callables().has(kind, name) {
         return Verdict::Sound;
     }
@@ -153,7 +161,7 @@ pub(super) const DECLARATIONS: [(CallableKind, &str, &str); 3] = [
     (CallableKind::Test, "Twig\\TwigTest", "AsTwigTest"),
 ];
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Callable {
     pub name: Text,
     pub kind: CallableKind,

@@ -1,5 +1,6 @@
 //! The fields that constraints name, in attributes and in the validator's files, and those of the serializer's files.
 
+use php::Type;
 use syntax::value::Node;
 use syntax::{Attribute, Class, Language};
 
@@ -7,7 +8,6 @@ use crate::app::{LinkKind, expressions, short_name};
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::Convention;
 use crate::conventions::shared::types::{Access, invocations};
-use php::Type;
 
 pub const SERIALIZER: LinkKind = LinkKind::new("serializer mapping");
 const PROPERTY: Role =

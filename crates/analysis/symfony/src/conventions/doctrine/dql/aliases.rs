@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use php::{Type, Value};
 use regex_lite::Regex;
 use syntax::Span;
 use syntax::value::{Derivation, Node};
@@ -11,7 +12,6 @@ use super::texts::texts_in;
 use crate::conventions::fields::Reader;
 use crate::conventions::forms::Child;
 use crate::conventions::shared::types::Invoked;
-use php::{Type, Value};
 
 const JOINS: [&str; 3] = ["innerJoin", "join", "leftJoin"];
 /// No query joins this far.

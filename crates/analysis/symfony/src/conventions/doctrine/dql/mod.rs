@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use aliases::Alias;
+use php::Type;
 use regex_lite::Regex;
 use source::FileRange;
 use syntax::value::Node;
@@ -15,7 +16,6 @@ use texts::texts_in;
 use crate::app::{CONSTRUCTOR, LinkKind};
 use crate::conventions::fields::{Clue, Reader, Role};
 use crate::conventions::shared::types::{Access, Invoked, invocations};
-use php::Type;
 
 pub const SELECTED: LinkKind = LinkKind::new("selected in a query");
 const QUERY: Role =

@@ -6,7 +6,7 @@ use source::{FileRange, Files};
 
 use super::Kind;
 use super::text::line_start;
-use crate::app::{App, PARAMETER, Strength, Target, application_roots, environments};
+use crate::app::{App, PARAMETER, SharedWork, Strength, Target, application_roots, environments};
 use crate::conventions::components::{COMPONENT, rename as components};
 use crate::conventions::routes::ROUTE;
 use crate::conventions::services::SERVICE;
@@ -40,7 +40,11 @@ pub fn with_models<T>(files: &Files, stand_ins: &BTreeMap<String, String>, read:
     let roots = application_roots(files);
     let mut models = Vec::new();
     for root in &roots {
-        models.extend(environments(files, root).iter().map(|env| Model::of(App::open(&php, &roots, root, env))));
+        models.extend(
+            environments(files, root)
+                .iter()
+                .map(|env| Model::of(App::open(&php, &roots, root, env, SharedWork::default()))),
+        );
     }
     read(&models)
 }
@@ -49,7 +53,9 @@ pub fn with_models<T>(files: &Files, stand_ins: &BTreeMap<String, String>, read:
 pub fn with_default_models<T>(files: &Files, read: impl FnOnce(&[Model<'_>]) -> T) -> T {
     let php = crate::php_model(files);
     let roots = application_roots(files);
-    read(&Vec::from_iter(roots.iter().map(|root| Model::of(App::open(&php, &roots, root, DEFAULT_ENV)))))
+    read(&Vec::from_iter(
+        roots.iter().map(|root| Model::of(App::open(&php, &roots, root, DEFAULT_ENV, SharedWork::default()))),
+    ))
 }
 
 pub fn of(models: &[Model<'_>], kind: Kind) -> BTreeSet<Sighting> {

@@ -10,7 +10,9 @@ use crate::app::{Fit, KnownAttribute, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::types::{Hierarchy, Invoked, invocations};
-use crate::conventions::twig::{ENVIRONMENTS, IMPORTS, MacroSource, READS, TEMPLATE};
+use crate::conventions::twig::inheritance::MacroSource;
+use crate::conventions::twig::links::ENVIRONMENTS;
+use crate::conventions::twig::{IMPORTS, READS, TEMPLATE};
 
 /// The links that do not render a template with variables of their own.
 const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
