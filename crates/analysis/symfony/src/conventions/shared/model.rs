@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 
 use elsa::FrozenMap;
+use syntax::value::Text;
 
 use super::found::LinkRow;
 use crate::app::{App, Link, MethodLookup, MethodRef, NameKind, Owner, Strength, Target, Unresolved};
@@ -95,9 +96,10 @@ impl<'a> Model<'a> {
     }
 }
 
-/// A text that is also a certain link is not a second, possible one.
+/// A text that is also a certain link is not a second, possible one. One place can have a name from several texts.
 fn repeats(later: &Link, earlier: &Link) -> bool {
     later.place == earlier.place
         && later.target == earlier.target
+        && later.target.spelled().map(Text::pieces) == earlier.target.spelled().map(Text::pieces)
         && (later.kind == earlier.kind || later.strength == Strength::Possible)
 }
