@@ -91,7 +91,22 @@ pub fn unlisted_folders(files: &Files) -> Vec<Reference> {
 
 /// A folder that cannot be listed, and what is no regular file, may hold any name.
 pub fn unlisted(files: &Files, is_wanted: impl Fn(&str) -> bool) -> Vec<Reference> {
-    files.unlisted.iter().filter(|(path, _)| is_wanted(path)).map(|(path, reason)| unread(path, reason)).collect()
+    files
+        .layout
+        .unlisted
+        .iter()
+        .filter(|(path, _)| is_wanted(path))
+        .map(|(path, reason)| unread(path, reason))
+        .collect()
+}
+
+/// No convention has read these files, and each has the name or may have it.
+pub fn in_unparsed_files(files: &Files, name: &str) -> Vec<Reference> {
+    let words = words_in(name).map(|(_, word)| Word::of(word));
+    let holding = files.holding(words).into_iter().filter(|file| file.is_php() || file.language().is_some());
+    let unparsed = holding.filter_map(|file| Some((file, file.why_not_parsed()?)));
+    let with_name = unparsed.filter(|(file, _)| file.contains(name)).map(|(file, reason)| unread(&file.path, reason));
+    with_name.chain(unlisted_folders(files)).collect()
 }
 
 fn unread(path: &str, reason: &str) -> Reference {
