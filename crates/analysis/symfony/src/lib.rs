@@ -12,5 +12,5 @@ mod testing;
 pub use app::LinkKind;
 pub use conventions::fields::{ACCESSOR, FieldMember};
 pub use conventions::php_model;
-pub use conventions::shared::{LinkRow, rename};
-pub use query::{Answer, Declared, Models, Report, Request, answer, is_service, links, unnamed_routes, usages_report};
+pub use conventions::shared::{LinkRow, Models, Report, rename};
+pub use query::{Answer, Declared, Request, answer, is_service, links, unnamed_routes, usages_report};

@@ -4,7 +4,8 @@ use std::convert::Infallible;
 
 use source::{Files, Project};
 
-use crate::query::{Models, Query};
+use crate::conventions::shared::Models;
+use crate::query::Query;
 
 /// The findings of `check` in a project of these files.
 pub fn check(files: &[(&str, &str)]) -> Vec<String> {

@@ -7,7 +7,8 @@ use syntax::value::{Item, Node, Value};
 
 use super::App;
 use super::target::{CONSTRUCTOR, NameKind};
-use crate::conventions::shared::types::ORM_NAMESPACE;
+
+pub const ORM_NAMESPACE: &str = "Doctrine\\ORM\\Mapping\\";
 
 /// Symfony's attributes have moved between namespaces, and never out of these.
 const FRAMEWORK_NAMESPACES: [&str; 3] = ["Symfony\\", "Twig\\", "Sensio\\"];

@@ -25,7 +25,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use attributes::{Attributed, KnownAttribute};
+pub use attributes::{Attributed, KnownAttribute, ORM_NAMESPACE};
 use bundles::Bundle;
 pub use calls::Fit;
 pub use classes::MethodLookup;

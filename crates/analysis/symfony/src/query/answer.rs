@@ -8,21 +8,13 @@ use serde_json::{Value as Json, json};
 use source::{FileRange, Files};
 use syntax::{Fault, Span};
 
+use crate::conventions::shared::Report;
+
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Answer {
     Report(Report),
     Syntax { fault: Option<Fault> },
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Report {
-    pub results: Vec<Json>,
-    /// Only for a listing with a name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub uses: Option<Vec<Json>>,
-    pub unresolved: Vec<Json>,
-    pub unparsable: Vec<Json>,
 }
 
 /// A place that is unresolved or does not parse.

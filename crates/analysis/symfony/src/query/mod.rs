@@ -2,15 +2,13 @@
 
 pub mod answer;
 mod check;
-mod models;
 mod request;
 mod usages;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use answer::{Answer, Report};
+pub use answer::Answer;
 use answer::{ReasonRow, shown};
-pub use models::Models;
 pub use request::{Query, Request};
 use serde_json::json;
 use source::FileRange;
@@ -19,7 +17,7 @@ use usages::Usages;
 
 use crate::app::Unresolved;
 use crate::conventions::routes::{ROUTE, Route, match_route, unnamed};
-use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model};
+use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model, Models, Report};
 
 pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
     match request {

@@ -3,9 +3,9 @@
 use php::Type;
 use syntax::Language;
 
-use crate::app::LinkKind;
+use crate::app::{LinkKind, ORM_NAMESPACE};
 use crate::conventions::fields::{Reader, Role};
-use crate::conventions::shared::types::{Access, ORM_NAMESPACE, children};
+use crate::conventions::shared::types::{Access, children};
 
 const MAPPING: Role =
     Role { label: LinkKind::new("doctrine mapping"), access: Access::Property, mistake: Some("unknown mapped field") };

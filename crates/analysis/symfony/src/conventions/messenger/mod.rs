@@ -14,13 +14,13 @@ const TRANSPORT: NameKind = NameKind("transport");
 pub struct Messenger;
 
 impl Convention for Messenger {
-    fn link(&self, model: &Model<'_>) {
-        for (file, settings) in blocks(&model.app) {
+    fn link_section(&self, app: &App<'_>, section: &Section) {
+let settings = settings_in(section);
             let link = |kind: NameKind, written: &Node| {
                 // A parameter hides the name, and a `*` stands for a whole namespace.
                 if let Some(name) = written.spelled().filter(|name| !name.contains(['%', '*'])) {
-                    let place = FileRange::at(file, written.span);
-                    model.app.link(kind.named(name), CONFIGURATION, place, Strength::Required);
+                    let place = FileRange::at(&section.file, written.span);
+                    app.link(kind.named(name), CONFIGURATION, place, Strength::Required);
                 }
             };
             for Item { key, node } in settings.get("routing").items() {
@@ -31,9 +31,7 @@ impl Convention for Messenger {
                 }
             }
             for owner in settings.get("transports").list().into_iter().chain([settings]) {
-                link(TRANSPORT, owner.get("failure_transport"));
-            }
-        }
+                link(TRANSPORT, owner.get("failure_transport")); }
     }
 
     fn rules(&self) -> Vec<Rule> {
@@ -41,11 +39,9 @@ impl Convention for Messenger {
     }
 }
 
-/// Each block of Messenger's settings, with its file.
-fn blocks<'a>(app: &'a App<'_>) -> impl Iterator<Item = (&'a str, &'a Node)> {
-    app.sections.iter().map(|section| { let Section { file, content, .. } = section.as_ref();
-        (file.as_str(), content.get("framework").get("messenger").or(content.get("messenger")))
-    })
+
+fn settings_in(section: &Section) -> &Node {
+    section.content.get("framework").get("messenger").or(section.content.get("messenger"))
 }
 
 struct Transports {
@@ -60,7 +56,7 @@ impl Transports {
         // A package's bundle can add settings as the container is built.
         let has_package = app.bundles().iter().any(|bundle| !bundle.is_own() && !bundle.is_plumbing());
         let mut may_have_more = has_package || app.has_builder_call(&["->transport("]);
-        for (_, settings) in blocks(app) {
+        for settings in app.sections.iter().map(|section| settings_in(section)) {
             let transports = settings.get("transports");
             may_have_more |= [settings, transports].iter().any(|block| !block.is_array() && !block.is_null());
             for item in transports.items() {

@@ -92,3 +92,13 @@ impl From<&Link> for LinkRow {
         Self { kind: link.kind, name: link.target.to_string(), possible, place: link.place.clone() }
     }
 }
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Report {
+    pub results: Vec<Row>,
+    /// Only a listing with a name has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uses: Option<Vec<Row>>,
+    pub unresolved: Vec<Row>,
+    pub unparsable: Vec<Row>,
+}

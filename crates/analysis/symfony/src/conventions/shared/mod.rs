@@ -3,6 +3,7 @@
 mod convention;
 mod found;
 mod model;
+mod models;
 mod php_calls;
 pub mod rename;
 mod symbol;
@@ -11,8 +12,9 @@ pub mod types;
 mod verdict;
 
 pub use convention::Convention;
-pub use found::{Found, LinkRow, Listing, is_listed};
+pub use found::{Found, LinkRow, Listing, Report, is_listed};
 pub use model::{DEFAULT_ENV, Model};
+pub use models::Models;
 pub use php_calls::{CONTROLLERS, PhpCall};
 pub use symbol::Symbol;
 pub use twig_calls::TwigCall;

@@ -7,9 +7,9 @@ use syntax::php::Attribute;
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::app::App;
+use crate::app::{App, ORM_NAMESPACE};
 use crate::conventions::shared::rename::RenamedMember;
-use crate::conventions::shared::types::{Mapping, MappingKind, Mappings, ORM_NAMESPACE};
+use crate::conventions::shared::types::{Mapping, MappingKind, Mappings};
 
 pub fn keep_columns(
     app: &App<'_>,

@@ -7,9 +7,9 @@ use syntax::value::Node;
 
 use super::writer::Writer;
 use super::{derived_name, orm};
-use crate::app::App;
+use crate::app::{App, ORM_NAMESPACE};
 use crate::conventions::shared::rename::caution;
-use crate::conventions::shared::types::{Mapping, MappingKind, Mappings, ORM_NAMESPACE, Sources};
+use crate::conventions::shared::types::{Mapping, MappingKind, Mappings, Sources};
 
 fn is_named(settings: &Node) -> bool {
     !settings.argument(0, "name").is_null()

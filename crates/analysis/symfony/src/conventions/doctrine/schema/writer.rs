@@ -4,9 +4,8 @@ use source::{Change, FileRange, Refusable};
 use syntax::value::Node;
 use syntax::{Language, LineIndex};
 
-use crate::app::App;
+use crate::app::{App, ORM_NAMESPACE};
 use crate::conventions::routes::{closing_parenthesis, further_argument};
-use crate::conventions::shared::types::ORM_NAMESPACE;
 
 /// The edits of one file's mappings.
 pub struct Writer<'p> {

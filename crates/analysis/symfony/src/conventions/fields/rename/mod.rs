@@ -12,11 +12,11 @@ use source::{Change, Edit, Files, RangeSet, Refusable};
 use syntax::php::Attribute;
 
 use super::FieldUse;
-use crate::app::App;
+use crate::app::{App, ORM_NAMESPACE};
 use crate::conventions::doctrine::{ROUTE_VARIABLE, SELECTED, schema};
 use crate::conventions::forms::FORM_FIELD;
 use crate::conventions::shared::rename::{RenamedMember, caution, left, offered};
-use crate::conventions::shared::types::{Access, Mappings, ORM_NAMESPACE, Sources};
+use crate::conventions::shared::types::{Access, Mappings, Sources};
 use crate::conventions::shared::{DEFAULT_ENV, Model};
 use crate::conventions::validation::SERIALIZER;
 

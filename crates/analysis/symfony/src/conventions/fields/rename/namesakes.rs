@@ -5,10 +5,9 @@ use std::collections::HashSet;
 use source::FileRange;
 use syntax::value::Node;
 
-use crate::app::KnownAttribute;
+use crate::app::{KnownAttribute, ORM_NAMESPACE};
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{Occurrence, Texts};
-use crate::conventions::shared::types::ORM_NAMESPACE;
 
 /// The calls whose first argument is a name of their own.
 const NAMING_CALLS: [&str; 6] = ["addFlash(", "generateUrl(", "path(", "redirectToRoute(", "setParameter(", "url("];

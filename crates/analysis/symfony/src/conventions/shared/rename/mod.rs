@@ -17,8 +17,7 @@ pub use text::{Occurrence, Texts};
 
 use crate::conventions;
 use crate::conventions::fields::{FieldMember, members_of};
-use crate::conventions::shared::Convention;
-use crate::query::Models;
+use crate::conventions::shared::{Convention, Models};
 
 /// Renames a name that a convention defines. `within` tells it from its namesakes, as a translation's domain does.
 pub fn name(kept: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {

@@ -10,7 +10,6 @@ use syntax::value::Node;
 use super::sources::{Resolver, Sources};
 use crate::app::{CONSTRUCTOR, KnownAttribute};
 
-pub const ORM_NAMESPACE: &str = "Doctrine\\ORM\\Mapping\\";
 pub const ENTITY_REPOSITORY: &str = "Doctrine\\ORM\\EntityRepository";
 const SERVICE_REPOSITORY: &str = "Doctrine\\Bundle\\DoctrineBundle\\Repository\\ServiceEntityRepository";
 const OBJECT_REPOSITORY: &str = "Doctrine\\Persistence\\ObjectRepository";

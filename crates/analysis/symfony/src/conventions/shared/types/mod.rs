@@ -6,7 +6,7 @@ mod mappings;
 mod sources;
 
 pub use access::{Access, accessors_of, upper_first};
-pub use mappings::{ENTITY_REPOSITORY, Mapping, MappingKind, Mappings, ORM_NAMESPACE, children};
+pub use mappings::{ENTITY_REPOSITORY, Mapping, MappingKind, Mappings, children};
 use php::{Type, Value};
 pub use sources::{PerApplication, Resolver, Sources};
 use syntax::php::MemberKind;

@@ -4,15 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use source::Files;
 
-use super::answer::Report;
+use super::found::Report;
+use super::model::Model;
 use crate::app::{App, SharedWork, application_roots, environments};
-use crate::conventions::shared::Model;
 
 pub struct Models<'a> {
     pub files: &'a Files,
     php: &'a php::Model<'a>,
     /// The answer to `check` is kept too.
-    pub(super) checked: Option<Report>,
+    pub(crate) checked: Option<Report>,
     pub roots: BTreeSet<String>,
     /// Each root has its own.
     shared: HashMap<String, SharedWork>,
