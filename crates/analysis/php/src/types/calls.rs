@@ -84,7 +84,7 @@ impl<'a> Model<'a> {
 
     /// What a member gives that no PHP code spells, as in a template. Its arguments are unknown.
     pub fn member_of(&self, from: &'a File, receiver: &Value<'a>, kind: MemberKind, name: &str) -> Type<'a> {
-        self.read(&Reading::new(from, kind, name), receiver)
+        self.read(&Reading::new(from, kind, name), receiver).without_templates()
     }
 
     pub(super) fn result_of_access(&self, file: &'a File, access: usize) -> Type<'a> {

@@ -173,7 +173,7 @@ impl<'a> Type<'a> {
     }
 
     /// Each template becomes its bound.
-    pub(super) fn without_templates(&self) -> Self {
+    pub fn without_templates(&self) -> Self {
         if !self.holds(&Value::is_template) {
             return self.clone();
         }

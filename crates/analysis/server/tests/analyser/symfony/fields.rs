@@ -306,3 +306,21 @@ fn templates_that_all_include_each_other_keep_their_types() {
         assert_eq!(lines, vec!["1"; count].join(" "));
     }
 }
+
+#[test]
+fn a_builder_is_its_form_types_own_in_a_loop_and_after_a_branch() {
+    let form = r"class Pick { function buildForm($builder, $all) {
+        foreach ($all as $one) { if ($one) { helper($builder); } $builder->add('parent'); }
+        $builder->create('parent'); }
+        function configureOptions($resolver) { $resolver->setDefault('data_class', Post::class); } }";
+    let found = uses(&[("src/Pick.php", form)], "Post/$parent");
+    assert_eq!(found, ["src/Pick.php:2 form field parent", "src/Pick.php:3 form field parent"]);
+}
+
+#[test]
+fn a_generic_repository_is_for_the_bound_of_its_template() {
+    let repository = r"/** @template T of Post
+        * @implements \Not\Installed<T> */ class Generic extends \Not\Either implements \Not\Installed {
+        function roots() { return $this->createQueryBuilder('o')->where('o.parent IS NULL'); } }";
+    assert_eq!(uses(&[("src/Generic.php", repository)], "Post/$parent"), ["src/Generic.php:3 query parent"]);
+}

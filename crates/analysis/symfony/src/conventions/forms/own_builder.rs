@@ -42,6 +42,8 @@ fn first_variable(receiver: &Node) -> Option<&Node> {
     let mut step = receiver;
     loop {
         (variable, step) = match step.derivation() {
+            // What a loop or a branch holds has no name, and no place in the code.
+            Some(Derivation::Variable { name, value }) if name.is_empty() => (variable, value),
             Some(Derivation::Variable { value, .. }) => (Some(step), value),
             Some(Derivation::Property { receiver, name }) if name == "children" => (None, receiver),
             Some(Derivation::Method { receiver, name, .. }) if name.text().is_some_and(keeps_form) => (None, receiver),

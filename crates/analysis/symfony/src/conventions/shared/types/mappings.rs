@@ -187,9 +187,10 @@ impl Mappings {
         };
         for generic in php.generics_of(repository).into_iter().filter(is_repository) {
             if let [entity] = &generic.arguments[..]
+                && let entity = entity.without_templates()
                 && entity.has_objects()
             {
-                return entity.clone();
+                return entity;
             }
         }
         let served_by = |class: ClassRef<'a>| {
