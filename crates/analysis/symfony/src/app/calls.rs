@@ -10,7 +10,9 @@ use super::App;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     No,
-    /// Its type is unknown, or has an ancestor that is not installed.
+    /// It is of another class, and that or an ancestor is not installed.
+    Unlikely,
+    /// Its type is unknown.
     Uncertain,
     Certain,
 }
@@ -48,7 +50,7 @@ impl<'a> App<'a> {
         let of_missing = |name: &str| match name {
             _ if is_listed(name) => Fit::Certain,
             _ if name.starts_with("Symfony\\") || !name.contains('\\') => Fit::No,
-            _ => Fit::Uncertain,
+            _ => Fit::Unlikely,
         };
         let mut fit = Fit::No;
         for value in self.php.receivers(file, expression) {

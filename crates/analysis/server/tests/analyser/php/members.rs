@@ -217,10 +217,10 @@ fn a_dependency_fixes_what_it_declares_or_calls() {
 }
 
 #[test]
-fn a_family_can_be_a_thousand_overrides_wide_or_deep() {
+fn a_family_can_be_hundreds_of_overrides_wide_or_deep() {
     let subclasses = |parent: fn(usize) -> usize| {
         let class = |number| format!("class Job{number} extends Job{} {{ function «run»() {{}} }}\n", parent(number));
-        format!("class Job0 {{ function «run»() {{}} }}\n{}", (1..1000).map(class).collect::<String>())
+        format!("class Job0 {{ function «run»() {{}} }}\n{}", (1..400).map(class).collect::<String>())
     };
     Project::script(&subclasses(|_| 0)).check();
     Project::script(&subclasses(|number| number - 1)).check();

@@ -54,3 +54,20 @@ fn a_cycle_of_parents_has_the_routes_of_its_own_methods() {
     let application = Application::with(&Vec::from_iter(files.iter().map(|(path, code)| (&**path, &**code))));
     assert_eq!(application.list("routes").len(), 500);
 }
+
+#[test]
+fn only_what_may_be_twigs_loader_adds_a_folder_of_templates() {
+    let findings = |code| {
+        Application::with(&[("src/A.php", code), ("templates/page.html.twig", "{% include 'gone.html.twig' %}")])
+            .check()
+    };
+    let certain = "templates/page.html.twig:1 missing template gone.html.twig";
+    for code in
+        [r"function a(\Acme\Paths $a) { $a->addPath('/'); }", "function a($a) { $a->getPaths()->addPath('/'); }"]
+    {
+        assert_eq!(findings(code), [certain], "{code}");
+    }
+    for code in ["function a($a) { $a->addPath('/'); }", "function a($a) { $a->getLoader()->addPath('/'); }"] {
+        assert_eq!(findings(code), [format!("{certain} possible")], "{code}");
+    }
+}

@@ -38,7 +38,7 @@ impl Convention for EntryPoints {
         for Attributed { class, member, attribute } in app.attributes() {
             hooks::link(app, class, member, attribute);
         }
-        for site in model.php_calls(&["addListener"]).filter(|site| site.fit(&DISPATCHERS) != Fit::No) {
+        for site in model.php_calls(&["addListener"]).filter(|site| site.fit(&DISPATCHERS) >= Fit::Uncertain) {
             app.unresolved_definition(ENTRY_POINT, site.place(), "a listener is added at run time");
             if let Some(method) = app.callable_name(site.arguments().argument(1, "listener")) {
                 let strength = if site.is_on(&DISPATCHERS) { Strength::Optional } else { Strength::Possible };

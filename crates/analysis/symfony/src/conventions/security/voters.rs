@@ -125,7 +125,9 @@ pub fn link(app: &App<'_>) {
         let position = usize::from(call.name() == "isGrantedForUser");
         match if call.name() == "isGranted" { checker_fit() } else { Fit::Certain } {
             Fit::No => {}
-            Fit::Uncertain => link_argument(call.path(), call.arguments(), position, Strength::Possible),
+            Fit::Unlikely | Fit::Uncertain => {
+                link_argument(call.path(), call.arguments(), position, Strength::Possible)
+            }
             Fit::Certain => link_argument(call.path(), call.arguments(), position, Strength::Required),
         }
     }

@@ -66,10 +66,10 @@ impl<'f> PhpCall<'_, 'f> {
     pub fn link_first_if(&self, fit: Fit, names: NameKind, kind: LinkKind, parameters: &[&str], strength: Strength) {
         match fit {
             Fit::No => {}
-            Fit::Uncertain if COMMON_METHODS.contains(&self.name()) => {
-                self.link_known(names, kind, self.first_argument(parameters))
+            Fit::Uncertain if !COMMON_METHODS.contains(&self.name()) => {
+                self.link_first(names, kind, parameters, Strength::Possible)
             }
-            Fit::Uncertain => self.link_first(names, kind, parameters, Strength::Possible),
+            Fit::Unlikely | Fit::Uncertain => self.link_known(names, kind, self.first_argument(parameters)),
             Fit::Certain => self.link_first(names, kind, parameters, strength),
         }
     }

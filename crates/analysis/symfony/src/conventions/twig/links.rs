@@ -128,6 +128,15 @@ fn link_broadcast_template(app: &App<'_>, class: ClassRef<'_>, span: Span) {
     app.link(TEMPLATE.named(template), RENDERS, FileRange::at(class.path(), span), Strength::Required);
 }
 
+/// Without `vendor/`, no method's result has a type. Of those, only Twig's `getLoader` gives a loader.
+fn may_be_on_loader(site: &PhpCall<'_, '_>) -> bool {
+    let may_be_loader = |origin: &&Node| origin.method_name().is_none_or(|method| method == "getLoader");
+    match site.fit(&LOADERS) {
+        Fit::Uncertain => site.receiver().origins().iter().any(may_be_loader),
+        fit => fit == Fit::Certain,
+    }
+}
+
 /// Notes the code that can find templates where the configuration would not.
 fn note_loaders(model: &Model<'_>) {
     let app = &model.app;
@@ -136,7 +145,7 @@ fn note_loaders(model: &Model<'_>) {
         let given = site.arguments();
         let arguments = match site.name() {
             "addMethodCall" if matches!(given.at(0).text(), Some("addPath" | "prependPath")) => given.at(1),
-            "addPath" | "prependPath" if site.fit(&LOADERS) != Fit::No => given,
+            "addPath" | "prependPath" if may_be_on_loader(&site) => given,
             _ => continue,
         };
         let namespace = app.evaluate(arguments.argument(1, "namespace"));
