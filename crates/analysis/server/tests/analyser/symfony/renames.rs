@@ -286,6 +286,28 @@ fn a_derived_route_name_is_kept() {
 }
 
 #[test]
+fn an_unnamed_route_that_gets_a_name_leaves_the_others_of_its_method_theirs() {
+    let page = "class Page { #[Route('/a')] #[Route('/b')] #[Route('/c')] function show() {} }";
+    let application = Application::with(&[("src/Page.php", page)]);
+    assert_eq!(application.rename("route", "app_page_show_1", "second", None), NOTHING);
+    let routes = "#[Route('/a')] #[Route('/b', name: 'second')] #[Route('/c', name: 'app_page_show_2')]";
+    assert!(application.read("src/Page.php").contains(routes));
+}
+
+#[test]
+fn twig_in_a_string_is_listed_and_a_workflows_expression_is_not() {
+    let application = Application::with(&[
+        (
+            "src/Extension.php",
+            r"class Extension { function all() { return [new \Twig\TwigFilter('number', 'abs')]; } }",
+        ),
+        ("config/mails.yaml", "subject: '{{ a|number }}'"),
+        (".github/workflows/ci.yaml", "group: ${{ github.event.number }}"),
+    ]);
+    assert_eq!(application.rename("twig_filter", "number", "figure", None), ["uncertain config/mails.yaml"]);
+}
+
+#[test]
 fn a_listener_that_is_found_by_its_name_is_left_and_said() {
     let listener = "#[\\Symfony\\Component\\EventDispatcher\\Attribute\\AsEventListener('app.done')]\n\
                     class Bell { function onAppDone() {} }";

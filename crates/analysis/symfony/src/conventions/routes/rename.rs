@@ -36,6 +36,10 @@ pub fn rename_route(renaming: &Renaming<'_, '_>) -> Refusable<Change> {
             let Some(edit) = unnamed.naming(files, new) else { continue };
             references.retain(|reference| reference.place != unnamed.route.place);
             change.edits.push(edit);
+            // Symfony numbers a method's unnamed routes, so each later one would get the name of the one before it.
+            let is_later =
+                |route: &Route| route.controller() == unnamed.route.controller() && route.place > unnamed.route.place;
+            keep_names_in(model, is_later, &mut change);
         }
         // `about.de` is the route `about` in one locale.
         let locales: Vec<&Route> = model.routes.named(old).filter(|route| route.name != old).collect();
@@ -77,18 +81,22 @@ fn keep_names(models: &[&Model<'_>], is_renamed: impl Fn(&MethodRef) -> bool) ->
     let is_affected = |route: &Route| route.controller().is_some_and(|name| is_renamed(&MethodRef::parse(&name)));
     let mut change = Change::default();
     for model in models {
-        for unnamed in unnamed(model, is_affected) {
-            let name = unnamed.route.canonical_name();
-            match unnamed.naming(model.app.files, name) {
-                Some(edit) => {
-                    change.edits.push(edit);
-                    change.notes.push(format!("The route `{name}` keeps that name, which its attribute now gives."));
-                }
-                None => change.uncertain.push(derived(&unnamed.route.place)),
-            }
-        }
+        keep_names_in(model, is_affected, &mut change);
     }
     change
+}
+
+fn keep_names_in(model: &Model<'_>, is_affected: impl Fn(&Route) -> bool, change: &mut Change) {
+    for unnamed in unnamed(model, is_affected) {
+        let name = unnamed.route.canonical_name();
+        match unnamed.naming(model.app.files, name) {
+            Some(edit) => {
+                change.edits.push(edit);
+                change.notes.push(format!("The route `{name}` keeps that name, which its attribute now gives."));
+            }
+            None => change.uncertain.push(derived(&unnamed.route.place)),
+        }
+    }
 }
 
 /// The order of their files decides among routes of one priority.

@@ -54,7 +54,7 @@ fn from_settings(app: &App<'_>) -> Vec<Service> {
                 let is_other_type = pattern == if is_state_machine { "workflow.*" } else { "state_machine.*" };
                 if !is_other_type {
                     let place = FileRange::at(&section.file, item.span());
-                    services.push(Service::read(&pattern.replace('*', name), place, &NULL, &Inherited::default()));
+                    services.push(Service::read(pattern.replace('*', name), place, &NULL, &Inherited::default()));
                 }
             }
         }

@@ -1,8 +1,10 @@
 //! Renames a translation key in one domain: in every locale, and wherever it is certainly used.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use source::{Change, FileRange, Files, RangeSet, Refusable, Uncertain};
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+use source::{Change, File, FileRange, Files, RangeSet, Refusable, Uncertain};
 use syntax::Language;
 
 use super::is_identifier;
@@ -41,10 +43,10 @@ pub fn rename_translation(renaming: &Renaming<'_, '_>) -> Refusable<Change> {
     let before = Before::read(renaming)?;
     let Respelled { mut change, left } = respell(files, &before.own, &before.others, new);
     change.uncertain.extend(left.iter().map(|reference| renaming.left(&reference.place)));
-    for path in &before.defining {
-        let text = files.get(path).and_then(|file| file.exact_text());
-        let text = text.ok_or_else(|| format!("`{path}` has `{old}` and is not UTF-8; convert it first"))?;
-        change.edits.extend(rename_key(path, text, old, new)?);
+    let defining: Vec<&Arc<File>> = before.defining.iter().filter_map(|path| files.get(path)).collect();
+    let in_catalogues: Vec<_> = defining.par_iter().map(|file| rename_key(file, old, new)).collect();
+    for edits in in_catalogues {
+        change.edits.extend(edits?);
     }
 
     let uncertain: RangeSet =

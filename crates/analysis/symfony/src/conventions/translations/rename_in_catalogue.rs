@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use source::{Edit, FileRange, Refusable};
+use source::{Edit, File, FileRange, Refusable};
 use syntax::text::BYTE_ORDER_MARK;
 use syntax::value::{Item, Node, SourceText};
 use syntax::{Entry, Language, entries, xliff_units};
@@ -19,20 +19,22 @@ struct Source<'a> {
     lines: Vec<Range<usize>>,
 }
 
-pub fn rename_key(path: &str, text: &str, old: &str, new: &str) -> Refusable<Vec<Edit>> {
+pub fn rename_key(file: &File, old: &str, new: &str) -> Refusable<Vec<Edit>> {
+    let path = file.path.as_str();
+    let text = file.exact_text().ok_or_else(|| format!("`{path}` has `{old}` and is not UTF-8; convert it first"))?;
     let source = Source::new(path, text);
-    let document = syntax::parse(path, text).document;
-    let all = entries(&document);
+    let document = &file.facts().document;
+    let all = entries(document);
     let own: Vec<&Entry<'_>> = all.iter().filter(|entry| entry.key == old).collect();
     let attempts = match (Language::of(path), &own[..]) {
         (Some(Language::Xliff), _) => vec![source.in_xliff(old, new)],
         (Some(Language::Yaml), [entry]) => {
-            vec![in_place(entry, new), source.moved(&document, entry, new)]
+            vec![in_place(entry, new), source.moved(document, entry, new)]
         }
         (_, [entry]) => vec![in_place(entry, new)],
         _ => return Err(format!("`{path}` has `{old}` more than once; remove all but one first")),
     };
-    let mut expected = messages(&document);
+    let mut expected = messages(document);
     for (key, _) in expected.iter_mut().filter(|(key, _)| key == old) {
         new.clone_into(key);
     }
@@ -41,7 +43,7 @@ pub fn rename_key(path: &str, text: &str, old: &str, new: &str) -> Refusable<Vec
         let after = syntax::parse(path, &edited(text, edits));
         after.fault.is_none()
             && messages(&after.document) == expected
-            && (has_equal_keys(&document) || !has_equal_keys(&after.document))
+            && (has_equal_keys(document) || !has_equal_keys(&after.document))
     };
     attempts.into_iter().find(is_faithful).ok_or_else(|| {
         format!("`{old}` cannot become `{new}` as `{path}` is written; give it a line and its whole key there first")

@@ -30,9 +30,7 @@ pub fn name(kept: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Opt
     }
     let files = kept.files;
     let renaming = Renaming { files, models: &kept.all(), kind, old, new, within };
-    let change = rename(&renaming)?.normalised();
-    renaming.refuse_unreadable(&change)?;
-    Ok(change)
+    rename(&renaming).map(Change::normalised)
 }
 
 /// Gives what must change with a class, beside PHP's own references.

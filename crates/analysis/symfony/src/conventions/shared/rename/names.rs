@@ -103,6 +103,8 @@ impl<'r> Renaming<'r, '_> {
             }
         }
         change.uncertain.extend(self.unparsable(&LINKING_LANGUAGES));
+        let change = change.normalised();
+        self.refuse_unreadable(&change)?;
         Ok(change)
     }
 
@@ -122,7 +124,7 @@ impl<'r> Renaming<'r, '_> {
     }
 
     /// Reads each edited file once more. Ranges cannot tell that a name means more to a parser, as `null` does in YAML.
-    pub(super) fn refuse_unreadable(&self, change: &Change) -> Refusable<()> {
+    fn refuse_unreadable(&self, change: &Change) -> Refusable<()> {
         let mut versions = Vec::new();
         for edits in change.edits.chunk_by(|left, right| left.range.file == right.range.file) {
             let Some(file) = self.files.get(&edits[0].range.file) else { continue };

@@ -236,7 +236,9 @@ impl Occurrence<'_> {
     /// In Twig that is no file of its own, as in `createTemplate('{{ … }}')`.
     pub fn is_in_embedded_twig(&self) -> bool {
         let line = self.before.rsplit('\n').next().unwrap_or_default();
-        Language::of(self.file) != Some(Language::Twig) && (line.contains("{{") || line.contains("{%"))
+        // GitHub's workflows write their own expressions as `${{ … }}`.
+        let prints = line.matches("{{").count() > line.matches("${{").count();
+        Language::of(self.file) != Some(Language::Twig) && (prints || line.contains("{%"))
     }
 
     /// Whether it is all that stands between two of Twig's tags.
