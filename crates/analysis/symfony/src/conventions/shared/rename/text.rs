@@ -241,11 +241,6 @@ impl Occurrence<'_> {
         Language::of(self.file) != Some(Language::Twig) && (prints || line.contains("{%"))
     }
 
-    /// Whether it is all that stands between two of Twig's tags.
-    pub fn is_tag_body(&self) -> bool {
-        self.before.trim_end().ends_with("%}") && self.after.trim_start().starts_with("{%")
-    }
-
     /// In PHP.
     pub fn is_array_key(&self) -> bool {
         self.after.trim_start_matches(['\'', '"']).trim_start().starts_with("=>")
