@@ -15,9 +15,9 @@ require 'Twig/autoload.php';
 require __DIR__.'/twig.php';
 spl_autoload_register(fn (string $class) => ($file = stream_resolve_include_path(strtr($class, '\\', '/').'.php')) && require $file);
 
-function ours(string $root, string $query): array
+function ours(string $root, string $listing): array
 {
-    $answer = json_decode(shell_exec("echo '{\"symfony\": {\"query\": \"$query\"}}' | php-serena-analyser ".escapeshellarg($root)), true)['symfony'];
+    $answer = json_decode(shell_exec("echo '{\"symfony\": {\"query\": \"list\", \"listing\": \"$listing\"}}' | php-serena-analyser ".escapeshellarg($root)), true)['symfony'];
     foreach ($answer['unparsable'] as $file) {
         echo "unparsable: $file[file]:$file[line] $file[reason]\n";
     }

@@ -3,7 +3,7 @@
 use php::Model;
 use serde::Serialize;
 use source::{FileRange, Refusable, Uncertain};
-use symfony::Models;
+use symfony::{Models, Query};
 
 use crate::conventions::Link;
 use crate::reference::Report;
@@ -86,7 +86,7 @@ pub fn usages<'a>(php: &Model<'a>, symfony: &mut Models<'a>, selector: &Selector
     report.settle(&links.iter().map(|link| &link.place).collect());
     Some(Usages {
         references: References::of(&symbol, &report),
-        links: symfony::usages_report(symfony, symbol.declared()),
+        links: symfony::answer(symfony, &Query::Usages(symbol.declared().clone())),
     })
 }
 

@@ -63,7 +63,12 @@ pub enum Request {
     Locate(String),
     /// The declarations in this text, for a backend whose own list is incomplete.
     Outline(String),
-    Symfony(symfony::Request),
+    /// Whether `text` would parse as the file `path`. The project is not looked at.
+    Syntax {
+        path: String,
+        text: String,
+    },
+    Symfony(symfony::Query),
 
     /// Which files can have broken, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
@@ -89,7 +94,8 @@ pub enum Reply {
     Related(Digested<Relatives>),
     Located(Located),
     Outline(Vec<DocumentSymbol>),
-    Symfony(symfony::Answer),
+    Syntax(Option<syntax::Fault>),
+    Symfony(symfony::Report),
     Paths(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),

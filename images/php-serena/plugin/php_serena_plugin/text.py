@@ -6,6 +6,7 @@ PHPantom takes it: that loses no byte, and both sides count the same columns.
 
 import bisect
 import functools
+import io
 import os
 import re
 import stat
@@ -31,10 +32,15 @@ class Edit(NamedTuple):
 
 def read_bytes(path: str) -> bytes:
     """Never waits for the writer of a FIFO."""
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
             raise OSError(f"`{path}` is not a regular file")
-        return file.readall()
+        # A file object would cost three more system calls than a small file needs.
+        return b"".join(iter(lambda: os.read(descriptor, max(status.st_size, io.DEFAULT_BUFFER_SIZE)), b""))
+    finally:
+        os.close(descriptor)
 
 
 def read(file_path: str, encoding: str) -> str:

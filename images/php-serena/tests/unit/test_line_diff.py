@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from php_serena_plugin.editing import line_diff
-from php_serena_plugin.editing.plan import Change, Plan
+from php_serena_plugin.editing.plan import FileChange, Plan
 
 
 def edited(chance, lines, words):
@@ -40,7 +40,7 @@ class Diffs(unittest.TestCase):
                 sides = (old, edited(chance, old, words))
                 before, after = ("".join([*lines, chance.choice(["", "end"])]).encode() for lines in sides)
                 (root / name).write_bytes(before)
-                plan.changes[name] = Change(name, before, after)
+                plan.changes[name] = FileChange(name, before, after)
             with mock.patch.object(line_diff, "_MOST_DIFFERENCES", most_differences):
                 diff = plan.diff().encode()
             subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff, cwd=root, check=True)

@@ -23,6 +23,10 @@ fn ask_symfony(analyser: &Analyser, question: &Value) -> Value {
     reply.get("symfony").unwrap_or(&reply).clone()
 }
 
+fn listing_or_check(name: &str) -> Value {
+    if name == "check" { json!({ "query": name }) } else { json!({ "query": "list", "listing": name }) }
+}
+
 fn ask_once(root: &Path, question: &Value) -> Value {
     ask_symfony(&start(root, php::project::BUILTINS), question)
 }

@@ -39,10 +39,10 @@ impl App<'_> {
 
     /// As in Symfony, a folder that matches brings everything below it.
     pub fn glob(&self, folder: &str, pattern: &str) -> Vec<Arc<File>> {
-self.once(&format!("{folder}\0{pattern}"), || self.matching_files(folder, pattern)).to_vec()
-}
+        self.once(&format!("{folder}\0{pattern}"), || self.matching_files(folder, pattern)).to_vec()
+    }
 
-fn matching_files(&self, folder: &str, pattern: &str) -> Vec<Arc<File>> {
+    fn matching_files(&self, folder: &str, pattern: &str) -> Vec<Arc<File>> {
         let (fixed, wildcards) = paths::split_glob(pattern);
         let Some(base) = paths::join(folder, fixed) else { return Vec::new() };
         if wildcards.is_empty()

@@ -6,16 +6,7 @@ use std::hash::Hash;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 use source::{FileRange, Files};
-use syntax::{Fault, Span};
-
-use crate::conventions::shared::Report;
-
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
-pub enum Answer {
-    Report(Report),
-    Syntax { fault: Option<Fault> },
-}
+use syntax::Span;
 
 /// A place that is unresolved or does not parse.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]

@@ -1,4 +1,4 @@
-//! From a [`Request`] to its [`Answer`], over every application of the project.
+//! From a [`Query`] to its [`Report`], over every application of the project.
 
 pub mod answer;
 mod check;
@@ -7,45 +7,38 @@ mod usages;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use answer::Answer;
 use answer::{ReasonRow, shown};
-pub use request::{Query, Request};
+pub use request::Query;
 use serde_json::json;
-use source::FileRange;
+use source::{FileRange, Files, RangeSet};
+use syntax::Language;
 pub use usages::Declared;
 use usages::Usages;
 
 use crate::app::Unresolved;
 use crate::conventions::routes::{ROUTE, Route, match_route, unnamed};
+use crate::conventions::shared::rename::Texts;
 use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model, Models, Report};
 
-pub fn answer(kept: &mut Models<'_>, request: &Request) -> Answer {
-    match request {
-        Request::Syntax { path, text } => Answer::Syntax { fault: syntax::parse(path, text).fault },
-        Request::Project(Query::Check) => {
-            let checked = kept.checked.take().unwrap_or_else(|| report(kept, &Query::Check));
-            Answer::Report(kept.checked.insert(checked).clone())
+pub fn answer(kept: &mut Models<'_>, query: &Query) -> Report {
+    match query {
+        Query::Check => {
+            let checked = kept.checked.take().unwrap_or_else(|| report(kept, query));
+            kept.checked.insert(checked).clone()
         }
-        Request::Project(query) => Answer::Report(report(kept, query)),
-        Request::CheckEarlier { texts } => {
+        Query::CheckEarlier { texts } => {
             let earlier = kept.files.with_texts(texts);
-            Answer::Report(report(&mut Models::new(&crate::php_model(&earlier)), &Query::Check))
+            report(&mut Models::new(&crate::php_model(&earlier)), &Query::Check)
         }
+        _ => report(kept, query),
     }
-}
-
-pub fn usages_report(kept: &mut Models<'_>, declared: &Declared) -> Report {
-    report(kept, &Query::Usages(declared.clone()))
 }
 
 /// The uses by convention of a symbol, which is all of these declarations. A rename needs none in Twig, Doctrine or
 /// forms, since it judges those by itself.
 pub fn links(kept: &mut Models<'_>, family: &[Declared], with_fields: bool) -> Vec<LinkRow> {
-    let mut links = Vec::new();
-    for root in kept.roots.clone() {
-        links
-            .extend(kept.in_every_env(&root).iter().flat_map(|model| usages::usages(model, family, with_fields).links));
-    }
+    let models = kept.all().into_iter();
+    let mut links: Vec<_> = models.flat_map(|model| usages::usages(model, family, with_fields).links).collect();
     let mut seen = HashSet::new();
     links.retain(|link| seen.insert(link.clone()));
     links
@@ -74,16 +67,18 @@ pub fn report(kept: &mut Models<'_>, query: &Query) -> Report {
     let files = kept.files;
     let mut results = Vec::new();
     let mut uses = Vec::new();
+    let mut definitions = Vec::new();
     let mut unresolved = BTreeSet::new();
     for root in kept.roots.clone() {
         let models = match query {
             Query::List { env, .. } | Query::MatchRoute { env, .. } => std::slice::from_ref(kept.in_env(&root, env)),
             // A use counts in whichever environment it is.
-            Query::Usages(_) | Query::Check => kept.in_every_env(&root),
+            Query::Usages(_) | Query::Check | Query::CheckEarlier { .. } => kept.in_every_env(&root),
         };
         for found in run(query, models) {
             results.extend(found.results);
             uses.extend(found.uses);
+            definitions.extend(found.definitions);
             unresolved.extend(found.unresolved);
         }
         // Afterwards, since a query can come upon more.
@@ -94,15 +89,30 @@ pub fn report(kept: &mut Models<'_>, query: &Query) -> Report {
         }
     }
     let has_uses = matches!(query, Query::List { name: Some(_), .. });
+    let strings = match query {
+        Query::List { listing, name: Some(name), .. } if listing.has_distinctive_names => {
+            other_strings(files, name, &uses.iter().map(|link| &link.place).chain(&definitions).collect())
+        }
+        _ => Vec::new(),
+    };
     let unparsable =
         files.unparsable().map(|(file, fault)| json!({ "reason": fault.reason, "file": file, "line": fault.line }));
     let unresolved = unresolved.into_iter().map(|(place, reason)| ReasonRow { reason, place });
     Report {
         results: shown(files, results),
         uses: has_uses.then(|| shown(files, uses)),
+        strings: shown(files, strings),
         unresolved: shown(files, unresolved),
         unparsable: unparsable.collect(),
     }
+}
+
+/// Gives the strings in code that equal a name, and are not among its `known` places.
+fn other_strings(files: &Files, name: &str, known: &RangeSet) -> Vec<FileRange> {
+    let mut strings = Texts::holding(files, name).occurrences(name);
+    strings
+        .retain(|found| found.is_quoted() && matches!(Language::of(found.file), Some(Language::Php | Language::Twig)));
+    strings.iter().map(|found| found.range()).filter(|range| !known.overlaps(range)).collect()
 }
 
 /// `models` are one application in its environments.
@@ -116,7 +126,7 @@ fn run(query: &Query, models: &[Model<'_>]) -> Vec<Found> {
             let found = models.iter().map(|model| usages::usages(model, std::slice::from_ref(declared), true));
             found.map(|Usages { links, unresolved }| Found { unresolved, ..Found::without_uses(links) }).collect()
         }
-        Query::Check => vec![check::check(models)],
+        Query::Check | Query::CheckEarlier { .. } => vec![check::check(models)],
     }
 }
 
@@ -130,6 +140,6 @@ fn bears_on(unresolved: &Unresolved, query: &Query) -> bool {
         Query::MatchRoute { .. } => unresolved.kind == ROUTE && unresolved.defines,
         // Each convention has chosen those that concern the symbol.
         Query::Usages(_) => false,
-        Query::Check => true,
+        Query::Check | Query::CheckEarlier { .. } => true,
     }
 }

@@ -49,7 +49,7 @@ pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -
                 .unresolved
                 .extend(convention.doubts(model, symbol).into_iter().map(|entry| (entry.place, entry.reason)));
         }
-        for class in symbol.php_classes().filter(|_| with_fields) {
+        for class in symbol.php_classes().filter(|class| with_fields && !is_override(model, symbol, *class)) {
             let (links, unlikely) = uses_of_member(model, class, symbol.member);
             found.links.extend(links);
             found.unresolved.extend(unlikely);
@@ -57,6 +57,13 @@ pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -
     }
     found.links.sort_by(|left, right| left.place.cmp(&right.place));
     found
+}
+
+/// The uses of a method include those of its overrides, of which there can be thousands.
+fn is_override(model: &Model<'_>, symbol: &Symbol<'_>, class: ClassRef<'_>) -> bool {
+    let is_method = symbol.member.is_some_and(|member| !member.starts_with('$'));
+    let lineage = model.app.lineage(class.name());
+    is_method && lineage.classes.iter().skip(1).any(|ancestor| symbol.has_class(ancestor.name()))
 }
 
 /// The class that a name path leads to, and the member if it names one.

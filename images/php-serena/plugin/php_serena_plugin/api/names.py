@@ -63,7 +63,7 @@ def as_php_finds(retriever: LanguageServerSymbolRetriever, pattern: str) -> list
     name = PhpName.parse(pattern)
     spellings = [name.as_in_php()]
     if "." in name.owner and name.member:
-        services = current.symfony("services", name=name.owner)["results"]
+        services = current.symfony("list", listing="services", name=name.owner)["results"]
         spellings = [f"{service['class']}::{name.member}" for service in services if service.get("class")]
     found = []
     for spelling in spellings:

@@ -7,7 +7,7 @@ from serena.symbol import LanguageServerSymbol
 
 from ..backends.analyser import Position, Relation, Relatives
 from ..session import Session
-from . import patterns, symfony_notes
+from . import patterns, text_search
 from .refactoring import symbols
 from .refactoring.change import Documents, Uncertain, listing, places
 from .rows import Row, Rows, hit
@@ -30,11 +30,9 @@ def find(session: Session, relation: Relation, name: str, path: str, depth: int 
     walk = _Walk(session, relation, depth)
     rows = walk.rows(first, own_name)
     if relation == "callers":
-        rows = symfony_notes.with_entry_points(session, rows, depth)
+        rows = _with_entry_points(session, rows, depth)
     for link in first["by_convention"]:
-        rows.append(
-            symfony_notes.link_row(session, link["kind"], link["file"], link["line"]) | {"depth": 1, "of": own_name}
-        )
+        rows.append(_link_row(session, link["kind"], link["file"], link["line"]) | {"depth": 1, "of": own_name})
     if uncertain := places(walk.uncertain):
         session.remarks.doubt(listing(_DOUBT_HEADINGS[relation], uncertain, _MOST_LISTED), uncertain)
     rows = patterns.matching(rows, pattern) if pattern else rows
@@ -55,6 +53,31 @@ def _first_step(session: Session, relation: Relation, name: str, path: str) -> R
     if symbols.is_php(session, found):
         raise ValueError(f"`{found.name}` is no class, member, function or constant")
     raise ValueError(f"`{name}` is not PHP; use `s.lsp.find_referencing_symbols` or `s.lsp.find_implementations`")
+
+
+def _with_entry_points(session: Session, callers: list[Row], depth: int | None) -> list[Row]:
+    """After each caller that Symfony itself calls, the route, listener, command or handler that does."""
+    if not callers or depth == 1:
+        return callers
+    entries: dict[str, list[Row]] = {}
+    for route in session.symfony("list", listing="routes")["results"]:
+        controller = route.get("controller") or ""
+        method = controller if "::" in controller else f"{controller}::__invoke"
+        entries.setdefault(method, []).append({**route, "kind": "route"})
+    for entry in session.symfony("list", listing="entry_points")["results"]:
+        entries.setdefault(entry["method"], []).append(entry)
+    rows = []
+    for caller in callers:
+        rows.append(caller)
+        for entry in entries.pop(caller["name"], []):
+            row = _link_row(session, f"{entry['kind']} {entry['name']}", entry["file"], entry["line"])
+            rows.append(row | {"depth": caller["depth"] + 1, "of": caller["name"]})
+    return rows
+
+
+def _link_row(session: Session, kind: str, path: str, line: int) -> Row:
+    source = text_search.source_line(session.sources.project, path, line - 1)
+    return {"name": f"({kind})", "file": path, "line": line, "source": source}
 
 
 class _Walk:

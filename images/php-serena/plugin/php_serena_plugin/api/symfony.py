@@ -12,14 +12,14 @@ from .. import session
 from ..backends.analyser import Report
 from ..editing.plan import refusal
 from ..mcp.reply import Outcome
-from . import access, patterns, symfony_notes, text_search
+from . import access, patterns, text_search
 from .ide import renames
 from .refactoring import references, symbols
+from .refactoring.change import Likelihood, Uncertain, listing, places
 
 # They are much the same in every answer, and can be many times as long as the answer itself.
 _MOST_UNRESOLVED_SHOWN = 2
-# The listings whose names are distinctive enough for a string that equals one to be a likely use.
-_NAMED_BY_STRINGS = ("routes", "templates", "services", "parameters")
+_MOST_LISTED = 20
 
 
 class SymfonyAnswer(dict[str, Any], Representable):
@@ -53,20 +53,36 @@ def _scope_of(kind: str, domain: str | None, template: str | None) -> str | None
     return domain or template
 
 
+def _require_texts(**arguments: object) -> None:
+    for name, value in arguments.items():
+        if not isinstance(value, str | None):
+            raise ValueError(f"`{name}` must be a text, and is `{value}`")
+
+
+def _warn_of_strings(heading: str, rows: list[dict[str, Any]]) -> None:
+    current = session.current()
+    plan = current.editor.plan()
+    strings = []
+    for row in rows:
+        document = plan.read(row["file"])
+        start = document.line_start(row["line"] - 1)
+        strings.append(Uncertain(Likelihood.STRING, document, start, start, "a string"))
+    uncertain = places(strings)
+    current.remarks.doubt(listing(heading, uncertain, _MOST_LISTED), uncertain)
+
+
 class SymfonyApi(FacadeApi):
     def __init__(self, agent: SerenaAgent) -> None:
         description = "routes, services, Twig, Stimulus and listeners: the uses that no language server sees"
         super().__init__(agent, name="symfony", description=description)
 
-    def _ask(self, query: str, **arguments: object) -> SymfonyAnswer:
-        return self._with_sources(session.current().symfony(query, **arguments))
-
     def _list(self, query: str, pattern: str | None, name: str | None = None, env: str = "dev") -> SymfonyAnswer:
+        _require_texts(name=name, env=env)
         if name and "*" in name:
             pattern, name = name, None
-        answer = session.current().symfony(query, name=name, env=env)
-        if name and query in _NAMED_BY_STRINGS:
-            symfony_notes.doubt_strings(session.current(), name, known=answer["results"] + answer["uses"])
+        answer = session.current().symfony("list", listing=query, name=name, env=env or "dev")
+        if strings := answer.pop("strings", None):
+            _warn_of_strings(f"These places may use `{name}` too:", strings)
         if pattern:
             answer["results"] = patterns.matching(answer["results"], pattern)
         return self._with_sources(answer)
@@ -104,7 +120,7 @@ class SymfonyApi(FacadeApi):
         attribute, field of a query or form, or Stimulus controller, action or target. Also an attribute that no voter
         supports, an unused binding, and a block that is never displayed.
         """
-        return self._ask("check")
+        return self._with_sources(session.current().symfony("check"))
 
     @facade_method()
     def rename(
@@ -155,7 +171,10 @@ class SymfonyApi(FacadeApi):
         :param method: the HTTP method
         :param env: the Symfony environment
         """
-        return self._ask("match_route", name=url, method=method, env=env)
+        _require_texts(url=url, method=method, env=env)
+        return self._with_sources(
+            session.current().symfony("match_route", url=url, method=method or "GET", env=env or "dev")
+        )
 
     @facade_method()
     def services(self, id: str | None = None, env: str = "dev", pattern: str | None = None) -> SymfonyAnswer:

@@ -12,7 +12,6 @@ from ..files import Listing
 from .programs import Program
 
 type Relation = Literal["supertypes", "subtypes", "callers", "users", "callees"]
-type Selector = dict[Literal["named"], Named] | dict[Literal["at"], At] | dict[Literal["script"], Declared]
 # Symfony's lists of rows go to the caller as they are.
 type Report = dict[str, Any]
 
@@ -35,6 +34,14 @@ class At(TypedDict):
 class Declared(TypedDict):
     file: str
     name_path: str
+
+
+class Selector(TypedDict, total=False):
+    """It has exactly one of these."""
+
+    named: Named
+    at: At
+    script: Declared
 
 
 class FileRange(TypedDict):
@@ -128,6 +135,11 @@ class Located(TypedDict):
     has_missing_supertype: bool
 
 
+class SyntaxFault(TypedDict):
+    line: int
+    reason: str
+
+
 class Fault(TypedDict):
     place: FileRange
     message: str
@@ -201,6 +213,9 @@ class Analyser:
     def outline(self, text: str) -> list[dict[str, Any]]:
         """As a language server's document symbols."""
         return self._get(list[dict[str, Any]], {"outline": text})
+
+    def syntax(self, path: str, text: str) -> SyntaxFault | None:
+        return self._ask(SyntaxFault, {"syntax": {"path": path, "text": text}})
 
     def symfony(self, query: str, **arguments: object) -> Report:
         return self._get(dict[str, Any], {"symfony": {"query": query, **arguments}})

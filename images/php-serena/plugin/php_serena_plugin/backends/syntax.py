@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from .. import session
-from ..editing.plan import Change
+from ..editing.plan import FileChange
 from ..files import SCRIPT_ENDINGS, Files
 from . import scripts
 from .programs import Program, ProgramEndedError
@@ -45,7 +45,7 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
         if path.endswith(SCRIPT_ENDINGS) or _LOOSE_JSON.search(path):
             return scripts.first_error(path, text)
         if path.endswith(_SYMFONY_ENDINGS):
-            fault = session.current().analyser.symfony("syntax", path=path.removesuffix(".dist"), text=text)["fault"]
+            fault = session.current().analyser.syntax(path.removesuffix(".dist"), text)
             return f"line {fault['line']}: {fault['reason']}" if fault else None
         if path.endswith(".json"):
             # Python refuses to convert an integer of thousands of digits, and JSON allows one.
@@ -63,7 +63,7 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
     return None
 
 
-def new_errors(files: Files, changes: list[Change]) -> dict[str, str]:
+def new_errors(files: Files, changes: list[FileChange]) -> dict[str, str]:
     """Of the changed files as they are on disk, but for those that did not parse before, here or where they were."""
     written = {change.path: change for change in changes if change.after is not None}
     present = [path for path in written if Path(files.root, path).is_file()]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..mcp import interrupts
 from .journal import Journal, Operation, merged, size_of
-from .plan import Change, Plan, refusal
+from .plan import FileChange, Plan, refusal
 from .staging import ConflictError, Marker, Staging, Step, where_kept
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
@@ -22,9 +22,9 @@ class Editor:
         workspace: str,
         root: str,
         encoding: str,
-        will_write: Callable[[list[str]], None],
+        will_write: Callable[[dict[str, bytes | None]], None],
         say: Callable[[str], None],
-        new_syntax_errors: Callable[[list[Change]], dict[str, str]] = lambda _: {},
+        new_syntax_errors: Callable[[list[FileChange]], dict[str, str]] = lambda _: {},
     ) -> None:
         self._workspace = Path(workspace)
         self._root = root
@@ -66,7 +66,7 @@ class Editor:
     def _write(self, plan: Plan) -> Operation:
         notes = plan.check()
         changes = [self._with_mode(change) for change in plan.changes.values()]
-        self._will_write(list(plan.changes))
+        self._will_write({change.path: change.before for change in changes})
         try:
             steps = self._swap_in(changes)
         finally:
@@ -75,7 +75,7 @@ class Editor:
             self._say(note)
         return Operation(changes, [folder for step in steps for folder in step.new_folders])
 
-    def _swap_in(self, changes: list[Change]) -> list[Step]:
+    def _swap_in(self, changes: list[FileChange]) -> list[Step]:
         marker = Marker.ROLL_BACK if self._transactions else Marker.COMPLETE
         try:
             self._staging = self._staging or Staging.begin(self._workspace, marker)
@@ -93,7 +93,7 @@ class Editor:
         self._staging.swap(steps)
         return steps
 
-    def _with_mode(self, change: Change) -> Change:
+    def _with_mode(self, change: FileChange) -> FileChange:
         if change.after is not None:
             return change
         status = os.stat(f"{self._root}/{change.path}")
@@ -116,7 +116,7 @@ class Editor:
                 raise refusal(f"`{operation.saved_meanwhile[0]}` was saved during the transaction, and would lose that")
             plan = self.plan()
             for change in operation.changes:
-                plan.changes[change.path] = Change(change.path, change.after, change.before, mode=change.mode)
+                plan.changes[change.path] = FileChange(change.path, change.after, change.before, mode=change.mode)
             self._write(plan)
             self._journal.drop_last()
             for folder in sorted(operation.new_folders, reverse=True):
@@ -173,7 +173,9 @@ class Editor:
                 return
             first = self._transactions[depth]
             if self._staging and self._pending[first:]:
-                self._will_write([change.path for operation in self._pending[first:] for change in operation.changes])
+                self._will_write(
+                    {change.path: None for operation in self._pending[first:] for change in operation.changes}
+                )
                 try:
                     kept = self._staging.roll_back(first)
                 except (ConflictError, OSError) as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from .plan import Change
+from .plan import FileChange
 from .staging import PREFIX
 
 _MOST_BYTES_IN_MEMORY = 256 << 20
@@ -15,7 +15,7 @@ _MOST_BYTES_IN_MEMORY = 256 << 20
 @dataclass(frozen=True)
 class Operation:
     # Each created file has the mode that it got, and each deleted file the mode that it had.
-    changes: list[Change]
+    changes: list[FileChange]
     new_folders: list[str]
     # The files that something else saved between two steps of a transaction.
     saved_meanwhile: tuple[str, ...] = ()
@@ -23,7 +23,7 @@ class Operation:
 
 def merged(operations: list[Operation]) -> Operation:
     """A transaction's operations as one."""
-    changes: dict[str, Change] = {}
+    changes: dict[str, FileChange] = {}
     saved_meanwhile = []
     for operation in operations:
         for change in operation.changes:
@@ -35,13 +35,13 @@ def merged(operations: list[Operation]) -> Operation:
             # A file that has moved twice comes from where it was first.
             if change.source and change.source in changes:
                 source = changes[change.source].source or source
-            changes[change.path] = Change(change.path, earlier.before, change.after, source, mode)
+            changes[change.path] = FileChange(change.path, earlier.before, change.after, source, mode)
     lasting = [change for change in changes.values() if change.before != change.after]
     new_folders = [folder for operation in operations for folder in operation.new_folders]
     return Operation(lasting, new_folders, tuple(saved_meanwhile))
 
 
-def size_of(changes: list[Change]) -> int:
+def size_of(changes: list[FileChange]) -> int:
     return sum(len(change.before or b"") + len(change.after or b"") for change in changes)
 
 

@@ -29,7 +29,7 @@ def digest(content: bytes | None) -> str | None:
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """`None` stands for no file."""
 
     path: str
@@ -48,11 +48,14 @@ class Plan:
     encoding: str
     # The top of the checkout, if that is above `root`.
     workspace: str | None = None
-    changes: dict[str, Change] = field(default_factory=dict)
+    changes: dict[str, FileChange] = field(default_factory=dict)
     _documents: dict[str, Document] = field(default_factory=dict)
+    _real_folders: dict[str, str] = field(default_factory=dict)
 
     def real_path(self, path: str) -> str:
-        absolute = os.path.realpath(os.path.join(self.root, path))
+        return self._relative(path, os.path.realpath(os.path.join(self.root, path)))
+
+    def _relative(self, path: str, absolute: str) -> str:
         if absolute == self.root:
             return "."
         if not absolute.startswith(f"{self.root}/"):
@@ -65,7 +68,7 @@ class Plan:
     def read(self, path: str) -> Document:
         """A file is read once, and the plan holds only while it keeps those bytes."""
         if path not in self._documents:
-            real = self.real_path(path)
+            real = self._real_file(path)
             if real not in self._documents:
                 absolute = f"{self.root}/{real}"
                 if os.stat(absolute).st_size > _MOST_BYTES:
@@ -74,18 +77,27 @@ class Plan:
             self._documents[path] = self._documents[real]
         return self._documents[path]
 
+    def _real_file(self, path: str) -> str:
+        """Many files share a folder, whose links are followed once. `check` sees if they have changed since."""
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(os.path.join(self.root, path)):
+            return self.real_path(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(os.path.join(self.root, folder))
+        return self._relative(path, f"{self._real_folders[folder]}/{name}")
+
     def write(self, document: Document, content: bytes) -> None:
         if content != document.content:
-            self.changes[document.path] = Change(document.path, document.content, content)
+            self.changes[document.path] = FileChange(document.path, document.content, content)
 
     def create(self, path: str, content: bytes, source: str | None = None, mode: int | None = None) -> None:
         if os.path.lexists(os.path.join(self.root, path)):
             raise refusal(f"`{path}` exists")
         real = self.real_path(path)
-        self.changes[real] = Change(real, None, content, source, mode)
+        self.changes[real] = FileChange(real, None, content, source, mode)
 
     def delete(self, document: Document) -> None:
-        self.changes[document.path] = Change(document.path, document.content, None)
+        self.changes[document.path] = FileChange(document.path, document.content, None)
 
     def move(self, document: Document, new_path: str) -> None:
         """With whatever this plan has written to it."""
@@ -152,7 +164,7 @@ class Plan:
                 lines += self._diff_of(change)
         return "".join(lines)
 
-    def _diff_of(self, change: Change) -> Iterator[str]:
+    def _diff_of(self, change: FileChange) -> Iterator[str]:
         old = self.changes[change.source] if change.source else change
         if change.source:
             yield f"diff --git a/{old.path} b/{change.path}\nrename from {old.path}\nrename to {change.path}\n"

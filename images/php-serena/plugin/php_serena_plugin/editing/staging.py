@@ -25,7 +25,7 @@ from typing import NamedTuple
 from ..mcp import interrupts
 from . import disk, git, renames
 from .disk import digest_of
-from .plan import Change, digest, named, refusal
+from .plan import FileChange, digest, named, refusal
 
 PREFIX = ".php-serena-edit-"
 KEPT = "kept"
@@ -94,7 +94,7 @@ class Staging:
             raise
         return staging
 
-    def stage(self, root: Path, changes: list[Change]) -> list[Step]:
+    def stage(self, root: Path, changes: list[FileChange]) -> list[Step]:
         """Writes the new files into slots. Nothing else has changed if this raises."""
         if self.marker and not (self.folder / self.marker).exists():
             self._mend()
@@ -122,7 +122,7 @@ class Staging:
         missing = [folder for folder in reversed(target.parents) if not folder.exists()]
         return [str(folder.relative_to(self.workspace)) for folder in missing]
 
-    def _fill(self, step: Step, change: Change) -> None:
+    def _fill(self, step: Step, change: FileChange) -> None:
         slot, target = self.slot(step), self.target(step)
         if change.after is not None:
             with open(slot, "wb") as file:
@@ -314,7 +314,7 @@ class Staging:
         return f"{self.folder}/{step.slot:d}"
 
     def target(self, step: Step) -> str:
-        return os.path.join(self.workspace, step.path)
+        return f"{self.workspace}/{step.path}"
 
 
 def where_kept(places: list[str]) -> str:

@@ -68,17 +68,18 @@ class Changes:
             self._before = dict.fromkeys(self._before) | self._handed_on
         self._is_watching = True
 
-    def will_swap(self, paths: list[str]) -> None:
-        self._swapped.update(paths)
-        self._will_write(paths)
+    def will_swap(self, contents: dict[str, bytes | None]) -> None:
+        """Each path has its content if the editor has just read that."""
+        self._swapped.update(contents)
+        self._will_write(contents)
 
-    def _will_write(self, paths: list[str]) -> None:
+    def _will_write(self, contents: dict[str, bytes | None]) -> None:
         """These count even where they are ignored."""
         self._files.is_fresh = False
-        for path in paths:
+        for path, content in contents.items():
             if path not in self._before:
                 self._before[path] = self._stamp(path)
-                self._keep_text(path)
+                self._keep_text(path, content)
 
     def end(self, is_still_running: bool = False) -> list[str]:
         """While a cell's thread or program `is_still_running`, the next cell goes on from here, and misses nothing."""
@@ -87,7 +88,7 @@ class Changes:
         changed = self._changed()
         self._keep_originals(changed)
         others = self._checkout.take_changes(keeps_watching=is_still_running) - set(changed)
-        self._others = {path for path in others if not self._was_put_back(path)}
+        self._others = {path for path in others if not self._was_put_back(path, self._stamp(path))}
         # These come last, since a reply names only the first files, and `vendor/` can have thousands.
         return changed + sorted(self._others)
 
@@ -110,18 +111,18 @@ class Changes:
     def _changed(self) -> list[str]:
         after = self._stamps() if self._has_scanned else {}
         # A file can also enter or leave the scan because the cell has changed what is ignored.
-        changed = [path for path, stamp in self._before.items() if stamp != (after.get(path) or self._stamp(path))]
+        now = {path: after.get(path) or self._stamp(path) for path in self._before}
+        changed = [path for path, stamp in self._before.items() if stamp != now[path]]
         new = list(after.keys() - self._before.keys())
         if any(path.endswith(".gitignore") for path in [*changed, *new]):
             new = [path for path in new if after[path].changed >= self._started - SLACK_NANOSECONDS]
-        return sorted(path for path in [*new, *changed] if not self._was_put_back(path))
+        return sorted(path for path in [*new, *changed] if not self._was_put_back(path, now.get(path)))
 
-    def _was_put_back(self, path: str) -> bool:
+    def _was_put_back(self, path: str, after: Stamp | None) -> bool:
         """As by a transaction that failed: the same file with the same content, which only renames have touched."""
         before = self._before.get(path)
         if before is None or path not in self._swapped:
             return False
-        after = self._stamp(path)
         return after is not None and after.has_same_content(before)
 
     def syntax_errors(self, paths: list[str]) -> dict[str, str]:
@@ -174,7 +175,7 @@ class Changes:
             return
         if any(os.path.isdir(path) for path in paths):
             self._scan()
-        self._will_write(inside)
+        self._will_write(dict.fromkeys(inside))
 
     def _scan(self) -> None:
         self._files.is_fresh = False
@@ -196,13 +197,13 @@ class Changes:
             return self._files.scan()
         return {}
 
-    def _keep_text(self, path: str) -> None:
+    def _keep_text(self, path: str, known: bytes | None = None) -> None:
         stamp = self._before[path]
         if stamp is None or not self._is_kept(path):
             return
         kept_stamp, _ = self._texts.get(path, (None, None))
         if kept_stamp != stamp:
-            content = self._files.read(path) if stamp.size <= syntax.MOST_BYTES else None
+            content = (known or self._files.read(path)) if stamp.size <= syntax.MOST_BYTES else None
             self._texts[path] = (stamp, content)
 
     def _stamp(self, path: str) -> Stamp | None:

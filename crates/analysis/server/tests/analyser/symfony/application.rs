@@ -53,7 +53,7 @@ impl Application {
     }
 
     pub fn list(&self, query: &str) -> Vec<String> {
-        self.ask("results", json!({ "query": query }))
+        self.ask("results", crate::listing_or_check(query))
     }
 
     pub fn check(&self) -> Vec<String> {
@@ -61,7 +61,7 @@ impl Application {
     }
 
     pub fn usages(&self, symbol: &str, path: &str) -> Vec<String> {
-        self.ask("results", json!({ "query": "usages", "name": symbol, "path": path }))
+        self.ask("results", json!({ "query": "usages", "name_path": symbol, "file": path }))
     }
 }
 

@@ -103,7 +103,7 @@ fn what_seems_to_be_of_another_class_is_unresolved() {
         application.usages("Post/getName", "src/Post.php")[1..],
         ["templates/a.html.twig:3 twig attribute name possible"]
     );
-    let question = serde_json::json!({ "query": "usages", "name": "Post/getName", "path": "src/Post.php" });
+    let question = serde_json::json!({ "query": "usages", "name_path": "Post/getName", "file": "src/Post.php" });
     assert_eq!(application.ask("unresolved", question).len(), 2);
 }
 

@@ -90,7 +90,7 @@ fn a_file_of_routes_that_is_imported_again_gives_its_routes_again() {
 fn routes_that_double_without_end_are_refused_with_the_limit() {
     let refusal = "this file is not imported again: such imports have given over 20000 routes";
     for innermost in ["_: { path: / }", "_: { alias: other }"] {
-        let question = json!({ "query": "routes", "name": "none" });
+        let question = json!({ "query": "list", "listing": "routes", "name": "none" });
         let places = with_doubled_routes(24, innermost).ask("unresolved", question);
         assert!(!places.is_empty() && places.iter().all(|place| place.ends_with(refusal)), "{places:?}");
     }

@@ -68,7 +68,7 @@ fn usages_has_only_the_unresolved_places_that_could_be_uses() {
         ),
     ]);
     let unresolved =
-        |name, path| application.ask("unresolved", json!({ "query": "usages", "name": name, "path": path }));
+        |name, path| application.ask("unresolved", json!({ "query": "usages", "name_path": name, "file": path }));
     assert_eq!(unresolved("Mug/getName", "src/Mug.php"), ["templates/a.twig:4 this name is computed"]);
     assert_eq!(unresolved("Shop/home", "src/Shop.php"), ["templates/a.twig:2 this name is computed"]);
 }

@@ -54,14 +54,14 @@ impl Project {
     /// An empty name asks for the whole listing.
     fn ask(&self, query: &str, name: &str) -> String {
         match name {
-            "" => self.show(&["results"], json!({ "query": query })),
-            _ => self.show(&["results", "uses"], json!({ "query": query, "name": name })),
+            "" => self.show(&["results"], crate::listing_or_check(query)),
+            _ => self.show(&["results", "uses"], json!({ "query": "list", "listing": query, "name": name })),
         }
     }
 
     fn usages(&self, symbols: &[(&str, &str)]) -> String {
         let uses = |(name, path): &(&str, &str)| {
-            self.show(&["results"], json!({ "query": "usages", "name": name, "path": path }))
+            self.show(&["results"], json!({ "query": "usages", "name_path": name, "file": path }))
         };
         symbols.iter().map(|symbol| format!("# {}\n{}", symbol.0, uses(symbol))).collect()
     }
@@ -316,7 +316,8 @@ fn a_file_that_does_not_parse_is_named_and_the_rest_answers() {
 fn a_byte_order_mark_and_windows_line_ends_change_no_answer() {
     let project = Project::conventions();
     let queries = ["check", "routes", "services", "env_vars", "templates", "stimulus", "entry_points"];
-    let all = || queries.map(|query| project.show(&["results", "unresolved", "unparsable"], json!({ "query": query })));
+    let all =
+        || queries.map(|query| project.show(&["results", "unresolved", "unparsable"], crate::listing_or_check(query)));
     let before = all();
     let entries = ignore::WalkBuilder::new(project.folder.path()).hidden(false).build().flatten();
     for entry in entries.filter(|entry| entry.path().is_file()) {
@@ -378,8 +379,8 @@ class Greeter {
     templates/a.html.twig:1 twig filter loud
     ");
     assert_eq!(project.show(&["results", "unresolved", "unparsable"], json!({ "query": "check" })), "");
-    assert_snapshot!(project.show(&["results"], json!({ "query": "match_route", "name": "/p/a/" })), @r"src/Greeter.php:8 post /p/{slug}/{page} [] App\Greeter 1 a redirects");
-    assert_snapshot!(project.show(&["results"], json!({ "query": "routes", "env": "prod" })), @r"config/routes/more.php:1 up /up [] App\Greeter");
+    assert_snapshot!(project.show(&["results"], json!({ "query": "match_route", "method": "GET", "url": "/p/a/" })), @r"src/Greeter.php:8 post /p/{slug}/{page} [] App\Greeter 1 a redirects");
+    assert_snapshot!(project.show(&["results"], json!({ "query": "list", "listing": "routes", "env": "prod" })), @r"config/routes/more.php:1 up /up [] App\Greeter");
 }
 
 #[test]
@@ -411,7 +412,7 @@ fn what_only_running_could_tell_is_unresolved_and_makes_a_broken_link_only_possi
     templates/a.html.twig:2 this name is computed
     templates/a.html.twig:3 `@Absent/a.html.twig` is not the application's, and no installed source declares it
     ");
-    assert_snapshot!(project.show(&["results"], json!({ "query": "match_route", "name": "/x" })), @r"
+    assert_snapshot!(project.show(&["results"], json!({ "query": "match_route", "method": "GET", "url": "/x" })), @r"
     config/routes.yaml:2 odd /{a} [] x possible
     config/routes.yaml:3 guarded /x []  possible
     config/routes.yaml:4 last /{b} [] x
@@ -422,7 +423,7 @@ fn what_only_running_could_tell_is_unresolved_and_makes_a_broken_link_only_possi
 fn a_computed_requirement_makes_a_match_only_possible() {
     let routes = "page: { path: '/{number}', requirements: { number: !php/const Absent::DIGITS } }";
     let project = Project::of(&[("config/routes.yaml", routes)]);
-    let matches = project.show(&["results"], json!({ "query": "match_route", "name": "/x" }));
+    let matches = project.show(&["results"], json!({ "query": "match_route", "method": "GET", "url": "/x" }));
     assert_snapshot!(matches, @"config/routes.yaml:1 page /{number} [] x possible");
 }
 
@@ -461,21 +462,14 @@ fn each_application_of_a_repository_is_judged_by_itself() {
 #[test]
 fn a_wrong_question_is_told_what_is_wrong() {
     let questions = [
-        r#"{"query": "rotues"}"#,
-        r#"{"query": "usages"}"#,
-        r#"{"query": "routes", "name": 5}"#,
-        r#"{"query": "usages", "name": "A"}"#,
-        r#"{"query": "syntax", "path": "a.twig"}"#,
-        "{}",
+        r#"{"query": "list", "listing": "rotues"}"#,
+        r#"{"query": "list", "listing": "routes", "name": 5}"#,
+        r#"{"query": "usages", "name_path": "A"}"#,
     ];
-    let errors =
-        questions.map(|question| serde_json::from_str::<::symfony::Request>(question).unwrap_err().to_string());
+    let errors = questions.map(|question| serde_json::from_str::<::symfony::Query>(question).unwrap_err().to_string());
     assert_snapshot!(errors.join("\n"), @r"
-    there is no query `rotues`; choose from routes, services, parameters, env_vars, templates, twig_callables, components, stimulus, translations, entry_points, match_route, usages, check
-    `usages` needs a `name`
-    `name` must be a text, and is `5`
-    `usages` needs a `path`
-    `syntax` needs a `text`
-    a request needs a `query`
+    there is no listing `rotues`; choose from routes, services, parameters, env_vars, templates, twig_callables, components, stimulus, translations, entry_points
+    invalid type: integer `5`, expected a string
+    missing field `file`
     ");
 }

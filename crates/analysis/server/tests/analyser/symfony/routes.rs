@@ -72,7 +72,7 @@ fn a_lack_of_routing_is_said_once() {
     assert_eq!(application.check(), NOTHING);
     let said = ["templates/a.twig:1 no routing configuration was found, so no route is known"];
     assert_eq!(application.ask("unresolved", json!({ "query": "check" })), said);
-    assert_eq!(application.ask("unresolved", json!({ "query": "routes" })), said);
+    assert_eq!(application.ask("unresolved", json!({ "query": "list", "listing": "routes" })), said);
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn an_environment_that_only_an_attribute_names_counts() {
 fn a_mapped_variable_takes_its_arguments_default() {
     let source = "class Blog { #[Route('/edit/{id:post}', name: 'edit')] function edit(?Post $post = null) {} }";
     let matches = Application::with(&[("src/Blog.php", source)])
-        .ask("results", json!({ "query": "match_route", "name": "/edit" }));
+        .ask("results", json!({ "query": "match_route", "method": "GET", "url": "/edit" }));
     assert_eq!(matches, [r"src/Blog.php:1 edit /edit/{id} App\Blog::edit"]);
 }
 
@@ -134,7 +134,7 @@ fn comparing_the_current_route_is_a_possible_use() {
         ("templates/b.twig", "{{ a == 'home' }}"),
     ]);
     let places = ["src/Menu.php:2", "src/Menu.php:3", "src/Menu.php:4", "templates/a.twig:1", "templates/a.twig:2"];
-    let uses = application.ask("uses", json!({ "query": "routes", "name": "home" }));
+    let uses = application.ask("uses", json!({ "query": "list", "listing": "routes", "name": "home" }));
     assert_eq!(uses, places.map(|place| format!("{place} route name home possible")));
 }
 
@@ -175,4 +175,14 @@ fn a_bundle_keeps_its_folder_when_its_base_class_extends_an_abstract_bundle() {
         ("src/Till/routes.yaml", "pay: { path: /pay }"),
     ]);
     assert_eq!(application.list("routes"), ["src/Till/routes.yaml:1 pay /pay"]);
+}
+
+#[test]
+fn a_string_that_equals_a_name_is_uncertain_also_on_the_line_of_a_link() {
+    let application = Application::with(&[
+        ("src/Home.php", "class Home { #[Route('/', name: 'home')] function show() {} }"),
+        ("templates/a.html.twig", "{{ path('home') }} home\n{{ path('home') }} {{ link_to('home') }}"),
+    ]);
+    let question = json!({ "query": "list", "listing": "routes", "name": "home" });
+    assert_eq!(application.ask("strings", question), ["templates/a.html.twig:2"]);
 }

@@ -14,7 +14,7 @@ fn configuration_makes_services() {
         "services: { a: { class: A, arguments: ['@app.pool', '@app.client', '@app.bus', '@app.store', '@app.gone'] } }";
     let application = Application::with(&[("config/packages/a.yaml", framework), ("config/services.yaml", services)]);
     assert_eq!(application.check(), ["config/services.yaml:1 unknown service app.gone"]);
-    let pool = application.ask("results", json!({ "query": "services", "name": "app.pool" }));
+    let pool = application.ask("results", json!({ "query": "list", "listing": "services", "name": "app.pool" }));
     assert_eq!(pool, ["config/packages/a.yaml:2 app.pool"]);
 }
 

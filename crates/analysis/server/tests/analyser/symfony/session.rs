@@ -144,13 +144,12 @@ fn stand_ins_count_for_their_own_question_alone() {
 fn no_answer_depends_on_the_questions_before_it() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../acceptance/apps/conventions");
     let listings = ["routes", "services", "parameters", "templates", "components", "stimulus", "entry_points"];
-    let mut questions = listings.map(|query| json!({ "query": query })).to_vec();
+    let mut questions = listings.map(|query| crate::listing_or_check(query)).to_vec();
     questions.extend([
-        json!({ "query": "routes", "env": "prod" }),
-        json!({ "query": "services", "env": "unheard_of" }),
-        json!({ "query": "usages", "name": "Nothing", "path": "src/Nothing.php" }),
-        json!({ "query": "usages", "name": "Kernel", "path": "src/Kernel.php" }),
-        json!({ "query": "syntax", "path": "a.php", "text": "<?php (" }),
+        json!({ "query": "list", "listing": "routes", "env": "prod" }),
+        json!({ "query": "list", "listing": "services", "env": "unheard_of" }),
+        json!({ "query": "usages", "name_path": "Nothing", "file": "src/Nothing.php" }),
+        json!({ "query": "usages", "name_path": "Kernel", "file": "src/Kernel.php" }),
         json!({ "query": "no such query" }),
         json!({ "query": "check" }),
     ]);

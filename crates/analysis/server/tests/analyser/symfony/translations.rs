@@ -33,12 +33,12 @@ fn in_four_formats() -> Application {
 }
 
 fn uses(application: &Application, key: &str) -> Vec<String> {
-    application.ask("uses", json!({ "query": "translations", "name": key }))
+    application.ask("uses", json!({ "query": "list", "listing": "translations", "name": key }))
 }
 
 #[test]
 fn a_key_is_listed_once_with_its_locales() {
-    let request = json!({ "query": "translations" });
+    let request = json!({ "query": "list", "listing": "translations" });
     let application = in_four_formats();
     let answer = crate::ask_once(application.root(), &request);
     let row = |key, locales: &[&str], line| json!({ "key": key, "domain": "messages", "locales": locales, "file": ENGLISH, "line": line });

@@ -15,30 +15,30 @@ pub struct Messenger;
 
 impl Convention for Messenger {
     fn link_section(&self, app: &App<'_>, section: &Section) {
-let settings = settings_in(section);
-            let link = |kind: NameKind, written: &Node| {
-                // A parameter hides the name, and a `*` stands for a whole namespace.
-                if let Some(name) = written.spelled().filter(|name| !name.contains(['%', '*'])) {
-                    let place = FileRange::at(&section.file, written.span);
-                    app.link(kind.named(name), CONFIGURATION, place, Strength::Required);
-                }
-            };
-            for Item { key, node } in settings.get("routing").items() {
-                let Some(message) = key else { continue };
-                link(PHP_CLASS, message);
-                for sender in node.get("senders").or(node).list() {
-                    link(TRANSPORT, sender);
-                }
+        let settings = settings_in(section);
+        let link = |kind: NameKind, written: &Node| {
+            // A parameter hides the name, and a `*` stands for a whole namespace.
+            if let Some(name) = written.spelled().filter(|name| !name.contains(['%', '*'])) {
+                let place = FileRange::at(&section.file, written.span);
+                app.link(kind.named(name), CONFIGURATION, place, Strength::Required);
             }
-            for owner in settings.get("transports").list().into_iter().chain([settings]) {
-                link(TRANSPORT, owner.get("failure_transport")); }
+        };
+        for Item { key, node } in settings.get("routing").items() {
+            let Some(message) = key else { continue };
+            link(PHP_CLASS, message);
+            for sender in node.get("senders").or(node).list() {
+                link(TRANSPORT, sender);
+            }
+        }
+        for owner in settings.get("transports").list().into_iter().chain([settings]) {
+            link(TRANSPORT, owner.get("failure_transport"));
+        }
     }
 
     fn rules(&self) -> Vec<Rule> {
         vec![Rule::new(TRANSPORT, "unknown Messenger transport", judge)]
     }
 }
-
 
 fn settings_in(section: &Section) -> &Node {
     section.content.get("framework").get("messenger").or(section.content.get("messenger"))

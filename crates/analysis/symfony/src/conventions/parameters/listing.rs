@@ -31,12 +31,13 @@ struct EnvVarRow {
 pub fn parameters(model: &Model<'_>, wanted: Option<&str>) -> Found {
     // `env(NAME)` is a variable's default.
     let listed = model.app.parameters.iter().filter(|(name, _)| is_listed(wanted, name) && !name.starts_with("env("));
+    let definitions = listed.clone().map(|(_, parameter)| parameter.place.clone()).collect();
     let rows = listed.map(|(name, parameter)| ParameterRow {
         name: name.clone(),
         value: parameter.value.json(),
         place: parameter.place.clone(),
     });
-    Found::new(rows, model.uses(PARAMETER, |name| wanted == Some(name)))
+    Found { definitions, ..Found::new(rows, model.uses(PARAMETER, |name| wanted == Some(name))) }
 }
 
 /// One row for each declaration, and for a variable that has none, one for its first use.

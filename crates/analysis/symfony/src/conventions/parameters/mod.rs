@@ -48,7 +48,7 @@ impl Convention for Parameters {
 
     fn listings(&self) -> Vec<Listing> {
         vec![
-            Listing::new("parameters", &[PARAMETER, SERVICE], listing::parameters),
+            Listing::new("parameters", &[PARAMETER, SERVICE], listing::parameters).with_distinctive_names(),
             Listing::new("env_vars", &[ENV_VAR], listing::env_vars),
         ]
     }

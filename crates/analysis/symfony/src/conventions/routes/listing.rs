@@ -42,6 +42,7 @@ pub fn routes(model: &Model<'_>, name: Option<&str>) -> Found {
     let is_wanted = |route: &Route| routes.named(name).any(|wanted| wanted.name == route.name);
     let leads_here = |used: &str| used == name || routes.named(used).any(is_wanted);
     Found::new(routes.named(name).map(route_row), model.uses(ROUTE, leads_here))
+        .defined_by(routes.named(name).map(|route| &route.name))
 }
 
 /// The first route that is sure to match, after those that may.

@@ -60,7 +60,7 @@ impl Convention for Routing {
     }
 
     fn listings(&self) -> Vec<Listing> {
-        vec![Listing::new("routes", &[ROUTE], listing::routes)]
+        vec![Listing::new("routes", &[ROUTE], listing::routes).with_distinctive_names()]
     }
 
     fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {

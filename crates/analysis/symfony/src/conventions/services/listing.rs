@@ -32,10 +32,9 @@ pub fn services(model: &Model<'_>, id: Option<&str>) -> Found {
         return Found::without_uses(services.all(app).into_iter().map(|service| service_row(model, service)));
     };
     let leads_here = |used: &str| services.chain(app, used).iter().any(|step| step == id);
-    Found::new(
-        services.find(app, id).iter().map(|service| service_row(model, service)),
-        model.uses(SERVICE, leads_here),
-    )
+    let found = services.find(app, id);
+    let rows = found.iter().map(|service| service_row(model, service));
+    Found::new(rows, model.uses(SERVICE, leads_here)).defined_by(found.iter().map(|service| &service.id))
 }
 
 fn service_row(model: &Model<'_>, service: &Service) -> ServiceRow {

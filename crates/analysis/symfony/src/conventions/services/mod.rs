@@ -86,7 +86,7 @@ impl Convention for Container {
     }
 
     fn listings(&self) -> Vec<Listing> {
-        vec![Listing::new("services", &[SERVICE], listing::services)]
+        vec![Listing::new("services", &[SERVICE], listing::services).with_distinctive_names()]
     }
 
     fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {

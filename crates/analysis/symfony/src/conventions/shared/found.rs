@@ -3,8 +3,9 @@
 use std::fmt;
 use std::hash::Hash;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize, de};
 use source::FileRange;
+use syntax::value::Text;
 
 use super::model::Model;
 use crate::app::{Link, LinkKind, NameKind, Strength};
@@ -18,6 +19,8 @@ pub type Row = serde_json::Value;
 pub struct Found {
     pub results: Vec<Row>,
     pub uses: Vec<LinkRow>,
+    /// These are the bytes that define the name which was asked for.
+    pub definitions: Vec<FileRange>,
     /// These come beside those that the model has noted, each with its reason.
     pub unresolved: Vec<(FileRange, String)>,
 }
@@ -25,7 +28,12 @@ pub struct Found {
 impl Found {
     pub fn new(results: impl IntoIterator<Item = impl Serialize>, uses: Vec<LinkRow>) -> Self {
         let results = results.into_iter().map(|row| serde_json::json!(row)).collect();
-        Self { results, uses, unresolved: Vec::new() }
+        Self { results, uses, ..Self::default() }
+    }
+
+    pub fn defined_by<'t>(self, names: impl IntoIterator<Item = &'t Text>) -> Self {
+        let pieces = names.into_iter().flat_map(Text::pieces);
+        Self { definitions: pieces.map(|piece| FileRange::at(&piece.file, piece.span)).collect(), ..self }
     }
 
     pub fn without_uses(results: impl IntoIterator<Item = impl Serialize>) -> Self {
@@ -42,19 +50,28 @@ pub struct Listing {
     pub kinds: &'static [NameKind],
     /// The rows show uses even where no name is asked for, so that a computed use matters.
     pub has_uses_in_rows: bool,
+    /// A string that equals one of its names is a likely use, which the application's own helper passes on to Symfony.
+    pub has_distinctive_names: bool,
 }
 
 impl Listing {
     pub fn new(query: &'static str, kinds: &'static [NameKind], list: fn(&Model<'_>, Option<&str>) -> Found) -> Self {
-        Self { query, list, kinds, has_uses_in_rows: false }
+        Self { query, list, kinds, has_uses_in_rows: false, has_distinctive_names: false }
     }
 
-    pub fn all() -> impl Iterator<Item = Self> {
-        conventions::all().flat_map(|convention| convention.listings())
+    pub fn with_distinctive_names(self) -> Self {
+        Self { has_distinctive_names: true, ..self }
     }
+}
 
-    pub fn named(query: &str) -> Option<Self> {
-        Self::all().find(|listing| listing.query == query)
+impl<'de> Deserialize<'de> for Listing {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let query = String::deserialize(deserializer)?;
+        let all: Vec<Self> = conventions::all().flat_map(|convention| convention.listings()).collect();
+        all.iter().copied().find(|listing| listing.query == query).ok_or_else(|| {
+            let offered: Vec<&str> = all.iter().map(|listing| listing.query).collect();
+            de::Error::custom(format!("there is no listing `{query}`; choose from {}", offered.join(", ")))
+        })
     }
 }
 
@@ -99,6 +116,9 @@ pub struct Report {
     /// Only a listing with a name has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uses: Option<Vec<Row>>,
+    /// These equal the name that was asked for, and are no link.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub strings: Vec<Row>,
     pub unresolved: Vec<Row>,
     pub unparsable: Vec<Row>,
 }

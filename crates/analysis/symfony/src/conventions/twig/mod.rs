@@ -59,7 +59,10 @@ impl Convention for Twig {
     }
 
     fn listings(&self) -> Vec<Listing> {
-        vec![Listing { has_uses_in_rows: true, ..Listing::new("templates", &[TEMPLATE], listing::templates) }]
+        vec![Listing {
+            has_uses_in_rows: true,
+            ..Listing::new("templates", &[TEMPLATE], listing::templates).with_distinctive_names()
+        }]
     }
 
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {

@@ -108,7 +108,10 @@ impl Templates {
     pub fn name_of(&self, file: &str) -> Option<String> {
         let search_paths = self.search_paths.iter().filter(|path| !path.namespace.starts_with('!'));
         let names = search_paths.filter_map(|path| {
-            let relative = match path.folder.as_deref()? { "" => file, folder => file.strip_prefix(folder)?.strip_prefix('/')? };
+            let relative = match path.folder.as_deref()? {
+                "" => file,
+                folder => file.strip_prefix(folder)?.strip_prefix('/')?,
+            };
             Some((path.namespace.as_str(), relative))
         });
         match names.min_by_key(|(_, relative)| relative.len())? {
