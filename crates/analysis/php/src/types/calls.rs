@@ -7,7 +7,7 @@ use source::{File, Origin};
 use syntax::php::{Access, Argument, Callee, MemberKind, NameKind, Signature};
 
 use super::generics::Given;
-use super::{Invocation, Type, Value};
+use super::{Invocation, Subject, Type, Value};
 use crate::{ClassRef, GlobalRef, MemberRef, Model};
 
 /// Reflection gives PHP's own functions no docblocks, so those that take a callback are declared again.
@@ -112,25 +112,31 @@ impl<'a> Model<'a> {
             return provided;
         }
         let classes = receiver.classes();
-        let given = Given { file: reading.file, arguments: reading.arguments, trusts_closures: true };
-        let in_call = |found, declarations: &[MemberRef<'a>]| {
-            on_receiver(&self.in_call(found, &Target::of_members(receiver, declarations), given), receiver)
-        };
-        let declared = self.type_of_member(&declarations);
-        // What the class lacks, its subtypes can have. Nothing holds an override to what a body gives, either.
-        let is_lacking =
-            declarations.is_empty() && !classes.is_empty() && classes.iter().all(|class| self.is_closed(*class));
-        if !(is_lacking || declared.rests_on_body) {
-            return in_call(declared.found, &declarations);
-        }
-        let mut results = if is_lacking { Vec::new() } else { vec![in_call(declared.found, &declarations)] };
-        for subtype in classes.iter().flat_map(|class| self.with_subtypes(*class)) {
-            if !classes.contains(&subtype) && subtype.members_named(reading.kind, reading.name).next().is_some() {
-                let overrides = self.lookup(subtype, reading.kind, reading.name);
-                results.push(in_call(self.type_of_member(&overrides).found, &overrides));
+        let found = match declarations.first() {
+            Some(&nearest) => {
+                let declared = self.type_of_member(&declarations);
+                // Nothing holds an override to what a body gives.
+                let overridable = classes.iter().filter(|_| declared.rests_on_body);
+                let overrides = overridable.map(|class| self.solve(Subject::Overrides(*class, nearest)));
+                [declared.found.clone()].into_iter().chain(overrides).collect()
             }
-        }
-        if results.is_empty() { Type::unknown() } else { results.into_iter().collect() }
+            // What the class lacks, its subtypes can have.
+            None if classes.iter().all(|class| self.is_closed(*class)) => {
+                let found: Type<'a> =
+                    classes.iter().map(|class| self.in_subtypes(*class, reading.kind, reading.name)).collect();
+                if found.exists() { found } else { Type::unknown() }
+            }
+            None => Type::unknown(),
+        };
+        let given = Given { file: reading.file, arguments: reading.arguments, trusts_closures: true };
+        on_receiver(&self.in_call(found, &Target::of_members(receiver, &declarations), given), receiver)
+    }
+
+    /// What a member gives in each subtype that declares it.
+    pub(super) fn in_subtypes(&self, class: ClassRef<'a>, kind: MemberKind, name: &str) -> Type<'a> {
+        let subtypes = self.with_subtypes(class).into_iter().filter(|subtype| *subtype != class);
+        let declaring = subtypes.filter(|subtype| subtype.members_named(kind, name).next().is_some());
+        declaring.map(|subtype| self.type_of_member(&self.lookup(subtype, kind, name)).found).collect()
     }
 
     /// Whether the project has all of its source, and it makes up no members.

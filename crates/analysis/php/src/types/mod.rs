@@ -30,6 +30,8 @@ pub(crate) enum Subject<'a> {
     Expression(FileRef<'a>, TypeId),
     /// All that is assigned to a property.
     Stored(MemberRef<'a>),
+    /// What the subtypes of a class give in place of a member that it has.
+    Overrides(ClassRef<'a>, MemberRef<'a>),
 }
 
 impl<'a> Model<'a> {
@@ -101,6 +103,7 @@ impl<'a> Model<'a> {
                 self.follow(file, id, &file.php().types[id.0], &|part| self.infer(file, part))
             }
             Subject::Stored(property) => self.stored_in(property),
+            Subject::Overrides(class, member) => self.in_subtypes(class, member.get().kind, &member.get().name),
         })
     }
 

@@ -102,7 +102,7 @@ impl<'a> Type<'a> {
     }
 
     pub fn or(&self, other: &Self) -> Self {
-        self.iter().chain(other.iter()).cloned().collect()
+        self.with_values(other.iter().cloned())
     }
 
     pub fn open_if(self, is_open: bool) -> Self {
@@ -180,6 +180,21 @@ impl<'a> Type<'a> {
         self.replace(&|value| if let Value::Template { bound, .. } = value { Some(bound.clone()) } else { None })
     }
 
+    fn with_values(&self, values: impl IntoIterator<Item = Value<'a>>) -> Self {
+        let mut kept: Vec<_> = self.iter().filter(|value| !matches!(value, Value::Array(_))).cloned().collect();
+        let mut arrays = Vec::from_iter(self.array().cloned());
+        for value in values {
+            match value {
+                Value::Array(array) => arrays.push(array),
+                _ if kept.len() > MOST_ALTERNATIVES => return Self::unknown(),
+                value if !kept.contains(&value) => kept.push(value),
+                _ => {}
+            }
+        }
+        kept.extend(arrays.into_iter().reduce(Array::or).map(Value::Array));
+        Self::of_distinct(kept)
+    }
+
     fn of_distinct(values: Vec<Value<'a>>) -> Self {
         let parts = || values.iter().flat_map(Value::parts);
         let nesting = parts().map(|part| part.nesting + 1).max().unwrap_or(0);
@@ -232,18 +247,7 @@ impl<'a> From<Array<'a>> for Type<'a> {
 
 impl<'a> FromIterator<Value<'a>> for Type<'a> {
     fn from_iter<I: IntoIterator<Item = Value<'a>>>(values: I) -> Self {
-        let mut kept = Vec::new();
-        let mut arrays = Vec::new();
-        for value in values {
-            match value {
-                Value::Array(array) => arrays.push(array),
-                _ if kept.len() > MOST_ALTERNATIVES => return Self::unknown(),
-                value if !kept.contains(&value) => kept.push(value),
-                _ => {}
-            }
-        }
-        kept.extend(arrays.into_iter().reduce(Array::or).map(Value::Array));
-        Self::of_distinct(kept)
+        Self::default().with_values(values)
     }
 }
 

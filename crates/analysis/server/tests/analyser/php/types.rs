@@ -97,6 +97,16 @@ fn an_array_has_a_type_under_each_key() {
 }
 
 #[test]
+fn a_body_refines_a_vague_result_together_with_its_overrides() {
+    each(&[
+        "class C { function all(): array { return [new A]; } } (new C)->all()[0]->«go»();",
+        "class C { function all(): array { return [new B]; } } class D extends C { function all(): array { return f(); } }
+        function g(C $c) { $c->all()[0]->‹go›(); }",
+        "interface I {} class C implements I { function one(): A {} } function g(I $i) { $i->one()->«go»(); $i->other()->‹go›(); }",
+    ]);
+}
+
+#[test]
 fn a_private_method_has_what_its_class_passes() {
     each(&[
         "class C { function f() { $this->g(new A); } private function g($x) { $x->«go»(); } }",
