@@ -119,7 +119,7 @@ class _Comparison:
         php = [path for path in documents if self._session.sources.is_php(path)]
         server = next((server for server in self._session.sources.servers() if isinstance(server, Php)), None)
         if php and server:
-            # As the index has them, which is in UTF-8.
+            # As the analyser has them, which is in UTF-8.
             texts = {path: Document(path, text.encode(), "utf-8") for path, text in self._earlier_php.items()}
             with self._session.analyser.with_texts(dict.fromkeys(self._created_php, "") | self._earlier_php):
                 problems += diagnostics.by_php_rules(

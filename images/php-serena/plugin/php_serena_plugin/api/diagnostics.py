@@ -177,7 +177,7 @@ def _without_repeats(problems: list[Problem]) -> list[Problem]:
 
 
 def by_php_rules(session: Session, paths: list[str], read: Callable[[str], Document]) -> list[Problem]:
-    """What the index finds, and the classes that PHP refuses to declare. Neither asks the language server."""
+    """What the analyser finds, and the classes that PHP refuses to declare. Neither asks the language server."""
     if not (paths and session.has_php):
         return []
     found = session.analyser.faults(paths)

@@ -124,5 +124,5 @@ class Mago(Php):
     def request_rename_symbol_edit(
         self, relative_file_path: str, line: int, column: int, new_name: str
     ) -> ls_types.WorkspaceEdit | None:
-        # It is asked only for what the PHP index does not rename, such as a namespace. It would break the imports.
+        # It is asked only for what the analyser does not rename, such as a namespace. It would break the imports.
         raise NotImplementedError("Mago cannot rename this safely, so nothing was changed. Move each class instead.")

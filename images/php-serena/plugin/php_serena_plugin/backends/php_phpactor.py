@@ -82,9 +82,6 @@ class Phpactor(Php, PhpactorServer):
     def _send_definition_request(self, definition_params: Any) -> Any:
         return _escaped(super()._send_definition_request(definition_params))
 
-    def ask(self, method: str, parameters: dict[str, Any]) -> Any:
-        return _escaped(super().ask(method, parameters))
-
     @override
     def request_text_document_diagnostics(
         self, relative_file_path: str, start_line: int = 0, end_line: int = -1, min_severity: int = 4
@@ -104,7 +101,7 @@ class Phpactor(Php, PhpactorServer):
     def request_rename_symbol_edit(
         self, relative_file_path: str, line: int, column: int, new_name: str
     ) -> ls_types.WorkspaceEdit | None:
-        # It is asked only for what the PHP index does not rename. Its own rename also edits `vendor/`.
+        # It is asked only for what the analyser does not rename. Its own rename also edits `vendor/`.
         raise NotImplementedError("PHPactor cannot rename this safely, so nothing was changed.")
 
 

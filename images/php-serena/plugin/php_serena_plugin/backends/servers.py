@@ -57,9 +57,6 @@ class Server(SolidLanguageServer):
         """The next request sees these changes."""
         self.server.notify.did_change_watched_files({"changes": events})
 
-    def ask(self, method: str, parameters: dict[str, Any]) -> Any:
-        return self.server.send_request(method, parameters)
-
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
         with self.open_file(relative_file_path, open_in_ls=False) as file:

@@ -15,7 +15,7 @@ class ErrorKind(StrEnum):
 
     # The cell or tool raised an exception.
     CELL = "cell"
-    # A language server or an index has died.
+    # A language server or the analyser has died.
     LANGUAGE_SERVER = "language_server"
     # The index was not complete in time, and nothing was run.
     STARTUP_TIMEOUT = "startup_timeout"

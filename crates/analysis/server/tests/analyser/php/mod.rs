@@ -2,6 +2,7 @@
 //! The first `«…»` of the first file is the symbol. Acceptance has PHP itself judge generated programs.
 
 mod contract;
+mod conventions;
 mod deleting;
 mod extract;
 mod faults;

@@ -15,21 +15,6 @@ from . import decisions, javascript, symbols, workspace_edits
 from .change import Change, Likelihood, Uncertain, change_of
 from .operations import fresh_plan, preview_of
 
-_KINDS = (
-    "field",
-    "route",
-    "template",
-    "service",
-    "parameter",
-    "component",
-    "twig_function",
-    "twig_filter",
-    "twig_test",
-    "translation",
-    "block",
-    "stimulus_controller",
-)
-
 
 @dataclass(frozen=True)
 class _Rename:
@@ -110,8 +95,6 @@ class Renames:
         )
 
     def _plan_in_symfony(self, kind: str, old: str, new: str, within: str | None) -> _Rename:
-        if kind not in _KINDS:
-            raise refusal(f"`{kind}` is no kind that can be renamed; choose from {', '.join(_KINDS)}")
         if not (isinstance(old, str) and isinstance(new, str) and old):
             raise refusal("`old` and `new` must be names")
         plan, analyser = fresh_plan(self._session), self._session.analyser

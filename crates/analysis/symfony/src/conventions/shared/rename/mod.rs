@@ -21,9 +21,11 @@ use crate::conventions::shared::{Convention, Models};
 
 /// Renames a name that a convention defines. `within` tells it from its namesakes, as a translation's domain does.
 pub fn name(kept: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
-    let mut renamers = conventions::all().flat_map(|convention| convention.renamers());
-    let renamer = renamers.find(|renamer| renamer.kind.0 == kind);
-    let Renamer { kind, rename } = renamer.ok_or_else(|| format!("`{kind}` is no kind that can be renamed"))?;
+    let renamers: Vec<Renamer> = conventions::all().flat_map(|convention| convention.renamers()).collect();
+    let Some(&Renamer { kind, rename }) = renamers.iter().find(|renamer| renamer.kind.0 == kind) else {
+        let kinds: Vec<&str> = renamers.iter().map(|renamer| renamer.kind.0).collect();
+        return Err(format!("`{kind}` is no kind that can be renamed; choose from field, {}", kinds.join(", ")));
+    };
     if old == new {
         return Err(format!("`{old}` already has that name"));
     }
