@@ -53,13 +53,6 @@ impl<'a> Model<'a> {
         self.children.borrow().get(&class).cloned().unwrap_or_default()
     }
 
-    /// The project's classes that name a supertype which is declared nowhere.
-    pub fn children_of_missing(&self, full_name: &str) -> Vec<ClassRef<'a>> {
-        let files = self.files.with_any([Word::of(short_name(full_name))]);
-        let classes = files.into_iter().flat_map(ClassRef::all_in);
-        classes.filter(|class| class.supertypes().any(|name| name == full_name)).collect()
-    }
-
     /// A search looks at every file, so one serves a whole generation.
     fn find_children(&self, parents: &[ClassRef<'a>]) {
         let mut searched = self.searched_parents.borrow_mut();

@@ -283,7 +283,7 @@ impl<'a> Model<'a> {
         };
         let files = self.files;
         let short = short_name(full_name);
-        let mut found = among(&mut std::iter::once(&*files.builtins));
+        let mut found = among(&mut std::iter::once(&*files.builtins).filter(|file| file.has_any(&[Word::of(short)])));
         if found.is_empty() {
             found = match kind {
                 NameKind::Constant => among(&mut files.with_any([Word::of(short)]).into_iter()),

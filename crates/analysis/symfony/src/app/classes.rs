@@ -1,5 +1,6 @@
 //! The classes that an application means by the names in its configuration and templates.
 
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use php::{ClassRef, GlobalRef, Lineage, MemberRef};
@@ -25,7 +26,11 @@ impl<'a> App<'a> {
     pub fn class(&self, name: &str) -> Option<ClassRef<'a>> {
         let name = name.trim_start_matches('\\');
         let declarations = self.php.declarations(NameKind::Class, name);
-        let classes = declarations.iter().copied().filter_map(GlobalRef::class).filter(|class| class.name() == name);
+        let mut classes =
+            declarations.iter().copied().filter_map(GlobalRef::class).filter(|class| class.name() == name);
+        if declarations.len() == 1 {
+            return classes.next();
+        }
         let folder = self.path("");
         classes.min_by_key(|class| {
             (!is_in_file_of_its_name(*class), !self.has_file(class.file()), !class.path().starts_with(&folder))
@@ -49,12 +54,29 @@ impl<'a> App<'a> {
 
     /// The application's classes that extend, implement or use a class. Those of its tests are left out.
     pub fn descendants(&self, name: &str) -> Vec<&'a str> {
-        let first =
-            self.class(name).map_or_else(|| self.php.children_of_missing(name), |class| self.php.children(class));
-        let is_wanted = |class: ClassRef<'a>| {
-            class.declaration().is_some() && self.has_file(class.file()) && !self.is_in_tests(class.path())
-        };
-        self.php.descend(first, is_wanted).into_iter().map(ClassRef::name).collect()
+        let children = self.children.get_or_init(|| self.children_by_parent());
+        let mut seen = HashSet::from([name]);
+        let mut family = vec![name];
+        let mut descendants = Vec::new();
+        while let Some(parent) = family.pop() {
+            let of_parent = children.get(&parent.trim_start_matches('\\').to_ascii_lowercase()).into_iter().flatten();
+            for child in of_parent.filter(|child| seen.insert(child)) {
+                family.push(child);
+                descendants.push(*child);
+            }
+        }
+        descendants
+    }
+
+    /// Every class is parsed here, so one index is cheaper than the core's search for each parent. Its keys are in lower case.
+    fn children_by_parent(&self) -> HashMap<String, Vec<&'a str>> {
+        let mut children: HashMap<String, Vec<&str>> = HashMap::new();
+        for class in self.own_classes().filter(|class| !self.is_in_tests(class.path())) {
+            for parent in class.supertypes() {
+                children.entry(parent.to_ascii_lowercase()).or_default().push(class.name());
+            }
+        }
+        children
     }
 
     pub fn find_method(&self, class: &str, name: &str) -> MethodLookup<'a> {

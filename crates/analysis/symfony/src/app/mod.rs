@@ -74,6 +74,7 @@ pub struct App<'a> {
     unresolved: RefCell<Vec<Unresolved>>,
     /// The positions in `sections`, by each key at their top level.
     sections_by_key: HashMap<String, Vec<usize>>,
+    children: OnceCell<HashMap<String, Vec<&'a str>>>,
     shared: SharedWork,
     /// The inputs of each piece of work that [`Self::once`] is recording, the outermost first.
     recordings: RefCell<Vec<Vec<Input>>>,
@@ -109,6 +110,7 @@ impl<'a> App<'a> {
             links: RefCell::default(),
             unresolved: RefCell::default(),
             sections_by_key: HashMap::new(),
+            children: OnceCell::new(),
             shared,
             recordings: RefCell::default(),
         };

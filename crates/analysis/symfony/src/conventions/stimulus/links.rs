@@ -25,12 +25,8 @@ impl Stimulus {
                 _ => {}
             }
         }
-        for file in app.files_in(Language::Php) {
-            for (key, value) in file.php().entries_keyed(|key| key.starts_with("data-")) {
-                let (key, value) = (file.node(key), file.node(value).clone());
-                let attribute = Call::new(CallKind::Attribute, key.text().unwrap_or_default(), key.span, [value]);
-                self.link_attribute(app, &file.path, &attribute);
-            }
+        for (file, attribute) in app.once("stimulus", || attributes_in_php(app)).iter() {
+            self.link_attribute(app, file, attribute);
         }
         for (identifier, controller) in &self.controllers {
             link_properties(app, identifier, controller);
@@ -188,4 +184,17 @@ fn link_member(app: &App<'_>, kind: MemberKind, controller: Text, name: Text, pl
         MemberKind::Value => "stimulus value",
     };
     app.link(kind.names().within(controller, name), LinkKind::new(label), place, Strength::Required);
+}
+
+/// Each entry of an array whose key begins with `data-`, with its file.
+fn attributes_in_php(app: &App<'_>) -> Vec<(String, Call)> {
+    let mut attributes = Vec::new();
+    for file in app.files_in(Language::Php) {
+        for (key, value) in file.php().entries_keyed(|key| key.starts_with("data-")) {
+            let (key, value) = (file.node(key), file.node(value).clone());
+            let attribute = Call::new(CallKind::Attribute, key.text().unwrap_or_default(), key.span, [value]);
+            attributes.push((file.path.clone(), attribute));
+        }
+    }
+    attributes
 }
