@@ -7,8 +7,8 @@
 const MOST_LEVELS: usize = 50_000;
 /// A bracket takes the parser through the whole grammar of expressions.
 const LEVELS_OF_BRACKET: usize = 25;
-/// The deepest accepted text needs under a quarter of this in a debug build. Only what is used takes memory.
-pub const STACK_BYTES: usize = 512 << 20;
+/// The deepest accepted text needs about a quarter of this in a debug build. Only what is used takes memory.
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// These end the statement before them where semicolons are left out.
 const STATEMENT_WORDS: [&[u8]; 5] = [b"const", b"export", b"import", b"let", b"var"];

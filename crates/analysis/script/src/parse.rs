@@ -85,13 +85,27 @@ pub fn first_error(path: &str, text: &str) -> Option<SyntaxError> {
             return None;
         }
         error_of_parser(text, &parsed).or_else(|| {
-            let checked = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program);
+            let checked = SemanticBuilder::new().with_build_nodes(true).with_check_syntax_error(true).build(&parsed.program);
             // An error with a code, such as an overload that has no body yet, is one for TypeScript's checker.
-            let early = checked.diagnostics.errors().find(|error| !error.code.is_some())?;
-            Some(SyntaxError::labelled(text, &early.labels, &early.message))
+            match checked.diagnostics.errors().find(|error| !error.code.is_some()) {
+                Some(early) => Some(SyntaxError::labelled(text, &early.labels, &early.message)),
+                None => checked.semantic.nodes().iter().find_map(|node| missing_separator(text, node)),
+            }
         })
     };
     on_deep_stack(text, find).unwrap_or_else(Some)
+}
+
+/// oxc accepts `{ a: A b: B }` as a type, and TypeScript does not.
+fn missing_separator(text: &str, node: &AstNode<'_>) -> Option<SyntaxError> {
+    let members = match node.kind() {
+        AstKind::TSInterfaceBody(body) => &body.body,
+        AstKind::TSTypeLiteral(literal) => &literal.members,
+        _ => return None,
+    };
+    let mut gaps = members.windows(2).map(|pair| pair[0].span().end as usize - 1..pair[1].span().start as usize);
+    let gap = gaps.find(|gap| !text.as_bytes()[gap.clone()].iter().any(|byte| b";,\n\r".contains(byte)))?;
+    Some(SyntaxError::at(text, gap.end, "Expected `;`"))
 }
 
 fn source_type(path: &str) -> SourceType {

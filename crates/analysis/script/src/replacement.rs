@@ -130,7 +130,7 @@ impl Old {
             removal(self.export, has_export),
             removal(self.keyword, has_export || has_keyword),
             Some(Edit { span: self.code, text: code.to_owned() }),
-            removal(self.semicolon, is_block || code.ends_with(';')),
+            removal(self.semicolon, code.ends_with(';') || (is_block && code.ends_with('}'))),
         ];
         edits.into_iter().flatten().filter(|edit| !edit.span.is_empty() || !edit.text.is_empty()).collect()
     }

@@ -61,6 +61,7 @@ fn an_error_has_its_line_whatever_ends_the_lines() {
         ("a.js", "1;\nbreak;"),
         ("a.mjs", "1;\nvar mode = 0755;"),
         ("a.ts", "1;\ninterface string {}"),
+        ("a.ts", "interface A { a: 1, b(): é\nc d; }"),
         ("tsconfig.json", "{ \"a\": 1\n\"b\": 2 }"),
     ] {
         for line_end in ["\n", "\r\n", "\r"] {
@@ -169,6 +170,7 @@ fn a_replacement_keeps_what_the_new_text_lacks() {
         ("let |a = 1, b;", "let a = 2;", "let a = 2, b;"),
         ("@a export class |A {}", "class A { b }", "@a export class A { b }"),
         ("@a export class |A {}", "@a(1) export class A {}", "@a(1) export class A {}"),
+        ("declare function |a(): 1;", "function a(): 2", "declare function a(): 2;"),
         ("|export default { a };", "{ b }", "export default { b };"),
         ("class A { |default = 1; }", "default = 2", "class A { default = 2; }"),
         ("export let |type = 1;", "type = 2", "export let type = 2;"),
