@@ -3,6 +3,7 @@
 //! A [`Selector`] gives a symbol. Each occurrence of its name is then the symbol's, another's, prose, or uncertain.
 //! PHP's own rules decide in PHP, where a member is known by its receiver (`member_*`) and a class, function or constant
 //! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, and `mentions` the other files.
+//! `scripts` has JavaScript and TypeScript.
 
 mod calls;
 mod conventions;
@@ -31,6 +32,7 @@ mod relocation;
 pub mod rename;
 mod respelling;
 mod rewrite;
+pub mod scripts;
 mod symbol;
 mod type_hierarchy;
 mod verdict;

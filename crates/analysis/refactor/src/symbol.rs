@@ -124,6 +124,8 @@ pub struct Extent {
     pub shared_item: Option<FileRange>,
     /// Commas part a promoted parameter from its neighbours.
     pub is_in_list: bool,
+    /// A semicolon must take its place in a script, or its neighbours would run together.
+    pub parts_neighbours: bool,
     /// Its file would be empty without it.
     pub fills_file: bool,
 }
@@ -233,6 +235,7 @@ impl<'a> Target<'a> {
             whole: file.place(declaration.whole),
             shared_item: declaration.list_item.filter(|_| !is_in_list).map(|item| file.place(item)),
             is_in_list,
+            parts_neighbours: false,
             fills_file: is_alone && self.class().is_ok(),
         }
     }

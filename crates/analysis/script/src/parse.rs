@@ -85,7 +85,8 @@ pub fn first_error(path: &str, text: &str) -> Option<SyntaxError> {
             return None;
         }
         error_of_parser(text, &parsed).or_else(|| {
-            let checked = SemanticBuilder::new().with_build_nodes(true).with_check_syntax_error(true).build(&parsed.program);
+            let checked =
+                SemanticBuilder::new().with_build_nodes(true).with_check_syntax_error(true).build(&parsed.program);
             // An error with a code, such as an overload that has no body yet, is one for TypeScript's checker.
             match checked.diagnostics.errors().find(|error| !error.code.is_some()) {
                 Some(early) => Some(SyntaxError::labelled(text, &early.labels, &early.message)),

@@ -1,6 +1,6 @@
 //! From each request to its reply.
 
-use refactor::{references, relations, rename};
+use refactor::{references, relations, rename, scripts};
 use source::{Files, Refusable};
 
 use crate::digests::{Digested, HasRanges};
@@ -40,6 +40,17 @@ fn answer_or_refusal<'a>(
         Request::Locate(name) => Reply::Located(refactor::locate(php, name)),
         Request::Outline(text) => Reply::Outline(refactor::outline::of(text)),
         Request::Symfony(request) => Reply::Symfony(symfony::answer(symfony, request)),
+        Request::ScriptRename(rename) => {
+            Reply::ScriptRename(Digested::of(files, scripts::rename(php, symfony, rename)?))
+        }
+        Request::ScriptDeletion(deletion) => {
+            found(files, Reply::ScriptDeletion, scripts::deletion(php, symfony, deletion)?)
+        }
+        Request::ScriptExtent(symbol) => found(files, Reply::Extent, scripts::extent(files, symbol)?),
+        Request::ScriptReplacement { symbol, body } => change(scripts::replacement(files, symbol, body)?),
+        Request::ScriptError { path, text } => {
+            Reply::ScriptError(syntax::script::first_error(path, text).map(|error| error.to_string()))
+        }
         Request::Impact(earlier) => Reply::Affected(refactor::affected(php, earlier)),
         Request::Faults(paths) => Reply::Faults(refactor::faults(php, paths)),
         Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(php, name, from)),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use source::{Change, FileRange, Files, Uncertain};
 
-use crate::protocol::{Deletion, Extent, References, Relatives, Rename, Usages};
+use crate::protocol::{Deletion, Extent, Provisional, References, Relatives, Rename, Usages};
 
 #[derive(Debug, Serialize)]
 pub struct Digested<T> {
@@ -41,6 +41,12 @@ impl HasRanges for Change {
 impl HasRanges for Rename {
     fn ranges(&self) -> impl Iterator<Item = &FileRange> {
         self.change.ranges()
+    }
+}
+
+impl<T: HasRanges> HasRanges for Provisional<T> {
+    fn ranges(&self) -> impl Iterator<Item = &FileRange> {
+        self.answer.ranges().chain(quoted(&self.unresolved))
     }
 }
 

@@ -8,6 +8,7 @@ pub use refactor::outline::{DocumentSymbol, LinePosition};
 pub use refactor::references::{Deletion, References, Usages};
 pub use refactor::relations::{Relation, Relatives};
 pub use refactor::rename::Rename;
+pub use refactor::scripts::{Provisional, ScriptDeletion, ScriptRename, ScriptSymbol};
 pub use refactor::{Extent, Faults, Located, Position, Rewrite, Selector};
 use serde::{Deserialize, Serialize};
 pub use source::{Change, FileRange};
@@ -63,6 +64,19 @@ pub enum Request {
     Outline(String),
     Symfony(symfony::Request),
 
+    ScriptRename(ScriptRename),
+    ScriptDeletion(ScriptDeletion),
+    ScriptExtent(ScriptSymbol),
+    ScriptReplacement {
+        symbol: ScriptSymbol,
+        body: String,
+    },
+    /// The first syntax error that a script, or JSON with comments, would have with this text.
+    ScriptError {
+        path: String,
+        text: String,
+    },
+
     /// Which files can have broken, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
     Faults(Vec<String>),
@@ -88,6 +102,9 @@ pub enum Reply {
     Located(Located),
     Outline(Vec<DocumentSymbol>),
     Symfony(symfony::Answer),
+    ScriptRename(Digested<Provisional<Change>>),
+    ScriptDeletion(Digested<Provisional<Deletion>>),
+    ScriptError(Option<String>),
     Affected(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),

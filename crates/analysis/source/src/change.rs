@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use php_ast::Span;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use syntax::value::Text;
 
 /// A refusal is one sentence.
 pub type Refusable<T> = Result<T, String>;
 
 /// The offsets count the bytes of the file as it is on the disk, with its byte order mark.
-#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FileRange {
     pub file: String,
     pub start: u32,
@@ -97,7 +97,7 @@ impl<'r> FromIterator<&'r FileRange> for RangeSet {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Edit {
     pub range: FileRange,
     pub text: String,

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests may panic too")]
 
 mod php;
+mod scripts;
 mod symfony;
 
 use std::path::Path;

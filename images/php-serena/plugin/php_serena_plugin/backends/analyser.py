@@ -74,6 +74,7 @@ class Extent(TypedDict):
     whole: FileRange
     shared_item: FileRange | None
     is_in_list: bool
+    parts_neighbours: bool
     fills_file: bool
 
 
@@ -87,6 +88,25 @@ class Deletion(Digested):
     certain: list[FileRange]
     uncertain: list[Uncertain]
     obstacles: list[str]
+
+
+class ScriptSymbol(TypedDict):
+    position: Position
+    name: str
+    name_path: str
+
+
+class Provisional(TypedDict):
+    unresolved: list[Uncertain]
+    inheritable: list[FileRange]
+
+
+class ScriptRename(Change, Provisional):
+    pass
+
+
+class ScriptDeletion(Deletion, Provisional):
+    pass
 
 
 class Link(TypedDict):
@@ -222,6 +242,27 @@ class Analyser:
 
     def symfony(self, query: str, **arguments: object) -> Report:
         return self._get(dict[str, Any], {"symfony": {"query": query, **arguments}})
+
+    def script_rename(
+        self, symbol: ScriptSymbol, new_name: str, edits: list[Edit], dependency: str | None
+    ) -> ScriptRename:
+        rename = {"symbol": symbol, "new_name": new_name, "edits": edits, "dependency": dependency}
+        return self._get(ScriptRename, {"script_rename": rename})
+
+    def script_deletion(
+        self, symbol: ScriptSymbol, references: list[FileRange], dependency: str | None
+    ) -> ScriptDeletion | None:
+        deletion = {"symbol": symbol, "references": references, "dependency": dependency}
+        return self._ask(ScriptDeletion, {"script_deletion": deletion})
+
+    def script_extent(self, symbol: ScriptSymbol) -> DigestedExtent | None:
+        return self._ask(DigestedExtent, {"script_extent": symbol})
+
+    def script_replacement(self, symbol: ScriptSymbol, body: str) -> Change:
+        return self._get(Change, {"script_replacement": {"symbol": symbol, "body": body}})
+
+    def script_error(self, path: str, text: str) -> str | None:
+        return self._ask(str, {"script_error": {"path": path, "text": text}})
 
     def affected(self, earlier_texts: dict[str, str]) -> list[str]:
         return self._get(list[str], {"impact": earlier_texts})

@@ -12,7 +12,6 @@ from xml.parsers import expat
 from .. import session
 from ..editing.plan import Change
 from ..files import SCRIPT_ENDINGS, Files
-from . import scripts
 from .programs import Program, ProgramEndedError
 
 # A larger file is generated, and is not checked.
@@ -43,7 +42,7 @@ def first_error(root: str, path: str, content: bytes) -> str | None:
         return None
     try:
         if path.endswith(SCRIPT_ENDINGS) or _LOOSE_JSON.search(path):
-            return scripts.first_error(path, text)
+            return session.current().analyser.script_error(path, text)
         if path.endswith(_SYMFONY_ENDINGS):
             fault = session.current().analyser.symfony("syntax", path=path.removesuffix(".dist"), text=text)["fault"]
             return f"line {fault['line']}: {fault['reason']}" if fault else None

@@ -21,10 +21,11 @@ from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 
 from .. import session
 from ..files import Stamp, stamp_of
-from .scripts import MODULES, NODE
 from .servers import Server
 from .sources import Sources
 
+_NODE = "/opt/node/bin/node"
+_MODULES = "/opt/typescript/node_modules"
 _LIST_OF_SOURCES = "php-serena-sources.d.ts"
 # These end a line for tsserver alone, so it is given a space of the same width in their place.
 _SEPARATORS = str.maketrans("\u2028\u2029", "\u2000\u2000")
@@ -84,14 +85,14 @@ class TypeScript(Server, TypeScriptLanguageServer):
 
     @override
     def _create_process_launch_info(self) -> ProcessLaunchInfo:
-        command = [NODE, f"{MODULES}/typescript-language-server/lib/cli.mjs", "--stdio"]
+        command = [_NODE, f"{_MODULES}/typescript-language-server/lib/cli.mjs", "--stdio"]
         return ProcessLaunchInfo(cmd=command, cwd=self.repository_root_path)
 
     @override
     def _create_tsserver_initialization_options(self) -> dict[str, Any]:
         # The path keeps the project's own tsserver from being run. A separate syntax server would answer from
         # one file while the project loads; with a single server, a request waits its turn.
-        tsserver = {"path": f"{MODULES}/typescript/lib/tsserver.js", "useSyntaxServer": "never"}
+        tsserver = {"path": f"{_MODULES}/typescript/lib/tsserver.js", "useSyntaxServer": "never"}
         return {"tsserver": tsserver, "disableAutomaticTypingAcquisition": True}
 
     @override

@@ -13,8 +13,8 @@ from solidlsp.ls_utils import TextUtils
 
 from .. import session
 from ..api import names
-from ..api.refactoring import javascript, symbols
-from ..api.refactoring.change import Documents
+from ..api.refactoring import symbols
+from ..api.refactoring.change import Documents, change_of
 from ..backends import syntax
 from ..editing import declarations, placement
 from ..editing.placement import Extent
@@ -102,11 +102,8 @@ class PlanningEditor(LanguageServerCodeEditor):
         with self._editing(name_path, relative_file_path) as (symbol, document, plan, edits):
             if self._is_php(document):
                 edits.append(self._php_replacement(plan, document, symbol, body))
-            elif declaration := javascript.declaration_of(document, symbol):
-                if javascript.would_lose_preamble(document, declaration, symbol.name, body):
-                    raise _misplaced_preamble(symbol)
-                _refuse_dropped(symbol, javascript.dropped_decorators(document, declaration, body))
-                edits.append(javascript.replacement(document, declaration, body))
+            elif replacement := _script_replacement(plan, symbol, body):
+                edits += replacement
             else:
                 extent = _extent_by_server(document, symbol)
                 edits.append(Edit(extent.start, extent.end, body.strip()))
@@ -160,12 +157,19 @@ class PlanningEditor(LanguageServerCodeEditor):
         return self._get_language_server(document.path).language_id == "php"
 
     def _extent(self, plan: Plan, document: Document, symbol: LanguageServerSymbol) -> Extent:
-        if not self._is_php(document):
-            declaration = javascript.declaration_of(document, symbol)
-            return javascript.extent_of(declaration) if declaration else _extent_by_server(document, symbol)
         current = session.current()
-        extent = symbols.ask_at(current, current.analyser.extent, symbol)
+        if self._is_php(document):
+            extent = symbols.ask_at(current, current.analyser.extent, symbol)
+        else:
+            extent = current.analyser.script_extent(symbols.in_script(current, plan, symbol))
         return Documents(plan, extent).extent(extent) if extent else _extent_by_server(document, symbol)
+
+
+def _script_replacement(plan: Plan, symbol: LanguageServerSymbol, body: str) -> list[Edit]:
+    """It is empty for what tsserver lists and is no declaration, such as a callback."""
+    current = session.current()
+    change = change_of(plan, current.analyser.script_replacement(symbols.in_script(current, plan, symbol), body))
+    return [edit for edits in change.edits.values() for edit in edits]
 
 
 def _require_valid_syntax(document: Document, content: bytes) -> None:

@@ -58,21 +58,6 @@ class Change:
     uncertain: list[Uncertain] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def merge(self, other: "Change") -> None:
-        """A name that either of them edits is decided."""
-        for document, edits in other.edits.items():
-            new = [edit for edit in edits if not self._is_edited(document, edit.start, edit.end)]
-            self.edits.setdefault(document, []).extend(new)
-        both = sorted(self.uncertain + other.uncertain, key=lambda one: one.order)
-        self.uncertain = [
-            one for one in both if not (one.replacement and self._is_edited(one.document, one.start, one.end))
-        ]
-        self.moves |= other.moves
-        self.notes += other.notes
-
-    def _is_edited(self, document: Document, start: int, end: int) -> bool:
-        return any(edit.start < end and start < edit.end for edit in self.edits.get(document, []))
-
 
 @dataclass
 class Deletion:
@@ -133,7 +118,19 @@ class Documents:
 
     def extent(self, extent: analyser.Extent) -> Extent:
         shared_item = self.span(extent["shared_item"]) if extent["shared_item"] else None
-        return Extent(*self.span(extent["whole"]), shared_item, is_in_list=extent["is_in_list"])
+        return Extent(*self.span(extent["whole"]), shared_item, extent["is_in_list"], extent["parts_neighbours"])
+
+    def deletion(self, deletion: analyser.Deletion) -> Deletion:
+        extent = deletion["extent"]
+        assert extent is not None
+        return Deletion(
+            self.of(extent["whole"]),
+            self.extent(extent),
+            extent["fills_file"],
+            self.starts(deletion["certain"]),
+            self.uncertain(deletion["uncertain"]),
+            deletion["obstacles"],
+        )
 
 
 def change_of(plan: Plan, reply: analyser.Change) -> Change:

@@ -2,7 +2,7 @@
 
 from serena.symbol import LanguageServerSymbol
 
-from ...backends import analyser, linker
+from ...backends import linker
 from ...editing import placement
 from ...editing.plan import Plan, refusal
 from ...mcp import variables
@@ -104,26 +104,10 @@ class Refactorings:
         session = self._session
         found = symbols.ask_to_edit(session, session.analyser.deletion, name_path, path)
         if not isinstance(found, LanguageServerSymbol):
-            return found["symbol"]["name_path"], _deletion_of(plan, found)
+            return found["symbol"]["name_path"], Documents(plan, found).deletion(found)
         if symbols.is_php(session, found):
             raise refusal(f"`{found.name}` is no class, member, function or constant; edit it with `replace_content`")
-        deletion = javascript.for_deletion(session.sources, plan, symbols.server_of(session, found), found)
-        if elsewhere := session.analyser.deletion(symbols.script(found)):
-            deletion.uncertain += Documents(plan, elsewhere).uncertain(elsewhere["uncertain"])
-        return found.get_name_path(), deletion
-
-
-def _deletion_of(plan: Plan, reply: analyser.Deletion) -> Deletion:
-    documents, extent = Documents(plan, reply), reply["extent"]
-    assert extent is not None
-    return Deletion(
-        documents.of(extent["whole"]),
-        documents.extent(extent),
-        extent["fills_file"],
-        documents.starts(reply["certain"]),
-        documents.uncertain(reply["uncertain"]),
-        reply["obstacles"],
-    )
+        return found.get_name_path(), javascript.for_deletion(session, plan, found)
 
 
 def fresh_plan(session: Session) -> Plan:

@@ -65,7 +65,7 @@ class Renames:
         elif symbols.is_php(session, found) and found.symbol_kind == SymbolKind.Namespace:
             return self._plan_namespace(found.name, new_name)
         else:
-            plan_change = self._by_server if symbols.is_php(session, found) else self._of_script
+            plan_change = self._by_server if symbols.is_php(session, found) else partial(javascript.for_rename, session)
             change = plan_change(plan, found, new_name)
             file, own_path = found.relative_path or "", found.get_name_path()
         return _Rename(
@@ -76,13 +76,6 @@ class Renames:
             title=f"rename of `{name_path}` to `{new_name}`",
             success=f"Successfully renamed '{name_path}' to '{new_name}'.",
         )
-
-    def _of_script(self, plan: Plan, symbol: LanguageServerSymbol, new_name: str) -> Change:
-        session = self._session
-        change = javascript.for_rename(session.sources, plan, symbols.server_of(session, symbol), symbol, new_name)
-        if elsewhere := session.analyser.rename(symbols.script(symbol), new_name):
-            change.merge(change_of(plan, elsewhere))
-        return change
 
     def _by_server(self, plan: Plan, symbol: LanguageServerSymbol, new_name: str) -> Change:
         """For PHP that is no class, member, function or constant."""

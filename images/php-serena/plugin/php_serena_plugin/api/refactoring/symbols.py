@@ -5,7 +5,7 @@ from collections.abc import Callable
 from serena.symbol import LanguageServerSymbol, LanguageServerSymbolRetriever
 from solidlsp.ls import SolidLanguageServer
 
-from ...backends.analyser import Position, Selector
+from ...backends.analyser import Position, ScriptSymbol, Selector
 from ...editing.plan import Plan, refusal
 from ...session import Session
 from .. import names
@@ -65,6 +65,11 @@ def ask_at[T](session: Session, request: Request[T], symbol: LanguageServerSymbo
 
 def script(symbol: LanguageServerSymbol) -> Selector:
     return {"script": {"file": symbol.relative_path or "", "name_path": symbol.get_name_path()}}
+
+
+def in_script(session: Session, plan: Plan, symbol: LanguageServerSymbol) -> ScriptSymbol:
+    session.synchronise()
+    return {"position": position_of(plan, symbol), "name": symbol.name, "name_path": symbol.get_name_path()}
 
 
 def position_of(plan: Plan, symbol: LanguageServerSymbol) -> Position:
