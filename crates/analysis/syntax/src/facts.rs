@@ -3,13 +3,11 @@
 use crate::lines::LineIndex;
 use php_ast::Span;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::{Flow, Message, Module};
-use crate::value::Hint;
 use crate::value::{Item, Node};
 
 /// Why a file does not parse.
@@ -77,10 +75,6 @@ pub struct Class {
     /// Constants, an enum's cases with no value, and the defaults of properties under their names with `$`.
     pub constants: Node,
     pub members: Vec<Member>,
-    /// For each method that is not public, the arguments of the class's own calls.
-    pub own_calls: HashMap<String, Vec<Node>>,
-    /// The `Post` of `@extends Repository<Post>`.
-    pub type_argument: Option<Hint>,
 }
 
 /// What the block after `use SomeTrait` says about a method.
@@ -106,8 +100,6 @@ pub struct Member {
     pub returns: Vec<Node>,
     /// Of a parameter.
     pub default: Option<Node>,
-    /// Its type, or that of what it returns.
-    pub hint: Hint,
     pub is_variadic: bool,
     /// Its docblock maps it for Doctrine.
     pub is_annotated: bool,
@@ -134,7 +126,6 @@ impl Class {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CallKind {
     Method,
-    New,
     Function,
     Filter,
     Test,
@@ -148,14 +139,10 @@ pub enum CallKind {
     Attribute,
     /// A text that looks like a template's name.
     Mention,
-    /// `@Route` in a docblock.
-    Annotation,
     /// Twig asks whether the macro, callable or constant of this name exists.
     Guard,
     /// Texts that something is compared with, in a file that reads the current route's name.
     Comparison,
-    /// What a variable `$attribute` is compared with, as in a voter.
-    Vote,
 }
 
 /// A call, or another construct that has a name and arguments.
@@ -172,12 +159,7 @@ pub struct Call {
 }
 
 impl Call {
-    pub(super) fn new(
-        kind: CallKind,
-        name: &str,
-        span: Span,
-        arguments: impl IntoIterator<Item = impl Into<Item>>,
-    ) -> Self {
+    pub fn new(kind: CallKind, name: &str, span: Span, arguments: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         let arguments = Node::array(span, arguments);
         Self { kind, name: name.to_owned(), span, arguments, receiver: String::new(), owner: String::new() }
     }

@@ -8,18 +8,12 @@ use super::{Node, Value};
 
 #[derive(Debug, PartialEq)]
 pub enum Derivation {
-    Declared(Hint),
+    /// What an operator gives that makes no array or object.
+    Scalar,
     /// A local one, with what it was given. PHP's has its `$`.
     Variable {
         name: String,
         value: Node,
-    },
-    /// A method's parameter, with its declared type.
-    Parameter {
-        class: String,
-        method: String,
-        position: usize,
-        hint: Hint,
     },
     /// A variable that the template gets from outside.
     Context(String),
@@ -80,30 +74,6 @@ pub enum Derivation {
     },
 }
 
-/// A type as a declaration or a docblock gives it.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum Hint {
-    #[default]
-    Unknown,
-    /// A scalar, or null.
-    Plain,
-    /// With the `Post` of `Collection<int, Post>`.
-    Object {
-        class: String,
-        element: Option<Box<Hint>>,
-    },
-    List(Box<Hint>),
-    /// `array{post: Post}`
-    Shape(Vec<(String, Hint)>),
-    Union(Vec<Hint>),
-}
-
-impl Hint {
-    pub fn object(class: impl Into<String>) -> Self {
-        Self::Object { class: class.into(), element: None }
-    }
-}
-
 impl From<Derivation> for Value {
     fn from(derivation: Derivation) -> Self {
         Self::Derived(Arc::new(derivation))
@@ -121,6 +91,11 @@ impl Node {
 
     pub fn variable_name(&self) -> Option<&str> {
         if let Derivation::Variable { name, .. } = self.derivation()? { Some(name) } else { None }
+    }
+
+    /// The name of the PHP method whose result it is.
+    pub fn method_name(&self) -> Option<&str> {
+        if let Derivation::Method { name, .. } = self.derivation()? { name.text() } else { None }
     }
 
     /// Like [`Self::choices`], and through local variables. Past a limit, the rest is left as it is.
