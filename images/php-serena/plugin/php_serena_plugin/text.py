@@ -6,6 +6,7 @@ PHPantom takes it: that loses no byte, and both sides count the same columns.
 
 import bisect
 import functools
+import itertools
 import os
 import re
 import stat
@@ -19,6 +20,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
 BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_SHOWN = 160
+_BLOCK = 1024
 
 
 class Edit(NamedTuple):
@@ -86,13 +88,22 @@ class Document:
             end = min(end, start + _LONGEST_SHOWN)
         return self.text[start:end].removeprefix("\ufeff").strip()
 
+    @functools.cached_property
+    def _block_offsets(self) -> list[int]:
+        """A bundle can have thousands of places, so each is counted from the start of its block of characters."""
+        blocks = (self.text[start : start + _BLOCK] for start in range(0, len(self.text), _BLOCK))
+        return [0, *itertools.accumulate(len(block.encode(self.encoding)) for block in blocks)]
+
     def at_byte(self, offset: int) -> int:
         if len(self.text) == len(self.content):
             return offset
-        return len(self.content[:offset].decode(self.encoding, errors="ignore"))
+        block = bisect.bisect_right(self._block_offsets, offset, hi=len(self._block_offsets) - 1) - 1
+        in_block = self.content[self._block_offsets[block] : offset]
+        return block * _BLOCK + len(in_block.decode(self.encoding, errors="ignore"))
 
     def byte_of(self, index: int) -> int:
-        return index if len(self.text) == len(self.content) else len(self.text[:index].encode(self.encoding))
+        block = index // _BLOCK
+        return self._block_offsets[block] + len(self.text[block * _BLOCK : index].encode(self.encoding))
 
     def at_position(self, line: int, units: int) -> int:
         """From a language server's line and UTF-16 column."""

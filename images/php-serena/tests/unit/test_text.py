@@ -71,6 +71,14 @@ class Text(unittest.TestCase):
                 self.assertEqual(document.at_byte(document.byte_of(index)), index)
                 self.assertEqual(document.at_position(*document.position_of(index)), index)
 
+    def test_offsets_hold_across_the_blocks_of_a_long_text(self):
+        for length in (1023, 1024, 2048, 2500):
+            written = "".join(random.Random(length).choices("aé😀\n", k=length))
+            document = text.Document("a", written.encode(), "utf-8")
+            for index in range(length + 1):
+                offset = len(written[:index].encode())
+                self.assertEqual((document.byte_of(index), document.at_byte(offset)), (offset, index))
+
     def test_an_emoji_is_two_columns_to_a_language_server(self):
         self.assertEqual([text.column("é😀b", units) for units in (1, 3, 4)], [1, 2, 3])
 
