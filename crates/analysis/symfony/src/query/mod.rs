@@ -11,8 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 pub use answer::{Answer, Report};
 use answer::{ReasonRow, shown};
 pub use models::Models;
-use request::Query;
-pub use request::Request;
+pub use request::{Query, Request};
 use serde_json::json;
 use source::FileRange;
 pub use usages::Declared;
@@ -77,7 +76,7 @@ pub fn unnamed_routes(kept: &mut Models<'_>, namespace: &str) -> Vec<(String, Fi
     found
 }
 
-fn report(kept: &mut Models<'_>, query: &Query) -> Report {
+pub fn report(kept: &mut Models<'_>, query: &Query) -> Report {
     let files = kept.files;
     let mut results = Vec::new();
     let mut uses = Vec::new();

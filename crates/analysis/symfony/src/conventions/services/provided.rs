@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use source::FileRange;
 use syntax::value::{NULL, Node};
 
-use super::CONTAINER_BUILDER;
-use super::service::Service;
 use crate::app::{App, configuration_in};
+use super::CONTAINER_BUILDER;
+use super::service::{Inherited, Service};
 
 /// A setting whose keys, or whose items, are names; and the id that each name gives, with `*` for it.
 const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
@@ -54,7 +54,7 @@ fn from_settings(app: &App<'_>) -> Vec<Service> {
                 let is_other_type = pattern == if is_state_machine { "workflow.*" } else { "state_machine.*" };
                 if !is_other_type {
                     let place = FileRange::at(&section.file, item.span());
-                    services.push(Service::read(&pattern.replace('*', name), place, &NULL, &NULL));
+                    services.push(Service::read(&pattern.replace('*', name), place, &NULL, &Inherited::default()));
                 }
             }
         }
@@ -73,7 +73,7 @@ fn from_code(app: &App<'_>) -> Vec<Service> {
             "setAlias" => arguments.named(&["id", "alias"]),
             _ => arguments.named(&["id", "class"]),
         };
-        services.push(Service::read(id, call.place(), &definition, &NULL));
+        services.push(Service::read(id, call.place(), &definition, &Inherited::default()));
     }
     services
 }
@@ -87,9 +87,10 @@ fn from_files(app: &App<'_>) -> Vec<Service> {
     source::parse_all(&config_files);
     for file in config_files {
         let block = app.evaluate(configuration_in(&file).get("services"));
+        let inherited = Inherited::from_block(&block);
         for item in block.items() {
             if let Some(id) = item.name() {
-                services.push(Service::read(id, FileRange::at(&file.path, item.span()), &item.node, &block));
+                services.push(Service::read(id, FileRange::at(&file.path, item.span()), &item.node, &inherited));
             }
         }
     }
