@@ -23,6 +23,8 @@ pub enum Request {
     Refresh,
     /// Until the next such request or refresh, these files have these texts, whatever is on the disk.
     StandIn(BTreeMap<String, String>),
+    /// Which of the project's files have one of these texts, in any letter case.
+    Containing(Vec<String>),
 
     Rename {
         symbol: Selector,
@@ -105,7 +107,7 @@ pub enum Reply {
     ScriptRename(Digested<Provisional<Change>>),
     ScriptDeletion(Digested<Provisional<Deletion>>),
     ScriptError(Option<String>),
-    Affected(BTreeSet<String>),
+    Paths(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),
     /// The selector finds no class, member, function or constant.
