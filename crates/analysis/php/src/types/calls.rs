@@ -6,6 +6,7 @@ use php_ast::Span;
 use source::{File, Origin};
 use syntax::php::{Access, Argument, Callee, MemberKind, NameKind, Signature};
 
+use super::declarations::has_docblock_alone;
 use super::generics::Given;
 use super::{Invocation, Subject, Type, Value};
 use crate::{ClassRef, GlobalRef, MemberRef, Model};
@@ -115,10 +116,17 @@ impl<'a> Model<'a> {
         let found = match declarations.first() {
             Some(&nearest) => {
                 let declared = self.type_of_member(&declarations);
-                // Nothing holds an override to what a body gives.
-                let overridable = classes.iter().filter(|_| declared.rests_on_body);
-                let overrides = overridable.map(|class| self.solve(Subject::Overrides(*class, nearest)));
-                [declared.found.clone()].into_iter().chain(overrides).collect()
+                let overrides =
+                    || classes.iter().map(|class| self.solve(Subject::Overrides(*class, nearest))).collect();
+                // Nothing holds an override to what a body gives, or to a docblock.
+                if declared.rests_on_body {
+                    declared.found.or(&overrides())
+                } else if nearest.class.is_own() && has_docblock_alone(nearest.file(), nearest.get().signature.declared)
+                {
+                    self.checked(declared.found, overrides)
+                } else {
+                    declared.found
+                }
             }
             // What the class lacks, its subtypes can have.
             None if classes.iter().all(|class| self.is_closed(*class)) => {

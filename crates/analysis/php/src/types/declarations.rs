@@ -42,6 +42,11 @@ fn has_docblock(file: &File, declared: TypeId) -> bool {
     }
 }
 
+/// Where a hint holds a docblock to some of its word, other files are not read for the docblock's sake.
+pub(super) fn has_docblock_alone(file: &File, declared: TypeId) -> bool {
+    matches!(file.php().types[declared.0], Recipe::Documented { hint: TypeId::UNKNOWN, .. })
+}
+
 impl<'a> Model<'a> {
     pub(super) fn documented(&self, file: &'a File, hint: &Type<'a>, docblock: &Type<'a>) -> Type<'a> {
         // A class of the file's own vendor that is declared nowhere was more likely deleted than not installed.
@@ -155,8 +160,10 @@ impl<'a> Model<'a> {
 
     fn files_with_access(&self, member: MemberRef<'a>, word: &str) -> Vec<&'a File> {
         let mut files: Vec<&'a File> = match member.get().visibility {
-            Visibility::Private => vec![member.file()],
-            Visibility::Protected => self.with_subtypes(member.class).into_iter().map(ClassRef::file).collect(),
+            Visibility::Private if member.class.get().kind != ClassKind::Trait => vec![member.file()],
+            Visibility::Private | Visibility::Protected => {
+                self.with_subtypes(member.class).into_iter().map(ClassRef::file).collect()
+            }
             _ => self.files.with_any([Word::of(word)]),
         };
         files.dedup_by_key(|file| &file.path);
@@ -193,10 +200,8 @@ impl<'a> Model<'a> {
         if !is_documented {
             return found;
         }
-        // Where a hint holds the docblock to some of its word, other files are not read for its sake.
-        let has_hint = !matches!(file.php().types[declared.0], Recipe::Documented { hint: TypeId::UNKNOWN, .. });
         let callers = || match owner {
-            _ if has_hint => vec![file],
+            _ if !has_docblock_alone(file, declared) => vec![file],
             Owner::Function(function) => self.files.with_any([Word::of(short_name(&function.get().full_name))]),
             Owner::Method(method) if method.get().name == CONSTRUCTOR => {
                 self.files_with_access(method, short_name(method.class.name()))

@@ -133,7 +133,8 @@ impl<'s> Reader<'s> {
         let declaration = self.declaration(name, header.span, header.attributes, &docblock);
         read_members(self);
         self.share_statements(index);
-        for &(kind, name, declared) in &docblock.virtual_members {
+        for &(kind, name, written) in &docblock.virtual_members {
+            let declared = self.documented(TypeId::UNKNOWN, Some(written));
             let declaration = Declaration { name, whole: name, ..Declaration::default() };
             self.add_member(
                 kind,

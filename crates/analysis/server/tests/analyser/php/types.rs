@@ -129,6 +129,10 @@ fn a_docblock_that_the_code_contradicts_is_not_believed() {
         "/** @return B */ function f() { return new A; } f()->‹go›();",
         "interface I { /** @return B[] */ function f(): array; }
         class C implements I { function f(): array { return [new A]; } } (new C)->f()[0]->‹go›();",
+        "interface I { /** @return B */ function f(); } class C implements I { function f() { return new A; } }
+        function g(I $i) { $i->f()->‹go›(); }",
+        "class C { /** @var B */ static $x; } C::$x ??= new A; C::$x->‹go›();",
+        "/** @property B $x */ class C {} $c = new C; $c->x = new A; $c->x->‹go›();",
         "/** @param B $x */ function f($x) { $x->‹go›(); } f(new A);",
         "class C { /** @param B $x */ function __construct(private $x) {} function f() { $this->x->‹go›(); } } new C(new A);",
         "/** @var B $x */ $x = new A; $x->‹go›();",
