@@ -70,14 +70,14 @@ pub(crate) fn read<T: Send>(
     })?
 }
 
-/// The first error for which an engine would refuse the text. A path that ends in `.json` or `.jsonc` is JSON that may
+/// The first error for which an engine would refuse the text. A path that ends in `.jsonc` is JSON that may
 /// have comments and trailing commas.
 pub fn first_error(path: &str, text: &str) -> Option<SyntaxError> {
     let find = || {
         let allocator = Allocator::default();
         let parsed = parse(&allocator, text, source_type(path));
         let has_code = parsed.panicked || !parsed.program.body.is_empty();
-        if path.ends_with(".json") || path.ends_with(".jsonc") {
+        if path.ends_with(".jsonc") {
             let expression = format!("({text}\n)");
             return error_of_parser(text, &parse(&allocator, &expression, SourceType::script())).filter(|_| has_code);
         }

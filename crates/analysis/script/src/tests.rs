@@ -44,7 +44,7 @@ fn what_people_write_is_no_error() {
         ("a.d.ts", "export const a: number;\nexport function b(): void;"),
         ("a.ts", "const a = <number>b; function later(): void;"),
         ("a.cts", "import a = require('a'); import b from 'b'; export = a;"),
-        ("tsconfig.json", "// Strict.\n{ \"a\": [1,], \"b\": 2, } // End."),
+        ("a.jsonc", "// Strict.\n{ \"a\": [1,], \"b\": 2, } // End."),
         ("a.jsonc", "// Nothing yet."),
         ("a.js", ""),
     ] {
@@ -62,7 +62,7 @@ fn an_error_has_its_line_whatever_ends_the_lines() {
         ("a.mjs", "1;\nvar mode = 0755;"),
         ("a.ts", "1;\ninterface string {}"),
         ("a.ts", "interface A { a: 1, b(): é\nc d; }"),
-        ("tsconfig.json", "{ \"a\": 1\n\"b\": 2 }"),
+        ("a.jsonc", "{ \"a\": 1\n\"b\": 2 }"),
     ] {
         for line_end in ["\n", "\r\n", "\r"] {
             assert_eq!(first_error(path, &text.replace('\n', line_end)).map(|error| error.line), Some(2), "{text}");

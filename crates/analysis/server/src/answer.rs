@@ -42,7 +42,6 @@ fn answer_or_refusal<'a>(
         Request::SubtypesByName(name) => Reply::Related(Digested::of(files, relations::subtypes_by_name(php, name))),
         Request::Locate(name) => Reply::Located(refactor::locate(php, name)),
         Request::Outline(text) => Reply::Outline(refactor::outline::of(text)),
-        Request::Symfony(request) => Reply::Symfony(symfony::answer(symfony, request)),
         Request::ScriptRename(rename) => {
             Reply::ScriptRename(Digested::of(files, scripts::rename(php, symfony, rename)?))
         }
@@ -51,9 +50,8 @@ fn answer_or_refusal<'a>(
         }
         Request::ScriptExtent(symbol) => found(files, Reply::Extent, scripts::extent(files, symbol)?),
         Request::ScriptReplacement { symbol, body } => change(scripts::replacement(files, symbol, body)?),
-        Request::ScriptError { path, text } => {
-            Reply::ScriptError(syntax::script::first_error(path, text).map(|error| error.to_string()))
-        }
+        Request::Syntax { path, text } => Reply::Syntax(syntax::first_fault(path, text)),
+        Request::Symfony(query) => Reply::Symfony(symfony::answer(symfony, query)),
         Request::Impact(earlier) => Reply::Paths(refactor::affected(php, earlier)),
         Request::Faults(paths) => Reply::Faults(refactor::faults(php, paths)),
         Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(php, name, from)),

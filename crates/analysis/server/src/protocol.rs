@@ -64,7 +64,12 @@ pub enum Request {
     Locate(String),
     /// The declarations in this text, for a backend whose own list is incomplete.
     Outline(String),
-    Symfony(symfony::Request),
+    /// Whether `text` would parse as the file `path`. The project is not looked at.
+    Syntax {
+        path: String,
+        text: String,
+    },
+    Symfony(symfony::Query),
 
     ScriptRename(ScriptRename),
     ScriptDeletion(ScriptDeletion),
@@ -72,11 +77,6 @@ pub enum Request {
     ScriptReplacement {
         symbol: ScriptSymbol,
         body: String,
-    },
-    /// The first syntax error that a script, or JSON with comments, would have with this text.
-    ScriptError {
-        path: String,
-        text: String,
     },
 
     /// Which files can have broken, given the earlier text of each that has changed.
@@ -103,10 +103,10 @@ pub enum Reply {
     Related(Digested<Relatives>),
     Located(Located),
     Outline(Vec<DocumentSymbol>),
-    Symfony(symfony::Answer),
     ScriptRename(Digested<Provisional<Change>>),
     ScriptDeletion(Digested<Provisional<Deletion>>),
-    ScriptError(Option<String>),
+    Syntax(Option<syntax::Fault>),
+    Symfony(symfony::Report),
     Paths(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),

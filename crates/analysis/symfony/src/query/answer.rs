@@ -6,24 +6,7 @@ use std::hash::Hash;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 use source::{FileRange, Files};
-use syntax::{Fault, Span};
-
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
-pub enum Answer {
-    Report(Report),
-    Syntax { fault: Option<Fault> },
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Report {
-    pub results: Vec<Json>,
-    /// Only for a listing with a name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub uses: Option<Vec<Json>>,
-    pub unresolved: Vec<Json>,
-    pub unparsable: Vec<Json>,
-}
+use syntax::Span;
 
 /// A place that is unresolved or does not parse.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]

@@ -12,7 +12,6 @@ from ..files import Listing
 from .programs import Program
 
 type Relation = Literal["supertypes", "subtypes", "callers", "users", "callees"]
-type Selector = dict[Literal["named"], Named] | dict[Literal["at"], At] | dict[Literal["script"], Declared]
 # Symfony's lists of rows go to the caller as they are.
 type Report = dict[str, Any]
 
@@ -35,6 +34,14 @@ class At(TypedDict):
 class Declared(TypedDict):
     file: str
     name_path: str
+
+
+class Selector(TypedDict, total=False):
+    """It has exactly one of these."""
+
+    named: Named
+    at: At
+    script: Declared
 
 
 class FileRange(TypedDict):
@@ -148,6 +155,11 @@ class Located(TypedDict):
     has_missing_supertype: bool
 
 
+class SyntaxFault(TypedDict):
+    line: int
+    reason: str
+
+
 class Fault(TypedDict):
     place: FileRange
     message: str
@@ -222,6 +234,9 @@ class Analyser:
         """As a language server's document symbols."""
         return self._get(list[dict[str, Any]], {"outline": text})
 
+    def syntax(self, path: str, text: str) -> SyntaxFault | None:
+        return self._ask(SyntaxFault, {"syntax": {"path": path, "text": text}})
+
     def symfony(self, query: str, **arguments: object) -> Report:
         return self._get(dict[str, Any], {"symfony": {"query": query, **arguments}})
 
@@ -242,9 +257,6 @@ class Analyser:
 
     def script_replacement(self, symbol: ScriptSymbol, body: str) -> Change:
         return self._get(Change, {"script_replacement": {"symbol": symbol, "body": body}})
-
-    def script_error(self, path: str, text: str) -> str | None:
-        return self._ask(str, {"script_error": {"path": path, "text": text}})
 
     def affected(self, earlier_texts: dict[str, str]) -> list[str]:
         return self._get(list[str], {"impact": earlier_texts})

@@ -103,7 +103,7 @@ fn what_seems_to_be_of_another_class_is_unresolved() {
         application.usages("Post/getName", "src/Post.php")[1..],
         ["templates/a.html.twig:3 twig attribute name possible"]
     );
-    let question = serde_json::json!({ "query": "usages", "name": "Post/getName", "path": "src/Post.php" });
+    let question = serde_json::json!({ "query": "usages", "name_path": "Post/getName", "file": "src/Post.php" });
     assert_eq!(application.ask("unresolved", question).len(), 2);
 }
 
@@ -305,4 +305,22 @@ fn templates_that_all_include_each_other_keep_their_types() {
         let lines = lines_using_name("['post' => $post]", "{% include 't0.html.twig' %}", &others);
         assert_eq!(lines, vec!["1"; count].join(" "));
     }
+}
+
+#[test]
+fn a_builder_is_its_form_types_own_in_a_loop_and_after_a_branch() {
+    let form = r"class Pick { function buildForm($builder, $all) {
+        foreach ($all as $one) { if ($one) { helper($builder); } $builder->add('parent'); }
+        $builder->create('parent'); }
+        function configureOptions($resolver) { $resolver->setDefault('data_class', Post::class); } }";
+    let found = uses(&[("src/Pick.php", form)], "Post/$parent");
+    assert_eq!(found, ["src/Pick.php:2 form field parent", "src/Pick.php:3 form field parent"]);
+}
+
+#[test]
+fn a_generic_repository_is_for_the_bound_of_its_template() {
+    let repository = r"/** @template T of Post
+        * @implements \Not\Installed<T> */ class Generic extends \Not\Either implements \Not\Installed {
+        function roots() { return $this->createQueryBuilder('o')->where('o.parent IS NULL'); } }";
+    assert_eq!(uses(&[("src/Generic.php", repository)], "Post/$parent"), ["src/Generic.php:3 query parent"]);
 }

@@ -20,7 +20,7 @@ use crate::conventions::shared::{Convention, DEFAULT_ENV, Model};
 pub struct Doctrine;
 
 impl Convention for Doctrine {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         for class in model.app.own_classes() {
             for parameter in class.methods_and_properties().flat_map(|member| member.parameters()) {
                 link_map_entity(&model.app, class.path(), parameter);

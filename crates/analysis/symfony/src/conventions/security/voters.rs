@@ -125,7 +125,9 @@ pub fn link(app: &App<'_>) {
         let position = usize::from(call.name() == "isGrantedForUser");
         match if call.name() == "isGranted" { checker_fit() } else { Fit::Certain } {
             Fit::No => {}
-            Fit::Uncertain => link_argument(call.path(), call.arguments(), position, Strength::Possible),
+            Fit::Unlikely | Fit::Uncertain => {
+                link_argument(call.path(), call.arguments(), position, Strength::Possible)
+            }
             Fit::Certain => link_argument(call.path(), call.arguments(), position, Strength::Required),
         }
     }
@@ -136,6 +138,9 @@ pub fn link(app: &App<'_>) {
             link_attribute(app, class.path(), attribute.arguments.argument(0, "attribute"), Strength::Required);
         }
     }
+}
+
+pub fn link_access_control(app: &App<'_>) {
     for section in &app.sections {
         for rule in section.content.get("security").get("access_control").list() {
             link_attribute(app, &section.file, rule.get("roles").or(rule.get("role")), Strength::Required);

@@ -10,7 +10,6 @@ use syntax::value::Node;
 use super::sources::{Resolver, Sources};
 use crate::app::{CONSTRUCTOR, KnownAttribute};
 
-pub const ORM_NAMESPACE: &str = "Doctrine\\ORM\\Mapping\\";
 pub const ENTITY_REPOSITORY: &str = "Doctrine\\ORM\\EntityRepository";
 const SERVICE_REPOSITORY: &str = "Doctrine\\Bundle\\DoctrineBundle\\Repository\\ServiceEntityRepository";
 const OBJECT_REPOSITORY: &str = "Doctrine\\Persistence\\ObjectRepository";
@@ -187,9 +186,10 @@ impl Mappings {
         };
         for generic in php.generics_of(repository).into_iter().filter(is_repository) {
             if let [entity] = &generic.arguments[..]
+                && let entity = entity.without_templates()
                 && entity.has_objects()
             {
-                return entity.clone();
+                return entity;
             }
         }
         let served_by = |class: ClassRef<'a>| {
