@@ -154,7 +154,7 @@ fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
     let mut found = Vec::new();
     for service in services.all(app).into_iter().filter(|service| !service.is_abstract()) {
         let Some(class) = services.defined_class(app, service).and_then(|class| app.class(&class)) else { continue };
-        let mut reader = TagReader { app, class: class, event_aliases: &event_aliases, found: &mut found };
+        let mut reader = TagReader { app, class, event_aliases: &event_aliases, found: &mut found };
         for tag in tags::of(app, service, class) {
             reader.read_tag(&tag);
         }
@@ -227,13 +227,11 @@ impl TagReader<'_, '_> {
         if !given.is_null() {
             return vec![self.shown_name(given, place)];
         }
-        let mut types = Vec::new();
-        if let Some(member) = self.app.member(self.class.name(), method.unwrap_or(INVOKE)) {
-            if let Some(parameter) = member.parameters().first() {
-                types.extend_from_slice(&parameter.classes);
-            }
+        let handler = self.app.member(self.class.name(), method.unwrap_or(INVOKE));
+        match handler.and_then(|handler| handler.parameters().first()) {
+            Some(parameter) if !parameter.classes.is_empty() => parameter.classes.clone(),
+            _ => vec![self.shown_name(given, place)],
         }
-        if types.is_empty() { vec![self.shown_name(given, place)] } else { types }
     }
 
     /// A name that is not known is noted as unresolved, and its method is listed all the same.

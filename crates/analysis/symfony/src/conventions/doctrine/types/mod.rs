@@ -34,7 +34,7 @@ impl TypeProvider for DoctrineTypes {
     fn type_of_property<'a>(&self, php: &php::Model<'a>, property: MemberRef<'a>) -> Option<Type<'a>> {
         let resolver = Resolver { php, from: property.file() };
         let mappings = self.mappings.around(resolver);
-        let (target, has_many) = mappings.target(property.class.name(), &property.spelled())?;
+        let (target, has_many) = mappings.target(property.class.name(), property.spelled())?;
         let target = resolver.instance(target);
         Some(if has_many { collections::of(resolver, target) } else { target })
     }
