@@ -8,6 +8,7 @@ use source::File;
 use source::Likelihood;
 use source::Manifest;
 use source::words::Word;
+use syntax::paths::{self, file_name, folder_of};
 use syntax::php::{NameKind, Role, namespace_of, short_name};
 use syntax::text::words_in;
 
@@ -41,25 +42,9 @@ pub fn refuse_unmovable(global: GlobalRef<'_>, new_name: &str) -> Refusable<()> 
     }
 }
 
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-/// `path` as seen from `folder`. `None` outside the project.
+/// `path` as seen from `folder`, also if it begins with `/` as it does after `__DIR__`. `None` outside the project.
 fn join(folder: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop()?,
-            name => parts.push(name),
-        }
-    }
-    Some(parts.join("/"))
+    paths::join(folder, path.trim_start_matches('/'))
 }
 
 /// The way from `folder` to `path`.
@@ -90,7 +75,7 @@ impl SourceRoot {
     fn implied_by(path: &str, class: &str) -> Self {
         let mut folder = folder_of(path);
         let mut namespace = namespace_of(class);
-        while !namespace.is_empty() && name_of(folder) == short_name(namespace) {
+        while !namespace.is_empty() && file_name(folder) == short_name(namespace) {
             folder = folder_of(folder);
             namespace = namespace_of(namespace);
         }
@@ -115,7 +100,7 @@ pub fn move_file<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str, re
 pub fn path_after_rename<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: &str) -> Refusable<Option<String>> {
     let path = &class.file().path;
     let old_name = &class.get().full_name;
-    let is_named_after_it = name_of(path).strip_suffix(".php") == Some(short_name(old_name));
+    let is_named_after_it = file_name(path).strip_suffix(".php") == Some(short_name(old_name));
     let new_path = if !is_named_after_it {
         path_by_underscores(path, old_name, new_name)
     } else if namespace_of(old_name) != namespace_of(new_name) {
@@ -182,13 +167,13 @@ fn path_in_new_namespace<'a>(model: &Model<'a>, class: GlobalRef<'a>, new_name: 
 /// The strings that name a file which moves, or which is deleted if it is not among the `moves`.
 pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, moves: &Moves, report: &mut Report) {
     let new_path = moves.get(&moved.path).map(String::as_str);
-    let file_name = name_of(&moved.path);
-    let first_word = words_in(file_name).next().map(|(_, word)| Word::of(word));
+    let own_name = file_name(&moved.path);
+    let first_word = words_in(own_name).next().map(|(_, word)| Word::of(word));
     for file in model.files.with_any(first_word) {
         let folder = folder_of(&file.path);
         for literal in &file.php().literals {
             let written = file.slice(literal.span).trim_end_matches(['"', '\'']);
-            if name_of(written) != file_name {
+            if file_name(written) != own_name {
                 continue;
             }
             let span = Span::new(literal.span.start, literal.span.start + written.len() as u32);
@@ -196,8 +181,8 @@ pub fn report_includes<'a>(model: &Model<'a>, moved: &'a File, moves: &Moves, re
                 matches!(literal.role, Role::IncludedPath) && join(folder, written).as_ref() == Some(&moved.path);
             if !is_certain {
                 let beside = new_path.filter(|new| folder_of(new) == folder_of(&moved.path));
-                let written_folder = &written[..written.len() - file_name.len()];
-                let replacement = beside.map(|new| format!("{written_folder}{}", name_of(new)));
+                let written_folder = &written[..written.len() - own_name.len()];
+                let replacement = beside.map(|new| format!("{written_folder}{}", file_name(new)));
                 report.doubt(file, span, Likelihood::String, "a path may name its file", replacement.as_deref());
                 continue;
             }

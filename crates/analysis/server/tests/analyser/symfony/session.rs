@@ -144,7 +144,7 @@ fn stand_ins_count_for_their_own_question_alone() {
 fn no_answer_depends_on_the_questions_before_it() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../acceptance/apps/conventions");
     let listings = ["routes", "services", "parameters", "templates", "components", "stimulus", "entry_points"];
-    let mut questions = listings.map(|query| crate::listing_or_check(query)).to_vec();
+    let mut questions = listings.map(crate::listing_or_check).to_vec();
     questions.extend([
         json!({ "query": "list", "listing": "routes", "env": "prod" }),
         json!({ "query": "list", "listing": "services", "env": "unheard_of" }),
