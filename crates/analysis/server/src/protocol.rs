@@ -8,6 +8,7 @@ pub use refactor::outline::{DocumentSymbol, LinePosition};
 pub use refactor::references::{Deletion, References, Usages};
 pub use refactor::relations::{Relation, Relatives};
 pub use refactor::rename::Rename;
+pub use refactor::scripts::{Provisional, ScriptDeletion, ScriptRename, ScriptSymbol};
 pub use refactor::{Extent, Faults, Located, Position, Rewrite, Selector};
 use serde::{Deserialize, Serialize};
 pub use source::{Change, FileRange};
@@ -70,6 +71,14 @@ pub enum Request {
     },
     Symfony(symfony::Query),
 
+    ScriptRename(ScriptRename),
+    ScriptDeletion(ScriptDeletion),
+    ScriptExtent(ScriptSymbol),
+    ScriptReplacement {
+        symbol: ScriptSymbol,
+        body: String,
+    },
+
     /// Which files can have broken, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
     Faults(Vec<String>),
@@ -94,6 +103,8 @@ pub enum Reply {
     Related(Digested<Relatives>),
     Located(Located),
     Outline(Vec<DocumentSymbol>),
+    ScriptRename(Digested<Provisional<Change>>),
+    ScriptDeletion(Digested<Provisional<Deletion>>),
     Syntax(Option<syntax::Fault>),
     Symfony(symfony::Report),
     Paths(BTreeSet<String>),

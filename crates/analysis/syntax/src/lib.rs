@@ -39,6 +39,15 @@ pub const STACK_BYTES: usize = 256 << 20;
 const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
 
+/// In a script, this also finds the errors that leave its facts whole.
+/// A path that ends in `.jsonc` is JSON with comments.
+pub fn first_fault(path: &str, text: &str) -> Option<Fault> {
+    if Language::of(path) == Some(Language::Script) || path.ends_with(".jsonc") {
+        return script::first_error(path, text).map(|error| Fault::new(error.line, error.reason));
+    }
+    parse(path, text).fault
+}
+
 pub fn parse(path: &str, text: &str) -> Facts {
     let source = SourceText::new(path, text);
     let document = match Language::of(path) {

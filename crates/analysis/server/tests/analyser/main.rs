@@ -4,6 +4,7 @@
 
 mod files;
 mod php;
+mod scripts;
 mod symfony;
 
 use std::path::Path;
