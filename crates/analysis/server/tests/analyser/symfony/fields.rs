@@ -324,3 +324,13 @@ fn a_generic_repository_is_for_the_bound_of_its_template() {
         function roots() { return $this->createQueryBuilder('o')->where('o.parent IS NULL'); } }";
     assert_eq!(uses(&[("src/Generic.php", repository)], "Post/$parent"), ["src/Generic.php:3 query parent"]);
 }
+
+#[test]
+fn a_form_that_a_helper_makes_of_any_type_can_have_any_child() {
+    let helper = r"class Forms { /** @param class-string<\Symfony\Component\Form\FormTypeInterface> $type */
+        static function of(string $type, $factory) { return $factory->createNamed('', $type); } }";
+    let page = controller("$this->render('a.html.twig', ['form' => Forms::of(PostType::class, $em)->createView()]);");
+    let files = [("src/Forms.php", helper), ("src/Page.php", &page), ("templates/a.html.twig", "{{ form.name }}")];
+    assert_eq!(blog(&files).check(), NOTHING);
+    assert!(uses(&files, "Post/getName").iter().any(|row| row.starts_with("templates/") && row.ends_with("possible")));
+}

@@ -5,6 +5,7 @@
 use php::{Generic, Invocation, Type, TypeProvider, Value};
 use syntax::php::MemberKind;
 
+use super::WITHOUT_CHILDREN;
 use super::form_types::Forms;
 use crate::conventions::shared::types::{PerApplication, Resolver};
 
@@ -98,7 +99,10 @@ impl TypeProvider for FormProvider {
             let forms = classes.class_names().into_iter().map(|class| form(class.to_owned()).as_type(resolver, made));
             forms.collect::<Type<'a>>().open_if(classes.is_open())
         };
-        let of_type = |position, made| Some(each(call.class_in(position, "type")?, Form::OfType, made));
+        let of_type = |position, made| {
+            let form_types = call.class_in(position, "type").filter(|classes| classes.iter().all(can_be_made))?;
+            Some(each(form_types, Form::OfType, made))
+        };
         match call.name {
             "createForm" => of_type(0, FORM),
             "createNamed" => of_type(1, FORM),
@@ -116,6 +120,12 @@ impl TypeProvider for FormProvider {
             _ => None,
         }
     }
+}
+
+/// `class-string<FormTypeInterface>` names any form type, and so says nothing of a form's children.
+fn can_be_made(form_type: &Value<'_>) -> bool {
+    let is_base = |class: &&str| WITHOUT_CHILDREN.contains(class);
+    form_type.classes().iter().all(|class| class.is_concrete()) && !form_type.class_names().iter().any(is_base)
 }
 
 fn is_form_type<'a>(call: &Invocation<'_, 'a>, classes: &Type<'a>) -> bool {
