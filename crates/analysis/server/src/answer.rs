@@ -1,6 +1,6 @@
 //! From each request to its reply.
 
-use refactor::{references, relations, rename};
+use refactor::{references, relations, rename, scripts};
 use source::{Files, Refusable};
 
 use crate::digests::{Digested, HasRanges};
@@ -42,7 +42,16 @@ fn answer_or_refusal<'a>(
         Request::SubtypesByName(name) => Reply::Related(Digested::of(files, relations::subtypes_by_name(php, name))),
         Request::Locate(name) => Reply::Located(refactor::locate(php, name)),
         Request::Outline(text) => Reply::Outline(refactor::outline::of(text)),
-        Request::Symfony(request) => Reply::Symfony(symfony::answer(symfony, request)),
+        Request::ScriptRename(rename) => {
+            Reply::ScriptRename(Digested::of(files, scripts::rename(php, symfony, rename)?))
+        }
+        Request::ScriptDeletion(deletion) => {
+            found(files, Reply::ScriptDeletion, scripts::deletion(php, symfony, deletion)?)
+        }
+        Request::ScriptExtent(symbol) => found(files, Reply::Extent, scripts::extent(files, symbol)?),
+        Request::ScriptReplacement { symbol, body } => change(scripts::replacement(files, symbol, body)?),
+        Request::Syntax { path, text } => Reply::Syntax(syntax::first_fault(path, text)),
+        Request::Symfony(query) => Reply::Symfony(symfony::answer(symfony, query)),
         Request::Impact(earlier) => Reply::Paths(refactor::affected(php, earlier)),
         Request::Faults(paths) => Reply::Faults(refactor::faults(php, paths)),
         Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(php, name, from)),

@@ -8,6 +8,7 @@ pub use refactor::outline::{DocumentSymbol, LinePosition};
 pub use refactor::references::{Deletion, References, Usages};
 pub use refactor::relations::{Relation, Relatives};
 pub use refactor::rename::Rename;
+pub use refactor::scripts::{Provisional, ScriptDeletion, ScriptRename, ScriptSymbol};
 pub use refactor::{Extent, Faults, Located, Position, Rewrite, Selector};
 use serde::{Deserialize, Serialize};
 pub use source::{Change, FileRange};
@@ -63,7 +64,20 @@ pub enum Request {
     Locate(String),
     /// The declarations in this text, for a backend whose own list is incomplete.
     Outline(String),
-    Symfony(symfony::Request),
+    /// Whether `text` would parse as the file `path`. The project is not looked at.
+    Syntax {
+        path: String,
+        text: String,
+    },
+    Symfony(symfony::Query),
+
+    ScriptRename(ScriptRename),
+    ScriptDeletion(ScriptDeletion),
+    ScriptExtent(ScriptSymbol),
+    ScriptReplacement {
+        symbol: ScriptSymbol,
+        body: String,
+    },
 
     /// Which files can have broken, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
@@ -89,7 +103,10 @@ pub enum Reply {
     Related(Digested<Relatives>),
     Located(Located),
     Outline(Vec<DocumentSymbol>),
-    Symfony(symfony::Answer),
+    ScriptRename(Digested<Provisional<Change>>),
+    ScriptDeletion(Digested<Provisional<Deletion>>),
+    Syntax(Option<syntax::Fault>),
+    Symfony(symfony::Report),
     Paths(BTreeSet<String>),
     Faults(Faults),
     Standalone(Option<String>),

@@ -23,7 +23,7 @@ mod yaml;
 
 pub use catalogue::{Entry, entries, visit_messages};
 pub use facts::{Call, CallKind, Facts, Fault};
-pub use flow::{Flow, Handover, Recipient, VariableRead};
+pub use flow::{Carried, Flow, Handover, Recipient, VariableRead};
 pub use language::Language;
 pub use lines::LineIndex;
 pub use outline::{BlockMention, BlockRole, Message, MessageKind, Module, Parent};
@@ -38,6 +38,15 @@ pub const STACK_BYTES: usize = 256 << 20;
 /// Far past any real source, and well within the stack.
 const MAX_DEPTH: usize = 2000;
 const TOO_DEEP: &str = "it is nested too deeply";
+
+/// In a script, this also finds the errors that leave its facts whole.
+/// A path that ends in `.jsonc` is JSON with comments.
+pub fn first_fault(path: &str, text: &str) -> Option<Fault> {
+    if Language::of(path) == Some(Language::Script) || path.ends_with(".jsonc") {
+        return script::first_error(path, text).map(|error| Fault::new(error.line, error.reason));
+    }
+    parse(path, text).fault
+}
 
 pub fn parse(path: &str, text: &str) -> Facts {
     let source = SourceText::new(path, text);

@@ -6,6 +6,8 @@ PHPantom takes it: that loses no byte, and both sides count the same columns.
 
 import bisect
 import functools
+import io
+import itertools
 import os
 import re
 import stat
@@ -19,6 +21,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
 BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_SHOWN = 160
+_BLOCK = 1024
 
 
 class Edit(NamedTuple):
@@ -31,10 +34,15 @@ class Edit(NamedTuple):
 
 def read_bytes(path: str) -> bytes:
     """Never waits for the writer of a FIFO."""
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
             raise OSError(f"`{path}` is not a regular file")
-        return file.readall()
+        # A file object would cost three more system calls than a small file needs.
+        return b"".join(iter(lambda: os.read(descriptor, max(status.st_size, io.DEFAULT_BUFFER_SIZE)), b""))
+    finally:
+        os.close(descriptor)
 
 
 def read(file_path: str, encoding: str) -> str:
@@ -86,13 +94,22 @@ class Document:
             end = min(end, start + _LONGEST_SHOWN)
         return self.text[start:end].removeprefix("\ufeff").strip()
 
+    @functools.cached_property
+    def _block_offsets(self) -> list[int]:
+        """A bundle can have thousands of places, so each is counted from the start of its block of characters."""
+        blocks = (self.text[start : start + _BLOCK] for start in range(0, len(self.text), _BLOCK))
+        return [0, *itertools.accumulate(len(block.encode(self.encoding)) for block in blocks)]
+
     def at_byte(self, offset: int) -> int:
         if len(self.text) == len(self.content):
             return offset
-        return len(self.content[:offset].decode(self.encoding, errors="ignore"))
+        block = bisect.bisect_right(self._block_offsets, offset, hi=len(self._block_offsets) - 1) - 1
+        in_block = self.content[self._block_offsets[block] : offset]
+        return block * _BLOCK + len(in_block.decode(self.encoding, errors="ignore"))
 
     def byte_of(self, index: int) -> int:
-        return index if len(self.text) == len(self.content) else len(self.text[:index].encode(self.encoding))
+        block = index // _BLOCK
+        return self._block_offsets[block] + len(self.text[block * _BLOCK : index].encode(self.encoding))
 
     def at_position(self, line: int, units: int) -> int:
         """From a language server's line and UTF-16 column."""

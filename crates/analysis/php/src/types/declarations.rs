@@ -6,7 +6,7 @@ use php_ast::Visibility;
 use source::words::Word;
 use source::{File, Origin};
 use syntax::php::{
-    Argument, CONSTRUCTOR, Callee, MemberKind, Reach, Recipe, Signature, TypeId, first_part, short_name,
+    Argument, CONSTRUCTOR, Callee, ClassKind, MemberKind, Reach, Recipe, Signature, TypeId, first_part, short_name,
 };
 
 use super::{Generic, Subject, Type, Value};
@@ -42,6 +42,11 @@ fn has_docblock(file: &File, declared: TypeId) -> bool {
     }
 }
 
+/// Where a hint holds a docblock to some of its word, other files are not read for the docblock's sake.
+pub(super) fn has_docblock_alone(file: &File, declared: TypeId) -> bool {
+    matches!(file.php().types[declared.0], Recipe::Documented { hint: TypeId::UNKNOWN, .. })
+}
+
 impl<'a> Model<'a> {
     pub(super) fn documented(&self, file: &'a File, hint: &Type<'a>, docblock: &Type<'a>) -> Type<'a> {
         // A class of the file's own vendor that is declared nowhere was more likely deleted than not installed.
@@ -59,11 +64,11 @@ impl<'a> Model<'a> {
         let found = self.intersect(hint, &docblock).unwrap_or_else(|| hint.clone());
         // `Collection|Post[]` is a collection of posts.
         let Some(array) = docblock.array().filter(|array| array.rest.known().exists()) else { return found };
-        let posts = [Generic::traversable(array.rest.clone())];
+        let elements = [Generic::traversable(array.rest.clone())];
         let is_plain = |value: &Value<'a>| value.generics().is_empty() && !array.rest.contains(value);
         found
             .iter()
-            .map(|value| if is_plain(value) { value.clone().with_generics(&posts) } else { value.clone() })
+            .map(|value| if is_plain(value) { value.clone().with_generics(&elements) } else { value.clone() })
             .collect()
     }
 
@@ -83,15 +88,14 @@ impl<'a> Model<'a> {
         let Some(&property) = declarations.first().filter(|member| member.get().kind == MemberKind::Property) else {
             return declared;
         };
+        let provided = || self.providers.iter().find_map(|provider| provider.type_of_property(self, property));
         let mut found = declared.found;
+        if self.is_vague(&found) {
+            found = provided().and_then(|provided| self.intersect(&found, &provided)).unwrap_or(found);
+        }
         if property.class.is_own() && signatures.iter().any(|(file, signature)| has_docblock(file, signature.declared))
         {
-            found = self.checked(found, || self.solve(Subject::Stored(property)));
-        }
-        if self.is_vague(&found)
-            && let Some(provided) = self.providers.iter().find_map(|provider| provider.type_of_property(self, property))
-        {
-            found = self.intersect(&found, &provided).unwrap_or(found);
+            found = self.checked(found, || self.solve(Subject::Stored(property)).or(&provided().unwrap_or_default()));
         }
         Declared { found, rests_on_body: false }
     }
@@ -117,11 +121,26 @@ impl<'a> Model<'a> {
                 return Declared { found: checked, rests_on_body: false };
             }
         }
-        let refined = self.is_vague(&found).then(|| self.intersect(&found, &body())).flatten();
-        match refined {
-            Some(refined) if refined != found => Declared { found: refined, rests_on_body: true },
-            _ => Declared { found, rests_on_body: false },
-        }
+        let refined = self.refined(&found, body);
+        Declared { rests_on_body: refined != found, found: refined }
+    }
+
+    /// A variable's `@var` is checked and refined as a result is.
+    pub(super) fn annotated(&self, documented: Type<'a>, value: impl Fn() -> Type<'a>) -> Type<'a> {
+        let checked = self.checked(documented.clone(), &value);
+        if checked == documented { self.refined(&documented, value) } else { checked }
+    }
+
+    /// The code can say what a declared container holds, or what a provider knows of a dependency's object.
+    fn refined(&self, declared: &Type<'a>, actual: impl FnOnce() -> Type<'a>) -> Type<'a> {
+        let is_foreign =
+            |value: &Value<'a>| !value.generics().is_empty() && !value.classes().iter().any(|class| class.is_own());
+        let refined = match declared {
+            _ if self.is_vague(declared) => self.intersect(declared, &actual()),
+            _ if declared.iter().any(is_foreign) => self.intersect(&actual(), declared),
+            _ => None,
+        };
+        refined.unwrap_or_else(|| declared.clone())
     }
 
     pub(super) fn stored_in(&self, property: MemberRef<'a>) -> Type<'a> {
@@ -141,8 +160,10 @@ impl<'a> Model<'a> {
 
     fn files_with_access(&self, member: MemberRef<'a>, word: &str) -> Vec<&'a File> {
         let mut files: Vec<&'a File> = match member.get().visibility {
-            Visibility::Private => vec![member.file()],
-            Visibility::Protected => self.with_subtypes(member.class).into_iter().map(ClassRef::file).collect(),
+            Visibility::Private if member.class.get().kind != ClassKind::Trait => vec![member.file()],
+            Visibility::Private | Visibility::Protected => {
+                self.with_subtypes(member.class).into_iter().map(ClassRef::file).collect()
+            }
             _ => self.files.with_any([Word::of(word)]),
         };
         files.dedup_by_key(|file| &file.path);
@@ -179,10 +200,8 @@ impl<'a> Model<'a> {
         if !is_documented {
             return found;
         }
-        // Where a hint holds the docblock to some of its word, other files are not read for its sake.
-        let has_hint = !matches!(file.php().types[declared.0], Recipe::Documented { hint: TypeId::UNKNOWN, .. });
         let callers = || match owner {
-            _ if has_hint => vec![file],
+            _ if !has_docblock_alone(file, declared) => vec![file],
             Owner::Function(function) => self.files.with_any([Word::of(short_name(&function.get().full_name))]),
             Owner::Method(method) if method.get().name == CONSTRUCTOR => {
                 self.files_with_access(method, short_name(method.class.name()))
@@ -201,8 +220,10 @@ impl<'a> Model<'a> {
                 && self.lineage(class).missing.is_empty()
         };
         let is_hidden = match member.visibility {
+            // A promoted parameter is a property, which can be assigned again.
+            _ if member.name == CONSTRUCTOR => false,
             Visibility::Public => false,
-            Visibility::Private if class.get().kind != syntax::php::ClassKind::Trait => true,
+            Visibility::Private if class.get().kind != ClassKind::Trait => true,
             _ => is_alone(),
         };
         is_hidden && !computed.any(|access| matches!(access.reach, Reach::Named(MemberKind::Method, _)))

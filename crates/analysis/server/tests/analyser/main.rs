@@ -4,6 +4,7 @@
 
 mod files;
 mod php;
+mod scripts;
 mod symfony;
 
 use std::path::Path;
@@ -21,6 +22,10 @@ fn ask_symfony(analyser: &Analyser, question: &Value) -> Value {
     analyser.answer_json(r#""refresh""#).unwrap();
     let reply = json!(analyser.answer_json(&json!({ "symfony": question }).to_string()).unwrap());
     reply.get("symfony").unwrap_or(&reply).clone()
+}
+
+fn listing_or_check(name: &str) -> Value {
+    if name == "check" { json!({ "query": name }) } else { json!({ "query": "list", "listing": name }) }
 }
 
 fn ask_once(root: &Path, question: &Value) -> Value {

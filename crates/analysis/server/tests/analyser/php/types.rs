@@ -97,10 +97,22 @@ fn an_array_has_a_type_under_each_key() {
 }
 
 #[test]
+fn a_body_refines_a_vague_result_together_with_its_overrides() {
+    each(&[
+        "class C { function all(): array { return [new A]; } } (new C)->all()[0]->«go»();",
+        "class C { function all(): array { return [new B]; } } class D extends C { function all(): array { return f(); } }
+        function g(C $c) { $c->all()[0]->‹go›(); }",
+        "interface I {} class C implements I { function one(): A {} } function g(I $i) { $i->one()->«go»(); $i->other()->‹go›(); }",
+    ]);
+}
+
+#[test]
 fn a_private_method_has_what_its_class_passes() {
     each(&[
         "class C { function f() { $this->g(new A); } private function g($x) { $x->«go»(); } }",
         "class C { function f() { $this->g(new B); h([$this, 'g']); } private function g($x) { $x->‹go›(); } }",
+        "class C { private function __construct(private array $xs) {} static function make() { new self([new B]); }
+        function f() { $this->xs[] = new A; $this->xs[0]->‹go›(); } }",
         "class C { function f() { $this->g(new B); } function g($x) { $x->‹go›(); } }",
     ]);
 }
@@ -117,9 +129,14 @@ fn a_docblock_that_the_code_contradicts_is_not_believed() {
         "/** @return B */ function f() { return new A; } f()->‹go›();",
         "interface I { /** @return B[] */ function f(): array; }
         class C implements I { function f(): array { return [new A]; } } (new C)->f()[0]->‹go›();",
+        "interface I { /** @return B */ function f(); } class C implements I { function f() { return new A; } }
+        function g(I $i) { $i->f()->‹go›(); }",
+        "class C { /** @var B */ static $x; } C::$x ??= new A; C::$x->‹go›();",
+        "/** @property B $x */ class C {} $c = new C; $c->x = new A; $c->x->‹go›();",
         "/** @param B $x */ function f($x) { $x->‹go›(); } f(new A);",
         "class C { /** @param B $x */ function __construct(private $x) {} function f() { $this->x->‹go›(); } } new C(new A);",
         "/** @var B $x */ $x = new A; $x->‹go›();",
+        "/** @param Bag<A> $as\n * @return Bag<B> */ function f($as) { return $as; } f(1)->first()->‹go›();",
         "/** @var B $x */ foreach ([new A] as $x) $x->‹go›();",
         "function f(A $x) { /** @var B $x */ $x->‹go›(); }",
     ]);

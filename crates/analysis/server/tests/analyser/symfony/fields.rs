@@ -103,7 +103,7 @@ fn what_seems_to_be_of_another_class_is_unresolved() {
         application.usages("Post/getName", "src/Post.php")[1..],
         ["templates/a.html.twig:3 twig attribute name possible"]
     );
-    let question = serde_json::json!({ "query": "usages", "name": "Post/getName", "path": "src/Post.php" });
+    let question = serde_json::json!({ "query": "usages", "name_path": "Post/getName", "file": "src/Post.php" });
     assert_eq!(application.ask("unresolved", question).len(), 2);
 }
 
@@ -267,6 +267,35 @@ fn a_variable_that_a_loop_assigns_later_has_both_types() {
 }
 
 #[test]
+fn a_variable_that_a_twig_loop_sets_later_has_both_types() {
+    let card = [("templates/card.html.twig", "{{ a.name }}")];
+    for (template, lines) in [
+        ("{% set a = tag %}{% for _ in 1..2 %}{{ a.name }}{% set a = post %}{% endfor %}", "1"),
+        ("{% for _ in 1..2 %}{{ tag.name }}{% if post %}{% set tag = post %}{% endif %}{% endfor %}", "1"),
+        ("{% set a = tag %}{% for _ in 1..2 %}{% include 'card.html.twig' %}{% set a = post %}{% endfor %}", "1"),
+        (
+            "{% set a = tag %}{% for x in 1..2 %}{% for y in 1..2 %}{{ a.name }}{% endfor %}{% set a = post %}{% endfor %}",
+            "1",
+        ),
+        ("{% set a = tag %}{{ a.name }}{% for _ in 1..2 %}{% set a = post %}{% endfor %}", ""),
+        ("{% set a = tag %}{% for _ in 1..2 %}{{ a.name }}{% endfor %}{% set a = post %}", ""),
+    ] {
+        let others = if template.contains("card") { &card[..] } else { &[] };
+        assert_eq!(lines_using_name("compact('post', 'tag')", template, others), lines, "{template}");
+    }
+}
+
+#[test]
+fn a_child_of_a_form_of_unknown_type_is_uncertain() {
+    let forms = r"class Forms {
+        static function any(): \Symfony\Component\Form\FormInterface { return made(); }
+        /** @return \Symfony\Component\Form\FormInterface<mixed> */
+        static function known($factory) { return $factory->create(PostType::class); } }";
+    let variables = "['a' => Forms::any(), 'b' => Forms::known($em)->createView()]";
+    assert_eq!(lines_using_name(variables, "{{ a.name }}\n{{ b.name }}", &[("src/Forms.php", forms)]), "1? 2");
+}
+
+#[test]
 fn templates_that_all_include_each_other_keep_their_types() {
     for count in [12, 24, 36] {
         let includes: String = (0..count).map(|other| format!("{{% include 't{other}.html.twig' %}}")).collect();
@@ -276,4 +305,32 @@ fn templates_that_all_include_each_other_keep_their_types() {
         let lines = lines_using_name("['post' => $post]", "{% include 't0.html.twig' %}", &others);
         assert_eq!(lines, vec!["1"; count].join(" "));
     }
+}
+
+#[test]
+fn a_builder_is_its_form_types_own_in_a_loop_and_after_a_branch() {
+    let form = r"class Pick { function buildForm($builder, $all) {
+        foreach ($all as $one) { if ($one) { helper($builder); } $builder->add('parent'); }
+        $builder->create('parent'); }
+        function configureOptions($resolver) { $resolver->setDefault('data_class', Post::class); } }";
+    let found = uses(&[("src/Pick.php", form)], "Post/$parent");
+    assert_eq!(found, ["src/Pick.php:2 form field parent", "src/Pick.php:3 form field parent"]);
+}
+
+#[test]
+fn a_generic_repository_is_for_the_bound_of_its_template() {
+    let repository = r"/** @template T of Post
+        * @implements \Not\Installed<T> */ class Generic extends \Not\Either implements \Not\Installed {
+        function roots() { return $this->createQueryBuilder('o')->where('o.parent IS NULL'); } }";
+    assert_eq!(uses(&[("src/Generic.php", repository)], "Post/$parent"), ["src/Generic.php:3 query parent"]);
+}
+
+#[test]
+fn a_form_that_a_helper_makes_of_any_type_can_have_any_child() {
+    let helper = r"class Forms { /** @param class-string<\Symfony\Component\Form\FormTypeInterface> $type */
+        static function of(string $type, $factory) { return $factory->createNamed('', $type); } }";
+    let page = controller("$this->render('a.html.twig', ['form' => Forms::of(PostType::class, $em)->createView()]);");
+    let files = [("src/Forms.php", helper), ("src/Page.php", &page), ("templates/a.html.twig", "{{ form.name }}")];
+    assert_eq!(blog(&files).check(), NOTHING);
+    assert!(uses(&files, "Post/getName").iter().any(|row| row.starts_with("templates/") && row.ends_with("possible")));
 }

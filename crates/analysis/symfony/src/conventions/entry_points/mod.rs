@@ -33,12 +33,12 @@ const DISPATCHERS: [&str; 3] = [
 pub struct EntryPoints;
 
 impl Convention for EntryPoints {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         let app = &model.app;
         for Attributed { class, member, attribute } in app.attributes() {
             hooks::link(app, class, member, attribute);
         }
-        for site in model.php_calls(&["addListener"]).filter(|site| site.fit(&DISPATCHERS) != Fit::No) {
+        for site in model.php_calls(&["addListener"]).filter(|site| site.fit(&DISPATCHERS) >= Fit::Uncertain) {
             app.unresolved_definition(ENTRY_POINT, site.place(), "a listener is added at run time");
             if let Some(method) = app.callable_name(site.arguments().argument(1, "listener")) {
                 let strength = if site.is_on(&DISPATCHERS) { Strength::Optional } else { Strength::Possible };
@@ -154,7 +154,7 @@ fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
     let mut found = Vec::new();
     for service in services.all(app).into_iter().filter(|service| !service.is_abstract()) {
         let Some(class) = services.defined_class(app, service).and_then(|class| app.class(&class)) else { continue };
-        let mut reader = TagReader { app, class: class, event_aliases: &event_aliases, found: &mut found };
+        let mut reader = TagReader { app, class, event_aliases: &event_aliases, found: &mut found };
         for tag in tags::of(app, service, class) {
             reader.read_tag(&tag);
         }
@@ -227,13 +227,11 @@ impl TagReader<'_, '_> {
         if !given.is_null() {
             return vec![self.shown_name(given, place)];
         }
-        let mut types = Vec::new();
-        if let Some(member) = self.app.member(self.class.name(), method.unwrap_or(INVOKE)) {
-            if let Some(parameter) = member.parameters().first() {
-                types.extend_from_slice(&parameter.classes);
-            }
+        let handler = self.app.member(self.class.name(), method.unwrap_or(INVOKE));
+        match handler.and_then(|handler| handler.parameters().first()) {
+            Some(parameter) if !parameter.classes.is_empty() => parameter.classes.clone(),
+            _ => vec![self.shown_name(given, place)],
         }
-        if types.is_empty() { vec![self.shown_name(given, place)] } else { types }
     }
 
     /// A name that is not known is noted as unresolved, and its method is listed all the same.

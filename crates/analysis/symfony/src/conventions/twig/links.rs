@@ -6,7 +6,7 @@ use syntax::value::{NULL, Node};
 use syntax::{CallKind, Language, Span};
 
 use super::{EMBEDS, FORM_THEME, IMPORTS, INCLUDES, MACRO, OWN_MACRO, READS, RENDERS, TEMPLATE};
-use crate::app::{App, CONFIGURATION, Fit, LinkKind, Strength};
+use crate::app::{App, CONFIGURATION, Fit, LinkKind, Section, Strength};
 use crate::conventions::shared::{Model, PhpCall, TwigCall};
 
 const EXTENDS: LinkKind = LinkKind::new("extends");
@@ -128,6 +128,15 @@ fn link_broadcast_template(app: &App<'_>, class: ClassRef<'_>, span: Span) {
     app.link(TEMPLATE.named(template), RENDERS, FileRange::at(class.path(), span), Strength::Required);
 }
 
+/// Without `vendor/`, no method's result has a type. Of those, only Twig's `getLoader` gives a loader.
+fn may_be_on_loader(site: &PhpCall<'_, '_>) -> bool {
+    let may_be_loader = |origin: &&Node| origin.method_name().is_none_or(|method| method == "getLoader");
+    match site.fit(&LOADERS) {
+        Fit::Uncertain => site.receiver().origins().iter().any(may_be_loader),
+        fit => fit == Fit::Certain,
+    }
+}
+
 /// Notes the code that can find templates where the configuration would not.
 fn note_loaders(model: &Model<'_>) {
     let app = &model.app;
@@ -136,7 +145,7 @@ fn note_loaders(model: &Model<'_>) {
         let given = site.arguments();
         let arguments = match site.name() {
             "addMethodCall" if matches!(given.at(0).text(), Some("addPath" | "prependPath")) => given.at(1),
-            "addPath" | "prependPath" if site.fit(&LOADERS) != Fit::No => given,
+            "addPath" | "prependPath" if may_be_on_loader(&site) => given,
             _ => continue,
         };
         let namespace = app.evaluate(arguments.argument(1, "namespace"));
@@ -146,18 +155,15 @@ fn note_loaders(model: &Model<'_>) {
     }
 }
 
-pub fn link_configuration(app: &App<'_>) {
-    for section in &app.sections {
-        for theme in section.content.get("twig").get("form_themes").list() {
-            if let Some(name) = theme.spelled().filter(|name| !name.contains('%')) {
-                let place = FileRange::at(&section.file, theme.span);
-                app.link(TEMPLATE.named(name), CONFIGURATION, place, Strength::Required);
-            }
+pub fn link_section(app: &App<'_>, section: &Section) {
+    for theme in section.content.get("twig").get("form_themes").list() {
+        if let Some(name) = theme.spelled().filter(|name| !name.contains('%')) {
+            let place = FileRange::at(&section.file, theme.span);
+            app.link(TEMPLATE.named(name), CONFIGURATION, place, Strength::Required);
         }
     }
     // What a bundle's setting means is not known.
-    for found in app.configured_texts().filter(|found| found.text.ends_with(".twig")) {
+    for found in section.texts().filter(|found| found.text.ends_with(".twig")) {
         app.link(TEMPLATE.named(found.text), CONFIGURATION, found.place(), Strength::Possible);
     }
-    app.note_computed_configuration(TEMPLATE, |bundle| matches!(bundle, "twig" | "twig_component"));
 }

@@ -15,7 +15,7 @@ use templates::TemplateLookup;
 pub use templates::Templates;
 pub use types::Inference;
 
-use crate::app::{Link, LinkKind, NameKind};
+use crate::app::{App, Link, LinkKind, NameKind, Section};
 use crate::conventions::fields::Reader;
 use crate::conventions::shared::rename::Renamer;
 use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
@@ -37,10 +37,17 @@ pub const TWIG_ATTRIBUTE: LinkKind = LinkKind::new("twig attribute");
 pub struct Twig;
 
 impl Convention for Twig {
-    fn link(&self, model: &Model<'_>) {
+    fn link_code(&self, model: &Model<'_>) {
         links::link_templates(model);
         links::link_php(model);
-        links::link_configuration(&model.app);
+    }
+
+    fn link_section(&self, app: &App<'_>, section: &Section) {
+        links::link_section(app, section);
+    }
+
+    fn link(&self, model: &Model<'_>) {
+        model.app.note_computed_configuration(TEMPLATE, |bundle| matches!(bundle, "twig" | "twig_component"));
     }
 
     fn rules(&self) -> Vec<Rule> {
@@ -52,7 +59,10 @@ impl Convention for Twig {
     }
 
     fn listings(&self) -> Vec<Listing> {
-        vec![Listing { has_uses_in_rows: true, ..Listing::new("templates", &[TEMPLATE], listing::templates) }]
+        vec![Listing {
+            has_uses_in_rows: true,
+            ..Listing::new("templates", &[TEMPLATE], listing::templates).with_distinctive_names()
+        }]
     }
 
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {

@@ -15,21 +15,6 @@ from . import decisions, javascript, symbols, workspace_edits
 from .change import Change, Likelihood, Uncertain, change_of
 from .operations import fresh_plan, preview_of
 
-_KINDS = (
-    "field",
-    "route",
-    "template",
-    "service",
-    "parameter",
-    "component",
-    "twig_function",
-    "twig_filter",
-    "twig_test",
-    "translation",
-    "block",
-    "stimulus_controller",
-)
-
 
 @dataclass(frozen=True)
 class _Rename:
@@ -65,7 +50,7 @@ class Renames:
         elif symbols.is_php(session, found) and found.symbol_kind == SymbolKind.Namespace:
             return self._plan_namespace(found.name, new_name)
         else:
-            plan_change = self._by_server if symbols.is_php(session, found) else self._of_script
+            plan_change = self._by_server if symbols.is_php(session, found) else partial(javascript.for_rename, session)
             change = plan_change(plan, found, new_name)
             file, own_path = found.relative_path or "", found.get_name_path()
         return _Rename(
@@ -76,13 +61,6 @@ class Renames:
             title=f"rename of `{name_path}` to `{new_name}`",
             success=f"Successfully renamed '{name_path}' to '{new_name}'.",
         )
-
-    def _of_script(self, plan: Plan, symbol: LanguageServerSymbol, new_name: str) -> Change:
-        session = self._session
-        change = javascript.for_rename(session.sources, plan, symbols.server_of(session, symbol), symbol, new_name)
-        if elsewhere := session.analyser.rename(symbols.script(symbol), new_name):
-            change.merge(change_of(plan, elsewhere))
-        return change
 
     def _by_server(self, plan: Plan, symbol: LanguageServerSymbol, new_name: str) -> Change:
         """For PHP that is no class, member, function or constant."""
@@ -110,8 +88,6 @@ class Renames:
         )
 
     def _plan_in_symfony(self, kind: str, old: str, new: str, within: str | None) -> _Rename:
-        if kind not in _KINDS:
-            raise refusal(f"`{kind}` is no kind that can be renamed; choose from {', '.join(_KINDS)}")
         if not (isinstance(old, str) and isinstance(new, str) and old):
             raise refusal("`old` and `new` must be names")
         plan, analyser = fresh_plan(self._session), self._session.analyser

@@ -17,22 +17,21 @@ pub use text::{Occurrence, Texts};
 
 use crate::conventions;
 use crate::conventions::fields::{FieldMember, members_of};
-use crate::conventions::shared::Convention;
-use crate::query::Models;
+use crate::conventions::shared::{Convention, Models};
 
 /// Renames a name that a convention defines. `within` tells it from its namesakes, as a translation's domain does.
 pub fn name(kept: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
-    let mut renamers = conventions::all().flat_map(|convention| convention.renamers());
-    let renamer = renamers.find(|renamer| renamer.kind.0 == kind);
-    let Renamer { kind, rename } = renamer.ok_or_else(|| format!("`{kind}` is no kind that can be renamed"))?;
+    let renamers: Vec<Renamer> = conventions::all().flat_map(|convention| convention.renamers()).collect();
+    let Some(&Renamer { kind, rename }) = renamers.iter().find(|renamer| renamer.kind.0 == kind) else {
+        let kinds: Vec<&str> = renamers.iter().map(|renamer| renamer.kind.0).collect();
+        return Err(format!("`{kind}` is no kind that can be renamed; choose from field, {}", kinds.join(", ")));
+    };
     if old == new {
         return Err(format!("`{old}` already has that name"));
     }
     let files = kept.files;
     let renaming = Renaming { files, models: &kept.all(), kind, old, new, within };
-    let change = rename(&renaming)?.normalised();
-    renaming.refuse_unreadable(&change)?;
-    Ok(change)
+    rename(&renaming).map(Change::normalised)
 }
 
 /// Gives what must change with a class, beside PHP's own references.
