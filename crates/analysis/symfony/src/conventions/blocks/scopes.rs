@@ -240,7 +240,7 @@ impl Blocks {
             self.scopes[scope].gap = Some(Gap::Absent(name.to_owned()));
             return;
         };
-        let parent = self.add_template(model, &file);
+        let parent = self.add_template(model, file);
         self.scopes[scope].above.push(parent);
         self.scopes[parent].below.push(scope);
     }
