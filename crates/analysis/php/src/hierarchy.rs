@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use source::words::{Word, could_name_supertype, sorted};
+use source::words::{Word, sorted};
 use source::{File, Origin};
 use syntax::php::{ClassKind, short_name};
 
@@ -64,7 +64,7 @@ impl<'a> Model<'a> {
         let outside_header = sorted(new.iter().filter(|name| !name.stands_in_header).map(|name| name.word));
         // Most files that name a class only use it, and need not be parsed.
         let could_have_child =
-            |file: &File| file.has_any(&outside_header) || file.text_passes(|text| could_name_supertype(text, &words));
+            |file: &File| file.has_any(&outside_header) || file.could_name_supertype(&words);
         let candidates = self.files.with_any_where(words.iter().copied(), could_have_child);
         let mut children = self.children.borrow_mut();
         for class in candidates.into_iter().flat_map(ClassRef::all_in) {

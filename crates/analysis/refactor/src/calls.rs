@@ -8,7 +8,7 @@ use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, Reach};
 
 use super::{Target, contains, references};
 use crate::reference::Report;
-use crate::relations::Relative;
+use crate::reference::Relative;
 
 /// Of anything else, the code that uses it. Imports and docblocks call nothing.
 pub fn callers<'a>(model: &Model<'a>, target: Target<'a>, report: &mut Report) -> Vec<Relative> {

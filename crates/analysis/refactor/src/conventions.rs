@@ -9,7 +9,7 @@ use symfony::{LinkKind, LinkRow, Models};
 
 use crate::occurrence::folded;
 use crate::reference::{Certainty, Reference, ReferenceKind, by_convention};
-use crate::rename::Renamed;
+use crate::reference::Renamed;
 use crate::symbol::{Symbol, SymbolKind, Target};
 
 /// A use by convention, as a reply quotes it.

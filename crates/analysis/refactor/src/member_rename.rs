@@ -13,7 +13,7 @@ use super::member_uses::Search;
 use super::verdict::{Judge, Verdict};
 use super::{Refusable, foreign_attribute, is_valid_php};
 use crate::reference::Report;
-use crate::rename::Renamed;
+use crate::reference::Renamed;
 use crate::symbol::Symbol;
 
 pub fn plan<'a>(model: &Model<'a>, member: MemberRef<'a>, new_name: &str) -> Refusable<Renamed> {

@@ -4,9 +4,12 @@ use std::collections::HashSet;
 use std::fmt::Display;
 
 use php_ast::Span;
+use serde::Serialize;
 use source::{Change, Edit, File, FileRange, Likelihood, RangeSet, Uncertain};
 use symfony::LinkKind;
 use syntax::text::words_in;
+
+use crate::symbol::{Position, Symbol};
 
 /// In a file that was not understood, more places than these tell the reader nothing new.
 const MOST_UNPARSED_PLACES: usize = 20;
@@ -140,4 +143,23 @@ impl Report {
         }
         self.change.normalised()
     }
+}
+
+/// One symbol's part in a rename.
+pub struct Renamed {
+    pub symbol: Symbol,
+    /// It has its namespace, unless it is a member's.
+    pub new_name: String,
+    /// What its own language has to say.
+    pub report: Report,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Relative {
+    /// It is in full, such as `App\Shop\Lamp::light`, and empty for a caller outside every function.
+    pub name: String,
+    /// This is the call, or the declaration of a type. A type that is PHP's own or is not installed has none.
+    pub place: Option<FileRange>,
+    /// The next step starts here.
+    pub declaration: Option<Position>,
 }

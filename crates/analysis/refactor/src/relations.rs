@@ -6,6 +6,7 @@ use source::{FileRange, Refusable, Uncertain};
 use symfony::Models;
 
 use crate::conventions::Link;
+use crate::reference::Relative;
 use crate::reference::Report;
 use crate::symbol::{Declared, Position, Selector, Target};
 use crate::{calls, conventions, mentions, type_hierarchy};
@@ -31,16 +32,6 @@ pub struct Relatives {
     pub by_convention: Vec<Link>,
     pub uncertain: Vec<Uncertain>,
     pub notes: Vec<String>,
-}
-
-#[derive(Debug, PartialEq, Eq, Serialize)]
-pub struct Relative {
-    /// It is in full, such as `App\Shop\Lamp::light`, and empty for a caller outside every function.
-    pub name: String,
-    /// This is the call, or the declaration of a type. A type that is PHP's own or is not installed has none.
-    pub place: Option<FileRange>,
-    /// The next step starts here.
-    pub declaration: Option<Position>,
 }
 
 impl Relatives {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use source::{Change, RangeSet, Refusable};
 use symfony::Models;
 
-use crate::reference::Report;
+use crate::reference::{Renamed, Report};
 use crate::symbol::{Declared, Selector, Symbol, Target};
 use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
 
@@ -14,15 +14,6 @@ pub struct Rename {
     pub symbol: Declared,
     #[serde(flatten)]
     pub change: Change,
-}
-
-/// One symbol's part in a rename.
-pub struct Renamed {
-    pub symbol: Symbol,
-    /// It has its namespace, unless it is a member's.
-    pub new_name: String,
-    /// What its own language has to say.
-    pub report: Report,
 }
 
 /// Gives `None` if the selector finds no symbol.

@@ -6,7 +6,7 @@ use source::words::Word;
 use syntax::php::{NameKind, short_name};
 
 use crate::reference::Report;
-use crate::relations::Relative;
+use crate::reference::Relative;
 use crate::symbol::Position;
 
 pub fn supertypes<'a>(model: &Model<'a>, class: ClassRef<'a>, report: &mut Report) -> Vec<Relative> {

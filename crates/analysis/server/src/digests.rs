@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use refactor::Extent;
+use refactor::references::{Deletion, References, Usages};
+use refactor::relations::Relatives;
+use refactor::rename::Rename;
 use serde::Serialize;
 use source::{Change, FileRange, Files, Uncertain};
 
-use crate::protocol::{Deletion, Extent, Provisional, References, Relatives, Rename, Usages};
 
 #[derive(Debug, Serialize)]
 pub struct Digested<T> {

@@ -12,7 +12,7 @@ use syntax::php::short_name;
 use syntax::text::BYTE_ORDER_MARK;
 
 use crate::file::File;
-use crate::files::Files;
+use crate::lookups::Lookups;
 
 /// A package such as `vendor/acme/box` lies this deep below `vendor`.
 const PACKAGE_DEPTH: usize = 2;
@@ -89,19 +89,19 @@ pub struct Dependencies {
 }
 
 impl Dependencies {
-    pub(crate) fn find(files: &Files) -> Self {
+    pub(crate) fn find<'f>(root: &Path, manifests: impl Iterator<Item = &'f Arc<File>>, disk: &Lookups) -> Self {
         let vendor_of = |manifest: &Arc<File>| {
             let folder = Manifest::of(manifest).config.vendor_dir;
             paths::join(paths::folder_of(&manifest.path), folder.as_deref().unwrap_or("vendor"))
         };
-        let vendors: BTreeSet<String> = files.manifests().filter_map(vendor_of).chain(["vendor".to_owned()]).collect();
+        let vendors: BTreeSet<String> = manifests.filter_map(vendor_of).chain(["vendor".to_owned()]).collect();
         let mut dependencies = Self::default();
-        for vendor in vendors.iter().filter(|vendor| files.is_folder(vendor)) {
+        for vendor in vendors.iter().filter(|vendor| disk.is_folder(root, vendor)) {
             // Composer writes this file whenever it changes a package, so a look at it tells when these are stale.
-            files.get(&format!("{vendor}/composer/installed.json"));
-            dependencies.add_files(files.root(), vendor);
-            dependencies.add_class_map(files, vendor);
-            for (_, path) in dependencies.autoload_entries(files, vendor, "autoload_files.php") {
+            disk.file(root, &format!("{vendor}/composer/installed.json"));
+            dependencies.add_files(root, vendor);
+            dependencies.add_class_map(root, disk, vendor);
+            for (_, path) in dependencies.autoload_entries(root, disk, vendor, "autoload_files.php") {
                 dependencies.always_loaded.extend(path);
             }
         }
@@ -125,8 +125,8 @@ impl Dependencies {
         }
     }
 
-    fn add_class_map(&mut self, files: &Files, vendor: &str) {
-        for (class, path) in self.autoload_entries(files, vendor, "autoload_classmap.php") {
+    fn add_class_map(&mut self, root: &Path, disk: &Lookups, vendor: &str) {
+        for (class, path) in self.autoload_entries(root, disk, vendor, "autoload_classmap.php") {
             if let Some(path) = path {
                 let declaring = self.by_class.entry(short_name(&class).to_ascii_lowercase()).or_default();
                 if !declaring.contains(&path) {
@@ -140,8 +140,8 @@ impl Dependencies {
     /// Each key of one of Composer's lists, with its file if that is a dependency's.
     ///
     /// Composer writes a line for each entry: `'App\\Box' => $vendorDir . '/acme/box/all.php',`.
-    fn autoload_entries(&self, files: &Files, vendor: &str, list: &str) -> Vec<(String, Option<String>)> {
-        let bytes = files.get(&format!("{vendor}/composer/{list}")).and_then(|file| file.bytes().ok());
+    fn autoload_entries(&self, root: &Path, disk: &Lookups, vendor: &str, list: &str) -> Vec<(String, Option<String>)> {
+        let bytes = disk.file(root, &format!("{vendor}/composer/{list}")).and_then(|file| file.bytes().ok());
         let mut entries = Vec::new();
         for line in String::from_utf8_lossy(&bytes.unwrap_or_default()).lines() {
             let parts: Vec<&str> = line.split('\'').collect();

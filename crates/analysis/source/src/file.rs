@@ -13,7 +13,7 @@ use syntax::{Facts, Fault, Language, LineIndex};
 use crate::FileRange;
 use crate::content::{self, Content, Kind};
 use crate::stamp::{Stamp, Version};
-use crate::words::{Word, Words};
+use crate::words::{Word, Words, possible_supertypes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -36,6 +36,7 @@ pub struct File {
     /// A text that is not on the disk has none.
     version: Option<Version>,
     index: OnceLock<WordIndex>,
+    possible_supertypes: OnceLock<Vec<Word>>,
     content: OnceLock<Content>,
     lines: OnceLock<LineIndex>,
     php: OnceLock<php::Facts>,
@@ -61,6 +62,7 @@ impl File {
             kind,
             version,
             index: OnceLock::new(),
+            possible_supertypes: OnceLock::new(),
             content: OnceLock::new(),
             lines: OnceLock::new(),
             php: OnceLock::new(),
@@ -201,6 +203,12 @@ impl File {
     /// `words` is sorted. A file that cannot be read may hold any.
     pub fn has_any(&self, words: &[Word]) -> bool {
         !self.is_binary() && self.index().words.as_ref().is_none_or(|own| own.has_any(words))
+    }
+
+    /// `names` is sorted. The answer needs no parse, and is never wrongly no.
+    pub fn could_name_supertype(&self, names: &[Word]) -> bool {
+        let read = || possible_supertypes(&content::searchable(self.bytes().unwrap_or_default()));
+        self.possible_supertypes.get_or_init(read).iter().any(|word| names.binary_search(word).is_ok())
     }
 
     /// Every name that the file could declare a class or function of.

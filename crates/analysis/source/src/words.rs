@@ -93,28 +93,33 @@ fn declared_name(after_keyword: &str) -> Option<Word> {
     Some(Word::of(name))
 }
 
-/// Whether one of the sorted `names` stands where a parent class or an interface can, or is imported under an alias.
-/// It may say yes wrongly, and must never say no wrongly.
-pub fn could_name_supertype(text: &str, names: &[Word]) -> bool {
+/// The words that stand where a parent class or an interface can, or are imported under an alias, in order.
+/// It may have too many, and must never lack one.
+pub(crate) fn possible_supertypes(text: &str) -> Vec<Word> {
     const EXTENDS: Word = Word::of("extends");
     const IMPLEMENTS: Word = Word::of("implements");
     const AS: Word = Word::of("as");
 
+    let mut found = Vec::new();
     let mut previous = Word::of("");
+    let mut rest = text;
     for (start, spelled) in words_in(text) {
+        // Looking past a run of comments from each word in it would take its square, so those all count.
+        if start < text.len() - rest.len() {
+            found.push(Word::of(spelled));
+            continue;
+        }
+        rest = skip_trivia(&text[start + spelled.len()..]);
+        let next = words_in(rest).next().map(|(_, next)| Word::of(next));
+        let ends_a_name_in_header = rest.starts_with(['{', ',']) || matches!(next, Some(IMPLEMENTS | AS));
         let word = Word::of(spelled);
-        if names.binary_search(&word).is_ok() && !text[..start].ends_with('$') {
-            let rest = skip_trivia(&text[start + spelled.len()..]);
-            let next = words_in(rest).next().map(|(_, next)| Word::of(next));
-            let ends_a_name_in_header = rest.starts_with(['{', ',']) || matches!(next, Some(IMPLEMENTS | AS));
-            // A header that is still being typed has no end.
-            if ends_a_name_in_header || matches!(previous, EXTENDS | IMPLEMENTS) {
-                return true;
-            }
+        // A header that is still being typed has no end.
+        if !text[..start].ends_with('$') && (ends_a_name_in_header || matches!(previous, EXTENDS | IMPLEMENTS)) {
+            found.push(word);
         }
         previous = word;
     }
-    false
+    sorted(found)
 }
 
 fn has_computed_member(text: &str) -> bool {
