@@ -63,8 +63,7 @@ impl<'a> Model<'a> {
         let words = sorted(new.iter().map(|name| name.word));
         let outside_header = sorted(new.iter().filter(|name| !name.stands_in_header).map(|name| name.word));
         // Most files that name a class only use it, and need not be parsed.
-        let could_have_child =
-            |file: &File| file.has_any(&outside_header) || file.could_name_supertype(&words);
+        let could_have_child = |file: &File| file.has_any(&outside_header) || file.could_name_supertype(&words);
         let candidates = self.files.with_any_where(words.iter().copied(), could_have_child);
         let mut children = self.children.borrow_mut();
         for class in candidates.into_iter().flat_map(ClassRef::all_in) {

@@ -7,8 +7,8 @@ use source::{File, Origin};
 use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, Reach};
 
 use super::{Target, contains, references};
-use crate::reference::Report;
 use crate::reference::Relative;
+use crate::reference::Report;
 
 /// Of anything else, the code that uses it. Imports and docblocks call nothing.
 pub fn callers<'a>(model: &Model<'a>, target: Target<'a>, report: &mut Report) -> Vec<Relative> {

@@ -8,8 +8,8 @@ use symfony::rename::{self, RenamedClass, RenamedMember};
 use symfony::{LinkKind, LinkRow, Models};
 
 use crate::occurrence::folded;
-use crate::reference::{Certainty, Reference, ReferenceKind, by_convention};
 use crate::reference::Renamed;
+use crate::reference::{Certainty, Reference, ReferenceKind, by_convention};
 use crate::symbol::{Symbol, SymbolKind, Target};
 
 /// A use by convention, as a reply quotes it.

@@ -8,8 +8,8 @@ use syntax::text::is_identifier;
 
 use super::global_uses::Search;
 use super::{Refusable, is_test_case, is_valid_php, relocation, respelling};
-use crate::reference::Report;
 use crate::reference::Renamed;
+use crate::reference::Report;
 use crate::symbol::Symbol;
 
 pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str) -> Refusable<Renamed> {

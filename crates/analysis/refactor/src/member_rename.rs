@@ -12,8 +12,8 @@ use super::member_constraints::{is_magic_method, is_test, missing_supertype, on_
 use super::member_uses::Search;
 use super::verdict::{Judge, Verdict};
 use super::{Refusable, foreign_attribute, is_valid_php};
-use crate::reference::Report;
 use crate::reference::Renamed;
+use crate::reference::Report;
 use crate::symbol::Symbol;
 
 pub fn plan<'a>(model: &Model<'a>, member: MemberRef<'a>, new_name: &str) -> Refusable<Renamed> {

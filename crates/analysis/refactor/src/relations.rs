@@ -2,7 +2,7 @@
 
 use php::Model;
 use serde::{Deserialize, Serialize};
-use source::{FileRange, Refusable, Uncertain};
+use source::{Refusable, Uncertain};
 use symfony::Models;
 
 use crate::conventions::Link;

@@ -5,8 +5,8 @@ use source::Origin;
 use source::words::Word;
 use syntax::php::{NameKind, short_name};
 
-use crate::reference::Report;
 use crate::reference::Relative;
+use crate::reference::Report;
 use crate::symbol::Position;
 
 pub fn supertypes<'a>(model: &Model<'a>, class: ClassRef<'a>, report: &mut Report) -> Vec<Relative> {

@@ -6,9 +6,9 @@ use refactor::Extent;
 use refactor::references::{Deletion, References, Usages};
 use refactor::relations::Relatives;
 use refactor::rename::Rename;
+use refactor::scripts::Provisional;
 use serde::Serialize;
 use source::{Change, FileRange, Files, Uncertain};
-
 
 #[derive(Debug, Serialize)]
 pub struct Digested<T> {

@@ -190,7 +190,9 @@ impl Files {
     }
 
     pub fn dependencies(&self) -> &Dependencies {
-        self.outside.dependencies.get_or_init(|| Dependencies::find(self.root(), self.manifests(), &self.outside.lookups))
+        self.outside
+            .dependencies
+            .get_or_init(|| Dependencies::find(self.root(), self.manifests(), &self.outside.lookups))
     }
 
     /// The packages' files that could declare a class of this short name.
