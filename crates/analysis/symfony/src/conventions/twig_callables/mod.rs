@@ -201,14 +201,17 @@ pub fn load(app: &App<'_>) -> Vec<Callable> {
     let mut callables = Vec::new();
     for (kind, twig_class, attribute) in DECLARATIONS {
         for call in app.instantiations(|class| class == twig_class) {
-            let method = app.callable_name(call.arguments().argument(1, "callable"));
+            let callable = call.arguments().argument(1, "callable");
+            let method = app.callable_name(callable).inspect(|method| link_method(app, method, call.path(), callable));
             callables.extend(declare(app, kind, call.path(), call.arguments().argument(0, "name"), method));
         }
         for class in app.own_classes() {
             for member in class.methods_and_properties() {
                 for arguments in app.attribute_arguments(member.attributes(), attribute) {
                     let method = declared_callable(class.name(), member);
-                    callables.extend(declare(app, kind, class.path(), arguments.argument(0, "name"), Some(method)));
+                    let name = arguments.argument(0, "name");
+                    link_method(app, &method, class.path(), name);
+                    callables.extend(declare(app, kind, class.path(), name, Some(method)));
                 }
             }
         }
@@ -216,12 +219,13 @@ pub fn load(app: &App<'_>) -> Vec<Callable> {
     callables
 }
 
+/// The method is in use even if its name in Twig is not known.
+fn link_method(app: &App<'_>, method: &Text, file: &str, argument: &Node) {
+    let target = Target::Method(MethodRef::parse(method));
+    app.link(target, TWIG_EXTENSION, FileRange::at(file, argument.span), Strength::Required);
+}
+
 fn declare(app: &App<'_>, kind: CallableKind, file: &str, name: &Node, method: Option<Text>) -> Vec<Callable> {
-    // The method is in use even if its name in Twig is not known.
-    if let Some(method) = &method {
-        let target = Target::Method(MethodRef::parse(method));
-        app.link(target, TWIG_EXTENSION, FileRange::at(file, name.span), Strength::Required);
-    }
     let place = FileRange::at(file, name.span);
     let mut declared = Vec::new();
     for choice in app.evaluate(name).choices() {
