@@ -333,3 +333,14 @@ fn an_api_resources_urls_are_a_decision_unless_it_has_a_short_name() {
     assert_eq!(doubts(""), ["cautions src/Mug.php"]);
     assert_eq!(doubts("shortName: 'Mug'"), NOTHING);
 }
+
+#[test]
+fn a_query_is_known_by_its_calls_and_not_by_the_words_of_its_file() {
+    let filter = "function narrow($builder) { $builder->andWhere('p.name = :name'); }";
+    let settings = "/* Query */ function keep($settings) { $settings->set('p.name', 1); }";
+    let application = blog(&[("src/narrow.php", filter), ("src/keep.php", settings)]);
+    let usages = application.usages("Post/$name", "src/Post.php");
+    let outside_classes: Vec<_> =
+        usages.iter().filter(|row| row.starts_with("src/narrow") || row.starts_with("src/keep")).collect();
+    assert_eq!(outside_classes, ["src/narrow.php:1 query name possible"]);
+}

@@ -32,6 +32,10 @@ pub const QUERY_METHODS: &[&str] = &[
     "orX", "orderBy", "select", "set", "setDQL", "update", "where",
 ];
 
+/// Much else has methods of these names, so they tell of a query only on one of Doctrine's builders.
+const COMMON_METHODS: [&str; 7] = ["delete", "from", "getResult", "in", "select", "set", "update"];
+const BUILDERS: [&str; 2] = ["Doctrine\\ORM\\QueryBuilder", "Doctrine\\ORM\\Query\\Expr"];
+
 /// Comments, quoted texts and parameters are matched too, so that the dots in them are passed over.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"--[^\n]*|'[^'\s]*'|[:\\][\w.]+|(?P<alias>\{?[$%]?\w*\}?)\.(?:(?P<steps>[A-Za-z_][\w.]*)|\{(?P<partial>[\w\s,]+)\})(?P<renamed>\s+(?i:AS\s+)?\w)?")
@@ -43,8 +47,9 @@ impl<'r, 'f> Reader<'r, 'f> {
         let mut calls = self.app.method_calls(QUERY_METHODS);
         calls.retain(|call| !call.is_static());
         for calls in calls.chunk_by(|left, right| left.path() == right.path()) {
-            // `set`, `in` and `eq` are also the methods of much else.
-            if ["Query", "Repository", "Expr", "Doctrine"].iter().any(|word| calls[0].file.contains(word)) {
+            let builds_query =
+                |call: &CallRef<'f>| !COMMON_METHODS.contains(&call.name()) || self.app.is_on(*call, &BUILDERS);
+            if calls.iter().any(builds_query) {
                 self.read_queries_in(calls);
             }
         }

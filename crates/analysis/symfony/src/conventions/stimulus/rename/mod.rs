@@ -180,8 +180,7 @@ fn in_unread_files(files: &Files, before: &Before, old: &str) -> Vec<Uncertain> 
     let mut cautions = Vec::new();
     for file in before.asset_folders.iter().flat_map(|folder| files.on_disk(folder)) {
         let is_unread = UNREAD_ENDINGS.iter().any(|ending| file.path.ends_with(ending));
-        let is_dependency = file.path.contains("/vendor/") || file.path.contains("/node_modules/");
-        if is_unread && !is_dependency {
+        if is_unread && files.is_listed(&file.path) {
             let source = SourceText::new(&file.path, file.text());
             let lines = source.text.lines().map(str::trim).filter(|line| names_it(line));
             let reason = "this may name the controller, and is not rewritten";
