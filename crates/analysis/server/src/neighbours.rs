@@ -5,11 +5,14 @@ use std::path::PathBuf;
 
 use php::{ClassRef, GlobalRef, Model};
 use refactor::references::{deletion, implementations};
+use refactor::rename;
+use refactor::scripts::{ScriptSymbol, importers, scripts_with};
 use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
+use syntax::paths;
 use syntax::php::{Declaration, NameKind, short_name};
 
-use crate::protocol::{Position, Reply, Selector};
+use crate::protocol::{Position, Reply, Request, Selector};
 
 pub struct Neighbours {
     workspace: PathBuf,
@@ -38,11 +41,23 @@ impl Neighbours {
         Some(Self { prefix: format!("{inside}/"), workspace, files: None })
     }
 
-    pub fn judge(&mut self, project: &Files, mut reply: Reply) -> Reply {
-        let verdict = match &mut reply {
-            Reply::Rename(rename) => self.judge_change(project, &mut rename.answer.change),
-            Reply::Change(change) => self.judge_change(project, &mut change.answer),
-            Reply::Deletion(deletion) => {
+    pub fn judge(&mut self, project: &Files, request: &Request, mut reply: Reply) -> Reply {
+        let verdict = match (request, &mut reply) {
+            (Request::ScriptRename(request), Reply::ScriptRename(rename)) => {
+                rename.answer.answer.uncertain.extend(self.scripts_outside(project, &request.symbol));
+                Ok(())
+            }
+            (Request::ScriptDeletion(request), Reply::ScriptDeletion(deletion)) => {
+                deletion.answer.answer.uncertain.extend(self.scripts_outside(project, &request.symbol));
+                Ok(())
+            }
+            (Request::RenameName { kind, old, new, within }, Reply::Change(change)) => {
+                change.answer.uncertain.extend(self.names_outside(project, kind, old, new, within.as_deref()));
+                self.judge_change(project, &mut change.answer)
+            }
+            (_, Reply::Rename(rename)) => self.judge_change(project, &mut rename.answer.change),
+            (_, Reply::Change(change)) => self.judge_change(project, &mut change.answer),
+            (_, Reply::Deletion(deletion)) => {
                 let deleted =
                     deletion.answer.extent.iter().map(|extent| extent.shared_item.as_ref().unwrap_or(&extent.whole));
                 match self.uncertain_outside(project, deleted.collect()) {
@@ -62,11 +77,63 @@ impl Neighbours {
         Ok(())
     }
 
-    /// A certain reference to something that is declared in the `edited` ranges is a refusal.
-    fn uncertain_outside(&mut self, project: &Files, edited: Vec<&FileRange>) -> Refusable<Vec<Uncertain>> {
+    fn refresh(&mut self, project: &Files) {
         let files = self.files.take().unwrap_or_else(|| project.of_other(Project::new(self.workspace.clone(), &[])));
         self.files = Some(files.refreshed().unwrap_or(files));
-        let files = self.files.as_ref().expect("they were just listed");
+    }
+
+    fn files(&self) -> &Files {
+        self.files.as_ref().expect("each judgement lists them first")
+    }
+
+    /// The language server knows only the project, so each script that has the name and may import from it is a doubt.
+    fn scripts_outside(&mut self, project: &Files, symbol: &ScriptSymbol) -> Vec<Uncertain> {
+        self.refresh(project);
+        let importing = importers(self.files(), &symbol.position.file);
+        let importing: HashSet<&str> = importing.iter().map(|place| place.range.file.as_str()).collect();
+        let folder = format!("/{}/", paths::file_name(self.prefix.trim_end_matches('/')));
+        let spelling = scripts_with(self.files(), symbol.bare_name()).into_iter();
+        let using = spelling.filter(|file| importing.contains(file.path.as_str()) || file.contains(&folder));
+        self.doubts(using.map(|file| file.path.as_str()), symbol.bare_name())
+    }
+
+    /// Plans the rename for the whole checkout. If that is refused, each file that spells the name is a doubt.
+    fn names_outside(
+        &mut self,
+        project: &Files,
+        kind: &str,
+        old: &str,
+        new: &str,
+        within: Option<&str>,
+    ) -> Vec<Uncertain> {
+        self.refresh(project);
+        let files = self.files();
+        let outside = files.all().iter().filter(|file| !file.path.starts_with(&self.prefix));
+        let spelling = outside.filter(|file| file.language().is_some() && file.contains(old));
+        let mut paths: Vec<&str> = spelling.map(|file| file.path.as_str()).collect();
+        if paths.is_empty() {
+            return Vec::new();
+        }
+        let php = symfony::php_model(files);
+        if let Ok(change) = rename::name(&mut symfony::Models::new(&php), kind, old, new, within) {
+            let ranges = change.edits.iter().map(|edit| &edit.range);
+            let ranges = ranges.chain(change.uncertain.iter().map(|place| &place.range));
+            let touched: HashSet<&str> = ranges.map(|range| range.file.as_str()).collect();
+            paths.retain(|path| touched.contains(path));
+        }
+        self.doubts(paths.into_iter(), old)
+    }
+
+    fn doubts<'p>(&self, paths: impl Iterator<Item = &'p str>, name: &str) -> Vec<Uncertain> {
+        let outside = paths.filter(|path| !path.starts_with(&self.prefix));
+        let reason = format!("it may use `{name}` from outside the project");
+        outside.map(|path| doubt_of_file(&self.seen_from_project(path), reason.clone())).collect()
+    }
+
+    /// A certain reference to something that is declared in the `edited` ranges is a refusal.
+    fn uncertain_outside(&mut self, project: &Files, edited: Vec<&FileRange>) -> Refusable<Vec<Uncertain>> {
+        self.refresh(project);
+        let files = self.files();
         let php = Model::new(files);
         let mut symfony = symfony::Models::new(&php);
         let is_outside = |path: &str| !path.starts_with(&self.prefix);
@@ -108,13 +175,7 @@ impl Neighbours {
                 uncertain.entry(self.seen_from_project(&place.range.file)).or_insert(reason);
             }
         }
-        let of_file = |(path, reason): (String, String)| Uncertain {
-            likelihood: Likelihood::Receiver,
-            range: FileRange::start_of(&path),
-            reason,
-            replacement: None,
-        };
-        Ok(uncertain.into_iter().map(of_file).collect())
+        Ok(uncertain.into_iter().map(|(path, reason)| doubt_of_file(&path, reason)).collect())
     }
 
     fn selector(&self, file: &File, declaration: &Declaration) -> Selector {
@@ -125,6 +186,10 @@ impl Neighbours {
     fn seen_from_project(&self, path: &str) -> String {
         "../".repeat(self.prefix.matches('/').count()) + path
     }
+}
+
+fn doubt_of_file(path: &str, reason: String) -> Uncertain {
+    Uncertain { likelihood: Likelihood::Receiver, range: FileRange::start_of(path), reason, replacement: None }
 }
 
 /// One member stands for its namesakes, which are of its family.

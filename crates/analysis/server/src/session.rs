@@ -44,7 +44,7 @@ impl Session {
     fn answer<'a>(&mut self, php: &php::Model<'a>, symfony: &mut symfony::Models<'a>, request: &Request) -> Reply {
         let reply = answer(php, symfony, request);
         match &mut self.neighbours {
-            Some(neighbours) => neighbours.judge(php.files, reply),
+            Some(neighbours) => neighbours.judge(php.files, request, reply),
             None => reply,
         }
     }

@@ -10,6 +10,7 @@ use source::{Change, Edit, File, FileRange, Files, Likelihood, Refusable, Uncert
 use symfony::Models;
 use syntax::script::{self, Declaration, Refusal, SyntaxError};
 
+pub use self::uncertain::{importers, scripts_with};
 use crate::references::{self, Deletion};
 use crate::rename;
 use crate::symbol::{Declared, Extent, Position, Selector};
@@ -64,7 +65,7 @@ impl ScriptSymbol {
     }
 
     /// The name of a quoted key has its quotes.
-    fn bare_name(&self) -> &str {
+    pub fn bare_name(&self) -> &str {
         self.name.trim_matches(['\'', '"'])
     }
 

@@ -232,6 +232,43 @@ fn a_use_in_another_folder_of_the_checkout_stops_an_edit() {
 }
 
 #[test]
+fn a_script_in_another_folder_that_may_import_the_symbol_is_a_doubt() {
+    let checkout = beside_neighbour(&[
+        ("a/lib.js", "export function hi() {}"),
+        ("b/relative.js", "import { hi } from '../a/lib.js'; hi();"),
+        ("b/aliased.js", "import { hi } from '@shop/lib'; hi();"),
+        ("b/barrel.js", "import { hi } from '../a/index.js'; hi();"),
+        ("b/own.js", "function hi() {}"),
+    ]);
+    let symbol = json!({ "position": { "file": "lib.js", "offset": 16 }, "name": "hi", "name_path": "hi" });
+    let edits = json!([{ "range": { "file": "lib.js", "start": 16, "end": 18 }, "text": "ho" }]);
+    for (request, fields) in [
+        ("script_rename", json!({ "symbol": symbol, "new_name": "ho", "edits": edits })),
+        ("script_deletion", json!({ "symbol": symbol, "references": [] })),
+    ] {
+        let reply = checkout.ask("a", &json!({ request: fields }));
+        let expected = set(["../b/aliased.js", "../b/barrel.js", "../b/relative.js"]);
+        assert_eq!(texts_at(&reply[request]["uncertain"], "/range/file"), expected, "{reply}");
+    }
+}
+
+#[test]
+fn a_route_that_another_folder_uses_is_a_doubt() {
+    let checkout = beside_neighbour(&[
+        ("a/config/routes/shop.yaml", "shop_cart: {path: /cart}"),
+        ("a/config/packages/twig.yaml", "twig: {paths: ['%kernel.project_dir%/../b/templates']}"),
+        ("b/templates/page.html.twig", "{{ path('shop_cart') }}"),
+        ("b/templates/other.html.twig", "{{ path('shop_cart_list') }}"),
+    ]);
+    let reply = checkout.ask("a", &rename_name("route", "shop_cart", "basket"));
+    assert_eq!(
+        texts_at(&reply["change"]["uncertain"], "/range/file"),
+        set(["../b/templates/page.html.twig"]),
+        "{reply}"
+    );
+}
+
+#[test]
 fn a_doubt_in_another_folder_counts_only_if_that_uses_the_class() {
     let untyped = ("b/untyped.php", "<?php function run($one) { $one->greet(); }");
     let own_greeter = ("b/src/Greeter.php", APPLICATION[3].1);
