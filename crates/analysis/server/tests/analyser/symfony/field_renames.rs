@@ -139,6 +139,12 @@ fn a_name_that_others_see_is_said() {
     let application = blog(&[("src/Card.php", class)]);
     assert_eq!(rename_members(&application, "Card", &[("$open", "$new")]), ["cautions src/Card.php"]);
     assert_eq!(rename_members(&application, "Card", &[("$named", "$new")]), NOTHING);
+
+    let class = r"use Symfony\Component\Serializer\Attribute as S;
+        class Card { #[S\Groups(['a'])] private $sub; private $own; function getSub() {} function getOwn() {} }";
+    let application = blog(&[("src/Card.php", class)]);
+    assert_eq!(rename_members(&application, "Card", &[("getSub", "getNew")]), ["cautions src/Card.php"]);
+    assert_eq!(rename_members(&application, "Card", &[("getOwn", "getNew")]), NOTHING);
 }
 
 fn with_note(mapping: &str, settings: (&str, &str)) -> Application {

@@ -28,9 +28,27 @@ pub fn of_serialised_names(app: &App<'_>, members: &[RenamedMember], change: &mu
                 let reason =
                     format!("its serialised name changes from `{old}` to `{new}`; `SerializedName('{old}')` keeps it");
                 change.uncertain.push(caution(&member.place(), &reason));
+            } else if old != new && is_way_to_serialised_property(class, member, &old, members) {
+                let reason = format!("the serializer reaches `${old}` through it; rename the whole field instead");
+                change.uncertain.push(caution(&member.place(), &reason));
             }
         }
     }
+}
+
+/// A property that is not public keeps its groups, and drops out of the output once it has no accessor.
+fn is_way_to_serialised_property(
+    class: ClassRef<'_>,
+    member: MemberRef<'_>,
+    field: &str,
+    members: &[RenamedMember],
+) -> bool {
+    let name = format!("${field}");
+    let stays = !members.iter().any(|renamed| renamed.old == name && renamed.is_declared_by(class));
+    let is_grouped = |attribute: &Attribute| is_serializers(attribute) && short_name(&attribute.class) == "Groups";
+    let needs_accessor =
+        |property: MemberRef<'_>| !property.is_public() && property.attributes().iter().any(is_grouped);
+    stays && member.is_public() && class.member(&name).is_some_and(needs_accessor)
 }
 
 /// As far as attributes say so.
