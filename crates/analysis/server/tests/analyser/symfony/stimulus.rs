@@ -61,3 +61,18 @@ fn a_kits_template_and_controller_belong_together() {
     kit.write(controller, &CART.replace("open", "show"));
     assert_eq!(kit.check(), ["cart/templates/a.twig:1 unknown Stimulus action cart#open"]);
 }
+
+#[test]
+fn a_partly_computed_name_is_no_fault_and_may_be_each_action_that_fits() {
+    let controller = "assets/controllers/cart_controller.js";
+    let page = r#"<a data-action="cart#op{{ rest }}" data-cart-{{ key }}-value="1"></a>"#;
+    let application = Application::with(&[
+        (controller, &CART.replace("open() {}", "open() {} shut() {}")),
+        ("templates/a.twig", page),
+    ]);
+    assert_eq!(application.check(), NOTHING);
+    let possible = application.usages("default/open", controller);
+    assert!(possible.iter().any(|row| row.contains("stimulus action cart#open")), "{possible:?}");
+    let others = application.usages("default/shut", controller);
+    assert!(!others.iter().any(|row| row.contains("cart#shut")), "{others:?}");
+}

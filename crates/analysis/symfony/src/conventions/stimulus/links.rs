@@ -9,6 +9,7 @@ use super::names::{camel_case, identifier};
 use super::{CONNECTS, CONTROLLER, MemberKind, Stimulus};
 use crate::app::{App, LinkKind, Strength};
 
+const ACTION: LinkKind = LinkKind::new("stimulus action");
 const CONTROLLER_PROPERTY: LinkKind = LinkKind::new("stimulus property");
 const OUTLET: LinkKind = LinkKind::new("stimulus outlet");
 
@@ -47,6 +48,7 @@ impl Stimulus {
                 }
             }
             ("action", _) => {
+                self.link_computed_actions(app, file, call);
                 for (descriptor, place) in words_in_value(app, file, call) {
                     if let Some((controller, method)) = parse_action(&descriptor) {
                         link_member(
@@ -64,6 +66,9 @@ impl Stimulus {
                     link_member(app, MemberKind::Target, name.part(controller), target, place);
                 }
             }
+            (_, Some((_, rest))) if rest.contains(COMPUTED) => {
+                app.unresolved_use(CONTROLLER, FileRange::at(file, call.span), "this name is computed");
+            }
             (_, Some((controller, rest))) => {
                 if let Some(value) = rest.strip_suffix("-value") {
                     link_member(
@@ -76,6 +81,23 @@ impl Stimulus {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// `menu#open{{ side }}` may call each action of `menu` that begins with `open`.
+    fn link_computed_actions(&self, app: &App<'_>, file: &str, attribute: &Call) {
+        for (value, place) in app.names(CONTROLLER, file, attribute.arguments.at(0)) {
+            for (identifier, method) in value.split_whitespace().filter_map(parse_action) {
+                let Some((start, _)) = method.split_once(COMPUTED) else { continue };
+                let end = method.rsplit(COMPUTED).next().unwrap_or_default();
+                let actions = self.controllers.get(identifier).map(|found| found.members(MemberKind::Action).keys());
+                for action in
+                    actions.into_iter().flatten().filter(|name| name.starts_with(start) && name.ends_with(end))
+                {
+                    let target = MemberKind::Action.names().within(identifier, action);
+                    app.link(target, ACTION, place.clone(), Strength::Possible);
+                }
+            }
         }
     }
 
@@ -179,11 +201,11 @@ fn link_controller(app: &App<'_>, identifier: Text, place: FileRange) {
 
 fn link_member(app: &App<'_>, kind: MemberKind, controller: Text, name: Text, place: FileRange) {
     let label = match kind {
-        MemberKind::Action => "stimulus action",
-        MemberKind::Target => "stimulus target",
-        MemberKind::Value => "stimulus value",
+        MemberKind::Action => ACTION,
+        MemberKind::Target => LinkKind::new("stimulus target"),
+        MemberKind::Value => LinkKind::new("stimulus value"),
     };
-    app.link(kind.names().within(controller, name), LinkKind::new(label), place, Strength::Required);
+    app.link(kind.names().within(controller, name), label, place, Strength::Required);
 }
 
 /// Each entry of an array whose key begins with `data-`, with its file.
