@@ -47,6 +47,16 @@ fn a_use_that_is_put_together_follows_only_if_its_last_part_is_enough() {
 }
 
 #[test]
+fn a_computed_name_is_said_if_its_start_fits() {
+    let application = Application::with(&[
+        ("src/Shop.php", SHOP),
+        ("templates/fits.html.twig", "{{ path('shop_' ~ page) }}"),
+        ("templates/other.html.twig", "{{ path('blog_' ~ page) }} {{ path(page) }}"),
+    ]);
+    assert_eq!(application.rename("route", "shop_list", "shop_index", None), ["cautions templates/fits.html.twig"]);
+}
+
+#[test]
 fn a_file_that_is_not_in_utf8_keeps_its_other_bytes() {
     let application = Application::with(&[("src/Shop.php", SHOP)]);
     let path = application.root().join("templates/b.html.twig");

@@ -8,7 +8,7 @@ use syntax::Language;
 use super::references::{Reference, ReferenceRole, Respelled, respell};
 use super::text::Texts;
 use super::{caution, left, offered};
-use crate::app::{Link, NameKind};
+use crate::app::{Link, NameKind, Unresolved};
 use crate::conventions::shared::Model;
 
 /// These are the languages in which a file can hold a link to any kind of name.
@@ -102,6 +102,7 @@ impl<'r> Renaming<'r, '_> {
                 change.uncertain.push(offered(files, found.replaced_by(new)));
             }
         }
+        change.uncertain.extend(self.computed());
         change.uncertain.extend(self.unparsable(&LINKING_LANGUAGES));
         let change = change.normalised();
         self.refuse_unreadable(&change)?;
@@ -110,6 +111,16 @@ impl<'r> Renaming<'r, '_> {
 
     pub fn left(&self, place: &FileRange) -> Uncertain {
         left(place, "it uses the name in a way that cannot be rewritten")
+    }
+
+    /// Gives each computed name of the project whose written start fits the old name.
+    fn computed(&self) -> Vec<Uncertain> {
+        let fits = |entry: &Unresolved| {
+            let has_start = !entry.defines && !entry.known_part.is_empty();
+            has_start && self.old.starts_with(&entry.known_part) && self.files.is_listed(&entry.place.file)
+        };
+        let entries = self.models.iter().flat_map(|model| model.unresolved(self.kind, fits));
+        entries.map(|entry| caution(&entry.place, "a computed name may be this one")).collect()
     }
 
     /// Gives each file in these languages that spells the old name, and whose links are not all known.
