@@ -66,7 +66,8 @@ pub fn keep_the_application(context: &Context<'_>) -> Outcome {
     let symbols = session.value("tally(s.lsp.rename_symbol, own_symbols())")?;
     same_json("the application", sorted(&ask("symfony")?.replace(SUFFIX, ""))?, sorted(&shape)?)?;
     same_json("what leads nowhere", ask("dangling")?.into(), dangling.into())?;
-    same_json("the names", names, json!({ "done": 32, "waits": 1, "refused": 4 }))?;
+    // Four wait because a computed include may be any template in `blog/`.
+    same_json("the names", names, json!({ "done": 28, "waits": 5, "refused": 4 }))?;
     same_json("the symbols", symbols, json!({ "done": 34, "waits": 7, "refused": 5 }))?;
 
     // The oracle must be able to object.
