@@ -23,9 +23,9 @@ fn the_local_file_wins_key_by_key_under_any_name_for_languages() {
         "\u{feff}language: php\r\nencoding: latin-1\r\nignored_paths: [a]\r\nproject_name: 2024\r\nread_only: true";
     let settings = merge(shared, "---\nlanguage_servers: [typescript]\nignored_paths: [b]\nread_only:\n").unwrap();
     assert_eq!(json!(settings.kept), json!({ "encoding": "latin-1", "ignored_paths": ["b"], "project_name": "2024" }));
+    assert_eq!((settings.languages, settings.notes), (vec!["typescript".to_owned()], Vec::new()));
     let settings = merge("ignore_all_files_in_gitignore: false", "ignored_paths: [b]").unwrap();
     assert_eq!(settings.exclusions(), ["!*", "b"]);
-    assert_eq!((settings.languages, settings.notes), (vec!["typescript".to_owned()], Vec::new()));
 }
 
 #[test]
