@@ -195,6 +195,10 @@ impl<'a> MemberRef<'a> {
         self.get().visibility == Visibility::Public
     }
 
+    pub fn is_private(self) -> bool {
+        self.get().visibility == Visibility::Private
+    }
+
     pub fn is_property(self) -> bool {
         self.get().kind == MemberKind::Property
     }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use php_ast::Visibility;
 use syntax::php::{ClassKind, MemberForm, MemberKind, NameKind, TraitRule};
 
 use crate::{ClassRef, MemberRef, Model};
@@ -120,7 +119,7 @@ impl<'a> Model<'a> {
         let lineage = self.lineage(class);
         let mut found = Vec::new();
         for (position, owner) in lineage.classes.iter().enumerate() {
-            let is_visible = |member: &MemberRef<'a>| position < lineage.own_count || !is_private(*member);
+            let is_visible = |member: &MemberRef<'a>| position < lineage.own_count || !member.is_private();
             found.extend(owner.members_named(kind, name).filter(is_visible));
         }
         found.sort_by_key(|member| lineage.excludes(*member));
@@ -137,16 +136,12 @@ impl<'a> Model<'a> {
     ) -> Vec<MemberRef<'a>> {
         if let Some(inside) = inside.filter(|inside| *inside != class && self.is_subtype(class, *inside)) {
             let own = self.lookup(inside, kind, name);
-            if own.first().copied().is_some_and(is_private) {
+            if own.first().copied().is_some_and(MemberRef::is_private) {
                 return own;
             }
         }
         self.lookup(class, kind, name)
     }
-}
-
-fn is_private(member: MemberRef<'_>) -> bool {
-    member.get().visibility == Visibility::Private
 }
 
 /// A framework looks at a class by reflection, which also shows the private members of its ancestors.

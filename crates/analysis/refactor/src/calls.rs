@@ -4,7 +4,7 @@ use php::{ClassRef, MemberRef, Model, Value};
 use php_ast::Span;
 use source::Likelihood;
 use source::{File, Origin};
-use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, Reach};
+use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, Reach, Recipe};
 
 use super::{Target, contains, references};
 use crate::reference::Relative;
@@ -97,7 +97,8 @@ pub fn callees<'a>(model: &Model<'a>, target: Target<'a>, report: &mut Report) -
         }
     }
     for computed in file.php().computed_accesses.iter().filter(|computed| contains(body, computed.span)) {
-        if matches!(computed.reach, Reach::Named(MemberKind::Method, _)) {
+        let is_reflection = matches!(file.php().types[computed.receiver.0], Recipe::Reflected(_));
+        if matches!(computed.reach, Reach::Named(MemberKind::Method, _)) && !is_reflection {
             calls.doubt(computed.span, "the name is computed");
         }
     }
@@ -119,7 +120,7 @@ impl<'a> Calls<'_, 'a> {
         let name = self.file.member_name(access);
         // A string that resolves to nothing was never a callable.
         let is_surely_a_call = access.form != AccessForm::Text;
-        let receivers = self.model.receivers(self.file, access.receiver);
+        let receivers = self.model.receivers_of(self.file, access);
         if receivers.is_empty() && is_surely_a_call {
             self.doubt(access.name, "the receiver's type is unknown");
         }

@@ -214,7 +214,7 @@ impl<'a> Inspector<'_, 'a> {
         let class = self.receiver(access).filter(|class| class.is_own())?;
         let name = self.file.slice(access.name);
         // The string of such a test is an access too, and asks whether the method is there.
-        if self.file.has_any(&sorted(["is_callable", "method_exists"].map(Word::of))) {
+        if self.file.has_any(&sorted(["addMethods", "hasMethod", "is_callable", "method_exists"].map(Word::of))) {
             return None;
         }
         let has = |method: &str| !self.model.lookup(class, MemberKind::Method, method).is_empty();

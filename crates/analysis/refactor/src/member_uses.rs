@@ -10,6 +10,7 @@ use source::{File, Origin};
 use syntax::php::{Access, AccessForm, Callee, ComputedAccess, Literal, MemberForm, MemberKind, Reach, Role, TypeId};
 use syntax::text::words_in;
 
+use super::bare_words::is_plain_data;
 use super::family::Family;
 use super::member_constraints;
 use super::verdict::{Judge, Verdict};
@@ -114,7 +115,7 @@ impl<'a> Search<'_, 'a> {
                 (Role::Subscript, _) => false,
                 (Role::Key, MemberKind::Property) if is_whole => names_a_holder,
                 (Role::Key, _) if is_whole => false,
-                _ if is_whole => true,
+                _ if is_whole => word == self.family.name && !is_plain_data(self.model, file, literal, kind),
                 // Generated code, `Controller@action`, and expressions such as `user.isAdmin()`.
                 (_, MemberKind::Method) => {
                     before.ends_with("::") || before.ends_with('@') || (is_call && before.ends_with(['>', '.']))
@@ -201,7 +202,6 @@ impl<'a> Search<'_, 'a> {
             Reach::Json if is_public_property => "its name is a key of the JSON",
             Reach::Iteration if is_public_property => "its name is a key of the loop",
             Reach::Properties if is_property => "the object's properties are read by name",
-            Reach::Reflection if looks_up_members(file, family.kind) => "reflection may find it",
             Reach::Spread if is_promoted => "a key may name the constructor's parameter",
             _ => return None,
         };
@@ -285,21 +285,4 @@ impl<'a> Search<'_, 'a> {
             }
         }
     }
-}
-
-/// Whether a file asks reflection for members of this kind, other than by a name that it spells.
-fn looks_up_members(file: &File, kind: MemberKind) -> bool {
-    let lookups: &[&str] = match kind {
-        MemberKind::Method => &["getMethod", "getMethods"],
-        MemberKind::Property => &["getDefaultProperties", "getProperties", "getProperty", "newInstanceArgs"],
-        MemberKind::Constant => &["getCase", "getCases", "getConstant", "getConstants", "getReflectionConstants"],
-    };
-    let facts = file.php();
-    let is_spelled = |call: usize| {
-        let is_its_argument =
-            |role| matches!(role, Role::Argument { callee: Callee::Method(callee), .. } if callee == call);
-        facts.literals.iter().any(|literal| is_its_argument(literal.role))
-    };
-    let mut calls = facts.accesses.iter().enumerate();
-    calls.any(|(call, access)| lookups.contains(&file.slice(access.name)) && !is_spelled(call))
 }

@@ -3,9 +3,10 @@
 use std::cell::OnceCell;
 
 use php::{ClassRef, MemberRef, Model, Value};
+use php_ast::Visibility;
 use source::File;
-use source::words::Word;
-use syntax::php::{Access, AccessForm, MemberForm, MemberKind, NameKind, short_name};
+use source::words::{Word, sorted};
+use syntax::php::{Access, AccessForm, ClassKind, MemberForm, MemberKind, NameKind, short_name};
 
 use super::family::Family;
 
@@ -21,6 +22,10 @@ const UNKNOWN_TYPE: &str = "the receiver's type is unknown";
 const NO_SUCH_MEMBER: &str = "the receiver's declared type does not have it";
 const MAGIC: &str = "a magic method may pass it on";
 const UNION: &str = "the receiver can be of several classes";
+
+const INCLUDING: [&str; 4] = ["include", "include_once", "require", "require_once"];
+/// A package of this name gives tests an object through which they reach what is private.
+const INVADING: &str = "invade";
 
 /// What each class that a receiver can be says.
 #[derive(Default)]
@@ -44,7 +49,7 @@ impl<'j, 'a> Judge<'j, 'a> {
 
     pub fn verdict(&self, family: &Family<'a>, file: &'a File, access: &Access) -> Verdict<'a> {
         let mut votes = Votes::default();
-        let receivers = self.model.receivers(file, access.receiver);
+        let receivers = self.model.receivers_of(file, access);
         for receiver in &receivers {
             match receiver {
                 Value::Unknown => votes.unknown = Some(UNKNOWN_TYPE),
@@ -63,12 +68,39 @@ impl<'j, 'a> Judge<'j, 'a> {
             votes.unknown.get_or_insert(UNKNOWN_TYPE);
         }
         match votes.unknown {
+            Some(UNKNOWN_TYPE) if !votes.is_ours && self.is_out_of_reach(family, file, access) => Verdict::Other,
             Some(reason) => Verdict::Unknown(reason),
             None if !votes.is_ours => Verdict::Other,
             None if !votes.is_another => Verdict::Ours,
             None if votes.others.is_empty() => Verdict::Unknown(UNION),
             None => Verdict::Shared(votes.others),
         }
+    }
+
+    /// Whether an access cannot be to the member, whatever its receiver is.
+    fn is_out_of_reach(&self, family: &Family<'a>, file: &'a File, access: &Access) -> bool {
+        if access.form == AccessForm::Text {
+            // Nobody writes a callable's name in another letter case, while `[$token, 'ENUM']` is common data.
+            return file.slice(access.name) != family.name;
+        }
+        if access.form != AccessForm::Code || family.members.iter().any(|member| member.is_public()) {
+            return false;
+        }
+        let is_private = family.is_all(Visibility::Private);
+        let is_insider = access.inside.map(|class| ClassRef::new(file, class)).is_some_and(|inside| {
+            let shares_scope = !is_private || inside.get().kind == ClassKind::Trait;
+            family.is_held_by(inside)
+                || (shares_scope && family.holders.iter().any(|holder| self.model.is_subtype(*holder, inside)))
+        });
+        // A file that a method includes runs in its scope, and so does a closure that is bound to it.
+        let includes = |holder: &ClassRef<'a>| holder.file().has_any(&sorted(INCLUDING.map(Word::of)));
+        let before = file.text()[..access.name.start as usize].trim_end().trim_end_matches(['-', '>', '?', ':', '$']);
+        let is_on_own_object = ["$this", "self", "static"].iter().any(|own| before.trim_end().ends_with(own));
+        let may_have_its_scope = is_on_own_object
+            || (access.inside.is_none() && family.holders.iter().any(includes))
+            || file.binds_closures()
+            || file.has_any(&[Word::of(INVADING)]);
+        !is_insider && !may_have_its_scope && !family.holders.iter().any(|holder| self.is_magic(*holder, family.kind))
     }
 
     fn vote_on_object(
@@ -88,6 +120,13 @@ impl<'j, 'a> Judge<'j, 'a> {
         }
         if family.is_constructor() {
             votes.is_another = true;
+            return;
+        }
+        // Reflection finds a parent's private method.
+        let is_below =
+            |class: &ClassRef<'a>| family.holders.iter().any(|holder| self.model.is_subtype(*class, *holder));
+        if access.form == AccessForm::Text && family.kind == MemberKind::Method && classes.iter().any(is_below) {
+            votes.is_ours = true;
             return;
         }
         // The class lacks it. A trait or a base class may count on its subtypes, and other code on a check of its own.
@@ -111,7 +150,7 @@ impl<'j, 'a> Judge<'j, 'a> {
             || classes.iter().any(|class| has_missing(class) || class.name() == "stdClass")
         {
             votes.is_another = true;
-        } else if self.model.receivers(file, access.receiver).len() == 1 {
+        } else if self.model.receivers_of(file, access).len() == 1 {
             votes.unknown = Some(NO_SUCH_MEMBER);
         }
     }

@@ -138,6 +138,12 @@ impl File {
         if access.form == AccessForm::Instantiation { CONSTRUCTOR } else { self.slice(access.name) }
     }
 
+    /// Whether its PHP may run a closure in the scope of another class.
+    pub fn binds_closures(&self) -> bool {
+        let is_binding = |access: &Access| matches!(self.member_name(access), "bind" | "bindTo" | "call");
+        self.php().accesses.iter().any(is_binding)
+    }
+
     /// The SHA-256 of the bytes that were read lets the editor see that its file is still the same.
     pub fn digest(&self) -> &str {
         &self.content().digest

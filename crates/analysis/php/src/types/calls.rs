@@ -1,14 +1,15 @@
 //! What a call or a member's access gives on its receiver.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use php_ast::Span;
 use source::{File, Origin};
-use syntax::php::{Access, Argument, Callee, MemberKind, NameKind, Signature};
+use syntax::php::{Access, Argument, Callee, MemberForm, MemberKind, NameKind, Parameter, Signature, TypeId};
 
 use super::declarations::has_docblock_alone;
 use super::generics::Given;
-use super::{Invocation, Subject, Type, Value};
+use super::{Invocation, Subject, Type, Value, doubles, reflection};
 use crate::{ClassRef, GlobalRef, MemberRef, Model};
 
 /// Reflection gives PHP's own functions no docblocks, so those that take a callback are declared again.
@@ -93,7 +94,7 @@ impl<'a> Model<'a> {
         self.receivers_of_access(file, access).flat_map(|receiver| self.read(&reading, receiver))
     }
 
-    fn receivers_of_access(&self, file: &'a File, access: usize) -> Type<'a> {
+    pub(super) fn receivers_of_access(&self, file: &'a File, access: usize) -> Type<'a> {
         let receiver = self.infer(file, file.php().accesses[access].receiver);
         let receivers = self.as_receivers(&receiver, file);
         // Code that names a member of what seemed no object shows that the type was wrong.
@@ -115,12 +116,14 @@ impl<'a> Model<'a> {
         let classes = receiver.classes();
         let found = match declarations.first() {
             Some(&nearest) => {
-                let declared = self.type_of_member(&declarations);
+                let declared = self.type_of_member(classes, &declarations);
                 let overrides =
                     || classes.iter().map(|class| self.solve(Subject::Overrides(*class, nearest))).collect();
                 // Nothing holds an override to what a body gives, or to a docblock.
                 if declared.rests_on_body {
                     declared.found.or(&overrides())
+                } else if self.is_left_to_subtypes(nearest, &declared.found) {
+                    self.refined_by(declared.found, &overrides())
                 } else if nearest.class.is_own() && has_docblock_alone(nearest.file(), nearest.get().signature.declared)
                 {
                     self.checked(declared.found, overrides)
@@ -140,11 +143,29 @@ impl<'a> Model<'a> {
         on_receiver(&self.in_call(found, &Target::of_members(receiver, &declarations), given), receiver)
     }
 
-    /// What a member gives in each subtype that declares it.
+    /// An abstract method that says nothing of its result gives what its implementations do.
+    fn is_left_to_subtypes(&self, member: MemberRef<'a>, declared: &Type<'a>) -> bool {
+        let is_abstract = member.get().kind == MemberKind::Method && member.get().form == MemberForm::Abstract;
+        is_abstract && member.class.is_own() && declared.names_no_class()
+    }
+
+    /// What a member gives in each subtype that has another declaration of it than the class.
     pub(super) fn in_subtypes(&self, class: ClassRef<'a>, kind: MemberKind, name: &str) -> Type<'a> {
-        let subtypes = self.with_subtypes(class).into_iter().filter(|subtype| *subtype != class);
-        let declaring = subtypes.filter(|subtype| subtype.members_named(kind, name).next().is_some());
-        declaring.map(|subtype| self.type_of_member(&self.lookup(subtype, kind, name)).found).collect()
+        let mut seen: HashSet<MemberRef<'a>> = self.lookup(class, kind, name).into_iter().take(1).collect();
+        let in_subtype = |subtype: ClassRef<'a>| {
+            let declarations = self.lookup(subtype, kind, name);
+            let Some(&nearest) = declarations.first() else { return Type::default() };
+            if nearest.get().form == MemberForm::Abstract && subtype.is_concrete() {
+                // A supertype that is not installed implements it.
+                return Type::unknown();
+            }
+            if !seen.insert(nearest) {
+                return Type::default();
+            }
+            let found = self.type_of_member(&[nearest.class], &declarations).found;
+            if self.is_left_to_subtypes(nearest, &found) { Type::default() } else { found }
+        };
+        self.with_subtypes(class).into_iter().map(in_subtype).collect()
     }
 
     /// Whether the project has all of its source, and it makes up no members.
@@ -154,6 +175,9 @@ impl<'a> Model<'a> {
     }
 
     fn provided(&self, call: &Invocation<'_, 'a>) -> Option<Type<'a>> {
+        if let Some(known) = doubles::result_of(call).or_else(|| reflection::result_of(call)) {
+            return Some(known);
+        }
         if call.declarations.first().is_some_and(|method| method.file().origin == Origin::Php) {
             return match call.name {
                 "cases" => Some(Type::list(call.receiver.clone().into())),
@@ -190,12 +214,61 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// PHP's own functions are left out: they sort or fill an array, and put no other object in an object's place.
-    pub(super) fn takes_reference(&self, file: &'a File, callee: Callee, position: usize) -> bool {
-        self.targets(file, callee).iter().flat_map(|target| &target.signatures).any(|(declared_in, signature)| {
-            let parameter = signature.parameters.get(position);
-            declared_in.origin != Origin::Php && parameter.is_some_and(|parameter| parameter.is_reference)
+    /// The parameter that takes an argument, in each function that the call can run. `None` is for one that is unknown.
+    pub fn parameters_taking(&self, file: &'a File, callee: Callee, position: usize) -> Vec<Option<&'a Parameter>> {
+        let taking = |target: &Target<'a>| parameter_taking(target.signatures.first()?.1, file, callee, position);
+        self.targets(file, callee).iter().map(taking).collect()
+    }
+
+    /// What an argument is after the call.
+    pub(super) fn passed(&self, file: &'a File, before: Type<'a>, callee: Callee, position: usize) -> Type<'a> {
+        let targets = self.targets(file, callee);
+        let each: Vec<_> = targets.iter().map(|target| self.asserted(file, callee, position, target)).collect();
+        let after = match each.into_iter().collect::<Option<Type<'a>>>() {
+            Some(asserted) if asserted.has_objects() => self.intersect(&before, &asserted).unwrap_or(asserted),
+            Some(asserted) => self.refined_by(before, &asserted),
+            None => before,
+        };
+        after.open_if(self.takes_reference(file, callee, position, &targets))
+    }
+
+    fn asserted(&self, file: &'a File, callee: Callee, position: usize, target: &Target<'a>) -> Option<Type<'a>> {
+        let documented = target.signatures.iter().find_map(|(declared_in, signature)| {
+            Some(self.infer(declared_in, parameter_taking(signature, file, callee, position)?.asserted?))
+        });
+        if let Some(asserted) = documented {
+            let given = Given { file, arguments: file.php().arguments_of(callee), trusts_closures: false };
+            return Some(self.in_call(asserted, target, given));
+        }
+        // PHPUnit need not be installed, and its older releases have no such tag.
+        let Callee::Method(access) = callee else { return None };
+        let call = Reading::of_access(file, access).as_call(self, &target.receiver, &[]);
+        match (call.name, position) {
+            ("assertInstanceOf", 1) => call.class_in(0, "expected"),
+            ("assertContainsOnlyInstancesOf", 1) => call.class_in(0, "className").map(Type::list),
+            _ => None,
+        }
+    }
+
+    /// Where PHP's own functions declare an array, they only sort it or take from it.
+    pub(super) fn takes_reference(&self, file: &'a File, callee: Callee, position: usize, run: &[Target<'a>]) -> bool {
+        run.iter().flat_map(|target| &target.signatures).any(|(declared_in, signature)| {
+            parameter_taking(signature, file, callee, position).is_some_and(|parameter| {
+                parameter.is_reference && (declared_in.origin != Origin::Php || parameter.declared == TypeId::UNKNOWN)
+            })
         })
+    }
+}
+
+fn parameter_taking<'a>(
+    signature: &'a Signature,
+    file: &File,
+    callee: Callee,
+    position: usize,
+) -> Option<&'a Parameter> {
+    match file.php().arguments_of(callee).and_then(|arguments| arguments.get(position)) {
+        Some(argument) => signature.parameter_for(argument, file.text(), position),
+        None => signature.parameters.get(position),
     }
 }
 

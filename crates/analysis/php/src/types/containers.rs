@@ -1,9 +1,10 @@
 //! What arrays and other containers hold.
 
 use source::{File, Origin};
-use syntax::php::{Argument, MemberKind, NameKind, TypeId};
+use syntax::php::{Argument, MemberKind, NameKind, Recipe, TypeId};
 
 use super::calls::Reading;
+use super::doubles::DOUBLE;
 use super::{Array, Generic, Type, Value};
 use crate::Model;
 
@@ -29,7 +30,7 @@ impl<'a> Model<'a> {
         // PHP's own classes have no docblocks. Like those that are not installed, they take a key and then a value.
         let lacks_source = |generic: &&Generic<'a>| {
             let declarations = self.declarations(NameKind::Class, &generic.class);
-            declarations.iter().all(|class| class.file().origin == Origin::Php)
+            &*generic.class != DOUBLE && declarations.iter().all(|class| class.file().origin == Origin::Php)
         };
         let generics = self.generics_of(container);
         let generic = generics.iter().find(lacks_source).filter(|generic| &*generic.class != "SplObjectStorage")?;
@@ -57,7 +58,10 @@ impl<'a> Model<'a> {
         container.flat_map(|value| match value {
             Value::Scalar => Type::default(),
             Value::Template { bound, .. } => self.subscript(file, bound, key),
-            Value::Array(array) => under_key(array, self.infer(file, key).text()),
+            Value::Array(array) => match file.php().types[key.0] {
+                Recipe::Position(position) => array.at(position).cloned().unwrap_or_else(|| under_key(array, None)),
+                _ => under_key(array, self.infer(file, key).text()),
+            },
             _ => {
                 let arguments = [Argument { name: None, value: key }];
                 let reading =

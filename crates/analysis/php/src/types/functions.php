@@ -9,28 +9,28 @@
  * @param array<T> $array
  * @return array<U>
  */
-function array_map($callback, $array, ...$arrays) {}
+function array_map(callable $callback, $array, ...$arrays) {}
 
 /**
  * @template T
  * @param array<T> $array
  * @param callable(T): bool $callback
  */
-function array_filter($array, $callback, $mode) {}
+function array_filter($array, callable $callback, $mode) {}
 
 /**
  * @template T
  * @param array<T> $array
  * @param callable(mixed, T): mixed $callback
  */
-function array_reduce($array, $callback, $initial) {}
+function array_reduce($array, callable $callback, $initial) {}
 
 /**
  * @template T
  * @param array<T> $array
  * @param callable(T): mixed $callback
  */
-function array_walk($array, $callback, $arg): bool {}
+function array_walk($array, callable $callback, $arg): bool {}
 
 /**
  * @template T
@@ -38,32 +38,32 @@ function array_walk($array, $callback, $arg): bool {}
  * @param callable(T): bool $callback
  * @return T|null
  */
-function array_find($array, $callback) {}
+function array_find($array, callable $callback) {}
 
 /**
  * @template T
  * @param array<T> $array
  * @param callable(T): bool $callback
  */
-function array_any($array, $callback): bool {}
+function array_any($array, callable $callback): bool {}
 
 /**
  * @template T
  * @param array<T> $array
  * @param callable(T): bool $callback
  */
-function array_all($array, $callback): bool {}
+function array_all($array, callable $callback): bool {}
 
 /**
  * @template T
  * @param array<T> $array
  * @param callable(T, T): int $callback
  */
-function usort($array, $callback): bool {}
+function usort($array, callable $callback): bool {}
 
 /**
  * @template T
  * @param array<T> $array
  * @param callable(T, T): int $callback
  */
-function uasort($array, $callback): bool {}
+function uasort($array, callable $callback): bool {}

@@ -159,6 +159,9 @@ impl<'a> Model<'a> {
     /// A constructor's arguments fill in those templates of its class that no other method takes a value of.
     pub(super) fn construct(&self, file: &'a File, constructor: usize, made: &Value<'a>) -> Type<'a> {
         let arguments = file.php().arguments_of(Callee::Method(constructor));
+        if let Some(reflection) = self.reflection_of(file, made, arguments) {
+            return reflection;
+        }
         let [class] = made.classes() else { return made.clone().into() };
         let templates = &class.get().templates;
         let Some(method) =
@@ -176,7 +179,7 @@ impl<'a> Model<'a> {
             .with_generic(&Generic::new(class.name(), templates.iter().map(argument).collect::<Vec<_>>()))
     }
 
-    /// Whether a method such as `add` can put a value of another class in a template's place.
+    /// Whether a method such as `add`, or an assignment from outside, can put a value of another class in a template's place.
     fn can_be_replaced(&self, class: ClassRef<'a>, template: TypeId) -> bool {
         let is_taken = |file: &'a File, declared: TypeId| {
             let declared = self.infer(file, declared);
@@ -187,10 +190,11 @@ impl<'a> Model<'a> {
             })
         };
         let lineage = self.lineage(class);
-        let mut methods = lineage.classes.iter().flat_map(|class| class.members());
-        methods.any(|method| {
-            let mut parameters = method.get().signature.parameters.iter();
-            method.get().name != CONSTRUCTOR && parameters.any(|parameter| is_taken(method.file(), parameter.declared))
+        let mut members = lineage.classes.iter().flat_map(|class| class.members());
+        members.any(|member| match member.get().kind {
+            MemberKind::Property => member.is_public() && self.is_assigned_from_outside(class, member),
+            _ if member.name() == CONSTRUCTOR => false,
+            _ => member.parameters().iter().any(|parameter| is_taken(member.file(), parameter.declared)),
         })
     }
 

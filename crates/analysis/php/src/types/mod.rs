@@ -5,8 +5,13 @@
 mod calls;
 mod containers;
 mod declarations;
+mod doubles;
 mod generics;
+mod insiders;
+mod parameters;
+mod properties;
 mod provider;
+mod reflection;
 mod relations;
 mod solver;
 mod value;
@@ -16,7 +21,7 @@ use std::rc::Rc;
 pub use provider::{Invocation, TypeProvider};
 pub use solver::Solver;
 use source::File;
-use syntax::php::{Callee, Recipe, TypeId, class_in_string, parse_type};
+use syntax::php::{Access, Callee, Recipe, TypeId, class_in_string, parse_type};
 use value::TemplateId;
 pub use value::{Array, Generic, Type, Value};
 
@@ -28,10 +33,20 @@ pub const CLOSURE: &str = "Closure";
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Subject<'a> {
     Expression(FileRef<'a>, TypeId),
-    /// All that is assigned to a property.
+    /// All that the code in sight assigns to a property.
     Stored(MemberRef<'a>),
+    /// All that a property can hold in an instance of a class. It is open unless every writer is in sight.
+    Held(ClassRef<'a>, MemberRef<'a>),
     /// What the subtypes of a class give in place of a member that it has.
     Overrides(ClassRef<'a>, MemberRef<'a>),
+}
+
+fn plain<'a>(receivers: &Type<'a>) -> Vec<Value<'a>> {
+    let plain = |receiver: &Value<'a>| match receiver {
+        Value::Object { classes, .. } if classes.is_empty() => Value::Unknown,
+        other => other.clone().without_generics(),
+    };
+    receivers.iter().map(plain).collect::<Type<'a>>().to_vec()
 }
 
 impl<'a> Model<'a> {
@@ -58,12 +73,13 @@ impl<'a> Model<'a> {
 
     /// What stands before `->` or `::`, as far as it has members. There, a string names a class.
     pub fn receivers(&self, file: &'a File, expression: TypeId) -> Vec<Value<'a>> {
-        let receivers = self.as_receivers(&self.infer(file, expression), file);
-        let plain = |receiver: &Value<'a>| match receiver {
-            Value::Object { classes, .. } if classes.is_empty() => Value::Unknown,
-            other => other.clone().without_generics(),
-        };
-        receivers.iter().map(plain).collect::<Type<'a>>().to_vec()
+        plain(&self.as_receivers(&self.infer(file, expression), file))
+    }
+
+    /// Like [`Self::receivers`], but a test double gives whichever of it and its original has this member.
+    pub fn receivers_of(&self, file: &'a File, access: &Access) -> Vec<Value<'a>> {
+        let receivers = self.as_receivers(&self.infer(file, access.receiver), file);
+        plain(&receivers.flat_map(|receiver| self.answering(receiver, file.member_name(access))))
     }
 
     fn as_receivers(&self, found: &Type<'a>, from: &'a File) -> Type<'a> {
@@ -103,7 +119,8 @@ impl<'a> Model<'a> {
                 self.follow(file, id, &file.php().types[id.0], &|part| self.infer(file, part))
             }
             Subject::Stored(property) => self.stored_in(property),
-            Subject::Overrides(class, member) => self.in_subtypes(class, member.get().kind, &member.get().name),
+            Subject::Held(class, property) => self.held_by(class, property),
+            Subject::Overrides(class, member) => self.in_subtypes(class, member.get().kind, member.name()),
         })
     }
 
@@ -111,7 +128,7 @@ impl<'a> Model<'a> {
         let each = |parts: &[TypeId]| parts.iter().copied().map(infer).collect::<Vec<_>>();
         match recipe {
             Recipe::Unknown => Type::unknown(),
-            Recipe::Scalar => Type::scalar(),
+            Recipe::Scalar | Recipe::Position(_) => Type::scalar(),
             Recipe::Text(pattern) => Value::Text(Rc::new(pattern.clone())).into(),
             Recipe::Instance(name) => self.instance(name, file),
             Recipe::Own(class) => Value::of(ClassRef::new(file, *class)).into(),
@@ -136,9 +153,7 @@ impl<'a> Model<'a> {
                 self.callback_parameter(file, *callee, *argument, *position)
             }
             Recipe::Parameter { declared, default } => self.parameter(file, id, *declared, *default),
-            Recipe::Passed { before, callee, position } => {
-                infer(*before).open_if(self.takes_reference(file, *callee, *position))
-            }
+            Recipe::Passed { before, callee, position } => self.passed(file, infer(*before), *callee, *position),
             Recipe::Union(parts) => each(parts).into_iter().collect(),
             Recipe::Both(first, second) => {
                 let second = infer(*second);
@@ -160,11 +175,14 @@ impl<'a> Model<'a> {
                 }
                 array.into()
             }
+            Recipe::Tuple(elements) => Array::tuple(each(elements)).into(),
             Recipe::Merged(parts) => self.merged(file, &each(parts)),
             Recipe::Stored { container, added } => self.stored(file, &infer(*container), &infer(*added)),
             Recipe::Element(container) => self.element(file, &infer(*container)),
             Recipe::Subscript { container, key } => self.subscript(file, &infer(*container), *key),
             Recipe::Member(access) => self.result_of_access(file, *access),
+            Recipe::Doubled(access) => self.doubled_by_receiver(file, *access),
+            Recipe::Reflected(access) => self.reflected_by_receiver(file, *access),
             Recipe::Global(name) => {
                 let targets = self.targets(file, Callee::Function(*name));
                 let result = |target| self.result_of_global(file, *name, target);

@@ -2,6 +2,7 @@
 
 use syntax::php::{ClassKind, NameKind};
 
+use super::doubles::is_double;
 use super::value::MOST_NESTING;
 use super::{Type, Value};
 use crate::{ClassRef, Model};
@@ -51,6 +52,11 @@ impl<'a> Model<'a> {
     pub(super) fn intersect(&self, first: &Type<'a>, second: &Type<'a>) -> Option<Type<'a>> {
         let common = first.flat_map(|left| second.flat_map(|right| self.common(left, right)));
         (common.exists() || !second.exists()).then_some(common)
+    }
+
+    /// What the code adds to a declaration. Code that gives no value, or one that does not fit, adds nothing.
+    pub(super) fn refined_by(&self, declared: Type<'a>, actual: &Type<'a>) -> Type<'a> {
+        self.intersect(&declared, actual).filter(Type::exists).unwrap_or(declared)
     }
 
     fn common(&self, left: &Value<'a>, right: &Value<'a>) -> Type<'a> {
@@ -131,8 +137,8 @@ impl<'a> Model<'a> {
     /// A docblock often names a subtype of what the code declares, and is then believed.
     fn may_be(&self, object: &Value<'a>, claim: &Value<'a>) -> bool {
         let classes = object.classes();
-        // Only an object of a known class counts. A test double is of a dependency's interface, and of any class besides.
-        if classes.iter().all(|class| is_open(class) && !class.is_own()) {
+        // Only an object of a known class counts. A docblock names a test double by either of its classes.
+        if classes.iter().all(|class| is_open(class) && !class.is_own()) || is_double(object) {
             return true;
         }
         if self.is_a(object, claim) || self.is_a(claim, object) {

@@ -66,6 +66,8 @@ pub struct Array<'a> {
     entries: BTreeMap<Rc<str>, Entry<'a>>,
     /// What it holds under any other key.
     pub rest: Type<'a>,
+    /// A tuple has the same again, by position.
+    positions: Vec<Type<'a>>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -119,6 +121,12 @@ impl<'a> Type<'a> {
 
     pub fn has_objects(&self) -> bool {
         self.iter().any(Value::is_object)
+    }
+
+    /// Whether it can hold an object, and says of none what class that has.
+    pub(super) fn names_no_class(&self) -> bool {
+        let is_named = |value: &Value<'a>| value.is_object() || value.is_template();
+        (self.is_open() || self.array().is_some()) && !self.holds(&is_named)
     }
 
     pub fn objects(&self) -> Self {
@@ -293,6 +301,11 @@ impl<'a> Value<'a> {
         if let Self::Object { generics, .. } | Self::Missing { generics, .. } = self { generics } else { &[] }
     }
 
+    /// The first type argument that it has as the class with this full name.
+    pub(super) fn argument_as(&self, class: &str) -> Option<&Type<'a>> {
+        self.generics().iter().find(|generic| &*generic.class == class)?.arguments.first()
+    }
+
     /// These take the place of what was known of the same classes.
     pub(super) fn with_generics(mut self, added: &[Generic<'a>]) -> Self {
         if let Self::Object { generics, .. } | Self::Missing { generics, .. } = &mut self {
@@ -310,21 +323,24 @@ impl<'a> Value<'a> {
     }
 
     fn parts(&self) -> impl Iterator<Item = &Type<'a>> {
-        let (single, entries) = match self {
+        let (single, array) = match self {
             Self::ClassName(part) | Self::Template { bound: part, .. } => (Some(part), None),
-            Self::Array(array) => (Some(&array.rest), Some(array.entries.values())),
+            Self::Array(array) => (Some(&array.rest), Some(array)),
             _ => (None, None),
         };
+        let elements = array
+            .into_iter()
+            .flat_map(|array| array.entries.values().map(|entry| &entry.value).chain(&array.positions));
         let arguments = self.generics().iter().flat_map(|generic| &generic.arguments);
-        single.into_iter().chain(entries.into_iter().flatten().map(|entry| &entry.value)).chain(arguments)
+        single.into_iter().chain(elements).chain(arguments)
     }
 
     fn map_parts(&self, map: impl Fn(&Type<'a>) -> Type<'a>) -> Self {
         let mut mapped = self.clone();
         let parts: Vec<&mut Type<'a>> = match &mut mapped {
             Self::ClassName(part) | Self::Template { bound: part, .. } => vec![part],
-            Self::Array(Array { entries, rest }) => {
-                entries.values_mut().map(|entry| &mut entry.value).chain([rest]).collect()
+            Self::Array(Array { entries, rest, positions }) => {
+                entries.values_mut().map(|entry| &mut entry.value).chain([rest]).chain(positions).collect()
             }
             Self::Object { generics, .. } | Self::Missing { generics, .. } => {
                 generics.iter_mut().flat_map(|generic| &mut generic.arguments).collect()
@@ -350,11 +366,21 @@ impl<'a> Generic<'a> {
 
 impl<'a> Array<'a> {
     pub fn list(element: Type<'a>) -> Self {
-        Self { entries: BTreeMap::new(), rest: element }
+        Self { rest: element, ..Self::default() }
+    }
+
+    pub fn tuple(positions: Vec<Type<'a>>) -> Self {
+        Self { entries: BTreeMap::new(), rest: positions.iter().cloned().collect(), positions }
+    }
+
+    /// Only a tuple knows what it has at one position.
+    pub fn at(&self, position: usize) -> Option<&Type<'a>> {
+        self.positions.get(position)
     }
 
     /// The key is `None` where it is not known. A number counts as such a key, since many functions renumber.
     pub fn insert(&mut self, key: Option<&str>, value: Type<'a>) {
+        self.positions.clear();
         match key.filter(|key| key.parse::<i64>().is_err() && self.entries.len() < MOST_ALTERNATIVES) {
             Some(key) => _ = self.entries.insert(key.into(), Entry { value, is_optional: false }),
             None => self.rest = self.rest.or(&value),
@@ -388,10 +414,21 @@ impl<'a> Array<'a> {
             merged.entries.entry(key).and_modify(|entry| entry.is_optional = false);
         }
         merged.entries.extend(replacing);
+        merged.positions.clear();
         merged
     }
 
+    fn positions_with(&self, other: &Self) -> Vec<Type<'a>> {
+        let is_tuple = |array: &Self| !array.positions.is_empty() || *array == Self::default();
+        if !is_tuple(self) || !is_tuple(other) {
+            return Vec::new();
+        }
+        let at = |position| [self, other].into_iter().filter_map(|array| array.at(position)).cloned().collect();
+        (0..self.positions.len().max(other.positions.len())).map(at).collect()
+    }
+
     fn or(mut self, mut other: Self) -> Self {
+        self.positions = self.positions_with(&other);
         for (key, entry) in &mut self.entries {
             let alternative = other.entries.remove(key);
             entry.is_optional |= alternative.as_ref().is_none_or(|alternative| alternative.is_optional);

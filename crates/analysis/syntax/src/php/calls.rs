@@ -17,8 +17,21 @@ const NAMING_A_METHOD: [&str; 2] =
 const SELECTING: [&str; 7] =
     ["array_diff", "array_filter", "array_reverse", "array_slice", "array_unique", "array_values", "iterator_to_array"];
 
+/// These give other positions to the elements of their first argument.
+const RENUMBERING: [&str; 6] = ["array_multisort", "array_shift", "rsort", "shuffle", "sort", "usort"];
+
 /// An argument's expression, with its type.
-type Argument<'t, 'a, 's> = (&'t Expr<'a, 's>, TypeId);
+pub type Argument<'t, 'a, 's> = (&'t Expr<'a, 's>, TypeId);
+
+/// Whether a callback is in sight, and cannot assign to its first argument.
+fn takes_value(callback: &Expr<'_, '_>) -> bool {
+    let parameters = match &callback.kind {
+        ExprKind::Closure(closure) => &closure.params,
+        ExprKind::ArrowFunction(function) => &function.params,
+        _ => return false,
+    };
+    parameters.first().is_none_or(|first| !first.by_ref)
+}
 
 impl<'s> Reader<'s> {
     pub(super) fn callee(&mut self, function: &Expr<'_, 's>) -> Callee {
@@ -71,6 +84,15 @@ impl<'s> Reader<'s> {
         read
     }
 
+    /// `receiver` is the method's object or class.
+    pub(super) fn method_arguments(&mut self, receiver: &Expr<'_, 's>, callee: Callee, arguments: &[Arg<'_, 's>]) {
+        let arguments = self.arguments(callee, arguments);
+        if let Callee::Method(call) = callee {
+            self.members_in_arguments(call, &arguments);
+            self.narrow_by_call(receiver, call, &arguments);
+        }
+    }
+
     pub(super) fn function_call(&mut self, call: &FunctionCallExpr<'_, 's>, span: Span) -> TypeId {
         let callee = self.callee(call.name);
         let function = self.text(call.name.span).trim_start_matches('\\').to_ascii_lowercase();
@@ -82,6 +104,9 @@ impl<'s> Reader<'s> {
             return TypeId::SCALAR;
         }
         let arguments = self.arguments(callee, &call.args);
+        if let (true, [(array, _), ..]) = (RENUMBERING.contains(&function.as_str()), &arguments[..]) {
+            self.add_element(array, TypeId::SCALAR);
+        }
         match (function.as_str(), &arguments[..]) {
             ("get_class", [(_, object)]) => return self.add_type(Recipe::ClassName(*object)),
             ("get_called_class", []) => {
@@ -143,6 +168,25 @@ impl<'s> Reader<'s> {
                 self.add_element(array, element);
             }
             ("array_splice", [(array, _), _, _, _]) => self.add_element(array, TypeId::UNKNOWN),
+            ("array_splice", [(array, _), ..]) => self.add_element(array, TypeId::SCALAR),
+            ("array_walk" | "array_walk_recursive", [(array, _), (callback, _), ..]) if !takes_value(callback) => {
+                self.add_element(array, TypeId::UNKNOWN);
+            }
+            ("constant" | "defined", [(name, _)]) => {
+                // Elsewhere, `Box::class . '::' . $name` can be a method too.
+                let accesses = &mut self.facts.computed_accesses;
+                let last_two = accesses.split_off(accesses.len().saturating_sub(2));
+                accesses.extend(last_two.into_iter().filter(|access| {
+                    access.span != name.span || !matches!(access.reach, Reach::Named(MemberKind::Method, _))
+                }));
+            }
+            ("unserialize", [(Expr { kind: ExprKind::FunctionCall(inner), .. }, _), ..]) => {
+                if let ("serialize", [Arg { kind: ArgKind::Value(original), .. }]) =
+                    (self.text(inner.name.span).trim_start_matches('\\'), &inner.args[..])
+                {
+                    return self.recorded_type(original);
+                }
+            }
             _ => {}
         }
         match callee {
@@ -162,7 +206,7 @@ impl<'s> Reader<'s> {
         self.add_type(Recipe::Shape(fields))
     }
 
-    fn member_by_name(&mut self, kind: MemberKind, receiver: TypeId, name: Argument<'_, '_, 's>) {
+    pub(super) fn member_by_name(&mut self, kind: MemberKind, receiver: TypeId, name: Argument<'_, '_, 's>) {
         let (expression, name_type) = name;
         if let ExprKind::String(_) = expression.kind {
             self.member_in_string(kind, receiver, expression);
@@ -203,9 +247,6 @@ impl<'s> Reader<'s> {
             ("ReflectionProperty", [(_, object), name]) => self.member_by_name(MemberKind::Property, *object, *name),
             ("ReflectionClassConstant", [(_, object), name]) => {
                 self.member_by_name(MemberKind::Constant, *object, *name)
-            }
-            ("ReflectionClass" | "ReflectionObject" | "ReflectionEnum", [(_, object)]) => {
-                self.add_computed(written, *object, Reach::Reflection);
             }
             (attribute, [(name, _)]) if NAMING_A_METHOD.contains(&attribute) => {
                 let test = self.this_type();

@@ -221,8 +221,12 @@ impl<'s> Reader<'s> {
         let outer_variables = self.type_variables.len();
         let docblock = self.docblock(method.doc_comment.as_ref());
         let declaration = self.declaration(method.name.span, span, &method.attributes, &docblock);
+        let first_access = self.facts.accesses.len();
         let (signature, parameters) =
             self.signature(&method.params, method.return_type.as_ref(), method.body, &docblock);
+        if method.by_ref {
+            self.give_away_properties(first_access);
+        }
         self.type_variables.truncate(outer_variables);
         let signature = Signature { is_static: method.modifiers.is_static, ..signature };
         let form = if method.body.is_some() { MemberForm::Plain } else { MemberForm::Abstract };
@@ -265,7 +269,8 @@ impl<'s> Reader<'s> {
         let form = if is_abstract { MemberForm::Abstract } else { MemberForm::Plain };
         let value = property.default.as_ref().map(|default| self.recorded(default));
         let classes = self.classes_in(property.type_hint.as_ref());
-        let signature = Signature { declared, classes, value, ..Signature::default() };
+        let (is_static, has_hooks) = (property.modifiers.is_static, !property.hooks.is_empty());
+        let signature = Signature { declared, classes, value, is_static, has_hooks, ..Signature::default() };
         self.add_member(MemberKind::Property, form, property.modifiers.visibility, declaration, signature);
     }
 

@@ -15,6 +15,7 @@ pub struct Docblock<'s> {
     span: Option<Span>,
     pub result: Option<TypeId>,
     parameters: Vec<(&'s str, TypeId)>,
+    assertions: Vec<(&'s str, TypeId)>,
     /// `@var`, which need not name its variable.
     pub variables: Vec<(Option<&'s str>, TypeId)>,
     /// `@method` and `@property`.
@@ -35,6 +36,11 @@ impl Docblock<'_> {
     /// The last tag counts, since `@phpstan-param` follows the `@param` that it refines.
     pub fn parameter(&self, name: &str) -> Option<TypeId> {
         let (_, type_id) = self.parameters.iter().rfind(|(documented, _)| *documented == name)?;
+        Some(*type_id)
+    }
+
+    pub fn assertion(&self, parameter: &str) -> Option<TypeId> {
+        let (_, type_id) = self.assertions.iter().rfind(|(asserted, _)| *asserted == parameter)?;
         Some(*type_id)
     }
 
@@ -130,6 +136,12 @@ impl<'s> Reader<'s> {
             "param" => {
                 let (documented, after) = self.leading_type(rest);
                 docblock.parameters.extend(leading_variable(after).map(|name| (name, documented)));
+            }
+            "assert" if !rest.starts_with('!') => {
+                let (asserted, after) = self.leading_type(rest.trim_start_matches('='));
+                // `$box->lid` is a part of the argument.
+                let is_whole = |name: &&str| !self.source[self.span_of(name).end as usize..].starts_with(['-', '[']);
+                docblock.assertions.extend(leading_variable(after).filter(is_whole).map(|name| (name, asserted)));
             }
             "var" => {
                 let first = variable_before_type(rest);

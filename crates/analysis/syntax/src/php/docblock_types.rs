@@ -199,6 +199,9 @@ impl<'s> Reader<'s> {
             };
             fields.push(Field { key, value: self.docblock_type(value, nesting + 1) });
         }
+        if !fields.is_empty() && fields.iter().all(|field| field.key == TypeId::SCALAR) {
+            return self.add_type(Recipe::Tuple(fields.iter().map(|field| field.value).collect()));
+        }
         self.add_type(Recipe::Shape(fields))
     }
 

@@ -5,7 +5,11 @@ use php_ast::{
     MagicConstKind, MatchExpr, Span, TernaryExpr,
 };
 
+use super::stores::property_of;
 use super::{AccessForm, Callee, Field, MemberKind, NameKind, Reach, Reader, Recipe, Role, TypeId};
+
+/// A longer list holds things of one kind, whatever their positions.
+const LONGEST_TUPLE: usize = 8;
 
 impl<'s> Reader<'s> {
     pub(super) fn expressions(&mut self, expressions: &[Expr<'_, 's>]) {
@@ -95,7 +99,10 @@ impl<'s> Reader<'s> {
             ExprKind::Array(elements) => self.array(elements, span),
             ExprKind::ArrayAccess(access) => {
                 let container = self.expression(access.array);
-                let key = access.index.map_or(TypeId::SCALAR, |index| self.with_role(index, Role::Subscript));
+                let mut key = access.index.map_or(TypeId::SCALAR, |index| self.with_role(index, Role::Subscript));
+                if let Some(Expr { kind: ExprKind::Int(position), .. }) = access.index {
+                    key = self.add_type(Recipe::Position(*position as usize));
+                }
                 self.add_type(Recipe::Subscript { container, key })
             }
             ExprKind::Cast(kind, operand) => {
@@ -147,17 +154,17 @@ impl<'s> Reader<'s> {
             }
             ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => {
                 let (callee, result) = self.instance_member(MemberKind::Method, call.object, call.method);
-                self.arguments(callee, &call.args);
+                self.method_arguments(call.object, callee, &call.args);
                 result
             }
             ExprKind::StaticMethodCall(call) => {
                 let (callee, result) = self.static_member(MemberKind::Method, call.class, call.method);
-                self.arguments(callee, &call.args);
+                self.method_arguments(call.class, callee, &call.args);
                 result
             }
             ExprKind::StaticMethodCallDynamic(call) => {
                 let (callee, result) = self.static_member(MemberKind::Method, call.class, call.method);
-                self.arguments(callee, &call.args);
+                self.method_arguments(call.class, callee, &call.args);
                 result
             }
             ExprKind::ClassConstAccess(access) if self.text(access.member.span).eq_ignore_ascii_case("class") => {
@@ -224,6 +231,12 @@ impl<'s> Reader<'s> {
         let mut value = self.expression(assignment.value);
         if assignment.op != AssignOp::Assign {
             self.join(vec![before]);
+            // A property's type is that of all its assignments together, so the old value need not be stored again.
+            if matches!(assignment.op, AssignOp::Coalesce | AssignOp::Plus) && property_of(assignment.target).is_some()
+            {
+                self.assign(assignment.target, value);
+                return self.recorded_type(assignment.target);
+            }
             let old = match assignment.target.kind {
                 ExprKind::Variable(_) => self.frame.state.get(self.variable_name(assignment.target.span)),
                 _ => None,
@@ -285,8 +298,10 @@ impl<'s> Reader<'s> {
         for element in elements {
             let key = element.key.as_ref().map_or(TypeId::SCALAR, |key| self.with_role(key, Role::Key));
             match &element.kind {
-                ArrayElementKind::Value(value) | ArrayElementKind::ByRef(value) => {
-                    fields.push(Field { key, value: self.expression(value) });
+                ArrayElementKind::Value(value) => fields.push(Field { key, value: self.expression(value) }),
+                ArrayElementKind::ByRef(place) => {
+                    fields.push(Field { key, value: self.expression(place) });
+                    self.alias(place);
                 }
                 ArrayElementKind::Spread(array) => {
                     parts.push(self.add_type(Recipe::Shape(std::mem::take(&mut fields))));
@@ -303,6 +318,10 @@ impl<'s> Reader<'s> {
             if !matches!(method.kind, ExprKind::String(_)) {
                 self.add_computed(span, object, Reach::Pair(name));
             }
+        }
+        let is_list = parts.is_empty() && elements.iter().all(|element| element.key.is_none());
+        if is_list && (1..=LONGEST_TUPLE).contains(&fields.len()) {
+            return self.add_type(Recipe::Tuple(fields.iter().map(|field| field.value).collect()));
         }
         parts.push(self.add_type(Recipe::Shape(fields)));
         if let [only] = parts[..] { only } else { self.add_type(Recipe::Merged(parts)) }

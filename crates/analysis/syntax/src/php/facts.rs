@@ -31,6 +31,8 @@ pub struct Facts {
     /// A call with a spread has none, and neither has a callable that is only named.
     pub arguments: BTreeMap<Callee, Vec<Argument>>,
     pub stores: Vec<Store>,
+    /// Those to a property whose name is computed. Their places are in [`Facts::computed_accesses`].
+    pub computed_stores: Vec<Store>,
     pub literals: Vec<Literal>,
     /// Strings that are put together at run time, and look like a qualified name.
     pub computed_names: Vec<(Span, Pattern)>,
@@ -63,6 +65,7 @@ impl Facts {
         self.accesses.shrink_to_fit();
         self.names.shrink_to_fit();
         self.literals.shrink_to_fit();
+        self.stores.shrink_to_fit();
         self.globals.shrink_to_fit();
         self.classes.shrink_to_fit();
         self.classes.iter_mut().for_each(|class| class.members.shrink_to_fit());
@@ -238,6 +241,8 @@ pub struct Signature {
     pub classes: Vec<String>,
     pub parameters: Vec<Parameter>,
     pub is_static: bool,
+    /// A property's hooks decide what it gives.
+    pub has_hooks: bool,
     pub templates: Vec<TypeId>,
     /// For a constructor that promotes parameters, every variable in it and in its docblock.
     pub variables: Vec<Variable>,
@@ -259,6 +264,8 @@ pub struct Parameter {
     /// Its type by its hint and docblock, and that with what the callers pass.
     pub declared: TypeId,
     pub value: TypeId,
+    /// What `@phpstan-assert` says that the argument is, once the call has returned.
+    pub asserted: Option<TypeId>,
     pub is_callable: bool,
     pub is_reference: bool,
     pub is_variadic: bool,
@@ -331,8 +338,6 @@ pub enum Reach {
     Iteration,
     /// `get_object_vars`, `serialize` or a cast to an array.
     Properties,
-    /// `new ReflectionClass`
-    Reflection,
     /// `new Box(...$arguments)`, whose keys name parameters.
     Spread,
 }
@@ -361,12 +366,14 @@ impl Argument {
     }
 }
 
-/// An assignment to a property, or to an element of it.
+/// An assignment to a property or to an element of it, or a reference through which one can be made.
 #[derive(Debug)]
 pub struct Store {
     /// Its place in [`Facts::accesses`].
     pub access: usize,
     pub value: TypeId,
+    /// It is only an argument at this position, which is a store if the callee takes a reference.
+    pub passed_to: Option<(Callee, usize)>,
 }
 
 #[derive(Debug)]
@@ -395,6 +402,8 @@ pub enum Role {
         position: usize,
         name: Option<Span>,
     },
+    /// What `echo` prints.
+    Output,
     /// The path of an `include`, alone or after `__DIR__`.
     IncludedPath,
     /// The arguments of an annotation in a docblock.

@@ -51,6 +51,10 @@ impl<'s> Reader<'s> {
         }
     }
 
+    pub(super) fn recorded_type(&self, expression: &Expr<'_, 's>) -> TypeId {
+        self.records.get(&address(expression)).map_or(TypeId::UNKNOWN, |known| self.facts.expression(*known).type_id)
+    }
+
     fn all_recorded<'t, 'a: 't>(&mut self, operands: impl IntoIterator<Item = &'t Expr<'a, 's>>) -> Box<[ExpressionId]>
     where
         's: 'a,

@@ -124,6 +124,7 @@ impl<'s> Reader<'s> {
         let describe = |(parameter, read): (&Param<'_, 's>, &ReadParameter)| Parameter {
             declared: read.declared,
             value: read.value,
+            asserted: docblock.assertion(parameter.name.as_str().unwrap_or_default()),
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
             is_reference: parameter.by_ref,
             is_variadic: parameter.variadic,
@@ -149,6 +150,7 @@ impl<'s> Reader<'s> {
                 classes: Vec::new(),
                 parameters,
                 is_static: false,
+                has_hooks: false,
                 templates,
                 variables,
             },

@@ -2,6 +2,8 @@
 //!
 //! One [`Reader`] walks the syntax tree. Its methods are spread over this folder by what they read.
 
+mod assertions;
+mod by_name;
 mod calls;
 mod classes;
 mod docblock;
@@ -14,6 +16,7 @@ mod functions;
 mod recipe;
 mod scope;
 mod statements;
+mod stores;
 mod strings;
 mod values;
 mod variables;

@@ -17,6 +17,8 @@ pub enum Recipe {
     Unknown,
     /// A number, a boolean or null.
     Scalar,
+    /// A number that is used as a subscript, and so can pick one element of a tuple.
+    Position(usize),
     Text(Pattern),
     /// An instance of the class with this full name.
     Instance(String),
@@ -53,7 +55,8 @@ pub enum Recipe {
         declared: TypeId,
         default: TypeId,
     },
-    /// A variable's type, after it was an argument. A parameter by reference can have changed it.
+    /// A variable's type, after it was an argument. A parameter by reference can have changed it, and an assertion
+    /// has narrowed it.
     Passed {
         before: TypeId,
         callee: Callee,
@@ -78,6 +81,8 @@ pub enum Recipe {
     Array(TypeId),
     /// `['post' => $post]` or `array{post: Post}`
     Shape(Vec<Field>),
+    /// `[$post, $tag]` or `array{Post, Tag}`
+    Tuple(Vec<TypeId>),
     /// Arrays that are made into one. Of two equal keys, the later counts.
     Merged(Vec<TypeId>),
     /// An array or object, after `$container[…] = …` has added the elements of an array.
@@ -94,6 +99,10 @@ pub enum Recipe {
     },
     /// The result of one of the file's accesses.
     Member(usize),
+    /// What the receiver of one of the file's accesses stands in for, if it is a test double.
+    Doubled(usize),
+    /// What the receiver of one of the file's accesses describes, if it is a `ReflectionClass`.
+    Reflected(usize),
     /// The result or value of one of the file's names.
     Global(usize),
 }

@@ -116,7 +116,8 @@ impl<'s> Reader<'s> {
                     }
                 }
             }
-            StmtKind::Echo(expressions) | StmtKind::Unset(expressions) => self.expressions(expressions),
+            StmtKind::Echo(outputs) => outputs.iter().for_each(|output| _ = self.with_role(output, Role::Output)),
+            StmtKind::Unset(expressions) => self.expressions(expressions),
             StmtKind::Return(value) => {
                 let result = value.map_or(TypeId::SCALAR, |value| self.expression(value));
                 self.frame.results.push(result);

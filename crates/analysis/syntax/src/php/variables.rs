@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use php_ast::{ArrayElementKind, BinaryOp, Expr, ExprKind, Span, UnaryPrefixOp};
 
-use super::{Callee, ExpressionId, Field, Form, Reader, Recipe, Store, TypeId, Variable};
+use super::{Callee, ExpressionId, Field, Form, Reader, Recipe, TypeId, Variable};
 use crate::text::is_identifier;
 
 /// What a variable has at one point. An expression that `instanceof` has narrowed has only a type.
@@ -42,6 +42,11 @@ fn is_variable(key: &str) -> bool {
     is_identifier(key)
 }
 
+/// Whether one expression is a member or an element of another, by their texts.
+pub fn is_part_of(part: &str, whole: &str) -> bool {
+    part.strip_prefix(whole).is_some_and(|rest| rest.starts_with(['-', '?', '[']))
+}
+
 fn distinct_values(bindings: &[Binding]) -> Vec<ExpressionId> {
     let mut values: Vec<ExpressionId> = bindings.iter().map(|binding| binding.value).collect();
     values.sort_unstable();
@@ -60,6 +65,14 @@ impl<'s> State<'s> {
 
     pub fn set(&mut self, key: &'s str, new: TypeId) {
         Rc::make_mut(&mut self.bindings).entry(key).or_default().type_id = new;
+    }
+
+    /// Forgets what was known of the expressions that pass the test. Variables stay.
+    pub fn forget(&mut self, is_stale: impl Fn(&str, TypeId) -> bool) {
+        let is_kept = |key: &str, binding: &Binding| is_variable(key) || !is_stale(key, binding.type_id);
+        if !self.bindings.iter().all(|(key, binding)| is_kept(key, binding)) {
+            Rc::make_mut(&mut self.bindings).retain(|key, binding| is_kept(key, binding));
+        }
     }
 
     pub fn value(&self, name: &str) -> ExpressionId {
@@ -91,7 +104,7 @@ impl<'s> Reader<'s> {
             value = self.union(vec![value, TypeId::UNKNOWN]);
         }
         // What was known of the old value's members no longer holds.
-        Rc::make_mut(&mut self.frame.state.bindings).retain(|key, _| is_variable(key) || !key.contains(name));
+        self.frame.state.forget(|key, _| key.contains(name));
         self.frame.state.set(name, value);
         self.frame.assignments.push((name, self.frame.state.binding(name)));
     }
@@ -127,7 +140,7 @@ impl<'s> Reader<'s> {
                 self.lose_track_of(name);
             }
             ExprKind::ArrayAccess(access) => self.alias(access.array),
-            _ => {}
+            _ => self.store_in_property(place, TypeId::UNKNOWN),
         }
     }
 
@@ -142,7 +155,7 @@ impl<'s> Reader<'s> {
 
     /// `argument` has been read.
     pub(super) fn pass(&mut self, argument: &Expr<'_, 's>, callee: Callee, position: usize) {
-        let ExprKind::Variable(_) = argument.kind else { return };
+        let ExprKind::Variable(_) = argument.kind else { return self.pass_property(argument, callee, position) };
         let name = self.variable_name(argument.span);
         let before = self.frame.state.type_of(name);
         if before != TypeId::UNKNOWN {
@@ -158,8 +171,11 @@ impl<'s> Reader<'s> {
                 self.bind(name, value);
             }
             ExprKind::Array(elements) => {
-                for element in elements.iter() {
-                    let key = self.optional(element.key.as_ref());
+                for (position, element) in elements.iter().enumerate() {
+                    let key = match &element.key {
+                        Some(key) => self.expression(key),
+                        None => self.add_type(Recipe::Position(position)),
+                    };
                     let part = self.add_type(Recipe::Subscript { container: value, key });
                     if let ArrayElementKind::Value(inner) | ArrayElementKind::ByRef(inner) = &element.kind {
                         self.assign(inner, part);
@@ -167,9 +183,8 @@ impl<'s> Reader<'s> {
                 }
             }
             _ => {
-                if self.frame.state.get(self.text(target.span)).is_some() {
-                    Rc::make_mut(&mut self.frame.state.bindings).remove(super::slice(self.source, target.span));
-                }
+                let written = self.text(target.span);
+                self.frame.state.forget(|key, _| key == written || is_part_of(key, written));
                 let place = self.expression(target);
                 self.store(target, place, value);
             }
@@ -192,12 +207,11 @@ impl<'s> Reader<'s> {
                 }
             }
             (ExprKind::ArrayAccess(access), _) => self.add_element(access.array, TypeId::UNKNOWN),
-            (_, &Recipe::Member(access)) => self.facts.stores.push(Store { access, value }),
-            _ => {}
+            _ => self.store_in_property(target, value),
         }
     }
 
-    /// An array in a variable has gained an element, under a key that is not known.
+    /// An array in a variable or a property has gained an element, under a key that is not known.
     pub(super) fn add_element(&mut self, array: &Expr<'_, 's>, element: TypeId) {
         let added = self.add_type(Recipe::Array(element));
         match &array.kind {
@@ -206,7 +220,7 @@ impl<'s> Reader<'s> {
                 self.lose_track_of(self.variable_name(array.span));
             }
             ExprKind::ArrayAccess(outer) => self.add_element(outer.array, added),
-            _ => {}
+            _ => self.store_in_property(array, added),
         }
     }
 
@@ -332,7 +346,7 @@ impl<'s> Reader<'s> {
         (if_true, if_false)
     }
 
-    fn narrowing_key(&self, subject: &Expr<'_, 's>) -> &'s str {
+    pub(super) fn narrowing_key(&self, subject: &Expr<'_, 's>) -> &'s str {
         match &subject.kind {
             ExprKind::Variable(_) => self.variable_name(subject.span),
             ExprKind::Parenthesized(inner) => self.narrowing_key(inner),

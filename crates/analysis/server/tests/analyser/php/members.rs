@@ -103,7 +103,7 @@ fn what_cannot_be_decided_is_uncertain() {
     );
     with_two_classes("function f(A $a, B $b, $m) { $a->{‹'g' . $m›}(); $a->{'x' . $m}(); $a->‹$m›(); $b->$m(); }");
     with_two_classes("$x = new B; $f = function () use (&$x) { $x = new A; }; $f(); $x->‹go›();");
-    with_two_classes("(new ‹ReflectionClass›(A::class))->getMethods(); new ReflectionClass(B::class);");
+    with_two_classes("(new ReflectionClass(A::class))->‹getMethods›(); new ReflectionClass(B::class);");
 }
 
 #[test]

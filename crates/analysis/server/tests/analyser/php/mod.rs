@@ -17,4 +17,6 @@ mod reading;
 mod relations;
 mod rewrites;
 mod selecting;
+mod test_code;
 mod types;
+mod untyped;
