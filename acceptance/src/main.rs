@@ -8,12 +8,14 @@ mod checks;
 mod context;
 mod fixture;
 mod outcome;
+mod rows;
 mod selinux;
 mod session;
 mod shell;
 mod shop;
 mod subject;
 mod suite;
+mod sweep;
 mod trials;
 
 use std::process::ExitCode;

@@ -10,6 +10,7 @@ use report::{Error, quote_tail};
 
 use crate::outcome::{Outcome, TIMEOUT, as_text};
 use crate::selinux;
+use crate::sweep::Sweep;
 
 /// Enough of a failed script's output to show the cause.
 const QUOTED_LINES: usize = 15;
@@ -72,6 +73,8 @@ pub enum Trial {
     },
     /// Run the checks that boot Symfony on the packages of a Debian suite, such as `sid` or `experimental`
     Suite { name: String },
+    /// Rename, delete and break random symbols of any project, and run its tests after each
+    Sweep(Sweep),
 }
 
 pub struct Subject {

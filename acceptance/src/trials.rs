@@ -10,12 +10,15 @@ use crate::checkout::{Checkout, copy_folder};
 use crate::checks;
 use crate::context::Context;
 use crate::outcome::{NotRun, Outcome, ensure};
-use crate::shop::{Row, Shop, by_kind, count};
+use crate::rows::{Row, count, print_table};
+use crate::shop::Shop;
 use crate::subject::{Subject, Trial};
+use crate::sweep::{Sweep, Swept};
 
 const PINS: &str = "locks/fixture-symfony/pins.toml";
 const RENAME_VERDICTS: [&str; 5] = ["done", "waits", "waits needlessly", "refused", "wrong"];
 const MISTAKE_VERDICTS: [&str; 5] = ["caught", "possible", "missed", "harmless", "false"];
+const BREAKAGE_VERDICTS: [&str; 3] = ["reported", "missed", "unnoticed by the tests"];
 
 #[derive(Deserialize)]
 struct Pins {
@@ -40,6 +43,7 @@ pub fn run(subject: &Subject, trial: &Trial) -> Outcome {
             MISTAKE_VERDICTS,
         ),
         Trial::Suite { name } => on_a_suite(&context, name),
+        Trial::Sweep(sweep) => on_a_checkout(&context, sweep),
     }
 }
 
@@ -55,14 +59,21 @@ fn on_the_shop(context: &Context<'_>, trial: &str, verdicts: [&str; 5]) -> Outco
     shop.session.end()?;
     ensure(!rows.is_empty(), "nothing is of those kinds")?;
 
-    println!("| Kind | {} |\n|---|{}", verdicts.join(" | "), "---|".repeat(verdicts.len()));
-    let all: Vec<&Row> = rows.iter().collect();
-    for (kind, rows) in by_kind(&rows).into_iter().chain([("All", all)]) {
-        let counts = verdicts.map(|verdict| count(rows.iter().copied(), verdict).to_string());
-        println!("| {kind} | {} |", counts.join(" | "));
-    }
-    let faults = count(&rows, worst);
-    ensure(faults == 0, format!("the verdict is `{worst}` for {faults} of {}", rows.len()))
+    print_table(&rows, &verdicts);
+    none_is(worst, &rows)
+}
+
+fn on_a_checkout(context: &Context<'_>, sweep: &Sweep) -> Outcome {
+    let Swept { edits, breakages } = sweep.run(context, |row| eprintln!("{row}"))?;
+    print_table(&edits, &RENAME_VERDICTS);
+    println!();
+    print_table(&breakages, &BREAKAGE_VERDICTS);
+    none_is("wrong", &edits)
+}
+
+fn none_is(verdict: &str, rows: &[Row]) -> Outcome {
+    let faults = count(rows, verdict);
+    ensure(faults == 0, format!("the verdict is `{verdict}` for {faults} of {}", rows.len()))
 }
 
 fn on_a_suite(context: &Context<'_>, suite: &str) -> Outcome {

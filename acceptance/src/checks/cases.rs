@@ -9,7 +9,9 @@ use serde_json::json;
 use crate::checkout::{Checkout, copy_folder, files_below};
 use crate::context::Context;
 use crate::outcome::{Outcome, ensure, same, same_json};
+use crate::rows::Row;
 use crate::session::Session;
+use crate::sweep::{Sweep, Swept};
 
 /// For each rename that is refused or uncertain, more than so many must leave the program's output unchanged.
 const CLEAN_RENAMES_PER_EVASION: u64 = 4;
@@ -161,4 +163,21 @@ pub fn generated(context: &Context<'_>) -> Outcome {
     let are_rare = evasions * CLEAN_RENAMES_PER_EVASION < count("unchanged");
     ensure(report["counts"]["move_namespace"]["unchanged"].as_u64() > Some(0), "no namespace moved cleanly")?;
     ensure(are_rare, format!("refusals and doubts are not rare in {}", report["counts"]))
+}
+
+/// The tests read a method's name from the source, which no rename can know.
+pub fn sweep(context: &Context<'_>) -> Outcome {
+    let project = Checkout::with_callers(1)?;
+    let test =
+        "php -r 'require \"src/Greeter.php\"; require \"src/Caller0.php\";' && grep -q 'function greet' src/*.php";
+    let sweep =
+        Sweep { checkout: project.root.clone(), test: test.to_owned(), source: "src".to_owned(), count: 4, seed: 1 };
+    let Swept { edits, breakages } = sweep.run(context, |_| ())?;
+    let names = |rows: &[Row], verdict| -> Vec<String> {
+        rows.iter().filter(|row| row.verdict == verdict).map(|row| row.name.clone()).collect()
+    };
+    let greet = vec!["Greeter/greet in src/Greeter.php".to_owned()];
+    same("the breakages that were reported", names(&breakages, "reported"), greet.clone())?;
+    ensure(names(&edits, "wrong").contains(&greet[0]), "the sweep passed a rename that broke the tests")?;
+    ensure(!names(&edits, "done").is_empty(), "the sweep passed no edit")
 }

@@ -138,5 +138,6 @@ pub const ALL: &[(&str, Check)] = &[
     ("no rename leaves a link dangling, and an overwritten file keeps its form", writing::links_and_forms),
     ("a refused or failed edit leaves every byte as it was", atomicity::refusals),
     ("the fixture is a Symfony application that renders a page", packages::application),
+    ("a sweep tells the edits that break a project's tests from those that do not", cases::sweep),
     ("a workspace that cannot be read gives the SELinux hint", sandbox::unreadable),
 ];

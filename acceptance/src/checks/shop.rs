@@ -2,7 +2,8 @@
 
 use crate::context::Context;
 use crate::outcome::{Outcome, ensure, must_contain, same};
-use crate::shop::{Row, Shop, by_kind, count};
+use crate::rows::{Row, by_kind, count};
+use crate::shop::Shop;
 
 /// Methods are many and alike, so only each so-manieth is renamed.
 const METHOD_STEP: usize = 4;

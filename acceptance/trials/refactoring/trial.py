@@ -1,40 +1,24 @@
-"""Trials of the refactorings, to run in a cell of a server that may write. The working directory is the project.
+"""The trial on generated programs, to run in a cell of a server that may write. The working directory is the project.
 
     import sys; sys.path.insert(0, "<the folder that holds refactoring/>")
     from refactoring import trial
     trial.programs(s, range(3))
 
-Both trials return `counts` by operation and verdict, every `wrong` case, and `samples` of the doubtful ones.
+It returns `counts` by operation and verdict, every `wrong` case, and `samples` of the doubtful ones.
 An `uncertain` edit waited, and was then applied with no place taken. `uncertain_changed` counts those of them whose
 behaviour did change.
 """
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from . import names
 from .generator import Symbol, generate
 from .judge import Judge, Operation
-from .names import Kind
 from .project import Project
 from .report import Report
-
-# The protocol has no kind for a trait, so language servers report one as a class or a struct.
-KINDS: dict[str, Kind] = {
-    "Class": "class",
-    "Struct": "trait",
-    "Interface": "interface",
-    "Enum": "enum",
-    "EnumMember": "case",
-    "Method": "method",
-    "Constructor": "method",
-    "Property": "property",
-    "Field": "property",
-    "Constant": "constant",
-    "Function": "function",
-}
 
 
 def programs(s: Any, seeds: Iterable[int]) -> dict[str, Any]:
@@ -51,31 +35,6 @@ def programs(s: Any, seeds: Iterable[int]) -> dict[str, Any]:
         for operation in wider_operations(program.symbols):
             report.add(seed, operation, judge.judge(operation))
     return report.as_dict()
-
-
-def library(
-    s: Any, source_folder: str, test_command: str | Sequence[str], count: int, seed: int, test_seconds: float = 300
-) -> dict[str, Any]:
-    """Renames and deletes `count` of a library's symbols. The exit status of its tests is the judge."""
-    project, report = Project(Path.cwd()), Report()
-    judge = Judge(s, project, lambda: project.run(test_command, test_seconds), compare_output=False)
-    symbols: list[Symbol] = []
-    for file in sorted((project.root / source_folder).rglob("*.php")):
-        path = file.relative_to(project.root).as_posix()
-        symbols += declared_symbols(s.lsp.get_symbols_overview(path).symbols, path)
-    if not symbols:
-        raise RuntimeError(f"{source_folder} has no PHP symbols")
-    for symbol in random.Random(seed).sample(symbols, min(count, len(symbols))):
-        for operation in (Operation("rename_fresh", symbol, names.fresh(symbol.kind)), Operation("delete", symbol)):
-            report.add(seed, operation, judge.judge(operation))
-    return report.as_dict()
-
-
-def declared_symbols(nodes: Iterable[Any], path: str) -> Iterator[Symbol]:
-    for node in nodes:
-        if kind := KINDS.get(node.symbol_kind_name):
-            yield Symbol(node.get_name_path(), path, kind)
-        yield from declared_symbols(node.iter_children(), path)
 
 
 def operations(dice: random.Random, symbol: Symbol, symbols: list[Symbol]) -> Iterator[Operation]:

@@ -1,0 +1,50 @@
+//! Edits random symbols of any checkout, and lets its own tests judge.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::checkout::{Checkout, copy_folder};
+use crate::context::Context;
+use crate::outcome::{Outcome, ensure};
+use crate::rows::{self, Row};
+
+#[derive(clap::Args)]
+pub struct Sweep {
+    /// A PHP project with its packages installed. The sweep edits a copy
+    pub checkout: PathBuf,
+    /// A shell command that runs its tests in the sandbox, in under two minutes
+    #[arg(long, value_name = "COMMAND", default_value = "vendor/bin/phpunit")]
+    pub test: String,
+    /// The folder whose symbols are edited
+    #[arg(long, value_name = "DIR", default_value = "src")]
+    pub source: String,
+    /// How many symbols are edited
+    #[arg(long, default_value_t = 40)]
+    pub count: u32,
+    #[arg(long, default_value_t = 1)]
+    pub seed: u32,
+}
+
+pub struct Swept {
+    pub edits: Vec<Row>,
+    pub breakages: Vec<Row>,
+}
+
+impl Sweep {
+    /// Shows each row to `watch` as it comes.
+    pub fn run(&self, context: &Context<'_>, watch: impl Fn(&Row)) -> Outcome<Swept> {
+        ensure(self.checkout.is_dir(), format!("`{}` is no folder; give a PHP project", self.checkout.display()))?;
+        // The trial lies beside the project, so that its strings are no part of it.
+        let context = context.with_checkout(Checkout::empty()?);
+        copy_folder(&self.checkout, &context.checkout.root.join("project"))?;
+        copy_folder(Path::new("acceptance/trials/refactoring"), &context.checkout.root.join("refactoring"))?;
+        let mut session = context.start(&["--write", "--languages", "php", "--project", "project"])?;
+        session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring.sweep import Sweep")?;
+        session.text(&format!("sweep = Sweep(s, *{})", json!([self.source, self.test, self.count, self.seed])))?;
+        let edits = rows::collect(&mut session, "sweep.edits()", 1, &watch)?;
+        let breakages = rows::collect(&mut session, "sweep.breakages()", 1, &watch)?;
+        session.end()?;
+        Ok(Swept { edits, breakages })
+    }
+}
