@@ -11,10 +11,11 @@ from . import names
 from .generator import Symbol
 from .judge import Judge, Operation, Outcome
 from .names import Kind
-from .project import Project
+from .project import Project, Run
 
 # A cell must end within three minutes, and runs the tests once.
 TEST_SECONDS = 120
+UNNOTICED = "unnoticed by the tests"
 # The protocol has no kind for a trait, so language servers report one as a class or a struct.
 KINDS: dict[str, Kind] = {
     "Class": "class",
@@ -48,7 +49,11 @@ class Sweep:
     def __init__(self, s: Any, folder: str, test_command: str, count: int, seed: int) -> None:
         self.s = s
         self.project = Project(Path.cwd())
-        self.judge = Judge(s, self.project, lambda: self.project.run(test_command, TEST_SECONDS), compare_output=False)
+        self.test_command = test_command
+        # What `newly_broken` made of the last run of the tests.
+        self.breakage = UNNOTICED
+        self.broken_by_edits: list[Row] = []
+        self.judge = Judge(s, self.project, self.run_tests, compare_output=False)
         declarations: list[Declaration] = []
         for file in sorted((self.project.root / folder).rglob("*.php")):
             path = file.relative_to(self.project.root).as_posix()
@@ -57,30 +62,41 @@ class Sweep:
             raise RuntimeError(f"`{folder}` declares no PHP symbol; give the folder of the project's code")
         self.sample = random.Random(seed).sample(declarations, min(count, len(declarations)))
 
+    def run_tests(self) -> Run:
+        run = self.project.run(self.test_command, TEST_SECONDS)
+        if run.status == 0:
+            self.breakage = UNNOTICED
+        else:
+            self.breakage = "reported" if self.s.lsp.newly_broken() else "missed"
+        return run
+
     def edits(self) -> Iterator[Row]:
         """Renames each symbol, and deletes it."""
         for symbol in (declaration.symbol for declaration in self.sample):
-            renamed = self.judge.judge(Operation("rename_fresh", symbol, names.fresh(symbol.kind)))
+            renamed = self.attempt(Operation("rename_fresh", symbol, names.fresh(symbol.kind)))
             yield row(f"Rename: {symbol.kind}", symbol, verdict_of(renamed), detail_of(renamed))
-            deleted = self.judge.judge(Operation("delete", symbol))
+            deleted = self.attempt(Operation("delete", symbol))
             yield row("Delete", symbol, verdict_of(deleted), detail_of(deleted) if deleted.faults else "")
 
+    def attempt(self, operation: Operation) -> Outcome:
+        outcome = self.judge.judge(operation)
+        if outcome.output_changed:
+            self.broken_by_edits.append(row("An edit with no place taken", operation.symbol, self.breakage, ""))
+        return outcome
+
     def breakages(self) -> Iterator[Row]:
-        """Gives each symbol another name in its declaration alone, as a careless edit of the text would."""
+        """After those of `edits`, gives each symbol another name in its declaration alone, as a careless edit would."""
+        yield from self.broken_by_edits
         for declaration in self.sample:
             symbol, before = declaration.symbol, self.project.snapshot()
             lines = before[symbol.file].decode().split("\n")
             line = lines[declaration.line]
             lines[declaration.line] = declaration_pattern(symbol).sub(names.fresh(symbol.kind), line, count=1)
             self.s.fs.create_text_file(symbol.file, "\n".join(lines))
-            is_reported = bool(self.s.lsp.newly_broken())
-            if self.judge.run().status == 0:
-                verdict = "unnoticed by the tests"
-            else:
-                verdict = "reported" if is_reported else "missed"
+            self.run_tests()
             self.s.edit.undo()
             self.project.restore(before)
-            yield row(symbol.kind, symbol, verdict, "")
+            yield row("A declaration renamed alone", symbol, self.breakage, "")
 
 
 def declared(nodes: Iterable[Any], path: str) -> Iterator[Declaration]:
