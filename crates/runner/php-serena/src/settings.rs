@@ -150,7 +150,6 @@ impl Settings {
             arguments.extend(sandbox::head_moved(&self.workspace.folder).map(|time| format!("--head-moved={time}")));
         }
         let checkout = self.workspace.folder.clone();
-        arguments.extend(sandbox::tracked_though_ignored(&checkout).iter().map(|path| format!("--tracked={path}")));
         let mut mounts = vec![Mount { source: checkout, target: WORKSPACE_MOUNT.into(), writable: self.is_writable() }];
         if let Some(scope) = &self.cache {
             mounts.push(Mount { source: scope.symbols(), target: CACHE_MOUNT.into(), writable: true });

@@ -10,6 +10,7 @@ mod masks;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod tracked;
 mod tree;
 pub mod watchdog;
 
@@ -23,6 +24,7 @@ use masks::Masks;
 pub use masks::{Secret, When};
 use report::Result;
 pub use sweep::{Undone, Watch};
+use tracked::Told;
 use tree::{Held, Tree};
 
 /// What the sandbox must be told of a language's tools.
@@ -39,6 +41,7 @@ pub struct Guard {
     tree: Tree,
     git: Git,
     masks: Masks,
+    tracked: Told,
     /// `None` where the whole checkout is read-only.
     watch: Option<Watch>,
     /// The host files that the container has mounts for.
@@ -58,6 +61,7 @@ impl Guard {
             tree: Tree::new(checkout, ecosystem),
             git: Git::new(checkout),
             masks: Masks::new(checkout, exposed),
+            tracked: Told::default(),
             watch: is_writable.then(Watch::default),
             read_only: Vec::new(),
             open_calls: 0,
@@ -72,6 +76,7 @@ impl Guard {
     pub fn cover(&mut self, target: &str, stand_ins: impl Fn() -> Result<PathBuf>) -> Result<Vec<Mount>> {
         self.finish()?;
         self.seen_secrets.clear();
+        self.tracked = Told::of(self.tree.root());
         let found = self.tree.survey()?;
         self.masks.cover(&found.secrets, &self.git);
         if let Some(watch) = &mut self.watch {
@@ -97,6 +102,7 @@ impl Guard {
         let found = self.tree.survey()?;
         let mut gaps = self.masks.open(&found.secrets, &self.git);
         gaps.extend(self.masks.outdated());
+        gaps.extend(self.tracked.omitted(self.tree.root()));
         if let Some(watch) = &mut self.watch {
             *watch = host_files::survey(self.tree.root(), &found.host_files, &mut self.git)?;
             let uncovered = watch.present().filter(|path| !self.read_only.iter().any(|held| held.is_at(path)));
@@ -138,6 +144,11 @@ impl Guard {
         std::mem::take(&mut self.undone)
     }
 
+    /// The container must be told of these, since it cannot ask git.
+    pub fn tracked_though_ignored(&self) -> &[String] {
+        &self.tracked.paths
+    }
+
     pub fn masked(&self) -> Vec<PathBuf> {
         self.masks.paths().map(|path| self.relative(path)).collect()
     }
@@ -163,22 +174,4 @@ pub fn head_moved(checkout: &Path) -> Option<u128> {
     let folder = git::folder_behind(&git::worktree_around(checkout)?.join(".git"));
     let times = ["HEAD", "logs/HEAD", "reftable/tables.list"].map(|name| folder.join(name).metadata()?.modified());
     Some(times.into_iter().flatten().max()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos())
-}
-
-/// The sandbox cannot ask git for these where the repository lies outside it, as a linked worktree's does.
-pub fn tracked_though_ignored(checkout: &Path) -> Vec<String> {
-    /// A command line holds no more, so past this their folders stand for them.
-    const MOST_PATHS: usize = 300;
-    if checkout.join(".git").is_dir() || git::worktree_around(checkout).is_none() {
-        return Vec::new();
-    }
-    let mut paths = git::Git::new(checkout).tracked_though_ignored(checkout);
-    let deepest = paths.iter().map(|path| path.matches('/').count()).max().unwrap_or_default();
-    for depth in (1..=deepest).rev() {
-        if paths.len() > MOST_PATHS {
-            paths = paths.iter().map(|path| path.split('/').take(depth).collect::<Vec<_>>().join("/")).collect();
-            paths.dedup();
-        }
-    }
-    paths
 }

@@ -129,8 +129,21 @@ fn a_sandbox_without_the_repository_is_told_what_is_tracked_though_ignored() {
          git worktree add -q ../linked; git worktree add -q ../large; cd ../large
          put $(seq -f 'made/%g.gen' 301); git add -f made",
     );
-    let told = |folder| tracked_though_ignored(&main.root.with_file_name(folder)).join(" ");
+    let guard_of = |folder| {
+        let mut guard = Guard::new(&main.root.with_file_name(folder), ECOSYSTEM, false, &[]);
+        main.cover(&mut guard);
+        guard
+    };
+    let told = |folder| guard_of(folder).tracked_though_ignored().join(" ");
     assert_eq!(["checkout", "linked", "checkout/app", "large"].map(told), ["", "app/a.gen", "a.gen", "app made"]);
+
+    let mut guards = ["checkout", "linked", "checkout/app"].map(guard_of);
+    let mut gaps_after = |script: &str| {
+        main.shell(&format!("for folder in . ../linked; do (cd $folder; {script}); done"));
+        guards.each_mut().map(|guard| words(guard.gaps().unwrap()))
+    };
+    assert_eq!(gaps_after("put app/c.php app/d.gen; git add .; git rm -q --cached app/a.gen"), ["", "", ""]);
+    assert_eq!(gaps_after("git add -f app/d.gen"), ["", "app/d.gen", "d.gen"]);
 }
 
 #[test]

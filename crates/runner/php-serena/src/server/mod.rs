@@ -146,11 +146,12 @@ impl Server {
     fn renew(&self, state: &mut State) -> Result<()> {
         state.container = None;
         let mounts = state.guard.cover(WORKSPACE_MOUNT, || self.stand_in_folder())?;
+        let tracked = state.guard.tracked_though_ignored();
         let image = &self.settings.image;
-        let guessed = image.guess().and_then(|(engine, name)| self.create_in(&engine, &name, &mounts).ok());
+        let guessed = image.guess().and_then(|(engine, name)| self.create_in(&engine, &name, &mounts, tracked).ok());
         state.container = Some(match guessed {
             Some(container) => container,
-            None => image.locate().and_then(|(engine, id)| self.create_in(&engine, &id, &mounts))?,
+            None => image.locate().and_then(|(engine, id)| self.create_in(&engine, &id, &mounts, tracked))?,
         });
         Ok(())
     }
@@ -167,9 +168,10 @@ impl Server {
     }
 
     /// The engine is asked for the image's interface meanwhile, which takes about as long.
-    fn create_in(&self, engine: &Engine, image: &str, mounts: &[Mount]) -> Result<Container> {
+    fn create_in(&self, engine: &Engine, image: &str, mounts: &[Mount], tracked: &[String]) -> Result<Container> {
         let mut sandbox = self.settings.sandbox(image.to_owned());
         sandbox.mounts.extend_from_slice(mounts);
+        sandbox.arguments.extend(tracked.iter().map(|path| format!("--tracked={path}")));
         sandbox.arguments.extend_from_slice(&self.extra_arguments);
         std::thread::scope(|scope| {
             let interface = scope.spawn(|| self.settings.image.check_interface(engine, image));
