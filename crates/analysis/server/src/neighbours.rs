@@ -42,17 +42,28 @@ impl Neighbours {
     }
 
     pub fn judge(&mut self, project: &Files, request: &Request, mut reply: Reply) -> Reply {
+        if !matches!(
+            reply,
+            Reply::Change(_)
+                | Reply::Deletion(_)
+                | Reply::Rename(_)
+                | Reply::ScriptDeletion(_)
+                | Reply::ScriptRename(_)
+        ) {
+            return reply;
+        }
+        self.refresh(project);
         let verdict = match (request, &mut reply) {
             (Request::ScriptRename(request), Reply::ScriptRename(rename)) => {
-                rename.answer.answer.uncertain.extend(self.scripts_outside(project, &request.symbol));
+                rename.answer.answer.uncertain.extend(self.scripts_outside(&request.symbol));
                 Ok(())
             }
             (Request::ScriptDeletion(request), Reply::ScriptDeletion(deletion)) => {
-                deletion.answer.answer.uncertain.extend(self.scripts_outside(project, &request.symbol));
+                deletion.answer.answer.uncertain.extend(self.scripts_outside(&request.symbol));
                 Ok(())
             }
             (Request::RenameName { kind, old, new, within }, Reply::Change(change)) => {
-                change.answer.uncertain.extend(self.names_outside(project, kind, old, new, within.as_deref()));
+                change.answer.uncertain.extend(self.names_outside(kind, old, new, within.as_deref()));
                 self.judge_change(project, &mut change.answer)
             }
             (_, Reply::Rename(rename)) => self.judge_change(project, &mut rename.answer.change),
@@ -71,7 +82,7 @@ impl Neighbours {
         verdict.map_or_else(Reply::Refused, |()| reply)
     }
 
-    fn judge_change(&mut self, project: &Files, change: &mut Change) -> Refusable<()> {
+    fn judge_change(&self, project: &Files, change: &mut Change) -> Refusable<()> {
         let uncertain = self.uncertain_outside(project, change.edits.iter().map(|edit| &edit.range).collect())?;
         change.uncertain.extend(uncertain);
         Ok(())
@@ -82,13 +93,16 @@ impl Neighbours {
         self.files = Some(files.refreshed().unwrap_or(files));
     }
 
+    fn is_outside(&self, path: &str) -> bool {
+        !path.starts_with(&self.prefix)
+    }
+
     fn files(&self) -> &Files {
         self.files.as_ref().expect("each judgement lists them first")
     }
 
     /// The language server knows only the project, so each script that has the name and may import from it is a doubt.
-    fn scripts_outside(&mut self, project: &Files, symbol: &ScriptSymbol) -> Vec<Uncertain> {
-        self.refresh(project);
+    fn scripts_outside(&self, symbol: &ScriptSymbol) -> Vec<Uncertain> {
         let importing = importers(self.files(), &symbol.position.file);
         let importing: HashSet<&str> = importing.iter().map(|place| place.range.file.as_str()).collect();
         let folder = format!("/{}/", paths::file_name(self.prefix.trim_end_matches('/')));
@@ -98,17 +112,9 @@ impl Neighbours {
     }
 
     /// Plans the rename for the whole checkout. If that is refused, each file that spells the name is a doubt.
-    fn names_outside(
-        &mut self,
-        project: &Files,
-        kind: &str,
-        old: &str,
-        new: &str,
-        within: Option<&str>,
-    ) -> Vec<Uncertain> {
-        self.refresh(project);
+    fn names_outside(&self, kind: &str, old: &str, new: &str, within: Option<&str>) -> Vec<Uncertain> {
         let files = self.files();
-        let outside = files.all().iter().filter(|file| !file.path.starts_with(&self.prefix));
+        let outside = files.all().iter().filter(|file| self.is_outside(&file.path));
         let spelling = outside.filter(|file| file.language().is_some() && file.contains(old));
         let mut paths: Vec<&str> = spelling.map(|file| file.path.as_str()).collect();
         if paths.is_empty() {
@@ -125,19 +131,17 @@ impl Neighbours {
     }
 
     fn doubts<'p>(&self, paths: impl Iterator<Item = &'p str>, name: &str) -> Vec<Uncertain> {
-        let outside = paths.filter(|path| !path.starts_with(&self.prefix));
+        let outside = paths.filter(|path| self.is_outside(path));
         let reason = format!("it may use `{name}` from outside the project");
         outside.map(|path| doubt_of_file(&self.seen_from_project(path), reason.clone())).collect()
     }
 
     /// A certain reference to something that is declared in the `edited` ranges is a refusal.
-    fn uncertain_outside(&mut self, project: &Files, edited: Vec<&FileRange>) -> Refusable<Vec<Uncertain>> {
-        self.refresh(project);
+    fn uncertain_outside(&self, project: &Files, edited: Vec<&FileRange>) -> Refusable<Vec<Uncertain>> {
         let files = self.files();
         let php = Model::new(files);
         let mut symfony = symfony::Models::new(&php);
-        let is_outside = |path: &str| !path.starts_with(&self.prefix);
-        let outside: Vec<_> = files.all().iter().filter(|file| is_outside(&file.path)).collect();
+        let outside: Vec<_> = files.all().iter().filter(|file| self.is_outside(&file.path)).collect();
         let mut uncertain = BTreeMap::new();
         for changed in changed_declarations(project, &edited) {
             let name = changed.file.slice(changed.declaration.name);
@@ -148,7 +152,7 @@ impl Neighbours {
                 continue;
             };
             let overrides = implementations(&php, &selector).into_iter().flat_map(|found| found.certain);
-            if let Some(range) = found.certain.into_iter().chain(overrides).find(|range| is_outside(&range.file)) {
+            if let Some(range) = found.certain.into_iter().chain(overrides).find(|range| self.is_outside(&range.file)) {
                 return Err(format!(
                     "`{}:{}` uses `{name}` from outside the project; start the session with a `--project` that holds both",
                     self.seen_from_project(&range.file),
@@ -158,7 +162,7 @@ impl Neighbours {
             // Another application of the checkout can have the same names for things of its own.
             let may_mean_ours = match changed.owner {
                 Owner::Global(kind, full_name) => {
-                    php.declarations(kind, full_name).iter().all(|one| !is_outside(&one.file().path))
+                    php.declarations(kind, full_name).iter().all(|one| !self.is_outside(&one.file().path))
                 }
                 Owner::Class(class) => {
                     let position = Position {
@@ -167,10 +171,10 @@ impl Neighbours {
                     };
                     let selector = Selector::At { position, name: short_name(class.name()).to_owned() };
                     let found = deletion(&php, &mut symfony, &selector).ok().flatten();
-                    found.is_some_and(|found| found.certain.iter().any(|range| is_outside(&range.file)))
+                    found.is_some_and(|found| found.certain.iter().any(|range| self.is_outside(&range.file)))
                 }
             };
-            for place in found.uncertain.iter().filter(|place| may_mean_ours && is_outside(&place.range.file)) {
+            for place in found.uncertain.iter().filter(|place| may_mean_ours && self.is_outside(&place.range.file)) {
                 let reason = format!("line {} may use `{name}` from outside the project", files.line_of(&place.range));
                 uncertain.entry(self.seen_from_project(&place.range.file)).or_insert(reason);
             }
