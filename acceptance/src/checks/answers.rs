@@ -88,6 +88,14 @@ pub fn runaways(context: &Context<'_>) -> Outcome {
     let mut session = context.start(&["--write", "--languages", "php", "--request-timeout", "5", "--memory", "1g"])?;
     let longest = "max(len(hit.to_display_string()) for hit in s.fs.search_for_pattern('function').matches) < 600";
     same_json("whether a bundle's line is cut", session.value(longest)?, json!(true))?;
+    context.checkout.write("marked.txt", "\u{feff}needle\r\n")?;
+    context.checkout.write("wide.txt", b"\xff\xfen\0e\0e\0d\0l\0e\0")?;
+    context.checkout.write("image.png", b"\x89\0\nneedle\n")?;
+    let found = session.value("[hit.source_file_path for hit in s.fs.search_for_pattern('^needle$').matches]")?;
+    same_json("the files with a line of text", found, json!(["marked.txt"]))?;
+    for call in ["s.fs.search_for_pattern('needle')", "s.edit.replace_in_files('needle', 'pin', 'literal')"] {
+        must_contain(call, &session.reply(call)?.to_string(), "is in UTF-16")?;
+    }
     for cell in [
         r"s.fs.search_for_pattern(r'function.*\(.*\).*\{.*\$this->missing', relative_path='a.php')",
         "import subprocess\nsubprocess.Popen('(setsid sleep 1000 &); sleep 1000; touch late', shell=True)\nwhile True: print('x' * 10_000)",

@@ -233,12 +233,12 @@ impl Files {
         self.listed.par_iter().filter(|file| !file.is_link && file.has_any(&words)).collect()
     }
 
-    /// The project's files in which one of these texts stands, in any letter case. Links are left out.
+    /// The project's files in which one of these texts stands, in any letter case. Links and binary files are left out.
     pub fn containing(&self, texts: &[String]) -> Vec<&Arc<File>> {
         let searcher = AhoCorasick::builder().ascii_case_insensitive(true).build(texts);
         // Too many texts for one automaton rule out no file.
         let has_one = |text: &str| searcher.as_ref().map_or(true, |searcher| searcher.is_match(text));
-        self.listed.par_iter().filter(|file| !file.is_link && file.text_passes(has_one)).collect()
+        self.listed.par_iter().filter(|file| !file.is_link && !file.is_binary() && file.text_passes(has_one)).collect()
     }
 
     /// The project's PHP files, parsed and in order.

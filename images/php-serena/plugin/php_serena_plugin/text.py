@@ -5,6 +5,7 @@ PHPantom takes it: that loses no byte, and both sides count the same columns.
 """
 
 import bisect
+import codecs
 import functools
 import io
 import itertools
@@ -59,6 +60,11 @@ class Document:
             self.text, self.encoding = content.decode(encoding), encoding
         except UnicodeDecodeError:
             self.text, self.encoding = content.decode("latin-1"), "latin-1"
+
+    @property
+    def is_utf16(self) -> bool:
+        """Its `text` is then no use."""
+        return self.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
     def normalised(self) -> str:
         return self.text.replace("\r\n", "\n").replace("\r", "\n")

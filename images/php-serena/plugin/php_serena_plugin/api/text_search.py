@@ -11,7 +11,7 @@ from serena.util.text_utils import LineType, MatchedConsecutiveLines, TextLine
 from .. import session
 from ..files import Stamp, stamp_of
 from ..mcp import variables
-from ..text import Document, read_bytes
+from ..text import BYTE_ORDER_MARK, Document, read_bytes
 from .literals import required_texts
 
 # A longer line is cut around its match.
@@ -66,8 +66,7 @@ def _candidates(
         return project.create_file_collection(
             place, code_files_only=code_files_only, skip_ignored_files=skip_ignored_files
         )
-    texts = required_texts(pattern)
-    paths = current.analyser.containing(texts) if texts else sorted(current.sources.stamps)
+    paths = current.analyser.containing(required_texts(pattern) or [""])
     paths = [path for path in paths if not folder or path.startswith(f"{folder}/")]
     if code_files_only:
         paths = [path for path in paths if project.language_backend.is_source_file(path, project)]
@@ -79,7 +78,9 @@ def _searchable(project: Project, path: str) -> Document:
     if os.path.getsize(absolute) > _LARGEST_FILE:
         raise OSError(f"it has more than {_LARGEST_FILE >> 20} MiB")
     document = Document(path, read_bytes(absolute), project.project_config.encoding)
-    return Document(path, document.normalised().encode(), "utf-8") if "\r" in document.text else document
+    if document.is_utf16:
+        raise OSError("it is in UTF-16")
+    return Document(path, document.normalised().removeprefix(BYTE_ORDER_MARK).encode(), "utf-8")
 
 
 def _matches(document: Document, pattern: re.Pattern[str], before: int, after: int) -> list[MatchedConsecutiveLines]:

@@ -206,6 +206,8 @@ def _get_contents(self: LocalProjectFileProxy) -> str:
     content = text.read_bytes(f"{self._project.project_root}/{path}")
     encoding = self._project.project_config.encoding
     document = text.Document(path, content, encoding)
+    if document.is_utf16:
+        session.current().remarks.note(f"`{path}` is in UTF-16, and was left out.")
     # As Latin-1, an image would be text, and `replace_in_files` would write into it.
     if document.encoding != encoding and "\0" in document.text:
         raise ValueError(f"`{path}` is not text")
