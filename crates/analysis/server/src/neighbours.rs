@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use php::{ClassRef, GlobalRef, Model};
 use refactor::references::{deletion, implementations};
 use refactor::rename;
-use refactor::scripts::{ScriptSymbol, importers, scripts_with};
+use refactor::scripts::{ScriptSymbol, occurrences};
 use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
-use syntax::paths;
 use syntax::php::{Declaration, NameKind, short_name};
 
 use crate::protocol::{Position, Reply, Request, Selector};
@@ -101,14 +100,12 @@ impl Neighbours {
         self.files.as_ref().expect("each judgement lists them first")
     }
 
-    /// The language server knows only the project, so each script that has the name and may import from it is a doubt.
+    /// The language server knows only the project, so each script that has the name and does not bind it is a doubt.
     fn scripts_outside(&self, symbol: &ScriptSymbol) -> Vec<Uncertain> {
-        let importing = importers(self.files(), &symbol.position.file);
-        let importing: HashSet<&str> = importing.iter().map(|place| place.range.file.as_str()).collect();
-        let folder = format!("/{}/", paths::file_name(self.prefix.trim_end_matches('/')));
-        let spelling = scripts_with(self.files(), symbol.bare_name()).into_iter();
-        let using = spelling.filter(|file| importing.contains(file.path.as_str()) || file.contains(&folder));
-        self.doubts(using.map(|file| file.path.as_str()), symbol.bare_name())
+        let is_member = symbol.name_path.contains('/');
+        let places = occurrences(self.files(), symbol.bare_name(), is_member, None);
+        let paths: BTreeSet<&str> = places.iter().map(|place| place.range.file.as_str()).collect();
+        self.doubts(paths.into_iter(), symbol.bare_name())
     }
 
     /// Plans the rename for the whole checkout. If that is refused, each file that spells the name is a doubt.

@@ -10,7 +10,7 @@ use source::{Change, Edit, File, FileRange, Files, Likelihood, Refusable, Uncert
 use symfony::Models;
 use syntax::script::{self, Declaration, Refusal, SyntaxError};
 
-pub use self::uncertain::{importers, scripts_with};
+pub use self::uncertain::occurrences;
 use crate::references::{self, Deletion};
 use crate::rename;
 use crate::symbol::{Declared, Extent, Position, Selector};

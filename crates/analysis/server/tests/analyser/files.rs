@@ -238,6 +238,7 @@ fn a_script_in_another_folder_that_may_import_the_symbol_is_a_doubt() {
         ("b/relative.js", "import { hi } from '../a/lib.js'; hi();"),
         ("b/aliased.js", "import { hi } from '@shop/lib'; hi();"),
         ("b/barrel.js", "import { hi } from '../a/index.js'; hi();"),
+        ("b/package.js", "import { hi } from 'shop'; hi();"),
         ("b/own.js", "function hi() {}"),
     ]);
     let symbol = json!({ "position": { "file": "lib.js", "offset": 16 }, "name": "hi", "name_path": "hi" });
@@ -247,7 +248,7 @@ fn a_script_in_another_folder_that_may_import_the_symbol_is_a_doubt() {
         ("script_deletion", json!({ "symbol": symbol, "references": [] })),
     ] {
         let reply = checkout.ask("a", &json!({ request: fields }));
-        let expected = set(["../b/aliased.js", "../b/barrel.js", "../b/relative.js"]);
+        let expected = set(["../b/aliased.js", "../b/barrel.js", "../b/package.js", "../b/relative.js"]);
         assert_eq!(texts_at(&reply[request]["uncertain"], "/range/file"), expected, "{reply}");
     }
 }
