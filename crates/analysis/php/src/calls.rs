@@ -1,16 +1,15 @@
 //! The calls in a file or in the whole project, with their receivers and arguments as values.
 
-use std::collections::HashMap;
-
 use php_ast::Span;
+use rustc_hash::FxHashMap;
 use source::{File, FileRange};
 use syntax::php::{CONSTRUCTOR, Call, CallKind, Form, TypeId};
 use syntax::value::{Node, SourceText};
 
 use crate::{ClassRef, Model};
 
-/// The project's calls by [`CallRef::name`].
-pub(crate) type CallIndex<'a> = HashMap<&'a str, Vec<CallRef<'a>>>;
+/// The project's calls by [`CallRef::name`], each with the position of its file and its offset in that.
+pub(crate) type CallIndex<'a> = FxHashMap<&'a str, Vec<((usize, u32), CallRef<'a>)>>;
 
 #[derive(Clone, Copy)]
 pub struct CallRef<'a> {
@@ -130,15 +129,17 @@ impl<'a> Model<'a> {
     /// The project's calls whose names pass the test, in the order of their places. This parses every PHP file.
     pub fn calls_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<CallRef<'a>> {
         let index = self.calls.get_or_init(|| {
-            let mut index = CallIndex::new();
-            for call in self.files.all_php().into_iter().flat_map(CallRef::all_in) {
-                index.entry(call.name()).or_default().push(call);
+            let mut index = CallIndex::default();
+            for (position, file) in self.files.all_php().into_iter().enumerate() {
+                for call in CallRef::all_in(file) {
+                    index.entry(call.name()).or_default().push(((position, call.span().start), call));
+                }
             }
             index
         });
         let named = index.iter().filter(|(name, _)| is_wanted(name));
-        let mut calls: Vec<CallRef<'a>> = named.flat_map(|(_, calls)| calls).copied().collect();
-        calls.sort_by_key(|call| (call.path(), call.span().start));
-        calls
+        let mut calls: Vec<_> = named.flat_map(|(_, calls)| calls).collect();
+        calls.sort_by_key(|(place, _)| *place);
+        calls.into_iter().map(|(_, call)| *call).collect()
     }
 }

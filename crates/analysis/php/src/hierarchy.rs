@@ -1,7 +1,6 @@
 //! The project's subtypes of a class. Only the files that could declare one are parsed.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use source::words::{Word, sorted};
 use source::{File, Origin};
 use syntax::php::{ClassKind, short_name};
@@ -36,7 +35,7 @@ impl<'a> Model<'a> {
         mut is_wanted: impl FnMut(ClassRef<'a>) -> bool,
     ) -> Vec<ClassRef<'a>> {
         let mut all = Vec::new();
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         while !generation.is_empty() {
             generation.retain(|class| seen.insert(*class) && is_wanted(*class));
             self.find_children(&generation);

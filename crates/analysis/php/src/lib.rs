@@ -8,13 +8,13 @@ mod lineage;
 mod types;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 pub use calls::CallRef;
 pub use lineage::Lineage;
 use php_ast::{Span, Visibility};
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::words::Word;
 use source::{File, Origin};
 use source::{FileRange, Files};
@@ -238,16 +238,16 @@ impl<'a> MemberRef<'a> {
     }
 }
 
-type Cache<K, V> = RefCell<HashMap<K, V>>;
+type Cache<K, V> = RefCell<FxHashMap<K, V>>;
 
 pub struct Model<'a> {
     pub files: &'a Files,
-    globals: Cache<(NameKind, String), Rc<[GlobalRef<'a>]>>,
+    globals: Cache<NameKind, FxHashMap<String, Rc<[GlobalRef<'a>]>>>,
     lineages: Cache<ClassRef<'a>, Rc<Lineage<'a>>>,
     calls: OnceCell<calls::CallIndex<'a>>,
     children: Cache<ClassRef<'a>, Vec<ClassRef<'a>>>,
     /// The searches that have filled `children`.
-    searched_parents: RefCell<HashSet<hierarchy::ParentName>>,
+    searched_parents: RefCell<FxHashSet<hierarchy::ParentName>>,
     types: Solver<'a, types::Subject<'a>>,
     providers: Vec<Box<dyn TypeProvider>>,
 }
@@ -272,8 +272,7 @@ impl<'a> Model<'a> {
 
     /// Every declaration of a full name: PHP's own, or else the project's, or else a dependency's.
     pub fn declarations(&self, kind: NameKind, full_name: &str) -> Rc<[GlobalRef<'a>]> {
-        let key = (kind, full_name.to_owned());
-        if let Some(known) = self.globals.borrow().get(&key) {
+        if let Some(known) = self.globals.borrow().get(&kind).and_then(|of_kind| of_kind.get(full_name)) {
             return Rc::clone(known);
         }
         let among = |files: &mut dyn Iterator<Item = &'a File>| -> Vec<GlobalRef<'a>> {
@@ -297,7 +296,7 @@ impl<'a> Model<'a> {
             found = among(&mut files.always_loaded());
         }
         let found: Rc<[GlobalRef<'a>]> = found.into();
-        self.globals.borrow_mut().insert(key, Rc::clone(&found));
+        self.globals.borrow_mut().entry(kind).or_default().insert(full_name.to_owned(), Rc::clone(&found));
         found
     }
 
@@ -305,6 +304,9 @@ impl<'a> Model<'a> {
     /// each file means the nearer one.
     pub fn nearest(&self, kind: NameKind, full_name: &str, from: &File) -> Vec<GlobalRef<'a>> {
         let all = self.declarations(kind, full_name);
+        if all.len() < 2 {
+            return all.to_vec();
+        }
         let nearness = |global: &GlobalRef<'a>| {
             let parts = global.file().path.split('/').zip(from.path.split('/'));
             parts.take_while(|(left, right)| left == right).count()

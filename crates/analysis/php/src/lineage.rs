@@ -1,9 +1,9 @@
 //! A class with its supertypes, and the members that it has through them.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use php_ast::Visibility;
+use rustc_hash::FxHashSet;
 use syntax::php::{ClassKind, MemberForm, MemberKind, NameKind, TraitRule};
 
 use crate::{ClassRef, MemberRef, Model};
@@ -26,8 +26,8 @@ pub struct Lineage<'a> {
 #[derive(Default)]
 pub(crate) struct Ascent<'a> {
     path: Vec<ClassRef<'a>>,
-    on_path: HashSet<ClassRef<'a>>,
-    in_cycle: HashSet<ClassRef<'a>>,
+    on_path: FxHashSet<ClassRef<'a>>,
+    in_cycle: FxHashSet<ClassRef<'a>>,
 }
 
 /// What one of a class's lists of supertypes leads to.
@@ -76,14 +76,14 @@ impl<'a> Model<'a> {
         ascent.path.pop();
         ascent.on_path.remove(&class);
 
-        let mut seen = HashSet::from([class]);
+        let mut seen = FxHashSet::from_iter([class]);
         let mut classes = vec![class];
         classes.extend(traits.code().filter(|other| seen.insert(*other)));
         let own_count = classes.len();
         classes.extend(parent.code().filter(|other| seen.insert(*other)));
         let code_count = classes.len();
         classes.extend(interfaces.classes().chain(parent.classes()).filter(|other| seen.insert(*other)));
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let missing = [&traits, &parent, &interfaces].into_iter().flat_map(Supertypes::all_missing);
         let missing = missing.filter(|name| seen.insert(*name)).collect();
         let lacks_code = traits.lacks_code() || parent.lacks_code();
@@ -182,7 +182,7 @@ impl<'a> Lineage<'a> {
     /// Each method and property that is not overridden.
     pub fn members(&self) -> impl Iterator<Item = MemberRef<'a>> {
         let declared = self.classes.iter().flat_map(|class| class.methods_and_properties());
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         declared.filter(move |member| !self.excludes(*member) && seen.insert(member.spelled().to_ascii_lowercase()))
     }
 

@@ -9,6 +9,7 @@ mod session;
 
 use std::io::{Error, Result};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use neighbours::Neighbours;
@@ -37,8 +38,7 @@ impl Analyser {
         let files = Files::open(project, builtins)?;
         let (requests, incoming) = mpsc::channel();
         let (outgoing, replies) = mpsc::channel();
-        let session = Session::new(incoming, outgoing, neighbours);
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || session.run(files))?;
+        Session::new(incoming, outgoing, neighbours).start(Arc::new(files), None)?;
         Ok(Self { requests, replies })
     }
 

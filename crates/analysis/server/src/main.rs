@@ -6,6 +6,10 @@ use std::process::ExitCode;
 
 use php_serena_analyser::{Analyser, Project, builtins_from_php};
 
+/// The facts are millions of small objects, which this allocator keeps close together and on large pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXIT_USAGE: u8 = 2;
 
 fn main() -> ExitCode {

@@ -1,9 +1,11 @@
 //! A series of requests, which share their models for as long as no file changes.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 
 use source::Files;
+use syntax::STACK_BYTES;
 
 use crate::answer::answer;
 use crate::listing::Told;
@@ -30,15 +32,23 @@ impl Session {
         Self { requests, replies, told: Told::default(), neighbours }
     }
 
-    pub fn run(mut self, mut on_disk: Files) {
-        let mut stand_ins = None;
-        while let Some(end) = self.serve(&on_disk, stand_ins.as_ref().unwrap_or(&on_disk)) {
-            match end {
-                End::Changed(files) => (on_disk, stand_ins) = (files, None),
-                End::StandIns(files) => stand_ins = files,
-                End::Panic => {}
-            }
-        }
+    /// Each set of models has a thread, which frees it while the next one already answers.
+    pub fn start(self, on_disk: Arc<Files>, stand_ins: Option<Arc<Files>>) -> std::io::Result<()> {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || self.run(on_disk, stand_ins))?;
+        Ok(())
+    }
+
+    fn run(mut self, on_disk: Arc<Files>, stand_ins: Option<Arc<Files>>) {
+        let php = symfony::php_model(stand_ins.as_ref().unwrap_or(&on_disk));
+        let mut symfony = symfony::Models::new(&php);
+        let (next_on_disk, next_stand_ins) = match self.serve(&on_disk, &php, &mut symfony) {
+            Some(End::Changed(files)) => (Arc::new(files), None),
+            Some(End::StandIns(files)) => (on_disk.clone(), files.map(Arc::new)),
+            Some(End::Panic) => (on_disk.clone(), stand_ins.clone()),
+            None => return,
+        };
+        // Without a thread the session ends, which its client is told.
+        _ = self.start(next_on_disk, next_stand_ins);
     }
 
     fn answer<'a>(&mut self, php: &php::Model<'a>, symfony: &mut symfony::Models<'a>, request: &Request) -> Reply {
@@ -49,10 +59,8 @@ impl Session {
         }
     }
 
-    /// Answers from `files` until those no longer hold. Gives `None` once the client has gone.
-    fn serve(&mut self, on_disk: &Files, files: &Files) -> Option<End> {
-        let php = symfony::php_model(files);
-        let mut symfony = symfony::Models::new(&php);
+    /// Answers from the models until their files no longer hold. Gives `None` once the client has gone.
+    fn serve<'a>(&mut self, on_disk: &Files, php: &php::Model<'a>, symfony: &mut symfony::Models<'a>) -> Option<End> {
         loop {
             let (reply, end) = match self.requests.recv().ok()? {
                 Request::Refresh => {
@@ -64,7 +72,7 @@ impl Session {
                     let files = (!texts.is_empty()).then(|| on_disk.with_texts(&texts));
                     (Reply::Done, Some(End::StandIns(files)))
                 }
-                request => match catch_unwind(AssertUnwindSafe(|| self.answer(&php, &mut symfony, &request))) {
+                request => match catch_unwind(AssertUnwindSafe(|| self.answer(php, symfony, &request))) {
                     Ok(reply) => (reply, None),
                     Err(_) => {
                         let reason = "the analyser failed on this question; stderr has the cause";

@@ -1,7 +1,9 @@
 //! One file as it was at one time. It is read and parsed when that is first needed.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use php_ast::Span;
@@ -41,6 +43,8 @@ pub struct File {
     lines: OnceLock<LineIndex>,
     php: OnceLock<php::Facts>,
     facts: OnceLock<Facts>,
+    /// A question has asked for the facts, which can also be there by [`parse_ahead`].
+    is_needed: AtomicBool,
     message_spans: OnceLock<BTreeMap<String, Span>>,
 }
 
@@ -67,6 +71,7 @@ impl File {
             lines: OnceLock::new(),
             php: OnceLock::new(),
             facts: OnceLock::new(),
+            is_needed: AtomicBool::new(false),
             message_spans: OnceLock::new(),
         }
     }
@@ -171,7 +176,16 @@ impl File {
         })
     }
 
+    pub(crate) fn has_php_facts(&self) -> bool {
+        self.php.get().is_some()
+    }
+
     pub fn facts(&self) -> &Facts {
+        self.is_needed.store(true, Ordering::Relaxed);
+        self.parsed()
+    }
+
+    fn parsed(&self) -> &Facts {
         self.facts.get_or_init(|| match &self.content().why_not_parsed {
             Some(reason) => Facts::unreadable(Fault::new(1, reason)),
             None if self.language == Some(Language::Php) => Facts::of_php(self.php(), self.text()),
@@ -181,7 +195,7 @@ impl File {
 
     /// A file that nothing has needed yet has none.
     pub(crate) fn known_fault(&self) -> Option<&Fault> {
-        self.facts.get()?.fault.as_ref()
+        self.facts.get().filter(|_| self.is_needed.load(Ordering::Relaxed))?.fault.as_ref()
     }
 
     /// Whether it is in a language whose calls and attributes can name things.
@@ -207,8 +221,19 @@ impl File {
 
     /// `names` is sorted. The answer needs no parse, and is never wrongly no.
     pub fn could_name_supertype(&self, names: &[Word]) -> bool {
-        let read = || possible_supertypes(&content::searchable(self.bytes().unwrap_or_default()));
+        let read = || match self.php.get() {
+            Some(facts) => {
+                let supertypes = facts.classes.iter().flat_map(|class| class.supertypes());
+                supertypes.map(|name| Word::of(php::short_name(name))).collect()
+            }
+            None => possible_supertypes(&content::searchable(self.bytes().unwrap_or_default())),
+        };
         self.possible_supertypes.get_or_init(read).iter().any(|word| names.binary_search(word).is_ok())
+    }
+
+    /// It is `None` if the file cannot be read.
+    pub(crate) fn words(&self) -> Option<&[Word]> {
+        self.index().words.as_ref().map(|words| &*words.all)
     }
 
     /// Every name that the file could declare a class or function of.
@@ -252,6 +277,13 @@ impl File {
 
 /// Parses these side by side.
 pub fn parse_all<'a>(files: impl IntoIterator<Item = &'a Arc<File>>) {
-    let pending: Vec<_> = files.into_iter().filter(|file| file.facts.get().is_none()).collect();
+    let pending: Vec<_> = files.into_iter().filter(|file| !file.is_needed.load(Ordering::Relaxed)).collect();
     pending.par_iter().for_each(|file| _ = file.facts());
+}
+
+/// One other thread parses these in their order while the caller goes on. No answer depends on how far it has come.
+pub fn parse_ahead<'a>(files: impl IntoIterator<Item = &'a Arc<File>>) {
+    let pending: Vec<_> = files.into_iter().filter(|file| file.facts.get().is_none()).cloned().collect();
+    // A panic would end the process here. The question that needs the file will meet it again.
+    rayon::spawn(move || pending.iter().for_each(|file| _ = catch_unwind(AssertUnwindSafe(|| file.parsed()))));
 }

@@ -1,11 +1,12 @@
 //! The project's files at one time, by their paths and by the words that they hold.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use syntax::{Fault, paths};
 
 use crate::FileRange;
@@ -22,11 +23,20 @@ pub struct Files {
     pub layout: Arc<Layout>,
     pub builtins: Arc<File>,
     outside: Arc<Outside>,
-    by_path: HashMap<String, usize>,
+    by_path: FxHashMap<String, usize>,
     /// The PHP files by their [`File::declared_words`].
-    declaring: OnceLock<HashMap<Word, Vec<usize>>>,
+    declaring: OnceLock<FxHashMap<Word, Vec<usize>>>,
+    php_by_word: OnceLock<ByWord>,
     /// The PHP files by their names without the ending, which is where PSR-4 puts a class.
-    php_by_stem: OnceLock<HashMap<String, Vec<Arc<File>>>>,
+    php_by_stem: OnceLock<FxHashMap<String, Vec<Arc<File>>>>,
+}
+
+/// Positions in [`Files::all`]. With these a search costs as much as it finds, however large the project is.
+#[derive(Default)]
+struct ByWord {
+    holding: FxHashMap<Word, Vec<u32>>,
+    /// These may hold any word.
+    unreadable: Vec<u32>,
 }
 
 /// What is not the project's outlasts an edit of the project.
@@ -59,8 +69,8 @@ impl Files {
     ) -> Self {
         listed.par_sort_unstable_by(|left, right| left.path.cmp(&right.path));
         let by_path = listed.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect();
-        let (declaring, php_by_stem) = Default::default();
-        Self { project, listed, layout, builtins, outside, by_path, declaring, php_by_stem }
+        let (declaring, php_by_word, php_by_stem) = Default::default();
+        Self { project, listed, layout, builtins, outside, by_path, declaring, php_by_word, php_by_stem }
     }
 
     /// Gives `None` if everything that was asked of these files would get the same answer again.
@@ -168,7 +178,7 @@ impl Files {
 
     pub fn php_named(&self, stem: &str) -> &[Arc<File>] {
         let by_stem = self.php_by_stem.get_or_init(|| {
-            let mut by_stem: HashMap<String, Vec<Arc<File>>> = HashMap::new();
+            let mut by_stem: FxHashMap<String, Vec<Arc<File>>> = FxHashMap::default();
             for file in &self.listed {
                 if let Some(stem) = paths::file_name(&file.path).strip_suffix(".php") {
                     by_stem.entry(stem.to_owned()).or_default().push(Arc::clone(file));
@@ -211,13 +221,12 @@ impl Files {
         indexes.map(|index| self.listed[*index].as_ref())
     }
 
-    fn declaring_by_word(&self) -> &HashMap<Word, Vec<usize>> {
+    fn declaring_by_word(&self) -> &FxHashMap<Word, Vec<usize>> {
         if self.declaring.get().is_none() {
-            // This stands outside the cell, since a waiting thread takes up other work, which could come back here.
-            self.listed.par_iter().filter(|file| is_own_php(file)).for_each(|file| _ = file.declared_words());
+            self.read_php_words();
         }
         self.declaring.get_or_init(|| {
-            let mut declaring: HashMap<Word, Vec<usize>> = HashMap::new();
+            let mut declaring: FxHashMap<Word, Vec<usize>> = FxHashMap::default();
             for (index, file) in self.listed.iter().enumerate().filter(|(_, file)| is_own_php(file)) {
                 for word in file.declared_words() {
                     declaring.entry(*word).or_default().push(index);
@@ -227,10 +236,42 @@ impl Files {
         })
     }
 
+    fn php_by_word(&self) -> &ByWord {
+        if self.php_by_word.get().is_none() {
+            self.read_php_words();
+        }
+        self.php_by_word.get_or_init(|| {
+            let mut by_word = ByWord::default();
+            for (position, file) in (0..).zip(&self.listed).filter(|(_, file)| is_own_php(file)) {
+                match file.words() {
+                    Some(words) => {
+                        words.iter().for_each(|word| by_word.holding.entry(*word).or_default().push(position))
+                    }
+                    None => by_word.unreadable.push(position),
+                }
+            }
+            by_word
+        })
+    }
+
+    /// No cell may be filled by this, since a waiting thread takes up other work, which could come back to that cell.
+    fn read_php_words(&self) {
+        self.listed.par_iter().filter(|file| is_own_php(file)).for_each(|file| _ = file.words());
+    }
+
     /// The project's files of any ending that hold one of these words, in order. Links are left out.
     pub fn holding(&self, words: impl IntoIterator<Item = Word>) -> Vec<&Arc<File>> {
+        self.holding_where(words, |_| true)
+    }
+
+    /// Like [`Self::holding`], but only those that `is_wanted` keeps are read.
+    pub fn holding_where(
+        &self,
+        words: impl IntoIterator<Item = Word>,
+        is_wanted: impl Fn(&File) -> bool + Sync,
+    ) -> Vec<&Arc<File>> {
         let words = sorted(words);
-        self.listed.par_iter().filter(|file| !file.is_link && file.has_any(&words)).collect()
+        self.listed.par_iter().filter(|file| !file.is_link && is_wanted(file) && file.has_any(&words)).collect()
     }
 
     /// The project's files in which one of these texts stands, in any letter case. Links are left out.
@@ -244,7 +285,7 @@ impl Files {
     /// The project's PHP files, parsed and in order.
     pub fn all_php(&self) -> Vec<&File> {
         let php: Vec<&File> = self.listed.iter().map(Arc::as_ref).filter(|file| is_own_php(file)).collect();
-        php.par_iter().for_each(|file| _ = file.php());
+        parse_php_where(&php, |_| true);
         php
     }
 
@@ -259,13 +300,22 @@ impl Files {
         words: impl IntoIterator<Item = Word>,
         is_wanted: impl Fn(&File) -> bool + Sync,
     ) -> Vec<&File> {
-        let words = sorted(words);
-        let php = self.listed.iter().map(Arc::as_ref).filter(|file| is_own_php(file));
-        let holding: Vec<&File> = php.filter(|file| file.has_any(&words)).collect();
-        let found: Vec<&File> = holding.into_par_iter().filter(|file| is_wanted(file)).collect();
-        found.par_iter().for_each(|file| _ = file.php());
+        let ByWord { holding, unreadable } = self.php_by_word();
+        let with_a_word = sorted(words).into_iter().filter_map(|word| holding.get(&word)).flatten();
+        let mut positions: Vec<u32> = with_a_word.chain(unreadable).copied().collect();
+        positions.sort();
+        positions.dedup();
+        let mut found: Vec<&File> = positions.iter().map(|position| &*self.listed[*position as usize]).collect();
+        parse_php_where(&found, &is_wanted);
+        found.retain(|file| is_wanted(file));
         found
     }
+}
+
+/// Waking the other threads costs more than most searches, so they get only what is yet to be parsed.
+fn parse_php_where(files: &[&File], is_wanted: impl Fn(&File) -> bool + Sync) {
+    let pending: Vec<_> = files.iter().filter(|file| !file.has_php_facts()).collect();
+    pending.par_iter().filter(|file| is_wanted(file)).for_each(|file| _ = file.php());
 }
 
 fn is_own_php(file: &File) -> bool {

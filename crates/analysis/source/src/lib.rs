@@ -16,7 +16,7 @@ pub mod words;
 
 pub use change::{Change, Edit, FileRange, Likelihood, RangeSet, Refusable, Uncertain};
 pub use dependencies::{Manifest, builtins_from_php};
-pub use file::{File, Origin, parse_all};
+pub use file::{File, Origin, parse_ahead, parse_all};
 pub use files::Files;
 pub use stamp::Stamp;
 pub use walk::{Layout, Project};

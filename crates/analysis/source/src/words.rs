@@ -43,7 +43,7 @@ const RECENT_WORDS: usize = 512;
 #[derive(Debug, Default)]
 pub struct Words {
     /// Sorted.
-    all: Box<[Word]>,
+    pub all: Box<[Word]>,
     /// Every name that the file could declare a class or function of.
     pub declared: Box<[Word]>,
 }

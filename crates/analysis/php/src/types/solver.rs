@@ -4,8 +4,10 @@
 //! have read it are inferred again. So the work grows with the dependencies, and not with the paths through them.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Type;
 
@@ -18,12 +20,12 @@ pub struct Solver<'a, K> {
 }
 
 struct State<'a, K> {
-    types: HashMap<K, Type<'a>>,
+    types: FxHashMap<K, Type<'a>>,
     /// These have been inferred since the outermost question began, and can still change.
-    unsettled: HashMap<K, Unsettled<K>>,
+    unsettled: FxHashMap<K, Unsettled<K>>,
     active: Vec<K>,
     outdated: VecDeque<K>,
-    is_outdated: HashSet<K>,
+    is_outdated: FxHashSet<K>,
 }
 
 struct Unsettled<K> {
@@ -34,11 +36,11 @@ struct Unsettled<K> {
 impl<K> Default for Solver<'_, K> {
     fn default() -> Self {
         let state = State {
-            types: HashMap::new(),
-            unsettled: HashMap::new(),
+            types: FxHashMap::default(),
+            unsettled: FxHashMap::default(),
             active: Vec::new(),
             outdated: VecDeque::new(),
-            is_outdated: HashSet::new(),
+            is_outdated: FxHashSet::default(),
         };
         Self { state: RefCell::new(state) }
     }
@@ -58,7 +60,7 @@ impl<'a, K: Copy + Eq + Hash> Solver<'a, K> {
                 while let Some(outdated) = self.next_outdated() {
                     self.update(outdated, infer);
                 }
-                self.state.borrow_mut().unsettled = HashMap::new();
+                self.state.borrow_mut().unsettled = FxHashMap::default();
             }
         }
         self.state.borrow_mut().read(key)

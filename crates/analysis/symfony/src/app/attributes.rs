@@ -1,12 +1,12 @@
 //! The framework's attributes, and those that extend them.
 
-use php::{ClassRef, MemberRef};
+use php::ClassRef;
 use syntax::Span;
 use syntax::php::{Attribute, short_name};
 use syntax::value::{Item, Node, Value};
 
-use super::App;
 use super::target::{CONSTRUCTOR, NameKind};
+use super::{App, Attributed};
 
 pub const ORM_NAMESPACE: &str = "Doctrine\\ORM\\Mapping\\";
 
@@ -40,28 +40,14 @@ impl KnownAttribute for Attribute {
     }
 }
 
-/// An attribute in the application's own code.
-pub struct Attributed<'a> {
-    pub class: ClassRef<'a>,
-    /// The method or property that has the attribute, or whose parameter has it.
-    pub member: Option<MemberRef<'a>>,
-    pub attribute: &'a Attribute,
-}
-
 impl App<'_> {
     pub fn attributes(&self) -> impl Iterator<Item = Attributed<'_>> {
-        self.own_classes().flat_map(|class| {
-            let on_class =
-                class.attributes().iter().map(move |attribute| Attributed { class, member: None, attribute });
-            // A promoted property has the attributes of its parameter.
-            let members =
-                class.methods_and_properties().filter(|member| member.get().form != syntax::php::MemberForm::Promoted);
-            on_class.chain(members.flat_map(move |member| {
-                let on_parameters = member.parameters().iter().flat_map(|parameter| &parameter.attributes);
-                let attributes = member.attributes().iter().chain(on_parameters);
-                attributes.map(move |attribute| Attributed { class, member: Some(member), attribute })
-            }))
-        })
+        self.code.attributes().iter().copied()
+    }
+
+    /// The own classes that have an attribute, on themselves or on a member.
+    pub fn attributed_classes(&self) -> impl Iterator<Item = ClassRef<'_>> {
+        self.code.attributes().chunk_by(|one, next| one.class == next.class).map(|of_class| of_class[0].class)
     }
 
     /// Each class with the evaluated arguments of each of the framework's attributes of this name that is in it.

@@ -1,9 +1,9 @@
 //! The classes that an application means by the names in its configuration and templates.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use php::{ClassRef, GlobalRef, Lineage, MemberRef};
+use rustc_hash::FxHashSet;
 use syntax::paths;
 use syntax::php::{NameKind, short_name};
 
@@ -39,7 +39,7 @@ impl<'a> App<'a> {
 
     /// The named classes of [`Self::own_files`].
     pub fn own_classes(&self) -> impl Iterator<Item = ClassRef<'a>> {
-        self.files_in(syntax::Language::Php).flat_map(|file| ClassRef::named_in(file))
+        self.code.classes().iter().copied()
     }
 
     /// It is empty if no file declares the class.
@@ -54,29 +54,16 @@ impl<'a> App<'a> {
 
     /// The application's classes that extend, implement or use a class. Those of its tests are left out.
     pub fn descendants(&self, name: &str) -> Vec<&'a str> {
-        let children = self.children.get_or_init(|| self.children_by_parent());
-        let mut seen = HashSet::from([name]);
+        let mut seen = FxHashSet::from_iter([name]);
         let mut family = vec![name];
         let mut descendants = Vec::new();
         while let Some(parent) = family.pop() {
-            let of_parent = children.get(&parent.trim_start_matches('\\').to_ascii_lowercase()).into_iter().flatten();
-            for child in of_parent.filter(|child| seen.insert(child)) {
+            for child in self.code.children(parent).iter().filter(|child| seen.insert(child)) {
                 family.push(child);
                 descendants.push(*child);
             }
         }
         descendants
-    }
-
-    /// Every class is parsed here, so one index is cheaper than the core's search for each parent. Its keys are in lower case.
-    fn children_by_parent(&self) -> HashMap<String, Vec<&'a str>> {
-        let mut children: HashMap<String, Vec<&str>> = HashMap::new();
-        for class in self.own_classes().filter(|class| !self.is_in_tests(class.path())) {
-            for parent in class.supertypes() {
-                children.entry(parent.to_ascii_lowercase()).or_default().push(class.name());
-            }
-        }
-        children
     }
 
     pub fn find_method(&self, class: &str, name: &str) -> MethodLookup<'a> {

@@ -1,6 +1,7 @@
 //! Where the conventions record links, and what they cannot follow.
 
 use std::cell::Ref;
+use std::rc::Rc;
 
 use source::FileRange;
 use syntax::value::{Derivation, Node, Text, Value};
@@ -12,7 +13,7 @@ use super::target::{NameKind, Target};
 impl App<'_> {
     pub fn link(&self, target: Target, kind: LinkKind, place: FileRange, strength: Strength) {
         let place = target.spelled().map_or_else(|| place.clone(), |name| place.narrowed_to(name));
-        self.links.borrow_mut().push(Link { place, target, strength, kind });
+        self.links.borrow_mut().push(Rc::new(Link { place, target, strength, kind }));
     }
 
     /// Each text that `node` can be, with its place. What is computed is noted as unresolved.
@@ -57,7 +58,7 @@ impl App<'_> {
         self.unresolved.borrow_mut().push(Unresolved { place, kind, reason, defines, known_part });
     }
 
-    pub fn take_links(&self) -> Vec<Link> {
+    pub fn take_links(&self) -> Vec<Rc<Link>> {
         self.links.take()
     }
 

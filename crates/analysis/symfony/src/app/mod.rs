@@ -4,6 +4,7 @@ mod attributes;
 mod bundles;
 mod calls;
 mod classes;
+mod code;
 mod composer;
 mod config;
 mod configurators;
@@ -21,14 +22,15 @@ mod resources;
 mod target;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use attributes::{Attributed, KnownAttribute, ORM_NAMESPACE};
+pub use attributes::{KnownAttribute, ORM_NAMESPACE};
 use bundles::Bundle;
 pub use calls::Fit;
 pub use classes::MethodLookup;
+pub use code::{Attributed, OwnCode};
 use composer::Psr4Folder;
 pub use config::Section;
 pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
@@ -49,7 +51,7 @@ pub use target::{
     Target, declared_callable, declared_name,
 };
 
-const TEST_FOLDERS: [&str; 3] = ["spec", "Tests", "tests"];
+const TEST_FOLDERS: [&[u8]; 3] = [b"spec", b"Tests", b"tests"];
 const BUNDLES_FILE: &str = "config/bundles.php";
 
 pub struct App<'a> {
@@ -60,7 +62,7 @@ pub struct App<'a> {
     /// False for the files outside every application, whose links cannot be judged.
     pub is_application: bool,
     /// Sorted by path. Those of an application further down are not among them.
-    pub own_files: Vec<&'a Arc<File>>,
+    pub own_files: Rc<[&'a Arc<File>]>,
     /// In the order that Symfony loads them.
     pub sections: Vec<Rc<Section>>,
     pub parameters: BTreeMap<String, Parameter>,
@@ -70,11 +72,11 @@ pub struct App<'a> {
     own_folders: OnceCell<Vec<Psr4Folder>>,
     framework_version: OnceCell<Option<(u32, u32)>>,
     bundles: OnceCell<Vec<Bundle<'a>>>,
-    links: RefCell<Vec<Link>>,
+    links: RefCell<Vec<Rc<Link>>>,
     unresolved: RefCell<Vec<Unresolved>>,
     /// The positions in `sections`, by each key at their top level.
     sections_by_key: HashMap<String, Vec<usize>>,
-    children: OnceCell<HashMap<String, Vec<&'a str>>>,
+    code: Rc<OwnCode<'a>>,
     shared: SharedWork,
     /// The inputs of each piece of work that [`Self::once`] is recording, the outermost first.
     recordings: RefCell<Vec<Vec<Input>>>,
@@ -82,24 +84,22 @@ pub struct App<'a> {
 
 /// `root` is the folder of the file's application.
 pub fn is_in_tests(root: &str, file: &str) -> bool {
-    let in_application = file.strip_prefix(&paths::prefix(root)).unwrap_or(file);
+    let in_application = file.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')).unwrap_or(file);
     let is_part_of_application = in_application.starts_with("templates/") || in_application.starts_with("config/");
-    !is_part_of_application && in_application.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+    let mut folders = in_application.as_bytes().split(|byte| *byte == b'/');
+    !is_part_of_application && folders.any(|folder| TEST_FOLDERS.contains(&folder))
 }
 
 impl<'a> App<'a> {
-    pub fn open(php: &'a php::Model<'a>, roots: &BTreeSet<String>, root: &str, env: &str, shared: SharedWork) -> Self {
-        let files = php.files;
-        let deeper_roots = roots.iter().filter(|other| other.len() > root.len());
-        let foreign_prefixes: Vec<String> = deeper_roots.map(|other| paths::prefix(other)).collect();
-        let is_own = |file: &&Arc<File>| !foreign_prefixes.iter().any(|prefix| file.path.starts_with(prefix));
+    pub fn open(php: &'a php::Model<'a>, code: Rc<OwnCode<'a>>, env: &str, shared: SharedWork) -> Self {
         let mut app = Self {
-            files,
+            files: php.files,
             php,
-            root: root.to_owned(),
+            root: code.root.clone(),
             env: env.to_owned(),
-            is_application: foreign_prefixes.is_empty() || !root.is_empty() || files.get(BUNDLES_FILE).is_some(),
-            own_files: files.under(&paths::prefix(root)).filter(is_own).collect(),
+            is_application: code.is_application,
+            own_files: Rc::clone(&code.files),
+            code,
             sections: Vec::new(),
             parameters: BTreeMap::new(),
             missing_imports: Vec::new(),
@@ -110,11 +110,9 @@ impl<'a> App<'a> {
             links: RefCell::default(),
             unresolved: RefCell::default(),
             sections_by_key: HashMap::new(),
-            children: OnceCell::new(),
             shared,
             recordings: RefCell::default(),
         };
-        source::parse_all(app.own_files.iter().copied().filter(|file| file.may_have_links()));
         app.load_configuration();
         app
     }
@@ -129,12 +127,12 @@ impl<'a> App<'a> {
     }
 
     pub fn files_in(&self, language: Language) -> impl Iterator<Item = &'a Arc<File>> {
-        self.own_files.iter().copied().filter(move |file| file.language() == Some(language))
+        self.code.files_in(language).iter().copied()
     }
 
     /// Whether it is one of [`Self::own_files`].
     pub fn has_file(&self, file: &File) -> bool {
-        self.own_files.binary_search_by_key(&&file.path, |own| &own.path).is_ok()
+        self.code.has(file)
     }
 
     /// Each call in a template, with that template's path.

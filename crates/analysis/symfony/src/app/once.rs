@@ -2,9 +2,9 @@
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use syntax::value::Text;
 
 use super::App;
@@ -12,7 +12,7 @@ use super::link::{Link, Unresolved};
 
 /// The work that one environment of an application has done for the others, by its type and its key.
 #[derive(Default, Clone)]
-pub struct SharedWork(Rc<RefCell<HashMap<WorkId, Rc<dyn Any>>>>);
+pub struct SharedWork(Rc<RefCell<FxHashMap<WorkId, Rc<dyn Any>>>>);
 
 type WorkId = (TypeId, String);
 
@@ -26,7 +26,7 @@ pub(super) enum Input {
 struct Recording<T> {
     value: Rc<T>,
     inputs: Vec<Input>,
-    links: Vec<Link>,
+    links: Vec<Rc<Link>>,
     unresolved: Vec<Unresolved>,
 }
 

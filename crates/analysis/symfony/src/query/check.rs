@@ -1,12 +1,14 @@
 //! The links that lead nowhere, in every environment in which they are.
 
-use std::collections::HashMap;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use crate::app::{Link, NameKind, Strength};
 use crate::conventions;
 use crate::conventions::shared::{DEFAULT_ENV, Found, Mistake, Model, Rule, Verdict};
 
-type Rules = HashMap<NameKind, Rule>;
+type Rules = FxHashMap<NameKind, Rule>;
 
 /// The broken links of one application, and the places that cannot be judged.
 pub fn check(models: &[Model<'_>]) -> Found {
@@ -15,13 +17,13 @@ pub fn check(models: &[Model<'_>]) -> Found {
     let links_to_check: Vec<Vec<Link>> = models.iter().map(links_to_check).collect();
     let mut judged = Vec::new();
     for (model, further_links) in models.iter().zip(&links_to_check) {
-        let links = model.links.iter().chain(further_links);
+        let links = model.links.iter().map(Rc::as_ref).chain(further_links);
         judged.extend(links.filter(|link| is_judged(model, link, &rules)).map(|link| (link, model)));
     }
     judged.sort_by_key(|(link, _)| *link);
 
     let mut mistakes = Vec::new();
-    let mut first_unknown = HashMap::new();
+    let mut first_unknown = FxHashMap::default();
     for in_each_env in judged.chunk_by(|(one, _), (other, _)| one == other) {
         let (Link { place, target, .. }, _) = in_each_env[0];
         let rule = &rules[&target.kind()];

@@ -100,10 +100,10 @@ impl Blocks {
             blocks.add_template(model, file);
         }
         blocks.add_php(model);
-        for link in model.links.iter().filter(|link| link.strength == Strength::Required) {
+        for link in model.links_to(TEMPLATE).filter(|link| link.strength == Strength::Required) {
             let is_theme = matches!(link.kind, FORM_THEME | CONFIGURATION);
-            if let Some(name) = link.target.name_if(TEMPLATE)
-                && (is_theme || DISPLAYS.contains(&link.kind))
+            let name = link.target.name();
+            if (is_theme || DISPLAYS.contains(&link.kind))
                 && let Some(scope) = model.templates.file_of(&model.app, name).and_then(|file| blocks.of_file(&file))
             {
                 if is_theme { &mut blocks.themes } else { &mut blocks.displayed }.insert(scope);

@@ -4,10 +4,9 @@ mod listing;
 mod members;
 mod rename;
 
-use std::collections::HashSet;
-
 use php::ClassRef;
 pub use rename::finds_template_by_name;
+use rustc_hash::FxHashSet;
 use source::{Change, FileRange, Refusable};
 use syntax::php::short_name;
 use syntax::value::{NULL, Node, Text};
@@ -72,14 +71,14 @@ impl Convention for Components {
 }
 
 /// The names of the components whose class or `mount` method the symbol is.
-fn mounted_by<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str> {
+fn mounted_by<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> FxHashSet<&'a str> {
     let is_its = |component: &&Component| {
         symbol.is_class_or("mount") && component.class.as_ref().is_some_and(|class| symbol.has_class(class))
     };
     model.components.iter().filter(is_its).map(|component| component.name.as_str()).collect()
 }
 
-struct ComponentNames(HashSet<Text>);
+struct ComponentNames(FxHashSet<Text>);
 
 fn judge_component(model: &Model<'_>, link: &Link) -> Verdict {
     let name = link.target.name();
@@ -113,7 +112,7 @@ pub struct Component {
 pub fn load(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Component> {
     let mut components = Vec::new();
     // The attribute does nothing on a service that is not autoconfigured.
-    let mut configured_by_hand = HashSet::new();
+    let mut configured_by_hand = FxHashSet::default();
     for service in services.written() {
         let Some(class) = services.defined_class(app, service) else { continue };
         components.extend(tagged_components(app, service, &class));
@@ -121,14 +120,14 @@ pub fn load(app: &App<'_>, services: &Services, templates: &Templates) -> Vec<Co
             configured_by_hand.insert(class);
         }
     }
-    for class in app.own_classes().filter(|class| !configured_by_hand.contains(class.name())) {
+    for class in app.attributed_classes().filter(|class| !configured_by_hand.contains(class.name())) {
         for attribute in ATTRIBUTES {
             for arguments in app.attribute_arguments(class.attributes(), attribute) {
                 components.extend(class_component(app, class, &arguments));
             }
         }
     }
-    let with_class: HashSet<String> =
+    let with_class: FxHashSet<String> =
         components.iter().filter_map(|component| templates.file_of(app, &component.template)).collect();
     let folder = anonymous_folder(app);
     // From the disk, since a kit's application has copies of the kit's files that git ignores.

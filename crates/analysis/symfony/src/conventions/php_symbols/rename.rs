@@ -20,13 +20,13 @@ pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
     let seeing: Vec<&Model<'_>> =
         models.iter().copied().filter(|model| class.in_application(&model.app).is_some()).collect();
     let Some(first) = seeing.first().filter(|_| class.old.contains('\\')) else { return change };
-    let own_files: HashSet<&str> =
-        seeing.iter().flat_map(|model| &model.app.own_files).map(|file| file.path.as_str()).collect();
+    let is_own =
+        |path| first.app.files.listed(path).is_some_and(|file| seeing.iter().any(|one| one.app.has_file(file)));
     let mut linked = RangeSet::default();
     for reference in service_references(&seeing) {
-        if let Some(bytes) = FileRange::of_text(&reference.name)
+        if reference.name == class.old
             && reference.role != ReferenceRole::Uncertain
-            && reference.name == class.old
+            && let Some(bytes) = FileRange::of_text(&reference.name)
         {
             linked.insert(&bytes);
         }
@@ -39,7 +39,7 @@ pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
                 Some(Language::Php) => found.is_in_query() || linked.overlaps(&found.range()),
                 _ => false,
             };
-            if means_class && found.is_whole_class_name() && own_files.contains(found.file) {
+            if means_class && found.is_whole_class_name() && is_own(found.file) {
                 change.edits.push(found.replaced_by(&class.new.replace('\\', separator)));
             }
         }

@@ -10,13 +10,14 @@ mod rename;
 mod route;
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 pub use listing::match_route;
 use loader::Loader;
 pub use rename::{closing_parenthesis, further_argument, unnamed};
 use route::Requirement;
 pub use route::Route;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Change, FileRange, Refusable};
 use syntax::value::{Node, Text};
 
@@ -106,7 +107,7 @@ fn judge_route(model: &Model<'_>, link: &Link) -> Verdict {
 }
 
 /// The names of the routes that the symbol is the controller of.
-fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> HashSet<&'a str> {
+fn routes_of<'a>(model: &'a Model<'_>, symbol: &Symbol<'_>) -> FxHashSet<&'a str> {
     let is_controller_of = |route: &&Route| {
         route.controller().is_some_and(|controller| symbol.includes(model, &MethodRef::parse(&controller)))
     };
@@ -120,9 +121,9 @@ pub struct Routes {
     /// Those for which a later route of the same name stands.
     pub replaced: Vec<Route>,
     /// Positions in `all`, by name and by canonical name. Filled last, once the order is settled.
-    positions: HashMap<String, Vec<usize>>,
+    positions: FxHashMap<String, Vec<usize>>,
     /// The position in `aliases` of the last of each name.
-    alias_positions: HashMap<String, usize>,
+    alias_positions: FxHashMap<String, usize>,
     /// Nothing says where the routes are, so that no name can be judged.
     pub lacks_routing: bool,
 }
@@ -174,13 +175,13 @@ impl Routes {
     }
 
     /// Says once, where a route is first named or declared, that no routing was found.
-    pub fn note_lack_of_routing(&self, app: &App<'_>, links: &[Link]) {
+    pub fn note_lack_of_routing(&self, app: &App<'_>, links: &[Rc<Link>]) {
         if !self.lacks_routing || !app.is_application {
             return;
         }
         let first_use = links.iter().find(|link| link.target.kind() == ROUTE).map(|link| link.place.clone());
         let first_declaration = || {
-            app.own_classes().find_map(|class| {
+            app.attributed_classes().find_map(|class| {
                 let mut attributes =
                     class.methods_and_properties().flat_map(|member| member.attributes()).chain(class.attributes());
                 let route = attributes.find(|attribute| attribute.is("Route"))?;
@@ -210,7 +211,7 @@ impl Routes {
 
     /// A name that comes again replaces the earlier route.
     fn set_replaced_aside(&mut self) {
-        let mut later_names = HashSet::new();
+        let mut later_names = FxHashSet::default();
         let from_last = std::mem::take(&mut self.all).into_iter().rev();
         (self.all, self.replaced) = from_last.partition(|route| later_names.insert(route.name.clone()));
         self.all.reverse();

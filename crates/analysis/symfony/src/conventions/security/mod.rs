@@ -52,7 +52,7 @@ impl Convention for Security {
 
 impl Model<'_> {
     pub fn voters(&self) -> &[Voter] {
-        self.part::<Vec<_>>(|| voters::load(&self.app))
+        self.part(|| voters::load(&self.app)).as_slice()
     }
 }
 

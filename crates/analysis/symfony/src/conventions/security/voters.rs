@@ -1,6 +1,7 @@
 //! Voters, and the attributes that the application asks them about.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use php::{ClassRef, MemberRef};
 use source::FileRange;
@@ -100,8 +101,9 @@ fn lists_attributes(app: &App<'_>, method: MemberRef<'_>) -> bool {
     !tests.is_empty() && reads == tests.len() && tests.iter().all(|tested| app.evaluate(tested).is_known())
 }
 
-pub fn load(app: &App<'_>) -> Vec<Voter> {
-    app.own_classes().filter(|class| class.is_concrete()).filter_map(|class| Voter::read(app, class)).collect()
+pub fn load(app: &App<'_>) -> Rc<Vec<Voter>> {
+    let concrete = app.own_classes().filter(|class| class.is_concrete());
+    app.once("voters", || concrete.filter_map(|class| Voter::read(app, class)).collect())
 }
 
 pub fn is_built_in_attribute(attribute: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The services that a `resource` finds, and the aliases that come with them.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use source::{File, FileRange};
@@ -39,8 +40,8 @@ impl Services {
                 self.add_attribute_aliases(app, &id, &file.path);
             }
             // An interface's file must not replace the alias of that name.
-            if !self.defined.contains_key(&id) || service.is_registered(app) {
-                self.define(app, service);
+            if !self.defined.contains_key(id.as_str()) || service.is_registered(app) {
+                self.define(app, Rc::new(service));
             }
             classes.push((id, file));
         }
@@ -56,7 +57,7 @@ impl Services {
             if applies && let Some(alias) = arguments.argument(0, "id").spelled().cloned().or(interface.map(Text::from))
             {
                 let place = FileRange::at(file, arguments.span);
-                self.defined.insert(alias.to_string(), Service::new_alias(alias, id, place));
+                self.defined.insert(alias.clone(), Rc::new(Service::new_alias(alias, id, place)));
             }
         }
     }
@@ -82,7 +83,7 @@ impl Services {
         source::parse_all(discovery.classes.iter().map(|(_, file)| file));
         let mut implementations: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         for (id, _) in &discovery.classes {
-            let Some(service) = self.defined.get(id) else { continue };
+            let Some(service) = self.defined.get(id.as_str()) else { continue };
             if service.alias_of().is_some() || !service.is_registered(app) {
                 continue;
             }

@@ -31,7 +31,7 @@ pub fn services(model: &Model<'_>, id: Option<&str>) -> Found {
     let Some(id) = id else {
         return Found::without_uses(services.all(app).into_iter().map(|service| service_row(model, service)));
     };
-    let leads_here = |used: &str| services.chain(app, used).iter().any(|step| step == id);
+    let leads_here = |used: &str| services.chain(app, used).any(|step| step == id);
     let found = services.find(app, id);
     let rows = found.iter().map(|service| service_row(model, service));
     Found::new(rows, model.uses(SERVICE, leads_here)).defined_by(found.iter().map(|service| &service.id))

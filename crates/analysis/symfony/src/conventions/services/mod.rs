@@ -12,14 +12,16 @@ mod tag;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
+use std::rc::Rc;
 
 use bindings::{BINDING, MISSING_ARGUMENT, binding_links, judge_binding, judge_missing_argument};
 use discovery::Discovery;
 use links::{link_class, link_definition, link_service_reference};
 use php::ClassRef;
 pub use rename::{keys_in, of_packages, service_references};
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use service::Service;
 use service::{Inherited, long_form};
 use source::FileRange;
@@ -104,8 +106,7 @@ impl Convention for Container {
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         let Model { app, services, .. } = model;
-        let written: HashSet<&str> =
-            services.written().filter_map(|service| service.definition.get("class").text()).collect();
+        let written: FxHashSet<&str> = services.written().filter_map(|service| service.class.as_deref()).collect();
         let is_service =
             |class: ClassRef<'_>| services.own(app, class.name()).is_some() || written.contains(class.name());
         let may_be_called = symbol.callable_classes().any(is_service);
@@ -163,19 +164,21 @@ struct Decoration {
 
 #[derive(Default)]
 pub struct Services {
-    defined: BTreeMap<String, Service>,
+    defined: FxHashMap<Text, Rc<Service>>,
+    /// The same, in the order of their ids.
+    sorted: Vec<Rc<Service>>,
     /// The files that have a definition which a later one replaces.
     pub files_with_replaced: BTreeSet<String>,
     /// The decorators of each id, innermost first.
-    decorators: HashMap<String, Vec<String>>,
+    decorators: FxHashMap<String, Vec<String>>,
     discoveries: Vec<Discovery>,
     /// Worked out on demand, since every discovered class must be parsed for them.
     interface_aliases: OnceCell<BTreeMap<String, Service>>,
     /// Read only when an id is not the application's.
-    provided: OnceCell<HashMap<Text, Service>>,
-    setting_keys: OnceCell<HashSet<Text>>,
+    provided: OnceCell<FxHashMap<Text, Rc<Service>>>,
+    setting_keys: OnceCell<FxHashSet<Text>>,
     /// The ids that each file defines.
-    by_file: OnceCell<HashMap<String, Vec<Text>>>,
+    by_file: OnceCell<FxHashMap<String, Vec<Text>>>,
 }
 
 impl Services {
@@ -192,7 +195,9 @@ impl Services {
                 }
             }
         }
-        let decorations = services.defined.values().flat_map(|service| services.decorations_by(app, service));
+        services.sorted.extend(services.defined.values().cloned());
+        services.sorted.sort_unstable_by(|left, right| left.id.cmp(&right.id));
+        let decorations = services.sorted.iter().flat_map(|service| services.decorations_by(app, service));
         let mut decorations: Vec<Decoration> = decorations.collect();
         decorations.sort_by_key(|decoration| Reverse(decoration.priority));
         for Decoration { decorated, decorator, .. } in decorations {
@@ -201,10 +206,10 @@ impl Services {
         services
     }
 
-    fn define(&mut self, app: &App<'_>, service: Service) {
-        let replaced = self.defined.insert(service.id.to_string(), service);
+    fn define(&mut self, app: &App<'_>, service: Rc<Service>) {
+        let replaced = self.defined.insert(service.id.clone(), service);
         let replaced = replaced.filter(|replaced| replaced.is_registered(app));
-        self.files_with_replaced.extend(replaced.map(|replaced| replaced.place.file));
+        self.files_with_replaced.extend(replaced.map(|replaced| replaced.place.file.clone()));
     }
 
     fn decorations_by(&self, app: &App<'_>, service: &Service) -> Vec<Decoration> {
@@ -233,35 +238,39 @@ impl Services {
     pub fn all(&self, app: &App<'_>) -> Vec<&Service> {
         // First, since this parses the discovered classes side by side.
         self.interface_aliases(app);
-        self.defined.keys().filter_map(|id| self.own(app, id)).collect()
+        self.sorted.iter().filter_map(|service| self.registered(app, service)).collect()
     }
 
     pub fn own(&self, app: &App<'_>, id: &str) -> Option<&Service> {
-        let service = self.defined.get(id)?;
-        if service.is_registered(app) { Some(service) } else { self.interface_aliases(app).get(id) }
+        self.registered(app, self.defined.get(id)?)
+    }
+
+    /// What stands in the container for a definition.
+    fn registered<'s>(&'s self, app: &App<'_>, service: &'s Service) -> Option<&'s Service> {
+        if service.is_registered(app) { Some(service) } else { self.interface_aliases(app).get(service.id.as_str()) }
     }
 
     /// Those that have a definition of their own, and were not found by a `resource`.
     pub fn written(&self) -> impl Iterator<Item = &Service> {
-        self.defined.values().filter(|service| service.discovered_in.is_none())
+        self.sorted.iter().map(Rc::as_ref).filter(|service| service.discovered_in.is_none())
     }
 
     /// The application's own that a file defines, by a `resource` too. Each is looked at only when it is reached.
     pub fn of_file<'s>(&'s self, app: &'s App<'_>, file: &'s str) -> impl Iterator<Item = &'s Service> {
         let by_file = self.by_file.get_or_init(|| {
-            let mut by_file: HashMap<String, Vec<Text>> = HashMap::new();
-            for service in self.defined.values() {
+            let mut by_file: FxHashMap<String, Vec<Text>> = FxHashMap::default();
+            for service in &self.sorted {
                 by_file.entry(service.place.file.clone()).or_default().push(service.id.clone());
             }
             by_file
         });
         let services = by_file.get(file).into_iter().flatten().filter_map(|id| self.defined.get(id.as_str()));
-        services.filter(|service| service.is_registered(app))
+        services.map(Rc::as_ref).filter(|service| service.is_registered(app))
     }
 
     /// The application's, or else one that a bundle provides.
     pub fn find(&self, app: &App<'_>, id: &str) -> Option<&Service> {
-        self.own(app, id).or_else(|| self.provided.get_or_init(|| provided::load(app)).get(id))
+        self.own(app, id).or_else(|| self.provided.get_or_init(|| provided::load(app)).get(id).map(Rc::as_ref))
     }
 
     /// Whether only the application could define this id, as it has others that begin like it.
@@ -279,8 +288,8 @@ impl Services {
     fn has_namespace_of(&self, app: &App<'_>, id: &str) -> bool {
         let Some((namespace, _)) = id.split_once('.') else { return false };
         let prefix = format!("{namespace}.");
-        let next = self.defined.range(prefix.clone()..).next();
-        next.is_some_and(|(other, _)| other.starts_with(&prefix)) && !is_bundle_namespace(app, namespace)
+        let next = self.sorted.get(self.sorted.partition_point(|service| *service.id < *prefix));
+        next.is_some_and(|other| other.id.starts_with(&prefix)) && !is_bundle_namespace(app, namespace)
     }
 
     /// Innermost first.
@@ -289,26 +298,25 @@ impl Services {
     }
 
     /// `id`, then each id that it leads to through aliases and decoration.
-    pub fn chain(&self, app: &App<'_>, id: &str) -> Vec<String> {
-        let next = |id: &String| match self.decorators(id).last() {
-            Some(outermost) => Some(outermost.clone()),
-            None => self.find(app, id)?.alias_of().map(str::to_owned),
+    pub fn chain<'s>(&'s self, app: &App<'_>, id: &'s str) -> impl Iterator<Item = &'s str> {
+        let next = move |id: &&str| match self.decorators(id).last() {
+            Some(outermost) => Some(outermost.as_str()),
+            None => self.find(app, id)?.alias_of(),
         };
-        successors(Some(id.to_owned()), next).take(MAX_CHAIN_LENGTH).collect()
+        successors(Some(id), next).take(MAX_CHAIN_LENGTH)
     }
 
     /// The class of what is injected for this id.
     pub fn injected_class(&self, app: &App<'_>, id: &str) -> Option<String> {
-        let final_id = self.chain(app, id).pop()?;
-        let service = self.find(app, &final_id)?;
+        let service = self.find(app, self.chain(app, id).last()?)?;
         self.defined_class(app, service)
     }
 
     /// The class of this very definition, or of its `parent`.
     pub fn defined_class(&self, app: &App<'_>, service: &Service) -> Option<String> {
-        let parent = |child: &&Service| self.find(app, child.definition.get("parent").text()?);
+        let parent = |child: &&Service| self.find(app, child.parent.as_ref()?);
         let mut lineage = successors(Some(service), parent).take(MAX_CHAIN_LENGTH);
-        let class = lineage.find_map(|service| match service.definition.get("class").text() {
+        let class = lineage.find_map(|service| match &service.class {
             Some(class) => Some(app.expand(class)),
             None if service.id.contains('\\') && service.alias_of().is_none() => Some(service.id.to_string()),
             None => None,
@@ -318,7 +326,7 @@ impl Services {
 }
 
 /// Reads and links the definitions of one `services` block.
-fn read_block(app: &App<'_>, file: &str, block: &Node) -> Vec<Service> {
+fn read_block(app: &App<'_>, file: &str, block: &Node) -> Vec<Rc<Service>> {
     let inherited = Inherited::from_block(block);
     let mut services = Vec::new();
     for item in block.items() {
@@ -330,7 +338,7 @@ fn read_block(app: &App<'_>, file: &str, block: &Node) -> Vec<Service> {
                 link_definition(app, file, Some(id), &long_form(&item.node));
                 let service = Service::read(id, place, &item.node, &inherited);
                 link_class(app, &service);
-                services.push(service);
+                services.push(Rc::new(service));
             }
         }
     }
@@ -338,11 +346,11 @@ fn read_block(app: &App<'_>, file: &str, block: &Node) -> Vec<Service> {
 }
 
 /// Every key in the bundles' settings, at any depth.
-fn setting_keys(app: &App<'_>) -> HashSet<Text> {
+fn setting_keys(app: &App<'_>) -> FxHashSet<Text> {
     let blocks = app.sections.iter().flat_map(|section| section.content.entries());
     let mut pending: Vec<&Node> =
         blocks.filter(|(key, _)| !["services", "parameters"].contains(key)).map(|(_, block)| block).collect();
-    let mut keys = HashSet::new();
+    let mut keys = FxHashSet::default();
     while let Some(node) = pending.pop() {
         keys.extend(node.items().iter().filter_map(Item::spelled_name).cloned());
         pending.extend(node.items().iter().map(|item| &item.node));

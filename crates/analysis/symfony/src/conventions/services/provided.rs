@@ -1,8 +1,8 @@
 //! The services that bundles provide: those in their files, and those that they make from their settings.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use source::FileRange;
 use syntax::paths;
 use syntax::value::{NULL, Node, Text};
@@ -37,8 +37,8 @@ const MADE_FROM_SETTINGS: [(&[&str], &str); 19] = [
 const DEFINING_METHODS: [&str; 4] = ["autowire", "register", "setAlias", "setDefinition"];
 
 /// By id. Of two definitions the first counts.
-pub fn load(app: &App<'_>) -> HashMap<Text, Service> {
-    let mut provided = HashMap::new();
+pub fn load(app: &App<'_>) -> FxHashMap<Text, Rc<Service>> {
+    let mut provided = FxHashMap::default();
     let folders = app.bundles().iter().flat_map(|bundle| bundle.config_folders());
     let mut groups = vec![Rc::new(from_settings(app)), app.once("code", || from_code(app))];
     groups.extend(folders.map(|folder| app.once(&paths::prefix(&folder), || from_files(app, &folder))));
@@ -48,7 +48,7 @@ pub fn load(app: &App<'_>) -> HashMap<Text, Service> {
     provided
 }
 
-fn from_settings(app: &App<'_>) -> Vec<Service> {
+fn from_settings(app: &App<'_>) -> Vec<Rc<Service>> {
     let mut services = Vec::new();
     for section in &app.sections {
         for (keys, pattern) in MADE_FROM_SETTINGS {
@@ -59,7 +59,12 @@ fn from_settings(app: &App<'_>) -> Vec<Service> {
                 let is_other_type = pattern == if is_state_machine { "workflow.*" } else { "state_machine.*" };
                 if !is_other_type {
                     let place = FileRange::at(&section.file, item.span());
-                    services.push(Service::read(pattern.replace('*', name), place, &NULL, &Inherited::default()));
+                    services.push(Rc::new(Service::read(
+                        pattern.replace('*', name),
+                        place,
+                        &NULL,
+                        &Inherited::default(),
+                    )));
                 }
             }
         }
@@ -68,7 +73,7 @@ fn from_settings(app: &App<'_>) -> Vec<Service> {
 }
 
 /// What the repository's extensions and compiler passes register by an id that is written out.
-fn from_code(app: &App<'_>) -> Vec<Service> {
+fn from_code(app: &App<'_>) -> Vec<Rc<Service>> {
     let mut services = Vec::new();
     for call in app.method_calls(&DEFINING_METHODS).into_iter().filter(|call| app.is_on(*call, &[CONTAINER_BUILDER])) {
         let arguments = app.evaluate(call.arguments());
@@ -78,12 +83,12 @@ fn from_code(app: &App<'_>) -> Vec<Service> {
             "setAlias" => arguments.named(&["id", "alias"]),
             _ => arguments.named(&["id", "class"]),
         };
-        services.push(Service::read(id, call.place(), &definition, &Inherited::default()));
+        services.push(Rc::new(Service::read(id, call.place(), &definition, &Inherited::default())));
     }
     services
 }
 
-fn from_files(app: &App<'_>, folder: &str) -> Vec<Service> {
+fn from_files(app: &App<'_>, folder: &str) -> Vec<Rc<Service>> {
     let mut services = Vec::new();
     let mut config_files = app.files.on_disk(folder);
     // Mappings, routes and validation lie in the same folders.
@@ -94,7 +99,12 @@ fn from_files(app: &App<'_>, folder: &str) -> Vec<Service> {
         let inherited = Inherited::from_block(&block);
         for item in block.items() {
             if let Some(id) = item.name() {
-                services.push(Service::read(id, FileRange::at(&file.path, item.span()), &item.node, &inherited));
+                services.push(Rc::new(Service::read(
+                    id,
+                    FileRange::at(&file.path, item.span()),
+                    &item.node,
+                    &inherited,
+                )));
             }
         }
     }

@@ -33,6 +33,10 @@ pub struct Service {
     pub definition: Rc<Node>,
     /// That file's `_instanceof`.
     pub conditionals: Rc<Node>,
+    /// These three are read from the definition once, since every environment follows them for every service.
+    pub(super) alias: Option<Text>,
+    pub(super) class: Option<Text>,
+    pub(super) parent: Option<Text>,
     /// For one that a `resource` found. Whether it is registered depends on its class.
     pub(super) discovered_in: Option<Arc<File>>,
 }
@@ -53,18 +57,22 @@ impl Inherited {
 impl Service {
     pub(super) fn read(id: impl Into<Text>, place: FileRange, written: &Node, inherited: &Inherited) -> Self {
         let settings = [inherited.defaults.items(), long_form(written).items()].concat();
-        let definition = Rc::new(Node::array(place.span(), settings));
-        let conditionals = Rc::clone(&inherited.conditionals);
-        Self { id: id.into(), place, definition, conditionals, discovered_in: None }
+        let definition = Node::array(place.span(), settings);
+        Self::new(id.into(), place, definition, Rc::clone(&inherited.conditionals))
     }
 
     pub(super) fn new_alias(id: impl Into<Text>, target: &str, place: FileRange) -> Self {
-        let definition = Rc::new(alias_definition(Node::string(place.span(), target)));
-        Self { id: id.into(), place, definition, conditionals: Rc::default(), discovered_in: None }
+        let definition = alias_definition(Node::string(place.span(), target));
+        Self::new(id.into(), place, definition, Rc::default())
+    }
+
+    fn new(id: Text, place: FileRange, definition: Node, conditionals: Rc<Node>) -> Self {
+        let [alias, class, parent] = ["alias", "class", "parent"].map(|key| definition.get(key).spelled().cloned());
+        Self { id, place, definition: Rc::new(definition), conditionals, alias, class, parent, discovered_in: None }
     }
 
     pub fn alias_of(&self) -> Option<&str> {
-        self.definition.get("alias").text()
+        self.alias.as_deref()
     }
 
     pub fn is_abstract(&self) -> bool {

@@ -1,9 +1,10 @@
 //! One application in one environment: what it defines, and every [`Link`] to such a thing.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::rc::Rc;
 
 use elsa::FrozenMap;
+use rustc_hash::FxHashMap;
 use syntax::value::Text;
 
 use super::found::LinkRow;
@@ -27,9 +28,9 @@ pub struct Model<'a> {
     pub callables: Vec<Callable>,
     pub components: Vec<Component>,
     /// They are sorted by place.
-    pub links: Vec<Link>,
+    pub links: Vec<Rc<Link>>,
     /// The positions in `links`, by the kind of their target.
-    by_kind: HashMap<NameKind, Vec<usize>>,
+    by_kind: FxHashMap<NameKind, Vec<usize>>,
     parts: FrozenMap<TypeId, Box<dyn Any>>,
 }
 
@@ -67,7 +68,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn links_to(&self, kind: NameKind) -> impl Iterator<Item = &Link> {
-        self.by_kind.get(&kind).into_iter().flatten().map(|position| &self.links[*position])
+        self.by_kind.get(&kind).into_iter().flatten().map(|position| &*self.links[*position])
     }
 
     /// The links to the wanted names of one kind.

@@ -8,10 +8,12 @@ mod uses;
 mod verdict;
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rename::rename_translation;
+use rustc_hash::FxHashSet;
 use source::{File, FileRange};
 use syntax::value::Node;
 use syntax::{Language, paths};
@@ -108,12 +110,12 @@ struct Domain {
     /// Set once all of them are parsed.
     is_known: OnceCell<bool>,
     /// Joined, since a domain can be spread over thousands of files.
-    default_locale_keys: OnceCell<HashSet<String>>,
-    all_keys: OnceCell<HashSet<String>>,
+    default_locale_keys: OnceCell<FxHashSet<String>>,
+    all_keys: OnceCell<FxHashSet<String>>,
 }
 
 pub struct Translations {
-    domains: BTreeMap<String, Domain>,
+    domains: Rc<BTreeMap<String, Domain>>,
     pub default_locale: String,
     /// A folder that is not known, a loader or a decorator can have any key.
     pub may_have_more: bool,
@@ -124,18 +126,8 @@ impl Translations {
         let configured_locale = app.setting("framework", "default_locale").map(|locale| app.expand(locale));
         let default_locale = configured_locale.filter(|locale| !locale.contains('%')).unwrap_or_else(|| "en".into());
         let (folders, are_all_folders) = folders(app);
-        let mut domains: BTreeMap<String, Domain> = BTreeMap::new();
-        for file in folders.iter().flat_map(|folder| app.files.on_disk(folder)) {
-            if let Some((domain, locale)) = domain_and_locale(&file) {
-                let catalogue = Catalogue { locale: locale.to_owned(), file: file.clone() };
-                domains.entry(domain.to_owned()).or_default().catalogues.push(catalogue);
-            }
-        }
-        for Domain { catalogues, .. } in domains.values_mut() {
-            catalogues
-                .sort_by_cached_key(|catalogue| (catalogue.locale != default_locale, catalogue.file.path.clone()));
-            catalogues.dedup_by(|later, earlier| later.file.path == earlier.file.path);
-        }
+        let key = format!("{default_locale} {folders:?}");
+        let domains = app.once(&key, || domains_in(app, &folders, &default_locale));
         Self { domains, default_locale, may_have_more: !are_all_folders || has_own_source(app, services) }
     }
 
@@ -176,7 +168,22 @@ impl Translations {
     }
 }
 
-fn keys_of<'a>(catalogues: impl Iterator<Item = &'a Catalogue>) -> HashSet<String> {
+fn domains_in(app: &App<'_>, folders: &[String], default_locale: &str) -> BTreeMap<String, Domain> {
+    let mut domains: BTreeMap<String, Domain> = BTreeMap::new();
+    for file in folders.iter().flat_map(|folder| app.files.on_disk(folder)) {
+        if let Some((domain, locale)) = domain_and_locale(&file) {
+            let catalogue = Catalogue { locale: locale.to_owned(), file: file.clone() };
+            domains.entry(domain.to_owned()).or_default().catalogues.push(catalogue);
+        }
+    }
+    for Domain { catalogues, .. } in domains.values_mut() {
+        catalogues.sort_by_cached_key(|catalogue| (catalogue.locale != default_locale, catalogue.file.path.clone()));
+        catalogues.dedup_by(|later, earlier| later.file.path == earlier.file.path);
+    }
+    domains
+}
+
+fn keys_of<'a>(catalogues: impl Iterator<Item = &'a Catalogue>) -> FxHashSet<String> {
     let readable: Vec<&Arc<File>> = catalogues.filter(|one| one.is_readable()).map(|one| &one.file).collect();
     source::parse_all(readable.iter().copied());
     readable.iter().flat_map(|file| file.message_spans().keys().cloned()).collect()
@@ -227,7 +234,7 @@ fn is_configured_by_builder(app: &App<'_>) -> bool {
 fn has_own_source(app: &App<'_>, services: &Services) -> bool {
     let is_loader = |parent: &str| parent.starts_with("Symfony\\Component\\Translation\\Loader\\");
     ["translator", "translator.default"].iter().any(|id| !services.decorators(id).is_empty())
-        || app.own_classes().any(|class| class.supertypes().any(is_loader))
+        || *app.once("translation loader", || app.own_classes().any(|class| class.supertypes().any(is_loader)))
 }
 
 /// Of `admin+intl-icu.de.yaml`.

@@ -120,7 +120,7 @@ fn macro_rows(model: &Model<'_>, file: &str) -> Vec<MacroRow> {
                 && name == definition.name
                 && inheritance.file_with_macro(&MacroSource::of(&link.target), name).as_deref() == Some(file)
         };
-        let uses = model.links.iter().filter(calls_it).map(LinkRow::from).collect();
+        let uses = model.links.iter().map(AsRef::as_ref).filter(calls_it).map(LinkRow::from).collect();
         rows.push(MacroRow { name: definition.name, uses, place: definition.place });
     }
     rows

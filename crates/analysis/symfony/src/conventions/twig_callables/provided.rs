@@ -57,7 +57,9 @@ pub fn is_built_in(kind: CallableKind, name: &str) -> bool {
         CallableKind::Filter => FILTERS,
         CallableKind::Test => TESTS,
     };
-    STIMULUS_HELPERS.contains(&name) || names.iter().any(|declared| matches_name(declared, name))
+    STIMULUS_HELPERS.contains(&name)
+        || names.contains(&name)
+        || names.iter().any(|declared| matches_name(declared, name))
 }
 
 /// What the installed packages declare.

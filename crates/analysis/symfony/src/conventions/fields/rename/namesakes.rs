@@ -32,7 +32,7 @@ pub fn of(model: &Model<'_>, word: &str) -> Vec<FileRange> {
 /// In the attributes of routes and mappings, and the names of a template's variables.
 fn other_strings<'m>(model: &'m Model<'_>, word: &str) -> HashSet<(&'m str, usize)> {
     let mut strings: Vec<(&str, &Node)> = Vec::new();
-    for class in model.app.own_classes() {
+    for class in model.app.attributed_classes() {
         for attribute in
             class.attributes().iter().chain(class.methods_and_properties().flat_map(|member| member.attributes()))
         {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use memchr::memmem::Finder;
+use rayon::prelude::*;
 use source::{Edit, FileRange, Files};
 use syntax::Language;
 
@@ -29,9 +31,10 @@ fn is_in_word(letter: char) -> bool {
 impl<'f> Texts<'f> {
     pub fn holding(files: &'f Files, word: &str) -> Self {
         // XLIFF has keys and texts, and names nothing else.
-        let sources = files.under("").filter(|file| file.language() != Some(Language::Xliff));
+        let sources = files.all().par_iter().filter(|file| !matches!(file.language(), None | Some(Language::Xliff)));
         let texts = sources.map(|file| (file.path.as_str(), file.text()));
-        Self(texts.filter(|(_, text)| text.contains(word)).collect())
+        let finder = Finder::new(word);
+        Self(texts.filter(|(_, text)| finder.find(text.as_bytes()).is_some()).collect())
     }
 
     pub fn add(&mut self, files: &'f Files, path: &str) {
@@ -56,9 +59,11 @@ impl<'f> Texts<'f> {
 
     pub fn parts(&self, name: &str) -> Vec<Occurrence<'f>> {
         let mut found = Vec::new();
+        let finder = Finder::new(name);
         for (file, text) in self.iter() {
-            for (start, written) in text.match_indices(name) {
-                let (before, after) = (&text[..start], &text[start + name.len()..]);
+            // An empty name is also found inside a letter.
+            for (before, rest) in finder.find_iter(text.as_bytes()).filter_map(|start| text.split_at_checked(start)) {
+                let (start, (written, after)) = (before.len(), rest.split_at(name.len()));
                 found.push(Occurrence { file, start, written, before, after });
             }
         }

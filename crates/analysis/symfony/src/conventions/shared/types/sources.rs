@@ -115,8 +115,9 @@ impl<T> PerApplication<T> {
         if let Some(loaded) = self.loaded.borrow().get(root) {
             return Rc::clone(loaded);
         }
-        let mut files = php.files.holding(self.words.iter().map(|word| Word::of(word)));
-        files.retain(|file| root_of(file) == root && matches!(file.language(), Some(Language::Php | Language::Xml)));
+        let is_source = |file: &File| matches!(file.language(), Some(Language::Php | Language::Xml));
+        let mut files = php.files.holding_where(self.words.iter().map(|word| Word::of(word)), is_source);
+        files.retain(|file| root_of(file) == root);
         source::parse_all(files.iter().copied());
         let files = files.into_iter().map(AsRef::as_ref).collect();
         let loaded = Rc::new((self.load)(&Sources { php, files, root, app: None }));

@@ -7,7 +7,7 @@ use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use crate::app::{KnownAttribute, LinkKind};
+use crate::app::{KnownAttribute, Link, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
 use crate::conventions::twig::inheritance::MacroSource;
@@ -219,11 +219,9 @@ impl<'m> Contexts<'m> {
     fn add_opaque_entries(&mut self, model: &Model<'_>) {
         let Model { app, templates, .. } = model;
         let mut files = Vec::new();
-        for link in
-            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file))
-        {
-            let Some(name) = link.target.name_if(TEMPLATE) else { continue };
-            let Some(file) = templates.file_of(app, name) else { continue };
+        let is_entry = |link: &&Link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file);
+        for link in model.links_to(TEMPLATE).filter(is_entry) {
+            let Some(file) = templates.file_of(app, link.target.name()) else { continue };
             let is_import = || {
                 let using = app.files.get(&link.place.file);
                 let mut calls = using.iter().flat_map(|using| &using.facts().calls);
