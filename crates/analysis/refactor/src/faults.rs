@@ -5,7 +5,8 @@ use php_ast::{Span, Visibility};
 use serde::Serialize;
 use source::words::{Word, sorted};
 use source::{File, FileRange, Origin};
-use syntax::php::{Access, AccessForm, Callee, ClassKind, MemberForm, MemberKind, NameKind, NamedArgument, Signature};
+use syntax::php::{Access, AccessForm, Argument, Callee, ClassKind, MemberForm, MemberKind, NameKind};
+use syntax::php::{NamedArgument, Parameter, Recipe, Signature};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Faults {
@@ -54,6 +55,15 @@ pub fn faults(model: &Model<'_>, paths: &[String]) -> Faults {
                 AccessForm::Text => add(access.name, false, inspector.missing_callable(access)),
                 AccessForm::Docblock => {}
             }
+        }
+        for access in facts.accesses.iter().filter(|access| access.form == AccessForm::Code) {
+            add(access.name, true, inspector.hidden_member(access));
+        }
+        for (callee, arguments) in &facts.arguments {
+            let Some(span) = inspector.name_of(*callee) else { continue };
+            add(span, true, inspector.wrong_argument(*callee, arguments));
+            // PHP drops them without a word.
+            add(span, false, inspector.surplus_arguments(*callee, arguments.len()));
         }
         for (callee, arguments) in &facts.arguments {
             let Some(span) = inspector.name_of(*callee) else { continue };
@@ -160,6 +170,102 @@ impl<'a> Inspector<'_, 'a> {
             .filter(|parameter| parameter.default.is_none() && !parameter.is_variadic)
             .count();
         (given < needed).then(|| format!("`{name}` gets {given} of the {needed} arguments that it needs"))
+    }
+
+    fn surplus_arguments(&self, callee: Callee, given: usize) -> Option<String> {
+        let (name, signature, file) = self.declaration(callee).filter(|(_, _, file)| file.origin == Origin::Project)?;
+        let taken = signature.parameters.len();
+        if given <= taken || signature.parameters.iter().any(|parameter| parameter.is_variadic) {
+            return None;
+        }
+        let reads_them = file.has_any(&sorted(["func_get_args", "func_get_arg", "func_num_args"].map(Word::of)));
+        let override_takes_more = || {
+            let Callee::Method(access) = callee else { return false };
+            let access = &self.file.php().accesses[access];
+            let subtypes = self.receiver(access).into_iter().flat_map(|class| self.model.with_subtypes(class));
+            let mut overrides = subtypes.flat_map(|class| class.members_named(access.kind, self.file.member_name(access)));
+            overrides.any(|method| method.parameters().len() > taken)
+        };
+        (!reads_them && !override_takes_more()).then(|| format!("`{name}` gets {given} arguments, and takes {taken}"))
+    }
+
+    fn wrong_argument(&self, callee: Callee, arguments: &[Argument]) -> Option<String> {
+        let (name, signature, file) = self.declaration(callee).filter(|(_, _, file)| file.origin != Origin::Php)?;
+        arguments.iter().enumerate().find_map(|(index, argument)| {
+            let parameter = signature.parameter_for(argument, self.file.text(), index)?;
+            let given = self.model.type_of(self.file, argument.value);
+            // A scalar may be null, which says nothing of the other values.
+            let given = given.filter(|value| *value != Value::Scalar);
+            if !given.iter().all(|value| self.is_refused(value, parameter, file)) {
+                return None;
+            }
+            let what = match given.first()? {
+                Value::Array(_) => "an array".to_owned(),
+                Value::Object { classes, .. } => format!("a `{}`", classes.first()?.name()),
+                _ => "a string".to_owned(),
+            };
+            Some(format!("`{name}` gets {what} for `${}`, whose type refuses that", parameter.name))
+        })
+    }
+
+    /// Whether the parameter's type hint takes no such value, even without strict types.
+    fn is_refused(&self, given: &Value<'a>, parameter: &Parameter, file: &'a File) -> bool {
+        let hint = match file.php().types[parameter.declared.0] {
+            Recipe::Documented { hint, .. } => hint,
+            _ => parameter.declared,
+        };
+        let wanted = self.model.type_of(file, hint);
+        let may_be_a = |classes: &[ClassRef<'a>], is_wanted: &dyn Fn(ClassRef<'a>) -> bool| {
+            // Only of the project's classes are all subtypes known.
+            let is_open = |class: &ClassRef<'a>| !class.is_own() || class.get().kind == ClassKind::Trait;
+            let mut subtypes = classes.iter().flat_map(|class| self.model.with_subtypes(*class));
+            classes.iter().any(is_open)
+                || subtypes.any(|subtype| !self.model.lineage(subtype).is_complete() || is_wanted(subtype))
+        };
+        let refuses = |wanted: &Value<'a>| match (given, wanted) {
+            (Value::Object { classes, .. }, _) if classes.is_empty() => false,
+            (Value::Object { .. }, Value::Scalar | Value::Array(_)) => true,
+            (Value::Object { classes, .. }, Value::Text(_)) => {
+                !may_be_a(classes, &|class| !self.model.lookup(class, MemberKind::Method, "__toString").is_empty())
+            }
+            (Value::Object { classes, .. }, Value::Object { classes: wanted, .. }) => {
+                let is_of_php = wanted.iter().any(|class| class.file().origin == Origin::Php);
+                !is_of_php && !may_be_a(classes, &|class| wanted.iter().any(|of| self.model.is_subtype(class, *of)))
+            }
+            (Value::Array(_), Value::Scalar | Value::Text(_) | Value::Object { .. }) => true,
+            (Value::Text(_) | Value::ClassName(_), Value::Array(_) | Value::Object { .. }) => true,
+            _ => false,
+        };
+        wanted.exists() && wanted.iter().all(refuses)
+    }
+
+    fn hidden_member(&self, access: &Access) -> Option<String> {
+        let class = self.receiver(access).filter(|class| class.is_own())?;
+        let name = self.file.member_name(access);
+        let lineage = self.model.lineage(class);
+        let member = lineage.classes.iter().find_map(|owner| owner.members_named(access.kind, name).next())?;
+        let visibility = member.get().visibility;
+        if visibility == Visibility::Public || member.get().form == MemberForm::TraitAlias {
+            return None;
+        }
+        let inside = access.inside.map(|inside| ClassRef::new(self.file, inside));
+        let can_see = inside.is_some_and(|inside| match visibility {
+            _ if inside.get().kind == ClassKind::Trait => true,
+            Visibility::Private => !self.model.lookup(inside, access.kind, name).is_empty(),
+            _ => self.model.lineage(inside).classes.iter().any(|ancestor| lineage.classes.contains(ancestor)),
+        });
+        let is_magic = ["__call", "__callStatic", "__get", "__set"]
+            .iter()
+            .any(|method| !self.model.lookup(class, MemberKind::Method, method).is_empty());
+        // A closure can be bound to the class, and a template can be included by it.
+        let may_be_bound = self.file.has_any(&sorted(["bind", "bindTo", "call"].map(Word::of)))
+            || (inside.is_none() && self.file.text()[..access.name.start as usize].ends_with("$this->"));
+        let is_public_below = || {
+            let subtypes = self.model.with_subtypes(class).into_iter();
+            subtypes.flat_map(|subtype| subtype.members_named(access.kind, name)).any(MemberRef::is_public)
+        };
+        (!can_see && !is_magic && !may_be_bound && !is_public_below())
+            .then(|| format!("`{}` is not visible here", member.full_name()))
     }
 
     fn abstract_class(&self, callee: Callee) -> Option<String> {

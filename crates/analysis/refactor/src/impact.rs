@@ -1,97 +1,232 @@
-//! The files that a change to other files can break.
+//! What a change to some files has done to the code that uses them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use php::{ClassRef, Model};
-use php_ast::Span;
-use source::File;
-use source::words::Word;
-use syntax::php::{CONSTRUCTOR, MemberForm, MemberKind, short_name};
+use php::{ClassRef, MemberRef, Model, Value};
+use serde::Serialize;
+use source::words::{Word, sorted};
+use source::{File, FileRange};
+use syntax::Language;
+use syntax::php::{Access, AccessForm, CONSTRUCTOR, MemberForm, MemberKind, Role, short_name};
 
-use super::{Target, contains};
+use crate::difference::{Difference, header};
+use crate::faults::Fault;
+use crate::occurrence::qualified_occurrences;
+use crate::symbol::Target;
 
-/// `earlier` has the text that each changed file had. A change inside a body reaches no other file.
-pub fn affected(model: &Model<'_>, earlier: &BTreeMap<String, String>) -> BTreeSet<String> {
-    let files = model.files;
-    let old_files: Vec<File> = earlier.iter().map(|(path, text)| File::of_text(path, text.clone())).collect();
-    // The kept model cannot hold classes of files that last for this question alone.
-    let model = &Model::new(files);
-    let mut words = Vec::new();
-    for old in &old_files {
-        let new = files.php_file(&old.path);
-        let old_headers: BTreeSet<_> = Target::all_in(old).map(header).collect();
-        let new_headers: BTreeSet<_> = new.into_iter().flat_map(Target::all_in).map(header).collect();
-        let gone = Target::all_in(old).filter(|target| !new_headers.contains(&header(*target)));
-        let come = new.into_iter().flat_map(Target::all_in).filter(|target| !old_headers.contains(&header(*target)));
-        // Whoever used a class that has gone, or moved, named it. Its members' names would only add namesakes.
-        let classes: BTreeSet<&str> = ClassRef::all_in(old).map(ClassRef::name).collect();
-        let lasting: Vec<&str> = new
-            .into_iter()
-            .flat_map(ClassRef::all_in)
-            .map(ClassRef::name)
-            .filter(|name| classes.contains(name))
-            .collect();
-        let counts = |target: &Target<'_>| match target {
-            Target::Member(member) => lasting.contains(&member.class.name()),
-            Target::Global(_) => true,
-        };
-        for target in gone.chain(come).filter(counts) {
-            words.extend(names_that_reach(model, target).into_iter().map(Word::of));
+#[derive(Debug, Default, Serialize)]
+pub struct Impact {
+    /// The files that say something new, or use a declaration that does. One that only follows a rename is none.
+    pub suspects: BTreeSet<String>,
+    /// The files whose classes may no longer fit their supertypes.
+    pub heirs: BTreeSet<String>,
+    /// The uses of what is gone.
+    pub faults: Vec<Fault>,
+    /// The places that have the name of a member that is gone or has changed, on a receiver that is not known.
+    pub uncertain: Vec<FileRange>,
+    /// The names of the members that are gone, and that another class of the project still has.
+    pub namesakes: BTreeSet<String>,
+}
+
+/// `texts` has the earlier text of each changed file. A change inside a body reaches no other file.
+pub fn impact(model: &Model<'_>, texts: &BTreeMap<String, String>) -> Impact {
+    let earlier_files = model.files.with_texts(texts);
+    let earlier = &Model::new(&earlier_files);
+    let difference = &Difference::of(earlier, model, texts.keys());
+    let mut search = Search { model, earlier, difference, contracts: HashMap::new(), impact: Impact::default() };
+    search.impact.namesakes = namesakes(model, difference);
+    let rewritten = texts.keys().filter(|path| model.files.is_listed(path) && !difference.followers.contains(*path));
+    search.impact.suspects.extend(rewritten.cloned());
+    search.find_heirs();
+    search.find_users_of_globals();
+    search.find_users_of_members();
+    search.find_lost_classes();
+    search.impact
+}
+
+fn namesakes(model: &Model<'_>, difference: &Difference<'_, '_>) -> BTreeSet<String> {
+    let is_declared = |gone: &&MemberRef<'_>| {
+        let mut classes = model.files.with_any([Word::of(gone.name())]).into_iter().flat_map(ClassRef::all_in);
+        classes.any(|class| class.members_named(gone.get().kind, gone.name()).next().is_some())
+    };
+    let by_name: BTreeMap<_, _> = difference.lost_members.iter().map(|member| (member.spelled(), member)).collect();
+    by_name.into_values().filter(is_declared).map(|member| member.name().to_owned()).collect()
+}
+
+/// What code can rely on when it names a member on a class.
+#[derive(Clone, PartialEq, Eq)]
+enum Contract {
+    Absent,
+    Declared(String),
+    /// The class lacks it, and its subtypes have these.
+    InSubtypes(BTreeSet<String>),
+}
+
+impl Contract {
+    fn of<'a>(model: &Model<'a>, class: ClassRef<'a>, kind: MemberKind, name: &str) -> Self {
+        let nearest = |class| model.lookup(class, kind, name).first().map(|member| header(Target::Member(*member)));
+        if let Some(header) = nearest(class) {
+            return Self::Declared(header);
         }
-        // A class that loses a supertype loses its members too.
-        for class in ClassRef::all_in(old) {
-            let now = new.into_iter().flat_map(ClassRef::all_in).find(|now| now.name() == class.name());
-            let Some(now) = now else { continue };
-            for supertype in model.lineage(class).classes[1..].iter().filter(|old| !model.is_subtype(now, **old)) {
-                words.extend(supertype.members().map(|member| Word::of(&member.get().name)));
+        let headers: BTreeSet<String> = model.with_subtypes(class).into_iter().filter_map(nearest).collect();
+        if headers.is_empty() { Self::Absent } else { Self::InSubtypes(headers) }
+    }
+}
+
+/// A receiver's class, with the kind of a member and its earlier and present name.
+type Use<'a> = (ClassRef<'a>, MemberKind, String, String);
+
+struct Search<'s, 'e, 'a> {
+    model: &'s Model<'a>,
+    earlier: &'s Model<'e>,
+    difference: &'s Difference<'e, 'a>,
+    /// The earlier and the present one.
+    contracts: HashMap<Use<'a>, (Contract, Contract)>,
+    impact: Impact,
+}
+
+impl<'a> Search<'_, '_, 'a> {
+    fn find_heirs(&mut self) {
+        for changed in &self.difference.members {
+            for heir in self.model.with_subtypes(changed.class) {
+                let declarations = self.model.lookup(heir, changed.kind, &changed.name);
+                let is_unimplemented = declarations.iter().all(|member| member.get().form == MemberForm::Abstract);
+                // PHP cannot judge a class whose parent is not installed, and a language server can.
+                if heir.is_concrete() && !declarations.is_empty() && is_unimplemented {
+                    self.impact.suspects.insert(heir.path().to_owned());
+                }
+                if declarations.iter().any(|member| member.class != changed.class) {
+                    self.impact.heirs.insert(heir.path().to_owned());
+                }
             }
         }
     }
-    files.with_any(words).into_iter().map(|file| file.path.clone()).collect()
-}
 
-/// A declaration's full name, and what others can rely on: its docblock, its signature and its types.
-fn header(target: Target<'_>) -> (String, String) {
-    let (file, declaration) = (target.file(), target.declaration());
-    let text = file.slice(declaration.whole);
-    let after_name = declaration.name.end.saturating_sub(declaration.whole.start) as usize;
-    let mut depth = 0;
-    let body = text.bytes().enumerate().skip(after_name).find(|(_, byte)| {
-        depth += i32::from(*byte == b'(') - i32::from(*byte == b')');
-        depth == 0 && *byte == b'{'
-    });
-    let length = body.map_or(text.len(), |(start, _)| start);
-    let span = Span::new(declaration.whole.start, declaration.whole.start + length as u32);
-    let mut header = file.slice(span).to_owned();
-    // The same words name other types once an import has changed.
-    for name in file.php().names.iter().filter(|name| contains(span, name.span)) {
-        header += &file.php().scopes[name.scope].resolve(name.kind, file.slice(name.span)).full_name;
+    fn find_users_of_globals(&mut self) {
+        let names = &self.difference.globals;
+        for file in self.model.files.with_any(names.iter().map(|(_, name)| Word::of(short_name(name)))) {
+            let facts = file.php();
+            let names_one = facts.names.iter().any(|name| {
+                let meaning = facts.scopes[name.scope].resolve(name.kind, file.slice(name.span));
+                let mut meanings = std::iter::once(meaning.full_name).chain(meaning.fallback);
+                meanings.any(|full_name| names.contains(&(name.kind, full_name.to_ascii_lowercase())))
+            });
+            if names_one || facts.fault.is_some() {
+                self.impact.suspects.insert(file.path.clone());
+            }
+        }
     }
-    if let Ok(class) = target.class() {
-        header.extend(class.get().traits.iter().map(String::as_str));
-    }
-    (target.full_name(), header)
-}
 
-/// A file that depends on a declaration holds one of these.
-fn names_that_reach<'a>(model: &Model<'a>, target: Target<'a>) -> Vec<&'a str> {
-    let with_subtypes = |class: ClassRef<'a>| {
-        let current = model.classes_named(class.name(), class.file());
-        current.into_iter().flat_map(|class| model.with_subtypes(class)).chain([class]).collect::<Vec<_>>()
-    };
-    let name_of = |class: ClassRef<'a>| short_name(class.name());
-    match target {
-        Target::Global(global) => match global.class() {
-            Some(class) => with_subtypes(class).into_iter().map(name_of).collect(),
-            None => vec![short_name(&global.get().full_name)],
-        },
-        Target::Member(member) => {
-            let name = member.get().name.as_str();
-            let is_constructor = member.get().kind == MemberKind::Method && name.eq_ignore_ascii_case(CONSTRUCTOR);
-            let is_demanded = member.get().form == MemberForm::Abstract;
-            // PHP calls `__invoke` and its like where only the class is named.
-            let classes = if is_demanded || name.starts_with("__") { with_subtypes(member.class) } else { Vec::new() };
-            classes.into_iter().map(name_of).chain((!is_constructor).then_some(name)).collect()
+    fn find_users_of_members(&mut self) {
+        let difference = self.difference;
+        let names = difference.members.iter().map(|member| member.name.as_str());
+        let words = sorted(names.filter(|name| !name.eq_ignore_ascii_case(CONSTRUCTOR)).map(Word::of));
+        for file in self.model.files.with_any(words.iter().copied()) {
+            // A file that follows a rename has the same accesses as before, in the same order.
+            let follows = difference.followers.contains(&file.path);
+            let earlier_file = self.earlier.files.php_file(&file.path).filter(|_| follows);
+            for (index, access) in file.php().accesses.iter().enumerate() {
+                let name = file.member_name(access);
+                if words.binary_search(&Word::of(name)).is_ok() {
+                    let earlier = earlier_file.and_then(|old| Some(old.member_name(old.php().accesses.get(index)?)));
+                    self.judge(file, access, earlier.unwrap_or(name));
+                }
+            }
+            self.find_lost_methods_in_strings(file);
+        }
+    }
+
+    fn judge(&mut self, file: &'a File, access: &Access, earlier_name: &str) {
+        let name = file.member_name(access);
+        let receivers = self.model.receivers(file, access.receiver);
+        let is_unknown = receivers.is_empty() || receivers.contains(&Value::Unknown);
+        let was_declared = self.difference.replaced.contains(&Word::of(name));
+        if is_unknown && was_declared && access.form == AccessForm::Code && name == earlier_name {
+            self.impact.uncertain.push(file.place(access.name));
+            if let Some(lost) = self.extinct(access.kind, name) {
+                self.add_fault(file.place(access.name), false, format!("this may use `{lost}`, which is gone"));
+            }
+        }
+        for classes in receivers.iter().map(Value::classes) {
+            let contracts: Vec<_> =
+                classes.iter().map(|class| self.contracts(*class, access.kind, earlier_name, name)).collect();
+            let is_declared = contracts.iter().any(|(_, now)| matches!(now, Contract::Declared(_)));
+            for (class, (before, now)) in classes.iter().zip(contracts) {
+                let is_lost = now == Contract::Absent || matches!(before, Contract::Declared(_));
+                if before == now {
+                    continue;
+                } else if is_lost && !is_declared {
+                    let is_magic = ["__call", "__callStatic", "__get"]
+                        .iter()
+                        .any(|method| !self.model.lookup(*class, MemberKind::Method, method).is_empty());
+                    let is_certain = access.form == AccessForm::Code && now == Contract::Absent && !is_magic;
+                    let verb = if name == earlier_name { "no longer has" } else { "has no" };
+                    self.add_fault(file.place(access.name), is_certain, format!("`{}` {verb} `{name}`", class.name()));
+                } else {
+                    self.impact.suspects.insert(file.path.clone());
+                }
+            }
+        }
+    }
+
+    fn contracts(&mut self, class: ClassRef<'a>, kind: MemberKind, old: &str, new: &str) -> (Contract, Contract) {
+        let compare = || {
+            let now = Contract::of(self.model, class, kind, new);
+            // A class that is new, has moved or has no name stands in a file that is a suspect or is unchanged.
+            let earlier_class = self.earlier.classes_named(class.name(), class.file()).into_iter().next();
+            (earlier_class.map_or_else(|| now.clone(), |class| Contract::of(self.earlier, class, kind, old)), now)
+        };
+        self.contracts.entry((class, kind, old.to_owned(), new.to_owned())).or_insert_with(compare).clone()
+    }
+
+    /// The full name of a member that is gone, if no class of the project has one of its name now.
+    fn extinct(&self, kind: MemberKind, name: &str) -> Option<String> {
+        let is_it = |member: &&MemberRef<'_>| member.get().kind == kind && kind.same(member.name(), name);
+        let lost = self.difference.lost_members.iter().find(is_it)?;
+        (!self.impact.namesakes.contains(lost.name())).then(|| lost.full_name())
+    }
+
+    /// A string can name a method to a double, a dispatcher or a framework, in a file that knows the method's class.
+    fn find_lost_methods_in_strings(&mut self, file: &'a File) {
+        for literal in &file.php().literals {
+            let is_key = matches!(literal.role, Role::Key | Role::Subscript);
+            let Some(lost) = self.extinct(MemberKind::Method, file.slice(literal.span)).filter(|_| !is_key) else {
+                continue;
+            };
+            let class = lost.split_once("::").map_or("", |(class, _)| short_name(class));
+            let is_judged = file.php().accesses.iter().any(|access| {
+                access.name == literal.span && self.model.receivers(file, access.receiver).iter().any(Value::is_object)
+            });
+            if file.has_any(&[Word::of(class)]) && !is_judged {
+                self.add_fault(file.place(literal.span), false, format!("this may name `{lost}`, which is gone"));
+            }
+        }
+    }
+
+    /// The full names in strings and in configuration. A language server finds those in code.
+    fn find_lost_classes(&mut self) {
+        let lost: Vec<&str> = self.difference.lost_classes.iter().copied().filter(|name| name.contains('\\')).collect();
+        for file in self.model.files.holding(lost.iter().map(|name| Word::of(short_name(name)))) {
+            let is_configuration = matches!(file.language(), Some(Language::Yaml | Language::Xml | Language::Twig));
+            if !(file.is_php() || is_configuration) {
+                continue;
+            }
+            for name in lost.iter().filter(|name| file.has_any(&[Word::of(short_name(name))])) {
+                for found in qualified_occurrences(file.text(), name) {
+                    let place = FileRange::new(&file.path, found.bytes());
+                    let is_in_string =
+                        || file.php().literals.iter().any(|literal| crate::contains(literal.span, place.span()));
+                    if !found.after().starts_with('\\') && (is_configuration || is_in_string()) {
+                        self.add_fault(place, false, format!("this names the class `{name}`, which is gone"));
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_fault(&mut self, place: FileRange, is_certain: bool, message: String) {
+        if self.impact.faults.last().is_none_or(|last| last.place != place) {
+            self.impact.faults.push(Fault { place, message, is_certain });
         }
     }
 }

@@ -7,6 +7,7 @@
 
 mod calls;
 mod conventions;
+mod difference;
 mod extract;
 mod family;
 mod faults;
@@ -43,8 +44,8 @@ use source::Refusable;
 use syntax::php::{Declaration, NameKind};
 
 pub use crate::faults::{Fault, Faults, faults, standalone};
-pub use crate::impact::affected;
-pub use crate::location::{Located, locate};
+pub use crate::impact::{Impact, impact};
+pub use crate::location::{Located, in_subtypes, locate};
 pub use crate::rewrite::{Rewrite, rewrite};
 use crate::symbol::Target;
 pub use crate::symbol::{Extent, Position, Selector, extent};

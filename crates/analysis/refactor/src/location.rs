@@ -1,5 +1,7 @@
 //! Finds a declaration as PHP would: in any letter case, in a dependency, or through a class that inherits it.
 
+use std::collections::BTreeSet;
+
 use php::{ClassRef, GlobalRef, MemberRef, Model};
 use serde::Serialize;
 use source::Origin;
@@ -42,6 +44,33 @@ pub fn locate(model: &Model<'_>, name: &str) -> Located {
         }
     }
     located
+}
+
+/// Those of the members, such as `Lib\User::getName`, that a package's type lacks and one of its subtypes has.
+///
+/// A framework declares an interface where the application knows the class, as for `getUser()` and `getManager()`.
+pub fn in_subtypes(model: &Model<'_>, members: &[String]) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    let mut open_types = Vec::new();
+    for full_name in members {
+        let Some((class_name, name)) = full_name.split_once("::") else { continue };
+        let classes = named(model, NameKind::Class, class_name).into_iter().filter_map(GlobalRef::class);
+        for class in classes.filter(|class| !class.is_own()) {
+            if model.with_subtypes(class).into_iter().any(|subtype| member_of(model, subtype, name).is_some()) {
+                found.insert(full_name.clone());
+            } else if !class.is_concrete() {
+                open_types.push((full_name, class, name));
+            }
+        }
+    }
+    let declarations: Vec<String> = open_types.iter().map(|(_, _, name)| format!("function {name}(")).collect();
+    for subtype in model.files.dependencies_containing(&declarations).into_iter().flat_map(ClassRef::named_in) {
+        let having = open_types.iter().filter(|(_, class, name)| {
+            subtype.members_named(MemberKind::Method, name).next().is_some() && model.is_subtype(subtype, *class)
+        });
+        found.extend(having.map(|(full_name, ..)| (*full_name).clone()));
+    }
+    found
 }
 
 /// A short name means the project's own declarations, if it has any.

@@ -52,7 +52,8 @@ fn answer_or_refusal<'a>(
         Request::ScriptReplacement { symbol, body } => change(scripts::replacement(files, symbol, body)?),
         Request::Syntax { path, text } => Reply::Syntax(syntax::first_fault(path, text)),
         Request::Symfony(query) => Reply::Symfony(symfony::answer(symfony, query)),
-        Request::Impact(earlier) => Reply::Paths(refactor::affected(php, earlier)),
+        Request::Impact(earlier) => Reply::Impact(refactor::impact(php, earlier)),
+        Request::InSubtypes(members) => Reply::InSubtypes(refactor::in_subtypes(php, members)),
         Request::Faults(paths) => Reply::Faults(refactor::faults(php, paths)),
         Request::Standalone { name, from } => Reply::Standalone(refactor::standalone(php, name, from)),
     })

@@ -9,7 +9,7 @@ pub use refactor::references::{Deletion, References, Usages};
 pub use refactor::relations::{Relation, Relatives};
 pub use refactor::rename::Rename;
 pub use refactor::scripts::{Provisional, ScriptDeletion, ScriptRename, ScriptSymbol};
-pub use refactor::{Extent, Faults, Located, Position, Rewrite, Selector};
+pub use refactor::{Extent, Faults, Impact, Located, Position, Rewrite, Selector};
 use serde::{Deserialize, Serialize};
 pub use source::{Change, FileRange};
 
@@ -79,9 +79,11 @@ pub enum Request {
         body: String,
     },
 
-    /// Which files can have broken, given the earlier text of each that has changed.
+    /// What has broken or can have, given the earlier text of each that has changed.
     Impact(BTreeMap<String, String>),
     Faults(Vec<String>),
+    /// Which of these members, such as `Lib\User::getName`, a package's type lacks and one of its subtypes has.
+    InSubtypes(Vec<String>),
     /// The code that declares the class which the file `from` means by this full name.
     Standalone {
         name: String,
@@ -108,7 +110,9 @@ pub enum Reply {
     Syntax(Option<syntax::Fault>),
     Symfony(symfony::Report),
     Paths(BTreeSet<String>),
+    Impact(Impact),
     Faults(Faults),
+    InSubtypes(BTreeSet<String>),
     Standalone(Option<String>),
     /// The selector finds no class, member, function or constant.
     Undeclared,

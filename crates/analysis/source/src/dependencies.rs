@@ -152,6 +152,10 @@ impl Dependencies {
         entries
     }
 
+    pub(crate) fn paths(&self) -> &HashSet<String> {
+        &self.paths
+    }
+
     pub(crate) fn has(&self, path: &str) -> bool {
         self.paths.contains(path)
     }

@@ -200,6 +200,14 @@ impl Files {
         self.dependencies().declaring_class(short_name).filter_map(|path| self.get(path)).map(Arc::as_ref)
     }
 
+    /// The packages' PHP files in which one of these texts stands. This reads them all, and keeps only those.
+    pub fn dependencies_containing(&self, texts: &[String]) -> Vec<&File> {
+        let Some(searcher) = AhoCorasick::new(texts).ok().filter(|_| !texts.is_empty()) else { return Vec::new() };
+        let has_one = |path: &&String| std::fs::read(self.root().join(path)).is_ok_and(|text| searcher.is_match(&text));
+        let paths: Vec<&String> = self.dependencies().paths().par_iter().filter(has_one).collect();
+        paths.into_iter().filter_map(|path| self.php_file(path)).collect()
+    }
+
     /// The packages' files that Composer always loads, which is where their functions and constants are.
     pub fn always_loaded(&self) -> impl Iterator<Item = &File> {
         self.dependencies().always_loaded().filter_map(|path| self.get(path)).map(Arc::as_ref)

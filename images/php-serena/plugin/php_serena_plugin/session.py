@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .backends.analyser import Analyser, Report
+from .editing.applied import AppliedRename
 from .editing.editor import Editor
 from .editing.waiting import Waiting
 from .files import PHP_ENDINGS, SCRIPT_ENDINGS
@@ -30,6 +31,7 @@ class Session:
     changes: "Changes | None"
     can_edit: bool
     pager: Pager
+    applied_renames: list[AppliedRename] = field(default_factory=list)
     _reported_unread: set[str] = field(default_factory=set)
 
     @functools.cached_property

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from solidlsp import ls_types
 
 from ..backends import linker, syntax
+from ..backends.analyser import Fault
 from ..backends.php import Php
 from ..backends.servers import Server
 from ..editing.plan import Plan
@@ -20,9 +21,12 @@ from .rows import Row, Rows, hit
 
 ERROR = 1
 WARNING = 2
+INFORMATION = 3
 INDEX_CODE = "index"
+PHP_CODE = "php"
+SYNTAX_CODE = "syntax"
 NO_PACKAGES = "The packages are not installed: run `composer install`."
-_SEVERITIES = {ERROR: "error", WARNING: "warning", 3: "information", 4: "hint"}
+_SEVERITIES = {ERROR: "error", WARNING: "warning", INFORMATION: "information", 4: "hint"}
 # Of the time that the cell has left. An answer about most files is better than a timeout.
 _TIME_SHARE = 0.8
 _UNKNOWN_CLASS = re.compile(r"Class '(\w+\\[\w\\]+)' not found")
@@ -51,11 +55,21 @@ class Problem:
         return Problem(document, start, end, severity, code, diagnostic["message"])
 
     @staticmethod
+    def of_fault(document: Document, fault: Fault) -> "Problem":
+        start, end = document.at_byte(fault["place"]["start"]), document.at_byte(fault["place"]["end"])
+        return Problem(document, start, end, ERROR if fault["is_certain"] else WARNING, INDEX_CODE, fault["message"])
+
+    @staticmethod
     def in_line(document: Document, line: int, severity: int, code: str, message: str) -> "Problem":
         """`line` counts from 1."""
         text = document.line(line - 1)
         start = document.line_start(line - 1)
         return Problem(document, start + len(text) - len(text.lstrip()), start + len(text), severity, code, message)
+
+    @property
+    def line(self) -> tuple[str, int]:
+        """Its file, and its line from 1."""
+        return self.document.path, self.document.line_of(self.start) + 1
 
     def row(self) -> Row:
         return {**hit(self.document, self.start), "severity": _SEVERITIES[self.severity], "message": self.message}
@@ -151,7 +165,7 @@ def find(
     errors = syntax_errors(session, plan, paths)
     problems = list(errors.values())
     php = [path for path in paths if session.sources.is_php(path) and path not in errors]
-    problems += [problem for problem in by_php_rules(session, php, plan.read) if problem.severity <= min_severity]
+    problems += by_php_rules(session, php, plan.read)
     unchecked = []
     for path in paths:
         server = server_of(session, path)
@@ -161,19 +175,35 @@ def find(
             unchecked.append(path)
             continue
         diagnostics = server.request_text_document_diagnostics(path, min_severity=min_severity)
-        in_file = [Problem.of(plan.read(path), diagnostic) for diagnostic in diagnostics]
-        problems += [problem for problem in in_file if problem.severity <= min_severity]
-    return _without_repeats(problems), unchecked
+        problems += [Problem.of(plan.read(path), diagnostic) for diagnostic in diagnostics]
+    problems = _without_repeats(judged_by_subtypes(session, problems))
+    return [problem for problem in problems if problem.severity <= min_severity], unchecked
+
+
+def judged_by_subtypes(session: Session, problems: list[Problem]) -> list[Problem]:
+    """A member is no error where a package declares an interface, as for `getUser()`, and a subtype of that has it."""
+    matches = ((problem, _UNKNOWN_MEMBER.match(problem.message)) for problem in problems)
+    members = {problem: f"{unknown[2]}::{unknown[1]}" for problem, unknown in matches if unknown}
+    in_subtypes = set(session.analyser.in_subtypes(sorted(set(members.values())))) if members else set()
+    return [
+        replace(problem, severity=INFORMATION, message=f"{problem.message}, but a subtype has it")
+        if members.get(problem) in in_subtypes
+        else problem
+        for problem in problems
+    ]
 
 
 def _without_repeats(problems: list[Problem]) -> list[Problem]:
-    """The language server finds a missing method as PHP does, and names them all."""
+    """The language server finds a missing method as PHP does, and names them all. It finds some of our faults too."""
     explained = {problem.document.path for problem in problems if problem.code == "missing_implementation"}
-    return [
-        problem
-        for problem in problems
-        if not (problem.code == "php" and "abstract method" in problem.message and problem.document.path in explained)
-    ]
+    refused = {problem.line for problem in problems if problem.severity == ERROR and problem.code != INDEX_CODE}
+
+    def is_repeat(problem: Problem) -> bool:
+        if problem.code == PHP_CODE:
+            return "abstract method" in problem.message and problem.document.path in explained
+        return problem.code == INDEX_CODE and problem.line in refused
+
+    return [problem for problem in problems if not is_repeat(problem)]
 
 
 def by_php_rules(session: Session, paths: list[str], read: Callable[[str], Document]) -> list[Problem]:
@@ -184,20 +214,14 @@ def by_php_rules(session: Session, paths: list[str], read: Callable[[str], Docum
     faults = found["faults"]
     if not all(server.checks_calls for server in session.sources.servers() if isinstance(server, Php)):
         faults += found["call_faults"]
-    problems = []
-    for fault in faults:
-        document = read(fault["place"]["file"])
-        start, end = document.at_byte(fault["place"]["start"]), document.at_byte(fault["place"]["end"])
-        problems.append(
-            Problem(document, start, end, ERROR if fault["is_certain"] else WARNING, INDEX_CODE, fault["message"])
-        )
+    problems = [Problem.of_fault(read(fault["place"]["file"]), fault) for fault in faults]
     for declared, line, message in linker.rejections(session.analyser, found["classes"]):
         document = read(declared["place"]["file"])
         first, last = (
             document.line_of(document.at_byte(offset)) + 1
             for offset in (declared["place"]["start"], declared["place"]["end"])
         )
-        problems.append(Problem.in_line(document, line if first <= line <= last else first, ERROR, "php", message))
+        problems.append(Problem.in_line(document, line if first <= line <= last else first, ERROR, PHP_CODE, message))
     return problems
 
 
@@ -213,4 +237,4 @@ def syntax_problem(document: Document, error: str) -> Problem:
     """`error` is as `line 3: …`."""
     place, _, reason = error.partition(": ")
     line = place.removeprefix("line ")
-    return Problem.in_line(document, int(line) if line.isdigit() else 1, ERROR, "syntax", reason or error)
+    return Problem.in_line(document, int(line) if line.isdigit() else 1, ERROR, SYNTAX_CODE, reason or error)

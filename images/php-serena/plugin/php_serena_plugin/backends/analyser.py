@@ -178,6 +178,14 @@ class Faults(TypedDict):
     classes: list[NamedClass]
 
 
+class Impact(TypedDict):
+    suspects: list[str]
+    heirs: list[str]
+    faults: list[Fault]
+    uncertain: list[FileRange]
+    namesakes: list[str]
+
+
 class Analyser:
     def __init__(self, root: str, workspace: str, exclusions: list[str]) -> None:
         self.program = Program("the analyser", ["php-serena-analyser", root, workspace, *exclusions])
@@ -258,8 +266,11 @@ class Analyser:
     def script_replacement(self, symbol: ScriptSymbol, body: str) -> Change:
         return self._get(Change, {"script_replacement": {"symbol": symbol, "body": body}})
 
-    def affected(self, earlier_texts: dict[str, str]) -> list[str]:
-        return self._get(list[str], {"impact": earlier_texts})
+    def impact(self, earlier_texts: dict[str, str]) -> Impact:
+        return self._get(Impact, {"impact": earlier_texts})
+
+    def in_subtypes(self, members: list[str]) -> list[str]:
+        return self._get(list[str], {"in_subtypes": members})
 
     def faults(self, paths: list[str]) -> Faults:
         return self._get(Faults, {"faults": paths})

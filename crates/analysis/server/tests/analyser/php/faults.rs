@@ -31,6 +31,27 @@ fn what_php_would_reject_is_named_and_nothing_else() {
         ("method_exists(Box::make(), 'shut');", None),
         ("new Crate;", Some("the constructor of `Crate` is not public")),
         ("f([Box::make(), 'shut'], [Box::make(), 'open']);", Some("if this is a callable: `Box` has no method `shut`")),
+        ("Box::make()->open(1, 2);", Some("`Box::open` gets 2 arguments, and takes 1")),
+        ("function f() { return func_get_args(); } f(1); any(1, 2); strlen('a', 1);", None),
+        ("class A { function f() {} } class B extends A { function f($x = 1) {} } fn (A $a) => $a->f(1);", None),
+        (
+            "function f(int $page) {} fn (?Box $box) => f($box);",
+            Some("`f` gets a `Box` for `$page`, whose type refuses that"),
+        ),
+        ("function f(Box $box) {} f('lid');", Some("`f` gets a string for `$box`, whose type refuses that")),
+        ("function f(string $s) {} f(s: []);", Some("`f` gets an array for `$s`, whose type refuses that")),
+        ("class A {} function f(A $a) {} f(Box::make());", Some("`f` gets a `Box` for `$a`, whose type refuses that")),
+        ("function f(Crate $c, int|Box $b, ?Box $n, int $i, $x) {} fn (Box $b) => f($b, $b, null, '1', []);", None),
+        ("class A { function __toString() {} } function f(string $s, iterable $i) {} f(new A, []);", None),
+        ("/** @param int $i */ function f($i, Absent $a) {} f(Box::make(), Box::make());", None),
+        ("class A { private function f() {} } (new A)->f();", Some("`A::f` is not visible here")),
+        (
+            "class A { private $p; } class B extends A { function f() { return $this->p; } }",
+            Some("`A::$p` is not visible here"),
+        ),
+        ("class A { protected $p; private $q; function f(B $b) { $b->q; } } class B extends A { function g(A $a) { $a->p; } }", None),
+        ("class A { private $p; function __get($name) {} } (new A)->p;", None),
+        ("class A { private $p; } Closure::bind(fn (A $a) => $a->p, null, A::class);", None),
     ] {
         assert_eq!(messages(&mut project(code)), Vec::from_iter(expected), "{code}");
     }

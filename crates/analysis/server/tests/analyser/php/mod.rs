@@ -7,6 +7,7 @@ mod deleting;
 mod extract;
 mod faults;
 mod globals;
+mod impact;
 mod members;
 mod mentions;
 mod outline;

@@ -113,29 +113,3 @@ fn a_name_is_located_as_php_would_find_it() {
     assert_eq!(locate("Lamp::watts"), ["a.php Lamp/$watts"]);
     assert_eq!(locate("Lamp::wats"), ["Lamp::$watts", "Lamp::render"]);
 }
-
-#[test]
-fn a_change_reaches_the_files_that_can_depend_on_it() {
-    let now = "<?php class Lamp implements Light { function on(int $level) { return 1; } }";
-    let project = Project::of(&[
-        ("Lamp.php", now),
-        ("Light.php", "<?php interface Light {} trait Dims { function dim() {} }"),
-        ("calls.php", "<?php make()->on(1);"),
-        ("dims.php", "<?php make()->dim();"),
-        ("makes.php", "<?php new Spot;"),
-        ("Spot.php", "<?php class Spot extends Lamp {}"),
-    ]);
-    let affected_if_it_was = |from: &str, to: &str| {
-        let earlier = [("Lamp.php".to_owned(), now.replace(from, to))].into();
-        let Reply::Paths(paths) = project.index.answer(Request::Impact(earlier)).unwrap() else { panic!() };
-        paths.into_iter().filter(|path| path != "Lamp.php").collect::<Vec<_>>()
-    };
-    assert_eq!(affected_if_it_was("return 1", "return 2"), [""; 0]);
-    assert_eq!(affected_if_it_was("class", "final class"), ["Spot.php", "makes.php"]);
-    assert_eq!(affected_if_it_was("int $level", ""), ["calls.php"]);
-    assert_eq!(affected_if_it_was("{ function", "{ function __construct() {} function"), ["Spot.php", "makes.php"]);
-    assert_eq!(
-        affected_if_it_was("{ function", "{ use Dims; function"),
-        ["Light.php", "Spot.php", "dims.php", "makes.php"]
-    );
-}

@@ -1,5 +1,6 @@
 """Every rename and move: it is applied whole, or it waits for a decision on its uncertain places."""
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
@@ -7,13 +8,17 @@ from functools import partial
 from serena.symbol import LanguageServerSymbol
 from solidlsp.ls_types import SymbolKind
 
+from ...editing.applied import AppliedRename, LeftPlace
 from ...editing.plan import Plan, refusal
 from ...editing.waiting import WaitingEdit
 from ...mcp.reply import Outcome, tally
 from ...session import Session
+from ...text import Document, Edit
 from . import decisions, javascript, symbols, workspace_edits
 from .change import Change, Likelihood, Uncertain, change_of
 from .operations import fresh_plan, preview_of
+
+_NAME = re.compile(r"[\w$][\w.\\/-]*")
 
 
 @dataclass(frozen=True)
@@ -141,12 +146,27 @@ class Renames:
         edits = decisions.edits_with(change, taken)
         counts = tally(sum(map(len, edits.values())), len(edits), len(change.moves))
         lines = [f"{rename.success} {counts}", *change.notes]
+        left = decisions.after(left, edits, change.moves)
+        session.applied_renames.append(_applied(rename, edits, left))
         if not left:
             return Outcome("\n".join(lines))
-        left = decisions.after(left, edits, change.moves)
         warning, places = _left_listing(rename, left, "were not changed"), decisions.places(left)
         session.remarks.doubt(warning, places)
         return Outcome("\n".join([*lines, warning]), places)
+
+
+def _applied(rename: _Rename, edits: dict[Document, list[Edit]], left: list[Uncertain]) -> AppliedRename:
+    spellings = {
+        document.text[edit.start : edit.end]: edit.text
+        for document, its_edits in edits.items()
+        for edit in its_edits
+        if _NAME.fullmatch(edit.text) and _NAME.fullmatch(document.text, edit.start, edit.end)
+    }
+    places = [
+        LeftPlace(doubt.place(), doubt.replacement is not None and doubt.likelihood < Likelihood.REMOTE)
+        for doubt in left
+    ]
+    return AppliedRename(rename.old_name, spellings, rename.change.moves, frozenset(rename.plan.changes), places)
 
 
 def _write(rename: _Rename, taken: list[Uncertain]) -> None:
