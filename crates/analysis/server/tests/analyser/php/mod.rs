@@ -18,4 +18,6 @@ mod reading;
 mod relations;
 mod rewrites;
 mod selecting;
+mod test_code;
 mod types;
+mod untyped;
