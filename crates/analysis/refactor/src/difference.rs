@@ -63,7 +63,8 @@ impl<'e, 'a> Difference<'e, 'a> {
     }
 
     fn compare_globals(&mut self, model: &Model<'a>, old: &'e File, new: Option<&'a File>) {
-        let described = |global: GlobalRef<'_>| (global.get().kind, global.get().full_name.clone(), header(Target::Global(global)));
+        let described =
+            |global: GlobalRef<'_>| (global.get().kind, global.get().full_name.clone(), header(Target::Global(global)));
         let before: HashSet<_> = GlobalRef::all_in(old).map(described).collect();
         let now: HashSet<_> = new.into_iter().flat_map(GlobalRef::all_in).map(described).collect();
         for (kind, name, _) in before.symmetric_difference(&now) {

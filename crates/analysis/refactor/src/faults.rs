@@ -183,7 +183,8 @@ impl<'a> Inspector<'_, 'a> {
             let Callee::Method(access) = callee else { return false };
             let access = &self.file.php().accesses[access];
             let subtypes = self.receiver(access).into_iter().flat_map(|class| self.model.with_subtypes(class));
-            let mut overrides = subtypes.flat_map(|class| class.members_named(access.kind, self.file.member_name(access)));
+            let mut overrides =
+                subtypes.flat_map(|class| class.members_named(access.kind, self.file.member_name(access)));
             overrides.any(|method| method.parameters().len() > taken)
         };
         (!reads_them && !override_takes_more()).then(|| format!("`{name}` gets {given} arguments, and takes {taken}"))

@@ -49,7 +49,10 @@ fn what_php_would_reject_is_named_and_nothing_else() {
             "class A { private $p; } class B extends A { function f() { return $this->p; } }",
             Some("`A::$p` is not visible here"),
         ),
-        ("class A { protected $p; private $q; function f(B $b) { $b->q; } } class B extends A { function g(A $a) { $a->p; } }", None),
+        (
+            "class A { protected $p; private $q; function f(B $b) { $b->q; } } class B extends A { function g(A $a) { $a->p; } }",
+            None,
+        ),
         ("class A { private $p; function __get($name) {} } (new A)->p;", None),
         ("class A { private $p; } Closure::bind(fn (A $a) => $a->p, null, A::class);", None),
     ] {
