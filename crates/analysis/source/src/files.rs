@@ -210,6 +210,14 @@ impl Files {
         self.dependencies().declaring_class(short_name).filter_map(|path| self.get(path)).map(Arc::as_ref)
     }
 
+    /// The packages' PHP files in which one of these texts stands. This reads them all, and keeps only those.
+    pub fn dependencies_containing(&self, texts: &[String]) -> Vec<&File> {
+        let Some(searcher) = AhoCorasick::new(texts).ok().filter(|_| !texts.is_empty()) else { return Vec::new() };
+        let has_one = |path: &&String| std::fs::read(self.root().join(path)).is_ok_and(|text| searcher.is_match(&text));
+        let paths: Vec<&String> = self.dependencies().paths().par_iter().filter(has_one).collect();
+        paths.into_iter().filter_map(|path| self.php_file(path)).collect()
+    }
+
     /// The packages' files that Composer always loads, which is where their functions and constants are.
     pub fn always_loaded(&self) -> impl Iterator<Item = &File> {
         self.dependencies().always_loaded().filter_map(|path| self.get(path)).map(Arc::as_ref)
@@ -274,12 +282,12 @@ impl Files {
         self.listed.par_iter().filter(|file| !file.is_link && is_wanted(file) && file.has_any(&words)).collect()
     }
 
-    /// The project's files in which one of these texts stands, in any letter case. Links are left out.
+    /// The project's files in which one of these texts stands, in any letter case. Links and binary files are left out.
     pub fn containing(&self, texts: &[String]) -> Vec<&Arc<File>> {
         let searcher = AhoCorasick::builder().ascii_case_insensitive(true).build(texts);
         // Too many texts for one automaton rule out no file.
         let has_one = |text: &str| searcher.as_ref().map_or(true, |searcher| searcher.is_match(text));
-        self.listed.par_iter().filter(|file| !file.is_link && file.text_passes(has_one)).collect()
+        self.listed.par_iter().filter(|file| !file.is_link && !file.is_binary() && file.text_passes(has_one)).collect()
     }
 
     /// The project's PHP files, parsed and in order.
