@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use php::Model;
 use serde::Serialize;
 use source::{Change, FileRange, Files, Likelihood, RangeSet, Refusable};
-use symfony::rename::{self, RenamedClass, RenamedMember};
+use symfony::rename::{self, ChangedSignature, RenamedClass, RenamedMember};
 use symfony::{LinkKind, LinkRow, Models};
 
+use crate::imports::Importer;
 use crate::occurrence::folded;
 use crate::reference::Renamed;
+use crate::reference::Report;
 use crate::reference::{Certainty, Reference, ReferenceKind, by_convention};
-use crate::symbol::{Symbol, SymbolKind, Target};
+use crate::symbol::{Declared, Symbol, SymbolKind, Target};
 
 /// A use by convention, as a reply quotes it.
 #[derive(Debug, PartialEq, Eq, Serialize)]
@@ -155,4 +158,39 @@ pub fn follow(symfony: &mut Models<'_>, all: &[Renamed]) -> Refusable<Change> {
         change.merge(rename::members(symfony, &members)?);
     }
     Ok(change)
+}
+
+/// Gives the edits that keep what Symfony passes to these methods, and what is uncertain of that.
+pub fn follow_signatures(php: &Model<'_>, symfony: &mut Models<'_>, all: &[ChangedSignature]) -> Refusable<Change> {
+    let mut change = rename::signatures(symfony, all)?;
+    // The container's own calls of a constructor have been judged one by one.
+    let broken = all.iter().filter(|one| one.method != syntax::php::CONSTRUCTOR && one.breaks_positions(php.files));
+    let declared = |one: &ChangedSignature| Declared {
+        file: one.file.clone(),
+        name_path: format!("{}/{}", syntax::php::short_name(&one.class), one.method),
+    };
+    let family: Vec<Declared> = broken.map(declared).collect();
+    for link in symfony::links(symfony, &family, true).iter().filter(|link| !link.kind.survives_rename) {
+        let reason = by_convention(format!("{}, whose arguments do not change", link.kind));
+        change.doubt(Likelihood::Convention, link.place.clone(), &reason, None);
+    }
+    import_attributes(php, &mut change);
+    Ok(change.normalised())
+}
+
+/// A convention writes a new attribute's class in full, as `#[\A\B(…)]`. This imports it where the name is free.
+pub fn import_attributes(php: &Model<'_>, change: &mut Change) {
+    let mut importers = BTreeMap::new();
+    for edit in &mut change.edits {
+        let Some((class, rest)) = edit.text.strip_prefix("#[\\").and_then(|code| code.split_once('(')) else {
+            continue;
+        };
+        let Some(file) = php.files.php_file(&edit.range.file) else { continue };
+        let Some(scope) = file.php().scopes.iter().rposition(|scope| scope.start <= edit.range.start) else { continue };
+        let importer = importers.entry((&file.path, scope)).or_insert_with(|| Importer::new(php, file, scope));
+        edit.text = format!("#[{}({rest}", importer.spell_class(class));
+    }
+    let mut imports = Report::default();
+    importers.into_values().for_each(|importer| importer.write(&mut imports));
+    change.edits.extend(imports.change.edits);
 }

@@ -12,7 +12,15 @@ use crate::reference::Renamed;
 use crate::reference::Report;
 use crate::symbol::Symbol;
 
-pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str) -> Refusable<Renamed> {
+/// A class that the same operation renames, with its new name in full.
+pub type Companion<'c, 'a> = Option<(GlobalRef<'a>, &'c str)>;
+
+pub fn plan<'a>(
+    model: &Model<'a>,
+    global: GlobalRef<'a>,
+    given: &str,
+    companion: Companion<'_, 'a>,
+) -> Refusable<Renamed> {
     let mut report = Report::default();
     let file = global.file();
     let kind = global.get().kind;
@@ -34,7 +42,7 @@ pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str) -> Refusa
         }
     }
     for other in model.files.with_any([short_name(old_name), new_short].map(Word::of)) {
-        respelling::respell(&search, new_name, other, &mut report);
+        respelling::respell(&search, new_name, companion, other, &mut report);
     }
     if let Some(class) = global.class() {
         relocation::move_file(model, global, new_name, &mut report)?;
@@ -51,7 +59,7 @@ pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str) -> Refusa
 }
 
 /// A name without a backslash stays in its namespace.
-fn full_new_name(global: GlobalRef<'_>, given: &str) -> Refusable<String> {
+pub fn full_new_name(global: GlobalRef<'_>, given: &str) -> Refusable<String> {
     let old_name = &global.get().full_name;
     let new_name = match given.strip_prefix('\\') {
         Some(full_name) => full_name.to_owned(),

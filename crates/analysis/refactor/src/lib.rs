@@ -6,7 +6,7 @@
 //! `scripts` has JavaScript and TypeScript.
 
 mod calls;
-mod conventions;
+pub mod conventions;
 mod extract;
 mod family;
 mod faults;

@@ -1,6 +1,6 @@
 //! A rename, from a symbol's references in every language to one [`Change`].
 
-use php::Model;
+use php::{GlobalRef, Model};
 use serde::Serialize;
 use source::{Change, RangeSet, Refusable};
 use symfony::Models;
@@ -27,11 +27,50 @@ pub fn symbol<'a>(
         (Selector::Script(declared), _) => {
             Renamed { symbol: Symbol::of_script(declared), new_name: new_name.to_owned(), report: Report::default() }
         }
-        (_, Some(target)) => in_php(php, target, new_name)?,
+        (_, Some(target)) => match with_companion(php, symfony, target, new_name)? {
+            Some(pair) => return rename_of(php, symfony, pair),
+            None => in_php(php, target, new_name)?,
+        },
         (_, None) => return Ok(None),
     };
-    let symbol = renamed.symbol.declared().clone();
-    Ok(Some(Rename { symbol, change: everywhere(php, symfony, vec![renamed])? }))
+    rename_of(php, symfony, vec![renamed])
+}
+
+fn rename_of<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) -> Refusable<Option<Rename>> {
+    let symbol = all[0].symbol.declared().clone();
+    Ok(Some(Rename { symbol, change: everywhere(php, symfony, all)? }))
+}
+
+/// Plans the rename of a class together with the one whose name follows from it, if there is one.
+fn with_companion<'a>(
+    php: &Model<'a>,
+    symfony: &mut Models<'a>,
+    target: Target<'a>,
+    given: &str,
+) -> Refusable<Option<Vec<Renamed>>> {
+    let Target::Global(global) = target else { return Ok(None) };
+    let Some(class) = global.class().filter(|class| class.is_own()) else { return Ok(None) };
+    let new_name = global_rename::full_new_name(global, given)?;
+    let Some((other, other_name)) = symfony::rename::companion(symfony, class, &new_name) else { return Ok(None) };
+    let Some(other) = GlobalRef::all_in(other.file()).find(|global| global.class() == Some(other)) else {
+        return Ok(None);
+    };
+    let mut first = global_rename::plan(php, global, given, Some((other, &other_name)))?;
+    let second = global_rename::plan(php, other, &format!("\\{other_name}"), Some((global, &new_name)))?;
+    let (old, other_old) = (class.name(), &other.get().full_name);
+    let edited = first.report.change.edited();
+    if let Some(shared) = second.report.change.edits.iter().find(|edit| edited.overlaps(&edit.range)) {
+        let place = php.files.cite(&shared.range);
+        return Err(format!(
+            "`{old}` and `{other_old}` move together, and share an import at `{place}`; split it first"
+        ));
+    }
+    first
+        .report
+        .change
+        .notes
+        .push(format!("`{other_old}` is now `{other_name}`, since Symfony finds one by the other's name."));
+    Ok(Some(vec![first, second]))
 }
 
 /// Renames a property with its accessors. `old` is as in `Post::title`.
@@ -64,6 +103,7 @@ pub fn namespace<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: 
     let mut report = Report::default();
     namespace_move::plan(php, old, new, &mut report)?;
     namespace_folders::doubt(php.files, old, new, &mut report.change);
+    report.change.merge(symfony::rename::namespace(symfony, &symfony::rename::MovedNamespace { old, new })?);
     conventions::doubt_route_names(symfony, old, &mut report.change);
     report.references.extend(mentions::unlisted(php.files, |_| true));
     Ok(report.into_change())
@@ -72,14 +112,15 @@ pub fn namespace<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: 
 fn in_php<'a>(php: &Model<'a>, target: Target<'a>, new_name: &str) -> Refusable<Renamed> {
     target.refuse_foreign()?;
     match target {
-        Target::Global(global) => global_rename::plan(php, global, new_name),
+        Target::Global(global) => global_rename::plan(php, global, new_name, None),
         Target::Member(member) => member_rename::plan(php, member, new_name),
     }
 }
 
 /// Symfony's conventions know more of a string or a template than a search of its text, and so overrule that.
 fn everywhere<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) -> Refusable<Change> {
-    let by_convention = conventions::follow(symfony, &all)?;
+    let mut by_convention = conventions::follow(symfony, &all)?;
+    conventions::import_attributes(php, &mut by_convention);
     let rewritten = by_convention.edits.iter().map(|edit| &edit.range);
     let judged: RangeSet = rewritten.chain(&by_convention.settled).collect();
     let mut change = Change::default();

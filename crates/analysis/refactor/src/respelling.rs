@@ -5,17 +5,36 @@ use php_ast::Span;
 use source::File;
 use syntax::php::{Import, NameKind, NameUse, Scope, first_part, namespace_of, short_name};
 
+use super::global_rename::Companion;
 use super::global_uses::{Claim, Search};
 use super::imports;
 use crate::reference::Report;
 
-pub fn respell<'a>(search: &Search<'_, 'a>, new_name: &str, file: &'a File, report: &mut Report) {
+pub fn respell<'a>(
+    search: &Search<'_, 'a>,
+    new_name: &str,
+    companion: Companion<'_, 'a>,
+    file: &'a File,
+    report: &mut Report,
+) {
     for (index, before) in file.php().scopes.iter().enumerate() {
-        let uses = file.php().names.iter().filter(|name| name.scope == index && name.keyword_for.is_none()).collect();
+        // The companion's own rename respells its uses.
+        let means_companion = |name: &NameUse| {
+            let meant = || before.resolve(name.kind, file.slice(name.span)).full_name;
+            companion.is_some_and(|(other, _)| {
+                name.kind == NameKind::Class && name.kind.same(&meant(), &other.get().full_name)
+            })
+        };
+        let names = file.php().names.iter().filter(|name| name.scope == index && name.keyword_for.is_none());
+        let uses = names.filter(|name| !means_companion(name)).collect();
         let declares_symbol = FileRef(file) == FileRef(search.global.file()) && index == search.global.get().scope;
         let mut after = before.clone();
         if declares_symbol && search.kind() == NameKind::Class {
             after.namespace = namespace_of(new_name).to_owned();
+        } else if let Some((other, other_name)) = companion
+            && FileRef(file) == FileRef(other.file())
+        {
+            after.namespace = namespace_of(other_name).to_owned();
         }
         let mut rewrite =
             Rewrite { search, new_name, file, before, after, uses, declares_symbol, statements: Vec::new() };
@@ -116,7 +135,7 @@ impl Rewrite<'_, '_> {
 
     fn names(&mut self, report: &mut Report) {
         let (old_short, new_short) = (short_name(self.search.full_name()), short_name(self.new_name));
-        let changes_namespace = self.after.namespace != self.before.namespace;
+        let changes_namespace = self.declares_symbol && self.after.namespace != self.before.namespace;
         for name in self.uses.clone() {
             let written = self.file.slice(name.span);
             let is_ours = self.search.claim_on_use(self.file, name) == Claim::Ours;

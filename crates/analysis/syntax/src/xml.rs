@@ -12,8 +12,9 @@ use super::Fault;
 use crate::value::{Item, Node, Value};
 
 /// Each element that a definition can repeat, with the key of that list in YAML.
-const LISTS: [(&str, &str); 5] = [
+const LISTS: [(&str, &str); 6] = [
     ("argument", "arguments"),
+    ("bind", "bind"),
     ("call", "calls"),
     ("default", "defaults"),
     ("requirement", "requirements"),
@@ -128,10 +129,9 @@ impl Reader<'_> {
     }
 
     fn list_item(&self, element: Element<'_, '_>) -> Item {
-        match (element.tag_name().name(), element.attribute("key")) {
+        match (element.tag_name().name(), self.attribute(element, "key")) {
             ("call" | "tag", _) => self.definition(element).into(),
-            (_, Some(key)) => Item::keyed(key, self.value(element)),
-            (_, None) => self.value(element).into(),
+            (_, key) => Item { key, node: self.value(element) },
         }
     }
 

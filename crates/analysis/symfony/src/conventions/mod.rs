@@ -19,6 +19,7 @@ mod translations;
 mod twig;
 mod twig_callables;
 mod validation;
+mod workflows;
 
 use shared::Convention;
 
@@ -40,6 +41,7 @@ const CONVENTIONS: &[&dyn Convention] = &[
     &security::Security,
     &assets::Assets,
     &messenger::Messenger,
+    &workflows::Workflows,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static dyn Convention> {

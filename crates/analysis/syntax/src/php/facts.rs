@@ -262,6 +262,8 @@ pub struct Parameter {
     pub is_callable: bool,
     pub is_reference: bool,
     pub is_variadic: bool,
+    /// From its attributes to its default.
+    pub whole: Span,
     /// Where its name is written, with the `$`.
     pub span: Span,
     pub default: Option<Node>,

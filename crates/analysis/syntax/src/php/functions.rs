@@ -127,6 +127,7 @@ impl<'s> Reader<'s> {
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
             is_reference: parameter.by_ref,
             is_variadic: parameter.variadic,
+            whole: parameter.span,
             span: parameter.name.span,
             default: read.default.map(|default| self.facts.constant_node(default, self.source)),
             attributes: read.attributes.clone(),

@@ -50,7 +50,7 @@ fn a_field_is_its_property_and_its_accessors() {
     assert_eq!(names("Post::name", "a b"), "`a b` is not a valid name for `Post::name`");
     assert_eq!(names("Post::gone", "a"), "the project has no class `Post` with a property `$gone`");
     assert_eq!(names("name", "a"), "`name` is no field; write it as `Post::title`");
-    assert!(names("Post::tags", "media").starts_with("the singular of `media` is not regular"));
+    assert!(names("Post::tags", "media").ends_with("Post/addTag addMedium, Post/removeTag removeMedium"));
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod field_renames;
 mod fields;
 mod growth;
 mod hooks;
+mod injection;
+mod own_rules;
 mod plans;
 mod queries;
 mod receivers;

@@ -160,7 +160,10 @@ impl Builder {
             "get" | "instanceof" | "remove" | "stack" => return Err(NotUnderstood),
             "args" => self.set("arguments", first)?,
             "arg" => self.append("arguments", Item { key: Some(first.clone()), node: arguments.at(1).clone() })?,
-            "bind" | "property" => self.append("bind", arguments.at(1).clone())?,
+            "bind" => self.append("bind", Item { key: Some(first.clone()), node: arguments.at(1).clone() })?,
+            "property" => {
+                self.append("properties", Item { key: Some(first.clone()), node: arguments.at(1).clone() })?
+            }
             "call" => self.append("calls", arguments.clone())?,
             "decorate" => {
                 self.set("decorates", first)?;

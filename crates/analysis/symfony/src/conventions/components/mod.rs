@@ -16,7 +16,7 @@ use syntax::{CallKind, paths};
 use crate::app::{App, Link, LinkKind, NameKind, Strength, Unresolved};
 use crate::conventions::fields::Reader;
 use crate::conventions::services::{Service, Services};
-use crate::conventions::shared::rename::{RenamedClass, Renamer};
+use crate::conventions::shared::rename::{RenamedClass, Renamer, Signatures, caution};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::{TEMPLATE, Templates};
 
@@ -60,6 +60,18 @@ impl Convention for Components {
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         let is_component = !mounted_by(model, symbol).is_empty();
         model.unresolved(COMPONENT, |_| is_component)
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        let mut change = Change::default();
+        for model in models {
+            let classes = model.components.iter().filter_map(|component| component.class.as_ref());
+            for changed in classes.filter_map(|class| signatures.get(model.app.member(class, "mount")?)) {
+                let places = changed.renamed().map(|(parameter, _)| changed.place_of(parameter));
+                change.uncertain.extend(places.map(|place| caution(&place, "templates give this prop by its name")));
+            }
+        }
+        change
     }
 
     fn renamers(&self) -> Vec<Renamer> {

@@ -14,7 +14,7 @@ pub use rename::{Follower, follow_fields};
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 
-use crate::app::{App, LinkKind};
+use crate::app::{App, LinkKind, expressions};
 use crate::conventions;
 use crate::conventions::shared::types::{Access, Types};
 use crate::conventions::shared::{DEFAULT_ENV, Mistake, Model};
@@ -120,6 +120,16 @@ impl<'f> Reader<'_, 'f> {
         let path = self.app.evaluate(path);
         let Some(text) = path.text() else { return };
         self.add_steps(file, &path, text, receiver, role);
+    }
+
+    /// Records what a text in Symfony's expression language reads from one of its variables.
+    pub fn add_expression(&mut self, file: &str, expression: &Node, variable: &str, value: &Type<'f>, role: Role) {
+        let text = expression.text().unwrap_or_default();
+        for (_, member) in expressions::members(text).filter(|(receiver, _)| *receiver == variable) {
+            let is_call = text[member.as_ptr().addr() - text.as_ptr().addr() + member.len()..].starts_with('(');
+            let access = if is_call { Access::Method } else { Access::Property };
+            self.add(file, &expression.part(member), value, Role { access, ..role });
+        }
     }
 
     /// `steps` is a slice of the text of `whole`.

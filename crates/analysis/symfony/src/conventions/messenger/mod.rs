@@ -1,12 +1,15 @@
 //! Messenger's transports, and the classes and transports that its routing names.
 
+mod wildcards;
+
 use std::collections::HashSet;
 
-use source::FileRange;
+use source::{Change, FileRange, Refusable};
 use syntax::value::{Item, Node};
 
 use crate::app::{App, CONFIGURATION, Link, NameKind, PHP_CLASS, Section, Strength};
 use crate::conventions::services::SERVICE;
+use crate::conventions::shared::rename::{MovedNamespace, RenamedClass};
 use crate::conventions::shared::{Convention, Model, Rule, Verdict};
 
 const TRANSPORT: NameKind = NameKind("transport");
@@ -37,6 +40,25 @@ impl Convention for Messenger {
 
     fn rules(&self) -> Vec<Rule> {
         vec![Rule::new(TRANSPORT, "unknown Messenger transport", judge)]
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        let mut change = Change::default();
+        for model in models {
+            let moved = Vec::from_iter(class.in_application(&model.app).map(|found| (found, class.new.clone())));
+            wildcards::follow(model, &moved, None, &mut change);
+        }
+        Ok(change)
+    }
+
+    fn follow_namespace(&self, models: &[&Model<'_>], namespace: &MovedNamespace<'_>) -> Change {
+        let mut change = Change::default();
+        for model in models {
+            let moved: Vec<_> =
+                model.app.own_classes().filter_map(|class| Some((class, namespace.renamed(class.name())?))).collect();
+            wildcards::follow(model, &moved, Some(namespace), &mut change);
+        }
+        change
     }
 }
 

@@ -1,6 +1,7 @@
 //! The classes, constants, methods and arguments that templates and configuration name in a text.
 
 mod rename;
+mod signatures;
 
 use php::{ClassRef, MemberRef};
 use source::{Change, Refusable};
@@ -11,7 +12,7 @@ use crate::app::{
     PHP_PROPERTY, Strength, Target, Unresolved, constants,
 };
 use crate::conventions::fields::follow_fields;
-use crate::conventions::shared::rename::{RenamedClass, RenamedMember};
+use crate::conventions::shared::rename::{MovedNamespace, RenamedClass, RenamedMember, Signatures};
 use crate::conventions::shared::{Convention, LinkRow, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::TWIG_ATTRIBUTE;
 
@@ -83,6 +84,14 @@ impl Convention for PhpSymbols {
 
     fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
         Ok(rename::follow_class(models, class))
+    }
+
+    fn follow_namespace(&self, models: &[&Model<'_>], namespace: &MovedNamespace<'_>) -> Change {
+        rename::follow_namespace(models, namespace)
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        signatures::follow(models, signatures)
     }
 
     fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {

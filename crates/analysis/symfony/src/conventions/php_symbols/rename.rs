@@ -7,11 +7,11 @@ use source::{Change, FileRange, RangeSet};
 use syntax::Language;
 use syntax::php::short_name;
 
-use crate::app::{MethodLookup, MethodRef, PHP_METHOD, Target};
+use crate::app::{App, MethodLookup, MethodRef, PHP_METHOD, Target};
 use crate::conventions::services::service_references;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{
-    Reference, ReferenceRole, RenamedClass, RenamedMember, Texts, follow_references,
+    MovedNamespace, Reference, ReferenceRole, RenamedClass, RenamedMember, Texts, follow_references,
 };
 
 /// A qualified name means one thing wherever configuration or a template has it. A string in PHP must be a link.
@@ -41,6 +41,30 @@ pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
             };
             if means_class && found.is_whole_class_name() && own_files.contains(found.file) {
                 change.edits.push(found.replaced_by(&class.new.replace('\\', separator)));
+            }
+        }
+    }
+    change
+}
+
+/// The classes that move follow wherever configuration or a template has one's whole name.
+pub fn follow_namespace(models: &[&Model<'_>], namespace: &MovedNamespace<'_>) -> Change {
+    let mut change = Change::default();
+    let applications = || models.iter().map(|model| &model.app).filter(|app| app.is_application);
+    let Some(files) = applications().next().map(|app| app.files) else { return change };
+    let texts = Texts::holding(files, short_name(namespace.old));
+    for separator in ["\\", "\\\\"] {
+        for found in texts.occurrences(&namespace.old.replace('\\', separator)) {
+            let Some(file) = files.get(found.file) else { continue };
+            let rest = found.after.split(|letter: char| !letter.is_alphanumeric() && !"_\\".contains(letter)).next();
+            let class = format!("{}{}", namespace.old, rest.unwrap_or_default().replace(separator, "\\"));
+            let moves = |app: &App<'_>| app.has_file(file) && app.class(&class).is_some_and(|class| class.is_own());
+            if matches!(file.language(), Some(Language::Yaml | Language::Xml | Language::Twig))
+                && found.after.starts_with(separator)
+                && found.begins_class_name()
+                && applications().any(moves)
+            {
+                change.edits.push(found.replaced_by(&namespace.new.replace('\\', separator)));
             }
         }
     }

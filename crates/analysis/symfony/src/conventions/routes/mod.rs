@@ -8,6 +8,7 @@ mod matcher;
 mod pattern;
 mod rename;
 mod route;
+mod signatures;
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -27,7 +28,7 @@ use crate::app::{
 use crate::conventions::parameters::link_placeholders;
 use crate::conventions::security::Intercepted;
 use crate::conventions::services::{SERVICE, Services};
-use crate::conventions::shared::rename::{RenamedClass, RenamedMember, Renamer};
+use crate::conventions::shared::rename::{RenamedClass, RenamedMember, Renamer, Signatures};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 use crate::conventions::twig::{RENDERS, TEMPLATE};
 
@@ -92,6 +93,12 @@ impl Convention for Routing {
 
     fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
         Ok(rename::follow_members(models, members))
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        let mut change = Change::default();
+        models.iter().for_each(|model| signatures::follow(model, signatures, &mut change));
+        change
     }
 }
 

@@ -26,6 +26,12 @@ pub fn variable_for(path: &str, argument: &str) -> Option<String> {
     variables.find(gives_it).map(|variable| variable["name"].to_owned())
 }
 
+/// The slice of a pattern in which `{variable:argument}` names this argument.
+pub fn mapped_argument<'p>(pattern: &'p str, argument: &str) -> Option<&'p str> {
+    let named = INLINE_VARIABLE.captures_iter(pattern).filter_map(|variable| variable.name("argument"));
+    named.map(|name| name.as_str()).find(|name| *name == argument)
+}
+
 pub fn variables(pattern: &str) -> impl Iterator<Item = &str> {
     split_at_variables(pattern).0.into_iter().map(|variable| variable.name)
 }

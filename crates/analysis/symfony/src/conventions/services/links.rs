@@ -108,13 +108,13 @@ fn own_methods_owner(app: &App<'_>, id: &Text, definition: &Node) -> Owner {
 }
 
 /// Of `{ method: name }`, `{ name: arguments }` or `[name, arguments]`.
-fn called_method(call: &Node) -> &Node {
+pub fn called_method(call: &Node) -> &Node {
     let first_key = call.items().first().and_then(|item| item.key.as_ref());
     call.get("method").or(first_key.unwrap_or(call.at(0)))
 }
 
 /// `Class::method`, `@invokable`, or `[owner, method]`, where a null owner is the service itself.
-fn callable(value: &Node, itself: &Owner) -> Option<MethodRef> {
+pub fn callable(value: &Node, itself: &Owner) -> Option<MethodRef> {
     let (owner, method) = match value.spelled() {
         None => (value.at(0).spelled().cloned(), value.at(1).spelled().cloned()),
         Some(text) => match text.split_once("::") {

@@ -3,11 +3,14 @@
 mod attributes;
 mod bindings;
 mod discovery;
+mod injection;
 mod links;
 mod listing;
+mod named_aliases;
 mod provided;
 mod rename;
 mod service;
+mod signatures;
 mod tag;
 
 use std::cell::OnceCell;
@@ -22,13 +25,13 @@ use php::ClassRef;
 pub use rename::{keys_in, of_packages, service_references};
 pub use service::Service;
 use service::{Inherited, long_form};
-use source::FileRange;
+use source::{Change, FileRange, Refusable};
 use syntax::value::{Derivation, Item, Node, Text};
 pub use tag::Tag;
 
 use crate::app::{ALIAS, App, CONFIGURATION, CONSTRUCTOR, Fit, Link, LinkKind, NameKind, Strength, Unresolved};
 use crate::conventions::parameters::PARAMETER_BAGS;
-use crate::conventions::shared::rename::Renamer;
+use crate::conventions::shared::rename::{RenamedMember, Renamer, Signatures};
 use crate::conventions::shared::{Convention, LinkRow, Listing, Model, Rule, Symbol, Verdict};
 
 pub const SERVICE: NameKind = NameKind("service");
@@ -115,6 +118,14 @@ impl Convention for Container {
 
     fn renamers(&self) -> Vec<Renamer> {
         vec![Renamer { kind: SERVICE, rename: rename::rename_service }]
+    }
+
+    fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
+        Ok(Change { uncertain: signatures::of_properties(models, members), ..Change::default() })
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        signatures::follow(models, signatures)
     }
 }
 
@@ -304,15 +315,20 @@ impl Services {
         self.defined_class(app, service)
     }
 
+    /// The definition, and then each that it has as its `parent`.
+    fn with_parents<'s>(&'s self, app: &'s App<'_>, service: &'s Service) -> impl Iterator<Item = &'s Service> {
+        let parent = |child: &&Service| self.find(app, child.definition.get("parent").text()?);
+        successors(Some(service), parent).take(MAX_CHAIN_LENGTH)
+    }
+
     /// The class of this very definition, or of its `parent`.
     pub fn defined_class(&self, app: &App<'_>, service: &Service) -> Option<String> {
-        let parent = |child: &&Service| self.find(app, child.definition.get("parent").text()?);
-        let mut lineage = successors(Some(service), parent).take(MAX_CHAIN_LENGTH);
-        let class = lineage.find_map(|service| match service.definition.get("class").text() {
-            Some(class) => Some(app.expand(class)),
-            None if service.id.contains('\\') && service.alias_of().is_none() => Some(service.id.to_string()),
-            None => None,
-        })?;
+        let class =
+            self.with_parents(app, service).find_map(|service| match service.definition.get("class").text() {
+                Some(class) => Some(app.expand(class)),
+                None if service.id.contains('\\') && service.alias_of().is_none() => Some(service.id.to_string()),
+                None => None,
+            })?;
         Some(class.trim_start_matches('\\').to_owned())
     }
 }

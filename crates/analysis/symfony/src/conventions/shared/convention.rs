@@ -1,5 +1,6 @@
 //! What a convention tells the rest of the analyser.
 
+use php::ClassRef;
 use source::{Change, Refusable};
 
 use super::found::{LinkRow, Listing};
@@ -8,7 +9,7 @@ use super::symbol::Symbol;
 use super::verdict::{Mistake, Rule};
 use crate::app::{App, Link, Section, Unresolved};
 use crate::conventions::fields::Reader;
-use crate::conventions::shared::rename::{RenamedClass, RenamedMember, Renamer};
+use crate::conventions::shared::rename::{MovedNamespace, RenamedClass, RenamedMember, Renamer, Signatures};
 
 /// A convention implements only the methods that it has something to say to.
 pub trait Convention: Sync {
@@ -67,6 +68,21 @@ pub trait Convention: Sync {
     /// What must change when a class is renamed. There is a model for each application and environment.
     fn follow_class(&self, _models: &[&Model<'_>], _class: &RenamedClass) -> Refusable<Change> {
         Ok(Change::default())
+    }
+
+    /// The class that Symfony finds by this one's name, or the reverse, with the name that keeps the two together.
+    fn companion<'a>(&self, _model: &Model<'a>, _class: ClassRef<'a>, _new: &str) -> Option<(ClassRef<'a>, String)> {
+        None
+    }
+
+    /// What must change when a namespace moves.
+    fn follow_namespace(&self, _models: &[&Model<'_>], _namespace: &MovedNamespace<'_>) -> Change {
+        Change::default()
+    }
+
+    /// What must change when the parameters of methods are renamed, added, removed or reordered.
+    fn follow_signatures(&self, _models: &[&Model<'_>], _signatures: &Signatures<'_>) -> Change {
+        Change::default()
     }
 
     /// What must change when these members are renamed together.

@@ -8,14 +8,14 @@ use std::hash::Hash;
 
 use provided::Provided;
 pub use provided::is_built_in;
-use rename::rename_callable;
+use rename::{follow_named_arguments, rename_callable};
 use serde::Serialize;
-use source::FileRange;
+use source::{Change, FileRange};
 use syntax::CallKind;
 use syntax::value::{Node, Text};
 
 use crate::app::{App, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved, declared_callable};
-use crate::conventions::shared::rename::Renamer;
+use crate::conventions::shared::rename::{Renamer, Signatures};
 use crate::conventions::shared::{
     Convention, Found, LinkRow, Listing, Model, Rule, Symbol, TwigCall, Verdict, is_listed,
 };
@@ -108,6 +108,12 @@ impl Convention for TwigCallables {
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         CallableKind::ALL.map(|kind| symbol.doubts_in_its_files(model, kind.names())).concat()
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        let mut change = Change::default();
+        models.iter().for_each(|model| follow_named_arguments(model, signatures, &mut change));
+        change
     }
 
     fn renamers(&self) -> Vec<Renamer> {

@@ -4,7 +4,11 @@ use source::{Change, Refusable};
 
 use super::CallableKind;
 use super::provided::is_built_in;
-use crate::conventions::shared::rename::{Reference, ReferenceRole, Renaming};
+use crate::app::{MethodLookup, MethodRef};
+use crate::conventions::shared::Model;
+use crate::conventions::shared::rename::{Changed, Reference, ReferenceRole, Renaming, Signatures, left, rewritten};
+use crate::conventions::shared::types::separated;
+use syntax::CallKind;
 
 #[rustfmt::skip]
 const TWIG_WORDS: &[&str] = &[
@@ -32,4 +36,29 @@ pub fn rename_callable(renaming: &Renaming<'_, '_>, kind: CallableKind) -> Refus
     }
     renaming.refuse_unless_own(&references)?;
     renaming.rewrite(references)
+}
+
+/// Twig passes a named argument to the parameter that has that name in snake case.
+pub fn follow_named_arguments(model: &Model<'_>, signatures: &Signatures<'_>, change: &mut Change) {
+    for callable in &model.callables {
+        let found = callable.method.as_ref().map(|method| model.find_method(&MethodRef::parse(method)));
+        let Some(MethodLookup::Declared(method)) = found else { continue };
+        let kind = match callable.kind {
+            CallableKind::Filter => CallKind::Filter,
+            CallableKind::Function => CallKind::Function,
+            CallableKind::Test => CallKind::Test,
+        };
+        for (parameter, new) in signatures.get(method).into_iter().flat_map(Changed::renamed) {
+            let is_its = |key: &str| separated(key, '_') == separated(&parameter.name, '_');
+            for site in model.twig_calls(kind).filter(|site| super::matches_name(&callable.name, site.name())) {
+                let keys = site.call.arguments.items().iter().filter_map(|item| item.spelled_name());
+                for key in keys.filter(|key| is_its(key)) {
+                    match rewritten(model.app.files, key, &separated(new, '_')) {
+                        Some(edit) => change.edits.push(edit),
+                        None => change.uncertain.push(left(&site.file.place(site.call.span), "it names the parameter")),
+                    }
+                }
+            }
+        }
+    }
 }

@@ -1,14 +1,18 @@
 //! The fields that constraints name, in attributes and in the validator's files, and those of the serializer's files.
 
+mod validators;
+
 use php::{ClassRef, Type};
+use source::{Change, Refusable};
 use syntax::Language;
 use syntax::php::{Attribute, short_name};
 use syntax::value::Node;
 
-use crate::app::{LinkKind, expressions};
+use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
-use crate::conventions::shared::Convention;
+use crate::conventions::shared::rename::RenamedClass;
 use crate::conventions::shared::types::Access;
+use crate::conventions::shared::{Convention, LinkRow, Model, Symbol};
 
 pub const SERIALIZER: LinkKind = LinkKind::new("serializer mapping");
 const PROPERTY: Role =
@@ -24,6 +28,20 @@ pub struct Validation;
 impl Convention for Validation {
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
         reader.read_validation();
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        validators::references(&model.app, symbol)
+    }
+
+    fn companion<'a>(&self, model: &Model<'a>, class: ClassRef<'a>, new: &str) -> Option<(ClassRef<'a>, String)> {
+        validators::companion(&model.app, class, new)
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        let mut change = Change::default();
+        models.iter().for_each(|model| validators::follow_class(&model.app, class, &mut change));
+        Ok(change)
     }
 }
 
@@ -80,15 +98,7 @@ impl<'f> Reader<'_, 'f> {
                 self.add_path(file, options.get("errorPath"), &object, PATH.optional());
                 self.add_names(file, options.get("ignoreNull"), &object, PROPERTY.optional());
             }
-            "Expression" | "When" => {
-                let expression = default("expression");
-                let text = expression.text().unwrap_or_default();
-                for (_, member) in expressions::members(text).filter(|(receiver, _)| *receiver == "this") {
-                    let is_call = text[member.as_ptr().addr() - text.as_ptr().addr() + member.len()..].starts_with('(');
-                    let access = if is_call { Access::Method } else { Access::Property };
-                    self.add(file, &expression.part(member), &object, Role { access, ..PROPERTY });
-                }
-            }
+            "Expression" | "When" => self.add_expression(file, default("expression"), "this", &object, PROPERTY),
             _ => {
                 for key in PATH_OPTIONS {
                     self.add_path(file, options.get(key), &object, PATH);

@@ -72,19 +72,12 @@ fn with_accessors(app: &App<'_>, property: MemberRef<'_>, new: &str) -> Refusabl
         return Err(format!("the name `{new}` is taken by `{}::{}`", taken.class.name(), taken.spelled()));
     }
     let mut members = vec![renamed(property, new.to_owned())];
-    for (old_name, new_name) in accessors_of(field).into_iter().zip(accessors_of(new)) {
-        let Some(old_name) = old_name else { continue };
-        for accessor in accessors.iter().filter(|accessor| accessor.spelled().eq_ignore_ascii_case(&old_name)) {
-            let new_name = new_name.clone().ok_or_else(|| {
-                format!(
-                    "the singular of `{new}` is not regular, and Symfony needs it for `{}`; choose another name",
-                    accessor.spelled()
-                )
-            })?;
-            if new_name != accessor.spelled() {
-                members.push(renamed(*accessor, new_name));
-            }
-        }
+    for (old_names, new_names) in accessors_of(field).into_iter().zip(accessors_of(new)) {
+        let is_named =
+            |accessor: &&MemberRef<'_>| old_names.iter().any(|name| name.eq_ignore_ascii_case(accessor.name()));
+        let outdated =
+            accessors.iter().filter(is_named).filter(|accessor| !new_names.iter().any(|name| name == accessor.name()));
+        members.extend(outdated.map(|accessor| renamed(*accessor, new_names[0].clone())));
     }
     Ok(members)
 }

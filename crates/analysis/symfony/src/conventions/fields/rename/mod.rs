@@ -20,8 +20,12 @@ use crate::conventions::shared::types::{Access, Mappings, Sources};
 use crate::conventions::shared::{DEFAULT_ENV, Model};
 use crate::conventions::validation::SERIALIZER;
 
-const FOLLOWED_ATTRIBUTES: [&str; 3] =
-    [ORM_NAMESPACE, "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
+const FOLLOWED_ATTRIBUTES: [&str; 4] = [
+    ORM_NAMESPACE,
+    "Symfony\\Component\\DependencyInjection\\",
+    "Symfony\\Component\\Serializer\\",
+    "Symfony\\Component\\Validator\\",
+];
 
 pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
     let mut change = Change::default();

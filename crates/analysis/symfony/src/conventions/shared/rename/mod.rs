@@ -5,13 +5,16 @@
 
 mod names;
 mod references;
+mod signatures;
 mod symbols;
 mod text;
 
 pub use names::{LINKING_LANGUAGES, Renamer, Renaming, definitions, edited};
+use php::ClassRef;
 pub use references::{Reference, ReferenceRole, Respelled, respell};
+pub use signatures::{Changed, ChangedSignature, NewParameter, Signatures, rewritten, with_argument};
 use source::{Change, Edit, FileRange, Files, Likelihood, Refusable, Uncertain};
-pub use symbols::{RenamedClass, RenamedMember, derived, follow_references};
+pub use symbols::{MovedNamespace, RenamedClass, RenamedMember, derived, follow_references};
 use syntax::Language;
 pub use text::{Occurrence, Texts};
 
@@ -43,7 +46,32 @@ pub fn class(kept: &mut Models<'_>, class: &RenamedClass) -> Refusable<Change> {
 /// Gives what must change with these members, beside the references in their own language.
 pub fn members(kept: &mut Models<'_>, members: &[RenamedMember]) -> Refusable<Change> {
     let models = kept.all();
-    of_all(|convention| convention.follow_members(&models, members))
+    let mut change = of_all(|convention| convention.follow_members(&models, members))?;
+    let promoting: Vec<_> =
+        members.iter().flat_map(|member| ChangedSignature::of_promoted(kept.files, member)).collect();
+    if !promoting.is_empty() {
+        change.merge(signatures(kept, &promoting)?);
+    }
+    Ok(change.normalised())
+}
+
+/// Gives what must change where Symfony passes arguments to these methods.
+pub fn signatures(kept: &mut Models<'_>, changed: &[ChangedSignature]) -> Refusable<Change> {
+    let signatures = Signatures::of(kept.files, changed);
+    let models = kept.all();
+    of_all(|convention| Ok(convention.follow_signatures(&models, &signatures)))
+}
+
+/// Gives the class that must be renamed together with this one, and its new name.
+pub fn companion<'a>(kept: &mut Models<'a>, class: ClassRef<'a>, new: &str) -> Option<(ClassRef<'a>, String)> {
+    let models = kept.all().into_iter().filter(|model| model.app.has_file(class.file()));
+    models.take(1).find_map(|model| conventions::all().find_map(|convention| convention.companion(model, class, new)))
+}
+
+/// Gives what must change with a namespace, outside PHP.
+pub fn namespace(kept: &mut Models<'_>, namespace: &MovedNamespace<'_>) -> Refusable<Change> {
+    let models = kept.all();
+    of_all(|convention| Ok(convention.follow_namespace(&models, namespace)))
 }
 
 /// Gives a field's property and accessors. `old` is as in `Post::title`.

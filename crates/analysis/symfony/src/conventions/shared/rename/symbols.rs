@@ -21,6 +21,19 @@ pub struct RenamedClass {
     pub new_file: Option<String>,
 }
 
+/// It moves with those inside it.
+pub struct MovedNamespace<'n> {
+    pub old: &'n str,
+    pub new: &'n str,
+}
+
+impl MovedNamespace<'_> {
+    /// The new name of something inside it.
+    pub fn renamed(&self, name: &str) -> Option<String> {
+        name.strip_prefix(self.old).filter(|rest| rest.starts_with('\\')).map(|rest| format!("{}{rest}", self.new))
+    }
+}
+
 /// It is a property, with its `$`, a method, or a script's member.
 #[derive(Debug, Clone)]
 pub struct RenamedMember {

@@ -273,8 +273,10 @@ impl Occurrence<'_> {
 
     /// For a class: whether it is neither the start nor the end of a longer qualified name.
     pub fn is_whole_class_name(&self) -> bool {
-        let ends_with_a_part =
-            self.before.trim_end_matches('\\').ends_with(|letter: char| letter.is_alphanumeric() || letter == '_');
-        !ends_with_a_part && !self.after.starts_with('\\')
+        self.begins_class_name() && !self.after.starts_with('\\')
+    }
+
+    pub fn begins_class_name(&self) -> bool {
+        !self.before.trim_end_matches('\\').ends_with(is_in_word)
     }
 }

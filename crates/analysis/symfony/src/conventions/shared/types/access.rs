@@ -3,11 +3,10 @@
 use php::MemberRef;
 use syntax::php::short_name;
 
+use super::singulars::{singulars, singulars_by_usage};
 use crate::app::App;
 
 const GETTER_PREFIXES: [&str; 3] = ["get", "is", "has"];
-/// Symfony's inflector makes something else of these endings than dropping an `s`.
-const IRREGULAR_ENDINGS: [&str; 11] = ["a", "ae", "aux", "eet", "en", "i", "ice", "ices", "ple", "uses", "ves"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -19,6 +18,8 @@ pub enum Access {
     Exposed,
     /// A property path, as forms have it. It reads and writes.
     Path,
+    /// A workflow's marking, which is read and written.
+    Marking,
     /// The property itself, as Doctrine and the validator name it.
     Property,
     /// The `Title` of `findByTitle`.
@@ -42,11 +43,11 @@ impl Access {
                 let stem = camelize(name);
                 let readers =
                     [getters(&stem), vec![format!("can{stem}"), lower_first(&stem), property.clone()]].concat();
-                let mut groups = vec![readers, vec![format!("set{stem}"), property]];
-                if let Some(singular) = singular(&stem) {
-                    groups.extend([vec![format!("add{singular}")], vec![format!("remove{singular}")]]);
-                }
-                groups
+                let [adders, removers] = element_methods(&singulars(&stem));
+                vec![readers, vec![format!("set{stem}"), property], adders, removers]
+            }
+            Self::Marking => {
+                ["get", "set"].map(|prefix| vec![format!("{prefix}{}", upper_first(name)), property.clone()]).into()
             }
             Self::Property => vec![vec![property]],
             Self::Finder => vec![vec![format!("${}", lower_first(name))]],
@@ -57,7 +58,11 @@ impl Access {
 
     /// As the class declares or inherits them.
     pub fn members(self, app: &App<'_>, class: &str, name: &str) -> Vec<String> {
-        let usable = |candidate: &String| app.member(class, candidate).filter(|member| self.can_use(*member));
+        let usable = |candidate: &String| {
+            app.member(class, candidate).filter(|member| {
+                self.can_use(*member) && (self != Self::Path || !app.serves_plural(class, name, *member))
+            })
+        };
         let groups = self.candidates(name);
         let mut members: Vec<String> = groups
             .iter()
@@ -99,7 +104,7 @@ impl Access {
                     exposure.is_some_and(|attribute| attribute.arguments.argument(0, "name").is_null());
                 is_exposed_by_name || (member.is_public() && member.spelled().starts_with('$'))
             }
-            Self::Path => {
+            Self::Path | Self::Marking => {
                 member.is_public()
                     && (!needs_arguments
                         || ["set", "add", "remove"].iter().any(|start| member.spelled().starts_with(start)))
@@ -113,7 +118,11 @@ impl Access {
         if let Some(property) = member.strip_prefix('$') {
             return vec![if self == Self::Finder { upper_first(property) } else { property.to_owned() }];
         }
-        let prefixes = GETTER_PREFIXES.iter().chain(if self == Self::Path { &["set", "can"][..] } else { &[] });
+        let prefixes = GETTER_PREFIXES.iter().chain(if matches!(self, Self::Path | Self::Marking) {
+            &["set", "can"][..]
+        } else {
+            &[]
+        });
         let stems = prefixes
             .filter_map(|prefix| member.strip_prefix(prefix))
             .filter(|stem| stem.starts_with(char::is_uppercase));
@@ -130,33 +139,43 @@ fn has_constant(app: &App<'_>, class: &str, name: &str) -> bool {
 }
 
 /// The methods that belong to a field by their names. The lists of two fields correspond item by item.
-pub fn accessors_of(field: &str) -> Vec<Option<String>> {
+///
+/// An item has each name that Symfony tries, with the most usual first.
+pub fn accessors_of(field: &str) -> Vec<Vec<String>> {
     let stem = camelize(field);
-    let of_field = ["get", "is", "has", "can", "set", "with"].map(|prefix| Some(format!("{prefix}{stem}")));
-    let of_element = ["add", "remove"].map(|prefix| Some(format!("{prefix}{}", singular(&stem)?)));
-    of_field.into_iter().chain(of_element).chain([Some(lower_first(&stem))]).collect()
+    let of_field = ["get", "is", "has", "can", "set", "with"].map(|prefix| vec![format!("{prefix}{stem}")]);
+    of_field.into_iter().chain(element_methods(&singulars_by_usage(&stem))).chain([vec![lower_first(&stem)]]).collect()
 }
 
-/// `None` where it is not regular.
-fn singular(plural: &str) -> Option<String> {
-    if let Some(start) = plural.strip_suffix("hildren") {
-        return Some(format!("{start}hild"));
+/// The adders, and the removers.
+fn element_methods(singulars: &[String]) -> [Vec<String>; 2] {
+    ["add", "remove"].map(|prefix| singulars.iter().map(|singular| format!("{prefix}{singular}")).collect())
+}
+
+impl App<'_> {
+    /// Whether a method is the adder or remover of `$phones`, which `$phone` beside it only seems to have.
+    pub fn serves_plural(&self, class: &str, field: &str, method: MemberRef<'_>) -> bool {
+        let stem = camelize(field);
+        let singular = method.name().strip_prefix("add").or(method.name().strip_prefix("remove"));
+        let is_its_plural = |other: MemberRef<'_>| {
+            let other =
+                camelize(other.name().strip_prefix("get").filter(|_| !other.is_property()).unwrap_or(other.name()));
+            other != stem && singulars(&other).contains(&stem)
+        };
+        singular == Some(&stem) && self.lineage(class).members().any(is_its_plural)
     }
-    if IRREGULAR_ENDINGS.iter().any(|ending| plural.ends_with(ending)) {
-        return None;
+}
+
+/// `dryRun` is `dry_run` or `dry-run`.
+pub fn separated(name: &str, separator: char) -> String {
+    let mut words = String::new();
+    let mut is_in_word = false;
+    for letter in name.chars() {
+        words.extend((is_in_word && letter.is_uppercase()).then_some(separator));
+        words.push(if letter == '_' { separator } else { letter.to_ascii_lowercase() });
+        is_in_word = letter.is_lowercase() || letter.is_ascii_digit();
     }
-    if let Some(start) = plural.strip_suffix("ies") {
-        return Some(format!("{start}y"));
-    }
-    let has_extra_vowel = ["sses", "xes", "ches", "shes"].iter().any(|ending| plural.ends_with(ending));
-    let ending = if has_extra_vowel {
-        "es"
-    } else if plural.ends_with("ss") {
-        ""
-    } else {
-        "s"
-    };
-    Some(plural.strip_suffix(ending).unwrap_or(plural).to_owned())
+    words
 }
 
 fn camelize(name: &str) -> String {

@@ -20,7 +20,14 @@ impl<'a> App<'a> {
         let mut seen = HashSet::new();
         let names = accessors_of(field).into_iter().flatten();
         let methods = names.flat_map(|name| holders.iter().filter_map(move |holder| self.member(holder, &name)));
-        methods.filter(|method| seen.insert(*method) && method.class.is_own() && is_accessor(*method)).collect()
+        methods
+            .filter(|method| {
+                seen.insert(*method)
+                    && method.class.is_own()
+                    && is_accessor(*method)
+                    && !self.serves_plural(class, field, *method)
+            })
+            .collect()
     }
 
     pub fn is_family_closed(&self, class: &str) -> bool {

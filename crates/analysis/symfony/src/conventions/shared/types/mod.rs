@@ -3,9 +3,10 @@
 mod access;
 mod hierarchy;
 mod mappings;
+mod singulars;
 mod sources;
 
-pub use access::{Access, accessors_of, upper_first};
+pub use access::{Access, accessors_of, separated, upper_first};
 pub use mappings::{ENTITY_REPOSITORY, Mapping, MappingKind, Mappings, children};
 use php::{Type, Value};
 pub use sources::{PerApplication, Resolver, Sources};
