@@ -6,7 +6,9 @@ use serde::Serialize;
 use source::words::{Word, sorted};
 use source::{File, FileRange, Origin};
 use syntax::php::{Access, AccessForm, Argument, Callee, ClassKind, MemberForm, MemberKind, NameKind};
-use syntax::php::{NamedArgument, Parameter, Recipe, Signature};
+use syntax::php::{NamedArgument, Signature};
+
+use crate::argument_types::refused_argument;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Faults {
@@ -194,50 +196,9 @@ impl<'a> Inspector<'_, 'a> {
         let (name, signature, file) = self.declaration(callee).filter(|(_, _, file)| file.origin != Origin::Php)?;
         arguments.iter().enumerate().find_map(|(index, argument)| {
             let parameter = signature.parameter_for(argument, self.file.text(), index)?;
-            let given = self.model.type_of(self.file, argument.value);
-            // A scalar may be null, which says nothing of the other values.
-            let given = given.filter(|value| *value != Value::Scalar);
-            if !given.iter().all(|value| self.is_refused(value, parameter, file)) {
-                return None;
-            }
-            let what = match given.first()? {
-                Value::Array(_) => "an array".to_owned(),
-                Value::Object { classes, .. } => format!("a `{}`", classes.first()?.name()),
-                _ => "a string".to_owned(),
-            };
+            let what = refused_argument(self.model, (self.file, argument.value), (file, parameter))?;
             Some(format!("`{name}` gets {what} for `${}`, whose type refuses that", parameter.name))
         })
-    }
-
-    /// Whether the parameter's type hint takes no such value, even without strict types.
-    fn is_refused(&self, given: &Value<'a>, parameter: &Parameter, file: &'a File) -> bool {
-        let hint = match file.php().types[parameter.declared.0] {
-            Recipe::Documented { hint, .. } => hint,
-            _ => parameter.declared,
-        };
-        let wanted = self.model.type_of(file, hint);
-        let may_be_a = |classes: &[ClassRef<'a>], is_wanted: &dyn Fn(ClassRef<'a>) -> bool| {
-            // Only of the project's classes are all subtypes known.
-            let is_open = |class: &ClassRef<'a>| !class.is_own() || class.get().kind == ClassKind::Trait;
-            let mut subtypes = classes.iter().flat_map(|class| self.model.with_subtypes(*class));
-            classes.iter().any(is_open)
-                || subtypes.any(|subtype| !self.model.lineage(subtype).is_complete() || is_wanted(subtype))
-        };
-        let refuses = |wanted: &Value<'a>| match (given, wanted) {
-            (Value::Object { classes, .. }, _) if classes.is_empty() => false,
-            (Value::Object { .. }, Value::Scalar | Value::Array(_)) => true,
-            (Value::Object { classes, .. }, Value::Text(_)) => {
-                !may_be_a(classes, &|class| !self.model.lookup(class, MemberKind::Method, "__toString").is_empty())
-            }
-            (Value::Object { classes, .. }, Value::Object { classes: wanted, .. }) => {
-                let is_of_php = wanted.iter().any(|class| class.file().origin == Origin::Php);
-                !is_of_php && !may_be_a(classes, &|class| wanted.iter().any(|of| self.model.is_subtype(class, *of)))
-            }
-            (Value::Array(_), Value::Scalar | Value::Text(_) | Value::Object { .. }) => true,
-            (Value::Text(_) | Value::ClassName(_), Value::Array(_) | Value::Object { .. }) => true,
-            _ => false,
-        };
-        wanted.exists() && wanted.iter().all(refuses)
     }
 
     fn hidden_member(&self, access: &Access) -> Option<String> {

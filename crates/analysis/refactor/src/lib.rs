@@ -5,6 +5,7 @@
 //! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, and `mentions` the other files.
 //! `scripts` has JavaScript and TypeScript.
 
+mod argument_types;
 mod bare_words;
 mod calls;
 pub mod conventions;

@@ -267,6 +267,8 @@ pub struct Parameter {
     /// What `@phpstan-assert` says that the argument is, once the call has returned.
     pub asserted: Option<TypeId>,
     pub is_callable: bool,
+    /// Whether its type hint is a union, of which [`Self::declared`] leaves out a `string` beside a class.
+    pub is_union: bool,
     pub is_reference: bool,
     pub is_variadic: bool,
     /// From its attributes to its default.

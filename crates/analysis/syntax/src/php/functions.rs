@@ -133,6 +133,7 @@ impl<'s> Reader<'s> {
             default: read.default.map(|default| self.facts.constant_node(default, self.source)),
             attributes: read.attributes.clone(),
             classes: self.classes_in(parameter.type_hint.as_ref()),
+            is_union: parameter.type_hint.as_ref().is_some_and(|hint| matches!(hint.kind, TypeHintKind::Union(_))),
             is_callable: parameter
                 .type_hint
                 .as_ref()

@@ -35,15 +35,23 @@ fn what_php_would_reject_is_named_and_nothing_else() {
         ("function f() { return func_get_args(); } f(1); any(1, 2); strlen('a', 1);", None),
         ("class A { function f() {} } class B extends A { function f($x = 1) {} } fn (A $a) => $a->f(1);", None),
         (
-            "function f(int $page) {} fn (?Box $box) => f($box);",
+            "function f(int $page) {} function g(?Box $box = null) { f($box); }",
             Some("`f` gets a `Box` for `$page`, whose type refuses that"),
         ),
         ("function f(Box $box) {} f('lid');", Some("`f` gets a string for `$box`, whose type refuses that")),
         ("function f(string $s) {} f(s: []);", Some("`f` gets an array for `$s`, whose type refuses that")),
-        ("class A {} function f(A $a) {} f(Box::make());", Some("`f` gets a `Box` for `$a`, whose type refuses that")),
-        ("function f(Crate $c, int|Box $b, ?Box $n, int $i, $x) {} fn (Box $b) => f($b, $b, null, '1', []);", None),
+        (
+            "class A {} function f(A $a) {} function g(Box $box) { f($box); }",
+            Some("`f` gets a `Box` for `$a`, whose type refuses that"),
+        ),
+        (
+            "function f(Crate $c, int|Box $b, ?Box $n, int $i, $x) {} function g(Box $b) { f($b, $b, null, '1', []); }",
+            None,
+        ),
         ("class A { function __toString() {} } function f(string $s, iterable $i) {} f(new A, []);", None),
-        ("/** @param int $i */ function f($i, Absent $a) {} f(Box::make(), Box::make());", None),
+        ("/** @param int $i */ function f($i, Absent $a) {} function g(Box $b) { f($b, $b); }", None),
+        ("function f(string|Box $a, string $b) {} function g(string|Box $x) { if (is_string($x)) f('a', $x); }", None),
+        ("function f(int $i) {} /** @param Box $stale */ function g($stale) { f($stale); }", None),
         ("class A { private function f() {} } (new A)->f();", Some("`A::f` is not visible here")),
         (
             "class A { private $p; } class B extends A { function f() { return $this->p; } }",
