@@ -5,9 +5,10 @@
 //! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, and `mentions` the other files.
 //! `scripts` has JavaScript and TypeScript.
 
+mod argument_types;
 mod bare_words;
 mod calls;
-mod conventions;
+pub mod conventions;
 mod difference;
 mod extract;
 mod family;

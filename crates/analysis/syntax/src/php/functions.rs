@@ -128,10 +128,12 @@ impl<'s> Reader<'s> {
             name: parameter.name.as_str().unwrap_or_default().to_owned(),
             is_reference: parameter.by_ref,
             is_variadic: parameter.variadic,
+            whole: parameter.span,
             span: parameter.name.span,
             default: read.default.map(|default| self.facts.constant_node(default, self.source)),
             attributes: read.attributes.clone(),
             classes: self.classes_in(parameter.type_hint.as_ref()),
+            is_union: parameter.type_hint.as_ref().is_some_and(|hint| matches!(hint.kind, TypeHintKind::Union(_))),
             is_callable: parameter
                 .type_hint
                 .as_ref()
