@@ -7,11 +7,11 @@ use source::{Change, FileRange, RangeSet};
 use syntax::Language;
 use syntax::php::short_name;
 
-use crate::app::{MethodLookup, MethodRef, PHP_METHOD, Target};
+use crate::app::{App, MethodLookup, MethodRef, PHP_METHOD, Target};
 use crate::conventions::services::service_references;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{
-    Reference, ReferenceRole, RenamedClass, RenamedMember, Texts, follow_references,
+    MovedNamespace, Reference, ReferenceRole, RenamedClass, RenamedMember, Texts, follow_references,
 };
 
 /// A qualified name means one thing wherever configuration or a template has it. A string in PHP must be a link.
@@ -20,13 +20,13 @@ pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
     let seeing: Vec<&Model<'_>> =
         models.iter().copied().filter(|model| class.in_application(&model.app).is_some()).collect();
     let Some(first) = seeing.first().filter(|_| class.old.contains('\\')) else { return change };
-    let own_files: HashSet<&str> =
-        seeing.iter().flat_map(|model| &model.app.own_files).map(|file| file.path.as_str()).collect();
+    let is_own =
+        |path| first.app.files.listed(path).is_some_and(|file| seeing.iter().any(|one| one.app.has_file(file)));
     let mut linked = RangeSet::default();
     for reference in service_references(&seeing) {
-        if let Some(bytes) = FileRange::of_text(&reference.name)
+        if reference.name == class.old
             && reference.role != ReferenceRole::Uncertain
-            && reference.name == class.old
+            && let Some(bytes) = FileRange::of_text(&reference.name)
         {
             linked.insert(&bytes);
         }
@@ -39,8 +39,32 @@ pub fn follow_class(models: &[&Model<'_>], class: &RenamedClass) -> Change {
                 Some(Language::Php) => found.is_in_query() || linked.overlaps(&found.range()),
                 _ => false,
             };
-            if means_class && found.is_whole_class_name() && own_files.contains(found.file) {
+            if means_class && found.is_whole_class_name() && is_own(found.file) {
                 change.edits.push(found.replaced_by(&class.new.replace('\\', separator)));
+            }
+        }
+    }
+    change
+}
+
+/// The classes that move follow wherever configuration or a template has one's whole name.
+pub fn follow_namespace(models: &[&Model<'_>], namespace: &MovedNamespace<'_>) -> Change {
+    let mut change = Change::default();
+    let applications = || models.iter().map(|model| &model.app).filter(|app| app.is_application);
+    let Some(files) = applications().next().map(|app| app.files) else { return change };
+    let texts = Texts::holding(files, short_name(namespace.old));
+    for separator in ["\\", "\\\\"] {
+        for found in texts.occurrences(&namespace.old.replace('\\', separator)) {
+            let Some(file) = files.get(found.file) else { continue };
+            let rest = found.after.split(|letter: char| !letter.is_alphanumeric() && !"_\\".contains(letter)).next();
+            let class = format!("{}{}", namespace.old, rest.unwrap_or_default().replace(separator, "\\"));
+            let moves = |app: &App<'_>| app.has_file(file) && app.class(&class).is_some_and(|class| class.is_own());
+            if matches!(file.language(), Some(Language::Yaml | Language::Xml | Language::Twig))
+                && found.after.starts_with(separator)
+                && found.begins_class_name()
+                && applications().any(moves)
+            {
+                change.edits.push(found.replaced_by(&namespace.new.replace('\\', separator)));
             }
         }
     }
