@@ -63,9 +63,12 @@ impl<'a> App<'a> {
     /// Those of this environment, each after those that it requires.
     pub fn bundles(&self) -> &[Bundle<'a>] {
         self.bundles.get_or_init(|| {
-            let Some(file) = self.files.get(&self.path(BUNDLES_FILE)) else { return Vec::new() };
             let mut bundles = Vec::new();
             let mut seen = Vec::new();
+            let Some(file) = self.files.get(&self.path(BUNDLES_FILE)) else {
+                self.bundles_of_kernel().iter().for_each(|class| self.enable(class, &mut seen, &mut bundles));
+                return bundles;
+            };
             for (class, envs) in file.facts().document.entries() {
                 if envs.get(&self.env).or(envs.get("all")).is_true() {
                     self.enable(class, &mut seen, &mut bundles);

@@ -1,5 +1,9 @@
 //! What Composer says about where classes are. Only its JSON is read: its own maps are PHP.
 
+use std::sync::Arc;
+
+use source::File;
+use syntax::Language;
 use syntax::paths;
 use syntax::value::{NULL, Node};
 
@@ -13,13 +17,16 @@ pub struct Psr4Folder {
 }
 
 impl App<'_> {
-    /// Whether `composer.json` says that the application itself has this class, if anything does.
+    /// Whether `composer.json` says that the application itself has this class, if anything does. One in a file that the
+    /// project ignores is as little known as a dependency's.
     pub fn is_own_class(&self, name: &str) -> bool {
         self.own_folders().iter().any(|psr4| {
             let Some(relative) = name.strip_prefix(&psr4.namespace) else { return false };
             // Packages can share a namespace such as `Acme\Bundle\`, each with a folder of its own below it.
+            let path = format!("{}{}.php", paths::prefix(&psr4.folder), relative.replace('\\', "/"));
             match relative.split_once('\\') {
                 _ if psr4.namespace.is_empty() => false,
+                _ if !self.files.is_listed(&path) && self.files.get(&path).is_some() => false,
                 Some((folder, _)) if !psr4.namespace.starts_with("App\\") => {
                     self.files.is_folder(&(paths::prefix(&psr4.folder) + folder))
                 }
@@ -28,9 +35,17 @@ impl App<'_> {
         })
     }
 
+    /// The PHP files among the application's classes that the project ignores. Symfony loads them all the same.
+    pub fn ignored_sources(&self) -> Vec<Arc<File>> {
+        let folders = self.own_folders().iter().filter(|psr4| psr4.folder != self.root);
+        let files = folders.flat_map(|psr4| self.files.on_disk(&psr4.folder));
+        files.filter(|file| file.language() == Some(Language::Php) && !self.files.is_listed(&file.path)).collect()
+    }
+
     /// Relative to the application.
     pub fn public_folder(&self) -> &str {
-        self.manifest().get("extra").get("public-dir").text().unwrap_or("public")
+        let is_older = self.older_resources().is_some() && self.files.is_folder(&self.path("web"));
+        self.manifest().get("extra").get("public-dir").text().unwrap_or(if is_older { "web" } else { "public" })
     }
 
     /// The folder of an installed package.

@@ -76,7 +76,7 @@ impl App<'_> {
         for pattern in ["packages/*", &format!("packages/{env}/*"), "services", &format!("services_{env}")] {
             files.extend(self.config_files(pattern, &KERNEL_METHODS));
         }
-        for imported in self.kernel_imports(&CONTAINER_LOADERS) {
+        for imported in self.kernel_imports(&CONTAINER_LOADERS, &KERNEL_METHODS) {
             if !files.iter().any(|file| file.path == imported.path) {
                 files.push(imported);
             }

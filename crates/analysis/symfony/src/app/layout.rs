@@ -11,11 +11,14 @@ use syntax::{Language, paths};
 use super::BUNDLES_FILE;
 use super::attributes::KnownAttribute;
 use super::configurators::configuration_in;
+use super::kernel::APP_KERNEL;
 
 /// The folder of each application. The project's root is always among them, for the files that belong to none.
 pub fn application_roots(files: &Files) -> BTreeSet<String> {
-    let ending = format!("/{BUNDLES_FILE}");
-    let nested = files.php_named("bundles").iter().filter_map(|file| file.path.strip_suffix(&ending));
+    let markers = ["bundles", "AppKernel"].into_iter().flat_map(|stem| files.php_named(stem));
+    let nested = markers.filter_map(|file| {
+        [BUNDLES_FILE, APP_KERNEL].iter().find_map(|marker| file.path.strip_suffix(marker)?.strip_suffix('/'))
+    });
     nested.chain([""]).map(str::to_owned).collect()
 }
 
@@ -24,6 +27,9 @@ pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
     let config = paths::prefix(root) + "config/";
     let mut envs = vec!["dev"];
     let mut conditional = Vec::new();
+    for file in files.under(&(paths::prefix(root) + "app/config/config_")) {
+        envs.extend(paths::file_name(&file.path).split(['_', '.']).nth(1));
+    }
     for file in files.under(&config) {
         // Symfony generates `reference.php`, and does not load it.
         if file.language() == Some(Language::Json) || file.path.ends_with("/reference.php") {

@@ -98,7 +98,9 @@ impl<'a> App<'a> {
             php,
             root: root.to_owned(),
             env: env.to_owned(),
-            is_application: foreign_prefixes.is_empty() || !root.is_empty() || files.get(BUNDLES_FILE).is_some(),
+            is_application: foreign_prefixes.is_empty()
+                || !root.is_empty()
+                || [BUNDLES_FILE, kernel::APP_KERNEL].iter().any(|path| files.get(path).is_some()),
             own_files: files.under(&paths::prefix(root)).filter(is_own).collect(),
             sections: Vec::new(),
             parameters: BTreeMap::new(),

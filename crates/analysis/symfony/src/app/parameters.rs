@@ -66,6 +66,7 @@ impl App<'_> {
     fn value_of(&self, name: &Text, spent: &mut Spent) -> Result<Option<Text>, &FileRange> {
         match name.as_str() {
             "kernel.project_dir" => return Ok(Some(format!("/{}", self.root).into())),
+            "kernel.root_dir" => return Ok(Some(format!("/{}", self.path("app")).into())),
             "kernel.environment" => return Ok(Some(self.env.as_str().into())),
             _ => {}
         }

@@ -13,6 +13,7 @@ mod php_symbols;
 pub mod routes;
 mod security;
 mod services;
+mod settings;
 pub mod shared;
 mod stimulus;
 mod translations;
@@ -42,6 +43,7 @@ const CONVENTIONS: &[&dyn Convention] = &[
     &assets::Assets,
     &messenger::Messenger,
     &workflows::Workflows,
+    &settings::Settings,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static dyn Convention> {

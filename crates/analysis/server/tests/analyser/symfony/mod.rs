@@ -10,6 +10,8 @@ mod fields;
 mod growth;
 mod hooks;
 mod injection;
+mod misses;
+mod older_layout;
 mod own_rules;
 mod plans;
 mod queries;

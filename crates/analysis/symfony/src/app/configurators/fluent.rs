@@ -167,6 +167,7 @@ impl Builder {
             "call" => self.append("calls", arguments.clone())?,
             "decorate" => {
                 self.set("decorates", first)?;
+                self.set("decoration_inner_name", arguments.argument(1, "renamedId"))?;
                 self.set("decoration_priority", arguments.at(2))?;
             }
             "tag" => {

@@ -351,11 +351,33 @@ struct EntryPointRow {
 }
 
 fn list(model: &Model<'_>, _name: Option<&str>) -> Found {
-    Found::without_uses(model.entry_points().iter().map(|entry| EntryPointRow {
+    let rows = model.entry_points().iter().map(|entry| EntryPointRow {
         kind: entry.kind.link_kind(),
         name: entry.name.clone(),
         method: format!("{}::{}", entry.class, entry.method),
         priority: entry.priority,
         place: entry.place.clone(),
-    }))
+    });
+    Found::without_uses(rows.chain(doctrine_listeners(model)))
+}
+
+/// Doctrine calls these, and not Symfony. Their attributes and tags are linked where those are read.
+fn doctrine_listeners(model: &Model<'_>) -> Vec<EntryPointRow> {
+    let Model { app, services, .. } = model;
+    let mut rows = Vec::new();
+    for service in services.all(app).into_iter().filter(|service| !service.is_abstract()) {
+        let Some(class) = services.defined_class(app, service).and_then(|class| app.class(&class)) else { continue };
+        for Tag { file, settings, .. } in tags::of_doctrine(app, service, class) {
+            let Some(event) = hooks::doctrine_event(settings.get("event")) else { continue };
+            let by_default = if app.has_method(class.name(), &event) { event.as_str() } else { INVOKE };
+            rows.push(EntryPointRow {
+                kind: LinkKind::new("doctrine listener"),
+                method: format!("{}::{}", class.name(), settings.get("method").text().unwrap_or(by_default)),
+                name: event.to_string(),
+                priority: Some(settings.get("priority").number()),
+                place: FileRange::at(&file, settings.span),
+            });
+        }
+    }
+    rows
 }

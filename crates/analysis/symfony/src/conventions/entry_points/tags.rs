@@ -49,6 +49,29 @@ pub fn of(app: &App<'_>, service: &Service, class: ClassRef<'_>) -> Vec<Tag> {
     tags
 }
 
+/// An attribute of Doctrine's bundle, the tag that it brings, and its parameters in their order.
+const DOCTRINE_TAGS: [(&str, &str, &[&str]); 2] = [
+    ("AsDoctrineListener", "doctrine.event_listener", &["event", "priority"]),
+    (
+        "AsEntityListener",
+        "doctrine.orm.entity_listener",
+        &["event", "method", "lazy", "entityManager", "entity", "priority"],
+    ),
+];
+
+pub fn of_doctrine(app: &App<'_>, service: &Service, class: ClassRef<'_>) -> Vec<Tag> {
+    let mut tags = written(app, service, class);
+    tags.retain(|tag| DOCTRINE_TAGS.iter().any(|(_, name, _)| *name == tag.name));
+    for attribute in class.attributes().iter().filter(|_| service.definition.get("autoconfigure").is_true()) {
+        let name = attribute.class.strip_prefix("Doctrine\\Bundle\\DoctrineBundle\\Attribute\\");
+        let known = DOCTRINE_TAGS.iter().find(|(known, ..)| name == Some(known));
+        tags.extend(known.map(|(_, tag, parameters)| {
+            Tag::new(tag, class.path(), app.evaluate(&attribute.arguments).named(parameters))
+        }));
+    }
+    tags
+}
+
 fn written(app: &App<'_>, service: &Service, class: ClassRef<'_>) -> Vec<Tag> {
     let conditionals = service
         .conditionals

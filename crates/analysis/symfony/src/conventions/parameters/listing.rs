@@ -21,8 +21,8 @@ struct ParameterRow {
 }
 
 #[derive(Serialize)]
-struct EnvVarRow {
-    name: String,
+pub struct EnvVarRow {
+    pub name: String,
     declared: bool,
     #[serde(flatten)]
     place: FileRange,
@@ -54,7 +54,7 @@ pub fn env_vars(model: &Model<'_>, wanted: Option<&str>) -> Found {
     Found::new(rows, model.uses(ENV_VAR, |name| wanted == Some(name)))
 }
 
-fn declared_env_vars(model: &Model<'_>) -> Vec<EnvVarRow> {
+pub fn declared_env_vars(model: &Model<'_>) -> Vec<EnvVarRow> {
     let mut rows = Vec::new();
     let mut declare = |name: &str, place| rows.push(EnvVarRow { name: name.to_owned(), declared: true, place });
     for file in model.app.files_in(Language::Dotenv) {

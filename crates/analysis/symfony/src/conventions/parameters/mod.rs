@@ -7,6 +7,7 @@ mod rename;
 use std::collections::HashSet;
 
 pub use links::{link_env_expression, link_placeholders};
+use syntax::{Language, paths};
 
 use crate::app::{App, Link, LinkKind, NameKind, PARAMETER, Section, Strength};
 use crate::conventions::services::{CONTAINER_BUILDER, CONTAINERS, SERVICE};
@@ -43,7 +44,10 @@ impl Convention for Parameters {
     }
 
     fn rules(&self) -> Vec<Rule> {
-        vec![Rule::new(PARAMETER, "unknown parameter", judge_parameter)]
+        vec![
+            Rule::new(PARAMETER, "unknown parameter", judge_parameter),
+            Rule::new(ENV_VAR, "undeclared environment variable", judge_env_var),
+        ]
     }
 
     fn listings(&self) -> Vec<Listing> {
@@ -56,6 +60,22 @@ impl Convention for Parameters {
     fn renamers(&self) -> Vec<Renamer> {
         vec![Renamer { kind: PARAMETER, rename: rename::rename_parameter }]
     }
+}
+
+struct DeclaredVariables(HashSet<String>);
+
+/// The machine can set any variable, so none is certainly missing.
+fn judge_env_var(model: &Model<'_>, link: &Link) -> Verdict {
+    let DeclaredVariables(declared) = model.part(|| {
+        let app = &model.app;
+        // A secret's file is named as in `prod.NAME.1a2b3c.php`.
+        let secrets = app.files.under(&app.path("config/secrets/"));
+        let secrets = secrets.filter_map(|file| Some(paths::file_name(&file.path).split('.').nth(1)?.to_owned()));
+        DeclaredVariables(listing::declared_env_vars(model).into_iter().map(|row| row.name).chain(secrets).collect())
+    });
+    // Without any `.env`, the application does not declare its variables at all.
+    let is_excused = model.app.files_in(Language::Dotenv).next().is_none() || link.target.name().contains('%');
+    if is_excused || declared.contains(link.target.name()) { Verdict::Sound } else { Verdict::Doubtful }
 }
 
 /// The parameters that extensions and compiler passes set.

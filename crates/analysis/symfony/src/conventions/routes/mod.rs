@@ -15,6 +15,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use listing::match_route;
 use loader::Loader;
+use php::ClassRef;
 pub use rename::{closing_parenthesis, further_argument, unnamed};
 use route::Requirement;
 pub use route::Route;
@@ -105,11 +106,24 @@ impl Convention for Routing {
 fn judge_route(model: &Model<'_>, link: &Link) -> Verdict {
     let name = link.target.name();
     // A lack of routing is said once, and not for each name.
-    if model.routes.lacks_routing || model.routes.named(name).next().is_some() {
+    if model.routes.lacks_routing || model.routes.named(name).next().is_some() || is_in_ignored_file(model, name) {
         Verdict::Sound
     } else {
         Verdict::of_undefined(model, ROUTE, name)
     }
+}
+
+/// The names that the attributes in the files that the project ignores give, without the prefixes of imports.
+struct IgnoredRoutes(Vec<String>);
+
+fn is_in_ignored_file(model: &Model<'_>, name: &str) -> bool {
+    let IgnoredRoutes(names) = model.part(|| {
+        let files = model.app.ignored_sources();
+        let classes = files.iter().filter(|file| file.contains("Route")).flat_map(|file| ClassRef::named_in(file));
+        let routes = classes.flat_map(|class| attributes::routes_of_class(&model.app, class).all);
+        IgnoredRoutes(routes.map(|route| route.canonical_name().to_owned()).collect())
+    });
+    names.iter().any(|own| name.ends_with(own))
 }
 
 /// The names of the routes that the symbol is the controller of.
@@ -149,9 +163,12 @@ impl Routes {
         for pattern in [&format!("routes/{}/*", app.env), "routes/*", "routes"] {
             files.extend(app.config_files(pattern, &["configureRoutes"]));
         }
-        files.extend(app.kernel_imports(&[ROUTING_CONFIGURATOR]));
-        for section in &app.sections {
-            let resource = section.content.get("framework").get("router").get("resource");
+        files.extend(app.kernel_imports(&[ROUTING_CONFIGURATOR], &["configureRoutes"]));
+        let resources = app
+            .sections
+            .iter()
+            .map(|section| (section, section.content.get("framework").get("router").get("resource")));
+        if let Some((section, resource)) = resources.rev().find(|(_, resource)| !resource.is_null()) {
             files.extend(app.resource_files(&section.file, resource));
         }
         for file in &files {

@@ -4,19 +4,20 @@ use std::collections::BTreeSet;
 
 use php::ClassRef;
 use source::FileRange;
-use syntax::Language;
 use syntax::php::{Parameter, short_name};
+use syntax::text::words_in;
 use syntax::value::{Item, Node};
+use syntax::{Language, Span};
 
-use super::SERVICE;
 use super::links::ARGUMENT;
 use super::service::Service;
-use crate::app::{CONSTRUCTOR, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Strength};
+use super::{SERVICE, named_aliases};
+use crate::app::{CONSTRUCTOR, KnownAttribute, Link, LinkKind, MethodLookup, MethodRef, NameKind, Strength};
 use crate::conventions::shared::{Model, Verdict};
 
 /// The parameter that a key of `bind` is for.
 pub const BINDING: NameKind = NameKind("binding");
-/// A constructor's scalar parameter, with its `$`, that is given no value. Its owner is the service.
+/// A constructor's parameter, with its `$`, that is given no value. Its owner is the service.
 pub const MISSING_ARGUMENT: NameKind = NameKind("missing_argument");
 const BINDS: LinkKind = LinkKind::new("binding");
 
@@ -30,7 +31,15 @@ const BASES_WITHOUT_CONSTRUCTOR: [&str; 6] = [
     "Voter",
 ];
 
-/// Each binding that is written in YAML, and each scalar that a service which is surely used is not given.
+/// Symfony collects the services that have one of these, by autoconfiguration.
+#[rustfmt::skip]
+const COLLECTED: [&str; 16] = [
+    "AbstractController", "AbstractExtension", "AbstractType", "AbstractTypeExtension", "AsController", "AsLiveComponent", "AsTwigComponent",
+    "CacheWarmerInterface", "ConstraintValidator", "DenormalizerInterface", "FormTypeInterface", "NormalizerInterface",
+    "RuntimeExtensionInterface", "ValueResolverInterface", "Voter", "VoterInterface",
+];
+
+/// Each binding, and each argument that a service which is surely used is not given.
 pub fn binding_links(model: &Model<'_>) -> Vec<Link> {
     let mut links = missing_arguments(model);
     for section in &model.app.sections {
@@ -62,7 +71,8 @@ fn binds(key: &str, parameter: &Parameter) -> bool {
 
 /// What can define a service can give it an argument.
 pub fn judge_missing_argument(model: &Model<'_>, link: &Link) -> Verdict {
-    Verdict::of_undefined(model, SERVICE, link.target.owner())
+    let has_ignored = !model.app.ignored_sources().is_empty();
+    Verdict::of_undefined(model, SERVICE, link.target.owner()).doubtful_if(has_ignored)
 }
 
 pub fn judge_binding(model: &Model<'_>, link: &Link) -> Verdict {
@@ -109,26 +119,78 @@ fn missing_arguments(model: &Model<'_>) -> Vec<Link> {
     pending.extend(model.entry_points().iter().map(|entry| entry.method_ref(&entry.method).owner.name().to_string()));
     let public = services.written().filter(|service| service.definition.get("public").is_true());
     pending.extend(public.map(|service| service.id.to_string()));
+    pending.extend(
+        services
+            .all(app)
+            .into_iter()
+            .filter(|service| is_collected(model, service))
+            .map(|service| service.id.to_string()),
+    );
+    for controller in model.routes.all.iter().filter_map(|route| route.controller()) {
+        if let MethodLookup::Declared(action) = model.find_method(&MethodRef::parse(&controller)) {
+            // A request, or a resolver of arguments, can make the object of any other class.
+            let plain = action.parameters().iter().filter(|parameter| parameter.attributes.is_empty());
+            pending.extend(
+                plain.flat_map(|parameter| &parameter.classes).filter(|class| has_dependencies(model, class)).cloned(),
+            );
+        }
+    }
+
     let mut seen = BTreeSet::new();
     let mut links = Vec::new();
     while let Some(id) = pending.pop() {
         let Some(service) = services.own(app, &id).filter(|_| seen.insert(id)) else { continue };
         pending.extend(service.alias_of().map(str::to_owned));
+        let references = service.definition.get("arguments").leaves().into_iter();
+        pending.extend(references.filter_map(|leaf| Some(leaf.text()?.strip_prefix('@')?.to_owned())));
         if !service.definition.get("autowire").is_true() || !is_constructed(service) {
             continue;
         }
-        for OpenParameter { name, classes, place } in open_parameters(model, service) {
-            match &classes[..] {
-                [] => {
-                    let target = MISSING_ARGUMENT.within(&service.id, name);
-                    links.push(Link { place, target, strength: Strength::Required, kind: ARGUMENT });
+        for OpenParameter { name, classes, place, takes_null } in open_parameters(model, service) {
+            let is_missing = match &classes[..] {
+                [] => true,
+                [dependency] => {
+                    pending.push(dependency.clone());
+                    !takes_null && lacks_service(model, dependency, &name[1..])
                 }
-                [dependency] => pending.push(dependency.clone()),
-                _ => {}
-            }
+                _ => false,
+            };
+            let target = MISSING_ARGUMENT.within(&service.id, name);
+            links.extend(is_missing.then_some(Link { place, target, strength: Strength::Required, kind: ARGUMENT }));
         }
     }
     links
+}
+
+fn is_collected(model: &Model<'_>, service: &Service) -> bool {
+    let is_known = |name: &str| {
+        ["Symfony\\", "Twig\\"].iter().any(|start| name.starts_with(start)) && COLLECTED.contains(&short_name(name))
+    };
+    let lineage = model.app.lineage(&service.id);
+    let mut attributes = lineage.classes.iter().take(1).flat_map(|class| class.attributes());
+    service.definition.get("autoconfigure").is_true()
+        && !service.is_abstract()
+        && (lineage.names().any(is_known) || attributes.any(|attribute| is_known(&attribute.class)))
+}
+
+/// Whether its constructor takes another service, as that of a value does not.
+fn has_dependencies(model: &Model<'_>, class: &str) -> bool {
+    let Model { app, services, .. } = model;
+    let mut parameters = app.member(class, CONSTRUCTOR).into_iter().flat_map(|constructor| constructor.parameters());
+    let is_service = |class: &String| {
+        class.ends_with("Interface") && !app.php.is_builtin(syntax::php::NameKind::Class, class)
+            || services.own(app, class).is_some_and(|service| service.alias_of().is_some())
+    };
+    parameters.any(|parameter| parameter.classes.iter().any(is_service))
+}
+
+/// Only of the application's own types is it known that no bundle has a service.
+fn lacks_service(model: &Model<'_>, class: &str, parameter: &str) -> bool {
+    let Model { app, services, .. } = model;
+    app.class(class).is_some_and(|class| class.is_own())
+        && services.find(app, class).is_none()
+        && named_aliases::find(model, class, parameter).is_none()
+        && !app.configured_texts().any(|found| *found.text == class)
 }
 
 /// A constructor's parameter that has no default, and is left to autowiring.
@@ -136,6 +198,7 @@ struct OpenParameter {
     name: String,
     classes: Vec<String>,
     place: FileRange,
+    takes_null: bool,
 }
 
 /// Empty where something that is not read could give any of them.
@@ -163,7 +226,9 @@ fn open_parameters(model: &Model<'_>, service: &Service) -> Vec<OpenParameter> {
             by_position || by_key || is_bound || are_computed || parameter.default.is_some() || parameter.is_variadic;
         if !has_value && parameter.attributes.is_empty() {
             let place = FileRange::at(owner.path(), parameter.span);
+            let hint = owner.file().slice(Span::new(parameter.whole.start, parameter.span.start));
             open.push(OpenParameter {
+                takes_null: hint.contains('?') || words_in(hint).any(|(_, word)| word.eq_ignore_ascii_case("null")),
                 name: format!("${}", parameter.name),
                 classes: parameter.classes.clone(),
                 place,

@@ -51,6 +51,11 @@ pub fn load(app: &App<'_>) -> HashMap<Text, Service> {
 fn from_settings(app: &App<'_>) -> Vec<Service> {
     let mut services = Vec::new();
     for section in &app.sections {
+        for (_, definition) in section.content.get("services").entries() {
+            let inner = definition.get("decoration_inner_name");
+            let place = FileRange::at(&section.file, inner.span);
+            services.extend(inner.spelled().map(|id| Service::read(id, place, &NULL, &Inherited::default())));
+        }
         for (keys, pattern) in MADE_FROM_SETTINGS {
             let setting = keys.iter().fold(&section.content, |node, key| node.get(key));
             for item in setting.items() {

@@ -18,4 +18,4 @@ pub use models::Models;
 pub use php_calls::{CONTROLLERS, PhpCall};
 pub use symbol::Symbol;
 pub use twig_calls::TwigCall;
-pub use verdict::{Mistake, Rule, Verdict};
+pub use verdict::{Mistake, Rule, Verdict, is_misspelling};

@@ -45,6 +45,16 @@ impl Verdict {
     }
 }
 
+/// Whether a name that leads nowhere is so like a known one that it was most likely meant to be that.
+pub fn is_misspelling(written: &str, known: &str) -> bool {
+    let allowed = match written.len().min(known.len()) {
+        0..4 => 0,
+        4..10 => 1,
+        _ => 2,
+    };
+    written.len().abs_diff(known.len()) <= allowed && strsim::osa_distance(written, known) <= allowed
+}
+
 /// How `check` judges the required links to one kind of name.
 pub struct Rule {
     pub kind: NameKind,

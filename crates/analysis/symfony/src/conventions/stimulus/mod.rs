@@ -128,7 +128,12 @@ fn judge_member(model: &Model<'_>, link: &Link) -> Verdict {
     } else if controller.may_have_more {
         Verdict::Unknown
     } else {
-        Verdict::Broken
+        // A script can look for the attribute itself.
+        let attribute = format!("data-{identifier}-target");
+        let mut scripts = controller.files.iter().filter_map(|path| model.app.files.get(path));
+        Verdict::Broken.doubtful_if(
+            kind == MemberKind::Target && scripts.any(|file| file.contains(&attribute) && file.contains(name)),
+        )
     }
 }
 

@@ -30,6 +30,8 @@ pub fn translations(model: &Model<'_>, wanted: Option<&str>) -> Found {
     }
     let mut found = Found::without_uses(rows);
     let Some(key) = wanted else { return found };
+    let definitions = translations.domains().flat_map(|domain| translations.definitions(domain, key));
+    found.definitions = definitions.map(|(_, place)| place).collect();
     for used in model.message_uses() {
         if used.may_compute(key) {
             found

@@ -49,7 +49,7 @@ impl Convention for Translator {
     }
 
     fn listings(&self) -> Vec<Listing> {
-        vec![Listing::new("translations", &[], listing::translations)]
+        vec![Listing::new("translations", &[], listing::translations).with_distinctive_names()]
     }
 
     fn renamers(&self) -> Vec<Renamer> {
@@ -200,6 +200,10 @@ fn folders(app: &App<'_>) -> (Vec<String>, bool) {
     for folder in app.bundles().iter().filter_map(|bundle| bundle.folder.as_ref()) {
         let layouts = ["Resources/translations", "translations"].map(|inside| paths::prefix(folder) + inside);
         folders.extend(layouts.into_iter().find(|folder| app.files.is_folder(folder)));
+    }
+    if let Some(older) = app.older_resources() {
+        folders.extend(app.bundles().iter().map(|bundle| format!("{older}/{}/translations", bundle.name)));
+        folders.push(format!("{older}/translations"));
     }
     let settings: Vec<&Node> = app.settings("framework", "translator").collect();
     let default_path = settings.iter().map(|translator| translator.get("default_path")).rfind(|path| !path.is_null());

@@ -35,7 +35,7 @@ const FORMS: [&str; 4] = [
 /// These give a form or its builder, which is known even where `vendor/` is not installed.
 const FORM_MAKERS: [&str; 3] = ["createForm", "createFormBuilder", "getForm"];
 const OPTIONS_RESOLVER: &str = "Symfony\\Component\\OptionsResolver\\OptionsResolver";
-const FORM_DOMAIN: &str = "translation_domain";
+pub const FORM_DOMAIN: &str = "translation_domain";
 
 static UNKNOWN: Node = Node::new(Span::DUMMY, syntax::value::Value::Unknown);
 
@@ -147,7 +147,7 @@ impl<'f> Collector<'_, 'f> {
     }
 }
 
-fn form_texts(options: &Node) -> impl Iterator<Item = &Node> {
+pub fn form_texts(options: &Node) -> impl Iterator<Item = &Node> {
     let attributes = options.get("attr");
     let own = ["label", "help", "placeholder"].map(|name| options.get(name));
     own.into_iter().chain([attributes.get("placeholder"), attributes.get("title")]).filter(|text| !text.is_null())

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use source::FileRange;
-use syntax::value::{Node, Text};
-use syntax::{Language, Message, MessageKind, Span};
+use syntax::value::{NULL, Node, Text};
+use syntax::{CallKind, Language, Message, MessageKind, Span};
 
+use super::php_uses::{FORM_DOMAIN, form_texts};
 use super::{DEFAULT_DOMAIN, TRANSLATION};
 use crate::app::{App, Link, LinkKind, Strength, known_start};
 use crate::conventions::twig_callables::Callable;
@@ -71,6 +72,17 @@ impl Collector<'_, '_> {
             for Message { kind, key, domain } in &file.facts().messages {
                 let is_own = if *kind == MessageKind::Trans { replaces_trans } else { replaces_t };
                 self.add(&file.path, TRANSLATED, key, if is_own { &unknown } else { domain });
+            }
+            // A form's view has the domain of its field, unless the template gives another.
+            for call in file.facts().calls.iter().filter(|call| call.kind == CallKind::Function) {
+                let (label, options) = match call.name.as_str() {
+                    "form_label" => (call.arguments.argument(1, "label"), call.arguments.argument(2, "variables")),
+                    "form_help" | "form_row" | "form_widget" => (&NULL, call.arguments.argument(1, "variables")),
+                    _ => continue,
+                };
+                for key in form_texts(options).chain([label]) {
+                    self.add(&file.path, FORM_TEXT, key, options.get(FORM_DOMAIN).or(&unknown));
+                }
             }
         }
     }

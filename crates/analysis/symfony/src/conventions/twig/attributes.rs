@@ -11,6 +11,7 @@ use super::TWIG_ATTRIBUTE;
 use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
 use crate::conventions::forms::is_form;
+use crate::conventions::shared::is_misspelling;
 use crate::conventions::shared::types::Access;
 
 const EXPOSED: Role = Role { label: LinkKind::new("component variable"), access: Access::Exposed, mistake: None };
@@ -48,6 +49,9 @@ impl<'r, 'f> Reader<'r, 'f> {
                     self.read_child_use(&file.path, word, &receiver, is_required && is_call != Some(true))
                 }
                 Some(is_call) => {
+                    if self.app.is_application && !flow.guarded_attributes.contains(name) {
+                        self.note_misspelling(file, word, &receiver, is_required);
+                    }
                     let role = Role {
                         label: TWIG_ATTRIBUTE,
                         access: Access::Twig { is_call },
@@ -67,9 +71,34 @@ impl<'r, 'f> Reader<'r, 'f> {
         }
     }
 
+    /// Where an attribute cannot be judged, a name that nearly is one of its known class's still stands out.
+    fn note_misspelling(&mut self, file: &File, word: &Node, receiver: &Type<'f>, is_required: bool) {
+        let (app, name, classes) = (self.app, word.text().unwrap_or_default(), receiver.class_names());
+        let access = Access::Twig { is_call: false };
+        let is_judged = is_required
+            && !receiver.is_open()
+            && receiver.array().is_none()
+            && classes.iter().all(|class| app.is_family_closed(class));
+        let is_reached = |class: &&str| {
+            [false, true].iter().any(|&is_call| !Access::Twig { is_call }.resolve(app, class, name).is_empty())
+        };
+        if is_judged || receiver.array().is_some_and(|array| array.has(name)) || classes.iter().any(is_reached) {
+            return;
+        }
+        let has_similar = |class: &&&str| {
+            let lineage = app.lineage(class);
+            let members = lineage.members().filter(|member| member.is_public() && member.class.is_own());
+            members.flat_map(|member| access.spellings(member.spelled())).any(|known| is_misspelling(name, &known))
+        };
+        if let Some(class) = classes.iter().find(has_similar) {
+            self.note(&FileRange::at(&file.path, word.span), "unknown attribute", format!("{class}::{name}"), false);
+        }
+    }
+
     fn read_variables(&mut self, file: &'r File) {
         let flow = &file.facts().flow;
         let component = self.types.variable(&file.path, "this");
+        let mut asked = HashSet::new();
         for read in &flow.variables {
             let Some(name) = read.name.text() else { continue };
             if matches!(read.value.derivation(), Some(Derivation::Context(_))) {
@@ -93,6 +122,13 @@ impl<'r, 'f> Reader<'r, 'f> {
                         provided.is_complete,
                     );
                 }
+            } else if is_judged
+                && matches!(read.value.derivation(), Some(Derivation::Context(_)))
+                && asked.insert(name)
+                && self.types.is_left_out(&file.path, name)
+                && !self.types.model.provided_callables().may_have_global(name)
+            {
+                self.note(&FileRange::at(&file.path, read.name.span), "undeclared variable", name.to_owned(), false);
             }
         }
     }

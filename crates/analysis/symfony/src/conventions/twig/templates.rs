@@ -44,10 +44,13 @@ impl Templates {
             add(namespace.unwrap_or(MAIN_NAMESPACE), folder);
         }
         let default_path = app.setting("twig", "default_path").unwrap_or("templates");
+        let older = app.older_resources();
+        older.iter().for_each(|folder| add(MAIN_NAMESPACE, Some(format!("{folder}/views"))));
         add(MAIN_NAMESPACE, resolve(default_path));
         for bundle in app.bundles() {
             let namespace = bundle.name.strip_suffix("Bundle").unwrap_or(&bundle.name);
             let originals = bundle.folder.as_ref().map(|folder| bundle_templates(app, folder));
+            older.iter().for_each(|folder| add(namespace, Some(format!("{folder}/{}/views", bundle.name))));
             add(namespace, resolve(&format!("{default_path}/bundles/{}", bundle.name)));
             add(namespace, originals.clone());
             // `@!Name` passes over the application's overrides.
@@ -96,7 +99,10 @@ impl Templates {
         // A bundle can add a folder with no namespace, whose templates it names after itself.
         let is_named_after_bundle = !relative.contains('/')
             && app.bundles().iter().any(|bundle| !bundle.is_own() && bundle.is_start_of(relative));
-        let is_in_doubt = namespace == MAIN_NAMESPACE && (self.lacks_main_folder || is_named_after_bundle);
+        // Before Symfony 5, a name could be written as `ShopBundle:cart:show.html.twig`.
+        let is_older_name = relative.contains(':');
+        let is_in_doubt =
+            namespace == MAIN_NAMESPACE && (self.lacks_main_folder || is_named_after_bundle || is_older_name);
         if !has_folder || is_in_doubt || (lacks_package && could_be_in_package) {
             TemplateLookup::Unknown
         } else {

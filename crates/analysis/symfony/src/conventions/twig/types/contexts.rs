@@ -244,7 +244,10 @@ impl<'m> Contexts<'m> {
         for file in self.flows.keys() {
             let is_computed = |name: String| known_starts.iter().any(|start| name.starts_with(start));
             // A bundle renders the template that this one replaces.
-            if file.contains("/bundles/") || templates.name_of(file).is_some_and(is_computed) {
+            if file.contains("/bundles/")
+                || file.contains("Bundle/views/")
+                || templates.name_of(file).is_some_and(is_computed)
+            {
                 files.push((*file).to_owned());
             }
         }

@@ -28,6 +28,14 @@ impl<'m, 'f> Types<'m, 'f> {
         if flow.is_some_and(|flow| flow.guarded_variables.contains(name)) { found.or(&Type::scalar()) } else { found }
     }
 
+    /// Whether one call of `render` does not pass a variable, and nothing in sight makes up for that.
+    pub fn is_left_out(&self, template: &'m str, name: &'m str) -> bool {
+        let mut entries = self.twig.contexts.entries.get(template).into_iter().flatten();
+        entries.any(|entry| matches!(entry, Entry::Rendered(_)) && !self.variable_of_entry(*entry, name).exists())
+            && !self.global(name).exists()
+            && !self.variable_around_blocks(template, name).0.exists()
+    }
+
     fn variable_of_entry(&self, entry: Entry<'m>, name: &'m str) -> Type<'f> {
         let is_named = |variables: &Type<'f>| variables.array().is_some_and(|array| array.has(name));
         let in_array = |variables: &Type<'f>| {
