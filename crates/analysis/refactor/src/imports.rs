@@ -2,7 +2,7 @@
 
 use php::Model;
 use php_ast::Span;
-use source::File;
+use source::{Change, File};
 use syntax::php::{Import, Literal, NameKind, Role, Scope, first_part, short_name};
 use syntax::text::{indentation_at, is_identifier, line_start, words_in};
 
@@ -100,6 +100,32 @@ impl<'i, 'a> Importer<'i, 'a> {
             report.edit(self.file, Span::new(offset, offset), &text);
         }
     }
+}
+
+/// Carries out [`Change::imports`].
+pub fn shorten(model: &Model<'_>, change: &mut Change) {
+    let wanted = Vec::from_iter(std::mem::take(&mut change.imports));
+    let mut report = Report::default();
+    for in_file in wanted.chunk_by(|(left, _), (right, _)| left.file == right.file) {
+        // With several namespaces in a file, the full name serves.
+        let file = model.files.php_file(&in_file[0].0.file);
+        let Some((file, scope)) = file.and_then(|file| Some((file, sole_scope(file)?))) else { continue };
+        let mut importer = Importer::new(model, file, scope);
+        for (range, class) in in_file {
+            let spelled = importer.spell_class(class);
+            for edit in change.edits.iter_mut().filter(|edit| edit.range == *range) {
+                edit.text = edit.text.replace(&format!("\\{class}"), &spelled);
+            }
+        }
+        importer.write(&mut report);
+    }
+    change.merge(report.change);
+}
+
+/// The scope of all of a file's declarations.
+fn sole_scope(file: &File) -> Option<usize> {
+    let (first, others) = file.php().globals.split_first()?;
+    others.iter().all(|other| other.scope == first.scope).then_some(first.scope)
 }
 
 /// The text that adds these statements at the scope's [`header_end`](Scope::header_end).

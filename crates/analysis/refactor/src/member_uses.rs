@@ -162,7 +162,10 @@ impl<'a> Search<'_, 'a> {
     pub fn report_unnamed(&self, report: &mut Report) {
         let class_words = self.family.class_words();
         // What is encoded can hold the object at any depth, so such a file need not name the class.
-        let encodes = (self.family.kind == MemberKind::Property).then_some(Word::of("json_encode"));
+        let encodes = ["json_encode", "JsonResponse"]
+            .map(Word::of)
+            .into_iter()
+            .filter(|_| self.family.kind == MemberKind::Property);
         let words = class_words.iter().copied().chain([Word::COMPUTED_MEMBER]).chain(encodes);
         let mut files = self.model.files.with_any(words);
         // A base class or a trait can look into `$this` without naming the class that has the member.

@@ -7,7 +7,7 @@ use symfony::Models;
 
 use crate::reference::{Renamed, Report};
 use crate::symbol::{Declared, Selector, Symbol, Target};
-use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
+use crate::{conventions, global_rename, imports, member_rename, mentions, namespace_folders, namespace_move};
 
 #[derive(Debug, Serialize)]
 pub struct Rename {
@@ -90,5 +90,6 @@ fn everywhere<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) 
         change.merge(renamed.report.into_change());
     }
     change.merge(by_convention);
+    imports::shorten(php, &mut change);
     Ok(change.normalised())
 }

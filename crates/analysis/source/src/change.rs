@@ -1,6 +1,6 @@
 //! What a refactoring would do to the project's files, and the places that it cannot decide.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use php_ast::Span;
@@ -138,6 +138,9 @@ pub struct Change {
     /// The names whose meaning has been judged, so that no search of the text need doubt them.
     #[serde(skip)]
     pub settled: Vec<FileRange>,
+    /// Each edit that writes a class in full, with that class. It is imported if its short name is free.
+    #[serde(skip)]
+    pub imports: BTreeSet<(FileRange, String)>,
 }
 
 impl Change {
@@ -158,6 +161,7 @@ impl Change {
         self.uncertain.extend(other.uncertain);
         self.notes.extend(other.notes);
         self.settled.extend(other.settled);
+        self.imports.extend(other.imports);
     }
 
     pub fn edited(&self) -> RangeSet {

@@ -20,8 +20,8 @@ const LISTS: [(&str, &str); 5] = [
     ("tag", "tags"),
 ];
 
-/// The root elements of Doctrine's, the validator's and the serializer's files.
-const MAPPINGS: [&str; 3] = ["doctrine-mapping", "constraint-mapping", "serializer"];
+/// The root elements of Doctrine's, the validator's, the serializer's and API Platform's files.
+const MAPPINGS: [&str; 4] = ["doctrine-mapping", "constraint-mapping", "serializer", "resources"];
 
 pub fn parse(source: &SourceText<'_>) -> Result<Node, Fault> {
     let document = document(source)?;

@@ -49,15 +49,16 @@ impl App<'_> {
 
     /// The major and minor version of the framework that is locked, or else the lowest that is allowed.
     pub fn framework_version(&self) -> Option<(u32, u32)> {
-        *self.framework_version.get_or_init(|| self.read_framework_version())
+        *self.framework_version.get_or_init(|| self.version_of(FRAMEWORK))
     }
 
-    fn read_framework_version(&self) -> Option<(u32, u32)> {
+    /// The same for any package. It is `None` for one that the application does not have.
+    pub fn version_of(&self, name: &str) -> Option<(u32, u32)> {
         let lock = self.files.get(&self.path("composer.lock"));
         let packages = lock.as_ref().map(|lock| lock.facts().document.get("packages").list()).unwrap_or_default();
-        let locked = packages.into_iter().find(|package| package.get("name").text() == Some(FRAMEWORK));
+        let locked = packages.into_iter().find(|package| package.get("name").text() == Some(name));
         let manifest = self.manifest();
-        let version = locked.map_or(manifest.get("require").get(FRAMEWORK), |package| package.get("version")).text()?;
+        let version = locked.map_or(manifest.get("require").get(name), |package| package.get("version")).text()?;
         let mut numbers =
             version.split(|character: char| !character.is_ascii_digit()).filter_map(|part| part.parse().ok());
         Some((numbers.next()?, numbers.next().unwrap_or(0)))

@@ -29,15 +29,22 @@ pub struct LinkKind {
     /// The link is how the framework comes to call a PHP symbol.
     #[serde(skip)]
     pub registers: bool,
+    /// What else gets the new name when a rename rewrites the link.
+    #[serde(skip)]
+    pub also_changes: Option<&'static str>,
 }
 
 impl LinkKind {
     pub const fn new(label: &'static str) -> Self {
-        Self { label, survives_rename: false, registers: false }
+        Self { label, survives_rename: false, registers: false, also_changes: None }
     }
 
     pub const fn surviving_rename(self) -> Self {
         Self { survives_rename: true, ..self }
+    }
+
+    pub const fn also_changing(self, other: &'static str) -> Self {
+        Self { also_changes: Some(other), ..self }
     }
 
     pub const fn registering(self) -> Self {

@@ -1,17 +1,21 @@
 //! Symfony's conventions, one to a folder. docs/contributing/conventions.md shows how to add one.
 
+mod api_platform;
 mod assets;
 mod blocks;
 mod components;
 mod doctrine;
+mod easy_admin;
 mod entry_points;
 pub mod fields;
 mod forms;
+mod foundry;
 mod messenger;
 mod parameters;
 mod php_symbols;
 pub mod routes;
 mod security;
+mod serializer;
 mod services;
 pub mod shared;
 mod stimulus;
@@ -30,6 +34,10 @@ const CONVENTIONS: &[&dyn Convention] = &[
     &doctrine::Doctrine,
     &forms::FormTypes,
     &validation::Validation,
+    &serializer::Serializer,
+    &api_platform::ApiPlatform,
+    &easy_admin::EasyAdmin,
+    &foundry::Foundry,
     &twig::Twig,
     &blocks::TwigBlocks,
     &twig_callables::TwigCallables,

@@ -62,6 +62,13 @@ impl<'s> Reader<'s> {
                 _ => _ = self.unknown_syntax(),
             }
         }
+        if let (Callee::Method(access), Some((data, data_type))) = (callee, read.first())
+            && let access = self.facts.accesses[access]
+            && access.form == AccessForm::Instantiation
+            && self.text(access.name).ends_with("JsonResponse")
+        {
+            self.add_computed(data.span, *data_type, Reach::Json);
+        }
         if read.len() == arguments.len() && callee != Callee::Unknown {
             self.facts.arguments.insert(callee, given);
         }

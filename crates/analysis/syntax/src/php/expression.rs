@@ -82,6 +82,8 @@ pub struct Closure {
     pub parameter_classes: Vec<String>,
     /// A statement that is no expression is an unknown one.
     pub statements: Vec<ExpressionId>,
+    /// What it returns outside its conditions and loops.
+    pub returns: Vec<ExpressionId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

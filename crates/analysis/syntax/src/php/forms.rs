@@ -38,7 +38,7 @@ impl<'s> Reader<'s> {
             Form::Variable(id) | Form::Element(id) | Form::Property { object: id, .. } => of(id),
             Form::Subscript { array, key } => of(array).max(of_any(key.as_slice())),
             Form::Call(call) => of_any(&[self.facts.calls[*call].receiver, self.facts.calls[*call].arguments]),
-            Form::Closure(closure) => of_any(&closure.statements),
+            Form::Closure(closure) => of_any(&closure.statements).max(of_any(&closure.returns)),
             _ => 0,
         }
     }
@@ -133,6 +133,11 @@ impl<'s> Reader<'s> {
             }
             ExprKind::CallableCreate(callable) => self.callable_form(&callable.kind),
             ExprKind::Closure(closure) => self.closure_form(closure),
+            ExprKind::ArrowFunction(function) => {
+                let returns = vec![self.recorded(function.body)];
+                let statements = vec![self.add_part(span, Form::Unknown)];
+                Form::Closure(Box::new(Closure { parameter_classes: Vec::new(), statements, returns }))
+            }
             ExprKind::Yield(yielded) => {
                 self.record_yield(yielded, span);
                 Form::Unknown
@@ -283,7 +288,13 @@ impl<'s> Reader<'s> {
             StmtKind::Expression(expression) => self.recorded(expression),
             _ => self.add_part(statement.span, Form::Unknown),
         });
-        Form::Closure(Box::new(Closure { parameter_classes, statements: statements.collect() }))
+        let statements = statements.collect();
+        let returned = closure.body.stmts.iter().filter_map(|statement| match statement.kind {
+            StmtKind::Return(value) => value,
+            _ => None,
+        });
+        let returns = returned.map(|value| self.recorded(value)).collect();
+        Form::Closure(Box::new(Closure { parameter_classes, statements, returns }))
     }
 
     /// A `yield` counts as the return of an array with one entry.

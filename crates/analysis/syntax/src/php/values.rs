@@ -139,7 +139,8 @@ impl<'f> Maker<'f, '_> {
             Form::Call(call) => self.call(&self.facts.calls[*call]),
             Form::Closure(closure) => {
                 let parameter_classes = closure.parameter_classes.clone();
-                Derivation::Closure { parameter_classes, statements: self.nodes(&closure.statements) }.into()
+                let (statements, returns) = (self.nodes(&closure.statements), self.nodes(&closure.returns));
+                Derivation::Closure { parameter_classes, statements, returns }.into()
             }
         }
     }

@@ -56,6 +56,8 @@ pub enum Derivation {
         parameter_classes: Vec<String>,
         /// A statement that is no expression is unknown.
         statements: Vec<Node>,
+        /// What it returns outside its conditions and loops.
+        returns: Vec<Node>,
     },
     /// Twig's `receiver.name`, which has brackets if it is a call.
     Attribute {

@@ -133,18 +133,6 @@ fn a_name_that_others_see_is_said() {
 
     let application = blog(&[("translations/messages.de.yaml", "Name: Titel")]);
     assert_eq!(rename_members(&application, "Post", &NAME_FIELD), ["cautions src/PostType.php"]);
-
-    let class = r"use Symfony\Component\Serializer\Attribute as S;
-        class Card { #[S\Groups(['a'])] public $open; #[S\Groups(['a']), S\SerializedName('b')] public $named; }";
-    let application = blog(&[("src/Card.php", class)]);
-    assert_eq!(rename_members(&application, "Card", &[("$open", "$new")]), ["cautions src/Card.php"]);
-    assert_eq!(rename_members(&application, "Card", &[("$named", "$new")]), NOTHING);
-
-    let class = r"use Symfony\Component\Serializer\Attribute as S;
-        class Card { #[S\Groups(['a'])] private $sub; private $own; function getSub() {} function getOwn() {} }";
-    let application = blog(&[("src/Card.php", class)]);
-    assert_eq!(rename_members(&application, "Card", &[("getSub", "getNew")]), ["cautions src/Card.php"]);
-    assert_eq!(rename_members(&application, "Card", &[("getOwn", "getNew")]), NOTHING);
 }
 
 fn with_note(mapping: &str, settings: (&str, &str)) -> Application {
@@ -328,16 +316,6 @@ fn a_forms_new_name_is_a_note_and_each_place_that_spells_it_is_uncertain() {
         assert!(plan.uncertain.iter().all(|place| place.replacement.is_some()));
         assert!(plan.notes[0].starts_with("The form `memo` is now `note`"));
     }
-}
-
-#[test]
-fn an_api_resources_urls_are_a_decision_unless_it_has_a_short_name() {
-    let doubts = |arguments: &str| {
-        let class = format!(r"#[\ApiPlatform\Metadata\ApiResource({arguments})] class Mug {{}}");
-        rename_class(&blog(&[("src/Mug.php", &class)]), r"App\Mug", r"App\Cup")
-    };
-    assert_eq!(doubts(""), ["cautions src/Mug.php"]);
-    assert_eq!(doubts("shortName: 'Mug'"), NOTHING);
 }
 
 #[test]

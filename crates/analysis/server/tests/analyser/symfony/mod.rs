@@ -1,12 +1,15 @@
 //! Symfony's conventions.
 
+mod api_platform;
 mod application;
 mod assets;
 mod bindings;
 mod blocks;
 mod blog;
+mod easy_admin;
 mod field_renames;
 mod fields;
+mod foundry;
 mod growth;
 mod hooks;
 mod plans;
@@ -15,6 +18,7 @@ mod receivers;
 mod renames;
 mod routes;
 mod security;
+mod serializer;
 mod services;
 mod session;
 mod stimulus;

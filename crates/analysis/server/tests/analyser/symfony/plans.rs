@@ -2,6 +2,7 @@
 
 use ::symfony::Models;
 use ::symfony::rename::{self, RenamedClass, RenamedMember};
+use php_serena_analyser::protocol::{Reply, Request, Selector};
 use proptest::test_runner::{Config, RngSeed};
 use source::{Change, Files, Project, Refusable, Uncertain};
 
@@ -78,9 +79,44 @@ impl Application {
         lines
     }
 
+    /// Carries out a whole rename of a field or a symbol, and gives the reason of each uncertain place.
+    pub fn rename_whole(&self, old: &str, new: &str) -> Vec<String> {
+        let request = match old.strip_prefix("field ") {
+            Some(field) => Request::RenameField { old: field.to_owned(), new: new.to_owned() },
+            None => Request::Rename { symbol: named(old), new_name: new.to_owned() },
+        };
+        let change = match self.answer(request) {
+            Reply::Change(change) => change.answer,
+            Reply::Rename(rename) => rename.answer.change,
+            other => panic!("{other:?}"),
+        };
+        let reasons = change.uncertain.iter().map(|place| place.reason.clone()).collect();
+        self.carry_out(Ok(change));
+        reasons
+    }
+
+    pub fn can_delete(&self, symbol: &str) -> bool {
+        let Reply::Deletion(found) = self.answer(Request::Deletion(named(symbol))) else { panic!("{symbol}") };
+        found.answer.certain.is_empty() && found.answer.uncertain.is_empty() && found.answer.obstacles.is_empty()
+    }
+
+    pub fn answer(&self, request: Request) -> Reply {
+        crate::start(self.root(), crate::php::project::BUILTINS).answer(request).unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert_has(&self, file: &str, text: &str) {
+        let content = self.read(file);
+        assert!(content.contains(text), "`{text}` is not in {content}");
+    }
+
     pub fn read(&self, file: &str) -> String {
         std::fs::read_to_string(self.root().join(file)).unwrap()
     }
+}
+
+fn named(name: &str) -> Selector {
+    Selector::Named { name: name.to_owned(), file: None }
 }
 
 fn sort_of(place: &Uncertain) -> &'static str {

@@ -387,7 +387,7 @@ class Greeter {
 fn what_only_running_could_tell_is_unresolved_and_makes_a_broken_link_only_possible() {
     let pass = "<?php\nuse Symfony\\Component\\DependencyInjection\\Compiler\\CompilerPassInterface;\n\
                 class Pass implements CompilerPassInterface { function process($container) {} }";
-    let routes = "api: { resource: ., type: api_platform }\n\
+    let routes = "api: { resource: ., type: books }\n\
                   odd: { path: '/{a}', requirements: { a: '(?!admin).+' } }\n\
                   guarded: { path: /x, condition: 'context.getMethod() == 1' }\n\
                   last: { path: '/{b}' }\n";
@@ -405,7 +405,7 @@ fn what_only_running_could_tell_is_unresolved_and_makes_a_broken_link_only_possi
     config/services.yaml:2 unknown service app.made possible
     templates/a.html.twig:1 unknown route _api_books possible
     config/packages/loop.php:3 this configuration is computed
-    config/routes.yaml:1 these routes come from the loader `api_platform`
+    config/routes.yaml:1 these routes come from the loader `books`
     config/services.yaml:2 `logger` is not the application's, and no installed source declares it
     config/services.yaml:2 an expression is not followed
     src/Pass.php:3 this code changes the container as it is compiled

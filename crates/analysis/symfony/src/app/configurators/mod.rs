@@ -18,7 +18,7 @@ const OPTIONAL_REFERENCES: [&str; 3] = ["nullOnInvalid", "ignoreOnInvalid", "ign
 pub fn configuration_in(file: &File) -> Cow<'_, Node> {
     let document = &file.facts().document;
     match document.derivation() {
-        Some(Derivation::Closure { parameter_classes, statements }) => {
+        Some(Derivation::Closure { parameter_classes, statements, .. }) => {
             let is_routing = parameter_classes.iter().any(|class| class == ROUTING_CONFIGURATOR);
             let built = builders::document(parameter_classes, statements, document.span);
             Cow::Owned(built.unwrap_or_else(|| fluent::document(statements, is_routing, document.span)))

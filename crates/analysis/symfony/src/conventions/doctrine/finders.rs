@@ -6,7 +6,7 @@ use syntax::value::{Derivation, Node};
 
 use super::dql::QUERY_METHODS;
 use crate::app::{KnownAttribute, LinkKind, MethodRef};
-use crate::conventions::fields::{Clue, Reader, Role, name_of};
+use crate::conventions::fields::{Clue, Reader, Role, keys_of, name_of};
 use crate::conventions::shared::types::Access;
 
 pub const ROUTE_VARIABLE: LinkKind = LinkKind::new("route variable");
@@ -97,21 +97,8 @@ impl<'f> Reader<'_, 'f> {
     }
 
     fn read_keys(&mut self, file: &str, array: &Node, entity: &Type<'f>, role: Role) {
-        /// An array is built up in fewer steps.
-        const MAX_PARTS: usize = 100;
-        let mut pending = array.origins();
-        let mut seen = Vec::new();
-        while let Some(part) = pending.pop().filter(|_| seen.len() < MAX_PARTS) {
-            if seen.iter().any(|earlier| std::ptr::eq(*earlier, part)) {
-                continue;
-            }
-            seen.push(part);
-            if let Some(Derivation::Merged(parts)) = part.derivation() {
-                pending.extend(parts.iter().flat_map(Node::origins));
-            }
-            for key in part.items().iter().filter_map(|item| item.key.as_ref()) {
-                self.add_path(file, key, entity, role);
-            }
+        for key in keys_of(array) {
+            self.add_path(file, key, entity, role);
         }
     }
 

@@ -7,13 +7,12 @@ mod mappings;
 pub mod schema;
 mod types;
 
-pub use dql::SELECTED;
 pub use finders::ROUTE_VARIABLE;
 use map_entity::link_map_entity;
 use schema::tables::keep_tables;
 use source::{Change, Refusable};
 
-use crate::conventions::fields::{Reader, of_api_resource};
+use crate::conventions::fields::Reader;
 use crate::conventions::shared::rename::RenamedClass;
 use crate::conventions::shared::{Convention, DEFAULT_ENV, Model};
 
@@ -43,7 +42,6 @@ impl Convention for Doctrine {
         for app in models.iter().map(|model| &model.app).filter(|app| app.env == DEFAULT_ENV) {
             if let Some(found) = class.in_application(app) {
                 keep_tables(app, found, &class.new, &mut change)?;
-                change.uncertain.extend(of_api_resource(found, &class.new));
             }
         }
         Ok(change)

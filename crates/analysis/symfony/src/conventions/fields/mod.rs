@@ -4,17 +4,17 @@ mod likelihood;
 mod references;
 mod rename;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use php::Type;
 pub use references::{ACCESSOR, uses_of_member};
-pub use rename::exposure::{follow_form_name, of_api_resource};
 pub use rename::field::{FieldMember, members_of};
+pub use rename::form_name::follow_form_name;
 pub use rename::{Follower, follow_fields};
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 
-use crate::app::{App, LinkKind};
+use crate::app::{App, LinkKind, expressions};
 use crate::conventions;
 use crate::conventions::shared::types::{Access, Types};
 use crate::conventions::shared::{DEFAULT_ENV, Mistake, Model};
@@ -25,8 +25,8 @@ pub struct Fields {
     pub mistakes: BTreeSet<Mistake>,
     /// Each field of a form, with the name that its form has in a request.
     pub form_names: Vec<(FileRange, String)>,
-    /// The fields whose label is made from their name.
-    pub unlabelled: HashSet<(FileRange, String)>,
+    /// The fields whose label is made from their name, each with that label.
+    pub derived_labels: BTreeMap<FileRange, String>,
     /// The queries that give arrays, each with an entity whose fields are then keys.
     pub fetched_as_rows: Vec<(FileRange, String)>,
     /// The aliases that queries give to entities, each with its entity.
@@ -135,6 +135,33 @@ impl<'f> Reader<'_, 'f> {
         }
     }
 
+    /// The members in an expression such as `object.getOwner().name`. Each of `variables` holds `subject`.
+    pub fn add_expression(
+        &mut self,
+        file: &str,
+        expression: &Node,
+        variables: &[&str],
+        subject: &Type<'f>,
+        role: Role,
+    ) {
+        let expression = self.app.evaluate(expression);
+        let Some(text) = expression.text() else { return };
+        let (mut last_end, mut last_result) = (0, Type::unknown());
+        for (variable, member) in expressions::members(text) {
+            let start = member.as_ptr().addr() - text.as_ptr().addr();
+            let receiver = match text[last_end..start].trim_end_matches(['.', '?']) {
+                _ if variables.contains(&variable) => subject.clone(),
+                "" | "()" => last_result,
+                _ => Type::unknown(),
+            };
+            last_end = start + member.len();
+            let access = if text[last_end..].starts_with('(') { Access::Method } else { Access::Property };
+            let found = self.add(file, &expression.part(member), &receiver, Role { access, ..role });
+            let reached = found.map(|found| found.receivers.clone()).unwrap_or_default();
+            last_result = self.types.of_reached(&reached);
+        }
+    }
+
     pub fn add(&mut self, file: &str, word: &Node, receiver: &Type<'f>, role: Role) -> Option<&mut FieldUse> {
         let spelled = word.spelled()?;
         let name = spelled.as_str();
@@ -189,6 +216,24 @@ impl<'f> Reader<'_, 'f> {
         let is_certain = is_certain && !self.app.is_in_tests(&place.file);
         self.fields.mistakes.insert(Mistake { place: place.clone(), kind, name, possible: !is_certain });
     }
+}
+
+/// The keys of an array, through the variables and merges that build it up.
+pub fn keys_of(array: &Node) -> Vec<&Node> {
+    /// An array is built up in fewer steps.
+    const MAX_PARTS: usize = 100;
+    let mut pending = array.origins();
+    let mut parts: Vec<&Node> = Vec::new();
+    while let Some(part) = pending.pop().filter(|_| parts.len() < MAX_PARTS) {
+        if parts.iter().any(|earlier| std::ptr::eq(*earlier, part)) {
+            continue;
+        }
+        parts.push(part);
+        if let Some(Derivation::Merged(merged)) = part.derivation() {
+            pending.extend(merged.iter().flat_map(Node::origins));
+        }
+    }
+    parts.into_iter().flat_map(Node::items).filter_map(|item| item.key.as_ref()).collect()
 }
 
 /// The last name in an expression: of a variable, a property or an attribute.

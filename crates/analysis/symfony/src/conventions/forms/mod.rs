@@ -181,9 +181,8 @@ impl<'f> Reader<'_, 'f> {
                 && data.has_objects();
         }
         if child.option("label").is_null() {
-            self.fields
-                .unlabelled
-                .extend(child.name.text().map(|name| (FileRange::at(file, child.name.span), name.to_owned())));
+            let label = child.name.text().map(|name| (FileRange::at(file, child.name.span), default_label(name)));
+            self.fields.derived_labels.extend(label);
         }
         if !child.option("mapped").is_false() {
             self.add_path(file, child.option("property_path"), data, OPTION.required_if(is_required));
@@ -270,7 +269,7 @@ pub fn default_block_prefix(form_type: &str) -> String {
 }
 
 /// Symfony makes the label `Sent at` of `sentAt`.
-pub fn default_label(field: &str) -> String {
+fn default_label(field: &str) -> String {
     upper_first(&snake_case(field).replace('_', " "))
 }
 

@@ -2,7 +2,7 @@
 
 use source::{Edit, Refusable};
 
-use super::{FORM_FIELD, default_label};
+use super::FORM_FIELD;
 use crate::conventions::fields::{FieldUse, Follower};
 use crate::conventions::shared::rename::{Occurrence, Texts};
 
@@ -15,12 +15,6 @@ impl Follower<'_, '_> {
             found.name, edit.text
         );
         self.change.notes.push(note);
-        if let Some(label) = self.translated_label(found) {
-            self.caution(
-                found,
-                &format!("this is renamed, and so loses its translated label; give it `'label' => '{label}'`"),
-            );
-        }
     }
 
     /// The later of two children with one name replaces the other.
@@ -40,13 +34,6 @@ impl Follower<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    fn translated_label(&self, found: &FieldUse) -> Option<String> {
-        self.model.fields().unlabelled.get(&(found.place.clone(), found.name.clone()))?;
-        let label = default_label(&found.name);
-        let translations = self.model.translations();
-        translations.domains().any(|domain| translations.has(domain, &label)).then_some(label)
     }
 
     /// `post[title]` in a test or a script. An id such as `post_title` can be anything else too.

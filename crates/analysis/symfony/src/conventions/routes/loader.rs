@@ -13,6 +13,7 @@ use super::attributes::routes_of_class;
 use super::route::{Route, with_leading_slash};
 use super::{Alias, ROUTE, Routes};
 use crate::app::{ALIAS, App, Strength};
+use crate::conventions;
 use crate::conventions::security::logout_routes;
 use crate::conventions::services::Services;
 
@@ -147,7 +148,12 @@ impl<'a, 'f> Loader<'a, 'f> {
         if let Some(loader) = loader
             && !BUILT_IN_LOADERS.contains(&loader)
         {
-            app.unresolved_definition(ROUTE, place, format!("these routes come from the loader `{loader}`"));
+            match conventions::all().find_map(|convention| convention.load_routes(app, loader, &place)) {
+                Some(loaded) => routes.all = loaded,
+                None => {
+                    app.unresolved_definition(ROUTE, place, format!("these routes come from the loader `{loader}`"))
+                }
+            }
             return routes;
         }
         let resource = entry.get("resource").get("path").or(entry.get("resource"));

@@ -14,9 +14,10 @@ use std::collections::{HashMap, HashSet};
 
 pub use listing::match_route;
 use loader::Loader;
+pub use pattern::variables;
 pub use rename::{closing_parenthesis, further_argument, unnamed};
 use route::Requirement;
-pub use route::Route;
+pub use route::{CONTROLLER_KEY, Route};
 use source::{Change, FileRange, Refusable};
 use syntax::value::{Node, Text};
 

@@ -41,7 +41,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub(super) fn new(name: Text, place: FileRange) -> Self {
+    pub fn new(name: Text, place: FileRange) -> Self {
         Self {
             name,
             place,
@@ -73,7 +73,7 @@ impl Route {
     }
 
     /// Lets a route's or an import's own settings override these.
-    pub(super) fn configure(&mut self, settings: &Node) {
+    pub fn configure(&mut self, settings: &Node) {
         if let Some(methods) = alternatives(settings.get("methods")) {
             self.methods = methods.map(str::to_uppercase).collect();
         }

@@ -1,6 +1,6 @@
 //! What a convention tells the rest of the analyser.
 
-use source::{Change, Refusable};
+use source::{Change, FileRange, Refusable};
 
 use super::found::{LinkRow, Listing};
 use super::model::Model;
@@ -8,6 +8,8 @@ use super::symbol::Symbol;
 use super::verdict::{Mistake, Rule};
 use crate::app::{App, Link, Section, Unresolved};
 use crate::conventions::fields::Reader;
+use crate::conventions::routes::Route;
+use crate::conventions::serializer::Serialisation;
 use crate::conventions::shared::rename::{RenamedClass, RenamedMember, Renamer};
 
 /// A convention implements only the methods that it has something to say to.
@@ -20,6 +22,16 @@ pub trait Convention: Sync {
 
     /// Does the same for the places in one section of the configuration, and is asked once for each.
     fn link_section(&self, _app: &App<'_>, _section: &Section) {}
+
+    /// The routes of an import whose `type` names this convention's loader.
+    fn load_routes(&self, _app: &App<'_>, _loader: &str, _import: &FileRange) -> Option<Vec<Route>> {
+        None
+    }
+
+    /// The places that give a class to a serializer, which makes public names of its fields.
+    fn serialisations(&self, _model: &Model<'_>) -> Vec<Serialisation> {
+        Vec::new()
+    }
 
     /// The links that only `check` needs, and that cost too much to find for every question.
     fn links_to_check(&self, _model: &Model<'_>) -> Vec<Link> {

@@ -10,7 +10,6 @@ use syntax::Language;
 use super::is_identifier;
 use super::rename_in_catalogue::rename_key;
 use super::uses::{MessageUse, TRANSLATED};
-use crate::conventions::forms::default_label;
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{
     LINKING_LANGUAGES, Occurrence, Reference, ReferenceRole, Renaming, Respelled, Texts, caution, offered, respell,
@@ -104,7 +103,7 @@ impl Before {
             before.add_catalogues(model, old, new)?;
             let translations = model.translations();
             let is_sole = translations.domains().filter(|domain| translations.has(domain, old)).count() == 1;
-            let labelled = model.fields().unlabelled.iter().filter(|(_, field)| default_label(field) == old);
+            let labelled = model.fields().derived_labels.iter().filter(|(_, label)| *label == old);
             let reason = "this field's label is made from its name, and is this key";
             before.cautions.extend(labelled.map(|(place, _)| caution(place, reason)));
             for used in model.message_uses() {

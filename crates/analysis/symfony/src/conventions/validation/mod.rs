@@ -1,21 +1,21 @@
-//! The fields that constraints name, in attributes and in the validator's files, and those of the serializer's files.
+//! The fields that constraints name, in attributes and in the validator's files, and those of the JMS serializer's files.
 
 use php::{ClassRef, Type};
 use syntax::Language;
 use syntax::php::{Attribute, short_name};
 use syntax::value::Node;
 
-use crate::app::{LinkKind, expressions};
+use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::Convention;
 use crate::conventions::shared::types::Access;
 
-pub const SERIALIZER: LinkKind = LinkKind::new("serializer mapping");
+const SERIALIZER: LinkKind =
+    LinkKind::new("serializer mapping").also_changing("the serialised name unless one is given");
 const PROPERTY: Role =
     Role { label: LinkKind::new("validation"), access: Access::Property, mistake: Some("unknown validated field") };
 const PATH: Role = Role { access: Access::Path, ..PROPERTY };
 const GETTER: Role = Role { access: Access::Getter, ..PROPERTY };
-const SERIALIZED: Role = Role { label: SERIALIZER, access: Access::Path, mistake: None };
 const CONSTRAINT_VALIDATOR: &str = "Symfony\\Component\\Validator\\ConstraintValidator";
 const PATH_OPTIONS: [&str; 3] = ["maxPropertyPath", "minPropertyPath", "propertyPath"];
 
@@ -80,15 +80,7 @@ impl<'f> Reader<'_, 'f> {
                 self.add_path(file, options.get("errorPath"), &object, PATH.optional());
                 self.add_names(file, options.get("ignoreNull"), &object, PROPERTY.optional());
             }
-            "Expression" | "When" => {
-                let expression = default("expression");
-                let text = expression.text().unwrap_or_default();
-                for (_, member) in expressions::members(text).filter(|(receiver, _)| *receiver == "this") {
-                    let is_call = text[member.as_ptr().addr() - text.as_ptr().addr() + member.len()..].starts_with('(');
-                    let access = if is_call { Access::Method } else { Access::Property };
-                    self.add(file, &expression.part(member), &object, Role { access, ..PROPERTY });
-                }
-            }
+            "Expression" | "When" => self.add_expression(file, default("expression"), &["this"], &object, PROPERTY),
             _ => {
                 for key in PATH_OPTIONS {
                     self.add_path(file, options.get(key), &object, PATH);
@@ -100,7 +92,7 @@ impl<'f> Reader<'_, 'f> {
     fn read_yaml(&mut self, file: &str, document: &Node) {
         for (class, settings) in document.entries().filter(|(class, _)| class.contains('\\')) {
             let mut constraints = settings.get("constraints").list();
-            for (section, role) in [("properties", PROPERTY), ("getters", GETTER), ("attributes", SERIALIZED)] {
+            for (section, role) in [("properties", PROPERTY), ("getters", GETTER)] {
                 // The JMS serializer has `properties` too.
                 let role = if file.contains("serializ") { Role { label: SERIALIZER, ..role.optional() } } else { role };
                 for item in settings.get(section).items() {
@@ -125,7 +117,6 @@ impl<'f> Reader<'_, 'f> {
                     }
                     "property" => (child.get("name"), PROPERTY),
                     "getter" => (child.get("property"), GETTER),
-                    "attribute" => (child.get("name"), SERIALIZED),
                     _ => continue,
                 };
                 self.add(file, name, &self.types.object(class), role);

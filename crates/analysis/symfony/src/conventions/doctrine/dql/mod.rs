@@ -17,7 +17,7 @@ use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role};
 use crate::conventions::shared::types::Access;
 
-pub const SELECTED: LinkKind = LinkKind::new("selected in a query");
+const SELECTED: LinkKind = LinkKind::new("selected in a query").also_changing("the key in the query's rows");
 const QUERY: Role =
     Role { label: LinkKind::new("query"), access: Access::Property, mistake: Some("unknown query field") };
 const WHOLE_QUERIES: [&str; 2] = ["createQuery", "setDQL"];

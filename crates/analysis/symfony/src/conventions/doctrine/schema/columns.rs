@@ -5,10 +5,9 @@ use source::{Change, Refusable};
 use syntax::Language;
 use syntax::php::Attribute;
 
-use super::writer::Writer;
 use super::{derived_name, orm};
 use crate::app::{App, ORM_NAMESPACE};
-use crate::conventions::shared::rename::RenamedMember;
+use crate::conventions::shared::rename::{RenamedMember, Writer};
 use crate::conventions::shared::types::{Mapping, MappingKind, Mappings};
 
 pub fn keep_columns(

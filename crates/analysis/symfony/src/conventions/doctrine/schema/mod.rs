@@ -2,7 +2,6 @@
 
 mod columns;
 pub mod tables;
-mod writer;
 
 pub use columns::keep_columns;
 use source::Refusable;

@@ -5,10 +5,9 @@ use source::{Change, Edit, FileRange, Refusable, Uncertain};
 use syntax::php::short_name;
 use syntax::value::Node;
 
-use super::writer::Writer;
 use super::{derived_name, orm};
 use crate::app::{App, ORM_NAMESPACE};
-use crate::conventions::shared::rename::caution;
+use crate::conventions::shared::rename::{Writer, caution};
 use crate::conventions::shared::types::{Mapping, MappingKind, Mappings, Sources};
 
 fn is_named(settings: &Node) -> bool {

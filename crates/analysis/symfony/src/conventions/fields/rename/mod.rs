@@ -1,7 +1,7 @@
 //! What must change in Twig, queries, mappings, forms and constraints when members of classes are renamed.
 
-pub mod exposure;
 pub mod field;
+pub mod form_name;
 mod namesakes;
 mod strings;
 
@@ -13,15 +13,19 @@ use syntax::php::Attribute;
 
 use super::FieldUse;
 use crate::app::{App, ORM_NAMESPACE};
-use crate::conventions::doctrine::{ROUTE_VARIABLE, SELECTED, schema};
+use crate::conventions::doctrine::{ROUTE_VARIABLE, schema};
 use crate::conventions::forms::FORM_FIELD;
 use crate::conventions::shared::rename::{RenamedMember, caution, left, offered};
 use crate::conventions::shared::types::{Access, Mappings, Sources};
 use crate::conventions::shared::{DEFAULT_ENV, Model};
-use crate::conventions::validation::SERIALIZER;
 
-const FOLLOWED_ATTRIBUTES: [&str; 3] =
-    [ORM_NAMESPACE, "Symfony\\Component\\Serializer\\", "Symfony\\Component\\Validator\\"];
+const FOLLOWED_ATTRIBUTES: [&str; 5] = [
+    ORM_NAMESPACE,
+    "ApiPlatform\\Metadata\\",
+    "JMS\\Serializer\\",
+    "Symfony\\Component\\Serializer\\",
+    "Symfony\\Component\\Validator\\",
+];
 
 pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
     let mut change = Change::default();
@@ -54,7 +58,6 @@ pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusa
                 follower.follow_property(&mappings, *class, member, has_links)?;
             }
         }
-        exposure::of_serialised_names(app, members, &mut change);
     }
     Ok(change)
 }
@@ -135,9 +138,11 @@ impl<'f> Follower<'_, 'f> {
                 Some(edit) => self.rewrite(found, edit),
                 None => {
                     self.left.insert(&found.place);
-                    self.change
-                        .uncertain
-                        .push(left(&found.place, "it names the member in a way that cannot be rewritten"));
+                    let why = match found.label.also_changes {
+                        Some(other) => format!("the rename changes {other}"),
+                        None => "it names the member in a way that cannot be rewritten".to_owned(),
+                    };
+                    self.change.uncertain.push(left(&found.place, &why));
                 }
             },
             _ => self.caution(found, "this also reaches a member that keeps its name; rename the whole `field`"),
@@ -148,13 +153,25 @@ impl<'f> Follower<'_, 'f> {
         if found.is_open {
             self.caution(found, "this is renamed, but the value can also come from where its type is not known");
         }
-        match found.label {
-            SELECTED => self.caution(found, "this is renamed, and with it the key in the query's rows"),
-            SERIALIZER => self.caution(found, "this is renamed, and with it the serialised name unless one is given"),
-            FORM_FIELD => self.rename_form_field(found, &edit),
-            _ => {}
+        if let Some(other) = found.label.also_changes {
+            self.caution(found, &format!("this is renamed, and with it {other}"));
+        }
+        if let Some(label) = self.translated_label(found) {
+            self.caution(
+                found,
+                &format!("this is renamed, and so loses its translated label; give it the label `{label}`"),
+            );
+        }
+        if found.label == FORM_FIELD {
+            self.rename_form_field(found, &edit);
         }
         self.change.edits.push(edit);
+    }
+
+    fn translated_label(&self, found: &FieldUse) -> Option<String> {
+        let label = self.model.fields().derived_labels.get(&found.place)?;
+        let translations = self.model.translations();
+        translations.domains().any(|domain| translations.has(domain, label)).then(|| label.clone())
     }
 
     /// Twig prefers `title()` to `getTitle()`, so a new name can take over the uses of another member.
@@ -205,8 +222,9 @@ impl<'f> Follower<'_, 'f> {
         if found.name.eq_ignore_ascii_case(old) {
             spellings.reverse();
         }
-        if let Some(property) =
-            self.new_name(class, &format!("${}", found.name)).filter(|_| found.access == Access::Path)
+        if let Some(property) = self
+            .new_name(class, &format!("${}", found.name))
+            .filter(|_| matches!(found.access, Access::Path | Access::Setter))
         {
             spellings.insert(0, property[1..].to_owned());
         }

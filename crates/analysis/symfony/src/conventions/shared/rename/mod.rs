@@ -7,6 +7,7 @@ mod names;
 mod references;
 mod symbols;
 mod text;
+mod writer;
 
 pub use names::{LINKING_LANGUAGES, Renamer, Renaming, definitions, edited};
 pub use references::{Reference, ReferenceRole, Respelled, respell};
@@ -14,6 +15,7 @@ use source::{Change, Edit, FileRange, Files, Likelihood, Refusable, Uncertain};
 pub use symbols::{RenamedClass, RenamedMember, derived, follow_references};
 use syntax::Language;
 pub use text::{Occurrence, Texts};
+pub(crate) use writer::Writer;
 
 use crate::conventions;
 use crate::conventions::fields::{FieldMember, members_of};

@@ -19,6 +19,8 @@ pub enum Access {
     Exposed,
     /// A property path, as forms have it. It reads and writes.
     Path,
+    /// The half of a property path that writes.
+    Setter,
     /// The property itself, as Doctrine and the validator name it.
     Property,
     /// The `Title` of `findByTitle`.
@@ -48,6 +50,7 @@ impl Access {
                 }
                 groups
             }
+            Self::Setter => Self::Path.candidates(name).split_off(1),
             Self::Property => vec![vec![property]],
             Self::Finder => vec![vec![format!("${}", lower_first(name))]],
             Self::Getter => vec![getters(name)],
@@ -99,7 +102,7 @@ impl Access {
                     exposure.is_some_and(|attribute| attribute.arguments.argument(0, "name").is_null());
                 is_exposed_by_name || (member.is_public() && member.spelled().starts_with('$'))
             }
-            Self::Path => {
+            Self::Path | Self::Setter => {
                 member.is_public()
                     && (!needs_arguments
                         || ["set", "add", "remove"].iter().any(|start| member.spelled().starts_with(start)))
@@ -113,7 +116,11 @@ impl Access {
         if let Some(property) = member.strip_prefix('$') {
             return vec![if self == Self::Finder { upper_first(property) } else { property.to_owned() }];
         }
-        let prefixes = GETTER_PREFIXES.iter().chain(if self == Self::Path { &["set", "can"][..] } else { &[] });
+        let prefixes = GETTER_PREFIXES.iter().chain(if matches!(self, Self::Path | Self::Setter) {
+            &["set", "can"][..]
+        } else {
+            &[]
+        });
         let stems = prefixes
             .filter_map(|prefix| member.strip_prefix(prefix))
             .filter(|stem| stem.starts_with(char::is_uppercase));

@@ -1,13 +1,14 @@
-//! Adds settings to Doctrine's attributes and XML elements.
+//! Writes down a name that was derived, in an attribute or an XML element.
 
 use source::{Change, FileRange, Refusable};
+use syntax::php::Declaration;
 use syntax::value::Node;
 use syntax::{Language, LineIndex};
 
 use crate::app::{App, ORM_NAMESPACE};
 use crate::conventions::routes::{closing_parenthesis, further_argument};
 
-/// The edits of one file's mappings.
+/// The edits of one file.
 pub struct Writer<'p> {
     file: String,
     text: String,
@@ -17,8 +18,9 @@ pub struct Writer<'p> {
 impl<'p> Writer<'p> {
     pub fn open(app: &App<'_>, file: &str, change: &'p mut Change) -> Refusable<Self> {
         let text = app.files.get(file).and_then(|file| file.exact_text()).map(str::to_owned);
-        let text =
-            text.ok_or_else(|| format!("`{file}` is not UTF-8, so its mapping cannot be completed; convert it first"))?;
+        let text = text.ok_or_else(|| {
+            format!("`{file}` is not UTF-8, so the old name cannot be written down; convert it first")
+        })?;
         Ok(Self { file: file.to_owned(), text, change })
     }
 
@@ -33,7 +35,7 @@ impl<'p> Writer<'p> {
 
     fn cannot(&self, settings: &Node, addition: &str) -> String {
         format!(
-            "the mapping at `{}:{}` cannot be given `{addition}`, which keeps its name in the database; add that first",
+            "`{}:{}` cannot be given `{addition}`, which keeps the old name; add that first",
             self.file,
             LineIndex::new(&self.text).line_at(settings.span.start as usize)
         )
@@ -48,17 +50,41 @@ impl<'p> Writer<'p> {
             let after_first =
                 quotes.next().filter(|(_, sign)| *sign != ">").and(quotes.next()).map_or(0, |(offset, _)| offset + 1);
             self.insert(name_end + after_first, format!(" {key}=\"{value}\""));
-        } else if settings.entries().any(|(given, _)| given == key) {
-            return Err(self.cannot(settings, &format!("{key}: '{value}'")));
-        } else if self.text[name_end..].trim_start().starts_with('(') {
+            return Ok(());
+        }
+        self.add_arguments(settings, &[(key, value.to_owned())])
+    }
+
+    /// Gives an attribute these named arguments, whose values are texts.
+    pub fn add_arguments(&mut self, attribute: &Node, added: &[(&str, String)]) -> Refusable<()> {
+        let name_end = self.name_end(attribute);
+        let code = Vec::from_iter(added.iter().map(|(key, value)| format!("{key}: '{value}'"))).join(", ");
+        if added.iter().any(|(key, _)| attribute.entries().any(|(given, _)| given == *key)) {
+            return Err(self.cannot(attribute, &code));
+        }
+        if added.is_empty() {
+            return Ok(());
+        }
+        if self.text[name_end..].trim_start().starts_with('(') {
             let opening = self.text.len() - self.text[name_end..].trim_start().len();
-            let (start, new) = further_argument(&self.text, opening, &format!("{key}: '{value}'"))
-                .ok_or_else(|| self.cannot(settings, &format!("{key}: '{value}'")))?;
+            let (start, new) =
+                further_argument(&self.text, opening, &code).ok_or_else(|| self.cannot(attribute, &code))?;
             self.insert(start, new);
         } else {
-            self.insert(name_end, format!("({key}: '{value}')"));
+            self.insert(name_end, format!("({code})"));
         }
         Ok(())
+    }
+
+    /// Puts it between a declaration's docblock and its code, and has its class imported.
+    pub fn add_attribute_to(&mut self, declaration: &Declaration, class: &str, arguments: &str) {
+        let whole = &self.text[declaration.whole.start as usize..];
+        let code = whole.strip_prefix("/**").and_then(|rest| rest.split_once("*/")).map_or(whole, |(_, code)| code);
+        let start = self.text.len() - code.trim_start().len();
+        let line = self.text[..start].rsplit('\n').next().unwrap_or_default();
+        let separator = if line.trim().is_empty() { format!("\n{line}") } else { " ".to_owned() };
+        self.insert(start, format!("#[\\{class}({arguments})]{separator}"));
+        self.change.imports.insert((FileRange::new(&self.file, start..start), class.to_owned()));
     }
 
     /// After another of Doctrine's attributes, and written as that is.
