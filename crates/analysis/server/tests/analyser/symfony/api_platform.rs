@@ -1,5 +1,7 @@
 //! API Platform's routes, the fields that its settings name, and the names that a rename keeps.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::application::{Application, NOTHING};
@@ -52,10 +54,11 @@ fn a_resource_keeps_its_short_name() {
         ("#[A\\ApiResource(shortName: 'Pot')]", "#[A\\ApiResource(shortName: 'Pot')]"),
     ] {
         let application = api(before, "");
-        let routes = application.list("routes").join("\n").replace(MUG, "src/Cup.php");
+        application.write("src/Jug.php", r"#[\ApiPlatform\Metadata\ApiResource] class Jug {}");
+        let routes = application.list("routes").iter().map(|row| row.replace(MUG, "src/Cup.php")).collect::<BTreeSet<_>>();
         assert_eq!(application.rename_whole("Mug", "Cup"), NOTHING);
         application.assert_has("src/Cup.php", after);
-        assert_eq!(application.list("routes").join("\n"), routes);
+        assert_eq!(BTreeSet::from_iter(application.list("routes")), routes);
     }
     assert!(api("#[A\\Get]", "").rename_whole("Mug", "Cup")[0].contains("`shortName: 'Mug'` keeps them"));
 
@@ -72,7 +75,7 @@ fn the_fields_of_settings_follow() {
         ("uriVariables: ['id' => new A\\Link(fromClass: Shelf::class, toProperty: '«shelf»')]", "Mug::shelf"),
         ("uriVariables: ['id' => [Shelf::class, '«mugs»']]", "Shelf::mugs"),
         ("operations: [new A\\GetCollection(order: ['shelf.«label»' => 'ASC'])]", "Shelf::label"),
-        ("security: 'object.shelf.«label» == \"label\"'", "Shelf::label"),
+        ("security: 'object.shelf.«label» == 1'", "Shelf::label"),
         ("parameters: ['q' => new A\\QueryParameter(property: '«shelf»')]", "Mug::shelf"),
     ] {
         let application = api(&format!("#[A\\ApiResource({})]", settings.replace(['«', '»'], "")), "");

@@ -112,12 +112,20 @@ fn order_cautions(routes: &Routes, class: &RenamedClass) -> Vec<Uncertain> {
 
 /// A last placeholder can be left out, or match slashes.
 fn may_overlap(left: &Route, right: &Route) -> bool {
-    let is_open = |route: &Route| route.path.ends_with('}');
-    let mut segments = left.path.split('/').zip(right.path.split('/'));
-    let is_as_long = left.path.split('/').count() == right.path.split('/').count();
+    let mut paths = [left, right].map(|route| Vec::from_iter(route.path.split('/')));
+    paths.sort_by_key(Vec::len);
+    let [shorter, longer] = paths;
+    let may_begin = |pattern: &str, other: &str| {
+        let Some((start, _)) = pattern.split_once('{') else { return false };
+        // A dot goes with the placeholder after it, as in `mugs.{_format}`.
+        other.starts_with(start) || start.strip_suffix('.') == Some(other)
+    };
+    let may_be_as_long = shorter.last().is_some_and(|last| last.ends_with('}') && !last.ends_with(".{_format}"))
+        || longer[shorter.len()..].iter().all(|segment| segment.starts_with('{'));
+    let mut segments = shorter.iter().zip(&longer);
     left.priority == right.priority
-        && segments.all(|(one, other)| one == other || one.contains('{') || other.contains('{'))
-        && (is_as_long || is_open(left) || is_open(right))
+        && may_be_as_long
+        && segments.all(|(one, other)| one == other || may_begin(one, other) || may_begin(other, one))
 }
 
 /// A route whose attribute has no name.
