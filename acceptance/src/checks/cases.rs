@@ -155,7 +155,11 @@ pub fn generated(context: &Context<'_>) -> Outcome {
     let mut session = context.start(&["--write", "--languages", "php", "--project", "program"])?;
     session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring import trial")?;
     let report = session.value("trial.programs(s, range(2))")?;
+    session.text("from refactoring import unused")?;
+    let unused = session.value("unused.programs(s, range(6))")?;
     session.end()?;
+    same_json("the wrong results of `unused`", unused["wrong"].clone(), json!([]))?;
+    ensure(unused["listed"].as_u64() > Some(0), "nothing was listed as unused")?;
     same_json("the wrong results", report["wrong"].clone(), json!([]))?;
     // Refusing everything would be wrong nowhere. A verdict that was never given has no count.
     let count = |verdict: &str| report["counts"]["rename_fresh"][verdict].as_u64().unwrap_or(0);

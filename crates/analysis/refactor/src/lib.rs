@@ -36,6 +36,7 @@ mod rewrite;
 pub mod scripts;
 mod symbol;
 mod type_hierarchy;
+pub mod unused;
 mod verdict;
 
 use php::{ClassRef, Model};

@@ -85,7 +85,7 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    fn report_access(&self, file: &'a File, access: &Access, report: &mut Report) {
+    pub fn report_access(&self, file: &'a File, access: &Access, report: &mut Report) {
         match (self.judge.verdict(self.family, file, access), self.new_name) {
             (Verdict::Other, _) => {}
             (Verdict::Ours | Verdict::Shared(_), None) => report.add_use(file, access.name),

@@ -38,6 +38,12 @@ pub struct Deletion {
     pub obstacles: Vec<String>,
 }
 
+impl Deletion {
+    pub fn is_safe(&self) -> bool {
+        self.certain.is_empty() && self.uncertain.is_empty() && self.obstacles.is_empty()
+    }
+}
+
 impl References {
     fn of(symbol: &Symbol, report: &Report) -> Self {
         let (certain, uncertain) = (report.certain(), report.uncertain());
@@ -134,8 +140,7 @@ fn against_deletion<'a>(php: &Model<'a>, target: Target<'a>, report: &mut Report
         Target::Member(member) => member_uses::against_deletion(php, member, report),
     };
     // A symbol's uses of itself go with it.
-    let declaration = target.declaration();
-    let deleted = target.file().place(declaration.list_item.unwrap_or(declaration.whole));
+    let deleted = target.deleted_range();
     report.references.retain(|reference| !deleted.contains(&reference.range));
     Ok((symbol, obstacles))
 }

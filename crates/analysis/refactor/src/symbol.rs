@@ -226,6 +226,11 @@ impl<'a> Target<'a> {
         Position { file: self.file().path.clone(), offset: self.declaration().name.start }
     }
 
+    pub fn deleted_range(self) -> FileRange {
+        let declaration = self.declaration();
+        self.file().place(declaration.list_item.unwrap_or(declaration.whole))
+    }
+
     pub fn extent(self) -> Extent {
         let (file, declaration) = (self.file(), self.declaration());
         let facts = file.php();

@@ -9,6 +9,7 @@ pub use refactor::references::{Deletion, References, Usages};
 pub use refactor::relations::{Relation, Relatives};
 pub use refactor::rename::Rename;
 pub use refactor::scripts::{Provisional, ScriptDeletion, ScriptRename, ScriptSymbol};
+pub use refactor::unused::Unused;
 pub use refactor::{Extent, Faults, Located, Position, Rewrite, Selector};
 use serde::{Deserialize, Serialize};
 pub use source::{Change, FileRange};
@@ -49,6 +50,8 @@ pub enum Request {
     Rewrite(Rewrite),
     /// What stands against deleting it.
     Deletion(Selector),
+    /// What could be deleted in this file or folder.
+    Unused(String),
 
     Extent(Selector),
     References(Selector),
@@ -97,6 +100,7 @@ pub enum Reply {
     Rename(Digested<Rename>),
     Change(Digested<Change>),
     Deletion(Digested<Deletion>),
+    Unused(Vec<Unused>),
     Extent(Digested<Extent>),
     References(Digested<References>),
     Usages(Digested<Usages>),

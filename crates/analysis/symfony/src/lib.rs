@@ -13,4 +13,4 @@ pub use app::LinkKind;
 pub use conventions::fields::{ACCESSOR, FieldMember};
 pub use conventions::php_model;
 pub use conventions::shared::{LinkRow, Models, Report, rename};
-pub use query::{Declared, Query, answer, is_service, links, unnamed_routes};
+pub use query::{Declared, Query, answer, is_service, links, stimulus_methods, unnamed_routes, unused};

@@ -18,7 +18,7 @@ use usages::Usages;
 use crate::app::Unresolved;
 use crate::conventions::routes::{ROUTE, Route, match_route, unnamed};
 use crate::conventions::shared::rename::Texts;
-use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model, Models, Report};
+use crate::conventions::shared::{DEFAULT_ENV, Found, LinkRow, Model, Models, Report, Survey, UnusedName};
 
 pub fn answer(kept: &mut Models<'_>, query: &Query) -> Report {
     match query {
@@ -61,6 +61,19 @@ pub fn unnamed_routes(kept: &mut Models<'_>, namespace: &str) -> Vec<(String, Fi
         found.extend(routes.map(|unnamed| (unnamed.route.name.to_string(), unnamed.route.place)));
     }
     found
+}
+
+/// The names that nothing uses, of those that are defined in a file which `is_inside` accepts.
+pub fn unused(kept: &mut Models<'_>, is_inside: &dyn Fn(&str) -> bool) -> Vec<UnusedName> {
+    let (files, models) = (kept.files, kept.all());
+    let survey = Survey::new(files, &models, is_inside);
+    crate::conventions::all().flat_map(|convention| convention.unused(&survey)).collect()
+}
+
+/// Gives the name and place of each method of a Stimulus controller.
+pub fn stimulus_methods(kept: &mut Models<'_>) -> BTreeSet<(String, FileRange)> {
+    let controllers = kept.all().into_iter().flat_map(|model| model.stimulus().controllers.values());
+    controllers.flat_map(|controller| controller.methods.clone()).collect()
 }
 
 pub fn report(kept: &mut Models<'_>, query: &Query) -> Report {

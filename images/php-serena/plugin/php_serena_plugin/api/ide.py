@@ -5,7 +5,7 @@ from serena.repl.facade import facade_method
 
 from .. import session
 from ..mcp.reply import Outcome
-from . import access, breakage, diagnostics, relations
+from . import access, breakage, diagnostics, relations, unused
 from .diagnostics import WARNING
 from .refactoring.operations import Refactorings
 from .refactoring.renames import Renames
@@ -85,6 +85,17 @@ class IdeApi(LspApi):
         :param min_severity: 1 for errors alone, 2 with warnings, 4 with hints such as an unused import
         """
         return diagnostics.report(session.current(), [paths] if isinstance(paths, str) else paths, min_severity)
+
+    @facade_method()
+    def unused(self, path: str = ".", pattern: str | None = None) -> Rows:
+        """
+        The PHP symbols and Stimulus actions that `safe_delete_symbol` would remove, and the templates and translation
+        keys that no text could name. Each row has `kind` and `name`. Users outside the project are not seen.
+
+        :param path: the file or folder that declares them. Uses count in the whole project.
+        :param pattern: only rows with a field that matches this text, glob or regular expression
+        """
+        return unused.find(session.current(), path, pattern)
 
     @facade_method(can_edit=True)
     def newly_broken(self) -> Rows:

@@ -155,6 +155,13 @@ class Located(TypedDict):
     has_missing_supertype: bool
 
 
+class Unused(TypedDict):
+    file: str
+    line: int
+    kind: str
+    name: str
+
+
 class SyntaxFault(TypedDict):
     line: int
     reason: str
@@ -208,6 +215,9 @@ class Analyser:
 
     def deletion(self, symbol: Selector) -> Deletion | None:
         return self._ask(Deletion, {"deletion": symbol})
+
+    def unused(self, path: str) -> list[Unused]:
+        return self._get(list[Unused], {"unused": path})
 
     def extent(self, symbol: Selector) -> DigestedExtent | None:
         return self._ask(DigestedExtent, {"extent": symbol})

@@ -41,7 +41,7 @@ _EDITING = [
 ]
 # Named without an example. Whatever else there is, `s.info` has.
 _OTHERS = {
-    "lsp": "supertypes find_referencing_symbols find_implementations find_declaration",
+    "lsp": "supertypes find_referencing_symbols find_implementations find_declaration unused",
     "symfony": (
         "check services parameters env_vars templates twig_callables components stimulus translations entry_points"
     ),

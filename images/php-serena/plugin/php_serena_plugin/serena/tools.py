@@ -17,7 +17,7 @@ from ..api.symfony import SymfonyApi
 from ..mcp import descriptions
 from ..mcp.protocol import Json
 
-_READING = ["supertypes", "subtypes", "callers", "callees", "diagnostics"]
+_READING = ["supertypes", "subtypes", "callers", "callees", "diagnostics", "unused"]
 # These two have always been there to preview in a read-only session.
 _PREVIEWING = ["rename_symbol", "safe_delete_symbol"]
 _EDITING: dict[type[FacadeApi], list[str]] = {

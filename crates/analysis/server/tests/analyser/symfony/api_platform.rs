@@ -55,7 +55,8 @@ fn a_resource_keeps_its_short_name() {
     ] {
         let application = api(before, "");
         application.write("src/Jug.php", r"#[\ApiPlatform\Metadata\ApiResource] class Jug {}");
-        let routes = application.list("routes").iter().map(|row| row.replace(MUG, "src/Cup.php")).collect::<BTreeSet<_>>();
+        let routes =
+            application.list("routes").iter().map(|row| row.replace(MUG, "src/Cup.php")).collect::<BTreeSet<_>>();
         assert_eq!(application.rename_whole("Mug", "Cup"), NOTHING);
         application.assert_has("src/Cup.php", after);
         assert_eq!(BTreeSet::from_iter(application.list("routes")), routes);

@@ -25,3 +25,4 @@ mod stimulus;
 mod stimulus_renames;
 mod templates;
 mod translations;
+mod unused;

@@ -97,7 +97,7 @@ impl Application {
 
     pub fn can_delete(&self, symbol: &str) -> bool {
         let Reply::Deletion(found) = self.answer(Request::Deletion(named(symbol))) else { panic!("{symbol}") };
-        found.answer.certain.is_empty() && found.answer.uncertain.is_empty() && found.answer.obstacles.is_empty()
+        found.answer.is_safe()
     }
 
     pub fn answer(&self, request: Request) -> Reply {

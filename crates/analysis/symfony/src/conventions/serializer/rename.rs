@@ -40,7 +40,8 @@ pub fn keep_keys(model: &Model<'_>, members: &[RenamedMember], change: &mut Chan
 
 /// Whether Symfony's serializer, or one that may be it, needs this member.
 fn is_needed(field: &Field<'_, '_>, member: MemberRef<'_>) -> bool {
-    let has_only_jms = matches!(field.exposures, [_, ..] if field.exposures.iter().all(|one| one.engine == Engine::Jms));
+    let has_only_jms =
+        matches!(field.exposures, [_, ..] if field.exposures.iter().all(|one| one.engine == Engine::Jms));
     field.is_configured_on(member) || (!has_only_jms && field.serialised_at(member).is_some())
 }
 

@@ -5,6 +5,7 @@ use source::{Change, FileRange, Refusable};
 use super::found::{LinkRow, Listing};
 use super::model::Model;
 use super::symbol::Symbol;
+use super::unused::{Survey, UnusedName};
 use super::verdict::{Mistake, Rule};
 use crate::app::{App, Link, Section, Unresolved};
 use crate::conventions::fields::Reader;
@@ -68,6 +69,11 @@ pub trait Convention: Sync {
 
     /// The unresolved places that could be references to a symbol, or could make it used.
     fn doubts(&self, _model: &Model<'_>, _symbol: &Symbol<'_>) -> Vec<Unresolved> {
+        Vec::new()
+    }
+
+    /// Its names that nothing uses, or could.
+    fn unused(&self, _survey: &Survey<'_, '_>) -> Vec<UnusedName> {
         Vec::new()
     }
 

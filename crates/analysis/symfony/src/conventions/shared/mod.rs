@@ -9,6 +9,7 @@ pub mod rename;
 mod symbol;
 mod twig_calls;
 pub mod types;
+mod unused;
 mod verdict;
 
 pub use convention::Convention;
@@ -18,4 +19,5 @@ pub use models::Models;
 pub use php_calls::{CONTROLLERS, PhpCall};
 pub use symbol::Symbol;
 pub use twig_calls::TwigCall;
+pub use unused::{Survey, UnusedName};
 pub use verdict::{Mistake, Rule, Verdict};

@@ -44,7 +44,7 @@ pub fn translations(model: &Model<'_>, wanted: Option<&str>) -> Found {
     found
 }
 
-fn own_definitions<'m>(model: &'m Model<'_>, domain: &str) -> BTreeMap<&'m str, Vec<(&'m Catalogue, FileRange)>> {
+pub fn own_definitions<'m>(model: &'m Model<'_>, domain: &str) -> BTreeMap<&'m str, Vec<(&'m Catalogue, FileRange)>> {
     let mut definitions: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     model.translations().read_domain(domain);
     for catalogue in model.translations().catalogues(domain) {

@@ -4,6 +4,7 @@ mod listing;
 mod php_uses;
 mod rename;
 mod rename_in_catalogue;
+mod unused;
 mod uses;
 mod verdict;
 
@@ -20,7 +21,7 @@ use uses::MessageUse;
 use crate::app::{App, Link, NameKind};
 use crate::conventions::services::Services;
 use crate::conventions::shared::rename::Renamer;
-use crate::conventions::shared::{Convention, Listing, Mistake, Model, Rule};
+use crate::conventions::shared::{Convention, Listing, Mistake, Model, Rule, Survey, UnusedName};
 
 /// The owner of a key is its domain.
 pub const TRANSLATION: NameKind = NameKind("translation");
@@ -50,6 +51,10 @@ impl Convention for Translator {
 
     fn listings(&self) -> Vec<Listing> {
         vec![Listing::new("translations", &[], listing::translations)]
+    }
+
+    fn unused(&self, survey: &Survey<'_, '_>) -> Vec<UnusedName> {
+        unused::keys(survey)
     }
 
     fn renamers(&self) -> Vec<Renamer> {

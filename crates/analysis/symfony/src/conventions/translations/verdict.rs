@@ -40,6 +40,14 @@ pub fn judge(model: &Model<'_>, domain: &str, key: &str) -> Verdict {
     }
 }
 
+/// Whether a package may use a key, which the application then only translates otherwise.
+pub fn may_be_of_package(model: &Model<'_>, domain: &str, key: &str) -> bool {
+    let definitions = model.translations().definitions(domain, key);
+    let suppliers = possible_suppliers(model);
+    definitions.iter().any(|(_, place)| !model.app.files.is_listed(&place.file))
+        || (!suppliers.is_empty() && !would_be_own(model, &suppliers, domain, key))
+}
+
 /// The bundles that are not installed and may have catalogues, by their names in lower case.
 fn possible_suppliers(model: &Model<'_>) -> Vec<String> {
     let absent = model.app.bundles().iter().filter(|bundle| bundle.folder.is_none() && !bundle.is_plumbing());

@@ -7,6 +7,7 @@ mod listing;
 mod rename;
 mod templates;
 mod types;
+mod unused;
 
 use inheritance::{Inheritance, MacroSource};
 pub use rename::links_to_file;
@@ -18,7 +19,7 @@ pub use types::Inference;
 use crate::app::{App, Link, LinkKind, NameKind, Section};
 use crate::conventions::fields::Reader;
 use crate::conventions::shared::rename::Renamer;
-use crate::conventions::shared::{Convention, Listing, Model, Rule, Verdict};
+use crate::conventions::shared::{Convention, Listing, Model, Rule, Survey, UnusedName, Verdict};
 
 pub const TEMPLATE: NameKind = NameKind("template");
 /// The owner is the name of the template that is imported.
@@ -67,6 +68,10 @@ impl Convention for Twig {
 
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
         reader.read_templates();
+    }
+
+    fn unused(&self, survey: &Survey<'_, '_>) -> Vec<UnusedName> {
+        unused::templates(survey)
     }
 
     fn renamers(&self) -> Vec<Renamer> {
