@@ -46,12 +46,9 @@ impl<'s, 'a> Survey<'s, 'a> {
         self.spellings().all.contains(name)
     }
 
-    /// Whether a string begins with a start of the name, or ends with an end of it, as in `'status.' ~ state`.
-    pub fn may_be_put_together(&self, name: &str) -> bool {
-        let Spellings { beginning_a_string, ending_a_string, .. } = self.spellings();
-        name.match_indices(SEPARATORS).any(|(offset, _)| {
-            beginning_a_string.contains(&name[..=offset]) || ending_a_string.contains(&name[offset..])
-        })
+    /// Whether a string begins with the name's first parts, as in `'status.' ~ state`.
+    pub fn may_be_completed(&self, name: &str) -> bool {
+        name.match_indices(SEPARATORS).any(|(offset, _)| self.spellings().beginning_a_string.contains(&name[..=offset]))
     }
 
     /// Whether a string ends with this text, and has no other letter of a name before that.

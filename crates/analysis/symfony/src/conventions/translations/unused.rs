@@ -15,9 +15,10 @@ pub fn keys(survey: &Survey<'_, '_>) -> Vec<UnusedName> {
     let starts: HashSet<&str> = computed.iter().map(|used| used.key.as_str()).collect();
     let is_used = |key: &str| {
         written.contains(key)
-            || (1..=key.len()).any(|length| starts.contains(&key[..length]))
+            || (1..=key.len()).filter_map(|length| key.get(..length)).any(|start| starts.contains(start))
             || survey.is_spelled(key)
-            || survey.may_be_put_together(key)
+            || survey.may_be_completed(key)
+            || key.match_indices(['.', '_']).any(|(offset, _)| survey.ends_a_string(&key[offset..]))
     };
     let mut found = Vec::new();
     for model in survey.models.iter().filter(|model| model.app.env == DEFAULT_ENV) {

@@ -37,6 +37,6 @@ fn may_be_named(survey: &Survey<'_, '_>, name: &str) -> bool {
     let mut ends = name[..stem_end].match_indices(['/', '_', '-']).flat_map(|(offset, _)| [offset, offset + 1]);
     survey.is_spelled(name)
         || survey.ends_a_string(&name[..stem_end])
-        || survey.may_be_put_together(&name[..=stem_end.min(name.len() - 1)])
+        || survey.may_be_completed(name)
         || ends.any(|offset| survey.ends_a_string(&name[offset..]))
 }
