@@ -23,6 +23,7 @@ mod translations;
 mod twig;
 mod twig_callables;
 mod validation;
+mod workflows;
 
 use shared::Convention;
 
@@ -48,6 +49,7 @@ const CONVENTIONS: &[&dyn Convention] = &[
     &security::Security,
     &assets::Assets,
     &messenger::Messenger,
+    &workflows::Workflows,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static dyn Convention> {

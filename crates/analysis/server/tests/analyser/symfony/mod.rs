@@ -12,6 +12,8 @@ mod fields;
 mod foundry;
 mod growth;
 mod hooks;
+mod injection;
+mod own_rules;
 mod plans;
 mod queries;
 mod receivers;

@@ -61,6 +61,7 @@ impl<'m, 'f> Field<'m, 'f> {
         members.retain(|property| is_instance_property(*property));
         for (rank, group) in Access::Path.candidates(&name).iter().enumerate() {
             let accessors = group.iter().filter_map(|candidate| lineage.member(candidate));
+            let accessors = accessors.filter(|method| !model.app.serves_plural(class, &name, *method));
             members.extend(accessors.filter(|method| is_accessor(*method) && (rank > 0 || !method.needs_arguments())));
         }
         members.iter().find(|own| own.spelled() == spelled)?;

@@ -1,14 +1,18 @@
 //! The fields that constraints name, in attributes and in the validator's files, and those of the JMS serializer's files.
 
+mod validators;
+
 use php::{ClassRef, Type};
+use source::{Change, Refusable};
 use syntax::Language;
 use syntax::php::{Attribute, short_name};
 use syntax::value::Node;
 
 use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
-use crate::conventions::shared::Convention;
+use crate::conventions::shared::rename::RenamedClass;
 use crate::conventions::shared::types::Access;
+use crate::conventions::shared::{Convention, LinkRow, Model, Symbol};
 
 const SERIALIZER: LinkKind =
     LinkKind::new("serializer mapping").also_changing("the serialised name unless one is given");
@@ -24,6 +28,20 @@ pub struct Validation;
 impl Convention for Validation {
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
         reader.read_validation();
+    }
+
+    fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
+        validators::references(&model.app, symbol)
+    }
+
+    fn companion<'a>(&self, model: &Model<'a>, class: ClassRef<'a>, new: &str) -> Option<(ClassRef<'a>, String)> {
+        validators::companion(&model.app, class, new)
+    }
+
+    fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {
+        let mut change = Change::default();
+        models.iter().for_each(|model| validators::follow_class(&model.app, class, &mut change));
+        Ok(change)
     }
 }
 

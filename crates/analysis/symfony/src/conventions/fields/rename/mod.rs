@@ -19,10 +19,11 @@ use crate::conventions::shared::rename::{RenamedMember, caution, left, offered};
 use crate::conventions::shared::types::{Access, Mappings, Sources};
 use crate::conventions::shared::{DEFAULT_ENV, Model};
 
-const FOLLOWED_ATTRIBUTES: [&str; 5] = [
+const FOLLOWED_ATTRIBUTES: [&str; 6] = [
     ORM_NAMESPACE,
     "ApiPlatform\\Metadata\\",
     "JMS\\Serializer\\",
+    "Symfony\\Component\\DependencyInjection\\",
     "Symfony\\Component\\Serializer\\",
     "Symfony\\Component\\Validator\\",
 ];

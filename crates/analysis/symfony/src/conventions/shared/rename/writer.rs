@@ -76,7 +76,7 @@ impl<'p> Writer<'p> {
         Ok(())
     }
 
-    /// Puts it between a declaration's docblock and its code, and has its class imported.
+    /// Puts it between a declaration's docblock and its code. The class is imported later, where its name is free.
     pub fn add_attribute_to(&mut self, declaration: &Declaration, class: &str, arguments: &str) {
         let whole = &self.text[declaration.whole.start as usize..];
         let code = whole.strip_prefix("/**").and_then(|rest| rest.split_once("*/")).map_or(whole, |(_, code)| code);
@@ -84,7 +84,6 @@ impl<'p> Writer<'p> {
         let line = self.text[..start].rsplit('\n').next().unwrap_or_default();
         let separator = if line.trim().is_empty() { format!("\n{line}") } else { " ".to_owned() };
         self.insert(start, format!("#[\\{class}({arguments})]{separator}"));
-        self.change.imports.insert((FileRange::new(&self.file, start..start), class.to_owned()));
     }
 
     /// After another of Doctrine's attributes, and written as that is.
