@@ -89,6 +89,17 @@ fn a_misspelt_attribute_stands_out_where_the_value_can_be_something_else_too() {
 }
 
 #[test]
+fn a_value_of_unknown_type_is_told_by_its_other_attributes() {
+    let mug = r"#[\Doctrine\ORM\Mapping\Entity] class Mug { public $volume; public $colour; public $price; }";
+    let check = |template: &str| Application::with(&[("src/Mug.php", mug), (PAGE, template)]).check();
+    assert_eq!(
+        check("{{ a.volmue ~ a.colour ~ a.price }}"),
+        [format!(r"{PAGE}:1 unknown attribute App\Mug::volmue possible")]
+    );
+    assert_eq!(check("{{ a.volumes ~ a.author ~ a.price }}"), NOTHING);
+}
+
+#[test]
 fn a_variable_that_one_render_leaves_out_is_doubted() {
     assert_eq!(rendering("{{ mug.volume }}", "[]"), [format!("{PAGE}:1 undeclared variable mug possible")]);
     assert_eq!(rendering("{{ mug.volume }}", "$any"), NOTHING);

@@ -37,7 +37,7 @@ pub fn routes_of_class(app: &App<'_>, class: ClassRef<'_>) -> Routes {
     if !class.is_concrete() || !applies_in_env(app, class_settings) {
         return routes;
     }
-    let lineage = app.lineage(class.name());
+    let lineage = app.php.lineage(class);
     let under_own_names = lineage.members().map(|method| (method.spelled(), method));
     for (name, method) in under_own_names.chain(lineage.aliases()) {
         let action = Action { app, class, file: method.class.path(), name, method, class_settings };

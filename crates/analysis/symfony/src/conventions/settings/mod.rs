@@ -63,10 +63,11 @@ impl Walk<'_> {
             match keys {
                 Keys::Free => return,
                 Keys::Entries => self.below(&path, node, Keys::Declared, false),
-                Keys::Declared if key.is_empty() || self.vocabulary.has(&key) => {
+                Keys::Declared | Keys::Normalised if key.is_empty() || self.vocabulary.has(&key) => {
                     self.below(&path, node, self.vocabulary.keys_below(&key), is_sure)
                 }
-                Keys::Declared => {
+                Keys::Declared | Keys::Normalised => {
+                    let is_sure = is_sure && keys == Keys::Declared;
                     let is_misspelt = self.vocabulary.nodes().any(|known| is_misspelling(&key, known));
                     let kind = if is_misspelt && is_sure { MISSPELT } else { UNHEARD_OF };
                     let (place, target) = (FileRange::at(self.file, item.span()), SETTING.named(path));
@@ -90,6 +91,7 @@ mod tests {
             $tree->getRootNode()->fixXmlConfig('till')->children()
                 ->scalarNode('currency')->end()
                 ->arrayNode('session')->canBeEnabled()->validate()->always()->end()->children()->scalarNode('lifetime')->end()->end()->end()
+                ->arrayNode('limit')->beforeNormalization()->always()->end()->children()->scalarNode('rate')->end()->end()->end()
                 ->arrayNode('labels')->scalarPrototype()->end()->end()
                 ->arrayNode('tills')->arrayPrototype()->children()->scalarNode('printer')->end()->end()->end()->end();
         } }";
@@ -114,7 +116,7 @@ mod tests {
 
     #[test]
     fn a_key_that_the_application_chooses_is_not() {
-        let settings = "{ shop: { session: { enabled: true }, labels: { curency: a }, tills: { priner: { printer: a } }, till: ~ }, other: { curency: a } }";
+        let settings = "{ shop: { session: { enabled: true }, labels: { curency: a }, tills: { priner: { printer: a } }, till: ~, limit: { api: 1 } }, other: { curency: a } }";
         assert_eq!(check(settings), [""; 0]);
     }
 }

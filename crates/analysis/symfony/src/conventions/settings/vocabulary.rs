@@ -16,6 +16,8 @@ const TREE_BUILDER: &str = "Symfony\\Component\\Config\\Definition\\Builder\\Tre
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keys {
     Declared,
+    /// They are declared, and code accepts other forms too.
+    Normalised,
     /// The application names them, and each has declared keys.
     Entries,
     Free,
@@ -27,6 +29,7 @@ pub struct Vocabulary {
     pub root: String,
     /// `None` for a node that is not seen to have children.
     nodes: HashMap<String, Option<Keys>>,
+    normalised: HashSet<String>,
     /// Every word of the bundle's `DependencyInjection`, which can accept a key in other ways than by a node.
     words: HashSet<String>,
 }
@@ -82,6 +85,10 @@ impl Vocabulary {
                     self.note(name, (!has_entries).then_some(Keys::Free));
                     open.push(Open::Prototype(name));
                 }
+                ("beforeNormalization", Open::Node(name)) => {
+                    self.normalised.insert(name.to_owned());
+                    open.push(Open::Other);
+                }
                 ("children", _) => {
                     match innermost {
                         Open::Node(name) => self.note(name, Some(Keys::Declared)),
@@ -115,7 +122,10 @@ impl Vocabulary {
     }
 
     pub fn keys_below(&self, key: &str) -> Keys {
-        self.nodes.get(key).copied().flatten().unwrap_or(Keys::Free)
+        match self.nodes.get(key).copied().flatten() {
+            Some(Keys::Declared) if self.normalised.contains(key) => Keys::Normalised,
+            keys => keys.unwrap_or(Keys::Free),
+        }
     }
 }
 

@@ -51,7 +51,7 @@ impl Convention for Workflows {
             let subjects: Vec<Type<'_>> = classes.map(|class| reader.types.object(&app.expand(class))).collect();
             let subject = if subjects.is_empty() { Type::unknown() } else { subjects.into_iter().collect() };
             for (_, file, part) in workflow {
-                guards(part).for_each(|guard| reader.add_expression(file, guard, "subject", &subject, GUARD));
+                guards(part).for_each(|guard| reader.add_expression(file, guard, &["subject"], &subject, GUARD));
             }
             let setting = |key| {
                 let values = workflow.iter().map(|(_, file, part)| (*file, part.get("marking_store").get(key)));

@@ -8,6 +8,7 @@ mod references;
 mod signatures;
 mod symbols;
 mod text;
+mod writer;
 
 pub use names::{LINKING_LANGUAGES, Renamer, Renaming, definitions, edited};
 use php::ClassRef;
@@ -17,6 +18,7 @@ use source::{Change, Edit, FileRange, Files, Likelihood, Refusable, Uncertain};
 pub use symbols::{MovedNamespace, RenamedClass, RenamedMember, derived, follow_references};
 use syntax::Language;
 pub use text::{Occurrence, Texts};
+pub(crate) use writer::Writer;
 
 use crate::conventions;
 use crate::conventions::fields::{FieldMember, members_of};

@@ -7,7 +7,7 @@ use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use crate::app::{KnownAttribute, LinkKind};
+use crate::app::{KnownAttribute, Link, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
 use crate::conventions::twig::inheritance::MacroSource;
@@ -19,7 +19,7 @@ const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
 
 #[rustfmt::skip]
 const RENDERING_METHODS: &[&str] = &[
-    "addGlobal", "context", "display", "htmlTemplate", "render", "renderBlock", "renderBlockView", "renderForm",
+    "addGlobal", "addMethodCall", "context", "display", "htmlTemplate", "render", "renderBlock", "renderBlockView", "renderForm",
     "renderView", "stream", "textTemplate",
 ];
 
@@ -169,6 +169,12 @@ impl<'m> Contexts<'m> {
             "renderBlock" | "renderBlockView" => _ = self.add(model, invoked.path(), template, variables(2)),
             "context" | "htmlTemplate" | "textTemplate" => self.add_email(model, invoked),
             "addGlobal" => self.globals.extend(arguments.at(0).text().map(|name| (name.to_owned(), arguments.at(1)))),
+            // A compiler pass has the container make that call.
+            "addMethodCall" if arguments.at(0).text() == Some("addGlobal") => {
+                let global = arguments.at(1);
+                self.globals.extend(global.at(0).text().map(|name| (name.to_owned(), global.at(1))));
+            }
+            "addMethodCall" => {}
             _ => {
                 let is_array = matches!(arguments.at(1).origins()[..], [only] if only.is_array());
                 self.add(model, invoked.path(), template, if is_array { variables(1) } else { Entry::Opaque });
@@ -219,11 +225,9 @@ impl<'m> Contexts<'m> {
     fn add_opaque_entries(&mut self, model: &Model<'_>) {
         let Model { app, templates, .. } = model;
         let mut files = Vec::new();
-        for link in
-            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file))
-        {
-            let Some(name) = link.target.name_if(TEMPLATE) else { continue };
-            let Some(file) = templates.file_of(app, name) else { continue };
+        let is_entry = |link: &&Link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file);
+        for link in model.links_to(TEMPLATE).filter(is_entry) {
+            let Some(file) = templates.file_of(app, link.target.name()) else { continue };
             let is_import = || {
                 let using = app.files.get(&link.place.file);
                 let mut calls = using.iter().flat_map(|using| &using.facts().calls);
