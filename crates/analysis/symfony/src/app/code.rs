@@ -11,6 +11,7 @@ use source::{File, Files};
 use syntax::php::{Attribute, MemberForm};
 use syntax::{Language, paths};
 
+use super::kernel::APP_KERNEL;
 use super::{BUNDLES_FILE, is_in_tests};
 
 /// An attribute in the application's own code.
@@ -47,7 +48,9 @@ impl<'a> OwnCode<'a> {
         source::parse_all(files.iter().copied().filter(|file| file.may_have_links()));
         let code = Self {
             root: root.to_owned(),
-            is_application: foreign_prefixes.is_empty() || !root.is_empty() || all.get(BUNDLES_FILE).is_some(),
+            is_application: foreign_prefixes.is_empty()
+                || !root.is_empty()
+                || [BUNDLES_FILE, APP_KERNEL].iter().any(|path| all.get(path).is_some()),
             file_set: files.iter().map(|file| FileRef(file)).collect(),
             files,
             by_language,

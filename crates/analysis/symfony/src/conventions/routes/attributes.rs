@@ -37,8 +37,12 @@ pub fn routes_of_class(app: &App<'_>, class: ClassRef<'_>) -> Routes {
     if !class.is_concrete() || !applies_in_env(app, class_settings) {
         return routes;
     }
-    let lineage = app.php.lineage(class);
-    let under_own_names = lineage.members().map(|method| (method.spelled(), method));
+    let lineage = app.lineage(class.name());
+    // A class in an ignored file is not found by its name.
+    let of_ignored = class.methods_and_properties().filter(|_| lineage.classes.is_empty());
+    let mut methods: Vec<MemberRef<'_>> = lineage.members().collect();
+    methods.extend(of_ignored);
+    let under_own_names = methods.into_iter().map(|method| (method.spelled(), method));
     for (name, method) in under_own_names.chain(lineage.aliases()) {
         let action = Action { app, class, file: method.class.path(), name, method, class_settings };
         routes.merge(action.routes(route_settings(app, method.attributes())));

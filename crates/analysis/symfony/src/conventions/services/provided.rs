@@ -54,7 +54,7 @@ fn from_settings(app: &App<'_>) -> Vec<Rc<Service>> {
         for (_, definition) in section.content.get("services").entries() {
             let inner = definition.get("decoration_inner_name");
             let place = FileRange::at(&section.file, inner.span);
-            services.extend(inner.spelled().map(|id| Service::read(id, place, &NULL, &Inherited::default())));
+            services.extend(inner.spelled().map(|id| Rc::new(Service::read(id, place, &NULL, &Inherited::default()))));
         }
         for (keys, pattern) in MADE_FROM_SETTINGS {
             let setting = keys.iter().fold(&section.content, |node, key| node.get(key));
