@@ -26,7 +26,6 @@ pub fn plan<'a>(model: &Model<'a>, global: GlobalRef<'a>, given: &str) -> Refusa
 
     let search = Search { model, global, new_name: Some(new_name) };
     search.report(&mut report);
-    search.report_computed_names(&mut report);
     // One file can declare a name twice, in two branches.
     for twin in &file.php().globals {
         if twin.kind == kind && kind.same(&twin.full_name, old_name) {

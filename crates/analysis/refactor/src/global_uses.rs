@@ -7,12 +7,13 @@ use source::words::Word;
 use source::{File, Origin};
 use syntax::php::{
     Access, AccessForm, Callee, ClassKind, Literal, NameKind, NameUse, Recipe, Role, Signature, class_in_string,
-    namespace_of, short_name,
+    short_name,
 };
 use syntax::text::{is_identifier, is_word_byte, words_in};
 
 use super::relocation::Moves;
 use super::{foreign_attribute, is_test_case};
+use crate::messages::is_in_message;
 use crate::reference::Report;
 use crate::symbol::{Symbol, Target};
 
@@ -32,6 +33,7 @@ const TAKING_A_CLASS: [&str; 11] = [
 ];
 const TAKING_A_FUNCTION: [&str; 2] = ["function_exists", "is_callable"];
 const TAKING_A_CONSTANT: [&str; 2] = ["constant", "defined"];
+const BEFORE_A_CLASS: [&str; 4] = ["extends ", "implements ", "instanceof ", "new "];
 /// After a backslash in double quotes, these begin an escape sequence.
 const ESCAPE_LETTERS: [char; 8] = ['e', 'f', 'n', 'r', 't', 'u', 'v', 'x'];
 
@@ -40,9 +42,8 @@ pub fn find<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &mut Report) -
     Symbol::of_global(model, global)
 }
 
-/// Reports what may reach it without spelling its name, and gives why else it may be needed.
+/// Reports the paths of its file, and gives why else it may be needed.
 pub fn against_deletion<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &mut Report) -> Vec<String> {
-    Search { model, global, new_name: None }.report_computed_names(report);
     let mut obstacles = Vec::new();
     if let Some(attribute) = foreign_attribute(model, &global.get().declaration) {
         obstacles.push(format!("whatever reads its attribute `{attribute}` may use it"));
@@ -180,7 +181,7 @@ impl<'a> Search<'_, 'a> {
         if is_full_name && is_a_name {
             let respelling = self.new_name.map(|new_name| as_in_string(new_name, file, span));
             report.rename_use(file, span, respelling.as_deref());
-        } else if self.could_be_use(literal.role, mention, &name, is_full_name) {
+        } else if self.could_be_use(literal.role, mention, &name, is_full_name) && !is_in_message(file, span) {
             let replacement = match self.new_name {
                 Some(new_name) if is_full_name => Some(as_in_string(new_name, file, span)),
                 Some(new_name) => Some(format!("{}{}", mention.qualifier, short_name(new_name))),
@@ -200,7 +201,12 @@ impl<'a> Search<'_, 'a> {
             _ if mention.written.contains('\\') => format!("\\{}", self.full_name()).ends_with(&format!("\\{name}")),
             (Role::Subscript | Role::Key, _) => false,
             (_, NameKind::Class) => {
-                has_same_case && (mention.is_whole() || after.starts_with("::") || before.ends_with("new "))
+                let follows_keyword = BEFORE_A_CLASS.iter().any(|keyword| before.ends_with(keyword));
+                let is_parameter_type =
+                    before.ends_with(['(', ' ', '?']) && after.trim_start_matches(' ').starts_with('$');
+                let is_in_code =
+                    follows_keyword || after.starts_with("::") || (is_parameter_type && before.contains("function"));
+                has_same_case && (mention.is_whole() || is_in_code)
             }
             (_, NameKind::Function) => is_full_name && (mention.is_whole() || after.starts_with('(')),
             (_, NameKind::Constant) => is_full_name && mention.is_whole(),
@@ -263,21 +269,6 @@ impl<'a> Search<'_, 'a> {
                     }
                 }
                 signatures
-            }
-        }
-    }
-
-    /// `'App\\Handler\\' . $kind` may make the name of any class in that namespace.
-    pub fn report_computed_names(&self, report: &mut Report) {
-        let namespace = namespace_of(self.full_name());
-        if namespace.is_empty() {
-            return;
-        }
-        for file in self.model.files.with_any([Word::of(short_name(namespace))]) {
-            for (span, pattern) in &file.php().computed_names {
-                if namespace_of(&pattern.prefix).eq_ignore_ascii_case(namespace) && pattern.matches(self.full_name()) {
-                    report.doubt(file, *span, Likelihood::String, "the name is computed", None);
-                }
             }
         }
     }

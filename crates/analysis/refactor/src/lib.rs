@@ -2,9 +2,10 @@
 //!
 //! A [`Selector`] gives a symbol. Each occurrence of its name is then the symbol's, another's, prose, or uncertain.
 //! PHP's own rules decide in PHP, where a member is known by its receiver (`member_*`) and a class, function or constant
-//! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, and `mentions` the other files.
-//! `scripts` has JavaScript and TypeScript.
+//! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, `by_name` what any other code may find
+//! by its name, and `mentions` the other files. `scripts` has JavaScript and TypeScript.
 
+mod by_name;
 mod calls;
 mod conventions;
 mod extract;
@@ -20,6 +21,7 @@ mod member_constraints;
 mod member_rename;
 mod member_uses;
 mod mentions;
+mod messages;
 mod missing_methods;
 mod namespace_folders;
 mod namespace_move;

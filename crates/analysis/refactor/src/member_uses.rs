@@ -7,12 +7,14 @@ use php_ast::{Span, Visibility};
 use source::Likelihood;
 use source::words::Word;
 use source::{File, Origin};
-use syntax::php::{Access, AccessForm, Callee, ComputedAccess, Literal, MemberForm, MemberKind, Reach, Role, TypeId};
+use syntax::php::{Access, AccessForm, Callee, ComputedAccess, Literal, MemberForm, MemberKind, Reach, Role};
 use syntax::text::words_in;
 
 use super::family::Family;
 use super::member_constraints;
 use super::verdict::{Judge, Verdict};
+use crate::by_name::computed;
+use crate::messages::is_in_message;
 use crate::reference::Report;
 use crate::symbol::Symbol;
 
@@ -27,15 +29,6 @@ pub fn against_deletion<'a>(model: &Model<'a>, member: MemberRef<'a>, report: &m
     let family = Family::of(model, member);
     Search { model, family: &family, judge: &Judge::new(model), new_name: None }.report_unnamed(report);
     member_constraints::against_deletion(model, &family)
-}
-
-/// Whether a name that is computed at run time can be the member's, from the weakest sign to the strongest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum NameMatch {
-    Impossible,
-    CouldBeAnything,
-    /// As `'get' . $field` fits `getPrice`.
-    FitsPattern,
 }
 
 pub struct Search<'s, 'a> {
@@ -117,18 +110,20 @@ impl<'a> Search<'_, 'a> {
                 _ if is_whole => true,
                 // Generated code, `Controller@action`, and expressions such as `user.isAdmin()`.
                 (_, MemberKind::Method) => {
-                    before.ends_with("::") || before.ends_with('@') || (is_call && before.ends_with(['>', '.']))
+                    let is_in_code = is_call && (before.ends_with(['>', '.']) || before.ends_with("function "));
+                    before.ends_with("::") || before.ends_with('@') || is_in_code
                 }
                 // DQL and property paths too.
                 (_, MemberKind::Property) => {
                     let is_field = names_a_holder && before.ends_with('.');
-                    !is_call && (before.ends_with("->") || before.ends_with("::$") || is_field)
+                    let is_in_code = ["->", "::$", "public $", "protected $"].iter().any(|sign| before.ends_with(sign));
+                    !is_call && (is_in_code || is_field)
                 }
-                (_, MemberKind::Constant) => !is_call && before.ends_with("::"),
+                (_, MemberKind::Constant) => !is_call && (before.ends_with("::") || before.ends_with("const ")),
             };
             let offset = literal.span.start + start as u32;
             let span = Span::new(offset, offset + word.len() as u32);
-            if could_be_use && !self.is_accounted_for(file, span) {
+            if could_be_use && !self.is_accounted_for(file, span) && !is_in_message(file, span) {
                 let likelihood = if names_a_holder { Likelihood::String } else { Likelihood::Remote };
                 report.doubt(file, span, likelihood, "a string may name it", self.new_name);
             }
@@ -190,14 +185,10 @@ impl<'a> Search<'_, 'a> {
         let is_property = family.kind == MemberKind::Property;
         let is_public_property = is_property && family.is_all(Visibility::Public);
         let is_promoted = family.members.iter().any(|member| member.get().form == MemberForm::Promoted);
-        let name_match = match computed.reach {
-            Reach::Named(kind, name) if kind == family.kind => self.match_computed_name(file, name),
-            Reach::Pair(name) if family.kind == MemberKind::Method => self.match_computed_name(file, name),
-            _ => NameMatch::Impossible,
-        };
+        if matches!(computed.reach, Reach::Named(..) | Reach::Pair(_)) {
+            return computed::may_reach(self.model, family, file, computed).then_some("the name is computed");
+        }
         let reason = match computed.reach {
-            Reach::Named(..) if name_match != NameMatch::Impossible => "the name is computed",
-            Reach::Pair(_) if name_match == NameMatch::FitsPattern => "the name is computed",
             Reach::Json if is_public_property => "its name is a key of the JSON",
             Reach::Iteration if is_public_property => "its name is a key of the loop",
             Reach::Properties if is_property => "the object's properties are read by name",
@@ -209,21 +200,7 @@ impl<'a> Search<'_, 'a> {
         if computed.reach == Reach::Json {
             receivers = self.encoded_with(receivers);
         }
-        let may_hold_it = receivers.iter().any(|receiver| match receiver {
-            Value::Unknown => name_match == NameMatch::FitsPattern && !family.is_all(Visibility::Private),
-            known => self.may_hold(known, computed.reach),
-        });
-        may_hold_it.then_some(reason)
-    }
-
-    fn match_computed_name(&self, file: &'a File, name: TypeId) -> NameMatch {
-        let match_value = |value: &Value<'a>| match value {
-            Value::Unknown => NameMatch::CouldBeAnything,
-            Value::Text(pattern) if pattern.is_anything() => NameMatch::CouldBeAnything,
-            Value::Text(pattern) if pattern.matches(self.family.name) => NameMatch::FitsPattern,
-            _ => NameMatch::Impossible,
-        };
-        self.model.type_of(file, name).iter().map(match_value).max().unwrap_or(NameMatch::Impossible)
+        receivers.iter().any(|receiver| self.may_hold(receiver, computed.reach)).then_some(reason)
     }
 
     /// The values, and all that `json_encode` reaches through their declared types.

@@ -47,6 +47,8 @@ enum Form {
     /// A single-file component, which is JavaScript throughout.
     Component,
     Configuration,
+    Script,
+    /// It can have PHP in it, as a fixture does.
     Other,
 }
 
@@ -56,6 +58,7 @@ impl Form {
             "twig" => Self::Twig,
             "htm" | "html" | "latte" | "php" | "phpt" | "phtml" | "stub" | "tpl" => Self::Template,
             "astro" | "svelte" | "vue" => Self::Component,
+            _ if Language::of(path) == Some(Language::Script) => Self::Script,
             "ini" | "json" | "neon" | "xml" | "yaml" | "yml" => Self::Configuration,
             _ => Self::Other,
         }
@@ -69,11 +72,10 @@ pub fn is_prose(path: &str) -> bool {
 /// In a rename, `new_name` is the symbol's in full.
 pub fn find(files: &Files, symbol: &Symbol, new_name: Option<&str>) -> Vec<Reference> {
     let own_language = if symbol.kind == SymbolKind::Script { Language::Script } else { Language::Php };
+    // A script's strings can have markup, which its language server does not look into.
     let could_name_it = |file: &&Arc<File>| {
-        let is_own_language =
-            if own_language == Language::Php { file.is_php() } else { file.language() == Some(own_language) };
-        let has_fitting_form = symbol.kind == SymbolKind::Class || Form::of(&file.path) != Form::Other;
-        has_fitting_form && !is_own_language && !is_prose(&file.path) && !file.is_link
+        let is_read_as_php = own_language == Language::Php && file.is_php();
+        !is_read_as_php && !is_prose(&file.path) && !file.is_link
     };
     let field = symbol.accessed_field();
     let spellings = [symbol.short_name()].into_iter().chain(field.as_deref());
@@ -114,14 +116,17 @@ fn unread(path: &str, reason: &str) -> Reference {
 }
 
 fn in_file(file: &File, symbol: &Symbol, classes: &HashSet<&str>, new_name: Option<&str>) -> Vec<Reference> {
-    let text = file.text();
+    let (text, form) = (file.text(), Form::of(&file.path));
     // Such a file has the word, or cannot be searched at all.
     if !file.is_readable() || text.contains('\0') {
-        return vec![unread(&file.path, file.why_not_parsed().unwrap_or("it is not text"))];
+        let is_too_foreign = matches!(form, Form::Script | Form::Other) && symbol.kind != SymbolKind::Class;
+        let reason = file.why_not_parsed().unwrap_or("it is not text");
+        return if is_too_foreign { Vec::new() } else { vec![unread(&file.path, reason)] };
     }
-    let form = Form::of(&file.path);
     let (likelihood, reason) = match form {
-        Form::Configuration | Form::Other => (Likelihood::String, "configuration may name it"),
+        Form::Configuration => (Likelihood::String, "configuration may name it"),
+        Form::Script => (Likelihood::String, "a string may name it"),
+        Form::Other => (Likelihood::String, "code in this file may use it"),
         _ => (Likelihood::Template, "a template may use it"),
     };
     let mut found = spellings(text, symbol);
@@ -174,14 +179,19 @@ impl Reading<'_> {
         match (self.symbol.kind, self.form) {
             (SymbolKind::Script, _) => self.script_shapes(),
             (SymbolKind::Method | SymbolKind::Property | SymbolKind::ClassConstant, _) => self.member_shapes(),
-            (SymbolKind::Class, Form::Other) if is_qualified && self.text.contains("<?php") => {
+            (SymbolKind::Class, Form::Other | Form::Template) if is_qualified && self.has_php() => {
                 vec![is_class_file, is_class_in_code]
             }
-            (SymbolKind::Class, form) if is_qualified || form == Form::Other || self.is_a_tools() => {
+            (SymbolKind::Class, Form::Other) if self.has_php() => vec![is_class_file, is_class_in_code],
+            (SymbolKind::Class, form)
+                if is_qualified || matches!(form, Form::Script | Form::Other) || self.is_a_tools() =>
+            {
                 vec![is_class_file]
             }
             (SymbolKind::Class, _) => vec![is_class_file, is_marked_as_class],
-            _ if is_qualified => Vec::new(),
+            (SymbolKind::Function, _) if self.has_php() => vec![is_function_call],
+            (SymbolKind::Constant, _) if self.has_php() => vec![is_word],
+            _ if is_qualified || self.form == Form::Script => Vec::new(),
             (SymbolKind::Constant, Form::Template) => vec![is_word],
             (SymbolKind::Constant, _) => vec![is_marked_as_constant],
             (SymbolKind::Function, Form::Template) => vec![is_function_call],
@@ -195,9 +205,14 @@ impl Reading<'_> {
             (Form::Configuration, _) if self.names_its_class() => vec![is_word, is_bound_argument],
             (Form::Configuration, _) if self.is_a_tools() => Vec::new(),
             (Form::Configuration, SymbolKind::Property) => vec![is_bound_argument],
+            (Form::Template, _) if symbol.is_private => vec![is_on_this],
             _ if symbol.is_private => Vec::new(),
-            (Form::Configuration, SymbolKind::Method) => vec![is_method_of_service],
+            (Form::Configuration, SymbolKind::Method) => vec![is_method_of_service, is_on_php_variable],
+            (Form::Template | Form::Other, SymbolKind::Method) if self.has_php() && self.names_its_class() => {
+                vec![is_member_in_php, is_declared_method]
+            }
             (Form::Template, _) => vec![is_member_in_php],
+            (Form::Other, _) if self.has_php() || self.names_its_class() => vec![is_member_in_php],
             // A component's template has its public properties as variables.
             (Form::Twig, SymbolKind::Property) if self.is_named_after_its_class() => vec![is_word],
             (Form::Twig, _) => vec![is_member_in_twig],
@@ -209,9 +224,18 @@ impl Reading<'_> {
         match self.form {
             Form::Component => vec![is_word],
             Form::Twig | Form::Template if has_script(self.text) => vec![is_action, is_imported, is_function_call],
-            Form::Twig | Form::Template => vec![is_action],
+            Form::Twig | Form::Template | Form::Script => vec![is_action],
             _ => Vec::new(),
         }
+    }
+
+    /// A fixture can hold PHP without its opening tag, and then has a member of some variable.
+    fn has_php(&self) -> bool {
+        let has_member_of_variable = || {
+            let mut arrows = self.text.match_indices("->");
+            arrows.any(|(start, _)| self.text[..start].trim_end_matches(is_word_letter).ends_with('$'))
+        };
+        matches!(self.form, Form::Template | Form::Other) && (self.text.contains("<?php") || has_member_of_variable())
     }
 
     fn names_its_class(&self) -> bool {
@@ -257,7 +281,7 @@ fn is_marked_as_class(name: &Occurrence<'_>) -> bool {
 /// PHP in a fixture or a stub, whose imports nothing has read.
 fn is_class_in_code(name: &Occurrence<'_>) -> bool {
     let whole = name.with_qualifier();
-    let is_typed = ["new", "instanceof", "extends"].iter().any(|keyword| whole.follows_keyword(keyword));
+    let is_typed = ["new", "instanceof", "extends", "implements"].iter().any(|keyword| whole.follows_keyword(keyword));
     let is_relative = !whole.written().starts_with('\\');
     let is_static_access = name.after().starts_with("::") && whole.written().matches('\\').count() <= 1;
     is_relative && (is_static_access || (is_typed && !name.after().starts_with('\\')))
@@ -275,6 +299,19 @@ fn is_function_call(name: &Occurrence<'_>) -> bool {
 
 fn is_member_in_php(name: &Occurrence<'_>) -> bool {
     ["->", "::", "::$"].iter().any(|sign| name.before().ends_with(sign))
+}
+
+fn is_on_this(name: &Occurrence<'_>) -> bool {
+    name.before().ends_with("$this->")
+}
+
+/// `$mug->fill`, among text of any kind.
+fn is_on_php_variable(name: &Occurrence<'_>) -> bool {
+    name.before().strip_suffix("->").is_some_and(|object| object.trim_end_matches(is_word_letter).ends_with('$'))
+}
+
+fn is_declared_method(name: &Occurrence<'_>) -> bool {
+    name.follows_keyword("function") && name.after().starts_with('(')
 }
 
 /// `mug.price`, `constant('Mug::MOST')` or `attribute(mug, 'price')`

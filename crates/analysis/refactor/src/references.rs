@@ -8,7 +8,7 @@ use symfony::{Models, Query};
 use crate::conventions::Link;
 use crate::reference::Report;
 use crate::symbol::{Declared, Extent, Selector, Symbol, Target};
-use crate::{conventions, global_uses, implementations, member_uses, mentions};
+use crate::{by_name, conventions, global_uses, implementations, member_uses, mentions};
 
 #[derive(Debug, Serialize)]
 pub struct References {
@@ -114,6 +114,8 @@ pub fn deletion<'a>(php: &Model<'a>, symfony: &mut Models<'a>, selector: &Select
         (_, Some(target)) => against_deletion(php, target, &mut report)?,
         (_, None) => return Ok(None),
     };
+    let found_by_name = by_name::find(php, symfony, &symbol, &report, by_name::Edit::Deletion);
+    report.references.extend(found_by_name);
     report.references.extend(conventions::references(symfony, &symbol));
     report.references.extend(mentions::find(php.files, &symbol, None));
     obstacles.extend(conventions::as_service(symfony, &symbol));

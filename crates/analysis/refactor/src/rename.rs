@@ -7,7 +7,7 @@ use symfony::Models;
 
 use crate::reference::{Renamed, Report};
 use crate::symbol::{Declared, Selector, Symbol, Target};
-use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
+use crate::{by_name, conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
 
 #[derive(Debug, Serialize)]
 pub struct Rename {
@@ -83,7 +83,11 @@ fn everywhere<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) 
     let rewritten = by_convention.edits.iter().map(|edit| &edit.range);
     let judged: RangeSet = rewritten.chain(&by_convention.settled).collect();
     let mut change = Change::default();
+    let declarations: RangeSet = all.iter().filter_map(|renamed| renamed.symbol.declaration.as_ref()).collect();
     for mut renamed in all {
+        let edit = by_name::Edit::Rename { together: &declarations };
+        let found_by_name = by_name::find(php, symfony, &renamed.symbol, &renamed.report, edit);
+        renamed.report.references.extend(found_by_name);
         renamed.report.references.extend(mentions::find(php.files, &renamed.symbol, Some(&renamed.new_name)));
         renamed.report.settle(&judged);
         conventions::doubt_broken(symfony, &mut renamed, &by_convention);

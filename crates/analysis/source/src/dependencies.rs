@@ -13,6 +13,7 @@ use syntax::text::BYTE_ORDER_MARK;
 
 use crate::file::File;
 use crate::lookups::Lookups;
+use crate::package::Package;
 
 /// A package such as `vendor/acme/box` lies this deep below `vendor`.
 const PACKAGE_DEPTH: usize = 2;
@@ -32,6 +33,8 @@ pub fn builtins_from_php() -> Result<String, Error> {
 #[serde(default, rename_all = "kebab-case")]
 pub struct Manifest {
     config: Config,
+    /// PHP writes an empty one as a list.
+    require: serde_json::Value,
     autoload: Autoload,
     autoload_dev: Autoload,
 }
@@ -62,6 +65,11 @@ impl Manifest {
         serde_json::from_str(file.text().trim_start_matches(BYTE_ORDER_MARK)).unwrap_or_default()
     }
 
+    /// The names of the packages that it needs in production.
+    pub fn required(&self) -> impl Iterator<Item = &str> {
+        self.require.as_object().into_iter().flat_map(|packages| packages.keys()).map(String::as_str)
+    }
+
     /// Each PSR-4 prefix with a folder of it, relative to the manifest.
     pub fn source_roots(&self) -> Vec<(&str, &str)> {
         let mut roots = Vec::new();
@@ -77,10 +85,26 @@ impl Manifest {
     }
 }
 
+/// What Composer's `installed.json` has.
+#[derive(Default, Deserialize)]
+struct Installed {
+    packages: Vec<InstalledPackage>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct InstalledPackage {
+    name: String,
+    install_path: Option<String>,
+}
+
 /// The PHP files of the installed packages, by their paths.
 #[derive(Default)]
 pub struct Dependencies {
-    paths: HashSet<String>,
+    /// The key is the name, as in `acme/box`.
+    packages: HashMap<String, Package>,
+    /// The name of each file's package.
+    paths: HashMap<String, Arc<str>>,
     /// The key is the short name of a class, in lower case.
     by_class: HashMap<String, Vec<String>>,
     always_loaded: Vec<String>,
@@ -98,8 +122,11 @@ impl Dependencies {
         let mut dependencies = Self::default();
         for vendor in vendors.iter().filter(|vendor| disk.is_folder(root, vendor)) {
             // Composer writes this file whenever it changes a package, so a look at it tells when these are stale.
-            disk.file(root, &format!("{vendor}/composer/installed.json"));
-            dependencies.add_files(root, vendor);
+            let installed = disk.file(root, &format!("{vendor}/composer/installed.json"));
+            dependencies.add_files(root, vendor, None);
+            for (name, folder) in installed.into_iter().flat_map(|installed| installed_elsewhere(vendor, installed)) {
+                dependencies.add_files(root, &folder, Some(&name));
+            }
             dependencies.add_class_map(root, disk, vendor);
             for (_, path) in dependencies.autoload_entries(root, disk, vendor, "autoload_files.php") {
                 dependencies.always_loaded.extend(path);
@@ -108,9 +135,10 @@ impl Dependencies {
         dependencies
     }
 
-    fn add_files(&mut self, root: &Path, vendor: &str) {
+    /// Without the name of a `package`, the folder is a `vendor/`, whose own folders give the names.
+    fn add_files(&mut self, root: &Path, folder: &str, package: Option<&str>) {
         // A package from a path repository is a link. It can have a `vendor/` of its own, or lead back up here.
-        let walk = walkdir::WalkDir::new(root.join(vendor)).follow_links(true).into_iter();
+        let walk = walkdir::WalkDir::new(root.join(folder)).follow_links(true).into_iter();
         let is_nested = |entry: &walkdir::DirEntry| {
             entry.depth() > PACKAGE_DEPTH
                 && ["vendor", "node_modules", ".git"].iter().any(|name| entry.file_name() == *name)
@@ -120,7 +148,10 @@ impl Dependencies {
             let path = entry.path().strip_prefix(root).ok().and_then(Path::to_str);
             if let (Some(stem), Some(path)) = (stem, path) {
                 self.by_class.entry(stem.to_ascii_lowercase()).or_default().push(path.to_owned());
-                self.paths.insert(path.to_owned());
+                let name = package.unwrap_or_else(|| package_name(&path[folder.len()..]));
+                let package = self.packages.entry(name.to_owned()).or_insert_with(|| Package::named(name));
+                package.add(path, &path[folder.len()..]);
+                self.paths.insert(path.to_owned(), Arc::clone(&package.name));
             }
         }
     }
@@ -146,14 +177,27 @@ impl Dependencies {
         for line in String::from_utf8_lossy(&bytes.unwrap_or_default()).lines() {
             let parts: Vec<&str> = line.split('\'').collect();
             let [_, key, base, path, _] = parts[..] else { continue };
-            let path = Some(format!("{vendor}{path}")).filter(|path| base.contains("$vendorDir") && self.has(path));
+            let base = if base.contains("$vendorDir") { vendor } else { paths::folder_of(vendor) };
+            let path = paths::join(base, path.trim_start_matches('/')).filter(|path| self.has(path));
             entries.push((key.replace("\\\\", "\\"), path));
         }
         entries
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {
-        self.paths.contains(path)
+        self.paths.contains_key(path)
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = &Package> {
+        self.packages.values()
+    }
+
+    pub fn package(&self, name: &str) -> Option<&Package> {
+        self.packages.get(name)
+    }
+
+    pub fn package_of(&self, file: &File) -> Option<&Package> {
+        self.package(self.paths.get(&file.path)?)
     }
 
     pub(crate) fn declaring_class(&self, short_name: &str) -> impl Iterator<Item = &String> {
@@ -167,4 +211,22 @@ impl Dependencies {
     pub fn is_in_class_map(&self, full_name: &str) -> bool {
         self.mapped_classes.contains(full_name)
     }
+}
+
+/// Gives `acme/box` for `/acme/box/src/Box.php`.
+fn package_name(below_vendor: &str) -> &str {
+    let path = below_vendor.trim_start_matches('/');
+    path.match_indices('/').nth(PACKAGE_DEPTH - 1).map_or(paths::folder_of(path), |(end, _)| &path[..end])
+}
+
+/// The name and folder of each package that an installer has put outside `vendor/`, as Drupal's does.
+fn installed_elsewhere(vendor: &str, installed: &File) -> Vec<(String, String)> {
+    let installed: Installed = serde_json::from_slice(&installed.bytes().unwrap_or_default()).unwrap_or_default();
+    let located = installed.packages.into_iter().filter_map(|package| {
+        let folder = paths::join(&format!("{vendor}/composer"), &package.install_path?)?;
+        Some((package.name, folder))
+    });
+    let is_apart =
+        |folder: &str| !folder.starts_with(&paths::prefix(vendor)) && !vendor.starts_with(&paths::prefix(folder));
+    located.filter(|(_, folder)| is_apart(folder)).collect()
 }

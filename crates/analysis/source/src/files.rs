@@ -12,6 +12,7 @@ use crate::FileRange;
 use crate::dependencies::Dependencies;
 use crate::file::{File, Origin};
 use crate::lookups::Lookups;
+use crate::package::Package;
 use crate::walk::{Entry, Layout, Project};
 use crate::words::{Word, sorted};
 
@@ -203,6 +204,17 @@ impl Files {
     /// The packages' files that Composer always loads, which is where their functions and constants are.
     pub fn always_loaded(&self) -> impl Iterator<Item = &File> {
         self.dependencies().always_loaded().filter_map(|path| self.get(path)).map(Arc::as_ref)
+    }
+
+    /// The files of these packages that have a word of each sorted list, and whose text passes. None is parsed yet.
+    pub fn in_packages(
+        &self,
+        packages: &[&Package],
+        lists: &[&[Word]],
+        passes: impl Fn(&str) -> bool + Sync,
+    ) -> Vec<&File> {
+        let paths = packages.iter().flat_map(|package| package.search(self.root(), lists, &passes));
+        paths.filter_map(|path| self.get(path)).map(Arc::as_ref).collect()
     }
 
     /// The project's files that could declare a class or function of this short name.

@@ -10,6 +10,7 @@ mod dependencies;
 mod file;
 mod files;
 mod lookups;
+mod package;
 mod stamp;
 mod walk;
 pub mod words;
@@ -18,5 +19,6 @@ pub use change::{Change, Edit, FileRange, Likelihood, RangeSet, Refusable, Uncer
 pub use dependencies::{Manifest, builtins_from_php};
 pub use file::{File, Origin, parse_all};
 pub use files::Files;
+pub use package::Package;
 pub use stamp::Stamp;
 pub use walk::{Layout, Project};

@@ -9,8 +9,12 @@ mod query;
 #[cfg(test)]
 mod testing;
 
-pub use app::LinkKind;
+pub use app::{LinkKind, is_in_tests};
 pub use conventions::fields::{ACCESSOR, FieldMember};
 pub use conventions::php_model;
 pub use conventions::shared::{LinkRow, Models, Report, rename};
 pub use query::{Declared, Query, answer, is_service, links, unnamed_routes};
+
+/// These make a name from their object's class. A convention here follows that name, or it is only a cache's.
+pub const CLASS_NAME_READERS: [&str; 2] =
+    [r"Symfony\Component\Form\AbstractType::getBlockPrefix", r"Symfony\Component\HttpKernel\Kernel::getContainerClass"];

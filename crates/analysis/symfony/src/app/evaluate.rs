@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use syntax::Span;
-use syntax::value::{Item, Node, Text, Value};
+use syntax::value::{Derivation, Item, Node, Text, Value};
 
 use super::App;
 use super::configurators::helper_parts;
@@ -72,6 +72,9 @@ impl App<'_> {
                 }
             }
             Value::Concat(parts) => joined(parts),
+            Value::Derived(_) if let Some(constant) = twig_constant(node) => Some(evaluate(&constant).value)
+                .filter(|value| !matches!(value, Value::Constant(..)))
+                .unwrap_or_else(|| node.value.clone()),
             Value::Derived(_) => helper_parts(node).map_or_else(|| node.value.clone(), |parts| joined(&parts)),
             Value::Either(branches) => Value::Either(branches.iter().map(evaluate).collect()),
             Value::Array(items) => {
@@ -83,6 +86,14 @@ impl App<'_> {
         };
         Node { span: node.span, value, typed: node.typed.clone() }
     }
+}
+
+/// Twig's `constant('App\\Shop::PREFIX')`, as the constant itself.
+fn twig_constant(node: &Node) -> Option<Node> {
+    let Derivation::TwigFunction { name, arguments } = node.derivation()? else { return None };
+    let written = arguments.at(0).spelled().filter(|_| name == "constant" && arguments.items().len() == 1)?;
+    let (class, constant) = written.split_once("::")?;
+    Some(Node::new(node.span, Value::Constant(class.trim_start_matches('\\').to_owned(), written.part(constant))))
 }
 
 /// Spells `[owner, method]` as `owner::method`.

@@ -23,7 +23,7 @@ impl App<'_> {
                 let place = FileRange::at(file, choice.span);
                 match choice.spelled() {
                     Some(name) => names.push((name.clone(), place)),
-                    None => self.note(kind, place, "this name is computed".into(), false, known_start(written)),
+                    None => self.note_computed(kind, place, written),
                 }
             }
         }
@@ -53,8 +53,45 @@ impl App<'_> {
     }
 
     fn note(&self, kind: NameKind, place: FileRange, reason: String, defines: bool, known_part: &str) {
-        let known_part = known_part.to_owned();
-        self.unresolved.borrow_mut().push(Unresolved { place, kind, reason, defines, known_part });
+        let (known_part, known_end) = (known_part.to_owned(), String::new());
+        self.unresolved.borrow_mut().push(Unresolved { place, kind, reason, defines, known_part, known_end });
+    }
+
+    /// A variable can hold one of several names, each with its own known parts.
+    fn note_computed(&self, kind: NameKind, place: FileRange, name: &Node) {
+        let origins = name.origins();
+        for origin in if origins.is_empty() { vec![name] } else { origins } {
+            let (known_part, known_end) = self.known_ends(origin);
+            let (place, reason) = (place.clone(), "this name is computed".to_owned());
+            self.unresolved.borrow_mut().push(Unresolved {
+                place,
+                kind,
+                reason,
+                defines: false,
+                known_part,
+                known_end,
+            });
+        }
+    }
+
+    /// The `admin_` and `_list` of `'admin_' ~ name ~ '_list'`, also where a constant or a variable holds them.
+    pub fn known_ends(&self, name: &Node) -> (String, String) {
+        if let Some(Derivation::Function { name, arguments }) = name.derivation()
+            && name == "sprintf"
+        {
+            let format = self.evaluate(arguments.at(0));
+            let format = format.text().unwrap_or_default();
+            let end = format.rsplit_once('%').and_then(|(_, last)| last.strip_prefix(['s', 'd'])).unwrap_or_default();
+            return (format.split('%').next().unwrap_or_default().to_owned(), end.to_owned());
+        }
+        let Value::Concat(parts) = &name.value else { return Default::default() };
+        let text = |part: &Node| match part.origins()[..] {
+            [only] => self.evaluate(only).text().map(str::to_owned),
+            _ => None,
+        };
+        let texts: Vec<Option<String>> = parts.iter().map(text).collect();
+        let mut known_runs = texts.split(Option::is_none).map(|run| run.iter().flatten().cloned().collect());
+        (known_runs.next().unwrap_or_default(), known_runs.next_back().unwrap_or_default())
     }
 
     pub fn take_links(&self) -> Vec<Link> {
@@ -65,16 +102,4 @@ impl App<'_> {
     pub fn unresolved(&self) -> Ref<'_, Vec<Unresolved>> {
         self.unresolved.borrow()
     }
-}
-
-/// The `admin_` of `'admin_' ~ name`.
-pub fn known_start(name: &Node) -> &str {
-    if let Some(Derivation::Function { name, arguments }) = name.derivation()
-        && name == "sprintf"
-    {
-        return arguments.at(0).text().and_then(|format| format.split('%').next()).unwrap_or_default();
-    }
-    let Value::Concat(parts) = &name.value else { return "" };
-    // PHP nests `'admin_' . $name . '_list'` to the left.
-    parts.first().map_or("", |first| first.text().unwrap_or_else(|| known_start(first)))
 }

@@ -74,10 +74,22 @@ pub struct Unresolved {
     pub defines: bool,
     /// What every name that it stands for has in it. Empty if nothing is known.
     pub known_part: String,
+    /// What a computed name ends with. Its `known_part` is its start.
+    pub known_end: String,
 }
 
 impl Unresolved {
     pub fn may_stand_for(&self, name: &str) -> bool {
         name.contains(&self.known_part)
+    }
+
+    /// Whether it is a computed use whose known start and end fit this name, and say something of it.
+    pub fn may_compute(&self, name: &str) -> bool {
+        // An ending such as `.html.twig` is that of nearly every template.
+        let is_telling = !self.known_part.is_empty()
+            || self.known_end.split('.').next().is_some_and(|stem| stem.contains(char::is_alphanumeric))
+            || (self.known_end.starts_with('.') && !self.known_end.ends_with(".twig"));
+        let rest = name.strip_prefix(&self.known_part);
+        !self.defines && is_telling && rest.is_some_and(|rest| rest.ends_with(&self.known_end))
     }
 }

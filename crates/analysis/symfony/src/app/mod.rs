@@ -34,7 +34,6 @@ pub use config::Section;
 pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
 pub use evaluate::callable_text;
 pub use expressions::EXPRESSION;
-pub use findings::known_start;
 pub use layout::{application_roots, environments};
 pub use link::{ALIAS, CONFIGURATION, INJECTED, Link, LinkKind, Strength, Unresolved};
 use once::Input;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use php_ast::{Span, Visibility};
 
 use super::expression::{Call, Comparison, Expression, ExpressionId};
-use super::recipe::{Pattern, Recipe, TypeId};
+use super::recipe::{Recipe, TypeId};
 use super::scope::Scope;
 use super::values::Nodes;
 use crate::value::Node;
@@ -32,8 +32,6 @@ pub struct Facts {
     pub arguments: BTreeMap<Callee, Vec<Argument>>,
     pub stores: Vec<Store>,
     pub literals: Vec<Literal>,
-    /// Strings that are put together at run time, and look like a qualified name.
-    pub computed_names: Vec<(Span, Pattern)>,
     /// `__DIR__`, `__FILE__` and `__NAMESPACE__`, whose values follow a file that moves.
     pub location_constants: Vec<Span>,
     /// Whether the file does anything but declare and import.

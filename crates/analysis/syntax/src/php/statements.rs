@@ -199,7 +199,8 @@ impl<'s> Reader<'s> {
             StmtKind::Const(constants) => self.constants(constants, statement.span),
             StmtKind::InlineHtml(html) => {
                 let has_short_tag = html.split("<?").skip(1).any(|rest| !rest.starts_with("xml"));
-                if has_short_tag || ["{{", "{!!", "@php", "@if"].iter().any(|blade| html.contains(blade)) {
+                let has_blade = ["{{", "{!!", "@php", "@if"].iter().any(|blade| html.contains(blade));
+                if has_short_tag || has_blade || self.facts.path.ends_with(".blade.php") {
                     self.facts.literals.push(Literal { span: statement.span, role: Role::Template });
                 }
             }

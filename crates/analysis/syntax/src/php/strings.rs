@@ -173,9 +173,6 @@ impl<'s> Reader<'s> {
             let name =
                 self.add_type(Recipe::Text(Pattern { prefix: member.to_owned(), suffix: pattern.suffix.clone() }));
             self.computed_static_member(span, receiver, name);
-        } else if pattern.prefix.trim_start_matches('\\').contains('\\') {
-            let prefix = pattern.prefix.trim_start_matches('\\').to_owned();
-            self.facts.computed_names.push((span, Pattern { prefix, suffix: pattern.suffix.clone() }));
         }
         self.add_type(Recipe::Text(pattern))
     }

@@ -1,6 +1,7 @@
 //! Small programs in which `«…»` marks what a rename changes, and `‹…›` what it must call uncertain.
 //! The first `«…»` of the first file is the symbol. Acceptance has PHP itself judge generated programs.
 
+mod by_name;
 mod contract;
 mod conventions;
 mod deleting;

@@ -57,6 +57,22 @@ fn a_computed_name_is_said_if_its_start_fits() {
 }
 
 #[test]
+fn a_computed_name_is_known_through_its_end_a_constant_and_a_variable() {
+    let application = Application::with(&[
+        ("src/Shop.php", SHOP),
+        ("src/Names.php", "class Names { const PRE = 'shop_'; }"),
+        ("templates/constant.html.twig", r"{{ path(constant('App\\Names::PRE') ~ page) }}"),
+        ("templates/end.html.twig", "{{ path(area ~ '_list') }}"),
+        ("templates/other.html.twig", "{{ path('shop_' ~ page ~ '_edit') }} {{ path(area ~ '_show') }}"),
+        ("templates/variable.html.twig", "{% set route = 'shop_' ~ page %}{{ path(route) }}"),
+        ("templates/whole.html.twig", r"{{ path(constant('App\\Names::PRE') ~ 'list') }}"),
+    ]);
+    let listed = ["constant", "end", "variable"].map(|name| format!("cautions templates/{name}.html.twig"));
+    assert_eq!(application.rename("route", "shop_list", "shop_index", None), listed);
+    assert!(application.read("templates/whole.html.twig").ends_with("~ 'index') }}"));
+}
+
+#[test]
 fn a_file_that_is_not_in_utf8_keeps_its_other_bytes() {
     let application = Application::with(&[("src/Shop.php", SHOP)]);
     let path = application.root().join("templates/b.html.twig");

@@ -141,3 +141,12 @@ proptest! {
         prop_assert_eq!(application.read(CARD_FILE), CARD);
     }
 }
+
+#[test]
+fn an_action_in_a_string_of_a_script_stands_against_a_deletion() {
+    let project =
+        crate::php::project::Project::of(&[(LIST_FILE, "class { add() { put('click->list#add'); this.#add; } }")]);
+    let request = serde_json::json!({ "deletion": { "script": { "file": LIST_FILE, "name_path": "default/add" } } });
+    let reply = serde_json::json!(project.index.answer_json(&request.to_string()).unwrap());
+    assert_eq!(reply["deletion"]["uncertain"].as_array().map(Vec::len), Some(1), "{reply}");
+}

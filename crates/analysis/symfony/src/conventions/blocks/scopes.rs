@@ -8,7 +8,7 @@ use syntax::value::{Node, Text};
 use syntax::{BlockRole, Language, Module, Parent};
 
 use super::{BLOCK, OVERRIDES};
-use crate::app::{App, CONFIGURATION, Fit, KnownAttribute, Link, LinkKind, Strength, known_start};
+use crate::app::{App, CONFIGURATION, Fit, KnownAttribute, Link, LinkKind, Strength};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
 use crate::conventions::twig::{EMBEDS, FORM_THEME, INCLUDES, RENDERS, TEMPLATE};
@@ -188,7 +188,7 @@ impl Blocks {
             let (name, place) = (app.evaluate(written), FileRange::at(&scope.file, written.span));
             match name.spelled() {
                 Some(name) => scope.mentions.push(Mention { name: name.clone(), usage, place }),
-                None => scope.computed.push((place, known_start(written).to_owned())),
+                None => scope.computed.push((place, app.known_ends(written).0)),
             }
         }
     }

@@ -7,7 +7,7 @@ use source::FileRange;
 use syntax::value::Node;
 
 use super::model::Model;
-use crate::app::{App, Fit, LinkKind, NameKind, Strength, known_start};
+use crate::app::{App, Fit, LinkKind, NameKind, Strength};
 
 pub const CONTROLLERS: [&str; 2] = [
     "Symfony\\Bundle\\FrameworkBundle\\Controller\\AbstractController",
@@ -77,7 +77,7 @@ impl<'f> PhpCall<'_, 'f> {
     /// Makes uncertain links, and passes over a name of which no part is known.
     fn link_known(&self, names: NameKind, kind: LinkKind, argument: &Node) {
         for written in argument.choices() {
-            if !known_start(written).is_empty() {
+            if written.origins().iter().any(|origin| !self.app.known_ends(origin).0.is_empty()) {
                 self.app.link_names(names, kind, self.path(), written, Strength::Possible);
                 continue;
             }

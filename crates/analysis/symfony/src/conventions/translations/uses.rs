@@ -7,7 +7,7 @@ use syntax::value::{Node, Text};
 use syntax::{Language, Message, MessageKind, Span};
 
 use super::{DEFAULT_DOMAIN, TRANSLATION};
-use crate::app::{App, Link, LinkKind, Strength, known_start};
+use crate::app::{App, Link, LinkKind, Strength};
 use crate::conventions::twig_callables::Callable;
 
 pub const TRANSLATED: LinkKind = LinkKind::new("translated");
@@ -86,7 +86,7 @@ impl Collector<'_, '_> {
         };
         for written in key.choices() {
             for choice in self.app.evaluate(written).choices() {
-                let key = choice.spelled().cloned().unwrap_or_else(|| known_start(written).into());
+                let key = choice.spelled().cloned().unwrap_or_else(|| self.app.known_ends(written).0.into());
                 // A key of which nothing is known could be any, and says nothing about one.
                 if !key.is_empty() {
                     let (is_computed, place) = (choice.text().is_none(), FileRange::at(file, choice.span));

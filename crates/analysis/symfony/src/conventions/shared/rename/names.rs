@@ -113,12 +113,9 @@ impl<'r> Renaming<'r, '_> {
         left(place, "it uses the name in a way that cannot be rewritten")
     }
 
-    /// Gives each computed name of the project whose written start fits the old name.
+    /// Gives each computed name of the project whose known parts fit the old name.
     fn computed(&self) -> Vec<Uncertain> {
-        let fits = |entry: &Unresolved| {
-            let has_start = !entry.defines && !entry.known_part.is_empty();
-            has_start && self.old.starts_with(&entry.known_part) && self.files.is_listed(&entry.place.file)
-        };
+        let fits = |entry: &Unresolved| entry.may_compute(self.old) && self.files.is_listed(&entry.place.file);
         let entries = self.models.iter().flat_map(|model| model.unresolved(self.kind, fits));
         entries.map(|entry| caution(&entry.place, "a computed name may be this one")).collect()
     }

@@ -238,11 +238,9 @@ impl<'m> Contexts<'m> {
             }
         }
         let unresolved = app.unresolved();
-        let computed = unresolved.iter().filter(|entry| entry.kind == TEMPLATE && !entry.defines);
-        let known_starts: Vec<&str> =
-            computed.map(|entry| entry.known_part.as_str()).filter(|start| !start.is_empty()).collect();
+        let computed: Vec<_> = unresolved.iter().filter(|entry| entry.kind == TEMPLATE).collect();
         for file in self.flows.keys() {
-            let is_computed = |name: String| known_starts.iter().any(|start| name.starts_with(start));
+            let is_computed = |name: String| computed.iter().any(|entry| entry.may_compute(&name));
             // A bundle renders the template that this one replaces.
             if file.contains("/bundles/") || templates.name_of(file).is_some_and(is_computed) {
                 files.push((*file).to_owned());
