@@ -5,9 +5,11 @@
 //! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, `by_name` what any other code may find
 //! by its name, and `mentions` the other files. `scripts` has JavaScript and TypeScript.
 
+mod bare_words;
 mod by_name;
 mod calls;
-mod conventions;
+pub mod conventions;
+mod difference;
 mod extract;
 mod family;
 mod faults;
@@ -45,8 +47,8 @@ use source::Refusable;
 use syntax::php::{Declaration, NameKind};
 
 pub use crate::faults::{Fault, Faults, faults, standalone};
-pub use crate::impact::affected;
-pub use crate::location::{Located, locate};
+pub use crate::impact::{Impact, impact};
+pub use crate::location::{Located, in_subtypes, locate};
 pub use crate::rewrite::{Rewrite, rewrite};
 use crate::symbol::Target;
 pub use crate::symbol::{Extent, Position, Selector, extent};
