@@ -128,9 +128,9 @@ fn everywhere<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) 
     for mut renamed in all {
         let edit = by_name::Edit::Rename { together: &declarations };
         let found_by_name = by_name::find(php, symfony, &renamed.symbol, &renamed.report, edit);
-        renamed.report.references.extend(found_by_name);
         renamed.report.references.extend(mentions::find(php.files, &renamed.symbol, Some(&renamed.new_name)));
         renamed.report.settle(&judged);
+        renamed.report.references.extend(found_by_name);
         conventions::doubt_broken(symfony, &mut renamed, &by_convention);
         change.merge(renamed.report.into_change());
     }

@@ -67,9 +67,7 @@ fn reachable(file: &File, value: ExpressionId, operands: impl Fn(&Form) -> Vec<E
 /// Whether a file reaches members of this kind by a name that it does not spell there.
 pub fn looks_up_members(file: &File, kind: MemberKind) -> bool {
     let mut computed = file.php().computed_accesses.iter();
-    let asks_reflection = || CallRef::methods_in(file, &["hasMethod"]).any(|call| call.first_string().is_none());
     computed.any(|access| matches!(access.reach, Reach::Named(reached, _) if reached == kind))
-        || (kind == MemberKind::Method && asks_reflection())
 }
 
 /// Whether some code takes a value for the name of a class, a function or a constant.

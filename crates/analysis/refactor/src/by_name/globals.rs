@@ -1,16 +1,17 @@
 //! The code that may build the name of a class, a function or a constant.
 
-use php::{ClassRef, GlobalRef, Value};
+use php::{ClassRef, GlobalRef, MemberRef, Value};
 use source::words::Word;
 use source::{File, Package};
 use syntax::paths::file_name;
-use syntax::php::{ExpressionId, NameKind, Recipe, namespace_of, short_name};
+use syntax::php::{ClassKind, ExpressionId, NameKind, Recipe, namespace_of, short_name};
 
 use super::built::{self, BuiltName, Fragments};
 use super::code::{function_around, ingredients, looks_up_globals, method_around, origins};
 use super::own_name::is_short_name;
 use super::packages::{Recipients, required};
 use super::{Edit, Inquiry, doubt_at};
+use crate::family::Family;
 use crate::messages::is_in_message;
 use crate::reference::Reference;
 
@@ -32,7 +33,7 @@ impl<'a> Inquiry<'_, 'a> {
             self.stems(class).into_iter().filter_map(|stem| Some((stem, self.pairing(stem, class)?))).collect();
         let mut found = Vec::new();
         let mut pair = |other: ClassRef<'a>, built: &BuiltName<'a>| {
-            if !matches!(self.edit, Edit::Rename { together } if together.overlaps(&other.place())) {
+            if !self.is_renamed_too(other) {
                 let (code, names) =
                     (self.quote(built.file, built.span), [other, class].map(|class| short_name(class.name())));
                 found.push(doubt_at(
@@ -46,7 +47,7 @@ impl<'a> Inquiry<'_, 'a> {
             for partner in self.partners(class) {
                 self.pairing(class, partner).iter().for_each(|built| pair(partner, built));
             }
-            found.extend(self.own_name_as_data(class));
+            found.extend(self.own_name_as_data(class).or_else(|| self.in_name_of_own_method(class)));
         }
         if found.is_empty() && needs_builder && stems.is_empty() && self.is_unused && class.is_concrete() {
             let packages = Recipients::of(self.model, &[class], &[]).packages();
@@ -54,6 +55,17 @@ impl<'a> Inquiry<'_, 'a> {
             found.extend(builders.first().map(|built| self.found_by(built.file, built.span)));
         }
         found
+    }
+
+    /// A model starts its trait `Glazes` by `bootGlazes`.
+    fn in_name_of_own_method(&self, class: ClassRef<'a>) -> Option<Reference> {
+        let short = short_name(class.name());
+        let ends_with_it = |method: &MemberRef<'a>| built::splits(method.name()).any(|(_, end)| end == short);
+        let methods = class.methods_and_properties().filter(|_| class.get().kind == ClassKind::Trait);
+        methods.filter(ends_with_it).find_map(|method| {
+            let family = Family::of(self.model, method);
+            self.built_by_ancestors(&family, &self.ancestors(&family)).pop()
+        })
     }
 
     /// `'App\\Handler\\' . $kind`, `'Kiln_Form_' . $name` or `$module . '_cron'`
@@ -138,12 +150,12 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     /// The project's classes with whose short name that of this one begins.
-    fn stems(&self, class: ClassRef<'a>) -> Vec<ClassRef<'a>> {
+    pub(super) fn stems(&self, class: ClassRef<'a>) -> Vec<ClassRef<'a>> {
         built::splits(short_name(class.name())).flat_map(|(stem, _)| self.own_classes_named(stem)).collect()
     }
 
     /// The project's classes whose short names begin with that of this one, by the names of their files.
-    fn partners(&self, class: ClassRef<'a>) -> Vec<ClassRef<'a>> {
+    pub(super) fn partners(&self, class: ClassRef<'a>) -> Vec<ClassRef<'a>> {
         let short = short_name(class.name());
         let files = self.model.files.all().iter().filter(|file| file.is_php());
         let likely = files.filter(|file| file_name(&file.path).starts_with(short) || file.path == class.path());

@@ -36,7 +36,10 @@ const CALLED_BY_LARAVEL: [&str; 2] = ["boot", "handle"];
 impl<'a> Inquiry<'_, 'a> {
     pub(super) fn guard(&self, target: Target<'a>) -> Option<String> {
         match (target, target.class()) {
-            (_, Ok(class)) => self.loaded_by_file_name(class).or_else(|| self.class_of_framework(class)),
+            (_, Ok(class)) => {
+                let by_framework = || self.class_of_framework(class).or_else(|| self.paired_like_parents(class));
+                self.loaded_by_file_name(class).or_else(by_framework)
+            }
             (Target::Global(global), _) => self.hook(global),
             (Target::Member(member), _) => self.member_of_framework(member),
         }
@@ -74,6 +77,24 @@ impl<'a> Inquiry<'_, 'a> {
         let framework = self.uninstalled_framework()?;
         let may_be_found = self.is_unused || (!is_deletion && !self.model.lineage(class).has_all_code());
         may_be_found.then(|| format!("`{framework}` is not installed, and may go by its name"))
+    }
+
+    /// `Even extends Rule` and `EvenChecker extends RuleChecker` are likely paired by name, as their parents are.
+    fn paired_like_parents(&self, class: ClassRef<'a>) -> Option<String> {
+        let missing = |class: ClassRef<'a>| self.model.lineage(class).missing.clone();
+        let is_pair = |stem: ClassRef<'a>, partner: ClassRef<'a>| {
+            let Some(ending) = partner.name().strip_prefix(stem.name()) else { return false };
+            let mut stems = missing(partner).into_iter().filter_map(|parent| parent.strip_suffix(ending));
+            stems.any(|parent| missing(stem).contains(&parent))
+        };
+        if missing(class).is_empty() {
+            return None;
+        }
+        let stems = self.stems(class).into_iter().filter(|stem| is_pair(*stem, class));
+        let partners = self.partners(class).into_iter().filter(|partner| is_pair(class, *partner));
+        let mut others = stems.chain(partners.filter(|_| !matches!(self.edit, Edit::Deletion)));
+        let other = others.find(|other| !self.is_renamed_too(*other))?;
+        Some(format!("a parent that is not installed may pair it with `{}` by their names", other.name()))
     }
 
     fn member_of_framework(&self, member: MemberRef<'a>) -> Option<String> {

@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
-use php::{CallRef, ClassRef, FileRef, MemberRef, Value};
+use php::{ClassRef, FileRef, Value};
 use php_ast::{Span, Visibility};
 use source::words::{Word, sorted};
 use source::{File, Likelihood, Origin};
-use syntax::php::{Access, AccessForm, ClassKind, ComputedAccess, MemberKind, NameKind, Reach, Role, short_name};
+use syntax::php::{
+    Access, AccessForm, ClassKind, ComputedAccess, MemberForm, MemberKind, NameKind, Reach, Role, TypeId, short_name,
+};
 
 use super::Inquiry;
 use super::built::{self, BuiltName, Fragments};
@@ -15,7 +17,7 @@ use super::computed::{may_hold, may_reach};
 use super::packages::Recipients;
 use crate::contains;
 use crate::family::Family;
-use crate::occurrence::{folded, occurrences};
+use crate::occurrence::{folded, is_word_letter, occurrences};
 use crate::reference::{Reference, ReferenceKind};
 
 /// A package that builds such a name gets the rest from the project's own strings and templates, which are searched.
@@ -30,7 +32,7 @@ impl<'a> Inquiry<'_, 'a> {
         let mut found = self.built_by_ancestors(family, &ancestors);
         found.extend(self.read_as_property(family, &ancestors));
         if found.is_empty() && !family.is_all(Visibility::Private) {
-            let place = self.called_for_its_result(family, &ancestors).or_else(|| listed_by(family, &ancestors));
+            let place = self.called_for_its_result(family, &ancestors).or_else(|| self.listed_by(family, &ancestors));
             let place = place.or_else(|| self.found_by_package(family, &ancestors));
             found.extend(place.map(|(file, code)| self.found_by(file, code)));
         }
@@ -38,7 +40,7 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     /// The holders and their supertypes, as far as those can reach the member on `$this`.
-    fn ancestors(&self, family: &Family<'a>) -> Vec<ClassRef<'a>> {
+    pub(super) fn ancestors(&self, family: &Family<'a>) -> Vec<ClassRef<'a>> {
         let is_private = family.is_all(Visibility::Private);
         let sees_it =
             |class: &ClassRef<'a>| !is_private || family.is_held_by(*class) || class.get().kind == ClassKind::Trait;
@@ -48,16 +50,14 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     /// One ancestor can build `'scope' . ucfirst($name)`, and another call it.
-    fn built_by_ancestors(&self, family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Vec<Reference> {
+    pub(super) fn built_by_ancestors(&self, family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Vec<Reference> {
         let mut seen = HashSet::new();
         let files = ancestors.iter().map(|class| class.file()).filter(|file| seen.insert(FileRef(file)));
         let (own, foreign): (Vec<&File>, Vec<&File>) = files.partition(|file| file.origin == Origin::Project);
         let is_listed = |file: &&'a File| {
             file.php().computed_accesses.iter().any(|access| may_reach(self.model, family, file, access))
         };
-        let asks_reflection = |file: &&File| CallRef::methods_in(file, &["hasMethod"]).next().is_some();
-        let mut looking = foreign.iter().copied().chain(own.iter().copied().filter(asks_reflection));
-        if !looking.any(|file| looks_up_members(file, family.kind)) {
+        if !foreign.iter().any(|file| looks_up_members(file, family.kind)) {
             return Vec::new();
         }
         let fitting =
@@ -97,7 +97,7 @@ impl<'a> Inquiry<'_, 'a> {
                 let written = file.slice(access.name);
                 let lacks_it = |value: &Value<'a>| {
                     let reached = self.model.reached(file, access, written, value.classes());
-                    reached.iter().flatten().all(|property| property.get().form == syntax::php::MemberForm::Virtual)
+                    reached.iter().flatten().all(|property| property.get().form == MemberForm::Virtual)
                 };
                 let is_ours = |value: &Value<'a>| {
                     *value == Value::Unknown || (may_hold(self.model, family, value) && lacks_it(value))
@@ -143,6 +143,28 @@ impl<'a> Inquiry<'_, 'a> {
         })
     }
 
+    /// An ancestor that lists the object's members gives a view its properties, or picks methods by a start or an end.
+    fn listed_by(&self, family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Option<Place<'a>> {
+        let is_picked = |file: &File, listing: Span| {
+            let function = function_around(file, listing);
+            let literals = file.php().literals.iter().filter(|literal| contains(function, literal.span));
+            let mut words = literals.map(|literal| file.slice(literal.span).trim_matches(|sign| !is_word_letter(sign)));
+            words.any(|word| built::splits(family.name).any(|(start, end)| word == start || word == end))
+        };
+        let lists_it = |file: &'a File, access: &ComputedAccess| {
+            let is_listing = match access.reach {
+                Reach::Named(kind, TypeId::UNKNOWN) => kind == family.kind && !file.slice(access.span).starts_with('$'),
+                reach => reach == Reach::Properties && family.kind == MemberKind::Property,
+            };
+            is_listing
+                && (family.members[0].is_property() && family.members[0].is_public() || is_picked(file, access.span))
+                && self.model.receivers(file, access.receiver).iter().any(|value| may_hold(self.model, family, value))
+        };
+        foreign(ancestors).into_iter().map(ClassRef::file).find_map(|file| {
+            Some((file, file.php().computed_accesses.iter().find(|access| lists_it(file, access))?.span))
+        })
+    }
+
     fn found_by_package(&self, family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Option<Place<'a>> {
         let member = family.members[0];
         let signature = member.parameters().iter().flat_map(|parameter| &parameter.classes);
@@ -162,10 +184,12 @@ impl<'a> Inquiry<'_, 'a> {
         let mut callees: Vec<&'a File> = recipients.callees.iter().map(|callee| callee.0).collect();
         callees.sort_by_key(|file| &file.path);
 
-        let probed = quoting.iter().find_map(|file| self.spelled_in(family, file, |form| form == AccessForm::Text));
+        let is_probe = |_: &File, access: &Access| access.form == AccessForm::Text;
+        let is_likely = |file: &File, access: &Access| counts_weak_signs && is_named_after(file, access, ancestors);
+        let probed = quoting.iter().find_map(|file| self.spelled_in(family, file, is_probe));
         let found = probed
-            .or_else(|| callees.iter().find_map(|file| self.spelled_in(family, file, |_| true)))
-            .or_else(|| calling.iter().find_map(|file| self.spelled_in(family, file, |_| counts_weak_signs)))
+            .or_else(|| callees.iter().find_map(|file| self.spelled_in(family, file, |_, _| true)))
+            .or_else(|| calling.iter().find_map(|file| self.spelled_in(family, file, is_likely)))
             .or_else(|| self.built_by_package(family, &recipients));
         if found.is_some() || !counts_weak_signs {
             return found;
@@ -175,19 +199,19 @@ impl<'a> Inquiry<'_, 'a> {
             let calling = builders?.into_iter().find(|built| looks_up_members(built.file, family.kind))?;
             Some((calling.file, calling.span))
         };
-        quoting.iter().find_map(|file| kept_as_name(family, file)).or_else(called_with_its_class)
+        called_with_its_class().or_else(|| quoting.iter().find_map(|file| kept_as_name(family, file)))
     }
 
-    /// An access on a supertype that lacks the member. One on an unknown receiver counts if its form is trusted.
+    /// An access on a supertype that lacks the member. One on an unknown receiver counts if it is trusted.
     fn spelled_in(
         &self,
         family: &Family<'a>,
         file: &'a File,
-        trusts: impl Fn(AccessForm) -> bool,
+        trusts: impl Fn(&File, &Access) -> bool,
     ) -> Option<Place<'a>> {
         let may_be_ours = |access: &&Access| {
             let fits = |receiver: &Value<'a>| match receiver {
-                Value::Unknown => family.members[0].is_public() && trusts(access.form),
+                Value::Unknown => family.members[0].is_public() && trusts(file, access),
                 known => may_hold(self.model, family, known),
             };
             access.kind == family.kind
@@ -230,25 +254,21 @@ fn foreign<'a>(classes: &[ClassRef<'a>]) -> Vec<ClassRef<'a>> {
     classes.iter().copied().filter(|class| !class.is_own()).collect()
 }
 
-/// A dependency's class that lists the object's public properties gives their names to a view or a form.
-fn listed_by<'a>(family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Option<Place<'a>> {
-    let is_public_property = |member: &MemberRef<'a>| member.is_property() && member.is_public();
-    let is_listing = |call: &CallRef<'a>| {
-        let is_of_this =
-            |name| call.name() == name && call.file.slice(function_around(call.file, call.span())).contains("($this)");
-        is_of_this("get_object_vars") || is_of_this("getProperties")
-    };
-    let listing = foreign(ancestors).into_iter().filter(|_| family.members.iter().all(is_public_property));
-    listing.flat_map(|class| CallRef::all_in(class.file())).find(is_listing).map(|call| (call.file, call.span()))
+/// A framework names an untyped variable after what it holds, so `$job` may be an `App\Jobs\Fire`.
+fn is_named_after(file: &File, access: &Access, ancestors: &[ClassRef<'_>]) -> bool {
+    let before = file.slice(Span::new(0, access.name.start)).trim_end_matches(['?', '-', '>']);
+    let variable = folded(&before[before.trim_end_matches(is_word_letter).len()..]);
+    variable.len() > 1 && ancestors.iter().any(|class| folded(class.name()).contains(&variable))
 }
 
-/// A string that is the name, such as a default or an entry of a list, in a file that calls methods by their names.
+/// A string that is the name, such as a default or an entry of a list, in a file that reaches members by their names.
 fn kept_as_name<'a>(family: &Family<'a>, file: &'a File) -> Option<Place<'a>> {
     let mut literals = file.php().literals.iter();
     let kept = literals.find(|literal| {
         matches!(literal.role, Role::Value | Role::Argument { .. }) && file.slice(literal.span) == family.name
     })?;
-    (family.kind == MemberKind::Method && looks_up_members(file, family.kind)).then_some((file, kept.span))
+    let is_asked_for = family.kind == MemberKind::Property && matches!(kept.role, Role::Argument { .. });
+    (is_asked_for || looks_up_members(file, family.kind)).then_some((file, kept.span))
 }
 
 fn is_accessor(name: &str) -> bool {

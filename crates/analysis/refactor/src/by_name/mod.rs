@@ -12,7 +12,7 @@ mod members;
 mod own_name;
 mod packages;
 
-use php::Model;
+use php::{ClassRef, Model};
 use php_ast::Span;
 use source::{File, FileRange, Likelihood, Origin, RangeSet};
 use symfony::Models;
@@ -87,6 +87,10 @@ impl<'a> Inquiry<'_, 'a> {
             found.extend(self.guard(target).map(|reason| self.doubt(&reason)));
         }
         found
+    }
+
+    fn is_renamed_too(&self, class: ClassRef<'a>) -> bool {
+        matches!(self.edit, Edit::Rename { together } if together.overlaps(&class.place()))
     }
 
     fn doubt(&self, reason: &str) -> Reference {

@@ -3,10 +3,10 @@
 use php::{ClassRef, MemberRef, Value};
 use php_ast::Span;
 use source::{File, Origin};
-use syntax::php::{AccessForm, CallKind, Expression, ExpressionId, Form, MemberKind, Recipe};
+use syntax::php::{AccessForm, Call, CallKind, Expression, ExpressionId, Form, MemberKind, Recipe};
 
 use super::Inquiry;
-use super::code::{ingredients, method_around, origins, unpassed};
+use super::code::{method_around, origins, unpassed};
 use crate::messages::is_in_message;
 use crate::reference::Reference;
 use crate::{contains, is_test_case};
@@ -68,18 +68,21 @@ impl<'a> Inquiry<'_, 'a> {
         let facts = file.php();
         let has_name =
             |value: ExpressionId| origins(file, value).iter().any(|origin| is_name(facts.expression(*origin)));
+        // It is the object, its class's name, or a reflection of either.
         let is_of_object = |value: ExpressionId| {
-            let made_of = ingredients(file, value).into_iter().map(|id| facts.expression(id));
-            let mut objects =
-                made_of.filter(|part| !matches!(part.form, Form::Call(_) | Form::Array(_) | Form::Name(_)));
-            objects.next().is_some_and(|first| is_name(first) || (depth == 0 && matches!(first.form, Form::This(_))))
+            let mut reflected =
+                origins(file, value).into_iter().filter_map(|origin| match facts.expression(origin).form {
+                    Form::Call(call) if facts.calls[call].kind == CallKind::New => {
+                        facts.entries(facts.calls[call].arguments).first().map(|first| first.value)
+                    }
+                    _ => Some(origin),
+                });
+            reflected.any(|id| has_name(id) || (depth == 0 && matches!(facts.expression(id).form, Form::This(_))))
         };
-        let cuts = |id: ExpressionId, call: &syntax::php::Call| {
+        let cuts = |id: ExpressionId, call: &Call| {
             let given = facts.entries(call.arguments);
             if is_short_name(file, id) {
-                let subject = given.first().map_or(call.receiver, |first| first.value);
-                let is_result_of_method = matches!(facts.expression(subject).form, Form::Call(inner) if facts.calls[inner].kind == CallKind::Method);
-                return !is_result_of_method && is_of_object(subject);
+                return is_of_object(given.first().map_or(call.receiver, |first| first.value));
             }
             let Some(position) = given.iter().position(|entry| has_name(entry.value)) else { return false };
             let is_cutting = CUTTING.contains(&file.slice(call.name).trim_start_matches('\\'));
@@ -92,7 +95,7 @@ impl<'a> Inquiry<'_, 'a> {
         cutting.find(|(_, expression)| !is_in_message(file, expression.span)).map(|(_, expression)| expression.span)
     }
 
-    fn helper_cuts(&self, file: &'a File, call: &syntax::php::Call, position: usize, depth: usize) -> bool {
+    fn helper_cuts(&self, file: &'a File, call: &Call, position: usize, depth: usize) -> bool {
         let receiver = file.php().expression(call.receiver);
         let mut helpers = Vec::new();
         match (call.kind, &receiver.form) {

@@ -12,6 +12,8 @@ const MODEL: (&str, &str) = (
         function related($method) { $found = $this->$method(); return $found instanceof Relation ? $found : null; }
         function table() { return $this->table ?? Text::last(static::class) . 's'; }
         function refuse() { throw new \LogicException('No ' . substr(static::class, 4)); }
+        function start() { foreach (get_class_methods($this) as $one) { str_starts_with($one, 'init'); } }
+        function data() { return get_object_vars($this) + ['boot' . class_basename($this->other)]; }
         /** @return Relation */ protected function many() {}
     }",
 );
@@ -75,6 +77,8 @@ fn an_ancestor_or_a_package_that_finds_it_by_name_stops_a_rename_and_a_deletion(
         (r"class Job { static function «recover»(Frame\Relation $with) {} } new Job;", "Bus.php:2"),
         (r"class Job { function «boot»() {} } return [Job::class];", "Bus.php:4"),
         (r"namespace Policies; class KilnPolicy { function «fire»() {} }", "Bus.php:7"),
+        (r"class Kiln extends Frame\Model { function «initHeat»() {} }", "Model.php:8"),
+        (r"class Kiln extends Frame\Model { public $«heat»; }", "Model.php:9"),
         (r"namespace Policies; class «KilnPolicy» {}", "Bus.php:7"),
         (r"class «EvenChecker» {} class Even extends Frame\Rule {} new EvenChecker;", "pairs `Even` and `EvenChecker`"),
     ] {
@@ -87,6 +91,7 @@ fn an_ancestor_or_a_package_that_finds_it_by_name_stops_a_rename_and_a_deletion(
 fn a_name_that_is_made_from_the_class_stops_only_its_rename() {
     for (code, evidence) in [
         (r"class «Kiln» extends Frame\Model {}", "`Frame\\Model::table` makes a name from the class's"),
+        (r"trait «Glazes» { function bootGlazes() {} } class Kiln extends Frame\Model { use Glazes; }", "Model.php:9"),
         (r"class «Even» extends Frame\Rule {} class EvenChecker {}", "pairs `EvenChecker` and `Even`"),
         ("class «Kiln» { function label() { return (new ReflectionClass($this))->getShortName(); } }", "`Kiln::label`"),
     ] {
@@ -205,6 +210,9 @@ fn a_guard_stands_in_where_no_source_spells_the_convention() {
     }
     let (rename, deletion) =
         reasons(("Memo.php", r"<?php class Memo { static function «load»(Gone\Rules $all) {} }"), &[]);
+    let pair = "<?php class «Even» extends Rule {} class EvenChecker extends RuleChecker {}";
+    assert!(reasons(("main.php", pair), &[]).0.contains("may pair it with `EvenChecker`"));
+    assert_eq!(reasons(("main.php", &pair.replace("RuleChecker", "Checker")), &[]), Default::default());
     assert!(rename.contains(r"`Gone\Rules` is not installed") && rename == deletion);
 }
 
