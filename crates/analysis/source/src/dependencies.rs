@@ -184,8 +184,8 @@ impl Dependencies {
         entries
     }
 
-    pub(crate) fn paths(&self) -> &HashSet<String> {
-        &self.paths
+    pub(crate) fn paths(&self) -> Vec<&String> {
+        self.paths.keys().collect()
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {

@@ -205,7 +205,7 @@ impl Files {
     pub fn dependencies_containing(&self, texts: &[String]) -> Vec<&File> {
         let Some(searcher) = AhoCorasick::new(texts).ok().filter(|_| !texts.is_empty()) else { return Vec::new() };
         let has_one = |path: &&String| std::fs::read(self.root().join(path)).is_ok_and(|text| searcher.is_match(&text));
-        let paths: Vec<&String> = self.dependencies().paths().par_iter().filter(has_one).collect();
+        let paths: Vec<&String> = self.dependencies().paths().into_par_iter().filter(has_one).collect();
         paths.into_iter().filter_map(|path| self.php_file(path)).collect()
     }
 
