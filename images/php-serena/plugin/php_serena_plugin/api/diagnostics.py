@@ -169,7 +169,8 @@ def find(
     unchecked = []
     for path in paths:
         server = server_of(session, path)
-        if path in errors or server is None:
+        # A view gets its variables and helpers from Laravel, where the language server cannot see them.
+        if path in errors or server is None or path.endswith(".blade.php"):
             continue
         if is_time_spent():
             unchecked.append(path)
