@@ -38,9 +38,10 @@ impl<'a> Recipients<'a> {
         for file in &naming {
             recipients.add_from(model, file, &own);
         }
-        // What no code names is found by a framework, or is named in its configuration.
+        // What no code names is found by a framework, or is named in its configuration. Any package can catch.
         let is_apart = |file: &&File| !declaring.contains(&FileRef(file)) || file.php().has_statements;
-        if !naming.iter().any(is_apart) {
+        let is_thrown = classes.iter().any(|class| model.lineage(*class).has("Throwable"));
+        if is_thrown || !naming.iter().any(is_apart) {
             recipients.add_required(model);
         }
         recipients

@@ -79,6 +79,7 @@ fn an_ancestor_or_a_package_that_finds_it_by_name_stops_a_rename_and_a_deletion(
         (r"namespace Policies; class KilnPolicy { function «fire»() {} }", "Bus.php:7"),
         (r"class Kiln extends Frame\Model { function «initHeat»() {} }", "Model.php:8"),
         (r"class Kiln extends Frame\Model { public $«heat»; }", "Model.php:9"),
+        ("class Cracked implements Throwable { function «boot»() {} } throw new Cracked;", "Bus.php:4"),
         (r"namespace Policies; class «KilnPolicy» {}", "Bus.php:7"),
         (r"class «EvenChecker» {} class Even extends Frame\Rule {} new EvenChecker;", "pairs `Even` and `EvenChecker`"),
     ] {
