@@ -153,7 +153,13 @@ pub fn generated(context: &Context<'_>) -> Outcome {
     let mut session = context.start(&["--write", "--languages", "php", "--project", "program"])?;
     session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring import trial")?;
     let report = session.value("trial.programs(s, range(2))")?;
+    let of_parameters = session.value("trial.parameters(s, range(1), range(2))")?;
     session.end()?;
+    same_json("the wrong changes of parameters", of_parameters["wrong"].clone(), json!([]))?;
+    for operation in ["rename_variable", "add_parameter", "remove_parameter", "reorder_parameters"] {
+        let clean = of_parameters["counts"][operation]["unchanged"].as_u64();
+        ensure(clean > Some(0), format!("no `{operation}` went cleanly in {}", of_parameters["counts"]))?;
+    }
     same_json("the wrong results", report["wrong"].clone(), json!([]))?;
     // Refusing everything would be wrong nowhere. A verdict that was never given has no count.
     let count = |verdict: &str| report["counts"]["rename_fresh"][verdict].as_u64().unwrap_or(0);

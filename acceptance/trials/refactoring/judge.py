@@ -3,12 +3,14 @@
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from .generator import Symbol
 from .project import Project, Run, Snapshot, differences
 
 type Verdict = Literal["unchanged", "uncertain", "refused", "wrong"]
+type Rename = Literal["rename_fresh", "rename_pool", "rename_variable", "rename_variable_pool"]
+type SignatureChange = Literal["add_parameter", "remove_parameter", "reorder_parameters"]
 
 # Characters of output to keep, and how many of them come before the first difference.
 EXCERPT = 800
@@ -17,10 +19,11 @@ LEAD_IN = 40
 
 @dataclass(frozen=True)
 class Operation:
-    name: Literal["rename_fresh", "rename_pool", "move", "delete", "move_namespace", "remove_imports"]
+    name: Rename | SignatureChange | Literal["move", "delete", "move_namespace", "remove_imports"]
     symbol: Symbol
-    # None where nothing is renamed.
+    # None where nothing is renamed. A change of signature has its list of parameters here.
     new_name: str | None = None
+    values: dict[str, str] | None = None
 
 
 @dataclass
@@ -97,6 +100,8 @@ class Judge:
         try:
             if operation.name == "move_namespace":
                 reply = self.s.lsp.move_namespace(symbol.name_path, operation.new_name)
+            elif operation.name in get_args(SignatureChange.__value__):
+                reply = self.s.lsp.change_signature(symbol.name_path, symbol.file, operation.new_name, operation.values)
             else:
                 reply = self.s.lsp.rename_symbol(symbol.name_path, symbol.file, operation.new_name)
         except ValueError as refusal:

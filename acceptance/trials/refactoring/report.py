@@ -6,6 +6,7 @@ from typing import Any
 from .judge import Operation, Outcome
 
 COUNTERS = ("unchanged", "uncertain", "uncertain_changed", "refused", "wrong")
+SELDOM_REFUSED = ("rename_fresh", "rename_variable", "add_parameter", "reorder_parameters")
 SAMPLE_SIZE = 10
 
 
@@ -35,7 +36,7 @@ class Report:
             self.samples["uncertain_changed"].append(case)
         elif outcome.verdict == "uncertain":
             self.samples["uncertain"].append(case)
-        elif outcome.verdict == "refused" and operation.name == "rename_fresh":
+        elif outcome.verdict == "refused" and operation.name in SELDOM_REFUSED:
             self.samples["refused"].append(case)
 
     def as_dict(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@
     from refactoring import trial
     trial.programs(s, range(3))
 
-Both trials return `counts` by operation and verdict, every `wrong` case, and `samples` of the doubtful ones.
+Each trial returns `counts` by operation and verdict, every `wrong` case, and `samples` of the doubtful ones.
 An `uncertain` edit waited, and was then applied with no place taken. `uncertain_changed` counts those of them whose
 behaviour did change.
 """
@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import names
+from . import calls, names, signatures
 from .generator import Symbol, generate
 from .judge import Judge, Operation
 from .names import Kind
@@ -49,6 +49,18 @@ def programs(s: Any, seeds: Iterable[int]) -> dict[str, Any]:
             for operation in operations(dice, symbol, program.symbols):
                 report.add(seed, operation, judge.judge(operation))
         for operation in wider_operations(program.symbols):
+            report.add(seed, operation, judge.judge(operation))
+    return report.as_dict()
+
+
+def parameters(s: Any, seeds: Iterable[int], seeds_of_calls: Iterable[int]) -> dict[str, Any]:
+    """Renames variables and changes signatures, in the usual programs and in some that are all calls."""
+    project, report = Project(Path.cwd()), Report()
+    made = [(seed, generate(seed)) for seed in seeds] + [(seed, calls.generate(seed)) for seed in seeds_of_calls]
+    for seed, program in made:
+        project.install(program)
+        judge = Judge(s, project, project.run_main, compare_output=True)
+        for operation in signatures.operations(random.Random(seed), program):
             report.add(seed, operation, judge.judge(operation))
     return report.as_dict()
 

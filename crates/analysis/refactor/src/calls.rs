@@ -34,7 +34,7 @@ pub fn callers<'a>(model: &Model<'a>, target: Target<'a>, report: &mut Report) -
     relatives
 }
 
-fn is_in_code(file: &File, span: Span) -> bool {
+pub fn is_in_code(file: &File, span: Span) -> bool {
     let facts = file.php();
     let is_import = facts.scopes.iter().flat_map(|scope| &scope.imports).any(|import| import.name == span);
     !is_import && !facts.names.iter().any(|name| name.span == span && name.in_docblock)

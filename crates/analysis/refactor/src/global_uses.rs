@@ -243,28 +243,7 @@ impl<'a> Search<'_, 'a> {
             };
             parameter.is_some_and(|parameter| parameter.is_callable)
         };
-        self.kind() == NameKind::Function && self.signatures(file, callee).into_iter().any(takes_callable)
-    }
-
-    fn signatures(&self, file: &'a File, callee: Callee) -> Vec<&'a Signature> {
-        match callee {
-            Callee::Unknown => Vec::new(),
-            Callee::Function(name) => {
-                self.model.meant_by(file, name).into_iter().map(|function| &function.get().signature).collect()
-            }
-            Callee::Method(call) => {
-                let call = &file.php().accesses[call];
-                let name = file.member_name(call);
-                let mut signatures = Vec::new();
-                for receiver in self.model.receivers(file, call.receiver) {
-                    if let Value::Object { classes, .. } = receiver {
-                        let reached = self.model.reached(file, call, name, &classes);
-                        signatures.extend(reached.iter().map(|declarations| &declarations[0].get().signature));
-                    }
-                }
-                signatures
-            }
-        }
+        self.kind() == NameKind::Function && signatures(self.model, file, callee).into_iter().any(takes_callable)
     }
 
     /// `'App\\Handler\\' . $kind` may make the name of any class in that namespace.
@@ -282,6 +261,28 @@ impl<'a> Search<'_, 'a> {
         }
     }
 }
+
+/// Those that a call is known to reach.
+pub fn signatures<'a>(model: &Model<'a>, file: &'a File, callee: Callee) -> Vec<&'a Signature> {
+        match callee {
+            Callee::Unknown => Vec::new(),
+            Callee::Function(name) => {
+                model.meant_by(file, name).into_iter().map(|function| &function.get().signature).collect()
+            }
+            Callee::Method(call) => {
+                let call = &file.php().accesses[call];
+                let name = file.member_name(call);
+                let mut signatures = Vec::new();
+                for receiver in model.receivers(file, call.receiver) {
+                    if let Value::Object { classes, .. } = receiver {
+                        let reached = model.reached(file, call, name, &classes);
+                        signatures.extend(reached.iter().map(|declarations| &declarations[0].get().signature));
+                    }
+                }
+                signatures
+            }
+        }
+    }
 
 /// A word in a string, with the namespace in front of it.
 struct Mention<'t> {

@@ -33,6 +33,7 @@ pub mod rename;
 mod respelling;
 mod rewrite;
 pub mod scripts;
+pub mod signature;
 mod symbol;
 mod type_hierarchy;
 mod verdict;

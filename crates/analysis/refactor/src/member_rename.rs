@@ -4,14 +4,14 @@ use php::{MemberRef, Model, Value};
 use source::File;
 use source::Likelihood;
 use source::words::Word;
-use syntax::php::{Access, AccessForm, CONSTRUCTOR, Callee, MemberForm, MemberKind, Recipe};
+use syntax::php::{Access, AccessForm, MemberForm, MemberKind, Recipe};
 use syntax::text::is_identifier;
 
 use super::family::Family;
 use super::member_constraints::{is_magic_method, is_test, missing_supertype, on_enum, why_fixed};
 use super::member_uses::Search;
 use super::verdict::{Judge, Verdict};
-use super::{Refusable, foreign_attribute, is_valid_php};
+use super::{Refusable, foreign_attribute, is_valid_php, signature};
 use crate::reference::Renamed;
 use crate::reference::Report;
 use crate::symbol::Symbol;
@@ -44,10 +44,9 @@ pub fn plan<'a>(model: &Model<'a>, member: MemberRef<'a>, new_name: &str) -> Ref
     for declared in family.own_members() {
         report.edit(declared.file(), declared.get().declaration.name, new_name);
         if declared.get().form == MemberForm::Promoted {
-            rename_parameter(declared, new_name, &mut report)?;
+            signature::rename_promoted(model, declared, new_name, &mut report)?;
         }
     }
-    rename_named_arguments(model, &family, new_name, &mut report);
     report_implied_uses(model, &family, new_name, &mut report);
     Ok(Renamed { symbol: Symbol::of_family(&family), new_name: new_name.to_owned(), report })
 }
@@ -125,72 +124,6 @@ fn refuse_taken<'a>(model: &Model<'a>, family: &Family<'a>, new_name: &str) -> R
         }
     }
     Ok(())
-}
-
-/// A promoted property is also a variable of its constructor.
-fn rename_parameter(property: MemberRef<'_>, new_name: &str, report: &mut Report) -> Refusable<()> {
-    let file = property.file();
-    for constructor in property.class.members_named(MemberKind::Method, CONSTRUCTOR) {
-        for variable in &constructor.get().signature.variables {
-            let name = file.slice(variable.name);
-            if name == new_name {
-                return Err(format!("`{}` already has a variable `${new_name}`", constructor.full_name()));
-            }
-            if variable.is_promoted && name == property.get().name {
-                report.edit(file, variable.name, new_name);
-            }
-        }
-    }
-    Ok(())
-}
-
-fn rename_named_arguments<'a>(model: &Model<'a>, family: &Family<'a>, new_name: &str, report: &mut Report) {
-    let is_promoted = |member: &MemberRef<'a>| member.get().form == MemberForm::Promoted;
-    let promoting: Vec<_> = family.own_members().filter(is_promoted).map(|member| member.class).collect();
-    if promoting.is_empty() {
-        return;
-    }
-    for file in model.files.with_any([Word::of(family.name)]) {
-        for argument in file.php().named_arguments.iter().filter(|argument| file.slice(argument.name) == family.name) {
-            let Callee::Method(call) = argument.callee else { continue };
-            let call = &file.php().accesses[call];
-            if !file.member_name(call).eq_ignore_ascii_case(CONSTRUCTOR) {
-                continue;
-            }
-            let constructors = constructors_called(model, file, call);
-            let is_ours =
-                |constructor: &Option<MemberRef<'a>>| constructor.is_some_and(|known| promoting.contains(&known.class));
-            if !constructors.is_empty() && constructors.iter().all(is_ours) {
-                report.edit(file, argument.name, new_name);
-            } else if constructors.iter().any(|constructor| constructor.is_none() || is_ours(constructor)) {
-                let reason = "it is not certain which constructor takes this argument";
-                report.doubt(file, argument.name, Likelihood::Receiver, reason, Some(new_name));
-            }
-        }
-    }
-}
-
-/// `None` stands for a class that is unknown.
-fn constructors_called<'a>(model: &Model<'a>, file: &'a File, call: &Access) -> Vec<Option<MemberRef<'a>>> {
-    let is_exact = matches!(file.php().types[call.receiver.0], Recipe::Instance(_) | Recipe::Own(_));
-    let mut constructors = Vec::new();
-    for receiver in model.receivers(file, call.receiver) {
-        match receiver {
-            Value::Object { classes, .. } => {
-                // `new static` makes whichever subclass it runs in.
-                let made = if is_exact {
-                    classes
-                } else {
-                    classes.iter().flat_map(|class| model.with_subtypes(*class)).collect()
-                };
-                let nearest = |class| model.lookup(class, MemberKind::Method, CONSTRUCTOR).first().copied();
-                constructors.extend(made.into_iter().filter_map(nearest).map(Some));
-            }
-            Value::Unknown => constructors.push(None),
-            _ => {}
-        }
-    }
-    constructors
 }
 
 /// The places where the name itself is data.

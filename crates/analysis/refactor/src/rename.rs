@@ -2,10 +2,11 @@
 
 use php::Model;
 use serde::Serialize;
-use source::{Change, RangeSet, Refusable};
+use source::{Change, FileRange, RangeSet, Refusable};
 use symfony::Models;
 
 use crate::reference::{Renamed, Report};
+use crate::signature::{Variable, rename_variable};
 use crate::symbol::{Declared, Selector, Symbol, Target};
 use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
 
@@ -14,6 +15,16 @@ pub struct Rename {
     pub symbol: Declared,
     #[serde(flatten)]
     pub change: Change,
+    #[serde(skip)]
+    pub callee: Option<Callee>,
+}
+
+/// A function whose callers must change, though its name stays.
+#[derive(Debug)]
+pub struct Callee {
+    pub name: FileRange,
+    /// Only a caller that spells this must.
+    pub argument: Option<String>,
 }
 
 /// Gives `None` if the selector finds no symbol.
@@ -28,10 +39,14 @@ pub fn symbol<'a>(
             Renamed { symbol: Symbol::of_script(declared), new_name: new_name.to_owned(), report: Report::default() }
         }
         (_, Some(target)) => in_php(php, target, new_name)?,
-        (_, None) => return Ok(None),
+        (_, None) => match Variable::select(php, selector)? {
+            Some(Variable::Promoted(property)) => in_php(php, property, new_name)?,
+            Some(Variable::Of(owner, name)) => return rename_variable(php, symfony, owner, name, new_name).map(Some),
+            None => return Ok(None),
+        },
     };
     let symbol = renamed.symbol.declared().clone();
-    Ok(Some(Rename { symbol, change: everywhere(php, symfony, vec![renamed])? }))
+    Ok(Some(Rename { symbol, change: everywhere(php, symfony, vec![renamed])?, callee: None }))
 }
 
 /// Renames a property with its accessors. `old` is as in `Post::title`.

@@ -218,7 +218,7 @@ impl<'a> Target<'a> {
         Declared { file: self.file().path.clone(), name_path }
     }
 
-    fn name_range(self) -> FileRange {
+    pub fn name_range(self) -> FileRange {
         self.file().place(self.declaration().name)
     }
 

@@ -1,6 +1,6 @@
 //! From each request to its reply.
 
-use refactor::{references, relations, rename, scripts};
+use refactor::{references, relations, rename, scripts, signature};
 use source::{Files, Refusable};
 
 use crate::digests::{Digested, HasRanges};
@@ -30,6 +30,9 @@ fn answer_or_refusal<'a>(
             change(rename::name(symfony, kind, old, new, within.as_deref())?)
         }
         Request::MoveNamespace { old, new } => change(rename::namespace(php, symfony, old, new)?),
+        Request::ChangeSignature { symbol, parameters, values } => {
+            found(files, Reply::Rename, signature::change(php, symfony, symbol, parameters, values)?)
+        }
         Request::Rewrite(rewrite) => change(refactor::rewrite(php, rewrite)?),
         Request::Deletion(symbol) => found(files, Reply::Deletion, references::deletion(php, symfony, symbol)?),
         Request::Extent(symbol) => found(files, Reply::Extent, refactor::extent(php, symbol)),

@@ -10,7 +10,7 @@ use refactor::scripts::{ScriptSymbol, importers, scripts_with};
 use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
 use syntax::paths;
-use syntax::php::{Declaration, NameKind, short_name};
+use syntax::php::{CONSTRUCTOR, Declaration, NameKind, short_name};
 
 use crate::protocol::{Position, Reply, Request, Selector};
 
@@ -55,7 +55,10 @@ impl Neighbours {
                 change.answer.uncertain.extend(self.names_outside(project, kind, old, new, within.as_deref()));
                 self.judge_change(project, &mut change.answer)
             }
-            (_, Reply::Rename(rename)) => self.judge_change(project, &mut rename.answer.change),
+            (_, Reply::Rename(rename)) => match &rename.answer.callee {
+                Some(callee) => self.judge_callers(project, callee, &mut rename.answer.change),
+                None => self.judge_change(project, &mut rename.answer.change),
+            },
             (_, Reply::Change(change)) => self.judge_change(project, &mut change.answer),
             (_, Reply::Deletion(deletion)) => {
                 let deleted =
@@ -74,6 +77,19 @@ impl Neighbours {
     fn judge_change(&mut self, project: &Files, change: &mut Change) -> Refusable<()> {
         let uncertain = self.uncertain_outside(project, change.edits.iter().map(|edit| &edit.range).collect())?;
         change.uncertain.extend(uncertain);
+        Ok(())
+    }
+
+    fn judge_callers(&mut self, project: &Files, callee: &rename::Callee, change: &mut Change) -> Refusable<()> {
+        self.refresh(project);
+        let mut outside = self.files().all().iter().filter(|file| !file.path.starts_with(&self.prefix));
+        let spells = |name: &str| {
+            let spellings = [format!("{name}:"), format!("'{name}'"), format!("\"{name}\"")];
+            outside.any(|file| file.has_any(&[Word::of(name)]) && spellings.iter().any(|one| file.contains(one)))
+        };
+        if callee.argument.as_deref().is_none_or(spells) {
+            change.uncertain.extend(self.uncertain_outside(project, vec![&callee.name])?);
+        }
         Ok(())
     }
 
@@ -142,7 +158,11 @@ impl Neighbours {
         for changed in changed_declarations(project, &edited) {
             let name = changed.file.slice(changed.declaration.name);
             let selector = self.selector(changed.file, changed.declaration);
-            let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(name)]));
+            let word = match changed.owner {
+                Owner::Class(class) if name == CONSTRUCTOR => short_name(class.name()),
+                _ => name,
+            };
+            let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(word)]));
             let Some(found) = is_spelled_outside.then(|| deletion(&php, &mut symfony, &selector).ok()?).flatten()
             else {
                 continue;

@@ -46,6 +46,13 @@ pub enum Request {
         old: String,
         new: String,
     },
+    ChangeSignature {
+        symbol: Selector,
+        /// The new list, as PHP writes it.
+        parameters: String,
+        /// By a new parameter's name, the code that each call passes.
+        values: BTreeMap<String, String>,
+    },
     Rewrite(Rewrite),
     /// What stands against deleting it.
     Deletion(Selector),

@@ -9,6 +9,8 @@ pub struct Word(u32);
 impl Word {
     /// Stands for `->$name`, `->{…}` and their like, which can reach a member without spelling it.
     pub const COMPUTED_MEMBER: Self = Self::of("->$");
+    /// Stands for `new $class` and `new (…)`, which can call a constructor without spelling its class.
+    pub const COMPUTED_CLASS: Self = Self::of("new $");
 
     /// By the 32-bit FNV-1a hash.
     pub const fn of(word: &str) -> Self {
@@ -38,6 +40,8 @@ const DECLARING: [Word; 5] =
     [Word::of("class"), Word::of("interface"), Word::of("trait"), Word::of("enum"), Word::of("function")];
 const BEFORE_A_METHOD: [Word; 4] = [Word::of("public"), Word::of("protected"), Word::of("private"), Word::of("static")];
 
+const NEW: Word = Word::of("new");
+
 const RECENT_WORDS: usize = 512;
 
 #[derive(Debug, Default)]
@@ -64,6 +68,9 @@ impl Words {
                 if !is_method {
                     declared.extend(declared_name(&text[end..]));
                 }
+            }
+            if word == NEW && text[end..].trim_start().starts_with(['$', '(']) {
+                all.push(Word::COMPUTED_CLASS);
             }
             let slot = &mut recent[word.0 as usize % RECENT_WORDS];
             if *slot != Some(word) {

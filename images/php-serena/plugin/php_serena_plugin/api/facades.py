@@ -161,7 +161,8 @@ class Lsp(IdeApi):
         If a place may use the symbol, such as a call on an untyped variable, a string or a template, the rename changes
         NOTHING and waits. Read each place, and pass the true ones to `s.edit.rename_uncertain`, which applies it all.
 
-        :param name_path: name path of the symbol, such as `Box::area` or `Box::$size`
+        :param name_path: name path of the symbol, such as `Box::area` or `Box::$size`. A PHP parameter or local
+            variable is `Box::area/$unit`.
         :param relative_path: the file that declares it, if the name is not unique
         :param new_name: its new name. A class with a qualified one, such as `App\Shop\Box`, moves there with its file.
         :param preview: return the diff, and change nothing
@@ -269,8 +270,8 @@ class Edit(EditApi):
     @facade_method(can_edit=True)
     def rename_uncertain(self, places: list[str], preview: bool = False) -> Outcome:
         """
-        Applies the whole of the rename or move that waits, as one step of `undo`. The places that you name get the
-        new name too, and the others stay. It is refused once a file of the edit has changed.
+        Applies the whole of the edit that waits, as one step of `undo`. The places that you name get the new name
+        or the new arguments too, and the others stay. It is refused once a file of the edit has changed.
 
         :param places: those that do mean the symbol, each a `FILE:LINE`, a `FILE` or a reason as listed. `[]` is none.
         :param preview: return the diff, and go on waiting

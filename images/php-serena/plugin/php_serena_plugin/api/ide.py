@@ -7,6 +7,7 @@ from .. import session
 from ..mcp.reply import Outcome
 from . import access, breakage, diagnostics, relations
 from .diagnostics import WARNING
+from .refactoring import signatures
 from .refactoring.operations import Refactorings
 from .refactoring.renames import Renames
 from .rows import Rows
@@ -108,6 +109,33 @@ class IdeApi(LspApi):
         """
         access.require_editing("move_namespace", preview)
         return renames().namespace(old, new, preview, take)
+
+    @facade_method()
+    def change_signature(
+        self,
+        name_path: str,
+        relative_path: str = "",
+        parameters: str | None = None,
+        values: dict[str, str] | None = None,
+        preview: bool = False,
+        take: list[str] | None = None,
+    ) -> Outcome:
+        """
+        Adds, removes and reorders the parameters of a PHP method or function, in its overrides and at every call:
+        `change_signature("Bell::ring", parameters="$tone, Clock $clock, int $times = 1", values={"clock": "new Clock()"})`.
+        To rename a parameter, use `s.lsp.rename_symbol`. With an uncertain place, it changes NOTHING and waits.
+
+        :param name_path: such as `Bell::ring` or `Bell::__construct`
+        :param relative_path: the file that declares it, if the name is not unique
+        :param parameters: the WHOLE new list. `$name` keeps a parameter as it is, a new one is declared as in PHP, and
+            one that is left out is removed. Classes are imported.
+        :param values: by a new parameter's name, the PHP code that each call passes, such as `"'loud'"` for a string.
+            One with a default needs none.
+        :param preview: return the diff, and change nothing
+        :param take: decides in advance: the uncertain calls to change, by `FILE:LINE`, `FILE` or reason, or `[]`
+        """
+        access.require_editing("change_signature", preview)
+        return renames().signature(name_path, *signatures.arguments(relative_path, parameters, values), preview, take)
 
     @facade_method()
     def add_import(self, relative_path: str, name: str, alias: str | None = None, preview: bool = False) -> Outcome:

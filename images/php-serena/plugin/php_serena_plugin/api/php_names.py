@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 _NAMESPACE = re.compile(r"\bnamespace\s+([\w\\]*)\s*[;{]")
+# `Bell::ring($times)` is a parameter.
+_IN_PARENTHESES = re.compile(r"\((\$\w+)\)$")
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class PhpName:
 
     @staticmethod
     def parse(pattern: str) -> "PhpName":
-        with_slashes = pattern.removesuffix("()").replace("::", "/").replace("->", "/")
+        with_slashes = _IN_PARENTHESES.sub(r"/\1", pattern).replace("()", "").replace("::", "/").replace("->", "/")
         qualified, _, member = with_slashes.strip("/").partition("/")
         # A name that was copied out of JSON has each backslash twice.
         namespace, separator, owner = qualified.replace("\\\\", "\\").rpartition("\\")

@@ -194,6 +194,9 @@ class Analyser:
     def rename(self, symbol: Selector, new_name: str) -> Rename | None:
         return self._ask(Rename, {"rename": {"symbol": symbol, "new_name": new_name}})
 
+    def change_signature(self, symbol: Selector, parameters: str, values: dict[str, str]) -> Rename | None:
+        return self._ask(Rename, {"change_signature": {"symbol": symbol, "parameters": parameters, "values": values}})
+
     def rename_field(self, old: str, new: str) -> Change:
         return self._get(Change, {"rename_field": {"old": old, "new": new}})
 

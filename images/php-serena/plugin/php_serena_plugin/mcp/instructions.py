@@ -35,7 +35,7 @@ _SYMFONY = [
     _Example('s.symfony.usages("Lamp::$watts")', "every use, in PHP, Twig, DQL, forms and configuration"),
 ]
 _EDITING = [
-    _Example('s.lsp.rename_symbol("Lamp::light", new_name="glow")', "a qualified new name moves a class"),
+    _Example('s.lsp.rename_symbol("Lamp::light", new_name="glow")', "a qualified name moves a class; a variable is Lamp::light/$x"),
     _Example('s.edit.replace_symbol_body("Lamp::light", body="public function …")', "the docblock and attributes stay"),
     _Example("s.lsp.newly_broken()", "what your edits have broken, in callers too"),
 ]
@@ -48,7 +48,7 @@ _OTHERS = {
     "fs": "read_file search_for_pattern find_file list_dir",
 }
 _OTHERS_THAT_EDIT = {
-    "lsp": "safe_delete_symbol move_namespace add_import remove_import implement_methods extract_method",
+    "lsp": "safe_delete_symbol change_signature move_namespace add_import remove_import implement_methods extract_method",
     "symfony": "rename",
     "edit": "insert_after_symbol insert_before_symbol replace_content replace_in_files undo transaction",
     "fs": "create_text_file move_file delete_file",

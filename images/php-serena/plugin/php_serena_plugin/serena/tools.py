@@ -21,7 +21,7 @@ _READING = ["supertypes", "subtypes", "callers", "callees", "diagnostics"]
 # These two have always been there to preview in a read-only session.
 _PREVIEWING = ["rename_symbol", "safe_delete_symbol"]
 _EDITING: dict[type[FacadeApi], list[str]] = {
-    Lsp: ["move_namespace", "add_import", "remove_import", "implement_methods", "extract_method"],
+    Lsp: ["move_namespace", "change_signature", "add_import", "remove_import", "implement_methods", "extract_method"],
     Edit: ["rename_uncertain", "undo"],
     Fs: ["move_file", "delete_file"],
     SymfonyApi: ["rename"],
@@ -99,7 +99,7 @@ def _signature(method: Callable[..., Any]) -> inspect.Signature:
     receiver, *parameters = inspect.signature(method).parameters.values()
     named = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
     for position, parameter in enumerate(named):
-        if parameter.name in ("new_name", "body"):
+        if parameter.name in ("new_name", "body", "parameters"):
             named[position] = parameter.replace(default=parameter.empty, annotation=str)
     return inspect.Signature([receiver, *named], return_annotation=str)
 

@@ -17,4 +17,6 @@ mod reading;
 mod relations;
 mod rewrites;
 mod selecting;
+mod signatures;
 mod types;
+mod variables;

@@ -123,7 +123,12 @@ impl Project {
     /// A rename changes exactly what is marked, and is uncertain of exactly what is marked.
     #[track_caller]
     pub fn check(&mut self) {
-        let (renamed, change) = self.renamed("Fresh");
+        self.check_rename_of(self.selector());
+    }
+
+    #[track_caller]
+    pub fn check_rename_of(&mut self, symbol: Selector) {
+        let (renamed, change) = self.changed(Request::Rename { symbol, new_name: "Fresh".to_owned() }).unwrap();
         let doubted = change.uncertain.iter().map(|uncertain| {
             let place = &uncertain.range;
             (place.clone(), format!("‹{}›", &self.texts[&place.file][place.start as usize..place.end as usize]))

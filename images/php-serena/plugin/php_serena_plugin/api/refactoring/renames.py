@@ -1,4 +1,4 @@
-"""Every rename and move: it is applied whole, or it waits for a decision on its uncertain places."""
+"""Every rename, move and change of a signature: it is applied whole, or it waits for a decision on its uncertain places."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -36,6 +36,11 @@ class Renames:
 
     def namespace(self, old: str, new: str, preview: bool, take: object) -> Outcome:
         return self._begin(partial(self._plan_namespace, old, new), preview, take)
+
+    def signature(
+        self, name_path: str, path: str, parameters: str, values: dict[str, str], preview: bool, take: object
+    ) -> Outcome:
+        return self._begin(partial(self._plan_signature, name_path, path, parameters, values), preview, take)
 
     def in_symfony(self, kind: str, old: str, new: str, within: str | None, preview: bool, take: object) -> Outcome:
         return self._begin(partial(self._plan_in_symfony, kind, old, new, within), preview, take)
@@ -85,6 +90,23 @@ class Renames:
             old_name=old,
             title=f"move of `{old}` to `{new}`",
             success=f"Moved `{old}` to `{new}`.",
+        )
+
+    def _plan_signature(self, name_path: str, path: str, parameters: str, values: dict[str, str]) -> _Rename:
+        session = self._session
+        plan = session.editor.plan()
+        request = partial(session.analyser.change_signature, parameters=parameters, values=values)
+        found = symbols.ask_to_edit(session, request, name_path, path)
+        if isinstance(found, LanguageServerSymbol):
+            raise refusal(f"`{name_path}` is no PHP method or function")
+        file, own_path = found["symbol"]["file"], found["symbol"]["name_path"]
+        return _Rename(
+            plan,
+            change_of(plan, found),
+            subject=(file, own_path, "signature"),
+            old_name=symbols.own_name(own_path),
+            title=f"change of the signature of `{name_path}`",
+            success=f"Changed the signature of `{name_path}`.",
         )
 
     def _plan_in_symfony(self, kind: str, old: str, new: str, within: str | None) -> _Rename:
