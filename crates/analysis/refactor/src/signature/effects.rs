@@ -23,7 +23,7 @@ const PURE_FUNCTIONS: [&str; 34] = [
 
 #[derive(Default)]
 pub struct Effects<'a> {
-    pub changes_state: bool,
+    changes_state: bool,
     reads_state: bool,
     reads: Vec<&'a str>,
     /// A call can take a variable by reference, so an argument that changes state may assign each that it has.
@@ -31,10 +31,6 @@ pub struct Effects<'a> {
 }
 
 impl Effects<'_> {
-    pub fn unknown() -> Self {
-        Self { changes_state: true, ..Self::default() }
-    }
-
     pub fn has_any(&self) -> bool {
         self.changes_state || !self.assigns.is_empty()
     }

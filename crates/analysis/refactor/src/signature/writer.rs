@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use php::{ClassRef, Model};
 use php_ast::Span;
-use php_rs_parser::diagnostics::Severity;
 use source::{File, Likelihood, Refusable};
 
 use super::list::{Item, List};
@@ -86,8 +85,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// PHP takes no call in an attribute, and no parameter after an override's variadic one.
     fn check_syntax(&self) -> Refusable<()> {
         let complaints = |text: &str| -> Vec<String> {
-            let errors = php_rs_parser::parse(text).errors;
-            errors.iter().filter(|error| error.severity() == Severity::Error).map(ToString::to_string).collect()
+            php_rs_parser::parse(text).errors.iter().map(ToString::to_string).collect()
         };
         let after = complaints(&self.edited(Span::new(0, self.file.text().len() as u32)));
         let before = if after.is_empty() { Vec::new() } else { complaints(self.file.text()) };

@@ -12,6 +12,7 @@ interface UnitEnum { static function cases(): array; }
 interface BackedEnum extends UnitEnum { static function from($value): static; }
 class stdClass {} class Override {} class Closure {} class ReflectionClass {}
 function array_map(?callable $callback, array $array): array {}
+function call_user_func(callable $callback, ...$args) {} function call_user_func_array(callable $callback, array $args) {}
 function strlen(string $string): int {}";
 
 pub struct Project {

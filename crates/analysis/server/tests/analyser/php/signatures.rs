@@ -87,7 +87,7 @@ fn named_omitted_and_nested_arguments_keep_their_meaning() {
         "$c, $b, $a",
         &[],
     );
-    check("function f($a«, $b|, $n», $c = 0) {} f(1«, b: 2|, n: 5»); f(«c: 1, b: 2, a: 3|c: 1, a: 3, n: 5»);", "f", "$a, $n, $c", &[("$n", "5")]);
+    check("function f($a«, $b|, $n», $c = 0) {} f(1«, b: 2|, 5»); f(«c: 1, b: 2, a: 3|c: 1, a: 3, n: 5»);", "f", "$a, $n, $c", &[("$n", "5")]);
     check("function f(«int $a = 1, $b = 2|$b = 7, int $a = 1») {} f(«|2»); f(«5|2, 5»);", "f", "$b = 7, int $a = 1", &[]);
     check("function f(«int $a = 1|int $a, $n») {} f(«|1, 0»);", "f", "int $a, $n", &[("n", "0")]);
     check("function f(«&$a, $b|$b, &$a») {} function g($x) { f(«$x, 1|1, $x»); }", "f", "$b, $a", &[]);
