@@ -20,3 +20,6 @@ mod selecting;
 mod signatures;
 mod types;
 mod variables;
+mod test_code;
+mod types;
+mod untyped;
