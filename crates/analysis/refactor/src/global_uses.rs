@@ -264,25 +264,25 @@ impl<'a> Search<'_, 'a> {
 
 /// Those that a call is known to reach.
 pub fn signatures<'a>(model: &Model<'a>, file: &'a File, callee: Callee) -> Vec<&'a Signature> {
-        match callee {
-            Callee::Unknown => Vec::new(),
-            Callee::Function(name) => {
-                model.meant_by(file, name).into_iter().map(|function| &function.get().signature).collect()
-            }
-            Callee::Method(call) => {
-                let call = &file.php().accesses[call];
-                let name = file.member_name(call);
-                let mut signatures = Vec::new();
-                for receiver in model.receivers(file, call.receiver) {
-                    if let Value::Object { classes, .. } = receiver {
-                        let reached = model.reached(file, call, name, &classes);
-                        signatures.extend(reached.iter().map(|declarations| &declarations[0].get().signature));
-                    }
+    match callee {
+        Callee::Unknown => Vec::new(),
+        Callee::Function(name) => {
+            model.meant_by(file, name).into_iter().map(|function| &function.get().signature).collect()
+        }
+        Callee::Method(call) => {
+            let call = &file.php().accesses[call];
+            let name = file.member_name(call);
+            let mut signatures = Vec::new();
+            for receiver in model.receivers(file, call.receiver) {
+                if let Value::Object { classes, .. } = receiver {
+                    let reached = model.reached(file, call, name, &classes);
+                    signatures.extend(reached.iter().map(|declarations| &declarations[0].get().signature));
                 }
-                signatures
             }
+            signatures
         }
     }
+}
 
 /// A word in a string, with the namespace in front of it.
 struct Mention<'t> {

@@ -7,7 +7,7 @@
 
 mod bare_words;
 mod calls;
-mod conventions;
+pub mod conventions;
 mod extract;
 mod family;
 mod faults;

@@ -66,8 +66,11 @@ pub fn rearrange<'s>(
     let keeps = |position| slots.iter().any(|slot| slot.old_position() == Some(position));
     let rest_slot = slots.iter().position(|slot| slot.old_position() == Some(rest));
     if spread.is_some() && rest < old.len() && !old[rest].is_variadic {
-        let (moved, after) = slots[rest_slot.ok_or(Obstacle::Spread)?..].split_at_checked(old.len() - rest).ok_or(Obstacle::Spread)?;
-        if !moved.iter().zip(rest..).all(|(slot, at)| slot.stays_at(at)) || after.iter().any(|slot| slot.added().is_none() || passes(slot)) {
+        let (moved, after) =
+            slots[rest_slot.ok_or(Obstacle::Spread)?..].split_at_checked(old.len() - rest).ok_or(Obstacle::Spread)?;
+        if !moved.iter().zip(rest..).all(|(slot, at)| slot.stays_at(at))
+            || after.iter().any(|slot| slot.added().is_none() || passes(slot))
+        {
             return Err(Obstacle::Spread);
         }
     }
@@ -92,7 +95,8 @@ pub fn rearrange<'s>(
                 list.pass(Source::Value(slot), Some(slot.name.as_str()).filter(|_| !slot.is_variadic))?;
             }
             SlotOrigin::Added(added) => {
-                list.gaps.push(added.default.as_ref().filter(|default| default.private_to.is_none() && !slot.is_reference));
+                list.gaps
+                    .push(added.default.as_ref().filter(|default| default.private_to.is_none() && !slot.is_reference));
             }
         }
     }

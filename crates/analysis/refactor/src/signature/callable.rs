@@ -245,7 +245,8 @@ impl<'a> Finder<'_, 'a> {
     }
 
     fn reached(&self, file: &'a File, access: &Access) -> Option<Target<'a>> {
-        let on_receiver = |receiver: &Value<'a>| self.model.reached(file, access, file.member_name(access), receiver.classes());
+        let on_receiver =
+            |receiver: &Value<'a>| self.model.reached(file, access, file.member_name(access), receiver.classes());
         let reached = self.model.receivers(file, access.receiver).iter().flat_map(on_receiver).collect::<Vec<_>>();
         reached.into_iter().flatten().find(|member| self.callable.has(*member) && has_list(member)).map(Target::Member)
     }
@@ -279,7 +280,9 @@ impl<'a> Finder<'_, 'a> {
                 let is_only_ours = constructors.iter().all(|one| one.is_some_and(|known| self.callable.has(known)));
                 let names_arguments = || {
                     let tree = self.trees.of(file);
-                    tree.calls.get(&new.name.end).is_some_and(|call| call.arguments.iter().any(|one| one.name.is_some()))
+                    tree.calls
+                        .get(&new.name.end)
+                        .is_some_and(|call| call.arguments.iter().any(|one| one.name.is_some()))
                 };
                 if ours.is_some() {
                     self.add_site(file, new.name, ours, (!is_only_ours).then_some(WHICH_CONSTRUCTOR));
@@ -315,13 +318,19 @@ impl<'a> Finder<'_, 'a> {
                 let values = self.model.type_of(file, callee.type_id);
                 let invoked = |value: &Value<'a>| {
                     let Value::Object { classes, .. } = value else { return None };
-                    let mut methods = classes.iter().flat_map(|class| self.model.lookup(*class, MemberKind::Method, INVOKE));
+                    let mut methods =
+                        classes.iter().flat_map(|class| self.model.lookup(*class, MemberKind::Method, INVOKE));
                     methods.find(|method| self.callable.has(*method))
                 };
                 let objects = || values.iter().filter(|value| **value != Value::Scalar);
                 if let Some(ours) = objects().find_map(invoked) {
                     let is_only_ours = objects().all(|value| invoked(value).is_some());
-                    self.add_site(file, callee.span, Some(ours), (!is_only_ours).then_some("it can call another object"));
+                    self.add_site(
+                        file,
+                        callee.span,
+                        Some(ours),
+                        (!is_only_ours).then_some("it can call another object"),
+                    );
                 }
             }
         }
@@ -331,7 +340,8 @@ impl<'a> Finder<'_, 'a> {
 /// `ring as chime` stands in a class, and outside its methods.
 fn is_in_trait_rule<'a>(file: &'a File, trees: &Trees<'a>, access: &Access) -> bool {
     let Some(class) = access.inside.map(|class| &file.php().classes[class]) else { return false };
-    let is_in_member = class.members.iter().any(|member| member.form != MemberForm::TraitAlias && member.declaration.has(access.name));
+    let is_in_member =
+        class.members.iter().any(|member| member.form != MemberForm::TraitAlias && member.declaration.has(access.name));
     access.form == AccessForm::Code && !is_in_member && !trees.of(file).calls.contains_key(&access.name.end)
 }
 

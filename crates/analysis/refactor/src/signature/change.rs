@@ -44,11 +44,17 @@ struct Places<'p, 'a> {
 }
 
 impl<'p, 'a> Plan<'p, 'a> {
-    pub fn of(model: &'p Model<'a>, asked: Target<'a>, list: &str, values: &BTreeMap<String, String>) -> Refusable<Self> {
+    pub fn of(
+        model: &'p Model<'a>,
+        asked: Target<'a>,
+        list: &str,
+        values: &BTreeMap<String, String>,
+    ) -> Refusable<Self> {
         let (callable, trees) = (Callable::of(model, asked)?, Trees::default());
         let tree = trees.of(asked.file());
         let function = tree.function_named(asked.declaration().name);
-        let function = &tree.functions[function.ok_or_else(|| format!("`{}` has no list of parameters", asked.full_name()))?];
+        let function =
+            &tree.functions[function.ok_or_else(|| format!("`{}` has no list of parameters", asked.full_name()))?];
         let slots = slots::read(model, asked, function, list, values)?;
         let old = (0..function.parameters.len()).map(|position| old_parameter(&callable, &trees, position)).collect();
         let plan = Self { model, trees, callable, old, slots };
@@ -88,11 +94,14 @@ impl<'p, 'a> Plan<'p, 'a> {
         }
         for foreign in callable.declarations().filter(|declaration| declaration.file().origin != Origin::Project) {
             let parameters = &signature_of(foreign).parameters;
-            let loses_default = parameters.iter().zip(&self.slots).any(|(own, slot)| own.default.is_some() && !slot.is_optional);
+            let loses_default =
+                parameters.iter().zip(&self.slots).any(|(own, slot)| own.default.is_some() && !slot.is_optional);
             if !self.only_extends(parameters.len()) || loses_default {
                 let owner = if foreign.file().origin == Origin::Php { "PHP" } else { "a dependency" };
                 let required = foreign.full_name();
-                return Err(format!("`{required}` of {owner} prescribes the parameters; `{name}` can only gain optional ones at the end"));
+                return Err(format!(
+                    "`{required}` of {owner} prescribes the parameters; `{name}` can only gain optional ones at the end"
+                ));
             }
         }
         let is_all_own = |family: &&Family<'a>| family.members.iter().all(|member| member.class.is_own());
@@ -155,7 +164,9 @@ impl<'p, 'a> Plan<'p, 'a> {
         }
         let position_of = |name: &str| {
             let mut declarations = site.reached.into_iter().chain(self.callable.declarations());
-            declarations.find_map(|declaration| position_in(declaration, name)).filter(|at| self.old.get(*at).is_some_and(|old| !old.is_variadic))
+            declarations
+                .find_map(|declaration| position_in(declaration, name))
+                .filter(|at| self.old.get(*at).is_some_and(|old| !old.is_variadic))
         };
         let given = arguments.iter().map(|argument| match argument.name {
             Some(name) => Given::Named(position_of(file.slice(name))),
@@ -187,7 +198,9 @@ impl<'p, 'a> Plan<'p, 'a> {
             let snippet = match one.source {
                 Source::Given(_) => None,
                 Source::Default(default) => Some(default.clone()),
-                Source::Value(slot) if forwards && !slot.is_variadic => Some(Snippet::of_literal(&format!("${}", slot.name))),
+                Source::Value(slot) if forwards && !slot.is_variadic => {
+                    Some(Snippet::of_literal(&format!("${}", slot.name)))
+                }
                 Source::Value(slot) => match slot.added().and_then(|added| added.value.clone()) {
                     Some(value) => Some(value),
                     None if site.doubt.is_some() => return leave(""),
@@ -197,7 +210,9 @@ impl<'p, 'a> Plan<'p, 'a> {
             unseen = unseen.or(snippet.as_ref().and_then(|snippet| self.why_unseen(snippet, site)));
             let mut item = match (snippet, one.given()) {
                 // A place that is left must not gain an import.
-                (Some(snippet), _) if site.doubt.is_some() => Item::new(snippet.code(None, |class| format!("\\{class}"))),
+                (Some(snippet), _) if site.doubt.is_some() => {
+                    Item::new(snippet.code(None, |class| format!("\\{class}")))
+                }
                 (Some(snippet), _) => Item::new(writer.spell(&snippet, site.name)),
                 (None, given) => list.items[skipped + given.unwrap_or_default()].clone(),
             };
@@ -212,7 +227,10 @@ impl<'p, 'a> Plan<'p, 'a> {
         }
         writer.replace(&list, &items);
         if passed.iter().any(|one| one.name.is_some()) && arguments.iter().all(|argument| argument.name.is_none()) {
-            report.change.notes.push("A call that skips a parameter now names its arguments, which needs PHP 8.".to_owned());
+            report
+                .change
+                .notes
+                .push("A call that skips a parameter now names its arguments, which needs PHP 8.".to_owned());
         }
         let spans: Vec<Span> = arguments.iter().map(|argument| argument.span).collect();
         let is_dropped = |at: &usize| passed.iter().all(|one| one.given() != Some(*at));
@@ -231,7 +249,9 @@ impl<'p, 'a> Plan<'p, 'a> {
         let has_them = |declaration: Target<'a>| {
             !self.takes_a_list(declaration) && self.slots_of(declaration).is_ok_and(|own| own.len() == self.slots.len())
         };
-        let is_around = |declaration: &Target<'a>| declaration.file().path == site.file.path && declaration.declaration().name == around;
+        let is_around = |declaration: &Target<'a>| {
+            declaration.file().path == site.file.path && declaration.declaration().name == around
+        };
         let is_hidden = |slot: &Slot| {
             let parameters = &tree.functions[site.call.function].parameters;
             slot.added().is_some() && parameters.iter().any(|parameter| site.file.slice(parameter.name) == slot.name)
@@ -255,7 +275,11 @@ impl<'p, 'a> Plan<'p, 'a> {
         let tree = self.trees.of(site.file);
         let function = site.call.function;
         let is_defined = |name: &str| {
-            let is_earlier = |function| Local::of(site.file, &tree, function, name).places().any(|variable| variable.name.start < site.call.span.end);
+            let is_earlier = |function| {
+                Local::of(site.file, &tree, function, name)
+                    .places()
+                    .any(|variable| variable.name.start < site.call.span.end)
+            };
             match name {
                 "this" => tree.functions[function].has_this,
                 _ => is_predefined(name) || is_earlier(function) || is_earlier(tree.outside_arrows(function)),
@@ -292,25 +316,35 @@ impl<'p, 'a> Plan<'p, 'a> {
         let mut doubt = |declaration: Target<'a>, reason: &str| {
             report.doubt(declaration.file(), declaration.declaration().name, Likelihood::String, reason, None);
         };
-        for documented in callable.members().filter(|member| member.get().form == MemberForm::Virtual && member.class.is_own()) {
+        for documented in
+            callable.members().filter(|member| member.get().form == MemberForm::Virtual && member.class.is_own())
+        {
             doubt(Target::Member(documented), "a docblock declares its parameters too");
         }
         let missing = callable.families.iter().find_map(|family| missing_supertype(self.model, family));
-        if let Some((member, missing)) = missing.filter(|_| !callable.is_constructor() && !self.only_extends(self.old.len())) {
+        if let Some((member, missing)) =
+            missing.filter(|_| !callable.is_constructor() && !self.only_extends(self.old.len()))
+        {
             doubt(Target::Member(member), &format!("`{missing}` is not installed, and may prescribe the parameters"));
         }
         if self.keeps_positions() {
             return;
         }
         let is_test = |class: ClassRef<'a>| crate::is_test_case(self.model, class);
-        let gets_data = asked.declaration().marks().next().is_some() || callable.families.iter().any(|family| family.name.starts_with("test"));
+        let gets_data = asked.declaration().marks().next().is_some()
+            || callable.families.iter().any(|family| family.name.starts_with("test"));
         if gets_data && callable.holders().any(is_test) {
             doubt(asked, "PHPUnit gives it its arguments");
         }
         for escape in uses.escapes {
             match escape.to_uncertain() {
                 Some(place) => report.change.doubt(place.likelihood, place.range, &place.reason, None),
-                None => report.change.doubt(Likelihood::Receiver, escape.range, "it is called from elsewhere, as a callable", None),
+                None => report.change.doubt(
+                    Likelihood::Receiver,
+                    escape.range,
+                    "it is called from elsewhere, as a callable",
+                    None,
+                ),
             }
         }
         if callable.is_constructor() {
@@ -331,9 +365,14 @@ impl<'p, 'a> Plan<'p, 'a> {
             for literal in file.php().literals.iter().filter(|_| file.has_any(&[Word::of("new")])) {
                 let text = file.slice(literal.span);
                 let makes_it = |(start, word): (usize, &str)| {
-                    let class = text[start + word.len()..].strip_prefix(' ').map(|rest| rest.split('(').next().unwrap_or_default());
-                    let is_computed = |class: &str| word == "NEW" && (class.trim().is_empty() || class.starts_with('%'));
-                    word.eq_ignore_ascii_case("new") && class.is_some_and(|class| is_computed(class) || (!class.contains(' ') && is_mentioned(class)))
+                    let class = text[start + word.len()..]
+                        .strip_prefix(' ')
+                        .map(|rest| rest.split('(').next().unwrap_or_default());
+                    let is_computed =
+                        |class: &str| word == "NEW" && (class.trim().is_empty() || class.starts_with('%'));
+                    word.eq_ignore_ascii_case("new")
+                        && class
+                            .is_some_and(|class| is_computed(class) || (!class.contains(' ') && is_mentioned(class)))
                 };
                 if words_in(text).any(makes_it) {
                     change.doubt(Likelihood::String, file.place(literal.span), reason, None);
@@ -355,5 +394,10 @@ fn old_parameter<'a>(callable: &Callable<'a>, trees: &Trees<'a>, position: usize
     };
     let default = default_of(callable.asked).flatten();
     let is_shared = callable.own_declarations().filter_map(default_of).all(|other| other == default);
-    Old { name, default: default.filter(|_| is_shared).map(Snippet::of_literal), is_optional, is_variadic: asked.is_variadic }
+    Old {
+        name,
+        default: default.filter(|_| is_shared).map(Snippet::of_literal),
+        is_optional,
+        is_variadic: asked.is_variadic,
+    }
 }

@@ -45,7 +45,8 @@ impl<'a> Plan<'_, 'a> {
         writer: &mut Writer<'_, 'a>,
         report: &mut Report,
     ) -> Refusable<()> {
-        let (file, tree, name) = (declaration.file(), self.trees.of(declaration.file()), declaration.declaration().name);
+        let (file, tree, name) =
+            (declaration.file(), self.trees.of(declaration.file()), declaration.declaration().name);
         if self.takes_a_list(declaration) {
             if !self.keeps_positions() {
                 report.doubt(file, name, Likelihood::Receiver, "it takes its arguments as a list", None);
@@ -56,7 +57,8 @@ impl<'a> Plan<'_, 'a> {
         let index = tree.function_named(name).ok_or_else(not_understood)?;
         let function = &tree.functions[index];
         let parameters = &function.parameters;
-        let list = writer.list(name.end, parameters.iter().map(|parameter| parameter.span)).ok_or_else(not_understood)?;
+        let list =
+            writer.list(name.end, parameters.iter().map(|parameter| parameter.span)).ok_or_else(not_understood)?;
 
         let slots = self.slots_of(declaration)?;
         let mut items = Vec::new();
@@ -71,7 +73,11 @@ impl<'a> Plan<'_, 'a> {
                 SlotOrigin::Added(added) => {
                     self.check_added(declaration, slot, &Local::of(file, &tree, index, &slot.name), report)?;
                     if added.declaration.private_to.as_ref().is_some_and(|path| *path != file.path) {
-                        return Err(format!("`{}` cannot see the default of `${}`", declaration.full_name(), slot.name));
+                        return Err(format!(
+                            "`{}` cannot see the default of `${}`",
+                            declaration.full_name(),
+                            slot.name
+                        ));
                     }
                     items.push(Item::new(writer.spell(&added.declaration, name)));
                     let hint = added.hint.as_ref().map_or("mixed".to_owned(), |hint| writer.spell(hint, name));
@@ -99,7 +105,13 @@ impl<'a> Plan<'_, 'a> {
     }
 
     /// A body may already read the parameter that it is about to get.
-    fn check_added(&self, declaration: Target<'a>, slot: &Slot, local: &Local<'_>, report: &mut Report) -> Refusable<()> {
+    fn check_added(
+        &self,
+        declaration: Target<'a>,
+        slot: &Slot,
+        local: &Local<'_>,
+        report: &mut Report,
+    ) -> Refusable<()> {
         let (owner, name) = (declaration.full_name(), &slot.name);
         let is_defined = |role| matches!(role, Role::Assigned | Role::Parameter | Role::Global);
         if let Some(variable) = local.places().find(|variable| is_defined(variable.role)) {
@@ -113,7 +125,8 @@ impl<'a> Plan<'_, 'a> {
             _ if !slot.added().is_some_and(|added| added.is_promoted) => Ok(()),
             Target::Member(constructor) if self.callable.is_constructor() => {
                 let mut classes = self.model.with_subtypes(constructor.class).into_iter();
-                let taken = classes.find_map(|class| self.model.lookup(class, MemberKind::Property, name).first().copied());
+                let taken =
+                    classes.find_map(|class| self.model.lookup(class, MemberKind::Property, name).first().copied());
                 taken.map_or(Ok(()), |taken| Err(format!("the name is taken by `{}`", taken.full_name())))
             }
             _ => Err(format!("`{owner}` is no constructor, and so cannot promote `${name}`")),
@@ -176,7 +189,8 @@ fn with_default(item: &Item, parameter: &Parameter, change: &DefaultChange, writ
         DefaultChange::New(default) => format!(" = {}", writer.spell(default, parameter.name)),
     };
     let after_name = writer.edited(Span::new(parameter.name.end, parameter.span.end));
-    let hooks = parameter.default.map_or(after_name.clone(), |old| writer.edited(Span::new(old.end, parameter.span.end)));
+    let hooks =
+        parameter.default.map_or(after_name.clone(), |old| writer.edited(Span::new(old.end, parameter.span.end)));
     let hooks = if skip_trivia(&hooks).is_empty() { "" } else { &hooks };
     let mut item = item.clone();
     item.code.truncate(item.code.len() - after_name.len());

@@ -15,10 +15,40 @@ use crate::symbol::Target;
 const MOST_DEPTH: usize = 3;
 /// The commonest of PHP's own functions that only compute.
 const PURE_FUNCTIONS: [&str; 34] = [
-    "abs", "array_key_exists", "array_keys", "array_merge", "array_slice", "array_values", "basename", "ceil", "count",
-    "dirname", "explode", "floor", "get_class", "implode", "in_array", "intdiv", "intval", "is_array", "is_int",
-    "is_string", "lcfirst", "max", "mb_strlen", "min", "round", "sprintf", "str_repeat", "str_replace", "strlen",
-    "strtolower", "strtoupper", "substr", "trim", "ucfirst",
+    "abs",
+    "array_key_exists",
+    "array_keys",
+    "array_merge",
+    "array_slice",
+    "array_values",
+    "basename",
+    "ceil",
+    "count",
+    "dirname",
+    "explode",
+    "floor",
+    "get_class",
+    "implode",
+    "in_array",
+    "intdiv",
+    "intval",
+    "is_array",
+    "is_int",
+    "is_string",
+    "lcfirst",
+    "max",
+    "mb_strlen",
+    "min",
+    "round",
+    "sprintf",
+    "str_repeat",
+    "str_replace",
+    "strlen",
+    "strtolower",
+    "strtoupper",
+    "substr",
+    "trim",
+    "ucfirst",
 ];
 
 #[derive(Default)]
@@ -72,7 +102,8 @@ impl<'a> Evaluation<'_, 'a> {
             }
         }
         // An arrow function copies its variables when it is made.
-        let arrows = tree.functions.iter().filter(|inner| inner.kind == FunctionKind::Arrow && contains(code, inner.span));
+        let arrows =
+            tree.functions.iter().filter(|inner| inner.kind == FunctionKind::Arrow && contains(code, inner.span));
         effects.reads.extend(arrows.flat_map(|arrow| &arrow.variables).map(|variable| file.slice(variable.name)));
         if effects.changes_state {
             effects.assigns.extend(&effects.reads);
@@ -102,7 +133,8 @@ impl<'a> Evaluation<'_, 'a> {
             let Some(&nearest) = reached.first().and_then(|declarations| declarations.first()) else {
                 return is_new && classes.iter().all(|class| model.lineage(*class).has_all_code());
             };
-            let members = if is_new || !nearest.class.is_own() { vec![nearest] } else { Family::of(model, nearest).members };
+            let members =
+                if is_new || !nearest.class.is_own() { vec![nearest] } else { Family::of(model, nearest).members };
             let bodies: Vec<_> = members.into_iter().filter(|one| one.get().form != MemberForm::Abstract).collect();
             !bodies.is_empty() && bodies.into_iter().all(|body| self.is_pure(Target::Member(body), is_new, depth))
         };

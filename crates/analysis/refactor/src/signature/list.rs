@@ -95,7 +95,13 @@ impl List {
         for (position, item) in items.iter().enumerate() {
             text += &self.after_remark(remark, self.gap(position));
             let has_comma = position + 1 < items.len() || self.has_last_comma;
-            text.extend([item.before.as_str(), &item.code, &item.after, if has_comma { "," } else { "" }, &item.remark]);
+            text.extend([
+                item.before.as_str(),
+                &item.code,
+                &item.after,
+                if has_comma { "," } else { "" },
+                &item.remark,
+            ]);
             remark = &item.remark;
         }
         text + &self.after_remark(remark, &self.closing) + ")"

@@ -20,20 +20,23 @@ mod writer;
 
 use std::collections::BTreeMap;
 
-use php::Model;
+use php::{ClassRef, MemberRef, Model};
 pub(crate) use rename::promoted as rename_promoted;
 use source::{Change, Likelihood, RangeSet, Refusable};
 use symfony::Models;
+use symfony::rename::{ChangedSignature, NewParameter};
 use syntax::php::NameKind;
 
 use self::callable::{Callable, is_function, position_in};
 use self::change::Plan;
 use self::declarations::promoted_by;
 use self::rename::Renaming;
-use crate::rename::{Callee, Rename};
+use self::slots::{Slot, SlotOrigin};
+use self::snippet::Snippet;
 use crate::reference::Report;
+use crate::rename::{Callee, Rename};
 use crate::symbol::{Selector, Symbol, Target};
-use crate::{conventions, location, mentions};
+use crate::{conventions, foreign_attribute, location, mentions};
 
 /// What `Bell::ring/$times` or `slug::$text` means.
 pub(crate) enum Variable<'a, 'n> {
@@ -65,7 +68,10 @@ impl<'a, 'n> Variable<'a, 'n> {
             return Ok(None);
         }
         let places: Vec<String> = declarations.iter().map(|(file, name)| format!("`{name}` in `{file}`")).collect();
-        Err(format!("`{owner}` can be {}; name the method that has the variable, and its `relative_path`", places.join(" or ")))
+        Err(format!(
+            "`{owner}` can be {}; name the method that has the variable, and its `relative_path`",
+            places.join(" or ")
+        ))
     }
 }
 
@@ -87,7 +93,12 @@ pub(crate) fn rename_variable<'a>(
     if position_in(owner, old).is_some() {
         let renamed = renaming.parameter(&callable, &mut report)?;
         report.references.extend(mentions::unlisted_folders(model.files));
-        report.change.merge(follow_rename(model, symfony, &renamed, old, new)?);
+        let has_attribute = |one: &Target<'a>| foreign_attribute(model, one.declaration()).is_some();
+        if renamed.iter().any(has_attribute) && !is_linked(model, symfony, &callable) {
+            renamed.iter().for_each(|declaration| renaming.doubt_in_attributes(*declaration, &mut report));
+        }
+        let all: Vec<_> = methods(renamed).map(|method| ChangedSignature::renaming(method, old, new)).collect();
+        report.change.merge(conventions::follow_signatures(model, symfony, &all)?);
         callee = Some(Callee { name: owner.name_range(), argument: Some(old.to_owned()) });
     } else {
         renaming.local(owner, &mut report)?;
@@ -111,11 +122,21 @@ pub fn change<'a>(
     };
     let plan = Plan::of(model, asked, parameters, values)?;
     let mut change = plan.report()?.into_change();
-    change.merge(follow_change(model, symfony, &plan)?);
+    let changed = plan.callable.own_declarations().filter(|declaration| !plan.takes_a_list(*declaration));
+    let all = methods(changed).map(|method| changed_signature(&plan, method)).collect::<Refusable<Vec<_>>>()?;
+    change.merge(conventions::follow_signatures(model, symfony, &all)?);
+    if !plan.keeps_positions() {
+        doubt_implicit_calls(symfony, &plan, &mut change);
+    }
     doubt_other_languages(symfony, &plan, &mut change);
     let callee = Callee { name: asked.name_range(), argument: None };
-    let concerns_callers = !plan.keeps_positions() || plan.slots.len() < plan.old.len() || !plan.callable.is_constructor();
-    Ok(Some(Rename { symbol: asked.declared(), change: change.normalised(), callee: concerns_callers.then_some(callee) }))
+    let concerns_callers =
+        !plan.keeps_positions() || plan.slots.len() < plan.old.len() || !plan.callable.is_constructor();
+    Ok(Some(Rename {
+        symbol: asked.declared(),
+        change: change.normalised(),
+        callee: concerns_callers.then_some(callee),
+    }))
 }
 
 fn or_its_constructor(target: Target<'_>) -> Refusable<Target<'_>> {
@@ -142,8 +163,10 @@ fn doubt_other_languages<'a>(symfony: &mut Models<'a>, plan: &Plan<'_, 'a>, chan
         let by_convention = conventions::references(symfony, &symbol).into_iter();
         references.extend(by_convention.filter(|reference| !whole.contains(&reference.range)));
         references.extend(mentions::find(model.files, &symbol, None));
-        let attribute = crate::foreign_attribute(model, &property.get().declaration);
-        if let Some(attribute) = attribute.filter(|_| property.is_public() || !symfony::is_service(symfony, property.class.name())) {
+        let attribute = foreign_attribute(model, &property.get().declaration);
+        if let Some(attribute) =
+            attribute.filter(|_| property.is_public() || !symfony::is_service(symfony, property.class.name()))
+        {
             let reason = format!("whatever reads the attribute `{attribute}` of `${}` may use it", property.name());
             change.doubt(Likelihood::Convention, asked.name_range(), &reason, None);
         }
@@ -151,10 +174,57 @@ fn doubt_other_languages<'a>(symfony: &mut Models<'a>, plan: &Plan<'_, 'a>, chan
     change.uncertain.extend(references.iter().filter_map(|reference| reference.to_uncertain()));
 }
 
-fn follow_rename<'a>(_: &Model<'a>, _: &mut Models<'a>, _: &[Target<'a>], _: &str, _: &str) -> Refusable<Change> {
-    Ok(Change::default())
+fn methods<'a>(declarations: impl IntoIterator<Item = Target<'a>>) -> impl Iterator<Item = MemberRef<'a>> {
+    declarations.into_iter().filter_map(|declaration| match declaration {
+        Target::Member(method) => Some(method),
+        Target::Global(_) => None,
+    })
 }
 
-fn follow_change<'a>(_: &Model<'a>, _: &mut Models<'a>, _: &Plan<'_, 'a>) -> Refusable<Change> {
-    Ok(Change::default())
+/// What a method's parameters become, as the conventions need to know it.
+fn changed_signature<'a>(plan: &Plan<'_, 'a>, method: MemberRef<'a>) -> Refusable<ChangedSignature> {
+    let own = method.parameters();
+    let kept = |position: usize| NewParameter::Kept { position, name: own[position].name.clone() };
+    let new = |slot: &Slot| match &slot.origin {
+        SlotOrigin::Kept { position, .. } => kept(*position),
+        SlotOrigin::Added(added) => NewParameter::Added {
+            name: slot.name.clone(),
+            class: added.hint.as_ref().and_then(Snippet::first_class),
+            is_optional: slot.is_optional || slot.is_variadic,
+        },
+    };
+    let parameters =
+        plan.slots_of(Target::Member(method))?.iter().map(new).chain((plan.old.len()..own.len()).map(kept));
+    Ok(ChangedSignature { parameters: parameters.collect(), ..ChangedSignature::renaming(method, "", "") })
+}
+
+/// Whether Symfony is known to call it.
+fn is_linked<'a>(model: &Model<'a>, symfony: &mut Models<'a>, callable: &Callable<'a>) -> bool {
+    let is_service = |class: ClassRef<'a>| symfony::is_service(symfony, class.name());
+    (callable.is_constructor() && callable.holders().any(is_service))
+        || callable.symbols(model).iter().any(|symbol| !symfony::links(symfony, &symbol.family, false).is_empty())
+}
+
+/// Reports the declarations that something calls with no word of their names.
+fn doubt_implicit_calls<'a>(symfony: &mut Models<'a>, plan: &Plan<'_, 'a>, change: &mut Change) {
+    let (model, callable) = (plan.model, &plan.callable);
+    let mut doubt = |declaration: Target<'a>, reason: &str| {
+        change.doubt(Likelihood::Convention, declaration.name_range(), reason, None);
+    };
+    if is_linked(model, symfony, callable) {
+        let was_optional =
+            |slot: &Slot| slot.old_position().is_some_and(|at| plan.old[at].is_optional) && slot.changes_default();
+        if plan.slots.iter().any(was_optional) {
+            doubt(callable.asked, "Symfony may rely on the old default");
+        }
+        return;
+    }
+    if callable.is_invoke() {
+        doubt(callable.asked, "its object can be called wherever a callable can");
+    }
+    for declaration in callable.own_declarations() {
+        if let Some(attribute) = foreign_attribute(model, declaration.declaration()) {
+            doubt(declaration, &format!("whatever reads its attribute `{attribute}` may call it"));
+        }
+    }
 }

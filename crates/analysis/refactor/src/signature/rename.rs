@@ -65,7 +65,12 @@ impl<'a> Renaming<'_, 'a> {
         for declaration in &own {
             let (file, tree) = (declaration.file(), self.trees.of(declaration.file()));
             let Some(function) = tree.function_named(declaration.declaration().name) else { continue };
-            Local::of(file, &tree, function, self.old).rename(self.model, &declaration.full_name(), self.new, report)?;
+            Local::of(file, &tree, function, self.old).rename(
+                self.model,
+                &declaration.full_name(),
+                self.new,
+                report,
+            )?;
         }
         let parameter = &signature_of(callable.asked).parameters[position.unwrap_or_default()];
         if parameter.is_variadic {
@@ -138,7 +143,13 @@ impl<'a> Renaming<'_, 'a> {
         Local::of(file, &tree, function, name).places().any(|variable| variable.role == tree::Role::Assigned)
     }
 
-    fn doubt_out_of_sight(&self, callable: &Callable<'a>, uses: &Uses<'a>, is_passed_blindly: bool, report: &mut Report) {
+    fn doubt_out_of_sight(
+        &self,
+        callable: &Callable<'a>,
+        uses: &Uses<'a>,
+        is_passed_blindly: bool,
+        report: &mut Report,
+    ) {
         let files = self.model.files;
         let (holding, class_words) = (files.with_any([Word::of(self.old)]), callable.class_words());
         let is_out_of_sight = is_passed_blindly || callable.is_invoke() || !uses.escapes.is_empty();
@@ -148,8 +159,12 @@ impl<'a> Renaming<'_, 'a> {
         let is_test = callable.holders().any(|class| is_test_case(self.model, class));
         let may_give_keys = |file: &&'a File| {
             // PHPUnit passes the keys of a data provider as names.
-            let provides_data = is_test && callable.asked.file().path == file.path && file.has_any(&[Word::of("dataProvider")]);
-            let may_reach_it = is_out_of_sight || (callable.is_constructor() && file.has_any(&class_words) && file.has_any(&[Word::of("newInstanceArgs")]));
+            let provides_data =
+                is_test && callable.asked.file().path == file.path && file.has_any(&[Word::of("dataProvider")]);
+            let may_reach_it = is_out_of_sight
+                || (callable.is_constructor()
+                    && file.has_any(&class_words)
+                    && file.has_any(&[Word::of("newInstanceArgs")]));
             provides_data || (may_reach_it && passes_arrays(file))
         };
         self.doubt_keys(&holding.iter().copied().filter(may_give_keys).collect::<Vec<_>>(), report);
@@ -165,11 +180,26 @@ impl<'a> Renaming<'_, 'a> {
         }
     }
 
+    pub fn doubt_in_attributes(&self, declaration: Target<'a>, report: &mut Report) {
+        let (file, declaration) = (declaration.file(), declaration.declaration());
+        let in_front = Span::new(declaration.whole.start, declaration.name.start);
+        for literal in file.php().literals.iter().filter(|literal| crate::contains(in_front, literal.span)) {
+            self.doubt_in_text(file, literal, true, false, report);
+        }
+    }
+
     /// A router binds `/{id}` to its callable's `$id`, and an annotation names its constructor's parameters.
-    fn doubt_in_text(&self, file: &File, literal: &Literal, has_callable: bool, has_annotation: bool, report: &mut Report) {
+    fn doubt_in_text(
+        &self,
+        file: &File,
+        literal: &Literal,
+        has_callable: bool,
+        has_annotation: bool,
+        report: &mut Report,
+    ) {
         for word in occurrences(file.slice(literal.span), self.old) {
             let may_name_it = match literal.role {
-                Role::Annotation => has_annotation && word.after().trim_start().starts_with('='),
+                Role::Annotation if has_annotation => word.after().trim_start().starts_with('='),
                 _ => has_callable && word.before().ends_with('{') && word.after().starts_with(['}', '?', ':', '<']),
             };
             if may_name_it {

@@ -58,6 +58,10 @@ impl Slot {
         }
     }
 
+    pub fn changes_default(&self) -> bool {
+        matches!(self.origin, SlotOrigin::Kept { default: DefaultChange::Dropped | DefaultChange::New(_), .. })
+    }
+
     /// Whether it is where it was, as it was.
     pub fn stays_at(&self, at: usize) -> bool {
         matches!(self.origin, SlotOrigin::Kept { position, default: DefaultChange::Same } if position == at)
@@ -75,7 +79,8 @@ pub fn read<'a>(
     let list = list.trim();
     let list = list.strip_prefix('(').and_then(|inside| inside.strip_suffix(')')).unwrap_or(list);
     let invalid = |why: &str| format!("`{list}` is no list of parameters ({why}); write it as in `$old, int $new = 0`");
-    let draft = Draft::of(model, asked, &format!("function __construct({list}\n) {{}}")).map_err(|why| invalid(&why))?;
+    let draft =
+        Draft::of(model, asked, &format!("function __construct({list}\n) {{}}")).map_err(|why| invalid(&why))?;
     let written = &draft.tree.functions[1];
     if written.span.end as usize + 2 != draft.file.text().len() {
         return Err(invalid("it goes on after the list"));
@@ -133,7 +138,13 @@ fn kept(
         DefaultChange::New(_) => true,
     };
     let (is_reference, is_variadic) = (old.is_reference, old.is_variadic);
-    Ok(Slot { name: name.to_owned(), origin: SlotOrigin::Kept { position, default }, is_optional, is_reference, is_variadic })
+    Ok(Slot {
+        name: name.to_owned(),
+        origin: SlotOrigin::Kept { position, default },
+        is_optional,
+        is_reference,
+        is_variadic,
+    })
 }
 
 /// The same for two spellings of a type or a default that differ in white space or in how a name is qualified.

@@ -25,7 +25,10 @@ pub struct Snippet {
 enum Piece {
     Code(String),
     /// With `is_self`, the class itself writes `self`.
-    Class { full_name: String, is_self: bool },
+    Class {
+        full_name: String,
+        is_self: bool,
+    },
 }
 
 /// A small file that holds the caller's text, and the declaration whose imports give its names their meaning.
@@ -86,8 +89,9 @@ impl<'d, 'a> Draft<'d, 'a> {
         let is_imported = self.scope().import(NameKind::Class, syntax::php::first_part(written)).is_some();
         let full_name = match name.kind {
             _ if is_known || (name.kind == NameKind::Class && is_imported) => at_home,
-            NameKind::Constant => full_name_of(model, name.kind, written)
-                .map_err(|_| format!("`{written}` is no constant; a value is PHP code, so a string needs its quotes"))?,
+            NameKind::Constant => full_name_of(model, name.kind, written).map_err(|_| {
+                format!("`{written}` is no constant; a value is PHP code, so a string needs its quotes")
+            })?,
             _ => full_name_of(model, name.kind, written)?,
         };
         Ok(match name.kind {

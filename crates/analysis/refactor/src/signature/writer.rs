@@ -61,7 +61,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         let importer = self.importers.entry(scope).or_insert_with(|| Importer::new(model, file, scope));
         // A template has no header that an import could follow.
         let can_import = file.text().trim_start_matches('\u{feff}').starts_with("<?php");
-        let is_anonymous = |class: ClassRef<'a>| class.get().global.is_none() && class.get().members.iter().any(|one| one.declaration.has(place));
+        let is_anonymous = |class: ClassRef<'a>| {
+            class.get().global.is_none() && class.get().members.iter().any(|one| one.declaration.has(place))
+        };
         let inside = ClassRef::around(file, place).filter(|_| !ClassRef::all_in(file).any(is_anonymous));
         snippet.code(inside, |class| if can_import { importer.spell_class(class) } else { format!("\\{class}") })
     }
@@ -84,9 +86,8 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// PHP takes no call in an attribute, and no parameter after an override's variadic one.
     fn check_syntax(&self) -> Refusable<()> {
-        let complaints = |text: &str| -> Vec<String> {
-            php_rs_parser::parse(text).errors.iter().map(ToString::to_string).collect()
-        };
+        let complaints =
+            |text: &str| -> Vec<String> { php_rs_parser::parse(text).errors.iter().map(ToString::to_string).collect() };
         let after = complaints(&self.edited(Span::new(0, self.file.text().len() as u32)));
         let before = if after.is_empty() { Vec::new() } else { complaints(self.file.text()) };
         match after.iter().find(|complaint| !before.contains(complaint)) {
@@ -112,7 +113,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         for (span, text) in self.edits.values() {
             if !can_copy(file, *span) {
                 let (path, line) = (&file.path, file.line_at(span.start));
-                return Err(format!("the code at `{path}:{line}` would not move unchanged; give the file one kind of line end, and UTF-8"));
+                return Err(format!(
+                    "the code at `{path}:{line}` would not move unchanged; give the file one kind of line end, and UTF-8"
+                ));
             }
             report.edit(file, *span, text);
         }
@@ -125,9 +128,11 @@ impl<'w, 'a> Writer<'w, 'a> {
 fn can_copy(file: &File, span: Span) -> bool {
     let (text, bytes) = (file.text(), span.start as usize..span.end as usize);
     let has_mixed_ends = || (1..text.matches('\n').count()).contains(&text.matches("\r\n").count());
-    let breaks_line = |literal: &syntax::php::Literal| contains(span, literal.span) && file.slice(literal.span).contains('\n');
+    let breaks_line =
+        |literal: &syntax::php::Literal| contains(span, literal.span) && file.slice(literal.span).contains('\n');
     let is_exact = || file.bytes().is_ok_and(|own| own.get(bytes.clone()) == text.as_bytes().get(bytes.clone()));
-    let changes_string = file.slice(span).contains('\n') && file.php().literals.iter().any(breaks_line) && has_mixed_ends();
+    let changes_string =
+        file.slice(span).contains('\n') && file.php().literals.iter().any(breaks_line) && has_mixed_ends();
     !changes_string && (file.exact_text().is_some() || is_exact())
 }
 

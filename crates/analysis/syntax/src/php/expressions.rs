@@ -49,7 +49,7 @@ impl<'s> Reader<'s> {
                 self.add_type(Recipe::text(value))
             }
             ExprKind::Variable(_) => {
-                let name = self.variable(span);
+                let name = self.variable_name(span);
                 match self.frame.state.get(name) {
                     Some(known) => known,
                     None if name == "this" => self.this_type(),

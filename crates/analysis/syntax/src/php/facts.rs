@@ -244,8 +244,6 @@ pub struct Signature {
     /// A property's hooks decide what it gives.
     pub has_hooks: bool,
     pub templates: Vec<TypeId>,
-    /// For a constructor that promotes parameters, every variable in it and in its docblock.
-    pub variables: Vec<Variable>,
 }
 
 impl Signature {
@@ -269,20 +267,14 @@ pub struct Parameter {
     pub is_callable: bool,
     pub is_reference: bool,
     pub is_variadic: bool,
+    /// From its attributes to its default.
+    pub whole: Span,
     /// Where its name is written, with the `$`.
     pub span: Span,
     pub default: Option<Node>,
     pub attributes: Vec<Attribute>,
     /// The classes that its type hint names.
     pub classes: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Variable {
-    /// Without its `$`.
-    pub name: Span,
-    /// Whether it is a promoted parameter, and not a local or a closure's own variable.
-    pub is_promoted: bool,
 }
 
 /// A class, function or constant, as it is written.

@@ -87,8 +87,18 @@ fn named_omitted_and_nested_arguments_keep_their_meaning() {
         "$c, $b, $a",
         &[],
     );
-    check("function f($a«, $b|, $n», $c = 0) {} f(1«, b: 2|, 5»); f(«c: 1, b: 2, a: 3|c: 1, a: 3, n: 5»);", "f", "$a, $n, $c", &[("$n", "5")]);
-    check("function f(«int $a = 1, $b = 2|$b = 7, int $a = 1») {} f(«|2»); f(«5|2, 5»);", "f", "$b = 7, int $a = 1", &[]);
+    check(
+        "function f($a«, $b|, $n», $c = 0) {} f(1«, b: 2|, 5»); f(«c: 1, b: 2, a: 3|c: 1, a: 3, n: 5»);",
+        "f",
+        "$a, $n, $c",
+        &[("$n", "5")],
+    );
+    check(
+        "function f(«int $a = 1, $b = 2|$b = 7, int $a = 1») {} f(«|2»); f(«5|2, 5»);",
+        "f",
+        "$b = 7, int $a = 1",
+        &[],
+    );
     check("function f(«int $a = 1|int $a, $n») {} f(«|1, 0»);", "f", "int $a, $n", &[("n", "0")]);
     check("function f(«&$a, $b|$b, &$a») {} function g($x) { f(«$x, 1|1, $x»); }", "f", "$b, $a", &[]);
 }
@@ -118,7 +128,8 @@ fn a_constructor_is_called_in_many_ways() {
         "4: it may give the constructor its arguments",
     ];
     assert_eq!(changed(code, "Box::__construct", "$b, $a", &[]), expected);
-    let code = "interface Made { function __construct(«$a|»); } class Box implements Made { function __construct(«$a|») {} }";
+    let code =
+        "interface Made { function __construct(«$a|»); } class Box implements Made { function __construct(«$a|») {} }";
     check(code, "Box::__construct", "", &[]);
 }
 
@@ -167,8 +178,12 @@ fn each_file_spells_a_new_class_in_its_own_way() {
         function ring(«|Tone $tone, int $n = self::MOST») {} }";
     let child = "<?php\nnamespace Other;\n\n«|use App\\Bell;\n»use Else\\Tone;\n\nclass Loud extends \\App\\Bell {
         function ring(«|\\App\\Kind\\Tone $tone, int $n = Bell::MOST») {} }\n(new Loud())->ring(«|\\App\\Kind\\Tone::Low»);";
-    let files = [("main.php", main), ("child.php", child), ("tone.php", "<?php namespace App\\Kind; enum Tone { case Low; }")];
-    assert_eq!(changed_in(&files, request("Bell::ring", "Tone $tone, int $n = self::MOST", &[("tone", "Tone::Low")])), [""; 0]);
+    let files =
+        [("main.php", main), ("child.php", child), ("tone.php", "<?php namespace App\\Kind; enum Tone { case Low; }")];
+    assert_eq!(
+        changed_in(&files, request("Bell::ring", "Tone $tone, int $n = self::MOST", &[("tone", "Tone::Low")])),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -245,8 +260,13 @@ fn what_cannot_be_right_is_refused() {
 fn program(count: usize, layout: usize, line_end: &str) -> String {
     let list = |items: Vec<String>| match layout {
         0 => format!("({})", items.join(", ")),
-        1 => format!("(\n{})", items.iter().map(|item| format!("    {item}, // é {}\n", item.len())).collect::<String>()),
-        _ => format!("( {} )", items.iter().map(|item| format!("/* a */ {item} /* b */")).collect::<Vec<_>>().join(",\n\t")),
+        1 => {
+            format!("(\n{})", items.iter().map(|item| format!("    {item}, // é {}\n", item.len())).collect::<String>())
+        }
+        _ => format!(
+            "( {} )",
+            items.iter().map(|item| format!("/* a */ {item} /* b */")).collect::<Vec<_>>().join(",\n\t")
+        ),
     };
     let tags: String = (0..count).map(|at| format!(" * @param int $p{at} text\n *   more {at}\n")).collect();
     let parameters = list((0..count).map(|at| format!("int $p{at}")).collect());

@@ -96,7 +96,8 @@ fn what_reaches_variables_by_name_is_uncertain() {
         }",
     );
     let main = "<?php function f() { $«x» = require __DIR__ . '/a.php'; ‹require 'b.php'›; }";
-    Project::of(&[("main.php", main), ("a.php", "<?php return 1;"), ("b.php", "<?= $x ?>")]).check_rename_of(named("f::$x"));
+    Project::of(&[("main.php", main), ("a.php", "<?php return 1;"), ("b.php", "<?= $x ?>")])
+        .check_rename_of(named("f::$x"));
 }
 
 #[test]
@@ -117,7 +118,8 @@ fn keys_that_name_a_parameter_are_rewritten_or_uncertain() {
 #[test]
 fn a_dependency_that_has_the_name_makes_it_wait() {
     let vendor = ("vendor/acme/Job.php", "<?php interface Job { function run($input); }");
-    let main = "<?php class Own implements Job { function run(‹$«input»›) {} } function f(Job $j) { $j->run(‹input›: 1); }";
+    let main =
+        "<?php class Own implements Job { function run(‹$«input»›) {} } function f(Job $j) { $j->run(‹input›: 1); }";
     Project::of(&[("main.php", main), vendor]).check_rename_of(named("Own::run/$input"));
     let main = "<?php class Own implements Job { function run($«in») {} }";
     Project::of(&[("main.php", main), vendor]).check_rename_of(named("Own::run/$in"));
@@ -126,7 +128,13 @@ fn a_dependency_that_has_the_name_makes_it_wait() {
 #[test]
 fn a_clash_a_global_and_a_bad_name_are_refused() {
     let taken = Err("`f` already has a variable `$b`".to_owned());
-    for body in ["$b = 1;", "return fn () => $b;", "return fn ($b) => $a;", "return function () use ($a) { $b = 1; };", "compact('b');"] {
+    for body in [
+        "$b = 1;",
+        "return fn () => $b;",
+        "return fn ($b) => $a;",
+        "return function () use ($a) { $b = 1; };",
+        "compact('b');",
+    ] {
         assert_eq!(renamed("f::$a", &format!("function f($a) {{ {body} }}"), "b"), taken, "{body}");
     }
     assert!(renamed("f::$a", "function f($a) { return [fn ($b) => $b, function () { $b = 1; }]; }", "b").is_ok());
@@ -134,5 +142,8 @@ fn a_clash_a_global_and_a_bad_name_are_refused() {
     assert_eq!(refusal("function f() { global $a; }", "b"), "`$a` is the global variable of that name at `main.php:1`");
     assert_eq!(refusal("function f($a) {}", "this"), "`this` is not a valid name for a variable");
     assert_eq!(refusal("function f($c) {}", "b"), "`f` has no variable `$a` of its own; it has `$c`");
-    assert_eq!(refusal("function f($a, ...$r) {} f(1, b: 2);", "b"), "`main.php:1` already passes an argument named `b`");
+    assert_eq!(
+        refusal("function f($a, ...$r) {} f(1, b: 2);", "b"),
+        "`main.php:1` already passes an argument named `b`"
+    );
 }
