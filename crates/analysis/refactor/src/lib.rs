@@ -8,6 +8,7 @@
 mod bare_words;
 mod calls;
 pub mod conventions;
+mod difference;
 mod extract;
 mod family;
 mod faults;
@@ -45,8 +46,8 @@ use source::Refusable;
 use syntax::php::{Declaration, NameKind};
 
 pub use crate::faults::{Fault, Faults, faults, standalone};
-pub use crate::impact::affected;
-pub use crate::location::{Located, locate};
+pub use crate::impact::{Impact, impact};
+pub use crate::location::{Located, in_subtypes, locate};
 pub use crate::rewrite::{Rewrite, rewrite};
 use crate::symbol::Target;
 pub use crate::symbol::{Extent, Position, Selector, extent};
