@@ -86,6 +86,15 @@ impl<'a> Callable<'a> {
         }
     }
 
+    /// An interface prescribes a constructor's parameters, and not their names.
+    pub fn for_rename(model: &Model<'a>, asked: Target<'a>) -> Refusable<Self> {
+        let mut callable = Self::of(model, asked)?;
+        if callable.is_constructor() {
+            callable.families.truncate(1);
+        }
+        Ok(callable)
+    }
+
     fn add(&mut self, model: &Model<'a>, member: MemberRef<'a>) {
         let mut pending = vec![member];
         while let Some(next) = pending.pop() {
@@ -151,13 +160,11 @@ impl<'a> Callable<'a> {
             function_uses(model, function, &mut report);
         }
         let judge = Judge::new(model);
-        for family in &self.families {
+        for family in self.families.iter().filter(|family| !family.is_constructor()) {
             // As in a rename, a call that also reaches another family is uncertain.
             let search = member_uses::Search { model, family, judge: &judge, new_name: Some(family.name) };
             search.report(&mut report);
-            if !family.is_constructor() {
-                search.report_unnamed(&mut report);
-            }
+            search.report_unnamed(&mut report);
         }
         let mut finder = Finder { model, trees, callable: self, uses: Uses::default() };
         report.references.into_iter().for_each(|reference| finder.add(reference));
@@ -226,7 +233,7 @@ impl<'a> Finder<'_, 'a> {
         let access = accesses.find(|access| access.name == name && access.kind == MemberKind::Method);
         let is_rule_of_trait = access.is_some_and(|access| is_in_trait_rule(file, self.trees, access));
         let form = access.map(|access| access.form);
-        if is_rule_of_trait || matches!(form, Some(AccessForm::Docblock | AccessForm::Instantiation)) {
+        if is_rule_of_trait || form == Some(AccessForm::Docblock) {
             return;
         }
         let doubt = match &reference.certainty {
@@ -255,38 +262,45 @@ impl<'a> Finder<'_, 'a> {
         if let Some(call) = self.trees.of(file).calls.get(&name.end).cloned() {
             let (reached, doubt) = (reached.map(Target::Member), doubt.map(str::to_owned));
             self.uses.sites.push(Site { file, name, call, reached, doubt });
-        } else if let Some(fault) = &file.php().fault {
-            let mut report = Report::default();
-            let reason = format!("the file was not understood: {fault}");
-            report.doubt(file, name, source::Likelihood::Receiver, &reason, None);
-            self.uses.escapes.append(&mut report.references);
         }
     }
 
+    /// Most files have the word `__construct`, so the search goes by the names of the classes.
     fn add_instantiations(&mut self) {
         let (model, class_words) = (self.model, self.callable.class_words());
         let mut files = model.files.with_any(class_words.iter().copied());
         let is_handed_around = files.iter().any(|file| self.names_class_as_value(file));
-        // `new static` can stand in a parent or a trait, which names no class that has the constructor.
-        let above = self.callable.holders().flat_map(|holder| model.lineage(holder).classes.clone());
+        let mut unparsed = Report::default();
+        for file in files.iter().filter(|file| file.php().fault.is_some()) {
+            for holder in self.callable.holders() {
+                unparsed.doubt_unparsed(file, short_name(holder.name()), &[], None);
+            }
+        }
+        self.uses.escapes.append(&mut unparsed.references);
+        // A parent or a trait can have `new static` or `parent::__construct`, and name none of the classes.
+        let children = self.callable.holders().flat_map(|holder| model.children(holder));
+        let above = self.callable.holders().chain(children).flat_map(|class| model.lineage(class).classes.clone());
         files.extend(above.filter(|class| class.is_own()).map(ClassRef::file));
         files.extend(model.files.with_any([Word::COMPUTED_CLASS]));
         files.sort_by_key(|file| &file.path);
         files.dedup_by_key(|file| FileRef(file));
         for file in files {
-            for new in file.php().accesses.iter().filter(|access| access.form == AccessForm::Instantiation) {
+            let is_call = |access: &&Access| {
+                access.form != AccessForm::Docblock && file.member_name(access).eq_ignore_ascii_case(CONSTRUCTOR)
+            };
+            for new in file.php().accesses.iter().filter(is_call) {
                 let constructors = constructors_called(model, file, new);
                 let ours = constructors.iter().flatten().copied().find(|known| self.callable.has(*known));
                 let is_only_ours = constructors.iter().all(|one| one.is_some_and(|known| self.callable.has(known)));
                 let names_arguments = || {
                     let tree = self.trees.of(file);
-                    tree.calls
-                        .get(&new.name.end)
-                        .is_some_and(|call| call.arguments.iter().any(|one| one.name.is_some()))
+                    let mut arguments = tree.calls.get(&new.name.end).into_iter().flat_map(|call| &call.arguments);
+                    arguments.any(|argument| argument.name.is_some())
                 };
+                let may_be_ours = || is_handed_around || new.form != AccessForm::Instantiation || names_arguments();
                 if ours.is_some() {
                     self.add_site(file, new.name, ours, (!is_only_ours).then_some(WHICH_CONSTRUCTOR));
-                } else if constructors.contains(&None) && (is_handed_around || names_arguments()) {
+                } else if constructors.contains(&None) && may_be_ours() {
                     self.add_site(file, new.name, None, Some(WHICH_CONSTRUCTOR));
                 }
             }

@@ -34,6 +34,8 @@ pub struct Plan<'p, 'a> {
     pub callable: Callable<'a>,
     pub old: Vec<Old>,
     pub slots: Vec<Slot>,
+    /// An override has further parameters, which a new one moves.
+    has_longer_list: bool,
 }
 
 /// What one file has to change.
@@ -57,7 +59,9 @@ impl<'p, 'a> Plan<'p, 'a> {
             &tree.functions[function.ok_or_else(|| format!("`{}` has no list of parameters", asked.full_name()))?];
         let slots = slots::read(model, asked, function, list, values)?;
         let old = (0..function.parameters.len()).map(|position| old_parameter(&callable, &trees, position)).collect();
-        let plan = Self { model, trees, callable, old, slots };
+        let is_longer = |declaration| signature_of(declaration).parameters.len() > function.parameters.len();
+        let has_longer_list = callable.declarations().any(is_longer);
+        let plan = Self { model, trees, callable, old, slots, has_longer_list };
         if plan.slots.len() == plan.old.len() && plan.slots.iter().enumerate().all(|(at, slot)| slot.stays_at(at)) {
             return Err(format!("`{}` already has these parameters", asked.full_name()));
         }
@@ -71,11 +75,19 @@ impl<'p, 'a> Plan<'p, 'a> {
 
     /// Whether a call by position that nobody changes still means the same. PHP ignores surplus arguments.
     pub fn keeps_positions(&self) -> bool {
+        if self.has_longer_list {
+            return false;
+        }
         let is_harmless = |(at, slot): (usize, &Slot)| match slot.added() {
             Some(added) => at >= self.old.len() && added.value.is_none() && (slot.is_optional || slot.is_variadic),
             None => slot.stays_at(at),
         };
         self.slots.iter().enumerate().all(is_harmless)
+    }
+
+    /// Whether every call stays as it is, by position or by name.
+    pub fn keeps_calls(&self) -> bool {
+        self.keeps_positions() && self.slots.len() >= self.old.len()
     }
 
     /// The first `count` parameters stay as they are, and no later one is required.
@@ -158,9 +170,11 @@ impl<'p, 'a> Plan<'p, 'a> {
         if site.reached.is_some_and(|reached| reached.file().origin != Origin::Project) {
             return Ok(Vec::new());
         }
-        if call.form == CallForm::ForwardedArray {
-            let changes_nothing = self.keeps_positions() && self.slots.len() >= self.old.len();
-            return if changes_nothing { Ok(Vec::new()) } else { leave("its arguments are an array") };
+        match call.form {
+            CallForm::ForwardedArray | CallForm::Stubbed if self.keeps_calls() => return Ok(Vec::new()),
+            CallForm::ForwardedArray => return leave("its arguments are an array"),
+            CallForm::Stubbed => return leave("the stub depends on its arguments"),
+            CallForm::Direct | CallForm::Forwarded | CallForm::Inquiry => {}
         }
         let position_of = |name: &str| {
             let mut declarations = site.reached.into_iter().chain(self.callable.declarations());
@@ -222,6 +236,9 @@ impl<'p, 'a> Plan<'p, 'a> {
             items.push(item);
         }
         if let Some(reason) = &site.doubt {
+            if unseen.is_some() {
+                return leave(reason);
+            }
             writer.offer(site.name, &list, &items, reason);
             return Ok(Vec::new());
         }
@@ -285,8 +302,12 @@ impl<'p, 'a> Plan<'p, 'a> {
                 _ => is_predefined(name) || is_earlier(function) || is_earlier(tree.outside_arrows(function)),
             }
         };
-        let missing = value.variables.iter().find(|name| !is_defined(name))?;
-        Some(format!("the new value has `${missing}`, which is not defined there"))
+        let class = ClassRef::around(site.file, site.name);
+        let has_member = |spelled: &str| class.is_some_and(|class| self.model.lineage(class).member(spelled).is_some());
+        let variable = value.variables.iter().find(|name| !is_defined(name)).map(|name| format!("${name}"));
+        let member = value.own_members.iter().find(|spelled| !has_member(spelled));
+        let missing = variable.or(member.map(|spelled| format!("$this->{}", spelled.trim_start_matches('$'))))?;
+        Some(format!("the new value has `{missing}`, which is not defined there"))
     }
 
     fn changed_effects(&self, site: &Site<'a>, given: &[Span], passed: &[Passed<'_>], dropped: &[Span]) -> Vec<String> {
@@ -327,7 +348,7 @@ impl<'p, 'a> Plan<'p, 'a> {
         {
             doubt(Target::Member(member), &format!("`{missing}` is not installed, and may prescribe the parameters"));
         }
-        if self.keeps_positions() {
+        if self.keeps_calls() {
             return;
         }
         let is_test = |class: ClassRef<'a>| crate::is_test_case(self.model, class);

@@ -34,7 +34,7 @@ impl<'a> Plan<'_, 'a> {
     /// Whether a declaration has one variadic parameter for several of the others'.
     pub fn takes_a_list(&self, declaration: Target<'a>) -> bool {
         let mut parameters = signature_of(declaration).parameters.iter().zip(&self.old);
-        parameters.any(|(own, asked)| own.is_variadic && !asked.is_variadic)
+        parameters.any(|(own, asked)| own.is_variadic != asked.is_variadic)
     }
 
     /// `dropped` are the arguments that the calls in this file lose.

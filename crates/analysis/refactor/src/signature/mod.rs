@@ -86,7 +86,7 @@ pub(crate) fn rename_variable<'a>(
     if old == new {
         return Err(format!("`${old}` already has that name"));
     }
-    let callable = Callable::of(model, owner)?;
+    let callable = Callable::for_rename(model, owner)?;
     let renaming = Renaming { model, trees: tree::Trees::default(), old, new };
     let mut report = Report::default();
     let mut callee = None;
@@ -130,8 +130,7 @@ pub fn change<'a>(
     }
     doubt_other_languages(symfony, &plan, &mut change);
     let callee = Callee { name: asked.name_range(), argument: None };
-    let concerns_callers =
-        !plan.keeps_positions() || plan.slots.len() < plan.old.len() || !plan.callable.is_constructor();
+    let concerns_callers = !plan.keeps_calls() || !plan.callable.is_constructor();
     Ok(Some(Rename {
         symbol: asked.declared(),
         change: change.normalised(),

@@ -30,7 +30,7 @@ pub struct Renaming<'r, 'a> {
 pub fn promoted<'a>(model: &Model<'a>, property: MemberRef<'a>, new: &str, report: &mut Report) -> Refusable<()> {
     let Some(constructor) = property.class.member(syntax::php::CONSTRUCTOR) else { return Ok(()) };
     let renaming = Renaming { model, trees: Trees::default(), old: property.name(), new };
-    renaming.parameter(&Callable::of(model, Target::Member(constructor))?, report).map(drop)
+    renaming.parameter(&Callable::for_rename(model, Target::Member(constructor))?, report).map(drop)
 }
 
 impl<'a> Renaming<'_, 'a> {

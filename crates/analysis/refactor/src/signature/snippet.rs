@@ -16,6 +16,8 @@ pub struct Snippet {
     pieces: Vec<Piece>,
     /// Those that it takes from the place where it stands.
     pub variables: Vec<String>,
+    /// What it takes from `$this`, as `method` or `$property`.
+    pub own_members: Vec<String>,
     pub has_effect: bool,
     /// It names a constant that is not public, which only this file is sure to see.
     pub private_to: Option<String>,
@@ -69,6 +71,12 @@ impl<'d, 'a> Draft<'d, 'a> {
         let function = &self.tree.functions[1];
         let read = function.variables.iter().filter(|one| one.role == Role::Read && contains(span, one.name));
         snippet.variables = read.map(|variable| file.slice(variable.name).to_owned()).collect();
+        for access in file.php().accesses.iter().filter(|access| contains(span, access.name)) {
+            if file.text()[..access.name.start as usize].ends_with("$this->") {
+                let sigil = if access.kind == MemberKind::Property { "$" } else { "" };
+                snippet.own_members.push(format!("{sigil}{}", file.slice(access.name)));
+            }
+        }
         let has_effect = |step| !matches!(step, Step::ReadsVariable | Step::ReadsProperty);
         snippet.has_effect = function.steps.iter().any(|(at, step)| contains(span, *at) && has_effect(*step));
         Ok(snippet)

@@ -11,8 +11,8 @@ use php::FileRef;
 use php_ast::visitor::{self, Visitor};
 use php_ast::{
     Arg, ArgKind, ArrayElement, Attribute, CatchClause, ClassMember, ClassMemberKind, Comment, EnumMember,
-    EnumMemberKind, Expr, ExprKind, FunctionCallExpr, MethodDecl, Param, PropertyHook, Span, Stmt, StmtKind,
-    UnaryPrefixOp,
+    EnumMemberKind, Expr, ExprKind, FunctionCallExpr, MethodCallExpr, MethodDecl, Param, PropertyHook, Span, Stmt,
+    StmtKind, UnaryPrefixOp,
 };
 use php_rs_parser::bumpalo::Bump;
 use source::File;
@@ -26,6 +26,21 @@ type Walk = ControlFlow<Infallible>;
 /// PHP's own functions that give a list, whose keys name no parameter.
 const LIST_MAKERS: [&str; 8] =
     ["array_fill", "array_keys", "array_values", "explode", "func_get_args", "preg_split", "range", "str_split"];
+
+/// With these, PHPUnit and Mockery name the methods of a test double.
+const DOUBLING: [&str; 6] =
+    ["method", "onlyMethods", "setMethods", "shouldHaveReceived", "shouldNotReceive", "shouldReceive"];
+const STUBBING: [&str; 9] = [
+    "andReturnArg",
+    "andReturnUsing",
+    "will",
+    "willReturnArgument",
+    "willReturnCallback",
+    "willReturnMap",
+    "withArgs",
+    "withConsecutive",
+    "withSomeOfArgs",
+];
 
 #[derive(Default)]
 pub struct Tree {
@@ -143,6 +158,8 @@ pub enum CallForm {
     Forwarded,
     /// `call_user_func_array`
     ForwardedArray,
+    /// A test double answers by its arguments, as with `willReturnMap`.
+    Stubbed,
     /// `method_exists` and its like call nothing.
     Inquiry,
 }
@@ -349,6 +366,33 @@ impl Reader<'_> {
         }
     }
 
+    /// In `method('ring')->with(2)`, the arguments of `with` stand for those of a call. A chain is read from its end.
+    fn expectation(&mut self, link: &MethodCallExpr<'_, '_>, span: Span) {
+        let name_of = |link: &MethodCallExpr<'_, '_>| slice(self.text, link.method.span);
+        let form = match name_of(link) {
+            "with" => CallForm::Direct,
+            name if STUBBING.contains(&name) => CallForm::Stubbed,
+            name if DOUBLING.contains(&name) => CallForm::Inquiry,
+            _ => return,
+        };
+        let mut naming = link;
+        while !DOUBLING.contains(&name_of(naming)) {
+            let ExprKind::MethodCall(earlier) = &naming.object.kind else { return };
+            naming = earlier;
+        }
+        let names: Vec<&Expr<'_, '_>> = match naming.args.first().and_then(Arg::value) {
+            Some(Expr { kind: ExprKind::Array(elements), .. }) => elements.iter().map(ArrayElement::value).collect(),
+            name => Vec::from_iter(name),
+        };
+        for name in names.into_iter().filter(|name| matches!(name.kind, ExprKind::String(_))) {
+            let call = Call { form, ..self.written_call(span, link.method.span.end, &link.args) };
+            let recorded = self.tree.calls.entry(name.span.end - 1).or_insert(call);
+            if form == CallForm::Stubbed {
+                recorded.form = form;
+            }
+        }
+    }
+
     fn compact(&mut self, call: &FunctionCallExpr<'_, '_>, span: Span) {
         let is_plain = |argument: &Arg<'_, '_>| {
             let is_string = matches!(argument.kind, ArgKind::Value(Expr { kind: ExprKind::String(_), .. }));
@@ -397,6 +441,7 @@ impl Reader<'_> {
             ExprKind::FunctionCall(call) => self.function_call(call, span),
             ExprKind::MethodCall(call) | ExprKind::NullsafeMethodCall(call) => {
                 self.call(span, call.method.span, call.method.span.end, &call.args);
+                self.expectation(call, span);
             }
             ExprKind::StaticMethodCall(call) => self.call(span, call.method.span, call.method.span.end, &call.args),
             ExprKind::New(new) => self.call(span, new.class.span, self.end_of_class_name(new.class), &new.args),

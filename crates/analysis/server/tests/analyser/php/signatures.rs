@@ -173,6 +173,28 @@ fn what_may_call_it_out_of_sight_is_uncertain() {
 }
 
 #[test]
+fn a_value_must_mean_something_at_each_call() {
+    let code =
+        "class A { private const MOST = 1; public $n; function m(«|$n») {} function f() { $this->m(«|$this->n»); } }
+        class B { function f(A $a) { $a->m(«|$this->n»); } }";
+    let expected = ["2: the new value has `$this->n`, which is not defined there"];
+    assert_eq!(changed(code, "A::m", "$n", &[("n", "$this->n")]), expected);
+    let declaration = "<?php class A { private const MOST = 1; function m(«|$n») {} }";
+    let files = [("main.php", declaration), ("use.php", "<?php (new A())->m(«|A::MOST»);")];
+    let expected = ["1: the new value has a constant that is not public"];
+    assert_eq!(changed_in(&files, request("A::m", "$n", &[("n", "self::MOST")])), expected);
+}
+
+#[test]
+fn a_test_double_expects_the_new_arguments() {
+    let code = "class A { function m(«$a, $b|$b, $a») {} }
+        class T extends PHPUnit\\Framework\\TestCase { function f() { $a = $this->createMock(A::class);
+            $a->expects($this->once())->method('m')->with(«1, 2|2, 1»)->willReturn(3); $a->method('m')->willReturn(3);
+            $a->method('m')->willReturnMap([[1, 2, 3]]); } }";
+    assert_eq!(changed(code, "A::m", "$b, $a", &[]), ["4: the stub depends on its arguments"]);
+}
+
+#[test]
 fn each_file_spells_a_new_class_in_its_own_way() {
     let main = "<?php\nnamespace App;«|\n\nuse App\\Kind\\Tone;»\n\nclass Bell {\n    const MOST = 1;
         function ring(«|Tone $tone, int $n = self::MOST») {} }";

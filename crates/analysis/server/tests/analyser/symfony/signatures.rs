@@ -60,7 +60,7 @@ fn a_name_that_symfony_reads_is_never_renamed_in_silence() {
 fn a_change_waits_only_where_symfony_passes_by_position_or_passes_nothing() {
     assert_eq!(change("Shop::show", "$forecast, $id"), NOTHING);
     assert_eq!(change("Forecast::__construct", "Shop $shop, $weatherClient, $days"), NOTHING);
-    assert_eq!(change("Forecast::__construct", "int $hours, $weatherClient, $days"), ["src/Forecast.php"]);
+    assert_eq!(change("Forecast::__construct", "int $hours, $weatherClient, $days"), ["config/services.yaml"]);
     assert_eq!(change("Forecast::__construct", "$weatherClient, int $days"), ["src/Forecast.php"]);
     assert_eq!(change("Forecast::at", "$hour, $day"), ["templates/day.html.twig"]);
     assert_eq!(change("Forecast::at", "$day, $hour, int $minute = 0"), NOTHING);
