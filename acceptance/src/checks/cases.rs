@@ -155,8 +155,12 @@ pub fn generated(context: &Context<'_>) -> Outcome {
     let mut session = context.start(&["--write", "--languages", "php", "--project", "program"])?;
     session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring import trial")?;
     let report = session.value("trial.programs(s, range(2))")?;
+    session.text("from refactoring import unused")?;
+    let unused = session.value("unused.programs(s, range(6))")?;
     let of_parameters = session.value("trial.parameters(s, range(1), range(2))")?;
     session.end()?;
+    same_json("the wrong results of `unused`", unused["wrong"].clone(), json!([]))?;
+    ensure(unused["listed"].as_u64() > Some(0), "nothing was listed as unused")?;
     same_json("the wrong changes of parameters", of_parameters["wrong"].clone(), json!([]))?;
     for operation in ["rename_variable", "add_parameter", "remove_parameter", "reorder_parameters"] {
         let clean = of_parameters["counts"][operation]["unchanged"].as_u64();

@@ -36,12 +36,13 @@ def generate(seed: int) -> Program:
     writer = Writer(dice)
     ring, make, tune = writer.parameters(), writer.parameters(), writer.parameters()
     passed_on = ", ".join(f"{'...' * one.is_variadic}${one.name}" for one in ring)
+    override = writer.function("public function ring", ring, f"parent::ring({passed_on});")
     declarations = [
         f"interface Rings\n{{\n{writer.head('public function ring', ring)};\n}}",
         f"trait Rung\n{{\n{writer.function('public function ring', ring)}\n}}",
         f"class Bell implements Rings\n{{\n{writer.function('public function ring', ring)}\n}}",
         "class Gong implements Rings\n{\nuse Rung { ring as chime; }\n}",
-        f"class Loud extends Bell\n{{\n{writer.function('public function ring', ring, f'parent::ring({passed_on});')}\n}}",
+        f"class Loud extends Bell\n{{\n{override}\n}}",
         f"class Phone\n{{\n{writer.function('public function ring', ring)}\n}}",
         f"class Box\n{{\n{writer.function('public function __construct', make)}\n}}",
         "class Crate extends Box {}",
@@ -91,12 +92,16 @@ class Writer:
         if not items or self.dice.chance(0.7):
             return f"({', '.join(items)})"
         commas = [","] * (len(items) - 1) + [self.dice.choice([",", ""])]
-        lines = (f"    {item}{comma}{' // one, two)' * self.dice.chance(0.3)}\n" for item, comma in zip(items, commas, strict=True))
+        lines = (
+            f"    {item}{comma}{' // one, two)' * self.dice.chance(0.3)}\n"
+            for item, comma in zip(items, commas, strict=True)
+        )
         return f"(\n{''.join(lines)})"
 
     def head(self, start: str, parameters: list[Parameter]) -> str:
         written = [
-            f"int {'...' * one.is_variadic}${one.name}{f' = {one.default}' if one.default else ''}" for one in parameters
+            f"int {'...' * one.is_variadic}${one.name}{f' = {one.default}' if one.default else ''}"
+            for one in parameters
         ]
         tags = "".join(f" * @param int ${one.name}\n" for one in parameters)
         return f"/**\n{tags} */\n" * self.dice.chance(0.5) + start + self.listed(written)

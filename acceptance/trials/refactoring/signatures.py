@@ -1,4 +1,4 @@
-"""The operations on parameters and variables. PHP's reflection would need the program to run, so a pattern reads them."""
+"""The operations on parameters and variables. A pattern finds them in a generated program's text."""
 
 import random
 import re

@@ -19,12 +19,20 @@ pub struct Rename {
     pub callee: Option<Callee>,
 }
 
-/// A function whose callers must change, though its name stays.
+/// A function whose parameters change, though its name stays.
 #[derive(Debug)]
 pub struct Callee {
-    pub name: FileRange,
-    /// Only a caller that spells this must.
-    pub argument: Option<String>,
+    /// The name in each of its declarations.
+    pub names: Vec<FileRange>,
+    pub breaks: Breaks,
+}
+
+/// What breaks if it does not change too.
+#[derive(Debug)]
+pub enum Breaks {
+    Overrides,
+    OverridesAndCalls,
+    CallsThatName(String),
 }
 
 /// Gives `None` if the selector finds no symbol.

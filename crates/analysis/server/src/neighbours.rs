@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use php::{ClassRef, GlobalRef, Model};
 use refactor::references::{deletion, implementations};
-use refactor::rename;
+use refactor::rename::{self, Breaks, Callee};
 use refactor::scripts::{ScriptSymbol, importers, scripts_with};
 use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
@@ -91,17 +91,45 @@ impl Neighbours {
         Ok(())
     }
 
-    fn judge_callers(&mut self, project: &Files, callee: &rename::Callee, change: &mut Change) -> Refusable<()> {
+    fn judge_callers(&mut self, project: &Files, callee: &Callee, change: &mut Change) -> Refusable<()> {
         self.refresh(project);
-        let mut outside = self.files().all().iter().filter(|file| !file.path.starts_with(&self.prefix));
-        let spells = |name: &str| {
-            let spellings = [format!("{name}:"), format!("'{name}'"), format!("\"{name}\"")];
-            outside.any(|file| file.has_any(&[Word::of(name)]) && spellings.iter().any(|one| file.contains(one)))
+        let concerns_calls = match &callee.breaks {
+            Breaks::CallsThatName(argument) => self.is_argument_outside(argument),
+            Breaks::Overrides => self.refuse_overrides(project, callee).map(|()| false)?,
+            Breaks::OverridesAndCalls => self.refuse_overrides(project, callee).map(|()| true)?,
         };
-        if callee.argument.as_deref().is_none_or(spells) {
-            change.uncertain.extend(self.uncertain_outside(project, vec![&callee.name])?);
+        if concerns_calls {
+            change.uncertain.extend(self.uncertain_outside(project, callee.names.iter().collect())?);
         }
         Ok(())
+    }
+
+    fn is_argument_outside(&self, name: &str) -> bool {
+        let spellings = [format!("{name}:"), format!("'{name}'"), format!("\"{name}\"")];
+        let mut outside = self.files().holding([Word::of(name)]).into_iter();
+        outside.any(|file| !file.path.starts_with(&self.prefix) && spellings.iter().any(|one| file.contains(one)))
+    }
+
+    fn refuse_overrides(&self, project: &Files, callee: &Callee) -> Refusable<()> {
+        let php = Model::new(self.files());
+        for range in &callee.names {
+            let name = project.get(&range.file).map_or("", |file| file.slice(range.span()));
+            let position = Position { file: format!("{}{}", self.prefix, range.file), offset: range.start };
+            let found = implementations(&php, &Selector::At { position, name: name.to_owned() });
+            let mut overrides = found.into_iter().flat_map(|found| found.certain).filter(|_| name != CONSTRUCTOR);
+            if let Some(outside) = overrides.find(|range| !range.file.starts_with(&self.prefix)) {
+                return Err(self.used_outside(&outside, name));
+            }
+        }
+        Ok(())
+    }
+
+    fn used_outside(&self, range: &FileRange, name: &str) -> String {
+        format!(
+            "`{}:{}` uses `{name}` from outside the project; start the session with a `--project` that holds both",
+            self.seen_from_project(&range.file),
+            self.files().line_of(range)
+        )
     }
 
     fn refresh(&mut self, project: &Files) {
@@ -173,11 +201,7 @@ impl Neighbours {
             };
             let overrides = implementations(&php, &selector).into_iter().flat_map(|found| found.certain);
             if let Some(range) = found.certain.into_iter().chain(overrides).find(|range| self.is_outside(&range.file)) {
-                return Err(format!(
-                    "`{}:{}` uses `{name}` from outside the project; start the session with a `--project` that holds both",
-                    self.seen_from_project(&range.file),
-                    files.line_of(&range)
-                ));
+                return Err(self.used_outside(&range, name));
             }
             // Another application of the checkout can have the same names for things of its own.
             let may_mean_ours = match changed.owner {

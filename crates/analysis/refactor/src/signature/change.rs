@@ -380,7 +380,12 @@ impl<'p, 'a> Plan<'p, 'a> {
         let is_mentioned = |text: &str| words_in(text).any(|(_, word)| names.contains(&word));
         for file in self.model.files.with_any(self.callable.class_words()) {
             let methods = file.php().accesses.iter().filter(|access| access.kind == MemberKind::Method);
-            for maker in methods.filter(|access| INDIRECT_MAKERS.contains(&file.slice(access.name))) {
+            // An attribute's `newInstance()` passes what the attribute has.
+            let is_of_attribute = |name: Span| {
+                file.text()[name.end as usize..].starts_with("()") && file.has_any(&[Word::of("getAttributes")])
+            };
+            let is_maker = |name: Span| INDIRECT_MAKERS.contains(&file.slice(name)) && !is_of_attribute(name);
+            for maker in methods.filter(|access| is_maker(access.name)) {
                 change.doubt(Likelihood::String, file.place(maker.name), reason, None);
             }
             for literal in file.php().literals.iter().filter(|_| file.has_any(&[Word::of("new")])) {

@@ -34,7 +34,7 @@ use self::rename::Renaming;
 use self::slots::{Slot, SlotOrigin};
 use self::snippet::Snippet;
 use crate::reference::Report;
-use crate::rename::{Callee, Rename};
+use crate::rename::{Breaks, Callee, Rename};
 use crate::symbol::{Selector, Symbol, Target};
 use crate::{conventions, foreign_attribute, location, mentions};
 
@@ -99,7 +99,7 @@ pub(crate) fn rename_variable<'a>(
         }
         let all: Vec<_> = methods(renamed).map(|method| ChangedSignature::renaming(method, old, new)).collect();
         report.change.merge(conventions::follow_signatures(model, symfony, &all)?);
-        callee = Some(Callee { name: owner.name_range(), argument: Some(old.to_owned()) });
+        callee = Some(callee_of(&callable, Breaks::CallsThatName(old.to_owned())));
     } else {
         renaming.local(owner, &mut report)?;
     }
@@ -129,13 +129,13 @@ pub fn change<'a>(
         doubt_implicit_calls(symfony, &plan, &mut change);
     }
     doubt_other_languages(symfony, &plan, &mut change);
-    let callee = Callee { name: asked.name_range(), argument: None };
-    let concerns_callers = !plan.keeps_calls() || !plan.callable.is_constructor();
-    Ok(Some(Rename {
-        symbol: asked.declared(),
-        change: change.normalised(),
-        callee: concerns_callers.then_some(callee),
-    }))
+    let breaks = if plan.keeps_calls() { Breaks::Overrides } else { Breaks::OverridesAndCalls };
+    let callee = Some(callee_of(&plan.callable, breaks));
+    Ok(Some(Rename { symbol: asked.declared(), change: change.normalised(), callee }))
+}
+
+fn callee_of(callable: &Callable<'_>, breaks: Breaks) -> Callee {
+    Callee { names: callable.own_declarations().map(Target::name_range).collect(), breaks }
 }
 
 fn or_its_constructor(target: Target<'_>) -> Refusable<Target<'_>> {

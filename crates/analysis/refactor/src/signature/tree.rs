@@ -348,7 +348,7 @@ impl Reader<'_> {
                 self.indirect_call(call, span, CallForm::ForwardedArray);
             }
             "function_exists" | "is_callable" | "method_exists" => self.indirect_call(call, span, CallForm::Inquiry),
-            _ => {}
+            _ => self.call_of(call.name, call, span, CallForm::Direct),
         }
     }
 
@@ -356,11 +356,16 @@ impl Reader<'_> {
     fn indirect_call(&mut self, call: &FunctionCallExpr<'_, '_>, span: Span, form: CallForm) {
         let callable = if form == CallForm::Inquiry { call.args.last() } else { call.args.first() };
         let Some(Arg { name: None, kind: ArgKind::Value(callable), .. }) = callable else { return };
+        self.call_of(callable, call, span, form);
+    }
+
+    fn call_of(&mut self, callable: &Expr<'_, '_>, call: &FunctionCallExpr<'_, '_>, span: Span, form: CallForm) {
         let name = match &callable.kind {
+            ExprKind::Parenthesized(inner) => return self.call_of(inner, call, span, form),
             ExprKind::Array(pair) if pair.len() == 2 => pair[1].value(),
             _ => callable,
         };
-        if let ExprKind::String(_) = name.kind {
+        if matches!(name.kind, ExprKind::String(_)) && !call.args.iter().any(Arg::is_placeholder) {
             let call = Call { form, ..self.written_call(span, call.name.span.end, &call.args) };
             self.tree.calls.insert(name.span.end - 1, call);
         }

@@ -5,7 +5,7 @@ from serena.repl.facade import facade_method
 
 from .. import session
 from ..mcp.reply import Outcome
-from . import access, breakage, diagnostics, relations
+from . import access, breakage, diagnostics, relations, unused
 from .diagnostics import WARNING
 from .refactoring import signatures
 from .refactoring.operations import Refactorings
@@ -87,6 +87,17 @@ class IdeApi(LspApi):
         """
         return diagnostics.report(session.current(), [paths] if isinstance(paths, str) else paths, min_severity)
 
+    @facade_method()
+    def unused(self, path: str = ".", pattern: str | None = None) -> Rows:
+        """
+        The PHP symbols and Stimulus actions that `safe_delete_symbol` would remove, and the templates and translation
+        keys that no text could name. Each row has `kind` and `name`. Users outside the project are not seen.
+
+        :param path: the file or folder that declares them. Uses count in the whole project.
+        :param pattern: only rows with a field that matches this text, glob or regular expression
+        """
+        return unused.find(session.current(), path, pattern)
+
     @facade_method(can_edit=True)
     def newly_broken(self) -> Rows:
         """
@@ -122,7 +133,7 @@ class IdeApi(LspApi):
     ) -> Outcome:
         """
         Adds, removes and reorders the parameters of a PHP method or function, in its overrides and at every call:
-        `change_signature("Bell::ring", parameters="$tone, Clock $clock, int $times = 1", values={"clock": "new Clock()"})`.
+        `change_signature("Bell::ring", parameters="$tone, Clock $clock, $times", values={"clock": "new Clock()"})`.
         To rename a parameter, use `s.lsp.rename_symbol`. With an uncertain place, it changes NOTHING and waits.
 
         :param name_path: such as `Bell::ring` or `Bell::__construct`

@@ -69,7 +69,8 @@ fn the_whole_family_and_each_call_change() {
         class Phone { function ring($a, $b, $c) {} }
         function f(Rings $r, Gong $g, Loud $l, Phone $p) {
             $r?->ring(«1, 2, 3|3, true, 1»); $g->chime(«1, 2, 3|3, true, 1»); $l->ring(«1, 2, 3|3, true, 1», 4);
-            $p->ring(1, 2, 3); method_exists($r, 'ring'); call_user_func([$r, 'ring'], «1, 2, 3|3, true, 1»);
+            $p->ring(1, 2, 3); ([$r, 'ring'])(«1, 2, 3|3, true, 1»);
+            method_exists($r, 'ring'); call_user_func([$r, 'ring'], «1, 2, 3|3, true, 1»);
         }",
         "Bell::ring",
         "$c, bool $new, $a",

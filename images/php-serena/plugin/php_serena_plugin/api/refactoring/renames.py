@@ -1,4 +1,4 @@
-"""Every rename, move and change of a signature: it is applied whole, or it waits for a decision on its uncertain places."""
+"""Every rename, move and change of a signature: it is applied whole, or it waits for a decision."""
 
 import re
 from collections.abc import Callable, Hashable
