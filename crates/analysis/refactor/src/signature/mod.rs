@@ -36,7 +36,7 @@ use self::snippet::Snippet;
 use crate::reference::Report;
 use crate::rename::{Breaks, Callee, Rename};
 use crate::symbol::{Selector, Symbol, Target};
-use crate::{conventions, foreign_attribute, location, mentions};
+use crate::{by_name, conventions, foreign_attribute, location, mentions};
 
 /// What `Bell::ring/$times` or `slug::$text` means.
 pub(crate) enum Variable<'a, 'n> {
@@ -150,6 +150,10 @@ fn doubt_other_languages<'a>(symfony: &mut Models<'a>, plan: &Plan<'_, 'a>, chan
     let mut references = mentions::unlisted_folders(model.files);
     if !plan.keeps_positions() && !plan.callable.is_constructor() {
         let symbols = plan.callable.symbols(model);
+        let mut in_php = Report::default();
+        crate::references::in_php(model, asked, &mut in_php);
+        // What a framework finds by its name, it also gives its arguments.
+        references.extend(by_name::find(model, symfony, &symbols[0], &in_php, by_name::Edit::Deletion));
         references.extend(symbols.iter().flat_map(|symbol| mentions::find(model.files, symbol, None)));
     }
     let judged: RangeSet = change.settled.iter().chain(change.uncertain.iter().map(|place| &place.range)).collect();

@@ -174,6 +174,18 @@ fn what_may_call_it_out_of_sight_is_uncertain() {
 }
 
 #[test]
+fn a_dependency_that_builds_the_name_gives_the_arguments() {
+    let base =
+        "<?php class Model { function __call($name, $all) { return $this->{'scope'.ucfirst($name)}(...$all); } }";
+    let doubts = |method: &str| {
+        let main = format!("<?php class Post extends Model {{ function {method}(«$a, $b|$b, $a») {{}} }}");
+        let files = [("main.php", main.as_str()), ("vendor/acme/orm/Model.php", base)];
+        changed_in(&files, request(&format!("Post::{method}"), "$b, $a", &[])).len()
+    };
+    assert_eq!((doubts("scopeActive"), doubts("other")), (1, 0));
+}
+
+#[test]
 fn a_value_must_mean_something_at_each_call() {
     let code =
         "class A { private const MOST = 1; public $n; function m(«|$n») {} function f() { $this->m(«|$this->n»); } }
