@@ -5,8 +5,8 @@ use php_ast::{Arg, ArgKind, Expr, ExprKind, FunctionCallExpr, Span};
 use super::docblock::Docblock;
 use super::strings::class_in_string;
 use super::{
-    AccessForm, Attribute, CONSTRUCTOR, Callee, Declaration, Field, Global, MemberKind, NameKind, NamedArgument, Reach,
-    Reader, Recipe, Role, Signature, TypeId, short_name,
+    AccessForm, Attribute, Callee, Declaration, Field, Global, MemberKind, NameKind, NamedArgument, Reach, Reader,
+    Recipe, Role, Signature, TypeId, short_name,
 };
 
 /// PHPUnit's attributes that name a method of the same class.
@@ -62,15 +62,7 @@ impl<'s> Reader<'s> {
                     read.push((value, value_type));
                     given.push(super::Argument { name, value: value_type });
                 }
-                ArgKind::Spread(array) => {
-                    self.expression(array);
-                    if let Callee::Method(access) = callee
-                        && let access = self.facts.accesses[access]
-                        && (access.form == AccessForm::Instantiation || self.text(access.name) == CONSTRUCTOR)
-                    {
-                        self.add_computed(argument.span, access.receiver, Reach::Spread);
-                    }
-                }
+                ArgKind::Spread(array) => _ = self.expression(array),
                 ArgKind::Placeholder | ArgKind::SpreadPlaceholder => {}
                 _ => _ = self.unknown_syntax(),
             }

@@ -242,8 +242,6 @@ pub struct Signature {
     /// A property's hooks decide what it gives.
     pub has_hooks: bool,
     pub templates: Vec<TypeId>,
-    /// For a constructor that promotes parameters, every variable in it and in its docblock.
-    pub variables: Vec<Variable>,
 }
 
 impl Signature {
@@ -277,14 +275,6 @@ pub struct Parameter {
     pub attributes: Vec<Attribute>,
     /// The classes that its type hint names.
     pub classes: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Variable {
-    /// Without its `$`.
-    pub name: Span,
-    /// Whether it is a promoted parameter, and not a local or a closure's own variable.
-    pub is_promoted: bool,
 }
 
 /// A class, function or constant, as it is written.
@@ -340,7 +330,7 @@ pub enum Reach {
     Iteration,
     /// `get_object_vars`, `serialize` or a cast to an array.
     Properties,
-    /// `new Box(...$arguments)`, whose keys name parameters.
+    /// `newInstanceArgs($arguments)`, whose keys name parameters.
     Spread,
 }
 

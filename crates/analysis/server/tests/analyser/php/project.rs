@@ -12,6 +12,7 @@ interface UnitEnum { static function cases(): array; }
 interface BackedEnum extends UnitEnum { static function from($value): static; }
 class stdClass {} class Override {} class Closure {} class ReflectionClass {}
 function array_map(?callable $callback, array $array): array {}
+function call_user_func(callable $callback, ...$args) {} function call_user_func_array(callable $callback, array $args) {}
 function strlen(string $string): int {}";
 
 pub struct Project {
@@ -123,7 +124,12 @@ impl Project {
     /// A rename changes exactly what is marked, and is uncertain of exactly what is marked.
     #[track_caller]
     pub fn check(&mut self) {
-        let (renamed, change) = self.renamed("Fresh");
+        self.check_rename_of(self.selector());
+    }
+
+    #[track_caller]
+    pub fn check_rename_of(&mut self, symbol: Selector) {
+        let (renamed, change) = self.changed(Request::Rename { symbol, new_name: "Fresh".to_owned() }).unwrap();
         let doubted = change.uncertain.iter().map(|uncertain| {
             let place = &uncertain.range;
             (place.clone(), format!("‹{}›", &self.texts[&place.file][place.start as usize..place.end as usize]))
