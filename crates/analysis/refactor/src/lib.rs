@@ -2,11 +2,12 @@
 //!
 //! A [`Selector`] gives a symbol. Each occurrence of its name is then the symbol's, another's, prose, or uncertain.
 //! PHP's own rules decide in PHP, where a member is known by its receiver (`member_*`) and a class, function or constant
-//! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, and `mentions` the other files.
-//! `scripts` has JavaScript and TypeScript.
+//! by its namespace (`global_*`). `conventions` adds what Symfony finds by itself, `by_name` what any other code may find
+//! by its name, and `mentions` the other files. `scripts` has JavaScript and TypeScript.
 
 mod argument_types;
 mod bare_words;
+mod by_name;
 mod calls;
 pub mod conventions;
 mod difference;
@@ -23,6 +24,7 @@ mod member_constraints;
 mod member_rename;
 mod member_uses;
 mod mentions;
+mod messages;
 mod missing_methods;
 mod namespace_folders;
 mod namespace_move;
@@ -36,8 +38,10 @@ pub mod rename;
 mod respelling;
 mod rewrite;
 pub mod scripts;
+pub mod signature;
 mod symbol;
 mod type_hierarchy;
+pub mod unused;
 mod verdict;
 
 use php::{ClassRef, Model};

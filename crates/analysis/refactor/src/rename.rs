@@ -2,18 +2,37 @@
 
 use php::{GlobalRef, Model};
 use serde::Serialize;
-use source::{Change, RangeSet, Refusable};
+use source::{Change, FileRange, RangeSet, Refusable};
 use symfony::Models;
 
 use crate::reference::{Renamed, Report};
+use crate::signature::{Variable, rename_variable};
 use crate::symbol::{Declared, Selector, Symbol, Target};
-use crate::{conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
+use crate::{by_name, conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
 
 #[derive(Debug, Serialize)]
 pub struct Rename {
     pub symbol: Declared,
     #[serde(flatten)]
     pub change: Change,
+    #[serde(skip)]
+    pub callee: Option<Callee>,
+}
+
+/// A function whose parameters change, though its name stays.
+#[derive(Debug)]
+pub struct Callee {
+    /// The name in each of its declarations.
+    pub names: Vec<FileRange>,
+    pub breaks: Breaks,
+}
+
+/// What breaks if it does not change too.
+#[derive(Debug)]
+pub enum Breaks {
+    Overrides,
+    OverridesAndCalls,
+    CallsThatName(String),
 }
 
 /// Gives `None` if the selector finds no symbol.
@@ -31,14 +50,18 @@ pub fn symbol<'a>(
             Some(pair) => return rename_of(php, symfony, pair),
             None => in_php(php, target, new_name)?,
         },
-        (_, None) => return Ok(None),
+        (_, None) => match Variable::select(php, selector)? {
+            Some(Variable::Promoted(property)) => in_php(php, property, new_name)?,
+            Some(Variable::Of(owner, name)) => return rename_variable(php, symfony, owner, name, new_name).map(Some),
+            None => return Ok(None),
+        },
     };
     rename_of(php, symfony, vec![renamed])
 }
 
 fn rename_of<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) -> Refusable<Option<Rename>> {
     let symbol = all[0].symbol.declared().clone();
-    Ok(Some(Rename { symbol, change: everywhere(php, symfony, all)? }))
+    Ok(Some(Rename { symbol, change: everywhere(php, symfony, all)?, callee: None }))
 }
 
 /// Plans the rename of a class together with the one whose name follows from it, if there is one.
@@ -124,9 +147,13 @@ fn everywhere<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) 
     let rewritten = by_convention.edits.iter().map(|edit| &edit.range);
     let judged: RangeSet = rewritten.chain(&by_convention.settled).collect();
     let mut change = Change::default();
+    let declarations: RangeSet = all.iter().filter_map(|renamed| renamed.symbol.declaration.as_ref()).collect();
     for mut renamed in all {
+        let edit = by_name::Edit::Rename { together: &declarations };
+        let found_by_name = by_name::find(php, symfony, &renamed.symbol, &renamed.report, edit);
         renamed.report.references.extend(mentions::find(php.files, &renamed.symbol, Some(&renamed.new_name)));
         renamed.report.settle(&judged);
+        renamed.report.references.extend(found_by_name);
         conventions::doubt_broken(symfony, &mut renamed, &by_convention);
         change.merge(renamed.report.into_change());
     }

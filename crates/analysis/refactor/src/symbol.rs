@@ -218,12 +218,17 @@ impl<'a> Target<'a> {
         Declared { file: self.file().path.clone(), name_path }
     }
 
-    fn name_range(self) -> FileRange {
+    pub fn name_range(self) -> FileRange {
         self.file().place(self.declaration().name)
     }
 
     pub fn position(self) -> Position {
         Position { file: self.file().path.clone(), offset: self.declaration().name.start }
+    }
+
+    pub fn deleted_range(self) -> FileRange {
+        let declaration = self.declaration();
+        self.file().place(declaration.list_item.unwrap_or(declaration.whole))
     }
 
     pub fn extent(self) -> Extent {

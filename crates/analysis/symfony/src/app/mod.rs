@@ -36,7 +36,6 @@ pub use config::Section;
 pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
 pub use evaluate::callable_text;
 pub use expressions::EXPRESSION;
-pub use findings::known_start;
 pub use layout::{application_roots, environments};
 pub use link::{ALIAS, CONFIGURATION, INJECTED, Link, LinkKind, Strength, Unresolved};
 use once::Input;
@@ -97,9 +96,11 @@ impl<'a> App<'a> {
             php,
             root: code.root.clone(),
             env: env.to_owned(),
+
             is_application: code.is_application,
             own_files: Rc::clone(&code.files),
             code,
+
             sections: Vec::new(),
             parameters: BTreeMap::new(),
             missing_imports: Vec::new(),

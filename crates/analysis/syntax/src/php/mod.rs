@@ -144,7 +144,7 @@ impl<'s> Reader<'s> {
         Span::new(start, start + length as u32)
     }
 
-    /// `name` for `$name`. Unlike [`Self::variable`], this records nothing.
+    /// `name` for `$name`.
     fn variable_name(&self, span: Span) -> &'s str {
         self.text(self.bare_name(span))
     }

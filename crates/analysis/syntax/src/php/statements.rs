@@ -187,7 +187,7 @@ impl<'s> Reader<'s> {
             StmtKind::StaticVar(variables) => {
                 for variable in variables.iter() {
                     self.optional(variable.default.as_ref());
-                    let name = self.variable(variable.name.span);
+                    let name = self.variable_name(variable.name.span);
                     self.bind(name, docblock.variable(name).unwrap_or(TypeId::UNKNOWN));
                 }
             }
@@ -200,7 +200,8 @@ impl<'s> Reader<'s> {
             StmtKind::Const(constants) => self.constants(constants, statement.span),
             StmtKind::InlineHtml(html) => {
                 let has_short_tag = html.split("<?").skip(1).any(|rest| !rest.starts_with("xml"));
-                if has_short_tag || ["{{", "{!!", "@php", "@if"].iter().any(|blade| html.contains(blade)) {
+                let has_blade = ["{{", "{!!", "@php", "@if"].iter().any(|blade| html.contains(blade));
+                if has_short_tag || has_blade || self.facts.path.ends_with(".blade.php") {
                     self.facts.literals.push(Literal { span: statement.span, role: Role::Template });
                 }
             }
@@ -306,7 +307,7 @@ impl<'s> Reader<'s> {
             let classes = catch.types.iter().map(|name| self.class_type(name.span(), false)).collect();
             let caught = self.union(classes);
             if let Some(variable) = catch.var {
-                let name = self.variable(variable.span);
+                let name = self.variable_name(variable.span);
                 self.bind(name, caught);
             }
             self.block(&catch.body.stmts);

@@ -155,6 +155,13 @@ class Located(TypedDict):
     has_missing_supertype: bool
 
 
+class Unused(TypedDict):
+    file: str
+    line: int
+    kind: str
+    name: str
+
+
 class SyntaxFault(TypedDict):
     line: int
     reason: str
@@ -202,6 +209,9 @@ class Analyser:
     def rename(self, symbol: Selector, new_name: str) -> Rename | None:
         return self._ask(Rename, {"rename": {"symbol": symbol, "new_name": new_name}})
 
+    def change_signature(self, symbol: Selector, parameters: str, values: dict[str, str]) -> Rename | None:
+        return self._ask(Rename, {"change_signature": {"symbol": symbol, "parameters": parameters, "values": values}})
+
     def rename_field(self, old: str, new: str) -> Change:
         return self._get(Change, {"rename_field": {"old": old, "new": new}})
 
@@ -216,6 +226,9 @@ class Analyser:
 
     def deletion(self, symbol: Selector) -> Deletion | None:
         return self._ask(Deletion, {"deletion": symbol})
+
+    def unused(self, path: str) -> list[Unused]:
+        return self._get(list[Unused], {"unused": path})
 
     def extent(self, symbol: Selector) -> DigestedExtent | None:
         return self._ask(DigestedExtent, {"extent": symbol})

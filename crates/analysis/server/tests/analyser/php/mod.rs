@@ -1,6 +1,7 @@
 //! Small programs in which `«…»` marks what a rename changes, and `‹…›` what it must call uncertain.
 //! The first `«…»` of the first file is the symbol. Acceptance has PHP itself judge generated programs.
 
+mod by_name;
 mod contract;
 mod conventions;
 mod deleting;
@@ -18,6 +19,8 @@ mod reading;
 mod relations;
 mod rewrites;
 mod selecting;
+mod signatures;
 mod test_code;
 mod types;
 mod untyped;
+mod variables;

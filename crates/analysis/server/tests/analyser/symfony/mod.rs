@@ -1,15 +1,20 @@
 //! Symfony's conventions.
 
+mod api_platform;
 mod application;
 mod assets;
 mod bindings;
 mod blocks;
 mod blog;
+mod easy_admin;
 mod field_renames;
 mod fields;
+mod foundry;
 mod growth;
 mod hooks;
 mod injection;
+mod misses;
+mod older_layout;
 mod own_rules;
 mod plans;
 mod queries;
@@ -17,9 +22,12 @@ mod receivers;
 mod renames;
 mod routes;
 mod security;
+mod serializer;
 mod services;
 mod session;
+mod signatures;
 mod stimulus;
 mod stimulus_renames;
 mod templates;
 mod translations;
+mod unused;

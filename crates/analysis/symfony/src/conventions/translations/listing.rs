@@ -30,6 +30,8 @@ pub fn translations(model: &Model<'_>, wanted: Option<&str>) -> Found {
     }
     let mut found = Found::without_uses(rows);
     let Some(key) = wanted else { return found };
+    let definitions = translations.domains().flat_map(|domain| translations.definitions(domain, key));
+    found.definitions = definitions.map(|(_, place)| place).collect();
     for used in model.message_uses() {
         if used.may_compute(key) {
             found
@@ -44,7 +46,7 @@ pub fn translations(model: &Model<'_>, wanted: Option<&str>) -> Found {
     found
 }
 
-fn own_definitions<'m>(model: &'m Model<'_>, domain: &str) -> BTreeMap<&'m str, Vec<(&'m Catalogue, FileRange)>> {
+pub fn own_definitions<'m>(model: &'m Model<'_>, domain: &str) -> BTreeMap<&'m str, Vec<(&'m Catalogue, FileRange)>> {
     let mut definitions: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     model.translations().read_domain(domain);
     for catalogue in model.translations().catalogues(domain) {

@@ -19,7 +19,7 @@ const INERT_LINKS: [LinkKind; 3] = [COMPONENT_TEMPLATE, IMPORTS, READS];
 
 #[rustfmt::skip]
 const RENDERING_METHODS: &[&str] = &[
-    "addGlobal", "context", "display", "htmlTemplate", "render", "renderBlock", "renderBlockView", "renderForm",
+    "addGlobal", "addMethodCall", "context", "display", "htmlTemplate", "render", "renderBlock", "renderBlockView", "renderForm",
     "renderView", "stream", "textTemplate",
 ];
 
@@ -169,6 +169,12 @@ impl<'m> Contexts<'m> {
             "renderBlock" | "renderBlockView" => _ = self.add(model, invoked.path(), template, variables(2)),
             "context" | "htmlTemplate" | "textTemplate" => self.add_email(model, invoked),
             "addGlobal" => self.globals.extend(arguments.at(0).text().map(|name| (name.to_owned(), arguments.at(1)))),
+            // A compiler pass has the container make that call.
+            "addMethodCall" if arguments.at(0).text() == Some("addGlobal") => {
+                let global = arguments.at(1);
+                self.globals.extend(global.at(0).text().map(|name| (name.to_owned(), global.at(1))));
+            }
+            "addMethodCall" => {}
             _ => {
                 let is_array = matches!(arguments.at(1).origins()[..], [only] if only.is_array());
                 self.add(model, invoked.path(), template, if is_array { variables(1) } else { Entry::Opaque });
@@ -236,13 +242,14 @@ impl<'m> Contexts<'m> {
             }
         }
         let unresolved = app.unresolved();
-        let computed = unresolved.iter().filter(|entry| entry.kind == TEMPLATE && !entry.defines);
-        let known_starts: Vec<&str> =
-            computed.map(|entry| entry.known_part.as_str()).filter(|start| !start.is_empty()).collect();
+        let computed: Vec<_> = unresolved.iter().filter(|entry| entry.kind == TEMPLATE).collect();
         for file in self.flows.keys() {
-            let is_computed = |name: String| known_starts.iter().any(|start| name.starts_with(start));
+            let is_computed = |name: String| computed.iter().any(|entry| entry.may_compute(&name));
             // A bundle renders the template that this one replaces.
-            if file.contains("/bundles/") || templates.name_of(file).is_some_and(is_computed) {
+            if file.contains("/bundles/")
+                || file.contains("Bundle/views/")
+                || templates.name_of(file).is_some_and(is_computed)
+            {
                 files.push((*file).to_owned());
             }
         }
