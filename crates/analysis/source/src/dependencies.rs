@@ -65,11 +65,6 @@ impl Manifest {
         serde_json::from_str(file.text().trim_start_matches(BYTE_ORDER_MARK)).unwrap_or_default()
     }
 
-    /// The names of the packages that it needs in production.
-    pub fn required(&self) -> impl Iterator<Item = &str> {
-        self.require.as_object().into_iter().flat_map(|packages| packages.keys()).map(String::as_str)
-    }
-
     /// Each PSR-4 prefix with a folder of it, relative to the manifest.
     pub fn source_roots(&self) -> Vec<(&str, &str)> {
         let mut roots = Vec::new();
@@ -108,18 +103,21 @@ pub struct Dependencies {
     /// The key is the short name of a class, in lower case.
     by_class: HashMap<String, Vec<String>>,
     always_loaded: Vec<String>,
+    /// The names of the packages that the project's manifests need in production, installed or not.
+    pub required: BTreeSet<String>,
     /// The full names in Composer's class maps.
     mapped_classes: HashSet<String>,
 }
 
 impl Dependencies {
     pub(crate) fn find<'f>(root: &Path, manifests: impl Iterator<Item = &'f Arc<File>>, disk: &Lookups) -> Self {
-        let vendor_of = |manifest: &Arc<File>| {
-            let folder = Manifest::of(manifest).config.vendor_dir;
-            paths::join(paths::folder_of(&manifest.path), folder.as_deref().unwrap_or("vendor"))
-        };
-        let vendors: BTreeSet<String> = manifests.filter_map(vendor_of).chain(["vendor".to_owned()]).collect();
         let mut dependencies = Self::default();
+        let mut vendors = BTreeSet::from(["vendor".to_owned()]);
+        for file in manifests {
+            let Manifest { config, require, .. } = Manifest::of(file);
+            vendors.extend(paths::join(paths::folder_of(&file.path), config.vendor_dir.as_deref().unwrap_or("vendor")));
+            dependencies.required.extend(require.as_object().into_iter().flat_map(|packages| packages.keys().cloned()));
+        }
         for vendor in vendors.iter().filter(|vendor| disk.is_folder(root, vendor)) {
             // Composer writes this file whenever it changes a package, so a look at it tells when these are stale.
             let installed = disk.file(root, &format!("{vendor}/composer/installed.json"));
@@ -196,7 +194,12 @@ impl Dependencies {
         self.packages.values()
     }
 
-    pub fn package(&self, name: &str) -> Option<&Package> {
+    /// The installed ones of [`Self::required`].
+    pub fn required_packages(&self) -> Vec<&Package> {
+        self.required.iter().filter_map(|name| self.package(name)).collect()
+    }
+
+    fn package(&self, name: &str) -> Option<&Package> {
         self.packages.get(name)
     }
 

@@ -1,11 +1,13 @@
 //! Strings that are put together at run time and look like a name, as `'scope' . ucfirst($name)` does.
 
-use php::Model;
+use php::{Model, Type};
 use php_ast::Span;
 use source::File;
 use source::words::{Word, sorted};
-use syntax::php::{CallKind, ExpressionId, Form};
+use syntax::php::{CallKind, ExpressionId, Form, namespace_of, short_name};
 use syntax::text::is_word_byte;
+
+use super::code::origins;
 
 pub struct BuiltName<'a> {
     pub file: &'a File,
@@ -55,9 +57,15 @@ impl<'a> BuiltName<'a> {
 
     fn push(&mut self, model: &Model<'a>, part: ExpressionId) {
         let expression = self.file.php().expression(part);
-        let is_fixed = matches!(expression.form, Form::ClassConstant { .. } | Form::Variable(_));
-        let value = is_fixed.then(|| model.type_of(self.file, expression.type_id)).unwrap_or_default();
-        match written(self.file, part).or(value.text()) {
+        let is_constant = matches!(expression.form, Form::ClassConstant { .. });
+        let constant = if is_constant { model.type_of(self.file, expression.type_id) } else { Type::default() };
+        let is_passage =
+            |id: &ExpressionId| matches!(self.file.php().expression(*id).form, Form::Variable(_) | Form::Held(_));
+        let held = match origins(self.file, part).into_iter().filter(|id| !is_passage(id)).collect::<Vec<_>>()[..] {
+            [only] => written(self.file, only),
+            _ => None,
+        };
+        match held.or(constant.text()) {
             Some(text) => self.push_text(text),
             None => {
                 self.unknown.push(part);
@@ -125,8 +133,13 @@ pub struct Fragments<'n> {
 }
 
 impl<'n> Fragments<'n> {
-    pub fn of(short_name: &'n str) -> Self {
-        let texts: Vec<&str> = splits(short_name).flat_map(<[&str; 2]>::from).chain([short_name]).collect();
+    pub fn of(full_name: &'n str) -> Self {
+        let (folder, short) = (short_name(namespace_of(full_name)), short_name(full_name));
+        let parts = splits(short).flat_map(<[&str; 2]>::from).chain([short, folder]);
+        Self::among(parts.filter(|part| !part.is_empty()).collect())
+    }
+
+    pub fn among(texts: Vec<&'n str>) -> Self {
         // In `'%sAction'`, the conversion's letter is a part of the word.
         let words = texts.iter().flat_map(|text| [Word::of(text), Word::of(&format!("s{text}"))]);
         Self { words: sorted(words), texts }
@@ -135,7 +148,7 @@ impl<'n> Fragments<'n> {
     pub fn are_in(&self, source: &str) -> bool {
         self.texts.iter().any(|text| {
             let mut ends = memchr::memmem::find_iter(source.as_bytes(), text).map(|start| start + text.len());
-            ends.any(|end| source[end..].starts_with(['\'', '"', '{', '$', '%']))
+            ends.any(|end| source[end..].trim_start_matches('\\').starts_with(['\'', '"', '{', '$', '%']))
         })
     }
 }

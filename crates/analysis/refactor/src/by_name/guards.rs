@@ -5,7 +5,6 @@ use source::words::Word;
 use syntax::paths::{file_name, folder_of, prefix};
 use syntax::php::{MemberKind, NameKind, short_name};
 
-use super::packages::required;
 use super::{Edit, Inquiry};
 use crate::is_test_case;
 use crate::occurrence::folded;
@@ -52,12 +51,12 @@ impl<'a> Inquiry<'_, 'a> {
             let vendor = prefix(folder_of(name));
             self.model.files.dependencies().packages().any(|package| package.name.starts_with(&vendor))
         };
-        required(self.model).into_iter().find(|name| is_framework(name) && !is_installed(name))
+        self.model.files.dependencies().required.iter().find(|name| is_framework(name) && !is_installed(name)).cloned()
     }
 
     fn is_laravels(&self, class: ClassRef<'a>, folders: &[&str]) -> bool {
         let path = format!("/{}", class.path());
-        folders.iter().any(|folder| path.contains(folder)) && required(self.model).iter().any(|name| name == LARAVEL)
+        folders.iter().any(|folder| path.contains(folder)) && self.model.files.dependencies().required.contains(LARAVEL)
     }
 
     fn class_of_framework(&self, class: ClassRef<'a>) -> Option<String> {

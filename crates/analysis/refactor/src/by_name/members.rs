@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use php::{ClassRef, FileRef, Value};
+use php::{ClassRef, FileRef, MemberRef, Value};
 use php_ast::{Span, Visibility};
 use source::words::{Word, sorted};
 use source::{File, Likelihood, Origin};
@@ -10,21 +10,19 @@ use syntax::php::{
     Access, AccessForm, ClassKind, ComputedAccess, MemberForm, MemberKind, NameKind, Reach, Role, TypeId, short_name,
 };
 
-use super::Inquiry;
 use super::built::{self, BuiltName, Fragments};
 use super::code::{function_around, looks_up_members};
 use super::computed::{may_hold, may_reach};
 use super::packages::Recipients;
+use super::{Edit, Inquiry, Place};
 use crate::contains;
 use crate::family::Family;
+use crate::messages::is_in_message;
 use crate::occurrence::{folded, is_word_letter, occurrences};
 use crate::reference::{Reference, ReferenceKind};
 
 /// A package that builds such a name gets the rest from the project's own strings and templates, which are searched.
 const ACCESSOR_PREFIXES: [&str; 7] = ["add", "can", "get", "has", "is", "remove", "set"];
-
-/// A place in some file.
-type Place<'a> = (&'a File, Span);
 
 impl<'a> Inquiry<'_, 'a> {
     pub(super) fn about_member(&self, family: &Family<'a>) -> Vec<Reference> {
@@ -33,10 +31,38 @@ impl<'a> Inquiry<'_, 'a> {
         found.extend(self.read_as_property(family, &ancestors));
         if found.is_empty() && !family.is_all(Visibility::Private) {
             let place = self.called_for_its_result(family, &ancestors).or_else(|| self.listed_by(family, &ancestors));
-            let place = place.or_else(|| self.found_by_package(family, &ancestors));
+            let place = place.or_else(|| self.found_by_package(family, &ancestors)).or_else(|| self.routed_to(family));
             found.extend(place.map(|(file, code)| self.found_by(file, code)));
         }
+        if let Edit::Rename { .. } = self.edit {
+            found.extend(family.own_members().flat_map(own_name_in));
+        }
         found
+    }
+
+    /// The project's router builds the name of a class, and calls a method of any name on what it makes of that.
+    fn routed_to(&self, family: &Family<'a>) -> Option<Place<'a>> {
+        let method = family.members[0];
+        if !self.is_unused || !method.is_public() || family.kind != MemberKind::Method {
+            return None;
+        }
+        let name = method.class.name();
+        self.builders_in_project(&Fragments::of(name), NameKind::Class, name).into_iter().find_map(|built| {
+            let is_open_call = |access: &&ComputedAccess| {
+                self.has_any_name(built.file, access)
+                    && self.model.receivers(built.file, access.receiver).contains(&Value::Unknown)
+            };
+            Some((built.file, built.file.php().computed_accesses.iter().find(is_open_call)?.span))
+        })
+    }
+
+    /// Whether it calls a method of whose name nothing is known.
+    fn has_any_name(&self, file: &'a File, access: &ComputedAccess) -> bool {
+        let Reach::Named(MemberKind::Method, name) = access.reach else { return false };
+        self.model.type_of(file, name).iter().any(|value| match value {
+            Value::Text(pattern) => pattern.is_anything(),
+            other => *other == Value::Unknown,
+        })
     }
 
     /// The holders and their supertypes, as far as those can reach the member on `$this`.
@@ -70,13 +96,8 @@ impl<'a> Inquiry<'_, 'a> {
     /// The places where these classes call a method of any name on the object.
     fn open_calls(&self, family: &Family<'a>, classes: &[ClassRef<'a>]) -> Vec<Place<'a>> {
         let is_open = |file: &'a File, access: &ComputedAccess| {
-            let Reach::Named(MemberKind::Method, name) = access.reach else { return false };
-            let is_anything = |value: &Value<'a>| match value {
-                Value::Text(pattern) => pattern.is_anything(),
-                other => *other == Value::Unknown,
-            };
-            self.model.receivers(file, access.receiver).iter().any(|value| may_hold(self.model, family, value))
-                && self.model.type_of(file, name).iter().any(is_anything)
+            self.has_any_name(file, access)
+                && self.model.receivers(file, access.receiver).iter().any(|value| may_hold(self.model, family, value))
         };
         let files = classes.iter().map(|class| class.file()).filter(|_| family.kind == MemberKind::Method);
         let accesses = files.flat_map(|file| file.php().computed_accesses.iter().map(move |access| (file, access)));
@@ -195,11 +216,17 @@ impl<'a> Inquiry<'_, 'a> {
             return found;
         }
         let called_with_its_class = || {
-            let builders = family.holders.first().map(|holder| self.builders_in_packages(*holder, &packages));
+            let builders = family
+                .holders
+                .first()
+                .map(|holder| self.builders_in_packages(&Fragments::of(holder.name()), *holder, &packages));
             let calling = builders?.into_iter().find(|built| looks_up_members(built.file, family.kind))?;
             Some((calling.file, calling.span))
         };
-        called_with_its_class().or_else(|| quoting.iter().find_map(|file| kept_as_name(family, file)))
+        // Only its framework has an instance of such a class, and may take the method's name from a URL.
+        let called_by_parent = || self.open_calls(family, &foreign(ancestors)).pop().filter(|_| recipients.is_unnamed);
+        let kept = || quoting.iter().find_map(|file| kept_as_name(family, file));
+        called_with_its_class().or_else(called_by_parent).or_else(kept)
     }
 
     /// An access on a supertype that lacks the member. One on an unknown receiver counts if it is trusted.
@@ -269,6 +296,16 @@ fn kept_as_name<'a>(family: &Family<'a>, file: &'a File) -> Option<Place<'a>> {
     })?;
     let is_asked_for = family.kind == MemberKind::Property && matches!(kept.role, Role::Argument { .. });
     (is_asked_for || looks_up_members(file, family.kind)).then_some((file, kept.span))
+}
+
+/// A method that takes its own name for data behaves otherwise under another.
+fn own_name_in(method: MemberRef<'_>) -> Vec<Reference> {
+    let (file, whole) = (method.file(), method.get().declaration.whole);
+    let places = occurrences(file.slice(whole), "__FUNCTION__").map(|found| found.bytes());
+    let spans = places.map(|bytes| Span::new(whole.start + bytes.start as u32, whole.start + bytes.end as u32));
+    let reason = "its value changes with the method's name";
+    let doubt = |span| Reference::uncertain(ReferenceKind::Code, file.place(span), Likelihood::String, reason);
+    spans.filter(|span| !is_in_message(file, *span)).map(doubt).collect()
 }
 
 fn is_accessor(name: &str) -> bool {

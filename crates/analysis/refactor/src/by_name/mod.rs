@@ -11,6 +11,7 @@ mod guards;
 mod members;
 mod own_name;
 mod packages;
+mod pairs;
 
 use php::{ClassRef, Model};
 use php_ast::Span;
@@ -23,6 +24,9 @@ use crate::symbol::{Position, Selector, Symbol, Target};
 
 /// A reason quotes no longer code.
 const MOST_QUOTED_BYTES: usize = 60;
+
+/// A place in some file.
+type Place<'a> = (&'a File, Span);
 
 #[derive(Clone, Copy)]
 pub enum Edit<'e> {

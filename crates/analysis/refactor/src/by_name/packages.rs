@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use php::{ClassRef, FileRef, Model, Value};
 use source::words::Word;
-use source::{File, Manifest, Origin, Package};
+use source::{File, Origin, Package};
 use syntax::php::{Callee, Form, Recipe, short_name};
 
 use super::code::method_around;
@@ -13,12 +13,14 @@ pub struct Recipients<'a> {
     packages: BTreeMap<&'a str, &'a Package>,
     /// The files of the dependencies' classes and functions that get it as an argument.
     pub callees: HashSet<FileRef<'a>>,
+    /// No code of the project names it, so a framework finds it, or its configuration has it.
+    pub is_unnamed: bool,
 }
 
 impl<'a> Recipients<'a> {
     /// Those that they inherit from, are marked with or name in `signature`, and those that the project hands them to.
     pub fn of(model: &Model<'a>, classes: &[ClassRef<'a>], signature: &[&str]) -> Self {
-        let mut recipients = Self { packages: BTreeMap::new(), callees: HashSet::new() };
+        let mut recipients = Self { packages: BTreeMap::new(), callees: HashSet::new(), is_unnamed: false };
         if model.files.dependencies().packages().next().is_none() {
             return recipients;
         }
@@ -38,10 +40,11 @@ impl<'a> Recipients<'a> {
         for file in &naming {
             recipients.add_from(model, file, &own);
         }
-        // What no code names is found by a framework, or is named in its configuration. Any package can catch.
         let is_apart = |file: &&File| !declaring.contains(&FileRef(file)) || file.php().has_statements;
+        recipients.is_unnamed = !naming.iter().any(is_apart);
+        // Any package can catch an exception.
         let is_thrown = classes.iter().any(|class| model.lineage(*class).has("Throwable"));
-        if is_thrown || !naming.iter().any(is_apart) {
+        if is_thrown || recipients.is_unnamed {
             recipients.add_required(model);
         }
         recipients
@@ -88,16 +91,9 @@ impl<'a> Recipients<'a> {
     }
 
     fn add_required(&mut self, model: &Model<'a>) {
-        let required = required(model);
-        let installed = required.iter().filter_map(|name| model.files.dependencies().package(name));
-        self.packages.extend(installed.map(|package| (&*package.name, package)));
+        let required = model.files.dependencies().required_packages();
+        self.packages.extend(required.into_iter().map(|package| (&*package.name, package)));
     }
-}
-
-/// The names of the packages that the project's manifests require.
-pub fn required(model: &Model<'_>) -> Vec<String> {
-    let manifests: Vec<Manifest> = model.files.manifests().map(|file| Manifest::of(file)).collect();
-    manifests.iter().flat_map(Manifest::required).map(str::to_owned).collect()
 }
 
 /// Whether a value is one of these classes or its name, or has one among its elements.

@@ -17,7 +17,14 @@ const MODEL: (&str, &str) = (
         /** @return Relation */ protected function many() {}
     }",
 );
-const FRAME: [(&str, &str); 8] = [
+const FRAME: [(&str, &str); 9] = [
+    (
+        "vendor/acme/frame/src/Task.php",
+        r"<?php namespace Frame; class Task {
+            static function all() { foreach (glob('*.php') as $class) { is_subclass_of($class, Task::class); } }
+            static function first() { return 'App\Start'; }
+        }",
+    ),
     MANIFEST,
     MODEL,
     ("vendor/acme/frame/src/Relation.php", "<?php namespace Frame; class Relation {}"),
@@ -80,6 +87,8 @@ fn an_ancestor_or_a_package_that_finds_it_by_name_stops_a_rename_and_a_deletion(
         (r"class Kiln extends Frame\Model { function «initHeat»() {} }", "Model.php:8"),
         (r"class Kiln extends Frame\Model { public $«heat»; }", "Model.php:9"),
         ("class Cracked implements Throwable { function «boot»() {} } throw new Cracked;", "Bus.php:4"),
+        (r"class Pages extends Frame\Model { function «about»() {} }", "Model.php"),
+        ("namespace App; class «Start» {}", "Task.php:3"),
         (r"namespace Policies; class «KilnPolicy» {}", "Bus.php:7"),
         (r"class «EvenChecker» {} class Even extends Frame\Rule {} new EvenChecker;", "pairs `Even` and `EvenChecker`"),
     ] {
@@ -102,10 +111,24 @@ fn a_name_that_is_made_from_the_class_stops_only_its_rename() {
 }
 
 #[test]
+fn a_class_that_a_package_scans_for_can_be_renamed_and_not_deleted() {
+    let (rename, deletion) = with_frame(r"class «Fire» extends Frame\Task {}");
+    assert!(rename.is_empty() && deletion.contains("Task.php:2"), "{rename} | {deletion}");
+}
+
+#[test]
+fn a_router_and_a_method_that_reads_its_own_name_are_uncertain() {
+    let router = r"function route($page, $action) { $class = 'App\\' . $page; (new $class)->ACTION(); }";
+    check(&format!("namespace App; class Blog {{ function «show»() {{}} }} {}", router.replace("ACTION", "‹$action›")));
+    check(&format!("namespace Lib; class Blog {{ function «show»() {{}} }} {}", router.replace("ACTION", "$action")));
+    check("class A { function «go»() { ask(‹__FUNCTION__›); throw new Exception('No ' . __FUNCTION__); } }");
+}
+
+#[test]
 fn what_no_convention_fits_goes_through() {
     for code in [
-        r"class Kiln extends Frame\Model { function «isHot»(): bool {} }",
-        r"class Kiln extends Frame\Model { function «scoped»() {} }",
+        r"class Kiln extends Frame\Model { function «isHot»(): bool {} } new Kiln;",
+        r"class Kiln extends Frame\Model { function «scoped»() {} } new Kiln;",
         r"class Kiln extends Frame\Model { private function «scopeHot»() {} }",
         r"class «Kiln» extends Frame\Model { protected $table = 'kilns'; }",
         r"class «Kiln» extends Frame\Model { function table() { return 'kilns'; } }",
