@@ -147,6 +147,79 @@ def interpolated(scope: Scope, holder: Type, member: Member) -> list[str]:
     return [f"{name} = {scope.object(holder)};", *use]
 
 
+def keeper(members: list[str], arguments: str = "") -> list[str]:
+    """An object of a class whose members declare no types. No generated name is one of theirs."""
+    return [f"$keeper = new class({arguments}) {{", *indent(members), "};"]
+
+
+def kept_untyped(scope: Scope, holder: Type, member: Member) -> list[str]:
+    """The type comes from what is assigned to a property, returned, or passed to a private method."""
+    dice, inside = scope.dice, replace(scope, variables={})
+    constructor = f"public function __construct({scope.source.type(holder)} $given)"
+    match dice.randrange(4):
+        case 0:
+            members = [
+                f"{dice.choice(['private', 'protected'])} $kept;",
+                f"{constructor} {{ $this->kept {dice.choice(['=', '??='])} $given; }}",
+                f"public function reveal() {{ return {inside.read('$this->kept', holder, member)}; }}",
+            ]
+            value = "$keeper->reveal()"
+        case 1:
+            members = [
+                "private $kept = [];",
+                f"{constructor} {{ {dice.choice(['$this->kept[] = $given', 'array_push($this->kept, $given)'])}; }}",
+                f"public function reveal() {{ return {dice.choice(['end($this->kept)', '$this->kept[0]'])}; }}",
+            ]
+            value = scope.read("$keeper->reveal()", holder, member)
+        case 2:
+            members = [
+                f"{constructor} {{ $this->reveal($given); }}",
+                f"private function reveal($kept) {{ {echo(inside.read('$kept', holder, member))} }}",
+            ]
+            value = "''"
+        case _:
+            other, _ = other_receiver(scope, holder, member)
+            members = [
+                "private $kept;",
+                f"{constructor} {{ $this->kept = [{inside.construct(other)}, $given]; }}",
+                "public function reveal() { [, $second] = $this->kept; return $second; }",
+            ]
+            value = scope.read("$keeper->reveal()", holder, member)
+    return [*keeper(members, scope.object(holder)), echo(value)]
+
+
+def overwritten(scope: Scope, holder: Type, member: Member) -> list[str]:
+    """An untyped property gets an object of an unrelated class, by a way that is easy to miss."""
+    other = scope.dice.choice(union_partners(scope, holder, member))
+    inside = replace(scope, variables={})
+    replacement = inside.construct(other)
+    visibility, method, statement = scope.dice.choice(
+        [
+            ("public", "", f"$keeper->swapped = {replacement};"),
+            ("private", "public function put($given) { $this->swapped = $given; }", f"$keeper->put({replacement});"),
+            (
+                "private",
+                "public function put($key, $given) { $this->$key = $given; }",
+                f"$keeper->put('swapped', {replacement});",
+            ),
+            (
+                "private",
+                f"public function put() {{ $alias = &$this->swapped; $alias = {replacement}; }}",
+                "$keeper->put();",
+            ),
+            ("private", "", f"(new \\ReflectionProperty($keeper, 'swapped'))->setValue($keeper, {replacement});"),
+            ("private", "", f"(function () {{ $this->swapped = {replacement}; }})->call($keeper);"),
+        ]
+    )
+    members = [
+        f"{visibility} $swapped;",
+        f"public function __construct() {{ $this->swapped = {inside.construct(holder)}; }}",
+        f"public function reveal() {{ return {inside.read('$this->swapped', holder, member)}; }}",
+        *filter(None, [method]),
+    ]
+    return [*keeper(members), echo("$keeper->reveal()"), statement, echo("$keeper->reveal()")]
+
+
 def union_partners(scope: Scope, holder: Type, member: Member) -> list[Type]:
     """The unrelated types whose own member of that name can be used in the same way."""
     return [
@@ -191,6 +264,7 @@ TYPED_FORMS: dict[Form, float] = {
     annotated: 1,
     nullsafe: 0.7,
     interpolated: 1.5,
+    kept_untyped: 2.5,
 }
 
 
@@ -210,7 +284,7 @@ def use_loosely(scope: Scope) -> list[str]:
         return []
     shared = [pair for pair in pairs if union_partners(scope, *pair)]
     if shared and scope.dice.chance(0.5):
-        return union_typed(scope, *scope.dice.choice(shared))
+        return scope.dice.choice([union_typed, overwritten])(scope, *scope.dice.choice(shared))
     form = scope.dice.choice([untyped, computed])
     return form(scope, *scope.dice.choice(pairs))
 

@@ -35,7 +35,7 @@ impl Link {
 /// Each of them stands against a deletion.
 pub fn references(symfony: &mut Models<'_>, symbol: &Symbol) -> Vec<Reference> {
     let links = symfony::links(symfony, &symbol.family, true);
-    links.iter().map(reference).chain(asked_of_tagged(symbol)).collect()
+    links.iter().map(reference).chain(asked_of_tagged(symfony.files, symbol)).collect()
 }
 
 pub fn reference(link: &LinkRow) -> Reference {
@@ -47,11 +47,11 @@ pub fn reference(link: &LinkRow) -> Reference {
 }
 
 /// Symfony asks a tagged service for its key and its priority by such a name.
-fn asked_of_tagged(symbol: &Symbol) -> Option<Reference> {
+fn asked_of_tagged(files: &Files, symbol: &Symbol) -> Option<Reference> {
     let asked = symbol.name.strip_prefix("getDefault").filter(|_| symbol.kind == SymbolKind::Method)?;
     let range = symbol.declaration.clone().filter(|_| asked.ends_with("Name") || asked.ends_with("Priority"))?;
     let reason = "Symfony may call it on a tagged service";
-    Some(Reference::uncertain(ReferenceKind::Code, range, Likelihood::Convention, reason))
+    symfony::is_used(files).then(|| Reference::uncertain(ReferenceKind::Code, range, Likelihood::Convention, reason))
 }
 
 /// Says why a class that nothing names may be needed all the same.
@@ -100,7 +100,7 @@ pub fn doubt_broken(symfony: &mut Models<'_>, renamed: &mut Renamed, by_conventi
         }
         report.change.uncertain.extend(broken.to_uncertain());
     }
-    report.references.extend(asked_of_tagged(symbol));
+    report.references.extend(asked_of_tagged(files, symbol));
 }
 
 /// The application tells Symfony the name of such a method, so no supertype is what requires it.

@@ -22,6 +22,7 @@ mod member_constraints;
 mod member_rename;
 mod member_uses;
 mod mentions;
+mod messages;
 mod missing_methods;
 mod namespace_folders;
 mod namespace_move;

@@ -280,6 +280,7 @@ impl<'a> Search<'_, 'a> {
             if let Role::Argument { callee: Callee::Method(call), position: 0, .. } = literal.role
                 && file.slice(file.php().accesses[call].name) == "add"
                 && file.slice(literal.span).replace('_', "").eq_ignore_ascii_case(field)
+                && symfony::is_used(self.model.files)
             {
                 report.doubt(file, literal.span, Likelihood::String, "a form field may call it", None);
             }

@@ -63,7 +63,10 @@ impl Form {
 }
 
 pub fn is_prose(path: &str) -> bool {
-    PROSE_AND_LOCKS.iter().any(|ending| path.ends_with(ending))
+    // A checker's baseline quotes its messages.
+    let is_baseline =
+        ["phpstan-baseline", "psalm-baseline"].iter().any(|start| syntax::paths::file_name(path).starts_with(start));
+    is_baseline || PROSE_AND_LOCKS.iter().any(|ending| path.ends_with(ending))
 }
 
 /// In a rename, `new_name` is the symbol's in full.
@@ -80,7 +83,9 @@ pub fn find(files: &Files, symbol: &Symbol, new_name: Option<&str>) -> Vec<Refer
     let words = sorted(spellings.flat_map(words_in).map(|(_, word)| Word::of(word)));
     let classes: HashSet<&str> = symbol.classes.iter().map(|class| short_name(class)).collect();
     let holding = files.all().par_iter().filter(could_name_it).filter(|file| file.has_any(&words));
-    let mut found: Vec<_> = holding.flat_map_iter(|file| in_file(file, symbol, &classes, new_name)).collect();
+    let has_symfony = field.is_some() && symfony::is_used(files);
+    let mut found: Vec<_> =
+        holding.flat_map_iter(|file| in_file(file, symbol, &classes, has_symfony, new_name)).collect();
     found.extend(unlisted(files, |path| path.ends_with('/') || Language::of(path) == Some(own_language)));
     found
 }
@@ -113,7 +118,13 @@ fn unread(path: &str, reason: &str) -> Reference {
     Reference::uncertain(ReferenceKind::Mention, FileRange::new(path, 0..0), Likelihood::Receiver, reason)
 }
 
-fn in_file(file: &File, symbol: &Symbol, classes: &HashSet<&str>, new_name: Option<&str>) -> Vec<Reference> {
+fn in_file(
+    file: &File,
+    symbol: &Symbol,
+    classes: &HashSet<&str>,
+    has_symfony: bool,
+    new_name: Option<&str>,
+) -> Vec<Reference> {
     let text = file.text();
     // Such a file has the word, or cannot be searched at all.
     if !file.is_readable() || text.contains('\0') {
@@ -124,7 +135,10 @@ fn in_file(file: &File, symbol: &Symbol, classes: &HashSet<&str>, new_name: Opti
         Form::Configuration | Form::Other => (Likelihood::String, "configuration may name it"),
         _ => (Likelihood::Template, "a template may use it"),
     };
-    let mut found = spellings(text, symbol);
+    // Only Symfony's configuration knows an accessor by its field.
+    let knows_fields = form != Form::Configuration || has_symfony || file.has_any(&[Word::of("symfony")]);
+    let mut found =
+        if knows_fields { spellings(text, symbol) } else { occurrences(text, symbol.short_name()).collect() };
     let shapes = Reading { path: &file.path, text, form, symbol, classes }.shapes();
     found.retain_mut(|name| name.qualify(&symbol.name) || shapes.iter().any(|has_shape| has_shape(name)));
     let reference = |name: Occurrence<'_>| Reference {

@@ -6,7 +6,7 @@ use php::{ClassRef, MemberRef, Model, Value};
 use php_ast::Visibility;
 use source::File;
 use source::words::{Word, sorted};
-use syntax::php::{Access, AccessForm, ClassKind, MemberForm, MemberKind, NameKind, short_name};
+use syntax::php::{Access, AccessForm, ClassKind, MemberForm, MemberKind, NameKind, Recipe, short_name};
 
 use super::family::Family;
 
@@ -137,13 +137,15 @@ impl<'j, 'a> Judge<'j, 'a> {
         }
         let is_closed = classes.iter().all(|class| class.is_own()) && !of_subtypes.is_another;
         let has_missing = |class: &ClassRef<'a>| !self.model.lineage(*class).missing.is_empty();
+        // A double can be given a method that its original lacks, to stand in for a class that has it.
+        let is_on_double = matches!(file.php().types[access.receiver.0], Recipe::Doubled(_));
         if classes.iter().any(|class| self.is_magic(*class, family.kind)) {
             votes.unknown = Some(MAGIC);
         } else if of_subtypes.is_ours && (is_this || is_closed) {
             votes.is_ours = true;
             votes.is_another |= of_subtypes.is_another;
             votes.others.extend(of_subtypes.others);
-        } else if of_subtypes.is_ours {
+        } else if of_subtypes.is_ours || (is_on_double && !of_subtypes.is_another && !classes.iter().any(has_missing)) {
             votes.unknown = Some(NO_SUCH_MEMBER);
         } else if of_subtypes.is_another
             || access.form != AccessForm::Code

@@ -9,7 +9,7 @@ mod query;
 #[cfg(test)]
 mod testing;
 
-pub use app::LinkKind;
+pub use app::{LinkKind, is_used};
 pub use conventions::fields::{ACCESSOR, FieldMember};
 pub use conventions::php_model;
 pub use conventions::shared::{LinkRow, Models, Report, rename};

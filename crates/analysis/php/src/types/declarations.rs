@@ -100,8 +100,11 @@ impl<'a> Model<'a> {
                 is_documented |= has_docblock(file, signature.declared);
             }
         }
-        // A dependency's body is too far from what the project may rely on.
-        let Some((file, signature)) = signatures.first().filter(|(file, _)| file.origin == Origin::Project) else {
+        // A dependency's body is too far from what the project may rely on, but the value of its constant is not.
+        let is_trusted = |(file, signature): &&(&'a File, &Signature)| {
+            file.origin == Origin::Project || (file.origin != Origin::Php && signature.value.is_some())
+        };
+        let Some((file, signature)) = signatures.first().filter(is_trusted) else {
             return Declared { found, rests_on_body: false };
         };
         let body = || self.infer(file, signature.inferred);

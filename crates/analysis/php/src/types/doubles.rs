@@ -58,7 +58,8 @@ fn configuring<'a>(class: &str, original: Type<'a>) -> Type<'a> {
 /// A double can also be of a class that is not installed.
 fn original<'a>(call: &Invocation<'_, 'a>) -> Option<Type<'a>> {
     let named = || {
-        let class = class_in_string(call.arguments().first()?.text()?)?;
+        // A name without a namespace may only be a label.
+        let class = class_in_string(call.arguments().first()?.text()?).filter(|class| class.contains('\\'))?;
         Some(call.model.instance(&class, call.file))
     };
     let name = if call.name == "getMockBuilder" { "className" } else { "originalClassName" };
@@ -83,7 +84,10 @@ pub(super) fn result_of<'a>(call: &Invocation<'_, 'a>) -> Option<Type<'a>> {
     if call.is_declared_by_project() {
         return None;
     }
-    let is_mockery = || receiver.class_names() == ["Mockery"];
+    // Further arguments can give Mockery's double more interfaces.
+    let is_mockery = || {
+        receiver.class_names() == ["Mockery"] && call.arguments().iter().skip(1).all(|given| given.array().is_some())
+    };
     match name {
         _ if MAKING_A_DOUBLE.contains(&name) => Some(double_of(&original(call)?)),
         "mock" | "spy" if is_mockery() => Some(double_of(&original(call)?)),

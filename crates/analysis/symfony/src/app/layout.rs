@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use php::ClassRef;
 use source::Files;
+use source::words::Word;
 use syntax::php::Attribute;
 use syntax::value::{NULL, Node};
 use syntax::{Language, paths};
@@ -12,11 +13,26 @@ use super::BUNDLES_FILE;
 use super::attributes::KnownAttribute;
 use super::configurators::configuration_in;
 
+const NAMING_PACKAGES: [&str; 7] =
+    ["dependency-injection", "form", "framework-bundle", "property-access", "serializer", "symfony", "validator"];
+/// A checkout with no manifest shows those packages by these.
+const NAMING_CLASSES: [&str; 5] =
+    ["AbstractType", "AppKernel", "FormBuilderInterface", "FrameworkBundle", "PropertyAccess"];
+
 /// The folder of each application. The project's root is always among them, for the files that belong to none.
 pub fn application_roots(files: &Files) -> BTreeSet<String> {
     let ending = format!("/{BUNDLES_FILE}");
     let nested = files.php_named("bundles").iter().filter_map(|file| file.path.strip_suffix(&ending));
     nested.chain([""]).map(str::to_owned).collect()
+}
+
+/// Whether the project has a part of Symfony that finds members by their names. A library often has none.
+pub fn is_used(files: &Files) -> bool {
+    let requires_one =
+        |manifest: &str| NAMING_PACKAGES.iter().any(|name| manifest.contains(&format!("symfony/{name}\"")));
+    files.manifests().any(|manifest| requires_one(manifest.text()))
+        || files.php_named("bundles").iter().any(|file| file.path.ends_with(BUNDLES_FILE))
+        || !files.holding(NAMING_CLASSES.map(Word::of)).is_empty()
 }
 
 /// The usual three where there is any configuration, and each other that it or an attribute names.

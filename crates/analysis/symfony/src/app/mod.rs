@@ -35,7 +35,7 @@ pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
 pub use evaluate::callable_text;
 pub use expressions::EXPRESSION;
 pub use findings::known_start;
-pub use layout::{application_roots, environments};
+pub use layout::{application_roots, environments, is_used};
 pub use link::{ALIAS, CONFIGURATION, INJECTED, Link, LinkKind, Strength, Unresolved};
 use once::Input;
 pub use once::SharedWork;

@@ -191,6 +191,7 @@ impl<'s> Reader<'s> {
             let keyed =
                 field.split_once(':').filter(|(key, value)| !value.starts_with(':') && !key.contains(['{', '<', '(']));
             let (key, value) = match keyed {
+                Some((key, value)) if key.trim_end().parse() == Ok(fields.len()) => (TypeId::SCALAR, value),
                 Some((key, value)) => {
                     let key = key.trim_end().trim_end_matches('?').trim_matches(['\'', '"']);
                     (self.add_type(Recipe::text(key)), value)

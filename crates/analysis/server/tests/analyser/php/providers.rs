@@ -1,6 +1,6 @@
 //! The types that Doctrine and forms give to PHP's own renames, with no `vendor/` installed.
 
-use super::project::check;
+use super::project::{Project, check};
 
 const APPLICATION: &str = r"namespace App;
     use Doctrine\ORM\{EntityManagerInterface, Mapping as ORM};
@@ -17,7 +17,7 @@ const APPLICATION: &str = r"namespace App;
     }
     class Tags extends \Doctrine\ORM\EntityRepository { function best(): Post {} }
     class Posts extends ServiceEntityRepository {
-        function __construct(\Doctrine\Persistence\ManagerRegistry $registry) { parent::__construct($registry, Post::class); }
+        function __construct($registry) { parent::__construct($registry, Post::class); }
         function latest(): array { $query = $this->createQueryBuilder('p'); return $query->getQuery()->getResult(); }
     }
     class PostType extends AbstractType {
@@ -78,4 +78,39 @@ fn a_form_gives_its_data() {
         "$this->createFormBuilder(new Post)->add('slug')->getForm()->getData()->«go»();",
         "$this->createForm($any)->getData()->‹go›();",
     ]);
+}
+
+#[test]
+fn the_user_is_of_the_applications_own_class() {
+    let imports =
+        r"use Symfony\Component\Security\Core\User\UserInterface; use Symfony\Bundle\SecurityBundle\Security;";
+    for (user, call) in [("Member", "«go»"), ("Other", "go")] {
+        let classes = "class Member { function «go»() {} } class Other { function go() {} }";
+        let classes = classes.replace(user, &format!("{user} implements UserInterface"));
+        check(&format!("{imports} {classes} function f(Security $security) {{ $security->getUser()->{call}(); }}"));
+    }
+    check(&format!(
+        "{imports} class A {{ function «go»() {{}} }} function f(Security $s) {{ $s->getUser()->‹go›(); }}"
+    ));
+}
+
+#[test]
+fn symfonys_guesses_need_symfony() {
+    let class = "<?php class Link { function «getTarget»() {} } function f(Link $link, $bag) { $bag->add('target'); }";
+    let fixture = ("tests/expected.xml", r#"<page title="A Link"><a target="_top"/></page>"#);
+    let baseline = ("phpstan-baseline.neon", "message: 'Method Link::getTarget() has no return type.'");
+    Project::of(&[("link.php", class), fixture, baseline]).check();
+    let manifest = ("composer.json", r#"{"require": {"symfony/form": "^7"}}"#);
+    let change = Project::of(&[("link.php", class), fixture, manifest]).rename("getAddress").unwrap();
+    let files: std::collections::BTreeSet<_> = change.uncertain.iter().map(|place| &*place.range.file).collect();
+    assert_eq!(Vec::from_iter(files), ["link.php", "tests/expected.xml"]);
+    check("class A { static function «getDefaultName»() {} }");
+}
+
+#[test]
+fn a_twig_filter_keeps_its_name_when_its_method_is_renamed() {
+    let extension = r"<?php class Runtime { function «size»() {} }
+        class Filters { function getFilters() { return [new Twig\TwigFilter('size', [Runtime::class, '«size»'])]; } }";
+    let bundles = ("config/bundles.php", "<?php return [];");
+    Project::of(&[("src/Filters.php", extension), ("templates/a.html.twig", "{{ 3|size }}"), bundles]).check();
 }

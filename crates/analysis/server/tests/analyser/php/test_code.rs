@@ -49,6 +49,7 @@ fn a_double_names_the_methods_of_its_original() {
         "$this->createPartialMock(A::class, ['«go»']); $this->createConfiguredMock(A::class, ['«go»' => 1]);",
         "$this->createMock('Not\\Installed')->method('go'); Mockery::mock(A::class)->shouldReceive('«go»');",
         "$this->createMock($any)->method('‹go›'); $any->method('‹go›'); $any->method('GO');",
+        "$this->getMockBuilder(stdClass::class)->setMethods(['‹go›']); Mockery::mock('label')->shouldReceive('‹go›');",
         "$names = ['‹go›']; $this->getMockBuilder(A::class)->onlyMethods($names);",
     ]);
 }
@@ -146,6 +147,13 @@ fn a_bare_word_is_no_use_where_it_is_only_text() {
     ]);
     each_class(&[
         "function log($message, $handler) { $this->log('go', '‹go›'); }",
+        "function f() { $this->has('go'); return ['label' => 'go', 'run' => '‹go›']; }
+        function has($name) { return $this->get($name) !== null; }
+        function get($name) { return $this->all[$name] ?? throw new Exception(\"There is no $name.\"); }",
+        "function f() { $this->keep('‹go›'); } function keep($name) { $this->seen[$name] = $name; }",
+        "function f() { $this->run(1, '‹go›'); } function run($any, $name) { $any->{strtolower($name)}(); }",
+        "function f() { $this->all('‹go›'); } function all($name) { return func_get_args(); }",
+        "function f() { $this->hook('‹go›'); } function hook($name) { return $name === 1; } } class U extends T { function hook($name) { g($name); }",
         "function __call($name, $given) { if ($name === '‹go›') {} }",
     ]);
 }

@@ -148,6 +148,7 @@ fn a_tuple_has_a_type_at_each_position() {
         "function f() { return [new A, new B]; } [$a, $b] = f(); $a->«go»(); $b->go(); [, $c] = f(); $c->go(); f()[0]->«go»();",
         "foreach ([[new A, new B], [new A, new B]] as [$a, $b]) { $a->«go»(); $b->go(); }",
         "/** @param array{A, B} $pair */ function f($pair) { $pair[0]->«go»(); $pair[1]->go(); }",
+        "/** @return array{0: A, 1: B} */ function f() {} [$a, $b] = f(); $a->«go»(); $b->go();",
         "$all = [new B, new A]; while ($all) { $all[0]->‹go›(); array_shift($all); }",
         "$all = [new B, new A]; array_reverse($all)[0]->‹go›(); $all[0] = new A; $all[0]->‹go›();",
     ]);

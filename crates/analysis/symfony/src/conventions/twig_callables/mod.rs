@@ -10,12 +10,12 @@ use provided::Provided;
 pub use provided::is_built_in;
 use rename::rename_callable;
 use serde::Serialize;
-use source::FileRange;
+use source::{Change, FileRange, Refusable};
 use syntax::CallKind;
 use syntax::value::{Node, Text};
 
 use crate::app::{App, Link, LinkKind, MethodRef, NameKind, Strength, Target, Unresolved, declared_callable};
-use crate::conventions::shared::rename::Renamer;
+use crate::conventions::shared::rename::{RenamedMember, Renamer};
 use crate::conventions::shared::{
     Convention, Found, LinkRow, Listing, Model, Rule, Symbol, TwigCall, Verdict, is_listed,
 };
@@ -69,7 +69,7 @@ impl Convention for TwigCallables {
         let link = |site: TwigCall<'_, '_>, kind: NameKind, label| {
             site.link_to(
                 kind.named(site.spelled_name()),
-                LinkKind::new(label).registering(),
+                LinkKind::new(label).registering().surviving_rename(),
                 site.strength_of(site.name()),
             );
         };
@@ -108,6 +108,15 @@ impl Convention for TwigCallables {
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         CallableKind::ALL.map(|kind| symbol.doubts_in_its_files(model, kind.names())).concat()
+    }
+
+    /// A filter keeps its name when the method of the same name does not.
+    fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {
+        let callables = models.iter().flat_map(|model| model.callables.iter());
+        let namesakes = callables.filter(|callable| members.iter().any(|member| callable.name == member.old));
+        let mut change = Change::default();
+        change.settled.extend(namesakes.map(|callable| callable.place.clone()));
+        Ok(change)
     }
 
     fn renamers(&self) -> Vec<Renamer> {

@@ -42,7 +42,12 @@ impl TypeProvider for DoctrineTypes {
 
 impl DoctrineTypes {
     pub fn new() -> Self {
-        Self { mappings: PerApplication::new(&["Mapping", "ManagerRegistry", "RegistryInterface"], Mappings::load) }
+        Self {
+            mappings: PerApplication::new(
+                &["Mapping", "ServiceEntityRepository", "ManagerRegistry", "RegistryInterface"],
+                Mappings::load,
+            ),
+        }
     }
 
     /// Where the mapping names no class, the configuration can.
