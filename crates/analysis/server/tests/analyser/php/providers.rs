@@ -84,14 +84,14 @@ fn a_form_gives_its_data() {
 fn the_user_is_of_the_applications_own_class() {
     let imports =
         r"use Symfony\Component\Security\Core\User\UserInterface; use Symfony\Bundle\SecurityBundle\Security;";
-    for (user, call) in [("Member", "«go»"), ("Other", "go")] {
+    let interface = r"<?php namespace Symfony\Component\Security\Core\User; interface UserInterface {}";
+    for (user, call) in [("Member", "«go»"), ("Other", "go"), ("Nobody", "‹go›")] {
         let classes = "class Member { function «go»() {} } class Other { function go() {} }";
         let classes = classes.replace(user, &format!("{user} implements UserInterface"));
-        check(&format!("{imports} {classes} function f(Security $security) {{ $security->getUser()->{call}(); }}"));
+        let code =
+            format!("<?php {imports} {classes} function f(Security $security) {{ $security->getUser()->{call}(); }}");
+        Project::of(&[("main.php", &code), ("vendor/symfony/security/UserInterface.php", interface)]).check();
     }
-    check(&format!(
-        "{imports} class A {{ function «go»() {{}} }} function f(Security $s) {{ $s->getUser()->‹go›(); }}"
-    ));
 }
 
 #[test]
