@@ -39,6 +39,7 @@ mod rewrite;
 pub mod scripts;
 mod symbol;
 mod type_hierarchy;
+pub mod unused;
 mod verdict;
 
 use php::{ClassRef, Model};

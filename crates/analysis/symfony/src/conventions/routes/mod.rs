@@ -15,9 +15,10 @@ use std::rc::Rc;
 
 pub use listing::match_route;
 use loader::Loader;
+pub use pattern::variables;
 pub use rename::{closing_parenthesis, further_argument, unnamed};
 use route::Requirement;
-pub use route::Route;
+pub use route::{CONTROLLER_KEY, Route};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Change, FileRange, Refusable};
 use syntax::value::{Node, Text};
