@@ -19,6 +19,8 @@ mod reading;
 mod relations;
 mod rewrites;
 mod selecting;
+mod signatures;
 mod test_code;
 mod types;
 mod untyped;
+mod variables;

@@ -23,6 +23,7 @@ mod security;
 mod serializer;
 mod services;
 mod session;
+mod signatures;
 mod stimulus;
 mod stimulus_renames;
 mod templates;
