@@ -170,7 +170,8 @@ pub fn follow_signatures(php: &Model<'_>, symfony: &mut Models<'_>, all: &[Chang
         name_path: format!("{}/{}", syntax::php::short_name(&one.class), one.method),
     };
     let family: Vec<Declared> = broken.map(declared).collect();
-    for link in symfony::links(symfony, &family, true).iter().filter(|link| !link.kind.survives_rename) {
+    let links = symfony::links(symfony, &family, true);
+    for link in links.iter().filter(|link| link.kind.passes_arguments || !link.kind.survives_rename) {
         let reason = by_convention(format!("{}, whose arguments do not change", link.kind));
         change.doubt(Likelihood::Convention, link.place.clone(), &reason, None);
     }

@@ -29,6 +29,9 @@ pub struct LinkKind {
     /// The link is how the framework comes to call a PHP symbol.
     #[serde(skip)]
     pub registers: bool,
+    /// The link gives its method arguments by position, as a filter's use does.
+    #[serde(skip)]
+    pub passes_arguments: bool,
     /// What else gets the new name when a rename rewrites the link.
     #[serde(skip)]
     pub also_changes: Option<&'static str>,
@@ -45,6 +48,10 @@ impl LinkKind {
 
     pub const fn also_changing(self, other: &'static str) -> Self {
         Self { also_changes: Some(other), ..self }
+    }
+
+    pub const fn passing_arguments(self) -> Self {
+        Self { passes_arguments: true, ..self }
     }
 
     pub const fn registering(self) -> Self {

@@ -69,7 +69,7 @@ impl Convention for TwigCallables {
         let link = |site: TwigCall<'_, '_>, kind: NameKind, label| {
             site.link_to(
                 kind.named(site.spelled_name()),
-                LinkKind::new(label).registering().surviving_rename(),
+                LinkKind::new(label).registering().surviving_rename().passing_arguments(),
                 site.strength_of(site.name()),
             );
         };
