@@ -96,9 +96,11 @@ impl<'a> App<'a> {
             php,
             root: code.root.clone(),
             env: env.to_owned(),
+
             is_application: code.is_application,
             own_files: Rc::clone(&code.files),
             code,
+
             sections: Vec::new(),
             parameters: BTreeMap::new(),
             missing_imports: Vec::new(),

@@ -13,6 +13,8 @@ mod foundry;
 mod growth;
 mod hooks;
 mod injection;
+mod misses;
+mod older_layout;
 mod own_rules;
 mod plans;
 mod queries;

@@ -38,7 +38,11 @@ pub fn routes_of_class(app: &App<'_>, class: ClassRef<'_>) -> Routes {
         return routes;
     }
     let lineage = app.lineage(class.name());
-    let under_own_names = lineage.members().map(|method| (method.spelled(), method));
+    // A class in an ignored file is not found by its name.
+    let of_ignored = class.methods_and_properties().filter(|_| lineage.classes.is_empty());
+    let mut methods: Vec<MemberRef<'_>> = lineage.members().collect();
+    methods.extend(of_ignored);
+    let under_own_names = methods.into_iter().map(|method| (method.spelled(), method));
     for (name, method) in under_own_names.chain(lineage.aliases()) {
         let action = Action { app, class, file: method.class.path(), name, method, class_settings };
         routes.merge(action.routes(route_settings(app, method.attributes())));
