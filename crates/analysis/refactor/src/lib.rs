@@ -38,6 +38,7 @@ pub mod rename;
 mod respelling;
 mod rewrite;
 pub mod scripts;
+pub mod signature;
 mod symbol;
 mod type_hierarchy;
 pub mod unused;
