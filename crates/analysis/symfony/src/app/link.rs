@@ -39,7 +39,7 @@ pub struct LinkKind {
 
 impl LinkKind {
     pub const fn new(label: &'static str) -> Self {
-        Self { label, survives_rename: false, registers: false, also_changes: None }
+        Self { label, survives_rename: false, registers: false, passes_arguments: false, also_changes: None }
     }
 
     pub const fn surviving_rename(self) -> Self {
