@@ -34,8 +34,9 @@ impl<'a> Model<'a> {
             if is_private && !is_trait(&member.class) { vec![member.class] } else { self.with_subtypes(class) };
         let lineages: Vec<_> = holders.iter().map(|holder| self.lineage(*holder)).collect();
         let can_reach = |class: &ClassRef<'a>| {
-            is_trait(class)
-                || !(is_private || class.get().kind == ClassKind::Interface || class.file().origin == Origin::Php)
+            let has_code = class.get().kind != ClassKind::Interface && class.file().origin != Origin::Php;
+            // PHPUnit's base classes keep to their own members.
+            has_code && (is_trait(class) || !is_private) && (class.is_own() || !is_of_phpunit(class.name()))
         };
         let code = lineages.iter().flat_map(|lineage| lineage.classes.iter().copied()).filter(can_reach);
         let files = distinct(holders.iter().copied().chain(code).map(ClassRef::file));
@@ -43,7 +44,6 @@ impl<'a> Model<'a> {
             let is_at_hand = |user: &ClassRef<'a>, name: &str| !self.classes_named(name, user.file()).is_empty();
             holders.iter().all(|holder| holder.get().traits.iter().all(|name| is_at_hand(holder, name)))
         } else {
-            // PHPUnit's base class keeps to its own members.
             lineages
                 .iter()
                 .all(|lineage| lineage.has_all_code() || lineage.missing.iter().all(|name| is_of_phpunit(name)))
