@@ -5,9 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use php::{ClassRef, FileRef, Model, Value};
 use source::words::Word;
 use source::{File, Origin, Package};
-use syntax::php::{Callee, Form, Recipe, short_name};
+use syntax::php::{Callee, Form, MemberKind, Recipe, TypeId, short_name};
 
-use super::code::method_around;
+use super::code::{method_around, unpassed};
+
+/// A variable that a loop assigns can lead back to itself.
+const MOST_DEPTH: usize = 5;
 
 pub struct Recipients<'a> {
     packages: BTreeMap<&'a str, &'a Package>,
@@ -33,7 +36,7 @@ impl<'a> Recipients<'a> {
                 }
             }
         }
-        let own: HashSet<ClassRef<'a>> = classes.iter().copied().collect();
+        let own: HashSet<&str> = classes.iter().map(|class| class.name()).collect();
         let declaring: HashSet<FileRef<'a>> = classes.iter().map(|class| FileRef(class.file())).collect();
         let words = classes.iter().map(|class| Word::of(short_name(class.name())));
         let naming = model.files.with_any_where(words, |file| !symfony::is_in_tests("", &file.path));
@@ -54,12 +57,11 @@ impl<'a> Recipients<'a> {
         self.packages.values().copied().collect()
     }
 
-    fn add_from(&mut self, model: &Model<'a>, file: &'a File, own: &HashSet<ClassRef<'a>>) {
+    fn add_from(&mut self, model: &Model<'a>, file: &'a File, own: &HashSet<&str>) {
         let facts = file.php();
         for (callee, arguments) in &facts.arguments {
-            let callees = dependencies_called(model, file, *callee);
-            let is_it = |value: &Value<'a>| carries(value, own);
-            if !callees.is_empty() && arguments.iter().any(|given| model.type_of(file, given.value).iter().any(is_it)) {
+            if arguments.iter().any(|given| carries(file, given.value, own, 0)) {
+                let callees = dependencies_called(model, file, *callee);
                 callees.iter().for_each(|callee| self.add(model, callee));
                 self.callees.extend(callees.into_iter().map(FileRef));
             }
@@ -69,7 +71,7 @@ impl<'a> Recipients<'a> {
         for listed in entries.map(|entry| facts.expression(entry.value)) {
             let is_class_name = matches!(listed.form, Form::ClassConstant { .. })
                 && matches!(facts.types[listed.type_id.0], Recipe::ClassName(_));
-            if !is_class_name || !model.type_of(file, listed.type_id).iter().any(|value| carries(value, own)) {
+            if !is_class_name || !carries(file, listed.type_id, own, 0) {
                 continue;
             }
             let lister = method_around(file, listed.span).map(|method| method.class);
@@ -96,12 +98,38 @@ impl<'a> Recipients<'a> {
     }
 }
 
-/// Whether a value is one of these classes or its name, or has one among its elements.
-fn carries<'a>(value: &Value<'a>, classes: &HashSet<ClassRef<'a>>) -> bool {
-    match value {
-        Value::ClassName(instance) => instance.iter().any(|value| carries(value, classes)),
-        Value::Array(array) => array.elements().iter().any(|value| carries(value, classes)),
-        other => other.classes().iter().any(|class| classes.contains(class)),
+/// Whether the file itself shows that a value is one of these classes or its name, or has one among its elements.
+/// Inference would know more, but every argument in every file that names the class is asked.
+fn carries(file: &File, value: TypeId, classes: &HashSet<&str>, depth: usize) -> bool {
+    let facts = file.php();
+    let any =
+        |parts: &[TypeId]| depth < MOST_DEPTH && parts.iter().any(|part| carries(file, *part, classes, depth + 1));
+    match &facts.types[unpassed(file, value).0] {
+        Recipe::Instance(name) => classes.contains(name.as_str()),
+        Recipe::Own(class) | Recipe::This(class) => classes.contains(ClassRef::new(file, *class).name()),
+        Recipe::ClassName(inner) | Recipe::New { class: inner, .. } | Recipe::Array(inner) | Recipe::Element(inner) => {
+            any(&[*inner])
+        }
+        Recipe::Parameter { declared, .. } => any(&[*declared]),
+        Recipe::Both(first, second)
+        | Recipe::Documented { hint: first, docblock: second }
+        | Recipe::Annotated { value: first, docblock: second }
+        | Recipe::Stored { container: first, added: second } => any(&[*first, *second]),
+        Recipe::Union(parts) | Recipe::Merged(parts) => any(parts),
+        Recipe::Shape(fields) => fields.iter().any(|field| any(&[field.key, field.value])),
+        Recipe::Member(access) => {
+            let access = &facts.accesses[*access];
+            match (access.kind, &facts.types[access.receiver.0]) {
+                // A static method most likely makes an instance.
+                (MemberKind::Method, Recipe::Instance(_) | Recipe::New { .. }) => any(&[access.receiver]),
+                (kind, Recipe::This(class)) => {
+                    let mut members = ClassRef::new(file, *class).members_named(kind, file.slice(access.name));
+                    members.any(|member| any(&[member.get().signature.declared]))
+                }
+                _ => false,
+            }
+        }
+        _ => false,
     }
 }
 

@@ -89,6 +89,11 @@ fn an_ancestor_or_a_package_that_finds_it_by_name_stops_a_rename_and_a_deletion(
         ("class Cracked implements Throwable { function «boot»() {} } throw new Cracked;", "Bus.php:4"),
         (r"class Pages extends Frame\Model { function «about»() {} }", "Model.php"),
         ("namespace App; class «Start» {}", "Task.php:3"),
+        (
+            r"class Job { function «boot»() {} } class Clerk { function __construct(private Job $job) {}
+                function work(Frame\Bus $bus) { $this->job->boot(); $bus->send([$this->job]); } }",
+            "Bus.php:4",
+        ),
         (r"namespace Policies; class «KilnPolicy» {}", "Bus.php:7"),
         (r"class «EvenChecker» {} class Even extends Frame\Rule {} new EvenChecker;", "pairs `Even` and `EvenChecker`"),
     ] {
