@@ -220,7 +220,11 @@ impl<'a> Inquiry<'_, 'a> {
                 .holders
                 .first()
                 .map(|holder| self.builders_in_packages(&Fragments::of(holder.name()), *holder, &packages));
-            let calling = builders?.into_iter().find(|built| looks_up_members(built.file, family.kind))?;
+            // A class that the project uses itself is the package's to call only if its name ends with a role.
+            let is_its_own =
+                |built: &BuiltName<'a>| recipients.is_unnamed || built.known.last().is_some_and(|end| !end.is_empty());
+            let calling =
+                builders?.into_iter().find(|built| is_its_own(built) && looks_up_members(built.file, family.kind))?;
             Some((calling.file, calling.span))
         };
         // Only its framework has an instance of such a class, and may take the method's name from a URL.

@@ -23,6 +23,7 @@ const FRAME: [(&str, &str); 9] = [
         r"<?php namespace Frame; class Task {
             static function all() { foreach (glob('*.php') as $class) { is_subclass_of($class, Task::class); } }
             static function first() { return 'App\Start'; }
+            static function make($model, $step) { (new ('Models\\' . $model))->$step(); }
         }",
     ),
     MANIFEST,
@@ -142,6 +143,7 @@ fn what_no_convention_fits_goes_through() {
         r"class «Even» extends Frame\Rule { function checker() {} } class EvenChecker {}",
         r"class «EvenChecker» {} class Even {} new EvenChecker;",
         "class Job { function «toMail»() {} } new Job;",
+        "namespace Models; class Kiln { function «cool»() {} } new Kiln;",
         "class Job { function «boot»() {} } new Job;",
         r"class Job { function «polish»() {} } (new Frame\Bus)->send(new Job);",
         r"class Job { function «getName»() {} } (new Frame\Bus)->send(new Job);",
