@@ -112,7 +112,20 @@ pub fn implementations(php: &Model<'_>, selector: &Selector) -> Option<Reference
     })
 }
 
-pub fn deletion<'a>(php: &Model<'a>, symfony: &mut Models<'a>, selector: &Selector) -> Refusable<Option<Deletion>> {
+/// How many of the reasons against a deletion are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reasons {
+    All,
+    /// The search ends as soon as the deletion is not safe.
+    Any,
+}
+
+pub fn deletion<'a>(
+    php: &Model<'a>,
+    symfony: &mut Models<'a>,
+    selector: &Selector,
+    wanted: Reasons,
+) -> Refusable<Option<Deletion>> {
     let mut report = Report::default();
     let target = Target::select(php, selector);
     let (symbol, mut obstacles) = match (selector, target) {
@@ -120,11 +133,18 @@ pub fn deletion<'a>(php: &Model<'a>, symfony: &mut Models<'a>, selector: &Select
         (_, Some(target)) => against_deletion(php, target, &mut report)?,
         (_, None) => return Ok(None),
     };
-    let found_by_name = by_name::find(php, symfony, &symbol, &report, by_name::Edit::Deletion);
-    report.references.extend(found_by_name);
-    report.references.extend(conventions::references(symfony, &symbol));
-    report.references.extend(mentions::find(php.files, &symbol, None));
     obstacles.extend(conventions::as_service(symfony, &symbol));
+    let goes_on = |report: &Report| wanted == Reasons::All || (obstacles.is_empty() && report.references.is_empty());
+    if goes_on(&report) {
+        report.references.extend(mentions::find(php.files, &symbol, None));
+    }
+    if goes_on(&report) {
+        report.references.extend(conventions::references(symfony, &symbol));
+    }
+    if goes_on(&report) {
+        let found_by_name = by_name::find(php, symfony, &symbol, &report, by_name::Edit::Deletion);
+        report.references.extend(found_by_name);
+    }
     Ok(Some(Deletion {
         symbol: symbol.declared().clone(),
         extent: target.map(Target::extent),

@@ -136,8 +136,12 @@ fn run(query: &Query, models: &[Model<'_>]) -> Vec<Found> {
         }
         Query::MatchRoute { url, method, .. } => models.iter().map(|model| match_route(model, url, method)).collect(),
         Query::Usages(declared) => {
-            let found = models.iter().map(|model| usages::usages(model, std::slice::from_ref(declared), true));
-            found.map(|Usages { links, unresolved }| Found { unresolved, ..Found::without_uses(links) }).collect()
+            let in_model = |model| {
+                let Usages { links, mut unresolved } = usages::usages(model, std::slice::from_ref(declared), true);
+                unresolved.extend(usages::doubts(model, declared));
+                Found { unresolved, ..Found::without_uses(links) }
+            };
+            models.iter().map(in_model).collect()
         }
         Query::Check | Query::CheckEarlier { .. } => vec![check::check(models)],
     }

@@ -27,8 +27,8 @@ pub struct Usages {
     pub unresolved: Vec<(FileRange, String)>,
 }
 
-/// It takes one pass over the links, however many declarations of one member there are.
-pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -> Usages {
+/// Several declarations of one member are one symbol, which takes one pass over the links.
+fn symbols<'a>(model: &'a Model<'_>, declarations: &'a [Declared]) -> Vec<Symbol<'a>> {
     let files: Vec<_> = declarations.iter().map(|declared| model.app.files.get(&declared.file)).collect();
     let mut symbols = BTreeMap::new();
     for (declared, file) in declarations.iter().zip(&files) {
@@ -41,14 +41,22 @@ pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -
             symbols.entry((member, None)).or_insert(new).classes.insert(class.name(), class);
         }
     }
+    symbols.into_values().collect()
+}
+
+/// The unresolved places that could be uses, each with its reason.
+pub fn doubts(model: &Model<'_>, declared: &Declared) -> Vec<(FileRange, String)> {
+    let mut entries = Vec::new();
+    for symbol in symbols(model, std::slice::from_ref(declared)) {
+        entries.extend(conventions::all().flat_map(|convention| convention.doubts(model, &symbol)));
+    }
+    entries.into_iter().map(|entry| (entry.place, entry.reason)).collect()
+}
+
+pub fn usages(model: &Model<'_>, declarations: &[Declared], with_fields: bool) -> Usages {
     let mut found = Usages::default();
-    for symbol in symbols.values() {
-        for convention in conventions::all() {
-            found.links.extend(convention.references(model, symbol));
-            found
-                .unresolved
-                .extend(convention.doubts(model, symbol).into_iter().map(|entry| (entry.place, entry.reason)));
-        }
+    for symbol in &symbols(model, declarations) {
+        found.links.extend(conventions::all().flat_map(|convention| convention.references(model, symbol)));
         for class in symbol.php_classes().filter(|class| with_fields && !is_override(model, symbol, *class)) {
             let (links, unlikely) = uses_of_member(model, class, symbol.member);
             found.links.extend(links);

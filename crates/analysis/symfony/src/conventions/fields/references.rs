@@ -1,5 +1,7 @@
 //! The uses of a member in Twig, queries, mappings, forms and constraints. A property has those of its accessors too.
 
+use std::cell::LazyCell;
+
 use php::ClassRef;
 use source::FileRange;
 
@@ -34,7 +36,7 @@ pub fn uses_of_member(
     }
     let is_one_of_them =
         |reached: &[String]| reached.iter().any(|name| members.iter().any(|member| member.eq_ignore_ascii_case(name)));
-    let likelihood = Likelihood::new(model, app, class, &members);
+    let likelihood = LazyCell::new(|| Likelihood::new(model, app, class, &members));
     for found in model.fields().uses.iter().filter(|found| found.may_name(&members)) {
         let row =
             |possible| LinkRow { kind: found.label, name: found.name.clone(), possible, place: found.place.clone() };

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use php::{ClassRef, MemberRef};
 use source::FileRange;
+use syntax::php::ClassKind;
 
 use super::model::Model;
 use crate::app::{MethodLookup, MethodRef, NameKind, Unresolved};
@@ -50,6 +51,11 @@ impl Symbol<'_> {
         let Some(member) = self.member else {
             return self.has_class(method.owner.name()) || self.has_class(&model.class_of(&method.owner));
         };
+        // Only a trait's method can be called by another name.
+        let may_have_alias = || self.php_classes().any(|class| class.get().kind == ClassKind::Trait);
+        if !method.name().eq_ignore_ascii_case(member) && !may_have_alias() {
+            return false;
+        }
         matches!(
             model.find_method(method),
             MethodLookup::Declared(found) if self.has_class(found.class.name()) && found.name().eq_ignore_ascii_case(member)
