@@ -114,13 +114,22 @@ pub fn implementations(php: &Model<'_>, selector: &Selector) -> Option<Reference
 
 /// How many of the reasons against a deletion are wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reasons {
+enum Reasons {
     All,
     /// The search ends as soon as the deletion is not safe.
     Any,
 }
 
-pub fn deletion<'a>(
+pub fn deletion<'a>(php: &Model<'a>, symfony: &mut Models<'a>, selector: &Selector) -> Refusable<Option<Deletion>> {
+    judge_deletion(php, symfony, selector, Reasons::All)
+}
+
+/// Whether [`deletion`] finds nothing against it.
+pub fn can_delete<'a>(php: &Model<'a>, symfony: &mut Models<'a>, selector: &Selector) -> bool {
+    matches!(judge_deletion(php, symfony, selector, Reasons::Any), Ok(Some(deletion)) if deletion.is_safe())
+}
+
+fn judge_deletion<'a>(
     php: &Model<'a>,
     symfony: &mut Models<'a>,
     selector: &Selector,

@@ -14,7 +14,6 @@ use syntax::php::{Access, MemberForm, MemberKind, NameKind, NameUse, short_name}
 use crate::family::Family;
 use crate::global_uses::{self, Claim};
 use crate::reference::Report;
-use crate::references::Reasons;
 use crate::scripts::{self, ScriptDeletion, ScriptSymbol};
 use crate::symbol::{Position, Selector, Target};
 use crate::verdict::Judge;
@@ -57,9 +56,7 @@ pub fn unused<'a>(php: &Model<'a>, symfony: &mut Models<'a>, path: &str) -> Vec<
 
 fn can_delete<'a>(php: &Model<'a>, symfony: &mut Models<'a>, target: Target<'a>) -> bool {
     let name = target.file().slice(target.declaration().name).to_owned();
-    let deletion =
-        references::deletion(php, symfony, &Selector::At { position: target.position(), name }, Reasons::Any);
-    deletion.is_ok_and(|deletion| deletion.is_some_and(|deletion| deletion.is_safe()))
+    references::can_delete(php, symfony, &Selector::At { position: target.position(), name })
 }
 
 /// Only the language server could tell whose another script's occurrence of the name is, so each counts as a use.

@@ -31,9 +31,7 @@ fn answer_or_refusal<'a>(
         }
         Request::MoveNamespace { old, new } => change(rename::namespace(php, symfony, old, new)?),
         Request::Rewrite(rewrite) => change(refactor::rewrite(php, rewrite)?),
-        Request::Deletion(symbol) => {
-            found(files, Reply::Deletion, references::deletion(php, symfony, symbol, references::Reasons::All)?)
-        }
+        Request::Deletion(symbol) => found(files, Reply::Deletion, references::deletion(php, symfony, symbol)?),
         Request::Unused(path) => Reply::Unused(refactor::unused::unused(php, symfony, path)),
         Request::Extent(symbol) => found(files, Reply::Extent, refactor::extent(php, symbol)),
         Request::References(symbol) => found(files, Reply::References, references::references(php, symfony, symbol)),

@@ -11,6 +11,7 @@ use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
 use syntax::paths;
 use syntax::php::{Declaration, NameKind, short_name};
+use syntax::text::words_in;
 
 use crate::protocol::{Position, Reply, Request, Selector};
 
@@ -49,6 +50,7 @@ impl Neighbours {
                 | Reply::Rename(_)
                 | Reply::ScriptDeletion(_)
                 | Reply::ScriptRename(_)
+                | Reply::Unused(_)
         ) {
             return reply;
         }
@@ -77,6 +79,10 @@ impl Neighbours {
                 }
                 Ok(())
             }
+            (_, Reply::Unused(rows)) => {
+                rows.retain(|row| !self.may_be_spelled_outside(&row.name));
+                Ok(())
+            }
             _ => Ok(()),
         };
         verdict.map_or_else(Reply::Refused, |()| reply)
@@ -95,6 +101,13 @@ impl Neighbours {
 
     fn is_outside(&self, path: &str) -> bool {
         !path.starts_with(&self.prefix)
+    }
+
+    /// `name` is a symbol's, as in `Lamp::light`, or a template's or a key's.
+    fn may_be_spelled_outside(&self, name: &str) -> bool {
+        let words = Vec::from_iter(words_in(name.rsplit("::").next().unwrap_or(name)).map(|(_, word)| Word::of(word)));
+        let mut outside = self.files().all().iter().filter(|file| self.is_outside(&file.path));
+        outside.any(|file| words.iter().all(|word| file.has_any(&[*word])))
     }
 
     fn files(&self) -> &Files {

@@ -11,7 +11,7 @@ use symfony::Models;
 use syntax::script::{self, Declaration, Refusal, SyntaxError};
 
 pub use self::uncertain::{importers, scripts_with};
-use crate::references::{self, Deletion, Reasons};
+use crate::references::{self, Deletion};
 use crate::rename;
 use crate::symbol::{Declared, Extent, Position, Selector};
 
@@ -108,9 +108,7 @@ pub fn deletion<'a>(
     let (files, symbol) = (php.files, &request.symbol);
     let home = symbol.file(files)?;
     let Some(declaration) = symbol.declaration(home)? else { return Ok(None) };
-    let Some(mut deletion) = references::deletion(php, symfony, &symbol.selector(), Reasons::All)? else {
-        return Ok(None);
-    };
+    let Some(mut deletion) = references::deletion(php, symfony, &symbol.selector())? else { return Ok(None) };
     let deleted = home.script_place(declaration.shared_item.unwrap_or(declaration.span));
     let remaining: Vec<_> = request.references.iter().filter(|range| !deleted.contains(range)).cloned().collect();
     let mut unresolved = Vec::new();

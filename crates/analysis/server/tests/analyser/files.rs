@@ -232,6 +232,16 @@ fn a_use_in_another_folder_of_the_checkout_stops_an_edit() {
 }
 
 #[test]
+fn what_another_folder_uses_is_not_unused() {
+    let is_listed = |code| {
+        let reply = beside_neighbour(&[("b/main.php", code)]).ask("a", &json!({ "unused": "src" }));
+        texts_at(&reply["unused"], "/name").contains("Greeter::greet")
+    };
+    assert!(is_listed("<?php echo 1;"));
+    assert!(!is_listed(CALLER));
+}
+
+#[test]
 fn a_script_in_another_folder_that_may_import_the_symbol_is_a_doubt() {
     let checkout = beside_neighbour(&[
         ("a/lib.js", "export function hi() {}"),
