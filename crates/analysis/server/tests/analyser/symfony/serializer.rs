@@ -129,6 +129,17 @@ fn one_member_of_a_field_waits_only_if_the_serializer_needs_it() {
 }
 
 #[test]
+fn a_field_that_a_context_leaves_out_is_not_let_in_by_its_rename() {
+    let reasons = |context: &str| {
+        let export =
+            format!("function export($serializer, $any) {{ $serializer->serialize($any, 'json', {context}); }}");
+        shop(SENT_AT, "", &[("src/export.php", &export)]).rename_whole("field Mug::sentAt", "postedAt")
+    };
+    assert_eq!(reasons("[AbstractNormalizer::IGNORED_ATTRIBUTES => ['sentAt']]").len(), 1);
+    assert_eq!(reasons("['ignored_attributes' => ['size']]"), NOTHING);
+}
+
+#[test]
 fn a_getter_that_is_serialised_is_used() {
     let application = shop(SENT_AT, "$serializer->serialize($shelf, 'json');", &[]);
     assert!(!application.can_delete("Mug::getSentAt"));

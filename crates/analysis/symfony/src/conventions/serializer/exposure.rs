@@ -27,6 +27,7 @@ const JMS_SERIALIZERS: [&str; 3] = [
 ];
 const WRITING: [&str; 4] = ["json", "normalize", "serialize", "toArray"];
 const READING: [&str; 3] = ["denormalize", "deserialize", "fromArray"];
+const LISTING_FIELDS: [&str; 3] = ["attributes", "callbacks", "ignored_attributes"];
 const FORMATS: [&str; 6] = ["csv", "json", "jsonld", "xml", "yaml", "yml"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -145,12 +146,37 @@ fn own_classes_in<'a>(app: &App<'a>, values: &Type<'a>) -> Vec<&'a str> {
     classes
 }
 
+/// A context's key is written as a text, or as the constant of the same name.
+fn has_key(item: &value::Item, key: &str) -> bool {
+    match item.key.as_ref().map(|key| &key.value) {
+        Some(value::Value::Text(name) | value::Value::Constant(_, name)) => name.eq_ignore_ascii_case(key),
+        _ => false,
+    }
+}
+
+/// The fields that the contexts of calls select, leave out or convert, each with its file.
+pub fn named_in_contexts<'a>(app: &App<'a>) -> Vec<(&'a str, Node)> {
+    let mut names = Vec::new();
+    for call in app.method_calls(&[&WRITING[..], &READING[..]].concat()) {
+        let context = call.arguments().argument(context_position(call), "context");
+        let lists_fields = |item: &&value::Item| LISTING_FIELDS.iter().any(|key| has_key(item, key));
+        for item in context.origins().into_iter().flat_map(Node::items).filter(lists_fields) {
+            for list in item.node.origins().into_iter().map(|list| app.evaluate(list)) {
+                names.extend(list.leaves().into_iter().map(|name| (call.path(), name.clone())));
+            }
+        }
+    }
+    names
+}
+
+fn context_position(call: CallRef<'_>) -> usize {
+    if READING.contains(&call.name()) || call.name() == "json" { 3 } else { 2 }
+}
+
 /// Whether a context certainly selects groups.
 pub fn has_groups(context: &Node) -> bool {
     let selects = |item: &value::Item| {
-        let is_constant = |key: &Node| matches!(&key.value, value::Value::Constant(_, name) if name == "GROUPS");
-        let is_key = item.name() == Some("groups") || item.key.as_ref().is_some_and(is_constant);
-        is_key && !item.node.list().is_empty() && !item.node.texts().any(|group| group == "*")
+        has_key(item, "groups") && !item.node.list().is_empty() && !item.node.texts().any(|group| group == "*")
     };
     let origins = context.origins();
     !origins.is_empty() && origins.iter().all(|origin| origin.items().iter().any(selects))
@@ -201,8 +227,7 @@ fn of_call<'a>(app: &App<'a>, call: CallRef<'a>) -> Vec<Serialisation> {
             types.filter_map(|name| Some(name.text()?.trim_end_matches("[]").to_owned())).collect()
         }
     };
-    let context_position = if direction == Direction::Input || call.name() == "json" { 3 } else { 2 };
-    let has_groups = has_groups(&app.evaluate(arguments.argument(context_position, "context")));
+    let has_groups = has_groups(&app.evaluate(arguments.argument(context_position(call), "context")));
     let serialisation = |class| Serialisation { class, place: call.place(), direction, engine, has_groups };
     classes.into_iter().map(serialisation).collect()
 }

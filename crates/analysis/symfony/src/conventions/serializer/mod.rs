@@ -7,20 +7,27 @@ mod rename;
 
 pub use exposure::{Direction, Engine, Serialisation, has_groups};
 use field::Field;
+use php::Type;
 use source::{Change, Refusable};
 
 use crate::app::LinkKind;
-use crate::conventions::fields::Reader;
+use crate::conventions::fields::{Reader, Role};
 use crate::conventions::shared::rename::RenamedMember;
+use crate::conventions::shared::types::Access;
 use crate::conventions::shared::{Convention, DEFAULT_ENV, LinkRow, Model, Symbol};
 
 const SERIALISED: LinkKind = LinkKind::new("serialised").surviving_rename();
+const IN_CONTEXT: Role = Role { label: LinkKind::new("serializer context"), access: Access::Path, mistake: None };
 
 pub struct Serializer;
 
 impl Convention for Serializer {
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
         mapping_files::read_fields(reader);
+        // A context's names apply at any depth, so their class is not known.
+        for (file, name) in exposure::named_in_contexts(reader.app) {
+            reader.add(file, &name, &Type::unknown(), IN_CONTEXT);
+        }
     }
 
     fn serialisations(&self, model: &Model<'_>) -> Vec<Serialisation> {
