@@ -38,7 +38,7 @@ impl Link {
 /// Each of them stands against a deletion.
 pub fn references(symfony: &mut Models<'_>, symbol: &Symbol) -> Vec<Reference> {
     let links = symfony::links(symfony, &symbol.family, true);
-    links.iter().map(reference).chain(asked_of_tagged(symbol)).collect()
+    links.iter().map(reference).chain(asked_of_tagged(symfony.files, symbol)).collect()
 }
 
 pub fn reference(link: &LinkRow) -> Reference {
@@ -50,11 +50,11 @@ pub fn reference(link: &LinkRow) -> Reference {
 }
 
 /// Symfony asks a tagged service for its key and its priority by such a name.
-fn asked_of_tagged(symbol: &Symbol) -> Option<Reference> {
+fn asked_of_tagged(files: &Files, symbol: &Symbol) -> Option<Reference> {
     let asked = symbol.name.strip_prefix("getDefault").filter(|_| symbol.kind == SymbolKind::Method)?;
     let range = symbol.declaration.clone().filter(|_| asked.ends_with("Name") || asked.ends_with("Priority"))?;
     let reason = "Symfony may call it on a tagged service";
-    Some(Reference::uncertain(ReferenceKind::Code, range, Likelihood::Convention, reason))
+    symfony::is_used(files).then(|| Reference::uncertain(ReferenceKind::Code, range, Likelihood::Convention, reason))
 }
 
 /// Says why a class that nothing names may be needed all the same.
@@ -103,7 +103,7 @@ pub fn doubt_broken(symfony: &mut Models<'_>, renamed: &mut Renamed, by_conventi
         }
         report.change.uncertain.extend(broken.to_uncertain());
     }
-    report.references.extend(asked_of_tagged(symbol));
+    report.references.extend(asked_of_tagged(files, symbol));
 }
 
 /// The application tells Symfony the name of such a method, so no supertype is what requires it.
@@ -170,7 +170,8 @@ pub fn follow_signatures(php: &Model<'_>, symfony: &mut Models<'_>, all: &[Chang
         name_path: format!("{}/{}", syntax::php::short_name(&one.class), one.method),
     };
     let family: Vec<Declared> = broken.map(declared).collect();
-    for link in symfony::links(symfony, &family, true).iter().filter(|link| !link.kind.survives_rename) {
+    let links = symfony::links(symfony, &family, true);
+    for link in links.iter().filter(|link| link.kind.passes_arguments || !link.kind.survives_rename) {
         let reason = by_convention(format!("{}, whose arguments do not change", link.kind));
         change.doubt(Likelihood::Convention, link.place.clone(), &reason, None);
     }

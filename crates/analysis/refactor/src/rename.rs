@@ -2,10 +2,11 @@
 
 use php::{GlobalRef, Model};
 use serde::Serialize;
-use source::{Change, RangeSet, Refusable};
+use source::{Change, FileRange, RangeSet, Refusable};
 use symfony::Models;
 
 use crate::reference::{Renamed, Report};
+use crate::signature::{Variable, rename_variable};
 use crate::symbol::{Declared, Selector, Symbol, Target};
 use crate::{by_name, conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
 
@@ -14,6 +15,24 @@ pub struct Rename {
     pub symbol: Declared,
     #[serde(flatten)]
     pub change: Change,
+    #[serde(skip)]
+    pub callee: Option<Callee>,
+}
+
+/// A function whose parameters change, though its name stays.
+#[derive(Debug)]
+pub struct Callee {
+    /// The name in each of its declarations.
+    pub names: Vec<FileRange>,
+    pub breaks: Breaks,
+}
+
+/// What breaks if it does not change too.
+#[derive(Debug)]
+pub enum Breaks {
+    Overrides,
+    OverridesAndCalls,
+    CallsThatName(String),
 }
 
 /// Gives `None` if the selector finds no symbol.
@@ -31,14 +50,18 @@ pub fn symbol<'a>(
             Some(pair) => return rename_of(php, symfony, pair),
             None => in_php(php, target, new_name)?,
         },
-        (_, None) => return Ok(None),
+        (_, None) => match Variable::select(php, selector)? {
+            Some(Variable::Promoted(property)) => in_php(php, property, new_name)?,
+            Some(Variable::Of(owner, name)) => return rename_variable(php, symfony, owner, name, new_name).map(Some),
+            None => return Ok(None),
+        },
     };
     rename_of(php, symfony, vec![renamed])
 }
 
 fn rename_of<'a>(php: &Model<'a>, symfony: &mut Models<'a>, all: Vec<Renamed>) -> Refusable<Option<Rename>> {
     let symbol = all[0].symbol.declared().clone();
-    Ok(Some(Rename { symbol, change: everywhere(php, symfony, all)? }))
+    Ok(Some(Rename { symbol, change: everywhere(php, symfony, all)?, callee: None }))
 }
 
 /// Plans the rename of a class together with the one whose name follows from it, if there is one.

@@ -26,21 +26,30 @@ pub struct Unused {
     pub kind: &'static str,
     /// A symbol has the name by which it is deleted.
     pub name: String,
+    /// Only a PHP symbol has it.
+    #[serde(skip)]
+    pub deleted: Option<FileRange>,
 }
 
 /// `path` is a file or a folder, and empty for the whole project.
 pub fn unused<'a>(php: &Model<'a>, symfony: &mut Models<'a>, path: &str) -> Vec<Unused> {
     let folder = syntax::paths::prefix(path);
     let is_inside = |file: &str| file == path || file.starts_with(&folder);
-    let row =
-        |kind, name, place: &FileRange| Unused { file: place.file.clone(), line: php.files.line_of(place), kind, name };
+    let row = |kind, name, place: &FileRange| Unused {
+        file: place.file.clone(),
+        line: php.files.line_of(place),
+        kind,
+        name,
+        deleted: None,
+    };
     let all_php = php.files.all_php();
     let mut names = Names::of(php, &all_php);
     let mut found = Vec::new();
     for target in all_php.iter().filter(|file| is_inside(&file.path)).flat_map(|file| Target::all_in(file)) {
         if !names.rule_out(target) && can_delete(php, symfony, target) {
             let name = target.declared().name_path.replace('/', "::");
-            found.push(row(kind_of(target), name, &target.file().place(target.declaration().name)));
+            let place = target.file().place(target.declaration().name);
+            found.push(Unused { deleted: Some(target.deleted_range()), ..row(kind_of(target), name, &place) });
         }
     }
     for (name, place) in symfony::stimulus_methods(symfony).into_iter().filter(|(_, place)| is_inside(&place.file)) {

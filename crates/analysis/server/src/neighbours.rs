@@ -5,15 +5,14 @@ use std::path::PathBuf;
 
 use php::{ClassRef, GlobalRef, Model};
 use refactor::references::{deletion, implementations};
-use refactor::rename;
+use refactor::rename::{self, Breaks, Callee};
 use refactor::scripts::{ScriptSymbol, importers, scripts_with};
 use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
 use syntax::paths;
-use syntax::php::{Declaration, NameKind, short_name};
-use syntax::text::words_in;
+use syntax::php::{CONSTRUCTOR, Declaration, NameKind, short_name};
 
-use crate::protocol::{Position, Reply, Request, Selector};
+use crate::protocol::{Position, Reply, Request, Selector, Unused};
 
 pub struct Neighbours {
     workspace: PathBuf,
@@ -68,7 +67,10 @@ impl Neighbours {
                 change.answer.uncertain.extend(self.names_outside(kind, old, new, within.as_deref()));
                 self.judge_change(project, &mut change.answer)
             }
-            (_, Reply::Rename(rename)) => self.judge_change(project, &mut rename.answer.change),
+            (_, Reply::Rename(rename)) => match &rename.answer.callee {
+                Some(callee) => self.judge_callers(project, callee, &mut rename.answer.change),
+                None => self.judge_change(project, &mut rename.answer.change),
+            },
             (_, Reply::Change(change)) => self.judge_change(project, &mut change.answer),
             (_, Reply::Deletion(deletion)) => {
                 let deleted =
@@ -80,7 +82,7 @@ impl Neighbours {
                 Ok(())
             }
             (_, Reply::Unused(rows)) => {
-                rows.retain(|row| !self.may_be_spelled_outside(&row.name));
+                self.drop_used_outside(project, rows);
                 Ok(())
             }
             _ => Ok(()),
@@ -94,6 +96,47 @@ impl Neighbours {
         Ok(())
     }
 
+    fn judge_callers(&mut self, project: &Files, callee: &Callee, change: &mut Change) -> Refusable<()> {
+        self.refresh(project);
+        let concerns_calls = match &callee.breaks {
+            Breaks::CallsThatName(argument) => self.is_argument_outside(argument),
+            Breaks::Overrides => self.refuse_overrides(project, callee).map(|()| false)?,
+            Breaks::OverridesAndCalls => self.refuse_overrides(project, callee).map(|()| true)?,
+        };
+        if concerns_calls {
+            change.uncertain.extend(self.uncertain_outside(project, callee.names.iter().collect())?);
+        }
+        Ok(())
+    }
+
+    fn is_argument_outside(&self, name: &str) -> bool {
+        let spellings = [format!("{name}:"), format!("'{name}'"), format!("\"{name}\"")];
+        let mut outside = self.files().holding([Word::of(name)]).into_iter();
+        outside.any(|file| !file.path.starts_with(&self.prefix) && spellings.iter().any(|one| file.contains(one)))
+    }
+
+    fn refuse_overrides(&self, project: &Files, callee: &Callee) -> Refusable<()> {
+        let php = Model::new(self.files());
+        for range in &callee.names {
+            let name = project.get(&range.file).map_or("", |file| file.slice(range.span()));
+            let position = Position { file: format!("{}{}", self.prefix, range.file), offset: range.start };
+            let found = implementations(php, &Selector::At { position, name: name.to_owned() });
+            let mut overrides = found.into_iter().flat_map(|found| found.certain).filter(|_| name != CONSTRUCTOR);
+            if let Some(outside) = overrides.find(|range| !range.file.starts_with(&self.prefix)) {
+                return Err(self.used_outside(&outside, name));
+            }
+        }
+        Ok(())
+    }
+
+    fn used_outside(&self, range: &FileRange, name: &str) -> String {
+        format!(
+            "`{}:{}` uses `{name}` from outside the project; start the session with a `--project` that holds both",
+            self.seen_from_project(&range.file),
+            self.files().line_of(range)
+        )
+    }
+
     fn refresh(&mut self, project: &Files) {
         let files = self.files.take().unwrap_or_else(|| project.of_other(Project::new(self.workspace.clone(), &[])));
         self.files = Some(files.refreshed().unwrap_or(files));
@@ -103,11 +146,15 @@ impl Neighbours {
         !path.starts_with(&self.prefix)
     }
 
-    /// `name` is a symbol's, as in `Lamp::light`, or a template's or a key's.
-    fn may_be_spelled_outside(&self, name: &str) -> bool {
-        let words = Vec::from_iter(words_in(name.rsplit("::").next().unwrap_or(name)).map(|(_, word)| Word::of(word)));
-        let mut outside = self.files().all().iter().filter(|file| self.is_outside(&file.path));
-        outside.any(|file| words.iter().all(|word| file.has_any(&[*word])))
+    /// A PHP symbol is judged as its deletion would be. Any other name stays only if no file outside spells it.
+    fn drop_used_outside(&self, project: &Files, rows: &mut Vec<Unused>) {
+        let php = Model::new(self.files());
+        let mut symfony = symfony::Models::new(&php);
+        let outside: Vec<_> = self.files().all().iter().filter(|file| self.is_outside(&file.path)).collect();
+        rows.retain(|row| match &row.deleted {
+            Some(range) => self.uncertain_in(&php, &mut symfony, project, vec![range]).is_ok_and(|all| all.is_empty()),
+            None => !outside.iter().any(|file| file.language().is_some() && file.contains(&row.name)),
+        });
     }
 
     fn files(&self) -> &Files {
@@ -151,26 +198,35 @@ impl Neighbours {
 
     /// A certain reference to something that is declared in the `edited` ranges is a refusal.
     fn uncertain_outside(&self, project: &Files, edited: Vec<&FileRange>) -> Refusable<Vec<Uncertain>> {
-        let files = self.files();
-        let php = Model::new(files);
-        let mut symfony = symfony::Models::new(&php);
+        let php = Model::new(self.files());
+        self.uncertain_in(&php, &mut symfony::Models::new(&php), project, edited)
+    }
+
+    /// `php` and `symfony` are the whole checkout's.
+    fn uncertain_in<'a>(
+        &self,
+        php: &Model<'a>,
+        symfony: &mut symfony::Models<'a>,
+        project: &Files,
+        edited: Vec<&FileRange>,
+    ) -> Refusable<Vec<Uncertain>> {
+        let files = php.files;
         let outside: Vec<_> = files.all().iter().filter(|file| self.is_outside(&file.path)).collect();
         let mut uncertain = BTreeMap::new();
         for changed in changed_declarations(project, &edited) {
             let name = changed.file.slice(changed.declaration.name);
             let selector = self.selector(changed.file, changed.declaration);
-            let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(name)]));
-            let Some(found) = is_spelled_outside.then(|| deletion(&php, &mut symfony, &selector).ok()?).flatten()
-            else {
+            let word = match changed.owner {
+                Owner::Class(class) if name == CONSTRUCTOR => short_name(class.name()),
+                _ => name,
+            };
+            let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(word)]));
+            let Some(found) = is_spelled_outside.then(|| deletion(php, symfony, &selector).ok()?).flatten() else {
                 continue;
             };
             let overrides = implementations(&php, &selector).into_iter().flat_map(|found| found.certain);
             if let Some(range) = found.certain.into_iter().chain(overrides).find(|range| self.is_outside(&range.file)) {
-                return Err(format!(
-                    "`{}:{}` uses `{name}` from outside the project; start the session with a `--project` that holds both",
-                    self.seen_from_project(&range.file),
-                    files.line_of(&range)
-                ));
+                return Err(self.used_outside(&range, name));
             }
             // Another application of the checkout can have the same names for things of its own.
             let may_mean_ours = match changed.owner {
@@ -183,7 +239,7 @@ impl Neighbours {
                         offset: class.get().place.start,
                     };
                     let selector = Selector::At { position, name: short_name(class.name()).to_owned() };
-                    let found = deletion(&php, &mut symfony, &selector).ok().flatten();
+                    let found = deletion(php, symfony, &selector).ok().flatten();
                     found.is_some_and(|found| found.certain.iter().any(|range| self.is_outside(&range.file)))
                 }
             };

@@ -29,6 +29,9 @@ pub struct LinkKind {
     /// The link is how the framework comes to call a PHP symbol.
     #[serde(skip)]
     pub registers: bool,
+    /// The link gives its method arguments by position, as a filter's use does.
+    #[serde(skip)]
+    pub passes_arguments: bool,
     /// What else gets the new name when a rename rewrites the link.
     #[serde(skip)]
     pub also_changes: Option<&'static str>,
@@ -36,7 +39,7 @@ pub struct LinkKind {
 
 impl LinkKind {
     pub const fn new(label: &'static str) -> Self {
-        Self { label, survives_rename: false, registers: false, also_changes: None }
+        Self { label, survives_rename: false, registers: false, passes_arguments: false, also_changes: None }
     }
 
     pub const fn surviving_rename(self) -> Self {
@@ -45,6 +48,10 @@ impl LinkKind {
 
     pub const fn also_changing(self, other: &'static str) -> Self {
         Self { also_changes: Some(other), ..self }
+    }
+
+    pub const fn passing_arguments(self) -> Self {
+        Self { passes_arguments: true, ..self }
     }
 
     pub const fn registering(self) -> Self {

@@ -17,6 +17,7 @@ pub mod routes;
 mod security;
 mod serializer;
 mod services;
+mod settings;
 pub mod shared;
 mod stimulus;
 mod translations;
@@ -50,6 +51,7 @@ const CONVENTIONS: &[&dyn Convention] = &[
     &assets::Assets,
     &messenger::Messenger,
     &workflows::Workflows,
+    &settings::Settings,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static dyn Convention> {

@@ -187,7 +187,7 @@ impl<'s> Reader<'s> {
             StmtKind::StaticVar(variables) => {
                 for variable in variables.iter() {
                     self.optional(variable.default.as_ref());
-                    let name = self.variable(variable.name.span);
+                    let name = self.variable_name(variable.name.span);
                     self.bind(name, docblock.variable(name).unwrap_or(TypeId::UNKNOWN));
                 }
             }
@@ -307,7 +307,7 @@ impl<'s> Reader<'s> {
             let classes = catch.types.iter().map(|name| self.class_type(name.span(), false)).collect();
             let caught = self.union(classes);
             if let Some(variable) = catch.var {
-                let name = self.variable(variable.span);
+                let name = self.variable_name(variable.span);
                 self.bind(name, caught);
             }
             self.block(&catch.body.stmts);

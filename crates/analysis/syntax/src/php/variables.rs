@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use php_ast::{ArrayElementKind, BinaryOp, Expr, ExprKind, Span, UnaryPrefixOp};
 
-use super::{Callee, ExpressionId, Field, Form, Reader, Recipe, TypeId, Variable};
+use super::{Callee, ExpressionId, Field, Form, Reader, Recipe, TypeId};
 use crate::text::is_identifier;
 
 /// What a variable has at one point. An expression that `instanceof` has narrowed has only a type.
@@ -33,9 +33,6 @@ pub struct Frame<'s> {
     pub returns: Vec<ExpressionId>,
     /// The variables that a reference or `global` lets other code assign.
     pub aliased: Vec<&'s str>,
-    /// In a constructor that promotes parameters: those that are in reach, and every variable so far.
-    pub promoted: Vec<&'s str>,
-    pub variables: Option<Vec<Variable>>,
 }
 
 fn is_variable(key: &str) -> bool {
@@ -89,16 +86,6 @@ impl<'s> State<'s> {
 }
 
 impl<'s> Reader<'s> {
-    /// Records a variable, and gives its name.
-    pub(super) fn variable(&mut self, span: Span) -> &'s str {
-        let span = self.bare_name(span);
-        let name = self.text(span);
-        if let Some(variables) = &mut self.frame.variables {
-            variables.push(Variable { name: span, is_promoted: self.frame.promoted.contains(&name) });
-        }
-        name
-    }
-
     pub(super) fn bind(&mut self, name: &'s str, mut value: TypeId) {
         if self.frame.aliased.contains(&name) {
             value = self.union(vec![value, TypeId::UNKNOWN]);
@@ -167,7 +154,7 @@ impl<'s> Reader<'s> {
     pub(super) fn assign(&mut self, target: &Expr<'_, 's>, value: TypeId) {
         match &target.kind {
             ExprKind::Variable(_) => {
-                let name = self.variable(target.span);
+                let name = self.variable_name(target.span);
                 self.bind(name, value);
             }
             ExprKind::Array(elements) => {

@@ -20,4 +20,4 @@ pub use php_calls::{CONTROLLERS, PhpCall};
 pub use symbol::Symbol;
 pub use twig_calls::TwigCall;
 pub use unused::{Survey, UnusedName};
-pub use verdict::{Mistake, Rule, Verdict};
+pub use verdict::{Mistake, Rule, Verdict, is_misspelling};

@@ -4,6 +4,7 @@ mod attributes;
 mod inheritance;
 mod links;
 mod listing;
+mod misspellings;
 mod rename;
 mod templates;
 mod types;
