@@ -120,7 +120,7 @@ impl Neighbours {
         for range in &callee.names {
             let name = project.get(&range.file).map_or("", |file| file.slice(range.span()));
             let position = Position { file: format!("{}{}", self.prefix, range.file), offset: range.start };
-            let found = implementations(php, &Selector::At { position, name: name.to_owned() });
+            let found = implementations(&php, &Selector::At { position, name: name.to_owned() });
             let mut overrides = found.into_iter().flat_map(|found| found.certain).filter(|_| name != CONSTRUCTOR);
             if let Some(outside) = overrides.find(|range| !range.file.starts_with(&self.prefix)) {
                 return Err(self.used_outside(&outside, name));
@@ -224,7 +224,7 @@ impl Neighbours {
             let Some(found) = is_spelled_outside.then(|| deletion(php, symfony, &selector).ok()?).flatten() else {
                 continue;
             };
-            let overrides = implementations(&php, &selector).into_iter().flat_map(|found| found.certain);
+            let overrides = implementations(php, &selector).into_iter().flat_map(|found| found.certain);
             if let Some(range) = found.certain.into_iter().chain(overrides).find(|range| self.is_outside(&range.file)) {
                 return Err(self.used_outside(&range, name));
             }
