@@ -91,8 +91,14 @@ impl Checkout {
 
     /// The application with entities, forms and translations in `shop/`, with its packages installed.
     pub fn with_shop(subject: &Subject) -> Outcome<Self> {
+        Self::with_altered_shop(subject, |_| Ok(()))
+    }
+
+    /// `alter` comes before the packages are installed.
+    pub fn with_altered_shop(subject: &Subject, alter: impl FnOnce(&Self) -> Outcome) -> Outcome<Self> {
         let checkout = Self::empty()?;
         copy_folder(Path::new(SHOP), &checkout.root.join("shop"))?;
+        alter(&checkout)?;
         checkout.require_given_symfony(subject, "shop/composer.json")?;
         checkout.composer_install(subject, "--working-dir=shop")?;
         Ok(checkout)

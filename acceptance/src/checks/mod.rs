@@ -3,6 +3,7 @@
 mod agents;
 mod answers;
 mod atomicity;
+mod booting;
 mod cache;
 mod cases;
 mod changes;
@@ -44,10 +45,13 @@ const RENAMED_SHOP: (&str, Check) =
     ("the shop has the same pages, rows and schema after its fields, names and symbols are renamed", shop::renames);
 const SHOP_MISTAKES: (&str, Check) =
     ("six mistakes that Symfony notices in the shop are certain findings", shop::mistakes);
+const BOOTED_SHOP: (&str, Check) =
+    ("the shop's own kernel tells what an edit has moved, and writes nothing in the checkout", booting::movements);
+const BOOTED_RENAMES: (&str, Check) = ("the shop's own kernel finds nothing after whole renames", booting::renames);
 
 /// These bring their own checkout, and hold for any version of Symfony.
-pub const WITH_SYMFONY_AS_ORACLE: [(&str, Check); 4] =
-    [LISTED_CONVENTIONS, RENAMED_CONVENTIONS, RENAMED_SHOP, SHOP_MISTAKES];
+pub const WITH_SYMFONY_AS_ORACLE: [(&str, Check); 6] =
+    [LISTED_CONVENTIONS, RENAMED_CONVENTIONS, RENAMED_SHOP, SHOP_MISTAKES, BOOTED_SHOP, BOOTED_RENAMES];
 
 /// In the order in which they start: the longest first, so that none runs alone at the end. A record has their times.
 pub const ALL: &[(&str, Check)] = &[

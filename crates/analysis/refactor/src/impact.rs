@@ -8,11 +8,12 @@ use source::words::{Word, sorted};
 use source::{File, FileRange};
 use syntax::Language;
 use syntax::php::{Access, AccessForm, CONSTRUCTOR, MemberForm, MemberKind, Role, short_name};
+use syntax::value::Derivation;
 
 use crate::difference::{Difference, header};
 use crate::faults::Fault;
 use crate::occurrence::qualified_occurrences;
-use crate::symbol::Target;
+use crate::symbol::{Target, accessed_field};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Impact {
@@ -40,6 +41,7 @@ pub fn impact(model: &Model<'_>, texts: &BTreeMap<String, String>) -> Impact {
     search.find_heirs();
     search.find_users_of_globals();
     search.find_users_of_members();
+    search.find_lost_attributes();
     search.find_lost_classes();
     search.impact
 }
@@ -51,6 +53,10 @@ fn namesakes(model: &Model<'_>, difference: &Difference<'_, '_>) -> BTreeSet<Str
     };
     let by_name: BTreeMap<_, _> = difference.lost_members.iter().map(|member| (member.spelled(), member)).collect();
     by_name.into_values().filter(is_declared).map(|member| member.name().to_owned()).collect()
+}
+
+fn attribute_of(member: &str) -> String {
+    accessed_field(member).unwrap_or_else(|| member.to_owned())
 }
 
 /// What code can rely on when it names a member on a class.
@@ -199,6 +205,36 @@ impl<'a> Search<'_, '_, 'a> {
             });
             if file.has_any(&[Word::of(class)]) && !is_judged {
                 self.add_fault(file.place(literal.span), false, format!("this may name `{lost}`, which is gone"));
+            }
+        }
+    }
+
+    /// A template reads a member as an attribute, often of a value whose class is not known.
+    fn find_lost_attributes(&mut self) {
+        let files = self.model.files;
+        let lost = self.difference.lost_members.iter().filter(|member| member.is_public());
+        let by_attribute: BTreeMap<_, _> = lost.map(|member| (attribute_of(member.name()), member)).collect();
+        for (attribute, member) in by_attribute {
+            let mut templates = files.holding([Word::of(&attribute)]);
+            templates.retain(|file| file.language() == Some(Language::Twig));
+            let spellings = ["", "get", "is", "has"].map(|prefix| Word::of(&format!("{prefix}{attribute}")));
+            let is_declared = || {
+                let classes = files.with_any(spellings).into_iter().flat_map(ClassRef::all_in);
+                let mut public = classes.flat_map(ClassRef::members).filter(|other| other.is_public());
+                public.any(|other| spellings.contains(&Word::of(other.name())))
+            };
+            if templates.is_empty() || is_declared() {
+                continue;
+            }
+            for file in templates {
+                for read in &file.facts().flow.attributes {
+                    if let Some(Derivation::Attribute { name, .. }) = read.derivation()
+                        && name.text() == Some(&attribute)
+                    {
+                        let message = format!("this may use `{}`, which is gone", member.full_name());
+                        self.add_fault(file.place(name.span), false, message);
+                    }
+                }
             }
         }
     }

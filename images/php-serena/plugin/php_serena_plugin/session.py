@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .backends.analyser import Analyser, Report
 from .editing.applied import AppliedRename
+from .editing.earlier import EarlierAnswers
 from .editing.editor import Editor
 from .editing.waiting import Waiting
 from .files import PHP_ENDINGS, SCRIPT_ENDINGS
@@ -32,6 +33,7 @@ class Session:
     can_edit: bool
     pager: Pager
     applied_renames: list[AppliedRename] = field(default_factory=list)
+    earlier_answers: EarlierAnswers = field(default_factory=EarlierAnswers)
     _reported_unread: set[str] = field(default_factory=set)
 
     @functools.cached_property

@@ -90,8 +90,8 @@ class IdeApi(LspApi):
     def newly_broken(self) -> Rows:
         """
         The errors that this session's edits have brought: in the changed files, in the PHP that uses them, and in
-        Symfony's links. What was broken before is left out. It does not see what other programs changed, and runs
-        no code: a missing `return`, a wrong value for a property or a fault inside a trait can pass.
+        Symfony's links. It boots an installed Symfony in a copy, and warns of routes, injections, listeners and columns
+        that moved. What was broken before is left out. It runs no tests, so a missing `return` can pass.
         """
         return breakage.report(session.current())
 

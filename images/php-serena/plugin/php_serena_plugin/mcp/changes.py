@@ -144,7 +144,7 @@ class Changes:
         return content if stamp == self._before.get(path) else None
 
     def _is_kept(self, path: str) -> bool:
-        return syntax.is_checked(path) or self._files.is_php(path)
+        return syntax.is_checked(path) or self._files.is_php(path) or os.path.basename(path).startswith(".env")
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._is_watching:

@@ -1,6 +1,7 @@
 """Ends a cell or the server from outside, but never in the middle of an edit. Standard library only."""
 
 import contextlib
+import math
 import os
 import signal
 import threading
@@ -102,9 +103,13 @@ def deadline(seconds: float) -> Iterator[None]:
 
 def time_budget(share: float) -> Callable[[], bool]:
     """Gives a test of whether this share of the cell's remaining time is spent."""
-    seconds_left, _ = signal.getitimer(signal.ITIMER_REAL)
-    limit = time.monotonic() + seconds_left * share
-    return lambda: seconds_left > 0 and time.monotonic() > limit
+    limit = time.monotonic() + seconds_left() * share
+    return lambda: time.monotonic() > limit
+
+
+def seconds_left() -> float:
+    """Outside a cell there is no limit."""
+    return signal.getitimer(signal.ITIMER_REAL)[0] or math.inf
 
 
 def cancel_cell() -> None:

@@ -94,11 +94,14 @@ def _psr_4(manifest: dict[str, Any]) -> list[tuple[str, Any]]:
     ]
 
 
+def vendor_folder(root: Path) -> str:
+    return str(_part(_json(root / "composer.json"), "config").get("vendor-dir", "vendor"))
+
+
 def lacks_packages(root: Path) -> bool:
     manifest = _json(root / "composer.json")
-    vendor = _part(manifest, "config").get("vendor-dir", "vendor")
     needs_packages = any("/" in name for name in _part(manifest, "require") | _part(manifest, "require-dev"))
-    return needs_packages and not os.path.isfile(f"{root / str(vendor)}/composer/installed.json")
+    return needs_packages and not os.path.isfile(f"{root / vendor_folder(root)}/composer/installed.json")
 
 
 def _tests(root: Path, manifest: dict[str, Any]) -> str:

@@ -83,6 +83,18 @@ fn a_use_of_a_member_that_is_gone_is_a_fault() {
 }
 
 #[test]
+fn a_template_misses_an_attribute_that_no_class_has_any_more() {
+    let files = [
+        ("Mug.php", "<?php class Mug { private $price; function getCost() {} function getHeight() {} }"),
+        ("Tin.php", "<?php class Tin { public $size; }"),
+        ("a.twig", "{{ mug.price }}"),
+        ("b.twig", "{{ mug.size }} {{ price }} price"),
+    ];
+    let found = impact(&files, &[("Mug.php", "getCost() {} function getHeight", "getPrice() {} function getSize")]);
+    assert_eq!(faults(&found), [("a.twig", false, "this may use `Mug::getPrice`, which is gone")]);
+}
+
+#[test]
 fn a_class_that_is_gone_is_missed_in_strings_and_configuration_and_not_in_prose() {
     let files = [
         ("Door.php", "<?php namespace App; class Gate {}"),

@@ -9,7 +9,7 @@ from ...session import Session
 from .. import diagnostics
 from ..diagnostics import Problem
 from ..rows import Rows
-from . import left_places
+from . import application, left_places
 from .reading import Comparison
 
 
@@ -20,9 +20,13 @@ def report(session: Session) -> Rows:
         return diagnostics.rows([], "This session has changed no file, so nothing was checked.")
     session.sources.is_fresh = False
     session.synchronise()
-    new, lines = _by_reading(session, originals, unkept)
+    with application.judging(session, originals, set(changed)) as verdict:
+        new, lines = _by_reading(session, originals, unkept)
+        in_application, about_booting = verdict()
+    new += in_application
+    lines += about_booting
     if not new:
-        lines.append("No code was run, and reading it does not find every fault: run the tests.")
+        lines.append("This does not find every fault: run the tests.")
     return diagnostics.rows(new, " ".join([f"{counted(len(new), 'new problem')}.", *lines]))
 
 
@@ -49,7 +53,7 @@ def _by_reading(
     heirs = set(impact["heirs"]) - suspects
     new, old_count = comparison.new_problems(sorted(suspects), sorted(heirs), sorted(edited - suspects))
     dangling = [Problem.of_fault(plan.read(fault["place"]["file"]), fault) for fault in impact["faults"]]
-    new = _one_a_line(new, dangling + left.problems)
+    new = _one_a_line(new, [problem for problem in dangling if not left.were_judged(problem)] + left.problems)
 
     lines = [f"Read {counted(len(edited), 'changed file')}, the PHP that uses them, and Symfony's links."]
     if left.places:

@@ -19,16 +19,27 @@ class LeftPlaces:
     places: list[UncertainPlace]
     # Those that spell a name which nothing has any more.
     problems: list[Problem]
+    # The renames have judged every place of these names.
+    old_names: set[str]
+
+    def were_judged(self, problem: Problem) -> bool:
+        """Whether it is a mere suspicion about a name that a rename has already weighed there."""
+        text = problem.document.text[problem.start : problem.end].replace("\\\\", "\\")
+        is_named = (f"\\{name}\\" in f"\\{text}\\" for name in self.old_names)
+        return problem.severity == WARNING and any(is_named)
 
 
 def find(renames: list[AppliedRename], plan: Plan, changed: set[str], namesakes: set[str]) -> LeftPlaces:
     """`namesakes` are the old names of members that another class still has."""
     places: dict[tuple[str, int], UncertainPlace] = {}
     problems: dict[tuple[str, int], Problem] = {}
+    old_names: set[str] = set()
     for index, rename in enumerate(renames):
-        if not (rename.left and _is_in_effect(rename, plan, changed)):
+        if not _is_in_effect(rename, plan, changed):
             continue
-        is_extinct = namesakes.isdisjoint(name.removeprefix("$") for name in rename.spellings)
+        names = {name.removeprefix("$") for name in [*rename.spellings, rename.old_name]}
+        old_names |= names
+        is_extinct = namesakes.isdisjoint(names)
         message = f"the rename of `{rename.old_name}` left this place, and nothing has that name now"
         for left in rename.left:
             path = left.place["file"]
@@ -39,7 +50,7 @@ def find(renames: list[AppliedRename], plan: Plan, changed: set[str], namesakes:
                     places[path, line] = {**left.place, "file": path, "line": line}
                     if is_extinct and left.is_likely:
                         problems[path, line] = Problem.in_line(document, line, WARNING, _CODE, message)
-    return LeftPlaces(list(places.values()), list(problems.values()))
+    return LeftPlaces(list(places.values()), list(problems.values()), old_names)
 
 
 def _is_in_effect(rename: AppliedRename, plan: Plan, changed: set[str]) -> bool:

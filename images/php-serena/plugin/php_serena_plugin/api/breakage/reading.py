@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 
 from ...backends import syntax
-from ...backends.analyser import Impact
+from ...backends.analyser import Impact, Report
 from ...backends.php import Php
 from ...editing.plan import Plan
 from ...session import Session
@@ -50,13 +50,8 @@ class Comparison:
         in_code = [problem for problem in found if problem.severity == ERROR or problem.code in _BREAKING_WARNINGS]
         in_code += diagnostics.by_php_rules(session, heirs, plan.read)
         in_code += diagnostics.syntax_errors(session, plan, others).values()
-        links = self._broken_links("check", plan.read)
-        before = []
-        if links:
-            texts = {path: document.text for path, document in self._earlier.items()} | self._stand_ins
-            earlier_links = self._broken_links("check_earlier", self._earlier_document, texts=texts)
-            before += [problem for problem in earlier_links if problem.document.path not in self._created]
-        before += self._earlier_code_problems(in_code)
+        links = _broken_links(session.symfony("check"), plan.read)
+        before = (self._earlier_links() if links else []) + self._earlier_code_problems(in_code)
         new = _without(in_code + links, before, self._identity)
         return new, len(in_code) + len(links) - len(new)
 
@@ -67,13 +62,16 @@ class Comparison:
     def _earlier_document(self, path: str) -> Document:
         return self._earlier.get(path) or self._plan.read(path)
 
-    def _broken_links(self, query: str, read: Callable[[str], Document], **arguments: object) -> list[Problem]:
-        problems = []
-        for link in self._session.symfony(query, **arguments)["results"]:
-            severity = WARNING if link.get("possible") else ERROR
-            message = f"{link['kind']} `{link['name']}`" + (", possibly" if link.get("possible") else "")
-            problems.append(Problem.in_line(read(link["file"]), link["line"], severity, link["kind"], message))
-        return problems
+    def _earlier_links(self) -> list[Problem]:
+        session, question = self._session, "check_earlier"
+        stamps, changed = session.sources.stamps, self._earlier.keys() | self._created
+        report = session.earlier_answers.get(question, stamps, changed)
+        if report is None:
+            texts = {path: document.text for path, document in self._earlier.items()} | self._stand_ins
+            report = session.symfony(question, texts=texts)
+            report["results"] = [link for link in report["results"] if link["file"] not in self._created]
+            session.earlier_answers.keep(question, report, stamps, changed)
+        return _broken_links(report, self._earlier_document)
 
     def _earlier_code_problems(self, now: list[Problem]) -> list[Problem]:
         """Each judge is asked only about the files in which it has found something now."""
@@ -107,6 +105,15 @@ class Comparison:
         found = server.earlier_diagnostics(self._earlier_php, paths)
         self.knows_earlier_php = found is not None
         return [Problem.of(self._earlier_document(path), one) for path, some in (found or {}).items() for one in some]
+
+
+def _broken_links(report: Report, read: Callable[[str], Document]) -> list[Problem]:
+    problems = []
+    for link in report["results"]:
+        severity = WARNING if link.get("possible") else ERROR
+        message = f"{link['kind']} `{link['name']}`" + (", possibly" if link.get("possible") else "")
+        problems.append(Problem.in_line(read(link["file"]), link["line"], severity, link["kind"], message))
+    return problems
 
 
 def _without(now: list[Problem], before: list[Problem], identity: Callable[[str], str | None]) -> list[Problem]:

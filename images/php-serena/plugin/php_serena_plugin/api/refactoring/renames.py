@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from serena.symbol import LanguageServerSymbol
@@ -30,6 +30,8 @@ class _Rename:
     old_name: str
     title: str
     success: str
+    # From the old name to the new, where the source may spell it only in parts.
+    names: dict[str, str] = field(default_factory=dict)
 
 
 class Renames:
@@ -99,7 +101,7 @@ class Renames:
         reply = analyser.rename_field(old, new) if kind == "field" else analyser.rename_name(kind, old, new, within)
         change = change_of(plan, reply)
         what = f"the {kind.replace('_', ' ')} `{old}` to `{new}`"
-        return _Rename(plan, change, (kind, old, within), old, title=f"rename of {what}", success=f"Renamed {what}.")
+        return _Rename(plan, change, (kind, old, within), old, f"rename of {what}", f"Renamed {what}.", {old: new})
 
     def _begin(self, plan_rename: Callable[[], _Rename], preview: bool, take: object) -> Outcome:
         rename = plan_rename()
@@ -156,7 +158,7 @@ class Renames:
 
 
 def _applied(rename: _Rename, edits: dict[Document, list[Edit]], left: list[Uncertain]) -> AppliedRename:
-    spellings = {
+    spellings = rename.names | {
         document.text[edit.start : edit.end]: edit.text
         for document, its_edits in edits.items()
         for edit in its_edits
