@@ -180,16 +180,17 @@ impl<'a> Inspector<'_, 'a> {
         if given <= taken || signature.parameters.iter().any(|parameter| parameter.is_variadic) {
             return None;
         }
-        let reads_them = file.has_any(&sorted(["func_get_args", "func_get_arg", "func_num_args"].map(Word::of)));
+        let readers = sorted(["func_get_args", "func_get_arg", "func_num_args"].map(Word::of));
         let override_takes_more = || {
             let Callee::Method(access) = callee else { return false };
             let access = &self.file.php().accesses[access];
             let subtypes = self.receiver(access).into_iter().flat_map(|class| self.model.with_subtypes(class));
             let mut overrides =
                 subtypes.flat_map(|class| class.members_named(access.kind, self.file.member_name(access)));
-            overrides.any(|method| method.parameters().len() > taken)
+            overrides.any(|method| method.parameters().len() > taken || method.file().has_any(&readers))
         };
-        (!reads_them && !override_takes_more()).then(|| format!("`{name}` gets {given} arguments, and takes {taken}"))
+        (!file.has_any(&readers) && !override_takes_more())
+            .then(|| format!("`{name}` gets {given} arguments, and takes {taken}"))
     }
 
     fn wrong_argument(&self, callee: Callee, arguments: &[Argument]) -> Option<String> {

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from solidlsp import ls_types
@@ -167,6 +167,7 @@ def find(
     php = [path for path in paths if session.sources.is_php(path) and path not in errors]
     problems += by_php_rules(session, php, plan.read)
     unchecked = []
+    by_file = {}
     for path in paths:
         server = server_of(session, path)
         if path in errors or server is None:
@@ -174,23 +175,27 @@ def find(
         if is_time_spent():
             unchecked.append(path)
             continue
-        diagnostics = server.request_text_document_diagnostics(path, min_severity=min_severity)
-        problems += [Problem.of(plan.read(path), diagnostic) for diagnostic in diagnostics]
-    problems = _without_repeats(judged_by_subtypes(session, problems))
+        by_file[path] = server.request_text_document_diagnostics(path, min_severity=min_severity)
+    problems = _without_repeats(problems + problems_of(session, by_file, plan.read))
     return [problem for problem in problems if problem.severity <= min_severity], unchecked
 
 
-def judged_by_subtypes(session: Session, problems: list[Problem]) -> list[Problem]:
+def problems_of(
+    session: Session, by_file: dict[str, list[ls_types.Diagnostic]], read: Callable[[str], Document]
+) -> list[Problem]:
+    soften_members_of_subtypes(session, [diagnostic for found in by_file.values() for diagnostic in found])
+    return [Problem.of(read(path), diagnostic) for path, found in by_file.items() for diagnostic in found]
+
+
+def soften_members_of_subtypes(session: Session, diagnostics: list[ls_types.Diagnostic]) -> None:
     """A member is no error where a package declares an interface, as for `getUser()`, and a subtype of that has it."""
-    matches = ((problem, _UNKNOWN_MEMBER.match(problem.message)) for problem in problems)
-    members = {problem: f"{unknown[2]}::{unknown[1]}" for problem, unknown in matches if unknown}
-    in_subtypes = set(session.analyser.in_subtypes(sorted(set(members.values())))) if members else set()
-    return [
-        replace(problem, severity=INFORMATION, message=f"{problem.message}, but a subtype has it")
-        if members.get(problem) in in_subtypes
-        else problem
-        for problem in problems
-    ]
+    matches = ((diagnostic, _UNKNOWN_MEMBER.match(diagnostic["message"])) for diagnostic in diagnostics)
+    members = [(diagnostic, f"{unknown[2]}::{unknown[1]}") for diagnostic, unknown in matches if unknown]
+    in_subtypes = set(session.analyser.in_subtypes(sorted({name for _, name in members}))) if members else set()
+    for diagnostic, name in members:
+        if name in in_subtypes:
+            diagnostic["severity"] = ls_types.DiagnosticSeverity.Information
+            diagnostic["message"] += ", but a subtype has it"
 
 
 def _without_repeats(problems: list[Problem]) -> list[Problem]:

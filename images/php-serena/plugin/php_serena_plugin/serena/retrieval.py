@@ -1,4 +1,4 @@
-"""Finds symbols, references and implementations, in place of the methods of Serena's retriever with these names."""
+"""Finds symbols, references and problems, in place of the methods of Serena's retriever with these names."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,10 @@ from serena.symbol import (
     LanguageServerSymbolRetriever,
     ReferenceInLanguageServerSymbol,
 )
-from solidlsp.ls_types import SymbolKind
+from solidlsp.ls_types import Diagnostic, SymbolKind
 
 from .. import session
-from ..api import names
+from ..api import diagnostics, names
 from ..api.php_names import PhpName
 from ..api.refactoring import references, symbols
 from . import search
@@ -144,3 +144,16 @@ def _top_level_symbols(folder: str, pattern: str, is_substring: bool) -> Iterato
             content = current.sources.read(path)
             if content and could_declare(content):
                 yield from map(LanguageServerSymbol, server.request_document_symbols(path).root_symbols)
+
+
+def get_file_diagnostics(
+    self: LanguageServerSymbolRetriever,
+    relative_file_path: str,
+    start_line: int = 0,
+    end_line: int = -1,
+    min_severity: int = 4,
+) -> list[Diagnostic]:
+    server = self.get_language_server(relative_file_path)
+    found = server.request_text_document_diagnostics(relative_file_path, start_line, end_line, min_severity)
+    diagnostics.soften_members_of_subtypes(session.current(), found)
+    return [diagnostic for diagnostic in found if diagnostic.get("severity", diagnostics.ERROR) <= min_severity]

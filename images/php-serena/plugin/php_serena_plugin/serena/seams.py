@@ -99,6 +99,7 @@ def install() -> None:
     retriever = LanguageServerSymbolRetriever
     _replace(retriever, "__init__", _start_query)
     _replace(retriever, "find", retrieval.find)
+    _replace(retriever, "get_file_diagnostics", retrieval.get_file_diagnostics)
     _replace(retriever, "find_unique", names.find_unique)
     _replace(retriever, "find_implementing_symbols", retrieval.find_implementing_symbols)
     _replace(retriever, "find_referencing_symbols", retrieval.find_referencing_symbols)

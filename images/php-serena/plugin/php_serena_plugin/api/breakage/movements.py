@@ -86,11 +86,15 @@ class Comparison:
     def _movements(self, topics: set[Topic], reports_faults: bool) -> Iterator[Problem]:
         """A topic that failed before can have hidden older faults."""
         before, after = self._subjects(self._before, topics), self._subjects(self._after, topics)
+        loaded = set(map(self._renamed, self._after["classes"]))
         for key, old_facts in before.items():
             topic, facts = key[0], after.get(key, [])
             lost, gained = self._unmatched(old_facts, facts), self._unmatched(facts, old_facts)
             # A parameter or a service that is gone gets nothing, and needs nothing.
             if not lost or (not facts and topic == "injections"):
+                continue
+            # The validator is asked only about the classes that the boot has loaded.
+            if topic == "constraints" and self._renamed(old_facts[0]["owner"]) not in loaded:
                 continue
             title = (facts or old_facts)[0]["title"]
             if gained:

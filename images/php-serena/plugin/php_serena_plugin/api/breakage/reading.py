@@ -4,6 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Callable, Hashable
 
+from solidlsp import ls_types
+
 from ...backends import syntax
 from ...backends.analyser import Impact, Report
 from ...backends.php import Php
@@ -90,7 +92,7 @@ class Comparison:
         texts = {path: Document(path, text.encode(), "utf-8") for path, text in self._earlier_php.items()}
         with session.analyser.with_texts(self._stand_ins):
             problems += diagnostics.by_php_rules(session, php, lambda path: texts.get(path) or self._plan.read(path))
-            return problems + diagnostics.judged_by_subtypes(session, by_server)
+            return problems + diagnostics.problems_of(session, by_server, self._earlier_document)
 
     def _earlier_paths(self, now: list[Problem], is_wanted: Callable[[str], bool]) -> list[str]:
         """The files that can have had those of the problems whose code is wanted."""
@@ -98,13 +100,13 @@ class Comparison:
         gone = {path for path in self._earlier if not self.exists(path)} if troubled & self._created else set()
         return sorted((troubled - self._created) | gone)
 
-    def _earlier_diagnostics(self, paths: list[str]) -> list[Problem]:
+    def _earlier_diagnostics(self, paths: list[str]) -> dict[str, list[ls_types.Diagnostic]]:
         server = next((server for server in self._session.sources.servers() if isinstance(server, Php)), None)
         if not (paths and server):
-            return []
+            return {}
         found = server.earlier_diagnostics(self._earlier_php, paths)
         self.knows_earlier_php = found is not None
-        return [Problem.of(self._earlier_document(path), one) for path, some in (found or {}).items() for one in some]
+        return found or {}
 
 
 def _broken_links(report: Report, read: Callable[[str], Document]) -> list[Problem]:

@@ -20,7 +20,8 @@ type Topic = Literal[
 
 # Landlock's names for every way of changing a file or a folder.
 _WRITING = "write-file,truncate,remove-file,remove-dir,make-reg,make-dir,make-sym,make-sock,make-fifo,refer"
-_PHP = ["php", "-d", "display_errors=0", "-d", "variables_order=EGPCS", "-d", "disable_functions=posix_kill"]
+# Landlock lets a process send signals and change modes.
+_PHP = ["php", "-d", "display_errors=0", "-d", "variables_order=EGPCS", "-d", "disable_functions=posix_kill,chmod"]
 _MAIN = str(Path(__file__).with_name("main.php"))
 
 

@@ -12,6 +12,7 @@ use Symfony\Component\Dotenv\Dotenv;
 use Symfony\Component\HttpKernel\Kernel;
 
 require __DIR__.'/Observation.php';
+require __DIR__.'/chmod.php';
 require __DIR__.'/mirror.php';
 
 /** The copy has no `.env.local`, whose stand-in would only empty the variables. */
