@@ -34,7 +34,6 @@ pub fn plan<'a>(
 
     let search = Search { model, global, new_name: Some(new_name) };
     search.report(&mut report);
-    search.report_computed_names(&mut report);
     // One file can declare a name twice, in two branches.
     for twin in &file.php().globals {
         if twin.kind == kind && kind.same(&twin.full_name, old_name) {

@@ -8,7 +8,7 @@ use symfony::{Models, Query};
 use crate::conventions::Link;
 use crate::reference::Report;
 use crate::symbol::{Declared, Extent, Selector, Symbol, Target};
-use crate::{conventions, global_uses, implementations, member_uses, mentions};
+use crate::{by_name, conventions, global_uses, implementations, member_uses, mentions};
 
 #[derive(Debug, Serialize)]
 pub struct References {
@@ -36,6 +36,12 @@ pub struct Deletion {
     pub uncertain: Vec<Uncertain>,
     /// Each says why the symbol is or may be needed, though nothing names it.
     pub obstacles: Vec<String>,
+}
+
+impl Deletion {
+    pub fn is_safe(&self) -> bool {
+        self.certain.is_empty() && self.uncertain.is_empty() && self.obstacles.is_empty()
+    }
 }
 
 impl References {
@@ -114,6 +120,8 @@ pub fn deletion<'a>(php: &Model<'a>, symfony: &mut Models<'a>, selector: &Select
         (_, Some(target)) => against_deletion(php, target, &mut report)?,
         (_, None) => return Ok(None),
     };
+    let found_by_name = by_name::find(php, symfony, &symbol, &report, by_name::Edit::Deletion);
+    report.references.extend(found_by_name);
     report.references.extend(conventions::references(symfony, &symbol));
     report.references.extend(mentions::find(php.files, &symbol, None));
     obstacles.extend(conventions::as_service(symfony, &symbol));
@@ -134,8 +142,7 @@ fn against_deletion<'a>(php: &Model<'a>, target: Target<'a>, report: &mut Report
         Target::Member(member) => member_uses::against_deletion(php, member, report),
     };
     // A symbol's uses of itself go with it.
-    let declaration = target.declaration();
-    let deleted = target.file().place(declaration.list_item.unwrap_or(declaration.whole));
+    let deleted = target.deleted_range();
     report.references.retain(|reference| !deleted.contains(&reference.range));
     Ok((symbol, obstacles))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use php_ast::{Span, Visibility};
 
 use super::expression::{Call, Comparison, Expression, ExpressionId};
-use super::recipe::{Pattern, Recipe, TypeId};
+use super::recipe::{Recipe, TypeId};
 use super::scope::Scope;
 use super::values::Nodes;
 use crate::value::Node;
@@ -34,8 +34,6 @@ pub struct Facts {
     /// Those to a property whose name is computed. Their places are in [`Facts::computed_accesses`].
     pub computed_stores: Vec<Store>,
     pub literals: Vec<Literal>,
-    /// Strings that are put together at run time, and look like a qualified name.
-    pub computed_names: Vec<(Span, Pattern)>,
     /// `__DIR__`, `__FILE__` and `__NAMESPACE__`, whose values follow a file that moves.
     pub location_constants: Vec<Span>,
     /// Whether the file does anything but declare and import.

@@ -170,7 +170,8 @@ def find(
     by_file = {}
     for path in paths:
         server = server_of(session, path)
-        if path in errors or server is None:
+        # A view gets its variables and helpers from Laravel, where the language server cannot see them.
+        if path in errors or server is None or path.endswith(".blade.php"):
             continue
         if is_time_spent():
             unchecked.append(path)

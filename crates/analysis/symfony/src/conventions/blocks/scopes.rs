@@ -8,7 +8,7 @@ use syntax::value::{Node, Text};
 use syntax::{BlockRole, Language, Module, Parent};
 
 use super::{BLOCK, OVERRIDES};
-use crate::app::{App, CONFIGURATION, Fit, KnownAttribute, Link, LinkKind, Strength, known_start};
+use crate::app::{App, CONFIGURATION, Fit, KnownAttribute, Link, LinkKind, Strength};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
 use crate::conventions::twig::{EMBEDS, FORM_THEME, INCLUDES, RENDERS, TEMPLATE};
@@ -100,10 +100,10 @@ impl Blocks {
             blocks.add_template(model, file);
         }
         blocks.add_php(model);
-        for link in model.links.iter().filter(|link| link.strength == Strength::Required) {
+        for link in model.links_to(TEMPLATE).filter(|link| link.strength == Strength::Required) {
             let is_theme = matches!(link.kind, FORM_THEME | CONFIGURATION);
-            if let Some(name) = link.target.name_if(TEMPLATE)
-                && (is_theme || DISPLAYS.contains(&link.kind))
+            let name = link.target.name();
+            if (is_theme || DISPLAYS.contains(&link.kind))
                 && let Some(scope) = model.templates.file_of(&model.app, name).and_then(|file| blocks.of_file(&file))
             {
                 if is_theme { &mut blocks.themes } else { &mut blocks.displayed }.insert(scope);
@@ -188,7 +188,7 @@ impl Blocks {
             let (name, place) = (app.evaluate(written), FileRange::at(&scope.file, written.span));
             match name.spelled() {
                 Some(name) => scope.mentions.push(Mention { name: name.clone(), usage, place }),
-                None => scope.computed.push((place, known_start(written).to_owned())),
+                None => scope.computed.push((place, app.known_ends(written).0)),
             }
         }
     }

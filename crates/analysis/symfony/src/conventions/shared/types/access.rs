@@ -18,6 +18,8 @@ pub enum Access {
     Exposed,
     /// A property path, as forms have it. It reads and writes.
     Path,
+    /// The half of a property path that writes.
+    Setter,
     /// A workflow's marking, which is read and written.
     Marking,
     /// The property itself, as Doctrine and the validator name it.
@@ -49,6 +51,7 @@ impl Access {
             Self::Marking => {
                 ["get", "set"].map(|prefix| vec![format!("{prefix}{}", upper_first(name)), property.clone()]).into()
             }
+            Self::Setter => Self::Path.candidates(name).split_off(1),
             Self::Property => vec![vec![property]],
             Self::Finder => vec![vec![format!("${}", lower_first(name))]],
             Self::Getter => vec![getters(name)],
@@ -60,7 +63,8 @@ impl Access {
     pub fn members(self, app: &App<'_>, class: &str, name: &str) -> Vec<String> {
         let usable = |candidate: &String| {
             app.member(class, candidate).filter(|member| {
-                self.can_use(*member) && (self != Self::Path || !app.serves_plural(class, name, *member))
+                self.can_use(*member)
+                    && (!matches!(self, Self::Path | Self::Setter) || !app.serves_plural(class, name, *member))
             })
         };
         let groups = self.candidates(name);
@@ -104,7 +108,7 @@ impl Access {
                     exposure.is_some_and(|attribute| attribute.arguments.argument(0, "name").is_null());
                 is_exposed_by_name || (member.is_public() && member.spelled().starts_with('$'))
             }
-            Self::Path | Self::Marking => {
+            Self::Path | Self::Setter | Self::Marking => {
                 member.is_public()
                     && (!needs_arguments
                         || ["set", "add", "remove"].iter().any(|start| member.spelled().starts_with(start)))
@@ -118,7 +122,7 @@ impl Access {
         if let Some(property) = member.strip_prefix('$') {
             return vec![if self == Self::Finder { upper_first(property) } else { property.to_owned() }];
         }
-        let prefixes = GETTER_PREFIXES.iter().chain(if matches!(self, Self::Path | Self::Marking) {
+        let prefixes = GETTER_PREFIXES.iter().chain(if matches!(self, Self::Path | Self::Setter | Self::Marking) {
             &["set", "can"][..]
         } else {
             &[]

@@ -7,7 +7,7 @@ use source::FileRange;
 use syntax::value::{Derivation, Node};
 use syntax::{CallKind, Flow, Handover, Language, Recipient};
 
-use crate::app::{KnownAttribute, LinkKind};
+use crate::app::{KnownAttribute, Link, LinkKind};
 use crate::conventions::components::COMPONENT_TEMPLATE;
 use crate::conventions::shared::Model;
 use crate::conventions::twig::inheritance::MacroSource;
@@ -219,11 +219,9 @@ impl<'m> Contexts<'m> {
     fn add_opaque_entries(&mut self, model: &Model<'_>) {
         let Model { app, templates, .. } = model;
         let mut files = Vec::new();
-        for link in
-            model.links.iter().filter(|link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file))
-        {
-            let Some(name) = link.target.name_if(TEMPLATE) else { continue };
-            let Some(file) = templates.file_of(app, name) else { continue };
+        let is_entry = |link: &&Link| !INERT_LINKS.contains(&link.kind) && !app.is_in_tests(&link.place.file);
+        for link in model.links_to(TEMPLATE).filter(is_entry) {
+            let Some(file) = templates.file_of(app, link.target.name()) else { continue };
             let is_import = || {
                 let using = app.files.get(&link.place.file);
                 let mut calls = using.iter().flat_map(|using| &using.facts().calls);
@@ -238,11 +236,9 @@ impl<'m> Contexts<'m> {
             }
         }
         let unresolved = app.unresolved();
-        let computed = unresolved.iter().filter(|entry| entry.kind == TEMPLATE && !entry.defines);
-        let known_starts: Vec<&str> =
-            computed.map(|entry| entry.known_part.as_str()).filter(|start| !start.is_empty()).collect();
+        let computed: Vec<_> = unresolved.iter().filter(|entry| entry.kind == TEMPLATE).collect();
         for file in self.flows.keys() {
-            let is_computed = |name: String| known_starts.iter().any(|start| name.starts_with(start));
+            let is_computed = |name: String| computed.iter().any(|entry| entry.may_compute(&name));
             // A bundle renders the template that this one replaces.
             if file.contains("/bundles/") || templates.name_of(file).is_some_and(is_computed) {
                 files.push((*file).to_owned());
