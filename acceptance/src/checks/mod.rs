@@ -80,6 +80,8 @@ pub const ALL: &[(&str, Check)] = &[
     ("the cache is warmed, reused, leased and pruned", cache::life_cycle),
     RENAMED_CONVENTIONS,
     SHOP_MISTAKES,
+    BOOTED_SHOP,
+    BOOTED_RENAMES,
     ("a symbol that is used by convention does not seem unused", conventions::usages),
     LISTED_CONVENTIONS,
     ("a transaction goes back whole despite a formatter, a cleaning or a timeout", interference::transactions),
