@@ -64,7 +64,8 @@ const RENAMES: &str = r#"
 s.lsp.rename_symbol("LocaleSubscriber::chooseLocale", new_name="pickLocale")
 s.lsp.rename_symbol("ShopHeaderListener", new_name=r"App\Http\HeaderListener")
 s.lsp.rename_symbol("ContactController", new_name="EnquiryController")
-s.lsp.move_namespace(r"App\Pricing", r"App\Money\Prices", take=["config/services.yaml", "config/packages/till.yaml"])
+if (moved := s.lsp.move_namespace(r"App\Pricing", r"App\Money\Prices")).waits:
+    s.edit.rename_uncertain(moved.uncertain)
 s.symfony.rename("route", "contact", "shop.enquiry")
 s.symfony.rename("service", "app.price_formatter", "app.prices")
 s.symfony.rename("field", "Tag::name", "caption", take=[])"#;
