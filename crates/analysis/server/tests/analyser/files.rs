@@ -232,6 +232,24 @@ fn a_use_in_another_folder_of_the_checkout_stops_an_edit() {
 }
 
 #[test]
+fn another_folder_stops_only_the_change_of_parameters_that_would_break_it() {
+    let is_refused = |outside: &str, request: Value| {
+        let bell = "<?php interface Rings { function ring($times); }
+            class Bell implements Rings { function __construct() {} function ring($times) {} }";
+        let checkout = beside_neighbour(&[("a/Bell.php", bell), ("b/main.php", &format!("<?php {outside}"))]);
+        checkout.ask("a", &request)["refused"].to_string().contains("`../b/main.php:1` uses")
+    };
+    let change = |name: &str, parameters: &str| json!({ "change_signature": { "symbol": named(name), "parameters": parameters, "values": {} } });
+    let (call, sibling) = ("(new Bell())->ring(1);", "class Gong implements Rings { function ring($times) {} }");
+    assert!(is_refused(call, change("Bell::ring", "")));
+    assert!(is_refused(call, change("Bell::__construct", "$tone")));
+    assert!(is_refused(sibling, change("Bell::ring", "$times, $tone = 0")));
+    assert!(is_refused("(new Bell())->ring(times: 1);", rename("Bell::ring/$times", "count")));
+    assert!(!is_refused(call, change("Bell::ring", "$times, $tone = 0")));
+    assert!(!is_refused(call, rename("Bell::ring/$times", "count")));
+}
+
+#[test]
 fn a_script_in_another_folder_that_may_import_the_symbol_is_a_doubt() {
     let checkout = beside_neighbour(&[
         ("a/lib.js", "export function hi() {}"),

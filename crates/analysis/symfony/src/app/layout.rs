@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use php::ClassRef;
 use source::Files;
+use source::words::Word;
 use syntax::php::Attribute;
 use syntax::value::{NULL, Node};
 use syntax::{Language, paths};
@@ -11,12 +12,30 @@ use syntax::{Language, paths};
 use super::BUNDLES_FILE;
 use super::attributes::KnownAttribute;
 use super::configurators::configuration_in;
+use super::kernel::APP_KERNEL;
+
+const NAMING_PACKAGES: [&str; 7] =
+    ["dependency-injection", "form", "framework-bundle", "property-access", "serializer", "symfony", "validator"];
+/// A checkout with no manifest shows those packages by these.
+const NAMING_CLASSES: [&str; 5] =
+    ["AbstractType", "AppKernel", "FormBuilderInterface", "FrameworkBundle", "PropertyAccess"];
 
 /// The folder of each application. The project's root is always among them, for the files that belong to none.
 pub fn application_roots(files: &Files) -> BTreeSet<String> {
-    let ending = format!("/{BUNDLES_FILE}");
-    let nested = files.php_named("bundles").iter().filter_map(|file| file.path.strip_suffix(&ending));
+    let markers = ["bundles", "AppKernel"].into_iter().flat_map(|stem| files.php_named(stem));
+    let nested = markers.filter_map(|file| {
+        [BUNDLES_FILE, APP_KERNEL].iter().find_map(|marker| file.path.strip_suffix(marker)?.strip_suffix('/'))
+    });
     nested.chain([""]).map(str::to_owned).collect()
+}
+
+/// Whether the project has a part of Symfony that finds members by their names. A library often has none.
+pub fn is_used(files: &Files) -> bool {
+    let requires_one =
+        |manifest: &str| NAMING_PACKAGES.iter().any(|name| manifest.contains(&format!("symfony/{name}\"")));
+    files.manifests().any(|manifest| requires_one(manifest.text()))
+        || files.php_named("bundles").iter().any(|file| file.path.ends_with(BUNDLES_FILE))
+        || !files.holding(NAMING_CLASSES.map(Word::of)).is_empty()
 }
 
 /// The usual three where there is any configuration, and each other that it or an attribute names.
@@ -24,6 +43,9 @@ pub fn environments(files: &Files, root: &str) -> BTreeSet<String> {
     let config = paths::prefix(root) + "config/";
     let mut envs = vec!["dev"];
     let mut conditional = Vec::new();
+    for file in files.under(&(paths::prefix(root) + "app/config/config_")) {
+        envs.extend(paths::file_name(&file.path).split(['_', '.']).nth(1));
+    }
     for file in files.under(&config) {
         // Symfony generates `reference.php`, and does not load it.
         if file.language() == Some(Language::Json) || file.path.ends_with("/reference.php") {

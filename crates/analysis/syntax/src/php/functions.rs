@@ -84,7 +84,7 @@ impl<'s> Reader<'s> {
             let attributes = self.attributes(&parameter.attributes);
             let hint = self.type_hint(parameter.type_hint.as_ref());
             let default = self.optional(parameter.default.as_ref());
-            let name = self.variable(parameter.name.span);
+            let name = self.variable_name(parameter.name.span);
             let declared = self.documented(hint, own_docblock.variable(name).or(docblock.parameter(name)));
             let value = self.add_type(Recipe::Parameter { declared, default });
             let bound = if parameter.variadic { self.add_type(Recipe::Array(value)) } else { value };
@@ -105,16 +105,7 @@ impl<'s> Reader<'s> {
         body: Option<&Block<'_, 's>>,
         docblock: &Docblock<'s>,
     ) -> (Signature, Vec<ReadParameter>) {
-        let promoted: Vec<_> = parameters
-            .iter()
-            .filter(|parameter| is_promoted(parameter))
-            .filter_map(|parameter| parameter.name.as_str())
-            .collect();
-        let variables = (!promoted.is_empty()).then(Vec::new);
-        let outer = std::mem::replace(&mut self.frame, Frame { promoted, variables, ..Frame::default() });
-        for mention in self.variables_in(docblock.text) {
-            self.variable(mention);
-        }
+        let outer = std::mem::take(&mut self.frame);
         let typed = self.parameters(parameters, docblock);
         let hint = self.type_hint(result);
         let declared = self.documented(hint, docblock.result);
@@ -141,7 +132,6 @@ impl<'s> Reader<'s> {
         };
         let parameters = parameters.iter().zip(&typed).map(describe).collect();
         let templates = docblock.templates.clone();
-        let variables = frame.variables.unwrap_or_default();
         let returns = frame.returns;
         (
             Signature {
@@ -154,19 +144,9 @@ impl<'s> Reader<'s> {
                 is_static: false,
                 has_hooks: false,
                 templates,
-                variables,
             },
             typed,
         )
-    }
-
-    /// Each `$name` in a docblock, if the present function needs them.
-    fn variables_in(&self, docblock: &'s str) -> Vec<Span> {
-        if self.frame.variables.is_none() {
-            return Vec::new();
-        }
-        let starts = docblock.match_indices('$').filter(|(start, _)| !docblock[..*start].ends_with("::"));
-        starts.map(|(start, _)| self.span_of(&docblock[start..])).collect()
     }
 
     pub(super) fn function(&mut self, function: &FunctionDecl<'_, 's>, span: Span) {
@@ -198,10 +178,9 @@ impl<'s> Reader<'s> {
     pub(super) fn closure(&mut self, closure: &ClosureExpr<'_, 's>) -> TypeId {
         self.attributes(&closure.attributes);
         let mut state = State::default();
-        let mut promoted = Vec::new();
         let mut shared = Vec::new();
         for captured in closure.use_vars.iter() {
-            let name = self.variable(captured.name.span);
+            let name = self.variable_name(captured.name.span);
             let mut value = self.frame.state.type_of(name);
             if captured.by_ref {
                 value = self.union(vec![value, TypeId::UNKNOWN]);
@@ -209,11 +188,8 @@ impl<'s> Reader<'s> {
             }
             state.set(name, value);
             state.set_value(name, self.frame.state.value(name));
-            if self.frame.promoted.contains(&name) {
-                promoted.push(name);
-            }
         }
-        let made = self.nested(state, promoted, &closure.params, closure.return_type.as_ref(), |reader| {
+        let made = self.nested(state, &closure.params, closure.return_type.as_ref(), |reader| {
             reader.block(&closure.body.stmts);
         });
         for (name, value) in shared {
@@ -225,9 +201,7 @@ impl<'s> Reader<'s> {
 
     pub(super) fn arrow_function(&mut self, function: &ArrowFunctionExpr<'_, 's>) -> TypeId {
         self.attributes(&function.attributes);
-        let mut promoted = self.frame.promoted.clone();
-        promoted.retain(|name| function.params.iter().all(|parameter| parameter.name != *name));
-        self.nested(self.frame.state.clone(), promoted, &function.params, function.return_type.as_ref(), |reader| {
+        self.nested(self.frame.state.clone(), &function.params, function.return_type.as_ref(), |reader| {
             let result = reader.expression(function.body);
             reader.frame.results.push(result);
         })
@@ -236,13 +210,12 @@ impl<'s> Reader<'s> {
     fn nested(
         &mut self,
         state: State<'s>,
-        promoted: Vec<&'s str>,
         parameters: &[Param<'_, 's>],
         result: Option<&TypeHint<'_, 's>>,
         body: impl FnOnce(&mut Self),
     ) -> TypeId {
         let (callee, argument) = self.callback_of.take().unwrap_or((Callee::Unknown, 0));
-        let inner = Frame { state, promoted, variables: self.frame.variables.take(), ..Frame::default() };
+        let inner = Frame { state, ..Frame::default() };
         let outer = std::mem::replace(&mut self.frame, inner);
         self.parameters(parameters, &Docblock::default());
         for (position, untyped) in parameters.iter().enumerate().filter(|(_, parameter)| parameter.type_hint.is_none())
@@ -254,7 +227,6 @@ impl<'s> Reader<'s> {
         let hint = self.type_hint(result);
         body(self);
         let inner = std::mem::replace(&mut self.frame, outer);
-        self.frame.variables = inner.variables;
         let returned = self.union(inner.results);
         let result = self.add_type(Recipe::Both(hint, returned));
         self.add_type(Recipe::Closure(vec![result]))
