@@ -182,7 +182,7 @@ impl File {
         })
     }
 
-    pub(crate) fn has_php_facts(&self) -> bool {
+    pub fn has_php_facts(&self) -> bool {
         self.php.get().is_some()
     }
 

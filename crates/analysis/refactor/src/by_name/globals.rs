@@ -110,8 +110,11 @@ impl<'a> Inquiry<'_, 'a> {
         full_name: &str,
     ) -> Vec<BuiltName<'a>> {
         let could_build = |text: &str| fragments.are_in(text) || text.contains("__NAMESPACE__");
-        let files =
-            self.model.files.with_any_where(fragments.words.iter().copied(), |file| file.text_passes(could_build));
+        // A file that is parsed already is ruled out without a search of its text.
+        let is_wanted = |file: &File| {
+            (!file.has_php_facts() || file.php().joins_words(file.text())) && file.text_passes(could_build)
+        };
+        let files = self.model.files.with_any_where(fragments.words.iter().copied(), is_wanted);
         self.builders(files, kind, full_name)
     }
 

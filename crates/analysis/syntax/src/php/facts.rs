@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use php_ast::{Span, Visibility};
 
@@ -45,6 +45,7 @@ pub struct Facts {
     /// What the file itself last returns, as one of configuration does.
     pub returned: Option<ExpressionId>,
     pub nodes: Nodes,
+    pub(super) joins_words: OnceLock<bool>,
     pub types: Vec<Recipe>,
 }
 

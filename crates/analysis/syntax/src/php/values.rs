@@ -62,6 +62,21 @@ impl Facts {
         keyed.filter(move |(key, _)| self.string(*key).is_some_and(&is_wanted))
     }
 
+    /// Whether a concatenation or a `sprintf` has no space in its own texts, and so could give a name.
+    pub fn joins_words(&self, text: &str) -> bool {
+        let has_no_space = |id: &ExpressionId| match &self.expression(*id).form {
+            Form::String(part) | Form::StringPart(part) => !part.contains(' '),
+            _ => true,
+        };
+        let formats = |call: &Call| {
+            super::slice(text, call.name).ends_with("sprintf")
+                && self.entries(call.arguments).first().is_some_and(|format| has_no_space(&format.value))
+        };
+        let joins =
+            |expression: &Expression| matches!(&expression.form, Form::Concat(parts) if parts.iter().all(has_no_space));
+        *self.joins_words.get_or_init(|| self.calls.iter().any(formats) || self.expressions.iter().any(joins))
+    }
+
     /// `text` is the one that these facts were read from.
     pub fn node(&self, id: ExpressionId, text: &str) -> &Node {
         Maker { facts: self, source: &SourceText { path: self.path.clone(), text }, rounds: Rounds::Any }.kept(id)

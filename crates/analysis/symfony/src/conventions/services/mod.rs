@@ -100,11 +100,13 @@ impl Convention for Container {
     }
 
     fn references(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<LinkRow> {
-        let is_instance = |id: &str| {
-            symbol.has_class(id)
-                || model.services.injected_class(&model.app, id).is_some_and(|class| symbol.has_class(&class))
-        };
-        model.uses(SERVICE, |id| symbol.is_class_or(CONSTRUCTOR) && is_instance(id))
+        if !symbol.is_class_or(CONSTRUCTOR) {
+            return Vec::new();
+        }
+        let IdsByClass(ids) = model.part(|| IdsByClass::load(model));
+        let own: FxHashSet<&str> =
+            symbol.classes.keys().filter_map(|class| ids.get(*class)).flatten().map(Text::as_str).collect();
+        if own.is_empty() { Vec::new() } else { model.uses(SERVICE, |id| own.contains(id)) }
     }
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
@@ -127,6 +129,22 @@ impl Convention for Container {
 
     fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
         signatures::follow(models, signatures)
+    }
+}
+
+/// The ids that links name, by the class of what they inject. An id also stands for the class of its own name.
+struct IdsByClass(FxHashMap<String, Vec<Text>>);
+
+impl IdsByClass {
+    fn load(model: &Model<'_>) -> Self {
+        let ids: FxHashSet<&Text> = model.links_to(SERVICE).filter_map(|link| link.target.spelled()).collect();
+        let mut by_class: FxHashMap<String, Vec<Text>> = FxHashMap::default();
+        for id in ids {
+            for class in model.services.injected_class(&model.app, id).into_iter().chain([id.to_string()]) {
+                by_class.entry(class).or_default().push(id.clone());
+            }
+        }
+        Self(by_class)
     }
 }
 
