@@ -45,7 +45,8 @@ pub struct Facts {
     /// What the file itself last returns, as one of configuration does.
     pub returned: Option<ExpressionId>,
     pub nodes: Nodes,
-    pub(super) joins_words: OnceLock<bool>,
+    /// The answer of [`Self::joins_words`], once it has been asked.
+    pub joins_words: OnceLock<bool>,
     pub types: Vec<Recipe>,
 }
 
