@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use php_ast::{Span, Visibility};
 
@@ -45,6 +45,8 @@ pub struct Facts {
     /// What the file itself last returns, as one of configuration does.
     pub returned: Option<ExpressionId>,
     pub nodes: Nodes,
+    /// The answer of [`Self::joins_words`], once it has been asked.
+    pub joins_words: OnceLock<bool>,
     pub types: Vec<Recipe>,
 }
 
