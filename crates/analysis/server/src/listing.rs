@@ -1,10 +1,10 @@
 //! Tells the plugin which files are the project's, so that it needs no rule and no walk of its own.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
-use source::{File, Files, Layout, Stamp};
+use source::{File, Files, Stamp};
 
 /// What differs from the last listing.
 #[derive(Debug, Serialize)]
@@ -31,25 +31,26 @@ pub struct ListedFile {
 
 /// The files as the plugin last heard of them.
 #[derive(Default)]
-pub struct Told {
-    files: HashMap<String, Arc<File>>,
-    layout: Option<Arc<Layout>>,
-}
+pub struct Told(Option<Arc<Files>>);
 
 impl Told {
-    pub fn tell(&mut self, files: &Files) -> Listing {
-        let is_gone = |path: &String| files.listed(path).is_none_or(|file| file.is_link);
-        let mut removed: Vec<String> = self.files.extract_if(|path, _| is_gone(path)).map(|(path, _)| path).collect();
-        removed.sort();
-        let mut changed = Vec::new();
-        for file in files.all().iter().filter(|file| !file.is_link) {
-            if !self.files.get(&file.path).is_some_and(|told| Arc::ptr_eq(told, file)) {
-                self.files.insert(file.path.clone(), Arc::clone(file));
-                changed.push(ListedFile::of(file));
-            }
+    pub fn tell(&mut self, files: &Arc<Files>) -> Listing {
+        let earlier = self.0.replace(Arc::clone(files));
+        let (mut changed, mut removed) = (Vec::new(), Vec::new());
+        if !earlier.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, files)) {
+            let was_told = |file: &Arc<File>| {
+                earlier
+                    .as_ref()
+                    .and_then(|earlier| earlier.listed(&file.path))
+                    .is_some_and(|told| Arc::ptr_eq(told, file))
+            };
+            let new = files.all().iter().filter(|file| !file.is_link && !was_told(file));
+            changed.extend(new.map(|file| ListedFile::of(file)));
+            let is_gone = |told: &&Arc<File>| !told.is_link && files.listed(&told.path).is_none_or(|file| file.is_link);
+            let told = earlier.iter().flat_map(|earlier| earlier.all());
+            removed.extend(told.filter(is_gone).map(|told| told.path.clone()));
         }
-        let earlier = self.layout.replace(Arc::clone(&files.layout));
-        let is_same_layout = earlier.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &files.layout));
+        let is_same_layout = earlier.as_ref().is_some_and(|earlier| Arc::ptr_eq(&earlier.layout, &files.layout));
         let folders = (!is_same_layout).then(|| files.layout.folders.iter().cloned().collect());
         Listing { is_first: earlier.is_none(), changed, removed, folders, unlisted: files.layout.unlisted.clone() }
     }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use php_serena_analyser::{Analyser, Project, builtins_from_php};
 
-/// The facts are millions of small objects, which this allocator keeps close together and on large pages.
+/// The facts are millions of small objects, which this allocator hands out quickly and keeps close together.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -21,7 +21,7 @@ pub struct Session {
 
 /// Why a set of models is given up.
 enum End {
-    Changed(Files),
+    Changed(Arc<Files>),
     StandIns(Option<Files>),
     /// A model may be half built.
     Panic,
@@ -42,7 +42,7 @@ impl Session {
         let php = symfony::php_model(stand_ins.as_ref().unwrap_or(&on_disk));
         let mut symfony = symfony::Models::new(&php);
         let (next_on_disk, next_stand_ins) = match self.serve(&on_disk, &php, &mut symfony) {
-            Some(End::Changed(files)) => (Arc::new(files), None),
+            Some(End::Changed(files)) => (files, None),
             Some(End::StandIns(files)) => (on_disk.clone(), files.map(Arc::new)),
             Some(End::Panic) => (on_disk.clone(), stand_ins.clone()),
             None => return,
@@ -60,11 +60,16 @@ impl Session {
     }
 
     /// Answers from the models until their files no longer hold. Gives `None` once the client has gone.
-    fn serve<'a>(&mut self, on_disk: &Files, php: &php::Model<'a>, symfony: &mut symfony::Models<'a>) -> Option<End> {
+    fn serve<'a>(
+        &mut self,
+        on_disk: &Arc<Files>,
+        php: &php::Model<'a>,
+        symfony: &mut symfony::Models<'a>,
+    ) -> Option<End> {
         loop {
             let (reply, end) = match self.requests.recv().ok()? {
                 Request::Refresh => {
-                    let changed = on_disk.refreshed();
+                    let changed = on_disk.refreshed().map(Arc::new);
                     let listing = self.told.tell(changed.as_ref().unwrap_or(on_disk));
                     (Reply::Refreshed(listing), changed.map(End::Changed))
                 }

@@ -1,7 +1,6 @@
 //! One file as it was at one time. It is read and parsed when that is first needed.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -10,7 +9,7 @@ use php_ast::Span;
 use rayon::prelude::*;
 use syntax::php::{self, Access, AccessForm, CONSTRUCTOR};
 use syntax::value::Node;
-use syntax::{Facts, Fault, Language, LineIndex};
+use syntax::{Facts, Fault, Language, LineIndex, STACK_BYTES};
 
 use crate::FileRange;
 use crate::content::{self, Content, Kind};
@@ -287,9 +286,10 @@ pub fn parse_all<'a>(files: impl IntoIterator<Item = &'a Arc<File>>) {
     pending.par_iter().for_each(|file| _ = file.facts());
 }
 
-/// One other thread parses these in their order while the caller goes on. No answer depends on how far it has come.
+/// Another thread parses these in their order while the caller goes on. No answer depends on how far it has come.
 pub fn parse_ahead<'a>(files: impl IntoIterator<Item = &'a Arc<File>>) {
-    let pending: Vec<_> = files.into_iter().filter(|file| file.facts.get().is_none()).cloned().collect();
-    // A panic would end the process here. The question that needs the file will meet it again.
-    rayon::spawn(move || pending.iter().for_each(|file| _ = catch_unwind(AssertUnwindSafe(|| file.parsed()))));
+    let is_parsed = |file: &File| file.has_php_facts() || file.facts.get().is_some();
+    let pending: Vec<_> = files.into_iter().filter(|file| !is_parsed(file)).cloned().collect();
+    let parse = |file: &Arc<File>| if file.is_php() { _ = file.php() } else { _ = file.parsed() };
+    _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || pending.iter().for_each(parse));
 }

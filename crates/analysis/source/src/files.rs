@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use syntax::{Fault, paths};
+use syntax::{Fault, Language, paths};
 
 use crate::FileRange;
 use crate::dependencies::Dependencies;
@@ -67,7 +68,8 @@ impl Files {
         builtins: Arc<File>,
         outside: Arc<Outside>,
     ) -> Self {
-        listed.par_sort_unstable_by(|left, right| left.path.cmp(&right.path));
+        // After an edit nearly all are in order, which a stable sort makes use of.
+        listed.par_sort_by(|left, right| left.path.cmp(&right.path));
         let by_path = listed.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect();
         let (declaring, php_by_word, php_by_stem) = Default::default();
         Self { project, listed, layout, builtins, outside, by_path, declaring, php_by_word, php_by_stem }
@@ -77,19 +79,22 @@ impl Files {
     pub fn refreshed(&self) -> Option<Self> {
         let root = self.root();
         let (walk, is_outside_current) = rayon::join(|| self.project.walk(), || self.outside.lookups.still_hold(root));
-        let current = |(path, Entry { stamp, is_link }): (String, Entry)| match self.listed(&path) {
-            Some(file) if file.is_link == is_link && file.is_current(stamp) => Arc::clone(file),
-            _ => Arc::new(File::on_disk(root, &path, Origin::Project, stamp, is_link)),
+        let is_current = |file: &File, stamp, is_link| file.is_link == is_link && file.is_current(stamp);
+        let current = |(path, Entry { stamp, is_link }): (String, Entry)| match self.by_path.get(&path) {
+            Some(known) if is_current(&self.listed[*known], stamp, is_link) => Either::Left(*known),
+            _ => Either::Right(Arc::new(File::on_disk(root, &path, Origin::Project, stamp, is_link))),
         };
-        let listed: Vec<Arc<File>> = walk.entries.into_par_iter().map(current).collect();
-        let is_known = |file: &Arc<File>| self.listed(&file.path).is_some_and(|known| Arc::ptr_eq(known, file));
-        let is_same = listed.len() == self.listed.len() && listed.iter().all(is_known);
+        let (mut kept, new): (Vec<usize>, Vec<Arc<File>>) = walk.entries.into_par_iter().partition_map(current);
+        let is_same = new.is_empty() && kept.len() == self.listed.len();
         let layout = if walk.layout == *self.layout { Arc::clone(&self.layout) } else { Arc::new(walk.layout) };
         if is_same && is_outside_current && Arc::ptr_eq(&layout, &self.layout) {
             return None;
         }
-        let manifests = || listed.iter().filter(|file| is_manifest(file));
-        let has_same_manifests = manifests().count() == self.manifests().count() && manifests().all(is_known);
+        kept.sort_unstable();
+        let mut listed: Vec<Arc<File>> = kept.iter().map(|known| Arc::clone(&self.listed[*known])).collect();
+        let has_same_manifests = listed.iter().filter(|file| is_manifest(file)).count() == self.manifests().count()
+            && !new.iter().any(|file| is_manifest(file));
+        listed.extend(new);
         let outside = if is_outside_current && has_same_manifests {
             Arc::clone(&self.outside)
         } else {
@@ -331,5 +336,5 @@ fn is_own_php(file: &File) -> bool {
 }
 
 fn is_manifest(file: &File) -> bool {
-    paths::file_name(&file.path) == "composer.json"
+    file.language() == Some(Language::Json) && paths::file_name(&file.path) == "composer.json"
 }

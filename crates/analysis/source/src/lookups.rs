@@ -1,11 +1,11 @@
 //! Every look at the disk beside the walk, with what it showed. A model is stale once one would show something else.
 
-use std::collections::HashMap;
 use std::fs::Metadata;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use elsa::sync::FrozenMap;
+use rustc_hash::FxHashMap;
 
 use crate::file::{File, Origin};
 use crate::stamp::Stamp;
@@ -19,8 +19,8 @@ pub struct Lookups {
 
 #[derive(Default)]
 struct Folders {
-    is_folder: HashMap<String, bool>,
-    paths_below: HashMap<String, Arc<[String]>>,
+    is_folder: FxHashMap<String, bool>,
+    paths_below: FxHashMap<String, Arc<[String]>>,
 }
 
 impl Lookups {

@@ -1,6 +1,6 @@
 //! The one rule for what the project is: the files that git tracks or would add, less what is installed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{WalkBuilder, WalkState};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::stamp::Stamp;
 
@@ -36,14 +37,14 @@ pub(crate) struct Entry {
 #[derive(Default)]
 pub(crate) struct Walk {
     /// The key is the path.
-    pub entries: HashMap<String, Entry>,
+    pub entries: FxHashMap<String, Entry>,
     pub layout: Layout,
 }
 
 /// What a walk finds beside the files.
 #[derive(Default, PartialEq, Eq)]
 pub struct Layout {
-    pub folders: HashSet<String>,
+    pub folders: FxHashSet<String>,
     /// The folders that cannot be listed and what is no regular file, each with the reason.
     pub unlisted: BTreeMap<String, String>,
 }

@@ -104,7 +104,10 @@ impl<'a> Type<'a> {
     }
 
     pub fn or(&self, other: &Self) -> Self {
-        self.with_values(other.iter().cloned())
+        if !other.exists() || Rc::ptr_eq(&self.values, &other.values) {
+            return self.clone();
+        }
+        if self.exists() { self.with_values(other.iter().cloned()) } else { other.clone() }
     }
 
     pub fn open_if(self, is_open: bool) -> Self {
@@ -262,7 +265,8 @@ impl<'a> FromIterator<Value<'a>> for Type<'a> {
 /// The result is their union.
 impl FromIterator<Self> for Type<'_> {
     fn from_iter<I: IntoIterator<Item = Self>>(types: I) -> Self {
-        let types: Vec<Self> = types.into_iter().filter(Self::exists).collect();
+        let mut types: Vec<Self> = types.into_iter().filter(Self::exists).collect();
+        types.dedup_by(|later, earlier| Rc::ptr_eq(&later.values, &earlier.values));
         match &types[..] {
             [only] => only.clone(),
             _ => types.iter().flat_map(|part| part.iter().cloned()).collect(),

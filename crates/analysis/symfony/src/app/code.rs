@@ -45,7 +45,7 @@ impl<'a> OwnCode<'a> {
             by_language.entry(language).or_default().push(file);
         }
         source::parse_all(files.iter().copied().filter(|file| file.may_have_links()));
-        let code = Self {
+        Self {
             root: root.to_owned(),
             is_application: foreign_prefixes.is_empty() || !root.is_empty() || all.get(BUNDLES_FILE).is_some(),
             file_set: files.iter().map(|file| FileRef(file)).collect(),
@@ -54,13 +54,11 @@ impl<'a> OwnCode<'a> {
             classes: OnceCell::new(),
             attributes: OnceCell::new(),
             children: OnceCell::new(),
-        };
-        // The models need the configuration first, and only `check` and renames need the catalogues.
-        source::parse_ahead(code.documents_in("config/").chain(code.documents_in("translations/")));
-        code
+        }
     }
 
-    fn documents_in(&self, folder: &str) -> impl Iterator<Item = &'a Arc<File>> {
+    /// Its YAML, XML and XLIFF files below each folder whose path ends like this.
+    pub fn documents_in(&self, folder: &str) -> impl Iterator<Item = &'a Arc<File>> {
         let languages = [Language::Yaml, Language::Xml, Language::Xliff].into_iter();
         languages.flat_map(|language| self.files_in(language)).copied().filter(move |file| file.path.contains(folder))
     }

@@ -58,6 +58,10 @@ impl App<'_> {
         self.unresolved.borrow_mut().push(Unresolved { place, kind, reason, defines, known_part });
     }
 
+    pub fn add_unresolved(&self, entries: Vec<Unresolved>) {
+        self.unresolved.borrow_mut().extend(entries);
+    }
+
     pub fn take_links(&self) -> Vec<Rc<Link>> {
         self.links.take()
     }

@@ -1,7 +1,7 @@
 //! A place that names something by convention, and what it names.
 
 use std::fmt;
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 
 use serde::Serialize;
 use source::FileRange;
@@ -15,6 +15,13 @@ pub struct Link {
     pub target: Target,
     pub strength: Strength,
     pub kind: LinkKind,
+}
+
+/// Few links share a place.
+impl Hash for Link {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.place.hash(state);
+    }
 }
 
 /// What a link does with its target, such as to extend or to inject it. Each is a constant of its convention.

@@ -82,6 +82,9 @@ pub fn report(kept: &mut Models<'_>, query: &Query) -> Report {
     let mut uses = Vec::new();
     let mut definitions = Vec::new();
     let mut unresolved = BTreeSet::new();
+    if matches!(query, Query::Check) {
+        check::prepare(kept);
+    }
     for root in kept.roots.clone() {
         let models = match query {
             Query::List { env, .. } | Query::MatchRoute { env, .. } => std::slice::from_ref(kept.in_env(&root, env)),

@@ -107,7 +107,10 @@ impl Reader<'_> {
         merged.retain(|inherited| !own.iter().any(|item| item.name() == inherited.name()));
         // The library puts the start of a block mapping at its first colon.
         let start = own.first().map_or(start, |first| first.span().start.min(start));
-        Ok(Node::array(Span::new(start, self.end.max(start)), [merged, own].concat()))
+        let mut items = merged;
+        items.reserve_exact(own.len());
+        items.append(&mut own);
+        Ok(Node::array(Span::new(start, self.end.max(start)), items))
     }
 
     fn scalar(&mut self, start: u32, text: &str, style: TScalarStyle, tag: Option<&str>) -> Node {

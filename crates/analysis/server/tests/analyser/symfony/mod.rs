@@ -7,6 +7,7 @@ mod bindings;
 mod blocks;
 mod blog;
 mod easy_admin;
+mod edits;
 mod field_renames;
 mod fields;
 mod foundry;

@@ -11,6 +11,7 @@ pub use references::{ACCESSOR, uses_of_member};
 pub use rename::field::{FieldMember, members_of};
 pub use rename::form_name::follow_form_name;
 pub use rename::{Follower, follow_fields};
+use rustc_hash::FxHashMap;
 use source::FileRange;
 use syntax::value::{Derivation, Node};
 
@@ -51,8 +52,7 @@ pub struct FieldUse {
 }
 
 impl FieldUse {
-    /// Whether its name could reach one of these members, in whichever class.
-    pub fn may_name(&self, members: &[String]) -> bool {
+    fn may_name(&self, members: &[String]) -> bool {
         let mut candidates = self.access.candidates(&self.name).into_iter().flatten();
         candidates.any(|candidate| members.iter().any(|member| member.eq_ignore_ascii_case(&candidate)))
     }
@@ -79,6 +79,13 @@ impl Fields {
             convention.read_fields(&mut reader);
         }
         reader.fields
+    }
+
+    /// The uses whose name could reach one of these members, in whichever class.
+    pub fn uses_naming<'s>(&'s self, members: &[String]) -> impl Iterator<Item = &'s FieldUse> {
+        let mut known = FxHashMap::default();
+        let uses = self.uses.iter();
+        uses.filter(move |found| *known.entry((found.access, &found.name)).or_insert_with(|| found.may_name(members)))
     }
 }
 

@@ -35,7 +35,7 @@ pub fn uses_of_member(
     let is_one_of_them =
         |reached: &[String]| reached.iter().any(|name| members.iter().any(|member| member.eq_ignore_ascii_case(name)));
     let likelihood = Likelihood::new(model, app, class, &members);
-    for found in model.fields().uses.iter().filter(|found| found.may_name(&members)) {
+    for found in model.fields().uses_naming(&members) {
         let row =
             |possible| LinkRow { kind: found.label, name: found.name.clone(), possible, place: found.place.clone() };
         if found.receivers.iter().any(|(receiver, reached)| is_one_of_them(reached) && likelihood.is_related(receiver))

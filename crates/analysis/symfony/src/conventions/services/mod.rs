@@ -104,7 +104,7 @@ impl Convention for Container {
             symbol.has_class(id)
                 || model.services.injected_class(&model.app, id).is_some_and(|class| symbol.has_class(&class))
         };
-        model.uses(SERVICE, |id| symbol.is_class_or(CONSTRUCTOR) && is_instance(id))
+        if symbol.is_class_or(CONSTRUCTOR) { model.uses(SERVICE, is_instance) } else { Vec::new() }
     }
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {

@@ -50,9 +50,7 @@ impl<'a> Model<'a> {
             app.once(&section.id, || conventions::all().for_each(|convention| convention.link_section(app, section)));
         }
         conventions::all().for_each(|convention| convention.link(&model));
-        model.links = model.app.take_links();
-        model.links.sort();
-        model.links.dedup_by(|later, earlier| repeats(later, earlier));
+        model.links = in_order(&model.app.take_links());
         for (position, link) in model.links.iter().enumerate() {
             model.by_kind.entry(link.target.kind()).or_default().push(position);
         }
@@ -95,6 +93,20 @@ impl<'a> Model<'a> {
             Owner::Service(id) => self.services.injected_class(&self.app, id).unwrap_or_else(|| id.to_string()),
         }
     }
+}
+
+/// They come in runs of one file, and sorting each file's by themselves spares most comparisons of paths.
+fn in_order(links: &[Rc<Link>]) -> Vec<Rc<Link>> {
+    let mut runs: Vec<_> = links.chunk_by(|one, next| one.place.file == next.place.file).collect();
+    runs.sort_by_key(|run| &run[0].place.file);
+    let mut sorted = Vec::with_capacity(links.len());
+    for runs in runs.chunk_by(|one, next| one[0].place.file == next[0].place.file) {
+        let mut of_file = runs.concat();
+        of_file.sort_by(|one, other| one.place.start.cmp(&other.place.start).then_with(|| one.cmp(other)));
+        of_file.dedup_by(|later, earlier| repeats(later, earlier));
+        sorted.append(&mut of_file);
+    }
+    sorted
 }
 
 /// A text that is also a certain link is not a second, possible one. One place can have a name from several texts.

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::thread;
 
 use source::Files;
+use syntax::STACK_BYTES;
 
 use super::found::Report;
-use super::model::Model;
-use crate::app::{App, OwnCode, SharedWork, application_roots, environments};
+use super::model::{DEFAULT_ENV, Model};
+use crate::app::{App, OwnCode, SharedWork, Unresolved, application_roots, environments};
+use crate::conventions::fields::Fields;
 
 pub struct Models<'a> {
     pub files: &'a Files,
@@ -31,7 +34,13 @@ impl<'a> Models<'a> {
     }
 
     fn build(&mut self, root: &str, env: &str) -> Model<'a> {
-        let open = || (Rc::new(OwnCode::parse(self.files, &self.roots, root)), SharedWork::default());
+        let open = || {
+            let code = OwnCode::parse(self.files, &self.roots, root);
+            // The models need the configuration first, and only `check` and renames need the catalogues.
+            let documents = code.documents_in("config/").chain(code.documents_in("translations/"));
+            source::parse_ahead([&self.files.builtins].into_iter().chain(documents));
+            (Rc::new(code), SharedWork::default())
+        };
         let (code, work) = self.shared.entry(root.to_owned()).or_insert_with(open).clone();
         Model::of(App::open(self.php, code, env, work))
     }
@@ -51,6 +60,24 @@ impl<'a> Models<'a> {
         &self.built[root]
     }
 
+    /// The fields take about as long as all else in `check`, so another thread reads them during `work`.
+    pub(crate) fn read_fields_during(&mut self, work: impl FnOnce(&mut Self)) {
+        let files = self.files;
+        let unbuilt: Vec<String> = self.roots.iter().filter(|root| !self.built.contains_key(*root)).cloned().collect();
+        let read = thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            let reader = builder.spawn_scoped(scope, || read_fields(files, unbuilt));
+            work(self);
+            // If that thread fails, each model reads its fields itself.
+            reader.ok()?.join().ok()
+        });
+        for ReadFields { root, fields, unresolved } in read.into_iter().flatten() {
+            let model = self.in_env(&root, DEFAULT_ENV);
+            model.app.add_unresolved(unresolved);
+            model.part(|| fields);
+        }
+    }
+
     /// Gives every application in each of its environments.
     pub(crate) fn all(&mut self) -> Vec<&Model<'a>> {
         for root in self.roots.clone() {
@@ -67,4 +94,25 @@ impl<'a> Models<'a> {
         let model = self.single.remove(&key).unwrap_or_else(|| self.build(root, env));
         self.single.entry(key).or_insert(model)
     }
+}
+
+struct ReadFields {
+    root: String,
+    fields: Fields,
+    /// What the reading came upon.
+    unresolved: Vec<Unresolved>,
+}
+
+/// No model can be shared between threads, so this builds its own.
+fn read_fields(files: &Files, wanted: Vec<String>) -> Vec<ReadFields> {
+    let (php, roots) = (crate::php_model(files), application_roots(files));
+    let codes = wanted.iter().map(|root| OwnCode::parse(files, &roots, root)).filter(|code| code.is_application);
+    let read = |code| {
+        let model = Model::of(App::open(&php, Rc::new(code), DEFAULT_ENV, SharedWork::default()));
+        let noted_before = model.app.unresolved().len();
+        let fields = Fields::load(&model);
+        let unresolved = model.app.unresolved()[noted_before..].to_vec();
+        ReadFields { root: model.app.root.clone(), fields, unresolved }
+    };
+    codes.map(read).collect()
 }

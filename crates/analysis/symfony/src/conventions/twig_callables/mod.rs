@@ -197,8 +197,9 @@ impl Callable {
 
 /// A `*` in what is declared stands for anything.
 pub(super) fn matches_name(declared: &str, name: &str) -> bool {
-    match (declared.split_once('*'), declared.rsplit_once('*')) {
-        (Some((start, _)), Some((_, end))) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+    let mut parts = declared.as_bytes().split(|byte| *byte == b'*');
+    match (parts.next(), parts.next_back()) {
+        (Some(start), Some(end)) => name.as_bytes().strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         _ => name == declared,
     }
 }

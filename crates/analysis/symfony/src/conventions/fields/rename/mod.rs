@@ -38,7 +38,7 @@ pub fn follow_fields(models: &[&Model<'_>], members: &[RenamedMember]) -> Refusa
         let mut follower =
             Follower { model, app, members, renamed: BTreeSet::new(), left: RangeSet::default(), change: &mut change };
         let old_names: Vec<String> = members.iter().map(|member| member.old.clone()).collect();
-        for found in model.fields().uses.iter().filter(|found| found.may_name(&old_names)) {
+        for found in model.fields().uses_naming(&old_names) {
             follower.follow(found);
         }
         let has_links = !follower.change.edits.is_empty();
@@ -178,7 +178,7 @@ impl<'f> Follower<'_, 'f> {
     /// Twig prefers `title()` to `getTitle()`, so a new name can take over the uses of another member.
     fn list_captured(&mut self, member: &RenamedMember) {
         let new = [member.new.clone()];
-        for found in self.model.fields().uses.iter().filter(|found| found.may_name(&new)) {
+        for found in self.model.fields().uses_naming(&new) {
             let is_captured = |(class, reached): &(String, Vec<String>)| {
                 let is_ours = self.new_name(class, &member.old).is_some();
                 let is_reached = |candidate: &String| reached.iter().any(|name| name.eq_ignore_ascii_case(candidate));

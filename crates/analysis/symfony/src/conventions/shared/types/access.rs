@@ -8,7 +8,7 @@ use crate::app::App;
 
 const GETTER_PREFIXES: [&str; 3] = ["get", "is", "has"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Access {
     /// `post.title`, or with brackets.
     Twig {
