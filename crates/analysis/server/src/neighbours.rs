@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use php::{ClassRef, GlobalRef, Model};
 use refactor::references::{deletion, implementations};
-use refactor::rename;
+use refactor::rename::{self, Breaks, Callee};
 use refactor::scripts::{ScriptSymbol, importers, scripts_with};
 use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
 use syntax::paths;
-use syntax::php::{Declaration, NameKind, short_name};
+use syntax::php::{CONSTRUCTOR, Declaration, NameKind, short_name};
 
 use crate::protocol::{Position, Reply, Request, Selector};
 
@@ -66,7 +66,10 @@ impl Neighbours {
                 change.answer.uncertain.extend(self.names_outside(kind, old, new, within.as_deref()));
                 self.judge_change(project, &mut change.answer)
             }
-            (_, Reply::Rename(rename)) => self.judge_change(project, &mut rename.answer.change),
+            (_, Reply::Rename(rename)) => match &rename.answer.callee {
+                Some(callee) => self.judge_callers(project, callee, &mut rename.answer.change),
+                None => self.judge_change(project, &mut rename.answer.change),
+            },
             (_, Reply::Change(change)) => self.judge_change(project, &mut change.answer),
             (_, Reply::Deletion(deletion)) => {
                 let deleted =
@@ -86,6 +89,47 @@ impl Neighbours {
         let uncertain = self.uncertain_outside(project, change.edits.iter().map(|edit| &edit.range).collect())?;
         change.uncertain.extend(uncertain);
         Ok(())
+    }
+
+    fn judge_callers(&mut self, project: &Files, callee: &Callee, change: &mut Change) -> Refusable<()> {
+        self.refresh(project);
+        let concerns_calls = match &callee.breaks {
+            Breaks::CallsThatName(argument) => self.is_argument_outside(argument),
+            Breaks::Overrides => self.refuse_overrides(project, callee).map(|()| false)?,
+            Breaks::OverridesAndCalls => self.refuse_overrides(project, callee).map(|()| true)?,
+        };
+        if concerns_calls {
+            change.uncertain.extend(self.uncertain_outside(project, callee.names.iter().collect())?);
+        }
+        Ok(())
+    }
+
+    fn is_argument_outside(&self, name: &str) -> bool {
+        let spellings = [format!("{name}:"), format!("'{name}'"), format!("\"{name}\"")];
+        let mut outside = self.files().holding([Word::of(name)]).into_iter();
+        outside.any(|file| !file.path.starts_with(&self.prefix) && spellings.iter().any(|one| file.contains(one)))
+    }
+
+    fn refuse_overrides(&self, project: &Files, callee: &Callee) -> Refusable<()> {
+        let php = Model::new(self.files());
+        for range in &callee.names {
+            let name = project.get(&range.file).map_or("", |file| file.slice(range.span()));
+            let position = Position { file: format!("{}{}", self.prefix, range.file), offset: range.start };
+            let found = implementations(&php, &Selector::At { position, name: name.to_owned() });
+            let mut overrides = found.into_iter().flat_map(|found| found.certain).filter(|_| name != CONSTRUCTOR);
+            if let Some(outside) = overrides.find(|range| !range.file.starts_with(&self.prefix)) {
+                return Err(self.used_outside(&outside, name));
+            }
+        }
+        Ok(())
+    }
+
+    fn used_outside(&self, range: &FileRange, name: &str) -> String {
+        format!(
+            "`{}:{}` uses `{name}` from outside the project; start the session with a `--project` that holds both",
+            self.seen_from_project(&range.file),
+            self.files().line_of(range)
+        )
     }
 
     fn refresh(&mut self, project: &Files) {
@@ -146,18 +190,18 @@ impl Neighbours {
         for changed in changed_declarations(project, &edited) {
             let name = changed.file.slice(changed.declaration.name);
             let selector = self.selector(changed.file, changed.declaration);
-            let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(name)]));
+            let word = match changed.owner {
+                Owner::Class(class) if name == CONSTRUCTOR => short_name(class.name()),
+                _ => name,
+            };
+            let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(word)]));
             let Some(found) = is_spelled_outside.then(|| deletion(&php, &mut symfony, &selector).ok()?).flatten()
             else {
                 continue;
             };
             let overrides = implementations(&php, &selector).into_iter().flat_map(|found| found.certain);
             if let Some(range) = found.certain.into_iter().chain(overrides).find(|range| self.is_outside(&range.file)) {
-                return Err(format!(
-                    "`{}:{}` uses `{name}` from outside the project; start the session with a `--project` that holds both",
-                    self.seen_from_project(&range.file),
-                    files.line_of(&range)
-                ));
+                return Err(self.used_outside(&range, name));
             }
             // Another application of the checkout can have the same names for things of its own.
             let may_mean_ours = match changed.owner {

@@ -36,6 +36,9 @@ pub struct LinkKind {
     /// The link is how the framework comes to call a PHP symbol.
     #[serde(skip)]
     pub registers: bool,
+    /// The link gives its method arguments by position, as a filter's use does.
+    #[serde(skip)]
+    pub passes_arguments: bool,
     /// What else gets the new name when a rename rewrites the link.
     #[serde(skip)]
     pub also_changes: Option<&'static str>,
@@ -43,7 +46,7 @@ pub struct LinkKind {
 
 impl LinkKind {
     pub const fn new(label: &'static str) -> Self {
-        Self { label, survives_rename: false, registers: false, also_changes: None }
+        Self { label, survives_rename: false, registers: false, passes_arguments: false, also_changes: None }
     }
 
     pub const fn surviving_rename(self) -> Self {
@@ -52,6 +55,10 @@ impl LinkKind {
 
     pub const fn also_changing(self, other: &'static str) -> Self {
         Self { also_changes: Some(other), ..self }
+    }
+
+    pub const fn passing_arguments(self) -> Self {
+        Self { passes_arguments: true, ..self }
     }
 
     pub const fn registering(self) -> Self {
@@ -88,10 +95,22 @@ pub struct Unresolved {
     pub defines: bool,
     /// What every name that it stands for has in it. Empty if nothing is known.
     pub known_part: String,
+    /// What a computed name ends with. Its `known_part` is its start.
+    pub known_end: String,
 }
 
 impl Unresolved {
     pub fn may_stand_for(&self, name: &str) -> bool {
         name.contains(&self.known_part)
+    }
+
+    /// Whether it is a computed use whose known start and end fit this name, and say something of it.
+    pub fn may_compute(&self, name: &str) -> bool {
+        // An ending such as `.html.twig` is that of nearly every template.
+        let is_telling = !self.known_part.is_empty()
+            || self.known_end.split('.').next().is_some_and(|stem| stem.contains(char::is_alphanumeric))
+            || (self.known_end.starts_with('.') && !self.known_end.ends_with(".twig"));
+        let rest = name.strip_prefix(&self.known_part);
+        !self.defines && is_telling && rest.is_some_and(|rest| rest.ends_with(&self.known_end))
     }
 }

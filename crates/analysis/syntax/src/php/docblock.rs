@@ -11,7 +11,6 @@ const TYPE_NAMING_TAGS: [&str; 5] = ["template", "template-covariant", "template
 
 #[derive(Default)]
 pub struct Docblock<'s> {
-    pub text: &'s str,
     span: Option<Span>,
     pub result: Option<TypeId>,
     parameters: Vec<(&'s str, TypeId)>,
@@ -101,7 +100,7 @@ impl<'s> Reader<'s> {
     pub(super) fn docblock(&mut self, comment: Option<&Comment<'s>>) -> Docblock<'s> {
         let Some(comment) = comment else { return Docblock::default() };
         let text = self.text(comment.span);
-        let mut docblock = Docblock { text, span: Some(comment.span), ..Docblock::default() };
+        let mut docblock = Docblock { span: Some(comment.span), ..Docblock::default() };
         self.name_types(text, &mut docblock);
         for (tag, rest) in tags(text) {
             self.tag(tag, rest.trim_start_matches([' ', '\t']), &mut docblock);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use php_ast::{Span, Visibility};
 
 use super::expression::{Call, Comparison, Expression, ExpressionId};
-use super::recipe::{Pattern, Recipe, TypeId};
+use super::recipe::{Recipe, TypeId};
 use super::scope::Scope;
 use super::values::Nodes;
 use crate::value::Node;
@@ -34,8 +34,6 @@ pub struct Facts {
     /// Those to a property whose name is computed. Their places are in [`Facts::computed_accesses`].
     pub computed_stores: Vec<Store>,
     pub literals: Vec<Literal>,
-    /// Strings that are put together at run time, and look like a qualified name.
-    pub computed_names: Vec<(Span, Pattern)>,
     /// `__DIR__`, `__FILE__` and `__NAMESPACE__`, whose values follow a file that moves.
     pub location_constants: Vec<Span>,
     /// Whether the file does anything but declare and import.
@@ -244,8 +242,6 @@ pub struct Signature {
     /// A property's hooks decide what it gives.
     pub has_hooks: bool,
     pub templates: Vec<TypeId>,
-    /// For a constructor that promotes parameters, every variable in it and in its docblock.
-    pub variables: Vec<Variable>,
 }
 
 impl Signature {
@@ -279,14 +275,6 @@ pub struct Parameter {
     pub attributes: Vec<Attribute>,
     /// The classes that its type hint names.
     pub classes: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Variable {
-    /// Without its `$`.
-    pub name: Span,
-    /// Whether it is a promoted parameter, and not a local or a closure's own variable.
-    pub is_promoted: bool,
 }
 
 /// A class, function or constant, as it is written.
@@ -342,7 +330,7 @@ pub enum Reach {
     Iteration,
     /// `get_object_vars`, `serialize` or a cast to an array.
     Properties,
-    /// `new Box(...$arguments)`, whose keys name parameters.
+    /// `newInstanceArgs($arguments)`, whose keys name parameters.
     Spread,
 }
 

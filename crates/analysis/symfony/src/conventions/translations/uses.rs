@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use source::FileRange;
-use syntax::value::{Node, Text};
-use syntax::{Language, Message, MessageKind, Span};
+use syntax::value::{NULL, Node, Text};
+use syntax::{CallKind, Language, Message, MessageKind, Span};
 
+use super::php_uses::{FORM_DOMAIN, form_texts};
 use super::{DEFAULT_DOMAIN, TRANSLATION};
-use crate::app::{App, Link, LinkKind, Strength, known_start};
+use crate::app::{App, Link, LinkKind, Strength};
 use crate::conventions::twig_callables::Callable;
 
 pub const TRANSLATED: LinkKind = LinkKind::new("translated");
@@ -72,6 +73,17 @@ impl Collector<'_, '_> {
                 let is_own = if *kind == MessageKind::Trans { replaces_trans } else { replaces_t };
                 self.add(&file.path, TRANSLATED, key, if is_own { &unknown } else { domain });
             }
+            // A form's view has the domain of its field, unless the template gives another.
+            for call in file.facts().calls.iter().filter(|call| call.kind == CallKind::Function) {
+                let (label, options) = match call.name.as_str() {
+                    "form_label" => (call.arguments.argument(1, "label"), call.arguments.argument(2, "variables")),
+                    "form_help" | "form_row" | "form_widget" => (&NULL, call.arguments.argument(1, "variables")),
+                    _ => continue,
+                };
+                for key in form_texts(options).chain([label]) {
+                    self.add(&file.path, FORM_TEXT, key, options.get(FORM_DOMAIN).or(&unknown));
+                }
+            }
         }
     }
 
@@ -86,7 +98,7 @@ impl Collector<'_, '_> {
         };
         for written in key.choices() {
             for choice in self.app.evaluate(written).choices() {
-                let key = choice.spelled().cloned().unwrap_or_else(|| known_start(written).into());
+                let key = choice.spelled().cloned().unwrap_or_else(|| self.app.known_ends(written).0.into());
                 // A key of which nothing is known could be any, and says nothing about one.
                 if !key.is_empty() {
                     let (is_computed, place) = (choice.text().is_none(), FileRange::at(file, choice.span));

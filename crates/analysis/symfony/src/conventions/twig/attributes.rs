@@ -8,9 +8,11 @@ use syntax::value::{Derivation, Node};
 use syntax::{Flow, Language};
 
 use super::TWIG_ATTRIBUTE;
+use super::misspellings::Misspellings;
 use crate::app::LinkKind;
 use crate::conventions::fields::{Clue, Reader, Role, name_of};
 use crate::conventions::forms::is_form;
+
 use crate::conventions::shared::types::Access;
 
 const EXPOSED: Role = Role { label: LinkKind::new("component variable"), access: Access::Exposed, mistake: None };
@@ -22,13 +24,14 @@ impl<'r, 'f> Reader<'r, 'f> {
         // An including template can ask on behalf of the one that reads.
         let guarded: HashSet<&str> =
             templates().flat_map(|file| &file.facts().flow.guarded_attributes).map(String::as_str).collect();
+        let misspellings = Misspellings::new(self.types);
         for file in templates() {
-            self.read_attributes(file, &guarded);
+            self.read_attributes(file, &guarded, &misspellings);
             self.read_variables(file);
         }
     }
 
-    fn read_attributes(&mut self, file: &'r File, guarded: &HashSet<&str>) {
+    fn read_attributes(&mut self, file: &'r File, guarded: &HashSet<&str>, misspellings: &Misspellings<'r, 'f>) {
         let flow = &file.facts().flow;
         let siblings = attributes_by_receiver(flow);
         for attribute in &flow.attributes {
@@ -48,6 +51,24 @@ impl<'r, 'f> Reader<'r, 'f> {
                     self.read_child_use(&file.path, word, &receiver, is_required && is_call != Some(true))
                 }
                 Some(is_call) => {
+                    let others = identity(value).and_then(|key| siblings.get(&key)).into_iter().flatten();
+                    let others: Vec<&str> = others.copied().filter(|other| *other != name).collect();
+                    let is_judged = is_required
+                        && !receiver.is_open()
+                        && receiver.array().is_none()
+                        && receiver.class_names().iter().all(|class| self.app.is_family_closed(class));
+                    if self.app.is_application
+                        && !is_judged
+                        && !flow.guarded_attributes.contains(name)
+                        && let Some(class) = misspellings.class_meant(name, &receiver, &others)
+                    {
+                        self.note(
+                            &FileRange::at(&file.path, word.span),
+                            "unknown attribute",
+                            format!("{class}::{name}"),
+                            false,
+                        );
+                    }
                     let role = Role {
                         label: TWIG_ATTRIBUTE,
                         access: Access::Twig { is_call },
@@ -56,9 +77,7 @@ impl<'r, 'f> Reader<'r, 'f> {
                     if let Some(found) = self.add(&file.path, word, &receiver, role.required_if(is_required))
                         && found.is_open
                     {
-                        let others = identity(value).and_then(|key| siblings.get(&key)).into_iter().flatten();
-                        let other_attributes =
-                            others.filter(|other| **other != name).map(|other| (*other).to_owned()).collect();
+                        let other_attributes = others.into_iter().map(str::to_owned).collect();
                         found.clue = Clue::Value { name: name_of(value).to_owned(), other_attributes };
                     }
                 }
@@ -70,6 +89,7 @@ impl<'r, 'f> Reader<'r, 'f> {
     fn read_variables(&mut self, file: &'r File) {
         let flow = &file.facts().flow;
         let component = self.types.variable(&file.path, "this");
+        let mut asked = HashSet::new();
         for read in &flow.variables {
             let Some(name) = read.name.text() else { continue };
             if matches!(read.value.derivation(), Some(Derivation::Context(_))) {
@@ -93,6 +113,14 @@ impl<'r, 'f> Reader<'r, 'f> {
                         provided.is_complete,
                     );
                 }
+            } else if is_judged
+                && matches!(read.value.derivation(), Some(Derivation::Context(_)))
+                && asked.insert(name)
+                && self.types.is_left_out(&file.path, name)
+                && !self.app.bundles().iter().any(|bundle| !bundle.is_own() && bundle.is_start_of(name))
+                && !self.types.model.provided_callables().may_have_global(name)
+            {
+                self.note(&FileRange::at(&file.path, read.name.span), "undeclared variable", name.to_owned(), false);
             }
         }
     }
