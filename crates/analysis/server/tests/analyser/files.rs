@@ -232,6 +232,16 @@ fn a_use_in_another_folder_of_the_checkout_stops_an_edit() {
 }
 
 #[test]
+fn what_another_folder_uses_is_not_unused() {
+    let is_listed = |code| {
+        let reply = beside_neighbour(&[("b/main.php", code)]).ask("a", &json!({ "unused": "src" }));
+        texts_at(&reply["unused"], "/name").contains("Greeter::greet")
+    };
+    assert!(is_listed("<?php echo 1;"));
+    assert!(!is_listed(CALLER));
+}
+
+#[test]
 fn another_folder_stops_only_the_change_of_parameters_that_would_break_it() {
     let is_refused = |outside: &str, request: Value| {
         let bell = "<?php interface Rings { function ring($times); }
