@@ -54,11 +54,16 @@ impl<'a> App<'a> {
 
     /// The application's classes that extend, implement or use a class. Those of its tests are left out.
     pub fn descendants(&self, name: &str) -> Vec<&'a str> {
+        self.descendants_until(name, |_| false)
+    }
+
+    /// A descendant at which the search stops is left out with those below it.
+    pub fn descendants_until(&self, name: &str, stops_at: impl Fn(&str) -> bool) -> Vec<&'a str> {
         let mut seen = FxHashSet::from_iter([name]);
         let mut family = vec![name];
         let mut descendants = Vec::new();
         while let Some(parent) = family.pop() {
-            for child in self.code.children(parent).iter().filter(|child| seen.insert(child)) {
+            for child in self.code.children(parent).iter().filter(|child| !stops_at(child) && seen.insert(child)) {
                 family.push(child);
                 descendants.push(*child);
             }

@@ -39,7 +39,9 @@ impl Convention for Serializer {
         let mut rows = Vec::new();
         for class in symbol.php_classes() {
             let Some(member) = class.member(name) else { continue };
-            for holder in model.app.descendants(class.name()).into_iter().chain([class.name()]) {
+            // An override has its own turn.
+            let heirs = model.app.descendants_until(class.name(), |heir| symbol.has_class(heir));
+            for holder in heirs.into_iter().chain([class.name()]) {
                 let Some(field) = Field::with_member(model, holder, member) else { continue };
                 let place = field.serialised_at(member).filter(|place| !field.is_ignored() && *place != member.place());
                 rows.extend(place.map(|place| LinkRow::certain(SERIALISED, &field.name, &place)));

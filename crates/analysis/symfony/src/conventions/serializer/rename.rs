@@ -1,6 +1,7 @@
 //! Keeps a renamed field's key by writing it down, or says why the key may change.
 
 use php::MemberRef;
+use rustc_hash::FxHashSet;
 use source::{Change, Refusable};
 use syntax::php::{MemberForm, short_name};
 
@@ -21,9 +22,13 @@ pub fn keep_keys(model: &Model<'_>, members: &[RenamedMember], change: &mut Chan
         namesakes.find(|renamed| renamed.is_declared_by(member.class)).map(|renamed| renamed.new.as_str())
     };
     for renamed in members {
-        for class in renamed.declaring_classes(app) {
+        let declaring = renamed.declaring_classes(app);
+        let names: FxHashSet<&str> = declaring.iter().map(|class| class.name()).collect();
+        for class in declaring {
             let Some(member) = class.member(&renamed.old) else { continue };
-            for holder in app.descendants(class.name()).into_iter().chain([class.name()]) {
+            // An override has its own turn.
+            let heirs = app.descendants_until(class.name(), |heir| names.contains(heir));
+            for holder in heirs.into_iter().chain([class.name()]) {
                 doubt_jms_key(model, holder, member, change);
                 let field = Field::with_member(model, holder, member);
                 if let Some(field) = field.filter(|field| !has_candidate(&field.name, &renamed.new)) {
