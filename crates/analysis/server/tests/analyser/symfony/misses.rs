@@ -97,6 +97,7 @@ fn a_value_of_unknown_type_is_told_by_its_other_attributes() {
         [format!(r"{PAGE}:1 unknown attribute App\Mug::volmue possible")]
     );
     assert_eq!(check("{{ a.volumes ~ a.author ~ a.price }}"), NOTHING);
+    assert_eq!(check("{{ a.voLume ~ a.colour ~ a.price }}"), NOTHING);
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub struct Misspellings<'r, 'f> {
     app: &'r App<'f>,
     /// Each with its attributes.
     entities: Vec<(&'f str, HashSet<String>)>,
+    /// In lower case, since Twig finds a getter in any.
     of_any_entity: HashSet<String>,
 }
 
@@ -23,7 +24,8 @@ impl<'r, 'f> Misspellings<'r, 'f> {
         let app = types.app;
         let entities = app.own_classes().map(|class| class.name()).filter(|class| types.mappings.is_entity(class));
         let entities: Vec<_> = entities.map(|class| (class, attributes_of(app, class))).collect();
-        let of_any_entity = entities.iter().flat_map(|(_, attributes)| attributes).cloned().collect();
+        let of_any_entity =
+            entities.iter().flat_map(|(_, attributes)| attributes).map(|name| name.to_lowercase()).collect();
         Self { app, entities, of_any_entity }
     }
 
@@ -40,7 +42,7 @@ impl<'r, 'f> Misspellings<'r, 'f> {
         if !classes.is_empty() {
             return classes.into_iter().find(|class| has_similar(&attributes_of(self.app, class))).map(str::to_owned);
         }
-        if others.len() < LEAST_SHARED || self.of_any_entity.contains(name) {
+        if others.len() < LEAST_SHARED || self.of_any_entity.contains(&name.to_lowercase()) {
             return None;
         }
         let fits = |attributes: &HashSet<String>| {
