@@ -8,6 +8,8 @@ from .names import WORDS
 
 # No body reads it, so it can be removed.
 SPARE = "spare"
+# This file lies beside the project, so a name that it spelled would be a possible use.
+FUNCTION = "tune" + str(2)
 CALLS_PER_CALLEE = 9
 HELPERS = """\
 final class Meter
@@ -46,12 +48,12 @@ def generate(seed: int) -> Program:
         f"class Phone\n{{\n{writer.function('public function ring', ring)}\n}}",
         f"class Box\n{{\n{writer.function('public function __construct', make)}\n}}",
         "class Crate extends Box {}",
-        writer.function("function tune", tune),
+        writer.function(f"function {FUNCTION}", tune),
     ]
     callees = [
         (["$rings->ring", "(new Loud())->ring", "(new Gong())->chime", "$rings?->ring", "(new Phone())->ring"], ring),
         (["new Box", "new Crate"], make),
-        (["tune", "\\App\\tune"], tune),
+        ([FUNCTION, f"\\App\\{FUNCTION}"], tune),
     ]
     calls = [
         f"    {writer.call(dice.choice(heads), parameters)};"
@@ -69,7 +71,7 @@ def generate(seed: int) -> Program:
     symbols = [Symbol(name, "src/all.php", "method") for name in ("Bell/ring", "Rung/ring", "Box/__construct")]
     return Program(
         {"composer.json": COMPOSER_JSON} | {path: text.replace("\n", line_end) for path, text in files.items()},
-        [*symbols, Symbol("tune", "src/all.php", "function")],
+        [*symbols, Symbol(FUNCTION, "src/all.php", "function")],
     )
 
 
@@ -132,8 +134,8 @@ class Writer:
             entries = ", ".join(f"'{name}' => {self.value()}" for name in named)
             return head + self.listed([*arguments, f"...[{entries}]"])
         arguments += [f"{name}: {self.value()}" for name in named]
-        if head == "tune" and dice.chance(0.3):
-            return "call_user_func" + self.listed(["'App\\tune'", *arguments])
+        if head == FUNCTION and dice.chance(0.3):
+            return "call_user_func" + self.listed([f"'App\\{FUNCTION}'", *arguments])
         return head + self.listed(arguments)
 
 

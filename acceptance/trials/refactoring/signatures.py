@@ -28,7 +28,7 @@ def code_of(program: Program, symbol: Symbol) -> tuple[str, str] | None:
     for end, sign in enumerate(rest):
         depth += {"(": 1, ")": -1}.get(sign, 0)
         if found and depth == 0:
-            return rest[:end], re.split(r"function \w", rest[end:])[0]
+            return rest[:end], re.split(r"function \w|/\*\*\s+\* @param", rest[end:])[0]
     return None
 
 

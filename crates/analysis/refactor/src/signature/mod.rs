@@ -1,11 +1,12 @@
 //! Renames a parameter or a local variable, and changes a list of parameters.
 //!
 //! [`tree`] reads a file's variables and calls, and [`callable`] finds the declarations and calls that go together.
-//! [`rename`] needs no more than those. A [`change`] reads the new list into [`slots`], works out each call's
-//! [`arguments`], and leaves the text to the [`writer`].
+//! [`rename`] needs no more than those. A [`change`] reads the new list into [`slots`], rewrites the
+//! [`declarations`] and the [`calls`] through a [`writer`], and lists what stays [`unseen`].
 
 mod arguments;
 mod callable;
+mod calls;
 mod change;
 mod declarations;
 mod docblock;
@@ -15,14 +16,15 @@ mod rename;
 mod slots;
 mod snippet;
 mod tree;
+mod unseen;
 mod variables;
 mod writer;
 
 use std::collections::BTreeMap;
 
-use php::{ClassRef, MemberRef, Model};
+use php::{MemberRef, Model};
 pub(crate) use rename::promoted as rename_promoted;
-use source::{Change, Likelihood, RangeSet, Refusable};
+use source::Refusable;
 use symfony::Models;
 use symfony::rename::{ChangedSignature, NewParameter};
 use syntax::php::NameKind;
@@ -33,10 +35,11 @@ use self::declarations::promoted_by;
 use self::rename::Renaming;
 use self::slots::{Slot, SlotOrigin};
 use self::snippet::Snippet;
+use self::unseen::{doubt_implicit_calls, doubt_other_languages, is_linked};
 use crate::reference::Report;
 use crate::rename::{Breaks, Callee, Rename};
-use crate::symbol::{Selector, Symbol, Target};
-use crate::{by_name, conventions, foreign_attribute, location, mentions};
+use crate::symbol::{Selector, Target};
+use crate::{conventions, foreign_attribute, location, mentions};
 
 /// What `Bell::ring/$times` or `slug::$text` means.
 pub(crate) enum Variable<'a, 'n> {
@@ -125,9 +128,7 @@ pub fn change<'a>(
     let changed = plan.callable.own_declarations().filter(|declaration| !plan.takes_a_list(*declaration));
     let all = methods(changed).map(|method| changed_signature(&plan, method)).collect::<Refusable<Vec<_>>>()?;
     change.merge(conventions::follow_signatures(model, symfony, &all)?);
-    if !plan.keeps_positions() {
-        doubt_implicit_calls(symfony, &plan, &mut change);
-    }
+    doubt_implicit_calls(symfony, &plan, &mut change);
     doubt_other_languages(symfony, &plan, &mut change);
     let breaks = if plan.keeps_calls() { Breaks::Overrides } else { Breaks::OverridesAndCalls };
     let callee = Some(callee_of(&plan.callable, breaks));
@@ -142,39 +143,6 @@ fn or_its_constructor(target: Target<'_>) -> Refusable<Target<'_>> {
     let Ok(class) = target.class() else { return Ok(target) };
     let constructor = class.member(syntax::php::CONSTRUCTOR).map(Target::Member);
     constructor.ok_or_else(|| format!("`{}` declares no constructor; add an empty one first", class.name()))
-}
-
-/// Adds what no convention has judged, and the uses of a promoted property that goes.
-fn doubt_other_languages<'a>(symfony: &mut Models<'a>, plan: &Plan<'_, 'a>, change: &mut Change) {
-    let (model, asked) = (plan.model, plan.callable.asked);
-    let mut references = mentions::unlisted_folders(model.files);
-    if !plan.keeps_positions() && !plan.callable.is_constructor() {
-        let symbols = plan.callable.symbols(model);
-        let mut in_php = Report::default();
-        crate::references::in_php(model, asked, &mut in_php);
-        // What a framework finds by its name, it also gives its arguments.
-        references.extend(by_name::find(model, symfony, &symbols[0], &in_php, by_name::Edit::Deletion));
-        references.extend(symbols.iter().flat_map(|symbol| mentions::find(model.files, symbol, None)));
-    }
-    let judged: RangeSet = change.settled.iter().chain(change.uncertain.iter().map(|place| &place.range)).collect();
-    references.retain(|reference| !judged.overlaps(&reference.range));
-    let parameters = callable::signature_of(asked).parameters.iter().enumerate();
-    let removed = parameters.filter(|(position, _)| !plan.keeps(*position));
-    for property in removed.filter_map(|(_, parameter)| promoted_by(asked, &parameter.name)) {
-        let symbol = Symbol::of_family(&crate::family::Family::of(model, property));
-        let whole = property.file().place(property.get().declaration.whole);
-        let by_convention = conventions::references(symfony, &symbol).into_iter();
-        references.extend(by_convention.filter(|reference| !whole.contains(&reference.range)));
-        references.extend(mentions::find(model.files, &symbol, None));
-        let attribute = foreign_attribute(model, &property.get().declaration);
-        if let Some(attribute) =
-            attribute.filter(|_| property.is_public() || !symfony::is_service(symfony, property.class.name()))
-        {
-            let reason = format!("whatever reads the attribute `{attribute}` of `${}` may use it", property.name());
-            change.doubt(Likelihood::Convention, asked.name_range(), &reason, None);
-        }
-    }
-    change.uncertain.extend(references.iter().filter_map(|reference| reference.to_uncertain()));
 }
 
 fn methods<'a>(declarations: impl IntoIterator<Item = Target<'a>>) -> impl Iterator<Item = MemberRef<'a>> {
@@ -199,35 +167,4 @@ fn changed_signature<'a>(plan: &Plan<'_, 'a>, method: MemberRef<'a>) -> Refusabl
     let parameters =
         plan.slots_of(Target::Member(method))?.iter().map(new).chain((plan.old.len()..own.len()).map(kept));
     Ok(ChangedSignature { parameters: parameters.collect(), ..ChangedSignature::renaming(method, "", "") })
-}
-
-/// Whether Symfony is known to call it.
-fn is_linked<'a>(model: &Model<'a>, symfony: &mut Models<'a>, callable: &Callable<'a>) -> bool {
-    let is_service = |class: ClassRef<'a>| symfony::is_service(symfony, class.name());
-    (callable.is_constructor() && callable.holders().any(is_service))
-        || callable.symbols(model).iter().any(|symbol| !symfony::links(symfony, &symbol.family, false).is_empty())
-}
-
-/// Reports the declarations that something calls with no word of their names.
-fn doubt_implicit_calls<'a>(symfony: &mut Models<'a>, plan: &Plan<'_, 'a>, change: &mut Change) {
-    let (model, callable) = (plan.model, &plan.callable);
-    let mut doubt = |declaration: Target<'a>, reason: &str| {
-        change.doubt(Likelihood::Convention, declaration.name_range(), reason, None);
-    };
-    if is_linked(model, symfony, callable) {
-        let was_optional =
-            |slot: &Slot| slot.old_position().is_some_and(|at| plan.old[at].is_optional) && slot.changes_default();
-        if plan.slots.iter().any(was_optional) {
-            doubt(callable.asked, "Symfony may rely on the old default");
-        }
-        return;
-    }
-    if callable.is_invoke() {
-        doubt(callable.asked, "its object can be called wherever a callable can");
-    }
-    for declaration in callable.own_declarations() {
-        if let Some(attribute) = foreign_attribute(model, declaration.declaration()) {
-            doubt(declaration, &format!("whatever reads its attribute `{attribute}` may call it"));
-        }
-    }
 }

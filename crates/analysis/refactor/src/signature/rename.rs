@@ -217,13 +217,21 @@ impl<'a> Renaming<'_, 'a> {
                 let mut here = sites.iter().filter(|site| site.file.path == file.path);
                 here.any(|site| site.call.arguments.iter().any(|argument| argument.name == Some(name)))
             };
+            // `call_user_func('slug', …)` says what it calls.
+            let has_known_callable = |name: Span| {
+                let tree = self.trees.of(file);
+                let mut forwarded = tree.calls.values().filter(|call| call.form == CallForm::Forwarded);
+                forwarded.any(|call| call.arguments.iter().any(|argument| argument.name == Some(name)))
+            };
             let is_stray = |argument: &&NamedArgument| {
                 let signatures = global_uses::signatures(self.model, file, argument.callee);
                 let passes_on = signatures.iter().any(|signature| {
                     let parameters = &signature.parameters;
                     parameters.iter().all(|one| one.name != self.old) && parameters.iter().any(|one| one.is_variadic)
                 });
-                (argument.callee == Callee::Unknown || passes_on) && !is_at_site(argument.name)
+                (argument.callee == Callee::Unknown || passes_on)
+                    && !is_at_site(argument.name)
+                    && !has_known_callable(argument.name)
             };
             let named = file.php().named_arguments.iter().filter(|argument| file.slice(argument.name) == self.old);
             for argument in named.filter(is_stray) {

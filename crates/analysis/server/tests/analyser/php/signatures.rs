@@ -169,6 +169,8 @@ fn what_may_call_it_out_of_sight_is_uncertain() {
     assert_eq!(changed(code, "A::m", "$b, $a", &[]), expected);
     let files = [("main.php", "<?php class A { function m(«$a, $b|$b, $a») {} }"), ("page.twig", "{{ a.m(1, 2) }}")];
     assert_eq!(changed_in(&files, request("A::m", "$b, $a", &[])).len(), 1);
+    let code = "class A extends Missing { function m(«$a|») {} }";
+    assert_eq!(changed(code, "A::m", "", &[]), ["1: `Missing` is not installed, and may prescribe the parameters"]);
     let code = "function f(«|$n») {} function g($x) { f(«|$x»); }\nfunction h() { f(«|$x»); }";
     assert_eq!(changed(code, "f", "$n", &[("n", "$x")]), ["2: the new value has `$x`, which is not defined there"]);
 }

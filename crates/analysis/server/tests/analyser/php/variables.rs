@@ -110,7 +110,10 @@ fn keys_that_name_a_parameter_are_rewritten_or_uncertain() {
     );
     check("f::$a", "function f($«a») {} $list = ['‹a›' => 1]; f(‹...$list›);");
     check("f::$a", "function f($«a») {} function g(...$all) { f(...$all); } function h($a) {} g(‹a›: 1); h(a: 1);");
-    check("f::$a", "function f($«a») {} $g = f(...); $g(‹a›: 1);");
+    check(
+        "f::$a",
+        "function f($«a») {} $g = f(...); $g(‹a›: 1); call_user_func($g, ‹a›: 1); call_user_func('h', a: 1);",
+    );
     check("f::$a", "function f($«a») {} f(1); $g(a: 1);");
     check("A::__invoke/$a", "class A { function __invoke($«a») {} } $a = new A(); $a(«a»: 1); $any(‹a›: 1);");
 }

@@ -4,7 +4,7 @@ use php_serena_analyser::protocol::{Reply, Request, Selector};
 
 use super::application::{Application, NOTHING};
 
-const SHOP: &str = "class Shop {
+const SHOP: &str = r"class Shop extends \A\AbstractController {
     #[Route('/items/{id}')] function show(int $id, Forecast $forecast, string $tone = 'low') { return $id; }
 }";
 const FORECAST: &str = r"class Forecast {
