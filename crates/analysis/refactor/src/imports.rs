@@ -3,7 +3,7 @@
 use php::Model;
 use php_ast::Span;
 use source::File;
-use syntax::php::{Import, Literal, NameKind, Role, Scope, first_part, short_name};
+use syntax::php::{Import, Literal, NameKind, NameUse, Role, Scope, first_part, short_name};
 use syntax::text::{indentation_at, is_identifier, line_start, words_in};
 
 use super::{Refusable, contains, is_valid_php};
@@ -100,6 +100,19 @@ impl<'i, 'a> Importer<'i, 'a> {
             report.edit(self.file, Span::new(offset, offset), &text);
         }
     }
+}
+
+pub fn scope_at(file: &File, offset: u32) -> usize {
+    file.php().scopes.iter().rposition(|scope| scope.start <= offset).unwrap_or(0)
+}
+
+/// Those that code must spell anew when it moves to another scope, in order.
+pub fn names_in_code(file: &File, span: Span) -> Vec<&NameUse> {
+    let mut names =
+        Vec::from_iter(file.php().names.iter().filter(|name| !name.in_docblock && contains(span, name.span)));
+    names.sort_by_key(|name| name.span.start);
+    names.dedup_by_key(|name| name.span);
+    names
 }
 
 /// The text that adds these statements at the scope's [`header_end`](Scope::header_end).

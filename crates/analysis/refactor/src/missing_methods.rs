@@ -3,11 +3,11 @@
 use php::{ClassRef, MemberRef, Model};
 use php_ast::Span;
 use source::{File, Origin};
-use syntax::php::{ClassKind, MemberForm, MemberKind, NameKind, NameUse};
+use syntax::php::{ClassKind, MemberForm, MemberKind, NameKind};
 use syntax::text::{indentation_at, line_start, skip_trivia, words_in};
 
-use super::imports::{self, Importer};
-use super::{Refusable, Target, contains};
+use super::imports::{self, Importer, names_in_code, scope_at};
+use super::{Refusable, Target};
 use crate::reference::Report;
 
 const DEFAULT_INDENTATION: &str = "    ";
@@ -22,7 +22,7 @@ pub fn plan<'a>(model: &Model<'a>, target: Target<'a>, interface: Option<&str>, 
         return Err(format!("`{}` is no class or enum, and so implements nothing", class.name()));
     }
     let whole = target.declaration().whole;
-    let scope = file.php().scopes.iter().rposition(|scope| scope.start <= whole.start).unwrap_or(0);
+    let scope = scope_at(file, whole.start);
     let mut importer = Importer::new(model, file, scope);
     let lineage = model.lineage(class);
     let mut supertypes = lineage.classes.clone();
@@ -160,12 +160,9 @@ fn stub<'a>(model: &Model<'a>, method: MemberRef<'a>, layout: &Layout, importer:
 /// A part of a method's declaration, with each name as the implementing class must write it.
 fn respelled<'a>(model: &Model<'a>, method: MemberRef<'a>, span: Span, importer: &mut Importer<'_, 'a>) -> String {
     let file = method.file();
-    let mut names: Vec<&NameUse> = file.php().names.iter().filter(|name| contains(span, name.span)).collect();
-    names.sort_by_key(|name| name.span.start);
-    names.dedup_by_key(|name| name.span);
     let mut code = String::new();
     let mut done = span.start;
-    for name in names.into_iter().filter(|name| !name.in_docblock) {
+    for name in names_in_code(file, span) {
         let written = file.slice(name.span);
         let follows_class = written.eq_ignore_ascii_case("static") || method.class.get().kind == ClassKind::Trait;
         let full_name = model.full_name(&file.php().scopes[name.scope], name.kind, written);

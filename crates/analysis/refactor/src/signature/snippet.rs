@@ -8,7 +8,7 @@ use syntax::text::words_in;
 
 use super::tree::{Role, Step, Tree};
 use crate::contains;
-use crate::imports::full_name_of;
+use crate::imports::{full_name_of, names_in_code, scope_at};
 use crate::symbol::Target;
 
 #[derive(Clone, Default)]
@@ -53,12 +53,9 @@ impl<'d, 'a> Draft<'d, 'a> {
 
     pub fn snippet(&self, span: Span) -> Refusable<Snippet> {
         let file = &self.file;
-        let mut names: Vec<&NameUse> = file.php().names.iter().filter(|name| contains(span, name.span)).collect();
-        names.sort_by_key(|name| name.span.start);
-        names.dedup_by_key(|name| name.span);
         let mut snippet = Snippet::default();
         let mut done = span.start;
-        for name in names.into_iter().filter(|name| !name.in_docblock) {
+        for name in names_in_code(file, span) {
             snippet.pieces.push(Piece::Code(file.slice(Span::new(done, name.span.start)).to_owned()));
             let piece = self.piece(name)?;
             if let Piece::Class { full_name, .. } = &piece {
@@ -155,8 +152,4 @@ impl Snippet {
             Piece::Code(_) => None,
         })
     }
-}
-
-pub fn scope_at(file: &File, offset: u32) -> usize {
-    file.php().scopes.iter().rposition(|scope| scope.start <= offset).unwrap_or(0)
 }

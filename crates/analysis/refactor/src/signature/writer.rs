@@ -7,9 +7,9 @@ use php_ast::Span;
 use source::{File, Likelihood, Refusable};
 
 use super::list::{Item, List};
-use super::snippet::{Snippet, scope_at};
+use super::snippet::Snippet;
 use crate::contains;
-use crate::imports::Importer;
+use crate::imports::{Importer, scope_at};
 use crate::reference::Report;
 
 /// The lists of one file. They must come from the innermost outwards.
