@@ -36,7 +36,7 @@ pub use config::Section;
 pub use configurators::{ROUTING_CONFIGURATOR, configuration_in};
 pub use evaluate::callable_text;
 pub use expressions::EXPRESSION;
-pub use layout::{application_roots, environments};
+pub use layout::{application_roots, environments, is_used};
 pub use link::{ALIAS, CONFIGURATION, INJECTED, Link, LinkKind, Strength, Unresolved};
 use once::Input;
 pub use once::SharedWork;
