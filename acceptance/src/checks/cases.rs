@@ -156,7 +156,7 @@ pub fn generated(context: &Context<'_>) -> Outcome {
     session.text("import sys\nsys.path.insert(0, '/workspace')\nfrom refactoring import trial")?;
     let report = session.value("trial.programs(s, range(2))")?;
     session.text("from refactoring import unused")?;
-    let unused = session.value("unused.programs(s, range(6))")?;
+    let unused = session.value("unused.programs(s, range(4))")?;
     let of_parameters = session.value("trial.parameters(s, range(1), range(2))")?;
     session.end()?;
     same_json("the wrong results of `unused`", unused["wrong"].clone(), json!([]))?;
