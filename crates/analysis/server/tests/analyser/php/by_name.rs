@@ -23,6 +23,7 @@ const FRAME: [(&str, &str); 9] = [
         r"<?php namespace Frame; class Task {
             static function all() { foreach (glob('*.php') as $class) { is_subclass_of($class, Task::class); } }
             static function first() { return 'App\Start'; }
+            static function make($model, $step) { (new ('Models\\' . $model))->$step(); }
         }",
     ),
     MANIFEST,
@@ -89,6 +90,11 @@ fn an_ancestor_or_a_package_that_finds_it_by_name_stops_a_rename_and_a_deletion(
         ("class Cracked implements Throwable { function «boot»() {} } throw new Cracked;", "Bus.php:4"),
         (r"class Pages extends Frame\Model { function «about»() {} }", "Model.php"),
         ("namespace App; class «Start» {}", "Task.php:3"),
+        (
+            r"class Job { function «boot»() {} } class Clerk { function __construct(private Job $job) {}
+                function work(Frame\Bus $bus) { $this->job->boot(); $bus->send([$this->job]); } }",
+            "Bus.php:4",
+        ),
         (r"namespace Policies; class «KilnPolicy» {}", "Bus.php:7"),
         (r"class «EvenChecker» {} class Even extends Frame\Rule {} new EvenChecker;", "pairs `Even` and `EvenChecker`"),
     ] {
@@ -137,6 +143,7 @@ fn what_no_convention_fits_goes_through() {
         r"class «Even» extends Frame\Rule { function checker() {} } class EvenChecker {}",
         r"class «EvenChecker» {} class Even {} new EvenChecker;",
         "class Job { function «toMail»() {} } new Job;",
+        "namespace Models; class Kiln { function «cool»() {} } new Kiln;",
         "class Job { function «boot»() {} } new Job;",
         r"class Job { function «polish»() {} } (new Frame\Bus)->send(new Job);",
         r"class Job { function «getName»() {} } (new Frame\Bus)->send(new Job);",
