@@ -131,7 +131,7 @@ fn obstacle_in_application(app: &App<'_>) -> Option<&'static str> {
 /// The field's name after the name converter, which `SerializedName` passes by.
 fn key_of(app: &App<'_>, field: &Field<'_, '_>) -> Refusable<String> {
     let of_framework =
-        app.settings("framework", "serializer").filter_map(|one| one.get("name_converter").text()).last();
+        app.settings("framework", "serializer").filter_map(|one| one.get("name_converter").text()).next_back();
     let of_api = app.setting("api_platform", "name_converter");
     let is_api_alone = field.exposures.iter().all(|exposure| exposure.engine == Engine::ApiPlatform);
     let snake: String = field.name.chars().map(|letter| snake_case(&format!("a{letter}")).split_off(1)).collect();

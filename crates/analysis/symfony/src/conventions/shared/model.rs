@@ -1,6 +1,7 @@
 //! One application in one environment: what it defines, and every [`Link`] to such a thing.
 
 use std::any::{Any, TypeId};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use elsa::FrozenMap;
@@ -33,6 +34,10 @@ pub struct Model<'a> {
     by_kind: FxHashMap<NameKind, Vec<usize>>,
     parts: FrozenMap<TypeId, Box<dyn Any>>,
 }
+
+/// The class of each service that has been asked for. Every search for a symbol asks for the same ones.
+#[derive(Default)]
+struct ServiceClasses(RefCell<FxHashMap<Text, String>>);
 
 impl<'a> Model<'a> {
     pub fn of(app: App<'a>) -> Self {
@@ -92,7 +97,11 @@ impl<'a> Model<'a> {
     pub fn class_of(&self, owner: &Owner) -> String {
         match owner {
             Owner::Class(class) => class.to_string(),
-            Owner::Service(id) => self.services.injected_class(&self.app, id).unwrap_or_else(|| id.to_string()),
+            Owner::Service(id) => {
+                let mut known = self.part(ServiceClasses::default).0.borrow_mut();
+                let find = || self.services.injected_class(&self.app, id).unwrap_or_else(|| id.to_string());
+                known.entry(id.clone()).or_insert_with(find).clone()
+            }
         }
     }
 }
