@@ -95,6 +95,10 @@ impl App<'_> {
         (known_runs.next().unwrap_or_default(), known_runs.next_back().unwrap_or_default())
     }
 
+    pub fn add_unresolved(&self, entries: Vec<Unresolved>) {
+        self.unresolved.borrow_mut().extend(entries);
+    }
+
     pub fn take_links(&self) -> Vec<Rc<Link>> {
         self.links.take()
     }
