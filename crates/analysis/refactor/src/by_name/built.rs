@@ -1,10 +1,10 @@
 //! Strings that are put together at run time and look like a name, as `'scope' . ucfirst($name)` does.
 
-use php::{Model, Type};
+use php::{ClassRef, Model, Type};
 use php_ast::Span;
 use source::File;
 use source::words::{Word, sorted};
-use syntax::php::{CallKind, ExpressionId, Form, namespace_of, short_name};
+use syntax::php::{CallKind, ExpressionId, Form, MemberKind, namespace_of, short_name};
 use syntax::text::is_word_byte;
 
 use super::code::origins;
@@ -62,7 +62,7 @@ impl<'a> BuiltName<'a> {
         let is_passage =
             |id: &ExpressionId| matches!(self.file.php().expression(*id).form, Form::Variable(_) | Form::Held(_));
         let held = match origins(self.file, part).into_iter().filter(|id| !is_passage(id)).collect::<Vec<_>>()[..] {
-            [only] => written(self.file, only),
+            [only] => written(self.file, only).or_else(|| default_of_property(self.file, only)),
             _ => None,
         };
         match held.or(constant.text()) {
@@ -93,6 +93,14 @@ fn written(file: &File, part: ExpressionId) -> Option<&str> {
         Form::String(text) | Form::StringPart(text) | Form::Implied(text) => Some(text),
         _ => None,
     }
+}
+
+/// `$this->prefix` most likely has the text that it is declared with.
+fn default_of_property(file: &File, part: ExpressionId) -> Option<&str> {
+    let Form::Property { object, name } = file.php().expression(part).form else { return None };
+    let Form::This(class) = file.php().expression(object).form else { return None };
+    let property = ClassRef::new(file, class).members_named(MemberKind::Property, file.slice(name)).next()?;
+    written(file, property.get().signature.value?).filter(|text| !text.is_empty())
 }
 
 fn is_part_of_name(text: &str) -> bool {

@@ -9,6 +9,7 @@ use source::{File, Likelihood, Origin};
 use syntax::php::{
     Access, AccessForm, ClassKind, ComputedAccess, MemberForm, MemberKind, NameKind, Reach, Role, TypeId, short_name,
 };
+use syntax::text::words_in;
 
 use super::built::{self, BuiltName, Fragments};
 use super::code::{function_around, looks_up_members};
@@ -23,6 +24,8 @@ use crate::reference::{Reference, ReferenceKind};
 
 /// A package that builds such a name gets the rest from the project's own strings and templates, which are searched.
 const ACCESSOR_PREFIXES: [&str; 7] = ["add", "can", "get", "has", "is", "remove", "set"];
+/// Any docblock has these, so they mark no member.
+const TYPE_TAGS: [&str; 3] = ["param", "return", "var"];
 
 impl<'a> Inquiry<'_, 'a> {
     pub(super) fn about_member(&self, family: &Family<'a>) -> Vec<Reference> {
@@ -31,6 +34,7 @@ impl<'a> Inquiry<'_, 'a> {
         found.extend(self.read_as_property(family, &ancestors));
         if found.is_empty() && !family.is_all(Visibility::Private) {
             let place = self.called_for_its_result(family, &ancestors).or_else(|| self.listed_by(family, &ancestors));
+            let place = place.or_else(|| appended_to_class(family, &ancestors));
             let place = place.or_else(|| self.found_by_package(family, &ancestors)).or_else(|| self.routed_to(family));
             found.extend(place.map(|(file, code)| self.found_by(file, code)));
         }
@@ -166,24 +170,41 @@ impl<'a> Inquiry<'_, 'a> {
 
     /// An ancestor that lists the object's members gives a view its properties, or picks methods by a start or an end.
     fn listed_by(&self, family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Option<Place<'a>> {
-        let is_picked = |file: &File, listing: Span| {
-            let function = function_around(file, listing);
-            let literals = file.php().literals.iter().filter(|literal| contains(function, literal.span));
-            let mut words = literals.map(|literal| file.slice(literal.span).trim_matches(|sign| !is_word_letter(sign)));
-            words.any(|word| built::splits(family.name).any(|(start, end)| word == start || word == end))
-        };
-        let lists_it = |file: &'a File, access: &ComputedAccess| {
-            let is_listing = match access.reach {
-                Reach::Named(kind, TypeId::UNKNOWN) => kind == family.kind && !file.slice(access.span).starts_with('$'),
-                reach => reach == Reach::Properties && family.kind == MemberKind::Property,
-            };
-            is_listing
-                && (family.members[0].is_property() && family.members[0].is_public() || is_picked(file, access.span))
-                && self.model.receivers(file, access.receiver).iter().any(|value| may_hold(self.model, family, value))
-        };
+        let gives_all = family.members[0].is_property() && family.members[0].is_public();
         foreign(ancestors).into_iter().map(ClassRef::file).find_map(|file| {
-            Some((file, file.php().computed_accesses.iter().find(|access| lists_it(file, access))?.span))
+            let lists_it = |access: &&ComputedAccess| {
+                is_listing(family, file, access)
+                    && (gives_all || picks(family, file, access.span))
+                    && self.model.receivers(file, access.receiver).iter().any(|one| may_hold(self.model, family, one))
+            };
+            Some((file, file.php().computed_accesses.iter().find(lists_it)?.span))
         })
+    }
+
+    /// What the project hands the object to builds the member's name, or picks it from a list of the members.
+    fn found_by_callee(&self, family: &Family<'a>, file: &'a File) -> Option<Place<'a>> {
+        let is_fit = |value: &Value<'a>| match value {
+            Value::Text(pattern) if ACCESSOR_PREFIXES.contains(&pattern.prefix.as_str()) => {
+                let mut splits = built::splits(family.name);
+                splits.any(|(start, rest)| start == pattern.prefix && self.is_spelled_by_project(rest))
+            }
+            Value::Text(pattern) => !pattern.is_anything(),
+            _ => false,
+        };
+        let finds_it = |access: &&ComputedAccess| match access.reach {
+            _ if is_listing(family, file, access) => picks(family, file, access.span),
+            Reach::Named(_, name) | Reach::Pair(name) => {
+                self.model.type_of(file, name).iter().any(is_fit) && may_reach(self.model, family, file, access)
+            }
+            _ => false,
+        };
+        let found = file.php().computed_accesses.iter().find(finds_it).filter(|_| family.members[0].is_public())?;
+        Some((file, found.span))
+    }
+
+    fn is_spelled_by_project(&self, name: &str) -> bool {
+        let files = self.model.files.with_any([name, snake_case(name).trim_start_matches('_')].map(Word::of));
+        files.iter().any(|file| file.php().literals.iter().any(|text| folded(file.slice(text.span)) == folded(name)))
     }
 
     fn found_by_package(&self, family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Option<Place<'a>> {
@@ -210,6 +231,7 @@ impl<'a> Inquiry<'_, 'a> {
         let probed = quoting.iter().find_map(|file| self.spelled_in(family, file, is_probe));
         let found = probed
             .or_else(|| callees.iter().find_map(|file| self.spelled_in(family, file, |_, _| true)))
+            .or_else(|| callees.iter().find_map(|file| self.found_by_callee(family, file)))
             .or_else(|| calling.iter().find_map(|file| self.spelled_in(family, file, is_likely)))
             .or_else(|| self.built_by_package(family, &recipients));
         if found.is_some() || !counts_weak_signs {
@@ -283,6 +305,38 @@ impl<'a> Inquiry<'_, 'a> {
 
 fn foreign<'a>(classes: &[ClassRef<'a>]) -> Vec<ClassRef<'a>> {
     classes.iter().copied().filter(|class| !class.is_own()).collect()
+}
+
+/// Whether it gives all members of the family's kind, as `get_class_methods` does.
+fn is_listing(family: &Family<'_>, file: &File, access: &ComputedAccess) -> bool {
+    match access.reach {
+        Reach::Named(kind, TypeId::UNKNOWN) => kind == family.kind && !file.slice(access.span).starts_with('$'),
+        reach => reach == Reach::Properties && family.kind == MemberKind::Property,
+    }
+}
+
+/// Whether the function around a listing has the member's name, a start or an end of that, or a tag of its docblock.
+fn picks(family: &Family<'_>, file: &File, listing: Span) -> bool {
+    let (function, member) = (function_around(file, listing), family.members[0]);
+    let declaration = &member.get().declaration;
+    let preamble = member.file().slice(Span::new(declaration.whole.start, declaration.name.start));
+    let literals = file.php().literals.iter().filter(|literal| contains(function, literal.span));
+    let patterns = literals.map(|literal| file.slice(literal.span)).filter(|text| !text.trim().contains(' '));
+    patterns.flat_map(|text| words_in(text).map(move |(start, word)| (&text[..start], word))).any(|(before, word)| {
+        match before.ends_with('@') {
+            true => !TYPE_TAGS.contains(&word) && preamble.contains(&format!("@{word}")),
+            false => word == family.name || built::splits(family.name).any(|(start, end)| word == start || word == end),
+        }
+    })
+}
+
+/// `constant(static::class . '::TABLE')`
+fn appended_to_class<'a>(family: &Family<'a>, ancestors: &[ClassRef<'a>]) -> Option<Place<'a>> {
+    let ending = format!("::{}", family.name);
+    foreign(ancestors).into_iter().map(ClassRef::file).find_map(|file| {
+        let is_it = |text: &str| ["", "static", "%s"].iter().any(|class| text.strip_prefix(class) == Some(&ending));
+        Some((file, file.php().literals.iter().find(|literal| is_it(file.slice(literal.span)))?.span))
+    })
 }
 
 /// A framework names an untyped variable after what it holds, so `$job` may be an `App\Jobs\Fire`.

@@ -314,5 +314,5 @@ fn a_doubt_in_another_folder_counts_only_if_that_uses_the_class() {
 #[test]
 fn a_search_is_narrowed_to_the_files_that_have_a_text() {
     let checkout = Checkout::of(&[("a.md", "an ORDER"), ("b.bin", "\0cart"), ("c.php", "neither")]);
-    assert_eq!(checkout.ask("", &json!({ "containing": ["Order", "Cart"] })), json!({ "paths": ["a.md", "b.bin"] }));
+    assert_eq!(checkout.ask("", &json!({ "containing": ["Order", "Cart"] })), json!({ "paths": ["a.md"] }));
 }

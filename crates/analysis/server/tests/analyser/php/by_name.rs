@@ -104,6 +104,51 @@ fn an_ancestor_or_a_package_that_finds_it_by_name_stops_a_rename_and_a_deletion(
 }
 
 #[test]
+fn a_name_can_come_from_a_pattern_a_property_a_constant_or_a_tag() {
+    let packages = [
+        MANIFEST,
+        (
+            "vendor/acme/frame/src/Tool.php",
+            r"<?php namespace Frame; class Tool { protected $prefix = 'on';
+                function hooks() { return preg_grep('/^hook[A-Z]/', get_class_methods($this)); }
+                function fire($event) { $method = $this->prefix . ucfirst($event); $this->$method(); }
+                function table() { return constant(static::class . '::TABLE'); }
+                function fuel() { return get_object_vars($this)['fuel']; }
+            }",
+        ),
+        (
+            "vendor/acme/frame/src/Rack.php",
+            r"<?php namespace Frame; class Rack { const HOOK = 'setUpShelf';
+                static function plug($any) { $any->{self::HOOK}(); }
+                static function read($any, $field) { $method = 'get' . ucfirst($field); return $any->$method(); }
+                function all($any) { foreach (get_class_methods($any) as $one) { str_starts_with($one, 'filter'); } }
+                function routes($any) { foreach ((new \ReflectionObject($any))->getMethods() as $one) { f($one, '@route'); } }
+            }",
+        ),
+    ];
+    let tool = |member: &str| format!(r"<?php class Kiln extends Frame\Tool {{ {member} }} new Kiln;");
+    let handed = |member: &str| format!(r"<?php class Pot {{ {member} }} Frame\Rack::read(new Pot, 'wet_weight');");
+    for (code, evidence) in [
+        (tool("function «hookSave»() {}"), "Tool.php:2"),
+        (tool("function «onPing»() {}"), "Tool.php:3"),
+        (tool("const «TABLE» = 'kilns';"), "Tool.php:4"),
+        (tool("protected $«fuel»;"), "Tool.php:5"),
+        (handed("function «setUpShelf»() {}"), "Rack.php:2"),
+        (handed("function «getWetWeight»() {}"), "Rack.php:3"),
+        (handed("function «filterDust»() {}"), "Rack.php:4"),
+        (handed("/** @route /pot */ function «show»() {}"), "Rack.php:5"),
+    ] {
+        let (rename, deletion) = reasons(("main.php", &code), &packages);
+        assert!(rename.contains(evidence) && deletion.contains(evidence), "{code}: {rename} | {deletion}");
+    }
+    let others =
+        ["function «getHeight»() {}", "/** @return int */ function «show»() {}", "public $«size»;"].map(handed);
+    for code in others.into_iter().chain(["const «SIZE» = 1;", "protected $«heat»;"].map(tool)) {
+        assert_eq!(reasons(("main.php", &code), &packages), Default::default(), "{code}");
+    }
+}
+
+#[test]
 fn a_name_that_is_made_from_the_class_stops_only_its_rename() {
     for (code, evidence) in [
         (r"class «Kiln» extends Frame\Model {}", "`Frame\\Model::table` makes a name from the class's"),
