@@ -56,6 +56,9 @@ pub fn against_deletion<'a>(model: &Model<'a>, global: GlobalRef<'a>, report: &m
         if class.get().kind == ClassKind::Concrete && is_test_case(model, class) {
             obstacles.push("PHPUnit runs it as a test".to_owned());
         }
+        if class.is_concrete() && model.lineage(class).has("PhpSpec\\ObjectBehavior") {
+            obstacles.push("PHPSpec runs it as a specification".to_owned());
+        }
     }
     if Target::Global(global).extent().fills_file {
         super::relocation::report_includes(model, global.file(), &Moves::new(), report);

@@ -45,6 +45,8 @@ fn a_symbol_is_listed_exactly_if_it_can_be_deleted() {
     }
     assert_eq!(unused(&application, "src/Saucer.php"), listed[3..]);
     assert_eq!(unused(&application, "src/Sau"), NOTHING);
+    application.write("spec/MugSpec.php", r"class MugSpec extends \PhpSpec\ObjectBehavior {}");
+    assert_eq!(unused(&application, "spec"), NOTHING);
 }
 
 #[test]
