@@ -22,7 +22,7 @@ pub struct Session {
 /// Why a set of models is given up.
 enum End {
     Changed(Arc<Files>),
-    StandIns(Option<Files>),
+    StandIns(Option<Arc<Files>>),
     /// A model may be half built.
     Panic,
 }
@@ -43,7 +43,7 @@ impl Session {
         let mut symfony = symfony::Models::new(&php);
         let (next_on_disk, next_stand_ins) = match self.serve(&on_disk, &php, &mut symfony) {
             Some(End::Changed(files)) => (files, None),
-            Some(End::StandIns(files)) => (on_disk.clone(), files.map(Arc::new)),
+            Some(End::StandIns(files)) => (on_disk.clone(), files),
             Some(End::Panic) => (on_disk.clone(), stand_ins.clone()),
             None => return,
         };
@@ -74,7 +74,7 @@ impl Session {
                     (Reply::Refreshed(listing), changed.map(End::Changed))
                 }
                 Request::StandIn(texts) => {
-                    let files = (!texts.is_empty()).then(|| on_disk.with_texts(&texts));
+                    let files = (!texts.is_empty()).then(|| Arc::new(on_disk.with_texts(&texts)));
                     (Reply::Done, Some(End::StandIns(files)))
                 }
                 request => match catch_unwind(AssertUnwindSafe(|| self.answer(php, symfony, &request))) {
