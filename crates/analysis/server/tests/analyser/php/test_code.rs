@@ -7,7 +7,8 @@ const CLASSES: &str = "class A { function «go»() {} } class B { function go() 
 const VENDOR: [(&str, &str); 3] = [
     (
         "vendor/phpunit/phpunit/TestCase.php",
-        "<?php namespace PHPUnit\\Framework; class TestCase { function createMock($class): MockObject\\MockObject {} }",
+        "<?php namespace PHPUnit\\Framework; class TestCase {
+        function createMock($class): MockObject\\MockObject {} function run() { $this->{$this->name}(); } }",
     ),
     (
         "vendor/phpunit/phpunit/MockObject.php",
@@ -118,6 +119,18 @@ fn a_test_has_what_its_data_provider_gives() {
         &format!("/** @dataProvider rows */ function test($a, $b) {{ $b->‹go›(); $this->test($a, f()); }} {rows}"),
         "/** @dataProvider names */ function test($name) { (new A)->$name(); } function names() { return [['stop']]; }",
     ]);
+}
+
+#[test]
+fn phpunit_calls_no_helper_of_a_test() {
+    each_class(&["function test() { $this->use(new A); } protected function use($a) { $a->«go»(); }"]);
+}
+
+#[test]
+fn a_dependencys_constant_has_its_value() {
+    let levels = ("vendor/acme/log/Level.php", "<?php class Level { const GO = 'go'; const STOP = 'stop'; }");
+    let code = format!("<?php {CLASSES} (new A)->{{Level::STOP}}(); (new A)->{{‹Level::GO›}}();");
+    Project::of(&[("main.php", &code), levels]).check();
 }
 
 #[test]
