@@ -12,7 +12,7 @@ use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refu
 use syntax::paths;
 use syntax::php::{CONSTRUCTOR, Declaration, NameKind, short_name};
 
-use crate::protocol::{Position, Reply, Request, Selector};
+use crate::protocol::{Position, Reply, Request, Selector, Unused};
 
 pub struct Neighbours {
     workspace: PathBuf,
@@ -49,6 +49,7 @@ impl Neighbours {
                 | Reply::Rename(_)
                 | Reply::ScriptDeletion(_)
                 | Reply::ScriptRename(_)
+                | Reply::Unused(_)
         ) {
             return reply;
         }
@@ -78,6 +79,10 @@ impl Neighbours {
                     Ok(uncertain) => deletion.answer.uncertain.extend(uncertain),
                     Err(obstacle) => deletion.answer.obstacles.push(obstacle),
                 }
+                Ok(())
+            }
+            (_, Reply::Unused(rows)) => {
+                self.drop_used_outside(project, rows);
                 Ok(())
             }
             _ => Ok(()),
@@ -141,6 +146,17 @@ impl Neighbours {
         !path.starts_with(&self.prefix)
     }
 
+    /// A PHP symbol is judged as its deletion would be. Any other name stays only if no file outside spells it.
+    fn drop_used_outside(&self, project: &Files, rows: &mut Vec<Unused>) {
+        let php = Model::new(self.files());
+        let mut symfony = symfony::Models::new(&php);
+        let outside: Vec<_> = self.files().all().iter().filter(|file| self.is_outside(&file.path)).collect();
+        rows.retain(|row| match &row.deleted {
+            Some(range) => self.uncertain_in(&php, &mut symfony, project, vec![range]).is_ok_and(|all| all.is_empty()),
+            None => !outside.iter().any(|file| file.language().is_some() && file.contains(&row.name)),
+        });
+    }
+
     fn files(&self) -> &Files {
         self.files.as_ref().expect("each judgement lists them first")
     }
@@ -182,9 +198,19 @@ impl Neighbours {
 
     /// A certain reference to something that is declared in the `edited` ranges is a refusal.
     fn uncertain_outside(&self, project: &Files, edited: Vec<&FileRange>) -> Refusable<Vec<Uncertain>> {
-        let files = self.files();
-        let php = Model::new(files);
-        let mut symfony = symfony::Models::new(&php);
+        let php = Model::new(self.files());
+        self.uncertain_in(&php, &mut symfony::Models::new(&php), project, edited)
+    }
+
+    /// `php` and `symfony` are the whole checkout's.
+    fn uncertain_in<'a>(
+        &self,
+        php: &Model<'a>,
+        symfony: &mut symfony::Models<'a>,
+        project: &Files,
+        edited: Vec<&FileRange>,
+    ) -> Refusable<Vec<Uncertain>> {
+        let files = php.files;
         let outside: Vec<_> = files.all().iter().filter(|file| self.is_outside(&file.path)).collect();
         let mut uncertain = BTreeMap::new();
         for changed in changed_declarations(project, &edited) {
@@ -195,11 +221,10 @@ impl Neighbours {
                 _ => name,
             };
             let is_spelled_outside = outside.iter().any(|file| file.has_any(&[Word::of(word)]));
-            let Some(found) = is_spelled_outside.then(|| deletion(&php, &mut symfony, &selector).ok()?).flatten()
-            else {
+            let Some(found) = is_spelled_outside.then(|| deletion(php, symfony, &selector).ok()?).flatten() else {
                 continue;
             };
-            let overrides = implementations(&php, &selector).into_iter().flat_map(|found| found.certain);
+            let overrides = implementations(php, &selector).into_iter().flat_map(|found| found.certain);
             if let Some(range) = found.certain.into_iter().chain(overrides).find(|range| self.is_outside(&range.file)) {
                 return Err(self.used_outside(&range, name));
             }
@@ -214,7 +239,7 @@ impl Neighbours {
                         offset: class.get().place.start,
                     };
                     let selector = Selector::At { position, name: short_name(class.name()).to_owned() };
-                    let found = deletion(&php, &mut symfony, &selector).ok().flatten();
+                    let found = deletion(php, symfony, &selector).ok().flatten();
                     found.is_some_and(|found| found.certain.iter().any(|range| self.is_outside(&range.file)))
                 }
             };
