@@ -1,11 +1,13 @@
-//! The methods of reflection and of test doubles that take a member's name.
+//! The calls that take a member's name: those of reflection, of test doubles and of pairs.
 //!
-//! Any class can have a method of such a name. The receiver's type decides later whether the string names a member.
+//! Any class can have a method such as `getMethod`. The receiver's type decides later whether the string names a member.
+
+use std::collections::HashSet;
 
 use php_ast::{ArrayElementKind, Expr, ExprKind};
 
 use super::calls::Argument;
-use super::{MemberKind, Reach, Reader, Recipe, TypeId};
+use super::{Expression, Form, MemberKind, Reach, Reader, Recipe, TypeId};
 
 /// What a method of `ReflectionClass` finds by its first argument.
 fn reflected_by_name(method: &str) -> Option<MemberKind> {
@@ -64,6 +66,28 @@ impl<'s> Reader<'s> {
         };
         let double = self.add_type(double);
         self.methods_of_double(double, names);
+    }
+
+    /// A pair that is called, by itself or from a variable, is a callable whatever is known of its second half.
+    pub(super) fn call_pairs(&mut self, callable: &Expr<'_, 's>) {
+        let mut pending = vec![self.recorded(callable)];
+        let mut seen = HashSet::new();
+        while let Some(next) = pending.pop() {
+            let Expression { span, form, .. } = &self.facts.expressions[next.0 as usize];
+            match form {
+                _ if !seen.insert(next) => {}
+                Form::Variable(held) => pending.push(*held),
+                Form::Held(values) | Form::Either(values) => pending.extend(values),
+                Form::Array(_) => {
+                    if let Some(pair) = self.facts.computed_accesses.iter_mut().rfind(|pair| pair.span == *span)
+                        && let Reach::Pair(name) = pair.reach
+                    {
+                        pair.reach = Reach::Named(MemberKind::Method, name);
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 
     /// `names` is one name, a list of them, or an array that has them as its keys.

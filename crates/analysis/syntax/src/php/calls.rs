@@ -41,6 +41,7 @@ impl<'s> Reader<'s> {
             return Callee::Function(name);
         }
         self.expression(function);
+        self.call_pairs(function);
         Callee::Unknown
     }
 
@@ -144,12 +145,7 @@ impl<'s> Reader<'s> {
                 self.member_by_name(MemberKind::Property, element, *name);
             }
             ("call_user_func" | "call_user_func_array" | "is_callable", [(callable, _), ..]) => {
-                // Here a pair is a callable, whatever is known of its second half.
-                if let Some(pair) = self.facts.computed_accesses.iter_mut().rfind(|pair| pair.span == callable.span)
-                    && let Reach::Pair(name) = pair.reach
-                {
-                    pair.reach = Reach::Named(MemberKind::Method, name);
-                }
+                self.call_pairs(callable)
             }
             ("json_encode", [(_, object), ..]) => self.add_computed(span, *object, Reach::Json),
             (

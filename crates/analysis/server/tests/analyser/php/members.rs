@@ -107,6 +107,14 @@ fn what_cannot_be_decided_is_uncertain() {
 }
 
 #[test]
+fn a_pair_in_a_variable_is_a_callable_once_it_is_called() {
+    for call in ["call_user_func_array($pair, [])", "$pair()"] {
+        with_two_classes(&format!("function f(A $a, $name) {{ $pair = ‹[$a, $name]›; {call}; }}"));
+    }
+    with_two_classes("function f(A $a, $name) { $pair = [$a, $name]; return $pair; }");
+}
+
+#[test]
 fn callables_follow() {
     with_two_classes(
         "$a = [new A, '«go»']; $b = [B::class, 'go']; $c = 'A::«go»'; $d = A::class . '::«go»'; $e = A::«go»(...);",
