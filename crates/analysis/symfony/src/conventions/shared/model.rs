@@ -1,6 +1,7 @@
 //! One application in one environment: what it defines, and every [`Link`] to such a thing.
 
 use std::any::{Any, TypeId};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use elsa::FrozenMap;
@@ -34,6 +35,10 @@ pub struct Model<'a> {
     parts: FrozenMap<TypeId, Box<dyn Any>>,
 }
 
+/// The class of each service that has been asked for. Every search for a symbol asks for the same ones.
+#[derive(Default)]
+struct ServiceClasses(RefCell<FxHashMap<Text, String>>);
+
 impl<'a> Model<'a> {
     pub fn of(app: App<'a>) -> Self {
         let services = Services::load(&app);
@@ -50,9 +55,7 @@ impl<'a> Model<'a> {
             app.once(&section.id, || conventions::all().for_each(|convention| convention.link_section(app, section)));
         }
         conventions::all().for_each(|convention| convention.link(&model));
-        model.links = model.app.take_links();
-        model.links.sort();
-        model.links.dedup_by(|later, earlier| repeats(later, earlier));
+        model.links = in_order(&model.app.take_links());
         for (position, link) in model.links.iter().enumerate() {
             model.by_kind.entry(link.target.kind()).or_default().push(position);
         }
@@ -92,9 +95,27 @@ impl<'a> Model<'a> {
     pub fn class_of(&self, owner: &Owner) -> String {
         match owner {
             Owner::Class(class) => class.to_string(),
-            Owner::Service(id) => self.services.injected_class(&self.app, id).unwrap_or_else(|| id.to_string()),
+            Owner::Service(id) => {
+                let mut known = self.part(ServiceClasses::default).0.borrow_mut();
+                let find = || self.services.injected_class(&self.app, id).unwrap_or_else(|| id.to_string());
+                known.entry(id.clone()).or_insert_with(find).clone()
+            }
         }
     }
+}
+
+/// They come in runs of one file, and sorting each file's by themselves spares most comparisons of paths.
+fn in_order(links: &[Rc<Link>]) -> Vec<Rc<Link>> {
+    let mut runs: Vec<_> = links.chunk_by(|one, next| one.place.file == next.place.file).collect();
+    runs.sort_by_key(|run| &run[0].place.file);
+    let mut sorted = Vec::with_capacity(links.len());
+    for runs in runs.chunk_by(|one, next| one[0].place.file == next[0].place.file) {
+        let mut of_file = runs.concat();
+        of_file.sort_by(|one, other| one.place.start.cmp(&other.place.start).then_with(|| one.cmp(other)));
+        of_file.dedup_by(|later, earlier| repeats(later, earlier));
+        sorted.append(&mut of_file);
+    }
+    sorted
 }
 
 /// A text that is also a certain link is not a second, possible one. One place can have a name from several texts.
