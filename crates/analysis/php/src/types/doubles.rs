@@ -97,6 +97,10 @@ pub(super) fn result_of<'a>(call: &Invocation<'_, 'a>) -> Option<Type<'a>> {
             let generic = Generic::new(PROPHECY, [original(call)?]);
             Some(call.model.instance(PROPHECY, call.file).with_generic(&generic))
         }
+        // Mockery's `expects()->send(1)` spells the call as a prophecy does.
+        _ if (name == "allows" || EXPECTING.contains(&name)) && call.arguments().is_empty() && is_double(receiver) => {
+            Some(configuring(PROPHECY, receiver.argument_as(DOUBLE)?.clone()))
+        }
         _ if EXPECTING.contains(&name) => {
             let original = call.model.doubled(receiver, name).known();
             original.exists().then(|| configuring(EXPECTATION, original))

@@ -40,6 +40,12 @@ impl<'a> Plan<'_, 'a> {
             CallForm::Stubbed => return leave("the stub depends on its arguments"),
             CallForm::Direct | CallForm::Forwarded | CallForm::Inquiry => {}
         }
+        let is_added =
+            |name: Span| self.slots.iter().any(|slot| slot.added().is_some() && slot.name == file.slice(name));
+        let has_rest = self.old.iter().any(|old| old.is_variadic);
+        if has_rest && arguments.iter().filter_map(|argument| argument.name).any(is_added) {
+            return leave("the new parameter would take an argument that it names");
+        }
         let position_of = |name: &str| {
             let mut declarations = site.reached.into_iter().chain(self.callable.declarations());
             declarations

@@ -2,7 +2,7 @@
 
 use php::{MemberRef, Model};
 use php_ast::Span;
-use source::{Likelihood, Refusable};
+use source::{File, Likelihood, Refusable};
 use syntax::php::MemberKind;
 use syntax::text::skip_trivia;
 
@@ -67,6 +67,12 @@ impl<'a> Plan<'_, 'a> {
             match &slot.origin {
                 SlotOrigin::Kept { position, default } => {
                     let parameter = &parameters[*position];
+                    if slot.changes_default() && is_nullable_by_default(file, parameter) {
+                        let (owner, name) = (declaration.full_name(), file.slice(parameter.name));
+                        return Err(format!(
+                            "`${name}` of `{owner}` takes `null` only through its default; make its type nullable first"
+                        ));
+                    }
                     items.push(with_default(&list.items[*position], parameter, default, writer));
                     documented.push(Documented { name: file.slice(parameter.name), new_tag: None });
                 }
@@ -180,6 +186,16 @@ fn check_unused<'a>(model: &Model<'a>, property: MemberRef<'a>, report: &mut Rep
     member_uses::against_deletion(model, property, &mut uses);
     report.references.append(&mut uses.references);
     Ok(())
+}
+
+/// `string $name = null`
+fn is_nullable_by_default(file: &File, parameter: &Parameter) -> bool {
+    let [hint, default] =
+        [parameter.hint, parameter.default].map(|span| span.map(|span| file.slice(span).to_lowercase()));
+    let takes_null =
+        |hint: &str| hint.starts_with('?') || hint.split('|').any(|part| matches!(part.trim(), "mixed" | "null"));
+    default.is_some_and(|default| default.trim_start_matches('\\') == "null")
+        && hint.is_some_and(|hint| !takes_null(&hint))
 }
 
 fn with_default(item: &Item, parameter: &Parameter, change: &DefaultChange, writer: &mut Writer<'_, '_>) -> Item {

@@ -35,7 +35,7 @@ use self::declarations::promoted_by;
 use self::rename::Renaming;
 use self::slots::{Slot, SlotOrigin};
 use self::snippet::Snippet;
-use self::unseen::{doubt_implicit_calls, doubt_other_languages, is_linked};
+use self::unseen::{doubt_implicit_calls, doubt_other_languages, doubt_passed_by_name, is_linked};
 use crate::reference::Report;
 use crate::rename::{Breaks, Callee, Rename};
 use crate::symbol::{Selector, Target};
@@ -96,6 +96,7 @@ pub(crate) fn rename_variable<'a>(
     if position_in(owner, old).is_some() {
         let renamed = renaming.parameter(&callable, &mut report)?;
         report.references.extend(mentions::unlisted_folders(model.files));
+        doubt_passed_by_name(model, symfony, &callable, &mut report);
         let has_attribute = |one: &Target<'a>| foreign_attribute(model, one.declaration()).is_some();
         if renamed.iter().any(has_attribute) && !is_linked(model, symfony, &callable) {
             renamed.iter().for_each(|declaration| renaming.doubt_in_attributes(*declaration, &mut report));

@@ -1,10 +1,10 @@
 //! Renames a local variable, or a parameter with its named arguments.
 
-use php::{MemberRef, Model};
+use php::{MemberRef, Model, Value};
 use php_ast::Span;
 use source::words::Word;
-use source::{File, Likelihood, Origin, Refusable};
-use syntax::php::{Callee, Literal, NamedArgument, Role};
+use source::{File, FileRange, Likelihood, Origin, Refusable};
+use syntax::php::{Access, Callee, Literal, NamedArgument, Role};
 
 use super::callable::{Callable, Site, Uses, position_in, signature_of};
 use super::tree::{self, Argument, CallForm, Keys, Trees};
@@ -165,8 +165,13 @@ impl<'a> Renaming<'_, 'a> {
                 || (callable.is_constructor()
                     && file.has_any(&class_words)
                     && file.has_any(&[Word::of("newInstanceArgs")]));
-            provides_data || (may_reach_it && passes_arrays(file))
+            let hands_it_on = uses.escapes.iter().any(|escape| escape.range.file == file.path);
+            provides_data || hands_it_on || (may_reach_it && passes_arrays(file))
         };
+        for escape in uses.escapes.iter().filter(|escape| self.is_given_to_injector(&escape.range)) {
+            let reason = "the dependency that gets it reads the names of parameters";
+            report.change.doubt(Likelihood::Convention, escape.range.clone(), reason, None);
+        }
         self.doubt_keys(&holding.iter().copied().filter(may_give_keys).collect::<Vec<_>>(), report);
         for file in holding {
             let has_callable = uses.escapes.iter().any(|escape| escape.is_certain() && escape.range.file == file.path);
@@ -178,6 +183,24 @@ impl<'a> Renaming<'_, 'a> {
                 report.doubt_unparsed(file, self.old, &[], Some(self.new));
             }
         }
+    }
+
+    /// Whether a place is in an argument of a dependency that looks at parameters, as a container's `call` does.
+    fn is_given_to_injector(&self, place: &FileRange) -> bool {
+        let Some(file) = self.model.files.php_file(&place.file) else { return false };
+        let tree = self.trees.of(file);
+        let takes_it = |access: &&Access| {
+            let mut arguments = tree.calls.get(&access.name.end).into_iter().flat_map(|call| &call.arguments);
+            arguments.any(|argument| crate::contains(argument.span, place.span()))
+        };
+        file.php().accesses.iter().filter(takes_it).any(|access| {
+            let receivers = self.model.receivers(file, access.receiver);
+            let classes = receivers.iter().flat_map(Value::classes);
+            let mut methods =
+                classes.flat_map(|class| self.model.lookup(*class, access.kind, file.member_name(access)));
+            methods
+                .any(|method| method.file().origin == Origin::Dependency && method.file().contains("->getParameters()"))
+        })
     }
 
     pub fn doubt_in_attributes(&self, declaration: Target<'a>, report: &mut Report) {

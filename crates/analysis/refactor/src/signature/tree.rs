@@ -371,17 +371,31 @@ impl Reader<'_> {
         }
     }
 
+    /// An expectation that is assigned or returned can get its arguments anywhere.
+    fn kept_expectation(&mut self, value: &Expr<'_, '_>) {
+        let ExprKind::MethodCall(link) = &value.kind else { return };
+        match slice(self.text, link.method.span) {
+            "getMock" | "onlyMethods" | "setMethods" | "with" => {}
+            name if DOUBLING.contains(&name) => self.double(link, value.span, CallForm::Stubbed),
+            _ => self.kept_expectation(link.object),
+        }
+    }
+
     /// In `method('ring')->with(2)`, the arguments of `with` stand for those of a call. A chain is read from its end.
     fn expectation(&mut self, link: &MethodCallExpr<'_, '_>, span: Span) {
-        let name_of = |link: &MethodCallExpr<'_, '_>| slice(self.text, link.method.span);
-        let form = match name_of(link) {
+        let form = match slice(self.text, link.method.span) {
             "with" => CallForm::Direct,
             name if STUBBING.contains(&name) => CallForm::Stubbed,
             name if DOUBLING.contains(&name) => CallForm::Inquiry,
             _ => return,
         };
+        self.double(link, span, form);
+    }
+
+    /// Records a link of a chain as a call of the methods that the chain doubles.
+    fn double(&mut self, link: &MethodCallExpr<'_, '_>, span: Span, form: CallForm) {
         let mut naming = link;
-        while !DOUBLING.contains(&name_of(naming)) {
+        while !DOUBLING.contains(&slice(self.text, naming.method.span)) {
             let ExprKind::MethodCall(earlier) = &naming.object.kind else { return };
             naming = earlier;
         }
@@ -428,6 +442,7 @@ impl Reader<'_> {
             }
             ExprKind::Assign(assignment) => {
                 self.assign(assignment.target);
+                self.kept_expectation(assignment.value);
                 if assignment.by_ref {
                     self.alias(assignment.target.span);
                     self.alias(assignment.value.span);
@@ -483,6 +498,7 @@ impl<'a> Visitor<'a, 'a> for Reader<'_> {
                 return self.inside(function, |reader| visitor::walk_stmt(reader, statement));
             }
             StmtKind::Foreach(each) => each.key.iter().chain([&each.value]).for_each(|target| self.assign(target)),
+            StmtKind::Return(Some(value)) => self.kept_expectation(value),
             StmtKind::Global(variables) => {
                 for variable in variables.iter() {
                     self.variable(variable.span, Role::Global);

@@ -3,7 +3,7 @@
 use php::{ClassRef, Model};
 use php_ast::Span;
 use source::words::Word;
-use source::{Change, Likelihood, RangeSet};
+use source::{Change, FileRange, Likelihood, RangeSet};
 use symfony::{LinkRow, Models};
 use syntax::php::{MemberForm, MemberKind, short_name};
 use syntax::text::words_in;
@@ -14,7 +14,7 @@ use super::declarations::promoted_by;
 use super::slots::Slot;
 use crate::family::Family;
 use crate::member_constraints::missing_supertype;
-use crate::reference::Report;
+use crate::reference::{Reference, Report};
 use crate::symbol::{Symbol, Target};
 use crate::{by_name, conventions, foreign_attribute, mentions};
 
@@ -33,6 +33,13 @@ impl<'a> Plan<'_, 'a> {
             doubt(Target::Member(documented), "a docblock declares its parameters too");
         }
         if self.keeps_calls() {
+            let is_callable = |escape: &&Reference| {
+                escape.to_uncertain().is_none_or(|place| place.likelihood == Likelihood::Receiver)
+            };
+            for escape in uses.escapes.iter().filter(is_callable).filter(|escape| self.may_get_surplus(&escape.range)) {
+                let reason = "as a callable, it may be given further arguments, which the new parameter would take";
+                report.change.doubt(Likelihood::Receiver, escape.range.clone(), reason, None);
+            }
             return;
         }
         let is_test = |class: ClassRef<'a>| crate::is_test_case(self.model, class);
@@ -55,6 +62,22 @@ impl<'a> Plan<'_, 'a> {
         if callable.is_constructor() {
             self.doubt_indirect_makers(&mut report.change);
         }
+    }
+
+    /// Whether whoever gets the callable at this place may pass it more arguments than it takes now.
+    fn may_get_surplus(&self, place: &FileRange) -> bool {
+        let Some(file) = self.model.files.php_file(&place.file) else { return true };
+        let tree = self.trees.of(file);
+        let around = tree.calls.values().filter(|call| crate::contains(call.span, place.span()));
+        around.max_by_key(|call| call.span.start).is_none_or(|call| {
+            let passed = match short_name(file.slice(Span::new(call.span.start, call.head_end))) {
+                "array_map" => call.arguments.len().saturating_sub(1),
+                "array_filter" if call.arguments.len() == 2 => 1,
+                "array_reduce" | "uasort" | "uksort" | "usort" => 2,
+                _ => return true,
+            };
+            passed > self.old.len()
+        })
     }
 
     /// Reflection, a mock and DQL's `NEW` call a constructor too.
@@ -92,16 +115,38 @@ impl<'a> Plan<'_, 'a> {
     }
 }
 
+/// What a framework finds by its name, it also gives its arguments.
+fn found_by_name<'a>(model: &Model<'a>, symfony: &mut Models<'a>, callable: &Callable<'a>) -> Vec<Reference> {
+    let mut in_php = Report::default();
+    crate::references::in_php(model, callable.asked, &mut in_php);
+    by_name::find(model, symfony, &callable.symbols(model)[0], &in_php, by_name::Edit::Deletion)
+}
+
+/// A dependency that finds a method by its name may name its arguments too. The project's own code is read for that.
+pub fn doubt_passed_by_name<'a>(
+    model: &Model<'a>,
+    symfony: &mut Models<'a>,
+    callable: &Callable<'a>,
+    report: &mut Report,
+) {
+    if callable.is_constructor() {
+        return;
+    }
+    let found = found_by_name(model, symfony, callable);
+    let places = found.iter().filter_map(Reference::to_uncertain);
+    for place in places.filter(|place| place.likelihood == Likelihood::Convention) {
+        let reason = format!("{}, and may pass its arguments by name", place.reason);
+        report.change.doubt(place.likelihood, place.range, &reason, None);
+    }
+}
+
 /// Adds what no convention has judged, and the uses of a promoted property that goes.
 pub fn doubt_other_languages<'a>(symfony: &mut Models<'a>, plan: &Plan<'_, 'a>, change: &mut Change) {
     let (model, asked) = (plan.model, plan.callable.asked);
     let mut references = mentions::unlisted_folders(model.files);
     if !plan.keeps_positions() && !plan.callable.is_constructor() {
         let symbols = plan.callable.symbols(model);
-        let mut in_php = Report::default();
-        crate::references::in_php(model, asked, &mut in_php);
-        // What a framework finds by its name, it also gives its arguments.
-        references.extend(by_name::find(model, symfony, &symbols[0], &in_php, by_name::Edit::Deletion));
+        references.extend(found_by_name(model, symfony, &plan.callable));
         references.extend(symbols.iter().flat_map(|symbol| mentions::find(model.files, symbol, None)));
     }
     let judged: RangeSet = change.settled.iter().chain(change.uncertain.iter().map(|place| &place.range)).collect();

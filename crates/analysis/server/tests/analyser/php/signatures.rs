@@ -110,7 +110,7 @@ fn variadics_and_spreads_move_together_or_are_uncertain() {
     check("function f($a«, ...$r|») {} f(1«, 2, x: 3|»); f(1«, ...$x|»);", "f", "$a", &[]);
     let code = "function f(«$a, |»$b, $c) {} f(«1, |»...$x);\nf(...$x);\ncall_user_func_array('f', $x);";
     assert_eq!(changed(code, "f", "$b, $c", &[]), ["2: it spreads its arguments", "3: its arguments are an array"]);
-    check("function f($a«|, $n = 0») {} f(...$x); $g = f(...); $any->f(1);", "f", "$a, $n = 0", &[]);
+    check("function f($a«|, $n = 0») {} f(...$x); $any->f(1);", "f", "$a, $n = 0", &[]);
 }
 
 #[test]
@@ -333,4 +333,38 @@ proptest! {
         prop_assert_ne!(&permuted, &first);
         prop_assert_eq!(in_order(&permuted, &Vec::from_iter(0..order.len())), first);
     }
+}
+
+#[test]
+fn an_optional_parameter_may_take_what_a_callable_is_given() {
+    let code = "class A { function m(«$a|$a, $b = 0») {} function f($all) { array_map($this->m(...), $all);
+        array_walk($all, $this->m(...)); } }";
+    let reason = "2: as a callable, it may be given further arguments, which the new parameter would take";
+    assert_eq!(changed(code, "A::m", "$a, $b = 0", &[]), [reason]);
+}
+
+#[test]
+fn a_type_that_only_its_default_makes_nullable_keeps_that_default() {
+    let refused = refusal("function f(string $a = null) {} f();", "f", "$a = 'x'", &[]);
+    assert!(refused.ends_with("make its type nullable first"), "{refused}");
+    check("function f(?string $a = «null|'x'») {} f(«|null»);", "f", "$a = 'x'", &[]);
+}
+
+#[test]
+fn a_new_parameter_takes_no_named_argument_from_a_variadic_one() {
+    let code = "function f(«$a, ...$r|$a, $n = 5, ...$r») {} f(1);\n f(1, n: 2);";
+    assert_eq!(
+        changed(code, "f", "$a, $n = 5, ...$r", &[]),
+        ["2: the new parameter would take an argument that it names"]
+    );
+}
+
+#[test]
+fn a_kept_expectation_waits_and_mockerys_spelled_call_changes() {
+    let code = "class A { function m(«$a, $b|$b, $a») {} }
+        class T extends PHPUnit\\Framework\\TestCase { function f() { $a = $this->createMock(A::class);
+            $kept = $a->expects($this->once())->method('m'); $kept->with(1, 2);
+            $whole = $a->method('m')->with(«1, 2|2, 1»)->willReturn(3);
+            $b = Mockery::mock(A::class); $b->expects()->m(«1, 2|2, 1»); $b->allows()->m(«1, 2|2, 1»)->andReturn(3); } }";
+    assert_eq!(changed(code, "A::m", "$b, $a", &[]), ["3: the stub depends on its arguments"]);
 }

@@ -150,3 +150,25 @@ fn a_clash_a_global_and_a_bad_name_are_refused() {
         "`main.php:1` already passes an argument named `b`"
     );
 }
+
+#[test]
+fn a_dependency_that_may_pass_arguments_by_name_makes_the_rename_wait() {
+    let frame = r"<?php namespace Frame; class Command {
+        function run($name, $given) { return $this->{'do' . ucfirst($name)}(...$given); }
+        static function call($object, $name, $given) { (new \ReflectionMethod($object, $name))->getParameters(); } }";
+    let main = r"<?php class Greeter extends Frame\Command { function doGreet($who) {} function show($slug) {} function plain($text) {} }
+        Frame\Command::call(new Greeter(), 'show', $_GET); (new Greeter())->plain(1);";
+    let mut project = Project::of(&[
+        ("main.php", main),
+        ("composer.json", r#"{"require": {"acme/frame": "^1"}}"#),
+        ("vendor/acme/frame/src/Command.php", frame),
+        (
+            "vendor/composer/installed.json",
+            r#"{"packages": [{"name": "acme/frame", "install-path": "../acme/frame", "autoload": {"psr-4": {"Frame\\": "src/"}}}]}"#,
+        ),
+    ]);
+    for (name, waits) in [("doGreet/$who", true), ("show/$slug", true), ("plain/$text", false)] {
+        let request = Request::Rename { symbol: named(&format!("Greeter::{name}")), new_name: "it".to_owned() };
+        assert_eq!(!project.change(request).unwrap().uncertain.is_empty(), waits, "{name}");
+    }
+}

@@ -173,3 +173,97 @@ fn twig_follows_a_name_and_waits_on_a_position() {
     let swapped = change(&application, "price", vec![kept(1, "currencyCode"), kept(0, "amount")]);
     assert!(swapped.contains(&"left templates/a.html.twig".to_owned()));
 }
+
+fn required(class: Option<&str>) -> NewParameter {
+    NewParameter::Added { name: "extra".into(), class: class.map(str::to_owned), is_optional: false }
+}
+
+#[test]
+fn a_controllers_parameter_that_code_fills_waits() {
+    for (code, waits) in [
+        ("{ function f($event) { $event->getRequest()->attributes->set('tenant', 1); } }", true),
+        ("{ function f($request) { $request->attributes->add(['tenant' => 1]); } }", true),
+        (r"implements \A\ValueResolverInterface { function f($it) { return $it->getName() === 'tenant'; } }", true),
+        (
+            "{ function f($request) { $request->attributes->set('user', 1); $request->query->set('tenant', 1); } }",
+            false,
+        ),
+    ] {
+        let application = porter("#[Route('/')] function show(string $tenant = '') {}", "");
+        application.write("src/Filler.php", &format!("class Filler {code}"));
+        let expected = Vec::from_iter(waits.then_some("cautions src/Filler.php"));
+        assert_eq!(change(&application, "show", vec![kept(0, "it")]), expected, "{code}");
+    }
+}
+
+#[test]
+fn the_serializer_calls_accessors_and_names_a_constructors_arguments() {
+    let members = "function __construct(string $token) {} function getSize() {} function setSize($size) {}";
+    let application = porter(members, "");
+    let changes = || {
+        [
+            ("__construct", vec![kept(0, "it")]),
+            ("getSize", vec![required(None)]),
+            ("setSize", vec![kept(0, "size"), required(None)]),
+        ]
+        .map(|(method, parameters)| !change(&application, method, parameters).is_empty())
+    };
+    assert_eq!(changes(), [false; 3]);
+    let wire = r"class Wire { function f(\Symfony\Component\Serializer\SerializerInterface $serializer, Porter $porter) {
+        $serializer->deserialize('', Porter::class, 'json'); $serializer->serialize($porter, 'json'); } }";
+    application.write("src/Wire.php", wire);
+    assert_eq!(changes(), [true; 3]);
+}
+
+#[test]
+fn a_factory_names_a_constructors_arguments() {
+    let application = porter("function __construct(string $bio, int $age = 0) {}", "");
+    let factory = r"class PorterFactory extends \Zenstruck\Foundry\ObjectFactory {
+        static function class(): string { return Porter::class; } function defaults(): array { return ['bio' => 'b']; } }";
+    application.write("tests/PorterFactory.php", factory);
+    let renamed = |first, second| change(&application, "__construct", vec![kept(0, first), kept(1, second)]);
+    assert_eq!(renamed("it", "age"), ["cautions tests/PorterFactory.php"]);
+    assert_eq!(renamed("bio", "years"), NOTHING);
+}
+
+#[test]
+fn a_key_in_the_calls_of_autoconfigure_follows() {
+    let application = porter("", "");
+    let class = r"#[\Symfony\A\Autoconfigure(calls: [['setSize', ['$size' => 4]]])] class Porter { function setSize($size) {} }";
+    application.write(PORTER, class);
+    assert_eq!(change(&application, "setSize", vec![kept(0, "it")]), NOTHING);
+    assert!(application.read(PORTER).contains("['$it' => 4]"));
+}
+
+#[test]
+fn a_class_that_is_no_service_waits_unless_the_container_never_makes_its_taker() {
+    for (first, class, waits) in [
+        ("Other $a", "DateTimeZone", true),
+        ("Other $a", r"App\Tone", true),
+        ("Other $a", r"App\Other", false),
+        ("Other $a", r"Psr\Log\LoggerInterface", false),
+        ("string $a", "DateTimeZone", false),
+    ] {
+        let application = porter(&format!("function __construct({first}) {{}}"), "");
+        application.write("src/Tone.php", "enum Tone {}");
+        let uncertain = change(&application, "__construct", vec![kept(0, "a"), required(Some(class))]);
+        assert_eq!(!uncertain.is_empty(), waits, "{first}, {class}");
+    }
+}
+
+#[test]
+fn no_bundle_names_a_service_of_an_entity() {
+    let application = porter("#[Route('/{id}')] function show(Archive $archive) {}", "");
+    application.write("src/Archive.php", r"#[\Doctrine\ORM\Mapping\Entity, \Symfony\A\Exclude] class Archive {}");
+    assert_eq!(change(&application, "show", vec![kept(0, "it")]), NOTHING);
+}
+
+#[test]
+fn a_listeners_optional_parameter_would_get_the_events_name() {
+    let members = r"#[\Symfony\Component\EventDispatcher\Attribute\AsEventListener('a')] function hear($event) {}
+        function plain($event) {}";
+    let application = porter(members, r"App\Porter: { autoconfigure: true }");
+    let extended = || vec![kept(0, "event"), NewParameter::Added { name: "n".into(), class: None, is_optional: true }];
+    assert_eq!(change(&application, "hear", extended()), ["cautions src/Porter.php"]);
+    assert_eq!(change(&application, "plain", extended()), NOTHING);
+}

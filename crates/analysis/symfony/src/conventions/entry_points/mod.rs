@@ -14,15 +14,18 @@ use syntax::Span;
 use syntax::value::{COMPUTED_LABEL, Item, NULL, Node, Text, Value};
 
 use crate::app::{
-    App, Attributed, CONSTRUCTOR, Fit, INVOKE, KnownAttribute, Link, LinkKind, MethodRef, NameKind, Owner, PHP_METHOD,
-    Strength, Target, Unresolved,
+    App, Attributed, CONSTRUCTOR, Fit, INVOKE, KnownAttribute, Link, LinkKind, MethodLookup, MethodRef, NameKind,
+    Owner, PHP_METHOD, Strength, Target, Unresolved,
 };
 use crate::conventions::services::{SERVICE, Services, Tag};
-use crate::conventions::shared::rename::RenamedClass;
+use crate::conventions::shared::rename::{RenamedClass, Signatures, caution};
 use crate::conventions::shared::{Convention, Found, LinkRow, Listing, Model, Symbol};
 
 pub const ENTRY_POINT: NameKind = NameKind("entry_point");
 const LISTENS: LinkKind = LinkKind::new("listener").registering();
+
+/// A listener gets the event, its name and the dispatcher.
+const LISTENER_ARGUMENTS: usize = 3;
 
 const DISPATCHERS: [&str; 3] = [
     "Symfony\\Component\\EventDispatcher\\EventDispatcher",
@@ -72,6 +75,23 @@ impl Convention for EntryPoints {
 
     fn doubts(&self, model: &Model<'_>, symbol: &Symbol<'_>) -> Vec<Unresolved> {
         symbol.doubts_in_its_files(model, ENTRY_POINT)
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        let mut change = Change::default();
+        for changed in signatures.iter().filter(|changed| changed.gains_optional_among(LISTENER_ARGUMENTS)) {
+            for model in models {
+                for entry in model.entry_points().iter().filter(|entry| entry.kind == EntryKind::Listener) {
+                    if let MethodLookup::Declared(method) = model.find_method(&entry.method_ref(&entry.method))
+                        && method == changed.method
+                    {
+                        let reason = "the new parameter would get the event, its name or the dispatcher";
+                        change.uncertain.push(caution(&entry.place, reason));
+                    }
+                }
+            }
+        }
+        change
     }
 
     fn follow_class(&self, models: &[&Model<'_>], class: &RenamedClass) -> Refusable<Change> {

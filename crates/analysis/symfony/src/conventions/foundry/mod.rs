@@ -2,14 +2,16 @@
 
 mod types;
 
-use php::{CallRef, Type};
+use php::{CallRef, MemberRef, Type};
+use source::Change;
 use syntax::php::MemberForm;
 use syntax::value::{Derivation, Node};
 
-use crate::app::{CONSTRUCTOR, LinkKind};
+use crate::app::{App, CONSTRUCTOR, LinkKind};
 use crate::conventions::fields::{Reader, Role, keys_of};
-use crate::conventions::shared::Convention;
+use crate::conventions::shared::rename::{Changed, Signatures, caution};
 use crate::conventions::shared::types::Access;
+use crate::conventions::shared::{Convention, DEFAULT_ENV, Model};
 
 const ATTRIBUTE: Role = Role { label: LinkKind::new("factory attribute"), access: Access::Setter, mistake: None };
 const CRITERION: Role = Role { access: Access::Property, ..ATTRIBUTE };
@@ -43,19 +45,55 @@ impl Convention for Foundry {
     }
 
     fn read_fields(&self, reader: &mut Reader<'_, '_>) {
-        let (app, php) = (reader.app, reader.app.php);
-        let mut has_factory = false;
-        for class in app.own_classes() {
-            let Some(defaults) = class.member("defaults").or(class.member("getDefaults")) else { continue };
-            let Some(made) = types::made_by(php, &php::Value::of(class)) else { continue };
-            has_factory = true;
-            defaults.returns().for_each(|array| read_keys(reader, class.path(), array, &made, ATTRIBUTE));
+        let app = reader.app;
+        let factories = factories(app);
+        for (defaults, made) in &factories {
+            defaults.returns().for_each(|array| read_keys(reader, defaults.class.path(), array, made, ATTRIBUTE));
         }
-        if has_factory {
+        if !factories.is_empty() {
             app.method_calls(&TAKING_FIELDS.map(|(method, ..)| method))
                 .into_iter()
                 .for_each(|call| read_call(reader, call));
         }
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        let mut change = Change::default();
+        for model in models.iter().filter(|model| model.app.env == DEFAULT_ENV) {
+            signatures.constructors().for_each(|changed| doubt_constructor(model, changed, &mut change));
+        }
+        change
+    }
+}
+
+/// Each factory's method that gives the default attributes, with what it makes.
+fn factories<'f>(app: &App<'f>) -> Vec<(MemberRef<'f>, Type<'f>)> {
+    let with_made = app.own_classes().filter_map(|class| {
+        let defaults = class.member("defaults").or(class.member("getDefaults"))?;
+        Some((defaults, types::made_by(app.php, &php::Value::of(class))?))
+    });
+    with_made.collect()
+}
+
+/// A factory gives each attribute to the constructor's parameter of that name.
+fn doubt_constructor(model: &Model<'_>, changed: Changed<'_>, change: &mut Change) {
+    let app = &model.app;
+    let makes_it = |made: &Type<'_>| made.class_names().iter().any(|class| changed.is_member_of(app, class));
+    let Some((defaults, _)) = factories(app).into_iter().find(|(_, made)| makes_it(made)) else { return };
+    for (position, parameter) in changed.method.parameters().iter().enumerate() {
+        let old = parameter.name.as_str();
+        if changed.name_after(position) == Some(old) || changed.promotes(parameter) {
+            continue;
+        }
+        // A key that a constructor takes reaches no member.
+        let keys = model.fields().uses.iter().filter(|key| key.label == ATTRIBUTE.label && key.receivers.is_empty());
+        let mut places: Vec<_> = keys.filter(|key| key.name == old).map(|key| key.place.clone()).collect();
+        places.extend((places.is_empty() && parameter.default.is_none()).then(|| defaults.place()));
+        let reason = format!("the factory gives the constructor `${old}` by that name");
+        change.uncertain.extend(places.iter().map(|place| caution(place, &reason)));
+    }
+    for (name, _) in changed.needed() {
+        change.uncertain.push(caution(&defaults.place(), &format!("the factory must give the constructor `${name}`")));
     }
 }
 

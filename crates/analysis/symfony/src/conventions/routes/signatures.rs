@@ -6,7 +6,8 @@ use syntax::text::words_in;
 
 use super::pattern::{mapped_argument, variables};
 use super::{Route, closing_parenthesis};
-use crate::app::{CONSTRUCTOR, KnownAttribute, MethodLookup, MethodRef};
+use crate::app::{KnownAttribute, MethodLookup, MethodRef};
+use crate::conventions::fields::{keys_of, name_of};
 use crate::conventions::shared::Model;
 use crate::conventions::shared::rename::{Changed, Signatures, caution, rewritten};
 
@@ -30,9 +31,6 @@ pub fn follow(model: &Model<'_>, signatures: &Signatures<'_>, change: &mut Chang
         let MethodLookup::Declared(method) = model.find_method(&MethodRef::parse(&controller)) else { continue };
         if let Some(changed) = signatures.get(method) {
             follow_route(model, route, changed, change);
-        }
-        for parameter in method.parameters() {
-            doubt_payload(model, parameter, signatures, change);
         }
     }
     for changed in signatures.iter() {
@@ -65,6 +63,10 @@ fn follow_route(model: &Model<'_>, route: &Route, changed: Changed<'_>, change: 
         } else if (is_mapped(new) || gives(new)) && (parameter.default.is_some() || !parameter.classes.is_empty()) {
             format!("the route `{}` would give its `{new}` to this parameter", route.name)
         } else {
+            for name in [old, new] {
+                let reason = format!("this may give a controller its `${name}` by that name");
+                change.uncertain.extend(given_by_code(model, name).iter().map(|place| caution(place, &reason)));
+            }
             continue;
         };
         change.uncertain.push(caution(&route.place, &reason));
@@ -74,18 +76,28 @@ fn follow_route(model: &Model<'_>, route: &Route, changed: Changed<'_>, change: 
     }
 }
 
-/// The serializer makes a request's object by the names of its constructor's parameters.
-fn doubt_payload(model: &Model<'_>, parameter: &Parameter, signatures: &Signatures<'_>, change: &mut Change) {
-    if !parameter.attributes.iter().any(|found| found.is("MapRequestPayload") || found.is("MapQueryString")) {
-        return;
+/// The places that give a controller an argument of this name: a request's attribute that is set, or a value resolver.
+fn given_by_code(model: &Model<'_>, name: &str) -> Vec<FileRange> {
+    let mut places = Vec::new();
+    for call in model.php_calls(&["add", "replace", "set"]) {
+        let receiver = call.receiver();
+        if !receiver.origins().into_iter().chain([receiver]).any(|origin| name_of(origin) == "attributes") {
+            continue;
+        }
+        let first = call.first_argument(&["key", "parameters"]);
+        let mut keys = keys_of(first).into_iter().chain(first.origins());
+        if keys.any(|key| model.app.evaluate(key).text() == Some(name)) {
+            places.push(call.place());
+        }
     }
-    let constructors = parameter.classes.iter().filter_map(|class| model.app.member(class, CONSTRUCTOR));
-    for changed in constructors.filter_map(|constructor| signatures.get(constructor)) {
-        let plain = changed.renamed().filter(|(parameter, _)| !changed.promotes(parameter));
-        change
-            .uncertain
-            .extend(plain.map(|(parameter, _)| caution(&changed.place_of(parameter), "requests give it by this name")));
+    for class in model.app.own_classes() {
+        if class.supertypes().any(|parent| parent.ends_with("ValueResolverInterface")) {
+            let file = class.file();
+            let spelled = file.php().literals.iter().filter(|literal| file.slice(literal.span) == name);
+            places.extend(spelled.map(|literal| file.place(literal.span)));
+        }
     }
+    places
 }
 
 fn follow_attribute(

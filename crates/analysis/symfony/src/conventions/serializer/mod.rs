@@ -12,11 +12,11 @@ use source::{Change, Refusable};
 
 use crate::app::LinkKind;
 use crate::conventions::fields::{Reader, Role};
-use crate::conventions::shared::rename::RenamedMember;
+use crate::conventions::shared::rename::{RenamedMember, Signatures};
 use crate::conventions::shared::types::Access;
 use crate::conventions::shared::{Convention, DEFAULT_ENV, LinkRow, Model, Symbol};
 
-const SERIALISED: LinkKind = LinkKind::new("serialised").surviving_rename();
+const SERIALISED: LinkKind = LinkKind::new("serialised").surviving_rename().passing_arguments();
 const IN_CONTEXT: Role = Role { label: LinkKind::new("serializer context"), access: Access::Path, mistake: None };
 
 pub struct Serializer;
@@ -48,6 +48,14 @@ impl Convention for Serializer {
             }
         }
         rows
+    }
+
+    fn follow_signatures(&self, models: &[&Model<'_>], signatures: &Signatures<'_>) -> Change {
+        let mut change = Change::default();
+        for model in models.iter().filter(|model| model.app.env == DEFAULT_ENV) {
+            signatures.constructors().for_each(|changed| rename::doubt_constructor(model, changed, &mut change));
+        }
+        change
     }
 
     fn follow_members(&self, models: &[&Model<'_>], members: &[RenamedMember]) -> Refusable<Change> {

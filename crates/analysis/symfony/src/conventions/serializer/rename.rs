@@ -5,12 +5,13 @@ use rustc_hash::FxHashSet;
 use source::{Change, Refusable};
 use syntax::php::{MemberForm, short_name};
 
-use super::exposure::{Direction, Engine};
+use super::exposure::{Direction, Engine, Serialisation};
 use super::field::{Field, NAMESPACE, has_candidate, is_getter, name_of};
 use crate::app::{App, CONSTRUCTOR};
+use crate::conventions;
 use crate::conventions::forms::snake_case;
 use crate::conventions::shared::Model;
-use crate::conventions::shared::rename::{RenamedMember, Writer, caution};
+use crate::conventions::shared::rename::{Changed, RenamedMember, Writer, caution};
 
 const JMS_NAMESPACE: &str = "JMS\\Serializer\\";
 const SNAKE_CASE_CONVERTER: &str = "serializer.name_converter.camel_case_to_snake_case";
@@ -40,6 +41,32 @@ pub fn keep_keys(model: &Model<'_>, members: &[RenamedMember], change: &mut Chan
                 }
             }
         }
+    }
+}
+
+/// The serializer makes an object by the names of its constructor's parameters.
+pub fn doubt_constructor(model: &Model<'_>, changed: Changed<'_>, change: &mut Change) {
+    let plain = changed.renamed().filter(|(parameter, _)| !changed.promotes(parameter));
+    let renamed = plain.map(|(parameter, _)| (changed.place_of(parameter), parameter.name.as_str()));
+    let needed = changed.needed().map(|(name, _)| (changed.method.place(), name));
+    let keys: Vec<_> = renamed.chain(needed).collect();
+    if keys.is_empty() {
+        return;
+    }
+    let (app, class) = (&model.app, changed.method.class.name());
+    let heirs = app.descendants_until(class, |heir| !changed.is_member_of(app, heir));
+    let makers: Vec<&str> = heirs.into_iter().chain([class]).collect();
+    // A constructor needs its arguments whichever groups are selected.
+    let roots: Vec<_> = conventions::all().flat_map(|convention| convention.serialisations(model)).collect();
+    let direct = roots.iter().filter(|root| makers.contains(&root.class.as_str()));
+    let is_input = |one: &&Serialisation| one.direction == Direction::Input && one.engine != Engine::Jms;
+    let Some(input) = direct.chain(makers.iter().flat_map(|maker| model.exposures_of(maker))).find(is_input) else {
+        return;
+    };
+    for (place, key) in keys {
+        let reason =
+            format!("the serializer at `{}` takes `${key}` from the key of that name", app.files.cite(&input.place));
+        change.uncertain.push(caution(&place, &reason));
     }
 }
 

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use php::{Lineage, MemberRef};
 use source::FileRange;
 use syntax::php::Parameter;
-use syntax::value::{Item, NULL, Node, Text};
+use syntax::value::{Item, Node, Text};
 
 use super::links::{callable, called_method};
 use super::named_aliases::{self, Alias, parsed_name};
 use super::service::Service;
-use crate::app::{CONSTRUCTOR, KnownAttribute, MethodLookup, MethodRef, Owner};
+use crate::app::{CONSTRUCTOR, KnownAttribute, MethodLookup, MethodRef, ORM_NAMESPACE, Owner};
 use crate::conventions::shared::{CONTROLLERS, Model};
 
 /// A key of `arguments` or `bind`.
@@ -78,7 +78,7 @@ fn of_service<'s, 'a>(model: &'s Model<'a>, service: &'s Service, routed: &HashS
     add(maker, settings("arguments").collect(), false);
 
     let conditional = conditionals(model, service).map(|one| (service.place.file.as_str(), one.get("calls")));
-    for (file, calls) in settings("calls").chain(conditional) {
+    for (file, calls) in settings("calls").chain(conditional).chain(autoconfigured(&lineage, 1, "calls")) {
         for call in calls.list() {
             let name = called_method(call).text().unwrap_or_default();
             add(lineage.member(name), vec![(file, call.get("arguments").or(call.get(name)).or(call.at(1)))], false);
@@ -135,6 +135,29 @@ impl<'s> Injection<'s, '_> {
     pub fn is_autowired(&self) -> bool {
         let mut definitions = self.model.services.with_parents(&self.model.app, self.service);
         self.is_action || definitions.any(|service| service.definition.get("autowire").is_true())
+    }
+
+    /// Whether the container has nothing for such a parameter. A bundle may have a service of a dependency's class.
+    pub fn lacks(&self, classes: &[String], name: &str) -> bool {
+        let Model { app, services, .. } = self.model;
+        let may_be_service = |class: &String| {
+            (class.contains('\\') && !app.class(class).is_some_and(|found| found.is_own()))
+                || services.find(app, class).is_some()
+                || named_aliases::find(self.model, class, name).is_some()
+        };
+        self.binding(classes, name).is_none() && !(self.is_autowired() && classes.iter().any(may_be_service))
+    }
+
+    /// A `resource` also finds entities and other data, which the container drops since nothing asks for them.
+    pub fn is_never_made(&self) -> bool {
+        let is_lacking = |parameter: &Parameter| {
+            let is_plain = parameter.default.is_none() && !parameter.is_variadic && parameter.attributes.is_empty();
+            is_plain && parameter.classes.is_empty() && self.lacks(&[], &parameter.name)
+        };
+        let is_mapped = self.method.class.attributes().iter().any(|found| found.class.starts_with(ORM_NAMESPACE));
+        self.service.discovered_in.is_some()
+            && self.arguments.is_empty()
+            && (is_mapped || self.method.parameters().iter().any(is_lacking))
     }
 
     /// Each argument that is given by its position, with that position.
@@ -200,9 +223,16 @@ pub fn bindings_of<'s>(model: &'s Model<'_>, service: &'s Service) -> Vec<(&'s s
         let lists = own.chain(conditionals(model, one).map(|definition| definition.get("bind")));
         found.extend(lists.map(|list| (one.place.file.as_str(), list)));
     }
-    for class in &app.lineage(&services.defined_class(app, service).unwrap_or_default()).classes {
-        let configuring = class.attributes().iter().find(|attribute| attribute.is("Autoconfigure"));
-        found.push((class.path(), configuring.map_or(&NULL, |attribute| attribute.arguments.argument(2, "bind"))));
+    found.extend(autoconfigured(&app.lineage(&services.defined_class(app, service).unwrap_or_default()), 2, "bind"));
+    found
+}
+
+/// One argument of each `#[Autoconfigure]` that holds for a class, with its file.
+fn autoconfigured<'a>(lineage: &Lineage<'a>, position: usize, name: &str) -> Vec<(&'a str, &'a Node)> {
+    let mut found = Vec::new();
+    for class in &lineage.classes {
+        let configuring = class.attributes().iter().filter(|attribute| attribute.is("Autoconfigure"));
+        found.extend(configuring.map(|attribute| (class.path(), attribute.arguments.argument(position, name))));
     }
     found
 }

@@ -56,8 +56,11 @@ pub fn find(model: &Model<'_>, class: &str, name: &str) -> Option<Alias> {
     if is_written || is_parameter_bag || is_made_from_settings(app, short_name(class), &parsed) {
         return Some(Alias::Certain);
     }
+    // A bundle makes no service of the application's own class, such as an entity.
+    let is_own =
+        services.own(app, class).is_some() || app.class(class).is_some_and(|one| one.is_own() && one.is_concrete());
     let may_be_made = (short_name(class) == LOGGER && may_be_channel(model, &parsed))
-        || (services.own(app, class).is_none() && may_be_made_by_bundle(app, short_name(class), &parsed));
+        || (!is_own && may_be_made_by_bundle(app, short_name(class), &parsed));
     registered_by_code(model, class, &parsed).or(may_be_made.then_some(Alias::Possible))
 }
 

@@ -63,9 +63,9 @@ fn of_positions(changed: Changed<'_>, injection: &Injection<'_, '_>) -> Vec<Unce
     let shifted = injection.positional().into_iter().find(|(position, _)| is_shifted(*position));
     let reason = format!("the container passes this to `{name}` by a position that changes");
     let mut cautions = Vec::from_iter(shifted.map(|(_, place)| caution(&place, &reason)));
-    for (parameter, class) in changed.needed().filter(|_| !injection.is_action) {
+    for (parameter, class) in changed.needed().filter(|_| !injection.is_action && !injection.is_never_made()) {
         let classes = Vec::from_iter(class.map(str::to_owned));
-        if injection.binding(&classes, parameter).is_none() && (class.is_none() || !injection.is_autowired()) {
+        if injection.lacks(&classes, parameter) {
             cautions.push(caution(
                 &injection.service.place,
                 &format!("the container has no `${parameter}` to give `{name}`"),

@@ -8,7 +8,7 @@ use syntax::php::{Attribute, MemberForm, Parameter};
 use syntax::value::Text;
 
 use super::RenamedMember;
-use crate::app::CONSTRUCTOR;
+use crate::app::{App, CONSTRUCTOR};
 use crate::conventions::routes::further_argument;
 
 #[derive(Debug, Clone)]
@@ -90,6 +90,10 @@ impl<'s> Signatures<'s> {
     pub fn iter(&self) -> impl Iterator<Item = Changed<'s>> {
         self.0.values().copied()
     }
+
+    pub fn constructors(&self) -> impl Iterator<Item = Changed<'s>> {
+        self.iter().filter(|changed| changed.method.name() == CONSTRUCTOR)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -127,6 +131,19 @@ impl<'s> Changed<'s> {
             NewParameter::Added { name, class, is_optional: false } => Some((name.as_str(), class.as_deref())),
             _ => None,
         })
+    }
+
+    /// Whether a caller that always passes `count` arguments would fill a new optional parameter.
+    pub fn gains_optional_among(self, count: usize) -> bool {
+        self.after
+            .iter()
+            .take(count)
+            .any(|parameter| matches!(parameter, NewParameter::Added { is_optional: true, .. }))
+    }
+
+    /// Whether a class declares or inherits this very method.
+    pub fn is_member_of(self, app: &App<'_>, class: &str) -> bool {
+        app.member(class, self.method.name()).is_some_and(|found| found.place() == self.method.place())
     }
 
     pub fn place_of(self, parameter: &Parameter) -> FileRange {
