@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
+use elsa::sync::FrozenMap;
+use memchr::memmem::Finder;
 use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -31,6 +33,8 @@ pub struct Files {
     php_by_word: OnceLock<ByWord>,
     /// The PHP files by their names without the ending, which is where PSR-4 puts a class.
     php_by_stem: OnceLock<FxHashMap<String, Vec<Arc<File>>>>,
+    /// The positions in `listed` that [`Self::spelling`] has given for each text.
+    spelling: FrozenMap<String, Vec<usize>>,
 }
 
 /// Positions in [`Files::all`]. With these a search costs as much as it finds, however large the project is.
@@ -72,8 +76,8 @@ impl Files {
         // After an edit nearly all are in order, which a stable sort makes use of.
         listed.par_sort_by(|left, right| left.path.cmp(&right.path));
         let by_path = listed.iter().enumerate().map(|(index, file)| (file.path.clone(), index)).collect();
-        let (declaring, php_by_word, php_by_stem) = Default::default();
-        Self { project, listed, layout, builtins, outside, by_path, declaring, php_by_word, php_by_stem }
+        let (declaring, php_by_word, php_by_stem, spelling) = Default::default();
+        Self { project, listed, layout, builtins, outside, by_path, declaring, php_by_word, php_by_stem, spelling }
     }
 
     /// Gives `None` if everything that was asked of these files would get the same answer again.
@@ -297,6 +301,18 @@ impl Files {
     ) -> Vec<&Arc<File>> {
         let words = sorted(words);
         self.listed.par_iter().filter(|file| !file.is_link && is_wanted(file) && file.has_any(&words)).collect()
+    }
+
+    /// The project's files in a known language that have this very text. Each application of a project asks for these.
+    pub fn spelling(&self, text: &str) -> impl Iterator<Item = &File> + use<'_> {
+        let search = || {
+            let finder = Finder::new(text);
+            // XLIFF has keys and texts, and names nothing else.
+            let is_read = |file: &File| !matches!(file.language(), None | Some(Language::Xliff));
+            let has_it = |file: &Arc<File>| is_read(file) && finder.find(file.text().as_bytes()).is_some();
+            self.spelling.insert(text.to_owned(), self.listed.par_iter().positions(has_it).collect())
+        };
+        self.spelling.get(text).unwrap_or_else(search).iter().map(|position| &*self.listed[*position])
     }
 
     /// The project's files in which one of these texts stands, in any letter case. Links and binary files are left out.

@@ -36,7 +36,7 @@ impl Stamp {
         }
     }
 
-    fn is_settled(self) -> bool {
+    pub(crate) fn is_settled(self) -> bool {
         let changed = SystemTime::UNIX_EPOCH + Duration::from_nanos(self.changed.unsigned_abs());
         changed + TIME_RESOLUTION < SystemTime::now()
     }

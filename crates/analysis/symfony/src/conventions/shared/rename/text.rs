@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use memchr::memmem::Finder;
-use rayon::prelude::*;
 use source::{Edit, FileRange, Files};
 use syntax::Language;
 
@@ -30,11 +29,7 @@ fn is_in_word(letter: char) -> bool {
 
 impl<'f> Texts<'f> {
     pub fn holding(files: &'f Files, word: &str) -> Self {
-        // XLIFF has keys and texts, and names nothing else.
-        let sources = files.all().par_iter().filter(|file| !matches!(file.language(), None | Some(Language::Xliff)));
-        let texts = sources.map(|file| (file.path.as_str(), file.text()));
-        let finder = Finder::new(word);
-        Self(texts.filter(|(_, text)| finder.find(text.as_bytes()).is_some()).collect())
+        Self(files.spelling(word).map(|file| (file.path.as_str(), file.text())).collect())
     }
 
     pub fn add(&mut self, files: &'f Files, path: &str) {
