@@ -68,7 +68,7 @@ pub fn keep_the_application(context: &Context<'_>) -> Outcome {
     same_json("what leads nowhere", ask("dangling")?.into(), dangling.into())?;
     // Four wait because a computed include may be any template in `blog/`.
     same_json("the names", names, json!({ "done": 28, "waits": 5, "refused": 4 }))?;
-    same_json("the symbols", symbols, json!({ "done": 34, "waits": 7, "refused": 5 }))?;
+    same_json("the symbols", symbols, json!({ "done": 35, "waits": 6, "refused": 5 }))?;
 
     // The oracle must be able to object.
     session.text("s.edit.replace_content('src/Listener/LocaleZq.php', \"'detectZq'\", \"'detect'\", 'literal')")?;
