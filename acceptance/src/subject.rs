@@ -10,7 +10,6 @@ use report::{Error, quote_tail};
 
 use crate::outcome::{Outcome, TIMEOUT, as_text};
 use crate::selinux;
-use crate::sweep::Sweep;
 
 /// Enough of a failed script's output to show the cause.
 const QUOTED_LINES: usize = 15;
@@ -75,6 +74,23 @@ pub enum Trial {
     Suite { name: String },
     /// Rename, delete and break random symbols of any project, and run its tests after each
     Sweep(Sweep),
+}
+
+#[derive(clap::Args)]
+pub struct Sweep {
+    /// A PHP project with its packages installed. The sweep edits a copy
+    pub checkout: PathBuf,
+    /// A shell command that runs its tests in the sandbox, in under two minutes
+    #[arg(long, value_name = "COMMAND", default_value = "vendor/bin/phpunit")]
+    pub test: String,
+    /// The folder whose symbols are edited
+    #[arg(long, value_name = "DIR", default_value = "src")]
+    pub source: String,
+    /// How many symbols are edited
+    #[arg(long, default_value_t = 40)]
+    pub count: u32,
+    #[arg(long, default_value_t = 1)]
+    pub seed: u32,
 }
 
 pub struct Subject {

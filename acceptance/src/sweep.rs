@@ -1,6 +1,6 @@
 //! Edits random symbols of any checkout, and lets its own tests judge.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
@@ -8,23 +8,7 @@ use crate::checkout::{Checkout, copy_folder};
 use crate::context::Context;
 use crate::outcome::{Outcome, ensure};
 use crate::rows::{self, Row};
-
-#[derive(clap::Args)]
-pub struct Sweep {
-    /// A PHP project with its packages installed. The sweep edits a copy
-    pub checkout: PathBuf,
-    /// A shell command that runs its tests in the sandbox, in under two minutes
-    #[arg(long, value_name = "COMMAND", default_value = "vendor/bin/phpunit")]
-    pub test: String,
-    /// The folder whose symbols are edited
-    #[arg(long, value_name = "DIR", default_value = "src")]
-    pub source: String,
-    /// How many symbols are edited
-    #[arg(long, default_value_t = 40)]
-    pub count: u32,
-    #[arg(long, default_value_t = 1)]
-    pub seed: u32,
-}
+use crate::subject::Sweep;
 
 pub struct Swept {
     pub edits: Vec<Row>,

@@ -12,8 +12,8 @@ use crate::context::Context;
 use crate::outcome::{NotRun, Outcome, ensure};
 use crate::rows::{Row, count, print_table};
 use crate::shop::Shop;
-use crate::subject::{Subject, Trial};
-use crate::sweep::{Sweep, Swept};
+use crate::subject::{Subject, Sweep, Trial};
+use crate::sweep::Swept;
 
 const PINS: &str = "locks/fixture-symfony/pins.toml";
 const RENAME_VERDICTS: [&str; 5] = ["done", "waits", "waits needlessly", "refused", "wrong"];

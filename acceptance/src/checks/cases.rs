@@ -11,7 +11,8 @@ use crate::context::Context;
 use crate::outcome::{Outcome, ensure, same, same_json};
 use crate::rows::Row;
 use crate::session::Session;
-use crate::sweep::{Sweep, Swept};
+use crate::subject::Sweep;
+use crate::sweep::Swept;
 
 /// For each rename that is refused or uncertain, more than so many must leave the program's output unchanged.
 const CLEAN_RENAMES_PER_EVASION: u64 = 4;

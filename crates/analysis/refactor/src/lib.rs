@@ -29,6 +29,7 @@ mod missing_methods;
 mod namespace_folders;
 mod namespace_move;
 mod occurrence;
+mod outcome;
 pub mod outline;
 mod reference;
 pub mod references;

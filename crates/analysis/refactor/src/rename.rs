@@ -1,39 +1,14 @@
 //! A rename, from a symbol's references in every language to one [`Change`].
 
 use php::{GlobalRef, Model};
-use serde::Serialize;
-use source::{Change, FileRange, RangeSet, Refusable};
+use source::{Change, RangeSet, Refusable};
 use symfony::Models;
 
+pub use crate::outcome::{Breaks, Callee, Rename};
 use crate::reference::{Renamed, Report};
 use crate::signature::{Variable, rename_variable};
-use crate::symbol::{Declared, Selector, Symbol, Target};
+use crate::symbol::{Selector, Symbol, Target};
 use crate::{by_name, conventions, global_rename, member_rename, mentions, namespace_folders, namespace_move};
-
-#[derive(Debug, Serialize)]
-pub struct Rename {
-    pub symbol: Declared,
-    #[serde(flatten)]
-    pub change: Change,
-    #[serde(skip)]
-    pub callee: Option<Callee>,
-}
-
-/// A function whose parameters change, though its name stays.
-#[derive(Debug)]
-pub struct Callee {
-    /// The name in each of its declarations.
-    pub names: Vec<FileRange>,
-    pub breaks: Breaks,
-}
-
-/// What breaks if it does not change too.
-#[derive(Debug)]
-pub enum Breaks {
-    Overrides,
-    OverridesAndCalls,
-    CallsThatName(String),
-}
 
 /// Gives `None` if the selector finds no symbol.
 pub fn symbol<'a>(
@@ -112,7 +87,6 @@ pub fn field<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str
     Ok(change)
 }
 
-/// Renames a namespace with those inside it.
 /// Renames a route, a template or another of Symfony's names.
 pub fn name(symfony: &mut Models<'_>, kind: &str, old: &str, new: &str, within: Option<&str>) -> Refusable<Change> {
     let mut change = symfony::rename::name(symfony, kind, old, new, within)?;
@@ -121,6 +95,7 @@ pub fn name(symfony: &mut Models<'_>, kind: &str, old: &str, new: &str, within: 
     Ok(change.normalised())
 }
 
+/// Renames a namespace with those inside it.
 pub fn namespace<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: &str) -> Refusable<Change> {
     let (old, new) = (old.trim_matches('\\'), new.trim_matches('\\'));
     let mut report = Report::default();

@@ -36,8 +36,8 @@ use self::rename::Renaming;
 use self::slots::{Slot, SlotOrigin};
 use self::snippet::Snippet;
 use self::unseen::{doubt_implicit_calls, doubt_other_languages, doubt_passed_by_name, is_linked};
+use crate::outcome::{Breaks, Callee, Rename};
 use crate::reference::Report;
-use crate::rename::{Breaks, Callee, Rename};
 use crate::symbol::{Selector, Target};
 use crate::{conventions, foreign_attribute, location, mentions};
 
