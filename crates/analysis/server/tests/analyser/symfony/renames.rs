@@ -344,6 +344,16 @@ fn a_listener_that_is_found_by_its_name_is_left_and_said() {
 }
 
 #[test]
+fn a_method_follows_in_a_subscriber_that_is_no_service() {
+    let bell = r"class Bell implements \Symfony\Component\EventDispatcher\EventSubscriberInterface {
+        static function getSubscribedEvents() { return ['a' => 'ring', Events::B => [['ring', 1], ['stop']]]; }
+        function ring() {} function stop() {} }";
+    let application = Application::with(&[("src/Bell.php", bell), (SERVICES, "services: {}")]);
+    let change = application.plan_members("Bell", &[("ring", "chime")]).unwrap();
+    assert_eq!(Vec::from_iter(change.edits.iter().map(|edit| edit.text.as_str())), ["chime", "chime"]);
+}
+
+#[test]
 fn a_method_follows_in_each_link_and_not_where_another_class_shares_the_text() {
     let bell = r"use Symfony\Component\EventDispatcher\EventSubscriberInterface;
         class Bell implements EventSubscriberInterface {

@@ -1,5 +1,6 @@
 //! What Symfony calls by itself: listeners, commands and message handlers.
 
+mod by_hand;
 pub mod hooks;
 mod rename;
 mod tags;
@@ -24,6 +25,7 @@ use crate::conventions::shared::{Convention, Found, LinkRow, Listing, Model, Sym
 pub const ENTRY_POINT: NameKind = NameKind("entry_point");
 const LISTENS: LinkKind = LinkKind::new("listener").registering();
 
+const SUBSCRIPTIONS: &str = "getSubscribedEvents";
 /// A listener gets the event, its name and the dispatcher.
 const LISTENER_ARGUMENTS: usize = 3;
 
@@ -57,7 +59,7 @@ impl Convention for EntryPoints {
             strength: Strength::Required,
             kind: entry.kind.link_kind(),
         };
-        model.entry_points().iter().map(link).collect()
+        model.handlers().map(link).collect()
     }
 
     fn listings(&self) -> Vec<Listing> {
@@ -69,7 +71,7 @@ impl Convention for EntryPoints {
             let mut called = entry.kind.also_called().iter().copied().chain([entry.method.as_str()]);
             called.any(|method| symbol.includes(model, &entry.method_ref(method)))
         };
-        let entries = model.entry_points().iter().filter(calls_it);
+        let entries = model.handlers().filter(calls_it);
         entries.map(|entry| LinkRow::certain(entry.kind.link_kind(), &entry.name, &entry.place)).collect()
     }
 
@@ -81,7 +83,7 @@ impl Convention for EntryPoints {
         let mut change = Change::default();
         for changed in signatures.iter().filter(|changed| changed.gains_optional_among(LISTENER_ARGUMENTS)) {
             for model in models {
-                for entry in model.entry_points().iter().filter(|entry| entry.kind == EntryKind::Listener) {
+                for entry in model.handlers().filter(|entry| entry.kind == EntryKind::Listener) {
                     if let MethodLookup::Declared(method) = model.find_method(&entry.method_ref(&entry.method))
                         && method == changed.method
                     {
@@ -139,7 +141,7 @@ impl EntryKind {
     fn also_called(self) -> &'static [&'static str] {
         match self {
             Self::Command => &["configure", "initialize", "interact", "execute", "complete"],
-            Self::Listener => &["getSubscribedEvents"],
+            Self::Listener => &[SUBSCRIPTIONS],
             Self::MessageHandler => &[],
         }
     }
@@ -182,6 +184,11 @@ fn load(app: &App<'_>, services: &Services) -> Vec<EntryPoint> {
     found.sort();
     found.dedup_by(|later, earlier| later.identity() == earlier.identity());
     found
+}
+
+/// An event has `method`, `[method, priority]`, or a list of the latter.
+fn listeners_in(subscribed: &Node) -> Vec<&Node> {
+    if subscribed.at(0).is_array() { subscribed.list() } else { vec![subscribed] }
 }
 
 /// From an event's class to its name.
@@ -279,7 +286,7 @@ impl TagReader<'_, '_> {
 
     fn read_subscriber(&mut self) {
         let app = self.app;
-        if let Some(method) = app.member(self.class.name(), "getSubscribedEvents") {
+        if let Some(method) = app.member(self.class.name(), SUBSCRIPTIONS) {
             let owner = method.class;
             let returned: Vec<Node> = method.returns().map(|value| app.evaluate(value)).collect();
             for events in returned.iter().flat_map(Node::choices) {
@@ -294,13 +301,11 @@ impl TagReader<'_, '_> {
         }
     }
 
-    /// An event with `method`, `[method, priority]`, or a list of the latter.
     fn read_subscription(&mut self, file: &str, subscription: &Item) {
         let Item { key, node } = subscription;
         let event = self
             .shown_name(key.as_ref().unwrap_or(&Node::unknown(Span::DUMMY)), &FileRange::at(file, subscription.span()));
-        let listeners = if node.at(0).is_array() { node.list() } else { vec![node] };
-        for listener in listeners {
+        for listener in listeners_in(node) {
             let priority = Some(listener.at(1).number());
             for (method, place) in self.app.names(ENTRY_POINT, file, listener.at(0).or(listener)) {
                 self.add(EntryKind::Listener, &event, method, priority, place);

@@ -11,11 +11,12 @@ pub const SUBSCRIBER: &str = "kernel.event_subscriber";
 pub const LISTENER: &str = "kernel.event_listener";
 pub const MESSAGE_HANDLER: &str = "messenger.message_handler";
 pub const COMMAND: &str = "console.command";
+pub const SUBSCRIBER_INTERFACE: &str = "Symfony\\Component\\EventDispatcher\\EventSubscriberInterface";
 pub const COMMAND_CLASS: &str = "Symfony\\Component\\Console\\Command\\Command";
 
 /// An ancestor, and the tag that it brings.
 const TAGS_BY_ANCESTOR: [(&str, &str); 3] = [
-    ("Symfony\\Component\\EventDispatcher\\EventSubscriberInterface", SUBSCRIBER),
+    (SUBSCRIBER_INTERFACE, SUBSCRIBER),
     (COMMAND_CLASS, COMMAND),
     ("Symfony\\Component\\Messenger\\Handler\\MessageHandlerInterface", MESSAGE_HANDLER),
 ];

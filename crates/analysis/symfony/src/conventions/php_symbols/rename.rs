@@ -97,7 +97,7 @@ fn method_references(model: &Model<'_>) -> Vec<(MethodRef, Reference)> {
             found.push((method.clone(), Reference::of_link(link, name)));
         }
     }
-    for entry in model.entry_points() {
+    for entry in model.handlers() {
         found.push((
             entry.method_ref(&entry.method),
             Reference::new(&entry.method, ReferenceRole::Certain, &entry.place),
