@@ -102,6 +102,7 @@ pub fn namespace<'a>(php: &Model<'a>, symfony: &mut Models<'a>, old: &str, new: 
     namespace_move::plan(php, old, new, &mut report)?;
     namespace_folders::doubt(php.files, old, new, &mut report.change);
     report.change.merge(symfony::rename::namespace(symfony, &symfony::rename::MovedNamespace { old, new })?);
+    report.references.extend(by_name::namespaces::find(php, old, new));
     conventions::doubt_route_names(symfony, old, &mut report.change);
     report.references.extend(mentions::unlisted(php.files, |_| true));
     Ok(report.into_change())

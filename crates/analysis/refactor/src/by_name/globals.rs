@@ -135,6 +135,12 @@ impl<'a> Inquiry<'_, 'a> {
         fitting.filter(|built| !self.begins_with_class(built) || self.has_stem(built, full_name)).collect()
     }
 
+    /// The built strings of these files that are taken for names of this kind.
+    pub(super) fn built_names(&self, files: Vec<&'a File>, kind: NameKind) -> Vec<BuiltName<'a>> {
+        let all = files.into_iter().flat_map(|file| BuiltName::all_in(self.model, file));
+        all.filter(|built| self.may_name(built, kind)).collect()
+    }
+
     /// Most strings that fit a name are keys and labels.
     fn may_name(&self, built: &BuiltName<'a>, kind: NameKind) -> bool {
         let BuiltName { file, span, .. } = *built;

@@ -59,14 +59,19 @@ impl<'a> Inquiry<'_, 'a> {
         folders.iter().any(|folder| path.contains(folder)) && self.model.files.dependencies().required.contains(LARAVEL)
     }
 
+    pub(super) fn found_by_folder(&self, class: ClassRef<'a>) -> Option<String> {
+        let is_scanned = matches!(self.edit, Edit::Deletion) && self.is_laravels(class, &SCANNED_BY_LARAVEL);
+        let is_found = is_scanned || self.is_laravels(class, &NAMED_BY_LARAVEL);
+        is_found.then(|| "Laravel finds the classes in this folder by itself".to_owned())
+    }
+
     fn class_of_framework(&self, class: ClassRef<'a>) -> Option<String> {
         if !class.is_concrete() || is_test_case(self.model, class) {
             return None;
         }
         let is_deletion = matches!(self.edit, Edit::Deletion);
-        let is_scanned = is_deletion && self.is_laravels(class, &SCANNED_BY_LARAVEL);
-        if is_scanned || self.is_laravels(class, &NAMED_BY_LARAVEL) {
-            return Some("Laravel finds the classes in this folder by itself".to_owned());
+        if let Some(reason) = self.found_by_folder(class) {
+            return Some(reason);
         }
         let is_provider =
             |module: String| folded(short_name(class.name())) == folded(&format!("{module}ServiceProvider"));

@@ -9,6 +9,7 @@ pub mod computed;
 mod globals;
 mod guards;
 mod members;
+pub mod namespaces;
 mod own_name;
 mod packages;
 mod pairs;

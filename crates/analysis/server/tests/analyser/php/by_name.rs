@@ -1,5 +1,7 @@
 //! What finds a symbol by its name: ancestors, packages, the project's own computed names, and frameworks' guards.
 
+use php_serena_analyser::protocol::Request;
+
 use super::project::{Project, check};
 
 const MANIFEST: (&str, &str) = ("composer.json", r#"{"require": {"acme/frame": "^1"}}"#);
@@ -159,6 +161,21 @@ fn a_name_that_is_made_from_the_class_stops_only_its_rename() {
         let (rename, deletion) = with_frame(code);
         assert!(rename.contains(evidence) && deletion.is_empty(), "{code}: {rename} | {deletion}");
     }
+}
+
+#[test]
+fn a_namespace_in_which_a_package_looks_for_classes_does_not_move_unasked() {
+    let reasons = |old: &str, new: &str, others: &[(&str, &str)]| {
+        let policy = ("policy.php", "<?php namespace Policies; class KilnPolicy {}");
+        let own = [policy, ("app/Listeners/Ring.php", "<?php namespace Listeners; class Ring {}")];
+        let request = Request::MoveNamespace { old: old.to_owned(), new: new.to_owned() };
+        let change = Project::of(&[&own, others].concat()).change(request).unwrap();
+        Vec::from_iter(change.uncertain.into_iter().map(|place| place.reason)).join("; ")
+    };
+    assert!(reasons("Policies", "Rules", &FRAME).contains("Bus.php:7"));
+    assert_eq!(reasons("Listeners", "Bells", &FRAME), "");
+    let laravel = [("composer.json", r#"{"require": {"laravel/framework": "^11"}}"#)];
+    assert!(reasons("Listeners", "Bells", &laravel).contains("Laravel finds"));
 }
 
 #[test]
