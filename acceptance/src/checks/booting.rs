@@ -57,6 +57,8 @@ const UNRULY_KERNEL: &str = r#"use MicroKernelTrait;
         @file_put_contents('/workspace/shop/README.md', '');
         @file_put_contents('vendor/symfony/yaml/Yaml.php', '');
         @unlink('/workspace/shop/composer.json');
+        @rename('/workspace/shop/src/Till.php', 'Till.php');
+        @ftruncate(fopen('/workspace/shop/.env', 'r'), 0);
         throw new \LogicException('the key is '.$_ENV['APP_SECRET']);
     }"#;
 

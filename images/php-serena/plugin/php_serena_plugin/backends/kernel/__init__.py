@@ -18,8 +18,8 @@ type Topic = Literal[
     "container", "injections", "tags", "listeners", "message routing", "routes", "schema", "constraints", "fault"
 ]
 
-# Landlock's names for every way of changing a file or a folder.
-_WRITING = "write-file,truncate,remove-file,remove-dir,make-reg,make-dir,make-sym,make-sock,make-fifo,refer"
+# These are in Landlock's first version, which Debian 12 has. PHP truncates only a file that it has opened to write.
+_WRITING = "write-file,remove-file,remove-dir,make-reg,make-dir,make-sym,make-sock,make-fifo"
 # Landlock lets a process send signals and change modes.
 _PHP = ["php", "-d", "display_errors=0", "-d", "variables_order=EGPCS", "-d", "disable_functions=posix_kill,chmod"]
 _MAIN = str(Path(__file__).with_name("main.php"))
@@ -76,7 +76,7 @@ class Boot:
             return observed
         if (self._scratch / "copy").exists():
             raise NotObservedError(f"PHP ended with status {self._process.returncode}")
-        raise NotObservedError("only Landlock, of Linux 6.2 or later, could keep it from writing in the checkout")
+        raise NotObservedError("only Landlock, of Linux 5.13 or later, could keep it from writing in the checkout")
 
 
 @contextlib.contextmanager
@@ -113,7 +113,7 @@ def boot(
 
 
 def _start_confined(scratch: Path) -> subprocess.Popen[bytes]:
-    rules = [f"path-beneath:{_WRITING}:{scratch}", "path-beneath:write-file,truncate:/dev/null"]
+    rules = [f"path-beneath:{_WRITING}:{scratch}", "path-beneath:write-file:/dev/null"]
     confinement = ["setpriv", "--no-new-privs", "--landlock-access", f"fs:{_WRITING}"]
     command = [*confinement, *(f"--landlock-rule={rule}" for rule in rules), *_PHP, _MAIN]
     environment = {"PATH": os.environ["PATH"], "HOME": str(scratch), "TMPDIR": str(scratch)}
