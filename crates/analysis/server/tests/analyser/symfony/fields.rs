@@ -190,6 +190,17 @@ fn check_finds_what_twig_or_doctrine_would_refuse() {
 }
 
 #[test]
+fn a_repositorys_hidden_method_is_no_magic_finder() {
+    let repository = r"class Near extends \Doctrine\Bundle\DoctrineBundle\Repository\ServiceEntityRepository {
+        function __construct($registry) { parent::__construct($registry, Post::class); }
+        function all() { return [$this->findByArea(), $this->countByZone(), $this->findByNmae(1)]; }
+        private function findByArea() {}
+        protected function countByZone() {} }";
+    let findings = blog(&[("src/Near.php", repository)]).check();
+    assert_eq!(findings, [r"src/Near.php:3 unknown query field App\Post::Nmae"]);
+}
+
+#[test]
 fn check_passes_what_is_guarded_or_set() {
     let template =
         "{{ post.a ?? b|default(1) }}{% if c is defined and post.d is defined %}{{ c.e }}{{ post.d }}{% endif %}

@@ -105,7 +105,7 @@ impl<'f> Reader<'_, 'f> {
     fn read_magic_finder(&mut self, call: CallRef<'_>, field: &str) {
         let repository = self.types.of_receiver(call.receiver());
         let app = self.app;
-        let is_declared = |class: &&str| !Access::Method.resolve(app, class, call.name()).is_empty();
+        let is_declared = |class: &&str| app.has_method(class, call.name());
         if repository.class_names().iter().any(is_declared) {
             return;
         }
