@@ -95,8 +95,7 @@ impl Neighbours {
         Ok(())
     }
 
-    fn judge_callers(&mut self, project: &Files, callee: &Callee, change: &mut Change) -> Refusable<()> {
-        self.refresh(project);
+    fn judge_callers(&self, project: &Files, callee: &Callee, change: &mut Change) -> Refusable<()> {
         let concerns_calls = match &callee.breaks {
             Breaks::CallsThatName(argument) => self.is_argument_outside(argument),
             Breaks::Overrides => self.refuse_overrides(project, callee).map(|()| false)?,
@@ -111,7 +110,7 @@ impl Neighbours {
     fn is_argument_outside(&self, name: &str) -> bool {
         let spellings = [format!("{name}:"), format!("'{name}'"), format!("\"{name}\"")];
         let mut outside = self.files().holding([Word::of(name)]).into_iter();
-        outside.any(|file| !file.path.starts_with(&self.prefix) && spellings.iter().any(|one| file.contains(one)))
+        outside.any(|file| self.is_outside(&file.path) && spellings.iter().any(|one| file.contains(one)))
     }
 
     fn refuse_overrides(&self, project: &Files, callee: &Callee) -> Refusable<()> {
@@ -121,7 +120,7 @@ impl Neighbours {
             let position = Position { file: format!("{}{}", self.prefix, range.file), offset: range.start };
             let found = implementations(&php, &Selector::At { position, name: name.to_owned() });
             let mut overrides = found.into_iter().flat_map(|found| found.certain).filter(|_| name != CONSTRUCTOR);
-            if let Some(outside) = overrides.find(|range| !range.file.starts_with(&self.prefix)) {
+            if let Some(outside) = overrides.find(|range| self.is_outside(&range.file)) {
                 return Err(self.used_outside(&outside, name));
             }
         }
