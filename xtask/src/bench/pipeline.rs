@@ -175,7 +175,7 @@ impl Bench<'_> {
     fn first_push(&self, image: &Image, runs: u8) -> Result<((f64, f64), (f64, f64))> {
         let layout = Layout::at(&self.folder.join("layout"));
         image.copy_to(&layout.blobs())?;
-        layout.name("image", Some(image.digest))?;
+        layout.name("image", Some(&image.manifest))?;
         let registry = Registry::start(&self.registry, |_| {})?;
         let mut peak = 0.0;
         let empty = || fs_err::remove_dir_all(registry.storage()).or(Ok::<_, Error>(()));

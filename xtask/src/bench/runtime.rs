@@ -35,7 +35,13 @@ pub fn run(project: &Project, definition: &Definition, arguments: Vec<String>) -
     program.inputs.extend(owner.acceptance.iter().flat_map(|acceptance| acceptance.inputs.clone()));
     let candidate = pipeline.build(definition, None, &Publisher::local())?;
     pipeline.context.load(candidate.image(), &definition.name.local_repository())?;
-    let prepared = Prepared::read(&pipeline.sources, owner, &program, Some(candidate.input_base().digest))?;
+    let prepared = Prepared::read(
+        &pipeline.sources,
+        owner,
+        &program,
+        pipeline.context.platform,
+        Some(candidate.input_base().digest),
+    )?;
     let (child, _inputs) = prepared.launch(&pipeline.context, &candidate, &verify::Selection::default())?;
     let _task = project.context.progress.task("measuring");
     let output = process::finish(child, LONGEST_RUN)?;

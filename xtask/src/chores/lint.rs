@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use build::workspace;
-use locks::Locked;
 use report::{Error, Result};
 use support::process;
 use xshell::cmd;
@@ -119,10 +118,9 @@ fn is_shell_script(path: &Path) -> bool {
 
 /// So that a plugin is checked against the very source that it will run in. Gives a search path.
 fn unpack_python_sources(project: &Project, folder: &Path) -> Result<String> {
-    for name in locks::names(&project.context.root)? {
-        let lock = Locked::read(&project.context.root, &name)?;
+    for lock in locks::read_all(&project.context.root)? {
         if let Some(source) = lock.source().filter(|_| lock.source_hashes().is_some()) {
-            project.context.fetcher.fetch(&name, std::slice::from_ref(source), None)?;
+            project.context.fetcher.fetch(lock.name(), std::slice::from_ref(source), None)?;
             let archive = fs_err::File::open(project.context.fetcher.path(source)?)?;
             tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(folder)?;
         }

@@ -8,6 +8,7 @@ use catalog::Scope;
 use engine::{Engine, Kind};
 use fetch::Fetcher;
 use locks::Locked;
+use names::Platform;
 use publish::Publisher;
 use report::{Error, Result};
 use support::{parallel, process};
@@ -92,7 +93,7 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
 
 /// Gives `false` only if Debian has removed the file. Any other failure must not pass for a reason to skip a test.
 fn fetch_format_1(root: &Path, fetcher: &Fetcher) -> Result<bool> {
-    let lock = Locked::read(&root.join(FORMAT_1_ROOT), "busybox")?;
+    let lock = Locked::read(&root.join(FORMAT_1_ROOT), "busybox", Platform::default())?;
     match fetcher.fetch(lock.name(), lock.files(), lock.snapshot()) {
         Ok(()) => Ok(true),
         Err(failure) if failure.superseded => Ok(false),
@@ -103,9 +104,9 @@ fn fetch_format_1(root: &Path, fetcher: &Fetcher) -> Result<bool> {
 /// Gives a search path of the registry, and of the tools that judge our output. The tests' caches share them.
 fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
     if project.options.setup {
-        setup::relock(&project.context, ["test-registry"].into())?;
+        setup::relock(&project.context, ["test-registry", "emulator"].map(|name| (name, Platform::MACHINE)).into())?;
     }
-    let locks = ["test-registry", "test-tools", "scanner", "signer"];
+    let locks = ["test-registry", "test-tools", "scanner", "signer", "emulator"];
     let folders = parallel::map(&locks, locks.len(), |name| locks::install_tools(&project.context, name))?;
     std::env::join_paths(folders)
         .map_err(|_| Error::usage("the cache's path has a `:`").hint("give another `--cache-dir`"))

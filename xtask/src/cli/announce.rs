@@ -1,10 +1,11 @@
 //! What is printed about a release: where it is, and how to use it.
 
 use build::Plan;
-use catalog::{Metrics, Record, Scan};
+use catalog::{Catalog, Metrics, Record, Scan};
 use definitions::Definition;
 use engine::Kind;
-use orchestrator::{Pipeline, handover};
+use names::Reference;
+use orchestrator::{Pipeline, Release, handover};
 use publish::{Bump, Publisher};
 use report::Result;
 use serde_json::{Value, json};
@@ -14,48 +15,86 @@ use verify::Usage;
 use super::print;
 use crate::project::Project;
 
+/// What was released of one image, for people and for programs.
+pub struct Announcement {
+    pub lines: Vec<String>,
+    /// It describes this machine's release, or else the first, and has all of them under `platforms`.
+    pub summary: Value,
+}
+
+impl Announcement {
+    pub fn of(project: &Project, releases: &[Release]) -> Result<Self> {
+        let catalog = project.catalog()?;
+        let each: Vec<Self> =
+            releases.iter().map(|release| Self::of_one(&catalog, release, releases.len() > 1)).collect();
+        let mut summary = Self::of_one(&catalog, nearest(releases), false).summary;
+        summary["platforms"] = each.iter().map(|one| one.summary.clone()).collect();
+        let mut lines: Vec<String> = each.into_iter().flat_map(|one| one.lines).collect();
+        let newest = releases.iter().map(|release| &release.record).max_by_key(|record| &record.version);
+        if let Some(record) = newest.filter(|record| record.index.is_some()) {
+            let index = Reference { digest: record.tagged(), ..record.reference() };
+            lines.push(format!("index:  {index}, tagged {}", record.exact_tag()));
+            summary["index"] = json!(index);
+        }
+        Ok(Self { lines, summary })
+    }
+
+    fn of_one(catalog: &Catalog, release: &Release, has_siblings: bool) -> Self {
+        let record = &release.record;
+        let reference = record.reference();
+        let path = catalog.record_path(record);
+        let state = if release.is_new { "released" } else { "already released" };
+        let platform = if has_siblings { format!(" for {}", record.platform) } else { record.platform.mention() };
+        let emulated = if record.acceptance.is_emulated() { ", with its checks under emulation" } else { "" };
+        let mut lines = vec![
+            format!("{} {} is {state}{platform}{emulated}", record.image, record.version),
+            format!("digest: {reference}"),
+            format!("record: {}", path.display()),
+            scan_lines(&release.scan),
+            format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
+        ];
+        let mut summary = json!({
+            "image": record.image,
+            "version": record.version,
+            "platform": record.platform,
+            "reference": reference,
+            "digest": record.manifest_digest,
+            "new": release.is_new,
+            "record": path.to_string_lossy(),
+            "scan": release.scan,
+            "signer": catalog.signers(record).last().unwrap_or(&&record.signer),
+        });
+        if let Some(since) = &release.since {
+            let changes = Difference::between(&since.into(), &record.into()).for_users();
+            lines
+                .extend((!changes.is_empty()).then(|| format!("since {}:\n  {}", since.version, changes.join("\n  "))));
+            summary["since"] = json!({ "version": since.version, "changes": changes });
+        }
+        Self { lines, summary }
+    }
+}
+
+/// The release that this machine would run. There is at least one.
+fn nearest(releases: &[Release]) -> &Release {
+    releases.iter().find(|release| !release.record.platform.is_foreign()).unwrap_or(&releases[0])
+}
+
 /// Leaves the release in the engine, and prints how to use it.
 pub fn announce(
     project: &Project,
     pipeline: &Pipeline,
     publisher: &Publisher,
     definition: &Definition,
-    release: &orchestrator::Release,
+    releases: &[Release],
 ) -> Result<()> {
-    let record = &release.record;
-    let catalog = project.catalog()?;
-    if !release.is_new && publisher.bump() != Bump::Patch {
+    let Release { record, image, .. } = nearest(releases);
+    if releases.iter().all(|release| !release.is_new) && publisher.bump() != Bump::Patch {
         eprintln!("note: `--bump` was not used, since these bytes are already {}", record.title());
     }
-    pipeline.context.load(&release.image, &record.repository)?;
+    pipeline.context.load(image, &record.repository)?;
     say_sizes(project, &record.metrics);
-
-    let reference = record.reference();
-    let path = catalog.record_path(record);
-    let state = if release.is_new { "released" } else { "already released" };
-    let mut lines = vec![
-        format!("{} {} is {state}", record.image, record.version),
-        format!("digest: {reference}"),
-        format!("record: {}", path.display()),
-        scan_lines(&release.scan),
-        format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
-    ];
-    let mut summary = json!({
-        "image": record.image,
-        "version": record.version,
-        "reference": reference,
-        "digest": record.manifest_digest,
-        "new": release.is_new,
-        "record": path.to_string_lossy(),
-        "scan": release.scan,
-        "signer": catalog.signers(record).last().unwrap_or(&&record.signer),
-    });
-    if let Some(since) = &release.since {
-        let changes = Difference::between(&since.into(), &record.into()).for_users();
-        lines.extend((!changes.is_empty()).then(|| format!("since {}:\n  {}", since.version, changes.join("\n  "))));
-        summary["since"] = json!({ "version": since.version, "changes": changes });
-    }
-    let plan = Plan::without_parts(&pipeline.sources, definition)?;
+    let Announcement { mut lines, mut summary } = Announcement::of(project, releases)?;
+    let plan = Plan::without_parts(&pipeline.sources, definition, record.platform)?;
     add_usage(project, &plan, record, &mut summary, &mut lines)?;
     print(project, &summary, lines)
 }
@@ -78,6 +117,8 @@ fn add_usage(
     summary["usage"] = usage.words().into();
     let mut usage_lines = vec![format!("use it: {}", usage.line())];
     if !record.published.is_local() {
+        // Another machine takes its own platform from the index.
+        let reference = Reference { digest: record.tagged(), ..reference };
         for kind in [Kind::Podman, Kind::Docker] {
             summary["usage_elsewhere"][kind.name()] = Usage::elsewhere(plan, kind, &reference).words().into();
         }

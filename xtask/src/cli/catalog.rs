@@ -2,7 +2,7 @@
 
 use catalog::{Catalog, Entry, Index, Lifecycle, Notice, Query, Record, Scope, generated};
 use definitions::Definitions;
-use names::Reference;
+use names::{Platform, Reference};
 use oci::registry;
 use publish::scan::policy::Policy;
 use report::{Error, Result, files};
@@ -58,7 +58,11 @@ impl Command {
             Self::List { image } => {
                 let index = project.catalog()?.index();
                 image.as_deref().map_or(Ok(()), |image| check_name(project, &index, image))?;
-                let is_listed = |entry: &&Entry| image.as_ref().is_none_or(|image| entry.image.as_str() == image);
+                let asked = project.options.platforms();
+                let is_listed = |entry: &&Entry| {
+                    image.as_ref().is_none_or(|image| entry.image.as_str() == image)
+                        && (asked.is_empty() || asked.contains(&entry.platform))
+                };
                 let entries: Vec<&Entry> = index.releases.iter().filter(is_listed).collect();
                 print(project, &entries, entries.iter().flat_map(|entry| rows(entry)))
             }
@@ -105,9 +109,6 @@ pub struct Lookup {
     /// Can be given several times
     #[arg(long)]
     capability: Vec<String>,
-    /// Such as `linux/amd64`
-    #[arg(long)]
-    platform: Option<String>,
     /// Choose among what was released or promoted to this registry, and print its address there
     #[arg(long, value_name = "HOST/NAMESPACE")]
     registry: Option<String>,
@@ -130,7 +131,8 @@ impl Lookup {
             Some(path) => Index::read(path.as_ref())?,
         };
         self.registry.as_deref().map_or(Ok(()), publish::check_registry)?;
-        let Self { image, version, capability: capabilities, platform, registry, pin, .. } = self;
+        let Self { image, version, capability: capabilities, registry, pin, .. } = self;
+        let platform = project.one_platform()?;
         let query = Query { image, version, capabilities, platform, registry };
         let entry = match &pin {
             Some(pin) => index.pinned_as(&query, pin)?,
@@ -176,16 +178,45 @@ fn select<'a>(project: &Project, index: &'a Index, query: &Query) -> Result<&'a 
 /// An image's name stands for its accepted release.
 pub fn find<'a>(project: &Project, catalog: &'a Catalog, release: &str) -> Result<&'a Record> {
     if release.contains(['@', ':']) {
-        return upkeep::named_record(catalog, release);
+        return upkeep::named_record(catalog, release, project.one_platform()?);
     }
-    let query = Query { image: release.to_owned(), ..Query::default() };
-    upkeep::named_record(catalog, &select(project, &catalog.index(), &query)?.reference.to_string())
+    accepted(project, catalog, release, project.one_platform()?)
+}
+
+/// The same for each platform that is asked for, by default all that the release has.
+pub fn find_all<'a>(project: &Project, catalog: &'a Catalog, release: &str) -> Result<Vec<&'a Record>> {
+    let asked = project.options.platforms();
+    if release.contains(['@', ':']) {
+        return upkeep::named_records(catalog, release, &asked);
+    }
+    let index = catalog.index();
+    let mut released: Vec<&Entry> =
+        Platform::ALL.iter().flat_map(|platform| index.lookup(release, *platform)).collect();
+    // A trial of another platform on this machine is no part of a tracked release.
+    let is_local = released.iter().all(|entry| entry.is_local());
+    released.retain(|entry| entry.is_local() == is_local && (asked.is_empty() || asked.contains(&entry.platform)));
+    if released.is_empty() {
+        return Ok(vec![accepted(project, catalog, release, asked.first().copied())?]);
+    }
+    released.iter().map(|entry| accepted(project, catalog, release, Some(entry.platform))).collect()
+}
+
+fn accepted<'a>(
+    project: &Project,
+    catalog: &'a Catalog,
+    image: &str,
+    platform: Option<Platform>,
+) -> Result<&'a Record> {
+    let query = Query { image: image.to_owned(), platform, ..Query::default() };
+    upkeep::named_record(catalog, &select(project, &catalog.index(), &query)?.reference.to_string(), None)
 }
 
 /// Its own, then one for each copy.
 fn rows(entry: &Entry) -> Vec<String> {
     let head = format!("{:<24} {:<8} {:<10}", entry.image, entry.version.to_string(), entry.lifecycle.state());
-    let row = |scope: &str, repository: &str| format!("{head} {scope:<7} {repository}@{}", entry.reference.digest);
+    let row = |scope: &str, repository: &str| {
+        format!("{head} {scope:<7} {repository}@{} {}", entry.reference.digest, entry.platform)
+    };
     let own = row(if entry.is_local() { "local" } else { "tracked" }, &entry.reference.repository);
     [own].into_iter().chain(entry.copies.iter().map(|copy| row("copy", &copy.repository))).collect()
 }
@@ -204,17 +235,21 @@ pub struct Retire {
 
 impl Retire {
     fn run(self, project: &Project, state: fn(Notice) -> Lifecycle) -> Result<()> {
-        let (record, children) =
-            retire::retire(&project.context, &self.release, state, &self.reason, self.replacement.as_deref())?;
-        let affected = children
-            .iter()
-            .map(|child| format!("{} is built on it, and is {}", child.title(), child.lifecycle.state()));
+        let Self { release, reason, replacement } = &self;
+        let platforms = &project.options.platforms();
+        let request = retire::Request { release, platforms, state, reason, replacement: replacement.as_deref() };
+        let retire::Retired { records, children } = retire::retire(&project.context, &request)?;
         let catalog = project.catalog()?;
-        let copies = catalog.copies(&record).into_iter().map(|copy| format!("so is its copy in `{}`", copy.repository));
-        let head = format!("{} is {}", record.title(), record.lifecycle);
-        let lines = [head].into_iter().chain(copies).chain(affected);
-        let children: Vec<Entry> = children.iter().map(|child| catalog.entry(child)).collect();
-        print(project, &json!({ "release": catalog.entry(&record), "affected": children }), lines)
+        let mut lines = Vec::new();
+        for record in &records {
+            lines.push(format!("{} is {}", record.title(), record.lifecycle));
+            lines.extend(catalog.copies(record).iter().map(|copy| format!("so is its copy in `{}`", copy.repository)));
+        }
+        let affected = |child: &Record| format!("{} is built on it, and is {}", child.title(), child.lifecycle.state());
+        lines.extend(children.iter().map(affected));
+        let [retired, children] =
+            [records, children].map(|records| records.iter().map(|record| catalog.entry(record)).collect::<Vec<_>>());
+        print(project, &json!({ "release": retired[0], "platforms": retired, "affected": children }), lines)
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use catalog::Scope;
 use definitions::Definition;
 use evidence::Trusted;
+use names::{Platform, Reference};
 use publish::{Bump, Publisher, scan};
 use report::Result;
 
@@ -21,12 +23,40 @@ impl Named {
         self.image.as_deref().filter(|name| name.contains(['@', ':']))
     }
 
+    pub fn given(&self) -> Option<&str> {
+        self.image.as_deref()
+    }
+
     pub fn definition(&self, project: &Project) -> Result<Definition> {
         project.definition(self.image.as_deref())
     }
 }
 
 #[derive(clap::Args)]
+pub struct ToBuild {
+    #[command(flatten)]
+    pub image: Named,
+    /// Build on this accepted release [default: the newest whose inputs still match]
+    #[arg(long, value_name = "REPOSITORY@DIGEST")]
+    parent: Option<String>,
+}
+
+impl ToBuild {
+    /// The parent that was named, if each of `platforms` may be built on it.
+    pub fn parent(&self, project: &Project, image: &Definition, platforms: &[Platform]) -> Result<Option<Reference>> {
+        let Some(reference) = self.parent.as_deref().map(str::parse).transpose()? else { return Ok(None) };
+        let catalog = project.catalog()?;
+        for platform in platforms {
+            let parent = project.pipeline()?.on(*platform).accepted_parent(&catalog, image, &reference)?;
+            if let Some(warning) = catalog.index().warning(parent.image.digest) {
+                eprintln!("warning: {warning}");
+            }
+        }
+        Ok(Some(reference))
+    }
+}
+
+#[derive(Clone, clap::Args)]
 pub struct Scanning {
     /// `online` to download OSV's databases, or a folder with `osv-scanner/ECOSYSTEM/all.zip`
     #[arg(long, value_name = "online|DIR", env = "XTASK_ADVISORIES")]
@@ -63,7 +93,7 @@ enum VersionPart {
     Major,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Publication {
     /// Raise at least this part of the version. More access is always a major, and other tools a minor
     #[arg(long, value_enum, default_value = "patch")]
@@ -88,15 +118,22 @@ pub struct Publication {
 }
 
 impl Publication {
-    pub fn publisher(self, project: &Project, image: &Definition) -> Result<Publisher> {
-        let Self { bump, registry, private, scan, allow_unscanned, sign_key, keyless } = self;
+    pub fn scope(&self) -> Scope {
+        if self.registry.is_some() { Scope::Tracked } else { Scope::Local }
+    }
+
+    pub fn publisher(&self, project: &Project, image: &Definition) -> Result<Publisher> {
+        Publisher::prepare(&project.context, &image.name, self.options())
+    }
+
+    pub fn options(&self) -> publish::Options {
+        let Self { bump, registry, private, scan, allow_unscanned, sign_key, keyless } = self.clone();
         let bump = match bump {
             VersionPart::Patch => Bump::Patch,
             VersionPart::Minor => Bump::Minor,
             VersionPart::Major => Bump::Major,
         };
         let scan = scan.options();
-        let options = publish::Options { bump, registry, private, scan, allow_unscanned, sign_key, keyless };
-        Publisher::prepare(&project.context, &image.name, options)
+        publish::Options { bump, registry, private, scan, allow_unscanned, sign_key, keyless, draft: false }
     }
 }

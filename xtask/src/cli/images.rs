@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use build::Candidate;
 use catalog::Scope;
 use definitions::Definition;
 use engine::Sandbox;
@@ -15,33 +16,21 @@ use report::{Result, files};
 use serde_json::json;
 use verify::Selection;
 
-use super::announce::{announce, say_sizes};
-use super::flags::{Named, Publication};
+use super::announce::say_sizes;
+use super::flags::{Named, ToBuild};
 use super::print;
 use crate::project::Project;
 
-#[derive(clap::Args)]
-struct ToBuild {
-    #[command(flatten)]
-    image: Named,
-    /// Build on this accepted release [default: the newest whose inputs still match]
-    #[arg(long, value_name = "REPOSITORY@DIGEST")]
-    parent: Option<String>,
+fn prepare(project: &Project, image: &ToBuild) -> Result<(Pipeline, Definition, Option<Reference>)> {
+    let definition = image.image.definition(project)?;
+    let parent = image.parent(project, &definition, &[project.context.platform])?;
+    Ok((project.prepared_pipeline(&definition, Scope::Local)?, definition, parent))
 }
 
-impl ToBuild {
-    fn prepare(&self, project: &Project, scope: Scope) -> Result<(Pipeline, Definition, Option<Reference>)> {
-        let definition = self.image.definition(project)?;
-        let parent = self.parent.as_deref().map(str::parse).transpose()?;
-        if let Some(reference) = &parent {
-            let catalog = project.catalog()?;
-            let parent = project.pipeline()?.accepted_parent(&catalog, &definition, reference)?;
-            if let Some(warning) = catalog.index().warning(parent.image.digest) {
-                eprintln!("warning: {warning}");
-            }
-        }
-        Ok((project.prepared_pipeline(&definition, scope)?, definition, parent))
-    }
+/// What `build` last made for the platform that is asked for.
+fn last_built(project: &Project, pipeline: &Pipeline, image: &Named) -> Result<Candidate> {
+    project.emulate(project.one_platform()?.as_slice())?;
+    pipeline.last_built(&image.definition(project)?)
 }
 
 #[derive(clap::Args)]
@@ -58,7 +47,7 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (pipeline, definition, parent) = self.image.prepare(project, Scope::Local)?;
+        let (pipeline, definition, parent) = prepare(project, &self.image)?;
         let candidate = pipeline.build(&definition, parent.as_ref(), &Publisher::local())?;
         if let Some(path) = &self.inventory {
             files::write_json(path, &candidate.report())?;
@@ -91,9 +80,11 @@ impl Verify {
         let candidate = match self.image.release() {
             Some(release) => {
                 let catalog = project.catalog()?;
-                pipeline.released(&catalog, upkeep::named_record(&catalog, release)?)?
+                let record = upkeep::named_record(&catalog, release, project.one_platform()?)?;
+                project.emulate(&[record.platform])?;
+                pipeline.released(&catalog, record)?
             }
-            None => pipeline.last_built(&self.image.definition(project)?)?,
+            None => last_built(project, &pipeline, &self.image)?,
         };
         let selection = Selection { only: self.only, fail_fast: self.fail_fast, one_at_a_time: false };
         if !selection.is_whole() {
@@ -106,7 +97,7 @@ impl Verify {
         let verified = pipeline.verify(&candidate)?;
         let evidence = verified.evidence();
         let checks = &evidence.acceptance.checks;
-        let path = project.context.outputs.acceptance(&evidence.image);
+        let path = project.context.outputs.for_platform(candidate.plan().platform).acceptance(&evidence.image);
         let summary = json!({ "image": evidence.image, "digest": evidence.digest, "checks": checks, "evidence": path.to_string_lossy() });
         print(
             project,
@@ -128,72 +119,21 @@ pub struct Shell {
 impl Shell {
     pub fn run(self, project: &Project) -> Result<()> {
         let pipeline = project.pipeline()?;
-        let candidate = pipeline.last_built(&self.image.definition(project)?)?;
+        let candidate = last_built(project, &pipeline, &self.image)?;
         let image = pipeline.context.load(candidate.image(), &candidate.name().local_repository())?;
         let command = if self.command.is_empty() { vec!["sh".to_owned()] } else { self.command };
         let engine = project.engine()?;
         let sandbox = Sandbox { image, ..Sandbox::default() }.running(&command);
         let mut run = engine.command();
         run.arg("run").args(std::io::stdin().is_terminal().then_some("--tty")).args(sandbox.create_arguments(engine)?);
+        run.stdin(Stdio::inherit());
+        if candidate.plan().platform.is_foreign() {
+            pipeline.context.engine_for(candidate.plan().platform)?;
+            // The emulator lasts only as long as this process.
+            std::process::exit(run.status()?.code().unwrap_or(1));
+        }
         // It returns only if the engine could not be started.
-        Err(run.stdin(Stdio::inherit()).exec().into())
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Publish {
-    #[command(flatten)]
-    image: Named,
-    #[command(flatten)]
-    publication: Publication,
-}
-
-impl Publish {
-    pub fn run(self, project: &Project) -> Result<()> {
-        let definition = self.image.definition(project)?;
-        let publisher = self.publication.publisher(project, &definition)?;
-        let pipeline = project.pipeline()?;
-        let release = pipeline.publish(&definition, &publisher)?;
-        announce(project, &pipeline, &publisher, &definition, &release)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Release {
-    #[command(flatten)]
-    image: ToBuild,
-    #[command(flatten)]
-    publication: Publication,
-}
-
-impl Release {
-    pub fn run(self, project: &Project) -> Result<()> {
-        let publisher = self.publication.publisher(project, &self.image.image.definition(project)?)?;
-        let (pipeline, definition, parent) = self.image.prepare(project, publisher.scope())?;
-        let release = pipeline.release(&definition, parent.as_ref(), &publisher)?;
-        announce(project, &pipeline, &publisher, &definition, &release)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Adopt {
-    /// The line whose checks it must pass
-    image: String,
-    /// An image, or an index that has one for `linux/amd64`
-    #[arg(value_name = "REPOSITORY@DIGEST")]
-    source: String,
-    #[command(flatten)]
-    publication: Publication,
-}
-
-impl Adopt {
-    pub fn run(self, project: &Project) -> Result<()> {
-        let definition = project.definition(Some(&self.image))?;
-        let source = self.source.parse()?;
-        let publisher = self.publication.publisher(project, &definition)?;
-        let pipeline = project.pipeline()?;
-        let release = pipeline.adopt(&definition, &source, &publisher)?;
-        announce(project, &pipeline, &publisher, &definition, &release)
+        Err(run.exec().into())
     }
 }
 
@@ -205,7 +145,7 @@ pub struct Reproduce {
 
 impl Reproduce {
     pub fn run(self, project: &Project) -> Result<()> {
-        let (pipeline, definition, parent) = self.image.prepare(project, Scope::Local)?;
+        let (pipeline, definition, parent) = prepare(project, &self.image)?;
         let digest = reproduce::reproduce(&pipeline, &definition, parent.as_ref())?;
         project.context.progress.say("both builds have the same digest");
         print(project, &json!({ "image": definition.name, "digest": digest }), [digest.to_string()])
@@ -221,8 +161,9 @@ pub struct Load {
 impl Load {
     pub fn run(self, project: &Project) -> Result<()> {
         let (reference, catalog): (Reference, _) = (self.release.parse()?, project.catalog()?);
+        let record = upkeep::named_record(&catalog, &self.release, project.one_platform()?)?;
+        let reference = Reference { digest: record.manifest_digest, ..reference };
         catalog.index().refuse_withdrawn(reference.digest)?;
-        let record = upkeep::named_record(&catalog, &self.release)?;
         let image = publish::obtain(&project.context, record)?;
         project.context.load(&image, &reference.repository)?;
         print(project, &json!({ "reference": reference, "tag": reference.loaded_tag() }), [reference.loaded_tag()])

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use build::Sources;
+use definitions::Definitions;
 use locks::Locked;
 use locks::set::Pin;
+use names::Platform;
 use report::Result;
 use serde_json::json;
 
@@ -37,7 +39,9 @@ impl Lock {
                 let mut changes = Vec::new();
                 // What changed before a failure is on disk, and is printed too.
                 let outcome = if pins.is_empty() {
-                    locks::update::update(&project.context, &names, |change| changes.push(change))
+                    let definitions = Definitions::read(&project.context.root)?;
+                    let platforms = |lock: &str| platforms_to_resolve(project, &definitions, lock, &names);
+                    locks::update::update(&project.context, &names, platforms, |change| changes.push(change))
                 } else {
                     locks::set::set(&project.context, &names, &pins, |change| changes.push(change))
                 };
@@ -51,21 +55,40 @@ impl Lock {
     }
 }
 
+/// A lock has the platforms that its images need, and keeps those that it has. `--platform` narrows them, and gives a
+/// lock that is named any platform.
+fn platforms_to_resolve(project: &Project, definitions: &Definitions, lock: &str, named: &[String]) -> Vec<Platform> {
+    let asked = project.options.platforms();
+    if !asked.is_empty() && named.iter().any(|name| name == lock) {
+        return asked;
+    }
+    let mut platforms = definitions.platforms_of_lock(lock);
+    platforms.extend(locks::platforms(&project.context.root, lock));
+    platforms.extend(platforms.is_empty().then_some(Platform::MACHINE));
+    platforms.into_iter().filter(|platform| asked.is_empty() || asked.contains(platform)).collect()
+}
+
 fn check(project: &Project) -> Result<()> {
     let mut rows = Vec::new();
     let mut lines = Vec::new();
-    for name in locks::names(&project.context.root)? {
-        let lock = Locked::read(&project.context.root, &name)?;
+    for lock in locks::read_all(&project.context.root)? {
+        let (name, platform) = (lock.name(), lock.platform());
+        let title = if platform.is_default() { name.to_owned() } else { format!("{name} for {platform}") };
         let is_whole = lock.check_against_source(&project.context.fetcher)?;
         let note = if is_whole { "" } else { " (not run: the comparison with its source, which is not downloaded)" };
-        lines.push(format!("{name}: {}{note}", report::count(lock.files().len(), "file")));
+        lines.push(format!("{title}: {}{note}", report::count(lock.files().len(), "file")));
         let not_run: &[&str] = if is_whole { &[] } else { &["source"] };
-        rows.push(json!({ "lock": name, "files": lock.files().len(), "digest": lock.digest(), "not_run": not_run }));
+        let (files, digest) = (lock.files().len(), lock.digest());
+        rows.push(json!({ "lock": name, "platform": platform, "files": files, "digest": digest, "not_run": not_run }));
     }
     // The images must name only locks and folders that exist.
     let sources = Sources::read(&project.context.root)?;
     sources.definitions.refuse_faults()?;
-    sources.definitions.iter().try_for_each(|definition| build::all_parts(&sources, definition).map(drop))?;
+    for definition in sources.definitions.iter() {
+        for platform in sources.definitions.platforms_of(definition) {
+            build::all_parts(&sources, definition, platform)?;
+        }
+    }
     print(project, &rows, lines)
 }
 
@@ -78,10 +101,11 @@ pub struct Fetch {
 impl Fetch {
     pub fn run(self, project: &Project) -> Result<()> {
         let definition = self.image.definition(project)?;
-        if project.options.setup {
-            setup::relock_superseded(&project.context, &definition)?;
+        let platforms = project.platforms_of(&definition)?;
+        for platform in platforms.iter().filter(|_| project.options.setup) {
+            setup::relock_superseded(&project.context.for_platform(*platform), &definition)?;
         }
-        let count = project.pipeline()?.fetch(&definition)?;
+        let count = project.pipeline()?.fetch(&definition, &platforms)?;
         let store = project.context.fetcher.store.folder();
         let summary = json!({ "image": definition.name, "files": count, "store": store.to_string_lossy() });
         print(
@@ -104,9 +128,7 @@ pub enum Store {
 impl Store {
     pub fn run(self, project: &Project) -> Result<()> {
         let Self::Add { files } = self;
-        let locks =
-            locks::names(&project.context.root)?.into_iter().map(|name| Locked::read(&project.context.root, &name));
-        let locks: Vec<Locked> = locks.collect::<Result<_>>()?;
+        let locks = locks::read_all(&project.context.root)?;
         let mut rows = Vec::new();
         let mut lines = Vec::new();
         for path in &files {

@@ -8,6 +8,7 @@ mod images;
 mod locks;
 mod new;
 mod promotion;
+mod release;
 mod trial;
 mod upkeep;
 
@@ -35,7 +36,7 @@ enum Command {
     /// Define an image of a server from PyPI or npm, and lock it
     New(new::New),
     /// Build, verify and publish an image, and write its record
-    Release(images::Release),
+    Release(release::Release),
     /// Build an image's candidate, and compare its inventory with the locks
     Build(images::Build),
     /// Run acceptance on the candidate, or on a release given as `IMAGE@VERSION` or by its digest
@@ -45,9 +46,11 @@ enum Command {
     /// Open a shell in the candidate, in the sandbox of its checks
     Shell(images::Shell),
     /// Copy the verified candidate to the local layout or a registry, verify the copy, and write its record
-    Publish(images::Publish),
+    Publish(release::Publish),
+    /// Scan, sign, tag and record the drafts that `release --draft` has written, each image as one version
+    Join(release::Join),
     /// Accept an image that was built elsewhere, so that it can be a parent
-    Adopt(images::Adopt),
+    Adopt(release::Adopt),
     /// Copy a release that passes today's gates to another registry, with its evidence, and record that
     Promote(promotion::Promote),
     /// Sign a release's acceptance and provenance afterwards
@@ -103,6 +106,7 @@ impl Cli {
             Command::Trial(command) => command.run(&project),
             Command::Shell(command) => command.run(&project),
             Command::Publish(command) => command.run(&project),
+            Command::Join(command) => command.run(&project),
             Command::Reproduce(command) => command.run(&project),
             Command::Load(command) => command.run(&project),
             Command::Fetch(command) => command.run(&project),

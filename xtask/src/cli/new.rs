@@ -56,8 +56,12 @@ impl New {
     pub fn run(self, project: &Project) -> Result<()> {
         let image = self.image.parse()?;
         let package: Package = self.from.parse()?;
+        let mut platforms = project.options.platforms();
+        platforms.extend(platforms.is_empty().then_some(project.context.platform));
+        project.emulate(&[project.context.platform])?;
         let request = Request {
             image,
+            platforms,
             more_packages: self.with.iter().map(|text| package.sibling(text)).collect::<Result<_>>()?,
             package,
             start: self.entrypoint.map_or(Start::Program(self.program), Start::Entrypoint),
@@ -82,7 +86,7 @@ impl New {
                 "note:   the install scripts of `{names}` are not run; `run-scripts` names any that must be"
             ));
         }
-        lines.push(format!("next:   xtask release {}", created.image));
+        lines.push(format!("next:   xtask release {}{}", created.image, project.context.platform.flag()));
         print(project, &created, lines)
     }
 }

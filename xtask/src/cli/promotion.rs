@@ -5,11 +5,11 @@ use names::Reference;
 use orchestrator::handover;
 use publish::sign;
 use report::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 use upkeep::promote;
 
 use super::announce::scan_lines;
-use super::catalog::find;
+use super::catalog::find_all;
 use super::flags::{Scanning, Trusting};
 use super::print;
 use crate::project::Project;
@@ -36,39 +36,57 @@ pub struct Promote {
 impl Promote {
     pub fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
-        let record = find(project, &catalog, &self.release)?;
+        let records = find_all(project, &catalog, &self.release)?;
         let Self { registry, private, signer, scan, allow_unscanned, .. } = self;
         let options =
             promote::Options { registry, private, trusted: signer.trusted()?, scan: scan.options(), allow_unscanned };
-        let promoted = promote::promote(&project.pipeline()?, record, options)?;
-        let reference = Reference { repository: promoted.place.repository, digest: record.manifest_digest };
-        let state = if promoted.is_new { "promoted" } else { "already promoted" };
-        let mut lines = vec![
-            format!("{} {} is {state}", record.image, record.version),
-            format!("digest: {reference}"),
-            format!("record: {}", promoted.path.display()),
-            scan_lines(&promoted.scan),
-            format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
-        ];
-        let mut summary = json!({
-            "image": record.image,
-            "version": record.version,
-            "reference": reference,
-            "digest": record.manifest_digest,
-            "from": record.reference(),
-            "new": promoted.is_new,
-            "record": promoted.path.to_string_lossy(),
-            "scan": promoted.scan,
-            "signers": catalog.signers(record),
-        });
-        if let Some(server) = &record.server {
-            let copy = Record { repository: reference.repository, ..record.clone() };
+        project.emulate(&records.iter().map(|record| record.platform).collect::<Vec<_>>())?;
+        let all = promote::promote(&project.pipeline()?, &records, options)?;
+        let catalog = project.catalog()?;
+        let mut lines = Vec::new();
+        let mut summaries = Vec::new();
+        for (record, promoted) in records.iter().zip(&all) {
+            let reference = Reference { repository: promoted.place.repository.clone(), digest: record.manifest_digest };
+            let state = if promoted.is_new { "promoted" } else { "already promoted" };
+            lines.extend([
+                format!("{} {} is {state}{}", record.image, record.version, record.platform.mention()),
+                format!("digest: {reference}"),
+                format!("record: {}", promoted.path.display()),
+                scan_lines(&promoted.scan),
+                format!("proof:  SBOM, scan, acceptance and provenance, {}", catalog.signed_by(record)),
+            ]);
+            summaries.push(json!({
+                "image": record.image,
+                "version": record.version,
+                "platform": record.platform,
+                "reference": reference,
+                "digest": record.manifest_digest,
+                "from": record.reference(),
+                "new": promoted.is_new,
+                "record": promoted.path.to_string_lossy(),
+                "scan": promoted.scan,
+                "signers": catalog.signers(record),
+            }));
+        }
+        let mut summary = with_platforms(summaries);
+        let newest = records.iter().copied().max_by_key(|record| &record.version).unwrap_or(records[0]);
+        if let Some(server) = &newest.server {
+            let repository = all[0].place.repository.clone();
+            let index = newest.index.clone().filter(|_| catalog.has_exact_tag(newest, &repository));
+            let copy = Record { repository, index, ..newest.clone() };
             let path = handover::write_server_json(&project.context.outputs, &copy, server)?;
             lines.push(format!("listing: {}", path.display()));
             summary["server_json"] = path.to_string_lossy().into();
         }
         print(project, &summary, lines)
     }
+}
+
+/// Gives the first platform's summary, with all of them under `platforms`.
+fn with_platforms(summaries: Vec<Value>) -> Value {
+    let mut summary = summaries[0].clone();
+    summary["platforms"] = summaries.into();
+    summary
 }
 
 #[derive(clap::Args)]
@@ -87,25 +105,31 @@ pub struct Sign {
 impl Sign {
     pub fn run(self, project: &Project) -> Result<()> {
         let catalog = project.catalog()?;
-        let record = find(project, &catalog, &self.release)?;
+        let records = find_all(project, &catalog, &self.release)?;
         let signing = publish::signer::signing(&project.context, self.sign_key.as_deref(), self.keyless)?;
-        let signed = sign::sign(&project.context, record, &signing)?;
-        let already = if signed.is_new { "" } else { "already " };
-        let lines = [
-            format!("{} {} is {already}{}", record.image, record.version, signing.signer),
-            format!("digest: {}", record.reference()),
-            format!("record: {}", signed.path.display()),
-        ];
-        let summary = json!({
-            "image": record.image,
-            "version": record.version,
-            "reference": record.reference(),
-            "digest": record.manifest_digest,
-            "new": signed.is_new,
-            "record": signed.path.to_string_lossy(),
-            "signer": signing.signer,
-            "copies": catalog.copies(record),
-        });
-        print(project, &summary, lines)
+        let mut lines = Vec::new();
+        let mut summaries = Vec::new();
+        for record in records {
+            let signed = sign::sign(&project.context, record, &signing)?;
+            let already = if signed.is_new { "" } else { "already " };
+            let Record { image, version, platform, .. } = record;
+            lines.extend([
+                format!("{image} {version}{} is {already}{}", platform.mention(), signing.signer),
+                format!("digest: {}", record.reference()),
+                format!("record: {}", signed.path.display()),
+            ]);
+            summaries.push(json!({
+                "image": image,
+                "version": version,
+                "platform": platform,
+                "reference": record.reference(),
+                "digest": record.manifest_digest,
+                "new": signed.is_new,
+                "record": signed.path.to_string_lossy(),
+                "signer": signing.signer,
+                "copies": catalog.copies(record),
+            }));
+        }
+        print(project, &with_platforms(summaries), lines)
     }
 }

@@ -34,7 +34,13 @@ impl Trial {
 
         let candidate = pipeline.build(&definition, None, &Publisher::local())?;
         pipeline.context.load(candidate.image(), &definition.name.local_repository())?;
-        let prepared = Prepared::read(&pipeline.sources, owner, &program, Some(candidate.input_base().digest))?;
+        let prepared = Prepared::read(
+            &pipeline.sources,
+            owner,
+            &program,
+            pipeline.context.platform,
+            Some(candidate.input_base().digest),
+        )?;
         let (mut child, _inputs) = prepared.launch(&pipeline.context, &candidate, &verify::Selection::default())?;
         if let Some(mut stdout) = child.stdout.take() {
             std::io::copy(&mut stdout, &mut std::io::stdout())?;

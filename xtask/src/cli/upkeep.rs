@@ -1,10 +1,11 @@
 //! The commands that compare, report and clean up.
 
 use build::Saved;
-use catalog::Catalog;
-use definitions::Definition;
+use catalog::{Catalog, Scope};
+use names::Platform;
 use publish::scan::policy::Policy;
 use report::{Error, Result, files};
+use serde_json::{Value, json};
 use upkeep::diff::{Difference, Side};
 use upkeep::{gc, status};
 
@@ -29,6 +30,7 @@ fn side(project: &Project, catalog: &Catalog, name: &str) -> Result<(names::Imag
         return Ok((record.image.clone(), Side::from(record)));
     };
     let definition = project.definition(Some(image))?;
+    project.one_platform()?;
     let outputs = &project.context.outputs;
     if Saved::last(outputs, &definition.name).is_some() {
         Saved::current(outputs, &project.pipeline()?.plan(&definition)?)?;
@@ -72,28 +74,73 @@ impl Sbom {
 }
 
 #[derive(clap::Args)]
-pub struct Status;
+pub struct Status {
+    /// Only this image and its ancestors [default: every image]
+    image: Option<String>,
+    /// Print what is due for a registry as one line of JSON, parents first, for a workflow's matrix
+    #[arg(long)]
+    matrix: bool,
+}
+
+/// The state of images on each platform that is asked for, by default all of theirs. Parents come first.
+pub struct Survey {
+    pub statuses: Vec<status::Status>,
+    /// One image's fault says nothing of the others.
+    pub faults: Vec<Error>,
+}
+
+impl Survey {
+    pub fn of(project: &Project, image: Option<&str>, scope: Scope) -> Result<Self> {
+        let catalog = project.catalog()?;
+        let pipeline = project.pipeline()?;
+        let definitions = &pipeline.sources.definitions;
+        let mut survey = Self { statuses: Vec::new(), faults: Vec::new() };
+        let mut asked = project.options.platforms();
+        asked.extend(asked.is_empty().then_some(Platform::ALL).into_iter().flatten());
+        let images = match image {
+            Some(name) => {
+                let image = definitions.image(name)?;
+                asked.retain(|platform| definitions.platforms_of(image).contains(platform));
+                definitions.lineage(image)?
+            }
+            None => {
+                survey.faults.extend(definitions.refuse_faults().err());
+                definitions.parents_first()
+            }
+        };
+        for image in images {
+            for platform in definitions.platforms_of(image).into_iter().filter(|platform| asked.contains(platform)) {
+                match status::of(&pipeline.on(platform), &catalog, image, scope) {
+                    Ok(status) => survey.statuses.push(status),
+                    Err(error) => survey.faults.push(error.within(format_args!("`{}`", image.name))),
+                }
+            }
+        }
+        Ok(survey)
+    }
+}
 
 impl Status {
     pub fn run(self, project: &Project) -> Result<()> {
-        let catalog = project.catalog()?;
-        let pipeline = project.pipeline()?;
-        let images = pipeline.sources.definitions.iter().filter(|definition| !definition.builder);
-        // One image's fault says nothing of the others.
-        let mut faults: Vec<Error> = pipeline.sources.definitions.refuse_faults().err().into_iter().collect();
-        let of_image = |definition: &Definition| {
-            let status = status::of(&pipeline, &catalog, definition);
-            status.map_err(|error| faults.push(error.within(format_args!("`{}`", definition.name)))).ok()
-        };
-        let all: Vec<_> = images.filter_map(of_image).collect();
-        let lines = all.iter().flat_map(|status| {
-            let version = status.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
-            let head = format!("{}{version} is {}", status.image, if status.stale { "stale" } else { "current" });
-            [head].into_iter().chain(status.reasons.iter().map(|reason| format!("  {reason}")))
-        });
-        print(project, &all, lines)?;
-        all.into_iter().filter_map(|status| status.refusal).chain(faults).next().map_or(Ok(()), Err)
+        let scope = if self.matrix { Scope::Tracked } else { Scope::Local };
+        let Survey { statuses, faults } = Survey::of(project, self.image.as_deref(), scope)?;
+        if self.matrix {
+            let due = statuses.iter().filter(|status| status.stale);
+            let matrix: Value =
+                due.map(|status| json!({ "image": status.image, "platform": status.platform })).collect();
+            print(project, &matrix, [matrix.to_string()])?;
+        } else {
+            print(project, &statuses, statuses.iter().flat_map(lines_of))?;
+        }
+        statuses.into_iter().filter_map(|status| status.refusal).chain(faults).next().map_or(Ok(()), Err)
     }
+}
+
+fn lines_of(status: &status::Status) -> Vec<String> {
+    let version = status.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+    let state = if status.stale { "stale" } else { "current" };
+    let head = format!("{}{version}{} is {state}", status.image, status.platform.mention());
+    [head].into_iter().chain(status.reasons.iter().map(|reason| format!("  {reason}"))).collect()
 }
 
 #[derive(clap::Args)]

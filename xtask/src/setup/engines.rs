@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use engine::{ContainerEngine, Engine, EngineSource, Kind};
+use names::Platform;
 use report::{Error, Result};
 use store::Cache;
 use support::process;
@@ -29,6 +30,8 @@ pub struct Engines {
     pub cache: Cache,
     pub progress: Arc<Progress>,
     pub found: OnceLock<Result<Engine>>,
+    /// Whether the foreign platform runs.
+    pub emulation: OnceLock<Result<()>>,
 }
 
 impl Engines {
@@ -40,6 +43,21 @@ impl Engines {
 impl EngineSource for Engines {
     fn engine(&self) -> Result<&dyn ContainerEngine> {
         Ok(self.working()?)
+    }
+
+    fn require_emulator(&self, platform: Platform) -> Result<()> {
+        let probe = || {
+            let engine = self.working()?;
+            if engine.can_run(platform)? {
+                return Ok(());
+            }
+            let hint = match self.may_install {
+                true => "the engine must run on this machine's kernel; or use a machine of that platform",
+                false => "add `--setup`, which emulates it while the command runs, or use a machine of that platform",
+            };
+            Err(Error::environment(format!("`{}` cannot run `{platform}` here", engine.kind)).hint(hint))
+        };
+        self.emulation.get_or_init(probe).clone()
     }
 }
 

@@ -1,17 +1,21 @@
 //! What a machine needs before a build, and what `--setup` does about it.
 
+mod emulator;
 mod engines;
 mod rootless;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use build::{Part, Sources};
 use context::Context;
 use definitions::Definition;
 use locks::Locked;
+use names::Platform;
 use report::{Error, Result};
 use store::Cache;
 
+pub use emulator::Emulator;
 pub use engines::Engines;
 
 const GIB: u64 = 1 << 30;
@@ -22,11 +26,11 @@ pub fn check_machine(cache: &Cache, definition: &Definition) -> Result<()> {
 }
 
 fn check_platform(os: &str, processor: &str) -> Result<()> {
-    if (os, processor) == ("linux", "x86_64") {
+    if os == "linux" && Platform::ALL.iter().any(|platform| platform.processor() == processor) {
         return Ok(());
     }
-    Err(Error::environment(format!("the locks are for Linux on x86_64, and this is {os} on {processor}"))
-        .hint("build on an x86_64 Linux machine"))
+    Err(Error::environment(format!("the pipeline needs Linux on x86_64 or aarch64, and this is {os} on {processor}"))
+        .hint("build on such a machine, or in a virtual one"))
 }
 
 fn check_disk(cache: &Cache, definition: &Definition) -> Result<()> {
@@ -54,13 +58,14 @@ fn check_disk(cache: &Cache, definition: &Definition) -> Result<()> {
 
 /// Debian removes a file once it has a successor. Where no service has it any more, only a new lock helps.
 pub fn relock_superseded(context: &Context, definition: &Definition) -> Result<()> {
-    let parts = build::all_parts(&Sources::read(&context.root)?, definition)?;
-    relock(context, parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian()).map(Locked::name).collect())
+    let parts = build::all_parts(&Sources::read(&context.root)?, definition, context.platform)?;
+    let locks = parts.iter().flat_map(Part::locks).filter(|lock| lock.is_debian());
+    relock(context, locks.map(|lock| (lock.name(), lock.platform())).collect())
 }
 
-pub fn relock(context: &Context, names: std::collections::BTreeSet<&str>) -> Result<()> {
-    for name in names {
-        let lock = Locked::read(&context.root, name)?;
+pub fn relock(context: &Context, locks: BTreeSet<(&str, Platform)>) -> Result<()> {
+    for (name, platform) in locks {
+        let lock = Locked::read(&context.root, name, platform)?;
         match context.fetcher.fetch(name, lock.files(), lock.snapshot()) {
             Err(failure) if failure.superseded => {
                 context.progress.say(failure.error.message);
@@ -81,8 +86,9 @@ mod tests {
 
     #[test]
     fn another_processor_is_refused_by_name() {
-        let error = check_platform("linux", "aarch64").unwrap_err();
-        assert_eq!(error.message, "the locks are for Linux on x86_64, and this is linux on aarch64");
+        let error = check_platform("linux", "riscv64").unwrap_err();
+        assert_eq!(check_platform("linux", "aarch64"), Ok(()));
+        assert_eq!(error.message, "the pipeline needs Linux on x86_64 or aarch64, and this is linux on riscv64");
         assert_eq!(error.kind, report::Kind::Environment);
     }
 }

@@ -94,12 +94,12 @@ fn an_index_gives_its_image_for_our_platform() {
     assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {}", index(&[&arm]))), @r"
     exit 1
     error: the index has no image for `linux/amd64`, only for `linux/arm64`
-    hint: use an OCI or Docker image for `linux/amd64`, with plain or gzip layers
+    hint: use an OCI or Docker image for the chosen platform, with plain or gzip layers
     ");
     assert_snapshot!(stage.root.refused(&format!("adopt {BASE} {}", reference(&stage, &arm))), @r"
     exit 1
-    error: the image is for `linux/arm64`
-    hint: use an OCI or Docker image for `linux/amd64`, with plain or gzip layers
+    error: the image is for `linux/arm64`, and not for `linux/amd64`
+    hint: give `--platform linux/arm64`, or name another image
     ");
     let source = index(&[&arm, &amd]);
     let adopted = stage.root.json(&format!("adopt {BASE} {source}"));

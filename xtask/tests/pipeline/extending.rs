@@ -12,7 +12,7 @@ fn key_with(installs: &str) -> Digest {
     let root = Root::new();
     root.edit(BASE_TOML, "[\"busybox\"]", installs);
     let sources = Sources::read(&root.path("")).unwrap();
-    Plan::read(&sources, sources.definitions.image(BASE).unwrap()).unwrap().key(None)
+    Plan::read(&sources, sources.definitions.image(BASE).unwrap(), Default::default()).unwrap().key(None)
 }
 
 #[test]

@@ -115,6 +115,6 @@ pub fn tarball(folder: &str, files: &[(&str, &str)]) -> Vec<u8> {
 
 /// Each package of a lock, as `NAME VERSION`.
 pub fn locked(root: &Root, name: &str) -> Vec<String> {
-    let lock = locks::Locked::read(&root.path(""), name).unwrap();
+    let lock = locks::Locked::read(&root.path(""), name, Default::default()).unwrap();
     lock.files().iter().map(|file| format!("{} {}", file.name, file.version)).collect()
 }

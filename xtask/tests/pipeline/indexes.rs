@@ -174,7 +174,7 @@ fn a_project_resolves_against_the_mirror_and_its_lock_suits_a_uv_that_knows_none
     // As in the build.
     root.edit("upstream/pyproject.toml", "[\n]", "['old==1.0', 'six==0.0.1']");
     root.write("upstream/uv.lock", root.read("locks/new/effective.uv.lock"));
-    let digest = locks::Locked::read(&root.path(""), "resolvers").unwrap().digest();
+    let digest = locks::Locked::read(&root.path(""), "resolvers", Default::default()).unwrap().digest();
     let tools = root.path(&format!("cache/tools/{}/bin", &digest.hex()[..16]));
     let mut uv = Command::new(tools.join("uv"));
     uv.env_clear().env("HOME", root.path("home")).current_dir(root.path("upstream"));

@@ -31,13 +31,16 @@ fn the_projects_own_locks_hold() {
     let root = Root::new();
     let said = root.finish(root.command("lock check --offline --root").arg(checkout()));
     assert_eq!(said.code, 0, "{said}");
-    assert_eq!(said.stdout.lines().count(), fs_err::read_dir(checkout().join("locks")).unwrap().count());
+    assert_eq!(
+        said.stdout.lines().filter(|line| !line.contains(" for linux/")).count(),
+        fs_err::read_dir(checkout().join("locks")).unwrap().count()
+    );
 }
 
 #[test]
 fn a_comparison_that_lacks_its_source_is_reported_as_not_run() {
     let rows = with_serena().json("lock check");
-    assert_eq!([&rows[0]["not_run"], &rows[1]["not_run"]].map(ToString::to_string), ["[]", r#"["source"]"#]);
+    assert_eq!([&rows[0]["not_run"], &rows[2]["not_run"]].map(ToString::to_string), ["[]", r#"["source"]"#]);
 }
 
 #[test]
@@ -47,6 +50,7 @@ fn a_pin_may_not_change_without_its_lock_but_a_comment_may() {
     assert_snapshot!(check(&root), @r"
     exit 0
     busybox: 1 file
+    busybox for linux/arm64: 1 file
     ");
     root.append("locks/busybox/pins.toml", "packages = ['jq']\n");
     assert_snapshot!(check(&root), @r"

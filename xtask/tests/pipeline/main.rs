@@ -23,6 +23,7 @@ mod locks;
 mod manual;
 mod official_sdk;
 mod ownership;
+mod platforms;
 mod promises;
 mod promotion;
 mod protocol;

@@ -57,7 +57,7 @@ fn the_small_root_of_format_1_opens_with_the_keys_that_it_had() {
 fn the_small_root_of_format_1_gives_the_same_digests_and_evidence() {
     let root = Root::of_format_1();
     let store = std::path::PathBuf::from(std::env::var_os("XTASK_CACHE_DIR").unwrap()).join("store");
-    for file in locks::Locked::read(&root.path(""), "busybox").unwrap().files() {
+    for file in locks::Locked::read(&root.path(""), "busybox", Default::default()).unwrap().files() {
         root.ok(&format!("store add '{}'", store::Store::new(store.clone()).path(file.hash).display()));
     }
     let records = root.files("catalog/local/records");

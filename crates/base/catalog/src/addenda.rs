@@ -87,6 +87,17 @@ impl Catalog {
         self.places(record).iter().any(|place| place.repository == repository)
     }
 
+    /// The records of the images under its exact tag, itself among them.
+    pub fn members(&self, record: &Record) -> Vec<&Record> {
+        let reference = |digest| Reference { repository: record.repository.clone(), digest };
+        record.images().into_values().filter_map(|digest| self.record(&reference(digest))).collect()
+    }
+
+    /// A copy has a version's exact tag once it has all of that version's platforms.
+    pub fn has_exact_tag(&self, record: &Record, repository: &str) -> bool {
+        self.members(record).iter().all(|member| self.is_in(member, repository))
+    }
+
     /// Those that were added after the release.
     pub fn signatures(&self, record: &Record) -> Vec<&Signature> {
         let reference = record.reference();
@@ -126,6 +137,6 @@ impl Catalog {
     /// Two branches that add different ones then never write the same file.
     fn addendum_path(&self, folder: &str, record: &Record, name: &str) -> PathBuf {
         let hash = &Digest::of(name).hex()[..NAME_DIGITS];
-        self.scope_folder(Scope::of(record)).join(format!("{folder}/{}/{}/{hash}.json", record.image, record.version))
+        self.scope_folder(Scope::of(record)).join(format!("{folder}/{}/{}/{hash}.json", record.image, record.stem()))
     }
 }

@@ -1,5 +1,6 @@
 //! What must hold between a catalog's records.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use names::{Digest, Reference};
@@ -87,6 +88,14 @@ impl Catalog {
         }
         if self.records_in(scope).filter(|other| other.manifest_digest == record.manifest_digest).count() > 1 {
             problems.push(format!("shares `{}` with another record", record.manifest_digest));
+        }
+        if let Some(index) = &record.index {
+            let members = self.members(record).into_iter().filter(|member| member.image == record.image);
+            let recorded: BTreeMap<_, _> = members.map(|member| (member.platform, member.manifest_digest)).collect();
+            if recorded != index.images || recorded.get(&record.platform) != Some(&record.manifest_digest) {
+                problems
+                    .push("has an index that lacks it, or holds an image with no record for that platform".to_owned());
+            }
         }
         if let Some(parent) = &record.parent {
             match self.record(parent).map(Scope::of) {

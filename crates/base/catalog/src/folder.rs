@@ -1,11 +1,13 @@
 //! A catalog on disk: `records/FAMILY/LINE/VERSION.json` and `catalog.json`, and the same again under `local/`.
 //! Releases can also have `signatures/`, and tracked ones `promotions/`.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use names::{Digest, Reference};
 use report::{Error, Result, files};
+use semver::Version;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -63,6 +65,8 @@ pub struct Catalog {
     pub(crate) files: Vec<(PathBuf, Record)>,
     pub(crate) promotions: Vec<(PathBuf, Promotion)>,
     pub(crate) signatures: Vec<(PathBuf, Signature)>,
+    /// The indexes that hold an image, by their versions.
+    indexes: HashMap<Reference, BTreeMap<Version, Digest>>,
 }
 
 impl Catalog {
@@ -71,13 +75,18 @@ impl Catalog {
         let mut catalog = Self {
             folder: folder.to_owned(),
             files: Vec::new(),
-            promotions: read_addenda(&folder.join(PROMOTIONS))?,
+            promotions: read_folder(&folder.join(PROMOTIONS))?,
             signatures: Vec::new(),
+            indexes: HashMap::new(),
         };
         for scope in Scope::ALL {
-            catalog.signatures.extend(read_addenda(&catalog.scope_folder(scope).join(SIGNATURES))?);
+            catalog.signatures.extend(read_folder(&catalog.scope_folder(scope).join(SIGNATURES))?);
             for path in json_files(&catalog.scope_folder(scope).join("records"))? {
-                let record = read_versioned(&path)?;
+                let record: Record = read_versioned(&path)?;
+                for digest in record.index.iter().flat_map(|index| index.images.values().copied()) {
+                    let member = Reference { repository: record.repository.clone(), digest };
+                    catalog.indexes.entry(member).or_default().insert(record.version.clone(), record.tagged());
+                }
                 catalog.files.push((path, record));
             }
         }
@@ -129,9 +138,10 @@ impl Catalog {
         self.index_of(self.records())
     }
 
-    /// With its copies.
+    /// With its copies and indexes.
     pub fn entry(&self, record: &Record) -> Entry {
-        Entry { copies: self.copies(record), ..Entry::from(record) }
+        let indexes = self.indexes.get(&record.reference()).cloned().unwrap_or_default();
+        Entry { copies: self.copies(record), indexes, ..Entry::from(record) }
     }
 
     fn index_of<'a>(&self, records: impl Iterator<Item = &'a Record>) -> Index {
@@ -146,7 +156,7 @@ impl Catalog {
     }
 
     pub fn record_path(&self, record: &Record) -> PathBuf {
-        self.scope_folder(Scope::of(record)).join(format!("records/{}/{}.json", record.image, record.version))
+        self.scope_folder(Scope::of(record)).join(format!("records/{}/{}.json", record.image, record.stem()))
     }
 
     pub fn index_path(&self, scope: Scope) -> PathBuf {
@@ -201,12 +211,12 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str) -
     serde_json::from_slice(content).map_err(invalid)
 }
 
-/// Each with the file that it came from.
-fn read_addenda<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(PathBuf, T)>> {
+/// Reads every file of a folder, at any depth. Gives each with its path.
+pub fn read_folder<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(PathBuf, T)>> {
     let mut found = Vec::new();
     for path in json_files(folder)? {
-        let addendum = read_versioned(&path)?;
-        found.push((path, addendum));
+        let content = read_versioned(&path)?;
+        found.push((path, content));
     }
     Ok(found)
 }

@@ -66,7 +66,7 @@ fn as_text(text: &str) -> String {
 
 fn page(catalog: &Catalog) -> String {
     let mut records: Vec<&Record> = catalog.records_in(Scope::Tracked).collect();
-    records.sort_by(|a, b| a.image.cmp(&b.image).then(b.version.cmp(&a.version)));
+    records.sort_by(|a, b| a.image.cmp(&b.image).then(b.version.cmp(&a.version)).then(a.platform.cmp(&b.platform)));
     let mut page =
         "# Catalog\n\nWritten by `cargo xtask catalog generate`, from the records in this folder.\n".to_owned();
     if records.is_empty() {
@@ -75,16 +75,19 @@ fn page(catalog: &Catalog) -> String {
     for releases in records.chunk_by(|a, b| a.image == b.image) {
         page += &format!("\n## {}\n\n", releases[0].image);
         page += "| Version | Date | State | Image | Checks | Scan | Evidence |\n|---|---|---|---|---|---|---|\n";
+        let is_default_alone = releases.iter().all(|record| record.platform.is_default());
         for record in releases {
             let places = catalog.places(record);
             let addresses: Vec<String> =
                 places.iter().map(|place| format!("`{}@{}`", place.repository, record.manifest_digest)).collect();
+            let platform = if is_default_alone { String::new() } else { format!(" {}", record.platform) };
+            let emulated = if record.acceptance.is_emulated() { ", emulated" } else { "" };
             let cells = [
-                format!("[{1}](records/{0}/{1}.json)", record.image, record.version),
+                format!("[{}](records/{}/{}.json){platform}", record.version, record.image, record.stem()),
                 record.released_at.chars().take(10).collect(),
                 as_text(&record.lifecycle.to_string()),
                 addresses.join(", "),
-                record.acceptance.checks.len().to_string(),
+                format!("{}{emulated}", record.acceptance.checks.len()),
                 record.scan.to_string(),
                 catalog.signed_by(record),
             ];

@@ -1,8 +1,9 @@
 //! The generated `catalog.json`: as much of each record as choosing and running a release needs.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use names::{Digest, ImageName, Reference};
+use names::{Digest, ImageName, Platform, Reference};
 use report::{Error, Result};
 use schemars::JsonSchema;
 use semver::Version;
@@ -22,7 +23,10 @@ pub struct Entry {
     pub version: Version,
     pub reference: Reference,
     pub config_digest: Digest,
-    pub platform: String,
+    pub platform: Platform,
+    /// The indexes that hold it, by version: its own, and each later one that changed only another platform.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub indexes: BTreeMap<Version, Digest>,
     pub capabilities: Vec<String>,
     pub published: Location,
     pub lifecycle: Lifecycle,
@@ -34,6 +38,10 @@ pub struct Entry {
 impl Entry {
     pub fn is_local(&self) -> bool {
         self.published.is_local()
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        std::iter::once(&self.version).chain(self.indexes.keys())
     }
 
     /// The entry as the users of `repository` know it: with that address, and the others as its copies.
@@ -59,7 +67,8 @@ impl From<&Record> for Entry {
             version: record.version.clone(),
             reference: record.reference(),
             config_digest: record.config_digest,
-            platform: record.platform.clone(),
+            platform: record.platform,
+            indexes: BTreeMap::new(),
             capabilities: record.capabilities.clone(),
             published: record.published.clone(),
             lifecycle: record.lifecycle.clone(),
@@ -75,7 +84,7 @@ impl Index {
     }
 
     pub(crate) fn of_entries(mut releases: Vec<Entry>) -> Self {
-        releases.sort_by_key(|entry| (entry.image.clone(), entry.is_local(), entry.version.clone()));
+        releases.sort_by_key(|entry| (entry.image.clone(), entry.is_local(), entry.version.clone(), entry.platform));
         Self { format: FORMAT, releases }
     }
 

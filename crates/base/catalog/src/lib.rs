@@ -17,14 +17,14 @@ mod server;
 mod tool;
 
 pub use addenda::{PROMOTIONS, Place, Promotion, SIGNATURES, Signature};
-pub use folder::{Catalog, CatalogFolder, Scope};
+pub use folder::{Catalog, CatalogFolder, Scope, read_folder};
 pub use index::{Entry, Index};
 pub use inventory::{Download, Ecosystem, Fact, Inventory, OperatingSystem, Package, SourceHashes, python_name};
 pub use lifecycle::{Lifecycle, Notice};
 pub use query::Query;
 pub use record::{
-    Acceptance, Attachment, CheckResult, CheckStatus, EvidenceKind, LayerSize, Location, Metrics, Record, ReusedLayer,
-    Signer, Source, ToolCoverage,
+    Acceptance, Attachment, CheckResult, CheckStatus, EvidenceKind, LayerSize, Location, Metrics, Ran, Record,
+    ReusedLayer, Signer, Source, ToolCoverage, VersionIndex,
 };
 pub use scan::{Database, Finding, Report, Scan, Severity};
 pub use server::{LONGEST_DESCRIPTION, Mount, Server, Variable, check_variable_name};

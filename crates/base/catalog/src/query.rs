@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use names::{Digest, Reference};
+use names::{Digest, Platform, Reference};
 use report::{Error, Result};
 use semver::VersionReq;
 
@@ -14,7 +14,8 @@ pub struct Query {
     pub image: String,
     pub version: Option<VersionReq>,
     pub capabilities: Vec<String>,
-    pub platform: Option<String>,
+    /// Without one, a choice is for this machine, and a pin can be for any.
+    pub platform: Option<Platform>,
     /// A `HOST/NAMESPACE` that it was released or promoted to.
     pub registry: Option<String>,
 }
@@ -25,10 +26,10 @@ impl Query {
         if ![entry.image.as_str(), entry.image.family()].contains(&self.image.as_str()) {
             return Some(format!("is a release of `{}`", entry.image));
         }
-        if self.version.as_ref().is_some_and(|wanted| !wanted.matches(&entry.version)) {
+        if self.version.as_ref().is_some_and(|wanted| !entry.versions().any(|version| wanted.matches(version))) {
             return Some(format!("is version {}", entry.version));
         }
-        if self.platform.as_ref().is_some_and(|wanted| *wanted != entry.platform) {
+        if self.platform.is_some_and(|wanted| wanted != entry.platform) {
             return Some(format!("is for `{}`", entry.platform));
         }
         if let Some(registry) = self.registry.as_ref().filter(|registry| entry.in_registry(registry).is_none()) {
@@ -50,14 +51,18 @@ impl Index {
         found
     }
 
-    pub fn lookup(&self, image: &str) -> Result<&Entry> {
-        self.select(&Query { image: image.to_owned(), ..Query::default() })
+    pub fn lookup(&self, image: &str, platform: Platform) -> Result<&Entry> {
+        self.select(&Query { image: image.to_owned(), platform: Some(platform), ..Query::default() })
     }
 
     pub fn select(&self, query: &Query) -> Result<&Entry> {
         let image = &query.image;
+        let platform = query.platform.unwrap_or(Platform::MACHINE);
+        let query = &Query { platform: Some(platform), ..query.clone() };
         let mut accepted = self.accepted(&query.image);
         accepted.retain(|entry| self.is_offered(entry));
+        // The reason for a refusal is best told of a release for this platform.
+        accepted.sort_by_key(|entry| entry.platform != platform);
         let suitable: Vec<&Entry> = accepted.iter().copied().filter(|entry| query.objection(entry).is_none()).collect();
         let lines: BTreeSet<&str> = suitable.iter().map(|entry| entry.image.as_str()).collect();
         if lines.len() > 1 {
@@ -73,7 +78,9 @@ impl Index {
 
     /// Once an image is in a registry, a trial on this machine never stands in for it.
     fn is_offered(&self, entry: &Entry) -> bool {
-        !entry.is_local() || self.releases.iter().all(|other| other.image != entry.image || other.is_local())
+        let mut alike =
+            self.releases.iter().filter(|other| other.image == entry.image && other.platform == entry.platform);
+        !entry.is_local() || alike.all(Entry::is_local)
     }
 
     /// The same inputs give the same digest, which keeps its record and its state.
@@ -97,7 +104,7 @@ impl Index {
     /// The pinned release itself, or an error. Another is never given in its place.
     pub fn pinned(&self, query: &Query, digest: Digest) -> Result<&Entry> {
         let hint = "leave the pin out to see the accepted release, and pin that if you want it";
-        let entry = self.find(digest)?;
+        let entry = self.find(self.image_in(digest, query.platform.unwrap_or(Platform::MACHINE)))?;
         let entry = entry.ok_or_else(|| Error::refused(format!("the pin `{digest}` has no record")).hint(hint))?;
         match query.objection(entry) {
             Some(why) => Err(Error::refused(format!("the pin `{digest}` {why}")).hint(hint)),
@@ -112,10 +119,17 @@ impl Index {
         }
         let reference: Reference = pin.parse()?;
         let best = self.pinned(query, reference.digest)?;
-        self.of_digest(reference.digest).find(|entry| entry.at(&reference.repository).is_some()).ok_or_else(|| {
+        self.of_digest(best.reference.digest).find(|entry| entry.at(&reference.repository).is_some()).ok_or_else(|| {
             Error::mismatch("the pin is in another repository", &best.reference, pin)
                 .hint("correct it, or pin the digest alone")
         })
+    }
+
+    /// The digest of a version's index stands for its image of `platform`. Any other stands for itself.
+    pub fn image_in(&self, digest: Digest, platform: Platform) -> Digest {
+        let mut of_platform = self.releases.iter().filter(|entry| entry.platform == platform);
+        let member = of_platform.find(|entry| entry.indexes.values().any(|index| *index == digest));
+        member.map_or(digest, |entry| entry.reference.digest)
     }
 
     /// The release with this digest, if there is one. A withdrawn digest is an error.

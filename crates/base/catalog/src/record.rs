@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use names::{Digest, ImageName, Reference};
+use names::{Digest, ImageName, Platform, Reference};
 use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,13 @@ pub struct Record {
     pub repository: String,
     pub manifest_digest: Digest,
     pub config_digest: Digest,
-    pub platform: String,
+    pub platform: Platform,
+    /// The platform of the machine that built it, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub built_on: Option<Platform>,
+    /// What the exact tag names, if the version has several platforms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub index: Option<VersionIndex>,
     pub parent: Option<Reference>,
     /// Where an image that was built elsewhere came from. This may name an index.
     pub adopted_from: Option<Reference>,
@@ -58,7 +64,22 @@ impl Record {
 
     /// Messages name a release this way.
     pub fn title(&self) -> String {
-        format!("`{}` {}", self.image, self.version)
+        format!("`{}` {}{}", self.image, self.version, self.platform.mention())
+    }
+
+    /// Its files are named so, as in `1.0.2.arm64`.
+    pub fn stem(&self) -> String {
+        format!("{}{}", self.version, self.platform.file_suffix())
+    }
+
+    /// The digest that its exact tag holds.
+    pub fn tagged(&self) -> Digest {
+        self.index.as_ref().map_or(self.manifest_digest, |index| index.digest)
+    }
+
+    /// The images under its exact tag.
+    pub fn images(&self) -> BTreeMap<Platform, Digest> {
+        self.index.as_ref().map_or_else(|| [(self.platform, self.manifest_digest)].into(), |index| index.images.clone())
     }
 
     /// The tag that never moves.
@@ -70,6 +91,13 @@ impl Record {
     pub fn alias(&self) -> String {
         format!("{}-v{}", self.image.line(), self.version.major)
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct VersionIndex {
+    pub digest: Digest,
+    /// Each has a record. An image that this version did not change keeps that of an earlier one.
+    pub images: BTreeMap<Platform, Digest>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -170,10 +198,20 @@ impl fmt::Display for Signer {
 pub struct Acceptance {
     /// A hash of the checks, their fixtures and the programs that ran them.
     pub suite: Digest,
+    /// Where this is absent, the checks ran natively.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ran: Option<Ran>,
     pub checks: Vec<CheckResult>,
     /// Of an image whose tools were measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool_coverage: Option<ToolCoverage>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ran {
+    Native,
+    Emulated,
 }
 
 /// How much of a server its checks have tried. Listing a tool does not show that it works.
@@ -191,6 +229,10 @@ impl fmt::Display for ToolCoverage {
 }
 
 impl Acceptance {
+    pub fn is_emulated(&self) -> bool {
+        self.ran == Some(Ran::Emulated)
+    }
+
     /// No checks is no evidence, and a check that did not run did not pass.
     pub fn passed(&self) -> bool {
         !self.checks.is_empty() && self.checks.iter().all(|check| check.status == CheckStatus::Passed)

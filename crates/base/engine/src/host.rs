@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use names::Platform;
 use report::Result;
 use rustix::process::{Resource, getrlimit};
 use support::process;
@@ -20,6 +21,11 @@ pub(crate) fn global_options(kind: Kind) -> Vec<String> {
         return vec!["--runtime=runc".to_owned()];
     }
     Vec::new()
+}
+
+/// An engine takes its own platform unless it is told another.
+pub(crate) fn platform_option(platform: Platform) -> Option<String> {
+    platform.is_foreign().then(|| format!("--platform={platform}"))
 }
 
 /// The working directory in which to start a container, if the caller's will not do.

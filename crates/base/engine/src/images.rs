@@ -4,11 +4,12 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::Stdio;
 
+use names::Platform;
 use report::{Error, Result};
 use serde_json::json;
 use support::process;
 
-use crate::{Engine, Kind, LONG_COMMAND};
+use crate::{Engine, Kind, LONG_COMMAND, host};
 
 /// An image as files. Blobs are named by the hex digits of their SHA-256.
 #[derive(Debug)]
@@ -46,13 +47,15 @@ impl Engine {
     }
 
     /// With the engine's progress on stderr. Tells whether it succeeded.
-    pub fn pull(&self, reference: &str) -> Result<bool> {
+    pub fn pull(&self, reference: &str, platform: Platform) -> Result<bool> {
         // Docker allows plain HTTP on loopback by itself.
         let is_loopback = ["localhost:", "127.0.0.1:"].iter().any(|host| reference.starts_with(host));
         let plain = (is_loopback && self.kind == Kind::Podman).then_some("--tls-verify=false");
         // On a terminal the engine draws bars of its own.
         let _task = (!io::stderr().is_terminal()).then(|| self.task("pull"));
-        let child = self.command().arg("pull").args(plain).arg(reference).stdout(io::stderr()).spawn();
+        let mut command = self.command();
+        command.arg("pull").args(plain).args(host::platform_option(platform)).arg(reference);
+        let child = command.stdout(io::stderr()).spawn();
         let status = process::wait_or_kill(&mut child.map_err(|error| self.cannot_start(&error))?, LONG_COMMAND)?;
         Ok(status.ok_or_else(|| self.hangs("pull", LONG_COMMAND))?.success())
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use names::Platform;
 use report::Result;
 
 use crate::{Container, Engine, Finished, Image, Kind, Sandbox, sandbox};
@@ -11,6 +12,8 @@ use crate::{Container, Engine, Finished, Image, Kind, Sandbox, sandbox};
 /// Finds the engine on first use, so that a command with nothing to build or run needs none.
 pub trait EngineSource: Send + Sync {
     fn engine(&self) -> Result<&dyn ContainerEngine>;
+    /// Refuses unless the engine can run the programs of a foreign platform.
+    fn require_emulator(&self, platform: Platform) -> Result<()>;
 }
 
 /// Who a container runs as.
@@ -38,9 +41,11 @@ impl User {
 /// [`Engine`] documents each method.
 pub trait ContainerEngine: Send + Sync {
     fn kind(&self) -> Kind;
+    fn runs_natively(&self, platform: Platform) -> Result<bool>;
     fn build(
         &self,
         context: &Path,
+        platform: Platform,
         arguments: &[(&str, String)],
         folder: &Path,
         on_line: &mut dyn FnMut(&str),
@@ -62,14 +67,19 @@ impl ContainerEngine for Engine {
         self.kind
     }
 
+    fn runs_natively(&self, platform: Platform) -> Result<bool> {
+        Engine::runs_natively(self, platform)
+    }
+
     fn build(
         &self,
         context: &Path,
+        platform: Platform,
         arguments: &[(&str, String)],
         folder: &Path,
         on_line: &mut dyn FnMut(&str),
     ) -> Result<PathBuf> {
-        Engine::build(self, context, arguments, folder, on_line)
+        Engine::build(self, context, platform, arguments, folder, on_line)
     }
 
     fn loaded(&self, image: &Image<'_>, tag: &str) -> Result<Option<String>> {

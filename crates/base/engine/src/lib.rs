@@ -9,6 +9,7 @@ mod container;
 mod host;
 mod images;
 mod interface;
+mod probe;
 mod sandbox;
 mod variables;
 

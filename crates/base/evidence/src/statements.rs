@@ -14,6 +14,9 @@ pub fn acceptance(record: &Record) -> Value {
     if let Some(coverage) = &record.acceptance.tool_coverage {
         suite["annotations"] = json!({ "toolsCalled": coverage.called, "toolsListed": coverage.listed });
     }
+    if record.acceptance.is_emulated() {
+        suite["annotations"]["emulated"] = true.into();
+    }
     let predicate = json!({
         "result": if record.acceptance.passed() { "PASSED" } else { "FAILED" },
         "configuration": [suite],
@@ -39,7 +42,7 @@ pub fn provenance(record: &Record) -> Value {
     let byproducts = others.map(|attachment| resource(attachment.kind.name(), attachment.document));
     // An adopted image was fetched and checked here, and its provenance must not claim more.
     let action = if record.adopted_from.is_some() { "adopt" } else { "build" };
-    let predicate = json!({
+    let mut predicate = json!({
         "buildDefinition": {
             "buildType": format!("urn:php-serena:xtask:{action}:v1"),
             "externalParameters": { "image": record.image, "parent": record.parent, "adoptedFrom": record.adopted_from },
@@ -51,6 +54,13 @@ pub fn provenance(record: &Record) -> Value {
             "byproducts": byproducts.collect::<Vec<_>>(),
         },
     });
+    // An audit makes a record's statements again, so a default stays unsaid.
+    if !record.platform.is_default() {
+        predicate["buildDefinition"]["externalParameters"]["platform"] = json!(record.platform);
+    }
+    if let Some(machine) = record.built_on {
+        predicate["buildDefinition"]["internalParameters"]["builtOn"] = json!(machine);
+    }
     statement(record, PROVENANCE, predicate)
 }
 

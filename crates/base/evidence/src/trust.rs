@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use catalog::{Entry, EvidenceKind, Signer};
-use names::{Digest, ImageName};
+use names::{Digest, ImageName, Platform};
 use oci::Manifest;
 use oci::registry::Repository;
 use report::{Error, Result};
@@ -91,6 +91,8 @@ struct BuildDefinition {
 #[derive(Deserialize)]
 struct Parameters {
     image: ImageName,
+    #[serde(default)]
+    platform: Platform,
 }
 
 /// Refuses unless `trusted` has signed that this digest passed acceptance, and that it is the image which the catalog's
@@ -116,9 +118,12 @@ fn check_acceptance(statement: &Statement<TestResult>) -> Result<()> {
 }
 
 fn check_provenance(statement: &Statement<Provenance>, entry: &Entry) -> Result<()> {
-    let image = &statement.predicate.build_definition.external_parameters.image;
+    let Parameters { image, platform } = &statement.predicate.build_definition.external_parameters;
     if *image != entry.image {
         return Err(Error::mismatch("the catalog calls it another image", image, &entry.image));
+    }
+    if *platform != entry.platform {
+        return Err(Error::mismatch("the catalog gives it another platform", platform, entry.platform));
     }
     let [Subject { name: repository }] = &statement.subject;
     if *repository != entry.reference.repository {

@@ -57,7 +57,7 @@ impl fmt::Display for ImageName {
 crate::serde_as_text!(ImageName);
 
 /// `REPOSITORY@sha256:…`: the only way that a release is named, since a tag can move.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(extend("pattern" = "^[^@]+@sha256:[0-9a-f]{64}$"))]
 pub struct Reference {

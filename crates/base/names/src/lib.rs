@@ -1,10 +1,13 @@
-//! An image is named by an [`ImageName`], any bytes by their [`Digest`], and a release by a [`Reference`].
+//! An image is named by an [`ImageName`], any bytes by their [`Digest`], a release by a [`Reference`], and what
+//! it runs on by a [`Platform`].
 
 mod digest;
 mod image;
+mod platform;
 
 pub use digest::{Digest, Hasher};
 pub use image::{ImageName, Reference};
+pub use platform::Platform;
 
 /// Lets `#[serde(try_from = "String", into = "String")]` use a type's `FromStr` and `Display`.
 #[macro_export]

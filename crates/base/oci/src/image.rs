@@ -2,12 +2,12 @@
 
 use std::io::{BufReader, Read};
 
-use names::{Digest, Reference};
+use names::{Digest, Platform, Reference};
 use oci_spec::image::{Descriptor, ImageConfiguration, MediaType};
 use report::{Result, files};
 use store::Store;
 
-use crate::manifest::{Manifest, PLATFORM, unusable};
+use crate::manifest::{Manifest, unusable};
 
 /// A manifest and config that were hashed when they were read. Layers are hashed when they are used.
 #[derive(Debug, Clone)]
@@ -15,6 +15,7 @@ pub struct Image {
     store: Store,
     pub digest: Digest,
     pub config_digest: Digest,
+    pub platform: Platform,
     pub layers: Vec<Digest>,
     /// In OCI's media types, whichever family the manifest has.
     pub descriptors: Vec<Descriptor>,
@@ -34,13 +35,11 @@ impl Image {
             descriptors.push(blob.descriptor(layer_type(media_type.as_ref())?));
         }
         let platform = format!("{}/{}", config.os(), config.architecture());
-        if platform != PLATFORM {
-            return Err(unusable(format!("the image is for `{platform}`")));
-        }
+        let platform = platform.parse().map_err(|_| unusable(format!("the image is for `{platform}`")))?;
         if config.rootfs().diff_ids().len() != layers.len() {
             return Err(unusable("the image's config and manifest differ in their number of layers".into()));
         }
-        Ok(Self { store: store.clone(), digest, config_digest, layers, descriptors, manifest, config })
+        Ok(Self { store: store.clone(), digest, config_digest, platform, layers, descriptors, manifest, config })
     }
 
     /// `None` when the store lacks any part of it.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use names::Digest;
-use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor};
+use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor, MediaType};
 use report::{Result, files};
 use store::Store;
 
@@ -26,12 +26,13 @@ impl Layout {
         Ok(self.entries()?.iter().find(|entry| name_of(entry) == Some(name)).and_then(digest_of))
     }
 
-    /// Lists a manifest of [`Layout::blobs`] under `name`, where other tools can find it. `None` removes the name.
-    pub fn name(&self, name: &str, digest: Option<Digest>) -> Result<()> {
+    /// Lists a manifest under `name`, where other tools can find it. `None` removes the name.
+    pub fn name(&self, name: &str, manifest: Option<&Manifest>) -> Result<()> {
         let mut entries = self.entries()?;
         entries.retain(|entry| name_of(entry) != Some(name));
-        if let Some(digest) = digest {
-            let mut entry = Manifest::read(&self.blobs(), digest)?.descriptor();
+        if let Some(manifest) = manifest {
+            self.blobs().add(&manifest.bytes)?;
+            let mut entry = manifest.descriptor();
             entry.set_annotations(Some(HashMap::from([(ANNOTATION_REF_NAME.to_owned(), name.to_owned())])));
             entries.push(entry);
         }
@@ -48,6 +49,12 @@ impl Layout {
 
     pub fn listed(&self) -> Result<Vec<Digest>> {
         Ok(self.entries()?.iter().filter_map(digest_of).collect())
+    }
+
+    /// The indexes of platforms that have a name.
+    pub fn indexes(&self) -> Result<Vec<Digest>> {
+        let entries = self.entries()?;
+        Ok(entries.iter().filter(|entry| *entry.media_type() == MediaType::ImageIndex).filter_map(digest_of).collect())
     }
 
     /// Empties an index that cannot be read, so that it can be written again.

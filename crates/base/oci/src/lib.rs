@@ -8,4 +8,4 @@ pub mod registry;
 
 pub use image::Image;
 pub use layout::Layout;
-pub use manifest::{Blob, Manifest, PLATFORM, canonical_json, invalid, too_large};
+pub use manifest::{Blob, Manifest, canonical_json, invalid, too_large};

@@ -1,13 +1,12 @@
 //! A manifest or an index: the bytes that its digest is of, and a typed view of them.
 
-use names::Digest;
-use oci_spec::image::{Descriptor, ImageIndex, ImageManifest, MediaType, SCHEMA_VERSION};
+use names::{Digest, Platform};
+use oci_spec::image::{Descriptor, ImageIndex, ImageManifest, MediaType, PlatformBuilder, SCHEMA_VERSION};
 use report::{Error, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 use store::Store;
 
-pub const PLATFORM: &str = "linux/amd64";
 /// For a manifest or a config. The distribution specification has registries take manifests of this size.
 pub(crate) const LARGEST_DOCUMENT: u64 = 4 << 20;
 pub(crate) const MANIFEST_TYPES: [&str; 4] = [
@@ -114,6 +113,23 @@ impl Manifest {
         Self::parse(canonical_json(&index)?)
     }
 
+    /// An index from which an engine takes the image for its platform.
+    pub fn of_platforms(images: &[(Platform, Self)]) -> Result<Self> {
+        let mut entries = Vec::new();
+        for (platform, image) in images {
+            let platform = PlatformBuilder::default().os("linux").architecture(platform.architecture()).build();
+            let mut entry = image.descriptor();
+            entry.set_platform(Some(platform.map_err(invalid)?));
+            entries.push(entry);
+        }
+        Self::index_of(entries)
+    }
+
+    /// An index's images, or else this image.
+    pub fn images(&self) -> Vec<Digest> {
+        if self.is_index() { self.entries().iter().filter_map(digest_of).collect() } else { vec![self.digest] }
+    }
+
     pub fn is_index(&self) -> bool {
         matches!(self.content, Content::Index(_))
     }
@@ -133,11 +149,11 @@ impl Manifest {
         }
     }
 
-    pub fn for_our_platform(&self) -> Result<Digest> {
-        let Some(ours) = self.entries().iter().find(|entry| platform_of(entry) == PLATFORM) else {
+    pub fn image_for(&self, platform: Platform) -> Result<Digest> {
+        let Some(ours) = self.entries().iter().find(|entry| platform_of(entry).parse() == Ok(platform)) else {
             let others: Vec<String> = self.entries().iter().map(platform_of).collect();
             return Err(unusable(format!(
-                "the index has no image for `{PLATFORM}`, only for `{}`",
+                "the index has no image for `{platform}`, only for `{}`",
                 others.join("`, `")
             )));
         };
@@ -184,11 +200,7 @@ impl Manifest {
 fn platform_of(entry: &Descriptor) -> String {
     let Some(platform) = entry.platform() else { return String::new() };
     let plain = format!("{}/{}", platform.os(), platform.architecture());
-    match platform.variant().as_deref() {
-        // Every x86-64 processor is `v1`.
-        None | Some("v1") => plain,
-        Some(variant) => format!("{plain}/{variant}"),
-    }
+    platform.variant().as_ref().map_or(plain.clone(), |variant| format!("{plain}/{variant}"))
 }
 
 pub fn invalid(error: impl std::fmt::Display) -> Error {
@@ -208,7 +220,7 @@ pub fn canonical_json(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn unusable(why: String) -> Error {
-    Error::refused(why).hint(format!("use an OCI or Docker image for `{PLATFORM}`, with plain or gzip layers"))
+    Error::refused(why).hint("use an OCI or Docker image for the chosen platform, with plain or gzip layers")
 }
 
 #[cfg(test)]
@@ -248,7 +260,7 @@ mod tests {
             json!({ "mediaType": MANIFEST_TYPES[0], "digest": digest, "size": 1, "platform": platform })
         };
         let choose =
-            |entries: &[Value]| parse(&json!({ "schemaVersion": 2, "manifests": entries }))?.for_our_platform();
+            |entries: &[Value]| parse(&json!({ "schemaVersion": 2, "manifests": entries }))?.image_for(Platform::Amd64);
         let entries = [entry("arm64", None), entry("amd64", Some("v3")), entry("amd64", None)];
         assert_eq!(choose(&entries), Ok(Digest::of("amd64")));
         let expected = "the index has no image for `linux/amd64`, only for `linux/arm64`, `linux/amd64/v3`";

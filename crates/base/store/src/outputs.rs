@@ -2,14 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use names::{Digest, ImageName};
+use names::{Digest, ImageName, Platform};
 
 #[derive(Clone)]
-pub struct Outputs(PathBuf);
+pub struct Outputs {
+    folder: PathBuf,
+    pub platform: Platform,
+}
 
 impl Outputs {
     pub fn of_root(root: &Path) -> Self {
-        Self(root.join("out"))
+        Self { folder: root.join("out"), platform: Platform::MACHINE }
+    }
+
+    #[must_use]
+    pub fn for_platform(&self, platform: Platform) -> Self {
+        Self { folder: self.folder.clone(), platform }
     }
 
     /// Which image `build` last made, and from what.
@@ -28,25 +36,26 @@ impl Outputs {
 
     /// The latest release's entry for the official MCP registry.
     pub fn server_json(&self, image: &ImageName) -> PathBuf {
-        self.of_image(image).join("server.json")
+        self.folder.join(image.as_str()).join("server.json")
     }
 
     /// The note that a released digest has since failed its checks.
     pub fn failure(&self, image: &ImageName, digest: Digest) -> PathBuf {
-        self.of_image(image).join("failed").join(format!("{}.json", digest.hex()))
+        self.folder.join(image.as_str()).join("failed").join(format!("{}.json", digest.hex()))
     }
 
     /// The malicious packages that scans have found.
     pub fn malware(&self) -> PathBuf {
-        self.0.join("malware.json")
+        self.folder.join("malware.json")
     }
 
     /// Workspace programs, compiled for the host. Here they survive `cargo clean`, so a printed command stays good.
     pub fn programs(&self) -> PathBuf {
-        self.0.join("bin")
+        self.folder.join("bin")
     }
 
     fn of_image(&self, image: &ImageName) -> PathBuf {
-        self.0.join(image.as_str())
+        let folder = self.folder.join(image.as_str());
+        if self.platform.is_foreign() { folder.join(self.platform.architecture()) } else { folder }
     }
 }

@@ -52,6 +52,12 @@ impl Parent {
         Self { record: record.clone(), image, ancestors }
     }
 
+    /// A parent whose record is not in the catalog yet, as that of its own parent may not be.
+    pub fn of_draft(record: &Record, candidate: &Candidate) -> Self {
+        let ancestors = candidate.parent().into_iter().flat_map(Self::lineage).cloned().collect();
+        Self { record: record.clone(), image: candidate.image.clone(), ancestors }
+    }
+
     pub fn reference(&self) -> Reference {
         self.record.reference()
     }
@@ -78,7 +84,7 @@ pub struct Report {
 
 impl Report {
     pub fn last(outputs: &Outputs, image: &ImageName) -> Result<Self> {
-        files::read_json(&outputs.inventory(image)).map_err(|_| saved::no_candidate(image))
+        files::read_json(&outputs.inventory(image)).map_err(|_| saved::no_candidate(outputs, image))
     }
 }
 
@@ -110,14 +116,15 @@ impl Candidate {
     ) -> Result<Self> {
         let name = &plan.definition.name;
         let image = Image::open_if_whole(&context.cache.blobs(), saved.digest)?;
-        let image = image.ok_or_else(|| saved::no_candidate(name))?;
+        let image = image.ok_or_else(|| saved::no_candidate(&context.outputs, name))?;
         // What is reused is found out anew, since a release may have been withdrawn meanwhile.
         let Made { image: from_inputs, reused, .. } =
             image::make(context, &plan, parent.as_ref().map(|parent| &parent.image), released)?;
         if from_inputs.digest != image.digest {
             let path = context.outputs.candidate(name);
             let what = format!("`{}` names an image that its inputs do not give", path.display());
-            return Err(Error::mismatch(what, from_inputs.digest, image.digest).hint(saved::rebuild_hint(name)));
+            return Err(Error::mismatch(what, from_inputs.digest, image.digest)
+                .hint(saved::rebuild_hint(&context.outputs, name)));
         }
         let origin = Origin::Built { parent: parent.map(Box::new), reused };
         Self::measure(context, plan, image, origin, saved.metrics, Reuse::Cached)
@@ -126,6 +133,13 @@ impl Candidate {
     /// An image that was built elsewhere, and pulled from `source`. No lock describes it, so its packages are only
     /// recorded.
     pub fn adopt(context: &Context, plan: Plan, image: Image, source: &Reference) -> Result<Self> {
+        if image.platform != plan.platform {
+            return Err(Error::refused(format!(
+                "the image is for `{}`, and not for `{}`",
+                image.platform, plan.platform
+            ))
+            .hint(format!("give `--platform {}`, or name another image", image.platform)));
+        }
         Self::measure(context, plan, image, Origin::Adopted(source.clone()), Metrics::default(), Reuse::Cached)
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use catalog::Server;
 use definitions::{Component, Definition, PARENT, Roles};
 use locks::Locked;
-use names::Digest;
+use names::{Digest, Platform};
 use report::{Error, Result};
 use store::archive::SEALER_VERSION;
 use store::tree::{self, Tree};
@@ -17,6 +17,7 @@ use crate::{dockerfile, recipe};
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub definition: Definition,
+    pub platform: Platform,
     /// The definitions of its ancestors from the root down, then its own. Facts and checks are inherited.
     pub lineage: Vec<Definition>,
     pub parts: Vec<Part>,
@@ -29,6 +30,9 @@ pub struct Part {
     /// For messages: the image's family and the name.
     pub(crate) title: String,
     pub(crate) files: Tree,
+    pub(crate) platform: Platform,
+    /// Its build runs the programs of this platform, which for a cross-compile is the machine's.
+    pub(crate) runs_on: Platform,
     pub(crate) base: Base,
     pub installs: Vec<Input>,
     pub(crate) tools: Vec<Input>,
@@ -52,15 +56,32 @@ pub(crate) enum Base {
 }
 
 impl Plan {
-    pub fn read(sources: &Sources, definition: &Definition) -> Result<Self> {
-        let parts = definition.components.iter().map(|component| Part::read(sources, definition, component));
-        Ok(Self { parts: parts.collect::<Result<_>>()?, ..Self::without_parts(sources, definition)? })
+    pub fn read(sources: &Sources, definition: &Definition, platform: Platform) -> Result<Self> {
+        Self::read_on(sources, definition, platform, Platform::MACHINE)
+    }
+
+    /// The plan that a machine of another platform has. A cross-compile gives other bytes than a native one.
+    pub fn read_on(sources: &Sources, definition: &Definition, platform: Platform, machine: Platform) -> Result<Self> {
+        let bare = Self::without_parts(sources, definition, platform)?;
+        let parts = definition.components.iter().filter(|component| component.is_for(platform)).map(|component| {
+            let runs_on = if component.cross { machine } else { platform };
+            Part::read_on(sources, definition, component, platform, runs_on)
+        });
+        Ok(Self { parts: parts.collect::<Result<_>>()?, ..bare })
     }
 
     /// For an image that was built elsewhere.
-    pub fn without_parts(sources: &Sources, definition: &Definition) -> Result<Self> {
+    pub fn without_parts(sources: &Sources, definition: &Definition, platform: Platform) -> Result<Self> {
+        if !definition.builder {
+            sources.definitions.require_platform(definition, platform)?;
+        }
         let lineage = sources.definitions.lineage(definition)?.into_iter().cloned().collect();
-        Ok(Self { definition: definition.clone(), lineage, parts: Vec::new() })
+        Ok(Self { definition: definition.clone(), platform, lineage, parts: Vec::new() })
+    }
+
+    /// Messages name an image this way.
+    pub fn title(&self) -> String {
+        format!("`{}`{}", self.definition.name, self.platform.mention())
     }
 
     /// Its own `[server]`, or its nearest ancestor's.
@@ -88,7 +109,18 @@ impl Plan {
 }
 
 impl Part {
-    pub fn read(sources: &Sources, definition: &Definition, component: &Component) -> Result<Self> {
+    /// For an input of a program.
+    pub fn read(sources: &Sources, definition: &Definition, input: &Component, platform: Platform) -> Result<Self> {
+        Self::read_on(sources, definition, input, platform, platform)
+    }
+
+    fn read_on(
+        sources: &Sources,
+        definition: &Definition,
+        component: &Component,
+        platform: Platform,
+        runs_on: Platform,
+    ) -> Result<Self> {
         let files = match component.recipe_layer {
             Some(layer) => recipe::files(layer),
             None => read_files(sources, definition, component)?,
@@ -96,10 +128,12 @@ impl Part {
         let base = match component.base.as_deref() {
             None => Base::None,
             Some(PARENT) => Base::Parent,
-            Some(builder) => Base::Builder(Box::new(Plan::read(sources, sources.definitions.builder(builder)?)?)),
+            Some(builder) => {
+                Base::Builder(Box::new(Plan::read(sources, sources.definitions.builder(builder)?, runs_on)?))
+            }
         };
-        let installs = read_inputs(sources, &component.installs)?;
-        let tools = read_inputs(sources, &component.tools)?;
+        let installs = read_inputs(sources, &component.installs, platform)?;
+        let tools = read_inputs(sources, &component.tools, runs_on)?;
         if let Some(layer) = component.recipe_layer {
             installs.iter().try_for_each(|input| recipe::check_lock(layer, &input.role, &input.lock))?;
             if let Some(runtime) = tools.iter().find(|tool| tool.role == "runtime") {
@@ -107,10 +141,13 @@ impl Part {
             }
         }
         let member = component.workspace_crate.as_ref();
+        let suffix = if platform.is_foreign() { format!("/{}", platform.architecture()) } else { String::new() };
         Ok(Self {
             name: component.name.clone(),
-            title: format!("{}:{}", definition.name.family(), component.name),
+            title: format!("{}:{}{suffix}", definition.name.family(), component.name),
             files,
+            platform,
+            runs_on,
             base,
             installs,
             tools,
@@ -128,7 +165,10 @@ impl Part {
         };
         let locks: Vec<Digest> = self.own_locks().map(Locked::digest).collect();
         let member = self.workspace_crate.as_ref().map(Crate::digest);
-        let key = tree::key(&(SEALER_VERSION, self.compressed, base, self.files.digest(), locks, member));
+        let mut key = tree::key(&(SEALER_VERSION, self.compressed, base, self.files.digest(), locks, member));
+        if !(self.platform.is_default() && self.runs_on.is_default()) {
+            key = tree::key(&(key, self.platform, self.runs_on));
+        }
         // A lock's digest covers its name, so only other roles add to the key.
         if self.inputs().all(|input| input.role == input.lock.name()) {
             return key;
@@ -175,17 +215,17 @@ fn read_files(sources: &Sources, definition: &Definition, component: &Component)
     Ok(files)
 }
 
-fn read_inputs(sources: &Sources, roles: &Roles) -> Result<Vec<Input>> {
-    roles.iter().map(|(role, lock)| Ok(Input { role: role.to_owned(), lock: sources.lock(lock)? })).collect()
+fn read_inputs(sources: &Sources, roles: &Roles, platform: Platform) -> Result<Vec<Input>> {
+    roles.iter().map(|(role, lock)| Ok(Input { role: role.to_owned(), lock: sources.lock(lock, platform)? })).collect()
 }
 
 /// Every part that a release of the image can need: its own, its ancestors', and those of their acceptance.
-pub fn all_parts(sources: &Sources, definition: &Definition) -> Result<Vec<Part>> {
+pub fn all_parts(sources: &Sources, definition: &Definition, platform: Platform) -> Result<Vec<Part>> {
     let mut parts = Vec::new();
     for ancestor in sources.definitions.lineage(definition)? {
-        parts.extend(Plan::read(sources, ancestor)?.parts);
+        parts.extend(Plan::read(sources, ancestor, platform)?.parts);
         for input in ancestor.acceptance.iter().flat_map(|program| &program.inputs) {
-            parts.push(Part::read(sources, ancestor, input)?);
+            parts.push(Part::read(sources, ancestor, input, platform)?);
         }
     }
     Ok(parts)

@@ -27,21 +27,22 @@ impl Saved {
         let name = &plan.definition.name;
         let path = outputs.candidate(name);
         if !path.exists() {
-            return Err(no_candidate(name));
+            return Err(no_candidate(outputs, name));
         }
-        let saved: Self = files::read_json(&path).map_err(|error| error.hint(rebuild_hint(name)))?;
+        let saved: Self = files::read_json(&path).map_err(|error| error.hint(rebuild_hint(outputs, name)))?;
         if saved.build_key != plan.key(saved.parent.as_ref().map(|parent| parent.digest)) {
             return Err(Error::refused(format!("the inputs of `{name}` have changed since its candidate was built"))
-                .hint(rebuild_hint(name)));
+                .hint(rebuild_hint(outputs, name)));
         }
         Ok(saved)
     }
 }
 
-pub(crate) fn no_candidate(image: &ImageName) -> Error {
-    Error::environment(format!("there is no candidate of `{image}`")).hint(rebuild_hint(image))
+pub(crate) fn no_candidate(outputs: &Outputs, image: &ImageName) -> Error {
+    Error::environment(format!("there is no candidate of `{image}`{}", outputs.platform.mention()))
+        .hint(rebuild_hint(outputs, image))
 }
 
-pub(crate) fn rebuild_hint(image: &ImageName) -> String {
-    format!("run `cargo xtask build {image}`")
+pub(crate) fn rebuild_hint(outputs: &Outputs, image: &ImageName) -> String {
+    format!("run `cargo xtask build {image}{}`", outputs.platform.flag())
 }

@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use definitions::{Definition, Definitions, PARENT};
 use locks::Locked;
+use names::Platform;
 use report::{Error, Result};
 use store::tree::Tree;
 
@@ -16,7 +17,7 @@ pub struct Sources {
     pub root: PathBuf,
     pub definitions: Definitions,
     // These are read on first use: a command about one image must not fail for another's lock.
-    locks: Mutex<BTreeMap<String, Result<Locked>>>,
+    locks: Mutex<BTreeMap<(String, Platform), Result<Locked>>>,
     folders: Mutex<BTreeMap<PathBuf, Result<Tree>>>,
     workspace: OnceLock<Result<Workspace>>,
 }
@@ -32,9 +33,9 @@ impl Sources {
         })
     }
 
-    pub fn lock(&self, name: &str) -> Result<Locked> {
+    pub fn lock(&self, name: &str, platform: Platform) -> Result<Locked> {
         let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner);
-        locks.entry(name.to_owned()).or_insert_with(|| Locked::read(&self.root, name)).clone()
+        locks.entry((name.to_owned(), platform)).or_insert_with(|| Locked::read(&self.root, name, platform)).clone()
     }
 
     pub(crate) fn folder(&self, path: &Path) -> Result<Tree> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use catalog::CatalogFolder;
 use engine::{ContainerEngine, EngineSource};
 use fetch::{Fetcher, Mirrors};
-use names::Digest;
+use names::{Digest, Platform};
 use oci::Image;
 use oci::registry::Registries;
 use report::Result;
@@ -18,6 +18,8 @@ use support::progress::Progress;
 pub struct Context {
     /// This folder holds `images/`, `locks/` and `policy.toml`.
     pub root: PathBuf,
+    /// Images are resolved, built and checked for this platform.
+    pub platform: Platform,
     pub catalog: CatalogFolder,
     pub outputs: Outputs,
     pub cache: Cache,
@@ -25,7 +27,12 @@ pub struct Context {
     pub registries: Registries,
     pub progress: Arc<Progress>,
     pub engines: Arc<dyn EngineSource>,
+    /// `--setup` lets a stage provide what the machine lacks.
+    pub is_setting_up: bool,
 }
+
+/// Emulation takes 9 to 24 times as long, and a time limit has room to spare.
+const EMULATION_SLOWDOWN: u32 = 10;
 
 impl Context {
     pub fn new(
@@ -38,6 +45,7 @@ impl Context {
     ) -> Self {
         Self {
             root: root.to_owned(),
+            platform: Platform::MACHINE,
             catalog: CatalogFolder::of_root(root),
             outputs: Outputs::of_root(root),
             fetcher: Arc::new(Fetcher::new(cache.downloads(), mirrors, offline, Arc::clone(&progress))),
@@ -45,18 +53,37 @@ impl Context {
             cache,
             progress,
             engines,
+            is_setting_up: false,
         }
     }
 
     /// Gives a context for another root, with the same cache, fetcher and engine.
     #[must_use]
     pub fn in_root(&self, root: &Path) -> Self {
-        let (catalog, outputs) = (CatalogFolder::of_root(root), Outputs::of_root(root));
+        let (catalog, outputs) = (CatalogFolder::of_root(root), Outputs::of_root(root).for_platform(self.platform));
         Self { root: root.to_owned(), catalog, outputs, ..self.clone() }
+    }
+
+    #[must_use]
+    pub fn for_platform(&self, platform: Platform) -> Self {
+        Self { platform, outputs: self.outputs.for_platform(platform), ..self.clone() }
     }
 
     pub fn engine(&self) -> Result<&dyn ContainerEngine> {
         self.engines.engine()
+    }
+
+    /// Each time limit on an image's programs is multiplied by this.
+    pub fn slowdown(&self) -> u32 {
+        if self.platform.is_foreign() { EMULATION_SLOWDOWN } else { 1 }
+    }
+
+    /// Gives the engine once it can run the programs of `platform`.
+    pub fn engine_for(&self, platform: Platform) -> Result<&dyn ContainerEngine> {
+        if platform.is_foreign() {
+            self.engines.require_emulator(platform)?;
+        }
+        self.engine()
     }
 
     /// Makes `image` available in the engine under its [`names::Reference::loaded_tag`], and gives its id.

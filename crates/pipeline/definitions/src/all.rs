@@ -101,6 +101,13 @@ impl Definitions {
         Ok(lineage)
     }
 
+    /// Gives the images and no builder, each after its ancestors.
+    pub fn parents_first(&self) -> Vec<&Definition> {
+        let mut images: Vec<&Definition> = self.iter().filter(|definition| !definition.builder).collect();
+        images.sort_by_key(|image| self.lineage(image).map_or(0, |lineage| lineage.len()));
+        images
+    }
+
     /// An image without a `[server]` has its nearest ancestor's.
     pub fn server_of<'a>(&'a self, definition: &'a Definition) -> Result<Option<&'a Server>> {
         Ok(self.lineage(definition)?.into_iter().rev().find_map(|ancestor| ancestor.server.as_ref()))
@@ -135,12 +142,12 @@ impl Definitions {
             return invalid(format!("another folder defines `{}` too", definition.name), "rename one of the images");
         }
         let lineage = self.lineage(definition)?;
+        self.check_platforms(definition)?;
         let checks = lineage.iter().flat_map(|ancestor| &ancestor.checks);
         if let Some(name) = repeated(checks.map(|check| &check.name)) {
             return invalid(format!("two checks are called `{name}`"), "rename one; an image inherits its parent's");
         }
-        let inputs = definition.acceptance.iter().chain(&definition.benchmark).flat_map(|program| &program.inputs);
-        let components: Vec<&Component> = definition.components.iter().chain(inputs).collect();
+        let components: Vec<&Component> = definition.components.iter().chain(definition.inputs()).collect();
         if let Some(name) = repeated(components.iter().map(|component| &component.name)) {
             return invalid(format!("two components are called `{name}`"), "rename one of them");
         }

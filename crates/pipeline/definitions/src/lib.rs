@@ -4,14 +4,15 @@ mod all;
 mod check;
 mod extends;
 mod merge;
+mod platforms;
 mod recipe;
 mod roles;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use catalog::{Fact, Server};
-use names::ImageName;
+use names::{ImageName, Platform};
 use serde::{Deserialize, Serialize};
 
 pub use self::all::Definitions;
@@ -28,6 +29,8 @@ pub struct Definition {
     /// This definition was laid over that one.
     pub extends: Option<ImageName>,
     pub parent: Option<ImageName>,
+    /// [`Definitions::platforms_of`] knows the default.
+    platforms: Option<BTreeSet<Platform>>,
     /// A builder is a base for components, and is never released.
     #[serde(default)]
     pub builder: bool,
@@ -73,6 +76,11 @@ impl Definition {
         config
     }
 
+    /// The components that its programs are given.
+    pub fn inputs(&self) -> impl Iterator<Item = &Component> {
+        self.acceptance.iter().chain(&self.benchmark).flat_map(|program| &program.inputs)
+    }
+
     pub fn folder_of(&self, component: &Component) -> PathBuf {
         self.folder.join(component.folder.as_deref().unwrap_or(component.name.as_ref()))
     }
@@ -106,6 +114,11 @@ pub struct Component {
     pub tools: Roles,
     /// The component compiles this package of the Cargo workspace.
     pub workspace_crate: Option<String>,
+    /// Where this is set, the other platforms do without the component.
+    platforms: Option<BTreeSet<Platform>>,
+    /// It compiles for the image's platform, so its builder and its tools are the machine's own.
+    #[serde(default)]
+    pub cross: bool,
     /// Where this is set, the program has the Dockerfile, and there is no folder.
     #[serde(skip)]
     pub recipe_layer: Option<RecipeLayer>,

@@ -86,6 +86,8 @@ fn component(layer: RecipeLayer, installs: (&str, &str), tools: &[(&str, &str)])
         installs: Roles::of(&[installs]),
         tools: Roles::of(tools),
         workspace_crate: None,
+        platforms: None,
+        cross: false,
         recipe_layer: Some(layer),
     }
 }

@@ -1,5 +1,5 @@
-//! `locks/NAME/`: a `pins.toml` that people write, the `lock.toml` that [`update`] resolves from it, and the
-//! documents (patches, an ecosystem's own lock files) that `lock.toml` names by hash.
+//! `locks/NAME/`: a `pins.toml` that people write, the `lock.toml` that [`update`] resolves from it for each
+//! platform, and the documents (patches, an ecosystem's own lock files) that it names by hash.
 //!
 //! [`Locked::read`] checks all of them against each other, with no network. The `fetch` crate downloads their files.
 //! Each ecosystem's module resolves its pins, and stages its files for a Dockerfile.
@@ -18,6 +18,7 @@ pub use ecosystem::cargo::CargoLock;
 pub use ecosystem::npm::DEFAULT_NODE;
 pub use ecosystem::pypi::DEFAULT_PYTHON;
 pub use ecosystem::python::SOURCE_COPIES;
-pub use locked::{Locked, names};
+pub use locked::{Locked, names, platforms, read_all};
 pub use own::is_reserved;
-pub use tools::{install_tools, own_tools};
+pub use tools::own_tools;
+pub use update::install_tools;

@@ -4,19 +4,20 @@ use std::path::{Path, PathBuf};
 
 use catalog::{Package, SourceHashes};
 use fetch::{Fetcher, File, Role};
-use names::Digest;
+use names::{Digest, Platform};
 use report::{Error, Result};
 use store::{Checksum, Store, tree};
 use support::{process, toml_file};
 
 use crate::ecosystem::{Contents, Documents, Program, cargo, conda, debian, npm, pypi, python, same_files};
-use crate::model::{Lock, Pins};
-use crate::own::OWN;
+use crate::model::{Download, Lock, Pins, document_file, lock_file};
+use crate::own;
 
 /// A lock that agrees with its pins and documents. Only this crate makes one.
 #[derive(Debug, Clone)]
 pub struct Locked {
     name: String,
+    platform: Platform,
     pins: Pins,
     lock: Lock,
     documents: Documents,
@@ -40,6 +41,33 @@ pub fn names(root: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
+/// The platforms that the lock has been resolved for.
+pub fn platforms(root: &Path, name: &str) -> Vec<Platform> {
+    Platform::ALL.into_iter().filter(|platform| folder(root, name).join(lock_file(*platform)).exists()).collect()
+}
+
+/// Every lock of the root, once for each of its platforms.
+pub fn read_all(root: &Path) -> Result<Vec<Locked>> {
+    let mut locks = Vec::new();
+    for name in names(root)? {
+        let mut platforms = platforms(root, &name);
+        // Reading it then says what is missing.
+        platforms.extend(platforms.is_empty().then_some(Platform::MACHINE));
+        for platform in platforms {
+            locks.push(Locked::read(root, &name, platform)?);
+        }
+    }
+    Ok(locks)
+}
+
+/// Whether the lock has pins, and only lacks their resolution for `platform`.
+pub(crate) fn is_unresolved(root: &Path, name: &str, platform: Platform) -> bool {
+    match own::in_use(root, name) {
+        Some(own) => own.lock(platform).is_none(),
+        None => read_pins(root, name).is_ok_and(|pins| !platforms(root, name).contains(&pins.resolved_for(platform))),
+    }
+}
+
 pub(crate) fn read_pins(root: &Path, name: &str) -> Result<Pins> {
     let known = names(root)?;
     if !known.iter().any(|known| known == name) {
@@ -57,8 +85,8 @@ pub(crate) fn read_pins(root: &Path, name: &str) -> Result<Pins> {
     toml_file::read(&path)
 }
 
-pub(crate) fn read_lock(root: &Path, name: &str) -> Result<Lock> {
-    let path = folder(root, name).join("lock.toml");
+pub(crate) fn read_lock(root: &Path, name: &str, platform: Platform) -> Result<Lock> {
+    let path = folder(root, name).join(lock_file(platform));
     let lock: Lock = toml_file::read(&path)?;
     toml_file::check_format(lock.format, &path)?;
     Ok(lock)
@@ -88,13 +116,18 @@ impl Locked {
         Err(error.hint("nothing was stored; get the very file and version that the lock names"))
     }
 
-    pub fn read(root: &Path, name: &str) -> Result<Self> {
-        if let Some(own) = OWN.iter().find(|own| own.name == name && !folder(root, name).exists()) {
-            let (pins, lock) = (toml_file::parse(own.pins, name)?, toml_file::parse(own.lock, name)?);
-            return Self::new(name, pins, lock, Documents::new());
+    pub fn read(root: &Path, name: &str, platform: Platform) -> Result<Self> {
+        if is_unresolved(root, name, platform) {
+            let update = ["cargo", "xtask", "lock", "update", name, "--platform", &platform.to_string()];
+            return Err(Error::refused(format!("the lock `{name}` is not resolved for `{platform}`"))
+                .hint(format!("run `{}`", process::command_line(update))));
+        }
+        if let Some((pins, lock)) = own::in_use(root, name).and_then(|own| Some((own.pins, own.lock(platform)?))) {
+            let (pins, lock) = (toml_file::parse(pins, name)?, toml_file::parse(lock, name)?);
+            return Self::new(name, platform, pins, lock, Documents::new());
         }
         let pins = read_pins(root, name)?;
-        Self::read_resolved(root, name, pins).map_err(|error| {
+        Self::read_resolved(root, name, pins.resolved_for(platform), pins).map_err(|error| {
             let hint = match error.hint {
                 Some(hint) if error.kind == report::Kind::Refused => hint,
                 _ => {
@@ -102,33 +135,34 @@ impl Locked {
                     format!("restore it from git, or run `{update}` if the change is meant")
                 }
             };
-            Error::refused(error.message).within(format_args!("lock `{name}`")).hint(hint)
+            Error::refused(error.message).within(format_args!("lock `{name}`{}", platform.mention())).hint(hint)
         })
     }
 
-    fn read_resolved(root: &Path, name: &str, pins: Pins) -> Result<Self> {
-        let lock = read_lock(root, name)?;
+    fn read_resolved(root: &Path, name: &str, platform: Platform, pins: Pins) -> Result<Self> {
+        let lock = read_lock(root, name, platform)?;
         if lock.pins != tree::key(&pins) {
             return Err(Error::mismatch("`pins.toml` has changed since it was resolved", lock.pins, tree::key(&pins)));
         }
         let mut documents = Documents::new();
         for document in pins.documents() {
-            let content = fs_err::read(folder(root, name).join(document))?;
+            let file = document_file(document, platform);
+            let content = fs_err::read(folder(root, name).join(&file))?;
             let expected = lock.documents.get(document).map_or("no such file".to_owned(), Digest::to_string);
             let found = Digest::of(&content);
             if expected != found.to_string() {
-                let error = Error::mismatch(format!("`{document}` has changed"), expected, found);
+                let error = Error::mismatch(format!("`{file}` has changed"), expected, found);
                 let hint =
                     "it has Windows line ends; put `/locks/** -text` in `.gitattributes`, and check it out again";
                 return Err(if content.ends_with(b"\r\n") { error.hint(hint) } else { error });
             }
             documents.insert(document.to_owned(), content);
         }
-        Self::new(name, pins, lock, documents)
+        Self::new(name, platform, pins, lock, documents)
     }
 
-    pub(crate) fn new(name: &str, pins: Pins, lock: Lock, documents: Documents) -> Result<Self> {
-        let locked = Self { name: name.to_owned(), pins, lock, documents };
+    pub(crate) fn new(name: &str, platform: Platform, pins: Pins, lock: Lock, documents: Documents) -> Result<Self> {
+        let locked = Self { name: name.to_owned(), platform, pins, lock, documents };
         locked.check()?;
         Ok(locked)
     }
@@ -141,11 +175,11 @@ impl Locked {
         match &self.pins {
             Pins::Debian(pins) => debian::check(pins, self.contents()),
             Pins::Conda(pins) => conda::check(pins, self.contents()),
-            Pins::Npm(_) => same_files(&npm::files(self.contents().document(npm::LOCK))?, self.files()),
+            Pins::Npm(_) => same_files(&npm::files(self.contents().document(npm::LOCK), self.platform)?, self.files()),
             Pins::Pypi(pins) => pypi::check(pins, self.contents()),
             Pins::Crate(pins) => cargo::check(pins, self.contents()),
             Pins::UvProject(pins) => python::check(pins, self.contents()),
-            Pins::Download(pins) => same_files(&pins.iter().map(File::from).collect::<Vec<_>>(), self.files()),
+            Pins::Download(pins) => same_files(&Download::files(pins, self.platform), self.files()),
         }
     }
 
@@ -160,6 +194,10 @@ impl Locked {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn platform(&self) -> Platform {
+        self.platform
     }
 
     pub fn files(&self) -> &[File] {
@@ -219,7 +257,7 @@ impl Locked {
 
     /// The npm packages that have install scripts which a recipe does not run.
     pub fn skipped_scripts(&self) -> Vec<String> {
-        npm::skipped_scripts(self.contents().document(npm::LOCK))
+        npm::skipped_scripts(self.contents().document(npm::LOCK), self.platform)
     }
 
     /// The line of Python or Node that it was resolved for. An npm lock need not say.
@@ -278,6 +316,6 @@ impl Locked {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { name: &self.name, files: self.files(), documents: &self.documents }
+        Contents { name: &self.name, platform: self.platform, files: self.files(), documents: &self.documents }
     }
 }

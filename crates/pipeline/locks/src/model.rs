@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fetch::{File, Origin};
-use names::Digest;
+use names::{Digest, Platform};
 use serde::{Deserialize, Serialize};
 
 use crate::ecosystem::{cargo, conda, debian, npm, pypi, python};
@@ -31,6 +31,17 @@ impl Pins {
         }
     }
 
+    /// The platform whose lock serves `wanted`. Crates and most downloads are the same on all, and have one lock.
+    pub(super) fn resolved_for(&self, wanted: Platform) -> Platform {
+        match self {
+            Self::Crate(_) => Platform::default(),
+            Self::Download(downloads) if downloads.iter().all(|download| download.platform.is_none()) => {
+                Platform::default()
+            }
+            _ => wanted,
+        }
+    }
+
     /// The addresses that a lock repeats as they are.
     pub(super) fn addresses(&self) -> Vec<&str> {
         match self {
@@ -48,11 +59,27 @@ pub struct Download {
     version: String,
     url: String,
     hash: Digest,
+    /// Only this platform gets the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    platform: Option<Platform>,
 }
 
-impl From<&Download> for File {
-    fn from(download: &Download) -> Self {
-        Self::new(Origin::Url, &download.name, &download.version, &download.url, download.hash)
+impl Download {
+    pub(super) fn files(downloads: &[Self], platform: Platform) -> Vec<File> {
+        let wanted = downloads.iter().filter(|download| download.platform.is_none_or(|only| only == platform));
+        wanted.map(|Self { name, version, url, hash, .. }| File::new(Origin::Url, name, version, url, *hash)).collect()
+    }
+}
+
+pub fn lock_file(platform: Platform) -> String {
+    format!("lock{}.toml", platform.file_suffix())
+}
+
+/// The name under which a document lies beside the lock. Only npm's differs by platform.
+pub fn document_file(document: &str, platform: Platform) -> String {
+    match document {
+        npm::LOCK => format!("package-lock{}.json", platform.file_suffix()),
+        _ => document.to_owned(),
     }
 }
 

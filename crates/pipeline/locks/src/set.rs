@@ -9,7 +9,7 @@ use crate::ecosystem::python::PATCH;
 use crate::ecosystem::python::set::patch_with;
 use crate::locked::{self, Locked};
 use crate::model::Pins;
-use crate::update::{Change, Draft};
+use crate::update::{self, Change};
 
 pub use crate::ecosystem::python::set::Pin;
 
@@ -31,7 +31,8 @@ pub fn set(context: &Context, names: &[String], pins: &[Pin], mut on_change: imp
 }
 
 fn patchable(context: &Context, name: &str, pins: &[Pin]) -> Result<Locked> {
-    let lock = Locked::read(&context.root, name)?;
+    let platform = locked::platforms(&context.root, name).first().copied().unwrap_or_default();
+    let lock = Locked::read(&context.root, name, platform)?;
     if !matches!(lock.pins(), Pins::UvProject(_)) {
         return Err(Error::usage(format!("the lock `{name}` has no dependency patch, since it is no `[uv-project]`"))
             .hint(format!("edit `locks/{name}/pins.toml`, then run `cargo xtask lock update {name}`")));
@@ -59,10 +60,12 @@ fn set_in(context: &Context, lock: &Locked, pins: &[Pin]) -> Result<Vec<Change>>
         &draft.path().join(PATCH),
         patch.map_err(|error| error.within(format_args!("lock `{}`", lock.name())))?,
     )?;
-    let resolved = Draft::resolve(context, lock.name(), lock.files(), draft.path()).map_err(|error| {
+    // The platforms share the patch.
+    let platforms = locked::platforms(&context.root, lock.name());
+    let resolved = update::resolve_all(context, lock.name(), &platforms, &|_| true, draft.path()).map_err(|error| {
         let step = "check each name and version, and give a `--set` for every package that must move";
         let hint = format!("the lock is as it was; {}", error.hint.as_deref().unwrap_or(step));
         error.hint(hint)
     })?;
-    Ok(resolved.write(&context.root)?.changes)
+    Ok(update::write_all(&context.root, resolved)?.changes)
 }

@@ -3,19 +3,27 @@
 use std::path::PathBuf;
 
 use context::Context;
+use names::Platform;
 use report::Result;
 
 use crate::ecosystem::conda;
-use crate::locked::Locked;
+use crate::locked::{self, Locked};
 use crate::own::OWN;
 
 pub fn own_tools(context: &Context) -> Result<Vec<Locked>> {
-    OWN.iter().map(|own| Locked::read(&context.root, own.name)).collect()
+    let mut tools = Vec::new();
+    for own in &OWN {
+        let is_resolved = |platform: &Platform| !locked::is_unresolved(&context.root, own.name, *platform);
+        for platform in Platform::ALL.into_iter().filter(is_resolved) {
+            tools.push(Locked::read(&context.root, own.name, platform)?);
+        }
+    }
+    Ok(tools)
 }
 
 /// Installs a conda lock, or unpacks a Debian one, once. Gives the folder of its programs.
-pub fn install_tools(context: &Context, name: &str) -> Result<PathBuf> {
-    let locked = Locked::read(&context.root, name)?;
+pub(crate) fn install(context: &Context, name: &str) -> Result<PathBuf> {
+    let locked = Locked::read(&context.root, name, Platform::MACHINE)?;
     context.cache.claim(locked.digest());
     // Short, because the prefix is written into binaries in place of a placeholder of fixed length.
     let prefix = context.cache.tools().join(&locked.digest().hex()[..16]);

@@ -4,15 +4,19 @@ use std::collections::BTreeSet;
 
 use build::Part;
 use definitions::Definition;
+use names::Platform;
 use report::Result;
 
 use crate::pipeline::Pipeline;
 
 impl Pipeline {
     /// Everything that a release of the image can need. Gives the number of files, each of which was hashed.
-    pub fn fetch(&self, definition: &Definition) -> Result<usize> {
+    pub fn fetch(&self, definition: &Definition, platforms: &[Platform]) -> Result<usize> {
         let fetcher = &self.context.fetcher;
-        let parts = build::all_parts(&self.sources, definition)?;
+        let mut parts = Vec::new();
+        for platform in platforms {
+            parts.extend(build::all_parts(&self.sources, definition, *platform)?);
+        }
         let mut files = BTreeSet::new();
         for lock in parts.iter().flat_map(Part::locks) {
             lock.fetch(fetcher)?;

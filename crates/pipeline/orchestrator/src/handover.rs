@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use catalog::{LONGEST_DESCRIPTION, Mount, Record, Server};
+use names::Reference;
 use report::{Result, files};
 use serde_json::{Map, Value, json};
 use store::Outputs;
@@ -45,7 +46,7 @@ fn server_json(record: &Record, server: &Server) -> Value {
         // The registry refuses a `version` beside an OCI identifier.
         "packages": [{
             "registryType": "oci",
-            "identifier": record.reference(),
+            "identifier": Reference { digest: record.tagged(), ..record.reference() },
             "transport": { "type": "stdio" },
             "runtimeHint": "docker",
             "runtimeArguments": runtime_arguments(server),

@@ -2,6 +2,7 @@
 //! has one snapshot of the sources, chooses or releases an image's ancestors first, and hands each stage what it needs.
 //! [`scaffold`] writes a new image's sources.
 
+pub mod drafts;
 mod fetch;
 pub mod handover;
 mod parent;
@@ -11,6 +12,7 @@ mod released;
 pub mod reproduce;
 mod reuse;
 pub mod scaffold;
+mod version;
 
 pub use pipeline::{Layers, Pipeline};
-pub use release::Release;
+pub use version::Release;

@@ -1,10 +1,13 @@
 //! Which accepted release an image may be built on. Nothing here builds.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry as Slot;
+
 use build::inventory::Expected;
 use build::{Parent, Plan, Saved};
 use catalog::{Catalog, Entry, Record};
 use definitions::Definition;
-use names::{Digest, Reference};
+use names::{Digest, Platform, Reference};
 use publish::Publisher;
 use report::{Error, Result};
 use verify::failure;
@@ -18,13 +21,20 @@ impl Pipeline {
             return Err(Error::usage(format!("`{}` has no parent", child.name)).hint("leave `--parent` out"));
         };
         // An adopted image is also known by the address that it came from.
-        let adopted = || catalog.records().find(|record| record.adopted_from.as_ref() == Some(reference));
-        let record = catalog.record(reference).or_else(adopted);
+        let platform = self.context.platform;
+        let is_adopted =
+            |record: &&Record| record.adopted_from.as_ref() == Some(reference) && record.platform == platform;
+        let own = Reference { digest: catalog.index().image_in(reference.digest, platform), ..reference.clone() };
+        let record = catalog.record(&own).or_else(|| catalog.records().find(is_adopted));
         catalog.index().refuse_withdrawn(record.map_or(reference.digest, |record| record.manifest_digest))?;
+        let hint = format!("`cargo xtask catalog lookup {name}{}` prints one that is", platform.flag());
         let Some(record) = record.filter(|record| record.image == *name) else {
-            return Err(Error::refused(format!("`{reference}` is not an accepted release of `{name}`"))
-                .hint(format!("`cargo xtask catalog lookup {name}` prints one that is")));
+            return Err(Error::refused(format!("`{reference}` is not an accepted release of `{name}`")).hint(hint));
         };
+        if record.platform != platform {
+            let problem = format!("the parent `{reference}` is for `{}`, and not for `{platform}`", record.platform);
+            return Err(Error::refused(problem).hint(hint));
+        }
         catalog.refuse_unproven(record.manifest_digest)?;
         failure::refuse(&self.context.outputs, &record.into())?;
         Ok(Parent::new(catalog, record, publish::obtain(&self.context, record)?))
@@ -65,11 +75,21 @@ impl Pipeline {
             };
             parent = Some(record.manifest_digest);
         }
-        let key = plan.key(parent);
         let index = catalog.index();
-        let entries = index.accepted(plan.definition.name.as_str()).into_iter().filter(|entry| is_eligible(entry));
-        let mut records = entries.filter_map(|entry| catalog.record(&entry.reference));
-        Ok(records.find(|record| self.has_inputs(record, key)))
+        let entries = index.accepted(plan.definition.name.as_str()).into_iter();
+        let entries = entries.filter(|entry| entry.platform == plan.platform && is_eligible(entry));
+        // A key takes a hash of every source, and there is one for each kind of machine.
+        let mut keys = BTreeMap::from([(Platform::MACHINE, plan.key(parent))]);
+        for record in entries.filter_map(|entry| catalog.record(&entry.reference)) {
+            let key = match keys.entry(record.built_on.unwrap_or(record.platform)) {
+                Slot::Occupied(known) => *known.get(),
+                Slot::Vacant(slot) => *slot.insert(self.plan_as_built(record)?.key(parent)),
+            };
+            if self.has_inputs(record, key) {
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
     }
 
     pub fn has_inputs(&self, record: &Record, key: Digest) -> bool {

@@ -3,29 +3,19 @@
 use std::thread;
 
 use build::{Build, Candidate, Parent, Plan, Saved};
-use catalog::{Acceptance, Catalog, CheckResult, Record, Scan, Scope, Signer};
+use catalog::{Acceptance, CheckResult, Record, Scope};
 use definitions::Definition;
-use names::Reference;
+use names::{Platform, Reference};
 use oci::Image;
 use oci::registry::Access;
 use publish::scan::Cleared;
-use publish::{Bump, Publisher, Pushed, Recorded};
-use report::{Error, Result};
+use publish::{Bump, Published, Publisher, Pushed};
+use report::Result;
 use verify::{Selection, Suite, Verified, failure};
 
 use crate::pipeline::{Layers, Pipeline};
 use crate::reuse::TrackedLayers;
-
-pub struct Release {
-    pub record: Record,
-    pub image: Image,
-    /// `false` when these bytes had a record already.
-    pub is_new: bool,
-    /// The release that a new one's version was measured from.
-    pub since: Option<Record>,
-    /// Today's, where that was asked for, and else the record's.
-    pub scan: Scan,
-}
+use crate::version::Release;
 
 impl Pipeline {
     /// Builds, verifies and publishes the image, unless its bytes have a record already.
@@ -35,12 +25,62 @@ impl Pipeline {
         parent: Option<&Reference>,
         publisher: &Publisher,
     ) -> Result<Release> {
+        let published = self.build_and_push(definition, parent, publisher, None)?;
+        self.record_one(published, publisher, publisher.bump())
+    }
+
+    /// The same for several platforms, which get one version. Nothing is recorded until all have passed.
+    pub fn release_for(
+        &self,
+        platforms: &[Platform],
+        definition: &Definition,
+        parent: Option<&Reference>,
+        publisher: &Publisher,
+    ) -> Result<Vec<Release>> {
+        if let [only] = platforms {
+            return Ok(vec![self.on(*only).release(definition, parent, publisher)?]);
+        }
+        let mut published = self.draft(platforms, definition, parent, publisher)?;
+        let mut releases = Vec::new();
+        for image in self.sources.definitions.lineage(definition)? {
+            let own: Vec<Published> = published.extract_if(.., |one| one.draft().image == image.name).collect();
+            let bump = if image.name == definition.name { publisher.bump() } else { Bump::Patch };
+            releases = self.record(image, &own, publisher, bump)?;
+        }
+        Ok(releases)
+    }
+
+    /// Takes the image, and each ancestor that is due, as far as a release goes without a version.
+    pub fn draft(
+        &self,
+        platforms: &[Platform],
+        definition: &Definition,
+        parent: Option<&Reference>,
+        publisher: &Publisher,
+    ) -> Result<Vec<Published>> {
+        // A lock that lacks the last platform must not show only after the first has been compiled.
+        platforms.iter().try_for_each(|platform| build::all_parts(&self.sources, definition, *platform).map(drop))?;
+        let mut all = Vec::new();
+        for platform in platforms {
+            let published = self.on(*platform).build_and_push(definition, parent, publisher, Some(&mut all));
+            all.push(published.map_err(|error| error.within(format_args!("`{platform}`")))?);
+        }
+        Ok(all)
+    }
+
+    fn build_and_push(
+        &self,
+        definition: &Definition,
+        parent: Option<&Reference>,
+        publisher: &Publisher,
+        drafts: Option<&mut Vec<Published>>,
+    ) -> Result<Published> {
         let candidate = thread::scope(|scope| {
             // A build leaves cores idle now and then. Whatever fails here is tried again, and reported, by acceptance.
             scope.spawn(|| verify::program::make_ahead(&self.context, &self.sources, definition));
-            self.build(definition, parent, publisher)
+            self.build_with(definition, parent, publisher, self.layers, drafts)
         })?;
-        self.verify_and_publish(&candidate, publisher, publisher.bump())
+        self.verify_and_push(&candidate, publisher)
     }
 
     /// Builds on `parent`, or else on the accepted release that the parent's inputs give. If there is none,
@@ -51,15 +91,17 @@ impl Pipeline {
         parent: Option<&Reference>,
         publisher: &Publisher,
     ) -> Result<Candidate> {
-        self.build_with(definition, parent, publisher, self.layers)
+        self.build_with(definition, parent, publisher, self.layers, None)
     }
 
+    /// With `drafts`, an ancestor that is due is added to them, and gets no record yet.
     pub(crate) fn build_with(
         &self,
         definition: &Definition,
         parent: Option<&Reference>,
         publisher: &Publisher,
         layers: Layers,
+        drafts: Option<&mut Vec<Published>>,
     ) -> Result<Candidate> {
         let plan = self.plan(definition)?;
         let released = TrackedLayers::new(self, layers);
@@ -72,29 +114,43 @@ impl Pipeline {
             let build = Build::start(scope, &self.context, &plan, &released);
             let Some(parent_plan) = &parent_plan else { return Candidate::finish(build, chosen) };
             let parent = self
-                .find_or_release(parent_plan, publisher, layers)
+                .find_or_release(parent_plan, publisher, layers, drafts)
                 .map_err(|error| error.within(format_args!("parent `{}`", parent_plan.definition.name)))
                 .inspect_err(|error| build::say_failed(&self.context.progress, error))?;
             Candidate::finish(build, Some(parent))
         })
     }
 
-    fn find_or_release(&self, plan: &Plan, publisher: &Publisher, layers: Layers) -> Result<Parent> {
+    fn find_or_release(
+        &self,
+        plan: &Plan,
+        publisher: &Publisher,
+        layers: Layers,
+        mut drafts: Option<&mut Vec<Published>>,
+    ) -> Result<Parent> {
         if let Some(parent) = self.current_parent(&self.catalog()?, plan, publisher)? {
-            publish::repair(&self.context, publisher, &parent.record, &parent.image, None)?;
+            if !publisher.is_drafting() {
+                publish::repair(&self.context, publisher, &parent.record, &parent.image, None)?;
+            }
             return Ok(parent);
         }
-        let name = &plan.definition.name;
+        let name = plan.title();
         let place = match publisher.scope() {
             Scope::Local => "locally",
             Scope::Tracked => "to the registry",
         };
         self.context
             .progress
-            .say(format!("no accepted release of `{name}` has today's inputs; releasing it {place} first"));
-        let candidate = self.build_with(&plan.definition, None, publisher, layers)?;
-        let release = self.verify_and_publish(&candidate, publisher, Bump::Patch)?;
-        Ok(Parent::new(&self.catalog()?, &release.record, release.image))
+            .say(format!("no accepted release of {name} has today's inputs; releasing it {place} first"));
+        let candidate = self.build_with(&plan.definition, None, publisher, layers, drafts.as_deref_mut())?;
+        let published = self.verify_and_push(&candidate, publisher)?;
+        let Some(drafts) = drafts else {
+            let release = self.record_one(published, publisher, Bump::Patch)?;
+            return Ok(Parent::new(&self.catalog()?, &release.record, release.image));
+        };
+        let parent = Parent::of_draft(published.draft(), &candidate);
+        drafts.push(published);
+        Ok(parent)
     }
 
     /// What `build` last made, provided that nothing it was made from has changed.
@@ -116,42 +172,47 @@ impl Pipeline {
     /// Runs some of the checks, and makes no evidence. A failure counts all the same.
     pub fn try_out(&self, candidate: &Candidate, selection: &Selection) -> Result<Vec<CheckResult>> {
         let suite = self.suite(candidate)?;
-        let checks = suite.try_out(&self.context, candidate, selection)?;
-        let run = Acceptance { suite: suite.digest, checks, tool_coverage: None };
+        let checks = suite.try_out(&self.context.for_platform(candidate.plan().platform), candidate, selection)?;
+        let run = Acceptance { suite: suite.digest, ran: None, checks, tool_coverage: None };
         failure::remember(&self.context.outputs, &self.catalog()?, candidate, &run)?;
         verify::refuse_failures(candidate.name(), &run.checks)?;
         Ok(run.checks)
     }
 
-    /// Publishes the candidate that `verify` last passed.
-    pub fn publish(&self, definition: &Definition, publisher: &Publisher) -> Result<Release> {
+    /// Pushes the candidate that `verify` last passed.
+    pub fn publish(&self, definition: &Definition, publisher: &Publisher) -> Result<Published> {
         let candidate = self.last_built(definition)?;
         let suite = self.suite(&candidate)?;
         let verified = suite.load_saved_pass(&self.context.outputs, &candidate)?;
         let catalog = self.catalog()?;
-        if let Some(record) = publish::existing_record(&catalog, publisher, &candidate)? {
-            failure::refuse(&self.context.outputs, &catalog.entry(&record))?;
-            return self.reuse_record(&catalog, &candidate, record, publisher);
-        }
-        let scan = publish::check_parent_and_scan(&self.context, &catalog, publisher, &candidate)?;
-        self.push_and_record(&suite, &verified, scan, publisher, publisher.bump())
+        Ok(match publish::existing_record(&catalog, publisher, definition, candidate.image().digest)? {
+            Some(record) => {
+                failure::refuse(&self.context.outputs, &catalog.entry(&record))?;
+                Published::before(record, &candidate)
+            }
+            None => {
+                let scan = publish::check_parent_and_scan(&self.context, &catalog, publisher, &candidate)?;
+                self.push(&suite, &verified, scan, publisher)?
+            }
+        })
     }
 
-    /// Releases an image that was built elsewhere.
-    pub fn adopt(&self, definition: &Definition, source: &Reference, publisher: &Publisher) -> Result<Release> {
+    /// Verifies and pushes an image that was built elsewhere.
+    pub fn adopt(&self, definition: &Definition, source: &Reference, publisher: &Publisher) -> Result<Published> {
+        let platform = self.context.platform;
+        let plan = Plan::without_parts(&self.sources, definition, platform)?;
         let repository = self.context.registries.open(&source.repository, Access::WithLogin)?;
-        let image = repository.pull(source.digest, &self.context.cache.blobs())?;
-        let plan = Plan::without_parts(&self.sources, definition)?;
-        let candidate = Candidate::adopt(&self.context, plan, image, source)?;
-        self.verify_and_publish(&candidate, publisher, publisher.bump())
+        let image = repository.pull(repository.image_in(source.digest, platform)?, &self.context.cache.blobs())?;
+        self.verify_and_push(&Candidate::adopt(&self.context, plan, image, source)?, publisher)
     }
 
-    fn verify_and_publish(&self, candidate: &Candidate, publisher: &Publisher, bump: Bump) -> Result<Release> {
+    fn verify_and_push(&self, candidate: &Candidate, publisher: &Publisher) -> Result<Published> {
         let suite = self.suite(candidate)?;
         let catalog = self.catalog()?;
-        if let Some(record) = publish::existing_record(&catalog, publisher, candidate)? {
+        let definition = &candidate.plan().definition;
+        if let Some(record) = publish::existing_record(&catalog, publisher, definition, candidate.image().digest)? {
             self.reverify_if_needed(&suite, candidate, &record)?;
-            return self.reuse_record(&catalog, candidate, record, publisher);
+            return Ok(Published::before(record, candidate));
         }
         let scan = publish::check_parent_and_scan(&self.context, &catalog, publisher, candidate)?;
         // A run that was cut short after verifying need not do it again. The copy is then verified in any case.
@@ -159,7 +220,7 @@ impl Pipeline {
             Ok(verified) => verified,
             Err(_) => self.run_suite(&suite, candidate, candidate.image())?,
         };
-        self.push_and_record(&suite, &verified, scan, publisher, bump)
+        self.push(&suite, &verified, scan, publisher)
     }
 
     /// A record does not answer for checks that were changed after it, nor for a failure since.
@@ -174,15 +235,8 @@ impl Pipeline {
         }
     }
 
-    /// Pushes new bytes, measures and judges the copy that comes back, and only then writes their record.
-    fn push_and_record(
-        &self,
-        suite: &Suite,
-        verified: &Verified,
-        mut scan: Cleared,
-        publisher: &Publisher,
-        bump: Bump,
-    ) -> Result<Release> {
+    /// Pushes new bytes, and measures and judges the copy that comes back.
+    fn push(&self, suite: &Suite, verified: &Verified, mut scan: Cleared, publisher: &Publisher) -> Result<Published> {
         let built = verified.candidate();
         let pushed = Pushed::push(&self.context, publisher, verified)?;
         let measured = built.measured_from(&self.context, &pushed.copy)?;
@@ -195,43 +249,7 @@ impl Pipeline {
             Some(verified) => verified,
             None => self.run_suite(suite, &measured, &pushed.copy)?,
         };
-        let Recorded { record, is_new, since } =
-            pushed.accept(verified_copy, scan)?.write_record(&self.context, bump)?;
-        self.context.progress.say(format!("released {}", record.title()));
-        Ok(Release { scan: record.scan.clone(), record, image: built.image().clone(), is_new, since })
-    }
-
-    /// Bytes that have a record get no new one. They meet today's policy, and whatever their publication lacks is added.
-    fn reuse_record(
-        &self,
-        catalog: &Catalog,
-        candidate: &Candidate,
-        record: Record,
-        publisher: &Publisher,
-    ) -> Result<Release> {
-        let cleared = publisher.gate().clear(
-            &self.context,
-            &record.image,
-            candidate.inventory(),
-            Some(&catalog.findings(&record)),
-        )?;
-        let scan = if cleared.scan().report().is_some() { cleared.scan() } else { &record.scan }.clone();
-        publish::repair(&self.context, publisher, &record, candidate.image(), candidate.parent())?;
-        let signing = publisher.signing();
-        if signing.signer != Signer::Unsigned && !catalog.signers(&record).contains(&&signing.signer) {
-            if Scope::of(&record) != publisher.scope() {
-                return Err(Error::refused(format!(
-                    "{} is in a registry, so its signature belongs there",
-                    record.title()
-                ))
-                .hint(format!("give `--registry`, or run `cargo xtask sign {}`", record.manifest_digest)));
-            }
-            publish::sign::sign(&self.context, &record, signing)?;
-        }
-        if let Some(warning) = catalog.index().warning(record.manifest_digest) {
-            eprintln!("warning: {warning}");
-        }
-        Ok(Release { record, image: candidate.image().clone(), is_new: false, since: None, scan })
+        pushed.accept(&self.context, &verified_copy, &scan)
     }
 
     fn suite(&self, candidate: &Candidate) -> Result<Suite> {
@@ -240,7 +258,7 @@ impl Pipeline {
 
     /// `image` is the candidate's own, or a published copy.
     fn run_suite(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
-        let run = suite.run(&self.context, candidate, image)?;
+        let run = suite.run(&self.context.for_platform(image.platform), candidate, image)?;
         failure::remember(&self.context.outputs, &self.catalog()?, candidate, &run.evidence.acceptance)?;
         let verified = run.passed().map_err(|error| crate::scaffold::advise(candidate.plan(), error))?;
         failure::forget(&self.context.outputs, &verified)?;

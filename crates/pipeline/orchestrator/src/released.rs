@@ -10,7 +10,11 @@ use crate::pipeline::Pipeline;
 impl Pipeline {
     /// The release's own bytes, pulled if need be, in the place of a candidate.
     pub fn released(&self, catalog: &Catalog, record: &Record) -> Result<Candidate> {
-        let plan = Plan::without_parts(&self.sources, self.sources.definitions.image(record.image.as_str())?)?;
+        let plan = Plan::without_parts(
+            &self.sources,
+            self.sources.definitions.image(record.image.as_str())?,
+            record.platform,
+        )?;
         let parent = match record.parent.as_ref().and_then(|parent| catalog.record(parent)) {
             Some(parent) => Some(Parent::new(catalog, parent, publish::obtain(&self.context, parent)?)),
             None => None,
@@ -22,7 +26,12 @@ impl Pipeline {
     pub fn suite_of(&self, record: &Record) -> Result<Suite> {
         // As `Candidate::input_base` has it.
         let input_base = record.parent.as_ref().map_or(record.manifest_digest, |parent| parent.digest);
-        Suite::of(&self.sources, self.sources.definitions.image(record.image.as_str())?, Some(input_base))
+        Suite::of(
+            &self.sources,
+            self.sources.definitions.image(record.image.as_str())?,
+            record.platform,
+            Some(input_base),
+        )
     }
 
     /// Runs today's checks, unless the catalog shows that the release has passed them. What `out/` says of a pass does

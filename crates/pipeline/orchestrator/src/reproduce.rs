@@ -17,14 +17,14 @@ use crate::pipeline::{Layers, Pipeline};
 /// Gives the digest that both builds have. Neither takes a release's layer. The parent is an input of both, and is
 /// not built again.
 pub fn reproduce(pipeline: &Pipeline, definition: &Definition, parent: Option<&Reference>) -> Result<Digest> {
-    let first = pipeline.build_with(definition, parent, &Publisher::local(), Layers::FromLocks)?;
+    let first = pipeline.build_with(definition, parent, &Publisher::local(), Layers::FromLocks, None)?;
     let scratch = pipeline.context.cache.scratch()?;
     let root = scratch.path().join("sources");
     inputs(&pipeline.sources, first.plan())?.write(&root)?;
 
     pipeline.context.progress.say(format!("building `{}` again in `{}`", definition.name, root.display()));
     let copy = Sources::read(&root)?;
-    let plan = Plan::read(&copy, copy.definitions.image(definition.name.as_str())?)?;
+    let plan = Plan::read(&copy, copy.definitions.image(definition.name.as_str())?, first.plan().platform)?;
     // It keeps the downloads, which are locked by their hashes.
     let uncached = Context { cache: Cache::open(Some(&scratch.path().join("cache")))?, ..pipeline.context.clone() };
     let second = build::make_image(&uncached, &plan, first.parent().map(|parent| &parent.image))?;

@@ -55,16 +55,19 @@ impl<'a> Holding<'a> {
 
     pub fn check_tags(&mut self) -> Result<()> {
         let record = self.record;
-        self.note("exact tag", self.tag(&record.exact_tag()))?;
-        if tags::alias_holder(self.catalog, record, &self.repository.name) == Some(record) {
-            self.note("alias", self.tag(&record.alias()))?;
+        if self.catalog.has_exact_tag(record, &self.repository.name) {
+            self.note("exact tag", self.exact_tag())?;
+        }
+        let holders = tags::alias_holders(self.catalog, record, &self.repository.name);
+        if holders.get(&record.platform) == Some(&record) {
+            self.note("alias", self.alias(holders.len()))?;
         }
         Ok(())
     }
 
     pub fn is_on_alias(&self) -> Result<bool> {
         let held = self.repository.manifest(&self.record.alias())?;
-        Ok(held.is_some_and(|manifest| manifest.digest == self.record.manifest_digest))
+        Ok(held.is_some_and(|manifest| manifest.images().contains(&self.record.manifest_digest)))
     }
 
     /// Checks the record's own documents, then the later signatures. Gives those that hold.
@@ -142,13 +145,28 @@ impl<'a> Holding<'a> {
         repository.download_all(&to_hash, &Store::new(scratch.path().join("blobs")))
     }
 
-    fn tag(&self, tag: &str) -> Result<()> {
-        let expected = self.record.manifest_digest;
-        match self.repository.manifest(tag)?.map(|manifest| manifest.digest) {
-            Some(held) if held == expected => Ok(()),
-            Some(held) => Err(Error::mismatch(format!("`{tag}`"), expected, held)),
-            None => Err(Error::refused(format!("`{tag}` is missing"))),
+    fn exact_tag(&self) -> Result<()> {
+        let (tag, expected) = (self.record.exact_tag(), self.record.tagged());
+        let held = self.tagged(&tag)?.digest;
+        if held == expected { Ok(()) } else { Err(Error::mismatch(format!("`{tag}`"), expected, held)) }
+    }
+
+    /// Each holder checks its own entry, so an index that has no more entries than holders is right.
+    fn alias(&self, holders: usize) -> Result<()> {
+        let (tag, expected) = (self.record.alias(), self.record.manifest_digest);
+        let manifest = self.tagged(&tag)?;
+        let held = if manifest.is_index() { manifest.image_for(self.record.platform)? } else { manifest.digest };
+        if held != expected {
+            return Err(Error::mismatch(format!("`{tag}`"), expected, held));
         }
+        match manifest.images().len() {
+            found if found == holders => Ok(()),
+            found => Err(Error::mismatch(format!("the number of images under `{tag}`"), holders, found)),
+        }
+    }
+
+    fn tagged(&self, tag: &str) -> Result<Manifest> {
+        self.repository.manifest(tag)?.ok_or_else(|| Error::refused(format!("`{tag}` is missing")))
     }
 
     fn proof(&self, kind: EvidenceKind, evidence: &[Attachment], signer: &Signer, listed: &[Digest]) -> Result<Proof> {

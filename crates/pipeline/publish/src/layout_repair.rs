@@ -13,7 +13,7 @@ use crate::target::{Target, local_layout};
 pub fn check(context: &Context, catalog: &Catalog, record: &Record) -> Result<()> {
     let layout = local_layout(context);
     let target = Target::of(context, record)?;
-    if target.tagged(&record.exact_tag())? != Some(record.manifest_digest) {
+    if target.tagged(&record.exact_tag())? != Some(record.tagged()) || !layout.blobs().has(record.tagged()) {
         return Err(Error::refused(format!("the layout lacks its tag `{}`", record.exact_tag())));
     }
     let listed = layout.listed()?;
@@ -30,6 +30,8 @@ pub fn restore(context: &Context, wanted: &Record) -> Result<()> {
     let layout = local_layout(context);
     let catalog = context.catalog.read()?;
     layout.reset_if_damaged()?;
+    // A name whose index is gone is then given anew.
+    layout.tidy()?;
     for record in catalog.records_in(Scope::Local).filter(|record| check(context, &catalog, record).is_err()) {
         let Ok(Some(image)) = Image::open_if_whole(&layout.blobs(), record.manifest_digest) else { continue };
         let restored = restore_one(context, &catalog, &layout, record, &image);

@@ -24,6 +24,8 @@ pub struct Options {
     /// A file or a KMS address.
     pub sign_key: Option<String>,
     pub keyless: bool,
+    /// Another command will scan, sign and tag, so this one writes nothing but the image.
+    pub draft: bool,
 }
 
 pub struct Publisher {
@@ -43,7 +45,7 @@ impl Publisher {
     pub fn prepare(context: &Context, image: &ImageName, options: Options) -> Result<Self> {
         options.registry.as_deref().map_or(Ok(()), check_registry)?;
         let scope = if options.registry.is_some() { Scope::Tracked } else { Scope::Local };
-        let gate = Gate::prepare(context, options.scan.clone(), scope, options.allow_unscanned)?;
+        let gate = Gate::prepare(context, options.scan.clone(), scope, options.allow_unscanned || options.draft)?;
         let commit = (scope == Scope::Tracked).then(|| git::committed_source(&context.root, image)).transpose()?;
         let signing = signer::signing(context, options.sign_key.as_deref(), options.keyless)?;
         Ok(Self { options, gate, signing, commit })
@@ -64,6 +66,10 @@ impl Publisher {
     /// Whether a record counts: a registry release takes parents and versions from the tracked catalog alone.
     pub fn counts_records_in(&self, location: &Location) -> bool {
         self.scope() == Scope::Local || !location.is_local()
+    }
+
+    pub fn is_drafting(&self) -> bool {
+        self.options.draft
     }
 
     pub fn bump(&self) -> Bump {

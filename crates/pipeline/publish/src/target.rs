@@ -1,11 +1,12 @@
 //! Where a release goes: a registry, or else the OCI layout on disk. Both take the same steps.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use build::Parent;
 use catalog::{Attachment, Location, Record, Server};
 use context::Context;
-use names::{Digest, ImageName};
+use names::{Digest, ImageName, Platform};
 use oci::registry::{Access, Registries, Repository};
 use oci::{Image, Layout, Manifest};
 use report::{Error, Result};
@@ -168,6 +169,30 @@ impl Target {
         }
     }
 
+    /// The images that a tag names, itself or through an index.
+    pub fn images_under(&self, tag: &str) -> Result<Vec<Digest>> {
+        let Some(held) = self.tagged(tag)? else { return Ok(Vec::new()) };
+        Ok(self.manifest(held)?.map_or(vec![held], |manifest| manifest.images()))
+    }
+
+    /// What a tag names for those of `images` that are here: their index, or the only one.
+    pub fn manifest_of(&self, images: &BTreeMap<Platform, Digest>) -> Result<Option<Manifest>> {
+        let mut found = Vec::new();
+        for (platform, digest) in images {
+            found.extend(self.manifest(*digest)?.map(|manifest| (*platform, manifest)));
+        }
+        if found.len() > 1 { Manifest::of_platforms(&found).map(Some) } else { Ok(found.pop().map(|(_, only)| only)) }
+    }
+
+    fn manifest(&self, digest: Digest) -> Result<Option<Manifest>> {
+        match &self.place {
+            Place::Layout(layout, _) => {
+                layout.blobs().has(digest).then(|| Manifest::read(&layout.blobs(), digest)).transpose()
+            }
+            Place::Registry(repository) => repository.manifest(&digest.to_string()),
+        }
+    }
+
     /// An image's own label says what it asks of its users.
     pub fn needs_of(&self, context: &Context, digest: Digest) -> Result<Option<Server>> {
         let config = match &self.place {
@@ -182,12 +207,10 @@ impl Target {
     }
 
     /// `None` removes the tag.
-    pub fn tag(&self, tag: &str, digest: Option<Digest>) -> Result<()> {
-        match (&self.place, digest) {
-            (Place::Layout(layout, family), _) => layout.name(&format!("{family}:{tag}"), digest),
-            (Place::Registry(repository), Some(digest)) => {
-                repository.put_manifest(&repository.existing_manifest(digest)?, tag).map(drop)
-            }
+    pub fn tag(&self, tag: &str, manifest: Option<&Manifest>) -> Result<()> {
+        match (&self.place, manifest) {
+            (Place::Layout(layout, family), _) => layout.name(&format!("{family}:{tag}"), manifest),
+            (Place::Registry(repository), Some(manifest)) => repository.put_manifest(manifest, tag).map(drop),
             (Place::Registry(repository), None) => repository.delete_tag(tag),
         }
     }

@@ -43,10 +43,15 @@ pub(crate) fn next<'a>(index: &Index, earlier: &[&'a Record], new: &Record, aske
     let Some(latest) = earlier.iter().map(|record| &record.version).max() else {
         return Next { version: Version::new(1, 0, 0), since: None };
     };
-    // If the latest was retired, the alias has taken some of its users back to an older one.
-    let accepted = earlier.iter().filter(|record| index.is_accepted(record.manifest_digest));
+    let own = || earlier.iter().filter(|record| record.platform == new.platform);
+    // If the latest was retired or is for another platform, the alias has some of its users on an older one.
+    let accepted = own().filter(|record| index.is_accepted(record.manifest_digest));
     let on_alias = accepted.map(|record| &record.version).filter(|version| version.major == latest.major).max();
-    let in_use = earlier.iter().filter(|record| record.version == *latest || Some(&record.version) == on_alias);
+    let is_in_latest = own().any(|record| record.version == *latest);
+    let in_use = earlier.iter().filter(|record| match record.platform == new.platform {
+        true => record.version == *latest || Some(&record.version) == on_alias,
+        false => record.version == *latest && !is_in_latest,
+    });
     let since = in_use.max_by_key(|record| (Bump::between(record, new), &record.version)).copied();
     let needed = since.map_or(Bump::Patch, |since| Bump::between(since, new));
     Next { version: needed.max(asked).after(latest), since }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use build::{Part, Saved};
 use catalog::{Catalog, Record};
+use definitions::Definition;
 use engine::Engine;
 use locks::Locked;
-use names::Digest;
+use names::{Digest, Platform};
 use oci::Manifest;
 use orchestrator::Pipeline;
 use report::Result;
@@ -88,8 +89,7 @@ fn needed(pipeline: &Pipeline) -> Result<Hashes> {
     let mut manifests: Vec<Digest> = catalog.records().flat_map(|record| manifests_of(&catalog, record)).collect();
     let mut locks: Vec<Digest> = catalog.records().flat_map(|record| record.locks.values().copied()).collect();
     let mut names = Hashes::new();
-    for name in locks::names(&pipeline.sources.root)? {
-        let lock = pipeline.sources.lock(&name)?;
+    for lock in locks::read_all(&pipeline.sources.root)? {
         names.extend(lock.files().iter().map(|file| file.hash.hex()));
         locks.push(lock.digest());
     }
@@ -99,14 +99,12 @@ fn needed(pipeline: &Pipeline) -> Result<Hashes> {
 
     let mut keys: Vec<Digest> = catalog.records().flat_map(|record| record.components.values().copied()).collect();
     let definitions = &pipeline.sources.definitions;
-    manifests.extend(
-        definitions
-            .iter()
-            .filter_map(|definition| Saved::last(&pipeline.context.outputs, &definition.name))
-            .map(|saved| saved.digest),
-    );
+    for outputs in Platform::ALL.map(|platform| pipeline.context.outputs.for_platform(platform)) {
+        let saved = definitions.iter().filter_map(|definition| Saved::last(&outputs, &definition.name));
+        manifests.extend(saved.map(|saved| saved.digest));
+    }
     for definition in definitions.iter() {
-        let parts = build::all_parts(&pipeline.sources, definition)?;
+        let parts = parts_of(pipeline, definition)?;
         let crates = parts.iter().filter_map(|part| part.workspace_crate.as_ref());
         names.extend(crates.flat_map(|member| &member.dependencies).map(|file| file.hash.hex()));
         let bases = || manifests.iter().copied().map(Some).chain([None]);
@@ -120,8 +118,19 @@ fn needed(pipeline: &Pipeline) -> Result<Hashes> {
             blobs.extend(Manifest::read(&store, *manifest)?.blobs()?.iter().map(|blob| blob.digest));
         }
     }
-    names.extend([manifests, locks, keys, layers, blobs].concat().iter().map(Digest::hex));
+    let indexes = publish::local_layout(&pipeline.context).indexes()?;
+    names.extend([manifests, indexes, locks, keys, layers, blobs].concat().iter().map(Digest::hex));
     Ok(names)
+}
+
+/// A builder has whichever platforms its locks are resolved for.
+fn parts_of(pipeline: &Pipeline, definition: &Definition) -> Result<Vec<Part>> {
+    let for_platform = |platform| build::all_parts(&pipeline.sources, definition, platform);
+    if definition.builder {
+        return Ok(Platform::ALL.into_iter().flat_map(for_platform).flatten().collect());
+    }
+    let platforms = pipeline.sources.definitions.platforms_of(definition);
+    Ok(platforms.into_iter().map(for_platform).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn manifests_of<'a>(catalog: &'a Catalog, record: &'a Record) -> impl Iterator<Item = Digest> {

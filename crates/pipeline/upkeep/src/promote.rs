@@ -3,10 +3,10 @@
 
 use std::path::PathBuf;
 
-use catalog::{Catalog, FORMAT, Location, Place, Promotion, Record, Scan, Scope, generated};
+use catalog::{Acceptance, Catalog, FORMAT, Location, Place, Promotion, Record, Scan, Scope, generated};
 use evidence::Trusted;
 use orchestrator::Pipeline;
-use publish::holding::Holding;
+use publish::holding::{Holding, Proof};
 use publish::scan::{self, Gate};
 use publish::{Target, tags};
 use report::{Error, Result, files, refuse_any};
@@ -34,73 +34,109 @@ pub struct Promoted {
     pub scan: Scan,
 }
 
-/// Every step can be repeated, which also restores what a copy has lost.
-pub fn promote(pipeline: &Pipeline, record: &Record, options: Options) -> Result<Promoted> {
+/// A release that has passed the gates, and whose image is in the other registry under no tag.
+struct Pushed<'a> {
+    record: &'a Record,
+    source: Holding<'a>,
+    proofs: Vec<Proof>,
+    scan: Scan,
+    acceptance: Option<Acceptance>,
+}
+
+/// `records` are of one image, for different platforms. No tag is written until all have passed. Every step can be
+/// repeated, which also restores what a copy has lost.
+pub fn promote(pipeline: &Pipeline, records: &[&Record], options: Options) -> Result<Vec<Promoted>> {
     let context = &pipeline.context;
     publish::check_registry(&options.registry)?;
     let catalog = context.catalog.read()?;
-    let repository = record.image.repository_in(&options.registry);
+    let repository = records[0].image.repository_in(&options.registry);
     let wanted = Place { repository, published: Location::Registry { private: options.private } };
-    let place = destination(&catalog, record, wanted)?;
-    refuse_unaccepted(&catalog, record, &place)?;
-    let hint = format!("check the signer, or sign it with `cargo xtask sign {}`", record.manifest_digest);
-    let problem = signer_problem(&catalog, record, options.trusted.as_ref());
-    refuse_any(&format!("{} cannot be promoted", record.title()), problem.as_slice(), &hint)?;
+    let place = destination(&catalog, records[0], wanted)?;
+    for record in records {
+        refuse_unaccepted(&catalog, record, &place)?;
+        let hint = format!("check the signer, or sign it with `cargo xtask sign {}`", record.manifest_digest);
+        let problem = signer_problem(&catalog, record, options.trusted.as_ref());
+        refuse_any(&format!("{} cannot be promoted", record.title()), problem.as_slice(), &hint)?;
+    }
     let gate = Gate::prepare(context, options.scan, Scope::Tracked, options.allow_unscanned)?;
+    let pushed = records.iter().map(|record| push(pipeline, &catalog, record, &place, &gate));
+    let pushed: Vec<Pushed<'_>> = pushed.collect::<Result<_>>()?;
 
-    let mut source = Holding::open(context, &catalog, record, &record.place())?;
-    let proofs = source.check_evidence()?;
-    source.verdict("nothing was copied; restore the evidence from a backup of the registry, or release a successor")?;
-    let target = Target::at(context, record, &place)?;
-    refuse_taken_tag(record, &place, target.tagged(&record.exact_tag())?.unwrap_or(record.manifest_digest))?;
-    tags::refuse_more_access(context, &catalog, &target, record)?;
-
-    let image = publish::obtain(context, record)?;
-    let inventory = build::inventory::read_again(&pipeline.context, &image, &record.inventory)?;
-    let scan = gate.clear(context, &record.image, &inventory, Some(&catalog.findings(record)))?.scan().clone();
-    let acceptance = pipeline.accept_again(&catalog, record)?;
-
-    target.push_beside(&image, Some((&record.repository, &image)))?;
     // From here on, no withdrawal or signature can pass this copy by.
     let _lock = context.catalog.lock()?;
     let latest = context.catalog.read()?;
-    refuse_unaccepted(&latest, record, &place)?;
-    if latest.signatures(record) != catalog.signatures(record) {
-        return Err(Error::refused(format!("{} was signed meanwhile", record.title())).hint("run the command again"));
+    let target = Target::at(context, records[0], &place)?;
+    for Pushed { record, source, proofs, .. } in &pushed {
+        refuse_unaccepted(&latest, record, &place)?;
+        if latest.signatures(record) != catalog.signatures(record) {
+            return Err(
+                Error::refused(format!("{} was signed meanwhile", record.title())).hint("run the command again")
+            );
+        }
+        source.copy(proofs, &target)?;
+        let mut copy = Holding::open(context, &latest, record, &place)?;
+        copy.check_image(true)?;
+        copy.check_evidence()?;
+        copy.verdict("delete what is damaged from that registry, and run the command again")?;
+        context.progress.say(format!("read `{}@{}` back", place.repository, record.manifest_digest));
     }
-    source.copy(&proofs, &target)?;
+    claim_tags(&latest, records, &place, &target)?;
 
-    let mut copy = Holding::open(context, &latest, record, &place)?;
-    copy.check_image(true)?;
-    copy.check_evidence()?;
-    copy.verdict("delete what is damaged from that registry, and run the command again")?;
-    context.progress.say(format!("read `{}` back", image.reference(&place.repository)));
-    let Some(tagged) = tags::claim(&target, record)? else {
-        return Err(Error::environment(format!(
-            "`{}` did not keep the tag `{}`",
-            place.repository,
-            record.exact_tag()
-        ))
-        .hint("run the command again"));
-    };
-    refuse_taken_tag(record, &place, tagged)?;
-
-    let path = latest.promotion_path(record, &place.repository);
-    let is_new = !latest.is_in(record, &place.repository);
-    if is_new {
-        let promotion = Promotion {
-            format: FORMAT,
-            release: record.reference(),
-            place: place.clone(),
-            promoted_at: publish::now(),
-            scan: Some(scan.clone()),
-            acceptance,
-        };
-        files::write_json(&path, &promotion)?;
+    let mut promoted = Vec::new();
+    for Pushed { record, scan, acceptance, .. } in pushed {
+        let path = latest.promotion_path(record, &place.repository);
+        let is_new = !latest.is_in(record, &place.repository);
+        if is_new {
+            let (release, promoted_at, scan) = (record.reference(), publish::now(), Some(scan.clone()));
+            let promotion = Promotion { format: FORMAT, release, place: place.clone(), promoted_at, scan, acceptance };
+            files::write_json(&path, &promotion)?;
+        }
+        promoted.push(Promoted { place: place.clone(), path, is_new, scan });
     }
     generated::write(&context.catalog.read()?, Scope::Tracked)?;
-    tags::move_alias(context, &target, record)?;
-    Ok(Promoted { place, path, is_new, scan })
+    records.iter().try_for_each(|record| tags::move_alias(context, &target, record))?;
+    Ok(promoted)
+}
+
+fn push<'a>(
+    pipeline: &'a Pipeline,
+    catalog: &'a Catalog,
+    record: &'a Record,
+    place: &Place,
+    gate: &Gate,
+) -> Result<Pushed<'a>> {
+    let context = &pipeline.context;
+    let mut source = Holding::open(context, catalog, record, &record.place())?;
+    let proofs = source.check_evidence()?;
+    source.verdict("nothing was copied; restore the evidence from a backup of the registry, or release a successor")?;
+    let target = Target::at(context, record, place)?;
+    refuse_taken_tag(record, place, target.tagged(&record.exact_tag())?.unwrap_or(record.tagged()))?;
+    tags::refuse_more_access(context, catalog, &target, record)?;
+
+    let image = publish::obtain(context, record)?;
+    let inventory = build::inventory::read_again(context, &image, &record.inventory)?;
+    let scan = gate.clear(context, &record.image, &inventory, Some(&catalog.findings(record)))?.scan().clone();
+    let acceptance = pipeline.accept_again(catalog, record)?;
+    target.push_beside(&image, Some((&record.repository, &image)))?;
+    Ok(Pushed { record, source, proofs, scan, acceptance })
+}
+
+/// Creates the exact tag of each version that holds one of `promoted`, and whose images are now all in the copy.
+fn claim_tags(catalog: &Catalog, promoted: &[&Record], place: &Place, target: &Target) -> Result<()> {
+    let is_promoted = |member: &&Record| promoted.iter().any(|record| record.reference() == member.reference());
+    for record in catalog.records_in(Scope::Tracked).filter(|record| record.image == promoted[0].image) {
+        let members = catalog.members(record);
+        let is_whole = members.iter().all(|member| is_promoted(member) || catalog.is_in(member, &place.repository));
+        if !is_whole || !members.iter().any(is_promoted) {
+            continue;
+        }
+        let Some(tagged) = tags::claim(target, record)? else {
+            let problem = format!("`{}` did not keep the tag `{}`", place.repository, record.exact_tag());
+            return Err(Error::environment(problem).hint("run the command again"));
+        };
+        refuse_taken_tag(record, place, tagged)?;
+    }
+    Ok(())
 }
 
 /// A copy that is recorded already is read as its file says.
@@ -136,10 +172,10 @@ fn refuse_unaccepted(catalog: &Catalog, record: &Record, place: &Place) -> Resul
 }
 
 fn refuse_taken_tag(record: &Record, place: &Place, held: names::Digest) -> Result<()> {
-    if held == record.manifest_digest {
+    if held == record.tagged() {
         return Ok(());
     }
     let what = format!("the tag `{}:{}` is taken", place.repository, record.exact_tag());
-    Err(Error::mismatch(what, record.manifest_digest, held)
+    Err(Error::mismatch(what, record.tagged(), held)
         .hint("a copy keeps its version, and an exact tag is never moved; promote to another namespace"))
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use build::Plan;
-use catalog::{Catalog, Record};
+use catalog::{Catalog, Record, Scope};
 use definitions::Definition;
-use names::{Digest, ImageName, Reference};
+use names::{Digest, ImageName, Platform, Reference};
 use orchestrator::Pipeline;
 use report::{Error, Result};
 use semver::Version;
@@ -15,6 +15,7 @@ use verify::failure;
 #[derive(Serialize)]
 pub struct Status {
     pub image: ImageName,
+    pub platform: Platform,
     pub version: Option<Version>,
     pub stale: bool,
     pub reasons: Vec<String>,
@@ -23,11 +24,13 @@ pub struct Status {
     pub refusal: Option<Error>,
 }
 
-pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Result<Status> {
+/// It is about the pipeline's platform. For a tracked release, local ones do not count.
+pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition, scope: Scope) -> Result<Status> {
     let plan = pipeline.plan(definition)?;
     let record = release_of(pipeline, catalog, &plan)?;
+    let record = record.filter(|record| scope == Scope::Local || Scope::of(record) == scope);
     let reasons = match record {
-        Some(record) => reasons(pipeline, catalog, &plan, record)?,
+        Some(record) => reasons(pipeline, catalog, &pipeline.plan_as_built(record)?, record)?,
         None => vec!["it has no accepted release".into()],
     };
     // Beside a tracked release, today's sources can have a local one.
@@ -38,6 +41,7 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Re
         .find_map(|record| failure::refuse(&pipeline.context.outputs, &record.into()).err());
     Ok(Status {
         image: definition.name.clone(),
+        platform: plan.platform,
         version: record.map(|record| record.version.clone()),
         stale: !reasons.is_empty(),
         reasons,
@@ -48,7 +52,7 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition) -> Re
 /// Finds the accepted release with today's inputs, or else the newest. Once one is tracked, local ones do not count.
 fn release_of<'a>(pipeline: &Pipeline, catalog: &'a Catalog, plan: &Plan) -> Result<Option<&'a Record>> {
     let index = catalog.index();
-    let Ok(newest) = index.lookup(plan.definition.name.as_str()) else { return Ok(None) };
+    let Ok(newest) = index.lookup(plan.definition.name.as_str(), plan.platform) else { return Ok(None) };
     let current = pipeline.current_release(catalog, plan, &|entry| entry.is_local() == newest.is_local())?;
     Ok(current.or(catalog.record(&newest.reference)))
 }
@@ -93,7 +97,7 @@ fn reason_in_parent(
     if record.is_some_and(|record| record.adopted_from.is_some()) {
         return Ok(None);
     }
-    let today = of(pipeline, catalog, pipeline.sources.definitions.image(name.as_str())?)?;
+    let today = of(pipeline, catalog, pipeline.sources.definitions.image(name.as_str())?, Scope::Local)?;
     if today.stale {
         return Ok(Some(format!("its parent `{name}` is stale")));
     }

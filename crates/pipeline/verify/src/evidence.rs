@@ -34,7 +34,7 @@ impl Evidence {
 
     /// The last run's evidence, if it shows that `digest` passed `suite`.
     pub(crate) fn of_pass(outputs: &Outputs, image: &ImageName, digest: Digest, suite: Digest) -> Result<Self> {
-        let hint = format!("run `cargo xtask verify {image}`");
+        let hint = format!("run `cargo xtask verify {image}{}`", outputs.platform.flag());
         let path = outputs.acceptance(image);
         if !path.exists() {
             return Err(Error::refused(format!("the candidate of `{image}` has not been verified")).hint(hint));

@@ -12,7 +12,7 @@ use catalog::{CheckResult, CheckStatus};
 use context::Context;
 use definitions::{Definition, Program};
 use mcp_stdio::{Line, Transcript};
-use names::Digest;
+use names::{Digest, Platform};
 use report::output::shorten;
 use report::{Error, Result};
 use serde::Deserialize;
@@ -52,9 +52,15 @@ enum Report {
 }
 
 impl Prepared {
-    pub fn read(sources: &Sources, definition: &Definition, program: &Program, base: Option<Digest>) -> Result<Self> {
+    pub fn read(
+        sources: &Sources,
+        definition: &Definition,
+        program: &Program,
+        platform: Platform,
+        base: Option<Digest>,
+    ) -> Result<Self> {
         let root = &sources.root;
-        let inputs = program.inputs.iter().map(|input| Part::read(sources, definition, input));
+        let inputs = program.inputs.iter().map(|input| Part::read(sources, definition, input, platform));
         let inputs: Vec<Part> = inputs.collect::<Result<_>>()?;
         let mut named_files = Tree::default();
         program.sources.iter().try_for_each(|source| named_files.add(&root.join(source), source))?;
@@ -82,7 +88,7 @@ impl Prepared {
         // The lines before each check's report get the room that a declared check has.
         let mut recent = Transcript::default();
         let keep = |lines: Transcript| lines.lines().into_iter().for_each(|line| whole.add(line));
-        let mut outcome = follow(&mut child, |report| {
+        let mut outcome = follow(&mut child, context.slowdown(), |report| {
             match report {
                 Report::Plan(names) => planned.extend(names.iter().map(|name| shorten(name, LONGEST_NAME))),
                 Report::Transcript(line) => {
@@ -134,6 +140,7 @@ impl Prepared {
         candidate: &Candidate,
         selection: &Selection,
     ) -> Result<(Child, tempfile::TempDir)> {
+        context.engine_for(candidate.image().platform)?;
         let programs = workspace::build_programs(context, &self.program.workspace_programs)?;
         let inputs = context.cache.scratch()?;
         for input in &self.inputs {
@@ -163,6 +170,7 @@ impl Prepared {
         command.env("ACCEPTANCE_IMAGE", candidate.image().reference(&candidate.name().local_repository()).to_string());
         command.env("ACCEPTANCE_ENGINE", context.engine()?.kind().name()).env("ACCEPTANCE_INPUTS", inputs);
         command.env("ACCEPTANCE_CAPABILITIES", candidate.plan().definition.capabilities.join(","));
+        command.env("ACCEPTANCE_SLOWDOWN", context.slowdown().to_string());
         Ok(command)
     }
 }
@@ -173,7 +181,7 @@ pub fn make_ahead(context: &Context, sources: &Sources, image: &Definition) -> R
         let Some(program) = &definition.acceptance else { continue };
         workspace::build_programs(context, &program.workspace_programs)?;
         for input in &program.inputs {
-            build::build_ahead(context, &Part::read(sources, definition, input)?)?;
+            build::build_ahead(context, &Part::read(sources, definition, input, context.platform)?)?;
         }
     }
     Ok(())
@@ -190,12 +198,17 @@ fn parse(line: &[u8]) -> Result<Report, String> {
 }
 
 /// An error is the reason that the program itself failed.
-fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()>) -> Result<(), String> {
+fn follow(
+    child: &mut Child,
+    slowdown: u32,
+    mut on_report: impl FnMut(Report) -> ControlFlow<()>,
+) -> Result<(), String> {
+    let (silence_timeout, check_timeout) = (SILENCE_TIMEOUT * slowdown, CHECK_TIMEOUT * slowdown);
     let stdout = child.stdout.take().ok_or("it has no stdout")?;
     let lines = process::follow(stdout, LONGEST_LINE);
     let (mut announced, mut reported, mut last_check) = (0, 0, Instant::now());
     loop {
-        match lines.recv_timeout(SILENCE_TIMEOUT) {
+        match lines.recv_timeout(silence_timeout) {
             Ok(line) => {
                 let report = parse(&line)?;
                 match &report {
@@ -206,15 +219,15 @@ fn follow(child: &mut Child, mut on_report: impl FnMut(Report) -> ControlFlow<()
                 if announced.max(reported) > MOST_CHECKS {
                     return Err(format!("it has more than {MOST_CHECKS} checks"));
                 }
-                if last_check.elapsed() > CHECK_TIMEOUT {
-                    return Err(format!("it ended no check for {} s", CHECK_TIMEOUT.as_secs()));
+                if last_check.elapsed() > check_timeout {
+                    return Err(format!("it ended no check for {} s", check_timeout.as_secs()));
                 }
                 if on_report(report).is_break() {
                     return Ok(());
                 }
             }
             Err(RecvTimeoutError::Timeout) => {
-                return Err(format!("it said nothing for {} s", SILENCE_TIMEOUT.as_secs()));
+                return Err(format!("it said nothing for {} s", silence_timeout.as_secs()));
             }
             Err(RecvTimeoutError::Disconnected) => break,
         }

@@ -128,7 +128,7 @@ impl Scenario<'_> {
     }
 
     fn start_session(&self) -> Outcome<Session> {
-        let timeout = self.declared.timeout();
+        let timeout = self.stage.allowing(self.declared.timeout());
         let options = Options { timeout, transcript: self.transcript.clone(), ..Options::default() };
         let launch = || match self.printed_command {
             Some(trial) => Ok(Launch { command: self.stage.host_command(trial)?, container: None }),

@@ -59,11 +59,12 @@ pub(super) fn printed_command(
         return Scenario { declared, stage: &stage, transcript, printed_command: Some(usage) }.run();
     }
     let stage = Stage::with_mounts(context, image, User::Caller, &[])?;
-    let process::Output { status, stdout, stderr, .. } = process::run(&mut stage.host_command(usage)?, b"", TIMEOUT)?;
+    let timeout = stage.allowing(TIMEOUT);
+    let process::Output { status, stdout, stderr, .. } = process::run(&mut stage.host_command(usage)?, b"", timeout)?;
     let said = quote_gist(&format!("{stdout}\n{stderr}"));
     match status {
         Some(status) if status.success() => Ok(()),
         Some(status) => Err(format!("with its input closed, it ended with {status}{said}").into()),
-        None => Err(format!("it still ran {} s after its input was closed{said}", TIMEOUT.as_secs()).into()),
+        None => Err(format!("it still ran {} s after its input was closed{said}", timeout.as_secs()).into()),
     }
 }

@@ -80,9 +80,14 @@ impl<'a> Stage<'a> {
         self.create(command, |mount| mount.writable)
     }
 
+    /// The time that a limit comes to here.
+    pub fn allowing(&self, timeout: Duration) -> Duration {
+        timeout.saturating_mul(self.context.slowdown())
+    }
+
     /// It may write to every mount, so that it can prepare one which the server only reads.
     pub fn run_command(&self, command: &[String], stdin: &[u8], timeout: Duration) -> Outcome<Finished> {
-        let finished = self.create(command, |_| true)?.run(stdin, timeout)?;
+        let finished = self.create(command, |_| true)?.run(stdin, self.allowing(timeout))?;
         if finished.code == Some(0) {
             return Ok(finished);
         }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use build::{Candidate, Sources};
-use catalog::{Acceptance, CheckResult, Record};
+use catalog::{Acceptance, CheckResult, Ran, Record};
 use context::Context;
 use definitions::Definition;
 use engine::User;
-use names::Digest;
+use names::{Digest, Platform};
 use oci::Image;
 use report::{Error, Result, files};
 use store::{Outputs, tree};
@@ -76,11 +76,11 @@ pub struct Suite {
 
 impl Suite {
     pub fn for_candidate(sources: &Sources, candidate: &Candidate) -> Result<Self> {
-        Self::of(sources, &candidate.plan().definition, Some(candidate.input_base().digest))
+        Self::of(sources, &candidate.plan().definition, candidate.plan().platform, Some(candidate.input_base().digest))
     }
 
     /// `base` is what acceptance inputs build on.
-    pub fn of(sources: &Sources, image: &Definition, base: Option<Digest>) -> Result<Self> {
+    pub fn of(sources: &Sources, image: &Definition, platform: Platform, base: Option<Digest>) -> Result<Self> {
         let mut checks = Vec::new();
         let mut programs = Vec::new();
         let server = sources.definitions.server_of(image)?;
@@ -89,7 +89,7 @@ impl Suite {
                 checks.push(Declared::read(definition, check, server)?);
             }
             if let Some(program) = &definition.acceptance {
-                programs.push(program::Prepared::read(sources, definition, program, base)?);
+                programs.push(program::Prepared::read(sources, definition, program, platform, base)?);
             }
         }
         if checks.is_empty() && programs.is_empty() {
@@ -118,7 +118,8 @@ impl Suite {
         if let Some(coverage) = &tool_coverage {
             context.progress.say(format!("  the checks {coverage}"));
         }
-        let acceptance = Acceptance { suite: self.digest, checks, tool_coverage };
+        let ran = if context.engine()?.runs_natively(image.platform)? { Ran::Native } else { Ran::Emulated };
+        let acceptance = Acceptance { suite: self.digest, ran: Some(ran), checks, tool_coverage };
         let evidence = Evidence {
             format: 1,
             image: name.clone(),
@@ -158,8 +159,10 @@ impl Suite {
         let plan = candidate.plan();
         Usage::check(plan)?;
         image.check_layers()?;
+        context.engine_for(image.platform)?;
         let id = context.load(image, &name.local_repository())?;
-        let tally = Tally::new(&context.progress, context.progress.task(format!("verifying `{name}`")), selection);
+        let tally =
+            Tally::new(&context.progress, context.progress.task(format!("verifying {}", plan.title())), selection);
         let mut results = Results::default();
 
         let threads = if selection.one_at_a_time { 1 } else { PARALLEL_CHECKS };

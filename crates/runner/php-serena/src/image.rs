@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use catalog::{Entry, Index, Query};
 use engine::{Engine, Kind};
-use names::{Digest, Reference};
+use names::{Digest, Platform, Reference};
 pub use pull::Pull;
 use report::{Error, Result};
 use source::Source;
@@ -48,6 +48,8 @@ pub struct Wanted {
     reference: Option<Reference>,
     entry: Option<Entry>,
     engine: Option<Kind>,
+    /// The catalog has no release for this machine's platform, so one for another was chosen.
+    is_stand_in: bool,
     /// For a catalog that only our own `pull` refreshes.
     pull_command: Option<String>,
 }
@@ -75,7 +77,14 @@ impl Choice {
     }
 
     fn newest<'a>(&self, index: &'a Index) -> Result<&'a Entry> {
-        index.select(&Query { image: DEFAULT_IMAGE.into(), registry: self.registry.clone(), ..Query::default() })
+        self.newest_for(index, Platform::MACHINE)
+    }
+
+    /// Engines on other processors commonly emulate amd64.
+    fn newest_for<'a>(&self, index: &'a Index, machine: Platform) -> Result<&'a Entry> {
+        let query = Query { image: DEFAULT_IMAGE.into(), registry: self.registry.clone(), ..Query::default() };
+        let select = |platform| index.select(&Query { platform: Some(platform), ..query.clone() });
+        select(machine).or_else(|error| select(Platform::Amd64).map_err(|_| error))
     }
 
     fn pull_command(&self, source: &Source) -> String {
@@ -112,6 +121,8 @@ impl Choice {
                 (reference.digest, Some(reference))
             }
         };
+        let digest = index.image_in(digest, Platform::MACHINE);
+        let named = named.map(|reference| Reference { digest, ..reference });
         let entry = match index.find(digest) {
             Ok(entry) => entry.cloned(),
             Err(withdrawn) if matches!(source, Source::Address(_)) => {
@@ -129,12 +140,25 @@ impl Choice {
             }
             _ => {}
         }
+        let stand_in = entry.as_ref().filter(|entry| self.image.is_none() && entry.platform.is_foreign());
+        if let Some(Entry { platform, .. }) = stand_in {
+            eprintln!("note: no release is for `{}`; using `{platform}`, which is slower", Platform::MACHINE);
+        }
+        let is_stand_in = stand_in.is_some();
         let reference = match (named, &entry) {
             (None, Some(entry)) => Some(self.address_of(entry)?),
             (named, _) => named,
         };
         let pull_command = matches!(source, Source::Address(_)).then(|| self.pull_command(source));
-        Ok(Wanted { digest, catalog: source.argument(), reference, entry, engine: self.engine, pull_command })
+        Ok(Wanted {
+            digest,
+            catalog: source.argument(),
+            reference,
+            entry,
+            engine: self.engine,
+            is_stand_in,
+            pull_command,
+        })
     }
 }
 
@@ -151,12 +175,26 @@ impl Wanted {
     /// The engine that has the image, and the image's id there.
     pub fn locate(&self) -> Result<(Engine, String)> {
         match self.search()? {
-            (engine, Some(id)) => self.confirm(engine.kind, &id).map(|()| (engine, id)),
+            (engine, Some(id)) => {
+                self.confirm(engine.kind, &id)?;
+                self.require_emulation(&engine).map(|()| (engine, id))
+            }
             (Engine { kind, .. }, None) => {
                 Err(Error::environment(format!("`{kind}` does not have the image `{self}`"))
                     .hint(self.how_to_get(kind)))
             }
         }
+    }
+
+    fn require_emulation(&self, engine: &Engine) -> Result<()> {
+        let Some(Entry { platform, .. }) = self.entry.as_ref().filter(|_| self.is_stand_in) else { return Ok(()) };
+        if engine.can_run(*platform)? {
+            return Ok(());
+        }
+        Err(Error::environment(format!("`{}` cannot emulate `{platform}`", engine.kind)).hint(format!(
+            "switch on its emulation, as by installing `qemu-user-static`, or have the publisher release `{}`",
+            Platform::MACHINE
+        )))
     }
 
     /// `image` is its id or name in `engine`.
@@ -172,6 +210,9 @@ impl Wanted {
 
     /// Where the image most likely is. Trying to use it there saves asking, which takes as long.
     pub fn guess(&self) -> Option<(Engine, String)> {
+        if self.is_stand_in {
+            return None;
+        }
         let name = match (self.reference.as_ref()?, &self.entry) {
             // A local release is under a tag, which can be moved. Its id cannot.
             (reference, Some(entry)) if is_local(reference) => entry.config_digest.to_string(),
@@ -258,20 +299,37 @@ mod tests {
 
     use super::*;
 
+    fn entry(version: &str, platform: Platform) -> serde_json::Value {
+        json!({
+            "image": DEFAULT_IMAGE, "version": version, "reference": format!("host.invalid/a@{}", Digest::of(version)),
+            "config_digest": Digest::of(""), "platform": platform, "capabilities": [],
+            "published": { "kind": "registry" }, "lifecycle": { "state": "accepted" },
+        })
+    }
+
+    #[test]
+    fn a_machine_takes_its_own_platform_and_else_amd64() {
+        let choose = |releases: &[(&str, Platform)], machine| {
+            let releases: Vec<_> = releases.iter().map(|(version, platform)| entry(version, *platform)).collect();
+            let index: Index = serde_json::from_value(json!({ "format": 1, "releases": releases })).unwrap();
+            let choice = Choice { image: None, catalog: None, registry: None, engine: None };
+            choice.newest_for(&index, machine).map(|entry| entry.platform).ok()
+        };
+        let (amd64, arm64) = (("1.0.1", Platform::Amd64), ("1.0.0", Platform::Arm64));
+        assert_eq!(choose(&[amd64, arm64], Platform::Arm64), Some(Platform::Arm64));
+        assert_eq!(choose(&[amd64, arm64], Platform::Amd64), Some(Platform::Amd64));
+        assert_eq!(choose(&[amd64], Platform::Arm64), Some(Platform::Amd64));
+        assert_eq!(choose(&[arm64], Platform::Amd64), None);
+    }
+
     #[test]
     fn the_default_is_the_newest_release_that_is_verified_or_in_the_named_registry() {
-        let entry = |version: &str| {
-            json!({
-                "image": DEFAULT_IMAGE, "version": version, "reference": format!("host.invalid/a@{}", Digest::of(version)),
-                "config_digest": Digest::of(""), "platform": "linux/amd64", "capabilities": [],
-                "published": { "kind": "registry" }, "lifecycle": { "state": "accepted" },
-            })
-        };
+        let entry = |version| entry(version, Platform::MACHINE);
         let index: Index =
             serde_json::from_value(json!({ "format": 1, "releases": [entry("1.0.0"), entry("1.0.1")] })).unwrap();
         let mut trust = Trust::new(Trusted::Identity(String::new()));
         trust.add(&index.releases[0]);
-        assert_eq!(trust.narrow(&index).lookup(DEFAULT_IMAGE).unwrap().version.to_string(), "1.0.0");
+        assert_eq!(trust.narrow(&index).lookup(DEFAULT_IMAGE, Platform::MACHINE).unwrap().version.to_string(), "1.0.0");
 
         let mut index = index;
         let copy = json!({ "repository": "other.invalid/team/php-serena", "published": { "kind": "registry" } });

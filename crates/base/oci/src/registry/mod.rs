@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use self::http::{Http, Payload, Request};
 use catalog::Location;
-use names::{Digest, Reference};
+use names::{Digest, Platform, Reference};
 use oci_spec::image::ImageConfiguration;
 use report::{Error, Result, files};
 use reqwest::{Method, Url};
@@ -133,12 +133,14 @@ impl Repository {
         files::read_json(&store.checked(config.digest, "config")?)
     }
 
-    /// An index gives its image for our platform.
+    /// An index gives its image for `platform`.
+    pub fn image_in(&self, digest: Digest, platform: Platform) -> Result<Digest> {
+        let manifest = self.existing_manifest(digest)?;
+        if manifest.is_index() { manifest.image_for(platform) } else { Ok(digest) }
+    }
+
     pub fn pull(&self, digest: Digest, store: &Store) -> Result<Image> {
-        let mut manifest = self.existing_manifest(digest)?;
-        if manifest.is_index() {
-            manifest = self.existing_manifest(manifest.for_our_platform()?)?;
-        }
+        let manifest = self.existing_manifest(digest)?;
         self.download_all(&manifest.blobs()?, store)?;
         store.add(&manifest.bytes)?;
         Image::open(store, manifest.digest)

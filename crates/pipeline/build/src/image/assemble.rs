@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 
-use definitions::Definition;
 use oci::{Blob, Image};
 use oci_spec::image::{
     ANNOTATION_BASE_IMAGE_DIGEST, Arch, Config, History, ImageConfiguration, ImageManifestBuilder, MediaType, Os,
@@ -13,13 +12,9 @@ use store::Store;
 use store::archive::EPOCH;
 
 use super::component::Layer;
+use crate::plan::Plan;
 
-pub(super) fn assemble(
-    blobs: &Store,
-    definition: &Definition,
-    parent: Option<&Image>,
-    layers: &[(&str, Layer)],
-) -> Result<Image> {
+pub(super) fn assemble(blobs: &Store, plan: &Plan, parent: Option<&Image>, layers: &[(&str, Layer)]) -> Result<Image> {
     parent.map_or(Ok(()), |parent| parent.copy_to(blobs))?;
     let created = jiff::Timestamp::from_second(EPOCH as i64).map_err(oci::invalid)?.to_string();
     let mut descriptors = parent.map(|parent| parent.descriptors.clone()).unwrap_or_default();
@@ -32,8 +27,9 @@ pub(super) fn assemble(
         step.set_created(Some(created.clone())).set_created_by(Some((*name).to_owned()));
         config.history_mut().get_or_insert_default().push(step);
     }
-    let runtime = overlay(config.config().clone().unwrap_or_default(), &definition.labelled_config());
-    config.set_architecture(Arch::Amd64).set_os(Os::Linux).set_created(Some(created)).set_config(Some(runtime));
+    let runtime = overlay(config.config().clone().unwrap_or_default(), &plan.definition.labelled_config());
+    let architecture = Arch::from(plan.platform.architecture());
+    config.set_architecture(architecture).set_os(Os::Linux).set_created(Some(created)).set_config(Some(runtime));
 
     let config = Blob::from(blobs.add(&oci::canonical_json(&config)?)?).descriptor(MediaType::ImageConfig);
     let manifest = ImageManifestBuilder::default().schema_version(2u32).media_type(MediaType::ImageManifest);

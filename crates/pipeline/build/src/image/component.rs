@@ -114,15 +114,16 @@ pub fn unpack(context: &Context, part: &Part, parent: Option<&Image>, folder: &P
 }
 
 fn make_layer(context: &Context, part: &Part, parent: Option<&Image>, log_path: &Path) -> Result<Layer> {
-    let engine = context.engine()?;
+    let engine = context.engine_for(part.runs_on)?;
     let scratch = context.cache.scratch()?;
     let folder = scratch.path().join("context");
-    let mut arguments = vec![("SOURCE_DATE_EPOCH", archive::EPOCH.to_string())];
+    let mut arguments =
+        vec![("SOURCE_DATE_EPOCH", archive::EPOCH.to_string()), ("TARGET_PROCESSOR", part.platform.processor().into())];
     arguments.extend(prepare(context, part, parent, &folder)?.map(|base| ("BASE", base)));
 
     let task = context.progress.task(format!("building `{}`", part.title));
     let mut log = fs_err::File::create(log_path)?;
-    let output = engine.build(&folder, &arguments, scratch.path(), &mut |line| {
+    let output = engine.build(&folder, part.runs_on, &arguments, scratch.path(), &mut |line| {
         task.detail(line);
         let _ = writeln!(log, "{line}");
     });

@@ -100,7 +100,7 @@ impl<'scope> Build<'scope> {
 fn stack(context: &Context, plan: &Plan, parent: Option<&Image>, built: &[Built]) -> Result<Image> {
     let assemble = |layers: &[Layer]| {
         let named: Vec<_> = plan.parts.iter().zip(layers).map(|(part, layer)| (part.name.as_str(), *layer)).collect();
-        assemble::assemble(&context.cache.blobs(), &plan.definition, parent, &named)
+        assemble::assemble(&context.cache.blobs(), plan, parent, &named)
     };
     // A first assembly shows which folders of lower layers the new ones would reset.
     let as_built: Vec<Layer> = built.iter().map(|built| built.layer).collect();

@@ -73,7 +73,7 @@ pub fn measure(
     if let (Reuse::Cached, Ok(measured)) = (reuse, files::read_json(&cached)) {
         return Ok(measured);
     }
-    let _task = context.progress.task(format!("measuring `{name}`"));
+    let _task = context.progress.task(format!("measuring `{name}`{}", image.platform.mention()));
     let filesystem = Filesystem::read(context, image, reuse)?;
     let mut inventory = packages::read(&filesystem)?;
     for role in expected.sources.keys() {
@@ -84,6 +84,7 @@ pub fn measure(
     }
     let questions: Vec<_> = expected.facts.iter().collect();
     if !questions.is_empty() {
+        context.engine_for(image.platform)?;
         let sandbox = Sandbox { image: context.load(image, &name.local_repository())?, ..Sandbox::default() };
         inventory.facts.extend(parallel::map(&questions, PARALLEL_QUESTIONS, |(fact, question)| {
             let answer =
@@ -107,7 +108,7 @@ pub fn measure(
 
 fn ask(context: &Context, sandbox: &Sandbox, question: &Question) -> Result<Fact> {
     let container = context.engine()?.create(&sandbox.clone().running(&question.command), User::Caller)?;
-    let finished = container.run(b"", QUESTION_TIMEOUT)?;
+    let finished = container.run(b"", QUESTION_TIMEOUT * context.slowdown())?;
     if finished.code != Some(0) {
         return Err(Error::refused(format!("`{}` failed{}", question.command.join(" "), quote_gist(&finished.stderr)))
             .hint("correct the command in image.toml, or install what it needs"));

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use context::Context;
 use fetch::{Fetcher, File, Origin, Role};
-use names::Digest;
+use names::{Digest, Platform};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,6 @@ use crate::ecosystem::{Contents, Resolution};
 /// It stands in for the host's, like the pins' C library.
 const OLDEST_KERNEL: &str = "5.10";
 const MICROMAMBA_VERSION: &str = "2.9.0";
-const MICROMAMBA_SHA256: &str = "8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,10 +54,19 @@ struct Solved {
 /// Of what the name of a cache folder can hold.
 const NOT_IN_A_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?');
 
-fn micromamba() -> Result<File> {
-    let path = format!("linux-64/micromamba-{MICROMAMBA_VERSION}-0.tar.bz2");
-    let file = File::new(Origin::Conda, "micromamba", MICROMAMBA_VERSION, &path, Digest::from_hex(MICROMAMBA_SHA256)?);
-    Ok(file.with_role(Role::Tool))
+fn micromamba(platform: Platform) -> Result<File> {
+    let hash = Digest::from_hex(match platform {
+        Platform::Amd64 => "8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd",
+        Platform::Arm64 => "e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f",
+    })?;
+    let path = format!("{}/micromamba-{MICROMAMBA_VERSION}-0.tar.bz2", platform.conda_subdir());
+    Ok(File::new(Origin::Conda, "micromamba", MICROMAMBA_VERSION, &path, hash).with_role(Role::Tool))
+}
+
+/// A toolchain's package has its platform in its name, as `ld_impl_linux-64` has. Pins name it once for all.
+fn for_platform(specs: &[String], platform: Platform) -> Vec<String> {
+    let suffix = |platform: Platform| format!("_{}", platform.conda_subdir());
+    specs.iter().map(|spec| spec.replace(&suffix(Platform::default()), &suffix(platform))).collect()
 }
 
 fn unpack_micromamba(fetcher: &Fetcher, file: &File, folder: &Path) -> Result<PathBuf> {
@@ -79,10 +87,11 @@ fn create(program: &Path, scratch: &Path, prefix: &Path) -> Command {
 
 pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resolution> {
     let fetcher = &context.fetcher;
-    let installer = micromamba()?;
+    let platform = context.platform;
+    let solver = micromamba(Platform::MACHINE)?;
     let scratch = Workshop::new(&context.cache)?;
-    fetcher.fetch("micromamba", std::slice::from_ref(&installer), None)?;
-    let program = unpack_micromamba(fetcher, &installer, scratch.path())?;
+    fetcher.fetch("micromamba", std::slice::from_ref(&solver), None)?;
+    let program = unpack_micromamba(fetcher, &solver, scratch.path())?;
     let held = held.iter().filter_map(|file| Some(format!("{}={}={}", file.name, file.version, file.build.as_ref()?)));
     let channel = fetcher.mirrors.index(Origin::Conda)?.with_login();
     let settings = json!({ "channels": [channel], "pinned_packages": held.collect::<Vec<_>>() });
@@ -94,11 +103,11 @@ pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resoluti
         command
             .arg("--rc-file")
             .arg(&settings_path)
-            .args(["--dry-run", "--platform=linux-64", format])
-            .args(&pins.packages);
+            .args(["--dry-run", "--platform", platform.conda_subdir(), format])
+            .args(for_platform(&pins.packages, platform));
         command.envs([
             ("CONDA_OVERRIDE_GLIBC", &*pins.glibc),
-            ("CONDA_OVERRIDE_ARCHSPEC", "x86_64"),
+            ("CONDA_OVERRIDE_ARCHSPEC", platform.processor()),
             ("CONDA_OVERRIDE_CUDA", ""),
             ("CONDA_OVERRIDE_LINUX", OLDEST_KERNEL),
         ]);
@@ -115,8 +124,9 @@ pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resoluti
         .and_then(|mut answer| serde_json::from_value(answer["actions"]["LINK"].take()))
         .map_err(|error| Error::environment(format!("cannot read micromamba's answer: {error}")))?;
 
-    let mut files = vec![installer];
-    for package in solved.into_iter().filter(|package| !pins.omit.contains(&package.name)) {
+    let mut files = vec![micromamba(platform)?];
+    let omitted = for_platform(&pins.omit, platform);
+    for package in solved.into_iter().filter(|package| !omitted.contains(&package.name)) {
         let path = format!("{}/{}", package.subdir, package.file_name);
         let file = File::new(Origin::Conda, &package.name, &package.version, &path, Digest::from_hex(&package.sha256)?);
         files.push(File { build: Some(package.build_string), ..file });
@@ -125,7 +135,8 @@ pub fn resolve(context: &Context, pins: &Pins, held: &[File]) -> Result<Resoluti
 }
 
 pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
-    let pinned = pins.packages.iter().filter_map(|spec| spec.split(|c| " =<>!~[".contains(c)).next());
+    let specs = for_platform(&pins.packages, locked.platform);
+    let pinned = specs.iter().filter_map(|spec| spec.split(|c| " =<>!~[".contains(c)).next());
     match pinned.chain(["micromamba"]).find(|name| !locked.files.iter().any(|file| file.name == *name)) {
         Some(name) => Err(Error::refused(format!("the pinned package `{name}` has no file"))),
         None => Ok(()),

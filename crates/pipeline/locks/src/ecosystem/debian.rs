@@ -6,7 +6,7 @@ use std::process::Command;
 
 use context::Context;
 use fetch::{Fetcher, File, Origin, Role};
-use names::Digest;
+use names::{Digest, Platform};
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 use store::archive::Archive;
@@ -45,23 +45,38 @@ pub fn resolve(context: &Context, pins: &Pins) -> Result<Resolution> {
     let state = workshop.path();
     let archive = |origin| Ok::<_, Error>((origin, context.fetcher.mirrors.index(origin)?.with_login()));
     let archives = [archive(Origin::Debian)?, archive(Origin::DebianSecurity)?];
-    write_apt_state(state, pins, &archives)?;
+    write_apt_state(state, pins, context.platform, &archives)?;
 
     let apt_get = |arguments: &[&str], packages: &[String]| {
         let mut command = workshop::command(Path::new("apt-get"), state);
         command.env("APT_CONFIG", state.join("apt.conf")).arg("-qq").args(arguments).arg("--").args(packages);
         process::read(command)
     };
-    apt_get(&["update"], &[])?;
-    let closure = |packages: &[String]| -> Result<Vec<File>> {
-        let listing = apt_get(&["install", "--yes", "--print-uris"], packages).map_err(|error| {
+    let every_name = [pins.bootstrap.as_slice(), &pins.packages].concat();
+    // Only these commands know the other architectures, since a pattern such as `?essential` would match there too.
+    let architectures: Vec<String> = (every_name.iter().filter_map(|name| architecture_of(name)))
+        .map(|architecture| format!("--option=APT::Architectures::={architecture}"))
+        .collect();
+    let with_architectures = |arguments: &[&'static str]| -> Vec<&str> {
+        arguments.iter().copied().chain(architectures.iter().map(String::as_str)).collect()
+    };
+    apt_get(&with_architectures(&["update"]), &[])?;
+    let closure = |names: &[String]| -> Result<Vec<File>> {
+        let (alone, with_dependencies): (Vec<String>, Vec<String>) =
+            names.iter().cloned().partition(|name| architecture_of(name).is_some());
+        let blame = |error| {
             super::blame_pins(error, &["Unable to locate package", "no installation candidate"])
                 .hint("check each Debian package's name")
-        })?;
+        };
+        let mut listing = apt_get(&["install", "--yes", "--print-uris"], &with_dependencies).map_err(blame)?;
+        if !alone.is_empty() {
+            listing += "\n";
+            listing += &apt_get(&with_architectures(&["download", "--print-uris"]), &alone).map_err(blame)?;
+        }
         listing.lines().filter(|line| line.starts_with('\'')).map(|line| parse_uri(line, &archives)).collect()
     };
     let bootstrap = closure(&pins.bootstrap)?;
-    let mut files = closure(&[pins.bootstrap.as_slice(), &pins.packages].concat())?;
+    let mut files = closure(&every_name)?;
     for file in files.iter_mut().filter(|file| bootstrap.contains(file)) {
         file.role = Role::Bootstrap;
     }
@@ -72,7 +87,13 @@ pub fn resolve(context: &Context, pins: &Pins) -> Result<Resolution> {
     Ok(Resolution { files, ..Resolution::default() })
 }
 
-fn write_apt_state(state: &Path, pins: &Pins, archives: &[(Origin, String); 2]) -> Result<()> {
+/// A package that is named `NAME:ARCHITECTURE` is taken without its dependencies, as a cross compiler's library is.
+fn architecture_of(name: &str) -> Option<&'static str> {
+    let (_, suffix) = name.split_once(':')?;
+    Platform::ALL.into_iter().map(Platform::architecture).find(|architecture| *architecture == suffix)
+}
+
+fn write_apt_state(state: &Path, pins: &Pins, platform: Platform, archives: &[(Origin, String); 2]) -> Result<()> {
     let [(_, main), (_, security)] = archives;
     let kinds: &[&str] = if pins.sources.is_empty() { &["deb"] } else { &["deb", "deb-src"] };
     let mut sources = String::new();
@@ -89,11 +110,12 @@ fn write_apt_state(state: &Path, pins: &Pins, archives: &[(Origin, String); 2]) 
     }
     // With `Dir` moved, none of the host's sources, preferences or hooks apply.
     let config = format!(
-        "Dir \"{0}/\"; Dir::State::status \"{0}/status\"; APT::Architecture amd64; APT::Architectures {{ amd64; }};\n\
+        "Dir \"{0}/\"; Dir::State::status \"{0}/status\"; APT::Architecture {2}; APT::Architectures {{ {2}; }};\n\
          APT::Install-Recommends false; APT::Update::Error-Mode any; APT::Sandbox::User root; Debug::NoLocking true;\n\
          Acquire::Languages none; Acquire::Retries 1; Acquire::http::Timeout {1}; Acquire::ForceHash SHA256;\n",
         state.display(),
-        workshop::SILENCE_SECONDS
+        workshop::SILENCE_SECONDS,
+        platform.architecture()
     );
     tree::put(&state.join("apt.conf"), config, false)
 }
@@ -165,7 +187,7 @@ pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
     check_suite(pins)?;
     let named = pins.bootstrap.iter().chain(&pins.packages).chain(&pins.sources);
     let mut named = named.filter(|name| !name.starts_with(['?', '~']));
-    match named.find(|name| !locked.files.iter().any(|file| file.name == **name)) {
+    match named.find(|name| !locked.files.iter().any(|file| name.split(':').next() == Some(&file.name))) {
         Some(name) => Err(Error::refused(format!("the pinned package `{name}` has no file"))),
         None => Ok(()),
     }

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use fetch::{File, Role};
+use names::Platform;
 use report::{Error, Result};
 use store::tree;
 
@@ -46,6 +47,7 @@ impl Program {
 #[derive(Clone, Copy)]
 pub struct Contents<'a> {
     pub name: &'a str,
+    pub platform: Platform,
     pub files: &'a [File],
     pub documents: &'a Documents,
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use context::Context;
 use fetch::{Address, Fetcher, File, Origin};
-use names::Digest;
+use names::{Digest, Platform};
 use regex_lite::Regex;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,7 @@ pub struct Uv<'a> {
     tools: &'a Path,
     python: &'a str,
     glibc: &'a str,
+    platform: Platform,
     /// The source archives that uv would have built, as `NAME==VERSION`.
     unbuilt: RefCell<BTreeSet<String>>,
     settings: RefCell<Settings>,
@@ -56,7 +57,18 @@ impl<'a> Uv<'a> {
         let fetcher = &*context.fetcher;
         let index = fetcher.mirrors.index(Origin::Pypi)?;
         let (unbuilt, settings) = Default::default();
-        Ok(Self { folder, index, workshop, fetcher, tools, python, glibc, unbuilt, settings })
+        Ok(Self {
+            folder,
+            index,
+            workshop,
+            fetcher,
+            tools,
+            python,
+            glibc,
+            platform: context.platform,
+            unbuilt,
+            settings,
+        })
     }
 
     /// Where uv would build a source archive to learn what it needs, it is told what the archive's metadata says.
@@ -109,7 +121,8 @@ impl<'a> Uv<'a> {
         // uv takes a line for its first release, and an image has its latest.
         let patch = if self.python.matches('.').count() == 1 { ".99" } else { "" };
         let version = format!("--python-version={}{patch}", self.python);
-        let platform = format!("--python-platform=x86_64-manylinux_{}", self.glibc.replace('.', "_"));
+        let platform =
+            format!("--python-platform={}-manylinux_{}", self.platform.processor(), self.glibc.replace('.', "_"));
         self.run(&[&["pip", "compile", &input, &version, &platform], options].concat())
     }
 

@@ -14,7 +14,7 @@ use catalog::{Mount, Server};
 use context::Context;
 use definitions::Definitions;
 use locks::Locked;
-use names::ImageName;
+use names::{ImageName, Platform};
 use report::{Error, Kind, Result, files};
 use serde::Serialize;
 use store::tree::Tree;
@@ -29,6 +29,8 @@ pub use package::Package;
 #[derive(Clone)]
 pub struct Request {
     pub image: ImageName,
+    /// There is at least one.
+    pub platforms: Vec<Platform>,
     pub package: Package,
     /// Pinned beside it.
     pub more_packages: Vec<Package>,
@@ -86,12 +88,19 @@ pub fn create(context: &Context, request: &Request) -> Result<Created> {
 
     let scratch = context.cache.scratch()?;
     let draft = context.in_root(scratch.path());
+    let mut extended = Vec::new();
     for (lock, _) in shared {
         copy(root, &draft.root, &lock_path(lock))?;
+        let resolved = locks::platforms(root, lock);
+        let lacking: Vec<Platform> = request.platforms.iter().copied().filter(|it| !resolved.contains(it)).collect();
+        if !lacking.is_empty() {
+            locks::update::update_lock(&draft, lock, &lacking, |_| true)?;
+            extended.push(*lock);
+        }
     }
-    parallel::map(&missing, missing.len(), |(name, pins)| lock(&draft, name, pins))?;
+    parallel::map(&missing, missing.len(), |(name, pins)| lock(&draft, request, name, pins))?;
 
-    let server = Locked::read(&draft.root, &names.server)?;
+    let server = Locked::read(&draft.root, &names.server, draft.platform)?;
     let package = request.package.name();
     let mut entrypoint = match &request.start {
         Start::Entrypoint(program) => vec![program.clone()],
@@ -107,7 +116,8 @@ pub fn create(context: &Context, request: &Request) -> Result<Created> {
     try_skipped_scripts(&draft, request, &names, &server.skipped_scripts())?;
 
     git::add_rules(root)?;
-    missing.iter().try_for_each(|(lock, _)| copy(&draft.root, root, &lock_path(lock)))?;
+    let mut changed = missing.iter().map(|(lock, _)| *lock).chain(extended);
+    changed.try_for_each(|lock| copy(&draft.root, root, &lock_path(lock)))?;
     // The definition comes last, so that it never names a lock which is not there yet.
     copy(&draft.root, root, Path::new("images"))?;
     Ok(Created {
@@ -154,7 +164,7 @@ impl Drop for Turn {
 /// Checks the draft as a build would. Where packages' own code has a say, only building that layer can tell.
 fn try_out(draft: &Context, request: &Request, names: &LockNames) -> Result<()> {
     let sources = Sources::read(&draft.root)?;
-    let plan = Plan::read(&sources, sources.definitions.image(request.image.as_str())?)?;
+    let plan = Plan::read(&sources, sources.definitions.image(request.image.as_str())?, draft.platform)?;
     for part in &plan.parts {
         let Some(Input { lock, .. }) = part.installs.first() else { continue };
         let hint = match request.package.registry {
@@ -192,13 +202,17 @@ fn try_skipped_scripts(draft: &Context, request: &Request, names: &LockNames, sk
     let scratch = draft.cache.scratch()?;
     let trial = draft.in_root(scratch.path());
     ["images", "locks"].iter().try_for_each(|folder| copy(&draft.root, &trial.root, Path::new(folder)))?;
-    lock(&trial, &names.server, &texts::server_pins(&with_scripts))?;
+    lock(&trial, request, &names.server, &texts::server_pins(&with_scripts))?;
     try_out(&trial, &with_scripts, names)
 }
 
-fn lock(draft: &Context, name: &str, pins: &str) -> Result<()> {
+fn lock(draft: &Context, request: &Request, name: &str, pins: &str) -> Result<()> {
     files::write(&draft.root.join(pins_path(name)), pins)?;
-    locks::update::update_lock(draft, name, &[])?.objections.into_iter().next().map_or(Ok(()), Err)
+    locks::update::update_lock(draft, name, &request.platforms, |_| false)?
+        .objections
+        .into_iter()
+        .next()
+        .map_or(Ok(()), Err)
 }
 
 fn pins_path(lock: &str) -> PathBuf {

@@ -1,6 +1,7 @@
 //! The text of each file that `new` writes.
 
 use catalog::Mount;
+use names::Platform;
 use toml::Value;
 
 use super::Request;
@@ -79,6 +80,10 @@ pub fn definition(request: &Request, locks: &LockNames, entrypoint: &[String]) -
         format!("recipe = {{ system = {system}, {runtime_key} = {runtime}, server = {server} }}"),
         format!("config.entrypoint = {}", list(entrypoint)),
     ];
+    if request.platforms != [Platform::default()] {
+        let platforms: Vec<String> = request.platforms.iter().map(Platform::to_string).collect();
+        lines.push(format!("platforms = {}", list(&platforms)));
+    }
     lines.extend(request.mounts.first().map(|mount| format!("config.workdir = {}", text(&mount.target))));
     lines.extend(needs(request).iter().map(|line| format!("server.{line}")));
     lines.extend([String::new(), "[[check]]".to_owned(), format!("name = {}", text("it lists its tools"))]);

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
 
+mod platforms;
 mod promotion;
 mod reuse;
 mod world;
@@ -10,7 +11,7 @@ use catalog::Lifecycle;
 use names::{Digest, Reference};
 use publish::{Bump, Publisher};
 use store::archive::SEALER_VERSION;
-use upkeep::{retire::retire, status};
+use upkeep::status;
 use world::{BASE, SERVER, World};
 
 const ROOT_FILE: &str = "images/base/root/files/root";
@@ -89,7 +90,7 @@ fn a_named_parent_must_be_an_accepted_release_of_the_right_image() {
 
     world.write(ROOT_FILE, "2");
     assert!(!world.release_with(SERVER, Some(&base), Bump::Patch).unwrap().is_new);
-    retire(&world.pipeline().context, "base/1@1.0.0", Lifecycle::Withdrawn, "faulty", None).unwrap();
+    world.try_to_retire("base/1@1.0.0", &[], Lifecycle::Withdrawn).unwrap();
     assert!(world.refusal(SERVER, Some(&base)).contains("was withdrawn"));
     world.write(ROOT_FILE, "1");
     assert!(world.refusal(SERVER, None).contains("was withdrawn"));
@@ -144,7 +145,7 @@ fn a_later_failure_is_remembered_until_a_pass() {
 
     let pipeline = world.pipeline();
     let base = pipeline.sources.definitions.image(BASE).unwrap();
-    assert!(status::of(&pipeline, &pipeline.catalog().unwrap(), base).unwrap().stale);
+    assert!(status::of(&pipeline, &pipeline.catalog().unwrap(), base, catalog::Scope::Local).unwrap().stale);
     verify(BASE).unwrap();
     world.release(SERVER).unwrap();
 }
@@ -177,7 +178,8 @@ fn status_refuses_for_a_failed_local_release_beside_a_tracked_one() {
     let pipeline = world.pipeline();
     let base = pipeline.sources.definitions.image(BASE).unwrap();
     assert!(pipeline.verify(&pipeline.last_built(base).unwrap()).is_err());
-    let refusal = status::of(&pipeline, &pipeline.catalog().unwrap(), base).unwrap().refusal.unwrap();
+    let refusal =
+        status::of(&pipeline, &pipeline.catalog().unwrap(), base, catalog::Scope::Local).unwrap().refusal.unwrap();
     assert!(refusal.message.starts_with("`base/1` 1.0.1 failed"), "{refusal}");
 }
 

@@ -22,7 +22,7 @@ fn tracked() -> World {
 }
 
 fn record(world: &World, release: &str) -> Record {
-    named_record(&world.pipeline().catalog().unwrap(), release).unwrap().clone()
+    named_record(&world.pipeline().catalog().unwrap(), release, None).unwrap().clone()
 }
 
 /// Writes what `promote` would, and gives the copy's address.
@@ -52,7 +52,7 @@ fn refusal(world: &World, registry: &str, trusted: Option<Trusted>) -> String {
         scan: Default::default(),
         allow_unscanned: true,
     };
-    promote::promote(&pipeline, &record(world, FIRST), options).err().unwrap().message
+    promote::promote(&pipeline, &[&record(world, FIRST)], options).err().unwrap().message
 }
 
 #[test]

@@ -11,13 +11,13 @@ use catalog::{Lifecycle, Location, Notice, Record, Scope};
 use context::Context;
 use engine::{ContainerEngine, Created, EngineSource, Finished, Kind, Sandbox, User};
 use fetch::Mirrors;
-use names::Reference;
+use names::{Platform, Reference};
 use orchestrator::{Layers, Pipeline, Release};
 use publish::{Bump, Options, Publisher};
 use report::{Result, files};
 use store::Cache;
 use support::progress::Progress;
-use upkeep::retire::retire;
+use upkeep::retire::{Request, retire};
 
 pub const BASE: &str = "base/1";
 pub const SERVER: &str = "server/1";
@@ -78,6 +78,10 @@ impl EngineSource for StandIn {
     fn engine(&self) -> Result<&dyn ContainerEngine> {
         Ok(self)
     }
+
+    fn require_emulator(&self, _: Platform) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl ContainerEngine for StandIn {
@@ -85,7 +89,18 @@ impl ContainerEngine for StandIn {
         Kind::Podman
     }
 
-    fn build(&self, context: &Path, _: &[(&str, String)], folder: &Path, _: &mut dyn FnMut(&str)) -> Result<PathBuf> {
+    fn runs_natively(&self, platform: Platform) -> Result<bool> {
+        Ok(!platform.is_foreign())
+    }
+
+    fn build(
+        &self,
+        context: &Path,
+        _: Platform,
+        _: &[(&str, String)],
+        folder: &Path,
+        _: &mut dyn FnMut(&str),
+    ) -> Result<PathBuf> {
         let name = fs_err::read_to_string(context.join("name"))?;
         self.note(format!("build {name}"));
         let output = folder.join("output.tar");
@@ -186,9 +201,14 @@ impl World {
 
     /// A tracked record changes, though its alias cannot be moved offline. Gives the error that says so.
     pub fn retire(&self, release: &str, state: fn(Notice) -> Lifecycle) -> String {
-        let error = retire(&self.pipeline().context, release, state, "faulty", None).unwrap_err();
+        let error = self.try_to_retire(release, &[], state).unwrap_err();
         assert!(error.message.starts_with("the record was changed"), "{error}");
         error.message
+    }
+
+    pub fn try_to_retire(&self, release: &str, platforms: &[Platform], state: fn(Notice) -> Lifecycle) -> Result<()> {
+        let request = Request { release, platforms, state, reason: "faulty", replacement: None };
+        retire(&self.pipeline().context, &request).map(drop)
     }
 
     pub fn edit(&self, name: &str, from: &str, to: &str) {
@@ -203,7 +223,7 @@ impl World {
         let cache = Cache::open(Some(&root.join("cache"))).unwrap().used_by(root);
         let mirrors = Mirrors::parse(&[]).unwrap();
         let context = Context::new(root, cache, mirrors, true, Progress::start(), self.engine.clone());
-        Pipeline { sources: Sources::read(root).unwrap(), context, layers: Layers::Reuse }
+        Pipeline { sources: Sources::read(root).unwrap().into(), context, layers: Layers::Reuse }
     }
 
     pub fn release(&self, image: &str) -> Result<Release> {

@@ -69,8 +69,11 @@ fn for_findings(root: &Path, image: &ImageName, inventory: &Inventory, findings:
 fn parts_of_lineage(root: &Path, image: &ImageName) -> Result<Vec<Part>> {
     let sources = Sources::read(root)?;
     let mut parts = Vec::new();
-    for definition in sources.definitions.lineage(sources.definitions.image(image.as_str())?)? {
-        parts.extend(Plan::read(&sources, definition)?.parts);
+    let image = sources.definitions.image(image.as_str())?;
+    for platform in sources.definitions.platforms_of(image) {
+        for definition in sources.definitions.lineage(image)? {
+            parts.extend(Plan::read(&sources, definition, platform)?.parts);
+        }
     }
     Ok(parts)
 }

@@ -48,8 +48,9 @@ impl Pull {
         if let (engine, None) = wanted.search()?
             && !is_local(reference)
         {
+            wanted.require_emulation(&engine)?;
             oci::registry::refuse_silence(&reference.repository)?;
-            if !engine.pull(&reference.to_string())? {
+            if !engine.pull(&reference.to_string(), entry.platform)? {
                 return Err(Error::environment(format!("`{} pull` failed", engine.kind))
                     .hint("the lines above give the cause; a private registry needs the engine's `login`"));
             }

@@ -8,6 +8,7 @@ use std::path::Path;
 use base64::Engine as _;
 use catalog::{Ecosystem, Package};
 use fetch::{Fetcher, File, Origin};
+use names::Platform;
 use report::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -15,7 +16,7 @@ use store::{Checksum, tree};
 
 use crate::ecosystem::{Contents, Program};
 
-pub use resolve::resolve;
+pub use resolve::{Before, resolve};
 
 pub const LOCK: &str = "package-lock.json";
 pub const DEFAULT_NODE: &str = "22";
@@ -56,14 +57,14 @@ fn entries(lock: &mut Value) -> impl Iterator<Item = (&String, &mut Value)> {
 }
 
 /// The files that an image installs.
-pub fn files(lock: &[u8]) -> Result<Vec<File>> {
+pub fn files(lock: &[u8], platform: Platform) -> Result<Vec<File>> {
     let lock = parse(lock)?;
     let packages = lock["packages"].as_object().into_iter().flatten();
-    packages.filter_map(|(place, entry)| file(place, entry).transpose()).collect()
+    packages.filter_map(|(place, entry)| file(place, entry, platform).transpose()).collect()
 }
 
 /// The name of the package at `place`, if an image installs it.
-fn installed_name<'a>(place: &'a str, entry: &'a Value) -> Option<&'a str> {
+fn installed_name<'a>(place: &'a str, entry: &'a Value, platform: Platform) -> Option<&'a str> {
     let suits = |key: &str, ours: &str| {
         let listed: Vec<&str> = entry[key].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         listed == ["any"]
@@ -71,7 +72,8 @@ fn installed_name<'a>(place: &'a str, entry: &'a Value) -> Option<&'a str> {
             || listed.iter().all(|item| item.strip_prefix('!').is_some_and(|not| not != ours))
     };
     let (_, folder_name) = place.rsplit_once("node_modules/")?;
-    let is_for_us = entry[LEFT_OUT] != true && suits("os", "linux") && suits("cpu", "x64") && suits("libc", "glibc");
+    let is_for_us =
+        entry[LEFT_OUT] != true && suits("os", "linux") && suits("cpu", platform.npm_cpu()) && suits("libc", "glibc");
     is_for_us.then(|| entry["name"].as_str().unwrap_or(folder_name))
 }
 
@@ -90,12 +92,12 @@ pub fn runs_scripts(lock: &[u8]) -> bool {
 }
 
 /// The installed packages that have install scripts which are not run.
-pub fn skipped_scripts(lock: &[u8]) -> Vec<String> {
+pub fn skipped_scripts(lock: &[u8], platform: Platform) -> Vec<String> {
     let mut lock = parse(lock).unwrap_or_default();
     let skipped =
         entries(&mut lock).filter(|(_, entry)| entry["hasInstallScript"] == true && entry[RUN_SCRIPTS] != true);
     let names: BTreeSet<String> =
-        skipped.filter_map(|(place, entry)| Some(installed_name(place, entry)?.into())).collect();
+        skipped.filter_map(|(place, entry)| Some(installed_name(place, entry, platform)?.into())).collect();
     names.into_iter().collect()
 }
 
@@ -105,8 +107,8 @@ pub fn programs(lock: &[u8], package: &str) -> Result<Vec<Program>> {
     Ok(programs.into_iter().flatten().map(|(name, _)| Program::on_path(name)).collect())
 }
 
-fn file(place: &str, entry: &Value) -> Result<Option<File>> {
-    let Some(name) = installed_name(place, entry) else { return Ok(None) };
+fn file(place: &str, entry: &Value, platform: Platform) -> Result<Option<File>> {
+    let Some(name) = installed_name(place, entry, platform) else { return Ok(None) };
     // Earlier locks name a file for a bundled package that has a hash.
     if entry["inBundle"] == true && entry["integrity"].is_null() {
         return Ok(None);
@@ -132,7 +134,7 @@ pub fn stage(pins: &Pins, locked: Contents<'_>, fetcher: &Fetcher, folder: &Path
         packages.retain(|_, entry| entry[LEFT_OUT] != true || entry["optional"] == true);
     }
     for (place, entry) in entries(&mut lock) {
-        if let Some(file) = file(place, entry)? {
+        if let Some(file) = file(place, entry, locked.platform)? {
             entry["resolved"] = format!("file:{seen_at}/packages/{}", file.file_name()).into();
         } else if entry[LEFT_OUT] == true {
             entry["os"] = json!(["!linux"]);
@@ -156,15 +158,17 @@ mod tests {
             "node_modules/a/node_modules/@s/b": { "version": "1.0.0", "integrity": integrity, "os": ["!win32"] },
             "node_modules/a/node_modules/inner": { "version": "2.0.0", "inBundle": true },
             "node_modules/mac": { "version": "1.0.0", "integrity": integrity, "os": ["darwin"] },
+            "node_modules/arm": { "version": "1.0.0", "integrity": integrity, "cpu": ["arm64"] },
             "node_modules/for-mac": { "version": "1.0.0", "integrity": integrity, "leftOut": true },
         }});
         let expected = File::new(Origin::Npm, "@s/b", "1.0.0", "@s/b/-/b-1.0.0.tgz", Checksum::Sha512([7; 64]));
-        assert_eq!(files(lock.to_string().as_bytes()).unwrap(), [expected]);
+        assert_eq!(files(lock.to_string().as_bytes(), Platform::Amd64).unwrap(), [expected]);
+        assert_eq!(files(lock.to_string().as_bytes(), Platform::Arm64).unwrap()[1].name, "arm");
         assert_eq!(bundled_packages(lock.to_string().as_bytes())[0].to_string(), "npm:inner 2.0.0");
 
         let from_git = json!({ "packages": { "node_modules/g": { "version": "1.0.0" } } }).to_string();
         assert_eq!(
-            files(from_git.as_bytes()).unwrap_err().message,
+            files(from_git.as_bytes(), Platform::Amd64).unwrap_err().message,
             "`g` has no version or no SHA-512 in `package-lock.json`"
         );
     }

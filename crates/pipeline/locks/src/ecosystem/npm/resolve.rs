@@ -6,6 +6,7 @@ use std::process::Command;
 
 use context::Context;
 use fetch::{Fetcher, File, Mirrors, Origin};
+use names::Platform;
 use report::{Error, Result, files};
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,6 +16,12 @@ use support::process;
 use super::{DEFAULT_NODE, LEFT_OUT, LOCK, Pins, RUN_SCRIPTS, entries, file, installed_name, parse, sha512};
 use crate::ecosystem::workshop::{self, Workshop};
 use crate::ecosystem::{Resolution, blame_pins};
+
+pub struct Before<'a> {
+    pub document: Vec<u8>,
+    pub platform: Platform,
+    pub held: &'a [File],
+}
 
 /// The answer of `select.cjs`.
 #[derive(Deserialize)]
@@ -54,23 +61,25 @@ impl Newest {
     }
 }
 
-pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held: &[File]) -> Result<Resolution> {
-    let fetcher = &context.fetcher;
+/// `before` is an earlier resolution, perhaps for another platform. The versions of its `held` packages stay.
+pub fn resolve(context: &Context, tools: &Path, pins: &Pins, before: Option<Before<'_>>) -> Result<Resolution> {
+    let Context { fetcher, platform, .. } = context;
     let line = pins.node.as_deref().unwrap_or(DEFAULT_NODE);
     let npm = Npm::new(context, tools, line)?;
     npm.write("package.json", pins.manifest()?)?;
     let mut moving = Vec::new();
-    if !held.is_empty() {
-        let before = fs_err::read(folder.join(LOCK))?;
-        moving.extend(super::files(&before)?.into_iter().filter(|file| !held.contains(file)).map(|file| file.name));
-        npm.write(LOCK, before)?;
+    if let Some(Before { document, platform, held }) = &before {
+        let files = super::files(document, *platform)?;
+        moving.extend(files.into_iter().filter(|file| !held.contains(file)).map(|file| file.name));
+        npm.write(LOCK, without_selection(document)?)?;
     }
-    let mut lock = npm.update(&moving)?;
+    let verb = if before.is_some() && moving.is_empty() { "install" } else { "update" };
+    let mut lock = npm.lock(verb, &moving)?;
     for (place, entry) in entries(&mut lock).filter(|(_, entry)| entry["extraneous"] != true && entry["dev"] != true) {
         complete(&npm, fetcher, place, entry)?;
     }
 
-    let is_moving = |name: &String| held.is_empty() || moving.contains(name);
+    let is_moving = |name: &String| before.is_none() || moving.contains(name);
     // With a colon, it is another package under this name.
     let pinned = pins.dependencies.iter().filter(|(name, versions)| is_moving(name) && !versions.contains(':'));
     let pages = pinned.map(|(name, _)| Ok((name.as_str(), fetcher.page(Origin::Npm, name)?.text)));
@@ -82,7 +91,7 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
             entry.as_object_mut().map(|entry| entry.shift_remove("resolved"));
             entry[LEFT_OUT] = true.into();
         }
-        let Some(name) = installed_name(place, entry) else { continue };
+        let Some(name) = installed_name(place, entry, *platform) else { continue };
         if let Some(source) = entry["resolved"].as_str() {
             return Err(Error::refused(format!("`{name}` comes from `{source}`, and not from the registry"))
                 .hint("pin a version that does without it, or fetch it with `[[download]]` in a component"));
@@ -92,7 +101,7 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
         }
     }
     let lock = files::json_text(&lock)?.into_bytes();
-    let files = super::files(&lock)?;
+    let files = super::files(&lock, *platform)?;
     let names = || files.iter().map(|file| file.name.as_str());
     if let Some(unknown) = pins.run_scripts.iter().find(|named| !names().any(|name| name == *named)) {
         return Err(Error::unknown("package", unknown, names()).within("`run-scripts`"));
@@ -104,15 +113,24 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, folder: &Path, held
     })
 }
 
+/// What an image leaves out is decided anew, since it differs by platform.
+fn without_selection(document: &[u8]) -> Result<String> {
+    let mut lock = parse(document)?;
+    for (_, entry) in entries(&mut lock) {
+        entry.as_object_mut().map(|entry| entry.shift_remove(LEFT_OUT));
+    }
+    Ok(lock.to_string())
+}
+
 /// Adds what a registry or this npm does not put into a lock: a SHA-512, and the C library of a compiled package.
 fn complete(npm: &Npm<'_>, fetcher: &Fetcher, place: &str, entry: &mut Value) -> Result<()> {
     let is_own_file = entry["resolved"].is_null() && entry["inBundle"] != true;
-    let Some(name) = installed_name(place, entry).filter(|_| is_own_file) else { return Ok(()) };
+    let Some(name) = installed_name(place, entry, npm.platform).filter(|_| is_own_file) else { return Ok(()) };
     if sha512(entry).is_none() {
         entry["integrity"] = npm.integrity(name, entry["version"].as_str().unwrap_or_default())?;
     }
     let is_for_one_system = entry["optional"] == true && !entry["os"].is_null();
-    if let Some(file) = file(place, entry)?.filter(|_| is_for_one_system) {
+    if let Some(file) = file(place, entry, npm.platform)?.filter(|_| is_for_one_system) {
         fetcher.fetch(&file.name, std::slice::from_ref(&file), None)?;
         let manifest: Value =
             serde_json::from_slice(&read_top_level(&fetcher.path(&file)?, "package.json")?).unwrap_or_default();
@@ -128,6 +146,7 @@ struct Npm<'a> {
     tools: &'a Path,
     /// The latest that the image's line can have.
     node_version: String,
+    platform: Platform,
 }
 
 impl<'a> Npm<'a> {
@@ -135,7 +154,8 @@ impl<'a> Npm<'a> {
         let Ok(major) = line.parse::<u8>() else {
             return Err(Error::usage(format!("`{line}` is not a line of Node")).hint("write it like `node = \"24\"`"));
         };
-        let npm = Self { workshop: Workshop::new(&context.cache)?, tools, node_version: format!("v{major}.999.999") };
+        let node_version = format!("v{major}.999.999");
+        let npm = Self { workshop: Workshop::new(&context.cache)?, tools, node_version, platform: context.platform };
         npm.write("registries", registries(&context.fetcher.mirrors)?)?;
         npm.write("engines.cjs", include_str!("engines.cjs"))?;
         npm.write("select.cjs", include_str!("select.cjs"))?;
@@ -148,7 +168,9 @@ impl<'a> Npm<'a> {
 
     fn node(&self) -> Command {
         let mut node = workshop::command(&self.tools.join("node"), self.workshop.path());
-        node.env("NODE_USE_SYSTEM_CA", "1").env("IMAGE_NODE", &self.node_version);
+        node.env("NODE_USE_SYSTEM_CA", "1")
+            .env("IMAGE_NODE", &self.node_version)
+            .env("IMAGE_CPU", self.platform.npm_cpu());
         node
     }
 
@@ -159,6 +181,7 @@ impl<'a> Npm<'a> {
         npm.args(["--prefix=.", "--userconfig=registries", "--globalconfig=/dev/null", "--cache=cache", "--git=false"]);
         npm.args(["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]);
         npm.arg(format!("--fetch-timeout={}", workshop::SILENCE_SECONDS * 1000));
+        npm.args(["--cpu", self.platform.npm_cpu()]);
         npm.args(["--fetch-retries=1", "--fetch-retry-mintimeout=1000", "--logs-max=0"]).args(arguments);
         process::read(npm).map_err(|error| {
             let hint = match error.message.contains("An unknown git error") {
@@ -169,9 +192,9 @@ impl<'a> Npm<'a> {
         })
     }
 
-    /// Resolves these packages again, and with none, all.
-    fn update(&self, packages: &[String]) -> Result<Value> {
-        let arguments = ["update", "--package-lock-only", "--omit-lockfile-registry-resolved", "--"];
+    /// `update` resolves these packages again, and with none, all. `install` moves only what it must.
+    fn lock(&self, verb: &str, packages: &[String]) -> Result<Value> {
+        let arguments = [verb, "--package-lock-only", "--omit-lockfile-registry-resolved", "--"];
         self.run(&arguments.into_iter().chain(packages.iter().map(String::as_str)).collect::<Vec<_>>())?;
         parse(&fs_err::read(self.workshop.path().join(LOCK))?)
     }

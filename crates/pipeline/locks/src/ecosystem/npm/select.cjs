@@ -16,7 +16,7 @@ function passes (check) {
 }
 
 const suitsNode = manifest => passes(() => checkEngine(manifest, null, process.env.IMAGE_NODE))
-const suitsSystem = manifest => passes(() => checkPlatform(manifest, false, { os: 'linux', cpu: 'x64', libc: 'glibc' }))
+const suitsSystem = manifest => passes(() => checkPlatform(manifest, false, { os: 'linux', cpu: process.env.IMAGE_CPU, libc: 'glibc' }))
 
 // An optional package is of no use if it does not suit the image, or needs one that is of no use.
 function useless (tree) {
