@@ -23,7 +23,7 @@ pub struct New {
     /// Start this in place of a program of the package, such as `python` or `node`
     #[arg(long, value_name = "PROGRAM", conflicts_with = "program")]
     entrypoint: Option<String>,
-    /// The line of Python or Node [default: 3.13 or 22]
+    /// The line of Python or Node [default: 3.13 or 26]
     #[arg(long, value_name = "VERSION")]
     runtime: Option<String>,
     /// A Debian package that the server runs, such as `git`
@@ -76,6 +76,10 @@ impl New {
         let mut lines =
             vec![format!("{} is {} {}, started as `{entrypoint}`", created.image, created.package, created.version)];
         lines.extend(created.files.iter().map(|path| format!("wrote:  {}", path.display())));
+        if !created.exceptions.is_empty() {
+            let ids = created.exceptions.join(", ");
+            lines.push(format!("wrote:  policy.toml, since this runtime is wrongly said to have {ids}"));
+        }
         if !created.skipped_install_scripts.is_empty() {
             let names = created.skipped_install_scripts.join("`, `");
             lines.push(format!(

@@ -6,7 +6,9 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::assurance::{CRITICAL, LOW, SCANNED, advisories, assert_valid_sbom, own_packages, write_database};
-use crate::root::{BASE, BASE_SCRIPT, Root, SERVER_TOML};
+use crate::index::Index;
+use crate::installs;
+use crate::root::{BASE, BASE_SCRIPT, Root, SERVER_TOML, Said};
 use crate::stage::{Stage, tool};
 
 const OWN_WHEEL: &str = "mkdir /out/own.dist-info; printf 'Name: own\\nVersion: 1.0.0\\n' >/out/own.dist-info/METADATA";
@@ -137,10 +139,69 @@ fn a_go_programs_modules_are_syfts_and_any_other_program_is_named() {
         refusal.contains("in golang:stdlib 1.") && refusal.contains("in golang:github.com/spf13/cobra 1."),
         "{refusal}"
     );
+
+    // As in Go's own database, this one has no rating.
+    let alias = |id: &str| json!({ "aliases": [id] });
+    let fixed = || json!([{ "fixed": "1.999.0" }]);
+    write_database(&root, "Go", &[advisory("GO-1", "Go", "stdlib", fixed(), alias("CVE-1"))]);
+    let scan = root.json(&release)["scan"].take();
+    assert_eq!(scan["reason"], "no `Bitnami` database rates the findings in Go's standard library");
+    let rate = |id: &str| {
+        let mut advisory = advisory("BIT-1", "Bitnami", "golang", fixed(), alias(id));
+        advisory["affected"][0]["ranges"][0]["type"] = "SEMVER".into();
+        advisory["affected"][0]["severity"] = rated(CRITICAL)["severity"].take();
+        write_database(&root, "Bitnami", &[advisory]);
+    };
+    rate("CVE-2");
+    root.ok(&release);
+    rate("CVE-1");
+    assert!(root.refused(&release).stderr.contains("GO-1 (critical) in golang:stdlib 1."));
+
+    root.remove("catalog/local/records/tiny-server");
     write_database(&root, "Go", &[flaw("stdlib", "1.2.0")]);
     let scan = root.json(&release)["scan"].take();
     assert_eq!([&scan["status"], &scan["not_covered_files"]], [&json!("completed"), &json!(["/opt/other"])]);
     assert!(root.ok(&release).stdout.contains("; `/opt/other` not covered\n"));
+}
+
+#[test]
+#[ignore = "needs an engine, package registries and the scanner"]
+fn the_exception_that_new_writes_lets_its_python_pass_and_hides_no_real_finding() {
+    let index = Index::start();
+    index.wheel("server", "1.0", "");
+    let root = Root::released();
+    root.share_tools();
+    let created = Root::empty();
+    let said = installs::run(&created, &format!("new a/1 --from pypi:server {}", index.mirrors(true)));
+    assert!(
+        said.stdout.contains("wrote:  policy.toml, since this runtime is wrongly said to have CVE-2026-15308"),
+        "{said}"
+    );
+    let python = locks::Locked::read(&created.path(""), "python-3.13").unwrap();
+    let version = &python.package_file("python").unwrap().version;
+
+    let record = json!({ "name": "python", "version": version });
+    own_packages(
+        &root,
+        &[("conda:python", &format!("mkdir /out/conda-meta; echo '{record}' >/out/conda-meta/python.json"))],
+    );
+    advisories(&root, &[("T-1", LOW, Some("0.1"))]);
+    let release = |id: &str, fixed: &str| {
+        let rest = json!({ "aliases": [id], "database_specific": { "severity": "High" } });
+        let mut advisory = advisory("BIT-1", "Bitnami", "python", json!([{ "fixed": fixed }]), rest);
+        advisory["affected"][0]["ranges"][0]["type"] = "SEMVER".into();
+        write_database(&root, "Bitnami", &[advisory]);
+        root.run(&format!("release {BASE} {SCANNED}"))
+    };
+    let refuses = |said: Said, ending: &str| assert!(said.code == 1 && said.stderr.contains(ending), "{said}");
+    refuses(release("CVE-2026-15308", "3.15.0"), "fixed in 3.15.0\n");
+    root.write("policy.toml", created.read("policy.toml"));
+    refuses(release("CVE-2026-1", "3.15.0"), "fixed in 3.15.0\n");
+    refuses(release("CVE-2026-15308", "3.13.999"), "since the advisory has a fix in this line\n");
+    let said = release("CVE-2026-15308", "3.15.0");
+    assert!(said.code == 0 && said.stdout.contains("scan:   1 finding;"), "{said}");
+    root.edit(BASE_SCRIPT, version, "3.13.14");
+    refuses(release("CVE-2026-15308", "3.15.0"), "3.13.15, 3.14.7 and their later patch releases\n");
 }
 
 #[test]

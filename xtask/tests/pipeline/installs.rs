@@ -13,7 +13,7 @@ fn command(root: &Root, line: &str) -> Command {
     command
 }
 
-fn run(root: &Root, line: &str) -> Said {
+pub fn run(root: &Root, line: &str) -> Said {
     root.finish(&mut command(root, line))
 }
 
@@ -67,11 +67,11 @@ fn an_npm_image_has_what_suits_it_and_has_run_the_named_scripts() {
         server,
         &[("server.js", "#!/usr/bin/env node\r\nconsole.log(require('./made').word)")],
     );
-    index.npm("server", "2.0.0", json!({ "engines": { "node": ">=24" } }), &[]);
+    index.npm("server", "2.0.0", json!({ "engines": { "node": ">=28" } }), &[]);
 
     let (root, mirrors) = (Root::empty(), index.mirrors(true));
     for (package, refusal, way_out) in [
-        ("server", "`server` 2.0.0 needs Node `>=24`", "--runtime"),
+        ("server", "`server` 2.0.0 needs Node `>=28`", "--runtime"),
         ("server@1 --run-scripts servr", "unknown package `servr`", "did you mean `server`?"),
         ("server@1 --run-scripts downloads", "the install script of `downloads` fails", "--skip-scripts"),
         ("server@1", "the install script of `downloads` fails", "--skip-scripts"),
@@ -94,9 +94,9 @@ fn an_npm_image_has_what_suits_it_and_has_run_the_named_scripts() {
     ok(&root, &format!("new b/1 --from npm:server@1 --skip-scripts downloads {mirrors}"));
     assert!(!root.read("locks/b/package-lock.json").contains("runScripts"));
 
-    root.edit("locks/a/pins.toml", "22", "24");
+    root.edit("locks/a/pins.toml", "26", "24");
     ok(&root, &format!("lock update a {mirrors}"));
-    assert!(run(&root, "lock check").stderr.contains("the lock `a` is resolved for node 24, and `node-22` has 22"));
+    assert!(run(&root, "lock check").stderr.contains("the lock `a` is resolved for node 24, and `node-26` has 26"));
 }
 
 #[test]
@@ -162,4 +162,5 @@ fn two_at_once_keep_both_definitions_and_what_git_was_told() {
     let said = root.finish(Command::new("git").arg("check-ignore").args(ignored).current_dir(root.path("")));
     assert_eq!(said.stdout.lines().collect::<Vec<_>>(), ignored);
     assert_eq!(root.read(".gitignore").matches("/out").count(), 1);
+    assert_eq!(root.read("policy.toml").matches("[[exception]]").count(), 1);
 }

@@ -46,7 +46,7 @@ fn a_library_or_a_missing_package_is_named_and_leaves_nothing() {
     let root = Root::new();
     root.share_tools();
     // They stand for the locks of an earlier image, which are then not resolved again.
-    for shared in ["debian-trixie", "python-3.13", "node-22"] {
+    for shared in ["debian-trixie", "python-3.13", "node-26"] {
         root.write(&format!("locks/{shared}/pins.toml"), "");
     }
     let before = (root.files("images"), root.files("locks"));

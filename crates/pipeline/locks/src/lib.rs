@@ -15,7 +15,6 @@ pub mod update;
 
 pub use ecosystem::Program;
 pub use ecosystem::cargo::CargoLock;
-pub use ecosystem::npm::DEFAULT_NODE;
 pub use ecosystem::pypi::DEFAULT_PYTHON;
 pub use ecosystem::python::SOURCE_COPIES;
 pub use locked::{Locked, names};

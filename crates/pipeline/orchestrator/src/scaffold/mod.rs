@@ -15,6 +15,7 @@ use context::Context;
 use definitions::Definitions;
 use locks::Locked;
 use names::ImageName;
+use publish::scan::wrong_ranges;
 use report::{Error, Kind, Result, files};
 use serde::Serialize;
 use store::tree::Tree;
@@ -65,6 +66,8 @@ pub struct Created {
     pub files: Vec<PathBuf>,
     /// The packages whose install scripts the recipe does not run.
     pub skipped_install_scripts: Vec<String>,
+    /// The flaws that the runtime does not have, and for which the policy has been given an exception.
+    pub exceptions: Vec<String>,
 }
 
 pub fn create(context: &Context, request: &Request) -> Result<Created> {
@@ -106,6 +109,8 @@ pub fn create(context: &Context, request: &Request) -> Result<Created> {
     try_out(&draft, request, &names)?;
     try_skipped_scripts(&draft, request, &names, &server.skipped_scripts())?;
 
+    let exceptions =
+        wrong_ranges::add_exceptions(root, request.package.registry.runtime_package(), texts::runtime(request).1)?;
     git::add_rules(root)?;
     missing.iter().try_for_each(|(lock, _)| copy(&draft.root, root, &lock_path(lock)))?;
     // The definition comes last, so that it never names a lock which is not there yet.
@@ -117,6 +122,7 @@ pub fn create(context: &Context, request: &Request) -> Result<Created> {
         entrypoint,
         files: [definition_path].into_iter().chain(missing.iter().map(|(lock, _)| pins_path(lock))).collect(),
         skipped_install_scripts: server.skipped_scripts(),
+        exceptions,
     })
 }
 

@@ -21,6 +21,14 @@ impl Registry {
             Self::Npm => "npm",
         }
     }
+
+    /// conda's name for what runs its packages.
+    pub fn runtime_package(self) -> &'static str {
+        match self {
+            Self::Pypi => "python",
+            Self::Npm => "nodejs",
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -7,6 +7,8 @@ use super::Request;
 use super::package::Registry;
 
 pub const SUITE: &str = "trixie";
+/// conda-forge's builds of 22 and 24 lack fixes that the default policy asks for.
+const NODE: &str = "26";
 const GLIBC_OF_SUITE: &str = "2.41";
 /// A shell and dpkg for the recipes, the cache of libraries, a name for any user, and the C++ library that compiled
 /// wheels and addons take for granted.
@@ -26,7 +28,7 @@ pub struct LockNames {
 pub fn runtime(request: &Request) -> (&'static str, &str) {
     let (name, default_version) = match request.package.registry {
         Registry::Pypi => ("python", locks::DEFAULT_PYTHON),
-        Registry::Npm => ("node", locks::DEFAULT_NODE),
+        Registry::Npm => ("node", NODE),
     };
     (name, request.runtime_version.as_deref().unwrap_or(default_version))
 }
@@ -43,13 +45,14 @@ pub fn system_pins(request: &Request) -> String {
 pub fn runtime_pins(request: &Request) -> String {
     let (_, version) = runtime(request);
     let head = format!("[conda]\nglibc = {}\n", text(GLIBC_OF_SUITE));
+    let runtime = format!("{} {version}.*", request.package.registry.runtime_package());
     match request.package.registry {
         Registry::Pypi => {
             let unused = list(&["ld_impl_linux-64", "pip", "setuptools", "tk", "wheel"]);
-            format!("{head}packages = {}\nomit = {unused}\n", list(&[format!("python {version}.*")]))
+            format!("{head}packages = {}\nomit = {unused}\n", list(&[runtime]))
         }
         Registry::Npm => {
-            format!("{head}packages = {}\n", list(&[format!("nodejs {version}.*"), "ca-certificates".into()]))
+            format!("{head}packages = {}\n", list(&[runtime, "ca-certificates".into()]))
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Finds advisories for an inventory with [`osv`]-scanner, and holds them to the [`policy`].
 
 mod database;
+mod exception;
 pub mod fixes;
 mod gate;
 mod malware;
@@ -8,11 +9,12 @@ mod osv;
 pub mod policy;
 mod scanner;
 mod versions;
+pub mod wrong_ranges;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use catalog::{Database, Ecosystem, Finding, Inventory, Report, Scan};
+use catalog::{Database, Ecosystem, Finding, Inventory, Report, Scan, Severity};
 use context::Context;
 use database::Survey;
 use jiff::civil::Date;
@@ -86,8 +88,9 @@ impl Options {
             let packages = EcosystemPackages::of(inventory, ecosystem);
             let mut is_covered = !packages.has_untracked;
             if !packages.tracked.is_empty() {
-                match scan_one(context, &scanner, &advisories, ecosystem, &packages)? {
-                    Some(Scanned { age_days, findings, damaged }) => {
+                match scan_one(context, &scanner, &advisories, ecosystem, &packages.tracked)? {
+                    Some(Scanned { age_days, mut findings, damaged }) => {
+                        gaps.extend(rate_go_library(context, &scanner, &advisories, &mut findings)?);
                         gaps.extend(damaged.map(|name| format!("`{name}` in the {ecosystem} database is damaged")));
                         // Elsewhere nearly every package is tracked.
                         let is_few = ecosystem == Ecosystem::Conda && packages.has_untracked;
@@ -117,6 +120,33 @@ impl Options {
         }
         Ok(Scan::Partial { reason: gaps.join(" and "), allowed: false, report })
     }
+}
+
+/// Go's database rates no flaw, and no other has its standard library. Bitnami rates those of the Go that it ships.
+/// Gives the gap, if that database is needed and missing.
+fn rate_go_library(
+    context: &Context,
+    scanner: &Scanner<'_>,
+    advisories: &Advisories,
+    findings: &mut [Finding],
+) -> Result<Option<String>> {
+    let is_unrated = |finding: &&mut Finding| {
+        (finding.ecosystem, finding.package.as_str(), finding.severity)
+            == (Ecosystem::Golang, "stdlib", Severity::Unknown)
+    };
+    let unrated: Vec<&mut Finding> = findings.iter_mut().filter(is_unrated).collect();
+    if unrated.is_empty() {
+        return Ok(None);
+    }
+    let toolchains = unrated.iter().map(|finding| osv::go_toolchain(&finding.version)).collect();
+    let Some(rated) = scan_one(context, scanner, advisories, Ecosystem::Conda, &toolchains)? else {
+        return Ok(Some("no `Bitnami` database rates the findings in Go's standard library".to_owned()));
+    };
+    for finding in unrated {
+        let same_flaw = rated.findings.iter().filter(|theirs| theirs.aliases.iter().any(|id| finding.is_called(id)));
+        finding.severity = same_flaw.map(|theirs| theirs.severity).max().unwrap_or(Severity::Unknown);
+    }
+    Ok(None)
 }
 
 /// An inventory's packages of one ecosystem.
@@ -160,10 +190,10 @@ fn scan_one(
     scanner: &Scanner<'_>,
     advisories: &Advisories,
     ecosystem: Ecosystem,
-    packages: &EcosystemPackages,
+    packages: &BTreeSet<osv::OsvPackage>,
 ) -> Result<Option<Scanned>> {
     let run = |advisories: &Advisories| -> Result<Option<Vec<Finding>>> {
-        match scanner.run(advisories, ecosystem, &packages.tracked)? {
+        match scanner.run(advisories, ecosystem, packages)? {
             Outcome::Scanned(findings) => Ok(Some(findings)),
             Outcome::Failed(log) => {
                 let name = osv::database_of(ecosystem);
@@ -174,7 +204,7 @@ fn scan_one(
     };
     let Some(mut findings) = run(advisories)? else { return Ok(None) };
     let path = database::path(&advisories.folder, ecosystem);
-    let survey = Survey::of(&path, ecosystem, &packages.tracked, today())?;
+    let survey = Survey::of(&path, ecosystem, packages, today())?;
     let Some(newest) = survey.newest else {
         context.progress.say(format!("`{}` has no advisories for this image's packages", path.display()));
         return Ok(None);

@@ -58,6 +58,11 @@ pub(super) fn as_tracked(package: &Package, inventory: &Inventory) -> Option<Osv
     Some(named)
 }
 
+/// A release of Go, as Bitnami knows it.
+pub(super) fn go_toolchain(version: &str) -> OsvPackage {
+    OsvPackage { name: "golang".to_owned(), version: version.to_owned(), ecosystem: RUNTIME_DATABASE.to_owned() }
+}
+
 /// The scanner's own lock format, and not the SBOM: from that it would take neither Debian's release nor the
 /// source packages, and would miss most of Debian's advisories.
 pub(super) fn input(packages: &BTreeSet<OsvPackage>) -> Value {

@@ -1,13 +1,18 @@
 //! `policy.toml`: which findings stop a release.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::path::Path;
 
 use catalog::{Finding, Severity};
 use jiff::civil::Date;
 use report::Result;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use support::toml_file;
+
+use super::exception::Exception;
+
+pub const FILE: &str = "policy.toml";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,20 +31,7 @@ pub struct Policy {
     #[serde(default = "a_month", rename = "max-database-age-days")]
     pub(super) max_database_age_days: u32,
     #[serde(default, rename = "exception")]
-    exceptions: Vec<Exception>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Exception {
-    /// Any of the flaw's ids.
-    id: String,
-    package: Option<String>,
-    #[serde(deserialize_with = "some_text")]
-    reason: String,
-    /// The last day on which it holds.
-    #[serde(deserialize_with = "date")]
-    expires: Date,
+    pub(super) exceptions: Vec<Exception>,
 }
 
 /// A finding that stops a release.
@@ -68,18 +60,6 @@ fn critical() -> Vec<Severity> {
     vec![Severity::Critical]
 }
 
-fn some_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    if text.trim().is_empty() { Err(serde::de::Error::custom("an exception needs a reason")) } else { Ok(text) }
-}
-
-/// With or without quotes.
-fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
-    let value = toml::Value::deserialize(deserializer)?;
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    text.trim().parse().map_err(|_| serde::de::Error::custom(format!("`{text}` is not a date of the form YYYY-MM-DD")))
-}
-
 impl Default for Policy {
     fn default() -> Self {
         Self {
@@ -96,7 +76,7 @@ impl Default for Policy {
 impl Policy {
     /// Without a file, the default holds.
     pub fn read(root: &Path) -> Result<Self> {
-        let path = root.join("policy.toml");
+        let path = root.join(FILE);
         if !path.exists() {
             return Ok(Self::default());
         }
@@ -110,9 +90,7 @@ impl Policy {
         let mut blocked = Vec::new();
         for finding in findings.iter_mut().filter(|finding| self.objects_to(finding)) {
             match self.exception_for(finding, today) {
-                Ok(Exception { reason, expires, .. }) => {
-                    finding.exception = Some(format!("{reason} (until {expires})"))
-                }
+                Ok(exception) => finding.exception = Some(exception.to_string()),
                 Err(objection) => blocked.push(Blocked { finding: finding.clone(), objection }),
             }
         }
@@ -129,24 +107,16 @@ impl Policy {
     }
 
     /// The error says why none holds, if the flaw has any.
-    fn exception_for(&self, finding: &Finding, today: Date) -> Result<&Exception, Option<String>> {
-        let of_flaw: Vec<_> =
+    pub(super) fn exception_for(&self, finding: &Finding, today: Date) -> Result<&Exception, Option<String>> {
+        let mut of_flaw: Vec<_> =
             self.exceptions.iter().filter(|exception| finding.is_called(exception.id.trim())).collect();
         if finding.is_malware() {
             return Err(of_flaw.first().map(|_| "no exception holds for malware".to_owned()));
         }
-        // With its ecosystem too, as a finding prints it.
-        let names = [finding.package.clone(), format!("{}:{}", finding.ecosystem, finding.package)];
-        let for_package =
-            of_flaw.iter().filter(|exception| exception.package.as_ref().is_none_or(|name| names.contains(name)));
-        match for_package.max_by_key(|exception| exception.expires) {
-            Some(exception) if today <= exception.expires => Ok(exception),
-            Some(expired) => Err(Some(format!("its exception expired on {}", expired.expires))),
-            None => {
-                let other = of_flaw.iter().find_map(|exception| exception.package.as_ref());
-                Err(other.map(|other| format!("its exception is for the package `{other}`")))
-            }
-        }
+        // The one that comes nearest to holding, and lasts longest, is first.
+        of_flaw.sort_by_key(|exception| Reverse((exception.is_for_package_of(finding), exception.last_day())));
+        let holding = of_flaw.iter().find(|exception| exception.objection(finding, today).is_none());
+        holding.copied().ok_or_else(|| of_flaw.first().and_then(|nearest| nearest.objection(finding, today)))
     }
 }
 
@@ -219,7 +189,12 @@ mod tests {
             ("id = 'A-1', package = 'other', reason = 'r', expires = 2027-01-01", Ok(true)),
             ("id = 'A-10', reason = 'r', expires = 2027-01-01", Ok(true)),
             ("id = 'A-1', reason = ' ', expires = 2027-01-01", Err("an exception needs a reason")),
-            ("id = 'A-1', reason = 'r'", Err("missing field `expires`")),
+            ("id = 'A-1', reason = 'r'", Err("an exception needs `expires`, or `package` and `unaffected-from`")),
+            ("id = 'A-1', package = 'anyio', unaffected-from = ['1'], reason = 'r', expires = 2026-06-14", Ok(true)),
+            (
+                "id = 'A-1', unaffected-from = ['1'], reason = 'r'",
+                Err("an exception needs `expires`, or `package` and `unaffected-from`"),
+            ),
             ("id = 'A-1', reason = 'r', expires = '1/2/2027'", Err("`1/2/2027` is not a date of the form YYYY-MM-DD")),
         ] {
             let found = blocks(&format!("exception = [{{ {keys} }}]"), finding(Ecosystem::Pypi, Severity::High, true));
@@ -227,6 +202,31 @@ mod tests {
                 found.map_err(|error| error.message),
                 expected.map_err(|error| format!("`policy.toml`, line 2: {error}"))
             );
+        }
+    }
+
+    #[test]
+    fn an_exception_for_unaffected_versions_holds_in_their_lines_until_the_advisory_says_otherwise() {
+        let exception =
+            "[[exception]]\nid = 'CVE-1'\npackage = 'anyio'\nreason = 'r'\nunaffected-from = ['3.1.9', '3.13.15']";
+        let policy: Policy = toml_file::parse(&format!("format = 1\n{exception}"), FILE).unwrap();
+        let other_versions = "; its exception is for 3.1.9, 3.13.15 and their later patch releases";
+        for (version, fix, expected) in [
+            ("3.13.15", "3.15.0", None),
+            ("3.13.100", "3.15.0", None),
+            ("3.1.10", "3.15.0", None),
+            ("3.13.9", "3.15.0", Some(other_versions)),
+            ("3.13.15rc1", "3.15.0", Some(other_versions)),
+            ("3.14.0rc1", "3.15.0", Some(other_versions)),
+            ("3.12.20", "3.15.0", Some(other_versions)),
+            ("3.13.x", "3.15.0", Some(other_versions)),
+            ("3.13.15", "3.13.17", Some("; its exception does not hold, since the advisory has a fix in this line")),
+        ] {
+            let plain = finding(Ecosystem::Conda, Severity::High, true);
+            let mut findings = [Finding { version: version.into(), fixed_in: vec![fix.into()], ..plain }];
+            let said = policy.apply(&mut findings, Date::MAX).first().map(Blocked::to_string);
+            assert_eq!(said, expected.map(|objection| format!("{}{objection}", findings[0])));
+            assert_eq!(findings[0].exception.as_deref(), expected.is_none().then_some("r"));
         }
     }
 }

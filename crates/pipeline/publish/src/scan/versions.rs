@@ -22,6 +22,11 @@ fn compare_as<Version: FromStr + Ord>(one: &str, other: &str) -> Option<Ordering
     Some(one.parse::<Version>().ok()?.cmp(&other.parse().ok()?))
 }
 
+/// What a version shares with its patch releases: all but its last number.
+pub(super) fn line(version: &str) -> &str {
+    version.rsplit_once('.').map_or("", |(line, _)| line)
+}
+
 /// A Go module's or toolchain's version as advisories spell it, or `None` for code that was built from a folder.
 pub(super) fn of_go(version: &str) -> Option<String> {
     let Some(toolchain) = version.strip_prefix("go") else { return version.strip_prefix('v').map(str::to_owned) };

@@ -18,7 +18,8 @@ use crate::ecosystem::{Contents, Program};
 pub use resolve::resolve;
 
 pub const LOCK: &str = "package-lock.json";
-pub const DEFAULT_NODE: &str = "22";
+/// For pins that name no line. Stored pins rely on it, so it never moves.
+const DEFAULT_NODE: &str = "22";
 /// Our own keys in an entry of the lock: the image does without the package, or the build runs its install scripts.
 const LEFT_OUT: &str = "leftOut";
 const RUN_SCRIPTS: &str = "runScripts";
