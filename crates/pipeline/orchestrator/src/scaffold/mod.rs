@@ -15,6 +15,7 @@ use context::Context;
 use definitions::Definitions;
 use locks::Locked;
 use names::{ImageName, Platform};
+use publish::scan::wrong_ranges;
 use report::{Error, Kind, Result, files};
 use serde::Serialize;
 use store::tree::Tree;
@@ -67,6 +68,8 @@ pub struct Created {
     pub files: Vec<PathBuf>,
     /// The packages whose install scripts the recipe does not run.
     pub skipped_install_scripts: Vec<String>,
+    /// The flaws that the runtime does not have, and for which the policy has been given an exception.
+    pub exceptions: Vec<String>,
 }
 
 pub fn create(context: &Context, request: &Request) -> Result<Created> {
@@ -115,6 +118,8 @@ pub fn create(context: &Context, request: &Request) -> Result<Created> {
     try_out(&draft, request, &names)?;
     try_skipped_scripts(&draft, request, &names, &server.skipped_scripts())?;
 
+    let exceptions =
+        wrong_ranges::add_exceptions(root, request.package.registry.runtime_package(), texts::runtime(request).1)?;
     git::add_rules(root)?;
     let mut changed = missing.iter().map(|(lock, _)| *lock).chain(extended);
     changed.try_for_each(|lock| copy(&draft.root, root, &lock_path(lock)))?;
@@ -127,6 +132,7 @@ pub fn create(context: &Context, request: &Request) -> Result<Created> {
         entrypoint,
         files: [definition_path].into_iter().chain(missing.iter().map(|(lock, _)| pins_path(lock))).collect(),
         skipped_install_scripts: server.skipped_scripts(),
+        exceptions,
     })
 }
 
