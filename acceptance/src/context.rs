@@ -6,7 +6,7 @@ use mcp_stdio::Transcript;
 use serde_json::Value;
 
 use crate::checkout::Checkout;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, TIMEOUT, is_emulated};
 use crate::session::Session;
 use crate::shell::{self, Daemon};
 use crate::subject::Subject;
@@ -35,7 +35,7 @@ impl Context<'_> {
         let mut runner = self.program(&["run"]);
         runner.arg(&self.checkout.root);
         runner.args(["--image", &options.image.to_string(), "--engine", options.engine.name()]);
-        runner.args(flags);
+        runner.args(with_timeout(flags));
         runner
     }
 
@@ -49,11 +49,18 @@ impl Context<'_> {
     }
 
     pub fn serve(&self, flags: &[&str]) -> Outcome<Daemon> {
-        Daemon::start(self.program(&["serve"]).args(flags))
+        Daemon::start(self.program(&["serve"]).args(with_timeout(flags)))
     }
 
     /// The JSON line of `php-serena` with these arguments, with its exit code added as `exit`.
     pub fn command(&self, arguments: &[&str]) -> Outcome<Value> {
         shell::json_of(&mut self.program(arguments))
     }
+}
+
+/// The runner's own limit for a cell is too short for an emulator.
+fn with_timeout(flags: &[&str]) -> Vec<String> {
+    const FLAG: &str = "--request-timeout";
+    let longer = (is_emulated() && !flags.contains(&FLAG)).then(|| format!("{FLAG}={}", TIMEOUT.as_secs()));
+    flags.iter().map(|flag| (*flag).to_owned()).chain(longer).collect()
 }

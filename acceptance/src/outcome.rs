@@ -1,15 +1,28 @@
 //! How a check ends, and the assertions that end one. They return errors, so that each failure has its report.
 
 use std::fmt;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 /// The longest that a check waits for any one thing.
-pub const TIMEOUT: Duration = Duration::from_secs(180);
+pub static TIMEOUT: LazyLock<Duration> = LazyLock::new(|| Duration::from_secs(slowed(180)));
+/// The pipeline sets this to more than 1 under emulation.
+static SLOWDOWN: LazyLock<u64> =
+    LazyLock::new(|| std::env::var("ACCEPTANCE_SLOWDOWN").ok().and_then(|text| text.parse().ok()).unwrap_or(1));
 const POLL: Duration = Duration::from_millis(50);
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+/// The seconds that a time limit needs here.
+pub fn slowed(seconds: u64) -> u64 {
+    seconds * *SLOWDOWN
+}
+
+pub fn is_emulated() -> bool {
+    *SLOWDOWN > 1
+}
 
 /// The error of a check that cannot run here, with the reason.
 #[derive(Debug)]
@@ -59,7 +72,7 @@ pub fn pick(object: &Value, keys: &[&str]) -> Value {
 pub fn wait_until(what: &str, mut is_done: impl FnMut() -> Outcome<bool>) -> Outcome {
     let start = Instant::now();
     while !is_done()? {
-        if start.elapsed() > TIMEOUT {
+        if start.elapsed() > *TIMEOUT {
             return Err(format!("waited in vain until {what}").into());
         }
         std::thread::sleep(POLL);

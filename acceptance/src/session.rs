@@ -39,7 +39,7 @@ impl Session {
         transcript: Transcript,
         initialize: impl FnOnce(&mut Client) -> Result<Value, mcp_stdio::Error>,
     ) -> Outcome<Self> {
-        let options = Options { timeout: TIMEOUT, transcript: transcript.clone(), ..Options::default() };
+        let options = Options { timeout: *TIMEOUT, transcript: transcript.clone(), ..Options::default() };
         let mut client = Client::start(runner, options)?;
         let greeting = initialize(&mut client)?;
         let instructions = client.call_tool("initial_instructions", json!({}))?;

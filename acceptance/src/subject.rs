@@ -166,7 +166,7 @@ impl Subject {
     /// Runs a shell script in the image, apart from any session, and gives its stdout.
     pub fn shell(&self, workspace: &Path, writable: bool, script: &str) -> Outcome<String> {
         let sandbox = self.sandbox(workspace, writable, &["sh", "-euc", script]);
-        let finished = self.engine.run(&sandbox, b"", TIMEOUT)?;
+        let finished = self.engine.run(&sandbox, b"", *TIMEOUT)?;
         if finished.code != Some(0) {
             let output = finished.stdout + &finished.stderr;
             return Err(format!("`{script}` failed{}", quote_tail(&output, QUOTED_LINES)).into());

@@ -33,7 +33,7 @@ impl Report {
 
 pub fn run(subject: &Subject) {
     let is_chosen = |name: &str| subject.options.only.as_ref().is_none_or(|text| name.contains(text));
-    let chosen: Vec<_> = checks::ALL.iter().filter(|(name, _)| is_chosen(name)).collect();
+    let chosen: Vec<_> = checks::for_subject(subject).into_iter().filter(|(name, _)| is_chosen(name)).collect();
     Report::Plan(chosen.iter().map(|(name, _)| *name).collect()).print();
 
     let mut fixture = None;

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::checkout::Checkout;
 use crate::context::Context;
 use crate::fixture::FORMAT;
-use crate::outcome::{Outcome, as_list, ensure, must_contain, same, same_json};
+use crate::outcome::{Outcome, as_list, ensure, must_contain, same, same_json, slowed};
 
 pub fn dead_tsserver(context: &Context<'_>) -> Outcome {
     let expected = context.checkout.snapshot()?;
@@ -85,7 +85,9 @@ pub fn runaways(context: &Context<'_>) -> Outcome {
     let method = "    function a($b) { return f($b) + g($b); }\n";
     context.checkout.write("a.php", format!("<?php class A {{\n{}}}", method.repeat(600)))?;
     context.checkout.write("bundle.js", "function(a){return a};".repeat(50_000))?;
-    let mut session = context.start(&["--write", "--languages", "php", "--request-timeout", "5", "--memory", "1g"])?;
+    let limit = slowed(5).to_string();
+    let mut session =
+        context.start(&["--write", "--languages", "php", "--request-timeout", &limit, "--memory", "1g"])?;
     let longest = "max(len(hit.to_display_string()) for hit in s.fs.search_for_pattern('function').matches) < 600";
     same_json("whether a bundle's line is cut", session.value(longest)?, json!(true))?;
     context.checkout.write("marked.txt", "\u{feff}needle\r\n")?;
@@ -102,8 +104,8 @@ pub fn runaways(context: &Context<'_>) -> Outcome {
     ] {
         same(
             &format!("the end of `{cell}`"),
-            session.error(cell)?.as_str(),
-            "TimeoutError: the cell was stopped after 5 s.",
+            session.error(cell)?,
+            format!("TimeoutError: the cell was stopped after {limit} s."),
         )?;
     }
     session.text("import psutil")?;

@@ -121,3 +121,16 @@ pub fn renames(context: &Context<'_>) -> Outcome {
     )?;
     session.end()
 }
+
+pub fn unconfined(context: &Context<'_>) -> Outcome {
+    let context = context.with_checkout(shop(context)?);
+    let untouched = context.checkout.snapshot()?;
+    let mut session = context.start(&SESSION)?;
+    session.text(&format!(
+        "s.edit.replace_content('src/Kernel.php', 'use MicroKernelTrait;', {UNRULY_KERNEL:?}, 'literal')"
+    ))?;
+    must_contain("the reply", &session.text("s.lsp.newly_broken()")?, "only Landlock")?;
+    session.text("s.edit.undo()")?;
+    session.end()?;
+    context.checkout.must_equal(&untouched)
+}

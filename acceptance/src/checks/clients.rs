@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::checkout::copy_folder;
 use crate::context::Context;
 use crate::fixture::{GREET, GREETER, greet_uses};
-use crate::outcome::{Outcome, TIMEOUT, as_list, as_text, ensure, same, same_json, wait_until};
+use crate::outcome::{Outcome, TIMEOUT, as_list, as_text, ensure, same, same_json, slowed, wait_until};
 
 const SDK_CLIENT: &str = r#"
 import anyio, os
@@ -29,8 +29,8 @@ anyio.run(main)
 pub fn before_the_index(context: &Context<'_>) -> Outcome {
     let blocked = context.checkout.block_index(context.subject)?;
     let transcript = context.transcript.session(context.name);
-    let options = Options { timeout: TIMEOUT, transcript: transcript.clone(), ..Options::default() };
-    let mut client = Client::start(&mut context.runner(&["--request-timeout", "60"]), options)?;
+    let options = Options { timeout: *TIMEOUT, transcript: transcript.clone(), ..Options::default() };
+    let mut client = Client::start(&mut context.runner(&["--request-timeout", &slowed(60).to_string()]), options)?;
     for (asked, given) in [("2024-11-05", "2024-11-05"), ("2025-11-25", "2025-11-25"), ("1999-01-01", "2025-11-25")] {
         let answer = client.request("initialize", json!({ "protocolVersion": asked }))?;
         same_json("the protocol version", answer["protocolVersion"].clone(), json!(given))?;

@@ -31,7 +31,8 @@ mod waiting;
 mod writing;
 
 use crate::context::Context;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, is_emulated};
+use crate::subject::Subject;
 
 pub type Check = fn(&Context<'_>) -> Outcome;
 
@@ -48,6 +49,24 @@ const SHOP_MISTAKES: (&str, Check) =
 const BOOTED_SHOP: (&str, Check) =
     ("the shop's own kernel tells what an edit has moved, and writes nothing in the checkout", booting::movements);
 const BOOTED_RENAMES: (&str, Check) = ("the shop's own kernel finds nothing after whole renames", booting::renames);
+
+const UNBOOTED_SHOP: (&str, Check) = (
+    "under emulation, which has no Landlock, the shop's kernel is not booted, and the reply says so",
+    booting::unconfined,
+);
+
+/// An emulator that does not pass Landlock's calls on cannot show what a booted kernel tells. Its record then has the
+/// check of that refusal in their place.
+pub fn for_subject(subject: &Subject) -> Vec<(&'static str, Check)> {
+    let mut all = ALL.to_vec();
+    let lacks_landlock =
+        || subject.shell(&subject.options.inputs, false, "setpriv --nnp --landlock-access fs true").is_err();
+    if is_emulated() && lacks_landlock() {
+        all.retain(|(name, _)| ![BOOTED_SHOP.0, BOOTED_RENAMES.0].contains(name));
+        all.push(UNBOOTED_SHOP);
+    }
+    all
+}
 
 /// These bring their own checkout, and hold for any version of Symfony.
 pub const WITH_SYMFONY_AS_ORACLE: [(&str, Check); 6] =

@@ -83,6 +83,6 @@ pub fn company_ca(context: &Context<'_>) -> Outcome {
     let mut sandbox = subject.sandbox(root, false, &["php", "tls.php"]);
     let target = "/etc/ssl/certs/ca-certificates.crt".into();
     sandbox.mounts.push(Mount { source: root.join("ca.pem"), target, writable: false });
-    let finished = subject.engine.run(&sandbox, b"", TIMEOUT)?;
+    let finished = subject.engine.run(&sandbox, b"", *TIMEOUT)?;
     same("who trusts it", finished.stdout.as_str(), "streams ext-curl curl git composer\n")
 }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::context::Context;
 use crate::fixture::{CONTROLLER, GREET, GREETER};
-use crate::outcome::{Outcome, TIMEOUT, as_list, as_text, ensure, pick, same, same_json, wait_until};
+use crate::outcome::{Outcome, TIMEOUT, as_list, as_text, ensure, pick, same, same_json, slowed, wait_until};
 use crate::shell::{cell_value, json_of};
 
 /// `sun_path` on Linux, less its final NUL.
@@ -119,7 +119,7 @@ fn value_of_call(call: Child) -> Outcome<String> {
 /// Sends a call as a client of the socket would, and does not wait for the answer.
 fn send_call(socket: &str, code: &str) -> Outcome<UnixStream> {
     let mut client = UnixStream::connect(socket)?;
-    client.set_read_timeout(Some(TIMEOUT))?;
+    client.set_read_timeout(Some(*TIMEOUT))?;
     writeln!(client, "{}", json!({ "action": "call", "code": code }))?;
     Ok(client)
 }
@@ -152,7 +152,8 @@ pub fn abandoned(context: &Context<'_>) -> Outcome {
 
 pub fn stuck(context: &Context<'_>) -> Outcome {
     let socket = context.checkout.beside("private/socket");
-    let flags = ["--write", "--languages", "php", "--request-timeout", "2", "--socket", &socket];
+    let limit = slowed(2).to_string();
+    let flags = ["--write", "--languages", "php", "--request-timeout", &limit, "--socket", &socket];
     let mut daemon = context.serve(&flags)?;
     must_be_ok("its first line", daemon.first_line()?)?;
     let status = || context.command(&["status"]).map(|status| pick(&status, &["state", "kind", "exit"]));
@@ -208,7 +209,8 @@ pub fn sockets(context: &Context<'_>) -> Outcome {
         json!(["already_running", format!("a daemon answers at `{longest}`")]),
     )?;
     drop(live);
-    let mut daemon = context.serve(&["--socket", &longest, "--request-timeout", "1", "--languages", "php"])?;
+    let limit = slowed(1).to_string();
+    let mut daemon = context.serve(&["--socket", &longest, "--request-timeout", &limit, "--languages", "php"])?;
     must_be_ok("a stale one of 107 bytes", daemon.first_line()?)?;
     let answer = context.command(&["call", "--code", "import os; os._exit(9)"])?;
     same("a cell that ends the container", as_text(&answer["kind"])?, "server")?;
@@ -228,7 +230,7 @@ pub fn config_and_doctor(context: &Context<'_>) -> Outcome {
     // The entry names no workspace: the folder in which the client starts it decides.
     let workspace = context.checkout.root.canonicalize()?;
     command.env("PATH", as_text(&server["env"]["PATH"])?).current_dir(&workspace);
-    let mut client = Client::start(&mut command, Options::default())?;
+    let mut client = Client::start(&mut command, Options { timeout: *TIMEOUT, ..Options::default() })?;
     client.initialize()?;
     let session = client.call_tool("initial_instructions", json!({}))?.structured_content["session_id"].clone();
     let code = "import json, os\n\
