@@ -163,9 +163,30 @@ impl Subject {
             .running(&command)
     }
 
+    /// These put an input that was built from `acceptance/inputs/node` at `/opt/node`.
+    pub fn node_mounts(&self, input: &str) -> [Mount; 2] {
+        let folder = self.options.inputs.join(input);
+        [(folder.join("share"), "/usr/share/nodejs"), (folder, "/opt/node")].map(|(source, target)| Mount {
+            source,
+            target: target.into(),
+            writable: false,
+        })
+    }
+
     /// Runs a shell script in the image, apart from any session, and gives its stdout.
     pub fn shell(&self, workspace: &Path, writable: bool, script: &str) -> Outcome<String> {
-        let sandbox = self.sandbox(workspace, writable, &["sh", "-euc", script]);
+        self.shell_with_mounts(workspace, writable, &[], script)
+    }
+
+    pub fn shell_with_mounts(
+        &self,
+        workspace: &Path,
+        writable: bool,
+        mounts: &[Mount],
+        script: &str,
+    ) -> Outcome<String> {
+        let mut sandbox = self.sandbox(workspace, writable, &["sh", "-euc", script]);
+        sandbox.mounts.extend_from_slice(mounts);
         let finished = self.engine.run(&sandbox, b"", TIMEOUT)?;
         if finished.code != Some(0) {
             let output = finished.stdout + &finished.stderr;

@@ -7,6 +7,7 @@ mod figures;
 mod jobs;
 mod refactoring;
 mod repl;
+mod scripts;
 mod symfony;
 mod tree;
 
@@ -48,10 +49,11 @@ struct Run {
 pub fn run(subject: &Subject) -> Outcome {
     let only = subject.options.only.as_deref().unwrap_or_default();
     // The jobs come first, so that a wrong folder is refused at once.
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("jobs", jobs::run),
         ("diagnostics", diagnostics::compare),
         ("sessions", sessions),
+        ("javascript", scripts::references),
         ("symfony", symfony::generated_application),
         ("sylius", symfony::sylius),
     ];
@@ -79,7 +81,6 @@ fn sessions(subject: &Subject) -> Outcome {
     much_used_class(subject, &large)?;
     cache_check(subject, &large_checkout)?;
     refactoring::rename(subject)?;
-    refactoring::script_references(subject)?;
 
     grow_tenfold(&large_checkout)?;
     let tenfold = measure(subject, &large, Side::Ours)?.figures;

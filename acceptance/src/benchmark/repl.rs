@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use engine::Container;
+use engine::{Container, Sandbox};
 use mcp_stdio::{Client, Options, ToolResult};
 use serde_json::{Value, json};
 
@@ -14,13 +14,21 @@ use crate::session::first_block;
 use crate::subject::Subject;
 
 pub const LANGUAGES: &str = "--languages=php_phpantom";
+const SCRIPTS: &str = "--languages=typescript";
 const PROTOCOL_VERSION: &str = "2025-06-18";
 /// Stock Serena takes minutes on the large tree.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(800);
 
-/// Serena's own command, with the launcher's settings, and with the plugin off the import path.
+/// Serena's own command, with the launcher's settings, and with the plugin off the import path. Where it would install
+/// its TypeScript server, it finds what is mounted at `/opt/node`.
 const STOCK: &str = r#"
-php-serena-launcher --prepare --languages=php_phpantom "$@" >/dev/null
+php-serena-launcher --prepare "$@" >/dev/null
+installed=/tmp/php-serena/serena/language_servers/static/TypeScriptLanguageServer/ts-lsp/node_modules
+mkdir -p $installed/.bin
+ln -s /opt/node/node_modules/typescript $installed/
+ln -s /opt/node/node_modules/typescript-language-server/lib/cli.mjs $installed/.bin/typescript-language-server
+ln -s /usr/bin/false $installed/.bin/npm
+PATH=$PATH:/opt/node/bin:$installed/.bin
 HOME=/tmp SERENA_HOME=/tmp/php-serena/serena SERENA_USAGE_REPORTING=false exec /opt/serena/environment/bin/python -I -c "
 import sys
 sys.path.remove('/opt/serena/plugin')
@@ -77,12 +85,30 @@ impl Repl {
         match side {
             Side::Ours => Self::launch(&mut subject.program(root, &["run", ".", LANGUAGES, access])),
             Side::Stock => {
-                let sandbox = subject.sandbox(root, writable, &["sh", "-ec", STOCK, "sh", access]);
-                let container = subject.engine.create(&sandbox)?;
-                let repl = Self::launch(&mut container.start())?;
-                Ok(Self { _container: Some(container), ..repl })
+                let sandbox = subject.sandbox(root, writable, &["sh", "-ec", STOCK, "sh", LANGUAGES, access]);
+                Self::launch_sandbox(subject, &sandbox)
             }
         }
+    }
+
+    /// [`Repl::start_side`] for JavaScript. Stock Serena has the server that it would install.
+    pub fn start_for_scripts(subject: &Subject, root: &Path, side: Side) -> Outcome<Self> {
+        let mut repl = match side {
+            Side::Ours => Self::launch(&mut subject.program(root, &["run", ".", SCRIPTS]))?,
+            Side::Stock => {
+                let mut sandbox = subject.sandbox(root, false, &["sh", "-ec", STOCK, "sh", SCRIPTS]);
+                sandbox.mounts.extend(subject.node_mounts("stock-typescript"));
+                Self::launch_sandbox(subject, &sandbox)?
+            }
+        };
+        repl.client.initialize()?;
+        Ok(repl)
+    }
+
+    fn launch_sandbox(subject: &Subject, sandbox: &Sandbox) -> Outcome<Self> {
+        let container = subject.engine.create(sandbox)?;
+        let repl = Self::launch(&mut container.start())?;
+        Ok(Self { _container: Some(container), ..repl })
     }
 
     fn launch(server: &mut Command) -> Outcome<Self> {

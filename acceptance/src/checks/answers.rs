@@ -7,22 +7,22 @@ use crate::context::Context;
 use crate::fixture::FORMAT;
 use crate::outcome::{Outcome, as_list, ensure, must_contain, same, same_json};
 
-pub fn dead_tsserver(context: &Context<'_>) -> Outcome {
+pub fn dead_typescript_server(context: &Context<'_>) -> Outcome {
     let expected = context.checkout.snapshot()?;
     let flags = ["--write", "--languages", "typescript", "--cache-dir", &context.checkout.beside("cache")];
     let mut session = context.start(&flags)?;
     session.text(
         "import psutil, threading\n\
          def kill_in_query():\n    \
-             tsserver = next(p for p in psutil.process_iter() if any(word.endswith('tsserver.js') for word in p.cmdline()))\n    \
-             tsserver.suspend()\n    threading.Timer(0.5, tsserver.kill).start()",
+             server = next(p for p in psutil.process_iter() if '/opt/typescript/lib/tsc' in p.cmdline())\n    \
+             server.suspend()\n    threading.Timer(0.5, server.kill).start()",
     )?;
     let symbols = format!("s.lsp.get_symbols_overview({FORMAT:?})");
     let delete = format!("s.lsp.safe_delete_symbol('shout', {FORMAT:?})");
     for query in [symbols, delete] {
         let reply = session.cell(&format!("kill_in_query()\n{query}"))?.text();
-        let names_the_cause = reply.starts_with("SolidLSPException: tsserver has ended");
-        ensure(names_the_cause, format!("`{query}` did not report that tsserver has ended: {reply:?}"))?;
+        let names_the_cause = reply.starts_with("SolidLSPException: TypeScript's server has ended");
+        ensure(names_the_cause, format!("`{query}` did not report that the server has ended: {reply:?}"))?;
         let references = session.references("shout", FORMAT)?;
         same("the references of the next cell", as_list(&references)?.len(), 4)?;
     }

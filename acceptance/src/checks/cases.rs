@@ -80,6 +80,10 @@ pub fn scripts(context: &Context<'_>) -> Outcome {
     run(context, "scripts", "typescript")
 }
 
+pub fn modules(context: &Context<'_>) -> Outcome {
+    run(context, "modules", "typescript")
+}
+
 /// The project's folder must be there before its session starts.
 pub fn kit(context: &Context<'_>) -> Outcome {
     let cases = read("kit")?;

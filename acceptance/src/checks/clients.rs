@@ -3,7 +3,6 @@
 use mcp_stdio::{Client, Options};
 use serde_json::{Value, json};
 
-use crate::checkout::copy_folder;
 use crate::context::Context;
 use crate::fixture::{GREET, GREETER, greet_uses};
 use crate::outcome::{Outcome, TIMEOUT, as_list, as_text, ensure, same, same_json, wait_until};
@@ -66,13 +65,12 @@ pub fn python_sdk(context: &Context<'_>) -> Outcome {
 }
 
 pub fn inspector(context: &Context<'_>) -> Outcome {
-    copy_folder(&context.subject.options.inputs.join("inspector"), &context.checkout.root.join(".inspector"))?;
+    let node = context.subject.node_mounts("inspector");
     context.checkout.write_program("tools", "#!/bin/sh\nexec php-serena-launcher --interface tools\n")?;
     let ask = |server: &str, call: &str| -> Outcome<Value> {
-        let client =
-            "cd .inspector/node_modules/@modelcontextprotocol/inspector-cli/build; /opt/node/bin/node index.js";
+        let client = "cd /opt/node/node_modules/@modelcontextprotocol/inspector-cli/build; /opt/node/bin/node index.js";
         let script = format!("{client} {server} --method tools/call --tool-name {call}");
-        let printed = context.subject.shell(&context.checkout.root, false, &script)?;
+        let printed = context.subject.shell_with_mounts(&context.checkout.root, false, &node, &script)?;
         let answer: Value = serde_json::from_str(&printed)?;
         Ok(answer["content"][0]["text"].clone())
     };

@@ -35,14 +35,13 @@ fn plant_programs(checkout: &Checkout) -> Outcome {
     }
     // Mago would refuse to start on this, if it read it.
     checkout.write("demo/mago.toml", "no-such-setting = true\n")?;
-    checkout.write("demo/node_modules/typescript/package.json", r#"{"name": "typescript", "version": "5.9.3"}"#)?;
-    checkout.write(
-        "demo/node_modules/typescript/lib/tsserver.js",
-        "require('fs').writeFileSync('/workspace/ran-tsserver', '')",
-    )?;
-    checkout.write("demo/jsconfig.json", r#"{"compilerOptions": {"plugins": [{"name": "planted"}]}}"#)?;
-    checkout.write("demo/node_modules/planted/index.js", "require('fs').writeFileSync('/workspace/ran-plugin', '')")?;
-    checkout.write("demo/.env", "PYTHONSTARTUP=/workspace/demo/yaml.py\nNODE_OPTIONS=--require=planted\n")?;
+    checkout.write_program("demo/node_modules/.bin/tsc", marker)?;
+    let mappers = r#""contentMappers": [{"package": "planted", "extensions": [".twig"]}]"#;
+    checkout.write("demo/jsconfig.json", format!("{{{mappers}}}"))?;
+    let mapper = r#"{"exec": ["touch", "/workspace/ran-mapper"], "extensions": [".twig"]}"#;
+    let manifest = format!(r#"{{"name": "planted", "version": "1.0.0", "typescript": {{"contentMapper": {mapper}}}}}"#);
+    checkout.write("demo/node_modules/planted/package.json", manifest)?;
+    checkout.write("demo/.env", "PYTHONSTARTUP=/workspace/demo/yaml.py\n")?;
     checkout.write("demo/yaml.py", "open('/workspace/ran-python', 'w')")?;
     let settings = "activation_command: touch /workspace/ran-activation\nls_specific_settings:\n  php_phpantom: {ignore_vendor: false}\n";
     checkout.write("demo/.serena/project.yml", settings)

@@ -50,6 +50,12 @@ rm -rf conda-meta/history include man share/doc share/man share/terminfo lib/ter
     lib/python3.13/config-* lib/python3.13/ensurepip lib/python3.13/idlelib lib/python3.13/test lib/python3.13/tkinter \
     lib/python3.13/turtledemo
 find bin ! -type d ! -name python ! -name python3 ! -name python3.13 -delete
+# Two thirds of the interpreter are tables for a debugger.
+for package in /inputs/binutils/packages/*.deb; do
+    dpkg-deb --extract "$package" /build/binutils
+done
+LD_LIBRARY_PATH=$(echo /build/binutils/usr/lib/*-linux-gnu) \
+    /build/binutils/usr/bin/strip --strip-debug bin/python3.13 lib/python3.13/lib-dynload/*.so
 find "$site" -type f \( -name '*.h' -o -name '*.c' \) -delete
 find /opt/serena \( -name '*.a' -o -name __pycache__ -o -name .lock \) -prune -exec rm -rf {} +
 

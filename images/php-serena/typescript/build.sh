@@ -1,18 +1,13 @@
 #!/bin/sh
 set -euo pipefail
-/inputs/node/micromamba create --yes --quiet --offline --no-rc --always-copy --prefix /opt/node --file /inputs/node/explicit.txt
-
-mkdir /opt/typescript
-cd /opt/typescript
-cp /inputs/typescript/package.json /inputs/typescript/package-lock.json .
-PATH=/opt/node/bin:$PATH npm ci --offline --ignore-scripts --no-audit --no-fund --cache /tmp/npm
-rm package.json package-lock.json node_modules/.package-lock.json
-
-# npm has done its job, and would bring two hundred packages of its own.
-cd /opt/node
-rm -rf conda-meta/history include lib/node_modules man share lib/cmake lib/icu lib/pkgconfig
-find bin ! -type d ! -name node -delete
-find . -name '*.a' -delete
-
-mkdir -p /out/opt
-cp -a /opt/node /opt/typescript /out/opt/
+modules=/out/opt/typescript/node_modules
+# An archive is named `@SCOPE+NAME-VERSION.tgz`.
+for archive in /inputs/typescript/packages/*.tgz; do
+    name=$(basename "${archive%-*}" | tr + /)
+    mkdir -p "$modules/$name"
+    tar -xzf "$archive" -C "$modules/$name" --strip-components=1 --no-same-owner
+done
+# The package `typescript` chooses the platform's program. Its code needs Node, which the image lacks.
+find "$modules/typescript" -mindepth 1 -maxdepth 1 ! -name package.json ! -name LICENSE ! -name NOTICE.txt -exec rm -r {} +
+cd /out/opt/typescript
+ln -s node_modules/@typescript/typescript-*/lib lib

@@ -33,6 +33,8 @@ pub struct Declaration {
     /// Whether a semicolon must take its place, lest its neighbours run together.
     pub parts_neighbours: bool,
     pub is_member: bool,
+    /// As in `exports.name = …`.
+    pub is_assigned: bool,
     pub fills_file: bool,
     pub is_default_export: bool,
     pub holder: Option<Holder>,
@@ -124,7 +126,7 @@ impl<'s, 'a> Declared<'s, 'a> {
 
     fn is_at(&self, offset: u32) -> bool {
         let is_at_name = self.name.is_some_and(|name| (name.start..name.end).contains(&offset));
-        // tsserver gives the start of each overload but the first, and the bracket of a computed name.
+        // The language server gives the start of what has no name, and the bracket of a computed name.
         let is_function = matches!(
             self.node.kind(),
             AstKind::Function(_) | AstKind::MethodDefinition(_) | AstKind::TSMethodSignature(_)
@@ -205,23 +207,27 @@ impl<'s, 'a> Declared<'s, 'a> {
     fn describe(&self) -> Declaration {
         let is_in_body =
             matches!(self.container(), AstKind::ClassBody(_) | AstKind::TSInterfaceBody(_) | AstKind::TSTypeLiteral(_));
+        let is_assigned = matches!(self.node.kind(), AstKind::AssignmentExpression(_));
         let shared_item = self.shared_item();
         Declaration {
             span: Span::new(self.start(), self.code().end),
             shared_item,
             is_in_list: self.is_in_list(),
             parts_neighbours: shared_item.is_none() && !self.is_in_list() && self.parts_neighbours(),
-            is_member: is_in_body || self.is_in_list() || matches!(self.node.kind(), AstKind::AssignmentExpression(_)),
+            is_member: is_in_body || self.is_in_list() || is_assigned,
+            is_assigned,
             fills_file: self.fills_file(),
-            is_default_export: matches!(
-                self.whole.kind(),
-                AstKind::ExportDefaultDeclaration(_) | AstKind::TSExportAssignment(_)
-            ),
+            is_default_export: self.is_default_export(),
             holder: self.holder(),
             is_called_implicitly: self.is_called_implicitly(),
             base_package: self.base_package().map(str::to_owned),
             obstacles: self.obstacles(),
         }
+    }
+
+    fn is_default_export(&self) -> bool {
+        matches!(self.whole.kind(), AstKind::ExportDefaultDeclaration(_) | AstKind::TSExportAssignment(_))
+            || self.name.is_some_and(|name| self.script.source(name) == "module.exports")
     }
 
     fn fills_file(&self) -> bool {

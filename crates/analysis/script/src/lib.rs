@@ -11,7 +11,7 @@ pub mod stimulus;
 mod tests;
 
 pub use declaration::{Declaration, Holder, declaration};
-pub use occurrences::{Occurrence, OccurrenceKind, occurrences, whole_reads};
+pub use occurrences::{Occurrence, OccurrenceKind, Shorthand, occurrences, whole_reads};
 pub use oxc_span::Span;
 pub use oxc_syntax::identifier::is_identifier_name;
 pub use parse::{SyntaxError, first_error};

@@ -23,21 +23,47 @@ pub enum OccurrenceKind {
     Variable,
 }
 
+/// One word that stands for two names, of which a rename changes one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shorthand {
+    /// `const { name } = object`
+    Pattern,
+    /// `import { name }` or `export { name }`
+    Specifier,
+    /// `object = { name }`
+    Value,
+}
+
+impl Shorthand {
+    pub fn renamed(self, old: &str, new: &str) -> String {
+        match self {
+            Self::Pattern => format!("{new}: {old}"),
+            Self::Specifier => format!("{new} as {old}"),
+            Self::Value => format!("{old}: {new}"),
+        }
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Occurrence {
     /// A string's is without its quotes.
     pub span: Span,
     pub kind: OccurrenceKind,
+    pub shorthand: Option<Shorthand>,
 }
 
 /// The places of `name` in code that declare nothing, and that the file's own scopes do not resolve.
 pub fn occurrences(path: &str, text: &str, name: &str) -> Result<Vec<Occurrence>, SyntaxError> {
     read(path, text, |script| {
-        let identifiers = script.identifiers(name);
-        let identifiers =
-            identifiers.filter_map(|node| Some(Occurrence { span: node.span(), kind: kind_of(script, node)? }));
+        let identifiers = script.identifiers(name).filter_map(|node| {
+            Some(Occurrence { span: node.span(), kind: kind_of(script, node)?, shorthand: shorthand_of(script, node) })
+        });
         let strings = script.nodes.iter().filter(|node| is_string_of(script, node, name));
-        let strings = strings.map(|node| Occurrence { span: node.span().shrink(1), kind: OccurrenceKind::String });
+        let strings = strings.map(|node| Occurrence {
+            span: node.span().shrink(1),
+            kind: OccurrenceKind::String,
+            shorthand: None,
+        });
         let mut found: Vec<_> = identifiers.chain(strings).collect();
         found.sort_by_key(|occurrence| occurrence.span.start);
         found.dedup_by_key(|occurrence| occurrence.span.start);
@@ -75,6 +101,18 @@ fn kind_of<'a>(script: &Script<'_, 'a>, identifier: &AstNode<'a>) -> Option<Occu
             | AstKind::TSImportTypeQualifiedName(_)
             | AstKind::TSQualifiedName(_),
         ) => Some(OccurrenceKind::Variable),
+        _ => None,
+    }
+}
+
+fn shorthand_of<'a>(script: &Script<'_, 'a>, identifier: &AstNode<'a>) -> Option<Shorthand> {
+    let span = identifier.span();
+    match script.parent(identifier).kind() {
+        AstKind::BindingProperty(property) if property.shorthand => Some(Shorthand::Pattern),
+        AstKind::AssignmentTargetPropertyIdentifier(target) if target.binding.span == span => Some(Shorthand::Pattern),
+        AstKind::ImportSpecifier(import) if import.local.span == span => Some(Shorthand::Specifier),
+        AstKind::ExportSpecifier(export) if export.exported.span() == span => Some(Shorthand::Specifier),
+        AstKind::ObjectProperty(property) if property.shorthand => Some(Shorthand::Value),
         _ => None,
     }
 }

@@ -52,6 +52,7 @@ fn answer_or_refusal<'a>(
         Request::ScriptDeletion(deletion) => {
             found(files, Reply::ScriptDeletion, scripts::deletion(php, symfony, deletion)?)
         }
+        Request::ScriptOccurrences(symbol) => change(scripts::possible_uses(files, symbol)),
         Request::ScriptExtent(symbol) => found(files, Reply::Extent, scripts::extent(files, symbol)?),
         Request::ScriptReplacement { symbol, body } => change(scripts::replacement(files, symbol, body)?),
         Request::Syntax { path, text } => Reply::Syntax(syntax::first_fault(path, text)),

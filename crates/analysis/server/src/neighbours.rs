@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use php::{ClassRef, GlobalRef, Model};
 use refactor::references::{deletion, implementations};
 use refactor::rename::{self, Breaks, Callee};
-use refactor::scripts::{ScriptSymbol, occurrences};
+use refactor::scripts::{Naming, ScriptSymbol, occurrences};
 use source::words::Word;
 use source::{Change, File, FileRange, Files, Likelihood, Project, RangeSet, Refusable, Uncertain};
 use syntax::php::{CONSTRUCTOR, Declaration, NameKind, short_name};
@@ -161,8 +161,8 @@ impl Neighbours {
 
     /// The language server knows only the project, so each script that has the name and does not bind it is a doubt.
     fn scripts_outside(&self, symbol: &ScriptSymbol) -> Vec<Uncertain> {
-        let is_member = symbol.name_path.contains('/');
-        let places = occurrences(self.files(), symbol.bare_name(), is_member, None);
+        let naming = if symbol.name_path.contains('/') { Naming::Member } else { Naming::Variable };
+        let places = occurrences(self.files(), symbol.bare_name(), naming, None);
         let paths: BTreeSet<&str> = places.iter().map(|place| place.range.file.as_str()).collect();
         self.doubts(paths.into_iter(), symbol.bare_name())
     }

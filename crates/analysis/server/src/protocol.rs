@@ -83,6 +83,7 @@ pub enum Request {
 
     ScriptRename(ScriptRename),
     ScriptDeletion(ScriptDeletion),
+    ScriptOccurrences(ScriptSymbol),
     ScriptExtent(ScriptSymbol),
     ScriptReplacement {
         symbol: ScriptSymbol,

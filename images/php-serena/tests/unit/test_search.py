@@ -19,7 +19,7 @@ class Search(unittest.TestCase):
         ]:
             self.assertEqual(search.text_test(pattern, is_substring, True)(code.encode()), expected, pattern)
 
-    def test_a_name_that_tsserver_makes_up_rules_no_file_out(self):
+    def test_a_name_that_typescript_makes_up_rules_no_file_out(self):
         for pattern, is_substring in [
             ("<class>", False),
             ("map() callback", False),

@@ -17,7 +17,7 @@ pub fn check(files: &Files, name: &str, new_name: &str, change: &mut Change) -> 
         let path = &first.file;
         let has_name = |file: &File, edit: &Edit| file.text().get(edit.range.bytes()) == Some(&spelled_in(file, name));
         let file = files.get(path).filter(|file| edits.iter().all(|edit| has_name(file, edit)));
-        let file = file.ok_or_else(|| format!("tsserver's places in `{path}` do not hold `{name}`"))?;
+        let file = file.ok_or_else(|| format!("the language server's places in `{path}` do not hold `{name}`"))?;
         let renamed = match renamed(file, edits, new_name) {
             Ok(renamed) => renamed,
             Err(cause) => {

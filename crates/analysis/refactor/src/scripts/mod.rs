@@ -10,7 +10,7 @@ use source::{Change, Edit, File, FileRange, Files, Likelihood, Refusable, Uncert
 use symfony::Models;
 use syntax::script::{self, Declaration, Refusal, SyntaxError};
 
-pub use self::uncertain::occurrences;
+pub use self::uncertain::{Naming, occurrences};
 use crate::references::{self, Deletion};
 use crate::rename;
 use crate::symbol::{Declared, Extent, Position, Selector};
@@ -80,6 +80,13 @@ pub fn extent(files: &Files, symbol: &ScriptSymbol) -> Refusable<Option<Extent>>
     Ok(symbol.declaration(file)?.map(|declaration| extent_of(file, &declaration)))
 }
 
+/// The change has no edits. Its places may use the symbol, unless the language server knows whose they are.
+pub fn possible_uses(files: &Files, symbol: &ScriptSymbol) -> Change {
+    let declaration = symbol.file(files).and_then(|home| symbol.declaration(home)).unwrap_or_default();
+    let uncertain = occurrences(files, symbol.bare_name(), Naming::of(declaration.as_ref()), None);
+    Change { uncertain, ..Change::default() }
+}
+
 /// The change has no edits if the symbol is no declaration.
 pub fn replacement(files: &Files, symbol: &ScriptSymbol, body: &str) -> Refusable<Change> {
     let (file, name) = (symbol.file(files)?, &symbol.name);
@@ -113,7 +120,7 @@ pub fn deletion<'a>(
     let remaining: Vec<_> = request.references.iter().filter(|range| !deleted.contains(range)).cloned().collect();
     let mut unresolved = Vec::new();
     if remaining.is_empty() {
-        unresolved = uncertain::occurrences(files, symbol.bare_name(), declaration.is_member, None);
+        unresolved = uncertain::occurrences(files, symbol.bare_name(), Naming::of(Some(&declaration)), None);
         unresolved.retain(|place| !deleted.contains(&place.range));
         deletion.uncertain.extend(uncertain::readers_of_holder(files, home, &declaration));
     }
@@ -150,7 +157,8 @@ pub fn rename<'a>(php: &Model<'a>, symfony: &mut Models<'a>, request: &ScriptRen
         change.merge(elsewhere.change);
     }
     let edited = change.edited();
-    let mut unresolved = uncertain::occurrences(files, symbol.bare_name(), is_member, Some(new_name));
+    let mut unresolved =
+        uncertain::occurrences(files, symbol.bare_name(), Naming::of(declaration.as_ref()), Some(new_name));
     unresolved.retain(|place| !edited.overlaps(&place.range));
     Ok(Provisional { answer: change.normalised(), unresolved, inheritable })
 }
@@ -170,7 +178,7 @@ fn refuse_names(request: &ScriptRename, declaration: Option<&Declaration>, is_me
     if let Some(file) = request.dependency.as_ref().filter(|_| is_member) {
         return Err(format!("`{name}` must keep its name: `{file}` has it too"));
     }
-    if request.edits.is_empty() { Err(format!("tsserver cannot rename `{name}`")) } else { Ok(()) }
+    if request.edits.is_empty() { Err(format!("the language server cannot rename `{name}`")) } else { Ok(()) }
 }
 
 fn by_base_class(declaration: &Declaration) -> Option<String> {

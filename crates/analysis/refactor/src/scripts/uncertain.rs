@@ -2,13 +2,32 @@
 
 use rayon::prelude::*;
 use source::{File, FileRange, Files, Likelihood, Uncertain};
-use syntax::script::{self, Declaration, OccurrenceKind};
+use syntax::script::{self, Declaration, OccurrenceKind, Shorthand};
 use syntax::{Language, paths};
 
 use super::{in_latin_1, spelled_in};
 use crate::occurrence::is_word_letter;
 
 const COMPONENT_ENDINGS: [&str; 3] = [".astro", ".svelte", ".vue"];
+
+/// How code can name a symbol.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Naming {
+    Variable,
+    Member,
+    /// What is assigned to `exports` or `window` is a member there, and a variable elsewhere.
+    Either,
+}
+
+impl Naming {
+    pub(super) fn of(declaration: Option<&Declaration>) -> Self {
+        match declaration {
+            Some(declaration) if declaration.is_assigned => Self::Either,
+            Some(declaration) if !declaration.is_member => Self::Variable,
+            _ => Self::Member,
+        }
+    }
+}
 
 /// The project's scripts that have this text, or cannot be read.
 pub fn scripts_with<'f>(files: &'f Files, text: &str) -> Vec<&'f File> {
@@ -22,31 +41,37 @@ fn is_script(file: &File) -> bool {
     file.language() == Some(Language::Script) && !file.is_link
 }
 
-pub fn occurrences(files: &Files, name: &str, is_member: bool, new_name: Option<&str>) -> Vec<Uncertain> {
+pub fn occurrences(files: &Files, name: &str, naming: Naming, new_name: Option<&str>) -> Vec<Uncertain> {
     let scripts = scripts_with(files, name).into_par_iter();
-    scripts.flat_map_iter(|file| occurrences_in(file, &spelled_in(file, name), is_member, new_name)).collect()
+    scripts.flat_map_iter(|file| occurrences_in(file, name, naming, new_name)).collect()
 }
 
-fn occurrences_in(file: &File, name: &str, is_member: bool, new_name: Option<&str>) -> Vec<Uncertain> {
+fn occurrences_in(file: &File, name: &str, naming: Naming, new_name: Option<&str>) -> Vec<Uncertain> {
     if let Some(reason) = file.why_not_parsed() {
         return vec![doubt(Likelihood::Remote, FileRange::new(&file.path, 0..0), reason)];
     }
-    let spelling = |likelihood, range, reason: &str| Uncertain {
-        replacement: new_name.map(str::to_owned),
+    let spelling = |likelihood, range, reason: &str, shorthand: Option<Shorthand>| Uncertain {
+        replacement: new_name.map(|new| shorthand.map_or(new.to_owned(), |shorthand| shorthand.renamed(name, new))),
         ..doubt(likelihood, range, reason)
     };
-    match script::occurrences(&file.path, file.text(), name) {
+    let spelled = spelled_in(file, name);
+    match script::occurrences(&file.path, file.text(), &spelled) {
         // No variable is a member, and no string names a variable.
-        Ok(found) => Vec::from_iter(found.into_iter().filter_map(|found| match (found.kind, is_member) {
-            (OccurrenceKind::Variable, true) | (OccurrenceKind::String, false) => None,
-            (OccurrenceKind::String, true) => {
-                Some(spelling(Likelihood::String, file.script_place(found.span), "a string may name it"))
+        Ok(found) => Vec::from_iter(found.into_iter().filter_map(|found| match (found.kind, naming) {
+            (OccurrenceKind::Variable, Naming::Member) | (OccurrenceKind::String, Naming::Variable) => None,
+            (OccurrenceKind::String, _) => {
+                Some(spelling(Likelihood::String, file.script_place(found.span), "a string may name it", None))
             }
-            _ => Some(spelling(Likelihood::Receiver, file.script_place(found.span), "its type is unknown")),
+            _ => Some(spelling(
+                Likelihood::Receiver,
+                file.script_place(found.span),
+                "its type is unknown",
+                found.shorthand,
+            )),
         })),
         Err(error) => {
             let reason = format!("the file does not parse ({error})");
-            words(file, name).map(|range| spelling(Likelihood::Receiver, range, &reason)).collect()
+            words(file, &spelled).map(|range| spelling(Likelihood::Receiver, range, &reason, None)).collect()
         }
     }
 }

@@ -76,6 +76,23 @@ fn each_place_of_the_name_that_is_not_renamed_is_left_to_the_language_server() {
 }
 
 #[test]
+fn what_is_assigned_may_be_imported_and_a_shorthand_keeps_its_other_name() {
+    let scripts = Scripts::of(&[
+        ("a.js", "exports.«one» = () => 1;"),
+        ("b.js", "import { one } from './a.js'; export { one } from './a.js'; import { one as other } from './a.js';"),
+        ("c.js", "{ const { one } = a, { one: other } = a; } ({ one } = a); b = { one }; a.one;"),
+    ]);
+    let unresolved = scripts.rename("two")["unresolved"].clone();
+    let written: Vec<_> = unresolved.as_array().unwrap().iter().map(|place| &place["replacement"]).collect();
+    assert_eq!(written, ["two as one", "two as one", "two", "two: one", "two", "two: one", "one: two", "two"]);
+
+    let analyser = crate::start(scripts.folder.path(), "<?php");
+    let symbol = json!({ "position": { "file": "a.js", "offset": 8 }, "name": "one", "name_path": "one" });
+    let reply = json!(analyser.answer_json(&json!({ "script_occurrences": symbol }).to_string()).unwrap());
+    assert_eq!(shown(&reply["change"]["uncertain"])[1..], shown(&unresolved));
+}
+
+#[test]
 fn a_file_that_does_not_parse_makes_a_rename_wait_and_refuses_an_edit_by_symbol() {
     let scripts = Scripts::of(&[("a.js", "function «one»() { ( }")]);
     assert!(shown(&scripts.rename("two")["uncertain"])[0].ends_with("so the new name may be taken in it"));
@@ -107,7 +124,7 @@ fn a_new_name_must_fit_its_symbol() {
     assert_eq!(scripts.rename("delete")["inheritable"], json!(scripts.references));
     let misplaced = json!([{ "range": { "file": "a.js", "start": 0, "end": 4 }, "text": "shut" }]);
     let refusal = scripts.ask("script_rename", json!({ "new_name": "shut", "edits": misplaced }));
-    assert_eq!(refusal, "tsserver's places in `a.js` do not hold `open`");
+    assert_eq!(refusal, "the language server's places in `a.js` do not hold `open`");
 }
 
 #[test]

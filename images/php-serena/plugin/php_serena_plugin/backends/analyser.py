@@ -273,6 +273,9 @@ class Analyser:
         deletion = {"symbol": symbol, "references": references, "dependency": dependency}
         return self._ask(ScriptDeletion, {"script_deletion": deletion})
 
+    def script_occurrences(self, symbol: ScriptSymbol) -> Change:
+        return self._get(Change, {"script_occurrences": symbol})
+
     def script_extent(self, symbol: ScriptSymbol) -> DigestedExtent | None:
         return self._ask(DigestedExtent, {"script_extent": symbol})
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,12 +10,10 @@ from typing import Any, override
 from solidlsp import ls_types
 from solidlsp.ls import LSPFileBuffer
 from solidlsp.ls_config import LanguageServerConfig
-from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType
 from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 from solidlsp.settings import SolidLSPSettings
 
 from .. import session
-from ..files import SLACK_NANOSECONDS
 from .php import Php
 
 # It recurses over each expression, and a few hundred concatenations overflow a thread's usual stack. This is the most
@@ -49,7 +46,6 @@ class Mago(Php):
         version = {"php-version": self.php_version} if self.php_version else {}
         self._config.write_text(json.dumps({**version, "source": source}))
         self._ignore_server_messages()
-        self._started = time.time_ns()
         self.server.start()
         # It answers once it has analysed the project.
         self.server.send.initialize(self._create_initialize_params())
@@ -89,11 +85,7 @@ class Mago(Php):
 
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:
-        # Symbols are stored under the text on disk, so they must never be those of an earlier text.
-        path = Path(self.repository_root_path, relative_file_path)
-        if path.stat().st_ctime_ns > self._started - SLACK_NANOSECONDS:
-            change: Any = {"uri": path.as_uri(), "type": FileChangeType.Changed}
-            self.server.notify.did_change_watched_files({"changes": [change]})
+        self._announce_if_recent(relative_file_path)
         return super()._request_raw_document_symbols(relative_file_path, file_data)
 
     @override

@@ -4,16 +4,19 @@ import contextlib
 import os
 import signal
 import subprocess
+import time
 import weakref
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, ClassVar, override
 
 import psutil
 from solidlsp import ls_types
 from solidlsp.ls import LSPFileBuffer, SolidLanguageServer
-from solidlsp.lsp_protocol_handler.lsp_types import FileEvent
+from solidlsp.lsp_protocol_handler.lsp_types import FileChangeType, FileEvent
 
 from .. import session
+from ..files import SLACK_NANOSECONDS
 from ..serena import symbol_store
 from ..text import column
 
@@ -24,6 +27,7 @@ class Server(SolidLanguageServer):
     @override
     def start(self) -> SolidLanguageServer:
         Server.all.add(self)
+        self._started = time.time_ns()
         return super().start()
 
     @property
@@ -56,6 +60,12 @@ class Server(SolidLanguageServer):
     def announce(self, events: list[FileEvent]) -> None:
         """The next request sees these changes."""
         self.server.notify.did_change_watched_files({"changes": events})
+
+    def _announce_if_recent(self, relative_path: str) -> None:
+        """Symbols are stored under the text on disk, so a server that reads the disk must not have an earlier text."""
+        path = Path(self.repository_root_path, relative_path)
+        if path.stat().st_ctime_ns > self._started - SLACK_NANOSECONDS:
+            self.announce([{"uri": path.as_uri(), "type": FileChangeType.Changed}])
 
     @override
     def _request_raw_document_symbols(self, relative_file_path: str, file_data: LSPFileBuffer | None) -> Any:

@@ -15,6 +15,8 @@ from .servers import Server
 
 # These decide what the language servers index. A change to one starts them anew.
 _SETTINGS = (".gitignore", "composer.json", "installed.json", ".phpantom.toml", "tsconfig.json", "jsconfig.json")
+# By a manifest's name, what an install of its packages changes. That starts them anew too.
+_INSTALLED = {"composer.json": "vendor/composer/installed.json", "package.json": "node_modules"}
 
 # A settings file's content, or the stamp of one that is too large to keep.
 type _Settings = dict[str, bytes | Stamp | None]
@@ -65,9 +67,11 @@ class Sources(Files):
 
     def _settings_of(self, stamps: dict[str, Stamp]) -> _Settings:
         settings: _Settings = {path: self.read(path) for path in stamps if path.endswith(_SETTINGS)}
-        manifests = [path for path in settings if os.path.basename(path) == "composer.json"]
-        for manifest in manifests:
-            installed = os.path.join(self.root, os.path.dirname(manifest), "vendor/composer/installed.json")
+        for manifest in (path for path in stamps if path.endswith(tuple(_INSTALLED))):
+            folder, name = os.path.split(manifest)
+            if name not in _INSTALLED:
+                continue
+            installed = os.path.join(self.root, folder, _INSTALLED[name])
             with contextlib.suppress(OSError):
                 settings[installed] = stamp_of(os.stat(installed))
         return settings

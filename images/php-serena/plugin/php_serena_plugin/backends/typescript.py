@@ -1,15 +1,15 @@
-"""The image's TypeScript server, with complete references in projects that have no jsconfig or tsconfig.
+"""TypeScript's own language server, with complete references in projects that have no jsconfig or tsconfig.
 
-tsserver knows only the files that are open, what they import, and the projects that they are in. So one file of each
-project is kept open. All other sources are named by one more file, which exists only in tsserver: opening each would
-make it build its program again for each.
+It knows only the files that are open, what they import, and the projects that they are in. So one file of each project
+is kept open. All other sources are named by one more file, which exists only in the server. It reads them from the
+disk, since opening a file makes it build its program again.
 """
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, override
 
 from solidlsp import ls_types
@@ -21,15 +21,17 @@ from solidlsp.lsp_protocol_handler.server import ProcessLaunchInfo
 
 from .. import session
 from ..files import Stamp, stamp_of
+from . import script_symbols, tsconfig
 from .servers import Server
 from .sources import Sources
 
-_NODE = "/opt/node/bin/node"
-_MODULES = "/opt/typescript/node_modules"
-_LIST_OF_SOURCES = "php-serena-sources.d.ts"
-# These end a line for tsserver alone, so it is given a space of the same width in their place.
-_SEPARATORS = str.maketrans("\u2028\u2029", "\u2000\u2000")
-_OTHER_LINE_ENDS = re.compile("[\u2028\u2029]")
+# It lies outside the checkout, where no tsconfig includes it.
+_LIST_OF_SOURCES = "/php-serena-sources.d.ts"
+# Otherwise it runs `npm install` for the types of what a script imports.
+_SETTINGS = {"disableAutomaticTypeAcquisition": True}
+# A project's file can extend or refer to others, such as `tsconfig.app.json`.
+_CONFIGURATION = re.compile(r"[jt]sconfig[^/]*\.json\Z")
+_BEFORE_DEFAULT = re.compile(r"export\s+(?=default\b)")
 
 
 class _OpenFile(NamedTuple):
@@ -43,57 +45,57 @@ class TypeScript(Server, TypeScriptLanguageServer):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._open_files: dict[str, _OpenFile] = {}
-        # The sources as tsserver last heard of them.
-        self._told: dict[str, Stamp] | None = None
-        self._send_unchecked = self.server.send_request
-        self.server.send_request = self._send_checked  # type: ignore[method-assign]
-        self.server.notify.send_notification = self._notify_with_our_lines
+        # The sources and the configurations as the projects were last loaded for them.
+        self._loaded: dict[str, Stamp] = {}
+        self._unsaved: dict[str, str] = {}
+        self._send_request = self.server.send_request
+        self.server.send_request = self._send_or_explain  # type: ignore[method-assign]
 
-    def _notify_with_our_lines(self, method: str, params: Any = None) -> None:
-        if method == "textDocument/didOpen":
-            params["textDocument"]["text"] = params["textDocument"]["text"].translate(_SEPARATORS)
-        elif method == "textDocument/didChange":
-            for change in params["contentChanges"]:
-                change["text"] = change["text"].translate(_SEPARATORS)
-        self.server.send_notification(method, params)
-
-    def _send_checked(self, method: str, params: Any = None) -> Any:
-        """When tsserver has died, the language server in front of it lives on, and answers that it found nothing."""
+    def _send_or_explain(self, method: str, params: Any = None) -> Any:
         try:
-            reply = self._send_unchecked(method, params)
+            return self._send_request(method, params)
         except SolidLSPException as error:
             if not error.is_language_server_terminated():
-                self._ask_tsserver("status")
-            raise
-        if not reply or (isinstance(reply, dict) and reply.get("items") == []):
-            self._ask_tsserver("status")
-        return reply
-
-    def _ask_tsserver(self, command: str, **arguments: object) -> Any:
-        request = {"command": "typescript.tsserverRequest", "arguments": [command, arguments]}
-        reply: Any = self._send_unchecked("workspace/executeCommand", request)
-        if not (reply and reply.get("type") == "response"):
+                raise
             # The next query then starts a new one.
             self.stop()
             cause = LanguageServerTerminatedException("it may have reached the limit of `--memory`", self.ls_id)
-            raise SolidLSPException("tsserver has ended", cause)
-        return reply.get("body")
+            raise SolidLSPException("TypeScript's server has ended", cause) from error
 
     @override
     def is_running(self) -> bool:
         return self.server_started and super().is_running()
 
     @override
-    def _create_process_launch_info(self) -> ProcessLaunchInfo:
-        command = [_NODE, f"{_MODULES}/typescript-language-server/lib/cli.mjs", "--stdio"]
-        return ProcessLaunchInfo(cmd=command, cwd=self.repository_root_path)
+    def stop(self, shutdown_timeout: float = 2.0) -> None:
+        # The files that are kept open close later, when there is nobody to tell.
+        self.server.notify.send_notification = lambda *_: None
+        super().stop(shutdown_timeout)
 
     @override
-    def _create_tsserver_initialization_options(self) -> dict[str, Any]:
-        # The path keeps the project's own tsserver from being run. A separate syntax server would answer from
-        # one file while the project loads; with a single server, a request waits its turn.
-        tsserver = {"path": f"{_MODULES}/typescript/lib/tsserver.js", "useSyntaxServer": "never"}
-        return {"tsserver": tsserver, "disableAutomaticTypingAcquisition": True}
+    def _create_process_launch_info(self) -> ProcessLaunchInfo:
+        return ProcessLaunchInfo(cmd=[tsconfig.PROGRAM, "--lsp", "--stdio"], cwd=self.repository_root_path)
+
+    @override
+    def _create_base_initialize_params(self) -> dict[str, Any]:
+        documents = {
+            "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+            "hover": {"contentFormat": ["markdown", "plaintext"]},
+        }
+        # It then starts no watchers of its own. `Sources` tells it of each change.
+        workspace = {"configuration": True, "didChangeWatchedFiles": {"dynamicRegistration": True}}
+        return {"locale": "en", "capabilities": {"textDocument": documents, "workspace": workspace}}
+
+    @override
+    def _start_server(self) -> None:
+        self.server.on_request("workspace/configuration", lambda asked: [_SETTINGS for _ in asked["items"]])
+        for method in ("client/registerCapability", "client/unregisterCapability"):
+            self.server.on_request(method, lambda _: None)
+        for method in ("window/logMessage", "textDocument/publishDiagnostics"):
+            self.server.on_notification(method, lambda _: None)
+        self.server.start()
+        self.server.send.initialize(self._create_initialize_params())
+        self.server.notify.initialized({})
 
     @override
     def _get_language_id_for_file(self, relative_file_path: str) -> str:
@@ -108,78 +110,143 @@ class TypeScript(Server, TypeScriptLanguageServer):
     @override
     def _pre_open_for_cross_file_references(self) -> None:
         sources = session.current().sources
-        now = {path: sources.stamps[path] for path in sources.served_by(self)}
-        if now == self._told:
+        paths = sources.served_by(self)
+        configurations = {path: stamp for path, stamp in sources.stamps.items() if _CONFIGURATION.search(path)}
+        now = {path: sources.stamps[path] for path in paths} | configurations
+        if now == self._loaded:
             return
-        told, self._told = self._told, None
-        changed = [path for path, stamp in now.items() if told is not None and told.get(path) != stamp]
+        # A cell can be interrupted on the way.
+        loaded, self._loaded = self._loaded, {}
         for path in list(self._open_files):
             if path in now:
                 self._keep_open(path)
             else:
                 self._close(path)
-        if told is None or told.keys() != now.keys():
-            self._load_projects(sources, list(now), is_again=told is not None)
-        # Its own watchers would tell it too late. A file that is closed is read again.
-        closed = [self._absolute(path) for path in changed if path not in self._open_files]
-        if closed:
-            self._ask_tsserver("updateOpen", openFiles=[{"file": path, "fileContent": ""} for path in closed])
-            self._ask_tsserver("updateOpen", closedFiles=closed)
-        for path in now if told is None else changed:
-            if _is_read_differently(path, sources.read(path) or b""):
+        for path in paths:
+            if loaded.get(path) != now[path] and _is_read_differently(path, sources.read(path) or b""):
                 self._keep_open(path)
-        self._told = now
+        if loaded.keys() != now.keys() or not configurations.items() <= loaded.items():
+            in_projects = self._load_projects(sources, paths, {os.path.dirname(path) for path in configurations})
+            loose = [f"{self.repository_root_path}/{path}" for path in paths if path not in in_projects]
+            listed = "".join(f'/// <reference path="{path}" />\n' for path in loose if '"' not in path)
+            self._show(_LIST_OF_SOURCES, listed or None)
+        self._loaded = now
 
-    def _load_projects(self, sources: Sources, paths: list[str], is_again: bool) -> None:
-        configurations = [path for path in sources.stamps if path.endswith(("tsconfig.json", "jsconfig.json"))]
-        project_folders = {os.path.dirname(path) for path in configurations}
-        if project_folders and is_again:
-            self._ask_tsserver("reloadProjects")
+    def _load_projects(self, sources: Sources, paths: list[str], project_folders: set[str]) -> set[str]:
+        """Gives the files that are in one."""
+
+        def project_folder(path: str) -> str | None:
+            folders = ("" if folder.name == "" else str(folder) for folder in PurePosixPath(path).parents)
+            return next((folder for folder in folders if folder in project_folders), None)
+
         in_projects: set[str] = set()
         tried: set[tuple[str, str]] = set()
-        for path in paths:
+        files_by_project: dict[str, list[str]] = {}
+        for path in paths if project_folders else []:
             # Files of one folder and one ending are nearly always in one project.
             folder_and_ending = (os.path.dirname(path), os.path.splitext(path)[1])
-            if folder_and_ending in tried or self._absolute(path) in in_projects:
+            if folder_and_ending in tried or path in in_projects:
                 continue
-            may_be_in_project = any(not folder or path.startswith(f"{folder}/") for folder in project_folders)
-            if not may_be_in_project or sources.read(path) is None:
+            if (folder := project_folder(path)) is None or sources.read(path) is None:
                 continue
             tried.add(folder_and_ending)
+            was_open = path in self._open_files
             self._keep_open(path)
-            project = self._ask_tsserver("projectInfo", file=self._absolute(path), needFileNameList=True)
-            if project["configFileName"].endswith(".json"):
-                in_projects.update(project["fileNames"])
-            else:
+            answer: Any = self.server.send_request("custom/projectInfo", self._document(path))
+            project = answer["configFilePath"]
+            if project and project not in files_by_project:
+                files_by_project[project] = self._configure(project)
+            elif not was_open:
                 self._close(path)
-        loose = [path for path in paths if self._absolute(path) not in in_projects and '"' not in path]
-        text = "".join(f'/// <reference path="./{path}" />\n' for path in loose)
-        file = {
-            "file": self._absolute(_LIST_OF_SOURCES),
-            "fileContent": text,
-            "projectRootPath": self.repository_root_path,
-        }
-        self._ask_tsserver("updateOpen", openFiles=[file])
+            # A file below a nearer configuration may be in that project too, with other settings.
+            in_projects.update(file for file in files_by_project.get(project, []) if project_folder(file) == folder)
+        return in_projects
 
-    def _absolute(self, path: str) -> str:
-        return str(Path(self.repository_root_path, path))
+    def _configure(self, project: str) -> list[str]:
+        """Gives the project's files, which the server does not list."""
+        configuration = tsconfig.read(project)
+        if not configuration.unsaved:
+            self._show(project, None)
+        for path, text in configuration.unsaved.items():
+            self._show(path, text)
+        return [os.path.relpath(file, self.repository_root_path) for file in configuration.files]
+
+    def _show(self, absolute_path: str, text: str | None) -> None:
+        """The server then reads this text in place of the disk's, or with `None` the disk's again."""
+        if self._unsaved.get(absolute_path) == text:
+            return
+        document: Any = {"uri": Path(absolute_path).as_uri()}
+        if self._unsaved.pop(absolute_path, None) is not None:
+            self.server.notify.did_close_text_document({"textDocument": document})
+        if text is not None:
+            self._unsaved[absolute_path] = text
+            language = "typescript" if absolute_path == _LIST_OF_SOURCES else "json"
+            opened = document | {"languageId": language, "version": 0, "text": text}
+            self.server.notify.did_open_text_document({"textDocument": opened})
+
+    def _document(self, path: str) -> Any:
+        return {"textDocument": {"uri": Path(self.repository_root_path, path).as_uri()}}
+
+    def _place(self, path: str, line: int, column: int) -> Any:
+        return self._document(path) | {"position": {"line": line, "character": column}}
 
     @override
     def _wait_for_cross_file_references_if_needed(self) -> None:
         """A request waits its turn behind the loading of the projects."""
 
+    def _read_symbols(self, relative_path: str, file: LSPFileBuffer) -> Any:
+        def nodes_at(positions: list[ls_types.Position]) -> Any:
+            return self.server.send.selection_range(self._document(relative_path) | {"positions": positions})
+
+        self._announce_if_recent(relative_path)
+        with self.open_file(relative_path):
+            symbols = self.server.send.document_symbol(self._document(relative_path))
+            return script_symbols.mended(symbols or [], file.contents, nodes_at)
+
+    @override
+    def _send_references_request(self, relative_file_path: str, line: int, column: int) -> Any:
+        """The declarations are among them. Without those it would leave out imports and exports too."""
+        with self.open_file(relative_file_path) as file:
+            lines = file.split_lines()
+            # It finds nothing at the start of `export default {…}`.
+            if line < len(lines) and (keyword := _BEFORE_DEFAULT.match(lines[line], column)):
+                column = keyword.end()
+            place = self._place(relative_file_path, line, column)
+            return self.server.send.references(place | {"context": {"includeDeclaration": True}})
+
+    def references_with_text(self, path: str, line: int, column: int, text: str) -> Any:
+        """Those that there would be if the file had this text."""
+        with super().open_file(path) as file:
+
+            def show(shown: str) -> None:
+                file.version += 1
+                version = {"uri": file.uri, "version": file.version}
+                change: Any = {"textDocument": version, "contentChanges": [{"text": shown}]}
+                self.server.notify.did_change_text_document(change)
+
+            try:
+                show(text)
+                return self._send_references_request(path, line, column)
+            finally:
+                show(file.contents)
+
+    def definitions(self, path: str, line: int, column: int) -> Any:
+        """Unlike `request_definition`, this sees those in dependencies. The projects must be loaded."""
+        return self.server.send.definition(self._place(path, line, column))
+
     @override
     def request_text_document_diagnostics(
         self, relative_file_path: str, start_line: int = 0, end_line: int = -1, min_severity: int = 4
     ) -> list[ls_types.Diagnostic]:
-        # The language server publishes them when it likes, and giving up would read as "no problems".
+        # Serena would wait for more after an empty answer, and take an error for "no problems".
         uri = self._validate_text_document_diagnostics_request(relative_file_path, start_line, end_line, min_severity)
         self._pre_open_for_cross_file_references()
-        diagnostics: Any = []
         with self.open_file(relative_file_path):
-            for stage in ("syntactic", "semantic", "suggestion"):
-                found = self._ask_tsserver(f"{stage}DiagnosticsSync", file=self._absolute(relative_file_path))
-                diagnostics += [_as_lsp_diagnostic(uri, diagnostic) for diagnostic in found or []]
+            report: Any = self.server.send.text_document_diagnostic(self._document(relative_file_path))
+        diagnostics: Any = [
+            {"uri": uri, "source": "typescript"} | {key: item[key] for key in ("range", "severity", "message", "code")}
+            for item in report["items"]
+        ]
         return self._filter_diagnostics(diagnostics, start_line, end_line, min_severity)
 
     @override
@@ -195,8 +262,14 @@ class TypeScript(Server, TypeScriptLanguageServer):
         path = os.path.normpath(relative_file_path)
         if path in self._open_files and self._open_files[path].buffer.ref_count == 1:
             self._keep_open(path)
-        with super().open_file(relative_file_path, open_in_ls) as file:
+        with super().open_file(relative_file_path, open_in_ls and self._needs_our_text(path)) as file:
             yield file
+
+    def _needs_our_text(self, path: str) -> bool:
+        """The server hears of no change to a file that is not the project's."""
+        sources = session.current().sources
+        content = sources.read(path) if path in sources.stamps else None
+        return content is None or _is_read_differently(path, content)
 
     def _keep_open(self, path: str) -> None:
         stamp = stamp_of(os.stat(os.path.join(self.repository_root_path, path)))
@@ -213,28 +286,10 @@ class TypeScript(Server, TypeScriptLanguageServer):
 
 
 def _is_read_differently(path: str, content: bytes) -> bool:
-    """From the disk, tsserver drops a byte order mark and knows no Latin-1, so its places would not be ours."""
+    """From the disk, the server drops a byte order mark and knows no Latin-1, so its places would not be ours."""
     # The list of sources cannot name such a file.
     if '"' in path:
         return True
     if content.isascii() or b"\0" in content:
         return False
-    text = content.decode("utf-8-sig", errors="ignore")
-    return text.encode() != content or _OTHER_LINE_ENDS.search(text) is not None
-
-
-def _as_lsp_diagnostic(uri: str, diagnostic: dict[str, Any]) -> dict[str, Any]:
-    """tsserver counts from 1."""
-    severities = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
-    span = {
-        end: {"line": diagnostic[end]["line"] - 1, "character": diagnostic[end]["offset"] - 1}
-        for end in ("start", "end")
-    }
-    return {
-        "uri": uri,
-        "range": span,
-        "severity": severities[diagnostic["category"]],
-        "message": diagnostic["text"],
-        "code": diagnostic.get("code"),
-        "source": "typescript",
-    }
+    return content.decode("utf-8-sig", errors="ignore").encode() != content

@@ -166,7 +166,7 @@ class PlanningEditor(LanguageServerCodeEditor):
 
 
 def _script_replacement(plan: Plan, symbol: LanguageServerSymbol, body: str) -> list[Edit]:
-    """It is empty for what tsserver lists and is no declaration, such as a callback."""
+    """It is empty for what the server lists and is no declaration, such as a callback."""
     current = session.current()
     change = change_of(plan, current.analyser.script_replacement(symbols.in_script(current, plan, symbol), body))
     return [edit for edits in change.edits.values() for edit in edits]

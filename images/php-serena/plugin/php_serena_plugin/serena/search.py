@@ -11,7 +11,7 @@ _OVERLOAD_INDEX = re.compile(r"\[\d+\]\Z")
 def text_test(pattern: str, is_substring: bool, is_php: bool) -> Callable[[bytes], bool]:
     """`pattern` is a name path. The test may say yes wrongly, and must never say no wrongly."""
     names = [_OVERLOAD_INDEX.sub("", part).removeprefix("$") for part in pattern.strip("/").split("/")]
-    # tsserver also makes names up, such as `<class>` and `map() callback`, and a substring could be of those.
+    # TypeScript also makes names up, such as `<class>` and `map() callback`, and a substring could be of those.
     if is_substring and not is_php:
         names.pop()
     words = [name.encode() for name in names if _WORD.fullmatch(name) and name != "default"]

@@ -11,8 +11,8 @@ from solidlsp.ls_types import Location, SymbolKind
 
 from ...backends import analyser
 from ...session import Session
-from . import symbols
-from .change import Documents, listing, places
+from . import javascript, symbols
+from .change import Documents, Uncertain, listing, places
 
 _MOST_LISTED = 20
 
@@ -27,17 +27,25 @@ class Reference(NamedTuple):
 
 def find(session: Session, found: analyser.References | LanguageServerSymbol) -> list[Reference]:
     """The certain ones, in order. The reply names the uncertain ones."""
-    if isinstance(found, LanguageServerSymbol):
+    plan = session.editor.plan()
+    if not isinstance(found, LanguageServerSymbol):
+        documents = Documents(plan, found)
+        name = symbols.own_name(found["symbol"]["name_path"])
+        _doubt(session, f"These places may use `{name}` too:", documents.uncertain(found["uncertain"]))
+        starts = documents.starts(found["certain"])
+        return [Reference(document.path, *document.position_of(start)) for document, start in starts]
+    if symbols.is_php(session, found):
         assert found.relative_path is not None and found.line is not None and found.column is not None
         locations = symbols.server_of(session, found).request_references(found.relative_path, found.line, found.column)
         return sorted(_reference_at(location) for location in locations)
-    documents = Documents(session.editor.plan(), found)
-    if uncertain := places(documents.uncertain(found["uncertain"])):
-        heading = f"These places may use `{symbols.own_name(found['symbol']['name_path'])}` too:"
-        session.remarks.doubt(listing(heading, uncertain, _MOST_LISTED), uncertain)
-    return [
-        Reference(document.path, *document.position_of(start)) for document, start in documents.starts(found["certain"])
-    ]
+    certain, uncertain = javascript.uses(session, plan, found)
+    _doubt(session, f"These places may use `{found.name}` too:", uncertain)
+    return sorted({Reference(document.path, *document.position_of(start)) for document, start in certain})
+
+
+def _doubt(session: Session, heading: str, uncertain: list[Uncertain]) -> None:
+    if listed := places(uncertain):
+        session.remarks.doubt(listing(heading, listed, _MOST_LISTED), listed)
 
 
 def note_if_used_by_convention(session: Session, found: analyser.References | LanguageServerSymbol) -> None:
@@ -63,6 +71,7 @@ def implementations(session: Session, name_path: str, path: str) -> list[Languag
         assert found.relative_path is not None and found.line is not None and found.column is not None
         if symbols.is_php(session, found):
             return []
+        _doubt(session, "These may implement it too:", javascript.namesakes(session, session.editor.plan(), found))
         server = symbols.server_of(session, found)
         implementing = server.request_implementing_symbols(found.relative_path, found.line, found.column)
         return [LanguageServerSymbol(implementation) for implementation in implementing]
