@@ -159,8 +159,8 @@ mod tests {
         check(Ecosystem::Debian, &[("git", &["+1"])], "run `cargo xtask lock update php-dev-debian`");
         check(
             Ecosystem::Conda,
-            &[("php", &[".1"]), ("nodejs", &["=99.0.0"])],
-            "raise `nodejs` to 99.0.0 in `locks/node/pins.toml`, then run `cargo xtask lock update node`; \
+            &[("php", &[".1"]), ("python", &["=99.0.0"])],
+            "raise `python` to 99.0.0 in `locks/python/pins.toml`, then run `cargo xtask lock update python`; \
              run `cargo xtask lock update php`",
         );
         check(

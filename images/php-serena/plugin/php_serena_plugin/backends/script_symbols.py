@@ -167,7 +167,7 @@ def _place_of(text: _Text, assignment: _Assignment) -> Symbol:
 def _with_exports(text: _Text, symbols: list[Symbol], exports: list[_Assignment]) -> list[Symbol]:
     """Each export at the top of the file takes in the symbols of its value."""
     names = {symbol["name"] for symbol in symbols}
-    added = [
+    added: list[Symbol] = [
         _place_of(text, export) | {"kind": SymbolKind.Constant if export.owner else SymbolKind.Module, "children": []}
         for export in exports
         # `exports.run = run` passes on a declaration that has its symbol.

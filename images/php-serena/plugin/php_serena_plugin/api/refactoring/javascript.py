@@ -126,7 +126,10 @@ def namesakes(session: Session, plan: Plan, symbol: LanguageServerSymbol) -> lis
 
 
 def _is_member(symbol: LanguageServerSymbol) -> bool:
-    return bool(symbol.symbol_root.get(IS_OF_PROTOTYPE)) or symbol.symbol_kind in (SymbolKind.Method, SymbolKind.Property)
+    return bool(symbol.symbol_root.get(IS_OF_PROTOTYPE)) or symbol.symbol_kind in (
+        SymbolKind.Method,
+        SymbolKind.Property,
+    )
 
 
 def _server(session: Session, symbol: LanguageServerSymbol) -> TypeScript:
