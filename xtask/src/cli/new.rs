@@ -23,7 +23,7 @@ pub struct New {
     /// Start this in place of a program of the package, such as `python` or `node`
     #[arg(long, value_name = "PROGRAM", conflicts_with = "program")]
     entrypoint: Option<String>,
-    /// The line of Python or Node [default: 3.13 or 22]
+    /// The line of Python or Node [default: 3.13 or 26]
     #[arg(long, value_name = "VERSION")]
     runtime: Option<String>,
     /// A Debian package that the server runs, such as `git`
@@ -56,8 +56,12 @@ impl New {
     pub fn run(self, project: &Project) -> Result<()> {
         let image = self.image.parse()?;
         let package: Package = self.from.parse()?;
+        let mut platforms = project.options.platforms();
+        platforms.extend(platforms.is_empty().then_some(project.context.platform));
+        project.emulate(&[project.context.platform])?;
         let request = Request {
             image,
+            platforms,
             more_packages: self.with.iter().map(|text| package.sibling(text)).collect::<Result<_>>()?,
             package,
             start: self.entrypoint.map_or(Start::Program(self.program), Start::Entrypoint),
@@ -76,13 +80,17 @@ impl New {
         let mut lines =
             vec![format!("{} is {} {}, started as `{entrypoint}`", created.image, created.package, created.version)];
         lines.extend(created.files.iter().map(|path| format!("wrote:  {}", path.display())));
+        if !created.exceptions.is_empty() {
+            let ids = created.exceptions.join(", ");
+            lines.push(format!("wrote:  policy.toml, since this runtime is wrongly said to have {ids}"));
+        }
         if !created.skipped_install_scripts.is_empty() {
             let names = created.skipped_install_scripts.join("`, `");
             lines.push(format!(
                 "note:   the install scripts of `{names}` are not run; `run-scripts` names any that must be"
             ));
         }
-        lines.push(format!("next:   xtask release {}", created.image));
+        lines.push(format!("next:   xtask release {}{}", created.image, project.context.platform.flag()));
         print(project, &created, lines)
     }
 }
