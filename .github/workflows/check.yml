@@ -3,69 +3,80 @@ name: Check
 on:
   pull_request:
   push:
-    branches: [main]
+    branches: [main, master]
 
-permissions:
-  contents: read
+permissions: {}
 
 concurrency:
   group: check-${{ github.ref }}
   cancel-in-progress: true
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  check:
+  plan:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
-    env:
-      # A newer Rust brings new lints, which must not fail a change that has nothing to do with them.
-      RUSTUP_TOOLCHAIN: 1.95.0
-      # For `.ci/run` and the step after it, which would otherwise compile xtask again.
-      CARGO_TARGET_DIR: ${{ github.workspace }}/target
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    outputs:
+      matrix: ${{ steps.due.outputs.matrix }}
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
           fetch-depth: 0
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
-      # Entries are named by the hash of their inputs, so an older cache is never wrong.
-      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
-        with:
-          path: ~/.cache/php-serena-xtask
-          key: xtask-${{ hashFiles('locks/**', 'images/**', 'crates/**', 'Cargo.lock') }}
-          restore-keys: xtask-
-      - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
-      - run: .ci/run
-      - if: github.event_name == 'pull_request'
-        run: cargo xtask catalog check --against "origin/$GITHUB_BASE_REF"
-      - if: always()
-        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
-        with:
-          name: evidence
-          path: out/**/*.json
+      - uses: ./.github/actions/xtask
+      - run: xtask lock check
+      - run: xtask catalog check ${GITHUB_BASE_REF:+--against "origin/$GITHUB_BASE_REF"}
+      - id: due
+        run: |
+          matrix=$(xtask status --matrix)
+          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
 
-  # `.ci/run` checks their locks alone: each takes minutes to build and verify, and PHPactor is a download from its makers.
-  variants:
+  verify:
+    needs: plan
+    if: needs.plan.outputs.matrix != '[]'
     strategy:
       fail-fast: false
       matrix:
-        image: [php-serena/8.4-trixie, php-serena/8.5-trixie-phpactor, php-mago-serena/8.5-trixie]
-    runs-on: ubuntu-24.04
-    timeout-minutes: 60
+        include: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    runs-on: ${{ matrix.platform == 'linux/arm64' && 'ubuntu-24.04-arm' || 'ubuntu-24.04' }}
+    timeout-minutes: 120
+    environment: read
+    permissions:
+      contents: read
+      packages: read # for a private registry that takes this token
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
+      - uses: ./.github/actions/xtask
+        with:
+          builds: true
+      - uses: ./.github/actions/log-in
+        with:
+          registry: ${{ vars.REGISTRY }}
+          private: ${{ vars.REGISTRY_PRIVATE }}
+          user: ${{ vars.REGISTRY_USER }}
+          password: ${{ secrets.REGISTRY_READ_PASSWORD }}
+      # Entries are named by the hash of their inputs, so an older cache is never wrong.
       - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: ~/.cache/php-serena-xtask
-          key: ${{ matrix.image }}-${{ hashFiles('locks/**', 'images/**', 'crates/**', 'Cargo.lock') }}
-          restore-keys: ${{ matrix.image }}-
-      - run: sudo apt-get update -q && sudo apt-get install -q --yes debian-archive-keyring
-      - run: cargo xtask build "$IMAGE" --setup && cargo xtask verify "$IMAGE"
+          key: ${{ matrix.image }}:${{ matrix.platform }}:${{ hashFiles('locks/**', 'images/**') }}
+          restore-keys: "${{ matrix.image }}:${{ matrix.platform }}:"
+      - run: |
+          xtask build "$IMAGE" --platform "$PLATFORM" --setup
+          xtask verify "$IMAGE" --platform "$PLATFORM" --setup
         env:
           IMAGE: ${{ matrix.image }}
-      - if: always()
+          PLATFORM: ${{ matrix.platform }}
+      - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: evidence-${{ strategy.job-index }}
           path: out/**/*.json
+          overwrite: true

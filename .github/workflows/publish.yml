@@ -4,69 +4,154 @@ on:
   workflow_dispatch:
     inputs:
       image:
-        description: The image to release, with its parents
-        type: choice
-        options:
-          - php-serena/8.5-trixie
-          - php-serena/8.4-trixie
-          - php-serena/8.5-trixie-phpactor
-          - php-mago-serena/8.5-trixie
+        description: One image, as FAMILY/LINE, with its parents. Leave it empty for all that are due
+        type: string
       bump:
         description: The part of the version that a new digest raises
         type: choice
         options: [patch, minor, major]
+        default: patch
 
 permissions: {}
 
 concurrency:
   group: publish
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  publish:
+  plan:
     if: github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    outputs:
+      matrix: ${{ steps.due.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/xtask
+      - id: due
+        run: |
+          matrix=$(xtask status --matrix -- ${IMAGE:+"$IMAGE"})
+          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
+          [ "$matrix" != '[]' ] || echo 'Nothing is due: the catalog has these sources.' >>"$GITHUB_STEP_SUMMARY"
+        env:
+          IMAGE: ${{ inputs.image }}
+
+  # Packages' code runs here, so this job cannot sign. It has no cache: what is published comes from the locks alone.
+  build:
+    needs: plan
+    if: needs.plan.outputs.matrix != '[]'
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    runs-on: ${{ matrix.platform == 'linux/arm64' && 'ubuntu-24.04-arm' || 'ubuntu-24.04' }}
+    timeout-minutes: 120
+    environment: publish
+    permissions:
+      contents: read
+      packages: write # for a registry that takes this token
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/xtask
+        with:
+          builds: true
+      - id: registry
+        uses: ./.github/actions/log-in
+        with:
+          registry: ${{ vars.REGISTRY }}
+          private: ${{ vars.REGISTRY_PRIVATE }}
+          user: ${{ vars.REGISTRY_USER }}
+          password: ${{ secrets.REGISTRY_PASSWORD }}
+          pushes: true
+      - name: Build, verify and push by digest
+        run: >-
+          xtask release "$IMAGE" --platform "$PLATFORM" --registry "$REGISTRY" ${PRIVATE:+--private}
+          --draft "$RUNNER_TEMP/drafts" --no-reuse --setup
+        env:
+          IMAGE: ${{ matrix.image }}
+          PLATFORM: ${{ matrix.platform }}
+          REGISTRY: ${{ steps.registry.outputs.registry }}
+          PRIVATE: ${{ steps.registry.outputs.private }}
+      # A parent's draft holds even if its child has failed.
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: drafts-${{ strategy.job-index }}
+          path: ${{ runner.temp }}/drafts
+          overwrite: true
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: evidence-${{ strategy.job-index }}
+          path: out/**/*.json
+          overwrite: true
+
+  # This job starts no image, and is the only one that signs, tags and writes to the catalog.
+  join:
+    needs: build
+    if: ${{ !cancelled() && needs.build.result != 'skipped' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
     environment: publish
     permissions:
       contents: read
       packages: write # for a registry that takes this token
       id-token: write # for the keyless signature
-    # No cache, and `--no-reuse`: what is published is built from the locks alone.
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - name: Log in
-        run: printenv PASSWORD | docker login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
-        env:
-          REGISTRY: ${{ vars.REGISTRY }}
-          LOGIN: ${{ vars.REGISTRY_USER || github.actor }}
-          PASSWORD: ${{ secrets.REGISTRY_PASSWORD || github.token }}
-      - name: Release
-        shell: bash
+      - uses: ./.github/actions/xtask
+      - id: registry
+        uses: ./.github/actions/log-in
+        with:
+          registry: ${{ vars.REGISTRY }}
+          private: ${{ vars.REGISTRY_PRIVATE }}
+          user: ${{ vars.REGISTRY_USER }}
+          password: ${{ secrets.REGISTRY_PASSWORD }}
+          pushes: true
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          pattern: drafts-*
+          path: ${{ runner.temp }}/drafts
+      - name: Scan, sign, tag and record
         run: |
-          mkdir -p out
-          cargo xtask release "$IMAGE" --setup --registry "$REGISTRY" --bump "$BUMP" --advisories online --keyless \
-            --no-reuse ${PRIVATE:+--private} | tee out/summary.txt
-          cargo xtask sbom "$IMAGE" >out/sbom.json
+          mkdir -p "$RUNNER_TEMP/drafts" "$RUNNER_TEMP/proposal"
+          signer=(--keyless)
+          [ -z "$SIGN_KEY" ] || signer=(--sign-key env://SIGN_KEY)
+          xtask join "$RUNNER_TEMP/drafts" --registry "$REGISTRY" ${PRIVATE:+--private} --advisories "$ADVISORIES" \
+            --bump "$BUMP" "${signer[@]}" | tee "$RUNNER_TEMP/proposal/releases.txt"
         env:
-          IMAGE: ${{ inputs.image }}
+          REGISTRY: ${{ steps.registry.outputs.registry }}
+          PRIVATE: ${{ steps.registry.outputs.private }}
+          ADVISORIES: ${{ vars.ADVISORIES || 'online' }}
           BUMP: ${{ inputs.bump }}
-          PRIVATE: ${{ vars.REGISTRY_PRIVATE }}
-          REGISTRY: ${{ vars.REGISTRY }}
-      - if: always()
+          SIGN_KEY: ${{ secrets.SIGN_KEY }}
+          COSIGN_PASSWORD: ${{ secrets.COSIGN_PASSWORD }}
+      # What was tagged must reach the catalog, even if another image has failed.
+      - if: ${{ !cancelled() }}
+        run: if [ -d catalog ]; then cp -r catalog "$RUNNER_TEMP/proposal/catalog"; fi
+      - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
-          name: release
-          path: |
-            catalog/
-            !catalog/local/
-            out/**/*.json
-            out/summary.txt
+          name: proposal-catalog
+          path: ${{ runner.temp }}/proposal
+          overwrite: true
 
   propose:
-    needs: publish
+    needs: join
+    if: ${{ !cancelled() && needs.join.result != 'skipped' }}
     runs-on: ubuntu-24.04
+    timeout-minutes: 10
     permissions:
       contents: write # for the branch
       pull-requests: write # for the pull request
@@ -74,13 +159,7 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+      - uses: ./.github/actions/propose
         with:
-          name: release
-          path: ${{ runner.temp }}/new
-      - run: |
-          cp -r "$RUNNER_TEMP/new/catalog" .
-          .github/open-pull-request catalog "Record a release of $IMAGE" "$RUNNER_TEMP/new/out/summary.txt"
-        env:
-          IMAGE: ${{ inputs.image }}
-          GH_TOKEN: ${{ github.token }}
+          folder: catalog
+          title: Record new releases

@@ -5,8 +5,7 @@ on:
     - cron: "43 5 * * *"
   workflow_dispatch:
 
-permissions:
-  contents: read
+permissions: {}
 
 concurrency:
   group: rescan
@@ -23,11 +22,13 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - name: Log in
-        if: vars.REGISTRY_PRIVATE
-        run: printenv PASSWORD | docker login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
+      - uses: ./.github/actions/xtask
+      - uses: ./.github/actions/log-in
+        with:
+          registry: ${{ vars.REGISTRY }}
+          private: ${{ vars.REGISTRY_PRIVATE }}
+          user: ${{ vars.REGISTRY_USER }}
+          password: ${{ secrets.REGISTRY_READ_PASSWORD }}
+      - run: xtask catalog audit --rescan --advisories "$ADVISORIES"
         env:
-          REGISTRY: ${{ vars.REGISTRY }}
-          LOGIN: ${{ vars.REGISTRY_USER || github.actor }}
-          PASSWORD: ${{ secrets.REGISTRY_READ_PASSWORD || github.token }}
-      - run: cargo xtask catalog audit --rescan --advisories online
+          ADVISORIES: ${{ vars.ADVISORIES || 'online' }}

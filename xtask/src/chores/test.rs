@@ -26,6 +26,8 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     sh.set_var("XTASK_CACHE_DIR", project.context.cache.folder());
     sh.set_var("XTASK_MIRRORS", project.options.mirror.join(" "));
     sh.set_var("XTASK_ENGINE", kind.name());
+    // The runner would prefer Podman, which then has none of the images.
+    sh.set_var("PHP_SERENA_ENGINE", kind.name());
     sh.set_var("XTASK_TEST_TOOLS", test_tools(project)?);
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         // Most tests spend much of their time waiting for an engine or a registry.
@@ -41,12 +43,22 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
         if passed { Ok(()) } else { Err(Error::refused(format!("{what} failed")).hint("the failures are above")) }
     };
     let has_format_1 = || fetch_format_1(&project.context.root, &project.context.fetcher);
+    let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
+    let start_docker = || -> Result<_> {
+        let daemon = if works(Kind::Docker) { None } else { PrivateDocker::start(project)? };
+        daemon.iter().for_each(|daemon| sh.set_var("DOCKER_HOST", &daemon.address));
+        Ok(daemon)
+    };
     if !filters.is_empty() {
         if filters.iter().any(|filter| FORMAT_1_REBUILD.contains(filter)) {
             has_format_1()?;
         }
-        let filters = filters.iter().map(String::as_str);
-        return cargo_test("the chosen tests", &filters.chain(["--include-ignored"]).collect::<Vec<_>>());
+        let asks_for = |module: &str| filters.iter().any(|filter| filter.contains(module.trim_end_matches("::")));
+        let _daemon = (asks_for(REHEARSALS) || asks_for(BOTH_ENGINES)).then(start_docker).transpose()?;
+        let mut selection: Vec<&str> = filters.iter().map(String::as_str).chain(["--include-ignored"]).collect();
+        // It takes long, and has no progress but its steps' output.
+        selection.extend(if asks_for(REAL_REHEARSAL) { &["--nocapture"][..] } else { &["--skip", REAL_REHEARSAL] });
+        return cargo_test("the chosen tests", &selection);
     }
     let lacks_format_1 = !has_format_1()?;
     cargo_test("the tests that need no engine", &[])?;
@@ -54,7 +66,10 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     // Tests that start the released image find it in the engine and in the catalog.
     let release = pipeline.release(&definition, None, &Publisher::local())?;
     pipeline.context.load(&release.image, &release.record.repository)?;
-    let mut selection = vec!["--ignored", "--skip", BOTH_ENGINES, "--skip", REAL_SERVERS, "--skip", REGISTRY_SCHEMA];
+    let mut selection = vec!["--ignored"];
+    selection.extend(
+        [BOTH_ENGINES, REHEARSALS, REAL_SERVERS, REGISTRY_SCHEMA].into_iter().flat_map(|name| ["--skip", name]),
+    );
     if lacks_format_1 {
         selection.extend(["--skip", FORMAT_1_REBUILD]);
         project.context.progress.say(format!("NOT RUN: `{FORMAT_1_REBUILD}`, since its BusyBox is no longer served"));
@@ -69,18 +84,16 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
         .progress
         .say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
 
-    let works = |kind| Engine::installed(Some(kind)).iter().any(|engine| engine.probe().is_ok());
-    let daemon = if works(Kind::Docker) { None } else { PrivateDocker::start(project)? };
-    if let Some(daemon) = &daemon {
-        sh.set_var("DOCKER_HOST", &daemon.address);
-    }
-    if works(Kind::Podman) && (daemon.is_some() || works(Kind::Docker)) {
-        cargo_test("the tests that compare Podman and Docker", &["--ignored", BOTH_ENGINES])?;
+    project.context.progress.say(format!("NOT RUN: the workflows with a real image; ask with `test {REAL_REHEARSAL}`"));
+
+    let daemon = start_docker()?;
+    if daemon.is_none() && !works(Kind::Docker) {
+        project.context.progress.say("NOT RUN: the workflows and the comparison of the engines, which need Docker");
+    } else if works(Kind::Podman) {
+        cargo_test("the workflows and the comparison of the engines", &["--ignored", SMALL_REHEARSALS, BOTH_ENGINES])?;
     } else {
-        project
-            .context
-            .progress
-            .say("NOT RUN: the tests that compare Podman and Docker, since only one of them works here");
+        cargo_test("the workflows", &["--ignored", SMALL_REHEARSALS])?;
+        project.context.progress.say("NOT RUN: the comparison of the engines, which needs Podman");
     }
     let checks = release.record.acceptance.checks.len();
     project
@@ -113,6 +126,10 @@ fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
 
 /// The module of the tests that need both engines.
 const BOTH_ENGINES: &str = "both_engines::";
+/// The modules of the tests that run the workflows' steps on Docker.
+const REHEARSALS: &str = "rehearsal::";
+const SMALL_REHEARSALS: &str = "rehearsal::small";
+const REAL_REHEARSAL: &str = "rehearsal::real";
 /// The module of the tests that download hundreds of packages, and take minutes.
 const REAL_SERVERS: &str = "real_servers::";
 const FORMAT_1_ROOT: &str = "xtask/tests/format-1/tiny";

@@ -1,7 +1,9 @@
-//! The command that defines an image from a package's name.
+//! The command that defines an image from a package's name, and gives its repository workflows.
+
+use std::path::PathBuf;
 
 use catalog::Mount;
-use orchestrator::scaffold::{self, Package, Request, Start};
+use orchestrator::scaffold::{self, Created, Package, Request, Start, Workflows};
 use report::Result;
 
 use super::print;
@@ -9,10 +11,47 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct New {
+    #[command(flatten)]
+    image: Option<NewImage>,
+    /// Write the workflows that check, publish, refresh and rescan this repository's images
+    #[arg(long, value_name = "SERVICE", value_parser = ["github"])]
+    ci: Option<String>,
+    /// The release whose `xtask` the workflows run: the address that holds its archives and `SHA256SUMS`
+    #[arg(long, value_name = "URL", requires = "ci")]
+    xtask_release: Option<String>,
+}
+
+#[derive(serde::Serialize)]
+struct Written {
+    #[serde(flatten)]
+    image: Option<Created>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workflows: Option<Vec<PathBuf>>,
+}
+
+impl New {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let workflows =
+            self.ci.map(|_| Workflows::prepare(&project.context, self.xtask_release.as_deref())).transpose()?;
+        let (image, lines) = self.image.map(|image| image.create(project)).transpose()?.unzip();
+        let workflows = workflows.map(Workflows::write).transpose()?;
+        let mut lines = lines.unwrap_or_default();
+        lines.extend(workflows.iter().flatten().map(|path| format!("wrote:  {}", path.display())));
+        if lines.is_empty() {
+            project.context.progress.say("nothing changed");
+        }
+        print(project, &Written { image, workflows }, lines)
+    }
+}
+
+#[derive(clap::Args)]
+#[group(requires_all = ["image", "from"])]
+struct NewImage {
     /// `FAMILY/LINE`, such as `git/1`
+    #[arg(required = false, required_unless_present = "ci")]
     image: String,
     /// `pypi:NAME` or `npm:NAME`, perhaps with versions: `pypi:NAME==1.2.3`, `npm:NAME@^1.2`
-    #[arg(long, value_name = "PACKAGE")]
+    #[arg(long, value_name = "PACKAGE", required = false)]
     from: String,
     /// Another package of that registry, to add it or to hold it back: `mcp<2`
     #[arg(long, value_name = "PACKAGE")]
@@ -52,8 +91,9 @@ pub struct New {
     arguments: Vec<String>,
 }
 
-impl New {
-    pub fn run(self, project: &Project) -> Result<()> {
+impl NewImage {
+    /// Gives the result, and the lines that tell of it.
+    fn create(self, project: &Project) -> Result<(Created, Vec<String>)> {
         let image = self.image.parse()?;
         let package: Package = self.from.parse()?;
         let request = Request {
@@ -83,7 +123,7 @@ impl New {
             ));
         }
         lines.push(format!("next:   xtask release {}", created.image));
-        print(project, &created, lines)
+        Ok((created, lines))
     }
 }
 

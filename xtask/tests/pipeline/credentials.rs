@@ -10,10 +10,10 @@ use crate::root::{BASE, Root};
 use crate::server::{Message, Server, response};
 use crate::stage::{Stage, tool};
 
-const PASSWORD: &str = "correct horse";
+pub const PASSWORD: &str = "correct horse";
 /// `me:correct horse`.
 const BASIC: &str = "bWU6Y29ycmVjdCBob3JzZQ==";
-const BCRYPT: &str = "me:$2y$04$APJ8IfFG3mVjEIsQd4WuU.oTkamnlVAo/NunRLU/RSflwDErz80wO\n";
+pub const BCRYPT: &str = "me:$2y$04$APJ8IfFG3mVjEIsQd4WuU.oTkamnlVAo/NunRLU/RSflwDErz80wO\n";
 
 fn locked(with_tls: bool) -> Stage {
     Stage::configured(|root, config| {

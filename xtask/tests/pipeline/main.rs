@@ -8,6 +8,7 @@ mod adoption;
 mod assurance;
 mod both_engines;
 mod bounds;
+mod ci;
 mod credentials;
 mod definitions;
 mod downloads;
@@ -34,6 +35,7 @@ mod recipes;
 #[path = "../../src/bench/registry.rs"]
 mod registry;
 mod registry_schema;
+mod rehearsal;
 mod releases;
 mod resolvers;
 mod reuse;

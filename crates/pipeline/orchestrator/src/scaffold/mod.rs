@@ -2,6 +2,7 @@
 //! first, so that a failure leaves nothing behind.
 
 mod advice;
+mod ci;
 mod git;
 mod package;
 mod texts;
@@ -24,6 +25,7 @@ use self::package::Registry;
 use self::texts::LockNames;
 
 pub(crate) use advice::advise;
+pub use ci::Workflows;
 pub use package::Package;
 
 #[derive(Clone)]
