@@ -26,8 +26,6 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     sh.set_var("XTASK_CACHE_DIR", project.context.cache.folder());
     sh.set_var("XTASK_MIRRORS", project.options.mirror.join(" "));
     sh.set_var("XTASK_ENGINE", kind.name());
-    // The runner would prefer Podman, which then has none of the images.
-    sh.set_var("PHP_SERENA_ENGINE", kind.name());
     sh.set_var("XTASK_TEST_TOOLS", test_tools(project)?);
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         // Most tests spend much of their time waiting for an engine or a registry.
