@@ -68,9 +68,11 @@ jobs:
           path: ~/.cache/php-serena-xtask
           key: ${{ matrix.image }}:${{ matrix.platform }}:${{ hashFiles('locks/**', 'images/**') }}
           restore-keys: "${{ matrix.image }}:${{ matrix.platform }}:"
+      # `--setup` follows Debian where a locked file is gone, which is no fault of the change.
       - run: |
-          xtask build "$IMAGE" --platform "$PLATFORM" --setup
-          xtask verify "$IMAGE" --platform "$PLATFORM" --setup
+          xtask fetch "$IMAGE" --platform "$PLATFORM" --setup
+          xtask build "$IMAGE" --platform "$PLATFORM"
+          xtask verify "$IMAGE" --platform "$PLATFORM"
         env:
           IMAGE: ${{ matrix.image }}
           PLATFORM: ${{ matrix.platform }}

@@ -75,7 +75,7 @@ jobs:
       - name: Build, verify and push by digest
         run: >-
           xtask release "$IMAGE" --platform "$PLATFORM" --registry "$REGISTRY" ${PRIVATE:+--private}
-          --draft "$RUNNER_TEMP/drafts" --no-reuse --setup
+          --draft "$RUNNER_TEMP/drafts" --no-reuse
         env:
           IMAGE: ${{ matrix.image }}
           PLATFORM: ${{ matrix.platform }}

@@ -78,10 +78,10 @@ jobs:
         run: |
           cp -r "$RUNNER_TEMP/new/locks" .
           released=$(xtask catalog lookup "$IMAGE" --platform "$PLATFORM") || true
-          xtask build "$IMAGE" --platform "$PLATFORM" --setup
+          xtask build "$IMAGE" --platform "$PLATFORM"
           {
             printf '\n%s for %s\n' "$IMAGE" "$PLATFORM"
-            xtask verify "$IMAGE" --platform "$PLATFORM" --setup
+            xtask verify "$IMAGE" --platform "$PLATFORM"
             if [ -n "$released" ]; then
               xtask diff "$released" "$IMAGE@candidate" --platform "$PLATFORM" ${ADVISORIES:+--advisories "$ADVISORIES"}
             fi

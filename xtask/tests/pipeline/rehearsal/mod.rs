@@ -98,7 +98,7 @@ impl Rehearsal {
             self.as_user(&format!(
                 "cosign verify-attestation --key cosign.pub --insecure-ignore-tlog --type slsaprovenance1 {reference}"
             ));
-            if platform == names::Platform::of_machine().unwrap().to_string() {
+            if platform == names::Platform::MACHINE.to_string() {
                 let said = self.as_user(&format!(
                     "php-serena pull --engine docker --catalog catalog.json --key cosign.pub --image {digest} 2>&1"
                 ));
