@@ -8,13 +8,14 @@ use catalog::Scope;
 use engine::{Engine, Kind};
 use fetch::Fetcher;
 use locks::Locked;
+use names::Platform;
 use publish::Publisher;
 use report::{Error, Result};
 use support::{parallel, process};
 
 use super::private_docker::PrivateDocker;
 use crate::project::Project;
-use crate::setup;
+use crate::setup::{self, Emulator};
 
 /// With `filters`, only the tests whose names hold one of them, and no release.
 pub fn run(project: &Project, filters: &[String]) -> Result<()> {
@@ -47,12 +48,18 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
         daemon.iter().for_each(|daemon| sh.set_var("DOCKER_HOST", &daemon.address));
         Ok(daemon)
     };
+    // A rehearsal's jobs have no privileges, and count on a runner of their platform.
+    let emulate = || -> Result<Vec<_>> {
+        let foreign = Platform::ALL.into_iter().filter(|platform| platform.is_foreign());
+        foreign.map(|platform| Emulator::provide(&project.context, project.engine()?, platform)).collect()
+    };
     if !filters.is_empty() {
         if filters.iter().any(|filter| FORMAT_1_REBUILD.contains(filter)) {
             has_format_1()?;
         }
         let asks_for = |module: &str| filters.iter().any(|filter| filter.contains(module.trim_end_matches("::")));
         let _daemon = (asks_for(REHEARSALS) || asks_for(BOTH_ENGINES)).then(start_docker).transpose()?;
+        let _emulators = asks_for(REHEARSALS).then(emulate).transpose()?;
         let mut selection: Vec<&str> = filters.iter().map(String::as_str).chain(["--include-ignored"]).collect();
         // It takes long, and has no progress but its steps' output.
         selection.extend(if asks_for(REAL_REHEARSAL) { &["--nocapture"][..] } else { &["--skip", REAL_REHEARSAL] });
@@ -85,7 +92,9 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     project.context.progress.say(format!("NOT RUN: the workflows with a real image; ask with `test {REAL_REHEARSAL}`"));
 
     let daemon = start_docker()?;
-    if daemon.is_none() && !works(Kind::Docker) {
+    let has_docker = daemon.is_some() || works(Kind::Docker);
+    let _emulators = has_docker.then(emulate).transpose()?;
+    if !has_docker {
         project.context.progress.say("NOT RUN: the workflows and the comparison of the engines, which need Docker");
     } else if works(Kind::Podman) {
         cargo_test("the workflows and the comparison of the engines", &["--ignored", SMALL_REHEARSALS, BOTH_ENGINES])?;
@@ -103,7 +112,7 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
 
 /// Gives `false` only if Debian has removed the file. Any other failure must not pass for a reason to skip a test.
 fn fetch_format_1(root: &Path, fetcher: &Fetcher) -> Result<bool> {
-    let lock = Locked::read(&root.join(FORMAT_1_ROOT), "busybox")?;
+    let lock = Locked::read(&root.join(FORMAT_1_ROOT), "busybox", Platform::default())?;
     match fetcher.fetch(lock.name(), lock.files(), lock.snapshot()) {
         Ok(()) => Ok(true),
         Err(failure) if failure.superseded => Ok(false),
@@ -114,9 +123,9 @@ fn fetch_format_1(root: &Path, fetcher: &Fetcher) -> Result<bool> {
 /// Gives a search path of the registry, and of the tools that judge our output. The tests' caches share them.
 fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
     if project.options.setup {
-        setup::relock(&project.context, ["test-registry"].into())?;
+        setup::relock(&project.context, ["test-registry", "emulator"].map(|name| (name, Platform::MACHINE)).into())?;
     }
-    let locks = ["test-registry", "test-tools", "scanner", "signer"];
+    let locks = ["test-registry", "test-tools", "scanner", "signer", "emulator"];
     let folders = parallel::map(&locks, locks.len(), |name| locks::install_tools(&project.context, name))?;
     std::env::join_paths(folders)
         .map_err(|_| Error::usage("the cache's path has a `:`").hint("give another `--cache-dir`"))

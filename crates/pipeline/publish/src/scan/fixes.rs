@@ -69,8 +69,11 @@ fn for_findings(root: &Path, image: &ImageName, inventory: &Inventory, findings:
 fn parts_of_lineage(root: &Path, image: &ImageName) -> Result<Vec<Part>> {
     let sources = Sources::read(root)?;
     let mut parts = Vec::new();
-    for definition in sources.definitions.lineage(sources.definitions.image(image.as_str())?)? {
-        parts.extend(Plan::read(&sources, definition)?.parts);
+    let image = sources.definitions.image(image.as_str())?;
+    for platform in sources.definitions.platforms_of(image) {
+        for definition in sources.definitions.lineage(image)? {
+            parts.extend(Plan::read(&sources, definition, platform)?.parts);
+        }
     }
     Ok(parts)
 }
@@ -159,8 +162,8 @@ mod tests {
         check(Ecosystem::Debian, &[("git", &["+1"])], "run `cargo xtask lock update php-dev-debian`");
         check(
             Ecosystem::Conda,
-            &[("php", &[".1"]), ("nodejs", &["=99.0.0"])],
-            "raise `nodejs` to 99.0.0 in `locks/node/pins.toml`, then run `cargo xtask lock update node`; \
+            &[("php", &[".1"]), ("python", &["=99.0.0"])],
+            "raise `python` to 99.0.0 in `locks/python/pins.toml`, then run `cargo xtask lock update python`; \
              run `cargo xtask lock update php`",
         );
         check(
