@@ -177,7 +177,7 @@ fn the_exception_that_new_writes_lets_its_python_pass_and_hides_no_real_finding(
         said.stdout.contains("wrote:  policy.toml, since this runtime is wrongly said to have CVE-2026-15308"),
         "{said}"
     );
-    let python = locks::Locked::read(&created.path(""), "python-3.13").unwrap();
+    let python = locks::Locked::read(&created.path(""), "python-3.13", names::Platform::MACHINE).unwrap();
     let version = &python.package_file("python").unwrap().version;
 
     let record = json!({ "name": "python", "version": version });
