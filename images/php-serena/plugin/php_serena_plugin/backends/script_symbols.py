@@ -171,7 +171,7 @@ def _with_exports(text: _Text, symbols: list[Symbol], exports: list[_Assignment]
         _place_of(text, export) | {"kind": SymbolKind.Constant if export.owner else SymbolKind.Module, "children": []}
         for export in exports
         # `exports.run = run` passes on a declaration that has its symbol.
-        if export.name not in names
+        if export.name not in names or text.units[export.value_start : export.whole.end] != export.name
     ]
     new = set(map(id, added))
     top: list[Symbol] = []
