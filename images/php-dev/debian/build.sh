@@ -39,8 +39,9 @@ find /usr/share/doc -type f ! -name copyright -delete
 
 # The engine mounts things of its own at the paths that are left out here.
 mkdir /out
-tar -C / -c --exclude=etc/hostname --exclude=etc/hosts --exclude=etc/resolv.conf \
-    bin boot etc home lib lib64 root sbin usr var workspace | tar -C /out -xp --numeric-owner
+cd /
+tar -c --exclude=etc/hostname --exclude=etc/hosts --exclude=etc/resolv.conf \
+    bin boot etc home lib* root sbin usr var workspace | tar -C /out -xp --numeric-owner
 cd /out
 mkdir dev mnt opt proc run srv sys
 mkdir -m 1777 tmp run/lock

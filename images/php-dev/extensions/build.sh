@@ -16,8 +16,8 @@ compile() {
     cd /build/"$name"-*
     install -D -m 644 -t "/out/usr/share/licenses/php-$name" LICENSE
     # So that inventories and scanners know it as Debian's package.
-    printf 'Package: php-%s\nStatus: install ok installed\nArchitecture: amd64\nVersion: %s\n' \
-        "$name" "${PWD##*-}" >"/out/var/lib/dpkg/status.d/php-$name"
+    printf 'Package: php-%s\nStatus: install ok installed\nArchitecture: %s\nVersion: %s\n' \
+        "$name" "$(dpkg --print-architecture)" "${PWD##*-}" >"/out/var/lib/dpkg/status.d/php-$name"
     "$CC" -shared -fPIC -O2 -s -fvisibility=hidden -D_GNU_SOURCE -DZEND_COMPILE_DL_EXT "$@" -I. -I/opt/php/include \
         -I"$headers" -I"$headers/main" -I"$headers/TSRM" -I"$headers/Zend" -I"$headers/ext" -I/build/include \
         ./*.c -o "/out/opt/php/lib/php/extensions/$name.so"
