@@ -125,7 +125,8 @@ impl GitHub {
     pub fn change(&self, script: &str) {
         self.shell(&format!(
             "rm -rf clone; git clone -q origin clone; cd clone; {script}
-             git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm change; git push -q"
+             git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm change --allow-empty
+             git push -q"
         ));
     }
 

@@ -37,7 +37,7 @@ fn this_repository_publishes_one_of_its_images() {
     let github = &rehearsal.github;
     // Another registry's releases would leave nothing due, and an image is recorded only with all of its platforms.
     github.change(&format!(
-        "rm -rf catalog
+        "rm -rf catalog/records catalog/promotions catalog/signatures
          sed -i 's|^platforms = .*|platforms = {platforms:?}|' images/*/image.toml"
     ));
 
