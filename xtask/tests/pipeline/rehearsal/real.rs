@@ -36,9 +36,10 @@ fn this_repository_publishes_one_of_its_images() {
     }
     let github = &rehearsal.github;
     // Another registry's releases would leave nothing due, and an image is recorded only with all of its platforms.
+    // Those come before the first table, and a component's own stay.
     github.change(&format!(
         "rm -rf catalog/records catalog/promotions catalog/signatures
-         sed -i 's|^platforms = .*|platforms = {platforms:?}|' images/*/image.toml"
+         sed -i '1,/^[[]/ s|^platforms = .*|platforms = {platforms:?}|' images/*/image.toml"
     ));
 
     let run = github.run("publish.yml", "workflow_dispatch", &[("image", &image)]).to_string();
