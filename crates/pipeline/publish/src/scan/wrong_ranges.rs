@@ -149,7 +149,7 @@ mod tests {
     #[test]
     fn this_projects_policy_has_those_of_its_python() {
         let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
-        let python = locks::Locked::read(&project, "python").unwrap();
+        let python = locks::Locked::read(&project, "python", names::Platform::MACHINE).unwrap();
         let line = versions::line(&python.package_file("python").unwrap().version);
         let copy = tempfile::tempdir().unwrap();
         fs_err::copy(project.join(FILE), copy.path().join(FILE)).unwrap();
