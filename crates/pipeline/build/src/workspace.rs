@@ -82,6 +82,20 @@ impl Workspace {
         Ok(tree::key(&digests.collect::<Result<BTreeMap<_, _>>>()?))
     }
 
+    fn programs_of(&self, names: &[String]) -> Result<Vec<String>> {
+        let members: Vec<&Package> = names.iter().map(|name| self.member(name)).collect::<Result<_>>()?;
+        let targets = members.into_iter().flat_map(|member| &member.targets);
+        Ok(targets.filter(|target| target.is_bin()).map(|target| target.name.clone()).collect())
+    }
+
+    fn member(&self, name: &str) -> Result<&Package> {
+        let members = &self.metadata.packages;
+        members
+            .iter()
+            .find(|member| *member.name == name)
+            .ok_or_else(|| Error::unknown("workspace package", name, members.iter().map(|member| member.name.as_str())))
+    }
+
     fn read_crate(&self, name: &str) -> Result<Crate> {
         let members = self.with_path_dependencies(name)?;
         let (own, libraries) = (members[0], &members[1..]);
@@ -112,9 +126,7 @@ impl Workspace {
     /// The member comes first, and then each member that it is built from, however indirectly.
     fn with_path_dependencies(&self, name: &str) -> Result<Vec<&Package>> {
         let members = &self.metadata.packages;
-        let own = members.iter().find(|member| *member.name == name).ok_or_else(|| {
-            Error::unknown("workspace package", name, members.iter().map(|member| member.name.as_str()))
-        })?;
+        let own = self.member(name)?;
         let mut found = vec![own];
         let mut pending = vec![own];
         while let Some(user) = pending.pop() {
@@ -159,17 +171,22 @@ fn folder_of(package: &Package) -> PathBuf {
 /// Compiles the programs of these packages for the host. Gives the folder with their copies.
 pub fn build_programs(context: &Context, packages: &[String]) -> Result<PathBuf> {
     let folder = context.outputs.programs();
-    if packages.is_empty() {
+    let programs = match packages {
+        [] => Vec::new(),
+        _ => Workspace::open(&context.root)?.programs_of(packages)?,
+    };
+    if programs.is_empty() {
         return Ok(folder);
     }
     let _task = context.progress.quiet_task(format!("compiling `{}`", packages.join("`, `")));
     let sh = process::shell()?;
     sh.change_dir(&context.root);
-    let selection = packages.iter().map(|package| format!("--package={package}"));
+    // Features are those of the whole workspace, so that what `cargo xtask` has compiled serves here too.
+    let selection = programs.iter().map(|program| format!("--bin={program}"));
     let offline = context.fetcher.offline.then_some("--offline");
     let messages = process::read(
         cargo(&sh)
-            .args(["build", "--locked", "--message-format=json-render-diagnostics"])
+            .args(["build", "--locked", "--workspace", "--message-format=json-render-diagnostics"])
             .args(offline)
             .args(selection),
     )?;
