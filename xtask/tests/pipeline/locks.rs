@@ -87,6 +87,19 @@ fn the_effective_lock_may_move_only_what_the_patch_pins() {
 }
 
 #[test]
+fn a_pin_with_a_marker_leaves_upstreams_version_to_other_pythons_alone() {
+    assert!(check(&with_serena()).starts_with("exit 0"));
+    let entry = |version: &str| format!("name = \"soupsieve\"\nversion = \"{version}\"");
+    let (third, installed) = (with_serena(), with_serena());
+    forge(&third, EFFECTIVE, &entry("2.8.4"), &entry("2.8.3"));
+    installed.edit("locks/serena/lock.toml", &entry("4.1.6"), &entry("2.8.4"));
+    for root in [third, installed] {
+        let said = check(&root);
+        assert!(said.contains("has another version of `soupsieve`"), "{said}");
+    }
+}
+
+#[test]
 fn a_file_must_be_one_that_its_ecosystems_lock_names() {
     for (lock, package) in [("serena", "anyio"), ("serena", "serena-agent"), ("typescript", "typescript")] {
         let root = Root::new();

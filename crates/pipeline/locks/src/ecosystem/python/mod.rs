@@ -91,7 +91,10 @@ pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
     for name in names {
         let expected = moved.get(name).map_or_else(|| upstream.versions(name), Clone::clone);
         let found = effective.versions(name);
-        if expected != found {
+        // Where a pin's marker leaves out some Pythons, those keep upstream's version, which the image must not get.
+        let is_forked = found == format!("{}, {expected}", upstream.versions(name))
+            && locked.with_role(Role::Package).all(|file| file.name != name || file.version == expected);
+        if expected != found && !is_forked {
             return Err(Error::mismatch(
                 format!("`{EFFECTIVE_LOCK}` has another version of `{name}`"),
                 expected,
