@@ -215,3 +215,19 @@ fn each_platform_gets_its_own_files_of_the_same_versions() {
             && !root.read("locks/tool/lock.arm64.toml").contains("amd64")
     );
 }
+
+#[test]
+#[ignore = "needs an engine and an emulator"]
+fn a_cross_compile_that_gives_a_program_of_the_builder_is_refused() {
+    let root = Root::released();
+    root.share_tools();
+    let builder = "format = 1\nname = 'builder/1'\nbuilder = true\nconfig.env.PATH = '/usr/bin'\n\
+        [[component]]\nname = 'root'\nfolder = '../base/root'\ninstalls = ['busybox']\n";
+    root.write("images/builder/image.toml", builder);
+    root.edit(BASE_TOML, "name =", BOTH);
+    root.append(BASE_TOML, "[[component]]\nname = 'tool'\nbase = 'builder/1'\ncross = true\n");
+    let copy = "ARG BASE\nFROM ${BASE} AS build\nFROM scratch\nCOPY --from=build /usr/bin/busybox /tool\n";
+    root.write("images/base/tool/Dockerfile", copy);
+    let said = root.refused("build tiny-base/1 --platform arm64 --setup");
+    assert!(said.stderr.contains("`/tool` is for `linux/amd64`, and the image for `linux/arm64`"), "{said}");
+}

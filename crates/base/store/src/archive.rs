@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use report::{Error, Result};
@@ -93,6 +94,21 @@ impl Archive {
         if let Some(entry) = self.entries.get_mut(path.as_bytes()) {
             (entry.mode, entry.owner) = (ownership.mode, ownership.owner);
         }
+    }
+
+    /// The path of the first file whose first `N` bytes pass the test.
+    pub fn find_file<const N: usize>(&self, test: impl Fn(&[u8; N]) -> bool) -> Result<Option<String>> {
+        for (path, entry) in &self.entries {
+            let Content::File { source, offset, size } = entry.content else { continue };
+            let mut start = [0; N];
+            if size >= N as u64 {
+                self.sources[source].read_exact_at(&mut start, offset)?;
+                if test(&start) {
+                    return Ok(Some(String::from_utf8_lossy(path).into_owned()));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Sorted by path, with one time, numeric owners and no extended attributes.

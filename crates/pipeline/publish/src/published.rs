@@ -39,11 +39,12 @@ pub fn check_parent_and_scan(
     publisher: &Publisher,
     candidate: &Candidate,
 ) -> Result<Cleared> {
-    // A parent that is on its way to the same place can be a draft as yet.
-    let is_on_its_way =
-        |parent: &Parent| publisher.counts_records_in(&parent.record.published) && !catalog.knows(parent.image.digest);
-    if let Some(parent) = candidate.parent().filter(|parent| !is_on_its_way(parent)) {
-        recorded_parent(catalog, publisher, &parent.reference(), &parent.record.image)?;
+    if let Some(parent) = candidate.parent() {
+        catalog.index().refuse_withdrawn(parent.image.digest)?;
+        // A parent that is on its way to the same place is a draft as yet, which the catalog does not have.
+        if !publisher.counts_records_in(&parent.record.published) {
+            recorded_parent(catalog, publisher, &parent.reference(), &parent.record.image)?;
+        }
     }
     publisher.gate().clear(context, candidate.name(), candidate.inventory(), None)
 }

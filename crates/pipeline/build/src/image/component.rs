@@ -132,7 +132,23 @@ fn make_layer(context: &Context, part: &Part, parent: Option<&Image>, log_path: 
     task.detail("sealing");
     let mut archive = Archive::default();
     archive.add(fs_err::File::open(output)?.into_file()).map_err(in_part)?;
+    if part.runs_on != part.platform {
+        refuse_builders_programs(&archive, part).map_err(in_part)?;
+    }
     seal(&archive, part.compressed, &context.cache.blobs()).map_err(in_part)
+}
+
+/// This machine would run such a program beside the emulated ones, so acceptance cannot notice it.
+fn refuse_builders_programs(archive: &Archive, part: &Part) -> Result<()> {
+    // An ELF header has its processor in the last two of these bytes.
+    let machine = part.runs_on.elf_machine().to_le_bytes();
+    match archive.find_file::<20>(|header| header.starts_with(b"\x7fELF") && header.ends_with(&machine))? {
+        Some(path) => {
+            Err(Error::refused(format!("`/{path}` is for `{}`, and the image for `{}`", part.runs_on, part.platform))
+                .hint("declare `ARG TARGET_PROCESSOR` in the Dockerfile and compile for it, or remove `cross`"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Writes the build context to `folder`, loads what the part builds on, and gives that image's tag.
