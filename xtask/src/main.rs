@@ -11,6 +11,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    // `release` leaves a copy under this name, so that the commands which it prints work with nothing else installed.
+    if std::env::current_exe().is_ok_and(|program| program.ends_with(verify::RUNNER)) {
+        return mcp_runner::main(br#"{ "format": 1, "releases": [] }"#);
+    }
     let outcome = cli::Cli::parse().run().map_err(in_own_name);
     report::exit(outcome.map(|()| ExitCode::SUCCESS))
 }

@@ -113,17 +113,24 @@ fn add_usage(
     lines: &mut Vec<String>,
 ) -> Result<()> {
     let reference = record.reference();
-    let mut usage = Usage::here(&project.context, plan, plan.server(), &reference)?;
-    summary["usage"] = usage.words().into();
+    let is_unsigned = !record.published.is_local() && project.catalog()?.signers(record).is_empty();
+    let allowed = |mut usage: Usage| {
+        usage.install.iter_mut().filter(|_| is_unsigned).for_each(|words| words.push("--allow-unsigned".to_owned()));
+        usage
+    };
+    let mut usage = allowed(Usage::here(&project.context, plan, &reference, project.context.catalog.path())?);
+    summary["usage"] = json!(usage.run);
+    summary["install"] = json!(usage.install);
     let mut usage_lines = vec![format!("use it: {}", usage.line())];
     if !record.published.is_local() {
         // Another machine takes its own platform from the index.
         let reference = Reference { digest: record.tagged(), ..reference };
-        for kind in [Kind::Podman, Kind::Docker] {
-            summary["usage_elsewhere"][kind.name()] = Usage::elsewhere(plan, kind, &reference).words().into();
+        for kind in Kind::ALL {
+            summary["usage_elsewhere"][kind.name()] = json!(Usage::elsewhere(plan, kind, &reference).run);
         }
-        usage = Usage::elsewhere(plan, project.engine()?.kind, &reference);
-        usage_lines.push(format!("on another machine: {}", usage.line()));
+        usage = allowed(Usage::elsewhere(plan, project.engine()?.kind, &reference));
+        let catalog = if usage.install.is_some() { " --catalog URL" } else { "" };
+        usage_lines.push(format!("on another machine: {}{catalog}", usage.line()));
     }
 
     if let Some(server) = &record.server {

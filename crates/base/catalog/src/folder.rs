@@ -82,7 +82,7 @@ impl Catalog {
         for scope in Scope::ALL {
             catalog.signatures.extend(read_folder(&catalog.scope_folder(scope).join(SIGNATURES))?);
             for path in json_files(&catalog.scope_folder(scope).join("records"))? {
-                let record: Record = read_versioned(&path)?;
+                let record: Record = read_versioned(&path, LARGEST_FILE)?;
                 for digest in record.index.iter().flat_map(|index| index.images.values().copied()) {
                     let member = Reference { repository: record.repository.clone(), digest };
                     catalog.indexes.entry(member).or_default().insert(record.version.clone(), record.tagged());
@@ -138,14 +138,24 @@ impl Catalog {
         self.index_of(self.records())
     }
 
-    /// With its copies and indexes.
+    /// With its copies, indexes and signers.
     pub fn entry(&self, record: &Record) -> Entry {
         let indexes = self.indexes.get(&record.reference()).cloned().unwrap_or_default();
-        Entry { copies: self.copies(record), indexes, ..Entry::from(record) }
+        let signers = self.signers(record).into_iter().cloned().collect();
+        Entry { copies: self.copies(record), indexes, signers, ..Entry::from(record) }
     }
 
     fn index_of<'a>(&self, records: impl Iterator<Item = &'a Record>) -> Index {
-        Index::of_entries(records.map(|record| self.entry(record)).collect())
+        let (mut entries, mut tools, mut serial) = (Vec::new(), BTreeMap::new(), 0);
+        for record in records {
+            let entry = self.entry(record);
+            if let Some((digest, listed)) = entry.tools.zip(record.tools.as_ref()) {
+                tools.entry(digest).or_insert_with(|| listed.clone());
+            }
+            serial += 1 + entry.lifecycle.stage() + entry.copies.len() + entry.signers.len();
+            entries.push(entry);
+        }
+        Index { serial: serial as u64, tools, ..Index::of_entries(entries) }
     }
 
     pub fn scope_folder(&self, scope: Scope) -> PathBuf {
@@ -172,24 +182,32 @@ impl Catalog {
     }
 
     pub fn index_is_current(&self, scope: Scope) -> Result<bool> {
-        let index = self.index_of(self.records_in(scope));
+        self.has_index(scope, &self.index_of(self.records_in(scope)))
+    }
+
+    /// It then says less than it could, and nothing false.
+    pub(crate) fn index_is_as_first_written(&self, scope: Scope) -> Result<bool> {
+        self.has_index(scope, &self.index_of(self.records_in(scope)).as_first_written())
+    }
+
+    fn has_index(&self, scope: Scope, index: &Index) -> Result<bool> {
         let path = self.index_path(scope);
         Ok(if path.exists() {
-            fs_err::read(path)? == files::json_text(&index)?.as_bytes()
+            fs_err::read(path)? == files::json_text(index)?.as_bytes()
         } else {
             index.releases.is_empty()
         })
     }
 }
 
-pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path, limit: u64) -> Result<T> {
     let mut content = Vec::new();
-    fs_err::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut content)?;
-    parse_versioned(&content, &path.display().to_string())
+    fs_err::File::open(path)?.take(limit + 1).read_to_end(&mut content)?;
+    parse_versioned(&content, &path.display().to_string(), limit)
 }
 
 /// Reads the `format` field first, so that a newer file is named as such and not as a damaged one.
-pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str) -> Result<T> {
+pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str, limit: u64) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
@@ -198,8 +216,8 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str) -
         Error::refused(format!("`{name}` {why}"))
             .hint("restore the file from git or a backup; the catalog's files are generated")
     };
-    if content.len() as u64 > LARGEST_FILE {
-        return Err(refuse(format!("is larger than {} MiB", LARGEST_FILE >> 20)));
+    if content.len() as u64 > limit {
+        return Err(refuse(format!("is larger than {} MiB", limit >> 20)));
     }
     let invalid = |error: serde_json::Error| refuse(format!("is not valid: {error}"));
     let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
@@ -215,7 +233,7 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str) -
 pub fn read_folder<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(PathBuf, T)>> {
     let mut found = Vec::new();
     for path in json_files(folder)? {
-        let content = read_versioned(&path)?;
+        let content = read_versioned(&path, LARGEST_FILE)?;
         found.push((path, content));
     }
     Ok(found)

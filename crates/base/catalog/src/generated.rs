@@ -28,7 +28,14 @@ pub fn stale(catalog: &Catalog) -> Result<Vec<PathBuf>> {
 /// Those of [`stale`] that misstate the records. A schema describes the program that wrote it, and no record.
 pub fn inconsistent(catalog: &Catalog) -> Result<Vec<PathBuf>> {
     let schemas = catalog.scope_folder(Scope::Tracked).join("schemas");
-    Ok(stale(catalog)?.into_iter().filter(|path| !path.starts_with(&schemas)).collect())
+    let mut paths = stale(catalog)?;
+    paths.retain(|path| !path.starts_with(&schemas));
+    for scope in Scope::ALL {
+        if catalog.index_is_as_first_written(scope)? {
+            paths.retain(|path| *path != catalog.index_path(scope));
+        }
+    }
+    Ok(paths)
 }
 
 fn outdated(catalog: &Catalog) -> Result<Vec<(PathBuf, String)>> {

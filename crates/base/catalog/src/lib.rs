@@ -4,6 +4,7 @@
 //! answers every lookup.
 
 mod addenda;
+pub mod changes;
 mod check;
 mod folder;
 pub mod generated;
@@ -32,5 +33,7 @@ pub use tool::Tool;
 
 /// The version of the record and index formats.
 pub const FORMAT: u32 = 1;
-/// For a record or an index, in bytes. A real record has about 100 KiB.
+/// For a record, in bytes. A real one has about 100 KiB.
 pub const LARGEST_FILE: u64 = 16 << 20;
+/// For a `catalog.json`, which has about 1 KiB for each release, and each distinct list of tools once.
+pub const LARGEST_INDEX: u64 = 256 << 20;

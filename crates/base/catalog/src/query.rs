@@ -1,6 +1,7 @@
 //! Chooses a release, or checks one that was chosen earlier.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
 
 use names::{Digest, Platform, Reference};
 use report::{Error, Result};
@@ -23,7 +24,7 @@ pub struct Query {
 impl Query {
     /// Why `entry` is not an answer, if it is not.
     fn objection(&self, entry: &Entry) -> Option<String> {
-        if ![entry.image.as_str(), entry.image.family()].contains(&self.image.as_str()) {
+        if !entry.is_called(&self.image) {
             return Some(format!("is a release of `{}`", entry.image));
         }
         if self.version.as_ref().is_some_and(|wanted| !entry.versions().any(|version| wanted.matches(version))) {
@@ -43,12 +44,24 @@ impl Query {
 impl Index {
     /// The accepted releases of an image or a family, best first: tracked before local, then newest.
     pub fn accepted(&self, image: &str) -> Vec<&Entry> {
-        let mut found: Vec<&Entry> = (self.releases.iter())
-            .filter(|entry| [entry.image.as_str(), entry.image.family()].contains(&image))
-            .filter(|entry| self.is_accepted(entry.reference.digest))
-            .collect();
+        let mut found: Vec<&Entry> = self.all_accepted().filter(|entry| entry.is_called(image)).collect();
         found.sort_by(|a, b| a.is_local().cmp(&b.is_local()).then(b.version.cmp(&a.version)));
         found
+    }
+
+    fn all_accepted(&self) -> impl Iterator<Item = &Entry> {
+        let retired = self.releases.iter().filter(|entry| entry.lifecycle != Lifecycle::Accepted);
+        let retired: HashSet<Digest> = retired.map(|entry| entry.reference.digest).collect();
+        self.releases.iter().filter(move |entry| !retired.contains(&entry.reference.digest))
+    }
+
+    /// The accepted releases that a lookup can choose. Once an image is in a registry, a trial on this machine never
+    /// stands in for it.
+    pub fn offered(&self) -> impl Iterator<Item = &Entry> {
+        let tracked = self.releases.iter().filter(|entry| !entry.is_local());
+        let tracked: HashSet<(&str, Platform)> = tracked.map(|entry| (entry.image.as_str(), entry.platform)).collect();
+        self.all_accepted()
+            .filter(move |entry| !entry.is_local() || !tracked.contains(&(entry.image.as_str(), entry.platform)))
     }
 
     pub fn lookup(&self, image: &str, platform: Platform) -> Result<&Entry> {
@@ -59,10 +72,9 @@ impl Index {
         let image = &query.image;
         let platform = query.platform.unwrap_or(Platform::MACHINE);
         let query = &Query { platform: Some(platform), ..query.clone() };
-        let mut accepted = self.accepted(&query.image);
-        accepted.retain(|entry| self.is_offered(entry));
+        let mut accepted: Vec<&Entry> = self.offered().filter(|entry| entry.is_called(image)).collect();
         // The reason for a refusal is best told of a release for this platform.
-        accepted.sort_by_key(|entry| entry.platform != platform);
+        accepted.sort_by_key(|&entry| (entry.platform != platform, entry.is_local(), Reverse(&entry.version)));
         let suitable: Vec<&Entry> = accepted.iter().copied().filter(|entry| query.objection(entry).is_none()).collect();
         let lines: BTreeSet<&str> = suitable.iter().map(|entry| entry.image.as_str()).collect();
         if lines.len() > 1 {
@@ -76,17 +88,9 @@ impl Index {
         })
     }
 
-    /// Once an image is in a registry, a trial on this machine never stands in for it.
-    fn is_offered(&self, entry: &Entry) -> bool {
-        let mut alike =
-            self.releases.iter().filter(|other| other.image == entry.image && other.platform == entry.platform);
-        !entry.is_local() || alike.all(Entry::is_local)
-    }
-
     /// The same inputs give the same digest, which keeps its record and its state.
     fn how_to_release(&self, image: &str) -> String {
-        let earlier =
-            self.releases.iter().filter(|entry| [entry.image.as_str(), entry.image.family()].contains(&image));
+        let earlier = self.releases.iter().filter(|entry| entry.is_called(image));
         let Some(newest) = earlier.max_by_key(|entry| (!entry.is_local(), &entry.version)) else {
             return format!("make one with `cargo xtask release {image}`");
         };

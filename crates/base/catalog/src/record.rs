@@ -47,6 +47,9 @@ pub struct Record {
     /// What the server answered to `tools/list`, by name. Only an image that has a `server` is asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<Tool>>,
+    /// A hash of `server` and `tools`, by which its provenance vouches for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offer: Option<Digest>,
     /// A hash of each lock's files and documents, by lock name.
     pub locks: BTreeMap<String, Digest>,
     pub acceptance: Acceptance,

@@ -60,6 +60,27 @@ impl Server {
         [(Self::NEEDS_LABEL.to_owned(), needs)].into_iter().chain(name)
     }
 
+    /// Whether it asks its users for something beyond what is `given`: the network, a folder, writing to one, a secret,
+    /// or a variable without which it does not start.
+    pub fn asks_for_more_than(&self, given: &Self) -> bool {
+        let has_new_mount = self.mounts.iter().any(|mount| {
+            !given.mounts.iter().any(|known| known.target == mount.target && (known.writable || !mount.writable))
+        });
+        let has_new_variable = self.variables.iter().any(|(name, variable)| {
+            let Variable { secret, required, .. } = given.variables.get(name).cloned().unwrap_or_default();
+            (variable.secret && !secret) || (variable.required && !required)
+        });
+        (self.network && !given.network) || has_new_mount || has_new_variable
+    }
+
+    /// The same, or it is handed a variable that `given` is not, or as a plain one what was a secret.
+    pub fn gets_more_than(&self, given: &Self) -> bool {
+        let is_new = |(name, variable): (&String, &Variable)| {
+            given.variables.get(name).is_none_or(|known| known.secret && !variable.secret)
+        };
+        self.asks_for_more_than(given) || self.variables.iter().any(is_new)
+    }
+
     pub fn validate(&self) -> Result<()> {
         if let Some(name) = self.name.as_deref().filter(|name| !is_registry_name(name)) {
             return Err(Error::usage(format!("`{name}` is not a name for the MCP registry"))

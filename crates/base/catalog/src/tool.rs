@@ -1,8 +1,9 @@
 //! What a server offers to a model.
 
+use names::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 /// One entry of `tools/list`, whole.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -15,4 +16,16 @@ pub struct Tool {
     /// Such as `title`, `annotations` and `outputSchema`.
     #[serde(flatten)]
     pub rest: Map<String, Value>,
+}
+
+impl Tool {
+    pub fn digest_of(tools: &[Self]) -> Digest {
+        digest_of_json(json!(tools))
+    }
+}
+
+/// The order of an object's keys does not count, so a catalog may be formatted anew.
+pub(crate) fn digest_of_json(mut value: Value) -> Digest {
+    value.sort_all_objects();
+    Digest::of(value.to_string())
 }

@@ -43,12 +43,12 @@ impl Engine {
         self.create_from(sandbox.create_arguments_with_grace(self, grace)?, grace, None)
     }
 
-    /// Like [`Engine::create`], for any user, and with the sandbox's variables on no command line.
-    pub fn create_as(&self, sandbox: &Sandbox, user: User) -> Result<Container> {
+    /// The same for any user, and with the sandbox's variables on no command line.
+    pub fn create_as(&self, sandbox: &Sandbox, user: User, grace: Duration) -> Result<Container> {
         let variables = Variables::new(&sandbox.environment)?;
         let options = [user.options(self)?, variables.options()].concat();
         let bare = Sandbox { environment: Default::default(), ..sandbox.clone() };
-        self.create_from(bare.arguments_with(self, options, Duration::ZERO)?, Duration::ZERO, Some(&variables))
+        self.create_from(bare.arguments_with(self, options, grace)?, grace, Some(&variables))
     }
 
     fn create_from(&self, arguments: Vec<String>, grace: Duration, variables: Option<&Variables>) -> Result<Container> {

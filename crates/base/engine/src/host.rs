@@ -11,8 +11,8 @@ use crate::Kind;
 
 /// What Podman asks for when it is not told: it fails outright where the host allows less.
 const PODMAN_DEFAULT_LIMIT: u64 = 1 << 20;
-/// A proxy's address can hold a password, and a container without a network has no use for it.
-pub(crate) const NO_PROXY: &str = "--http-proxy=false";
+/// A proxy's address can hold a password, and a container gets only the variables that it declares.
+const NO_PROXY: &str = "--http-proxy=false";
 
 pub(crate) fn global_options(kind: Kind) -> Vec<String> {
     // crun, Podman's default runtime, refuses a host that still mounts cgroup v1.

@@ -1,11 +1,13 @@
 //! Finds and loads images.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::Stdio;
 
 use names::Platform;
 use report::{Error, Result};
+use serde::Deserialize;
 use serde_json::json;
 use support::process;
 
@@ -22,6 +24,26 @@ pub struct Image<'a> {
     pub layers: Vec<String>,
 }
 
+/// Engines write `null` for what is empty.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct ImageConfig {
+    entrypoint: Option<Vec<String>>,
+    cmd: Option<Vec<String>>,
+    labels: Option<BTreeMap<String, String>>,
+}
+
+impl ImageConfig {
+    /// The program that it starts, with its arguments.
+    pub fn command(&self) -> impl Iterator<Item = &String> {
+        self.entrypoint.iter().chain(&self.cmd).flatten()
+    }
+
+    pub fn label(&self, name: &str) -> Option<&str> {
+        self.labels.as_ref()?.get(name).map(String::as_str)
+    }
+}
+
 const LOAD_ATTEMPTS: usize = 3;
 
 impl Engine {
@@ -34,10 +56,9 @@ impl Engine {
         }
     }
 
-    /// The value of one of an image's labels, which is empty if the image lacks it.
-    pub fn image_label(&self, image: &str, label: &str) -> Result<String> {
-        let format = r#"--format={{with .Config.Labels}}{{or (index . "LABEL") ""}}{{end}}"#.replace("LABEL", label);
-        self.read(["image", "inspect", &format, image])
+    pub fn image_config(&self, image: &str) -> Result<ImageConfig> {
+        serde_json::from_str(&self.read(["image", "inspect", "--format={{json .Config}}", image])?)
+            .map_err(|error| Error::environment(format!("`{}` printed no config of `{image}`: {error}", self.kind)))
     }
 
     /// The id of an image that was pulled by the manifest digest `hex`, or loaded with it as its tag.

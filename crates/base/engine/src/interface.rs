@@ -91,7 +91,7 @@ impl ContainerEngine for Engine {
     }
 
     fn create(&self, sandbox: &Sandbox, user: User) -> Result<Box<dyn Created>> {
-        Ok(Box::new(self.create_as(sandbox, user)?))
+        Ok(Box::new(self.create_as(sandbox, user, Duration::ZERO)?))
     }
 
     fn run_command_line(&self, image: &str) -> Vec<String> {

@@ -22,12 +22,12 @@ use std::time::Duration;
 
 pub use container::{Container, Finished};
 pub use host::{enforces_selinux, label_for_containers};
-pub use images::Image;
+pub use images::{Image, ImageConfig};
 pub use interface::{ContainerEngine, Created, EngineSource, User};
 use report::{Error, Result, quote_tail};
-pub use sandbox::{Mount, OFFLINE_OPTIONS, Sandbox, portable_command_line, portable_confinement};
+pub use sandbox::{Mount, Sandbox, portable_command_line, portable_confinement};
 use support::{process, progress};
-pub use variables::Variables;
+use variables::Variables;
 
 /// Enough of an engine's output to show the cause of a failure.
 const QUOTED_LINES: usize = 8;

@@ -20,6 +20,7 @@ pub struct Sandbox {
     pub environment: BTreeMap<String, String>,
     /// The only parts of the host that the container sees.
     pub mounts: Vec<Mount>,
+    pub has_network: bool,
     /// Gives the mounts an SELinux label that containers may use. That changes the host's files.
     pub relabel: bool,
     /// In bytes.
@@ -37,8 +38,6 @@ pub struct Mount {
 
 const NEVER_PULL: &str = "--pull=never";
 const NO_NETWORK: &str = "--network=none";
-/// What a person's command leaves out for a server that needs a network.
-pub const OFFLINE_OPTIONS: [&str; 2] = [NO_NETWORK, host::NO_PROXY];
 
 const CONFINEMENT: [&str; 7] = [
     NO_NETWORK,
@@ -73,7 +72,7 @@ impl Sandbox {
     /// Unless `options` name a user, the container has the image's own.
     pub(crate) fn arguments_with(&self, engine: &Engine, options: Vec<String>, grace: Duration) -> Result<Vec<String>> {
         let mut arguments: Vec<String> =
-            ["--interactive", "--rm"].into_iter().chain(CONFINEMENT).map(str::to_owned).collect();
+            ["--interactive", "--rm"].into_iter().chain(confinement(self.has_network)).map(str::to_owned).collect();
         arguments.push(format!("--stop-timeout={}", grace.as_secs()));
         arguments.extend(host::container_options(engine.kind));
         arguments.extend(options);
@@ -103,13 +102,17 @@ impl Engine {
 }
 
 /// The sandbox's options for either engine on any host, which may first have to pull the image.
-pub fn portable_confinement() -> impl Iterator<Item = &'static str> {
-    CONFINEMENT.into_iter().filter(|option| *option != NEVER_PULL)
+pub fn portable_confinement(has_network: bool) -> impl Iterator<Item = &'static str> {
+    confinement(has_network).filter(|option| *option != NEVER_PULL)
+}
+
+fn confinement(has_network: bool) -> impl Iterator<Item = &'static str> {
+    CONFINEMENT.into_iter().filter(move |option| !(has_network && *option == NO_NETWORK))
 }
 
 /// Like [`Engine::run_command_line`], for a host that is not known.
 pub fn portable_command_line(kind: Kind, image: &str) -> Vec<String> {
-    let start = [kind.name(), "run", "--rm", "--interactive"].into_iter().chain(portable_confinement());
+    let start = [kind.name(), "run", "--rm", "--interactive"].into_iter().chain(portable_confinement(false));
     let options = start.chain(host::portable_options(kind).iter().copied());
     options.map(str::to_owned).chain([image.to_owned()]).collect()
 }

@@ -11,11 +11,14 @@ use report::{Error, Result};
 use serde_json::{Value, json};
 use store::Store;
 
-use crate::cosign::{self, Signing};
+use crate::bundle;
+use crate::cosign::Signing;
 use crate::sbom::sbom;
 use crate::statements;
 
-const STATEMENT: &str = "application/vnd.in-toto+json";
+/// Anyone who can push can attach more, and each one takes a request.
+const MOST_REFERRERS: usize = 200;
+pub(crate) const STATEMENT: &str = "application/vnd.in-toto+json";
 pub(crate) const PREDICATE_ANNOTATION: &str = "in-toto.io/predicate-type";
 
 /// In the order that they are made. The provenance is last, because it names the others.
@@ -75,18 +78,31 @@ fn wrap(
     store: &Store,
 ) -> Result<(Attachment, Manifest)> {
     let document = Digest::of(&content);
-    let mut annotations = vec![(ANNOTATION_DESCRIPTION, kind.name())];
+    let mut annotations = Vec::new();
     if let Some(predicate) = predicate_type(kind) {
         annotations.push((PREDICATE_ANNOTATION, predicate));
         if let Some(bundle) = signing.sign(&content, subject.digest, predicate)? {
-            (content, media_type) = (bundle, cosign::BUNDLE);
+            (content, media_type) = (bundle, bundle::MEDIA_TYPE);
             annotations.push(("dev.sigstore.bundle.content", "dsse-envelope"));
             annotations.push(("dev.sigstore.bundle.predicateType", predicate));
         }
     }
-    let mut layer = Blob::from(store.add(&content)?).descriptor(media_type.into());
+    let manifest = manifest(&content, media_type, kind.name(), annotations, subject, store)?;
+    Ok((Attachment { kind, manifest: manifest.digest, document }, manifest))
+}
+
+pub(crate) fn manifest<'a>(
+    content: &[u8],
+    media_type: &str,
+    name: &'a str,
+    mut annotations: Vec<(&'a str, &'a str)>,
+    subject: &Manifest,
+    store: &Store,
+) -> Result<Manifest> {
+    annotations.push((ANNOTATION_DESCRIPTION, name));
+    let mut layer = Blob::from(store.add(content)?).descriptor(media_type.into());
     // The name that `oras pull` gives the file.
-    layer.set_annotations(Some(owned([(ANNOTATION_TITLE, format!("{}.json", kind.name()).as_str())])));
+    layer.set_annotations(Some(owned([(ANNOTATION_TITLE, format!("{name}.json").as_str())])));
     let manifest = ImageManifestBuilder::default()
         .schema_version(SCHEMA_VERSION)
         .media_type(MediaType::ImageManifest)
@@ -97,8 +113,40 @@ fn wrap(
         .annotations(owned(annotations))
         .build()
         .map_err(oci::invalid)?;
-    let manifest = Manifest::of_image(&manifest)?;
-    Ok((Attachment { kind, manifest: manifest.digest, document }, manifest))
+    Manifest::of_image(&manifest)
+}
+
+/// What a repository, which can be a mirror, has attached to one image.
+pub struct Referrers<'a> {
+    pub(crate) repository: &'a Repository,
+    pub(crate) subject: Digest,
+    manifests: Vec<Manifest>,
+}
+
+impl<'a> Referrers<'a> {
+    pub fn of(repository: &'a Repository, subject: Digest) -> Result<Self> {
+        let listed = repository.referrers(subject)?;
+        // Leaving some out could leave out a withdrawal.
+        if listed.len() > MOST_REFERRERS {
+            return Err(Error::refused(format!("`{}@{subject}` has over {MOST_REFERRERS} referrers", repository.name))
+                .hint("ask the publisher to delete those that are not theirs"));
+        }
+        let mut manifests = Vec::new();
+        for digest in listed {
+            // A list under a tag still names a referrer that was deleted.
+            manifests.extend(repository.manifest(&digest.to_string())?);
+        }
+        Ok(Self { repository, subject, manifests })
+    }
+
+    pub(crate) fn of_type(&self, media_type: &str) -> impl Iterator<Item = &Manifest> {
+        let wanted = Some(MediaType::from(media_type));
+        self.manifests.iter().filter(move |one| one.as_image().is_ok_and(|image| *image.artifact_type() == wanted))
+    }
+
+    pub(crate) fn content(&self, referrer: &Manifest) -> Result<Vec<u8>> {
+        content_of(self.repository, referrer, self.subject)
+    }
 }
 
 /// The one document that `referrer` holds about `subject`, with its signature around it if it has one.

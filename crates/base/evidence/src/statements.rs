@@ -58,6 +58,9 @@ pub fn provenance(record: &Record) -> Value {
     if !record.platform.is_default() {
         predicate["buildDefinition"]["externalParameters"]["platform"] = json!(record.platform);
     }
+    if let Some(offer) = record.offer {
+        predicate["buildDefinition"]["externalParameters"]["offer"] = json!(offer);
+    }
     if let Some(machine) = record.built_on {
         predicate["buildDefinition"]["internalParameters"]["builtOn"] = json!(machine);
     }

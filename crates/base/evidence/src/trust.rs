@@ -5,16 +5,12 @@ use std::path::Path;
 use catalog::{Entry, EvidenceKind, Signer};
 use names::{Digest, ImageName, Platform};
 use oci::Manifest;
-use oci::registry::Repository;
 use report::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::cosign::{self, Cosign};
-use crate::referrer;
-
-/// Anyone who can push can attach more, and each one takes a request.
-const MOST_REFERRERS: usize = 200;
+use crate::referrer::{self, Referrers};
+use crate::{bundle, cosign};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,6 +33,15 @@ impl Trusted {
         }
         let lines = text[start..].lines().map(str::trim).filter(|line| !line.is_empty());
         Ok(Self::Key(lines.map(|line| format!("{line}\n")).collect()))
+    }
+
+    /// `None` for a signer that a reader cannot name.
+    pub fn of(signer: &Signer) -> Option<Self> {
+        match signer.clone() {
+            Signer::Key { public_key } => Some(Self::Key(public_key)),
+            Signer::Keyless { identity, issuer } if issuer == cosign::WORKFLOW_ISSUER => Some(Self::Identity(identity)),
+            _ => None,
+        }
     }
 
     pub fn signer(&self) -> Signer {
@@ -93,21 +98,50 @@ struct Parameters {
     image: ImageName,
     #[serde(default)]
     platform: Platform,
+    offer: Option<Digest>,
 }
 
-/// Refuses unless `trusted` has signed that this digest passed acceptance, and that it is the image which the catalog's
-/// `entry` says. `repository` can be a mirror.
-pub fn verify_release(repository: &Repository, entry: &Entry, trusted: &Trusted, cosign: &Cosign) -> Result<()> {
-    let digest = entry.reference.digest;
-    // The runner knows an image in the engine by this id.
-    let config = repository.existing_manifest(digest)?.config()?.digest;
-    if config != entry.config_digest {
-        return Err(Error::mismatch("the catalog gives it another config", config, entry.config_digest));
+impl Referrers<'_> {
+    /// Refuses unless `trusted` has signed that this digest passed acceptance, and that it is the image which the
+    /// catalog's `entry` says.
+    pub fn verify(&self, entry: &Entry, trusted: &Trusted) -> Result<()> {
+        // The runner knows an image in the engine by this id.
+        let config = self.repository.existing_manifest(self.subject)?.config()?.digest;
+        if config != entry.config_digest {
+            return Err(Error::mismatch("the catalog gives it another config", config, entry.config_digest));
+        }
+        let signer = trusted.signer();
+        self.find(&signer, EvidenceKind::Acceptance, |statement| check_acceptance(&statement))?;
+        self.find(&signer, EvidenceKind::Provenance, |statement| check_provenance(&statement, entry))
     }
-    let signed =
-        Signed { repository, digest, referrers: bundles(repository, digest)?, signer: trusted.signer(), cosign };
-    signed.find(EvidenceKind::Acceptance, |statement| check_acceptance(&statement))?;
-    signed.find(EvidenceKind::Provenance, |statement| check_provenance(&statement, entry))
+
+    /// One statement of this kind must be the signer's and pass `check`. Others may have attached their own.
+    fn find<P: DeserializeOwned>(
+        &self,
+        signer: &Signer,
+        kind: EvidenceKind,
+        check: impl Fn(Statement<P>) -> Result<()>,
+    ) -> Result<()> {
+        let mut refusal = Error::refused(format!("it has no signed {}", kind.name()));
+        let Some(predicate) = referrer::predicate_type(kind) else { return Err(refusal) };
+        for referrer in self.of_type(bundle::MEDIA_TYPE).filter(|referrer| predicate_of(referrer) == Some(predicate)) {
+            match self.statement(signer, referrer, predicate).and_then(&check) {
+                Err(error) if error.kind == report::Kind::Refused => refusal = error.within(kind.name()),
+                outcome => return outcome,
+            }
+        }
+        Err(refusal)
+    }
+
+    fn statement<P: DeserializeOwned>(
+        &self,
+        signer: &Signer,
+        referrer: &Manifest,
+        predicate: &str,
+    ) -> Result<Statement<P>> {
+        let statement = bundle::verify(signer, &self.content(referrer)?, self.subject, predicate)?;
+        serde_json::from_slice(&statement).map_err(|error| Error::refused(format!("it cannot be read: {error}")))
+    }
 }
 
 fn check_acceptance(statement: &Statement<TestResult>) -> Result<()> {
@@ -118,12 +152,15 @@ fn check_acceptance(statement: &Statement<TestResult>) -> Result<()> {
 }
 
 fn check_provenance(statement: &Statement<Provenance>, entry: &Entry) -> Result<()> {
-    let Parameters { image, platform } = &statement.predicate.build_definition.external_parameters;
+    let Parameters { image, platform, offer } = &statement.predicate.build_definition.external_parameters;
     if *image != entry.image {
         return Err(Error::mismatch("the catalog calls it another image", image, &entry.image));
     }
     if *platform != entry.platform {
         return Err(Error::mismatch("the catalog gives it another platform", platform, entry.platform));
+    }
+    if offer.is_some() && *offer != entry.offer() {
+        return Err(Error::refused("the catalog gives it other needs or tools"));
     }
     let [Subject { name: repository }] = &statement.subject;
     if *repository != entry.reference.repository {
@@ -134,48 +171,6 @@ fn check_provenance(statement: &Statement<Provenance>, entry: &Entry) -> Result<
         ));
     }
     Ok(())
-}
-
-/// The referrers that say they are signed.
-fn bundles(repository: &Repository, subject: Digest) -> Result<Vec<Manifest>> {
-    let mut found = Vec::new();
-    for digest in repository.referrers(subject)?.into_iter().take(MOST_REFERRERS) {
-        // A list under a tag still names a referrer that was deleted.
-        let Some(referrer) = repository.manifest(&digest.to_string())? else { continue };
-        if referrer.as_image().is_ok_and(|image| *image.artifact_type() == Some(cosign::BUNDLE.into())) {
-            found.push(referrer);
-        }
-    }
-    Ok(found)
-}
-
-struct Signed<'a> {
-    repository: &'a Repository,
-    digest: Digest,
-    referrers: Vec<Manifest>,
-    signer: Signer,
-    cosign: &'a Cosign,
-}
-
-impl Signed<'_> {
-    /// One statement of this kind must be the signer's and pass `check`. Others may have attached their own.
-    fn find<P: DeserializeOwned>(&self, kind: EvidenceKind, check: impl Fn(Statement<P>) -> Result<()>) -> Result<()> {
-        let mut refusal = Error::refused(format!("it has no signed {}", kind.name()));
-        let Some(predicate) = referrer::predicate_type(kind) else { return Err(refusal) };
-        for referrer in self.referrers.iter().filter(|referrer| predicate_of(referrer) == Some(predicate)) {
-            match self.statement(referrer, predicate).and_then(&check) {
-                Err(error) if error.kind == report::Kind::Refused => refusal = error.within(kind.name()),
-                outcome => return outcome,
-            }
-        }
-        Err(refusal)
-    }
-
-    fn statement<P: DeserializeOwned>(&self, referrer: &Manifest, predicate: &str) -> Result<Statement<P>> {
-        let bundle = referrer::content_of(self.repository, referrer, self.digest)?;
-        let statement = self.cosign.verify(&self.signer, &bundle, self.digest, predicate)?;
-        serde_json::from_slice(&statement).map_err(|error| Error::refused(format!("it cannot be read: {error}")))
-    }
 }
 
 fn predicate_of(referrer: &Manifest) -> Option<&str> {

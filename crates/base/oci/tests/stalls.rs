@@ -124,11 +124,9 @@ fn a_stall_ends_with_its_reason_and_a_slow_transfer_succeeds() {
     let deaf = TcpListener::bind("127.0.0.1:0").unwrap();
 
     type Case = (&'static str, String, fn(&str) -> Result<()>, Option<&'static str>);
-    let cases: [Case; 16] = [
+    let cases: [Case; 14] = [
         ("no answer", deaf.local_addr().unwrap().to_string(), manifest, SILENT),
         ("a second request", serve(hang), |host| manifest(host).or_else(|_| download(host)), Some("has just failed")),
-        ("before an engine's pull", serve(hang), |host| registry::refuse_silence(&format!("{host}/a")), SILENT),
-        ("another fault before it", serve(|_, _| Ok(())), |host| registry::refuse_silence(&format!("{host}/a")), None),
         ("a silent catalog", serve(hang), catalog, SILENT),
         ("a trickling catalog", trickling(), catalog, STALLED),
         ("a trickling manifest", trickling(), manifest, STALLED),

@@ -41,7 +41,7 @@ pub fn client_of(builder: ClientBuilder) -> Result<Client> {
 pub fn settings() -> reqwest::ClientBuilder {
     // Fails only when a provider is installed already.
     #[allow(deprecated, reason = "the other provider adds minutes to a cold build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let agent = concat!("php-serena-xtask/", env!("CARGO_PKG_VERSION"));
     reqwest::Client::builder().user_agent(agent).connect_timeout(CONNECTING)
 }

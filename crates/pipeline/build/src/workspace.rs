@@ -194,14 +194,19 @@ pub fn build_programs(context: &Context, packages: &[String]) -> Result<PathBuf>
         let Message::CompilerArtifact(cargo_metadata::Artifact { executable: Some(built), .. }) = message? else {
             continue;
         };
-        let copy = folder.join(built.file_name().unwrap_or_default());
-        if !copy.exists() || Digest::of_file(&copy)? != Digest::of_file(built.as_std_path())? {
-            let temporary = files::temporary_in(&folder)?;
-            fs_err::copy(&built, temporary.path())?;
-            files::persist(temporary, &copy)?;
-        }
+        copy_program(built.as_std_path(), &folder.join(built.file_name().unwrap_or_default()))?;
     }
     Ok(folder)
+}
+
+/// The copy is replaced in one step, since it may be running.
+pub fn copy_program(program: &Path, copy: &Path) -> Result<()> {
+    if copy.exists() && Digest::of_file(copy)? == Digest::of_file(program)? {
+        return Ok(());
+    }
+    let temporary = files::temporary_in(copy.parent().unwrap_or(copy))?;
+    fs_err::copy(program, temporary.path())?;
+    files::persist(temporary, copy)
 }
 
 /// Cargo, without the variables that `cargo run` gave this process. Build scripts watch some of them, and would

@@ -14,7 +14,7 @@ const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/
 
 /// In the form of `.mcp.json`.
 pub fn client_entry(record: &Record, server: &Server, usage: &Usage) -> Value {
-    let words = usage.words();
+    let words = &usage.run;
     let mut entry = json!({ "command": words[0], "args": words[1..] });
     let required = server.variables.iter().filter(|(_, variable)| variable.required);
     let env: Map<String, Value> = required.map(|(name, _)| (name.clone(), format!("${{{name}}}").into())).collect();
@@ -63,8 +63,7 @@ fn name_after_host(record: &Record) -> String {
 
 /// A client adds `run --rm --interactive`, and hands the variables on.
 fn runtime_arguments(server: &Server) -> Vec<Value> {
-    let is_kept = |option: &&str| !(server.network && engine::OFFLINE_OPTIONS.contains(option));
-    let mut arguments: Vec<Value> = engine::portable_confinement().filter(is_kept).map(named_argument).collect();
+    let mut arguments: Vec<Value> = engine::portable_confinement(server.network).map(named_argument).collect();
     if !server.mounts.is_empty() {
         let mut user = named_argument("--user={user}");
         let description = "UID:GID of the owner of the mounted folders";

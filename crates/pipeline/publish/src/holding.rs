@@ -9,8 +9,8 @@ use report::{Error, Result, refuse_any};
 use serde_json::Value;
 use store::Store;
 
+use crate::tags;
 use crate::target::Target;
-use crate::{signer, tags};
 
 /// An error of its methods is a failure to ask. What the answers show is in `problems`.
 pub struct Holding<'a> {
@@ -68,6 +68,13 @@ impl<'a> Holding<'a> {
     pub fn is_on_alias(&self) -> Result<bool> {
         let held = self.repository.manifest(&self.record.alias())?;
         Ok(held.is_some_and(|manifest| manifest.images().contains(&self.record.manifest_digest)))
+    }
+
+    /// Whether someone with an old catalog could still pull it.
+    pub fn lacks_withdrawal(&self) -> Result<bool> {
+        let digest = self.record.manifest_digest;
+        let is_there = self.repository.manifest(&digest.to_string())?.is_some();
+        Ok(is_there && evidence::Referrers::of(&self.repository, digest)?.withdrawal().is_none())
     }
 
     /// Checks the record's own documents, then the later signatures. Gives those that hold.
@@ -179,7 +186,7 @@ impl<'a> Holding<'a> {
         if let Some(predicate) = evidence::predicate_type(kind)
             && *signer != Signer::Unsigned
         {
-            document = signer::cosign(self.context)?.verify(signer, &document, subject, predicate)?;
+            document = evidence::bundle::verify(signer, &document, subject, predicate)?;
         }
         if Digest::of(&document) != attachment.document {
             return Err(Error::mismatch("its content", attachment.document, Digest::of(&document)));

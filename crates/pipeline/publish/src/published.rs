@@ -1,7 +1,7 @@
 //! The steps from a verified candidate to the draft of its record, which lacks only a version, evidence and tags.
 
 use build::{Candidate, Parent, inventory};
-use catalog::{Catalog, FORMAT, Lifecycle, Record, Signer};
+use catalog::{Catalog, Entry, FORMAT, Lifecycle, Record, Signer};
 use context::Context;
 use names::{ImageName, Platform, Reference};
 use oci::Image;
@@ -91,7 +91,7 @@ impl<'a> Pushed<'a> {
         let mut metrics = candidate.metrics().clone();
         metrics.seconds.insert("verify".into(), self.seconds_before);
         metrics.seconds.insert("verify published copy".into(), evidence.seconds);
-        let draft = Record {
+        let mut draft = Record {
             format: FORMAT,
             image: candidate.name().clone(),
             version: semver::Version::new(0, 0, 0),
@@ -113,6 +113,7 @@ impl<'a> Pushed<'a> {
             capabilities: plan.definition.capabilities.clone(),
             server: plan.server().cloned(),
             tools: evidence.tools.clone(),
+            offer: None,
             locks: plan.lock_digests(),
             acceptance: evidence.acceptance.clone(),
             scan: scan.scan().clone(),
@@ -121,6 +122,7 @@ impl<'a> Pushed<'a> {
             metrics,
             inventory: candidate.inventory().clone(),
         };
+        draft.offer = Entry::from(&draft).offer();
         Ok(Published { draft, image: image.clone(), parent: parent.cloned() })
     }
 }

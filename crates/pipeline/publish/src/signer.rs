@@ -1,10 +1,10 @@
-//! The `signer` lock brings cosign, which is installed only once something is signed or verified.
+//! The `signer` lock brings cosign, which is installed only once something is signed.
 
 use context::Context;
 use evidence::{Cosign, Signing};
 use report::Result;
 
-pub fn cosign(context: &Context) -> Result<Cosign> {
+fn cosign(context: &Context) -> Result<Cosign> {
     Ok(Cosign(locks::install_tools(context, "signer")?.join("cosign")))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use build::Parent;
-use catalog::{Attachment, Location, Record, Server};
+use catalog::{Attachment, Location, Notice, Record, Server};
 use context::Context;
 use names::{Digest, ImageName, Platform};
 use oci::registry::{Access, Registries, Repository};
@@ -147,6 +147,15 @@ impl Target {
             }
             Place::Registry(repository) => repository.attach(subject, referrer, store),
         }
+    }
+
+    /// Does nothing where the image is gone, or in a layout, from which nobody pulls.
+    pub fn attach_withdrawal(&self, context: &Context, digest: Digest, notice: &Notice) -> Result<()> {
+        let Place::Registry(repository) = &self.place else { return Ok(()) };
+        let Some(image) = self.manifest(digest)? else { return Ok(()) };
+        let scratch = context.cache.scratch()?;
+        let store = Store::new(scratch.path().join("blobs"));
+        repository.attach(digest, &evidence::withdrawal::make(notice, &image, &store)?, &store)
     }
 
     /// Refuses unless a reader would find each of `referrers`.

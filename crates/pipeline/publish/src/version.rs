@@ -1,6 +1,6 @@
 //! The version that a new digest gets. It says what has changed for the server's users.
 
-use catalog::{Index, Record, Server, Variable};
+use catalog::{Index, Record, Server};
 use semver::Version;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,19 +57,8 @@ pub(crate) fn next<'a>(index: &Index, earlier: &[&'a Record], new: &Record, aske
     Next { version: needed.max(asked).after(latest), since }
 }
 
-/// Whether `record` asks its users for something beyond what is `given`: the network, a folder, writing to one, a
-/// secret, or a variable without which it does not start.
 pub(crate) fn asks_for_more(record: &Record, given: Option<&Server>) -> bool {
-    let nothing = Server::default();
-    let [wanted, given] = [record.server.as_ref(), given].map(|server| server.unwrap_or(&nothing));
-    let has_new_mount = wanted.mounts.iter().any(|mount| {
-        !given.mounts.iter().any(|known| known.target == mount.target && (known.writable || !mount.writable))
-    });
-    let has_new_variable = wanted.variables.iter().any(|(name, variable)| {
-        let Variable { secret, required, .. } = given.variables.get(name).cloned().unwrap_or_default();
-        (variable.secret && !secret) || (variable.required && !required)
-    });
-    (wanted.network && !given.network) || has_new_mount || has_new_variable
+    record.server.as_ref().is_some_and(|wanted| wanted.asks_for_more_than(given.unwrap_or(&Server::default())))
 }
 
 #[cfg(test)]

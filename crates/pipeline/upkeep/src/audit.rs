@@ -13,6 +13,7 @@ use serde::Serialize;
 const NOT_TRUSTED: &str = "which is not the trusted signer";
 const COPY: &str = "its copy in";
 const STILL_ON_ALIAS: &str = "still holds this withdrawn release";
+const NOT_TOLD: &str = "does not say that it is withdrawn";
 
 pub struct Auditor<'a> {
     pub context: &'a Context,
@@ -64,9 +65,11 @@ impl Audit<'_> {
         let has_copies = problems.iter().any(|problem| problem.contains(COPY));
         let lacks_signer = problems.iter().any(|problem| problem.contains(NOT_TRUSTED));
         let has_alias = problems.iter().any(|problem| problem.contains(STILL_ON_ALIAS));
+        let is_untold = problems.iter().any(|problem| problem.contains(NOT_TOLD));
         let hint = format!(
-            "{}{}`cargo xtask release --registry` restores blobs and tags{}; for the rest, release a successor and withdraw \
+            "{}{}{}`cargo xtask release --registry` restores blobs and tags{}; for the rest, release a successor and withdraw \
              this one",
+            if is_untold { "`cargo xtask catalog withdraw` again attaches a withdrawal; " } else { "" },
             if has_alias { "delete a withdrawn release's alias with the registry's own tools; " } else { "" },
             if lacks_signer { "`cargo xtask sign` adds a signature; " } else { "" },
             if has_copies { ", and `cargo xtask promote` a copy" } else { "" }
@@ -76,7 +79,7 @@ impl Audit<'_> {
 }
 
 impl<'a> Auditor<'a> {
-    /// Audits every tracked record. A withdrawn one has an outcome only if its alias may still hold it.
+    /// Audits every tracked record. A withdrawn one has an outcome only if a registry may still offer it.
     pub fn audit_all(&self) -> Audit<'a> {
         let mut audit = Audit { outcomes: Vec::new(), unanswered: Vec::new(), other_problems: self.catalog.problems() };
         for record in self.catalog.records_in(Scope::Tracked) {
@@ -132,9 +135,12 @@ impl<'a> Auditor<'a> {
         let mut outcome = Outcome::default();
         for place in self.catalog.places(record) {
             let alias = format!("`{}:{}`", place.repository, record.alias());
-            match Holding::open(self.context, self.catalog, record, &place).and_then(|holding| holding.is_on_alias()) {
-                Ok(false) => {}
-                Ok(true) => outcome.problems.push(format!("alias: {alias} {STILL_ON_ALIAS}")),
+            let holding = Holding::open(self.context, self.catalog, record, &place);
+            match holding.and_then(|holding| Ok((holding.is_on_alias()?, holding.lacks_withdrawal()?))) {
+                Ok((is_on_alias, lacks_withdrawal)) => {
+                    outcome.problems.extend(is_on_alias.then(|| format!("alias: {alias} {STILL_ON_ALIAS}")));
+                    outcome.problems.extend(lacks_withdrawal.then(|| format!("`{}` {NOT_TOLD}", place.repository)));
+                }
                 Err(error) => outcome.not_run.push(format!("alias: {alias} could not be read: {}", error.message)),
             }
         }

@@ -1,7 +1,8 @@
 //! Finds what changed between two images.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use catalog::changes::{Change, changes, need_changes, tool_changes, tool_lines};
 use catalog::{Fact, Finding, Inventory, Metrics, Record, Scan, Server, Tool};
 use names::Digest;
 use serde::Serialize;
@@ -33,13 +34,6 @@ impl From<build::Report> for Side {
 }
 
 #[derive(Serialize)]
-pub struct Change<T> {
-    name: String,
-    from: Option<T>,
-    to: Option<T>,
-}
-
-#[derive(Serialize)]
 pub struct Difference {
     from: Digest,
     to: Digest,
@@ -47,7 +41,6 @@ pub struct Difference {
     facts: Vec<Change<String>>,
     /// Each is `TOOL`, or `TOOL/POINTER` for a part of one that both have. Both sides must have been asked.
     tools: Option<Vec<Change<Value>>>,
-    /// The needs are mounts, variables and the network.
     needs: Vec<Change<String>>,
     #[serde(skip)]
     has_server: bool,
@@ -78,7 +71,7 @@ impl Difference {
             packages: changes(packages(from), packages(to)),
             facts: changes(facts(from), facts(to)),
             tools: from.tools.as_deref().zip(to.tools.as_deref()).map(|(from, to)| tool_changes(from, to)),
-            needs: changes(needs(from), needs(to)),
+            needs: need_changes(from.server.as_ref(), to.server.as_ref()),
             has_server: from.server.is_some() || to.server.is_some(),
             sizes: sizes.collect(),
             findings: reports.map(|(from, to)| Findings { new: only_in(to, from), gone: only_in(from, to) }),
@@ -126,92 +119,10 @@ impl Difference {
     }
 }
 
-impl<T> Change<T> {
-    fn line(&self, show: impl Fn(&T) -> String) -> String {
-        let (name, [from, to]) = (&self.name, [&self.from, &self.to].map(|side| side.as_ref().map(&show)));
-        let line = match (from, to) {
-            (Some(from), Some(to)) => format!("~ {name} {from} -> {to}"),
-            (Some(from), None) => format!("- {name} {from}"),
-            (None, to) => format!("+ {name} {}", to.unwrap_or_default()),
-        };
-        line.trim_end().to_owned()
-    }
-}
-
 /// What `other` did not cover has not been shown to be new or gone.
 fn only_in(this: &catalog::Report, other: &catalog::Report) -> Vec<Finding> {
     let comparable = this.findings.iter().filter(|finding| !other.is_blind_to(finding.ecosystem));
     comparable.filter(|finding| !other.findings.iter().any(|that| that.is_same_flaw(finding))).cloned().collect()
-}
-
-fn changes<T: Clone + PartialEq>(from: BTreeMap<String, T>, to: BTreeMap<String, T>) -> Vec<Change<T>> {
-    let names: BTreeSet<&String> = from.keys().chain(to.keys()).collect();
-    let all = names.into_iter().map(|name| Change {
-        name: name.clone(),
-        from: from.get(name).cloned(),
-        to: to.get(name).cloned(),
-    });
-    all.filter(|change| change.from != change.to).collect()
-}
-
-/// Values are shown as JSON, so that a description cannot move the cursor or pass for another line. Of a text of
-/// several lines, only those that differ are shown.
-fn tool_lines(change: &Change<Value>) -> Vec<String> {
-    let texts = [&change.from, &change.to].map(|side| side.as_ref().and_then(Value::as_str));
-    let [Some(from), Some(to)] = texts else { return vec![change.line(Value::to_string)] };
-    if !from.contains('\n') && !to.contains('\n') {
-        return vec![change.line(Value::to_string)];
-    }
-    let patch = diffy::create_patch(from, to);
-    let differing = patch.hunks().iter().flat_map(diffy::Hunk::lines).filter_map(|line| match line {
-        diffy::Line::Delete(text) => Some(format!("    - {}", Value::from(*text))),
-        diffy::Line::Insert(text) => Some(format!("    + {}", Value::from(*text))),
-        diffy::Line::Context(_) => None,
-    });
-    [format!("~ {}", change.name)].into_iter().chain(differing).collect()
-}
-
-fn tool_changes(from: &[Tool], to: &[Tool]) -> Vec<Change<Value>> {
-    let by_name = |tools: &[Tool]| {
-        let named = tools.iter().map(|tool| (tool.name.clone(), serde_json::to_value(tool).unwrap_or_default()));
-        Value::Object(named.collect())
-    };
-    json_changes("", &by_name(from), &by_name(to))
-}
-
-/// The comparison goes down to the values that differ, so that one changed word is not lost in a whole schema.
-fn json_changes(path: &str, from: &Value, to: &Value) -> Vec<Change<Value>> {
-    let members = |value: &Value| {
-        let members = value.as_object().into_iter().flatten();
-        members.map(|(key, member)| (format!("{path}{}", key.escape_debug()), member.clone())).collect()
-    };
-    let mut found = Vec::new();
-    for change in changes(members(from), members(to)) {
-        match (&change.from, &change.to) {
-            (Some(from @ Value::Object(_)), Some(to @ Value::Object(_))) => {
-                found.extend(json_changes(&format!("{}/", change.name), from, to));
-            }
-            _ => found.push(change),
-        }
-    }
-    found
-}
-
-fn needs(side: &Side) -> BTreeMap<String, String> {
-    let Some(server) = &side.server else { return BTreeMap::new() };
-    let mut needs = BTreeMap::new();
-    if server.network {
-        needs.insert("network".to_owned(), String::new());
-    }
-    for mount in &server.mounts {
-        let access = if mount.writable { "writable" } else { "read-only" };
-        needs.insert(format!("mount {}", mount.target), access.to_owned());
-    }
-    for (name, variable) in &server.variables {
-        let need = if variable.required { "required" } else { "optional" };
-        needs.insert(format!("variable {name}"), format!("{need}{}", if variable.secret { " secret" } else { "" }));
-    }
-    needs
 }
 
 /// One name can be there in several versions.
@@ -248,16 +159,4 @@ fn layers(side: &Side) -> BTreeMap<String, (Digest, u64)> {
     }
     sizes.insert("the whole image".to_owned(), (side.digest, total_bytes));
     sizes
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn of_a_long_description_only_the_changed_lines_are_shown() {
-        let change =
-            Change { name: "a/description".into(), from: Some("x\ny\nz".into()), to: Some("x\n\u{1b}y\nz".into()) };
-        assert_eq!(tool_lines(&change), ["~ a/description", r#"    - "y\n""#, r#"    + "\u001by\n""#]);
-    }
 }

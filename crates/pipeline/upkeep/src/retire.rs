@@ -25,7 +25,7 @@ pub struct Retired {
 }
 
 /// The records are written first, so that lookups are safe even if the registry cannot be reached. Running it again then
-/// moves the alias, in each copy too.
+/// attaches a withdrawal and moves the alias, in each copy too.
 pub fn retire(context: &Context, request: &Request<'_>) -> Result<Retired> {
     if request.reason.trim().is_empty() {
         return Err(Error::usage("the reason is empty").hint("say what users of this release should know"));
@@ -51,9 +51,17 @@ pub fn retire(context: &Context, request: &Request<'_>) -> Result<Retired> {
     for place in records.iter().flat_map(|record| catalog.places(record)) {
         places.extend((!places.contains(&place)).then_some(place));
     }
-    let move_alias = |place: &Place| tags::move_alias(context, &Target::at(context, first, place)?, first);
-    at_each(&places, move_alias).map_err(|error| {
-        error.within("the record was changed, and its alias was not").hint("run the command again to move the alias")
+    let tell_registry = |place: &Place| {
+        let target = Target::at(context, first, place)?;
+        for record in &records {
+            if let Lifecycle::Withdrawn(notice) = &record.lifecycle {
+                target.attach_withdrawal(context, record.manifest_digest, notice)?;
+            }
+        }
+        tags::move_alias(context, &target, first)
+    };
+    at_each(&places, tell_registry).map_err(|error| {
+        error.within("the record was changed, and a registry was not").hint("run the command again")
     })?;
     let children = records.iter().flat_map(|record| catalog.descendants(record));
     let children = children.filter(|child| !child.lifecycle.is_withdrawn()).cloned().collect();

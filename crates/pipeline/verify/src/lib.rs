@@ -18,4 +18,4 @@ mod usage;
 pub use evidence::{Evidence, refuse_failures};
 pub use suite::{Run, Suite, Verified};
 pub use tally::Selection;
-pub use usage::Usage;
+pub use usage::{RUNNER, Usage};

@@ -98,11 +98,8 @@ impl<'a> Stage<'a> {
 
     /// Runs on the host what a person would type, in an empty folder and with this stage's mounts.
     pub fn host_command(&self, trial: &Trial) -> Result<Command> {
-        let empty_folder = self.scratch.path().join("current");
-        tree::make_folder(&empty_folder)?;
-        let mut command = trial.command();
-        command.current_dir(empty_folder).envs(self.mounts.iter().map(|(mount, folder)| (mount.variable(), folder)));
-        Ok(command)
+        let mounts: Vec<_> = self.mounts.iter().map(|(mount, folder)| (mount.variable(), folder.clone())).collect();
+        trial.command(&self.scratch.path().join("current"), &mounts)
     }
 
     fn create(&self, command: &[String], is_writable: fn(&catalog::Mount) -> bool) -> Result<Box<dyn Created>> {

@@ -205,8 +205,7 @@ impl Suite {
         let has_usage = !plan.definition.usage.is_empty() || of_entrypoint.is_some();
         if has_usage && !tally.has_failure() {
             let env = of_entrypoint.map(|declared| declared.check.env.clone()).unwrap_or_default();
-            let reference = image.reference(&name.local_repository());
-            let usage = Trial::new(context, plan, &reference, &env)?;
+            let usage = Trial::new(context, plan, image, &env)?;
             results.extend(Results::of_one(&tally, shipped::PRINTED_COMMAND, |transcript| {
                 shipped::printed_command(context, &id, &usage, of_entrypoint, transcript)
             }));

@@ -1,54 +1,78 @@
-//! The command with which a person or a client starts a release.
+//! The commands with which a person or a client starts a release.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use build::{Plan, workspace};
-use catalog::{Mount, Server};
+use catalog::{Entry, Index, Lifecycle, Location, Server};
 use context::Context;
-use engine::{Kind, Variables};
+use engine::Kind;
 use names::Reference;
-use report::{Error, Result};
-use support::process::command_line;
+use oci::Image;
+use report::{Error, Result, files};
+use serde_json::Value;
+use store::tree;
+use support::process::{self, command_line};
 
 const REFERENCE: &str = "{reference}";
+/// `xtask` is this program too, when it is called by that name.
+pub const RUNNER: &str = "mcp-runner";
+/// The client that a printed command names, and its file.
+const CLIENT: (&str, &str) = ("claude-code", ".mcp.json");
 
 #[derive(Debug, Clone)]
-pub struct Usage(Vec<Word>);
-
-#[derive(Debug, Clone)]
-enum Word {
-    Plain(String),
-    /// For a shell to expand, in double quotes. It holds only names that the definition has checked.
-    Expanded(String),
+pub struct Usage {
+    /// A program and its arguments, which serve the release over stdio.
+    pub run: Vec<String>,
+    /// The command that adds it to a client, where the runner starts it.
+    pub install: Option<Vec<String>>,
 }
 
 impl Usage {
-    /// For this machine, whose engine has the image.
-    pub fn here(context: &Context, plan: &Plan, server: Option<&Server>, reference: &Reference) -> Result<Self> {
+    /// For this machine, whose engine has the image. `catalog` has its entry.
+    pub fn here(context: &Context, plan: &Plan, reference: &Reference, catalog: &Path) -> Result<Self> {
         Self::check(plan)?;
         let engine = context.engine()?;
         let mut words = declared_words(plan, engine.kind(), reference);
-        let Some(program) = words.first_mut() else {
-            let run = engine.run_command_line(&reference.loaded_tag());
-            return Ok(Self::with_needs(run, engine.kind(), server));
-        };
-        let mut inherited = plan.lineage.iter().filter_map(|ancestor| ancestor.acceptance.as_ref());
-        if let Some(acceptance) = inherited.find(|acceptance| acceptance.workspace_programs.contains(program)) {
-            let folder = workspace::build_programs(context, &acceptance.workspace_programs)?;
-            *program = folder.join(&*program).to_string_lossy().into_owned();
+        if let Some(program) = words.first_mut() {
+            let mut inherited = plan.lineage.iter().filter_map(|ancestor| ancestor.acceptance.as_ref());
+            if let Some(acceptance) = inherited.find(|acceptance| acceptance.workspace_programs.contains(program)) {
+                let folder = workspace::build_programs(context, &acceptance.workspace_programs)?;
+                *program = folder.join(&*program).to_string_lossy().into_owned();
+            }
+            return Ok(Self { run: words, install: None });
         }
-        Ok(Self::plain(words))
+        if plan.server().is_none() {
+            return Ok(Self { run: engine.run_command_line(&reference.loaded_tag()), install: None });
+        }
+        let runner = context.outputs.programs().join(RUNNER);
+        workspace::copy_program(&std::env::current_exe()?, &runner)?;
+        let flags = [
+            format!("--catalog={}", catalog.display()),
+            format!("--image={reference}"),
+            format!("--engine={}", engine.kind()),
+        ];
+        Ok(Self::by_runner(&runner.to_string_lossy(), plan, &flags))
     }
 
     /// For any machine that has this engine and reaches the registry. Nothing of this machine is in it.
     pub fn elsewhere(plan: &Plan, engine: Kind, reference: &Reference) -> Self {
         let words = declared_words(plan, engine, reference);
-        if words.is_empty() {
-            Self::with_needs(engine::portable_command_line(engine, &reference.to_string()), engine, plan.server())
-        } else {
-            Self::plain(words)
+        match (words.is_empty(), plan.server()) {
+            (false, _) => Self { run: words, install: None },
+            (true, None) => Self { run: engine::portable_command_line(engine, &reference.to_string()), install: None },
+            (true, Some(_)) => {
+                Self::by_runner(RUNNER, plan, &[format!("--image={reference}"), format!("--engine={engine}")])
+            }
         }
+    }
+
+    fn by_runner(program: &str, plan: &Plan, flags: &[String]) -> Self {
+        let name = plan.definition.name.as_str();
+        let command =
+            |words: &[&str]| words.iter().map(|word| (*word).to_owned()).chain(flags.iter().cloned()).collect();
+        Self { run: command(&[program, "run", name]), install: Some(command(&[program, "install", CLIENT.0, name])) }
     }
 
     /// A `usage` that does not name the digest would start some other image, for acceptance and for its users.
@@ -62,109 +86,90 @@ impl Usage {
             .hint(format!("in its image.toml, write `{REFERENCE}` in place of the image's name")))
     }
 
-    /// A program and its arguments.
-    pub fn words(&self) -> Vec<String> {
-        let plain = self.0.iter().map(|word| if let Word::Plain(text) = word { Some(text.clone()) } else { None });
-        let through_shell = || vec!["sh".to_owned(), "-c".to_owned(), format!("exec {}", self.line())];
-        plain.collect::<Option<_>>().unwrap_or_else(through_shell)
-    }
-
-    /// One line for a shell.
+    /// The one line that a person types first.
     pub fn line(&self) -> String {
-        let quoted = self.0.iter().map(|word| match word {
-            Word::Plain(text) => command_line([text]),
-            Word::Expanded(text) => format!("\"{text}\""),
-        });
-        quoted.collect::<Vec<_>>().join(" ")
-    }
-
-    fn plain(words: Vec<String>) -> Self {
-        Self(words.into_iter().map(Word::Plain).collect())
-    }
-
-    /// `run` ends with the image.
-    fn with_needs(mut run: Vec<String>, engine: Kind, server: Option<&Server>) -> Self {
-        let Some(server) = server else { return Self::plain(run) };
-        let image = run.pop();
-        if server.network {
-            run.retain(|word| !engine::OFFLINE_OPTIONS.contains(&word.as_str()));
-        }
-        run.extend(server.variables.keys().map(|name| format!("--env={name}")));
-        let Self(mut words) = Self::plain(run);
-        if !server.mounts.is_empty() {
-            words.push(as_caller(engine));
-        }
-        words.extend(server.mounts.iter().enumerate().map(|(index, mount)| bind_mount(mount, index == 0)));
-        words.extend(image.map(Word::Plain));
-        Self(words)
+        command_line(self.install.as_ref().unwrap_or(&self.run))
     }
 }
 
 /// The printed command as acceptance runs it: with no network, and with a check's variables in place of a user's.
 pub(crate) struct Trial {
-    words: Vec<String>,
+    usage: Usage,
     /// Changes to the command's own environment, where `None` removes a variable.
     host: BTreeMap<String, Option<String>>,
-    _variables: Option<Variables>,
+    /// It holds a catalog of this one release, and the runner's state.
+    _scratch: tempfile::TempDir,
 }
 
 impl Trial {
-    pub fn new(context: &Context, plan: &Plan, reference: &Reference, env: &BTreeMap<String, String>) -> Result<Self> {
-        let server = plan.server().cloned().unwrap_or_default();
-        let bare = Server { network: false, variables: BTreeMap::new(), ..server.clone() };
-        let mut usage = Usage::here(context, plan, Some(&bare), reference)?;
-        let own_words = &plan.definition.usage;
-        if own_words.is_empty() {
-            let variables = Variables::new(env.iter().filter(|(name, _)| server.variables.contains_key(*name)))?;
-            let image = usage.0.pop();
-            usage.0.extend(variables.options().into_iter().map(Word::Plain).chain(image));
-            let host = variables.for_client().iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect();
-            return Ok(Self { words: usage.words(), host, _variables: Some(variables) });
+    pub fn new(context: &Context, plan: &Plan, image: &Image, env: &BTreeMap<String, String>) -> Result<Self> {
+        let scratch = context.cache.scratch()?;
+        let mut server = Server { network: false, ..plan.server().cloned().unwrap_or_default() };
+        for (name, variable) in &mut server.variables {
+            variable.required &= env.contains_key(name);
         }
-        // An image's own command can take a variable only from the host, so it gets those that it asks its users for.
-        let named: Vec<&str> =
-            own_words.iter().flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).collect();
+        let mut host: BTreeMap<_, _> = server.variables.keys().map(|name| (name.clone(), None)).collect();
+        // An image's own command can take a variable only from the host, so it gets those that it names too.
+        let is_sign = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+        let named: Vec<&str> = plan.definition.usage.iter().flat_map(|word| word.split(is_sign)).collect();
         let asked =
             env.iter().filter(|(name, _)| server.variables.contains_key(*name) || named.contains(&name.as_str()));
-        let secrets = server.variables.iter().filter(|(_, variable)| variable.secret);
-        let mut host: BTreeMap<_, _> = secrets.map(|(name, _)| (name.clone(), None)).collect();
         host.extend(asked.map(|(name, value)| (name.clone(), Some(value.clone()))));
-        Ok(Self { words: usage.words(), host, _variables: None })
+        host.insert("XDG_STATE_HOME".into(), Some(scratch.path().to_string_lossy().into_owned()));
+
+        let entry = entry_ahead(plan, image, server);
+        let (reference, catalog) = (entry.reference.clone(), scratch.path().join("catalog.json"));
+        files::write_json(&catalog, &Index::of_entries(vec![entry]))?;
+        Ok(Self { usage: Usage::here(context, plan, &reference, &catalog)?, host, _scratch: scratch })
     }
 
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]);
-        for (name, value) in &self.host {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        command
+    /// What starts the server in `folder`: the printed command, or else the entry that it has written there.
+    pub fn command(&self, folder: &Path, mounts: &[(String, PathBuf)]) -> Result<Command> {
+        tree::make_folder(folder)?;
+        let command = |words: &[String]| {
+            let mut command = Command::new(&words[0]);
+            command.args(&words[1..]).current_dir(folder).envs(mounts.iter().cloned());
+            for (name, value) in &self.host {
+                match value {
+                    Some(value) => command.env(name, value),
+                    None => command.env_remove(name),
+                };
+            }
+            command
+        };
+        let Some(install) = &self.usage.install else { return Ok(command(&self.usage.run)) };
+        // The entry goes to the root of a worktree, and the cache may lie in one.
+        tree::make_folder(&folder.join(".git"))?;
+        process::read(command(install))?;
+        let settings: Value = files::read_json(&folder.join(CLIENT.1))?;
+        let entry = settings["mcpServers"].as_object().and_then(|servers| servers.values().next());
+        let entry = entry.ok_or_else(|| Error::refused(format!("`{}` has no entry", CLIENT.1)))?;
+        let words = [&entry["command"]].into_iter().chain(entry["args"].as_array().into_iter().flatten());
+        Ok(command(&words.map(|word| word.as_str().unwrap_or_default().to_owned()).collect::<Vec<_>>()))
+    }
+}
+
+/// What the catalog will say of the image as a local release.
+fn entry_ahead(plan: &Plan, image: &Image, server: Server) -> Entry {
+    let name = &plan.definition.name;
+    Entry {
+        image: name.clone(),
+        version: semver::Version::new(0, 0, 0),
+        reference: image.reference(&name.local_repository()),
+        config_digest: image.config_digest,
+        platform: image.platform,
+        indexes: BTreeMap::new(),
+        capabilities: plan.definition.capabilities.clone(),
+        published: Location::Layout { path: String::new() },
+        lifecycle: Lifecycle::Accepted,
+        copies: Vec::new(),
+        signers: Vec::new(),
+        server: Some(server),
+        tools: None,
     }
 }
 
 fn declared_words(plan: &Plan, engine: Kind, reference: &Reference) -> Vec<String> {
     let fill = |word: &String| word.replace(REFERENCE, &reference.to_string()).replace("{engine}", engine.name());
     plan.definition.usage.iter().map(fill).collect()
-}
-
-/// So that the server can read the caller's files, and what it writes is theirs.
-fn as_caller(engine: Kind) -> Word {
-    match engine {
-        // In Podman the container's root is whoever runs it, and here it has no capability.
-        Kind::Podman => Word::Plain("--user=0:0".to_owned()),
-        Kind::Docker => Word::Expanded("--user=$(id -u):$(id -g)".to_owned()),
-    }
-}
-
-/// The first mount is the current folder, unless its variable names another.
-fn bind_mount(mount: &Mount, is_first: bool) -> Word {
-    let Mount { target, writable, .. } = mount;
-    let otherwise = if is_first { ":-$PWD".to_owned() } else { format!(":?name the folder for {target}") };
-    let access = if *writable { "" } else { ",readonly" };
-    // `--volume` would take a relative folder for the name of a volume. The inner quotes are CSV's, for a comma.
-    let source = format!(r#"\"source=${{{}{otherwise}}}\""#, mount.variable());
-    Word::Expanded(format!("--mount=type=bind,{source},target={target}{access}"))
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use runner::failure::{Failure, Kind};
+use runner::reply::Reply;
+use runner::server::Covered;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::failure::{Failure, Kind};
-use crate::reply::Reply;
-use crate::server::{Covered, Server};
+use crate::server::Server;
 use crate::session::{Answer, Session};
 
 pub struct Repl {
@@ -18,7 +19,7 @@ pub struct Repl {
 impl Repl {
     /// Returns when the index is complete.
     pub fn open(server: Arc<Server>) -> Result<Self, Failure> {
-        Ok(Self { session: Session::open(server.start()?, server.settings.timeouts())?, server })
+        Ok(Self { session: Session::open(server.start()?, server.profile.settings.timeouts())?, server })
     }
 
     pub fn id(&self) -> &str {
@@ -64,7 +65,7 @@ impl Repl {
     /// The session keeps its id, which `serve` has printed.
     fn follow(&mut self, covered: Covered) -> Result<(), Failure> {
         if covered == Covered::ByNewContainer {
-            let mut session = Session::open(self.server.start()?, self.server.settings.timeouts())?;
+            let mut session = Session::open(self.server.start()?, self.server.profile.settings.timeouts())?;
             session.id.clone_from(&self.session.id);
             self.session = session;
         }

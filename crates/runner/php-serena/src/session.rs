@@ -4,17 +4,15 @@ use std::process::Command;
 use std::time::Duration;
 
 use mcp_stdio::{Client, Options, ToolResult, Transcript};
+use runner::failure::{Failure, Kind};
+use runner::reply::Reply;
+use runner::server::KIND_KEY;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::failure::{Failure, Kind};
-use crate::reply::Reply;
-
 const CALL_METHOD: &str = "tools/call";
 const INDEX_METHOD: &str = "php-serena/index";
-/// Where a result's `_meta` says what went wrong.
-pub const KIND_KEY: &str = "php-serena/kind";
 /// With this the launcher ends when it refuses the settings.
 const USAGE_EXIT_CODE: i32 = report::Kind::Usage as i32;
 /// The server times a cell itself, and its answer says more than our timeout would.

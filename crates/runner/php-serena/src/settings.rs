@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use engine::{Mount, Sandbox};
 use names::Digest;
+use runner::flags::Limits;
+use runner::server::GRACE_FOR_EDITS;
+use runner::{Wanted, sandbox};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::cache::Scope;
-use crate::image::Wanted;
-use crate::sandbox;
 use crate::session::Timeouts;
 use crate::workspace::Workspace;
 
@@ -17,8 +18,6 @@ pub const WORKSPACE_MOUNT: &str = "/workspace";
 const CACHE_MOUNT: &str = "/cache";
 /// Below what Claude Code, Codex and Gemini CLI show a model whole.
 pub const DEFAULT_MAX_REPLY_CHARS: u32 = 35_000;
-/// On TERM the server finishes or rolls back an edit of many files, which takes it milliseconds.
-pub const GRACE_FOR_EDITS: Duration = Duration::from_secs(3);
 
 /// Checked, with no engine asked yet.
 #[derive(Clone)]
@@ -35,9 +34,8 @@ pub struct Settings {
     pub startup_seconds: u32,
     /// Of a reply to an agent; 0 is no limit.
     pub max_reply_chars: u32,
-    /// In bytes.
-    pub memory_limit: Option<u64>,
-    pub pids_limit: Option<u32>,
+    pub limits: Limits,
+    pub is_offline: bool,
     pub relabel: bool,
 }
 
@@ -160,8 +158,8 @@ impl Settings {
             arguments,
             mounts,
             relabel: self.relabel,
-            memory: self.memory_limit,
-            processes: self.pids_limit,
+            memory: self.limits.memory(),
+            processes: self.limits.processes(),
             ..Sandbox::default()
         }
     }

@@ -109,14 +109,6 @@ impl Http {
         !web::is_given_up(url) && answer().err().is_none_or(|error| web::is_bad_certificate(&error))
     }
 
-    pub fn refuse_silence(&self, request: &Request<'_>) -> Result<()> {
-        let _task = web::waiting_for(&request.url);
-        match self.once(request, &request.url, None)? {
-            Err(Fault::Silence(waited)) => Err(request.unanswered(waited)),
-            _ => Ok(()),
-        }
-    }
-
     /// Any answer that trying again would not change.
     pub fn send(&self, request: &Request<'_>, authorization: Option<(&Url, &str)>) -> Result<Response> {
         // An upload has a count of its bytes to show.

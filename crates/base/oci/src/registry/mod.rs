@@ -14,6 +14,7 @@ use std::time::Duration;
 use self::http::{Http, Payload, Request};
 use catalog::Location;
 use names::{Digest, Platform, Reference};
+use netrc::Netrc;
 use oci_spec::image::ImageConfiguration;
 use report::{Error, Result, files};
 use reqwest::{Method, Url};
@@ -147,16 +148,16 @@ impl Repository {
     }
 }
 
-/// For a caller that leaves the download to an engine, which would wait for such a registry for ever. Any other
-/// fault is left to the engine, which may know a mirror.
-pub fn refuse_silence(name: &str) -> Result<()> {
-    let (host, path) = split_host(name)?;
-    Session::open(host, path, Access::Anonymous).map_or(Ok(()), |session| session.refuse_silence())
-}
-
-/// A small file from any HTTPS address, under the same rules as a registry's answers.
+/// A small file from any HTTPS address, under the same rules as a registry's answers. An address with no login
+/// gets that of `~/.netrc`.
 pub fn read_url(address: &str, limit: u64) -> Result<Vec<u8>> {
-    let url = Url::parse(address).map_err(|error| Error::usage(format!("the address is not valid: {error}")))?;
+    let mut url = Url::parse(address).map_err(|error| Error::usage(format!("the address is not valid: {error}")))?;
+    if url.username().is_empty()
+        && let Some(login) = Netrc::new().ok().and_then(|mut netrc| netrc.hosts.remove(url.host_str()?))
+    {
+        // An address with a host can have a login.
+        let _ = url.set_username(&login.login).and(url.set_password(Some(&login.password)));
+    }
     let request = Request::new(Method::GET, url);
     let response = Http::for_address(&request.url)?.send(&request, None)?;
     if !response.status().is_success() {

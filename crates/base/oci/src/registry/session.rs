@@ -87,10 +87,6 @@ impl Session {
         }
     }
 
-    pub fn refuse_silence(&self) -> Result<()> {
-        self.http.refuse_silence(&self.request(Method::HEAD, "tags/list"))
-    }
-
     /// Whether there is a new authorization to try.
     fn answer(&self, response: &Response, used: Option<String>) -> Result<bool> {
         let mut grant = self.grant();

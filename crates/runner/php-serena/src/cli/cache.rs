@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use report::{Error, Result};
+use runner::reply::Reply;
 use serde_json::json;
 
 use super::flags::WithWorkspace;
 use crate::cache::{self, Entry};
-use crate::reply::Reply;
-use crate::server::Server;
+use crate::server;
 use crate::session::Session;
 
 /// Of an image's digest: as many as the engines show of an id.
@@ -31,16 +31,16 @@ impl Warm {
             Error::usage("there is no cache to warm").hint("give `--cache-dir`, or set `PHP_SERENA_CACHE_DIR`")
         })?;
         let warmed = cache::warm(scope, settings.languages.as_deref(), || {
-            let server = Server::create_under_lease(settings.clone(), &[])?;
+            let server = server::create_under_lease(settings.clone())?;
             let session = Session::open(server.start()?, settings.timeouts())?;
             Ok(session.index()?)
         })?;
         if self.json {
-            crate::print(Reply::ok(warmed));
+            runner::print(Reply::ok(warmed));
         } else {
             let files = report::count(warmed.files as usize, "file");
             let verb = if warmed.reused { "was already" } else { "is now" };
-            crate::print(format!("the index of {files} {verb} complete"));
+            runner::print(format!("the index of {files} {verb} complete"));
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -82,12 +82,12 @@ impl Command {
 impl Folder {
     fn print(&self, entries: &[Entry]) {
         if self.json {
-            crate::print(json!(entries));
+            runner::print(json!(entries));
         } else if entries.is_empty() {
-            crate::print("none");
+            runner::print("none");
         } else {
             for entry in entries {
-                crate::print(line(entry));
+                runner::print(line(entry));
             }
         }
     }

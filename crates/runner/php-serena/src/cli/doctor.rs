@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use report::{Error, Result};
+use runner::failure::Failure;
+use runner::reply::Reply;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::flags::WithWorkspace;
-use crate::failure::Failure;
 use crate::limits::{self, Cgroup};
 use crate::repl::Repl;
-use crate::reply::Reply;
-use crate::server::Server;
+use crate::server;
 use crate::settings::Settings;
 
 /// A cell whose value is an [`Examination`] as JSON.
@@ -72,13 +72,13 @@ impl Doctor {
         let mut findings = Findings::default();
         let outcome = examine(self.settings, |step, found| {
             if !self.json {
-                crate::print(format!("{step:<10} {found}"));
+                runner::print(format!("{step:<10} {found}"));
             }
             findings.passed.insert(step.to_owned(), found.into());
         });
         if self.json {
             let failure = outcome.clone().err().map(Failure::from);
-            crate::print(Reply::new(failure, findings));
+            runner::print(Reply::new(failure, findings));
         }
         outcome.map(|()| ExitCode::SUCCESS)
     }
@@ -101,7 +101,7 @@ fn examine(flags: WithWorkspace, mut passed: impl FnMut(&str, String)) -> Result
     let arguments = sandbox.create_arguments_with_grace(&engine, settings.grace())?;
     passed("sandbox", arguments.join(" "));
 
-    let server = Server::create(settings.clone(), &[])?;
+    let server = server::create(settings.clone(), &[])?;
     passed("masked", names(&server.masked()));
     if settings.is_writable() {
         passed("read-only", names(&server.read_only()));
@@ -129,7 +129,7 @@ fn names(paths: &[PathBuf]) -> String {
 }
 
 fn warn_of_ignored_limits(settings: &Settings, cgroup: &Cgroup) {
-    let flags = cgroup.ignored_flags(settings.memory_limit, settings.pids_limit);
+    let flags = cgroup.ignored_flags(settings.limits.memory(), settings.limits.processes());
     for flag in &flags {
         eprintln!("warning: the limit of `{flag}` is not in force");
     }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use report::{Error, Result};
+use runner::flags::Limits;
+use runner::secrets;
 
 use crate::cache::Scope;
+use crate::image;
 use crate::settings::{Access, DEFAULT_MAX_REPLY_CHARS, Interface, Memories, Settings};
 use crate::workspace::Workspace;
-use crate::{image, php};
 
 /// A shorter reply has no room for rows beside its warnings and the way to the rest.
 const LEAST_REPLY_CHARS: u32 = 2000;
@@ -44,12 +46,11 @@ pub struct Flags {
     /// Keep what makes the next start faster here, outside the checkout
     #[arg(long, value_name = "DIR", env = "PHP_SERENA_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
-    /// The container's memory, such as `512m`; `0` for no limit
-    #[arg(long, value_name = "SIZE", default_value = "8g", value_parser = parse_size)]
-    memory: u64,
-    /// The container's processes and threads; `0` for the engine's own limit
-    #[arg(long, value_name = "COUNT", default_value_t = 2048)]
-    pids_limit: u32,
+    #[command(flatten)]
+    limits: Limits,
+    /// Do not refresh a catalog at an address, which otherwise happens in the background once a day
+    #[arg(long)]
+    offline: bool,
     /// On a host with SELinux, give the mounted folders a label that containers may use
     #[arg(long)]
     relabel: bool,
@@ -99,8 +100,13 @@ impl Flags {
         }
         let workspace = Workspace::open(workspace, &self.project)?;
         let exposed: BTreeSet<PathBuf> =
-            self.expose.iter().map(|path| php::exposed(&workspace.folder, path)).collect::<Result<_>>()?;
-        let image = self.image.wanted()?;
+            self.expose.iter().map(|path| secrets::exposed(&workspace.folder, path)).collect::<Result<_>>()?;
+        let choice = self.image.resolve()?;
+        if !self.offline {
+            choice.source.refresh_in_background();
+        }
+        let image = choice.wanted()?;
+        image::refuse_other_server(&image)?;
         let cache = match &self.cache_dir {
             Some(root) => Some(Scope::of(root, &workspace, image.digest)?),
             None => None,
@@ -116,8 +122,8 @@ impl Flags {
             request_seconds: self.request_timeout,
             startup_seconds: self.startup_timeout,
             max_reply_chars: DEFAULT_MAX_REPLY_CHARS,
-            memory_limit: (self.memory > 0).then_some(self.memory),
-            pids_limit: (self.pids_limit > 0).then_some(self.pids_limit),
+            limits: self.limits,
+            is_offline: self.offline,
             relabel: self.relabel,
         })
     }
@@ -130,42 +136,13 @@ fn parse_reply_limit(text: &str) -> Result<u32, String> {
     }
 }
 
-/// In bytes. `8g`, `8gb` and `8GiB` are the same.
-fn parse_size(text: &str) -> Result<u64, &'static str> {
-    const EXPECTED: &str = "write a whole number with `k`, `m` or `g`, such as `512m`";
-    let text = text.to_lowercase();
-    let unit_start = text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len());
-    let (digits, unit) = text.split_at(unit_start);
-    let factor: u64 = match unit.trim_end_matches("ib").trim_end_matches('b') {
-        "" => 1,
-        "k" => 1 << 10,
-        "m" => 1 << 20,
-        "g" => 1 << 30,
-        _ => return Err(EXPECTED),
-    };
-    let number: u64 = digits.parse().map_err(|_| EXPECTED)?;
-    number.checked_mul(factor).ok_or(EXPECTED)
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{parse_reply_limit, parse_size};
+    use super::parse_reply_limit;
 
     #[test]
     fn a_reply_limit_is_none_or_leaves_room() {
         let parsed = ["0", "1", "1999", "2000", "-1", "35k"].map(|text| parse_reply_limit(text).ok());
         assert_eq!(parsed, [Some(0), None, None, Some(2000), None, None]);
-    }
-
-    #[test]
-    fn sizes_are_binary_and_whole() {
-        for (text, bytes) in
-            [("0", 0), ("7", 7), ("2K", 2048), ("512m", 512 << 20), ("8GiB", 8 << 30), ("1gb", 1 << 30)]
-        {
-            assert_eq!(parse_size(text), Ok(bytes));
-        }
-        for text in ["1.5g", "g", "99999999999g"] {
-            assert!(parse_size(text).is_err(), "{text}");
-        }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use report::{Error, Result, files};
+use runner::failure::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 
-use crate::failure::{Failure, Kind};
 use crate::session::Answer;
 
 const BASELINE_FORMAT: u32 = 1;

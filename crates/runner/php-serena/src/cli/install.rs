@@ -1,17 +1,17 @@
 //! `php-serena install`: what `config` prints, merged into the project's own file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use report::{Error, Result};
+use report::Result;
+use runner::clients::install::{Edit, Written};
+use runner::clients::{Client, TextFile};
+use runner::failure::Failure;
+use runner::reply::Reply;
 use serde::Serialize;
-use serde_json::json;
 
 use super::config::Config;
-use crate::clients::guide::{self, Guide};
-use crate::clients::{Change, Client, Launch, SERVER_NAME, TextFile, choices};
-use crate::failure::Failure;
-use crate::reply::Reply;
+use crate::guide::{self, Guide};
 use crate::settings::Access;
 
 #[derive(clap::Args)]
@@ -32,18 +32,12 @@ struct Installed {
     files: Vec<Written>,
 }
 
-#[derive(Serialize)]
-struct Written {
-    path: PathBuf,
-    change: Change,
-}
-
 impl Install {
     pub fn run(self) -> Result<ExitCode> {
         let outcome = install(self.config, self.guide);
         match &outcome {
-            Ok(installed) if self.json => crate::print(Reply::ok(installed)),
-            Err(error) if self.json => crate::print(Reply::failed(Failure::from(error.clone()))),
+            Ok(installed) if self.json => runner::print(Reply::ok(installed)),
+            Err(error) if self.json => runner::print(Reply::failed(Failure::from(error.clone()))),
             Ok(installed) => installed.print(),
             Err(_) => {}
         }
@@ -53,15 +47,8 @@ impl Install {
 
 impl Installed {
     fn print(&self) {
-        for Written { path, change } in &self.files {
-            let verb = match change {
-                Change::Created => "created",
-                Change::Updated => "updated",
-                Change::Unchanged => "unchanged",
-            };
-            crate::print(format!("{verb:<10} {}", path.display()));
-        }
-        crate::print(match self.access {
+        self.files.iter().for_each(runner::print);
+        runner::print(match self.access {
             Access::ReadOnly => "the server can only read; `--write` lets it edit",
             Access::Write => "the server can edit the checkout",
         });
@@ -69,54 +56,20 @@ impl Installed {
 }
 
 fn install(config: Config, guide: Option<Guide>) -> Result<Installed> {
-    let client = config.client;
-    let (workspace, launch) = config.resolve()?;
-    let name = client.file(&workspace).ok_or_else(|| {
-        Error::usage("`json` is a form, and has no file of its own")
-            .hint("name a client, or use `php-serena config json`")
-    })?;
-    if launch.may_hold_secret {
-        return Err(Error::usage(format!(
-            "the catalog's address has a query, which may be a secret, and `{name}` may be committed"
-        ))
-        .hint("add what `php-serena config` prints to the client's settings in your home folder"));
-    }
-
-    // Every file is read and merged before any is written.
-    let mut edits = vec![edit(&workspace, name, |text| with_entry(text, client, &launch))?];
+    let setup = config.resolve()?;
+    let (client, workspace, launch) = (setup.client, &setup.settings.workspace.folder, setup.launch()?);
+    let mut edits = vec![Edit::of_entry(workspace, client, &launch, |present| setup.earlier_launch(present, &launch))?];
     if let Some(guide) = guide {
-        edits.push(edit(&workspace, guide.file(client, &workspace), |text| guide.merged(text, &launch))?);
+        edits.push(Edit::of(workspace, guide.file(client, workspace), |text| guide.merged(text, &setup))?);
     }
-    let mut files = Vec::new();
-    for (file, text) in edits {
-        let change = file.write(&text)?;
-        files.push(Written { path: file.path, change });
-    }
+    let files = edits.into_iter().map(Edit::write).collect::<Result<_>>()?;
 
-    if guide.is_none() && !has_guide(client, &workspace) {
-        let file = Guide::Paragraph.file(client, &workspace);
+    if guide.is_none() && !has_guide(client, workspace) {
+        let file = Guide::Paragraph.file(client, workspace);
         eprintln!("note: to tell the agent when to use it, add `--guide skill`, or `--guide paragraph` for `{file}`");
     }
     eprintln!("note: {}", client.next_step());
-    Ok(Installed { access: launch.access, files })
-}
-
-/// A file, and the text that it is to have.
-fn edit(workspace: &Path, name: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<(TextFile, String)> {
-    let file = TextFile::read(workspace, name)?;
-    let text = change(&file.text()).map_err(|error| error.within(format_args!("cannot add to `{name}`")))?;
-    file.check_writable(&text)?;
-    Ok((file, text))
-}
-
-fn with_entry(text: &str, client: Client, launch: &Launch) -> Result<String> {
-    let present = client.format().read(text)?;
-    let present = &present[client.section()][SERVER_NAME];
-    if present["enabled"] == false || present["disabled"] == true {
-        eprintln!("warning: your entry `{SERVER_NAME}` is switched off, and stays so until you change that key");
-    }
-    let entry = choices::entry_respecting(present, client, launch)?;
-    client.format().merge(text, &json!({ client.section(): { SERVER_NAME: entry } }))
+    Ok(Installed { access: setup.settings.access, files })
 }
 
 fn has_guide(client: Client, workspace: &Path) -> bool {

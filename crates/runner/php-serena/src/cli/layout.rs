@@ -1,13 +1,13 @@
 //! A reply laid out for a person.
 
+use runner::failure::Failure;
+use runner::reply::Reply;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::gate::Judged;
 use crate::daemon::Ready;
 use crate::daemon::protocol::{Status, Stopped};
-use crate::failure::Failure;
-use crate::reply::Reply;
 use crate::session::Answer;
 
 type Fields = Map<String, Value>;
@@ -137,7 +137,7 @@ fn indent(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::failure::Kind;
+    use runner::failure::Kind;
 
     #[track_caller]
     fn check(blocks: &[&str], expected: &str) {

@@ -8,6 +8,7 @@ mod gate;
 mod install;
 mod layout;
 mod operation;
+mod pull;
 mod run;
 mod shell;
 mod symfony;
@@ -16,8 +17,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use report::Result;
-
-use crate::{image, server};
 
 /// Serves a PHP project to a coding agent, offline and in a sandbox.
 #[derive(Parser)]
@@ -44,15 +43,14 @@ enum Command {
     Config(config::Config),
     /// Add the server to an MCP client's settings in this project
     Install(install::Install),
-    /// Fetch an accepted image. No other command does
-    Pull(image::Pull),
+    /// Verify an accepted release, and fetch its image. No other command does
+    Pull(pull::Pull),
     /// Check the engine, the image and the mounts, and run one real query
     Doctor(doctor::Doctor),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-    /// What a writing session starts beside itself
-    #[command(name = server::WATCHDOG_COMMAND, hide = true)]
-    Watchdog,
+    #[command(flatten)]
+    Background(runner::Background),
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -77,7 +75,7 @@ pub fn run() -> Result<ExitCode> {
             print_completions(shell);
             Ok(ExitCode::SUCCESS)
         }
-        Command::Watchdog => server::be_watchdog().map(|()| ExitCode::SUCCESS),
+        Command::Background(command) => command.run().map(|()| ExitCode::SUCCESS),
     }
 }
 
@@ -86,5 +84,5 @@ fn print_completions(shell: clap_complete::Shell) {
     clap_complete::generate(shell, &mut Command::command(), "php-serena", &mut script);
     // For bash, the generator spells a name with a hyphen in two ways, and then finds no subcommand.
     let script = String::from_utf8_lossy(&script).replace("php__subcmd__serena", "php__serena");
-    crate::print(script.trim_end());
+    runner::print(script.trim_end());
 }

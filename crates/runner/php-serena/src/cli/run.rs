@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use report::Result;
+use runner::relay;
 
 use super::flags::{Flags, ForAgent};
-use crate::relay;
-use crate::server::Server;
+use crate::server;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -22,6 +22,6 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<ExitCode> {
         let settings = self.agent.applied_to(self.flags.resolve(self.workspace.as_deref())?);
-        relay::run(Server::create(settings, &[self.agent.interface.argument()])?)
+        relay::run(server::create(settings, &[self.agent.interface.argument()])?)
     }
 }

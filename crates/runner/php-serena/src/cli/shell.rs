@@ -5,18 +5,19 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use runner::failure::{Failure, Kind};
+use runner::folders;
+use runner::reply::Reply;
+
 use super::flags::WithWorkspace;
 use super::gate::{self, Judged};
 use super::layout::{self, Layout};
 use super::operation::Operation;
 use crate::daemon::{self, socket};
-use crate::failure::{Failure, Kind};
 use crate::repl::Repl;
-use crate::reply::Reply;
-use crate::server::Server;
+use crate::server;
 use crate::session::Answer;
 use crate::settings::Settings;
-use crate::workspace;
 
 const COMMANDS: [&str; 5] = ["query", "serve", "call", "status", "stop"];
 
@@ -30,9 +31,9 @@ struct Output {
 impl Output {
     fn print(self, reply: &Reply<impl Layout>) {
         if self.json || !std::io::stdout().is_terminal() {
-            crate::print(reply);
+            runner::print(reply);
         } else {
-            crate::print(layout::for_person(reply));
+            runner::print(layout::for_person(reply));
         }
     }
 
@@ -72,7 +73,7 @@ pub fn report_bad_usage(error: &clap::Error) {
     let text = error.to_string();
     let first_paragraph = text.split("\n\n").next().unwrap_or(&text);
     let message = first_paragraph.trim_start_matches("error: ");
-    crate::print(Reply::failed(Failure::new(Kind::Usage, message)));
+    runner::print(Reply::failed(Failure::new(Kind::Usage, message)));
 }
 
 #[derive(clap::Args)]
@@ -104,7 +105,7 @@ impl Query {
         let verdict = gate.judge(reply.body.result.texts().next().unwrap_or_default())?;
         let failure = gate.failure(&verdict);
         if wants_annotations {
-            crate::print(verdict.annotations(&settings.workspace.project).join("\n"));
+            runner::print(verdict.annotations(&settings.workspace.project).join("\n"));
             return Ok(failure.as_ref().map_or(ExitCode::SUCCESS, exit_code));
         }
         Ok(self.output.finish(Ok(Reply::new(failure, Judged { answer: reply.body, gate: verdict }))))
@@ -115,7 +116,7 @@ fn run_cell(settings: &Settings, code: String) -> Result<Reply<Answer>, Failure>
     if let Some(path) = daemon::matching(settings) {
         return socket::call(&path, code);
     }
-    Repl::open(Server::create(settings.clone(), &[])?.into())?.run(&code)
+    Repl::open(server::create(settings.clone(), &[])?.into())?.run(&code)
 }
 
 #[derive(clap::Args)]
@@ -171,7 +172,7 @@ impl Address {
         if let Some(path) = &self.socket {
             return Ok(path.clone());
         }
-        let folder = workspace::folder(self.workspace.as_deref())?;
+        let folder = folders::workspace(self.workspace.as_deref())?;
         socket::of_running_daemon(&folder).ok_or_else(|| socket::no_daemon(&format!("for `{}`", folder.display())))
     }
 }

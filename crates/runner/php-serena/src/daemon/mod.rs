@@ -12,13 +12,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, TryLockError};
 use std::thread;
 use std::time::Duration;
 
+use runner::failure::{Failure, Kind};
+use runner::reply::Reply;
 use serde::Serialize;
 
 use self::protocol::{Description, Request, State, Status, Stopped};
-use crate::failure::{Failure, Kind};
 use crate::repl::Repl;
-use crate::reply::Reply;
-use crate::server::Server;
+use crate::server::{self, Server};
 use crate::session::Answer;
 use crate::settings::Settings;
 
@@ -65,7 +65,7 @@ pub fn serve(settings: Settings, socket_path: Option<PathBuf>, on_ready: impl Fn
     let daemon = Arc::new(Daemon { started: OnceLock::new(), description, events: sender });
     daemon.accept_in_background(socket.listener.try_clone()?);
 
-    let server = Arc::new(Server::create(settings, &[])?);
+    let server = Arc::new(server::create(settings, &[])?);
     daemon.start_in_background(Arc::clone(&server));
     for event in events {
         match event {

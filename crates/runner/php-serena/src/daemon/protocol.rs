@@ -1,9 +1,9 @@
 //! What goes over a daemon's socket: one [`Request`] a connection, and one reply, each a line of JSON.
 
+use runner::failure::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::failure::{Failure, Kind};
 use crate::settings::{Access, Identity};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ pub struct Stopped {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reply::Reply;
+    use runner::reply::Reply;
 
     fn status_line(start: &str) -> String {
         let settings = format!(r#"["/w",".","{}",null,false,"session",[]]"#, names::Digest::of(""));

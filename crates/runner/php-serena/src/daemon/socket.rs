@@ -11,12 +11,12 @@ use std::time::Duration;
 
 use names::Digest;
 use report::Error;
+use runner::failure::{Failure, Kind};
+use runner::private;
+use runner::reply::Reply;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::protocol::{Request, Status, Stopped};
-use crate::failure::{Failure, Kind};
-use crate::private;
-use crate::reply::Reply;
 use crate::session::Answer;
 
 const MAX_REQUEST_MIB: usize = 4;
