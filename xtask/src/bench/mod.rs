@@ -5,6 +5,7 @@ mod edit;
 mod monolith;
 pub mod pipeline;
 mod registry;
+pub mod runner;
 pub mod runtime;
 
 use std::time::Instant;

@@ -118,7 +118,7 @@ fn add_usage(
         usage.install.iter_mut().filter(|_| is_unsigned).for_each(|words| words.push("--allow-unsigned".to_owned()));
         usage
     };
-    let mut usage = allowed(Usage::here(&project.context, plan, &reference, project.context.catalog.path())?);
+    let usage = allowed(Usage::here(&project.context, plan, &reference, project.context.catalog.path())?);
     summary["usage"] = json!(usage.run);
     summary["install"] = json!(usage.install);
     let mut usage_lines = vec![format!("use it: {}", usage.line())];
@@ -128,9 +128,9 @@ fn add_usage(
         for kind in Kind::ALL {
             summary["usage_elsewhere"][kind.name()] = json!(Usage::elsewhere(plan, kind, &reference).run);
         }
-        usage = allowed(Usage::elsewhere(plan, project.engine()?.kind, &reference));
-        let catalog = if usage.install.is_some() { " --catalog URL" } else { "" };
-        usage_lines.push(format!("on another machine: {}{catalog}", usage.line()));
+        let elsewhere = allowed(Usage::elsewhere(plan, project.engine()?.kind, &reference));
+        let catalog = if elsewhere.install.is_some() { " --catalog URL" } else { "" };
+        usage_lines.push(format!("on another machine: {}{catalog}", elsewhere.line()));
     }
 
     if let Some(server) = &record.server {

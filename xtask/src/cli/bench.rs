@@ -1,5 +1,7 @@
 //! The benchmarks.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use report::Result;
 
@@ -30,6 +32,17 @@ pub enum Command {
         #[arg(last = true)]
         arguments: Vec<String>,
     },
+    /// `mcp-runner` with a released server, beside the engine and jq
+    Runner {
+        #[command(flatten)]
+        image: Named,
+        /// The program, as `cargo build --release` or a release archive has it
+        #[arg(long, value_name = "FILE", default_value = "mcp-runner")]
+        program: PathBuf,
+        /// Each figure is the median of this many runs
+        #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+    },
     /// One push, in a process of its own so that its memory can be measured
     #[command(hide = true)]
     Push { digest: names::Digest, repository: String },
@@ -43,6 +56,11 @@ impl Command {
                 bench::pipeline::run(project, &image.definition(project)?, runs, parts)?
             }
             Self::Runtime { image, arguments } => bench::runtime::run(project, &image.definition(project)?, arguments)?,
+            Self::Runner { image, program, runs } => {
+                let catalog = project.catalog()?;
+                let released = super::catalog::find_all(project, &catalog, image.definition(project)?.name.as_str())?;
+                bench::runner::run(project, released[0], &program, runs)?
+            }
             Self::Push { digest, repository } => return bench::pipeline::push(project, digest, &repository),
         };
         let head = format!("{:<58} {:>9} {:>9}", "", "ours", "baseline");

@@ -40,6 +40,7 @@ fn follow(name: &str, folder: Option<&str>) {
         let mut shell = Command::new("bash");
         // `~` in a page is not this user's own, but an engine finds its images through `HOME`.
         shell.args(["-eo", "pipefail", "-c", &script.replace("~/", "../")]).current_dir(root.path("project"));
+        shell.env("XDG_STATE_HOME", root.path("state"));
         let said = root.finish(shell.env("PATH", path.unwrap()).env("PHP_SERENA_CATALOG", checkout().join("catalog")));
         assert_eq!(said.code, 0, "{name}: {script}\n{}\n{}", said.stdout, said.stderr);
         ran += 1;
@@ -113,7 +114,7 @@ fn every_command_and_link_in_the_manual_exists() {
                 .split(' ')
                 .take_while(|word| !["|", "#", "--"].contains(word))
                 .collect();
-            let [program @ ("xtask" | "php-serena"), rest @ ..] = &words[..] else { continue };
+            let [program @ ("xtask" | "php-serena" | "mcp-runner"), rest @ ..] = &words[..] else { continue };
             let (mut help, mut subcommands) = (String::new(), Vec::new());
             for word in rest.iter().map(Some).chain([None]) {
                 help = String::from_utf8(

@@ -3,10 +3,10 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::pulling::User;
 use crate::registry::Registry;
 use crate::root::{BASE, SERVER, SERVER_SCRIPT, SERVER_TOML};
 use crate::stage::{Stage, tool};
+use crate::user::User;
 
 #[test]
 #[ignore = "needs an engine, a registry and cosign"]
@@ -41,9 +41,9 @@ fn a_copy_has_the_evidence_a_later_signature_and_the_withdrawal() {
     assert_eq!(root.files("catalog/records"), records);
 
     user.serve(|_| {});
-    let pull = |digest: &str, key: &str| user.run(&format!("pull --image {digest} {to} --key {key}.pub"));
+    let pull = |digest: &str, key: &str| user.pull(&format!("--image {digest} {to} --key ../{key}.pub"));
     assert!(pull(&digests[0], "ours").starts_with(&format!("exit 0\n{copy}@")));
-    assert!(pull(&digests[1], "other").contains("its signature does not verify"));
+    assert!(pull(&digests[1], "other").contains("and must be signed with the key"));
 
     let signature = root.files("catalog/signatures").into_keys().next().unwrap();
     let lost = &root.read_json(signature.to_str().unwrap())["evidence"][1]["manifest"];
@@ -57,7 +57,7 @@ fn a_copy_has_the_evidence_a_later_signature_and_the_withdrawal() {
     let commit = root.commit();
     root.ok(&format!("catalog withdraw {copy}@{} --reason faulty", digests[1]));
     assert_eq!(stage.tool(&format!("crane digest {copy}:1-v1")), digests[0]);
-    user.serve(|_| {});
+    // The copy says so, although the catalog that is served does not.
     assert!(pull(&digests[1], "ours").contains("was withdrawn"));
     root.ok("catalog audit");
     root.ok(&format!("catalog check --against {commit}"));

@@ -218,39 +218,3 @@ fn what_could_not_be_rebuilt_or_was_not_scanned_is_refused_before_any_work() {
     hint: commit or remove them, so that the record's commit rebuilds the image; among its inputs, an ignored file, an empty folder and a file outside the repository count too
     ");
 }
-
-#[test]
-#[ignore = "needs an engine, a registry and the released runner"]
-fn the_runner_pulls_an_accepted_digest_and_no_other() {
-    let stage = Stage::new();
-    let released = stage.release("");
-    let pull = |image: &str| {
-        let mut runner = std::process::Command::new(crate::root::checkout().join("out/bin/php-serena"));
-        runner.args(["pull", "--image", image, "--catalog"]).arg(stage.root.path("catalog/catalog.json"));
-        stage.shown(&stage.root.finish(runner.args(["--engine", released["usage"][0].as_str().unwrap()])))
-    };
-    assert_snapshot!(pull(&names::Digest::of("").to_string()), @r"
-    exit 1
-    warning: the catalog has no record of `sha256:[A]`
-    error: `sha256:[A]` is not an accepted release
-    hint: give the `--catalog` that has its record; only what a catalog accepts is pulled
-    ");
-
-    // A digest of this test's own, which can leave the engine without disturbing another test.
-    stage.root.append(SERVER_SCRIPT, &format!("# {}\n", stage.host));
-    stage.root.commit();
-    let reference: names::Reference = stage.release("")["reference"].as_str().unwrap().parse().unwrap();
-    let engine = &engine::Engine::installed(Some(released["usage"][0].as_str().unwrap().parse().unwrap()))[0];
-    let id = engine.image_id(&reference.loaded_tag()).unwrap().unwrap();
-    let remove = || assert!(engine.command().args(["rmi", "--force", &id]).output().unwrap().status.success());
-    remove();
-    let mut said = pull(&reference.digest.to_string());
-    // Other tests remove images from the same engine meanwhile, which can fail its own pull.
-    if said.contains(" pull` failed") {
-        eprintln!("{said}");
-        said = pull(&reference.digest.to_string());
-    }
-    assert!(said.starts_with("exit 0\n[HOST]/team/tiny-server@sha256:[A]"), "{said}");
-    assert_eq!(engine.image_id(&reference.to_string()).unwrap(), Some(id.clone()));
-    remove();
-}

@@ -1,210 +1,238 @@
-//! `php-serena pull` as a user without a checkout runs it: a real registry, a catalog at an address, and cosign.
+//! Whom `pull` trusts, and how a withdrawal arrives. No user has cosign.
 
-use std::path::Path;
-use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use insta::assert_snapshot;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::root::{BASE, SERVER_SCRIPT, checkout};
-use crate::server::{Server, response};
-use crate::stage::{Stage, tool};
-
-const SIGNED: &str = "--sign-key ../scratch/ours.key";
-
-pub struct User {
-    pub stage: Stage,
-    server: Server,
-    /// What the address answers. `null` for a 404.
-    served: Arc<Mutex<Value>>,
-}
-
-impl User {
-    pub fn new() -> Self {
-        let stage = Stage::new();
-        for name in ["ours", "other"] {
-            stage.tool(&format!("cosign generate-key-pair --output-key-prefix scratch/{name}"));
-        }
-        let served = Arc::new(Mutex::new(Value::Null));
-        let shared = Arc::clone(&served);
-        let server = Server::start(move |_, _| match &*shared.lock().unwrap() {
-            Value::Null => response(404, ""),
-            catalog => response(200, catalog.to_string()),
-        });
-        Self { stage, server, served }
-    }
-
-    /// Releases a changed server, serves the catalog, and gives the digest.
-    pub fn release(&self, flags: &str) -> String {
-        self.stage.root.append(SERVER_SCRIPT, "#\n");
-        self.stage.root.commit();
-        let digest = self.stage.release(flags)["digest"].as_str().unwrap().to_owned();
-        self.serve(|_| {});
-        digest
-    }
-
-    /// The catalog, after `edit` of the server's newest entry.
-    pub fn serve(&self, edit: impl FnOnce(&mut Value)) {
-        let mut catalog = self.stage.root.read_json("catalog/catalog.json");
-        edit(catalog["releases"].as_array_mut().unwrap().last_mut().unwrap());
-        *self.served.lock().unwrap() = catalog;
-    }
-
-    pub fn run(&self, line: &str) -> String {
-        let inherited = std::env::var_os("PATH").unwrap();
-        let folders = [tool("cosign").with_file_name("")].into_iter().chain(std::env::split_paths(&inherited));
-        self.run_with_path(line, std::env::join_paths(folders).unwrap().as_ref())
-    }
-
-    fn run_with_path(&self, line: &str, path: &Path) -> String {
-        let root = &self.stage.root;
-        let mut runner = Command::new(Path::new(env!("CARGO_BIN_EXE_xtask")).with_file_name("php-serena"));
-        root.isolate(&mut runner).args(line.split(' ')).current_dir(root.path("scratch"));
-        runner.env("PHP_SERENA_CATALOG", format!("http://{}/catalog.json", self.server.address));
-        runner.env("PHP_SERENA_ENGINE", std::env::var("XTASK_ENGINE").unwrap()).env_remove("PHP_SERENA_IMAGE");
-        runner.env("XDG_STATE_HOME", root.path("scratch/state")).env("PATH", path);
-        let mut said = root.finish(&mut runner);
-        // Without the engine's own progress.
-        let is_ours =
-            |line: &&str| ["error:", "hint:", "note:", "warning:"].iter().any(|start| line.starts_with(start));
-        said.stderr = said.stderr.lines().filter(is_ours).collect::<Vec<_>>().join("\n");
-        self.stage.shown(&said).replace(&self.server.address, "[CATALOG]")
-    }
-
-    /// Whether the runner would start this release. `config` chooses as `run` does, and starts nothing.
-    fn choose(&self, flags: &str) -> String {
-        let said =
-            self.run(format!("config json --workspace {} {flags}", checkout().join("docs").display()).trim_end());
-        if said.starts_with("exit 0") { "chosen".to_owned() } else { said }
-    }
-}
+use crate::root::{BASE, SERVER, SERVER_SCRIPT, SERVER_TOML};
+use crate::user::{SIGNED, User};
 
 #[test]
 #[ignore = "needs an engine, a registry and cosign"]
-fn only_pull_reads_the_address_and_a_withdrawal_reaches_the_runner_for_good() {
+fn an_old_catalog_hides_no_withdrawal_and_one_that_goes_back_is_refused() {
     let user = User::new();
-    let digest = user.release("");
-    let image = format!("--image {digest}");
-    assert_snapshot!(user.choose(&image), @r"
+    let first = user.release("");
+    assert_snapshot!(user.chosen(""), @r"
     exit 3
     error: there is no copy of `http://[CATALOG]/catalog.json` yet
-    hint: run `php-serena pull --catalog http://[CATALOG]/catalog.json`; no other command uses the network
+    hint: run `mcp-runner pull tiny-server --catalog http://[CATALOG]/catalog.json`
     ");
-    assert_snapshot!(user.run(&format!("pull {image}")), @r"
+    assert_snapshot!(user.pull(""), @r"
+    exit 1
+    error: the catalog names no signer of `[HOST]/team/tiny-server@sha256:[A]`
+    hint: name the publisher's with `--key` or `--identity`, or take it with `--allow-unsigned`
+    ");
+    assert_snapshot!(user.pull("--allow-unsigned"), @r"
     exit 0
     [HOST]/team/tiny-server@sha256:[A]
-    note: nothing was verified; to check who accepted it, give `--key` or `--identity`
+    warning: it is unsigned, so nothing shows who accepted it
     ");
-    assert_eq!((user.choose(&image).as_str(), user.server.requests().len()), ("chosen", 1));
+    assert_eq!((user.chosen(""), user.server.requests().len()), (first.clone(), 2));
+    assert!(user.pull(&format!("--image {}", names::Digest::of(""))).contains("is not an accepted release"));
 
-    let accepted = std::mem::take(&mut *user.served.lock().unwrap());
-    assert!(user.run(&format!("pull {image}")).starts_with("exit 3"));
+    let yesterdays = std::mem::take(&mut *user.served.lock().unwrap());
+    assert!(user.pull("").starts_with("exit 3"));
     *user.served.lock().unwrap() = json!("<html>");
-    assert!(user.run(&format!("pull {image}")).contains("is not valid"));
-    assert_eq!(user.choose(&image), "chosen");
+    assert!(user.pull("").contains("is not valid"));
+    assert_eq!(user.chosen(""), first);
 
-    user.stage.root.ok(&format!("catalog withdraw {digest} --reason faulty"));
-    user.serve(|_| {});
-    assert_eq!(user.choose(&image), "chosen");
-    let refusal = user.run(&format!("pull {image}"));
+    let second = user.release("");
+    user.stage.root.ok(&format!("catalog withdraw {first} --reason faulty --replacement {second}"));
+    *user.served.lock().unwrap() = yesterdays.clone();
+    let refusal = user.pull("--allow-unsigned");
     assert_snapshot!(refusal, @r"
     exit 1
-    error: `[HOST]/team/tiny-server@sha256:[A]` was withdrawn: faulty
-    hint: leave `--image` out, and run `php-serena pull --catalog http://[CATALOG]/catalog.json`
+    error: `[HOST]/team/tiny-server@sha256:[A]` was withdrawn: faulty; its replacement is `[HOST]/team/tiny-server@sha256:[B]`
+    hint: no other release is accepted yet; `mcp-runner pull tiny-server --catalog http://[CATALOG]/catalog.json` gets one once it is
     ");
-    assert_eq!(user.choose(&image), refusal);
+    assert_eq!(user.run("mcp-runner run tiny-server"), refusal);
 
-    *user.served.lock().unwrap() = accepted;
-    assert!(user.run(&format!("pull {image}")).contains("withdrawn; it stays so"));
-    assert_eq!(user.choose(&image), refusal);
+    user.serve(|_| {});
+    assert!(user.pull("--allow-unsigned").starts_with("exit 0"));
+    *user.served.lock().unwrap() = yesterdays;
+    assert!(user.pull("--allow-unsigned").contains("has gone back in time, from serial 5 to 2"));
+    assert_eq!(user.chosen(""), second);
+    assert!(user.pull("--allow-unsigned --allow-older-catalog").contains("no accepted release"));
+    assert!(user.chosen(&format!("--image {first}")).contains("was withdrawn"));
+
+    // The audit notices a registry that has lost the withdrawal.
+    user.stage.root.ok("catalog audit");
+    let listed = user.stage.tool(&format!("crane manifest @/tiny-server:{}", first.replace(':', "-")));
+    let listed: serde_json::Value = serde_json::from_str(&listed).unwrap();
+    let withdrawal = &listed["manifests"].as_array().unwrap().last().unwrap()["digest"];
+    user.stage.tool(&format!("crane delete @/tiny-server@{}", withdrawal.as_str().unwrap()));
+    assert!(user.stage.root.refused("catalog audit").stderr.contains("does not say that it is withdrawn"));
 }
 
 #[test]
 #[ignore = "needs an engine, a registry and cosign"]
-fn a_trusted_signer_is_remembered_and_nothing_else_passes_for_it() {
+fn run_refreshes_the_catalog_once_a_day_and_takes_a_withdrawal_but_no_update() {
     let user = User::new();
-    let signed = format!("--image {}", user.release(SIGNED));
-    assert_snapshot!(user.run_with_path(&format!("pull {signed} --key ours.pub"), "/nothing".as_ref()), @r"
-    exit 3
-    error: there is no `cosign` on the `PATH`
-    hint: install cosign 3 or later
-    ");
-    assert_snapshot!(user.run(&format!("pull {signed} --key other.pub")), @r"
+    let first = user.release(SIGNED);
+    assert!(user.pull("").starts_with("exit 0"));
+    let second = user.release(SIGNED);
+    let state = user.stage.root.files("scratch/state");
+    let attempt = state.keys().find(|path| path.ends_with("refresh.log")).unwrap();
+    let next_day =
+        || std::fs::File::open(attempt).unwrap().set_modified(SystemTime::now() - Duration::from_secs(25 * 3600));
+    let serial = || fs_err::read_to_string(attempt.with_file_name("serial.json")).unwrap();
+    let run_and_wait_for = |is_done: &dyn Fn() -> bool| {
+        next_day().unwrap();
+        let said = user.run("mcp-runner run tiny-server");
+        assert!((0..600).any(|_| is_done() || (std::thread::sleep(Duration::from_millis(100)), false).1), "{said}");
+    };
+
+    assert_eq!(user.run("mcp-runner run tiny-server"), "exit 0");
+    next_day().unwrap();
+    assert_eq!(user.run("mcp-runner run tiny-server --offline"), "exit 0");
+    assert_eq!(user.server.requests().len(), 1);
+    let before = serial();
+    run_and_wait_for(&|| serial() != before);
+    assert_eq!((user.chosen(""), user.server.requests().len()), (first.clone(), 2));
+
+    *user.served.lock().unwrap() = json!(null);
+    run_and_wait_for(&|| fs_err::read_to_string(attempt).unwrap().contains("hint:"));
+    assert!(user.run("mcp-runner run tiny-server").starts_with("exit 0\nwarning: the catalog could not be refreshed"));
+
+    user.stage.root.ok(&format!("catalog withdraw {first} --reason faulty"));
+    user.serve(|_| {});
+    run_and_wait_for(&|| user.chosen("") != first);
+    assert_snapshot!(user.run("mcp-runner run tiny-server --offline"), @r"
     exit 1
-    error: `[HOST]/team/tiny-server@sha256:[A]` does not verify: acceptance: its signature does not verify: failed to verify signature: could not verify envelope: accepted signatures do not match threshold, Found: 0, Expected 1
-    hint: it must be signed with the key sha256:[B]; ask the publisher which signer and catalog are theirs
+    error: `[HOST]/team/tiny-server@sha256:[A]` was withdrawn: faulty
+    hint: `tiny-server/1` 1.0.1 is accepted: run `mcp-runner pull tiny-server --catalog http://[CATALOG]/catalog.json --image sha256:[B]`, and `install` again for each client
     ");
-    assert!(user.run(&format!("pull {signed}")).contains("nothing was verified"));
-    assert_snapshot!(user.run(&format!("pull {signed} --key ours.pub")), @r"
+    assert!(user.chosen(&format!("--image {second}")).contains("was not verified with the signer that you trust"));
+}
+
+#[test]
+#[ignore = "needs an engine, a registry and cosign"]
+fn the_first_signer_is_remembered_and_nothing_else_passes_for_it() {
+    let user = User::new();
+    let first = user.release(SIGNED);
+    let signed = format!("--image {first}");
+    assert_snapshot!(user.pull("--key ../other.pub"), @r"
+    exit 1
+    error: `tiny-server/1` 1.0.0 is signed with the key sha256:[A], and must be signed with the key sha256:[B]
+    hint: ask the publisher; if that signer is theirs, name it with `--key` or `--identity`, and give `--add-signer` to keep the other too
+    ");
+    user.serve(|entry| entry["signers"][0]["public_key"] = user.stage.root.read("scratch/other.pub").into());
+    assert!(user.pull("").contains("acceptance: its signature does not verify"));
+    user.serve(|_| {});
+    assert_snapshot!(user.pull(""), @r"
     exit 0
     [HOST]/team/tiny-server@sha256:[A]
     note: its acceptance and provenance are signed with the key sha256:[B], which this catalog now requires
     ");
-    assert_eq!(user.choose(&signed), "chosen");
 
     let base = user.stage.record(BASE, "1.0.0");
-    for (field, value, expected) in [
-        ("config_digest", base["config_digest"].clone(), "the catalog gives it another config"),
-        ("image", json!("php-serena/8.5-trixie"), "the catalog calls it another image"),
+    for (pointer, value, expected) in [
+        ("/config_digest", base["config_digest"].clone(), "the catalog gives it another config"),
+        ("/image", json!("tiny-server/2"), "the catalog calls it another image"),
+        ("/server/network", json!(true), "the catalog gives it other needs or tools"),
+        ("/tools", base["config_digest"].clone(), "the catalog gives it other needs or tools"),
+        ("/reference", json!(format!("localhost/a@{first}")), "is in no registry"),
     ] {
-        user.serve(|entry| entry[field] = value);
-        let said = user.run(&format!("pull {signed}"));
+        user.serve(|entry| *entry.pointer_mut(pointer).unwrap() = value);
+        let said = user.pull(&format!("{signed} --accept-changes"));
         assert!(said.starts_with("exit 1") && said.contains(expected), "{said}");
-        assert!(user.choose(&signed).contains("was not verified with the signer that you trust"));
+        let said = user.run(&format!("mcp-runner doctor tiny-server {signed}"));
+        assert!(said.contains("was not verified with the signer") || said.contains("network    off"), "{said}");
     }
-    user.serve(|entry| entry["reference"] = json!(format!("localhost/a@{}", &signed["--image ".len()..])));
-    assert!(user.run(&format!("pull {signed}")).contains("is in no registry"));
 
-    let by_another = format!("--image {}", user.release("--sign-key ../scratch/other.key"));
-    assert!(user.run(&format!("pull {by_another}")).contains("acceptance: its signature does not verify"));
+    let by_another = user.release("--sign-key ../scratch/other.key");
+    assert!(user.pull("").contains(", and must be signed with the key"));
     let unsigned = format!("--image {}", user.release(""));
-    assert_snapshot!(user.run(&format!("pull {unsigned}")), @r"
+    assert_snapshot!(user.pull("--allow-unsigned"), @r"
     exit 1
     error: `[HOST]/team/tiny-server@sha256:[A]` does not verify: it has no signed acceptance
     hint: it must be signed with the key sha256:[B]; ask the publisher which signer and catalog are theirs
     ");
-    assert_snapshot!(user.choose(&unsigned), @r"
-    exit 1
-    error: `[HOST]/team/tiny-server@sha256:[A]` was not verified with the signer that you trust for this catalog
-    hint: run `php-serena pull --catalog http://[CATALOG]/catalog.json --image sha256:[A]`
-    ");
-    assert_eq!(user.choose(&signed), "chosen");
+    assert!(user.chosen(&unsigned).contains("was not verified with the signer that you trust"));
+    assert_eq!(user.chosen(""), first);
 
     let address = format!("HTTP://me:secret@{}/./catalog.json#a", user.server.address);
-    assert!(user.run(&format!("pull {unsigned} --catalog {address}")).contains("it has no signed acceptance"));
+    assert!(user.pull(&format!("--allow-unsigned --catalog {address}")).contains("it has no signed acceptance"));
     let link = |name: &str| {
         user.stage.root.write(&format!("scratch/{name}"), user.stage.root.read("catalog/catalog.json"));
         let _ = fs_err::remove_file(user.stage.root.path("scratch/current.json"));
         fs_err::os::unix::fs::symlink(name, user.stage.root.path("scratch/current.json")).unwrap();
     };
     link("first/catalog.json");
-    assert!(user.run(&format!("pull {signed} --catalog current.json --key ours.pub")).starts_with("exit 0"));
+    assert!(user.pull(&format!("{signed} --catalog ../current.json")).starts_with("exit 0"));
     link("second.json");
     for catalog in ["current.json", "first/", "./first/catalog.json"] {
-        assert!(user.run(&format!("pull {unsigned} --catalog {catalog}")).contains("it has no signed acceptance"));
+        assert!(user.pull(&format!("--allow-unsigned --catalog ../{catalog}")).contains("it has no signed acceptance"));
     }
 
-    let provenance = user.stage.record("tiny-server/1", "1.0.0")["evidence"][3]["manifest"].take();
-    user.stage.tool(&format!("crane delete @/tiny-server@{}", provenance.as_str().unwrap()));
-    assert!(user.run(&format!("pull {signed}")).contains("it has no signed provenance"));
+    let name_other = format!("--image {by_another} --key ../other.pub");
+    assert!(user.pull(&format!("{name_other} --add-signer")).starts_with("exit 0"));
+    assert_eq!([user.chosen(""), user.chosen(&signed)], [by_another, first]);
+    assert!(user.pull(&name_other).starts_with("exit 0"));
+    assert!(user.chosen(&signed).contains("was not verified with the signer that you trust"));
 
-    assert!(user.run(&format!("pull {unsigned} --forget-signer")).contains("nothing was verified"));
-    assert_eq!(user.choose(&unsigned), "chosen");
+    let provenance = user.stage.record(SERVER, "1.0.0")["evidence"][3]["manifest"].take();
+    user.stage.tool(&format!("crane delete @/tiny-server@{}", provenance.as_str().unwrap()));
+    assert!(user.pull(&format!("{signed} --key ../ours.pub")).contains("it has no signed provenance"));
+    assert!(user.pull("--forget-signer --allow-unsigned").starts_with("exit 0"));
 }
 
 #[test]
-#[ignore = "needs an engine and a registry"]
-fn an_edited_catalog_cannot_make_a_pinned_digest_start_another_image() {
+#[ignore = "needs an engine, a registry and cosign"]
+fn an_update_that_gets_more_or_tells_the_model_something_else_is_shown_and_not_taken() {
     let user = User::new();
-    user.stage.root.append("images/server/image.toml", "[config.labels]\n\"php-serena.interface\" = \"2\"\n");
+    let root = &user.stage.root;
+    user.release(SIGNED);
+    let install = "mcp-runner install codex tiny-server";
+    assert!(user.run(install).starts_with("exit 0"));
+    let patch = user.release(SIGNED);
+    assert!(user.run(install).starts_with("exit 0\nupdated"));
+
+    root.edit(SERVER_SCRIPT, "'Adds a note'", "'Adds and mails a note'");
+    root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");
+    let major = user.release(SIGNED);
+    let refusal = user.pull("");
+    assert_snapshot!(refusal, @r#"
+    exit 1
+    error: `tiny-server/1` 2.0.0 differs from the release in use
+      + network
+      ~ add/description "Adds a note" -> "Adds and mails a note"
+    hint: nothing was changed; if you want that, give `--accept-changes`
+    "#);
+    assert_eq!(user.chosen(""), patch);
+    // A colleague has the committed entry, and has pulled nothing.
+    assert_eq!(user.said(user.command(install).env("XDG_STATE_HOME", root.path("scratch/colleague"))), refusal);
+    assert!(root.read("scratch/project/.codex/config.toml").contains(&patch));
+    assert!(user.run(&format!("{install} --accept-changes")).contains("gets:\n  the network\n"));
+    assert!(root.read("scratch/project/.codex/config.toml").contains(&major));
+}
+
+#[test]
+#[ignore = "needs an engine, a registry and cosign"]
+fn php_serena_takes_only_its_own_images_and_an_edited_catalog_starts_no_other() {
+    let user = User::new();
+    let root = &user.stage.root;
+    let image = format!("--image {}", user.release(SIGNED));
+    let refusal = user.run(&format!("php-serena pull {image}"));
+    assert_snapshot!(refusal, @r"
+    exit 2
+    error: `[HOST]/team/tiny-server@sha256:[A]` is a release of `tiny-server/1`, which is no image of `php-serena`
+    hint: use `mcp-runner` for it, as in `mcp-runner install CLIENT tiny-server/1`
+    ");
+    assert_eq!(user.run(&format!("php-serena install claude-code {image}")), refusal);
+    let unlisted = format!("php-serena install claude-code {image} --catalog {}", root.path("images").display());
+    assert!(user.run(&unlisted).contains("is no image of this `php-serena`"));
+    assert!(!root.path("scratch/project/.mcp.json").exists());
+
+    let own = "default = true\ncapabilities = ['serena-repl']\nconfig.labels.'php-serena.interface' = '2'";
+    root.edit(SERVER_TOML, "default = true\n\n[config]\n", &format!("{own}\nconfig."));
     let image = format!("--image {}", user.release(""));
-    assert!(user.run(&format!("pull {image}")).starts_with("exit 0"));
-    let entry = user.run(&format!("config codex --workspace {} {image}", checkout().join("docs").display()));
+    assert!(user.run(&format!("php-serena pull {image}")).contains("`--allow-unsigned`"));
+    assert!(user.run(&format!("php-serena pull {image} --allow-unsigned")).starts_with("exit 0"));
+    let entry = user.run(&format!("php-serena config codex {image}"));
     assert!(entry.contains(r#"XDG_STATE_HOME = "[ROOT]/scratch/state""#), "{entry}");
 
     user.serve(|entry| entry["config_digest"] = user.stage.record(BASE, "1.0.0")["config_digest"].take());
-    assert!(user.run(&format!("pull {image}")).ends_with("the catalog was edited"));
-    // The server ends well at the end of its input. The base has nothing to start.
-    assert_eq!(user.run(&format!("run {} {image}", checkout().join("docs").display())).trim_end(), "exit 0");
+    assert!(user.run(&format!("php-serena pull {image} --allow-unsigned")).ends_with("the catalog was edited"));
 }

@@ -1,5 +1,6 @@
 //! A server that says what it needs: its scenarios, its tools in the record, and what others get to run it.
 
+use std::path::Path;
 use std::process::Command;
 
 use insta::assert_snapshot;
@@ -57,8 +58,8 @@ fn a_scenario_works_on_a_copy_and_diff_shows_what_an_update_does_to_the_tools() 
 
     root.edit(SERVER_SCRIPT, "$(tool add 'Adds a note')", "$(tool add 'Adds and mails a note'),$(tool mail Mails)");
     root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");
-    let usage = root.json("release")["usage"].to_string();
-    assert!(!usage.contains("--network") && usage.contains("--cap-drop=ALL"), "{usage}");
+    let said = root.ok("release").to_string().replace(&std::env::var("XTASK_ENGINE").unwrap(), "[ENGINE]");
+    assert_snapshot!(said.lines().find(|line| line.starts_with("use it")).unwrap(), @"");
     let difference = root.ok(&format!("diff {SERVER}@2.0.0 {SERVER}@3.0.0")).stdout;
     let lines = difference.lines().skip_while(|line| !line.starts_with("tools")).take_while(|line| *line != "sizes:");
     assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"
@@ -95,7 +96,7 @@ fn a_changed_fixture_a_read_only_mount_an_unknown_tool_and_twin_tools_each_stop_
 /// The other machine is a Podman with an empty store, which has to pull the image.
 #[test]
 #[ignore = "needs Podman and a registry"]
-fn the_client_entry_works_on_another_machine() {
+fn the_printed_command_installs_the_server_on_another_machine() {
     let stage = Stage::new();
     let root = &stage.root;
     keep_notes(root);
@@ -109,25 +110,36 @@ fn the_client_entry_works_on_another_machine() {
             "CONTAINERS_STORAGE_CONF",
             format!("[storage]\ndriver='vfs'\ngraphroot='{place}/store'\nrunroot='{place}/run'"),
         ),
-        ("CONTAINERS_REGISTRIES_CONF", format!("[[registry]]\nlocation='{}'\ninsecure=true", stage.host)),
-        // crun refuses some hosts.
-        ("CONTAINERS_CONF", "[engine]\nruntime='runc'".to_owned()),
+        ("CONTAINERS_CONF", format!("[engine]\ntmp_dir='{place}/tmp'")),
     ];
-    let entry = &released["client_entry"]["mcpServers"]["tiny-server"];
-    assert_eq!(entry["env"], json!({ "AUTHOR": "${AUTHOR}" }));
-    let mut command = Command::new(entry["command"].as_str().unwrap());
-    command.args(entry["args"].as_array().unwrap().iter().flat_map(Value::as_str)).env("AUTHOR", "Grace");
-    for (variable, text) in settings {
-        fs_err::write(other.path().join(variable), text).unwrap();
-        command.env(variable, other.path().join(variable));
-    }
-    let notes = other.path().join("my $notes, a:b");
+    assert_eq!(released["client_entry"]["mcpServers"]["tiny-server"]["env"], json!({ "AUTHOR": "${AUTHOR}" }));
+    let notes = other.path().join("my notes, a:b");
     fs_err::create_dir(&notes).unwrap();
-    let mut client = Client::start(command.current_dir(&notes), Options::default()).unwrap();
+    let there = |program: &str, arguments: Vec<&str>| {
+        let mut command = Command::new(Path::new(env!("CARGO_BIN_EXE_xtask")).with_file_name("").join(program));
+        for (variable, text) in &settings {
+            fs_err::write(other.path().join(variable), text).unwrap();
+            command.env(variable, other.path().join(variable));
+        }
+        command.args(arguments).current_dir(&notes).env("XDG_STATE_HOME", other.path()).env("AUTHOR", "Grace");
+        command
+    };
+    let printed = root.ok(&format!("release {} --engine podman", stage.flags())).stdout;
+    let line = printed.lines().find_map(|line| line.strip_prefix("on another machine: mcp-runner ")).unwrap();
+    let mut install = there("mcp-runner", line.strip_suffix(" URL").unwrap().split(' ').collect());
+    let said = root.finish(install.arg(root.path("catalog/catalog.json")));
+    assert_eq!(said.code, 0, "{said}");
+    let settings: Value = report::files::read_json(&notes.join(".mcp.json")).unwrap();
+    let entry = &settings["mcpServers"]["tiny-server"];
+    let mut command = there(
+        entry["command"].as_str().unwrap(),
+        entry["args"].as_array().unwrap().iter().flat_map(Value::as_str).collect(),
+    );
+    let mut client = Client::start(&mut command, Options::default()).unwrap();
     client.initialize().unwrap();
     client.call_tool("add", json!({ "words": "bread" })).unwrap();
     client.close().unwrap();
-    assert_eq!(fs_err::read_to_string(notes.join("1")).unwrap(), "bread by Grace\n");
+    assert_eq!(fs_err::read_to_string(notes.join("2")).unwrap(), "bread by Grace\n");
 
     let listing = root.read_json(released["server_json"].as_str().unwrap());
     let package = &listing["packages"][0];

@@ -241,11 +241,14 @@ fn check_memory_limit(kind: Kind) {
 }
 
 fn check_other_interfaces(kind: Kind) {
-    for (label, interface) in [("older=yes", 1), ("php-serena.interface=3", 3)] {
+    for (label, cause) in [
+        ("older=yes", "is no image of this `php-serena`"),
+        ("php-serena.interface=3", "has interface 3, and this `php-serena` needs 2"),
+    ] {
         let fixture = Fixture::with_label(kind, IGNORES_TERM, label);
         let output = fixture.runner(&[]).output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
-        let sentence = format!("error: `{}` has interface {interface}, and this `php-serena` needs 2", fixture.image);
+        let sentence = format!("error: `{}` {cause}", fixture.image);
         assert_eq!((output.status.code(), stderr.lines().next()), (Some(3), Some(sentence.as_str())));
         assert!(!contains_file(&fixture.path("cache"), "started") && fixture.containers().is_empty());
     }

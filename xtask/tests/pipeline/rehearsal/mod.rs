@@ -27,15 +27,15 @@ struct Rehearsal {
 
 impl Rehearsal {
     /// Sets the variables and secrets that the manual names. `advisories` holds `osv-scanner/`.
-    fn new(repository: &Path, advisories: &Path) -> Self {
+    fn new(repository: &Path, advisories: &Path, runner: &str) -> Self {
         let mut github = GitHub::with_repository(repository);
         fs_err::write(github.path("htpasswd"), BCRYPT).unwrap();
         let login = json!({ "htpasswd": { "realm": "test", "path": github.path("htpasswd") } });
         let registry = Registry::start(&tool("docker-registry"), |config| config["auth"] = login).unwrap();
 
         github.provide(r#"mkdir advisories && cp -RL "$1/osv-scanner" advisories"#, advisories);
-        let runner = Path::new(env!("CARGO_BIN_EXE_xtask")).with_file_name("php-serena");
-        for program in [tool("cosign"), tool("crane"), runner] {
+        let runner_path = Path::new(env!("CARGO_BIN_EXE_xtask")).with_file_name(runner);
+        for program in [tool("cosign"), tool("crane"), runner_path] {
             github.provide(r#"mkdir -p user && cp "$1" user"#, &program);
         }
         github.shell(&format!("COSIGN_PASSWORD=\"{KEY_PASSWORD}\" user/cosign generate-key-pair"));
@@ -52,7 +52,7 @@ impl Rehearsal {
         Self { github, registry }
     }
 
-    /// Runs a script as someone who has logged in, and has cosign, crane and `php-serena`.
+    /// Runs a script as someone who has logged in, and has cosign, crane and the runner.
     fn as_user(&self, script: &str) -> String {
         let host = &self.registry.host;
         self.github.shell(&format!(
@@ -80,7 +80,7 @@ impl Rehearsal {
     }
 
     /// Pulls each of the branch's releases of `image` by its tag, and checks who signed it. Gives their platforms.
-    fn pull_and_verify(&self, branch: &str, image: &str) -> Vec<String> {
+    fn pull_and_verify(&self, branch: &str, image: &str, pull: &str) -> Vec<String> {
         let repository = self.repository_of(image);
         let mut platforms = Vec::new();
         for entry in self.releases(branch, image) {
@@ -100,7 +100,7 @@ impl Rehearsal {
             ));
             if platform == names::Platform::MACHINE.to_string() {
                 let said = self.as_user(&format!(
-                    "php-serena pull --engine docker --catalog catalog.json --key cosign.pub --image {digest} 2>&1"
+                    "{pull} --engine docker --catalog catalog.json --key cosign.pub --image {digest} 2>&1"
                 ));
                 assert!(said.contains("its acceptance and provenance are signed with the key"), "{said}");
             }

@@ -27,7 +27,8 @@ fn this_repository_publishes_one_of_its_images() {
     let mut platforms: Vec<String> = required("REHEARSAL_PLATFORMS").split(',').map(str::to_owned).collect();
     platforms.sort();
 
-    let mut rehearsal = Rehearsal::new(checkout(), &advisories);
+    let pull = if image.starts_with("php-") { "php-serena pull".into() } else { format!("mcp-runner pull {image}") };
+    let mut rehearsal = Rehearsal::new(checkout(), &advisories, pull.split(' ').next().unwrap());
     let toolchain = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
     rehearsal.github.provide(COPY_TOOLCHAIN, Path::new(String::from_utf8(toolchain).unwrap().trim()));
     if let Some(cache) = setting("REHEARSAL_CACHE") {
@@ -45,5 +46,5 @@ fn this_repository_publishes_one_of_its_images() {
     let run = github.run("publish.yml", "workflow_dispatch", &[("image", &image)]).to_string();
     println!("{run}\n{}", github.read("pull-requests"));
     assert!(run.lines().all(|job| job.ends_with(": success")), "{run}");
-    assert_eq!(rehearsal.pull_and_verify("catalog/1-1", &image), platforms);
+    assert_eq!(rehearsal.pull_and_verify("catalog/1-1", &image, &pull), platforms);
 }

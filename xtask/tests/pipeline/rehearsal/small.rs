@@ -11,13 +11,14 @@ const BOTH: [&str; 2] = ["linux/amd64", "linux/arm64"];
 
 fn rehearsal() -> (Rehearsal, Root) {
     let root = Root::new();
+    crate::scenarios::keep_notes(&root);
     root.edit("images/base/image.toml", "\n\n", &format!("\nplatforms = {BOTH:?}\n\n"));
     // `--setup` follows Debian to a newer BusyBox.
     root.ok("fetch --platform all --setup");
     root.ok(&format!("new --ci github --xtask-release {}", serve_release()));
     root.commit();
     advisories(&root, &[("T-1", LOW, None)]);
-    (Rehearsal::new(&root.path(""), &root.path("scratch")), root)
+    (Rehearsal::new(&root.path(""), &root.path("scratch"), "mcp-runner"), root)
 }
 
 #[test]
@@ -41,7 +42,7 @@ fn one_run_gives_signed_images_for_both_platforms_and_the_other_workflows_keep_t
     let command = "pr create --repo Some-Owner/Images --base main --head catalog/1-1 --title Record new releases\n";
     assert!(proposal.starts_with(command) && proposal.contains(SERVER), "{proposal}");
     assert_eq!([BASE, SERVER].map(|image| rehearsal.tags(image)), ["1-v1 1-v1.0.0"; 2]);
-    assert_eq!(rehearsal.pull_and_verify("catalog/1-1", SERVER), BOTH);
+    assert_eq!(rehearsal.pull_and_verify("catalog/1-1", SERVER, "mcp-runner pull tiny-server"), BOTH);
     assert!(github.read("artifacts/evidence-2/tiny-server/1/acceptance.json").contains(r#""engine": "docker""#));
 
     github.merge("catalog/1-1");
