@@ -69,7 +69,7 @@ fn the_small_root_of_format_1_gives_the_same_digests_and_evidence() {
 }
 
 #[test]
-fn a_tracked_catalog_of_format_1_opens_whole_and_only_its_schemas_are_generated_anew() {
+fn a_tracked_catalog_of_format_1_opens_whole_and_its_index_only_gains_fields() {
     let root = Root::new();
     let sample = checkout().join("xtask/tests/format-1/catalog");
     assert!(std::process::Command::new("cp").arg("-R").arg(sample).arg(root.path("")).status().unwrap().success());
@@ -78,12 +78,18 @@ fn a_tracked_catalog_of_format_1_opens_whole_and_only_its_schemas_are_generated_
         assert_eq!(root.json(&format!("catalog show {image}")), record);
     }
     root.ok("catalog check");
-    let not_schemas =
-        || root.files("catalog").into_iter().filter(|(path, _)| !path.starts_with(root.path("catalog/schemas")));
-    let before: Vec<_> = not_schemas().collect();
+    let is_kept =
+        |path: &std::path::PathBuf| !path.starts_with(root.path("catalog/schemas")) && !path.ends_with("catalog.json");
+    let kept = || root.files("catalog").into_iter().filter(|(path, _)| is_kept(path)).collect::<Vec<_>>();
+    let (before, mut index) = (kept(), root.read_json("catalog/catalog.json"));
     root.ok("catalog generate");
     root.ok("catalog generate --check");
-    assert_eq!(not_schemas().collect::<Vec<_>>(), before);
+    assert_eq!(kept(), before);
+    let generated = root.read_json("catalog/catalog.json");
+    assert_eq!(generated["releases"][1]["signers"][0]["kind"], "key");
+    index["serial"] = 4.into();
+    index["releases"][1]["signers"] = generated["releases"][1]["signers"].clone();
+    assert_eq!(generated, index);
 }
 
 #[test]

@@ -31,12 +31,12 @@ fn steps(common: &Common, running: &Running, mut passed: impl FnMut(&str, String
     let wanted = choice.wanted()?;
     let (release, server) = needs::release_of(&wanted)?;
     passed("release", format!("{} {}", release.image, release.version));
+    passed("variables", listed(needs::variables(server)?.into_keys()));
     passed("engine", wanted.search()?.0.program.display().to_string());
     for warning in wanted.locate()?.0.warnings() {
         eprintln!("warning: {warning}");
     }
     passed("image", wanted.to_string());
-    passed("variables", listed(needs::variables(server)?.into_keys()));
     passed("network", if server.network { "on" } else { "off" }.to_owned());
 
     let guarded = Server::create(Declared::new(wanted.clone(), running)?)?;

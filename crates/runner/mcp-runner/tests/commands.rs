@@ -129,7 +129,47 @@ fn nothing_starts_without_its_name_folders_and_variables() {
         "TOKEN=${TOKEN} doctor notes --json --mount /data=notes --offline",
         "TOKEN=a run notes --mount /data=notes",
     ];
-    assert_snapshot!(lines.map(|line| home.run(line)).concat(), @"");
+    assert_snapshot!(lines.map(|line| home.run(line)).concat(), @r#"
+    exit 1
+    error: no accepted release of `note`
+    hint: did you mean `notes/1`?
+    exit 2
+    error: `time` has several lines that suit
+    hint: name one of `time/1`, `time/2`
+    exit 1
+    error: the catalog does not say that `base/1` is an MCP server
+    hint: its publisher must give it a `[server]`, or for an older catalog run `xtask catalog generate`
+    exit 1
+    error: the catalog's entry of `host.invalid/a@sha256:ed3f873ef849cfe883e783081620cbaa4ff21bf048388d985362952c227713aa` is damaged: a mount at `/etc` would hide the image's own files
+    exit 2
+    error: `time/1` takes no folder
+    hint: leave it out
+    exit 2
+    error: the server needs a folder for `/data`
+    hint: name one with `--mount /data=DIR`
+    exit 2
+    error: unknown mount `/dat`
+    hint: did you mean `/data`?
+    exit 2
+    error: the mount `absent` is not a folder
+    hint: name one with `--mount /data=DIR`
+    exit 2
+    error: the folder `[HOME]` would expose `[HOME]`
+    hint: a home folder, its keys and an engine's socket are never mounted; name one with `--mount /workspace=DIR`
+    exit 2
+    error: the folder `[HOME]/.ssh` would expose `[HOME]/.ssh`
+    hint: a home folder, its keys and an engine's socket are never mounted; name one with `--mount /data=DIR`
+    exit 2
+    error: the server needs `TOKEN`, which is not set
+    hint: set it where your MCP client is started; `mcp-runner show` describes each variable
+    exit 2
+    {"ok":false,"kind":"usage","error":"the server needs `TOKEN`, which is not set","hint":"set it where your MCP client is started; `mcp-runner show` describes each variable","passed":{"release":"notes/1 1.10.0"}}
+    error: the server needs `TOKEN`, which is not set
+    hint: set it where your MCP client is started; `mcp-runner show` describes each variable
+    exit 3
+    error: `podman` does not have the image `host.invalid/a@sha256:[HEX]`
+    hint: run `mcp-runner pull notes --catalog [HOME]/project/../catalog.json --image sha256:[HEX]`
+    "#);
 }
 
 #[test]

@@ -291,9 +291,9 @@ fn a_read_only_file_and_one_with_hard_links_stop_every_write() {
     fs::hard_link(home.path("AGENTS.md"), home.path("CLAUDE.md")).unwrap();
     assert_snapshot!(read_only + &refusal(), @r"
     error: `[HOME]/checkout/AGENTS.md` is read-only
-    hint: make it writable, or add what `php-serena config` prints yourself; nothing was changed
+    hint: make it writable, or add what `config` prints yourself; nothing was changed
     error: `[HOME]/checkout/AGENTS.md` has other hard links
-    hint: make them symbolic links, or add what `php-serena config` prints yourself; nothing was changed
+    hint: make them symbolic links, or add what `config` prints yourself; nothing was changed
     ");
 
     home.succeed("install zed");

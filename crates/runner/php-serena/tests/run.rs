@@ -112,7 +112,7 @@ fn only_a_secret_can_be_exposed_and_no_stand_in_is_kept_in_the_workspace() {
     assert_snapshot!(home.without_engine(". --expose .git"), @r"
     exit 2
     error: `.git` is not a file that the sandbox masks
-    hint: give `--expose` a path from the workspace, such as `.env.local`; `php-serena doctor` lists them
+    hint: give `--expose` a path from the workspace, such as `.env.local`; `doctor` lists them
     ");
     std::fs::write(home.path("checkout/.env.local"), "A=b").unwrap();
     std::os::unix::fs::symlink("checkout", home.path("tmp")).unwrap();
@@ -164,7 +164,7 @@ fn the_image_is_a_digest_or_an_accepted_release() {
     assert_snapshot!(home.without_engine(&format!(". --catalog catalog.json --image {}", absent())), @r"
     exit 1
     error: `registry.example/team/php-serena@sha256:[HEX]` was withdrawn: it has a fault
-    hint: `cargo xtask catalog lookup php-serena/8.5-trixie` prints the accepted release
+    hint: no other release is accepted yet; `php-serena pull --catalog [HOME]/checkout/catalog.json` gets one once it is
     ");
 }
 
@@ -176,7 +176,7 @@ fn a_missing_image_gives_the_exact_pull_command() {
     assert_snapshot!(home.with_engine(". --catalog catalog.json"), @r"
     exit 3
     error: `[ENGINE]` does not have the image `registry.example/team/php-serena@sha256:[HEX]`
-    hint: run `[ENGINE] pull registry.example/team/php-serena@sha256:[HEX]`
+    hint: run `php-serena pull --catalog [HOME]/checkout/catalog.json --image sha256:[HEX]`
     ");
     assert_snapshot!(home.with_engine(&format!(". --image localhost/php-serena@{}", absent())), @r"
     exit 3
@@ -202,7 +202,7 @@ fn a_deprecated_digest_warns_and_a_withdrawn_one_names_its_replacement() {
     assert_snapshot!(run_when("withdrawn"), @r"
     exit 1
     error: `registry.example/team/php-serena@sha256:[HEX]` was withdrawn: too slow; its replacement is `registry.example/new@sha256:[HEX]`
-    hint: `cargo xtask catalog lookup php-serena/8.5-trixie` prints the accepted release
+    hint: no other release is accepted yet; `php-serena pull --catalog [HOME]/checkout/catalog.json` gets one once it is
     ");
 }
 

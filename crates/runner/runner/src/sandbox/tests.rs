@@ -119,7 +119,7 @@ fn a_linked_worktree_and_a_subfolder_get_no_mount_from_outside() {
     );
     for (folder, expected) in [("linked", ".git app/hooks"), ("checkout/app", "hook.sh hooks")] {
         let root = main.root.with_file_name(folder);
-        let mut guard = Guard::new(folder(&root, true), ECOSYSTEM);
+        let mut guard = Guard::new(self::folder(&root, true), ECOSYSTEM);
         assert!(main.cover(&mut guard).iter().all(|mount| mount.source.starts_with(&root)));
         assert_eq!(words(guard.read_only()), expected);
         assert!(head_moved(&root).is_some());
