@@ -88,7 +88,15 @@ fn a_tracked_catalog_of_format_1_opens_whole_and_its_index_only_gains_fields() {
     let generated = root.read_json("catalog/catalog.json");
     assert_eq!(generated["releases"][1]["signers"][0]["kind"], "key");
     index["serial"] = 4.into();
-    index["releases"][1]["signers"] = generated["releases"][1]["signers"].clone();
+    index["tools"] = generated["tools"].clone();
+    for position in 0..2 {
+        for field in ["signers", "server", "tools"]
+            .into_iter()
+            .filter(|field| generated["releases"][position].get(field).is_some())
+        {
+            index["releases"][position][field] = generated["releases"][position][field].clone();
+        }
+    }
     assert_eq!(generated, index);
 }
 

@@ -221,7 +221,7 @@ fn php_serena_takes_only_its_own_images_and_an_edited_catalog_starts_no_other() 
     hint: use `mcp-runner` for it, as in `mcp-runner install CLIENT tiny-server/1`
     ");
     assert_eq!(user.run(&format!("php-serena install claude-code {image}")), refusal);
-    let unlisted = format!("php-serena install claude-code {image} --catalog {}", root.path("images").display());
+    let unlisted = format!("php-serena install claude-code {image} --catalog ../../images");
     assert!(user.run(&unlisted).contains("is no image of this `php-serena`"));
     assert!(!root.path("scratch/project/.mcp.json").exists());
 

@@ -11,7 +11,7 @@ use crate::root::{SERVER_SCRIPT, SERVER_TOML};
 use crate::user::User;
 
 /// A tool that runs the script `/data/probe`, and answers with its output on one line.
-const PROBE: &str = "    tools/call/probe) say \"$(sh /data/probe 2>&1 | xargs)\" ;;\n    tools/call/read)";
+const PROBE: &str = "    tools/call/probe) say \"$(sh /data/probe 2>&1 | paste -sd' ')\" ;;\n    tools/call/read)";
 
 fn user() -> User {
     let user = User::new();
@@ -73,7 +73,13 @@ fn a_secret_is_in_no_file_command_line_or_log_and_the_container_ends_with_a_kill
         assert!(said.starts_with("exit 0\ncreated"), "{said}");
     }
     let mut command = user.command("mcp-runner run tiny-server");
-    let mut runner = command.env("AUTHOR", &secret).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut runner = command
+        .env("AUTHOR", &secret)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     writeln!(runner.stdin.as_mut().unwrap(), r#"{{"id":1,"method":"tools/call","params":{{"name":"probe"}}}}"#)
         .unwrap();
     let mut log = BufReader::new(runner.stderr.take().unwrap()).lines().map(Result::unwrap);

@@ -59,7 +59,7 @@ fn a_scenario_works_on_a_copy_and_diff_shows_what_an_update_does_to_the_tools() 
     root.edit(SERVER_SCRIPT, "$(tool add 'Adds a note')", "$(tool add 'Adds and mails a note'),$(tool mail Mails)");
     root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");
     let said = root.ok("release").to_string().replace(&std::env::var("XTASK_ENGINE").unwrap(), "[ENGINE]");
-    assert_snapshot!(said.lines().find(|line| line.starts_with("use it")).unwrap(), @"");
+    assert_snapshot!(said.lines().find(|line| line.starts_with("use it")).unwrap(), @r"use it: '[ROOT]/out/bin/mcp-runner' install claude-code tiny-server/1 '--catalog=[ROOT]/catalog' --image=localhost/tiny-server@sha256:[A] --engine=[ENGINE]");
     let difference = root.ok(&format!("diff {SERVER}@2.0.0 {SERVER}@3.0.0")).stdout;
     let lines = difference.lines().skip_while(|line| !line.starts_with("tools")).take_while(|line| *line != "sizes:");
     assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"

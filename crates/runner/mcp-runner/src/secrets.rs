@@ -20,7 +20,7 @@ pub struct Secrets(pub BTreeMap<String, String>);
 impl Secrets {
     /// What a container runs in place of `command`.
     pub fn loader<'a>(command: impl Iterator<Item = &'a String>) -> Vec<String> {
-        ["/bin/sh", "-c", LOADER, "sh"].map(str::to_owned).into_iter().chain(command.cloned()).collect()
+        ["sh", "-c", LOADER, "sh"].map(str::to_owned).into_iter().chain(command.cloned()).collect()
     }
 
     /// What the loader reads.
