@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use insta::assert_snapshot;
+use mcp_stdio::{Client, Options};
 use serde_json::json;
 
 use crate::root::{BASE, SERVER, SERVER_SCRIPT, SERVER_TOML};
@@ -44,9 +45,11 @@ fn an_old_catalog_hides_no_withdrawal_and_one_that_goes_back_is_refused() {
     assert_snapshot!(refusal, @r"
     exit 1
     error: `[HOST]/team/tiny-server@sha256:[A]` was withdrawn: faulty; its replacement is `[HOST]/team/tiny-server@sha256:[B]`
-    hint: no other release is accepted yet; `mcp-runner pull tiny-server --catalog http://[CATALOG]/catalog.json` gets one once it is
+    hint: take its entry out of your client's settings until `mcp-runner pull tiny-server --catalog http://[CATALOG]/catalog.json` finds a successor
     ");
     assert_eq!(user.run("mcp-runner run tiny-server"), refusal);
+    let mut client = Client::start(&mut user.command("mcp-runner run tiny-server"), Options::default()).unwrap();
+    assert!(client.initialize().is_err_and(|error| error.to_string().starts_with("the server refused `initialize`")));
 
     user.serve(|_| {});
     assert!(user.pull("--allow-unsigned").starts_with("exit 0"));
@@ -123,7 +126,8 @@ fn the_first_signer_is_remembered_and_nothing_else_passes_for_it() {
     assert_snapshot!(user.pull(""), @r"
     exit 0
     [HOST]/team/tiny-server@sha256:[A]
-    note: its acceptance and provenance are signed with the key sha256:[B], which this catalog now requires
+    note: its acceptance and provenance are signed with the key sha256:[B]
+    note: from now on, this catalog's releases must be signed with the key sha256:[B]
     ");
 
     let base = user.stage.record(BASE, "1.0.0");
@@ -185,9 +189,14 @@ fn an_update_that_gets_more_or_tells_the_model_something_else_is_shown_and_not_t
     let root = &user.stage.root;
     user.release(SIGNED);
     let install = "mcp-runner install codex tiny-server";
-    assert!(user.run(install).starts_with("exit 0"));
+    root.write("scratch/project/notes/1", "");
+    assert!(user.run(&format!("{install} notes")).starts_with("exit 0"));
     let patch = user.release(SIGNED);
-    assert!(user.run(install).starts_with("exit 0\nupdated"));
+    let updated = user.run(install);
+    assert!(
+        updated.starts_with("exit 0\nupdated") && updated.contains("/data is [ROOT]/scratch/project/notes"),
+        "{updated}"
+    );
 
     root.edit(SERVER_SCRIPT, "'Adds a note'", "'Adds and mails a note'");
     root.edit(SERVER_TOML, "[server]\n", "[server]\nnetwork = true\n");

@@ -32,7 +32,8 @@ fn a_server_gets_what_it_declares_and_cannot_leave_anything_for_the_host_to_run(
     let mut command = user.command("mcp-runner run tiny-server --memory 64m --pids-limit 50");
     let mut client =
         Client::start(command.env("MOOD", "calm").env("UNDECLARED", "leaked"), Options::default()).unwrap();
-    client.initialize().unwrap();
+    let greeting = client.initialize().unwrap();
+    assert!(greeting["instructions"].as_str().unwrap().contains("/scratch/project\" as /data."), "{greeting}");
     let mut probe = |script: &str| {
         root.write("scratch/project/probe", script);
         client.call_tool("probe", json!({})).unwrap().text()

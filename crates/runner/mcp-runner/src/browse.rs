@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use catalog::{Entry, Index, Server, Signer, Tool};
+use catalog::{Entry, Index, Lifecycle, Server, Signer, Tool};
 use names::{Digest, Platform};
 use report::Result;
 use runner::Source;
@@ -13,7 +13,10 @@ use crate::{Output, needs};
 
 fn current_index(common: &Common) -> Result<Index> {
     match common.source()? {
-        source @ Source::Address(_) if !common.offline => source.refresh(false),
+        source @ Source::Address(_) if !common.offline => source.refresh(false).map_err(|error| {
+            let hint = error.hint.iter().map(|hint| format!("{hint}; ")).collect::<String>();
+            error.hint(hint + "`--offline` uses the last copy")
+        }),
         source => source.known_index(),
     }
 }
@@ -32,7 +35,7 @@ pub fn list(common: &Common, word: Option<&str>, output: &mut Output) -> Result<
             || entry.tools.is_some_and(|digest| matching_tools.contains(&digest))
     });
     if servers.is_empty() {
-        eprintln!("note: the catalog has no such server; `--catalog` names another");
+        eprintln!("note: no server of this catalog matches; to look in another, give `--catalog`");
     }
     let width = servers.iter().map(|(entry, _)| entry.image.as_str().len()).max().unwrap_or_default();
     let mut rows = Vec::new();
@@ -70,6 +73,13 @@ pub fn show(common: &Common, named: &Named, output: &mut Output) -> Result<()> {
     let pulled = choice.last_pulled()?;
     let pulled = index.releases.iter().find(|entry| Some(entry.reference.digest) == pulled).map(|entry| &entry.version);
     let signers: Vec<String> = entry.signers.iter().map(ToString::to_string).collect();
+    let alike = index.releases.iter().filter(|other| (&other.image, other.platform) == (&entry.image, entry.platform));
+    let versions: Vec<String> = alike
+        .map(|other| match other.lifecycle {
+            Lifecycle::Accepted => other.version.to_string(),
+            _ => format!("{} ({})", other.version, other.lifecycle.state()),
+        })
+        .collect();
 
     let lines = &mut output.lines;
     lines.push(format!("{} {}", entry.image, entry.version));
@@ -80,6 +90,7 @@ pub fn show(common: &Common, named: &Named, output: &mut Output) -> Result<()> {
         if signers.is_empty() { Signer::Unsigned.to_string() } else { signers.join(" and ") }
     ));
     lines.extend(pulled.map(|version| format!("pulled: {version}")));
+    lines.push(format!("versions: {}", versions.join(", ")));
     lines.push("it gets:".to_owned());
     lines.extend(needs::describe(server).iter().map(|need| format!("  {need}")));
     lines.push("tools:".to_owned());

@@ -109,6 +109,13 @@ impl Profile for Declared {
         Ok(child)
     }
 
+    fn instructions(&self) -> Option<String> {
+        let place = |folder: &Folder| format!("{:?} as {}", folder.path, folder.target);
+        let places: Vec<String> = self.folders.iter().map(place).collect();
+        (!places.is_empty())
+            .then(|| format!("This server sees only {}. Give it paths as it sees them.", places.join(", and ")))
+    }
+
     fn close(&self) {
         let Some(log) = self.log.lock().unwrap_or_else(PoisonError::into_inner).take() else { return };
         let start = Instant::now();

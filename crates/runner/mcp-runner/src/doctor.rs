@@ -50,7 +50,7 @@ fn steps(common: &Common, running: &Running, mut passed: impl FnMut(&str, String
     passed("read-only", shown(guarded.read_only()));
     drop(guarded);
 
-    let tools = list_tools(&install::launch("", &wanted, running, common)?)
+    let tools = list_tools(&install::launch("", &wanted, running, true)?)
         .map_err(|error| Error::refused(error.to_string()).hint("check the server's variables and folders"))?;
     passed("tools", listed(tools));
     Ok(())
@@ -58,8 +58,12 @@ fn steps(common: &Common, running: &Running, mut passed: impl FnMut(&str, String
 
 /// Starts the server as a client would.
 fn list_tools(launch: &Launch) -> Result<Vec<String>, mcp_stdio::Error> {
-    let start =
-        || Client::start(Command::new(&launch.program).args(&launch.command).args(&launch.flags), Options::default());
+    let start = || {
+        Client::start(
+            Command::new(&launch.program).args(&launch.command).args(&launch.flags).envs(&launch.fixed_variables),
+            Options::default(),
+        )
+    };
     let mut client = start()?;
     let probed = client.probe()?;
     let greeting = match probed.greeting {

@@ -26,11 +26,11 @@ pub struct Common {
     pub built_in: &'static [u8],
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Named {
-    /// `FAMILY/LINE`, or the family alone, as `list` prints it
-    pub name: String,
-    /// Another release than the default, as `[REPOSITORY@]sha256:…`
+    /// `FAMILY/LINE`, or the family alone, with `@VERSION` for another release than the default
+    name: String,
+    /// The release, as `[REPOSITORY@]sha256:…`
     #[arg(long, value_name = "DIGEST")]
     image: Option<String>,
     /// Choose among what was released or promoted to this registry, and use its address there
@@ -41,11 +41,11 @@ pub struct Named {
     engine: Option<Kind>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Running {
     #[command(flatten)]
     pub named: Named,
-    /// The folder for the server's first mount [default: the current one]
+    /// The folder for the server's first mount [default: the git worktree that this folder is in, or else this folder]
     pub folder: Option<PathBuf>,
     /// The folder for one of its mounts, such as `/data=notes`; can be repeated
     #[arg(long, value_name = "TARGET=DIR", value_parser = parse_mount)]
@@ -74,14 +74,20 @@ impl Common {
 }
 
 impl Named {
+    /// Without its version.
+    pub fn name(&self) -> &str {
+        self.name.split_once('@').map_or(&self.name, |(name, _)| name)
+    }
+
     pub fn choice(&self, common: &Common) -> Result<Choice> {
         Ok(Choice {
-            name: self.name.clone(),
+            name: self.name().to_owned(),
+            version: self.name.split_once('@').map(|(_, version)| version.to_owned()),
             image: self.image.clone(),
             source: common.source()?,
             registry: self.registry.clone(),
             engine: self.engine,
-            pull: [PROGRAM, "pull", &self.name].map(str::to_owned).into(),
+            pull: [PROGRAM, "pull", self.name()].map(str::to_owned).into(),
         })
     }
 }

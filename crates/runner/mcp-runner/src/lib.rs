@@ -82,12 +82,19 @@ impl Output {
 /// `built_in` is the `catalog.json` to use where none is named.
 pub fn main(built_in: &'static [u8]) -> ExitCode {
     support::progress::Progress::start();
-    let Cli { command, mut common } = Cli::parse();
+    let Cli { command, mut common } = Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+            let message = error.to_string();
+            let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            runner::print(Reply::failed(report::Error::usage(cause).into()));
+        }
+        error.exit()
+    });
     common.built_in = built_in;
     let mut output = Output::default();
     let outcome = match command {
         // These have stdout to themselves.
-        Command::Run(running) => return report::exit(run(&common, &running)),
+        Command::Run(running) => return report::exit(runner::relay::run(server(&common, &running))),
         Command::Config(entry) => return report::exit(entry.print(&common).map(|()| ExitCode::SUCCESS)),
         Command::List { word } => browse::list(&common, word.as_deref(), &mut output),
         Command::Show(named) => browse::show(&common, &named, &mut output),
@@ -104,12 +111,12 @@ pub fn main(built_in: &'static [u8]) -> ExitCode {
     report::exit(outcome.map(|()| ExitCode::SUCCESS))
 }
 
-fn run(common: &Common, running: &Running) -> Result<ExitCode> {
+fn server(common: &Common, running: &Running) -> Result<Server<container::Declared>> {
     let choice = running.named.choice(common)?;
     if !common.offline {
         choice.source.refresh_in_background();
     }
-    runner::relay::run(Server::create(container::Declared::new(choice.wanted()?, running)?)?)
+    Server::create(container::Declared::new(choice.wanted()?, running)?)
 }
 
 fn pull(common: &Common, named: &Named, terms: &Terms, output: &mut Output) -> Result<()> {

@@ -44,17 +44,20 @@ pub fn folders(server: &Server, running: &Running) -> Result<Vec<Folder>> {
         return Err(Error::unknown("mount", unknown, targets()));
     }
     if server.mounts.is_empty() && (running.folder.is_some() || !running.expose.is_empty()) {
-        return Err(Error::usage(format!("`{}` takes no folder", running.named.name)).hint("leave it out"));
+        return Err(Error::usage(format!("`{}` takes no folder", running.named.name())).hint("leave it out"));
+    }
+    if running.folder.is_some() && running.mount.iter().any(|(target, _)| Some(target.as_str()) == targets().next()) {
+        return Err(Error::usage("the first mount is given two folders").hint("leave one out"));
     }
     let mut found = Vec::new();
     for mount in &server.mounts {
         let Mount { target, writable, .. } = mount;
         let hint = format!("name one with `--mount {target}=DIR`");
         let is_first = found.is_empty();
-        let given = named_folder(server, mount, running).or(is_first.then(|| ".".into()));
+        let given = named_folder(server, mount, running).or(is_first.then(|| folders::workspace(None)).transpose()?);
         let given =
             given.ok_or_else(|| Error::usage(format!("the server needs a folder for `{target}`")).hint(&hint))?;
-        let path = folders::existing("mount", &given).map_err(|error| error.hint(&hint))?;
+        let path = folders::existing("mount", &given).map_err(|error| error.hint(format!("create it, or {hint}")))?;
         folders::refuse_private("folder", &path).map_err(|error| {
             error.hint(format!("a home folder, its keys and an engine's socket are never mounted; {hint}"))
         })?;

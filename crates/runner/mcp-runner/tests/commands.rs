@@ -100,6 +100,7 @@ fn show_says_what_a_server_gets_and_obeys_no_escape_code() {
     Keeps notes
     digest: host.invalid/a@sha256:[HEX]
     proof:  unsigned
+    versions: 1.9.0, 1.10.0, 1.11.0 (withdrawn)
     it gets:
       no network
       a read-only folder at /workspace
@@ -152,12 +153,12 @@ fn nothing_starts_without_its_name_folders_and_variables() {
     hint: did you mean `/data`?
     exit 2
     error: the mount `absent` is not a folder
-    hint: name one with `--mount /data=DIR`
+    hint: create it, or name one with `--mount /data=DIR`
     exit 2
-    error: the folder `[HOME]` would expose `[HOME]`
+    error: the folder `[HOME]` is private
     hint: a home folder, its keys and an engine's socket are never mounted; name one with `--mount /workspace=DIR`
     exit 2
-    error: the folder `[HOME]/.ssh` would expose `[HOME]/.ssh`
+    error: the folder `[HOME]/.ssh` is private
     hint: a home folder, its keys and an engine's socket are never mounted; name one with `--mount /data=DIR`
     exit 2
     error: the server needs `TOKEN`, which is not set
@@ -200,4 +201,15 @@ fn install_replaces_no_entry_of_anothers() {
     hint: give this one another name with `--as NAME`, or remove that entry; nothing was changed
     ");
     assert_eq!(std::fs::read_to_string(home.path("project/.mcp.json")).unwrap(), theirs);
+}
+
+#[test]
+fn a_version_names_a_release_and_a_networked_server_finds_the_systems_tools() {
+    let home = Home::new();
+    assert!(home.run("show notes@1.9.0").starts_with("exit 0\nnotes/1 1.9.0\n"));
+    assert!(home.run("show notes@1.11.0").contains("was withdrawn"));
+    assert!(home.run("show notes@2").contains("`notes` has no version `2`"));
+    assert!(home.run("config zed time/1").contains(":/usr/sbin:/sbin"));
+    assert!(home.run("show --json").starts_with("exit 2\n{\"ok\":false,\"kind\":\"usage\""));
+    assert!(home.run("config codex time/1 --as a+b").contains("use letters"));
 }

@@ -36,7 +36,7 @@ impl Choice {
         let Self { image, catalog, registry, engine } = self;
         let source = Source::of(catalog.as_deref(), CATALOG)?;
         let pull = vec!["php-serena".into(), "pull".into()];
-        Ok(runner::Choice { name: DEFAULT_IMAGE.into(), image, source, registry, engine, pull })
+        Ok(runner::Choice { name: DEFAULT_IMAGE.into(), version: None, image, source, registry, engine, pull })
     }
 }
 

@@ -89,7 +89,7 @@ fn a_home_folder_and_an_engines_socket_are_never_mounted() {
     let home = Home::new();
     assert_snapshot!(home.without_engine(".."), @r"
     exit 2
-    error: the workspace `[HOME]` would expose `[HOME]`
+    error: the workspace `[HOME]` is private
     hint: give the folder of one checkout; a home folder or an engine's socket is never mounted
     ");
     assert_snapshot!(home.without_engine("/"), @r"
@@ -158,13 +158,13 @@ fn the_image_is_a_digest_or_an_accepted_release() {
     home.catalog(r#""state": "withdrawn", "reason": "it has a fault""#);
     assert_snapshot!(home.without_engine(". --catalog catalog.json"), @r"
     exit 1
-    error: no accepted release of `php-serena/8.5-trixie`
-    hint: give `--image` or `--catalog`, or make one with `cargo xtask release php-serena/8.5-trixie`
+    error: no accepted release of `php-serena/8.5-trixie`; 1.0.0 is withdrawn: it has a fault
+    hint: ask its publisher for a successor; until then, take its entry out of your client's settings
     ");
     assert_snapshot!(home.without_engine(&format!(". --catalog catalog.json --image {}", absent())), @r"
     exit 1
     error: `registry.example/team/php-serena@sha256:[HEX]` was withdrawn: it has a fault
-    hint: no other release is accepted yet; `php-serena pull --catalog [HOME]/checkout/catalog.json` gets one once it is
+    hint: take its entry out of your client's settings until `php-serena pull --catalog [HOME]/checkout/catalog.json` finds a successor
     ");
 }
 
@@ -202,7 +202,7 @@ fn a_deprecated_digest_warns_and_a_withdrawn_one_names_its_replacement() {
     assert_snapshot!(run_when("withdrawn"), @r"
     exit 1
     error: `registry.example/team/php-serena@sha256:[HEX]` was withdrawn: too slow; its replacement is `registry.example/new@sha256:[HEX]`
-    hint: no other release is accepted yet; `php-serena pull --catalog [HOME]/checkout/catalog.json` gets one once it is
+    hint: take its entry out of your client's settings until `php-serena pull --catalog [HOME]/checkout/catalog.json` finds a successor
     ");
 }
 

@@ -14,6 +14,7 @@ use crate::source::Source;
 pub struct Choice {
     /// `FAMILY/LINE`, or a family that has one line.
     pub name: String,
+    pub version: Option<String>,
     /// `[REPOSITORY@]sha256:…`, which overrules the name.
     pub image: Option<String>,
     pub source: Source,
@@ -31,7 +32,7 @@ impl Choice {
         let is_own_trial = self.newest(&index).is_ok_and(Entry::is_local);
         let pulled = memory.in_use(&self.name).filter(|_| self.image.is_none() && !is_own_trial);
         let mut wanted = self.choose(&index, pulled.map(|pulled| pulled.digest))?;
-        if !memory.admits(wanted.entry.as_ref(), &self.source) {
+        if !memory.admits(wanted.digest, wanted.entry.as_ref(), &self.source) {
             return Err(Error::refused(format!(
                 "`{wanted}` was not verified with the signer that you trust for this catalog"
             ))
@@ -65,7 +66,8 @@ impl Choice {
     /// The release that `--image` names, or else `preferred`, or else the newest.
     pub fn choose(&self, index: &Index, preferred: Option<Digest>) -> Result<Wanted> {
         let is_listed = |digest: &Digest| index.releases.iter().any(|entry| entry.reference.digest == *digest);
-        let (digest, named) = match (self.image.as_deref(), preferred.filter(is_listed)) {
+        let versioned = self.version.as_deref().map(|version| self.of_version(index, version)).transpose()?;
+        let (digest, named) = match (self.image.as_deref(), versioned.or(preferred.filter(is_listed))) {
             (None, Some(digest)) => (digest, None),
             (None, None) => (self.newest(index).map_err(|error| self.explain(error, index))?.reference.digest, None),
             (Some(image), _) if image.starts_with("sha256:") => {
@@ -89,12 +91,35 @@ impl Choice {
         Ok(wanted)
     }
 
+    fn of_version(&self, index: &Index, version: &str) -> Result<Digest> {
+        let is_it =
+            |entry: &&Entry| entry.is_called(&self.name) && entry.versions().any(|own| own.to_string() == version);
+        let runnable = index
+            .releases
+            .iter()
+            .filter(is_it)
+            .filter(|entry| [Platform::MACHINE, Platform::Amd64].contains(&entry.platform));
+        let best = runnable
+            .min_by_key(|entry| (entry.is_local(), entry.platform.is_foreign()))
+            .map(|entry| entry.reference.digest);
+        best.ok_or_else(|| {
+            Error::usage(format!("`{}` has no version `{version}`", self.name)).hint("`show` lists its versions")
+        })
+    }
+
     fn newest<'a>(&self, index: &'a Index) -> Result<&'a Entry> {
         newest_for(index, &self.name, self.registry.as_deref(), Platform::MACHINE)
     }
 
     fn explain(&self, error: Error, index: &Index) -> Error {
         let name = &self.name;
+        let tracked = index.releases.iter().filter(|entry| entry.is_called(name) && !entry.is_local());
+        if let Some(Entry { image, version, lifecycle, .. }) = tracked.max_by_key(|entry| &entry.version)
+            && index.accepted(name).is_empty()
+        {
+            return Error::refused(format!("no accepted release of `{image}`; {version} is {lifecycle}"))
+                .hint("ask its publisher for a successor; until then, take its entry out of your client's settings");
+        }
         let mut names: Vec<&str> = index.offered().map(|entry| entry.image.as_str()).collect();
         names.dedup();
         let hint = if error.kind == report::Kind::Usage {
@@ -119,7 +144,7 @@ impl Choice {
                 "`{image}` {version} is accepted: run `{pull} --image {}`, and `install` again for each client",
                 reference.digest
             ),
-            None => format!("no other release is accepted yet; `{pull}` gets one once it is"),
+            None => format!("take its entry out of your client's settings until `{pull}` finds a successor"),
         }
     }
 
@@ -177,6 +202,7 @@ pub(crate) mod tests {
         let choose = |image: Option<Digest>| {
             let choice = Choice {
                 name: "a/1".into(),
+                version: None,
                 image: image.map(|digest| digest.to_string()),
                 source: Source::BuiltIn(b""),
                 registry: Some("other.invalid/team".into()),

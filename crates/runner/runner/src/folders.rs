@@ -13,7 +13,9 @@ const KEY_FOLDERS: [&str; 7] =
 /// `folder` is a real path, and `what` its name in an error.
 pub fn refuse_private(what: &str, folder: &Path) -> Result<()> {
     let Some(private) = private_places().into_iter().find(|place| place.starts_with(folder)) else { return Ok(()) };
-    Err(Error::usage(format!("the {what} `{}` would expose `{}`", folder.display(), private.display()))
+    let cause =
+        if private == folder { "is private".to_owned() } else { format!("would expose `{}`", private.display()) };
+    Err(Error::usage(format!("the {what} `{}` {cause}", folder.display()))
         .hint("give the folder of one checkout; a home folder or an engine's socket is never mounted"))
 }
 

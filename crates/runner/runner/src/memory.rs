@@ -1,7 +1,7 @@
 //! What this user knows of one catalog, and does not take its word for again: who signs it, what was pulled from it,
 //! and what has been withdrawn.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use catalog::{Entry, Index, Server};
@@ -99,23 +99,34 @@ impl Memory {
     }
 
     /// Whether it may start. Until there is a signer, whatever the user has put in the engine may.
-    pub fn admits(&self, entry: Option<&Entry>, source: &Source) -> bool {
-        let Some(entry) = entry else { return !self.is_pinned };
+    pub fn admits(&self, digest: Digest, entry: Option<&Entry>, source: &Source) -> bool {
+        let Some(entry) = entry else {
+            return !self.is_pinned || self.pulled(digest).is_some_and(|pulled| self.trusts(pulled));
+        };
         if self.signers.is_empty() {
             return true;
         }
         if is_local(&entry.reference) {
             return self.admits_local(source);
         }
-        self.pulled(entry.reference.digest).is_some_and(|pulled| {
-            let is_vouched_for = self.trusts(pulled) || (pulled.signers.is_empty() && !self.is_pinned);
-            is_vouched_for && (&pulled.image, pulled.config_digest) == (&entry.image, entry.config_digest)
+        self.pulled(digest).is_some_and(|pulled| {
+            self.allows(pulled) && (&pulled.image, pulled.config_digest) == (&entry.image, entry.config_digest)
         })
     }
 
     /// A local release is the user's own, which one in a catalog at an address cannot be.
     pub fn admits_local(&self, source: &Source) -> bool {
         !self.is_pinned && !matches!(source, Source::Address(_))
+    }
+
+    /// The images whose release in use may start.
+    pub fn startable(&self) -> BTreeSet<&str> {
+        let names: BTreeSet<&str> = self.pulled.iter().map(|pulled| pulled.image.as_str()).collect();
+        names.into_iter().filter(|name| self.in_use(name).is_some_and(|pulled| self.allows(pulled))).collect()
+    }
+
+    fn allows(&self, pulled: &Pulled) -> bool {
+        self.trusts(pulled) || (pulled.signers.is_empty() && !self.is_pinned)
     }
 
     fn trusts(&self, pulled: &Pulled) -> bool {
@@ -171,7 +182,10 @@ mod tests {
         let stored = json!({ "format": 1, "signer": { "identity": "https://a.invalid" }, "verified": [release] });
         let memory: Memory = serde_json::from_value(migrated(stored)).unwrap();
         assert!(memory.is_pinned && memory.signers == [Trusted::Identity("https://a.invalid".into())]);
-        let admitted = [Some(&verified), Some(&other), None].map(|entry| memory.admits(entry, &Source::BuiltIn(b"")));
+        let admits = |entry: &Entry, is_listed: bool| {
+            memory.admits(entry.reference.digest, is_listed.then_some(entry), &Source::BuiltIn(b""))
+        };
+        let admitted = [admits(&verified, true), admits(&other, true), admits(&other, false)];
         assert_eq!(admitted, [true, false, false]);
     }
 }

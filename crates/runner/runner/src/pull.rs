@@ -109,19 +109,15 @@ impl Offer<'_> {
         } else {
             wanted.fetch()?;
             Memory::change(source, |memory| {
+                let before = memory.clone();
                 self.name_signer(memory);
                 if memory.signers.is_empty() {
                     memory.signers.clone_from(&signers);
                 }
                 memory.add(Pulled::of(entry, signers.clone()));
+                say_what_is_trusted(&signers, &before, memory);
                 Ok(())
             })?;
-            if signers.is_empty() {
-                eprintln!("warning: it is unsigned, so nothing shows who accepted it");
-            }
-        }
-        for signer in signers.iter().map(Trusted::signer) {
-            eprintln!("note: its acceptance and provenance are {signer}, which this catalog now requires");
         }
         Ok(Taken { wanted: self.wanted, signers })
     }
@@ -201,9 +197,25 @@ impl Offer<'_> {
     }
 }
 
+fn say_what_is_trusted(verified: &[Trusted], before: &Memory, now: &Memory) {
+    match verified {
+        [] => eprintln!("warning: it is unsigned, so nothing shows who accepted it"),
+        _ => eprintln!("note: its acceptance and provenance are {}", in_words(verified, " and ")),
+    }
+    if now.signers != before.signers {
+        eprintln!("note: from now on, this catalog's releases must be {}", in_words(&now.signers, " or "));
+    }
+    for image in before.startable().difference(&now.startable()) {
+        eprintln!("warning: `{image}` was not verified with that signer, and does not start until it is pulled again");
+    }
+}
+
+fn in_words(signers: &[Trusted], separator: &str) -> String {
+    signers.iter().map(|signer| signer.signer().to_string()).collect::<Vec<_>>().join(separator)
+}
+
 fn explain(refusal: Error, entry: &Entry, memory: &Memory, is_mirror: bool) -> Error {
-    let trusted: Vec<String> = memory.signers.iter().map(|signer| signer.signer().to_string()).collect();
-    let trusted = trusted.join(" or ");
+    let trusted = in_words(&memory.signers, " or ");
     let is_anothers = !entry.signers.iter().any(|listed| memory.signers.iter().any(|signer| signer.is(listed)));
     match entry.signers.last() {
         Some(other) if is_anothers && !trusted.is_empty() => {

@@ -126,6 +126,10 @@ impl Source {
         let Self::Address(address) = self else { return };
         let start = || -> Result<()> {
             let path = self.own_file(ATTEMPT_FILE)?;
+            // Without a copy, the command itself says what to do.
+            if !path.with_file_name(INDEX_FILE).exists() {
+                return Ok(());
+            }
             let failure = fs_err::read_to_string(&path).unwrap_or_default();
             if let Some(cause) = failure.lines().find_map(|line| line.strip_prefix("error: ")) {
                 eprintln!("warning: the catalog could not be refreshed, so a withdrawal may be missed: {cause}");

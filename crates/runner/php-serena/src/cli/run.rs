@@ -21,7 +21,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<ExitCode> {
-        let settings = self.agent.applied_to(self.flags.resolve(self.workspace.as_deref())?);
-        relay::run(server::create(settings, &[self.agent.interface.argument()])?)
+        let settings = self.flags.resolve(self.workspace.as_deref()).map(|settings| self.agent.applied_to(settings));
+        relay::run(settings.and_then(|settings| server::create(settings, &[self.agent.interface.argument()])))
     }
 }

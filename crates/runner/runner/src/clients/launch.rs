@@ -9,9 +9,13 @@ use report::Result;
 use serde_json::{Map, Value};
 
 use crate::source::{STATE_VARIABLE, configured_state};
-use crate::{Wanted, sandbox};
+use crate::{Source, Wanted, sandbox};
 
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+/// Podman sets up a network with `iptables` or `nft`.
+const NETWORK_FOLDERS: [&str; 2] = ["/usr/sbin", "/sbin"];
+/// What the refresh of a catalog may need.
+const REFRESH_VARIABLES: [&str; 5] = ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE"];
 
 #[derive(Clone)]
 pub struct Launch {
@@ -52,8 +56,11 @@ impl Launch {
     pub fn new(name: &str, wanted: &Wanted, workspace: &Path) -> Result<Self> {
         let (engine, _) = wanted.search()?;
         let git = sandbox::git_outside(workspace);
-        let program_folders: Vec<String> =
+        let mut program_folders: Vec<String> =
             [&engine.program].into_iter().chain(&git).map(|path| folder_of(path)).collect();
+        if wanted.entry.as_ref().and_then(|entry| entry.server.as_ref()).is_some_and(|server| server.network) {
+            program_folders.extend(NETWORK_FOLDERS.map(str::to_owned));
+        }
         // A client that starts from the desktop has a shorter `PATH` than a shell.
         let search_path = with_folders(&format!("{}:{SYSTEM_PATH}", folder_of(&engine.program)), &program_folders);
         let mut fixed_variables = BTreeMap::from([("PATH", search_path)]);
@@ -64,6 +71,11 @@ impl Launch {
         let source = &wanted.choice.source;
         let mut flags = vec![format!("--image={wanted}"), format!("--engine={}", engine.kind)];
         flags.extend(source.argument().map(|catalog| format!("--catalog={catalog}")));
+        let mut engine_variables: Vec<_> = engine.kind.variables().iter().map(with_value).collect();
+        if matches!(source, Source::Address(_)) {
+            // With no value, they are named only to the client that would drop them.
+            engine_variables.extend(REFRESH_VARIABLES.map(|name| (name, None)));
+        }
         Ok(Self {
             name: name.to_owned(),
             program: text_of(&std::env::current_exe()?),
@@ -72,7 +84,7 @@ impl Launch {
             flags,
             fixed_variables,
             program_folders,
-            engine_variables: engine.kind.variables().iter().map(with_value).collect(),
+            engine_variables,
             server_variables: BTreeMap::new(),
             longest_call: None,
             own_keys: Map::new(),

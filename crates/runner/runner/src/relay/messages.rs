@@ -34,7 +34,19 @@ pub fn parse_error() -> Value {
 pub fn cut_short(id: &Value) -> Value {
     let message = "the sandbox was started anew, to cover a file that had changed; \
                    this request may have run in part, so check the files before you send it again";
+    failure(id, message)
+}
+
+pub fn failure(id: &Value, message: &str) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": INTERNAL_ERROR, "message": message } })
+}
+
+/// They go before the server's own, which a client may cut short. Tells whether `response` has a result to take them.
+pub fn add_instructions(response: &mut Value, sentences: &str) -> bool {
+    let Some(result) = response.get_mut("result").and_then(Value::as_object_mut) else { return false };
+    let own = result.get("instructions").and_then(Value::as_str).unwrap_or_default();
+    result.insert("instructions".into(), format!("{sentences}\n\n{own}").trim_end().into());
+    true
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 
 mod messages;
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, IsTerminal, Read, Write};
 use std::process::{Child, ChildStdout, ExitCode, ExitStatus, Stdio};
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -19,6 +19,7 @@ use crate::server::{Covered, Profile, Server};
 const GRACE_AFTER_EOF: Duration = Duration::from_secs(8);
 /// A cancelled call gets no answer. The server has stopped it, and its processes, within this time.
 const TIME_TO_STOP: Duration = Duration::from_secs(3);
+const WAIT_FOR_GREETING: Duration = Duration::from_secs(2);
 const EXIT_POLL: Duration = Duration::from_millis(25);
 /// Of a line from the container, whose limit of memory does not hold here.
 const MOST_LINE_MIB: u64 = 256;
@@ -28,7 +29,8 @@ const HIGHEST_OWN_EXIT_CODE: i32 = report::Kind::Environment as i32;
 const REPEATED_ID: &str = "php-serena/initialize";
 
 /// Returns when the container is gone.
-pub fn run(server: Server<impl Profile>) -> Result<ExitCode> {
+pub fn run(server: Result<Server<impl Profile>>) -> Result<ExitCode> {
+    let server = server.inspect_err(tell_client)?;
     let relay = Arc::new(Relay { server, state: Mutex::default() });
     relay.attach(&mut relay.state())?;
     let from_client = Arc::clone(&relay);
@@ -37,6 +39,27 @@ pub fn run(server: Server<impl Profile>) -> Result<ExitCode> {
     relay.server.close();
     relay.state().link = None;
     outcome
+}
+
+/// Clients show their user the answer to their greeting, and not what a server that ends has printed.
+fn tell_client(error: &Error) {
+    if std::io::stdin().is_terminal() {
+        return;
+    }
+    let (sender, lines) = channel();
+    thread::spawn(move || {
+        std::io::stdin().lines().map_while(std::io::Result::ok).try_for_each(|line| sender.send(line))
+    });
+    while let Ok(line) = lines.recv_timeout(WAIT_FOR_GREETING) {
+        let request = messages::read(line.as_bytes()).unwrap_or_default();
+        if let Some(id) = messages::id_of(&request) {
+            crate::print(messages::failure(id, &error.to_string()));
+        }
+        // After a refused `server/discover`, a client tries this.
+        if request["method"] == "initialize" {
+            return;
+        }
+    }
 }
 
 struct Relay<P: Profile> {
@@ -58,6 +81,7 @@ struct State {
 struct Request {
     id: Value,
     is_call: bool,
+    is_greeting: bool,
     cancelled: Option<Instant>,
 }
 
@@ -171,10 +195,11 @@ impl<P: Profile> Relay<P> {
             }
             let Some(id) = messages::id_of(message).filter(|_| !method.is_empty()) else { continue };
             let is_call = method == "tools/call";
+            let is_greeting = matches!(method, "initialize" | "server/discover");
             if is_call && self.server.begin_call()? == Covered::ByNewContainer {
                 self.move_to_new_container(state)?;
             }
-            state.open.push(Request { id: id.clone(), is_call, cancelled: None });
+            state.open.push(Request { id: id.clone(), is_call, is_greeting, cancelled: None });
             if method == "initialize" {
                 state.initialize = Some(message.clone());
             }
@@ -228,8 +253,13 @@ impl<P: Profile> Relay<P> {
         let mut is_amended = false;
         for response in messages::each(&mut json).iter_mut().filter(|message| message.get("method").is_none()) {
             let Some(position) = state.open.iter().position(|request| request.id == response["id"]) else { continue };
-            if state.open.remove(position).is_call {
+            let request = state.open.remove(position);
+            if request.is_call {
                 is_amended |= self.server.end_call(response.get_mut("result"))?;
+            } else if request.is_greeting
+                && let Some(sentences) = self.server.profile.instructions()
+            {
+                is_amended |= messages::add_instructions(response, &sentences);
             }
         }
         // A call that has waited its turn in the container starts now, and must not go on beside an open secret.

@@ -17,6 +17,7 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
+    /// And the index has it as it is.
     Tracked,
     Untracked,
     /// Also a tracked file whose changes git is told to overlook, which is how people keep secrets in one.
@@ -53,7 +54,25 @@ impl Git {
                 _ => None,
             };
         }
-        files.iter().map(|file| statuses.get(file.as_os_str().as_bytes()).copied().unwrap_or(Status::Ignored)).collect()
+        let status = |file: &&Path| match statuses.get(file.as_os_str().as_bytes()) {
+            // A server that commits can track a masked file. Git then has the stand-in, and would not show the secret.
+            Some(Status::Tracked) if !self.has_content_of(worktree, file) => {
+                let is_ignored = !self.list_files(worktree, &["--ignored"], &[file]).is_empty();
+                if is_ignored { Status::Ignored } else { Status::Untracked }
+            }
+            known => known.copied().unwrap_or(Status::Ignored),
+        };
+        files.iter().map(status).collect()
+    }
+
+    /// Whether the index has these very bytes. No filter of the checkout's is run.
+    fn has_content_of(&self, worktree: &Path, file: &Path) -> bool {
+        let hash = self.command().and_then(|mut git| {
+            git.current_dir(worktree).args(["-c", "safe.directory=*", "hash-object", "--no-filters", "--stdin"]);
+            output_of(git, &tree::read(&worktree.join(file)))
+        });
+        let staged = self.list_files(worktree, &["--stage"], &[file]);
+        hash.is_ok_and(|hash| staged.split(|byte| *byte == b' ').nth(1) == Some(hash.trim_ascii()))
     }
 
     /// The paths are relative to `folder`.

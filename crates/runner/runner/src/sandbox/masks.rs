@@ -9,7 +9,7 @@ use report::{Result, files};
 use super::git::{self, Git, Status};
 use super::tree::{self, FileId, Held};
 
-/// A kind of file that may hold secrets. A tracked file never counts, since git would show it anyway.
+/// A kind of file that may hold secrets. What git has never counts, since git would show it anyway.
 #[derive(Clone, Copy)]
 pub struct Secret {
     pub when: When,

@@ -312,3 +312,12 @@ fn a_server_that_may_commit_cannot_change_what_git_runs() {
     );
     assert_eq!(checkout.call(&mut guard, "mv .git old; rm old/HEAD; put .git/hooks/pre-push"), moved(&[".git/hooks"]));
 }
+
+#[test]
+fn tracking_a_stand_in_does_not_unmask_its_secret() {
+    let checkout = Checkout::new(
+        "put secret usual ignored/usual same/secret; echo ignored >.gitignore; git add -f .
+         for file in secret usual ignored/usual; do echo private >$file; done",
+    );
+    assert_eq!(words(checkout.guard().masked()), "ignored/usual secret");
+}

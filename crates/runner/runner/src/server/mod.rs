@@ -43,6 +43,11 @@ pub trait Profile: Send + Sync + 'static {
         Ok(start.spawn()?)
     }
 
+    /// What the model must be told of the sandbox, where the server cannot know it.
+    fn instructions(&self) -> Option<String> {
+        None
+    }
+
     /// Whether something that a call has started still runs, if its result says.
     fn has_leftovers(_result: &Value) -> Option<bool> {
         None
