@@ -58,9 +58,10 @@ impl Context<'_> {
     }
 }
 
-/// The runner's own limit for a cell is too short for an emulator.
+/// The runner's own limits for a cell and for the index are too short for an emulator.
 fn with_timeout(flags: &[&str]) -> Vec<String> {
-    const FLAG: &str = "--request-timeout";
-    let longer = (is_emulated() && !flags.contains(&FLAG)).then(|| format!("{FLAG}={}", TIMEOUT.as_secs()));
+    let unset =
+        ["--request-timeout", "--startup-timeout"].into_iter().filter(|flag| is_emulated() && !flags.contains(flag));
+    let longer = unset.map(|flag| format!("{flag}={}", TIMEOUT.as_secs()));
     flags.iter().map(|flag| (*flag).to_owned()).chain(longer).collect()
 }
