@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use context::Context;
-use names::Digest;
+use names::{Digest, Platform};
 use oci::registry;
 use report::{Error, Result, files};
 
@@ -120,5 +120,6 @@ fn linux_archive(line: &str) -> Option<(Digest, &str)> {
     let [hash, name] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
     let name = name.trim_start_matches('*');
     let target = name.strip_prefix("php-serena-")?.strip_suffix(".tar.gz")?;
-    target.contains("-linux-").then_some((Digest::from_hex(hash).ok()?, name))
+    let is_for = |platform: &Platform| target.starts_with(&format!("{}-unknown-linux-", platform.processor()));
+    Platform::ALL.iter().any(is_for).then_some((Digest::from_hex(hash).ok()?, name))
 }

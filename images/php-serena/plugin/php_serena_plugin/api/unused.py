@@ -17,7 +17,7 @@ def find(session: Session, given: str, pattern: str | None) -> Rows:
         raise FileNotFoundError(f"`{given}` is no file or folder of the project")
     rows = [dict(row) for row in session.analyser.unused("" if path == "." else path)]
     rows = patterns.matching(rows, pattern) if pattern else rows
-    return Rows(rows, _line, f"{counted(len(rows), 'name')} that nothing in the project uses.")
+    return Rows(rows, _line, f"{counted(len(rows), 'name')} that nothing in the project uses, of PHP and Symfony.")
 
 
 def _line(row: Row) -> str:

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 from serena.symbol import LanguageServerSymbol
@@ -14,11 +15,12 @@ from ...backends.typescript import TypeScript
 from ...editing.plan import Plan, refusal
 from ...session import Session
 from ...text import Document, Edit
-from . import symbols, workspace_edits
+from . import shapes, symbols, workspace_edits
 from .change import Change, Deletion, Documents, Likelihood, Uncertain
 
 # Beyond these, a place is listed without asking the server whose it is.
 _MOST_RESOLVED = 500
+_TYPESCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 _EXPORT_DEFAULT = re.compile(r"export\s+(?=default\b)")
 
 
@@ -57,7 +59,7 @@ def uses(session: Session, plan: Plan, symbol: LanguageServerSymbol) -> Uses:
         if place.document.path in served and (place.document, place.line) not in lines
         if Place(place.document, place.start) != declaration
     ]
-    own, unknown = _resolve(session, plan, symbol, others, namesakes(session, plan, symbol))
+    own, unknown = _resolve(session, plan, symbol, others, namesakes(session, plan, symbol), passed_on=certain)
     return Uses(certain + [Place(place.document, place.start) for place in own], unknown)
 
 
@@ -102,27 +104,30 @@ def for_rename(session: Session, plan: Plan, symbol: LanguageServerSymbol, new_n
 
 
 def namesakes(session: Session, plan: Plan, symbol: LanguageServerSymbol) -> list[Uncertain]:
-    """The members that may override this one, or the reverse. The server knows no type of a prototype."""
+    """The members that may override this one or stand for it, or the reverse. The server relates none of these."""
     if not _is_member(symbol):
         return []
     server, sources = _server(session, symbol), session.sources
-    is_of_prototype = symbol.symbol_root.get(IS_OF_PROTOTYPE)
-    words = [symbol.name.encode()] if is_of_prototype else [symbol.name.encode(), b".prototype"]
+    word = re.compile(rb"(?<![\w$.])" + re.escape(symbol.name.encode()) + rb"(?![\w$])|\.prototype")
     found = []
     for path in sources.served_by(server):
         content = sources.read(path) or b""
-        if path in sources.skipped or not all(word in content for word in words):
+        # A file that only uses the member has a dot before each mention.
+        if path in sources.skipped or symbol.name.encode() not in content or not word.search(content):
             continue
         for other in map(LanguageServerSymbol, server.request_document_symbols(path).iter_symbols()):
-            may_be_related = is_of_prototype or other.symbol_root.get(IS_OF_PROTOTYPE)
-            if other.name == symbol.name and may_be_related and _is_member(other):
-                found.append(_place_of(plan, other))
-    reason = "a prototype may join the two members"
-    return [
-        Uncertain(Likelihood.RECEIVER, document, start, start + len(symbol.name), reason)
-        for document, start in found
-        if (document, start) != _place_of(plan, symbol)
-    ]
+            if other.name == symbol.name and _is_member(other) and (reason := _relation(symbol, other)):
+                document, start = _place_of(plan, other)
+                found.append(Uncertain(Likelihood.RECEIVER, document, start, start + len(symbol.name), reason))
+    return [one for one in found if (one.document, one.start) != _place_of(plan, symbol)]
+
+
+def _relation(member: LanguageServerSymbol, other: LanguageServerSymbol) -> str | None:
+    if member.symbol_root.get(IS_OF_PROTOTYPE) or other.symbol_root.get(IS_OF_PROTOTYPE):
+        return "a prototype may join the two members"
+    if shapes.may_be_one(member.symbol_root, other.symbol_root):
+        return "one of the two types may stand for the other"
+    return None
 
 
 def _is_member(symbol: LanguageServerSymbol) -> bool:
@@ -214,22 +219,40 @@ def _refuse_inherited(plan: Plan, server: TypeScript, document: Document, declar
 
 
 def _resolve(
-    session: Session, plan: Plan, symbol: LanguageServerSymbol, places: list[Uncertain], relatives: list[Uncertain]
+    session: Session,
+    plan: Plan,
+    symbol: LanguageServerSymbol,
+    places: list[Uncertain],
+    relatives: list[Uncertain],
+    passed_on: Sequence[Place] = (),
 ) -> _Resolved:
-    """Leaves out the places that the server gives to another symbol, unless that is one of `relatives`."""
+    """Leaves out the places that the server gives to another symbol, unless that is one of `relatives`.
+
+    A place can lead to a reference that declares a name too, as in `module.exports = { run }`. Those are `passed_on`.
+    """
     server = _server(session, symbol)
     served = set(session.sources.served_by(server))
     asked = set([place for place in places if place.end and place.document.path in served][:_MOST_RESOLVED])
-    declarations = _declarations(session, plan, symbol)
+    declarations = _declarations(session, plan, symbol) | set(passed_on)
     related = {Place(relative.document, relative.start) for relative in relatives}
     resolved = _Resolved([], [])
     for place in places:
         targets = _definitions(session, plan, server, place) if place in asked else set()
         if targets & declarations:
             resolved.own.append(place)
-        elif not targets or targets & related:
+        elif not targets or targets & related or (_is_member(symbol) and _is_in_type_literal(server, targets)):
             resolved.unknown.append(place)
     return resolved
+
+
+def _is_in_type_literal(server: TypeScript, targets: set[Place | None]) -> bool:
+    """The members of `{ run(): void }` have no symbols, so nothing tells which objects may stand for it."""
+    for document, start in filter(None, targets):
+        if document.path.endswith(_TYPESCRIPT_ENDINGS):
+            declared = map(LanguageServerSymbol, server.request_document_symbols(document.path).iter_symbols())
+            if document.position_of(start) not in {(one.line, one.column) for one in declared}:
+                return True
+    return False
 
 
 def _definitions(session: Session, plan: Plan, server: TypeScript, place: Uncertain) -> set[Place | None]:
