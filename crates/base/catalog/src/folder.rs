@@ -187,7 +187,7 @@ impl Catalog {
 
     /// It then says less than it could, and nothing false.
     pub(crate) fn index_is_as_first_written(&self, scope: Scope) -> Result<bool> {
-        self.has_index(scope, &self.index_of(self.records_in(scope)).as_first_written())
+        self.has_index(scope, &self.index_of(self.records_in(scope)).into_first_written())
     }
 
     fn has_index(&self, scope: Scope, index: &Index) -> Result<bool> {

@@ -128,7 +128,7 @@ impl Index {
     }
 
     /// Without the fields that the first release did not write.
-    pub(crate) fn as_first_written(self) -> Self {
+    pub(crate) fn into_first_written(self) -> Self {
         let bare = |entry| Entry { signers: Vec::new(), server: None, tools: None, ..entry };
         Self::of_entries(self.releases.into_iter().map(bare).collect())
     }

@@ -10,8 +10,8 @@ use sigstore_verify::crypto::VerificationKey;
 use sigstore_verify::trust_root::{SIGSTORE_PRODUCTION_TRUSTED_ROOT, TrustedRoot};
 use sigstore_verify::types::{Bundle, DerPublicKey, Sha256Hash, SignatureContent, Statement};
 
-use crate::referrer::STATEMENT;
-
+pub(crate) const STATEMENT: &str = "application/vnd.in-toto+json";
+pub(crate) const WORKFLOW_ISSUER: &str = "https://token.actions.githubusercontent.com";
 pub const MEDIA_TYPE: &str = "application/vnd.dev.sigstore.bundle.v0.3+json";
 /// Names a `trusted_root.json` to use in place of the one that was compiled in.
 const ROOT_VARIABLE: &str = "SIGSTORE_TRUSTED_ROOT";
@@ -86,7 +86,6 @@ mod tests {
     use sigstore_verify::trust_root::SIGSTORE_STAGING_TRUSTED_ROOT;
 
     use super::*;
-    use crate::cosign::WORKFLOW_ISSUER;
 
     const PUBLIC: &[u8] = include_bytes!("../tests/bundles/rekor-1.json");
     const STAGING: &[u8] = include_bytes!("../tests/bundles/rekor-2.json");

@@ -8,7 +8,7 @@ use names::Digest;
 use report::{Error, Result};
 use support::process;
 
-pub const WORKFLOW_ISSUER: &str = "https://token.actions.githubusercontent.com";
+use crate::bundle::{self, WORKFLOW_ISSUER};
 
 /// With these, a key's signature needs no public service, and is entered in no public log.
 const NO_SERVICES: &str =
@@ -73,7 +73,7 @@ impl Signing {
         }
         run(command)?;
         let bundle = fs_err::read(bundle)?;
-        crate::bundle::verify(&self.signer, &bundle, subject, kind)?;
+        bundle::verify(&self.signer, &bundle, subject, kind)?;
         Ok(Some(bundle))
     }
 }

@@ -11,14 +11,13 @@ use report::{Error, Result};
 use serde_json::{Value, json};
 use store::Store;
 
-use crate::bundle;
+use crate::bundle::{self, STATEMENT};
 use crate::cosign::Signing;
 use crate::sbom::sbom;
 use crate::statements;
 
 /// Anyone who can push can attach more, and each one takes a request.
 const MOST_REFERRERS: usize = 200;
-pub(crate) const STATEMENT: &str = "application/vnd.in-toto+json";
 pub(crate) const PREDICATE_ANNOTATION: &str = "in-toto.io/predicate-type";
 
 /// In the order that they are made. The provenance is last, because it names the others.

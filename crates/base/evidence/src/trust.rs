@@ -9,8 +9,8 @@ use report::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::bundle;
 use crate::referrer::{self, Referrers};
-use crate::{bundle, cosign};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,7 +39,7 @@ impl Trusted {
     pub fn of(signer: &Signer) -> Option<Self> {
         match signer.clone() {
             Signer::Key { public_key } => Some(Self::Key(public_key)),
-            Signer::Keyless { identity, issuer } if issuer == cosign::WORKFLOW_ISSUER => Some(Self::Identity(identity)),
+            Signer::Keyless { identity, issuer } if issuer == bundle::WORKFLOW_ISSUER => Some(Self::Identity(identity)),
             _ => None,
         }
     }
@@ -47,7 +47,7 @@ impl Trusted {
     pub fn signer(&self) -> Signer {
         match self.clone() {
             Self::Key(public_key) => Signer::Key { public_key },
-            Self::Identity(identity) => Signer::Keyless { identity, issuer: cosign::WORKFLOW_ISSUER.into() },
+            Self::Identity(identity) => Signer::Keyless { identity, issuer: bundle::WORKFLOW_ISSUER.into() },
         }
     }
 
@@ -57,7 +57,7 @@ impl Trusted {
                 trusted.split_whitespace().collect::<String>() == public_key.split_whitespace().collect::<String>()
             }
             (Self::Identity(trusted), Signer::Keyless { identity, issuer }) => {
-                trusted == identity && issuer == cosign::WORKFLOW_ISSUER
+                trusted == identity && issuer == bundle::WORKFLOW_ISSUER
             }
             _ => false,
         }

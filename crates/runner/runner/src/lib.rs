@@ -13,6 +13,7 @@ mod image;
 mod memory;
 pub mod private;
 pub mod pull;
+mod refresh;
 pub mod relay;
 pub mod reply;
 pub mod sandbox;
