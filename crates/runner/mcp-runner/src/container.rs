@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,8 @@ pub struct Declared {
     secrets: Option<Secrets>,
     limits: Limits,
     relabel: bool,
+    /// The image's own.
+    command: OnceLock<Vec<String>>,
     log: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -42,7 +44,17 @@ impl Declared {
             needs::variables(&server)?.into_iter().partition(|(name, _)| server.variables[name].secret);
         let secrets = (!secrets.is_empty()).then_some(Secrets(secrets));
         let (limits, relabel) = (running.limits.clone(), running.relabel);
-        Ok(Self { wanted, server, folders, variables, secrets, limits, relabel, log: Mutex::default() })
+        Ok(Self {
+            wanted,
+            server,
+            folders,
+            variables,
+            secrets,
+            limits,
+            relabel,
+            command: OnceLock::new(),
+            log: Mutex::default(),
+        })
     }
 
     /// The label is a part of the digest, so no catalog can change it. An image that was built elsewhere has none.
@@ -86,22 +98,26 @@ impl Profile for Declared {
         // What it writes must be the caller's, and it must be able to read what is theirs.
         let user = if self.folders.is_empty() { User::OfImage } else { User::Caller };
         let grace = if self.folders.iter().any(|folder| folder.is_writable) { GRACE_FOR_EDITS } else { Duration::ZERO };
-        if self.secrets.is_some() {
-            let config = engine.image_config(image)?;
-            self.check_label(&config)?;
-            return engine.create_as(&sandbox.running(&Secrets::loader(config.command())), user, grace);
-        }
-        thread::scope(|scope| {
-            let label = scope.spawn(|| self.check_label(&engine.image_config(image)?));
+        let sandbox = if self.secrets.is_some() { sandbox.running(&Secrets::loader()) } else { sandbox };
+        // The engine is asked about the image meanwhile, which takes about as long.
+        let (config, container) = thread::scope(|scope| {
+            let config = scope.spawn(|| engine.image_config(image));
             let container = engine.create_as(&sandbox, user, grace);
-            label.join().expect("asking the engine does not panic").and(container)
-        })
+            (config.join().expect("asking the engine does not panic"), container)
+        });
+        let config = config?;
+        self.check_label(&config)?;
+        self.command.get_or_init(|| config.command().cloned().collect());
+        container
     }
 
     fn spawn(&self, start: &mut Command) -> Result<Child> {
         let Some(secrets) = self.secrets.clone() else { return Ok(start.spawn()?) };
         let mut child = start.stderr(Stdio::piped()).spawn()?;
-        let (log, preamble) = (child.stderr.take().expect("it was piped"), secrets.preamble());
+        let (log, preamble) = (
+            child.stderr.take().expect("it was piped"),
+            secrets.preamble(self.command.get().expect("a container was created")),
+        );
         *self.log.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(thread::spawn(move || secrets.copy_hidden(log, std::io::stderr())));
         // A container that has not started shows by its exit.

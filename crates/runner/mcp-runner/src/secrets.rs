@@ -5,10 +5,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 
-/// It reads `NAME=VALUE` lines up to an empty one. A shell reads a pipe byte by byte, so it takes nothing of what follows.
-const LOADER: &str = r#"while IFS= read -r _secret && [ -n "$_secret" ]; do
-    _secret=$(printf '%b.' "$_secret")
-    export "${_secret%.}"
+/// Up to an empty line, it reads `NAME=VALUE` for each secret, and `=WORD` for each word of the server's command. A shell
+/// reads a pipe byte by byte, so it takes nothing of what follows.
+const LOADER: &str = r#"while IFS= read -r _line && [ -n "$_line" ]; do
+    _line=$(printf '%b.' "$_line")
+    _line=${_line%.}
+    case $_line in
+    =*) set -- "$@" "${_line#=}" ;;
+    *) export "$_line" ;;
+    esac
 done
 exec "$@""#;
 /// A longer line of a log is hidden in parts.
@@ -18,16 +23,18 @@ const LONGEST_LINE: u64 = 16 << 20;
 pub struct Secrets(pub BTreeMap<String, String>);
 
 impl Secrets {
-    /// What a container runs in place of `command`.
-    pub fn loader<'a>(command: impl Iterator<Item = &'a String>) -> Vec<String> {
-        ["sh", "-c", LOADER, "sh"].map(str::to_owned).into_iter().chain(command.cloned()).collect()
+    /// What a container runs in place of the image's own command.
+    pub fn loader() -> [String; 3] {
+        ["sh", "-c", LOADER].map(str::to_owned)
     }
 
     /// What the loader reads.
-    pub fn preamble(&self) -> String {
+    pub fn preamble(&self, command: &[String]) -> String {
+        let secrets = self.0.iter().map(|(name, value)| (name.as_str(), value));
+        let lines = secrets.chain(command.iter().map(|word| ("", word)));
         let line =
-            |(name, value): (&String, &String)| format!("{name}={}\n", value.replace('\\', r"\\").replace('\n', r"\n"));
-        self.0.iter().map(line).collect::<String>() + "\n"
+            |(name, value): (&str, &String)| format!("{name}={}\n", value.replace('\\', r"\\").replace('\n', r"\n"));
+        lines.map(line).collect::<String>() + "\n"
     }
 
     /// Copies a server's log, with each secret's name in place of its value.
@@ -68,10 +75,10 @@ mod tests {
         #[test]
         fn a_shell_gives_the_server_any_value_and_then_the_whole_protocol(value in r#"([\\\n\r\t %$`'"=.cn0é-]|\PC){1,24}"#) {
             let secrets = Secrets([("A".into(), value.clone()), ("B".into(), "b".into())].into());
-            let words = Secrets::loader(["sh", "-c", r#"printf '%s|%s|' "$A" "$B"; cat"#].map(str::to_owned).iter());
-            let input = secrets.preamble() + "{}\n\n{}\n";
+            let command = ["sh", "-c", r#"printf '%s|%s|' "$A" "$0"; cat"#, &value].map(str::to_owned);
+            let (words, input) = (Secrets::loader(), secrets.preamble(&command) + "{}\n\n{}\n");
             let output = support::process::run(Command::new(&words[0]).args(&words[1..]), input.as_bytes(), Duration::from_secs(60));
-            prop_assert_eq!(output.unwrap().stdout, format!("{value}|b|{{}}\n\n{{}}\n"));
+            prop_assert_eq!(output.unwrap().stdout, format!("{value}|{value}|{{}}\n\n{{}}\n"));
         }
     }
 

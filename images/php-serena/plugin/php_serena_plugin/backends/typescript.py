@@ -5,11 +5,12 @@ is kept open. All other sources are named by one more file, which exists only in
 disk, since opening a file makes it build its program again.
 """
 
+import functools
 import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple, override
 
 from solidlsp import ls_types
@@ -135,9 +136,14 @@ class TypeScript(Server, TypeScriptLanguageServer):
     def _load_projects(self, sources: Sources, paths: list[str], project_folders: set[str]) -> set[str]:
         """Gives the files that are in one."""
 
+        @functools.cache
+        def nearest_project(folder: str) -> str | None:
+            if folder in project_folders:
+                return folder
+            return nearest_project(os.path.dirname(folder)) if folder else None
+
         def project_folder(path: str) -> str | None:
-            folders = ("" if folder.name == "" else str(folder) for folder in PurePosixPath(path).parents)
-            return next((folder for folder in folders if folder in project_folders), None)
+            return nearest_project(path.rpartition("/")[0])
 
         in_projects: set[str] = set()
         tried: set[tuple[str, str]] = set()
@@ -169,7 +175,7 @@ class TypeScript(Server, TypeScriptLanguageServer):
             self._show(project, None)
         for path, text in configuration.unsaved.items():
             self._show(path, text)
-        return [os.path.relpath(file, self.repository_root_path) for file in configuration.files]
+        return [os.path.normpath(file).removeprefix(f"{self.repository_root_path}/") for file in configuration.files]
 
     def _show(self, absolute_path: str, text: str | None) -> None:
         """The server then reads this text in place of the disk's, or with `None` the disk's again."""
