@@ -329,8 +329,8 @@ fn cosign_verifies_the_statements_and_the_audit_holds_them_to_the_trusted_key() 
     `tiny-base/1` 1.0.0: FAILED
       not run: policy: the release was not scanned, since `--advisories` was not given
     error: the audit failed
-      `tiny-base/1` 1.0.0, acceptance: its signature does not verify: failed to verify signature: could not verify envelope: accepted signatures do not match threshold, Found: 0, Expected 1
-      `tiny-base/1` 1.0.0, provenance: its signature does not verify: failed to verify signature: could not verify envelope: accepted signatures do not match threshold, Found: 0, Expected 1
+      `tiny-base/1` 1.0.0, acceptance: its signature does not verify: ECDSA_P256_SHA256 signature invalid
+      `tiny-base/1` 1.0.0, provenance: its signature does not verify: ECDSA_P256_SHA256 signature invalid
     hint: `cargo xtask release --registry` restores blobs and tags; for the rest, release a successor and withdraw this one
     ");
 }

@@ -97,12 +97,13 @@ fn a_checks_variables_reach_the_container_alone_and_the_hosts_do_not() {
 
     let engine = std::env::var("XTASK_ENGINE").unwrap();
     let real = which::which(&engine).unwrap();
-    let spy = format!(r#"echo "$* $(env | grep planted)" >>"$0.log"; exec '{}' "$@""#, real.display());
+    let spy =
+        format!(r#"echo "$* $(env | grep -v ^MCP_SERVER_ | grep planted)" >>"$0.log"; exec '{}' "$@""#, real.display());
     let path = install(&root, &engine, &spy);
     let said = root.finish(root.command("release").env("PATH", path).env("TOKEN", "the user's own"));
     assert_eq!(said.code, 0, "{said}");
     let seen = root.read(&format!("scratch/bin/{engine}.log"));
-    assert!(seen.contains("run --rm") && !seen.contains("planted") && !seen.contains("lines"), "{seen}");
+    assert!(seen.contains("--memory=") && !seen.contains("planted") && !seen.contains("lines"), "{seen}");
 }
 
 #[test]

@@ -160,7 +160,10 @@ fn a_failure_under_emulation_gives_no_record_and_no_ending_leaves_the_emulator()
     root.edit(BASE_TOML, "name =", BOTH);
     root.append(SERVER_SCRIPT, "#\n");
     root.append(SERVER_TOML, "[[check]]\nname = 'the processor'\ncommand = ['uname', '-m']\nexpect = \"x86_64\\n\"\n");
-    let said = root.refused("release --platform arm64,amd64 --setup");
+    let listed = || ["catalog/local/catalog.json", "catalog/local/oci/index.json"].map(|name| root.read(name));
+    let before = listed();
+    let said = root.run("release --platform arm64,amd64 --setup");
+    assert_eq!((said.code, listed()), (1, before));
     assert!(said.stderr.contains("`linux/arm64`: ") && said.stderr.contains("aarch64"), "{said}");
 
     let mut release = root.command("release --platform arm64 --setup").stderr(Stdio::piped()).spawn().unwrap();

@@ -53,6 +53,11 @@ pub struct Variable {
 impl Server {
     pub const NEEDS_LABEL: &str = "php-serena.server";
 
+    /// It gives a server the variable `name` in place of the user's own, which can steer the engine as `DOCKER_HOST` does.
+    pub fn own_variable(name: &str) -> String {
+        format!("MCP_SERVER_{name}")
+    }
+
     /// A digest has one record, so other needs must give another digest.
     pub fn labels(&self) -> impl Iterator<Item = (String, String)> {
         let needs = serde_json::to_string(self).expect("it is made of texts, lists and maps with text keys");

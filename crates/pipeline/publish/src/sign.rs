@@ -53,7 +53,7 @@ pub fn sign(context: &Context, record: &Record, signing: &Signing) -> Result<Sig
     if known.is_none() {
         files::write_json(&path, &signature)?;
     }
-    generated::write(&context.catalog.read()?, Scope::Tracked)?;
+    generated::write(&context.catalog.read()?, Scope::of(record))?;
 
     at_each(&catalog.copies(record), |place| {
         own.copy(&proofs, &Target::at(context, record, place)?)?;

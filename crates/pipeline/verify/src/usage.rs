@@ -108,13 +108,13 @@ impl Trial {
         for (name, variable) in &mut server.variables {
             variable.required &= env.contains_key(name);
         }
-        let mut host: BTreeMap<_, _> = server.variables.keys().map(|name| (name.clone(), None)).collect();
-        // An image's own command can take a variable only from the host, so it gets those that it names too.
-        let is_sign = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-        let named: Vec<&str> = plan.definition.usage.iter().flat_map(|word| word.split(is_sign)).collect();
-        let asked =
-            env.iter().filter(|(name, _)| server.variables.contains_key(*name) || named.contains(&name.as_str()));
-        host.extend(asked.map(|(name, value)| (name.clone(), Some(value.clone()))));
+        let mut host = match &plan.definition.usage[..] {
+            [] => {
+                let value = |name| Some(env.get(name).cloned().unwrap_or_default());
+                server.variables.keys().map(|name| (Server::own_variable(name), value(name))).collect()
+            }
+            own_words => variables_for(own_words, &server, env),
+        };
         host.insert("XDG_STATE_HOME".into(), Some(scratch.path().to_string_lossy().into_owned()));
 
         let entry = entry_ahead(plan, image, server);
@@ -147,6 +147,19 @@ impl Trial {
         let words = [&entry["command"]].into_iter().chain(entry["args"].as_array().into_iter().flatten());
         Ok(command(&words.map(|word| word.as_str().unwrap_or_default().to_owned()).collect::<Vec<_>>()))
     }
+}
+
+/// An image's own command can take a variable only from the host, so it gets those that it asks its users for.
+fn variables_for(
+    words: &[String],
+    server: &Server,
+    env: &BTreeMap<String, String>,
+) -> BTreeMap<String, Option<String>> {
+    let is_sign = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    let named: Vec<&str> = words.iter().flat_map(|word| word.split(is_sign)).collect();
+    let asked = env.iter().filter(|(name, _)| server.variables.contains_key(*name) || named.contains(&name.as_str()));
+    let secrets = server.variables.iter().filter(|(_, variable)| variable.secret).map(|(name, _)| (name.clone(), None));
+    secrets.chain(asked.map(|(name, value)| (name.clone(), Some(value.clone())))).collect()
 }
 
 /// What the catalog will say of the image as a local release.

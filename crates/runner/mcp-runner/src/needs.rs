@@ -79,7 +79,8 @@ pub fn variables(server: &Server) -> Result<BTreeMap<String, String>> {
     let mut values = BTreeMap::new();
     let mut missing = Vec::new();
     for (name, variable) in &server.variables {
-        match std::env::var(name) {
+        let own = Server::own_variable(name);
+        match std::env::var(if std::env::var_os(&own).is_some() { &own } else { name }) {
             // For a variable that is not set, clients pass an empty text or their own reference to it.
             Ok(value) if !value.is_empty() && value != format!("${{{name}}}") => {
                 drop(values.insert(name.clone(), value))
