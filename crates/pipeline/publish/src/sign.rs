@@ -53,7 +53,7 @@ pub fn sign(context: &Context, record: &Record, signing: &Signing) -> Result<Sig
     if known.is_none() {
         files::write_json(&path, &signature)?;
     }
-    generated::write(&context.catalog.read()?, Scope::of(record))?;
+    generated::write(&context.catalog.read()?, Scope::Tracked)?;
 
     at_each(&catalog.copies(record), |place| {
         own.copy(&proofs, &Target::at(context, record, place)?)?;
@@ -92,6 +92,7 @@ fn sign_in_layout(context: &Context, catalog: &Catalog, record: &Record, signing
         evidence.push(attachment);
     }
     files::write_json(&path, &signature(record, signing, evidence))?;
+    generated::write(&context.catalog.read()?, Scope::Local)?;
     Ok(Signed { path, is_new: true })
 }
 
