@@ -215,7 +215,8 @@ fn accepted<'a>(
 fn rows(entry: &Entry) -> Vec<String> {
     let head = format!("{:<24} {:<8} {:<10}", entry.image, entry.version.to_string(), entry.lifecycle.state());
     let row = |scope: &str, repository: &str| {
-        format!("{head} {scope:<7} {repository}@{} {}", entry.reference.digest, entry.platform)
+        let platform = if entry.platform.is_default() { String::new() } else { format!(" {}", entry.platform) };
+        format!("{head} {scope:<7} {repository}@{}{platform}", entry.reference.digest)
     };
     let own = row(if entry.is_local() { "local" } else { "tracked" }, &entry.reference.repository);
     [own].into_iter().chain(entry.copies.iter().map(|copy| row("copy", &copy.repository))).collect()

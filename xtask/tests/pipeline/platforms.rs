@@ -229,7 +229,7 @@ fn a_cross_compile_that_gives_a_program_of_the_builder_is_refused() {
     root.write("images/builder/image.toml", builder);
     root.edit(BASE_TOML, "name =", BOTH);
     root.append(BASE_TOML, "[[component]]\nname = 'tool'\nbase = 'builder/1'\ncross = true\n");
-    let copy = "ARG BASE\nFROM ${BASE} AS build\nFROM scratch\nCOPY --from=build /usr/bin/busybox /tool\n";
+    let copy = "ARG BASE\nFROM ${BASE} AS build\nRUN [\"cp\", \"/usr/bin/busybox\", \"/tool\"]\nFROM scratch\nCOPY --from=build /tool /\n";
     root.write("images/base/tool/Dockerfile", copy);
     let said = root.refused("build tiny-base/1 --platform arm64 --setup");
     assert!(said.stderr.contains("`/tool` is for `linux/amd64`, and the image for `linux/arm64`"), "{said}");

@@ -174,6 +174,12 @@ fn the_sbom_is_valid_and_has_everything_that_syft_finds() {
     };
     // Syft names conda's `php` after its program.
     let theirs: BTreeSet<_> = names(&theirs["artifacts"]).iter().map(|name| name.replace("php-cli ", "php ")).collect();
+    // It also makes up a version for a Go program's own module, from its commit.
+    let as_built = |name: String| match name.split_once("/tsc v0.0.0-") {
+        Some((folder, _)) => format!("{folder}/tsc (devel)"),
+        None => name,
+    };
+    let theirs: BTreeSet<_> = theirs.into_iter().map(as_built).collect();
     assert!(theirs.len() > 100);
     assert_eq!(theirs.difference(&names(&sbom["components"])).collect::<Vec<_>>(), [""; 0]);
 }

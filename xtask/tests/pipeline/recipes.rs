@@ -48,6 +48,7 @@ fn a_library_or_a_missing_package_is_named_and_leaves_nothing() {
     // They stand for the locks of an earlier image, which are then not resolved again.
     for shared in ["debian-trixie", "python-3.13", "node-26"] {
         root.write(&format!("locks/{shared}/pins.toml"), "");
+        root.write(&format!("locks/{shared}/lock.toml"), "");
     }
     let before = (root.files("images"), root.files("locks"));
     assert_snapshot!(root.run("new a/1 --from pypi:six==1.16.0"), @r"

@@ -16,6 +16,8 @@ const PROBE: &str = "    tools/call/probe) say \"$(sh /data/probe 2>&1 | paste -
 fn user() -> User {
     let user = User::new();
     user.stage.root.edit(SERVER_SCRIPT, "    tools/call/read)", PROBE);
+    // A new container is greeted under an id that is a text.
+    user.stage.root.edit(SERVER_SCRIPT, "$(field id)", r#"$(field id | sed 's|.*/.*|"&"|')"#);
     user.stage.root.edit(SERVER_TOML, "variables.AUTHOR", "variables.MOOD = {}\nvariables.AUTHOR");
     user.release("");
     assert!(user.pull("--allow-unsigned").starts_with("exit 0"));
