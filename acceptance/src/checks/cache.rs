@@ -28,7 +28,7 @@ pub fn life_cycle(context: &Context<'_>) -> Outcome {
     daemon.first_line()?;
     // With both language servers stopped, only the cache can answer.
     let code = "import psutil\nfor p in psutil.Process().children(recursive=True):\n\
-                \x20   if not p.exe().endswith('php-serena-analyser'): p.suspend()\n\
+                \x20   if 'php-serena-analyser' not in ' '.join(p.cmdline()): p.suspend()\n\
                 [x.name for x in s.lsp.find_symbol('ee', substring_matching=True, include_kinds=[5]).symbols]";
     let found = context.command(&["call", "--code", code])?;
     same("a search from the cache", cell_value(&found)?, "Greeter")?;
