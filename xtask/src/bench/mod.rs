@@ -2,6 +2,7 @@
 
 mod cold;
 mod edit;
+pub mod fleet;
 mod monolith;
 pub mod pipeline;
 mod registry;

@@ -73,21 +73,24 @@ pub fn run(project: &Project, filters: &[String]) -> Result<()> {
     pipeline.context.load(&release.image, &release.record.repository)?;
     let mut selection = vec!["--ignored"];
     selection.extend(
-        [BOTH_ENGINES, REHEARSALS, REAL_SERVERS, REGISTRY_SCHEMA].into_iter().flat_map(|name| ["--skip", name]),
+        [BENCHMARK, BOTH_ENGINES, REHEARSALS, REAL_SERVERS, REGISTRY_SCHEMA]
+            .into_iter()
+            .flat_map(|name| ["--skip", name]),
     );
     if lacks_format_1 {
         selection.extend(["--skip", FORMAT_1_REBUILD]);
         project.context.progress.say(format!("NOT RUN: `{FORMAT_1_REBUILD}`, since its BusyBox is no longer served"));
     }
     cargo_test(&format!("the tests on {kind}"), &selection)?;
+    cargo_test("the releases of one real server of each kind", &["--ignored", ONE_OF_EACH_KIND])?;
+    cargo_test("the benchmark's test", &["--ignored", BENCHMARK])?;
     project
         .context
         .progress
         .say(format!("NOT RUN: `{REGISTRY_SCHEMA}`, which needs a copy of the MCP registry's schema"));
-    project
-        .context
-        .progress
-        .say(format!("NOT RUN: the releases of six real servers; ask for them with `test {REAL_SERVERS}`"));
+    project.context.progress.say(format!(
+        "NOT RUN: the releases and rebuilds of fourteen real servers; ask for them with `test {REAL_SERVERS}`"
+    ));
 
     project.context.progress.say(format!("NOT RUN: the workflows with a real image; ask with `test {REAL_REHEARSAL}`"));
 
@@ -125,12 +128,14 @@ fn test_tools(project: &Project) -> Result<std::ffi::OsString> {
     if project.options.setup {
         setup::relock(&project.context, ["test-registry", "emulator"].map(|name| (name, Platform::MACHINE)).into())?;
     }
-    let locks = ["test-registry", "test-tools", "scanner", "signer", "emulator"];
+    let locks = ["test-registry", "test-tools", "scanner", "signer", "emulator", "resolvers"];
     let folders = parallel::map(&locks, locks.len(), |name| locks::install_tools(&project.context, name))?;
     std::env::join_paths(folders)
         .map_err(|_| Error::usage("the cache's path has a `:`").hint("give another `--cache-dir`"))
 }
 
+/// This test runs alone. Its baseline uses Podman's layer cache, whose search fails when another test removes an image.
+const BENCHMARK: &str = "upkeep::the_benchmark_gives_its_rows";
 /// The module of the tests that need both engines.
 const BOTH_ENGINES: &str = "both_engines::";
 /// The modules of the tests that run the workflows' steps on Docker.
@@ -139,6 +144,7 @@ const SMALL_REHEARSALS: &str = "rehearsal::small";
 const REAL_REHEARSAL: &str = "rehearsal::real";
 /// The module of the tests that download hundreds of packages, and take minutes.
 const REAL_SERVERS: &str = "real_servers::";
+const ONE_OF_EACH_KIND: &str = "real_servers::of_each_kind::";
 const FORMAT_1_ROOT: &str = "xtask/tests/format-1/tiny";
 /// The test that builds that root again, from a Debian file that will leave the archive.
 const FORMAT_1_REBUILD: &str = "promises::the_small_root_of_format_1_gives_the_same_digests_and_evidence";

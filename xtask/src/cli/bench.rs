@@ -43,6 +43,14 @@ pub enum Command {
         #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u8).range(1..))]
         runs: u8,
     },
+    /// `status` and `release --stale` with 50 copies of a released server from `new`, beside one
+    Fleet {
+        #[command(flatten)]
+        image: Named,
+        /// Each figure is the median of this many runs
+        #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+    },
     /// One push, in a process of its own so that its memory can be measured
     #[command(hide = true)]
     Push { digest: names::Digest, repository: String },
@@ -60,6 +68,10 @@ impl Command {
                 let catalog = project.catalog()?;
                 let released = super::catalog::find_all(project, &catalog, image.definition(project)?.name.as_str())?;
                 bench::runner::run(project, released[0], &program, runs)?
+            }
+            Self::Fleet { image, runs } => {
+                let (catalog, image) = (project.catalog()?, image.definition(project)?);
+                bench::fleet::run(project, &image, super::catalog::find(project, &catalog, image.name.as_str())?, runs)?
             }
             Self::Push { digest, repository } => return bench::pipeline::push(project, digest, &repository),
         };

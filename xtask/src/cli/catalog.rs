@@ -56,8 +56,9 @@ impl Command {
         match self {
             Self::Lookup(lookup) => lookup.run(project),
             Self::List { image } => {
-                let index = project.catalog()?.index();
-                image.as_deref().map_or(Ok(()), |image| check_name(project, &index, image))?;
+                let catalog = project.catalog()?;
+                let index = catalog.index();
+                image.as_deref().map_or(Ok(()), |image| check_name(project, index, image))?;
                 let asked = project.options.platforms();
                 let is_listed = |entry: &&Entry| {
                     image.as_ref().is_none_or(|image| entry.image.as_str() == image)
@@ -208,7 +209,7 @@ fn accepted<'a>(
     platform: Option<Platform>,
 ) -> Result<&'a Record> {
     let query = Query { image: image.to_owned(), platform, ..Query::default() };
-    upkeep::named_record(catalog, &select(project, &catalog.index(), &query)?.reference.to_string(), None)
+    upkeep::named_record(catalog, &select(project, catalog.index(), &query)?.reference.to_string(), None)
 }
 
 /// Its own, then one for each copy.

@@ -33,8 +33,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Define an image of a server from PyPI or npm, and lock it
-    New(new::New),
+    /// Define an image of a server from PyPI, npm or a folder, and lock it
+    New(Box<new::New>),
     /// Build, verify and publish an image, and write its record
     Release(release::Release),
     /// Build an image's candidate, and compare its inventory with the locks

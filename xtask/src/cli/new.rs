@@ -1,9 +1,9 @@
-//! The command that defines an image from a package's name, and gives its repository workflows.
+//! The command that defines an image from a package's name or a project's folder, and gives its repository workflows.
 
 use std::path::PathBuf;
 
 use catalog::Mount;
-use orchestrator::scaffold::{self, Created, Package, Request, Start, Workflows};
+use orchestrator::scaffold::{self, Created, Request, Source, Start, Workflows};
 use report::Result;
 
 use super::print;
@@ -50,19 +50,23 @@ struct NewImage {
     /// `FAMILY/LINE`, such as `git/1`
     #[arg(required = false, required_unless_present = "ci")]
     image: String,
-    /// `pypi:NAME` or `npm:NAME`, perhaps with versions: `pypi:NAME==1.2.3`, `npm:NAME@^1.2`
-    #[arg(long, value_name = "PACKAGE", required = false)]
+    /// `pypi:NAME` or `npm:NAME`, perhaps with versions: `pypi:NAME==1.2.3`, `npm:NAME@^1.2`. Or the folder of
+    /// a project with a `uv.lock`, a `package-lock.json` or a `Cargo.lock`
+    #[arg(long, value_name = "PACKAGE|FOLDER", required = false)]
     from: String,
     /// Another package of that registry, to add it or to hold it back: `mcp<2`
     #[arg(long, value_name = "PACKAGE")]
     with: Vec<String>,
+    /// A Python project's extra, or a Rust project's feature
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    features: Vec<String>,
     /// Which of the package's programs is the server [default: the one that stands out]
     #[arg(long, value_name = "NAME")]
     program: Option<String>,
     /// Start this in place of a program of the package, such as `python` or `node`
     #[arg(long, value_name = "PROGRAM", conflicts_with = "program")]
     entrypoint: Option<String>,
-    /// The line of Python or Node [default: 3.13 or 26]
+    /// The line of Python, Node or Rust [default: 3.13, 26 or 1.95]
     #[arg(long, value_name = "VERSION")]
     runtime: Option<String>,
     /// A Debian package that the server runs, such as `git`
@@ -80,6 +84,12 @@ struct NewImage {
     /// Admit Python packages that have no wheel
     #[arg(long)]
     source_archives: bool,
+    /// A package that is built from its source with a compiler: a Node addon, or a Python source archive
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    compile: Vec<String>,
+    /// A Debian package that only the build needs, such as `libpq-dev`. It brings the compiler too
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    compile_with: Vec<String>,
     /// An npm package whose install scripts the build runs, with no network
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     run_scripts: Vec<String>,
@@ -95,15 +105,18 @@ impl NewImage {
     /// Gives the result, and the lines that tell of it.
     fn create(self, project: &Project) -> Result<(Created, Vec<String>)> {
         let image = self.image.parse()?;
-        let package: Package = self.from.parse()?;
+        let source = Source::parse(&self.from)?;
         let mut platforms = project.options.platforms();
         platforms.extend(platforms.is_empty().then_some(project.context.platform));
         project.emulate(&[project.context.platform])?;
         let request = Request {
             image,
             platforms,
-            more_packages: self.with.iter().map(|text| package.sibling(text)).collect::<Result<_>>()?,
-            package,
+            more_packages: source.siblings(&self.with)?,
+            source,
+            features: self.features,
+            compile: self.compile,
+            compile_with: self.compile_with,
             start: self.entrypoint.map_or(Start::Program(self.program), Start::Entrypoint),
             arguments: self.arguments,
             runtime_version: self.runtime,
@@ -117,8 +130,8 @@ impl NewImage {
         };
         let created = scaffold::create(&project.context, &request)?;
         let entrypoint = support::process::command_line(&created.entrypoint);
-        let mut lines =
-            vec![format!("{} is {} {}, started as `{entrypoint}`", created.image, created.package, created.version)];
+        let release = format!("{} {}", created.package, created.version);
+        let mut lines = vec![format!("{} is {}, started as `{entrypoint}`", created.image, release.trim_end())];
         lines.extend(created.files.iter().map(|path| format!("wrote:  {}", path.display())));
         if !created.exceptions.is_empty() {
             let ids = created.exceptions.join(", ");
@@ -130,7 +143,17 @@ impl NewImage {
                 "note:   the install scripts of `{names}` are not run; `run-scripts` names any that must be"
             ));
         }
-        lines.push(format!("next:   xtask release {}{}", created.image, project.context.platform.flag()));
+        let release = format!("xtask release {}{}", created.image, project.context.platform.flag());
+        lines.push(match &created.failure {
+            Some(failure) => format!(
+                "failed: {failure}\nnext:   give its check the `env`, `fixture` or `service` that the server needs to \
+                 start, or correct its pins; then {release}"
+            ),
+            None => {
+                let tools = report::count(created.tools.len(), "tool");
+                format!("steps:  it has {tools}, each with a commented step in the definition\nnext:   {release}")
+            }
+        });
         Ok((created, lines))
     }
 }

@@ -55,6 +55,7 @@ impl Release {
     fn release_stale(&self, project: &Project) -> Result<()> {
         let survey = upkeep::Survey::of(project, self.image.image.given(), self.publication.scope())?;
         let mut batch = Batch { errors: survey.faults, ..Batch::default() };
+        batch.errors.extend(survey.statuses.iter().filter_map(|status| status.setback.clone()));
         let due: Vec<_> = survey.statuses.iter().filter(|status| status.stale).collect();
         let images: Vec<Definition> = (due.chunk_by(|a, b| a.image == b.image))
             .map(|statuses| project.definition(Some(statuses[0].image.as_str())))
@@ -155,6 +156,7 @@ impl Join {
     pub fn run(self, project: &Project) -> Result<()> {
         let drafts = drafts::read(&self.folder)?;
         let pipeline = project.pipeline()?;
+        let catalog = pipeline.catalog()?;
         let definitions = &pipeline.sources.definitions;
         drafts.iter().try_for_each(|draft| definitions.image(draft.image.as_str()).map(drop))?;
         let has_draft = |image: &&Definition| drafts.iter().any(|draft| draft.image == image.name);
@@ -171,7 +173,7 @@ impl Join {
             }
             batch.add(project, image, || {
                 let publisher = self.publication.publisher(project, image)?;
-                pipeline.join(image, &own, &platforms, &publisher, bump_of(image, &images, &self.publication))
+                pipeline.join(&catalog, image, &own, &platforms, &publisher, bump_of(image, &images, &self.publication))
             });
         }
         batch.finish(project)

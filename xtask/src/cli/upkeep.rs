@@ -1,11 +1,14 @@
 //! The commands that compare, report and clean up.
 
+use std::thread;
+
 use build::Saved;
 use catalog::{Catalog, Scope};
 use names::Platform;
 use publish::scan::policy::Policy;
 use report::{Error, Result, files};
 use serde_json::{Value, json};
+use support::parallel;
 use upkeep::diff::{Difference, Side};
 use upkeep::{gc, status};
 
@@ -108,12 +111,16 @@ impl Survey {
                 definitions.parents_first()
             }
         };
-        for image in images {
-            for platform in definitions.platforms_of(image).into_iter().filter(|platform| asked.contains(platform)) {
-                match status::of(&pipeline.on(platform), &catalog, image, scope) {
-                    Ok(status) => survey.statuses.push(status),
-                    Err(error) => survey.faults.push(error.within(format_args!("`{}`", image.name))),
-                }
+        let with_platforms = |image| definitions.platforms_of(image).into_iter().map(move |platform| (image, platform));
+        let wanted: Vec<_> = images.into_iter().flat_map(with_platforms).filter(|(_, it)| asked.contains(it)).collect();
+        let outcomes = parallel::map(&wanted, thread::available_parallelism()?.get(), |(image, platform)| {
+            let status = status::of(&pipeline.on(*platform), &catalog, image, scope);
+            Ok(status.map_err(|error| error.within(format_args!("`{}`", image.name))))
+        })?;
+        for outcome in outcomes {
+            match outcome {
+                Ok(status) => survey.statuses.push(status),
+                Err(error) => survey.faults.push(error),
             }
         }
         Ok(survey)
@@ -132,7 +139,12 @@ impl Status {
         } else {
             print(project, &statuses, statuses.iter().flat_map(lines_of))?;
         }
-        statuses.into_iter().filter_map(|status| status.refusal).chain(faults).next().map_or(Ok(()), Err)
+        statuses
+            .into_iter()
+            .filter_map(|status| status.refusal.or(status.setback))
+            .chain(faults)
+            .next()
+            .map_or(Ok(()), Err)
     }
 }
 

@@ -30,6 +30,8 @@ fn a_request_that_cannot_work_is_refused_with_no_download_and_leaves_nothing() {
 fn a_recipe_takes_one_runtime_no_parent_and_locks_that_it_can_install() {
     for (keys, refusal) in [
         ("recipe = { system = 'busybox', server = 'busybox' }", "a `recipe` has one runtime"),
+        ("recipe = { system = 'a', node = 'b', server = 'c', project = 'c' }", "a `recipe` has one server"),
+        ("recipe = { system = 'a', rust = 'b', project = 'c' }", "a `recipe` with `rust` builds a folder"),
         ("parent = 'tiny-base/1'\nrecipe = { system = 'a', node = 'b', server = 'c' }", "it takes no `parent`"),
         ("recipe = { system = 'busybox', node = 'busybox', server = 'busybox' }", "needs `base-files` in the lock"),
     ] {

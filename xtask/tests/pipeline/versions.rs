@@ -64,3 +64,19 @@ fn an_alias_does_not_go_back_to_more_access() {
     assert!(refusal.contains("which this catalog does not know, and which needs less access"), "{refusal}");
     assert_eq!(stage.tool("crane digest @/tiny-server:1-v1"), on_alias);
 }
+
+#[test]
+#[ignore = "needs an engine"]
+fn sources_that_have_gone_back_fail_until_the_later_release_is_retired() {
+    let root = Root::released();
+    let script = root.read(SERVER_SCRIPT);
+    root.append(SERVER_SCRIPT, "# An update.\n");
+    root.ok("release");
+    root.write(SERVER_SCRIPT, script);
+    for command in ["status", "release --stale"] {
+        let said = root.refused(command);
+        assert!(said.stderr.contains("give 1.0.0, and the catalog still offers 1.0.1"), "{said}");
+    }
+    root.ok("catalog deprecate tiny-server/1@1.0.1 --reason reverted");
+    assert!(root.ok("status").stdout.contains("tiny-server/1 1.0.0 is current"));
+}

@@ -33,7 +33,7 @@ impl Catalog {
     /// The index, unless a record that is still in use does not show a pass.
     pub fn proven_index(&self) -> Result<Index> {
         self.records().try_for_each(|record| self.refuse_unproven(record.manifest_digest))?;
-        Ok(self.index())
+        Ok(self.index().clone())
     }
 
     /// The pipeline writes no record with a failed check, so such a one was edited.

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use names::{Digest, Reference};
 use report::{Error, Result, files};
@@ -67,6 +68,7 @@ pub struct Catalog {
     pub(crate) signatures: Vec<(PathBuf, Signature)>,
     /// The indexes that hold an image, by their versions.
     indexes: HashMap<Reference, BTreeMap<Version, Digest>>,
+    index: OnceLock<Index>,
 }
 
 impl Catalog {
@@ -78,11 +80,11 @@ impl Catalog {
             promotions: read_folder(&folder.join(PROMOTIONS))?,
             signatures: Vec::new(),
             indexes: HashMap::new(),
+            index: OnceLock::new(),
         };
         for scope in Scope::ALL {
             catalog.signatures.extend(read_folder(&catalog.scope_folder(scope).join(SIGNATURES))?);
-            for path in json_files(&catalog.scope_folder(scope).join("records"))? {
-                let record: Record = read_versioned(&path, LARGEST_FILE)?;
+            for (path, record) in read_folder::<Record>(&catalog.scope_folder(scope).join("records"))? {
                 for digest in record.index.iter().flat_map(|index| index.images.values().copied()) {
                     let member = Reference { repository: record.repository.clone(), digest };
                     catalog.indexes.entry(member).or_default().insert(record.version.clone(), record.tagged());
@@ -134,8 +136,8 @@ impl Catalog {
     }
 
     /// Tracked and local releases together.
-    pub fn index(&self) -> Index {
-        self.index_of(self.records())
+    pub fn index(&self) -> &Index {
+        self.index.get_or_init(|| self.index_of(self.records()))
     }
 
     /// With its copies, indexes and signers.
@@ -230,13 +232,11 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(content: &[u8], name: &str, l
 }
 
 /// Reads every file of a folder, at any depth. Gives each with its path.
-pub fn read_folder<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(PathBuf, T)>> {
-    let mut found = Vec::new();
-    for path in json_files(folder)? {
-        let content = read_versioned(&path, LARGEST_FILE)?;
-        found.push((path, content));
-    }
-    Ok(found)
+pub fn read_folder<T: DeserializeOwned + Send>(folder: &Path) -> Result<Vec<(PathBuf, T)>> {
+    let threads = std::thread::available_parallelism()?.get();
+    support::parallel::map(&json_files(folder)?, threads, |path| {
+        Ok((path.clone(), read_versioned(path, LARGEST_FILE)?))
+    })
 }
 
 fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -32,6 +32,18 @@ pub struct Finished {
     pub is_cut: bool,
 }
 
+impl Finished {
+    /// Runs a command of [`Container`] to its end with `input` on stdin.
+    pub fn of(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Self> {
+        let process::Output { status, stdout, stderr, is_cut } = process::run(command, input, timeout)?;
+        let status = status.ok_or_else(|| {
+            let said = quote_gist(&format!("{stdout}\n{stderr}"));
+            Error::refused(format!("it did not finish within {} s{said}", timeout.as_secs()))
+        })?;
+        Ok(Self { code: status.code(), stdout, stderr, is_cut })
+    }
+}
+
 impl Engine {
     /// A container that gets KILL when it is dropped, or when this process ends.
     pub fn create(&self, sandbox: &Sandbox) -> Result<Container> {
@@ -103,18 +115,29 @@ impl Engine {
 impl Container {
     /// Runs it to its end with `input` on stdin.
     pub fn run(self, input: &[u8], timeout: Duration) -> Result<Finished> {
-        let process::Output { status, stdout, stderr, is_cut } = process::run(&mut self.start(), input, timeout)?;
-        let status = status.ok_or_else(|| {
-            let said = quote_gist(&format!("{stdout}\n{stderr}"));
-            Error::refused(format!("it did not finish within {} s{said}", timeout.as_secs()))
-        })?;
-        Ok(Finished { code: status.code(), stdout, stderr, is_cut })
+        Finished::of(&mut self.start(), input, timeout)
     }
 
     /// `false` once its program has ended, even while the engine still cleans up.
     pub fn is_running(&self) -> Result<bool> {
         let described = self.engine.inspect_container(&self.id)?;
         Ok(described.is_some_and(|container| container["State"]["Running"] == true))
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The command that runs one more program in the container, once that has started.
+    pub fn exec(&self, words: &[String]) -> Command {
+        let mut command = self.engine.command();
+        command.args(["exec", &self.id]).args(words).process_group(0);
+        command
+    }
+
+    /// Ends its program, if that still runs.
+    pub fn kill(&self) {
+        let _ = self.engine.read(["kill", &self.id]);
     }
 
     /// The command that starts the container. Its streams and exit code are the container's.

@@ -57,9 +57,12 @@ pub trait ContainerEngine: Send + Sync {
 }
 
 /// A container that has not been started, and is removed when this is dropped. [`Container`] documents each method.
-pub trait Created {
+pub trait Created: Sync {
     fn run(self: Box<Self>, input: &[u8], timeout: Duration) -> Result<Finished>;
     fn start(&self) -> Command;
+    fn id(&self) -> &str;
+    fn exec(&self, words: &[String]) -> Command;
+    fn kill(&self);
 }
 
 impl ContainerEngine for Engine {
@@ -106,5 +109,17 @@ impl Created for Container {
 
     fn start(&self) -> Command {
         Container::start(self)
+    }
+
+    fn id(&self) -> &str {
+        Container::id(self)
+    }
+
+    fn exec(&self, words: &[String]) -> Command {
+        Container::exec(self, words)
+    }
+
+    fn kill(&self) {
+        Container::kill(self);
     }
 }

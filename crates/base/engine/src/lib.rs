@@ -25,7 +25,7 @@ pub use host::{enforces_selinux, label_for_containers};
 pub use images::{Image, ImageConfig};
 pub use interface::{ContainerEngine, Created, EngineSource, User};
 use report::{Error, Result, quote_tail};
-pub use sandbox::{Mount, Sandbox, portable_command_line, portable_confinement};
+pub use sandbox::{Mount, Sandbox, client_for_loopback, portable_command_line, portable_confinement};
 use support::{process, progress};
 use variables::Variables;
 

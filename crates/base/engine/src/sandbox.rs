@@ -21,6 +21,8 @@ pub struct Sandbox {
     /// The only parts of the host that the container sees.
     pub mounts: Vec<Mount>,
     pub has_network: bool,
+    /// It joins the network of the container with this id, in place of having one.
+    pub loopback_of: Option<String>,
     /// Gives the mounts an SELinux label that containers may use. That changes the host's files.
     pub relabel: bool,
     /// In bytes.
@@ -71,8 +73,10 @@ impl Sandbox {
 
     /// Unless `options` name a user, the container has the image's own.
     pub(crate) fn arguments_with(&self, engine: &Engine, options: Vec<String>, grace: Duration) -> Result<Vec<String>> {
+        let confinement = confinement(self.has_network || self.loopback_of.is_some());
         let mut arguments: Vec<String> =
-            ["--interactive", "--rm"].into_iter().chain(confinement(self.has_network)).map(str::to_owned).collect();
+            ["--interactive", "--rm"].into_iter().chain(confinement).map(str::to_owned).collect();
+        arguments.extend(self.loopback_of.as_deref().map(network_of));
         arguments.push(format!("--stop-timeout={}", grace.as_secs()));
         arguments.extend(host::container_options(engine.kind));
         arguments.extend(options);
@@ -99,6 +103,22 @@ impl Engine {
         words.push(image.to_owned());
         words
     }
+}
+
+fn network_of(container: &str) -> String {
+    format!("--network=container:{container}")
+}
+
+/// Writes a program that stands in for the engine's client at the start of a `PATH`. A sandbox that is started through
+/// it joins the network of `container`, where it would have had none.
+pub fn client_for_loopback(kind: Kind, container: &str) -> String {
+    let joined = network_of(container);
+    format!(
+        "#!/bin/sh\n\
+         for word; do shift; [ \"$word\" != {NO_NETWORK} ] || word={joined}; set -- \"$@\" \"$word\"; done\n\
+         PATH=${{PATH#*:}}\n\
+         exec {kind} \"$@\"\n"
+    )
 }
 
 /// The sandbox's options for either engine on any host, which may first have to pull the image.

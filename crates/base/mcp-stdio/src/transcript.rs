@@ -90,6 +90,10 @@ impl Transcript {
         Self { session: name.to_owned(), ..self.clone() }
     }
 
+    pub fn session_name(&self) -> &str {
+        &self.session
+    }
+
     pub fn lines(&self) -> Vec<Line> {
         let kept = self.lock();
         let mut entries: Vec<Entry> = kept.messages.entries().chain(kept.stderr.entries()).collect();

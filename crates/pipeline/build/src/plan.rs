@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use catalog::Server;
-use definitions::{Component, Definition, PARENT, Roles};
+use definitions::{Component, Definition, PARENT, RecipeLayer, Roles};
 use locks::Locked;
 use names::{Digest, Platform};
 use report::{Error, Result};
@@ -122,7 +122,7 @@ impl Part {
         runs_on: Platform,
     ) -> Result<Self> {
         let files = match component.recipe_layer {
-            Some(layer) => recipe::files(layer),
+            Some(layer) => recipe::files(layer, component.locks().any(|(role, _)| role == "compiler")),
             None => read_files(sources, definition, component)?,
         };
         let base = match component.base.as_deref() {
@@ -132,12 +132,16 @@ impl Part {
                 Base::Builder(Box::new(Plan::read(sources, sources.definitions.builder(builder)?, runs_on)?))
             }
         };
-        let installs = read_inputs(sources, &component.installs, platform)?;
+        let mut installs = read_inputs(sources, &component.installs, platform)?;
         let tools = read_inputs(sources, &component.tools, runs_on)?;
-        if let Some(layer) = component.recipe_layer {
-            installs.iter().try_for_each(|input| recipe::check_lock(layer, &input.role, &input.lock))?;
-            if let Some(runtime) = tools.iter().find(|tool| tool.role == "runtime") {
-                installs.iter().try_for_each(|server| recipe::check_runtime(&server.lock, &runtime.lock))?;
+        if let (Some(layer), [input]) = (component.recipe_layer, &mut installs[..]) {
+            recipe::check(
+                layer,
+                (&input.role, &input.lock),
+                tools.iter().map(|tool| (tool.role.as_str(), &tool.lock)),
+            )?;
+            if matches!(layer, RecipeLayer::PythonDependencies | RecipeLayer::NodeDependencies) {
+                input.lock = input.lock.dependencies();
             }
         }
         let member = component.workspace_crate.as_ref();
@@ -168,6 +172,9 @@ impl Part {
         let mut key = tree::key(&(SEALER_VERSION, self.compressed, base, self.files.digest(), locks, member));
         if !(self.platform.is_default() && self.runs_on.is_default()) {
             key = tree::key(&(key, self.platform, self.runs_on));
+        }
+        for project in self.own_locks().filter_map(Locked::project) {
+            key = tree::key(&(key, project.source_digest));
         }
         // A lock's digest covers its name, so only other roles add to the key.
         if self.inputs().all(|input| input.role == input.lock.name()) {
@@ -226,6 +233,9 @@ pub fn all_parts(sources: &Sources, definition: &Definition, platform: Platform)
         parts.extend(Plan::read(sources, ancestor, platform)?.parts);
         for input in ancestor.acceptance.iter().flat_map(|program| &program.inputs) {
             parts.push(Part::read(sources, ancestor, input, platform)?);
+        }
+        for service in ancestor.services() {
+            parts.extend(Plan::read(sources, &Definition::of_service(service.lock.as_deref())?, platform)?.parts);
         }
     }
     Ok(parts)

@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use definitions::{Definition, Definitions, PARENT};
+use definitions::{Component, Definition, Definitions, PARENT};
 use locks::Locked;
 use names::Platform;
 use report::{Error, Result};
@@ -13,11 +13,14 @@ use store::tree::Tree;
 
 use crate::workspace::Workspace;
 
+/// Threads can read two of these at once, and wait for each other only over the same one.
+type OnFirstUse<T> = Arc<OnceLock<Result<T>>>;
+
 pub struct Sources {
     pub root: PathBuf,
     pub definitions: Definitions,
     // These are read on first use: a command about one image must not fail for another's lock.
-    locks: Mutex<BTreeMap<(String, Platform), Result<Locked>>>,
+    locks: Mutex<BTreeMap<(String, Platform), OnFirstUse<Locked>>>,
     folders: Mutex<BTreeMap<PathBuf, Result<Tree>>>,
     workspace: OnceLock<Result<Workspace>>,
 }
@@ -33,9 +36,17 @@ impl Sources {
         })
     }
 
+    /// Reads a copy of the root. A copy has no repository, so its projects are those that were read here.
+    pub fn read_copy(&self, root: &Path) -> Result<Self> {
+        let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        locks.retain(|_, lock| matches!(lock.get(), Some(Ok(lock)) if lock.project().is_some()));
+        Ok(Self { locks: Mutex::new(locks), ..Self::read(root)? })
+    }
+
     pub fn lock(&self, name: &str, platform: Platform) -> Result<Locked> {
-        let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner);
-        locks.entry((name.to_owned(), platform)).or_insert_with(|| Locked::read(&self.root, name, platform)).clone()
+        let key = (name.to_owned(), platform);
+        let slot = Arc::clone(self.locks.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        slot.get_or_init(|| Locked::read(&self.root, name, platform)).clone()
     }
 
     pub(crate) fn folder(&self, path: &Path) -> Result<Tree> {
@@ -51,7 +62,13 @@ impl Sources {
             paths.extend(extended.map(|definition| definition.folder.join("image.toml")));
             let of_checks = definition.checks.iter().flat_map(|check| check.stdin.iter().chain(&check.fixture));
             paths.extend(of_checks.map(|path| definition.folder.join(path)));
+            for service in definition.services() {
+                paths.extend(service.folder.iter().map(|path| definition.folder.join(path)));
+            }
+            let locks = definition.services().map(|service| service.lock.as_deref());
+            let services: Vec<Definition> = locks.map(Definition::of_service).collect::<Result<_>>()?;
             let mut components: Vec<_> = definition.components.iter().collect();
+            components.extend(services.iter().flat_map(|service| &service.components));
             if let Some(program) = &definition.acceptance {
                 components.extend(&program.inputs);
                 paths.extend(program.sources.iter().map(|path| self.root.join(path)));
@@ -71,6 +88,18 @@ impl Sources {
             }
         }
         Ok(paths)
+    }
+
+    /// The folders of the projects that the image is built from. Only their tracked files count.
+    pub fn projects_of(&self, image: &Definition) -> Result<BTreeSet<PathBuf>> {
+        let mut folders = BTreeSet::new();
+        let platform = self.definitions.platforms_of(image)[0];
+        let components = self.definitions.lineage(image)?.into_iter().flat_map(|definition| &definition.components);
+        for (_, name) in components.flat_map(Component::locks) {
+            // A lock that cannot be read stops the build, which says why.
+            folders.extend(self.lock(name, platform).ok().and_then(|lock| Some(lock.project()?.folder.clone())));
+        }
+        Ok(folders)
     }
 
     pub fn workspace(&self) -> Result<&Workspace> {

@@ -101,10 +101,13 @@ impl Definitions {
         Ok(lineage)
     }
 
-    /// Gives the images and no builder, each after its ancestors.
+    /// Gives the images and no builder, each after its ancestors. One that starts another as a service comes last.
     pub fn parents_first(&self) -> Vec<&Definition> {
         let mut images: Vec<&Definition> = self.iter().filter(|definition| !definition.builder).collect();
-        images.sort_by_key(|image| self.lineage(image).map_or(0, |lineage| lineage.len()));
+        images.sort_by_cached_key(|image| {
+            let lineage = self.lineage(image).unwrap_or_default();
+            (lineage.iter().any(|ancestor| ancestor.services().any(|it| it.image.is_some())), lineage.len())
+        });
         images
     }
 
@@ -143,6 +146,11 @@ impl Definitions {
         }
         let lineage = self.lineage(definition)?;
         self.check_platforms(definition)?;
+        let is_itself = |image: &str| image == definition.name.as_str() || image == definition.name.family();
+        if definition.services().filter_map(|service| service.image.as_deref()).any(is_itself) {
+            let hint = "each release would change the checks of the next; name one, as in `IMAGE@1.0.0`";
+            return invalid("a service is the image's own newest release".into(), hint);
+        }
         let checks = lineage.iter().flat_map(|ancestor| &ancestor.checks);
         if let Some(name) = repeated(checks.map(|check| &check.name)) {
             return invalid(format!("two checks are called `{name}`"), "rename one; an image inherits its parent's");

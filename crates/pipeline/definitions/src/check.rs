@@ -9,6 +9,8 @@ use regex_lite::Regex;
 use report::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::Service;
+
 /// `{{NAME}}` stands for a value that an earlier step kept.
 pub static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{ *(\w+) *\}\}").expect("the pattern is valid"));
@@ -38,6 +40,8 @@ pub struct Check {
     pub env: BTreeMap<String, String>,
     #[serde(default, rename = "step", skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
+    #[serde(default, rename = "service", skip_serializing_if = "BTreeMap::is_empty")]
+    pub services: BTreeMap<String, Service>,
 }
 
 /// The limit is generous, since checks run while other components compile.
@@ -61,6 +65,9 @@ pub struct Call {
 pub struct Step {
     /// The command runs in a container of its own, with the same mounts as the server.
     pub command: Vec<String>,
+    /// The command runs in this service's container instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
     pub call: Option<Call>,
     /// The request may be any method of MCP.
     pub request: Option<String>,
@@ -123,7 +130,23 @@ impl Check {
         }
         let within_check = |error: Error| error.within(format_args!("the check `{name}`"));
         self.env.keys().try_for_each(|variable| check_variable_name(variable)).map_err(within_check)?;
-        validate_steps(&self.scenario()).map_err(within_check)
+        self.validate_services().and_then(|()| validate_steps(&self.scenario())).map_err(within_check)
+    }
+
+    fn validate_services(&self) -> Result<()> {
+        let mut ports = BTreeMap::new();
+        for (name, service) in &self.services {
+            service.validate().map_err(|error| error.within(format_args!("the service `{name}`")))?;
+            if let Some(other) = ports.insert(service.port, name) {
+                return Err(Error::usage(format!("the services `{other}` and `{name}` have the same `port`"))
+                    .hint("give one of them another; they share a loopback"));
+            }
+        }
+        let mut named = self.steps.iter().filter_map(|step| step.service.as_ref());
+        match named.find(|name| !self.services.contains_key(*name)) {
+            Some(name) => Err(Error::unknown("service", name, self.services.keys().map(String::as_str))),
+            None => Ok(()),
+        }
     }
 }
 
@@ -163,6 +186,9 @@ impl Step {
         }
         if self.request.is_none() && !self.params.is_empty() {
             return Err(Error::usage("`params` belongs to a `request`").hint("a `call` has `arguments`"));
+        }
+        if self.service.is_some() && self.command.is_empty() {
+            return Err(Error::usage("`service` belongs to a `command`").hint("a `call` always goes to the server"));
         }
         for (name, pointer) in &self.keep {
             if !PLACEHOLDER.is_match(&format!("{{{{{name}}}}}")) {

@@ -7,6 +7,7 @@ mod merge;
 mod platforms;
 mod recipe;
 mod roles;
+mod service;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ pub use self::check::{Call, Check, PLACEHOLDER, Step};
 use self::recipe::Recipe;
 pub use self::recipe::RecipeLayer;
 pub use self::roles::Roles;
+pub use self::service::Service;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

@@ -42,11 +42,17 @@ fn move_paths(base: &mut Table, base_folder: &Path) {
             {
                 entry.entry("folder").or_insert(name);
             }
-            for key in PATH_KEYS {
-                if let Some(Value::String(path)) = entry.get_mut(key) {
-                    *path = base_folder.join(&path).to_string_lossy().into_owned();
-                }
-            }
+            move_paths_of(entry, base_folder);
+            let services = entry.get_mut("service").and_then(Value::as_table_mut).into_iter().flatten();
+            services.filter_map(|(_, service)| service.as_table_mut()).for_each(|it| move_paths_of(it, base_folder));
+        }
+    }
+}
+
+fn move_paths_of(entry: &mut Table, base_folder: &Path) {
+    for key in PATH_KEYS {
+        if let Some(Value::String(path)) = entry.get_mut(key) {
+            *path = base_folder.join(&path).to_string_lossy().into_owned();
         }
     }
 }

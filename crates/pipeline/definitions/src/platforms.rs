@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use names::Platform;
 use report::{Error, Result};
 
-use crate::{Component, Definition, Definitions, PARENT};
+use crate::{Component, Definition, Definitions, PARENT, Service, service};
 
 impl Component {
     pub fn is_for(&self, platform: Platform) -> bool {
@@ -37,7 +37,7 @@ impl Definitions {
         )))
     }
 
-    /// The platforms of the images that use a lock, themselves or through a builder.
+    /// The platforms of the images that use a lock, themselves, through a builder or for a service.
     pub fn platforms_of_lock(&self, lock: &str) -> BTreeSet<Platform> {
         let of_image =
             |image| self.platforms_of(image).into_iter().filter(move |platform| self.uses(image, lock, *platform));
@@ -45,11 +45,14 @@ impl Definitions {
     }
 
     fn uses(&self, definition: &Definition, lock: &str, platform: Platform) -> bool {
+        let is_for_service = |service: &Service| service.lock.as_deref() == Some(lock) || lock == service::SYSTEM.1;
         let components = definition.components.iter().chain(definition.inputs());
-        components.filter(|component| component.is_for(platform)).any(|component| {
-            let builder = component.base.as_deref().and_then(|base| self.builder(base).ok());
-            component.locks().any(|(_, name)| name == lock) || builder.is_some_and(|it| self.uses(it, lock, platform))
-        })
+        definition.services().any(is_for_service)
+            || components.filter(|component| component.is_for(platform)).any(|component| {
+                let builder = component.base.as_deref().and_then(|base| self.builder(base).ok());
+                component.locks().any(|(_, name)| name == lock)
+                    || builder.is_some_and(|it| self.uses(it, lock, platform))
+            })
     }
 
     pub(crate) fn check_platforms(&self, definition: &Definition) -> Result<()> {

@@ -21,7 +21,7 @@ use support::progress::Progress;
 
 pub use file::{File, Origin, Role, last_segment};
 pub use logins::{Login, WHERE_LOGINS_ARE, redact};
-pub use mirrors::{Address, Mirrors, PYPI_FILES, PYPI_INDEX};
+pub use mirrors::{Address, Mirrors, NPM_REGISTRY, PYPI_FILES, PYPI_INDEX};
 
 /// This many for each lock hide latency, and are few enough for a company's mirror.
 const PARALLEL_DOWNLOADS: usize = 6;

@@ -11,6 +11,7 @@ use crate::logins::{Login, Logins};
 
 pub const PYPI_INDEX: &str = "https://pypi.org/simple";
 pub const PYPI_FILES: &str = "https://files.pythonhosted.org";
+pub const NPM_REGISTRY: &str = "https://registry.npmjs.org";
 /// In place of an address, this word chooses the default.
 const PUBLIC: &str = "public";
 const SNAPSHOT: &str = "debian-snapshot";
@@ -21,7 +22,7 @@ const DEFAULTS: [(&str, Option<Origin>, &str); 7] = [
     (SNAPSHOT, None, "https://snapshot.debian.org/archive"),
     ("conda", Some(Origin::Conda), "https://conda.anaconda.org/conda-forge"),
     ("pypi", Some(Origin::Pypi), PYPI_FILES),
-    ("npm", Some(Origin::Npm), "https://registry.npmjs.org"),
+    ("npm", Some(Origin::Npm), NPM_REGISTRY),
     ("crates", Some(Origin::Crates), "https://static.crates.io/crates"),
 ];
 

@@ -1,6 +1,10 @@
 //! A lock that was read and checked against its pins and documents.
 
+mod of_project;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use catalog::{Package, SourceHashes};
 use fetch::{Fetcher, File, Role};
@@ -9,6 +13,7 @@ use report::{Error, Result};
 use store::{Checksum, Store, tree};
 use support::{process, toml_file};
 
+use crate::ecosystem::project::{self, Project};
 use crate::ecosystem::{Contents, Documents, Program, cargo, conda, debian, npm, pypi, python, same_files};
 use crate::model::{Download, Lock, Pins, document_file, lock_file};
 use crate::own;
@@ -19,8 +24,12 @@ pub struct Locked {
     name: String,
     platform: Platform,
     pins: Pins,
-    lock: Lock,
-    documents: Documents,
+    // Each plan has a copy of each of its locks, and asks often for the digest.
+    lock: Arc<Lock>,
+    documents: Arc<Documents>,
+    digest: Digest,
+    /// A `[project]` has this, unless it stands for its dependencies alone.
+    project: Option<Arc<Project>>,
 }
 
 pub(crate) fn folder(root: &Path, name: &str) -> PathBuf {
@@ -68,10 +77,15 @@ pub(crate) fn is_unresolved(root: &Path, name: &str, platform: Platform) -> bool
     }
 }
 
+fn unresolved(name: &str, platform: Platform) -> Error {
+    let update = ["cargo", "xtask", "lock", "update", name, "--platform", &platform.to_string()];
+    Error::refused(format!("the lock `{name}` is not resolved for `{platform}`"))
+        .hint(format!("run `{}`", process::command_line(update)))
+}
+
 pub(crate) fn read_pins(root: &Path, name: &str) -> Result<Pins> {
-    let known = names(root)?;
-    if !known.iter().any(|known| known == name) {
-        return Err(Error::unknown("lock", name, known.iter().map(String::as_str)));
+    if name.contains('/') || name.trim_matches('.').is_empty() || !folder(root, name).is_dir() {
+        return Err(Error::unknown("lock", name, names(root)?.iter().map(String::as_str)));
     }
     let path = folder(root, name).join("pins.toml");
     let kinds: Vec<String> = toml_file::read::<toml::Table>(&path)?.into_iter().map(|(kind, _)| kind).collect();
@@ -117,16 +131,21 @@ impl Locked {
     }
 
     pub fn read(root: &Path, name: &str, platform: Platform) -> Result<Self> {
-        if is_unresolved(root, name, platform) {
-            let update = ["cargo", "xtask", "lock", "update", name, "--platform", &platform.to_string()];
-            return Err(Error::refused(format!("the lock `{name}` is not resolved for `{platform}`"))
-                .hint(format!("run `{}`", process::command_line(update))));
-        }
-        if let Some((pins, lock)) = own::in_use(root, name).and_then(|own| Some((own.pins, own.lock(platform)?))) {
-            let (pins, lock) = (toml_file::parse(pins, name)?, toml_file::parse(lock, name)?);
+        if let Some(own) = own::in_use(root, name) {
+            let lock = own.lock(platform).ok_or_else(|| unresolved(name, platform))?;
+            let (pins, lock) = (toml_file::parse(own.pins, name)?, toml_file::parse(lock, name)?);
             return Self::new(name, platform, pins, lock, Documents::new());
         }
-        let pins = read_pins(root, name)?;
+        match read_pins(root, name)? {
+            Pins::Project(pins) => Self::read_project(root, name, platform, pins),
+            pins => Self::read_written(root, name, platform, pins),
+        }
+    }
+
+    fn read_written(root: &Path, name: &str, platform: Platform, pins: Pins) -> Result<Self> {
+        if !folder(root, name).join(lock_file(pins.resolved_for(platform))).exists() {
+            return Err(unresolved(name, platform));
+        }
         Self::read_resolved(root, name, pins.resolved_for(platform), pins).map_err(|error| {
             let hint = match error.hint {
                 Some(hint) if error.kind == report::Kind::Refused => hint,
@@ -162,13 +181,20 @@ impl Locked {
     }
 
     pub(crate) fn new(name: &str, platform: Platform, pins: Pins, lock: Lock, documents: Documents) -> Result<Self> {
-        let locked = Self { name: name.to_owned(), platform, pins, lock, documents };
+        let locked = Self::unchecked(name, platform, pins, lock, documents);
         locked.check()?;
         Ok(locked)
     }
 
+    fn unchecked(name: &str, platform: Platform, pins: Pins, lock: Lock, documents: Documents) -> Self {
+        let files: Vec<_> = lock.files.iter().map(|file| (file.file_name(), file.hash, file.role)).collect();
+        let digest = tree::key(&(name, &lock.documents, files));
+        let (lock, documents) = (Arc::new(lock), Arc::new(documents));
+        Self { name: name.to_owned(), platform, pins, lock, documents, digest, project: None }
+    }
+
     fn check(&self) -> Result<()> {
-        if self.lock.files.is_empty() {
+        if self.lock.files.is_empty() && self.language().is_none() {
             return Err(Error::refused("it names no file"));
         }
         self.lock.files.iter().try_for_each(File::check)?;
@@ -179,6 +205,7 @@ impl Locked {
             Pins::Pypi(pins) => pypi::check(pins, self.contents()),
             Pins::Crate(pins) => cargo::check(pins, self.contents()),
             Pins::UvProject(pins) => python::check(pins, self.contents()),
+            Pins::Project(_) => Ok(()),
             Pins::Download(pins) => same_files(&Download::files(pins, self.platform), self.files()),
         }
     }
@@ -221,6 +248,7 @@ impl Locked {
             Pins::Pypi(_) => "pypi",
             Pins::Crate(_) => "crate",
             Pins::UvProject(_) => "uv-project",
+            Pins::Project(_) => "project",
             Pins::Download(_) => "download",
         }
     }
@@ -230,7 +258,7 @@ impl Locked {
         self.files().iter().find(|file| file.role == Role::Package && file.name == name)
     }
 
-    /// What a package of an npm or a PyPI lock offers to start.
+    /// What a project, or a package of an npm or a PyPI lock, offers to start.
     pub fn programs(&self, fetcher: &Fetcher, package: &str) -> Result<Vec<Program>> {
         match (&self.pins, self.package_file(package)) {
             (Pins::Npm(_), _) => npm::programs(self.contents().document(npm::LOCK), package),
@@ -238,7 +266,7 @@ impl Locked {
                 fetcher.fetch(&self.name, std::slice::from_ref(file), None)?;
                 pypi::programs(file, &fetcher.path(file)?)
             }
-            _ => Ok(Vec::new()),
+            _ => Ok(self.project().map(|project| project.reading.programs.clone()).unwrap_or_default()),
         }
     }
 
@@ -247,17 +275,12 @@ impl Locked {
         npm::bundled_packages(self.contents().document(npm::LOCK))
     }
 
-    /// Whether installing it runs its packages' own code, whose outcome only a build can tell.
-    pub fn runs_code(&self) -> bool {
-        match self.pins {
-            Pins::Pypi(_) => pypi::builds_from_source(self.contents()),
-            _ => npm::runs_scripts(self.contents().document(npm::LOCK)),
-        }
-    }
-
     /// The npm packages that have install scripts which a recipe does not run.
     pub fn skipped_scripts(&self) -> Vec<String> {
-        npm::skipped_scripts(self.contents().document(npm::LOCK), self.platform)
+        let of_dependencies = self.project().and_then(|project| project.reading.dependency_documents.get(npm::LOCK));
+        let documents = self.documents.get(npm::LOCK).into_iter().chain(of_dependencies);
+        let names: BTreeSet<String> = documents.flat_map(|lock| npm::skipped_scripts(lock, self.platform)).collect();
+        names.into_iter().collect()
     }
 
     /// The line of Python or Node that it was resolved for. An npm lock need not say.
@@ -265,6 +288,7 @@ impl Locked {
         match &self.pins {
             Pins::Pypi(pins) => Some(pins.python()),
             Pins::Npm(pins) => pins.node.as_deref(),
+            Pins::Project(pins) => pins.python(),
             _ => None,
         }
     }
@@ -279,10 +303,9 @@ impl Locked {
         python::source_hashes(self.contents())
     }
 
-    /// Covers what reaches a build. Where a file comes from does not.
+    /// Covers what reaches a build, apart from a project's source. Where a file comes from does not count.
     pub fn digest(&self) -> Digest {
-        let files: Vec<_> = self.files().iter().map(|file| (file.file_name(), file.hash, file.role)).collect();
-        tree::key(&(&self.name, &self.lock.documents, files))
+        self.digest
     }
 
     pub fn fetch(&self, fetcher: &Fetcher) -> Result<()> {
@@ -310,8 +333,10 @@ impl Locked {
             Pins::Pypi(_) => pypi::stage(self.contents(), fetcher, folder),
             Pins::Crate(_) => cargo::stage(self.contents(), fetcher, folder),
             Pins::UvProject(_) => python::stage(self.contents(), fetcher, folder),
+            Pins::Project(pins) => project::stage(pins, self.contents(), fetcher, folder, seen_at),
             Pins::Download(_) => fetcher.link_all(self.files(), folder),
         };
+        self.project.iter().try_for_each(|project| project.source.write(&folder.join("source")))?;
         staged.map_err(|error| error.within(format_args!("lock `{}`", self.name)))
     }
 

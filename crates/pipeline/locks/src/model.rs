@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use fetch::{File, Origin};
 use names::{Digest, Platform};
 use serde::{Deserialize, Serialize};
+use store::tree;
 
-use crate::ecosystem::{cargo, conda, debian, npm, pypi, python};
+use crate::ecosystem::{Documents, cargo, conda, debian, npm, project, pypi, python};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -17,6 +18,7 @@ pub enum Pins {
     Pypi(pypi::Pins),
     Crate(cargo::Pins),
     UvProject(python::Pins),
+    Project(project::Pins),
     Download(Vec<Download>),
 }
 
@@ -27,7 +29,7 @@ impl Pins {
             Self::Npm(_) => vec![npm::LOCK],
             Self::Crate(pins) if pins.patched => vec![cargo::PATCH],
             Self::UvProject(_) => vec![python::UPSTREAM_LOCK, python::PATCH, python::EFFECTIVE_LOCK],
-            Self::Crate(_) | Self::Debian(_) | Self::Conda(_) | Self::Pypi(_) | Self::Download(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -47,7 +49,7 @@ impl Pins {
         match self {
             Self::Download(downloads) => downloads.iter().map(|download| download.url.as_str()).collect(),
             Self::UvProject(pins) => pins.repository().into_iter().collect(),
-            Self::Crate(_) | Self::Debian(_) | Self::Conda(_) | Self::Npm(_) | Self::Pypi(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 }
@@ -98,4 +100,11 @@ pub struct Lock {
     pub documents: BTreeMap<String, Digest>,
     #[serde(default, rename = "file")]
     pub files: Vec<File>,
+}
+
+impl Lock {
+    pub fn new(pins: &Pins, files: Vec<File>, documents: &Documents, mirrors: BTreeSet<String>) -> Self {
+        let documents = documents.iter().map(|(name, content)| (name.clone(), Digest::of(content))).collect();
+        Self { format: 1, pins: tree::key(pins), snapshot: None, mirrors, documents, files }
+    }
 }

@@ -36,10 +36,11 @@ macro_rules! own {
     };
 }
 
-pub static OWN: [Own; 5] = [
+pub static OWN: [Own; 6] = [
     own!("emulator": Amd64 "lock.toml", Arm64 "lock.arm64.toml"),
     own!("resolvers": Amd64 "lock.toml"),
     own!("scanner": Amd64 "lock.toml"),
+    own!("services": Amd64 "lock.toml", Arm64 "lock.arm64.toml"),
     own!("signer": Amd64 "lock.toml"),
     own!("uv": Amd64 "lock.toml", Arm64 "lock.arm64.toml"),
 ];

@@ -14,6 +14,8 @@ pub enum Remedy {
     EditPins,
     /// The source's own lock decides, so only a later source helps.
     LaterSource,
+    /// The project's own tools update its lock.
+    InProject,
 }
 
 impl Locked {
@@ -24,6 +26,7 @@ impl Locked {
         };
         match self.pins() {
             _ if file.role == Role::Source => Remedy::EditPins,
+            Pins::Project(_) => Remedy::InProject,
             Pins::UvProject(_) => Remedy::Set,
             Pins::Crate(_) => Remedy::LaterSource,
             Pins::Npm(pins) => unless_held(pins.requirement(&file.name)),

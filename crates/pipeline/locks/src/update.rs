@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use context::Context;
 use fetch::{File, Login, Origin, WHERE_LOGINS_ARE, redact};
-use names::{Digest, Platform};
+use names::Platform;
 use report::{Error, Result, files};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
-use store::tree;
 
-use crate::ecosystem::{Documents, Resolution, cargo, conda, debian, npm, pypi, python};
+use crate::ecosystem::{Documents, Resolution, cargo, conda, debian, npm, project, pypi, python};
 use crate::locked::{self, Locked};
 use crate::model::{Download, Lock, Pins, document_file, lock_file};
 use crate::own::{self, OWN};
@@ -116,7 +115,7 @@ pub(crate) fn resolve_all<'a>(
     let root = &context.root;
     let pins = locked::read_pins(root, name).map_err(|error| error.within(format_args!("lock `{name}`")))?;
     // These indexes offer one version of a package to every platform, and a release should have one.
-    let shares_versions = matches!(pins, Pins::Npm(_) | Pins::Pypi(_) | Pins::UvProject(_));
+    let shares_versions = matches!(pins, Pins::Npm(_) | Pins::Pypi(_) | Pins::UvProject(_) | Pins::Project(_));
     let platforms: BTreeSet<Platform> = platforms.iter().map(|platform| pins.resolved_for(*platform)).collect();
     let mut untouched = locked::platforms(root, name).into_iter().filter(|other| !platforms.contains(other));
     let mut leader = untouched.find_map(|other| Held::read(root, name, other, &|_| true)).filter(|_| shares_versions);
@@ -154,6 +153,7 @@ pub fn install_tools(context: &Context, name: &str) -> Result<PathBuf> {
 
 /// Moves a Debian lock on to what the archive has now, and no package of it back.
 pub fn follow_debian(context: &Context, lock: &Locked) -> Result<Vec<Change>> {
+    own::in_use(&context.root, lock.name()).map(|own| own.write(&context.root)).transpose()?;
     let folder = locked::folder(&context.root, lock.name());
     let draft = Draft::resolve(&context.for_platform(lock.platform()), lock.name(), None, &folder)?;
     debian::refuse_older(lock.files(), &draft.lock.files)?;
@@ -220,6 +220,7 @@ impl<'a> Draft<'a> {
             Pins::Pypi(pins) => pypi::resolve(context, &tools()?, pins, held)?,
             Pins::Crate(pins) => cargo::resolve(context, pins, folder)?,
             Pins::UvProject(pins) => python::resolve(context, &tools()?, pins, folder, held)?,
+            Pins::Project(pins) => project::resolve(context, pins, held)?,
             Pins::Download(pins) => Resolution { files: Download::files(pins, platform), ..Resolution::default() },
         };
         files.sort();
@@ -238,14 +239,17 @@ impl<'a> Draft<'a> {
             files.iter().filter(|file| matches!(file.origin, Origin::Conda | Origin::Npm | Origin::Pypi));
         let mirrors = chosen_by_index.filter_map(|file| context.fetcher.mirrors.mirror_name(file.origin, &file.name));
         let mirrors = mirrors.map(str::to_owned).collect();
-        let hashes = documents.iter().map(|(name, content)| (name.clone(), Digest::of(content))).collect();
-        let lock = Lock { format: 1, pins: tree::key(&pins), snapshot, mirrors, documents: hashes, files };
+        let lock = Lock { snapshot, ..Lock::new(&pins, files, &documents, mirrors) };
         Locked::new(name, platform, pins, lock.clone(), documents.clone())?;
         Ok(Self { name, platform, before, lock, documents, objections })
     }
 
     fn write(self, root: &Path) -> Result<Updated> {
         let Self { name, platform, before, lock, documents, objections } = self;
+        // Most projects leave nothing to be locked here.
+        if lock.files.is_empty() && before.is_none() {
+            return Ok(Updated::default());
+        }
         let text = toml::to_string(&lock).map_err(|error| Error::environment(error.to_string()))?;
         let folder = locked::folder(root, name);
         for (document, content) in &documents {

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use catalog::Record;
+use catalog::{Catalog, Record};
 use definitions::Definition;
 use names::Platform;
 use publish::{Bump, Published, Publisher};
@@ -35,8 +35,10 @@ pub fn read(folder: &Path) -> Result<Vec<Record>> {
 
 impl Pipeline {
     /// Releases the drafts of one image, provided that each of `platforms` has a draft or a current release.
+    /// `as_drafted` is the catalog that the jobs had, from which their checks took any image that is a service.
     pub fn join(
         &self,
+        as_drafted: &Catalog,
         definition: &Definition,
         drafts: &[&Record],
         platforms: &[Platform],
@@ -52,7 +54,7 @@ impl Pipeline {
         }
         let mut by_platform: BTreeMap<Platform, Vec<Published>> = BTreeMap::new();
         for draft in drafts {
-            let published = self.admit(draft, publisher).map_err(|error| {
+            let published = self.admit(as_drafted, draft, publisher).map_err(|error| {
                 let hint = error.hint.clone().unwrap_or(RUN_AGAIN.to_owned());
                 error.within(format_args!("the draft for `{}`", draft.platform)).hint(hint)
             })?;
@@ -70,13 +72,13 @@ impl Pipeline {
     }
 
     /// Holds a draft to this checkout's sources and checks.
-    fn admit(&self, draft: &Record, publisher: &Publisher) -> Result<Published> {
+    fn admit(&self, as_drafted: &Catalog, draft: &Record, publisher: &Publisher) -> Result<Published> {
         let key = self.plan_as_built(draft)?.key(draft.parent.as_ref().map(|parent| parent.digest));
         if draft.build_key != Some(key) {
             return Err(Error::refused("it was built from other sources"));
         }
         let has_record = self.catalog()?.record(&draft.reference()).is_some();
-        if !has_record && draft.acceptance.suite != self.suite_of(draft)?.digest {
+        if !has_record && draft.acceptance.suite != self.suite_of(as_drafted, draft)?.digest {
             return Err(Error::refused("it has passed other checks than this checkout has"));
         }
         Published::by_another_job(&self.context, publisher, draft.clone())

@@ -14,6 +14,7 @@ use report::Result;
 use verify::{Selection, Suite, Verified, failure};
 
 use crate::pipeline::{Layers, Pipeline};
+use crate::released::releases_in;
 use crate::reuse::TrackedLayers;
 use crate::version::Release;
 
@@ -253,14 +254,15 @@ impl Pipeline {
     }
 
     fn suite(&self, candidate: &Candidate) -> Result<Suite> {
-        Suite::for_candidate(&self.sources, candidate)
+        Suite::for_candidate(&self.sources, candidate, releases_in(&self.catalog()?))
     }
 
     /// `image` is the candidate's own, or a published copy.
     fn run_suite(&self, suite: &Suite, candidate: &Candidate, image: &Image) -> Result<Verified> {
         let run = suite.run(&self.context.for_platform(image.platform), candidate, image)?;
         failure::remember(&self.context.outputs, &self.catalog()?, candidate, &run.evidence.acceptance)?;
-        let verified = run.passed().map_err(|error| crate::scaffold::advise(candidate.plan(), error))?;
+        let verified =
+            run.passed().map_err(|error| crate::scaffold::advise(&self.context.root, candidate.plan(), error))?;
         failure::forget(&self.context.outputs, &verified)?;
         Ok(verified)
     }

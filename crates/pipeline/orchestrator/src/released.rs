@@ -3,7 +3,7 @@
 use build::{Candidate, Parent, Plan};
 use catalog::{Acceptance, Catalog, Record};
 use report::Result;
-use verify::{Suite, failure};
+use verify::{Releases, Suite, failure};
 
 use crate::pipeline::Pipeline;
 
@@ -23,7 +23,7 @@ impl Pipeline {
     }
 
     /// Today's checks, as they would run on this release.
-    pub fn suite_of(&self, record: &Record) -> Result<Suite> {
+    pub fn suite_of(&self, catalog: &Catalog, record: &Record) -> Result<Suite> {
         // As `Candidate::input_base` has it.
         let input_base = record.parent.as_ref().map_or(record.manifest_digest, |parent| parent.digest);
         Suite::of(
@@ -31,13 +31,14 @@ impl Pipeline {
             self.sources.definitions.image(record.image.as_str())?,
             record.platform,
             Some(input_base),
+            releases_in(catalog),
         )
     }
 
     /// Runs today's checks, unless the catalog shows that the release has passed them. What `out/` says of a pass does
     /// not count, since nobody reviews it.
     pub fn accept_again(&self, catalog: &Catalog, record: &Record) -> Result<Option<Acceptance>> {
-        let suite = self.suite_of(record)?.digest;
+        let suite = self.suite_of(catalog, record)?.digest;
         let later = catalog.promotions(record).filter_map(|promotion| promotion.acceptance.as_ref());
         let has_passed = later.chain([&record.acceptance]).any(|run| run.suite == suite && run.passed());
         match failure::of(&self.context.outputs, record) {
@@ -51,4 +52,8 @@ impl Pipeline {
             }
         }
     }
+}
+
+pub(crate) fn releases_in(catalog: &Catalog) -> Releases<'_> {
+    Releases { catalog, obtain: publish::obtain }
 }

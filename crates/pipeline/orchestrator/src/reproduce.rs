@@ -23,7 +23,7 @@ pub fn reproduce(pipeline: &Pipeline, definition: &Definition, parent: Option<&R
     inputs(&pipeline.sources, first.plan())?.write(&root)?;
 
     pipeline.context.progress.say(format!("building `{}` again in `{}`", definition.name, root.display()));
-    let copy = Sources::read(&root)?;
+    let copy = pipeline.sources.read_copy(&root)?;
     let plan = Plan::read(&copy, copy.definitions.image(definition.name.as_str())?, first.plan().platform)?;
     // It keeps the downloads, which are locked by their hashes.
     let uncached = Context { cache: Cache::open(Some(&scratch.path().join("cache")))?, ..pipeline.context.clone() };

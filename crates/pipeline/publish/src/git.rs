@@ -40,18 +40,23 @@ fn changed(top: &Path, settings: &[&str]) -> Result<Vec<PathBuf>> {
 fn uncommitted(root: &Path, image: &ImageName) -> Result<BTreeSet<PathBuf>> {
     let root = fs_err::canonicalize(root)?;
     let sources = Sources::read(&root)?;
-    let mut inputs = sources.paths_of(sources.definitions.image(image.as_str())?)?;
+    let definition = sources.definitions.image(image.as_str())?;
+    let projects = sources.projects_of(definition)?;
+    let mut inputs = sources.paths_of(definition)?;
     inputs.insert(root.join("policy.toml"));
     // An input can lie behind a link, elsewhere in the repository, or outside it.
     let inputs: BTreeSet<PathBuf> = inputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let is_input = |path: &Path| path.ancestors().any(|folder| inputs.contains(folder));
+    let is_input = |path: &Path| {
+        let is_in = |folders: &BTreeSet<PathBuf>| path.ancestors().any(|folder| folders.contains(folder));
+        is_in(&inputs) || (is_in(&projects) && !locks::is_pipelines_own(&root, path))
+    };
     let top = PathBuf::from(git(&root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'));
 
     let is_source = |path: &Path| {
         path.strip_prefix(&root).is_ok_and(|inside| !inside.starts_with("catalog") && !inside.starts_with("out"))
     };
     // A changed submodule is listed by its folder alone.
-    let holds_input = |path: &Path| inputs.iter().any(|input| input.starts_with(path));
+    let holds_input = |path: &Path| inputs.union(&projects).any(|input| input.starts_with(path));
     // A build sees whether a file is executable, even where git is told not to.
     let (mut found, others): (BTreeSet<PathBuf>, BTreeSet<PathBuf>) =
         changed(&top, &["-c", "core.fileMode=true"])?.into_iter().partition(|path| is_input(path) || holds_input(path));
@@ -62,12 +67,15 @@ fn uncommitted(root: &Path, image: &ImageName) -> Result<BTreeSet<PathBuf>> {
 
     let mut tracked = BTreeSet::new();
     let mut listing = vec!["--literal-pathspecs", "ls-files", "-z", "-v", "--recurse-submodules", "--"];
-    listing.extend(inputs.iter().filter(|path| path.starts_with(&top)).filter_map(|path| path.to_str()));
+    listing.extend(inputs.union(&projects).filter(|path| path.starts_with(&top)).filter_map(|path| path.to_str()));
     for entry in entries(&top, &listing)? {
         let Some((mark, name)) = entry.split_once(' ') else { continue };
         let set = if mark == WATCHED { &mut tracked } else { &mut found };
         set.insert(top.join(name));
     }
+    // A project has a repository, which may be another than the root's.
+    let is_elsewhere = |project: &&PathBuf| !tracked.iter().any(|file| file.starts_with(project));
+    found.extend(projects.iter().filter(is_elsewhere).cloned());
     // A component takes all that is in its folder, whether git ignores it or not.
     for input in &inputs {
         found.extend(leaves(input)?.into_iter().filter(|path| !tracked.contains(path)));

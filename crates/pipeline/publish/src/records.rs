@@ -114,7 +114,7 @@ pub fn write_records(
         }
         let parent = draft.parent.as_ref().zip(definition.parent.as_ref());
         let parent = parent.map(|(parent, name)| recorded_parent(&catalog, publisher, parent, name)).transpose()?;
-        let version::Next { version, since } = version::next(&index, &earlier, draft, bump);
+        let version::Next { version, since } = version::next(index, &earlier, draft, bump);
         let signer = publisher.signing.signer.clone();
         let record = Record { version, parent, signer, released_at: now(), evidence: Vec::new(), ..draft.clone() };
         all.push(Recorded { record, is_new: true, since: since.cloned() });

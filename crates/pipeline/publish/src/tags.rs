@@ -33,7 +33,7 @@ pub fn alias_holders<'a>(catalog: &'a Catalog, record: &Record, repository: &str
     let line: Vec<&Record> = line.collect();
     let holder_for = |platform: Platform| {
         let own: Vec<&Record> = line.iter().copied().filter(|other| other.platform == platform).collect();
-        Some((platform, holder(&index, &own)?))
+        Some((platform, holder(index, &own)?))
     };
     Platform::ALL.into_iter().filter_map(holder_for).collect()
 }

@@ -22,6 +22,9 @@ pub struct Status {
     /// A release is refused if it has failed a verification since.
     #[serde(skip)]
     pub refusal: Option<Error>,
+    /// The sources have gone back to this release, and users still get a later one.
+    #[serde(skip)]
+    pub setback: Option<Error>,
 }
 
 /// It is about the pipeline's platform. For a tracked release, local ones do not count.
@@ -44,9 +47,26 @@ pub fn of(pipeline: &Pipeline, catalog: &Catalog, definition: &Definition, scope
         platform: plan.platform,
         version: record.map(|record| record.version.clone()),
         stale: !reasons.is_empty(),
+        setback: record.filter(|_| reasons.is_empty()).and_then(|record| refuse_setback(catalog, record).err()),
         reasons,
         refusal,
     })
+}
+
+/// A digest has one version, so reverted sources give no new release. The later ones must be retired instead.
+fn refuse_setback(catalog: &Catalog, record: &Record) -> Result<()> {
+    let Record { image, version, platform, .. } = record;
+    let Ok(offered) = catalog.index().lookup(image.as_str(), *platform) else { return Ok(()) };
+    if offered.version <= *version || offered.is_local() != record.published.is_local() {
+        return Ok(());
+    }
+    let later = &offered.version;
+    Err(Error::refused(format!("the sources of `{image}` give {version}, and the catalog still offers {later}")).hint(
+        format!(
+            "to go back, run `cargo xtask catalog deprecate {} --reason TEXT`, or `withdraw`",
+            offered.reference.digest
+        ),
+    ))
 }
 
 /// Finds the accepted release with today's inputs, or else the newest. Once one is tracked, local ones do not count.
@@ -76,7 +96,7 @@ fn reasons(pipeline: &Pipeline, catalog: &Catalog, plan: &Plan, record: &Record)
         reasons.extend(differences.iter().map(|difference| format!("its declarations have changed: {difference}")));
     }
     reasons.extend(failure::of(&pipeline.context.outputs, record).map(|failure| format!("it {failure}")));
-    let suite = pipeline.suite_of(record)?;
+    let suite = pipeline.suite_of(catalog, record)?;
     if reasons.is_empty() && !suite.was_passed_by(&pipeline.context.outputs, record) {
         reasons.push("its checks have changed".into());
     }

@@ -1,5 +1,7 @@
 //! What a whole run of the checks leaves behind.
 
+use std::collections::BTreeMap;
+
 use catalog::{Acceptance, CheckResult, CheckStatus, Tool};
 use mcp_stdio::Line;
 use names::{Digest, ImageName};
@@ -18,6 +20,9 @@ pub struct Evidence {
     pub seconds: f64,
     #[serde(flatten)]
     pub acceptance: Acceptance,
+    /// Each service has the digest of its release, or the key of its build from locks. The suite's digest covers them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub services: BTreeMap<String, Digest>,
     /// Of an image that has a `[server]`, once its other checks have passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<Tool>>,

@@ -2,12 +2,16 @@
 //! declared in image.toml, those of an acceptance [`program`], and then the image as it is shipped. Running it
 //! leaves [`Evidence`], with the server's tools.
 
+mod activity;
 mod declared;
 mod evidence;
 mod expectation;
 pub mod failure;
+mod folder;
+mod loopback;
 pub mod program;
 mod scenario;
+mod service;
 mod shipped;
 mod stage;
 mod suite;
@@ -16,6 +20,7 @@ mod tools;
 mod usage;
 
 pub use evidence::{Evidence, refuse_failures};
-pub use suite::{Run, Suite, Verified};
+pub use service::Releases;
+pub use suite::{FirstStart, Run, Suite, Verified};
 pub use tally::Selection;
 pub use usage::{RUNNER, Usage};

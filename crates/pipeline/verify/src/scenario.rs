@@ -1,7 +1,9 @@
 //! Runs a check's steps in order. Its calls and requests share one session, which starts with the first of them.
 
+use std::collections::BTreeSet;
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
+use std::thread;
 
 use definitions::Step;
 use engine::Created;
@@ -10,10 +12,14 @@ use report::output::quote_gist;
 use serde_json::Value;
 use support::process::LONGEST_STDOUT;
 
+use crate::activity::OnlyHttp;
 use crate::declared::{Declared, Outcome};
 use crate::expectation::{Answer, Kept, shortened};
 use crate::stage::Stage;
 use crate::usage::Trial;
+
+/// With the default timeout, a server may listen on a port and do nothing for four seconds.
+const SHARE_OF_TIMEOUT_FOR_AN_IDLE_SERVER: u32 = 30;
 
 pub(super) struct Scenario<'a> {
     pub declared: &'a Declared,
@@ -44,29 +50,54 @@ impl From<Box<dyn Created>> for Launch {
 }
 
 impl Session {
-    /// Finds `era` if it is not known, which can take a second launch.
-    pub fn open(launch: impl Fn() -> Outcome<Launch>, options: &Options, era: &OnceLock<Era>) -> Outcome<Self> {
+    /// Finds `era` if it is not known, which can take a second launch. `taken` are the ports of the check's services.
+    pub fn open(
+        launch: impl Fn() -> Outcome<Launch>,
+        options: &Options,
+        era: &OnceLock<Era>,
+        taken: &BTreeSet<u16>,
+    ) -> Outcome<Self> {
         let Launch { mut command, container } = launch()?;
         let mut client = Client::start(&mut command, options.clone())?;
-        let greeting = match era.get() {
-            Some(era) => Some(client.open(*era)?),
-            None => {
-                let Probed { era: found, greeting } = client.probe()?;
-                era.get_or_init(|| found);
-                greeting
+        let patience = options.timeout / SHARE_OF_TIMEOUT_FOR_AN_IDLE_SERVER;
+        let server = container.as_deref();
+        let (greeting, only_http) = thread::scope(|scope| {
+            let (waiting, answered) = mpsc::channel();
+            let watcher = server.map(|it| scope.spawn(move || OnlyHttp::watch(it, taken, patience, &answered)));
+            let greeting = greet(&mut client, era);
+            drop(waiting);
+            (greeting, watcher.and_then(|watcher| watcher.join().ok()?))
+        });
+        match (greeting, only_http) {
+            (_, Some(only_http)) => Err(only_http.into()),
+            (Ok(Some(greeting)), _) => Ok(Self { client, greeting, _container: container }),
+            (Ok(None), _) => {
+                drop((client, container));
+                Self::open(launch, options, era, taken)
             }
-        };
-        let Some(greeting) = greeting else {
-            drop((client, container));
-            return Self::open(launch, options, era);
-        };
-        Ok(Self { client, greeting, _container: container })
+            // Many a web server announces its port on stdout.
+            (Err(error @ mcp_stdio::Error::NotProtocol(_)), _) => match server.and_then(|it| OnlyHttp::of(it, taken)) {
+                Some(only_http) => Err(only_http.after(&error).into()),
+                None => Err(error.into()),
+            },
+            (Err(error), _) => Err(error.into()),
+        }
     }
 
     pub fn close(self) -> Outcome {
         self.client.close()?;
         Ok(())
     }
+}
+
+/// Gives `None` if finding the era has spoilt this launch.
+fn greet(client: &mut Client, era: &OnceLock<Era>) -> Result<Option<Value>, mcp_stdio::Error> {
+    if let Some(era) = era.get() {
+        return client.open(*era).map(Some);
+    }
+    let Probed { era: found, greeting } = client.probe()?;
+    era.get_or_init(|| found);
+    Ok(greeting)
 }
 
 impl Scenario<'_> {
@@ -100,7 +131,10 @@ impl Scenario<'_> {
     fn answer(&self, step: &Step, kept: &Kept, session: &mut Option<Session>) -> Outcome<Answer> {
         if !step.command.is_empty() {
             let command: Vec<String> = step.command.iter().map(|word| kept.fill_text(word)).collect();
-            let finished = self.stage.run_command(&command, &self.declared.stdin, self.declared.timeout())?;
+            let finished = match &step.service {
+                Some(name) => self.stage.run_in_service(name, &command, self.declared.timeout())?,
+                None => self.stage.run_command(&command, &self.declared.stdin, self.declared.timeout())?,
+            };
             if finished.is_cut && !step.expects_nothing() {
                 let (limit, said) = (LONGEST_STDOUT >> 20, quote_gist(&finished.stdout));
                 return Err(format!("it printed more than {limit} MiB, which is too much to judge{said}").into());
@@ -134,7 +168,7 @@ impl Scenario<'_> {
             Some(trial) => Ok(Launch { command: self.stage.host_command(trial)?, container: None }),
             None => Ok(self.stage.server(&self.declared.check.command)?.into()),
         };
-        Session::open(launch, &options, &self.declared.era)
+        Session::open(launch, &options, &self.declared.era, &self.stage.ports())
     }
 }
 

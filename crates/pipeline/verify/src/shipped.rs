@@ -32,7 +32,7 @@ pub(super) fn own_user(
     let Some(declared) = repeated else {
         return Stage::with_mounts(context, image, User::OfImage, &[])?.run_command(&[], b"", TIMEOUT).map(drop);
     };
-    let stage = Stage::for_check(context, image, User::OfImage, declared)?;
+    let stage = Stage::for_check(context, image, User::OfImage, declared, transcript)?;
     if declared.check.call.is_none() && declared.check.steps.is_empty() {
         return stage.run_command(&declared.check.command, &declared.stdin, declared.timeout()).map(drop);
     }
@@ -41,7 +41,7 @@ pub(super) fn own_user(
 
 /// Repeats a check of a server with mounts, which its users run as the owner of those.
 pub(super) fn stranger(context: &Context, image: &str, declared: &Declared, transcript: &Transcript) -> Outcome {
-    let stage = Stage::for_stranger(context, image, declared)?;
+    let stage = Stage::for_stranger(context, image, declared, transcript)?;
     let outcome = Scenario { declared, stage: &stage, transcript, printed_command: None }.run();
     outcome.map_err(|error| format!("{error}\n{STRANGER_ADVICE}").into())
 }
@@ -55,7 +55,7 @@ pub(super) fn printed_command(
     transcript: &Transcript,
 ) -> Outcome {
     if let Some(declared) = repeated {
-        let stage = Stage::for_check(context, image, User::Caller, declared)?;
+        let stage = Stage::for_check(context, image, User::Caller, declared, transcript)?;
         return Scenario { declared, stage: &stage, transcript, printed_command: Some(usage) }.run();
     }
     let stage = Stage::with_mounts(context, image, User::Caller, &[])?;

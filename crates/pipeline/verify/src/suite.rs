@@ -1,13 +1,15 @@
 //! The checks of an image, and what a run of them proves.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use build::{Candidate, Sources};
-use catalog::{Acceptance, CheckResult, Ran, Record};
+use catalog::{Acceptance, CheckResult, Ran, Record, Tool};
 use context::Context;
 use definitions::Definition;
 use engine::User;
+use mcp_stdio::Transcript;
 use names::{Digest, Platform};
 use oci::Image;
 use report::{Error, Result, files};
@@ -15,11 +17,13 @@ use store::{Outputs, tree};
 use support::parallel;
 use support::progress::seconds_since;
 
+use crate::activity::OnlyHttp;
 use crate::declared::Declared;
 use crate::evidence::{Evidence, refuse_failures};
 use crate::scenario::Scenario;
+use crate::service::Releases;
 use crate::stage::Stage;
-use crate::tally::{Results, Selection, Tally};
+use crate::tally::{Results, SERVICE_MARK, Selection, Tally};
 use crate::usage::{Trial, Usage};
 use crate::{program, shipped, tools};
 
@@ -68,6 +72,12 @@ impl Verified {
     }
 }
 
+pub enum FirstStart {
+    Listed(Vec<Tool>),
+    /// The text says how. A server may need a service or a file that no check gives it yet.
+    Failed(String),
+}
+
 pub struct Suite {
     checks: Vec<Declared>,
     programs: Vec<program::Prepared>,
@@ -75,18 +85,25 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn for_candidate(sources: &Sources, candidate: &Candidate) -> Result<Self> {
-        Self::of(sources, &candidate.plan().definition, candidate.plan().platform, Some(candidate.input_base().digest))
+    pub fn for_candidate(sources: &Sources, candidate: &Candidate, releases: Releases<'_>) -> Result<Self> {
+        let plan = candidate.plan();
+        Self::of(sources, &plan.definition, plan.platform, Some(candidate.input_base().digest), releases)
     }
 
     /// `base` is what acceptance inputs build on.
-    pub fn of(sources: &Sources, image: &Definition, platform: Platform, base: Option<Digest>) -> Result<Self> {
+    pub fn of(
+        sources: &Sources,
+        image: &Definition,
+        platform: Platform,
+        base: Option<Digest>,
+        releases: Releases<'_>,
+    ) -> Result<Self> {
         let mut checks = Vec::new();
         let mut programs = Vec::new();
         let server = sources.definitions.server_of(image)?;
         for definition in sources.definitions.lineage(image)? {
             for check in &definition.checks {
-                checks.push(Declared::read(definition, check, server)?);
+                checks.push(Declared::read(sources, definition, check, server, platform, releases)?);
             }
             if let Some(program) = &definition.acceptance {
                 programs.push(program::Prepared::read(sources, definition, program, platform, base)?);
@@ -128,11 +145,33 @@ impl Suite {
             passed: acceptance.passed(),
             seconds: seconds_since(start),
             acceptance,
+            services: self.services(),
             tools,
             transcript,
         };
         files::write_json(&path, &evidence)?;
         Ok(Run { candidate: candidate.clone(), evidence, path })
+    }
+
+    /// Gives what each service was made from, by its check's name and its own.
+    fn services(&self) -> BTreeMap<String, Digest> {
+        let services = self.checks.iter().flat_map(|declared| declared.services.iter().map(move |it| (declared, it)));
+        let name = |declared: &Declared, service: &str| format!("{}{SERVICE_MARK}{service}", declared.check.name);
+        services.map(|(declared, service)| (name(declared, &service.name), service.image.digest)).collect()
+    }
+
+    /// Starts a new server as its first check would, and asks for its tools. One that speaks only HTTP is refused.
+    pub fn first_start(&self, context: &Context, candidate: &Candidate) -> Result<FirstStart> {
+        let _task = context.progress.task(format!("starting {}", candidate.plan().title()));
+        context.engine_for(candidate.image().platform)?;
+        let id = context.load(candidate.image(), &candidate.name().local_repository())?;
+        let server = candidate.plan().server().cloned().unwrap_or_default();
+        match tools::measure(context, &id, &server, self.checks.first(), &Transcript::default()) {
+            Ok(tools) => Ok(FirstStart::Listed(tools)),
+            Err(error) if error.is::<OnlyHttp>() => Err(Error::refused(error.to_string())
+                .hint("if it can speak stdio too, give its arguments for that, as in `-- --transport stdio`")),
+            Err(error) => Ok(FirstStart::Failed(error.to_string())),
+        }
     }
 
     /// Runs some of the checks on the candidate, and writes nothing. A failed check is no error here.
@@ -161,6 +200,7 @@ impl Suite {
         image.check_layers()?;
         context.engine_for(image.platform)?;
         let id = context.load(image, &name.local_repository())?;
+        parallel::map(&self.checks, PARALLEL_CHECKS, |declared| declared.load_services(context))?;
         let tally =
             Tally::new(&context.progress, context.progress.task(format!("verifying {}", plan.title())), selection);
         let mut results = Results::default();
@@ -168,7 +208,7 @@ impl Suite {
         let threads = if selection.one_at_a_time { 1 } else { PARALLEL_CHECKS };
         let declared_results = parallel::map(&self.checks, threads, |declared| {
             Ok(Results::of_one(&tally, &declared.check.name, |transcript| {
-                let stage = Stage::for_check(context, &id, User::Caller, declared)?;
+                let stage = Stage::for_check(context, &id, User::Caller, declared, transcript)?;
                 Scenario { declared, stage: &stage, transcript, printed_command: None }.run()
             }))
         })?;

@@ -12,6 +12,8 @@ use support::progress::{Progress, Task};
 use crate::declared;
 use crate::evidence::is_quoted;
 
+/// In a transcript, this stands between the names of a check and of its service.
+pub(super) const SERVICE_MARK: &str = ", service ";
 const SHOWN_LINES: usize = 10;
 const SHOWN_CHARACTERS: usize = 300;
 /// Of the reason for a failure, in bytes.
@@ -77,8 +79,10 @@ impl<'a> Tally<'a> {
                 line.session.starts_with(&check.name) && (quoted.is_empty() || line.direction != Direction::Stderr)
             };
             message += &quote_tail(&reason.join("\n"), usize::MAX);
-            message +=
-                &quote_tail(&transcript.lines().iter().filter(is_shown).map(shown).collect::<String>(), SHOWN_LINES);
+            message += &quote_tail(
+                &transcript.lines().iter().filter(is_shown).map(|line| shown(line, &check.name)).collect::<String>(),
+                SHOWN_LINES,
+            );
         }
         self.progress.say(message);
         let mut statuses = self.statuses();
@@ -91,8 +95,10 @@ impl<'a> Tally<'a> {
     }
 }
 
-fn shown(line: &Line) -> String {
-    let direction = format!("{:?}", line.direction).to_lowercase();
+/// A service's lines have its name after the check's.
+fn shown(line: &Line, check: &str) -> String {
+    let service = line.session.strip_prefix(check).and_then(|rest| rest.strip_prefix(SERVICE_MARK));
+    let direction = service.map_or_else(|| format!("{:?}", line.direction).to_lowercase(), str::to_owned);
     let message: String = line.message.to_string().chars().take(SHOWN_CHARACTERS).collect();
     format!("{direction}: {message}\n")
 }

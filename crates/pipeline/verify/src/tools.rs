@@ -39,9 +39,9 @@ pub(super) fn measure(
     let Some(declared) = like else {
         let stage = Stage::with_mounts(context, image, User::Caller, &server.mounts)?;
         let options = Options { transcript: transcript.clone(), ..Options::default() };
-        return list(Session::open(|| Ok(stage.server(&[])?.into()), &options, &OnceLock::new())?);
+        return list(Session::open(|| Ok(stage.server(&[])?.into()), &options, &OnceLock::new(), &stage.ports())?);
     };
-    let stage = Stage::for_check(context, image, User::Caller, declared)?;
+    let stage = Stage::for_check(context, image, User::Caller, declared, transcript)?;
     list(Scenario { declared, stage: &stage, transcript, printed_command: None }.prepare_session()?)
 }
 

@@ -1,7 +1,8 @@
 //! The commands with which a person or a client starts a release.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::Command;
 
 use build::{Plan, workspace};
@@ -124,11 +125,11 @@ impl Trial {
     }
 
     /// What starts the server in `folder`: the printed command, or else the entry that it has written there.
-    pub fn command(&self, folder: &Path, mounts: &[(String, PathBuf)]) -> Result<Command> {
+    pub fn command(&self, folder: &Path, variables: &[(String, OsString)]) -> Result<Command> {
         tree::make_folder(folder)?;
         let command = |words: &[String]| {
             let mut command = Command::new(&words[0]);
-            command.args(&words[1..]).current_dir(folder).envs(mounts.iter().cloned());
+            command.args(&words[1..]).current_dir(folder).envs(variables.iter().cloned());
             for (name, value) in &self.host {
                 match value {
                     Some(value) => command.env(name, value),

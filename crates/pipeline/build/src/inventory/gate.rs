@@ -49,6 +49,10 @@ impl Expected {
             for Input { role, lock } in &part.installs {
                 lock.files().iter().for_each(|file| expected.add(file));
                 expected.optional.extend(lock.bundled_packages());
+                if let Some(project) = lock.project() {
+                    expected.own.extend(project.reading.own.iter().map(id));
+                    expected.optional.extend(project.reading.libraries.iter().cloned());
+                }
                 expected.sources.extend(lock.source_hashes().map(|hashes| (role.clone(), hashes)));
             }
             if let Some(member) = &part.workspace_crate {
@@ -117,7 +121,6 @@ impl Expected {
         if let Some(expected) = self.os.as_ref().filter(|expected| **expected != os) {
             lines.push(format!("os: expected `{expected}`, found `{os}`"));
         }
-        let id = |package: &Package| format!("{}:{}", package.ecosystem, package.name);
         lines.extend(
             self.required
                 .difference(&inventory.packages)
@@ -159,6 +162,11 @@ impl Expected {
         }
         lines
     }
+}
+
+/// Names a package as `own-packages` does.
+fn id(package: &Package) -> String {
+    format!("{}:{}", package.ecosystem, package.name)
 }
 
 fn fact_difference(expected: &Fact, found: Option<&Fact>) -> Option<String> {

@@ -56,7 +56,21 @@ impl CargoLock {
         })
     }
 
-    fn registry_crates(&self) -> Result<Vec<File>> {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.packages.iter().any(|package| package.name.as_str() == name)
+    }
+
+    /// The crates that come from folders, and from no registry.
+    pub(super) fn members(&self) -> impl Iterator<Item = catalog::Package> {
+        self.0.packages.iter().filter(|package| package.source.is_none()).map(|package| catalog::Package {
+            ecosystem: catalog::Ecosystem::Cargo,
+            name: package.name.to_string(),
+            version: package.version.to_string(),
+            build: None,
+        })
+    }
+
+    pub(super) fn registry_crates(&self) -> Result<Vec<File>> {
         registry_files(&self.0.packages)
     }
 
@@ -83,9 +97,10 @@ impl CargoLock {
 fn registry_files<'a>(packages: impl IntoIterator<Item = &'a Package>) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for package in packages.into_iter().filter(|package| package.source.is_some()) {
-        let Some(checksum) = &package.checksum else {
-            return Err(Error::refused(format!("the crate `{}` has no checksum", package.name))
-                .hint("take it from the registry"));
+        let is_public = package.source.as_ref().is_some_and(|source| source.is_default_registry());
+        let Some(checksum) = package.checksum.as_ref().filter(|_| is_public) else {
+            return Err(Error::refused(format!("the crate `{}` does not come from the public registry", package.name))
+                .hint("take it from there, or make it a member of the workspace"));
         };
         let hash = Digest::from_hex(&checksum.to_string())?;
         files.push(registry_crate(package.name.as_str(), &package.version.to_string(), hash));

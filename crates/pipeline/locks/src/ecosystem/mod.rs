@@ -5,6 +5,7 @@ pub mod cargo;
 pub mod conda;
 pub mod debian;
 pub mod npm;
+pub mod project;
 pub mod pypi;
 pub mod python;
 mod uv;
@@ -40,6 +41,10 @@ pub struct Program {
 impl Program {
     pub fn on_path(name: &str) -> Self {
         Self { name: name.to_owned(), command: vec![name.to_owned()] }
+    }
+
+    fn module(name: &str) -> Self {
+        Self { name: name.to_owned(), command: ["python", "-m", name].map(str::to_owned).into() }
     }
 }
 

@@ -1,10 +1,9 @@
 //! `pypi:NAME` or `npm:NAME`, and which of its programs is the server.
 
-use std::fmt;
 use std::str::FromStr;
 
 use catalog::python_name;
-use locks::Program;
+use locks::{Language, Program};
 use report::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,11 +21,10 @@ impl Registry {
         }
     }
 
-    /// conda's name for what runs its packages.
-    pub fn runtime_package(self) -> &'static str {
+    pub fn language(self) -> Language {
         match self {
-            Self::Pypi => "python",
-            Self::Npm => "nodejs",
+            Self::Pypi => Language::Python,
+            Self::Npm => Language::Node,
         }
     }
 }
@@ -46,7 +44,7 @@ impl FromStr for Package {
     fn from_str(text: &str) -> Result<Self> {
         let invalid = || {
             Error::usage(format!("`{text}` does not name a package"))
-                .hint("write `pypi:NAME`, `pypi:NAME==VERSION`, `npm:NAME` or `npm:NAME@VERSION`")
+                .hint("write `pypi:NAME`, `pypi:NAME==VERSION`, `npm:NAME`, `npm:NAME@VERSION` or `./FOLDER`")
         };
         let (registry, rest) = match text.split_once(':') {
             Some(("pypi", rest)) => (Registry::Pypi, rest),
@@ -86,12 +84,6 @@ fn is_npm_name(name: &str) -> bool {
     }
 }
 
-impl fmt::Display for Package {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name())
-    }
-}
-
 impl Package {
     /// Another package of the same registry, which `text` need not name.
     pub fn sibling(&self, text: &str) -> Result<Self> {
@@ -106,29 +98,29 @@ impl Package {
             Registry::Npm => self.written_name.clone(),
         }
     }
+}
 
-    /// The one that is `wanted`, the only one, the only one with `mcp` in its name, or the package's namesake.
-    pub fn choose_program<'a>(&self, programs: &'a [Program], wanted: Option<&str>) -> Result<&'a Program> {
-        let names: Vec<&str> = programs.iter().map(|program| program.name.as_str()).collect();
-        if programs.is_empty() {
-            return Err(Error::refused(format!("`{self}` names no program to start"))
-                .hint("check that this is the server's package, and not a library; or give `--entrypoint`"));
-        }
-        if let Some(wanted) = wanted {
-            let found = programs.iter().find(|program| program.name == wanted);
-            return found.ok_or_else(|| Error::unknown("program", wanted, names));
-        }
-        let own_name = python_name(self.name().rsplit('/').next().unwrap_or_default());
-        let rules: [&dyn Fn(&str) -> bool; 3] =
-            [&|_| true, &|name| name.to_lowercase().contains("mcp"), &|name| python_name(name) == own_name];
-        for rule in rules {
-            if let [only] = programs.iter().filter(|program| rule(&program.name)).collect::<Vec<_>>()[..] {
-                return Ok(only);
-            }
-        }
-        Err(Error::usage(format!("`{self}` has several programs: `{}`", names.join("`, `")))
-            .hint("name the server with `--program`"))
+/// The one that is `wanted`, the only one, the only one with `mcp` in its name, or the package's namesake.
+pub fn choose_program<'a>(package: &str, programs: &'a [Program], wanted: Option<&str>) -> Result<&'a Program> {
+    let names: Vec<&str> = programs.iter().map(|program| program.name.as_str()).collect();
+    if programs.is_empty() {
+        return Err(Error::refused(format!("`{package}` names no program to start"))
+            .hint("check that this is the server's package, and not a library; or give `--entrypoint`"));
     }
+    if let Some(wanted) = wanted {
+        let found = programs.iter().find(|program| program.name == wanted);
+        return found.ok_or_else(|| Error::unknown("program", wanted, names));
+    }
+    let own_name = python_name(package.rsplit('/').next().unwrap_or_default());
+    let rules: [&dyn Fn(&str) -> bool; 3] =
+        [&|_| true, &|name| name.to_lowercase().contains("mcp"), &|name| python_name(name) == own_name];
+    for rule in rules {
+        if let [only] = programs.iter().filter(|program| rule(&program.name)).collect::<Vec<_>>()[..] {
+            return Ok(only);
+        }
+    }
+    Err(Error::usage(format!("`{package}` has several programs: `{}`", names.join("`, `")))
+        .hint("name the server with `--program`"))
 }
 
 #[cfg(test)]
@@ -170,7 +162,7 @@ mod tests {
     fn the_server_is_chosen_only_where_one_program_stands_out() {
         let choose = |names: &[&str], wanted| {
             let programs: Vec<Program> = names.iter().map(|name| Program::on_path(name)).collect();
-            let chosen = "npm:@acme/tool".parse::<Package>().unwrap().choose_program(&programs, wanted).cloned();
+            let chosen = choose_program("@acme/tool", &programs, wanted).cloned();
             chosen.map_or_else(|error| error.message, |program| program.name)
         };
         assert_eq!(choose(&["x"], None), "x");

@@ -1,15 +1,17 @@
 //! The text of each file that `new` writes.
 
-use catalog::Mount;
-use names::Platform;
-use toml::Value;
+use std::path::Path;
 
-use super::Request;
-use super::package::Registry;
+use catalog::Mount;
+use locks::Language;
+use names::Platform;
+use toml::{Table, Value};
+
+use super::request::{RUST, Request, Source};
 
 pub const SUITE: &str = "trixie";
-/// conda-forge's builds of 22 and 24 lack fixes that the default policy asks for.
-const NODE: &str = "26";
+/// Images share the lock of this name, unless they compile with more.
+pub const COMPILER: &str = "gcc-trixie";
 const GLIBC_OF_SUITE: &str = "2.41";
 /// A shell and dpkg for the recipes, the cache of libraries, a name for any user, and the C++ library that compiled
 /// wheels and addons take for granted.
@@ -18,69 +20,92 @@ const SYSTEM_PACKAGES: [&str; 7] =
 /// No Debian package declares that it needs the essential ones. The others serve the install scripts.
 const ESSENTIAL_PACKAGES: [&str; 3] = ["?essential", "debconf", "mawk"];
 
-/// The names of an image's three locks.
+/// node-gyp needs Python, and before version 10 the `distutils` of setuptools.
+const COMPILER_PACKAGES: [&str; 6] = ["?essential", "g++", "make", "mawk", "pkgconf", "python3-setuptools"];
+
 pub struct LockNames {
     pub system: String,
     pub runtime: String,
+    pub compiler: Option<String>,
     pub server: String,
-}
-
-/// Its key in a recipe, and its version.
-pub fn runtime(request: &Request) -> (&'static str, &str) {
-    let (name, default_version) = match request.package.registry {
-        Registry::Pypi => ("python", locks::DEFAULT_PYTHON),
-        Registry::Npm => ("node", NODE),
-    };
-    (name, request.runtime_version.as_deref().unwrap_or(default_version))
 }
 
 pub fn system_pins(request: &Request) -> String {
     let head = format!("[debian]\nsuite = {}\n", text(SUITE));
-    if request.debian_packages.is_empty() {
+    let packages = request.system_packages();
+    if packages.is_empty() {
         return format!("{head}bootstrap = {}\n", list(&SYSTEM_PACKAGES));
     }
     let bootstrap = list(&[ESSENTIAL_PACKAGES.as_slice(), &SYSTEM_PACKAGES].concat());
-    format!("{head}bootstrap = {bootstrap}\npackages = {}\n", list(&request.debian_packages))
+    format!("{head}bootstrap = {bootstrap}\npackages = {}\n", list(&packages))
+}
+
+pub fn compiler_pins(request: &Request) -> String {
+    let packages: Vec<&str> =
+        COMPILER_PACKAGES.into_iter().chain(request.compile_with.iter().map(String::as_str)).collect();
+    format!("[debian]\nsuite = {}\npackages = {}\n", text(SUITE), list(&packages))
 }
 
 pub fn runtime_pins(request: &Request) -> String {
-    let (_, version) = runtime(request);
     let head = format!("[conda]\nglibc = {}\n", text(GLIBC_OF_SUITE));
-    let runtime = format!("{} {version}.*", request.package.registry.runtime_package());
-    match request.package.registry {
-        Registry::Pypi => {
+    let runtime = format!("{} {}.*", request.language().conda_package(), request.runtime());
+    match request.language() {
+        Language::Python => {
             let unused = list(&["ld_impl_linux-64", "pip", "setuptools", "tk", "wheel"]);
             format!("{head}packages = {}\nomit = {unused}\n", list(&[runtime]))
         }
-        Registry::Npm => {
-            format!("{head}packages = {}\n", list(&[runtime, "ca-certificates".into()]))
+        Language::Node => format!("{head}packages = {}\n", list(&[runtime, "ca-certificates".into()])),
+        Language::Rust => include_str!("../../../../../locks/rust/pins.toml").replace(RUST, request.runtime()),
+    }
+}
+
+/// A project's path starts at `root`. A draft lies elsewhere, and has the absolute one.
+pub fn server_pins(request: &Request, root: Option<&Path>) -> String {
+    let language = request.language();
+    let mut settings = Table::new();
+    let mut set = |key: &str, value: Value| {
+        let is_empty = value.as_str() == Some("") || value.as_array().is_some_and(Vec::is_empty);
+        settings.extend((!is_empty).then(|| (key.to_owned(), value)));
+    };
+    match language {
+        Language::Python if request.source_archives => set("source-archives", true.into()),
+        Language::Python => set("source-archives", list(&request.compile)),
+        Language::Node => set("run-scripts", list(&[request.run_scripts.as_slice(), &request.compile].concat())),
+        Language::Rust => {}
+    }
+    match &request.source {
+        Source::Project(found) => {
+            let lock = root.and_then(|root| pathdiff::diff_paths(&found.lock, root)).unwrap_or(found.lock.clone());
+            set("lock", text(&lock.to_string_lossy()));
+            set("member", text(&found.member.to_string_lossy()));
+            set("features", list(&request.features));
+            set("python", text(if language == Language::Python { request.runtime() } else { "" }));
+            format!("[project]\n{settings}")
+        }
+        Source::Package(package) => {
+            set(language.name(), text(request.runtime()));
+            let packages = request.more_packages.iter().chain([package]);
+            let dependencies: Table = packages.map(|it| (it.written_name.clone(), text(&it.versions))).collect();
+            let kind = package.registry.name();
+            format!("[{kind}]\n{settings}[{kind}.dependencies]\n{dependencies}")
         }
     }
 }
 
-pub fn server_pins(request: &Request) -> String {
-    let packages = request.more_packages.iter().chain([&request.package]);
-    let dependencies: toml::Table =
-        packages.map(|package| (package.written_name.clone(), text(&package.versions))).collect();
-    let (runtime_key, version) = runtime(request);
-    let mut settings = toml::Table::from_iter([(runtime_key.to_owned(), text(version))]);
-    if request.source_archives {
-        settings.insert("source-archives".into(), true.into());
-    }
-    if !request.run_scripts.is_empty() {
-        settings.insert("run-scripts".into(), list(&request.run_scripts));
-    }
-    let kind = request.package.registry.name();
-    format!("[{kind}]\n{settings}[{kind}.dependencies]\n{dependencies}")
-}
-
 pub fn definition(request: &Request, locks: &LockNames, entrypoint: &[String]) -> String {
-    let (runtime_key, _) = runtime(request);
-    let [system, runtime, server] = [&locks.system, &locks.runtime, &locks.server].map(|name| text(name));
+    let server_key = if matches!(request.source, Source::Project(_)) { "project" } else { "server" };
+    let recipe = [
+        ("system", Some(&locks.system)),
+        (request.language().name(), Some(&locks.runtime)),
+        ("compiler", locks.compiler.as_ref()),
+        (server_key, Some(&locks.server)),
+    ];
+    let recipe: Vec<String> =
+        recipe.into_iter().filter_map(|(key, lock)| Some(format!("{key} = {}", text(lock?)))).collect();
     let mut lines = vec![
         "format = 1".to_owned(),
         format!("name = {}", text(request.image.as_str())),
-        format!("recipe = {{ system = {system}, {runtime_key} = {runtime}, server = {server} }}"),
+        format!("recipe = {{ {} }}", recipe.join(", ")),
         format!("config.entrypoint = {}", list(entrypoint)),
     ];
     if request.platforms != [Platform::default()] {

@@ -148,6 +148,18 @@ impl Created for Answer {
     fn start(&self) -> Command {
         unreachable!("these images have no MCP check")
     }
+
+    fn id(&self) -> &str {
+        unreachable!("these images have no service")
+    }
+
+    fn exec(&self, _: &[String]) -> Command {
+        unreachable!("these images have no service")
+    }
+
+    fn kill(&self) {
+        unreachable!("these images have no MCP check")
+    }
 }
 
 pub struct World {

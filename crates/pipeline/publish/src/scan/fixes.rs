@@ -44,6 +44,9 @@ fn for_findings(root: &Path, image: &ImageName, inventory: &Inventory, findings:
                 }
                 Remedy::Update => format!("run {update}"),
                 Remedy::EditPins => format!("raise `{package}` to {fix} in {pins}, then run {update}"),
+                Remedy::InProject => {
+                    format!("raise `{package}` to {fix} in the project's own lock, which {pins} names")
+                }
                 Remedy::LaterSource => {
                     format!("raise `source` in {pins} to a release that has `{package}` {fix}, then run {update}")
                 }

@@ -23,9 +23,9 @@ pub const LOCK: &str = "package-lock.json";
 const DEFAULT_NODE: &str = "22";
 /// Our own keys in an entry of the lock: the image does without the package, or the build runs its install scripts.
 const LEFT_OUT: &str = "leftOut";
-const RUN_SCRIPTS: &str = "runScripts";
+pub(super) const RUN_SCRIPTS: &str = "runScripts";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Pins {
     /// The line of Node that the packages are for.
@@ -65,7 +65,7 @@ pub fn files(lock: &[u8], platform: Platform) -> Result<Vec<File>> {
 }
 
 /// The name of the package at `place`, if an image installs it.
-fn installed_name<'a>(place: &'a str, entry: &'a Value, platform: Platform) -> Option<&'a str> {
+pub(super) fn installed_name<'a>(place: &'a str, entry: &'a Value, platform: Platform) -> Option<&'a str> {
     let suits = |key: &str, ours: &str| {
         let listed: Vec<&str> = entry[key].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         listed == ["any"]
@@ -88,18 +88,16 @@ pub fn bundled_packages(lock: &[u8]) -> Vec<Package> {
     entries(&mut lock).filter(|(_, entry)| entry["inBundle"] == true).filter_map(package).collect()
 }
 
-pub fn runs_scripts(lock: &[u8]) -> bool {
-    entries(&mut parse(lock).unwrap_or_default()).any(|(_, entry)| entry[RUN_SCRIPTS] == true)
-}
-
 /// The installed packages that have install scripts which are not run.
-pub fn skipped_scripts(lock: &[u8], platform: Platform) -> Vec<String> {
+pub fn skipped_scripts(lock: &[u8], platform: Platform) -> BTreeSet<String> {
     let mut lock = parse(lock).unwrap_or_default();
-    let skipped =
-        entries(&mut lock).filter(|(_, entry)| entry["hasInstallScript"] == true && entry[RUN_SCRIPTS] != true);
-    let names: BTreeSet<String> =
+    let is_skipped = |entry: &Value| entry["hasInstallScript"] == true && entry[RUN_SCRIPTS] != true;
+    let skipped = entries(&mut lock).filter(|(_, entry)| is_skipped(entry));
+    let mut names: BTreeSet<String> =
         skipped.filter_map(|(place, entry)| Some(installed_name(place, entry, platform)?.into())).collect();
-    names.into_iter().collect()
+    let own = lock["own"].as_array().into_iter().flatten().filter(|entry| is_skipped(entry));
+    names.extend(own.filter_map(|entry| Some(entry["name"].as_str()?.to_owned())));
+    names
 }
 
 pub fn programs(lock: &[u8], package: &str) -> Result<Vec<Program>> {
@@ -108,7 +106,7 @@ pub fn programs(lock: &[u8], package: &str) -> Result<Vec<Program>> {
     Ok(programs.into_iter().flatten().map(|(name, _)| Program::on_path(name)).collect())
 }
 
-fn file(place: &str, entry: &Value, platform: Platform) -> Result<Option<File>> {
+pub(super) fn file(place: &str, entry: &Value, platform: Platform) -> Result<Option<File>> {
     let Some(name) = installed_name(place, entry, platform) else { return Ok(None) };
     // Earlier locks name a file for a bundled package that has a hash.
     if entry["inBundle"] == true && entry["integrity"].is_null() {

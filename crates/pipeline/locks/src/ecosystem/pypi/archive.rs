@@ -18,11 +18,12 @@ use crate::ecosystem::Program;
 /// What an installer assumes of an archive that names no backend.
 const DEFAULT_BACKEND: [&str; 2] = ["setuptools", "wheel"];
 
+/// A `pyproject.toml`.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case", default)]
-struct Manifest {
+pub struct Manifest {
     build_system: Option<BuildSystem>,
-    project: Project,
+    pub project: Project,
 }
 
 #[derive(Deserialize)]
@@ -30,10 +31,21 @@ struct BuildSystem {
     requires: Vec<String>,
 }
 
+/// A build backend computes what is absent.
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Project {
-    scripts: BTreeMap<String, String>,
+#[serde(rename_all = "kebab-case", default)]
+pub struct Project {
+    pub requires_python: Option<String>,
+    pub version: Option<String>,
+    pub dependencies: Option<Vec<String>>,
+    pub scripts: BTreeMap<String, String>,
+}
+
+impl Manifest {
+    /// The requirements that build the package.
+    pub fn backends(&self) -> Vec<String> {
+        self.build_system.as_ref().map_or(DEFAULT_BACKEND.map(str::to_owned).into(), |system| system.requires.clone())
+    }
 }
 
 /// An entry of uv's `dependency-metadata`.
@@ -49,13 +61,6 @@ pub struct Metadata {
 
 pub(super) fn is_wheel(file: &File) -> bool {
     file.file_name().ends_with(".whl")
-}
-
-pub(super) fn build_requirements(file: &File, path: &Path) -> Result<Vec<String>> {
-    match manifest(file, path)?.build_system {
-        Some(system) => Ok(system.requires),
-        None => Ok(DEFAULT_BACKEND.map(str::to_owned).into()),
-    }
 }
 
 /// The package's scripts, or if it has none, the modules that `python -m` can run.
@@ -79,10 +84,7 @@ pub fn programs(file: &File, path: &Path) -> Result<Vec<Program>> {
             [folder, "scripts", script] if folder.ends_with(".data") && !script.is_empty() => {
                 scripts.push(Program::on_path(script));
             }
-            [module, "__main__.py"] => {
-                let command = ["python", "-m", module].map(str::to_owned).into();
-                modules.push(Program { name: module.to_owned(), command });
-            }
+            [module, "__main__.py"] => modules.push(Program::module(module)),
             _ => {}
         }
     }
@@ -95,7 +97,7 @@ fn console_scripts(entry_points: &str) -> impl Iterator<Item = &str> {
     section.take_while(|line| !line.starts_with('[')).filter_map(|line| Some(line.split_once('=')?.0.trim()))
 }
 
-fn manifest(file: &File, path: &Path) -> Result<Manifest> {
+pub(super) fn manifest(file: &File, path: &Path) -> Result<Manifest> {
     toml_file::parse(&member(file, path, |path| is_at_top(path, "pyproject.toml"))?, &file.file_name())
 }
 

@@ -7,6 +7,7 @@ mod requirement;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use catalog::python_name;
 use context::Context;
 use fetch::{Fetcher, File, Origin, Role};
 use report::{Error, Kind, Result};
@@ -21,7 +22,7 @@ pub use archive::programs;
 
 pub const DEFAULT_PYTHON: &str = "3.13";
 /// The newest that uv knows. Debian 13 has 2.41.
-const DEFAULT_GLIBC: &str = "2.40";
+pub const DEFAULT_GLIBC: &str = "2.40";
 const CHECK_NAMES: &str = "check each name and version, and that the packages support this Python";
 const WHEELS_ONLY: &str = "--only-binary=:all:";
 
@@ -32,11 +33,43 @@ pub struct Pins {
     python: Option<String>,
     /// The oldest C library that the wheels will run on.
     glibc: Option<String>,
-    /// Admits packages that have no wheel, which the image's build then builds.
     #[serde(default)]
-    source_archives: bool,
+    source_archives: SourceArchives,
     /// `NAME` or `NAME[EXTRA]`, and its versions.
     dependencies: BTreeMap<String, String>,
+}
+
+/// The packages that the image's build may build from their source.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a list of packages, `true` or `false`")]
+enum SourceArchives {
+    /// With `true`, that is every package which has no wheel.
+    Any(bool),
+    Named(Vec<String>),
+}
+
+impl Default for SourceArchives {
+    fn default() -> Self {
+        Self::Any(false)
+    }
+}
+
+impl SourceArchives {
+    fn admit(&self, package: &str) -> bool {
+        match self {
+            Self::Any(is_admitted) => *is_admitted,
+            Self::Named(names) => names.iter().any(|name| python_name(name) == package),
+        }
+    }
+
+    fn options_for_uv(&self) -> Vec<String> {
+        let named = match self {
+            Self::Any(true) => return Vec::new(),
+            Self::Any(false) => &[][..],
+            Self::Named(names) => names,
+        };
+        named.iter().map(|name| format!("--no-binary={name}")).chain([WHEELS_ONLY.to_owned()]).collect()
+    }
 }
 
 impl Pins {
@@ -59,7 +92,8 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, held: &[File]) -> R
     let pinned = pins.requirements()?;
     let mut requirements: String = pinned.iter().map(|requirement| format!("{requirement}\n")).collect();
     let uv = Uv::new(context, tools, pins.python(), pins.glibc.as_deref().unwrap_or(DEFAULT_GLIBC))?;
-    let kinds: &[&str] = if pins.source_archives { &[] } else { &[WHEELS_ONLY] };
+    let kinds = pins.source_archives.options_for_uv();
+    let kinds: &[&str] = &kinds.iter().map(String::as_str).collect::<Vec<_>>();
     let held_packages = held.iter().filter(|file| file.role == Role::Package);
     let choose = |requirements: &str| choose_files(&uv, requirements, held_packages.clone(), kinds);
 
@@ -86,17 +120,34 @@ pub fn resolve(context: &Context, tools: &Path, pins: &Pins, held: &[File]) -> R
             Err(error) => return Err(error),
         }
     }
+    if let SourceArchives::Named(names) = &pins.source_archives {
+        let locked = || files.iter().map(|file| file.name.as_str());
+        if let Some(name) = names.iter().find(|name| !locked().any(|locked| locked == python_name(name))) {
+            return Err(Error::unknown("package", name, locked()).within("`source-archives`"));
+        }
+    }
+    files.extend(backends_of_archives(context, &uv, &files, held)?);
+    Ok(Resolution { files, objections, ..Resolution::default() })
+}
+
+/// Chooses what builds the source archives among `files`.
+pub fn backends_of_archives(context: &Context, uv: &Uv<'_>, files: &[File], held: &[File]) -> Result<Vec<File>> {
     let archives: Vec<File> = files.iter().filter(|file| !archive::is_wheel(file)).cloned().collect();
     context.fetcher.fetch("source archives", &archives, None)?;
+    let mut tools = Vec::new();
     // One by one, since two archives may want two versions of a backend.
     for file in &archives {
-        let backends = archive::build_requirements(file, &context.fetcher.path(file)?)?.join("\n");
-        let held_tools = held.iter().filter(|file| file.role == Role::Tool);
-        let tools = choose_files(&uv, &backends, held_tools, &[WHEELS_ONLY])
-            .map_err(|error| error.within(format_args!("what builds `{}`", file.name)))?;
-        files.extend(tools.into_iter().map(|tool| tool.with_role(Role::Tool)));
+        let requirements = archive::manifest(file, &context.fetcher.path(file)?)?.backends();
+        let chosen = backends(uv, &requirements, held);
+        tools.extend(chosen.map_err(|error| error.within(format_args!("what builds `{}`", file.name)))?);
     }
-    Ok(Resolution { files, objections, ..Resolution::default() })
+    Ok(tools)
+}
+
+pub fn backends(uv: &Uv<'_>, requirements: &[String], held: &[File]) -> Result<Vec<File>> {
+    let held_tools = held.iter().filter(|file| file.role == Role::Tool);
+    let tools = choose_files(uv, &requirements.join("\n"), held_tools, &[WHEELS_ONLY])?;
+    Ok(tools.into_iter().map(|tool| tool.with_role(Role::Tool)).collect())
 }
 
 /// The versions of `held` stay unless the requirements rule them out.
@@ -117,15 +168,15 @@ fn choose_files<'a>(
 fn explain(error: Error, hint: &str) -> Error {
     if error.message.contains("no usable wheels") {
         return error.hint(
-            "to build a package from its source, set `source-archives = true` under `[pypi]`, or give `new` \
-             `--source-archives`",
+            "to build a package from its source, name it in `--compile` of `new`, or in `source-archives` under \
+             `[pypi]`; `--source-archives` admits all that need no compiler",
         );
     }
     if error.hint.is_some() { error } else { error.hint(hint) }
 }
 
-pub fn builds_from_source(locked: Contents<'_>) -> bool {
-    !locked.files.iter().all(archive::is_wheel)
+pub fn has_source_archive(files: &[File]) -> bool {
+    files.iter().any(|file| file.origin == Origin::Pypi && !archive::is_wheel(file))
 }
 
 pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
@@ -134,7 +185,9 @@ pub fn check(pins: &Pins, locked: Contents<'_>) -> Result<()> {
             return Err(Error::refused(format!("the pinned package `{}` has no file", requirement.name)));
         }
     }
-    let is_admitted = |file: &File| file.origin == Origin::Pypi && (pins.source_archives || archive::is_wheel(file));
+    let is_admitted = |file: &File| {
+        file.origin == Origin::Pypi && (archive::is_wheel(file) || pins.source_archives.admit(&file.name))
+    };
     match locked.files.iter().find(|file| !is_admitted(file)) {
         Some(file) => Err(Error::refused(format!("`{}` is not a wheel from the index", file.file_name()))),
         None => Ok(()),
