@@ -99,6 +99,20 @@ fn a_lock_that_is_out_of_date_or_cannot_be_followed_is_refused() {
 }
 
 #[test]
+fn a_cargo_lock_with_another_registry_or_without_a_dependency_is_refused() {
+    let root = Root::empty();
+    let own = "[[package]]\nname = 'app'\nversion = '1.0.0'\n";
+    let private = "[[package]]\nname = 'inner'\nversion = '1.0.0'\nsource = 'sparse+https://index.test/'\n";
+    root.write("app/Cargo.toml", "[package]\nname = 'app'\n[dependencies]\ninner = '1'\n");
+    for (more, refusal) in [("", "it lacks `inner`"), (private, "`inner` does not come from the public registry")] {
+        root.write("app/Cargo.lock", format!("version = 4\n{own}{more}"));
+        root.commit();
+        let error = read(&root, "lock = 'app/Cargo.lock'", Platform::Amd64).unwrap_err();
+        assert!(error.message.contains(refusal), "{error}");
+    }
+}
+
+#[test]
 fn the_source_is_what_git_tracks_as_it_is_now() {
     let root = small_project();
     let source = || read(&root, PINS, Platform::Amd64).map(|lock| lock.project().unwrap().source.clone());

@@ -56,6 +56,14 @@ impl CargoLock {
         })
     }
 
+    /// A crate of another registry would be asked of the public one, which must not learn its name.
+    pub(super) fn refuse_other_sources(&self) -> Result<()> {
+        let is_other = |package: &&Package| package.source.as_ref().is_some_and(|it| !it.is_default_registry());
+        let Some(Package { name, .. }) = self.0.packages.iter().find(is_other) else { return Ok(()) };
+        Err(Error::refused(format!("the crate `{name}` does not come from the public registry"))
+            .hint("take it from there, or make it a member of the workspace"))
+    }
+
     pub(super) fn has(&self, name: &str) -> bool {
         self.0.packages.iter().any(|package| package.name.as_str() == name)
     }
@@ -97,10 +105,9 @@ impl CargoLock {
 fn registry_files<'a>(packages: impl IntoIterator<Item = &'a Package>) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for package in packages.into_iter().filter(|package| package.source.is_some()) {
-        let is_public = package.source.as_ref().is_some_and(|source| source.is_default_registry());
-        let Some(checksum) = package.checksum.as_ref().filter(|_| is_public) else {
-            return Err(Error::refused(format!("the crate `{}` does not come from the public registry", package.name))
-                .hint("take it from there, or make it a member of the workspace"));
+        let Some(checksum) = &package.checksum else {
+            return Err(Error::refused(format!("the crate `{}` has no checksum", package.name))
+                .hint("take it from the registry"));
         };
         let hash = Digest::from_hex(&checksum.to_string())?;
         files.push(registry_crate(package.name.as_str(), &package.version.to_string(), hash));

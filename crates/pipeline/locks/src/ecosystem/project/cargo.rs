@@ -36,6 +36,7 @@ struct Binary {
 
 pub(super) fn read(tracked: &Tracked, member: &Path, pins: &Pins) -> Result<Reading> {
     let lock = CargoLock::parse(&tracked.text(Language::Rust.lock())?)?;
+    lock.refuse_other_sources()?;
     let manifest: Manifest = tracked.toml(member.join(Language::Rust.manifest()))?;
     let Some(Named { name }) = &manifest.package else {
         return Err(Error::usage(format!(
